@@ -1,0 +1,53 @@
+//! Failures that name the file, the cause and the remedy.
+
+use std::io;
+use std::path::PathBuf;
+
+/// The result of reading or writing a file.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a file could not be read or written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The file could not be opened or read.
+    #[error("cannot read {path:?}: {source}. Check the path and its permissions")]
+    #[non_exhaustive]
+    Read {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        source: io::Error,
+    },
+    /// The file breaks the rules of its format.
+    #[error("{path:?} is broken: {cause}. Export or download it again")]
+    #[non_exhaustive]
+    Broken {
+        /// The file.
+        path: PathBuf,
+        /// The place in it, and what is wrong there.
+        cause: String,
+    },
+    /// The file needs something that Pyrolith lacks.
+    #[error("{path:?} is not supported: {cause}. {remedy}")]
+    #[non_exhaustive]
+    Unsupported {
+        /// The file.
+        path: PathBuf,
+        /// What it needs.
+        cause: String,
+        /// How to get a file that works.
+        remedy: &'static str,
+    },
+    /// The file could not be written. Whatever was there before is intact.
+    #[error(
+        "cannot write {path:?}: {source}. Check that its folder exists, is writable and has room"
+    )]
+    #[non_exhaustive]
+    Write {
+        /// The file.
+        path: PathBuf,
+        /// What the system or the encoder said.
+        source: io::Error,
+    },
+}

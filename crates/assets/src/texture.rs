@@ -1,0 +1,69 @@
+//! An image, and how it lies on a surface.
+
+use glam::Affine2;
+
+use crate::{Handle, Image};
+
+/// How neighbouring texels or mip levels are combined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Filter {
+    /// The closest one.
+    Nearest,
+    /// A weighted mean.
+    Linear,
+}
+
+/// What lies outside the image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Wrap {
+    /// Copies of it.
+    Repeat,
+    /// Copies of it, every other one mirrored.
+    Mirror,
+    /// Its edge texels.
+    Clamp,
+}
+
+/// Filtering and wrapping. The default is smooth and repeating.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Sampling {
+    /// The filter where texels are larger than pixels.
+    pub magnify: Filter,
+    /// The filter where texels are smaller than pixels.
+    pub minify: Filter,
+    /// The filter between mip levels, or `None` for no mip maps.
+    pub mipmap: Option<Filter>,
+    /// Wrapping along u and v.
+    pub wrap: [Wrap; 2],
+}
+
+impl Default for Sampling {
+    fn default() -> Self {
+        let smooth = Filter::Linear;
+        Self { magnify: smooth, minify: smooth, mipmap: Some(smooth), wrap: [Wrap::Repeat; 2] }
+    }
+}
+
+/// An image as a material uses it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Texture {
+    /// The image. Its top-left corner is at (0, 0).
+    pub image: Handle<Image>,
+    /// Filtering and wrapping.
+    pub sampling: Sampling,
+    /// Which of the geometry's sets of coordinates it uses.
+    pub uv_set: u32,
+    /// Applied to the coordinates before sampling.
+    pub transform: Affine2,
+}
+
+impl Texture {
+    /// The image, smooth and repeating, on the first set of coordinates.
+    pub fn new(image: impl Into<Handle<Image>>) -> Self {
+        let (sampling, transform) = Default::default();
+        Self { image: image.into(), sampling, uv_set: 0, transform }
+    }
+}

@@ -1,0 +1,194 @@
+//! The commands and their options.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, value_parser};
+use pyrolith::glam::DVec3;
+use pyrolith::render::{Background, Environment};
+
+use crate::values::{self, Rasterizer, Switch, ToneMap};
+
+/// Renders glTF models, to a window or to a file.
+///
+/// With no command it opens a window, or writes pyrolith.png where there is no display.
+#[derive(Parser)]
+#[command(name = "pyrolith", version, args_conflicts_with_subcommands = true)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub view: View,
+    /// Also log details, such as each pipeline that is built
+    #[arg(short, long, global = true, help_heading = "Log")]
+    pub verbose: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show a model in a window
+    View(View),
+    /// Write one complete picture
+    Render(Render),
+    /// Describe a file, with no GPU
+    Info(Info),
+    /// Report on Vulkan and each GPU, with a remedy for what is wrong
+    Doctor(Doctor),
+    /// Time frames, with no window
+    Bench(Bench),
+}
+
+#[derive(Args)]
+pub struct View {
+    /// Draw without pause, and exit after this many frames
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    pub frames: Option<u32>,
+    /// Save the last frame
+    #[arg(long, value_name = "PNG", value_parser = values::picture_path)]
+    pub screenshot: Option<PathBuf>,
+    /// Whether frames wait for the display
+    #[arg(long, default_value = "on")]
+    pub vsync: Switch,
+    #[command(flatten)]
+    pub options: ViewOptions,
+}
+
+#[derive(Args)]
+pub struct Render {
+    /// The picture to write
+    #[arg(short, long, value_name = "OUT", value_parser = values::picture_path)]
+    pub output: PathBuf,
+    #[command(flatten)]
+    pub options: ViewOptions,
+}
+
+#[derive(Args)]
+pub struct Info {
+    /// A glTF or GLB file
+    pub file: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Doctor {
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub gpu: GpuOptions,
+}
+
+#[derive(Args)]
+pub struct Bench {
+    /// How many frames to time [default: about three seconds' worth]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    pub frames: Option<u32>,
+    /// Move the camera in every frame
+    #[arg(long)]
+    pub orbit: bool,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Save the last timed frame
+    #[arg(short, long, value_name = "PNG", value_parser = values::picture_path)]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub options: ViewOptions,
+}
+
+#[derive(Args)]
+pub struct ViewOptions {
+    /// A glTF or GLB file [default: the built-in scene]
+    pub file: Option<PathBuf>,
+    /// Image size in pixels
+    #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = values::size)]
+    pub size: [u32; 2],
+    #[command(flatten)]
+    pub camera: CameraOptions,
+    #[command(flatten)]
+    pub look: LookOptions,
+    #[command(flatten)]
+    pub gpu: GpuOptions,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Camera")]
+pub struct CameraOptions {
+    /// Where the camera is, in the file's coordinates
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = values::point)]
+    pub eye: Option<DVec3>,
+    /// What it looks at [default: the model's centre]
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = values::point)]
+    pub target: Option<DVec3>,
+    /// Which way is up [default: 0,1,0]
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = values::point)]
+    pub up: Option<DVec3>,
+    /// Vertical field of view [default: 45]
+    #[arg(long, value_name = "DEGREES", value_parser = values::field_of_view)]
+    pub fov: Option<f32>,
+    /// A camera from the file
+    #[arg(long, value_name = "NAME|INDEX")]
+    pub camera: Option<String>,
+    /// Orbit about the model; 0 looks along -Z [default: 30]
+    #[arg(long, value_name = "DEGREES", allow_hyphen_values = true, value_parser = values::number)]
+    pub azimuth: Option<f32>,
+    /// The orbit's angle above the horizon [default: 20]
+    #[arg(long, value_name = "DEGREES", allow_hyphen_values = true, value_parser = values::number)]
+    pub elevation: Option<f32>,
+    /// The orbit's radius [default: the whole model in view]
+    #[arg(long, value_parser = values::length)]
+    pub distance: Option<f32>,
+    /// Centre the model and scale its longest side to 1, before cameras apply
+    #[arg(long)]
+    pub normalize: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Light and picture")]
+pub struct LookOptions {
+    /// The surrounding light [default: built-in lighting]
+    #[arg(long, value_name = "none", value_parser = values::environment)]
+    pub env: Option<Environment>,
+    /// Lights that come with the file
+    #[arg(long, default_value = "on")]
+    pub file_lights: Switch,
+    /// What shows behind the model [default: a neutral backdrop]
+    #[arg(long, value_name = "transparent|#RRGGBB", value_parser = values::background)]
+    pub background: Option<Background>,
+    /// The curve from scene light to display light
+    #[arg(long, default_value = "neutral")]
+    pub tonemap: ToneMap,
+    /// Brighten or darken
+    #[arg(long, value_name = "STOPS", default_value = "0", allow_hyphen_values = true, value_parser = values::stops)]
+    pub exposure: f32,
+    /// Samples for each pixel of a still [default: 16]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=65536))]
+    pub samples: Option<u32>,
+    /// Shadows
+    #[arg(long, value_parser = ["off"])]
+    pub shadows: Option<String>,
+    /// Ambient occlusion
+    #[arg(long, value_parser = ["off"])]
+    pub ao: Option<String>,
+    /// Bloom
+    #[arg(long, value_parser = ["off"])]
+    pub bloom: Option<String>,
+    /// Which rasterizer draws triangles
+    #[arg(long, default_value = "auto")]
+    pub raster: Rasterizer,
+    /// Run the render graph in its slow checking mode, which must not change the picture
+    #[arg(long)]
+    pub check_graph: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "GPU")]
+pub struct GpuOptions {
+    /// The adapter [default: the best that CUDA_VISIBLE_DEVICES allows]
+    #[arg(long, value_name = "INDEX|NAME|UUID")]
+    pub gpu: Option<String>,
+    /// Turn validation on, and exit 1 on any error that it reports
+    #[arg(long)]
+    pub validate: bool,
+}

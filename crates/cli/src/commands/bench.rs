@@ -1,0 +1,172 @@
+//! `pyrolith bench`.
+
+use std::f32::consts::TAU;
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::time::{Duration, Instant};
+
+use pyrolith::assets::Bounds;
+use pyrolith::glam::Quat;
+use pyrolith::render::{FrameReport, Viewport};
+use pyrolith::{Camera, Renderer};
+use serde::{Serialize, Serializer};
+
+use super::{start_headless, with_gpu};
+use crate::arguments::Bench;
+use crate::failure::{Failure, Result};
+use crate::output;
+use crate::subject::Subject;
+
+/// Long enough for a GPU to leave its idle clock.
+const WARM_UP: Duration = Duration::from_millis(300);
+const DEFAULT_DURATION: Duration = Duration::from_secs(3);
+const MOST_FRAMES_TIMED_BY_PASS: u32 = 25;
+
+#[derive(Serialize)]
+struct Report {
+    frame_ms: f64,
+    p95_ms: f64,
+    cpu_ms: f64,
+    #[serde(serialize_with = "as_map")]
+    passes: Vec<(&'static str, f64)>,
+    frames: u32,
+    device_s: f64,
+    first_image_s: f64,
+    peak_rss_mib: Option<f64>,
+    gpu_memory_mib: f64,
+    adapter: String,
+}
+
+pub fn run(bench: &Bench, started: Instant) -> Result<()> {
+    let report = with_gpu(&bench.options.gpu, |device| {
+        let (subject, renderer, ready) =
+            start_headless(&bench.options, device, bench.output.as_deref())?;
+        let viewport = Viewport::new(bench.options.size);
+        let mut run = Run { subject, renderer, viewport, orbits: bench.orbit };
+        run.complete_frames(0..=0)?;
+        let first_image = started.elapsed();
+
+        let rough_frame_time = run.warm_up()?;
+        let fitting = DEFAULT_DURATION.div_duration_f64(rough_frame_time) as u32;
+        let frames = bench.frames.unwrap_or(fitting.clamp(5, 5000));
+        // Frame 0 only marks the start of the first interval.
+        let timed = run.complete_frames(0..=frames)?;
+        if let Some(path) = &bench.output {
+            run.renderer.read(&run.viewport)?.save(path)?;
+        }
+        run.renderer.time_passes(true);
+        let by_pass = run.complete_frames(1..=frames.min(MOST_FRAMES_TIMED_BY_PASS))?;
+
+        let ends: Option<Vec<_>> = timed.iter().map(|frame| frame.finished_at).collect();
+        let ends =
+            ends.ok_or(Failure::Other("this adapter has no clock to time frames by".into()))?;
+        let intervals = || ends.windows(2).map(|pair| pair[1].saturating_sub(pair[0]));
+        let pass_ms = |name| {
+            let times =
+                by_pass.iter().flat_map(|frame| &frame.passes).filter(|pass| pass.0 == name);
+            (name, quantile_ms(times.map(|pass| pass.1), 0.5))
+        };
+        let device = run.renderer.device();
+        Ok(Report {
+            frame_ms: quantile_ms(intervals(), 0.5),
+            p95_ms: quantile_ms(intervals(), 0.95),
+            cpu_ms: quantile_ms(timed.iter().map(|frame| frame.cpu_time), 0.5),
+            passes: by_pass[0].passes.iter().map(|&(name, _)| pass_ms(name)).collect(),
+            frames,
+            device_s: (ready - started).as_secs_f64(),
+            first_image_s: first_image.as_secs_f64(),
+            peak_rss_mib: peak_rss_mib(),
+            gpu_memory_mib: device.reserved_memory_bytes() as f64 / f64::from(1 << 20),
+            adapter: device.adapter().name.clone(),
+        })
+    })?;
+    output::print(&report, bench.json)
+}
+
+struct Run {
+    subject: Subject,
+    renderer: Renderer,
+    viewport: Viewport,
+    orbits: bool,
+}
+
+impl Run {
+    /// Draws frames back to back, and again if anything was missing from one.
+    fn complete_frames(&mut self, numbers: RangeInclusive<u32>) -> Result<Vec<FrameReport>> {
+        let Subject { scene, camera, settings, bounds, .. } = &self.subject;
+        loop {
+            let mut reports = Vec::new();
+            for number in numbers.clone() {
+                let camera = if self.orbits { swung(camera, *bounds, number) } else { *camera };
+                reports.extend(self.renderer.draw(scene, &camera, settings, &mut self.viewport)?);
+            }
+            reports.extend(self.renderer.finish()?);
+            if reports.iter().all(|report| report.is_complete) {
+                return Ok(reports);
+            }
+        }
+    }
+
+    /// Returns roughly how long a frame takes.
+    fn warm_up(&mut self) -> Result<Duration> {
+        let (start, mut frames) = (Instant::now(), 0);
+        while start.elapsed() < WARM_UP {
+            frames += self.complete_frames(0..=frames)?.len() as u32;
+        }
+        Ok(start.elapsed() / frames.max(1))
+    }
+}
+
+/// Swings to and fro, so that the view stays about as full as the still one. From outside the
+/// scene the pivot is its centre; from inside it is close by, to keep the camera out of walls.
+fn swung(camera: &Camera, bounds: Bounds, frame: u32) -> Camera {
+    const FRAMES_PER_SWING: u32 = 240;
+    const DEGREES: f32 = 10.0;
+    let is_inside = bounds.contains(Bounds::of([camera.position]));
+    let reach = if is_inside {
+        bounds.size().length() / 200.0
+    } else {
+        camera.position.distance(bounds.center())
+    };
+    let pivot = camera.position + camera.forward() * reach;
+    let phase = (frame % FRAMES_PER_SWING) as f32 / FRAMES_PER_SWING as f32 * TAU;
+    let turn = Quat::from_rotation_y(DEGREES.to_radians() * phase.sin());
+    let mut moved = *camera;
+    moved.position = pivot + turn * (camera.position - pivot);
+    moved.rotation = turn * camera.rotation;
+    moved
+}
+
+fn quantile_ms(times: impl Iterator<Item = Duration>, fraction: f64) -> f64 {
+    let mut times: Vec<_> = times.collect();
+    times.sort_unstable();
+    let time = times.get((times.len() as f64 * fraction) as usize);
+    time.map_or(0.0, |time| time.as_nanos() as f64 / 1e6)
+}
+
+/// Only Linux says.
+fn peak_rss_mib() -> Option<f64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let kib = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"))?;
+    Some(kib.trim().parse::<f64>().ok()? / 1024.0)
+}
+
+fn as_map<S: Serializer>(passes: &[(&str, f64)], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(passes.iter().copied())
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "adapter      {}", self.adapter)?;
+        writeln!(f, "frame        {:.3} ms, the median of {}", self.frame_ms, self.frames)?;
+        writeln!(f, "p95          {:.3} ms", self.p95_ms)?;
+        writeln!(f, "cpu          {:.3} ms", self.cpu_ms)?;
+        writeln!(f, "device       {:.3} s", self.device_s)?;
+        writeln!(f, "first image  {:.3} s", self.first_image_s)?;
+        if let Some(mib) = self.peak_rss_mib {
+            writeln!(f, "peak memory  {mib:.0} MiB")?;
+        }
+        writeln!(f, "gpu memory   {:.0} MiB\npasses", self.gpu_memory_mib)?;
+        self.passes.iter().try_for_each(|(name, ms)| writeln!(f, "  {ms:8.3} ms  {name}"))
+    }
+}

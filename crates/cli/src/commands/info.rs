@@ -1,0 +1,94 @@
+//! `pyrolith info`.
+
+use std::fmt;
+
+use pyrolith::assets::{Lens, Projection};
+use pyrolith::{Scene, Transform};
+use serde::Serialize;
+
+use crate::arguments::Info;
+use crate::failure::Result;
+use crate::output;
+use crate::subject::load_model;
+
+#[derive(Serialize)]
+struct Report {
+    triangles: u64,
+    meshes: usize,
+    materials: usize,
+    textures: usize,
+    bounds: Option<Bounds>,
+    cameras: Vec<Camera>,
+    animations: Vec<Animation>,
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Bounds {
+    min: [f32; 3],
+    max: [f32; 3],
+}
+
+#[derive(Serialize)]
+struct Camera {
+    index: usize,
+    name: Option<String>,
+    projection: &'static str,
+}
+
+#[derive(Serialize)]
+struct Animation {
+    index: usize,
+    name: Option<String>,
+}
+
+pub fn run(info: &Info) -> Result<()> {
+    let model = load_model(&info.file)?;
+    let mut scene = Scene::new();
+    scene.spawn_model(&model, Transform::IDENTITY);
+    let (bounds, summary) = (scene.bounds(), model.summary());
+    let camera = |(index, (name, lens)): (usize, &(Option<String>, Lens))| Camera {
+        index,
+        name: name.clone(),
+        projection: match lens.projection {
+            Projection::Orthographic { .. } => "orthographic",
+            _ => "perspective",
+        },
+    };
+    let animations = summary.animations.iter().cloned().enumerate();
+    let report = Report {
+        triangles: model.triangle_count(),
+        meshes: summary.meshes,
+        materials: summary.materials,
+        textures: summary.textures,
+        bounds: (!bounds.is_empty())
+            .then(|| Bounds { min: bounds.min.into(), max: bounds.max.into() }),
+        cameras: model.cameras().iter().enumerate().map(camera).collect(),
+        animations: animations.map(|(index, name)| Animation { index, name }).collect(),
+        warnings: model.warnings().to_vec(),
+    };
+    output::print(&report, info.json)
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // Quoted, so that a name cannot pass for a line of the report or a terminal command.
+        let quoted =
+            |name: &Option<String>| name.as_ref().map_or("unnamed".into(), |n| format!("{n:?}"));
+        writeln!(f, "triangles  {}", self.triangles)?;
+        writeln!(f, "meshes     {}", self.meshes)?;
+        writeln!(f, "materials  {}", self.materials)?;
+        writeln!(f, "textures   {}", self.textures)?;
+        match &self.bounds {
+            Some(Bounds { min, max }) => writeln!(f, "bounds     {min:?} to {max:?}")?,
+            None => writeln!(f, "bounds     none: there is no geometry")?,
+        }
+        for Camera { index, name, projection } in &self.cameras {
+            writeln!(f, "camera     {index}: {}, {projection}", quoted(name))?;
+        }
+        for Animation { index, name } in &self.animations {
+            writeln!(f, "animation  {index}: {}", quoted(name))?;
+        }
+        self.warnings.iter().try_for_each(|warning| writeln!(f, "warning    {warning}"))
+    }
+}

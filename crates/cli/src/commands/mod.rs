@@ -1,0 +1,60 @@
+//! One module for each command, and the start-up that they share.
+
+pub mod bench;
+pub mod doctor;
+pub mod info;
+pub mod render;
+pub mod view;
+
+use std::path::Path;
+use std::time::Instant;
+
+use pyrolith::Renderer;
+use pyrolith::gpu::{Device, DeviceOptions, Validation, Version};
+
+use crate::arguments::{GpuOptions, ViewOptions};
+use crate::failure::{Failure, Result};
+use crate::subject::Subject;
+
+/// Runs `work`, which must drop its device. With `--validate`, any error or leak then fails it.
+fn with_gpu<T>(gpu: &GpuOptions, work: impl FnOnce(&DeviceOptions) -> Result<T>) -> Result<T> {
+    let [major, minor, patch] = [
+        env!("CARGO_PKG_VERSION_MAJOR"),
+        env!("CARGO_PKG_VERSION_MINOR"),
+        env!("CARGO_PKG_VERSION_PATCH"),
+    ]
+    .map(|number| number.parse().unwrap_or(0));
+    let mut options =
+        DeviceOptions::default().application("pyrolith", Version::new(major, minor, patch));
+    if gpu.validate {
+        options = options.validation(Validation::Required);
+    }
+    if let Some(adapter) = &gpu.gpu {
+        options = options.adapter(adapter);
+    }
+    let result = work(&options)?;
+    if gpu.validate && !options.validation_log().errors().is_empty() {
+        return Err(Failure::Other(
+            "validation reported the errors above. Please report them".into(),
+        ));
+    }
+    Ok(result)
+}
+
+/// Loads the subject while the device starts. Also returns when the device was ready.
+fn start_headless(
+    options: &ViewOptions,
+    device: &DeviceOptions,
+    output: Option<&Path>,
+) -> Result<(Subject, Renderer, Instant)> {
+    std::thread::scope(|scope| {
+        let starting = scope.spawn(|| {
+            let (device, ready) = (Device::new(device)?, Instant::now());
+            Ok::<_, Failure>((Renderer::new(&device)?, ready))
+        });
+        let subject = Subject::load(options, output)?;
+        let (renderer, ready) =
+            starting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        Ok((subject, renderer, ready))
+    })
+}

@@ -1,0 +1,62 @@
+//! Results go to standard output, and everything else to standard error.
+
+use std::fmt;
+use std::io::{self, Write};
+
+use serde::Serialize;
+use tracing::{Event, Level, Subscriber};
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::fmt::format::Writer;
+use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
+use tracing_subscriber::prelude::*;
+use tracing_subscriber::registry::LookupSpan;
+
+use crate::failure::{Failure, Result};
+
+pub fn start_logging(verbose: bool) {
+    let level = if verbose { Level::DEBUG } else { Level::INFO };
+    let ours = Targets::new().with_target("pyrolith", level).with_target("vulkan", level);
+    let lines = tracing_subscriber::fmt::layer().event_format(Plain).with_writer(io::stderr);
+    tracing_subscriber::registry().with(ours).with(lines.log_internal_errors(false)).init();
+}
+
+/// Prints a report as text or as JSON.
+pub fn print(report: &(impl Serialize + fmt::Display), json: bool) -> Result<()> {
+    let mut out = io::stdout().lock();
+    let written = if json {
+        serde_json::to_writer_pretty(&mut out, report)
+            .map_err(io::Error::from)
+            .and_then(|()| writeln!(out))
+    } else {
+        write!(out, "{report}")
+    };
+    match written {
+        // A reader such as `head` has seen enough.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::Other(format!("cannot write to standard output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// One line for each event, with a prefix only where something is wrong.
+struct Plain;
+
+impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'static>
+    FormatEvent<S, N> for Plain
+{
+    fn format_event(
+        &self,
+        context: &FmtContext<S, N>,
+        mut writer: Writer,
+        event: &Event,
+    ) -> fmt::Result {
+        writer.write_str(match *event.metadata().level() {
+            Level::ERROR => "error: ",
+            Level::WARN => "warning: ",
+            _ => "",
+        })?;
+        context.format_fields(writer.by_ref(), event)?;
+        writeln!(writer)
+    }
+}

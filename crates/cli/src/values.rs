@@ -1,0 +1,108 @@
+//! The values that options take.
+
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use pyrolith::glam::DVec3;
+use pyrolith::render::{self, Background, Environment};
+
+type Parsed<T> = Result<T, String>;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Switch {
+    On,
+    Off,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ToneMap {
+    Neutral,
+    Aces,
+    Agx,
+    Linear,
+}
+
+impl From<ToneMap> for render::ToneMap {
+    fn from(value: ToneMap) -> Self {
+        match value {
+            ToneMap::Neutral => Self::Neutral,
+            ToneMap::Aces => Self::Aces,
+            ToneMap::Agx => Self::Agx,
+            ToneMap::Linear => Self::Linear,
+        }
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Rasterizer {
+    Auto,
+    Hardware,
+    Compute,
+}
+
+impl From<Rasterizer> for render::Rasterizer {
+    fn from(value: Rasterizer) -> Self {
+        match value {
+            Rasterizer::Auto => Self::Auto,
+            Rasterizer::Hardware => Self::Hardware,
+            Rasterizer::Compute => Self::Compute,
+        }
+    }
+}
+
+pub fn size(text: &str) -> Parsed<[u32; 2]> {
+    let side = |side: &str| side.trim().parse().ok().filter(|&side| side > 0);
+    let sides = text.split_once(['x', 'X', '×']).and_then(|(w, h)| Some([side(w)?, side(h)?]));
+    sides.ok_or("expected a width and a height above 0, as in 1920x1080".into())
+}
+
+pub fn point(text: &str) -> Parsed<DVec3> {
+    let numbers: Result<Vec<f64>, _> =
+        text.split(',').map(|number| number.trim().parse()).collect();
+    let point =
+        numbers.ok().and_then(|numbers| <[f64; 3]>::try_from(numbers).ok()).map(DVec3::from);
+    point.filter(|p| p.as_vec3().is_finite()).ok_or("expected three numbers, as in -1,0,2.5".into())
+}
+
+pub fn number(text: &str) -> Parsed<f32> {
+    number_where(text, "a number", |_| true)
+}
+
+pub fn length(text: &str) -> Parsed<f32> {
+    number_where(text, "a number above 0", |length| length > 0.0)
+}
+
+pub fn field_of_view(text: &str) -> Parsed<f32> {
+    number_where(text, "an angle between 0 and 180", |degrees| degrees > 0.0 && degrees < 180.0)
+}
+
+pub fn stops(text: &str) -> Parsed<f32> {
+    number_where(text, "a number from -64 to 64", |stops| stops.abs() <= 64.0)
+}
+
+fn number_where(text: &str, expected: &str, holds: impl Fn(f32) -> bool) -> Parsed<f32> {
+    let number = text.trim().parse().ok().filter(|&n: &f32| n.is_finite() && holds(n));
+    number.ok_or(format!("expected {expected}"))
+}
+
+pub fn background(text: &str) -> Parsed<Background> {
+    if text == "transparent" {
+        return Ok(Background::Transparent);
+    }
+    let digits = text.strip_prefix('#').filter(|d| d.len() == 6 && !d.starts_with('+'));
+    let color =
+        digits.and_then(|digits| u32::from_str_radix(digits, 16).ok()).map(u32::to_be_bytes);
+    color
+        .map(|[_, r, g, b]| Background::Color([r, g, b]))
+        .ok_or("expected transparent or #RRGGBB".into())
+}
+
+pub fn environment(text: &str) -> Parsed<Environment> {
+    (text == "none").then_some(Environment::None).ok_or("expected none".into())
+}
+
+pub fn picture_path(text: &str) -> Parsed<PathBuf> {
+    let path = PathBuf::from(text);
+    let is_png = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
+    is_png.then_some(path).ok_or("expected a name that ends in .png".into())
+}

@@ -1,0 +1,117 @@
+//! Failures, each with its remedy.
+
+use std::fmt::Write;
+
+use crate::{UnsuitableAdapter, Version};
+
+/// The result of a call into the GPU layer.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+const INSTALL_A_DRIVER: &str = "Install your GPU's Vulkan driver, or Mesa 25 or newer for \
+    software rendering (mesa-vulkan-drivers on Debian and Ubuntu)";
+
+/// Why the GPU could not be started or used.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The Vulkan loader library is not installed.
+    #[error(
+        "no Vulkan loader: {cause}. Install it: libvulkan1 on Debian and Ubuntu, vulkan-loader on \
+         Fedora, the GPU's driver on Windows, the Vulkan SDK on macOS"
+    )]
+    #[non_exhaustive]
+    NoLoader {
+        /// What the system's dynamic linker said.
+        cause: String,
+    },
+    /// The loader predates Vulkan 1.3.
+    #[error(
+        "the Vulkan loader is too old: it has version {found}, and {} is needed. Update the loader \
+         (libvulkan1 on Debian and Ubuntu)",
+        Version::MINIMUM
+    )]
+    #[non_exhaustive]
+    LoaderTooOld {
+        /// The loader's version.
+        found: Version,
+    },
+    /// The loader found no driver that it could start.
+    #[error("no Vulkan driver is installed. {}", hint.unwrap_or(INSTALL_A_DRIVER))]
+    #[non_exhaustive]
+    NoDriver {
+        /// A more exact remedy, where the machine suggests one.
+        hint: Option<&'static str>,
+    },
+    /// A driver started, but has no device.
+    #[error(
+        "a Vulkan driver is installed, but it finds no device. {}",
+        hint.unwrap_or(
+            "Check that the driver is the one for this GPU, that a container was given the GPU, \
+             and that this user may open /dev/dri (the groups render and video)"
+        )
+    )]
+    #[non_exhaustive]
+    NoDevice {
+        /// A more exact remedy, where the machine suggests one.
+        hint: Option<&'static str>,
+    },
+    /// There are devices, and none will do.
+    #[error("no suitable Vulkan device:{}{}", list(adapters), hint.map_or(String::new(), |h| format!("\n{h}")))]
+    #[non_exhaustive]
+    NoSuitableDevice {
+        /// Each adapter, with every reason against it.
+        adapters: Vec<UnsuitableAdapter>,
+        /// A further remedy, where the machine suggests one.
+        hint: Option<&'static str>,
+    },
+    /// Validation was required, and its layer is absent.
+    #[error(
+        "the Vulkan validation layer is missing or does not load. Install it \
+         (vulkan-validationlayers on Debian and Ubuntu, or the Vulkan SDK), or run without validation"
+    )]
+    NoValidationLayer,
+    /// The window cannot be drawn to.
+    #[error(
+        "cannot draw to the window: {0}. Check that the display is running and the window open"
+    )]
+    Surface(String),
+    /// Memory or another finite resource ran out.
+    #[error("out of GPU memory for {0}. Close other GPU programs, or use a smaller scene or image")]
+    OutOfMemory(String),
+    /// The driver gave up on the device.
+    #[error("the GPU device was lost. Run again with validation on, and update the driver")]
+    DeviceLost,
+    /// The caller broke a rule of this crate.
+    #[error("wrong use of the GPU layer: {0}")]
+    Misuse(String),
+    /// Any other failure of the driver.
+    #[error("the Vulkan driver failed to {action}: {code}. Update the driver")]
+    #[non_exhaustive]
+    Driver {
+        /// What was attempted.
+        action: &'static str,
+        /// The name of Vulkan's result code.
+        code: String,
+    },
+}
+
+fn list(adapters: &[UnsuitableAdapter]) -> String {
+    let mut text = String::new();
+    for UnsuitableAdapter { adapter, reasons } in adapters {
+        let _ = write!(text, "\n  {}: {adapter}", adapter.index);
+        for reason in reasons {
+            let _ = write!(text, "\n     - {reason}. {}", reason.remedy());
+        }
+    }
+    text
+}
+
+/// Returns [`Error::Misuse`] with a formatted message unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $($message:tt)+) => {
+        if !$condition {
+            return Err($crate::Error::Misuse(format!($($message)+)));
+        }
+    };
+}
+pub(crate) use require;

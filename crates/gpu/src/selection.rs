@@ -1,0 +1,314 @@
+//! Chooses among adapters. Nothing here calls a driver.
+
+use std::cmp::Reverse;
+use std::fmt;
+
+use crate::{Adapter, DeviceOptions, Feature, QueueFamily, Version};
+
+pub(crate) const SWAPCHAIN_EXTENSION: &str = "VK_KHR_swapchain";
+
+/// One reason why an adapter cannot be used.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Rejection {
+    /// Its Vulkan version is below this one.
+    VersionBelow(Version),
+    /// It lacks a required feature.
+    MissingFeature(Feature),
+    /// It lacks a required extension.
+    MissingExtension(String),
+    /// No queue both draws and dispatches.
+    NoGraphicsQueue,
+    /// No queue presents to the window.
+    CannotPresent,
+    /// The window has no 8-bit colour format on it.
+    NoSurfaceFormat,
+    /// The window has no present mode on it.
+    NoPresentMode,
+    /// The caller asked for another adapter, with this text.
+    NotRequested(String),
+    /// `CUDA_VISIBLE_DEVICES` leaves it out.
+    HiddenByCuda,
+    /// It seemed suitable, and then failed with this message.
+    FailedToStart(String),
+}
+
+impl Rejection {
+    /// What the user can do about it.
+    pub fn remedy(&self) -> &'static str {
+        match self {
+            Self::VersionBelow(_)
+            | Self::MissingFeature(_)
+            | Self::MissingExtension(_)
+            | Self::NoGraphicsQueue => "Update its driver (Mesa 25 or newer), or use another GPU",
+            Self::CannotPresent | Self::NoSurfaceFormat | Self::NoPresentMode => {
+                "Use the GPU that drives this display, or render to a file"
+            }
+            Self::NotRequested(_) => "Ask for it by its index, name or UUID",
+            Self::HiddenByCuda => "Add it to that variable, or ask for it by its index",
+            Self::FailedToStart(_) => "Close other GPU programs, or reinstall its driver",
+        }
+    }
+}
+
+impl fmt::Display for Rejection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::VersionBelow(needed) => write!(f, "its Vulkan version is below {needed}"),
+            Self::MissingFeature(feature) => write!(f, "it lacks {feature}"),
+            Self::MissingExtension(name) => write!(f, "it lacks the extension {name}"),
+            Self::NoGraphicsQueue => f.write_str("it has no queue for both graphics and compute"),
+            Self::CannotPresent => f.write_str("it cannot present to this window"),
+            Self::NoSurfaceFormat => f.write_str("it has no 8-bit colour format for this window"),
+            Self::NoPresentMode => f.write_str("it has no present mode for this window"),
+            Self::NotRequested(text) => write!(f, "it does not match the request for \"{text}\""),
+            Self::HiddenByCuda => f.write_str("CUDA_VISIBLE_DEVICES leaves it out"),
+            Self::FailedToStart(cause) => write!(f, "it failed to start: {cause}"),
+        }
+    }
+}
+
+/// An adapter with every reason against it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct UnsuitableAdapter {
+    /// The adapter.
+    pub adapter: Adapter,
+    /// Why it cannot be used.
+    pub reasons: Vec<Rejection>,
+}
+
+/// The queue families that a device is made with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Families {
+    pub graphics: u32,
+    pub present: Option<u32>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Selection {
+    /// Best first.
+    pub suitable: Vec<(Adapter, Families)>,
+    pub unsuitable: Vec<UnsuitableAdapter>,
+}
+
+impl Selection {
+    pub fn new(adapters: &[Adapter], options: &DeviceOptions) -> Self {
+        let mut selection = Self::default();
+        for adapter in adapters.iter().cloned() {
+            let reasons = rejections(&adapter, adapters, options);
+            match families(&adapter.queue_families) {
+                Some(families) if reasons.is_empty() => {
+                    selection.suitable.push((adapter, families))
+                }
+                _ => selection.unsuitable.push(UnsuitableAdapter { adapter, reasons }),
+            }
+        }
+        selection.suitable.sort_by_key(|(a, _)| (a.kind, Reverse(a.memory_bytes), a.index));
+        selection
+    }
+
+    /// Starts the best adapter that will start, or lists why each one cannot.
+    pub fn start<T, E: fmt::Display>(
+        mut self,
+        mut start: impl FnMut(&Adapter, Families) -> Result<T, E>,
+    ) -> Result<T, Vec<UnsuitableAdapter>> {
+        for (adapter, families) in self.suitable {
+            match start(&adapter, families) {
+                Ok(started) => return Ok(started),
+                Err(error) => {
+                    tracing::warn!("{} failed to start: {error}", adapter.name);
+                    let reasons = vec![Rejection::FailedToStart(error.to_string())];
+                    self.unsuitable.push(UnsuitableAdapter { adapter, reasons });
+                }
+            }
+        }
+        self.unsuitable.sort_by_key(|unsuitable| unsuitable.adapter.index);
+        Err(self.unsuitable)
+    }
+}
+
+/// Prefers one family that does everything, since images are then never shared.
+fn families(families: &[QueueFamily]) -> Option<Families> {
+    let find = |test: fn(&QueueFamily) -> bool| {
+        families.iter().position(|family| family.count > 0 && test(family)).map(|i| i as u32)
+    };
+    let universal = find(|family| family.graphics && family.compute && family.present);
+    Some(Families {
+        graphics: universal.or(find(|family| family.graphics && family.compute))?,
+        present: universal.or(find(|family| family.present)),
+    })
+}
+
+fn rejections(adapter: &Adapter, all: &[Adapter], options: &DeviceOptions) -> Vec<Rejection> {
+    let mut reasons = Vec::new();
+    let mut unless = |holds: bool, reason| reasons.extend((!holds).then_some(reason));
+
+    match (&options.adapter, &options.cuda_visible_devices) {
+        (Some(text), _) => unless(is_named(adapter, text), Rejection::NotRequested(text.clone())),
+        (None, Some(list)) => unless(cuda_allows(adapter, all, list), Rejection::HiddenByCuda),
+        (None, None) => {}
+    }
+    let minimum = options.minimum_version;
+    unless(adapter.version >= minimum, Rejection::VersionBelow(minimum));
+    for &feature in &options.features {
+        unless(adapter.supports(feature), Rejection::MissingFeature(feature));
+    }
+    unless(families(&adapter.queue_families).is_some(), Rejection::NoGraphicsQueue);
+    if let Some(window) = adapter.window {
+        let missing = Rejection::MissingExtension(SWAPCHAIN_EXTENSION.into());
+        unless(adapter.has_extension(SWAPCHAIN_EXTENSION), missing);
+        unless(adapter.queue_families.iter().any(|f| f.present), Rejection::CannotPresent);
+        unless(window.has_format, Rejection::NoSurfaceFormat);
+        unless(window.has_present_mode, Rejection::NoPresentMode);
+    }
+    reasons
+}
+
+fn is_named(adapter: &Adapter, text: &str) -> bool {
+    // A longer number is part of a name, as in "4090".
+    if let (Ok(index), 1..=2) = (text.parse::<usize>(), text.len()) {
+        return adapter.index == index;
+    }
+    let text = text.to_lowercase();
+    adapter.name.to_lowercase().contains(&text) || adapter.uuid == text.trim_start_matches("gpu-")
+}
+
+/// CUDA counts NVIDIA cards alone, and on a machine of equal cards does so in PCI order.
+fn cuda_allows(adapter: &Adapter, all: &[Adapter], list: &str) -> bool {
+    let order = |a: &Adapter| (a.pci_address, a.index);
+    let ordinal = all.iter().filter(|a| a.is_nvidia() && order(a) < order(adapter)).count();
+    let names_it = |entry: &str| match entry.strip_prefix("GPU-") {
+        Some(uuid_prefix) => adapter.uuid.starts_with(&uuid_prefix.to_lowercase()),
+        None => entry.parse() == Ok(ordinal),
+    };
+    !adapter.is_nvidia() || list.split(',').map(str::trim).any(names_it)
+}
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use super::*;
+    use crate::AdapterKind::{self, Discrete, Integrated, Software, Virtual};
+    use crate::adapter::WindowSupport;
+
+    fn family(graphics: bool, present: bool) -> QueueFamily {
+        QueueFamily { count: 1, graphics, compute: true, present, timestamp_bits: 64 }
+    }
+
+    pub fn adapter(index: usize, kind: AdapterKind, memory_gib: u64) -> Adapter {
+        Adapter {
+            index,
+            name: format!("Card 40{index}0"),
+            kind,
+            vendor_id: 1,
+            uuid: format!("a{index}b2-c3"),
+            driver: "made up".into(),
+            version: Version::REQUESTED,
+            memory_bytes: memory_gib << 30,
+            features: Feature::REQUIRED.to_vec(),
+            extensions: vec![SWAPCHAIN_EXTENSION.into()],
+            queue_families: vec![family(true, false)],
+            max_image_size: 16384,
+            pci_address: None,
+            window: None,
+        }
+    }
+
+    pub fn nvidia(index: usize, bus: u32) -> Adapter {
+        let pci_address = Some([0, bus, 0, 0]);
+        Adapter { vendor_id: 0x10DE, pci_address, ..adapter(index, Discrete, 80) }
+    }
+
+    fn options() -> DeviceOptions {
+        DeviceOptions { cuda_visible_devices: None, ..DeviceOptions::default() }
+    }
+
+    fn ranked(adapters: &[Adapter], options: &DeviceOptions) -> Vec<usize> {
+        Selection::new(adapters, options).suitable.iter().map(|(a, _)| a.index).collect()
+    }
+
+    #[test]
+    fn ranks_by_kind_then_memory_then_index() {
+        let kinds = [Software, Virtual, Integrated, Discrete, Discrete, Discrete];
+        let memory = [128, 64, 32, 8, 16, 8];
+        let adapters: Vec<_> = (0..6).map(|i| adapter(i, kinds[i], memory[i])).collect();
+        assert_eq!(ranked(&adapters, &options()), [4, 3, 5, 2, 1, 0]);
+    }
+
+    #[test]
+    fn gives_every_reason() {
+        let mut old = adapter(0, Discrete, 8);
+        old.version = Version::new(1, 2, 0);
+        old.features.retain(|f| ![Feature::Bindless, Feature::Int64].contains(f));
+        old.extensions.clear();
+        old.queue_families = vec![family(false, false)];
+        old.window = Some(WindowSupport::default());
+        assert_eq!(
+            Selection::new(&[old], &options()).unsuitable[0].reasons,
+            [
+                Rejection::VersionBelow(Version::MINIMUM),
+                Rejection::MissingFeature(Feature::Bindless),
+                Rejection::MissingFeature(Feature::Int64),
+                Rejection::NoGraphicsQueue,
+                Rejection::MissingExtension(SWAPCHAIN_EXTENSION.into()),
+                Rejection::CannotPresent,
+                Rejection::NoSurfaceFormat,
+                Rejection::NoPresentMode,
+            ]
+        );
+    }
+
+    #[test]
+    fn callers_can_raise_requirements() {
+        let adapters = [Adapter { version: Version::MINIMUM, ..adapter(0, Discrete, 8) }];
+        assert_eq!(ranked(&adapters, &options()), [0]);
+        assert!(ranked(&adapters, &options().require_version(Version::REQUESTED)).is_empty());
+        assert!(ranked(&adapters, &options().require_feature(Feature::Int64Atomics)).is_empty());
+    }
+
+    #[test]
+    fn graphics_and_present_families_may_differ() {
+        let chosen = |queue_families| {
+            let window = Some(WindowSupport { has_format: true, has_present_mode: true });
+            let adapter = Adapter { queue_families, window, ..adapter(0, Discrete, 8) };
+            Selection::new(&[adapter], &options()).suitable[0].1
+        };
+        let split = vec![family(false, true), family(true, false)];
+        assert_eq!(chosen(split.clone()), Families { graphics: 1, present: Some(0) });
+        let with_universal = [split, vec![family(true, true)]].concat();
+        assert_eq!(chosen(with_universal), Families { graphics: 2, present: Some(2) });
+    }
+
+    #[test]
+    fn an_adapter_is_named_by_index_name_or_uuid() {
+        let adapters = [adapter(0, Discrete, 8), adapter(1, Software, 8)];
+        for text in ["1", "4010", "card 401", "a1b2-c3", "GPU-A1B2-C3"] {
+            assert_eq!(ranked(&adapters, &options().adapter(text)), [1], "{text}");
+        }
+        assert!(ranked(&adapters, &options().adapter("4")).is_empty());
+    }
+
+    #[test]
+    fn cuda_visible_devices_limits_nvidia_cards_in_pci_order() {
+        let adapters = [adapter(0, Software, 8), nvidia(1, 9), nvidia(2, 3)];
+        let visible =
+            |list: &str| DeviceOptions { cuda_visible_devices: Some(list.into()), ..options() };
+        assert_eq!(ranked(&adapters, &visible("0")), [2, 0]);
+        assert_eq!(ranked(&adapters, &visible("1, 0")), [1, 2, 0]);
+        assert_eq!(ranked(&adapters, &visible("GPU-a1")), [1, 0]);
+        assert_eq!(ranked(&adapters, &visible("")), [0]);
+        assert_eq!(ranked(&adapters, &visible("").adapter("1")), [1]);
+    }
+
+    #[test]
+    fn an_adapter_that_fails_to_start_gives_way_to_the_next() {
+        let adapters = [adapter(0, Software, 8), adapter(1, Discrete, 8)];
+        let select = || Selection::new(&adapters, &options());
+        let started = select().start(|a, _| if a.index == 1 { Err("busy") } else { Ok(a.index) });
+        assert_eq!(started.unwrap(), 0);
+
+        let failures = select().start(|_, _| Err::<(), _>("busy")).unwrap_err();
+        let message = crate::Error::NoSuitableDevice { adapters: failures, hint: None }.to_string();
+        assert_eq!(message.matches("it failed to start: busy").count(), 2, "{message}");
+    }
+}

@@ -1,0 +1,128 @@
+//! Moves data to device memory through a staging ring.
+
+use std::collections::{HashMap, VecDeque};
+
+use crate::error::require;
+use crate::ring::Ring;
+use crate::{
+    Access, Buffer, BufferAddress, CommandList, Device, Image, Layout, Memory, Result, Submission,
+    Transition,
+};
+
+const RING_BYTES: u64 = 16 << 20;
+/// Large uploads go in pieces, so that the CPU fills one while the GPU copies another.
+const PIECE_BYTES: u64 = RING_BYTES / 4;
+
+/// Writes to buffers and images that the CPU cannot map.
+///
+/// A write happens after all work submitted before it, and before all work submitted after the
+/// next [`flush`](Self::flush).
+pub struct Uploader {
+    device: Device,
+    staging: Buffer,
+    ring: Ring,
+    batch: Option<CommandList>,
+    /// Where this batch last stopped writing each buffer. Writes further on need no barrier.
+    written: HashMap<BufferAddress, u64>,
+    in_flight: VecDeque<(Submission, u64)>,
+}
+
+impl Uploader {
+    /// An uploader with a ring of its own.
+    pub fn new(device: &Device) -> Result<Self> {
+        Ok(Self {
+            device: device.clone(),
+            staging: Buffer::new(device, "staging ring", RING_BYTES, Memory::Upload)?,
+            ring: Ring::new(RING_BYTES),
+            batch: None,
+            written: HashMap::new(),
+            in_flight: VecDeque::new(),
+        })
+    }
+
+    /// Writes `bytes` at `offset`.
+    pub fn write_buffer(&mut self, buffer: &Buffer, mut offset: u64, bytes: &[u8]) -> Result<()> {
+        buffer.check_range(offset, bytes.len() as u64)?;
+        for piece in bytes.chunks(PIECE_BYTES as usize) {
+            let (source, size) = (self.stage(piece)?, piece.len() as u64);
+            let previous_end = self.written.insert(buffer.address(), offset + size);
+            let commands = open(&mut self.batch, &self.device)?;
+            if previous_end.is_some_and(|end| offset < end) {
+                commands.barrier(Access::COPY_WRITE, Access::COPY_WRITE, &[])?;
+            }
+            commands.copy_buffer(&self.staging, source, buffer, offset, size)?;
+            offset += size;
+        }
+        Ok(())
+    }
+
+    /// Replaces the first level with tightly packed `texels`, filters the other levels from it,
+    /// and leaves the image in its [shader layout](crate::ImageDesc::shader_layout).
+    pub fn write_image(&mut self, image: &Image, texels: &[u8]) -> Result<()> {
+        let desc = *image.desc();
+        require!(
+            texels.len() as u64 == desc.bytes(),
+            "an image of {} bytes was given {}",
+            desc.bytes(),
+            texels.len()
+        );
+        let writable = Transition::new(image, Layout::Undefined, Layout::CopyDestination);
+        open(&mut self.batch, &self.device)?.barrier(
+            Access::ANY,
+            Access::COPY_WRITE,
+            &[writable],
+        )?;
+
+        let row_bytes = u64::from(desc.size[0]) * desc.format.texel_bytes();
+        let mut row = 0;
+        for piece in texels.chunks((PIECE_BYTES / row_bytes * row_bytes) as usize) {
+            let source = self.stage(piece)?;
+            let rows = row..row + (piece.len() as u64 / row_bytes) as u32;
+            row = rows.end;
+            let commands = open(&mut self.batch, &self.device)?;
+            commands.copy_buffer_to_image(&self.staging, source, image, rows)?;
+        }
+        open(&mut self.batch, &self.device)?.generate_mips(image)
+    }
+
+    /// Submits the writes made so far.
+    pub fn flush(&mut self) -> Result<()> {
+        if let Some(mut commands) = self.batch.take() {
+            commands.barrier(Access::COPY_WRITE, Access::ANY, &[])?;
+            self.in_flight.push_back((commands.submit()?, self.ring.mark()));
+            self.written.clear();
+        }
+        Ok(())
+    }
+
+    /// Copies `bytes` into the ring, waiting for the GPU if it is full.
+    fn stage(&mut self, bytes: &[u8]) -> Result<u64> {
+        loop {
+            if let Some(offset) = self.ring.allocate(bytes.len() as u64) {
+                self.staging.write(offset, bytes)?;
+                return Ok(offset);
+            }
+            self.flush()?;
+            match self.in_flight.pop_front() {
+                Some((submission, mark)) => {
+                    self.device.wait(submission)?;
+                    self.ring.release_until(mark);
+                }
+                // What remains was staged for commands that failed to record.
+                None => self.ring.release_until(self.ring.mark()),
+            }
+        }
+    }
+}
+
+fn open<'a>(batch: &'a mut Option<CommandList>, device: &Device) -> Result<&'a mut CommandList> {
+    let commands = match batch.take() {
+        Some(commands) => commands,
+        None => {
+            let mut commands = CommandList::new(device)?;
+            commands.barrier(Access::ANY, Access::COPY_WRITE, &[])?;
+            commands
+        }
+    };
+    Ok(batch.insert(commands))
+}

@@ -1,0 +1,92 @@
+//! Barriers and layout transitions.
+
+use std::ops::Range;
+
+use ash::vk::{self, AccessFlags2 as Memory, PipelineStageFlags2 as Stage};
+
+use super::convert;
+use crate::error::require;
+use crate::{Access, CommandList, Image, Layout, Result};
+
+/// A change of an image's layout.
+#[derive(Clone)]
+pub struct Transition<'a> {
+    image: &'a Image,
+    levels: Range<u32>,
+    from: Layout,
+    to: Layout,
+}
+
+impl<'a> Transition<'a> {
+    /// Changes every level. From [`Layout::Undefined`], the contents are discarded.
+    pub fn new(image: &'a Image, from: Layout, to: Layout) -> Self {
+        Self { image, levels: 0..image.desc().levels, from, to }
+    }
+
+    pub(super) fn of_level(self, level: u32) -> Self {
+        Self { levels: level..level + 1, ..self }
+    }
+}
+
+impl CommandList {
+    /// Makes later accesses of the kinds in `after` wait for, and see the results of, earlier
+    /// ones of the kinds in `before`, on all resources. Layouts change in between.
+    pub fn barrier(&mut self, before: Access, after: Access, images: &[Transition]) -> Result<()> {
+        let ((source_stages, _), (stages, memory)) = (scope(before), scope(after));
+        let (_, source_memory) = scope(before.writes());
+        let global = [vk::MemoryBarrier2::default()
+            .src_stage_mask(source_stages)
+            .src_access_mask(source_memory)
+            .dst_stage_mask(stages)
+            .dst_access_mask(memory)];
+        let mut transitions = Vec::with_capacity(images.len());
+        for Transition { image, levels, from, to } in images {
+            self.check_owner(&image.0.context)?;
+            require!(*to != Layout::Undefined, "an image cannot be given the undefined layout");
+            transitions.push(
+                vk::ImageMemoryBarrier2::default()
+                    .src_stage_mask(source_stages)
+                    .src_access_mask(source_memory)
+                    .dst_stage_mask(stages)
+                    .dst_access_mask(memory)
+                    .old_layout(convert::layout(*from))
+                    .new_layout(convert::layout(*to))
+                    .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
+                    .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
+                    .image(image.0.raw)
+                    .subresource_range(image.0.levels(levels.clone())),
+            );
+        }
+        let info = vk::DependencyInfo::default()
+            .memory_barriers(&global)
+            .image_memory_barriers(&transitions);
+        // SAFETY: the list is recording, and the images are this device's.
+        unsafe { self.vk().cmd_pipeline_barrier2(self.raw, &info) };
+        Ok(())
+    }
+}
+
+fn scope(accesses: Access) -> (Stage, Memory) {
+    let graphics = Stage::VERTEX_SHADER | Stage::FRAGMENT_SHADER;
+    let shader_write = Memory::SHADER_READ | Memory::SHADER_WRITE;
+    let one = |access| match access {
+        Access::INDIRECT_READ => (Stage::DRAW_INDIRECT, Memory::INDIRECT_COMMAND_READ),
+        Access::COMPUTE_READ => (Stage::COMPUTE_SHADER, Memory::SHADER_READ),
+        Access::COMPUTE_WRITE => (Stage::COMPUTE_SHADER, shader_write),
+        Access::GRAPHICS_READ => (graphics, Memory::SHADER_READ),
+        Access::GRAPHICS_WRITE => (graphics, shader_write),
+        Access::COLOR_ATTACHMENT => (
+            Stage::COLOR_ATTACHMENT_OUTPUT,
+            Memory::COLOR_ATTACHMENT_READ | Memory::COLOR_ATTACHMENT_WRITE,
+        ),
+        Access::DEPTH_ATTACHMENT => (
+            Stage::EARLY_FRAGMENT_TESTS | Stage::LATE_FRAGMENT_TESTS,
+            Memory::DEPTH_STENCIL_ATTACHMENT_READ | Memory::DEPTH_STENCIL_ATTACHMENT_WRITE,
+        ),
+        Access::COPY_READ => (Stage::ALL_TRANSFER, Memory::TRANSFER_READ),
+        Access::COPY_WRITE => (Stage::ALL_TRANSFER, Memory::TRANSFER_WRITE),
+        Access::HOST_READ => (Stage::HOST, Memory::HOST_READ),
+        _ => (Stage::ALL_COMMANDS, Memory::MEMORY_READ | Memory::MEMORY_WRITE),
+    };
+    accesses.iter().map(one).fold((Stage::NONE, Memory::NONE), |a, b| (a.0 | b.0, a.1 | b.1))
+}

@@ -1,0 +1,179 @@
+//! Buffers, mapped or not.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use ash::vk;
+use bytemuck::Pod;
+use gpu_allocator::MemoryLocation;
+use gpu_allocator::vulkan::Allocation;
+use parking_lot::Mutex;
+
+use super::context::{Context, out_of_memory};
+use super::convert::During;
+use crate::error::require;
+use crate::{BufferAddress, Device, Error, Memory, Result, atoms};
+
+/// Bytes on the GPU, usable for anything. Clones share the same memory.
+#[derive(Clone)]
+pub struct Buffer(pub(super) Arc<OwnedBuffer>);
+
+pub(super) struct OwnedBuffer {
+    pub context: Arc<Context>,
+    pub raw: vk::Buffer,
+    size: u64,
+    memory: Memory,
+    address: BufferAddress,
+    /// The lock keeps threads from racing on the mapping.
+    allocation: Mutex<Allocation>,
+}
+
+impl Buffer {
+    /// A buffer of `size` bytes, with undefined contents.
+    pub fn new(device: &Device, name: &str, size: u64, memory: Memory) -> Result<Self> {
+        Self::in_context(&device.context, name, size, memory)
+    }
+
+    pub(super) fn in_context(
+        context: &Arc<Context>,
+        name: &str,
+        size: u64,
+        memory: Memory,
+    ) -> Result<Self> {
+        require!(size > 0, "the buffer \"{name}\" is empty");
+        if size > context.max_buffer_bytes {
+            return Err(out_of_memory(name, size));
+        }
+        use vk::BufferUsageFlags as Usage;
+        let usage = Usage::TRANSFER_SRC
+            | Usage::TRANSFER_DST
+            | Usage::UNIFORM_BUFFER
+            | Usage::STORAGE_BUFFER
+            | Usage::INDIRECT_BUFFER
+            | Usage::SHADER_DEVICE_ADDRESS;
+        let info = vk::BufferCreateInfo::default().size(size).usage(usage);
+        // SAFETY: the size is positive and within the limit.
+        let raw = unsafe { context.raw.create_buffer(&info, None) }.during("create a buffer")?;
+        context.name(raw, name);
+        let mut buffer = OwnedBuffer {
+            context: Arc::clone(context),
+            raw,
+            size,
+            memory,
+            address: BufferAddress::default(),
+            allocation: Mutex::default(),
+        };
+
+        // SAFETY: the buffer was just made on this device.
+        let mut needs = unsafe { context.raw.get_buffer_memory_requirements(raw) };
+        // Shaders load 16 bytes at a time.
+        needs.alignment = needs.alignment.max(16);
+        if memory != Memory::Device {
+            let atom = context.limits.non_coherent_atom_size;
+            (needs.size, needs.alignment) = atoms::padded(needs.size, needs.alignment, atom);
+        }
+        let location = match memory {
+            Memory::Device => MemoryLocation::GpuOnly,
+            Memory::Upload => MemoryLocation::CpuToGpu,
+            Memory::Readback => MemoryLocation::GpuToCpu,
+        };
+        let allocation = buffer.allocation.get_mut();
+        *allocation = context.allocate(name, needs, location, true)?;
+        // SAFETY: the allocation meets the buffer's requirements, and is freed after it.
+        unsafe {
+            (context.raw.bind_buffer_memory(raw, allocation.memory(), allocation.offset()))
+                .during("bind a buffer")?;
+            let info = vk::BufferDeviceAddressInfo::default().buffer(raw);
+            buffer.address = BufferAddress(context.raw.get_buffer_device_address(&info));
+        }
+        Ok(Self(Arc::new(buffer)))
+    }
+
+    /// Its size in bytes.
+    pub fn size(&self) -> u64 {
+        self.0.size
+    }
+
+    /// The address of its first byte. It must outlive the recording of all work that uses this.
+    pub fn address(&self) -> BufferAddress {
+        self.0.address
+    }
+
+    /// Writes to a buffer in [`Memory::Upload`], for work that is submitted afterwards.
+    pub fn write(&self, offset: u64, bytes: &[u8]) -> Result<()> {
+        self.check_range(offset, bytes.len() as u64)?;
+        require!(self.0.memory == Memory::Upload, "only upload memory can be written directly");
+        let mut allocation = self.0.allocation.lock();
+        let mapped = allocation.mapped_slice_mut().ok_or_else(unmapped)?;
+        mapped[offset as usize..][..bytes.len()].copy_from_slice(bytes);
+        if let Some(range) = self.incoherent(&allocation, offset..offset + bytes.len() as u64) {
+            // SAFETY: the range is whole atoms of this mapped allocation.
+            unsafe { self.0.context.raw.flush_mapped_memory_ranges(&[range]) }
+                .during("flush memory")?;
+        }
+        Ok(())
+    }
+
+    /// Reads `count` values from a buffer in [`Memory::Readback`], once the work that wrote them
+    /// has made them visible to [`Access::HOST_READ`](crate::Access::HOST_READ) and finished.
+    pub fn read<T: Pod>(&self, offset: u64, count: usize) -> Result<Vec<T>> {
+        let size = count.saturating_mul(size_of::<T>());
+        self.check_range(offset, size as u64)?;
+        require!(self.0.memory == Memory::Readback, "only read-back memory can be read directly");
+        let allocation = self.0.allocation.lock();
+        if let Some(range) = self.incoherent(&allocation, offset..offset + size as u64) {
+            // SAFETY: the range is whole atoms of this mapped allocation.
+            unsafe { self.0.context.raw.invalidate_mapped_memory_ranges(&[range]) }
+                .during("invalidate memory")?;
+        }
+        let mapped = allocation.mapped_slice().ok_or_else(unmapped)?;
+        Ok(bytemuck::pod_collect_to_vec(&mapped[offset as usize..][..size]))
+    }
+
+    pub(crate) fn check_range(&self, offset: u64, size: u64) -> Result<()> {
+        require!(
+            offset.checked_add(size).is_some_and(|end| end <= self.size()),
+            "{size} bytes at offset {offset} do not fit a buffer of {}",
+            self.size()
+        );
+        Ok(())
+    }
+
+    /// What to flush or invalidate for `bytes`, unless the hardware does so itself.
+    fn incoherent(
+        &self,
+        allocation: &Allocation,
+        bytes: Range<u64>,
+    ) -> Option<vk::MappedMemoryRange<'static>> {
+        let coherent = vk::MemoryPropertyFlags::HOST_COHERENT;
+        (!allocation.memory_properties().contains(coherent) && !bytes.is_empty()).then(|| {
+            let atom = self.0.context.limits.non_coherent_atom_size;
+            let atoms = atoms::covering(allocation.offset(), bytes, atom);
+            // SAFETY: the handle is only used to name a range, never freed or remapped.
+            let memory = unsafe { allocation.memory() };
+            let size = atoms.end - atoms.start;
+            vk::MappedMemoryRange::default().memory(memory).offset(atoms.start).size(size)
+        })
+    }
+}
+
+fn unmapped() -> Error {
+    Error::Driver { action: "map memory", code: "no mapping".into() }
+}
+
+impl PartialEq for Buffer {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Drop for OwnedBuffer {
+    fn drop(&mut self) {
+        let (raw, allocation) = (self.raw, std::mem::take(self.allocation.get_mut()));
+        self.context.defer(move |context| {
+            // SAFETY: deferred until no work uses it.
+            unsafe { context.raw.destroy_buffer(raw, None) };
+            context.free(allocation);
+        });
+    }
+}

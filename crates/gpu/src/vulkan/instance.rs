@@ -1,0 +1,161 @@
+//! The loader and the Vulkan instance.
+
+use std::ffi::CStr;
+use std::sync::Arc;
+
+use ash::{ext, khr, vk};
+
+use super::convert::{self, During};
+use super::messenger;
+use crate::{DeviceOptions, Error, Result, Validation, ValidationLog, Version, host};
+
+pub(super) const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
+
+#[derive(Clone)]
+pub(super) struct Loader {
+    pub entry: ash::Entry,
+    pub version: Version,
+    pub layers: Vec<String>,
+}
+
+impl Loader {
+    pub fn load() -> Result<Self> {
+        // SAFETY: the system's Vulkan loader is trusted, and `entry` keeps it loaded.
+        let entry = unsafe { ash::Entry::load() }
+            .map_err(|cause| Error::NoLoader { cause: cause.to_string() })?;
+        // SAFETY: the query takes no arguments.
+        let version =
+            unsafe { entry.try_enumerate_instance_version() }.during("give its version")?;
+        let version = convert::unpack_version(version.unwrap_or(vk::API_VERSION_1_0));
+        if version < Version::MINIMUM {
+            return Err(Error::LoaderTooOld { found: version });
+        }
+        // SAFETY: the query takes no arguments.
+        let layers =
+            unsafe { entry.enumerate_instance_layer_properties() }.during("list layers")?;
+        let layers = layers.iter().map(|l| convert::string(l.layer_name_as_c_str())).collect();
+        Ok(Self { entry, version, layers })
+    }
+
+    fn extensions(&self, layer: Option<&CStr>) -> Vec<vk::ExtensionProperties> {
+        // SAFETY: `layer` is a C string. One that is not installed is an error code.
+        unsafe { self.entry.enumerate_instance_extension_properties(layer) }.unwrap_or_default()
+    }
+}
+
+pub(super) struct Instance {
+    pub raw: ash::Instance,
+    pub has_debug_utils: bool,
+    messenger: Option<(ext::debug_utils::Instance, vk::DebugUtilsMessengerEXT)>,
+    /// The callback points here until the instance is destroyed.
+    log: Box<ValidationLog>,
+    pub loader: Loader,
+}
+
+impl Instance {
+    pub fn new(loader: Loader, options: &DeviceOptions, surface: &[&CStr]) -> Result<Arc<Self>> {
+        let attempt = |validate| Self::create(loader.clone(), options, surface, validate);
+        match (options.validation, attempt(options.validation != Validation::Off)) {
+            (Validation::IfAvailable, Err(Error::NoValidationLayer)) => {
+                tracing::info!("the Vulkan validation layer is not installed; running without it");
+                attempt(false)
+            }
+            (_, instance) => instance,
+        }
+        .map(Arc::new)
+    }
+
+    fn create(
+        loader: Loader,
+        options: &DeviceOptions,
+        surface_extensions: &[&CStr],
+        validate: bool,
+    ) -> Result<Self> {
+        let layer = validate.then_some(VALIDATION_LAYER);
+        let mut offered = loader.extensions(None);
+        if validate {
+            offered.extend(loader.extensions(layer));
+        }
+        let mut extensions: Vec<_> = surface_extensions.iter().map(|name| name.as_ptr()).collect();
+        let mut enable = |name: &'static CStr| {
+            let found = offered.iter().any(|e| e.extension_name_as_c_str() == Ok(name));
+            extensions.extend(found.then_some(name.as_ptr()));
+            found
+        };
+        let has_debug_utils = enable(ext::debug_utils::NAME);
+        let portable = enable(khr::portability_enumeration::NAME);
+        let checks_synchronization = validate && enable(ext::validation_features::NAME);
+
+        let name = convert::c_string(&options.application_name);
+        let application = vk::ApplicationInfo::default()
+            .application_name(&name)
+            .application_version(convert::pack_version(options.application_version))
+            .engine_name(c"Pyrolith")
+            .engine_version(engine_version())
+            .api_version(convert::pack_version(Version::REQUESTED));
+        let layers: Vec<_> = layer.iter().map(|name| name.as_ptr()).collect();
+        let log = Box::new(options.validation_log());
+        let mut messenger_info = messenger::create_info(&log);
+        let mut checks = vk::ValidationFeaturesEXT::default().enabled_validation_features(&[
+            vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION,
+        ]);
+        let mut info = vk::InstanceCreateInfo::default()
+            .application_info(&application)
+            .enabled_layer_names(&layers)
+            .enabled_extension_names(&extensions);
+        if portable {
+            info = info.flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
+        }
+        let listens = validate && has_debug_utils;
+        if listens {
+            // Covers the creation and destruction of the instance itself.
+            info = info.push_next(&mut messenger_info);
+        }
+        if checks_synchronization {
+            info = info.push_next(&mut checks);
+        }
+
+        // SAFETY: everything that `info` points to is alive, and `log` outlives the instance.
+        let raw = match unsafe { loader.entry.create_instance(&info, None) } {
+            Err(vk::Result::ERROR_LAYER_NOT_PRESENT) if validate => Err(Error::NoValidationLayer),
+            Err(vk::Result::ERROR_INCOMPATIBLE_DRIVER) => {
+                Err(Error::NoDriver { hint: host::hidden_gpu_hint(&[]) })
+            }
+            Err(vk::Result::ERROR_EXTENSION_NOT_PRESENT) if !surface_extensions.is_empty() => {
+                Err(Error::Surface("no Vulkan driver supports this window system".into()))
+            }
+            result => result.during("create an instance"),
+        }?;
+        let mut instance = Self { raw, has_debug_utils, messenger: None, log, loader };
+        if listens {
+            let utils = ext::debug_utils::Instance::new(&instance.loader.entry, &instance.raw);
+            let info = messenger::create_info(&instance.log);
+            // SAFETY: the extension is enabled, and `drop` destroys the messenger before the log.
+            let messenger = unsafe { utils.create_debug_utils_messenger(&info, None) };
+            instance.messenger = Some((utils, messenger.during("listen to validation")?));
+        }
+        Ok(instance)
+    }
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        // SAFETY: devices and surfaces hold the instance, so none is left.
+        unsafe {
+            if let Some((utils, messenger)) = &self.messenger {
+                utils.destroy_debug_utils_messenger(*messenger, None);
+            }
+            self.raw.destroy_instance(None);
+        }
+    }
+}
+
+fn engine_version() -> u32 {
+    let [major, minor, patch] = [
+        env!("CARGO_PKG_VERSION_MAJOR"),
+        env!("CARGO_PKG_VERSION_MINOR"),
+        env!("CARGO_PKG_VERSION_PATCH"),
+    ]
+    .map(|number| number.parse().unwrap_or(0));
+    vk::make_api_version(0, major, minor, patch)
+}

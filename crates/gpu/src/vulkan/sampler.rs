@@ -1,0 +1,73 @@
+//! Samplers, each with a bindless slot.
+
+use std::sync::Arc;
+
+use ash::vk;
+
+use super::bindless::Table;
+use super::context::Context;
+use super::convert::During;
+use crate::{Device, Feature, Filter, Result, SamplerDesc, Wrap};
+
+/// A way of sampling textures.
+pub struct Sampler {
+    context: Arc<Context>,
+    raw: vk::Sampler,
+    slot: u32,
+}
+
+impl Sampler {
+    /// A sampler. Anisotropy is lowered to what the adapter can do.
+    pub fn new(device: &Device, desc: &SamplerDesc) -> Result<Self> {
+        let context = &device.context;
+        let filter = |filter| match filter {
+            Filter::Nearest => vk::Filter::NEAREST,
+            Filter::Linear => vk::Filter::LINEAR,
+        };
+        let [wrap_u, wrap_v] = desc.wrap.map(|wrap| match wrap {
+            Wrap::Repeat => vk::SamplerAddressMode::REPEAT,
+            Wrap::Mirror => vk::SamplerAddressMode::MIRRORED_REPEAT,
+            Wrap::Clamp => vk::SamplerAddressMode::CLAMP_TO_EDGE,
+        });
+        let (mipmap_mode, max_lod) = match desc.mipmap {
+            Some(Filter::Linear) => (vk::SamplerMipmapMode::LINEAR, vk::LOD_CLAMP_NONE),
+            Some(Filter::Nearest) => (vk::SamplerMipmapMode::NEAREST, vk::LOD_CLAMP_NONE),
+            // The specification's recipe: level 0 alone, while still telling minification apart.
+            None => (vk::SamplerMipmapMode::NEAREST, 0.25),
+        };
+        let anisotropic = context.adapter.supports(Feature::AnisotropicFiltering);
+        let info = vk::SamplerCreateInfo::default()
+            .mag_filter(filter(desc.magnify))
+            .min_filter(filter(desc.minify))
+            .mipmap_mode(mipmap_mode)
+            .max_lod(max_lod)
+            .address_mode_u(wrap_u)
+            .address_mode_v(wrap_v)
+            .anisotropy_enable(anisotropic && desc.anisotropy > 1)
+            .max_anisotropy((desc.anisotropy as f32).min(context.limits.max_sampler_anisotropy));
+        // SAFETY: anisotropy is within what the device enabled.
+        let raw = unsafe { context.raw.create_sampler(&info, None) }.during("create a sampler")?;
+        context.name(raw, &format!("{desc:?}"));
+        let slot = (context.bindless)
+            .insert(Table::Samplers, vk::DescriptorImageInfo::default().sampler(raw))
+            // SAFETY: nothing has seen the sampler.
+            .inspect_err(|_| unsafe { context.raw.destroy_sampler(raw, None) })?;
+        Ok(Self { context: Arc::clone(context), raw, slot })
+    }
+
+    /// Its index among the bindless table's samplers.
+    pub fn index(&self) -> u32 {
+        self.slot
+    }
+}
+
+impl Drop for Sampler {
+    fn drop(&mut self) {
+        let (raw, slot) = (self.raw, self.slot);
+        self.context.defer(move |context| {
+            context.bindless.release(Table::Samplers, slot);
+            // SAFETY: deferred until no work uses it.
+            unsafe { context.raw.destroy_sampler(raw, None) };
+        });
+    }
+}

@@ -1,0 +1,66 @@
+//! A report on the machine, for finding out why the GPU does not start.
+
+use super::instance::{Instance, Loader};
+use super::{Device, inspect};
+use crate::selection::Selection;
+use crate::{Adapter, DeviceOptions, Error, Rejection, Result, Version, host};
+
+/// The loader, layers and adapters of this machine, as far as they could be reached.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Survey {
+    /// The loader's version, if there is a loader.
+    pub loader_version: Option<Version>,
+    /// The names of the installed layers.
+    pub layers: Vec<String>,
+    /// Each adapter, with every reason why it cannot be used.
+    pub adapters: Vec<(Adapter, Vec<Rejection>)>,
+    /// The remedy for a GPU that the machine has and Vulkan does not see.
+    pub hint: Option<&'static str>,
+    /// The index of the adapter that [`Device::new`] would start, or how it would fail.
+    pub outcome: Result<usize>,
+}
+
+impl Survey {
+    /// Goes through start-up with `options`, trying every adapter that seems suitable.
+    pub fn take(options: &DeviceOptions) -> Self {
+        let mut survey = Self {
+            loader_version: None,
+            layers: Vec::new(),
+            adapters: Vec::new(),
+            hint: None,
+            outcome: Ok(0),
+        };
+        survey.outcome = survey.explore(options);
+        if let Err(Error::LoaderTooOld { found }) = survey.outcome {
+            survey.loader_version = Some(found);
+        }
+        survey
+    }
+
+    fn explore(&mut self, options: &DeviceOptions) -> Result<usize> {
+        let loader = Loader::load()?;
+        self.loader_version = Some(loader.version);
+        self.layers.clone_from(&loader.layers);
+        let instance = Instance::new(loader, options, &[])?;
+        let (physical, adapters) = inspect::adapters(&instance)?;
+        self.hint = host::hidden_gpu_hint(&adapters);
+
+        let Selection { suitable, mut unsuitable } = Selection::new(&adapters, options);
+        let mut best = None;
+        for candidate in suitable {
+            let alone = Selection { suitable: vec![candidate], unsuitable: Vec::new() };
+            match alone
+                .start(|a, families| Device::start(&instance, physical[a.index], a, families))
+            {
+                Ok(device) => best = best.or(Some(device.adapter().index)),
+                Err(failed) => unsuitable.extend(failed),
+            }
+        }
+        self.adapters = adapters.into_iter().map(|adapter| (adapter, Vec::new())).collect();
+        for entry in &unsuitable {
+            self.adapters[entry.adapter.index].1.clone_from(&entry.reasons);
+        }
+        best.ok_or(Error::NoSuitableDevice { adapters: unsuitable, hint: self.hint })
+    }
+}

@@ -1,0 +1,71 @@
+//! Turns handles into what shaders use, and notes each access on the way.
+
+use pyrolith_gpu::{Access, Buffer, BufferAddress, Image};
+
+use crate::graph::Physical;
+use crate::plan::Use;
+use crate::{BufferHandle, ImageHandle};
+
+/// A pass's only source of addresses and bindless indices. Asking for one declares the access.
+pub struct Bindings<'a> {
+    read: Access,
+    write: Access,
+    /// By handle. Empty while the pass is being declared.
+    resources: &'a [Option<Physical>],
+    uses: Vec<Use>,
+}
+
+impl<'a> Bindings<'a> {
+    pub(crate) const COMPUTE: [Access; 2] = [Access::COMPUTE_READ, Access::COMPUTE_WRITE];
+    pub(crate) const GRAPHICS: [Access; 2] = [Access::GRAPHICS_READ, Access::GRAPHICS_WRITE];
+
+    pub(crate) fn new([read, write]: [Access; 2], resources: &'a [Option<Physical>]) -> Self {
+        Self { read, write, resources, uses: Vec::new() }
+    }
+
+    pub(crate) fn into_uses(self) -> Vec<Use> {
+        self.uses
+    }
+
+    /// The address of a buffer that the shader reads.
+    pub fn read(&mut self, buffer: BufferHandle) -> BufferAddress {
+        self.address(buffer, self.read)
+    }
+
+    /// The address of a buffer that the shader writes, and may read too.
+    pub fn write(&mut self, buffer: BufferHandle) -> BufferAddress {
+        self.address(buffer, self.write)
+    }
+
+    /// The index of an image that the shader samples or fetches from.
+    pub fn sample(&mut self, image: ImageHandle) -> u32 {
+        self.image(image, self.read).and_then(Image::sampled_index).unwrap_or(0)
+    }
+
+    /// The index of an image that the shader stores to.
+    pub fn store(&mut self, image: ImageHandle) -> u32 {
+        self.store_level(image, 0)
+    }
+
+    /// The index of a mip level that the shader stores to. A level past the last means the last.
+    pub fn store_level(&mut self, image: ImageHandle, level: u32) -> u32 {
+        let index = |image: &Image| image.storage_index(level.min(image.desc().levels - 1));
+        self.image(image, self.write).and_then(index).unwrap_or(0)
+    }
+
+    fn address(&mut self, buffer: BufferHandle, access: Access) -> BufferAddress {
+        Use::add(&mut self.uses, buffer.0, access);
+        match self.resources.get(buffer.0) {
+            Some(Some(Physical::Buffer(buffer))) => Buffer::address(buffer),
+            _ => BufferAddress::default(),
+        }
+    }
+
+    fn image(&mut self, image: ImageHandle, access: Access) -> Option<&'a Image> {
+        Use::add(&mut self.uses, image.0, access);
+        match self.resources.get(image.0) {
+            Some(Some(Physical::Image(image))) => Some(image),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! Describes one frame's resources and passes.
+
+use bytemuck::Pod;
+use pyrolith_gpu::{Access, Buffer, GraphicsState, Image, ImageDesc, Layout};
+
+use crate::pass::{Groups, Parameters, Pass, Vertices, Work};
+use crate::pipelines::{ComputeKey, GraphicsKey};
+use crate::plan::{Resource, Shape, Use};
+use crate::{Bindings, ComputeShader, Dispatch, Draw, GraphicsShader};
+
+/// A buffer of one [`Graph`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BufferHandle(pub(crate) usize);
+
+/// An image of one [`Graph`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ImageHandle(pub(crate) usize);
+
+/// The memory behind a handle.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Physical {
+    Buffer(Buffer),
+    Image(Image),
+}
+
+/// Passes, in the order in which they run, and the resources between them.
+///
+/// A pass runs only if something imported depends on it. Handles mean nothing to another graph.
+#[derive(Default)]
+pub struct Graph<'a> {
+    pub(crate) resources: Vec<Resource>,
+    /// Beside `resources`.
+    pub(crate) imports: Vec<Option<Physical>>,
+    pub(crate) passes: Vec<Pass<'a>>,
+}
+
+impl<'a> Graph<'a> {
+    /// An empty graph.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// A buffer of `count` values that lives for this graph alone, with undefined contents.
+    pub fn buffer<T>(&mut self, name: &'static str, count: u64) -> BufferHandle {
+        let size = (count.max(1) * size_of::<T>() as u64).next_multiple_of(4);
+        BufferHandle(self.add(Resource { name, shape: Shape::Buffer(size), import: None }, None))
+    }
+
+    /// An image that lives for this graph alone, with undefined contents. Its usage is derived.
+    pub fn image(&mut self, name: &'static str, desc: ImageDesc) -> ImageHandle {
+        ImageHandle(self.add(Resource { name, shape: Shape::Image(desc), import: None }, None))
+    }
+
+    /// A buffer that outlives the graph.
+    pub fn import_buffer(&mut self, name: &'static str, buffer: &Buffer) -> BufferHandle {
+        let import = Some([Layout::Undefined; 2]);
+        let resource = Resource { name, shape: Shape::Buffer(buffer.size()), import };
+        BufferHandle(self.add(resource, Some(Physical::Buffer(buffer.clone()))))
+    }
+
+    /// An image that outlives the graph. It arrives in one layout, and is left in the other.
+    pub fn import_image(
+        &mut self,
+        name: &'static str,
+        image: &Image,
+        before: Layout,
+        after: Layout,
+    ) -> ImageHandle {
+        let import = Some([before, after]);
+        let resource = Resource { name, shape: Shape::Image(*image.desc()), import };
+        ImageHandle(self.add(resource, Some(Physical::Image(image.clone()))))
+    }
+
+    /// The size, format and levels of an image.
+    pub fn image_desc(&self, image: ImageHandle) -> ImageDesc {
+        match self.resources[image.0].shape {
+            Shape::Image(desc) => desc,
+            Shape::Buffer(_) => panic!("the handle belongs to another graph"),
+        }
+    }
+
+    /// A new buffer that holds a little data from the CPU.
+    pub fn upload<T: Pod>(&mut self, name: &'static str, values: &[T]) -> BufferHandle {
+        let buffer = self.buffer::<T>(name, values.len() as u64);
+        let work = Work::Upload(buffer, bytemuck::cast_slice(values).to_vec());
+        self.copy_pass("upload", None, buffer.0, work);
+        buffer
+    }
+
+    /// Sets every word of a buffer to zero.
+    pub fn clear(&mut self, buffer: BufferHandle) {
+        self.copy_pass("clear", None, buffer.0, Work::Clear(buffer));
+    }
+
+    /// Copies a buffer to one that the CPU can read once the graph has run.
+    pub fn read_back_buffer(&mut self, source: BufferHandle, destination: &Buffer) {
+        self.read_back(source.0, destination);
+    }
+
+    /// Copies an image, tightly packed, to a buffer that the CPU can read once the graph has run.
+    pub fn read_back_image(&mut self, source: ImageHandle, destination: &Buffer) {
+        self.read_back(source.0, destination);
+    }
+
+    /// Adds a compute pass. `parameters` runs twice: now to declare what the pass touches, and
+    /// when the graph is recorded to fill in the real addresses and indices.
+    pub fn compute<S: ComputeShader>(
+        &mut self,
+        name: &'static str,
+        dispatch: Dispatch,
+        parameters: impl Fn(&mut Bindings) -> S + 'a,
+    ) {
+        let (mut uses, parameters) = declare(Bindings::COMPUTE, parameters);
+        let groups = match dispatch.groups {
+            Groups::Covering(threads) => {
+                Groups::Counted([0, 1, 2].map(|i| threads[i].div_ceil(S::WORKGROUP_SIZE[i])))
+            }
+            groups => groups,
+        };
+        if let Groups::Indirect(arguments, _) = groups {
+            Use::add(&mut uses, arguments.0, Access::INDIRECT_READ);
+        }
+        let pipeline = ComputeKey::of::<S>(dispatch.constants);
+        self.passes.push(Pass {
+            name,
+            uses,
+            work: Work::Dispatch { pipeline, groups, parameters },
+        });
+    }
+
+    /// Adds a pass that draws triangles. `parameters` is as for [`compute`](Self::compute).
+    pub fn draw<S: GraphicsShader>(
+        &mut self,
+        name: &'static str,
+        draw: Draw,
+        parameters: impl Fn(&mut Bindings) -> S + 'a,
+    ) {
+        let (mut uses, parameters) = declare(Bindings::GRAPHICS, parameters);
+        if let Vertices::Indirect(arguments, _) = draw.vertices {
+            Use::add(&mut uses, arguments.0, Access::INDIRECT_READ);
+        }
+        let mut attach = |attachment: Option<(ImageHandle, _)>, access| {
+            let (image, _) = attachment?;
+            Use::add(&mut uses, image.0, access);
+            Some(self.image_desc(image).format)
+        };
+        let mut state = GraphicsState::default();
+        state.color = attach(draw.color, Access::COLOR_ATTACHMENT);
+        state.depth = attach(draw.depth, Access::DEPTH_ATTACHMENT);
+        state.cull_back_faces = draw.cull_back_faces;
+        let pipeline = GraphicsKey::of::<S>(draw.constants, state);
+        self.passes.push(Pass { name, uses, work: Work::Draw { pipeline, draw, parameters } });
+    }
+
+    fn add(&mut self, resource: Resource, import: Option<Physical>) -> usize {
+        // Two handles for one resource would hide its hazards.
+        if let Some(known) =
+            self.imports.iter().position(|known| import.is_some() && *known == import)
+        {
+            return known;
+        }
+        self.resources.push(resource);
+        self.imports.push(import);
+        self.resources.len() - 1
+    }
+
+    fn read_back(&mut self, source: usize, destination: &Buffer) {
+        let destination = self.import_buffer("read-back", destination);
+        self.copy_pass(
+            "read back",
+            Some(source),
+            destination.0,
+            Work::ReadBack(source, destination),
+        );
+    }
+
+    fn copy_pass(&mut self, name: &'static str, from: Option<usize>, to: usize, work: Work<'a>) {
+        let mut uses = vec![Use { resource: to, access: Access::COPY_WRITE }];
+        uses.extend(from.map(|resource| Use { resource, access: Access::COPY_READ }));
+        self.passes.push(Pass { name, uses, work });
+    }
+}
+
+fn declare<'a, S: Pod>(
+    accesses: [Access; 2],
+    parameters: impl Fn(&mut Bindings) -> S + 'a,
+) -> (Vec<Use>, Parameters<'a>) {
+    let mut bindings = Bindings::new(accesses, &[]);
+    parameters(&mut bindings);
+    (bindings.into_uses(), Box::new(move |b| bytemuck::bytes_of(&parameters(b)).to_vec()))
+}

@@ -1,0 +1,158 @@
+//! What a pass does.
+
+use bytemuck::Pod;
+use pyrolith_gpu::{Access, Load};
+
+use crate::pipelines::{ComputeKey, Constants, GraphicsKey};
+use crate::plan::Use;
+use crate::{Bindings, BufferHandle, ImageHandle};
+
+/// The uniform block of a compute shader, which stands for the shader itself.
+pub trait ComputeShader: Pod {
+    /// The name of its pipelines.
+    const NAME: &str;
+    /// Its code.
+    const SPIRV: &[u32];
+    /// The threads in one of its workgroups.
+    const WORKGROUP_SIZE: [u32; 3];
+}
+
+/// The uniform block of a vertex and a fragment shader, which stands for the pair.
+pub trait GraphicsShader: Pod {
+    /// The name of its pipelines.
+    const NAME: &str;
+    /// The vertex shader's code.
+    const VERTEX: &[u32];
+    /// The fragment shader's code.
+    const FRAGMENT: &[u32];
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Groups {
+    Covering([u32; 3]),
+    Counted([u32; 3]),
+    Indirect(BufferHandle, u64),
+}
+
+/// How many threads a compute pass runs, and which variant of its shader.
+#[derive(Clone, Copy, Debug)]
+pub struct Dispatch {
+    pub(crate) groups: Groups,
+    pub(crate) constants: Constants,
+}
+
+impl Dispatch {
+    /// At least one thread for each pixel.
+    pub fn pixels([width, height]: [u32; 2]) -> Self {
+        Self::threads([width, height, 1])
+    }
+
+    /// At least this many threads along each dimension.
+    pub fn threads(threads: [u32; 3]) -> Self {
+        Self { groups: Groups::Covering(threads), constants: Constants::default() }
+    }
+
+    /// This many workgroups along each dimension.
+    pub fn groups(groups: [u32; 3]) -> Self {
+        Self { groups: Groups::Counted(groups), constants: Constants::default() }
+    }
+
+    /// As many workgroups as three `u32` at `offset` in `arguments` say.
+    pub fn indirect(arguments: BufferHandle, offset: u64) -> Self {
+        Self { groups: Groups::Indirect(arguments, offset), constants: Constants::default() }
+    }
+
+    /// Sets up to four specialization constants, by id from 0. The others are 0.
+    #[must_use]
+    pub fn specialized<const N: usize>(self, values: [u32; N]) -> Self {
+        Self { constants: constants(values), ..self }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Vertices {
+    Counted(u32),
+    Indirect(BufferHandle, u64),
+}
+
+/// What a drawing pass draws, and to where.
+#[derive(Clone, Copy, Debug)]
+pub struct Draw {
+    pub(crate) size: [u32; 2],
+    pub(crate) vertices: Vertices,
+    pub(crate) color: Option<(ImageHandle, Load)>,
+    pub(crate) depth: Option<(ImageHandle, Load)>,
+    pub(crate) cull_back_faces: bool,
+    pub(crate) constants: Constants,
+}
+
+impl Draw {
+    /// `count` vertices, over `size` pixels.
+    pub fn vertices(size: [u32; 2], count: u32) -> Self {
+        Self {
+            size,
+            vertices: Vertices::Counted(count),
+            color: None,
+            depth: None,
+            cull_back_faces: false,
+            constants: Constants::default(),
+        }
+    }
+
+    /// What four `u32` at `offset` in `arguments` say, over `size` pixels.
+    pub fn indirect(size: [u32; 2], arguments: BufferHandle, offset: u64) -> Self {
+        Self { vertices: Vertices::Indirect(arguments, offset), ..Self::vertices(size, 0) }
+    }
+
+    /// Writes colour to `image`.
+    #[must_use]
+    pub fn color(self, image: ImageHandle, load: Load) -> Self {
+        Self { color: Some((image, load)), ..self }
+    }
+
+    /// Tests and writes reversed depth in `image`.
+    #[must_use]
+    pub fn depth(self, image: ImageHandle, load: Load) -> Self {
+        Self { depth: Some((image, load)), ..self }
+    }
+
+    /// Drops triangles that are clockwise in the image.
+    #[must_use]
+    pub fn cull_back_faces(self) -> Self {
+        Self { cull_back_faces: true, ..self }
+    }
+
+    /// Sets up to four specialization constants, by id from 0. The others are 0.
+    #[must_use]
+    pub fn specialized<const N: usize>(self, values: [u32; N]) -> Self {
+        Self { constants: constants(values), ..self }
+    }
+}
+
+fn constants<const N: usize>(values: [u32; N]) -> Constants {
+    const { assert!(N <= size_of::<Constants>() / 4) };
+    std::array::from_fn(|id| values.get(id).copied().unwrap_or(0))
+}
+
+pub(crate) type Parameters<'a> = Box<dyn Fn(&mut Bindings) -> Vec<u8> + 'a>;
+
+pub(crate) enum Work<'a> {
+    Dispatch { pipeline: ComputeKey, groups: Groups, parameters: Parameters<'a> },
+    Draw { pipeline: GraphicsKey, draw: Draw, parameters: Parameters<'a> },
+    Clear(BufferHandle),
+    Upload(BufferHandle, Vec<u8>),
+    ReadBack(usize, BufferHandle),
+}
+
+pub(crate) struct Pass<'a> {
+    pub name: &'static str,
+    pub uses: Vec<Use>,
+    pub work: Work<'a>,
+}
+
+impl Pass<'_> {
+    pub fn declares(&self, used: &Use) -> bool {
+        let declared = self.uses.iter().find(|declared| declared.resource == used.resource);
+        declared.map_or(Access::empty(), |declared| declared.access).contains(used.access)
+    }
+}

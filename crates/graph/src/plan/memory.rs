@@ -1,0 +1,49 @@
+//! Lets transient resources whose lives do not overlap take turns in the same memory.
+
+use super::{Declaration, Resource, Shape};
+
+/// The slots, and each resource's slot. Images share only with their like; a buffer takes the
+/// free slot that is closest to its size.
+pub(super) fn assign(
+    resources: &[Resource],
+    passes: &[Declaration],
+    share: bool,
+) -> (Vec<Resource>, Vec<Option<usize>>) {
+    let uses =
+        || (0..).zip(passes).flat_map(|(step, (_, uses))| uses.iter().map(move |u| (step, u)));
+    let mut last_step = vec![0u32; resources.len()];
+    uses().for_each(|(step, used)| last_step[used.resource] = step);
+
+    // Each with the last step of its latest tenant.
+    let mut slots = Vec::<(Resource, u32)>::new();
+    let mut slot_of = vec![None; resources.len()];
+    for (step, used) in uses() {
+        let resource = resources[used.resource];
+        if resource.import.is_some() || slot_of[used.resource].is_some() {
+            continue;
+        }
+        let free =
+            slots.iter().enumerate().filter(|(_, (_, busy_until))| share && *busy_until < step);
+        let misfits =
+            free.filter_map(|(i, (slot, _))| Some((misfit(slot.shape, resource.shape)?, i)));
+        let index = misfits.min().map_or(slots.len(), |(_, index)| index);
+        if index == slots.len() {
+            slots.push((resource, 0));
+        }
+        let (slot, busy_until) = &mut slots[index];
+        if let (Shape::Buffer(size), Shape::Buffer(needed)) = (&mut slot.shape, resource.shape) {
+            *size = needed.max(*size);
+        }
+        *busy_until = last_step[used.resource];
+        slot_of[used.resource] = Some(index);
+    }
+    (slots.into_iter().map(|(slot, _)| slot).collect(), slot_of)
+}
+
+/// Sharing costs a barrier, which a buffer of a very different size would not repay.
+fn misfit(slot: Shape, resource: Shape) -> Option<u64> {
+    match (slot, resource) {
+        (Shape::Buffer(a), Shape::Buffer(b)) => (a.max(b) / 8 <= a.min(b)).then(|| a.abs_diff(b)),
+        _ => (slot == resource).then_some(0),
+    }
+}

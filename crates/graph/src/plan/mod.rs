@@ -1,0 +1,136 @@
+//! Plans a graph in three pure stages: which passes run, where resources live, and the barriers.
+
+mod barriers;
+mod memory;
+#[cfg(test)]
+mod tests;
+
+use pyrolith_gpu::{Access, ImageDesc, ImageUsage, Layout};
+
+pub(crate) use self::barriers::Barrier;
+use self::barriers::Tracker;
+use crate::{Error, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shape {
+    Buffer(u64),
+    Image(ImageDesc),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Resource {
+    pub name: &'static str,
+    pub shape: Shape,
+    /// For what outlives the graph, its layouts before and after.
+    pub import: Option<[Layout; 2]>,
+}
+
+/// All that one pass does to one resource.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Use {
+    pub resource: usize,
+    pub access: Access,
+}
+
+impl Use {
+    pub fn add(uses: &mut Vec<Self>, resource: usize, access: Access) {
+        match uses.iter_mut().find(|known| known.resource == resource) {
+            Some(known) => known.access |= access,
+            None => uses.push(Self { resource, access }),
+        }
+    }
+
+    fn writes(&self) -> bool {
+        !self.access.writes().is_empty()
+    }
+}
+
+/// A pass's name and uses.
+type Declaration<'a> = (&'static str, &'a [Use]);
+
+#[derive(Debug)]
+pub(crate) struct Step {
+    pub barrier: Barrier,
+    pub pass: usize,
+}
+
+#[derive(Debug)]
+pub(crate) struct Plan {
+    pub steps: Vec<Step>,
+    pub last_barrier: Barrier,
+    /// The transient memory to provide. Several resources may take turns in one slot.
+    pub slots: Vec<Resource>,
+    /// By resource. `None` for what is imported or unused.
+    pub slot_of: Vec<Option<usize>>,
+}
+
+impl Plan {
+    pub fn new(resources: &[Resource], passes: &[Declaration], checking: bool) -> Result<Self> {
+        let order = needed_passes(resources, passes);
+        let needed: Vec<_> = order.iter().map(|&pass| passes[pass]).collect();
+        let resources = with_usages(resources, &needed, checking)?;
+        let (slots, slot_of) = memory::assign(&resources, &needed, !checking);
+
+        let mut tracker = Tracker::new(&resources, &slot_of, checking);
+        let step = |pass: usize| Step { barrier: tracker.before(passes[pass].1), pass };
+        let steps = order.into_iter().map(step).collect();
+        Ok(Self { steps, last_barrier: tracker.finish(), slots, slot_of })
+    }
+}
+
+/// A write may be partial, so it never hides the writes before it.
+fn needed_passes(resources: &[Resource], passes: &[Declaration]) -> Vec<usize> {
+    let mut wanted: Vec<_> = resources.iter().map(|resource| resource.import.is_some()).collect();
+    let mut order = Vec::new();
+    for (pass, (_, uses)) in passes.iter().enumerate().rev() {
+        if uses.iter().any(|used| used.writes() && wanted[used.resource]) {
+            uses.iter().for_each(|used| wanted[used.resource] = true);
+            order.push(pass);
+        }
+    }
+    order.reverse();
+    order
+}
+
+/// Checks each use, and gives transient images the usage that their passes need.
+fn with_usages(
+    resources: &[Resource],
+    passes: &[Declaration],
+    checking: bool,
+) -> Result<Vec<Resource>> {
+    let mut resources = resources.to_vec();
+    let mut written: Vec<_> = resources.iter().map(|resource| resource.import.is_some()).collect();
+    for &(pass, uses) in passes {
+        for used in uses {
+            let Resource { name, shape, import } = &mut resources[used.resource];
+            let invalid = |problem| Err(Error::InvalidPass { pass, problem, resource: name });
+            written[used.resource] |= used.writes();
+            if !written[used.resource] {
+                return invalid("reads, before anything has written it,");
+            }
+            let Shape::Image(desc) = shape else { continue };
+            let usage = image_usage(used.access);
+            if usage.contains(ImageUsage::ATTACHMENT) && usage != ImageUsage::ATTACHMENT {
+                return invalid("both draws to and binds");
+            }
+            if import.is_none() {
+                desc.usage |= if checking { usage | ImageUsage::COPY } else { usage };
+            } else if !desc.usage.contains(usage) {
+                return invalid("needs a usage that is missing from");
+            }
+        }
+    }
+    Ok(resources)
+}
+
+fn image_usage(access: Access) -> ImageUsage {
+    [
+        (Access::COMPUTE_READ | Access::GRAPHICS_READ, ImageUsage::SAMPLED),
+        (Access::COMPUTE_WRITE | Access::GRAPHICS_WRITE, ImageUsage::STORAGE),
+        (Access::COLOR_ATTACHMENT | Access::DEPTH_ATTACHMENT, ImageUsage::ATTACHMENT),
+        (Access::COPY_READ | Access::COPY_WRITE, ImageUsage::COPY),
+    ]
+    .into_iter()
+    .filter_map(|(accesses, usage)| access.intersects(accesses).then_some(usage))
+    .collect()
+}

@@ -1,0 +1,72 @@
+//! How long the GPU spent on a graph.
+
+use std::time::Duration;
+
+use pyrolith_gpu::{CommandList, Device, Timestamps};
+
+use crate::Result;
+
+/// Times one graph at a time. Read it once that graph's submission has finished.
+#[derive(Default)]
+pub struct PassTimer {
+    series: Option<Timestamps>,
+    each_pass: bool,
+    names: Vec<&'static str>,
+}
+
+impl PassTimer {
+    /// Whether to time each pass, or only note when the graph ends. Timing a pass keeps it from
+    /// overlapping the next, so it is off at first.
+    pub fn time_each_pass(&mut self, each_pass: bool) {
+        self.each_pass = each_pass;
+    }
+
+    /// When the graph ended, on the GPU's clock. `None` if it has not, or there is no clock.
+    pub fn finished_at(&self) -> Result<Option<Duration>> {
+        Ok(self.readings()?.last().copied())
+    }
+
+    /// The time of each pass, in order. Passes of the same name are added up.
+    pub fn passes(&self) -> Result<Vec<(&'static str, Duration)>> {
+        let mut passes = Vec::<(_, Duration)>::new();
+        for (&name, span) in self.names.iter().zip(self.readings()?.windows(2)) {
+            let time = span[1].saturating_sub(span[0]);
+            match passes.iter_mut().find(|(known, _)| *known == name) {
+                Some((_, total)) => *total += time,
+                None => passes.push((name, time)),
+            }
+        }
+        Ok(passes)
+    }
+
+    fn readings(&self) -> Result<Vec<Duration>> {
+        Ok(self.series.as_ref().map(Timestamps::read).transpose()?.unwrap_or_default())
+    }
+
+    pub(crate) fn begin(
+        &mut self,
+        device: &Device,
+        list: &mut CommandList,
+        passes: usize,
+    ) -> Result<()> {
+        let needed = passes as u32 + 1;
+        let series = match self.series.take().filter(|series| series.capacity() >= needed) {
+            Some(series) => series,
+            None => Timestamps::new(device, needed.next_power_of_two())?,
+        };
+        self.names.clear();
+        Ok(list.reset_timestamps(self.series.insert(series))?)
+    }
+
+    pub(crate) fn before_pass(&mut self, list: &mut CommandList, name: &'static str) -> Result<()> {
+        if self.each_pass {
+            self.names.push(name);
+            self.mark(list)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn mark(&mut self, list: &mut CommandList) -> Result<()> {
+        Ok(self.series.as_mut().map_or(Ok(()), |series| list.write_timestamp(series))?)
+    }
+}

@@ -1,0 +1,34 @@
+// Finds a candidate from its number. The parameters must hold `scene` and `candidates`.
+
+struct Candidate {
+    uint view;
+    uint instance_index;
+    Instance instance;
+    Cluster cluster;
+};
+
+// Two binary searches, each for the last entry that does not start after `number`.
+Candidate find_candidate(uint number) {
+    uint group = 0;
+    for (uint span = divide_up(candidates.pair_count, CULL_GROUP); span > 1; span -= span / 2) {
+        if (candidates.before_group.at[group + span / 2].x <= number) group += span / 2;
+    }
+    number -= candidates.before_group.at[group].x;
+    uint pair = group * CULL_GROUP;
+    for (uint span = min(CULL_GROUP, candidates.pair_count - pair); span > 1; span -= span / 2) {
+        if (candidates.before_pair.at[pair + span / 2] <= number) pair += span / 2;
+    }
+    number -= candidates.before_pair.at[pair];
+
+    uint index = pair % candidates.instance_count;
+    Instance instance = scene.instances.at[index];
+    Cluster cluster = scene.geometries.at[instance.geometry].clusters.at[number];
+    return Candidate(pair / candidates.instance_count, index, instance, cluster);
+}
+
+// What a visible candidate takes up: a slot, then chunks in each list.
+uvec4 room_for(Candidate candidate) {
+    uint list = scene.materials.at[candidate.instance.material].list;
+    uint chunks = divide_up(candidate.cluster.triangle_count, CHUNK_TRIANGLES);
+    return uvec4(1, uvec3(equal(uvec3(list), uvec3(0, 1, 2))) * chunks);
+}

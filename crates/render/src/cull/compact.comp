@@ -1,0 +1,56 @@
+#version 460
+// Gives each visible cluster its slot and chunks. The order is that of (view, instance, cluster),
+// so that ties between coplanar surfaces fall the same way in every run.
+
+#include "cull.glsl"
+
+PARAMETERS Compact {
+    SceneTables scene;
+    Candidates candidates;
+    VisibleSet visible;
+    WorkPointer work;
+    Words passed;
+    WordQuads room;
+};
+
+#include "candidate.glsl"
+
+void emit(Candidate candidate, uvec4 needs, uvec4 before) {
+    Instance instance = candidate.instance;
+    Cluster cluster = candidate.cluster;
+    uint slot = before.x;
+    if (slot < visible.cluster_capacity) {
+        bool double_sided = scene.materials.at[instance.material].double_sided != 0;
+        uint64_t vertices = uint64_t(scene.geometries.at[instance.geometry].vertices);
+        uint64_t triangles = uint64_t(scene.geometries.at[instance.geometry].triangles);
+        visible.clusters.at[slot] = VisibleCluster(
+            Vertices(vertices + 16ul * cluster.first_vertex),
+            Triangles(triangles + 4ul * cluster.first_triangle),
+            candidate.instance_index, candidate.view, cluster.first_vertex,
+            cluster.triangle_count
+                | (instance.signed_scale < 0.0 ? VISIBLE_MIRRORED : 0)
+                | (double_sided ? VISIBLE_DOUBLE_SIDED : 0));
+    }
+
+    uint list = scene.materials.at[instance.material].list;
+    uint first = work.value.lists[list].first_chunk + before[1 + list];
+    for (uint i = 0; i < needs[1 + list] && first + i < visible.chunk_capacity; i++) {
+        visible.chunks.at[first + i] = slot << TRIANGLE_BITS | i * CHUNK_TRIANGLES;
+    }
+}
+
+void main() {
+    FOR_EACH_GROUP(group, divide_up(work.value.candidate_count, CULL_GROUP)) {
+        uint number = group * CULL_GROUP + lane();
+        bool is_visible = (passed.at[number / 32] & (1u << (number % 32))) != 0;
+        Candidate candidate;
+        uvec4 needs = uvec4(0);
+        if (is_visible) {
+            candidate = find_candidate(number);
+            needs = room_for(candidate);
+        }
+        uvec4 total;
+        uvec4 before = room.at[group] + sum_before(needs, total);
+        if (is_visible) emit(candidate, needs, before);
+    }
+}

@@ -1,0 +1,49 @@
+//! Why a picture could not be made.
+
+/// The result of rendering.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a picture could not be made.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The GPU could not be started, or failed.
+    #[error(transparent)]
+    Gpu(#[from] pyrolith_gpu::Error),
+    /// A pass is wrongly declared.
+    #[error(transparent)]
+    Graph(pyrolith_graph::Error),
+    /// The compute rasterizer was asked for on this adapter, which cannot run it.
+    #[error("{0} lacks the 64-bit atomics that the compute rasterizer needs. Use the hardware one")]
+    NoComputeRasterizer(String),
+    /// The image has no pixels, or too many.
+    #[error("cannot render {}x{} pixels. Each side must be from 1 to {limit}", size[0], size[1])]
+    #[non_exhaustive]
+    InvalidSize {
+        /// The size that was asked for.
+        size: [u32; 2],
+        /// The longest side.
+        limit: u32,
+    },
+    /// The camera sees no volume.
+    #[error(
+        "the camera is unusable. It needs a finite place, a field of view between 0 and 180 \
+         degrees, and a near plane in front of it and before the far one"
+    )]
+    InvalidCamera,
+    /// A pixel's id cannot tell this many triangles apart.
+    #[error("too much geometry is in view, over 33 million clusters. Render the scene in parts")]
+    TooMuchGeometry,
+    /// A viewport was read before anything was drawn to it.
+    #[error("the viewport has no picture yet. Draw to it first")]
+    NothingDrawn,
+}
+
+impl From<pyrolith_graph::Error> for Error {
+    fn from(error: pyrolith_graph::Error) -> Self {
+        match error {
+            pyrolith_graph::Error::Gpu(error) => Self::Gpu(error),
+            error => Self::Graph(error),
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Frames that the GPU is working on, and what they report back: times, and lists that overflowed.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use pyrolith_gpu::{Buffer, Device, Memory, Submission};
+use pyrolith_graph::PassTimer;
+
+use crate::shaders::{Demand, MAX_SLOTS};
+use crate::{Error, Result};
+
+/// Enough to keep the GPU busy while the CPU wakes up. A swapchain holds a window to two.
+const MAX_IN_FLIGHT: usize = 3;
+
+const FIRST_CAPACITIES: Demand =
+    Demand { visible_clusters: 1 << 18, large_triangles: 1 << 16, tiles: 1 << 18 };
+
+/// What became of a frame.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct FrameReport {
+    /// False if a list on the GPU overflowed, so that something is missing. It has grown since.
+    pub is_complete: bool,
+    /// The time that the CPU took to sync, record and submit it.
+    pub cpu_time: Duration,
+    /// When it finished, on the GPU's clock, if there is one.
+    pub finished_at: Option<Duration>,
+    /// The GPU time of each pass, if [passes are timed](crate::Renderer::time_passes).
+    pub passes: Vec<(&'static str, Duration)>,
+}
+
+/// Where one frame reports to.
+pub(crate) struct Feedback {
+    pub timer: PassTimer,
+    pub demand: Buffer,
+}
+
+struct Pending {
+    feedback: Feedback,
+    submission: Submission,
+    capacities: Demand,
+    cpu_time: Duration,
+}
+
+pub(crate) struct InFlight {
+    device: Device,
+    pending: VecDeque<Pending>,
+    spare: Vec<Feedback>,
+    pub capacities: Demand,
+}
+
+impl InFlight {
+    pub fn new(device: &Device) -> Self {
+        let (pending, spare) = Default::default();
+        Self { device: device.clone(), pending, spare, capacities: FIRST_CAPACITIES }
+    }
+
+    /// Waits for the oldest frame if no other can begin before it ends.
+    pub fn make_room(&mut self) -> Result<Option<FrameReport>> {
+        if self.pending.len() < MAX_IN_FLIGHT { Ok(None) } else { self.retire_oldest() }
+    }
+
+    pub fn finish(&mut self) -> Result<Vec<FrameReport>> {
+        std::iter::from_fn(|| self.retire_oldest().transpose()).collect()
+    }
+
+    pub fn feedback(&mut self) -> Result<Feedback> {
+        if let Some(spare) = self.spare.pop() {
+            return Ok(spare);
+        }
+        let demand =
+            Buffer::new(&self.device, "demand", size_of::<Demand>() as u64, Memory::Readback)?;
+        Ok(Feedback { timer: PassTimer::default(), demand })
+    }
+
+    pub fn push(&mut self, feedback: Feedback, submission: Submission, cpu_time: Duration) {
+        self.pending.push_back(Pending {
+            feedback,
+            submission,
+            capacities: self.capacities,
+            cpu_time,
+        });
+    }
+
+    fn retire_oldest(&mut self) -> Result<Option<FrameReport>> {
+        let Some(Pending { feedback, submission, capacities, cpu_time }) = self.pending.pop_front()
+        else {
+            return Ok(None);
+        };
+        self.device.wait(submission)?;
+        let demand = feedback.demand.read::<Demand>(0, 1)?[0];
+        let report = FrameReport {
+            is_complete: lengths(&demand)
+                .iter()
+                .zip(lengths(&capacities))
+                .all(|(need, had)| need <= had),
+            cpu_time,
+            finished_at: feedback.timer.finished_at()?,
+            passes: feedback.timer.passes()?,
+        };
+        self.spare.push(feedback);
+        self.grow(demand)?;
+        Ok(Some(report))
+    }
+
+    /// Grows a list before it is full, so that a camera which moves smoothly never overflows it.
+    fn grow(&mut self, demand: Demand) -> Result<()> {
+        if demand.visible_clusters > MAX_SLOTS {
+            return Err(Error::TooMuchGeometry);
+        }
+        let capacities =
+            bytemuck::cast_slice_mut::<_, u32>(std::slice::from_mut(&mut self.capacities));
+        for (capacity, &needed) in capacities.iter_mut().zip(lengths(&demand)) {
+            if needed > *capacity - *capacity / 8 {
+                *capacity = needed.saturating_add(needed / 2);
+            }
+        }
+        self.capacities.visible_clusters = self.capacities.visible_clusters.min(MAX_SLOTS);
+        Ok(())
+    }
+}
+
+fn lengths(demand: &Demand) -> &[u32] {
+    bytemuck::cast_slice(std::slice::from_ref(demand))
+}

@@ -1,0 +1,70 @@
+// Normals and tangents at a point, in world space. Part of material.glsl.
+
+struct Frame {
+    // The triangle's own, and the interpolated one. Both are on the side that is seen.
+    vec3 face_normal;
+    vec3 normal;
+    // -1 on a back face.
+    float side;
+};
+
+mat3 linear_part(Instance instance) {
+    vec4 rows[3] = instance.world_from_local;
+    return transpose(mat3(rows[0].xyz, rows[1].xyz, rows[2].xyz));
+}
+
+vec3 interpolate_direction(uvec3 bits, Weights weights) {
+    return mat3(decode_direction(bits.x), decode_direction(bits.y), decode_direction(bits.z))
+        * weights.value;
+}
+
+Frame frame_at(Triangle triangle, Weights weights, vec3 to_eye) {
+    float handedness = sign(triangle.instance.signed_scale);
+    vec3 area = cross(
+        triangle.relative[1] - triangle.relative[0], triangle.relative[2] - triangle.relative[0]);
+    vec3 face = normalize_or(area * handedness, to_eye);
+    // Only rounding can show the back of a single-sided triangle.
+    float side = MATERIAL.double_sided != 0 && dot(face, to_eye) < 0.0 ? -1.0 : 1.0;
+    vec3 normal = face;
+    if ((GEOMETRY.flags & HAS_NORMALS) != 0) {
+        // The cofactor matrix: an inverse transpose that needs no inverse.
+        mat3 m = linear_part(triangle.instance) / triangle.instance.signed_scale;
+        mat3 cofactors = mat3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]));
+        vec3 local = interpolate_direction(triangle.packed_normals, weights);
+        normal = normalize_or(cofactors * local * handedness, face);
+    }
+    return Frame(face * side, normal * side, side);
+}
+
+// Tangent, bitangent and normal. Without stored tangents, they follow the coordinates of `slot`.
+mat3 tangent_frame(Triangle triangle, Weights weights, Frame frame, uint slot) {
+    vec3 normal = frame.normal * frame.side;
+    vec3 tangent;
+    float handedness;
+    if ((GEOMETRY.flags & HAS_TANGENTS) != 0) {
+        Tangents tangents = GEOMETRY.tangents;
+        uvec3 at = triangle.indices;
+        uvec3 bits = uvec3(tangents.at[at.x], tangents.at[at.y], tangents.at[at.z]);
+        tangent = linear_part(triangle.instance) * interpolate_direction(bits, weights);
+        handedness = ((bits.x & 1u) != 0 ? -1.0 : 1.0) * sign(triangle.instance.signed_scale);
+    } else {
+        mat3x2 uvs = corner_uvs(triangle, MATERIAL.textures[slot]);
+        vec2 uv1 = uvs[1] - uvs[0], uv2 = uvs[2] - uvs[0];
+        vec3 edge1 = triangle.relative[1] - triangle.relative[0];
+        vec3 edge2 = triangle.relative[2] - triangle.relative[0];
+        float winding = sign(uv1.x * uv2.y - uv2.x * uv1.y);
+        tangent = (edge1 * uv2.y - edge2 * uv1.y) * winding;
+        // In glTF v runs down the image, and the bitangent up.
+        handedness = dot(cross(edge1, edge2), normal) * winding > 0.0 ? -1.0 : 1.0;
+    }
+    vec3 any = cross(normal, abs(normal.y) < 0.9 ? vec3(0.0, 1.0, 0.0) : vec3(1.0, 0.0, 0.0));
+    tangent = normalize_or(tangent - normal * dot(normal, tangent), normalize(any));
+    return mat3(tangent, cross(normal, tangent) * handedness, normal) * frame.side;
+}
+
+vec3 mapped_normal(Triangle triangle, Weights weights, Frame frame, uint slot, float scale) {
+    if (!has_texture(triangle, slot)) return frame.normal;
+    vec3 texel = sample_slot(triangle, weights, slot).xyz * 2.0 - 1.0;
+    vec3 normal = tangent_frame(triangle, weights, frame, slot) * (texel * vec3(scale, scale, 1.0));
+    return normalize_or(normal, frame.normal);
+}

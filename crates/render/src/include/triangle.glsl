@@ -1,0 +1,56 @@
+// From a triangle's id to a point on it. The shader's parameters must hold `scene`.
+
+#include "visibility.glsl"
+
+struct Triangle {
+    Instance instance;
+    // Into the geometry's attributes.
+    uvec3 indices;
+    uvec3 packed_normals;
+    vec3 relative[3];
+    vec4 clip[3];
+};
+
+Triangle load_triangle(VisibleCluster cluster, uint id, vec3 eye, vec4 clip_from_relative[4]) {
+    Triangle triangle;
+    triangle.instance = scene.instances.at[cluster.instance];
+    uvec3 corners = corner_indices(cluster, id);
+    triangle.indices = cluster.first_vertex + corners;
+    [[unroll]] for (int i = 0; i < 3; i++) {
+        uvec4 vertex = cluster.vertices.at[corners[i]];
+        triangle.packed_normals[i] = vertex.w;
+        triangle.relative[i] = relative_position(triangle.instance, eye, uintBitsToFloat(vertex.xyz));
+        triangle.clip[i] = clip_position(clip_from_relative, triangle.relative[i]);
+    }
+    return triangle;
+}
+
+// Perspective-correct barycentric weights, and how they change from one pixel to the next.
+struct Weights {
+    vec3 value;
+    vec3 per_x;
+    vec3 per_y;
+};
+
+// Homogeneous, so corners may be behind the eye: Olano and Greer, "Triangle Scan Conversion using
+// 2D Homogeneous Coordinates", 1997. Measuring from the pixel avoids cancellation.
+Weights weights_at(Triangle triangle, uvec2 pixel, uvec2 view_size) {
+    vec2 ndc_per_pixel = 2.0 / vec2(view_size);
+    vec2 ndc = (vec2(pixel) + 0.5) * ndc_per_pixel - 1.0;
+    vec3 w = vec3(triangle.clip[0].w, triangle.clip[1].w, triangle.clip[2].w);
+    vec3 x = vec3(triangle.clip[0].x, triangle.clip[1].x, triangle.clip[2].x) - ndc.x * w;
+    vec3 y = vec3(triangle.clip[0].y, triangle.clip[1].y, triangle.clip[2].y) - ndc.y * w;
+    vec3 areas = cross(x, y);
+    vec3 per_x = cross(y, w) * ndc_per_pixel.x;
+    vec3 per_y = cross(w, x) * ndc_per_pixel.y;
+
+    float total = areas.x + areas.y + areas.z;
+    float scale = abs(total) > 1e-37 ? 1.0 / total : 0.0;
+    // Snapping can cover a pixel just outside a sliver, where the weights run wild.
+    vec3 value = max(areas * scale, 1e-20);
+    value /= value.x + value.y + value.z;
+    return Weights(
+        value,
+        (per_x - value * (per_x.x + per_x.y + per_x.z)) * scale,
+        (per_y - value * (per_y.x + per_y.y + per_y.z)) * scale);
+}

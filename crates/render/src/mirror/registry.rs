@@ -1,0 +1,76 @@
+//! Mirrors one kind of asset by id and version, for as long as an instance uses it.
+
+use bytemuck::Pod;
+use pyrolith_assets::{AssetId, Handle};
+use pyrolith_gpu::{Device, Result};
+use rustc_hash::FxHashMap;
+
+use super::table::Table;
+
+struct Entry<A, Owned> {
+    asset: Handle<A>,
+    users: u64,
+    /// The version on the GPU, with the resources that its row refers to.
+    uploaded: Option<(u64, Owned)>,
+}
+
+pub(super) struct Registry<A, Row, Owned> {
+    pub table: Table<Row>,
+    slots: FxHashMap<AssetId, u32>,
+    /// Beside the table's rows.
+    entries: Vec<Option<Entry<A, Owned>>>,
+}
+
+impl<A, Row: Pod, Owned> Registry<A, Row, Owned> {
+    pub fn new(device: &Device, name: &'static str) -> Result<Self> {
+        Ok(Self {
+            table: Table::new(device, name)?,
+            slots: FxHashMap::default(),
+            entries: Vec::new(),
+        })
+    }
+
+    /// The asset's slot. Its row is filled in by the next [`refresh`](Self::refresh).
+    pub fn acquire(&mut self, asset: &Handle<A>) -> u32 {
+        let slot =
+            *self.slots.entry(asset.id()).or_insert_with(|| self.table.insert(Row::zeroed()));
+        self.entries.resize_with(self.table.rows().len(), || None);
+        let new = || Entry { asset: asset.clone(), users: 0, uploaded: None };
+        self.entries[slot as usize].get_or_insert_with(new).users += 1;
+        slot
+    }
+
+    pub fn release(&mut self, slot: u32) {
+        if let Some(entry) = &mut self.entries[slot as usize] {
+            entry.users -= 1;
+        }
+    }
+
+    /// Drops what has no users, and uploads what is new, was replaced or `is_stale`.
+    pub fn refresh(
+        &mut self,
+        is_stale: impl Fn(&Owned) -> bool,
+        mut upload: impl FnMut(&A) -> Result<(Row, Owned)>,
+    ) -> Result<()> {
+        for (slot, entry) in (0..).zip(&mut self.entries) {
+            if let Some(unused) = entry.take_if(|entry| entry.users == 0) {
+                self.slots.remove(&unused.asset.id());
+                self.table.remove(slot, Row::zeroed());
+            }
+            let Some(Entry { asset, uploaded, .. }) = entry else { continue };
+            let version = asset.version();
+            if uploaded.as_ref().is_none_or(|(known, owned)| *known != version || is_stale(owned)) {
+                let (row, owned) = upload(&asset.get())?;
+                self.table.set(slot, row);
+                *uploaded = Some((version, owned));
+            }
+        }
+        Ok(())
+    }
+
+    /// Each row in use, with its number of users.
+    pub fn in_use(&self) -> impl Iterator<Item = (&Row, u64)> {
+        let entries = self.table.rows().iter().zip(&self.entries);
+        entries.filter_map(|(row, entry)| Some((row, entry.as_ref()?.users)))
+    }
+}

@@ -1,0 +1,111 @@
+//! Images and samplers, each on the GPU once however many materials use it.
+
+use std::collections::hash_map::Entry;
+use std::sync::{Arc, Weak};
+
+use pyrolith_assets::{self as assets, AssetId, Handle, Sampling, Texture};
+use pyrolith_gpu::{
+    Device, Filter, Format, Image, ImageDesc, ImageUsage, Result, Sampler, SamplerDesc, Uploader,
+    Wrap,
+};
+use rustc_hash::FxHashMap;
+
+use crate::shaders::TextureUse;
+
+const ANISOTROPY: u32 = 16;
+
+pub(super) struct MirroredImage {
+    source: Handle<assets::Image>,
+    version: u64,
+    image: Image,
+}
+
+impl MirroredImage {
+    pub fn is_stale(&self) -> bool {
+        self.source.version() != self.version
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Textures {
+    /// By asset, and whether it is read as sRGB. Materials own the images.
+    images: FxHashMap<(AssetId, bool), Weak<MirroredImage>>,
+    samplers: FxHashMap<Sampling, Sampler>,
+}
+
+impl Textures {
+    pub fn upload(
+        &mut self,
+        device: &Device,
+        uploader: &mut Uploader,
+        texture: &Texture,
+        srgb: bool,
+    ) -> Result<(TextureUse, Arc<MirroredImage>)> {
+        let known = self.images.entry((texture.image.id(), srgb)).or_default();
+        let image = match known.upgrade().filter(|image| !image.is_stale()) {
+            Some(image) => image,
+            None => Arc::new(upload_image(device, uploader, &texture.image, srgb)?),
+        };
+        *known = Arc::downgrade(&image);
+        let sampler = match self.samplers.entry(texture.sampling) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                new.insert(Sampler::new(device, &sampler_desc(texture.sampling))?)
+            }
+        };
+        let texture_use = TextureUse {
+            uv_matrix: texture.transform.matrix2.to_cols_array(),
+            uv_offset: texture.transform.translation.into(),
+            image: image.image.sampled_index().unwrap_or(0),
+            sampler_and_set: sampler.index() | texture.uv_set.min(0xFFFF) << 16,
+        };
+        Ok((texture_use, image))
+    }
+
+    pub fn forget_unused(&mut self) {
+        self.images.retain(|_, image| image.strong_count() > 0);
+    }
+}
+
+fn upload_image(
+    device: &Device,
+    uploader: &mut Uploader,
+    source: &Handle<assets::Image>,
+    srgb: bool,
+) -> Result<MirroredImage> {
+    let (version, mut texels) = (source.version(), source.get());
+    let ([width, height], limit) = (texels.size(), device.adapter().max_image_size);
+    if width.max(height) > limit {
+        tracing::warn!(
+            "a texture of {width}x{height} was shrunk to the adapter's limit of {limit}"
+        );
+        texels = Arc::new(texels.shrunk_to(limit));
+    }
+    let format = if srgb { Format::Rgba8Srgb } else { Format::Rgba8Unorm };
+    let usage = ImageUsage::SAMPLED | ImageUsage::COPY;
+    let desc = ImageDesc::new(texels.size(), format).with_usage(usage).with_mip_chain();
+    let image = Image::new(device, "texture", desc)?;
+    uploader.write_image(&image, texels.pixels().as_flattened())?;
+    Ok(MirroredImage { source: source.clone(), version, image })
+}
+
+fn sampler_desc(sampling: Sampling) -> SamplerDesc {
+    let filter = |filter| match filter {
+        assets::Filter::Nearest => Filter::Nearest,
+        assets::Filter::Linear => Filter::Linear,
+    };
+    let mut desc = SamplerDesc::default();
+    desc.magnify = filter(sampling.magnify);
+    desc.minify = filter(sampling.minify);
+    desc.mipmap = sampling.mipmap.map(filter);
+    desc.wrap = sampling.wrap.map(|wrap| match wrap {
+        assets::Wrap::Mirror => Wrap::Mirror,
+        assets::Wrap::Clamp => Wrap::Clamp,
+        _ => Wrap::Repeat,
+    });
+    // Some drivers smooth whatever is anisotropic, which would spoil a texture meant to be blocky.
+    if desc.magnify == Filter::Linear && desc.mipmap == Some(Filter::Linear) {
+        desc.anisotropy = ANISOTROPY;
+    }
+    desc
+}

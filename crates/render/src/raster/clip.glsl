@@ -1,0 +1,55 @@
+// Clips a triangle to the depth range and the guard band: Sutherland and Hodgman, "Reentrant
+// Polygon Clipping", 1974.
+
+// How far from a view's centre a corner may be, in pixels, for the edge functions to fit.
+const float GUARD_BAND = 8000.0;
+const int CLIP_PLANES = 6;
+const int MAX_POLYGON = 3 + CLIP_PLANES;
+
+// Not negative inside the plane. `guard` is the guard band in clip units.
+float clip_distance(vec4 p, int plane, vec2 guard) {
+    precise float distance;
+    switch (plane) {
+        case 0: distance = p.w - p.z; break;
+        case 1: distance = p.z; break;
+        case 2: distance = fma(guard.x, p.w, p.x); break;
+        case 3: distance = fma(guard.x, p.w, -p.x); break;
+        case 4: distance = fma(guard.y, p.w, p.y); break;
+        default: distance = fma(guard.y, p.w, -p.y); break;
+    }
+    return distance;
+}
+
+bool is_inside_planes(vec4 p, vec2 guard) {
+    return p.z >= 0.0 && p.z <= p.w && all(lessThanEqual(abs(p.xy), guard * p.w));
+}
+
+// Always from the inside out, so that the triangles on both sides of an edge agree on the point.
+vec4 crossing(vec4 inside, float inside_by, vec4 outside, float outside_by) {
+    precise vec4 point = (inside * outside_by + outside * inside_by) / (inside_by + outside_by);
+    return point;
+}
+
+// Takes a triangle in the first three corners, and returns how many corners are left.
+int clip_polygon(inout vec4 polygon[MAX_POLYGON], vec2 guard) {
+    int count = 3;
+    [[dont_unroll]] for (int plane = 0; plane < CLIP_PLANES; plane++) {
+        vec4 kept[MAX_POLYGON];
+        int kept_count = 0;
+        [[dont_unroll]] for (int i = 0; i < count; i++) {
+            vec4 a = polygon[i], b = polygon[i + 1 == count ? 0 : i + 1];
+            float a_by = clip_distance(a, plane, guard), b_by = clip_distance(b, plane, guard);
+            // Rounding can make the polygon a little concave, and so longer than it should be.
+            if (a_by >= 0.0 && kept_count < MAX_POLYGON) kept[kept_count++] = a;
+            if ((a_by >= 0.0) != (b_by >= 0.0) && kept_count < MAX_POLYGON) {
+                vec4 p = a_by >= 0.0 ? crossing(a, a_by, b, -b_by) : crossing(b, b_by, a, -a_by);
+                // On the near plane w is tiny, and all that the sum above has of it is rounding.
+                if (plane == 0) p.w = p.z;
+                kept[kept_count++] = p;
+            }
+        }
+        count = kept_count;
+        [[dont_unroll]] for (int i = 0; i < count; i++) polygon[i] = kept[i];
+    }
+    return count;
+}

@@ -1,0 +1,96 @@
+//! A renderer that follows a scene's changes must show what a fresh one shows.
+
+use glam::Vec3;
+use pyrolith_assets::{Handle, Image, Light, Material, Mesh, Slot, Texture, Transform, shapes};
+use pyrolith_render::{Error, Renderer, Viewport};
+use pyrolith_scene::{Camera, Scene};
+
+use crate::support::*;
+
+#[test]
+fn random_edits_give_the_picture_of_a_fresh_renderer() {
+    let mut random = fastrand::Rng::with_seed(10);
+    let image = Handle::new(Image::from_fn([2, 2], |_, _| [255; 4]));
+    let textured = Material::default().with_texture(Slot::BaseColor, Texture::new(image.clone()));
+    let materials = [Handle::new(glowing(Vec3::X)), Handle::new(textured)];
+    let shape = Handle::new(shapes::cuboid(Vec3::splat(0.4)));
+    let camera = Camera::looking_at([0.0, 1.0, 6.0], Vec3::ZERO);
+    let mut scene = Scene::new();
+    with_renderer(|following| {
+        let mut fresh = Renderer::new(following.device()).unwrap();
+        for round in 0..30 {
+            for _ in 0..8 {
+                let place = Transform::at([(); 3].map(|_| 2.0 * random.f32() - 1.0));
+                let mesh = Mesh::new(shape.clone(), materials[random.usize(..2)].clone());
+                let [a, b] = [(); 2].map(|_| random.choice(scene.entities()));
+                match (random.u8(..12), a) {
+                    (0, Some(a)) => scene.despawn(a).unwrap(),
+                    (1, Some(a)) => scene.set_transform(a, place).unwrap(),
+                    (2, Some(a)) => _ = scene.set_parent(a, b),
+                    (3, Some(a)) => _ = scene.remove::<Mesh>(a),
+                    (4, Some(a)) => scene.insert(a, mesh).unwrap(),
+                    (5, Some(a)) => scene.insert(a, Light::point(random.f32())).unwrap(),
+                    (6, _) => materials[0].replace(glowing([random.f32(), 0.5, 0.1])),
+                    (7, _) => {
+                        image.replace(Image::from_fn([4, 4], |_, _| [random.u8(..), 0, 99, 255]))
+                    }
+                    (8, _) => shape.replace(shapes::cuboid([0.2 + random.f32(), 0.3, 0.3])),
+                    _ => _ = scene.spawn(place).with(mesh),
+                }
+            }
+            // Another scene in between makes a renderer start over.
+            fresh.render(&Scene::new(), &camera, &plain(), [1, 1]).unwrap();
+            let [followed, expected] = [&mut *following, &mut fresh]
+                .map(|r| r.render(&scene, &camera, &plain(), [64; 2]).unwrap());
+            assert_eq!(followed, expected, "round {round}");
+        }
+    });
+}
+
+#[test]
+fn what_a_scene_drops_is_freed_on_the_gpu() {
+    with_renderer(|renderer| {
+        let mut scene = Scene::new();
+        let mut cycle = || {
+            let texture = Texture::new(Image::from_fn([256; 2], |_, _| [9; 4]));
+            let material = Material::default().with_texture(Slot::BaseColor, texture);
+            let entity = add(&mut scene, shapes::sphere(1.0), material, Transform::IDENTITY);
+            renderer.render(&scene, &square_on(), &plain(), [8, 8]).unwrap();
+            scene.despawn(entity).unwrap();
+            renderer.render(&scene, &square_on(), &plain(), [8, 8]).unwrap();
+            renderer.device().wait_idle().unwrap();
+            renderer.device().used_memory_bytes()
+        };
+        let used: Vec<_> = (0..8).map(|_| cycle()).collect();
+        assert_eq!(used[3], used[7], "{used:?}");
+    });
+}
+
+#[test]
+fn a_real_time_frame_is_a_still_of_one_sample() {
+    let scene = scene_of(shapes::sphere(0.8), glowing(Vec3::Y));
+    with_renderer(|renderer| {
+        let mut viewport = Viewport::new([40, 30]);
+        assert!(matches!(renderer.read(&viewport), Err(Error::NothingDrawn)));
+        renderer.time_passes(true);
+        renderer.draw(&scene, &square_on(), &plain(), &mut viewport).unwrap();
+        let report = renderer.finish().unwrap().remove(0);
+        assert!(report.is_complete && report.passes.iter().any(|(name, _)| *name == "shade"));
+        let still = renderer.render(&scene, &square_on(), &plain(), [40, 30]).unwrap();
+        assert_eq!(renderer.read(&viewport).unwrap(), still);
+    });
+}
+
+#[test]
+fn impossible_sizes_and_cameras_are_errors() {
+    with_renderer(|renderer| {
+        let mut render = |camera, size| renderer.render(&Scene::new(), &camera, &plain(), size);
+        assert!(matches!(render(square_on(), [0, 4]), Err(Error::InvalidSize { .. })));
+        assert!(matches!(render(square_on(), [4, u32::MAX]), Err(Error::InvalidSize { .. })));
+        assert!(matches!(
+            render(Camera::looking_at(Vec3::X, Vec3::X), [4, 4]),
+            Err(Error::InvalidCamera)
+        ));
+        assert_eq!(render(square_on(), [1, 1]).unwrap().pixel(0, 0), [0; 4]);
+    });
+}

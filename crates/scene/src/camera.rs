@@ -1,0 +1,95 @@
+//! Points of view.
+
+use glam::{EulerRot, Quat, Vec2, Vec3};
+use pyrolith_assets::{Bounds, Lens, Projection, Transform};
+
+use crate::{Entity, Scene};
+
+/// Depth is as precise with any near plane, so it can be too close to matter.
+const NEAR_PER_DISTANCE: f32 = 1e-4;
+
+/// A lens at a place in the world. It looks along its −Z, with +Y up.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Camera {
+    /// Where it is.
+    pub position: Vec3,
+    /// Which way it is turned.
+    pub rotation: Quat,
+    /// What it sees from there.
+    pub lens: Lens,
+}
+
+/// A direction from which to look at something.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Orbit {
+    /// The angle about +Y, in radians. At 0 the camera looks along −Z.
+    pub azimuth: f32,
+    /// The angle above the horizon, in radians.
+    pub elevation: f32,
+    /// The distance from the centre, or `None` for just enough to see it all.
+    pub distance: Option<f32>,
+    /// The vertical field of view, in radians.
+    pub fov_y: f32,
+}
+
+impl Default for Orbit {
+    /// A three-quarter view from a little above.
+    fn default() -> Self {
+        let [azimuth, elevation, fov_y] = [30f32, 20.0, 45.0].map(f32::to_radians);
+        Self { azimuth, elevation, distance: None, fov_y }
+    }
+}
+
+impl Camera {
+    /// A camera at the position and rotation of `pose`.
+    pub fn new(pose: Transform, lens: Lens) -> Self {
+        Self { position: pose.translation, rotation: pose.rotation, lens }
+    }
+
+    /// A camera with a vertical field of view of 45° and +Y up.
+    pub fn looking_at(eye: impl Into<Vec3>, target: impl Into<Vec3>) -> Self {
+        let (eye, target) = (eye.into(), target.into());
+        let lens =
+            Lens::perspective(Orbit::default().fov_y, eye.distance(target) * NEAR_PER_DISTANCE);
+        Self::new(Transform::at(eye).looking_at(target, Vec3::Y), lens)
+    }
+
+    /// A camera that looks at the centre of `bounds`, for an image of `size` pixels.
+    pub fn orbiting(bounds: Bounds, orbit: Orbit, size: [u32; 2]) -> Self {
+        const MARGIN: f32 = 1.06;
+        let rotation = Quat::from_euler(EulerRot::YXZ, orbit.azimuth, -orbit.elevation, 0.0);
+        let slopes = Vec2::new(size[0] as f32 / size[1] as f32, 1.0) * (orbit.fov_y / 2.0).tan();
+        let needed = bounds.corners().map(|corner| {
+            let seen = rotation.inverse() * (corner - bounds.center());
+            seen.z + (seen.truncate().abs() * MARGIN / slopes).max_element()
+        });
+        let fitting = Some(needed.into_iter().fold(0.0, f32::max)).filter(|d| d.is_normal());
+        let distance = orbit.distance.or(fitting).unwrap_or(1.0);
+        let lens = Lens::perspective(orbit.fov_y, distance * NEAR_PER_DISTANCE);
+        Self { position: bounds.center() + rotation * Vec3::Z * distance, rotation, lens }
+    }
+
+    /// Changes it to a perspective camera with this vertical field of view, in radians.
+    #[must_use]
+    pub fn with_fov(mut self, fov_y: f32) -> Self {
+        self.lens.projection = Projection::Perspective { fov_y };
+        self
+    }
+
+    /// The direction in which it looks.
+    pub fn forward(&self) -> Vec3 {
+        self.rotation * Vec3::NEG_Z
+    }
+}
+
+impl Scene {
+    /// The view from an entity that has a [`Lens`]. The entity's scale is ignored.
+    pub fn camera(&self, entity: Entity) -> Option<Camera> {
+        let world = self.world_transform(entity)?;
+        let [up, back] = [Vec3::Y, Vec3::Z].map(|axis| world.transform_vector3(axis));
+        let rotation = Transform::IDENTITY.looking_at(-back, up).rotation;
+        Some(Camera { position: world.translation.into(), rotation, lens: *self.get(entity)? })
+    }
+}

@@ -1,0 +1,102 @@
+//! Writes the Rust that mirrors a folder of shaders.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use crate::reflect::{Field, Type, reflect};
+use crate::{Error, compile, read};
+
+type Structs = BTreeMap<String, Vec<Field>>;
+
+/// Compiles every shader under `root`, and returns Rust source that holds:
+///
+/// - a `#[repr(C)]` struct for each shader's uniform block, and for each struct that it reaches;
+/// - the SPIR-V, as `ComputeShader` or `GraphicsShader` implemented on the block's struct. A vertex
+///   and a fragment shader belong together when their blocks have the same name;
+/// - each `const uint` that starts a line of a `.glsl` file.
+///
+/// Blocks must use the scalar layout. The source expects `BufferAddress`, the two traits and
+/// `bytemuck` to be in scope.
+pub fn generate_bindings(root: &Path, include_dir: &Path) -> Result<String, Error> {
+    let mut rust = String::new();
+    let mut structs = Structs::new();
+    let mut programs = BTreeMap::<String, (&str, String)>::new();
+    for path in files(root)? {
+        if path.extension().is_some_and(|extension| extension == "glsl") {
+            rust.extend(read(&path)?.lines().filter_map(constant));
+        }
+        let Some(stage) = compile::stage(&path) else { continue };
+        let invalid = |message: String| Error::Invalid { path: path.clone(), message };
+        let spirv = compile(&path, include_dir)?;
+        let reflection = reflect(&spirv).map_err(invalid)?;
+        for (name, fields) in reflection.structs {
+            if *structs.entry(name.clone()).or_insert_with(|| fields.clone()) != fields {
+                return Err(invalid(format!("another shader defines {name} differently")));
+            }
+        }
+        let block =
+            reflection.parameters.ok_or_else(|| invalid("it has no uniform block".into()))?;
+        let (implements, item) = match stage {
+            glslang::ShaderStage::Vertex => ("GraphicsShader", "VERTEX"),
+            glslang::ShaderStage::Fragment => ("GraphicsShader", "FRAGMENT"),
+            _ => ("ComputeShader", "SPIRV"),
+        };
+        let (_, items) = programs.entry(block).or_insert((implements, String::new()));
+        *items += &format!("const {item}: &[u32] = &{spirv:?};\n");
+        if stage == glslang::ShaderStage::Compute {
+            *items +=
+                &format!("const WORKGROUP_SIZE: [u32; 3] = {:?};\n", reflection.workgroup_size);
+        }
+    }
+    rust.extend(structs.keys().map(|name| definition(name, &structs)));
+    rust.extend(programs.iter().map(|(block, (implements, items))| {
+        format!("impl {implements} for {block} {{\nconst NAME: &str = {block:?};\n{items}}}\n")
+    }));
+    Ok(rust)
+}
+
+fn files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let unreadable = |source| Error::Read { path: folder.into(), source };
+    let mut found = Vec::new();
+    for entry in std::fs::read_dir(folder).map_err(unreadable)? {
+        let path = entry.map_err(unreadable)?.path();
+        if path.is_dir() { found.extend(files(&path)?) } else { found.push(path) }
+    }
+    found.sort();
+    Ok(found)
+}
+
+/// Integer expressions without suffixes read the same in both languages.
+fn constant(line: &str) -> Option<String> {
+    let (name, value) = line.strip_prefix("const uint ")?.split_once(" = ")?;
+    Some(format!("pub const {name}: u32 = {value}\n"))
+}
+
+/// Padding is never implicit: deriving `Pod` refuses it, and the assertions catch the rest.
+fn definition(name: &str, structs: &Structs) -> String {
+    let fields = &structs[name];
+    let members =
+        fields.iter().map(|field| format!("pub {}: {},\n", field.name, spelled(&field.ty)));
+    let checks = fields.iter().map(|Field { name: field, offset, .. }| {
+        format!("const _: () = assert!(std::mem::offset_of!({name}, {field}) == {offset});\n")
+    });
+    format!(
+        "#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]\n\
+         #[repr(C)]\npub struct {name} {{\n{}}}\n{}",
+        members.collect::<String>(),
+        checks.collect::<String>()
+    )
+}
+
+fn spelled(ty: &Type) -> String {
+    match ty {
+        Type::Float => "f32".into(),
+        Type::Int => "i32".into(),
+        Type::Uint => "u32".into(),
+        Type::Address => "BufferAddress".into(),
+        Type::Vector(element, count) | Type::Array(element, count) => {
+            format!("[{}; {count}]", spelled(element))
+        }
+        Type::Struct(name) => name.clone(),
+    }
+}

@@ -1,0 +1,34 @@
+//! What the tests of several crates share.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use pyrolith_gpu::{Device, DeviceOptions, Validation};
+
+/// Runs `test` on a device of its own, under validation and synchronization validation.
+///
+/// # Panics
+/// If there is no driver or no validation layer, and on any error or leak that the layer reports.
+pub fn with_device<T>(test: impl FnOnce(&Device) -> T) -> T {
+    let options = DeviceOptions::default().validation(Validation::Required);
+    let device = Device::new(&options).unwrap_or_else(|error| panic!("{error}"));
+    let result = test(&device);
+    drop(device);
+    let errors = options.validation_log().errors();
+    assert!(errors.is_empty(), "validation errors:\n{}", errors.join("\n\n"));
+    result
+}
+
+/// A file of the third-party test assets, or `None` with a notice where they are absent.
+///
+/// They are looked for in `PYROLITH_TEST_ASSETS`, or else in `shared/assets` beside the checkout.
+pub fn test_asset(relative: &str) -> Option<PathBuf> {
+    let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/assets");
+    let root = std::env::var_os("PYROLITH_TEST_ASSETS").map_or_else(beside, PathBuf::from);
+    if !root.is_dir() {
+        // Unlike `eprintln!`, this gets past the test harness's capture.
+        let _ = writeln!(std::io::stderr(), "SKIPPED: no test assets, so no {relative}");
+        return None;
+    }
+    Some(root.join(relative))
+}
