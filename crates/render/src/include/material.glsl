@@ -7,6 +7,8 @@
 #define MATERIAL scene.materials.at[triangle.instance.material]
 #define GEOMETRY scene.geometries.at[triangle.instance.geometry]
 
+#include "sampling.glsl"
+
 // What lighting needs to know about a point. Directions are in world space.
 struct Surface {
     vec3 base_color;
@@ -40,9 +42,7 @@ vec4 sample_slot(Triangle triangle, Weights weights, uint slot) {
     // Differences, since the weights' derivatives sum to zero only roughly.
     mat2 edges = transform * mat2(uvs[1] - uvs[0], uvs[2] - uvs[0]);
     vec2 uv = transform * uvs[0] + use.uv_offset + edges * weights.value.yz;
-    return textureGrad(
-        nonuniformEXT(sampler2D(sampled_images[use.image], samplers[use.sampler_and_set & 0xFFFFu])),
-        uv, edges * weights.per_x.yz, edges * weights.per_y.yz);
+    return sample_texture(use, uv, edges * weights.per_x.yz, edges * weights.per_y.yz);
 }
 
 vec4 base_color(Triangle triangle, Weights weights) {

@@ -41,6 +41,9 @@ struct Geometry {
 };
 CONSTANT_ARRAY(Geometries, Geometry, 16);
 
+const uint SAMPLER_INDEX_MASK = 0x7FFF;
+const uint SAMPLER_IS_SMOOTH = 0x8000;
+
 struct TextureUse {
     // The columns of a 2×2 matrix.
     vec4 uv_matrix;
@@ -59,6 +62,8 @@ const uint SLOT_COUNT = 5;
 
 // What a material needs of the shader. Materials that need the same make a class.
 const uint FEATURE_TEXTURES = 1;
+// Set where samplers cannot be trusted with anisotropy.
+const uint FEATURE_SHADER_ANISOTROPY = 2;
 
 // Each list of triangles is rasterized by a variant of its own.
 const uint LIST_OPAQUE = 0;

@@ -8,7 +8,7 @@ use pyrolith_gpu::Result;
 
 use super::classes::Classes;
 use super::textures::MirroredImage;
-use crate::shaders::{self, FEATURE_TEXTURES, LIST_MASKED, LIST_OPAQUE, TextureUse};
+use crate::shaders::{self, LIST_MASKED, LIST_OPAQUE, TextureUse};
 
 /// The images that a row refers to.
 pub(super) type Images = Vec<Arc<MirroredImage>>;
@@ -16,13 +16,14 @@ pub(super) type Images = Vec<Arc<MirroredImage>>;
 pub(super) fn upload(
     material: &Material,
     classes: &mut Classes,
+    texture_features: u32,
     mut upload_texture: impl FnMut(&Texture, bool) -> Result<(TextureUse, Arc<MirroredImage>)>,
 ) -> Result<(shaders::Material, Images)> {
     let (list, alpha_cutoff) = match material.alpha_mode {
         AlphaMode::Mask(cutoff) => (LIST_MASKED, cutoff),
         _ => (LIST_OPAQUE, 0.0),
     };
-    let features = if material.textures.is_empty() { 0 } else { FEATURE_TEXTURES };
+    let features = if material.textures.is_empty() { 0 } else { texture_features };
     let mut row = shaders::Material {
         base_color: material.base_color.into(),
         emissive: material.emissive.into(),

@@ -98,7 +98,7 @@ impl Mirror {
         self.materials.refresh(
             |images| images.iter().any(|image| image.is_stale()),
             |source| {
-                materials::upload(source, classes, |t, srgb| {
+                materials::upload(source, classes, textures::features(device), |t, srgb| {
                     textures.upload(device, uploader, t, srgb)
                 })
             },
@@ -121,6 +121,7 @@ impl Mirror {
             lights: graph.import_buffer("lights", self.lights.table.buffer()),
             directional_light_count: self.lights.directional_count,
             light_count: self.lights.table.rows().len() as u32,
+            texture_features: textures::features(&self.device),
             instance_count: self.instances.table.rows().len() as u32,
             cluster_count: self.cluster_count,
             lists_in_use: self.lists_in_use,
@@ -137,6 +138,8 @@ pub(crate) struct GpuScene {
     lights: BufferHandle,
     directional_light_count: u32,
     light_count: u32,
+    /// What a shader needs in order to sample textures.
+    pub texture_features: u32,
     /// Vacant slots included.
     pub instance_count: u32,
     /// Over all instances.

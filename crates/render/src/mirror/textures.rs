@@ -5,12 +5,12 @@ use std::sync::{Arc, Weak};
 
 use pyrolith_assets::{self as assets, AssetId, Handle, Sampling, Texture};
 use pyrolith_gpu::{
-    Device, Filter, Format, Image, ImageDesc, ImageUsage, Result, Sampler, SamplerDesc, Uploader,
-    Wrap,
+    AdapterKind, Device, Feature, Filter, Format, Image, ImageDesc, ImageUsage, Result, Sampler,
+    SamplerDesc, Uploader, Wrap,
 };
 use rustc_hash::FxHashMap;
 
-use crate::shaders::TextureUse;
+use crate::shaders::{FEATURE_SHADER_ANISOTROPY, FEATURE_TEXTURES, SAMPLER_IS_SMOOTH, TextureUse};
 
 const ANISOTROPY: u32 = 16;
 
@@ -50,14 +50,15 @@ impl Textures {
         let sampler = match self.samplers.entry(texture.sampling) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
-                new.insert(Sampler::new(device, &sampler_desc(texture.sampling))?)
+                new.insert(Sampler::new(device, &sampler_desc(device, texture.sampling))?)
             }
         };
+        let smooth = if is_smooth(texture.sampling) { SAMPLER_IS_SMOOTH } else { 0 };
         let texture_use = TextureUse {
             uv_matrix: texture.transform.matrix2.to_cols_array(),
             uv_offset: texture.transform.translation.into(),
             image: image.image.sampled_index().unwrap_or(0),
-            sampler_and_set: sampler.index() | texture.uv_set.min(0xFFFF) << 16,
+            sampler_and_set: sampler.index() | smooth | texture.uv_set.min(0xFFFF) << 16,
         };
         Ok((texture_use, image))
     }
@@ -89,7 +90,24 @@ fn upload_image(
     Ok(MirroredImage { source: source.clone(), version, image })
 }
 
-fn sampler_desc(sampling: Sampling) -> SamplerDesc {
+/// What a shader needs in order to sample textures on this device.
+pub(super) fn features(device: &Device) -> u32 {
+    FEATURE_TEXTURES | if has_sampler_anisotropy(device) { 0 } else { FEATURE_SHADER_ANISOTROPY }
+}
+
+/// Lavapipe's anisotropic filter gives noise in compute shaders, where neighbouring threads are
+/// not neighbouring pixels, although it is given the gradients.
+fn has_sampler_anisotropy(device: &Device) -> bool {
+    let adapter = device.adapter();
+    adapter.supports(Feature::AnisotropicFiltering) && adapter.kind != AdapterKind::Software
+}
+
+/// Anisotropic filtering would spoil a texture that is meant to be blocky.
+fn is_smooth(sampling: Sampling) -> bool {
+    sampling.magnify == assets::Filter::Linear && sampling.mipmap == Some(assets::Filter::Linear)
+}
+
+fn sampler_desc(device: &Device, sampling: Sampling) -> SamplerDesc {
     let filter = |filter| match filter {
         assets::Filter::Nearest => Filter::Nearest,
         assets::Filter::Linear => Filter::Linear,
@@ -103,8 +121,7 @@ fn sampler_desc(sampling: Sampling) -> SamplerDesc {
         assets::Wrap::Clamp => Wrap::Clamp,
         _ => Wrap::Repeat,
     });
-    // Some drivers smooth whatever is anisotropic, which would spoil a texture meant to be blocky.
-    if desc.magnify == Filter::Linear && desc.mipmap == Some(Filter::Linear) {
+    if is_smooth(sampling) && has_sampler_anisotropy(device) {
         desc.anisotropy = ANISOTROPY;
     }
     desc

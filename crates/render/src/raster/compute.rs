@@ -25,8 +25,10 @@ pub(super) fn draw(
     let tiles = graph.buffer::<[u32; 2]>("tiles of large triangles", tile_capacity.into());
     let queue =
         move |triangles, tiles| TileQueue { triangles, tiles, triangle_capacity, tile_capacity };
-    let dispatch =
-        |field| Dispatch::indirect(visible.work, argument_offset(list, field)).specialized([list]);
+    let dispatch = |field| {
+        Dispatch::indirect(visible.work, argument_offset(list, field))
+            .specialized([list, scene.texture_features])
+    };
 
     let each_triangle = dispatch(offset_of!(ChunkList, triangle_dispatch));
     graph.compute("rasterize triangles", each_triangle, move |pass| RasterTriangles {

@@ -2,7 +2,7 @@
 
 #include "raster.glsl"
 
-layout(constant_id = 1) const bool HAS_MANY_VIEWS = false;
+layout(constant_id = 2) const bool HAS_MANY_VIEWS = false;
 
 PARAMETERS RasterHardware {
     SceneTables scene;

@@ -27,7 +27,7 @@ pub(super) fn draw(
                 .color(ids, load)
                 .depth(depths, load)
                 .cull_back_faces()
-                .specialized([list, (visible.view_count > 1).into()]);
+                .specialized([list, scene.texture_features, (visible.view_count > 1).into()]);
         graph.draw("rasterize in hardware", draw, move |pass| RasterHardware {
             scene: scene.read(pass),
             visible: visible.read(pass),

@@ -3,7 +3,7 @@
 #include "visibility.glsl"
 
 layout(constant_id = 0) const uint LIST = LIST_OPAQUE;
-#define FEATURES FEATURE_TEXTURES
+layout(constant_id = 1) const uint FEATURES = 0;
 
 // The id of the `number`th triangle of this variant's list.
 uint listed_triangle(VisibleSet visible, WorkPointer work, uint number) {
