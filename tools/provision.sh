@@ -1,0 +1,157 @@
+# shellcheck shell=bash disable=SC2154
+# What ./dev installs. Each need_* does nothing if the machine already has the thing.
+#
+# With micromamba everything goes to .dev/, and otherwise through the system's package manager,
+# from the sources that it already has. The caller sets $root, and $pyrolith once that is built.
+
+home=$root/.dev
+conda=$home/conda
+# Only the libraries that are missing are linked here, so that the system's own stay in use.
+libraries=$home/lib
+
+say() { echo "dev: $*" >&2; }
+die() { say "$@"; exit 1; }
+has() { command -v "$1" >/dev/null; }
+is_linux() { [[ $(uname) == Linux ]]; }
+
+has_library() {
+    [[ -e $libraries/$1 ]] && return
+    local folder
+    while read -r -d : folder; do [[ -n $folder && -e $folder/$1 ]] && return; done <<<"${LD_LIBRARY_PATH:-}:"
+    [[ $(PATH=$PATH:/sbin:/usr/sbin ldconfig -p) == *"$1 "* ]]
+}
+
+# Puts what is in .dev to use. It adds to what the machine has, and never hides a real GPU.
+activate() {
+    local drivers=("$conda"/share/vulkan/icd.d/lvp_icd.*.json) layers=$conda/share/vulkan/explicit_layer.d
+    if [[ -d $libraries && ${LD_LIBRARY_PATH:-} != *"$libraries"* ]]; then
+        export LD_LIBRARY_PATH=$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+    fi
+    if [[ -e ${drivers[0]} && ${VK_ADD_DRIVER_FILES:-} != *"${drivers[0]}"* ]]; then
+        export VK_ADD_DRIVER_FILES=${VK_ADD_DRIVER_FILES:+$VK_ADD_DRIVER_FILES:}${drivers[0]}
+    fi
+    if [[ -d $layers && ${VK_ADD_LAYER_PATH:-} != *"$layers"* ]]; then
+        export VK_ADD_LAYER_PATH=${VK_ADD_LAYER_PATH:+$VK_ADD_LAYER_PATH:}$layers
+    fi
+    if [[ -d $conda/bin && $PATH != *"$conda/bin"* ]]; then export PATH=$PATH:$conda/bin; fi
+    if [[ -d $conda/share/X11/xkb && ! -d /usr/share/X11/xkb ]]; then
+        export XKB_CONFIG_ROOT=$conda/share/X11/xkb
+    fi
+}
+
+as_root() {
+    if ((EUID == 0)); then "$@"; elif has sudo; then sudo "$@"; else return 1; fi
+}
+
+# install_system WHAT DEBIAN FEDORA ARCH, each a list of packages.
+# shellcheck disable=SC2086
+install_system() {
+    say "installing $1 from the system's packages"
+    if has apt-get; then
+        as_root apt-get update -qq &&
+            as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $2
+    elif has dnf; then
+        as_root dnf install -y -q $3
+    elif has pacman; then
+        as_root pacman -S --needed --noconfirm $4
+    else
+        false
+    fi >&2 || die "please install $1 (on Debian: $2), or put micromamba on PATH"
+}
+
+# install WHAT CONDA LIBRARIES DEBIAN FEDORA ARCH, where LIBRARIES are those to link from conda.
+# shellcheck disable=SC2086
+install() {
+    is_linux || die "please install $1"
+    if has micromamba; then
+        say "installing $1 into .dev with micromamba"
+        local verb=create library
+        [[ -d $conda/conda-meta ]] && verb=install
+        micromamba $verb --yes --quiet --prefix "$conda" --override-channels --channel conda-forge $2 >&2
+        mkdir -p "$libraries"
+        for library in $3; do ln -sf "$conda/lib/$library" "$libraries/"; done
+        activate
+    else
+        install_system "$1" "$4" "$5" "$6"
+    fi
+}
+
+need_toolchain() {
+    has cargo || die "please install Rust 1.95 or newer, with rustup"
+    has c++ || install_system "a C++ compiler" g++ gcc-c++ gcc
+}
+
+# What stops Vulkan from starting, as `pyrolith doctor` names it, or nothing.
+vulkan_problem() {
+    { "$pyrolith" doctor --json "$@" 2>/dev/null || true; } | sed -n '/"error": {/,$s/.*"kind": "\(.*\)".*/\1/p'
+}
+
+# conda's libraries need a newer C++ library than a system may have, and it has to be the one
+# that the program loads first. One that is older than the system's would break real drivers.
+newer_cpp_library() {
+    local ours system
+    ours=$(readlink -f "$conda/lib/libstdc++.so.6")
+    system=$(readlink -f "$(c++ -print-file-name=libstdc++.so.6)")
+    if [[ -e $ours && ${ours##*.} -gt ${system##*.} ]]; then ln -sf "$ours" "$libraries/libstdc++.so.6"; fi
+}
+
+need_vulkan() {
+    local problem
+    problem=$(vulkan_problem)
+    if [[ $problem == no_loader || $problem == loader_too_old ]]; then
+        install "the Vulkan loader" libvulkan-loader libvulkan.so.1 libvulkan1 vulkan-loader vulkan-icd-loader
+        problem=$(vulkan_problem)
+    fi
+    if [[ -n $problem && -e /dev/nvidiactl ]] && ! has_library libEGL.so.1; then
+        install "the libraries that NVIDIA's driver needs" "libglvnd libegl" "libEGL.so.1 libGLdispatch.so.0" \
+            "libglvnd0 libegl1" "libglvnd libglvnd-egl" libglvnd
+        problem=$(vulkan_problem)
+    fi
+    [[ -n $problem ]] || return 0
+    install "a software Vulkan driver, since there is no usable one" mesa-lavapipe "" \
+        mesa-vulkan-drivers mesa-vulkan-drivers vulkan-swrast
+    newer_cpp_library
+    # Debian 12's own Mesa is too old, but its backports will do where they are already a source.
+    if [[ -n $(vulkan_problem) ]] && has apt-cache && [[ $(apt-cache policy) == *bookworm-backports* ]]; then
+        install_system "a newer Mesa" "-t bookworm-backports mesa-vulkan-drivers" "" ""
+    fi
+    "$pyrolith" doctor >/dev/null || die "Vulkan does not start. With micromamba on PATH, ./dev fetches a recent driver"
+}
+
+need_validation_layer() {
+    [[ $(vulkan_problem --validate) == no_validation_layer ]] || return 0
+    install "the Vulkan validation layer" vulkan-validation-layers libVkLayer_khronos_validation.so \
+        vulkan-validationlayers vulkan-validation-layers vulkan-validation-layers
+    newer_cpp_library
+}
+
+need_x11_libraries() {
+    is_linux || return 0
+    local library missing=""
+    for library in libX11.so.6 libX11-xcb.so.1 libxcb.so.1 libXcursor.so.1 libXi.so.6 \
+        libxkbcommon.so.0 libxkbcommon-x11.so.0; do
+        has_library $library || missing+=" $library"
+    done
+    [[ -z $missing ]] || install "the X11 libraries" "xorg-libx11 xorg-libxcursor xorg-libxi libxkbcommon" "$missing" \
+        "libx11-6 libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0" \
+        "libX11 libX11-xcb libXcursor libXi libxkbcommon-x11" "libx11 libxcursor libxi libxkbcommon-x11"
+}
+
+need_xvfb() {
+    has Xvfb || install Xvfb xorg-xvfb-server "" xvfb xorg-x11-server-Xvfb xorg-server-xvfb
+}
+
+# Sets $python to an interpreter that has the packages.
+need_python_packages() {
+    python=$home/python/bin/python
+    if ! "$python" -m pip --version >/dev/null 2>&1; then
+        python3 -c 'import ensurepip' 2>/dev/null || install Python python "" python3-venv python3 python
+        python3 -m venv --clear "$home/python"
+    fi
+    if ! "$python" -c "import $(IFS=,; echo "$*")" 2>/dev/null; then
+        say "installing $* into .dev with pip"
+        "$python" -m pip install --quiet --disable-pip-version-check --constraint "$root/tools/constraints.txt" "$@"
+    fi
+}
+
+activate
