@@ -3,10 +3,13 @@
 use std::io::{self, Cursor};
 use std::path::Path;
 
+use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
-use image::{ImageReader, RgbaImage};
+use image::{ImageReader, Rgb, RgbImage, RgbaImage};
 
 use crate::{Error, Result, files};
+
+const JPEG_QUALITY: u8 = 92;
 
 /// Rows of 8-bit RGBA pixels from the top down, with straight alpha.
 #[derive(Clone, PartialEq, Eq)]
@@ -39,14 +42,28 @@ impl Image {
         Self::from_rgba(size, image.into_rgba8().into_raw()).ok_or("it has no pixels".into())
     }
 
-    /// Writes a PNG file, atomically.
+    /// Writes a file, atomically: a JPEG over white if it is named `.jpg` or `.jpeg`, else a PNG.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let (path, mut bytes) = (path.as_ref(), Vec::new());
-        let png =
-            PngEncoder::new_with_quality(&mut bytes, CompressionType::Fast, FilterType::Adaptive);
-        (self.0.write_with_encoder(png))
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        let encoded = if extension == "jpg" || extension == "jpeg" {
+            self.over_white()
+                .write_with_encoder(JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY))
+        } else {
+            let (compression, filter) = (CompressionType::Fast, FilterType::Adaptive);
+            self.0.write_with_encoder(PngEncoder::new_with_quality(&mut bytes, compression, filter))
+        };
+        encoded
             .map_err(|error| Error::Write { path: path.into(), source: io::Error::other(error) })?;
         files::write_atomically(path, &bytes)
+    }
+
+    /// Blends the sRGB codes, as a viewer does that shows the PNG on a white page.
+    fn over_white(&self) -> RgbImage {
+        RgbImage::from_fn(self.0.width(), self.0.height(), |x, y| {
+            let [color @ .., alpha] = self.pixel(x, y).map(u32::from);
+            Rgb(color.map(|code| ((code * alpha + 255 * (255 - alpha) + 127) / 255) as u8))
+        })
     }
 
     /// Its width and height.

@@ -1,11 +1,15 @@
 //! What a model file holds.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use crate::{Lens, Light, Mesh, Result, Transform, gltf};
+use glam::Affine3A;
+
+use crate::{Animation, Lens, Light, Mesh, Result, Transform, gltf};
 
 /// One node of a model's hierarchy.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Node {
     /// Its name in the file.
@@ -20,6 +24,45 @@ pub struct Node {
     pub light: Option<Light>,
     /// The index of the camera that it carries.
     pub camera: Option<usize>,
+    /// The joints that move its mesh, in place of its own transform.
+    pub skin: Option<Arc<Skeleton>>,
+    /// The weight at rest of each of its mesh's morph targets.
+    pub morph_weights: Vec<f32>,
+    /// False hides its mesh and light, and those of its descendants.
+    pub visible: bool,
+}
+
+impl Default for Node {
+    fn default() -> Self {
+        Self {
+            name: None,
+            parent: None,
+            transform: Transform::IDENTITY,
+            mesh: None,
+            light: None,
+            camera: None,
+            skin: None,
+            morph_weights: Vec::new(),
+            visible: true,
+        }
+    }
+}
+
+/// The joints of a skin.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Skeleton {
+    /// The index of each joint among the model's [nodes](Model::nodes).
+    pub joints: Vec<usize>,
+    /// For each joint, the matrix from the mesh's coordinates to the joint's.
+    pub inverse_bind_matrices: Vec<Affine3A>,
+}
+
+/// A mesh in its own materials, and in those of each variant that changes it.
+#[derive(Debug)]
+pub(crate) struct MeshVariants {
+    pub default: Mesh,
+    pub by_variant: BTreeMap<usize, Mesh>,
 }
 
 /// How much a file defines, whether or not its default scene uses it.
@@ -32,8 +75,6 @@ pub struct Summary {
     pub materials: usize,
     /// The number of textures.
     pub textures: usize,
-    /// The name of each animation.
-    pub animations: Vec<Option<String>>,
 }
 
 /// The default scene of a model file, decoded and ready to draw.
@@ -41,6 +82,10 @@ pub struct Summary {
 pub struct Model {
     pub(crate) nodes: Vec<Node>,
     pub(crate) cameras: Vec<(Option<String>, Lens)>,
+    pub(crate) animations: Vec<Animation>,
+    pub(crate) variants: Vec<String>,
+    /// The nodes whose mesh depends on the variant.
+    pub(crate) varying_nodes: Vec<(usize, Arc<MeshVariants>)>,
     pub(crate) summary: Summary,
     pub(crate) warnings: Vec<String>,
     pub(crate) files: Vec<PathBuf>,
@@ -52,7 +97,7 @@ impl Model {
         gltf::load(path.as_ref())
     }
 
-    /// Its nodes, parents first.
+    /// Its nodes, parents first. Joints from outside the default scene come last, and carry nothing.
     pub fn nodes(&self) -> &[Node] {
         &self.nodes
     }
@@ -60,6 +105,27 @@ impl Model {
     /// The name and lens of each camera that the file defines.
     pub fn cameras(&self) -> &[(Option<String>, Lens)] {
         &self.cameras
+    }
+
+    /// Its animations.
+    pub fn animations(&self) -> &[Animation] {
+        &self.animations
+    }
+
+    /// The name of each set of materials that it offers, through `KHR_materials_variants`.
+    pub fn variants(&self) -> &[String] {
+        &self.variants
+    }
+
+    /// The same model in the materials of one of its [variants](Self::variants), if that exists.
+    pub fn with_variant(&self, index: usize) -> Option<Self> {
+        self.variants.get(index)?;
+        let mut model = self.clone();
+        for (node, meshes) in &self.varying_nodes {
+            let mesh = meshes.by_variant.get(&index).unwrap_or(&meshes.default);
+            model.nodes[*node].mesh = Some(mesh.clone());
+        }
+        Some(model)
     }
 
     /// How much the file defines.

@@ -1,6 +1,6 @@
 //! An image, and how it lies on a surface.
 
-use glam::Affine2;
+use glam::{Affine2, Vec2};
 
 use crate::{Handle, Image};
 
@@ -56,14 +56,30 @@ pub struct Texture {
     pub sampling: Sampling,
     /// Which of the geometry's sets of coordinates it uses.
     pub uv_set: u32,
-    /// Applied to the coordinates before sampling.
-    pub transform: Affine2,
+    /// Added to the coordinates, last.
+    pub offset: Vec2,
+    /// Turns the coordinates about the origin, from +v towards +u, in radians.
+    pub rotation: f32,
+    /// Multiplies the coordinates, first.
+    pub scale: Vec2,
 }
 
 impl Texture {
     /// The image, smooth and repeating, on the first set of coordinates.
     pub fn new(image: impl Into<Handle<Image>>) -> Self {
-        let (sampling, transform) = Default::default();
-        Self { image: image.into(), sampling, uv_set: 0, transform }
+        Self {
+            image: image.into(),
+            sampling: Sampling::default(),
+            uv_set: 0,
+            offset: Vec2::ZERO,
+            rotation: 0.0,
+            scale: Vec2::ONE,
+        }
+    }
+
+    /// What is applied to the coordinates before sampling, as in `KHR_texture_transform`.
+    pub fn transform(&self) -> Affine2 {
+        // glTF's angle is counter-clockwise in an image whose v points down.
+        Affine2::from_scale_angle_translation(self.scale, -self.rotation, self.offset)
     }
 }

@@ -1,4 +1,4 @@
-//! Parents, children and transforms. World transforms are kept current on every change.
+//! Parents, children, transforms and visibility. What is inherited is kept current on every change.
 
 use glam::Affine3A;
 use pyrolith_assets::Transform;
@@ -9,13 +9,27 @@ use crate::{Entity, Error, Scene};
 pub(crate) struct Placement {
     local: Transform,
     pub world_from_local: Affine3A,
+    /// Its own setting, whatever its ancestors' are.
+    pub shown: bool,
+    /// Whether it and all of its ancestors are shown.
+    pub visible: bool,
+    /// Set only inside [`Scene::place_all`], until what it passes down is current again.
+    stale: bool,
     parent: Option<Entity>,
     children: Vec<Entity>,
 }
 
 impl Placement {
     pub fn new(local: Transform) -> Self {
-        Self { local, world_from_local: local.matrix(), parent: None, children: Vec::new() }
+        Self {
+            local,
+            world_from_local: local.matrix(),
+            shown: true,
+            visible: true,
+            stale: false,
+            parent: None,
+            children: Vec::new(),
+        }
     }
 }
 
@@ -46,6 +60,31 @@ impl Scene {
     pub fn set_transform(&mut self, entity: Entity, transform: Transform) -> Result<(), Error> {
         self.placement(entity)?.local = transform;
         self.propagate(entity)
+    }
+
+    /// Whether an entity exists, and neither it nor an ancestor is hidden.
+    pub fn is_visible(&self, entity: Entity) -> bool {
+        self.get::<Placement>(entity).is_some_and(|placement| placement.visible)
+    }
+
+    /// Shows or hides an entity's mesh and light. A hidden entity hides its descendants too.
+    pub fn set_visible(&mut self, entity: Entity, visible: bool) -> Result<(), Error> {
+        let was_shown = std::mem::replace(&mut self.placement(entity)?.shown, visible);
+        if was_shown == visible { Ok(()) } else { self.propagate(entity) }
+    }
+
+    /// Moves and shows or hides many entities. If parents come first, none is visited twice.
+    pub(crate) fn place_all(&mut self, places: &[(Entity, Transform, bool)]) -> Result<(), Error> {
+        for &(entity, local, shown) in places {
+            let placement = self.placement(entity)?;
+            (placement.local, placement.shown, placement.stale) = (local, shown, true);
+        }
+        for &(entity, ..) in places {
+            if self.placement(entity)?.stale {
+                self.propagate(entity)?;
+            }
+        }
+        Ok(())
     }
 
     /// Puts an entity below another, or at the top. It keeps its relative transform.
@@ -88,13 +127,17 @@ impl Scene {
     }
 
     fn propagate(&mut self, root: Entity) -> Result<(), Error> {
-        let above = self.parent(root).and_then(|parent| self.world_transform(parent));
+        let parent = self.parent(root).and_then(|parent| self.get::<Placement>(parent));
+        let above = parent.map_or((Affine3A::IDENTITY, true), |p| (p.world_from_local, p.visible));
         let mut pending = Vec::new();
-        let mut next = Some((root, above.unwrap_or(Affine3A::IDENTITY)));
-        while let Some((entity, world_from_parent)) = next {
+        let mut next = Some((root, above));
+        while let Some((entity, (world_from_parent, parent_visible))) = next {
             let placement = self.placement(entity)?;
             placement.world_from_local = world_from_parent * placement.local.matrix();
-            pending.extend(placement.children.iter().map(|&c| (c, placement.world_from_local)));
+            placement.visible = parent_visible && placement.shown;
+            placement.stale = false;
+            let inherited = (placement.world_from_local, placement.visible);
+            pending.extend(placement.children.iter().map(|&child| (child, inherited)));
             self.record(entity);
             next = pending.pop();
         }

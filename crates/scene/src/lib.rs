@@ -1,13 +1,16 @@
 //! Entities in a hierarchy, with a log of their changes, and cameras to see them through.
 
+mod animation;
 mod camera;
 mod changes;
+mod deformation;
 mod hierarchy;
 mod models;
 mod scene;
 
 pub use camera::{Camera, Orbit};
 pub use changes::{ChangeCursor, Changes};
+pub use deformation::{MorphWeights, Skin};
 pub use models::ModelInstance;
 pub use scene::{Component, Entity, EntityMut, Name, Scene};
 

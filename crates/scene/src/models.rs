@@ -2,7 +2,7 @@
 
 use pyrolith_assets::{Model, Transform};
 
-use crate::{Entity, Name, Scene};
+use crate::{Entity, MorphWeights, Name, Scene, Skin};
 
 /// The entities that stand for one copy of a model.
 #[derive(Clone, Debug)]
@@ -34,12 +34,26 @@ impl Scene {
             node.mesh.clone().map(|mesh| parts.add(mesh));
             node.light.map(|light| parts.add(light));
             node.camera.map(|camera| parts.add(model.cameras()[camera].1));
+            if !node.morph_weights.is_empty() {
+                parts.add(MorphWeights(node.morph_weights.clone()));
+            }
 
             let entity = self.spawn(node.transform).id();
             let parent = node.parent.map_or(root, |parent| nodes[parent]);
             self.world.insert(entity.0, parts.build()).expect("the entity was just spawned");
+            if !node.visible {
+                self.set_visible(entity, false).expect("the entity was just spawned");
+            }
             self.set_parent(entity, Some(parent)).expect("a new leaf fits below any entity");
             nodes.push(entity);
+        }
+        // A joint can come after the mesh that it moves.
+        for (node, &entity) in model.nodes().iter().zip(&nodes) {
+            if let Some(skeleton) = &node.skin {
+                let joints = skeleton.joints.iter().map(|&joint| nodes[joint]).collect();
+                let skin = Skin::new(joints, skeleton.inverse_bind_matrices.clone());
+                self.insert(entity, skin).expect("the entity was just spawned");
+            }
         }
         ModelInstance { root, nodes }
     }

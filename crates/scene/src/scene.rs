@@ -7,7 +7,7 @@ use pyrolith_assets::{Bounds, Mesh, Transform};
 
 use crate::changes::ChangeLog;
 use crate::hierarchy::Placement;
-use crate::{ChangeCursor, Changes, Error};
+use crate::{ChangeCursor, Changes, Error, MorphWeights, Skin};
 
 /// A thing in a [`Scene`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -31,7 +31,7 @@ pub struct Name(pub String);
 
 /// Entities, each with a transform and any components.
 ///
-/// A renderer draws those that have a [`Mesh`] or a [`Light`](pyrolith_assets::Light).
+/// A renderer draws the visible ones that have a [`Mesh`] or a [`Light`](pyrolith_assets::Light).
 pub struct Scene {
     pub(crate) world: hecs::World,
     log: ChangeLog,
@@ -109,12 +109,25 @@ impl Scene {
         }
     }
 
-    /// The tight box around every mesh, in world space.
+    /// The tight box around every visible mesh as it is posed, in world space.
     pub fn bounds(&self) -> Bounds {
         let mut bounds = Bounds::EMPTY;
-        for (placement, mesh) in &mut self.world.query::<(&Placement, &Mesh)>() {
-            for primitive in mesh.primitives() {
-                primitive.geometry.get().extend_bounds(&placement.world_from_local, &mut bounds);
+        let mut meshes =
+            self.world.query::<(&Placement, &Mesh, Option<&Skin>, Option<&MorphWeights>)>();
+        for (placement, mesh, skin, weights) in
+            meshes.iter().filter(|(placement, ..)| placement.visible)
+        {
+            let world_from_local = &placement.world_from_local;
+            let joints = skin.map(|skin| skin.matrices(self, world_from_local)).unwrap_or_default();
+            let weights = weights.map_or(&[][..], |weights| &weights.0);
+            let is_rigid = joints.is_empty() && weights.iter().all(|&weight| weight == 0.0);
+            for geometry in mesh.primitives().iter().map(|primitive| primitive.geometry.get()) {
+                if is_rigid {
+                    geometry.extend_bounds(world_from_local, &mut bounds);
+                } else {
+                    let positions = geometry.posed_positions(world_from_local, weights, &joints);
+                    bounds = bounds.union(Bounds::of(positions));
+                }
             }
         }
         bounds

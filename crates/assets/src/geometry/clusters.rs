@@ -1,4 +1,4 @@
-//! Groups triangles with meshoptimizer.
+//! Groups triangles, lines and points with meshoptimizer.
 
 use std::ops::Range;
 
@@ -49,33 +49,68 @@ pub(super) struct Grouping {
     pub triangles: Vec<[u8; 3]>,
 }
 
-pub(super) fn group(positions: &[Vec3], triangles: &[[u32; 3]]) -> Grouping {
+impl Grouping {
+    fn add(&mut self, positions: &[Vec3], vertices: &[u32], triangles: &[[u8; 3]]) {
+        let points = || vertices.iter().map(|&vertex| positions[vertex as usize]);
+        let center = Bounds::of(points()).center();
+        self.clusters.push(Cluster {
+            vertices: append(&mut self.source_vertices, vertices),
+            triangles: append(&mut self.triangles, triangles),
+            center,
+            radius: points().map(|point| point.distance(center)).fold(0.0, f32::max),
+        });
+    }
+}
+
+pub(super) fn group_triangles(positions: &[Vec3], triangles: &[[u32; 3]]) -> Grouping {
     let mut grouping = Grouping::default();
     if triangles.is_empty() {
         return grouping;
     }
-    let adapter =
-        meshopt::VertexDataAdapter::new(bytemuck::cast_slice(positions), size_of::<Vec3>(), 0)
-            .expect("the stride divides the data");
     let (indices, cone_weight) = (triangles.as_flattened(), 0.0);
     let meshlets = meshopt::build_meshlets(
         indices,
-        &adapter,
+        &adapter(positions),
         Cluster::MAX_VERTICES,
         Cluster::MAX_TRIANGLES,
         cone_weight,
     );
     for meshlet in meshlets.iter() {
-        let points = || meshlet.vertices.iter().map(|&vertex| positions[vertex as usize]);
-        let center = Bounds::of(points()).center();
-        grouping.clusters.push(Cluster {
-            vertices: append(&mut grouping.source_vertices, meshlet.vertices),
-            triangles: append(&mut grouping.triangles, meshlet.triangles.as_chunks().0),
-            center,
-            radius: points().map(|point| point.distance(center)).fold(0.0, f32::max),
-        });
+        grouping.add(positions, meshlet.vertices, meshlet.triangles.as_chunks().0);
     }
     grouping
+}
+
+/// Groups points, which have one end, or lines, which have two. Each takes two triangles.
+pub(super) fn group_strokes<const ENDS: usize>(
+    positions: &[Vec3],
+    strokes: &[[u32; ENDS]],
+) -> Grouping {
+    const PER_CLUSTER: usize = Cluster::MAX_TRIANGLES / 2;
+    let mut grouping = Grouping::default();
+    if strokes.is_empty() {
+        return grouping;
+    }
+    let middle =
+        |ends: &[u32; ENDS]| ends.iter().map(|&end| positions[end as usize] / ENDS as f32).sum();
+    let middles: Vec<Vec3> = strokes.iter().map(middle).collect();
+    let triangles: Vec<_> = (0..PER_CLUSTER)
+        .map(|stroke| [stroke * ENDS, (stroke + 1) * ENDS - 1].map(|end| end as u8))
+        .flat_map(|[a, b]| [[a, a, b], [b, b, a]])
+        .collect();
+    for members in
+        meshopt::spatial_cluster_points(&adapter(&middles), PER_CLUSTER).chunks(PER_CLUSTER)
+    {
+        let vertices: Vec<_> =
+            members.iter().flat_map(|&stroke| strokes[stroke as usize]).collect();
+        grouping.add(positions, &vertices, &triangles[..2 * members.len()]);
+    }
+    grouping
+}
+
+fn adapter(positions: &[Vec3]) -> meshopt::VertexDataAdapter<'_> {
+    meshopt::VertexDataAdapter::new(bytemuck::cast_slice(positions), size_of::<Vec3>(), 0)
+        .expect("the stride divides the data")
 }
 
 fn append<T: Copy>(all: &mut Vec<T>, more: &[T]) -> Range<u32> {

@@ -1,12 +1,15 @@
-//! Triangles, grouped into the clusters that the GPU culls and rasterizes.
+//! Triangles, lines and points, grouped into the clusters that the GPU culls and rasterizes.
 
 mod clusters;
+mod deformation;
+mod tangents;
 mod vertices;
 
 use glam::{Affine3A, Vec3};
 
 pub use self::clusters::Cluster;
-pub use self::vertices::Vertices;
+use self::clusters::Grouping;
+pub use self::vertices::{MorphTarget, Vertices};
 use crate::Bounds;
 
 /// Why vertices and triangles do not make a geometry.
@@ -14,7 +17,18 @@ use crate::Bounds;
 #[error("{0}")]
 pub struct InvalidGeometry(String);
 
-/// A checked triangle mesh in clusters. Front faces are counter-clockwise.
+/// What a geometry is made of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Topology {
+    /// A surface.
+    Triangles,
+    /// Straight lines with no width of their own.
+    Lines,
+    /// Points with no size of their own.
+    Points,
+}
+
+/// A checked mesh in clusters. Front faces are counter-clockwise.
 ///
 /// Each cluster has its own copy of its vertices, so that the GPU reads them with no indirection.
 #[derive(Clone)]
@@ -23,16 +37,63 @@ pub struct Geometry {
     triangles: Vec<[u8; 3]>,
     clusters: Vec<Cluster>,
     bounds: Bounds,
+    topology: Topology,
+    joint_count: usize,
 }
 
 impl Geometry {
     /// Checks the triangles, and groups them into clusters.
     pub fn new(vertices: Vertices, triangles: &[[u32; 3]]) -> Result<Self, InvalidGeometry> {
-        vertices.check(triangles)?;
-        let grouping = clusters::group(&vertices.positions, triangles);
-        let vertices = vertices.gather(&grouping.source_vertices);
+        vertices.check(triangles.as_flattened())?;
+        let grouping = clusters::group_triangles(&vertices.positions, triangles);
+        Ok(Self::assemble(&vertices, grouping, Topology::Triangles))
+    }
+
+    /// As [`new`](Self::new), with MikkTSpace tangents in place of any that the vertices have.
+    ///
+    /// They follow the normals and the set of texture coordinates `uv_set`, so both must be there.
+    pub fn with_generated_tangents(
+        vertices: Vertices,
+        triangles: &[[u32; 3]],
+        uv_set: u32,
+    ) -> Result<Self, InvalidGeometry> {
+        vertices.check(triangles.as_flattened())?;
+        let (vertices, triangles) = tangents::generate(&vertices, triangles, uv_set)?;
+        Self::new(vertices, &triangles)
+    }
+
+    /// Checks lines between pairs of vertices, and groups them into clusters.
+    pub fn lines(vertices: Vertices, lines: &[[u32; 2]]) -> Result<Self, InvalidGeometry> {
+        vertices.check(lines.as_flattened())?;
+        let grouping = clusters::group_strokes(&vertices.positions, lines);
+        Ok(Self::assemble(&vertices, grouping, Topology::Lines))
+    }
+
+    /// Checks points at the vertices named, and groups them into clusters.
+    pub fn points(vertices: Vertices, points: &[u32]) -> Result<Self, InvalidGeometry> {
+        vertices.check(points)?;
+        let grouping = clusters::group_strokes::<1>(&vertices.positions, points.as_chunks().0);
+        Ok(Self::assemble(&vertices, grouping, Topology::Points))
+    }
+
+    fn assemble(vertices: &Vertices, grouping: Grouping, topology: Topology) -> Self {
+        let Grouping { clusters, source_vertices, triangles } = grouping;
+        let mut vertices = vertices.gather(&source_vertices);
+        deformation::normalize_weights(&mut vertices);
+        let joints = vertices.joint_sets.iter().flat_map(|set| set.as_flattened());
+        let joint_count = joints.max().map_or(0, |&last| usize::from(last) + 1);
         let bounds = Bounds::of(vertices.positions.iter().copied());
-        Ok(Self { vertices, triangles: grouping.triangles, clusters: grouping.clusters, bounds })
+        Self { vertices, triangles, clusters, bounds, topology, joint_count }
+    }
+
+    /// What it is made of.
+    pub fn topology(&self) -> Topology {
+        self.topology
+    }
+
+    /// How many joints a skin needs in order to move it. 0 if its vertices have none.
+    pub fn joint_count(&self) -> usize {
+        self.joint_count
     }
 
     /// The vertices of all clusters, one cluster after the other.
@@ -41,6 +102,9 @@ impl Geometry {
     }
 
     /// The triangles of all clusters. Each counts from its cluster's first vertex.
+    ///
+    /// A line from `a` to `b` is the pair `[a, a, b]`, `[b, b, a]`, which starts at an even index.
+    /// A point is a line from itself to itself.
     pub fn local_triangles(&self) -> &[[u8; 3]] {
         &self.triangles
     }
@@ -50,9 +114,10 @@ impl Geometry {
         &self.clusters
     }
 
-    /// Its triangles, as indices into [`vertices`](Self::vertices).
+    /// Its triangles, as indices into [`vertices`](Self::vertices). Lines and points have none.
     pub fn triangles(&self) -> impl Iterator<Item = [usize; 3]> {
-        self.clusters.iter().flat_map(|cluster| {
+        let clusters = if self.topology == Topology::Triangles { &self.clusters[..] } else { &[] };
+        clusters.iter().flat_map(|cluster| {
             let first = cluster.vertices().start;
             self.triangles[cluster.triangles()].iter().map(move |t| t.map(|i| first + i as usize))
         })
@@ -60,10 +125,10 @@ impl Geometry {
 
     /// How many triangles it has.
     pub fn triangle_count(&self) -> usize {
-        self.triangles.len()
+        if self.topology == Topology::Triangles { self.triangles.len() } else { 0 }
     }
 
-    /// The box around it, in its own coordinates.
+    /// The box around it, in its own coordinates, neither morphed nor skinned.
     pub fn bounds(&self) -> Bounds {
         self.bounds
     }
@@ -87,7 +152,11 @@ impl Geometry {
 
 impl std::fmt::Debug for Geometry {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Geometry({} triangles)", self.triangle_count())
+        match self.topology {
+            Topology::Triangles => write!(f, "Geometry({} triangles)", self.triangles.len()),
+            Topology::Lines => write!(f, "Geometry({} lines)", self.triangles.len() / 2),
+            Topology::Points => write!(f, "Geometry({} points)", self.triangles.len() / 2),
+        }
     }
 }
 

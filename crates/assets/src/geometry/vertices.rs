@@ -4,6 +4,9 @@ use glam::{Vec2, Vec3, Vec4};
 
 use super::InvalidGeometry;
 
+/// Exporters that make weights add up to 1 by subtraction leave some just below zero.
+const LEAST_WEIGHT: f32 = -1e-3;
+
 /// The attributes of a geometry's vertices. Each is empty, or as long as the positions.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -18,6 +21,32 @@ pub struct Vertices {
     pub uv_sets: Vec<Vec<Vec2>>,
     /// Linear colours, which scale the base colour.
     pub colors: Vec<Vec4>,
+    /// Sets of four joints that move each vertex, as indices into a skin.
+    pub joint_sets: Vec<Vec<[u16; 4]>>,
+    /// The weight of each of those joints. In a geometry, a vertex's weights add up to 1, and a
+    /// joint with no weight is joint 0.
+    pub weight_sets: Vec<Vec<Vec4>>,
+    /// Other shapes that the vertices can blend towards.
+    pub morph_targets: Vec<MorphTarget>,
+}
+
+/// What a morph weight of 1 adds to each vertex. Each list is empty, or as long as the positions.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct MorphTarget {
+    /// Added to the positions.
+    pub positions: Vec<Vec3>,
+    /// Added to the normals.
+    pub normals: Vec<Vec3>,
+    /// Added to the directions of the tangents.
+    pub tangents: Vec<Vec3>,
+}
+
+impl MorphTarget {
+    /// Displacements of the positions alone.
+    pub fn new(positions: impl IntoIterator<Item = impl Into<Vec3>>) -> Self {
+        Self { positions: collect(positions), ..Self::default() }
+    }
 }
 
 impl Vertices {
@@ -45,26 +74,71 @@ impl Vertices {
         Self { colors: collect(colors), ..self }
     }
 
-    pub(super) fn check(&self, triangles: &[[u32; 3]]) -> Result<(), InvalidGeometry> {
+    /// Adds a set of four joints for each vertex, with their weights.
+    #[must_use]
+    pub fn with_joints(
+        mut self,
+        joints: impl IntoIterator<Item = [u16; 4]>,
+        weights: impl IntoIterator<Item = impl Into<Vec4>>,
+    ) -> Self {
+        self.joint_sets.push(collect(joints));
+        self.weight_sets.push(collect(weights));
+        self
+    }
+
+    /// Adds a morph target.
+    #[must_use]
+    pub fn with_morph_target(mut self, target: MorphTarget) -> Self {
+        self.morph_targets.push(target);
+        self
+    }
+
+    pub(super) fn check(&self, indices: &[u32]) -> Result<(), InvalidGeometry> {
         let count = self.positions.len();
-        let optional = [
-            ("normals", self.normals.len()),
-            ("tangents", self.tangents.len()),
-            ("colours", self.colors.len()),
-        ];
-        let uv_sets = self.uv_sets.iter().map(|set| ("texture coordinates", set.len()));
-        let mut lengths = optional.into_iter().filter(|&(_, length)| length > 0).chain(uv_sets);
-        let problem = if let Some((name, length)) = lengths.find(|&(_, length)| length != count) {
+        let (joint_sets, weight_sets) = (self.joint_sets.len(), self.weight_sets.len());
+        let is_weight = |w: &Vec4| w.is_finite() && w.min_element() >= LEAST_WEIGHT;
+        let is_finite = |target: &MorphTarget| {
+            target
+                .positions
+                .iter()
+                .chain(&target.normals)
+                .chain(&target.tangents)
+                .all(|d| d.is_finite())
+        };
+        let problem = if let Some((name, length)) = self.lengths().find(|&(_, n)| n != count) {
             format!("there are {count} positions but {length} {name}")
+        } else if joint_sets != weight_sets {
+            format!("there are {joint_sets} sets of joints but {weight_sets} of weights")
         } else if let Some(vertex) = self.positions.iter().position(|p| !p.is_finite()) {
             format!("the position of vertex {vertex} is not a finite number")
-        } else if let Some(index) = triangles.as_flattened().iter().find(|&&i| i as usize >= count)
+        } else if let Some(vertex) =
+            self.weight_sets.iter().find_map(|set| set.iter().position(|w| !is_weight(w)))
         {
+            format!("a joint weight of vertex {vertex} is negative or not a finite number")
+        } else if let Some(target) = self.morph_targets.iter().position(|t| !is_finite(t)) {
+            format!("a displacement of morph target {target} is not a finite number")
+        } else if let Some(index) = indices.iter().find(|&&i| i as usize >= count) {
             format!("the index {index} is beyond the {count} vertices")
         } else {
             return Ok(());
         };
         Err(InvalidGeometry(problem))
+    }
+
+    /// The name and length of each attribute that is there.
+    fn lengths(&self) -> impl Iterator<Item = (&'static str, usize)> {
+        let optional = [
+            ("normals", self.normals.len()),
+            ("tangents", self.tangents.len()),
+            ("colours", self.colors.len()),
+        ];
+        let displacements = (self.morph_targets.iter())
+            .flat_map(|target| [&target.positions, &target.normals, &target.tangents])
+            .map(|list| ("displacements in a morph target", list.len()));
+        (optional.into_iter().chain(displacements).filter(|&(_, length)| length > 0))
+            .chain(self.uv_sets.iter().map(|set| ("texture coordinates", set.len())))
+            .chain(self.joint_sets.iter().map(|set| ("joints", set.len())))
+            .chain(self.weight_sets.iter().map(|set| ("joint weights", set.len())))
     }
 
     /// The vertices at `indices`, in that order.
@@ -78,6 +152,15 @@ impl Vertices {
             tangents: pick(&self.tangents, indices),
             uv_sets: self.uv_sets.iter().map(|set| pick(set, indices)).collect(),
             colors: pick(&self.colors, indices),
+            joint_sets: self.joint_sets.iter().map(|set| pick(set, indices)).collect(),
+            weight_sets: self.weight_sets.iter().map(|set| pick(set, indices)).collect(),
+            morph_targets: (self.morph_targets.iter())
+                .map(|target| MorphTarget {
+                    positions: pick(&target.positions, indices),
+                    normals: pick(&target.normals, indices),
+                    tangents: pick(&target.tangents, indices),
+                })
+                .collect(),
         }
     }
 }

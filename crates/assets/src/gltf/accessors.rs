@@ -89,6 +89,16 @@ impl Source<'_> {
         })
     }
 
+    /// The components of all elements in one list, whatever their type.
+    pub(super) fn components(&self, index: usize) -> Result<Vec<f32>> {
+        Ok(match self.width(index)? {
+            1 => self.floats::<1, [f32; 1]>(index)?.into_flattened(),
+            2 => self.floats::<2, [f32; 2]>(index)?.into_flattened(),
+            3 => self.floats::<3, [f32; 3]>(index)?.into_flattened(),
+            _ => self.floats::<4, [f32; 4]>(index)?.into_flattened(),
+        })
+    }
+
     pub(super) fn integers<const N: usize>(&self, index: usize) -> Result<Vec<[u32; N]>> {
         let code = lookup(&self.document.accessors, index, "accessors")?.component_type;
         if Component::new(code) == Ok(Component::F32) {

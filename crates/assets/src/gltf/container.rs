@@ -7,7 +7,7 @@ use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
 
-use super::schema::{Document, Header};
+use super::schema::{Asset, Document, Header};
 use super::{EXTENSIONS, Result, each};
 use crate::{Error, files};
 
@@ -63,13 +63,13 @@ impl<'a> Container<'a> {
     pub fn document(&self, path: &Path) -> crate::Result<Document> {
         match serde_json::from_slice::<Document>(self.json) {
             Ok(document) => {
-                check_support(path, &document.asset.version, &document.extensions_required)?;
+                check_support(path, &document.asset, &document.extensions_required)?;
                 Ok(document)
             }
             Err(error) => {
                 // Another version has another schema, and that is the cause worth naming.
                 if let Ok(header) = serde_json::from_slice::<Header>(self.json) {
-                    check_support(path, &header.asset.version, &header.extensions_required)?;
+                    check_support(path, &header.asset, &header.extensions_required)?;
                 }
                 Err(Error::Broken {
                     path: path.into(),
@@ -96,9 +96,13 @@ impl<'a> Container<'a> {
     }
 }
 
-fn check_support(path: &Path, version: &str, required: &[String]) -> crate::Result<()> {
+fn check_support(path: &Path, asset: &Asset, required: &[String]) -> crate::Result<()> {
+    let version = &asset.version;
     if version.split('.').next() != Some("2") {
         return Err(unsupported(path, format!("its glTF version is {version:?}"), CONVERT));
+    }
+    if let Some(least) = asset.min_version.as_ref().filter(|&least| least != "2.0") {
+        return Err(unsupported(path, format!("it needs a reader of glTF {least:?}"), CONVERT));
     }
     match required.iter().find(|name| !EXTENSIONS.contains(&name.as_str())) {
         Some(name) => {

@@ -1,47 +1,156 @@
 //! Materials.
 
-use glam::Vec4;
+use serde_json::Value;
 
+use super::material_fields::{
+    self, ANISOTROPY, Field, SPECULAR_GLOSSINESS, TEXTURE_TRANSFORM, TRANSFORM_FIELDS,
+};
 use super::textures::Textures;
-use super::{Result, Source, each, schema};
-use crate::{AlphaMode, Handle, Material, Slot};
+use super::{Result, Source, within};
+use crate::{AlphaMode, Handle, Material, Slot, Texture};
 
 pub(super) fn read(source: &Source) -> Result<Vec<Handle<Material>>> {
     let textures = Textures::decode(source);
-    each("materials", &source.document.materials, |json| {
-        material(source, json, &textures).map(Handle::new)
-    })
+    let read = |(index, json)| {
+        let mut material = within("materials", index, material(&Object::root(json), &textures))?;
+        if material.attenuation_distance <= 0.0 {
+            source.warn(format!(
+                "materials[{index}]: its attenuation distance is not positive, and was ignored"
+            ));
+            material.attenuation_distance = f32::INFINITY;
+        }
+        Ok(Handle::new(material))
+    };
+    source.document.materials.iter().enumerate().map(read).collect()
 }
 
-fn material(source: &Source, json: &schema::Material, textures: &Textures) -> Result<Material> {
-    let pbr = &json.pbr_metallic_roughness;
-    let slots = [
-        (Slot::BaseColor, &pbr.base_color_texture),
-        (Slot::MetallicRoughness, &pbr.metallic_roughness_texture),
-        (Slot::Normal, &json.normal_texture),
-        (Slot::Occlusion, &json.occlusion_texture),
-        (Slot::Emissive, &json.emissive_texture),
-    ];
-    let alpha_mode = match json.alpha_mode.as_deref() {
+/// The set of texture coordinates that a material's tangents follow, if it needs any.
+///
+/// Geometry cannot wait for images to be decoded, so this looks at the JSON. [`read`] checks it.
+pub(super) fn tangent_uv_set(json: &Value) -> Option<u32> {
+    let json = Object::root(json);
+    let of_slot = |wanted| {
+        material_fields::groups(false).find_map(|group| {
+            let (pointer, _) = group.textures.iter().find(|&&(_, slot)| slot == wanted)?;
+            uv_set(&json.object(group.pointer).ok()??.object(pointer).ok()??).ok()
+        })
+    };
+    // Anisotropy counts even at a strength of 0, which an animation can raise.
+    ([Slot::Normal, Slot::Anisotropy, Slot::ClearcoatNormal].into_iter().find_map(of_slot))
+        .or_else(|| json.object(ANISOTROPY).ok()?.map(|_| 0))
+}
+
+fn material(json: &Object, textures: &Textures) -> Result<Material> {
+    let alpha_mode = match json.get("/alphaMode", "a string", Value::as_str)? {
         None | Some("OPAQUE") => AlphaMode::Opaque,
-        Some("MASK") => AlphaMode::Mask(json.alpha_cutoff.unwrap_or(0.5)),
-        Some("BLEND") => {
-            source.warn("blended materials are drawn as masks".into());
-            AlphaMode::Mask(0.5)
-        }
+        Some("MASK") => AlphaMode::Mask(0.5),
+        Some("BLEND") => AlphaMode::Blend,
         Some(other) => return Err(format!("{other:?} is not an alpha mode")),
     };
-    Ok(Material {
-        base_color: pbr.base_color_factor.map_or(Vec4::ONE, Vec4::from),
-        metallic: pbr.metallic_factor.unwrap_or(1.0),
-        roughness: pbr.roughness_factor.unwrap_or(1.0),
-        emissive: json.emissive_factor.into(),
-        normal_scale: json.normal_texture.as_ref().and_then(|t| t.scale).unwrap_or(1.0),
-        occlusion_strength: json.occlusion_texture.as_ref().and_then(|t| t.strength).unwrap_or(1.0),
+    let mut material = Material {
         alpha_mode,
-        double_sided: json.double_sided,
-        textures: (slots.into_iter())
-            .filter_map(|(slot, info)| Some(textures.get(info.as_ref()?, slot).map(|t| (slot, t))))
-            .collect::<Result<_>>()?,
-    })
+        double_sided: json.get("/doubleSided", "true or false", Value::as_bool)?.unwrap_or(false),
+        unlit: json.object("/extensions/KHR_materials_unlit")?.is_some(),
+        specular_glossiness: json.object(SPECULAR_GLOSSINESS)?.is_some(),
+        ..Material::default()
+    };
+    for group in material_fields::groups(material.specular_glossiness) {
+        let Some(json) = json.object(group.pointer)? else { continue };
+        json.fill(group.factors, &mut material)?;
+        for &(pointer, slot) in group.textures {
+            if let Some(info) = json.object(pointer)? {
+                material.textures.insert(slot, texture(&info, slot, textures)?);
+            }
+        }
+    }
+    Ok(material)
+}
+
+fn texture(info: &Object, slot: Slot, textures: &Textures) -> Result<Texture> {
+    let index = info.index("/index")?.ok_or_else(|| format!("{} has no index", info.place))?;
+    let mut texture = Texture { uv_set: uv_set(info)?, ..textures.get(index as usize, slot)? };
+    if let Some(transform) = info.object(TEXTURE_TRANSFORM)? {
+        transform.fill(TRANSFORM_FIELDS, &mut texture)?;
+    }
+    Ok(texture)
+}
+
+fn uv_set(info: &Object) -> Result<u32> {
+    let transform = info.object(TEXTURE_TRANSFORM)?;
+    let replacement =
+        transform.map(|transform| transform.index("/texCoord")).transpose()?.flatten();
+    Ok(replacement.or(info.index("/texCoord")?).unwrap_or(0))
+}
+
+/// A part of a material's JSON, which knows its place for the sake of errors.
+struct Object<'a> {
+    value: &'a Value,
+    place: String,
+}
+
+impl<'a> Object<'a> {
+    fn root(value: &'a Value) -> Self {
+        Self { value, place: String::new() }
+    }
+
+    /// Unlike [`Value::pointer`], this tells what is absent from what has the wrong type.
+    fn get<T>(
+        &self,
+        pointer: &str,
+        expected: &str,
+        convert: impl FnOnce(&'a Value) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let wrong = |walked: usize, expected: &str| match (self.place.as_str(), &pointer[..walked])
+        {
+            ("", "") => format!("it is not {expected}"),
+            (place, member) => format!("{place}{member} is not {expected}"),
+        };
+        let (mut value, mut walked) = (self.value, 0);
+        for key in pointer.split('/').skip(1) {
+            value = match value.as_object().ok_or_else(|| wrong(walked, "an object"))?.get(key) {
+                None | Some(Value::Null) => return Ok(None),
+                Some(member) => member,
+            };
+            walked += 1 + key.len();
+        }
+        convert(value).map(Some).ok_or_else(|| wrong(walked, expected))
+    }
+
+    fn object(&self, pointer: &str) -> Result<Option<Self>> {
+        self.get(pointer, "an object", |value| {
+            value.is_object().then(|| Self { value, place: [&self.place, pointer].concat() })
+        })
+    }
+
+    fn index(&self, pointer: &str) -> Result<Option<u32>> {
+        self.get(pointer, "an index", |value| value.as_u64()?.try_into().ok())
+    }
+
+    /// Overwrites the fields of `target` that the JSON has.
+    fn fill<T>(&self, fields: &[Field<T>], target: &mut T) -> Result<()> {
+        for (pointer, field) in fields {
+            let numbers = field(target);
+            let expected = match numbers.len() {
+                0 => continue,
+                1 => "a finite number",
+                2 => "a list of 2 finite numbers",
+                3 => "a list of 3 finite numbers",
+                _ => "a list of 4 finite numbers",
+            };
+            self.get(pointer, expected, |value| copy_numbers(value, numbers))?;
+        }
+        Ok(())
+    }
+}
+
+fn copy_numbers(json: &Value, numbers: &mut [f32]) -> Option<()> {
+    let values = match numbers.len() {
+        1 => std::slice::from_ref(json),
+        count => json.as_array().filter(|values| values.len() == count)?,
+    };
+    for (number, value) in numbers.iter_mut().zip(values) {
+        // JSON has no infinity, so exporters write the largest double for a default that is one.
+        *number = Some(value.as_f64()? as f32).filter(|new| new.is_finite() || new == number)?;
+    }
+    Some(())
 }

@@ -1,11 +1,16 @@
 //! Reads glTF 2.0 and GLB.
 
 mod accessors;
+mod animations;
 mod container;
+mod geometries;
+mod material_fields;
 mod materials;
 mod meshes;
 mod nodes;
+mod pointers;
 mod schema;
+mod skins;
 mod textures;
 
 use std::path::{Path, PathBuf};
@@ -16,7 +21,28 @@ use self::container::Container;
 use self::schema::Document;
 use crate::{Error, Model, Summary, files};
 
-const EXTENSIONS: &[&str] = &["KHR_lights_punctual"];
+const EXTENSIONS: &[&str] = &[
+    "KHR_animation_pointer",
+    "KHR_lights_punctual",
+    "KHR_materials_anisotropy",
+    "KHR_materials_clearcoat",
+    "KHR_materials_diffuse_transmission",
+    "KHR_materials_dispersion",
+    "KHR_materials_emissive_strength",
+    "KHR_materials_ior",
+    "KHR_materials_iridescence",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_sheen",
+    "KHR_materials_specular",
+    "KHR_materials_transmission",
+    "KHR_materials_unlit",
+    "KHR_materials_variants",
+    "KHR_materials_volume",
+    "KHR_node_visibility",
+    "KHR_texture_transform",
+    "KHR_xmp",
+    "KHR_xmp_json_ld",
+];
 
 /// A failure inside the file is its place and cause. [`load`] adds the file's name.
 type Result<T> = std::result::Result<T, String>;
@@ -53,10 +79,14 @@ fn read_model(source: Source, path: &Path) -> Result<Model> {
         source.warn(format!("the optional extension {name:?} is not supported, and was ignored"));
     }
     let (materials, geometries) =
-        rayon::join(|| materials::read(&source), || meshes::read_geometries(&source));
-    let meshes = meshes::assemble(&source, &geometries?, &materials?)?;
+        rayon::join(|| materials::read(&source), || geometries::Geometries::read(&source));
+    let (geometries, materials) = (geometries?, materials?);
+    let meshes = meshes::assemble(&source, &geometries, &materials)?;
     let cameras = nodes::cameras(document)?;
-    let nodes = nodes::flatten(&source, &meshes)?;
+    let mut hierarchy = nodes::flatten(&source, &meshes)?;
+    let varying_nodes = meshes::varying_nodes(document, &hierarchy, &meshes);
+    skins::attach(&source, &mut hierarchy)?;
+    let animations = animations::read(&source, &hierarchy, &materials)?;
 
     let uris = (document.buffers.iter().map(|buffer| &buffer.uri))
         .chain(document.images.iter().map(|image| &image.uri));
@@ -70,9 +100,10 @@ fn read_model(source: Source, path: &Path) -> Result<Model> {
         meshes: document.meshes.len(),
         materials: document.materials.len(),
         textures: document.textures.len(),
-        animations: document.animations.iter().map(|animation| animation.name.clone()).collect(),
     };
-    Ok(Model { nodes, cameras, summary, warnings, files })
+    let variants = document.extensions.variants.variants.iter().map(|v| v.name.clone()).collect();
+    let nodes = hierarchy.nodes;
+    Ok(Model { nodes, cameras, animations, variants, varying_nodes, summary, warnings, files })
 }
 
 /// Follows an index from one part of the file to another.

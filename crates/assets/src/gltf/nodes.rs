@@ -1,41 +1,83 @@
 //! The node hierarchy, with its cameras and lights.
 
 use std::f32::consts::FRAC_PI_4;
+use std::sync::Arc;
 
 use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
 
 use super::schema::{self, Document};
 use super::{Result, Source, each, lookup, within};
-use crate::{Lens, Light, LightKind, Mesh, Node, Transform};
+use crate::model::MeshVariants;
+use crate::{Lens, Light, LightKind, Node, Transform};
+
+/// A model's nodes, and how they relate to the file's.
+pub(super) struct Hierarchy {
+    pub nodes: Vec<Node>,
+    /// For each of the file's nodes, its index in `nodes` if it is there.
+    pub places: Vec<Option<usize>>,
+}
+
+impl Hierarchy {
+    /// The index in the file and the index in `nodes` of each node that is there.
+    pub fn placed(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.places.iter().enumerate().filter_map(|(index, &place)| Some((index, place?)))
+    }
+}
 
 /// The default scene's nodes, parents first and otherwise in the file's order.
-pub(super) fn flatten(source: &Source, meshes: &[Mesh]) -> Result<Vec<Node>> {
+pub(super) fn flatten(source: &Source, meshes: &[Arc<MeshVariants>]) -> Result<Hierarchy> {
     let document = source.document;
     let lights = each("lights", &document.extensions.lights.lights, light)?;
     let mut pending: Vec<_> = roots(document)?.into_iter().rev().map(|root| (root, None)).collect();
-    let mut visited = vec![false; document.nodes.len()];
+    let mut places = vec![None; document.nodes.len()];
     let mut nodes = Vec::with_capacity(document.nodes.len());
     while let Some((index, parent)) = pending.pop() {
         let json = lookup(&document.nodes, index, "nodes")?;
-        if std::mem::replace(&mut visited[index], true) {
+        if places[index].replace(nodes.len()).is_some() {
             return Err(format!("nodes[{index}] is its own ancestor, or has two parents"));
         }
         let read = || {
             let light = json.extensions.as_ref().and_then(|extensions| extensions.light.as_ref());
+            let visible = json.extensions.as_ref().and_then(|e| e.visibility.as_ref()?.visible);
+            let mesh = json.mesh.map(|i| lookup(meshes, i, "meshes")).transpose()?;
             json.camera.map(|i| lookup(&document.cameras, i, "cameras")).transpose()?;
             Ok(Node {
                 name: json.name.clone(),
                 parent,
                 transform: transform(source, json, index)?,
-                mesh: json.mesh.map(|i| lookup(meshes, i, "meshes").cloned()).transpose()?,
+                mesh: mesh.map(|mesh| mesh.default.clone()),
                 light: light.map(|l| lookup(&lights, l.light, "lights").copied()).transpose()?,
                 camera: json.camera,
+                skin: None,
+                morph_weights: morph_weights(source, json, index)?,
+                visible: visible.unwrap_or(true),
             })
         };
         pending.extend(json.children.iter().rev().map(|&child| (child, Some(nodes.len()))));
         nodes.push(within("nodes", index, read())?);
     }
-    Ok(nodes)
+    Ok(Hierarchy { nodes, places })
+}
+
+/// One for each morph target: the node's own, or else its mesh's, or else zeros.
+fn morph_weights(source: &Source, node: &schema::Node, index: usize) -> Result<Vec<f32>> {
+    let Some(mesh) = node.mesh else { return Ok(Vec::new()) };
+    let mesh = lookup(&source.document.meshes, mesh, "meshes")?;
+    let targets =
+        mesh.primitives.iter().map(|primitive| primitive.targets.len()).max().unwrap_or(0);
+    let mut weights =
+        node.weights.as_deref().or(mesh.weights.as_deref()).unwrap_or_default().to_vec();
+    if !weights.iter().all(|weight| weight.is_finite()) {
+        return Err("its morph weights are not finite".into());
+    }
+    let count = weights.len();
+    if count != 0 && count != targets {
+        source.warn(format!(
+            "nodes[{index}]: it has {count} weights for {targets} morph targets; any missing are 0"
+        ));
+    }
+    weights.resize(targets, 0.0);
+    Ok(weights)
 }
 
 /// A file with no scene shows all of its nodes.
@@ -50,7 +92,7 @@ fn roots(document: &Document) -> Result<Vec<usize>> {
     Ok((0..is_root.len()).filter(|&node| is_root[node]).collect())
 }
 
-fn transform(source: &Source, node: &schema::Node, index: usize) -> Result<Transform> {
+pub(super) fn transform(source: &Source, node: &schema::Node, index: usize) -> Result<Transform> {
     let transform = match &node.matrix {
         Some(columns) => {
             let matrix = Affine3A::from_mat4(Mat4::from_cols_array(columns));

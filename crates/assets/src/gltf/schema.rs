@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde_json::Value;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -13,8 +14,10 @@ pub struct Header {
 }
 
 #[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Asset {
     pub version: String,
+    pub min_version: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -29,7 +32,9 @@ pub struct Document {
     pub nodes: Vec<Node>,
     pub cameras: Vec<Camera>,
     pub meshes: Vec<Mesh>,
-    pub materials: Vec<Material>,
+    pub skins: Vec<Skin>,
+    /// Read through the tables in `material_fields`.
+    pub materials: Vec<Value>,
     pub textures: Vec<Texture>,
     pub samplers: Vec<Sampler>,
     pub images: Vec<Image>,
@@ -44,6 +49,19 @@ pub struct Document {
 pub struct DocumentExtensions {
     #[serde(rename = "KHR_lights_punctual")]
     pub lights: Lights,
+    #[serde(rename = "KHR_materials_variants")]
+    pub variants: Variants,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Variants {
+    pub variants: Vec<Variant>,
+}
+
+#[derive(Deserialize)]
+pub struct Variant {
+    pub name: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -87,6 +105,8 @@ pub struct Node {
     pub scale: Option<[f32; 3]>,
     pub mesh: Option<usize>,
     pub camera: Option<usize>,
+    pub skin: Option<usize>,
+    pub weights: Option<Box<[f32]>>,
     pub extensions: Option<Box<NodeExtensions>>,
 }
 
@@ -94,6 +114,13 @@ pub struct Node {
 pub struct NodeExtensions {
     #[serde(rename = "KHR_lights_punctual")]
     pub light: Option<NodeLight>,
+    #[serde(rename = "KHR_node_visibility")]
+    pub visibility: Option<NodeVisibility>,
+}
+
+#[derive(Deserialize)]
+pub struct NodeVisibility {
+    pub visible: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -125,6 +152,7 @@ pub struct Orthographic {
 #[serde(default)]
 pub struct Mesh {
     pub primitives: Vec<Primitive>,
+    pub weights: Option<Box<[f32]>>,
 }
 
 #[derive(Deserialize)]
@@ -133,39 +161,36 @@ pub struct Primitive {
     pub indices: Option<usize>,
     pub mode: Option<u32>,
     pub material: Option<usize>,
+    #[serde(default)]
+    pub targets: Vec<BTreeMap<String, usize>>,
+    #[serde(default)]
+    pub extensions: PrimitiveExtensions,
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Material {
-    pub pbr_metallic_roughness: MetallicRoughness,
-    pub normal_texture: Option<TextureInfo>,
-    pub occlusion_texture: Option<TextureInfo>,
-    pub emissive_texture: Option<TextureInfo>,
-    pub emissive_factor: [f32; 3],
-    pub alpha_mode: Option<String>,
-    pub alpha_cutoff: Option<f32>,
-    pub double_sided: bool,
+#[serde(default)]
+pub struct PrimitiveExtensions {
+    #[serde(rename = "KHR_materials_variants")]
+    pub variants: VariantMappings,
 }
 
 #[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct MetallicRoughness {
-    pub base_color_factor: Option<[f32; 4]>,
-    pub base_color_texture: Option<TextureInfo>,
-    pub metallic_factor: Option<f32>,
-    pub roughness_factor: Option<f32>,
-    pub metallic_roughness_texture: Option<TextureInfo>,
+#[serde(default)]
+pub struct VariantMappings {
+    pub mappings: Vec<VariantMapping>,
+}
+
+#[derive(Deserialize)]
+pub struct VariantMapping {
+    pub material: usize,
+    pub variants: Vec<usize>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct TextureInfo {
-    pub index: usize,
-    #[serde(default)]
-    pub tex_coord: u32,
-    pub scale: Option<f32>,
-    pub strength: Option<f32>,
+pub struct Skin {
+    pub joints: Vec<usize>,
+    pub inverse_bind_matrices: Option<usize>,
 }
 
 #[derive(Deserialize)]
@@ -242,4 +267,40 @@ pub struct Buffer {
 #[derive(Deserialize)]
 pub struct Animation {
     pub name: Option<String>,
+    #[serde(default)]
+    pub channels: Vec<Channel>,
+    #[serde(default)]
+    pub samplers: Vec<AnimationSampler>,
+}
+
+#[derive(Deserialize)]
+pub struct AnimationSampler {
+    pub input: usize,
+    pub output: usize,
+    pub interpolation: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Channel {
+    pub sampler: usize,
+    pub target: ChannelTarget,
+}
+
+#[derive(Deserialize)]
+pub struct ChannelTarget {
+    pub node: Option<usize>,
+    pub path: String,
+    #[serde(default)]
+    pub extensions: ChannelExtensions,
+}
+
+#[derive(Default, Deserialize)]
+pub struct ChannelExtensions {
+    #[serde(rename = "KHR_animation_pointer")]
+    pub pointer: Option<AnimationPointer>,
+}
+
+#[derive(Deserialize)]
+pub struct AnimationPointer {
+    pub pointer: String,
 }

@@ -4,8 +4,7 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 
-use super::schema::{self, TextureInfo};
-use super::{Result, Source, container, lookup};
+use super::{Result, Source, container, lookup, schema};
 use crate::{Filter, Handle, Image, Sampling, Slot, Texture, Wrap};
 
 pub(super) struct Textures<'a> {
@@ -30,13 +29,12 @@ impl<'a> Textures<'a> {
         Self { source, images: document.images.par_iter().enumerate().map(decode).collect() }
     }
 
-    pub fn get(&self, info: &TextureInfo, slot: Slot) -> Result<Texture> {
+    pub fn get(&self, index: usize, slot: Slot) -> Result<Texture> {
         let document = self.source.document;
-        let texture = lookup(&document.textures, info.index, "textures")?;
+        let texture = lookup(&document.textures, index, "textures")?;
         let image = match texture.source {
             Some(image) => lookup(&self.images, image, "images")?.clone(),
             None => {
-                let index = info.index;
                 self.source.warn(format!("textures[{index}] has no image; a plain one stands in"));
                 None
             }
@@ -46,7 +44,6 @@ impl<'a> Textures<'a> {
             texture.sampler.map(|i| lookup(&document.samplers, i, "samplers")).transpose()?;
         Ok(Texture {
             sampling: sampler.map(sampling).unwrap_or_default(),
-            uv_set: info.tex_coord,
             ..Texture::new(image.unwrap_or_else(fallback))
         })
     }

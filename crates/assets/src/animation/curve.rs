@@ -1,0 +1,97 @@
+//! Keys and the values between them, as in appendix C of the glTF specification.
+
+use std::sync::Arc;
+
+use glam::{Quat, Vec4};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Interpolation {
+    Step,
+    Linear,
+    /// Each key holds an incoming tangent, a value and an outgoing tangent.
+    CubicSpline,
+}
+
+/// A few numbers that change over time.
+#[derive(Clone, Debug)]
+pub(crate) struct Curve {
+    times: Arc<[f32]>,
+    values: Arc<[f32]>,
+    width: usize,
+    interpolation: Interpolation,
+}
+
+impl Curve {
+    /// The times are in order, and all is finite. `width` is how many numbers a value has.
+    pub fn new(
+        times: Arc<[f32]>,
+        values: Arc<[f32]>,
+        width: usize,
+        interpolation: Interpolation,
+    ) -> Result<Self, String> {
+        let per_key = if interpolation == Interpolation::CubicSpline { 3 * width } else { width };
+        let (keys, found) = (times.len(), values.len());
+        if keys == 0 {
+            return Err("it has no keys".into());
+        }
+        if keys.checked_mul(per_key) != Some(found) {
+            return Err(format!(
+                "its {keys} keys need {per_key} numbers each, and have {found} in all"
+            ));
+        }
+        Ok(Self { times, values, width, interpolation })
+    }
+
+    /// Its numbers at a time.
+    pub fn sample(&self, seconds: f32) -> impl Iterator<Item = f32> {
+        let (before, after, t) = self.locate(seconds);
+        let span = self.times[after] - self.times[before];
+        (0..self.width).map(move |component| {
+            let number = |element: usize| self.values[element * self.width + component];
+            match self.interpolation {
+                Interpolation::Step => number(before),
+                Interpolation::Linear => {
+                    let (from, to) = (number(before), number(after));
+                    // Rounding must not make a value that holds still look as if it changed.
+                    if from == to { from } else { (1.0 - t) * from + t * to }
+                }
+                Interpolation::CubicSpline => {
+                    let (from, to) = (number(3 * before + 1), number(3 * after + 1));
+                    let (leaving, arriving) = (number(3 * before + 2), number(3 * after));
+                    let bend = span * t * (1.0 - t) * ((1.0 - t) * leaving - t * arriving);
+                    from + t * t * (3.0 - 2.0 * t) * (to - from) + bend
+                }
+            }
+        })
+    }
+
+    /// Overwrites `numbers` with its own at a time.
+    pub fn sample_into(&self, seconds: f32, numbers: &mut [f32]) {
+        numbers.iter_mut().zip(self.sample(seconds)).for_each(|(number, value)| *number = value);
+    }
+
+    /// The rotation at a time, for a curve of four numbers. Linear keys turn the shortest way.
+    pub fn sample_rotation(&self, seconds: f32) -> Quat {
+        let unit =
+            |numbers: &[f32]| Quat::from_vec4(Vec4::from_slice(numbers).normalize_or(Vec4::W));
+        if self.interpolation == Interpolation::Linear {
+            let (before, after, t) = self.locate(seconds);
+            let [from, to] = [before, after].map(|key| unit(&self.values[4 * key..]));
+            return if from == to { from } else { from.slerp(to, t).normalize() };
+        }
+        let mut numbers = [0.0; 4];
+        self.sample_into(seconds, &mut numbers);
+        unit(&numbers)
+    }
+
+    /// The keys on either side of a time, and how far it is from the one to the other.
+    fn locate(&self, seconds: f32) -> (usize, usize, f32) {
+        let after = self.times.partition_point(|&time| time <= seconds);
+        let before = after.saturating_sub(1);
+        if after == 0 || after == self.times.len() {
+            return (before, before, 0.0);
+        }
+        let (start, end) = (self.times[before], self.times[after]);
+        (before, after, (seconds - start) / (end - start))
+    }
+}

@@ -1,0 +1,147 @@
+//! Animations. A channel that names a node and a path is read as the pointer to that property.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::nodes::Hierarchy;
+use super::pointers::{Target, Targets};
+use super::{Result, Source, lookup, schema, within};
+use crate::animation::{Curve, Interpolation, MaterialField, MaterialTrack, Property};
+use crate::{Animation, Handle, Material, NodeTrack};
+
+pub(super) fn read(
+    source: &Source,
+    hierarchy: &Hierarchy,
+    materials: &[Handle<Material>],
+) -> Result<Vec<Animation>> {
+    let document = source.document;
+    if document.animations.is_empty() {
+        return Ok(Vec::new());
+    }
+    let targets = Targets::new(document, hierarchy, materials);
+    let mut reader = Reader { source, targets, accessors: BTreeMap::new() };
+    let read = |(index, json): (usize, &schema::Animation)| {
+        let mut clip = Clip { index, ..Clip::default() };
+        for (number, channel) in json.channels.iter().enumerate() {
+            let added = reader.add_channel(json, channel, &mut clip);
+            within("animations", index, within("channels", number, added))?;
+        }
+        Ok(clip.finish(json.name.clone(), materials))
+    };
+    document.animations.iter().enumerate().map(read).collect()
+}
+
+/// An animation's curves, by the node or material that they drive.
+#[derive(Default)]
+struct Clip {
+    index: usize,
+    duration: f32,
+    nodes: BTreeMap<usize, Vec<(Property, Curve)>>,
+    materials: BTreeMap<usize, Vec<(MaterialField, Curve)>>,
+}
+
+impl Clip {
+    fn finish(self, name: Option<String>, materials: &[Handle<Material>]) -> Animation {
+        Animation {
+            name,
+            duration: self.duration,
+            nodes: self
+                .nodes
+                .into_iter()
+                .map(|(node, curves)| NodeTrack { node, curves })
+                .collect(),
+            materials: (self.materials.into_iter())
+                .map(|(index, curves)| MaterialTrack { material: materials[index].clone(), curves })
+                .collect(),
+        }
+    }
+}
+
+struct Reader<'a> {
+    source: &'a Source<'a>,
+    targets: Targets<'a>,
+    /// Those read so far. Most channels share their times with others.
+    accessors: BTreeMap<usize, Arc<[f32]>>,
+}
+
+impl Reader<'_> {
+    fn add_channel(
+        &mut self,
+        animation: &schema::Animation,
+        channel: &schema::Channel,
+        clip: &mut Clip,
+    ) -> Result<()> {
+        let sampler = lookup(&animation.samplers, channel.sampler, "samplers")?;
+        let times = self.times(sampler.input)?;
+        clip.duration = times.last().map_or(clip.duration, |last| last.max(clip.duration));
+        let schema::ChannelTarget { node, path, extensions } = &channel.target;
+        let pointer = match (&extensions.pointer, node) {
+            (Some(json), _) => json.pointer.clone(),
+            (None, Some(node)) => format!("/nodes/{node}/{path}"),
+            (None, None) => path.clone(),
+        };
+        let interpolation = interpolation(sampler)?;
+        match self.targets.find(&pointer)? {
+            Target::Nodes(nodes, property) => {
+                let interpolation = match (property, interpolation) {
+                    (Property::Visible, Interpolation::CubicSpline) => {
+                        return Err("visibility cannot follow a spline".into());
+                    }
+                    (Property::Visible, _) => Interpolation::Step,
+                    _ => interpolation,
+                };
+                let curve = Curve::new(
+                    times,
+                    self.numbers(sampler.output)?,
+                    property.width(),
+                    interpolation,
+                )?;
+                for node in nodes {
+                    clip.nodes.entry(node).or_default().push((property, curve.clone()));
+                }
+            }
+            Target::Material { index, field, width } => {
+                let curve = Curve::new(times, self.numbers(sampler.output)?, width, interpolation)?;
+                clip.materials.entry(index).or_default().push((field, curve));
+            }
+            Target::Unseen => {}
+            Target::Unsupported => self.source.warn(format!(
+                "animations[{}]: {pointer:?} cannot be animated, and stays as it is",
+                clip.index
+            )),
+        }
+        Ok(())
+    }
+
+    fn times(&mut self, accessor: usize) -> Result<Arc<[f32]>> {
+        let times = self.numbers(accessor)?;
+        if self.source.width(accessor)? != 1 || !times.is_sorted() {
+            return within("accessors", accessor, Err("it is not a list of rising times".into()));
+        }
+        Ok(times)
+    }
+
+    fn numbers(&mut self, accessor: usize) -> Result<Arc<[f32]>> {
+        if let Some(numbers) = self.accessors.get(&accessor) {
+            return Ok(Arc::clone(numbers));
+        }
+        let numbers = self.source.components(accessor)?;
+        if !numbers.iter().all(|number| number.is_finite()) {
+            return within(
+                "accessors",
+                accessor,
+                Err("it holds a number that is not finite".into()),
+            );
+        }
+        Ok(Arc::clone(self.accessors.entry(accessor).or_insert(numbers.into())))
+    }
+}
+
+fn interpolation(sampler: &schema::AnimationSampler) -> Result<Interpolation> {
+    match sampler.interpolation.as_deref() {
+        Some("STEP") => Ok(Interpolation::Step),
+        None | Some("LINEAR") => Ok(Interpolation::Linear),
+        Some("CUBICSPLINE") => Ok(Interpolation::CubicSpline),
+        Some(other) => Err(format!("{other:?} is not a kind of interpolation")),
+    }
+}

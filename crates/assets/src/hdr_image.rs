@@ -1,0 +1,133 @@
+//! Images of linear floating-point pixels: environments on the way in, EXR pictures on the way out.
+
+use std::io::{self, Cursor};
+use std::path::Path;
+
+use glam::Vec4;
+use image::codecs::hdr::HdrDecoder;
+use image::codecs::openexr::{OpenExrDecoder, OpenExrEncoder};
+use image::{DynamicImage, ImageDecoder, Rgba32FImage};
+use rayon::prelude::*;
+
+use crate::{Error, Result, files};
+
+/// Twice a 16k environment. It keeps a damaged header from asking for all the memory there is.
+const MAX_PIXELS: u64 = 16384 * 16384;
+/// An infinite pixel is most often one that overflowed a 16-bit float.
+const LARGEST_HALF: f32 = 65504.0;
+
+/// Rows of linear RGBA pixels from the top down.
+#[derive(Clone, PartialEq)]
+pub struct HdrImage(Rgba32FImage);
+
+impl HdrImage {
+    /// An image from its values. `None` if it would be empty, or they are not four for each pixel.
+    pub fn from_rgba([width, height]: [u32; 2], values: Vec<f32>) -> Option<Self> {
+        let fits = !values.is_empty() && values.len() as u128 == 4 * width as u128 * height as u128;
+        Rgba32FImage::from_raw(width, height, values).filter(|_| fits).map(Self)
+    }
+
+    /// An image of at least one pixel, each given by `pixel(x, y)`.
+    pub fn from_fn([width, height]: [u32; 2], mut pixel: impl FnMut(u32, u32) -> [f32; 4]) -> Self {
+        Self(Rgba32FImage::from_fn(width.max(1), height.max(1), |x, y| pixel(x, y).into()))
+    }
+
+    /// Reads a Radiance `.hdr` or an OpenEXR file. NaN becomes 0, and infinity 65504.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let bytes =
+            files::read(path).map_err(|source| Error::Read { path: path.into(), source })?;
+        let broken = |cause: String| Error::Broken { path: path.into(), cause };
+        let unsupported = |cause, remedy| Error::Unsupported { path: path.into(), cause, remedy };
+        let decoder = match bytes[..] {
+            [b'#', b'?', ..] => HdrDecoder::new_nonstrict(&bytes[..]).map(boxed),
+            [0x76, 0x2f, 0x31, 0x01, ..] => OpenExrDecoder::new(Cursor::new(&bytes)).map(boxed),
+            _ => {
+                let cause = "it is neither a Radiance HDR nor an OpenEXR image".into();
+                return Err(unsupported(cause, "Convert it to .hdr or .exr"));
+            }
+        };
+        let decoder = decoder.map_err(|error| broken(error.to_string()))?;
+        let (width, height) = decoder.dimensions();
+        if u64::from(width) * u64::from(height) > MAX_PIXELS {
+            let cause = format!("it has {width}x{height} pixels");
+            return Err(unsupported(cause, "Scale it down to 16384 pixels a side or fewer"));
+        }
+        let image = DynamicImage::from_decoder(decoder).map_err(|e| broken(e.to_string()))?;
+        let mut values = image.into_rgba32f().into_raw();
+        for value in values.iter_mut().filter(|value| !value.is_finite()) {
+            *value = if value.is_nan() { 0.0 } else { LARGEST_HALF.copysign(*value) };
+        }
+        Self::from_rgba([width, height], values).ok_or_else(|| broken("it has no pixels".into()))
+    }
+
+    /// Writes an OpenEXR file of 32-bit floats, atomically.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let (path, mut bytes) = (path.as_ref(), Vec::new());
+        (self.0.write_with_encoder(OpenExrEncoder::new(Cursor::new(&mut bytes))))
+            .map_err(|error| Error::Write { path: path.into(), source: io::Error::other(error) })?;
+        files::write_atomically(path, &bytes)
+    }
+
+    /// Its width and height.
+    pub fn size(&self) -> [u32; 2] {
+        self.0.dimensions().into()
+    }
+
+    /// Its pixels, row by row.
+    pub fn pixels(&self) -> &[[f32; 4]] {
+        self.0.as_chunks().0
+    }
+
+    /// The pixel in column `x` and row `y`.
+    ///
+    /// # Panics
+    /// If that is outside the image.
+    pub fn pixel(&self, x: u32, y: u32) -> [f32; 4] {
+        self.0.get_pixel(x, y).0
+    }
+
+    /// A copy with the same shape and the same mean, in which no side is longer than `limit`.
+    #[must_use]
+    pub fn shrunk_to(&self, limit: u32) -> Self {
+        let (old, longest) = (self.size(), self.0.width().max(self.0.height()));
+        if longest <= limit {
+            return self.clone();
+        }
+        let new =
+            old.map(|side| (u64::from(side) * u64::from(limit) / u64::from(longest)).max(1) as u32);
+        // The filters of the `image` crate clamp floats to 1, or round them as if they were bytes.
+        let mut shrunk = Rgba32FImage::new(new[0], new[1]);
+        shrunk.par_chunks_mut(4 * new[0] as usize).enumerate().for_each(|(y, row)| {
+            for (x, pixel) in row.as_chunks_mut().0.iter_mut().enumerate() {
+                let row_mean = |old_y| -> Vec4 {
+                    let columns = overlaps(x, old[0], new[0]);
+                    columns.map(|(old_x, share)| share * Vec4::from(self.pixel(old_x, old_y))).sum()
+                };
+                let rows = overlaps(y, old[1], new[1]);
+                *pixel = rows.map(|(old_y, share)| share * row_mean(old_y)).sum::<Vec4>().into();
+            }
+        });
+        Self(shrunk)
+    }
+}
+
+impl std::fmt::Debug for HdrImage {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "HdrImage({}x{})", self.0.width(), self.0.height())
+    }
+}
+
+fn boxed<'a>(decoder: impl ImageDecoder + 'a) -> Box<dyn ImageDecoder + 'a> {
+    Box::new(decoder)
+}
+
+/// Along a side that shrinks from `old` pixels to `new`: those under a new one, with their shares.
+fn overlaps(pixel: usize, old: u32, new: u32) -> impl Iterator<Item = (u32, f32)> {
+    let (old, new) = (u64::from(old), u64::from(new));
+    let (start, end) = (pixel as u64 * old, (pixel as u64 + 1) * old);
+    (start / new..end.div_ceil(new)).map(move |under| {
+        let length = end.min((under + 1) * new) - start.max(under * new);
+        (under as u32, length as f32 / old as f32)
+    })
+}

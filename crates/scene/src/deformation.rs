@@ -1,0 +1,47 @@
+//! The components that bend a mesh.
+
+use glam::Affine3A;
+
+use crate::{Entity, Scene};
+
+/// The component that gives a weight to each of a mesh's morph targets. Missing ones are 0.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct MorphWeights(pub Vec<f32>);
+
+/// The component that makes a mesh follow joints, in place of its own entity's transform.
+///
+/// When a joint moves, the change log lists the joint and not the mesh.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Skin {
+    joints: Vec<Entity>,
+    inverse_bind_matrices: Vec<Affine3A>,
+}
+
+impl Skin {
+    /// Each matrix goes from the mesh's coordinates to its joint's. A missing one is the identity.
+    pub fn new(joints: Vec<Entity>, mut inverse_bind_matrices: Vec<Affine3A>) -> Self {
+        inverse_bind_matrices.resize(joints.len(), Affine3A::IDENTITY);
+        Self { joints, inverse_bind_matrices }
+    }
+
+    /// The entities that the mesh's joint indices stand for.
+    pub fn joints(&self) -> &[Entity] {
+        &self.joints
+    }
+
+    pub(crate) fn matrices(&self, scene: &Scene, world_from_mesh: &Affine3A) -> Vec<Affine3A> {
+        let world_from_bind = |(&joint, &joint_from_bind): (&Entity, &Affine3A)| {
+            scene.world_transform(joint).map_or(*world_from_mesh, |world| world * joint_from_bind)
+        };
+        self.joints.iter().zip(&self.inverse_bind_matrices).map(world_from_bind).collect()
+    }
+}
+
+impl Scene {
+    /// For each joint of an entity's [`Skin`], the matrix from the mesh's coordinates to the world.
+    ///
+    /// A joint that was despawned leaves its vertices where they would be with no skin.
+    pub fn joint_matrices(&self, entity: Entity) -> Option<Vec<Affine3A>> {
+        Some(self.get::<Skin>(entity)?.matrices(self, &self.world_transform(entity)?))
+    }
+}
