@@ -1,9 +1,11 @@
 //! Geometry. It is built in parallel, and once however many meshes share its accessors.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use glam::{Vec3, Vec4};
 use rayon::prelude::*;
+use serde_json::value::RawValue;
 
 use super::{Result, Source, each, materials, schema, within};
 use crate::{Geometry, Handle, MorphTarget, Vertices};
@@ -34,15 +36,15 @@ struct Recipe<'a> {
 
 /// The geometry of every primitive, for each material that it can have.
 pub(super) struct Geometries<'a> {
-    /// For each material, the texture coordinates that its tangents follow.
-    tangent_uv_sets: Vec<Option<u32>>,
+    /// For each material, the texture coordinates that its tangents follow, once that matters.
+    tangent_uv_sets: Vec<(&'a RawValue, OnceLock<Option<u32>>)>,
     built: BTreeMap<Recipe<'a>, Handle<Geometry>>,
 }
 
 impl<'a> Geometries<'a> {
     pub fn read(source: &Source<'a>) -> Result<Self> {
         let tangent_uv_sets =
-            source.document.materials.iter().map(materials::tangent_uv_set).collect();
+            source.document.materials.iter().map(|text| (&**text, OnceLock::new())).collect();
         let mut geometries = Self { tangent_uv_sets, built: BTreeMap::new() };
         let mut first_users = BTreeMap::new();
         for (index, mesh) in source.document.meshes.iter().enumerate() {
@@ -75,10 +77,15 @@ impl<'a> Geometries<'a> {
     fn recipe(&self, primitive: &'a schema::Primitive, material: Option<usize>) -> Recipe<'a> {
         let (attributes, mode) = (&primitive.attributes, primitive.mode.unwrap_or(TRIANGLES));
         let has = |name: &str| attributes.contains_key(name);
+        let can_generate =
+            mode >= TRIANGLES && has("TEXCOORD_0") && has("NORMAL") && !has("TANGENT");
         // A material that needs no tangents shares the geometry of a variant that does.
         let tangent_uv_set = (std::iter::once(material).chain(possible_materials(primitive)))
-            .find_map(|material| *self.tangent_uv_sets.get(material?)?)
-            .filter(|_| mode >= TRIANGLES && has("NORMAL") && !has("TANGENT"));
+            .take_while(|_| can_generate)
+            .find_map(|material| {
+                let (text, uv_set) = self.tangent_uv_sets.get(material?)?;
+                *uv_set.get_or_init(|| materials::tangent_uv_set(text))
+            });
         Recipe {
             attributes,
             indices: primitive.indices,

@@ -1,6 +1,8 @@
 //! Materials.
 
+use rayon::prelude::*;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::material_fields::{
     self, ANISOTROPY, Field, SPECULAR_GLOSSINESS, TEXTURE_TRANSFORM, TRANSFORM_FIELDS,
@@ -9,10 +11,14 @@ use super::textures::Textures;
 use super::{Result, Source, within};
 use crate::{AlphaMode, Handle, Material, Slot, Texture};
 
+const EXTENSIONS: &str = "/extensions";
+
 pub(super) fn read(source: &Source) -> Result<Vec<Handle<Material>>> {
     let textures = Textures::decode(source);
-    let read = |(index, json)| {
-        let mut material = within("materials", index, material(&Object::root(json), &textures))?;
+    let read = |(index, text): (usize, &RawValue)| {
+        let json = serde_json::from_str(text.get()).map_err(|error| error.to_string());
+        let read = json.and_then(|json| material(&Object::root(&json), &textures));
+        let mut material = within("materials", index, read)?;
         if material.attenuation_distance <= 0.0 {
             source.warn(format!(
                 "materials[{index}]: its attenuation distance is not positive, and was ignored"
@@ -21,14 +27,18 @@ pub(super) fn read(source: &Source) -> Result<Vec<Handle<Material>>> {
         }
         Ok(Handle::new(material))
     };
-    source.document.materials.iter().enumerate().map(read).collect()
+    let texts = source.document.materials.par_iter().map(Box::as_ref);
+    let materials: Vec<_> = texts.enumerate().map(read).collect();
+    // Only now, so that the failure reported does not depend on the threads.
+    materials.into_iter().collect()
 }
 
 /// The set of texture coordinates that a material's tangents follow, if it needs any.
 ///
 /// Geometry cannot wait for images to be decoded, so this looks at the JSON. [`read`] checks it.
-pub(super) fn tangent_uv_set(json: &Value) -> Option<u32> {
-    let json = Object::root(json);
+pub(super) fn tangent_uv_set(text: &RawValue) -> Option<u32> {
+    let value = serde_json::from_str(text.get()).ok()?;
+    let json = Object::root(&value);
     let of_slot = |wanted| {
         material_fields::groups(false).find_map(|group| {
             let (pointer, _) = group.textures.iter().find(|&&(_, slot)| slot == wanted)?;
@@ -54,7 +64,9 @@ fn material(json: &Object, textures: &Textures) -> Result<Material> {
         specular_glossiness: json.object(SPECULAR_GLOSSINESS)?.is_some(),
         ..Material::default()
     };
-    for group in material_fields::groups(material.specular_glossiness) {
+    let has_extensions = json.object(EXTENSIONS)?.is_some();
+    let groups = material_fields::groups(material.specular_glossiness);
+    for group in groups.filter(|group| has_extensions || !group.pointer.starts_with(EXTENSIONS)) {
         let Some(json) = json.object(group.pointer)? else { continue };
         json.fill(group.factors, &mut material)?;
         for &(pointer, slot) in group.textures {

@@ -54,7 +54,7 @@ pub(super) fn varying_nodes(
         return Vec::new();
     }
     (hierarchy.placed())
-        .filter_map(|(index, place)| Some((place, &meshes[document.nodes[index].mesh?])))
+        .filter_map(|(index, place)| Some((place, &meshes[document.nodes[index].mesh? as usize])))
         .filter(|(_, mesh)| !mesh.by_variant.is_empty())
         .map(|(place, mesh)| (place, Arc::clone(mesh)))
         .collect()

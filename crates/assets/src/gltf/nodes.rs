@@ -28,10 +28,11 @@ impl Hierarchy {
 pub(super) fn flatten(source: &Source, meshes: &[Arc<MeshVariants>]) -> Result<Hierarchy> {
     let document = source.document;
     let lights = each("lights", &document.extensions.lights.lights, light)?;
-    let mut pending: Vec<_> = roots(document)?.into_iter().rev().map(|root| (root, None)).collect();
+    let mut roots = roots(document)?.into_iter().map(|root| (root, None));
+    let mut pending = Vec::new();
     let mut places = vec![None; document.nodes.len()];
     let mut nodes = Vec::with_capacity(document.nodes.len());
-    while let Some((index, parent)) = pending.pop() {
+    while let Some((index, parent)) = pending.pop().or_else(|| roots.next()) {
         let json = lookup(&document.nodes, index, "nodes")?;
         if places[index].replace(nodes.len()).is_some() {
             return Err(format!("nodes[{index}] is its own ancestor, or has two parents"));
@@ -39,15 +40,16 @@ pub(super) fn flatten(source: &Source, meshes: &[Arc<MeshVariants>]) -> Result<H
         let read = || {
             let light = json.extensions.as_ref().and_then(|extensions| extensions.light.as_ref());
             let visible = json.extensions.as_ref().and_then(|e| e.visibility.as_ref()?.visible);
-            let mesh = json.mesh.map(|i| lookup(meshes, i, "meshes")).transpose()?;
-            json.camera.map(|i| lookup(&document.cameras, i, "cameras")).transpose()?;
+            let mesh = json.mesh.map(|i| lookup(meshes, i as usize, "meshes")).transpose()?;
+            let camera = json.camera.map(|i| i as usize);
+            camera.map(|i| lookup(&document.cameras, i, "cameras")).transpose()?;
             Ok(Node {
-                name: json.name.clone(),
+                name: json.name.as_deref().map(String::from),
                 parent,
                 transform: transform(source, json, index)?,
                 mesh: mesh.map(|mesh| mesh.default.clone()),
                 light: light.map(|l| lookup(&lights, l.light, "lights").copied()).transpose()?,
-                camera: json.camera,
+                camera,
                 skin: None,
                 morph_weights: morph_weights(source, json, index)?,
                 visible: visible.unwrap_or(true),
@@ -62,7 +64,7 @@ pub(super) fn flatten(source: &Source, meshes: &[Arc<MeshVariants>]) -> Result<H
 /// One for each morph target: the node's own, or else its mesh's, or else zeros.
 fn morph_weights(source: &Source, node: &schema::Node, index: usize) -> Result<Vec<f32>> {
     let Some(mesh) = node.mesh else { return Ok(Vec::new()) };
-    let mesh = lookup(&source.document.meshes, mesh, "meshes")?;
+    let mesh = lookup(&source.document.meshes, mesh as usize, "meshes")?;
     let targets =
         mesh.primitives.iter().map(|primitive| primitive.targets.len()).max().unwrap_or(0);
     let mut weights =

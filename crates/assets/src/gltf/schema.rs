@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::value::RawValue;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -33,8 +33,8 @@ pub struct Document {
     pub cameras: Vec<Camera>,
     pub meshes: Vec<Mesh>,
     pub skins: Vec<Skin>,
-    /// Read through the tables in `material_fields`.
-    pub materials: Vec<Value>,
+    /// Parsed later, in parallel, and read through the tables in `material_fields`.
+    pub materials: Vec<Box<RawValue>>,
     pub textures: Vec<Texture>,
     pub samplers: Vec<Sampler>,
     pub images: Vec<Image>,
@@ -94,18 +94,19 @@ pub struct Scene {
     pub nodes: Vec<usize>,
 }
 
+/// Kept small, as a file can have millions.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Node {
-    pub name: Option<String>,
-    pub children: Vec<usize>,
+    pub name: Option<Box<str>>,
+    pub children: Box<[usize]>,
     pub matrix: Option<Box<[f32; 16]>>,
     pub translation: [f32; 3],
     pub rotation: Option<[f32; 4]>,
     pub scale: Option<[f32; 3]>,
-    pub mesh: Option<usize>,
-    pub camera: Option<usize>,
-    pub skin: Option<usize>,
+    pub mesh: Option<u32>,
+    pub camera: Option<u32>,
+    pub skin: Option<u32>,
     pub weights: Option<Box<[f32]>>,
     pub extensions: Option<Box<NodeExtensions>>,
 }

@@ -13,7 +13,7 @@ use crate::{Mesh, Node, Skeleton};
 pub(super) fn attach(source: &Source, hierarchy: &mut Hierarchy) -> Result<()> {
     let document = source.document;
     let skinned: Vec<_> = (hierarchy.placed())
-        .filter_map(|(index, place)| Some((index, place, document.nodes[index].skin?)))
+        .filter_map(|(index, place)| Some((index, place, document.nodes[index].skin? as usize)))
         .collect();
     if skinned.is_empty() {
         return Ok(());
@@ -91,7 +91,7 @@ fn place_joint(
     for &index in missing.iter().rev() {
         hierarchy.places[index] = Some(hierarchy.nodes.len());
         hierarchy.nodes.push(Node {
-            name: all[index].name.clone(),
+            name: all[index].name.as_deref().map(String::from),
             parent: parents.get(&index).and_then(|&parent| hierarchy.places[parent]),
             transform: within("nodes", index, nodes::transform(source, &all[index], index))?,
             ..Node::default()
