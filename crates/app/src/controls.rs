@@ -13,24 +13,26 @@ const POLE_MARGIN: f32 = 0.01;
 /// Drags are in heights of the window, with y down.
 pub(crate) struct Controls {
     pub camera: Camera,
+    /// The axis that orbiting turns about.
+    up: Vec3,
     pivot_distance: f32,
     flying_speed: f32,
 }
 
 impl Controls {
-    pub fn new(camera: Camera, scene: Bounds) -> Self {
+    pub fn new(camera: Camera, up: Vec3, scene: Bounds) -> Self {
         let size = Some(scene.size().length()).filter(|size| size.is_normal()).unwrap_or(1.0);
         let pivot_distance =
             (scene.center() - camera.position).dot(camera.forward()).max(size / 20.0);
-        Self { camera, pivot_distance, flying_speed: size / 8.0 }
+        Self { camera, up, pivot_distance, flying_speed: size / 8.0 }
     }
 
     pub fn orbit(&mut self, drag: Vec2) {
         let pivot = self.pivot();
-        let pitch = self.camera.forward().y.clamp(-1.0, 1.0).asin();
+        let pitch = self.camera.forward().dot(self.up).clamp(-1.0, 1.0).asin();
         let limit = (FRAC_PI_2 - POLE_MARGIN).max(pitch.abs());
         let tilt = (pitch - drag.y * PI).clamp(-limit, limit) - pitch;
-        let turned = Quat::from_rotation_y(-drag.x * PI) * self.camera.rotation;
+        let turned = Quat::from_axis_angle(self.up, -drag.x * PI) * self.camera.rotation;
         self.camera.rotation = (turned * Quat::from_rotation_x(tilt)).normalize();
         self.camera.position = pivot - self.camera.forward() * self.pivot_distance;
     }
@@ -74,7 +76,7 @@ mod tests {
 
     fn controls() -> Controls {
         let camera = Camera::looking_at([0.0, 0.0, 4.0], Vec3::ZERO).with_fov(FRAC_PI_2);
-        Controls::new(camera, Bounds { min: Vec3::NEG_ONE, max: Vec3::ONE })
+        Controls::new(camera, Vec3::Y, Bounds { min: Vec3::NEG_ONE, max: Vec3::ONE })
     }
 
     #[test]
@@ -85,6 +87,13 @@ mod tests {
         controls.orbit(Vec2::new(0.0, 5.0));
         assert!(controls.pivot().length() < 1e-5);
         assert!(controls.camera.position.y > 3.99 && controls.camera.position.x < 0.0);
+    }
+
+    #[test]
+    fn a_level_drag_orbits_about_the_up_axis() {
+        let mut controls = Controls { up: Vec3::X, ..controls() };
+        controls.orbit(Vec2::new(0.5, 0.0));
+        assert!(controls.camera.position.abs_diff_eq(Vec3::new(0.0, 4.0, 0.0), 1e-5));
     }
 
     #[test]

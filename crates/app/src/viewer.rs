@@ -1,8 +1,10 @@
 //! The viewer's options, and its event loop.
 
+use glam::Vec3;
 use pyrolith_assets::Image;
 use pyrolith_gpu::DeviceOptions;
-use pyrolith_render::Settings;
+use pyrolith_gpu::Error::SurfaceLost;
+use pyrolith_render::{Error as RenderError, Settings};
 use pyrolith_scene::{Camera, Scene};
 use winit::application::ApplicationHandler;
 use winit::event::WindowEvent;
@@ -12,13 +14,17 @@ use winit::window::WindowId;
 use crate::Error;
 use crate::window::{OpenWindow, Status};
 
+type Animation<'a> = Box<dyn FnMut(&mut Scene, f32) + 'a>;
+
 /// Shows a scene in a window.
 ///
 /// Drag with the left button to orbit and with another to pan, scroll to zoom, and fly with W, A,
 /// S, D, Q and E. Shift flies faster, and Escape closes the window.
 pub struct Viewer<'a> {
-    pub(crate) scene: &'a Scene,
+    pub(crate) scene: &'a mut Scene,
+    pub(crate) animation: Option<Animation<'a>>,
     pub(crate) camera: Camera,
+    pub(crate) up: Vec3,
     pub(crate) settings: Settings,
     pub(crate) device_options: DeviceOptions,
     pub(crate) title: String,
@@ -29,10 +35,12 @@ pub struct Viewer<'a> {
 
 impl<'a> Viewer<'a> {
     /// A viewer that starts at `camera`.
-    pub fn new(scene: &'a Scene, camera: Camera) -> Self {
+    pub fn new(scene: &'a mut Scene, camera: Camera) -> Self {
         Self {
             scene,
+            animation: None,
             camera,
+            up: Vec3::Y,
             settings: Settings::default(),
             device_options: DeviceOptions::default(),
             title: "Pyrolith".into(),
@@ -46,6 +54,18 @@ impl<'a> Viewer<'a> {
     #[must_use]
     pub fn settings(self, settings: Settings) -> Self {
         Self { settings, ..self }
+    }
+
+    /// Calls `pose` before each frame, with the seconds since the first, and draws without pause.
+    #[must_use]
+    pub fn animate(self, pose: impl FnMut(&mut Scene, f32) + 'a) -> Self {
+        Self { animation: Some(Box::new(pose)), ..self }
+    }
+
+    /// The axis that the camera orbits about. The default is +Y.
+    #[must_use]
+    pub fn up(self, axis: impl Into<Vec3>) -> Self {
+        Self { up: axis.into().normalize_or(Vec3::Y), ..self }
     }
 
     /// How the GPU is chosen and started.
@@ -87,6 +107,7 @@ impl<'a> Viewer<'a> {
     /// allow this once in a process, on its main thread.
     pub fn run(self) -> Result<Option<Image>, Error> {
         Self::check_display()?;
+        ignore_errors_of_a_vanished_window();
         let event_loop =
             EventLoop::new().map_err(|error| Error::NoDisplay(without_origin(&error)))?;
         let mut handler = Handler { viewer: self, window: None, outcome: Ok(None) };
@@ -116,6 +137,13 @@ fn missing_for_display() -> Option<&'static str> {
     None
 }
 
+/// The driver may still present to a window that was destroyed from outside. winit would take the
+/// X server's complaint for the answer to its own next request, and panic.
+fn ignore_errors_of_a_vanished_window() {
+    #[cfg(target_os = "linux")]
+    winit::platform::x11::register_xlib_error_hook(Box::new(|_, _| true));
+}
+
 /// winit starts its messages with a path into its own source.
 pub(crate) fn without_origin(error: &dyn std::error::Error) -> String {
     let message = error.to_string();
@@ -142,6 +170,7 @@ impl ApplicationHandler for Handler<'_> {
         if self.window.is_none() && !event_loop.exiting() {
             match OpenWindow::new(event_loop, &self.viewer) {
                 Ok(window) => self.window = Some(window),
+                Err(Error::Render(RenderError::Gpu(SurfaceLost))) => self.end(event_loop, Ok(None)),
                 Err(error) => self.end(event_loop, Err(error)),
             }
         }
@@ -149,9 +178,11 @@ impl ApplicationHandler for Handler<'_> {
 
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         let Some(window) = &mut self.window else { return };
-        let outcome = match window.handle(&event, &self.viewer) {
+        let outcome = match window.handle(&event, &mut self.viewer) {
             Ok(Status::Open) => return,
-            Ok(Status::Closed) => window.last_frame(),
+            Ok(Status::Closed) | Err(Error::Render(RenderError::Gpu(SurfaceLost))) => {
+                window.last_frame()
+            }
             Err(error) => Err(error),
         };
         self.end(event_loop, outcome);

@@ -8,7 +8,7 @@ use pyrolith_assets::Image;
 use pyrolith_gpu::{Device, Swapchain};
 use pyrolith_render::{Renderer, Viewport};
 use winit::dpi::PhysicalSize;
-use winit::event::{KeyEvent, WindowEvent};
+use winit::event::{ElementState, KeyEvent, WindowEvent};
 use winit::event_loop::ActiveEventLoop;
 use winit::keyboard::{Key, NamedKey};
 use winit::window::Window;
@@ -37,6 +37,7 @@ pub(crate) struct OpenWindow {
     size: [u32; 2],
     is_hidden: bool,
     flown_until: Instant,
+    first_frame_at: Option<Instant>,
     frames: u32,
 }
 
@@ -53,20 +54,21 @@ impl OpenWindow {
         swapchain.set_vsync(viewer.vsync);
         window.request_redraw();
         Ok(Self {
-            size: window.inner_size().into(),
+            size: [width, height],
             window,
             swapchain,
             renderer: Renderer::new(&device)?,
             viewport: Viewport::new(viewer.size),
-            controls: Controls::new(viewer.camera, viewer.scene.bounds()),
+            controls: Controls::new(viewer.camera, viewer.up, viewer.scene.bounds()),
             input: Input::default(),
             is_hidden: false,
             flown_until: Instant::now(),
+            first_frame_at: None,
             frames: 0,
         })
     }
 
-    pub fn handle(&mut self, event: &WindowEvent, viewer: &Viewer) -> Result<Status, Error> {
+    pub fn handle(&mut self, event: &WindowEvent, viewer: &mut Viewer) -> Result<Status, Error> {
         // Flying is by the clock, so that a key counts for as long as it was held.
         let (before, now) = (self.controls.camera, Instant::now());
         let seconds = (now - std::mem::replace(&mut self.flown_until, now)).as_secs_f32();
@@ -76,7 +78,13 @@ impl OpenWindow {
             WindowEvent::CloseRequested
             | WindowEvent::Destroyed
             | WindowEvent::KeyboardInput {
-                event: KeyEvent { logical_key: Key::Named(NamedKey::Escape), .. },
+                event:
+                    KeyEvent {
+                        logical_key: Key::Named(NamedKey::Escape),
+                        state: ElementState::Pressed,
+                        repeat: false,
+                        ..
+                    },
                 is_synthetic: false,
                 ..
             } => return Ok(Status::Closed),
@@ -101,7 +109,7 @@ impl OpenWindow {
         Ok((self.frames > 0).then(|| self.renderer.read(&self.viewport)).transpose()?)
     }
 
-    fn draw(&mut self, viewer: &Viewer) -> Result<Status, Error> {
+    fn draw(&mut self, viewer: &mut Viewer) -> Result<Status, Error> {
         // An event will say when there is something to see again.
         if self.size.contains(&0) || (self.is_hidden && viewer.frame_limit.is_none()) {
             return Ok(Status::Open);
@@ -110,6 +118,10 @@ impl OpenWindow {
             self.window.request_redraw();
             return Ok(Status::Open);
         };
+        if let Some(pose) = &mut viewer.animation {
+            let start = self.first_frame_at.get_or_insert_with(Instant::now);
+            pose(viewer.scene, start.elapsed().as_secs_f32());
+        }
         self.window.pre_present_notify();
         let camera = &self.controls.camera;
         self.renderer.present(
@@ -122,7 +134,9 @@ impl OpenWindow {
         self.frames = self.frames.saturating_add(1);
 
         let is_moving = self.input.is_dragging() || self.input.velocity() != Vec3::ZERO;
-        let goes_on = viewer.frame_limit.map_or(is_moving, |limit| self.frames < limit);
+        let is_unfinished = !self.viewport.is_settled() || self.swapchain.is_stale();
+        let is_changing = is_moving || is_unfinished || viewer.animation.is_some();
+        let goes_on = viewer.frame_limit.map_or(is_changing, |limit| self.frames < limit);
         // The picture that stays on the screen must be a complete one.
         if goes_on || self.renderer.finish()?.last().is_some_and(|report| !report.is_complete) {
             self.window.request_redraw();

@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, value_parser};
+use clap::error::ErrorKind;
+use clap::parser::ValueSource;
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, value_parser};
 use pyrolith::glam::DVec3;
-use pyrolith::render::{Background, Environment};
+use pyrolith::render::Background;
 
 use crate::values::{self, Rasterizer, Switch, ToneMap};
 
@@ -12,7 +14,7 @@ use crate::values::{self, Rasterizer, Switch, ToneMap};
 ///
 /// With no command it opens a window, or writes pyrolith.png where there is no display.
 #[derive(Parser)]
-#[command(name = "pyrolith", version, args_conflicts_with_subcommands = true)]
+#[command(name = "pyrolith", version)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Option<Command>,
@@ -21,6 +23,20 @@ pub struct Arguments {
     /// Also log details, such as each pipeline that is built
     #[arg(short, long, global = true, help_heading = "Log")]
     pub verbose: bool,
+}
+
+impl Arguments {
+    /// Exits on a wrong call. Options before a command would otherwise be dropped in silence.
+    pub fn from_command_line() -> Self {
+        let matches = Self::command().get_matches();
+        let is_given = |id: &str| matches.value_source(id) == Some(ValueSource::CommandLine);
+        let is_misplaced = matches.ids().any(|id| id != "verbose" && is_given(id.as_str()));
+        if let Some(name) = matches.subcommand_name().filter(|_| is_misplaced) {
+            let message = format!("put the file and the options after '{name}'");
+            Self::command().error(ErrorKind::ArgumentConflict, message).exit();
+        }
+        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    }
 }
 
 #[derive(Subcommand)]
@@ -54,8 +70,8 @@ pub struct View {
 
 #[derive(Args)]
 pub struct Render {
-    /// The picture to write
-    #[arg(short, long, value_name = "OUT", value_parser = values::picture_path)]
+    /// The picture to write: .png, .jpg or .exr
+    #[arg(short, long, value_name = "OUT", value_parser = values::still_path)]
     pub output: PathBuf,
     #[command(flatten)]
     pub options: ViewOptions,
@@ -105,11 +121,27 @@ pub struct ViewOptions {
     #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = values::size)]
     pub size: [u32; 2],
     #[command(flatten)]
+    pub model: ModelOptions,
+    #[command(flatten)]
     pub camera: CameraOptions,
     #[command(flatten)]
     pub look: LookOptions,
     #[command(flatten)]
     pub gpu: GpuOptions,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Model")]
+pub struct ModelOptions {
+    /// Pose the model at this time [default: the rest pose; a window plays the animation]
+    #[arg(long, value_name = "SECONDS", allow_hyphen_values = true, value_parser = values::number)]
+    pub time: Option<f32>,
+    /// The animation to pose it by [default: the first]
+    #[arg(long, value_name = "NAME|INDEX")]
+    pub animation: Option<String>,
+    /// A material variant from the file
+    #[arg(long, value_name = "NAME|INDEX")]
+    pub variant: Option<String>,
 }
 
 #[derive(Args)]
@@ -147,14 +179,14 @@ pub struct CameraOptions {
 #[derive(Args)]
 #[command(next_help_heading = "Light and picture")]
 pub struct LookOptions {
-    /// The surrounding light [default: built-in lighting]
-    #[arg(long, value_name = "none", value_parser = values::environment)]
-    pub env: Option<Environment>,
+    /// The surrounding light: an equirectangular .hdr or .exr [default: a built-in studio]
+    #[arg(long, value_name = "FILE|none")]
+    pub env: Option<PathBuf>,
     /// Lights that come with the file
     #[arg(long, default_value = "on")]
     pub file_lights: Switch,
-    /// What shows behind the model [default: a neutral backdrop]
-    #[arg(long, value_name = "transparent|#RRGGBB", value_parser = values::background)]
+    /// What shows behind the model [default: a neutral backdrop, or the file of --env]
+    #[arg(long, value_name = "environment|transparent|#RRGGBB", value_parser = values::background)]
     pub background: Option<Background>,
     /// The curve from scene light to display light
     #[arg(long, default_value = "neutral")]
@@ -162,18 +194,24 @@ pub struct LookOptions {
     /// Brighten or darken
     #[arg(long, value_name = "STOPS", default_value = "0", allow_hyphen_values = true, value_parser = values::stops)]
     pub exposure: f32,
-    /// Samples for each pixel of a still [default: 16]
+    /// Samples for each pixel; a window adds them up over time [default: 16]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=65536))]
     pub samples: Option<u32>,
     /// Shadows
-    #[arg(long, value_parser = ["off"])]
-    pub shadows: Option<String>,
+    #[arg(long, default_value = "on")]
+    pub shadows: Switch,
+    /// How far the sun's shadows reach [default: over the whole scene]
+    #[arg(long, value_name = "D", value_parser = values::length)]
+    pub shadow_distance: Option<f32>,
+    /// Add an unseen plane below the model, which catches its shadows
+    #[arg(long)]
+    pub ground: bool,
     /// Ambient occlusion
-    #[arg(long, value_parser = ["off"])]
-    pub ao: Option<String>,
+    #[arg(long, default_value = "on")]
+    pub ao: Switch,
     /// Bloom
-    #[arg(long, value_parser = ["off"])]
-    pub bloom: Option<String>,
+    #[arg(long, default_value = "off")]
+    pub bloom: Switch,
     /// Which rasterizer draws triangles
     #[arg(long, default_value = "auto")]
     pub raster: Rasterizer,

@@ -4,7 +4,10 @@ mod arguments;
 mod commands;
 mod failure;
 mod framing;
+mod normalize;
 mod output;
+mod posing;
+mod settings;
 mod showcase;
 mod subject;
 mod values;
@@ -12,13 +15,11 @@ mod values;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use clap::Parser;
-
 use crate::arguments::{Arguments, Command};
 
 fn main() -> ExitCode {
     let started = Instant::now();
-    let arguments = Arguments::parse();
+    let arguments = Arguments::from_command_line();
     output::start_logging(arguments.verbose);
     let outcome = match &arguments.command {
         None => commands::view::run_or_render(&arguments.view),

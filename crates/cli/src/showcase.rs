@@ -3,7 +3,7 @@
 use std::f32::consts::{PI, TAU};
 
 use pyrolith::assets::{Geometry, Handle, Lens, Slot, Texture};
-use pyrolith::glam::{Affine2, Quat, Vec2, Vec3};
+use pyrolith::glam::{Quat, Vec2, Vec3};
 use pyrolith::{Entity, Image, Light, Material, Mesh, Scene, Transform, shapes};
 
 use crate::framing::FileCamera;
@@ -97,7 +97,7 @@ fn tiles(repeats: f32) -> Material {
     });
     let tiled = |image| {
         let mut texture = Texture::new(image);
-        texture.transform = Affine2::from_scale(Vec2::splat(repeats));
+        texture.scale = Vec2::splat(repeats);
         texture
     };
     Material::dielectric(Vec3::ONE, 0.35)

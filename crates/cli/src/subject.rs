@@ -2,55 +2,70 @@
 
 use std::path::{Path, PathBuf};
 
-use pyrolith::assets::{Bounds, Lens};
-use pyrolith::glam::Vec3;
+use pyrolith::assets::Bounds;
 use pyrolith::{Camera, Light, Model, Scene, Settings, Transform};
 
-use crate::arguments::{LookOptions, ViewOptions};
+use crate::arguments::ViewOptions;
 use crate::failure::{Failure, Result};
 use crate::framing::{self, FileCamera};
-use crate::showcase;
+use crate::normalize::normalize;
+use crate::posing::{self, Clip};
 use crate::values::Switch;
+use crate::{settings, showcase};
 
 pub struct Subject {
     pub scene: Scene,
     pub bounds: Bounds,
     pub camera: Camera,
     pub settings: Settings,
+    /// The animation that was asked for, or else the first.
+    pub clip: Option<Clip>,
 }
 
 impl Subject {
     /// Refuses an `output` that is one of the files read.
     pub fn load(options: &ViewOptions, output: Option<&Path>) -> Result<Self> {
+        check_output(output, options.file.as_slice())?;
+        check_output(output, options.look.env.as_slice())?;
+        let mut settings = settings::from_options(&options.look)?;
         let mut scene = Scene::new();
-        let (root, cameras) = match &options.file {
+        let (root, cameras, clip) = match &options.file {
             Some(path) => {
-                check_output(output, std::slice::from_ref(path))?;
-                let model = load_model(path)?;
+                let model = posing::in_variant(load_model(path)?, &options.model, path)?;
                 check_output(output, model.files())?;
                 let instance = scene.spawn_model(&model, Transform::IDENTITY);
-                (instance.root(), FileCamera::all(&model, &instance))
+                let cameras = FileCamera::all(&model, &instance);
+                (instance.root(), cameras, Clip::choose(&model, instance, &options.model, path)?)
             }
-            None => showcase::spawn(&mut scene),
+            None if options.model.animation.is_some() || options.model.variant.is_some() => {
+                let message = "the built-in scene has no animations or variants. Name a file";
+                return Err(Failure::WrongCall(message.into()));
+            }
+            None => {
+                let (root, cameras) = showcase::spawn(&mut scene);
+                (root, cameras, None)
+            }
         };
-        let mut bounds = scene.bounds();
+
+        let mut at_rest = scene.bounds();
+        let time = options.model.time.or(options.model.animation.as_ref().map(|_| 0.0));
+        let is_posed =
+            clip.as_ref().zip(time).map(|(clip, time)| clip.pose(&mut scene, time)).is_some();
+        if options.camera.normalize {
+            at_rest = normalize(&mut scene, root, at_rest);
+        }
+        let bounds = if is_posed { scene.bounds() } else { at_rest };
         if let Some(path) = options.file.as_ref().filter(|_| bounds.is_empty()) {
             tracing::warn!("{path:?} has no geometry to draw");
-        }
-
-        let longest = bounds.size().max_element();
-        if options.camera.normalize && longest.is_normal() {
-            let fitted =
-                Transform::at(-bounds.center() / longest).with_scale(Vec3::splat(longest.recip()));
-            scene.set_transform(root, fitted).expect("the root was just spawned");
-            bounds = bounds.transformed(&fitted.matrix());
-            rescale_lengths(&mut scene, longest.recip());
         }
         if options.look.file_lights == Switch::Off {
             scene.entities().into_iter().for_each(|entity| _ = scene.remove::<Light>(entity));
         }
+        // The ground stays where it is when the model jumps.
+        settings.ground =
+            (options.look.ground && !bounds.is_empty()).then(|| bounds.union(at_rest).min.y);
         let camera = framing::camera(&options.camera, options.size, &scene, bounds, &cameras)?;
-        Ok(Self { scene, bounds, camera, settings: settings(&options.look) })
+        Ok(Self { scene, bounds, camera, settings, clip })
     }
 }
 
@@ -71,35 +86,4 @@ fn check_output(output: Option<&Path>, inputs: &[PathBuf]) -> Result<()> {
         ))),
         None => Ok(()),
     }
-}
-
-/// Lights and lenses ignore their entity's scale, so the model's look is kept by hand.
-fn rescale_lengths(scene: &mut Scene, factor: f32) {
-    use pyrolith::assets::{LightKind, Projection};
-    for entity in scene.entities() {
-        if let Some(mut light) =
-            scene.get_mut::<Light>(entity).filter(|l| l.kind != LightKind::Directional)
-        {
-            light.intensity *= factor * factor;
-            light.range = light.range.map(|range| range * factor);
-        }
-        if let Some(mut lens) = scene.get_mut::<Lens>(entity) {
-            lens.near *= factor;
-            if let Projection::Orthographic { half_height, far } = &mut lens.projection {
-                (*half_height, *far) = (*half_height * factor, *far * factor);
-            }
-        }
-    }
-}
-
-fn settings(look: &LookOptions) -> Settings {
-    let mut settings = Settings::default();
-    settings.environment = look.env.clone().unwrap_or_default();
-    settings.background = look.background.unwrap_or_default();
-    settings.exposure = look.exposure;
-    settings.tone_map = look.tonemap.into();
-    settings.samples = look.samples.unwrap_or(settings.samples);
-    settings.rasterizer = look.raster.into();
-    settings.check_graph = look.check_graph;
-    settings
 }

@@ -1,10 +1,10 @@
 //! The values that options take.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use pyrolith::glam::DVec3;
-use pyrolith::render::{self, Background, Environment};
+use pyrolith::render::{self, Background};
 
 type Parsed<T> = Result<T, String>;
 
@@ -86,23 +86,29 @@ fn number_where(text: &str, expected: &str, holds: impl Fn(f32) -> bool) -> Pars
 }
 
 pub fn background(text: &str) -> Parsed<Background> {
-    if text == "transparent" {
-        return Ok(Background::Transparent);
+    match text {
+        "transparent" => return Ok(Background::Transparent),
+        "environment" => return Ok(Background::Environment),
+        _ => {}
     }
     let digits = text.strip_prefix('#').filter(|d| d.len() == 6 && !d.starts_with('+'));
     let color =
         digits.and_then(|digits| u32::from_str_radix(digits, 16).ok()).map(u32::to_be_bytes);
     color
         .map(|[_, r, g, b]| Background::Color([r, g, b]))
-        .ok_or("expected transparent or #RRGGBB".into())
-}
-
-pub fn environment(text: &str) -> Parsed<Environment> {
-    (text == "none").then_some(Environment::None).ok_or("expected none".into())
+        .ok_or("expected environment, transparent or #RRGGBB".into())
 }
 
 pub fn picture_path(text: &str) -> Parsed<PathBuf> {
-    let path = PathBuf::from(text);
-    let is_png = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
-    is_png.then_some(path).ok_or("expected a name that ends in .png".into())
+    let is_known = ["png", "jpg", "jpeg"].iter().any(|known| has_extension(text.as_ref(), known));
+    is_known.then(|| text.into()).ok_or("expected a name that ends in .png or .jpg".into())
+}
+
+pub fn still_path(text: &str) -> Parsed<PathBuf> {
+    let exr = has_extension(text.as_ref(), "exr").then(|| text.into());
+    exr.or(picture_path(text).ok()).ok_or("expected a name that ends in .png, .jpg or .exr".into())
+}
+
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }

@@ -82,7 +82,7 @@ bitflags::bitflags! {
     }
 }
 
-/// The shape of a 2D image.
+/// The shape of a 2D image or a cube map.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ImageDesc {
@@ -94,12 +94,19 @@ pub struct ImageDesc {
     pub levels: u32,
     /// What it may be used for.
     pub usage: ImageUsage,
+    /// Whether it has six square faces. Shaders reach a cube map; copies and draws do not.
+    pub is_cube: bool,
 }
 
 impl ImageDesc {
     /// One level, with no usage yet.
     pub fn new(size: [u32; 2], format: Format) -> Self {
-        Self { size, format, levels: 1, usage: ImageUsage::empty() }
+        Self { size, format, levels: 1, usage: ImageUsage::empty(), is_cube: false }
+    }
+
+    /// A cube map of one level, with no usage yet.
+    pub fn cube(side: u32, format: Format) -> Self {
+        Self { is_cube: true, ..Self::new([side; 2], format) }
     }
 
     /// Adds to what it may be used for.
@@ -116,6 +123,10 @@ impl ImageDesc {
         self
     }
 
+    pub(crate) fn layers(&self) -> u32 {
+        if self.is_cube { 6 } else { 1 }
+    }
+
     /// Width and height of a mip level.
     pub fn level_size(&self, level: u32) -> [u32; 2] {
         self.size.map(|side| side.unbounded_shr(level).max(1))
@@ -128,7 +139,8 @@ impl ImageDesc {
 
     /// The layout that the image must be in when shaders use it.
     pub fn shader_layout(&self) -> Layout {
-        if self.usage.contains(ImageUsage::STORAGE) { Layout::General } else { Layout::Sampled }
+        let bound = self.usage & (ImageUsage::SAMPLED | ImageUsage::STORAGE);
+        if bound == ImageUsage::SAMPLED { Layout::Sampled } else { Layout::General }
     }
 }
 

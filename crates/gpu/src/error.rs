@@ -75,6 +75,10 @@ pub enum Error {
         "cannot draw to the window: {0}. Check that the display is running and the window open"
     )]
     Surface(String),
+
+    /// The window was destroyed.
+    #[error("the window is gone")]
+    SurfaceLost,
     /// Memory or another finite resource ran out.
     #[error("out of GPU memory for {0}. Close other GPU programs, or use a smaller scene or image")]
     OutOfMemory(String),

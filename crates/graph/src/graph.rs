@@ -82,7 +82,9 @@ impl<'a> Graph<'a> {
     /// A new buffer that holds a little data from the CPU.
     pub fn upload<T: Pod>(&mut self, name: &'static str, values: &[T]) -> BufferHandle {
         let buffer = self.buffer::<T>(name, values.len() as u64);
-        let work = Work::Upload(buffer, bytemuck::cast_slice(values).to_vec());
+        let mut bytes = bytemuck::cast_slice(values).to_vec();
+        bytes.resize(bytes.len().next_multiple_of(4), 0);
+        let work = Work::Upload(buffer, bytes);
         self.copy_pass("upload", None, buffer.0, work);
         buffer
     }

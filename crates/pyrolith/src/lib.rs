@@ -9,7 +9,9 @@
 pub use glam;
 #[cfg(feature = "window")]
 pub use pyrolith_app::{self as app, Viewer};
-pub use pyrolith_assets::{self as assets, Image, Light, Material, Mesh, Model, Transform, shapes};
+pub use pyrolith_assets::{
+    self as assets, HdrImage, Image, Light, Material, Mesh, Model, Transform, shapes,
+};
 pub use pyrolith_gpu as gpu;
 pub use pyrolith_graph as graph;
 pub use pyrolith_render::{self as render, Renderer, Settings};

@@ -1,20 +1,30 @@
-//! The frame, from culling to the picture.
+//! The frame, from culling to linear light.
 
+use pyrolith_gpu::Device;
 use pyrolith_graph::{BufferHandle, Graph, ImageHandle};
 
-use crate::cull::cull;
-use crate::display::{Sample, display};
-use crate::mirror::{Classes, GpuScene};
-use crate::raster::{Method, rasterize};
-use crate::shade::shade;
-use crate::shaders::{Demand, View};
+use crate::cull::{Purpose, cull};
+use crate::environment::GpuEnvironment;
+use crate::lights::cluster_lights;
+use crate::mirror::{GpuScene, Mirror};
+use crate::occlusion::ambient_occlusion;
+use crate::raster::{Method, Seen, rasterize};
+use crate::shade::{Illumination, shade_layers, shade_opaque};
+use crate::shaders::{CameraView, Demand};
+use crate::shadows::ShadowPlan;
 use crate::{Result, Settings};
 
 /// A graph under construction, with what all of its passes may need.
 pub(crate) struct Frame<'a> {
     pub graph: Graph<'static>,
+    pub device: &'a Device,
+    pub settings: &'a Settings,
+    pub mirror: &'a Mirror,
     pub scene: GpuScene,
-    pub classes: &'a Classes,
+    pub environment: Option<GpuEnvironment>,
+    pub response_table: ImageHandle,
+    /// A sampler that is smooth and clamps.
+    pub filtering: u32,
     pub method: Method,
     /// The length of each growable list.
     pub capacities: Demand,
@@ -22,18 +32,32 @@ pub(crate) struct Frame<'a> {
     pub demand: BufferHandle,
 }
 
+/// One sample of each pixel, in premultiplied, exposed, linear light.
+#[derive(Clone, Copy)]
+pub(crate) struct Lit {
+    pub seen: Seen,
+    /// Without blended and transmissive surfaces.
+    pub opaque: ImageHandle,
+    pub color: ImageHandle,
+}
+
 impl Frame<'_> {
-    pub fn draw(
+    /// `overview` is a pyramid of the whole opaque image, if the view is only a tile of it.
+    pub fn light(
         &mut self,
-        settings: &Settings,
-        view: View,
-        sample: Sample,
-        picture: ImageHandle,
-    ) -> Result<()> {
-        let visible = cull(self, &[view])?;
-        let pixels = rasterize(self, visible, view.size);
-        let color = shade(self, settings, view, visible, pixels);
-        display(&mut self.graph, settings, sample, color, picture);
-        Ok(())
+        camera: CameraView,
+        sample: u32,
+        shadows: Option<&ShadowPlan>,
+        overview: Option<ImageHandle>,
+    ) -> Result<Lit> {
+        let shadows = shadows.map(|plan| plan.shadows(self)).transpose()?;
+        let clusters = cluster_lights(self, camera.view);
+        let visible = cull(self, &[camera.view], Purpose::Picture)?;
+        let seen = rasterize(self, visible, camera.view.size);
+        let occlusion = ambient_occlusion(self, camera, seen, sample);
+        let illumination = Illumination::new(self, shadows, clusters, occlusion);
+        let opaque = shade_opaque(self, camera, seen, illumination);
+        let color = shade_layers(self, camera, seen, illumination, opaque, overview);
+        Ok(Lit { seen, opaque, color })
     }
 }

@@ -12,8 +12,12 @@ use crate::{Error, Result};
 /// Enough to keep the GPU busy while the CPU wakes up. A swapchain holds a window to two.
 const MAX_IN_FLIGHT: usize = 3;
 
-const FIRST_CAPACITIES: Demand =
-    Demand { visible_clusters: 1 << 18, large_triangles: 1 << 16, tiles: 1 << 18 };
+const FIRST_CAPACITIES: Demand = Demand {
+    visible_clusters: 1 << 18,
+    large_triangles: 1 << 16,
+    tiles: 1 << 18,
+    fragments: 1 << 21,
+};
 
 /// What became of a frame.
 #[derive(Clone, Debug)]

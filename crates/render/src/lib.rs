@@ -3,18 +3,26 @@
 //! `frame.rs` shows the whole frame. Each pass has a folder, with its shaders beside it.
 
 mod cull;
+mod deform;
 mod display;
+mod environment;
 mod error;
 mod frame;
 mod in_flight;
+mod lights;
 mod mirror;
+mod occlusion;
 #[cfg(feature = "window")]
 mod present;
+mod pyramid;
 mod raster;
 mod renderer;
 mod settings;
 mod shade;
+mod shadows;
 mod still;
+mod temporal;
+mod tiles;
 mod view;
 mod viewport;
 
@@ -25,6 +33,11 @@ mod shaders {
     use pyrolith_graph::{ComputeShader, GraphicsShader};
 
     include!(concat!(env!("OUT_DIR"), "/shaders.rs"));
+
+    /// The union of the flags whose condition holds.
+    pub fn bits<const N: usize>(flags: [(u32, bool); N]) -> u32 {
+        flags.into_iter().fold(0, |bits, (flag, is_set)| if is_set { bits | flag } else { bits })
+    }
 }
 
 pub use error::{Error, Result};

@@ -1,5 +1,7 @@
 //! How a scene is lit and shown.
 
+use pyrolith_assets::{Handle, HdrImage};
+
 /// Which rasterizer draws triangles. Both give the same picture.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -32,11 +34,14 @@ pub enum ToneMap {
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Environment {
-    /// Soft light from all around, and a key light if the scene has no light of its own.
+    /// A grey room with soft boxes, and a key light if the scene has no light of its own.
     #[default]
     Studio,
     /// Darkness: only the scene's own lights shine.
     None,
+    /// An equirectangular image of linear light. Its top is +Y, its middle +X, and −Z is a quarter
+    /// of the way across.
+    Panorama(Handle<HdrImage>),
 }
 
 /// What shows where there is no surface.
@@ -46,6 +51,8 @@ pub enum Background {
     /// A neutral gradient.
     #[default]
     Backdrop,
+    /// The environment, exposed and tone-mapped as surfaces are.
+    Environment,
     /// Nothing: alpha is 0.
     Transparent,
     /// An sRGB colour, which comes out exactly as given.
@@ -64,8 +71,22 @@ pub struct Settings {
     pub exposure: f32,
     /// The curve from scene light to display light.
     pub tone_map: ToneMap,
-    /// Samples for each pixel of a still. 1 is a single one at the pixel's centre.
+    /// Samples for each pixel. Real-time frames take one each, and add them up over time. 1 is a
+    /// single one at the pixel's centre, with no anti-aliasing.
     pub samples: u32,
+    /// Whether lights cast shadows.
+    pub shadows: bool,
+    /// How far from the camera the shadows of directional lights reach, or `None` to fit the scene.
+    pub shadow_distance: Option<f32>,
+    /// Whether nearby surfaces keep the environment's light from each other.
+    pub ambient_occlusion: bool,
+    /// Whether bright things glow.
+    pub bloom: bool,
+    /// The height of an unseen, level plane below the scene, which catches its shadows.
+    pub ground: Option<f32>,
+    /// A still with a longer side than this is rendered in tiles, which bounds the memory that it
+    /// takes on the GPU. It is rounded up to a power of two from 256 to 4096.
+    pub tile_size: u32,
     /// Which rasterizer draws triangles.
     pub rasterizer: Rasterizer,
     /// Runs the render graph in its slow checking mode, which must not change the picture.
@@ -80,8 +101,25 @@ impl Default for Settings {
             exposure: 0.0,
             tone_map: ToneMap::default(),
             samples: 16,
+            shadows: true,
+            shadow_distance: None,
+            ambient_occlusion: true,
+            bloom: false,
+            ground: None,
+            tile_size: 4096,
             rasterizer: Rasterizer::default(),
             check_graph: false,
         }
+    }
+}
+
+impl Settings {
+    pub(crate) fn tile_side(&self) -> u32 {
+        self.tile_size.clamp(256, 4096).next_power_of_two()
+    }
+
+    /// How far an effect may read from a pixel and still find the same in every tile.
+    pub(crate) fn tile_margin(&self) -> u32 {
+        self.tile_side() / 16
     }
 }

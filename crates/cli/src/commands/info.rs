@@ -20,6 +20,7 @@ struct Report {
     bounds: Option<Bounds>,
     cameras: Vec<Camera>,
     animations: Vec<Animation>,
+    variants: Vec<String>,
     warnings: Vec<String>,
 }
 
@@ -40,6 +41,7 @@ struct Camera {
 struct Animation {
     index: usize,
     name: Option<String>,
+    duration_s: f32,
 }
 
 pub fn run(info: &Info) -> Result<()> {
@@ -55,7 +57,11 @@ pub fn run(info: &Info) -> Result<()> {
             _ => "perspective",
         },
     };
-    let animations = summary.animations.iter().cloned().enumerate();
+    let animations = model.animations().iter().enumerate().map(|(index, animation)| Animation {
+        index,
+        name: animation.name().map(String::from),
+        duration_s: animation.duration(),
+    });
     let report = Report {
         triangles: model.triangle_count(),
         meshes: summary.meshes,
@@ -64,7 +70,8 @@ pub fn run(info: &Info) -> Result<()> {
         bounds: (!bounds.is_empty())
             .then(|| Bounds { min: bounds.min.into(), max: bounds.max.into() }),
         cameras: model.cameras().iter().enumerate().map(camera).collect(),
-        animations: animations.map(|(index, name)| Animation { index, name }).collect(),
+        animations: animations.collect(),
+        variants: model.variants().to_vec(),
         warnings: model.warnings().to_vec(),
     };
     output::print(&report, info.json)
@@ -86,8 +93,11 @@ impl fmt::Display for Report {
         for Camera { index, name, projection } in &self.cameras {
             writeln!(f, "camera     {index}: {}, {projection}", quoted(name))?;
         }
-        for Animation { index, name } in &self.animations {
-            writeln!(f, "animation  {index}: {}", quoted(name))?;
+        for Animation { index, name, duration_s } in &self.animations {
+            writeln!(f, "animation  {index}: {}, {duration_s} s", quoted(name))?;
+        }
+        for (index, name) in self.variants.iter().enumerate() {
+            writeln!(f, "variant    {index}: {name:?}")?;
         }
         self.warnings.iter().try_for_each(|warning| writeln!(f, "warning    {warning}"))
     }

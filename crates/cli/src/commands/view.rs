@@ -14,18 +14,24 @@ use crate::values::Switch;
 pub fn run(view: &View) -> Result<()> {
     Viewer::check_display()?;
     let options = &view.options;
-    let subject = Subject::load(options, view.screenshot.as_deref())?;
+    let mut subject = Subject::load(options, view.screenshot.as_deref())?;
     let title = match options.file.as_deref().and_then(Path::file_name) {
         Some(name) => format!("{} - Pyrolith", name.display()),
         None => "Pyrolith".into(),
     };
     with_gpu(&options.gpu, |device| {
-        let mut viewer = Viewer::new(&subject.scene, subject.camera)
+        let mut viewer = Viewer::new(&mut subject.scene, subject.camera)
             .settings(subject.settings)
             .device_options(device.clone())
             .title(title)
             .size(options.size)
             .vsync(view.vsync == Switch::On);
+        if let Some(up) = options.camera.up {
+            viewer = viewer.up(up.as_vec3());
+        }
+        if let Some(clip) = subject.clip.filter(|_| options.model.time.is_none()) {
+            viewer = viewer.animate(move |scene, seconds| clip.pose_looping(scene, seconds));
+        }
         if let Some(frames) = view.frames {
             viewer = viewer.frame_limit(frames);
         }

@@ -6,7 +6,7 @@ use ash::vk::{self, AccessFlags2 as Memory, PipelineStageFlags2 as Stage};
 
 use super::convert;
 use crate::error::require;
-use crate::{Access, CommandList, Image, Layout, Result};
+use crate::{Access, CommandList, Image, ImageUsage, Layout, Result};
 
 /// A change of an image's layout.
 #[derive(Clone)]
@@ -43,6 +43,13 @@ impl CommandList {
         for Transition { image, levels, from, to } in images {
             self.check_owner(&image.0.context)?;
             require!(*to != Layout::Undefined, "an image cannot be given the undefined layout");
+            let needed = match to {
+                Layout::Sampled => ImageUsage::SAMPLED,
+                Layout::Attachment => ImageUsage::ATTACHMENT,
+                Layout::CopySource | Layout::CopyDestination => ImageUsage::COPY,
+                _ => ImageUsage::empty(),
+            };
+            require!(image.desc().usage.contains(needed), "the layout {to:?} needs {needed:?}");
             transitions.push(
                 vk::ImageMemoryBarrier2::default()
                     .src_stage_mask(source_stages)

@@ -15,7 +15,7 @@ impl<T> During<T> for ash::prelude::VkResult<T> {
     fn during(self, action: &'static str) -> Result<T> {
         self.map_err(|code| match code {
             vk::Result::ERROR_DEVICE_LOST => Error::DeviceLost,
-            vk::Result::ERROR_SURFACE_LOST_KHR => Error::Surface("it is gone".into()),
+            vk::Result::ERROR_SURFACE_LOST_KHR => Error::SurfaceLost,
             vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_OUT_OF_HOST_MEMORY => {
                 Error::OutOfMemory(format!("the attempt to {action}"))
             }

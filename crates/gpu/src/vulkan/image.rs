@@ -14,7 +14,7 @@ use super::convert::{self, During};
 use crate::error::require;
 use crate::{Device, ImageDesc, ImageUsage, Result};
 
-/// A 2D image on the GPU. Clones share the same memory.
+/// A 2D image or a cube map on the GPU. Clones share the same memory.
 #[derive(Clone)]
 pub struct Image(pub(super) Arc<OwnedImage>);
 
@@ -44,12 +44,20 @@ impl Image {
             (1..=desc.with_mip_chain().levels).contains(&desc.levels) && !desc.usage.is_empty(),
             "the image \"{name}\" needs a usage, and a level count that fits its size"
         );
+        let is_bound_only = (ImageUsage::SAMPLED | ImageUsage::STORAGE).contains(desc.usage);
+        let fits_cube = width == height && width <= context.limits.max_image_dimension_cube;
+        require!(
+            !desc.is_cube || (is_bound_only && fits_cube),
+            "the cube map \"{name}\" must be square, and only sampled or stored to"
+        );
+        let cube = vk::ImageCreateFlags::CUBE_COMPATIBLE;
         let info = vk::ImageCreateInfo::default()
+            .flags(if desc.is_cube { cube } else { Default::default() })
             .image_type(vk::ImageType::TYPE_2D)
             .format(convert::format(desc.format))
             .extent(convert::extent(desc.size).into())
             .mip_levels(desc.levels)
-            .array_layers(1)
+            .array_layers(desc.layers())
             .samples(vk::SampleCountFlags::TYPE_1)
             .usage(usage(&desc));
         // SAFETY: a query, which fails for combinations that the adapter lacks.
@@ -138,9 +146,10 @@ impl OwnedImage {
     }
 
     fn add_view(&mut self, levels: Range<u32>) -> Result<vk::DescriptorImageInfo> {
+        use vk::ImageViewType as Type;
         let info = vk::ImageViewCreateInfo::default()
             .image(self.raw)
-            .view_type(vk::ImageViewType::TYPE_2D)
+            .view_type(if self.desc.is_cube { Type::CUBE } else { Type::TYPE_2D })
             .format(convert::format(self.desc.format))
             .subresource_range(self.levels(levels));
         // SAFETY: the image has memory, these levels and a usage that allows views.
@@ -161,7 +170,7 @@ impl OwnedImage {
             .aspect_mask(self.aspect())
             .base_mip_level(levels.start)
             .level_count(levels.end - levels.start)
-            .layer_count(1)
+            .layer_count(self.desc.layers())
     }
 
     pub fn level(&self, level: u32) -> vk::ImageSubresourceLayers {

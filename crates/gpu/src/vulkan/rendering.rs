@@ -106,7 +106,7 @@ impl Rendering<'_> {
     }
 
     /// Draws what four `u32` at `offset` in `arguments` say: the vertex and instance counts, then
-    /// the first vertex and instance.
+    /// the first vertex, then 0.
     pub fn draw_indirect(
         &mut self,
         pipeline: &GraphicsPipeline,

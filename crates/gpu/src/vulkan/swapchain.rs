@@ -170,6 +170,11 @@ impl Swapchain {
         Ok(())
     }
 
+    /// Whether the last frame may not have reached the window, and should be drawn again.
+    pub fn is_stale(&self) -> bool {
+        self.stale
+    }
+
     fn advance(&mut self, submission: Submission) {
         self.frames[0].1 = submission;
         self.frames.rotate_left(1);

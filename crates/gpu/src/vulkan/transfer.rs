@@ -118,6 +118,16 @@ impl CommandList {
     /// [`Layout::CopyDestination`] to its [shader layout](crate::ImageDesc::shader_layout).
     pub fn generate_mips(&mut self, image: &Image) -> Result<()> {
         let (raw, desc) = (self.copyable(image)?, image.desc());
+        let (context, format) = (self.context(), convert::format(desc.format));
+        // SAFETY: a query.
+        let support = unsafe {
+            context.raw.instance.raw.get_physical_device_format_properties(context.physical, format)
+        };
+        use vk::FormatFeatureFlags as Can;
+        let needed = Can::BLIT_SRC | Can::BLIT_DST | Can::SAMPLED_IMAGE_FILTER_LINEAR;
+        let can_filter =
+            support.optimal_tiling_features.contains(needed) && !desc.format.is_depth();
+        require!(desc.levels == 1 || can_filter, "the adapter cannot filter {:?}", desc.format);
         let corners = |level| {
             let [x, y] = desc.level_size(level).map(|side| side as i32);
             [vk::Offset3D::default(), vk::Offset3D { x, y, z: 1 }]

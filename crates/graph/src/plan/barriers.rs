@@ -70,7 +70,7 @@ impl<'a> Tracker<'a> {
         barrier
     }
 
-    /// Leaves imported images as their owners expect them, and copies visible to the CPU.
+    /// Leaves imported images as their owners expect them, and writes visible to the CPU.
     pub fn finish(mut self) -> Barrier {
         let mut barrier = Barrier::default();
         for (resource, &Resource { shape, import, .. }) in self.resources.iter().enumerate() {
@@ -79,10 +79,7 @@ impl<'a> Tracker<'a> {
                     self.access(&mut barrier, resource, Access::ANY, after);
                 }
                 (Shape::Buffer(_), Some(_)) => {
-                    barrier.order(
-                        self.hazards[resource].write & Access::COPY_WRITE,
-                        Access::HOST_READ,
-                    );
+                    barrier.order(self.hazards[resource].write.writes(), Access::HOST_READ);
                 }
                 _ => {}
             }

@@ -26,9 +26,14 @@ Candidate find_candidate(uint number) {
     return Candidate(pair / candidates.instance_count, index, instance, cluster);
 }
 
+// A shadow map has no layers, so there a layered surface is a mask.
+uint list_of(Instance instance) {
+    return min(scene.materials.at[instance.material].list, candidates.are_for_shadows != 0 ? LIST_MASKED : LIST_LAYERED);
+}
+
 // What a visible candidate takes up: a slot, then chunks in each list.
 uvec4 room_for(Candidate candidate) {
-    uint list = scene.materials.at[candidate.instance.material].list;
+    uint list = list_of(candidate.instance);
     uint chunks = divide_up(candidate.cluster.triangle_count, CHUNK_TRIANGLES);
     return uvec4(1, uvec3(equal(uvec3(list), uvec3(0, 1, 2))) * chunks);
 }

@@ -20,7 +20,10 @@ void emit(Candidate candidate, uvec4 needs, uvec4 before) {
     Cluster cluster = candidate.cluster;
     uint slot = before.x;
     if (slot < visible.cluster_capacity) {
-        bool double_sided = scene.materials.at[instance.material].double_sided != 0;
+        uint shape = scene.geometries.at[instance.geometry].flags;
+        bool double_sided = (scene.materials.at[instance.material].flags & MATERIAL_IS_DOUBLE_SIDED) != 0
+            || (visible.views.at[candidate.view].flags & VIEW_SEES_BACK_FACES) != 0
+            || (shape & (IS_LINES | IS_POINTS)) != 0;
         uint64_t vertices = uint64_t(scene.geometries.at[instance.geometry].vertices);
         uint64_t triangles = uint64_t(scene.geometries.at[instance.geometry].triangles);
         visible.clusters.at[slot] = VisibleCluster(
@@ -29,10 +32,12 @@ void emit(Candidate candidate, uvec4 needs, uvec4 before) {
             candidate.instance_index, candidate.view, cluster.first_vertex,
             cluster.triangle_count
                 | (instance.signed_scale < 0.0 ? VISIBLE_MIRRORED : 0)
+                | ((shape & IS_LINES) != 0 ? VISIBLE_LINES : 0)
+                | ((shape & IS_POINTS) != 0 ? VISIBLE_POINTS : 0)
                 | (double_sided ? VISIBLE_DOUBLE_SIDED : 0));
     }
 
-    uint list = scene.materials.at[instance.material].list;
+    uint list = list_of(instance);
     uint first = work.value.lists[list].first_chunk + before[1 + list];
     for (uint i = 0; i < needs[1 + list] && first + i < visible.chunk_capacity; i++) {
         visible.chunks.at[first + i] = slot << TRIANGLE_BITS | i * CHUNK_TRIANGLES;

@@ -14,6 +14,8 @@ struct Candidates {
     Words before_pair;
     uint instance_count;
     uint pair_count;
+    uint are_for_shadows;
+    uint padding;
 };
 
 // This thread's place in the order that prefix sums follow, whatever the subgroup size.

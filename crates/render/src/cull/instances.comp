@@ -12,6 +12,7 @@ PARAMETERS CullInstances {
 uint candidates_of(uint pair) {
     Instance instance = scene.instances.at[pair % candidates.instance_count];
     if (instance.geometry == NONE) return 0;
+    if (candidates.are_for_shadows != 0 && (scene.geometries.at[instance.geometry].flags & (IS_LINES | IS_POINTS)) != 0) return 0;
     vec4 sphere = scene.geometries.at[instance.geometry].sphere;
     if (!in_frustum(views, pair / candidates.instance_count, instance, sphere)) return 0;
     return scene.geometries.at[instance.geometry].cluster_count;

@@ -13,10 +13,18 @@ use crate::{Error, Result};
 
 const CHUNKS_PER_CLUSTER: u32 = Cluster::MAX_TRIANGLES as u32 / CHUNK_TRIANGLES;
 
+/// What views are drawn for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    Picture,
+    Shadows,
+}
+
 /// The clusters that some view sees, and the lists of chunks to rasterize.
 #[derive(Clone, Copy)]
 pub(crate) struct Visible {
     pub work: BufferHandle,
+    pub purpose: Purpose,
     pub view_count: usize,
     views: BufferHandle,
     clusters: BufferHandle,
@@ -49,6 +57,7 @@ struct Pairs {
     before_pair: BufferHandle,
     instance_count: u32,
     count: u32,
+    purpose: Purpose,
 }
 
 impl Pairs {
@@ -58,11 +67,13 @@ impl Pairs {
             before_pair: access(pass, self.before_pair),
             instance_count: self.instance_count,
             pair_count: self.count,
+            are_for_shadows: (self.purpose == Purpose::Shadows).into(),
+            padding: 0,
         }
     }
 }
 
-pub(crate) fn cull(frame: &mut Frame, views: &[View]) -> Result<Visible> {
+pub(crate) fn cull(frame: &mut Frame, views: &[View], purpose: Purpose) -> Result<Visible> {
     let Frame { graph, scene, demand, .. } = frame;
     let (scene, demand) = (*scene, *demand);
     let in_all_views = |count: u64| {
@@ -79,12 +90,14 @@ pub(crate) fn cull(frame: &mut Frame, views: &[View]) -> Result<Visible> {
         before_pair: graph.buffer::<u32>("candidates before each instance", pair_count.into()),
         instance_count: scene.instance_count,
         count: pair_count,
+        purpose,
     };
     let passed = graph.buffer::<[u8; CULL_GROUP as usize / 8]>("passed candidates", groups.into());
     let room = graph.buffer::<[u32; 4]>("room before each group", groups.into());
     let capacity = most_candidates.min(frame.capacities.visible_clusters);
     let visible = Visible {
         work: graph.buffer::<Work>("raster work", 1),
+        purpose,
         view_count: views.len(),
         views: graph.upload("views", views),
         clusters: graph.buffer::<VisibleCluster>("visible clusters", capacity.into()),

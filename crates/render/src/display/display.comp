@@ -1,42 +1,78 @@
 #version 460
 // Tone-maps one sample and adds it to the others. After the last, it lays the mean over the
 // background and encodes it. Averaging after the tone map keeps bright edges smooth.
-
-#include "prelude.glsl"
-#include "color.glsl"
+#include "backdrop.glsl"
 #include "tone_map.glsl"
+#include "../pyramid/pyramid.glsl"
 
 layout(local_size_x = 16, local_size_y = 8) in;
 
+layout(constant_id = 0) const bool HAS_BLOOM = false;
+// The picture is linear and premultiplied, and is not tone-mapped.
+layout(constant_id = 1) const bool IS_LINEAR = false;
+
 PARAMETERS Display {
-    // sRGB with straight alpha, at the top and the bottom of the image.
-    vec4 background[2];
+    CameraView camera;
+    Backdrop backdrop;
     // The sum of the earlier samples. Unused if there is only one.
     Colors sums;
-    uvec2 size;
     uint sample_index;
     uint sample_count;
     uint curve;
     uint color;
     uint picture;
+    // A pyramid of the whole image.
+    uint bloom;
+    uint filtering;
     uint padding;
 };
 
+// The share of all light that the lens scatters, evenly over blurs that double in width.
+const float BLOOM_SHARE = 0.06;
+const float NARROWEST_BLOOM = 1.0 / 192.0;
+const int BLOOM_LEVELS = 5;
+// In levels. It stays below a half, so that a colour which has a level of its own keeps it.
+const float DITHER = 0.375;
+
+vec3 shown(vec3 light) {
+    return IS_LINEAR ? light : tone_map(curve, light);
+}
+
+vec3 glow_at(vec2 place) {
+    int first = int(round(level_for(bloom, NARROWEST_BLOOM)));
+    vec3 sum = vec3(0.0);
+    for (int i = 0; i < BLOOM_LEVELS; i++) sum += smooth_level(bloom, filtering, (place + 0.5) / vec2(camera.image_size), first + i).rgb;
+    return sum * (BLOOM_SHARE / BLOOM_LEVELS);
+}
+
+vec4 develop(vec4 light, vec2 place) {
+    vec3 straight = light.a > 0.0 ? light.rgb / light.a : vec3(0.0);
+    if (!HAS_BLOOM) return vec4(IS_LINEAR ? light.rgb : shown(straight) * light.a, light.a);
+    // Where there is no surface the glow is a veil, which is as opaque as it is bright.
+    vec3 glow = glow_at(place), veil = shown(glow);
+    return mix(vec4(veil, saturate(max_component(veil))), vec4(shown(straight * (1.0 - BLOOM_SHARE) + glow), 1.0), light.a);
+}
+
+vec4 encode(vec4 light, vec2 place) {
+    // Jimenez, "Next Generation Post Processing in Call of Duty: Advanced Warfare", 2014.
+    float noise = 2.0 * fract(52.9829189 * fract(dot(place, vec2(0.06711056, 0.00583715)))) - 1.0;
+    vec3 straight = light.a > 0.0 ? light.rgb / light.a : vec3(0.0);
+    return vec4(round(srgb_from_linear(straight) * 255.0 + noise * DITHER) / 255.0, light.a);
+}
+
 void main() {
     uvec2 pixel = gl_GlobalInvocationID.xy;
-    if (any(greaterThanEqual(pixel, size))) return;
-    vec4 sum = texelFetch(sampled_images[color], ivec2(pixel), 0);
-    sum.rgb = sum.a > 0.0 ? tone_map(curve, sum.rgb / sum.a) * sum.a : vec3(0.0);
+    if (any(greaterThanEqual(pixel, camera.view.size))) return;
+    vec2 place = vec2(ivec2(pixel) + camera.crop_origin);
+    vec4 sum = develop(fetch(color, ivec2(pixel)), place);
 
-    uint index = pixel.y * size.x + pixel.x;
+    uint index = pixel.y * camera.view.size.x + pixel.x;
     if (sample_index > 0) sum += sums.at[index];
     if (sample_index + 1 < sample_count) {
         sums.at[index] = sum;
         return;
     }
     vec4 mean = sum / sample_count;
-    vec4 behind = mix(background[0], background[1], (pixel.y + 0.5) / size.y);
-    mean += vec4(linear_from_srgb(behind.rgb), 1.0) * behind.a * (1.0 - mean.a);
-    vec3 straight = mean.a > 0.0 ? mean.rgb / mean.a : vec3(0.0);
-    imageStore(storage_images[picture], ivec2(pixel), vec4(srgb_from_linear(straight), mean.a));
+    if (mean.a < 1.0) mean += backdrop_at(backdrop, camera, pixel) * (1.0 - mean.a);
+    store(picture, pixel, IS_LINEAR ? mean : encode(mean, place));
 }

@@ -1,9 +1,14 @@
-//! Turns linear light into the picture: tone mapping, averaging of samples, background and sRGB.
+//! Turns linear light into the picture: bloom, tone mapping, the mean of samples, background, sRGB.
 
-use pyrolith_graph::{BufferHandle, Dispatch, Graph, ImageHandle};
+use pyrolith_gpu::Format;
+use pyrolith_graph::{BufferHandle, Dispatch, ImageHandle};
 
-use crate::shaders::{Display, TONE_MAP_ACES, TONE_MAP_AGX, TONE_MAP_LINEAR, TONE_MAP_NEUTRAL};
-use crate::{Background, Settings, ToneMap};
+use crate::frame::Frame;
+use crate::pyramid::pyramid_of;
+use crate::shaders::{
+    Backdrop, CameraView, Display, TONE_MAP_ACES, TONE_MAP_AGX, TONE_MAP_LINEAR, TONE_MAP_NEUTRAL,
+};
+use crate::{Background, ToneMap};
 
 const BACKDROP: [[u8; 3]; 2] = [[88, 92, 100], [44, 46, 52]];
 
@@ -20,36 +25,50 @@ impl Sample {
     pub const ONLY: Self = Self { index: 0, count: 1, sums: None };
 }
 
-/// Writes `picture` once the last sample is in.
+/// Writes `picture` once the last sample is in. One of floats gets linear light, not tone-mapped.
+/// `overview` is a pyramid of the whole image, if `color` is only a tile of it.
 pub(crate) fn display(
-    graph: &mut Graph,
-    settings: &Settings,
+    frame: &mut Frame,
+    camera: CameraView,
     sample: Sample,
     color: ImageHandle,
+    overview: Option<ImageHandle>,
     picture: ImageHandle,
 ) {
-    let opaque = |[r, g, b]: [u8; 3]| [r, g, b, 255].map(|level| f32::from(level) / 255.0);
-    let background = match settings.background {
-        Background::Backdrop => BACKDROP.map(opaque),
-        Background::Color(color) => [opaque(color); 2],
-        Background::Transparent => [[0.0; 4]; 2],
-    };
-    let curve = match settings.tone_map {
+    let curve = match frame.settings.tone_map {
         ToneMap::Neutral => TONE_MAP_NEUTRAL,
         ToneMap::Aces => TONE_MAP_ACES,
         ToneMap::Agx => TONE_MAP_AGX,
         ToneMap::Linear => TONE_MAP_LINEAR,
     };
-    let size = graph.image_desc(color).size;
-    graph.compute("display", Dispatch::pixels(size), move |pass| Display {
-        background,
+    let bloom = frame.settings.bloom.then(|| overview.unwrap_or_else(|| pyramid_of(frame, color)));
+    let is_linear = frame.graph.image_desc(picture).format == Format::Rgba32Float;
+    let (backdrop, filtering) = (backdrop(frame), frame.filtering);
+    let dispatch =
+        Dispatch::pixels(camera.view.size).specialized([bloom.is_some().into(), is_linear.into()]);
+    frame.graph.compute("display", dispatch, move |pass| Display {
+        camera,
+        backdrop,
         sums: sample.sums.map(|sums| pass.write(sums)).unwrap_or_default(),
-        size,
         sample_index: sample.index,
         sample_count: sample.count,
         curve,
         color: pass.sample(color),
         picture: pass.store(picture),
+        bloom: bloom.map_or(0, |bloom| pass.sample(bloom)),
+        filtering,
         padding: 0,
     });
+}
+
+pub(crate) fn backdrop(frame: &Frame) -> Backdrop {
+    let opaque = |[r, g, b]: [u8; 3]| [r, g, b, 255].map(|level| f32::from(level) / 255.0);
+    let [top, bottom] = match frame.settings.background {
+        Background::Backdrop => BACKDROP.map(opaque),
+        Background::Color(color) => [opaque(color); 2],
+        // It shows only where the environment is darkness.
+        Background::Environment => [opaque([0; 3]); 2],
+        Background::Transparent => [[0.0; 4]; 2],
+    };
+    Backdrop { top, bottom }
 }

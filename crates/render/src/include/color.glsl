@@ -7,3 +7,8 @@ vec3 srgb_from_linear(vec3 c) {
 vec3 linear_from_srgb(vec3 c) {
     return mix(pow((c + 0.055) / 1.055, vec3(2.4)), c / 12.92, lessThan(c, vec3(0.04045)));
 }
+
+// ITU-R BT.709.
+float luminance(vec3 c) {
+    return dot(c, vec3(0.2126, 0.7152, 0.0722));
+}

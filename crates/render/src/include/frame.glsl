@@ -1,4 +1,5 @@
-// Normals and tangents at a point, in world space. Part of material.glsl.
+// Normals and tangents at a point, in world space.
+#include "material.glsl"
 
 struct Frame {
     // The triangle's own, and the interpolated one. Both are on the side that is seen.
@@ -18,20 +19,23 @@ vec3 interpolate_direction(uvec3 bits, Weights weights) {
         * weights.value;
 }
 
+// The cofactor matrix: an inverse transpose that needs no inverse.
+mat3 normal_matrix(Instance instance) {
+    mat3 m = linear_part(instance) / instance.signed_scale;
+    return mat3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1])) * sign(instance.signed_scale);
+}
+
 Frame frame_at(Triangle triangle, Weights weights, vec3 to_eye) {
     float handedness = sign(triangle.instance.signed_scale);
     vec3 area = cross(
         triangle.relative[1] - triangle.relative[0], triangle.relative[2] - triangle.relative[0]);
     vec3 face = normalize_or(area * handedness, to_eye);
     // Only rounding can show the back of a single-sided triangle.
-    float side = MATERIAL.double_sided != 0 && dot(face, to_eye) < 0.0 ? -1.0 : 1.0;
+    float side = (MATERIAL.flags & MATERIAL_IS_DOUBLE_SIDED) != 0 && dot(face, to_eye) < 0.0 ? -1.0 : 1.0;
     vec3 normal = face;
     if ((GEOMETRY.flags & HAS_NORMALS) != 0) {
-        // The cofactor matrix: an inverse transpose that needs no inverse.
-        mat3 m = linear_part(triangle.instance) / triangle.instance.signed_scale;
-        mat3 cofactors = mat3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]));
         vec3 local = interpolate_direction(triangle.packed_normals, weights);
-        normal = normalize_or(cofactors * local * handedness, face);
+        normal = normalize_or(normal_matrix(triangle.instance) * local, face);
     }
     return Frame(face * side, normal * side, side);
 }
@@ -57,8 +61,7 @@ mat3 tangent_frame(Triangle triangle, Weights weights, Frame frame, uint slot) {
         // In glTF v runs down the image, and the bitangent up.
         handedness = dot(cross(edge1, edge2), normal) * winding > 0.0 ? -1.0 : 1.0;
     }
-    vec3 any = cross(normal, abs(normal.y) < 0.9 ? vec3(0.0, 1.0, 0.0) : vec3(1.0, 0.0, 0.0));
-    tangent = normalize_or(tangent - normal * dot(normal, tangent), normalize(any));
+    tangent = normalize_or(tangent - normal * dot(normal, tangent), any_perpendicular(normal));
     return mat3(tangent, cross(normal, tangent) * handedness, normal) * frame.side;
 }
 
@@ -67,4 +70,17 @@ vec3 mapped_normal(Triangle triangle, Weights weights, Frame frame, uint slot, f
     vec3 texel = sample_slot(triangle, weights, slot).xyz * 2.0 - 1.0;
     vec3 normal = tangent_frame(triangle, weights, frame, slot) * (texel * vec3(scale, scale, 1.0));
     return normalize_or(normal, frame.normal);
+}
+
+// From a point of the flat triangle to the curved surface that its normals describe: Hanika,
+// "Hacking the Shadow Terminator", 2021.
+vec3 bulge_at(Triangle triangle, Weights weights, Frame frame) {
+    vec3 position = position_at(triangle, weights), bulge = vec3(0.0);
+    if ((GEOMETRY.flags & HAS_NORMALS) == 0) return bulge;
+    mat3 to_world = normal_matrix(triangle.instance) * frame.side;
+    [[unroll]] for (int i = 0; i < 3; i++) {
+        vec3 normal = normalize_or(to_world * decode_direction(triangle.packed_normals[i]), frame.normal);
+        bulge += weights.value[i] * max(dot(triangle.relative[i] - position, normal), 0.0) * normal;
+    }
+    return bulge;
 }

@@ -1,23 +1,14 @@
-// A material's two functions, coverage() and surface(). Every pass goes through them.
-// The shader must define FEATURES, the material features that it is built for.
-
+// A material's textures and its coverage(). With surface(), that is all that a pass knows of it.
 #include "triangle.glsl"
 
-#define HAS_FEATURE(feature) ((FEATURES & (feature)) != 0)
 #define MATERIAL scene.materials.at[triangle.instance.material]
 #define GEOMETRY scene.geometries.at[triangle.instance.geometry]
 
 #include "sampling.glsl"
 
-// What lighting needs to know about a point. Directions are in world space.
-struct Surface {
-    vec3 base_color;
-    float metallic;
-    float roughness;
-    float occlusion;
-    vec3 emissive;
-    vec3 normal;
-};
+// In pixels. A mip level's box and the bilinear tent together blur by about twice the footprint
+// that they are asked for, so asking for a whole pixel would lose detail that the image can show.
+const float FOOTPRINT = 0.6;
 
 bool has_texture(Triangle triangle, uint slot) {
     return HAS_FEATURE(FEATURE_TEXTURES) && (MATERIAL.texture_mask & (1u << slot)) != 0;
@@ -42,7 +33,7 @@ vec4 sample_slot(Triangle triangle, Weights weights, uint slot) {
     // Differences, since the weights' derivatives sum to zero only roughly.
     mat2 edges = transform * mat2(uvs[1] - uvs[0], uvs[2] - uvs[0]);
     vec2 uv = transform * uvs[0] + use.uv_offset + edges * weights.value.yz;
-    return sample_texture(use, uv, edges * weights.per_x.yz, edges * weights.per_y.yz);
+    return sample_texture(use, uv, edges * weights.per_x.yz * FOOTPRINT, edges * weights.per_y.yz * FOOTPRINT);
 }
 
 vec4 base_color(Triangle triangle, Weights weights) {
@@ -58,22 +49,18 @@ vec4 base_color(Triangle triangle, Weights weights) {
     return color;
 }
 
-// 0 in a hole, and 1 where the surface is solid.
+// 0 in a hole, 1 where the surface is solid, and alpha where it is blended.
 float coverage(Triangle triangle, Weights weights) {
-    return step(MATERIAL.alpha_cutoff, base_color(triangle, weights).a);
+    float alpha = base_color(triangle, weights).a;
+    return (MATERIAL.flags & MATERIAL_BLENDS) != 0 ? saturate(alpha) : step(MATERIAL.alpha_cutoff, alpha);
 }
 
-#include "frame.glsl"
-
-Surface surface(Triangle triangle, Weights weights, Frame frame) {
-    vec2 metallic_roughness = sample_slot(triangle, weights, SLOT_METALLIC_ROUGHNESS).bg;
-    float occlusion = sample_slot(triangle, weights, SLOT_OCCLUSION).r;
-    Surface s;
-    s.base_color = base_color(triangle, weights).rgb;
-    s.metallic = saturate(MATERIAL.metallic * metallic_roughness.x);
-    s.roughness = saturate(MATERIAL.roughness * metallic_roughness.y);
-    s.occlusion = mix(1.0, occlusion, MATERIAL.occlusion_strength);
-    s.emissive = MATERIAL.emissive * sample_slot(triangle, weights, SLOT_EMISSIVE).rgb;
-    s.normal = mapped_normal(triangle, weights, frame, SLOT_NORMAL, MATERIAL.normal_scale);
-    return s;
+// A shadow map holds one depth, so a surface either blocks light or lets all of it pass.
+bool casts_shadow(Triangle triangle, Weights weights) {
+    float blocked = coverage(triangle, weights);
+    if (HAS_FEATURE(FEATURE_TRANSMISSION) && MATERIAL.transmission > 0.0) {
+        float metallic = MATERIAL.metallic * sample_slot(triangle, weights, SLOT_METALLIC_ROUGHNESS).b;
+        blocked *= 1.0 - MATERIAL.transmission * sample_slot(triangle, weights, SLOT_TRANSMISSION).r * (1.0 - metallic);
+    }
+    return blocked >= 0.5;
 }

@@ -9,7 +9,9 @@
 
 layout(set = 0, binding = 0) uniform texture2D sampled_images[];
 layout(set = 0, binding = 0) uniform utexture2D sampled_uint_images[];
+layout(set = 0, binding = 0) uniform textureCube sampled_cubes[];
 layout(set = 0, binding = 1) uniform writeonly image2D storage_images[];
+layout(set = 0, binding = 1) uniform writeonly imageCube storage_cubes[];
 layout(set = 0, binding = 2) uniform sampler samplers[];
 
 // Begins the shader's uniform block. Its name becomes the Rust struct that runs the shader.
@@ -30,6 +32,7 @@ ARRAY(Colors, vec4, 16);
 const uint NONE = 0xFFFFFFFF;
 const uint MAX_WORKGROUPS = 65535;
 const float PI = 3.14159265359;
+const float LARGEST_HALF = 65504.0;
 
 // A dispatch has at most MAX_WORKGROUPS, so each workgroup takes every such group of `count`.
 #define FOR_EACH_GROUP(group, count) \
@@ -59,4 +62,20 @@ float max_component(vec3 v) {
 vec3 normalize_or(vec3 v, vec3 fallback) {
     float length2 = dot(v, v);
     return length2 > 1e-37 ? v * inversesqrt(length2) : fallback;
+}
+
+vec3 any_perpendicular(vec3 v) {
+    return normalize(cross(v, abs(v.y) < 0.9 ? vec3(0.0, 1.0, 0.0) : vec3(1.0, 0.0, 0.0)));
+}
+
+vec4 fetch(uint image, ivec2 texel) {
+    return texelFetch(sampled_images[image], texel, 0);
+}
+
+vec4 sample_level(uint image, uint filtering, vec2 uv, float level) {
+    return textureLod(sampler2D(sampled_images[image], samplers[filtering]), uv, level);
+}
+
+void store(uint image, uvec2 texel, vec4 value) {
+    imageStore(storage_images[image], ivec2(texel), value);
 }

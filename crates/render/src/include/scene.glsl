@@ -1,6 +1,6 @@
 // The scene as the GPU mirrors it.
 
-#include "prelude.glsl"
+#include "material_row.glsl"
 
 // A vertex is its position's bits, then its normal in 16 + 16 octahedral bits.
 CONSTANT_ARRAY(Vertices, uvec4, 16);
@@ -17,13 +17,16 @@ struct Cluster {
     uint first_vertex;
     uint first_triangle;
     uint triangle_count;
-    uint padding;
+    uint vertex_count;
 };
 CONSTANT_ARRAY(Clusters, Cluster, 16);
 
 const uint HAS_NORMALS = 1;
 const uint HAS_TANGENTS = 2;
 const uint HAS_COLORS = 4;
+// A line or a point is a pair of triangles with no area, which load_triangle() widens.
+const uint IS_LINES = 8;
+const uint IS_POINTS = 16;
 
 struct Geometry {
     vec4 sphere;
@@ -38,64 +41,22 @@ struct Geometry {
     // One set after the other.
     Uvs uvs;
     VertexColors colors;
+    // Of the box about the sphere's centre.
+    vec3 half_size;
+    uint padding;
 };
 CONSTANT_ARRAY(Geometries, Geometry, 16);
-
-const uint SAMPLER_INDEX_MASK = 0x7FFF;
-const uint SAMPLER_IS_SMOOTH = 0x8000;
-
-struct TextureUse {
-    // The columns of a 2×2 matrix.
-    vec4 uv_matrix;
-    vec2 uv_offset;
-    uint image;
-    // The sampler in the low half, and the set of coordinates in the high half.
-    uint sampler_and_set;
-};
-
-const uint SLOT_BASE_COLOR = 0;
-const uint SLOT_METALLIC_ROUGHNESS = 1;
-const uint SLOT_NORMAL = 2;
-const uint SLOT_OCCLUSION = 3;
-const uint SLOT_EMISSIVE = 4;
-const uint SLOT_COUNT = 5;
-
-// What a material needs of the shader. Materials that need the same make a class.
-const uint FEATURE_TEXTURES = 1;
-// Set where samplers cannot be trusted with anisotropy.
-const uint FEATURE_SHADER_ANISOTROPY = 2;
-
-// Each list of triangles is rasterized by a variant of its own.
-const uint LIST_OPAQUE = 0;
-const uint LIST_MASKED = 1;
-const uint LIST_COUNT = 2;
-
-struct Material {
-    vec4 base_color;
-    vec3 emissive;
-    float metallic;
-    float roughness;
-    float normal_scale;
-    float occlusion_strength;
-    float alpha_cutoff;
-    // A bit for each slot that has a texture.
-    uint texture_mask;
-    uint double_sided;
-    uint list;
-    uint shading_class;
-    TextureUse textures[SLOT_COUNT];
-};
-CONSTANT_ARRAY(Materials, Material, 16);
 
 struct Instance {
     // Rows.
     vec4 world_from_local[3];
-    // NONE in a free slot.
+    // NONE where it is hidden, or the slot is free.
     uint geometry;
     uint material;
     // At least the factor by which it stretches any length. Negative if it mirrors.
     float signed_scale;
-    uint padding;
+    // Its row among the motions, if that row names it in turn.
+    uint motion;
 };
 CONSTANT_ARRAY(Instances, Instance, 16);
 
@@ -116,10 +77,10 @@ struct SceneTables {
     Instances instances;
     Geometries geometries;
     Materials materials;
-    // Directional ones first.
+    // Directional ones, then the others with no range, then those with one.
     Lights lights;
     uint directional_light_count;
-    uint light_count;
+    uint unranged_light_count;
 };
 
 vec3 decode_direction(uint bits) {

@@ -1,6 +1,9 @@
-// From a triangle's id to a point on it. The shader's parameters must hold `scene`.
+// From a triangle's id to a point on it. The shader's parameters must hold `scene`, and it must
+// define FEATURES, the features that it is built for.
 
 #include "visibility.glsl"
+
+#define HAS_FEATURE(feature) ((FEATURES & (feature)) != 0)
 
 struct Triangle {
     Instance instance;
@@ -11,7 +14,23 @@ struct Triangle {
     vec4 clip[3];
 };
 
-Triangle load_triangle(VisibleCluster cluster, uint id, vec3 eye, vec4 clip_from_relative[4]) {
+// Makes half of a line (a, a, b) or of a point one pixel wide, as glTF asks. The other half runs
+// the other way, so both get the same corners, bit for bit, along the diagonal that they share.
+void widen(inout vec4 clip[3], bool is_second, vec2 view_size) {
+    precise vec2 run = (clip[2].xy * clip[0].w - clip[0].xy * clip[2].w) * view_size;
+    vec2 along = normalize_or(vec3(run, 0.0), vec3(is_second ? -1.0 : 1.0, 0.0, 0.0)).xy;
+    vec2 across = vec2(-along.y, along.x);
+    vec2 reaches[3] = vec2[](across - along, -across - along, along - across);
+    [[unroll]] for (int i = 0; i < 3; i++) {
+        precise vec2 corner = clip[i].xy + reaches[i] / view_size * clip[i].w;
+        clip[i].xy = corner;
+    }
+}
+
+// Reads only the fields of `view` that it needs.
+#define LOAD_TRIANGLE(cluster, id, view) load_triangle(cluster, id, view.eye, view.clip_from_relative, view.size)
+
+Triangle load_triangle(VisibleCluster cluster, uint id, vec3 eye, vec4 clip_from_relative[4], uvec2 view_size) {
     Triangle triangle;
     triangle.instance = scene.instances.at[cluster.instance];
     uvec3 corners = corner_indices(cluster, id);
@@ -21,6 +40,9 @@ Triangle load_triangle(VisibleCluster cluster, uint id, vec3 eye, vec4 clip_from
         triangle.packed_normals[i] = vertex.w;
         triangle.relative[i] = relative_position(triangle.instance, eye, uintBitsToFloat(vertex.xyz));
         triangle.clip[i] = clip_position(clip_from_relative, triangle.relative[i]);
+    }
+    if (HAS_FEATURE(FEATURE_POINTS_AND_LINES) && (cluster.bits & (VISIBLE_LINES | VISIBLE_POINTS)) != 0) {
+        widen(triangle.clip, (id & 1u) != 0, vec2(view_size));
     }
     return triangle;
 }
@@ -53,4 +75,8 @@ Weights weights_at(Triangle triangle, uvec2 pixel, uvec2 view_size) {
         value,
         (per_x - value * (per_x.x + per_x.y + per_x.z)) * scale,
         (per_y - value * (per_y.x + per_y.y + per_y.z)) * scale);
+}
+
+vec3 position_at(Triangle triangle, Weights weights) {
+    return mat3(triangle.relative[0], triangle.relative[1], triangle.relative[2]) * weights.value;
 }

@@ -2,6 +2,9 @@
 
 #include "scene.glsl"
 
+const uint VIEW_IS_ORTHOGRAPHIC = 1;
+const uint VIEW_SEES_BACK_FACES = 2;
+
 // Clip space is Vulkan's, with y down. Depth is reversed: 1 at the near plane, and 0 far away.
 struct View {
     // Rows. "Relative" is world space with the eye at the origin.
@@ -9,12 +12,13 @@ struct View {
     // Unit normals point inwards.
     vec4 planes[6];
     vec3 eye;
-    uint is_orthographic;
+    uint flags;
     // Its rectangle in the target, in pixels.
     uvec2 origin;
     uvec2 size;
     vec3 forward;
-    uint padding;
+    // The width of a pixel in the world, where clip w is 1.
+    float pixel_width;
 };
 CONSTANT_ARRAY(Views, View, 16);
 

@@ -15,6 +15,8 @@ const uint RASTER_GROUP = 128;
 const uint VISIBLE_COUNT_MASK = 0xFF;
 const uint VISIBLE_MIRRORED = 0x100;
 const uint VISIBLE_DOUBLE_SIDED = 0x200;
+const uint VISIBLE_LINES = 0x400;
+const uint VISIBLE_POINTS = 0x800;
 
 struct VisibleCluster {
     // Both start at the cluster.
@@ -52,6 +54,7 @@ struct Demand {
     uint visible_clusters;
     uint large_triangles;
     uint tiles;
+    uint fragments;
 };
 POINTER(DemandPointer, Demand);
 

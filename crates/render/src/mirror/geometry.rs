@@ -2,16 +2,24 @@
 
 use bytemuck::Pod;
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use pyrolith_assets::Geometry;
+use pyrolith_assets::{Bounds, Geometry, Topology};
 use pyrolith_gpu::{Buffer, Device, Memory, Result, Uploader};
 
-use crate::shaders::{self, Cluster, HAS_COLORS, HAS_NORMALS, HAS_TANGENTS};
+use super::rig::Rig;
+use crate::shaders::{
+    self, Cluster, HAS_COLORS, HAS_NORMALS, HAS_TANGENTS, IS_LINES, IS_POINTS, bits,
+};
+
+pub(super) struct MirroredGeometry {
+    pub buffer: Buffer,
+    pub rig: Rig,
+}
 
 pub(super) fn upload(
     device: &Device,
     uploader: &mut Uploader,
     geometry: &Geometry,
-) -> Result<(shaders::Geometry, Buffer)> {
+) -> Result<(shaders::Geometry, MirroredGeometry)> {
     let source = geometry.vertices();
     let mut bytes = Vec::new();
     let clusters = append(&mut bytes, geometry.clusters().iter().map(cluster));
@@ -33,10 +41,10 @@ pub(super) fn upload(
     let colors =
         append(&mut bytes, source.colors.iter().map(|color| color.to_array().map(fraction)));
 
+    let rig = Rig::pack(source, &mut bytes);
     let buffer = Buffer::new(device, "geometry", bytes.len().max(1) as u64, Memory::Device)?;
     uploader.write_buffer(&buffer, 0, &bytes)?;
     let at = |offset| buffer.address().offset(offset);
-    let flag = |flag, count: usize| if count > 0 { flag } else { 0 };
     let center = geometry.bounds().center();
     let radius =
         source.positions.iter().map(|p| p.distance_squared(center)).fold(0.0, f32::max).sqrt();
@@ -45,17 +53,38 @@ pub(super) fn upload(
         cluster_count: geometry.clusters().len() as u32,
         vertex_count: source.positions.len() as u32,
         uv_set_count: source.uv_sets.len() as u32,
-        flags: flag(HAS_NORMALS, source.normals.len())
-            | flag(HAS_TANGENTS, source.tangents.len())
-            | flag(HAS_COLORS, source.colors.len()),
+        flags: bits([
+            (HAS_NORMALS, !source.normals.is_empty()),
+            (HAS_TANGENTS, !source.tangents.is_empty()),
+            (HAS_COLORS, !source.colors.is_empty()),
+            (IS_LINES, geometry.topology() == Topology::Lines),
+            (IS_POINTS, geometry.topology() == Topology::Points),
+        ]),
         clusters: at(clusters),
         vertices: at(vertices),
         triangles: at(triangles),
         tangents: at(tangents),
         uvs: at(uvs),
         colors: at(colors),
+        half_size: (geometry.bounds().size() / 2.0).into(),
+        padding: 0,
     };
-    Ok((row, buffer))
+    Ok((row, MirroredGeometry { buffer, rig }))
+}
+
+pub(super) fn bounds(row: &shaders::Geometry) -> Bounds {
+    let (center, reach) = (Vec3::from_slice(&row.sphere), Vec3::from(row.half_size));
+    if row.cluster_count == 0 {
+        Bounds::EMPTY
+    } else {
+        Bounds { min: center - reach, max: center + reach }
+    }
+}
+
+pub(super) fn with_bounds(row: shaders::Geometry, bounds: Bounds) -> shaders::Geometry {
+    let reach = bounds.size() / 2.0;
+    let sphere = bounds.center().extend(reach.length()).into();
+    shaders::Geometry { sphere, half_size: reach.into(), ..row }
 }
 
 fn cluster(cluster: &pyrolith_assets::Cluster) -> Cluster {
@@ -64,12 +93,12 @@ fn cluster(cluster: &pyrolith_assets::Cluster) -> Cluster {
         first_vertex: cluster.vertices().start as u32,
         first_triangle: cluster.triangles().start as u32,
         triangle_count: cluster.triangles().len() as u32,
-        padding: 0,
+        vertex_count: cluster.vertices().len() as u32,
     }
 }
 
 /// Returns the offset, which is aligned for the widest loads.
-fn append<T: Pod>(bytes: &mut Vec<u8>, values: impl Iterator<Item = T>) -> u64 {
+pub(super) fn append<T: Pod>(bytes: &mut Vec<u8>, values: impl Iterator<Item = T>) -> u64 {
     let offset = bytes.len().next_multiple_of(16);
     bytes.resize(offset, 0);
     values.for_each(|value| bytes.extend_from_slice(bytemuck::bytes_of(&value)));

@@ -1,18 +1,23 @@
-//! The scene's lights, directional ones first.
+//! The scene's lights: directional ones from the brightest, others with no range, then the rest.
 
 use std::collections::BTreeMap;
 
 use glam::{Affine3A, Vec3};
-use pyrolith_assets::{Light, LightKind, Transform};
+use pyrolith_assets::{Bounds, Light, LightKind};
 use pyrolith_gpu::{Device, Result};
 use pyrolith_scene::{Entity, Scene};
 
 use super::table::Table;
+use crate::environment::key_light;
 use crate::shaders;
 
-pub(super) struct Lights {
+pub(crate) struct Lights {
     pub table: Table<shaders::Light>,
     pub directional_count: u32,
+    /// Directional ones included.
+    pub unranged_count: u32,
+    /// A box around all that the lights with a range shine on.
+    pub reach: Bounds,
     placed: BTreeMap<Entity, (Light, Affine3A)>,
     changed: bool,
     wants_key_light: bool,
@@ -21,7 +26,15 @@ pub(super) struct Lights {
 impl Lights {
     pub fn new(device: &Device) -> Result<Self> {
         let (table, placed) = (Table::new(device, "lights")?, BTreeMap::new());
-        Ok(Self { table, directional_count: 0, placed, changed: false, wants_key_light: false })
+        Ok(Self {
+            table,
+            directional_count: 0,
+            unranged_count: 0,
+            reach: Bounds::EMPTY,
+            placed,
+            changed: false,
+            wants_key_light: false,
+        })
     }
 
     pub fn clear(&mut self) {
@@ -32,6 +45,7 @@ impl Lights {
     pub fn update(&mut self, scene: &Scene, entity: Entity) {
         let now = scene
             .get::<Light>(entity)
+            .filter(|_| scene.is_visible(entity))
             .and_then(|light| Some((*light, scene.world_transform(entity)?)));
         let before = match now {
             Some(now) => self.placed.insert(entity, now),
@@ -47,20 +61,22 @@ impl Lights {
         }
         self.wants_key_light = wants_key_light;
         let key = (wants_key_light && self.placed.is_empty()).then(key_light);
-        let (directional, local): (Vec<_>, Vec<_>) = self
-            .placed
-            .values()
-            .chain(&key)
-            .partition(|(light, _)| light.kind == LightKind::Directional);
+        let key = key.map(|(light, pose)| (light, pose.matrix()));
+        let (mut directional, local): (Vec<&(Light, Affine3A)>, Vec<_>) =
+            (self.placed.values().chain(&key)).partition(|(l, _)| l.kind == LightKind::Directional);
+        let brightness = |light: &Light| light.intensity * light.color.max_element();
+        directional.sort_by(|a, b| brightness(&b.0).total_cmp(&brightness(&a.0)));
+        let (unranged, ranged): (Vec<&(Light, Affine3A)>, Vec<_>) =
+            local.into_iter().partition(|(light, _)| light.range.is_none());
         self.directional_count = directional.len() as u32;
-        self.table.replace_all(directional.into_iter().chain(local).map(row).collect());
+        self.unranged_count = self.directional_count + unranged.len() as u32;
+        self.reach = Bounds::of(ranged.iter().flat_map(|(light, world)| {
+            [-1.0, 1.0]
+                .map(|side| Vec3::from(world.translation) + side * light.range.unwrap_or(0.0))
+        }));
+        self.table
+            .replace_all([directional, unranged, ranged].concat().into_iter().map(row).collect());
     }
-}
-
-/// High, and to the left of the default camera.
-fn key_light() -> (Light, Affine3A) {
-    let pose = Transform::at([-0.35, 1.0, 0.45]).looking_at(Vec3::ZERO, Vec3::Y);
-    (Light::directional(2.0).with_color([1.0, 0.96, 0.9]), pose.matrix())
 }
 
 fn row((light, world): &(Light, Affine3A)) -> shaders::Light {

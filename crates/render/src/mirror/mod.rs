@@ -5,28 +5,35 @@ mod geometry;
 mod instances;
 mod lights;
 mod materials;
+mod poses;
 mod registry;
+mod rig;
 mod table;
 mod textures;
 
-use pyrolith_assets::{self as assets, edit_count};
-use pyrolith_gpu::{Buffer, Device, Result, Uploader};
+use std::sync::OnceLock;
+
+use pyrolith_assets::{self as assets, Bounds, edit_count};
+use pyrolith_gpu::{Device, Result, Uploader};
 use pyrolith_graph::{Bindings, BufferHandle, Graph};
 use pyrolith_scene::{ChangeCursor, Changes, Scene};
 
-pub(crate) use self::classes::Classes;
+use self::classes::Classes;
 use self::instances::Instances;
 use self::lights::Lights;
 use self::registry::Registry;
 use self::textures::Textures;
-use crate::shaders::{self, SceneTables};
+use crate::deform::Deformations;
+use crate::shaders::{
+    self, FEATURE_POINTS_AND_LINES, FEATURE_TRANSMISSION, IS_LINES, IS_POINTS, LIST_LAYERED,
+    SceneTables, bits,
+};
 
-type Geometries = Registry<assets::Geometry, shaders::Geometry, Buffer>;
+type Geometries = Registry<assets::Geometry, shaders::Geometry, geometry::MirroredGeometry>;
 type Materials = Registry<assets::Material, shaders::Material, materials::Images>;
 
 pub(crate) struct Mirror {
     device: Device,
-    uploader: Uploader,
     cursor: ChangeCursor,
     /// The edit count at which the assets were last up to date. `None` if others are now in use.
     assets_current_at: Option<u64>,
@@ -36,15 +43,26 @@ pub(crate) struct Mirror {
     textures: Textures,
     lights: Lights,
     pub classes: Classes,
+    usage: Usage,
+    revision: u64,
+    /// Whether the last poses were queued for a frame that may never have run.
+    has_unconfirmed_poses: bool,
+    bounds: OnceLock<Bounds>,
+}
+
+/// What the assets in use add up to.
+#[derive(Default)]
+struct Usage {
     cluster_count: u64,
-    lists_in_use: u32,
+    lists: u32,
+    shape_features: u32,
+    layered_features: u32,
 }
 
 impl Mirror {
     pub fn new(device: &Device) -> Result<Self> {
         Ok(Self {
             device: device.clone(),
-            uploader: Uploader::new(device)?,
             cursor: ChangeCursor::default(),
             assets_current_at: None,
             instances: Instances::new(device)?,
@@ -53,17 +71,25 @@ impl Mirror {
             textures: Textures::default(),
             lights: Lights::new(device)?,
             classes: Classes::default(),
-            cluster_count: 0,
-            lists_in_use: 0,
+            usage: Usage::default(),
+            revision: 0,
+            has_unconfirmed_poses: false,
+            bounds: OnceLock::new(),
         })
     }
 
-    /// A scene that has not changed costs the same whatever its size.
-    pub fn sync(&mut self, scene: &Scene, wants_key_light: bool) -> Result<()> {
+    /// A scene that has not changed costs the same whatever its size. Returns the poses that the
+    /// next frame must apply.
+    pub fn sync(
+        &mut self,
+        scene: &Scene,
+        wants_key_light: bool,
+        uploader: &mut Uploader,
+    ) -> Result<Deformations> {
         let everything;
         let changed = match scene.changes_since(&mut self.cursor) {
-            Changes::Entities(changed) => changed,
-            Changes::Everything => {
+            Changes::Entities(changed) if !self.has_unconfirmed_poses => changed,
+            _ => {
                 self.instances.clear(&mut self.geometries, &mut self.materials);
                 self.lights.clear();
                 self.assets_current_at = None;
@@ -71,29 +97,69 @@ impl Mirror {
                 &everything
             }
         };
-        for &entity in changed {
-            if self.instances.update(scene, entity, &mut self.geometries, &mut self.materials) {
-                self.assets_current_at = None;
+        let (edits, mut deformations) = (Some(edit_count()), Deformations::default());
+        if !changed.is_empty() || self.assets_current_at != edits {
+            self.revision += 1;
+            self.bounds.take();
+            self.instances.motions.replace_all(Vec::new());
+            for &entity in changed {
+                if self.instances.update(scene, entity, &mut self.geometries, &mut self.materials) {
+                    self.assets_current_at = None;
+                }
+                self.lights.update(scene, entity);
             }
-            self.lights.update(scene, entity);
+            if self.assets_current_at != edits {
+                self.assets_current_at = None;
+                self.refresh_assets(uploader)?;
+                self.assets_current_at = edits;
+            }
+            self.has_unconfirmed_poses = true;
+            self.instances.update_poses(
+                &self.device,
+                scene,
+                &mut self.geometries,
+                &mut deformations,
+            )?;
+            self.has_unconfirmed_poses = !deformations.is_empty();
         }
         self.lights.refresh(wants_key_light);
-        let edits = Some(edit_count());
-        if self.assets_current_at != edits {
-            self.refresh_assets()?;
-            self.assets_current_at = edits;
-        }
 
-        let Self { device, uploader, .. } = self;
-        self.instances.table.upload(device, uploader)?;
-        self.geometries.table.upload(device, uploader)?;
-        self.materials.table.upload(device, uploader)?;
-        self.lights.table.upload(device, uploader)?;
-        uploader.flush()
+        self.instances.table.upload(&self.device, uploader)?;
+        self.instances.motions.upload(&self.device, uploader)?;
+        self.geometries.table.upload(&self.device, uploader)?;
+        self.materials.table.upload(&self.device, uploader)?;
+        self.lights.table.upload(&self.device, uploader)?;
+        uploader.flush()?;
+        Ok(deformations)
     }
 
-    fn refresh_assets(&mut self) -> Result<()> {
-        let Self { device, uploader, textures, classes, .. } = self;
+    /// Says that the frame which applies the last poses was submitted.
+    pub fn confirm_poses(&mut self) {
+        self.has_unconfirmed_poses = false;
+    }
+
+    /// Grows with each sync that finds a change.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    pub fn lights(&self) -> &Lights {
+        &self.lights
+    }
+
+    /// A box around all that is drawn, which need not be tight.
+    pub fn bounds(&self) -> Bounds {
+        *self.bounds.get_or_init(|| self.instances.bounds(&self.geometries))
+    }
+
+    /// Where the instances that the last revision moved were before it, and how many they are.
+    pub fn import_motions(&self, graph: &mut Graph) -> (BufferHandle, u32) {
+        let motions = &self.instances.motions;
+        (graph.import_buffer("motions", motions.buffer()), motions.rows().len() as u32)
+    }
+
+    fn refresh_assets(&mut self, uploader: &mut Uploader) -> Result<()> {
+        let Self { device, textures, classes, .. } = self;
         self.geometries.refresh(|_| false, |source| geometry::upload(device, uploader, source))?;
         self.materials.refresh(
             |images| images.iter().any(|image| image.is_stale()),
@@ -105,11 +171,21 @@ impl Mirror {
         )?;
         textures.forget_unused();
 
-        let clusters =
-            self.geometries.in_use().map(|(row, users)| u64::from(row.cluster_count) * users);
-        self.cluster_count = clusters.sum();
-        self.lists_in_use = self.materials.in_use().fold(0, |bits, (row, _)| bits | 1 << row.list);
-        classes.set_in_use(self.materials.in_use().map(|(row, _)| row.shading_class));
+        let geometries = || self.geometries.in_use();
+        let materials = || self.materials.in_use().map(|(row, _)| row);
+        let has_points_or_lines =
+            geometries().any(|(row, _)| row.flags & (IS_POINTS | IS_LINES) != 0);
+        let layered = materials().filter(|row| row.list == LIST_LAYERED);
+        self.usage = Usage {
+            cluster_count: geometries()
+                .map(|(row, users)| u64::from(row.cluster_count) * users)
+                .sum(),
+            lists: materials().fold(0, |lists, row| lists | 1 << row.list),
+            shape_features: bits([(FEATURE_POINTS_AND_LINES, has_points_or_lines)]),
+            layered_features: layered.fold(0, |features, row| features | row.features),
+        };
+        let opaque = materials().filter(|row| row.list != LIST_LAYERED);
+        classes.set_in_use(opaque.map(|row| row.shading_class));
         Ok(())
     }
 
@@ -120,16 +196,18 @@ impl Mirror {
             materials: graph.import_buffer("materials", self.materials.table.buffer()),
             lights: graph.import_buffer("lights", self.lights.table.buffer()),
             directional_light_count: self.lights.directional_count,
-            light_count: self.lights.table.rows().len() as u32,
+            unranged_light_count: self.lights.unranged_count,
             texture_features: textures::features(&self.device),
             instance_count: self.instances.table.rows().len() as u32,
-            cluster_count: self.cluster_count,
-            lists_in_use: self.lists_in_use,
+            cluster_count: self.usage.cluster_count,
+            lists_in_use: self.usage.lists,
+            shape_features: self.usage.shape_features,
+            layered_features: self.usage.layered_features,
         }
     }
 }
 
-/// The mirror as one graph sees it. What the tables refer to never changes once it is uploaded.
+/// The mirror as one graph sees it. Each table stands for all that its rows refer to.
 #[derive(Clone, Copy)]
 pub(crate) struct GpuScene {
     instances: BufferHandle,
@@ -137,7 +215,11 @@ pub(crate) struct GpuScene {
     materials: BufferHandle,
     lights: BufferHandle,
     directional_light_count: u32,
-    light_count: u32,
+    unranged_light_count: u32,
+    /// What a shader needs in order to load any of the triangles.
+    pub shape_features: u32,
+    /// All that the blended and transmissive materials need.
+    pub layered_features: u32,
     /// What a shader needs in order to sample textures.
     pub texture_features: u32,
     /// Vacant slots included.
@@ -155,8 +237,17 @@ impl GpuScene {
             materials: pass.read(self.materials),
             lights: pass.read(self.lights),
             directional_light_count: self.directional_light_count,
-            light_count: self.light_count,
+            unranged_light_count: self.unranged_light_count,
         }
+    }
+
+    /// Declares a write to the vertices and clusters of posed geometries.
+    pub fn write_geometries(&self, pass: &mut Bindings) {
+        pass.write(self.geometries);
+    }
+
+    pub fn has_glass(&self) -> bool {
+        self.layered_features & FEATURE_TRANSMISSION != 0
     }
 
     pub fn uses_list(&self, list: u32) -> bool {

@@ -68,6 +68,13 @@ impl<A, Row: Pod, Owned> Registry<A, Row, Owned> {
         Ok(())
     }
 
+    /// The row, version and resources of an asset that has been acquired and refreshed.
+    pub fn uploaded(&self, slot: u32) -> (&Row, u64, &Owned) {
+        let entry = self.entries[slot as usize].as_ref().and_then(|entry| entry.uploaded.as_ref());
+        let (version, owned) = entry.expect("the asset is in use");
+        (&self.table.rows()[slot as usize], *version, owned)
+    }
+
     /// Each row in use, with its number of users.
     pub fn in_use(&self) -> impl Iterator<Item = (&Row, u64)> {
         let entries = self.table.rows().iter().zip(&self.entries);

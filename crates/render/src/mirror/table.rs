@@ -6,7 +6,7 @@ use pyrolith_gpu::{Buffer, Device, Memory, Result, Uploader};
 /// Changed rows this close together are sent in one copy, with the rows between them.
 const MAX_GAP: usize = 16;
 
-pub(super) struct Table<T> {
+pub(crate) struct Table<T> {
     name: &'static str,
     rows: Vec<T>,
     free: Vec<u32>,

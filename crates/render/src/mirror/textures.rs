@@ -55,8 +55,8 @@ impl Textures {
         };
         let smooth = if is_smooth(texture.sampling) { SAMPLER_IS_SMOOTH } else { 0 };
         let texture_use = TextureUse {
-            uv_matrix: texture.transform.matrix2.to_cols_array(),
-            uv_offset: texture.transform.translation.into(),
+            uv_matrix: texture.transform().matrix2.to_cols_array(),
+            uv_offset: texture.transform().translation.into(),
             image: image.image.sampled_index().unwrap_or(0),
             sampler_and_set: sampler.index() | smooth | texture.uv_set.min(0xFFFF) << 16,
         };

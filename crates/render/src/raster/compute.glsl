@@ -15,7 +15,6 @@ struct ScreenTriangle {
 };
 ARRAY(ScreenTriangles, ScreenTriangle, 16);
 
-ARRAY(Pixels, uint64_t, 8);
 
 // Triangles too large for one thread, and the tiles that they are cut into.
 struct TileQueue {
@@ -24,11 +23,6 @@ struct TileQueue {
     WordPairs tiles;
     uint triangle_capacity;
     uint tile_capacity;
-};
-
-struct RasterTarget {
-    Pixels pixels;
-    uvec2 size;
 };
 
 // A tile is shared by a block of threads. Testing a mask is slow, so each gets less of that.

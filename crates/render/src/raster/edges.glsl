@@ -1,7 +1,7 @@
 // Fixed-point edge functions with the top-left rule: Pineda, "A Parallel Algorithm for Polygon
 // Rasterization", 1988. The parameters must hold `scene`, `visible` and `target`.
 
-#include "material.glsl"
+#include "fragments.glsl"
 
 // As in the hardware, so that both rasterizers cover the same pixels.
 const int SUBPIXEL_BITS = 8;
@@ -71,9 +71,7 @@ Writer writer_for(ScreenTriangle t) {
     writer.first_pixel = origin.y * target.size.x + origin.x;
     writer.view_size = visible.views.at[t.view].size;
     if (LIST != LIST_OPAQUE) {
-        writer.triangle = load_triangle(
-            visible.clusters.at[t.id >> TRIANGLE_BITS], t.id,
-            visible.views.at[t.view].eye, visible.views.at[t.view].clip_from_relative);
+        writer.triangle = LOAD_TRIANGLE(visible.clusters.at[t.id >> TRIANGLE_BITS], t.id, visible.views.at[t.view]);
     }
     return writer;
 }
@@ -82,12 +80,15 @@ void write_if_covered(Writer writer, Edges edges, ivec3 values, ivec2 pixel) {
     if ((values.x | values.y | values.z) < 0) return;
     float depth = edges.depth_base + dot(vec3(values), edges.depth_slopes);
     uint index = writer.first_pixel + pixel.y * target.size.x + pixel.x;
-    uint64_t fragment = pack64(uvec2(writer.id, floatBitsToUint(depth)));
-    if (LIST == LIST_MASKED) {
-        // The pixel only ever grows, so a stale read costs time at worst.
-        if (fragment < target.pixels.at[index]) return;
-        Weights weights = weights_at(writer.triangle, uvec2(pixel), writer.view_size);
-        if (coverage(writer.triangle, weights) == 0.0) return;
+    uvec2 fragment = uvec2(writer.id, floatBitsToUint(depth));
+    if (LIST != LIST_OPAQUE) {
+        if (is_hidden(index, fragment.y) || is_hole(writer.triangle, uvec2(pixel), writer.view_size)) return;
     }
-    atomicMax(target.pixels.at[index], fragment);
+    if (IS_SHADOW) {
+        atomicMax(Words(target.pixels).at[index], fragment.y);
+    } else if (LIST == LIST_LAYERED) {
+        add_layer(index, fragment);
+    } else {
+        atomicMax(target.pixels.at[index], pack64(fragment));
+    }
 }

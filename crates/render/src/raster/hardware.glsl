@@ -1,14 +1,11 @@
-// The parameters of the hardware rasterizer's vertex and fragment shader.
-
+// The parameters of the hardware rasterizer. The shader must define PROGRAM, the block's name.
 #include "raster.glsl"
 
-layout(constant_id = 2) const bool HAS_MANY_VIEWS = false;
+layout(constant_id = 3) const bool HAS_MANY_VIEWS = false;
 
-PARAMETERS RasterHardware {
+PARAMETERS PROGRAM {
     SceneTables scene;
     VisibleSet visible;
     WorkPointer work;
-    uvec2 target_size;
+    RasterTarget target;
 };
-
-#include "material.glsl"

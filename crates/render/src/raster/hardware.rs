@@ -2,43 +2,66 @@
 
 use std::mem::offset_of;
 
+use bytemuck::Zeroable;
 use pyrolith_gpu::{Format, ImageDesc, Load};
-use pyrolith_graph::{BufferHandle, Dispatch, Draw};
+use pyrolith_graph::{Bindings, Dispatch, Draw};
 
-use super::argument_offset;
-use crate::cull::Visible;
+use super::{Target, argument_offset, variant};
+use crate::cull::{Purpose, Visible};
 use crate::frame::Frame;
-use crate::shaders::{ChunkList, MergeAttachments, RasterHardware};
+use crate::shaders::{
+    ChunkList, LIST_LAYERED, MergeAttachments, NONE, RasterColorless, RasterIds, RasterTarget,
+};
 
-pub(super) fn draw(
-    frame: &mut Frame,
-    visible: Visible,
-    lists: &[u32],
-    pixels: BufferHandle,
-    size: [u32; 2],
-) {
-    let (graph, scene) = (&mut frame.graph, frame.scene);
-    let ids = graph.image("triangle ids", ImageDesc::new(size, Format::R32Uint));
-    let depths = graph.image("depth", ImageDesc::new(size, Format::Depth32Float));
+const NAME: &str = "rasterize in hardware";
+
+/// Draws `lists` to attachments, and replaces the target's pixels with the result.
+pub(super) fn draw_nearest(frame: &mut Frame, visible: Visible, lists: &[u32], target: Target) {
+    let (scene, size) = (frame.scene, target.size);
+    let depths = frame.graph.image("depth", ImageDesc::new(size, Format::Depth32Float));
+    let ids = (visible.purpose == Purpose::Picture)
+        .then(|| frame.graph.image("triangle ids", ImageDesc::new(size, Format::R32Uint)));
+    let parameters = move |pass: &mut Bindings| RasterIds {
+        scene: scene.read(pass),
+        visible: visible.read(pass),
+        work: pass.read(visible.work),
+        target: RasterTarget { size, ..Zeroable::zeroed() },
+    };
     for &list in lists {
         let load = if list == lists[0] { Load::Clear } else { Load::Keep };
-        let draw =
-            Draw::indirect(size, visible.work, argument_offset(list, offset_of!(ChunkList, draw)))
-                .color(ids, load)
-                .depth(depths, load)
-                .cull_back_faces()
-                .specialized([list, scene.texture_features, (visible.view_count > 1).into()]);
-        graph.draw("rasterize in hardware", draw, move |pass| RasterHardware {
-            scene: scene.read(pass),
-            visible: visible.read(pass),
-            work: pass.read(visible.work),
-            target_size: size,
-        });
+        let draw = triangles(frame, visible, list, size).depth(depths, load);
+        match ids {
+            Some(ids) => frame.graph.draw(NAME, draw.color(ids, load), parameters),
+            None => frame.graph.draw(NAME, draw, move |pass| {
+                bytemuck::cast::<_, RasterColorless>(parameters(pass))
+            }),
+        }
     }
-    graph.compute("merge attachments", Dispatch::pixels(size), move |pass| MergeAttachments {
-        pixels: pass.write(pixels),
-        size,
-        ids: pass.sample(ids),
-        depths: pass.sample(depths),
+    frame.graph.compute("merge attachments", Dispatch::pixels(size), move |pass| {
+        MergeAttachments {
+            pixels: pass.write(target.pixels),
+            size,
+            ids: ids.map_or(NONE, |ids| pass.sample(ids)),
+            depths: pass.sample(depths),
+        }
     });
+}
+
+pub(super) fn draw_layers(frame: &mut Frame, visible: Visible, target: Target) {
+    let (scene, draw) = (frame.scene, triangles(frame, visible, LIST_LAYERED, target.size));
+    frame.graph.draw(NAME, draw, move |pass| RasterColorless {
+        scene: scene.read(pass),
+        visible: visible.read(pass),
+        work: pass.read(visible.work),
+        target: target.write(pass),
+    });
+}
+
+fn triangles(frame: &Frame, visible: Visible, list: u32, size: [u32; 2]) -> Draw {
+    let [_, features, is_shadow] = variant(frame, visible, list);
+    // Even a single shadow view may be only a part of its atlas.
+    let has_many_views = visible.view_count > 1 || visible.purpose == Purpose::Shadows;
+    Draw::indirect(size, visible.work, argument_offset(list, offset_of!(ChunkList, draw)))
+        .cull_back_faces()
+        .specialized([list, features, is_shadow, has_many_views.into()])
 }

@@ -5,12 +5,16 @@ mod hardware;
 
 use std::mem::offset_of;
 
+use bytemuck::Zeroable;
 use pyrolith_gpu::{Adapter, Feature};
-use pyrolith_graph::BufferHandle;
+use pyrolith_graph::{Bindings, BufferHandle};
 
-use crate::cull::Visible;
+use crate::cull::{Purpose, Visible};
 use crate::frame::Frame;
-use crate::shaders::{ChunkList, LIST_MASKED, LIST_OPAQUE, Work};
+use crate::shaders::{
+    self, ChunkList, FEATURE_TRANSMISSION, Fragment, LIST_LAYERED, LIST_MASKED, LIST_OPAQUE,
+    RasterTarget, Work,
+};
 use crate::{Error, Rasterizer, Result};
 
 /// The longest side of a view, which keeps it well inside the compute rasterizer's guard band.
@@ -33,22 +37,110 @@ impl Method {
     }
 }
 
-/// Draws every view into its rectangle of a new visibility buffer of `size` pixels.
-pub(crate) fn rasterize(frame: &mut Frame, visible: Visible, size: [u32; 2]) -> BufferHandle {
-    let pixels = frame.graph.buffer::<u64>("visibility", u64::from(size[0] * size[1]));
-    // Opaque triangles go first, so that the masks which they hide need no test.
-    let lists = [LIST_OPAQUE, LIST_MASKED];
-    let lists: Vec<_> = lists.into_iter().filter(|&list| frame.scene.uses_list(list)).collect();
-    match frame.method {
-        Method::Hardware if !lists.is_empty() => {
-            hardware::draw(frame, visible, &lists, pixels, size)
-        }
-        _ => {
-            frame.graph.clear(pixels);
-            lists.iter().for_each(|&list| compute::draw(frame, visible, list, pixels, size));
+/// What each pixel of the picture shows.
+#[derive(Clone, Copy)]
+pub(crate) struct Seen {
+    pub visible: Visible,
+    /// The depth and id of the nearest opaque surface.
+    pub pixels: BufferHandle,
+    /// What is in front of it, if the scene has blended or transmissive surfaces.
+    pub layers: Option<Layers>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Layers {
+    heads: BufferHandle,
+    fragments: BufferHandle,
+    capacity: u32,
+}
+
+impl Layers {
+    pub fn read(&self, pass: &mut Bindings) -> shaders::Layers {
+        let (heads, fragments) = (pass.read(self.heads), pass.read(self.fragments));
+        shaders::Layers { heads, fragments, capacity: self.capacity, padding: 0 }
+    }
+
+    pub fn write(&self, pass: &mut Bindings) -> shaders::Layers {
+        let (heads, fragments) = (pass.write(self.heads), pass.write(self.fragments));
+        shaders::Layers { heads, fragments, capacity: self.capacity, padding: 0 }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Target {
+    pixels: BufferHandle,
+    size: [u32; 2],
+    layers: Option<Layers>,
+    demand: BufferHandle,
+}
+
+impl Target {
+    fn write(&self, pass: &mut Bindings) -> RasterTarget {
+        RasterTarget {
+            pixels: pass.write(self.pixels),
+            size: self.size,
+            layers: self.layers.map_or(Zeroable::zeroed(), |layers| layers.write(pass)),
+            demand: pass.write(self.demand),
         }
     }
-    pixels
+}
+
+/// Draws every view into its rectangle of a new visibility buffer of `size` pixels.
+pub(crate) fn rasterize(frame: &mut Frame, visible: Visible, size: [u32; 2]) -> Seen {
+    let area = u64::from(size[0] * size[1]);
+    let pixels = frame.graph.buffer::<u64>("visibility", area);
+    let target = Target { pixels, size, layers: None, demand: frame.demand };
+    draw_nearest(frame, visible, target);
+    let layers = frame.scene.uses_list(LIST_LAYERED).then(|| {
+        let capacity = frame.capacities.fragments;
+        let heads = frame.graph.buffer::<u32>("first layers", area);
+        let fragments = frame.graph.buffer::<Fragment>("layers", u64::from(capacity) + 1);
+        frame.graph.clear(heads);
+        let layers = Layers { heads, fragments, capacity };
+        let target = Target { layers: Some(layers), ..target };
+        match frame.method {
+            Method::Hardware => hardware::draw_layers(frame, visible, target),
+            Method::Compute => compute::draw(frame, visible, LIST_LAYERED, target),
+        }
+        layers
+    });
+    Seen { visible, pixels, layers }
+}
+
+/// Draws every view into its rectangle of `depths`, which has a word for each of `size` pixels.
+pub(crate) fn rasterize_depth(
+    frame: &mut Frame,
+    visible: Visible,
+    depths: BufferHandle,
+    size: [u32; 2],
+) {
+    draw_nearest(
+        frame,
+        visible,
+        Target { pixels: depths, size, layers: None, demand: frame.demand },
+    );
+}
+
+fn draw_nearest(frame: &mut Frame, visible: Visible, target: Target) {
+    let masks_layers = visible.purpose == Purpose::Shadows && frame.scene.uses_list(LIST_LAYERED);
+    let is_used = |&list: &u32| frame.scene.uses_list(list) || list == LIST_MASKED && masks_layers;
+    // Opaque triangles go first, so that the masks which they hide need no test.
+    let lists: Vec<_> = [LIST_OPAQUE, LIST_MASKED].into_iter().filter(is_used).collect();
+    if frame.method == Method::Hardware && !lists.is_empty() {
+        hardware::draw_nearest(frame, visible, &lists, target);
+    } else {
+        frame.graph.clear(target.pixels);
+        lists.iter().for_each(|&list| compute::draw(frame, visible, list, target));
+    }
+}
+
+/// The specialization constants of `raster.glsl`.
+fn variant(frame: &Frame, visible: Visible, list: u32) -> [u32; 3] {
+    let needed = match visible.purpose {
+        Purpose::Picture => frame.scene.shape_features,
+        Purpose::Shadows => frame.scene.layered_features & FEATURE_TRANSMISSION,
+    };
+    [list, frame.scene.texture_features | needed, (visible.purpose == Purpose::Shadows).into()]
 }
 
 /// Where in [`Work`] a list's `field` is.

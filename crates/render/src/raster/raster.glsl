@@ -1,9 +1,20 @@
 // What both rasterizers share.
 
-#include "visibility.glsl"
+#include "layers.glsl"
 
 layout(constant_id = 0) const uint LIST = LIST_OPAQUE;
 layout(constant_id = 1) const uint FEATURES = 0;
+// A shadow map's pixel is the bits of its depth alone.
+layout(constant_id = 2) const bool IS_SHADOW = false;
+
+ARRAY(Pixels, uint64_t, 8);
+
+struct RasterTarget {
+    Pixels pixels;
+    uvec2 size;
+    Layers layers;
+    DemandPointer demand;
+};
 
 // The id of the `number`th triangle of this variant's list.
 uint listed_triangle(VisibleSet visible, WorkPointer work, uint number) {

@@ -9,7 +9,6 @@ PARAMETERS RasterTiles {
     TileQueue queue;
     RasterTarget target;
     WorkPointer work;
-    DemandPointer demand;
 };
 
 #include "edges.glsl"
@@ -36,8 +35,8 @@ void draw_tile(uvec2 tile, int thread) {
 void main() {
     uint wanted = work.value.lists[LIST].tile_count;
     if (gl_GlobalInvocationID.x == 0) {
-        atomicMax(demand.value.tiles, wanted);
-        atomicMax(demand.value.large_triangles, work.value.lists[LIST].large_count);
+        atomicMax(target.demand.value.tiles, wanted);
+        atomicMax(target.demand.value.large_triangles, work.value.lists[LIST].large_count);
     }
     const uint per_group = RASTER_GROUP / TILE_THREADS;
     uint count = min(wanted, queue.tile_capacity);

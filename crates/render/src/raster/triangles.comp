@@ -85,9 +85,7 @@ void rasterize(uint id) {
     VisibleCluster cluster;
     if (!load_cluster(visible, id, cluster)) return;
     uvec2 view_size = visible.views.at[cluster.view].size;
-    vec4 clip[3] = load_triangle(
-        cluster, id, visible.views.at[cluster.view].eye,
-        visible.views.at[cluster.view].clip_from_relative).clip;
+    vec4 clip[3] = LOAD_TRIANGLE(cluster, id, visible.views.at[cluster.view]).clip;
 
     vec2 guard = 2.0 * GUARD_BAND / vec2(view_size);
     bool is_whole = is_inside_planes(clip[0], guard) && is_inside_planes(clip[1], guard)

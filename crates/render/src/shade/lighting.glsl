@@ -1,50 +1,108 @@
-// How much light a surface sends to the eye. The parameters must hold `scene`, `view` and `ambient`.
+// How much light a surface sends to the eye. The parameters must hold `scene`, `camera`, `visible`
+// and `illumination`.
+#include "lobes.glsl"
+#include "incident.glsl"
 
 // Below this, the highlight of a punctual light is smaller than a pixel and outgrows a half float.
 const float MIN_ROUGHNESS = 0.045;
 
-// GGX with height-correlated masking, over Lambert: appendix B of the glTF 2.0 specification.
-vec3 reflected(Surface s, vec3 f0, vec3 to_eye, vec3 to_light) {
-    float n_dot_l = dot(s.normal, to_light);
-    if (n_dot_l <= 0.0) return vec3(0.0);
-    vec3 halfway = normalize_or(to_eye + to_light, s.normal);
-    float n_dot_v = abs(dot(s.normal, to_eye));
-    float alpha2 = square(square(max(s.roughness, MIN_ROUGHNESS)));
-    float distribution = alpha2 / (PI * square(square(dot(s.normal, halfway)) * (alpha2 - 1.0) + 1.0));
-    float visibility = 0.5 / (n_dot_l * sqrt(square(n_dot_v) * (1.0 - alpha2) + alpha2)
-        + n_dot_v * sqrt(square(n_dot_l) * (1.0 - alpha2) + alpha2));
-    vec3 fresnel = mix(f0, vec3(1.0), pow(saturate(1.0 - dot(to_eye, halfway)), 5.0));
-    vec3 diffuse = (1.0 - fresnel) * s.base_color * (1.0 - s.metallic) / PI;
-    return (diffuse + fresnel * distribution * visibility) * n_dot_l;
+float alpha_of(float roughness) {
+    return square(max(roughness, MIN_ROUGHNESS));
 }
 
-// A sky over a darker ground. `sharpness` is 1 for a mirror and 0 for a matt surface.
-vec3 ambient_light(vec3 direction, float sharpness) {
-    float sky = saturate(0.5 + 0.5 * direction.y * (1.0 + 4.0 * sharpness));
-    return ambient * mix(vec3(0.30, 0.28, 0.26), vec3(0.95, 1.0, 1.05), sky);
+// The GGX lobe times n·l, without its Fresnel term.
+float glossy(vec3 normal, vec3 to_eye, vec3 to_light, vec3 halfway, float roughness) {
+    float n_dot_l = saturate(dot(normal, to_light)), alpha = alpha_of(roughness);
+    return ggx_distribution(saturate(dot(normal, halfway)), alpha) * ggx_visibility(n_dot_l, facing(normal, to_eye), alpha) * n_dot_l;
 }
 
-vec3 radiance(Surface s, vec3 relative, vec3 to_eye) {
-    vec3 f0 = mix(vec3(0.04), s.base_color, s.metallic);
-    float grazing = pow(saturate(1.0 - abs(dot(s.normal, to_eye))), 5.0);
-    vec3 specular = mix(f0, max(vec3(1.0 - s.roughness), f0), grazing);
-    vec3 sum = s.emissive + s.occlusion * (
-        specular * ambient_light(reflect(-to_eye, s.normal), square(1.0 - s.roughness))
-        + (1.0 - specular) * s.base_color * (1.0 - s.metallic) * ambient_light(s.normal, 0.0));
+float brushed(Surface s, Lobes lobes, vec3 to_eye, vec3 to_light, vec3 halfway) {
+    mat3 axes = mat3(s.anisotropy_direction, cross(s.normal, s.anisotropy_direction), s.normal);
+    vec2 alphas = vec2(mix(alpha_of(s.roughness), 1.0, square(s.anisotropy)), alpha_of(s.roughness));
+    vec3 local_light = to_light * axes;
+    return anisotropic_ggx(vec3((to_eye * axes).xy, lobes.n_dot_v), local_light, halfway * axes, alphas) * local_light.z;
+}
 
-    for (uint i = 0; i < scene.directional_light_count; i++) {
-        sum += scene.lights.at[i].intensity * reflected(s, f0, to_eye, -scene.lights.at[i].direction);
+// What reaches the eye for each lux from one direction.
+vec3 scattered(Surface s, Lobes lobes, vec3 to_eye, vec3 to_light) {
+    vec3 halfway = normalize_or(to_eye + to_light, s.normal), sum = vec3(0.0);
+    float n_dot_l = dot(s.normal, to_light), grazing = schlick_weight(dot(to_eye, halfway));
+    if (n_dot_l > 0.0) {
+        float lobe = HAS_FEATURE(FEATURE_ANISOTROPY)
+            ? brushed(s, lobes, to_eye, to_light, halfway)
+            : glossy(s.normal, to_eye, to_light, halfway, s.roughness);
+        sum = lobes.diffuse * (n_dot_l / PI) + mix(lobes.f0, lobes.f90, grazing) * lobe;
+        if (HAS_FEATURE(FEATURE_SHEEN)) {
+            sum += lobes.sheen * sheen_lobe(n_dot_l, lobes.n_dot_v, dot(s.normal, halfway), s.sheen_roughness);
+        }
+    } else {
+        if (HAS_FEATURE(FEATURE_DIFFUSE_TRANSMISSION)) sum = lobes.diffuse_from_behind * (-n_dot_l / PI);
+        if (HAS_FEATURE(FEATURE_TRANSMISSION)) {
+            vec3 mirrored = reflect(to_light, s.normal);
+            sum += lobes.transmittance * glossy(s.normal, to_eye, mirrored, normalize_or(to_eye + mirrored, s.normal), transmission_roughness(s));
+        }
     }
-    // The falloff that KHR_lights_punctual recommends.
-    for (uint i = scene.directional_light_count; i < scene.light_count; i++) {
-        vec3 offset = scene.lights.at[i].position - view.eye - relative;
-        float distance2 = max(dot(offset, offset), 1e-12);
-        float window = 1.0 - square(distance2 * scene.lights.at[i].inverse_range2);
-        if (window <= 0.0) continue;
-        Light light = scene.lights.at[i];
-        vec3 to_light = offset * inversesqrt(distance2);
-        float cone = square(saturate(light.cone_offset - dot(light.direction, to_light) * light.cone_scale));
-        sum += light.intensity * (window * cone / distance2) * reflected(s, f0, to_eye, to_light);
+    if (HAS_FEATURE(FEATURE_CLEARCOAT)) {
+        sum += lobes.clearcoat * mix(CLEARCOAT_F0, 1.0, grazing) * glossy(s.clearcoat_normal, to_eye, to_light, halfway, s.clearcoat_roughness);
     }
     return sum;
+}
+
+vec3 reflected_environment(vec3 normal, vec3 to_eye, float roughness) {
+    // A rough lobe leans from the mirror direction towards the normal.
+    vec3 direction = mix(reflect(-to_eye, normal), normal, square(square(roughness)));
+    return environment_light(illumination.environment, direction, roughness);
+}
+
+// Grooves stretch a reflection as a cylinder would: the bent normal of KHR_materials_anisotropy.
+vec3 reflecting_normal(Surface s, vec3 to_eye) {
+    if (!HAS_FEATURE(FEATURE_ANISOTROPY)) return s.normal;
+    vec3 groove = cross(s.normal, s.anisotropy_direction), across = to_eye - groove * dot(groove, to_eye);
+    return normalize_or(mix(across, s.normal, square(square(1.0 - s.anisotropy * (1.0 - s.roughness)))), s.normal);
+}
+
+// `open` is the share of the environment that the point sees.
+vec3 ambient_light(Surface s, Lobes lobes, vec3 to_eye, float open) {
+    vec3 diffuse = lobes.diffuse * environment_light(illumination.environment, s.normal, 1.0);
+    if (HAS_FEATURE(FEATURE_DIFFUSE_TRANSMISSION)) {
+        diffuse += lobes.diffuse_from_behind * environment_light(illumination.environment, -s.normal, 1.0);
+    }
+    vec3 specular = lobes.specular_albedo * reflected_environment(reflecting_normal(s, to_eye), to_eye, s.roughness);
+    if (HAS_FEATURE(FEATURE_SHEEN)) specular += lobes.sheen_albedo * reflected_environment(s.normal, to_eye, s.sheen_roughness);
+    if (HAS_FEATURE(FEATURE_CLEARCOAT)) {
+        specular += lobes.clearcoat_albedo * reflected_environment(s.clearcoat_normal, to_eye, s.clearcoat_roughness);
+    }
+    if (HAS_OPTION(OPTION_OCCLUSION)) {
+        // The occluders are taken to be as bright as the surface, and to hand light on among themselves.
+        diffuse *= open / (1.0 - min(lobes.diffuse, 0.6) * (1.0 - open));
+        // Lagarde and de Rousiers, "Moving Frostbite to Physically Based Rendering", 2014.
+        specular *= saturate(pow(lobes.n_dot_v + open, exp2(-16.0 * square(s.roughness) - 1.0)) - 1.0 + open);
+    }
+    return (diffuse + specular) * s.occlusion;
+}
+
+// All but what comes straight through glass, exposed.
+vec3 radiance(Surface s, Lobes lobes, Point point, float open) {
+    vec3 sum = s.emissive * (1.0 - lobes.clearcoat_albedo);
+    if (s.is_unlit) return clamp((sum + s.base_color) * illumination.exposure, 0.0, LARGEST_HALF);
+    if (HAS_OPTION(OPTION_ENVIRONMENT)) sum += ambient_light(s, lobes, point.to_eye, open);
+    LightWalk walk = walk_lights(point);
+    for (uint index; next_light(walk, point, index);) {
+        vec3 to_light, light = illuminance(index, point, to_light);
+        light *= scattered(s, lobes, point.to_eye, to_light);
+        if (HAS_OPTION(OPTION_SHADOWS) && max_component(light) > 0.0) {
+            bool comes_through = HAS_FEATURE(FEATURE_DIFFUSE_TRANSMISSION | FEATURE_TRANSMISSION) && dot(s.normal, to_light) < 0.0;
+            light *= share_past_shadows(index, point, to_light, comes_through ? -1.0 : 1.0);
+        }
+        sum += light;
+    }
+    return clamp(sum * illumination.exposure, 0.0, LARGEST_HALF);
+}
+
+Surface surface_seen(Triangle triangle, Weights weights, uvec2 pixel, out Point point) {
+    vec3 position = position_at(triangle, weights), to_eye = direction_to_eye(camera, position);
+    Frame frame = frame_at(triangle, weights, to_eye);
+    vec3 bulge = HAS_OPTION(OPTION_SHADOWS) ? bulge_at(triangle, weights, frame) : vec3(0.0);
+    point = Point(pixel, position, to_eye, frame.face_normal, bulge);
+    return surface(triangle, weights, frame);
 }

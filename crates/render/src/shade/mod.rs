@@ -1,31 +1,36 @@
 //! Shades the visibility buffer in compute, with one pipeline for each material class.
 
+mod illumination;
+mod layers;
+
 use bytemuck::Zeroable;
 use pyrolith_gpu::{Format, ImageDesc};
-use pyrolith_graph::{BufferHandle, Dispatch, ImageHandle};
+use pyrolith_graph::{Dispatch, ImageHandle};
 
-use crate::cull::Visible;
+pub(crate) use self::illumination::Illumination;
+pub(crate) use self::layers::shade_layers;
+use crate::Background;
 use crate::frame::Frame;
+use crate::raster::Seen;
 use crate::shaders::{
-    Bin, ClassBins, ClassifyTiles, SHADE_TILE_HEIGHT, SHADE_TILE_WIDTH, Shade, View,
+    Bin, CameraView, ClassBins, ClassifyTiles, PaintBackground, SHADE_TILE_HEIGHT,
+    SHADE_TILE_WIDTH, Shade,
 };
-use crate::{Environment, Settings};
 
-/// Returns premultiplied, exposed, linear light.
-pub(crate) fn shade(
+/// Returns the premultiplied, exposed, linear light of opaque surfaces and the background.
+pub(crate) fn shade_opaque(
     frame: &mut Frame,
-    settings: &Settings,
-    view: View,
-    visible: Visible,
-    pixels: BufferHandle,
+    camera: CameraView,
+    Seen { visible, pixels, .. }: Seen,
+    illumination: Illumination,
 ) -> ImageHandle {
-    let (graph, scene, size) = (&mut frame.graph, frame.scene, view.size);
+    let (graph, scene, size) = (&mut frame.graph, frame.scene, camera.view.size);
     let color = graph.image("scene colour", ImageDesc::new(size, Format::Rgba16Float));
     let capacity = size[0].div_ceil(SHADE_TILE_WIDTH) * size[1].div_ceil(SHADE_TILE_HEIGHT);
-    let classes = frame.classes.in_use();
+    let classes = frame.mirror.classes.in_use();
     let class_bins = move |bins, tiles| ClassBins { bins, tiles, capacity, classes };
 
-    let features = frame.classes.features_in_use();
+    let features = frame.mirror.classes.features_in_use();
     let binned = (features.len() > 1).then(|| {
         let empty = Bin { dispatch: [0, 1, 1], tile_count: 0 };
         let bins = graph.upload("class bins", &vec![empty; features.len()]);
@@ -41,15 +46,15 @@ pub(crate) fn shade(
         (bins, tiles)
     });
 
-    let exposure = settings.exposure.exp2();
-    let ambient = if settings.environment == Environment::Studio { 0.6 } else { 0.0 };
     for (bin, features) in (0..).zip(features) {
         let dispatch = binned.map_or(Dispatch::pixels(size), |(bins, _)| {
             Dispatch::indirect(bins, u64::from(bin) * size_of::<Bin>() as u64)
         });
-        let dispatch = dispatch.specialized([features, binned.is_some().into()]);
-        graph.compute("shade", dispatch, move |pass| Shade {
-            view,
+        let variant =
+            [features | scene.shape_features, illumination.options(), binned.is_some().into()];
+        graph.compute("shade", dispatch.specialized(variant), move |pass| Shade {
+            camera,
+            illumination: illumination.read(pass),
             scene: scene.read(pass),
             visible: visible.read(pass),
             binned: binned
@@ -57,8 +62,19 @@ pub(crate) fn shade(
             pixels: pass.read(pixels),
             bin,
             color: pass.store(color),
-            exposure,
-            ambient,
+        });
+    }
+
+    let shows_environment = frame.settings.background == Background::Environment;
+    if shows_environment || camera.ground_drop > 0.0 {
+        let dispatch = Dispatch::pixels(size).specialized([0, illumination.options()]);
+        graph.compute("paint background", dispatch, move |pass| PaintBackground {
+            camera,
+            scene: scene.read(pass),
+            illumination: illumination.read(pass),
+            pixels: pass.read(pixels),
+            shows_environment: shows_environment.into(),
+            color: pass.store(color),
         });
     }
     color

@@ -3,19 +3,18 @@
 use std::f32::consts::PI;
 
 use glam::{Quat, Vec3};
-use pyrolith_assets::{Image, Light, Material, Slot, Texture, Transform};
+use pyrolith_assets::{Image, Light, Material, Slot, Texture, Transform, shapes};
 use pyrolith_render::{Background, ToneMap};
-use pyrolith_scene::Scene;
+use pyrolith_scene::{Camera, Scene};
 
 use crate::support::*;
 
 const SIDE: u32 = 33;
 const MIDDLE: [u32; 2] = [16, 16];
 
-/// glTF's BRDF times the cosine, for a fully rough dielectric of albedo 0.5 seen along its normal.
+/// Lambert's law, for the albedo of `matt`.
 fn response(to_light: Vec3) -> f32 {
-    let fresnel = 0.04 + 0.96 * (1.0 - (to_light + Vec3::Z).normalize().z).powi(5);
-    ((1.0 - fresnel) * 0.5 + fresnel * 0.5 / (1.0 + to_light.z)) / PI * to_light.z
+    0.5 / PI * to_light.z
 }
 
 fn lit(material: Material, light: Light, at: Transform) -> Image {
@@ -25,7 +24,7 @@ fn lit(material: Material, light: Light, at: Transform) -> Image {
 }
 
 fn matt() -> Material {
-    Material::dielectric(Vec3::splat(0.5), 1.0)
+    lambert(0.5)
 }
 
 /// The point of the plane that column `x` of the middle row shows.
@@ -55,6 +54,56 @@ fn point_and_spot_lights_fade_with_distance_range_and_angle() {
         assert_shows(&bulb, [x, 16], unlimited * (1.0 - (distance / range).powi(4)).max(0.0));
         let cone = ((to_light.z - outer.cos()) / (inner.cos() - outer.cos())).clamp(0.0, 1.0);
         assert_shows(&spot, [x, 16], unlimited * cone * cone);
+    }
+}
+
+/// The specification's BRDF has one bounce, and a smooth metal has hardly any more.
+#[test]
+fn a_highlight_is_that_of_the_specification() {
+    let (color, alpha2) = (Vec3::new(0.9, 0.6, 0.2), 0.3f32.powi(4));
+    let mut scene = scene_of(quad(1.0), Material::metal(color, 0.3));
+    scene.spawn(Transform::at(Vec3::Z)).with(Light::point(1.0));
+    let image = render(&scene, square_on(), &plain(), [SIDE; 2]);
+    for pixel in pixels_of(&image) {
+        let (to_light, distance) = (Vec3::Z - point_in(&image, pixel)).normalize_and_length();
+        let n_dot_h = (to_light + Vec3::Z).normalize().z;
+        let distribution = alpha2 / (PI * (n_dot_h * n_dot_h * (alpha2 - 1.0) + 1.0).powi(2));
+        let masking =
+            1.0 / (to_light.z + (alpha2 + (1.0 - alpha2) * to_light.z.powi(2)).sqrt()) / 2.0;
+        let fresnel = color.lerp(Vec3::ONE, (1.0 - n_dot_h).powi(5));
+        assert_light(
+            &image,
+            pixel,
+            fresnel * distribution * masking * to_light.z / distance.powi(2),
+            0.015,
+        );
+    }
+}
+
+#[test]
+fn no_light_is_dropped_from_a_crowd_or_for_being_far_away() {
+    let mut random = fastrand::Rng::with_seed(15);
+    let mut scene = scene_of(shapes::plane(4000.0), matt());
+    let mut lights = Vec::new();
+    for index in 0..1500 {
+        // Half crowd in front of the camera, and the others recede for a kilometre.
+        let depth = if index % 2 == 0 { 3.0 + random.f32() } else { 1000f32.powf(random.f32()) };
+        let at = Vec3::new(random.f32() - 0.5, 0.05 + 0.1 * random.f32(), -1.0) * depth;
+        let light = Light::point(depth * depth * 1e-3).with_range(depth * 0.3);
+        scene.spawn(Transform::at(at)).with(light);
+        lights.push((at, light));
+    }
+    let camera =
+        Camera::looking_at(Vec3::Y, Vec3::new(0.0, 1.0, -1.0)).with_fov(2.0 * 0.5f32.atan());
+    let image = render(&scene, camera, &plain(), [100; 2]);
+    for pixel in pixels_of(&image).filter(|&[_, y]| y > 50) {
+        let ray = (point_in(&image, pixel) / 2.0).with_z(-1.0);
+        let shares = lights.iter().map(|(at, light)| {
+            let (to_light, distance) = (at - (Vec3::Y - ray / ray.y)).normalize_and_length();
+            let window = (1.0 - (distance / light.range.unwrap()).powi(4)).max(0.0);
+            light.intensity * window / distance.powi(2) * to_light.y * 0.5 / PI
+        });
+        assert_light(&image, pixel, Vec3::splat(shares.sum()), 0.01);
     }
 }
 

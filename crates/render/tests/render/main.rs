@@ -1,8 +1,15 @@
 //! The renderer on a real driver, under validation, against maths.
 
 mod changes;
+mod deformation;
+mod environment;
+mod layers;
 mod lighting;
+mod materials;
 mod rasterizers;
 mod ray_cast;
+mod shadows;
+mod stills;
 mod support;
+mod temporal;
 mod textures;

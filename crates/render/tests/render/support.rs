@@ -1,7 +1,9 @@
 //! What the tests build their scenes from.
 
+use std::f32::consts::{PI, TAU};
+
 use glam::Vec3;
-use pyrolith_assets::{Geometry, Image, Lens, Material, Mesh, Transform, Vertices};
+use pyrolith_assets::{Geometry, HdrImage, Image, Lens, Material, Mesh, Transform, Vertices};
 use pyrolith_render::{Background, Environment, Rasterizer, Renderer, Settings, ToneMap};
 use pyrolith_scene::{Camera, Entity, Scene};
 use pyrolith_testing::with_device;
@@ -19,6 +21,7 @@ pub fn plain() -> Settings {
     settings.background = Background::Transparent;
     settings.tone_map = ToneMap::Linear;
     settings.samples = 1;
+    (settings.shadows, settings.ambient_occlusion) = (false, false);
     settings
 }
 
@@ -74,4 +77,59 @@ pub fn assert_shows(image: &Image, [x, y]: [u32; 2], expected: impl Into<Vec3>) 
     };
     let shown = pixel.map(linear);
     assert!((0..3).all(near), "({x}, {y}) shows {shown:?} rather than {expected}");
+}
+
+pub fn render(scene: &Scene, camera: Camera, settings: &Settings, size: [u32; 2]) -> HdrImage {
+    with_renderer(|renderer| renderer.render_linear(scene, &camera, settings, size).unwrap())
+}
+
+pub fn light_at(image: &HdrImage, [x, y]: [u32; 2]) -> Vec3 {
+    Vec3::from_slice(&image.pixel(x, y))
+}
+
+/// Asserts that a pixel holds some light, to within a share of it or of 0.01.
+#[track_caller]
+pub fn assert_light(image: &HdrImage, pixel: [u32; 2], expected: impl Into<Vec3>, share: f32) {
+    let (found, expected) = (light_at(image, pixel), expected.into());
+    let is_near = (found - expected).abs().cmple(expected.max(Vec3::splat(0.01)) * share).all();
+    assert!(is_near, "{pixel:?} holds {found} rather than {expected}");
+}
+
+pub fn pixels_of(image: &HdrImage) -> impl Iterator<Item = [u32; 2]> + use<> {
+    let [width, height] = image.size();
+    (0..height).flat_map(move |y| (0..width).map(move |x| [x, y]))
+}
+
+/// The point of the plane z = 0 that [`square_on`] sees in a pixel of a square image.
+pub fn point_in(image: &HdrImage, [x, y]: [u32; 2]) -> Vec3 {
+    let [x, y] = [x, y].map(|i| (2 * i + 1) as f32 / image.size()[0] as f32 - 1.0);
+    Vec3::new(x, -y, 0.0)
+}
+
+/// A material with one or more fields changed.
+pub fn changed(mut material: Material, change: impl FnOnce(&mut Material)) -> Material {
+    change(&mut material);
+    material
+}
+
+/// Reflects as Lambert's law says, and in no other way.
+pub fn lambert(albedo: f32) -> Material {
+    changed(Material::dielectric(Vec3::splat(albedo), 1.0), |m| m.specular = 0.0)
+}
+
+/// Plain settings, under an environment with this radiance from each direction.
+pub fn surrounded_by(radiance: impl Fn(Vec3) -> Vec3 + Sync) -> Settings {
+    let image = HdrImage::from_fn([512, 256], |x, y| {
+        let (around, down) =
+            (((x as f32 + 0.5) / 512.0 - 0.5) * TAU, (y as f32 + 0.5) / 256.0 * PI);
+        let direction = Vec3::new(down.sin() * around.cos(), down.cos(), down.sin() * around.sin());
+        radiance(direction).extend(1.0).into()
+    });
+    let mut settings = plain();
+    settings.environment = Environment::Panorama(image.into());
+    settings
+}
+
+pub fn shining_from(direction: impl Into<Vec3>) -> Transform {
+    Transform::at(direction).looking_at(Vec3::ZERO, Vec3::Y)
 }

@@ -1,6 +1,6 @@
 //! Texture coordinates, filtering and masks.
 
-use glam::{Affine2, Vec2, Vec3};
+use glam::{Vec2, Vec3};
 use pyrolith_assets::{AlphaMode, Filter, Image, Sampling, Slot, Texture, Transform, Wrap, shapes};
 use pyrolith_scene::{Camera, Scene};
 
@@ -37,8 +37,7 @@ fn each_wrap_mode_continues_a_texture_in_its_own_way() {
         [(Wrap::Repeat, [0, 1, 0, 1]), (Wrap::Mirror, [0, 1, 1, 0]), (Wrap::Clamp, [0, 1, 1, 1])];
     for (wrap, expected) in modes {
         let mut texture = blocky(Image::from_fn([2, 1], |x, _| grey(255 * x as u8)));
-        (texture.sampling.wrap, texture.transform) =
-            ([wrap; 2], Affine2::from_scale(Vec2::splat(2.0)));
+        (texture.sampling.wrap, texture.scale) = ([wrap; 2], Vec2::splat(2.0));
         let image = show(&screen(texture), square_on(), [4; 2]);
         assert_eq!([0, 1, 2, 3].map(|x| image.pixel(x, 0)[0] / 255), expected, "{wrap:?}");
     }

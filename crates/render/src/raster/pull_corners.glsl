@@ -1,7 +1,7 @@
-#version 460
-// Pulls each corner of each listed triangle. Padding collapses to a point.
+// The vertex shader. It pulls each corner of each listed triangle. Padding collapses to a point.
 
 #include "hardware.glsl"
+#include "triangle.glsl"
 
 layout(location = 0) flat out uint out_id;
 out gl_PerVertex {
@@ -10,9 +10,7 @@ out gl_PerVertex {
 };
 
 vec4 corner_position(uint id, VisibleCluster cluster) {
-    vec4 clip[3] = load_triangle(
-        cluster, id, visible.views.at[cluster.view].eye,
-        visible.views.at[cluster.view].clip_from_relative).clip;
+    vec4 clip[3] = LOAD_TRIANGLE(cluster, id, visible.views.at[cluster.view]).clip;
     // The pipeline drops back faces, so what must be drawn is wound to face the front.
     bool reverse = (cluster.bits & VISIBLE_DOUBLE_SIDED) != 0
         ? dot(clip[0].xyw, cross(clip[1].xyw - clip[0].xyw, clip[2].xyw - clip[0].xyw)) > 0.0
@@ -31,8 +29,8 @@ void main() {
         if (HAS_MANY_VIEWS) {
             // One viewport serves all views, so each is moved to its rectangle and cut at its sides.
             inside = position.w + vec4(position.xy, -position.xy);
-            vec2 origin = vec2(visible.views.at[cluster.view].origin) / vec2(target_size);
-            vec2 size = vec2(visible.views.at[cluster.view].size) / vec2(target_size);
+            vec2 origin = vec2(visible.views.at[cluster.view].origin) / vec2(target.size);
+            vec2 size = vec2(visible.views.at[cluster.view].size) / vec2(target.size);
             position.xy = position.xy * size + position.w * (2.0 * origin + size - 1.0);
         }
     }

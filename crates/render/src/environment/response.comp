@@ -1,0 +1,38 @@
+#version 460
+// Tabulates response(): Karis, "Real Shading in Unreal Engine 4", 2013.
+#include "environment.glsl"
+#include "microfacet.glsl"
+
+layout(local_size_x = 8, local_size_y = 8) in;
+
+PARAMETERS TabulateResponse {
+    uint table;
+};
+
+const uint SAMPLES = 512;
+
+// Dupuy and Benyoub, "Sampling Visible GGX Normals with Spherical Caps", 2023.
+vec3 visible_normal(vec3 to_eye, float alpha, vec2 around, float height) {
+    vec3 stretch = vec3(alpha, alpha, 1.0), stretched = normalize(to_eye * stretch);
+    float z = mix(-stretched.z, 1.0, height);
+    return normalize((vec3(around * sqrt(saturate(1.0 - z * z)), z) + stretched) * stretch);
+}
+
+void main() {
+    vec2 at = vec2(gl_GlobalInvocationID.xy) / (RESPONSE_SIDE - 1);
+    float n_dot_v = max(square(at.x), 1e-3), alpha = max(square(at.y), 1e-4);
+    vec3 to_eye = vec3(sqrt(1.0 - square(n_dot_v)), 0.0, n_dot_v), sum = vec3(0.0);
+    // Turns the lobe's masking and shadowing into shadowing alone.
+    float unmask = 2.0 * (n_dot_v + sqrt(mix(square(n_dot_v), 1.0, square(alpha))));
+    for (uint i = 0; i < SAMPLES; i++) {
+        float height = (i + 0.5) / SAMPLES, angle = 2.0 * PI * float(bitfieldReverse(i)) / 4294967296.0;
+        vec2 around = vec2(cos(angle), sin(angle));
+        vec3 halfway = visible_normal(to_eye, alpha, around, height);
+        float n_dot_l = reflect(-to_eye, halfway).z, grazing = schlick_weight(dot(to_eye, halfway));
+        if (n_dot_l > 0.0) sum.xy += vec2(1.0 - grazing, grazing) * ggx_visibility(n_dot_l, n_dot_v, alpha) * n_dot_l * unmask;
+
+        vec3 to_light = vec3(around * sqrt(1.0 - square(height)), height);
+        sum.z += 2.0 * PI * sheen_lobe(height, n_dot_v, normalize(to_eye + to_light).z, at.y);
+    }
+    store(table, gl_GlobalInvocationID.xy, vec4(min(sum / SAMPLES, 1.0), 0.0));
+}

@@ -1,0 +1,107 @@
+// A material as the GPU mirrors it. The fields are those of `pyrolith_assets::Material`.
+#include "prelude.glsl"
+
+const uint SAMPLER_INDEX_MASK = 0x7FFF;
+const uint SAMPLER_IS_SMOOTH = 0x8000;
+
+struct TextureUse {
+    // The columns of a 2×2 matrix.
+    vec4 uv_matrix;
+    vec2 uv_offset;
+    uint image;
+    // The sampler in the low half, and the set of coordinates in the high half.
+    uint sampler_and_set;
+};
+
+const uint SLOT_BASE_COLOR = 0;
+const uint SLOT_METALLIC_ROUGHNESS = 1;
+const uint SLOT_NORMAL = 2;
+const uint SLOT_OCCLUSION = 3;
+const uint SLOT_EMISSIVE = 4;
+const uint SLOT_SPECULAR = 5;
+const uint SLOT_SPECULAR_COLOR = 6;
+const uint SLOT_SPECULAR_GLOSSINESS = 7;
+const uint SLOT_CLEARCOAT = 8;
+const uint SLOT_CLEARCOAT_ROUGHNESS = 9;
+const uint SLOT_CLEARCOAT_NORMAL = 10;
+const uint SLOT_SHEEN_COLOR = 11;
+const uint SLOT_SHEEN_ROUGHNESS = 12;
+const uint SLOT_TRANSMISSION = 13;
+const uint SLOT_THICKNESS = 14;
+const uint SLOT_IRIDESCENCE = 15;
+const uint SLOT_IRIDESCENCE_THICKNESS = 16;
+const uint SLOT_ANISOTROPY = 17;
+const uint SLOT_DIFFUSE_TRANSMISSION = 18;
+const uint SLOT_DIFFUSE_TRANSMISSION_COLOR = 19;
+const uint SLOT_COUNT = 20;
+
+// What a material needs of the shader. Materials that need the same make a class. A shader with
+// more features than a material needs must give the same result.
+const uint FEATURE_TEXTURES = 1;
+// Set where samplers cannot be trusted with anisotropy.
+const uint FEATURE_SHADER_ANISOTROPY = 1 << 1;
+// Set for all classes where the scene has any.
+const uint FEATURE_POINTS_AND_LINES = 1 << 2;
+const uint FEATURE_UNLIT = 1 << 3;
+const uint FEATURE_SPECULAR = 1 << 4;
+const uint FEATURE_SPECULAR_GLOSSINESS = 1 << 5;
+const uint FEATURE_CLEARCOAT = 1 << 6;
+const uint FEATURE_SHEEN = 1 << 7;
+const uint FEATURE_IRIDESCENCE = 1 << 8;
+const uint FEATURE_ANISOTROPY = 1 << 9;
+const uint FEATURE_DIFFUSE_TRANSMISSION = 1 << 10;
+const uint FEATURE_TRANSMISSION = 1 << 11;
+const uint FEATURE_VOLUME = 1 << 12;
+const uint FEATURE_DISPERSION = 1 << 13;
+
+// Each list of triangles is rasterized by a variant of its own.
+const uint LIST_OPAQUE = 0;
+const uint LIST_MASKED = 1;
+// Blended or transmissive.
+const uint LIST_LAYERED = 2;
+const uint LIST_COUNT = 3;
+
+const uint MATERIAL_IS_DOUBLE_SIDED = 1;
+const uint MATERIAL_BLENDS = 2;
+
+struct Material {
+    vec4 base_color;
+    vec3 emissive;
+    float metallic;
+    float roughness;
+    float normal_scale;
+    float occlusion_strength;
+    float alpha_cutoff;
+    // A bit for each slot that has a texture.
+    uint texture_mask;
+    uint flags;
+    uint list;
+    uint shading_class;
+    TextureUse textures[SLOT_COUNT];
+
+    vec3 specular_color;
+    float specular;
+    vec3 sheen_color;
+    float sheen_roughness;
+    vec3 diffuse_transmission_color;
+    float diffuse_transmission;
+    // The rate at which the volume absorbs light, for each metre.
+    vec3 absorption;
+    float thickness;
+    float transmission;
+    float ior;
+    float dispersion;
+    float glossiness;
+    float clearcoat;
+    float clearcoat_roughness;
+    float clearcoat_normal_scale;
+    uint features;
+    vec2 iridescence_thickness;
+    float iridescence;
+    float iridescence_ior;
+    // The cosine and sine of the rotation.
+    vec2 anisotropy_direction;
+    float anisotropy;
+    uint padding;
+};
+CONSTANT_ARRAY(Materials, Material, 16);

@@ -1,0 +1,27 @@
+// Reads an image at any blur from its pyramid.
+#include "prelude.glsl"
+
+// A cubic B-spline in four taps: Sigg and Hadwiger, "Fast Third-Order Texture Filtering", 2005.
+vec4 smooth_level(uint pyramid, uint filtering, vec2 uv, int level) {
+    level = clamp(level, 0, textureQueryLevels(sampled_images[pyramid]) - 1);
+    vec2 size = vec2(max(textureSize(sampled_images[pyramid], 0) >> level, 1));
+    vec2 position = uv * size - 0.5, t = fract(position), s = 1.0 - t;
+    vec2 first = s * s * s / 6.0, second = 2.0 / 3.0 - t * t * (1.0 - t / 2.0), last = t * t * t / 6.0;
+    vec2 right_share = 1.0 - first - second;
+    vec2 left = (floor(position) + 0.5 - first / (first + second)) / size;
+    vec2 right = (floor(position) + 1.5 + last / right_share) / size;
+    return mix(
+        mix(sample_level(pyramid, filtering, left, level), sample_level(pyramid, filtering, vec2(right.x, left.y), level), right_share.x),
+        mix(sample_level(pyramid, filtering, vec2(left.x, right.y), level), sample_level(pyramid, filtering, right, level), right_share.x),
+        right_share.y);
+}
+
+// The level whose texels are `width` of the image's height.
+float level_for(uint pyramid, float width) {
+    return log2(max(width * textureSize(sampled_images[pyramid], 0).y, 1.0));
+}
+
+vec4 blurred(uint pyramid, uint filtering, vec2 uv, float width) {
+    float level = level_for(pyramid, width);
+    return mix(smooth_level(pyramid, filtering, uv, int(level)), smooth_level(pyramid, filtering, uv, int(level) + 1), fract(level));
+}

@@ -1,0 +1,3 @@
+#version 460
+#define PROGRAM RasterColorless
+#include "pull_corners.glsl"

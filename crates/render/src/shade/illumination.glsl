@@ -1,0 +1,24 @@
+// All that lights a frame, and the options that a shading pipeline is built for.
+#include "../environment/environment.glsl"
+#include "../lights/cells.glsl"
+#include "../shadows/shadows.glsl"
+
+const uint OPTION_ENVIRONMENT = 1;
+const uint OPTION_SHADOWS = 2;
+const uint OPTION_OCCLUSION = 4;
+const uint OPTION_LOCAL_LIGHTS = 8;
+const uint OPTION_RANGED_LIGHTS = 16;
+
+layout(constant_id = 0) const uint FEATURES = 0;
+layout(constant_id = 1) const uint OPTIONS = 0;
+#define HAS_OPTION(option) ((OPTIONS & (option)) != 0)
+
+struct Illumination {
+    ShadowAtlas shadows;
+    LightCells cells;
+    EnvironmentMaps environment;
+    uint occlusion;
+    uint response_table;
+    uint filtering;
+    float exposure;
+};

@@ -1,0 +1,77 @@
+// The punctual light that arrives at a point. The parameters must hold `scene`, `camera` and
+// `illumination`.
+
+struct Point {
+    uvec2 pixel;
+    // Relative to the eye.
+    vec3 position;
+    vec3 to_eye;
+    vec3 face_normal;
+    vec3 bulge;
+};
+
+// A place among the lights that may reach one point.
+struct LightWalk {
+    uint unranged;
+    uint tile;
+    uint slice;
+    uint word;
+    uint bits;
+};
+
+LightWalk walk_lights(Point point) {
+    LightCells cells = illumination.cells;
+    uvec2 tile = point.pixel / LIGHT_TILE;
+    uint slice = HAS_OPTION(OPTION_RANGED_LIGHTS) ? slice_at(cells, dot(point.position, camera.view.forward)) : 0;
+    return LightWalk(0, (LIGHT_SLICES + tile.y * cells.tiles_across + tile.x) * cells.words, slice * cells.words, 0, 0);
+}
+
+// Skips what is out of range, so that threads with different lights still shade in step.
+bool next_light(inout LightWalk walk, Point point, out uint index) {
+    index = walk.unranged;
+    if (walk.unranged < scene.unranged_light_count) {
+        walk.unranged++;
+        return true;
+    }
+    bool found = false;
+    while (HAS_OPTION(OPTION_RANGED_LIGHTS) && !found && (walk.bits != 0 || walk.word < illumination.cells.words)) {
+        if (walk.bits == 0) {
+            walk.bits = illumination.cells.masks.at[walk.tile + walk.word] & illumination.cells.masks.at[walk.slice + walk.word];
+            walk.word++;
+        } else {
+            index = walk.unranged + 32 * (walk.word - 1) + findLSB(walk.bits);
+            walk.bits &= walk.bits - 1;
+            vec3 offset = scene.lights.at[index].position - camera.view.eye - point.position;
+            found = dot(offset, offset) * scene.lights.at[index].inverse_range2 < 1.0;
+        }
+    }
+    return found;
+}
+
+bool is_sun(uint index) {
+    return !HAS_OPTION(OPTION_LOCAL_LIGHTS) || index < scene.directional_light_count;
+}
+
+// On a surface that faces the light, with the falloff that KHR_lights_punctual recommends.
+vec3 illuminance(uint index, Point point, out vec3 to_light) {
+    Light light = scene.lights.at[index];
+    to_light = -light.direction;
+    if (is_sun(index)) return light.intensity;
+    vec3 offset = light.position - camera.view.eye - point.position;
+    float distance2 = max(dot(offset, offset), 1e-20);
+    to_light = offset * inversesqrt(distance2);
+    float window = saturate(1.0 - square(distance2 * light.inverse_range2));
+    float cone = square(saturate(light.cone_offset - dot(light.direction, to_light) * light.cone_scale));
+    return light.intensity * (window * cone / distance2);
+}
+
+// `side` is -1 for light that comes through the surface from behind.
+float share_past_shadows(uint index, Point point, vec3 to_light, float side) {
+    if (!HAS_OPTION(OPTION_SHADOWS)) return 1.0;
+    // Facets shade each other only near the terminator, and elsewhere shadows stay in place.
+    float grazing = saturate(1.5 - 4.0 * dot(point.face_normal, to_light)) * max(side, 0.0);
+    Receiver receiver = Receiver(camera.view.eye, point.position + point.bulge * grazing, point.face_normal * side);
+    float lit = unshadowed(illumination.shadows, index, is_sun(index), receiver, to_light);
+    float depth = dot(point.position, camera.view.forward) / illumination.shadows.sun_reach;
+    return is_sun(index) ? mix(lit, 1.0, saturate(10.0 * depth - 9.0)) : lit;
+}

@@ -1,0 +1,71 @@
+#version 460
+// Shades each pixel's blended and transmissive surfaces from near to far, over the opaque image.
+#include "layers.glsl"
+#include "illumination.glsl"
+#include "../display/backdrop.glsl"
+
+layout(local_size_x = 16, local_size_y = 8) in;
+
+struct BehindLayers {
+    Backdrop backdrop;
+    uint opaque;
+    uint pyramid;
+    // For a tile, a pyramid of the whole opaque image. Otherwise NONE.
+    uint overview;
+    float margin;
+};
+
+PARAMETERS ShadeLayers {
+    CameraView camera;
+    SceneTables scene;
+    VisibleSet visible;
+    Illumination illumination;
+    Layers layers;
+    BehindLayers behind;
+    uint color;
+    uint padding;
+};
+
+#include "lighting.glsl"
+#include "refraction.glsl"
+
+void main() {
+    uvec2 pixel = gl_GlobalInvocationID.xy;
+    if (any(greaterThanEqual(pixel, camera.view.size))) return;
+    vec3 sum = vec3(0.0);
+    // How much of the view has passed every layer so far: through gaps alone, and through glass.
+    float direct = 1.0;
+    vec3 refracted = vec3(0.0);
+    vec3 ahead = -direction_to_eye(camera, unproject(camera, vec2(pixel) + 0.5, 1.0));
+    Refraction refraction = Refraction(mat3x2(vec2(0.0), vec2(0.0), vec2(0.0)), 0.0, ahead);
+
+    uint number = layers.heads.at[pixel.y * camera.view.size.x + pixel.x];
+    while (number != 0 && direct + max_component(refracted) > 1e-5) {
+        Fragment fragment = layers.fragments.at[number];
+        Triangle triangle = LOAD_TRIANGLE(visible.clusters.at[fragment.seen.x >> TRIANGLE_BITS], fragment.seen.x, camera.view);
+        Weights weights = weights_at(triangle, pixel, camera.view.size);
+        Point point;
+        Surface s = surface_seen(triangle, weights, pixel, point);
+        Lobes lobes = lobes_of(s, point.to_eye);
+        float alpha = coverage(triangle, weights);
+        vec3 met = (direct + refracted) * alpha;
+        sum += met * radiance(s, lobes, point, 1.0);
+        direct *= 1.0 - alpha;
+        refracted *= 1.0 - alpha;
+        if (HAS_FEATURE(FEATURE_TRANSMISSION) && s.transmission > 0.0 && !s.is_unlit) {
+            refracted += met * lobes.transmittance;
+            add_refraction(refraction, s, point);
+        }
+        number = fragment.next;
+    }
+
+    vec4 opaque = fetch(behind.opaque, ivec2(pixel));
+    sum += direct * opaque.rgb;
+    float clear = direct * (1.0 - opaque.a);
+    if (HAS_FEATURE(FEATURE_TRANSMISSION) && max_component(refracted) > 0.0) {
+        vec4 seen = seen_through(refraction, pixel);
+        sum += refracted * seen.rgb;
+        clear += luminance(refracted) * (1.0 - seen.a);
+    }
+    store(color, pixel, vec4(min(sum, LARGEST_HALF), saturate(1.0 - clear)));
+}

@@ -1,0 +1,103 @@
+//! A sun's views: spheres around slices of what the camera sees.
+
+use glam::{Quat, Vec3};
+use pyrolith_assets::{Bounds, Lens, Projection, Transform};
+use pyrolith_scene::Camera;
+
+use crate::shaders::{VIEW_SEES_BACK_FACES, View};
+use crate::view::depth_range;
+
+const CASCADES: i32 = 4;
+/// Each slice ends this many times as deep as the one before.
+const GROWTH: f32 = 3.0;
+/// Leaves room for the band in which one cascade fades into the next.
+const MARGIN: f32 = 1.07;
+
+#[derive(Clone, Copy)]
+pub(super) struct Sphere {
+    center: Vec3,
+    radius: f32,
+}
+
+/// From fine to coarse. With no `reach` they cover the scene, and one that holds it all is the last.
+pub(super) fn spheres(
+    camera: &Camera,
+    aspect: f32,
+    scene: Bounds,
+    reach: Option<f32>,
+) -> Vec<Sphere> {
+    let [nearest, farthest] = depth_range(scene, camera.position, camera.forward());
+    let [start, end] = reach.map_or([nearest.max(0.0), farthest], |reach| [0.0, reach]);
+    let whole = Sphere { center: scene.center(), radius: scene.size().length() / 2.0 };
+    let mut spheres = Vec::new();
+    let mut near = start;
+    for cascade in 1..=CASCADES {
+        let far = start + (end - start) * GROWTH.powi(cascade - CASCADES);
+        let sphere = around_slice(camera, aspect, near, far);
+        let adds_detail = sphere.radius > 0.0 && sphere.radius < 0.6 * whole.radius;
+        if reach.is_none() && (!adds_detail || cascade == CASCADES) {
+            spheres.push(whole);
+            break;
+        }
+        spheres.push(sphere);
+        near = far;
+    }
+    spheres
+}
+
+/// A sphere keeps its size as the camera turns.
+fn around_slice(camera: &Camera, aspect: f32, near: f32, far: f32) -> Sphere {
+    let half_diagonal = |depth: f32| {
+        aspect.hypot(1.0)
+            * match camera.lens.projection {
+                Projection::Orthographic { half_height, .. } => half_height,
+                Projection::Perspective { fov_y } => depth * (fov_y / 2.0).tan(),
+                _ => depth,
+            }
+    };
+    let [small, large] = [near, far].map(half_diagonal);
+    let equidistant = near.midpoint(far) + (large * large - small * small) / (2.0 * (far - near));
+    let depth = equidistant.min(far);
+    Sphere { center: camera.position + camera.forward() * depth, radius: large.hypot(far - depth) }
+}
+
+/// The size changes in rare steps and the place in whole texels, so that edges do not crawl.
+pub(super) fn view(sphere: Sphere, direction: Vec3, scene: Bounds, side: u32) -> Option<View> {
+    let rotation = Quat::from_rotation_arc(Vec3::NEG_Z, direction);
+    let half_width = (((sphere.radius * MARGIN).log2() * 4.0).ceil() / 4.0).exp2();
+    let texel = f64::from(2.0 * half_width / side as f32);
+    let turn = rotation.as_dquat().normalize();
+    let snapped = (turn.inverse() * sphere.center.as_dvec3() / texel).round() * texel;
+    let center = (turn * snapped).as_vec3();
+    // Whatever is in the scene may cast a shadow into the sphere.
+    let [near, far] = depth_range(scene, center, direction);
+    let slack = scene.size().length() / 100.0;
+    let lens = Lens::orthographic(half_width, near - slack, far + slack);
+    let camera = Camera::new(Transform::at(center).with_rotation(rotation), lens);
+    let view = View::whole(&camera, [side; 2]).ok()?;
+    // A wall with one side keeps the sun out from either.
+    Some(View { flags: view.flags | VIEW_SEES_BACK_FACES, ..view })
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::Vec4;
+
+    use super::*;
+
+    #[test]
+    fn a_point_keeps_its_place_within_its_texel_as_the_camera_moves() {
+        let scene = Bounds { min: Vec3::splat(-50.0), max: Vec3::splat(50.0) };
+        let (sun, point) = (Vec3::new(1.0, -2.0, 0.5).normalize(), Vec3::new(1.0, 0.0, -2.0));
+        let place_in_texel = |step: f32| {
+            let camera = Camera::looking_at([step * 0.013, 1.0, 0.0], [step, 0.0, -9.0]);
+            let sphere = spheres(&camera, 1.5, scene, Some(80.0))[0];
+            let view = view(sphere, sun, scene, 2048).unwrap();
+            let relative = (point - Vec3::from(view.eye)).extend(1.0);
+            (Vec4::from(view.clip_from_relative[0]).dot(relative) * 1024.0).rem_euclid(1.0)
+        };
+        for step in 1..20 {
+            assert!((place_in_texel(step as f32) - place_in_texel(0.0)).abs() < 0.01);
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Shadow maps for all lights, in one atlas, through the same culling and rasterizers.
+
+mod cascades;
+mod local;
+
+use glam::Vec3;
+use pyrolith_gpu::{Buffer, Memory};
+use pyrolith_graph::{Bindings, BufferHandle};
+use pyrolith_scene::Camera;
+
+use crate::Result;
+use crate::cull::{Purpose, cull};
+use crate::frame::Frame;
+use crate::raster::rasterize_depth;
+use crate::shaders::{ShadowAtlas, View};
+
+const ATLAS_WIDTH: u32 = 4096;
+/// The side of each cascade, for the brightest suns in turn. Further ones cast no shadow.
+const SUN_SIDES: [u32; 4] = [2048, 1024, 1024, 1024];
+/// Point and spot lights share a square of the atlas's width, in this many views at most.
+const LOCAL_VIEWS: u64 = 64;
+
+/// Which views to draw, and where in the atlas.
+pub(crate) struct ShadowPlan {
+    views: Vec<View>,
+    views_of_light: Vec<u32>,
+    size: [u32; 2],
+    /// Set by [`draw_to_keep`](Self::draw_to_keep).
+    kept: Option<Buffer>,
+}
+
+impl ShadowPlan {
+    /// For the whole of an image of `size` pixels. `None` if nothing casts a shadow.
+    pub fn new(frame: &Frame, camera: &Camera, size: [u32; 2]) -> Result<Option<Self>> {
+        let lights = frame.mirror.lights();
+        let rows = lights.table.rows();
+        if !frame.settings.shadows || rows.is_empty() || frame.scene.cluster_count == 0 {
+            return Ok(None);
+        }
+        let (picture, scene) = (View::whole(camera, size)?, frame.mirror.bounds());
+        let (suns, others) = rows.split_at(lights.directional_count as usize);
+
+        let aspect = size[0] as f32 / size[1] as f32;
+        let spheres = cascades::spheres(camera, aspect, scene, frame.settings.shadow_distance);
+        let sun_views = suns.iter().zip(SUN_SIDES).map(|(sun, side)| {
+            let view = |&sphere| cascades::view(sphere, Vec3::from(sun.direction), scene, side);
+            spheres.iter().map(view).collect::<Option<Vec<_>>>()
+        });
+
+        // Culling numbers every cluster in every view with one word.
+        let budget = LOCAL_VIEWS.min((1 << 30) / frame.scene.cluster_count);
+        let chosen = local::choose(others, &picture, budget as usize);
+        let count: usize = chosen.iter().map(|&index| local::view_count(&others[index])).sum();
+        let side = ATLAS_WIDTH / ((count as f32).sqrt().ceil() as u32).next_power_of_two().max(2);
+        let local_views =
+            chosen.iter().map(|&i| (suns.len() + i, local::views(&others[i], scene, side)));
+
+        let (mut views, mut views_of_light) = (Vec::new(), vec![0; rows.len()]);
+        for (light, own) in sun_views.enumerate().chain(local_views) {
+            let own = own.unwrap_or_default();
+            views_of_light[light] = (views.len() | own.len() << 16) as u32;
+            views.extend(own);
+        }
+        let size = pack(&mut views);
+        Ok((!views.is_empty()).then_some(Self { views, views_of_light, size, kept: None }))
+    }
+
+    /// Draws the atlas into memory of its own, so that later frames need not.
+    pub fn draw_to_keep(&mut self, frame: &mut Frame) -> Result<()> {
+        let bytes = 4 * u64::from(self.size[0] * self.size[1]);
+        let atlas = Buffer::new(frame.device, "shadow atlas", bytes, Memory::Device)?;
+        let depths = frame.graph.import_buffer("shadow atlas", self.kept.insert(atlas));
+        self.draw(frame, depths)
+    }
+
+    /// The atlas that was kept, or else one that is drawn now.
+    pub fn shadows(&self, frame: &mut Frame) -> Result<Shadows> {
+        let area = u64::from(self.size[0] * self.size[1]);
+        let depths = match &self.kept {
+            Some(atlas) => frame.graph.import_buffer("shadow atlas", atlas),
+            None => frame.graph.buffer::<u32>("shadow atlas", area),
+        };
+        if self.kept.is_none() {
+            self.draw(frame, depths)?;
+        }
+        Ok(Shadows {
+            views: frame.graph.upload("shadow views", &self.views),
+            depths,
+            views_of_light: frame.graph.upload("views of each light", &self.views_of_light),
+            width: self.size[0],
+            sun_reach: frame.settings.shadow_distance.unwrap_or(f32::MAX),
+        })
+    }
+
+    fn draw(&self, frame: &mut Frame, depths: BufferHandle) -> Result<()> {
+        let visible = cull(frame, &self.views, Purpose::Shadows)?;
+        rasterize_depth(frame, visible, depths, self.size);
+        Ok(())
+    }
+}
+
+/// Lays the views out in rows, the largest first, and returns the size that they take.
+fn pack(views: &mut [View]) -> [u32; 2] {
+    let mut by_size: Vec<_> = views.iter_mut().collect();
+    by_size.sort_by_key(|view| std::cmp::Reverse(view.size[0]));
+    let ([mut x, mut y], [mut width, mut height]) = ([0; 2], [0; 2]);
+    for view in by_size {
+        if x + view.size[0] > ATLAS_WIDTH {
+            (x, y) = (0, height);
+        }
+        view.origin = [x, y];
+        x += view.size[0];
+        (width, height) = (width.max(x), height.max(y + view.size[1]));
+    }
+    [width, height]
+}
+
+/// The atlas as one graph sees it.
+#[derive(Clone, Copy)]
+pub(crate) struct Shadows {
+    views: BufferHandle,
+    depths: BufferHandle,
+    views_of_light: BufferHandle,
+    width: u32,
+    sun_reach: f32,
+}
+
+impl Shadows {
+    pub fn read(&self, pass: &mut Bindings) -> ShadowAtlas {
+        ShadowAtlas {
+            views: pass.read(self.views),
+            depths: pass.read(self.depths),
+            views_of_light: pass.read(self.views_of_light),
+            width: self.width,
+            sun_reach: self.sun_reach,
+        }
+    }
+}

@@ -1,0 +1,71 @@
+#version 460
+// How far, in pixels, the nearest surface in each pixel has moved since the last frame.
+#include "layers.glsl"
+#include "camera.glsl"
+
+layout(local_size_x = 16, local_size_y = 8) in;
+layout(constant_id = 0) const uint FEATURES = 0;
+
+// Where an instance was before the scene's last change.
+struct Motion {
+    vec4 world_from_local[3];
+    // Its earlier pose, if that changed.
+    Vertices vertices;
+    uint instance;
+    uint padding;
+};
+CONSTANT_ARRAY(Motions, Motion, 16);
+
+PARAMETERS MeasureMotion {
+    CameraView camera;
+    // With this frame's jitter, which so cancels.
+    View earlier_view;
+    SceneTables scene;
+    VisibleSet visible;
+    Layers layers;
+    WordPairs pixels;
+    Motions motions;
+    uint motion_count;
+    uint vectors;
+};
+
+#include "triangle.glsl"
+
+vec3 earlier_position(Triangle triangle, Weights weights, uint instance_index) {
+    Instance instance = triangle.instance;
+    if (instance.motion >= motion_count || motions.at[instance.motion].instance != instance_index) {
+        return position_at(triangle, weights) + (camera.view.eye - earlier_view.eye);
+    }
+    Motion motion = motions.at[instance.motion];
+    Vertices vertices = uint64_t(motion.vertices) != 0 ? motion.vertices : scene.geometries.at[instance.geometry].vertices;
+    vec3 local = vec3(0.0);
+    [[unroll]] for (int i = 0; i < 3; i++) local += weights.value[i] * uintBitsToFloat(vertices.at[triangle.indices[i]].xyz);
+    instance.world_from_local = motion.world_from_local;
+    return relative_position(instance, earlier_view.eye, local);
+}
+
+void main() {
+    uvec2 pixel = gl_GlobalInvocationID.xy;
+    if (any(greaterThanEqual(pixel, camera.view.size))) return;
+    uint index = pixel.y * camera.view.size.x + pixel.x, layer = layers.capacity > 0 ? layers.heads.at[index] : 0;
+    uvec2 seen = layer != 0 ? layers.fragments.at[layer].seen : pixels.at[index];
+
+    vec2 center = vec2(pixel) + 0.5;
+    vec4 now, before;
+    float distance;
+    if (seen.y != 0) {
+        VisibleCluster cluster = visible.clusters.at[seen.x >> TRIANGLE_BITS];
+        Triangle triangle = LOAD_TRIANGLE(cluster, seen.x, camera.view);
+        Weights weights = weights_at(triangle, pixel, camera.view.size);
+        now = vec4(position_at(triangle, weights), 1.0);
+        before = vec4(earlier_position(triangle, weights, cluster.instance), 1.0);
+    } else if (sees_ground(camera, center, distance)) {
+        now = vec4(unproject(camera, center, distance), 1.0);
+        before = now + vec4(camera.view.eye - earlier_view.eye, 0.0);
+    } else {
+        now = before = vec4(unproject(camera, center, 1.0), is_orthographic(camera) ? 1.0 : 0.0);
+    }
+    vec2 vector = clamp(project(camera.view, now) - project(earlier_view, before), -LARGEST_HALF, LARGEST_HALF);
+    // The root spreads depths over the range of a half float.
+    store(vectors, pixel, vec4(vector, sqrt(uintBitsToFloat(seen.y)), 0.0));
+}
