@@ -212,6 +212,9 @@ pub struct LookOptions {
     /// Bloom
     #[arg(long, default_value = "off")]
     pub bloom: Switch,
+    /// Faint noise that hides the steps between 8-bit levels
+    #[arg(long, default_value = "on")]
+    pub dither: Switch,
     /// Which rasterizer draws triangles
     #[arg(long, default_value = "auto")]
     pub raster: Rasterizer,

@@ -27,6 +27,7 @@ pub fn from_options(look: &LookOptions) -> Result<Settings> {
     settings.shadow_distance = look.shadow_distance;
     settings.ambient_occlusion = look.ao == Switch::On;
     settings.bloom = look.bloom == Switch::On;
+    settings.dither = look.dither == Switch::On;
     settings.rasterizer = look.raster.into();
     settings.check_graph = look.check_graph;
     Ok(settings)

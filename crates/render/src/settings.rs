@@ -82,6 +82,8 @@ pub struct Settings {
     pub ambient_occlusion: bool,
     /// Whether bright things glow.
     pub bloom: bool,
+    /// Whether faint noise hides the steps between 8-bit levels.
+    pub dither: bool,
     /// The height of an unseen, level plane below the scene, which catches its shadows.
     pub ground: Option<f32>,
     /// A still with a longer side than this is rendered in tiles, which bounds the memory that it
@@ -105,6 +107,7 @@ impl Default for Settings {
             shadow_distance: None,
             ambient_occlusion: true,
             bloom: false,
+            dither: true,
             ground: None,
             tile_size: 4096,
             rasterizer: Rasterizer::default(),

@@ -24,24 +24,27 @@ PARAMETERS Display {
     // A pyramid of the whole image.
     uint bloom;
     uint filtering;
-    uint padding;
+    // In levels.
+    float dither;
 };
 
 // The share of all light that the lens scatters, evenly over blurs that double in width.
 const float BLOOM_SHARE = 0.06;
 const float NARROWEST_BLOOM = 1.0 / 192.0;
 const int BLOOM_LEVELS = 5;
-// In levels. It stays below a half, so that a colour which has a level of its own keeps it.
-const float DITHER = 0.375;
 
 vec3 shown(vec3 light) {
     return IS_LINEAR ? light : tone_map(curve, light);
 }
 
 vec3 glow_at(vec2 place) {
-    int first = int(round(level_for(bloom, NARROWEST_BLOOM)));
+    // The first and last level share one place, so that the glow is the same at every size.
+    float first = log2(NARROWEST_BLOOM * textureSize(sampled_images[bloom], 0).y);
     vec3 sum = vec3(0.0);
-    for (int i = 0; i < BLOOM_LEVELS; i++) sum += smooth_level(bloom, filtering, (place + 0.5) / vec2(camera.image_size), first + i).rgb;
+    for (int i = 0; i <= BLOOM_LEVELS; i++) {
+        float share = i == 0 ? 1.0 - fract(first) : i == BLOOM_LEVELS ? fract(first) : 1.0;
+        sum += share * smooth_level(bloom, filtering, (place + 0.5) / vec2(camera.image_size), int(floor(first)) + i).rgb;
+    }
     return sum * (BLOOM_SHARE / BLOOM_LEVELS);
 }
 
@@ -57,7 +60,7 @@ vec4 encode(vec4 light, vec2 place) {
     // Jimenez, "Next Generation Post Processing in Call of Duty: Advanced Warfare", 2014.
     float noise = 2.0 * fract(52.9829189 * fract(dot(place, vec2(0.06711056, 0.00583715)))) - 1.0;
     vec3 straight = light.a > 0.0 ? light.rgb / light.a : vec3(0.0);
-    return vec4(round(srgb_from_linear(straight) * 255.0 + noise * DITHER) / 255.0, light.a);
+    return vec4(round(srgb_from_linear(straight) * 255.0 + noise * dither) / 255.0, light.a);
 }
 
 void main() {

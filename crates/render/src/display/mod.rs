@@ -10,6 +10,8 @@ use crate::shaders::{
 };
 use crate::{Background, ToneMap};
 
+/// In levels. It stays below a half, so that a colour which has a level of its own keeps it.
+const DITHER: f32 = 0.375;
 const BACKDROP: [[u8; 3]; 2] = [[88, 92, 100], [44, 46, 52]];
 
 /// One of a picture's samples.
@@ -42,6 +44,7 @@ pub(crate) fn display(
         ToneMap::Linear => TONE_MAP_LINEAR,
     };
     let bloom = frame.settings.bloom.then(|| overview.unwrap_or_else(|| pyramid_of(frame, color)));
+    let dither = if frame.settings.dither { DITHER } else { 0.0 };
     let is_linear = frame.graph.image_desc(picture).format == Format::Rgba32Float;
     let (backdrop, filtering) = (backdrop(frame), frame.filtering);
     let dispatch =
@@ -57,7 +60,7 @@ pub(crate) fn display(
         picture: pass.store(picture),
         bloom: bloom.map_or(0, |bloom| pass.sample(bloom)),
         filtering,
-        padding: 0,
+        dither,
     });
 }
 

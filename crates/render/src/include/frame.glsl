@@ -25,11 +25,14 @@ mat3 normal_matrix(Instance instance) {
     return mat3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1])) * sign(instance.signed_scale);
 }
 
+// The triangle's normal on its front, of any length.
+vec3 outward_area(Triangle triangle) {
+    vec3 area = cross(triangle.relative[1] - triangle.relative[0], triangle.relative[2] - triangle.relative[0]);
+    return area * sign(triangle.instance.signed_scale);
+}
+
 Frame frame_at(Triangle triangle, Weights weights, vec3 to_eye) {
-    float handedness = sign(triangle.instance.signed_scale);
-    vec3 area = cross(
-        triangle.relative[1] - triangle.relative[0], triangle.relative[2] - triangle.relative[0]);
-    vec3 face = normalize_or(area * handedness, to_eye);
+    vec3 face = normalize_or(outward_area(triangle), to_eye);
     // Only rounding can show the back of a single-sided triangle.
     float side = (MATERIAL.flags & MATERIAL_IS_DOUBLE_SIDED) != 0 && dot(face, to_eye) < 0.0 ? -1.0 : 1.0;
     vec3 normal = face;

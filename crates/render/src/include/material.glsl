@@ -6,9 +6,9 @@
 
 #include "sampling.glsl"
 
-// In pixels. A mip level's box and the bilinear tent together blur by about twice the footprint
+// In pixels. A mip level's box and the bilinear tent together blur by more than the footprint
 // that they are asked for, so asking for a whole pixel would lose detail that the image can show.
-const float FOOTPRINT = 0.6;
+const float FOOTPRINT = 0.7;
 
 bool has_texture(Triangle triangle, uint slot) {
     return HAS_FEATURE(FEATURE_TEXTURES) && (MATERIAL.texture_mask & (1u << slot)) != 0;

@@ -16,12 +16,8 @@ vec4 smooth_level(uint pyramid, uint filtering, vec2 uv, int level) {
         right_share.y);
 }
 
-// The level whose texels are `width` of the image's height.
-float level_for(uint pyramid, float width) {
-    return log2(max(width * textureSize(sampled_images[pyramid], 0).y, 1.0));
-}
-
+// `width` is a share of the image's height.
 vec4 blurred(uint pyramid, uint filtering, vec2 uv, float width) {
-    float level = level_for(pyramid, width);
+    float level = log2(max(width * textureSize(sampled_images[pyramid], 0).y, 1.0));
     return mix(smooth_level(pyramid, filtering, uv, int(level)), smooth_level(pyramid, filtering, uv, int(level) + 1), fract(level));
 }

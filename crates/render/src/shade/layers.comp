@@ -40,9 +40,14 @@ void main() {
     Refraction refraction = Refraction(mat3x2(vec2(0.0), vec2(0.0), vec2(0.0)), 0.0, ahead);
 
     uint number = layers.heads.at[pixel.y * camera.view.size.x + pixel.x];
+    uint entered = NONE;
     while (number != 0 && direct + max_component(refracted) > 1e-5) {
         Fragment fragment = layers.fragments.at[number];
-        Triangle triangle = LOAD_TRIANGLE(visible.clusters.at[fragment.seen.x >> TRIANGLE_BITS], fragment.seen.x, camera.view);
+        number = fragment.next;
+        VisibleCluster cluster = visible.clusters.at[fragment.seen.x >> TRIANGLE_BITS];
+        Triangle triangle = LOAD_TRIANGLE(cluster, fragment.seen.x, camera.view);
+        // Authors choose a tint by the glTF viewers, which show only the near wall of closed glass.
+        if (HAS_FEATURE(FEATURE_TRANSMISSION) && cluster.instance == entered && dot(outward_area(triangle), ahead) > 0.0) continue;
         Weights weights = weights_at(triangle, pixel, camera.view.size);
         Point point;
         Surface s = surface_seen(triangle, weights, pixel, point);
@@ -55,8 +60,8 @@ void main() {
         if (HAS_FEATURE(FEATURE_TRANSMISSION) && s.transmission > 0.0 && !s.is_unlit) {
             refracted += met * lobes.transmittance;
             add_refraction(refraction, s, point);
+            if (alpha == 1.0 && dot(outward_area(triangle), ahead) < 0.0) entered = cluster.instance;
         }
-        number = fragment.next;
     }
 
     vec4 opaque = fetch(behind.opaque, ivec2(pixel));

@@ -3,8 +3,8 @@
 #include "lobes.glsl"
 #include "incident.glsl"
 
-// Below this, the highlight of a punctual light is smaller than a pixel and outgrows a half float.
-const float MIN_ROUGHNESS = 0.045;
+// Below this, the reflection of a small, bright light falls between pixels and sparkles.
+const float MIN_ROUGHNESS = 0.06;
 
 float alpha_of(float roughness) {
     return square(max(roughness, MIN_ROUGHNESS));
@@ -51,7 +51,7 @@ vec3 scattered(Surface s, Lobes lobes, vec3 to_eye, vec3 to_light) {
 vec3 reflected_environment(vec3 normal, vec3 to_eye, float roughness) {
     // A rough lobe leans from the mirror direction towards the normal.
     vec3 direction = mix(reflect(-to_eye, normal), normal, square(square(roughness)));
-    return environment_light(illumination.environment, direction, roughness);
+    return environment_light(illumination.environment, direction, max(roughness, MIN_ROUGHNESS));
 }
 
 // Grooves stretch a reflection as a cylinder would: the bent normal of KHR_materials_anisotropy.
@@ -63,11 +63,11 @@ vec3 reflecting_normal(Surface s, vec3 to_eye) {
 
 // `open` is the share of the environment that the point sees.
 vec3 ambient_light(Surface s, Lobes lobes, vec3 to_eye, float open) {
-    vec3 diffuse = lobes.diffuse * environment_light(illumination.environment, s.normal, 1.0);
+    vec3 diffuse = (lobes.diffuse + lobes.later_bounces) * environment_light(illumination.environment, s.normal, 1.0);
     if (HAS_FEATURE(FEATURE_DIFFUSE_TRANSMISSION)) {
         diffuse += lobes.diffuse_from_behind * environment_light(illumination.environment, -s.normal, 1.0);
     }
-    vec3 specular = lobes.specular_albedo * reflected_environment(reflecting_normal(s, to_eye), to_eye, s.roughness);
+    vec3 specular = lobes.first_bounce * reflected_environment(reflecting_normal(s, to_eye), to_eye, s.roughness);
     if (HAS_FEATURE(FEATURE_SHEEN)) specular += lobes.sheen_albedo * reflected_environment(s.normal, to_eye, s.sheen_roughness);
     if (HAS_FEATURE(FEATURE_CLEARCOAT)) {
         specular += lobes.clearcoat_albedo * reflected_environment(s.clearcoat_normal, to_eye, s.clearcoat_roughness);

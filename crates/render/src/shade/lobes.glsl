@@ -9,7 +9,9 @@ struct Lobes {
     float n_dot_v;
     vec3 f0;
     vec3 f90;
-    vec3 specular_albedo;
+    // The specular lobe's albedo. What bounces more than once leaves in no particular direction.
+    vec3 first_bounce;
+    vec3 later_bounces;
     vec3 diffuse;
     vec3 diffuse_from_behind;
     vec3 transmittance;
@@ -64,7 +66,8 @@ Lobes lobes_of(Surface s, vec3 to_eye) {
     vec3 dielectric_gain = bounce_gain(dielectric[0], dielectric[1], single), metal_gain = bounce_gain(metal[0], metal[1], single);
     lobes.f0 = remaining * mix(dielectric[0] * dielectric_gain, metal[0] * metal_gain, s.metallic);
     lobes.f90 = remaining * mix(dielectric[1] * dielectric_gain, metal[1] * metal_gain, s.metallic);
-    lobes.specular_albedo = lobes.f0 * single.x + lobes.f90 * single.y;
+    lobes.first_bounce = remaining * mix(dielectric * single, metal * single, s.metallic);
+    lobes.later_bounces = max(lobes.f0 * single.x + lobes.f90 * single.y - lobes.first_bounce, 0.0);
     remaining *= (1.0 - s.metallic) * saturate(1.0 - max_component(dielectric * single * dielectric_gain));
 
     lobes.transmittance = vec3(0.0);

@@ -154,6 +154,7 @@ fn samples_measure_coverage_and_leave_no_dark_fringe() {
 
         (settings.background, settings.tone_map) =
             (Background::Color([1, 128, 254]), ToneMap::Aces);
+        settings.dither = true;
         let image = renderer.render(&scene, &square_on(), &settings, [64; 2]).unwrap();
         assert!((0..64).all(|y| image.pixel(60, y) == [1, 128, 254, 255]));
     });

@@ -24,7 +24,9 @@ fn bloom_spreads_light_and_adds_none() {
 fn dithering_shows_what_lies_between_two_levels() {
     let between = linear(100).midpoint(linear(101));
     let scene = scene_of(quad(1.0), glowing(Vec3::splat(between)));
-    let image = with_renderer(|r| r.render(&scene, &square_on(), &plain(), [64; 2]).unwrap());
+    let mut settings = plain();
+    settings.dither = true;
+    let image = with_renderer(|r| r.render(&scene, &square_on(), &settings, [64; 2]).unwrap());
     let count = |level| image.pixels().iter().filter(|pixel| pixel[0] == level).count();
     assert!(count(100) + count(101) == 4096 && count(100).abs_diff(2048) < 400, "{}", count(100));
 }
@@ -33,34 +35,29 @@ fn dithering_shows_what_lies_between_two_levels() {
 fn tiles_leave_no_seams() {
     let mut scene = scene_of(shapes::plane(9.0), Material::dielectric([0.6, 0.5, 0.4], 0.5));
     add(&mut scene, shapes::cuboid([2.0, 1.0, 0.5]), lambert(0.8), Transform::at([0.5, 0.5, -1.0]));
-    add(
-        &mut scene,
-        shapes::sphere(0.6),
-        Material::glass(Vec3::ONE, 0.35),
-        Transform::at([-0.3, 0.6, 0.5]),
-    );
+
     scene.spawn(Transform::at([1.0, 2.0, 1.0])).with(Light::point(9.0).with_range(5.0));
     scene.spawn(shining_from([-1.0, 1.0, 0.0])).with(Light::directional(1.0));
     let camera = Camera::looking_at([0.0, 1.5, 4.0], [0.0, 0.4, 0.0]);
     let mut settings = Settings::default();
     (settings.samples, settings.bloom, settings.background) = (2, true, Background::Environment);
 
+    let difference = |a: [u8; 4], b: [u8; 4]| (0..4).map(|i| a[i].abs_diff(b[i])).max().unwrap();
     with_renderer(|renderer| {
-        let mut draw = |tile_size, ambient_occlusion| {
+        let mut draw = |scene: &_, tile_size, ambient_occlusion| {
             (settings.tile_size, settings.ambient_occlusion) = (tile_size, ambient_occlusion);
-            renderer.render(&scene, &camera, &settings, [500, 300]).unwrap()
+            renderer.render(scene, &camera, &settings, [500, 300]).unwrap()
         };
-        let (whole, tiled, occluded) = (draw(512, false), draw(256, false), draw(256, true));
-        let difference =
-            |a: [u8; 4], b: [u8; 4]| (0..4).map(|i| a[i].abs_diff(b[i])).max().unwrap();
-        let differing =
-            whole.pixels().iter().zip(tiled.pixels()).filter(|(a, b)| difference(**a, **b) > 4);
-        assert!(differing.count() < 300);
+        let (whole, tiled) = (draw(&scene, 512, false), draw(&scene, 256, false));
+        let pairs = whole.pixels().iter().zip(tiled.pixels());
+        assert!(pairs.filter(|(a, b)| difference(**a, **b) > 4).count() < 30);
 
-        // Occlusion reaches less far in smaller tiles, so its seams are looked for directly.
+        // Occlusion and frosted glass depend on the size of the tiles, so look for seams directly.
+        let frosted = Material::glass(Vec3::ONE, 0.35);
+        add(&mut scene, shapes::sphere(0.6), frosted, Transform::at([-0.3, 0.6, 0.5]));
+        let image = draw(&scene, 256, true);
         let step_before = |x: u32| {
-            let steps =
-                (0..300).map(|y| difference(occluded.pixel(x - 1, y), occluded.pixel(x, y)));
+            let steps = (0..300).map(|y| difference(image.pixel(x - 1, y), image.pixel(x, y)));
             steps.map(f32::from).sum::<f32>()
         };
         for seam in [224, 448] {

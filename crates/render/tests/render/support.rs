@@ -21,7 +21,7 @@ pub fn plain() -> Settings {
     settings.background = Background::Transparent;
     settings.tone_map = ToneMap::Linear;
     settings.samples = 1;
-    (settings.shadows, settings.ambient_occlusion) = (false, false);
+    (settings.shadows, settings.ambient_occlusion, settings.dither) = (false, false, false);
     settings
 }
 
