@@ -13,8 +13,8 @@ pub fn spawn(scene: &mut Scene) -> (Entity, Vec<FileCamera>) {
     let root = scene.spawn(Transform::IDENTITY).id();
     let mut place = |mesh: Mesh, transform| _ = scene.spawn(transform).with(mesh);
 
-    let stone = Handle::new(Material::dielectric([0.62, 0.58, 0.52], 0.55));
-    let gold = Handle::new(Material::metal([1.0, 0.72, 0.3], 0.2));
+    let stone = Handle::new(Material::dielectric([0.3, 0.28, 0.255], 0.55));
+    let gold = Handle::new(Material::metal([1.0, 0.72, 0.3], 0.14));
     place(Mesh::new(shapes::plane(60.0), tiles(30.0)), Transform::IDENTITY);
     for (radius, height) in [(3.3, 0.12), (1.35, 0.3), (1.1, 0.48)] {
         let step = Mesh::new(shapes::cylinder(radius, height), stone.clone());
@@ -43,14 +43,14 @@ pub fn spawn(scene: &mut Scene) -> (Entity, Vec<FileCamera>) {
         let outwards = around(0.85 - 0.7 * uv.x, 1.0);
         (outwards * 10.0 + Vec3::Y * 7.0 * (1.0 - uv.y), -outwards)
     });
-    place(Mesh::new(wall, Material::dielectric([0.05, 0.1, 0.14], 0.7)), Transform::IDENTITY);
+    place(Mesh::new(wall, Material::dielectric([0.02, 0.04, 0.06], 0.7)), Transform::IDENTITY);
 
     let sun = Transform::at([-6.0, 7.5, 5.0]).looking_at(Vec3::ZERO, Vec3::Y);
-    scene.spawn(sun).with(Light::directional(2.2).with_color([1.0, 0.9, 0.76]));
+    scene.spawn(sun).with(Light::directional(5.0).with_color([1.0, 0.9, 0.76]));
     for (turns, color) in
         [(0.39, [0.2, 0.6, 1.0]), (0.5, [1.0, 0.45, 0.15]), (0.61, [0.2, 0.6, 1.0])]
     {
-        let lamp = Light::point(45.0).with_color(color).with_range(9.0);
+        let lamp = Light::point(70.0).with_color(color).with_range(9.0);
         scene.spawn(Transform::at(around(turns, 8.4) + Vec3::Y * 0.9)).with(lamp);
     }
     let eye = Transform::at([1.1, 2.5, 7.6]).looking_at([0.0, 1.0, 0.0], Vec3::Y);
@@ -63,17 +63,27 @@ pub fn spawn(scene: &mut Scene) -> (Entity, Vec<FileCamera>) {
 }
 
 fn balls() -> Vec<Material> {
+    let mut lacquer = Material::metal([0.55, 0.02, 0.02], 0.45);
+    lacquer.clearcoat = 1.0;
+    let mut velvet = Material::dielectric([0.0, 0.06, 0.05], 0.9);
+    (velvet.sheen_color, velvet.sheen_roughness) = (Vec3::new(0.2, 0.9, 0.7), 0.4);
+    let mut brushed = Material::metal([0.95, 0.55, 0.42], 0.2);
+    brushed.anisotropy = 0.7;
+    let mut tempered = Material::metal([0.3, 0.3, 0.32], 0.2);
+    (tempered.iridescence, tempered.iridescence_ior) = (1.0, 1.8);
+    let mut glass = Material::glass([0.75, 0.9, 1.0], 0.05);
+    glass.thickness = 0.8;
     vec![
-        Material::dielectric([0.7, 0.04, 0.03], 0.15),
+        lacquer,
         Material::metal([0.95, 0.95, 0.96], 0.05),
-        Material::dielectric([0.02, 0.3, 0.22], 0.5),
+        velvet,
         Material::metal([0.95, 0.55, 0.42], 0.35),
-        Material::dielectric([0.8, 0.78, 0.72], 0.9),
-        Material::dielectric([0.9, 0.5, 0.03], 0.3),
-        Material::metal([0.55, 0.6, 0.7], 0.5),
-        Material::dielectric([0.02, 0.02, 0.025], 0.1),
-        Material::metal([0.95, 0.55, 0.42], 0.2),
-        Material::dielectric([0.03, 0.14, 0.6], 0.25),
+        Material::dielectric([0.5, 0.49, 0.45], 0.9),
+        Material::dielectric([0.7, 0.35, 0.02], 0.3),
+        glass,
+        tempered,
+        brushed,
+        Material::dielectric([0.02, 0.1, 0.45], 0.2),
     ]
 }
 
@@ -87,9 +97,9 @@ fn tiles(repeats: f32) -> Material {
         _ => 0.0,
     };
     let color = Image::from_fn([2 * TILE; 2], |x, y| match (x / TILE + y / TILE) % 2 {
-        _ if slope(x) != 0.0 || slope(y) != 0.0 => [38, 38, 40, 255],
-        0 => [96, 98, 104, 255],
-        _ => [66, 69, 76, 255],
+        _ if slope(x) != 0.0 || slope(y) != 0.0 => [26, 26, 28, 255],
+        0 => [70, 72, 78, 255],
+        _ => [46, 48, 54, 255],
     });
     let normals = Image::from_fn([2 * TILE; 2], |x, y| {
         let normal = Vec3::new(slope(x), -slope(y), 2.0).normalize().extend(1.0);
