@@ -36,13 +36,12 @@ pub(crate) struct Frame<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Lit {
     pub seen: Seen,
-    /// Without blended and transmissive surfaces.
-    pub opaque: ImageHandle,
+    pub behind_glass: ImageHandle,
     pub color: ImageHandle,
 }
 
 impl Frame<'_> {
-    /// `overview` is a pyramid of the whole opaque image, if the view is only a tile of it.
+    /// `overview` is a pyramid of what is behind glass in the whole image, if the view is only a tile of it.
     pub fn light(
         &mut self,
         camera: CameraView,
@@ -57,7 +56,8 @@ impl Frame<'_> {
         let occlusion = ambient_occlusion(self, camera, seen, sample);
         let illumination = Illumination::new(self, shadows, clusters, occlusion);
         let opaque = shade_opaque(self, camera, seen, illumination);
-        let color = shade_layers(self, camera, seen, illumination, opaque, overview);
-        Ok(Lit { seen, opaque, color })
+        let [behind_glass, color] =
+            shade_layers(self, camera, seen, illumination, opaque, overview);
+        Ok(Lit { seen, behind_glass, color })
     }
 }

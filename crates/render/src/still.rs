@@ -57,7 +57,7 @@ struct Still<'a> {
 /// What all samples of all tiles share.
 struct Shared {
     shadows: Option<ShadowPlan>,
-    /// Pyramids of the whole image, opaque and complete, for what reaches beyond a tile's margin.
+    /// Pyramids of the whole image, behind glass and complete, for what reaches beyond a tile's margin.
     overview: Option<[gpu::Image; 2]>,
 }
 
@@ -94,6 +94,9 @@ impl Still<'_> {
             }
             Ok(())
         })?;
+        if let Some(count) = shared.shadows.as_ref().map(|plan| plan.left_out).filter(|&n| n > 0) {
+            tracing::warn!("the {count} least important lights cast no shadows: the atlas is full");
+        }
         Ok(shared)
     }
 
@@ -115,11 +118,11 @@ impl Still<'_> {
             let target =
                 graph.import_image("picture", &picture, Layout::Undefined, Layout::General);
             let sums = sums.as_ref().map(|sums| graph.import_buffer("sums", sums));
-            let [opaque, complete] = [0, 1].map(|i| {
+            let [behind_glass, complete] = [0, 1].map(|i| {
                 let pyramid = &shared.overview.as_ref()?[i];
                 Some(graph.import_image("overview", pyramid, Layout::General, Layout::General))
             });
-            let lit = frame.light(view, index, shared.shadows.as_ref(), opaque)?;
+            let lit = frame.light(view, index, shared.shadows.as_ref(), behind_glass)?;
             display(frame, view, Sample { index, count, sums }, lit.color, complete, target);
             Ok(())
         })?;
@@ -173,5 +176,5 @@ fn draw_overview(
         pyramid::fill(frame, kept, color);
         Ok::<_, Error>(image)
     };
-    Ok([keep(lit.opaque)?, keep(lit.color)?])
+    Ok([keep(lit.behind_glass)?, keep(lit.color)?])
 }

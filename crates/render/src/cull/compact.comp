@@ -15,6 +15,16 @@ PARAMETERS Compact {
 
 #include "candidate.glsl"
 
+bool sees_back_faces(uint view, Instance instance) {
+    uint flags = visible.views.at[view].flags;
+    if ((flags & VIEW_SEES_BACK_FACES) == 0) return false;
+    if ((flags & VIEW_IS_ORTHOGRAPHIC) != 0) return true;
+    vec4 rows[3] = instance.world_from_local;
+    vec3 to_center = relative_position(instance, visible.views.at[view].eye, scene.geometries.at[instance.geometry].sphere.xyz);
+    vec3 local = to_center * inverse(mat3(rows[0].xyz, rows[1].xyz, rows[2].xyz));
+    return !all(lessThan(abs(local), scene.geometries.at[instance.geometry].half_size));
+}
+
 void emit(Candidate candidate, uvec4 needs, uvec4 before) {
     Instance instance = candidate.instance;
     Cluster cluster = candidate.cluster;
@@ -22,7 +32,7 @@ void emit(Candidate candidate, uvec4 needs, uvec4 before) {
     if (slot < visible.cluster_capacity) {
         uint shape = scene.geometries.at[instance.geometry].flags;
         bool double_sided = (scene.materials.at[instance.material].flags & MATERIAL_IS_DOUBLE_SIDED) != 0
-            || (visible.views.at[candidate.view].flags & VIEW_SEES_BACK_FACES) != 0
+            || sees_back_faces(candidate.view, instance)
             || (shape & (IS_LINES | IS_POINTS)) != 0;
         uint64_t vertices = uint64_t(scene.geometries.at[instance.geometry].vertices);
         uint64_t triangles = uint64_t(scene.geometries.at[instance.geometry].triangles);

@@ -51,9 +51,9 @@ vec3 glow_at(vec2 place) {
 vec4 develop(vec4 light, vec2 place) {
     vec3 straight = light.a > 0.0 ? light.rgb / light.a : vec3(0.0);
     if (!HAS_BLOOM) return vec4(IS_LINEAR ? light.rgb : shown(straight) * light.a, light.a);
-    // Where there is no surface the glow is a veil, which is as opaque as it is bright.
+    // The glow adds to a backdrop. With none it is a veil, which is as opaque as it is bright.
     vec3 glow = glow_at(place), veil = shown(glow);
-    return mix(vec4(veil, saturate(max_component(veil))), vec4(shown(straight * (1.0 - BLOOM_SHARE) + glow), 1.0), light.a);
+    return mix(vec4(veil, saturate(max_component(veil)) * (1.0 - backdrop.top.a)), vec4(shown(straight * (1.0 - BLOOM_SHARE) + glow), 1.0), light.a);
 }
 
 vec4 encode(vec4 light, vec2 place) {

@@ -55,8 +55,8 @@ float coverage(Triangle triangle, Weights weights) {
     return (MATERIAL.flags & MATERIAL_BLENDS) != 0 ? saturate(alpha) : step(MATERIAL.alpha_cutoff, alpha);
 }
 
-// A shadow map holds one depth, so a surface either blocks light or lets all of it pass.
-bool casts_shadow(Triangle triangle, Weights weights) {
+// For shadow maps and motion vectors, which hold one surface in each pixel.
+bool blocks_light(Triangle triangle, Weights weights) {
     float blocked = coverage(triangle, weights);
     if (HAS_FEATURE(FEATURE_TRANSMISSION) && MATERIAL.transmission > 0.0) {
         float metallic = MATERIAL.metallic * sample_slot(triangle, weights, SLOT_METALLIC_ROUGHNESS).b;

@@ -3,6 +3,7 @@
 #include "scene.glsl"
 
 const uint VIEW_IS_ORTHOGRAPHIC = 1;
+// Except, in perspective, those of an instance around the eye: a light shines out of its bulb.
 const uint VIEW_SEES_BACK_FACES = 2;
 
 // Clip space is Vulkan's, with y down. Depth is reversed: 1 at the near plane, and 0 far away.

@@ -54,13 +54,18 @@ impl Lights {
         self.changed |= before != now;
     }
 
-    /// Rewrites the table if need be. The key light stands in where the scene has no light.
+    /// Whether the table holds the key light alone, since the scene has no light of its own.
+    pub fn is_key_light(&self) -> bool {
+        self.wants_key_light && self.placed.is_empty()
+    }
+
+    /// Rewrites the table if need be.
     pub fn refresh(&mut self, wants_key_light: bool) {
         if !std::mem::take(&mut self.changed) && wants_key_light == self.wants_key_light {
             return;
         }
         self.wants_key_light = wants_key_light;
-        let key = (wants_key_light && self.placed.is_empty()).then(key_light);
+        let key = self.is_key_light().then(key_light);
         let key = key.map(|(light, pose)| (light, pose.matrix()));
         let (mut directional, local): (Vec<&(Light, Affine3A)>, Vec<_>) =
             (self.placed.values().chain(&key)).partition(|(l, _)| l.kind == LightKind::Directional);

@@ -57,6 +57,7 @@ struct Usage {
     lists: u32,
     shape_features: u32,
     layered_features: u32,
+    veil_features: Option<u32>,
 }
 
 impl Mirror {
@@ -175,14 +176,17 @@ impl Mirror {
         let materials = || self.materials.in_use().map(|(row, _)| row);
         let has_points_or_lines =
             geometries().any(|(row, _)| row.flags & (IS_POINTS | IS_LINES) != 0);
-        let layered = materials().filter(|row| row.list == LIST_LAYERED);
+        let layered = || materials().filter(|row| row.list == LIST_LAYERED).map(|row| row.features);
         self.usage = Usage {
             cluster_count: geometries()
                 .map(|(row, users)| u64::from(row.cluster_count) * users)
                 .sum(),
             lists: materials().fold(0, |lists, row| lists | 1 << row.list),
             shape_features: bits([(FEATURE_POINTS_AND_LINES, has_points_or_lines)]),
-            layered_features: layered.fold(0, |features, row| features | row.features),
+            layered_features: layered().fold(0, |all, own| all | own),
+            veil_features: layered()
+                .filter(|own| own & FEATURE_TRANSMISSION == 0)
+                .reduce(|all, own| all | own),
         };
         let opaque = materials().filter(|row| row.list != LIST_LAYERED);
         classes.set_in_use(opaque.map(|row| row.shading_class));
@@ -203,6 +207,7 @@ impl Mirror {
             lists_in_use: self.usage.lists,
             shape_features: self.usage.shape_features,
             layered_features: self.usage.layered_features,
+            veil_features: self.usage.veil_features,
         }
     }
 }
@@ -220,6 +225,8 @@ pub(crate) struct GpuScene {
     pub shape_features: u32,
     /// All that the blended and transmissive materials need.
     pub layered_features: u32,
+    /// The same for those that are only blended, if there are any.
+    pub veil_features: Option<u32>,
     /// What a shader needs in order to sample textures.
     pub texture_features: u32,
     /// Vacant slots included.

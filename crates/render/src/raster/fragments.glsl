@@ -9,7 +9,7 @@ bool is_hidden(uint index, uint depth_bits) {
 
 bool is_hole(Triangle triangle, uvec2 pixel, uvec2 view_size) {
     Weights weights = weights_at(triangle, pixel, view_size);
-    return IS_SHADOW ? !casts_shadow(triangle, weights) : coverage(triangle, weights) == 0.0;
+    return IS_SHADOW ? !blocks_light(triangle, weights) : coverage(triangle, weights) == 0.0;
 }
 
 void add_layer(uint index, uvec2 seen) {

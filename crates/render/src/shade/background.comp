@@ -44,7 +44,7 @@ void main() {
     }
     float distance;
     if (sees_ground(camera, center, distance)) {
-        Point point = Point(pixel, unproject(camera, center, distance), to_eye, vec3(0.0, 1.0, 0.0), vec3(0.0));
+        Point point = Point(pixel, unproject(camera, center, distance), to_eye, vec3(0.0, 1.0, 0.0), vec3(0.0), 0.0);
         result = mix(result, vec4(0.0, 0.0, 0.0, 1.0), ground_shadow(point));
     }
     store(color, pixel, result);

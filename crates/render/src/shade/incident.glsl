@@ -8,6 +8,8 @@ struct Point {
     vec3 to_eye;
     vec3 face_normal;
     vec3 bulge;
+    // How far light from behind may have come through the object itself.
+    float girth;
 };
 
 // A place among the lights that may reach one point.
@@ -69,8 +71,8 @@ vec3 illuminance(uint index, Point point, out vec3 to_light) {
 float share_past_shadows(uint index, Point point, vec3 to_light, float side) {
     if (!HAS_OPTION(OPTION_SHADOWS)) return 1.0;
     // Facets shade each other only near the terminator, and elsewhere shadows stay in place.
-    float grazing = saturate(1.5 - 4.0 * dot(point.face_normal, to_light)) * max(side, 0.0);
-    Receiver receiver = Receiver(camera.view.eye, point.position + point.bulge * grazing, point.face_normal * side);
+    float grazing = saturate(1.5 - 4.0 * dot(point.face_normal, to_light));
+    Receiver receiver = Receiver(camera.view.eye, point.position + (side < 0.0 ? to_light * point.girth : point.bulge * grazing), point.face_normal * side);
     float lit = unshadowed(illumination.shadows, index, is_sun(index), receiver, to_light);
     float depth = dot(point.position, camera.view.forward) / illumination.shadows.sun_reach;
     return is_sun(index) ? mix(lit, 1.0, saturate(10.0 * depth - 9.0)) : lit;

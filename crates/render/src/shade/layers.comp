@@ -1,5 +1,7 @@
 #version 460
-// Shades each pixel's blended and transmissive surfaces from near to far, over the opaque image.
+// Shades each pixel's blended and transmissive surfaces from near to far, over what is behind them.
+// A pipeline with transmission takes the layers up to the last glass, and one without takes the
+// rest, which that glass can then blur and displace.
 #include "layers.glsl"
 #include "illumination.glsl"
 #include "../display/backdrop.glsl"
@@ -29,6 +31,17 @@ PARAMETERS ShadeLayers {
 #include "lighting.glsl"
 #include "refraction.glsl"
 
+// The first of a pixel's layers with no glass at or behind it.
+uint first_behind_glass(uint head) {
+    uint first = head;
+    for (uint number = head; number != 0;) {
+        uint instance = visible.clusters.at[layers.fragments.at[number].seen.x >> TRIANGLE_BITS].instance;
+        number = layers.fragments.at[number].next;
+        if ((scene.materials.at[scene.instances.at[instance].material].features & FEATURE_TRANSMISSION) != 0) first = number;
+    }
+    return first;
+}
+
 void main() {
     uvec2 pixel = gl_GlobalInvocationID.xy;
     if (any(greaterThanEqual(pixel, camera.view.size))) return;
@@ -39,9 +52,10 @@ void main() {
     vec3 ahead = -direction_to_eye(camera, unproject(camera, vec2(pixel) + 0.5, 1.0));
     Refraction refraction = Refraction(mat3x2(vec2(0.0), vec2(0.0), vec2(0.0)), 0.0, ahead);
 
-    uint number = layers.heads.at[pixel.y * camera.view.size.x + pixel.x];
+    uint head = layers.heads.at[pixel.y * camera.view.size.x + pixel.x], split = first_behind_glass(head);
+    uint number = HAS_FEATURE(FEATURE_TRANSMISSION) ? head : split, end = HAS_FEATURE(FEATURE_TRANSMISSION) ? split : 0;
     uint entered = NONE;
-    while (number != 0 && direct + max_component(refracted) > 1e-5) {
+    while (number != end && direct + max_component(refracted) > 1e-5) {
         Fragment fragment = layers.fragments.at[number];
         number = fragment.next;
         VisibleCluster cluster = visible.clusters.at[fragment.seen.x >> TRIANGLE_BITS];

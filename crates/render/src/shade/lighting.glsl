@@ -6,6 +6,9 @@
 // Below this, the reflection of a small, bright light falls between pixels and sparkles.
 const float MIN_ROUGHNESS = 0.06;
 
+// Keeps the creases of a white model readable.
+const float BRIGHTEST_OCCLUDER = 0.6;
+
 float alpha_of(float roughness) {
     return square(max(roughness, MIN_ROUGHNESS));
 }
@@ -74,9 +77,10 @@ vec3 ambient_light(Surface s, Lobes lobes, vec3 to_eye, float open) {
     }
     if (HAS_OPTION(OPTION_OCCLUSION)) {
         // The occluders are taken to be as bright as the surface, and to hand light on among themselves.
-        diffuse *= open / (1.0 - min(lobes.diffuse, 0.6) * (1.0 - open));
+        vec3 albedo = min(lobes.diffuse + lobes.later_bounces + lobes.first_bounce, BRIGHTEST_OCCLUDER);
+        diffuse *= open / (1.0 - albedo * (1.0 - open));
         // Lagarde and de Rousiers, "Moving Frostbite to Physically Based Rendering", 2014.
-        specular *= saturate(pow(lobes.n_dot_v + open, exp2(-16.0 * square(s.roughness) - 1.0)) - 1.0 + open);
+        specular *= mix(albedo, vec3(1.0), saturate(pow(lobes.n_dot_v + open, exp2(-16.0 * square(s.roughness) - 1.0)) - 1.0 + open));
     }
     return (diffuse + specular) * s.occlusion;
 }
@@ -103,6 +107,9 @@ Surface surface_seen(Triangle triangle, Weights weights, uvec2 pixel, out Point 
     vec3 position = position_at(triangle, weights), to_eye = direction_to_eye(camera, position);
     Frame frame = frame_at(triangle, weights, to_eye);
     vec3 bulge = HAS_OPTION(OPTION_SHADOWS) ? bulge_at(triangle, weights, frame) : vec3(0.0);
-    point = Point(pixel, position, to_eye, frame.face_normal, bulge);
+    // A sheet has two sides. Anything else is closed, and its far wall must not shade its near one.
+    bool is_closed = HAS_FEATURE(FEATURE_DIFFUSE_TRANSMISSION) && ((MATERIAL.flags & MATERIAL_IS_DOUBLE_SIDED) == 0 || MATERIAL.thickness > 0.0);
+    float girth = is_closed ? 2.0 * GEOMETRY.sphere.w * abs(triangle.instance.signed_scale) : 0.0;
+    point = Point(pixel, position, to_eye, frame.face_normal, bulge, girth);
     return surface(triangle, weights, frame);
 }

@@ -4,12 +4,12 @@ use glam::{Quat, Vec3};
 use pyrolith_assets::{Bounds, Lens, Projection, Transform};
 use pyrolith_scene::Camera;
 
-use crate::shaders::{VIEW_SEES_BACK_FACES, View};
+use crate::shaders::View;
 use crate::view::depth_range;
 
 const CASCADES: i32 = 4;
-/// Each slice ends this many times as deep as the one before.
-const GROWTH: f32 = 3.0;
+/// The least and most by which each slice ends deeper than the one before.
+const GROWTHS: [f32; 2] = [3.0, 8.0];
 /// Leaves room for the band in which one cascade fades into the next.
 const MARGIN: f32 = 1.07;
 
@@ -29,10 +29,14 @@ pub(super) fn spheres(
     let [nearest, farthest] = depth_range(scene, camera.position, camera.forward());
     let [start, end] = reach.map_or([nearest.max(0.0), farthest], |reach| [0.0, reach]);
     let whole = Sphere { center: scene.center(), radius: scene.size().length() / 2.0 };
+    // In a wide, flat scene, things are about as large as it is high, and the first slice holds a few.
+    let outside = camera.position.distance(camera.position.max(scene.min).min(scene.max));
+    let first_depth = 4.0 * scene.size().min_element().max(outside);
+    let growth = ((end - start) / first_depth).cbrt().clamp(GROWTHS[0], GROWTHS[1]);
     let mut spheres = Vec::new();
     let mut near = start;
     for cascade in 1..=CASCADES {
-        let far = start + (end - start) * GROWTH.powi(cascade - CASCADES);
+        let far = start + (end - start) * growth.powi(cascade - CASCADES);
         let sphere = around_slice(camera, aspect, near, far);
         let adds_detail = sphere.radius > 0.0 && sphere.radius < 0.6 * whole.radius;
         if reach.is_none() && (!adds_detail || cascade == CASCADES) {
@@ -74,9 +78,7 @@ pub(super) fn view(sphere: Sphere, direction: Vec3, scene: Bounds, side: u32) ->
     let slack = scene.size().length() / 100.0;
     let lens = Lens::orthographic(half_width, near - slack, far + slack);
     let camera = Camera::new(Transform::at(center).with_rotation(rotation), lens);
-    let view = View::whole(&camera, [side; 2]).ok()?;
-    // A wall with one side keeps the sun out from either.
-    Some(View { flags: view.flags | VIEW_SEES_BACK_FACES, ..view })
+    View::whole(&camera, [side; 2]).ok()
 }
 
 #[cfg(test)]

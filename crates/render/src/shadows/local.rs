@@ -12,8 +12,14 @@ use crate::shaders::{Light, SHADOW_FILTER_REACH, View};
 const WIDEST_CONE: f32 = 1.1;
 const CUBE: [Vec3; 6] = [Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::NEG_Y, Vec3::Z, Vec3::NEG_Z];
 
-/// The lights that matter most to the picture, as indices, with `budget` views at most.
-pub(super) fn choose(lights: &[Light], picture: &View, budget: usize) -> Vec<usize> {
+/// The lights that matter most to the picture, as indices, with `budget` views at most. Also
+/// returns how many others reach it.
+pub(super) fn choose(
+    lights: &[Light],
+    picture: &View,
+    scene: Bounds,
+    budget: usize,
+) -> (Vec<usize>, usize) {
     let importance = |light: &Light| {
         let relative = Vec3::from(light.position) - Vec3::from(picture.eye);
         let range = light.inverse_range2.sqrt().recip();
@@ -27,20 +33,21 @@ pub(super) fn choose(lights: &[Light], picture: &View, budget: usize) -> Vec<usi
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut needed = 0;
     let fits = |&index: &usize| {
-        needed += view_count(&lights[index]);
+        needed += view_count(&lights[index], scene);
         needed <= budget
     };
-    ranked.into_iter().map(|(_, index)| index).take_while(fits).collect()
+    let chosen: Vec<_> = ranked.iter().map(|&(_, index)| index).take_while(fits).collect();
+    let left_out = ranked.len() - chosen.len();
+    (chosen, left_out)
 }
 
-pub(super) fn view_count(light: &Light) -> usize {
-    if narrow_cone(light).is_some() { 1 } else { CUBE.len() }
+pub(super) fn view_count(light: &Light, scene: Bounds) -> usize {
+    if narrow_cone(light, scene).is_some() { 1 } else { CUBE.len() }
 }
 
-/// Back faces cast nothing, so that a light shines out of the bulb that it sits in.
 pub(super) fn views(light: &Light, scene: Bounds, side: u32) -> Option<Vec<View>> {
-    let (directions, half_angle) = match narrow_cone(light) {
-        Some(angle) => (&[light.direction.into()][..], angle),
+    let (directions, half_angle) = match narrow_cone(light, scene) {
+        Some((axis, angle)) => (&[axis][..], angle),
         None => (&CUBE[..], FRAC_PI_4),
     };
     let room_for_filter = 1.0 + 2.0 * (SHADOW_FILTER_REACH + 2) as f32 / side as f32;
@@ -58,8 +65,13 @@ pub(super) fn views(light: &Light, scene: Bounds, side: u32) -> Option<Vec<View>
     directions.iter().map(view).collect()
 }
 
-/// The half angle of a spot light that one view covers.
-fn narrow_cone(light: &Light) -> Option<f32> {
-    let angle = (-light.cone_offset / light.cone_scale).clamp(-1.0, 1.0).acos();
-    (angle <= WIDEST_CONE).then_some(angle.max(1e-3))
+/// The axis and half angle of one view that holds all that the light can shade, if there is one:
+/// its own cone, or the cone around the scene.
+fn narrow_cone(light: &Light, scene: Bounds) -> Option<(Vec3, f32)> {
+    let own = (light.direction.into(), (-light.cone_offset / light.cone_scale).acos());
+    let (axis, distance) = (scene.center() - Vec3::from(light.position)).normalize_and_length();
+    let around_scene = (axis, (scene.size().length() / 2.0 / distance).asin());
+    // Where there is no such cone, the angle is NaN.
+    let narrow = [own, around_scene].into_iter().filter(|&(_, angle)| angle <= WIDEST_CONE);
+    narrow.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(axis, angle)| (axis, angle.max(1e-5)))
 }

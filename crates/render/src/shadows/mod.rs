@@ -12,19 +12,21 @@ use crate::Result;
 use crate::cull::{Purpose, cull};
 use crate::frame::Frame;
 use crate::raster::rasterize_depth;
-use crate::shaders::{ShadowAtlas, View};
+use crate::shaders::{ShadowAtlas, VIEW_SEES_BACK_FACES, View};
 
 const ATLAS_WIDTH: u32 = 4096;
 /// The side of each cascade, for the brightest suns in turn. Further ones cast no shadow.
 const SUN_SIDES: [u32; 4] = [2048, 1024, 1024, 1024];
 /// Point and spot lights share a square of the atlas's width, in this many views at most.
-const LOCAL_VIEWS: u64 = 64;
+const LOCAL_VIEWS: u64 = 256;
 
 /// Which views to draw, and where in the atlas.
 pub(crate) struct ShadowPlan {
     views: Vec<View>,
     views_of_light: Vec<u32>,
     size: [u32; 2],
+    /// How many lights that reach the picture found no room.
+    pub left_out: usize,
     /// Set by [`draw_to_keep`](Self::draw_to_keep).
     kept: Option<Buffer>,
 }
@@ -47,10 +49,14 @@ impl ShadowPlan {
             spheres.iter().map(view).collect::<Option<Vec<_>>>()
         });
 
-        // Culling numbers every cluster in every view with one word.
-        let budget = LOCAL_VIEWS.min((1 << 30) / frame.scene.cluster_count);
-        let chosen = local::choose(others, &picture, budget as usize);
-        let count: usize = chosen.iter().map(|&index| local::view_count(&others[index])).sum();
+        // Culling keeps a word for each instance in each view, and numbers their clusters with one.
+        let budget = LOCAL_VIEWS
+            .min((1 << 25) / u64::from(frame.scene.instance_count))
+            .min((1 << 30) / frame.scene.cluster_count);
+        let (chosen, left_out) = local::choose(others, &picture, scene, budget as usize);
+        let left_out = left_out + suns.len().saturating_sub(SUN_SIDES.len());
+        let count: usize =
+            chosen.iter().map(|&index| local::view_count(&others[index], scene)).sum();
         let side = ATLAS_WIDTH / ((count as f32).sqrt().ceil() as u32).next_power_of_two().max(2);
         let local_views =
             chosen.iter().map(|&i| (suns.len() + i, local::views(&others[i], scene, side)));
@@ -61,8 +67,19 @@ impl ShadowPlan {
             views_of_light[light] = (views.len() | own.len() << 16) as u32;
             views.extend(own);
         }
+        // A wall with one side keeps the scene's lights out from either. The key light is there to
+        // show the model, and passes what cannot be seen from its side.
+        if !lights.is_key_light() {
+            views.iter_mut().for_each(|view| view.flags |= VIEW_SEES_BACK_FACES);
+        }
         let size = pack(&mut views);
-        Ok((!views.is_empty()).then_some(Self { views, views_of_light, size, kept: None }))
+        Ok((!views.is_empty()).then_some(Self {
+            views,
+            views_of_light,
+            size,
+            left_out,
+            kept: None,
+        }))
     }
 
     /// Draws the atlas into memory of its own, so that later frames need not.

@@ -42,8 +42,9 @@ float lit_in_view(ShadowAtlas atlas, uint index, Receiver receiver, vec3 to_ligh
     // Rounding moves a point by a share of its distance from the eyes that it is measured from.
     float rounding = 2e-6 * (max_component(abs(receiver.position)) + max_component(abs(receiver.eye - view.eye)));
     float facing = dot(receiver.normal, to_light);
-    receiver.position += receiver.normal * (0.5 * texel + rounding) + to_light * 0.5 * texel;
+    receiver.position += (receiver.normal + to_light) * (0.5 * texel + rounding);
     vec4 clip = shadow_clip(atlas.views, index, receiver);
+    if (max(abs(clip.x), abs(clip.y)) >= clip.w) return 1.0;
     vec2 position = (clip.xy / clip.w * 0.5 + 0.5) * vec2(view.size);
     // A plane seen edge on has no finite slope.
     vec2 slope = depth_slope(view, clip, receiver.normal + to_light * max(0.05 - facing, 0.0));

@@ -83,7 +83,9 @@ impl History {
             });
 
         let (motions, motion_count) = frame.mirror.import_motions(&mut frame.graph);
-        let dispatch = Dispatch::pixels(size).specialized([scene.shape_features]);
+        let variant =
+            [scene.shape_features | scene.layered_features, lit.seen.layers.is_some().into()];
+        let dispatch = Dispatch::pixels(size).specialized(variant);
         frame.graph.compute("measure motion", dispatch, move |pass| MeasureMotion {
             camera: view,
             earlier_view,

@@ -1,10 +1,11 @@
 #version 460
-// How far, in pixels, the nearest surface in each pixel has moved since the last frame.
+// How far, in pixels, what each pixel shows has moved since the last frame.
 #include "layers.glsl"
 #include "camera.glsl"
 
 layout(local_size_x = 16, local_size_y = 8) in;
 layout(constant_id = 0) const uint FEATURES = 0;
+layout(constant_id = 1) const bool HAS_LAYERS = false;
 
 // Where an instance was before the scene's last change.
 struct Motion {
@@ -29,7 +30,18 @@ PARAMETERS MeasureMotion {
     uint vectors;
 };
 
-#include "triangle.glsl"
+#include "material.glsl"
+
+// What is seen through a faint veil or through glass matters more than they do.
+uvec2 dominant_surface(uvec2 pixel) {
+    uint index = pixel.y * camera.view.size.x + pixel.x;
+    for (uint layer = HAS_LAYERS ? layers.heads.at[index] : 0; layer != 0; layer = layers.fragments.at[layer].next) {
+        uvec2 seen = layers.fragments.at[layer].seen;
+        Triangle triangle = LOAD_TRIANGLE(visible.clusters.at[seen.x >> TRIANGLE_BITS], seen.x, camera.view);
+        if (blocks_light(triangle, weights_at(triangle, pixel, camera.view.size))) return seen;
+    }
+    return pixels.at[index];
+}
 
 vec3 earlier_position(Triangle triangle, Weights weights, uint instance_index) {
     Instance instance = triangle.instance;
@@ -47,8 +59,7 @@ vec3 earlier_position(Triangle triangle, Weights weights, uint instance_index) {
 void main() {
     uvec2 pixel = gl_GlobalInvocationID.xy;
     if (any(greaterThanEqual(pixel, camera.view.size))) return;
-    uint index = pixel.y * camera.view.size.x + pixel.x, layer = layers.capacity > 0 ? layers.heads.at[index] : 0;
-    uvec2 seen = layer != 0 ? layers.fragments.at[layer].seen : pixels.at[index];
+    uvec2 seen = dominant_surface(pixel);
 
     vec2 center = vec2(pixel) + 0.5;
     vec4 now, before;

@@ -87,3 +87,14 @@ fn a_slab_shifts_each_colour_as_snells_law_says() {
         assert!((edge as f32 - 64.0 * (1.0 + shift)).abs() < 1.0, "{channel}: {edge}");
     }
 }
+
+#[test]
+fn frosted_glass_blurs_a_blended_surface_as_it_does_an_opaque_one() {
+    let [opaque, blended] = [AlphaMode::Opaque, AlphaMode::Blend].map(|mode| {
+        let mut scene = scene_of(quad(0.3), Material::unlit(Vec3::X).with_alpha_mode(mode));
+        add(&mut scene, quad(1.0), Material::glass(Vec3::ONE, 0.6), Transform::at(Vec3::Z));
+        render(&scene, square_on(), &plain(), [64; 2])
+    });
+    assert!(opaque.pixel(44, 32)[0] > 0.05);
+    pixels_of(&opaque).for_each(|p| assert_light(&blended, p, light_at(&opaque, p), 0.005));
+}

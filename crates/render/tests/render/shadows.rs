@@ -145,3 +145,31 @@ fn ambient_occlusion_halves_the_light_in_a_corner_and_leaves_open_surfaces_alone
     assert_light(&image, [128, 130], Vec3::splat(0.06), 0.2);
     assert_light(&image, [128, 200], Vec3::splat(0.1), 0.01);
 }
+
+#[test]
+fn a_lamp_shines_out_of_its_bulb_but_not_through_a_one_sided_ceiling_from_any_distance() {
+    for height in [2.0, 2000.0] {
+        let mut scene = scene_of(quad(1.0), lambert(1.0));
+        let facing_down = Transform::at(Vec3::Z).with_rotation(Quat::from_rotation_y(PI));
+        add(&mut scene, quad(0.2), lambert(1.0), facing_down);
+        add(
+            &mut scene,
+            shapes::sphere(0.1),
+            lambert(1.0),
+            Transform::at(Vec3::Z * 2.0).with_scale(Vec3::splat(f32::from(height == 2.0))),
+        );
+        scene.spawn(Transform::at(Vec3::Z * height)).with(Light::point(height * height));
+        assert_shadow(&scene, 1.0, &plain(), |p| {
+            0.2 * height / (height - 1.0) - p.abs().max_element()
+        });
+    }
+}
+
+#[test]
+fn light_comes_through_a_closed_translucent_shape() {
+    let wax = changed(lambert(1.0), |m| m.diffuse_transmission = 1.0);
+    let mut scene = scene_of(shapes::sphere(0.9), wax);
+    scene.spawn(shining_from(Vec3::NEG_Z)).with(Light::directional(1.0));
+    let lit: Vec<_> = lit_shares(&scene, square_on(), &plain()).1.into_iter().flatten().collect();
+    assert!(lit.len() > 1000 && lit.iter().all(|&share| share == 1.0));
+}

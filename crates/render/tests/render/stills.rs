@@ -18,6 +18,11 @@ fn bloom_spreads_light_and_adds_none() {
     assert!((total / 6400.0 - 1.0).abs() < 0.005, "{total}");
     let outwards = [134, 140, 150, 170].map(|x| image.pixel(x, 128)[0]);
     assert!(outwards.is_sorted_by(|a, b| a > b) && outwards[3] > 0.0, "{outwards:?}");
+
+    settings.background = Background::Color([255; 3]);
+    let lamp = scene_of(quad(0.1), glowing(Vec3::X * 100.0));
+    let image = with_renderer(|r| r.render(&lamp, &square_on(), &settings, [64; 2]).unwrap());
+    assert_eq!(image.pixel(37, 32), [255; 4]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Temporal anti-aliasing.
 
 use glam::{Affine3A, Vec3, Vec4};
-use pyrolith_assets::{Geometry, Image, Slot, Texture, Transform, shapes};
+use pyrolith_assets::{Geometry, Image, Material, Slot, Texture, Transform, shapes};
 use pyrolith_render::Viewport;
 use pyrolith_scene::{Scene, Skin};
 
@@ -30,7 +30,7 @@ fn frames_of_a_still_scene_settle_on_the_coverage_of_a_still() {
     });
 }
 
-/// Noise in front of noise, where clamping to the neighbours cannot hide a wrong motion vector.
+/// Noise in front of noise, behind a still pane, where clamping to the neighbours cannot hide a wrong motion vector.
 #[test]
 fn what_moves_by_its_transform_its_skin_or_the_camera_does_not_smear() {
     let mut random = fastrand::Rng::with_seed(14);
@@ -47,6 +47,7 @@ fn what_moves_by_its_transform_its_skin_or_the_camera_does_not_smear() {
     for mover in ["transform", "skin", "camera"] {
         let mut scene = Scene::new();
         add(&mut scene, quad(2.0), speckled.clone(), Transform::at(Vec3::NEG_Z));
+        add(&mut scene, quad(2.0), Material::glass(Vec3::ONE, 0.0), Transform::at(Vec3::Z));
         let geometry = Geometry::new(card.clone(), &triangles).unwrap();
         let mut moved = add(&mut scene, geometry, speckled.clone(), Transform::IDENTITY);
         if mover == "skin" {
