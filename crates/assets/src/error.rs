@@ -3,6 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
+use crate::Limit;
+
 /// The result of reading or writing a file.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -26,6 +28,39 @@ pub enum Error {
         /// The file.
         path: PathBuf,
         /// The place in it, and what is wrong there.
+        cause: String,
+    },
+    /// The file needs another that cannot be read.
+    #[error("{path:?} is incomplete: {cause}. Keep a model together with the files that it names")]
+    #[non_exhaustive]
+    Incomplete {
+        /// The file.
+        path: PathBuf,
+        /// What it names, and why that cannot be read.
+        cause: String,
+    },
+    /// The file goes beyond a limit.
+    #[error(
+        "{path:?} is too large: {cause}. If the file is sound, raise the limit {limit} from {allowed}"
+    )]
+    #[non_exhaustive]
+    TooLarge {
+        /// The file.
+        path: PathBuf,
+        /// The place in it, and its size.
+        cause: String,
+        /// The limit to raise.
+        limit: Limit,
+        /// The limit's value.
+        allowed: u64,
+    },
+    /// The file lacks the scene that was asked for.
+    #[error("{path:?} has no scene {cause}")]
+    #[non_exhaustive]
+    NoSuchScene {
+        /// The file.
+        path: PathBuf,
+        /// The scene that was asked for, and those that there are.
         cause: String,
     },
     /// The file needs something that Pyrolith lacks.

@@ -63,6 +63,8 @@ pub enum Slot {
     DiffuseTransmission,
     /// The sRGB colour of diffuse transmission.
     DiffuseTransmissionColor,
+    /// Scales the base colour's alpha, in alpha. glTF has no such texture.
+    Opacity,
 }
 
 impl Slot {

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use glam::Affine3A;
+use glam::{Affine3A, DVec3};
 
-use crate::{Animation, Lens, Light, Mesh, Result, Transform, gltf};
+use crate::{Animation, Lens, Light, LoadOptions, Mesh, Result, Transform, loading};
 
 /// One node of a model's hierarchy.
 #[derive(Clone, Debug)]
@@ -77,9 +77,11 @@ pub struct Summary {
     pub textures: usize,
 }
 
-/// The default scene of a model file, decoded and ready to draw.
-#[derive(Clone, Debug)]
+/// One scene of a model file, decoded and ready to draw.
+#[derive(Clone, Debug, Default)]
 pub struct Model {
+    pub(crate) origin: DVec3,
+    pub(crate) scenes: Vec<Option<String>>,
     pub(crate) nodes: Vec<Node>,
     pub(crate) cameras: Vec<(Option<String>, Lens)>,
     pub(crate) animations: Vec<Animation>,
@@ -92,12 +94,29 @@ pub struct Model {
 }
 
 impl Model {
-    /// Reads a glTF 2.0 or GLB file, with the buffers and images that it refers to.
+    /// Reads a glTF 2.0, GLB, OBJ, STL or PLY file, with the files that it refers to.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        gltf::load(path.as_ref())
+        Self::load_with(path, &LoadOptions::default())
     }
 
-    /// Its nodes, parents first. Joints from outside the default scene come last, and carry nothing.
+    /// As [`load`](Self::load), with options.
+    pub fn load_with(path: impl AsRef<Path>, options: &LoadOptions) -> Result<Self> {
+        loading::load(path.as_ref(), options)
+    }
+
+    /// The point of the file's coordinates from which its nodes are measured.
+    ///
+    /// It is zero unless the model lies so far out that single precision would blur it.
+    pub fn origin(&self) -> DVec3 {
+        self.origin
+    }
+
+    /// The name of each scene that a glTF file defines.
+    pub fn scenes(&self) -> &[Option<String>] {
+        &self.scenes
+    }
+
+    /// Its nodes, parents first. Joints from outside the scene are there too, and carry nothing.
     pub fn nodes(&self) -> &[Node] {
         &self.nodes
     }
@@ -138,9 +157,14 @@ impl Model {
         &self.warnings
     }
 
-    /// The model's own file, and every other that it names.
+    /// The model's own file, and every other that was read for it.
     pub fn files(&self) -> &[PathBuf] {
         &self.files
+    }
+
+    pub(crate) fn has_geometry(&self) -> bool {
+        let mut parts = self.nodes.iter().flat_map(|node| &node.mesh).flat_map(Mesh::primitives);
+        parts.any(|part| !part.geometry.get().clusters().is_empty())
     }
 
     /// The triangles that its nodes draw, counting each instance.

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use clap::error::ErrorKind;
 use clap::parser::ValueSource;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, value_parser};
+use pyrolith::assets::Limit;
 use pyrolith::glam::DVec3;
 use pyrolith::render::Background;
 
-use crate::values::{self, Rasterizer, Switch, ToneMap};
+use crate::values::{self, Rasterizer, Switch, ToneMap, UpAxis};
 
-/// Renders glTF models, to a window or to a file.
+/// Renders glTF, OBJ, STL and PLY models, to a window or to a file.
 ///
 /// With no command it opens a window, or writes pyrolith.png where there is no display.
 #[derive(Parser)]
@@ -79,11 +80,13 @@ pub struct Render {
 
 #[derive(Args)]
 pub struct Info {
-    /// A glTF or GLB file
+    /// A glTF, GLB, OBJ, STL or PLY file
     pub file: PathBuf,
     /// Print JSON
     #[arg(long)]
     pub json: bool,
+    #[command(flatten)]
+    pub reading: ReadingOptions,
 }
 
 #[derive(Args)]
@@ -115,11 +118,13 @@ pub struct Bench {
 
 #[derive(Args)]
 pub struct ViewOptions {
-    /// A glTF or GLB file [default: the built-in scene]
+    /// A glTF, GLB, OBJ, STL or PLY file [default: the built-in scene]
     pub file: Option<PathBuf>,
     /// Image size in pixels
     #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = values::size)]
     pub size: [u32; 2],
+    #[command(flatten)]
+    pub reading: ReadingOptions,
     #[command(flatten)]
     pub model: ModelOptions,
     #[command(flatten)]
@@ -131,8 +136,25 @@ pub struct ViewOptions {
 }
 
 #[derive(Args)]
+#[command(next_help_heading = "Reading")]
+pub struct ReadingOptions {
+    /// One of a glTF file's scenes [default: the file's choice]
+    #[arg(long, value_name = "NAME|INDEX")]
+    pub scene: Option<String>,
+    /// Read nothing outside this folder on a model's behalf
+    #[arg(long, value_name = "DIR")]
+    pub asset_root: Option<PathBuf>,
+    /// Raise or lower a limit: file-bytes, image-pixels, decoded-bytes or polygon-corners
+    #[arg(long, value_name = "NAME=N", value_parser = values::limit)]
+    pub limit: Vec<(Limit, u64)>,
+}
+
+#[derive(Args)]
 #[command(next_help_heading = "Model")]
 pub struct ModelOptions {
+    /// Which of the file's axes points up. Most CAD models need z
+    #[arg(long, default_value = "y", ignore_case = true)]
+    pub up_axis: UpAxis,
     /// Pose the model at this time [default: the rest pose; a window plays the animation]
     #[arg(long, value_name = "SECONDS", allow_hyphen_values = true, value_parser = values::number)]
     pub time: Option<f32>,
@@ -144,7 +166,7 @@ pub struct ModelOptions {
     pub variant: Option<String>,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Camera")]
 pub struct CameraOptions {
     /// Where the camera is, in the file's coordinates
@@ -153,7 +175,7 @@ pub struct CameraOptions {
     /// What it looks at [default: the model's centre]
     #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = values::point)]
     pub target: Option<DVec3>,
-    /// Which way is up [default: 0,1,0]
+    /// Which way is up [default: the up axis]
     #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = values::point)]
     pub up: Option<DVec3>,
     /// Vertical field of view [default: 45]

@@ -8,6 +8,7 @@ use pyrolith::{Camera, Entity, Model, Orbit, Scene, Transform};
 
 use crate::arguments::CameraOptions;
 use crate::failure::{Failure, Result};
+use crate::values::UpAxis;
 
 /// A camera of the file that some node carries.
 pub struct FileCamera {
@@ -29,6 +30,14 @@ impl FileCamera {
         cameras.sort_by_key(|camera| camera.index);
         cameras
     }
+}
+
+/// The same options, in the scene's coordinates rather than the file's.
+pub fn in_scene(options: &CameraOptions, origin: DVec3, up_axis: UpAxis) -> CameraOptions {
+    let upright = |v: DVec3| if up_axis == UpAxis::Z { DVec3::new(v.x, v.z, -v.y) } else { v };
+    let [eye, target] =
+        [options.eye, options.target].map(|point| point.map(|point| upright(point - origin)));
+    CameraOptions { eye, target, up: options.up.map(upright), ..options.clone() }
 }
 
 pub fn camera(

@@ -7,6 +7,7 @@ mod framing;
 mod normalize;
 mod output;
 mod posing;
+mod reading;
 mod settings;
 mod showcase;
 mod subject;

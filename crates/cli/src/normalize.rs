@@ -13,7 +13,8 @@ pub fn normalize(scene: &mut Scene, root: Entity, bounds: Bounds) -> Bounds {
         return bounds;
     }
     let fitted = Transform::at(-bounds.center() * factor).with_scale(Vec3::splat(factor));
-    scene.set_transform(root, fitted).expect("the root is in the scene");
+    let rotation = scene.transform(root).unwrap_or_default().rotation;
+    scene.set_transform(root, fitted.with_rotation(rotation)).expect("the root is in the scene");
     rescale_lights_and_lenses(scene, factor);
     rescale_volumes(scene, factor);
     bounds.transformed(&fitted.matrix())

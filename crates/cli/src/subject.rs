@@ -1,22 +1,27 @@
 //! Turns the view options into a scene, a camera and settings.
 
+use std::f32::consts::FRAC_PI_2;
 use std::path::{Path, PathBuf};
 
 use pyrolith::assets::Bounds;
-use pyrolith::{Camera, Light, Model, Scene, Settings, Transform};
+use pyrolith::glam::{DVec3, Quat};
+use pyrolith::{Camera, Light, Scene, Settings, Transform};
 
 use crate::arguments::ViewOptions;
 use crate::failure::{Failure, Result};
 use crate::framing::{self, FileCamera};
 use crate::normalize::normalize;
 use crate::posing::{self, Clip};
-use crate::values::Switch;
+use crate::reading::load_model;
+use crate::values::{Switch, UpAxis};
 use crate::{settings, showcase};
 
 pub struct Subject {
     pub scene: Scene,
     pub bounds: Bounds,
     pub camera: Camera,
+    /// The direction that was asked to be up in the picture.
+    pub up: Option<DVec3>,
     pub settings: Settings,
     /// The animation that was asked for, or else the first.
     pub clip: Option<Clip>,
@@ -31,7 +36,8 @@ impl Subject {
         let mut scene = Scene::new();
         let (root, cameras, clip) = match &options.file {
             Some(path) => {
-                let model = posing::in_variant(load_model(path)?, &options.model, path)?;
+                let model =
+                    posing::in_variant(load_model(path, &options.reading)?, &options.model, path)?;
                 check_output(output, model.files())?;
                 let instance = scene.spawn_model(&model, Transform::IDENTITY);
                 let cameras = FileCamera::all(&model, &instance);
@@ -47,6 +53,15 @@ impl Subject {
             }
         };
 
+        let upright = match options.model.up_axis {
+            UpAxis::Y => Quat::IDENTITY,
+            UpAxis::Z => Quat::from_rotation_x(-FRAC_PI_2),
+        };
+        if upright != Quat::IDENTITY {
+            scene
+                .set_transform(root, Transform::IDENTITY.with_rotation(upright))
+                .expect("the root was just spawned");
+        }
         let mut at_rest = scene.bounds();
         let time = options.model.time.or(options.model.animation.as_ref().map(|_| 0.0));
         let is_posed =
@@ -55,24 +70,17 @@ impl Subject {
             at_rest = normalize(&mut scene, root, at_rest);
         }
         let bounds = if is_posed { scene.bounds() } else { at_rest };
-        if let Some(path) = options.file.as_ref().filter(|_| bounds.is_empty()) {
-            tracing::warn!("{path:?} has no geometry to draw");
-        }
         if options.look.file_lights == Switch::Off {
             scene.entities().into_iter().for_each(|entity| _ = scene.remove::<Light>(entity));
         }
         // The ground stays where it is when the model jumps.
         settings.ground =
             (options.look.ground && !bounds.is_empty()).then(|| bounds.union(at_rest).min.y);
-        let camera = framing::camera(&options.camera, options.size, &scene, bounds, &cameras)?;
-        Ok(Self { scene, bounds, camera, settings, clip })
+        let origin = if options.camera.normalize { DVec3::ZERO } else { scene.origin() };
+        let aim = framing::in_scene(&options.camera, origin, options.model.up_axis);
+        let camera = framing::camera(&aim, options.size, &scene, bounds, &cameras)?;
+        Ok(Self { scene, bounds, camera, up: aim.up, settings, clip })
     }
-}
-
-pub fn load_model(path: &Path) -> Result<Model> {
-    let model = Model::load(path)?;
-    model.warnings().iter().for_each(|warning| tracing::warn!("{path:?}: {warning}"));
-    Ok(model)
 }
 
 fn check_output(output: Option<&Path>, inputs: &[PathBuf]) -> Result<()> {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
+use pyrolith::assets::Limit;
 use pyrolith::glam::DVec3;
 use pyrolith::render::{self, Background};
 
@@ -111,4 +112,19 @@ pub fn still_path(text: &str) -> Parsed<PathBuf> {
 
 pub fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum UpAxis {
+    Y,
+    Z,
+}
+
+pub fn limit(text: &str) -> Result<(Limit, u64), String> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=N")?;
+    let limit = Limit::ALL.iter().find(|limit| limit.to_string() == name).ok_or_else(|| {
+        let names: Vec<_> = Limit::ALL.iter().map(Limit::to_string).collect();
+        format!("the limits are {}", names.join(", "))
+    })?;
+    Ok((*limit, value.parse().map_err(|_| "expected a whole number after =")?))
 }

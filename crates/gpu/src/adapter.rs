@@ -88,6 +88,8 @@ pub enum Feature {
     Int64Atomics,
     /// Anisotropic texture filtering.
     AnisotropicFiltering,
+    /// Textures compressed in BC blocks.
+    BcTextures,
 }
 
 impl Feature {
@@ -105,7 +107,8 @@ impl Feature {
         Self::Discard,
         Self::FragmentStores,
     ];
-    pub(crate) const OPTIONAL: [Self; 2] = [Self::Int64Atomics, Self::AnisotropicFiltering];
+    pub(crate) const OPTIONAL: [Self; 3] =
+        [Self::Int64Atomics, Self::AnisotropicFiltering, Self::BcTextures];
 }
 
 impl fmt::Display for Feature {
@@ -125,6 +128,7 @@ impl fmt::Display for Feature {
             Self::FragmentStores => "fragment stores and atomics",
             Self::Int64Atomics => "64-bit buffer atomics",
             Self::AnisotropicFiltering => "anisotropic filtering",
+            Self::BcTextures => "BC texture compression",
         })
     }
 }

@@ -43,22 +43,29 @@ pub enum Format {
     R32Uint,
     R32Float,
     Depth32Float,
+    Bc7Unorm,
+    Bc7Srgb,
 }
 
 impl Format {
-    /// The size of one texel.
-    pub fn texel_bytes(self) -> u64 {
+    /// How many texels along each side form a block. 1 unless the format is compressed.
+    pub fn block_side(self) -> u32 {
+        if matches!(self, Self::Bc7Unorm | Self::Bc7Srgb) { 4 } else { 1 }
+    }
+
+    /// The size of one block.
+    pub fn block_bytes(self) -> u64 {
         match self {
             Self::Rgba8Unorm | Self::Rgba8Srgb | Self::Bgra8Unorm | Self::Bgra8Srgb => 4,
             Self::R32Uint | Self::R32Float | Self::Depth32Float => 4,
             Self::Rgba16Float => 8,
-            Self::Rgba32Float => 16,
+            Self::Rgba32Float | Self::Bc7Unorm | Self::Bc7Srgb => 16,
         }
     }
 
     /// Whether reads decode, and writes encode, the sRGB curve.
     pub fn is_srgb(self) -> bool {
-        matches!(self, Self::Rgba8Srgb | Self::Bgra8Srgb)
+        matches!(self, Self::Rgba8Srgb | Self::Bgra8Srgb | Self::Bc7Srgb)
     }
 
     /// Whether it holds depth rather than colour.
@@ -134,7 +141,13 @@ impl ImageDesc {
 
     /// The size of the first level's texels, tightly packed.
     pub fn bytes(&self) -> u64 {
-        u64::from(self.size[0]) * u64::from(self.size[1]) * self.format.texel_bytes()
+        self.rows_bytes(0, self.size[1])
+    }
+
+    /// The size of some of a level's rows, tightly packed.
+    pub(crate) fn rows_bytes(&self, level: u32, rows: u32) -> u64 {
+        let blocks = |texels: u32| u64::from(texels.div_ceil(self.format.block_side()));
+        blocks(self.level_size(level)[0]) * blocks(rows) * self.format.block_bytes()
     }
 
     /// The layout that the image must be in when shaders use it.

@@ -59,30 +59,44 @@ impl Uploader {
     /// Replaces the first level with tightly packed `texels`, filters the other levels from it,
     /// and leaves the image in its [shader layout](crate::ImageDesc::shader_layout).
     pub fn write_image(&mut self, image: &Image, texels: &[u8]) -> Result<()> {
-        let desc = *image.desc();
+        self.write_first_levels(image, &[texels])?;
+        open(&mut self.batch, &self.device)?.generate_mips(image)
+    }
+
+    /// Replaces every level, and leaves the image in its shader layout.
+    pub fn write_levels(&mut self, image: &Image, levels: &[impl AsRef<[u8]>]) -> Result<()> {
+        let (given, desc) = (levels.len(), image.desc());
         require!(
-            texels.len() as u64 == desc.bytes(),
-            "an image of {} bytes was given {}",
-            desc.bytes(),
-            texels.len()
+            given == desc.levels as usize,
+            "an image of {} levels was given {given}",
+            desc.levels
         );
+        self.write_first_levels(image, levels)?;
+        let usable = Transition::new(image, Layout::CopyDestination, desc.shader_layout());
+        open(&mut self.batch, &self.device)?.barrier(Access::COPY_WRITE, Access::ANY, &[usable])
+    }
+
+    fn write_first_levels(&mut self, image: &Image, levels: &[impl AsRef<[u8]>]) -> Result<()> {
+        let (desc, side) = (*image.desc(), image.desc().format.block_side());
         let writable = Transition::new(image, Layout::Undefined, Layout::CopyDestination);
         open(&mut self.batch, &self.device)?.barrier(
             Access::ANY,
             Access::COPY_WRITE,
             &[writable],
         )?;
-
-        let row_bytes = u64::from(desc.size[0]) * desc.format.texel_bytes();
-        let mut row = 0;
-        for piece in texels.chunks((PIECE_BYTES / row_bytes * row_bytes) as usize) {
-            let source = self.stage(piece)?;
-            let rows = row..row + (piece.len() as u64 / row_bytes) as u32;
-            row = rows.end;
-            let commands = open(&mut self.batch, &self.device)?;
-            commands.copy_buffer_to_image(&self.staging, source, image, rows)?;
+        for (level, texels) in (0..).zip(levels.iter().map(AsRef::as_ref)) {
+            let (height, given) = (desc.level_size(level)[1], texels.len() as u64);
+            let size = desc.rows_bytes(level, height);
+            require!(given == size, "an image of {size} bytes was given {given}");
+            let rows_in_piece = (PIECE_BYTES / desc.rows_bytes(level, side)) as u32 * side;
+            let pieces = texels.chunks(desc.rows_bytes(level, rows_in_piece) as usize);
+            for (row, piece) in (0..).step_by(rows_in_piece as usize).zip(pieces) {
+                let (source, rows) = (self.stage(piece)?, row..height.min(row + rows_in_piece));
+                let commands = open(&mut self.batch, &self.device)?;
+                commands.copy_buffer_to_image(&self.staging, source, image, level, rows)?;
+            }
         }
-        open(&mut self.batch, &self.device)?.generate_mips(image)
+        Ok(())
     }
 
     /// Submits the writes made so far.

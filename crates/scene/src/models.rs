@@ -1,5 +1,6 @@
 //! Turns a model's nodes into entities.
 
+use glam::DVec3;
 use pyrolith_assets::{Model, Transform};
 
 use crate::{Entity, MorphWeights, Name, Scene, Skin};
@@ -25,7 +26,15 @@ impl ModelInstance {
 
 impl Scene {
     /// Adds a copy of a model. Copies share their geometry, materials and images.
+    ///
+    /// A model in survey coordinates lands where they put it, as seen from the scene's
+    /// [origin](Self::origin).
     pub fn spawn_model(&mut self, model: &Model, transform: Transform) -> ModelInstance {
+        if self.world.is_empty() {
+            self.origin = model.origin();
+        }
+        let shift =
+            if model.origin() == DVec3::ZERO { DVec3::ZERO } else { model.origin() - self.origin };
         let root = self.spawn(transform).id();
         let mut nodes = Vec::with_capacity(model.nodes().len());
         for node in model.nodes() {
@@ -38,7 +47,11 @@ impl Scene {
                 parts.add(MorphWeights(node.morph_weights.clone()));
             }
 
-            let entity = self.spawn(node.transform).id();
+            let mut transform = node.transform;
+            if node.parent.is_none() {
+                transform.translation += shift.as_vec3();
+            }
+            let entity = self.spawn(transform).id();
             let parent = node.parent.map_or(root, |parent| nodes[parent]);
             self.world.insert(entity.0, parts.build()).expect("the entity was just spawned");
             if !node.visible {

@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::ops::{Deref, DerefMut};
 
+use glam::DVec3;
 use pyrolith_assets::{Bounds, Mesh, Transform};
 
 use crate::changes::ChangeLog;
@@ -35,11 +36,12 @@ pub struct Name(pub String);
 pub struct Scene {
     pub(crate) world: hecs::World,
     log: ChangeLog,
+    pub(crate) origin: DVec3,
 }
 
 impl Default for Scene {
     fn default() -> Self {
-        Self { world: hecs::World::new(), log: ChangeLog::new() }
+        Self { world: hecs::World::new(), log: ChangeLog::new(), origin: DVec3::ZERO }
     }
 }
 
@@ -47,6 +49,14 @@ impl Scene {
     /// An empty scene.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Where the scene's zero lies in survey coordinates.
+    ///
+    /// A model that is spawned into an empty scene sets it to its own
+    /// [origin](pyrolith_assets::Model::origin).
+    pub fn origin(&self) -> DVec3 {
+        self.origin
     }
 
     /// Adds an entity with no parent.

@@ -1,8 +1,8 @@
-//! Groups triangles, lines and points with meshoptimizer.
+//! Groups triangles, lines and points by halving space until each part fits a cluster.
 
 use std::ops::Range;
 
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 
 use crate::Bounds;
 
@@ -63,20 +63,29 @@ impl Grouping {
 }
 
 pub(super) fn group_triangles(positions: &[Vec3], triangles: &[[u32; 3]]) -> Grouping {
+    const ABSENT: u8 = u8::MAX;
     let mut grouping = Grouping::default();
-    if triangles.is_empty() {
-        return grouping;
-    }
-    let (indices, cone_weight) = (triangles.as_flattened(), 0.0);
-    let meshlets = meshopt::build_meshlets(
-        indices,
-        &adapter(positions),
-        Cluster::MAX_VERTICES,
-        Cluster::MAX_TRIANGLES,
-        cone_weight,
-    );
-    for meshlet in meshlets.iter() {
-        grouping.add(positions, meshlet.vertices, meshlet.triangles.as_chunks().0);
+    grouping.triangles.reserve_exact(triangles.len());
+    let mut local_indices = vec![ABSENT; positions.len()];
+    let (mut vertices, mut local) = (Vec::new(), Vec::new());
+    for members in
+        order(positions, triangles, Cluster::MAX_TRIANGLES).chunks(Cluster::MAX_TRIANGLES)
+    {
+        for (count, member) in (1..).zip(members) {
+            local.push(triangles[member.index as usize].map(|vertex| {
+                let local_index = &mut local_indices[vertex as usize];
+                if *local_index == ABSENT {
+                    *local_index = vertices.len() as u8;
+                    vertices.push(vertex);
+                }
+                *local_index
+            }));
+            if count == members.len() || vertices.len() + 3 > Cluster::MAX_VERTICES {
+                grouping.add(positions, &vertices, &local);
+                vertices.drain(..).for_each(|vertex| local_indices[vertex as usize] = ABSENT);
+                local.clear();
+            }
+        }
     }
     grouping
 }
@@ -88,29 +97,63 @@ pub(super) fn group_strokes<const ENDS: usize>(
 ) -> Grouping {
     const PER_CLUSTER: usize = Cluster::MAX_TRIANGLES / 2;
     let mut grouping = Grouping::default();
-    if strokes.is_empty() {
-        return grouping;
-    }
-    let middle =
-        |ends: &[u32; ENDS]| ends.iter().map(|&end| positions[end as usize] / ENDS as f32).sum();
-    let middles: Vec<Vec3> = strokes.iter().map(middle).collect();
     let triangles: Vec<_> = (0..PER_CLUSTER)
         .map(|stroke| [stroke * ENDS, (stroke + 1) * ENDS - 1].map(|end| end as u8))
         .flat_map(|[a, b]| [[a, a, b], [b, b, a]])
         .collect();
-    for members in
-        meshopt::spatial_cluster_points(&adapter(&middles), PER_CLUSTER).chunks(PER_CLUSTER)
-    {
+    for members in order(positions, strokes, PER_CLUSTER).chunks(PER_CLUSTER) {
         let vertices: Vec<_> =
-            members.iter().flat_map(|&stroke| strokes[stroke as usize]).collect();
+            members.iter().flat_map(|member| strokes[member.index as usize]).collect();
         grouping.add(positions, &vertices, &triangles[..2 * members.len()]);
     }
     grouping
 }
 
-fn adapter(positions: &[Vec3]) -> meshopt::VertexDataAdapter<'_> {
-    meshopt::VertexDataAdapter::new(bytemuck::cast_slice(positions), size_of::<Vec3>(), 0)
-        .expect("the stride divides the data")
+#[derive(Clone, Copy)]
+struct Member {
+    center: [f32; 3],
+    index: u32,
+}
+
+/// The elements in an order in which each run of `run` lies close together.
+fn order<const N: usize>(positions: &[Vec3], elements: &[[u32; N]], run: usize) -> Vec<Member> {
+    let member = |(index, corners): (u32, &[u32; N])| {
+        let corners = corners.map(|corner| Vec3A::from(positions[corner as usize]));
+        let [min, max] =
+            [Vec3A::min, Vec3A::max].map(|pick| corners.into_iter().fold(corners[0], pick));
+        // The middle of the box, which the two halves of a quad share, so they stay together.
+        Member { center: (min / 2.0 + max / 2.0).into(), index }
+    };
+    let mut members: Vec<_> = (0..).zip(elements).map(member).collect();
+    halve(&mut members, run);
+    members
+}
+
+fn halve(members: &mut [Member], run: usize) {
+    /// Smaller meshes come many at a time, and a thread that waited here would take up another.
+    const WORTH_A_THREAD: usize = 1 << 19;
+    /// Enough to find the longest side.
+    const SAMPLES: usize = 128;
+    let count = members.len();
+    if count <= run {
+        return members.sort_unstable_by_key(|member| member.index);
+    }
+    // An odd step does not fall into step with the rows of a grid.
+    let samples = members.iter().step_by((count / SAMPLES) | 1).map(|member| member.center.into());
+    let axis = Bounds::of(samples).size().max_position();
+    let middle = count.div_ceil(run) / 2 * run;
+    members.select_nth_unstable_by_key(middle, |member| {
+        let bits = member.center[axis].to_bits();
+        let rising = if bits >> 31 == 0 { bits | 1 << 31 } else { !bits };
+        u64::from(rising) << 32 | u64::from(member.index)
+    });
+    let (low, high) = members.split_at_mut(middle);
+    if count < WORTH_A_THREAD {
+        halve(low, run);
+        halve(high, run);
+    } else {
+        rayon::join(|| halve(low, run), || halve(high, run));
+    }
 }
 
 fn append<T: Copy>(all: &mut Vec<T>, more: &[T]) -> Range<u32> {

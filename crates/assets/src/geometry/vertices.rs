@@ -144,7 +144,8 @@ impl Vertices {
     /// The vertices at `indices`, in that order.
     pub(super) fn gather(&self, indices: &[u32]) -> Self {
         fn pick<T: Copy>(values: &[T], indices: &[u32]) -> Vec<T> {
-            indices.iter().map_while(|&index| values.get(index as usize).copied()).collect()
+            let indices = if values.is_empty() { &[] } else { indices };
+            indices.iter().map(|&index| values[index as usize]).collect()
         }
         Self {
             positions: pick(&self.positions, indices),

@@ -1,10 +1,10 @@
 //! Typed arrays out of buffers: interleaved, normalized or sparse.
 
-use super::schema::Accessor;
-use super::{Result, Source, lookup, within};
+use std::ops::Range;
 
-/// An accessor with no buffer view takes no room in the file, so the file's size cannot bound it.
-const MAX_IMPLICIT_ELEMENTS: usize = 1 << 24;
+use super::schema::Accessor;
+use super::{Result, Source, lookup, meshopt, within};
+use crate::loading::broken;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Component {
@@ -25,7 +25,7 @@ impl Component {
             5123 => Self::U16,
             5125 => Self::U32,
             5126 => Self::F32,
-            _ => return Err(format!("{code} is not a component type")),
+            _ => return Err(broken!("{code} is not a component type")),
         })
     }
 
@@ -45,48 +45,95 @@ impl Component {
         }
     }
 
+    /// What stands for 1 where integers are normalized.
+    fn unit(self) -> f32 {
+        match self {
+            Self::I8 => 127.0,
+            Self::U8 => 255.0,
+            Self::I16 => 32767.0,
+            Self::U16 => 65535.0,
+            Self::U32 => u32::MAX as f32,
+            Self::F32 => 1.0,
+        }
+    }
+
     fn float(self, bytes: &[u8], normalized: bool) -> f32 {
         let bits = self.unsigned(bytes);
-        let (value, largest) = match self {
+        let value = match self {
             Self::F32 => return f32::from_bits(bits),
-            Self::I8 => (f32::from(bits as i8), 127.0),
-            Self::U8 => (bits as f32, 255.0),
-            Self::I16 => (f32::from(bits as i16), 32767.0),
-            Self::U16 => (bits as f32, 65535.0),
-            Self::U32 => (bits as f32, u32::MAX as f32),
+            Self::I8 => f32::from(bits as i8),
+            Self::I16 => f32::from(bits as i16),
+            Self::U8 | Self::U16 | Self::U32 => bits as f32,
         };
-        if normalized { (value / largest).max(-1.0) } else { value }
+        if normalized { (value / self.unit()).max(-1.0) } else { value }
     }
 }
 
 impl Source<'_> {
+    pub(super) fn buffer_range(
+        &self,
+        buffer: usize,
+        offset: usize,
+        length: usize,
+    ) -> Result<&[u8]> {
+        let bytes = lookup(&self.buffers, buffer, "buffers")?.get(offset..);
+        bytes
+            .and_then(|rest| rest.get(..length))
+            .ok_or_else(|| "it runs past the end of its buffer".into())
+    }
+
     pub(super) fn view(&self, index: usize) -> Result<&[u8]> {
         let view = lookup(&self.document.buffer_views, index, "bufferViews")?;
-        let buffer = lookup(&self.buffers, view.buffer, "buffers")?;
-        (buffer.get(view.byte_offset..).and_then(|rest| rest.get(..view.byte_length)))
-            .ok_or_else(|| format!("bufferViews[{index}] runs past the end of its buffer"))
+        let bytes = match &view.extensions.meshopt {
+            Some(compressed) => {
+                let decoded =
+                    self.decoded_views[index].get_or_init(|| meshopt::decode(self, compressed));
+                decoded.as_deref().map_err(Clone::clone)
+            }
+            None => self.buffer_range(view.buffer, view.byte_offset, view.byte_length),
+        };
+        within("bufferViews", index, bytes)
+    }
+
+    pub(super) fn accessor(&self, index: usize) -> Result<&Accessor> {
+        lookup(&self.document.accessors, index, "accessors")
+    }
+
+    /// What stands for 1, if an accessor is normalized.
+    pub(super) fn unit(&self, index: usize) -> Result<Option<f32>> {
+        let accessor = self.accessor(index)?;
+        Ok(Some(Component::new(accessor.component_type)?.unit()).filter(|_| accessor.normalized))
+    }
+
+    /// Fails unless the file holds as many elements as an accessor declares.
+    pub(super) fn check_count(&self, index: usize) -> Result<()> {
+        self.read(index, self.width(index)?, Some(0..0), |_, _, _| ()).map(drop)
     }
 
     /// How many components each of an accessor's elements has.
     pub(super) fn width(&self, index: usize) -> Result<usize> {
-        match lookup(&self.document.accessors, index, "accessors")?.shape.as_str() {
+        match self.accessor(index)?.shape.as_str() {
             "SCALAR" => Ok(1),
             "VEC2" => Ok(2),
             "VEC3" => Ok(3),
             "VEC4" => Ok(4),
             "MAT4" => Ok(16),
             other => {
-                within("accessors", index, Err(format!("its type {other:?} is of no use here")))
+                within("accessors", index, Err(broken!("its type {other:?} is of no use here")))
             }
         }
     }
 
     pub(super) fn floats<const N: usize, T: From<[f32; N]>>(&self, index: usize) -> Result<Vec<T>> {
-        self.read(index, N, |accessor, component, bytes| {
-            let value =
-                |i: usize| component.float(&bytes[i * component.size()..], accessor.normalized);
-            T::from(std::array::from_fn(value))
-        })
+        self.read(index, N, None, float_element)
+    }
+
+    pub(super) fn floats_in<const N: usize, T: From<[f32; N]>>(
+        &self,
+        index: usize,
+        range: Range<usize>,
+    ) -> Result<Vec<T>> {
+        self.read(index, N, Some(range), float_element)
     }
 
     /// The components of all elements in one list, whatever their type.
@@ -99,40 +146,47 @@ impl Source<'_> {
         })
     }
 
-    pub(super) fn integers<const N: usize>(&self, index: usize) -> Result<Vec<[u32; N]>> {
-        let code = lookup(&self.document.accessors, index, "accessors")?.component_type;
-        if Component::new(code) == Ok(Component::F32) {
+    pub(super) fn indices(&self, index: usize) -> Result<Vec<u32>> {
+        if Component::new(self.accessor(index)?.component_type)
+            .is_ok_and(|kind| kind == Component::F32)
+        {
             return within("accessors", index, Err("it holds floats, not integers".into()));
         }
-        self.read(index, N, |_, component, bytes| {
-            std::array::from_fn(|i| component.unsigned(&bytes[i * component.size()..]))
-        })
+        self.read(index, 1, None, |_, component, bytes| component.unsigned(bytes))
     }
 
+    /// All elements, or those in `range`.
     fn read<T>(
         &self,
         index: usize,
         width: usize,
+        range: Option<Range<usize>>,
         decode: impl Fn(&Accessor, Component, &[u8]) -> T,
     ) -> Result<Vec<T>> {
         let (found, accessor) = (self.width(index)?, &self.document.accessors[index]);
         let read = || {
             if found != width {
-                return Err(format!(
+                return Err(broken!(
                     "its elements have {found} components, and {width} are needed"
                 ));
             }
             let component = Component::new(accessor.component_type)?;
             let (size, count) = (component.size() * width, accessor.count);
             let decode = |bytes| decode(accessor, component, bytes);
-            let mut values: Vec<T> = match accessor.buffer_view {
-                Some(view) => {
-                    self.elements(view, accessor.byte_offset, size, count)?.map(decode).collect()
+            let range = range.unwrap_or(0..count);
+            let stored = accessor
+                .buffer_view
+                .map(|view| self.elements(view, accessor.byte_offset, size, count));
+            let stored = stored.transpose()?;
+            if stored.is_none() && count > self.most_implicit_elements() {
+                return Err(broken!("it has {count} elements and no data"));
+            }
+            self.loading.reserve(range.len(), size_of::<T>(), "elements")?;
+            let mut values: Vec<T> = match stored {
+                Some(elements) => {
+                    elements.skip(range.start).take(range.len()).map(decode).collect()
                 }
-                None if count <= MAX_IMPLICIT_ELEMENTS => {
-                    (0..count).map(|_| decode(&[0; 64])).collect()
-                }
-                None => return Err(format!("it has {count} elements and no data")),
+                None => range.clone().map(|_| decode(&[0; 64])).collect(),
             };
             if let Some(sparse) = &accessor.sparse {
                 let (places, new) = (&sparse.indices, &sparse.values);
@@ -145,14 +199,28 @@ impl Source<'_> {
                 )?;
                 let new = self.elements(new.buffer_view, new.byte_offset, size, sparse.count)?;
                 for (place, bytes) in places.map(|bytes| kind.unsigned(bytes)).zip(new) {
-                    let beyond =
-                        || format!("the sparse index {place} is beyond its {count} elements");
-                    *values.get_mut(place as usize).ok_or_else(beyond)? = decode(bytes);
+                    let place = place as usize;
+                    if place >= count {
+                        return Err(broken!(
+                            "the sparse index {place} is beyond its {count} elements"
+                        ));
+                    }
+                    if range.contains(&place) {
+                        values[place - range.start] = decode(bytes);
+                    }
                 }
             }
             Ok(values)
         };
         within("accessors", index, read())
+    }
+
+    /// An accessor of zeros takes no room, but it goes with others that do, or with compressed ones.
+    fn most_implicit_elements(&self) -> usize {
+        let compresses =
+            self.document.extensions_used.iter().any(|name| name.ends_with("_compression"));
+        let bytes: usize = self.buffers.iter().map(|buffer| buffer.len()).sum();
+        (1 << 16) + bytes * if compresses { 64 } else { 1 }
     }
 
     /// Checks that all elements are there before any memory is taken for them.
@@ -167,14 +235,23 @@ impl Source<'_> {
         let stride =
             self.document.buffer_views[view].byte_stride.filter(|&s| s > 0).unwrap_or(size);
         if stride < size {
-            return Err(format!("its elements of {size} bytes are only {stride} bytes apart"));
+            return Err(broken!("its elements of {size} bytes are only {stride} bytes apart"));
         }
         let room = bytes.len().checked_sub(size).map_or(0, |rest| rest / stride + 1);
         if count > room {
-            return Err(format!(
+            return Err(broken!(
                 "it has {count} elements, and bufferViews[{view}] holds only {room}"
             ));
         }
         Ok(bytes.chunks(stride).take(count))
     }
+}
+
+fn float_element<const N: usize, T: From<[f32; N]>>(
+    accessor: &Accessor,
+    component: Component,
+    bytes: &[u8],
+) -> T {
+    let value = |i: usize| component.float(&bytes[i * component.size()..], accessor.normalized);
+    T::from(std::array::from_fn(value))
 }

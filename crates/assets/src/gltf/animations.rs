@@ -7,6 +7,7 @@ use super::nodes::Hierarchy;
 use super::pointers::{Target, Targets};
 use super::{Result, Source, lookup, schema, within};
 use crate::animation::{Curve, Interpolation, MaterialField, MaterialTrack, Property};
+use crate::loading::broken;
 use crate::{Animation, Handle, Material, NodeTrack};
 
 pub(super) fn read(
@@ -142,6 +143,6 @@ fn interpolation(sampler: &schema::AnimationSampler) -> Result<Interpolation> {
         Some("STEP") => Ok(Interpolation::Step),
         None | Some("LINEAR") => Ok(Interpolation::Linear),
         Some("CUBICSPLINE") => Ok(Interpolation::CubicSpline),
-        Some(other) => Err(format!("{other:?} is not a kind of interpolation")),
+        Some(other) => Err(broken!("{other:?} is not a kind of interpolation")),
     }
 }

@@ -1,7 +1,7 @@
 //! Finds the JSON and the bytes that it refers to: in a GLB, beside the file, or in data URIs.
 
 use std::borrow::Cow;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
@@ -9,7 +9,8 @@ use percent_encoding::percent_decode_str;
 
 use super::schema::{Asset, Document, Header};
 use super::{EXTENSIONS, Result, each};
-use crate::{Error, files};
+use crate::loading::{Fault, Loading, broken};
+use crate::text;
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
@@ -23,27 +24,22 @@ pub(super) struct Container<'a> {
 }
 
 impl<'a> Container<'a> {
-    pub fn split(path: &Path, bytes: &'a [u8]) -> crate::Result<Self> {
-        if bytes.starts_with(b"glTF\x01\0\0\0") {
-            return Err(unsupported(path, "it is glTF 1.0".into(), CONVERT));
+    pub fn split(bytes: &'a [u8]) -> Result<Self> {
+        match bytes {
+            [] => Err("it is empty".into()),
+            [b'g', b'l', b'T', b'F', 1, 0, 0, 0, ..] => {
+                Err(Fault::unsupported("it is glTF 1.0", CONVERT))
+            }
+            [b'g', b'l', b'T', b'F', ..] => Self::split_glb(bytes),
+            json => Ok(Self { json, binary: None }),
         }
-        if bytes.starts_with(b"glTF") {
-            return Self::split_glb(bytes)
-                .map_err(|cause| Error::Broken { path: path.into(), cause });
-        }
-        let json = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes);
-        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-        if extension != "gltf" && extension != "glb" && !json.trim_ascii_start().starts_with(b"{") {
-            return Err(unsupported(path, "it is neither glTF nor GLB".into(), CONVERT));
-        }
-        Ok(Self { json, binary: None })
     }
 
     fn split_glb(bytes: &'a [u8]) -> Result<Self> {
         let word = |at: usize| Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?) as usize);
         let length = word(8).ok_or("it ends inside the GLB header")?;
         if length > bytes.len() {
-            return Err(format!("it is truncated: it has {} of {length} bytes", bytes.len()));
+            return Err(broken!("it is truncated: it has {} of {length} bytes", bytes.len()));
         }
         let (mut json, mut binary, mut at) = (None, None, 12);
         while let Some(size) = word(at).filter(|_| at + 8 <= length) {
@@ -60,78 +56,82 @@ impl<'a> Container<'a> {
     }
 
     /// Parses the JSON, and refuses versions and extensions that would give a wrong picture.
-    pub fn document(&self, path: &Path) -> crate::Result<Document> {
-        match serde_json::from_slice::<Document>(self.json) {
+    pub fn document(&self) -> Result<Document> {
+        let json = text::decode(self.json);
+        // Some writers pad the chunk with zeros in place of spaces.
+        let json = json.trim_end_matches('\0');
+        match serde_json::from_str::<Document>(json) {
             Ok(document) => {
-                check_support(path, &document.asset, &document.extensions_required)?;
+                check_support(&document.asset, &document.extensions_required)?;
                 Ok(document)
             }
             Err(error) => {
                 // Another version has another schema, and that is the cause worth naming.
-                if let Ok(header) = serde_json::from_slice::<Header>(self.json) {
-                    check_support(path, &header.asset, &header.extensions_required)?;
+                if let Ok(header) = serde_json::from_str::<Header>(json) {
+                    check_support(&header.asset, &header.extensions_required)?;
                 }
-                Err(Error::Broken {
-                    path: path.into(),
-                    cause: format!("invalid glTF JSON: {error}"),
-                })
+                Err(broken!("invalid glTF JSON: {error}"))
             }
         }
     }
 
-    pub fn buffers(&self, document: &Document, folder: &Path) -> Result<Vec<Cow<'a, [u8]>>> {
+    pub fn buffers(&self, document: &Document, loading: &Loading) -> Result<Vec<Cow<'a, [u8]>>> {
+        let is_compressed =
+            document.buffer_views.iter().any(|view| view.extensions.meshopt.is_some());
         each("buffers", &document.buffers, |buffer| {
-            let bytes = match &buffer.uri {
-                Some(uri) => Cow::Owned(fetch(folder, uri)?),
-                None => {
-                    Cow::Borrowed(self.binary.ok_or("it has no URI, and there is no GLB chunk")?)
-                }
+            let bytes = match (&buffer.uri, &buffer.extensions.meshopt) {
+                // It is only for readers that cannot decompress.
+                (_, Some(meshopt)) if meshopt.fallback => return Ok(Cow::default()),
+                (Some(uri), _) => Cow::Owned(fetch(loading, uri)?.0),
+                (None, _) => Cow::Borrowed(self.binary.unwrap_or_default()),
             };
+            // A fallback need not be marked, and then has no data.
+            if buffer.uri.is_none() && bytes.len() < buffer.byte_length && is_compressed {
+                return Ok(Cow::default());
+            }
+            if buffer.uri.is_none() && self.binary.is_none() {
+                return Err("it has no URI, and there is no GLB chunk".into());
+            }
+            loading.reserve(bytes.len(), 1, "bytes")?;
             if bytes.len() < buffer.byte_length {
                 let (found, declared) = (bytes.len(), buffer.byte_length);
-                return Err(format!("it is truncated: it has {found} of {declared} bytes"));
+                return Err(broken!("it is truncated: it has {found} of {declared} bytes"));
             }
             Ok(bytes)
         })
     }
 }
 
-fn check_support(path: &Path, asset: &Asset, required: &[String]) -> crate::Result<()> {
+fn check_support(asset: &Asset, required: &[String]) -> Result<()> {
     let version = &asset.version;
     if version.split('.').next() != Some("2") {
-        return Err(unsupported(path, format!("its glTF version is {version:?}"), CONVERT));
+        return Err(Fault::unsupported(format!("its glTF version is {version:?}"), CONVERT));
     }
     if let Some(least) = asset.min_version.as_ref().filter(|&least| least != "2.0") {
-        return Err(unsupported(path, format!("it needs a reader of glTF {least:?}"), CONVERT));
+        return Err(Fault::unsupported(format!("it needs a reader of glTF {least:?}"), CONVERT));
     }
     match required.iter().find(|name| !EXTENSIONS.contains(&name.as_str())) {
         Some(name) => {
             let cause = format!("it requires the extension {name:?}");
-            Err(unsupported(path, cause, "Export it again without that extension"))
+            Err(Fault::unsupported(cause, "Export it again without that extension"))
         }
         None => Ok(()),
     }
 }
 
-fn unsupported(path: &Path, cause: String, remedy: &'static str) -> Error {
-    Error::Unsupported { path: path.into(), cause, remedy }
-}
-
-/// The file that `uri` names, unless it is a data URI or a network address.
-pub(super) fn local_path(folder: &Path, uri: &str) -> Option<PathBuf> {
-    let is_file = !uri.starts_with("data:") && !uri.contains("://");
-    is_file.then(|| folder.join(&*percent_decode_str(uri).decode_utf8_lossy()))
-}
-
-pub(super) fn fetch(folder: &Path, uri: &str) -> Result<Vec<u8>> {
-    if let Some(path) = local_path(folder, uri) {
-        return files::read(&path).map_err(|error| format!("cannot read {path:?}: {error}"));
-    }
-    match uri.strip_prefix("data:").and_then(|data| data.split_once(',')) {
-        Some((kind, text)) if kind.ends_with(";base64") => {
-            BASE64.decode(text).map_err(|error| format!("its data URI is not base64: {error}"))
+/// The bytes that `uri` stands for, and their file if they have one.
+pub(super) fn fetch(loading: &Loading, uri: &str) -> Result<(Vec<u8>, Option<PathBuf>)> {
+    let Some(data) = uri.strip_prefix("data:") else {
+        // Many writers do not encode names, and then a percent sign is just that.
+        let decoded = percent_decode_str(uri).decode_utf8_lossy();
+        let path = loading.find(loading.folder(), &[&decoded, uri])?;
+        return Ok((loading.read(&path)?, Some(path)));
+    };
+    let bytes = match data.split_once(',').ok_or("its data URI has no comma")? {
+        (kind, text) if kind.ends_with(";base64") => {
+            BASE64.decode(text).map_err(|error| broken!("its data URI is not base64: {error}"))?
         }
-        Some((_, text)) => Ok(percent_decode_str(text).collect()),
-        None => Err(format!("{uri:?} is not a file beside the model, and nothing is downloaded")),
-    }
+        (_, text) => percent_decode_str(text).collect(),
+    };
+    Ok((bytes, None))
 }

@@ -7,7 +7,9 @@ use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 use serde_json::value::RawValue;
 
+use super::attributes::{Accessors, Attributes};
 use super::{Result, Source, each, materials, schema, within};
+use crate::loading::{broken, in_order};
 use crate::{Geometry, Handle, MorphTarget, Vertices};
 
 const POINTS: u32 = 0;
@@ -18,18 +20,14 @@ const TRIANGLES: u32 = 4;
 const TRIANGLE_STRIP: u32 = 5;
 const TRIANGLE_FAN: u32 = 6;
 
-/// Sparse morph targets take almost no room in the file, so the file's size cannot bound them.
-const MAX_MORPHED_VERTICES: usize = 1 << 27;
-
-type Attributes = BTreeMap<String, usize>;
-
 /// All that decides a primitive's geometry.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Recipe<'a> {
-    attributes: &'a Attributes,
+    attributes: &'a Accessors,
     indices: Option<usize>,
     mode: u32,
-    targets: &'a [Attributes],
+    targets: &'a [Accessors],
+    draco: Option<&'a schema::Draco>,
     /// The texture coordinates to generate tangents from.
     tangent_uv_set: Option<u32>,
 }
@@ -54,14 +52,13 @@ impl<'a> Geometries<'a> {
                 }
             }
         }
-        let built: Vec<_> = (first_users.into_par_iter())
-            .map(|(recipe, mesh)| {
-                let geometry = within("meshes", mesh, geometry(source, &recipe, mesh))?;
-                Ok((recipe, Handle::new(geometry)))
-            })
-            .collect();
-        // Only now, so that the failure reported does not depend on the threads.
-        geometries.built = built.into_iter().collect::<Result<_>>()?;
+        source.loading.expect_work(first_users.len() as u64);
+        let built = in_order(first_users.into_par_iter().map(|(recipe, mesh)| {
+            let geometry = within("meshes", mesh, geometry(source, &recipe, mesh))?;
+            source.loading.advance(1);
+            Ok((recipe, Handle::new(geometry)))
+        }))?;
+        geometries.built = built.into_iter().collect();
         Ok(geometries)
     }
 
@@ -91,6 +88,7 @@ impl<'a> Geometries<'a> {
             indices: primitive.indices,
             mode,
             targets: &primitive.targets,
+            draco: primitive.extensions.draco.as_ref(),
             tangent_uv_set,
         }
     }
@@ -105,10 +103,17 @@ fn geometry(source: &Source, recipe: &Recipe, mesh: usize) -> Result<Geometry> {
     let warn = |warning: &str| source.warn(format!("meshes[{mesh}]: {warning}"));
     if !recipe.attributes.contains_key("POSITION") {
         warn("a primitive has no positions, and was dropped");
-        return Geometry::new(Vertices::default(), &[]).map_err(|error| error.to_string());
+        return Ok(Geometry::new(Vertices::default(), &[])?);
     }
-    let mut vertices = vertices(source, recipe.attributes)?;
-    vertices.morph_targets = morph_targets(source, recipe.targets, &vertices)?;
+    let (attributes, indices) =
+        Attributes::new(source, recipe.attributes, recipe.indices, recipe.draco)?;
+    let mut vertices = vertices(&attributes)?;
+    vertices.morph_targets = morph_targets(&attributes, recipe.targets, &vertices)?;
+    if clear_non_finite(&mut vertices) {
+        warn(
+            "some normals, tangents, colours or texture coordinates are not finite, and were taken as 0",
+        );
+    }
     let mut morphed = recipe.targets.iter().flat_map(BTreeMap::keys);
     if morphed.any(|name| name.starts_with("TEXCOORD_") || name.starts_with("COLOR_")) {
         warn("its morph targets change texture coordinates or colours, which was ignored");
@@ -116,55 +121,74 @@ fn geometry(source: &Source, recipe: &Recipe, mesh: usize) -> Result<Geometry> {
     if has_weightless_vertex(&vertices) {
         warn("some vertices have no joint weights, and follow their first joint");
     }
-    let indices = match recipe.indices {
-        Some(accessor) => source.integers::<1>(accessor)?.into_flattened(),
-        None => (0..vertices.positions.len() as u32).collect(),
-    };
-    let geometry = match recipe.mode {
+    // Draco gives a list of triangles, even for what was a strip.
+    let mode = if recipe.draco.is_some() { TRIANGLES } else { recipe.mode };
+    if (mode == TRIANGLES && indices.len() % 3 != 0) || (mode == LINES && indices.len() % 2 != 0) {
+        warn("a primitive's last triangle or line is incomplete, and was dropped");
+    }
+    let geometry = match mode {
         POINTS => Geometry::points(vertices, &indices),
-        LINES..=LINE_STRIP => Geometry::lines(vertices, &lines(recipe.mode, &indices)),
+        LINES..=LINE_STRIP => Geometry::lines(vertices, &lines(mode, &indices)),
         TRIANGLES..=TRIANGLE_FAN => {
-            let triangles = triangles(recipe.mode, &indices);
+            let triangles = triangles(mode, &indices);
             match recipe.tangent_uv_set.filter(|&set| (set as usize) < vertices.uv_sets.len()) {
                 Some(set) => Geometry::with_generated_tangents(vertices, &triangles, set),
                 None => Geometry::new(vertices, &triangles),
             }
         }
-        other => return Err(format!("{other} is not a primitive mode")),
+        other => return Err(broken!("{other} is not a primitive mode")),
     };
-    geometry.map_err(|error| error.to_string())
+    Ok(geometry?)
 }
 
-fn vertices(source: &Source, attributes: &Attributes) -> Result<Vertices> {
-    let find = |name: &str| attributes.get(name).copied();
-    let sets = |name: &'static str| (0..).map_while(move |set| find(&format!("{name}_{set}")));
-    let colors = match find("COLOR_0") {
-        Some(accessor) if source.width(accessor)? == 3 => {
-            source.floats::<3, Vec3>(accessor)?.into_iter().map(|rgb| rgb.extend(1.0)).collect()
+fn vertices(attributes: &Attributes) -> Result<Vertices> {
+    let sets = |name: &'static str| {
+        (0..).map(move |set| format!("{name}_{set}")).take_while(|name| attributes.has(name))
+    };
+    let colors = match attributes.width("COLOR_0")? {
+        Some(3) => {
+            attributes.read::<3, Vec3>("COLOR_0")?.into_iter().map(|rgb| rgb.extend(1.0)).collect()
         }
-        accessor => optional::<4, _>(source, accessor)?,
+        _ => attributes.read::<4, _>("COLOR_0")?,
     };
     Ok(Vertices {
-        positions: optional::<3, _>(source, find("POSITION"))?,
-        normals: optional::<3, _>(source, find("NORMAL"))?,
+        positions: attributes.read::<3, _>("POSITION")?,
+        normals: attributes.read::<3, _>("NORMAL")?,
         // The specification says to ignore tangents that come without normals.
-        tangents: optional::<4, _>(source, find("NORMAL").and(find("TANGENT")))?,
-        uv_sets: sets("TEXCOORD").map(|set| source.floats::<2, _>(set)).collect::<Result<_>>()?,
+        tangents: if attributes.has("NORMAL") {
+            attributes.read::<4, _>("TANGENT")?
+        } else {
+            Vec::new()
+        },
+        uv_sets: sets("TEXCOORD")
+            .map(|set| attributes.read::<2, _>(&set))
+            .collect::<Result<_>>()?,
         colors,
-        joint_sets: sets("JOINTS").map(|set| joints(source, set)).collect::<Result<_>>()?,
+        joint_sets: sets("JOINTS").map(|set| joints(attributes, &set)).collect::<Result<_>>()?,
         weight_sets: sets("WEIGHTS")
-            .map(|set| source.floats::<4, _>(set))
+            .map(|set| attributes.read::<4, _>(&set))
             .collect::<Result<_>>()?,
         morph_targets: Vec::new(),
     })
 }
 
-fn joints(source: &Source, accessor: usize) -> Result<Vec<[u16; 4]>> {
-    let joints = source.integers::<4>(accessor)?;
-    if let Some(joint) = joints.as_flattened().iter().find(|&&joint| joint > u16::MAX.into()) {
-        return within("accessors", accessor, Err(format!("the joint {joint} is beyond 16 bits")));
+fn joints(attributes: &Attributes, name: &str) -> Result<Vec<[u16; 4]>> {
+    let joints = attributes.read::<4, [f32; 4]>(name)?;
+    if let Some(joint) =
+        joints.as_flattened().iter().find(|&&joint| f32::from(joint as u16) != joint)
+    {
+        return Err(broken!("the joint {joint} is not a whole number of 16 bits"));
     }
     Ok(joints.into_iter().map(|four| four.map(|joint| joint as u16)).collect())
+}
+
+/// Exporters divide by zero on degenerate triangles, where nobody sees it. Tells if there were any.
+fn clear_non_finite(vertices: &mut Vertices) -> bool {
+    use bytemuck::cast_slice_mut as numbers;
+    let Vertices { normals, tangents, colors, uv_sets, .. } = vertices;
+    let lists = [numbers(normals), numbers(tangents), numbers(colors)].into_iter();
+    let all = lists.chain(uv_sets.iter_mut().map(|set| numbers(set))).flatten();
+    all.filter(|number: &&mut f32| !number.is_finite()).map(|number| *number = 0.0).count() > 0
 }
 
 fn has_weightless_vertex(vertices: &Vertices) -> bool {
@@ -174,38 +198,23 @@ fn has_weightless_vertex(vertices: &Vertices) -> bool {
 }
 
 fn morph_targets(
-    source: &Source,
-    targets: &[Attributes],
+    attributes: &Attributes,
+    targets: &[Accessors],
     base: &Vertices,
 ) -> Result<Vec<MorphTarget>> {
-    let (count, vertices) = (targets.len(), base.positions.len());
-    if count.saturating_mul(vertices) > MAX_MORPHED_VERTICES {
-        return Err(format!("{count} morph targets are too many for {vertices} vertices"));
-    }
     each("targets", targets, |target| {
         let read = |name: &str, base_length: usize| {
-            let accessor = target.get(name).copied().filter(|_| base_length > 0);
-            let displacements = optional::<3, Vec3>(source, accessor)?;
-            match displacements.len() {
-                found if accessor.is_some() && found != vertices => {
-                    Err(format!("its {name} displaces {found} of {vertices} vertices"))
-                }
-                _ => Ok(displacements),
-            }
+            let accessor = target.get(name).filter(|_| base_length > 0);
+            accessor.map_or(Ok(Vec::new()), |&accessor| {
+                attributes.read_accessor::<3, _>(name, accessor)
+            })
         };
         Ok(MorphTarget {
-            positions: read("POSITION", vertices)?,
+            positions: read("POSITION", base.positions.len())?,
             normals: read("NORMAL", base.normals.len())?,
             tangents: read("TANGENT", base.tangents.len())?,
         })
     })
-}
-
-fn optional<const N: usize, T: From<[f32; N]>>(
-    source: &Source,
-    index: Option<usize>,
-) -> Result<Vec<T>> {
-    index.map_or(Ok(Vec::new()), |index| source.floats(index))
 }
 
 fn lines(mode: u32, indices: &[u32]) -> Vec<[u32; 2]> {

@@ -9,14 +9,15 @@ use super::material_fields::{
 };
 use super::textures::Textures;
 use super::{Result, Source, within};
+use crate::loading::{broken, in_order};
 use crate::{AlphaMode, Handle, Material, Slot, Texture};
 
 const EXTENSIONS: &str = "/extensions";
 
 pub(super) fn read(source: &Source) -> Result<Vec<Handle<Material>>> {
-    let textures = Textures::decode(source);
+    let textures = Textures::decode(source)?;
     let read = |(index, text): (usize, &RawValue)| {
-        let json = serde_json::from_str(text.get()).map_err(|error| error.to_string());
+        let json = serde_json::from_str(text.get()).map_err(|error| error.to_string().into());
         let read = json.and_then(|json| material(&Object::root(&json), &textures));
         let mut material = within("materials", index, read)?;
         if material.attenuation_distance <= 0.0 {
@@ -28,9 +29,7 @@ pub(super) fn read(source: &Source) -> Result<Vec<Handle<Material>>> {
         Ok(Handle::new(material))
     };
     let texts = source.document.materials.par_iter().map(Box::as_ref);
-    let materials: Vec<_> = texts.enumerate().map(read).collect();
-    // Only now, so that the failure reported does not depend on the threads.
-    materials.into_iter().collect()
+    in_order(texts.enumerate().map(read))
 }
 
 /// The set of texture coordinates that a material's tangents follow, if it needs any.
@@ -55,7 +54,7 @@ fn material(json: &Object, textures: &Textures) -> Result<Material> {
         None | Some("OPAQUE") => AlphaMode::Opaque,
         Some("MASK") => AlphaMode::Mask(0.5),
         Some("BLEND") => AlphaMode::Blend,
-        Some(other) => return Err(format!("{other:?} is not an alpha mode")),
+        Some(other) => return Err(broken!("{other:?} is not an alpha mode")),
     };
     let mut material = Material {
         alpha_mode,
@@ -125,7 +124,7 @@ impl<'a> Object<'a> {
             };
             walked += 1 + key.len();
         }
-        convert(value).map(Some).ok_or_else(|| wrong(walked, expected))
+        convert(value).map(Some).ok_or_else(|| wrong(walked, expected).into())
     }
 
     fn object(&self, pointer: &str) -> Result<Option<Self>> {

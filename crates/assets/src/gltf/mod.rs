@@ -2,27 +2,35 @@
 
 mod accessors;
 mod animations;
+mod attributes;
 mod container;
 mod geometries;
+mod instances;
 mod material_fields;
 mod materials;
 mod meshes;
+mod meshopt;
 mod nodes;
+mod origin;
 mod pointers;
 mod schema;
 mod skins;
 mod textures;
 
-use std::path::{Path, PathBuf};
-
-use parking_lot::Mutex;
+use std::borrow::Cow;
+use std::sync::OnceLock;
 
 use self::container::Container;
 use self::schema::Document;
-use crate::{Error, Model, Summary, files};
+use crate::loading::{Loading, Result, broken};
+use crate::{Model, Summary};
 
 const EXTENSIONS: &[&str] = &[
+    "EXT_mesh_gpu_instancing",
+    "EXT_meshopt_compression",
+    "EXT_texture_webp",
     "KHR_animation_pointer",
+    "KHR_draco_mesh_compression",
     "KHR_lights_punctual",
     "KHR_materials_anisotropy",
     "KHR_materials_clearcoat",
@@ -38,42 +46,36 @@ const EXTENSIONS: &[&str] = &[
     "KHR_materials_unlit",
     "KHR_materials_variants",
     "KHR_materials_volume",
+    "KHR_mesh_quantization",
+    "KHR_meshopt_compression",
     "KHR_node_visibility",
+    "KHR_texture_basisu",
     "KHR_texture_transform",
     "KHR_xmp",
     "KHR_xmp_json_ld",
 ];
 
-/// A failure inside the file is its place and cause. [`load`] adds the file's name.
-type Result<T> = std::result::Result<T, String>;
-
 /// What each part of the reader needs.
 struct Source<'a> {
     document: &'a Document,
-    folder: &'a Path,
-    buffers: Vec<std::borrow::Cow<'a, [u8]>>,
-    warnings: Mutex<Vec<String>>,
+    loading: &'a Loading<'a>,
+    buffers: Vec<Cow<'a, [u8]>>,
+    /// For each buffer view, its bytes if it is compressed and has been needed.
+    decoded_views: Vec<OnceLock<Result<Vec<u8>>>>,
 }
 
 impl Source<'_> {
     fn warn(&self, warning: String) {
-        self.warnings.lock().push(warning);
+        self.loading.warn(warning);
     }
 }
 
-pub(crate) fn load(path: &Path) -> crate::Result<Model> {
-    let broken = |cause| Error::Broken { path: path.into(), cause };
-    let bytes = files::read(path).map_err(|source| Error::Read { path: path.into(), source })?;
-    let container = Container::split(path, &bytes)?;
-    let document = container.document(path)?;
-    let folder = path.parent().unwrap_or(Path::new(""));
-    let buffers = container.buffers(&document, folder).map_err(broken)?;
-    let source = Source { document: &document, folder, buffers, warnings: Mutex::default() };
-    read_model(source, path).map_err(broken)
-}
-
-fn read_model(source: Source, path: &Path) -> Result<Model> {
-    let document = source.document;
+pub(crate) fn read(loading: &Loading, bytes: &[u8]) -> Result<Model> {
+    let container = Container::split(bytes)?;
+    let document = &container.document()?;
+    let buffers = container.buffers(document, loading)?;
+    let decoded_views = document.buffer_views.iter().map(|_| OnceLock::new()).collect();
+    let source = Source { document, loading, buffers, decoded_views };
     for name in document.extensions_used.iter().filter(|name| !EXTENSIONS.contains(&name.as_str()))
     {
         source.warn(format!("the optional extension {name:?} is not supported, and was ignored"));
@@ -87,33 +89,38 @@ fn read_model(source: Source, path: &Path) -> Result<Model> {
     let varying_nodes = meshes::varying_nodes(document, &hierarchy, &meshes);
     skins::attach(&source, &mut hierarchy)?;
     let animations = animations::read(&source, &hierarchy, &materials)?;
+    let instanced = instances::read(&source, &hierarchy)?;
+    let origin = origin::subtract(document, &mut hierarchy);
 
-    let uris = (document.buffers.iter().map(|buffer| &buffer.uri))
-        .chain(document.images.iter().map(|image| &image.uri));
-    let named = uris.flatten().filter_map(|uri| container::local_path(source.folder, uri));
-    let files = std::iter::once(PathBuf::from(path)).chain(named).collect();
-    // Threads add warnings in any order.
-    let mut warnings = source.warnings.into_inner();
-    warnings.sort();
-    warnings.dedup();
     let summary = Summary {
         meshes: document.meshes.len(),
         materials: document.materials.len(),
         textures: document.textures.len(),
     };
     let variants = document.extensions.variants.variants.iter().map(|v| v.name.clone()).collect();
-    let nodes = hierarchy.nodes;
-    Ok(Model { nodes, cameras, animations, variants, varying_nodes, summary, warnings, files })
+    let mut model = Model {
+        origin,
+        scenes: document.scenes.iter().map(|scene| scene.name.clone()).collect(),
+        nodes: hierarchy.nodes,
+        cameras,
+        animations,
+        variants,
+        varying_nodes,
+        summary,
+        ..Model::default()
+    };
+    instances::expand(&mut model, instanced);
+    Ok(model)
 }
 
 /// Follows an index from one part of the file to another.
 fn lookup<'a, T>(items: &'a [T], index: usize, list: &str) -> Result<&'a T> {
-    items.get(index).ok_or_else(|| format!("{list}[{index}] does not exist"))
+    items.get(index).ok_or_else(|| broken!("{list}[{index}] does not exist"))
 }
 
 /// Prefixes a failure with the item in which it happened.
 fn within<T>(list: &str, index: usize, result: Result<T>) -> Result<T> {
-    result.map_err(|cause| format!("{list}[{index}]: {cause}"))
+    result.map_err(|fault| fault.at(format_args!("{list}[{index}]")))
 }
 
 /// Reads each item of one of the file's lists.

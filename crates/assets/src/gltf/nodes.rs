@@ -3,10 +3,11 @@
 use std::f32::consts::FRAC_PI_4;
 use std::sync::Arc;
 
-use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
+use glam::{Affine3A, DMat4, DVec3, Quat, Vec3, Vec4};
 
 use super::schema::{self, Document};
 use super::{Result, Source, each, lookup, within};
+use crate::loading::{Fault, broken};
 use crate::model::MeshVariants;
 use crate::{Lens, Light, LightKind, Node, Transform};
 
@@ -24,18 +25,18 @@ impl Hierarchy {
     }
 }
 
-/// The default scene's nodes, parents first and otherwise in the file's order.
+/// The chosen scene's nodes, parents first and otherwise in the file's order.
 pub(super) fn flatten(source: &Source, meshes: &[Arc<MeshVariants>]) -> Result<Hierarchy> {
     let document = source.document;
     let lights = each("lights", &document.extensions.lights.lights, light)?;
-    let mut roots = roots(document)?.into_iter().map(|root| (root, None));
+    let mut roots = roots(source)?.into_iter().map(|root| (root, None));
     let mut pending = Vec::new();
     let mut places = vec![None; document.nodes.len()];
     let mut nodes = Vec::with_capacity(document.nodes.len());
     while let Some((index, parent)) = pending.pop().or_else(|| roots.next()) {
         let json = lookup(&document.nodes, index, "nodes")?;
         if places[index].replace(nodes.len()).is_some() {
-            return Err(format!("nodes[{index}] is its own ancestor, or has two parents"));
+            return Err(broken!("nodes[{index}] is its own ancestor, or has two parents"));
         }
         let read = || {
             let light = json.extensions.as_ref().and_then(|extensions| extensions.light.as_ref());
@@ -57,6 +58,11 @@ pub(super) fn flatten(source: &Source, meshes: &[Arc<MeshVariants>]) -> Result<H
         };
         pending.extend(json.children.iter().rev().map(|&child| (child, Some(nodes.len()))));
         nodes.push(within("nodes", index, read())?);
+    }
+    if let Some(index) =
+        places.iter().position(Option::is_none).filter(|_| document.scenes.is_empty())
+    {
+        return Err(broken!("nodes[{index}] is its own ancestor, or lies below one that is"));
     }
     Ok(Hierarchy { nodes, places })
 }
@@ -83,7 +89,11 @@ fn morph_weights(source: &Source, node: &schema::Node, index: usize) -> Result<V
 }
 
 /// A file with no scene shows all of its nodes.
-fn roots(document: &Document) -> Result<Vec<usize>> {
+fn roots(source: &Source) -> Result<Vec<usize>> {
+    let document = source.document;
+    if let Some(wanted) = &source.loading.options.scene {
+        return Ok(named_scene(&document.scenes, wanted)?.nodes.clone());
+    }
     if document.scene.is_some() || !document.scenes.is_empty() {
         return Ok(lookup(&document.scenes, document.scene.unwrap_or(0), "scenes")?.nodes.clone());
     }
@@ -94,10 +104,25 @@ fn roots(document: &Document) -> Result<Vec<usize>> {
     Ok((0..is_root.len()).filter(|&node| is_root[node]).collect())
 }
 
+/// A name wins over an index.
+fn named_scene<'a>(scenes: &'a [schema::Scene], wanted: &str) -> Result<&'a schema::Scene> {
+    let by_name = scenes.iter().find(|scene| scene.name.as_deref() == Some(wanted));
+    by_name.or_else(|| scenes.get(wanted.parse::<usize>().ok()?)).ok_or_else(|| {
+        let entry = |(index, scene): (usize, &schema::Scene)| {
+            scene.name.as_ref().map_or(index.to_string(), |name| format!("{index} {name:?}"))
+        };
+        let known: Vec<_> = scenes.iter().enumerate().map(entry).collect();
+        Fault::no_such_scene(
+            wanted,
+            &if known.is_empty() { "none".into() } else { known.join(", ") },
+        )
+    })
+}
+
 pub(super) fn transform(source: &Source, node: &schema::Node, index: usize) -> Result<Transform> {
     let transform = match &node.matrix {
         Some(columns) => {
-            let matrix = Affine3A::from_mat4(Mat4::from_cols_array(columns));
+            let matrix = Affine3A::from_mat4(DMat4::from_cols_array(columns).as_mat4());
             let transform = Transform::from_matrix(&matrix);
             let tolerance = 1e-3 * transform.scale.abs().max_element();
             if !transform.matrix().abs_diff_eq(matrix, tolerance) {
@@ -108,7 +133,7 @@ pub(super) fn transform(source: &Source, node: &schema::Node, index: usize) -> R
             transform
         }
         None => Transform {
-            translation: node.translation.into(),
+            translation: DVec3::from(node.translation).as_vec3(),
             rotation: Quat::from_vec4(
                 node.rotation.map_or(Vec4::W, Vec4::from).normalize_or(Vec4::W),
             ),
@@ -138,7 +163,7 @@ fn light(json: &schema::Light) -> Result<Light> {
             inner_angle: json.spot.inner_cone_angle.unwrap_or(0.0),
             outer_angle: json.spot.outer_cone_angle.unwrap_or(FRAC_PI_4),
         },
-        other => return Err(format!("{other:?} is not a type of light")),
+        other => return Err(broken!("{other:?} is not a type of light")),
     };
     Ok(Light {
         kind,

@@ -91,6 +91,7 @@ pub struct Spot {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Scene {
+    pub name: Option<String>,
     pub nodes: Vec<usize>,
 }
 
@@ -100,8 +101,8 @@ pub struct Scene {
 pub struct Node {
     pub name: Option<Box<str>>,
     pub children: Box<[usize]>,
-    pub matrix: Option<Box<[f32; 16]>>,
-    pub translation: [f32; 3],
+    pub matrix: Option<Box<[f64; 16]>>,
+    pub translation: [f64; 3],
     pub rotation: Option<[f32; 4]>,
     pub scale: Option<[f32; 3]>,
     pub mesh: Option<u32>,
@@ -117,6 +118,14 @@ pub struct NodeExtensions {
     pub light: Option<NodeLight>,
     #[serde(rename = "KHR_node_visibility")]
     pub visibility: Option<NodeVisibility>,
+    #[serde(rename = "EXT_mesh_gpu_instancing")]
+    pub instancing: Option<Instancing>,
+}
+
+#[derive(Deserialize)]
+pub struct Instancing {
+    #[serde(default)]
+    pub attributes: BTreeMap<String, usize>,
 }
 
 #[derive(Deserialize)]
@@ -173,6 +182,15 @@ pub struct Primitive {
 pub struct PrimitiveExtensions {
     #[serde(rename = "KHR_materials_variants")]
     pub variants: VariantMappings,
+    #[serde(rename = "KHR_draco_mesh_compression")]
+    pub draco: Option<Draco>,
+}
+
+#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(rename_all = "camelCase")]
+pub struct Draco {
+    pub buffer_view: usize,
+    pub attributes: BTreeMap<String, u32>,
 }
 
 #[derive(Default, Deserialize)]
@@ -198,6 +216,22 @@ pub struct Skin {
 pub struct Texture {
     pub source: Option<usize>,
     pub sampler: Option<usize>,
+    #[serde(default)]
+    pub extensions: TextureExtensions,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct TextureExtensions {
+    #[serde(rename = "KHR_texture_basisu")]
+    pub basisu: OtherSource,
+    #[serde(rename = "EXT_texture_webp")]
+    pub webp: OtherSource,
+}
+
+#[derive(Default, Deserialize)]
+pub struct OtherSource {
+    pub source: Option<usize>,
 }
 
 #[derive(Deserialize)]
@@ -256,6 +290,39 @@ pub struct BufferView {
     pub byte_offset: usize,
     pub byte_length: usize,
     pub byte_stride: Option<usize>,
+    #[serde(default)]
+    pub extensions: Compression<Box<MeshoptView>>,
+}
+
+#[derive(Deserialize)]
+pub struct Compression<T> {
+    #[serde(rename = "KHR_meshopt_compression", alias = "EXT_meshopt_compression")]
+    pub meshopt: Option<T>,
+}
+
+impl<T> Default for Compression<T> {
+    fn default() -> Self {
+        Self { meshopt: None }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct MeshoptView {
+    pub buffer: usize,
+    #[serde(default)]
+    pub byte_offset: usize,
+    pub byte_length: usize,
+    pub byte_stride: usize,
+    pub count: usize,
+    pub mode: String,
+    pub filter: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct MeshoptBuffer {
+    #[serde(default)]
+    pub fallback: bool,
 }
 
 #[derive(Deserialize)]
@@ -263,6 +330,8 @@ pub struct BufferView {
 pub struct Buffer {
     pub uri: Option<String>,
     pub byte_length: usize,
+    #[serde(default)]
+    pub extensions: Compression<MeshoptBuffer>,
 }
 
 #[derive(Deserialize)]

@@ -7,6 +7,7 @@ use glam::{Affine3A, Mat4};
 
 use super::nodes::{self, Hierarchy};
 use super::{Result, Source, lookup, schema, within};
+use crate::loading::broken;
 use crate::{Mesh, Node, Skeleton};
 
 /// Gives each skinned node its skeleton.
@@ -39,7 +40,7 @@ fn check_joints(node: &Node, json: &schema::Skin, skin: usize) -> Result<()> {
     let needed = primitives.map(|part| part.geometry.get().joint_count()).max().unwrap_or(0);
     let count = json.joints.len();
     if needed > count {
-        return Err(format!(
+        return Err(broken!(
             "its mesh uses the joint {}, and skins[{skin}] has only {count}",
             needed - 1
         ));
@@ -66,7 +67,7 @@ fn skeleton(
         .map(|columns| Affine3A::from_mat4(Mat4::from_cols_array(columns)))
         .collect();
     if let Some(joint) = inverse_bind_matrices.iter().position(|matrix| !matrix.is_finite()) {
-        return Err(format!("the inverse bind matrix of joint {joint} is not finite"));
+        return Err(broken!("the inverse bind matrix of joint {joint} is not finite"));
     }
     let joints = json.joints.iter().map(|&joint| place_joint(source, joint, parents, hierarchy));
     Ok(Skeleton { joints: joints.collect::<Result<_>>()?, inverse_bind_matrices })
@@ -86,7 +87,7 @@ fn place_joint(
         .take(all.len() + 1)
         .collect();
     if missing.len() > all.len() {
-        return Err(format!("nodes[{}] is its own ancestor", missing[all.len()]));
+        return Err(broken!("nodes[{}] is its own ancestor", missing[all.len()]));
     }
     for &index in missing.iter().rev() {
         hierarchy.places[index] = Some(hierarchy.nodes.len());

@@ -1,10 +1,9 @@
 //! Images, decoded in parallel, and their samplers.
 
-use std::borrow::Cow;
-
 use rayon::prelude::*;
 
-use super::{Result, Source, container, lookup, schema};
+use super::{Result, Source, container, lookup, schema, within};
+use crate::loading::in_order;
 use crate::{Filter, Handle, Image, Sampling, Slot, Texture, Wrap};
 
 pub(super) struct Textures<'a> {
@@ -14,25 +13,28 @@ pub(super) struct Textures<'a> {
 }
 
 impl<'a> Textures<'a> {
-    pub fn decode(source: &'a Source) -> Self {
+    pub fn decode(source: &'a Source) -> Result<Self> {
         let document = source.document;
         let mut used = vec![false; document.images.len()];
-        for image in document.textures.iter().filter_map(|texture| texture.source) {
+        for image in document.textures.iter().filter_map(image_of) {
             used.get_mut(image).into_iter().for_each(|used| *used = true);
         }
+        source.loading.expect_work(used.len() as u64);
         let decode = |(index, image): (usize, _)| {
-            let decoded = used[index].then(|| decode_image(source, image))?;
-            let warn =
-                |cause| source.warn(format!("images[{index}]: {cause}; a plain one stands in"));
-            decoded.map(Handle::new).map_err(warn).ok()
+            let decoded = used[index].then(|| within("images", index, decode_image(source, image)));
+            source.loading.advance(1);
+            decoded.transpose().map(|image| image.map(Handle::new)).or_else(|fault| {
+                source.warn(format!("{}; a plain one stands in", fault.tolerate()?));
+                Ok(None)
+            })
         };
-        Self { source, images: document.images.par_iter().enumerate().map(decode).collect() }
+        Ok(Self { source, images: in_order(document.images.par_iter().enumerate().map(decode))? })
     }
 
     pub fn get(&self, index: usize, slot: Slot) -> Result<Texture> {
         let document = self.source.document;
         let texture = lookup(&document.textures, index, "textures")?;
-        let image = match texture.source {
+        let image = match image_of(texture) {
             Some(image) => lookup(&self.images, image, "images")?.clone(),
             None => {
                 self.source.warn(format!("textures[{index}] has no image; a plain one stands in"));
@@ -49,17 +51,24 @@ impl<'a> Textures<'a> {
     }
 }
 
+/// An extension's image wins over the one that is there for readers without it.
+fn image_of(texture: &schema::Texture) -> Option<usize> {
+    let schema::TextureExtensions { basisu, webp } = &texture.extensions;
+    basisu.source.or(webp.source).or(texture.source)
+}
+
 fn decode_image(source: &Source, image: &schema::Image) -> Result<Image> {
-    let bytes = match (image.buffer_view, &image.uri) {
-        (Some(view), _) => Cow::Borrowed(source.view(view)?),
-        (None, Some(uri)) => Cow::Owned(container::fetch(source.folder, uri)?),
-        (None, None) => return Err("it has no data".into()),
-    };
-    let file = image.uri.as_ref().and_then(|uri| container::local_path(source.folder, uri));
-    Image::decode(&bytes).map_err(|cause| match file {
-        Some(path) => format!("cannot decode {path:?}: {cause}"),
-        None => format!("cannot decode it: {cause}"),
-    })
+    match (image.buffer_view, &image.uri) {
+        (Some(view), _) => Image::decode(source.view(view)?, None, source.loading),
+        (None, Some(uri)) => {
+            let (bytes, path) = container::fetch(source.loading, uri)?;
+            Image::decode(&bytes, path.as_deref(), source.loading).map_err(|fault| match path {
+                Some(path) => fault.at(format!("cannot decode {path:?}")),
+                None => fault,
+            })
+        }
+        (None, None) => Err("it has no data".into()),
+    }
 }
 
 /// The numbers are OpenGL's constants.

@@ -3,13 +3,14 @@
 use std::fmt;
 
 use pyrolith::assets::{Lens, Projection};
+use pyrolith::glam::{DVec3, Vec3};
 use pyrolith::{Scene, Transform};
 use serde::Serialize;
 
 use crate::arguments::Info;
 use crate::failure::Result;
 use crate::output;
-use crate::subject::load_model;
+use crate::reading::load_model;
 
 #[derive(Serialize)]
 struct Report {
@@ -18,6 +19,7 @@ struct Report {
     materials: usize,
     textures: usize,
     bounds: Option<Bounds>,
+    scenes: Vec<Option<String>>,
     cameras: Vec<Camera>,
     animations: Vec<Animation>,
     variants: Vec<String>,
@@ -26,8 +28,8 @@ struct Report {
 
 #[derive(Serialize)]
 struct Bounds {
-    min: [f32; 3],
-    max: [f32; 3],
+    min: [f64; 3],
+    max: [f64; 3],
 }
 
 #[derive(Serialize)]
@@ -45,10 +47,13 @@ struct Animation {
 }
 
 pub fn run(info: &Info) -> Result<()> {
-    let model = load_model(&info.file)?;
+    let model = load_model(&info.file, &info.reading)?;
     let mut scene = Scene::new();
     scene.spawn_model(&model, Transform::IDENTITY);
     let (bounds, summary) = (scene.bounds(), model.summary());
+    // Through its shortest decimal, since 0.1 widens to 0.10000000149.
+    let widen = |number: f32| number.to_string().parse().unwrap_or(number.into());
+    let in_file = |point: Vec3| (DVec3::from(point.to_array().map(widen)) + scene.origin()).into();
     let camera = |(index, (name, lens)): (usize, &(Option<String>, Lens))| Camera {
         index,
         name: name.clone(),
@@ -68,7 +73,8 @@ pub fn run(info: &Info) -> Result<()> {
         materials: summary.materials,
         textures: summary.textures,
         bounds: (!bounds.is_empty())
-            .then(|| Bounds { min: bounds.min.into(), max: bounds.max.into() }),
+            .then(|| Bounds { min: in_file(bounds.min), max: in_file(bounds.max) }),
+        scenes: model.scenes().to_vec(),
         cameras: model.cameras().iter().enumerate().map(camera).collect(),
         animations: animations.collect(),
         variants: model.variants().to_vec(),
@@ -89,6 +95,9 @@ impl fmt::Display for Report {
         match &self.bounds {
             Some(Bounds { min, max }) => writeln!(f, "bounds     {min:?} to {max:?}")?,
             None => writeln!(f, "bounds     none: there is no geometry")?,
+        }
+        for (index, name) in self.scenes.iter().enumerate() {
+            writeln!(f, "scene      {index}: {}", quoted(name))?;
         }
         for Camera { index, name, projection } in &self.cameras {
             writeln!(f, "camera     {index}: {}, {projection}", quoted(name))?;

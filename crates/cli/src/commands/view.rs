@@ -26,7 +26,7 @@ pub fn run(view: &View) -> Result<()> {
             .title(title)
             .size(options.size)
             .vsync(view.vsync == Switch::On);
-        if let Some(up) = options.camera.up {
+        if let Some(up) = subject.up {
             viewer = viewer.up(up.as_vec3());
         }
         if let Some(clip) = subject.clip.filter(|_| options.model.time.is_none()) {

@@ -35,6 +35,8 @@ pub(super) fn format(format: Format) -> vk::Format {
         Format::R32Uint => vk::Format::R32_UINT,
         Format::R32Float => vk::Format::R32_SFLOAT,
         Format::Depth32Float => vk::Format::D32_SFLOAT,
+        Format::Bc7Unorm => vk::Format::BC7_UNORM_BLOCK,
+        Format::Bc7Srgb => vk::Format::BC7_SRGB_BLOCK,
     }
 }
 

@@ -81,6 +81,7 @@ impl FeatureFlags {
             Feature::FragmentStores => vec![&mut v10.fragment_stores_and_atomics],
             Feature::Int64Atomics => vec![&mut v12.shader_buffer_int64_atomics],
             Feature::AnisotropicFiltering => vec![&mut v10.sampler_anisotropy],
+            Feature::BcTextures => vec![&mut v10.texture_compression_bc],
         }
     }
 }

@@ -57,16 +57,16 @@ impl CommandList {
         Ok(())
     }
 
-    /// Copies tightly packed `rows` into the first level of an image in
-    /// [`Layout::CopyDestination`].
+    /// Copies tightly packed `rows` into a level of an image in [`Layout::CopyDestination`].
     pub fn copy_buffer_to_image(
         &mut self,
         source: &Buffer,
         offset: u64,
         image: &Image,
+        level: u32,
         rows: Range<u32>,
     ) -> Result<()> {
-        let (buffer, region) = self.image_region(source, offset, image, rows)?;
+        let (buffer, region) = self.image_region(source, offset, image, level, rows)?;
         // SAFETY: the region was checked against both resources.
         unsafe {
             self.vk().cmd_copy_buffer_to_image(
@@ -82,7 +82,8 @@ impl CommandList {
 
     /// Copies the first level of an image in [`Layout::CopySource`], tightly packed.
     pub fn copy_image_to_buffer(&mut self, image: &Image, destination: &Buffer) -> Result<()> {
-        let (buffer, region) = self.image_region(destination, 0, image, 0..image.desc().size[1])?;
+        let (buffer, region) =
+            self.image_region(destination, 0, image, 0, 0..image.desc().size[1])?;
         // SAFETY: the region was checked against both resources.
         unsafe {
             self.vk().cmd_copy_image_to_buffer(self.raw, image.0.raw, SOURCE, buffer, &[region])
@@ -94,6 +95,7 @@ impl CommandList {
     /// format gets the bits of `value`, and depth is clamped to the range from 0 to 1.
     pub fn clear_image(&mut self, image: &Image, value: f32) -> Result<()> {
         let raw = self.copyable(image)?;
+        require!(image.desc().format.block_side() == 1, "a compressed image cannot be cleared");
         let levels = [image.0.levels(0..image.desc().levels)];
         let color = vk::ClearColorValue { float32: [value; 4] };
         let depth = vk::ClearDepthStencilValue { depth: value.clamp(0.0, 1.0), stencil: 0 };
@@ -176,18 +178,26 @@ impl CommandList {
         buffer: &Buffer,
         offset: u64,
         image: &Image,
+        level: u32,
         rows: Range<u32>,
     ) -> Result<(vk::Buffer, vk::BufferImageCopy)> {
         self.copyable(image)?;
-        let ([width, height], texel) = (image.desc().size, image.desc().format.texel_bytes());
+        let (desc, side) = (image.desc(), image.desc().format.block_side());
+        require!(level < desc.levels, "level {level} is not among {}", desc.levels);
+        let [width, height] = desc.level_size(level);
         require!(!rows.is_empty() && rows.end <= height, "rows {rows:?} are not among {height}");
-        require!(offset.is_multiple_of(texel), "the offset must be a multiple of the texel size");
+        require!(
+            offset.is_multiple_of(desc.format.block_bytes())
+                && rows.start.is_multiple_of(side)
+                && (rows.end.is_multiple_of(side) || rows.end == height),
+            "the offset and the rows must be whole blocks"
+        );
         let count = rows.end - rows.start;
         let region = vk::BufferImageCopy::default()
             .buffer_offset(offset)
-            .image_subresource(image.0.level(0))
+            .image_subresource(image.0.level(level))
             .image_offset(vk::Offset3D { x: 0, y: rows.start as i32, z: 0 })
             .image_extent(convert::extent([width, count]).into());
-        Ok((self.bytes(buffer, offset, u64::from(width) * u64::from(count) * texel)?, region))
+        Ok((self.bytes(buffer, offset, desc.rows_bytes(level, count))?, region))
     }
 }

@@ -51,7 +51,7 @@ vec4 base_color(Triangle triangle, Weights weights) {
 
 // 0 in a hole, 1 where the surface is solid, and alpha where it is blended.
 float coverage(Triangle triangle, Weights weights) {
-    float alpha = base_color(triangle, weights).a;
+    float alpha = base_color(triangle, weights).a * sample_slot(triangle, weights, SLOT_OPACITY).a;
     return (MATERIAL.flags & MATERIAL_BLENDS) != 0 ? saturate(alpha) : step(MATERIAL.alpha_cutoff, alpha);
 }
 

@@ -33,7 +33,8 @@ const uint SLOT_IRIDESCENCE_THICKNESS = 16;
 const uint SLOT_ANISOTROPY = 17;
 const uint SLOT_DIFFUSE_TRANSMISSION = 18;
 const uint SLOT_DIFFUSE_TRANSMISSION_COLOR = 19;
-const uint SLOT_COUNT = 20;
+const uint SLOT_OPACITY = 20;
+const uint SLOT_COUNT = 21;
 
 // What a material needs of the shader. Materials that need the same make a class. A shader with
 // more features than a material needs must give the same result.

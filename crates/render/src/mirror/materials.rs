@@ -132,4 +132,5 @@ const _: () = {
     assert!(Slot::Anisotropy as u32 == SLOT_ANISOTROPY);
     assert!(Slot::DiffuseTransmission as u32 == SLOT_DIFFUSE_TRANSMISSION);
     assert!(Slot::DiffuseTransmissionColor as u32 == SLOT_DIFFUSE_TRANSMISSION_COLOR);
+    assert!(Slot::Opacity as u32 == SLOT_OPACITY);
 };

@@ -82,11 +82,22 @@ fn upload_image(
         );
         texels = Arc::new(texels.shrunk_to(limit));
     }
-    let format = if srgb { Format::Rgba8Srgb } else { Format::Rgba8Unorm };
+    let is_compressed =
+        !texels.bc7_levels().is_empty() && device.adapter().supports(Feature::BcTextures);
+    let format = match (is_compressed, srgb) {
+        (true, true) => Format::Bc7Srgb,
+        (true, false) => Format::Bc7Unorm,
+        (false, true) => Format::Rgba8Srgb,
+        (false, false) => Format::Rgba8Unorm,
+    };
     let usage = ImageUsage::SAMPLED | ImageUsage::COPY;
     let desc = ImageDesc::new(texels.size(), format).with_usage(usage).with_mip_chain();
     let image = Image::new(device, "texture", desc)?;
-    uploader.write_image(&image, texels.pixels().as_flattened())?;
+    if is_compressed {
+        uploader.write_levels(&image, texels.bc7_levels())?;
+    } else {
+        uploader.write_image(&image, texels.pixels().as_flattened())?;
+    }
     Ok(MirroredImage { source: source.clone(), version, image })
 }
 

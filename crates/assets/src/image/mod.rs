@@ -1,45 +1,64 @@
 //! Images of 8-bit RGBA pixels: textures on the way in, pictures on the way out.
 
-use std::io::{self, Cursor};
+mod blocks;
+mod dds;
+mod decode;
+mod hdr;
+
+use std::io;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
-use image::{ImageReader, Rgb, RgbImage, RgbaImage};
+use image::{Rgb, RgbImage, RgbaImage};
 
-use crate::{Error, Result, files};
+pub use self::hdr::HdrImage;
+use crate::loading::Loading;
+use crate::{Error, LoadOptions, Result, files};
 
 const JPEG_QUALITY: u8 = 92;
 
 /// Rows of 8-bit RGBA pixels from the top down, with straight alpha.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Image(RgbaImage);
+#[derive(Clone)]
+pub struct Image {
+    size: [u32; 2],
+    bc7_levels: Vec<Vec<u8>>,
+    /// Of a compressed image, made only when they are asked for.
+    pixels: OnceLock<RgbaImage>,
+}
 
 impl Image {
+    fn new(pixels: RgbaImage) -> Self {
+        Self { size: pixels.dimensions().into(), bc7_levels: Vec::new(), pixels: pixels.into() }
+    }
+
     /// An image from its bytes. `None` if it would be empty, or they are not four for each pixel.
     pub fn from_rgba([width, height]: [u32; 2], bytes: Vec<u8>) -> Option<Self> {
         let fits = !bytes.is_empty() && bytes.len() as u128 == 4 * width as u128 * height as u128;
-        RgbaImage::from_raw(width, height, bytes).filter(|_| fits).map(Self)
+        RgbaImage::from_raw(width, height, bytes).filter(|_| fits).map(Self::new)
     }
 
     /// An image of at least one pixel, each given by `pixel(x, y)`.
     pub fn from_fn([width, height]: [u32; 2], mut pixel: impl FnMut(u32, u32) -> [u8; 4]) -> Self {
-        Self(RgbaImage::from_fn(width.max(1), height.max(1), |x, y| pixel(x, y).into()))
+        Self::new(RgbaImage::from_fn(width.max(1), height.max(1), |x, y| pixel(x, y).into()))
     }
 
-    /// Reads a PNG or JPEG file.
+    /// Reads a PNG, JPEG, WebP, TGA, BMP, TIFF, DDS or Basis Universal KTX2 file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let bytes =
-            files::read(path).map_err(|source| Error::Read { path: path.into(), source })?;
-        Self::decode(&bytes).map_err(|cause| Error::Broken { path: path.into(), cause })
+        let (path, options) = (path.as_ref(), LoadOptions::default());
+        Self::decode(&files::read(path)?, Some(path), &Loading::new(path, &options)?)
+            .map_err(|fault| fault.in_file(path))
     }
 
-    pub(crate) fn decode(bytes: &[u8]) -> Result<Self, String> {
-        let reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format();
-        let image = reader.map_err(|e| e.to_string())?.decode().map_err(|e| e.to_string())?;
-        let size = [image.width(), image.height()];
-        Self::from_rgba(size, image.into_rgba8().into_raw()).ok_or("it has no pixels".into())
+    /// Its mip levels as BC7 blocks, largest first. Empty unless its file was made for GPUs.
+    pub fn bc7_levels(&self) -> &[Vec<u8>] {
+        &self.bc7_levels
+    }
+
+    fn rgba(&self) -> &RgbaImage {
+        let decode = || blocks::decode(self.size, &self.bc7_levels[0], blocks::Codec::Bc7);
+        self.pixels.get_or_init(decode)
     }
 
     /// Writes a file, atomically: a JPEG over white if it is named `.jpg` or `.jpeg`, else a PNG.
@@ -51,7 +70,11 @@ impl Image {
                 .write_with_encoder(JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY))
         } else {
             let (compression, filter) = (CompressionType::Fast, FilterType::Adaptive);
-            self.0.write_with_encoder(PngEncoder::new_with_quality(&mut bytes, compression, filter))
+            self.rgba().write_with_encoder(PngEncoder::new_with_quality(
+                &mut bytes,
+                compression,
+                filter,
+            ))
         };
         encoded
             .map_err(|error| Error::Write { path: path.into(), source: io::Error::other(error) })?;
@@ -60,7 +83,7 @@ impl Image {
 
     /// Blends the sRGB codes, as a viewer does that shows the PNG on a white page.
     fn over_white(&self) -> RgbImage {
-        RgbImage::from_fn(self.0.width(), self.0.height(), |x, y| {
+        RgbImage::from_fn(self.size[0], self.size[1], |x, y| {
             let [color @ .., alpha] = self.pixel(x, y).map(u32::from);
             Rgb(color.map(|code| ((code * alpha + 255 * (255 - alpha) + 127) / 255) as u8))
         })
@@ -68,12 +91,12 @@ impl Image {
 
     /// Its width and height.
     pub fn size(&self) -> [u32; 2] {
-        self.0.dimensions().into()
+        self.size
     }
 
     /// Its pixels, row by row.
     pub fn pixels(&self) -> &[[u8; 4]] {
-        self.0.as_chunks().0
+        self.rgba().as_chunks().0
     }
 
     /// The pixel in column `x` and row `y`.
@@ -81,19 +104,27 @@ impl Image {
     /// # Panics
     /// If that is outside the image.
     pub fn pixel(&self, x: u32, y: u32) -> [u8; 4] {
-        self.0.get_pixel(x, y).0
+        self.rgba().get_pixel(x, y).0
     }
 
     /// A copy in which no side is longer than `limit`.
     #[must_use]
     pub fn shrunk_to(&self, limit: u32) -> Self {
         let [width, height] = self.size().map(|side| side.min(limit).max(1));
-        Self(image::imageops::thumbnail(&self.0, width, height))
+        Self::new(image::imageops::thumbnail(self.rgba(), width, height))
     }
 }
 
+impl PartialEq for Image {
+    fn eq(&self, other: &Self) -> bool {
+        self.rgba() == other.rgba()
+    }
+}
+
+impl Eq for Image {}
+
 impl std::fmt::Debug for Image {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Image({}x{})", self.0.width(), self.0.height())
+        write!(f, "Image({}x{})", self.size[0], self.size[1])
     }
 }

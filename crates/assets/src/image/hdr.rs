@@ -35,8 +35,7 @@ impl HdrImage {
     /// Reads a Radiance `.hdr` or an OpenEXR file. NaN becomes 0, and infinity 65504.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let bytes =
-            files::read(path).map_err(|source| Error::Read { path: path.into(), source })?;
+        let bytes = files::read(path)?;
         let broken = |cause: String| Error::Broken { path: path.into(), cause };
         let unsupported = |cause, remedy| Error::Unsupported { path: path.into(), cause, remedy };
         let decoder = match bytes[..] {

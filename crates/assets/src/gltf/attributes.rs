@@ -1,0 +1,129 @@
+//! A primitive's indices and vertex attributes, from accessors or from `KHR_draco_mesh_compression`.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use draco_core::{DecodeLimits, DecoderBuffer, MeshDecoder};
+
+use super::schema::Draco;
+use super::{Result, Source};
+use crate::loading::broken;
+
+pub(super) type Accessors = BTreeMap<String, usize>;
+
+pub(super) struct Attributes<'a> {
+    source: &'a Source<'a>,
+    accessors: &'a Accessors,
+    draco: Option<(&'a Draco, draco_core::Mesh)>,
+    /// How many vertices the file has for the primitive.
+    count: usize,
+    /// Those that are read. Many primitives can each use a little of one large accessor.
+    used: Range<usize>,
+}
+
+impl<'a> Attributes<'a> {
+    /// Also returns the indices, which count from the first vertex that is read.
+    pub fn new(
+        source: &'a Source<'a>,
+        accessors: &'a Accessors,
+        indices: Option<usize>,
+        draco: Option<&'a Draco>,
+    ) -> Result<(Self, Vec<u32>)> {
+        let count = source.accessor(accessors["POSITION"])?.count;
+        if let Some(json) = draco {
+            let mesh = decode_draco(source, json, count, indices)?;
+            let indices = mesh.faces().as_flattened().iter().map(|point| point.0).collect();
+            let count = mesh.num_points();
+            return Ok((
+                Self { source, accessors, draco: Some((json, mesh)), count, used: 0..count },
+                indices,
+            ));
+        }
+        source.check_count(accessors["POSITION"])?;
+        let mut indices = match indices {
+            Some(accessor) => source.indices(accessor)?,
+            None => (0..u32::try_from(count).map_err(|_| "it has too many vertices")?).collect(),
+        };
+        let first = indices.iter().copied().min().unwrap_or(0);
+        let end = indices.iter().max().map_or(0, |&last| last as usize + 1);
+        if end > count {
+            return Err(broken!("the index {} is beyond the {count} vertices", end - 1));
+        }
+        indices.iter_mut().for_each(|index| *index -= first);
+        Ok((Self { source, accessors, draco: None, count, used: first as usize..end }, indices))
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.accessors.contains_key(name)
+    }
+
+    pub fn width(&self, name: &str) -> Result<Option<usize>> {
+        self.accessors.get(name).map(|&accessor| self.source.width(accessor)).transpose()
+    }
+
+    /// Empty if there is no such attribute.
+    pub fn read<const N: usize, T: From<[f32; N]>>(&self, name: &str) -> Result<Vec<T>> {
+        let Some(&accessor) = self.accessors.get(name) else { return Ok(Vec::new()) };
+        let compressed =
+            self.draco.as_ref().and_then(|(json, mesh)| Some((mesh, *json.attributes.get(name)?)));
+        let Some((mesh, id)) = compressed else { return self.read_accessor(name, accessor) };
+        let attribute = (mesh.attribute_by_unique_id(id))
+            .filter(|attribute| usize::from(attribute.num_components()) == N)
+            .ok_or_else(|| broken!("its Draco data has no {name} of {N} components"))?;
+        let unit =
+            if attribute.data_type().is_integral() { self.source.unit(accessor)? } else { None };
+        let values = attribute.read_f32s(self.count, N);
+        let convert = |value: f32| unit.map_or(value, |unit| (value / unit).max(-1.0));
+        Ok(values
+            .as_chunks()
+            .0
+            .iter()
+            .map(|element: &[f32; N]| element.map(convert).into())
+            .collect())
+    }
+
+    /// Values for each vertex that are never in Draco's data, such as a morph target's.
+    pub fn read_accessor<const N: usize, T: From<[f32; N]>>(
+        &self,
+        name: &str,
+        accessor: usize,
+    ) -> Result<Vec<T>> {
+        let (found, count) = (self.source.accessor(accessor)?.count, self.count);
+        if found != count {
+            return Err(broken!("its {name} has {found} values for {count} vertices"));
+        }
+        self.source.floats_in(accessor, self.used.clone())
+    }
+}
+
+fn decode_draco(
+    source: &Source,
+    json: &Draco,
+    vertices: usize,
+    indices: Option<usize>,
+) -> Result<draco_core::Mesh> {
+    /// A regular grid takes about a bit for each hundred triangles.
+    const MOST_IN_A_BYTE: usize = 4096;
+    /// What the decoder holds for a triangle or a vertex, roughly.
+    const BYTES_EACH: usize = 128;
+    let data = source.view(json.buffer_view)?;
+    let corners = indices.map_or(Ok(3 * vertices.min(1 << 40)), |accessor| {
+        source.accessor(accessor).map(|a| a.count)
+    })?;
+    let most = corners.max(vertices).min(data.len().saturating_mul(MOST_IN_A_BYTE));
+    source.loading.reserve(most / 3, BYTES_EACH, "Draco triangles")?;
+    let limits = DecodeLimits::default()
+        .with_max_faces(most as u64)
+        .with_max_points(most as u64)
+        .with_max_decoded_bytes((most * BYTES_EACH) as u64);
+    let mut mesh = draco_core::Mesh::new();
+    (MeshDecoder::new().decode(&mut DecoderBuffer::new(data).with_limits(limits), &mut mesh))
+        .map_err(|error| broken!("its Draco data cannot be decoded: {error}"))?;
+    if mesh.num_points() > most {
+        return Err(broken!(
+            "its Draco data has {} vertices, and it declares {vertices}",
+            mesh.num_points()
+        ));
+    }
+    Ok(mesh)
+}

@@ -1,0 +1,94 @@
+//! A failure inside a file, which gathers its place on the way up and the file's name at the top.
+
+use std::fmt::Display;
+use std::path::Path;
+
+use crate::{Error, InvalidGeometry, Limit};
+
+pub(crate) type Result<T> = std::result::Result<T, Fault>;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Fault(Box<(Kind, String)>);
+
+#[derive(Clone, Copy, Debug)]
+enum Kind {
+    Broken,
+    Unreadable,
+    Unsupported { remedy: &'static str },
+    TooLarge { limit: Limit, allowed: u64 },
+    NoSuchScene,
+}
+
+impl Fault {
+    /// Another file, which this one names, cannot be read.
+    pub fn unreadable(cause: String) -> Self {
+        Self(Box::new((Kind::Unreadable, cause)))
+    }
+
+    pub fn unsupported(cause: impl Into<String>, remedy: &'static str) -> Self {
+        Self(Box::new((Kind::Unsupported { remedy }, cause.into())))
+    }
+
+    pub fn too_large(cause: String, limit: Limit, allowed: u64) -> Self {
+        Self(Box::new((Kind::TooLarge { limit, allowed }, cause)))
+    }
+
+    pub fn no_such_scene(wanted: &str, known: &str) -> Self {
+        Self(Box::new((Kind::NoSuchScene, format!("{wanted:?}. It has: {known}"))))
+    }
+
+    pub fn at(mut self, place: impl Display) -> Self {
+        self.0.1 = format!("{place}: {}", self.0.1);
+        self
+    }
+
+    /// The cause, for a part that the model can do without. A limit is never waived.
+    pub fn tolerate(self) -> Result<String> {
+        if matches!(self.0.0, Kind::TooLarge { .. }) { Err(self) } else { Ok(self.0.1) }
+    }
+
+    pub fn in_file(self, path: &Path) -> Error {
+        let (path, (kind, cause)) = (path.into(), *self.0);
+        match kind {
+            Kind::Broken => Error::Broken { path, cause },
+            Kind::Unreadable => Error::Incomplete { path, cause },
+            Kind::Unsupported { remedy } => Error::Unsupported { path, cause, remedy },
+            Kind::TooLarge { limit, allowed } => Error::TooLarge { path, cause, limit, allowed },
+            Kind::NoSuchScene => Error::NoSuchScene { path, cause },
+        }
+    }
+}
+
+impl From<String> for Fault {
+    #[cold]
+    fn from(cause: String) -> Self {
+        Self(Box::new((Kind::Broken, cause)))
+    }
+}
+
+impl From<&str> for Fault {
+    fn from(cause: &str) -> Self {
+        cause.to_owned().into()
+    }
+}
+
+impl From<InvalidGeometry> for Fault {
+    fn from(cause: InvalidGeometry) -> Self {
+        cause.to_string().into()
+    }
+}
+
+/// A [`Fault`] for a file that breaks its format's rules.
+macro_rules! broken {
+    ($($cause:tt)+) => {
+        $crate::loading::Fault::from(format!($($cause)+))
+    };
+}
+pub(crate) use broken;
+
+/// The first failure in order, so that the one reported does not depend on the threads.
+pub(crate) fn in_order<T: Send>(
+    results: impl rayon::iter::ParallelIterator<Item = Result<T>>,
+) -> Result<Vec<T>> {
+    results.collect::<Vec<_>>().into_iter().collect()
+}

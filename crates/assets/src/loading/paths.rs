@@ -1,0 +1,118 @@
+//! Finds the file that a model names, although the name was written on another machine.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+/// Deeper paths are not real, and trying each of their tails would take long.
+const LONGEST_TAIL: usize = 32;
+
+/// A folder's entries by their [folded](fold) names.
+type Listing = HashMap<String, Vec<PathBuf>>;
+
+pub(super) struct Found {
+    pub path: PathBuf,
+    /// Whether it is somewhere else than the name says, or is spelled otherwise.
+    pub is_guess: bool,
+}
+
+pub(super) struct Finder {
+    /// Canonical. Nothing outside it is found or listed.
+    root: Option<PathBuf>,
+    listings: Mutex<HashMap<PathBuf, Arc<Listing>>>,
+}
+
+impl Finder {
+    pub fn new(root: Option<PathBuf>) -> Self {
+        Self { root, listings: Mutex::default() }
+    }
+
+    /// Tries each name as it is, and then ever shorter tails of it, below each of `folders`.
+    pub fn find(&self, folders: &[&Path], names: &[&str]) -> Result<Found, String> {
+        let portable: Vec<_> = names.iter().map(|name| name.replace('\\', "/")).collect();
+        // On Windows, even asking whether such a path exists would call a server.
+        let local = portable.iter().filter(|name| !name.starts_with("//") && !name.contains("://"));
+        if let Some(path) = local.map(|name| folders[0].join(name)).find(|p| self.may_open(p)) {
+            return Ok(Found { path, is_guess: false });
+        }
+        for name in &portable {
+            let parts: Vec<_> = name.split('/').filter(|part| !["", "."].contains(part)).collect();
+            for start in parts.len().saturating_sub(LONGEST_TAIL)..parts.len() {
+                for folder in folders {
+                    match &self.matches(folder, &parts[start..])[..] {
+                        [] => {}
+                        [path] => return Ok(Found { path: path.clone(), is_guess: true }),
+                        several => return Err(format!("{name:?} could be any of {several:?}")),
+                    }
+                }
+            }
+        }
+        let name = names[0];
+        Err(match &self.root {
+            _ if name.contains("://") => {
+                format!("{name:?} is an address, and nothing is downloaded")
+            }
+            Some(root) => format!("there is no file {name:?} inside the asset root {root:?}"),
+            None => format!("there is no file {name:?}"),
+        })
+    }
+
+    /// The files at `parts` below `folder`. At each step, an exact name wins.
+    fn matches(&self, folder: &Path, parts: &[&str]) -> Vec<PathBuf> {
+        let mut places = vec![folder.to_path_buf()];
+        // A drive letter or a scheme would replace the folder.
+        if parts.iter().any(|part| part.contains(':')) {
+            return Vec::new();
+        }
+        for part in parts {
+            let below = |place: &PathBuf| match place.join(part) {
+                exact if exact.exists() => vec![exact],
+                _ => self.listing(place).get(&fold(part)).cloned().unwrap_or_default(),
+            };
+            places = places.iter().flat_map(below).take(LONGEST_TAIL).collect();
+        }
+        places.retain(|path| path.is_file() && self.may_open(path));
+        places
+    }
+
+    fn listing(&self, folder: &Path) -> Arc<Listing> {
+        let list = || {
+            let here = Path::new(".").join(folder);
+            let entries = self.may_open(&here).then(|| here.read_dir().ok()).flatten();
+            let mut names: Vec<_> =
+                entries.into_iter().flatten().flatten().map(|entry| entry.file_name()).collect();
+            names.sort();
+            let mut listing = Listing::new();
+            for name in names {
+                listing.entry(fold(&name.to_string_lossy())).or_default().push(folder.join(name));
+            }
+            Arc::new(listing)
+        };
+        Arc::clone(self.listings.lock().entry(folder.into()).or_insert_with(list))
+    }
+
+    fn may_open(&self, path: &Path) -> bool {
+        match &self.root {
+            Some(root) => path.canonicalize().is_ok_and(|real| real.starts_with(root)),
+            None => path.exists(),
+        }
+    }
+}
+
+/// Drops what archives and other systems change in a name: its case, and how accents are spelled.
+fn fold(name: &str) -> String {
+    let mut folded = String::new();
+    for letter in name.chars().flat_map(char::to_lowercase) {
+        match letter {
+            '\u{300}'..='\u{36F}' => {
+                folded.pop();
+                folded.push(char::REPLACEMENT_CHARACTER);
+            }
+            '\u{C0}'..='\u{24F}' => folded.push(char::REPLACEMENT_CHARACTER),
+            _ => folded.push(letter),
+        }
+    }
+    folded
+}

@@ -1,0 +1,76 @@
+//! What MTL's images hold, told by their pixels, and their conversion to glTF's channels.
+
+use glam::{Vec2, Vec3};
+
+use crate::Image;
+
+/// How high white stands above black, as a share of the image's width. MTL gives no unit.
+const RELIEF: f32 = 0.01;
+
+/// An image read as one value for each pixel.
+#[derive(Clone, Copy)]
+pub(super) struct Channel<'a> {
+    pub image: &'a Image,
+    /// As `-imfchan` names it. Luminance unless it is `r`, `g`, `b` or `m`.
+    pub letter: Option<u8>,
+}
+
+impl Channel<'_> {
+    pub fn at(&self, x: u32, y: u32) -> u8 {
+        let [r, g, b, a] = self.image.pixel(x, y);
+        match self.letter {
+            Some(b'r') => r,
+            Some(b'g') => g,
+            Some(b'b') => b,
+            Some(b'm') => a,
+            _ => ((54 * u32::from(r) + 183 * u32::from(g) + 19 * u32::from(b)) >> 8) as u8,
+        }
+    }
+
+    /// The value under a pixel of an image of another size.
+    pub fn under(&self, pixel: [u32; 2], size: [u32; 2]) -> u8 {
+        let own = self.image.size();
+        let [x, y] =
+            [0, 1].map(|i| (u64::from(pixel[i]) * u64::from(own[i]) / u64::from(size[i])) as u32);
+        self.at(x, y)
+    }
+
+    pub fn as_alpha(&self) -> Image {
+        Image::from_fn(self.image.size(), |x, y| [255, 255, 255, self.at(x, y)])
+    }
+
+    /// The normals of the heights that it holds, which repeat.
+    pub fn as_normals(&self) -> Image {
+        let size @ [width, height] = self.image.size();
+        let per_step = Vec2::new(width as f32, height as f32) * RELIEF / (2.0 * 255.0);
+        Image::from_fn(size, |x, y| {
+            let at = |x: u32, y: u32| f32::from(self.at(x % width, y % height));
+            // Green points up the image.
+            let fall = Vec2::new(
+                at(x + width - 1, y) - at(x + 1, y),
+                at(x, y + 1) - at(x, y + height - 1),
+            );
+            let [r, g, b] = ((fall * per_step).extend(1.0).normalize() * 127.5 + 128.0).to_array();
+            [r as u8, g as u8, b as u8, 255]
+        })
+    }
+}
+
+/// Whether some of it is see-through and some is not. Writers with no alpha fill it with 0 or 255.
+pub(super) fn has_holes(image: &Image) -> bool {
+    let alphas = || image.pixels().iter().map(|pixel| pixel[3]);
+    alphas().any(|alpha| alpha < 128) && alphas().any(|alpha| alpha >= 128)
+}
+
+/// Whether most pixels are unit vectors that point out of the surface.
+pub(super) fn holds_normals(image: &Image) -> bool {
+    const SAMPLES: usize = 4096;
+    let samples = image.pixels().iter().step_by((image.pixels().len() / SAMPLES) | 1);
+    let count = samples.len();
+    let is_normal = |&&[r, g, b, _]: &&[u8; 4]| {
+        let vector = Vec3::from([r, g, b].map(f32::from)) / 127.5 - 1.0;
+        let is_grey = r.abs_diff(g) < 8 && g.abs_diff(b) < 8;
+        !is_grey && vector.z > 0.3 && (0.7..1.3).contains(&vector.length())
+    };
+    2 * samples.filter(is_normal).count() > count
+}

@@ -1,0 +1,132 @@
+//! A texture statement: options, and a file's name.
+
+use std::path::{Path, PathBuf};
+
+use glam::{DVec2, Vec2};
+
+use crate::loading::Result;
+use crate::text::Words;
+use crate::{Handle, Image, Texture, Wrap};
+
+/// What a map is for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Role {
+    Diffuse,
+    Specular,
+    Exponent,
+    Emission,
+    Opacity,
+    Bump,
+    Normal,
+    Roughness,
+    Metallic,
+    Sheen,
+}
+
+impl Role {
+    pub fn named(keyword: &str) -> Option<Self> {
+        Some(match keyword {
+            "map_kd" => Self::Diffuse,
+            "map_ks" => Self::Specular,
+            "map_ns" => Self::Exponent,
+            "map_ke" => Self::Emission,
+            "map_d" | "map_opacity" => Self::Opacity,
+            "map_bump" | "bump" => Self::Bump,
+            "norm" | "map_norm" | "map_kn" | "map_normal" => Self::Normal,
+            "map_pr" => Self::Roughness,
+            "map_pm" => Self::Metallic,
+            "map_ps" => Self::Sheen,
+            _ => return None,
+        })
+    }
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) struct Map {
+    /// That of the MTL file.
+    pub folder: PathBuf,
+    /// As it is written, with any comment.
+    pub file: String,
+    pub bump_scale: f32,
+    /// The letter after `-imfchan`.
+    pub channel: Option<u8>,
+    scale: Vec2,
+    offset: Vec2,
+    clamps: bool,
+}
+
+impl Map {
+    /// `None` where no file is named. Options may come before the name or after it.
+    pub fn parse(mut words: Words, folder: &Path) -> Result<Option<Self>> {
+        let mut map = Self {
+            folder: folder.into(),
+            file: String::new(),
+            bump_scale: 1.0,
+            channel: None,
+            scale: Vec2::ONE,
+            offset: Vec2::ZERO,
+            clamps: false,
+        };
+        while map.take_option(&mut words)? {}
+        let start = words.rest();
+        let mut length = start.len();
+        while words.next().is_some() {
+            let remaining = words.rest().len();
+            // A name such as "wood -s.png" only looks as if it had an option.
+            let mut tried = (map.clone(), words);
+            while tried.0.take_option(&mut tried.1).unwrap_or(false) {}
+            if tried.1.rest().len() < remaining && tried.1.is_finished() {
+                (map, length) = (tried.0, start.len() - remaining);
+                break;
+            }
+            words = tried.1;
+        }
+        map.file = String::from_utf8_lossy(start[..length].trim_ascii()).into_owned();
+        let is_named = !map.file.is_empty() && !map.file.starts_with("# ") && map.file != ".";
+        Ok(is_named.then_some(map))
+    }
+
+    /// Tells whether an option came next.
+    fn take_option(&mut self, words: &mut Words) -> Result<bool> {
+        let mut after = *words;
+        match after.next().unwrap_or_default() {
+            b"-bm" => self.bump_scale = after.number()? as f32,
+            b"-s" => self.scale = pair(&mut after, 1.0)?,
+            b"-o" => self.offset = pair(&mut after, 0.0)?,
+            b"-t" | b"-mm" | b"-boost" | b"-texres" => _ = pair(&mut after, 0.0)?,
+            b"-clamp" => {
+                self.clamps = after.next().is_some_and(|word| word.eq_ignore_ascii_case(b"on"))
+            }
+            b"-imfchan" => self.channel = after.next().map(|word| word[0]),
+            b"-blendu" | b"-blendv" | b"-cc" | b"-type" | b"-colorspace" => _ = after.next(),
+            _ => return Ok(false),
+        }
+        *words = after;
+        Ok(true)
+    }
+
+    /// The file's name with and without what could be a comment, and without quotes.
+    pub fn spellings(&self) -> [&str; 2] {
+        [&self.file, super::without_comment(&self.file)].map(|name| name.trim_matches('"'))
+    }
+
+    pub fn texture(&self, image: Handle<Image>) -> Texture {
+        let mut texture = Texture::new(image);
+        texture.sampling.wrap = [if self.clamps { Wrap::Clamp } else { Wrap::Repeat }; 2];
+        texture.scale = self.scale;
+        // The options measure v up the image, and the mesh's coordinates were turned to run down.
+        texture.offset = Vec2::new(self.offset.x, 1.0 - self.scale.y - self.offset.y);
+        texture
+    }
+}
+
+/// The first two of one to three numbers.
+fn pair(words: &mut Words, default: f64) -> Result<Vec2> {
+    let mut numbers = [words.number()?, default, default];
+    for number in &mut numbers[1..] {
+        let mut after = *words;
+        let Ok(value) = after.number() else { break };
+        (*number, *words) = (value, after);
+    }
+    Ok(DVec2::from_slice(&numbers).as_vec2())
+}

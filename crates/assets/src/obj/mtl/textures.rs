@@ -1,0 +1,75 @@
+//! The images of a library's maps. Each is decoded once, and converted once for each use.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+use rayon::prelude::*;
+
+use super::definition::Definition;
+use super::maps::Map;
+use crate::loading::{Loading, Result, in_order};
+use crate::{AssetId, Handle, Image};
+
+/// The kind of a conversion, and each image and channel that goes into it.
+type Recipe = (String, Vec<(AssetId, Option<u8>)>);
+
+pub(super) struct Textures<'a> {
+    loading: &'a Loading<'a>,
+    /// By folder and name as written.
+    images: BTreeMap<(&'a Path, &'a str), Handle<Image>>,
+    converted: Mutex<BTreeMap<Recipe, Handle<Image>>>,
+}
+
+impl<'a> Textures<'a> {
+    pub fn read(
+        loading: &'a Loading,
+        definitions: impl Iterator<Item = &'a Definition>,
+    ) -> Result<Self> {
+        let leave_out = |cause: String| loading.warn(format!("{cause}; the texture was left out"));
+        let (mut names, mut seen) = (BTreeMap::<PathBuf, Vec<_>>::new(), BTreeSet::new());
+        for map in definitions.flat_map(|definition| definition.maps.values()) {
+            let name = (map.folder.as_path(), map.file.as_str());
+            match seen.insert(name).then(|| loading.find(&map.folder, &map.spellings())) {
+                Some(Ok(path)) => names.entry(path).or_default().push(name),
+                Some(Err(fault)) => leave_out(fault.tolerate()?),
+                None => {}
+            }
+        }
+        loading.expect_work(names.len() as u64);
+        let decoded = in_order(names.into_par_iter().map(|(path, names)| {
+            let image = loading.read_image(&path).map(Handle::new);
+            loading.advance(1);
+            match image {
+                Ok(image) => Ok(names.into_iter().map(|name| (name, image.clone())).collect()),
+                Err(fault) => fault.tolerate().map(leave_out).map(|()| Vec::new()),
+            }
+        }))?;
+        Ok(Self {
+            loading,
+            images: decoded.into_iter().flatten().collect(),
+            converted: Mutex::default(),
+        })
+    }
+
+    pub fn get(&self, map: &Map) -> Option<Handle<Image>> {
+        self.images.get(&(map.folder.as_path(), map.file.as_str())).cloned()
+    }
+
+    /// What `convert` makes of `maps`, which is taken to be the same whenever `kind` is.
+    pub fn converted(
+        &self,
+        kind: String,
+        maps: &[&Map],
+        convert: impl FnOnce() -> Image,
+    ) -> Result<Handle<Image>> {
+        let inputs = maps.iter().filter_map(|map| Some((self.get(map)?.id(), map.channel)));
+        let recipe = (kind, inputs.collect());
+        if let Some(image) = self.converted.lock().get(&recipe) {
+            return Ok(image.clone());
+        }
+        let image = convert();
+        self.loading.reserve(image.pixels().len(), 4, "pixels")?;
+        Ok(self.converted.lock().entry(recipe).or_insert(image.into()).clone())
+    }
+}

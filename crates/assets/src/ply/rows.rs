@@ -1,0 +1,135 @@
+//! The rows of a PLY file's elements, as numbers, whatever the encoding.
+
+use std::ops::Range;
+
+use super::header::{Element, Encoding, Scalar};
+use crate::loading::{Loading, Result, broken};
+use crate::text::{Lines, Words};
+
+#[derive(Default)]
+pub(super) struct Row {
+    numbers: Vec<f64>,
+    /// For each property, its part of the numbers.
+    spans: Vec<Range<usize>>,
+}
+
+impl Row {
+    pub fn scalar(&self, property: usize) -> f64 {
+        self.numbers[self.spans[property].start]
+    }
+
+    pub fn list(&self, property: usize) -> &[f64] {
+        &self.numbers[self.spans[property].clone()]
+    }
+
+    fn fill(
+        &mut self,
+        element: &Element,
+        mut next: impl FnMut(Scalar) -> Result<f64>,
+    ) -> Result<()> {
+        self.numbers.clear();
+        self.spans.clear();
+        for property in &element.properties {
+            let length = property.length.map_or(Ok(1.0), &mut next)?;
+            if f64::from(length as u32) != length {
+                return Err(broken!("{length} is not the length of a list"));
+            }
+            let start = self.numbers.len();
+            for _ in 0..length as u32 {
+                self.numbers.push(next(property.scalar)?);
+            }
+            self.spans.push(start..self.numbers.len());
+        }
+        Ok(())
+    }
+}
+
+pub(super) struct Rows<'a> {
+    encoding: Encoding,
+    lines: Lines<'a>,
+    bytes: &'a [u8],
+}
+
+impl<'a> Rows<'a> {
+    pub fn new(encoding: Encoding, after_header: Lines<'a>) -> Self {
+        Self { encoding, bytes: after_header.rest(), lines: after_header }
+    }
+
+    /// Reads the rows of the element that comes next.
+    pub fn read(
+        &mut self,
+        element: &Element,
+        loading: &Loading,
+        mut visit: impl FnMut(&Row) -> Result<()>,
+    ) -> Result<()> {
+        const ROWS_IN_A_STEP: usize = 1 << 16;
+        let Element { name, count, properties } = element;
+        // Each property takes at least a byte.
+        if count.saturating_mul(properties.len()) > self.bytes.len() {
+            return Err(broken!(
+                "it is truncated: it has no room for {count} of the element {name:?}"
+            ));
+        }
+        let (mut row, mut has_surplus) = (Row::default(), false);
+        for index in 0..if properties.is_empty() { 0 } else { *count } {
+            let filled = match self.encoding {
+                Encoding::Text => {
+                    self.text_row(element, &mut row).map(|surplus| has_surplus |= surplus)
+                }
+                _ => row.fill(element, |scalar| self.binary_number(scalar)),
+            };
+            filled.and_then(|()| visit(&row)).map_err(|fault| {
+                let fault = fault.at(format!("{} {index}", name.escape_debug()));
+                if self.encoding == Encoding::Text {
+                    fault.at(format!("line {}", self.lines.number()))
+                } else {
+                    fault
+                }
+            })?;
+            if (index + 1) % ROWS_IN_A_STEP == 0 {
+                loading.advance(ROWS_IN_A_STEP as u64);
+            }
+        }
+        if has_surplus {
+            loading.warn(format!(
+                "rows of {name:?} have more values than it declares, which were ignored"
+            ));
+        }
+        Ok(())
+    }
+
+    /// Tells whether the line has values to spare.
+    fn text_row(&mut self, element: &Element, row: &mut Row) -> Result<bool> {
+        let line = self.lines.find(|line| !line.trim_ascii().is_empty());
+        let mut words = Words::new(line.ok_or("it is truncated")?);
+        row.fill(element, |_| {
+            let mut again = words;
+            // Scanners write "nan" for what they did not measure. Whoever needs a value checks it.
+            words.number().or_else(|fault| {
+                let number = again.next().and_then(|word| fast_float2::parse(word).ok());
+                words = again;
+                number.ok_or(fault)
+            })
+        })?;
+        Ok(!words.is_finished())
+    }
+
+    #[inline]
+    fn binary_number(&mut self, scalar: Scalar) -> Result<f64> {
+        let bytes = self.bytes.split_off(..scalar.size()).ok_or("it is truncated")?;
+        let append = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
+        let bits = match self.encoding {
+            Encoding::BigEndian => bytes.iter().fold(0, append),
+            _ => bytes.iter().rfold(0, append),
+        };
+        Ok(match scalar {
+            Scalar::I8 => (bits as i8).into(),
+            Scalar::I16 => (bits as i16).into(),
+            Scalar::I32 => (bits as i32).into(),
+            Scalar::I64 => bits as i64 as f64,
+            Scalar::F32 => f32::from_bits(bits as u32).into(),
+            Scalar::F64 => f64::from_bits(bits),
+            Scalar::U8 | Scalar::U16 | Scalar::U32 | Scalar::U64 => bits as f64,
+        })
+    }
+}

@@ -1,0 +1,60 @@
+//! Cuts polygons into triangles.
+
+use earcut::Earcut;
+use glam::{DVec3, Vec3};
+
+use super::Corner;
+use crate::Limit;
+use crate::loading::{Loading, Result};
+
+#[derive(Default)]
+pub(crate) struct Triangulator {
+    earcut: Earcut<f64>,
+    indices: Vec<u32>,
+}
+
+impl Triangulator {
+    /// Adds the corners of the polygon's triangles, which keep its winding. It may be concave.
+    #[inline]
+    pub fn add(
+        &mut self,
+        polygon: &[Corner],
+        positions: &[Vec3],
+        loading: &Loading,
+        corners: &mut Vec<Corner>,
+    ) -> Result<()> {
+        match polygon.len() {
+            0..3 => {}
+            3 => corners.extend_from_slice(polygon),
+            count => {
+                let cause = || format!("a polygon has {count} corners");
+                loading.check(Limit::PolygonCorners, count as u64, cause)?;
+                self.cut(count, |corner| positions[polygon[corner].position as usize].as_dvec3());
+                corners.extend(self.indices.iter().map(|&corner| polygon[corner as usize]));
+            }
+        }
+        Ok(())
+    }
+
+    fn cut(&mut self, count: usize, position: impl Fn(usize) -> DVec3) {
+        let first = position(0);
+        let point = |corner: usize| position(corner) - first;
+        let fan = || (1..count - 1).map(|corner| point(corner).cross(point(corner + 1)));
+        let normal: DVec3 = fan().sum();
+        self.indices.clear();
+        // If no triangle of the fan is turned over, the first corner sees the whole polygon.
+        if fan().all(|area| area.dot(normal) >= 0.0) {
+            let triangle = |corner: u32| [0, corner, corner + 1];
+            return self.indices.extend((1..count as u32 - 1).flat_map(triangle));
+        }
+        let axis = normal.abs().max_position();
+        let flat = |corner| [1, 2].map(|step| point(corner)[(axis + step) % 3]);
+        self.earcut.earcut((0..count).map(flat), &[], &mut self.indices);
+        for triangle in self.indices.as_chunks_mut::<3>().0 {
+            let [a, b, c] = triangle.map(|corner| point(corner as usize));
+            if (b - a).cross(c - a).dot(normal) < 0.0 {
+                triangle.swap(1, 2);
+            }
+        }
+    }
+}

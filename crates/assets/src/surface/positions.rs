@@ -1,0 +1,81 @@
+//! Keeps survey coordinates sharp, by measuring them from an origin nearby.
+
+use glam::{DVec3, Vec3};
+
+use crate::Bounds;
+
+/// How many of the first points choose the origin.
+const SAMPLE: usize = 1024;
+/// Nearer to zero, single precision resolves a ten-thousandth of a unit.
+pub(crate) const FAR: f64 = 1024.0;
+/// How many times its own size a model must lie from zero for an origin to be worth having.
+const WORTHWHILE: f64 = 16.0;
+
+/// Takes points in double precision, and keeps them in single.
+#[derive(Default)]
+pub(crate) struct Positions {
+    first: Vec<DVec3>,
+    origin: Option<DVec3>,
+    relative: Vec<Vec3>,
+}
+
+impl Positions {
+    #[inline]
+    pub fn push(&mut self, point: DVec3) {
+        match self.origin {
+            Some(origin) => self.relative.push((point - origin).as_vec3()),
+            None => {
+                self.first.push(point);
+                if self.first.len() == SAMPLE {
+                    self.settle();
+                }
+            }
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.first.len() + self.relative.len()
+    }
+
+    /// The origin, and the points as seen from it.
+    pub fn finish(mut self) -> (DVec3, Vec<Vec3>) {
+        let origin = self.origin.unwrap_or_else(|| self.settle());
+        if origin == DVec3::ZERO || is_worthwhile(origin, self.relative.iter().copied()) {
+            return (origin, self.relative);
+        }
+        self.relative.iter_mut().for_each(|point| *point = (point.as_dvec3() + origin).as_vec3());
+        (DVec3::ZERO, self.relative)
+    }
+
+    fn settle(&mut self) -> DVec3 {
+        let origin = candidate(&self.first);
+        self.relative.extend(self.first.drain(..).map(|point| (point - origin).as_vec3()));
+        *self.origin.insert(origin)
+    }
+}
+
+/// The origin for things that stand at `points`, or zero if they need none.
+pub(crate) fn origin_for(points: &[DVec3]) -> DVec3 {
+    let origin = candidate(&points[..points.len().min(SAMPLE)]);
+    let relative = points.iter().map(|&point| (point - origin).as_vec3());
+    if origin != DVec3::ZERO && is_worthwhile(origin, relative) { origin } else { DVec3::ZERO }
+}
+
+/// The median, which a stray point cannot move.
+fn candidate(points: &[DVec3]) -> DVec3 {
+    let median = DVec3::from([0, 1, 2].map(|axis| {
+        let mut values: Vec<_> = points.iter().map(|point| point[axis]).collect();
+        values.sort_by(f64::total_cmp);
+        values.get(values.len() / 2).map_or(0.0, |median| median.round())
+    }));
+    if median.abs().max_element() < FAR { DVec3::ZERO } else { median }
+}
+
+/// Judged by most of the points, since exporters leave unused ones at zero.
+fn is_worthwhile(origin: DVec3, relative: impl ExactSizeIterator<Item = Vec3>) -> bool {
+    let reach = Vec3::splat((origin.abs().max_element() / WORTHWHILE) as f32);
+    let (near, count) = (Bounds { min: -reach, max: reach }, relative.len());
+    let strays =
+        relative.filter(|&point| !near.contains(Bounds { min: point, max: point })).count();
+    strays <= count / 4
+}

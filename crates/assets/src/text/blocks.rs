@@ -1,0 +1,76 @@
+//! A long text in blocks of whole statements, so that threads can share it and none holds it all.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use crate::files::OpenFile;
+use crate::loading::Result;
+
+const BLOCK_BYTES: u64 = 1 << 20;
+
+pub(crate) struct Blocks {
+    store: Store,
+    ranges: Vec<Range<u64>>,
+}
+
+enum Store {
+    File(OpenFile),
+    Decoded(String),
+}
+
+impl Blocks {
+    pub fn new(file: OpenFile) -> Result<Self> {
+        let start = file.read_range(0..file.length.min(3))?;
+        let (length, store) = if encoding_rs::Encoding::for_bom(&start).is_some() {
+            let text = super::decode(&file.read_range(0..file.length)?).into_owned();
+            (text.len() as u64, Store::Decoded(text))
+        } else {
+            (file.length, Store::File(file))
+        };
+        let (mut ranges, mut start) = (Vec::new(), 0);
+        while start < length {
+            let end = store.statement_end(start + BLOCK_BYTES, length)?;
+            ranges.push(start..end);
+            start = end;
+        }
+        Ok(Self { store, ranges })
+    }
+
+    pub fn len(&self) -> usize {
+        self.ranges.len()
+    }
+
+    pub fn read(&self, block: usize) -> Result<Cow<'_, [u8]>> {
+        self.store.read(self.ranges[block].clone())
+    }
+}
+
+impl Store {
+    fn read(&self, range: Range<u64>) -> Result<Cow<'_, [u8]>> {
+        Ok(match self {
+            Self::File(file) => file.read_range(range)?.into(),
+            Self::Decoded(text) => text.as_bytes()[range.start as usize..range.end as usize].into(),
+        })
+    }
+
+    /// The first place after `start` at which a line begins that continues no other.
+    fn statement_end(&self, mut start: u64, length: u64) -> Result<u64> {
+        const STEP: u64 = 4096;
+        // Nothing is known of what came before, so it could be a backslash.
+        let (mut last_visible, mut previous) = (b'\\', b' ');
+        while start < length {
+            let bytes = self.read(start..length.min(start + STEP))?;
+            for (place, &byte) in (start..).zip(bytes.iter()) {
+                let starts_line = previous == b'\n' || (previous == b'\r' && byte != b'\n');
+                // NUL is never text, so the reader is about to fail, and need not hold it all.
+                if (starts_line && last_visible != b'\\') || previous == 0 {
+                    return Ok(place);
+                }
+                last_visible = if byte.is_ascii_whitespace() { last_visible } else { byte };
+                previous = byte;
+            }
+            start += STEP;
+        }
+        Ok(length)
+    }
+}

@@ -1,0 +1,65 @@
+//! Splits text into lines, whichever way they end.
+
+/// Lines without their ends, which are LF, CRLF or CR.
+pub(crate) struct Lines<'a> {
+    rest: &'a [u8],
+    number: usize,
+    joined: Vec<u8>,
+}
+
+impl<'a> Lines<'a> {
+    /// `before` lines of the file come before `text`.
+    pub fn new(text: &'a [u8], before: usize) -> Self {
+        Self { rest: text, number: before, joined: Vec::new() }
+    }
+
+    /// The number of the last line read, counting from 1.
+    pub fn number(&self) -> usize {
+        self.number
+    }
+
+    pub fn rest(&self) -> &'a [u8] {
+        self.rest
+    }
+
+    /// The next line with those that a backslash joins to it, and the number of the first.
+    #[inline]
+    pub fn statement(&mut self) -> Option<(usize, &[u8])> {
+        let (mut line, number) = (self.next()?, self.number);
+        if continued(line).is_none() {
+            return Some((number, line));
+        }
+        self.joined.clear();
+        while let Some(start) = continued(line) {
+            self.joined.extend(start.iter().chain(b" "));
+            line = self.next().unwrap_or_default();
+        }
+        self.joined.extend(line);
+        Some((number, &self.joined))
+    }
+}
+
+/// The line without its backslash. One in a comment is the end of a Windows path.
+#[inline]
+fn continued(line: &[u8]) -> Option<&[u8]> {
+    line.trim_ascii_end().strip_suffix(b"\\").filter(|start| !start.contains(&b'#'))
+}
+
+impl<'a> Iterator for Lines<'a> {
+    type Item = &'a [u8];
+
+    #[inline]
+    fn next(&mut self) -> Option<&'a [u8]> {
+        if self.rest.is_empty() {
+            return None;
+        }
+        let end = memchr::memchr2(b'\n', b'\r', self.rest).unwrap_or(self.rest.len());
+        let (line, rest) = self.rest.split_at(end);
+        self.rest = match rest {
+            [b'\r', b'\n', rest @ ..] | [_, rest @ ..] => rest,
+            [] => rest,
+        };
+        self.number += 1;
+        Some(line)
+    }
+}
