@@ -147,10 +147,16 @@ fn read_text(text: &[u8], loading: &Loading) -> Result<Facets> {
     let mut state = TextState::default();
     while let Some(line) = lines.next() {
         let read = state.read_line(Words::new(line), &mut facets);
+        if read.is_err() && state.corners.is_some() && lines.rest().is_empty() {
+            break;
+        }
         read.map_err(|fault| fault.at(format!("line {}", lines.number())))?;
     }
     if state.corners.is_some() {
         return Err(broken!("line {}: it is truncated inside a facet", lines.number()));
+    }
+    if state.has_ignored {
+        loading.warn("text between its facets or after a solid was ignored".into());
     }
     if !state.has_ended {
         loading.warn("it does not end with \"endsolid\", and may be truncated".into());
@@ -158,11 +164,22 @@ fn read_text(text: &[u8], loading: &Loading) -> Result<Facets> {
     Ok(facets)
 }
 
+/// A name runs to the line's end, or to the next facet where the whole file is one line.
+fn take_name(words: &mut Words) -> Option<String> {
+    const FACET: &[u8] = b"facet normal";
+    let rest = words.rest();
+    let length = rest.windows(FACET.len()).position(|text| text.eq_ignore_ascii_case(FACET));
+    let (name, rest) = rest.split_at(length.unwrap_or(rest.len()));
+    *words = Words::new(rest);
+    (!name.is_empty()).then(|| String::from_utf8_lossy(name.trim_ascii()).into_owned())
+}
+
 #[derive(Default)]
 struct TextState {
     /// How many the open facet has so far.
     corners: Option<usize>,
     has_ended: bool,
+    has_ignored: bool,
 }
 
 impl TextState {
@@ -186,22 +203,19 @@ impl TextState {
                     return Err("a facet does not have three vertices".into());
                 }
                 None if is("facet") => (self.corners, self.has_ended) = (Some(0), false),
-                None if is("endsolid") || is("end") || is("color") => {
-                    self.has_ended |= !is("color");
+                None if is("endsolid") || is("end") => {
+                    self.has_ended = true;
+                    take_name(&mut words);
+                }
+                None if is("solid") || facets.solids.is_empty() => {
+                    let name = take_name(&mut words);
+                    facets.solids.push((name, facets.positions.len() / 3));
+                    self.has_ended = false;
+                }
+                None if is("color") || self.has_ended => {
+                    self.has_ignored = true;
                     break;
                 }
-                None if is("solid") => {
-                    // The name runs to the line's end, unless the whole file is one line.
-                    let rest = words.rest();
-                    let length = memchr::memmem::find(rest, b"facet normal").unwrap_or(rest.len());
-                    let name = String::from_utf8_lossy(rest[..length].trim_ascii()).into_owned();
-                    facets.solids.push((
-                        Some(name).filter(|name| !name.is_empty()),
-                        facets.positions.len() / 3,
-                    ));
-                    words = Words::new(&rest[length..]);
-                }
-                None if self.has_ended => break,
                 _ => return Err(broken!("{} is out of place", quoted(word))),
             }
         }

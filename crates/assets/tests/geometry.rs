@@ -185,5 +185,5 @@ fn morph_weights_come_from_the_node_then_the_mesh() {
     let moving_uvs = plain.clone().with_floats(&target("TEXCOORD_0"), &[[0.; 2]; 4]);
     assert!(moving_uvs.load().unwrap().warnings()[0].contains("texture coordinates"));
     let short = plain.with_floats(&target("POSITION"), &[[0.; 3]; 3]);
-    short.assert_refused("meshes[0]: targets[0]: its POSITION displaces 3 of 4 vertices");
+    short.assert_refused("meshes[0]: targets[0]: its POSITION has 3 values for 4 vertices");
 }

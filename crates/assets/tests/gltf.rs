@@ -110,7 +110,7 @@ fn each_fault_is_named_with_its_file_and_place() {
             "accessors[0]: it has 1152921504606846976 elements",
         ),
         ("/accessors/0/type", json!("VEC2"), "accessors[0]: its elements have 2 components"),
-        ("/bufferViews/0/byteLength", json!(99), "bufferViews[0] runs past the end"),
+        ("/bufferViews/0/byteLength", json!(99), "bufferViews[0]: it runs past the end"),
         ("/buffers/0/byteLength", json!(99), "buffers[0]: it is truncated"),
         ("/buffers/0/uri", json!("gone.bin"), "gone.bin"),
         ("/buffers/0/uri", json!("."), "not a regular file"),

@@ -3,9 +3,10 @@
 use image::RgbaImage;
 
 use super::blocks::{self, Codec};
-use crate::loading::{Result, broken};
+use crate::loading::{Fault, Result, broken};
 
-const HAS_ALPHA: u32 = 1;
+/// Beside colours, or alone.
+const HAS_ALPHA: u32 = 1 | 2;
 const HAS_FOUR_CC: u32 = 4;
 const IS_LUMINANCE: u32 = 0x20000;
 
@@ -67,9 +68,13 @@ fn layout(bytes: &[u8]) -> Result<(Layout, usize)> {
             word(bytes, EXTENDED_HEADER - 4)?;
             return Ok((dxgi_layout(word(bytes, HEADER)?)?, EXTENDED_HEADER));
         }
-        other => return Err(broken!("its format \"{}\" is not read", other.escape_ascii())),
+        other => return Err(unsupported(format!("its format is \"{}\"", other.escape_ascii()))),
     };
     Ok((Layout::Blocks(codec), HEADER))
+}
+
+fn unsupported(cause: String) -> Fault {
+    Fault::unsupported(cause, "Convert it to PNG")
 }
 
 /// The numbers are those of `DXGI_FORMAT`.
@@ -85,6 +90,6 @@ fn dxgi_layout(format: u32) -> Result<Layout> {
         79 | 80 => Layout::Blocks(Codec::Bc4),
         82 | 83 => Layout::Blocks(Codec::Bc5),
         97..=99 => Layout::Blocks(Codec::Bc7),
-        _ => return Err(broken!("its DXGI format {format} is not read")),
+        _ => return Err(unsupported(format!("its DXGI format is {format}"))),
     })
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use basisu::{DecodeFlags, TargetFormat, Transcoder};
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
+use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits};
 
 use super::{Image, dds};
 use crate::Limit;
@@ -36,13 +36,30 @@ impl Image {
         if let Some(format) = path.and_then(|path| ImageFormat::from_path(path).ok()) {
             reader.set_format(format);
         }
-        reader.no_limits();
         let reader = reader.with_guessed_format().map_err(|error| error.to_string())?;
-        let decoder = reader.into_decoder().map_err(|error| error.to_string())?;
+        let is_jpeg = reader.format() == Some(ImageFormat::Jpeg);
+        let mut decoder = reader.into_decoder().map_err(|error| error.to_string())?;
         admit(decoder.dimensions().into())?;
+        if is_jpeg {
+            check_jpeg(bytes, decoder.dimensions().into())?;
+        }
+        // The default limit bounds metadata and tables. An admitted image gets its own room too.
+        let mut limits = Limits::default();
+        let room = decoder.total_bytes().saturating_mul(4);
+        limits.max_alloc = limits.max_alloc.map(|bytes| bytes.saturating_add(room));
+        decoder.set_limits(limits).map_err(|error| error.to_string())?;
         let image = DynamicImage::from_decoder(decoder).map_err(|error| error.to_string())?;
         Ok(Self::new(image.into_rgba8()))
     }
+}
+
+/// The decoder makes up whatever is missing, however much that is.
+fn check_jpeg(bytes: &[u8], [width, height]: [u32; 2]) -> Result<()> {
+    // Each block of 8x8 pixels takes at least a bit.
+    if u64::from(width / 8) * u64::from(height / 8) > 8 * bytes.len() as u64 {
+        return Err(broken!("it is truncated: it has no room for {width}x{height} pixels"));
+    }
+    Ok(())
 }
 
 fn basis(bytes: &[u8], admit: impl Fn([u32; 2]) -> Result<()>) -> Result<Image> {

@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use crate::text::fold;
+
 /// Deeper paths are not real, and trying each of their tails would take long.
 const LONGEST_TAIL: usize = 32;
 
@@ -59,22 +61,27 @@ impl Finder {
         })
     }
 
-    /// The files at `parts` below `folder`. At each step, an exact name wins.
+    /// The files at `parts` below `folder`. Only those that are spelled most exactly count.
     fn matches(&self, folder: &Path, parts: &[&str]) -> Vec<PathBuf> {
-        let mut places = vec![folder.to_path_buf()];
         // A drive letter or a scheme would replace the folder.
         if parts.iter().any(|part| part.contains(':')) {
             return Vec::new();
         }
+        // Each with the number of its parts that are spelled otherwise.
+        let mut places = vec![(0, folder.to_path_buf())];
         for part in parts {
-            let below = |place: &PathBuf| match place.join(part) {
-                exact if exact.exists() => vec![exact],
-                _ => self.listing(place).get(&fold(part)).cloned().unwrap_or_default(),
+            let below = |(misses, place): &(usize, PathBuf)| {
+                let (exact, listing) = (place.join(part), self.listing(place));
+                let alike = listing.get(&fold(part)).into_iter().flatten();
+                let mut all = Vec::from_iter(exact.exists().then(|| (*misses, exact.clone())));
+                all.extend(alike.filter(|&path| *path != exact).map(|p| (misses + 1, p.clone())));
+                all
             };
             places = places.iter().flat_map(below).take(LONGEST_TAIL).collect();
         }
-        places.retain(|path| path.is_file() && self.may_open(path));
-        places
+        places.retain(|(_, path)| path.is_file() && self.may_open(path));
+        let least = places.iter().map(|place| place.0).min();
+        places.into_iter().filter(|place| Some(place.0) == least).map(|place| place.1).collect()
     }
 
     fn listing(&self, folder: &Path) -> Arc<Listing> {
@@ -99,20 +106,4 @@ impl Finder {
             None => path.exists(),
         }
     }
-}
-
-/// Drops what archives and other systems change in a name: its case, and how accents are spelled.
-fn fold(name: &str) -> String {
-    let mut folded = String::new();
-    for letter in name.chars().flat_map(char::to_lowercase) {
-        match letter {
-            '\u{300}'..='\u{36F}' => {
-                folded.pop();
-                folded.push(char::REPLACEMENT_CHARACTER);
-            }
-            '\u{C0}'..='\u{24F}' => folded.push(char::REPLACEMENT_CHARACTER),
-            _ => folded.push(letter),
-        }
-    }
-    folded
 }

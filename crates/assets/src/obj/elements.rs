@@ -81,9 +81,12 @@ fn batches(survey: &Survey) -> Vec<Range<usize>> {
     batches
 }
 
-/// Scanners write vertices and nothing else.
+/// Scanners write vertices and nothing else. A file that was cut short can look the same.
 fn point_cloud(pools: &Pools, loading: &Loading) -> Result<Vec<Part>> {
     let count = pools.positions.len();
+    if count > 0 {
+        loading.warn("it has no faces, so its vertices were taken for points".into());
+    }
     in_order((0..count as u32).into_par_iter().step_by(BATCH_FACES).map(|start| {
         let piece = Piece {
             topology: Topology::Points,

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::loading::{Fault, Loading, Result, broken};
 use crate::surface::{self, Pools, Positions};
-use crate::text::{Blocks, Lines, Words, quoted};
+use crate::text::{self, Blocks, Lines, Words, quoted};
 
 /// The second reading of a block takes about this many times as long as the first.
 pub(super) const ELEMENT_WORK: u64 = 3;
@@ -47,7 +47,7 @@ pub(super) struct Survey {
 
 impl Survey {
     pub fn take(blocks: &Blocks, loading: &Loading) -> Result<Self> {
-        loading.expect_work(blocks.len() as u64);
+        loading.expect_work((1 + ELEMENT_WORK) * blocks.len() as u64);
         let mut merger = Merger::default();
         // In waves, so that few blocks wait in double precision.
         let wave = 4 * rayon::current_num_threads();
@@ -55,7 +55,7 @@ impl Survey {
         for start in (0..blocks.len() + wave).step_by(wave) {
             let indices = (start..blocks.len().min(start + wave)).into_par_iter();
             let scan = |block| blocks.read(block).map(|text| Scan::of(&text));
-            let merge = |scans: Vec<Result<Scan>>| {
+            let mut merge = |scans: Vec<Result<Scan>>| {
                 scans.into_iter().try_for_each(|scan| merger.add(scan?, loading))
             };
             let (merged, scanned) = rayon::join(|| merge(waiting), || indices.map(scan).collect());
@@ -133,7 +133,7 @@ impl Scan {
             b"o" => set(Setting::Object(super::name(words.rest()))),
             b"g" => set(Setting::Group(super::name(words.rest()))),
             b"usemtl" => set(Setting::Material(super::name(words.rest()))),
-            b"mtllib" => set(Setting::Library(String::from_utf8_lossy(words.rest()).into())),
+            b"mtllib" => set(Setting::Library(text::decode(words.rest()).into())),
             b"s" => set(Setting::Smoothing(smoothing_group(words)?)),
             _ if HARMLESS.contains(&keyword) || self.unknown.len() >= 20 => {}
             _ => _ = self.unknown.insert(quoted(keyword)),
@@ -158,9 +158,10 @@ struct Merger {
     positions: Positions,
     lines: usize,
     state: State,
-    object: String,
+    object: u32,
+    objects: HashMap<String, u32>,
     /// By object and group.
-    groups: HashMap<(String, String), u32>,
+    groups: HashMap<(u32, String), u32>,
     materials: HashMap<String, u32>,
     unknown: BTreeSet<String>,
 }
@@ -192,8 +193,7 @@ impl Merger {
         pools.normals.extend(scan.normals);
         self.unknown.extend(scan.unknown);
         self.lines += scan.lines;
-        loading.expect_work(if scan.elements > 0 { ELEMENT_WORK } else { 0 });
-        loading.advance(1);
+        loading.advance(if scan.elements > 0 { 1 } else { 1 + ELEMENT_WORK });
         Ok(())
     }
 
@@ -204,11 +204,11 @@ impl Merger {
         }
         match setting {
             Setting::Object(name) => {
-                self.object = name;
+                self.object = number(&mut self.objects, name);
                 self.apply(Setting::Group(String::new()));
             }
             Setting::Group(name) => {
-                self.state.group = number(&mut self.groups, (self.object.clone(), name))
+                self.state.group = number(&mut self.groups, (self.object, name))
             }
             Setting::Material(name) => self.state.material = number(&mut self.materials, name),
             Setting::Smoothing(group) => self.state.smoothing = group,
@@ -233,8 +233,10 @@ impl Merger {
             loading.warn(format!("the statement {word} is not supported, and was ignored"));
         }
         linearize(&mut pools.colors, loading);
-        let name =
-            |(object, group): (String, String)| if group.is_empty() { object } else { group };
+        let objects = by_number(self.objects.into_iter());
+        let name = |(object, group): (u32, String)| {
+            if group.is_empty() { objects[object as usize].clone() } else { group }
+        };
         survey.group_names =
             by_number(self.groups.into_iter().map(|(key, number)| (name(key), number)));
         survey.material_names = by_number(self.materials.into_iter());

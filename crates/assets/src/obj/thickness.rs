@@ -1,10 +1,9 @@
 //! MTL gives glass no thickness, so it is taken from the shape that the glass fills.
 
 use std::collections::BTreeMap;
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use glam::Vec3;
-use rustc_hash::FxBuildHasher;
 
 use crate::{Material, Primitive};
 
@@ -43,9 +42,11 @@ impl Measure {
         self.area += (b - a).cross(c - a).length() / 2.0;
         // Adding zero makes −0 and 0 the same.
         let bits = corners.map(|corner| (corner + 0.0).to_array().map(f32::to_bits));
+        // A faster hash is nearly linear, so the edges of any one triangle would cancel.
+        let hasher = BuildHasherDefault::<DefaultHasher>::new();
         for (from, to) in [(0, 1), (1, 2), (2, 0)] {
             let [forth, back] =
-                [(from, to), (to, from)].map(|(i, j)| FxBuildHasher.hash_one((bits[i], bits[j])));
+                [(from, to), (to, from)].map(|(i, j)| hasher.hash_one((bits[i], bits[j])));
             self.open_edges = self.open_edges.wrapping_add(forth).wrapping_sub(back);
         }
     }

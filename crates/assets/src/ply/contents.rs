@@ -51,17 +51,25 @@ impl Contents {
                 ("vertex", _) => contents.read_vertices(element, &mut rows, loading)?,
                 ("face", _) => contents.read_faces(element, &mut rows, loading)?,
                 ("tristrips", _) => contents.read_strips(element, &mut rows, loading)?,
-                ("edge", Some(ends)) => rows.read(element, loading, |row| {
-                    for end in ends {
-                        contents.edge_ends.push(contents.vertex(row.scalar(end))?);
+                ("edge", Some(ends)) => {
+                    if Color::find(element).is_some() {
+                        loading.warn("the colours of its edges were ignored".into());
                     }
-                    Ok(())
-                })?,
+                    rows.read(element, loading, |row| {
+                        for end in ends {
+                            contents.edge_ends.push(contents.vertex(row.scalar(end))?);
+                        }
+                        Ok(())
+                    })?
+                }
                 (name, _) => {
                     loading.warn(format!("the element {name:?} was ignored"));
                     rows.read(element, loading, |_| Ok(()))?;
                 }
             }
+        }
+        if !rows.is_finished() {
+            loading.warn("it has more data than its header declares, which was ignored".into());
         }
         Ok(contents)
     }
@@ -144,7 +152,7 @@ fn checked_uv(u: f64, v: f64) -> Result<Vec2> {
     uv.ok_or_else(|| "a texture coordinate is not a finite number".into())
 }
 
-/// Where an element keeps its colour, and how to bring that to the range from 0 to 1.
+/// Where an element keeps its colour, and how to bring that to the range from 0 to 1 or to 255.
 struct Color {
     channels: [usize; 3],
     alpha: Option<usize>,
@@ -163,7 +171,8 @@ impl Color {
         const SPLAT_SCALE: f64 = 0.282_094_8;
         let scale = |property: usize| match element.properties[property].scalar {
             Scalar::F32 | Scalar::F64 => 1.0,
-            Scalar::U16 => 1.0 / 65535.0,
+            // To 255, since laser scans often keep 8-bit values in 16 bits.
+            Scalar::U16 => 255.0 / 65535.0,
             _ => 1.0 / 255.0,
         };
         if let Some(channels) = element.find_all(NAMES) {

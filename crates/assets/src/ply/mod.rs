@@ -25,10 +25,11 @@ pub(crate) fn read(loading: &Loading, bytes: Vec<u8>) -> Result<Model> {
     let (header, mut contents) = parse(loading, &bytes)?;
     drop(bytes);
     let has_uvs = !contents.uvs.is_empty() || !contents.faces.corner_uvs.is_empty();
-    let textures = textures(loading, if has_uvs { &header.texture_files } else { &[] })?;
+    let is_textured = has_uvs && !contents.faces.ends.is_empty();
+    let textures = textures(loading, if is_textured { &header.texture_files } else { &[] })?;
     let (origin, positions) = take(&mut contents.positions).finish();
     let has_corner_uvs = !contents.faces.corner_uvs.is_empty();
-    let has_face_colors = contents.colors.is_empty() && !contents.faces.colors.is_empty();
+    let has_face_colors = prefers_face_colors(&contents, loading);
     let mut pools = Pools {
         positions,
         uvs: take(if has_corner_uvs { &mut contents.faces.corner_uvs } else { &mut contents.uvs }),
@@ -41,7 +42,7 @@ pub(crate) fn read(loading: &Loading, bytes: Vec<u8>) -> Result<Model> {
     };
     if textures.iter().any(Option::is_some) {
         let colors = take(&mut pools.colors);
-        if colors.iter().any(|&color| color != colors[0]) {
+        if varies(&colors) {
             loading.warn("it has both a texture and colours, and the colours were ignored".into());
         }
     }
@@ -58,6 +59,10 @@ pub(crate) fn read(loading: &Loading, bytes: Vec<u8>) -> Result<Model> {
         |texture| surface::plain_material(true).with_texture(Slot::BaseColor, texture).into();
     let materials: Vec<Option<Handle<Material>>> =
         textures.into_iter().map(|t| t.map(textured)).collect();
+
+    // Faces with no texture share one geometry, whatever number they give.
+    let untextured = materials.len() as u32;
+    contents.faces.textures.iter_mut().for_each(|texture| *texture = untextured.min(*texture));
 
     let mesher =
         Mesher { loading, pools: &pools, faces: &contents.faces, has_corner_uvs, has_face_colors };
@@ -87,7 +92,8 @@ pub(crate) fn read(loading: &Loading, bytes: Vec<u8>) -> Result<Model> {
 }
 
 fn parse(loading: &Loading, bytes: &[u8]) -> Result<(Header, Contents)> {
-    // Only a file that is all text can have passed through an editor that marks its encoding.
+    let bytes = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes);
+    // Only a file that is all text can be UTF-16.
     let decoded = encoding_rs::Encoding::for_bom(bytes).map(|_| text::decode(bytes));
     let mut lines =
         Lines::new(decoded.as_deref().map_or(bytes, str::as_bytes).trim_ascii_start(), 0);
@@ -112,10 +118,23 @@ fn textures(loading: &Loading, names: &[String]) -> Result<Vec<Option<Texture>>>
     }))
 }
 
+/// Editors fill the colours that are not in use with one value.
+fn prefers_face_colors(Contents { colors, faces, .. }: &Contents, loading: &Loading) -> bool {
+    if varies(colors) && varies(&faces.colors) {
+        loading.warn("both vertices and faces have colours, and the faces' were ignored".into());
+    }
+    !faces.colors.is_empty() && (colors.is_empty() || varies(&faces.colors) && !varies(colors))
+}
+
+fn varies(colors: &[Vec4]) -> bool {
+    colors.iter().any(|&color| color != colors[0])
+}
+
 /// Also tells what the alphas mean. Where they are all 0, the writer had none.
 fn linearize(colors: &mut [Vec4]) -> AlphaMode {
     let most = colors.iter().fold(Vec4::ZERO, |most, &color| most.max(color));
-    let range = |most: f32| if most > 1.0 { 255.0 } else { 1.0 };
+    // Colours from 0 to 1 may overshoot a little.
+    let range = |most: f32| if most > 2.0 { 255.0 } else { 1.0 };
     let ranges = Vec3::splat(range(most.truncate().max_element())).extend(range(most.w));
     colors.par_iter_mut().for_each(|color| *color = surface::linear_color(*color / ranges));
     if most.w > 0.0 && colors.iter().any(|color| color.w < 0.99) {
@@ -150,6 +169,7 @@ impl Mesher<'_> {
             }));
             if polygon.len() < 3 {
                 loading.warn("faces with fewer than three corners were dropped".into());
+                continue;
             }
             let piece = (pieces.entry(faces.textures.get(face).copied().unwrap_or(0)))
                 .or_insert_with(|| Piece::new(Topology::Triangles, pools));

@@ -98,6 +98,12 @@ impl<'a> Rows<'a> {
         Ok(())
     }
 
+    /// Whether there is nothing left but padding.
+    pub fn is_finished(&self) -> bool {
+        let rest = if self.encoding == Encoding::Text { self.lines.rest() } else { self.bytes };
+        rest.iter().all(|&byte| byte == 0 || byte.is_ascii_whitespace())
+    }
+
     /// Tells whether the line has values to spare.
     fn text_row(&mut self, element: &Element, row: &mut Row) -> Result<bool> {
         let line = self.lines.find(|line| !line.trim_ascii().is_empty());
@@ -106,7 +112,7 @@ impl<'a> Rows<'a> {
             let mut again = words;
             // Scanners write "nan" for what they did not measure. Whoever needs a value checks it.
             words.number().or_else(|fault| {
-                let number = again.next().and_then(|word| fast_float2::parse(word).ok());
+                let number = again.next().and_then(non_finite);
                 words = again;
                 number.ok_or(fault)
             })
@@ -131,5 +137,15 @@ impl<'a> Rows<'a> {
             Scalar::F64 => f64::from_bits(bits),
             Scalar::U8 | Scalar::U16 | Scalar::U32 | Scalar::U64 => bits as f64,
         })
+    }
+}
+
+/// Microsoft's C libraries print `-nan(ind)` and `1.#QNAN`.
+fn non_finite(word: &[u8]) -> Option<f64> {
+    let (number, length) = fast_float2::parse_partial::<f64, _>(word).ok()?;
+    match word[length..] {
+        [] => Some(number),
+        [b'#', ..] => Some(f64::NAN),
+        _ => Some(number).filter(|number| number.is_nan()),
     }
 }

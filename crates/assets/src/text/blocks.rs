@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use encoding_rs::{Encoding, UTF_8};
+
 use crate::files::OpenFile;
 use crate::loading::Result;
 
@@ -20,14 +22,19 @@ enum Store {
 
 impl Blocks {
     pub fn new(file: OpenFile) -> Result<Self> {
-        let start = file.read_range(0..file.length.min(3))?;
-        let (length, store) = if encoding_rs::Encoding::for_bom(&start).is_some() {
-            let text = super::decode(&file.read_range(0..file.length)?).into_owned();
-            (text.len() as u64, Store::Decoded(text))
-        } else {
-            (file.length, Store::File(file))
+        let mark = Encoding::for_bom(&file.read_range(0..file.length.min(3))?);
+        let (mut start, mut length, store) = match mark {
+            Some((encoding, _)) if encoding != UTF_8 => {
+                let text = super::decode(&file.read_range(0..file.length)?).into_owned();
+                (0, text.len() as u64, Store::Decoded(text))
+            }
+            _ => (mark.map_or(0, |(_, bytes)| bytes as u64), file.length, Store::File(file)),
         };
-        let (mut ranges, mut start) = (Vec::new(), 0);
+        // Some programs end a text as C ends a string, or as DOS ended a file.
+        if length > start && matches!(store.read(length - 1..length)?[..], [0 | 0x1A]) {
+            length -= 1;
+        }
+        let mut ranges = Vec::new();
         while start < length {
             let end = store.statement_end(start + BLOCK_BYTES, length)?;
             ranges.push(start..end);

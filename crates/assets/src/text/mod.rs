@@ -14,3 +14,19 @@ pub(crate) use self::words::{Words, quoted};
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
+
+/// Drops what archives and other systems change in a name: its case, and how accents are spelled.
+pub(crate) fn fold(name: &str) -> String {
+    let mut folded = String::new();
+    for letter in name.chars().flat_map(char::to_lowercase) {
+        match letter {
+            '\u{300}'..='\u{36F}' => {
+                folded.pop();
+                folded.push(char::REPLACEMENT_CHARACTER);
+            }
+            '\u{C0}'..='\u{24F}' => folded.push(char::REPLACEMENT_CHARACTER),
+            _ => folded.push(letter),
+        }
+    }
+    folded
+}

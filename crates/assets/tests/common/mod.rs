@@ -1,6 +1,6 @@
 //! Builds small glTF files.
 
-use pyrolith_assets::{Model, Result};
+use pyrolith_assets::{LoadOptions, Model, Result};
 use serde_json::{Value, json};
 
 #[derive(Clone)]
@@ -68,6 +68,10 @@ impl Fixture {
     }
 
     pub fn load(self) -> Result<Model> {
+        self.load_with(&LoadOptions::default())
+    }
+
+    pub fn load_with(self, options: &LoadOptions) -> Result<Model> {
         let folder = tempfile::tempdir().unwrap();
         let path = |name| folder.path().join(name);
         std::fs::write(path("data.bin"), &self.binary).unwrap();
@@ -75,7 +79,7 @@ impl Fixture {
         let buffer = json!({"uri": "data.bin", "byteLength": self.binary.len()});
         std::fs::write(path("model.gltf"), self.with("/buffers/0", buffer).json.to_string())
             .unwrap();
-        Model::load(path("model.gltf"))
+        Model::load_with(path("model.gltf"), options)
     }
 
     #[track_caller]

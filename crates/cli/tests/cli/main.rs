@@ -1,6 +1,7 @@
 //! The command as users run it, always under validation.
 
 mod commands;
+mod formats;
 mod pictures;
 mod samples;
 mod start_up;

@@ -1,5 +1,8 @@
 //! Third-party sample models.
 
+use std::path::{Path, PathBuf};
+
+use pyrolith::Model;
 use pyrolith_testing::test_asset;
 
 use crate::support::*;
@@ -21,4 +24,59 @@ fn both_rasterizers_and_the_checking_mode_show_the_same_sponza() {
         (0..3).all(|i| share(&compute, stands_out(i)) > 0.005),
         "a colour of curtain is missing"
     );
+}
+
+#[test]
+fn compressed_models_look_like_their_plain_twins() {
+    let folder = Folder::new();
+    for (name, variant) in [
+        ("Duck", "glTF-Draco"),
+        ("Duck", "glTF-Quantized"),
+        ("CesiumMan", "glTF-Draco"),
+        ("MorphPrimitivesTest", "glTF-Draco"),
+        ("AnimatedMorphCube", "glTF-Quantized"),
+    ] {
+        let Some(models) = test_asset(&format!("gltf/{name}")).map(|path| models_in(&path)) else {
+            return;
+        };
+        let is_compressed = |path: &&PathBuf| path.parent().unwrap().ends_with(variant);
+        let is_plain = |path: &&PathBuf| {
+            ["glTF", "glTF-Binary"].iter().any(|plain| path.parent().unwrap().ends_with(plain))
+        };
+        let [compressed, plain] = [models.iter().find(is_compressed), models.iter().find(is_plain)]
+            .map(|path| {
+                folder.render(
+                    path.unwrap(),
+                    "--size 200x200 --samples 1 --time 0.7 --azimuth 30 --ao off",
+                )
+            });
+        assert!(agreement(&compressed, &plain, 12) > 0.99, "{name} {variant}");
+    }
+}
+
+#[test]
+fn every_sample_loads_but_for_those_that_are_broken() {
+    let Some(root) = test_asset("") else { return };
+    let manifest = std::fs::read(root.join("conformance/manifest.json")).unwrap();
+    let manifest: Vec<serde_json::Value> = serde_json::from_slice(&manifest).unwrap();
+    for path in models_in(&root) {
+        let entry = manifest.iter().find(|entry| path.ends_with(entry["model"].as_str().unwrap()));
+        let is_broken = ["box-incomplete-positions.obj", "number_formats.obj"]
+            .iter()
+            .any(|name| path.ends_with(name));
+        let loaded = Model::load(&path).map(drop);
+        if let Some(loadable) = entry.map_or(Some(!is_broken), |entry| entry["loadable"].as_bool())
+        {
+            assert_eq!(loaded.is_ok(), loadable, "{path:?}: {loaded:?}");
+        }
+    }
+}
+
+fn models_in(path: &Path) -> Vec<PathBuf> {
+    let Ok(entries) = path.read_dir() else {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        let is_model = ["gltf", "glb", "obj", "stl", "ply"].iter().any(|&known| extension == known);
+        return is_model.then(|| path.into()).into_iter().collect();
+    };
+    entries.flat_map(|entry| models_in(&entry.unwrap().path())).collect()
 }

@@ -94,11 +94,10 @@ impl Map {
             b"-s" => self.scale = pair(&mut after, 1.0)?,
             b"-o" => self.offset = pair(&mut after, 0.0)?,
             b"-t" | b"-mm" | b"-boost" | b"-texres" => _ = pair(&mut after, 0.0)?,
-            b"-clamp" => {
-                self.clamps = after.next().is_some_and(|word| word.eq_ignore_ascii_case(b"on"))
-            }
+            b"-clamp" => self.clamps = switch(&mut after),
+            b"-blendu" | b"-blendv" | b"-cc" => _ = switch(&mut after),
             b"-imfchan" => self.channel = after.next().map(|word| word[0]),
-            b"-blendu" | b"-blendv" | b"-cc" | b"-type" | b"-colorspace" => _ = after.next(),
+            b"-type" | b"-colorspace" => _ = after.next(),
             _ => return Ok(false),
         }
         *words = after;
@@ -107,7 +106,10 @@ impl Map {
 
     /// The file's name with and without what could be a comment, and without quotes.
     pub fn spellings(&self) -> [&str; 2] {
-        [&self.file, super::without_comment(&self.file)].map(|name| name.trim_matches('"'))
+        let (whole, short) = (self.file.as_str(), super::without_comment(&self.file));
+        // 3ds Max names images as in "Map #1.png", but no name has a lone "#".
+        let has_comment = whole.split_ascii_whitespace().any(|word| word == "#");
+        if has_comment { [short, whole] } else { [whole, short] }.map(|name| name.trim_matches('"'))
     }
 
     pub fn texture(&self, image: Handle<Image>) -> Texture {
@@ -118,6 +120,18 @@ impl Map {
         texture.offset = Vec2::new(self.offset.x, 1.0 - self.scale.y - self.offset.y);
         texture
     }
+}
+
+/// An option that stands alone is on.
+fn switch(words: &mut Words) -> bool {
+    let mut after = *words;
+    let is_on = match &after.next().unwrap_or_default().to_ascii_lowercase()[..] {
+        b"on" | b"1" | b"true" => true,
+        b"off" | b"0" | b"false" => false,
+        _ => return true,
+    };
+    *words = after;
+    is_on
 }
 
 /// The first two of one to three numbers.

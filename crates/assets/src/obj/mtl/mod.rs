@@ -2,6 +2,7 @@
 
 mod channels;
 mod definition;
+mod index;
 mod maps;
 mod pbr;
 mod textures;
@@ -12,6 +13,7 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 
 use self::definition::Definition;
+use self::index::Index;
 use self::maps::Role;
 use self::textures::Textures;
 use crate::loading::{Loading, Result, in_order};
@@ -39,25 +41,9 @@ impl Library {
                 }
             }
         }
-        let (mut exact, mut loose) = (HashMap::new(), HashMap::new());
-        for (index, definition) in definitions.iter().enumerate() {
-            let name = &definition.name;
-            if exact.insert(name, index).is_some_and(|before| definitions[before] != *definition) {
-                loading.warn(format!(
-                    "the material {name:?} is defined twice, and the last one was used"
-                ));
-            }
-            loose
-                .entry(without_comment(name))
-                .and_modify(|only| *only = None)
-                .or_insert(Some(index));
-        }
+        let index = Index::new(&definitions, loading);
         let find = |name: &String| {
-            let found = exact.get(name).copied().or_else(|| {
-                // "Material #1" is not "Material #2", but "red #1" can be "red" with a comment.
-                let index = (*loose.get(without_comment(name))?)?;
-                (!name.contains(" #") || !definitions[index].name.contains(" #")).then_some(index)
-            });
+            let found = index.find(name, loading);
             // Blender writes these for a face with no material.
             let means_none = ["", "(null)", "None"].contains(&name.as_str());
             if found.is_none() && !means_none && (!files.is_empty() || statements.is_empty()) {
@@ -108,13 +94,17 @@ impl Library {
 fn files(loading: &Loading, statements: &[String], uses_materials: bool) -> Result<Vec<PathBuf>> {
     let (mut files, mut seen) = (Vec::new(), BTreeSet::new());
     let find = |name: &str| loading.find(loading.folder(), &[name.trim_matches('"')]);
-    for statement in
-        statements.iter().filter(|statement| !statement.is_empty() && seen.insert(*statement))
-    {
-        let whole = find(statement).map(|path| vec![Ok(path)]);
-        for found in
-            whole.unwrap_or_else(|_| split_names(statement).into_iter().map(find).collect())
-        {
+    for statement in statements.iter().filter(|statement| seen.insert(*statement)) {
+        let look_up = |name: &str| match find(name) {
+            // With no ".mtl" to end them, only trying tells one name from several.
+            Err(_)
+                if name.contains([' ', '\t']) && !name.to_ascii_lowercase().ends_with(".mtl") =>
+            {
+                name.split_ascii_whitespace().map(find).collect()
+            }
+            found => vec![found],
+        };
+        for found in split_names(statement).into_iter().flat_map(look_up) {
             match found {
                 Ok(path) if files.contains(&path) => {}
                 Ok(path) => files.push(path),
@@ -146,12 +136,8 @@ fn split_names(statement: &str) -> Vec<&str> {
             start = end;
         }
     }
-    names.retain(|name| !name.starts_with('#'));
-    if names.is_empty() {
-        without_comment(statement).split_ascii_whitespace().collect()
-    } else {
-        names
-    }
+    names.push(without_comment(&statement[start..]).trim_start_matches([' ', '\t', '"']));
+    names.into_iter().take_while(|name| !name.is_empty() && !name.starts_with('#')).collect()
 }
 
 fn without_comment(text: &str) -> &str {

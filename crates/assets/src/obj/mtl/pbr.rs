@@ -32,6 +32,8 @@ pub(super) fn material(
     }
     if conversion.material.transmission == 0.0 {
         conversion.opacity()?;
+    } else if definition.maps.contains_key(&Role::Opacity) {
+        conversion.warn("it is glass, so its map_d was ignored");
     }
     Ok(conversion.material)
 }

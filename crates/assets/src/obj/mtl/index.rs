@@ -1,0 +1,51 @@
+//! Finds the material that a `usemtl` statement names.
+
+use std::collections::HashMap;
+
+use super::definition::Definition;
+use super::without_comment;
+use crate::loading::Loading;
+use crate::text::fold;
+
+pub(super) struct Index<'a> {
+    definitions: &'a [Definition],
+    exact: HashMap<&'a str, usize>,
+    /// `None` where several names are alike.
+    loose: HashMap<String, Option<usize>>,
+}
+
+impl<'a> Index<'a> {
+    pub fn new(definitions: &'a [Definition], loading: &Loading) -> Self {
+        let (mut exact, mut loose) = (HashMap::new(), HashMap::new());
+        for (index, definition) in definitions.iter().enumerate() {
+            let name = definition.name.as_str();
+            if exact.insert(name, index).is_some_and(|before| definitions[before] != *definition) {
+                let cause = if name.contains(char::REPLACEMENT_CHARACTER) {
+                    "stands for several names that are not UTF-8 (save both files as UTF-8)"
+                } else {
+                    "is defined twice"
+                };
+                loading.warn(format!("the material {name:?} {cause}, and the last one was used"));
+            }
+            let only = loose.entry(fold(without_comment(name)));
+            only.and_modify(|only| *only = None).or_insert(Some(index));
+        }
+        Self { definitions, exact, loose }
+    }
+
+    pub fn find(&self, name: &str, loading: &Loading) -> Option<usize> {
+        let alike = || {
+            let index = (*self.loose.get(&fold(without_comment(name)))?)?;
+            let defined = &self.definitions[index].name;
+            // "Material #1" is not "Material #2", but "red #1" can be "red" with a comment.
+            if name.contains(" #") && defined.contains(" #") {
+                return None;
+            }
+            if without_comment(name) != without_comment(defined) {
+                loading.warn(format!("the material {defined:?} was taken for {name:?}"));
+            }
+            Some(index)
+        };
+        self.exact.get(name).copied().or_else(alike)
+    }
+}

@@ -1,0 +1,8 @@
+//! Files as twenty years of exporters have written them.
+
+mod mutations;
+mod obj;
+mod ply;
+mod stl;
+mod support;
+mod textures;

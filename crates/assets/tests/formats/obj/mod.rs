@@ -1,0 +1,7 @@
+//! OBJ and MTL files.
+
+mod bad_input;
+mod long_files;
+mod materials;
+mod paths;
+mod syntax;

@@ -1,0 +1,176 @@
+//! Statements, and the ways to spell them.
+
+use glam::{DVec3, Vec2, Vec3, Vec4};
+use pyrolith_assets::{Slot, Topology};
+
+use crate::support::*;
+
+#[test]
+fn line_ends_spacing_and_encodings_change_nothing() {
+    fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+        format!("\u{FEFF}{text}").encode_utf16().flat_map(bytes).collect()
+    }
+    let spellings: [fn(&str) -> Vec<u8>; 14] = [
+        |text| text.replace('\n', "\r\n").into(),
+        |text| text.replace('\n', "\r").into(),
+        |text| text.replace('\n', "\r\r\n").into(),
+        |text| text.replace(' ', "\t").into(),
+        |text| text.replace(' ', "   ").replace('\n', " \t\n\n  ").into(),
+        |text| text.replace(' ', " \\\n").into(),
+        |text| text.replace(' ', "\\ \r\n ").into(),
+        |text| text.replace('\n', " # from C:\\models\\\n").into(),
+        |text| text.trim_end().into(),
+        |text| format!("\u{FEFF}{text}").into(),
+        |text| utf16(text, u16::to_le_bytes),
+        |text| utf16(&text.replace('\n', "\r\n"), u16::to_be_bytes),
+        |text| encoding_rs::WINDOWS_1252.encode(text).0.into(),
+        |text| text.replace('ü', "u\u{308}").into(),
+    ];
+    let model = format!(
+        "mtllib tür.mtl\no Door\n{SQUARE}{ATTRIBUTES}usemtl grün\nf 1/1/1 2/2/1 3/3/1\n\
+         usemtl weiß\ns 1\nf 1 3 4\n"
+    );
+    let library = "newmtl weiß\nKd 0 1 0\nnewmtl grün\nNs 20\nmap_Kd -s 2 3 grün.png\n";
+    let folder = |model: Vec<u8>, library: Vec<u8>| {
+        let folder = obj(model).with("tür.mtl", library);
+        folder.with_image("grün.png", &[RED]).load()
+    };
+    let clean = folder(model.clone().into(), library.into());
+    assert_warns(&clean, &[]);
+    assert_eq!(clean.nodes()[0].name.as_deref(), Some("Door"));
+    assert_eq!(pixels(&clean, Slot::BaseColor).unwrap(), [RED]);
+    for (index, spell) in spellings.iter().enumerate() {
+        let odd_model = folder(spell(&model), library.into());
+        for odd in [odd_model, folder(model.clone().into(), spell(library))] {
+            assert_eq!(contents(&odd), contents(&clean), "{index}: {:?}", odd.warnings());
+        }
+    }
+}
+
+#[test]
+fn names_that_only_an_old_encoding_tells_apart_are_reported() {
+    let folder = square("mtllib a.mtl\nf 1 2 3");
+    let model = folder.with("a.mtl", b"newmtl gr\xFCn\nKd 1\nnewmtl gr\xF6n\nKd 0").load();
+    assert_warns(&model, &["not UTF-8"]);
+}
+
+#[test]
+fn odd_statements_equal_their_clean_twins() {
+    for (odd, clean) in [
+        ("f -4/-3/-1 -3/-2/-1 -2/-1/-1\nv 9 9 9\nvt 9 9\nvn 1 0 0", "f 1/1/1 2/2/1 3/3/1"),
+        ("f -4 -3 -2\nv 2 2 0\nf -5 -4 -1", "v 2 2 0\nf 1 2 3\nf 1 2 5"),
+        ("f 1 2 5\nv 2 2 0", "v 2 2 0\nf 1 2 5"),
+        ("f 1/ 2// +3#comment", "f 1 2 3"),
+        ("f 1 2 3 4", "f 1 2 3\nf 1 3 4"),
+        ("v +2. .2E1 0e-3 1\nf 1 2 5", "v 2 2 0\nf 1 2 5"),
+        ("vt 0.5\nvt 1 1 0\nf 1/1 2/4 3/5", "vt 0.5 0\nf 1/1 2/4 3/3"),
+        ("l 1/1 2/2 3/3", "l 1/1 2/2\nl 2/2 3/3"),
+        ("p 1 -3", "p 1\np 2"),
+        ("s 1\ns off\nvp 0.5\ng\nusemtl (null)\nf 1 2 3", "f 1 2 3"),
+    ] {
+        assert_twins(&square(odd), &square(clean), &[]);
+    }
+    for end in ["\0", "\x1A"] {
+        assert_twins(&obj(format!("{SQUARE}f 1 2 3{end}")), &square("f 1 2 3"), &[]);
+    }
+}
+
+#[test]
+fn what_is_dropped_or_guessed_is_a_warning() {
+    for (odd, clean, warning) in [
+        ("f 1/1/1 2/2/1 3/4/1", "f 1//1 2//1 3//1", "line 9, and any like it: a corner has no"),
+        ("f 1/0 2/0 3/0", "f 1 2 3", "vt index"),
+        ("f 1/1 2/2 3", "f 1 2 3", "vt index"),
+        ("f 1/1/1 2/2/-2 3/3/1", "f 1/1 2/2 3/3", "vn index"),
+        ("vn 0 0 0\nf 1//2 2//2 3//2", "f 1 2 3", "vn index"),
+        ("f 1//1 3//1 2//1", "f 1//1 2//1 3//1", "turned over"),
+        ("f 1 2\nf 1 2 3", "f 1 2 3", "too few corners"),
+        ("curv 0 1 1 2\nf 1 2 3", "f 1 2 3", "\"curv\""),
+        ("usemtl lost\nf 1 2 3", "f 1 2 3", "\"lost\" is not defined"),
+        ("", "p 1 2 3 4", "no faces"),
+    ] {
+        assert_twins(&square(odd), &square(clean), &[warning]);
+    }
+    for empty in ["", "\u{FEFF}", "# nothing\n"] {
+        assert_warns(&obj(empty).load(), &["no geometry"]);
+    }
+}
+
+#[test]
+fn each_face_keeps_the_attributes_that_it_has() {
+    let model = square("f 1 2 3\nf 1/1 2/2 3/3\nf 1//1 2//1 3//1\nl 1 2\np 1").load();
+    let kinds = primitives(&model).map(|part| {
+        let geometry = part.geometry.get();
+        (geometry.topology(), geometry.vertices().uv_sets.len(), geometry.vertices().normals.len())
+    });
+    let (face, line, point) = (Topology::Triangles, Topology::Lines, Topology::Points);
+    let expected = [(face, 0, 0), (face, 1, 0), (face, 0, 3), (line, 0, 0), (point, 0, 0)];
+    assert_eq!(Vec::from_iter(kinds), expected);
+    let uvs = geometry(&square("f 1/1 2/2 3/3").load()).vertices().uv_sets[0].clone();
+    assert_eq!(uvs, [Vec2::Y, Vec2::ONE, Vec2::X]);
+}
+
+#[test]
+fn a_concave_polygon_keeps_its_area_and_winding_from_any_corner_in_any_plane() {
+    let outline = [[0, 0], [3, 0], [3, 3], [2, 3], [2, 1], [1, 1], [1, 3], [0, 3]];
+    for (axis, side) in [0, 1, 2].into_iter().flat_map(|axis| [(axis, 1.0), (axis, -1.0)]) {
+        let (across, up) = (Vec3::AXES[(axis + 1) % 3] * side, Vec3::AXES[(axis + 2) % 3]);
+        let points = outline.map(|[x, y]| across * x as f32 + up * y as f32);
+        let vertices = points.map(|Vec3 { x, y, z }| format!("v {x} {y} {z}\n")).concat();
+        for first in 0..8 {
+            let face: String = (0..8).map(|step| format!(" {}", (first + step) % 8 + 1)).collect();
+            let geometry = geometry(&obj(format!("{vertices}f{face}")).load());
+            let area = |[a, b, c]: [Vec3; 3]| (b - a).cross(c - a)[axis] * side / 2.0;
+            assert!(triangles(&geometry).all(|triangle| area(triangle) >= 0.0));
+            assert_eq!(triangles(&geometry).map(area).sum::<f32>(), 7.0);
+        }
+    }
+}
+
+#[test]
+fn only_faces_in_one_smoothing_group_share_normals() {
+    for (second, expected) in [
+        ("", Vec3::new(1.0, 0.0, 1.0).normalize()),
+        ("g other", Vec3::new(1.0, 0.0, 1.0).normalize()),
+        ("s 2", Vec3::Z),
+        ("s off", Vec3::Z),
+    ] {
+        let model = square(&format!("v 0 0 1\ns 1\nf 1 2 4\n{second}\nf 1 4 5")).load();
+        let normal = geometry(&model).vertices().normals[0];
+        assert!(normal.abs_diff_eq(expected, 1e-5), "{second}: {normal}");
+    }
+}
+
+#[test]
+fn vertex_colours_are_srgb_from_0_to_1_or_255() {
+    let colored = |color: &str| obj(format!("v 0 0 0\nv 1 0 0 {color}\nv 0 1 0\nf 1 2 3"));
+    let model = colored("1 0.2 0").load();
+    let colors = geometry(&model).vertices().colors.clone();
+    assert_eq!([colors[0], colors[2], material(&model).base_color], [Vec4::ONE; 3]);
+    assert!(colors[1].abs_diff_eq(Vec4::new(1.0, 0.0331, 0.0, 1.0), 1e-4));
+    assert_twins(&colored("255 51 0"), &colored("1 0.2 0"), &["255"]);
+}
+
+#[test]
+fn objects_and_groups_become_named_nodes() {
+    let face = "\nf 1 2 3\n";
+    let model = square(&["", "o a", "g b", "g unused\no c", "g b", "o a", ""].join(face)).load();
+    let names = model.nodes().iter().map(|node| node.name.as_deref().unwrap_or("-"));
+    assert_eq!(Vec::from_iter(names), ["-", "a", "b", "c", "b"]);
+}
+
+#[test]
+fn survey_coordinates_keep_their_millimetres() {
+    let base = DVec3::new(2_600_000.123, 450.456, -5_200_000.789);
+    // The second is longer than the sample that chooses the origin.
+    for count in [3, 3000] {
+        let point = |i: usize| base + DVec3::new(i as f64, (i % 2) as f64, 0.0) / 1000.0;
+        let line = |DVec3 { x, y, z }| format!("v {x} {y} {z}\n");
+        let vertices: String = (0..count).map(point).map(line).collect();
+        let model = obj(format!("v 0 0 0\n{vertices}f -3 -2 -1")).load();
+        for (i, position) in (count - 3..).zip(&geometry(&model).vertices().positions) {
+            assert!((model.origin() + position.as_dvec3()).abs_diff_eq(point(i), 1e-6));
+        }
+    }
+    assert_eq!(square("f 1 2 3").load().origin(), DVec3::ZERO);
+}

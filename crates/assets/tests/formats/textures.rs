@@ -1,0 +1,45 @@
+//! The kinds of image that a texture may be.
+
+use image::{DynamicImage, GrayAlphaImage, GrayImage, ImageBuffer, Luma, LumaA, Rgb};
+use pyrolith_assets::Image;
+
+use crate::support::*;
+
+#[test]
+fn grey_and_16_bit_images_equal_8_bit_colour() {
+    let images: [(DynamicImage, _); 4] = [
+        (GrayImage::from_pixel(1, 1, Luma([80])).into(), [80, 80, 80, 255]),
+        (GrayAlphaImage::from_pixel(1, 1, LumaA([80, 9])).into(), [80, 80, 80, 9]),
+        (ImageBuffer::from_pixel(1, 1, Luma([80u16 * 257])).into(), [80, 80, 80, 255]),
+        (ImageBuffer::from_pixel(1, 1, Rgb([0u16, 0x8080, 0xFFFF])).into(), [0, 128, 255, 255]),
+    ];
+    for (image, expected) in images {
+        let folder = Folder::new();
+        image.save(folder.path("a.png")).unwrap();
+        assert_eq!(Image::load(folder.path("a.png")).unwrap().pixels(), [expected]);
+    }
+}
+
+#[test]
+fn the_contents_win_over_a_wrong_extension() {
+    let folder = Folder::new();
+    image::save_buffer(folder.path("a.png"), &RED, 1, 1, image::ColorType::Rgba8).unwrap();
+    std::fs::rename(folder.path("a.png"), folder.path("a.jpg")).unwrap();
+    assert_eq!(Image::load(folder.path("a.jpg")).unwrap().pixels(), [RED]);
+}
+
+#[test]
+fn a_small_file_that_declares_a_huge_image_is_refused() {
+    let folder = Folder::new().with_image("a.jpg", &[RED]);
+    let mut jpeg = std::fs::read(folder.path("a.jpg")).unwrap();
+    let frame = jpeg.windows(2).position(|marker| marker == [0xFF, 0xC0]).unwrap();
+    jpeg[frame + 5..frame + 9].copy_from_slice(&[0x3E, 0x80, 0x3E, 0x80]);
+    let mut dds = [0; 32];
+    dds[..5].copy_from_slice(&[u32::from_le_bytes(*b"DDS "), 124, 0x1007, 16000, 16000]);
+    dds[19..22].copy_from_slice(&[32, 4, u32::from_le_bytes(*b"DXT1")]);
+    let folder = folder.with("a.jpg", jpeg).with("a.dds", dds.map(u32::to_le_bytes).as_flattened());
+    for name in ["a.jpg", "a.dds"] {
+        let message = Image::load(folder.path(name)).unwrap_err().to_string();
+        assert!(message.contains(name) && message.contains("truncated"), "{message}");
+    }
+}

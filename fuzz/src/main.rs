@@ -1,0 +1,47 @@
+//! Feeds files to the parser that `FUZZ_TARGET` names. Any result is fine but a panic, a hang or a
+//! large allocation.
+
+#![no_main]
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+use std::{env, fs};
+
+use pyrolith_assets::{Image, Limit, LoadOptions, Model};
+use tempfile::TempDir;
+
+const USES_MATERIALS: &str = "mtllib input.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\n\
+    usemtl a\nf 1/1 2/1 3/1\nusemtl b\nf 3 2 1\n";
+
+static TARGET: LazyLock<String> = LazyLock::new(|| {
+    env::var("FUZZ_TARGET").expect("FUZZ_TARGET is one of gltf, obj, mtl, stl, ply and dds")
+});
+
+static FOLDER: LazyLock<TempDir> = LazyLock::new(|| {
+    let folder = TempDir::new().unwrap();
+    let texture = Image::from_fn([4, 4], |x, y| [60 * x as u8, 60 * y as u8, 255, 80 * x as u8]);
+    texture.save(folder.path().join("a.png")).unwrap();
+    fs::write(folder.path().join("materials.obj"), USES_MATERIALS).unwrap();
+    folder
+});
+
+fn load(path: PathBuf) {
+    let options = LoadOptions::default()
+        .asset_root(FOLDER.path())
+        .limit(Limit::ImagePixels, 1 << 20)
+        .limit(Limit::DecodedBytes, 16 << 20)
+        .limit(Limit::PolygonCorners, 1000);
+    _ = Model::load_with(path, &options);
+}
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let path = FOLDER.path().join("input").with_extension(&*TARGET);
+    fs::write(&path, bytes).unwrap();
+    match TARGET.as_str() {
+        "gltf" | "obj" | "stl" | "ply" => load(path),
+        "mtl" => load(FOLDER.path().join("materials.obj")),
+        // Another signature would choose a decoder that is not ours.
+        "dds" => _ = bytes.starts_with(b"DDS ").then(|| Image::load(path)),
+        other => panic!("{other:?} is not a target"),
+    }
+});
