@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use glam::{Affine3A, DVec3};
 
-use crate::{Animation, Lens, Light, LoadOptions, Mesh, Result, Transform, loading};
+use crate::{Animation, Lens, Light, LoadOptions, Mesh, Primitive, Result, Transform, loading};
 
 /// One node of a model's hierarchy.
 #[derive(Clone, Debug)]
@@ -162,14 +162,25 @@ impl Model {
         &self.files
     }
 
-    pub(crate) fn has_geometry(&self) -> bool {
-        let mut parts = self.nodes.iter().flat_map(|node| &node.mesh).flat_map(Mesh::primitives);
-        parts.any(|part| !part.geometry.get().clusters().is_empty())
-    }
-
     /// The triangles that its nodes draw, counting each instance.
     pub fn triangle_count(&self) -> u64 {
-        let primitives = self.nodes.iter().flat_map(|node| &node.mesh).flat_map(Mesh::primitives);
-        primitives.map(|primitive| primitive.geometry.get().triangle_count() as u64).sum()
+        self.primitives().map(|part| part.geometry.get().triangle_count() as u64).sum()
+    }
+
+    pub(crate) fn has_geometry(&self) -> bool {
+        self.primitives().any(|part| !part.geometry.get().clusters().is_empty())
+    }
+
+    pub(crate) fn lacks_texture_coordinates(&self) -> bool {
+        self.primitives().any(|part| {
+            let geometry = part.geometry.get();
+            geometry.vertices().uv_sets.is_empty()
+                && geometry.triangle_count() > 0
+                && !part.material.get().textures.is_empty()
+        })
+    }
+
+    fn primitives(&self) -> impl Iterator<Item = &Primitive> {
+        self.nodes.iter().flat_map(|node| &node.mesh).flat_map(Mesh::primitives)
     }
 }

@@ -70,7 +70,8 @@ fn piece(pools: &Pools, triangles: std::ops::Range<usize>) -> Piece {
 /// Binary files begin with "solid" too, but their count of triangles has a zero byte.
 fn is_text(bytes: &[u8]) -> bool {
     let start = text::decode(&bytes[..bytes.len().min(4 * HEADER_BYTES)]).to_ascii_lowercase();
-    start.trim_start().starts_with("solid") && !start.contains('\0') && byte_order(bytes).is_none()
+    let begins = start.trim_start().starts_with("solid") && !start.contains('\0');
+    (begins || start.contains("outer loop")) && byte_order(bytes).is_none()
 }
 
 /// Whether the file is big-endian, if its count of triangles fits its length in either order.
@@ -92,6 +93,9 @@ fn read_binary(bytes: &[u8], loading: &Loading) -> Result<Facets> {
     let (is_big_endian, found) = (byte_order(bytes), records.len());
     match declared {
         _ if is_big_endian.is_some() => {}
+        _ if !header.contains(&0) && declared > found => {
+            return Err("it is text, but not STL".into());
+        }
         _ if declared > found => {
             return Err(broken!("it is truncated: it has {found} of {declared} triangles"));
         }
@@ -145,7 +149,13 @@ fn colors(header: &[u8], records: &[[u8; FACET_BYTES]]) -> Vec<Vec4> {
 fn read_text(text: &[u8], loading: &Loading) -> Result<Facets> {
     let (mut facets, mut lines) = (Facets::default(), Lines::new(text, 0));
     let mut state = TextState::default();
+    const LINES_EACH: usize = 7;
+    let facet_count = memchr::memchr_iter(b'\n', text).count() / LINES_EACH;
+    loading.expect_work((facet_count / BATCH_FACES * BATCH_FACES) as u64);
     while let Some(line) = lines.next() {
+        if lines.number().is_multiple_of(LINES_EACH * BATCH_FACES) {
+            loading.advance(BATCH_FACES as u64);
+        }
         let read = state.read_line(Words::new(line), &mut facets);
         if read.is_err() && state.corners.is_some() && lines.rest().is_empty() {
             break;

@@ -135,7 +135,7 @@ fn a_scene_is_chosen_by_name_or_index() {
 fn nodes_in_survey_coordinates_are_measured_from_an_origin() {
     let model = Fixture::square()
         .with("/nodes/1", json!({"children": [0], "translation": [4e6, 0, 0], "scale": [2, 2, 2]}))
-        .with("/nodes/0/translation", json!([0.0625, 1_500_000.03125, 0]))
+        .with("/nodes/0/translation", json!([0.0625, 1_500_000.031_25, 0]))
         .with("/scenes/0/nodes", json!([1]))
         .load()
         .unwrap();
@@ -143,7 +143,7 @@ fn nodes_in_survey_coordinates_are_measured_from_an_origin() {
     assert!(world.translation.length() < 10.0);
     assert_eq!(
         model.origin() + world.translation.as_dvec3(),
-        DVec3::new(4_000_000.125, 3_000_000.0625, 0.0)
+        DVec3::new(4_000_000.125, 3_000_000.062_5, 0.0)
     );
 }
 
@@ -169,4 +169,10 @@ fn counts_and_cycles_that_the_file_cannot_back_are_refused() {
         .assert_refused("nodes[0] is its own ancestor");
     let error = Fixture::square().load_with(&LoadOptions::default().limit(Limit::DecodedBytes, 60));
     assert!(matches!(error, Err(Error::TooLarge { limit: Limit::DecodedBytes, .. })));
+}
+
+#[test]
+fn an_integer_may_be_written_with_a_fraction_of_zero() {
+    let model = Fixture::square().with("/nodes/0/mesh", json!(0.0)).load().unwrap();
+    assert_eq!(model.triangle_count(), 2);
 }

@@ -93,7 +93,7 @@ fn a_missing_texture_gets_a_fallback_and_a_warning() {
     (document["textures"], document["images"]) =
         (json!([{"source": 0}]), json!([{"uri": "gone.png"}]));
     let model = load(document.to_string()).unwrap();
-    assert!(model.warnings()[0].contains("gone.png"), "{:?}", model.warnings());
+    assert!(model.warnings().concat().contains("gone.png"), "{:?}", model.warnings());
     assert_eq!(
         primitive(&model).material.get().textures[&Slot::Emissive].image.get().pixels(),
         [[0, 0, 0, 255]]

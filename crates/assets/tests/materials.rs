@@ -14,7 +14,10 @@ fn material_of(model: &Model) -> Material {
 }
 
 fn load(material: Value) -> Material {
-    let model = Fixture::square().with("/materials/0", material).load().unwrap();
+    let model = (Fixture::square().with("/materials/0", material))
+        .with_floats("/meshes/0/primitives/0/attributes/TEXCOORD_0", &[[0.0; 2]; 4])
+        .load()
+        .unwrap();
     assert_eq!(model.warnings(), [""; 0]);
     material_of(&model)
 }

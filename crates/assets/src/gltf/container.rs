@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
+use serde_json::Value;
 
 use super::schema::{Asset, Document, Header};
 use super::{EXTENSIONS, Result, each};
@@ -70,7 +71,7 @@ impl<'a> Container<'a> {
                 if let Ok(header) = serde_json::from_str::<Header>(json) {
                     check_support(&header.asset, &header.extensions_required)?;
                 }
-                Err(broken!("invalid glTF JSON: {error}"))
+                with_plain_integers(json).ok_or_else(|| broken!("invalid glTF JSON: {error}"))
             }
         }
     }
@@ -102,6 +103,23 @@ impl<'a> Container<'a> {
     }
 }
 
+/// glTF lets an integer be written as 3.0, which serde does not.
+fn with_plain_integers(json: &str) -> Option<Document> {
+    fn simplify(value: &mut Value) {
+        match value {
+            Value::Array(values) => values.iter_mut().for_each(simplify),
+            Value::Object(values) => values.values_mut().for_each(simplify),
+            _ => {
+                let whole = value.as_f64().filter(|&number| number as u32 as f64 == number);
+                *value = whole.map_or(value.take(), |number| (number as u32).into());
+            }
+        }
+    }
+    let mut value = serde_json::from_str(json).ok()?;
+    simplify(&mut value);
+    serde_json::from_str(&value.to_string()).ok()
+}
+
 fn check_support(asset: &Asset, required: &[String]) -> Result<()> {
     let version = &asset.version;
     if version.split('.').next() != Some("2") {
@@ -128,9 +146,9 @@ pub(super) fn fetch(loading: &Loading, uri: &str) -> Result<(Vec<u8>, Option<Pat
         return Ok((loading.read(&path)?, Some(path)));
     };
     let bytes = match data.split_once(',').ok_or("its data URI has no comma")? {
-        (kind, text) if kind.ends_with(";base64") => {
-            BASE64.decode(text).map_err(|error| broken!("its data URI is not base64: {error}"))?
-        }
+        (kind, text) if kind.ends_with(";base64") => BASE64
+            .decode(text.replace(['\r', '\n', ' '], ""))
+            .map_err(|error| broken!("its data URI is not base64: {error}"))?,
         (_, text) => percent_decode_str(text).collect(),
     };
     Ok((bytes, None))

@@ -134,7 +134,9 @@ impl<'a> Object<'a> {
     }
 
     fn index(&self, pointer: &str) -> Result<Option<u32>> {
-        self.get(pointer, "an index", |value| value.as_u64()?.try_into().ok())
+        self.get(pointer, "an index", |value| {
+            value.as_f64().filter(|&index| index as u32 as f64 == index).map(|index| index as _)
+        })
     }
 
     /// Overwrites the fields of `target` that the JSON has.

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use basisu::{DecodeFlags, TargetFormat, Transcoder};
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 
 use super::{Image, dds};
 use crate::Limit;
@@ -37,26 +37,42 @@ impl Image {
             reader.set_format(format);
         }
         let reader = reader.with_guessed_format().map_err(|error| error.to_string())?;
-        let is_jpeg = reader.format() == Some(ImageFormat::Jpeg);
-        let mut decoder = reader.into_decoder().map_err(|error| error.to_string())?;
+        let format = reader.format();
+        let mut decoder = reader.into_decoder().map_err(explain)?;
         admit(decoder.dimensions().into())?;
-        if is_jpeg {
-            check_jpeg(bytes, decoder.dimensions().into())?;
-        }
+        check_whole(bytes, format, decoder.dimensions().into())?;
         // The default limit bounds metadata and tables. An admitted image gets its own room too.
         let mut limits = Limits::default();
         let room = decoder.total_bytes().saturating_mul(4);
         limits.max_alloc = limits.max_alloc.map(|bytes| bytes.saturating_add(room));
         decoder.set_limits(limits).map_err(|error| error.to_string())?;
-        let image = DynamicImage::from_decoder(decoder).map_err(|error| error.to_string())?;
+        let image = DynamicImage::from_decoder(decoder).map_err(explain)?;
         Ok(Self::new(image.into_rgba8()))
     }
 }
 
-/// The decoder makes up whatever is missing, however much that is.
-fn check_jpeg(bytes: &[u8], [width, height]: [u32; 2]) -> Result<()> {
-    // Each block of 8x8 pixels takes at least a bit.
-    if u64::from(width / 8) * u64::from(height / 8) > 8 * bytes.len() as u64 {
+fn explain(error: ImageError) -> String {
+    match error {
+        ImageError::Unsupported(error) => format!("{error} (convert it to PNG)"),
+        error => error.to_string(),
+    }
+}
+
+/// These decoders make up whatever is missing, however much that is.
+fn check_whole(bytes: &[u8], format: Option<ImageFormat>, [width, height]: [u32; 2]) -> Result<()> {
+    let count = |marker: &[u8]| memchr::memmem::find_iter(bytes, marker).count();
+    let most_pixels_in_a_byte = match format {
+        // A thumbnail inside it has a start and an end of its own.
+        Some(ImageFormat::Jpeg) if count(b"\xFF\xD9") < count(b"\xFF\xD8\xFF") => {
+            return Err("it is truncated: it has no end marker".into());
+        }
+        // Each block of 8x8 pixels takes at least a bit.
+        Some(ImageFormat::Jpeg) => 512,
+        // A run of 255 pixels takes two bytes.
+        Some(ImageFormat::Bmp) => 128,
+        _ => return Ok(()),
+    };
+    if u64::from(width) * u64::from(height) > most_pixels_in_a_byte * bytes.len() as u64 {
         return Err(broken!("it is truncated: it has no room for {width}x{height} pixels"));
     }
     Ok(())

@@ -39,6 +39,9 @@ pub(crate) fn load(path: &Path, options: &LoadOptions) -> crate::Result<Model> {
     if !model.has_geometry() {
         loading.warn("it has no geometry to draw".into());
     }
+    if model.summary.textures > 0 && model.lacks_texture_coordinates() {
+        loading.warn("a textured mesh has no texture coordinates, and shows one texel".into());
+    }
     model.warnings = loading.warnings.into_inner().into_iter().collect();
     if model.warnings.len() > MOST_WARNINGS {
         model.warnings[MOST_WARNINGS] = "there are more warnings, which are not listed".into();

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::text::fold;
+use crate::text::{are_alike, fold};
 
 /// Deeper paths are not real, and trying each of their tails would take long.
 const LONGEST_TAIL: usize = 32;
@@ -72,7 +72,9 @@ impl Finder {
         for part in parts {
             let below = |(misses, place): &(usize, PathBuf)| {
                 let (exact, listing) = (place.join(part), self.listing(place));
-                let alike = listing.get(&fold(part)).into_iter().flatten();
+                let alike = listing.get(&fold(part)).into_iter().flatten().filter(|path| {
+                    are_alike(part, &path.file_name().unwrap_or_default().to_string_lossy())
+                });
                 let mut all = Vec::from_iter(exact.exists().then(|| (*misses, exact.clone())));
                 all.extend(alike.filter(|&path| *path != exact).map(|p| (misses + 1, p.clone())));
                 all

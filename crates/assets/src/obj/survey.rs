@@ -98,6 +98,9 @@ impl Scan {
             scan.fault = Some((Lines::new(&text[..=place], 0).count(), cause.into()));
             return scan;
         }
+        if memchr::memmem::find(text, b"#MRGB ").is_some() {
+            scan.unknown.insert(quoted(b"#MRGB"));
+        }
         while let Some((line, statement)) = lines.statement() {
             if let Err(fault) = scan.add(line, Words::new(statement)) {
                 scan.fault = Some((line, fault));

@@ -83,6 +83,7 @@ impl Contents {
         let position = element.find_all(&[["x", "y", "z"]]).ok_or("its vertices lack x, y or z")?;
         let normal = element.find_all(&[["nx", "ny", "nz"], ["normal_x", "normal_y", "normal_z"]]);
         let (uv, color) = (element.find_all(UVS), Color::find(element));
+        let packed = element.find(&["rgb", "rgba"], false).filter(|_| color.is_none());
         if color.as_ref().is_some_and(|color| color.offset != 0.0) {
             loading.warn("its Gaussian splats are drawn as plain points".into());
         }
@@ -97,6 +98,7 @@ impl Contents {
                 self.uvs.push(checked_uv(row.scalar(u), row.scalar(v))?);
             }
             self.colors.extend(color.as_ref().map(|color| color.of(row)));
+            self.colors.extend(packed.map(|p| unpack(row.scalar(p), element.properties[p].scalar)));
             Ok(())
         })
     }
@@ -107,6 +109,11 @@ impl Contents {
             (element.find(&["texcoord"], true), element.find(&["texnumber"], false));
         let color = Color::find(element);
         rows.read(element, loading, |row| {
+            if uvs
+                .is_some_and(|uvs| (1..2 * row.list(indices).len()).contains(&row.list(uvs).len()))
+            {
+                loading.warn("some faces have too few texture coordinates".into());
+            }
             for (corner, &index) in row.list(indices).iter().enumerate() {
                 self.faces.corner_vertices.push(self.vertex(index)?);
                 if let Some(uvs) = uvs {
@@ -145,6 +152,14 @@ impl Contents {
                 broken!("the index {index} is beyond the {} vertices", self.vertex_count)
             })
     }
+}
+
+/// The Point Cloud Library keeps three bytes in an integer, or in the bits of a float.
+fn unpack(value: f64, scalar: Scalar) -> Vec4 {
+    let bits =
+        if matches!(scalar, Scalar::F32) { (value as f32).to_bits() } else { value as i64 as u32 };
+    let [_, r, g, b] = bits.to_be_bytes();
+    Vec4::from([r, g, b, 255].map(f32::from)) / 255.0
 }
 
 fn checked_uv(u: f64, v: f64) -> Result<Vec2> {

@@ -27,6 +27,10 @@ pub(crate) fn read(loading: &Loading, bytes: Vec<u8>) -> Result<Model> {
     let has_uvs = !contents.uvs.is_empty() || !contents.faces.corner_uvs.is_empty();
     let is_textured = has_uvs && !contents.faces.ends.is_empty();
     let textures = textures(loading, if is_textured { &header.texture_files } else { &[] })?;
+    if !is_textured && !header.texture_files.is_empty() {
+        loading
+            .warn("it has no faces with texture coordinates, so its texture was left out".into());
+    }
     let (origin, positions) = take(&mut contents.positions).finish();
     let has_corner_uvs = !contents.faces.corner_uvs.is_empty();
     let has_face_colors = prefers_face_colors(&contents, loading);
@@ -62,6 +66,10 @@ pub(crate) fn read(loading: &Loading, bytes: Vec<u8>) -> Result<Model> {
 
     // Faces with no texture share one geometry, whatever number they give.
     let untextured = materials.len() as u32;
+    let is_unnamed = |&texture: &u32| texture >= untextured && texture != u32::MAX;
+    if untextured > 0 && contents.faces.textures.iter().any(is_unnamed) {
+        loading.warn("some faces have the number of a texture that it does not name".into());
+    }
     contents.faces.textures.iter_mut().for_each(|texture| *texture = untextured.min(*texture));
 
     let mesher =

@@ -15,6 +15,8 @@ const WORTHWHILE: f64 = 16.0;
 #[derive(Default)]
 pub(crate) struct Positions {
     first: Vec<DVec3>,
+    /// How many of those are not zero.
+    sampled: usize,
     origin: Option<DVec3>,
     relative: Vec<Vec3>,
 }
@@ -26,7 +28,8 @@ impl Positions {
             Some(origin) => self.relative.push((point - origin).as_vec3()),
             None => {
                 self.first.push(point);
-                if self.first.len() == SAMPLE {
+                self.sampled += usize::from(point != DVec3::ZERO);
+                if self.sampled == SAMPLE {
                     self.settle();
                 }
             }
@@ -61,17 +64,18 @@ pub(crate) fn origin_for(points: &[DVec3]) -> DVec3 {
     if origin != DVec3::ZERO && is_worthwhile(origin, relative) { origin } else { DVec3::ZERO }
 }
 
-/// The median, which a stray point cannot move.
+/// The median, which a stray point cannot move. Exporters leave unused points at zero.
 fn candidate(points: &[DVec3]) -> DVec3 {
     let median = DVec3::from([0, 1, 2].map(|axis| {
-        let mut values: Vec<_> = points.iter().map(|point| point[axis]).collect();
+        let mut values: Vec<_> =
+            points.iter().filter(|&&point| point != DVec3::ZERO).map(|point| point[axis]).collect();
         values.sort_by(f64::total_cmp);
         values.get(values.len() / 2).map_or(0.0, |median| median.round())
     }));
     if median.abs().max_element() < FAR { DVec3::ZERO } else { median }
 }
 
-/// Judged by most of the points, since exporters leave unused ones at zero.
+/// Judged by most of the points.
 fn is_worthwhile(origin: DVec3, relative: impl ExactSizeIterator<Item = Vec3>) -> bool {
     let reach = Vec3::splat((origin.abs().max_element() / WORTHWHILE) as f32);
     let (near, count) = (Bounds { min: -reach, max: reach }, relative.len());

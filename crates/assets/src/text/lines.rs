@@ -39,10 +39,16 @@ impl<'a> Lines<'a> {
     }
 }
 
-/// The line without its backslash. One in a comment is the end of a Windows path.
+/// The line without its backslash. One that ends a comment or a name belongs to a Windows path, or
+/// is half of a Shift-JIS character.
 #[inline]
 fn continued(line: &[u8]) -> Option<&[u8]> {
-    line.trim_ascii_end().strip_suffix(b"\\").filter(|start| !start.contains(&b'#'))
+    const NAMING: [&str; 8] = ["o ", "g ", "usemtl", "newmtl", "mtllib", "map_", "bump", "norm"];
+    let start = line.trim_ascii_end().strip_suffix(b"\\")?;
+    let ends_name = !start.last().is_some_and(u8::is_ascii_whitespace)
+        && start.trim_ascii().iter().any(u8::is_ascii_whitespace)
+        && NAMING.iter().any(|keyword| start.trim_ascii_start().starts_with(keyword.as_bytes()));
+    (!ends_name && !start.contains(&b'#')).then_some(start)
 }
 
 impl<'a> Iterator for Lines<'a> {

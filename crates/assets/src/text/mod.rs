@@ -6,6 +6,8 @@ mod words;
 
 use std::borrow::Cow;
 
+use unicode_normalization::UnicodeNormalization;
+
 pub(crate) use self::blocks::Blocks;
 pub(crate) use self::lines::Lines;
 pub(crate) use self::words::{Words, quoted};
@@ -15,18 +17,18 @@ pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
-/// Drops what archives and other systems change in a name: its case, and how accents are spelled.
+/// Whether two names differ only as archives and other systems change them: in their case, in how
+/// accents are spelled, or in a letter that was not UTF-8.
+pub(crate) fn are_alike(a: &str, b: &str) -> bool {
+    let is_unknown = [a, b].iter().any(|name| name.contains(char::REPLACEMENT_CHARACTER));
+    if is_unknown { fold(a) == fold(b) } else { letters(a).eq(letters(b)) }
+}
+
+/// The same for all names that are [alike](are_alike).
 pub(crate) fn fold(name: &str) -> String {
-    let mut folded = String::new();
-    for letter in name.chars().flat_map(char::to_lowercase) {
-        match letter {
-            '\u{300}'..='\u{36F}' => {
-                folded.pop();
-                folded.push(char::REPLACEMENT_CHARACTER);
-            }
-            '\u{C0}'..='\u{24F}' => folded.push(char::REPLACEMENT_CHARACTER),
-            _ => folded.push(letter),
-        }
-    }
-    folded
+    letters(name).map(|c| if c.is_ascii() { c } else { char::REPLACEMENT_CHARACTER }).collect()
+}
+
+fn letters(name: &str) -> impl Iterator<Item = char> {
+    name.nfc().flat_map(char::to_lowercase)
 }

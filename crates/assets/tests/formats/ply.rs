@@ -107,3 +107,10 @@ fn a_broken_file_is_refused_with_the_place() {
     let whole = binary("little", u32::to_le_bytes);
     ply(&whole[..whole.len() - 1]).assert_refused("truncated");
 }
+
+#[test]
+fn packed_colours_equal_separate_ones() {
+    let packed =
+        text_with(&format!("property uint rgb\n{FACE}"), |_| "16711680".into(), "4 0 1 2 3\n");
+    assert_twins(&ply(packed), &ply(text()), &[]);
+}

@@ -29,7 +29,7 @@ fn the_contents_win_over_a_wrong_extension() {
 }
 
 #[test]
-fn a_small_file_that_declares_a_huge_image_is_refused() {
+fn a_file_that_is_too_short_for_its_image_is_refused() {
     let folder = Folder::new().with_image("a.jpg", &[RED]);
     let mut jpeg = std::fs::read(folder.path("a.jpg")).unwrap();
     let frame = jpeg.windows(2).position(|marker| marker == [0xFF, 0xC0]).unwrap();
@@ -38,8 +38,20 @@ fn a_small_file_that_declares_a_huge_image_is_refused() {
     dds[..5].copy_from_slice(&[u32::from_le_bytes(*b"DDS "), 124, 0x1007, 16000, 16000]);
     dds[19..22].copy_from_slice(&[32, 4, u32::from_le_bytes(*b"DXT1")]);
     let folder = folder.with("a.jpg", jpeg).with("a.dds", dds.map(u32::to_le_bytes).as_flattened());
-    for name in ["a.jpg", "a.dds"] {
+    let whole = include_bytes!("fixtures/progressive.jpg");
+    let folder = folder.with("cut.jpg", &whole[..whole.len() - 40]);
+    for name in ["a.jpg", "a.dds", "cut.jpg"] {
         let message = Image::load(folder.path(name)).unwrap_err().to_string();
         assert!(message.contains(name) && message.contains("truncated"), "{message}");
     }
+}
+
+#[test]
+fn palette_pngs_and_progressive_jpegs_keep_their_colours() {
+    let folder = (Folder::new().with("a.png", include_bytes!("fixtures/palette.png")))
+        .with("a.jpg", include_bytes!("fixtures/progressive.jpg"));
+    let [png, jpeg] = ["a.png", "a.jpg"].map(|name| Image::load(folder.path(name)).unwrap());
+    assert_eq!(png.pixels(), [[200, 40, 90, 255], [1, 2, 3, 128]]);
+    let is_close = |pixel: &[u8; 4]| (0..4).all(|i| pixel[i].abs_diff(png.pixel(0, 0)[i]) <= 2);
+    assert!(jpeg.pixels().iter().all(is_close));
 }

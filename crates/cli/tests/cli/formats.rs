@@ -57,7 +57,7 @@ fn map_d_cuts_holes_in_a_surface_and_in_its_shadow() {
             "v -3 0 -3\nv -3 0 3\nv 3 0 3\nv 3 0 -3\nusemtl whole\nf 1 2 3 4\nvt 0 0\nvt 1 0";
         let roof = format!("v {left} 1 -1\nv {left} 1 1\nv 1 1 1\nv 1 1 -1\nusemtl {material}");
         folder.write("a.obj", format!("mtllib a.mtl\n{floor}\n{roof}\nf 5/1 6/1 7/2 8/2\n"));
-        folder.render("a.obj", VIEW)
+        folder.render("a.obj", &format!("{VIEW} --elevation 35 --distance 5"))
     };
     let cut = roof("cut", -1.0);
     assert!(agreement(&cut, &roof("whole", 0.0), 4) > 0.997);

@@ -1,7 +1,9 @@
 //! Texture coordinates, filtering and masks.
 
 use glam::{Vec2, Vec3};
-use pyrolith_assets::{AlphaMode, Filter, Image, Sampling, Slot, Texture, Transform, Wrap, shapes};
+use pyrolith_assets::{
+    AlphaMode, Filter, Image, Material, Sampling, Slot, Texture, Transform, Wrap, shapes,
+};
 use pyrolith_scene::{Camera, Scene};
 
 use crate::support::*;
@@ -87,4 +89,49 @@ fn a_mask_cuts_holes_through_which_the_next_surface_shows() {
             }
         }
     });
+}
+
+/// A KTX2 file of 8×8 pixels with every level. The first has a UASTC block in each of `colors`.
+fn uastc(colors: [[u8; 4]; 4]) -> Vec<u8> {
+    const SOLID_COLOR_MODE: u128 = 0x17;
+    let block =
+        |color| (SOLID_COLOR_MODE | u128::from(u32::from_le_bytes(color)) << 5).to_le_bytes();
+    let header = [0, 1, 8, 8, 0, 0, 1, 4, 0, 176, 44, 0, 0, 0, 0, 0, 0];
+    let levels = [64, 16, 16, 16].map(|length| [224, 0, length, 0, length, 0]);
+    let format = [
+        44,
+        0,
+        2 | 40 << 16,
+        166 | 1 << 8 | 2 << 16,
+        0x0303,
+        16,
+        0,
+        127 << 16 | 3 << 24,
+        0,
+        0,
+        !0,
+        0,
+    ];
+    let words = [&header[..], levels.as_flattened(), &format].concat();
+    let words = words.into_iter().flat_map(u32::to_le_bytes);
+    b"\xABKTX 20\xBB\r\n\x1A\n"
+        .iter()
+        .copied()
+        .chain(words)
+        .chain(colors.map(block).concat())
+        .collect()
+}
+
+#[test]
+fn basis_textures_reach_the_gpu_as_compressed_blocks() {
+    let colors = [[255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 255], grey(128)];
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, uastc(colors)).unwrap();
+    let blocks = Image::load(&file).unwrap();
+    assert_eq!(blocks.bc7_levels().len(), 4);
+    let material = Material::unlit(Vec3::ONE).with_texture(Slot::BaseColor, Texture::new(blocks));
+    let image = render(&scene_of(quad(1.0), material), square_on(), &plain(), [32, 32]);
+    for (pixel, [r, g, b, _]) in [[8, 8], [24, 8], [8, 24], [24, 24]].into_iter().zip(colors) {
+        assert_light(&image, pixel, [r, g, b].map(linear), 0.04);
+    }
 }

@@ -75,8 +75,14 @@ pub(super) fn parse(text: &str, path: &Path, loading: &Loading) -> Result<Vec<De
                 .push(Definition { name: crate::obj::name(words.rest()), ..Definition::default() });
             continue;
         }
+        // Blender keeps its physically based maps under the classic names.
+        let keyword = match keyword.as_str() {
+            "map_ns" if text.starts_with("# Blender") => "map_pr",
+            "map_refl" | "refl" if text.starts_with("# Blender") => "map_pm",
+            keyword => keyword,
+        };
         let added =
-            definitions.last_mut().map_or(Ok(false), |last| last.add(&keyword, words, folder));
+            definitions.last_mut().map_or(Ok(false), |last| last.add(keyword, words, folder));
         if !added.map_err(|fault| fault.at(format!("line {line}")))? {
             loading.warn(format!(
                 "the material statement {} is not supported, and was ignored",

@@ -5,18 +5,18 @@ use std::collections::HashMap;
 use super::definition::Definition;
 use super::without_comment;
 use crate::loading::Loading;
-use crate::text::fold;
+use crate::text::{are_alike, fold};
 
 pub(super) struct Index<'a> {
     definitions: &'a [Definition],
     exact: HashMap<&'a str, usize>,
-    /// `None` where several names are alike.
-    loose: HashMap<String, Option<usize>>,
+    /// By their [folded](fold) names.
+    loose: HashMap<String, Vec<usize>>,
 }
 
 impl<'a> Index<'a> {
     pub fn new(definitions: &'a [Definition], loading: &Loading) -> Self {
-        let (mut exact, mut loose) = (HashMap::new(), HashMap::new());
+        let (mut exact, mut loose) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
         for (index, definition) in definitions.iter().enumerate() {
             let name = definition.name.as_str();
             if exact.insert(name, index).is_some_and(|before| definitions[before] != *definition) {
@@ -27,15 +27,18 @@ impl<'a> Index<'a> {
                 };
                 loading.warn(format!("the material {name:?} {cause}, and the last one was used"));
             }
-            let only = loose.entry(fold(without_comment(name)));
-            only.and_modify(|only| *only = None).or_insert(Some(index));
+            loose.entry(fold(without_comment(name))).or_default().push(index);
         }
         Self { definitions, exact, loose }
     }
 
     pub fn find(&self, name: &str, loading: &Loading) -> Option<usize> {
         let alike = || {
-            let index = (*self.loose.get(&fold(without_comment(name)))?)?;
+            let is_alike = |&&index: &&usize| {
+                are_alike(without_comment(name), without_comment(&self.definitions[index].name))
+            };
+            let mut alike = self.loose.get(&fold(without_comment(name)))?.iter().filter(is_alike);
+            let (Some(&index), None) = (alike.next(), alike.next()) else { return None };
             let defined = &self.definitions[index].name;
             // "Material #1" is not "Material #2", but "red #1" can be "red" with a comment.
             if name.contains(" #") && defined.contains(" #") {

@@ -9,7 +9,7 @@ use super::definition::Definition;
 use super::maps::{Map, Role};
 use super::textures::Textures;
 use crate::loading::{Loading, Result};
-use crate::{AlphaMode, Handle, Image, Material, Slot};
+use crate::{AlphaMode, Handle, Image, Material, Slot, surface};
 
 const MIRROR: f32 = 5.0;
 const GLASS: [f32; 2] = [6.0, 7.0];
@@ -80,6 +80,10 @@ impl<'a> Conversion<'a> {
             Some(Vec3::ZERO) if self.definition.maps.contains_key(&Role::Diffuse) => {
                 self.warn("its black Kd would hide its map_Kd, and was ignored");
                 None
+            }
+            Some(color) if color.max_element() > 2.0 && color == color.round() => {
+                self.warn("its Kd was taken to run from 0 to 255");
+                Some(surface::linear_color(color.extend(255.0) / 255.0).truncate())
             }
             color => color,
         };
@@ -186,7 +190,7 @@ impl<'a> Conversion<'a> {
 
     /// Only the hue of the filter is used, since exporters disagree on whether 0 or 1 is clear.
     fn glass(&mut self) {
-        let filter = self.definition.color("tf").or(self.definition.color("kt"));
+        let filter = ["tf", "kt", "kd"].into_iter().find_map(|key| self.definition.color(key));
         let tint =
             filter.map(|filter| filter / filter.max_element()).filter(|tint| tint.is_finite());
         self.material.base_color = tint.unwrap_or(Vec3::ONE).extend(1.0);

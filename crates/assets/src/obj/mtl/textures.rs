@@ -38,7 +38,7 @@ impl<'a> Textures<'a> {
         }
         loading.expect_work(names.len() as u64);
         let decoded = in_order(names.into_par_iter().map(|(path, names)| {
-            let image = loading.read_image(&path).map(Handle::new);
+            let image = loading.read_image(&path).map(|image| without_unused_alpha(image.into()));
             loading.advance(1);
             match image {
                 Ok(image) => Ok(names.into_iter().map(|name| (name, image.clone())).collect()),
@@ -72,4 +72,16 @@ impl<'a> Textures<'a> {
         self.loading.reserve(image.pixels().len(), 4, "pixels")?;
         Ok(self.converted.lock().entry(recipe).or_insert(image.into()).clone())
     }
+}
+
+/// Writers of TGA and BMP that have no alpha often fill it with 0.
+fn without_unused_alpha(image: Handle<Image>) -> Handle<Image> {
+    let pixels = image.get();
+    if pixels.pixels().iter().any(|pixel| pixel[3] != 0) {
+        return image;
+    }
+    Handle::new(Image::from_fn(pixels.size(), |x, y| {
+        let [r, g, b, _] = pixels.pixel(x, y);
+        [r, g, b, 255]
+    }))
 }

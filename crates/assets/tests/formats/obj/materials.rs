@@ -31,6 +31,9 @@ fn odd_statements_equal_their_clean_twins() {
         ),
         ("map_Kd 1 a.png -s 2 2 -clamp on # comment", "map_Kd -s 2 2 1 -clamp on 1 a.png", &[]),
         ("map_Kd -clamp ./1 a.png", "map_Kd -clamp on 1 a.png", &[]),
+        ("map_Ka C:\\maps\\\nKd 0.5", "Kd 0.5", &[]),
+        ("illum 6\nKd 0.5 0 0", "illum 6\nTf 1 0 0", &[]),
+        ("Kd 255 0 0", "Kd 1 0 0", &["0 to 255"]),
         ("Tr 1", "", &["taken to mean opaque"]),
         ("Kd 0 0 0\nmap_Kd 1 a.png", "map_Kd 1 a.png", &["black Kd"]),
         ("illum 7\nmap_d 1 a.png", "illum 7", &["map_d was ignored"]),
@@ -43,7 +46,8 @@ fn odd_statements_equal_their_clean_twins() {
 
 #[test]
 fn numbers_map_to_a_physical_material() {
-    let cases: [(&str, fn(&Material) -> bool); 11] = [
+    type Check = fn(&Material) -> bool;
+    let cases: [(&str, Check); 11] = [
         ("Kd 0.1 0.2 0.3", |m| m.base_color == Vec4::new(0.1, 0.2, 0.3, 1.0) && m.metallic == 0.0),
         ("d 0.25", |m| m.base_color.w == 0.25 && m.alpha_mode == AlphaMode::Blend),
         ("Ke 17 12 4", |m| m.emissive == Vec3::new(17.0, 12.0, 4.0)),
@@ -159,4 +163,28 @@ fn tga_bmp_tiff_and_dds_equal_png() {
     let red_then_blue = [0x00, 0xF8, 0x1F, 0x00, 0b0100, 0, 0, 0];
     let dds = [header.map(u32::to_le_bytes).as_flattened(), &red_then_blue].concat();
     assert_twins(&folder("a.dds").with("a.dds", dds), &clean, &[]);
+}
+
+#[test]
+fn blender_keeps_roughness_and_metalness_under_the_classic_names() {
+    let folder = |text: &str| {
+        Folder::with_material("").with("a.mtl", text).with_image("a.png", &[grey(200)])
+    };
+    let blender = folder("# Blender 4.1.0 MTL File\nnewmtl m\nmap_Ns a.png\nmap_refl a.png");
+    assert_twins(&blender, &folder("newmtl m\nmap_Pr a.png\nmap_Pm a.png"), &[]);
+}
+
+#[test]
+fn an_alpha_that_is_all_zero_is_unused() {
+    let [unused, opaque] = [0, 255].map(|alpha| {
+        Folder::with_material("map_Kd a.png\nd 0.9").with_image("a.png", &[[9, 9, 9, alpha]])
+    });
+    assert_twins(&unused, &opaque, &[]);
+}
+
+#[test]
+fn a_texture_that_cannot_be_laid_on_its_mesh_is_a_warning() {
+    let folder = Folder::with_material("map_Kd a.png").with_image("a.png", &[RED]);
+    let model = folder.with("a.obj", format!("mtllib a.mtl\n{SQUARE}usemtl m\nf 1 2 3\n")).load();
+    assert_warns(&model, &["no texture coordinates"]);
 }

@@ -19,6 +19,8 @@ fn a_texture_is_found_however_its_path_is_written() {
         (r"C:\Users\Ann\maps\wood.png", "maps/wood.png", "wood.png", true),
         ("/no such home/ann/Wood.png", "wood.png", "oak.png", true),
         ("gru\u{308}n.png", "grün.png", "grun.png", true),
+        ("ガラス.png", "カ\u{3099}ラス.png", "カラス.png", true),
+        ("é.png", "e\u{301}.png", "й.png", true),
         ("GRÜN.png", "gru\u{308}n.png", "grun.png", true),
     ] {
         let folder = Folder::with_material(&format!("map_Kd {written}"));
