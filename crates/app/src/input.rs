@@ -1,77 +1,219 @@
-//! Turns window events into movements of the camera.
+//! The keys and the mouse, as a frame sees them.
 
 use std::collections::HashSet;
 
-use glam::{Vec2, Vec3};
-use winit::event::{MouseButton, MouseScrollDelta, WindowEvent};
-use winit::keyboard::{KeyCode, PhysicalKey};
+use egui::{Event, MouseWheelUnit};
+use glam::Vec2;
 
-use crate::controls::Controls;
+use crate::{Key, MouseButton};
 
-const PIXELS_PER_SCROLL_STEP: f64 = 50.0;
-const SPRINT: f32 = 4.0;
-/// By their place on the keyboard, so that they lie under the hand in any layout.
-const FLYING_KEYS: [(KeyCode, Vec3); 6] = [
-    (KeyCode::KeyW, Vec3::NEG_Z),
-    (KeyCode::KeyS, Vec3::Z),
-    (KeyCode::KeyA, Vec3::NEG_X),
-    (KeyCode::KeyD, Vec3::X),
-    (KeyCode::KeyQ, Vec3::NEG_Y),
-    (KeyCode::KeyE, Vec3::Y),
-];
+const POINTS_PER_WHEEL_STEP: f32 = 50.0;
 
-#[derive(Default)]
-pub(crate) struct Input {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Switch {
+    Key(Key),
+    Button(usize),
+}
+
+/// What the user did to the scene. What went to the overlay is not here.
+///
+/// Keys are named by their place on a US keyboard, so that W, A, S and D lie together in any layout.
+/// Positions are in points, from the top left of the scene's picture.
+#[derive(Clone, Debug, Default)]
+pub struct Input {
+    held: HashSet<Switch>,
+    pressed: HashSet<Switch>,
+    released: HashSet<Switch>,
+    /// In the window.
     cursor: Option<Vec2>,
-    dragging: Option<MouseButton>,
-    keys: HashSet<KeyCode>,
-    shift: bool,
+    view: [Vec2; 2],
+    motion: Vec2,
+    drags: [Vec2; egui::NUM_POINTER_BUTTONS],
+    wheel: f32,
+}
+
+/// Which kinds of new input the overlay leaves to the scene.
+#[derive(Clone, Copy)]
+pub(crate) struct Focus {
+    pub has_keys: bool,
+    pub has_pointer: bool,
+    pub is_captured: bool,
 }
 
 impl Input {
-    pub fn handle(&mut self, event: &WindowEvent, window_height: u32, controls: &mut Controls) {
+    /// Whether a key is down.
+    pub fn held(&self, key: Key) -> bool {
+        self.held.contains(&Switch::Key(key))
+    }
+
+    /// Whether it went down since the last frame. Repeats do not count.
+    pub fn pressed(&self, key: Key) -> bool {
+        self.pressed.contains(&Switch::Key(key))
+    }
+
+    /// Whether it came up since the last frame.
+    pub fn released(&self, key: Key) -> bool {
+        self.released.contains(&Switch::Key(key))
+    }
+
+    /// −1, 0 or 1, by which of two keys are down or were tapped.
+    pub fn axis(&self, negative: Key, positive: Key) -> f32 {
+        let value = |key| f32::from(self.held(key) || self.pressed(key));
+        value(positive) - value(negative)
+    }
+
+    /// Whether either Shift key is down.
+    pub fn shift(&self) -> bool {
+        self.held(Key::ShiftLeft) || self.held(Key::ShiftRight)
+    }
+
+    /// Whether a mouse button is down.
+    pub fn button_held(&self, button: MouseButton) -> bool {
+        self.held.contains(&Switch::Button(button as usize))
+    }
+
+    /// Whether it went down since the last frame.
+    pub fn button_pressed(&self, button: MouseButton) -> bool {
+        self.pressed.contains(&Switch::Button(button as usize))
+    }
+
+    /// Whether it came up since the last frame.
+    pub fn button_released(&self, button: MouseButton) -> bool {
+        self.released.contains(&Switch::Button(button as usize))
+    }
+
+    /// Where the cursor is, if it is in the window.
+    pub fn cursor(&self) -> Option<Vec2> {
+        self.cursor.map(|cursor| cursor - self.view[0])
+    }
+
+    /// The size of the scene's picture.
+    pub fn view_size(&self) -> Vec2 {
+        (self.view[1] - self.view[0]).max(Vec2::ONE)
+    }
+
+    /// How far the mouse moved since the last frame. It counts on while the cursor is captured.
+    pub fn motion(&self) -> Vec2 {
+        self.motion
+    }
+
+    /// The part of that motion during which a button was down.
+    pub fn drag(&self, button: MouseButton) -> Vec2 {
+        self.drags[button as usize]
+    }
+
+    /// The steps that the wheel turned away from the user since the last frame.
+    pub fn wheel(&self) -> f32 {
+        self.wheel
+    }
+
+    pub(crate) fn begin_frame(&mut self) {
+        *self = Self {
+            held: std::mem::take(&mut self.held),
+            cursor: self.cursor,
+            view: self.view,
+            ..Self::default()
+        };
+    }
+
+    pub(crate) fn set_view(&mut self, view: egui::Rect) {
+        self.view = [view.min, view.max].map(|corner| Vec2::new(corner.x, corner.y));
+    }
+
+    /// Whether frames must go on for it to have its effect.
+    pub(crate) fn holds_a_key(&self) -> bool {
+        let moves = |key: &Key| {
+            !matches!(key, Key::ShiftLeft | Key::ShiftRight | Key::ControlLeft | Key::ControlRight)
+        };
+        self.held.iter().any(|switch| matches!(switch, Switch::Key(key) if moves(key)))
+    }
+
+    pub(crate) fn absorb(&mut self, event: &Event, focus: Focus) {
         match *event {
-            WindowEvent::CursorMoved { position, .. } => {
-                let cursor = Vec2::new(position.x as f32, position.y as f32);
-                let drag = (cursor - self.cursor.replace(cursor).unwrap_or(cursor))
-                    / window_height.max(1) as f32;
-                match self.dragging {
-                    Some(MouseButton::Left) if !self.shift => controls.orbit(drag),
-                    Some(_) => controls.pan(drag),
-                    None => {}
+            Event::Key { key, physical_key, pressed, .. } => {
+                self.flip(Switch::Key(physical_key.unwrap_or(key)), pressed, focus.has_keys);
+            }
+            Event::PointerButton { button, pressed, .. } => {
+                self.flip(Switch::Button(button as usize), pressed, focus.has_pointer);
+            }
+            Event::PointerMoved(to) => {
+                let to = Vec2::new(to.x, to.y);
+                if let Some(from) = self.cursor.replace(to).filter(|_| !focus.is_captured) {
+                    self.add_motion(to - from);
                 }
             }
-            WindowEvent::MouseInput { state, button, .. } => {
-                self.dragging = state.is_pressed().then_some(button);
+            Event::MouseMoved(by) if focus.is_captured => self.add_motion(Vec2::new(by.x, by.y)),
+            Event::PointerGone => self.cursor = None,
+            Event::MouseWheel { unit, delta, .. } if focus.has_pointer => {
+                self.wheel += delta.y
+                    / if unit == MouseWheelUnit::Point { POINTS_PER_WHEEL_STEP } else { 1.0 };
             }
-            WindowEvent::MouseWheel { delta, .. } => controls.zoom(match delta {
-                MouseScrollDelta::LineDelta(_, steps) => steps,
-                MouseScrollDelta::PixelDelta(pixels) => (pixels.y / PIXELS_PER_SCROLL_STEP) as f32,
-            }),
-            WindowEvent::KeyboardInput { ref event, .. } => {
-                if let PhysicalKey::Code(key) = event.physical_key {
-                    if event.state.is_pressed() {
-                        self.keys.insert(key)
-                    } else {
-                        self.keys.remove(&key)
-                    };
-                }
-            }
-            WindowEvent::ModifiersChanged(modifiers) => self.shift = modifiers.state().shift_key(),
             // The releases will go to another window.
-            WindowEvent::Focused(false) => *self = Self::default(),
+            Event::WindowFocused(false) => self.released.extend(self.held.drain()),
             _ => {}
         }
     }
 
-    pub fn is_dragging(&self) -> bool {
-        self.dragging.is_some()
+    fn flip(&mut self, switch: Switch, is_down: bool, has_focus: bool) {
+        if is_down && has_focus && self.held.insert(switch) {
+            self.pressed.insert(switch);
+        } else if !is_down && self.held.remove(&switch) {
+            self.released.insert(switch);
+        }
     }
 
-    /// The velocity that the held keys ask for, in the camera's axes.
-    pub fn velocity(&self) -> Vec3 {
-        let held = FLYING_KEYS.iter().filter(|(key, _)| self.keys.contains(key));
-        let direction = held.map(|(_, direction)| direction).sum::<Vec3>().normalize_or_zero();
-        direction * if self.shift { SPRINT } else { 1.0 }
+    fn add_motion(&mut self, by: Vec2) {
+        self.motion += by;
+        for (button, drag) in self.drags.iter_mut().enumerate() {
+            *drag += by * f32::from(self.held.contains(&Switch::Button(button)));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SCENE: Focus = Focus { has_keys: true, has_pointer: true, is_captured: false };
+
+    fn key(pressed: bool) -> Event {
+        let (key, physical_key, modifiers) = (Key::Z, Some(Key::W), Default::default());
+        Event::Key { key, physical_key, pressed, repeat: false, modifiers }
+    }
+
+    fn button(pressed: bool) -> Event {
+        let (pos, modifiers) = Default::default();
+        Event::PointerButton { pos, button: MouseButton::Primary, pressed, modifiers }
+    }
+
+    #[test]
+    fn a_key_is_pressed_once_held_until_it_is_released_and_named_by_its_place() {
+        let mut input = Input::default();
+        let frames = [
+            vec![key(true)],
+            vec![key(true)],
+            vec![Event::WindowFocused(false)],
+            vec![key(true), key(false)],
+        ];
+        let states = frames.map(|events| {
+            input.begin_frame();
+            events.iter().for_each(|event| input.absorb(event, SCENE));
+            [input.pressed(Key::W), input.held(Key::W), input.released(Key::W)].map(u8::from)
+        });
+        assert_eq!(states, [[1, 1, 0], [0, 1, 0], [0, 0, 1], [1, 0, 1]]);
+    }
+
+    #[test]
+    fn a_drag_counts_only_while_a_button_that_went_down_on_the_scene_is_held() {
+        let moved = |x| Event::PointerMoved(egui::pos2(x, 0.0));
+        for (has_pointer, dragged) in [(true, 4.0), (false, 0.0)] {
+            let mut input = Input::default();
+            for event in
+                [moved(0.0), moved(1.0), button(true), moved(5.0), button(false), moved(7.0)]
+            {
+                input.absorb(&event, Focus { has_pointer, ..SCENE });
+            }
+            assert_eq!((input.motion().x, input.drag(MouseButton::Primary).x), (7.0, dragged));
+        }
     }
 }

@@ -1,11 +1,24 @@
-//! A window that shows a scene, with mouse and keyboard controls for its camera.
+//! A window with a frame loop, input, an egui overlay and camera controllers.
 
-mod controls;
+mod app;
+mod context;
+mod controllers;
+mod display;
+mod event_loop;
+mod game;
 mod input;
-mod viewer;
+mod overlay;
+mod screen;
+mod time;
 mod window;
 
-pub use viewer::Viewer;
+pub use app::App;
+pub use context::Context;
+pub use controllers::{FlyController, OrbitController};
+pub use egui::{self, Key, PointerButton as MouseButton};
+pub use game::{Game, Outcome};
+pub use input::Input;
+pub use time::Time;
 
 /// Why the window could not open or go on.
 #[derive(Debug, thiserror::Error)]
@@ -23,6 +36,15 @@ pub enum Error {
     /// The GPU could not be started, or a frame not drawn.
     #[error(transparent)]
     Render(#[from] pyrolith_render::Error),
+    /// The screenshot could not be saved.
+    #[error(transparent)]
+    File(#[from] pyrolith_assets::Error),
+    /// The window closed before there was a frame for the screenshot.
+    #[error("the window closed before its first frame")]
+    NoFrame,
+    /// One of the [`Game`]'s callbacks failed.
+    #[error(transparent)]
+    Game(Box<dyn std::error::Error + Send + Sync>),
 }
 
 impl From<pyrolith_gpu::Error> for Error {

@@ -3,146 +3,222 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use glam::Vec3;
-use pyrolith_assets::Image;
-use pyrolith_gpu::{Device, Swapchain};
-use pyrolith_render::{Renderer, Viewport};
-use winit::dpi::PhysicalSize;
-use winit::event::{ElementState, KeyEvent, WindowEvent};
+use pyrolith_gpu::Error::{DeviceLost, SurfaceLost};
+use pyrolith_render::{Canvas, Error as RenderError};
+use pyrolith_scene::{Camera, Document, Orbit};
+use winit::dpi::{LogicalSize, PhysicalSize, Size};
+use winit::event::WindowEvent;
 use winit::event_loop::ActiveEventLoop;
-use winit::keyboard::{Key, NamedKey};
 use winit::window::Window;
 
-use crate::controls::Controls;
-use crate::input::Input;
-use crate::viewer::without_origin;
-use crate::{Error, Viewer};
+use crate::app::Options;
+use crate::display::without_origin;
+use crate::overlay::{Overlay, Painted};
+use crate::screen::Screen;
+use crate::{App, Context, Error, Game, Input, Time};
 
-/// A stalled frame must not throw the camera out of the scene.
-const LONGEST_STEP_SECONDS: f32 = 0.25;
-
-pub(crate) enum Status {
-    Open,
-    Closed,
-}
+/// A fault that comes back this often with no finished frame in between will not go away.
+const MOST_REBUILDS: u32 = 3;
 
 pub(crate) struct OpenWindow {
-    window: Arc<Window>,
-    swapchain: Swapchain,
-    renderer: Renderer,
-    viewport: Viewport,
-    controls: Controls,
-    input: Input,
+    context: Context,
+    overlay: Overlay,
+    options: Options,
     /// As events report it: asking a window that was destroyed from outside makes winit panic.
     size: [u32; 2],
     is_hidden: bool,
-    flown_until: Instant,
-    first_frame_at: Option<Instant>,
-    frames: u32,
+    /// `None` while it rests, which does not count as time.
+    last_frame_at: Option<Instant>,
+    alarm: Option<Instant>,
+    shown: Option<Canvas>,
+    frames_since_loading: u32,
+    rebuilds: u32,
+    /// Whether a list on the GPU overflowed in the last frame that is known to have finished.
+    is_incomplete: bool,
 }
 
 impl OpenWindow {
-    pub fn new(event_loop: &ActiveEventLoop, viewer: &Viewer) -> Result<Self, Error> {
-        let [width, height] = viewer.size.map(|side| side.clamp(1, i16::MAX as u32));
+    pub fn new(event_loop: &ActiveEventLoop, app: App) -> Result<Self, Error> {
+        let App { document: Document { scene, settings, camera, .. }, assets, options } = app;
+        let wanted = options.size.map_or(Size::from(LogicalSize::new(1280, 720)), |size| {
+            PhysicalSize::<u32>::from(size.map(|side| side.clamp(1, i16::MAX as u32))).into()
+        });
         let attributes = Window::default_attributes()
-            .with_title(viewer.title.replace(char::is_control, " "))
-            .with_inner_size(PhysicalSize::new(width, height));
+            .with_title(options.title.replace(char::is_control, " "))
+            .with_inner_size(wanted);
         let window =
             event_loop.create_window(attributes).map_err(|e| Error::Window(without_origin(&e)))?;
-        let window = Arc::new(window);
-        let (device, mut swapchain) = Device::with_window(&viewer.device_options, window.clone())?;
-        swapchain.set_vsync(viewer.vsync);
+        let (size, window) =
+            (wanted.to_physical::<u32>(window.scale_factor()).into(), Arc::new(window));
         window.request_redraw();
         Ok(Self {
-            size: [width, height],
-            window,
-            swapchain,
-            renderer: Renderer::new(&device)?,
-            viewport: Viewport::new(viewer.size),
-            controls: Controls::new(viewer.camera, viewer.up, viewer.scene.bounds()),
-            input: Input::default(),
+            overlay: Overlay::new(&window),
+            context: Context {
+                camera: camera
+                    .unwrap_or_else(|| Camera::orbiting(scene.bounds(), Orbit::default(), size)),
+                scene,
+                settings,
+                assets,
+                input: Input::default(),
+                time: Time::new(options.fixed_rate),
+                screen: Some(Screen::new(&window, &options)?),
+                window,
+                state: Default::default(),
+            },
+            options,
+            size,
             is_hidden: false,
-            flown_until: Instant::now(),
-            first_frame_at: None,
-            frames: 0,
+            last_frame_at: None,
+            alarm: None,
+            shown: None,
+            frames_since_loading: 0,
+            rebuilds: 0,
+            is_incomplete: false,
         })
     }
 
-    pub fn handle(&mut self, event: &WindowEvent, viewer: &mut Viewer) -> Result<Status, Error> {
-        // Flying is by the clock, so that a key counts for as long as it was held.
-        let (before, now) = (self.controls.camera, Instant::now());
-        let seconds = (now - std::mem::replace(&mut self.flown_until, now)).as_secs_f32();
-        self.controls.fly(self.input.velocity(), seconds.min(LONGEST_STEP_SECONDS));
+    pub fn is_closing(&self) -> bool {
+        self.context.state.is_closing
+    }
 
+    /// When it wants a frame although no event came.
+    pub fn alarm(&self) -> Option<Instant> {
+        self.alarm
+    }
+
+    pub fn wake(&mut self) {
+        self.alarm = None;
+        self.last_frame_at.get_or_insert_with(Instant::now);
+        self.context.window.request_redraw();
+    }
+
+    pub fn mouse_moved(&mut self, by: (f64, f64)) {
+        if self.context.state.is_captured {
+            self.overlay.mouse_moved(by);
+            self.wake();
+        }
+    }
+
+    pub fn handle(&mut self, event: &WindowEvent, game: &mut dyn Game) -> Result<(), Error> {
         match event {
-            WindowEvent::CloseRequested
-            | WindowEvent::Destroyed
-            | WindowEvent::KeyboardInput {
-                event:
-                    KeyEvent {
-                        logical_key: Key::Named(NamedKey::Escape),
-                        state: ElementState::Pressed,
-                        repeat: false,
-                        ..
-                    },
-                is_synthetic: false,
-                ..
-            } => return Ok(Status::Closed),
-            WindowEvent::RedrawRequested => return self.draw(viewer),
-            WindowEvent::Resized(size) => {
-                self.size = (*size).into();
-                self.window.request_redraw();
+            WindowEvent::RedrawRequested => {
+                return self.frame(game).or_else(|error| self.recover(error));
             }
-            WindowEvent::Occluded(is_hidden) => {
-                self.is_hidden = *is_hidden;
-                self.window.request_redraw();
+            WindowEvent::CloseRequested if game.may_close(&mut self.context) => self.context.exit(),
+            WindowEvent::Destroyed => self.context.exit(),
+            WindowEvent::Resized(size) => self.size = (*size).into(),
+            WindowEvent::Occluded(is_hidden) => self.is_hidden = *is_hidden,
+            WindowEvent::Focused(false) if self.context.state.is_captured => {
+                self.context.capture_cursor(false)
             }
-            _ => self.input.handle(event, self.size[1], &mut self.controls),
+            _ => {}
         }
-        if self.controls.camera != before || self.input.velocity() != Vec3::ZERO {
-            self.window.request_redraw();
+        if self.overlay.handle(&self.context.window, event) {
+            self.wake();
         }
-        Ok(Status::Open)
+        Ok(())
     }
 
-    pub fn last_frame(&mut self) -> Result<Option<Image>, Error> {
-        Ok((self.frames > 0).then(|| self.renderer.read(&self.viewport)).transpose()?)
+    /// Saves the screenshot, if one was asked for.
+    pub fn close(mut self) -> Result<(), Error> {
+        let Some(path) = &self.options.screenshot else { return Ok(()) };
+        let (canvas, screen) =
+            self.shown.as_ref().zip(self.context.screen.as_mut()).ok_or(Error::NoFrame)?;
+        Ok(screen
+            .renderer
+            .render_canvas(canvas, &screen.viewport, self.size.map(|side| side.max(1)))?
+            .save(path)?)
     }
 
-    fn draw(&mut self, viewer: &mut Viewer) -> Result<Status, Error> {
+    fn frame(&mut self, game: &mut dyn Game) -> Result<(), Error> {
         // An event will say when there is something to see again.
-        if self.size.contains(&0) || (self.is_hidden && viewer.frame_limit.is_none()) {
-            return Ok(Status::Open);
+        if self.size.contains(&0) || (self.is_hidden && self.options.frame_limit.is_none()) {
+            self.last_frame_at = None;
+            return Ok(());
         }
-        let Some(target) = self.swapchain.acquire(self.size)? else {
-            self.window.request_redraw();
-            return Ok(Status::Open);
-        };
-        if let Some(pose) = &mut viewer.animation {
-            let start = self.first_frame_at.get_or_insert_with(Instant::now);
-            pose(viewer.scene, start.elapsed().as_secs_f32());
-        }
-        self.window.pre_present_notify();
-        let camera = &self.controls.camera;
-        self.renderer.present(
-            viewer.scene,
-            camera,
-            &viewer.settings,
-            &mut self.viewport,
-            target,
-        )?;
-        self.frames = self.frames.saturating_add(1);
+        let painted = self.play(game).map_err(Error::Game)?;
+        let (delay, is_loading) = (painted.repaint_delay, self.context.assets.is_loading());
+        let is_presented = self.draw(painted)?;
 
-        let is_moving = self.input.is_dragging() || self.input.velocity() != Vec3::ZERO;
-        let is_unfinished = !self.viewport.is_settled() || self.swapchain.is_stale();
-        let is_changing = is_moving || is_unfinished || viewer.animation.is_some();
-        let goes_on = viewer.frame_limit.map_or(is_changing, |limit| self.frames < limit);
+        let Context { scene, input, state, screen: Some(screen), .. } = &mut self.context else {
+            return Ok(());
+        };
+        self.frames_since_loading +=
+            u32::from(is_presented && !is_loading && screen.viewport.is_whole());
+        let is_busy =
+            std::mem::take(&mut state.wants_frame) || scene.is_playing() || input.holds_a_key();
+        let is_unfinished =
+            !is_presented || !screen.viewport.is_settled() || screen.swapchain.is_stale();
+        let goes_on = match self.options.frame_limit {
+            Some(limit) => self.frames_since_loading < limit,
+            None => !self.options.is_on_demand || is_busy || is_unfinished || delay.is_zero(),
+        };
         // The picture that stays on the screen must be a complete one.
-        if goes_on || self.renderer.finish()?.last().is_some_and(|report| !report.is_complete) {
-            self.window.request_redraw();
-        } else if viewer.frame_limit.is_some() {
-            return Ok(Status::Closed);
+        let reports = if goes_on { screen.renderer.poll()? } else { screen.renderer.finish()? };
+        if let Some(last) = reports.last() {
+            (self.is_incomplete, self.rebuilds) = (!last.is_complete, 0);
         }
-        Ok(Status::Open)
+        state.reports.extend(reports);
+        if goes_on || self.is_incomplete {
+            self.wake();
+        } else if self.options.frame_limit.is_some() {
+            self.context.exit();
+        } else {
+            (self.last_frame_at, self.alarm) = (None, Instant::now().checked_add(delay));
+        }
+        Ok(())
+    }
+
+    /// Runs the game's callbacks.
+    fn play(
+        &mut self,
+        game: &mut dyn Game,
+    ) -> Result<Painted, Box<dyn std::error::Error + Send + Sync>> {
+        let (context, now) = (&mut self.context, Instant::now());
+        let steps = context.time.advance(now - self.last_frame_at.replace(now).unwrap_or(now));
+        context.input.begin_frame();
+        self.overlay.take_events(game, context, self.size)?;
+        context.scene.clear_debug_lines();
+        (0..steps).try_for_each(|_| game.fixed_step(context))?;
+        game.update(context)?;
+        context.state.reports.clear();
+        context.scene.update(context.time.delta());
+        self.overlay.paint(game, context, self.size)
+    }
+
+    /// Returns whether the frame reached the window.
+    fn draw(&mut self, painted: Painted) -> Result<bool, Error> {
+        let Context { scene, camera, settings, state, window, screen: Some(screen), .. } =
+            &mut self.context
+        else {
+            return Ok(false);
+        };
+        let Screen { swapchain, renderer, viewport } = screen;
+        let Some(target) = swapchain.acquire(self.size)? else { return Ok(false) };
+        viewport.resize(painted.view_size);
+        viewport.set_scale(painted.pixels_per_point);
+        let is_forced = self.is_incomplete || self.options.frame_limit.is_some();
+        if is_forced || !viewport.shows(scene, camera, settings) {
+            state.reports.extend(renderer.draw(scene, camera, settings, viewport)?);
+            self.is_incomplete = false;
+        }
+        window.pre_present_notify();
+        renderer.present_canvas(self.shown.insert(painted.canvas), viewport, target)?;
+        Ok(true)
+    }
+
+    fn recover(&mut self, error: Error) -> Result<(), Error> {
+        let is_loss = matches!(error, Error::Render(RenderError::Gpu(DeviceLost | SurfaceLost)));
+        if !is_loss || self.rebuilds == MOST_REBUILDS {
+            return Err(error);
+        }
+        self.rebuilds += 1;
+        // A window takes one swapchain at a time, so the old one goes first.
+        self.context.screen = None;
+        self.context.screen =
+            Some(Screen::new(&self.context.window, &self.options).map_err(|_| error)?);
+        tracing::warn!("the GPU device or the window's surface was lost, and has been rebuilt");
+        self.wake();
+        Ok(())
     }
 }

@@ -25,7 +25,7 @@ pub(crate) fn open(path: &Path) -> io::Result<OpenFile> {
     Ok(OpenFile { file: File::open(path)?.into(), length: metadata.len() })
 }
 
-pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
+pub fn read(path: &Path) -> Result<Vec<u8>> {
     let bytes = open(path).and_then(OpenFile::read_all);
     bytes.map_err(|source| Error::Read { path: path.into(), source })
 }
@@ -53,13 +53,35 @@ impl OpenFile {
 
 /// Readers see the old file or the new one, never a part.
 pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace(path, |file| file.write_all(bytes))
+}
+
+/// As [`write_atomically`], and also safe from a power cut. For what cannot be made again.
+pub fn write_durably(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace(path, |file| file.write_all(bytes).and_then(|()| file.sync_all()))
+}
+
+fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
     let write = || {
+        // A link stays a link, and a file keeps its permissions.
+        let path = path.canonicalize().ok().filter(|real| real.is_file()).unwrap_or(path.into());
         let folder = path.parent().unwrap_or(Path::new(""));
-        // Made as any other file is, so that it gets the user's usual permissions.
         let create = |path: &Path| File::create_new(path);
         let mut file = tempfile::Builder::new().prefix(".pyrolith-").make_in(folder, create)?;
-        file.write_all(bytes)?;
+        fill(file.as_file_mut())?;
+        if let Some(old) = path.metadata().ok().filter(|old| old.is_file()) {
+            file.as_file().set_permissions(old.permissions())?;
+        }
         file.persist(path).map(drop).map_err(|error| error.error)
     };
     write().map_err(|source| Error::Write { path: path.into(), source })
+}
+
+pub fn create_folder(path: &Path) -> Result<()> {
+    std::fs::create_dir_all(path).map_err(|source| Error::Write { path: path.into(), source })
+}
+
+/// The text of a file that is UTF-8, or what its byte-order mark says.
+pub fn read_text(path: &Path) -> Result<String> {
+    Ok(crate::text::decode(&read(path)?).into_owned())
 }

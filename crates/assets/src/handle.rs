@@ -1,10 +1,12 @@
 //! Shared assets with an identity and a version.
 
 use std::fmt;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::RwLock;
+
+use crate::Origin;
 
 static NEXT_ID: AtomicU64 = AtomicU64::new(0);
 static EDITS: AtomicU64 = AtomicU64::new(0);
@@ -21,16 +23,35 @@ pub struct AssetId(u64);
 /// A counted reference to an asset. Clones refer to the same one, which is on the GPU once.
 pub struct Handle<T>(Arc<Entry<T>>);
 
+/// How far the loading of an asset has come.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Status {
+    /// Its value is something plain or empty for now.
+    Loading,
+    /// Its value is the real one.
+    Ready,
+    /// Its value is a placeholder, for this reason.
+    Failed(String),
+}
+
 struct Entry<T> {
     id: AssetId,
-    current: RwLock<(Arc<T>, u64)>,
+    origin: OnceLock<Origin>,
+    current: RwLock<Current<T>>,
+}
+
+struct Current<T> {
+    value: Arc<T>,
+    version: u64,
+    status: Status,
+    is_edited: bool,
 }
 
 impl<T> Handle<T> {
     /// A new asset.
     pub fn new(value: T) -> Self {
-        let id = AssetId(NEXT_ID.fetch_add(1, Ordering::Relaxed));
-        Self(Arc::new(Entry { id, current: RwLock::new((Arc::new(value), 0)) }))
+        Self::with_status(value, Status::Ready)
     }
 
     /// Its identity, which replacing the value keeps.
@@ -40,19 +61,89 @@ impl<T> Handle<T> {
 
     /// Its current value.
     pub fn get(&self) -> Arc<T> {
-        Arc::clone(&self.0.current.read().0)
+        Arc::clone(&self.0.current.read().value)
     }
 
     /// How often it has been replaced.
     pub fn version(&self) -> u64 {
-        self.0.current.read().1
+        self.0.current.read().version
+    }
+
+    /// Whether it has loaded. What was made in memory is always ready.
+    pub fn status(&self) -> Status {
+        self.0.current.read().status.clone()
     }
 
     /// Changes it for everything that refers to it.
     pub fn replace(&self, value: T) {
+        self.store(value, Status::Ready, Some(true));
+    }
+
+    /// Replaces it with a changed copy.
+    pub fn update(&self, change: impl FnOnce(&mut T))
+    where
+        T: Clone,
+    {
+        let mut value = T::clone(&self.get());
+        change(&mut value);
+        self.replace(value);
+    }
+
+    /// Where it can be read again. `None` if it was made or changed in memory.
+    #[doc(hidden)]
+    pub fn origin(&self) -> Option<&Origin> {
+        self.0.origin.get().filter(|_| !self.0.current.read().is_edited)
+    }
+
+    /// The first origin that it is given counts.
+    #[doc(hidden)]
+    pub fn set_origin(&self, origin: impl FnOnce() -> Origin) {
+        self.0.origin.get_or_init(origin);
+    }
+
+    pub(crate) fn with_status(value: T, status: Status) -> Self {
+        let id = AssetId(NEXT_ID.fetch_add(1, Ordering::Relaxed));
+        let current = Current { value: Arc::new(value), version: 0, status, is_edited: false };
+        Self(Arc::new(Entry { id, origin: OnceLock::new(), current: current.into() }))
+    }
+
+    /// Replaces it with what its file says.
+    pub(crate) fn fill(&self, value: T, status: Status) {
+        self.store(value, status, Some(false));
+    }
+
+    /// Replaces it in a way that playing the animation repeats, and that so needs no saving.
+    pub(crate) fn animate(&self, value: T) {
+        self.store(value, Status::Ready, None);
+    }
+
+    pub(crate) fn downgrade(&self) -> WeakHandle<T> {
+        WeakHandle(Arc::downgrade(&self.0))
+    }
+
+    fn store(&self, value: T, status: Status, is_edited: Option<bool>) {
         let mut current = self.0.current.write();
-        *current = (Arc::new(value), current.1 + 1);
+        let (version, is_edited) = (current.version + 1, is_edited.unwrap_or(current.is_edited));
+        *current = Current { value: Arc::new(value), version, status, is_edited };
         EDITS.fetch_add(1, Ordering::Release);
+    }
+}
+
+pub(crate) struct WeakHandle<T>(Weak<Entry<T>>);
+
+impl<T> WeakHandle<T> {
+    pub fn upgrade(&self) -> Option<Handle<T>> {
+        self.0.upgrade().map(Handle)
+    }
+
+    pub fn handle_count(&self) -> usize {
+        self.0.strong_count()
+    }
+}
+
+impl<T> From<&Self> for Handle<T> {
+    fn from(handle: &Self) -> Self {
+        handle.clone()
     }
 }
 

@@ -1,7 +1,10 @@
 //! How a camera maps what is in front of it to an image.
 
+use serde::{Deserialize, Serialize};
+
 /// The shape of a camera's view. Its width follows the image's.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
 pub enum Projection {
     /// Rays meet at the camera, and there is no far plane.
@@ -19,7 +22,8 @@ pub enum Projection {
 }
 
 /// A camera without its place. It looks along −Z, with +Y up.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Lens {
     /// Perspective or orthographic.

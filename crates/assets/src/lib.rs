@@ -4,8 +4,11 @@
 
 mod animation;
 mod bounds;
+mod cache;
 mod error;
-mod files;
+#[doc(hidden)]
+pub mod files;
+mod font;
 mod geometry;
 mod gltf;
 mod handle;
@@ -17,8 +20,10 @@ mod material;
 mod mesh;
 mod model;
 mod obj;
+mod placeholders;
 mod ply;
 pub mod shapes;
+mod source;
 mod stl;
 mod surface;
 mod text;
@@ -27,9 +32,11 @@ mod transform;
 
 pub use animation::{Animation, NodePose, NodeTrack};
 pub use bounds::Bounds;
+pub use cache::{Asset, AssetReport, Assets};
 pub use error::{Error, Result};
+pub use font::Font;
 pub use geometry::{Cluster, Geometry, InvalidGeometry, MorphTarget, Topology, Vertices};
-pub use handle::{AssetId, Handle, edit_count};
+pub use handle::{AssetId, Handle, Status, edit_count};
 pub use image::{HdrImage, Image};
 pub use lens::{Lens, Projection};
 pub use light::{Light, LightKind};
@@ -37,5 +44,8 @@ pub use loading::{Limit, LoadOptions};
 pub use material::{AlphaMode, Material, Slot};
 pub use mesh::{Mesh, Primitive};
 pub use model::{Model, Node, Skeleton, Summary};
+pub use source::Source;
+#[doc(hidden)]
+pub use source::{Origin, Part};
 pub use texture::{Filter, Sampling, Texture, Wrap};
 pub use transform::Transform;

@@ -1,9 +1,11 @@
 //! Punctual lights, as `KHR_lights_punctual` defines them.
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 /// The shape of a light. Those with a direction shine along their entity's −Z.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
 pub enum LightKind {
     /// Infinitely far away, like the sun.
@@ -20,7 +22,8 @@ pub enum LightKind {
 }
 
 /// A light without its place.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Light {
     /// Its shape.
@@ -30,6 +33,7 @@ pub struct Light {
     /// Lux for a directional light, and candela for the others.
     pub intensity: f32,
     /// The distance at which it has faded to nothing, if there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub range: Option<f32>,
 }
 

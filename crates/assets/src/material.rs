@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 
 use glam::{Vec3, Vec4};
+use serde::{Deserialize, Serialize};
 
 use crate::Texture;
 
 /// What a material's alpha means.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
 pub enum AlphaMode {
     /// Nothing.
@@ -20,7 +22,8 @@ pub enum AlphaMode {
 }
 
 /// What a texture is for. Each scales the factor of the same name, in glTF's channels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
 pub enum Slot {
     /// sRGB colour, and alpha.

@@ -6,7 +6,10 @@ use std::sync::Arc;
 
 use glam::{Affine3A, DVec3};
 
-use crate::{Animation, Lens, Light, LoadOptions, Mesh, Primitive, Result, Transform, loading};
+use crate::{
+    Animation, Handle, Image, Lens, Light, LoadOptions, Mesh, Origin, Part, Primitive, Result,
+    Source, Transform, loading,
+};
 
 /// One node of a model's hierarchy.
 #[derive(Clone, Debug)]
@@ -91,6 +94,10 @@ pub struct Model {
     pub(crate) summary: Summary,
     pub(crate) warnings: Vec<String>,
     pub(crate) files: Vec<PathBuf>,
+    pub(crate) source: Option<Source>,
+    pub(crate) variant: Option<usize>,
+    pub(crate) is_damaged: bool,
+    pub(crate) is_placeholder: bool,
 }
 
 impl Model {
@@ -138,13 +145,32 @@ impl Model {
 
     /// The same model in the materials of one of its [variants](Self::variants), if that exists.
     pub fn with_variant(&self, index: usize) -> Option<Self> {
-        self.variants.get(index)?;
-        let mut model = self.clone();
+        // A placeholder stands for a model that may well have it.
+        if index >= self.variants.len() && !self.is_placeholder {
+            return None;
+        }
+        let mut model = Self { variant: Some(index), ..self.clone() };
         for (node, meshes) in &self.varying_nodes {
             let mesh = meshes.by_variant.get(&index).unwrap_or(&meshes.default);
             model.nodes[*node].mesh = Some(mesh.clone());
         }
+        model.name_parts();
         Some(model)
+    }
+
+    /// The variant that it is in, if one was chosen.
+    pub fn variant(&self) -> Option<usize> {
+        self.variant
+    }
+
+    /// The file that it was read from.
+    pub fn source(&self) -> Option<&Source> {
+        self.source.as_ref()
+    }
+
+    /// Whether it is empty because its file could not be read.
+    pub fn is_placeholder(&self) -> bool {
+        self.is_placeholder
     }
 
     /// How much the file defines.
@@ -180,7 +206,55 @@ impl Model {
         })
     }
 
-    fn primitives(&self) -> impl Iterator<Item = &Primitive> {
+    /// Each once.
+    pub(crate) fn images(&self) -> Vec<Handle<Image>> {
+        let materials: BTreeMap<_, _> =
+            self.primitives().map(|p| (p.material.id(), &p.material)).collect();
+        let mut images = BTreeMap::new();
+        for material in materials.values() {
+            images
+                .extend(material.get().textures.values().map(|t| (t.image.id(), t.image.clone())));
+        }
+        images.into_values().collect()
+    }
+
+    /// Tells each geometry, material and image where it is first used, by which a scene file names it.
+    pub(crate) fn name_parts(&self) {
+        let Some(source) = &self.source else { return };
+        for (node, mesh) in
+            self.nodes.iter().enumerate().filter_map(|(i, n)| Some((i, n.mesh.as_ref()?)))
+        {
+            for (primitive, Primitive { geometry, material }) in
+                mesh.primitives().iter().enumerate()
+            {
+                let origin = |slot| {
+                    Origin::Part(Part {
+                        model: source.clone(),
+                        variant: self.variant,
+                        node,
+                        primitive,
+                        slot,
+                    })
+                };
+                geometry.set_origin(|| origin(None));
+                material.set_origin(|| {
+                    for (&slot, texture) in &material.get().textures {
+                        texture.image.set_origin(|| origin(Some(slot)));
+                    }
+                    origin(None)
+                });
+            }
+        }
+    }
+
+    pub(crate) fn primitives(&self) -> impl Iterator<Item = &Primitive> {
         self.nodes.iter().flat_map(|node| &node.mesh).flat_map(Mesh::primitives)
+    }
+}
+
+impl From<&Model> for Handle<Model> {
+    /// A copy of its nodes, which shares their meshes.
+    fn from(model: &Model) -> Self {
+        Self::new(model.clone())
     }
 }

@@ -43,12 +43,54 @@ pub fn cuboid(size: impl Into<Vec3>) -> Geometry {
 
 /// An upright cylinder with closed ends.
 pub fn cylinder(radius: f32, height: f32) -> Geometry {
-    let outwards = |u: f32| Vec3::new((u * TAU).sin(), 0.0, (u * TAU).cos());
     let (top, mut patches) = (Vec3::Y * height / 2.0, Patches::default());
     patches.add([96, 1], |uv| (top + outwards(uv.x) * radius * uv.y, Vec3::Y));
     patches.add([96, 1], |uv| (top * (1.0 - 2.0 * uv.y) + outwards(uv.x) * radius, outwards(uv.x)));
     patches.add([96, 1], |uv| (outwards(uv.x) * radius * (1.0 - uv.y) - top, Vec3::NEG_Y));
     patches.finish()
+}
+
+/// An upright cone with a closed base.
+pub fn cone(radius: f32, height: f32) -> Geometry {
+    let (top, mut patches) = (Vec3::Y * height / 2.0, Patches::default());
+    patches.add([96, 8], |uv| {
+        let normal = (outwards(uv.x) * height + Vec3::Y * radius).normalize_or(Vec3::Y);
+        (top * (1.0 - 2.0 * uv.y) + outwards(uv.x) * radius * uv.y, normal)
+    });
+    patches.add([96, 1], |uv| (outwards(uv.x) * radius * (1.0 - uv.y) - top, Vec3::NEG_Y));
+    patches.finish()
+}
+
+/// An upright cylinder of `length`, with half a sphere on each end.
+pub fn capsule(radius: f32, length: f32) -> Geometry {
+    const RINGS: f32 = 24.0;
+    // One more row, between the two equators, is the cylinder.
+    surface([96, 2 * RINGS as u32 + 1], |uv| {
+        let row = (uv.y * (2.0 * RINGS + 1.0)).round();
+        let (ring, side) = if row <= RINGS { (row, 0.5) } else { (row - 1.0, -0.5) };
+        let (sin, cos) = (ring / RINGS * PI / 2.0).sin_cos();
+        let normal = outwards(uv.x) * sin + Vec3::Y * cos;
+        (normal * radius + Vec3::Y * side * length, normal)
+    })
+}
+
+/// A level ring. `radius` reaches to the middle of its tube.
+pub fn torus(radius: f32, tube_radius: f32) -> Geometry {
+    surface([96, 48], |uv| {
+        let (sin, cos) = (uv.y * TAU).sin_cos();
+        let normal = outwards(uv.x) * sin + Vec3::Y * cos;
+        (outwards(uv.x) * radius + normal * tube_radius, normal)
+    })
+}
+
+/// A rectangle that faces +Z, as a billboard needs.
+pub fn rectangle(width: f32, height: f32) -> Geometry {
+    surface([1, 1], |uv| (Vec3::new((uv.x - 0.5) * width, (0.5 - uv.y) * height, 0.0), Vec3::Z))
+}
+
+/// The level direction that lies `turns` from +Z.
+fn outwards(turns: f32) -> Vec3 {
+    Vec3::new((turns * TAU).sin(), 0.0, (turns * TAU).cos())
 }
 
 #[derive(Default)]
@@ -98,5 +140,8 @@ mod tests {
         assert!((volume(&cuboid([1.0, 2.0, 3.0])) - 6.0).abs() < 1e-5);
         assert!((volume(&sphere(1.0)) - 4.0 / 3.0 * PI).abs() < 0.01);
         assert!((volume(&cylinder(1.0, 2.0)) - TAU).abs() < 0.01);
+        assert!((volume(&cone(1.0, 3.0)) - PI).abs() < 0.01);
+        assert!((volume(&capsule(1.0, 2.0)) - 10.0 / 3.0 * PI).abs() < 0.02);
+        assert!((volume(&torus(2.0, 0.5)) - PI * PI).abs() < 0.05);
     }
 }

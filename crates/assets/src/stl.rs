@@ -169,6 +169,7 @@ fn read_text(text: &[u8], loading: &Loading) -> Result<Facets> {
         loading.warn("text between its facets or after a solid was ignored".into());
     }
     if !state.has_ended {
+        loading.note_damage();
         loading.warn("it does not end with \"endsolid\", and may be truncated".into());
     }
     Ok(facets)

@@ -1,11 +1,13 @@
 //! An image, and how it lies on a surface.
 
 use glam::{Affine2, Vec2};
+use serde::{Deserialize, Serialize};
 
 use crate::{Handle, Image};
 
 /// How neighbouring texels or mip levels are combined.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Filter {
     /// The closest one.
     Nearest,
@@ -14,7 +16,8 @@ pub enum Filter {
 }
 
 /// What lies outside the image.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
 pub enum Wrap {
     /// Copies of it.
@@ -26,7 +29,8 @@ pub enum Wrap {
 }
 
 /// Filtering and wrapping. The default is smooth and repeating.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Sampling {
     /// The filter where texels are larger than pixels.

@@ -1,9 +1,11 @@
 //! Where something is, relative to its parent.
 
 use glam::{Affine3A, Mat3, Quat, Vec3};
+use serde::{Deserialize, Serialize};
 
 /// A scale, then a rotation, then a translation.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Transform {
     /// The position.
     pub translation: Vec3,

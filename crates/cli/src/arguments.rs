@@ -9,11 +9,11 @@ use pyrolith::assets::Limit;
 use pyrolith::glam::DVec3;
 use pyrolith::render::Background;
 
-use crate::values::{self, Rasterizer, Switch, ToneMap, UpAxis};
+use crate::values::{self, DebugView, Rasterizer, Switch, ToneMap, UpAxis};
 
-/// Renders glTF, OBJ, STL and PLY models, to a window or to a file.
+/// Renders and edits scenes of glTF, OBJ, STL and PLY models.
 ///
-/// With no command it opens a window, or writes pyrolith.png where there is no display.
+/// With no command it opens the editor, or writes pyrolith.png where there is no display.
 #[derive(Parser)]
 #[command(name = "pyrolith", version)]
 pub struct Arguments {
@@ -42,12 +42,14 @@ impl Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Show a model in a window
+    /// Open the editor
     View(View),
     /// Write one complete picture
     Render(Render),
     /// Describe a file, with no GPU
     Info(Info),
+    /// Write a scene file that refers to a model
+    Convert(Convert),
     /// Report on Vulkan and each GPU, with a remedy for what is wrong
     Doctor(Doctor),
     /// Time frames, with no window
@@ -56,12 +58,15 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct View {
-    /// Draw without pause, and exit after this many frames
+    /// Draw without pause, and exit this many frames after loading ends
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     pub frames: Option<u32>,
-    /// Save the last frame
+    /// Save the window's last frame
     #[arg(long, value_name = "PNG", value_parser = values::picture_path)]
     pub screenshot: Option<PathBuf>,
+    /// Whether the editor starts with its panels and grid, or with the scene alone
+    #[arg(long, default_value = "on")]
+    pub panels: Switch,
     /// Whether frames wait for the display
     #[arg(long, default_value = "on")]
     pub vsync: Switch,
@@ -80,13 +85,26 @@ pub struct Render {
 
 #[derive(Args)]
 pub struct Info {
-    /// A glTF, GLB, OBJ, STL or PLY file
+    /// A glTF, GLB, OBJ, STL, PLY or scene file
     pub file: PathBuf,
     /// Print JSON
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
     pub reading: ReadingOptions,
+}
+
+#[derive(Args)]
+pub struct Convert {
+    /// A glTF, GLB, OBJ, STL, PLY or scene file
+    pub file: PathBuf,
+    /// The scene file to write
+    #[arg(short, long, value_name = "SCENE.json", value_parser = values::scene_path)]
+    pub output: PathBuf,
+    #[command(flatten)]
+    pub reading: ReadingOptions,
+    #[command(flatten)]
+    pub model: ModelOptions,
 }
 
 #[derive(Args)]
@@ -118,7 +136,7 @@ pub struct Bench {
 
 #[derive(Args)]
 pub struct ViewOptions {
-    /// A glTF, GLB, OBJ, STL or PLY file [default: the built-in scene]
+    /// A glTF, GLB, OBJ, STL, PLY or scene file [default: the built-in scene]
     pub file: Option<PathBuf>,
     /// Image size in pixels
     #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = values::size)]
@@ -199,7 +217,7 @@ pub struct CameraOptions {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Light and picture")]
+#[command(next_help_heading = "Light and picture (a scene file has defaults of its own)")]
 pub struct LookOptions {
     /// The surrounding light: an equirectangular .hdr or .exr [default: a built-in studio]
     #[arg(long, value_name = "FILE|none")]
@@ -210,33 +228,36 @@ pub struct LookOptions {
     /// What shows behind the model [default: a neutral backdrop, or the file of --env]
     #[arg(long, value_name = "environment|transparent|#RRGGBB", value_parser = values::background)]
     pub background: Option<Background>,
-    /// The curve from scene light to display light
-    #[arg(long, default_value = "neutral")]
-    pub tonemap: ToneMap,
-    /// Brighten or darken
-    #[arg(long, value_name = "STOPS", default_value = "0", allow_hyphen_values = true, value_parser = values::stops)]
-    pub exposure: f32,
+    /// The curve from scene light to display light [default: neutral]
+    #[arg(long)]
+    pub tonemap: Option<ToneMap>,
+    /// Brighten or darken [default: 0]
+    #[arg(long, value_name = "STOPS", allow_hyphen_values = true, value_parser = values::stops)]
+    pub exposure: Option<f32>,
     /// Samples for each pixel; a window adds them up over time [default: 16]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=65536))]
     pub samples: Option<u32>,
-    /// Shadows
-    #[arg(long, default_value = "on")]
-    pub shadows: Switch,
+    /// Shadows [default: on]
+    #[arg(long)]
+    pub shadows: Option<Switch>,
     /// How far the sun's shadows reach [default: over the whole scene]
     #[arg(long, value_name = "D", value_parser = values::length)]
     pub shadow_distance: Option<f32>,
     /// Add an unseen plane below the model, which catches its shadows
     #[arg(long)]
     pub ground: bool,
-    /// Ambient occlusion
-    #[arg(long, default_value = "on")]
-    pub ao: Switch,
-    /// Bloom
-    #[arg(long, default_value = "off")]
-    pub bloom: Switch,
-    /// Faint noise that hides the steps between 8-bit levels
-    #[arg(long, default_value = "on")]
-    pub dither: Switch,
+    /// Ambient occlusion [default: on]
+    #[arg(long)]
+    pub ao: Option<Switch>,
+    /// Bloom [default: off]
+    #[arg(long)]
+    pub bloom: Option<Switch>,
+    /// Faint noise that hides the steps between 8-bit levels [default: on]
+    #[arg(long)]
+    pub dither: Option<Switch>,
+    /// Show a property of the surfaces in place of their light
+    #[arg(long)]
+    pub debug_view: Option<DebugView>,
     /// Which rasterizer draws triangles
     #[arg(long, default_value = "auto")]
     pub raster: Rasterizer,

@@ -14,6 +14,8 @@ pub enum Failure {
     #[error(transparent)]
     File(#[from] pyrolith::assets::Error),
     #[error(transparent)]
+    Scene(#[from] pyrolith::scene::FileError),
+    #[error(transparent)]
     Gpu(#[from] pyrolith::gpu::Error),
     #[error(transparent)]
     Render(#[from] pyrolith::render::Error),

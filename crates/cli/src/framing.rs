@@ -1,10 +1,10 @@
-//! Chooses the camera: the first of `--eye`, `--camera`, the orbit options, the file's first
-//! camera, and a view that frames the model.
+//! Chooses the camera: the first of `--eye`, `--camera`, the orbit options, a scene's saved view,
+//! the file's first camera, and a view that frames the model.
 
-use pyrolith::assets::Bounds;
+use pyrolith::assets::{Bounds, Lens};
 use pyrolith::glam::{DVec3, Vec3};
-use pyrolith::scene::ModelInstance;
-use pyrolith::{Camera, Entity, Model, Orbit, Scene, Transform};
+use pyrolith::scene::{ModelInstance, Name};
+use pyrolith::{Camera, Entity, Orbit, Scene, Transform};
 
 use crate::arguments::CameraOptions;
 use crate::failure::{Failure, Result};
@@ -19,14 +19,34 @@ pub struct FileCamera {
 }
 
 impl FileCamera {
-    /// In the file's order.
-    pub fn all(model: &Model, instance: &ModelInstance) -> Vec<Self> {
-        let placed = model.nodes().iter().zip(instance.nodes()).filter_map(|(node, &entity)| {
-            let index = node.camera?;
-            let names = model.cameras()[index].0.iter().chain(&node.name).cloned().collect();
-            Some(Self { index, names, entity })
-        });
-        let mut cameras: Vec<_> = placed.collect();
+    /// A model's are numbered as in its file, and those that come later go on from there.
+    pub fn all(scene: &Scene) -> Vec<Self> {
+        let (mut cameras, mut first) = (Vec::new(), 0);
+        let own_name = |entity| scene.cloned::<Name>(entity).map(|name| name.0);
+        let mut others = scene.entities_with::<Lens>();
+        for instance in scene
+            .entities_with::<ModelInstance>()
+            .into_iter()
+            .filter_map(|root| scene.get::<ModelInstance>(root))
+        {
+            let model = instance.model().get();
+            for (node, &entity) in model.nodes().iter().zip(instance.nodes()) {
+                let Some(index) = node.camera.filter(|_| scene.get::<Lens>(entity).is_some())
+                else {
+                    continue;
+                };
+                let names =
+                    model.cameras()[index].0.clone().into_iter().chain(own_name(entity)).collect();
+                cameras.push(Self { index: first + index, names, entity });
+                others.retain(|&other| other != entity);
+            }
+            first += model.cameras().len();
+        }
+        cameras.extend((first..).zip(others).map(|(index, entity)| Self {
+            index,
+            names: Vec::from_iter(own_name(entity)),
+            entity,
+        }));
         cameras.sort_by_key(|camera| camera.index);
         cameras
     }
@@ -45,8 +65,9 @@ pub fn camera(
     size: [u32; 2],
     scene: &Scene,
     bounds: Bounds,
-    cameras: &[FileCamera],
+    saved_view: Option<Camera>,
 ) -> Result<Camera> {
+    let cameras = &FileCamera::all(scene);
     let target = options.target.unwrap_or(bounds.center().as_dvec3());
     let orbits = [options.azimuth, options.elevation, options.distance].iter().any(Option::is_some);
     let from_file = |camera: &FileCamera| scene.camera(camera.entity).filter(|c| c.lens.is_valid());
@@ -55,7 +76,11 @@ pub fn camera(
         placed(eye, target, options.up, bounds)?
     } else if let Some(wanted) = &options.camera {
         from_file(named(cameras, wanted)?).ok_or(pyrolith::render::Error::InvalidCamera)?
-    } else if let Some(first) = cameras.first().filter(|_| !orbits && options.target.is_none()) {
+    } else if orbits || options.target.is_some() {
+        orbiting(options, size, bounds, target)
+    } else if let Some(view) = saved_view {
+        view
+    } else if let Some(first) = cameras.first() {
         from_file(first).unwrap_or_else(|| {
             tracing::warn!("the file's first camera has an impossible lens, and was ignored");
             orbiting(options, size, bounds, target)

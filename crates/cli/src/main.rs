@@ -21,12 +21,13 @@ use crate::arguments::{Arguments, Command};
 fn main() -> ExitCode {
     let started = Instant::now();
     let arguments = Arguments::from_command_line();
-    output::start_logging(arguments.verbose);
+    let log = output::start_logging(arguments.verbose);
     let outcome = match &arguments.command {
-        None => commands::view::run_or_render(&arguments.view),
-        Some(Command::View(view)) => commands::view::run(view),
+        None => commands::view::run_or_render(&arguments.view, log),
+        Some(Command::View(view)) => commands::view::run(view, log),
         Some(Command::Render(render)) => commands::render::run(&render.options, &render.output),
         Some(Command::Info(info)) => commands::info::run(info),
+        Some(Command::Convert(convert)) => commands::convert::run(convert),
         Some(Command::Doctor(doctor)) => commands::doctor::run(doctor),
         Some(Command::Bench(bench)) => commands::bench::run(bench, started),
     };

@@ -4,17 +4,17 @@ use std::collections::BTreeMap;
 
 use pyrolith::assets::{Bounds, Lens, LightKind, Projection};
 use pyrolith::glam::Vec3;
-use pyrolith::{Entity, Light, Material, Mesh, Scene, Transform};
+use pyrolith::{Light, Mesh, Scene, Transform};
 
 /// Centres `bounds` and scales their longest side to 1, and returns what becomes of them.
-pub fn normalize(scene: &mut Scene, root: Entity, bounds: Bounds) -> Bounds {
+pub fn normalize(scene: &mut Scene, bounds: Bounds) -> Bounds {
     let factor = bounds.size().max_element().recip();
     if !factor.is_normal() {
         return bounds;
     }
     let fitted = Transform::at(-bounds.center() * factor).with_scale(Vec3::splat(factor));
-    let rotation = scene.transform(root).unwrap_or_default().rotation;
-    scene.set_transform(root, fitted.with_rotation(rotation)).expect("the root is in the scene");
+    let root = crate::posing::only_root(scene);
+    scene.set_transform(root, fitted).expect("the root is in the scene");
     rescale_lights_and_lenses(scene, factor);
     rescale_volumes(scene, factor);
     bounds.transformed(&fitted.matrix())
@@ -41,12 +41,14 @@ fn rescale_lights_and_lenses(scene: &mut Scene, factor: f32) {
 /// Glass absorbs by the metre.
 fn rescale_volumes(scene: &Scene, factor: f32) {
     let mut materials = BTreeMap::new();
-    scene.for_each::<Mesh>(|_, mesh| {
+    for mesh in
+        scene.entities_with::<Mesh>().into_iter().filter_map(|entity| scene.shown_mesh(entity))
+    {
         materials.extend(mesh.primitives().iter().map(|p| (p.material.id(), p.material.clone())));
-    });
-    for handle in materials.values() {
-        let mut material = Material::clone(&handle.get());
-        material.attenuation_distance *= factor;
-        handle.replace(material);
+    }
+    for material in
+        materials.values().filter(|material| material.get().attenuation_distance.is_finite())
+    {
+        material.update(|material| material.attenuation_distance *= factor);
     }
 }

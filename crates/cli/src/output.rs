@@ -3,6 +3,7 @@
 use std::fmt;
 use std::io::{self, Write};
 
+use pyrolith_editor::Log;
 use serde::Serialize;
 use tracing::{Event, Level, Subscriber};
 use tracing_subscriber::filter::Targets;
@@ -13,11 +14,16 @@ use tracing_subscriber::registry::LookupSpan;
 
 use crate::failure::{Failure, Result};
 
-pub fn start_logging(verbose: bool) {
+/// Returns a copy of the log, for the editor.
+pub fn start_logging(verbose: bool) -> Log {
     let level = if verbose { Level::DEBUG } else { Level::INFO };
     let ours = Targets::new().with_target("pyrolith", level).with_target("vulkan", level);
-    let lines = tracing_subscriber::fmt::layer().event_format(Plain).with_writer(io::stderr);
+    let log = Log::default();
+    let copy = log.clone();
+    let writer = io::stderr.and(move || copy.clone());
+    let lines = tracing_subscriber::fmt::layer().event_format(Plain).with_writer(writer);
     tracing_subscriber::registry().with(ours).with(lines.log_internal_errors(false)).init();
+    log
 }
 
 /// Prints a report as text or as JSON.

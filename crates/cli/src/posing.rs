@@ -1,50 +1,98 @@
-//! Chooses a model's material variant and animation.
+//! The options for the model: its material variant, its up axis and its animation.
 
+use std::f32::consts::FRAC_PI_2;
 use std::path::Path;
 
 use pyrolith::assets::Animation;
-use pyrolith::scene::ModelInstance;
-use pyrolith::{Model, Scene};
+use pyrolith::glam::Quat;
+use pyrolith::scene::{AnimationPlayer, ModelInstance, Name};
+use pyrolith::{Document, Entity, Scene, Transform};
 
 use crate::arguments::ModelOptions;
 use crate::failure::{Failure, Result};
+use crate::values::UpAxis;
 
-pub fn in_variant(model: Model, options: &ModelOptions, path: &Path) -> Result<Model> {
-    let Some(wanted) = &options.variant else { return Ok(model) };
-    let names: Vec<_> = model.variants().iter().map(|name| Some(name.as_str())).collect();
-    Ok(model.with_variant(find("variant", wanted, &names, path)?).unwrap_or(model))
+/// Puts the scene in the variant that was asked for, and stands it upright.
+pub fn arrange(scene: &mut Scene, options: &ModelOptions, path: &Path) -> Result<()> {
+    if let Some(wanted) = &options.variant {
+        let root = only_root(scene);
+        let model = scene.get::<ModelInstance>(root).map(|instance| instance.model().get());
+        let model = model.filter(|_| !Document::is_scene_file(path));
+        let model =
+            model.ok_or(Failure::WrongCall("--variant is for glTF files. Leave it out".into()))?;
+        let names: Vec<_> = model.variants().iter().map(|name| Some(name.as_str())).collect();
+        let model =
+            model.with_variant(find("variant", wanted, &names, path)?).expect("it was just found");
+        let name = scene.cloned::<Name>(root);
+        *scene = Scene::new();
+        let root = scene.spawn_model(model, Transform::IDENTITY).root();
+        name.map(|name| scene.insert(root, name));
+    }
+    if options.up_axis == UpAxis::Z {
+        let (root, upright) = (
+            only_root(scene),
+            Transform::IDENTITY.with_rotation(Quat::from_rotation_x(-FRAC_PI_2)),
+        );
+        scene.set_transform(root, upright).expect("the root is in the scene");
+    }
+    Ok(())
 }
 
-/// An animation, with the entities that it moves.
-pub struct Clip {
-    instance: ModelInstance,
-    animation: Animation,
+/// An entity at the origin that all others lie below. One is added if there is none.
+pub fn only_root(scene: &mut Scene) -> Entity {
+    let roots = scene.roots();
+    if let [root] = roots[..]
+        && scene.transform(root) == Some(Transform::IDENTITY)
+    {
+        return root;
+    }
+    let root = scene.spawn(Transform::IDENTITY).id();
+    roots.into_iter().for_each(|child| _ = scene.set_parent(child, Some(root)));
+    root
 }
 
-impl Clip {
-    pub fn choose(
-        model: &Model,
-        instance: ModelInstance,
-        options: &ModelOptions,
-        path: &Path,
-    ) -> Result<Option<Self>> {
+/// Gives a player to each model that has the animation, if one or a time was asked for. With `plays`
+/// and no time it runs, and a model file needs no asking. Returns whether anything is posed.
+pub fn animate(
+    scene: &mut Scene,
+    options: &ModelOptions,
+    path: &Path,
+    plays: bool,
+) -> Result<bool> {
+    let is_asked = options.animation.is_some() || options.time.is_some();
+    if !is_asked && (!plays || Document::is_scene_file(path)) {
+        return Ok(false);
+    }
+    let (mut is_posed, mut failure) = (false, None);
+    for root in scene.entities_with::<ModelInstance>() {
+        let model = scene
+            .get::<ModelInstance>(root)
+            .map(|instance| instance.model().get())
+            .unwrap_or_default();
         let names: Vec<_> = model.animations().iter().map(Animation::name).collect();
-        let index =
-            options.animation.as_ref().map(|wanted| find("animation", wanted, &names, path));
-        let animation = model.animations().get(index.transpose()?.unwrap_or(0)).cloned();
-        if animation.is_none() && options.time.is_some() {
-            tracing::warn!("{path:?} has no animation, so --time does nothing");
+        let clip = match &options.animation {
+            Some(wanted) => {
+                find("animation", wanted, &names, path).map_err(|error| failure = Some(error)).ok()
+            }
+            None => (!names.is_empty())
+                .then(|| scene.get::<AnimationPlayer>(root).map_or(0, |player| player.clip)),
+        };
+        let Some(clip) = clip else { continue };
+        let mut player = AnimationPlayer::paused_at(clip, options.time.unwrap_or(0.0));
+        player.is_paused = !plays || options.time.is_some();
+        is_posed |= scene.insert(root, player).is_ok();
+    }
+    scene.update(0.0);
+    match &options.animation {
+        _ if is_posed => {}
+        Some(wanted) => {
+            return failure
+                .map_or_else(|| find("animation", wanted, &[], path).map(|_| false), Err);
         }
-        Ok(animation.map(|animation| Self { instance, animation }))
+        None if is_asked => tracing::warn!("{path:?} has no animation, so --time does nothing"),
+        None => {}
     }
-
-    pub fn pose(&self, scene: &mut Scene, seconds: f32) {
-        scene.pose(&self.instance, &self.animation, seconds);
-    }
-
-    pub fn pose_looping(&self, scene: &mut Scene, seconds: f32) {
-        self.pose(scene, seconds % self.animation.duration().max(f32::MIN_POSITIVE));
-    }
+    Ok(is_posed)
 }
 
 /// A name wins over an index.

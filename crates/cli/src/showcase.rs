@@ -4,65 +4,63 @@ use std::f32::consts::{PI, TAU};
 
 use pyrolith::assets::{Geometry, Handle, Lens, Slot, Texture};
 use pyrolith::glam::{Quat, Vec2, Vec3};
-use pyrolith::{Entity, Image, Light, Material, Mesh, Scene, Transform, shapes};
+use pyrolith::{Image, Light, Material, Mesh, Scene, Transform, shapes};
 
-use crate::framing::FileCamera;
-
-/// Adds the scene below one root, and returns that and its camera.
-pub fn spawn(scene: &mut Scene) -> (Entity, Vec<FileCamera>) {
-    let root = scene.spawn(Transform::IDENTITY).id();
-    let mut place = |mesh: Mesh, transform| _ = scene.spawn(transform).with(mesh);
+pub fn scene() -> Scene {
+    let mut scene = Scene::new();
+    let mut place =
+        |name: &str, mesh: Mesh, transform| _ = scene.spawn(transform).named(name).with(mesh);
 
     let stone = Handle::new(Material::dielectric([0.3, 0.28, 0.255], 0.55));
     let gold = Handle::new(Material::metal([1.0, 0.72, 0.3], 0.14));
-    place(Mesh::new(shapes::plane(60.0), tiles(30.0)), Transform::IDENTITY);
+    place("Floor", Mesh::new(shapes::plane(60.0), tiles(30.0)), Transform::IDENTITY);
     for (radius, height) in [(3.3, 0.12), (1.35, 0.3), (1.1, 0.48)] {
         let step = Mesh::new(shapes::cylinder(radius, height), stone.clone());
-        place(step, Transform::at([0.0, height / 2.0, 0.0]));
+        place("Step", step, Transform::at([0.0, height / 2.0, 0.0]));
     }
     let turned = Quat::from_rotation_y(0.25) * Quat::from_rotation_z(PI / 2.0);
-    place(Mesh::new(knot(), gold), Transform::at([0.0, 1.62, 0.0]).with_rotation(turned));
+    place("Knot", Mesh::new(knot(), gold), Transform::at([0.0, 1.62, 0.0]).with_rotation(turned));
 
     let around =
         |turns: f32, radius: f32| Vec3::new((turns * TAU).sin(), 0.0, (turns * TAU).cos()) * radius;
     let ball = Handle::new(shapes::sphere(0.4));
     let balls = balls();
-    for (index, material) in balls.iter().enumerate() {
+    for (index, (name, material)) in balls.iter().enumerate() {
         let at = around((index as f32 + 0.5) / balls.len() as f32, 2.45) + Vec3::Y * 0.52;
-        place(Mesh::new(ball.clone(), material.clone()), Transform::at(at));
+        place(name, Mesh::new(ball.clone(), material.clone()), Transform::at(at));
     }
     let shaft = Mesh::new(shapes::cylinder(0.3, 7.0), stone.clone());
     let plinth = Mesh::new(shapes::cuboid([0.85, 0.3, 0.85]), stone.clone());
     for index in 4..=14 {
         let (at, facing) =
             (around(index as f32 / 18.0, 6.5), Quat::from_rotation_y(index as f32 / 18.0 * TAU));
-        place(shaft.clone(), Transform::at(at + Vec3::Y * 3.5));
-        place(plinth.clone(), Transform::at(at + Vec3::Y * 0.15).with_rotation(facing));
+        place("Column", shaft.clone(), Transform::at(at + Vec3::Y * 3.5));
+        place("Plinth", plinth.clone(), Transform::at(at + Vec3::Y * 0.15).with_rotation(facing));
     }
     let wall = shapes::surface([96, 1], |uv| {
         let outwards = around(0.85 - 0.7 * uv.x, 1.0);
         (outwards * 10.0 + Vec3::Y * 7.0 * (1.0 - uv.y), -outwards)
     });
-    place(Mesh::new(wall, Material::dielectric([0.02, 0.04, 0.06], 0.7)), Transform::IDENTITY);
+    place(
+        "Wall",
+        Mesh::new(wall, Material::dielectric([0.02, 0.04, 0.06], 0.7)),
+        Transform::IDENTITY,
+    );
 
     let sun = Transform::at([-6.0, 7.5, 5.0]).looking_at(Vec3::ZERO, Vec3::Y);
-    scene.spawn(sun).with(Light::directional(5.0).with_color([1.0, 0.9, 0.76]));
+    scene.spawn(sun).named("Sun").with(Light::directional(5.0).with_color([1.0, 0.9, 0.76]));
     for (turns, color) in
         [(0.39, [0.2, 0.6, 1.0]), (0.5, [1.0, 0.45, 0.15]), (0.61, [0.2, 0.6, 1.0])]
     {
         let lamp = Light::point(70.0).with_color(color).with_range(9.0);
-        scene.spawn(Transform::at(around(turns, 8.4) + Vec3::Y * 0.9)).with(lamp);
+        scene.spawn(Transform::at(around(turns, 8.4) + Vec3::Y * 0.9)).named("Lamp").with(lamp);
     }
     let eye = Transform::at([1.1, 2.5, 7.6]).looking_at([0.0, 1.0, 0.0], Vec3::Y);
-    let entity = scene.spawn(eye).with(Lens::perspective(32f32.to_radians(), 0.001)).id();
-
-    for child in scene.entities().into_iter().filter(|&child| child != root) {
-        scene.set_parent(child, Some(root)).expect("the root has no ancestor");
-    }
-    (root, vec![FileCamera { index: 0, names: Vec::new(), entity }])
+    scene.spawn(eye).named("Camera").with(Lens::perspective(32f32.to_radians(), 0.001));
+    scene
 }
 
-fn balls() -> Vec<Material> {
+fn balls() -> Vec<(&'static str, Material)> {
     let mut lacquer = Material::metal([0.55, 0.02, 0.02], 0.45);
     lacquer.clearcoat = 1.0;
     let mut velvet = Material::dielectric([0.0, 0.06, 0.05], 0.9);
@@ -74,16 +72,16 @@ fn balls() -> Vec<Material> {
     let mut glass = Material::glass([0.75, 0.9, 1.0], 0.05);
     glass.thickness = 0.8;
     vec![
-        lacquer,
-        Material::metal([0.95, 0.95, 0.96], 0.05),
-        velvet,
-        Material::metal([0.95, 0.55, 0.42], 0.35),
-        Material::dielectric([0.5, 0.49, 0.45], 0.9),
-        Material::dielectric([0.7, 0.35, 0.02], 0.3),
-        glass,
-        tempered,
-        brushed,
-        Material::dielectric([0.02, 0.1, 0.45], 0.2),
+        ("Lacquer", lacquer),
+        ("Silver", Material::metal([0.95, 0.95, 0.96], 0.05)),
+        ("Velvet", velvet),
+        ("Copper", Material::metal([0.95, 0.55, 0.42], 0.35)),
+        ("Stone", Material::dielectric([0.5, 0.49, 0.45], 0.9)),
+        ("Amber", Material::dielectric([0.7, 0.35, 0.02], 0.3)),
+        ("Glass", glass),
+        ("Tempered steel", tempered),
+        ("Brushed copper", brushed),
+        ("Enamel", Material::dielectric([0.02, 0.1, 0.45], 0.2)),
     ]
 }
 

@@ -128,3 +128,33 @@ pub fn limit(text: &str) -> Result<(Limit, u64), String> {
     })?;
     Ok((*limit, value.parse().map_err(|_| "expected a whole number after =")?))
 }
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum DebugView {
+    Normals,
+    #[value(alias = "base-colour")]
+    BaseColor,
+    Roughness,
+    Depth,
+    Clusters,
+    Wireframe,
+    LightCount,
+}
+
+impl From<DebugView> for pyrolith::render::DebugView {
+    fn from(view: DebugView) -> Self {
+        match view {
+            DebugView::Normals => Self::Normals,
+            DebugView::BaseColor => Self::BaseColor,
+            DebugView::Roughness => Self::Roughness,
+            DebugView::Depth => Self::Depth,
+            DebugView::Clusters => Self::Clusters,
+            DebugView::Wireframe => Self::Wireframe,
+            DebugView::LightCount => Self::LightCount,
+        }
+    }
+}
+
+pub fn scene_path(text: &str) -> Result<PathBuf, &'static str> {
+    pyrolith::Document::is_scene_file(text).then(|| text.into()).ok_or("its name must end in .json")
+}

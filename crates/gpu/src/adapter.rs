@@ -143,6 +143,8 @@ pub struct QueueFamily {
     pub graphics: bool,
     /// Whether they dispatch.
     pub compute: bool,
+    /// Whether it copies, down to single texels.
+    pub transfer: bool,
     /// Whether they present to the window, if the adapter was inspected for one.
     pub present: bool,
     pub(crate) timestamp_bits: u32,

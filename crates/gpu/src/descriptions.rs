@@ -221,6 +221,8 @@ pub struct GraphicsState {
     pub depth: Option<Format>,
     /// Whether back faces are dropped.
     pub cull_back_faces: bool,
+    /// Whether premultiplied colour is laid over what is there, rather than replacing it.
+    pub blends: bool,
 }
 
 /// What an attachment holds when drawing begins.

@@ -76,8 +76,8 @@ pub enum Error {
     )]
     Surface(String),
 
-    /// The window was destroyed.
-    #[error("the window is gone")]
+    /// The window was destroyed, or its surface must be made again.
+    #[error("the window's surface was lost")]
     SurfaceLost,
     /// Memory or another finite resource ran out.
     #[error("out of GPU memory for {0}. Close other GPU programs, or use a smaller scene or image")]

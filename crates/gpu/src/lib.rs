@@ -16,6 +16,7 @@ mod host;
 mod options;
 #[cfg(feature = "window")]
 mod presentation;
+mod queue;
 mod retirement;
 mod ring;
 mod selection;
@@ -31,12 +32,13 @@ pub use descriptions::{
 };
 pub use error::{Error, Result};
 pub use options::DeviceOptions;
+pub use queue::{Queue, Submission};
 pub use selection::{Rejection, UnsuitableAdapter};
 pub use upload::Uploader;
 pub use validation::{Validation, ValidationLog};
 pub use vulkan::{
     Attachment, Buffer, CommandList, ComputePipeline, Device, GraphicsPipeline, Image, Rendering,
-    Sampler, Submission, Survey, Timestamps, Transition,
+    Sampler, Survey, Timestamps, Transition,
 };
 #[cfg(feature = "window")]
 pub use vulkan::{Swapchain, SwapchainFrame, Window};

@@ -5,13 +5,16 @@
 
 use std::collections::VecDeque;
 
+use crate::Submission;
+use crate::queue::Progress;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Ticket(u64);
 
 pub(crate) struct Retirement<T> {
     next_ticket: u64,
-    /// In ticket order, each with the timeline value that ends it once it is submitted.
-    unfinished: Vec<(Ticket, Option<u64>)>,
+    /// In ticket order, each with the submission that ends it once there is one.
+    unfinished: Vec<(Ticket, Option<Submission>)>,
     /// Each with the first ticket that cannot have used it.
     dropped: VecDeque<(Ticket, T)>,
 }
@@ -28,10 +31,10 @@ impl<T> Retirement<T> {
         ticket
     }
 
-    /// The list's work is over when the timeline reaches `value`: 0 if it was never submitted.
-    pub fn end(&mut self, ticket: Ticket, value: u64) {
+    /// The list's work is over at `submission`, which is the default if it was never submitted.
+    pub fn end(&mut self, ticket: Ticket, submission: Submission) {
         if let Ok(index) = self.unfinished.binary_search_by_key(&ticket, |&(ticket, _)| ticket) {
-            self.unfinished[index].1 = Some(value);
+            self.unfinished[index].1 = Some(submission);
         }
     }
 
@@ -39,9 +42,9 @@ impl<T> Retirement<T> {
         self.dropped.push_back((Ticket(self.next_ticket), item));
     }
 
-    /// Takes what nothing can use any more, given that the timeline has reached `completed`.
-    pub fn collect(&mut self, completed: u64) -> Vec<T> {
-        self.unfinished.retain(|(_, value)| value.is_none_or(|value| value > completed));
+    /// Takes what nothing can use any more.
+    pub fn collect(&mut self, progress: Progress) -> Vec<T> {
+        self.unfinished.retain(|(_, end)| end.is_none_or(|end| !progress.has_reached(end)));
         let oldest = self.unfinished.first().map_or(Ticket(u64::MAX), |&(ticket, _)| ticket);
         let free =
             self.dropped.partition_point(|&(first_unaffected, _)| first_unaffected <= oldest);
@@ -53,16 +56,36 @@ impl<T> Retirement<T> {
 mod tests {
     use super::*;
 
+    fn at(value: u64) -> Submission {
+        Submission { lane: 0, value }
+    }
+
+    #[test]
+    fn waits_for_every_queue() {
+        let mut retirement = Retirement::new();
+        let copy = retirement.begin();
+        retirement.end(copy, Submission { lane: 2, value: 1 });
+        retirement.retire("buffer");
+        assert!(retirement.collect(Progress([9, 9, 0, 9])).is_empty());
+        assert_eq!(retirement.collect(Progress([0, 0, 1, 0])), ["buffer"]);
+    }
+
     #[test]
     fn waits_for_lists_recorded_before_the_drop_in_whatever_order_they_are_submitted() {
         let mut retirement = Retirement::new();
         let (first, second) = (retirement.begin(), retirement.begin());
         retirement.retire("buffer");
-        retirement.end(second, 1);
-        assert!(retirement.collect(1).is_empty(), "the first list is still open");
-        retirement.end(first, 2);
-        assert!(retirement.collect(1).is_empty(), "the first list is still running");
-        assert_eq!(retirement.collect(2), ["buffer"]);
+        retirement.end(second, at(1));
+        assert!(
+            retirement.collect(Progress([1, 0, 0, 0])).is_empty(),
+            "the first list is still open"
+        );
+        retirement.end(first, at(2));
+        assert!(
+            retirement.collect(Progress([1, 0, 0, 0])).is_empty(),
+            "the first list is still running"
+        );
+        assert_eq!(retirement.collect(Progress([2, 0, 0, 0])), ["buffer"]);
     }
 
     #[test]
@@ -72,7 +95,7 @@ mod tests {
         retirement.retire("early");
         let _open = retirement.begin();
         retirement.retire("late");
-        retirement.end(abandoned, 0);
-        assert_eq!(retirement.collect(0), ["early"]);
+        retirement.end(abandoned, at(0));
+        assert_eq!(retirement.collect(Progress([0, 0, 0, 0])), ["early"]);
     }
 }

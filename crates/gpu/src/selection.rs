@@ -83,6 +83,9 @@ pub struct UnsuitableAdapter {
 pub(crate) struct Families {
     pub graphics: u32,
     pub present: Option<u32>,
+    /// Families that do not draw, and so run beside the one that does.
+    pub compute: Option<u32>,
+    pub transfer: Option<u32>,
 }
 
 #[derive(Debug, Default)]
@@ -137,6 +140,8 @@ fn families(families: &[QueueFamily]) -> Option<Families> {
     Some(Families {
         graphics: universal.or(find(|family| family.graphics && family.compute))?,
         present: universal.or(find(|family| family.present)),
+        compute: find(|family| family.compute && !family.graphics),
+        transfer: find(|family| family.transfer && !family.compute && !family.graphics),
     })
 }
 
@@ -192,7 +197,14 @@ pub(crate) mod tests {
     use crate::adapter::WindowSupport;
 
     fn family(graphics: bool, present: bool) -> QueueFamily {
-        QueueFamily { count: 1, graphics, compute: true, present, timestamp_bits: 64 }
+        QueueFamily {
+            count: 1,
+            graphics,
+            compute: true,
+            present,
+            transfer: true,
+            timestamp_bits: 64,
+        }
     }
 
     pub fn adapter(index: usize, kind: AdapterKind, memory_gib: u64) -> Adapter {
@@ -274,9 +286,15 @@ pub(crate) mod tests {
             Selection::new(&[adapter], &options()).suitable[0].1
         };
         let split = vec![family(false, true), family(true, false)];
-        assert_eq!(chosen(split.clone()), Families { graphics: 1, present: Some(0) });
+        assert_eq!(
+            chosen(split.clone()),
+            Families { graphics: 1, present: Some(0), compute: None, transfer: None }
+        );
         let with_universal = [split, vec![family(true, true)]].concat();
-        assert_eq!(chosen(with_universal), Families { graphics: 2, present: Some(2) });
+        assert_eq!(
+            chosen(with_universal),
+            Families { graphics: 2, present: Some(2), compute: None, transfer: None }
+        );
     }
 
     #[test]

@@ -5,8 +5,8 @@ use std::collections::{HashMap, VecDeque};
 use crate::error::require;
 use crate::ring::Ring;
 use crate::{
-    Access, Buffer, BufferAddress, CommandList, Device, Image, Layout, Memory, Result, Submission,
-    Transition,
+    Access, Buffer, BufferAddress, CommandList, Device, Image, Layout, Memory, Queue, Result,
+    Submission, Transition,
 };
 
 const RING_BYTES: u64 = 16 << 20;
@@ -19,6 +19,9 @@ const PIECE_BYTES: u64 = RING_BYTES / 4;
 /// next [`flush`](Self::flush).
 pub struct Uploader {
     device: Device,
+    queue: Queue,
+    /// The images that the graphics queue must take over and finish.
+    handed_over: Vec<(Image, Finish)>,
     staging: Buffer,
     ring: Ring,
     batch: Option<CommandList>,
@@ -27,11 +30,16 @@ pub struct Uploader {
     in_flight: VecDeque<(Submission, u64)>,
 }
 
+/// Takes an image from [`Layout::CopyDestination`] to its shader layout, on the graphics queue.
+type Finish = fn(&mut CommandList, &Image) -> Result<()>;
+
 impl Uploader {
     /// An uploader with a ring of its own.
     pub fn new(device: &Device) -> Result<Self> {
         Ok(Self {
             device: device.clone(),
+            queue: Queue::Graphics,
+            handed_over: Vec::new(),
             staging: Buffer::new(device, "staging ring", RING_BYTES, Memory::Upload)?,
             ring: Ring::new(RING_BYTES),
             batch: None,
@@ -40,13 +48,20 @@ impl Uploader {
         })
     }
 
+    /// An uploader for a thread that fills new resources while frames are drawn. Where there is a
+    /// transfer queue it uses that: writes then do not wait for earlier work, and flushing blocks.
+    pub fn in_background(device: &Device) -> Result<Self> {
+        let queue = if device.has_own(Queue::Transfer) { Queue::Transfer } else { Queue::Graphics };
+        Ok(Self { queue, ..Self::new(device)? })
+    }
+
     /// Writes `bytes` at `offset`.
     pub fn write_buffer(&mut self, buffer: &Buffer, mut offset: u64, bytes: &[u8]) -> Result<()> {
         buffer.check_range(offset, bytes.len() as u64)?;
         for piece in bytes.chunks(PIECE_BYTES as usize) {
             let (source, size) = (self.stage(piece)?, piece.len() as u64);
             let previous_end = self.written.insert(buffer.address(), offset + size);
-            let commands = open(&mut self.batch, &self.device)?;
+            let commands = open(&mut self.batch, &self.device, self.queue)?;
             if previous_end.is_some_and(|end| offset < end) {
                 commands.barrier(Access::COPY_WRITE, Access::COPY_WRITE, &[])?;
             }
@@ -60,7 +75,7 @@ impl Uploader {
     /// and leaves the image in its [shader layout](crate::ImageDesc::shader_layout).
     pub fn write_image(&mut self, image: &Image, texels: &[u8]) -> Result<()> {
         self.write_first_levels(image, &[texels])?;
-        open(&mut self.batch, &self.device)?.generate_mips(image)
+        self.finish(image, CommandList::generate_mips)
     }
 
     /// Replaces every level, and leaves the image in its shader layout.
@@ -72,14 +87,25 @@ impl Uploader {
             desc.levels
         );
         self.write_first_levels(image, levels)?;
-        let usable = Transition::new(image, Layout::CopyDestination, desc.shader_layout());
-        open(&mut self.batch, &self.device)?.barrier(Access::COPY_WRITE, Access::ANY, &[usable])
+        self.finish(image, |commands, image| {
+            let usable =
+                Transition::new(image, Layout::CopyDestination, image.desc().shader_layout());
+            commands.barrier(Access::COPY_WRITE, Access::ANY, &[usable])
+        })
+    }
+
+    fn finish(&mut self, image: &Image, finish: Finish) -> Result<()> {
+        if self.queue == Queue::Graphics {
+            return finish(open(&mut self.batch, &self.device, self.queue)?, image);
+        }
+        self.handed_over.push((image.clone(), finish));
+        Ok(())
     }
 
     fn write_first_levels(&mut self, image: &Image, levels: &[impl AsRef<[u8]>]) -> Result<()> {
         let (desc, side) = (*image.desc(), image.desc().format.block_side());
         let writable = Transition::new(image, Layout::Undefined, Layout::CopyDestination);
-        open(&mut self.batch, &self.device)?.barrier(
+        open(&mut self.batch, &self.device, self.queue)?.barrier(
             Access::ANY,
             Access::COPY_WRITE,
             &[writable],
@@ -92,7 +118,7 @@ impl Uploader {
             let pieces = texels.chunks(desc.rows_bytes(level, rows_in_piece) as usize);
             for (row, piece) in (0..).step_by(rows_in_piece as usize).zip(pieces) {
                 let (source, rows) = (self.stage(piece)?, row..height.min(row + rows_in_piece));
-                let commands = open(&mut self.batch, &self.device)?;
+                let commands = open(&mut self.batch, &self.device, self.queue)?;
                 commands.copy_buffer_to_image(&self.staging, source, image, level, rows)?;
             }
         }
@@ -101,10 +127,26 @@ impl Uploader {
 
     /// Submits the writes made so far.
     pub fn flush(&mut self) -> Result<()> {
-        if let Some(mut commands) = self.batch.take() {
-            commands.barrier(Access::COPY_WRITE, Access::ANY, &[])?;
-            self.in_flight.push_back((commands.submit()?, self.ring.mark()));
-            self.written.clear();
+        let Some(mut commands) = self.batch.take() else { return Ok(()) };
+        let images = std::mem::take(&mut self.handed_over);
+        let layout = Layout::CopyDestination;
+        let transitions: Vec<_> = (images.iter())
+            .map(|(image, _)| {
+                Transition::new(image, layout, layout).between(self.queue, Queue::Graphics)
+            })
+            .collect();
+        commands.barrier(Access::COPY_WRITE, Access::ANY, &transitions)?;
+        let copied = commands.submit()?;
+        self.in_flight.push_back((copied, self.ring.mark()));
+        self.written.clear();
+        if self.queue != Queue::Graphics {
+            // This thread waits, so that the frames on the graphics queue need not.
+            self.device.wait(copied)?;
+            let mut commands = CommandList::new(&self.device)?;
+            commands.wait_for(copied)?;
+            commands.barrier(Access::ANY, Access::ANY, &transitions)?;
+            images.iter().try_for_each(|(image, finish)| finish(&mut commands, image))?;
+            commands.submit()?;
         }
         Ok(())
     }
@@ -129,11 +171,15 @@ impl Uploader {
     }
 }
 
-fn open<'a>(batch: &'a mut Option<CommandList>, device: &Device) -> Result<&'a mut CommandList> {
+fn open<'a>(
+    batch: &'a mut Option<CommandList>,
+    device: &Device,
+    queue: Queue,
+) -> Result<&'a mut CommandList> {
     let commands = match batch.take() {
         Some(commands) => commands,
         None => {
-            let mut commands = CommandList::new(device)?;
+            let mut commands = CommandList::on(device, queue)?;
             commands.barrier(Access::ANY, Access::COPY_WRITE, &[])?;
             commands
         }

@@ -34,6 +34,13 @@ impl Executor {
         self.checking = checking;
     }
 
+    /// Starts building the pipelines that `graph` needs on another thread, so that recording it need
+    /// not wait for them. Returns whether they are all there.
+    pub fn prepare_in_background(&mut self, graph: &Graph) -> Result<bool> {
+        self.pipelines
+            .prepare_in_background(&self.device, graph.passes.iter().map(|pass| &pass.work))
+    }
+
     /// Records `graph`. It starts after all earlier work.
     pub fn record(
         &mut self,

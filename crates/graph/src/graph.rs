@@ -149,7 +149,7 @@ impl<'a> Graph<'a> {
         let mut state = GraphicsState::default();
         state.color = attach(draw.color, Access::COLOR_ATTACHMENT);
         state.depth = attach(draw.depth, Access::DEPTH_ATTACHMENT);
-        state.cull_back_faces = draw.cull_back_faces;
+        (state.cull_back_faces, state.blends) = (draw.cull_back_faces, draw.blends);
         let pipeline = GraphicsKey::of::<S>(draw.constants, state);
         self.passes.push(Pass { name, uses, work: Work::Draw { pipeline, draw, parameters } });
     }

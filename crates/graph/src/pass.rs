@@ -83,6 +83,7 @@ pub struct Draw {
     pub(crate) color: Option<(ImageHandle, Load)>,
     pub(crate) depth: Option<(ImageHandle, Load)>,
     pub(crate) cull_back_faces: bool,
+    pub(crate) blends: bool,
     pub(crate) constants: Constants,
 }
 
@@ -95,6 +96,7 @@ impl Draw {
             color: None,
             depth: None,
             cull_back_faces: false,
+            blends: false,
             constants: Constants::default(),
         }
     }
@@ -114,6 +116,12 @@ impl Draw {
     #[must_use]
     pub fn depth(self, image: ImageHandle, load: Load) -> Self {
         Self { depth: Some((image, load)), ..self }
+    }
+
+    /// Lays premultiplied colour over what is there.
+    #[must_use]
+    pub fn blended(self) -> Self {
+        Self { blends: true, ..self }
     }
 
     /// Drops triangles that are clockwise in the image.

@@ -2,6 +2,7 @@
 
 use std::any::TypeId;
 use std::hash::{Hash, Hasher};
+use std::thread::JoinHandle;
 
 use pyrolith_gpu::{ComputePipeline, Device, GraphicsPipeline, GraphicsState};
 use rayon::prelude::*;
@@ -57,6 +58,15 @@ impl GraphicsKey {
 pub(crate) struct Pipelines {
     pub compute: FxHashMap<ComputeKey, ComputePipeline>,
     pub graphics: FxHashMap<GraphicsKey, GraphicsPipeline>,
+    building: Option<JoinHandle<Result<Built>>>,
+}
+
+type Built = (Vec<(ComputeKey, ComputePipeline)>, Vec<(GraphicsKey, GraphicsPipeline)>);
+
+#[derive(Default)]
+struct Missing {
+    compute: FxHashSet<ComputeKey>,
+    graphics: FxHashSet<GraphicsKey>,
 }
 
 impl Pipelines {
@@ -64,34 +74,67 @@ impl Pipelines {
     pub fn prepare<'w>(
         &mut self,
         device: &Device,
-        work: impl Iterator<Item = &'w Work<'w>> + Clone,
+        work: impl Iterator<Item = &'w Work<'w>>,
     ) -> Result<()> {
-        let compute = work.clone().filter_map(|work| match work {
-            Work::Dispatch { pipeline, .. } => Some(*pipeline),
-            _ => None,
-        });
-        build_missing(&mut self.compute, compute, |ComputeKey(code, constants)| {
-            ComputePipeline::new(device, code.name, code.stages[0], constants)
-        })?;
-        let graphics = work.filter_map(|work| match work {
-            Work::Draw { pipeline, .. } => Some(*pipeline),
-            _ => None,
-        });
-        build_missing(&mut self.graphics, graphics, |GraphicsKey(code, constants, state)| {
-            GraphicsPipeline::new(device, code.name, code.stages, constants, *state)
-        })
+        self.missing(work)
+            .map_or(Ok(()), |missing| missing.build(device).map(|built| self.add(built)))
+    }
+
+    /// The same on another thread. Returns whether nothing is missing.
+    pub fn prepare_in_background<'w>(
+        &mut self,
+        device: &Device,
+        work: impl Iterator<Item = &'w Work<'w>>,
+    ) -> Result<bool> {
+        if let Some(thread) = self.building.take_if(|thread| thread.is_finished()) {
+            self.add(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+        }
+        let Some(missing) = self.missing(work) else { return Ok(true) };
+        let device = device.clone();
+        self.building.get_or_insert_with(|| std::thread::spawn(move || missing.build(&device)));
+        Ok(false)
+    }
+
+    fn missing<'w>(&self, work: impl Iterator<Item = &'w Work<'w>>) -> Option<Missing> {
+        let mut missing = Missing::default();
+        for work in work {
+            match work {
+                Work::Dispatch { pipeline, .. } if !self.compute.contains_key(pipeline) => {
+                    missing.compute.insert(*pipeline);
+                }
+                Work::Draw { pipeline, .. } if !self.graphics.contains_key(pipeline) => {
+                    missing.graphics.insert(*pipeline);
+                }
+                _ => {}
+            }
+        }
+        (!missing.compute.is_empty() || !missing.graphics.is_empty()).then_some(missing)
+    }
+
+    fn add(&mut self, (compute, graphics): Built) {
+        self.compute.extend(compute);
+        self.graphics.extend(graphics);
     }
 }
 
-fn build_missing<K: Eq + Hash + Send, P: Send>(
-    built: &mut FxHashMap<K, P>,
-    needed: impl Iterator<Item = K>,
-    build: impl Fn(&K) -> pyrolith_gpu::Result<P> + Sync,
-) -> Result<()> {
-    let missing: FxHashSet<K> = needed.filter(|key| !built.contains_key(key)).collect();
-    if !missing.is_empty() {
-        let new = missing.into_par_iter().map(|key| build(&key).map(|pipeline| (key, pipeline)));
-        built.extend(new.collect::<Result<Vec<_>, _>>()?);
+impl Drop for Pipelines {
+    /// The thread holds the device, which must be gone before its window gets another.
+    fn drop(&mut self) {
+        self.building.take().map(JoinHandle::join);
     }
-    Ok(())
+}
+
+impl Missing {
+    fn build(self, device: &Device) -> Result<Built> {
+        let compute = self.compute.into_par_iter().map(|key @ ComputeKey(code, constants)| {
+            Ok((key, ComputePipeline::new(device, code.name, code.stages[0], &constants)?))
+        });
+        let graphics =
+            self.graphics.into_par_iter().map(|key @ GraphicsKey(code, constants, state)| {
+                Ok((key, GraphicsPipeline::new(device, code.name, code.stages, &constants, state)?))
+            });
+        let (compute, graphics): (Result<_>, Result<_>) =
+            rayon::join(|| compute.collect(), || graphics.collect());
+        Ok((compute?, graphics?))
+    }
 }

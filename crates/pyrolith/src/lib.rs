@@ -4,15 +4,16 @@
 #![doc = include_str!("../examples/thumbnail.rs")]
 //! ```
 //!
-//! The feature `window`, on by default, adds `Viewer`. Without it no window library is built.
+//! The feature `window`, on by default, adds `App`. Without it no window library is built.
 
 pub use glam;
 #[cfg(feature = "window")]
-pub use pyrolith_app::{self as app, Viewer};
+pub use pyrolith_app::{self as app, App, egui};
 pub use pyrolith_assets::{
-    self as assets, HdrImage, Image, Light, Material, Mesh, Model, Transform, shapes,
+    self as assets, Assets, Handle, HdrImage, Image, Light, Material, Mesh, Model, Transform,
+    shapes,
 };
 pub use pyrolith_gpu as gpu;
 pub use pyrolith_graph as graph;
-pub use pyrolith_render::{self as render, Renderer, Settings};
-pub use pyrolith_scene::{self as scene, Camera, Entity, Orbit, Scene};
+pub use pyrolith_render::{self as render, Renderer};
+pub use pyrolith_scene::{self as scene, Camera, Document, Entity, Orbit, Scene, Settings};

@@ -2,8 +2,10 @@
 
 use pyrolith_gpu::Device;
 use pyrolith_graph::{BufferHandle, Graph, ImageHandle};
+use pyrolith_scene::DebugLine;
 
 use crate::cull::{Purpose, cull};
+use crate::debug::show_debug_view;
 use crate::environment::GpuEnvironment;
 use crate::lights::cluster_lights;
 use crate::mirror::{GpuScene, Mirror};
@@ -21,6 +23,9 @@ pub(crate) struct Frame<'a> {
     pub settings: &'a Settings,
     pub mirror: &'a Mirror,
     pub scene: GpuScene,
+    pub debug_lines: &'a [DebugLine],
+    /// Pixels for each point.
+    pub scale: f32,
     pub environment: Option<GpuEnvironment>,
     pub response_table: ImageHandle,
     /// A sampler that is smooth and clamps.
@@ -53,6 +58,11 @@ impl Frame<'_> {
         let clusters = cluster_lights(self, camera.view);
         let visible = cull(self, &[camera.view], Purpose::Picture)?;
         let seen = rasterize(self, visible, camera.view.size);
+        if let Some(view) = self.settings.debug_view {
+            let illumination = Illumination::new(self, None, clusters, None);
+            let color = show_debug_view(self, view, camera, seen, illumination);
+            return Ok(Lit { seen, behind_glass: color, color });
+        }
         let occlusion = ambient_occlusion(self, camera, seen, sample);
         let illumination = Illumination::new(self, shadows, clusters, occlusion);
         let opaque = shade_opaque(self, camera, seen, illumination);

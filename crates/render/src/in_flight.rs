@@ -64,6 +64,17 @@ impl InFlight {
         if self.pending.len() < MAX_IN_FLIGHT { Ok(None) } else { self.retire_oldest() }
     }
 
+    /// The reports of the frames that have finished, with no waiting.
+    pub fn poll(&mut self) -> Result<Vec<FrameReport>> {
+        let mut reports = Vec::new();
+        while let Some(oldest) = self.pending.front()
+            && self.device.is_finished(oldest.submission)?
+        {
+            reports.extend(self.retire_oldest()?);
+        }
+        Ok(reports)
+    }
+
     pub fn finish(&mut self) -> Result<Vec<FrameReport>> {
         std::iter::from_fn(|| self.retire_oldest().transpose()).collect()
     }

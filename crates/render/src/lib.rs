@@ -2,7 +2,9 @@
 //!
 //! `frame.rs` shows the whole frame. Each pass has a folder, with its shaders beside it.
 
+mod canvas;
 mod cull;
+mod debug;
 mod deform;
 mod display;
 mod environment;
@@ -12,12 +14,12 @@ mod in_flight;
 mod lights;
 mod mirror;
 mod occlusion;
+mod overlay;
 #[cfg(feature = "window")]
 mod present;
 mod pyramid;
 mod raster;
 mod renderer;
-mod settings;
 mod shade;
 mod shadows;
 mod still;
@@ -40,8 +42,9 @@ mod shaders {
     }
 }
 
+pub use canvas::{Canvas, CanvasVertex, Paint};
 pub use error::{Error, Result};
 pub use in_flight::FrameReport;
+pub use pyrolith_scene::{Background, DebugView, Environment, Rasterizer, Settings, ToneMap};
 pub use renderer::Renderer;
-pub use settings::{Background, Environment, Rasterizer, Settings, ToneMap};
 pub use viewport::Viewport;

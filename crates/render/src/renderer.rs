@@ -5,31 +5,36 @@ use std::time::Instant;
 use bytemuck::Pod;
 use pyrolith_assets::Image;
 use pyrolith_gpu::{
-    self as gpu, Buffer, CommandList, Device, DeviceOptions, Layout, Memory, Sampler, SamplerDesc,
-    Submission, Uploader, Wrap,
+    self as gpu, Buffer, CommandList, Device, DeviceOptions, Format, ImageDesc, ImageUsage, Layout,
+    Load, Memory, Sampler, SamplerDesc, Submission, Uploader, Wrap,
 };
 use pyrolith_graph::{Executor, Graph, ImageHandle, PassTimer};
 use pyrolith_scene::{Camera, Scene};
 
+use crate::canvas::Painter;
 use crate::environment::{Prefiltered, response_table};
 use crate::frame::Frame;
 use crate::in_flight::InFlight;
-use crate::mirror::Mirror;
+use crate::mirror::{GpuScene, Mirror, Outlook};
 use crate::raster::Method;
 use crate::shaders::Demand;
-use crate::{Environment, FrameReport, Result, Settings, Viewport};
+use crate::{Canvas, Environment, FrameReport, Result, Settings, Viewport};
 
 /// Draws scenes. It keeps the last scene that it drew on the GPU, and follows its changes.
 pub struct Renderer {
     pub(crate) device: Device,
     executor: Executor,
+    /// For all but frames, so that it does not make their transient memory look idle.
+    side_executor: Executor,
     uploader: Uploader,
     mirror: Mirror,
     environment: Option<Prefiltered>,
     response_table: gpu::Image,
     filtering: Sampler,
     in_flight: InFlight,
+    painter: Painter,
     times_passes: bool,
+    upload_budget: Option<u64>,
 }
 
 impl Renderer {
@@ -46,13 +51,16 @@ impl Renderer {
         let mut renderer = Self {
             device: device.clone(),
             executor: Executor::new(device),
+            side_executor: Executor::new(device),
             uploader: Uploader::new(device)?,
             mirror: Mirror::new(device)?,
             environment: None,
             response_table: response_table(device, &mut graph)?,
             filtering: Sampler::new(device, &filtering)?,
             in_flight: InFlight::new(device),
+            painter: Painter::default(),
             times_passes: false,
+            upload_budget: None,
         };
         renderer.run(graph)?;
         Ok(renderer)
@@ -66,6 +74,13 @@ impl Renderer {
     /// Whether to time each pass of later frames, which slows them a little.
     pub fn time_passes(&mut self, enabled: bool) {
         self.times_passes = enabled;
+    }
+
+    /// Keeps new meshes and textures from stalling real-time frames. Beyond a little, they are
+    /// uploaded on another thread, about `bytes` of them for each frame, and each appears when it and
+    /// its pipelines are ready. With `None`, as at first, a frame waits for all of them. Stills always do.
+    pub fn set_upload_budget(&mut self, bytes: Option<u64>) {
+        self.upload_budget = bytes;
     }
 
     /// Starts a real-time frame. If it had to wait for an earlier one, it returns that one's report.
@@ -97,6 +112,48 @@ impl Renderer {
         })
     }
 
+    /// Shows a canvas in a window. It may include the last picture of `viewport`.
+    #[cfg(feature = "window")]
+    pub fn present_canvas(
+        &mut self,
+        canvas: &Canvas,
+        viewport: &Viewport,
+        window: pyrolith_gpu::SwapchainFrame,
+    ) -> Result<()> {
+        let mut graph = Graph::new();
+        let desc = ImageDesc::new(window.image().desc().size, Format::Rgba8Unorm);
+        let painted = graph.image("painted canvas", desc);
+        self.paint(&mut graph, canvas, viewport, painted)?;
+        crate::present::present(&mut graph, painted, window.image());
+        window.present(self.record(graph)?)?;
+        Ok(())
+    }
+
+    /// Waits for a picture of a canvas, with premultiplied alpha. It may include the last picture of `viewport`.
+    pub fn render_canvas(
+        &mut self,
+        canvas: &Canvas,
+        viewport: &Viewport,
+        size: [u32; 2],
+    ) -> Result<Image> {
+        let usage = ImageUsage::ATTACHMENT | ImageUsage::COPY;
+        let image = gpu::Image::new(
+            &self.device,
+            "canvas",
+            ImageDesc::new(size, Format::Rgba8Unorm).with_usage(usage),
+        )?;
+        let mut graph = Graph::new();
+        let painted = graph.import_image("canvas", &image, Layout::Undefined, Layout::General);
+        self.paint(&mut graph, canvas, viewport, painted)?;
+        self.run(graph)?;
+        Ok(Image::from_rgba(size, self.read_back(&image)?).expect("a picture is 8-bit RGBA"))
+    }
+
+    /// Returns the reports of the frames that have finished since the last report, with no waiting.
+    pub fn poll(&mut self) -> Result<Vec<FrameReport>> {
+        self.in_flight.poll()
+    }
+
     /// Waits for every frame that has not been reported yet, and returns their reports.
     pub fn finish(&mut self) -> Result<Vec<FrameReport>> {
         self.in_flight.finish()
@@ -125,48 +182,69 @@ impl Renderer {
         &mut self,
         scene: &Scene,
         settings: &Settings,
+        outlook: Outlook,
         submit: impl FnOnce(CommandList) -> gpu::Result<Submission>,
-        describe: impl FnOnce(&mut Frame) -> Result<()>,
+        mut describe: impl FnMut(&mut Frame) -> Result<()>,
     ) -> Result<Option<FrameReport>> {
         let report = self.in_flight.make_room()?;
         let start = Instant::now();
-        let method = Method::choose(settings.rasterizer, self.device.adapter())?;
         self.prefilter(&settings.environment)?;
         let wants_key_light = settings.environment == Environment::Studio;
-        let deformations = self.mirror.sync(scene, wants_key_light, &mut self.uploader)?;
+        let deformations = self.mirror.sync(scene, outlook, wants_key_light, &mut self.uploader)?;
+        if self.mirror.is_holding_back() {
+            let mut rehearsal = self.begin_frame(scene, settings, outlook, Mirror::import_whole)?;
+            describe(&mut rehearsal)?;
+            let graph = rehearsal.graph;
+            if self.executor.prepare_in_background(&graph)? {
+                self.mirror.admit_all();
+            }
+        }
+        self.mirror.upload(&mut self.uploader)?;
 
-        let (mut graph, filtering) = (Graph::new(), self.filtering.index());
-        let demand = graph.buffer::<Demand>("demand", 1);
-        graph.clear(demand);
-        let scene = self.mirror.import(&mut graph);
-        deformations.add_to(&mut graph, scene);
-        let environment =
-            self.environment.as_ref().filter(|_| settings.environment != Environment::None);
-        let table = &self.response_table;
-        let mut frame = Frame {
-            device: &self.device,
-            settings,
-            mirror: &self.mirror,
-            scene,
-            environment: environment.map(|maps| maps.import(&mut graph, filtering)),
-            response_table: graph.import_image("response", table, Layout::General, Layout::General),
-            filtering,
-            method,
-            capacities: self.in_flight.capacities,
-            demand,
-            graph,
-        };
+        let mut frame = self.begin_frame(scene, settings, outlook, Mirror::import)?;
+        deformations.add_to(&mut frame.graph, frame.scene);
         describe(&mut frame)?;
+        let Frame { mut graph, demand, .. } = frame;
 
         let mut feedback = self.in_flight.feedback()?;
-        frame.graph.read_back_buffer(demand, &feedback.demand);
+        graph.read_back_buffer(demand, &feedback.demand);
         feedback.timer.time_each_pass(self.times_passes);
         self.executor.set_checking(settings.check_graph);
         let mut commands = CommandList::new(&self.device)?;
-        self.executor.record(frame.graph, &mut commands, &mut feedback.timer)?;
+        self.executor.record(graph, &mut commands, &mut feedback.timer)?;
         self.in_flight.push(feedback, submit(commands)?, start.elapsed());
         self.mirror.confirm_poses();
         Ok(report)
+    }
+
+    fn begin_frame<'a>(
+        &'a self,
+        scene: &'a Scene,
+        settings: &'a Settings,
+        outlook: Outlook,
+        import: fn(&Mirror, &mut Graph) -> GpuScene,
+    ) -> Result<Frame<'a>> {
+        let (mut graph, filtering) = (Graph::new(), self.filtering.index());
+        let demand = graph.buffer::<Demand>("demand", 1);
+        graph.clear(demand);
+        let environment =
+            self.environment.as_ref().filter(|_| settings.environment != Environment::None);
+        let table = &self.response_table;
+        Ok(Frame {
+            device: &self.device,
+            settings,
+            mirror: &self.mirror,
+            scene: import(&self.mirror, &mut graph),
+            debug_lines: scene.debug_lines(),
+            scale: outlook.scale,
+            environment: environment.map(|maps| maps.import(&mut graph, filtering)),
+            response_table: graph.import_image("response", table, Layout::General, Layout::General),
+            filtering,
+            method: Method::choose(settings.rasterizer, self.device.adapter())?,
+            capacities: self.in_flight.capacities,
+            demand,
+            graph,
+        })
     }
 
     /// The viewport changes only if the frame is submitted.
@@ -177,17 +255,39 @@ impl Renderer {
         settings: &Settings,
         viewport: &mut Viewport,
         submit: impl FnOnce(CommandList) -> gpu::Result<Submission>,
-        show: impl FnOnce(&mut Graph, ImageHandle),
+        show: impl Fn(&mut Graph, ImageHandle),
     ) -> Result<Option<FrameReport>> {
-        let mut drawn = Viewport::new(viewport.size());
-        let report = self.submit(scene, settings, submit, |frame| {
-            let picture;
-            (picture, drawn) = viewport.draw(frame, camera)?;
+        let outlook = Outlook {
+            rotation: camera.rotation,
+            scale: viewport.scale(),
+            upload_budget: self.upload_budget,
+        };
+        let mut last_drawn = None;
+        let report = self.submit(scene, settings, outlook, submit, |frame| {
+            let (picture, drawn) = viewport.draw(frame, camera)?;
             show(&mut frame.graph, picture);
+            last_drawn = Some(drawn);
             Ok(())
         })?;
-        *viewport = drawn;
+        viewport.keep(last_drawn);
         Ok(report)
+    }
+
+    fn paint(
+        &mut self,
+        graph: &mut Graph,
+        canvas: &Canvas,
+        viewport: &Viewport,
+        target: ImageHandle,
+    ) -> Result<()> {
+        self.painter.prepare(&self.device, &mut self.uploader, canvas.images())?;
+        self.uploader.flush()?;
+        let picture = viewport.picture().ok();
+        let picture = picture.map(|picture| {
+            graph.import_image("picture", picture, Layout::General, Layout::General)
+        });
+        self.painter.draw(graph, canvas, picture, (target, Load::Clear), self.filtering.index());
+        Ok(())
     }
 
     fn prefilter(&mut self, wanted: &Environment) -> Result<()> {
@@ -204,8 +304,12 @@ impl Renderer {
 
     /// Submits work that is no frame.
     fn run(&mut self, graph: Graph) -> Result<Submission> {
+        Ok(self.record(graph)?.submit()?)
+    }
+
+    fn record(&mut self, graph: Graph) -> Result<CommandList> {
         let mut commands = CommandList::new(&self.device)?;
-        self.executor.record(graph, &mut commands, &mut PassTimer::default())?;
-        Ok(commands.submit()?)
+        self.side_executor.record(graph, &mut commands, &mut PassTimer::default())?;
+        Ok(commands)
     }
 }

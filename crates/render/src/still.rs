@@ -8,9 +8,11 @@ use pyrolith_scene::{Camera, Scene};
 
 use crate::display::{Sample, display};
 use crate::frame::Frame;
+use crate::mirror::Outlook;
+use crate::overlay::overlay;
 use crate::shaders::CameraView;
 use crate::shadows::ShadowPlan;
-use crate::tiles::tiles;
+use crate::tiles::{tile_margin, tile_side, tiles};
 use crate::view::{Crop, jitter};
 use crate::viewport::new_picture;
 use crate::{Error, Renderer, Result, Settings, pyramid};
@@ -32,7 +34,8 @@ impl Renderer {
         Ok(Image::from_rgba(size, bytes).expect("there are four channels for each pixel"))
     }
 
-    /// As [`render`](Self::render), but gives premultiplied linear light: exposed, not tone-mapped.
+    /// As [`render`](Self::render), but gives premultiplied linear light: exposed, not tone-mapped,
+    /// and with no text, lines, outlines or grid.
     pub fn render_linear(
         &mut self,
         scene: &Scene,
@@ -68,7 +71,7 @@ impl Still<'_> {
             return Err(Error::InvalidSize { size, limit });
         }
         self.renderer.finish()?;
-        let tiles = tiles(size, self.settings.tile_side(), self.settings.tile_margin());
+        let tiles = tiles(size, tile_side(self.settings), tile_margin(self.settings));
         let shared = self.prepare(tiles.len() > 1)?;
         if let [only] = &tiles[..] {
             return self.render_crop(only.crop, format, &shared);
@@ -123,7 +126,18 @@ impl Still<'_> {
                 Some(graph.import_image("overview", pyramid, Layout::General, Layout::General))
             });
             let lit = frame.light(view, index, shared.shadows.as_ref(), behind_glass)?;
-            display(frame, view, Sample { index, count, sums }, lit.color, complete, target);
+            let steady = CameraView::new(camera, crop, Vec2::ZERO, frame.settings)?;
+            let shows_overlay = index + 1 == count && format == Format::Rgba8Unorm;
+            let overlay = shows_overlay.then(|| overlay(frame, steady, lit.seen)).flatten();
+            display(
+                frame,
+                view,
+                Sample { index, count, sums },
+                lit.color,
+                complete,
+                overlay,
+                target,
+            );
             Ok(())
         })?;
         self.renderer.read_back(&picture)
@@ -142,6 +156,7 @@ impl Still<'_> {
                 let earlier = self.renderer.submit(
                     self.scene,
                     self.settings,
+                    Outlook { rotation: self.camera.rotation, scale: 1.0, upload_budget: None },
                     CommandList::submit,
                     describe,
                 )?;
@@ -166,7 +181,7 @@ fn draw_overview(
     shadows: Option<&ShadowPlan>,
 ) -> Result<[gpu::Image; 2]> {
     let longest = size[0].max(size[1]);
-    let reduced = size.map(|side| (side * frame.settings.tile_side()).div_ceil(longest));
+    let reduced = size.map(|side| (side * tile_side(frame.settings)).div_ceil(longest));
     let view = CameraView::new(camera, Crop::whole(reduced), Vec2::ZERO, frame.settings)?;
     let lit = frame.light(view, 0, shadows, None)?;
     let desc = pyramid::desc(reduced).with_usage(ImageUsage::SAMPLED | ImageUsage::STORAGE);

@@ -3,7 +3,17 @@
 
 use std::ops::Range;
 
+use crate::Settings;
 use crate::view::Crop;
+
+pub(crate) fn tile_side(settings: &Settings) -> u32 {
+    settings.tile_size.clamp(256, 4096).next_power_of_two()
+}
+
+/// How far an effect may read from a pixel and still find the same in every tile.
+pub(crate) fn tile_margin(settings: &Settings) -> u32 {
+    tile_side(settings) / 16
+}
 
 pub(crate) struct Tile {
     /// What is drawn.

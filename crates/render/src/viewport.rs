@@ -1,30 +1,50 @@
 //! Where one camera's real-time frames go.
 
 use glam::Vec2;
+use pyrolith_assets::edit_count;
 use pyrolith_gpu::{Device, Format, Image, ImageDesc, ImageUsage, Layout};
 use pyrolith_graph::ImageHandle;
-use pyrolith_scene::Camera;
+use pyrolith_scene::{Camera, ChangeCursor, Changes, DebugLine, Scene};
 
 use crate::display::{Sample, display};
 use crate::frame::Frame;
+use crate::overlay::overlay;
 use crate::raster::MAX_VIEW_SIZE;
 use crate::shaders::CameraView;
 use crate::shadows::ShadowPlan;
 use crate::temporal::History;
 use crate::view::Crop;
-use crate::{Error, Result};
+use crate::{Error, Result, Settings};
 
 /// The latest picture of one camera, and whatever else carries over between its frames.
 pub struct Viewport {
     size: [u32; 2],
-    picture: Option<Image>,
+    scale: f32,
+    drawn: Option<Drawn>,
+}
+
+/// What a frame leaves behind.
+pub(crate) struct Drawn {
+    device: Device,
+    picture: Image,
     history: Option<History>,
+    /// What it shows, unless part of that was still on its way to the GPU.
+    subject: Option<Subject>,
+}
+
+struct Subject {
+    cursor: ChangeCursor,
+    edit_count: u64,
+    camera: Camera,
+    settings: Settings,
+    debug_lines: Vec<DebugLine>,
+    scale: f32,
 }
 
 impl Viewport {
     /// A viewport of `size` pixels. It takes no memory until it is drawn to.
     pub fn new(size: [u32; 2]) -> Self {
-        Self { size, picture: None, history: None }
+        Self { size, scale: 1.0, drawn: None }
     }
 
     /// Its width and height.
@@ -35,27 +55,54 @@ impl Viewport {
     /// Changes its size, which drops its picture.
     pub fn resize(&mut self, size: [u32; 2]) {
         if size != self.size {
-            *self = Self::new(size);
+            (self.size, self.drawn) = (size, None);
         }
     }
 
-    /// Whether anti-aliasing has converged, so that drawing the same again would add nothing.
+    /// Sets how many pixels a point of text and lines takes, which is 1 at first.
+    pub fn set_scale(&mut self, pixels_per_point: f32) {
+        self.scale = pixels_per_point.clamp(0.0, 16.0).max(0.1);
+    }
+
+    /// Whether it has a picture from which nothing is missing for being still on its way to the GPU.
+    pub fn is_whole(&self) -> bool {
+        self.drawn.as_ref().is_some_and(|drawn| drawn.subject.is_some())
+    }
+
+    /// Whether it is whole and anti-aliasing has converged, so that drawing the same again would add nothing.
     pub fn is_settled(&self) -> bool {
-        self.picture.is_some() && self.history.as_ref().is_none_or(History::is_settled)
+        let is_settled = |drawn: &Drawn| drawn.history.as_ref().is_none_or(History::is_settled);
+        self.is_whole() && self.drawn.as_ref().is_some_and(is_settled)
+    }
+
+    /// Whether it is settled and shows just this, so that a frame can be left out.
+    pub fn shows(&self, scene: &Scene, camera: &Camera, settings: &Settings) -> bool {
+        let subject = self.drawn.as_ref().and_then(|drawn| drawn.subject.as_ref());
+        subject.filter(|_| self.is_settled()).is_some_and(|shown| {
+            scene.changes_since(&mut { shown.cursor }) == Changes::Entities(&[])
+                && (shown.edit_count, shown.scale) == (edit_count(), self.scale)
+                && (&shown.camera, &shown.settings) == (camera, settings)
+                && shown.debug_lines == scene.debug_lines()
+        })
+    }
+
+    pub(crate) fn scale(&self) -> f32 {
+        self.scale
     }
 
     pub(crate) fn picture(&self) -> Result<&Image> {
-        self.picture.as_ref().ok_or(Error::NothingDrawn)
+        self.drawn.as_ref().map(|drawn| &drawn.picture).ok_or(Error::NothingDrawn)
     }
 
-    /// Adds one frame's passes. Returns the picture, and the viewport as it is once they have run.
-    pub(crate) fn draw(&self, frame: &mut Frame, camera: &Camera) -> Result<(ImageHandle, Self)> {
-        let size = self.size;
-        let picture = match &self.picture {
-            Some(picture) => picture.clone(),
+    /// Adds one frame's passes. Returns the picture, and what to [keep](Self::keep) once they are submitted.
+    pub(crate) fn draw(&self, frame: &mut Frame, camera: &Camera) -> Result<(ImageHandle, Drawn)> {
+        let (size, earlier) =
+            (self.size, self.drawn.as_ref().filter(|drawn| drawn.device == *frame.device));
+        let picture = match earlier {
+            Some(earlier) => earlier.picture.clone(),
             None => new_picture(frame.device, size, Format::Rgba8Unorm)?,
         };
-        let mut history = match &self.history {
+        let mut history = match earlier.and_then(|earlier| earlier.history.as_ref()) {
             _ if frame.settings.samples <= 1 => None,
             Some(history) => Some(history.clone()),
             None => Some(History::new(frame, camera, size)?),
@@ -68,10 +115,25 @@ impl Viewport {
             Some(history) => history.resolve(frame, camera, view, lit)?,
             None => lit.color,
         };
+        let steady = CameraView::new(camera, Crop::whole(size), Vec2::ZERO, frame.settings)?;
+        let overlay = overlay(frame, steady, lit.seen);
         let target =
             frame.graph.import_image("picture", &picture, Layout::Undefined, Layout::General);
-        display(frame, view, Sample::ONLY, color, None, target);
-        Ok((target, Self { size, picture: Some(picture), history }))
+        display(frame, view, Sample::ONLY, color, None, overlay, target);
+
+        let subject = frame.mirror.current_at().map(|(cursor, edit_count)| Subject {
+            cursor,
+            edit_count,
+            camera: *camera,
+            settings: frame.settings.clone(),
+            debug_lines: frame.debug_lines.to_vec(),
+            scale: self.scale,
+        });
+        Ok((target, Drawn { device: frame.device.clone(), picture, history, subject }))
+    }
+
+    pub(crate) fn keep(&mut self, drawn: Option<Drawn>) {
+        self.drawn = drawn;
     }
 }
 

@@ -2,6 +2,7 @@
 
 use glam::{EulerRot, Quat, Vec2, Vec3};
 use pyrolith_assets::{Bounds, Lens, Projection, Transform};
+use serde::{Deserialize, Serialize};
 
 use crate::{Entity, Scene};
 
@@ -9,7 +10,8 @@ use crate::{Entity, Scene};
 const NEAR_PER_DISTANCE: f32 = 1e-4;
 
 /// A lens at a place in the world. It looks along its −Z, with +Y up.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Camera {
     /// Where it is.

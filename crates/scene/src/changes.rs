@@ -24,8 +24,8 @@ pub(crate) struct ChangeLog {
     entries: Vec<Entity>,
 }
 
-impl ChangeLog {
-    pub fn new() -> Self {
+impl Default for ChangeLog {
+    fn default() -> Self {
         static NEXT_SCENE: AtomicU64 = AtomicU64::new(0);
         Self {
             scene: NEXT_SCENE.fetch_add(1, Ordering::Relaxed),
@@ -33,7 +33,9 @@ impl ChangeLog {
             entries: Vec::new(),
         }
     }
+}
 
+impl ChangeLog {
     pub fn record(&mut self, entity: Entity, entity_count: u32) {
         // To a reader that is further behind than this, starting over is no more work.
         let useful = (2 * entity_count as usize).max(1024);

@@ -1,6 +1,7 @@
 //! The components that bend a mesh.
 
-use glam::Affine3A;
+use glam::{Affine3A, Vec3};
+use pyrolith_assets::Geometry;
 
 use crate::{Entity, Scene};
 
@@ -13,8 +14,8 @@ pub struct MorphWeights(pub Vec<f32>);
 /// When a joint moves, the change log lists the joint and not the mesh.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Skin {
-    joints: Vec<Entity>,
-    inverse_bind_matrices: Vec<Affine3A>,
+    pub(crate) joints: Vec<Entity>,
+    pub(crate) inverse_bind_matrices: Vec<Affine3A>,
 }
 
 impl Skin {
@@ -37,7 +38,34 @@ impl Skin {
     }
 }
 
+/// What bends one entity's mesh.
+pub(crate) struct Pose<'a> {
+    world_from_local: Affine3A,
+    weights: &'a [f32],
+    joints: Vec<Affine3A>,
+}
+
+impl Pose<'_> {
+    /// In the world.
+    pub fn positions(&self, geometry: &Geometry) -> Vec<Vec3> {
+        geometry.posed_positions(&self.world_from_local, self.weights, &self.joints)
+    }
+}
+
 impl Scene {
+    /// `None` if the mesh is rigid.
+    pub(crate) fn pose_of<'a>(
+        &self,
+        world_from_local: &Affine3A,
+        skin: Option<&Skin>,
+        weights: Option<&'a MorphWeights>,
+    ) -> Option<Pose<'a>> {
+        let joints = skin.map(|skin| skin.matrices(self, world_from_local)).unwrap_or_default();
+        let weights = weights.map_or(&[][..], |weights| &weights.0);
+        let is_rigid = joints.is_empty() && weights.iter().all(|&weight| weight == 0.0);
+        (!is_rigid).then_some(Pose { world_from_local: *world_from_local, weights, joints })
+    }
+
     /// For each joint of an entity's [`Skin`], the matrix from the mesh's coordinates to the world.
     ///
     /// A joint that was despawned leaves its vertices where they would be with no skin.

@@ -1,12 +1,15 @@
 //! Parents, children, transforms and visibility. What is inherited is kept current on every change.
 
+use std::collections::BTreeMap;
+
 use glam::Affine3A;
 use pyrolith_assets::Transform;
 
-use crate::{Entity, Error, Scene};
+use crate::{Entity, EntityId, Error, Scene};
 
 /// The component that every entity has.
 pub(crate) struct Placement {
+    pub id: EntityId,
     local: Transform,
     pub world_from_local: Affine3A,
     /// Its own setting, whatever its ancestors' are.
@@ -15,20 +18,21 @@ pub(crate) struct Placement {
     pub visible: bool,
     /// Set only inside [`Scene::place_all`], until what it passes down is current again.
     stale: bool,
-    parent: Option<Entity>,
-    children: Vec<Entity>,
+    pub parent: Option<Entity>,
+    children: BTreeMap<EntityId, Entity>,
 }
 
 impl Placement {
-    pub fn new(local: Transform) -> Self {
+    pub fn new(id: EntityId, local: Transform) -> Self {
         Self {
+            id,
             local,
             world_from_local: local.matrix(),
             shown: true,
             visible: true,
             stale: false,
             parent: None,
-            children: Vec::new(),
+            children: BTreeMap::new(),
         }
     }
 }
@@ -49,17 +53,42 @@ impl Scene {
         self.get::<Placement>(entity)?.parent
     }
 
-    /// An entity's children, in the order in which they were attached.
+    /// An entity's children, in the order of their ids.
     pub fn children(&self, entity: Entity) -> Vec<Entity> {
-        self.get::<Placement>(entity)
-            .map(|placement| placement.children.clone())
-            .unwrap_or_default()
+        let children = |placement: &Placement| placement.children.values().copied().collect();
+        self.get::<Placement>(entity).as_deref().map(children).unwrap_or_default()
+    }
+
+    /// An entity and its descendants, each before its children.
+    pub fn subtree(&self, root: Entity) -> Vec<Entity> {
+        let (mut found, mut pending) = (Vec::new(), vec![root]);
+        while let Some(entity) = pending.pop() {
+            if let Some(placement) = self.get::<Placement>(entity) {
+                found.push(entity);
+                pending.extend(placement.children.values().rev());
+            }
+        }
+        found
+    }
+
+    /// An entity and its ancestors, from itself upwards.
+    pub fn lineage(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        std::iter::successors(Some(entity), |&entity| self.parent(entity))
+    }
+
+    /// Changes an entity's transform in place.
+    pub fn update_transform(
+        &mut self,
+        entity: Entity,
+        change: impl FnOnce(&mut Transform),
+    ) -> Result<(), Error> {
+        change(&mut self.placement(entity)?.local);
+        self.propagate(entity)
     }
 
     /// Moves an entity, and its descendants with it.
     pub fn set_transform(&mut self, entity: Entity, transform: Transform) -> Result<(), Error> {
-        self.placement(entity)?.local = transform;
-        self.propagate(entity)
+        self.update_transform(entity, |local| *local = transform)
     }
 
     /// Whether an entity exists, and neither it nor an ancestor is hidden.
@@ -67,7 +96,12 @@ impl Scene {
         self.get::<Placement>(entity).is_some_and(|placement| placement.visible)
     }
 
-    /// Shows or hides an entity's mesh and light. A hidden entity hides its descendants too.
+    /// Whether an entity is set to be visible, whatever its ancestors are.
+    pub fn is_shown(&self, entity: Entity) -> bool {
+        self.get::<Placement>(entity).is_some_and(|placement| placement.shown)
+    }
+
+    /// Shows or hides an entity's mesh, light and text. A hidden entity hides its descendants too.
     pub fn set_visible(&mut self, entity: Entity, visible: bool) -> Result<(), Error> {
         let was_shown = std::mem::replace(&mut self.placement(entity)?.shown, visible);
         if was_shown == visible { Ok(()) } else { self.propagate(entity) }
@@ -101,7 +135,8 @@ impl Scene {
         }
         self.detach(entity)?;
         if let Some(parent) = parent {
-            self.placement(parent)?.children.push(entity);
+            let id = self.placement(entity)?.id;
+            self.placement(parent)?.children.insert(id, entity);
         }
         self.placement(entity)?.parent = parent;
         self.propagate(entity)
@@ -110,9 +145,7 @@ impl Scene {
     /// Removes an entity and its descendants.
     pub fn despawn(&mut self, entity: Entity) -> Result<(), Error> {
         self.detach(entity)?;
-        let mut pending = vec![entity];
-        while let Some(entity) = pending.pop() {
-            pending.append(&mut self.placement(entity)?.children);
+        for entity in self.subtree(entity) {
             self.world.despawn(entity.0).map_err(|_| Error::NoSuchEntity(entity))?;
             self.record(entity);
         }
@@ -120,8 +153,9 @@ impl Scene {
     }
 
     fn detach(&mut self, entity: Entity) -> Result<(), Error> {
-        if let Some(parent) = self.placement(entity)?.parent.take() {
-            self.placement(parent)?.children.retain(|&child| child != entity);
+        let placement = self.placement(entity)?;
+        if let (id, Some(parent)) = (placement.id, placement.parent.take()) {
+            self.placement(parent)?.children.remove(&id);
         }
         Ok(())
     }
@@ -137,14 +171,14 @@ impl Scene {
             placement.visible = parent_visible && placement.shown;
             placement.stale = false;
             let inherited = (placement.world_from_local, placement.visible);
-            pending.extend(placement.children.iter().map(|&child| (child, inherited)));
+            pending.extend(placement.children.values().map(|&child| (child, inherited)));
             self.record(entity);
             next = pending.pop();
         }
         Ok(())
     }
 
-    fn placement(&mut self, entity: Entity) -> Result<&mut Placement, Error> {
+    pub(crate) fn placement(&mut self, entity: Entity) -> Result<&mut Placement, Error> {
         self.world
             .query_one_mut::<&mut Placement>(entity.0)
             .map_err(|_| Error::NoSuchEntity(entity))

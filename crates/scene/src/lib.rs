@@ -1,18 +1,39 @@
-//! Entities in a hierarchy, with a log of their changes, and cameras to see them through.
+//! Entities in a hierarchy, with a log of their changes, cameras to see them through, and the file
+//! that keeps them.
 
 mod animation;
+mod appearance;
 mod camera;
 mod changes;
 mod deformation;
+mod editing;
+mod file;
 mod hierarchy;
+mod id;
 mod models;
+mod overlays;
+mod player;
+mod properties;
+mod queries;
+mod ray;
+mod registered;
 mod scene;
+mod settings;
 
+pub use appearance::{Billboard, MaterialOverride, Outlined, Tint};
 pub use camera::{Camera, Orbit};
 pub use changes::{ChangeCursor, Changes};
 pub use deformation::{MorphWeights, Skin};
+pub use editing::Removed;
+pub use file::{Document, FileError};
+pub use id::EntityId;
 pub use models::ModelInstance;
+pub use overlays::{DebugLine, Text};
+pub use player::AnimationPlayer;
+pub use properties::Property;
+pub use ray::{Hit, Ray};
 pub use scene::{Component, Entity, EntityMut, Name, Scene};
+pub use settings::{Background, DebugView, Environment, Rasterizer, Settings, ToneMap};
 
 /// Why a scene could not be changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

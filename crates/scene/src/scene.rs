@@ -1,20 +1,24 @@
 //! Entities and their components.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::ops::{Deref, DerefMut};
 
 use glam::DVec3;
-use pyrolith_assets::{Bounds, Mesh, Transform};
+use pyrolith_assets::Transform;
 
 use crate::changes::ChangeLog;
 use crate::hierarchy::Placement;
-use crate::{ChangeCursor, Changes, Error, MorphWeights, Skin};
+use crate::registered::Registry;
+use crate::{ChangeCursor, Changes, DebugLine, EntityId, Error, Outlined, Tint};
 
-/// A thing in a [`Scene`].
+/// A thing in a [`Scene`]. To refer to one in what is saved, use its [`EntityId`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Entity(pub(crate) hecs::Entity);
 
 impl Entity {
+    /// An entity that is in no scene.
+    pub(crate) const GONE: Self = Self(hecs::Entity::DANGLING);
+
     /// A small number that no other live entity of its scene has, for indexing tables.
     pub fn index(self) -> usize {
         self.0.id() as usize
@@ -32,17 +36,21 @@ pub struct Name(pub String);
 
 /// Entities, each with a transform and any components.
 ///
-/// A renderer draws the visible ones that have a [`Mesh`] or a [`Light`](pyrolith_assets::Light).
+/// A renderer draws the visible ones that have a [`Mesh`](pyrolith_assets::Mesh), a
+/// [`Light`](pyrolith_assets::Light) or a [`Text`](crate::Text).
+#[derive(Default)]
 pub struct Scene {
     pub(crate) world: hecs::World,
     log: ChangeLog,
-    pub(crate) origin: DVec3,
-}
-
-impl Default for Scene {
-    fn default() -> Self {
-        Self { world: hecs::World::new(), log: ChangeLog::new(), origin: DVec3::ZERO }
-    }
+    /// Settled by the first model that has nodes.
+    pub(crate) origin: Option<DVec3>,
+    pub(crate) last_number: u64,
+    /// Whether any entity ever had a component that its descendants inherit.
+    pub(crate) has_inherited_looks: bool,
+    /// The count of asset edits at which the copies of models were last up to date.
+    pub(crate) models_current_at: Option<u64>,
+    pub(crate) debug_lines: Vec<DebugLine>,
+    pub(crate) registry: Registry,
 }
 
 impl Scene {
@@ -56,27 +64,26 @@ impl Scene {
     /// A model that is spawned into an empty scene sets it to its own
     /// [origin](pyrolith_assets::Model::origin).
     pub fn origin(&self) -> DVec3 {
-        self.origin
+        self.origin.unwrap_or_default()
+    }
+
+    /// Advances each [`AnimationPlayer`](crate::AnimationPlayer) by `seconds`, and brings the copies
+    /// of models that have loaded or reloaded up to date.
+    pub fn update(&mut self, seconds: f32) {
+        self.follow_models();
+        self.play(seconds);
     }
 
     /// Adds an entity with no parent.
     pub fn spawn(&mut self, transform: Transform) -> EntityMut<'_> {
-        let entity = Entity(self.world.spawn((Placement::new(transform),)));
-        self.record(entity);
+        let id = self.next_id();
+        let entity = self.spawn_as(id, transform);
         EntityMut { scene: self, entity }
     }
 
     /// Whether the entity exists.
     pub fn contains(&self, entity: Entity) -> bool {
-        self.world.contains(entity.0)
-    }
-
-    /// Every entity, in the order of their indices.
-    pub fn entities(&self) -> Vec<Entity> {
-        let mut entities: Vec<_> =
-            self.world.iter().map(|entity| Entity(entity.entity())).collect();
-        entities.sort_unstable_by_key(|entity| entity.index());
-        entities
+        self.world.satisfies::<&Placement>(entity.0)
     }
 
     /// Attaches a component, in place of any other of its type.
@@ -84,15 +91,16 @@ impl Scene {
         if let Some(&transform) = (&component as &dyn Any).downcast_ref::<Transform>() {
             return self.set_transform(entity, transform);
         }
+        self.placement(entity)?;
         self.world.insert_one(entity.0, component).map_err(|_| Error::NoSuchEntity(entity))?;
-        self.record(entity);
+        self.record_change_of::<T>(entity);
         Ok(())
     }
 
     /// Detaches a component.
     pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
         let component = self.world.remove_one(entity.0).ok()?;
-        self.record(entity);
+        self.record_change_of::<T>(entity);
         Some(component)
     }
 
@@ -107,40 +115,14 @@ impl Scene {
         entity: Entity,
     ) -> Option<impl DerefMut<Target = T> + use<'_, T>> {
         if self.world.satisfies::<&T>(entity.0) {
-            self.record(entity);
+            self.record_change_of::<T>(entity);
         }
         self.world.get::<&mut T>(entity.0).ok()
     }
 
-    /// Visits each entity that has a component of type `T`.
-    pub fn for_each<T: Component>(&self, mut visit: impl FnMut(Entity, &T)) {
-        for (entity, component) in &mut self.world.query::<(hecs::Entity, &T)>() {
-            visit(Entity(entity), component);
-        }
-    }
-
-    /// The tight box around every visible mesh as it is posed, in world space.
-    pub fn bounds(&self) -> Bounds {
-        let mut bounds = Bounds::EMPTY;
-        let mut meshes =
-            self.world.query::<(&Placement, &Mesh, Option<&Skin>, Option<&MorphWeights>)>();
-        for (placement, mesh, skin, weights) in
-            meshes.iter().filter(|(placement, ..)| placement.visible)
-        {
-            let world_from_local = &placement.world_from_local;
-            let joints = skin.map(|skin| skin.matrices(self, world_from_local)).unwrap_or_default();
-            let weights = weights.map_or(&[][..], |weights| &weights.0);
-            let is_rigid = joints.is_empty() && weights.iter().all(|&weight| weight == 0.0);
-            for geometry in mesh.primitives().iter().map(|primitive| primitive.geometry.get()) {
-                if is_rigid {
-                    geometry.extend_bounds(world_from_local, &mut bounds);
-                } else {
-                    let positions = geometry.posed_positions(world_from_local, weights, &joints);
-                    bounds = bounds.union(Bounds::of(positions));
-                }
-            }
-        }
-        bounds
+    /// A copy of an entity's component, which leaves the scene free to change.
+    pub fn cloned<T: Component + Clone>(&self, entity: Entity) -> Option<T> {
+        self.get::<T>(entity).map(|component| component.clone())
     }
 
     /// What changed since `cursor`, which is moved to the end of the log.
@@ -148,8 +130,35 @@ impl Scene {
         self.log.read(cursor)
     }
 
+    pub(crate) fn next_id(&mut self) -> EntityId {
+        self.last_number += 1;
+        EntityId { number: self.last_number, node: None }
+    }
+
+    pub(crate) fn spawn_as(&mut self, id: EntityId, transform: Transform) -> Entity {
+        self.last_number = self.last_number.max(id.number);
+        let entity = Entity(self.world.spawn((Placement::new(id, transform),)));
+        self.record(entity);
+        entity
+    }
+
     pub(crate) fn record(&mut self, entity: Entity) {
         self.log.record(entity, self.world.len());
+    }
+
+    fn record_change_of<T: Component>(&mut self, entity: Entity) {
+        if [TypeId::of::<Tint>(), TypeId::of::<Outlined>()].contains(&TypeId::of::<T>()) {
+            self.has_inherited_looks = true;
+            self.subtree(entity).into_iter().for_each(|below| self.record(below));
+        } else {
+            self.record(entity);
+        }
+    }
+}
+
+impl std::fmt::Debug for Scene {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Scene({} entities)", self.entity_count())
     }
 }
 
@@ -164,6 +173,11 @@ impl EntityMut<'_> {
     pub fn with(self, component: impl Component) -> Self {
         self.scene.insert(self.entity, component).expect("the entity was just spawned");
         self
+    }
+
+    /// Attaches a [`Name`].
+    pub fn named(self, name: impl Into<String>) -> Self {
+        self.with(Name(name.into()))
     }
 
     /// The entity.

@@ -1,5 +1,8 @@
 //! What the tests of several crates share.
 
+#[expect(missing_docs, reason = "the names are the documentation")]
+pub mod x11;
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
 

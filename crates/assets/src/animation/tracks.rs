@@ -146,7 +146,7 @@ impl MaterialTrack {
             curve.sample_into(seconds, field.numbers(&mut posed));
         }
         if posed != *current {
-            self.material.replace(posed);
+            self.material.animate(posed);
         }
     }
 }

@@ -133,6 +133,11 @@ impl Geometry {
         self.bounds
     }
 
+    /// Roughly the memory that it takes.
+    pub fn bytes_in_memory(&self) -> usize {
+        self.vertices.bytes() + size_of_val(&self.triangles[..]) + size_of_val(&self.clusters[..])
+    }
+
     /// Grows `bounds` by just enough to hold the transformed vertices.
     pub fn extend_bounds(&self, transform: &Affine3A, bounds: &mut Bounds) {
         if bounds.contains(self.bounds.transformed(transform)) {

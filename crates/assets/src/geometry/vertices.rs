@@ -125,6 +125,18 @@ impl Vertices {
         Err(InvalidGeometry(problem))
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        let displacements = self
+            .morph_targets
+            .iter()
+            .map(|t| t.positions.len() + t.normals.len() + t.tangents.len());
+        size_of::<Vec3>()
+            * (self.positions.len() + self.normals.len() + displacements.sum::<usize>())
+            + size_of::<Vec4>() * (self.tangents.len() + self.colors.len())
+            + self.positions.len()
+                * (size_of::<Vec2>() * self.uv_sets.len() + 24 * self.joint_sets.len())
+    }
+
     /// The name and length of each attribute that is there.
     fn lengths(&self) -> impl Iterator<Item = (&'static str, usize)> {
         let optional = [

@@ -83,7 +83,7 @@ impl<'a> Container<'a> {
             let bytes = match (&buffer.uri, &buffer.extensions.meshopt) {
                 // It is only for readers that cannot decompress.
                 (_, Some(meshopt)) if meshopt.fallback => return Ok(Cow::default()),
-                (Some(uri), _) => Cow::Owned(fetch(loading, uri)?.0),
+                (Some(uri), _) => Cow::Owned(fetch(loading, uri)?),
                 (None, _) => Cow::Borrowed(self.binary.unwrap_or_default()),
             };
             // A fallback need not be marked, and then has no data.
@@ -137,19 +137,24 @@ fn check_support(asset: &Asset, required: &[String]) -> Result<()> {
     }
 }
 
-/// The bytes that `uri` stands for, and their file if they have one.
-pub(super) fn fetch(loading: &Loading, uri: &str) -> Result<(Vec<u8>, Option<PathBuf>)> {
-    let Some(data) = uri.strip_prefix("data:") else {
-        // Many writers do not encode names, and then a percent sign is just that.
-        let decoded = percent_decode_str(uri).decode_utf8_lossy();
-        let path = loading.find(loading.folder(), &[&decoded, uri])?;
-        return Ok((loading.read(&path)?, Some(path)));
-    };
-    let bytes = match data.split_once(',').ok_or("its data URI has no comma")? {
+/// The file that `uri` names, unless it holds its data itself.
+pub(super) fn file(loading: &Loading, uri: &str) -> Result<Option<PathBuf>> {
+    // Many writers do not encode names, and then a percent sign is just that.
+    let find =
+        || loading.find(loading.folder(), &[&percent_decode_str(uri).decode_utf8_lossy(), uri]);
+    (!uri.starts_with("data:")).then(find).transpose()
+}
+
+/// The bytes that `uri` stands for.
+pub(super) fn fetch(loading: &Loading, uri: &str) -> Result<Vec<u8>> {
+    if let Some(path) = file(loading, uri)? {
+        return loading.read(&path);
+    }
+    let bytes = match uri.split_once(',').ok_or("its data URI has no comma")? {
         (kind, text) if kind.ends_with(";base64") => BASE64
             .decode(text.replace(['\r', '\n', ' '], ""))
             .map_err(|error| broken!("its data URI is not base64: {error}"))?,
         (_, text) => percent_decode_str(text).collect(),
     };
-    Ok((bytes, None))
+    Ok(bytes)
 }

@@ -16,6 +16,7 @@ mod pointers;
 mod schema;
 mod skins;
 mod textures;
+mod write;
 
 use std::borrow::Cow;
 use std::sync::OnceLock;

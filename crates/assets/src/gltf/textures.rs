@@ -23,7 +23,7 @@ impl<'a> Textures<'a> {
         let decode = |(index, image): (usize, _)| {
             let decoded = used[index].then(|| within("images", index, decode_image(source, image)));
             source.loading.advance(1);
-            decoded.transpose().map(|image| image.map(Handle::new)).or_else(|fault| {
+            decoded.transpose().or_else(|fault| {
                 source.warn(format!("{}; a plain one stands in", fault.tolerate()?));
                 Ok(None)
             })
@@ -57,16 +57,15 @@ fn image_of(texture: &schema::Texture) -> Option<usize> {
     basisu.source.or(webp.source).or(texture.source)
 }
 
-fn decode_image(source: &Source, image: &schema::Image) -> Result<Image> {
+fn decode_image(source: &Source, image: &schema::Image) -> Result<Handle<Image>> {
+    let (loading, decode) =
+        (source.loading, |bytes: &[u8]| Image::decode(bytes, None, source.loading));
     match (image.buffer_view, &image.uri) {
-        (Some(view), _) => Image::decode(source.view(view)?, None, source.loading),
-        (None, Some(uri)) => {
-            let (bytes, path) = container::fetch(source.loading, uri)?;
-            Image::decode(&bytes, path.as_deref(), source.loading).map_err(|fault| match path {
-                Some(path) => fault.at(format!("cannot decode {path:?}")),
-                None => fault,
-            })
-        }
+        (Some(view), _) => decode(source.view(view)?).map(Handle::new),
+        (None, Some(uri)) => match container::file(loading, uri)? {
+            Some(path) => loading.read_image(&path),
+            None => decode(&container::fetch(loading, uri)?).map(Handle::new),
+        },
         (None, None) => Err("it has no data".into()),
     }
 }

@@ -1,6 +1,6 @@
 //! Images of linear floating-point pixels: environments on the way in, EXR pictures on the way out.
 
-use std::io::{self, Cursor};
+use std::io::Cursor;
 use std::path::Path;
 
 use glam::Vec4;
@@ -62,10 +62,15 @@ impl HdrImage {
 
     /// Writes an OpenEXR file of 32-bit floats, atomically.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let (path, mut bytes) = (path.as_ref(), Vec::new());
-        (self.0.write_with_encoder(OpenExrEncoder::new(Cursor::new(&mut bytes))))
-            .map_err(|error| Error::Write { path: path.into(), source: io::Error::other(error) })?;
-        files::write_atomically(path, &bytes)
+        files::write_atomically(path.as_ref(), &self.to_exr())
+    }
+
+    /// The bytes of that file.
+    pub fn to_exr(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        let encoder = OpenExrEncoder::new(Cursor::new(&mut bytes));
+        self.0.write_with_encoder(encoder).expect("OpenEXR holds any image that has pixels");
+        bytes
     }
 
     /// Its width and height.

@@ -46,8 +46,11 @@ impl Image {
 
     /// Reads a PNG, JPEG, WebP, TGA, BMP, TIFF, DDS or Basis Universal KTX2 file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let (path, options) = (path.as_ref(), LoadOptions::default());
-        Self::decode(&files::read(path)?, Some(path), &Loading::new(path, &options)?)
+        Self::load_with(path.as_ref(), &LoadOptions::default())
+    }
+
+    pub(crate) fn load_with(path: &Path, options: &LoadOptions) -> Result<Self> {
+        Self::decode(&files::read(path)?, Some(path), &Loading::new(path, options)?)
             .map_err(|fault| fault.in_file(path))
     }
 
@@ -63,22 +66,26 @@ impl Image {
 
     /// Writes a file, atomically: a JPEG over white if it is named `.jpg` or `.jpeg`, else a PNG.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let (path, mut bytes) = (path.as_ref(), Vec::new());
+        let path = path.as_ref();
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-        let encoded = if extension == "jpg" || extension == "jpeg" {
-            self.over_white()
-                .write_with_encoder(JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY))
-        } else {
-            let (compression, filter) = (CompressionType::Fast, FilterType::Adaptive);
-            self.rgba().write_with_encoder(PngEncoder::new_with_quality(
-                &mut bytes,
-                compression,
-                filter,
-            ))
-        };
-        encoded
-            .map_err(|error| Error::Write { path: path.into(), source: io::Error::other(error) })?;
+        if extension != "jpg" && extension != "jpeg" {
+            return files::write_atomically(path, &self.to_png());
+        }
+        let mut bytes = Vec::new();
+        (self
+            .over_white()
+            .write_with_encoder(JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY)))
+        .map_err(|error| Error::Write { path: path.into(), source: io::Error::other(error) })?;
         files::write_atomically(path, &bytes)
+    }
+
+    /// The bytes of a PNG file.
+    pub fn to_png(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        let encoder =
+            PngEncoder::new_with_quality(&mut bytes, CompressionType::Fast, FilterType::Adaptive);
+        self.rgba().write_with_encoder(encoder).expect("PNG holds any image that has pixels");
+        bytes
     }
 
     /// Blends the sRGB codes, as a viewer does that shows the PNG on a white page.

@@ -92,3 +92,9 @@ pub(crate) fn in_order<T: Send>(
 ) -> Result<Vec<T>> {
     results.collect::<Vec<_>>().into_iter().collect()
 }
+
+impl Display for Fault {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0.1)
+    }
+}

@@ -8,14 +8,14 @@ mod paths;
 use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
 pub(crate) use self::fault::{Fault, Result, broken, in_order};
 pub use self::options::{Limit, LoadOptions};
 use self::paths::Finder;
-use crate::{Error, Image, Model, files};
+use crate::{Error, Handle, Image, Model, Source, files};
 
 /// A file can have a fault on each of a million lines, and nobody would read them all.
 const MOST_WARNINGS: usize = 500;
@@ -28,6 +28,7 @@ pub(crate) struct Loading<'a> {
     warnings: Mutex<BTreeSet<String>>,
     files: Mutex<BTreeSet<PathBuf>>,
     decoded_bytes: AtomicU64,
+    is_damaged: AtomicBool,
     work: AtomicU64,
     work_done: AtomicU64,
 }
@@ -47,6 +48,10 @@ pub(crate) fn load(path: &Path, options: &LoadOptions) -> crate::Result<Model> {
         model.warnings[MOST_WARNINGS] = "there are more warnings, which are not listed".into();
     }
     model.files = std::iter::once(path.into()).chain(loading.files.into_inner()).collect();
+    model.is_damaged = loading.is_damaged.into_inner();
+    let source = Source::from(path);
+    model.source = Some(options.scene.iter().fold(source, Source::with_scene));
+    model.name_parts();
     Ok(model)
 }
 
@@ -62,6 +67,7 @@ impl<'a> Loading<'a> {
             warnings: Mutex::default(),
             files: Mutex::default(),
             decoded_bytes: AtomicU64::new(0),
+            is_damaged: AtomicBool::new(false),
             work: AtomicU64::new(0),
             work_done: AtomicU64::new(0),
         })
@@ -101,9 +107,21 @@ impl<'a> Loading<'a> {
         file.read_all().map_err(unreadable)
     }
 
-    pub fn read_image(&self, path: &Path) -> Result<Image> {
-        Image::decode(&self.read(path)?, Some(path), self)
-            .map_err(|fault| fault.at(format!("cannot decode {path:?}")))
+    pub fn read_image(&self, path: &Path) -> Result<Handle<Image>> {
+        let read = || {
+            let image = Image::decode(&self.read(path)?, Some(path), self);
+            image.map_err(|fault| fault.at(format!("cannot decode {path:?}")))
+        };
+        let image = match &self.options.cache {
+            Some(cache) => cache.load_by(&path.into(), read),
+            None => read().map(Handle::new),
+        };
+        image.inspect_err(|_| self.note_damage())
+    }
+
+    /// Notes that a file is there but not whole, as it is while it is being written.
+    pub fn note_damage(&self) {
+        self.is_damaged.store(true, Relaxed);
     }
 
     pub fn check(&self, limit: Limit, amount: u64, cause: impl FnOnce() -> String) -> Result<()> {

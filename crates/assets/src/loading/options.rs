@@ -49,7 +49,9 @@ impl fmt::Display for Limit {
 #[derive(Clone, Default)]
 pub struct LoadOptions {
     pub(crate) scene: Option<String>,
-    pub(super) asset_root: Option<PathBuf>,
+    pub(crate) asset_root: Option<PathBuf>,
+    /// Where the images that are files of their own are shared.
+    pub(crate) cache: Option<crate::Assets>,
     pub(super) progress: Option<Arc<dyn Fn(f32) + Send + Sync>>,
     limits: Vec<(Limit, u64)>,
 }

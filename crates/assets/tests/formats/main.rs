@@ -1,5 +1,6 @@
 //! Files as twenty years of exporters have written them.
 
+mod cache;
 mod mutations;
 mod obj;
 mod ply;

@@ -1,18 +1,19 @@
 //! `pyrolith info`.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use pyrolith::assets::{Lens, Projection};
 use pyrolith::glam::{DVec3, Vec3};
-use pyrolith::{Scene, Transform};
+use pyrolith::{Document, Mesh, Scene};
 use serde::Serialize;
 
 use crate::arguments::Info;
 use crate::failure::Result;
-use crate::output;
-use crate::reading::load_model;
+use crate::framing::FileCamera;
+use crate::{output, reading, subject};
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Report {
     triangles: u64,
     meshes: usize,
@@ -47,40 +48,79 @@ struct Animation {
 }
 
 pub fn run(info: &Info) -> Result<()> {
-    let model = load_model(&info.file, &info.reading)?;
-    let mut scene = Scene::new();
-    scene.spawn_model(&model, Transform::IDENTITY);
-    let (bounds, summary) = (scene.bounds(), model.summary());
+    let (Document { scene, warnings, .. }, _) = reading::open(&info.file, &info.reading)?;
+    let (bounds, models) = (scene.bounds(), subject::models(&scene));
     // Through its shortest decimal, since 0.1 widens to 0.10000000149.
     let widen = |number: f32| number.to_string().parse().unwrap_or(number.into());
     let in_file = |point: Vec3| (DVec3::from(point.to_array().map(widen)) + scene.origin()).into();
-    let camera = |(index, (name, lens)): (usize, &(Option<String>, Lens))| Camera {
-        index,
-        name: name.clone(),
-        projection: match lens.projection {
-            Projection::Orthographic { .. } => "orthographic",
-            _ => "perspective",
-        },
-    };
-    let animations = model.animations().iter().enumerate().map(|(index, animation)| Animation {
+    let animations = models.iter().flat_map(|model| model.animations().iter().enumerate());
+    let animations = animations.map(|(index, animation)| Animation {
         index,
         name: animation.name().map(String::from),
         duration_s: animation.duration(),
     });
-    let report = Report {
-        triangles: model.triangle_count(),
-        meshes: summary.meshes,
-        materials: summary.materials,
-        textures: summary.textures,
+    let mut report = Report {
         bounds: (!bounds.is_empty())
             .then(|| Bounds { min: in_file(bounds.min), max: in_file(bounds.max) }),
-        scenes: model.scenes().to_vec(),
-        cameras: model.cameras().iter().enumerate().map(camera).collect(),
         animations: animations.collect(),
-        variants: model.variants().to_vec(),
-        warnings: model.warnings().to_vec(),
+        warnings,
+        ..Report::default()
     };
+    match &models[..] {
+        [model] if !Document::is_scene_file(&info.file) => report.describe_model(model),
+        _ => report.describe_scene(&scene),
+    }
     output::print(&report, info.json)
+}
+
+impl Report {
+    /// All that the file defines, whether it is used or not.
+    fn describe_model(&mut self, model: &pyrolith::Model) {
+        let summary = model.summary();
+        (self.meshes, self.materials, self.textures) =
+            (summary.meshes, summary.materials, summary.textures);
+        self.triangles = model.triangle_count();
+        (self.scenes, self.variants) = (model.scenes().to_vec(), model.variants().to_vec());
+        let cameras = model.cameras().iter().enumerate();
+        self.cameras =
+            cameras.map(|(index, (name, lens))| Camera::new(index, name.clone(), lens)).collect();
+    }
+
+    fn describe_scene(&mut self, scene: &Scene) {
+        let (mut meshes, mut materials, mut images) =
+            (HashSet::new(), HashSet::new(), HashSet::new());
+        for mesh in
+            scene.entities_with::<Mesh>().into_iter().filter_map(|entity| scene.shown_mesh(entity))
+        {
+            meshes.insert(Vec::from_iter(mesh.primitives().iter().map(|part| part.geometry.id())));
+            for part in mesh.primitives() {
+                self.triangles += part.geometry.get().triangle_count() as u64;
+                if materials.insert(part.material.id()) {
+                    images.extend(
+                        part.material.get().textures.values().map(|texture| texture.image.id()),
+                    );
+                }
+            }
+        }
+        (self.meshes, self.materials, self.textures) =
+            (meshes.len(), materials.len(), images.len());
+        let cameras =
+            FileCamera::all(scene).into_iter().filter_map(|FileCamera { index, names, entity }| {
+                Some(Camera::new(index, names.into_iter().next(), &*scene.get::<Lens>(entity)?))
+            });
+        self.cameras = cameras.collect();
+    }
+}
+
+impl Camera {
+    fn new(index: usize, name: Option<String>, lens: &Lens) -> Self {
+        let is_orthographic = matches!(lens.projection, Projection::Orthographic { .. });
+        Self {
+            index,
+            name,
+            projection: if is_orthographic { "orthographic" } else { "perspective" },
+        }
+    }
 }
 
 impl fmt::Display for Report {

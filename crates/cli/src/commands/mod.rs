@@ -1,6 +1,7 @@
 //! One module for each command, and the start-up that they share.
 
 pub mod bench;
+pub mod convert;
 pub mod doctor;
 pub mod info;
 pub mod render;
@@ -52,7 +53,7 @@ fn start_headless(
             let (device, ready) = (Device::new(device)?, Instant::now());
             Ok::<_, Failure>((Renderer::new(&device)?, ready))
         });
-        let subject = Subject::load(options, output)?;
+        let subject = Subject::load(options, output, false)?;
         let (renderer, ready) =
             starting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         Ok((subject, renderer, ready))

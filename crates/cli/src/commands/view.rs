@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use pyrolith::Viewer;
+use pyrolith::App;
 use pyrolith::app::Error::NoDisplay;
+use pyrolith_editor::{Editor, Log};
 
 use super::{render, with_gpu};
 use crate::arguments::View;
@@ -11,42 +12,32 @@ use crate::failure::{Failure, Result};
 use crate::subject::Subject;
 use crate::values::Switch;
 
-pub fn run(view: &View) -> Result<()> {
-    Viewer::check_display()?;
+pub fn run(view: &View, log: Log) -> Result<()> {
+    App::check_display()?;
     let options = &view.options;
-    let mut subject = Subject::load(options, view.screenshot.as_deref())?;
-    let title = match options.file.as_deref().and_then(Path::file_name) {
-        Some(name) => format!("{} - Pyrolith", name.display()),
-        None => "Pyrolith".into(),
-    };
+    let subject = Subject::load(options, view.screenshot.as_deref(), true)?;
+    // A scripted run has nobody to ask, and must not take what a crash left for the user.
+    let mut editor =
+        Editor::new().log(log).panels(view.panels == Switch::On).recovery(view.frames.is_none());
+    editor = options.file.iter().fold(editor, Editor::file);
+    editor = subject.up.iter().fold(editor, |editor, up| editor.up(up.as_vec3()));
     with_gpu(&options.gpu, |device| {
-        let mut viewer = Viewer::new(&mut subject.scene, subject.camera)
+        let mut app = App::new(subject.scene)
+            .camera(subject.camera)
             .settings(subject.settings)
+            .assets(subject.assets)
             .device_options(device.clone())
-            .title(title)
             .size(options.size)
-            .vsync(view.vsync == Switch::On);
-        if let Some(up) = subject.up {
-            viewer = viewer.up(up.as_vec3());
-        }
-        if let Some(clip) = subject.clip.filter(|_| options.model.time.is_none()) {
-            viewer = viewer.animate(move |scene, seconds| clip.pose_looping(scene, seconds));
-        }
-        if let Some(frames) = view.frames {
-            viewer = viewer.frame_limit(frames);
-        }
-        match (viewer.run()?, &view.screenshot) {
-            (Some(frame), Some(path)) => Ok(frame.save(path)?),
-            (None, Some(_)) => {
-                Err(Failure::Other("the window closed before its first frame".into()))
-            }
-            (_, None) => Ok(()),
-        }
+            .vsync(view.vsync == Switch::On)
+            .on_demand();
+        app = view.frames.into_iter().fold(app, App::frame_limit);
+        app = view.screenshot.iter().fold(app, App::screenshot);
+        Ok(app.run(editor)?)
     })
 }
 
-pub fn run_or_render(view: &View) -> Result<()> {
-    match run(view) {
+pub fn run_or_render(view: &View, log: Log) -> Result<()> {
+    match run(view, log) {
         Err(Failure::Window(NoDisplay(cause))) => {
             let output = view.screenshot.as_deref().unwrap_or(Path::new("pyrolith.png"));
             render::run(&view.options, output)?;

@@ -1,12 +1,14 @@
 //! The command as users run it, always under validation.
 
 mod commands;
+#[cfg(target_os = "linux")]
+#[cfg(target_os = "linux")]
+mod editor;
 mod formats;
 mod pictures;
 mod samples;
+mod scenes;
 mod start_up;
 mod support;
 #[cfg(target_os = "linux")]
 mod window;
-#[cfg(target_os = "linux")]
-mod x11;

@@ -3,22 +3,27 @@
 use std::fs::File;
 
 use pyrolith::Image;
+use pyrolith_testing::x11::{Process, Server, wait_for};
 
 use crate::support::*;
-use crate::x11::{Process, Server, wait_for};
 
 const VIEW: &str = "--azimuth 10 --samples 1 --background #204060";
-const KEY_S: u8 = 39;
 
 fn open(server: &Server, folder: &Folder, options: &str) -> Process {
-    let mut command =
-        folder.command(&format!("view model.gltf --validate --verbose {VIEW} {options}"));
-    command.env("DISPLAY", &server.display).stderr(File::create(folder.path("log")).unwrap());
+    start(server, folder, &format!("model.gltf --panels off {VIEW} {options}"))
+}
+
+pub fn start(server: &Server, folder: &Folder, arguments: &str) -> Process {
+    let mut command = folder.command(&format!("view --validate --verbose {arguments}"));
+    command.env("DISPLAY", &server.display).env("WINIT_X11_SCALE_FACTOR", "1");
+    command
+        .env("XDG_STATE_HOME", folder.path("state"))
+        .stderr(File::create(folder.path("log")).unwrap());
     Process(command.spawn().unwrap())
 }
 
 /// Returns the log.
-fn assert_exits_cleanly(mut viewer: Process, folder: &Folder) -> String {
+pub fn assert_exits_cleanly(mut viewer: Process, folder: &Folder) -> String {
     let status = wait_for("the viewer to exit", || viewer.0.try_wait().unwrap());
     let log = std::fs::read_to_string(folder.path("log")).unwrap();
     assert!(status.success(), "{log}");
@@ -73,14 +78,14 @@ fn the_mouse_and_keys_move_the_camera() {
     let mut shrinks =
         |what| before = wait_for(what, || Some(red()).filter(|&red| red < 0.9 * before));
 
-    server.drag(5, [0, 0]);
+    server.drag(5, [40, 40], [0, 0]);
     shrinks("the wheel to zoom out");
-    server.drag(1, [-40, 0]);
+    server.drag(1, [40, 40], [-40, 0]);
     shrinks("the left button to turn the model away");
-    server.key(KEY_S, true);
+    server.key('s', true);
     shrinks("S to fly back");
-    server.key(KEY_S, false);
-    server.drag(3, [400, 0]);
+    server.key('s', false);
+    server.drag(3, [40, 40], [400, 0]);
     wait_for("the right button to pan the model out of view", || (red() == 0.0).then_some(()));
     server.close(window);
     assert_exits_cleanly(viewer, &folder);

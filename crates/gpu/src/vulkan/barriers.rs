@@ -6,7 +6,7 @@ use ash::vk::{self, AccessFlags2 as Memory, PipelineStageFlags2 as Stage};
 
 use super::convert;
 use crate::error::require;
-use crate::{Access, CommandList, Image, ImageUsage, Layout, Result};
+use crate::{Access, CommandList, Image, ImageUsage, Layout, Queue, Result};
 
 /// A change of an image's layout.
 #[derive(Clone)]
@@ -15,12 +15,20 @@ pub struct Transition<'a> {
     levels: Range<u32>,
     from: Layout,
     to: Layout,
+    queues: Option<[Queue; 2]>,
 }
 
 impl<'a> Transition<'a> {
     /// Changes every level. From [`Layout::Undefined`], the contents are discarded.
     pub fn new(image: &'a Image, from: Layout, to: Layout) -> Self {
-        Self { image, levels: 0..image.desc().levels, from, to }
+        Self { image, levels: 0..image.desc().levels, from, to, queues: None }
+    }
+
+    /// Also hands the image from one queue to another. Record the same transition on both, and let
+    /// the second list [wait for](CommandList::wait_for) the first.
+    #[must_use]
+    pub fn between(self, from: Queue, to: Queue) -> Self {
+        Self { queues: Some([from, to]), ..self }
     }
 
     pub(super) fn of_level(self, level: u32) -> Self {
@@ -40,7 +48,15 @@ impl CommandList {
             .dst_stage_mask(stages)
             .dst_access_mask(memory)];
         let mut transitions = Vec::with_capacity(images.len());
-        for Transition { image, levels, from, to } in images {
+        for Transition { image, levels, from, to, queues } in images {
+            let families =
+                queues.map(|queues| queues.map(|queue| self.context().lanes.family(queue)));
+            let [giver, taker] = match families {
+                Some([giver, taker]) if giver != taker => [giver, taker],
+                // Where two queues are one, the transition must happen only once.
+                Some(_) if queues.is_some_and(|[_, taker]| taker != self.queue) => continue,
+                _ => [vk::QUEUE_FAMILY_IGNORED; 2],
+            };
             self.check_owner(&image.0.context)?;
             require!(*to != Layout::Undefined, "an image cannot be given the undefined layout");
             let needed = match to {
@@ -58,8 +74,8 @@ impl CommandList {
                     .dst_access_mask(memory)
                     .old_layout(convert::layout(*from))
                     .new_layout(convert::layout(*to))
-                    .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
-                    .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
+                    .src_queue_family_index(giver)
+                    .dst_queue_family_index(taker)
                     .image(image.0.raw)
                     .subresource_range(image.0.levels(levels.clone())),
             );

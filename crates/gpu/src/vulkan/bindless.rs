@@ -138,6 +138,10 @@ impl Bindless {
         Ok(index)
     }
 
+    pub fn used_slots(&self) -> usize {
+        self.slots.lock().iter().map(|slots| slots.never_used as usize - slots.free.len()).sum()
+    }
+
     /// For deferred destructors alone: no pending work may use the slot.
     pub fn release(&self, table: Table, index: u32) {
         self.slots.lock()[table as usize].free.push(index);

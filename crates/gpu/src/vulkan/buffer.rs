@@ -51,7 +51,12 @@ impl Buffer {
             | Usage::STORAGE_BUFFER
             | Usage::INDIRECT_BUFFER
             | Usage::SHADER_DEVICE_ADDRESS;
-        let info = vk::BufferCreateInfo::default().size(size).usage(usage);
+        let mut info = vk::BufferCreateInfo::default().size(size).usage(usage);
+        // Sharing costs a buffer nothing, so only images pass from one queue to another.
+        let families: Vec<_> = context.lanes.all.iter().map(|lane| lane.family).collect();
+        if families.len() > 1 {
+            info = info.sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(&families);
+        }
         // SAFETY: the size is positive and within the limit.
         let raw = unsafe { context.raw.create_buffer(&info, None) }.during("create a buffer")?;
         context.name(raw, name);

@@ -6,12 +6,12 @@ use ash::vk;
 
 use super::context::Context;
 use super::convert::{self, During};
-use super::device::Submission;
+use super::lanes::Semaphores;
 use super::pipeline::OwnedPipeline;
 use super::recorder::Recorder;
 use crate::error::require;
 use crate::retirement::Ticket;
-use crate::{Buffer, ComputePipeline, Device, MAX_WORKGROUPS, Result};
+use crate::{Buffer, ComputePipeline, Device, MAX_WORKGROUPS, Queue, Result, Submission};
 
 /// Commands for the GPU. Dropping it unsubmitted discards them.
 pub struct CommandList {
@@ -19,15 +19,25 @@ pub struct CommandList {
     pub(super) raw: vk::CommandBuffer,
     /// Present until the list is dropped.
     recorder: Option<Recorder>,
+    pub(super) queue: Queue,
+    /// What it waits for.
+    after: Vec<Submission>,
     ticket: Ticket,
     submission: Submission,
 }
 
 impl CommandList {
-    /// Begins an empty list.
+    /// Begins an empty list for the graphics queue.
     pub fn new(device: &Device) -> Result<Self> {
-        let recorder = device.recorders.take(&device.context)?;
+        Self::on(device, Queue::Graphics)
+    }
+
+    /// Begins an empty list for `queue`.
+    pub fn on(device: &Device, queue: Queue) -> Result<Self> {
+        let recorder = device.recorders.take(&device.context, queue)?;
         Ok(Self {
+            queue,
+            after: Vec::new(),
             device: device.clone(),
             raw: recorder.commands,
             recorder: Some(recorder),
@@ -85,7 +95,14 @@ impl CommandList {
         result
     }
 
-    /// Hands the commands to the GPU. They start after those submitted before.
+    /// Makes the whole list wait for, and see the results of, a submission on any queue.
+    pub fn wait_for(&mut self, submission: Submission) -> Result<()> {
+        self.context().lanes.timeline(submission)?;
+        self.after.push(submission);
+        Ok(())
+    }
+
+    /// Hands the commands to the GPU. They start after those submitted to the same queue before.
     pub fn submit(self) -> Result<Submission> {
         // SAFETY: there are no semaphores to vouch for.
         unsafe { self.submit_between(None, None) }
@@ -102,7 +119,11 @@ impl CommandList {
         // SAFETY: the list is recording, and its ticket has kept alive all that it refers to.
         self.submission = unsafe {
             self.vk().end_command_buffer(self.raw).during("finish recording")?;
-            Submission(self.context().submit(&commands, wait, signal)?)
+            self.context().lanes.submit(
+                self.queue,
+                &commands,
+                Semaphores { after: &self.after, wait, signal },
+            )?
         };
         Ok(self.submission)
     }
@@ -140,6 +161,7 @@ impl CommandList {
         parameters: &[u8],
     ) -> Result<()> {
         self.check_owner(&pipeline.context)?;
+        require!(self.queue != Queue::Transfer, "the transfer queue runs no shaders");
         let recorder = self.recorder.as_mut().expect("only `drop` takes the recorder");
         let (set, offset) = recorder.store_parameters(parameters)?;
         let bindless = &self.context().bindless;
@@ -155,9 +177,9 @@ impl CommandList {
 
 impl Drop for CommandList {
     fn drop(&mut self) {
-        self.context().retirement.lock().end(self.ticket, self.submission.0);
+        self.context().retirement.lock().end(self.ticket, self.submission);
         if let Some(recorder) = self.recorder.take() {
-            self.device.recorders.give_back(recorder, self.submission.0);
+            self.device.recorders.give_back(recorder, self.submission);
         }
     }
 }

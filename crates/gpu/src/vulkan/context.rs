@@ -1,7 +1,8 @@
-//! The logical device and what every resource shares: memory, the queue and deferred freeing.
+//! The logical device and what every resource shares: memory, the queues and deferred freeing.
 
 use std::ops::Deref;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use ash::{ext, khr, vk};
 use gpu_allocator::vulkan::{
@@ -14,6 +15,8 @@ use super::bindless::Bindless;
 use super::convert::{self, During};
 use super::features::FeatureFlags;
 use super::instance::Instance;
+use super::lanes::Lanes;
+use crate::queue::Progress;
 use crate::retirement::Retirement;
 use crate::selection::Families;
 use crate::{Adapter, Error, Result};
@@ -41,22 +44,15 @@ impl Drop for LogicalDevice {
     }
 }
 
-/// One lock guards all queues: the graphics and present queue may be the same.
-pub(super) struct Queues {
-    pub graphics: vk::Queue,
-    /// The timeline value of the latest submission.
-    pub submitted: u64,
-}
-
 /// Fields are dropped in order, the device last.
 pub(super) struct Context {
     pub adapter: Adapter,
     pub physical: vk::PhysicalDevice,
     pub limits: vk::PhysicalDeviceLimits,
     pub max_buffer_bytes: u64,
-    pub families: Families,
-    pub queues: Mutex<Queues>,
-    pub timeline: vk::Semaphore,
+    pub lanes: Lanes,
+    /// Set to make it behave as a lost device does.
+    pub feigns_loss: AtomicBool,
     pub retirement: Mutex<Retirement<Destructor>>,
     pub debug_utils: Option<ext::debug_utils::Device>,
     pub bindless: Bindless,
@@ -89,27 +85,17 @@ impl Context {
         })?;
         let bindless = Bindless::new(&raw, physical)?;
 
-        let mut counting =
-            vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
-        let info = vk::SemaphoreCreateInfo::default().push_next(&mut counting);
         let mut v13 = vk::PhysicalDeviceVulkan13Properties::default();
         let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut v13);
-        // SAFETY: the device was made on `physical`, with this family and timeline semaphores.
-        let (graphics, timeline) = unsafe {
-            instance.raw.get_physical_device_properties2(physical, &mut properties);
-            (
-                raw.get_device_queue(families.graphics, 0),
-                raw.create_semaphore(&info, None).during("create a timeline")?,
-            )
-        };
+        // SAFETY: the device was made on `physical`.
+        unsafe { instance.raw.get_physical_device_properties2(physical, &mut properties) };
         let context = Self {
             adapter: adapter.clone(),
             physical,
             limits: properties.properties.limits,
             max_buffer_bytes: v13.max_buffer_size,
-            families,
-            queues: Mutex::new(Queues { graphics, submitted: 0 }),
-            timeline,
+            lanes: Lanes::new(&raw, families)?,
+            feigns_loss: AtomicBool::new(false),
             retirement: Mutex::new(Retirement::new()),
             debug_utils: (instance.has_debug_utils)
                 .then(|| ext::debug_utils::Device::new(&instance.raw, &raw)),
@@ -117,8 +103,10 @@ impl Context {
             allocator: Mutex::new(allocator),
             raw,
         };
-        context.name(graphics, "graphics queue");
-        context.name(timeline, "graphics timeline");
+        for lane in &context.lanes.all {
+            context.name(*lane.queue.lock(), &format!("queue of family {}", lane.family));
+            context.name(lane.timeline, &format!("timeline of family {}", lane.family));
+        }
         Ok(context)
     }
 
@@ -156,56 +144,21 @@ impl Context {
         self.retirement.lock().retire(Box::new(destroy));
     }
 
-    /// Destroys what the GPU is done with, and returns how far its timeline has come.
-    pub fn collect(&self) -> Result<u64> {
-        // SAFETY: the semaphore is a timeline of this device.
-        let completed = unsafe { self.raw.get_semaphore_counter_value(self.timeline) }
-            .during("read its timeline")?;
-        self.destroy_until(completed);
-        Ok(completed)
+    /// Destroys what the GPU is done with, and returns how far its timelines have come.
+    pub fn collect(&self) -> Result<Progress> {
+        if self.feigns_loss.load(Ordering::Relaxed) {
+            return Err(Error::DeviceLost);
+        }
+        self.lanes.progress().inspect(|&progress| self.destroy_until(progress))
     }
 
-    fn destroy_until(&self, completed: u64) {
-        let destructors = self.retirement.lock().collect(completed);
+    fn destroy_until(&self, progress: Progress) {
+        let destructors = self.retirement.lock().collect(progress);
         destructors.into_iter().for_each(|destroy| destroy(self));
     }
 
-    /// Submits a batch, and returns the timeline value that marks its end.
-    ///
-    /// # Safety
-    /// The command buffers are ready to run, and the semaphores fit to be waited on and signalled.
-    pub unsafe fn submit(
-        &self,
-        commands: &[vk::CommandBufferSubmitInfo],
-        wait: Option<vk::Semaphore>,
-        signal: Option<vk::Semaphore>,
-    ) -> Result<u64> {
-        let at = |semaphore, value| {
-            vk::SemaphoreSubmitInfo::default()
-                .semaphore(semaphore)
-                .value(value)
-                .stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS)
-        };
-        let mut queues = self.queues.lock();
-        let value = queues.submitted + 1;
-        let wait = wait.map(|semaphore| at(semaphore, 0));
-        let signals = [at(self.timeline, value), at(signal.unwrap_or_default(), 0)];
-        let info = vk::SubmitInfo2::default()
-            .wait_semaphore_infos(wait.as_slice())
-            .command_buffer_infos(commands)
-            .signal_semaphore_infos(&signals[..1 + usize::from(signal.is_some())]);
-        // SAFETY: the lock gives this thread the queue, and the caller vouches for the rest.
-        unsafe { self.raw.queue_submit2(queues.graphics, &[info], vk::Fence::null()) }
-            .during("submit commands")?;
-        queues.submitted = value;
-        Ok(value)
-    }
-
     pub fn wait_idle(&self) -> Result<()> {
-        let queues = self.queues.lock();
-        // SAFETY: the lock gives this thread every queue.
-        unsafe { self.raw.device_wait_idle() }.during("finish its work")?;
-        drop(queues);
+        self.lanes.wait_idle()?;
         self.collect().map(drop)
     }
 }
@@ -213,10 +166,8 @@ impl Context {
 impl Drop for Context {
     fn drop(&mut self) {
         // A lost device runs nothing, which serves as well as an idle one.
-        let _ = self.wait_idle();
-        self.destroy_until(u64::MAX);
-        // SAFETY: no work is left to signal it.
-        unsafe { self.raw.destroy_semaphore(self.timeline, None) };
+        let _ = self.lanes.wait_idle();
+        self.destroy_until(Progress([u64::MAX; _]));
     }
 }
 
@@ -230,8 +181,7 @@ fn create_device(
     adapter: &Adapter,
     families: Families,
 ) -> Result<ash::Device> {
-    let separate_present = families.present.filter(|&present| present != families.graphics);
-    let queues: Vec<_> = (std::iter::once(families.graphics).chain(separate_present))
+    let queues: Vec<_> = (families.distinct().into_iter())
         .map(|i| {
             vk::DeviceQueueCreateInfo::default().queue_family_index(i).queue_priorities(&[1.0])
         })

@@ -9,9 +9,8 @@ use super::convert::During;
 use super::inspect;
 use super::instance::{Instance, Loader};
 use super::recorder::RecorderPool;
-use crate::error::require;
 use crate::selection::{Families, Selection};
-use crate::{Adapter, AdapterKind, DeviceOptions, Error, Result, host};
+use crate::{Adapter, AdapterKind, DeviceOptions, Error, Queue, Result, Submission, host};
 
 /// A started GPU. Clones share it, and it lives until the last resource is dropped.
 #[derive(Clone)]
@@ -19,10 +18,6 @@ pub struct Device {
     pub(super) recorders: Arc<RecorderPool>,
     pub(super) context: Arc<Context>,
 }
-
-/// A point in the device's work, reached when a submitted command list has finished.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Submission(pub(super) u64);
 
 impl Device {
     /// Starts the best suitable adapter, with no window.
@@ -65,16 +60,24 @@ impl Device {
         &self.context.adapter
     }
 
+    /// Whether `queue` is one of its own, rather than another name for the graphics queue.
+    pub fn has_own(&self, queue: Queue) -> bool {
+        queue == Queue::Graphics || self.context.lanes.index(queue) != 0
+    }
+
+    /// Makes it fail with [`Error::DeviceLost`] from now on, in order to test recovery.
+    pub fn simulate_loss(&self) {
+        self.context.feigns_loss.store(true, std::sync::atomic::Ordering::Relaxed);
+    }
+
     /// Whether `submission` has finished.
     pub fn is_finished(&self, submission: Submission) -> Result<bool> {
-        Ok(self.context.collect()? >= submission.0)
+        Ok(self.context.collect()?.has_reached(submission))
     }
 
     /// Blocks until `submission` has finished.
     pub fn wait(&self, submission: Submission) -> Result<()> {
-        let submitted = self.context.queues.lock().submitted;
-        require!(submission.0 <= submitted, "the submission belongs to another device");
-        let (semaphores, values) = ([self.context.timeline], [submission.0]);
+        let (semaphores, values) = ([self.context.lanes.timeline(submission)?], [submission.value]);
         let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
         // SAFETY: the semaphore is a timeline of this device.
         unsafe { self.context.raw.wait_semaphores(&info, u64::MAX) }.during("finish its work")?;
@@ -91,6 +94,11 @@ impl Device {
         self.context.allocator.lock().generate_report().total_allocated_bytes
     }
 
+    /// How many entries of the bindless table live images and samplers occupy.
+    pub fn used_bindless_slots(&self) -> usize {
+        self.context.bindless.used_slots()
+    }
+
     /// The memory taken from the driver, of which resources are given parts.
     pub fn reserved_memory_bytes(&self) -> u64 {
         self.context.allocator.lock().capacity()
@@ -100,5 +108,11 @@ impl Device {
 impl std::fmt::Debug for Device {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_tuple("Device").field(&self.adapter().name).finish()
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.context, &other.context)
     }
 }

@@ -91,6 +91,11 @@ fn queue_family(family: &vk::QueueFamilyProperties) -> QueueFamily {
         count: family.queue_count,
         graphics: family.queue_flags.contains(vk::QueueFlags::GRAPHICS),
         compute: family.queue_flags.contains(vk::QueueFlags::COMPUTE),
+        transfer: family.min_image_transfer_granularity
+            == vk::Extent3D { width: 1, height: 1, depth: 1 }
+            && family.queue_flags.intersects(
+                vk::QueueFlags::TRANSFER | vk::QueueFlags::COMPUTE | vk::QueueFlags::GRAPHICS,
+            ),
         present: false,
         timestamp_bits: family.timestamp_valid_bits,
     }

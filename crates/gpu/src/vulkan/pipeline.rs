@@ -74,12 +74,17 @@ impl GraphicsPipeline {
             .depth_test_enable(state.depth.is_some())
             .depth_write_enable(state.depth.is_some())
             .depth_compare_op(vk::CompareOp::GREATER_OR_EQUAL);
-        let overwrite = state.color.map(|_| {
+        let attachment = state.color.map(|_| {
             vk::PipelineColorBlendAttachmentState::default()
                 .color_write_mask(vk::ColorComponentFlags::RGBA)
+                .blend_enable(state.blends)
+                .src_color_blend_factor(vk::BlendFactor::ONE)
+                .dst_color_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA)
+                .src_alpha_blend_factor(vk::BlendFactor::ONE)
+                .dst_alpha_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA)
         });
         let blend =
-            vk::PipelineColorBlendStateCreateInfo::default().attachments(overwrite.as_slice());
+            vk::PipelineColorBlendStateCreateInfo::default().attachments(attachment.as_slice());
         let dynamic = vk::PipelineDynamicStateCreateInfo::default()
             .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
         let color_format = state.color.map(convert::format);

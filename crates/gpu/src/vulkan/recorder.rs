@@ -9,22 +9,24 @@ use parking_lot::Mutex;
 use super::context::Context;
 use super::convert::During;
 use crate::error::require;
-use crate::{Buffer, Memory, Result};
+use crate::queue::MAX_LANES;
+use crate::{Buffer, Memory, Queue, Result, Submission};
 
 /// The largest block of parameters. Every adapter binds four times as much.
 const MAX_PARAMETER_BYTES: u64 = 4096;
 const PAGE_BYTES: u64 = 128 << 10;
 
-/// Recorders, each with the timeline value at which it is free.
+/// Recorders, by queue, each with the submission after which it is free.
 #[derive(Default)]
-pub(super) struct RecorderPool(Mutex<VecDeque<(u64, Recorder)>>);
+pub(super) struct RecorderPool([Mutex<VecDeque<(Submission, Recorder)>>; MAX_LANES]);
 
 impl RecorderPool {
     /// A recorder whose command buffer has begun.
-    pub fn take(&self, context: &Arc<Context>) -> Result<Recorder> {
-        let completed = context.collect()?;
-        let free = self.0.lock().pop_front_if(|(free_at, _)| *free_at <= completed);
-        let mut recorder = free.map_or_else(|| Recorder::new(context), |(_, free)| Ok(free))?;
+    pub fn take(&self, context: &Arc<Context>, queue: Queue) -> Result<Recorder> {
+        let (progress, lane) = (context.collect()?, context.lanes.index(queue));
+        let free = self.0[lane].lock().pop_front_if(|(free_at, _)| progress.has_reached(*free_at));
+        let mut recorder =
+            free.map_or_else(|| Recorder::new(context, lane), |(_, free)| Ok(free))?;
         (recorder.page, recorder.offset) = (0, 0);
         let info = vk::CommandBufferBeginInfo::default()
             .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
@@ -37,13 +39,14 @@ impl RecorderPool {
         Ok(recorder)
     }
 
-    pub fn give_back(&self, recorder: Recorder, free_at: u64) {
-        self.0.lock().push_back((free_at, recorder));
+    pub fn give_back(&self, recorder: Recorder, free_at: Submission) {
+        self.0[recorder.lane].lock().push_back((free_at, recorder));
     }
 }
 
 pub(super) struct Recorder {
     context: Arc<Context>,
+    lane: usize,
     pool: vk::CommandPool,
     pub commands: vk::CommandBuffer,
     pages: Vec<ParameterPage>,
@@ -52,14 +55,15 @@ pub(super) struct Recorder {
 }
 
 impl Recorder {
-    fn new(context: &Arc<Context>) -> Result<Self> {
+    fn new(context: &Arc<Context>, lane: usize) -> Result<Self> {
         let info =
-            vk::CommandPoolCreateInfo::default().queue_family_index(context.families.graphics);
+            vk::CommandPoolCreateInfo::default().queue_family_index(context.lanes.all[lane].family);
         // SAFETY: the device has a queue of this family.
         let pool = unsafe { context.raw.create_command_pool(&info, None) }
             .during("create a command pool")?;
         let mut recorder = Self {
             context: Arc::clone(context),
+            lane,
             pool,
             commands: vk::CommandBuffer::null(),
             pages: Vec::new(),

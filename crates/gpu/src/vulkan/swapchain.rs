@@ -6,11 +6,13 @@ use ash::{khr, vk};
 
 use super::context::Context;
 use super::convert::{self, During};
-use super::device::Submission;
 use super::image::OwnedImage;
 use super::inspect;
+use super::lanes::Semaphores;
 use super::surface::{Surface, Window};
-use crate::{CommandList, Device, DeviceOptions, Image, ImageDesc, ImageUsage, Result};
+use crate::{
+    CommandList, Device, DeviceOptions, Image, ImageDesc, ImageUsage, Queue, Result, Submission,
+};
 
 const FRAMES_IN_FLIGHT: usize = 2;
 /// A hidden window may never give an image back, and its events must still be handled.
@@ -24,6 +26,7 @@ pub struct Swapchain {
     vsync: bool,
     window_size: [u32; 2],
     stale: bool,
+    feigns_loss: bool,
     chain: Option<Arc<Chain>>,
     /// Each image with the semaphore that its presentation waits on. Only acquiring the image
     /// again proves that the wait is over, so a semaphore for each frame would not do.
@@ -60,6 +63,7 @@ impl Device {
             vsync: true,
             window_size: [0, 0],
             stale: true,
+            feigns_loss: false,
             chain: None,
             images: Vec::new(),
         };
@@ -74,9 +78,18 @@ impl Swapchain {
         self.vsync = vsync;
     }
 
+    /// Makes it fail with [`Error::SurfaceLost`](crate::Error::SurfaceLost) from now on, in order to
+    /// test recovery.
+    pub fn simulate_loss(&mut self) {
+        self.feigns_loss = true;
+    }
+
     /// The next image of a window of `window_size` pixels. It is `None` when there is nothing to
     /// draw to for now, as while the window is minimised.
     pub fn acquire(&mut self, window_size: [u32; 2]) -> Result<Option<SwapchainFrame<'_>>> {
+        if self.feigns_loss {
+            return Err(crate::Error::SurfaceLost);
+        }
         self.stale |= window_size != self.window_size;
         self.window_size = window_size;
         if self.stale {
@@ -119,7 +132,7 @@ impl Swapchain {
         context.wait_idle()?;
 
         let format = self.surface.format(context.physical)?;
-        let families = [context.families.graphics, context.present_family()];
+        let families = [context.lanes.family(Queue::Graphics), context.lanes.presenting().family];
         let offered_alpha = capabilities.supported_composite_alpha.as_raw();
         // The lowest bit is opaque compositing, where that is offered.
         let alpha =
@@ -214,12 +227,9 @@ impl SwapchainFrame<'_> {
             .wait_semaphores(&drawn)
             .swapchains(&chains)
             .image_indices(&indices);
-        let _queues = context.queues.lock();
+        let queue = context.lanes.presenting().queue.lock();
         // SAFETY: the lock gives this thread the queue, and the image was acquired.
-        let result = unsafe {
-            let queue = context.raw.get_device_queue(context.present_family(), 0);
-            swapchain.functions.queue_present(queue, &info)
-        };
+        let result = unsafe { swapchain.functions.queue_present(*queue, &info) };
         swapchain.stale |=
             result == Err(vk::Result::ERROR_OUT_OF_DATE_KHR) || result.during("present")?;
         Ok(submission)
@@ -232,18 +242,14 @@ impl Drop for SwapchainFrame<'_> {
         if !self.submitted {
             let swapchain = &mut *self.swapchain;
             swapchain.stale = true;
-            let acquired = Some(swapchain.frames[0].0.raw);
+            let acquired =
+                Semaphores { wait: Some(swapchain.frames[0].0.raw), ..Default::default() };
+            let lanes = &swapchain.device.context.lanes;
             // SAFETY: acquiring will signal the semaphore, and nothing else waits on it.
-            if let Ok(value) = unsafe { swapchain.device.context.submit(&[], acquired, None) } {
-                swapchain.advance(Submission(value));
+            if let Ok(submission) = unsafe { lanes.submit(Queue::Graphics, &[], acquired) } {
+                swapchain.advance(submission);
             }
         }
-    }
-}
-
-impl Context {
-    fn present_family(&self) -> u32 {
-        self.families.present.unwrap_or(self.families.graphics)
     }
 }
 

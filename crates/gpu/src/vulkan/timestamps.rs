@@ -74,7 +74,10 @@ impl CommandList {
         let index = series.written.unwrap_or(series.capacity);
         require!(index < series.capacity, "the series of timestamps is full or was never reset");
         let context = self.context();
-        if context.adapter.queue_families[context.families.graphics as usize].timestamp_bits > 0 {
+        if context.adapter.queue_families[context.lanes.family(crate::Queue::Graphics) as usize]
+            .timestamp_bits
+            > 0
+        {
             let stage = vk::PipelineStageFlags2::ALL_COMMANDS;
             // SAFETY: the query exists and was reset, and the queue has a clock.
             unsafe { self.vk().cmd_write_timestamp2(self.raw, stage, series.raw, index) };

@@ -7,11 +7,14 @@ PARAMETERS CullInstances {
     SceneTables scene;
     Candidates candidates;
     Views views;
+    uint awaits_materials;
+    uint padding;
 };
 
 uint candidates_of(uint pair) {
     Instance instance = scene.instances.at[pair % candidates.instance_count];
     if (instance.geometry == NONE) return 0;
+    if (awaits_materials != 0 && (scene.materials.at[instance.material].flags & MATERIAL_IS_READY) == 0) return 0;
     if (candidates.are_for_shadows != 0 && (scene.geometries.at[instance.geometry].flags & (IS_LINES | IS_POINTS)) != 0) return 0;
     vec4 sphere = scene.geometries.at[instance.geometry].sphere;
     if (!in_frustum(views, pair / candidates.instance_count, instance, sphere)) return 0;

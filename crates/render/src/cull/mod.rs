@@ -112,6 +112,8 @@ pub(crate) fn cull(frame: &mut Frame, views: &[View], purpose: Purpose) -> Resul
         scene: scene.read(pass),
         candidates: pairs.bind(pass, Bindings::write),
         views: pass.read(visible.views),
+        awaits_materials: scene.awaits_materials.into(),
+        padding: 0,
     });
     graph.compute("cull instances", once, move |pass| CountCandidates {
         candidates: pairs.bind(pass, Bindings::write),

@@ -26,6 +26,9 @@ PARAMETERS Display {
     uint filtering;
     // In levels.
     float dither;
+    // Premultiplied sRGB levels, or NONE.
+    uint overlay;
+    uint padding;
 };
 
 // The share of all light that the lens scatters, evenly over blurs that double in width.
@@ -63,6 +66,13 @@ vec4 encode(vec4 light, vec2 place) {
     return vec4(round(srgb_from_linear(straight) * 255.0 + noise * dither) / 255.0, light.a);
 }
 
+vec4 below_overlay(vec4 levels, uvec2 pixel) {
+    vec4 top = overlay == NONE ? vec4(0.0) : fetch(overlay, ivec2(pixel));
+    if (top.a == 0.0) return levels;
+    vec4 both = top + vec4(levels.rgb, 1.0) * levels.a * (1.0 - top.a);
+    return vec4(both.rgb / both.a, both.a);
+}
+
 void main() {
     uvec2 pixel = gl_GlobalInvocationID.xy;
     if (any(greaterThanEqual(pixel, camera.view.size))) return;
@@ -77,5 +87,5 @@ void main() {
     }
     vec4 mean = sum / sample_count;
     if (mean.a < 1.0) mean += backdrop_at(backdrop, camera, pixel) * (1.0 - mean.a);
-    store(picture, pixel, IS_LINEAR ? mean : encode(mean, place));
+    store(picture, pixel, IS_LINEAR ? mean : below_overlay(encode(mean, place), pixel));
 }

@@ -6,7 +6,8 @@ use pyrolith_graph::{BufferHandle, Dispatch, ImageHandle};
 use crate::frame::Frame;
 use crate::pyramid::pyramid_of;
 use crate::shaders::{
-    Backdrop, CameraView, Display, TONE_MAP_ACES, TONE_MAP_AGX, TONE_MAP_LINEAR, TONE_MAP_NEUTRAL,
+    Backdrop, CameraView, Display, NONE, TONE_MAP_ACES, TONE_MAP_AGX, TONE_MAP_LINEAR,
+    TONE_MAP_NEUTRAL,
 };
 use crate::{Background, ToneMap};
 
@@ -35,16 +36,19 @@ pub(crate) fn display(
     sample: Sample,
     color: ImageHandle,
     overview: Option<ImageHandle>,
+    overlay: Option<ImageHandle>,
     picture: ImageHandle,
 ) {
+    let is_light = frame.settings.debug_view.is_none();
     let curve = match frame.settings.tone_map {
-        ToneMap::Neutral => TONE_MAP_NEUTRAL,
-        ToneMap::Aces => TONE_MAP_ACES,
-        ToneMap::Agx => TONE_MAP_AGX,
-        ToneMap::Linear => TONE_MAP_LINEAR,
+        ToneMap::Neutral if is_light => TONE_MAP_NEUTRAL,
+        ToneMap::Aces if is_light => TONE_MAP_ACES,
+        ToneMap::Agx if is_light => TONE_MAP_AGX,
+        _ => TONE_MAP_LINEAR,
     };
-    let bloom = frame.settings.bloom.then(|| overview.unwrap_or_else(|| pyramid_of(frame, color)));
-    let dither = if frame.settings.dither { DITHER } else { 0.0 };
+    let bloom = (frame.settings.bloom && is_light)
+        .then(|| overview.unwrap_or_else(|| pyramid_of(frame, color)));
+    let dither = if frame.settings.dither && is_light { DITHER } else { 0.0 };
     let is_linear = frame.graph.image_desc(picture).format == Format::Rgba32Float;
     let (backdrop, filtering) = (backdrop(frame), frame.filtering);
     let dispatch =
@@ -61,17 +65,19 @@ pub(crate) fn display(
         bloom: bloom.map_or(0, |bloom| pass.sample(bloom)),
         filtering,
         dither,
+        overlay: overlay.map_or(NONE, |overlay| pass.sample(overlay)),
+        padding: 0,
     });
 }
 
 pub(crate) fn backdrop(frame: &Frame) -> Backdrop {
     let opaque = |[r, g, b]: [u8; 3]| [r, g, b, 255].map(|level| f32::from(level) / 255.0);
     let [top, bottom] = match frame.settings.background {
-        Background::Backdrop => BACKDROP.map(opaque),
         Background::Color(color) => [opaque(color); 2],
         // It shows only where the environment is darkness.
         Background::Environment => [opaque([0; 3]); 2],
         Background::Transparent => [[0.0; 4]; 2],
+        _ => BACKDROP.map(opaque),
     };
     Backdrop { top, bottom }
 }

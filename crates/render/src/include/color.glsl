@@ -12,3 +12,8 @@ vec3 linear_from_srgb(vec3 c) {
 float luminance(vec3 c) {
     return dot(c, vec3(0.2126, 0.7152, 0.0722));
 }
+
+// For sRGB levels with straight alpha.
+vec3 over_chequerboard(vec4 color, uvec2 pixel) {
+    return mix(vec3(((pixel.x ^ pixel.y) & 16u) == 0 ? 0.4 : 0.5), color.rgb, color.a);
+}

@@ -16,3 +16,13 @@ struct Layers {
     uint capacity;
     uint padding;
 };
+
+// The nearest surface of any kind. `layers` is all zero if the scene has none.
+uvec2 nearest_surface(WordPairs pixels, Layers layers, uint index) {
+    uvec2 nearest = pixels.at[index];
+    for (uint number = layers.capacity != 0 ? layers.heads.at[index] : 0; number != 0; number = layers.fragments.at[number].next) {
+        uvec2 seen = layers.fragments.at[number].seen;
+        if (seen.y > nearest.y || (seen.y == nearest.y && seen.x > nearest.x)) nearest = seen;
+    }
+    return nearest;
+}

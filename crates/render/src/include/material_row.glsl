@@ -64,6 +64,8 @@ const uint LIST_COUNT = 3;
 
 const uint MATERIAL_IS_DOUBLE_SIDED = 1;
 const uint MATERIAL_BLENDS = 2;
+// Its textures are on the GPU, and the frame has the pipelines that it needs.
+const uint MATERIAL_IS_READY = 4;
 
 struct Material {
     vec4 base_color;

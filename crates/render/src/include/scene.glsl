@@ -60,6 +60,15 @@ struct Instance {
 };
 CONSTANT_ARRAY(Instances, Instance, 16);
 
+const uint LOOK_IS_OUTLINED = 1;
+
+// Beside each instance, what only shading needs of it.
+struct Look {
+    vec3 tint;
+    uint flags;
+};
+CONSTANT_ARRAY(Looks, Look, 16);
+
 struct Light {
     vec3 position;
     // 0 for no limit.
@@ -75,6 +84,7 @@ CONSTANT_ARRAY(Lights, Light, 16);
 
 struct SceneTables {
     Instances instances;
+    Looks looks;
     Geometries geometries;
     Materials materials;
     // Directional ones, then the others with no range, then those with one.

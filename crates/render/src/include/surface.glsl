@@ -85,7 +85,7 @@ void add_volume(inout Surface s, Triangle triangle, Weights weights) {
 Surface surface(Triangle triangle, Weights weights, Frame frame) {
     vec2 metallic_roughness = TEXEL(SLOT_METALLIC_ROUGHNESS).bg;
     Surface s;
-    s.base_color = base_color(triangle, weights).rgb;
+    s.base_color = base_color(triangle, weights).rgb * scene.looks.at[triangle.instance_index].tint;
     s.metallic = saturate(MATERIAL.metallic * metallic_roughness.x);
     s.roughness = saturate(MATERIAL.roughness * metallic_roughness.y);
     s.occlusion = mix(1.0, TEXEL(SLOT_OCCLUSION).r, MATERIAL.occlusion_strength);

@@ -7,6 +7,7 @@
 
 struct Triangle {
     Instance instance;
+    uint instance_index;
     // Into the geometry's attributes.
     uvec3 indices;
     uvec3 packed_normals;
@@ -33,6 +34,7 @@ void widen(inout vec4 clip[3], bool is_second, vec2 view_size) {
 Triangle load_triangle(VisibleCluster cluster, uint id, vec3 eye, vec4 clip_from_relative[4], uvec2 view_size) {
     Triangle triangle;
     triangle.instance = scene.instances.at[cluster.instance];
+    triangle.instance_index = cluster.instance;
     uvec3 corners = corner_indices(cluster, id);
     triangle.indices = cluster.first_vertex + corners;
     [[unroll]] for (int i = 0; i < 3; i++) {

@@ -6,7 +6,6 @@ use crate::shaders::MAX_CLASSES;
 pub(crate) struct Classes {
     /// Each class's features.
     features: Vec<u32>,
-    in_use: u32,
 }
 
 impl Classes {
@@ -25,18 +24,9 @@ impl Classes {
         class as u32
     }
 
-    pub(super) fn set_in_use(&mut self, classes: impl Iterator<Item = u32>) {
-        self.in_use = classes.fold(0, |bits, class| bits | 1 << class);
-    }
-
-    /// A bit for each class that the scene uses.
-    pub fn in_use(&self) -> u32 {
-        self.in_use
-    }
-
-    /// The features of each class in use. An empty scene has one, to paint the background.
-    pub fn features_in_use(&self) -> Vec<u32> {
-        let used = (0..).zip(&self.features).filter(|(class, _)| self.in_use & 1 << class != 0);
+    /// The features of each class that has a bit in `in_use`. An empty scene has one, to paint the background.
+    pub fn features_of(&self, in_use: u32) -> Vec<u32> {
+        let used = (0..).zip(&self.features).filter(|(class, _)| in_use & 1 << class != 0);
         let mut features: Vec<_> = used.map(|(_, &features)| features).collect();
         features.resize(features.len().max(1), 0);
         features

@@ -2,10 +2,11 @@
 
 use bytemuck::Pod;
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use pyrolith_assets::{Bounds, Geometry, Topology};
+use pyrolith_assets::{Bounds, Geometry, Handle, Topology};
 use pyrolith_gpu::{Buffer, Device, Memory, Result, Uploader};
 
 use super::rig::Rig;
+use super::streaming::Uploads;
 use crate::shaders::{
     self, Cluster, HAS_COLORS, HAS_NORMALS, HAS_TANGENTS, IS_LINES, IS_POINTS, bits,
 };
@@ -15,7 +16,24 @@ pub(super) struct MirroredGeometry {
     pub rig: Rig,
 }
 
-pub(super) fn upload(
+/// With its version. One that `is_replaced` does not wait, or a mesh that changes in each frame would lag.
+pub(super) fn fetch(
+    uploads: &mut Uploads,
+    source: &Handle<Geometry>,
+    is_replaced: bool,
+) -> Result<Option<(u64, shaders::Geometry, MirroredGeometry)>> {
+    let (version, geometry) = (source.version(), source.get());
+    let bytes = geometry.bytes_in_memory();
+    let send = move |device: &Device, uploader: &mut Uploader| {
+        upload(device, uploader, &geometry).map(|(row, owned)| (version, row, owned))
+    };
+    if is_replaced {
+        return send(uploads.device, uploads.uploader).map(Some);
+    }
+    uploads.fetch((source.id(), false), bytes, send)
+}
+
+fn upload(
     device: &Device,
     uploader: &mut Uploader,
     geometry: &Geometry,

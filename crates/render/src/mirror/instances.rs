@@ -1,18 +1,18 @@
 //! An instance for each primitive of each entity that has a mesh.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bytemuck::Zeroable;
-use glam::{Affine3A, Mat4};
+use glam::{Affine3A, Mat4, Quat};
 use pyrolith_assets::{Bounds, Mesh};
 use pyrolith_gpu::{BufferAddress, Device, Result};
-use pyrolith_scene::{Entity, MorphWeights, Scene, Skin};
+use pyrolith_scene::{Billboard, Entity, EntityId, MorphWeights, Scene, Skin};
 
 use super::poses::Posed;
 use super::table::Table;
 use super::{Geometries, Materials, geometry};
 use crate::deform::Deformations;
-use crate::shaders::{Instance, Motion, NONE};
+use crate::shaders::{Instance, LOOK_IS_OUTLINED, Look, Motion, NONE, bits};
 
 const VACANT: Instance = Instance {
     world_from_local: [[0.0; 4]; 3],
@@ -24,37 +24,73 @@ const VACANT: Instance = Instance {
 
 struct Record {
     entity: Entity,
+    id: EntityId,
     mesh: Mesh,
     is_posed: bool,
-    /// The slots of each primitive's instance and geometry.
-    slots: Vec<[u32; 2]>,
+    /// The slot of the first primitive's instance. The others follow it.
+    first: u32,
+    /// The slot of each primitive's geometry.
+    geometries: Vec<u32>,
 }
 
+impl Record {
+    fn slots(&self) -> impl Iterator<Item = (u32, u32)> {
+        (self.first..).zip(self.geometries.iter().copied())
+    }
+}
+
+/// They stand in the order of their entities' ids. That decides between coplanar surfaces, which
+/// must not depend on how the scene came to be.
 pub(super) struct Instances {
     pub table: Table<Instance>,
+    /// Beside `table`.
+    pub looks: Table<Look>,
     /// Where the instances that the last change moved were before it.
     pub motions: Table<Motion>,
     /// By the entity's index.
     records: Vec<Option<Record>>,
     /// By the instance's slot.
     posed: BTreeMap<u32, Posed>,
+    billboards: BTreeSet<Entity>,
+    facing: Quat,
+    last_id: Option<EntityId>,
+    is_in_order: bool,
+    vacant_count: usize,
+    outlined_count: usize,
 }
 
 impl Instances {
     pub fn new(device: &Device) -> Result<Self> {
         Ok(Self {
             table: Table::new(device, "instances")?,
+            looks: Table::new(device, "looks")?,
             motions: Table::new(device, "motions")?,
             records: Vec::new(),
             posed: BTreeMap::new(),
+            billboards: BTreeSet::new(),
+            facing: Quat::IDENTITY,
+            last_id: None,
+            is_in_order: true,
+            vacant_count: 0,
+            outlined_count: 0,
         })
     }
 
     pub fn clear(&mut self, geometries: &mut Geometries, materials: &mut Materials) {
         for record in std::mem::take(&mut self.records).into_iter().flatten() {
-            self.remove(record, geometries, materials);
+            self.remove(&record, geometries, materials);
         }
-        self.table.replace_all(Vec::new());
+        self.close_ranks();
+    }
+
+    pub fn has_outlines(&self) -> bool {
+        self.outlined_count > 0
+    }
+
+    /// Takes note of how the camera is turned, and returns the billboards that must follow.
+    pub fn face(&mut self, rotation: Quat) -> Vec<Entity> {
+        let has_turned = std::mem::replace(&mut self.facing, rotation) != rotation;
+        self.billboards.iter().copied().take_while(|_| has_turned).collect()
     }
 
     /// Brings one entity up to date, but for its pose. Returns whether it uses other assets now.
@@ -65,42 +101,60 @@ impl Instances {
         geometries: &mut Geometries,
         materials: &mut Materials,
     ) -> bool {
-        let (index, mesh) = (entity.index(), scene.get::<Mesh>(entity));
+        let (index, mesh) = (entity.index(), scene.shown_mesh(entity));
         let is_posed =
             scene.get::<Skin>(entity).is_some() || scene.get::<MorphWeights>(entity).is_some();
         self.records.resize_with(self.records.len().max(index + 1), || None);
         let outdated = self.records[index].take_if(|record| match record.entity == entity {
-            true => mesh.as_deref() != Some(&record.mesh) || is_posed != record.is_posed,
+            true => mesh.as_ref() != Some(&record.mesh) || is_posed != record.is_posed,
             // The index has passed from one entity to another.
             false => !scene.contains(record.entity),
         });
-        let mut assets_changed = outdated.is_some();
-        if let Some(record) = outdated {
+        if let Some(record) = &outdated {
             self.remove(record, geometries, materials);
         }
-        let (Some(mesh), Some(world)) = (mesh, scene.world_transform(entity)) else {
-            return assets_changed;
+        let (Some(mesh), Some(id), Some(world)) =
+            (mesh, scene.id(entity), scene.world_transform(entity))
+        else {
+            return outdated.is_some();
         };
-        let record = self.records[index].take().unwrap_or_else(|| {
-            assets_changed = true;
-            let slots = mesh.primitives().iter().map(|primitive| {
-                let geometry = geometries.acquire(&primitive.geometry);
-                let material = materials.acquire(&primitive.material);
-                let slot = self.table.insert(Instance { material, ..VACANT });
-                if is_posed {
-                    self.posed.insert(slot, Posed::new(entity, geometry, geometries));
-                }
-                [slot, geometry]
-            });
-            Record { entity, mesh: mesh.clone(), is_posed, slots: slots.collect() }
+        let known = self.records[index].take();
+        let assets_changed = known.is_none();
+        let record = known.unwrap_or_else(|| {
+            let count = mesh.primitives().len();
+            let same_place = outdated.filter(|old| old.id == id && old.geometries.len() == count);
+            let first = same_place.map_or_else(|| self.append(id, count), |old| old.first);
+            self.add(
+                Record { entity, id, mesh, is_posed, first, geometries: Vec::new() },
+                geometries,
+                materials,
+            )
         });
-        if !is_posed {
-            for &[slot, geometry] in &record.slots {
+
+        match scene.get::<Billboard>(entity) {
+            Some(_) => self.billboards.insert(entity),
+            None => self.billboards.remove(&entity),
+        };
+        let flags = bits([(LOOK_IS_OUTLINED, scene.is_outlined(entity))]);
+        let (world, look) = (
+            self.turned(scene, entity, world),
+            Look { tint: scene.world_tint(entity).into(), flags },
+        );
+        for (slot, geometry) in record.slots() {
+            self.set_look(slot, look);
+            if !is_posed {
                 self.place(slot, scene.is_visible(entity).then_some(geometry), &world, None);
             }
         }
         self.records[index] = Some(record);
         assets_changed
+    }
+
+    /// Moves rows if one was added out of turn, or most slots are vacant.
+    pub fn keep_in_order(&mut self) {
+        if !self.is_in_order || self.vacant_count > self.table.rows().len() / 2 {
+            self.close_ranks();
+        }
     }
 
     /// Any change may have moved a joint, so this looks at every posed instance.
@@ -113,8 +167,15 @@ impl Instances {
     ) -> Result<()> {
         let mut all = std::mem::take(&mut self.posed);
         let outcome = all.iter_mut().try_for_each(|(&slot, posed)| {
-            let (world, earlier) = posed.update(device, scene, geometries, deformations)?;
-            self.place(slot, scene.is_visible(posed.entity).then_some(posed.own), &world, earlier);
+            if let Some((world, earlier)) = posed.update(device, scene, geometries, deformations)? {
+                let world = self.turned(scene, posed.entity, world);
+                self.place(
+                    slot,
+                    scene.is_visible(posed.entity).then_some(posed.own),
+                    &world,
+                    earlier,
+                );
+            }
             Ok(())
         });
         self.posed = all;
@@ -160,15 +221,89 @@ impl Instances {
         }
     }
 
-    fn remove(&mut self, record: Record, geometries: &mut Geometries, materials: &mut Materials) {
-        for [slot, geometry] in record.slots {
+    fn turned(&self, scene: &Scene, entity: Entity, world: Affine3A) -> Affine3A {
+        let billboard =
+            self.billboards.get(&entity).and_then(|_| scene.cloned::<Billboard>(entity));
+        billboard.map_or(world, |billboard| billboard.facing(&world, self.facing.normalize()))
+    }
+
+    fn set_look(&mut self, slot: u32, look: Look) {
+        let before = self.looks.rows()[slot as usize];
+        if before != look {
+            let [was, is] =
+                [before, look].map(|look| usize::from(look.flags & LOOK_IS_OUTLINED != 0));
+            self.outlined_count = self.outlined_count + is - was;
+            self.looks.set(slot, look);
+        }
+    }
+
+    /// Adds vacant slots at the end, and returns the first.
+    fn append(&mut self, id: EntityId, count: usize) -> u32 {
+        self.is_in_order &= self.last_id.replace(id) < Some(id);
+        self.vacant_count += count;
+        let first = self.table.rows().len() as u32;
+        for _ in 0..count {
+            self.table.insert(VACANT);
+            self.looks.insert(Look::zeroed());
+        }
+        first
+    }
+
+    fn add(
+        &mut self,
+        mut record: Record,
+        geometries: &mut Geometries,
+        materials: &mut Materials,
+    ) -> Record {
+        for (slot, primitive) in (record.first..).zip(record.mesh.primitives()) {
+            let geometry = geometries.acquire(&primitive.geometry);
+            self.table
+                .set(slot, Instance { material: materials.acquire(&primitive.material), ..VACANT });
+            if record.is_posed {
+                self.posed.insert(slot, Posed::new(record.entity, geometry, geometries));
+            }
+            record.geometries.push(geometry);
+            self.vacant_count -= 1;
+        }
+        record
+    }
+
+    fn remove(&mut self, record: &Record, geometries: &mut Geometries, materials: &mut Materials) {
+        self.billboards.remove(&record.entity);
+        for (slot, geometry) in record.slots() {
             if let Some(posed) = self.posed.remove(&slot) {
                 geometries.table.remove(posed.own, Zeroable::zeroed());
             }
             geometries.release(geometry);
             materials.release(self.table.rows()[slot as usize].material);
-            self.table.remove(slot, VACANT);
+            self.table.set(slot, VACANT);
+            self.set_look(slot, Look::zeroed());
+            self.vacant_count += 1;
         }
+    }
+
+    fn close_ranks(&mut self) {
+        let mut records: Vec<_> = self.records.iter_mut().flatten().collect();
+        records.sort_by_key(|record| record.id);
+        self.last_id = records.last().map(|record| record.id);
+        let (mut rows, mut looks, mut posed) = (Vec::new(), Vec::new(), BTreeMap::new());
+        for record in records {
+            let old_first = std::mem::replace(&mut record.first, rows.len() as u32);
+            for (old, (new, _)) in (old_first..).zip(record.slots()) {
+                let row = self.table.rows()[old as usize];
+                if let Some(&motion) =
+                    self.motions.rows().get(row.motion as usize).filter(|m| m.instance == old)
+                {
+                    self.motions.set(row.motion, Motion { instance: new, ..motion });
+                }
+                rows.push(row);
+                looks.push(self.looks.rows()[old as usize]);
+                posed.extend(self.posed.remove(&old).map(|own| (new, own)));
+            }
+        }
+        self.table.replace_all(rows);
+        self.looks.replace_all(looks);
+        (self.posed, self.is_in_order, self.vacant_count) = (posed, true, 0);
     }
 }
 

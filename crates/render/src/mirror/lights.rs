@@ -5,11 +5,13 @@ use std::collections::BTreeMap;
 use glam::{Affine3A, Vec3};
 use pyrolith_assets::{Bounds, Light, LightKind};
 use pyrolith_gpu::{Device, Result};
-use pyrolith_scene::{Entity, Scene};
+use pyrolith_scene::{Entity, EntityId, Scene};
 
 use super::table::Table;
 use crate::environment::key_light;
 use crate::shaders;
+
+type Placed = (Light, Affine3A, Option<EntityId>);
 
 pub(crate) struct Lights {
     pub table: Table<shaders::Light>,
@@ -18,7 +20,7 @@ pub(crate) struct Lights {
     pub unranged_count: u32,
     /// A box around all that the lights with a range shine on.
     pub reach: Bounds,
-    placed: BTreeMap<Entity, (Light, Affine3A)>,
+    placed: BTreeMap<Entity, Placed>,
     changed: bool,
     wants_key_light: bool,
 }
@@ -46,7 +48,7 @@ impl Lights {
         let now = scene
             .get::<Light>(entity)
             .filter(|_| scene.is_visible(entity))
-            .and_then(|light| Some((*light, scene.world_transform(entity)?)));
+            .and_then(|light| Some((*light, scene.world_transform(entity)?, scene.id(entity))));
         let before = match now {
             Some(now) => self.placed.insert(entity, now),
             None => self.placed.remove(&entity),
@@ -66,16 +68,19 @@ impl Lights {
         }
         self.wants_key_light = wants_key_light;
         let key = self.is_key_light().then(key_light);
-        let key = key.map(|(light, pose)| (light, pose.matrix()));
-        let (mut directional, local): (Vec<&(Light, Affine3A)>, Vec<_>) =
-            (self.placed.values().chain(&key)).partition(|(l, _)| l.kind == LightKind::Directional);
+        let key = key.map(|(light, pose)| (light, pose.matrix(), None));
+        // By id, so that a scene looks the same once it is saved and loaded.
+        let mut all: Vec<_> = self.placed.values().chain(&key).collect();
+        all.sort_by_key(|placed| placed.2);
+        let (mut directional, local): (Vec<&Placed>, Vec<_>) =
+            all.into_iter().partition(|(light, ..)| light.kind == LightKind::Directional);
         let brightness = |light: &Light| light.intensity * light.color.max_element();
         directional.sort_by(|a, b| brightness(&b.0).total_cmp(&brightness(&a.0)));
-        let (unranged, ranged): (Vec<&(Light, Affine3A)>, Vec<_>) =
-            local.into_iter().partition(|(light, _)| light.range.is_none());
+        let (unranged, ranged): (Vec<&Placed>, Vec<_>) =
+            local.into_iter().partition(|(light, ..)| light.range.is_none());
         self.directional_count = directional.len() as u32;
         self.unranged_count = self.directional_count + unranged.len() as u32;
-        self.reach = Bounds::of(ranged.iter().flat_map(|(light, world)| {
+        self.reach = Bounds::of(ranged.iter().flat_map(|(light, world, _)| {
             [-1.0, 1.0]
                 .map(|side| Vec3::from(world.translation) + side * light.range.unwrap_or(0.0))
         }));
@@ -84,7 +89,7 @@ impl Lights {
     }
 }
 
-fn row((light, world): &(Light, Affine3A)) -> shaders::Light {
+fn row((light, world, _): &Placed) -> shaders::Light {
     let (cone_scale, cone_offset) = match light.kind {
         LightKind::Spot { inner_angle, outer_angle } => {
             // The floor is the one that KHR_lights_punctual gives, for a cone with a hard edge.

@@ -14,12 +14,13 @@ use crate::shaders::{self, *};
 /// The images that a row refers to.
 pub(super) type Images = Vec<Arc<MirroredImage>>;
 
-pub(super) fn upload(
+/// `None` while any of its images is on its way.
+pub(super) fn fetch(
     material: &Material,
     classes: &mut Classes,
     texture_features: u32,
-    mut upload_texture: impl FnMut(&Texture, bool) -> Result<(TextureUse, Arc<MirroredImage>)>,
-) -> Result<(shaders::Material, Images)> {
+    mut fetch_texture: impl FnMut(&Texture, bool) -> Result<Option<(TextureUse, Arc<MirroredImage>)>>,
+) -> Result<Option<(shaders::Material, Images)>> {
     let features = features(material, texture_features);
     let blends = material.alpha_mode == AlphaMode::Blend;
     let (list, alpha_cutoff) = match material.alpha_mode {
@@ -74,12 +75,12 @@ pub(super) fn upload(
     };
     let mut images = Vec::new();
     for (&slot, texture) in &material.textures {
-        let (texture_use, image) = upload_texture(texture, slot.is_srgb())?;
+        let Some((texture_use, image)) = fetch_texture(texture, slot.is_srgb())? else { continue };
         row.textures[slot as usize] = texture_use;
         row.texture_mask |= 1 << slot as u32;
         images.push(image);
     }
-    Ok((row, images))
+    Ok((images.len() == material.textures.len()).then_some((row, images)))
 }
 
 /// Only what changes the material's look, so that it pays for nothing else.

@@ -8,29 +8,44 @@ mod materials;
 mod poses;
 mod registry;
 mod rig;
+mod streaming;
 mod table;
+mod texts;
 mod textures;
+mod usage;
 
 use std::sync::OnceLock;
 
+use glam::Quat;
 use pyrolith_assets::{self as assets, Bounds, edit_count};
 use pyrolith_gpu::{Device, Result, Uploader};
-use pyrolith_graph::{Bindings, BufferHandle, Graph};
+use pyrolith_graph::{BufferHandle, Graph};
 use pyrolith_scene::{ChangeCursor, Changes, Scene};
 
 use self::classes::Classes;
 use self::instances::Instances;
 use self::lights::Lights;
 use self::registry::Registry;
+use self::streaming::{Streamer, Uploads};
+use self::texts::Texts;
 use self::textures::Textures;
+pub(crate) use self::usage::GpuScene;
+use self::usage::Usage;
 use crate::deform::Deformations;
-use crate::shaders::{
-    self, FEATURE_POINTS_AND_LINES, FEATURE_TRANSMISSION, IS_LINES, IS_POINTS, LIST_LAYERED,
-    SceneTables, bits,
-};
+use crate::shaders::{self, MATERIAL_IS_READY};
 
 type Geometries = Registry<assets::Geometry, shaders::Geometry, geometry::MirroredGeometry>;
 type Materials = Registry<assets::Material, shaders::Material, materials::Images>;
+
+/// What the mirror needs to know of the frame that it is synced for.
+#[derive(Clone, Copy)]
+pub(crate) struct Outlook {
+    /// The camera's, for billboards.
+    pub rotation: Quat,
+    /// Pixels for each point, for text.
+    pub scale: f32,
+    pub upload_budget: Option<u64>,
+}
 
 pub(crate) struct Mirror {
     device: Device,
@@ -42,22 +57,17 @@ pub(crate) struct Mirror {
     materials: Materials,
     textures: Textures,
     lights: Lights,
+    texts: Texts,
+    streamer: Streamer,
     pub classes: Classes,
+    cluster_count: u64,
+    /// What frames are made for, and what they would need in order to draw every material.
     usage: Usage,
+    whole_usage: Usage,
     revision: u64,
     /// Whether the last poses were queued for a frame that may never have run.
     has_unconfirmed_poses: bool,
     bounds: OnceLock<Bounds>,
-}
-
-/// What the assets in use add up to.
-#[derive(Default)]
-struct Usage {
-    cluster_count: u64,
-    lists: u32,
-    shape_features: u32,
-    layered_features: u32,
-    veil_features: Option<u32>,
 }
 
 impl Mirror {
@@ -71,8 +81,12 @@ impl Mirror {
             materials: Registry::new(device, "materials")?,
             textures: Textures::default(),
             lights: Lights::new(device)?,
+            texts: Texts::default(),
+            streamer: Streamer::default(),
             classes: Classes::default(),
+            cluster_count: 0,
             usage: Usage::default(),
+            whole_usage: Usage::default(),
             revision: 0,
             has_unconfirmed_poses: false,
             bounds: OnceLock::new(),
@@ -80,10 +94,11 @@ impl Mirror {
     }
 
     /// A scene that has not changed costs the same whatever its size. Returns the poses that the
-    /// next frame must apply.
+    /// next frame must apply, after an [`upload`](Self::upload).
     pub fn sync(
         &mut self,
         scene: &Scene,
+        outlook: Outlook,
         wants_key_light: bool,
         uploader: &mut Uploader,
     ) -> Result<Deformations> {
@@ -93,26 +108,30 @@ impl Mirror {
             _ => {
                 self.instances.clear(&mut self.geometries, &mut self.materials);
                 self.lights.clear();
+                self.texts.clear();
                 self.assets_current_at = None;
                 everything = scene.entities();
                 &everything
             }
         };
+        let turned = self.instances.face(outlook.rotation);
         let (edits, mut deformations) = (Some(edit_count()), Deformations::default());
-        if !changed.is_empty() || self.assets_current_at != edits {
+        if !changed.is_empty() || !turned.is_empty() || self.assets_current_at != edits {
             self.revision += 1;
             self.bounds.take();
             self.instances.motions.replace_all(Vec::new());
-            for &entity in changed {
+            for &entity in changed.iter().chain(&turned) {
                 if self.instances.update(scene, entity, &mut self.geometries, &mut self.materials) {
                     self.assets_current_at = None;
                 }
                 self.lights.update(scene, entity);
+                self.texts.update(scene, entity);
             }
+            self.instances.keep_in_order();
             if self.assets_current_at != edits {
                 self.assets_current_at = None;
-                self.refresh_assets(uploader)?;
-                self.assets_current_at = edits;
+                self.refresh_assets(uploader, outlook.upload_budget)?;
+                self.assets_current_at = edits.filter(|_| !self.streamer.is_busy());
             }
             self.has_unconfirmed_poses = true;
             self.instances.update_poses(
@@ -123,15 +142,35 @@ impl Mirror {
             )?;
             self.has_unconfirmed_poses = !deformations.is_empty();
         }
+        if outlook.upload_budget.is_none() && self.is_holding_back() {
+            self.admit_all();
+        }
         self.lights.refresh(wants_key_light);
+        self.texts.refresh(&self.device, uploader, outlook.scale)?;
+        Ok(deformations)
+    }
 
+    /// Sends the rows that have changed.
+    pub fn upload(&mut self, uploader: &mut Uploader) -> Result<()> {
         self.instances.table.upload(&self.device, uploader)?;
+        self.instances.looks.upload(&self.device, uploader)?;
         self.instances.motions.upload(&self.device, uploader)?;
         self.geometries.table.upload(&self.device, uploader)?;
         self.materials.table.upload(&self.device, uploader)?;
         self.lights.table.upload(&self.device, uploader)?;
-        uploader.flush()?;
-        Ok(deformations)
+        uploader.flush()
+    }
+
+    /// Whether materials that were streamed in are left out, since a frame for them needs other pipelines.
+    pub fn is_holding_back(&self) -> bool {
+        self.usage != self.whole_usage
+    }
+
+    /// Lets frames draw every material that is on the GPU.
+    pub fn admit_all(&mut self) {
+        self.revision += u64::from(self.is_holding_back());
+        self.usage = self.whole_usage;
+        self.materials.change_rows(|row| row.flags |= MATERIAL_IS_READY);
     }
 
     /// Says that the frame which applies the last poses was submitted.
@@ -144,8 +183,17 @@ impl Mirror {
         self.revision
     }
 
+    /// The place in the scene's log and the count of asset edits, if all up to there is drawn.
+    pub fn current_at(&self) -> Option<(ChangeCursor, u64)> {
+        self.assets_current_at.filter(|_| !self.is_holding_back()).map(|edits| (self.cursor, edits))
+    }
+
     pub fn lights(&self) -> &Lights {
         &self.lights
+    }
+
+    pub fn texts(&self) -> &Texts {
+        &self.texts
     }
 
     /// A box around all that is drawn, which need not be tight.
@@ -159,105 +207,65 @@ impl Mirror {
         (graph.import_buffer("motions", motions.buffer()), motions.rows().len() as u32)
     }
 
-    fn refresh_assets(&mut self, uploader: &mut Uploader) -> Result<()> {
-        let Self { device, textures, classes, .. } = self;
-        self.geometries.refresh(|_| false, |source| geometry::upload(device, uploader, source))?;
-        self.materials.refresh(
-            |images| images.iter().any(|image| image.is_stale()),
-            |source| {
-                materials::upload(source, classes, textures::features(device), |t, srgb| {
-                    textures.upload(device, uploader, t, srgb)
-                })
-            },
-        )?;
-        textures.forget_unused();
-
-        let geometries = || self.geometries.in_use();
-        let materials = || self.materials.in_use().map(|(row, _)| row);
-        let has_points_or_lines =
-            geometries().any(|(row, _)| row.flags & (IS_POINTS | IS_LINES) != 0);
-        let layered = || materials().filter(|row| row.list == LIST_LAYERED).map(|row| row.features);
-        self.usage = Usage {
-            cluster_count: geometries()
-                .map(|(row, users)| u64::from(row.cluster_count) * users)
-                .sum(),
-            lists: materials().fold(0, |lists, row| lists | 1 << row.list),
-            shape_features: bits([(FEATURE_POINTS_AND_LINES, has_points_or_lines)]),
-            layered_features: layered().fold(0, |all, own| all | own),
-            veil_features: layered()
-                .filter(|own| own & FEATURE_TRANSMISSION == 0)
-                .reduce(|all, own| all | own),
-        };
-        let opaque = materials().filter(|row| row.list != LIST_LAYERED);
-        classes.set_in_use(opaque.map(|row| row.shading_class));
-        Ok(())
-    }
-
     pub fn import(&self, graph: &mut Graph) -> GpuScene {
         GpuScene {
             instances: graph.import_buffer("instances", self.instances.table.buffer()),
+            looks: graph.import_buffer("looks", self.instances.looks.buffer()),
             geometries: graph.import_buffer("geometries", self.geometries.table.buffer()),
             materials: graph.import_buffer("materials", self.materials.table.buffer()),
             lights: graph.import_buffer("lights", self.lights.table.buffer()),
             directional_light_count: self.lights.directional_count,
             unranged_light_count: self.lights.unranged_count,
+            usage: self.usage,
             texture_features: textures::features(&self.device),
             instance_count: self.instances.table.rows().len() as u32,
-            cluster_count: self.usage.cluster_count,
-            lists_in_use: self.usage.lists,
-            shape_features: self.usage.shape_features,
-            layered_features: self.usage.layered_features,
-            veil_features: self.usage.veil_features,
-        }
-    }
-}
-
-/// The mirror as one graph sees it. Each table stands for all that its rows refer to.
-#[derive(Clone, Copy)]
-pub(crate) struct GpuScene {
-    instances: BufferHandle,
-    geometries: BufferHandle,
-    materials: BufferHandle,
-    lights: BufferHandle,
-    directional_light_count: u32,
-    unranged_light_count: u32,
-    /// What a shader needs in order to load any of the triangles.
-    pub shape_features: u32,
-    /// All that the blended and transmissive materials need.
-    pub layered_features: u32,
-    /// The same for those that are only blended, if there are any.
-    pub veil_features: Option<u32>,
-    /// What a shader needs in order to sample textures.
-    pub texture_features: u32,
-    /// Vacant slots included.
-    pub instance_count: u32,
-    /// Over all instances.
-    pub cluster_count: u64,
-    lists_in_use: u32,
-}
-
-impl GpuScene {
-    pub fn read(&self, pass: &mut Bindings) -> SceneTables {
-        SceneTables {
-            instances: pass.read(self.instances),
-            geometries: pass.read(self.geometries),
-            materials: pass.read(self.materials),
-            lights: pass.read(self.lights),
-            directional_light_count: self.directional_light_count,
-            unranged_light_count: self.unranged_light_count,
+            cluster_count: self.cluster_count,
+            has_outlines: self.instances.has_outlines(),
+            awaits_materials: self.current_at().is_none(),
         }
     }
 
-    /// Declares a write to the vertices and clusters of posed geometries.
-    pub fn write_geometries(&self, pass: &mut Bindings) {
-        pass.write(self.geometries);
+    /// As it will be once all is admitted.
+    pub fn import_whole(&self, graph: &mut Graph) -> GpuScene {
+        GpuScene { usage: self.whole_usage, ..self.import(graph) }
     }
 
-    pub fn has_glass(&self) -> bool {
-        self.layered_features & FEATURE_TRANSMISSION != 0
-    }
+    fn refresh_assets(&mut self, uploader: &mut Uploader, budget: Option<u64>) -> Result<()> {
+        let was_streaming = self.streamer.is_busy() || self.is_holding_back();
+        let Self { device, textures, classes, streamer, usage, .. } = self;
+        streamer.begin_frame(budget);
+        let uploads = &mut Uploads { device, uploader, streamer };
+        self.geometries.refresh(
+            |_| false,
+            |source, is_replaced| geometry::fetch(uploads, source, is_replaced),
+        )?;
+        self.materials.refresh(
+            |images| images.iter().any(|image| image.is_stale()),
+            |source, _| {
+                let (version, features) = (source.version(), textures::features(device));
+                let fetched =
+                    materials::fetch(&source.get(), classes, features, |texture, srgb| {
+                        textures.fetch(uploads, texture, srgb)
+                    })?;
+                Ok(fetched.map(|(mut row, images)| {
+                    row.flags |= if usage.covers(&row) { MATERIAL_IS_READY } else { 0 };
+                    (version, row, images)
+                }))
+            },
+        )?;
+        streamer.end_frame();
+        textures.forget_unused(streamer.is_waiting());
 
-    pub fn uses_list(&self, list: u32) -> bool {
-        self.lists_in_use & 1 << list != 0
+        let clusters =
+            self.geometries.in_use().map(|(row, users)| u64::from(row.cluster_count) * users);
+        self.cluster_count = clusters.sum();
+        self.whole_usage = Usage::of(&self.geometries, &self.materials);
+        if !was_streaming && !self.streamer.is_waiting() || budget.is_none() {
+            self.usage = self.whole_usage;
+        }
+        if !self.is_holding_back() {
+            self.admit_all();
+        }
+        Ok(())
     }
 }

@@ -33,15 +33,17 @@ impl Posed {
     }
 
     /// Queues the entity's pose if it is new. Returns the transform that the posed geometry needs,
-    /// and where the pose before will be, if there was another.
+    /// and where the pose before will be, if there was another. `None` while the geometry is on its way.
     pub fn update(
         &mut self,
         device: &Device,
         scene: &Scene,
         geometries: &mut Geometries,
         deformations: &mut Deformations,
-    ) -> Result<(Affine3A, Option<BufferAddress>)> {
-        let (&rest, rest_version, mirrored) = geometries.uploaded(self.rest);
+    ) -> Result<Option<(Affine3A, Option<BufferAddress>)>> {
+        let Some((&rest, rest_version, mirrored)) = geometries.uploaded(self.rest) else {
+            return Ok(None);
+        };
         let rig = &mirrored.rig;
         let weights =
             scene.get::<MorphWeights>(self.entity).map(|w| w.0.clone()).unwrap_or_default();
@@ -58,7 +60,7 @@ impl Posed {
         let earlier = self.applied.take_if(|applied| applied.rest_version == rest_version);
         if earlier.as_ref().is_some_and(|e| e.joints == joints && e.weights == weights) {
             self.applied = earlier;
-            return Ok((world, None));
+            return Ok(Some((world, None)));
         }
         let vertex_bytes = 16 * u64::from(rest.vertex_count);
         let clusters = 2 * vertex_bytes;
@@ -84,7 +86,7 @@ impl Posed {
         deformations.push(pose, &matrices, &rig.morphs(mirrored.buffer.address(), &weights));
         geometries.table.set(self.own, posed);
         self.applied = Some(Applied { rest_version, buffer, joints, weights });
-        Ok((world, earlier.map(|_| pose.earlier_vertices)))
+        Ok(Some((world, earlier.map(|_| pose.earlier_vertices))))
     }
 }
 

@@ -21,7 +21,7 @@ pub(super) struct Registry<A, Row, Owned> {
     entries: Vec<Option<Entry<A, Owned>>>,
 }
 
-impl<A, Row: Pod, Owned> Registry<A, Row, Owned> {
+impl<A, Row: Pod + PartialEq, Owned> Registry<A, Row, Owned> {
     pub fn new(device: &Device, name: &'static str) -> Result<Self> {
         Ok(Self {
             table: Table::new(device, name)?,
@@ -46,38 +46,59 @@ impl<A, Row: Pod, Owned> Registry<A, Row, Owned> {
         }
     }
 
-    /// Drops what has no users, and uploads what is new, was replaced or `is_stale`.
+    /// Uploads what is new, was replaced or `is_stale`, and drops what has no users.
+    ///
+    /// `fetch` is told whether an earlier version is there. It gives the version that it uploaded,
+    /// or `None` if that must wait.
     pub fn refresh(
         &mut self,
         is_stale: impl Fn(&Owned) -> bool,
-        mut upload: impl FnMut(&A) -> Result<(Row, Owned)>,
+        mut fetch: impl FnMut(&Handle<A>, bool) -> Result<Option<(u64, Row, Owned)>>,
     ) -> Result<()> {
+        for (slot, entry) in (0..).zip(&mut self.entries) {
+            let Some(Entry { asset, uploaded, users: 1.. }) = entry else { continue };
+            if uploaded
+                .as_ref()
+                .is_none_or(|(known, owned)| *known != asset.version() || is_stale(owned))
+                && let Some((version, row, owned)) = fetch(asset, uploaded.is_some())?
+            {
+                self.table.set(slot, row);
+                *uploaded = Some((version, owned));
+            }
+        }
+        // Only now, since what is new may have taken over their images.
         for (slot, entry) in (0..).zip(&mut self.entries) {
             if let Some(unused) = entry.take_if(|entry| entry.users == 0) {
                 self.slots.remove(&unused.asset.id());
                 self.table.remove(slot, Row::zeroed());
             }
-            let Some(Entry { asset, uploaded, .. }) = entry else { continue };
-            let version = asset.version();
-            if uploaded.as_ref().is_none_or(|(known, owned)| *known != version || is_stale(owned)) {
-                let (row, owned) = upload(&asset.get())?;
-                self.table.set(slot, row);
-                *uploaded = Some((version, owned));
-            }
         }
         Ok(())
     }
 
-    /// The row, version and resources of an asset that has been acquired and refreshed.
-    pub fn uploaded(&self, slot: u32) -> (&Row, u64, &Owned) {
-        let entry = self.entries[slot as usize].as_ref().and_then(|entry| entry.uploaded.as_ref());
-        let (version, owned) = entry.expect("the asset is in use");
-        (&self.table.rows()[slot as usize], *version, owned)
+    /// The row, version and resources of an asset, once it is on the GPU.
+    pub fn uploaded(&self, slot: u32) -> Option<(&Row, u64, &Owned)> {
+        let (version, owned) = self.entries.get(slot as usize)?.as_ref()?.uploaded.as_ref()?;
+        Some((&self.table.rows()[slot as usize], *version, owned))
     }
 
-    /// Each row in use, with its number of users.
+    /// The row of each asset that is on the GPU, with its number of users.
     pub fn in_use(&self) -> impl Iterator<Item = (&Row, u64)> {
         let entries = self.table.rows().iter().zip(&self.entries);
-        entries.filter_map(|(row, entry)| Some((row, entry.as_ref()?.users)))
+        entries.filter_map(|(row, entry)| {
+            Some((row, entry.as_ref().filter(|e| e.uploaded.is_some())?.users))
+        })
+    }
+
+    /// Changes those same rows.
+    pub fn change_rows(&mut self, change: impl Fn(&mut Row)) {
+        for slot in 0..self.entries.len() as u32 {
+            let Some((&before, ..)) = self.uploaded(slot) else { continue };
+            let mut row = before;
+            change(&mut row);
+            if row != before {
+                self.table.set(slot, row);
+            }
+        }
     }
 }

@@ -10,6 +10,7 @@ use pyrolith_gpu::{
 };
 use rustc_hash::FxHashMap;
 
+use super::streaming::Uploads;
 use crate::shaders::{FEATURE_SHADER_ANISOTROPY, FEATURE_TEXTURES, SAMPLER_IS_SMOOTH, TextureUse};
 
 const ANISOTROPY: u32 = 16;
@@ -30,21 +31,36 @@ impl MirroredImage {
 pub(super) struct Textures {
     /// By asset, and whether it is read as sRGB. Materials own the images.
     images: FxHashMap<(AssetId, bool), Weak<MirroredImage>>,
+    /// Keeps images whose materials may be waiting for others.
+    newcomers: Vec<Arc<MirroredImage>>,
     samplers: FxHashMap<Sampling, Sampler>,
 }
 
 impl Textures {
-    pub fn upload(
+    /// `None` while the image is on its way.
+    pub fn fetch(
         &mut self,
-        device: &Device,
-        uploader: &mut Uploader,
+        uploads: &mut Uploads,
         texture: &Texture,
         srgb: bool,
-    ) -> Result<(TextureUse, Arc<MirroredImage>)> {
-        let known = self.images.entry((texture.image.id(), srgb)).or_default();
-        let image = match known.upgrade().filter(|image| !image.is_stale()) {
-            Some(image) => image,
-            None => Arc::new(upload_image(device, uploader, &texture.image, srgb)?),
+    ) -> Result<Option<(TextureUse, Arc<MirroredImage>)>> {
+        let (device, key, source) =
+            (uploads.device, (texture.image.id(), srgb), texture.image.clone());
+        let known = self.images.entry(key).or_default();
+        let image = match known.upgrade() {
+            Some(image) if !image.is_stale() => image,
+            // One that is replaced does not wait, or a video would lag.
+            Some(_) => upload_image(device, uploads.uploader, &source, srgb)?.into(),
+            None => {
+                let [width, height] = source.get().size().map(|side| side as usize);
+                let send = move |device: &Device, uploader: &mut Uploader| {
+                    upload_image(device, uploader, &source, srgb)
+                };
+                let Some(image) = uploads.fetch(key, 4 * width * height, send)? else {
+                    return Ok(None);
+                };
+                self.newcomers.push_mut(Arc::new(image)).clone()
+            }
         };
         *known = Arc::downgrade(&image);
         let sampler = match self.samplers.entry(texture.sampling) {
@@ -60,10 +76,11 @@ impl Textures {
             image: image.image.sampled_index().unwrap_or(0),
             sampler_and_set: sampler.index() | smooth | texture.uv_set.min(0xFFFF) << 16,
         };
-        Ok((texture_use, image))
+        Ok(Some((texture_use, image)))
     }
 
-    pub fn forget_unused(&mut self) {
+    pub fn forget_unused(&mut self, is_streaming: bool) {
+        self.newcomers.retain(|_| is_streaming);
         self.images.retain(|_, image| image.strong_count() > 0);
     }
 }

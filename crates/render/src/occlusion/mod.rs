@@ -6,6 +6,7 @@ use pyrolith_graph::{Dispatch, ImageHandle};
 use crate::frame::Frame;
 use crate::raster::Seen;
 use crate::shaders::{CameraView, MeasureDistances, SearchHorizons, SmoothOcclusion};
+use crate::tiles::tile_margin;
 
 /// The search reaches this share of the scene's diagonal, or of the image's height if that is less.
 const REACH: f32 = 0.15;
@@ -24,7 +25,7 @@ pub(crate) fn ambient_occlusion(
         return None;
     }
     let radius = REACH * frame.mirror.bounds().size().length();
-    let within_margin = frame.settings.tile_margin() - EXTRA_PIXELS;
+    let within_margin = tile_margin(frame.settings) - EXTRA_PIXELS;
     let most_pixels = (REACH * camera.image_size[1] as f32).min(within_margin as f32);
     // Roberts's R2 sequence.
     let phase = [0.754_877_7, 0.569_840_3].map(|step: f32| (0.5 + step * sample as f32).fract());

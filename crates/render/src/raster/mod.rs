@@ -30,9 +30,9 @@ pub(crate) enum Method {
 impl Method {
     pub fn choose(wanted: Rasterizer, adapter: &Adapter) -> Result<Self> {
         match (wanted, adapter.supports(Feature::Int64Atomics)) {
-            (Rasterizer::Hardware, _) | (Rasterizer::Auto, false) => Ok(Self::Hardware),
-            (_, true) => Ok(Self::Compute),
             (Rasterizer::Compute, false) => Err(Error::NoComputeRasterizer(adapter.name.clone())),
+            (Rasterizer::Hardware, _) | (_, false) => Ok(Self::Hardware),
+            (_, true) => Ok(Self::Compute),
         }
     }
 }
@@ -45,6 +45,13 @@ pub(crate) struct Seen {
     pub pixels: BufferHandle,
     /// What is in front of it, if the scene has blended or transmissive surfaces.
     pub layers: Option<Layers>,
+}
+
+impl Seen {
+    /// All zero if there are none.
+    pub fn read_layers(&self, pass: &mut Bindings) -> shaders::Layers {
+        self.layers.map_or(Zeroable::zeroed(), |layers| layers.read(pass))
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -45,7 +45,7 @@ impl Illumination {
     }
 
     /// What a pipeline needs in order to shade with it. The rest is left out of the shader.
-    pub(super) fn options(&self) -> u32 {
+    pub fn options(&self) -> u32 {
         bits([
             (OPTION_ENVIRONMENT, self.environment.is_some()),
             (OPTION_SHADOWS, self.shadows.is_some()),
@@ -59,7 +59,7 @@ impl Illumination {
         Self { occlusion: None, ..self }
     }
 
-    pub(super) fn read(&self, pass: &mut Bindings) -> shaders::Illumination {
+    pub fn read(&self, pass: &mut Bindings) -> shaders::Illumination {
         shaders::Illumination {
             shadows: self.shadows.map_or(Zeroable::zeroed(), |shadows| shadows.read(pass)),
             cells: self.clusters.map_or(Zeroable::zeroed(), |clusters| clusters.read(pass)),

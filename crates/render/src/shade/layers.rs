@@ -10,6 +10,7 @@ use crate::raster::Seen;
 use crate::shaders::{
     BehindLayers, CameraView, FEATURE_TRANSMISSION, NONE, ShadeLayers, SortLayers,
 };
+use crate::tiles::tile_margin;
 
 /// Returns what lies behind all glass, and the whole. `overview` is a pyramid of the former for the
 /// whole image, if the view is only a tile of it.
@@ -28,7 +29,7 @@ pub(crate) fn shade_layers(
         size,
     });
 
-    let (backdrop, margin) = (backdrop(frame), frame.settings.tile_margin() as f32);
+    let (backdrop, margin) = (backdrop(frame), tile_margin(frame.settings) as f32);
     // Occlusion was measured for the opaque surfaces behind.
     let illumination = illumination.without_occlusion();
     let mut shade = |features: u32, behind: ImageHandle| {

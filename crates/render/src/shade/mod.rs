@@ -27,10 +27,10 @@ pub(crate) fn shade_opaque(
     let (graph, scene, size) = (&mut frame.graph, frame.scene, camera.view.size);
     let color = graph.image("scene colour", ImageDesc::new(size, Format::Rgba16Float));
     let capacity = size[0].div_ceil(SHADE_TILE_WIDTH) * size[1].div_ceil(SHADE_TILE_HEIGHT);
-    let classes = frame.mirror.classes.in_use();
+    let classes = scene.classes;
     let class_bins = move |bins, tiles| ClassBins { bins, tiles, capacity, classes };
 
-    let features = frame.mirror.classes.features_in_use();
+    let features = frame.mirror.classes.features_of(classes);
     let binned = (features.len() > 1).then(|| {
         let empty = Bin { dispatch: [0, 1, 1], tile_count: 0 };
         let bins = graph.upload("class bins", &vec![empty; features.len()]);

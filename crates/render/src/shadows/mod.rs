@@ -34,6 +34,9 @@ pub(crate) struct ShadowPlan {
 impl ShadowPlan {
     /// For the whole of an image of `size` pixels. `None` if nothing casts a shadow.
     pub fn new(frame: &Frame, camera: &Camera, size: [u32; 2]) -> Result<Option<Self>> {
+        if !frame.scene.has_surfaces() || frame.settings.debug_view.is_some() {
+            return Ok(None);
+        }
         let lights = frame.mirror.lights();
         let rows = lights.table.rows();
         if !frame.settings.shadows || rows.is_empty() || frame.scene.cluster_count == 0 {

@@ -1,6 +1,5 @@
 //! Temporal anti-aliasing: each real-time frame is one more sample of the frames before it.
 
-use bytemuck::Zeroable;
 use glam::Vec2;
 use pyrolith_gpu::{Format, Image, ImageDesc, ImageUsage, Layout};
 use pyrolith_graph::{Dispatch, ImageHandle};
@@ -91,7 +90,7 @@ impl History {
             earlier_view,
             scene: scene.read(pass),
             visible: lit.seen.visible.read(pass),
-            layers: lit.seen.layers.map_or(Zeroable::zeroed(), |layers| layers.read(pass)),
+            layers: lit.seen.read_layers(pass),
             pixels: pass.read(lit.seen.pixels),
             motions: pass.read(motions),
             motion_count: if scene_changed { motion_count } else { 0 },

@@ -6,6 +6,7 @@ mod environment;
 mod layers;
 mod lighting;
 mod materials;
+mod overlays;
 mod rasterizers;
 mod ray_cast;
 mod shadows;

@@ -38,7 +38,7 @@ impl<'a> Textures<'a> {
         }
         loading.expect_work(names.len() as u64);
         let decoded = in_order(names.into_par_iter().map(|(path, names)| {
-            let image = loading.read_image(&path).map(|image| without_unused_alpha(image.into()));
+            let image = loading.read_image(&path).map(without_unused_alpha);
             loading.advance(1);
             match image {
                 Ok(image) => Ok(names.into_iter().map(|name| (name, image.clone())).collect()),

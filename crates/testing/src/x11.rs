@@ -4,14 +4,22 @@ use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use pyrolith::Image;
+use pyrolith_assets::Image;
 use x11rb::connection::Connection;
-use x11rb::protocol::xproto::{self, ConnectionExt as _, Window};
+pub use x11rb::protocol::xproto::Window;
+use x11rb::protocol::xproto::{self, ConnectionExt as _};
 use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::rust_connection::RustConnection;
 
 /// Far longer than any step takes. It only turns a hang into a failure.
 const TIME_LIMIT: Duration = Duration::from_secs(90);
+
+// X11's symbols for keys that have no character.
+pub const CONTROL: char = '\u{FFE3}';
+pub const DELETE: char = '\u{FFFF}';
+pub const ENTER: char = '\u{FF0D}';
+pub const ESCAPE: char = '\u{FF1B}';
+pub const F2: char = '\u{FFBF}';
 
 /// A process that ends with the test, even if the test fails.
 pub struct Process(pub Child);
@@ -44,7 +52,7 @@ pub struct Server {
 impl Server {
     pub fn start() -> Self {
         let mut xvfb = Command::new("Xvfb");
-        xvfb.args(["-displayfd", "1", "-screen", "0", "640x480x24", "-nolisten", "tcp"]);
+        xvfb.args(["-displayfd", "1", "-screen", "0", "1024x768x24", "-nolisten", "tcp"]);
         let started = xvfb.stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
         let mut process = Process(started.expect("Xvfb must be installed"));
         let number =
@@ -111,19 +119,55 @@ impl Server {
             .unwrap();
     }
 
-    pub fn drag(&self, button: u8, [x, y]: [i16; 2]) {
-        self.input(xproto::MOTION_NOTIFY_EVENT, 0, [40, 40]);
+    pub fn title(&self, window: Window) -> String {
+        let request = self.x.get_property(
+            false,
+            window,
+            xproto::AtomEnum::WM_NAME,
+            xproto::AtomEnum::ANY,
+            0,
+            256,
+        );
+        String::from_utf8_lossy(&request.unwrap().reply().unwrap().value).into()
+    }
+
+    pub fn drag(&self, button: u8, from: [i16; 2], by: [i16; 2]) {
+        self.input(xproto::MOTION_NOTIFY_EVENT, 0, from);
         self.input(xproto::BUTTON_PRESS_EVENT, button, [0, 0]);
-        self.input(xproto::MOTION_NOTIFY_EVENT, 0, [40 + x, 40 + y]);
+        self.input(xproto::MOTION_NOTIFY_EVENT, 0, [from[0] + by[0], from[1] + by[1]]);
         self.input(xproto::BUTTON_RELEASE_EVENT, button, [0, 0]);
     }
 
-    pub fn key(&self, code: u8, is_down: bool) {
-        self.input(
-            if is_down { xproto::KEY_PRESS_EVENT } else { xproto::KEY_RELEASE_EVENT },
-            code,
-            [0, 0],
-        );
+    pub fn click(&self, at: [i16; 2]) {
+        self.drag(1, at, [0, 0]);
+    }
+
+    /// `key` is a character that needs no Shift, or one of this module's constants.
+    pub fn key(&self, key: char, is_down: bool) {
+        let first = self.x.setup().min_keycode;
+        let map = self
+            .x
+            .get_keyboard_mapping(first, self.x.setup().max_keycode - first)
+            .unwrap()
+            .reply()
+            .unwrap();
+        let place = map
+            .keysyms
+            .chunks(map.keysyms_per_keycode.into())
+            .position(|symbols| symbols[0] == u32::from(key));
+        let kind = if is_down { xproto::KEY_PRESS_EVENT } else { xproto::KEY_RELEASE_EVENT };
+        self.input(kind, first + place.unwrap() as u8, [0, 0]);
+    }
+
+    /// Presses keys together.
+    pub fn press(&self, keys: &[char]) {
+        keys.iter().for_each(|&key| self.key(key, true));
+        keys.iter().rev().for_each(|&key| self.key(key, false));
+    }
+
+    /// Types a line, and Enter.
+    pub fn enter(&self, text: &str) {
+        text.chars().chain([ENTER]).for_each(|key| self.press(&[key]));
     }
 
     fn input(&self, kind: u8, detail: u8, [x, y]: [i16; 2]) {

@@ -1,6 +1,7 @@
 //! How a scene is lit and shown.
 
 use pyrolith_assets::{Handle, HdrImage};
+use serde::{Deserialize, Serialize};
 
 /// Which rasterizer draws triangles. Both give the same picture.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -16,7 +17,8 @@ pub enum Rasterizer {
 }
 
 /// The curve from scene light to display light. The sRGB curve follows it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ToneMap {
     /// Khronos PBR Neutral, which keeps base colours as they are.
@@ -45,7 +47,8 @@ pub enum Environment {
 }
 
 /// What shows where there is no surface.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Background {
     /// A neutral gradient.
@@ -59,7 +62,42 @@ pub enum Background {
     Color([u8; 3]),
 }
 
+/// What is shown in place of light.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DebugView {
+    /// The shading normal in world space, from −1 as level 0 to 1 as level 255.
+    Normals,
+    /// The base colour, with its tint.
+    BaseColor,
+    /// From 0 as level 0 to 1 as level 255.
+    Roughness,
+    /// From white at the near side of the scene's bounds to black at the far side.
+    Depth,
+    /// A colour for each cluster of triangles.
+    Clusters,
+    /// The edges of the triangles that are seen.
+    Wireframe,
+    /// How many lights reach each point: black for none, then from blue to red at 32.
+    LightCount,
+}
+
+impl DebugView {
+    /// Every view.
+    pub const ALL: &[Self] = &[
+        Self::Normals,
+        Self::BaseColor,
+        Self::Roughness,
+        Self::Depth,
+        Self::Clusters,
+        Self::Wireframe,
+        Self::LightCount,
+    ];
+}
+
 /// How a scene is lit and shown. Start from the default, and change fields.
+///
+/// A scene file keeps the fields up to [`ground`](Self::ground).
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Settings {
@@ -86,6 +124,10 @@ pub struct Settings {
     pub dither: bool,
     /// The height of an unseen, level plane below the scene, which catches its shadows.
     pub ground: Option<f32>,
+    /// What to show in place of light.
+    pub debug_view: Option<DebugView>,
+    /// Whether a grid lies on the plane y = 0.
+    pub grid: bool,
     /// A still with a longer side than this is rendered in tiles, which bounds the memory that it
     /// takes on the GPU. It is rounded up to a power of two from 256 to 4096.
     pub tile_size: u32,
@@ -109,20 +151,11 @@ impl Default for Settings {
             bloom: false,
             dither: true,
             ground: None,
+            debug_view: None,
+            grid: false,
             tile_size: 4096,
             rasterizer: Rasterizer::default(),
             check_graph: false,
         }
-    }
-}
-
-impl Settings {
-    pub(crate) fn tile_side(&self) -> u32 {
-        self.tile_size.clamp(256, 4096).next_power_of_two()
-    }
-
-    /// How far an effect may read from a pixel and still find the same in every tile.
-    pub(crate) fn tile_margin(&self) -> u32 {
-        self.tile_side() / 16
     }
 }

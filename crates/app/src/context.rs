@@ -1,0 +1,139 @@
+//! What a game's callbacks are given.
+
+use std::sync::Arc;
+
+use egui::emath::GuiRounding;
+use pyrolith_assets::Assets;
+use pyrolith_render::{FrameReport, Renderer};
+use pyrolith_scene::{Camera, Ray, Scene, Settings};
+use winit::window::{CursorGrabMode, Fullscreen, Window};
+
+use crate::overlay::PICTURE;
+use crate::screen::Screen;
+use crate::{Input, Time};
+
+/// The scene, the input and the window, for a [`Game`](crate::Game) to read and change.
+pub struct Context {
+    /// What is drawn.
+    pub scene: Scene,
+    /// Where it is seen from.
+    pub camera: Camera,
+    /// How it is lit and shown.
+    pub settings: Settings,
+    /// The cache whose files are watched.
+    pub assets: Assets,
+    /// The keys and the mouse.
+    pub input: Input,
+    /// The clock.
+    pub time: Time,
+    /// Absent only while it is being rebuilt.
+    pub(crate) screen: Option<Screen>,
+    pub(crate) window: Arc<Window>,
+    pub(crate) state: State,
+}
+
+#[derive(Default)]
+pub(crate) struct State {
+    pub is_closing: bool,
+    pub wants_frame: bool,
+    pub is_captured: bool,
+    is_full_screen: bool,
+    title: String,
+    /// The widget that shows the scene, if the last pass of the overlay had one.
+    pub view: Option<egui::Response>,
+    pub reports: Vec<FrameReport>,
+}
+
+impl Context {
+    /// Closes the window after this frame.
+    pub fn exit(&mut self) {
+        self.state.is_closing = true;
+    }
+
+    /// Asks for another frame of an application that runs [on demand](crate::App::on_demand).
+    pub fn request_frame(&mut self) {
+        self.state.wants_frame = true;
+    }
+
+    /// Changes the window's title.
+    pub fn set_title(&mut self, title: &str) {
+        if title != self.state.title {
+            self.window.set_title(&title.replace(char::is_control, " "));
+            self.state.title = title.into();
+        }
+    }
+
+    /// Whether the window was asked to fill its monitor.
+    pub fn is_full_screen(&self) -> bool {
+        self.state.is_full_screen
+    }
+
+    /// Makes the window fill its monitor, or return to its size.
+    pub fn set_full_screen(&mut self, is_full_screen: bool) {
+        self.state.is_full_screen = is_full_screen;
+        self.window.set_fullscreen(is_full_screen.then_some(Fullscreen::Borderless(None)));
+    }
+
+    /// Whether the cursor is captured. It is set free when the window loses the focus.
+    pub fn is_cursor_captured(&self) -> bool {
+        self.state.is_captured
+    }
+
+    /// Hides the cursor and keeps it in the window, if the window system allows, or sets it free.
+    pub fn capture_cursor(&mut self, captures: bool) {
+        use CursorGrabMode::{Confined, Locked, None};
+        // Each window system has only one of the two ways.
+        let modes = if captures { &[Locked, Confined][..] } else { &[None] };
+        let is_done = modes.iter().any(|&mode| self.window.set_cursor_grab(mode).is_ok());
+        self.state.is_captured = captures && is_done;
+    }
+
+    /// How many pixels a point takes on the window's display.
+    pub fn scale(&self) -> f32 {
+        self.window.scale_factor() as f32
+    }
+
+    /// The ray through the cursor, if that is in the window.
+    pub fn cursor_ray(&self) -> Option<Ray> {
+        Some(self.camera.ray(self.input.cursor()?, self.input.view_size()))
+    }
+
+    /// Shows the scene in all the room that `ui` has left, rather than behind the overlay.
+    pub fn show_scene(&mut self, ui: &mut egui::Ui) -> egui::Response {
+        let area = ui.available_rect_before_wrap().round_to_pixels(ui.pixels_per_point());
+        let whole = egui::Rect::from_min_max(egui::Pos2::ZERO, egui::pos2(1.0, 1.0));
+        ui.painter().image(PICTURE, area, whole, egui::Color32::WHITE);
+        self.state
+            .view
+            .insert(ui.allocate_rect(area, egui::Sense::CLICK | egui::Sense::DRAG))
+            .clone()
+    }
+
+    /// The reports of the frames that the GPU has finished since the last update.
+    pub fn reports(&self) -> &[FrameReport] {
+        &self.state.reports
+    }
+
+    /// The window's renderer. After a lost device it is another.
+    pub fn renderer(&mut self) -> &mut Renderer {
+        &mut self.screen().renderer
+    }
+
+    /// A complete picture of the scene as it is now.
+    pub fn render_still(
+        &mut self,
+        size: [u32; 2],
+    ) -> pyrolith_render::Result<pyrolith_assets::Image> {
+        let screen = self.screen.as_mut().expect("callbacks have a screen");
+        screen.renderer.render(&self.scene, &self.camera, &self.settings, size)
+    }
+
+    /// Makes the window's surface fail as a lost one does, in order to test recovery.
+    pub fn simulate_surface_loss(&mut self) {
+        self.screen().swapchain.simulate_loss();
+    }
+
+    pub(crate) fn screen(&mut self) -> &mut Screen {
+        self.screen.as_mut().expect("callbacks have a screen")
+    }
+}

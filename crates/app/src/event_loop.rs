@@ -1,0 +1,86 @@
+//! Hands the window system's events to the one window.
+
+use pyrolith_gpu::Error::SurfaceLost;
+use pyrolith_render::Error as RenderError;
+use winit::application::ApplicationHandler;
+use winit::event::{DeviceEvent, DeviceId, StartCause, WindowEvent};
+use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
+use winit::window::WindowId;
+
+use crate::display::{self, without_origin};
+use crate::window::OpenWindow;
+use crate::{App, Error, Game};
+
+pub(crate) fn run(app: App, game: &mut dyn Game) -> Result<(), Error> {
+    display::check()?;
+    display::ignore_errors_of_a_vanished_window();
+    let event_loop = EventLoop::new().map_err(|error| Error::NoDisplay(without_origin(&error)))?;
+    let proxy = event_loop.create_proxy();
+    app.assets.on_change(move || _ = proxy.send_event(()));
+    app.assets.watch();
+    let mut handler = Handler { app: Some(app), game, window: None, outcome: Ok(()) };
+    event_loop.run_app(&mut handler).map_err(|error| Error::Window(without_origin(&error)))?;
+    handler.outcome
+}
+
+struct Handler<'a> {
+    /// Until its window opens.
+    app: Option<App>,
+    game: &'a mut dyn Game,
+    window: Option<OpenWindow>,
+    outcome: Result<(), Error>,
+}
+
+impl Handler<'_> {
+    fn end(&mut self, event_loop: &ActiveEventLoop, outcome: Result<(), Error>) {
+        // The window must go while its event loop still runs.
+        let window = self.window.take();
+        self.outcome = match outcome {
+            // It was destroyed from outside, which is one way of closing it.
+            Ok(()) | Err(Error::Render(RenderError::Gpu(SurfaceLost))) => {
+                window.map_or(Ok(()), OpenWindow::close)
+            }
+            Err(error) => Err(error),
+        };
+        event_loop.exit();
+    }
+}
+
+impl ApplicationHandler for Handler<'_> {
+    fn resumed(&mut self, event_loop: &ActiveEventLoop) {
+        match self.app.take().map(|app| OpenWindow::new(event_loop, app)) {
+            Some(Ok(window)) => self.window = Some(window),
+            Some(Err(error)) => self.end(event_loop, Err(error)),
+            None => {}
+        }
+    }
+
+    fn new_events(&mut self, event_loop: &ActiveEventLoop, cause: StartCause) {
+        if let StartCause::ResumeTimeReached { .. } = cause {
+            self.user_event(event_loop, ());
+        }
+    }
+
+    fn user_event(&mut self, _: &ActiveEventLoop, (): ()) {
+        self.window.iter_mut().for_each(OpenWindow::wake);
+    }
+
+    fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {
+        if let (DeviceEvent::MouseMotion { delta }, Some(window)) = (event, &mut self.window) {
+            window.mouse_moved(delta);
+        }
+    }
+
+    fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        let Some(window) = &mut self.window else { return };
+        let outcome = window.handle(&event, self.game);
+        if outcome.is_err() || window.is_closing() {
+            self.end(event_loop, outcome);
+        }
+    }
+
+    fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
+        let alarm = self.window.as_ref().and_then(OpenWindow::alarm);
+        event_loop.set_control_flow(alarm.map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
+    }
+}

@@ -1,0 +1,31 @@
+//! All that lives on the GPU for a window, and is made again if the device or the surface is lost.
+
+use std::sync::Arc;
+
+use pyrolith_gpu::{AdapterKind, Device, Swapchain};
+use pyrolith_render::{Renderer, Result, Viewport};
+use winit::window::Window;
+
+use crate::app::Options;
+
+/// What PCIe 3 copies in about a millisecond.
+const UPLOAD_BUDGET: u64 = 16 << 20;
+
+pub(crate) struct Screen {
+    pub swapchain: Swapchain,
+    pub renderer: Renderer,
+    pub viewport: Viewport,
+}
+
+impl Screen {
+    pub fn new(window: &Arc<Window>, options: &Options) -> Result<Self> {
+        let (device, mut swapchain) = Device::with_window(&options.device, window.clone())?;
+        swapchain.set_vsync(options.vsync);
+        let mut renderer = Renderer::new(&device)?;
+        // In software a frame costs far more than an upload, so spreading them out only delays them.
+        renderer.set_upload_budget(
+            (device.adapter().kind != AdapterKind::Software).then_some(UPLOAD_BUDGET),
+        );
+        Ok(Self { swapchain, renderer, viewport: Viewport::new([1, 1]) })
+    }
+}

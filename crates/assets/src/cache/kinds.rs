@@ -1,0 +1,149 @@
+//! The kinds of asset that the cache loads.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use crate::{Font, HdrImage, Image, LoadOptions, Model, Origin, Result, Source};
+
+/// What [`Assets`](crate::Assets) loads: a [`Model`], an [`Image`], an [`HdrImage`] or a [`Font`].
+pub trait Asset: Kind {}
+
+impl<T: Kind> Asset for T {}
+
+/// Out of other crates' reach, which seals [`Asset`].
+pub trait Kind: Sized + Send + Sync + 'static {
+    const KIND: &str;
+    const USES_OTHER_ASSETS: bool = false;
+
+    fn read(source: &Source, options: &LoadOptions) -> Result<Self>;
+    /// Its value while it loads.
+    fn plain(source: &Source) -> Self;
+    /// Its value if it cannot be loaded.
+    fn placeholder(source: &Source) -> Self;
+    fn bytes_in_memory(&self) -> usize;
+
+    /// The files beside its own on whose change it must be read again.
+    fn other_files(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    fn seems_cut_short(&self) -> bool {
+        false
+    }
+
+    fn warnings(&self) -> &[String] {
+        &[]
+    }
+}
+
+impl Kind for Model {
+    const KIND: &str = "model";
+    const USES_OTHER_ASSETS: bool = true;
+
+    fn read(source: &Source, options: &LoadOptions) -> Result<Self> {
+        Self::load_with(source.spelling(), options)
+    }
+
+    fn plain(source: &Source) -> Self {
+        Self { source: Some(source.clone()), ..Self::default() }
+    }
+
+    /// A scene shows a cube for it, since a node could be mistaken for one of the real model's.
+    fn placeholder(source: &Source) -> Self {
+        Self { is_placeholder: true, ..Self::plain(source) }
+    }
+
+    fn bytes_in_memory(&self) -> usize {
+        let geometries = self.primitives().map(|part| (part.geometry.id(), &part.geometry));
+        let geometries: BTreeMap<_, _> = geometries.collect();
+        let own_images = self.images().into_iter().filter(|image| file_of(image).is_none());
+        size_of_val(self.nodes())
+            + geometries.values().map(|geometry| geometry.get().bytes_in_memory()).sum::<usize>()
+            + own_images.map(|image| image.get().bytes_in_memory()).sum::<usize>()
+    }
+
+    fn other_files(&self) -> Vec<PathBuf> {
+        let reload_themselves: Vec<_> = self.images().iter().filter_map(file_of).collect();
+        let files = self.files()[1..].iter().map(|path| Source::from(path).path().to_owned());
+        files.filter(|path| !reload_themselves.contains(path)).collect()
+    }
+
+    fn seems_cut_short(&self) -> bool {
+        self.is_damaged || !self.has_geometry()
+    }
+
+    fn warnings(&self) -> &[String] {
+        Self::warnings(self)
+    }
+}
+
+fn file_of(image: &crate::Handle<Image>) -> Option<PathBuf> {
+    match image.origin()? {
+        Origin::File(source) => Some(source.path().into()),
+        _ => None,
+    }
+}
+
+impl Kind for Image {
+    const KIND: &str = "image";
+
+    fn read(source: &Source, options: &LoadOptions) -> Result<Self> {
+        Self::load_with(source.spelling(), options)
+    }
+
+    /// Mid-grey as a colour, and flat as a normal map.
+    fn plain(_: &Source) -> Self {
+        Self::from_fn([1, 1], |_, _| [128, 128, 128, 255])
+    }
+
+    fn placeholder(_: &Source) -> Self {
+        Self::placeholder()
+    }
+
+    fn bytes_in_memory(&self) -> usize {
+        match self.bc7_levels() {
+            [] => size_of_val(self.pixels()),
+            levels => levels.iter().map(Vec::len).sum(),
+        }
+    }
+}
+
+impl Kind for HdrImage {
+    const KIND: &str = "environment";
+
+    fn read(source: &Source, _: &LoadOptions) -> Result<Self> {
+        Self::load(source.spelling())
+    }
+
+    fn plain(_: &Source) -> Self {
+        Self::from_fn([2, 1], |_, _| [0.5; 4])
+    }
+
+    fn placeholder(_: &Source) -> Self {
+        Self::placeholder()
+    }
+
+    fn bytes_in_memory(&self) -> usize {
+        size_of_val(self.pixels())
+    }
+}
+
+impl Kind for Font {
+    const KIND: &str = "font";
+
+    fn read(source: &Source, _: &LoadOptions) -> Result<Self> {
+        Self::load(source.spelling())
+    }
+
+    fn plain(_: &Source) -> Self {
+        Self::default()
+    }
+
+    fn placeholder(_: &Source) -> Self {
+        Self::default()
+    }
+
+    fn bytes_in_memory(&self) -> usize {
+        self.bytes().len()
+    }
+}

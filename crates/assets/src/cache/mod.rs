@@ -1,0 +1,240 @@
+//! The cache that loads each file once, for as long as a handle refers to it.
+
+mod entry;
+mod kinds;
+
+use std::any::{Any, TypeId};
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, LazyLock, Once};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use self::entry::{AnyEntry, Entry};
+pub use self::kinds::Asset;
+use crate::{Error, Handle, LoadOptions, Result, Source, Status};
+
+const WATCH_INTERVAL: Duration = Duration::from_millis(200);
+
+/// Not rayon's global pool, on which a frame may be waiting. It leaves a core to that frame.
+static BACKGROUND: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
+    let threads = std::thread::available_parallelism().map_or(1, |cores| (cores.get() - 1).max(1));
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().ok()
+});
+
+/// Loads models, images, environments and fonts. Clones share one cache.
+///
+/// A file is loaded once, however its path is spelled, and is freed with its last [`Handle`].
+#[derive(Clone, Default)]
+pub struct Assets(Arc<Cache>);
+
+/// The kind of asset, the file's real path, and the glTF scene.
+type Key = (TypeId, PathBuf, Option<String>);
+type Listener = Arc<dyn Fn() + Send + Sync>;
+
+struct Cache {
+    options: LoadOptions,
+    entries: Mutex<HashMap<Key, Arc<dyn AnyEntry>>>,
+    listener: Mutex<Option<Listener>>,
+    watcher: Once,
+}
+
+impl Default for Cache {
+    fn default() -> Self {
+        let (options, entries, listener) = Default::default();
+        Self { options, entries, listener, watcher: Once::new() }
+    }
+}
+
+/// One asset of a cache.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct AssetReport {
+    /// Its file.
+    pub source: Source,
+    /// `model`, `image`, `environment` or `font`.
+    pub kind: &'static str,
+    /// Whether it has loaded.
+    pub status: Status,
+    /// How many handles refer to it.
+    pub handles: usize,
+    /// Roughly the memory that it takes on the CPU, without the assets that are listed themselves.
+    pub bytes: usize,
+}
+
+impl Assets {
+    /// An empty cache.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// An empty cache that loads with `options`. Their asset root also confines scene files.
+    pub fn with_options(options: LoadOptions) -> Self {
+        Self(Arc::new(Cache { options, ..Cache::default() }))
+    }
+
+    /// Waits for an asset.
+    pub fn load<T: Asset>(&self, source: impl Into<Source>) -> Result<Handle<T>> {
+        let source = source.into();
+        self.load_by(&source, || T::read(&source, &self.options_for(&source)))
+    }
+
+    /// Returns at once. The handle has a plain value until the file is read, and a placeholder if
+    /// that fails: see [`Handle::status`].
+    pub fn load_in_background<T: Asset>(&self, source: impl Into<Source>) -> Handle<T> {
+        let source = source.into();
+        let (entry, handle, is_new) = self.entry::<T>(&source);
+        let assets = self.clone();
+        let load = move || {
+            entry.load_unless_taken(&assets.options_for(&source));
+            assets.notify();
+        };
+        match &*BACKGROUND {
+            _ if !is_new => {}
+            Some(pool) => pool.spawn(load),
+            None => load(),
+        }
+        handle
+    }
+
+    /// Loads a file that a scene names. One that fails gives a placeholder, and the reason.
+    #[doc(hidden)]
+    pub fn load_named<T: Asset>(&self, source: &Source) -> Handle<T> {
+        if let Err(error) = self.check_root(source) {
+            return entry::placeholder(source, &error);
+        }
+        let (_, handle, _) = self.entry::<T>(source);
+        // The handle's status has the error.
+        self.load(source.clone()).unwrap_or(handle)
+    }
+
+    /// The same with no cache, for a file that holds a copy of something made in memory.
+    #[doc(hidden)]
+    pub fn read_named<T: Asset>(&self, source: &Source) -> Result<T> {
+        self.check_root(source)?;
+        T::read(source, &self.0.options)
+    }
+
+    /// Whether any asset is still loading.
+    pub fn is_loading(&self) -> bool {
+        self.entries().iter().any(|entry| entry.is_loading())
+    }
+
+    /// Reads again each asset whose files have changed, and returns how many were replaced.
+    /// One whose file is now broken or half-written keeps its value.
+    pub fn reload_changed(&self) -> usize {
+        self.reload(false)
+    }
+
+    /// From now on, reloads in the background each asset whose files have changed and come to rest.
+    pub fn watch(&self) {
+        let cache = Arc::downgrade(&self.0);
+        let watch = move || {
+            while cache.upgrade().map(|cache| Self(cache).reload(true)).is_some() {
+                std::thread::sleep(WATCH_INTERVAL);
+            }
+        };
+        self.0.watcher.call_once(|| {
+            if let Err(error) = std::thread::Builder::new().spawn(watch) {
+                tracing::warn!("changed files will not be reloaded: {error}");
+            }
+        });
+    }
+
+    /// Calls `listener`, from any thread, after each load in the background and each reload.
+    pub fn on_change(&self, listener: impl Fn() + Send + Sync + 'static) {
+        *self.0.listener.lock() = Some(Arc::new(listener));
+    }
+
+    /// The file of every asset that is in use.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let in_use = self.entries().into_iter().filter(|entry| entry.is_in_use());
+        in_use.map(|entry| entry.source().path().into()).collect()
+    }
+
+    /// Every asset that is in use, by path.
+    pub fn report(&self) -> Vec<AssetReport> {
+        let mut reports: Vec<_> =
+            self.entries().iter().filter_map(|entry| entry.report()).collect();
+        reports.sort_by(|a, b| a.source.path().cmp(b.source.path()));
+        reports
+    }
+
+    /// The cached asset, or else what `read` gives.
+    pub(crate) fn load_by<T: Asset, E: ToString>(
+        &self,
+        source: &Source,
+        read: impl FnOnce() -> Result<T, E>,
+    ) -> Result<Handle<T>, E> {
+        let (entry, handle, _) = self.entry(source);
+        entry.load(&handle, read).map(|()| handle)
+    }
+
+    /// Also says whether the entry is new.
+    fn entry<T: Asset>(&self, source: &Source) -> (Arc<Entry<T>>, Handle<T>, bool) {
+        let real = source.path().canonicalize().unwrap_or(source.path().into());
+        let key = (TypeId::of::<T>(), real, source.scene().map(String::from));
+        let mut entries = self.0.entries.lock();
+        let known = entries.get(&key).and_then(|entry| {
+            let entry =
+                (Arc::clone(entry) as Arc<dyn Any + Send + Sync>).downcast::<Entry<T>>().ok()?;
+            let handle = entry.handle()?;
+            Some((entry, handle, false))
+        });
+        known.unwrap_or_else(|| {
+            // Before the map would grow, so that the cost is spread over many loads.
+            if entries.len() == entries.capacity() {
+                entries.retain(|_, entry| entry.is_in_use());
+            }
+            let (entry, handle) = Entry::new(source);
+            entries.insert(key, entry.clone());
+            (entry, handle, true)
+        })
+    }
+
+    fn entries(&self) -> Vec<Arc<dyn AnyEntry>> {
+        self.0.entries.lock().values().cloned().collect()
+    }
+
+    fn reload(&self, waits_for_rest: bool) -> usize {
+        let mut entries = self.entries();
+        // A model that is reloaded must find its images up to date.
+        entries.sort_by_key(|entry| entry.uses_other_assets());
+        let reload = |entry: &&Arc<dyn AnyEntry>| {
+            entry.has_changed(waits_for_rest) && entry.reload(&self.options_for(entry.source()))
+        };
+        let count = entries.iter().filter(reload).count();
+        if count > 0 {
+            self.notify();
+        }
+        count
+    }
+
+    fn notify(&self) {
+        let listener = self.0.listener.lock().clone();
+        listener.inspect(|listener| listener());
+    }
+
+    fn options_for(&self, source: &Source) -> LoadOptions {
+        let mut options = self.0.options.clone();
+        (options.cache, options.scene) = (Some(self.clone()), source.scene().map(String::from));
+        options
+    }
+
+    fn check_root(&self, source: &Source) -> Result<()> {
+        let Some(root) = &self.0.options.asset_root else { return Ok(()) };
+        let real = root.canonicalize().and_then(|root| Ok((root, source.path().canonicalize()?)));
+        if real.is_ok_and(|(root, path)| path.starts_with(root)) {
+            return Ok(());
+        }
+        let cause = std::io::Error::other(format!("it is not inside the asset root {root:?}"));
+        Err(Error::Read { path: source.path().into(), source: cause })
+    }
+}
+
+impl std::fmt::Debug for Assets {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Assets").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,81 @@
+//! Where an asset came from, so that it can be shared, watched and named in a scene file.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::Slot;
+
+/// A file to load an asset from. Any path converts to one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Source(Arc<Place>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Place {
+    /// For messages.
+    as_given: PathBuf,
+    absolute: PathBuf,
+    scene: Option<String>,
+}
+
+impl Source {
+    /// Takes one of a glTF file's scenes, by name or else by index, in place of its default one.
+    #[must_use]
+    pub fn with_scene(self, name_or_index: impl Into<String>) -> Self {
+        Self(Arc::new(Place { scene: Some(name_or_index.into()), ..Place::clone(&self.0) }))
+    }
+
+    /// The file's absolute path.
+    pub fn path(&self) -> &Path {
+        &self.0.absolute
+    }
+
+    /// The glTF scene that was chosen.
+    pub fn scene(&self) -> Option<&str> {
+        self.0.scene.as_deref()
+    }
+
+    /// The path as it was given, for as long as that still means the same file.
+    pub(crate) fn spelling(&self) -> &Path {
+        let Place { as_given, absolute, .. } = &*self.0;
+        if resolve(as_given) == *absolute { as_given } else { absolute }
+    }
+}
+
+impl<P: AsRef<Path>> From<P> for Source {
+    fn from(path: P) -> Self {
+        let path = path.as_ref();
+        Self(Arc::new(Place { as_given: path.into(), absolute: resolve(path), scene: None }))
+    }
+}
+
+/// Follows the links among its folders. One in place of the file itself stays, since what a model
+/// names lies beside the link.
+fn resolve(path: &Path) -> PathBuf {
+    let absolute = std::path::absolute(path).unwrap_or(path.into());
+    let real = absolute.ancestors().skip(1).find_map(|folder| {
+        Some(folder.canonicalize().ok()?.join(absolute.strip_prefix(folder).ok()?))
+    });
+    real.unwrap_or(absolute)
+}
+
+#[doc(hidden)]
+#[derive(Clone, Debug)]
+pub enum Origin {
+    File(Source),
+    Part(Part),
+    /// It was made in memory, and a scene keeps it in a file of this name.
+    Kept(String),
+    /// It is a placeholder for such a file.
+    Lost(Source),
+}
+
+/// The geometry or material of a model's primitive, or one of that material's images.
+#[doc(hidden)]
+#[derive(Clone, Debug)]
+pub struct Part {
+    pub model: Source,
+    pub variant: Option<usize>,
+    pub node: usize,
+    pub primitive: usize,
+    pub slot: Option<Slot>,
+}

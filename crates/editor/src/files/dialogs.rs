@@ -1,0 +1,89 @@
+//! The questions and messages that hold up the editor.
+
+use std::path::PathBuf;
+
+use egui::{Key, Ui};
+use pyrolith::app::Context;
+
+use super::{Browser, Destination, Files, Purpose, Recovery};
+use crate::session::Session;
+
+pub(super) enum Dialog {
+    /// With where to go once the scene is saved.
+    Browser(Browser, Option<Destination>),
+    Unsaved(Destination),
+    Recovery(PathBuf),
+    Failure(String),
+}
+
+impl Files {
+    pub(super) fn show_dialog(&mut self, ui: &Ui, session: &mut Session, context: &mut Context) {
+        if self.opening.is_some() {
+            modal(ui, "Opening…", |ui| ui.spinner());
+            return;
+        }
+        let (name, Some(mut dialog)) = (self.name(), self.dialog.take()) else { return };
+        let is_cancelled = ui.input(|input| input.key_pressed(Key::Escape));
+        match &mut dialog {
+            Dialog::Browser(browser, then) => {
+                match modal(ui, browser.purpose.title(), |ui| browser.show(ui)) {
+                    Some(Some(path)) => match browser.purpose {
+                        Purpose::Open => self.leave(Destination::File(path), session, context),
+                        Purpose::Import => self.import(&path, session, context),
+                        Purpose::SaveAs => self.save_as(path, then.take(), session, context),
+                        Purpose::Screenshot => self.screenshot(&path, session, context),
+                    },
+                    None if !is_cancelled => return self.dialog = Some(dialog),
+                    _ => {}
+                }
+            }
+            Dialog::Unsaved(destination) => {
+                let text = format!("{name} has changes that are not saved.");
+                match ask(ui, "Save the changes?", &text, &["Save", "Discard", "Cancel"]) {
+                    Some("Save") => self.save(Some(destination.clone()), session, context),
+                    Some("Discard") => self.go(destination.clone(), session, context),
+                    None if !is_cancelled => return self.dialog = Some(dialog),
+                    _ => {}
+                }
+            }
+            Dialog::Recovery(file) => {
+                let text = format!(
+                    "The editor did not close in order, and left unsaved changes to {name}."
+                );
+                match ask(ui, "Recover the changes?", &text, &["Recover", "Discard"]) {
+                    Some("Recover") => self.open(file.clone(), None, context),
+                    Some(_) => self.recovery.iter().for_each(Recovery::discard),
+                    None => return self.dialog = Some(dialog),
+                }
+            }
+            Dialog::Failure(message) => {
+                if ask(ui, "That did not work", message, &["Close"]).is_none() && !is_cancelled {
+                    return self.dialog = Some(dialog);
+                }
+            }
+        }
+        ui.request_repaint();
+    }
+}
+
+fn modal<T>(ui: &Ui, title: &str, contents: impl FnOnce(&mut Ui) -> T) -> T {
+    let shown = egui::Modal::new(egui::Id::unique(title)).show(ui, |ui| {
+        ui.set_max_width(560.0);
+        ui.heading(title);
+        ui.add_space(6.0);
+        contents(ui)
+    });
+    shown.inner
+}
+
+/// Enter gives the first answer, unless another has the focus.
+fn ask(ui: &Ui, title: &str, text: &str, answers: &[&'static str]) -> Option<&'static str> {
+    modal(ui, title, |ui| {
+        ui.label(text);
+        ui.add_space(6.0);
+        let clicked = ui.horizontal(|ui| {
+            answers.iter().filter(|&&answer| ui.button(answer).clicked()).last().copied()
+        });
+        clicked.inner.or(ui.input(|input| input.key_pressed(Key::Enter)).then_some(answers[0]))
+    })
+}

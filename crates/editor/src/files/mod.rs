@@ -1,0 +1,298 @@
+//! Opening, importing and saving, with the questions that keep work from being lost.
+
+mod browser;
+mod dialogs;
+mod recovery;
+
+use std::path::{Path, PathBuf};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use egui::Ui;
+use pyrolith::app::Context;
+use pyrolith::assets::{Source, Status};
+use pyrolith::render::{Background, Environment};
+use pyrolith::scene::{FileError, Name};
+use pyrolith::{Camera, Document, Handle, HdrImage, Model, Orbit, Transform};
+
+use self::browser::Browser;
+pub(crate) use self::browser::Purpose;
+use self::dialogs::Dialog;
+use self::recovery::Recovery;
+use crate::Log;
+use crate::history::Edit;
+use crate::session::Session;
+
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+
+/// What takes the place of the scene at hand.
+#[derive(Clone)]
+pub(crate) enum Destination {
+    NewScene,
+    File(PathBuf),
+    Exit,
+}
+
+enum Import {
+    Model(Handle<Model>, Name),
+    Environment(Handle<HdrImage>),
+}
+
+struct Opening {
+    thread: JoinHandle<Result<Document, FileError>>,
+    /// `None` for a recovery file, which stands for the file at hand.
+    path: Option<PathBuf>,
+}
+
+pub(crate) struct Files {
+    /// The scene file, or the model, that the scene came from.
+    path: Option<PathBuf>,
+    pub recovers: bool,
+    /// For `path`, once it has been looked for.
+    recovery: Option<Recovery>,
+    dialog: Option<Dialog>,
+    opening: Option<Opening>,
+    imports: Vec<Import>,
+}
+
+impl Default for Files {
+    fn default() -> Self {
+        Self {
+            path: None,
+            recovers: true,
+            recovery: None,
+            dialog: None,
+            opening: None,
+            imports: Vec::new(),
+        }
+    }
+}
+
+impl Files {
+    pub fn set_path(&mut self, path: Option<PathBuf>) {
+        self.recovery.take().inspect(Recovery::discard);
+        self.path = path.map(|path| Source::from(path).path().into());
+    }
+
+    pub fn title(&self, session: &Session) -> String {
+        format!("{}{} - Pyrolith", self.name(), if session.history.is_saved() { "" } else { "*" })
+    }
+
+    pub fn choose(&mut self, purpose: Purpose) {
+        self.dialog = Some(Dialog::Browser(Browser::new(purpose, self.path.as_deref()), None));
+    }
+
+    /// Asks first if there is unsaved work.
+    pub fn leave(
+        &mut self,
+        destination: Destination,
+        session: &mut Session,
+        context: &mut Context,
+    ) {
+        if session.history.is_saved() {
+            self.go(destination, session, context);
+        } else {
+            self.dialog = Some(Dialog::Unsaved(destination));
+        }
+    }
+
+    /// Asks for a name if the scene has no file of its own, and goes on to `then` once it is saved.
+    pub fn save(
+        &mut self,
+        then: Option<Destination>,
+        session: &mut Session,
+        context: &mut Context,
+    ) {
+        match self.path.clone().filter(|path| Document::is_scene_file(path)) {
+            Some(path) => self.save_as(path, then, session, context),
+            None => {
+                self.dialog =
+                    Some(Dialog::Browser(Browser::new(Purpose::SaveAs, self.path.as_deref()), then))
+            }
+        }
+    }
+
+    pub fn show_status(&self, ui: &mut Ui, log: &Log) {
+        ui.horizontal(|ui| {
+            if !self.imports.is_empty() {
+                ui.spinner();
+                ui.label("Loading…");
+            } else {
+                ui.add(
+                    egui::Label::new(log.line(log.len().saturating_sub(1), ui.visuals()))
+                        .truncate(),
+                );
+            }
+        });
+    }
+
+    /// Shows any dialog, and takes in what was dropped on the window or has loaded.
+    pub fn show(&mut self, ui: &mut Ui, session: &mut Session, context: &mut Context) {
+        for file in ui.input(|input| input.raw.dropped_files.clone()) {
+            self.import(file.path(), session, context);
+        }
+        self.finish_imports(session, context);
+        self.finish_opening(session, context);
+        if self.opening.is_some() || !self.imports.is_empty() {
+            ui.request_repaint_after(POLL_INTERVAL);
+        } else if self.recovers && self.dialog.is_none() {
+            self.keep_recovery(ui, session, context);
+        }
+        self.show_dialog(ui, session, context);
+    }
+
+    fn name(&self) -> String {
+        self.path
+            .as_deref()
+            .and_then(Path::file_name)
+            .map_or("Untitled".into(), |name| name.to_string_lossy().into())
+    }
+
+    fn fail(&mut self, error: impl ToString) {
+        let message = error.to_string();
+        tracing::error!("{message}");
+        self.dialog = Some(Dialog::Failure(message));
+    }
+
+    fn go(&mut self, destination: Destination, session: &mut Session, context: &mut Context) {
+        match destination {
+            Destination::NewScene => {
+                self.set_path(None);
+                self.adopt(Document::default(), session, context);
+            }
+            Destination::File(path) => self.open(path.clone(), Some(path), context),
+            Destination::Exit => {
+                // One that is on offer was not this run's to discard.
+                if !matches!(self.dialog, Some(Dialog::Recovery(_))) {
+                    self.set_path(None);
+                }
+                self.recovers = false;
+                context.exit();
+            }
+        }
+    }
+
+    fn open(&mut self, file: PathBuf, path: Option<PathBuf>, context: &Context) {
+        let assets = context.assets.clone();
+        self.opening = Some(Opening {
+            thread: std::thread::spawn(move || Document::open(file, &assets)),
+            path,
+        });
+    }
+
+    fn finish_opening(&mut self, session: &mut Session, context: &mut Context) {
+        let Some(Opening { thread, path }) =
+            self.opening.take_if(|opening| opening.thread.is_finished())
+        else {
+            return;
+        };
+        match thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
+            Ok(document) => {
+                self.adopt(document, session, context);
+                session.history.set_saved(path.is_some());
+                if path.is_some() {
+                    self.set_path(path);
+                }
+            }
+            Err(error) => {
+                // A recovery file that cannot be read is left for the user to mend.
+                self.recovers &= path.is_some();
+                self.recovery.take_if(|_| path.is_none());
+                self.fail(error);
+            }
+        }
+    }
+
+    fn adopt(&mut self, document: Document, session: &mut Session, context: &mut Context) {
+        let Document { scene, mut settings, camera, warnings, .. } = document;
+        warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+        let size = context.input.view_size().as_uvec2().into();
+        let empty = || Camera::looking_at([4.0, 3.0, 6.0], [0.0; 3]);
+        let whole = Some(scene.bounds()).filter(|bounds| !bounds.is_empty());
+        context.camera = camera
+            .or(whole.map(|bounds| Camera::orbiting(bounds, Orbit::default(), size)))
+            .unwrap_or_else(empty);
+        settings.rasterizer = context.settings.rasterizer;
+        (context.scene, context.settings) = (scene, settings);
+        self.imports.clear();
+        session.start_over();
+    }
+
+    /// A model joins the scene, an environment surrounds it, and another scene replaces it.
+    fn import(&mut self, path: &Path, session: &mut Session, context: &mut Context) {
+        if Document::is_scene_file(path) {
+            self.leave(Destination::File(path.into()), session, context);
+        } else if browser::has_extension(path, browser::ENVIRONMENTS) {
+            self.imports.push(Import::Environment(context.assets.load_in_background(path)));
+        } else {
+            let name = Name(path.file_stem().unwrap_or_default().to_string_lossy().into());
+            self.imports.push(Import::Model(context.assets.load_in_background(path), name));
+        }
+    }
+
+    fn finish_imports(&mut self, session: &mut Session, context: &mut Context) {
+        for import in std::mem::take(&mut self.imports) {
+            let status = match &import {
+                Import::Model(model, _) => model.status(),
+                Import::Environment(image) => image.status(),
+            };
+            match (status, import) {
+                (Status::Failed(cause), _) => self.dialog = Some(Dialog::Failure(cause)),
+                (Status::Ready, Import::Model(model, name)) => {
+                    let root = context.scene.spawn_model(model, Transform::IDENTITY).root();
+                    _ = context.scene.insert(root, name);
+                    session.spawned(root);
+                }
+                (Status::Ready, Import::Environment(image)) => {
+                    let mut settings = context.settings.clone();
+                    (settings.environment, settings.background) =
+                        (Environment::Panorama(image), Background::Environment);
+                    session.edit(context, vec![Edit::Settings(settings)]);
+                }
+                (_, import) => self.imports.push(import),
+            }
+        }
+    }
+
+    fn save_as(
+        &mut self,
+        path: PathBuf,
+        then: Option<Destination>,
+        session: &mut Session,
+        context: &mut Context,
+    ) {
+        if let Err(error) = context.scene.save(&path, &context.settings, Some(&context.camera)) {
+            return self.fail(error);
+        }
+        tracing::info!("saved {path:?}");
+        self.set_path(Some(path));
+        session.history.set_saved(true);
+        then.into_iter().for_each(|destination| self.go(destination, session, context));
+    }
+
+    /// The picture of the viewport, complete and without the editor's marks.
+    fn screenshot(&mut self, path: &Path, session: &mut Session, context: &mut Context) {
+        session.show_marks(context, false);
+        let size = (context.input.view_size() * context.scale()).round().as_uvec2().into();
+        match context.render_still(size).map(|image| image.save(path)) {
+            Ok(Ok(())) => tracing::info!("saved {path:?}"),
+            Ok(Err(error)) => self.fail(error),
+            Err(error) => self.fail(error),
+        }
+    }
+
+    fn keep_recovery(&mut self, ui: &Ui, session: &Session, context: &Context) {
+        match &mut self.recovery {
+            Some(recovery) => recovery.follow(ui, &session.history, context),
+            None => match Recovery::claim(self.path.as_deref()) {
+                Ok(recovery) => {
+                    self.dialog = self.recovery.insert(recovery).left_behind().map(Dialog::Recovery)
+                }
+                Err(error) => {
+                    tracing::warn!("there will be no recovery file: {error}");
+                    self.recovers = false;
+                }
+            },
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! Turns the pointer's way since it took a handle into a transform.
+
+use std::f32::consts::{PI, TAU};
+
+use egui::Pos2;
+use pyrolith::glam::{Affine3A, Quat, Vec3};
+use pyrolith::{Entity, Transform};
+
+use super::handles::{Frame, LENGTH};
+use super::{Grip, Tool};
+use crate::viewport::Projection;
+
+/// A scale of zero could never be dragged back.
+const LEAST_FACTOR: f32 = 1e-3;
+
+pub(super) struct Drag {
+    pub entity: Entity,
+    pub tool: Tool,
+    pub grip: Grip,
+    /// All as they were at the start.
+    frame: Frame,
+    local: Transform,
+    world_from_parent: Affine3A,
+    start: Pos2,
+    /// How far it has gone round, clockwise on the screen.
+    turned: f32,
+}
+
+impl Drag {
+    pub fn new(
+        entity: Entity,
+        tool: Tool,
+        grip: Grip,
+        frame: Frame,
+        (local, world_from_parent): (Transform, Affine3A),
+        start: Pos2,
+    ) -> Self {
+        Self { entity, tool, grip, frame, local, world_from_parent, start, turned: 0.0 }
+    }
+
+    /// `None` where the pointer has passed the horizon of what it drags along.
+    pub fn follow(
+        &mut self,
+        view: &Projection,
+        pointer: Pos2,
+        step: Option<f32>,
+    ) -> Option<Transform> {
+        let snap = |value: f32| step.map_or(value, |step| (value / step).round() * step);
+        let (Frame { center, axes }, mut new) = (self.frame, self.local);
+        let parent_from_world = self.world_from_parent.inverse();
+        match (self.tool, self.grip) {
+            _ if pointer == self.start => {}
+            (Tool::Move, _) => {
+                let offset = axes.transpose()
+                    * (self.held_point(view, pointer)? - self.held_point(view, self.start)?);
+                new.translation += parent_from_world.transform_vector3(axes * offset.map(snap));
+            }
+            (Tool::Rotate, Grip::Axis(axis)) => {
+                let (pivot, axis) = (view.to_screen(center)?, axes.col(axis));
+                let angle = (pointer - pivot).angle() - (self.start - pivot).angle();
+                self.turned += (angle - self.turned + PI).rem_euclid(TAU) - PI;
+                let sense = axis.dot(view.ray(pivot).direction).signum()
+                    * self.world_from_parent.matrix3.determinant().signum();
+                let axis = parent_from_world.transform_vector3(axis).try_normalize()?;
+                let turn = Quat::from_axis_angle(
+                    axis,
+                    snap(self.turned.to_degrees()).to_radians() * sense,
+                );
+                new.rotation = (turn * new.rotation).normalize();
+            }
+            (_, Grip::Axis(axis)) => {
+                let [now, then] = [pointer, self.start]
+                    .map(|at| Some((self.held_point(view, at)? - center).dot(axes.col(axis))));
+                new.scale[axis] *= (1.0 + snap(now? / then? - 1.0)).max(LEAST_FACTOR);
+            }
+            _ => {
+                let way = pointer - self.start;
+                new.scale *=
+                    (1.0 + snap(((way.x - way.y) / LENGTH).exp2() - 1.0)).max(LEAST_FACTOR);
+            }
+        }
+        Some(new)
+    }
+
+    /// The point of the grip's line or plane that lies under a position of the pointer.
+    fn held_point(&self, view: &Projection, pointer: Pos2) -> Option<Vec3> {
+        let (Frame { center, axes }, ray) = (self.frame, view.ray(pointer));
+        let sight = view.ray(view.to_screen(center)?).direction;
+        let normal = match self.grip {
+            Grip::Axis(axis) => sight.reject_from(axes.col(axis)),
+            Grip::Plane(axis) => axes.col(axis),
+            Grip::Center => view.camera.forward(),
+        };
+        let distance = (center - ray.origin).dot(normal) / ray.direction.dot(normal);
+        let point = (distance.is_finite() && distance > 0.0).then(|| ray.at(distance))?;
+        Some(match self.grip {
+            Grip::Axis(axis) => center + (point - center).project_onto(axes.col(axis)),
+            _ => point,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use egui::{Rect, pos2};
+    use pyrolith::glam::Mat3;
+    use pyrolith::{Camera, Scene};
+
+    use super::*;
+
+    /// Drags from one point of the world to another, below a parent that is turned and doubled.
+    fn dragged(tool: Tool, grip: Grip, [from, to]: [Vec3; 2], step: Option<f32>) -> Affine3A {
+        let camera = Camera::looking_at([0.0, 0.0, 9.0], Vec3::ZERO);
+        let view =
+            Projection { camera, area: Rect::from_min_max(pos2(50.0, 20.0), pos2(850.0, 620.0)) };
+        let parent = Transform::IDENTITY
+            .with_rotation(Quat::from_rotation_y(1.0))
+            .with_scale([2.0; 3])
+            .matrix();
+        let places = (Transform::from_matrix(&parent.inverse()), parent);
+        let (entity, frame) = (
+            Scene::new().spawn(Transform::IDENTITY).id(),
+            Frame { center: Vec3::ZERO, axes: Mat3::IDENTITY },
+        );
+        let mut drag = Drag::new(entity, tool, grip, frame, places, view.to_screen(from).unwrap());
+        parent * drag.follow(&view, view.to_screen(to).unwrap(), step).unwrap().matrix()
+    }
+
+    #[test]
+    fn what_is_held_follows_the_pointer_along_its_grip_and_snaps() {
+        let way = [Vec3::X, Vec3::new(2.1, 0.7, 0.0)];
+        for (found, expected) in [
+            (
+                dragged(Tool::Move, Grip::Axis(0), way, None),
+                Affine3A::from_translation(Vec3::X * 1.1),
+            ),
+            (
+                dragged(Tool::Move, Grip::Plane(2), way, Some(0.5)),
+                Affine3A::from_translation(Vec3::new(1.0, 0.5, 0.0)),
+            ),
+            (
+                dragged(Tool::Rotate, Grip::Axis(2), way, Some(15.0)),
+                Affine3A::from_rotation_z(PI / 12.0),
+            ),
+            (
+                dragged(Tool::Scale, Grip::Axis(0), way, None),
+                Affine3A::from_scale(Vec3::new(2.1, 1.0, 1.0)),
+            ),
+        ] {
+            assert!(found.abs_diff_eq(expected, 1e-4), "{found} is not {expected}");
+        }
+    }
+}

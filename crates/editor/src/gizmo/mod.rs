@@ -1,0 +1,98 @@
+//! The handles that move, rotate and scale the selection.
+
+mod drag;
+mod handles;
+
+use egui::{Id, Sense, Ui};
+use pyrolith::glam::{Mat3, Quat};
+use pyrolith::{Entity, Scene, Transform};
+
+use self::drag::Drag;
+use self::handles::{Frame, Handles};
+use crate::viewport::Projection;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Tool {
+    #[default]
+    Move,
+    Rotate,
+    Scale,
+}
+
+/// What part of the gizmo is held.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Grip {
+    Axis(usize),
+    /// The plane across an axis.
+    Plane(usize),
+    Center,
+}
+
+pub(crate) struct Gizmo {
+    pub tool: Tool,
+    /// Whether it moves and rotates by the entity's own axes. It always scales by them.
+    pub is_local: bool,
+    /// Ctrl turns it the other way while it is held.
+    pub snaps: bool,
+    /// For each tool: in units, in degrees, and as a factor.
+    pub steps: [f32; 3],
+    drag: Option<Drag>,
+}
+
+impl Default for Gizmo {
+    fn default() -> Self {
+        Self {
+            tool: Tool::Move,
+            is_local: false,
+            snaps: false,
+            steps: [0.25, 15.0, 0.1],
+            drag: None,
+        }
+    }
+}
+
+impl Gizmo {
+    /// Returns the entity's new transform while a handle is dragged.
+    pub fn show(
+        &mut self,
+        ui: &Ui,
+        view: &Projection,
+        scene: &Scene,
+        entity: Entity,
+    ) -> Option<Transform> {
+        let (local, world) = (scene.transform(entity)?, scene.world_transform(entity)?);
+        let is_local = self.is_local || self.tool == Tool::Scale;
+        let rotation =
+            if is_local { Transform::from_matrix(&world).rotation } else { Quat::IDENTITY };
+        let frame = Frame { center: world.translation.into(), axes: Mat3::from_quat(rotation) };
+        let handles = Handles::new(self.tool, frame, view);
+
+        let (pointer, is_down, origin) = ui.input(|input| {
+            (
+                input.pointer.interact_pos(),
+                input.pointer.primary_down(),
+                input.pointer.press_origin(),
+            )
+        });
+        self.drag.take_if(|drag| !is_down || drag.entity != entity);
+        // While a button is down, what counts is where it went down.
+        let aim = origin.or(pointer).filter(|&aim| view.area.contains(aim));
+        let hot = self.drag.as_ref().map(|drag| drag.grip).or_else(|| handles.nearest(aim?));
+        handles.paint(&ui.painter_at(view.area), hot);
+
+        // It lies over the scene, and so takes the pointer, only while a handle is under that.
+        let (grip, pointer) = (hot?, pointer?);
+        let response = ui.interact(view.area, Id::unique("gizmo"), Sense::CLICK | Sense::DRAG);
+        if self.drag.is_none() && is_down && response.is_pointer_button_down_on() {
+            let parent = scene
+                .parent(entity)
+                .and_then(|parent| scene.world_transform(parent))
+                .unwrap_or_default();
+            self.drag = Some(Drag::new(entity, self.tool, grip, frame, (local, parent), origin?));
+        }
+        let snaps = self.snaps != ui.input(|input| input.modifiers.command);
+        let drag = self.drag.as_mut()?;
+        let step = Some(self.steps[drag.tool as usize]).filter(|&step| snaps && step > 0.0);
+        drag.follow(view, pointer, step).filter(|new| *new != local && new.matrix().is_finite())
+    }
+}

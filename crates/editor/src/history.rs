@@ -1,0 +1,234 @@
+//! Undo and redo. Making an edit gives the edit that takes it back.
+
+use std::mem::discriminant;
+
+use pyrolith::scene::{Outlined, Property, Removed};
+use pyrolith::{Entity, Scene, Settings};
+
+pub(crate) enum Edit {
+    Set(Entity, Property),
+    Remove(Entity),
+    Restore(Removed),
+    Settings(Settings),
+}
+
+impl Edit {
+    /// `None` if it cannot be made, as when a reloaded model has lost the entity.
+    fn make(self, scene: &mut Scene, settings: &mut Settings) -> Option<Self> {
+        Some(match self {
+            Self::Set(entity, property) => {
+                Self::Set(entity, scene.set_property(entity, property).ok()?)
+            }
+            Self::Remove(entity) => {
+                // It must not come back looking selected.
+                scene
+                    .entities_with::<Outlined>()
+                    .into_iter()
+                    .for_each(|e| _ = scene.remove::<Outlined>(e));
+                Self::Restore(scene.take(entity).ok()?)
+            }
+            Self::Restore(removed) => Self::Remove(scene.restore(removed).ok()?),
+            Self::Settings(mut new) => {
+                // They belong to the view, and not to the scene.
+                (new.debug_view, new.grid) = (settings.debug_view, settings.grid);
+                Self::Settings(std::mem::replace(settings, new))
+            }
+        })
+    }
+
+    fn has_target_of(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Set(a, first), Self::Set(b, second)) => {
+                a == b && discriminant(first) == discriminant(second)
+            }
+            (Self::Settings(_), Self::Settings(_)) => true,
+            _ => false,
+        }
+    }
+
+    fn changes_hierarchy(&self) -> bool {
+        matches!(
+            self,
+            Self::Remove(_)
+                | Self::Restore(_)
+                | Self::Set(_, Property::Parent(_) | Property::Name(_))
+        )
+    }
+}
+
+pub(crate) struct History {
+    /// Each step has the edits that take it back, or make it again, in the order in which to make them.
+    done: Vec<Vec<Edit>>,
+    undone: Vec<Vec<Edit>>,
+    /// How many steps were done when the scene was as its file is, if it can become so again.
+    saved_at: Option<usize>,
+    /// Whether the gesture that made the last step goes on.
+    is_open: bool,
+    /// These grow with each change, and with each that shows in the hierarchy.
+    pub revision: u64,
+    pub hierarchy_revision: u64,
+}
+
+impl Default for History {
+    fn default() -> Self {
+        let (done, undone) = Default::default();
+        Self { done, undone, saved_at: Some(0), is_open: false, revision: 0, hierarchy_revision: 0 }
+    }
+}
+
+impl History {
+    /// Makes one step. Until it is [sealed](Self::seal), more edits of the same things join it.
+    pub fn edit(&mut self, edits: Vec<Edit>, scene: &mut Scene, settings: &mut Settings) {
+        let back = self.make(edits, scene, settings);
+        let is_same = |last: &Vec<Edit>| {
+            last.len() == back.len() && last.iter().zip(&back).all(|(a, b)| a.has_target_of(b))
+        };
+        let continues = self.is_open && self.done.last().is_some_and(is_same);
+        if !continues && !back.is_empty() {
+            self.push(back);
+        }
+    }
+
+    /// Makes a step of an entity that was just added.
+    pub fn spawned(&mut self, entity: Entity) {
+        self.push(vec![Edit::Remove(entity)]);
+        self.revision += 1;
+        self.hierarchy_revision += 1;
+    }
+
+    pub fn seal(&mut self) {
+        self.is_open = false;
+    }
+
+    pub fn undo(&mut self, scene: &mut Scene, settings: &mut Settings) {
+        self.seal();
+        if let Some(step) = self.done.pop() {
+            let again = self.make(step, scene, settings);
+            self.undone.push(again);
+        }
+    }
+
+    pub fn redo(&mut self, scene: &mut Scene, settings: &mut Settings) {
+        self.seal();
+        if let Some(step) = self.undone.pop() {
+            let back = self.make(step, scene, settings);
+            self.done.push(back);
+        }
+    }
+
+    pub fn can_undo(&self) -> bool {
+        !self.done.is_empty()
+    }
+
+    pub fn can_redo(&self) -> bool {
+        !self.undone.is_empty()
+    }
+
+    pub fn is_saved(&self) -> bool {
+        self.saved_at == Some(self.done.len())
+    }
+
+    pub fn set_saved(&mut self, is_saved: bool) {
+        self.seal();
+        self.saved_at = is_saved.then_some(self.done.len());
+    }
+
+    fn push(&mut self, back: Vec<Edit>) {
+        self.saved_at = self.saved_at.filter(|&at| at <= self.done.len());
+        self.undone.clear();
+        self.done.push(back);
+        self.is_open = true;
+    }
+
+    fn make(&mut self, edits: Vec<Edit>, scene: &mut Scene, settings: &mut Settings) -> Vec<Edit> {
+        self.revision += 1;
+        self.hierarchy_revision += u64::from(edits.iter().any(Edit::changes_hierarchy));
+        let mut back: Vec<_> =
+            edits.into_iter().filter_map(|edit| edit.make(scene, settings)).collect();
+        back.reverse();
+        back
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pyrolith::glam::Vec3;
+    use pyrolith::scene::{MaterialOverride, Name, Tint};
+    use pyrolith::{Light, Material, Model, Transform};
+
+    use super::*;
+
+    #[test]
+    fn undoing_and_redoing_any_edits_passes_through_the_same_scenes() {
+        let folder = tempfile::tempdir().unwrap();
+        let [model, file] = ["a.obj", "a.json"].map(|name| folder.path().join(name));
+        std::fs::write(&model, "v 0 0 0\nv 1 0 0\nv 0 1 0\no a\nf 1 2 3\no b\nf 3 2 1\n").unwrap();
+        let model = Model::load(model).unwrap();
+        let text = |scene: &Scene, settings: &Settings| {
+            scene.save(&file, settings, None).unwrap();
+            std::fs::read_to_string(&file).unwrap()
+        };
+        for seed in 0..10 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let (scene, settings, history) = &mut <(Scene, Settings, History)>::default();
+            let mut states = vec![text(scene, settings)];
+            while states.len() < 40 {
+                let ([a, b], number) =
+                    ([(); 2].map(|()| random.choice(scene.entities())), random.f32());
+                let mut set = |entity, property| {
+                    history.edit(vec![Edit::Set(entity, property)], scene, settings)
+                };
+                match (random.u8(..11), a) {
+                    (0, Some(a)) => set(a, Property::Parent(b)),
+                    (1, Some(a)) => set(a, Property::Transform(Transform::at([number; 3]))),
+                    (2, Some(a)) => set(a, Property::Name(Some(Name(number.to_string())))),
+                    (3, Some(a)) => {
+                        set(a, Property::Light(random.bool().then(|| Light::point(number))))
+                    }
+                    (4, Some(a)) => set(a, Property::Tint(Some(Tint(Vec3::splat(number))))),
+                    (5, Some(a)) => {
+                        let material = Material::metal([number; 3], number);
+                        set(a, Property::MaterialOverride(Some(MaterialOverride::new(material))));
+                    }
+                    (6, Some(a)) => history.edit(vec![Edit::Remove(a)], scene, settings),
+                    (7, Some(a)) => history.spawned(scene.duplicate(a).unwrap()),
+                    (8, _) => {
+                        let mut new = settings.clone();
+                        new.exposure = number;
+                        history.edit(vec![Edit::Settings(new)], scene, settings);
+                    }
+                    (9, _) => history.undo(scene, settings),
+                    _ => history.spawned(scene.spawn_model(&model, Transform::IDENTITY).root()),
+                }
+                history.seal();
+                states.resize(history.done.len() + 1, text(scene, settings));
+            }
+            for state in states.iter().rev().skip(1) {
+                history.undo(scene, settings);
+                assert_eq!(text(scene, settings), *state, "seed {seed}");
+            }
+            assert!(history.is_saved() && scene.entities().is_empty());
+            for state in &states[1..] {
+                history.redo(scene, settings);
+                assert_eq!(text(scene, settings), *state, "seed {seed}");
+            }
+        }
+    }
+
+    #[test]
+    fn one_gesture_is_one_step() {
+        let (scene, settings, history) = &mut <(Scene, Settings, History)>::default();
+        let entity = scene.spawn(Transform::IDENTITY).id();
+        for x in [1.0, 2.0, 3.0] {
+            history.edit(
+                vec![Edit::Set(entity, Property::Transform(Transform::at([x; 3])))],
+                scene,
+                settings,
+            );
+        }
+        history.undo(scene, settings);
+        assert!(history.is_saved() && scene.transform(entity) == Some(Transform::IDENTITY));
+        history.redo(scene, settings);
+        assert_eq!(scene.transform(entity), Some(Transform::at([3.0; 3])));
+    }
+}

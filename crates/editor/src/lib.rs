@@ -1,0 +1,127 @@
+//! The scene editor: docked panels around a viewport, with gizmos and undo.
+
+mod commands;
+mod creation;
+mod files;
+mod gizmo;
+mod history;
+mod log;
+mod menus;
+mod panels;
+mod session;
+mod viewport;
+
+use std::path::PathBuf;
+
+use egui_dock::{DockArea, DockState};
+use pyrolith::app::{Context, Game, Outcome};
+use pyrolith::glam::Vec3;
+
+use crate::commands::Command;
+use crate::files::Files;
+pub use crate::log::Log;
+use crate::panels::{Panels, Tab, Tabs};
+use crate::session::Session;
+
+/// The editor, as a [`Game`] for an [`App`](pyrolith::App) that runs on demand.
+///
+/// ```no_run
+/// # use pyrolith::{App, Scene};
+/// App::new(Scene::new()).on_demand().run(pyrolith_editor::Editor::new())?;
+/// # Ok::<_, pyrolith::app::Error>(())
+/// ```
+pub struct Editor {
+    session: Session,
+    files: Files,
+    panels: Panels,
+    dock: DockState<Tab>,
+    shows_panels: bool,
+}
+
+impl Default for Editor {
+    fn default() -> Self {
+        let (session, files, panels) = Default::default();
+        Self { session, files, panels, dock: panels::first_layout(), shows_panels: true }
+    }
+}
+
+impl Editor {
+    /// An editor of a scene that has no file yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The scene file or the model that the application's scene came from.
+    #[must_use]
+    pub fn file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.files.set_path(Some(path.into()));
+        self
+    }
+
+    /// What its log panel shows.
+    #[must_use]
+    pub fn log(mut self, log: Log) -> Self {
+        self.panels.log = log;
+        self
+    }
+
+    /// The axis that the camera turns about. The default is +Y.
+    #[must_use]
+    pub fn up(mut self, axis: impl Into<Vec3>) -> Self {
+        let up = axis.into().normalize_or(Vec3::Y);
+        (self.session.orbit.up, self.session.fly.up) = (up, up);
+        self
+    }
+
+    /// Whether it starts with its panels and grid, or with the scene alone.
+    #[must_use]
+    pub fn panels(self, shows_panels: bool) -> Self {
+        Self { shows_panels, ..self }
+    }
+
+    /// Whether unsaved work is copied to a recovery file, and offered again after a crash. It is by default.
+    #[must_use]
+    pub fn recovery(mut self, recovers: bool) -> Self {
+        self.files.recovers = recovers;
+        self
+    }
+}
+
+impl Game for Editor {
+    fn update(&mut self, context: &mut Context) -> Outcome {
+        self.session.steer(context);
+        self.panels.stats.record(context);
+        Ok(())
+    }
+
+    fn ui(&mut self, context: &mut Context, ui: &mut egui::Ui) -> Outcome {
+        let mut commands = Command::from_keys(ui);
+        if self.shows_panels {
+            egui::Panel::top("menus")
+                .show(ui, |ui| menus::show(ui, &self.session, context, &mut commands));
+            egui::Panel::bottom("status")
+                .show(ui, |ui| self.files.show_status(ui, &self.panels.log));
+            let mut tabs = Tabs {
+                context,
+                session: &mut self.session,
+                panels: &mut self.panels,
+                commands: &mut commands,
+            };
+            DockArea::new(&mut self.dock)
+                .show_close_buttons(false)
+                .show_leaf_close_all_buttons(false)
+                .show_leaf_collapse_buttons(false)
+                .show_inside(ui, &mut tabs);
+        }
+        commands.into_iter().for_each(|command| self.run(command, context, ui));
+        self.files.show(ui, &mut self.session, context);
+        self.session.end_pass(context, ui, self.shows_panels);
+        context.set_title(&self.files.title(&self.session));
+        Ok(())
+    }
+
+    fn may_close(&mut self, context: &mut Context) -> bool {
+        self.files.leave(files::Destination::Exit, &mut self.session, context);
+        false
+    }
+}

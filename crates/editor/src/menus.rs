@@ -1,0 +1,84 @@
+//! The menu bar.
+
+use egui::{Button, Ui};
+use pyrolith::app::Context;
+
+use crate::commands::Command;
+use crate::creation::Thing;
+use crate::files::Purpose;
+use crate::session::Session;
+
+pub(crate) fn show(ui: &mut Ui, session: &Session, context: &Context, commands: &mut Vec<Command>) {
+    let mut menu = |ui: &mut Ui, title, items: &[(&str, Command, bool)]| {
+        ui.menu_button(title, |ui| {
+            items.iter().for_each(|&(text, command, is_enabled)| {
+                item(ui, text, command, is_enabled, commands)
+            });
+        });
+    };
+    let has_selection = session.selection.is_some();
+    egui::MenuBar::new().ui(ui, |ui| {
+        menu(
+            ui,
+            "File",
+            &[
+                ("New", Command::New, true),
+                ("Open…", Command::Choose(Purpose::Open), true),
+                ("Import…", Command::Choose(Purpose::Import), true),
+                ("Save", Command::Save, true),
+                ("Save as…", Command::Choose(Purpose::SaveAs), true),
+                ("Screenshot…", Command::Choose(Purpose::Screenshot), true),
+                ("Quit", Command::Quit, true),
+            ],
+        );
+        menu(
+            ui,
+            "Edit",
+            &[
+                ("Undo", Command::Undo, session.history.can_undo()),
+                ("Redo", Command::Redo, session.history.can_redo()),
+                ("Rename", Command::Rename, has_selection),
+                ("Duplicate", Command::Duplicate, has_selection),
+                ("Delete", Command::Delete, has_selection),
+            ],
+        );
+        let names = Thing::ALL.map(Thing::name);
+        let things = names
+            .iter()
+            .zip(Thing::ALL)
+            .map(|(name, thing)| (name.as_str(), Command::Add(thing), true));
+        menu(ui, "Add", &Vec::from_iter(things));
+        menu(
+            ui,
+            "View",
+            &[
+                ("Frame", Command::Frame, true),
+                (
+                    if session.shows_grid { "Hide the grid" } else { "Show the grid" },
+                    Command::ToggleGrid,
+                    true,
+                ),
+                ("Hide the panels", Command::TogglePanels, true),
+                (
+                    if context.is_full_screen() { "Leave full screen" } else { "Full screen" },
+                    Command::ToggleFullScreen,
+                    true,
+                ),
+                ("Reset the layout", Command::ResetLayout, true),
+            ],
+        );
+    });
+}
+
+pub(crate) fn item(
+    ui: &mut Ui,
+    text: &str,
+    command: Command,
+    is_enabled: bool,
+    commands: &mut Vec<Command>,
+) {
+    let keys = command.shortcut().map(|shortcut| ui.format_shortcut(&shortcut)).unwrap_or_default();
+    if ui.add_enabled(is_enabled, Button::new(text).shortcut_text(keys)).clicked() {
+        commands.push(command);
+    }
+}

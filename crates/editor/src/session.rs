@@ -1,0 +1,144 @@
+//! What the editor knows of the scene at hand: its history, its selection, and how it is looked at.
+
+use pyrolith::app::{Context, FlyController, OrbitController};
+use pyrolith::assets::Bounds;
+use pyrolith::scene::{Name, Outlined, Property, Text};
+use pyrolith::{Entity, Light, Mesh, Scene, Transform};
+
+use crate::history::{Edit, History};
+
+pub(crate) struct Session {
+    pub history: History,
+    pub selection: Option<Entity>,
+    /// The primitive whose material the inspector shows.
+    pub primitive: usize,
+    pub orbit: OrbitController,
+    pub fly: FlyController,
+    pub is_flying: bool,
+    pub shows_grid: bool,
+    /// Grows with each scene that is opened, whose entities are not those of the last.
+    pub generation: u64,
+    outlined: Option<Entity>,
+}
+
+impl Default for Session {
+    fn default() -> Self {
+        let (history, orbit, fly) = Default::default();
+        Self {
+            history,
+            selection: None,
+            primitive: 0,
+            orbit,
+            fly,
+            is_flying: false,
+            shows_grid: true,
+            generation: 0,
+            outlined: None,
+        }
+    }
+}
+
+impl Session {
+    pub fn start_over(&mut self) {
+        let Self { is_flying, shows_grid, generation, .. } = *self;
+        *self = Self { is_flying, shows_grid, generation: generation + 1, ..Self::default() };
+    }
+
+    pub fn edit(&mut self, context: &mut Context, edits: Vec<Edit>) {
+        self.history.edit(edits, &mut context.scene, &mut context.settings);
+    }
+
+    pub fn set(&mut self, context: &mut Context, entity: Entity, property: Property) {
+        self.edit(context, vec![Edit::Set(entity, property)]);
+    }
+
+    /// Makes a step of an entity that was just added, and selects it.
+    pub fn spawned(&mut self, entity: Entity) {
+        self.history.spawned(entity);
+        self.select(Some(entity));
+    }
+
+    pub fn select(&mut self, entity: Option<Entity>) {
+        (self.selection, self.primitive) = (entity, 0);
+    }
+
+    /// Leaves it where it is in the world.
+    pub fn reparent(&mut self, context: &mut Context, entity: Entity, parent: Option<Entity>) {
+        let scene = &context.scene;
+        let is_below_itself =
+            parent.is_some_and(|parent| scene.lineage(parent).any(|above| above == entity));
+        let Some(world) = scene
+            .world_transform(entity)
+            .filter(|_| !is_below_itself && scene.parent(entity) != parent)
+        else {
+            return;
+        };
+        let local =
+            parent.and_then(|parent| scene.world_transform(parent)).unwrap_or_default().inverse()
+                * world;
+        let place = local.is_finite().then(|| Property::Transform(Transform::from_matrix(&local)));
+        let properties = [Property::Parent(parent)].into_iter().chain(place);
+        self.edit(context, properties.map(|property| Edit::Set(entity, property)).collect());
+    }
+
+    pub fn steer(&mut self, context: &mut Context) {
+        if self.is_flying {
+            self.fly.steer(context);
+        } else {
+            self.orbit.steer(context);
+            self.fly.fly(context);
+        }
+    }
+
+    /// Brings the selection into view, or else the whole scene.
+    pub fn frame(&mut self, context: &mut Context) {
+        let (scene, size) = (&context.scene, context.input.view_size());
+        let bounds = self.selection.map_or_else(
+            || scene.bounds(),
+            |entity| {
+                let place = scene.world_transform(entity).map(|world| world.translation.into());
+                Some(scene.bounds_of(entity))
+                    .filter(|bounds| !bounds.is_empty())
+                    .unwrap_or(Bounds::of(place))
+            },
+        );
+        self.orbit.frame(&mut context.camera, bounds, size.x / size.y);
+    }
+
+    /// Ends a gesture that is over, and shows the selection and the grid.
+    pub fn end_pass(&mut self, context: &mut Context, ui: &egui::Ui, shows_marks: bool) {
+        if !ui.input(|input| input.pointer.any_down()) && !ui.text_edit_focused() {
+            self.history.seal();
+        }
+        self.selection = self.selection.filter(|&entity| context.scene.contains(entity));
+        self.show_marks(context, shows_marks);
+    }
+
+    pub fn show_marks(&mut self, context: &mut Context, shows_marks: bool) {
+        let (scene, wanted) = (&mut context.scene, self.selection.filter(|_| shows_marks));
+        if let Some(earlier) =
+            std::mem::replace(&mut self.outlined, wanted).filter(|&earlier| Some(earlier) != wanted)
+        {
+            scene.remove::<Outlined>(earlier);
+        }
+        if let Some(entity) = wanted.filter(|&entity| scene.get::<Outlined>(entity).is_none()) {
+            _ = scene.insert(entity, Outlined);
+        }
+        context.settings.grid = self.shows_grid && shows_marks;
+    }
+}
+
+/// Its name, or else what it is.
+pub(crate) fn label(scene: &Scene, entity: Entity) -> String {
+    if let Some(name) = scene.get::<Name>(entity).filter(|name| !name.0.trim().is_empty()) {
+        return name.0.replace(char::is_control, " ");
+    }
+    let kinds = [
+        (scene.get::<Mesh>(entity).is_some(), "Mesh"),
+        (scene.get::<Light>(entity).is_some(), "Light"),
+        (scene.camera(entity).is_some(), "Camera"),
+        (scene.get::<Text>(entity).is_some(), "Text"),
+    ];
+    let kind = kinds.into_iter().find(|kind| kind.0).map_or("Entity", |kind| kind.1);
+    scene.id(entity).map_or(String::new(), |id| format!("{kind} {id}"))
+}

@@ -1,0 +1,172 @@
+//! The panel that shows the scene: its toolbar, picking, and the marks of lights and cameras.
+
+use egui::{Color32, Pos2, Rect, Stroke, Ui};
+use pyrolith::app::Context;
+use pyrolith::assets::{Lens, LightKind};
+use pyrolith::glam::{Vec2, Vec3};
+use pyrolith::render::DebugView;
+use pyrolith::scene::{Property, Ray};
+use pyrolith::{Camera, Entity, Light, Scene};
+
+use crate::gizmo::{Gizmo, Tool};
+use crate::panels::words_of;
+use crate::session::Session;
+
+/// In points.
+const MARK_RADIUS: f32 = 7.0;
+/// More would only hide the scene.
+const MOST_MARKS: usize = 200;
+
+/// Between the world and the points of the window.
+pub(crate) struct Projection {
+    pub camera: Camera,
+    pub area: Rect,
+}
+
+impl Projection {
+    pub fn to_screen(&self, point: Vec3) -> Option<Pos2> {
+        let position =
+            self.camera.project(point, self.size()).filter(|position| position.is_finite())?;
+        Some(self.area.min + egui::vec2(position.x, position.y))
+    }
+
+    pub fn ray(&self, position: Pos2) -> Ray {
+        self.camera
+            .ray(Vec2::new(position.x - self.area.min.x, position.y - self.area.min.y), self.size())
+    }
+
+    pub fn units_per_point(&self, at: Vec3) -> f32 {
+        2.0 * self.camera.half_height_at((at - self.camera.position).dot(self.camera.forward()))
+            / self.area.height()
+    }
+
+    fn size(&self) -> Vec2 {
+        Vec2::new(self.area.width(), self.area.height())
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Viewport {
+    pub gizmo: Gizmo,
+}
+
+impl Viewport {
+    pub fn show(&mut self, ui: &mut Ui, session: &mut Session, context: &mut Context) {
+        ui.horizontal(|ui| self.toolbar(ui, session, context));
+        let response = context.show_scene(ui);
+        let view = Projection { camera: context.camera, area: response.rect };
+        let marks = marks(&context.scene, &view);
+        for &(entity, at) in &marks {
+            paint_mark(ui, &view, &context.scene, entity, at, session.selection == Some(entity));
+        }
+        if let Some(pointer) = response.interact_pointer_pos().filter(|_| response.clicked()) {
+            pick(session, &context.scene, &view, &marks, pointer);
+        }
+        if let Some(entity) = session.selection
+            && let Some(transform) = self.gizmo.show(ui, &view, &context.scene, entity)
+        {
+            session.set(context, entity, Property::Transform(transform));
+            ui.request_repaint();
+        }
+    }
+
+    fn toolbar(&mut self, ui: &mut Ui, session: &mut Session, context: &mut Context) {
+        let gizmo = &mut self.gizmo;
+        for tool in [Tool::Move, Tool::Rotate, Tool::Scale] {
+            ui.selectable_value(&mut gizmo.tool, tool, words_of(tool));
+        }
+        ui.separator();
+        ui.toggle_value(&mut gizmo.is_local, "Local").on_hover_text("Use the entity's own axes");
+        ui.toggle_value(&mut gizmo.snaps, "Snap").on_hover_text("Or hold Ctrl");
+        let unit = if gizmo.tool == Tool::Rotate { "°" } else { "" };
+        ui.add(
+            egui::DragValue::new(&mut gizmo.steps[gizmo.tool as usize])
+                .speed(0.01)
+                .range(0.0..=1e6)
+                .suffix(unit),
+        );
+        ui.separator();
+        ui.selectable_value(&mut session.is_flying, false, "Orbit");
+        ui.selectable_value(&mut session.is_flying, true, "Fly");
+        ui.separator();
+        let (shown, name) = (&mut context.settings.debug_view, |view: Option<DebugView>| {
+            view.map_or("Lit".into(), words_of)
+        });
+        egui::ComboBox::from_id_salt("debug view").selected_text(name(*shown)).show_ui(ui, |ui| {
+            for view in [None].into_iter().chain(DebugView::ALL.iter().copied().map(Some)) {
+                ui.selectable_value(shown, view, name(view));
+            }
+        });
+    }
+}
+
+/// The first click takes a model as a whole, and the next the part of it.
+fn pick(
+    session: &mut Session,
+    scene: &Scene,
+    view: &Projection,
+    marks: &[(Entity, Pos2)],
+    pointer: Pos2,
+) {
+    if let Some(&(entity, _)) =
+        marks.iter().find(|(_, at)| at.distance(pointer) <= 1.5 * MARK_RADIUS)
+    {
+        return session.select(Some(entity));
+    }
+    let Some(hit) = scene.ray_cast(view.ray(pointer)) else { return session.select(None) };
+    let (root, is_node) =
+        (scene.model_root(hit.entity), scene.id(hit.entity).is_some_and(|id| id.node().is_some()));
+    let is_inside = session.selection.is_some_and(|selected| scene.model_root(selected) == root);
+    session.select(root.filter(|_| is_node && !is_inside).or(Some(hit.entity)));
+    session.primitive = hit.primitive;
+}
+
+/// The lights and cameras in view.
+fn marks(scene: &Scene, view: &Projection) -> Vec<(Entity, Pos2)> {
+    let entities = scene.entities_with::<Lens>().into_iter().chain(scene.entities_with::<Light>());
+    let placed = entities.filter(|&entity| scene.is_visible(entity)).filter_map(|entity| {
+        Some((entity, view.to_screen(scene.world_transform(entity)?.translation.into())?))
+    });
+    placed.filter(|&(_, at)| view.area.contains(at)).take(MOST_MARKS).collect()
+}
+
+fn paint_mark(
+    ui: &Ui,
+    view: &Projection,
+    scene: &Scene,
+    entity: Entity,
+    at: Pos2,
+    is_selected: bool,
+) {
+    let (painter, light) = (ui.painter_at(view.area), scene.cloned::<Light>(entity));
+    let stroke = Stroke::new(
+        1.5,
+        if is_selected { Color32::from_rgb(255, 158, 30) } else { Color32::from_gray(220) },
+    );
+    match light.map(|light| egui::Rgba::from_rgb(light.color.x, light.color.y, light.color.z)) {
+        Some(color) => {
+            painter.circle(at, MARK_RADIUS, Color32::from_black_alpha(120), stroke);
+            painter.circle_filled(at, MARK_RADIUS / 2.0, color);
+        }
+        None => {
+            let body = Rect::from_center_size(at, egui::vec2(2.0, 1.4) * MARK_RADIUS);
+            painter.rect(
+                body,
+                2.0,
+                Color32::from_black_alpha(120),
+                stroke,
+                egui::StrokeKind::Middle,
+            );
+        }
+    }
+    if let Some(world) = scene
+        .world_transform(entity)
+        .filter(|_| light.is_none_or(|light| light.kind != LightKind::Point))
+    {
+        let (place, forward) =
+            (world.translation.into(), world.transform_vector3(Vec3::NEG_Z).normalize_or_zero());
+        if let Some(ahead) = view.to_screen(place + forward * 40.0 * view.units_per_point(place)) {
+            painter.line_segment([at + (ahead - at).normalized() * MARK_RADIUS, ahead], stroke);
+        }
+    }
+}

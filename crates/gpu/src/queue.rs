@@ -1,0 +1,37 @@
+//! The kinds of queue, and points in their work.
+
+/// Where a command list runs. An adapter with no queue of its own for a kind uses the graphics one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Queue {
+    /// Runs every command.
+    #[default]
+    Graphics,
+    /// Runs dispatches and copies, beside the graphics queue.
+    Compute,
+    /// Runs copies, beside the others.
+    Transfer,
+}
+
+/// A point in the device's work, reached when a submitted command list has finished. The default
+/// is reached from the start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Submission {
+    /// Which of the device's queues it is on.
+    pub(crate) lane: usize,
+    /// The value of that queue's timeline.
+    pub(crate) value: u64,
+}
+
+/// Graphics, compute, transfer, and one that only presents.
+pub(crate) const MAX_LANES: usize = 4;
+
+/// How far the timeline of each queue has come.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Progress(pub [u64; MAX_LANES]);
+
+impl Progress {
+    pub fn has_reached(&self, submission: Submission) -> bool {
+        self.0[submission.lane] >= submission.value
+    }
+}

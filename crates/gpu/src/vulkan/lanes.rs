@@ -1,0 +1,158 @@
+//! The device's queues, one for each family in use, each with a timeline.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use ash::vk;
+use parking_lot::Mutex;
+
+use super::context::LogicalDevice;
+use super::convert::During;
+use crate::error::require;
+use crate::queue::Progress;
+use crate::selection::Families;
+use crate::{Queue, Result, Submission};
+
+pub(super) struct Lane {
+    pub family: u32,
+    pub queue: Mutex<vk::Queue>,
+    pub timeline: vk::Semaphore,
+    /// The timeline value of the latest submission.
+    submitted: AtomicU64,
+}
+
+/// The graphics queue comes first.
+pub(super) struct Lanes {
+    device: Arc<LogicalDevice>,
+    families: Families,
+    pub all: Vec<Lane>,
+}
+
+/// What a submission waits for and signals, beside its own timeline.
+#[derive(Default)]
+pub(super) struct Semaphores<'a> {
+    pub after: &'a [Submission],
+    pub wait: Option<vk::Semaphore>,
+    pub signal: Option<vk::Semaphore>,
+}
+
+impl Families {
+    pub(super) fn distinct(&self) -> Vec<u32> {
+        let mut all = vec![self.graphics];
+        for family in [self.compute, self.transfer, self.present].into_iter().flatten() {
+            if !all.contains(&family) {
+                all.push(family);
+            }
+        }
+        all
+    }
+}
+
+impl Lanes {
+    pub fn new(device: &Arc<LogicalDevice>, families: Families) -> Result<Self> {
+        let mut lanes = Self { device: Arc::clone(device), families, all: Vec::new() };
+        for family in families.distinct() {
+            let mut counting =
+                vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+            let info = vk::SemaphoreCreateInfo::default().push_next(&mut counting);
+            // SAFETY: the device was made with this family, and with timeline semaphores.
+            let (queue, timeline) = unsafe {
+                (device.get_device_queue(family, 0), device.create_semaphore(&info, None))
+            };
+            let timeline = timeline.during("create a timeline")?;
+            lanes.all.push(Lane { family, queue: queue.into(), timeline, submitted: 0.into() });
+        }
+        Ok(lanes)
+    }
+
+    pub fn index(&self, queue: Queue) -> usize {
+        self.index_of(match queue {
+            Queue::Graphics => None,
+            Queue::Compute => self.families.compute,
+            Queue::Transfer => self.families.transfer,
+        })
+    }
+
+    pub fn family(&self, queue: Queue) -> u32 {
+        self.all[self.index(queue)].family
+    }
+
+    #[cfg(feature = "window")]
+    pub fn presenting(&self) -> &Lane {
+        &self.all[self.index_of(self.families.present)]
+    }
+
+    pub fn progress(&self) -> Result<Progress> {
+        let mut progress = Progress::default();
+        for (lane, value) in self.all.iter().zip(&mut progress.0) {
+            if lane.submitted.load(Ordering::Acquire) > 0 {
+                // SAFETY: the semaphore is a timeline of this device.
+                *value = unsafe { self.device.get_semaphore_counter_value(lane.timeline) }
+                    .during("read its timeline")?;
+            }
+        }
+        Ok(progress)
+    }
+
+    /// The timeline on which a submission of this device lies.
+    pub fn timeline(&self, submission: Submission) -> Result<vk::Semaphore> {
+        let lane = self.all.get(submission.lane);
+        require!(
+            lane.is_some_and(|lane| submission.value <= lane.submitted.load(Ordering::Acquire)),
+            "the submission belongs to another device"
+        );
+        Ok(self.all[submission.lane].timeline)
+    }
+
+    /// # Safety
+    /// The command buffers are ready to run, and the semaphores fit to be waited on and signalled.
+    pub unsafe fn submit(
+        &self,
+        queue: Queue,
+        commands: &[vk::CommandBufferSubmitInfo],
+        Semaphores { after, wait, signal }: Semaphores,
+    ) -> Result<Submission> {
+        let at = |semaphore, value| {
+            vk::SemaphoreSubmitInfo::default()
+                .semaphore(semaphore)
+                .value(value)
+                .stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS)
+        };
+        let earlier = after.iter().map(|&earlier| Ok(at(self.timeline(earlier)?, earlier.value)));
+        let waits =
+            earlier.chain(wait.map(|binary| Ok(at(binary, 0)))).collect::<Result<Vec<_>>>()?;
+        let index = self.index(queue);
+        let lane = &self.all[index];
+        let queue = lane.queue.lock();
+        let value = lane.submitted.load(Ordering::Acquire) + 1;
+        let signals = [at(lane.timeline, value), at(signal.unwrap_or_default(), 0)];
+        let info = vk::SubmitInfo2::default()
+            .wait_semaphore_infos(&waits)
+            .command_buffer_infos(commands)
+            .signal_semaphore_infos(&signals[..1 + usize::from(signal.is_some())]);
+        // SAFETY: the lock gives this thread the queue, and the caller vouches for the rest.
+        unsafe { self.device.queue_submit2(*queue, &[info], vk::Fence::null()) }
+            .during("submit commands")?;
+        lane.submitted.store(value, Ordering::Release);
+        Ok(Submission { lane: index, value })
+    }
+
+    pub fn wait_idle(&self) -> Result<()> {
+        let _queues: Vec<_> = self.all.iter().map(|lane| lane.queue.lock()).collect();
+        // SAFETY: the locks give this thread every queue.
+        unsafe { self.device.device_wait_idle() }.during("finish its work")
+    }
+
+    fn index_of(&self, family: Option<u32>) -> usize {
+        self.all.iter().position(|lane| Some(lane.family) == family).unwrap_or(0)
+    }
+}
+
+impl Drop for Lanes {
+    fn drop(&mut self) {
+        for lane in &self.all {
+            // SAFETY: the context is idle by now, so no work is left to signal it.
+            unsafe { self.device.destroy_semaphore(lane.timeline, None) };
+        }
+    }
+}

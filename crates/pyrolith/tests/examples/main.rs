@@ -1,0 +1,15 @@
+//! Runs each example, under validation, and checks what it shows.
+
+#[cfg(feature = "window")]
+mod games;
+mod support;
+
+use pyrolith::Image;
+
+use crate::support::*;
+
+#[test]
+fn thumbnail() {
+    let run = Example::new("thumbnail").with_argument(ROBOT).finish();
+    assert!(share(&Image::load(run.path("thumbnail.png")).unwrap(), is_red) > 0.02);
+}

@@ -1,0 +1,95 @@
+//! The components that change how one entity's mesh looks.
+
+use std::collections::BTreeMap;
+
+use glam::{Affine3A, Quat, Vec3};
+use pyrolith_assets::{Handle, Material, Mesh, Primitive, Transform};
+use serde::{Deserialize, Serialize};
+
+use crate::{Entity, Scene};
+
+/// The component that multiplies the base colours of an entity and its descendants. It is linear.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Tint(pub Vec3);
+
+/// The component that draws a line around what is seen of an entity and its descendants. It is not saved.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Outlined;
+
+/// The component that gives an entity's mesh other materials, and leaves the mesh's other users alone.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct MaterialOverride {
+    pub(crate) all: Option<Handle<Material>>,
+    pub(crate) by_primitive: BTreeMap<usize, Handle<Material>>,
+}
+
+impl MaterialOverride {
+    /// One material for every primitive.
+    pub fn new(material: impl Into<Handle<Material>>) -> Self {
+        Self { all: Some(material.into()), ..Self::default() }
+    }
+
+    /// Gives one primitive a material of its own.
+    #[must_use]
+    pub fn with_primitive(mut self, index: usize, material: impl Into<Handle<Material>>) -> Self {
+        self.by_primitive.insert(index, material.into());
+        self
+    }
+
+    /// The material that it gives a primitive, if any.
+    pub fn material(&self, primitive: usize) -> Option<&Handle<Material>> {
+        self.by_primitive.get(&primitive).or(self.all.as_ref())
+    }
+}
+
+/// The component that turns the +Z of an entity's mesh to each camera. Its children do not turn.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Billboard {
+    /// It lies flat on the screen.
+    #[default]
+    Flat,
+    /// It turns about +Y alone, as a tree should.
+    Upright,
+}
+
+impl Billboard {
+    /// Where a mesh at `world_from_local` is, for a camera that is turned by `rotation`.
+    pub fn facing(self, world_from_local: &Affine3A, rotation: Quat) -> Affine3A {
+        let rotation = match self {
+            Self::Flat => rotation,
+            Self::Upright => {
+                let right = rotation * Vec3::X;
+                Quat::from_rotation_y((-right.z).atan2(right.x))
+            }
+        };
+        Transform::from_matrix(world_from_local).with_rotation(rotation).matrix()
+    }
+}
+
+impl Scene {
+    /// An entity's mesh, in the materials of its [`MaterialOverride`].
+    pub fn shown_mesh(&self, entity: Entity) -> Option<Mesh> {
+        let mesh = self.cloned::<Mesh>(entity)?;
+        let Some(materials) = self.get::<MaterialOverride>(entity) else { return Some(mesh) };
+        let parts = mesh.primitives().iter().enumerate().map(|(index, part)| {
+            Primitive::new(&part.geometry, materials.material(index).unwrap_or(&part.material))
+        });
+        Some(parts.collect())
+    }
+
+    /// The product of the [`Tint`] of an entity and those of its ancestors.
+    pub fn world_tint(&self, entity: Entity) -> Vec3 {
+        self.inherited::<Tint>(entity).map(|tint| tint.0).product()
+    }
+
+    /// Whether an entity or an ancestor is [`Outlined`].
+    pub fn is_outlined(&self, entity: Entity) -> bool {
+        self.inherited::<Outlined>(entity).next().is_some()
+    }
+
+    fn inherited<T: crate::Component + Copy>(&self, entity: Entity) -> impl Iterator<Item = T> {
+        self.lineage(entity).take_while(|_| self.has_inherited_looks).filter_map(|e| self.cloned(e))
+    }
+}

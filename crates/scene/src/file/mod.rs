@@ -1,0 +1,142 @@
+//! The JSON scene file. `docs/scenes.md` describes the format.
+
+mod layout;
+mod read;
+mod references;
+mod resolve;
+mod schema;
+mod write;
+
+use std::path::{Path, PathBuf};
+
+use pyrolith_assets::{Assets, Model, Source, Transform, files};
+
+use crate::{Camera, EntityId, Name, Scene, Settings};
+
+/// The version that is written, and the newest that is read.
+const VERSION: u64 = 1;
+
+/// What a scene file holds.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Document {
+    /// The entities.
+    pub scene: Scene,
+    /// How they are lit and shown.
+    pub settings: Settings,
+    /// The view that the scene was saved with.
+    pub camera: Option<Camera>,
+    /// What was missing or guessed as it was read.
+    pub warnings: Vec<String>,
+}
+
+/// Why a scene could not be read or written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum FileError {
+    /// A file could not be read or written.
+    #[error(transparent)]
+    Asset(#[from] pyrolith_assets::Error),
+    /// The file is not a valid scene.
+    #[error(
+        "{path:?} is not a valid scene: {cause}. Mend it in a text editor, or restore an earlier copy"
+    )]
+    #[non_exhaustive]
+    Invalid {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong, with its line and column or its entity.
+        cause: String,
+    },
+    /// The file is from a later release.
+    #[error(
+        "{path:?} is a scene of version {version}, and this program reads up to version {VERSION}. Update Pyrolith"
+    )]
+    #[non_exhaustive]
+    NewerVersion {
+        /// The file.
+        path: PathBuf,
+        /// Its version.
+        version: u64,
+    },
+    /// The scene holds something that the format cannot. Any earlier file is intact.
+    #[error("cannot save {path:?}: {cause}. Change that, and save again")]
+    #[non_exhaustive]
+    Unsavable {
+        /// The file.
+        path: PathBuf,
+        /// What it is.
+        cause: String,
+    },
+    /// A registered component does not fit its type, or cannot be JSON.
+    #[error("the component {name:?} of the entity {entity} does not fit its type: {cause}")]
+    #[non_exhaustive]
+    Component {
+        /// The name that it is registered under.
+        name: String,
+        /// Its entity.
+        entity: EntityId,
+        /// What serde said.
+        cause: String,
+    },
+}
+
+impl Document {
+    /// Reads a scene file, which is named `.json`, or makes a scene of any model file.
+    ///
+    /// An asset that a scene file names and that cannot be read becomes a placeholder and a warning.
+    pub fn open(source: impl Into<Source>, assets: &Assets) -> Result<Self, FileError> {
+        let source = source.into();
+        if Self::is_scene_file(source.path()) {
+            return read::read(source.path(), assets);
+        }
+        let name = source.path().file_stem().map(|stem| Name(stem.to_string_lossy().into()));
+        let model = assets.load::<Model>(source)?;
+        let mut document = Self { warnings: model.get().warnings().to_vec(), ..Self::default() };
+        let root = document.scene.spawn_model(model, Transform::IDENTITY).root();
+        name.map(|name| document.scene.insert(root, name));
+        Ok(document)
+    }
+
+    /// Whether a path has the extension of a scene file.
+    pub fn is_scene_file(path: impl AsRef<Path>) -> bool {
+        path.as_ref().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+    }
+
+    /// As [`Scene::save`].
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), FileError> {
+        self.scene.save(path, &self.settings, self.camera.as_ref())
+    }
+}
+
+impl From<Scene> for Document {
+    fn from(scene: Scene) -> Self {
+        Self { scene, ..Self::default() }
+    }
+}
+
+impl Scene {
+    /// Writes a scene file, atomically. Assets that were made or changed in memory go to a folder
+    /// beside it, named as the file is with `.assets` in place of `.json`.
+    pub fn save(
+        &self,
+        path: impl AsRef<Path>,
+        settings: &Settings,
+        camera: Option<&Camera>,
+    ) -> Result<(), FileError> {
+        let path = path.as_ref();
+        let unsavable = |cause: String| FileError::Unsavable { path: path.into(), cause };
+        if !Document::is_scene_file(path) {
+            return Err(unsavable("the name of a scene file must end in .json".into()));
+        }
+        let file = write::describe(self, settings, camera, Source::from(path).path())?;
+        let text = layout::to_text(&file).map_err(|error| unsavable(error.to_string()))?;
+        // JSON has no such numbers, and writes `null` for them.
+        if let Err(error) = serde_json::from_slice::<schema::File>(&text) {
+            let line = text.split(|&byte| byte == b'\n').nth(error.line() - 1).unwrap_or_default();
+            let line = String::from_utf8_lossy(line.trim_ascii());
+            return Err(unsavable(format!("a number is not finite, in `{line}`")));
+        }
+        Ok(files::write_durably(path, &text)?)
+    }
+}

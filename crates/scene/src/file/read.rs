@@ -1,0 +1,207 @@
+//! Builds a scene from the records of its file.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use pyrolith_assets::{Assets, Mesh, Primitive, Transform, files};
+use serde::Deserialize;
+
+use super::resolve::{Outcome, Resolver};
+use super::schema::{
+    EntityRecord, EnvironmentRecord, File, OverrideRecord, PrimitiveRecord, SkinRecord, TextRecord,
+};
+use super::{Document, FileError, VERSION};
+use crate::models::{Built, Waiting};
+use crate::registered::Unknown;
+use crate::{
+    Entity, EntityId, Environment, Error, MaterialOverride, MorphWeights, Name, Property, Scene,
+    Settings, Skin, Text, Tint,
+};
+
+/// `path` is absolute.
+pub(super) fn read(path: &Path, assets: &Assets) -> Result<Document, FileError> {
+    /// All that every version has in common.
+    #[derive(Deserialize)]
+    #[serde(expecting = "a scene")]
+    struct Header {
+        version: u64,
+    }
+    let text = files::read_text(path)?;
+    let invalid = |cause: String| FileError::Invalid { path: path.into(), cause };
+    match serde_json::from_str(&text).map_err(|error| invalid(error.to_string()))? {
+        Header { version: 0 } => return Err(invalid("there is no version 0".into())),
+        Header { version } if version > VERSION => {
+            return Err(FileError::NewerVersion { path: path.into(), version });
+        }
+        _ => {}
+    }
+    let file: File = serde_json::from_str(&text).map_err(|error| invalid(error.to_string()))?;
+    let resolver = Resolver::new(path.parent().unwrap_or(path), assets, &file.materials);
+    Reader { scene: Scene::new(), resolver, entities: HashMap::new() }
+        .document(&file)
+        .map_err(invalid)
+}
+
+struct Reader<'a> {
+    scene: Scene,
+    resolver: Resolver<'a>,
+    /// Each with whether it is whole, and no stand-in for a node that its model lacks.
+    entities: HashMap<EntityId, (Entity, bool)>,
+}
+
+impl Reader<'_> {
+    fn document(mut self, file: &File) -> Outcome<Document> {
+        self.scene.origin = Some(file.origin);
+        let in_entity = |id: EntityId| move |cause: String| format!("the entity \"{id}\": {cause}");
+        let mut records: Vec<_> = file.entities.iter().collect();
+        records.sort_by_key(|record| record.id);
+        let mut seen = HashSet::new();
+        for record in &records {
+            let is_new =
+                seen.insert(record.id).then_some(()).ok_or("its id is used twice".to_owned());
+            is_new.and_then(|()| self.spawn(record)).map_err(in_entity(record.id))?;
+        }
+        let mut changes = Vec::new();
+        for record in &records {
+            let properties = self.properties(record).map_err(in_entity(record.id))?;
+            match self.entities[&record.id] {
+                (entity, true) => {
+                    changes.extend(properties.into_iter().map(|property| (entity, property)))
+                }
+                (entity, false) => _ = self.scene.insert(entity, Waiting(properties)),
+            }
+        }
+        if let Err(Error::Cycle(entity)) = self.scene.set_properties(changes) {
+            let id = self.scene.id(entity).expect("it is in the scene");
+            return Err(in_entity(id)("it is its own ancestor".into()));
+        }
+        for record in records.iter().filter(|record| record.deleted == Some(true)) {
+            _ = self.scene.despawn(self.entities[&record.id].0);
+        }
+        let settings = self.settings(file).map_err(|cause| format!("its settings: {cause}"))?;
+        let camera =
+            file.camera.map(|camera| crate::Camera { rotation: unit(camera.rotation), ..camera });
+        Ok(Document {
+            scene: self.scene,
+            settings,
+            camera,
+            warnings: self.resolver.warnings.into_iter().collect(),
+        })
+    }
+
+    fn settings(&mut self, file: &File) -> Outcome<Settings> {
+        let mut settings = Settings::default();
+        file.settings.apply(&mut settings);
+        settings.environment = match &file.settings.environment {
+            None | Some(EnvironmentRecord::Studio) => Environment::Studio,
+            Some(EnvironmentRecord::None) => Environment::None,
+            Some(EnvironmentRecord::Panorama(image)) => {
+                Environment::Panorama(self.resolver.environment(image)?)
+            }
+        };
+        Ok(settings)
+    }
+
+    /// Roots come before their nodes.
+    fn spawn(&mut self, record: &EntityRecord) -> Outcome<()> {
+        let entity = self.node(record.id).unwrap_or_else(|| {
+            let entity = self.scene.spawn_as(record.id, Transform::IDENTITY);
+            self.entities.entry(record.id).or_insert((entity, true)).0
+        });
+        if let Some(model) = &record.model {
+            if record.id.node.is_some() {
+                return Err("a node of one model cannot be the root of another".into());
+            }
+            self.scene.instantiate(entity, self.resolver.model(model)?);
+            // Overrides are differences from the pose.
+            if let Some(Some(player)) = record.animation.clone() {
+                _ = self.scene.insert(entity, player);
+                self.scene.apply_player(entity);
+            }
+        }
+        record.components.clone().map(|components| self.scene.insert(entity, Unknown(components)));
+        Ok(())
+    }
+
+    /// The entity for an id inside a model, whether or not the file lists it.
+    fn node(&mut self, id: EntityId) -> Option<Entity> {
+        let (root, _) = *self.entities.get(&EntityId { node: None, ..id })?;
+        self.scene.get::<Built>(root)?;
+        let found = self.scene.node_or_stand_in(root, id)?;
+        Some(self.entities.entry(id).or_insert(found).0)
+    }
+
+    fn find(&mut self, id: EntityId) -> Outcome<Entity> {
+        let listed = self.entities.get(&id).map(|&(entity, _)| entity);
+        listed.or_else(|| self.node(id)).ok_or_else(|| format!("there is no entity \"{id}\""))
+    }
+
+    fn properties(&mut self, record: &EntityRecord) -> Outcome<Vec<Property>> {
+        /// Converts the value of a key that is there and is not `null`.
+        fn convert<R, T>(
+            key: &Option<Option<R>>,
+            mut convert: impl FnMut(&R) -> Outcome<T>,
+        ) -> Outcome<Option<Option<T>>> {
+            key.as_ref().map(|value| value.as_ref().map(&mut convert).transpose()).transpose()
+        }
+        let properties = [
+            convert(&record.parent, |&id| self.find(id))?.map(Property::Parent),
+            record.transform.map(|own| Property::Transform(own.with_rotation(unit(own.rotation)))),
+            record.visible.map(Property::Visible),
+            record.name.clone().map(|name| Property::Name(name.map(Name))),
+            convert(&record.mesh, |parts| self.mesh(parts))?.map(Property::Mesh),
+            convert(&record.material_override, |all| self.materials(all))?
+                .map(Property::MaterialOverride),
+            record.tint.map(|tint| Property::Tint(tint.map(Tint))),
+            record.light.map(Property::Light),
+            record.camera.map(Property::Lens),
+            record.morph_weights.clone().map(|all| Property::MorphWeights(all.map(MorphWeights))),
+            convert(&record.skin, |skin| self.skin(skin))?.map(Property::Skin),
+            record.billboard.map(Property::Billboard),
+            convert(&record.text, |text| self.text(text))?.map(Property::Text),
+            record.animation.clone().map(Property::AnimationPlayer),
+        ];
+        Ok(properties.into_iter().flatten().collect())
+    }
+
+    fn mesh(&mut self, parts: &[PrimitiveRecord]) -> Outcome<Mesh> {
+        let resolver = &mut self.resolver;
+        let parts = parts.iter().map(|part| {
+            Ok(Primitive::new(
+                resolver.geometry(&part.geometry)?,
+                resolver.material(&part.material)?,
+            ))
+        });
+        parts.collect()
+    }
+
+    fn materials(&mut self, record: &OverrideRecord) -> Outcome<MaterialOverride> {
+        let all = record.all.as_ref().map(|all| self.resolver.material(all)).transpose()?;
+        let mut materials = MaterialOverride { all, ..MaterialOverride::default() };
+        for (&index, material) in record.primitives.iter().flatten() {
+            materials = materials.with_primitive(index, self.resolver.material(material)?);
+        }
+        Ok(materials)
+    }
+
+    fn skin(&mut self, record: &SkinRecord) -> Outcome<Skin> {
+        let joints =
+            record.joints.iter().map(|joint| joint.map_or(Ok(Entity::GONE), |id| self.find(id)));
+        Ok(Skin::new(joints.collect::<Outcome<_>>()?, record.inverse_bind_matrices.clone()))
+    }
+
+    fn text(&mut self, record: &TextRecord) -> Outcome<Text> {
+        let mut text = Text::new("");
+        record.apply(&mut text);
+        text.font = record.font.as_ref().map(|font| self.resolver.font(font)).transpose()?;
+        Ok(text)
+    }
+}
+
+/// A rotation that was typed by hand is only roughly of unit length. One that was saved keeps its bits.
+fn unit(rotation: glam::Quat) -> glam::Quat {
+    match rotation.is_normalized() {
+        true => rotation,
+        false => glam::Quat::from_vec4(glam::Vec4::from(rotation).normalize_or(glam::Vec4::W)),
+    }
+}

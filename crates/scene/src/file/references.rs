@@ -1,0 +1,165 @@
+//! Names assets for a scene file, and writes those that are only in memory beside it.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::hash::{DefaultHasher, Hasher};
+use std::path::Path;
+
+use pyrolith_assets::{
+    self as assets, AssetId, Font, Geometry, Handle, HdrImage, Image, Material, Mesh, Origin,
+    Source, Texture, files,
+};
+
+use super::FileError;
+use super::schema::{MaterialRecord, ModelReference, PartReference, Reference, TextureRecord};
+
+pub(super) struct References<'a> {
+    /// Of the scene file, and absolute.
+    path: &'a Path,
+    known: HashMap<AssetId, Reference>,
+    own_names: HashSet<String>,
+    pub materials: BTreeMap<String, MaterialRecord>,
+    /// The id of the entity at hand. A material is keyed by its first user, which edits seldom change.
+    pub user: String,
+}
+
+type Outcome = Result<Reference, FileError>;
+
+impl<'a> References<'a> {
+    pub fn new(path: &'a Path) -> Self {
+        let (known, own_names, materials, user) = Default::default();
+        Self { path, known, own_names, materials, user }
+    }
+
+    /// Whether reading the files that a mesh came from would give it again.
+    pub fn is_all_in_files(mesh: &Mesh) -> bool {
+        let mut parts = mesh.primitives().iter();
+        parts.all(|part| {
+            part.geometry.origin().is_some() && material_origin(&part.material).is_some()
+        })
+    }
+
+    pub fn model(
+        &self,
+        source: &Source,
+        variant: Option<usize>,
+    ) -> Result<ModelReference, FileError> {
+        Ok(ModelReference {
+            path: self.relative(source.path())?,
+            scene: source.scene().map(String::from),
+            variant,
+        })
+    }
+
+    pub fn geometry(&mut self, geometry: &Handle<Geometry>) -> Outcome {
+        self.reference(geometry, "glb", Geometry::to_glb)
+    }
+
+    pub fn environment(&mut self, image: &Handle<HdrImage>) -> Outcome {
+        self.reference(image, "exr", HdrImage::to_exr)
+    }
+
+    pub fn font(&mut self, font: &Handle<Font>) -> Outcome {
+        self.reference(font, "otf", |font| font.bytes().to_vec())
+    }
+
+    pub fn material(&mut self, handle: &Handle<Material>) -> Outcome {
+        if let Some(known) = self.known.get(&handle.id()) {
+            return Ok(known.clone());
+        }
+        if let Some(origin) = material_origin(handle) {
+            return self.elsewhere(origin);
+        }
+        let (material, mut textures) = (handle.get(), BTreeMap::new());
+        for (&slot, texture) in &material.textures {
+            let image = Some(self.reference(&texture.image, "png", Image::to_png)?);
+            textures.insert(
+                slot,
+                TextureRecord {
+                    image,
+                    ..TextureRecord::between(texture, &Texture::new(&texture.image))
+                },
+            );
+        }
+        let textures = Some(textures).filter(|all| !all.is_empty());
+        let key = unused(&self.user, "", |key| self.materials.contains_key(key));
+        let record =
+            MaterialRecord { textures, ..MaterialRecord::between(&material, &Material::default()) };
+        self.materials.insert(key.clone(), record);
+        Ok(self.known.entry(handle.id()).or_insert(Reference::Key(key)).clone())
+    }
+
+    fn reference<T>(
+        &mut self,
+        asset: &Handle<T>,
+        extension: &str,
+        encode: impl Fn(&T) -> Vec<u8>,
+    ) -> Outcome {
+        if let Some(known) = self.known.get(&asset.id()) {
+            return Ok(known.clone());
+        }
+        // A file is named by its contents, so one that an earlier save refers to never changes.
+        let (stem, mut bytes) = match asset.origin() {
+            Some(Origin::Kept(name)) => {
+                (name.rsplit_once('.').map_or(&**name, |(stem, _)| stem).to_owned(), None)
+            }
+            Some(origin) => return self.elsewhere(origin),
+            None => {
+                let (bytes, mut hasher) = (encode(&asset.get()), DefaultHasher::new());
+                hasher.write(&bytes);
+                (format!("{:016x}", hasher.finish()), Some(bytes))
+            }
+        };
+        let name = unused(&stem, &format!(".{extension}"), |name| self.own_names.contains(name));
+        let folder = self.path.with_extension("assets");
+        if !folder.join(&name).is_file() {
+            files::create_folder(&folder)?;
+            files::write_durably(
+                &folder.join(&name),
+                bytes.get_or_insert_with(|| encode(&asset.get())),
+            )?;
+        }
+        let reference = Reference::Own(self.relative(&folder.join(&name))?);
+        self.own_names.insert(name);
+        Ok(self.known.entry(asset.id()).or_insert(reference).clone())
+    }
+
+    fn elsewhere(&self, origin: &Origin) -> Outcome {
+        Ok(match origin {
+            Origin::File(source) => Reference::File(self.relative(source.path())?),
+            Origin::Lost(source) => Reference::Own(self.relative(source.path())?),
+            Origin::Kept(name) => Reference::Own(name.clone()),
+            &Origin::Part(assets::Part { ref model, variant, node, primitive, slot }) => {
+                Reference::Part(PartReference {
+                    model: self.model(model, variant)?,
+                    node,
+                    primitive,
+                    slot,
+                })
+            }
+        })
+    }
+
+    /// With forward slashes. It stays absolute if it is on another drive.
+    fn relative(&self, path: &Path) -> Result<String, FileError> {
+        let relative = self.path.parent().and_then(|folder| pathdiff::diff_paths(path, folder));
+        let text =
+            relative.as_deref().unwrap_or(path).to_str().ok_or_else(|| FileError::Unsavable {
+                path: self.path.into(),
+                cause: format!("the name of {path:?} is not Unicode"),
+            })?;
+        Ok(text.replace(std::path::MAIN_SEPARATOR, "/"))
+    }
+}
+
+/// `None` also if one of its images was changed in memory.
+fn material_origin(material: &Handle<Material>) -> Option<&Origin> {
+    let is_whole =
+        || material.get().textures.values().all(|texture| texture.image.origin().is_some());
+    material.origin().filter(|_| is_whole())
+}
+
+fn unused(stem: &str, ending: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let numbered = (2..).map(|number| format!("{stem}-{number}{ending}"));
+    let mut names = std::iter::once(format!("{stem}{ending}")).chain(numbered);
+    names.find(|name| !is_taken(name)).expect("the numbers never end")
+}

@@ -1,0 +1,224 @@
+//! Finds the assets that a scene file names. What is missing becomes a placeholder that keeps its name.
+
+use std::any::{Any, TypeId};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use pyrolith_assets::{
+    Asset, Assets, Font, Geometry, Handle, HdrImage, Image, Material, Model, Origin, Part,
+    Primitive, Source, Status, Texture, Vertices,
+};
+
+use super::schema::{MaterialRecord, ModelReference, PartReference, Reference};
+
+/// What is wrong with the file.
+pub(super) type Outcome<T> = Result<T, String>;
+
+pub(super) struct Resolver<'a> {
+    folder: &'a Path,
+    assets: &'a Assets,
+    materials: &'a BTreeMap<String, MaterialRecord>,
+    models: BTreeMap<ModelReference, Handle<Model>>,
+    /// So that what the file shares is shared again.
+    known: BTreeMap<(TypeId, Reference), Box<dyn Any>>,
+    pub warnings: BTreeSet<String>,
+}
+
+impl<'a> Resolver<'a> {
+    pub fn new(
+        folder: &'a Path,
+        assets: &'a Assets,
+        materials: &'a BTreeMap<String, MaterialRecord>,
+    ) -> Self {
+        let (models, known, warnings) = Default::default();
+        Self { folder, assets, materials, models, known, warnings }
+    }
+
+    pub fn model(&mut self, reference: &ModelReference) -> Outcome<Handle<Model>> {
+        if let Some(known) = self.models.get(reference) {
+            return Ok(known.clone());
+        }
+        let model = match reference.variant {
+            None => {
+                let source =
+                    reference.scene.iter().fold(self.source(&reference.path), Source::with_scene);
+                let model: Handle<Model> = self.file(&source);
+                let named = |warning| format!("{:?}: {warning}", reference.path);
+                self.warnings.extend(model.get().warnings().iter().map(named));
+                model
+            }
+            Some(variant) => {
+                let plain = self.model(&ModelReference { variant: None, ..reference.clone() })?;
+                let missing = || format!("{:?} has no variant {variant}", reference.path);
+                plain.get().with_variant(variant).ok_or_else(missing)?.into()
+            }
+        };
+        Ok(self.models.entry(reference.clone()).or_insert(model).clone())
+    }
+
+    pub fn geometry(&mut self, reference: &Reference) -> Outcome<Handle<Geometry>> {
+        self.once(reference, |this| match reference {
+            Reference::Own(path) => Ok(this.own(path, Geometry::placeholder, |model: Model| {
+                let mut parts = model
+                    .nodes()
+                    .iter()
+                    .flat_map(|node| &node.mesh)
+                    .flat_map(|mesh| mesh.primitives());
+                let empty = || Geometry::new(Vertices::default(), &[]).expect("nothing is valid");
+                parts.next().map_or_else(empty, |part| Geometry::clone(&part.geometry.get()))
+            })),
+            Reference::Part(part) => {
+                this.part(part, Geometry::placeholder, |found| Some(found.geometry.clone()))
+            }
+            _ => Err("a geometry is either \"own\" or a \"part\"".into()),
+        })
+    }
+
+    pub fn material(&mut self, reference: &Reference) -> Outcome<Handle<Material>> {
+        self.once(reference, |this| match reference {
+            Reference::Key(key) => {
+                let record = this
+                    .materials
+                    .get(key)
+                    .ok_or_else(|| format!("there is no material {key:?}"))?;
+                this.build_material(record).map(Handle::new)
+            }
+            Reference::Part(part) => {
+                this.part(part, lost_material, |found| Some(found.material.clone()))
+            }
+            _ => Err("a material is either a \"key\" or a \"part\"".into()),
+        })
+    }
+
+    pub fn environment(&mut self, reference: &Reference) -> Outcome<Handle<HdrImage>> {
+        self.whole_file(reference, HdrImage::placeholder)
+    }
+
+    pub fn font(&mut self, reference: &Reference) -> Outcome<Handle<Font>> {
+        self.whole_file(reference, Font::default)
+    }
+
+    fn image(&mut self, reference: &Reference) -> Outcome<Handle<Image>> {
+        let Reference::Part(part) = reference else {
+            return self.whole_file(reference, Image::placeholder);
+        };
+        let image =
+            |found: &Primitive| Some(found.material.get().textures.get(&part.slot?)?.image.clone());
+        self.once(reference, |this| this.part(part, Image::placeholder, image))
+    }
+
+    fn build_material(&mut self, record: &MaterialRecord) -> Outcome<Material> {
+        let mut material = Material::default();
+        record.apply(&mut material);
+        for (&slot, record) in record.textures.iter().flatten() {
+            let mut texture =
+                Texture::new(self.image(record.image.as_ref().ok_or("a texture has no image")?)?);
+            record.apply(&mut texture);
+            material.textures.insert(slot, texture);
+        }
+        Ok(material)
+    }
+
+    fn whole_file<T: Asset>(
+        &mut self,
+        reference: &Reference,
+        placeholder: fn() -> T,
+    ) -> Outcome<Handle<T>> {
+        self.once(reference, |this| match reference {
+            Reference::File(path) => Ok(this.file(&this.source(path))),
+            Reference::Own(path) => Ok(this.own(path, placeholder, |asset: T| asset)),
+            _ => Err("an image or a font is either a \"file\" or \"own\"".into()),
+        })
+    }
+
+    fn once<T: 'static>(
+        &mut self,
+        reference: &Reference,
+        resolve: impl FnOnce(&mut Self) -> Outcome<Handle<T>>,
+    ) -> Outcome<Handle<T>> {
+        let key = (TypeId::of::<T>(), reference.clone());
+        if let Some(known) =
+            self.known.get(&key).and_then(|known| known.downcast_ref::<Handle<T>>())
+        {
+            return Ok(known.clone());
+        }
+        resolve(self).inspect(|handle| _ = self.known.insert(key, Box::new(handle.clone())))
+    }
+
+    fn file<T: Asset>(&mut self, source: &Source) -> Handle<T> {
+        let handle = self.assets.load_named(source);
+        if let Status::Failed(cause) = handle.status() {
+            self.warn_of_placeholder(cause);
+        }
+        handle
+    }
+
+    fn own<F: Asset, T>(
+        &mut self,
+        path: &str,
+        placeholder: fn() -> T,
+        convert: impl FnOnce(F) -> T,
+    ) -> Handle<T> {
+        let source = self.source(path);
+        let name = source.path().file_name().unwrap_or_default().to_string_lossy().into();
+        match self.assets.read_named(&source) {
+            Ok(contents) => with_origin(convert(contents), Origin::Kept(name)),
+            Err(error) => {
+                self.warn_of_placeholder(error);
+                with_origin(placeholder(), Origin::Lost(source))
+            }
+        }
+    }
+
+    fn part<T>(
+        &mut self,
+        reference: &PartReference,
+        placeholder: fn() -> T,
+        pick: impl FnOnce(&Primitive) -> Option<Handle<T>>,
+    ) -> Outcome<Handle<T>> {
+        let &PartReference {
+            model: ModelReference { ref path, variant, .. },
+            node,
+            primitive,
+            slot,
+        } = reference;
+        let model = self.model(&reference.model)?.get();
+        let found = model
+            .nodes()
+            .get(node)
+            .and_then(|node| pick(node.mesh.as_ref()?.primitives().get(primitive)?));
+        Ok(found.unwrap_or_else(|| {
+            if !model.is_placeholder() {
+                self.warn_of_placeholder(format!(
+                    "{path:?} has no such part in primitive {primitive} of node {node}"
+                ));
+            }
+            let model = model.source().cloned().unwrap_or_else(|| self.source(path));
+            with_origin(placeholder(), Origin::Part(Part { model, variant, node, primitive, slot }))
+        }))
+    }
+
+    fn source(&self, path: &str) -> Source {
+        let mut path = path.replace('\\', "/");
+        // On Windows, even asking whether such a path exists would call a server.
+        if path.starts_with("//") {
+            path.insert(0, '.');
+        }
+        self.folder.join(path).into()
+    }
+
+    fn warn_of_placeholder(&mut self, cause: impl std::fmt::Display) {
+        self.warnings.insert(format!("a placeholder stands in: {cause}"));
+    }
+}
+
+/// With no image of its own, which would have to be saved.
+fn lost_material() -> Material {
+    Material::unlit([1.0, 0.0, 1.0])
+}
+
+fn with_origin<T>(value: T, origin: Origin) -> Handle<T> {
+    let handle = Handle::new(value);
+    handle.set_origin(|| origin);
+    handle
+}

@@ -1,0 +1,253 @@
+//! Version 1 of the format, as `docs/scene.schema.json` publishes it. What is at its default is left out.
+
+use std::collections::BTreeMap;
+
+use glam::{Affine3A, DVec3, Vec2, Vec3, Vec4};
+use pyrolith_assets::{AlphaMode, Lens, Light, Material, Sampling, Slot, Texture, Transform};
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::registered::Components;
+use crate::{AnimationPlayer, Background, Billboard, Camera, EntityId, Settings, Text, ToneMap};
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// Declares a record in which every key but the `required` ones may be absent.
+macro_rules! record {
+    (
+        $(#[$doc:meta])* $name:ident {
+            $(required $required:ident: $required_type:ty,)*
+            $(; $($(#[$more:meta])* $field:ident: $type:ty,)*)?
+        }
+    ) => {
+        $(#[$doc])*
+        #[derive(Serialize, Deserialize)]
+        #[serde(deny_unknown_fields)]
+        pub(super) struct $name {
+            $(pub $required: $required_type,)*
+            $($(
+                #[serde(default, skip_serializing_if = "Option::is_none")]
+                $(#[$more])*
+                pub $field: Option<$type>,
+            )*)?
+        }
+    };
+}
+
+/// Declares a record of those fields of a `$subject` that differ from a default one's, and of `$other` keys.
+macro_rules! differences {
+    ($name:ident of $subject:ty { $($other:ident: $other_type:ty,)* ; $($field:ident: $type:ty,)* }) => {
+        record! {
+            #[derive(Default)]
+            $name { ; $($other: $other_type,)* $(#[serde(deserialize_with = "given")] $field: $type,)* }
+        }
+
+        impl $name {
+            pub fn between(subject: &$subject, default: &$subject) -> Self {
+                Self {
+                    $($other: None,)*
+                    $($field: Some(subject.$field.clone()).filter(|own| *own != default.$field),)*
+                }
+            }
+
+            pub fn apply(&self, subject: &mut $subject) {
+                $(self.$field.clone().map(|own| subject.$field = own);)*
+            }
+        }
+    };
+}
+
+/// Tells a key that is `null` from one that is absent.
+fn given<'de, T: Deserialize<'de>, D: Deserializer<'de>>(from: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(from).map(Some)
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct File {
+    /// For text editors. It is not kept.
+    #[serde(rename = "$schema", default, skip_serializing, deserialize_with = "ignore")]
+    pub _schema: (),
+    pub version: u64,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub origin: DVec3,
+    #[serde(default)]
+    pub settings: SettingsRecord,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub camera: Option<Camera>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub materials: BTreeMap<String, MaterialRecord>,
+    #[serde(default)]
+    pub entities: Vec<EntityRecord>,
+}
+
+fn ignore<'de, D: Deserializer<'de>>(from: D) -> Result<(), D::Error> {
+    String::deserialize(from).map(drop)
+}
+
+record! {
+    /// Inside a model, an absent key leaves the node's value, and `null` removes it.
+    EntityRecord {
+        required id: EntityId,;
+        deleted: bool,
+        #[serde(deserialize_with = "given")] name: Option<String>,
+        #[serde(deserialize_with = "given")] parent: Option<EntityId>,
+        transform: Transform,
+        visible: bool,
+        model: ModelReference,
+        #[serde(deserialize_with = "given")] mesh: Option<Vec<PrimitiveRecord>>,
+        #[serde(deserialize_with = "given")] material_override: Option<OverrideRecord>,
+        #[serde(deserialize_with = "given")] tint: Option<Vec3>,
+        #[serde(deserialize_with = "given")] light: Option<Light>,
+        #[serde(deserialize_with = "given")] camera: Option<Lens>,
+        #[serde(deserialize_with = "given")] morph_weights: Option<Vec<f32>>,
+        #[serde(deserialize_with = "given")] skin: Option<SkinRecord>,
+        #[serde(deserialize_with = "given")] billboard: Option<Billboard>,
+        #[serde(deserialize_with = "given")] text: Option<TextRecord>,
+        #[serde(deserialize_with = "given")] animation: Option<AnimationPlayer>,
+        components: Components,
+    }
+}
+
+impl EntityRecord {
+    pub fn new(id: EntityId) -> Self {
+        Self {
+            id,
+            deleted: None,
+            name: None,
+            parent: None,
+            transform: None,
+            visible: None,
+            model: None,
+            mesh: None,
+            material_override: None,
+            tint: None,
+            light: None,
+            camera: None,
+            morph_weights: None,
+            skin: None,
+            billboard: None,
+            text: None,
+            animation: None,
+            components: None,
+        }
+    }
+}
+
+record! {
+    #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+    ModelReference { required path: String,; scene: String, variant: usize, }
+}
+
+record! {
+    #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+    PartReference { required model: ModelReference, required node: usize, required primitive: usize,; slot: Slot, }
+}
+
+/// Where an asset is. Paths are relative to the scene file.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Reference {
+    /// A file of the user's.
+    File(String),
+    /// A file that belongs to the scene, and goes wherever that is saved.
+    Own(String),
+    /// Inside a model.
+    Part(PartReference),
+    /// A key of `materials`.
+    Key(String),
+}
+
+record! { PrimitiveRecord { required geometry: Reference, required material: Reference, } }
+
+record! { OverrideRecord { ; all: Reference, primitives: BTreeMap<usize, Reference>, } }
+
+record! {
+    /// A joint is `null` if it was despawned.
+    SkinRecord { required joints: Vec<Option<EntityId>>, required inverse_bind_matrices: Vec<Affine3A>, }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum EnvironmentRecord {
+    Studio,
+    None,
+    Panorama(Reference),
+}
+
+differences! {
+    SettingsRecord of Settings {
+        environment: EnvironmentRecord,;
+        background: Background,
+        exposure: f32,
+        tone_map: ToneMap,
+        samples: u32,
+        shadows: bool,
+        shadow_distance: Option<f32>,
+        ambient_occlusion: bool,
+        bloom: bool,
+        dither: bool,
+        ground: Option<f32>,
+    }
+}
+
+differences! {
+    TextRecord of Text {
+        font: Reference,;
+        content: String,
+        size: f32,
+        color: [u8; 4],
+        anchor: Vec2,
+        offset: Vec2,
+    }
+}
+
+differences! {
+    TextureRecord of Texture {
+        image: Reference,;
+        sampling: Sampling,
+        uv_set: u32,
+        offset: Vec2,
+        rotation: f32,
+        scale: Vec2,
+    }
+}
+
+differences! {
+    MaterialRecord of Material {
+        textures: BTreeMap<Slot, TextureRecord>,;
+        base_color: Vec4,
+        metallic: f32,
+        roughness: f32,
+        emissive: Vec3,
+        normal_scale: f32,
+        occlusion_strength: f32,
+        alpha_mode: AlphaMode,
+        double_sided: bool,
+        emissive_strength: f32,
+        unlit: bool,
+        ior: f32,
+        specular: f32,
+        specular_color: Vec3,
+        specular_glossiness: bool,
+        glossiness: f32,
+        clearcoat: f32,
+        clearcoat_roughness: f32,
+        clearcoat_normal_scale: f32,
+        sheen_color: Vec3,
+        sheen_roughness: f32,
+        transmission: f32,
+        thickness: f32,
+        attenuation_color: Vec3,
+        attenuation_distance: f32,
+        dispersion: f32,
+        iridescence: f32,
+        iridescence_ior: f32,
+        iridescence_thickness: [f32; 2],
+        anisotropy: f32,
+        anisotropy_rotation: f32,
+        diffuse_transmission: f32,
+        diffuse_transmission_color: Vec3,
+    }
+}

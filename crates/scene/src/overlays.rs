@@ -1,0 +1,94 @@
+//! What is drawn over the picture: text and debug lines.
+
+use glam::{Vec2, Vec3};
+use pyrolith_assets::{Bounds, Font, Handle};
+
+use crate::Scene;
+
+/// The component that writes on the picture, in windows and in stills. Its entity's place is ignored.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Text {
+    /// What it says, in any number of lines.
+    pub content: String,
+    /// `None` for the built-in font.
+    pub font: Option<Handle<Font>>,
+    /// The height of a line, in points. A point is a pixel, except on a high-DPI display.
+    pub size: f32,
+    /// An sRGB colour, and alpha.
+    pub color: [u8; 4],
+    /// The point of the text that lies on the same point of the picture, from (0, 0) at the top
+    /// left to (1, 1).
+    pub anchor: Vec2,
+    /// Moves it right and down from there, in points.
+    pub offset: Vec2,
+}
+
+impl Text {
+    /// White text of 24 points, in the top left corner.
+    pub fn new(content: impl Into<String>) -> Self {
+        let (anchor, offset) = (Vec2::ZERO, Vec2::ZERO);
+        Self { content: content.into(), font: None, size: 24.0, color: [255; 4], anchor, offset }
+    }
+
+    /// Changes its font.
+    #[must_use]
+    pub fn with_font(self, font: impl Into<Handle<Font>>) -> Self {
+        Self { font: Some(font.into()), ..self }
+    }
+
+    /// Changes its size.
+    #[must_use]
+    pub fn with_size(self, size: f32) -> Self {
+        Self { size, ..self }
+    }
+
+    /// Changes its colour.
+    #[must_use]
+    pub fn with_color(self, color: [u8; 4]) -> Self {
+        Self { color, ..self }
+    }
+
+    /// Changes its anchor and its offset.
+    #[must_use]
+    pub fn at(self, anchor: impl Into<Vec2>, offset: impl Into<Vec2>) -> Self {
+        Self { anchor: anchor.into(), offset: offset.into(), ..self }
+    }
+}
+
+/// A thin line in the world, which surfaces hide and no light changes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct DebugLine {
+    /// Its ends.
+    pub ends: [Vec3; 2],
+    /// An sRGB colour, and alpha.
+    pub color: [u8; 4],
+}
+
+impl Scene {
+    /// Adds a line until the lines are cleared, which an `App` does before each frame.
+    pub fn debug_line(&mut self, from: impl Into<Vec3>, to: impl Into<Vec3>, color: [u8; 4]) {
+        self.debug_lines.push(DebugLine { ends: [from.into(), to.into()], color });
+    }
+
+    /// Adds the edges of a box as debug lines.
+    pub fn debug_box(&mut self, bounds: Bounds, color: [u8; 4]) {
+        let corners = bounds.corners();
+        for (corner, axis) in (0..8).flat_map(|corner| [1, 2, 4].map(|axis| (corner, axis))) {
+            if corner & axis == 0 && !bounds.is_empty() {
+                self.debug_line(corners[corner], corners[corner | axis], color);
+            }
+        }
+    }
+
+    /// The debug lines.
+    pub fn debug_lines(&self) -> &[DebugLine] {
+        &self.debug_lines
+    }
+
+    /// Removes all debug lines.
+    pub fn clear_debug_lines(&mut self) {
+        self.debug_lines.clear();
+    }
+}

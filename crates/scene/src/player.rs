@@ -1,0 +1,220 @@
+//! Plays a model's animations, and fades between them.
+
+use std::collections::BTreeMap;
+
+use glam::FloatExt;
+use pyrolith_assets::{Animation, NodePose};
+use serde::{Deserialize, Serialize};
+
+use crate::models::Built;
+use crate::{Entity, Scene};
+
+/// The component that plays an animation on the root of a copy of a model.
+///
+/// [`Scene::update`] advances it and poses the copy. What no clip drives any more returns to rest.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct AnimationPlayer {
+    /// The index of the clip among the model's [animations](pyrolith_assets::Model::animations).
+    pub clip: usize,
+    /// The time in the clip.
+    pub seconds: f32,
+    /// 1 is the clip's own speed. Below 0 it runs backwards.
+    pub speed: f32,
+    /// Whether it starts again at the end, or holds the last pose.
+    pub is_looping: bool,
+    /// Whether it stands still.
+    pub is_paused: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    fading: Vec<Fading>,
+}
+
+/// An earlier clip that still has a share in the pose.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Fading {
+    clip: usize,
+    seconds: f32,
+    weight: f32,
+    seconds_left: f32,
+}
+
+impl Default for AnimationPlayer {
+    fn default() -> Self {
+        Self::new(0)
+    }
+}
+
+impl AnimationPlayer {
+    /// Loops a clip from its start.
+    pub fn new(clip: usize) -> Self {
+        Self {
+            clip,
+            seconds: 0.0,
+            speed: 1.0,
+            is_looping: true,
+            is_paused: false,
+            fading: Vec::new(),
+        }
+    }
+
+    /// Holds a clip at a time.
+    pub fn paused_at(clip: usize, seconds: f32) -> Self {
+        Self { seconds, is_paused: true, ..Self::new(clip) }
+    }
+
+    /// Starts another clip, and blends to it over `seconds`. It does nothing if that clip is playing.
+    pub fn cross_fade(&mut self, clip: usize, seconds: f32) {
+        if clip != self.clip {
+            let weight = self.weight();
+            self.fading.push(Fading {
+                clip: self.clip,
+                seconds: self.seconds,
+                weight,
+                seconds_left: 0.0,
+            });
+            self.fading.iter_mut().for_each(|earlier| earlier.seconds_left = seconds);
+            self.fading.retain(|earlier| earlier.weight > 0.0 && seconds > 0.0);
+            (self.clip, self.seconds) = (clip, 0.0);
+        }
+    }
+
+    /// The share of the present clip.
+    fn weight(&self) -> f32 {
+        (1.0 - self.fading.iter().map(|earlier| earlier.weight).sum::<f32>()).max(0.0)
+    }
+
+    fn advance(&mut self, step: f32, clips: &[Animation]) {
+        let (distance, is_looping) = (step * self.speed, self.is_looping);
+        let later = |clip: usize, seconds: f32| match clips.get(clip).map(Animation::duration) {
+            Some(length) if length > 0.0 && is_looping => (seconds + distance).rem_euclid(length),
+            Some(length) if length > 0.0 => (seconds + distance).clamp(0.0, length),
+            _ => seconds,
+        };
+        self.seconds = later(self.clip, self.seconds);
+        self.fading.retain(|earlier| earlier.seconds_left > step);
+        for earlier in &mut self.fading {
+            earlier.seconds = later(earlier.clip, earlier.seconds);
+            earlier.weight *= 1.0 - step / earlier.seconds_left;
+            earlier.seconds_left -= step;
+        }
+    }
+
+    /// Each clip that has a share, with its time and weight.
+    fn layers<'a>(&self, clips: &'a [Animation]) -> Vec<(&'a Animation, f32, f32)> {
+        let fading =
+            self.fading.iter().map(|earlier| (earlier.clip, earlier.seconds, earlier.weight));
+        let all =
+            fading.chain([(self.clip, self.seconds, self.weight())]).filter(|layer| layer.2 > 0.0);
+        all.filter_map(|(clip, seconds, weight)| Some((clips.get(clip)?, seconds, weight)))
+            .collect()
+    }
+}
+
+/// The component of a root that holds what its player last did.
+#[derive(Clone, Default)]
+pub(crate) struct Played {
+    player: Option<AnimationPlayer>,
+    /// By the index of the node.
+    pub poses: BTreeMap<usize, NodePose>,
+}
+
+impl Scene {
+    /// Whether an [`AnimationPlayer`] is running, so that [`update`](Self::update) may change the scene.
+    pub fn is_playing(&self) -> bool {
+        self.world.query::<(&AnimationPlayer, &Built)>().iter().any(|(player, built)| {
+            let length = built.model.animations().get(player.clip).map_or(0.0, Animation::duration);
+            let end = if player.speed < 0.0 { 0.0 } else { length };
+            let runs =
+                length > 0.0 && player.speed != 0.0 && (player.is_looping || player.seconds != end);
+            !player.is_paused && (runs || !player.fading.is_empty())
+        })
+    }
+
+    pub(crate) fn play(&mut self, step: f32) {
+        let mut changed = Vec::new();
+        type Playing<'a> = (hecs::Entity, &'a mut AnimationPlayer, &'a Built, Option<&'a Played>);
+        for (root, player, built, played) in self.world.query_mut::<Playing>() {
+            if !player.is_paused && step > 0.0 {
+                player.advance(step, built.model.animations());
+            }
+            if played.and_then(|played| played.player.as_ref()) != Some(player) {
+                changed.push(Entity(root));
+            }
+        }
+        let stopped =
+            self.world.query_mut::<hecs::Entity>().with::<&Played>().without::<&AnimationPlayer>();
+        changed.extend(stopped.into_iter().map(Entity));
+        changed.into_iter().for_each(|root| self.apply_player(root));
+    }
+
+    pub(crate) fn apply_player(&mut self, root: Entity) {
+        let Some(built) = self.cloned::<Built>(root) else { return };
+        let player = self.cloned::<AnimationPlayer>(root);
+        let layers =
+            player.as_ref().map(|p| p.layers(built.model.animations())).unwrap_or_default();
+        let rest = |node| built.at_rest(self, node).into_pose();
+
+        let mut poses = BTreeMap::new();
+        for track in layers.iter().flat_map(|(clip, ..)| clip.node_tracks()) {
+            poses
+                .entry(track.node())
+                .or_insert_with(|| blended(track.node(), rest(track.node()), &layers));
+        }
+        let earlier = self.get::<Played>(root);
+        let before = |node| {
+            earlier.as_ref().and_then(|e| e.poses.get(&node).cloned()).unwrap_or_else(|| rest(node))
+        };
+        let released =
+            earlier.iter().flat_map(|e| e.poses.keys()).filter(|node| !poses.contains_key(*node));
+        let after = poses
+            .iter()
+            .map(|(&node, pose)| (node, pose.clone()))
+            .chain(released.map(|&n| (n, rest(n))));
+        let changes =
+            after.map(|(node, pose)| (built.instance.nodes[node], before(node), pose)).collect();
+        drop(earlier);
+
+        self.change_poses(changes);
+        if let Some((clip, seconds, _)) = layers.iter().max_by(|a, b| a.2.total_cmp(&b.2)) {
+            clip.pose_materials(*seconds);
+        }
+        match player {
+            Some(_) => _ = self.world.insert_one(root.0, Played { player, poses }),
+            None => _ = self.world.remove_one::<Played>(root.0),
+        }
+    }
+}
+
+/// A clip that does not drive the node counts with its pose at rest.
+fn blended(node: usize, rest: NodePose, layers: &[(&Animation, f32, f32)]) -> NodePose {
+    let sample = |&(clip, seconds, weight): &(&Animation, f32, f32)| {
+        let (mut pose, tracks) = (rest.clone(), clip.node_tracks());
+        if let Ok(index) = tracks.binary_search_by_key(&node, |track| track.node()) {
+            tracks[index].apply(seconds, &mut pose);
+        }
+        (pose, weight)
+    };
+    let mix = |(a, so_far): (NodePose, f32), (b, weight): (NodePose, f32)| {
+        (between(a, b, weight / (so_far + weight)), so_far + weight)
+    };
+    layers.iter().map(sample).reduce(mix).map_or(rest.clone(), |(pose, _)| pose)
+}
+
+/// What cannot be blended comes from the nearer pose.
+fn between(a: NodePose, b: NodePose, share: f32) -> NodePose {
+    let mut pose = if share < 0.5 { a.clone() } else { b.clone() };
+    pose.transform.translation = a.transform.translation.lerp(b.transform.translation, share);
+    pose.transform.rotation = a.transform.rotation.slerp(b.transform.rotation, share);
+    pose.transform.scale = a.transform.scale.lerp(b.transform.scale, share);
+    let weight = |pose: &NodePose, index| pose.morph_weights.get(index).copied().unwrap_or(0.0f32);
+    let targets = 0..a.morph_weights.len().max(b.morph_weights.len());
+    pose.morph_weights =
+        targets.map(|index| weight(&a, index).lerp(weight(&b, index), share)).collect();
+    if let (Some(light), Some(a), Some(b)) = (&mut pose.light, a.light, b.light) {
+        (light.color, light.intensity) =
+            (a.color.lerp(b.color, share), a.intensity.lerp(b.intensity, share));
+    }
+    pose
+}

@@ -1,0 +1,129 @@
+//! The built-in properties of an entity as values, for what must compare, copy or undo them.
+
+use pyrolith_assets::{Lens, Light, Mesh, Transform};
+
+use crate::{
+    AnimationPlayer, Billboard, Component, Entity, Error, MaterialOverride, MorphWeights, Name,
+    Scene, Skin, Text, Tint,
+};
+
+macro_rules! properties {
+    ($($field:ident: $component:ident),*) => {
+        /// One built-in property of an entity, with a value. `None` stands for no such component.
+        #[derive(Clone, Debug, PartialEq)]
+        #[non_exhaustive]
+        pub enum Property {
+            /// Its parent.
+            Parent(Option<Entity>),
+            /// Its place, relative to its parent.
+            Transform(Transform),
+            /// Whether it is set to be visible.
+            Visible(bool),
+            $(
+                #[doc = concat!("Its [`", stringify!($component), "`].")]
+                $component(Option<$component>),
+            )*
+        }
+
+        /// All built-in properties of one entity.
+        #[derive(Clone, Default)]
+        pub(crate) struct State {
+            pub parent: Option<Entity>,
+            pub transform: Transform,
+            pub is_hidden: bool,
+            $(pub $field: Option<$component>,)*
+        }
+
+        impl State {
+            pub fn of(scene: &Scene, entity: Entity) -> Self {
+                Self {
+                    parent: scene.parent(entity),
+                    transform: scene.transform(entity).unwrap_or_default(),
+                    is_hidden: !scene.is_shown(entity),
+                    $($field: scene.cloned(entity),)*
+                }
+            }
+
+            /// The properties in which it differs from `base`.
+            pub fn changes_from(self, base: &Self) -> Vec<Property> {
+                let mut changes = Vec::new();
+                let mut note = |differs: bool, property| changes.extend(differs.then_some(property));
+                note(self.parent != base.parent, Property::Parent(self.parent));
+                note(self.transform != base.transform, Property::Transform(self.transform));
+                note(self.is_hidden != base.is_hidden, Property::Visible(!self.is_hidden));
+                $(note(self.$field != base.$field, Property::$component(self.$field));)*
+                changes
+            }
+
+            pub fn set(&mut self, property: Property) {
+                match property {
+                    Property::Parent(parent) => self.parent = parent,
+                    Property::Transform(transform) => self.transform = transform,
+                    Property::Visible(is_visible) => self.is_hidden = !is_visible,
+                    $(Property::$component(value) => self.$field = value,)*
+                }
+            }
+
+            /// Its components, to attach in one step.
+            pub fn add_components(self, to: &mut hecs::EntityBuilder) {
+                $(self.$field.map(|component| to.add(component));)*
+            }
+        }
+
+        impl Scene {
+            /// Sets a property, and returns it as it was.
+            pub fn set_property(&mut self, entity: Entity, property: Property) -> Result<Property, Error> {
+                let (parent, transform) = (self.parent(entity), self.transform(entity));
+                let transform = transform.ok_or(Error::NoSuchEntity(entity))?;
+                let is_shown = self.is_shown(entity);
+                match property {
+                    Property::Parent(new) => self.set_parent(entity, new).map(|()| Property::Parent(parent)),
+                    Property::Transform(new) => {
+                        self.set_transform(entity, new).map(|()| Property::Transform(transform))
+                    }
+                    Property::Visible(new) => self.set_visible(entity, new).map(|()| Property::Visible(is_shown)),
+                    $(Property::$component(new) => self.exchange(entity, new).map(Property::$component),)*
+                }
+            }
+        }
+    };
+}
+
+properties! {
+    name: Name,
+    mesh: Mesh,
+    materials: MaterialOverride,
+    tint: Tint,
+    light: Light,
+    lens: Lens,
+    morph_weights: MorphWeights,
+    skin: Skin,
+    billboard: Billboard,
+    text: Text,
+    player: AnimationPlayer
+}
+
+impl Scene {
+    /// Sets properties of many entities. Parents may be given in any order.
+    pub(crate) fn set_properties(&mut self, all: Vec<(Entity, Property)>) -> Result<(), Error> {
+        for (entity, _) in
+            all.iter().filter(|(_, property)| matches!(property, Property::Parent(_)))
+        {
+            self.set_parent(*entity, None)?;
+        }
+        // All are tried, so that one impossible parent costs nothing else.
+        let outcomes =
+            all.into_iter().map(|(entity, new)| self.set_property(entity, new).map(drop));
+        outcomes.collect::<Vec<_>>().into_iter().collect()
+    }
+
+    fn exchange<T: Component + Clone>(
+        &mut self,
+        entity: Entity,
+        new: Option<T>,
+    ) -> Result<Option<T>, Error> {
+        let Some(new) = new else { return Ok(self.remove(entity)) };
+        let old = self.cloned(entity);
+        self.insert(entity, new).map(|()| old)
+    }
+}

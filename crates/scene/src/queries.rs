@@ -1,0 +1,100 @@
+//! Finding entities, and measuring them.
+
+use pyrolith_assets::{Bounds, Mesh};
+
+use crate::hierarchy::Placement;
+use crate::{Component, Entity, EntityId, MorphWeights, Name, Scene, Skin};
+
+impl Scene {
+    /// How many entities there are.
+    pub fn entity_count(&self) -> usize {
+        self.world.query::<&Placement>().iter().len()
+    }
+
+    /// Every entity, in the order of their ids.
+    pub fn entities(&self) -> Vec<Entity> {
+        self.sorted::<Placement>(|_| true)
+    }
+
+    /// The entities with no parent, in the order of their ids.
+    pub fn roots(&self) -> Vec<Entity> {
+        self.sorted::<Placement>(|placement| placement.parent.is_none())
+    }
+
+    /// The entities that have a component of type `T`, in the order of their ids.
+    pub fn entities_with<T: Component>(&self) -> Vec<Entity> {
+        self.sorted::<T>(|_| true)
+    }
+
+    /// Visits each entity that has a component of type `T`, in any order.
+    pub fn for_each<T: Component>(&self, mut visit: impl FnMut(Entity, &T)) {
+        for (entity, component) in &mut self.world.query::<(hecs::Entity, &T)>() {
+            visit(Entity(entity), component);
+        }
+    }
+
+    /// The first entity with this name. It looks at every entity that has one.
+    pub fn find(&self, name: &str) -> Option<Entity> {
+        self.sorted::<Name>(|own| own.0 == name).first().copied()
+    }
+
+    /// The first entity with this name at or below `root`, such as a joint of one copy of a model.
+    pub fn find_below(&self, root: Entity, name: &str) -> Option<Entity> {
+        let is_named = |&entity: &Entity| self.get::<Name>(entity).is_some_and(|own| own.0 == name);
+        self.subtree(root).into_iter().find(is_named)
+    }
+
+    /// The entity with this id. It looks at every entity.
+    pub fn find_id(&self, id: EntityId) -> Option<Entity> {
+        self.sorted::<Placement>(|placement| placement.id == id).pop()
+    }
+
+    /// The id that an entity keeps through saving and loading.
+    pub fn id(&self, entity: Entity) -> Option<EntityId> {
+        Some(self.get::<Placement>(entity)?.id)
+    }
+
+    /// The tight box around every visible mesh as it is posed, in world space.
+    pub fn bounds(&self) -> Bounds {
+        let mut bounds = Bounds::EMPTY;
+        for meshed in &mut self.world.query::<Meshed>() {
+            self.extend_bounds(meshed, &mut bounds);
+        }
+        bounds
+    }
+
+    /// The same for an entity and its descendants.
+    pub fn bounds_of(&self, root: Entity) -> Bounds {
+        let mut bounds = Bounds::EMPTY;
+        for entity in self.subtree(root) {
+            if let Ok(meshed) = self.world.query_one::<Meshed>(entity.0).get() {
+                self.extend_bounds(meshed, &mut bounds);
+            }
+        }
+        bounds
+    }
+
+    fn extend_bounds(&self, (placement, mesh, skin, weights): Meshed, bounds: &mut Bounds) {
+        if !placement.visible {
+            return;
+        }
+        let world_from_local = &placement.world_from_local;
+        let pose = self.pose_of(world_from_local, skin, weights);
+        for geometry in mesh.primitives().iter().map(|primitive| primitive.geometry.get()) {
+            match &pose {
+                Some(pose) => *bounds = bounds.union(Bounds::of(pose.positions(&geometry))),
+                None => geometry.extend_bounds(world_from_local, bounds),
+            }
+        }
+    }
+
+    fn sorted<T: Component>(&self, is_wanted: impl Fn(&T) -> bool) -> Vec<Entity> {
+        let mut all = self.world.query::<(hecs::Entity, &Placement, &T)>();
+        let wanted = all.iter().filter(|(.., component)| is_wanted(component));
+        let mut found: Vec<_> = wanted.map(|(e, placement, _)| (placement.id, Entity(e))).collect();
+        found.sort();
+        found.into_iter().map(|(_, entity)| entity).collect()
+    }
+}
+
+pub(crate) type Meshed<'a> = (&'a Placement, &'a Mesh, Option<&'a Skin>, Option<&'a MorphWeights>);

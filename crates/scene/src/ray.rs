@@ -1,0 +1,173 @@
+//! Ray casts on the CPU.
+
+use glam::{Affine3A, DVec3, Vec2, Vec3};
+use pyrolith_assets::{Geometry, Projection, Topology, Transform};
+
+use crate::queries::Meshed;
+use crate::{Billboard, Camera, Entity, MaterialOverride, Scene};
+
+/// Half of a line.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ray {
+    /// Where it starts.
+    pub origin: Vec3,
+    /// Where it points, as a unit vector.
+    pub direction: Vec3,
+}
+
+impl Ray {
+    /// `direction` may have any length.
+    pub fn new(origin: impl Into<Vec3>, direction: impl Into<Vec3>) -> Self {
+        Self { origin: origin.into(), direction: direction.into().normalize_or_zero() }
+    }
+
+    /// The point at a distance along it.
+    pub fn at(&self, distance: f32) -> Vec3 {
+        self.origin + self.direction * distance
+    }
+}
+
+/// Where a ray meets a mesh.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Hit {
+    /// The entity that has the mesh.
+    pub entity: Entity,
+    /// The index of the primitive in that mesh.
+    pub primitive: usize,
+    /// The point, in the world.
+    pub point: Vec3,
+    /// The triangle's unit normal, on the side that the ray came from.
+    pub normal: Vec3,
+    /// How far along the ray the point lies.
+    pub distance: f32,
+}
+
+impl Camera {
+    /// The ray through a position in a picture of `size`, from (0, 0) at its top-left corner.
+    pub fn ray(&self, position: Vec2, size: Vec2) -> Ray {
+        let across = (2.0 * position - size) / size.y * Vec2::new(1.0, -1.0);
+        let (start, direction) = match self.lens.projection {
+            Projection::Orthographic { half_height, .. } => {
+                ((across * half_height).extend(-self.lens.near), Vec3::NEG_Z)
+            }
+            _ => (Vec3::ZERO, (across * self.half_height_at(1.0)).extend(-1.0)),
+        };
+        Ray::new(self.position + self.rotation * start, self.rotation * direction)
+    }
+
+    /// Where a point lies in a picture of `size`, unless it is behind the camera.
+    pub fn project(&self, point: Vec3, size: Vec2) -> Option<Vec2> {
+        let seen = self.rotation.inverse() * (point - self.position);
+        let across = seen.truncate() / self.half_height_at(-seen.z) * Vec2::new(1.0, -1.0);
+        (-seen.z >= self.lens.near).then_some((across * size.y + size) / 2.0)
+    }
+
+    /// Half the height of what it sees at a distance along its axis.
+    pub fn half_height_at(&self, distance: f32) -> f32 {
+        match self.lens.projection {
+            Projection::Perspective { fov_y } => distance * (fov_y / 2.0).tan(),
+            Projection::Orthographic { half_height, .. } => half_height,
+            _ => distance,
+        }
+    }
+}
+
+impl Scene {
+    /// The first visible triangle that a ray meets, as it is posed. It passes the back of a
+    /// single-sided one, as the eye does, but ignores alpha. Billboards face the ray.
+    pub fn ray_cast(&self, ray: Ray) -> Option<Hit> {
+        self.ray_cast_among(ray, |_| true)
+    }
+
+    /// The same, among the entities for which `is_wanted` holds.
+    pub fn ray_cast_among(
+        &self,
+        ray: Ray,
+        mut is_wanted: impl FnMut(Entity) -> bool,
+    ) -> Option<Hit> {
+        let (ray, mut nearest) = (Ray::new(ray.origin, ray.direction), None::<Hit>);
+        let facing = Transform::IDENTITY.looking_at(ray.direction, Vec3::Y).rotation;
+        let mut all =
+            self.world
+                .query::<(hecs::Entity, Meshed, Option<&MaterialOverride>, Option<&Billboard>)>();
+        for (entity, (placement, mesh, skin, weights), materials, billboard) in &mut all {
+            if !placement.visible || !is_wanted(Entity(entity)) {
+                continue;
+            }
+            let world = billboard.map_or(placement.world_from_local, |b| {
+                b.facing(&placement.world_from_local, facing)
+            });
+            let pose = self.pose_of(&world, skin, weights);
+            for (primitive, part) in mesh.primitives().iter().enumerate() {
+                let geometry = part.geometry.get();
+                let material =
+                    materials.and_then(|m| m.material(primitive)).unwrap_or(&part.material);
+                let mut meet = |corners: [Vec3; 3]| {
+                    let Some((distance, normal)) = intersect(ray, corners) else { return };
+                    let is_back = normal.dot(ray.direction) > 0.0;
+                    let is_seen = || {
+                        is_back == (world.matrix3.determinant() < 0.0)
+                            || material.get().double_sided
+                    };
+                    if nearest.is_none_or(|hit| distance < hit.distance) && is_seen() {
+                        let (normal, point) =
+                            (if is_back { -normal } else { normal }, ray.at(distance));
+                        nearest = Some(Hit {
+                            entity: Entity(entity),
+                            primitive,
+                            point,
+                            normal,
+                            distance,
+                        });
+                    }
+                };
+                match pose.as_ref().map(|pose| pose.positions(&geometry)) {
+                    Some(posed) => {
+                        geometry.triangles().for_each(|corners| meet(corners.map(|i| posed[i])))
+                    }
+                    None => triangles_near(ray, &geometry, &world).for_each(meet),
+                }
+            }
+        }
+        nearest
+    }
+}
+
+/// In the world, the triangles of each cluster whose sphere the ray passes through.
+fn triangles_near(
+    ray: Ray,
+    geometry: &Geometry,
+    world: &Affine3A,
+) -> impl Iterator<Item = [Vec3; 3]> {
+    // The Frobenius norm bounds how far any length is stretched.
+    let stretch =
+        Vec3::from(Vec3::AXES.map(|axis| world.transform_vector3(axis).length())).length();
+    let passes = move |center: Vec3, radius: f32| {
+        let offset = world.transform_point3(center) - ray.origin;
+        let reach = radius * stretch + 1e-5 * offset.length();
+        offset.cross(ray.direction).length() <= reach && offset.dot(ray.direction) >= -reach
+    };
+    let bounds = geometry.bounds();
+    let is_near = geometry.topology() == Topology::Triangles
+        && passes(bounds.center(), bounds.size().length() / 2.0);
+    let clusters = geometry.clusters().iter().take_while(move |_| is_near);
+    clusters.filter(move |cluster| passes(cluster.center(), cluster.radius())).flat_map(|cluster| {
+        let positions = &geometry.vertices().positions[cluster.vertices()];
+        let triangles = geometry.local_triangles()[cluster.triangles()].iter();
+        triangles.map(|corners| corners.map(|i| world.transform_point3(positions[usize::from(i)])))
+    })
+}
+
+/// The distance, and the normal of the counter-clockwise side. Two triangles compute the same
+/// volume for the edge that they share, so no ray slips between them.
+fn intersect(ray: Ray, corners: [Vec3; 3]) -> Option<(f32, Vec3)> {
+    let [a, b, c] = corners.map(|corner| corner.as_dvec3() - ray.origin.as_dvec3());
+    let direction = ray.direction.as_dvec3();
+    let sides = DVec3::from([b.cross(c), c.cross(a), a.cross(b)].map(|edge| edge.dot(direction)));
+    let normal = (b - a).cross(c - a);
+    let distance = a.dot(normal) / direction.dot(normal);
+    let is_inside = sides.min_element() >= 0.0 || sides.max_element() <= 0.0;
+    (is_inside && distance >= 0.0 && distance.is_finite())
+        .then(|| (distance as f32, normal.normalize().as_vec3()))
+}

@@ -1,0 +1,8 @@
+//! Scene files, and what is done to the copies of models in them.
+
+mod bad_files;
+mod models;
+mod playing;
+mod rays;
+mod round_trips;
+mod support;
