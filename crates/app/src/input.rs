@@ -143,7 +143,8 @@ impl Input {
                 }
             }
             Event::MouseMoved(by) if focus.is_captured => self.add_motion(Vec2::new(by.x, by.y)),
-            Event::PointerGone => self.cursor = None,
+            // A drag goes on outside the window.
+            Event::PointerGone if !self.holds_a_button() => self.cursor = None,
             Event::MouseWheel { unit, delta, .. } if focus.has_pointer => {
                 self.wheel += delta.y
                     / if unit == MouseWheelUnit::Point { POINTS_PER_WHEEL_STEP } else { 1.0 };
@@ -152,6 +153,10 @@ impl Input {
             Event::WindowFocused(false) => self.released.extend(self.held.drain()),
             _ => {}
         }
+    }
+
+    fn holds_a_button(&self) -> bool {
+        self.held.iter().any(|switch| matches!(switch, Switch::Button(_)))
     }
 
     fn flip(&mut self, switch: Switch, is_down: bool, has_focus: bool) {

@@ -77,7 +77,7 @@ impl Command {
         }
         let is_busy = is_typing || ui.dragged_id().is_some();
         let is_free = |command| match command {
-            Self::Deselect => !is_busy && !ui.any_popup_open(),
+            Self::Deselect => !is_busy && !egui::Popup::is_any_open(ui),
             _ => !is_busy || matches!(command, Self::Save | Self::Choose(_) | Self::Quit),
         };
         let free: Vec<_> = SHORTCUTS.iter().filter(|shortcut| is_free(shortcut.2)).collect();
@@ -89,31 +89,31 @@ impl Command {
 
 impl Editor {
     pub(crate) fn run(&mut self, command: Command, context: &mut Context, ui: &egui::Ui) {
-        let Self { session, files, panels, .. } = self;
-        match (command, session.selection) {
-            (Command::New, _) => files.leave(Destination::NewScene, session, context),
+        let Self { workspace, files, panels, .. } = self;
+        match (command, workspace.selection) {
+            (Command::New, _) => files.leave(Destination::NewScene, workspace, context),
             (Command::Choose(purpose), _) => files.choose(purpose),
-            (Command::Save, _) => files.save(None, session, context),
-            (Command::Quit, _) => files.leave(Destination::Exit, session, context),
-            (Command::Undo, _) => session.history.undo(&mut context.scene, &mut context.settings),
-            (Command::Redo, _) => session.history.redo(&mut context.scene, &mut context.settings),
+            (Command::Save, _) => files.save(None, workspace, context),
+            (Command::Quit, _) => files.leave(Destination::Exit, workspace, context),
+            (Command::Undo, _) => workspace.history.undo(&mut context.scene, &mut context.settings),
+            (Command::Redo, _) => workspace.history.redo(&mut context.scene, &mut context.settings),
             (Command::Rename, Some(entity)) => panels.hierarchy.rename(&context.scene, entity),
             (Command::Duplicate, Some(entity)) => {
-                context.scene.duplicate(entity).into_iter().for_each(|copy| session.spawned(copy))
+                context.scene.duplicate(entity).into_iter().for_each(|copy| workspace.spawned(copy))
             }
-            (Command::Delete, Some(entity)) => session.edit(context, vec![Edit::Remove(entity)]),
+            (Command::Delete, Some(entity)) => workspace.edit(context, vec![Edit::Remove(entity)]),
             (Command::Rename | Command::Duplicate | Command::Delete, None) => {}
-            (Command::Deselect, _) => session.select(None),
+            (Command::Deselect, _) => workspace.select(None),
             (Command::Add(thing), _) => {
-                session.spawned(thing.spawn(
+                workspace.spawned(thing.spawn(
                     &mut context.scene,
                     &context.camera,
-                    session.orbit.distance,
+                    workspace.orbit.distance,
                 ));
             }
             (Command::Use(tool), _) => panels.viewport.gizmo.tool = tool,
-            (Command::Frame, _) => session.frame(context),
-            (Command::ToggleGrid, _) => session.shows_grid ^= true,
+            (Command::Frame, _) => workspace.frame(context),
+            (Command::ToggleGrid, _) => workspace.shows_grid ^= true,
             (Command::TogglePanels, _) => self.shows_panels ^= true,
             (Command::ToggleFullScreen, _) => context.set_full_screen(!context.is_full_screen()),
             (Command::ResetLayout, _) => self.dock = crate::panels::first_layout(),

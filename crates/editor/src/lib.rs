@@ -8,8 +8,8 @@ mod history;
 mod log;
 mod menus;
 mod panels;
-mod session;
 mod viewport;
+mod workspace;
 
 use std::path::PathBuf;
 
@@ -21,7 +21,7 @@ use crate::commands::Command;
 use crate::files::Files;
 pub use crate::log::Log;
 use crate::panels::{Panels, Tab, Tabs};
-use crate::session::Session;
+use crate::workspace::Workspace;
 
 /// The editor, as a [`Game`] for an [`App`](pyrolith::App) that runs on demand.
 ///
@@ -31,7 +31,7 @@ use crate::session::Session;
 /// # Ok::<_, pyrolith::app::Error>(())
 /// ```
 pub struct Editor {
-    session: Session,
+    workspace: Workspace,
     files: Files,
     panels: Panels,
     dock: DockState<Tab>,
@@ -40,8 +40,8 @@ pub struct Editor {
 
 impl Default for Editor {
     fn default() -> Self {
-        let (session, files, panels) = Default::default();
-        Self { session, files, panels, dock: panels::first_layout(), shows_panels: true }
+        let (workspace, files, panels) = Default::default();
+        Self { workspace, files, panels, dock: panels::first_layout(), shows_panels: true }
     }
 }
 
@@ -69,7 +69,7 @@ impl Editor {
     #[must_use]
     pub fn up(mut self, axis: impl Into<Vec3>) -> Self {
         let up = axis.into().normalize_or(Vec3::Y);
-        (self.session.orbit.up, self.session.fly.up) = (up, up);
+        (self.workspace.orbit.up, self.workspace.fly.up) = (up, up);
         self
     }
 
@@ -89,7 +89,7 @@ impl Editor {
 
 impl Game for Editor {
     fn update(&mut self, context: &mut Context) -> Outcome {
-        self.session.steer(context);
+        self.workspace.steer(context);
         self.panels.stats.record(context);
         Ok(())
     }
@@ -98,12 +98,12 @@ impl Game for Editor {
         let mut commands = Command::from_keys(ui);
         if self.shows_panels {
             egui::Panel::top("menus")
-                .show(ui, |ui| menus::show(ui, &self.session, context, &mut commands));
+                .show(ui, |ui| menus::show(ui, &self.workspace, context, &mut commands));
             egui::Panel::bottom("status")
                 .show(ui, |ui| self.files.show_status(ui, &self.panels.log));
             let mut tabs = Tabs {
                 context,
-                session: &mut self.session,
+                workspace: &mut self.workspace,
                 panels: &mut self.panels,
                 commands: &mut commands,
             };
@@ -114,14 +114,14 @@ impl Game for Editor {
                 .show_inside(ui, &mut tabs);
         }
         commands.into_iter().for_each(|command| self.run(command, context, ui));
-        self.files.show(ui, &mut self.session, context);
-        self.session.end_pass(context, ui, self.shows_panels);
-        context.set_title(&self.files.title(&self.session));
+        self.files.show(ui, &mut self.workspace, context);
+        self.workspace.end_pass(context, ui, self.shows_panels);
+        context.set_title(&self.files.title(&self.workspace));
         Ok(())
     }
 
     fn may_close(&mut self, context: &mut Context) -> bool {
-        self.files.leave(files::Destination::Exit, &mut self.session, context);
+        self.files.leave(files::Destination::Exit, &mut self.workspace, context);
         false
     }
 }

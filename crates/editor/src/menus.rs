@@ -6,9 +6,14 @@ use pyrolith::app::Context;
 use crate::commands::Command;
 use crate::creation::Thing;
 use crate::files::Purpose;
-use crate::session::Session;
+use crate::workspace::Workspace;
 
-pub(crate) fn show(ui: &mut Ui, session: &Session, context: &Context, commands: &mut Vec<Command>) {
+pub(crate) fn show(
+    ui: &mut Ui,
+    workspace: &Workspace,
+    context: &Context,
+    commands: &mut Vec<Command>,
+) {
     let mut menu = |ui: &mut Ui, title, items: &[(&str, Command, bool)]| {
         ui.menu_button(title, |ui| {
             items.iter().for_each(|&(text, command, is_enabled)| {
@@ -16,7 +21,7 @@ pub(crate) fn show(ui: &mut Ui, session: &Session, context: &Context, commands: 
             });
         });
     };
-    let has_selection = session.selection.is_some();
+    let has_selection = workspace.selection.is_some();
     egui::MenuBar::new().ui(ui, |ui| {
         menu(
             ui,
@@ -35,8 +40,8 @@ pub(crate) fn show(ui: &mut Ui, session: &Session, context: &Context, commands: 
             ui,
             "Edit",
             &[
-                ("Undo", Command::Undo, session.history.can_undo()),
-                ("Redo", Command::Redo, session.history.can_redo()),
+                ("Undo", Command::Undo, workspace.history.can_undo()),
+                ("Redo", Command::Redo, workspace.history.can_redo()),
                 ("Rename", Command::Rename, has_selection),
                 ("Duplicate", Command::Duplicate, has_selection),
                 ("Delete", Command::Delete, has_selection),
@@ -54,7 +59,7 @@ pub(crate) fn show(ui: &mut Ui, session: &Session, context: &Context, commands: 
             &[
                 ("Frame", Command::Frame, true),
                 (
-                    if session.shows_grid { "Hide the grid" } else { "Show the grid" },
+                    if workspace.shows_grid { "Hide the grid" } else { "Show the grid" },
                     Command::ToggleGrid,
                     true,
                 ),

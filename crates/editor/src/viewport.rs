@@ -10,7 +10,7 @@ use pyrolith::{Camera, Entity, Light, Scene};
 
 use crate::gizmo::{Gizmo, Tool};
 use crate::panels::words_of;
-use crate::session::Session;
+use crate::workspace::Workspace;
 
 /// In points.
 const MARK_RADIUS: f32 = 7.0;
@@ -51,26 +51,26 @@ pub(crate) struct Viewport {
 }
 
 impl Viewport {
-    pub fn show(&mut self, ui: &mut Ui, session: &mut Session, context: &mut Context) {
-        ui.horizontal(|ui| self.toolbar(ui, session, context));
+    pub fn show(&mut self, ui: &mut Ui, workspace: &mut Workspace, context: &mut Context) {
+        ui.horizontal(|ui| self.toolbar(ui, workspace, context));
         let response = context.show_scene(ui);
         let view = Projection { camera: context.camera, area: response.rect };
         let marks = marks(&context.scene, &view);
         for &(entity, at) in &marks {
-            paint_mark(ui, &view, &context.scene, entity, at, session.selection == Some(entity));
+            paint_mark(ui, &view, &context.scene, entity, at, workspace.selection == Some(entity));
         }
         if let Some(pointer) = response.interact_pointer_pos().filter(|_| response.clicked()) {
-            pick(session, &context.scene, &view, &marks, pointer);
+            pick(workspace, &context.scene, &view, &marks, pointer);
         }
-        if let Some(entity) = session.selection
+        if let Some(entity) = workspace.selection
             && let Some(transform) = self.gizmo.show(ui, &view, &context.scene, entity)
         {
-            session.set(context, entity, Property::Transform(transform));
+            workspace.set(context, entity, Property::Transform(transform));
             ui.request_repaint();
         }
     }
 
-    fn toolbar(&mut self, ui: &mut Ui, session: &mut Session, context: &mut Context) {
+    fn toolbar(&mut self, ui: &mut Ui, workspace: &mut Workspace, context: &mut Context) {
         let gizmo = &mut self.gizmo;
         for tool in [Tool::Move, Tool::Rotate, Tool::Scale] {
             ui.selectable_value(&mut gizmo.tool, tool, words_of(tool));
@@ -86,8 +86,8 @@ impl Viewport {
                 .suffix(unit),
         );
         ui.separator();
-        ui.selectable_value(&mut session.is_flying, false, "Orbit");
-        ui.selectable_value(&mut session.is_flying, true, "Fly");
+        ui.selectable_value(&mut workspace.is_flying, false, "Orbit");
+        ui.selectable_value(&mut workspace.is_flying, true, "Fly");
         ui.separator();
         let (shown, name) = (&mut context.settings.debug_view, |view: Option<DebugView>| {
             view.map_or("Lit".into(), words_of)
@@ -102,7 +102,7 @@ impl Viewport {
 
 /// The first click takes a model as a whole, and the next the part of it.
 fn pick(
-    session: &mut Session,
+    workspace: &mut Workspace,
     scene: &Scene,
     view: &Projection,
     marks: &[(Entity, Pos2)],
@@ -111,14 +111,14 @@ fn pick(
     if let Some(&(entity, _)) =
         marks.iter().find(|(_, at)| at.distance(pointer) <= 1.5 * MARK_RADIUS)
     {
-        return session.select(Some(entity));
+        return workspace.select(Some(entity));
     }
-    let Some(hit) = scene.ray_cast(view.ray(pointer)) else { return session.select(None) };
+    let Some(hit) = scene.ray_cast(view.ray(pointer)) else { return workspace.select(None) };
     let (root, is_node) =
         (scene.model_root(hit.entity), scene.id(hit.entity).is_some_and(|id| id.node().is_some()));
-    let is_inside = session.selection.is_some_and(|selected| scene.model_root(selected) == root);
-    session.select(root.filter(|_| is_node && !is_inside).or(Some(hit.entity)));
-    session.primitive = hit.primitive;
+    let is_inside = workspace.selection.is_some_and(|selected| scene.model_root(selected) == root);
+    workspace.select(root.filter(|_| is_node && !is_inside).or(Some(hit.entity)));
+    workspace.primitive = hit.primitive;
 }
 
 /// The lights and cameras in view.

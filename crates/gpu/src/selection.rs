@@ -288,12 +288,12 @@ pub(crate) mod tests {
         let split = vec![family(false, true), family(true, false)];
         assert_eq!(
             chosen(split.clone()),
-            Families { graphics: 1, present: Some(0), compute: None, transfer: None }
+            Families { graphics: 1, present: Some(0), compute: Some(0), transfer: None }
         );
         let with_universal = [split, vec![family(true, true)]].concat();
         assert_eq!(
             chosen(with_universal),
-            Families { graphics: 2, present: Some(2), compute: None, transfer: None }
+            Families { graphics: 2, present: Some(2), compute: Some(0), transfer: None }
         );
     }
 

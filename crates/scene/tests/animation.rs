@@ -122,6 +122,7 @@ fn pointers_drive_a_material_and_replace_it_only_when_it_changes() {
     let offset = "/materials/0/normalTexture/extensions/KHR_texture_transform/offset";
     let fixture = Fixture::square()
         .with("/materials/0", json!({"alphaMode": "MASK", "normalTexture": {"index": 0}}))
+        .with_floats("/meshes/0/primitives/0/attributes/TEXCOORD_0", &[[0., 0.]; 4])
         .with_channel(0, "/materials/0/alphaCutoff", "LINEAR", &[[0.], [0.5]])
         .with_channel(1, "/materials/0/extensions/KHR_materials_ior/ior", "LINEAR", &[[1.], [3.]])
         .with_channel(2, offset, "LINEAR", &[[0., 0.], [2., 0.]]);

@@ -16,7 +16,9 @@ fn info_describes_a_file_with_no_gpu() {
     );
     assert_eq!(report["bounds"], json!({"min": [0.0, 0.0, 0.0], "max": [3.0, 2.0, 0.0]}));
     assert_eq!(report["cameras"][0]["name"], "close");
-    assert_eq!([&report["animations"], &report["warnings"]], [&json!([]); 2]);
+    assert_eq!(report["animations"], json!([]));
+    let warning = "a textured mesh has no texture coordinates, and shows one texel";
+    assert_eq!(report["warnings"], json!([warning]));
     assert!(folder.run("info model.gltf").stdout.contains(r#"1: "a\u{1b}[2Jway""#));
 }
 

@@ -11,8 +11,8 @@ const WINDOW: &str = "--size 900x500";
 const LOOK: &str =
     "--eye 0,0,8 --target 0,0,0 --samples 1 --shadows off --ao off --background #204060";
 /// In the first layout of such a window.
-const VIEWPORT: [[u32; 2]; 2] = [[165, 85], [690, 340]];
-const TINT_SWATCH: [i16; 2] = [806, 111];
+const VIEWPORT: [[u32; 2]; 2] = [[184, 80], [698, 292]];
+const TINT_SWATCH: [i16; 2] = [800, 111];
 const ROWS: [[i16; 2]; 3] = [[70, 87], [70, 106], [70, 125]];
 
 struct Editor<'a> {
@@ -84,7 +84,7 @@ fn entities(folder: &Folder, name: &str) -> Vec<Value> {
 #[test]
 fn what_is_edited_undone_redone_and_saved_looks_the_same_when_it_is_opened_again() {
     let (server, folder) = (Server::start(), Folder::new());
-    folder.write("duck.obj", "v -1 -1 0\nv 0 -1 0\nv 0 1 0\nf 1 2 3\n");
+    folder.write("duck.obj", "v -2 -2 0\nv 0 -2 0\nv 0 2 0\nf 1 2 3\n");
     let editor = Editor::open(&server, &folder, &format!("model.gltf {LOOK}"));
     server.press(&[CONTROL, 'l']);
     server.press(&[CONTROL, 'i']);

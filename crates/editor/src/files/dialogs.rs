@@ -6,7 +6,7 @@ use egui::{Key, Ui};
 use pyrolith::app::Context;
 
 use super::{Browser, Destination, Files, Purpose, Recovery};
-use crate::session::Session;
+use crate::workspace::Workspace;
 
 pub(super) enum Dialog {
     /// With where to go once the scene is saved.
@@ -17,7 +17,12 @@ pub(super) enum Dialog {
 }
 
 impl Files {
-    pub(super) fn show_dialog(&mut self, ui: &Ui, session: &mut Session, context: &mut Context) {
+    pub(super) fn show_dialog(
+        &mut self,
+        ui: &Ui,
+        workspace: &mut Workspace,
+        context: &mut Context,
+    ) {
         if self.opening.is_some() {
             modal(ui, "Opening…", |ui| ui.spinner());
             return;
@@ -28,10 +33,10 @@ impl Files {
             Dialog::Browser(browser, then) => {
                 match modal(ui, browser.purpose.title(), |ui| browser.show(ui)) {
                     Some(Some(path)) => match browser.purpose {
-                        Purpose::Open => self.leave(Destination::File(path), session, context),
-                        Purpose::Import => self.import(&path, session, context),
-                        Purpose::SaveAs => self.save_as(path, then.take(), session, context),
-                        Purpose::Screenshot => self.screenshot(&path, session, context),
+                        Purpose::Open => self.leave(Destination::File(path), workspace, context),
+                        Purpose::Import => self.import(&path, workspace, context),
+                        Purpose::SaveAs => self.save_as(path, then.take(), workspace, context),
+                        Purpose::Screenshot => self.screenshot(&path, workspace, context),
                     },
                     None if !is_cancelled => return self.dialog = Some(dialog),
                     _ => {}
@@ -40,8 +45,8 @@ impl Files {
             Dialog::Unsaved(destination) => {
                 let text = format!("{name} has changes that are not saved.");
                 match ask(ui, "Save the changes?", &text, &["Save", "Discard", "Cancel"]) {
-                    Some("Save") => self.save(Some(destination.clone()), session, context),
-                    Some("Discard") => self.go(destination.clone(), session, context),
+                    Some("Save") => self.save(Some(destination.clone()), workspace, context),
+                    Some("Discard") => self.go(destination.clone(), workspace, context),
                     None if !is_cancelled => return self.dialog = Some(dialog),
                     _ => {}
                 }

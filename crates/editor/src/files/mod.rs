@@ -21,7 +21,7 @@ use self::dialogs::Dialog;
 use self::recovery::Recovery;
 use crate::Log;
 use crate::history::Edit;
-use crate::session::Session;
+use crate::workspace::Workspace;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
@@ -74,8 +74,8 @@ impl Files {
         self.path = path.map(|path| Source::from(path).path().into());
     }
 
-    pub fn title(&self, session: &Session) -> String {
-        format!("{}{} - Pyrolith", self.name(), if session.history.is_saved() { "" } else { "*" })
+    pub fn title(&self, workspace: &Workspace) -> String {
+        format!("{}{} - Pyrolith", self.name(), if workspace.history.is_saved() { "" } else { "*" })
     }
 
     pub fn choose(&mut self, purpose: Purpose) {
@@ -86,11 +86,11 @@ impl Files {
     pub fn leave(
         &mut self,
         destination: Destination,
-        session: &mut Session,
+        workspace: &mut Workspace,
         context: &mut Context,
     ) {
-        if session.history.is_saved() {
-            self.go(destination, session, context);
+        if workspace.history.is_saved() {
+            self.go(destination, workspace, context);
         } else {
             self.dialog = Some(Dialog::Unsaved(destination));
         }
@@ -100,11 +100,11 @@ impl Files {
     pub fn save(
         &mut self,
         then: Option<Destination>,
-        session: &mut Session,
+        workspace: &mut Workspace,
         context: &mut Context,
     ) {
         match self.path.clone().filter(|path| Document::is_scene_file(path)) {
-            Some(path) => self.save_as(path, then, session, context),
+            Some(path) => self.save_as(path, then, workspace, context),
             None => {
                 self.dialog =
                     Some(Dialog::Browser(Browser::new(Purpose::SaveAs, self.path.as_deref()), then))
@@ -127,18 +127,18 @@ impl Files {
     }
 
     /// Shows any dialog, and takes in what was dropped on the window or has loaded.
-    pub fn show(&mut self, ui: &mut Ui, session: &mut Session, context: &mut Context) {
+    pub fn show(&mut self, ui: &mut Ui, workspace: &mut Workspace, context: &mut Context) {
         for file in ui.input(|input| input.raw.dropped_files.clone()) {
-            self.import(file.path(), session, context);
+            self.import(file.path(), workspace, context);
         }
-        self.finish_imports(session, context);
-        self.finish_opening(session, context);
+        self.finish_imports(workspace, context);
+        self.finish_opening(workspace, context);
         if self.opening.is_some() || !self.imports.is_empty() {
             ui.request_repaint_after(POLL_INTERVAL);
         } else if self.recovers && self.dialog.is_none() {
-            self.keep_recovery(ui, session, context);
+            self.keep_recovery(ui, workspace, context);
         }
-        self.show_dialog(ui, session, context);
+        self.show_dialog(ui, workspace, context);
     }
 
     fn name(&self) -> String {
@@ -154,11 +154,11 @@ impl Files {
         self.dialog = Some(Dialog::Failure(message));
     }
 
-    fn go(&mut self, destination: Destination, session: &mut Session, context: &mut Context) {
+    fn go(&mut self, destination: Destination, workspace: &mut Workspace, context: &mut Context) {
         match destination {
             Destination::NewScene => {
                 self.set_path(None);
-                self.adopt(Document::default(), session, context);
+                self.adopt(Document::default(), workspace, context);
             }
             Destination::File(path) => self.open(path.clone(), Some(path), context),
             Destination::Exit => {
@@ -180,7 +180,7 @@ impl Files {
         });
     }
 
-    fn finish_opening(&mut self, session: &mut Session, context: &mut Context) {
+    fn finish_opening(&mut self, workspace: &mut Workspace, context: &mut Context) {
         let Some(Opening { thread, path }) =
             self.opening.take_if(|opening| opening.thread.is_finished())
         else {
@@ -188,8 +188,8 @@ impl Files {
         };
         match thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
             Ok(document) => {
-                self.adopt(document, session, context);
-                session.history.set_saved(path.is_some());
+                self.adopt(document, workspace, context);
+                workspace.history.set_saved(path.is_some());
                 if path.is_some() {
                     self.set_path(path);
                 }
@@ -203,7 +203,7 @@ impl Files {
         }
     }
 
-    fn adopt(&mut self, document: Document, session: &mut Session, context: &mut Context) {
+    fn adopt(&mut self, document: Document, workspace: &mut Workspace, context: &mut Context) {
         let Document { scene, mut settings, camera, warnings, .. } = document;
         warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
         let size = context.input.view_size().as_uvec2().into();
@@ -215,13 +215,13 @@ impl Files {
         settings.rasterizer = context.settings.rasterizer;
         (context.scene, context.settings) = (scene, settings);
         self.imports.clear();
-        session.start_over();
+        workspace.start_over();
     }
 
     /// A model joins the scene, an environment surrounds it, and another scene replaces it.
-    fn import(&mut self, path: &Path, session: &mut Session, context: &mut Context) {
+    fn import(&mut self, path: &Path, workspace: &mut Workspace, context: &mut Context) {
         if Document::is_scene_file(path) {
-            self.leave(Destination::File(path.into()), session, context);
+            self.leave(Destination::File(path.into()), workspace, context);
         } else if browser::has_extension(path, browser::ENVIRONMENTS) {
             self.imports.push(Import::Environment(context.assets.load_in_background(path)));
         } else {
@@ -230,7 +230,7 @@ impl Files {
         }
     }
 
-    fn finish_imports(&mut self, session: &mut Session, context: &mut Context) {
+    fn finish_imports(&mut self, workspace: &mut Workspace, context: &mut Context) {
         for import in std::mem::take(&mut self.imports) {
             let status = match &import {
                 Import::Model(model, _) => model.status(),
@@ -241,13 +241,13 @@ impl Files {
                 (Status::Ready, Import::Model(model, name)) => {
                     let root = context.scene.spawn_model(model, Transform::IDENTITY).root();
                     _ = context.scene.insert(root, name);
-                    session.spawned(root);
+                    workspace.spawned(root);
                 }
                 (Status::Ready, Import::Environment(image)) => {
                     let mut settings = context.settings.clone();
                     (settings.environment, settings.background) =
                         (Environment::Panorama(image), Background::Environment);
-                    session.edit(context, vec![Edit::Settings(settings)]);
+                    workspace.edit(context, vec![Edit::Settings(settings)]);
                 }
                 (_, import) => self.imports.push(import),
             }
@@ -258,7 +258,7 @@ impl Files {
         &mut self,
         path: PathBuf,
         then: Option<Destination>,
-        session: &mut Session,
+        workspace: &mut Workspace,
         context: &mut Context,
     ) {
         if let Err(error) = context.scene.save(&path, &context.settings, Some(&context.camera)) {
@@ -266,13 +266,13 @@ impl Files {
         }
         tracing::info!("saved {path:?}");
         self.set_path(Some(path));
-        session.history.set_saved(true);
-        then.into_iter().for_each(|destination| self.go(destination, session, context));
+        workspace.history.set_saved(true);
+        then.into_iter().for_each(|destination| self.go(destination, workspace, context));
     }
 
     /// The picture of the viewport, complete and without the editor's marks.
-    fn screenshot(&mut self, path: &Path, session: &mut Session, context: &mut Context) {
-        session.show_marks(context, false);
+    fn screenshot(&mut self, path: &Path, workspace: &mut Workspace, context: &mut Context) {
+        workspace.show_marks(context, false);
         let size = (context.input.view_size() * context.scale()).round().as_uvec2().into();
         match context.render_still(size).map(|image| image.save(path)) {
             Ok(Ok(())) => tracing::info!("saved {path:?}"),
@@ -281,9 +281,9 @@ impl Files {
         }
     }
 
-    fn keep_recovery(&mut self, ui: &Ui, session: &Session, context: &Context) {
+    fn keep_recovery(&mut self, ui: &Ui, workspace: &Workspace, context: &Context) {
         match &mut self.recovery {
-            Some(recovery) => recovery.follow(ui, &session.history, context),
+            Some(recovery) => recovery.follow(ui, &workspace.history, context),
             None => match Recovery::claim(self.path.as_deref()) {
                 Ok(recovery) => {
                     self.dialog = self.recovery.insert(recovery).left_behind().map(Dialog::Recovery)

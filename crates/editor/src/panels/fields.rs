@@ -33,11 +33,12 @@ pub(super) fn section(ui: &mut Ui, title: &str, contents: impl FnOnce(&mut Ui)) 
 }
 
 pub(super) fn row<T>(ui: &mut Ui, label: &str, contents: impl FnOnce(&mut Ui) -> T) -> T {
-    const LABEL_WIDTH: f32 = 84.0;
+    // A narrow panel must still have room for three numbers.
+    let label_width = (ui.available_width() - 130.0).clamp(50.0, 84.0);
     let shown = ui.horizontal(|ui| {
         let start = ui.cursor().left();
         ui.label(label);
-        ui.add_space((start + LABEL_WIDTH - ui.cursor().left()).max(0.0));
+        ui.add_space((start + label_width - ui.cursor().left()).max(0.0));
         ui.spacing_mut().slider_width = (ui.available_width() - 60.0).clamp(30.0, 240.0);
         contents(ui)
     });

@@ -9,7 +9,7 @@ use pyrolith::{Entity, Scene};
 
 use crate::commands::Command;
 use crate::menus;
-use crate::session::{Session, label};
+use crate::workspace::{Workspace, label};
 
 const ROW_HEIGHT: f32 = 19.0;
 const INDENT: f32 = 14.0;
@@ -47,17 +47,17 @@ impl Hierarchy {
     pub(super) fn show(
         &mut self,
         ui: &mut Ui,
-        session: &mut Session,
+        workspace: &mut Workspace,
         context: &mut Context,
         commands: &mut Vec<Command>,
     ) {
-        if self.generation != Some(session.generation) {
+        if self.generation != Some(workspace.generation) {
             let open = Some(context.scene.roots())
                 .filter(|roots| roots.len() == 1)
                 .into_iter()
                 .flatten()
                 .collect();
-            *self = Self { open, generation: Some(session.generation), ..Self::default() };
+            *self = Self { open, generation: Some(workspace.generation), ..Self::default() };
         }
         if ui
             .add(
@@ -69,15 +69,15 @@ impl Hierarchy {
         {
             self.listed_at = None;
         }
-        let newly_selected = session.selection.filter(|_| self.revealed != session.selection);
-        self.revealed = session.selection;
+        let newly_selected = workspace.selection.filter(|_| self.revealed != workspace.selection);
+        self.revealed = workspace.selection;
         for above in newly_selected.iter().flat_map(|&entity| context.scene.lineage(entity).skip(1))
         {
             if self.open.insert(above) {
                 self.listed_at = None;
             }
         }
-        let state = Some((session.history.hierarchy_revision, context.scene.entity_count()));
+        let state = Some((workspace.history.hierarchy_revision, context.scene.entity_count()));
         if std::mem::replace(&mut self.listed_at, state) != state {
             self.list(&context.scene);
         }
@@ -97,7 +97,7 @@ impl Hierarchy {
                         Rect::from_x_y_ranges(ui.max_rect().x_range(), top..=top + ROW_HEIGHT);
                     ui.scroll_to_rect_animation(row, None, egui::style::ScrollAnimation::none());
                 }
-                shown.for_each(|index| self.show_row(ui, index, session, context, commands));
+                shown.for_each(|index| self.show_row(ui, index, workspace, context, commands));
             },
         );
         // A row that it was dropped on has taken it already.
@@ -105,7 +105,7 @@ impl Hierarchy {
             ui.input(|input| input.pointer.any_released()) && ui.rect_contains_pointer(background);
         if let Some(entity) = is_dropped.then(|| DragAndDrop::take_payload::<Entity>(ui)).flatten()
         {
-            session.reparent(context, *entity, None);
+            workspace.reparent(context, *entity, None);
         }
     }
 
@@ -137,7 +137,7 @@ impl Hierarchy {
         &mut self,
         ui: &mut Ui,
         index: usize,
-        session: &mut Session,
+        workspace: &mut Workspace,
         context: &mut Context,
         commands: &mut Vec<Command>,
     ) {
@@ -148,7 +148,7 @@ impl Hierarchy {
         let (arrow, text) = area
             .with_min_x(area.left() + indent)
             .split_left_right_at_x(area.left() + indent + INDENT + 2.0);
-        paint_background(ui, &row, session.selection == Some(entity));
+        paint_background(ui, &row, workspace.selection == Some(entity));
         if has_children {
             let toggle = ui.interact(arrow, row.id.with("arrow"), Sense::CLICK);
             let icon = toggle
@@ -165,7 +165,7 @@ impl Hierarchy {
             }
         }
         if self.renaming.as_ref().is_some_and(|renaming| renaming.0 == entity) {
-            return self.show_name_field(ui, text, session, context);
+            return self.show_name_field(ui, text, workspace, context);
         }
         let color = if context.scene.is_visible(entity) {
             ui.visuals().strong_text_color().gamma_multiply(0.8)
@@ -181,14 +181,14 @@ impl Hierarchy {
             color,
         );
 
-        if row.double_clicked() && session.selection == Some(entity) {
+        if row.double_clicked() && workspace.selection == Some(entity) {
             commands.push(Command::Rename);
         } else if row.clicked() || row.secondary_clicked() {
-            session.select(Some(entity));
+            workspace.select(Some(entity));
         }
         row.dnd_set_drag_payload(entity);
         if let Some(child) = row.dnd_release_payload::<Entity>() {
-            session.reparent(context, *child, Some(entity));
+            workspace.reparent(context, *child, Some(entity));
             self.open.insert(entity);
         }
         row.context_menu(|ui| {
@@ -208,7 +208,7 @@ impl Hierarchy {
                 )
                 .clicked()
             {
-                session.reparent(context, entity, None);
+                workspace.reparent(context, entity, None);
             }
         });
     }
@@ -217,7 +217,7 @@ impl Hierarchy {
         &mut self,
         ui: &mut Ui,
         area: Rect,
-        session: &mut Session,
+        workspace: &mut Workspace,
         context: &mut Context,
     ) {
         let Some((entity, name, has_had_focus)) = &mut self.renaming else { return };
@@ -236,7 +236,7 @@ impl Hierarchy {
             if !ui.input(|input| input.key_pressed(Key::Escape))
                 && new != context.scene.cloned(*entity)
             {
-                session.set(context, *entity, Property::Name(new));
+                workspace.set(context, *entity, Property::Name(new));
             }
             self.renaming = None;
         }

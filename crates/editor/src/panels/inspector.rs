@@ -11,10 +11,10 @@ use pyrolith::{Entity, Light, Material, Mesh, Scene, Transform};
 
 use super::fields::{self, edited, row, section};
 use super::{material, optics};
-use crate::session::{Session, label};
+use crate::workspace::{Workspace, label};
 
-pub(super) fn show(ui: &mut Ui, session: &mut Session, context: &mut Context) {
-    let Some(entity) = session.selection.filter(|&entity| context.scene.contains(entity)) else {
+pub(super) fn show(ui: &mut Ui, workspace: &mut Workspace, context: &mut Context) {
+    let Some(entity) = workspace.selection.filter(|&entity| context.scene.contains(entity)) else {
         ui.weak("Click something to select it.");
         return;
     };
@@ -45,7 +45,7 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session, context: &mut Context) {
                     .camera(entity)
                     .filter(|c| c.lens.is_valid() && ui.button("Look through it").clicked())
                 {
-                    (context.camera, session.orbit.distance) = (camera, None);
+                    (context.camera, workspace.orbit.distance) = (camera, None);
                 }
             });
         }
@@ -67,11 +67,11 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session, context: &mut Context) {
         }
         if let Some(mesh) = scene.shown_mesh(entity).filter(|mesh| !mesh.primitives().is_empty()) {
             section(ui, "Material", |ui| {
-                changes.extend(materials(ui, scene, entity, &mesh, &mut session.primitive))
+                changes.extend(materials(ui, scene, entity, &mesh, &mut workspace.primitive))
             });
         }
     });
-    changes.into_iter().for_each(|property| session.set(context, entity, property));
+    changes.into_iter().for_each(|property| workspace.set(context, entity, property));
 }
 
 fn general(ui: &mut Ui, scene: &Scene, entity: Entity, changes: &mut Vec<Property>) {

@@ -17,8 +17,8 @@ use pyrolith::app::Context;
 pub(crate) use self::fields::words_of;
 use crate::Log;
 use crate::commands::Command;
-use crate::session::Session;
 use crate::viewport::Viewport;
+use crate::workspace::Workspace;
 
 #[derive(Clone, Copy, Debug, PartialEq, Hash)]
 pub(crate) enum Tab {
@@ -54,7 +54,7 @@ pub(crate) struct Panels {
 
 pub(crate) struct Tabs<'a> {
     pub context: &'a mut Context,
-    pub session: &'a mut Session,
+    pub workspace: &'a mut Workspace,
     pub panels: &'a mut Panels,
     pub commands: &'a mut Vec<Command>,
 }
@@ -71,13 +71,13 @@ impl TabViewer for Tabs<'_> {
     }
 
     fn ui(&mut self, ui: &mut Ui, tab: &mut Tab) {
-        let Self { context, session, panels, commands } = self;
+        let Self { context, workspace, panels, commands } = self;
         match tab {
-            Tab::Viewport => panels.viewport.show(ui, session, context),
-            Tab::Hierarchy => panels.hierarchy.show(ui, session, context, commands),
-            Tab::Inspector => inspector::show(ui, session, context),
-            Tab::Rendering => settings::show(ui, session, context, commands),
-            Tab::Timeline => timeline::show(ui, session, context),
+            Tab::Viewport => panels.viewport.show(ui, workspace, context),
+            Tab::Hierarchy => panels.hierarchy.show(ui, workspace, context, commands),
+            Tab::Inspector => inspector::show(ui, workspace, context),
+            Tab::Rendering => settings::show(ui, workspace, context, commands),
+            Tab::Timeline => timeline::show(ui, workspace, context),
             Tab::Assets => panels.assets.show(ui, context),
             Tab::Log => show_log(ui, &panels.log),
             Tab::Performance => panels.stats.show(ui),

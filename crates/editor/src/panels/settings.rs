@@ -9,16 +9,16 @@ use super::fields::{self, choice, edited, row, switch};
 use crate::commands::Command;
 use crate::files::Purpose;
 use crate::history::Edit;
-use crate::session::Session;
+use crate::workspace::Workspace;
 
 pub(super) fn show(
     ui: &mut Ui,
-    session: &mut Session,
+    workspace: &mut Workspace,
     context: &mut Context,
     commands: &mut Vec<Command>,
 ) {
     if let Some(new) = edited(&context.settings, |settings| form(ui, settings, commands)) {
-        session.edit(context, vec![Edit::Settings(new)]);
+        workspace.edit(context, vec![Edit::Settings(new)]);
     }
 }
 

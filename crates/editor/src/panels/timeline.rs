@@ -7,11 +7,11 @@ use pyrolith::scene::{AnimationPlayer, ModelInstance, Property};
 use pyrolith::{Entity, Scene};
 
 use super::fields::edited;
-use crate::session::{Session, label};
+use crate::workspace::{Workspace, label};
 
-pub(super) fn show(ui: &mut Ui, session: &mut Session, context: &mut Context) {
+pub(super) fn show(ui: &mut Ui, workspace: &mut Workspace, context: &mut Context) {
     let scene = &context.scene;
-    let found = animated(scene, session.selection)
+    let found = animated(scene, workspace.selection)
         .and_then(|root| Some((root, scene.get::<ModelInstance>(root)?.model().get())));
     let Some((root, model)) = found else {
         ui.weak("No model in the scene has an animation.");
@@ -21,7 +21,7 @@ pub(super) fn show(ui: &mut Ui, session: &mut Session, context: &mut Context) {
     if let Some(player) =
         edited(&scene.cloned(root), |player| form(ui, &title, model.animations(), player))
     {
-        session.set(context, root, Property::AnimationPlayer(player));
+        workspace.set(context, root, Property::AnimationPlayer(player));
         ui.request_repaint();
     }
 }

@@ -7,7 +7,7 @@ use pyrolith::{Entity, Light, Mesh, Scene, Transform};
 
 use crate::history::{Edit, History};
 
-pub(crate) struct Session {
+pub(crate) struct Workspace {
     pub history: History,
     pub selection: Option<Entity>,
     /// The primitive whose material the inspector shows.
@@ -21,7 +21,7 @@ pub(crate) struct Session {
     outlined: Option<Entity>,
 }
 
-impl Default for Session {
+impl Default for Workspace {
     fn default() -> Self {
         let (history, orbit, fly) = Default::default();
         Self {
@@ -38,7 +38,7 @@ impl Default for Session {
     }
 }
 
-impl Session {
+impl Workspace {
     pub fn start_over(&mut self) {
         let Self { is_flying, shows_grid, generation, .. } = *self;
         *self = Self { is_flying, shows_grid, generation: generation + 1, ..Self::default() };
