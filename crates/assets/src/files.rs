@@ -56,7 +56,7 @@ pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, |file| file.write_all(bytes))
 }
 
-/// As [`write_atomically`], and also safe from a power cut. For what cannot be made again.
+/// Replaces a file whole or not at all, even in a power cut. For what cannot be made again.
 pub fn write_durably(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, |file| file.write_all(bytes).and_then(|()| file.sync_all()))
 }

@@ -1,5 +1,6 @@
 //! Flat, textured triangles, such as those of a user interface.
 
+use std::collections::hash_map::Entry;
 use std::ops::Range;
 
 use glam::Vec2;
@@ -111,7 +112,7 @@ impl Painter {
             let (id, version) = (source.id(), source.version());
             if let Some(known) = earlier.remove(&id).filter(|known| known.0 == version) {
                 self.0.insert(id, known);
-            } else if !self.0.contains_key(&id) {
+            } else if let Entry::Vacant(entry) = self.0.entry(id) {
                 let texels = source.get();
                 let desc = ImageDesc::new(texels.size(), Format::Rgba8Unorm);
                 let image = Image::new(
@@ -120,7 +121,7 @@ impl Painter {
                     desc.with_usage(ImageUsage::SAMPLED | ImageUsage::COPY),
                 )?;
                 uploader.write_image(&image, texels.pixels().as_flattened())?;
-                self.0.insert(id, (version, image));
+                entry.insert((version, image));
             }
         }
         Ok(())

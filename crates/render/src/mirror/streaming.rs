@@ -17,6 +17,7 @@ const QUEUED_FRAMES: u64 = 4;
 pub(super) type Key = (AssetId, bool);
 type Arrival = Result<Box<dyn Any + Send>>;
 type Job = Box<dyn FnOnce(&Device, &mut Uploader) -> Arrival + Send>;
+type Jobs = Sender<(Key, Job)>;
 
 #[derive(Default)]
 pub(super) struct Streamer {
@@ -103,7 +104,7 @@ impl Uploads<'_> {
 struct Worker {
     arrivals: Receiver<(Key, Arrival)>,
     /// Present until it is dropped.
-    running: Option<(Sender<(Key, Job)>, JoinHandle<()>)>,
+    running: Option<(Jobs, JoinHandle<()>)>,
 }
 
 impl Worker {
