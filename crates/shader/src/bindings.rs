@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::reflect::{Field, Type, reflect};
-use crate::{Error, compile, read};
+use crate::{Error, Field, Shader, compile, read};
 
 type Structs = BTreeMap<String, Vec<Field>>;
 
@@ -28,14 +27,15 @@ pub fn generate_bindings(root: &Path, include_dir: &Path) -> Result<String, Erro
         let Some(stage) = compile::stage(&path) else { continue };
         let invalid = |message: String| Error::Invalid { path: path.clone(), message };
         let spirv = compile(&path, include_dir)?;
-        let reflection = reflect(&spirv).map_err(invalid)?;
-        for (name, fields) in reflection.structs {
+        let shader = Shader::from_spirv(&path.to_string_lossy(), spirv.clone())?;
+        let reflection = shader.reflection().clone();
+        for (name, crate::Block { fields, .. }) in reflection.structs {
             if *structs.entry(name.clone()).or_insert_with(|| fields.clone()) != fields {
                 return Err(invalid(format!("another shader defines {name} differently")));
             }
         }
         let block =
-            reflection.parameters.ok_or_else(|| invalid("it has no uniform block".into()))?;
+            reflection.parameters.ok_or_else(|| invalid("it has no uniform block".into()))?.name;
         let (implements, item) = match stage {
             glslang::ShaderStage::Vertex => ("GraphicsShader", "VERTEX"),
             glslang::ShaderStage::Fragment => ("GraphicsShader", "FRAGMENT"),
@@ -76,7 +76,7 @@ fn constant(line: &str) -> Option<String> {
 fn definition(name: &str, structs: &Structs) -> String {
     let fields = &structs[name];
     let members =
-        fields.iter().map(|field| format!("pub {}: {},\n", field.name, spelled(&field.ty)));
+        fields.iter().map(|field| format!("pub {}: {},\n", field.name, field.ty));
     let checks = fields.iter().map(|Field { name: field, offset, .. }| {
         format!("const _: () = assert!(std::mem::offset_of!({name}, {field}) == {offset});\n")
     });
@@ -86,17 +86,4 @@ fn definition(name: &str, structs: &Structs) -> String {
         members.collect::<String>(),
         checks.collect::<String>()
     )
-}
-
-fn spelled(ty: &Type) -> String {
-    match ty {
-        Type::Float => "f32".into(),
-        Type::Int => "i32".into(),
-        Type::Uint => "u32".into(),
-        Type::Address => "BufferAddress".into(),
-        Type::Vector(element, count) | Type::Array(element, count) => {
-            format!("[{}; {count}]", spelled(element))
-        }
-        Type::Struct(name) => name.clone(),
-    }
 }

@@ -1,0 +1,216 @@
+//! The types in a shader's interface, with their layout in memory.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fmt;
+
+use spirv::{Decoration, Op};
+
+use super::module::{Module, Parsed, damaged};
+
+/// Far more than a real interface has. It stops a damaged module whose types hold themselves.
+const MAX_DEPTH: u32 = 32;
+
+/// A kind of number, with its width in bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Number {
+    /// Floating point.
+    Float(u32),
+    /// A signed integer.
+    Int(u32),
+    /// An unsigned integer.
+    Uint(u32),
+}
+
+impl Number {
+    /// Its size in bytes.
+    pub fn size(self) -> u32 {
+        let (Self::Float(bits) | Self::Int(bits) | Self::Uint(bits)) = self;
+        bits / 8
+    }
+}
+
+/// As Rust spells it.
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Float(bits) => write!(f, "f{bits}"),
+            Self::Int(bits) => write!(f, "i{bits}"),
+            Self::Uint(bits) => write!(f, "u{bits}"),
+        }
+    }
+}
+
+/// The type of a field or a variable.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Type {
+    /// One number.
+    Number(Number),
+    /// A buffer's device address.
+    Address,
+    /// Two to four numbers.
+    Vector(Number, u32),
+    /// An array, or the columns of a matrix: the element, their count, and their distance in bytes.
+    Array(Box<Type>, u32, u32),
+    /// A struct.
+    Struct(Block),
+}
+
+impl Type {
+    /// The bytes from its start to the end of its last number.
+    pub fn size(&self) -> u32 {
+        match self {
+            Self::Number(number) => number.size(),
+            Self::Address => 8,
+            Self::Vector(number, count) => number.size().saturating_mul(*count),
+            Self::Array(element, count, stride) => {
+                stride.saturating_mul(count.saturating_sub(1)).saturating_add(element.size())
+            }
+            Self::Struct(block) => block.size(),
+        }
+    }
+}
+
+/// As Rust spells it.
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Address => f.write_str("BufferAddress"),
+            Self::Vector(number, count) => write!(f, "[{number}; {count}]"),
+            Self::Array(element, count, _) => write!(f, "[{element}; {count}]"),
+            Self::Struct(block) => f.write_str(&block.name),
+        }
+    }
+}
+
+/// A struct, or a block of uniforms or push constants.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Block {
+    /// The name of its type.
+    pub name: String,
+    /// Its members, as declared.
+    pub fields: Vec<Field>,
+}
+
+impl Block {
+    /// The bytes from its start to the end of its last field.
+    pub fn size(&self) -> u32 {
+        let ends = self.fields.iter().map(|field| field.offset.saturating_add(field.ty.size()));
+        ends.max().unwrap_or(0)
+    }
+}
+
+/// A member of a [`Block`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Field {
+    /// Its name.
+    pub name: String,
+    /// Its distance from the block's start, in bytes.
+    pub offset: u32,
+    /// What it holds.
+    pub ty: Type,
+}
+
+/// Describes types, and gathers the structs that it meets in memory.
+pub(super) struct Walk<'a> {
+    module: &'a Module<'a>,
+    depth: u32,
+    /// What addresses point to, and which of those are still to be looked into.
+    pointees: HashSet<u32>,
+    pending: Vec<u32>,
+    structs: BTreeMap<String, Block>,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(module: &'a Module<'a>) -> Self {
+        let (pointees, pending, structs) = Default::default();
+        Self { module, depth: 0, pointees, pending, structs }
+    }
+
+    pub fn describe(&mut self, id: u32) -> Parsed<Type> {
+        self.member(id, None)
+    }
+
+    pub fn block(&mut self, id: u32) -> Parsed<Block> {
+        match self.describe(id)? {
+            Type::Struct(block) => Ok(block),
+            _ => Err(damaged()),
+        }
+    }
+
+    pub fn into_structs(mut self) -> Parsed<BTreeMap<String, Block>> {
+        let module = self.module;
+        while let Some(pointee) = self.pending.pop() {
+            let (Op::TypeStruct, members) = module.definition(pointee)? else { continue };
+            for &member in members {
+                let element = match module.definition(member)? {
+                    (Op::TypeRuntimeArray, &[element]) => element,
+                    _ => member,
+                };
+                if module.definition(element)?.0 == Op::TypeStruct {
+                    self.describe(element)?;
+                }
+            }
+        }
+        Ok(self.structs)
+    }
+
+    /// A matrix's stride is a property of the member that holds it.
+    fn member(&mut self, id: u32, matrix_stride: Option<u32>) -> Parsed<Type> {
+        self.depth += 1;
+        if self.depth > MAX_DEPTH {
+            return Err(damaged());
+        }
+        let module = self.module;
+        let mut array = |element, count, stride: Option<u32>| {
+            let element = self.member(element, matrix_stride)?;
+            let stride = stride.unwrap_or(element.size());
+            Parsed::Ok(Type::Array(element.into(), count, stride))
+        };
+        let stride = module.decoration(id, Decoration::ArrayStride);
+        let ty = match module.definition(id)? {
+            (Op::TypeMatrix, &[column, count]) => array(column, count, matrix_stride)?,
+            (Op::TypeArray, &[element, length]) => array(element, module.constant(length)?, stride)?,
+            (Op::TypeRuntimeArray, &[element]) => array(element, 0, stride)?,
+            (Op::TypeVector, &[element, count]) => Type::Vector(self.number(element)?, count),
+            (Op::TypePointer, &[_, pointee]) => {
+                self.pending.extend(self.pointees.insert(pointee).then_some(pointee));
+                Type::Address
+            }
+            (Op::TypeStruct, members) => Type::Struct(self.fields(id, members)?),
+            _ => Type::Number(self.number(id)?),
+        };
+        self.depth -= 1;
+        Ok(ty)
+    }
+
+    fn fields(&mut self, id: u32, members: &[u32]) -> Parsed<Block> {
+        let module = self.module;
+        let mut block = Block { name: module.name(id), fields: Vec::new() };
+        for (index, &member) in (0..).zip(members) {
+            let decoration = |kind| module.member_decoration(id, index, kind);
+            block.fields.push(Field {
+                name: module.member_name(id, index),
+                offset: decoration(Decoration::Offset).unwrap_or(0),
+                ty: self.member(member, decoration(Decoration::MatrixStride))?,
+            });
+        }
+        if module.member_decoration(id, 0, Decoration::Offset).is_some() {
+            self.structs.insert(block.name.clone(), block.clone());
+        }
+        Ok(block)
+    }
+
+    fn number(&self, id: u32) -> Parsed<Number> {
+        match self.module.definition(id)? {
+            (Op::TypeFloat, &[bits, ..]) => Ok(Number::Float(bits)),
+            (Op::TypeInt, &[bits, 0]) => Ok(Number::Uint(bits)),
+            (Op::TypeInt, &[bits, _]) => Ok(Number::Int(bits)),
+            (op, _) => Err(format!("its interface holds an {op:?}, which has no layout")),
+        }
+    }
+}
