@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Field, Shader, compile, read};
+use crate::{Error, Field, Source, Stage};
 
 type Structs = BTreeMap<String, Vec<Field>>;
 
@@ -12,22 +12,34 @@ type Structs = BTreeMap<String, Vec<Field>>;
 /// - a `#[repr(C)]` struct for each shader's uniform block, and for each struct that it reaches;
 /// - the SPIR-V, as `ComputeShader` or `GraphicsShader` implemented on the block's struct. A vertex
 ///   and a fragment shader belong together when their blocks have the same name;
-/// - each `const uint` that starts a line of a `.glsl` file.
+/// - each `const uint` that starts a line of a `.glsl` file;
+/// - `FILES`, the name and text of every shader and include, for a [`Library`](crate::Library).
 ///
-/// Blocks must use the scalar layout. The source expects `BufferAddress`, the two traits and
+/// Includes are also looked for in `include` under `root`. Blocks must use the scalar layout.
+/// The source expects `BufferAddress`, the two traits and
 /// `bytemuck` to be in scope.
-pub fn generate_bindings(root: &Path, include_dir: &Path) -> Result<String, Error> {
+pub fn generate_bindings(root: &Path) -> Result<String, Error> {
     let mut rust = String::new();
     let mut structs = Structs::new();
     let mut programs = BTreeMap::<String, (&str, String)>::new();
+    let mut embedded = String::new();
     for path in files(root)? {
-        if path.extension().is_some_and(|extension| extension == "glsl") {
-            rust.extend(read(&path)?.lines().filter_map(constant));
+        let source = Source::file(&path).include_dir(root.join("include"));
+        let is_include = path.extension().is_some_and(|extension| extension == "glsl");
+        if !is_include && source.entry_point().is_none() {
+            continue;
         }
-        let Some(stage) = compile::stage(&path) else { continue };
+        let text = std::fs::read_to_string(&path)
+            .map_err(|source| Error::Read { path: path.clone(), source })?;
+        let file = path.strip_prefix(root).unwrap_or(&path).to_string_lossy().replace('\\', "/");
+        embedded += &format!("({file:?}, {text:?}),\n");
+        if is_include {
+            rust.extend(text.lines().filter_map(constant));
+            continue;
+        }
         let invalid = |message: String| Error::Invalid { path: path.clone(), message };
-        let spirv = compile(&path, include_dir)?;
-        let shader = Shader::from_spirv(&path.to_string_lossy(), spirv.clone())?;
+        let shader = source.compile()?;
+        let (stage, spirv) = (shader.stage(), shader.spirv());
         let reflection = shader.reflection().clone();
         for (name, crate::Block { fields, .. }) in reflection.structs {
             if *structs.entry(name.clone()).or_insert_with(|| fields.clone()) != fields {
@@ -37,17 +49,23 @@ pub fn generate_bindings(root: &Path, include_dir: &Path) -> Result<String, Erro
         let block =
             reflection.parameters.ok_or_else(|| invalid("it has no uniform block".into()))?.name;
         let (implements, item) = match stage {
-            glslang::ShaderStage::Vertex => ("GraphicsShader", "VERTEX"),
-            glslang::ShaderStage::Fragment => ("GraphicsShader", "FRAGMENT"),
-            _ => ("ComputeShader", "SPIRV"),
+            Stage::Vertex => ("GraphicsShader", "VERTEX"),
+            Stage::Fragment => ("GraphicsShader", "FRAGMENT"),
+            Stage::Compute => ("ComputeShader", "SPIRV"),
+            _ => {
+                return Err(invalid(format!(
+                    "a {stage} shader gets no bindings. Use Source::build"
+                )));
+            }
         };
         let (_, items) = programs.entry(block).or_insert((implements, String::new()));
         *items += &format!("const {item}: &[u32] = &{spirv:?};\n");
-        if stage == glslang::ShaderStage::Compute {
+        if stage == Stage::Compute {
             *items +=
                 &format!("const WORKGROUP_SIZE: [u32; 3] = {:?};\n", reflection.workgroup_size);
         }
     }
+    rust += &format!("pub static FILES: &[(&str, &str)] = &[\n{embedded}];\n");
     rust.extend(structs.keys().map(|name| definition(name, &structs)));
     rust.extend(programs.iter().map(|(block, (implements, items))| {
         format!("impl {implements} for {block} {{\nconst NAME: &str = {block:?};\n{items}}}\n")
@@ -75,8 +93,7 @@ fn constant(line: &str) -> Option<String> {
 /// Padding is never implicit: deriving `Pod` refuses it, and the assertions catch the rest.
 fn definition(name: &str, structs: &Structs) -> String {
     let fields = &structs[name];
-    let members =
-        fields.iter().map(|field| format!("pub {}: {},\n", field.name, field.ty));
+    let members = fields.iter().map(|field| format!("pub {}: {},\n", field.name, field.ty));
     let checks = fields.iter().map(|Field { name: field, offset, .. }| {
         format!("const _: () = assert!(std::mem::offset_of!({name}, {field}) == {offset});\n")
     });

@@ -1,47 +1,30 @@
-//! Compiles GLSL to SPIR-V, and turns what the shaders declare into Rust.
+//! Compiles GLSL, HLSL and Slang to SPIR-V, says what a shader declares, and reloads it when saved.
 //!
-//! A struct or constant that both sides need is written once, in GLSL. A build script calls
-//! [`generate_bindings`], and the Rust side cannot disagree with the shader about an offset.
+//! A [`Source`] compiles to a [`Shader`], at run time or in a build script. A [`Watcher`] rebuilds
+//! whatever was made from shaders when one of their files changes.
+//!
+//! Compiling needs the feature `compiler`, and watching needs `watch`. Without them the calls are
+//! still there, and return [`Error::NotBuiltIn`].
 
 #[cfg(feature = "compiler")]
 mod bindings;
+mod build_script;
 #[cfg(feature = "compiler")]
 mod compile;
+mod error;
+mod library;
 mod reflect;
 mod shader;
-
-use std::path::PathBuf;
+mod snapshot;
+mod source;
+mod watch;
 
 #[cfg(feature = "compiler")]
 pub use bindings::generate_bindings;
-#[cfg(feature = "compiler")]
-pub use compile::compile;
+pub use error::{Diagnostic, Error, Result};
+pub use library::Library;
 pub use reflect::{Block, Field, Number, Reflection, Resource, ResourceKind, Type, Variable};
 pub use shader::{Shader, Stage};
-
-/// Why a shader could not be built.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// A file could not be read.
-    #[error("cannot read {}: {source}", path.display())]
-    Read {
-        /// The file or folder.
-        path: PathBuf,
-        /// What the system said.
-        source: std::io::Error,
-    },
-    /// The source is wrong, or declares something that has no Rust equivalent.
-    #[error("{}: {message}", path.display())]
-    Invalid {
-        /// The shader.
-        path: PathBuf,
-        /// The compiler's message, with the file and line.
-        message: String,
-    },
-}
-
-#[cfg(feature = "compiler")]
-fn read(path: &std::path::Path) -> Result<String, Error> {
-    std::fs::read_to_string(path).map_err(|source| Error::Read { path: path.into(), source })
-}
+pub use snapshot::Snapshot;
+pub use source::{Compiler, Source};
+pub use watch::{Reloadable, Watcher};

@@ -1,0 +1,78 @@
+//! Why a shader could not be built.
+
+use std::fmt;
+use std::path::PathBuf;
+
+/// The result of building a shader.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a shader could not be built.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file could not be read.
+    #[error("cannot read {}: {source}", path.display())]
+    Read {
+        /// The file or folder.
+        path: PathBuf,
+        /// What the system said.
+        source: std::io::Error,
+    },
+    /// A file could not be written.
+    #[error("cannot write {}: {source}", path.display())]
+    Write {
+        /// The file or folder.
+        path: PathBuf,
+        /// What the system said.
+        source: std::io::Error,
+    },
+    /// The compiler found mistakes. There is at least one.
+    #[error("{}", .0.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n"))]
+    Compile(Vec<Diagnostic>),
+    /// Something is wrong with the shader as a whole.
+    #[error("{}: {message}", path.display())]
+    Invalid {
+        /// The shader.
+        path: PathBuf,
+        /// The cause, and the remedy.
+        message: String,
+    },
+    /// The compiler that the shader needs is a program that is not installed.
+    #[error("{} needs {program}, which is not on PATH. Install it, or ship SPIR-V", path.display())]
+    NoCompiler {
+        /// The shader.
+        path: PathBuf,
+        /// The program's name.
+        program: &'static str,
+    },
+    /// This was left out of the build.
+    #[error("this program was built without {0}. Turn on the feature `compiler` of pyrolith")]
+    NotBuiltIn(&'static str),
+    /// The system will not report changes to files.
+    #[error("cannot watch shader files: {0}. On Linux, raise the limits in /proc/sys/fs/inotify")]
+    Watch(String),
+    /// The shaders compiled, but what was to be made from them failed.
+    #[error(transparent)]
+    Build(Box<dyn std::error::Error + Send + Sync>),
+}
+
+/// One mistake in a shader.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    /// The shader, or the file that it includes.
+    pub file: PathBuf,
+    /// Counted from 1.
+    pub line: u32,
+    /// What the compiler said.
+    pub message: String,
+    /// What is written on that line.
+    pub text: String,
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { file, line, message, text } = self;
+        write!(f, "{}:{line}: {message}\n{line:5} | {text}", file.display())
+    }
+}

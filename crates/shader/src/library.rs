@@ -1,0 +1,52 @@
+//! Shader sources that are part of the program.
+
+use std::path::{Path, PathBuf};
+
+/// GLSL files embedded in the program, so that including them needs nothing on disk.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Library {
+    files: &'static [(&'static str, &'static str)],
+    folder: Option<PathBuf>,
+}
+
+impl Library {
+    /// Each file is a relative path with forward slashes, and its text. Those under `include/` can
+    /// be included from anywhere by the rest of their path.
+    pub const fn new(files: &'static [(&'static str, &'static str)]) -> Self {
+        Self { files, folder: None }
+    }
+
+    /// Reads the files from `folder` instead, where they can be edited.
+    #[must_use]
+    pub fn in_folder(self, folder: impl Into<PathBuf>) -> Self {
+        Self { folder: Some(folder.into()), ..self }
+    }
+
+    /// Reads the embedded files again.
+    #[must_use]
+    pub fn embedded(self) -> Self {
+        Self { folder: None, ..self }
+    }
+
+    /// The folder that it reads from, if any.
+    pub fn folder(&self) -> Option<&Path> {
+        self.folder.as_deref()
+    }
+
+    /// The path and text of each embedded file.
+    pub fn files(&self) -> &'static [(&'static str, &'static str)] {
+        self.files
+    }
+
+    /// Whether `folder` holds every embedded file, unchanged.
+    pub fn matches(&self, folder: &Path) -> bool {
+        let is_same = |&(name, text): &(&str, &str)| {
+            std::fs::read(folder.join(name)).is_ok_and(|bytes| bytes == text.as_bytes())
+        };
+        self.files.iter().all(is_same)
+    }
+
+    pub(crate) fn text(&self, path: &Path) -> Option<&'static str> {
+        self.files.iter().find(|(name, _)| Path::new(name) == path).map(|&(_, text)| text)
+    }
+}

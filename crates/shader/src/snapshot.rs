@@ -1,0 +1,276 @@
+//! Finds and reads all the files of a shader.
+//!
+//! Includes are found by reading lines rather than by asking a compiler. That works alike for every
+//! language, and for a shader that does not compile. One under a false `#if` counts too.
+
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use crate::source::{Language, Origin};
+use crate::{Error, Result, Shader, Source};
+
+/// What messages put before the name of an embedded file.
+const EMBEDDED: &str = "built-in";
+
+/// A [`Source`] with its files as they were at one moment.
+#[derive(Debug)]
+pub struct Snapshot {
+    pub(crate) source: Source,
+    /// The shader first, unless it could not be read.
+    pub(crate) files: Vec<File>,
+    spirv: Vec<u8>,
+    failure: Option<(PathBuf, io::Error)>,
+    /// Every place on disk that was tried, since a file that appears at one would be used.
+    pub(crate) paths: Vec<PathBuf>,
+}
+
+#[derive(Debug)]
+pub(crate) struct File {
+    place: Place,
+    /// What messages call it.
+    pub name: String,
+    pub text: String,
+    /// Where among the files each name that it includes was found.
+    pub includes: HashMap<String, usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Place {
+    Disk(PathBuf),
+    Embedded(PathBuf),
+}
+
+impl Snapshot {
+    pub(crate) fn new(source: &Source) -> Self {
+        let (files, spirv, failure, paths) = Default::default();
+        let mut this = Self { source: source.clone(), files, spirv, failure, paths };
+        let place = match source.origin {
+            Origin::Library => this.in_library(&source.path),
+            _ => Place::Disk(source.path.clone()),
+        };
+        let bytes = match &source.origin {
+            Origin::Memory(bytes) => Ok(bytes.to_vec()),
+            _ => this.fetch(&place),
+        };
+        match bytes {
+            Ok(bytes) if source.language() == Language::Spirv => this.spirv = bytes,
+            Ok(bytes) => {
+                let mut file = File::new(place.resolved(), &bytes);
+                (file.name, file.text) = (place.name(), file.text + &source.appended);
+                this.files.push(file);
+            }
+            Err(error) => this.failure = Some((place.name().into(), error)),
+        }
+        let mut next = 0;
+        while let Some(file) = this.files.get(next) {
+            for name in file.text.lines().flat_map(|line| this.names_in(line)).collect::<Vec<_>>() {
+                let found = this.find(next, &name);
+                this.files[next].includes.extend(found.map(|index| (name, index)));
+            }
+            next += 1;
+        }
+        this
+    }
+
+    /// Compiles it for Vulkan 1.3.
+    pub fn compile(&self) -> Result<Shader> {
+        self.check()?;
+        if self.source.language() == Language::Spirv {
+            return self.load_spirv();
+        }
+        #[cfg(feature = "compiler")]
+        return crate::compile::compile(self);
+        #[cfg(not(feature = "compiler"))]
+        Err(Error::NotBuiltIn("a shader compiler"))
+    }
+
+    /// Its text with each included file pasted in once, and `#line` marks that keep messages right.
+    pub fn text_with_includes(&self) -> Result<String> {
+        self.check()?;
+        let mut text = String::new();
+        if !self.files.is_empty() {
+            self.paste(0, &mut vec![false; self.files.len()], &mut text);
+        }
+        Ok(text)
+    }
+
+    /// Differs if anything that decides the compiled code does.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        let (source, mut hasher) = (&self.source, DefaultHasher::new());
+        (&source.entry, &source.defines, source.compiler, &self.spirv).hash(&mut hasher);
+        self.files.iter().for_each(|file| file.text.hash(&mut hasher));
+        hasher.finish()
+    }
+
+    pub(crate) fn invalid(&self, message: impl Into<String>) -> Error {
+        Error::Invalid { path: self.source.path.clone(), message: message.into() }
+    }
+
+    fn check(&self) -> Result<()> {
+        if let Some((path, error)) = &self.failure {
+            let source = io::Error::new(error.kind(), error.to_string());
+            return Err(Error::Read { path: path.clone(), source });
+        }
+        match self.files.iter().find(|file| file.text.contains('\0')) {
+            Some(file) => Err(Error::Invalid {
+                path: (&file.name).into(),
+                message: "it is not text. Save it as UTF-8, or name SPIR-V .spv".into(),
+            }),
+            None => Ok(()),
+        }
+    }
+
+    fn load_spirv(&self) -> Result<Shader> {
+        let (words, []) = self.spirv.as_chunks() else {
+            return Err(self.invalid("it is not SPIR-V, whose length is a multiple of 4"));
+        };
+        let words: Vec<_> = words.iter().map(|&word| u32::from_le_bytes(word)).collect();
+        let name = self.source.path.to_string_lossy();
+        let Some((stage, function)) = &self.source.entry else {
+            return Shader::from_spirv(&name, words);
+        };
+        match Shader::from_spirv_entry(&name, words, function)? {
+            shader if shader.stage() == *stage => Ok(shader),
+            other => {
+                let found = other.stage();
+                Err(self.invalid(format!("\"{function}\" is a {found} shader, not a {stage} one")))
+            }
+        }
+    }
+
+    fn paste(&self, index: usize, seen: &mut [bool], text: &mut String) {
+        if std::mem::replace(&mut seen[index], true) {
+            return;
+        }
+        let file = &self.files[index];
+        let mark = |line: usize| format!("#line {line} \"{}\"\n", file.name);
+        *text += &mark(1);
+        for (number, line) in (1..).zip(file.text.lines()) {
+            match included_name(line).and_then(|name| file.includes.get(name)) {
+                Some(&included) => {
+                    self.paste(included, seen, text);
+                    *text += &mark(number + 1);
+                }
+                None => text.extend([line, "\n"]),
+            }
+        }
+    }
+
+    fn names_in(&self, line: &str) -> Vec<String> {
+        match included_name(line) {
+            Some(name) => vec![name.into()],
+            None if self.source.language() == Language::Glsl => Vec::new(),
+            None => imported_names(line).into_iter().flatten().collect(),
+        }
+    }
+
+    fn find(&mut self, includer: usize, name: &str) -> Option<usize> {
+        let beside = |path: &Path| path.parent().unwrap_or(Path::new("")).join(name);
+        let mut places = vec![match &self.files[includer].place {
+            Place::Disk(path) => Place::Disk(beside(path)),
+            Place::Embedded(path) => Place::Embedded(beside(path)),
+        }];
+        places.extend(self.source.include_dirs.iter().map(|dir| Place::Disk(dir.join(name))));
+        if self.source.library.is_some() {
+            places.push(self.in_library(&Path::new("include").join(name)));
+        }
+        places.into_iter().find_map(|place| {
+            let resolved = place.resolved();
+            self.files.iter().position(|file| file.place == resolved).or_else(|| {
+                let bytes = self.fetch(&place).ok()?;
+                self.files.push(File::new(resolved, &bytes));
+                Some(self.files.len() - 1)
+            })
+        })
+    }
+
+    fn in_library(&self, name: &Path) -> Place {
+        match self.source.library.as_ref().and_then(|library| library.folder()) {
+            Some(folder) => Place::Disk(folder.join(name)),
+            None => Place::Embedded(name.into()),
+        }
+    }
+
+    fn fetch(&mut self, place: &Place) -> io::Result<Vec<u8>> {
+        match place {
+            Place::Disk(path) => {
+                // Both a link and its target can change.
+                self.paths.extend([in_real_folder(path)].into_iter().chain(path.canonicalize()));
+                // A pipe or a device could block, or never end.
+                if !path.metadata()?.is_file() {
+                    return Err(io::Error::other("it is not a regular file"));
+                }
+                std::fs::read(path)
+            }
+            Place::Embedded(path) => {
+                let library = self.source.library.as_ref();
+                let text = library.and_then(|library| library.text(&without_dots(path)));
+                text.map(Vec::from).ok_or_else(|| io::ErrorKind::NotFound.into())
+            }
+        }
+    }
+}
+
+impl File {
+    fn new(place: Place, bytes: &[u8]) -> Self {
+        let text = String::from_utf8_lossy(bytes).trim_start_matches('\u{FEFF}').to_owned();
+        Self { name: place.name(), place, text, includes: HashMap::new() }
+    }
+}
+
+impl Place {
+    /// The same for every way of spelling it.
+    fn resolved(&self) -> Self {
+        match self {
+            Self::Disk(path) => Self::Disk(path.canonicalize().unwrap_or_else(|_| path.clone())),
+            Self::Embedded(path) => Self::Embedded(without_dots(path)),
+        }
+    }
+
+    /// Fit to stand between the quotes of a `#line`.
+    fn name(&self) -> String {
+        let name = match self {
+            Self::Disk(path) => path.display().to_string(),
+            Self::Embedded(path) => format!("{EMBEDDED}/{}", path.display()),
+        };
+        name.trim_start_matches(r"\\?\").replace('\\', "/").replace(['"', '\n', '\0'], "'")
+    }
+}
+
+fn included_name(line: &str) -> Option<&str> {
+    let rest = line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include")?;
+    rest.trim_start().strip_prefix(['"', '<'])?.split(['"', '>']).next()
+}
+
+/// The files that Slang's `import a.b_c;` may mean.
+fn imported_names(line: &str) -> Option<[String; 2]> {
+    let line = line.trim_start().trim_start_matches("__exported ");
+    let rest = line.strip_prefix("import ").or_else(|| line.strip_prefix("__include "))?;
+    let module = rest.split_once(';')?.0.trim().trim_matches('"').trim_end_matches(".slang");
+    let stem = if rest.contains('"') { module.into() } else { module.replace('.', "/") };
+    Some([format!("{stem}.slang"), format!("{}.slang", stem.replace('_', "-"))])
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir if plain.pop() => {}
+            Component::CurDir => {}
+            other => plain.push(other),
+        }
+    }
+    plain
+}
+
+/// The path by which the system reports changes to a file, which need not exist.
+fn in_real_folder(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    let real = path
+        .ancestors()
+        .skip(1)
+        .find_map(|folder| Some(folder.canonicalize().ok()?.join(path.strip_prefix(folder).ok()?)));
+    real.unwrap_or(path)
+}

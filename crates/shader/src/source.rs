@@ -1,0 +1,164 @@
+//! Where a shader comes from, and how to compile it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::{Library, Result, Shader, Snapshot, Stage};
+
+/// A shader before it is compiled.
+///
+/// The file's extension gives the language: `.hlsl`, `.slang`, `.spv`, or else GLSL. The stage comes
+/// from [`entry`](Self::entry), or from `.vert`, `.frag`, `.comp`, `.task` or `.mesh` in the name.
+///
+/// `#include "name"` looks beside the including file, then in each [folder](Self::include_dir), then
+/// in the [library](Self::library). In GLSL each file is included once, and `#version` is optional.
+///
+/// ```no_run
+/// # use pyrolith_shader::{Source, Stage};
+/// let shader = Source::file("sky.hlsl").entry(Stage::Vertex, "vs").define("STARS", 1).compile()?;
+/// # Ok::<(), pyrolith_shader::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Source {
+    pub(crate) path: PathBuf,
+    pub(crate) origin: Origin,
+    pub(crate) entry: Option<(Stage, String)>,
+    pub(crate) defines: Vec<(String, String)>,
+    pub(crate) include_dirs: Vec<PathBuf>,
+    pub(crate) library: Option<Library>,
+    pub(crate) appended: String,
+    pub(crate) compiler: Option<Compiler>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    File,
+    Library,
+    Memory(Arc<[u8]>),
+}
+
+/// A compiler of shaders.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Compiler {
+    /// Part of the program. It takes GLSL, and basic HLSL.
+    Glslang,
+    /// The program `dxc`, which takes HLSL.
+    Dxc,
+    /// The program `slangc`, which takes Slang and HLSL.
+    Slangc,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Language {
+    Glsl,
+    Hlsl,
+    Slang,
+    Spirv,
+}
+
+impl Source {
+    /// A file, which is read each time that it is compiled.
+    pub fn file(path: impl Into<PathBuf>) -> Self {
+        Self::new(path.into(), Origin::File)
+    }
+
+    /// Text that stands for a file called `name`.
+    pub fn text(name: impl Into<PathBuf>, text: &str) -> Self {
+        Self::new(name.into(), Origin::Memory(text.as_bytes().into()))
+    }
+
+    /// The bytes of a SPIR-V module, such as one that [`build`](Self::build) wrote.
+    pub fn spirv(name: &str, bytes: &[u8]) -> Self {
+        let stem = name.strip_suffix(".spv").unwrap_or(name);
+        Self::new(format!("{stem}.spv").into(), Origin::Memory(bytes.into()))
+    }
+
+    /// One of a library's files.
+    pub fn from_library(library: &Library, name: &str) -> Self {
+        Self::new(name.into(), Origin::Library).library(library)
+    }
+
+    /// Chooses the stage, and the function at which it starts. That is `main` otherwise.
+    pub fn entry(self, stage: Stage, function: &str) -> Self {
+        Self { entry: Some((stage, function.into())), ..self }
+    }
+
+    /// Defines a macro, in place of an earlier one of that name.
+    pub fn define(mut self, name: &str, value: impl ToString) -> Self {
+        self.defines.retain(|(known, _)| known != name);
+        self.defines.push((name.into(), value.to_string()));
+        self
+    }
+
+    /// Adds a folder in which includes are looked for.
+    pub fn include_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.include_dirs.push(folder.into());
+        self
+    }
+
+    /// Lets GLSL include the files of `library`.
+    pub fn library(self, library: &Library) -> Self {
+        Self { library: Some(library.clone()), ..self }
+    }
+
+    /// Adds text to the end of a GLSL shader. Other languages are left as they are.
+    pub fn append_glsl(mut self, text: &str) -> Self {
+        if self.language() == Language::Glsl {
+            self.appended.extend(["\n", text]);
+        }
+        self
+    }
+
+    /// Insists on one compiler. Otherwise HLSL goes to `dxc` or `slangc` if one is on `PATH`.
+    pub fn compiler(self, compiler: Compiler) -> Self {
+        Self { compiler: Some(compiler), ..self }
+    }
+
+    /// Its file, or the name that it was given.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Reads it and all that it includes, as they are now.
+    pub fn read(&self) -> Snapshot {
+        Snapshot::new(self)
+    }
+
+    /// Compiles it for Vulkan 1.3.
+    pub fn compile(&self) -> Result<Shader> {
+        self.read().compile()
+    }
+
+    pub(crate) fn language(&self) -> Language {
+        match self.path.extension().and_then(|extension| extension.to_str()) {
+            Some("hlsl") => Language::Hlsl,
+            Some("slang") => Language::Slang,
+            Some("spv") => Language::Spirv,
+            _ => Language::Glsl,
+        }
+    }
+
+    #[cfg(feature = "compiler")]
+    pub(crate) fn entry_point(&self) -> Option<(Stage, &str)> {
+        if let Some((stage, function)) = &self.entry {
+            return Some((*stage, function));
+        }
+        let name = self.path.file_name()?.to_string_lossy();
+        let stage = name.split('.').skip(1).find_map(|part| match part {
+            "vert" => Some(Stage::Vertex),
+            "frag" => Some(Stage::Fragment),
+            "comp" => Some(Stage::Compute),
+            "task" => Some(Stage::Task),
+            "mesh" => Some(Stage::Mesh),
+            _ => None,
+        });
+        Some((stage?, "main"))
+    }
+
+    fn new(path: PathBuf, origin: Origin) -> Self {
+        let (entry, defines, include_dirs, library, appended, compiler) = Default::default();
+        Self { path, origin, entry, defines, include_dirs, library, appended, compiler }
+    }
+}

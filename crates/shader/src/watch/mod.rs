@@ -1,0 +1,154 @@
+//! Rebuilds what was made from shaders when their files change.
+
+mod folders;
+mod reloadable;
+mod worker;
+
+use std::sync::mpsc::{Sender, channel};
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+
+use self::folders::Folders;
+use self::reloadable::Job;
+pub use self::reloadable::Reloadable;
+use self::worker::Message;
+use crate::{Error, Result, Shader, Snapshot, Source};
+
+/// Watches the files of shaders, and rebuilds on its own threads. Clones are the same watcher.
+#[derive(Clone)]
+pub struct Watcher(Arc<Owner>);
+
+/// Stops the thread when the last user is gone.
+struct Owner {
+    messages: Sender<Message>,
+    shared: Arc<Shared>,
+}
+
+#[derive(Default)]
+struct Shared {
+    jobs: Mutex<Vec<Weak<Job>>>,
+    listeners: Mutex<Vec<Arc<dyn Fn() + Send + Sync>>>,
+    /// Why a folder is not being watched.
+    blind_spot: Mutex<Option<String>>,
+}
+
+impl Watcher {
+    /// A watcher with nothing to watch yet.
+    pub fn new() -> Result<Self> {
+        let ((messages, inbox), shared) = (channel(), Arc::<Shared>::default());
+        let (folders, for_thread) = (Folders::new(messages.clone())?, Arc::clone(&shared));
+        std::thread::Builder::new()
+            .name("shader watcher".into())
+            .spawn(move || worker::run(&inbox, folders, &for_thread))
+            .map_err(|error| Error::Watch(error.to_string()))?;
+        Ok(Self(Arc::new(Owner { messages, shared })))
+    }
+
+    /// Compiles `sources` and makes something from the shaders, such as a pipeline. It does so again,
+    /// on another thread, whenever a saved file changes their code. A failure then keeps the last value.
+    ///
+    /// ```no_run
+    /// # use pyrolith_shader::{Error, Source, Watcher};
+    /// let watcher = Watcher::new()?;
+    /// let size = watcher.build([Source::file("blur.comp")], |[shader]| {
+    ///     Ok::<_, Error>(shader.reflection().workgroup_size)
+    /// })?;
+    /// println!("{:?}", size.get());
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn build<T, E, const N: usize>(
+        &self,
+        sources: [Source; N],
+        mut make: impl FnMut(&[Shader; N]) -> Result<T, E> + Send + 'static,
+    ) -> Result<Reloadable<T>>
+    where
+        T: Send + 'static,
+        E: Into<Box<dyn std::error::Error + Send + Sync>>,
+    {
+        let mut make = move |shaders: &[Shader]| {
+            make(&std::array::from_fn(|i| shaders[i].clone())).map_err(|e| Error::Build(e.into()))
+        };
+        let snapshots = sources.each_ref().map(Source::read);
+        let mut shaders = snapshots.iter().map(Snapshot::compile).collect::<Result<Vec<_>>>()?;
+        Ok(self.follow(sources.into(), &snapshots, make(&shaders)?, move |snapshots| {
+            let Some(edited) = Snapshot::recompile(snapshots, &shaders)? else { return Ok(None) };
+            let value = make(&edited)?;
+            shaders = edited;
+            Ok::<_, Error>(Some(value))
+        }))
+    }
+
+    /// As [`build`](Self::build), for a `value` that is already made from `made_from`. `remake` is
+    /// called whenever the text of `sources` differs from the last. It gives `None` to keep the value.
+    pub fn follow<T: Send + 'static, E: ToString>(
+        &self,
+        sources: Vec<Source>,
+        made_from: &[Snapshot],
+        value: T,
+        remake: impl FnMut(&[Snapshot]) -> Result<Option<T>, E> + Send + 'static,
+    ) -> Reloadable<T> {
+        Reloadable::new(self, sources, made_from, value, remake)
+    }
+
+    /// What is wrong with the shaders whose last edit was refused, without repeats.
+    pub fn errors(&self) -> Vec<String> {
+        let jobs = self.0.shared.jobs.lock();
+        let mut errors: Vec<_> = jobs.iter().filter_map(|job| job.upgrade()?.error()).collect();
+        errors.extend(self.0.shared.blind_spot.lock().clone());
+        errors.sort();
+        errors.dedup();
+        errors
+    }
+
+    /// Calls `listener`, on the watcher's thread, whenever a value or an error has changed.
+    pub fn on_change(&self, listener: impl Fn() + Send + Sync + 'static) {
+        self.0.shared.listeners.lock().push(Arc::new(listener));
+    }
+
+    fn add(&self, job: &Arc<Job>) {
+        let mut jobs = self.0.shared.jobs.lock();
+        jobs.retain(|job| job.strong_count() > 0);
+        jobs.push(Arc::downgrade(job));
+        self.check(job);
+    }
+
+    fn check(&self, job: &Arc<Job>) {
+        _ = self.0.messages.send(Message::Check(Arc::downgrade(job)));
+    }
+}
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        _ = self.messages.send(Message::Stop);
+    }
+}
+
+impl Snapshot {
+    /// Compiles edited shaders to take the place of `running`, or gives `None` if the code is the same.
+    ///
+    /// It refuses an edit to the layout of the parameters or push constants, which Rust fills in.
+    pub fn recompile(edited: &[Self], running: &[Shader]) -> Result<Option<Vec<Shader>>> {
+        let shaders = edited.iter().map(Self::compile).collect::<Result<Vec<_>>>()?;
+        for ((snapshot, new), old) in edited.iter().zip(&shaders).zip(running) {
+            if let Some(name) = changed_layout(old, new) {
+                return Err(snapshot.invalid(format!(
+                    "the layout of {name} has changed, and the running program still fills in the \
+                     old one. Undo that, or change the program too and start it again"
+                )));
+            }
+        }
+        Ok((shaders != running).then_some(shaders))
+    }
+}
+
+/// A compiler may drop a block that is not used, so one that comes or goes is no change.
+fn changed_layout<'a>(old: &'a Shader, new: &'a Shader) -> Option<&'a str> {
+    let layout = |block: &'a crate::Block| block.fields.iter().map(|f| (f.offset, f.ty.size()));
+    let (old, new) = (old.reflection(), new.reflection());
+    let blocks = [(&old.parameters, &new.parameters), (&old.push_constants, &new.push_constants)];
+    let blocks = blocks.into_iter().filter_map(|(old, new)| old.as_ref().zip(new.as_ref()));
+    let structs = new.structs.iter().filter_map(|(name, new)| Some((old.structs.get(name)?, new)));
+    let changed = blocks.chain(structs).find(|(old, new)| !layout(old).eq(layout(new)));
+    changed.map(|(_, new)| new.name.as_str())
+}

@@ -1,0 +1,110 @@
+//! A value that follows the files of its shaders.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use crate::{Snapshot, Source, Watcher};
+
+/// The latest good value made from some shaders. Dropping it waits for a rebuild that has begun.
+pub struct Reloadable<T> {
+    value: Arc<Mutex<Option<T>>>,
+    job: Arc<Job>,
+    watcher: Watcher,
+}
+
+/// The side of it that the watcher's threads see.
+pub(super) struct Job {
+    sources: Mutex<Vec<Source>>,
+    error: Mutex<Option<String>>,
+    /// Gone once the value is dropped, since it may hold a GPU device.
+    work: Mutex<Option<Work>>,
+}
+
+struct Work {
+    /// Of the text that was last tried, whether or not that was good.
+    fingerprints: Vec<u64>,
+    /// Returns whether the value changed.
+    remake: Remake,
+}
+
+type Remake = Box<dyn FnMut(&[Snapshot]) -> Result<bool, String> + Send>;
+
+impl<T: Send + 'static> Reloadable<T> {
+    pub(super) fn new<E: ToString>(
+        watcher: &Watcher,
+        sources: Vec<Source>,
+        made_from: &[Snapshot],
+        value: T,
+        mut remake: impl FnMut(&[Snapshot]) -> Result<Option<T>, E> + Send + 'static,
+    ) -> Self {
+        let value = Arc::new(Mutex::new(Some(value)));
+        let slot = Arc::clone(&value);
+        let remake = Box::new(move |snapshots: &[Snapshot]| {
+            let made = remake(snapshots).map_err(|error| error.to_string())?;
+            Ok(made.map(|made| slot.lock().replace(made)).is_some())
+        });
+        let work = Work { fingerprints: fingerprints(made_from), remake };
+        let job =
+            Arc::new(Job { sources: sources.into(), error: None.into(), work: Some(work).into() });
+        watcher.add(&job);
+        Self { value, job, watcher: watcher.clone() }
+    }
+}
+
+impl<T> Reloadable<T> {
+    /// The value. It never waits for a rebuild.
+    pub fn get(&self) -> T
+    where
+        T: Clone,
+    {
+        self.value.lock().clone().expect("only `drop` takes the value")
+    }
+
+    /// Why the last edit was refused, until a good one follows.
+    pub fn error(&self) -> Option<String> {
+        self.job.error()
+    }
+
+    /// Gives it other sources, as many as before. That counts as an edit.
+    pub fn set_sources(&self, sources: impl IntoIterator<Item = Source>) {
+        self.job.sources.lock().iter_mut().zip(sources).for_each(|(old, new)| *old = new);
+        self.watcher.check(&self.job);
+    }
+}
+
+impl<T> Drop for Reloadable<T> {
+    fn drop(&mut self) {
+        self.job.work.lock().take();
+        self.job.error.lock().take();
+        self.value.lock().take();
+    }
+}
+
+impl Job {
+    pub fn error(&self) -> Option<String> {
+        self.error.lock().clone()
+    }
+
+    pub fn read(&self) -> Vec<Snapshot> {
+        let sources = self.sources.lock().clone();
+        sources.iter().map(Source::read).collect()
+    }
+
+    /// Returns whether the value or the error changed.
+    pub fn run(&self, snapshots: &[Snapshot]) -> bool {
+        let (mut work, now) = (self.work.lock(), fingerprints(snapshots));
+        let Some(work) = work.as_mut().filter(|work| work.fingerprints != now) else {
+            return false;
+        };
+        work.fingerprints = now;
+        let outcome = (work.remake)(snapshots);
+        let error = outcome.as_ref().err();
+        std::mem::replace(&mut *self.error.lock(), error.cloned()).as_ref() != error
+            || outcome == Ok(true)
+    }
+}
+
+fn fingerprints(snapshots: &[Snapshot]) -> Vec<u64> {
+    snapshots.iter().map(Snapshot::fingerprint).collect()
+}

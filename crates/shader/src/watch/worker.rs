@@ -1,0 +1,107 @@
+//! The watcher's thread.
+
+use std::path::PathBuf;
+use std::sync::Weak;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::Receiver;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use super::{Folders, Job, Shared};
+
+/// One save is often several events: a truncation and a write, or two renames.
+const SETTLING_TIME: Duration = Duration::from_millis(15);
+/// glslang recurses as deeply as an expression nests.
+const STACK_SIZE: usize = 8 << 20;
+
+pub(super) enum Message {
+    /// It is new, or has new sources.
+    Check(Weak<Job>),
+    /// A file or a folder was written, made, moved or removed. The empty path stands for any.
+    #[cfg_attr(not(feature = "watch"), expect(dead_code))]
+    Changed(PathBuf),
+    Stop,
+}
+
+struct Followed {
+    job: Weak<Job>,
+    paths: Vec<PathBuf>,
+    is_suspect: bool,
+}
+
+pub(super) fn run(inbox: &Receiver<Message>, mut folders: Folders, shared: &Shared) {
+    let mut all = Vec::<Followed>::new();
+    loop {
+        let mut deadline = None::<Instant>;
+        while let Some(message) = receive(inbox, deadline) {
+            match message {
+                Message::Stop => return,
+                Message::Check(job) => {
+                    all.retain(|known| known.job.strong_count() > 0 && !known.job.ptr_eq(&job));
+                    all.push(Followed { job, paths: Vec::new(), is_suspect: true });
+                }
+                Message::Changed(changed) => {
+                    folders.forget(&changed);
+                    for Followed { paths, is_suspect, .. } in &mut all {
+                        *is_suspect |= paths.iter().any(|path| path.starts_with(&changed));
+                    }
+                }
+            }
+            if all.iter().any(|followed| followed.is_suspect) {
+                deadline.get_or_insert_with(|| Instant::now() + SETTLING_TIME);
+            }
+        }
+        if check(&mut all, &mut folders, shared) {
+            let listeners = shared.listeners.lock().clone();
+            listeners.iter().for_each(|listener| listener());
+        }
+    }
+}
+
+fn receive(inbox: &Receiver<Message>, deadline: Option<Instant>) -> Option<Message> {
+    match deadline {
+        Some(end) => inbox.recv_timeout(end.checked_duration_since(Instant::now())?).ok(),
+        None => Some(inbox.recv().unwrap_or(Message::Stop)),
+    }
+}
+
+/// Runs the jobs whose files may have changed. Returns whether a value or an error did.
+fn check(all: &mut [Followed], folders: &mut Folders, shared: &Shared) -> bool {
+    let pending = loop {
+        let mut pending = Vec::new();
+        for followed in all.iter_mut().filter(|followed| followed.is_suspect) {
+            let Some(job) = followed.job.upgrade() else { continue };
+            let snapshots = job.read();
+            followed.paths = snapshots.iter().flat_map(|read| read.paths.clone()).collect();
+            pending.push((job, snapshots));
+        }
+        // A save between the reading and the start of a folder's watch would go unseen.
+        if !folders.watch(all.iter().flat_map(|followed| &followed.paths)) {
+            break pending;
+        }
+    };
+    all.iter_mut().for_each(|followed| followed.is_suspect = false);
+    let failure = folders.failure();
+    let has_changed = std::mem::replace(&mut *shared.blind_spot.lock(), failure.clone()) != failure;
+
+    // One core is left to the frames.
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let count = pending.len().min(cores - 1).max(1);
+    let (pending, has_changed) = (Mutex::new(pending), AtomicBool::new(has_changed));
+    let next = || pending.lock().pop();
+    let work = || {
+        while let Some((job, snapshots)) = next() {
+            has_changed.fetch_or(job.run(&snapshots), Ordering::Relaxed);
+        }
+    };
+    std::thread::scope(|scope| {
+        let start =
+            |_| std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work);
+        let threads: Vec<_> = (0..count).flat_map(start).collect();
+        // A panic in one job has been printed, and must not end the watching of the others.
+        threads.into_iter().for_each(|thread| _ = thread.join());
+    });
+    work();
+    has_changed.into_inner()
+}
