@@ -10,22 +10,24 @@ bitflags::bitflags! {
         const COMPUTE_READ = 1 << 1;
         /// Written, and perhaps read, by a compute shader.
         const COMPUTE_WRITE = 1 << 2;
-        /// Read or sampled by a vertex or fragment shader.
+        /// Read or sampled by a shader that draws.
         const GRAPHICS_READ = 1 << 3;
-        /// Written, and perhaps read, by a vertex or fragment shader.
+        /// Written, and perhaps read, by a shader that draws.
         const GRAPHICS_WRITE = 1 << 4;
         /// Drawn to as a colour attachment.
         const COLOR_ATTACHMENT = 1 << 5;
         /// Tested and written as a depth attachment.
         const DEPTH_ATTACHMENT = 1 << 6;
-        /// The source of a copy.
+        /// The source of a copy, blit or resolve.
         const COPY_READ = 1 << 7;
-        /// The destination of a copy, fill or clear.
+        /// The destination of a copy, blit, resolve, fill or clear.
         const COPY_WRITE = 1 << 8;
         /// Read by the CPU once the submission has finished.
         const HOST_READ = 1 << 9;
         /// Any access by any command.
         const ANY = 1 << 10;
+        /// Read as vertices or indices.
+        const VERTEX_READ = 1 << 11;
     }
 }
 
@@ -47,7 +49,7 @@ impl Access {
 pub enum Layout {
     /// The contents are of no interest.
     Undefined,
-    /// Any shader access to an image that has storage usage.
+    /// Any shader access to an image that has storage usage. Also shading rates and density maps.
     General,
     /// Sampling an image that has no storage usage.
     Sampled,

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::{Feature, Format, FormatSupport};
+
 /// A Vulkan version.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Version {
@@ -56,83 +58,6 @@ impl fmt::Display for AdapterKind {
     }
 }
 
-/// A capability of an adapter. A device enables each one that its adapter has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Feature {
-    /// Buffers reached from shaders by address.
-    BufferAddresses,
-    /// Large, sparse arrays of images that can be updated while in use.
-    Bindless,
-    /// Drawing without render pass objects.
-    DynamicRendering,
-    /// The barriers and submissions of Vulkan 1.3.
-    Synchronization2,
-    /// Semaphores that count.
-    TimelineSemaphores,
-    /// Shader structs laid out as in C.
-    ScalarBlockLayout,
-    /// 64-bit integers in shaders.
-    Int64,
-    /// Writing storage images of any format from one shader.
-    FormatlessImageWrites,
-    /// Votes, ballots and sums across a subgroup in compute shaders.
-    SubgroupArithmetic,
-    /// Clip planes written by vertex shaders.
-    ClipDistance,
-    /// `discard` as SPIR-V 1.6 spells it.
-    Discard,
-    /// Buffer writes from fragment shaders.
-    FragmentStores,
-    /// 64-bit atomics on buffers, which the compute rasterizer needs.
-    Int64Atomics,
-    /// Anisotropic texture filtering.
-    AnisotropicFiltering,
-    /// Textures compressed in BC blocks.
-    BcTextures,
-}
-
-impl Feature {
-    pub(crate) const REQUIRED: [Self; 12] = [
-        Self::BufferAddresses,
-        Self::Bindless,
-        Self::DynamicRendering,
-        Self::Synchronization2,
-        Self::TimelineSemaphores,
-        Self::ScalarBlockLayout,
-        Self::Int64,
-        Self::FormatlessImageWrites,
-        Self::SubgroupArithmetic,
-        Self::ClipDistance,
-        Self::Discard,
-        Self::FragmentStores,
-    ];
-    pub(crate) const OPTIONAL: [Self; 3] =
-        [Self::Int64Atomics, Self::AnisotropicFiltering, Self::BcTextures];
-}
-
-impl fmt::Display for Feature {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::BufferAddresses => "buffer device addresses",
-            Self::Bindless => "descriptor indexing",
-            Self::DynamicRendering => "dynamic rendering",
-            Self::Synchronization2 => "synchronization2",
-            Self::TimelineSemaphores => "timeline semaphores",
-            Self::ScalarBlockLayout => "scalar block layout",
-            Self::Int64 => "64-bit integers",
-            Self::FormatlessImageWrites => "storage image writes without a format",
-            Self::SubgroupArithmetic => "subgroup arithmetic",
-            Self::ClipDistance => "clip distances",
-            Self::Discard => "shader demotion and termination",
-            Self::FragmentStores => "fragment stores and atomics",
-            Self::Int64Atomics => "64-bit buffer atomics",
-            Self::AnisotropicFiltering => "anisotropic filtering",
-            Self::BcTextures => "BC texture compression",
-        })
-    }
-}
-
 /// A group of queues with the same abilities.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -148,6 +73,56 @@ pub struct QueueFamily {
     /// Whether they present to the window, if the adapter was inspected for one.
     pub present: bool,
     pub(crate) timestamp_bits: u32,
+}
+
+/// A pool of memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Heap {
+    /// Its size.
+    pub bytes: u64,
+    /// Whether it is the GPU's own, rather than the CPU's.
+    pub is_device_local: bool,
+    /// How much this process can expect to get, if the driver says.
+    pub budget_bytes: Option<u64>,
+    /// How much this process has taken, if the driver says.
+    pub used_bytes: Option<u64>,
+}
+
+/// The most that an adapter accepts. A limit of an absent feature is 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The size of one buffer.
+    pub buffer_bytes: u64,
+    /// The longest side of a 3D image.
+    pub volume_size: u32,
+    /// The side of a cube map.
+    pub cube_size: u32,
+    /// The layers of an image.
+    pub image_layers: u32,
+    /// The colour attachments of one rendering.
+    pub color_attachments: u32,
+    /// The viewports of one pipeline.
+    pub viewports: u32,
+    /// The views drawn at once.
+    pub views: u32,
+    /// The locations that vertex buffers fill.
+    pub vertex_attributes: u32,
+    /// The instances that share one element of a vertex buffer.
+    pub instance_divisor: u32,
+    /// The draws in one direct command.
+    pub multi_draws: u32,
+    /// The width of a line, in pixels.
+    pub line_width: f32,
+    /// The threads in a compute workgroup.
+    pub workgroup_threads: u32,
+    /// The memory that a compute workgroup shares.
+    pub shared_memory_bytes: u32,
+    /// The threads in a subgroup. It is the usual size, and not a maximum.
+    pub subgroup_size: u32,
+    /// The pixels that one texel of a shading rate image governs.
+    pub shading_rate_tile: [u32; 2],
 }
 
 /// What an adapter offers for one window.
@@ -185,6 +160,12 @@ pub struct Adapter {
     pub queue_families: Vec<QueueFamily>,
     /// The longest side of a 2D image.
     pub max_image_size: u32,
+    /// Its other limits.
+    pub limits: Limits,
+    /// Its memory, as it was when the adapter was found.
+    pub heaps: Vec<Heap>,
+    /// Beside [`Format::ALL`].
+    pub(crate) formats: Vec<FormatSupport>,
     /// Domain, bus, device and function.
     pub(crate) pci_address: Option<[u32; 4]>,
     pub(crate) window: Option<WindowSupport>,
@@ -196,7 +177,13 @@ impl Adapter {
         self.features.contains(&feature)
     }
 
-    pub(crate) fn has_extension(&self, name: &str) -> bool {
+    /// What it can do with `format`.
+    pub fn format(&self, format: Format) -> FormatSupport {
+        self.formats.get(format as usize).copied().unwrap_or_default()
+    }
+
+    /// Whether it offers the device extension called `name`.
+    pub fn has_extension(&self, name: &str) -> bool {
         self.extensions.iter().any(|extension| extension == name)
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::{UnsuitableAdapter, Version};
+use crate::{Feature, UnsuitableAdapter, Version};
 
 /// The result of a call into the GPU layer.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -70,6 +70,32 @@ pub enum Error {
          (vulkan-validationlayers on Debian and Ubuntu, or the Vulkan SDK), or run without validation"
     )]
     NoValidationLayer,
+    /// A layer that the caller named is absent.
+    #[error("the Vulkan layer {0} is not installed. `pyrolith doctor` lists those that are")]
+    MissingLayer(String),
+    /// An instance extension that the caller named is absent.
+    #[error("no Vulkan driver or layer offers the extension {0}. Update the driver")]
+    MissingExtension(String),
+    /// The work needs a feature that the device lacks.
+    #[error("this GPU lacks {0}. Check `Device::supports` first, or use another GPU")]
+    MissingFeature(Feature),
+    /// The adapter cannot use a format, a size or a sample count in this way.
+    #[error("this GPU cannot {0}. `Adapter::format` and `Adapter::limits` say what it can do")]
+    Unsupported(String),
+    /// A shader disagrees with the pipeline that it was given to.
+    #[error("the pipeline \"{pipeline}\" does not fit its shaders: {field} {problem}")]
+    #[non_exhaustive]
+    Mismatch {
+        /// The pipeline's name.
+        pipeline: String,
+        /// The field, input, output or resource at fault.
+        field: String,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// A capture was asked for, and RenderDoc is not in the process.
+    #[error("RenderDoc is not attached. Start the program from it, or with `renderdoccmd capture`")]
+    NoRenderDoc,
     /// The window cannot be drawn to.
     #[error(
         "cannot draw to the window: {0}. Check that the display is running and the window open"
@@ -119,3 +145,13 @@ macro_rules! require {
     };
 }
 pub(crate) use require;
+
+/// The same for [`Error::Unsupported`]. The message continues "this GPU cannot".
+macro_rules! require_support {
+    ($condition:expr, $($message:tt)+) => {
+        if !$condition {
+            return Err($crate::Error::Unsupported(format!($($message)+)));
+        }
+    };
+}
+pub(crate) use require_support;

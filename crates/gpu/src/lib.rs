@@ -1,47 +1,71 @@
 //! A safe layer over Vulkan: adapters, a device, RAII resources, commands and a swapchain.
 //!
 //! Safe means that safe Rust cannot make the GPU use a freed resource: whatever is dropped is
-//! kept until all work recorded before the drop has finished. Shaders are trusted code. A wrong
-//! one can lose the device or, on a software driver, crash the process.
+//! kept until all work recorded before the drop has finished. Shaders are trusted code, and so
+//! are the indices and indirect arguments that only the GPU reads. A wrong one can lose the device
+//! or, on a software driver, crash the process. [`raw`] is the one unsafe way past this layer.
 //!
 //! Every pipeline has the same interface: set 0 is the bindless table (sampled images, storage
-//! images and samplers at bindings 0, 1 and 2), and set 1 is one uniform block of parameters.
+//! images and samplers at bindings 0, 1 and 2), set 1 is one uniform block of parameters, there
+//! are 128 bytes of push constants, and buffers are reached by address.
 
 mod access;
 mod adapter;
 mod atoms;
-mod descriptions;
+mod cache_file;
 mod error;
+mod feature;
+mod format;
 mod host;
+mod image_desc;
+mod memory;
 mod options;
+mod pipeline;
 #[cfg(feature = "window")]
 mod presentation;
 mod queue;
 mod retirement;
 mod ring;
+mod sampling;
 mod selection;
 mod upload;
 mod validation;
 mod vulkan;
 
 pub use access::{Access, Layout};
-pub use adapter::{Adapter, AdapterKind, Feature, QueueFamily, Version};
-pub use descriptions::{
-    BufferAddress, Filter, Format, GraphicsState, ImageDesc, ImageUsage, Load, Memory, SamplerDesc,
-    Wrap,
-};
+pub use adapter::{Adapter, AdapterKind, Heap, Limits, QueueFamily, Version};
 pub use error::{Error, Result};
+pub use feature::Feature;
+pub use format::{Format, FormatSupport};
+pub use image_desc::{ImageDesc, ImageShape, ImageUsage};
+pub use memory::{BufferAddress, Memory};
 pub use options::DeviceOptions;
+pub use pipeline::{
+    Blend, BlendFactor, BlendOp, Channels, Compare, ComputePipelineBuilder, Constant, Cull,
+    Dynamic, FieldType, Fields, GraphicsPipelineBuilder, LineMode, Stencil, StencilOp, Topology,
+    Winding,
+};
+pub use pyrolith_shader::{Number, Shader, Stage};
 pub use queue::{Queue, Submission};
+pub use sampling::{Filter, SamplerDesc, Wrap};
 pub use selection::{Rejection, UnsuitableAdapter};
 pub use upload::Uploader;
-pub use validation::{Validation, ValidationLog};
+pub use validation::{Checks, Validation, ValidationLog};
 pub use vulkan::{
-    Attachment, Buffer, CommandList, ComputePipeline, Device, GraphicsPipeline, Image, Rendering,
-    Sampler, Survey, Timestamps, Transition,
+    Attachment, Buffer, BufferSlice, CommandList, ComputePipeline, Device, DrawArguments,
+    DrawIndexedArguments, GraphicsPipeline, Image, IndexType, Indirect, Load, LossReport,
+    OcclusionQueries, Region, Rendering, Sampler, Scratch, Statistics, StatisticsQueries, Survey,
+    Targets, Timestamps, Transition, raw,
 };
 #[cfg(feature = "window")]
 pub use vulkan::{Swapchain, SwapchainFrame, Window};
 
 /// The most workgroups that every driver accepts along one dimension of a dispatch.
 pub const MAX_WORKGROUPS: u32 = 65_535;
+/// The size of the push-constant block, which every driver accepts.
+pub const MAX_PUSH_CONSTANT_BYTES: u32 = 128;
+/// The largest uniform block, which every driver accepts.
+pub const MAX_PARAMETER_BYTES: u32 = 16_384;
+
+/// The vertex buffers that every driver accepts.
+const MAX_VERTEX_BUFFERS: usize = 16;

@@ -1,6 +1,8 @@
 //! What a caller asks of a device.
 
-use crate::{Feature, Validation, ValidationLog, Version};
+use std::path::PathBuf;
+
+use crate::{Checks, Feature, Validation, ValidationLog, Version};
 
 /// How to choose and start a [`Device`](crate::Device).
 #[derive(Clone, Debug)]
@@ -13,6 +15,11 @@ pub struct DeviceOptions {
     pub(crate) cuda_visible_devices: Option<String>,
     pub(crate) minimum_version: Version,
     pub(crate) features: Vec<Feature>,
+    pub(crate) checks: Checks,
+    pub(crate) layers: Vec<String>,
+    pub(crate) instance_extensions: Vec<String>,
+    pub(crate) device_extensions: Vec<String>,
+    pub(crate) cache_folder: Option<PathBuf>,
 }
 
 impl Default for DeviceOptions {
@@ -27,6 +34,11 @@ impl Default for DeviceOptions {
             cuda_visible_devices: std::env::var("CUDA_VISIBLE_DEVICES").ok(),
             minimum_version: Version::MINIMUM,
             features: Feature::REQUIRED.to_vec(),
+            checks: Checks::empty(),
+            layers: Vec::new(),
+            instance_extensions: Vec::new(),
+            device_extensions: Vec::new(),
+            cache_folder: dirs::cache_dir().map(|folder| folder.join("pyrolith")),
         }
     }
 }
@@ -44,6 +56,42 @@ impl DeviceOptions {
     #[must_use]
     pub fn validation(mut self, validation: Validation) -> Self {
         self.validation = validation;
+        self
+    }
+
+    /// Adds slower checks. Validation is then required.
+    #[must_use]
+    pub fn checks(mut self, checks: Checks) -> Self {
+        self.checks |= checks;
+        self.validation(Validation::Required)
+    }
+
+    /// Loads a Vulkan layer, such as `VK_LAYER_LUNARG_api_dump`.
+    #[must_use]
+    pub fn layer(mut self, name: impl Into<String>) -> Self {
+        self.layers.push(name.into());
+        self
+    }
+
+    /// Enables an instance extension, for use through [`raw`](crate::raw).
+    #[must_use]
+    pub fn instance_extension(mut self, name: impl Into<String>) -> Self {
+        self.instance_extensions.push(name.into());
+        self
+    }
+
+    /// Accepts only adapters with this extension, and enables it for use through
+    /// [`raw`](crate::raw).
+    #[must_use]
+    pub fn device_extension(mut self, name: impl Into<String>) -> Self {
+        self.device_extensions.push(name.into());
+        self
+    }
+
+    /// Keeps built pipelines in `folder`, or nowhere. The default is `pyrolith` in the user's cache.
+    #[must_use]
+    pub fn pipeline_cache(mut self, folder: Option<PathBuf>) -> Self {
+        self.cache_folder = folder;
         self
     }
 

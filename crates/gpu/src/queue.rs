@@ -1,6 +1,6 @@
 //! The kinds of queue, and points in their work.
 
-/// Where a command list runs. An adapter with no queue of its own for a kind uses the graphics one.
+/// Where a command list runs, from the most able to the least. An adapter with no queue of its own for a kind uses the graphics one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Queue {
@@ -17,6 +17,8 @@ pub enum Queue {
 /// is reached from the start.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Submission {
+    /// The number of its device, or 0 for the default.
+    pub(crate) device: u64,
     /// Which of the device's queues it is on.
     pub(crate) lane: usize,
     /// The value of that queue's timeline.

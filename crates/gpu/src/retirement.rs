@@ -38,6 +38,11 @@ impl<T> Retirement<T> {
         }
     }
 
+    /// Whether the list is being recorded, or was running at the last collection.
+    pub fn is_unfinished(&self, ticket: Ticket) -> bool {
+        self.unfinished.binary_search_by_key(&ticket, |&(ticket, _)| ticket).is_ok()
+    }
+
     pub fn retire(&mut self, item: T) {
         self.dropped.push_back((Ticket(self.next_ticket), item));
     }
@@ -57,14 +62,14 @@ mod tests {
     use super::*;
 
     fn at(value: u64) -> Submission {
-        Submission { lane: 0, value }
+        Submission { device: 1, lane: 0, value }
     }
 
     #[test]
     fn waits_for_every_queue() {
         let mut retirement = Retirement::new();
         let copy = retirement.begin();
-        retirement.end(copy, Submission { lane: 2, value: 1 });
+        retirement.end(copy, Submission { device: 1, lane: 2, value: 1 });
         retirement.retire("buffer");
         assert!(retirement.collect(Progress([9, 9, 0, 9])).is_empty());
         assert_eq!(retirement.collect(Progress([0, 0, 1, 0])), ["buffer"]);

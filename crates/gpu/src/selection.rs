@@ -159,6 +159,9 @@ fn rejections(adapter: &Adapter, all: &[Adapter], options: &DeviceOptions) -> Ve
     for &feature in &options.features {
         unless(adapter.supports(feature), Rejection::MissingFeature(feature));
     }
+    for name in &options.device_extensions {
+        unless(adapter.has_extension(name), Rejection::MissingExtension(name.clone()));
+    }
     unless(families(&adapter.queue_families).is_some(), Rejection::NoGraphicsQueue);
     if let Some(window) = adapter.window {
         let missing = Rejection::MissingExtension(SWAPCHAIN_EXTENSION.into());
@@ -221,6 +224,9 @@ pub(crate) mod tests {
             extensions: vec![SWAPCHAIN_EXTENSION.into()],
             queue_families: vec![family(true, false)],
             max_image_size: 16384,
+            limits: Default::default(),
+            heaps: Vec::new(),
+            formats: Vec::new(),
             pci_address: None,
             window: None,
         }
@@ -275,6 +281,7 @@ pub(crate) mod tests {
         let adapters = [Adapter { version: Version::MINIMUM, ..adapter(0, Discrete, 8) }];
         assert_eq!(ranked(&adapters, &options()), [0]);
         assert!(ranked(&adapters, &options().require_version(Version::REQUESTED)).is_empty());
+        assert!(ranked(&adapters, &options().device_extension("VK_made_up")).is_empty());
         assert!(ranked(&adapters, &options().require_feature(Feature::Int64Atomics)).is_empty());
     }
 

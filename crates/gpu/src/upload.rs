@@ -36,12 +36,18 @@ type Finish = fn(&mut CommandList, &Image) -> Result<()>;
 impl Uploader {
     /// An uploader with a ring of its own.
     pub fn new(device: &Device) -> Result<Self> {
+        Self::for_bytes(device, RING_BYTES)
+    }
+
+    /// One whose ring is no larger than a single upload of `bytes` calls for.
+    pub(crate) fn for_bytes(device: &Device, bytes: u64) -> Result<Self> {
+        let capacity = (2 * bytes).next_multiple_of(256).min(RING_BYTES);
         Ok(Self {
             device: device.clone(),
             queue: Queue::Graphics,
             handed_over: Vec::new(),
-            staging: Buffer::new(device, "staging ring", RING_BYTES, Memory::Upload)?,
-            ring: Ring::new(RING_BYTES),
+            staging: Buffer::new(device, "staging ring", capacity, Memory::Upload)?,
+            ring: Ring::new(capacity),
             batch: None,
             written: HashMap::new(),
             in_flight: VecDeque::new(),
@@ -65,13 +71,14 @@ impl Uploader {
             if previous_end.is_some_and(|end| offset < end) {
                 commands.barrier(Access::COPY_WRITE, Access::COPY_WRITE, &[])?;
             }
-            commands.copy_buffer(&self.staging, source, buffer, offset, size)?;
+            commands
+                .copy_buffer(self.staging.slice(source..source + size), buffer.slice(offset..))?;
             offset += size;
         }
         Ok(())
     }
 
-    /// Replaces the first level with tightly packed `texels`, filters the other levels from it,
+    /// Replaces the first level with tightly packed `texels`, layer after layer, filters the other levels from it,
     /// and leaves the image in its [shader layout](crate::ImageDesc::shader_layout).
     pub fn write_image(&mut self, image: &Image, texels: &[u8]) -> Result<()> {
         self.write_first_levels(image, &[texels])?;
@@ -111,15 +118,18 @@ impl Uploader {
             &[writable],
         )?;
         for (level, texels) in (0..).zip(levels.iter().map(AsRef::as_ref)) {
-            let (height, given) = (desc.level_size(level)[1], texels.len() as u64);
-            let size = desc.rows_bytes(level, height);
+            let [width, height, depth] = desc.level_extent(level);
+            let (size, given) = (desc.packed_bytes([width, height, depth]), texels.len() as u64);
             require!(given == size, "an image of {size} bytes was given {given}");
-            let rows_in_piece = (PIECE_BYTES / desc.rows_bytes(level, side)) as u32 * side;
-            let pieces = texels.chunks(desc.rows_bytes(level, rows_in_piece) as usize);
-            for (row, piece) in (0..).step_by(rows_in_piece as usize).zip(pieces) {
-                let (source, rows) = (self.stage(piece)?, row..height.min(row + rows_in_piece));
-                let commands = open(&mut self.batch, &self.device, self.queue)?;
-                commands.copy_buffer_to_image(&self.staging, source, image, level, rows)?;
+            let rows_in_piece = (PIECE_BYTES / desc.packed_bytes([width, side, 1])) as u32 * side;
+            for (z, plane) in (0..).zip(texels.chunks(texels.len() / depth as usize)) {
+                let pieces = plane.chunks(desc.packed_bytes([width, rows_in_piece, 1]) as usize);
+                for (y, piece) in (0..).step_by(rows_in_piece as usize).zip(pieces) {
+                    let (source, rows) = (self.stage(piece)?, rows_in_piece.min(height - y));
+                    let region = image.level(level).part([0, y, z], [width, rows, 1]);
+                    open(&mut self.batch, &self.device, self.queue)?
+                        .copy_buffer_to_image(self.staging.slice(source..), region)?;
+                }
             }
         }
         Ok(())

@@ -22,23 +22,47 @@ impl Default for Validation {
     }
 }
 
-/// The errors that validation has reported. Each is also logged through `tracing`.
+bitflags::bitflags! {
+    /// What validation does beyond checking calls and synchronization.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Checks: u32 {
+        /// Rewrites shaders to catch bad addresses and indices as they run.
+        const GPU_ASSISTED = 1;
+        /// Carries what shaders print with `debugPrintfEXT` to the log.
+        const PRINTF = 1 << 1;
+        /// Warns of what is valid but slow.
+        const BEST_PRACTICES = 1 << 2;
+    }
+}
+
+/// What validation has reported. All of it is also logged through `tracing`.
 #[derive(Clone, Debug, Default)]
-pub struct ValidationLog(Arc<Mutex<Vec<String>>>);
+pub struct ValidationLog(Arc<[Mutex<Vec<String>>; 2]>);
+
+#[derive(Clone, Copy)]
+pub(crate) enum Entry {
+    Error,
+    Printed,
+}
 
 impl ValidationLog {
-    /// An error in every frame must not fill memory.
+    /// A message in every frame must not fill memory.
     const CAPACITY: usize = 100;
 
     /// The first hundred errors.
     pub fn errors(&self) -> Vec<String> {
-        self.0.lock().clone()
+        self.0[Entry::Error as usize].lock().clone()
     }
 
-    pub(crate) fn record(&self, message: &str) {
-        let mut errors = self.0.lock();
-        if errors.len() < Self::CAPACITY {
-            errors.push(message.to_owned());
+    /// The first hundred lines that shaders printed.
+    pub fn printed(&self) -> Vec<String> {
+        self.0[Entry::Printed as usize].lock().clone()
+    }
+
+    pub(crate) fn record(&self, kind: Entry, message: &str) {
+        let mut messages = self.0[kind as usize].lock();
+        if messages.len() < Self::CAPACITY {
+            messages.push(message.to_owned());
         }
     }
 }

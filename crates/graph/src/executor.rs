@@ -1,6 +1,8 @@
 //! Records a planned graph into a command list.
 
-use pyrolith_gpu::{Access, Attachment, Buffer, CommandList, Device, Image, Layout, Transition};
+use pyrolith_gpu::{
+    Access, Attachment, Buffer, CommandList, Device, Image, Layout, Targets, Transition,
+};
 
 use crate::graph::Physical;
 use crate::pass::{Groups, Parameters, Pass, Vertices, Work};
@@ -70,7 +72,7 @@ impl Executor {
         if self.checking {
             slots.iter().try_for_each(|slot| fill_with_garbage(list, slot))?;
         }
-        timer.begin(&self.device, list, plan.steps.len())?;
+        timer.begin(&self.device, plan.steps.len())?;
         list.barrier(Access::ANY, Access::ANY, &[])?;
         for (step, pass) in plan.steps.iter().zip(passes) {
             timer.before_pass(list, pass.name)?;
@@ -88,7 +90,7 @@ fn fill_with_garbage(list: &mut CommandList, slot: &Physical) -> pyrolith_gpu::R
     match slot {
         Physical::Buffer(buffer) => {
             list.barrier(Access::ANY, Access::COPY_WRITE, &[])?;
-            list.fill_buffer(buffer, buffer.size(), GARBAGE)
+            list.fill_buffer(buffer, GARBAGE)
         }
         Physical::Image(image) => {
             let writable = Transition::new(image, Layout::Undefined, Layout::CopyDestination);
@@ -128,8 +130,7 @@ impl Recording<'_> {
                     Groups::Indirect(arguments, offset) => list.dispatch_indirect(
                         pipeline,
                         &parameters,
-                        self.buffer(arguments),
-                        offset,
+                        self.buffer(arguments).slice(offset..),
                     ),
                 }
             }
@@ -139,23 +140,27 @@ impl Recording<'_> {
                 let [color, depth] = [draw.color, draw.depth].map(|slot| {
                     slot.map(|(image, load)| Attachment::new(self.image(image.0), load))
                 });
-                list.render(draw.size, color, depth, |rendering| match draw.vertices {
-                    Vertices::Counted(count) => rendering.draw(pipeline, &parameters, count),
-                    Vertices::Indirect(arguments, offset) => rendering.draw_indirect(
-                        pipeline,
-                        &parameters,
-                        self.buffer(arguments),
-                        offset,
-                    ),
+                let targets = color.into_iter().fold(Targets::new(draw.size), Targets::color);
+                list.render(depth.into_iter().fold(targets, Targets::depth), |rendering| {
+                    rendering.bind(pipeline)?;
+                    rendering.parameters(&parameters)?;
+                    match draw.vertices {
+                        Vertices::Counted(count) => rendering.draw(0..count, 0..1),
+                        Vertices::Indirect(arguments, offset) => {
+                            rendering.draw_indirect(self.buffer(arguments).slice(offset..))
+                        }
+                    }
                 })
             }
-            Work::Clear(buffer) => list.fill_buffer(self.buffer(*buffer), self.size(buffer.0), 0),
+            Work::Clear(buffer) => {
+                list.fill_buffer(self.buffer(*buffer).slice(..self.size(buffer.0)), 0)
+            }
             Work::Upload(buffer, bytes) => list.update_buffer(self.buffer(*buffer), bytes),
             Work::ReadBack(source, destination) => {
                 let to = self.buffer(*destination);
                 match &self.memory[*source] {
                     Some(Physical::Buffer(from)) => {
-                        list.copy_buffer(from, 0, to, 0, self.size(*source))
+                        list.copy_buffer(from.slice(..self.size(*source)), to)
                     }
                     _ => list.copy_image_to_buffer(self.image(*source), to),
                 }

@@ -1,10 +1,10 @@
 //! Describes one frame's resources and passes.
 
 use bytemuck::Pod;
-use pyrolith_gpu::{Access, Buffer, GraphicsState, Image, ImageDesc, Layout};
+use pyrolith_gpu::{Access, Buffer, Image, ImageDesc, Layout};
 
 use crate::pass::{Groups, Parameters, Pass, Vertices, Work};
-use crate::pipelines::{ComputeKey, GraphicsKey};
+use crate::pipelines::{ComputeKey, GraphicsKey, GraphicsState};
 use crate::plan::{Resource, Shape, Use};
 use crate::{Bindings, ComputeShader, Dispatch, Draw, GraphicsShader};
 
@@ -146,10 +146,12 @@ impl<'a> Graph<'a> {
             Use::add(&mut uses, image.0, access);
             Some(self.image_desc(image).format)
         };
-        let mut state = GraphicsState::default();
-        state.color = attach(draw.color, Access::COLOR_ATTACHMENT);
-        state.depth = attach(draw.depth, Access::DEPTH_ATTACHMENT);
-        (state.cull_back_faces, state.blends) = (draw.cull_back_faces, draw.blends);
+        let state = GraphicsState {
+            color: attach(draw.color, Access::COLOR_ATTACHMENT),
+            depth: attach(draw.depth, Access::DEPTH_ATTACHMENT),
+            cull_back_faces: draw.cull_back_faces,
+            blends: draw.blends,
+        };
         let pipeline = GraphicsKey::of::<S>(draw.constants, state);
         self.passes.push(Pass { name, uses, work: Work::Draw { pipeline, draw, parameters } });
     }

@@ -4,7 +4,10 @@ use std::any::TypeId;
 use std::hash::{Hash, Hasher};
 use std::thread::JoinHandle;
 
-use pyrolith_gpu::{ComputePipeline, Device, GraphicsPipeline, GraphicsState};
+use pyrolith_gpu::{
+    Blend, ComputePipeline, ComputePipelineBuilder, Cull, Device, Format, GraphicsPipeline,
+    GraphicsPipelineBuilder, Shader,
+};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -19,6 +22,20 @@ struct Code {
     id: TypeId,
     name: &'static str,
     stages: [&'static [u32]; 2],
+}
+
+impl Code {
+    fn shader(&self, stage: usize) -> Shader {
+        Shader::from_spirv(self.name, self.stages[stage]).expect("the build compiled it")
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(crate) struct GraphicsState {
+    pub color: Option<Format>,
+    pub depth: Option<Format>,
+    pub cull_back_faces: bool,
+    pub blends: bool,
 }
 
 impl PartialEq for Code {
@@ -127,11 +144,25 @@ impl Drop for Pipelines {
 impl Missing {
     fn build(self, device: &Device) -> Result<Built> {
         let compute = self.compute.into_par_iter().map(|key @ ComputeKey(code, constants)| {
-            Ok((key, ComputePipeline::new(device, code.name, code.stages[0], &constants)?))
+            let builder = ComputePipelineBuilder::new(&code.shader(0));
+            let builder =
+                (0..).zip(constants).fold(builder, |b, (id, value)| b.constant(id, value));
+            Ok((key, builder.build(device)?))
         });
         let graphics =
             self.graphics.into_par_iter().map(|key @ GraphicsKey(code, constants, state)| {
-                Ok((key, GraphicsPipeline::new(device, code.name, code.stages, &constants, state)?))
+                let builder = GraphicsPipelineBuilder::new(code.name)
+                    .shader(&code.shader(0))
+                    .shader(&code.shader(1))
+                    .cull(if state.cull_back_faces { Cull::Back } else { Cull::None });
+                let builder = state.color.into_iter().fold(builder, GraphicsPipelineBuilder::color);
+                let builder = state.depth.into_iter().fold(builder, GraphicsPipelineBuilder::depth);
+                let builder =
+                    (0..).zip(constants).fold(builder, |b, (id, value)| b.constant(id, value));
+                Ok((
+                    key,
+                    builder.blend(state.blends.then_some(Blend::PREMULTIPLIED)).build(device)?,
+                ))
             });
         let (compute, graphics): (Result<_>, Result<_>) =
             rayon::join(|| compute.collect(), || graphics.collect());

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pyrolith_gpu::{CommandList, Device, Timestamps};
+use pyrolith_gpu::{CommandList, Device, Queue, Timestamps};
 
 use crate::Result;
 
@@ -40,22 +40,20 @@ impl PassTimer {
     }
 
     fn readings(&self) -> Result<Vec<Duration>> {
-        Ok(self.series.as_ref().map(Timestamps::read).transpose()?.unwrap_or_default())
+        Ok(self.series.as_ref().map(Timestamps::read).transpose()?.flatten().unwrap_or_default())
     }
 
-    pub(crate) fn begin(
-        &mut self,
-        device: &Device,
-        list: &mut CommandList,
-        passes: usize,
-    ) -> Result<()> {
+    pub(crate) fn begin(&mut self, device: &Device, passes: usize) -> Result<()> {
+        if !device.has_clock(Queue::Graphics) {
+            return Ok(());
+        }
         let needed = passes as u32 + 1;
         let series = match self.series.take().filter(|series| series.capacity() >= needed) {
             Some(series) => series,
             None => Timestamps::new(device, needed.next_power_of_two())?,
         };
         self.names.clear();
-        Ok(list.reset_timestamps(self.series.insert(series))?)
+        Ok(self.series.insert(series).reset()?)
     }
 
     pub(crate) fn before_pass(&mut self, list: &mut CommandList, name: &'static str) -> Result<()> {

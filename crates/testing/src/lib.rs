@@ -13,7 +13,16 @@ use pyrolith_gpu::{Device, DeviceOptions, Validation};
 /// # Panics
 /// If there is no driver or no validation layer, and on any error or leak that the layer reports.
 pub fn with_device<T>(test: impl FnOnce(&Device) -> T) -> T {
-    let options = DeviceOptions::default().validation(Validation::Required);
+    with_options(options(), test)
+}
+
+/// What [`with_device`] starts from: validation, and no pipeline cache on disk.
+pub fn options() -> DeviceOptions {
+    DeviceOptions::default().validation(Validation::Required).pipeline_cache(None)
+}
+
+/// As [`with_device`], with more [`options`].
+pub fn with_options<T>(options: DeviceOptions, test: impl FnOnce(&Device) -> T) -> T {
     let device = Device::new(&options).unwrap_or_else(|error| panic!("{error}"));
     let result = test(&device);
     drop(device);

@@ -31,8 +31,10 @@ impl<'a> Transition<'a> {
         Self { queues: Some([from, to]), ..self }
     }
 
-    pub(super) fn of_level(self, level: u32) -> Self {
-        Self { levels: level..level + 1, ..self }
+    /// Changes only one mip level.
+    #[must_use]
+    pub fn of_level(self, level: u32) -> Self {
+        Self { levels: level..level.saturating_add(1), ..self }
     }
 }
 
@@ -40,6 +42,7 @@ impl CommandList {
     /// Makes later accesses of the kinds in `after` wait for, and see the results of, earlier
     /// ones of the kinds in `before`, on all resources. Layouts change in between.
     pub fn barrier(&mut self, before: Access, after: Access, images: &[Transition]) -> Result<()> {
+        self.require_queue(simplest_queue(before | after), "a barrier with these accesses")?;
         let ((source_stages, _), (stages, memory)) = (scope(before), scope(after));
         let (_, source_memory) = scope(before.writes());
         let global = [vk::MemoryBarrier2::default()
@@ -58,6 +61,7 @@ impl CommandList {
                 _ => [vk::QUEUE_FAMILY_IGNORED; 2],
             };
             self.check_owner(&image.0.context)?;
+            require!(levels.end <= image.desc().levels, "the image has no level {}", levels.start);
             require!(*to != Layout::Undefined, "an image cannot be given the undefined layout");
             let needed = match to {
                 Layout::Sampled => ImageUsage::SAMPLED,
@@ -89,11 +93,24 @@ impl CommandList {
     }
 }
 
+fn simplest_queue(accesses: Access) -> Queue {
+    let copying = Access::COPY_READ | Access::COPY_WRITE | Access::HOST_READ | Access::ANY;
+    let computing = Access::COMPUTE_READ | Access::COMPUTE_WRITE | Access::INDIRECT_READ;
+    match accesses - copying {
+        rest if rest.is_empty() => Queue::Transfer,
+        rest if computing.contains(rest) => Queue::Compute,
+        _ => Queue::Graphics,
+    }
+}
+
 fn scope(accesses: Access) -> (Stage, Memory) {
-    let graphics = Stage::VERTEX_SHADER | Stage::FRAGMENT_SHADER;
+    let graphics = Stage::PRE_RASTERIZATION_SHADERS | Stage::FRAGMENT_SHADER;
     let shader_write = Memory::SHADER_READ | Memory::SHADER_WRITE;
     let one = |access| match access {
         Access::INDIRECT_READ => (Stage::DRAW_INDIRECT, Memory::INDIRECT_COMMAND_READ),
+        Access::VERTEX_READ => {
+            (Stage::VERTEX_INPUT, Memory::VERTEX_ATTRIBUTE_READ | Memory::INDEX_READ)
+        }
         Access::COMPUTE_READ => (Stage::COMPUTE_SHADER, Memory::SHADER_READ),
         Access::COMPUTE_WRITE => (Stage::COMPUTE_SHADER, shader_write),
         Access::GRAPHICS_READ => (graphics, Memory::SHADER_READ),

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 use super::context::LogicalDevice;
 use super::convert::During;
-use crate::{Error, Result};
+use crate::{Error, MAX_PUSH_CONSTANT_BYTES, Result};
 
 /// The arrays of the table. Each one's number is its binding.
 #[derive(Clone, Copy, Debug)]
@@ -106,7 +106,12 @@ impl Bindless {
                 .descriptor_pool(self.pool)
                 .set_layouts(&layouts[..1]);
             self.set = self.device.allocate_descriptor_sets(&set)?[0];
-            let layout = vk::PipelineLayoutCreateInfo::default().set_layouts(&layouts);
+            let pushed = [vk::PushConstantRange::default()
+                .stage_flags(vk::ShaderStageFlags::ALL)
+                .size(MAX_PUSH_CONSTANT_BYTES)];
+            let layout = vk::PipelineLayoutCreateInfo::default()
+                .set_layouts(&layouts)
+                .push_constant_ranges(&pushed);
             self.pipeline_layout = self.device.create_pipeline_layout(&layout, None)?;
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! Buffers, mapped or not.
 
-use std::ops::Range;
+use std::ops::{Bound, Range, RangeBounds};
 use std::sync::Arc;
 
 use ash::vk;
@@ -12,11 +12,25 @@ use parking_lot::Mutex;
 use super::context::{Context, out_of_memory};
 use super::convert::During;
 use crate::error::require;
-use crate::{BufferAddress, Device, Error, Memory, Result, atoms};
+use crate::{BufferAddress, Device, Error, Memory, Result, Uploader, atoms};
 
-/// Bytes on the GPU, usable for anything. Clones share the same memory.
+/// Bytes on the GPU: vertices, indices, uniforms, storage or arguments. Clones share the same memory.
 #[derive(Clone)]
 pub struct Buffer(pub(super) Arc<OwnedBuffer>);
+
+/// A range of a buffer. A whole `&Buffer` converts to one. Commands check that it fits.
+#[derive(Clone, Copy)]
+pub struct BufferSlice<'a> {
+    pub(super) buffer: &'a Buffer,
+    pub(super) offset: u64,
+    pub(super) size: u64,
+}
+
+impl<'a> From<&'a Buffer> for BufferSlice<'a> {
+    fn from(buffer: &'a Buffer) -> Self {
+        buffer.slice(..)
+    }
+}
 
 pub(super) struct OwnedBuffer {
     pub context: Arc<Context>,
@@ -34,6 +48,17 @@ impl Buffer {
         Self::in_context(&device.context, name, size, memory)
     }
 
+    /// A buffer in [`Memory::Device`] that holds `values` for all work submitted afterwards. To fill
+    /// many, use an [`Uploader`].
+    pub fn with_contents<T: Pod>(device: &Device, name: &str, values: &[T]) -> Result<Self> {
+        let bytes = bytemuck::cast_slice(values);
+        let buffer = Self::new(device, name, bytes.len() as u64, Memory::Device)?;
+        let mut uploader = Uploader::for_bytes(device, buffer.size())?;
+        uploader.write_buffer(&buffer, 0, bytes)?;
+        uploader.flush()?;
+        Ok(buffer)
+    }
+
     pub(super) fn in_context(
         context: &Arc<Context>,
         name: &str,
@@ -41,7 +66,7 @@ impl Buffer {
         memory: Memory,
     ) -> Result<Self> {
         require!(size > 0, "the buffer \"{name}\" is empty");
-        if size > context.max_buffer_bytes {
+        if size > context.adapter.limits.buffer_bytes {
             return Err(out_of_memory(name, size));
         }
         use vk::BufferUsageFlags as Usage;
@@ -49,6 +74,8 @@ impl Buffer {
             | Usage::TRANSFER_DST
             | Usage::UNIFORM_BUFFER
             | Usage::STORAGE_BUFFER
+            | Usage::INDEX_BUFFER
+            | Usage::VERTEX_BUFFER
             | Usage::INDIRECT_BUFFER
             | Usage::SHADER_DEVICE_ADDRESS;
         let mut info = vk::BufferCreateInfo::default().size(size).usage(usage);
@@ -97,6 +124,22 @@ impl Buffer {
     /// Its size in bytes.
     pub fn size(&self) -> u64 {
         self.0.size
+    }
+
+    /// A range of its bytes.
+    pub fn slice(&self, bytes: impl RangeBounds<u64>) -> BufferSlice<'_> {
+        let offset = match bytes.start_bound() {
+            Bound::Included(&start) => start,
+            Bound::Excluded(&before) => before.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match bytes.end_bound() {
+            Bound::Included(&last) => last.saturating_add(1),
+            Bound::Excluded(&end) => end,
+            Bound::Unbounded => self.size().max(offset),
+        };
+        // A range that runs backwards wraps to a size that fits no buffer.
+        BufferSlice { buffer: self, offset, size: end.wrapping_sub(offset) }
     }
 
     /// The address of its first byte. It must outlive the recording of all work that uses this.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use ash::vk;
+use bytemuck::NoUninit;
 
 use super::context::Context;
 use super::convert::{self, During};
@@ -11,9 +12,16 @@ use super::pipeline::OwnedPipeline;
 use super::recorder::Recorder;
 use crate::error::require;
 use crate::retirement::Ticket;
-use crate::{Buffer, ComputePipeline, Device, MAX_WORKGROUPS, Queue, Result, Submission};
+use crate::{
+    BufferSlice, ComputePipeline, Device, MAX_PARAMETER_BYTES, MAX_PUSH_CONSTANT_BYTES,
+    MAX_WORKGROUPS, Queue, Result, Scratch, Submission,
+};
+
+const COMPUTE: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
 
 /// Commands for the GPU. Dropping it unsubmitted discards them.
+///
+/// Each list has its own memory, so any number of threads may record and submit at once.
 pub struct CommandList {
     device: Device,
     pub(super) raw: vk::CommandBuffer,
@@ -22,8 +30,15 @@ pub struct CommandList {
     pub(super) queue: Queue,
     /// What it waits for.
     after: Vec<Submission>,
-    ticket: Ticket,
+    pub(super) ticket: Ticket,
     submission: Submission,
+    /// How many bytes of push constants have a value.
+    pushed_bytes: u32,
+    /// Whether the bindless table is bound, for drawing and for dispatching.
+    has_table: [bool; 2],
+    /// The queries that are open.
+    pub(super) gathers_statistics: bool,
+    pub(super) counts_samples: bool,
 }
 
 impl CommandList {
@@ -34,7 +49,7 @@ impl CommandList {
 
     /// Begins an empty list for `queue`.
     pub fn on(device: &Device, queue: Queue) -> Result<Self> {
-        let recorder = device.recorders.take(&device.context, queue)?;
+        let recorder = device.noting_loss(device.recorders.take(&device.context, queue))?;
         Ok(Self {
             queue,
             after: Vec::new(),
@@ -43,7 +58,41 @@ impl CommandList {
             recorder: Some(recorder),
             ticket: device.context.retirement.lock().begin(),
             submission: Submission::default(),
+            pushed_bytes: 0,
+            has_table: [false; 2],
+            gathers_statistics: false,
+            counts_samples: false,
         })
+    }
+
+    /// The device that it is for.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// Copies `values` to mapped memory that lasts as long as this list's work: vertices, indices,
+    /// uniforms or arguments for one frame. It needs no barrier.
+    pub fn scratch<T: NoUninit>(&mut self, values: &[T]) -> Result<Scratch> {
+        self.recorder().scratch.store(bytemuck::cast_slice(values))
+    }
+
+    /// Sets the start of the push-constant block, for all later draws and dispatches.
+    #[inline]
+    pub fn push_constants<T: NoUninit>(&mut self, value: &T) -> Result<()> {
+        const {
+            let size = size_of::<T>();
+            let fits =
+                size > 0 && size.is_multiple_of(4) && size <= MAX_PUSH_CONSTANT_BYTES as usize;
+            assert!(fits, "push constants are from 1 to 32 whole words");
+        }
+        self.require_queue(Queue::Compute, "pushing constants")?;
+        let (layout, stages) = (self.context().bindless.pipeline_layout, vk::ShaderStageFlags::ALL);
+        // SAFETY: the value fits the one range of the shared layout.
+        unsafe {
+            self.vk().cmd_push_constants(self.raw, layout, stages, 0, bytemuck::bytes_of(value))
+        };
+        self.pushed_bytes = self.pushed_bytes.max(size_of::<T>() as u32);
+        Ok(())
     }
 
     /// Runs `groups` workgroups, with `parameters` as the shader's uniform block.
@@ -57,30 +106,33 @@ impl CommandList {
             groups.iter().all(|&count| count <= MAX_WORKGROUPS),
             "{groups:?} workgroups exceed {MAX_WORKGROUPS} along one dimension"
         );
-        self.bind(vk::PipelineBindPoint::COMPUTE, &pipeline.0, parameters)?;
+        self.bind_compute(pipeline, parameters)?;
         let [x, y, z] = groups;
         // SAFETY: a pipeline and its sets are bound, and the counts are within every limit.
         unsafe { self.vk().cmd_dispatch(self.raw, x, y, z) };
         Ok(())
     }
 
-    /// Runs as many workgroups as three `u32` at `offset` in `arguments` say.
-    pub fn dispatch_indirect(
+    /// Runs as many workgroups as three `u32` at the start of `arguments` say.
+    pub fn dispatch_indirect<'a>(
         &mut self,
         pipeline: &ComputePipeline,
         parameters: &[u8],
-        arguments: &Buffer,
-        offset: u64,
+        arguments: impl Into<BufferSlice<'a>>,
     ) -> Result<()> {
-        let arguments = self.words(arguments, offset, 12)?;
-        self.bind(vk::PipelineBindPoint::COMPUTE, &pipeline.0, parameters)?;
+        let slice = arguments.into();
+        let (arguments, offset) = (self.words(slice, 12)?, slice.offset);
+        self.bind_compute(pipeline, parameters)?;
         // SAFETY: a pipeline and its sets are bound, and the arguments lie inside the buffer.
         unsafe { self.vk().cmd_dispatch_indirect(self.raw, arguments, offset) };
         Ok(())
     }
 
-    /// Groups what `record` records under `name`, for validation messages and debuggers.
+    /// Groups what `record` records under `name`, for validation messages, debuggers and the
+    /// [report](Device::loss_report) on a lost device.
     pub fn labelled<T>(&mut self, name: &str, record: impl FnOnce(&mut Self) -> T) -> T {
+        let raw = self.raw;
+        self.recorder().trail.begin_pass(raw, name);
         if let Some(utils) = &self.context().debug_utils {
             let name = convert::c_string(name);
             let label = vk::DebugUtilsLabelEXT::default().label_name(&name);
@@ -88,7 +140,8 @@ impl CommandList {
             unsafe { utils.cmd_begin_debug_utils_label(self.raw, &label) };
         }
         let result = record(self);
-        if let Some(utils) = &self.context().debug_utils {
+        // `record` may have swapped the list for another.
+        if let Some(utils) = self.context().debug_utils.as_ref().filter(|_| self.raw == raw) {
             // SAFETY: closes the label begun above.
             unsafe { utils.cmd_end_debug_utils_label(self.raw) };
         }
@@ -116,22 +169,23 @@ impl CommandList {
         signal: Option<vk::Semaphore>,
     ) -> Result<Submission> {
         let commands = [vk::CommandBufferSubmitInfo::default().command_buffer(self.raw)];
+        require!(!self.gathers_statistics && !self.counts_samples, "the list has a query open");
+        let semaphores = Semaphores { after: &self.after, wait, signal };
         // SAFETY: the list is recording, and its ticket has kept alive all that it refers to.
-        self.submission = unsafe {
+        let submitted = unsafe {
             self.vk().end_command_buffer(self.raw).during("finish recording")?;
-            self.context().lanes.submit(
-                self.queue,
-                &commands,
-                Semaphores { after: &self.after, wait, signal },
-            )?
+            self.context().lanes.submit(self.queue, &commands, semaphores)
         };
+        self.submission = self.device.noting_loss(submitted)?;
         Ok(self.submission)
     }
 
+    #[inline]
     pub(super) fn context(&self) -> &Arc<Context> {
         &self.device.context
     }
 
+    #[inline]
     pub(super) fn vk(&self) -> &ash::Device {
         &self.device.context.raw
     }
@@ -141,37 +195,119 @@ impl CommandList {
         Ok(())
     }
 
-    /// The handle of a buffer of this device that holds the range.
-    pub(super) fn bytes(&self, buffer: &Buffer, offset: u64, size: u64) -> Result<vk::Buffer> {
-        self.check_owner(&buffer.0.context)?;
-        buffer.check_range(offset, size)?;
-        Ok(buffer.0.raw)
+    /// Fails unless this list's queue can do all that `simplest` can.
+    #[inline]
+    pub(super) fn require_queue(&self, simplest: Queue, work: &str) -> Result<()> {
+        require!(
+            self.queue as u8 <= simplest as u8,
+            "the {:?} queue is not for {work}",
+            self.queue
+        );
+        Ok(())
+    }
+
+    /// The handle behind a slice that lies inside a buffer of this device, and holds `size` bytes.
+    pub(super) fn bytes(&self, slice: BufferSlice, size: u64) -> Result<vk::Buffer> {
+        self.check_owner(&slice.buffer.0.context)?;
+        slice.buffer.check_range(slice.offset, slice.size)?;
+        require!(size <= slice.size, "{size} bytes do not fit a range of {}", slice.size);
+        Ok(slice.buffer.0.raw)
     }
 
     /// As [`bytes`](Self::bytes), for commands that work on whole 32-bit words.
-    pub(super) fn words(&self, buffer: &Buffer, offset: u64, size: u64) -> Result<vk::Buffer> {
-        require!((offset | size).is_multiple_of(4), "offset and size must be multiples of 4");
-        self.bytes(buffer, offset, size)
+    pub(super) fn words(&self, slice: BufferSlice, size: u64) -> Result<vk::Buffer> {
+        require!((slice.offset | size).is_multiple_of(4), "offset and size must be multiples of 4");
+        self.bytes(slice, size)
     }
 
-    pub(super) fn bind(
-        &mut self,
-        point: vk::PipelineBindPoint,
+    pub(super) fn check_blocks(
+        &self,
         pipeline: &OwnedPipeline,
-        parameters: &[u8],
+        parameter_bytes: u32,
     ) -> Result<()> {
-        self.check_owner(&pipeline.context)?;
-        require!(self.queue != Queue::Transfer, "the transfer queue runs no shaders");
-        let recorder = self.recorder.as_mut().expect("only `drop` takes the recorder");
-        let (set, offset) = recorder.store_parameters(parameters)?;
-        let bindless = &self.context().bindless;
-        let (layout, sets) = (bindless.pipeline_layout, [bindless.set, set]);
-        // SAFETY: the list is recording, and every pipeline has this layout.
-        unsafe {
-            self.vk().cmd_bind_pipeline(self.raw, point, pipeline.raw);
-            self.vk().cmd_bind_descriptor_sets(self.raw, point, layout, 0, &sets, &[offset]);
+        for (block, needed, given) in [
+            ("push constants", pipeline.push_constant_bytes, self.pushed_bytes),
+            ("parameters", pipeline.parameter_bytes, parameter_bytes),
+        ] {
+            let name = &pipeline.name;
+            require!(
+                needed <= given,
+                "the pipeline \"{name}\" reads {needed} bytes of {block}, and has {given}"
+            );
         }
         Ok(())
+    }
+
+    pub(super) fn bind_table(&mut self, point: vk::PipelineBindPoint) {
+        if !std::mem::replace(&mut self.has_table[usize::from(point == COMPUTE)], true) {
+            self.bind_set(point, 0, self.context().bindless.set, &[]);
+        }
+    }
+
+    pub(super) fn bind_parameters(
+        &mut self,
+        point: vk::PipelineBindPoint,
+        bytes: &[u8],
+    ) -> Result<()> {
+        require!(
+            bytes.len() <= MAX_PARAMETER_BYTES as usize,
+            "parameters take at most {MAX_PARAMETER_BYTES} bytes"
+        );
+        if !bytes.is_empty() {
+            let (set, offset) = self.recorder().scratch.store_parameters(bytes)?;
+            self.bind_set(point, 1, set, &[offset]);
+        }
+        Ok(())
+    }
+
+    /// Returns how many bytes shaders can then read.
+    pub(super) fn bind_uniform_buffer(
+        &mut self,
+        point: vk::PipelineBindPoint,
+        slice: BufferSlice,
+    ) -> Result<u32> {
+        let buffer = self.bytes(slice, 1)?;
+        require!(
+            slice.offset.is_multiple_of(256),
+            "uniforms must start at a multiple of 256 bytes"
+        );
+        let range = slice.size.min(MAX_PARAMETER_BYTES.into());
+        let set = self.recorder().scratch.describe(vk::DescriptorBufferInfo {
+            buffer,
+            offset: slice.offset,
+            range,
+        })?;
+        self.bind_set(point, 1, set, &[0]);
+        Ok(range as u32)
+    }
+
+    fn bind_set(
+        &self,
+        point: vk::PipelineBindPoint,
+        number: u32,
+        set: vk::DescriptorSet,
+        offsets: &[u32],
+    ) {
+        let layout = self.context().bindless.pipeline_layout;
+        // SAFETY: the list is recording, and every pipeline has this layout.
+        unsafe {
+            self.vk().cmd_bind_descriptor_sets(self.raw, point, layout, number, &[set], offsets)
+        };
+    }
+
+    fn bind_compute(&mut self, pipeline: &ComputePipeline, parameters: &[u8]) -> Result<()> {
+        self.check_owner(&pipeline.0.context)?;
+        self.require_queue(Queue::Compute, "dispatching")?;
+        self.bind_table(COMPUTE);
+        self.bind_parameters(COMPUTE, parameters)?;
+        self.check_blocks(&pipeline.0, parameters.len() as u32)?;
+        // SAFETY: the list is recording, and the pipeline is this device's.
+        unsafe { self.vk().cmd_bind_pipeline(self.raw, COMPUTE, pipeline.0.raw) };
+        Ok(())
+    }
+
+    fn recorder(&mut self) -> &mut Recorder {
+        self.recorder.as_mut().expect("only `drop` takes the recorder")
     }
 }
 

@@ -1,8 +1,10 @@
 //! The logical device and what every resource shares: memory, the queues and deferred freeing.
 
+use std::collections::BTreeSet;
+use std::ffi::CStr;
 use std::ops::Deref;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use ash::{ext, khr, vk};
 use gpu_allocator::vulkan::{
@@ -13,13 +15,14 @@ use parking_lot::Mutex;
 
 use super::bindless::Bindless;
 use super::convert::{self, During};
-use super::features::FeatureFlags;
+use super::features::{self, FeatureFlags};
 use super::instance::Instance;
 use super::lanes::Lanes;
+use super::pipeline_cache::PipelineCache;
 use crate::queue::Progress;
 use crate::retirement::Retirement;
 use crate::selection::Families;
-use crate::{Adapter, Error, Result};
+use crate::{Adapter, DeviceOptions, Error, Feature, LossReport, Result, Version, feature};
 
 type Destructor = Box<dyn FnOnce(&Context) + Send>;
 
@@ -49,12 +52,17 @@ pub(super) struct Context {
     pub adapter: Adapter,
     pub physical: vk::PhysicalDevice,
     pub limits: vk::PhysicalDeviceLimits,
-    pub max_buffer_bytes: u64,
+    pub features: Vec<Feature>,
     pub lanes: Lanes,
     /// Set to make it behave as a lost device does.
     pub feigns_loss: AtomicBool,
+    pub loss: OnceLock<LossReport>,
     pub retirement: Mutex<Retirement<Destructor>>,
     pub debug_utils: Option<ext::debug_utils::Device>,
+    /// An extension's functions are called only once its feature has been checked.
+    pub mesh_shaders: ext::mesh_shader::Device,
+    pub multi_draw: ext::multi_draw::Device,
+    pub pipeline_cache: PipelineCache,
     pub bindless: Bindless,
     pub allocator: Mutex<Allocator>,
     pub raw: Arc<LogicalDevice>,
@@ -66,9 +74,11 @@ impl Context {
         physical: vk::PhysicalDevice,
         adapter: &Adapter,
         families: Families,
+        options: &DeviceOptions,
     ) -> Result<Self> {
+        let features = feature::enabled(&adapter.features, &options.features);
         let raw = Arc::new(LogicalDevice {
-            raw: create_device(&instance.raw, physical, adapter, families)?,
+            raw: create_device(&instance.raw, physical, adapter, families, &features, options)?,
             instance: Arc::clone(instance),
         });
         let allocator = Allocator::new(&AllocatorCreateDesc {
@@ -85,17 +95,23 @@ impl Context {
         })?;
         let bindless = Bindless::new(&raw, physical)?;
 
-        let mut v13 = vk::PhysicalDeviceVulkan13Properties::default();
-        let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut v13);
         // SAFETY: the device was made on `physical`.
-        unsafe { instance.raw.get_physical_device_properties2(physical, &mut properties) };
+        let properties = unsafe { instance.raw.get_physical_device_properties(physical) };
         let context = Self {
             adapter: adapter.clone(),
             physical,
-            limits: properties.properties.limits,
-            max_buffer_bytes: v13.max_buffer_size,
+            limits: properties.limits,
+            features,
+            mesh_shaders: ext::mesh_shader::Device::new(&instance.raw, &raw),
+            multi_draw: ext::multi_draw::Device::new(&instance.raw, &raw),
+            pipeline_cache: PipelineCache::open(
+                &raw,
+                &properties,
+                options.cache_folder.as_deref(),
+            )?,
             lanes: Lanes::new(&raw, families)?,
             feigns_loss: AtomicBool::new(false),
+            loss: OnceLock::new(),
             retirement: Mutex::new(Retirement::new()),
             debug_utils: (instance.has_debug_utils)
                 .then(|| ext::debug_utils::Device::new(&instance.raw, &raw)),
@@ -108,6 +124,14 @@ impl Context {
             context.name(lane.timeline, &format!("timeline of family {}", lane.family));
         }
         Ok(context)
+    }
+
+    pub fn supports(&self, feature: Feature) -> bool {
+        self.features.contains(&feature)
+    }
+
+    pub fn require(&self, feature: Feature) -> Result<()> {
+        if self.supports(feature) { Ok(()) } else { Err(Error::MissingFeature(feature)) }
     }
 
     /// Names an object that was just made, for validation messages and debuggers.
@@ -180,26 +204,30 @@ fn create_device(
     physical: vk::PhysicalDevice,
     adapter: &Adapter,
     families: Families,
+    features: &[Feature],
+    options: &DeviceOptions,
 ) -> Result<ash::Device> {
     let queues: Vec<_> = (families.distinct().into_iter())
         .map(|i| {
             vk::DeviceQueueCreateInfo::default().queue_family_index(i).queue_priorities(&[1.0])
         })
         .collect();
-    let mut extensions = Vec::new();
+    let named: Vec<_> = options.device_extensions.iter().map(|n| convert::c_string(n)).collect();
+    let mut extensions: BTreeSet<&CStr> = named.iter().map(|name| name.as_c_str()).collect();
+    extensions.extend(features.iter().filter_map(|&feature| features::extension(feature)));
     if families.present.is_some() {
-        extensions.push(khr::swapchain::NAME.as_ptr());
+        extensions.insert(khr::swapchain::NAME);
     }
     if adapter.has_extension("VK_KHR_portability_subset") {
-        extensions.push(khr::portability_subset::NAME.as_ptr());
+        extensions.insert(khr::portability_subset::NAME);
     }
-    let mut flags = FeatureFlags::enabling(&adapter.features);
+    let extensions: Vec<_> = extensions.into_iter().map(CStr::as_ptr).collect();
+    let mut flags = FeatureFlags::enabling(features);
+    let mut chain = flags.chain(Version::MINIMUM, features);
     let info = vk::DeviceCreateInfo::default()
         .queue_create_infos(&queues)
         .enabled_extension_names(&extensions)
-        .enabled_features(&flags.v10)
-        .push_next(&mut flags.v12)
-        .push_next(&mut flags.v13);
+        .push_next(&mut chain);
     // SAFETY: the adapter reported these families, extensions and features.
     unsafe { instance.create_device(physical, &info, None) }.during("create a device")
 }

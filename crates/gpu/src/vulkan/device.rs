@@ -10,7 +10,9 @@ use super::inspect;
 use super::instance::{Instance, Loader};
 use super::recorder::RecorderPool;
 use crate::selection::{Families, Selection};
-use crate::{Adapter, AdapterKind, DeviceOptions, Error, Queue, Result, Submission, host};
+use crate::{
+    Adapter, AdapterKind, DeviceOptions, Error, Feature, Heap, Queue, Result, Submission, host,
+};
 
 /// A started GPU. Clones share it, and it lives until the last resource is dropped.
 #[derive(Clone)]
@@ -35,7 +37,7 @@ impl Device {
     ) -> Result<Self> {
         let hint = host::hidden_gpu_hint(adapters);
         let device = Selection::new(adapters, options)
-            .start(|a, families| Self::start(instance, physical[a.index], a, families))
+            .start(|a, families| Self::start(instance, physical[a.index], a, families, options))
             .map_err(|adapters| Error::NoSuitableDevice { adapters, hint })?;
         tracing::info!("using {}", device.adapter());
         if device.adapter().kind == AdapterKind::Software {
@@ -50,14 +52,32 @@ impl Device {
         physical: vk::PhysicalDevice,
         adapter: &Adapter,
         families: Families,
+        options: &DeviceOptions,
     ) -> Result<Self> {
-        let context = Arc::new(Context::new(instance, physical, adapter, families)?);
+        let context = Arc::new(Context::new(instance, physical, adapter, families, options)?);
         Ok(Self { context, recorders: Arc::default() })
     }
 
     /// The adapter that it runs on.
     pub fn adapter(&self) -> &Adapter {
         &self.context.adapter
+    }
+
+    /// Whether `feature` is enabled, as all that the adapter has are unless they say otherwise.
+    pub fn supports(&self, feature: Feature) -> bool {
+        self.context.supports(feature)
+    }
+
+    /// The adapter's memory, with this process's present budget and use.
+    pub fn heaps(&self) -> Vec<Heap> {
+        let context = &self.context;
+        inspect::heaps(&context.raw.instance.raw, context.physical, &context.adapter.extensions)
+    }
+
+    /// Writes the pipelines built so far to the disk cache, as dropping the device also does. A
+    /// folder that cannot be written is no error.
+    pub fn save_pipeline_cache(&self) {
+        self.context.pipeline_cache.save();
     }
 
     /// Whether `queue` is one of its own, rather than another name for the graphics queue.
@@ -72,7 +92,8 @@ impl Device {
 
     /// Whether `submission` has finished.
     pub fn is_finished(&self, submission: Submission) -> Result<bool> {
-        Ok(self.context.collect()?.has_reached(submission))
+        self.context.lanes.timeline(submission)?;
+        Ok(self.noting_loss(self.context.collect())?.has_reached(submission))
     }
 
     /// Blocks until `submission` has finished.
@@ -80,13 +101,14 @@ impl Device {
         let (semaphores, values) = ([self.context.lanes.timeline(submission)?], [submission.value]);
         let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
         // SAFETY: the semaphore is a timeline of this device.
-        unsafe { self.context.raw.wait_semaphores(&info, u64::MAX) }.during("finish its work")?;
-        self.context.collect().map(drop)
+        let waited = unsafe { self.context.raw.wait_semaphores(&info, u64::MAX) };
+        self.noting_loss(waited.during("finish its work").and_then(|()| self.context.collect()))
+            .map(drop)
     }
 
     /// Blocks until all submitted work has finished, and frees what was waiting for it.
     pub fn wait_idle(&self) -> Result<()> {
-        self.context.wait_idle()
+        self.noting_loss(self.context.wait_idle())
     }
 
     /// The memory that live resources occupy.

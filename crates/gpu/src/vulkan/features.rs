@@ -1,44 +1,70 @@
-//! Ties each [`Feature`] to Vulkan's flags, once for both querying and enabling.
+//! Ties each [`Feature`] to Vulkan's flags and extensions, once for both querying and enabling.
 
-use ash::vk;
+use std::ffi::CStr;
+
+use ash::{ext, khr, vk};
 
 use crate::{Feature, Version};
 
 #[derive(Default)]
 pub(super) struct FeatureFlags {
-    pub v10: vk::PhysicalDeviceFeatures,
-    pub v12: vk::PhysicalDeviceVulkan12Features<'static>,
-    pub v13: vk::PhysicalDeviceVulkan13Features<'static>,
+    v10: vk::PhysicalDeviceFeatures,
+    v11: vk::PhysicalDeviceVulkan11Features<'static>,
+    v12: vk::PhysicalDeviceVulkan12Features<'static>,
+    v13: vk::PhysicalDeviceVulkan13Features<'static>,
+    border: vk::PhysicalDeviceCustomBorderColorFeaturesEXT<'static>,
+    density: vk::PhysicalDeviceFragmentDensityMapFeaturesEXT<'static>,
+    divisor: vk::PhysicalDeviceVertexAttributeDivisorFeaturesKHR<'static>,
+    fault: vk::PhysicalDeviceFaultFeaturesEXT<'static>,
+    lines: vk::PhysicalDeviceLineRasterizationFeaturesKHR<'static>,
+    mesh: vk::PhysicalDeviceMeshShaderFeaturesEXT<'static>,
+    multi_draw: vk::PhysicalDeviceMultiDrawFeaturesEXT<'static>,
+    rate: vk::PhysicalDeviceFragmentShadingRateFeaturesKHR<'static>,
+    robustness: vk::PhysicalDevicePipelineRobustnessFeaturesEXT<'static>,
+}
+
+pub(super) fn extension(feature: Feature) -> Option<&'static CStr> {
+    Some(match feature {
+        Feature::CustomBorderColors => ext::custom_border_color::NAME,
+        Feature::InstanceDivisors => ext::vertex_attribute_divisor::NAME,
+        Feature::RobustVertices => ext::pipeline_robustness::NAME,
+        Feature::MultiDraw => ext::multi_draw::NAME,
+        Feature::MeshShaders => ext::mesh_shader::NAME,
+        Feature::ShadingRate | Feature::ShadingRateImages => khr::fragment_shading_rate::NAME,
+        Feature::DensityMaps => ext::fragment_density_map::NAME,
+        Feature::ConservativeRasterization => ext::conservative_rasterization::NAME,
+        Feature::LineRasterization => ext::line_rasterization::NAME,
+        Feature::DeviceFault => ext::device_fault::NAME,
+        _ => return None,
+    })
 }
 
 impl FeatureFlags {
-    /// The features of an adapter that supports `version`.
+    /// The features of an adapter that supports `version` and `extensions`.
     pub fn supported(
         instance: &ash::Instance,
         physical: vk::PhysicalDevice,
         version: Version,
+        extensions: &[String],
         subgroups: &vk::PhysicalDeviceSubgroupProperties,
     ) -> Vec<Feature> {
-        let mut flags = Self::default();
-        let mut query = vk::PhysicalDeviceFeatures2::default();
-        if version >= Version::new(1, 2, 0) {
-            query = query.push_next(&mut flags.v12);
-        }
-        if version >= Version::new(1, 3, 0) {
-            query = query.push_next(&mut flags.v13);
-        }
-        // SAFETY: the chain holds only structures that this version knows.
-        unsafe { instance.get_physical_device_features2(physical, &mut query) };
-        flags.v10 = query.features;
-
         use vk::SubgroupFeatureFlags as Operations;
         let operations = Operations::VOTE | Operations::ARITHMETIC | Operations::BALLOT;
         let has_subgroups = subgroups.supported_stages.contains(vk::ShaderStageFlags::COMPUTE)
             && subgroups.supported_operations.contains(operations);
-        (Feature::REQUIRED.into_iter().chain(Feature::OPTIONAL))
+        let is_offered = |name: &CStr| extensions.iter().any(|e| e.as_bytes() == name.to_bytes());
+        let mut features: Vec<_> = (Feature::ALL.iter().copied())
             .filter(|&feature| feature != Feature::SubgroupArithmetic || has_subgroups)
-            .filter(|&feature| flags.of(feature).into_iter().all(|flag| *flag == vk::TRUE))
-            .collect()
+            .filter(|&feature| extension(feature).is_none_or(is_offered))
+            .collect();
+
+        let mut flags = Self::default();
+        let mut query = flags.chain(version, &features);
+        // SAFETY: the chain holds only structures that this adapter knows.
+        unsafe { instance.get_physical_device_features2(physical, &mut query) };
+        flags.v10 = query.features;
+        features.retain(|&feature| flags.of(feature).into_iter().all(|flag| *flag == vk::TRUE));
+        features
     }
 
     pub fn enabling(features: &[Feature]) -> Self {
@@ -49,8 +75,34 @@ impl FeatureFlags {
         flags
     }
 
+    /// The structures of `version`, and of the extensions behind `features`.
+    pub fn chain(
+        &mut self,
+        version: Version,
+        features: &[Feature],
+    ) -> vk::PhysicalDeviceFeatures2<'_> {
+        let has = |feature| features.contains(&feature);
+        let links: [(bool, &mut dyn vk::ExtendsPhysicalDeviceFeatures2); _] = [
+            (version >= Version::new(1, 2, 0), &mut self.v11),
+            (version >= Version::new(1, 2, 0), &mut self.v12),
+            (version >= Version::new(1, 3, 0), &mut self.v13),
+            (has(Feature::CustomBorderColors), &mut self.border),
+            (has(Feature::DensityMaps), &mut self.density),
+            (has(Feature::InstanceDivisors), &mut self.divisor),
+            (has(Feature::DeviceFault), &mut self.fault),
+            (has(Feature::LineRasterization), &mut self.lines),
+            (has(Feature::MeshShaders), &mut self.mesh),
+            (has(Feature::MultiDraw), &mut self.multi_draw),
+            (has(Feature::ShadingRate) || has(Feature::ShadingRateImages), &mut self.rate),
+            (has(Feature::RobustVertices), &mut self.robustness),
+        ];
+        let head = vk::PhysicalDeviceFeatures2::default().features(self.v10);
+        let known = links.into_iter().filter(|(is_known, _)| *is_known);
+        known.fold(head, |head, (_, link)| head.push_next(link))
+    }
+
     fn of(&mut self, feature: Feature) -> Vec<&mut vk::Bool32> {
-        let Self { v10, v12, v13 } = self;
+        let Self { v10, v11, v12, v13, lines, .. } = self;
         match feature {
             Feature::BufferAddresses => vec![&mut v12.buffer_device_address],
             Feature::Bindless => vec![
@@ -66,22 +118,89 @@ impl FeatureFlags {
             Feature::DynamicRendering => vec![&mut v13.dynamic_rendering],
             Feature::Synchronization2 => vec![&mut v13.synchronization2, &mut v13.maintenance4],
             Feature::TimelineSemaphores => vec![&mut v12.timeline_semaphore],
+            Feature::HostQueryReset => vec![&mut v12.host_query_reset],
             Feature::ScalarBlockLayout => vec![&mut v12.scalar_block_layout],
             Feature::Int64 => vec![&mut v10.shader_int64],
             Feature::FormatlessImageWrites => {
                 vec![&mut v10.shader_storage_image_write_without_format]
             }
-            // A property, with nothing to enable.
-            Feature::SubgroupArithmetic => vec![],
+            Feature::FormatlessImageReads => {
+                vec![&mut v10.shader_storage_image_read_without_format]
+            }
+            // A property and a bare extension, with no flag to set.
+            Feature::SubgroupArithmetic | Feature::ConservativeRasterization => vec![],
             Feature::ClipDistance => vec![&mut v10.shader_clip_distance],
             Feature::Discard => vec![
                 &mut v13.shader_demote_to_helper_invocation,
                 &mut v13.shader_terminate_invocation,
             ],
             Feature::FragmentStores => vec![&mut v10.fragment_stores_and_atomics],
+            Feature::VertexStores => vec![&mut v10.vertex_pipeline_stores_and_atomics],
             Feature::Int64Atomics => vec![&mut v12.shader_buffer_int64_atomics],
+            Feature::Int8 => vec![
+                &mut v12.shader_int8,
+                &mut v12.storage_buffer8_bit_access,
+                &mut v12.uniform_and_storage_buffer8_bit_access,
+            ],
+            Feature::Int16 => vec![
+                &mut v10.shader_int16,
+                &mut v11.storage_buffer16_bit_access,
+                &mut v11.uniform_and_storage_buffer16_bit_access,
+            ],
+            Feature::Float16 => vec![
+                &mut v12.shader_float16,
+                &mut v11.storage_buffer16_bit_access,
+                &mut v11.uniform_and_storage_buffer16_bit_access,
+            ],
+            Feature::Float64 => vec![&mut v10.shader_float64],
             Feature::AnisotropicFiltering => vec![&mut v10.sampler_anisotropy],
+            Feature::CustomBorderColors => vec![
+                &mut self.border.custom_border_colors,
+                &mut self.border.custom_border_color_without_format,
+            ],
             Feature::BcTextures => vec![&mut v10.texture_compression_bc],
+            Feature::Etc2Textures => vec![&mut v10.texture_compression_etc2],
+            Feature::AstcTextures => vec![&mut v10.texture_compression_astc_ldr],
+            Feature::CubeArrays => vec![&mut v10.image_cube_array],
+            Feature::IndependentBlend => vec![&mut v10.independent_blend],
+            Feature::Wireframe => vec![&mut v10.fill_mode_non_solid],
+            Feature::WideLines => vec![&mut v10.wide_lines],
+            Feature::LargePoints => vec![&mut v10.large_points],
+            Feature::DepthClamp => vec![&mut v10.depth_clamp],
+            Feature::SampleShading => vec![&mut v10.sample_rate_shading],
+            Feature::InstanceDivisors => {
+                vec![&mut self.divisor.vertex_attribute_instance_rate_divisor]
+            }
+            Feature::RobustVertices => vec![&mut self.robustness.pipeline_robustness],
+            Feature::DrawParameters => vec![&mut v11.shader_draw_parameters],
+            Feature::MultiDraw => vec![&mut self.multi_draw.multi_draw],
+            Feature::MultiDrawIndirect => {
+                vec![&mut v10.multi_draw_indirect, &mut v10.draw_indirect_first_instance]
+            }
+            Feature::IndirectCount => vec![&mut v12.draw_indirect_count],
+            Feature::MeshShaders => vec![&mut self.mesh.mesh_shader, &mut self.mesh.task_shader],
+            Feature::Multiview => vec![&mut v11.multiview],
+            Feature::LayerFromVertexShader => vec![&mut v12.shader_output_layer],
+            Feature::ViewportFromVertexShader => {
+                vec![&mut v10.multi_viewport, &mut v12.shader_output_viewport_index]
+            }
+            Feature::ShadingRate => vec![&mut self.rate.pipeline_fragment_shading_rate],
+            Feature::ShadingRateImages => vec![&mut self.rate.attachment_fragment_shading_rate],
+            Feature::DensityMaps => vec![
+                &mut self.density.fragment_density_map,
+                &mut self.density.fragment_density_map_non_subsampled_images,
+            ],
+            Feature::LineRasterization => vec![
+                &mut lines.rectangular_lines,
+                &mut lines.bresenham_lines,
+                &mut lines.smooth_lines,
+                &mut lines.stippled_rectangular_lines,
+                &mut lines.stippled_bresenham_lines,
+                &mut lines.stippled_smooth_lines,
+            ],
+            Feature::PreciseOcclusion => vec![&mut v10.occlusion_query_precise],
+            Feature::PipelineStatistics => vec![&mut v10.pipeline_statistics_query],
+            Feature::DeviceFault => vec![&mut self.fault.device_fault],
         }
     }
 }

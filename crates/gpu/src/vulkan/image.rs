@@ -7,14 +7,15 @@ use std::sync::Arc;
 use ash::vk;
 use gpu_allocator::MemoryLocation;
 use gpu_allocator::vulkan::Allocation;
+use parking_lot::Mutex;
 
 use super::bindless::Table;
 use super::context::Context;
 use super::convert::{self, During};
-use crate::error::require;
-use crate::{Device, ImageDesc, ImageUsage, Result};
+use crate::error::{require, require_support};
+use crate::{Device, Feature, Format, ImageDesc, ImageShape, ImageUsage, Result};
 
-/// A 2D image or a cube map on the GPU. Clones share the same memory.
+/// Texels on the GPU. Clones share the same memory.
 #[derive(Clone)]
 pub struct Image(pub(super) Arc<OwnedImage>);
 
@@ -22,8 +23,7 @@ pub(super) struct OwnedImage {
     pub context: Arc<Context>,
     pub raw: vk::Image,
     desc: ImageDesc,
-    /// A view of all levels, then for a storage image one of each.
-    pub views: Vec<vk::ImageView>,
+    views: Mutex<Vec<(View, vk::ImageView)>>,
     sampled_slot: Option<u32>,
     storage_slots: Vec<u32>,
     allocation: Allocation,
@@ -31,48 +31,19 @@ pub(super) struct OwnedImage {
     owner: Option<Arc<dyn Any + Send + Sync>>,
 }
 
+#[derive(Clone, PartialEq)]
+struct View {
+    ty: vk::ImageViewType,
+    aspects: vk::ImageAspectFlags,
+    levels: Range<u32>,
+    layers: Range<u32>,
+}
+
 impl Image {
     /// An image with undefined contents, in [`Layout::Undefined`](crate::Layout::Undefined).
     pub fn new(device: &Device, name: &str, desc: ImageDesc) -> Result<Self> {
         let context = &device.context;
-        let ([width, height], limit) = (desc.size, context.adapter.max_image_size);
-        require!(
-            desc.size.iter().all(|side| (1..=limit).contains(side)),
-            "the image \"{name}\" is {width}x{height}, and each side must be from 1 to {limit}"
-        );
-        require!(
-            (1..=desc.with_mip_chain().levels).contains(&desc.levels) && !desc.usage.is_empty(),
-            "the image \"{name}\" needs a usage, and a level count that fits its size"
-        );
-        let is_bound_only = (ImageUsage::SAMPLED | ImageUsage::STORAGE).contains(desc.usage);
-        let fits_cube = width == height && width <= context.limits.max_image_dimension_cube;
-        require!(
-            !desc.is_cube || (is_bound_only && fits_cube),
-            "the cube map \"{name}\" must be square, and only sampled or stored to"
-        );
-        let cube = vk::ImageCreateFlags::CUBE_COMPATIBLE;
-        let info = vk::ImageCreateInfo::default()
-            .flags(if desc.is_cube { cube } else { Default::default() })
-            .image_type(vk::ImageType::TYPE_2D)
-            .format(convert::format(desc.format))
-            .extent(convert::extent(desc.size).into())
-            .mip_levels(desc.levels)
-            .array_layers(desc.layers())
-            .samples(vk::SampleCountFlags::TYPE_1)
-            .usage(usage(&desc));
-        // SAFETY: a query, which fails for combinations that the adapter lacks.
-        let support = unsafe {
-            context.raw.instance.raw.get_physical_device_image_format_properties(
-                context.physical,
-                info.format,
-                info.image_type,
-                info.tiling,
-                info.usage,
-                info.flags,
-            )
-        };
-        require!(support.is_ok(), "the adapter cannot use {:?} for {:?}", desc.format, desc.usage);
-
+        let info = checked_info(context, name, &desc)?;
         // SAFETY: the description was checked above.
         let raw = unsafe { context.raw.create_image(&info, None) }.during("create an image")?;
         let mut image = OwnedImage::new(context, raw, desc, None);
@@ -117,7 +88,7 @@ impl OwnedImage {
             context: Arc::clone(context),
             raw,
             desc,
-            views: Vec::new(),
+            views: Mutex::default(),
             sampled_slot: None,
             storage_slots: Vec::new(),
             allocation: Allocation::default(),
@@ -129,55 +100,80 @@ impl OwnedImage {
     pub fn finish(mut self, name: &str) -> Result<Image> {
         self.context.name(self.raw, name);
         let ImageDesc { levels, usage, .. } = self.desc;
-        if usage != ImageUsage::COPY {
-            let whole = self.add_view(0..levels)?;
-            if usage.contains(ImageUsage::SAMPLED) {
-                self.sampled_slot =
-                    Some(self.context.bindless.insert(Table::SampledImages, whole)?);
-            }
+        if usage.contains(ImageUsage::SAMPLED) {
+            self.sampled_slot = Some(self.bind(Table::SampledImages, 0..levels)?);
         }
         if usage.contains(ImageUsage::STORAGE) {
             for level in 0..levels {
-                let view = self.add_view(level..level + 1)?;
-                self.storage_slots.push(self.context.bindless.insert(Table::StorageImages, view)?);
+                self.storage_slots.push(self.bind(Table::StorageImages, level..level + 1)?);
             }
         }
         Ok(Image(Arc::new(self)))
     }
 
-    fn add_view(&mut self, levels: Range<u32>) -> Result<vk::DescriptorImageInfo> {
-        use vk::ImageViewType as Type;
-        let info = vk::ImageViewCreateInfo::default()
-            .image(self.raw)
-            .view_type(if self.desc.is_cube { Type::CUBE } else { Type::TYPE_2D })
-            .format(convert::format(self.desc.format))
-            .subresource_range(self.levels(levels));
-        // SAFETY: the image has memory, these levels and a usage that allows views.
-        let view = unsafe { self.context.raw.create_image_view(&info, None) }
-            .during("create an image view")?;
-        self.views.push(view);
-        let layout = convert::layout(self.desc.shader_layout());
-        Ok(vk::DescriptorImageInfo::default().image_view(view).image_layout(layout))
+    fn bind(&self, table: Table, levels: Range<u32>) -> Result<u32> {
+        let ty = match self.desc.shape {
+            ImageShape::Line => vk::ImageViewType::TYPE_1D,
+            ImageShape::Plane => vk::ImageViewType::TYPE_2D,
+            ImageShape::Array(_) => vk::ImageViewType::TYPE_2D_ARRAY,
+            ImageShape::Volume(_) => vk::ImageViewType::TYPE_3D,
+            ImageShape::Cube => vk::ImageViewType::CUBE,
+            ImageShape::CubeArray(_) => vk::ImageViewType::CUBE_ARRAY,
+        };
+        let (aspects, layers) = (self.main_aspect(), 0..self.desc.layers());
+        let descriptor = vk::DescriptorImageInfo::default()
+            .image_view(self.view(View { ty, aspects, levels, layers })?)
+            .image_layout(convert::layout(self.desc.shader_layout()));
+        self.context.bindless.insert(table, descriptor)
     }
 
-    fn aspect(&self) -> vk::ImageAspectFlags {
+    /// The image must have the level and the layers, and a usage as some kind of attachment.
+    pub fn attachment_view(&self, level: u32, layers: Range<u32>) -> Result<vk::ImageView> {
+        use vk::ImageViewType as Type;
+        let ty = if layers.len() == 1 { Type::TYPE_2D } else { Type::TYPE_2D_ARRAY };
+        self.view(View { ty, aspects: self.aspects(), levels: level..level + 1, layers })
+    }
+
+    fn view(&self, view: View) -> Result<vk::ImageView> {
+        let mut views = self.views.lock();
+        if let Some(&(_, raw)) = views.iter().find(|(known, _)| *known == view) {
+            return Ok(raw);
+        }
+        let range = (self.levels(view.levels.clone()).aspect_mask(view.aspects))
+            .base_array_layer(view.layers.start)
+            .layer_count(view.layers.end - view.layers.start);
+        let info = vk::ImageViewCreateInfo::default()
+            .image(self.raw)
+            .view_type(view.ty)
+            .format(convert::format(self.desc.format))
+            .subresource_range(range);
+        // SAFETY: the image has memory, this range and a usage that allows views.
+        let raw = unsafe { self.context.raw.create_image_view(&info, None) }
+            .during("create an image view")?;
+        views.push((view, raw));
+        Ok(raw)
+    }
+
+    /// Colour or depth: what shaders and buffers see.
+    pub fn main_aspect(&self) -> vk::ImageAspectFlags {
+        self.aspects() & !vk::ImageAspectFlags::STENCIL
+    }
+
+    pub fn aspects(&self) -> vk::ImageAspectFlags {
         use vk::ImageAspectFlags as Aspect;
-        if self.desc.format.is_depth() { Aspect::DEPTH } else { Aspect::COLOR }
+        match self.desc.format {
+            format if format.has_stencil() => Aspect::DEPTH | Aspect::STENCIL,
+            format if format.is_depth() => Aspect::DEPTH,
+            _ => Aspect::COLOR,
+        }
     }
 
     pub fn levels(&self, levels: Range<u32>) -> vk::ImageSubresourceRange {
         vk::ImageSubresourceRange::default()
-            .aspect_mask(self.aspect())
+            .aspect_mask(self.aspects())
             .base_mip_level(levels.start)
             .level_count(levels.end - levels.start)
             .layer_count(self.desc.layers())
-    }
-
-    pub fn level(&self, level: u32) -> vk::ImageSubresourceLayers {
-        vk::ImageSubresourceLayers::default()
-            .aspect_mask(self.aspect())
-            .mip_level(level)
-            .layer_count(1)
     }
 }
 
@@ -190,7 +186,7 @@ impl PartialEq for Image {
 impl Drop for OwnedImage {
     fn drop(&mut self) {
         use std::mem::take;
-        let (views, allocation) = (take(&mut self.views), take(&mut self.allocation));
+        let (views, allocation) = (take(self.views.get_mut()), take(&mut self.allocation));
         let (sampled, storage) = (self.sampled_slot, take(&mut self.storage_slots));
         let owned = self.owner.is_none().then_some(self.raw);
         self.context.defer(move |context| {
@@ -198,7 +194,7 @@ impl Drop for OwnedImage {
             storage.into_iter().for_each(|i| context.bindless.release(Table::StorageImages, i));
             // SAFETY: deferred until no work uses them.
             unsafe {
-                views.into_iter().for_each(|view| context.raw.destroy_image_view(view, None));
+                views.into_iter().for_each(|(_, view)| context.raw.destroy_image_view(view, None));
                 owned.into_iter().for_each(|raw| context.raw.destroy_image(raw, None));
             }
             context.free(allocation);
@@ -206,17 +202,83 @@ impl Drop for OwnedImage {
     }
 }
 
-fn usage(desc: &ImageDesc) -> vk::ImageUsageFlags {
+fn checked_info(
+    context: &Context,
+    name: &str,
+    desc: &ImageDesc,
+) -> Result<vk::ImageCreateInfo<'static>> {
+    let ImageDesc { size: [width, height], shape, format, levels, samples, .. } = *desc;
+    let is_cube = matches!(shape, ImageShape::Cube | ImageShape::CubeArray(_));
+    let is_empty = desc.size.contains(&0) || desc.layers() == 0 || shape == ImageShape::Volume(0);
+    require!(!is_empty && !desc.usage.is_empty(), "the image \"{name}\" needs a size and a usage");
+    require!(
+        (1..=desc.with_mip_chain().levels).contains(&levels),
+        "the image \"{name}\" cannot have {levels} levels at its size"
+    );
+    require!(!is_cube || width == height, "the cube map \"{name}\" must be square");
+    require!(shape != ImageShape::Line || height == 1, "the 1D image \"{name}\" must be 1 high");
+    require!(
+        samples == 1
+            || (levels == 1
+                && samples.is_power_of_two()
+                && !desc.usage.contains(ImageUsage::STORAGE)),
+        "the multisampled image \"{name}\" needs a power of two, one level and no storage usage"
+    );
+    let features = [
+        format.feature(),
+        matches!(shape, ImageShape::CubeArray(_)).then_some(Feature::CubeArrays),
+        desc.usage.contains(ImageUsage::SHADING_RATES).then_some(Feature::ShadingRateImages),
+        desc.usage.contains(ImageUsage::DENSITY_MAP).then_some(Feature::DensityMaps),
+    ];
+    features.into_iter().flatten().try_for_each(|feature| context.require(feature))?;
+
+    let info = vk::ImageCreateInfo::default()
+        .flags(if is_cube { vk::ImageCreateFlags::CUBE_COMPATIBLE } else { Default::default() })
+        .image_type(match shape {
+            ImageShape::Line => vk::ImageType::TYPE_1D,
+            ImageShape::Volume(_) => vk::ImageType::TYPE_3D,
+            _ => vk::ImageType::TYPE_2D,
+        })
+        .format(convert::format(format))
+        .extent(vk::Extent3D { width, height, depth: desc.depth(0) })
+        .mip_levels(levels)
+        .array_layers(desc.layers())
+        .samples(vk::SampleCountFlags::from_raw(samples))
+        .usage(usage(desc.usage, format));
+    // SAFETY: a query, which fails for combinations that the adapter lacks.
+    let support = unsafe {
+        context.raw.instance.raw.get_physical_device_image_format_properties(
+            context.physical,
+            info.format,
+            info.image_type,
+            info.tiling,
+            info.usage,
+            info.flags,
+        )
+    };
+    let fits = |most: vk::ImageFormatProperties| {
+        let vk::Extent3D { width: w, height: h, depth } = most.max_extent;
+        (width <= w && height <= h && info.extent.depth <= depth)
+            && (levels <= most.max_mip_levels && desc.layers() <= most.max_array_layers)
+            && most.sample_counts.contains(info.samples)
+    };
+    require_support!(support.is_ok_and(fits), "make the image \"{name}\", {desc:?}");
+    Ok(info)
+}
+
+pub(super) fn usage(usage: ImageUsage, format: Format) -> vk::ImageUsageFlags {
     use vk::ImageUsageFlags as Vk;
     let attachment =
-        if desc.format.is_depth() { Vk::DEPTH_STENCIL_ATTACHMENT } else { Vk::COLOR_ATTACHMENT };
+        if format.is_depth() { Vk::DEPTH_STENCIL_ATTACHMENT } else { Vk::COLOR_ATTACHMENT };
     [
         (ImageUsage::SAMPLED, Vk::SAMPLED),
         (ImageUsage::STORAGE, Vk::STORAGE),
         (ImageUsage::ATTACHMENT, attachment),
         (ImageUsage::COPY, Vk::TRANSFER_SRC | Vk::TRANSFER_DST),
+        (ImageUsage::SHADING_RATES, Vk::FRAGMENT_SHADING_RATE_ATTACHMENT_KHR),
+        (ImageUsage::DENSITY_MAP, Vk::FRAGMENT_DENSITY_MAP_EXT),
     ]
     .into_iter()
-    .filter(|(ours, _)| desc.usage.contains(*ours))
+    .filter(|(ours, _)| usage.contains(*ours))
     .fold(Vk::empty(), |all, (_, theirs)| all | theirs)
 }

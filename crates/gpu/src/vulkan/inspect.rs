@@ -4,8 +4,12 @@ use ash::vk;
 
 use super::convert::{self, During};
 use super::features::FeatureFlags;
+use super::image;
 use super::instance::Instance;
-use crate::{Adapter, AdapterKind, Error, QueueFamily, Result, Version, host};
+use crate::{
+    Adapter, AdapterKind, Error, Feature, Format, FormatSupport, Heap, ImageUsage, Limits,
+    QueueFamily, Result, Version, host,
+};
 
 /// The physical devices and their descriptions, in the same order. There is at least one.
 pub(super) fn adapters(instance: &Instance) -> Result<(Vec<vk::PhysicalDevice>, Vec<Adapter>)> {
@@ -25,10 +29,9 @@ pub(super) fn adapters(instance: &Instance) -> Result<(Vec<vk::PhysicalDevice>, 
 
 fn inspect(instance: &ash::Instance, physical: vk::PhysicalDevice, index: usize) -> Adapter {
     // SAFETY: `physical` came from this instance.
-    let (properties, memory, families, extensions) = unsafe {
+    let (properties, families, extensions) = unsafe {
         (
             instance.get_physical_device_properties(physical),
-            instance.get_physical_device_memory_properties(physical),
             instance.get_physical_device_queue_family_properties(physical),
             // A broken adapter is then rejected for what it lacks, and the others still count.
             instance.enumerate_device_extension_properties(physical).unwrap_or_default(),
@@ -53,8 +56,10 @@ fn inspect(instance: &ash::Instance, physical: vk::PhysicalDevice, index: usize)
     // SAFETY: the chain holds only structures that this adapter knows.
     unsafe { instance.get_physical_device_properties2(physical, &mut query) };
 
-    let local_heaps = (memory.memory_heaps_as_slice().iter())
-        .filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
+    let features = FeatureFlags::supported(instance, physical, version, &extensions, &subgroups);
+    let heaps = heaps(instance, physical, &extensions);
+    let local_heaps = heaps.iter().filter(|heap| heap.is_device_local);
+    let is_usable = version >= Version::MINIMUM;
     Adapter {
         index,
         name: convert::string(properties.device_name_as_c_str()),
@@ -71,8 +76,11 @@ fn inspect(instance: &ash::Instance, physical: vk::PhysicalDevice, index: usize)
             .map(convert::string)
             .join(" "),
         version,
-        memory_bytes: local_heaps.map(|heap| heap.size).max().unwrap_or(0),
-        features: FeatureFlags::supported(instance, physical, version, &subgroups),
+        memory_bytes: local_heaps.map(|heap| heap.bytes).max().unwrap_or(0),
+        heaps,
+        limits: if is_usable { limits(instance, physical, &features) } else { Limits::default() },
+        formats: Format::ALL.iter().map(|&f| format_support(instance, physical, f)).collect(),
+        features,
         extensions,
         queue_families: families.iter().map(queue_family).collect(),
         max_image_size: properties.limits.max_image_dimension2_d,
@@ -83,6 +91,108 @@ fn inspect(instance: &ash::Instance, physical: vk::PhysicalDevice, index: usize)
             pci.pci_function,
         ]),
         window: None,
+    }
+}
+
+pub(super) fn heaps(
+    instance: &ash::Instance,
+    physical: vk::PhysicalDevice,
+    extensions: &[String],
+) -> Vec<Heap> {
+    let has_budget = extensions.iter().any(|name| name == "VK_EXT_memory_budget");
+    let mut budget = vk::PhysicalDeviceMemoryBudgetPropertiesEXT::default();
+    let mut query = vk::PhysicalDeviceMemoryProperties2::default();
+    if has_budget {
+        query = query.push_next(&mut budget);
+    }
+    // SAFETY: the chain holds only structures that this adapter knows.
+    unsafe { instance.get_physical_device_memory_properties2(physical, &mut query) };
+    let memory = query.memory_properties;
+    let heap = |(index, heap): (usize, &vk::MemoryHeap)| Heap {
+        bytes: heap.size,
+        is_device_local: heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL),
+        budget_bytes: has_budget.then_some(budget.heap_budget[index]),
+        used_bytes: has_budget.then_some(budget.heap_usage[index]),
+    };
+    memory.memory_heaps_as_slice().iter().enumerate().map(heap).collect()
+}
+
+fn limits(instance: &ash::Instance, physical: vk::PhysicalDevice, features: &[Feature]) -> Limits {
+    let mut v11 = vk::PhysicalDeviceVulkan11Properties::default();
+    let mut v13 = vk::PhysicalDeviceVulkan13Properties::default();
+    let mut divisor = vk::PhysicalDeviceVertexAttributeDivisorPropertiesEXT::default();
+    let mut multi_draw = vk::PhysicalDeviceMultiDrawPropertiesEXT::default();
+    let mut rate = vk::PhysicalDeviceFragmentShadingRatePropertiesKHR::default();
+    let optional: [(_, &mut dyn vk::ExtendsPhysicalDeviceProperties2); _] = [
+        (Feature::InstanceDivisors, &mut divisor),
+        (Feature::MultiDraw, &mut multi_draw),
+        (Feature::ShadingRateImages, &mut rate),
+    ];
+    let head = vk::PhysicalDeviceProperties2::default().push_next(&mut v11).push_next(&mut v13);
+    let known = optional.into_iter().filter(|(feature, _)| features.contains(feature));
+    let mut query = known.fold(head, |head, (_, link)| head.push_next(link));
+    // SAFETY: the adapter has Vulkan 1.3, and the extensions of these features.
+    unsafe { instance.get_physical_device_properties2(physical, &mut query) };
+    let (core, tile) =
+        (query.properties.limits, rate.max_fragment_shading_rate_attachment_texel_size);
+    Limits {
+        buffer_bytes: v13.max_buffer_size,
+        volume_size: core.max_image_dimension3_d,
+        cube_size: core.max_image_dimension_cube,
+        image_layers: core.max_image_array_layers,
+        color_attachments: core.max_color_attachments,
+        viewports: core.max_viewports,
+        views: v11.max_multiview_view_count,
+        vertex_attributes: core.max_vertex_input_attributes,
+        instance_divisor: divisor.max_vertex_attrib_divisor,
+        multi_draws: multi_draw.max_multi_draw_count,
+        line_width: core.line_width_range[1],
+        workgroup_threads: core.max_compute_work_group_invocations,
+        shared_memory_bytes: core.max_compute_shared_memory_size,
+        subgroup_size: v11.subgroup_size,
+        shading_rate_tile: [tile.width, tile.height],
+    }
+}
+
+fn format_support(
+    instance: &ash::Instance,
+    physical: vk::PhysicalDevice,
+    format: Format,
+) -> FormatSupport {
+    use vk::FormatFeatureFlags as Can;
+    let raw = convert::format(format);
+    // SAFETY: a query about a core format.
+    let properties = unsafe { instance.get_physical_device_format_properties(physical, raw) };
+    let can = |flags| properties.optimal_tiling_features.intersects(flags);
+    let usage: ImageUsage = [
+        (Can::SAMPLED_IMAGE, ImageUsage::SAMPLED),
+        (Can::STORAGE_IMAGE, ImageUsage::STORAGE),
+        (Can::COLOR_ATTACHMENT | Can::DEPTH_STENCIL_ATTACHMENT, ImageUsage::ATTACHMENT),
+        (Can::TRANSFER_DST, ImageUsage::COPY),
+        (Can::FRAGMENT_SHADING_RATE_ATTACHMENT_KHR, ImageUsage::SHADING_RATES),
+        (Can::FRAGMENT_DENSITY_MAP_EXT, ImageUsage::DENSITY_MAP),
+    ]
+    .into_iter()
+    .filter_map(|(theirs, ours)| can(theirs).then_some(ours))
+    .collect();
+    // SAFETY: a query, which fails for a format that cannot be drawn to.
+    let attachment = unsafe {
+        instance.get_physical_device_image_format_properties(
+            physical,
+            raw,
+            vk::ImageType::TYPE_2D,
+            vk::ImageTiling::OPTIMAL,
+            image::usage(ImageUsage::ATTACHMENT, format),
+            vk::ImageCreateFlags::empty(),
+        )
+    };
+    FormatSupport {
+        usage,
+        filters: can(Can::SAMPLED_IMAGE_FILTER_LINEAR),
+        blends: can(Can::COLOR_ATTACHMENT_BLEND),
+        blits_from: can(Can::BLIT_SRC),
+        blits_to: can(Can::BLIT_DST),
+        samples: attachment.map_or(0, |properties| properties.sample_counts.as_raw()),
     }
 }
 

@@ -7,7 +7,7 @@ use ash::{ext, khr, vk};
 
 use super::convert::{self, During};
 use super::messenger;
-use crate::{DeviceOptions, Error, Result, Validation, ValidationLog, Version, host};
+use crate::{Checks, DeviceOptions, Error, Result, Validation, ValidationLog, Version, host};
 
 pub(super) const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 
@@ -46,6 +46,7 @@ impl Loader {
 pub(super) struct Instance {
     pub raw: ash::Instance,
     pub has_debug_utils: bool,
+    pub validates: bool,
     messenger: Option<(ext::debug_utils::Instance, vk::DebugUtilsMessengerEXT)>,
     /// The callback points here until the instance is destroyed.
     log: Box<ValidationLog>,
@@ -71,12 +72,22 @@ impl Instance {
         surface_extensions: &[&CStr],
         validate: bool,
     ) -> Result<Self> {
-        let layer = validate.then_some(VALIDATION_LAYER);
-        let mut offered = loader.extensions(None);
-        if validate {
-            offered.extend(loader.extensions(layer));
+        if let Some(name) = options.layers.iter().find(|name| !loader.layers.contains(name)) {
+            return Err(Error::MissingLayer(name.clone()));
         }
+        let mut layers: Vec<_> = options.layers.iter().map(|n| convert::c_string(n)).collect();
+        if validate && !layers.iter().any(|name| **name == *VALIDATION_LAYER) {
+            layers.push(VALIDATION_LAYER.into());
+        }
+        let mut offered = loader.extensions(None);
+        offered.extend(layers.iter().flat_map(|layer| loader.extensions(Some(layer))));
         let mut extensions: Vec<_> = surface_extensions.iter().map(|name| name.as_ptr()).collect();
+        for name in &options.instance_extensions {
+            let found =
+                offered.iter().find(|e| convert::string(e.extension_name_as_c_str()) == *name);
+            let found = found.ok_or_else(|| Error::MissingExtension(name.clone()))?;
+            extensions.push(found.extension_name.as_ptr());
+        }
         let mut enable = |name: &'static CStr| {
             let found = offered.iter().any(|e| e.extension_name_as_c_str() == Ok(name));
             extensions.extend(found.then_some(name.as_ptr()));
@@ -93,12 +104,11 @@ impl Instance {
             .engine_name(c"Pyrolith")
             .engine_version(engine_version())
             .api_version(convert::pack_version(Version::REQUESTED));
-        let layers: Vec<_> = layer.iter().map(|name| name.as_ptr()).collect();
+        let layers: Vec<_> = layers.iter().map(|name| name.as_ptr()).collect();
         let log = Box::new(options.validation_log());
         let mut messenger_info = messenger::create_info(&log);
-        let mut checks = vk::ValidationFeaturesEXT::default().enabled_validation_features(&[
-            vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION,
-        ]);
+        let checks = validation_features(options.checks);
+        let mut checks = vk::ValidationFeaturesEXT::default().enabled_validation_features(&checks);
         let mut info = vk::InstanceCreateInfo::default()
             .application_info(&application)
             .enabled_layer_names(&layers)
@@ -126,7 +136,8 @@ impl Instance {
             }
             result => result.during("create an instance"),
         }?;
-        let mut instance = Self { raw, has_debug_utils, messenger: None, log, loader };
+        let mut instance =
+            Self { raw, has_debug_utils, validates: validate, messenger: None, log, loader };
         if listens {
             let utils = ext::debug_utils::Instance::new(&instance.loader.entry, &instance.raw);
             let info = messenger::create_info(&instance.log);
@@ -148,6 +159,17 @@ impl Drop for Instance {
             self.raw.destroy_instance(None);
         }
     }
+}
+
+fn validation_features(checks: Checks) -> Vec<vk::ValidationFeatureEnableEXT> {
+    use vk::ValidationFeatureEnableEXT as Enable;
+    let all = [
+        (Checks::empty(), Enable::SYNCHRONIZATION_VALIDATION),
+        (Checks::GPU_ASSISTED, Enable::GPU_ASSISTED),
+        (Checks::PRINTF, Enable::DEBUG_PRINTF),
+        (Checks::BEST_PRACTICES, Enable::BEST_PRACTICES),
+    ];
+    all.into_iter().filter(|(ours, _)| checks.contains(*ours)).map(|(_, theirs)| theirs).collect()
 }
 
 fn engine_version() -> u32 {

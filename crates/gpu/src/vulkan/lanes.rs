@@ -24,6 +24,8 @@ pub(super) struct Lane {
 /// The graphics queue comes first.
 pub(super) struct Lanes {
     device: Arc<LogicalDevice>,
+    /// Tells its submissions from those of other devices.
+    number: u64,
     families: Families,
     pub all: Vec<Lane>,
 }
@@ -50,7 +52,9 @@ impl Families {
 
 impl Lanes {
     pub fn new(device: &Arc<LogicalDevice>, families: Families) -> Result<Self> {
-        let mut lanes = Self { device: Arc::clone(device), families, all: Vec::new() };
+        static NEXT_NUMBER: AtomicU64 = AtomicU64::new(1);
+        let number = NEXT_NUMBER.fetch_add(1, Ordering::Relaxed);
+        let mut lanes = Self { device: Arc::clone(device), number, families, all: Vec::new() };
         for family in families.distinct() {
             let mut counting =
                 vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
@@ -96,9 +100,8 @@ impl Lanes {
 
     /// The timeline on which a submission of this device lies.
     pub fn timeline(&self, submission: Submission) -> Result<vk::Semaphore> {
-        let lane = self.all.get(submission.lane);
         require!(
-            lane.is_some_and(|lane| submission.value <= lane.submitted.load(Ordering::Acquire)),
+            [0, self.number].contains(&submission.device),
             "the submission belongs to another device"
         );
         Ok(self.all[submission.lane].timeline)
@@ -134,7 +137,7 @@ impl Lanes {
         unsafe { self.device.queue_submit2(*queue, &[info], vk::Fence::null()) }
             .during("submit commands")?;
         lane.submitted.store(value, Ordering::Release);
-        Ok(Submission { lane: index, value })
+        Ok(Submission { device: self.number, lane: index, value })
     }
 
     pub fn wait_idle(&self) -> Result<()> {

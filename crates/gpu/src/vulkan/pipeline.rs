@@ -1,126 +1,76 @@
-//! Compute and graphics pipelines.
+//! What every pipeline has, and the compute pipeline.
 
+use std::ffi::CString;
 use std::sync::Arc;
 
 use ash::vk;
+use pyrolith_shader::{Shader, Stage};
 
 use super::context::Context;
 use super::convert::{self, During};
-use crate::error::require;
-use crate::{Device, GraphicsState, Result};
+use crate::pipeline::Program;
+use crate::{Device, Result};
 
-/// A compute shader, ready to dispatch.
+/// A compute shader, ready to dispatch. A [`ComputePipelineBuilder`](crate::ComputePipelineBuilder)
+/// makes one.
 #[derive(Clone)]
 pub struct ComputePipeline(pub(super) Arc<OwnedPipeline>);
-
-/// A vertex and a fragment shader with their state, ready to draw at any size.
-#[derive(Clone)]
-pub struct GraphicsPipeline(pub(super) Arc<OwnedPipeline>, pub(super) GraphicsState);
 
 pub(super) struct OwnedPipeline {
     pub context: Arc<Context>,
     pub raw: vk::Pipeline,
+    pub name: String,
+    /// What its shaders read.
+    pub push_constant_bytes: u32,
+    pub parameter_bytes: u32,
 }
 
 impl ComputePipeline {
-    /// Builds trusted SPIR-V. `constants` are the specialization constants, by id from 0.
-    pub fn new(device: &Device, name: &str, spirv: &[u32], constants: &[u32]) -> Result<Self> {
+    /// The program has passed the builder's checks.
+    pub(crate) fn compile(device: &Device, program: &Program) -> Result<Self> {
         let context = &device.context;
-        let module = Module::new(context, name, spirv)?;
-        let entries = map_entries(constants);
-        let specialization = specialization(&entries, constants);
-        let info = vk::ComputePipelineCreateInfo::default()
-            .stage(module.stage(vk::ShaderStageFlags::COMPUTE, &specialization))
-            .layout(context.bindless.pipeline_layout);
-        // SAFETY: shaders are trusted to be valid and to fit the shared layout.
-        let built = unsafe {
-            context.raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None)
-        };
-        OwnedPipeline::adopt(context, name, built).map(Self)
+        let pipeline = OwnedPipeline::new(context, program, |stages| {
+            let layout = context.bindless.pipeline_layout;
+            let info = vk::ComputePipelineCreateInfo::default().stage(stages[0]).layout(layout);
+            // SAFETY: shaders are trusted to be valid, and this one fits the shared layout.
+            unsafe {
+                context.raw.create_compute_pipelines(context.pipeline_cache.raw, &[info], None)
+            }
+        });
+        Ok(Self(Arc::new(pipeline?)))
     }
 }
 
-impl GraphicsPipeline {
-    /// Builds trusted SPIR-V. `constants` are the specialization constants, by id from 0.
-    pub fn new(
-        device: &Device,
-        name: &str,
-        [vertex, fragment]: [&[u32]; 2],
-        constants: &[u32],
-        state: GraphicsState,
-    ) -> Result<Self> {
-        let context = &device.context;
-        let modules = [Module::new(context, name, vertex)?, Module::new(context, name, fragment)?];
-        let entries = map_entries(constants);
-        let specialization = specialization(&entries, constants);
-        let stages = [
-            modules[0].stage(vk::ShaderStageFlags::VERTEX, &specialization),
-            modules[1].stage(vk::ShaderStageFlags::FRAGMENT, &specialization),
-        ];
-        let vertex_input = vk::PipelineVertexInputStateCreateInfo::default();
-        let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
-            .topology(vk::PrimitiveTopology::TRIANGLE_LIST);
-        let viewport =
-            vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
-        let cull =
-            if state.cull_back_faces { vk::CullModeFlags::BACK } else { vk::CullModeFlags::NONE };
-        let rasterization = vk::PipelineRasterizationStateCreateInfo::default()
-            .cull_mode(cull)
-            .front_face(vk::FrontFace::COUNTER_CLOCKWISE)
-            .line_width(1.0);
-        let multisample = vk::PipelineMultisampleStateCreateInfo::default()
-            .rasterization_samples(vk::SampleCountFlags::TYPE_1);
-        let depth = vk::PipelineDepthStencilStateCreateInfo::default()
-            .depth_test_enable(state.depth.is_some())
-            .depth_write_enable(state.depth.is_some())
-            .depth_compare_op(vk::CompareOp::GREATER_OR_EQUAL);
-        let attachment = state.color.map(|_| {
-            vk::PipelineColorBlendAttachmentState::default()
-                .color_write_mask(vk::ColorComponentFlags::RGBA)
-                .blend_enable(state.blends)
-                .src_color_blend_factor(vk::BlendFactor::ONE)
-                .dst_color_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA)
-                .src_alpha_blend_factor(vk::BlendFactor::ONE)
-                .dst_alpha_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA)
-        });
-        let blend =
-            vk::PipelineColorBlendStateCreateInfo::default().attachments(attachment.as_slice());
-        let dynamic = vk::PipelineDynamicStateCreateInfo::default()
-            .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
-        let color_format = state.color.map(convert::format);
-        let mut rendering = vk::PipelineRenderingCreateInfo::default()
-            .color_attachment_formats(color_format.as_slice())
-            .depth_attachment_format(state.depth.map(convert::format).unwrap_or_default());
-        let info = vk::GraphicsPipelineCreateInfo::default()
-            .stages(&stages)
-            .vertex_input_state(&vertex_input)
-            .input_assembly_state(&assembly)
-            .viewport_state(&viewport)
-            .rasterization_state(&rasterization)
-            .multisample_state(&multisample)
-            .depth_stencil_state(&depth)
-            .color_blend_state(&blend)
-            .dynamic_state(&dynamic)
-            .layout(context.bindless.pipeline_layout)
-            .push_next(&mut rendering);
-        // SAFETY: shaders are trusted to be valid and to fit the shared layout.
-        let built = unsafe {
-            context.raw.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None)
-        };
-        Ok(Self(OwnedPipeline::adopt(context, name, built)?, state))
-    }
-}
+type Built = Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>;
 
 impl OwnedPipeline {
-    fn adopt(
+    pub fn new(
         context: &Arc<Context>,
-        name: &str,
-        built: Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>,
-    ) -> Result<Arc<Self>> {
-        let raw = built.map_err(|(_, code)| code).during("build a pipeline")?[0];
-        context.name(raw, name);
-        tracing::debug!("built the pipeline {name}");
-        Ok(Arc::new(Self { context: Arc::clone(context), raw }))
+        program: &Program,
+        create: impl FnOnce(&[vk::PipelineShaderStageCreateInfo]) -> Built,
+    ) -> Result<Self> {
+        let modules = program.shaders.iter().map(|shader| Module::new(context, shader));
+        let modules = modules.collect::<Result<Vec<_>>>()?;
+        let entry =
+            |(offset, &constant_id)| vk::SpecializationMapEntry { constant_id, offset, size: 4 };
+        let entries: Vec<_> = (0..).step_by(4).zip(program.constants.keys()).map(entry).collect();
+        let values: Vec<_> = program.constants.values().map(|constant| constant.0).collect();
+        let constants = vk::SpecializationInfo::default()
+            .map_entries(&entries)
+            .data(bytemuck::cast_slice(&values));
+        let stages: Vec<_> =
+            modules.iter().map(|module| module.stage().specialization_info(&constants)).collect();
+
+        let raw = create(&stages).map_err(|(_, code)| code).during("build a pipeline")?[0];
+        context.name(raw, &program.name);
+        tracing::debug!("built the pipeline {}", program.name);
+        Ok(Self {
+            context: Arc::clone(context),
+            raw,
+            name: program.name.clone(),
+            push_constant_bytes: program.block_bytes(|reflection| &reflection.push_constants),
+            parameter_bytes: program.block_bytes(|reflection| &reflection.parameters),
+        })
     }
 }
 
@@ -135,29 +85,33 @@ impl Drop for OwnedPipeline {
 struct Module<'a> {
     context: &'a Context,
     raw: vk::ShaderModule,
+    stage: Stage,
+    entry_point: CString,
 }
 
 impl<'a> Module<'a> {
-    fn new(context: &'a Context, name: &str, spirv: &[u32]) -> Result<Self> {
-        require!(spirv.first() == Some(&0x0723_0203), "the shader \"{name}\" is not SPIR-V");
-        let info = vk::ShaderModuleCreateInfo::default().code(spirv);
+    fn new(context: &'a Context, shader: &Shader) -> Result<Self> {
+        let info = vk::ShaderModuleCreateInfo::default().code(shader.spirv());
         // SAFETY: shaders are trusted to be valid.
         let raw =
             unsafe { context.raw.create_shader_module(&info, None) }.during("load a shader")?;
-        context.name(raw, name);
-        Ok(Self { context, raw })
+        context.name(raw, shader.name());
+        let entry_point = convert::c_string(shader.entry_point());
+        Ok(Self { context, raw, stage: shader.stage(), entry_point })
     }
 
-    fn stage<'s>(
-        &self,
-        stage: vk::ShaderStageFlags,
-        specialization: &'s vk::SpecializationInfo,
-    ) -> vk::PipelineShaderStageCreateInfo<'s> {
+    fn stage(&self) -> vk::PipelineShaderStageCreateInfo<'_> {
+        let stage = match self.stage {
+            Stage::Vertex => vk::ShaderStageFlags::VERTEX,
+            Stage::Task => vk::ShaderStageFlags::TASK_EXT,
+            Stage::Mesh => vk::ShaderStageFlags::MESH_EXT,
+            Stage::Fragment => vk::ShaderStageFlags::FRAGMENT,
+            _ => vk::ShaderStageFlags::COMPUTE,
+        };
         vk::PipelineShaderStageCreateInfo::default()
             .stage(stage)
             .module(self.raw)
-            .name(c"main")
-            .specialization_info(specialization)
+            .name(&self.entry_point)
     }
 }
 
@@ -166,17 +120,4 @@ impl Drop for Module<'_> {
         // SAFETY: a pipeline does not refer to its modules once it is built.
         unsafe { self.context.raw.destroy_shader_module(self.raw, None) };
     }
-}
-
-fn map_entries(constants: &[u32]) -> Vec<vk::SpecializationMapEntry> {
-    (0..constants.len() as u32)
-        .map(|id| vk::SpecializationMapEntry { constant_id: id, offset: 4 * id, size: 4 })
-        .collect()
-}
-
-fn specialization<'a>(
-    entries: &'a [vk::SpecializationMapEntry],
-    constants: &'a [u32],
-) -> vk::SpecializationInfo<'a> {
-    vk::SpecializationInfo::default().map_entries(entries).data(bytemuck::cast_slice(constants))
 }

@@ -8,13 +8,10 @@ use parking_lot::Mutex;
 
 use super::context::Context;
 use super::convert::During;
-use crate::error::require;
+use super::loss::Trail;
+use super::scratch::ScratchMemory;
 use crate::queue::MAX_LANES;
-use crate::{Buffer, Memory, Queue, Result, Submission};
-
-/// The largest block of parameters. Every adapter binds four times as much.
-const MAX_PARAMETER_BYTES: u64 = 4096;
-const PAGE_BYTES: u64 = 128 << 10;
+use crate::{Queue, Result, Submission};
 
 /// Recorders, by queue, each with the submission after which it is free.
 #[derive(Default)]
@@ -27,7 +24,8 @@ impl RecorderPool {
         let free = self.0[lane].lock().pop_front_if(|(free_at, _)| progress.has_reached(*free_at));
         let mut recorder =
             free.map_or_else(|| Recorder::new(context, lane), |(_, free)| Ok(free))?;
-        (recorder.page, recorder.offset) = (0, 0);
+        recorder.scratch.clear();
+        recorder.trail.clear();
         let info = vk::CommandBufferBeginInfo::default()
             .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
         // SAFETY: the pool's last work has finished, and this thread alone has it.
@@ -42,6 +40,18 @@ impl RecorderPool {
     pub fn give_back(&self, recorder: Recorder, free_at: Submission) {
         self.0[recorder.lane].lock().push_back((free_at, recorder));
     }
+
+    /// The passes of the lists last submitted to each queue, oldest first.
+    pub fn last_passes(&self, count: usize) -> Vec<String> {
+        let of_lane = |lane: &Mutex<VecDeque<(Submission, Recorder)>>| {
+            let lane = lane.lock();
+            let submitted = lane.iter().filter(|(at, _)| *at != Submission::default());
+            let mut passes: Vec<_> =
+                submitted.flat_map(|(_, recorder)| recorder.trail.passes()).collect();
+            passes.split_off(passes.len().saturating_sub(count))
+        };
+        self.0.iter().flat_map(of_lane).collect()
+    }
 }
 
 pub(super) struct Recorder {
@@ -49,13 +59,13 @@ pub(super) struct Recorder {
     lane: usize,
     pool: vk::CommandPool,
     pub commands: vk::CommandBuffer,
-    pages: Vec<ParameterPage>,
-    page: usize,
-    offset: u64,
+    pub scratch: ScratchMemory,
+    pub trail: Trail,
 }
 
 impl Recorder {
     fn new(context: &Arc<Context>, lane: usize) -> Result<Self> {
+        let trail = Trail::new(context)?;
         let info =
             vk::CommandPoolCreateInfo::default().queue_family_index(context.lanes.all[lane].family);
         // SAFETY: the device has a queue of this family.
@@ -66,9 +76,8 @@ impl Recorder {
             lane,
             pool,
             commands: vk::CommandBuffer::null(),
-            pages: Vec::new(),
-            page: 0,
-            offset: 0,
+            scratch: ScratchMemory::new(context),
+            trail,
         };
         let info =
             vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
@@ -78,26 +87,6 @@ impl Recorder {
         context.name(recorder.commands, "command list");
         Ok(recorder)
     }
-
-    /// Stores a block of parameters, and returns the set and dynamic offset that reach it.
-    pub fn store_parameters(&mut self, bytes: &[u8]) -> Result<(vk::DescriptorSet, u32)> {
-        let size = bytes.len() as u64;
-        require!(
-            size <= MAX_PARAMETER_BYTES,
-            "parameters take at most {MAX_PARAMETER_BYTES} bytes"
-        );
-        if self.offset + MAX_PARAMETER_BYTES > PAGE_BYTES {
-            (self.page, self.offset) = (self.page + 1, 0);
-        }
-        if self.page == self.pages.len() {
-            self.pages.push(ParameterPage::new(&self.context)?);
-        }
-        let (page, offset) = (&self.pages[self.page], self.offset);
-        page.buffer.write(offset, bytes)?;
-        let alignment = self.context.limits.min_uniform_buffer_offset_alignment;
-        self.offset = (offset + size).next_multiple_of(alignment);
-        Ok((page.set, offset as u32))
-    }
 }
 
 impl Drop for Recorder {
@@ -105,47 +94,5 @@ impl Drop for Recorder {
         let pool = self.pool;
         // SAFETY: deferred until its commands have run.
         self.context.defer(move |context| unsafe { context.raw.destroy_command_pool(pool, None) });
-    }
-}
-
-struct ParameterPage {
-    buffer: Buffer,
-    pool: vk::DescriptorPool,
-    set: vk::DescriptorSet,
-}
-
-impl ParameterPage {
-    fn new(context: &Arc<Context>) -> Result<Self> {
-        let buffer = Buffer::in_context(context, "parameters", PAGE_BYTES, Memory::Upload)?;
-        let ty = vk::DescriptorType::UNIFORM_BUFFER_DYNAMIC;
-        let sizes = [vk::DescriptorPoolSize { ty, descriptor_count: 1 }];
-        let info = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes);
-        // SAFETY: the description is complete.
-        let pool = unsafe { context.raw.create_descriptor_pool(&info, None) }
-            .during("create a descriptor pool")?;
-        let mut page = Self { buffer, pool, set: vk::DescriptorSet::null() };
-
-        let layouts = [context.bindless.parameters_layout];
-        let info =
-            vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts);
-        let window = [vk::DescriptorBufferInfo::default()
-            .buffer(page.buffer.0.raw)
-            .range(MAX_PARAMETER_BYTES)];
-        // SAFETY: the pool has room for this one set, which nothing uses yet.
-        unsafe {
-            page.set =
-                context.raw.allocate_descriptor_sets(&info).during("allocate descriptors")?[0];
-            let write = vk::WriteDescriptorSet::default().dst_set(page.set).descriptor_type(ty);
-            context.raw.update_descriptor_sets(&[write.buffer_info(&window)], &[]);
-        }
-        Ok(page)
-    }
-}
-
-impl Drop for ParameterPage {
-    fn drop(&mut self) {
-        let (context, pool) = (&self.buffer.0.context, self.pool);
-        // SAFETY: deferred until no work uses its set.
-        context.defer(move |context| unsafe { context.raw.destroy_descriptor_pool(pool, None) });
     }
 }

@@ -1,132 +1,299 @@
-//! Drawing to attachments.
+//! The state that draws use: the pipeline, its buffers, and the settings that it leaves open.
 
 use ash::vk;
+use bytemuck::NoUninit;
 
-use super::convert;
+use super::draws::Room;
+use super::targets::Signature;
+use super::{convert, fixed_function};
 use crate::error::require;
 use crate::{
-    Buffer, CommandList, Format, GraphicsPipeline, Image, ImageUsage, Layout, Load, Result,
+    BufferSlice, CommandList, Compare, Cull, Dynamic, Error, GraphicsPipeline, MAX_VERTEX_BUFFERS,
+    Queue, Result, Scratch, Targets, Winding,
 };
 
-/// An image to draw to, in [`Layout::Attachment`].
-#[derive(Clone, Copy)]
-pub struct Attachment<'a> {
-    image: &'a Image,
-    load: Load,
+const GRAPHICS: vk::PipelineBindPoint = vk::PipelineBindPoint::GRAPHICS;
+
+/// The width of the indices in an index buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the names are the documentation")]
+pub enum IndexType {
+    U16,
+    U32,
 }
 
-impl<'a> Attachment<'a> {
-    /// Draws to `image`, starting from what `load` says.
-    pub fn new(image: &'a Image, load: Load) -> Self {
-        Self { image, load }
-    }
-
-    fn info(&self) -> vk::RenderingAttachmentInfo<'static> {
-        vk::RenderingAttachmentInfo::default()
-            .image_view(self.image.0.views[0])
-            .image_layout(convert::layout(Layout::Attachment))
-            .store_op(vk::AttachmentStoreOp::STORE)
-            .load_op(match self.load {
-                Load::Keep => vk::AttachmentLoadOp::LOAD,
-                Load::Clear => vk::AttachmentLoadOp::CLEAR,
-                Load::Discard => vk::AttachmentLoadOp::DONT_CARE,
-            })
-    }
-}
-
-/// A command list while it draws.
+/// A command list while it draws. It starts with nothing bound, and one viewport over its area.
 pub struct Rendering<'a> {
-    commands: &'a mut CommandList,
-    formats: [Option<Format>; 2],
+    pub(super) commands: &'a mut CommandList,
+    pub(super) signature: Signature,
+    size: [u32; 2],
+    pub(super) pipeline: Option<GraphicsPipeline>,
+    /// The bytes in each vertex buffer.
+    pub(super) vertex_bytes: [Option<u64>; MAX_VERTEX_BUFFERS],
+    pub(super) indices: Option<u64>,
+    pub(super) parameter_bytes: u32,
+    /// How many viewports have been given a value.
+    viewports: u32,
+    /// What draws may reach without the state being checked again.
+    pub(super) room: Option<Room>,
 }
 
 impl CommandList {
-    /// Draws over the first `size` pixels of the attachments, of which there need be none.
-    pub fn render(
+    /// Draws to `targets`.
+    pub fn render<T, E: From<Error>>(
         &mut self,
-        size: [u32; 2],
-        color: Option<Attachment>,
-        depth: Option<Attachment>,
-        draw: impl FnOnce(&mut Rendering) -> Result<()>,
-    ) -> Result<()> {
-        let limits = &self.context().limits;
-        let fits =
-            |room: [u32; 2]| (1..=room[0]).contains(&size[0]) && (1..=room[1]).contains(&size[1]);
-        require!(
-            fits([limits.max_framebuffer_width, limits.max_framebuffer_height]),
-            "the adapter cannot draw {size:?} pixels"
-        );
-        for (attachment, is_depth) in [(color, false), (depth, true)] {
-            let Some(Attachment { image, .. }) = attachment else { continue };
-            self.check_owner(&image.0.context)?;
-            let desc = image.desc();
-            require!(
-                desc.usage.contains(ImageUsage::ATTACHMENT)
-                    && desc.format.is_depth() == is_depth
-                    && desc.levels == 1
-                    && fits(desc.size),
-                "{desc:?} cannot be this attachment of {size:?} pixels"
-            );
-        }
-
-        let area = vk::Rect2D::from(convert::extent(size));
-        let (color_info, depth_info) = (color.map(|a| a.info()), depth.map(|a| a.info()));
-        let mut info = vk::RenderingInfo::default()
-            .render_area(area)
-            .layer_count(1)
-            .color_attachments(color_info.as_slice());
-        if let Some(depth_info) = &depth_info {
-            info = info.depth_attachment(depth_info);
-        }
-        let viewport =
-            vk::Viewport::default().width(size[0] as f32).height(size[1] as f32).max_depth(1.0);
-        // SAFETY: the attachments were checked, and `Rendering` allows only draws until it ends.
-        unsafe {
-            self.vk().cmd_begin_rendering(self.raw, &info);
-            self.vk().cmd_set_viewport(self.raw, 0, &[viewport]);
-            self.vk().cmd_set_scissor(self.raw, 0, &[area]);
-        }
-        let formats = [color, depth].map(|attachment| attachment.map(|a| a.image.desc().format));
-        draw(&mut Rendering { commands: self, formats })
+        targets: Targets,
+        draw: impl FnOnce(&mut Rendering) -> Result<T, E>,
+    ) -> Result<T, E> {
+        self.require_queue(Queue::Graphics, "drawing")?;
+        let (signature, size) = (targets.begin(self)?, targets.size);
+        let (pipeline, vertex_bytes, indices, parameter_bytes, viewports, room) =
+            Default::default();
+        let mut rendering = Rendering {
+            commands: self,
+            signature,
+            size,
+            pipeline,
+            vertex_bytes,
+            indices,
+            parameter_bytes,
+            viewports,
+            room,
+        };
+        rendering.commands.bind_table(GRAPHICS);
+        rendering.fill_viewports(1);
+        draw(&mut rendering)
     }
 }
 
 impl Rendering<'_> {
-    /// Draws `vertices` vertices, with `parameters` as the shaders' uniform block.
-    pub fn draw(
-        &mut self,
-        pipeline: &GraphicsPipeline,
-        parameters: &[u8],
-        vertices: u32,
-    ) -> Result<()> {
-        self.bind(pipeline, parameters)?;
-        // SAFETY: a pipeline that fits the attachments is bound.
-        unsafe { self.commands.vk().cmd_draw(self.commands.raw, vertices, 1, 0, 0) };
+    /// Draws with `pipeline` from now on. Buffers, parameters and push constants stay bound.
+    pub fn bind(&mut self, pipeline: &GraphicsPipeline) -> Result<()> {
+        let (base, expected, found) = (&pipeline.0.base, &pipeline.0.signature, &self.signature);
+        self.commands.check_owner(&base.context)?;
+        require!(
+            expected == found,
+            "the pipeline \"{}\" is for {expected:?}, not {found:?}",
+            base.name
+        );
+        // SAFETY: the pipeline is this device's.
+        unsafe { self.commands.vk().cmd_bind_pipeline(self.commands.raw, GRAPHICS, base.raw) };
+        (self.pipeline, self.room) = (Some(pipeline.clone()), None);
+        self.fill_viewports(pipeline.0.viewports);
+
+        let values = &pipeline.0.values;
+        pipeline.0.dynamic.iter().try_for_each(|setting| match setting {
+            Dynamic::CULL => self.set_cull(values.cull, values.winding),
+            Dynamic::DEPTH_TEST => self.set_depth_test(values.depth_compare, values.depth_write),
+            Dynamic::DEPTH_BIAS => {
+                let [constant, slope] = values.depth_bias.map(f32::from_bits);
+                self.set_depth_bias(constant, slope)
+            }
+            Dynamic::STENCIL_REFERENCE => {
+                self.set_stencil_reference(values.stencil.map_or(0, |[front, _]| front.reference))
+            }
+            Dynamic::BLEND_CONSTANT => {
+                self.set_blend_constant(values.blend_constant.map(f32::from_bits))
+            }
+            _ => self.set_line_width(f32::from_bits(values.line_width)),
+        })
+    }
+
+    /// Copies `bytes` to the shaders' uniform block.
+    pub fn parameters(&mut self, bytes: &[u8]) -> Result<()> {
+        self.commands.bind_parameters(GRAPHICS, bytes)?;
+        self.note_parameters(bytes.len() as u32);
         Ok(())
     }
 
-    /// Draws what four `u32` at `offset` in `arguments` say: the vertex and instance counts, then
-    /// the first vertex, then 0.
-    pub fn draw_indirect(
+    /// Reads the shaders' uniform block from a buffer, at an offset that is a multiple of 256.
+    pub fn uniform_buffer<'b>(&mut self, buffer: impl Into<BufferSlice<'b>>) -> Result<()> {
+        let bytes = self.commands.bind_uniform_buffer(GRAPHICS, buffer.into())?;
+        self.note_parameters(bytes);
+        Ok(())
+    }
+
+    /// As [`CommandList::push_constants`].
+    #[inline]
+    pub fn push_constants<T: NoUninit>(&mut self, value: &T) -> Result<()> {
+        self.commands.push_constants(value)
+    }
+
+    /// As [`CommandList::scratch`].
+    pub fn scratch<T: NoUninit>(&mut self, values: &[T]) -> Result<Scratch> {
+        self.commands.scratch(values)
+    }
+
+    /// Sets the vertex buffer that the pipeline's builder added as number `slot`, from 0.
+    pub fn vertex_buffer<'b>(
         &mut self,
-        pipeline: &GraphicsPipeline,
-        parameters: &[u8],
-        arguments: &Buffer,
-        offset: u64,
+        slot: u32,
+        buffer: impl Into<BufferSlice<'b>>,
     ) -> Result<()> {
-        let arguments = self.commands.words(arguments, offset, 16)?;
-        self.bind(pipeline, parameters)?;
-        // SAFETY: a fitting pipeline is bound, and the arguments lie inside the buffer.
+        let slice = buffer.into();
+        let raw = self.commands.words(slice, 0)?;
+        require!((slot as usize) < MAX_VERTEX_BUFFERS, "there is no vertex buffer {slot}");
+        require!(slice.size > 0, "the vertex buffer is empty");
+        // SAFETY: the slot exists, and the offset lies inside the buffer.
         unsafe {
-            self.commands.vk().cmd_draw_indirect(self.commands.raw, arguments, offset, 1, 16)
+            self.commands.vk().cmd_bind_vertex_buffers(
+                self.commands.raw,
+                slot,
+                &[raw],
+                &[slice.offset],
+            )
+        };
+        (self.vertex_bytes[slot as usize], self.room) = (Some(slice.size), None);
+        Ok(())
+    }
+
+    /// Sets the index buffer.
+    pub fn index_buffer<'b>(
+        &mut self,
+        buffer: impl Into<BufferSlice<'b>>,
+        ty: IndexType,
+    ) -> Result<()> {
+        let slice = buffer.into();
+        let (ty, size) = match ty {
+            IndexType::U16 => (vk::IndexType::UINT16, 2),
+            IndexType::U32 => (vk::IndexType::UINT32, 4),
+        };
+        let raw = self.commands.bytes(slice, size)?;
+        require!(
+            slice.offset.is_multiple_of(size),
+            "indices must start at a multiple of {size} bytes"
+        );
+        // SAFETY: the offset is aligned, and lies inside the buffer.
+        unsafe {
+            self.commands.vk().cmd_bind_index_buffer(self.commands.raw, raw, slice.offset, ty)
+        };
+        (self.indices, self.room) = (Some(slice.size / size), None);
+        Ok(())
+    }
+
+    /// Maps clip space to `size` pixels from `origin`, for viewport number `index`.
+    pub fn set_viewport(&mut self, index: u32, origin: [f32; 2], size: [f32; 2]) -> Result<()> {
+        self.check_viewport(index)?;
+        let limits = &self.commands.context().limits;
+        let [least, most] = limits.viewport_bounds_range;
+        let fits = |i: usize| {
+            (size[i] > 0.0 && size[i] <= limits.max_viewport_dimensions[i] as f32)
+                && (origin[i] >= least && origin[i] + size[i] <= most)
+        };
+        require!(fits(0) && fits(1), "a viewport of {size:?} at {origin:?} is out of range");
+        let ([x, y], [width, height]) = (origin, size);
+        let viewport = vk::Viewport { x, y, width, height, min_depth: 0.0, max_depth: 1.0 };
+        // SAFETY: the index and the rectangle are within the limits.
+        unsafe { self.commands.vk().cmd_set_viewport(self.commands.raw, index, &[viewport]) };
+        Ok(())
+    }
+
+    /// Keeps the drawing of viewport number `index` to `size` pixels from `origin`.
+    pub fn set_scissor(&mut self, index: u32, origin: [u32; 2], size: [u32; 2]) -> Result<()> {
+        self.check_viewport(index)?;
+        // Drawing outside the rendering's area would write outside the attachments.
+        let start = [0, 1].map(|i| origin[i].min(self.size[i]));
+        let extent = convert::extent([0, 1].map(|i| size[i].min(self.size[i] - start[i])));
+        let scissor =
+            vk::Rect2D { offset: vk::Offset2D { x: start[0] as i32, y: start[1] as i32 }, extent };
+        // SAFETY: the index and the rectangle are within the limits.
+        unsafe { self.commands.vk().cmd_set_scissor(self.commands.raw, index, &[scissor]) };
+        Ok(())
+    }
+
+    /// Needs [`Dynamic::CULL`].
+    pub fn set_cull(&mut self, cull: Cull, front_face: Winding) -> Result<()> {
+        let (vk, raw) = self.for_dynamic(Dynamic::CULL)?;
+        // SAFETY: the bound pipeline leaves these open.
+        unsafe {
+            vk.cmd_set_cull_mode(raw, fixed_function::cull(cull));
+            vk.cmd_set_front_face(raw, fixed_function::winding(front_face));
+        }
+        Ok(())
+    }
+
+    /// Needs [`Dynamic::DEPTH_TEST`].
+    pub fn set_depth_test(&mut self, compare: Compare, write: bool) -> Result<()> {
+        let (vk, raw) = self.for_dynamic(Dynamic::DEPTH_TEST)?;
+        // SAFETY: the bound pipeline leaves these open.
+        unsafe {
+            vk.cmd_set_depth_compare_op(raw, convert::compare(compare));
+            vk.cmd_set_depth_write_enable(raw, write);
+        }
+        Ok(())
+    }
+
+    /// Needs [`Dynamic::DEPTH_BIAS`].
+    pub fn set_depth_bias(&mut self, constant: f32, slope: f32) -> Result<()> {
+        let (vk, raw) = self.for_dynamic(Dynamic::DEPTH_BIAS)?;
+        // SAFETY: the bound pipeline leaves this open.
+        unsafe { vk.cmd_set_depth_bias(raw, constant, 0.0, slope) };
+        Ok(())
+    }
+
+    /// Needs [`Dynamic::STENCIL_REFERENCE`].
+    pub fn set_stencil_reference(&mut self, reference: u8) -> Result<()> {
+        let (vk, raw) = self.for_dynamic(Dynamic::STENCIL_REFERENCE)?;
+        // SAFETY: the bound pipeline leaves this open.
+        unsafe {
+            vk.cmd_set_stencil_reference(
+                raw,
+                vk::StencilFaceFlags::FRONT_AND_BACK,
+                reference.into(),
+            )
         };
         Ok(())
     }
 
-    fn bind(&mut self, pipeline: &GraphicsPipeline, parameters: &[u8]) -> Result<()> {
-        let (expected, found) = ([pipeline.1.color, pipeline.1.depth], self.formats);
-        require!(expected == found, "a pipeline for {expected:?} cannot draw to {found:?}");
-        self.commands.bind(vk::PipelineBindPoint::GRAPHICS, &pipeline.0, parameters)
+    /// Needs [`Dynamic::BLEND_CONSTANT`].
+    pub fn set_blend_constant(&mut self, color: [f32; 4]) -> Result<()> {
+        let (vk, raw) = self.for_dynamic(Dynamic::BLEND_CONSTANT)?;
+        // SAFETY: the bound pipeline leaves this open.
+        unsafe { vk.cmd_set_blend_constants(raw, &color) };
+        Ok(())
+    }
+
+    /// Needs [`Dynamic::LINE_WIDTH`].
+    pub fn set_line_width(&mut self, width: f32) -> Result<()> {
+        let (vk, raw) = self.for_dynamic(Dynamic::LINE_WIDTH)?;
+        // SAFETY: the bound pipeline leaves this open, which needs wide lines.
+        unsafe { vk.cmd_set_line_width(raw, width) };
+        Ok(())
+    }
+
+    fn for_dynamic(&self, setting: Dynamic) -> Result<(&ash::Device, vk::CommandBuffer)> {
+        let is_open = self.pipeline.as_ref().is_some_and(|p| p.0.dynamic.contains(setting));
+        require!(is_open, "first bind a pipeline that was built with {setting:?}");
+        Ok((self.commands.vk(), self.commands.raw))
+    }
+
+    fn check_viewport(&self, index: u32) -> Result<()> {
+        require!(index < self.viewports, "first bind a pipeline that has a viewport {index}");
+        Ok(())
+    }
+
+    /// Gives the whole area to those of the first `count` viewports that have no value yet.
+    fn fill_viewports(&mut self, count: u32) {
+        let [width, height] = self.size.map(|side| side as f32);
+        let viewport = [vk::Viewport::default().width(width).height(height).max_depth(1.0)];
+        let (vk, raw, area) =
+            (self.commands.vk(), self.commands.raw, [convert::extent(self.size).into()]);
+        for index in self.viewports..count {
+            // SAFETY: a pipeline's count and a rendering's size are within the limits.
+            unsafe {
+                vk.cmd_set_viewport(raw, index, &viewport);
+                vk.cmd_set_scissor(raw, index, &area);
+            }
+        }
+        self.viewports = self.viewports.max(count);
+    }
+
+    fn note_parameters(&mut self, bytes: u32) {
+        if bytes < self.parameter_bytes {
+            self.room = None;
+        }
+        self.parameter_bytes = bytes;
     }
 }
 

@@ -50,9 +50,9 @@ impl Survey {
         let mut best = None;
         for candidate in suitable {
             let alone = Selection { suitable: vec![candidate], unsuitable: Vec::new() };
-            match alone
-                .start(|a, families| Device::start(&instance, physical[a.index], a, families))
-            {
+            match alone.start(|a, families| {
+                Device::start(&instance, physical[a.index], a, families, options)
+            }) {
                 Ok(device) => best = best.or(Some(device.adapter().index)),
                 Err(failed) => unsuitable.extend(failed),
             }

@@ -1,55 +1,58 @@
-//! Copies, fills and mip generation.
-
-use std::ops::Range;
+//! Copies, fills, blits, resolves and mip generation.
+//!
+//! An image is read in [`Layout::CopySource`] and written in [`Layout::CopyDestination`].
 
 use ash::vk;
 
 use super::convert;
-use crate::error::require;
-use crate::{Access, Buffer, CommandList, Image, ImageUsage, Layout, Result, Transition};
+use super::region::Placed;
+use crate::error::{require, require_support};
+use crate::{
+    Access, BufferSlice, CommandList, Filter, Image, Layout, Queue, Region, Result, Transition,
+};
 
 const SOURCE: vk::ImageLayout = vk::ImageLayout::TRANSFER_SRC_OPTIMAL;
 const DESTINATION: vk::ImageLayout = vk::ImageLayout::TRANSFER_DST_OPTIMAL;
 
 impl CommandList {
-    /// Sets each 32-bit word of the first `size` bytes to `word`.
-    pub fn fill_buffer(&mut self, buffer: &Buffer, size: u64, word: u32) -> Result<()> {
-        let buffer = self.words(buffer, 0, size)?;
-        if size > 0 {
+    /// Sets each 32-bit word to `word`.
+    pub fn fill_buffer<'a>(&mut self, buffer: impl Into<BufferSlice<'a>>, word: u32) -> Result<()> {
+        let slice = buffer.into();
+        let raw = self.words(slice, slice.size)?;
+        if slice.size > 0 {
             // SAFETY: the range was checked.
-            unsafe { self.vk().cmd_fill_buffer(self.raw, buffer, 0, size, word) };
+            unsafe { self.vk().cmd_fill_buffer(self.raw, raw, slice.offset, slice.size, word) };
         }
         Ok(())
     }
 
-    /// Writes a little data, which travels in the list itself, to the start of a buffer.
-    pub fn update_buffer(&mut self, buffer: &Buffer, bytes: &[u8]) -> Result<()> {
-        const LIMIT: usize = 65_536;
-        let buffer = self.words(buffer, 0, bytes.len() as u64)?;
-        for (index, piece) in bytes.chunks(LIMIT).enumerate() {
-            // SAFETY: the range was checked, and the piece is within Vulkan's limit.
-            unsafe { self.vk().cmd_update_buffer(self.raw, buffer, (index * LIMIT) as u64, piece) };
-        }
-        Ok(())
-    }
-
-    /// Copies `size` bytes between two buffers.
-    pub fn copy_buffer(
+    /// Writes a little data, which travels in the list itself, to the start of `buffer`.
+    pub fn update_buffer<'a>(
         &mut self,
-        source: &Buffer,
-        source_offset: u64,
-        destination: &Buffer,
-        destination_offset: u64,
-        size: u64,
+        buffer: impl Into<BufferSlice<'a>>,
+        bytes: &[u8],
     ) -> Result<()> {
-        let from = self.bytes(source, source_offset, size)?;
-        let to = self.bytes(destination, destination_offset, size)?;
-        require!(
-            from != to || source_offset.abs_diff(destination_offset) >= size,
-            "a copy overlaps itself"
-        );
-        let region =
-            vk::BufferCopy { src_offset: source_offset, dst_offset: destination_offset, size };
+        const LIMIT: usize = 65_536;
+        let slice = buffer.into();
+        let raw = self.words(slice, bytes.len() as u64)?;
+        for (offset, piece) in (slice.offset..).step_by(LIMIT).zip(bytes.chunks(LIMIT)) {
+            // SAFETY: the range was checked, and the piece is within Vulkan's limit.
+            unsafe { self.vk().cmd_update_buffer(self.raw, raw, offset, piece) };
+        }
+        Ok(())
+    }
+
+    /// Copies all of `source` to the start of `destination`.
+    pub fn copy_buffer<'a>(
+        &mut self,
+        source: impl Into<BufferSlice<'a>>,
+        destination: impl Into<BufferSlice<'a>>,
+    ) -> Result<()> {
+        let (source, destination) = (source.into(), destination.into());
+        let (src_offset, dst_offset, size) = (source.offset, destination.offset, source.size);
+        let (from, to) = (self.bytes(source, size)?, self.bytes(destination, size)?);
+        require!(from != to || src_offset.abs_diff(dst_offset) >= size, "a copy overlaps itself");
+        let region = vk::BufferCopy { src_offset, dst_offset, size };
         if size > 0 {
             // SAFETY: the ranges were checked.
             unsafe { self.vk().cmd_copy_buffer(self.raw, from, to, &[region]) };
@@ -57,60 +60,149 @@ impl CommandList {
         Ok(())
     }
 
-    /// Copies tightly packed `rows` into a level of an image in [`Layout::CopyDestination`].
-    pub fn copy_buffer_to_image(
+    /// Copies tightly packed texels into an image in [`Layout::CopyDestination`].
+    pub fn copy_buffer_to_image<'a>(
         &mut self,
-        source: &Buffer,
-        offset: u64,
-        image: &Image,
-        level: u32,
-        rows: Range<u32>,
+        source: impl Into<BufferSlice<'a>>,
+        destination: impl Into<Region<'a>>,
     ) -> Result<()> {
-        let (buffer, region) = self.image_region(source, offset, image, level, rows)?;
+        let (buffer, image, copy) = self.packed_copy(source.into(), destination.into())?;
         // SAFETY: the region was checked against both resources.
         unsafe {
-            self.vk().cmd_copy_buffer_to_image(
-                self.raw,
-                buffer,
-                image.0.raw,
-                DESTINATION,
-                &[region],
-            );
-        }
+            self.vk().cmd_copy_buffer_to_image(self.raw, buffer, image, DESTINATION, &[copy])
+        };
         Ok(())
     }
 
-    /// Copies the first level of an image in [`Layout::CopySource`], tightly packed.
-    pub fn copy_image_to_buffer(&mut self, image: &Image, destination: &Buffer) -> Result<()> {
-        let (buffer, region) =
-            self.image_region(destination, 0, image, 0, 0..image.desc().size[1])?;
+    /// Copies texels, tightly packed, from an image in [`Layout::CopySource`].
+    pub fn copy_image_to_buffer<'a>(
+        &mut self,
+        source: impl Into<Region<'a>>,
+        destination: impl Into<BufferSlice<'a>>,
+    ) -> Result<()> {
+        let (buffer, image, copy) = self.packed_copy(destination.into(), source.into())?;
         // SAFETY: the region was checked against both resources.
+        unsafe { self.vk().cmd_copy_image_to_buffer(self.raw, image, SOURCE, buffer, &[copy]) };
+        Ok(())
+    }
+
+    /// Copies between regions of the same size and format, from [`Layout::CopySource`] to
+    /// [`Layout::CopyDestination`].
+    pub fn copy_image<'a>(
+        &mut self,
+        source: impl Into<Region<'a>>,
+        destination: impl Into<Region<'a>>,
+    ) -> Result<()> {
+        let (source, destination) = (source.into(), destination.into());
+        let [from, to] = self.alike(source, destination)?;
+        let samples = [source, destination].map(|region| region.image.desc().samples);
+        require!(
+            samples[0] == samples[1],
+            "a copy cannot change the sample count. Resolve instead"
+        );
+        if samples[0] > 1 {
+            self.require_queue(Queue::Graphics, "copying samples")?;
+        }
+        let copy = [vk::ImageCopy {
+            src_subresource: from.layers,
+            src_offset: from.corners[0],
+            dst_subresource: to.layers,
+            dst_offset: to.corners[0],
+            extent: from.extent,
+        }];
+        // SAFETY: the regions were checked against their images and each other.
+        unsafe { self.vk().cmd_copy_image(self.raw, from.raw, SOURCE, to.raw, DESTINATION, &copy) };
+        Ok(())
+    }
+
+    /// As [`copy_image`](Self::copy_image), but averages the samples of a multisampled colour image.
+    pub fn resolve_image<'a>(
+        &mut self,
+        source: impl Into<Region<'a>>,
+        destination: impl Into<Region<'a>>,
+    ) -> Result<()> {
+        self.require_queue(Queue::Graphics, "resolving")?;
+        let (source, destination) = (source.into(), destination.into());
+        let [from, to] = self.alike(source, destination)?;
+        let (many, one) = (source.image.desc(), destination.image.desc());
+        require!(
+            many.samples > 1 && one.samples == 1 && !many.format.is_depth(),
+            "resolving takes a multisampled colour image to a plain one"
+        );
+        let region = [vk::ImageResolve {
+            src_subresource: from.layers,
+            src_offset: from.corners[0],
+            dst_subresource: to.layers,
+            dst_offset: to.corners[0],
+            extent: from.extent,
+        }];
+        // SAFETY: the regions were checked against their images and each other.
         unsafe {
-            self.vk().cmd_copy_image_to_buffer(self.raw, image.0.raw, SOURCE, buffer, &[region])
+            self.vk().cmd_resolve_image(self.raw, from.raw, SOURCE, to.raw, DESTINATION, &region)
+        };
+        Ok(())
+    }
+
+    /// As [`copy_image`](Self::copy_image), but scales and converts the format.
+    pub fn blit_image<'a>(
+        &mut self,
+        source: impl Into<Region<'a>>,
+        destination: impl Into<Region<'a>>,
+        filter: Filter,
+    ) -> Result<()> {
+        self.require_queue(Queue::Graphics, "blitting")?;
+        let (source, destination) = (source.into(), destination.into());
+        let [from, to] = self.apart(source, destination)?;
+        let (a, b) = (source.image.desc(), destination.image.desc());
+        require!(a.samples == 1 && b.samples == 1, "a multisampled image cannot be blitted");
+        let is_exact = [a, b].iter().any(|d| d.format.is_depth() || d.format.is_integer());
+        let same_kind = if a.format.is_depth() {
+            a.format == b.format
+        } else {
+            a.format.texel() == b.format.texel()
+        };
+        require!(
+            !is_exact || (same_kind && filter == Filter::Nearest),
+            "depth and integers are blitted only to their like, with the nearest filter"
+        );
+        let [reads, writes] = [a, b].map(|desc| self.context().adapter.format(desc.format));
+        require_support!(
+            reads.blits_from && writes.blits_to && (reads.filters || filter == Filter::Nearest),
+            "blit {:?} to {:?} with the {filter:?} filter",
+            a.format,
+            b.format
+        );
+        let blit = [vk::ImageBlit {
+            src_subresource: from.layers,
+            src_offsets: from.corners,
+            dst_subresource: to.layers,
+            dst_offsets: to.corners,
+        }];
+        let filter = convert::filter(filter);
+        // SAFETY: the regions and the formats were checked.
+        unsafe {
+            self.vk().cmd_blit_image(self.raw, from.raw, SOURCE, to.raw, DESTINATION, &blit, filter)
         };
         Ok(())
     }
 
     /// Sets every channel of an image in [`Layout::CopyDestination`] to `value`. An integer
-    /// format gets the bits of `value`, and depth is clamped to the range from 0 to 1.
+    /// format gets the bits of `value`, depth is clamped to the range from 0 to 1, and stencil is 0.
     pub fn clear_image(&mut self, image: &Image, value: f32) -> Result<()> {
-        let raw = self.copyable(image)?;
-        require!(image.desc().format.block_side() == 1, "a compressed image cannot be cleared");
+        let (raw, format) = (image.level(0).check(self)?.raw, image.desc().format);
+        require!(format.block_side() == 1, "a compressed image cannot be cleared");
+        let queue = if format.is_depth() { Queue::Graphics } else { Queue::Compute };
+        self.require_queue(queue, "clearing this image")?;
         let levels = [image.0.levels(0..image.desc().levels)];
         let color = vk::ClearColorValue { float32: [value; 4] };
         let depth = vk::ClearDepthStencilValue { depth: value.clamp(0.0, 1.0), stencil: 0 };
+        let vk = self.vk();
         // SAFETY: the image allows transfers, and the command matches its aspect.
         unsafe {
-            if image.desc().format.is_depth() {
-                self.vk().cmd_clear_depth_stencil_image(
-                    self.raw,
-                    raw,
-                    DESTINATION,
-                    &depth,
-                    &levels,
-                );
+            if format.is_depth() {
+                vk.cmd_clear_depth_stencil_image(self.raw, raw, DESTINATION, &depth, &levels);
             } else {
-                self.vk().cmd_clear_color_image(self.raw, raw, DESTINATION, &color, &levels);
+                vk.cmd_clear_color_image(self.raw, raw, DESTINATION, &color, &levels);
             }
         }
         Ok(())
@@ -119,85 +211,55 @@ impl CommandList {
     /// Filters each level from the one above, in linear light. Takes the image from
     /// [`Layout::CopyDestination`] to its [shader layout](crate::ImageDesc::shader_layout).
     pub fn generate_mips(&mut self, image: &Image) -> Result<()> {
-        let (raw, desc) = (self.copyable(image)?, image.desc());
-        let (context, format) = (self.context(), convert::format(desc.format));
-        // SAFETY: a query.
-        let support = unsafe {
-            context.raw.instance.raw.get_physical_device_format_properties(context.physical, format)
-        };
-        use vk::FormatFeatureFlags as Can;
-        let needed = Can::BLIT_SRC | Can::BLIT_DST | Can::SAMPLED_IMAGE_FILTER_LINEAR;
-        let can_filter =
-            support.optimal_tiling_features.contains(needed) && !desc.format.is_depth();
-        require!(desc.levels == 1 || can_filter, "the adapter cannot filter {:?}", desc.format);
-        let corners = |level| {
-            let [x, y] = desc.level_size(level).map(|side| side as i32);
-            [vk::Offset3D::default(), vk::Offset3D { x, y, z: 1 }]
-        };
         let readable = Transition::new(image, Layout::CopyDestination, Layout::CopySource);
-        for level in 0..desc.levels {
+        for level in 0..image.desc().levels {
             if level > 0 {
-                let blit = [vk::ImageBlit {
-                    src_subresource: image.0.level(level - 1),
-                    src_offsets: corners(level - 1),
-                    dst_subresource: image.0.level(level),
-                    dst_offsets: corners(level),
-                }];
-                let filter = vk::Filter::LINEAR;
-                // SAFETY: both levels exist, and are in the layouts named.
-                unsafe {
-                    self.vk().cmd_blit_image(
-                        self.raw,
-                        raw,
-                        SOURCE,
-                        raw,
-                        DESTINATION,
-                        &blit,
-                        filter,
-                    );
-                }
+                self.blit_image(image.level(level - 1), image.level(level), Filter::Linear)?;
             }
-            self.barrier(
-                Access::COPY_WRITE,
-                Access::COPY_READ,
-                &[readable.clone().of_level(level)],
-            )?;
+            let written = [readable.clone().of_level(level)];
+            self.barrier(Access::COPY_WRITE, Access::COPY_READ, &written)?;
         }
-        let usable = Transition::new(image, Layout::CopySource, desc.shader_layout());
-        self.barrier(Access::COPY_READ, Access::COMPUTE_READ | Access::GRAPHICS_READ, &[usable])
+        let usable = Transition::new(image, Layout::CopySource, image.desc().shader_layout());
+        self.barrier(Access::COPY_READ, Access::ANY, &[usable])
     }
 
-    fn copyable(&self, image: &Image) -> Result<vk::Image> {
-        self.check_owner(&image.0.context)?;
-        require!(image.desc().usage.contains(ImageUsage::COPY), "the image lacks the copy usage");
-        Ok(image.0.raw)
-    }
-
-    fn image_region(
+    fn packed_copy(
         &self,
-        buffer: &Buffer,
-        offset: u64,
-        image: &Image,
-        level: u32,
-        rows: Range<u32>,
-    ) -> Result<(vk::Buffer, vk::BufferImageCopy)> {
-        self.copyable(image)?;
-        let (desc, side) = (image.desc(), image.desc().format.block_side());
-        require!(level < desc.levels, "level {level} is not among {}", desc.levels);
-        let [width, height] = desc.level_size(level);
-        require!(!rows.is_empty() && rows.end <= height, "rows {rows:?} are not among {height}");
+        slice: BufferSlice,
+        region: Region,
+    ) -> Result<(vk::Buffer, vk::Image, vk::BufferImageCopy)> {
+        let (placed, desc) = (region.check(self)?, region.image.desc());
+        require!(desc.samples == 1, "a multisampled image must be resolved before it is copied");
+        let alignment = desc.format.block_bytes().max(4);
         require!(
-            offset.is_multiple_of(desc.format.block_bytes())
-                && rows.start.is_multiple_of(side)
-                && (rows.end.is_multiple_of(side) || rows.end == height),
-            "the offset and the rows must be whole blocks"
+            slice.offset.is_multiple_of(alignment),
+            "texels must start at a multiple of {alignment} bytes"
         );
-        let count = rows.end - rows.start;
-        let region = vk::BufferImageCopy::default()
-            .buffer_offset(offset)
-            .image_subresource(image.0.level(level))
-            .image_offset(vk::Offset3D { x: 0, y: rows.start as i32, z: 0 })
-            .image_extent(convert::extent([width, count]).into());
-        Ok((self.bytes(buffer, offset, desc.rows_bytes(level, count))?, region))
+        if desc.format.is_depth() {
+            self.require_queue(Queue::Graphics, "copying depth")?;
+        }
+        let copy = vk::BufferImageCopy::default()
+            .buffer_offset(slice.offset)
+            .image_subresource(placed.layers.aspect_mask(region.image.0.main_aspect()))
+            .image_offset(placed.corners[0])
+            .image_extent(placed.extent);
+        Ok((self.bytes(slice, desc.packed_bytes(region.extent))?, placed.raw, copy))
+    }
+
+    fn apart(&self, source: Region, destination: Region) -> Result<[Placed; 2]> {
+        let [from, to] = [source.check(self)?, destination.check(self)?];
+        require!(!source.overlaps(&destination), "a copy overlaps itself");
+        require!(
+            from.layers.layer_count == to.layers.layer_count,
+            "the regions differ in their layers"
+        );
+        Ok([from, to])
+    }
+
+    fn alike(&self, source: Region, destination: Region) -> Result<[Placed; 2]> {
+        let [a, b] =
+            [source, destination].map(|region| (region.extent, region.image.desc().format));
+        require!(a == b, "{a:?} cannot be copied to {b:?}. Blit instead");
+        self.apart(source, destination)
     }
 }

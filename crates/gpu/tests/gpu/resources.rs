@@ -1,16 +1,6 @@
-//! The GPU layer on a real driver, under validation.
+//! Uploads, and the lives of resources.
 
-use pyrolith_gpu::*;
-use pyrolith_testing::with_device;
-
-fn read_back(device: &Device, buffer: &Buffer) -> Vec<u8> {
-    let copy = Buffer::new(device, "copy", buffer.size(), Memory::Readback).unwrap();
-    let mut commands = CommandList::new(device).unwrap();
-    commands.copy_buffer(buffer, 0, &copy, 0, buffer.size()).unwrap();
-    commands.barrier(Access::COPY_WRITE, Access::HOST_READ, &[]).unwrap();
-    device.wait(commands.submit().unwrap()).unwrap();
-    copy.read(0, copy.size() as usize).unwrap()
-}
+use crate::support::*;
 
 fn texture(device: &Device) -> Image {
     let desc = ImageDesc::new([4, 4], Format::Rgba8Unorm).with_usage(ImageUsage::SAMPLED);
@@ -28,7 +18,7 @@ fn uploads_larger_than_the_staging_ring_arrive_whole_and_in_order() {
         uploader.write_buffer(&buffer, 40_000_000, &[1, 2, 3]).unwrap();
         uploader.flush().unwrap();
         bytes[40_000_000..].copy_from_slice(&[1, 2, 3]);
-        assert!(read_back(device, &buffer) == bytes);
+        assert!(read_back::<u8>(device, &buffer) == bytes);
     });
 }
 
@@ -52,7 +42,7 @@ fn an_image_uploaded_in_pieces_reads_back_unchanged() {
         commands.copy_image_to_buffer(&image, &buffer).unwrap();
         commands.barrier(Access::COPY_WRITE, Access::COPY_READ, &[]).unwrap();
         commands.submit().unwrap();
-        assert!(read_back(device, &buffer) == texels);
+        assert!(read_back::<u8>(device, &buffer) == texels);
     });
 }
 
@@ -64,7 +54,7 @@ fn a_buffer_dropped_before_submission_lives_until_its_work_is_done() {
         let baseline = device.used_memory_bytes();
         let source = Buffer::new(device, "source", 4, Memory::Upload).unwrap();
         source.write(0, &[9, 8, 7, 6]).unwrap();
-        commands.copy_buffer(&source, 0, &result, 0, 4).unwrap();
+        commands.copy_buffer(&source, &result).unwrap();
         commands.barrier(Access::COPY_WRITE, Access::COPY_READ, &[]).unwrap();
         drop(source);
         device.wait_idle().unwrap();
@@ -72,7 +62,7 @@ fn a_buffer_dropped_before_submission_lives_until_its_work_is_done() {
 
         device.wait(commands.submit().unwrap()).unwrap();
         assert_eq!(device.used_memory_bytes(), baseline);
-        assert_eq!(read_back(device, &result), [9, 8, 7, 6]);
+        assert_eq!(read_back::<u8>(device, &result), [9, 8, 7, 6]);
     });
 }
 
@@ -89,31 +79,15 @@ fn a_bindless_slot_is_reused_only_after_earlier_work() {
     });
 }
 
-#[test]
-fn misuse_and_exhaustion_are_typed_errors() {
-    with_device(|device| {
-        let buffer = Buffer::new(device, "small", 16, Memory::Device).unwrap();
-        let mut commands = CommandList::new(device).unwrap();
-        let misuse = |result| assert!(matches!(result, Err(Error::Misuse(_))));
-        misuse(commands.fill_buffer(&buffer, 20, 0));
-        misuse(commands.copy_buffer(&buffer, 0, &buffer, 4, 8));
-        misuse(commands.copy_image_to_buffer(&texture(device), &buffer));
-        misuse(buffer.write(0, &[1]));
-        with_device(|other| misuse(CommandList::new(other).unwrap().fill_buffer(&buffer, 16, 0)));
-        let huge = Buffer::new(device, "huge", 1 << 50, Memory::Device);
-        assert!(matches!(huge, Err(Error::OutOfMemory(_))));
-    });
-}
-
 /// Every other test relies on this: a missing barrier does reach the log.
 #[test]
 fn synchronization_validation_reports_a_missing_barrier() {
-    let options = DeviceOptions::default().validation(Validation::Required);
+    let options = options();
     let device = Device::new(&options).unwrap();
     let [a, b] = ["a", "b"].map(|name| Buffer::new(&device, name, 16, Memory::Device).unwrap());
     let mut commands = CommandList::new(&device).unwrap();
-    commands.fill_buffer(&a, 16, 0).unwrap();
-    commands.copy_buffer(&a, 0, &b, 0, 16).unwrap();
+    commands.fill_buffer(&a, 0).unwrap();
+    commands.copy_buffer(&a, &b).unwrap();
     let errors = options.validation_log().errors();
     assert!(errors.iter().any(|error| error.contains("READ_AFTER_WRITE")), "{errors:?}");
 }
@@ -127,10 +101,72 @@ fn resources_cross_threads() {
         shareable(&(device, &sampler, &buffer, texture(device)));
         let mut commands = CommandList::new(device).unwrap();
         std::thread::scope(|scope| {
-            scope.spawn(|| commands.fill_buffer(&buffer, 4, 0x0101_0101).unwrap());
+            scope.spawn(|| commands.fill_buffer(&buffer, 0x0101_0101).unwrap());
         });
         commands.barrier(Access::COPY_WRITE, Access::COPY_READ, &[]).unwrap();
         commands.submit().unwrap();
-        assert_eq!(read_back(device, &buffer), [1; 4]);
+        assert_eq!(read_back::<u8>(device, &buffer), [1; 4]);
     });
+}
+
+#[test]
+fn scratch_values_of_any_size_keep_apart() {
+    with_device(|device| {
+        for sizes in [[3, 100_000, 1, 70_000], [200_000, 2, 2, 2]] {
+            let total = sizes.iter().sum::<u32>();
+            let buffer = Buffer::new(device, "all", 4 * u64::from(total), Memory::Device).unwrap();
+            let expected: Vec<_> = (0..total).collect();
+            run(device, |commands| {
+                let mut start = 0;
+                for size in sizes {
+                    let values = commands.scratch(&expected[start..][..size as usize])?;
+                    commands.copy_buffer(&values, buffer.slice(4 * start as u64..))?;
+                    start += size as usize;
+                }
+                Ok(())
+            });
+            assert!(read_back::<u32>(device, &buffer) == expected);
+        }
+    });
+}
+
+#[test]
+fn the_adapter_reports_what_vulkan_guarantees() {
+    with_device(|device| {
+        let adapter = device.adapter();
+        let color = adapter.format(Format::Rgba8Unorm);
+        assert!(color.usage.contains(ImageUsage::STORAGE | ImageUsage::ATTACHMENT) && color.blends);
+        assert!([1, 4].iter().all(|&needed| color.sample_counts().any(|count| count == needed)));
+        assert!(!adapter.format(Format::R32Uint).blends);
+        assert_eq!(adapter.format(Format::Bc7Srgb).sample_counts().count(), 0);
+        assert!(adapter.limits.color_attachments >= 4 && adapter.limits.subgroup_size > 0);
+        let heaps = device.heaps();
+        assert!(
+            heaps.iter().any(|heap| heap.is_device_local && heap.bytes == adapter.memory_bytes)
+        );
+        assert!(
+            heaps.iter().all(|heap| heap.budget_bytes.is_none_or(|budget| budget <= heap.bytes))
+        );
+    });
+}
+
+#[test]
+fn the_disk_cache_survives_damage_and_a_folder_that_cannot_be_made() {
+    let folder = tempfile::tempdir().unwrap();
+    let build = |cache: &std::path::Path| {
+        with_options(options().pipeline_cache(Some(cache.into())), |device| {
+            assert_eq!(compute(device, "", "result.at[0] = 7;", 1), [7]);
+        });
+    };
+    build(folder.path());
+    let file = folder.path().read_dir().unwrap().next().unwrap().unwrap().path();
+    build(folder.path());
+
+    let mut damaged = std::fs::read(&file).unwrap();
+    damaged[8..].reverse();
+    std::fs::write(&file, &damaged).unwrap();
+    build(folder.path());
+    assert_ne!(std::fs::read(&file).unwrap(), damaged);
+    // Unlike a read-only folder, this stops root too.
+    build(&file.join("below a file"));
 }

@@ -1,0 +1,140 @@
+//! Whether a pipeline makes sense, and whether the device can run it.
+
+use pyrolith_shader::{Shader, Stage};
+use spirv::Capability;
+
+use super::Program;
+use crate::error::{require, require_support};
+use crate::{
+    Device, Dynamic, Error, Feature, GraphicsPipelineBuilder, ImageUsage, MAX_VERTEX_BUFFERS,
+    Result, Topology,
+};
+
+impl Program {
+    pub(super) fn check_support(&self, device: &Device) -> Result<()> {
+        for shader in &self.shaders {
+            let reflection = shader.reflection();
+            require_features(device, reflection.capabilities.iter().filter_map(|&c| feature(c)))?;
+            let threads = reflection.workgroup_size.into_iter().fold(1, u32::saturating_mul);
+            let limit = device.adapter().limits.workgroup_threads;
+            require_support!(
+                threads <= limit,
+                "run the {threads} threads of {shader:?} in one workgroup"
+            );
+        }
+        Ok(())
+    }
+}
+
+impl GraphicsPipelineBuilder {
+    pub(super) fn check_state(&self) -> Result<()> {
+        use Stage::{Fragment, Mesh, Task, Vertex};
+        let name = &self.program.name;
+        let stages: Vec<_> = self.program.shaders.iter().map(Shader::stage).collect();
+        let geometry = stages.strip_suffix(&[Fragment]).unwrap_or(&stages);
+        require!(
+            matches!(geometry, [Vertex] | [Mesh] | [Task, Mesh]),
+            "the pipeline \"{name}\" has the stages {stages:?}, and needs a vertex or a mesh shader"
+        );
+        let needs = |holds: bool, what: &str| {
+            require!(holds, "the pipeline \"{name}\" needs {what}");
+            Ok(())
+        };
+        let has_vertices = geometry == [Vertex];
+        needs(
+            has_vertices || self.vertex_buffers.is_empty(),
+            "a vertex shader to read vertex buffers",
+        )?;
+        needs(has_vertices || self.views.is_none(), "a vertex shader to draw several views")?;
+        needs(self.vertex_buffers.len() <= MAX_VERTEX_BUFFERS, "fewer vertex buffers")?;
+        needs(self.colors.iter().all(|c| !c.format.is_depth()), "colour formats for colour")?;
+        needs(self.depth.is_none_or(|format| format.is_depth()), "a depth format for depth")?;
+        let has_stencil = self.depth.is_some_and(|format| format.has_stencil());
+        needs(has_stencil || self.values.stencil.is_none(), "a format with stencil for its test")?;
+        needs(self.samples.is_power_of_two(), "a sample count that is a power of two")?;
+        needs(self.viewports > 0 && self.views != Some(0), "at least one viewport and view")?;
+        let rate = self.shading_rate.unwrap_or([1; 2]);
+        needs(rate.iter().all(|side| [1, 2, 4].contains(side)), "a shading rate of 1, 2 or 4")?;
+        let is_plain = !self.alpha_to_coverage && !self.sample_shading;
+        needs(is_plain || self.line_mode.is_none(), "plain coverage for its line mode")?;
+        let can_stipple = |(_, repeat)| repeat > 0 && self.line_mode.is_some();
+        needs(self.stipple.is_none_or(can_stipple), "a line mode and a repeat for its stipple")?;
+        let fills = matches!(self.topology, Topology::Triangles | Topology::TriangleStrip);
+        needs(fills || !self.conservative, "triangles to draw conservatively")
+    }
+
+    pub(super) fn check_support(&self, device: &Device, attributes: usize) -> Result<()> {
+        self.program.check_support(device)?;
+        let divisor =
+            self.vertex_buffers.iter().filter_map(|buffer| buffer.divisor).max().unwrap_or(1);
+        let blends_differ = (self.colors.windows(2))
+            .any(|pair| (pair[0].blend, pair[0].channels) != (pair[1].blend, pair[1].channels));
+        let line_width = f32::from_bits(self.values.line_width);
+        let features = [
+            (divisor > 1, Feature::InstanceDivisors),
+            (blends_differ, Feature::IndependentBlend),
+            (self.views.is_some(), Feature::Multiview),
+            (self.viewports > 1, Feature::ViewportFromVertexShader),
+            (self.wireframe, Feature::Wireframe),
+            (self.depth_clamp, Feature::DepthClamp),
+            (self.sample_shading, Feature::SampleShading),
+            (self.conservative, Feature::ConservativeRasterization),
+            (line_width != 1.0 || self.dynamic.contains(Dynamic::LINE_WIDTH), Feature::WideLines),
+            (self.line_mode.is_some(), Feature::LineRasterization),
+            (self.shading_rate.is_some(), Feature::ShadingRate),
+            (self.shading_rate_image, Feature::ShadingRateImages),
+            (self.density_map, Feature::DensityMaps),
+        ];
+        require_features(device, features.into_iter().filter_map(|(used, f)| used.then_some(f)))?;
+
+        let (adapter, limits) = (device.adapter(), &device.adapter().limits);
+        for (what, count, limit) in [
+            ("colour attachments", self.colors.len() as u32, limits.color_attachments),
+            ("vertex attributes", attributes as u32, limits.vertex_attributes),
+            ("instances to an element", divisor, limits.instance_divisor.max(1)),
+            ("views", self.views.unwrap_or(0), limits.views),
+            ("viewports", self.viewports, limits.viewports),
+        ] {
+            require_support!(count <= limit, "draw with {count} {what}");
+        }
+        let colors = self.colors.iter().map(|color| (color.format, color.blend.is_some()));
+        for (format, blends) in colors.chain(self.depth.map(|format| (format, false))) {
+            let (support, samples) = (adapter.format(format), self.samples);
+            require_support!(support.usage.contains(ImageUsage::ATTACHMENT), "draw to {format:?}");
+            require_support!(
+                support.samples & samples != 0,
+                "draw {samples} samples of {format:?}"
+            );
+            require_support!(support.blends || !blends, "blend {format:?}");
+        }
+        Ok(())
+    }
+}
+
+fn require_features(device: &Device, mut features: impl Iterator<Item = Feature>) -> Result<()> {
+    features
+        .find(|&feature| !device.supports(feature))
+        .map_or(Ok(()), |f| Err(Error::MissingFeature(f)))
+}
+
+fn feature(capability: u32) -> Option<Feature> {
+    Some(match Capability::from_u32(capability)? {
+        Capability::Int64Atomics => Feature::Int64Atomics,
+        Capability::Int8 | Capability::StorageBuffer8BitAccess => Feature::Int8,
+        Capability::Int16 => Feature::Int16,
+        Capability::Float16 => Feature::Float16,
+        Capability::Float64 => Feature::Float64,
+        Capability::SampleRateShading => Feature::SampleShading,
+        Capability::SampledCubeArray | Capability::ImageCubeArray => Feature::CubeArrays,
+        Capability::DrawParameters => Feature::DrawParameters,
+        Capability::MeshShadingEXT => Feature::MeshShaders,
+        Capability::MultiView => Feature::Multiview,
+        Capability::ShaderLayer => Feature::LayerFromVertexShader,
+        Capability::ShaderViewportIndex | Capability::MultiViewport => {
+            Feature::ViewportFromVertexShader
+        }
+        Capability::FragmentShadingRateKHR => Feature::ShadingRate,
+        Capability::FragmentDensityEXT => Feature::DensityMaps,
+        _ => return None,
+    })
+}

@@ -1,0 +1,129 @@
+//! What can be learnt about why a device was lost.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use ash::{ext, vk};
+
+use super::context::Context;
+use super::convert;
+use crate::{Buffer, Device, Error, Feature, Memory, Result};
+
+const PASSES_IN_REPORT: usize = 8;
+/// Passes beyond these in one list leave no mark.
+const MARKS: usize = 4096;
+
+/// The names of a list's passes and, under validation, a word that the GPU sets as it begins each.
+pub(super) struct Trail {
+    /// Each name ends with a NUL.
+    names: String,
+    count: usize,
+    marks: Option<Buffer>,
+    /// What a mark is set to. It changes with each list, so that the marks need no clearing.
+    serial: u32,
+}
+
+impl Trail {
+    pub fn new(context: &Arc<Context>) -> Result<Self> {
+        let buffer =
+            || Buffer::in_context(context, "pass marks", 4 * MARKS as u64, Memory::Readback);
+        let marks = context.raw.instance.validates.then(buffer).transpose()?;
+        Ok(Self { names: String::new(), count: 0, marks, serial: 0xBE60_0000 })
+    }
+
+    pub fn clear(&mut self) {
+        self.names.clear();
+        (self.count, self.serial) = (0, self.serial.wrapping_add(1));
+    }
+
+    pub fn begin_pass(&mut self, commands: vk::CommandBuffer, name: &str) {
+        self.names.extend(name.split('\0').chain(["\0"]));
+        if let Some(marks) = self.marks.as_ref().filter(|_| self.count < MARKS) {
+            let (marks, offset) = (&marks.0, 4 * self.count as u64);
+            // SAFETY: the list is recording outside a rendering, and the word is in the buffer.
+            unsafe {
+                marks.context.raw.cmd_fill_buffer(commands, marks.raw, offset, 4, self.serial)
+            };
+        }
+        self.count += 1;
+    }
+
+    /// Those that began, where that is known, and otherwise all.
+    pub fn passes(&self) -> Vec<String> {
+        let marks = self.marks.as_ref().and_then(|marks| marks.read::<u32>(0, MARKS).ok());
+        let began = |index: usize| {
+            marks.as_ref().is_none_or(|marks| marks[index.min(MARKS - 1)] == self.serial)
+        };
+        let names = self.names.split_terminator('\0').enumerate();
+        names.filter(|&(index, _)| began(index)).map(|(_, name)| name.to_owned()).collect()
+    }
+}
+
+/// What the GPU was last doing.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct LossReport {
+    /// The last [labelled](crate::CommandList::labelled) passes of each queue, oldest first. Under
+    /// validation they are those that the GPU began, and otherwise those that it was given.
+    pub passes: Vec<String>,
+    /// The driver's own account, where it has [`Feature::DeviceFault`] and the loss is real.
+    pub fault: Option<String>,
+}
+
+impl fmt::Display for LossReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the last passes were {:?}", self.passes)?;
+        self.fault.iter().try_for_each(|fault| write!(f, ", and the driver says: {fault}"))
+    }
+}
+
+impl Device {
+    /// What led up to [`Error::DeviceLost`], once that has been returned. It is also logged.
+    pub fn loss_report(&self) -> Option<LossReport> {
+        self.context.loss.get().cloned()
+    }
+
+    /// Writes the report if `result` is the first sign of a loss.
+    pub(super) fn noting_loss<T>(&self, result: Result<T>) -> Result<T> {
+        if let Err(Error::DeviceLost) = result {
+            self.context.loss.get_or_init(|| {
+                let passes = self.recorders.last_passes(PASSES_IN_REPORT);
+                let report = LossReport { passes, fault: fault(&self.context) };
+                tracing::warn!("the GPU device was lost: {report}");
+                report
+            });
+        }
+        result
+    }
+}
+
+fn fault(context: &Context) -> Option<String> {
+    if !context.supports(Feature::DeviceFault) || context.feigns_loss.load(Ordering::Relaxed) {
+        return None;
+    }
+    let functions = ext::device_fault::Device::new(&context.raw.instance.raw, &context.raw);
+    let mut addresses = [vk::DeviceFaultAddressInfoEXT::default(); 8];
+    let mut details = [vk::DeviceFaultVendorInfoEXT::default(); 8];
+    let mut counts = vk::DeviceFaultCountsEXT::default()
+        .address_info_count(addresses.len() as u32)
+        .vendor_info_count(details.len() as u32);
+    let mut info = vk::DeviceFaultInfoEXT {
+        p_address_infos: addresses.as_mut_ptr(),
+        p_vendor_infos: details.as_mut_ptr(),
+        ..Default::default()
+    };
+    // SAFETY: the device is lost, and the arrays are as long as the counts say.
+    let result = unsafe {
+        (functions.fp().get_device_fault_info_ext)(functions.device(), &mut counts, &mut info)
+    };
+    let addresses = (addresses.iter().take(counts.address_info_count as usize))
+        .map(|at| format!("{:?} at {:#x}", at.address_type, at.reported_address));
+    let details = (details.iter().take(counts.vendor_info_count as usize))
+        .map(|detail| convert::string(detail.description_as_c_str()));
+    let parts =
+        [convert::string(info.description_as_c_str())].into_iter().chain(addresses).chain(details);
+    let parts: Vec<_> = parts.filter(|part| !part.is_empty()).collect();
+    (matches!(result, vk::Result::SUCCESS | vk::Result::INCOMPLETE) && !parts.is_empty())
+        .then(|| parts.join("; "))
+}

@@ -1,0 +1,109 @@
+//! What every kind of query shares: a pool that is filled in order and emptied by the CPU.
+
+use std::sync::Arc;
+
+use ash::vk;
+
+use super::context::Context;
+use super::convert::During;
+use crate::error::require;
+use crate::retirement::Ticket;
+use crate::{CommandList, Result};
+
+pub(super) struct QueryPool {
+    pub context: Arc<Context>,
+    pub raw: vk::QueryPool,
+    ty: vk::QueryType,
+    statistics: vk::QueryPipelineStatisticFlags,
+    pub capacity: u32,
+    used: u32,
+    /// The lists that have recorded to it since it was emptied.
+    users: Vec<Ticket>,
+}
+
+impl QueryPool {
+    pub fn new(
+        context: &Arc<Context>,
+        ty: vk::QueryType,
+        statistics: vk::QueryPipelineStatisticFlags,
+        capacity: u32,
+    ) -> Result<Self> {
+        require!(capacity > 0, "a series of queries needs room for one");
+        let info = vk::QueryPoolCreateInfo::default()
+            .query_type(ty)
+            .pipeline_statistics(statistics)
+            .query_count(capacity);
+        // SAFETY: the count is positive, and the caller has checked the features.
+        let raw = unsafe { context.raw.create_query_pool(&info, None) }.during("create queries")?;
+        context.name(raw, &format!("{ty:?} queries"));
+        // SAFETY: nothing uses the pool yet.
+        unsafe { context.raw.reset_query_pool(raw, 0, capacity) };
+        Ok(Self {
+            context: Arc::clone(context),
+            raw,
+            ty,
+            statistics,
+            capacity,
+            used: 0,
+            users: Vec::new(),
+        })
+    }
+
+    /// Never waits: a pool that is still in use is left to its work, and replaced.
+    pub fn reset(&mut self) -> Result<()> {
+        if self.is_in_use()? {
+            *self = Self::new(&self.context, self.ty, self.statistics, self.capacity)?;
+        } else if self.used > 0 {
+            // SAFETY: all work that used the pool has finished.
+            unsafe { self.context.raw.reset_query_pool(self.raw, 0, self.used) };
+        }
+        self.used = 0;
+        self.users.clear();
+        Ok(())
+    }
+
+    /// The index of the next query, which `commands` is about to record.
+    pub fn take(&mut self, commands: &CommandList) -> Result<u32> {
+        commands.check_owner(&self.context)?;
+        require!(self.used < self.capacity, "all {} queries are used. Reset them", self.capacity);
+        if !self.users.contains(&commands.ticket) {
+            self.users.push(commands.ticket);
+        }
+        self.used += 1;
+        Ok(self.used - 1)
+    }
+
+    /// `N` values for each query, or `None` until all have run.
+    pub fn read<const N: usize>(&self) -> Result<Option<Vec<[u64; N]>>> {
+        let mut values = vec![[0; N]; self.used as usize];
+        if values.is_empty() {
+            return Ok(Some(values));
+        }
+        // Some drivers wait in the call below while work is pending, whatever its flags say.
+        if self.is_in_use()? {
+            return Ok(None);
+        }
+        let wide = vk::QueryResultFlags::TYPE_64;
+        // SAFETY: the pool has this many queries, each of `N` values.
+        match unsafe { self.context.raw.get_query_pool_results(self.raw, 0, &mut values, wide) } {
+            Err(vk::Result::NOT_READY) => Ok(None),
+            result => result.during("read queries").map(|()| Some(values)),
+        }
+    }
+
+    fn is_in_use(&self) -> Result<bool> {
+        let is_unfinished = || {
+            let retirement = self.context.retirement.lock();
+            self.users.iter().any(|&ticket| retirement.is_unfinished(ticket))
+        };
+        Ok(is_unfinished() && self.context.collect().map(|_| is_unfinished())?)
+    }
+}
+
+impl Drop for QueryPool {
+    fn drop(&mut self) {
+        let raw = self.raw;
+        // SAFETY: deferred until no work uses it.
+        self.context.defer(move |context| unsafe { context.raw.destroy_query_pool(raw, None) });
+    }
+}

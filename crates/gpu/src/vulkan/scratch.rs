@@ -1,0 +1,142 @@
+//! Mapped memory and descriptors that last for one command list.
+
+use std::sync::Arc;
+
+use ash::vk;
+
+use super::context::Context;
+use super::convert::During;
+use crate::{Buffer, BufferAddress, BufferSlice, MAX_PARAMETER_BYTES, Memory, Result};
+
+const PAGE_BYTES: u64 = 128 << 10;
+/// Suits uniforms on every adapter, and so anything else.
+const ALIGNMENT: u64 = 256;
+const SETS_IN_POOL: u32 = 32;
+
+/// Values in a list's [scratch memory](crate::CommandList::scratch). A `&Scratch` converts to a
+/// [`BufferSlice`]. Once that list has run, the memory holds other values.
+#[derive(Clone)]
+pub struct Scratch {
+    buffer: Buffer,
+    offset: u64,
+    size: u64,
+}
+
+impl Scratch {
+    /// Where shaders find the values.
+    pub fn address(&self) -> BufferAddress {
+        self.buffer.address().offset(self.offset)
+    }
+}
+
+impl<'a> From<&'a Scratch> for BufferSlice<'a> {
+    fn from(Scratch { buffer, offset, size }: &'a Scratch) -> Self {
+        BufferSlice { buffer, offset: *offset, size: *size }
+    }
+}
+
+pub(super) struct ScratchMemory {
+    context: Arc<Context>,
+    pages: Vec<Buffer>,
+    page: usize,
+    offset: u64,
+    /// The set that shows the present page to shaders, once one is needed.
+    page_set: Option<vk::DescriptorSet>,
+    pools: Vec<vk::DescriptorPool>,
+    sets: Vec<vk::DescriptorSet>,
+    used_sets: usize,
+}
+
+impl ScratchMemory {
+    pub fn new(context: &Arc<Context>) -> Self {
+        let (pages, page, offset, page_set, pools, sets, used_sets) = Default::default();
+        Self { context: Arc::clone(context), pages, page, offset, page_set, pools, sets, used_sets }
+    }
+
+    /// Starts again, once the list's work has finished. Pages that it did not reach are given back.
+    pub fn clear(&mut self) {
+        self.pages.truncate(self.page + 1);
+        (self.page, self.offset, self.page_set, self.used_sets) = (0, 0, None, 0);
+    }
+
+    pub fn store(&mut self, bytes: &[u8]) -> Result<Scratch> {
+        let size = bytes.len() as u64;
+        let offset = self.write(bytes, size)?;
+        Ok(Scratch { buffer: self.pages[self.page].clone(), offset, size })
+    }
+
+    /// Stores a block of parameters, and returns the set and dynamic offset that reach it.
+    pub fn store_parameters(&mut self, bytes: &[u8]) -> Result<(vk::DescriptorSet, u32)> {
+        let range = MAX_PARAMETER_BYTES.into();
+        let offset = self.write(bytes, range)?;
+        let buffer = self.pages[self.page].0.raw;
+        let set = match self.page_set {
+            Some(set) => set,
+            None => self.describe(vk::DescriptorBufferInfo { buffer, offset: 0, range })?,
+        };
+        self.page_set = Some(set);
+        Ok((set, offset as u32))
+    }
+
+    /// A set whose uniform block is `window`, which lies inside its buffer.
+    pub fn describe(&mut self, window: vk::DescriptorBufferInfo) -> Result<vk::DescriptorSet> {
+        if self.used_sets == self.sets.len() {
+            self.add_sets()?;
+        }
+        let set = self.sets[self.used_sets];
+        self.used_sets += 1;
+        let write = vk::WriteDescriptorSet::default()
+            .dst_set(set)
+            .descriptor_type(vk::DescriptorType::UNIFORM_BUFFER_DYNAMIC)
+            .buffer_info(std::slice::from_ref(&window));
+        // SAFETY: the work that last used the set has finished.
+        unsafe { self.context.raw.update_descriptor_sets(&[write], &[]) };
+        Ok(set)
+    }
+
+    /// Writes to a page that has `room` bytes from there on, and returns the offset.
+    fn write(&mut self, bytes: &[u8], room: u64) -> Result<u64> {
+        let fits =
+            |page: Option<&Buffer>, offset| page.is_some_and(|page| offset + room <= page.size());
+        if self.offset > 0 && !fits(self.pages.get(self.page), self.offset) {
+            (self.page, self.offset, self.page_set) = (self.page + 1, 0, None);
+        }
+        if !fits(self.pages.get(self.page), self.offset) {
+            let size = room.next_power_of_two().max(PAGE_BYTES);
+            let page = Buffer::in_context(&self.context, "scratch", size, Memory::Upload)?;
+            self.pages.insert(self.page, page);
+        }
+        let offset = self.offset;
+        self.pages[self.page].write(offset, bytes)?;
+        self.offset = (offset + bytes.len() as u64).next_multiple_of(ALIGNMENT);
+        Ok(offset)
+    }
+
+    fn add_sets(&mut self) -> Result<()> {
+        let (vk, ty) = (&self.context.raw, vk::DescriptorType::UNIFORM_BUFFER_DYNAMIC);
+        let sizes = [vk::DescriptorPoolSize { ty, descriptor_count: SETS_IN_POOL }];
+        let info =
+            vk::DescriptorPoolCreateInfo::default().max_sets(SETS_IN_POOL).pool_sizes(&sizes);
+        // SAFETY: the description is complete.
+        let pool =
+            unsafe { vk.create_descriptor_pool(&info, None) }.during("create a descriptor pool")?;
+        self.pools.push(pool);
+        let layouts = [self.context.bindless.parameters_layout; SETS_IN_POOL as usize];
+        let info =
+            vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts);
+        // SAFETY: the pool has room for exactly these sets.
+        self.sets
+            .extend(unsafe { vk.allocate_descriptor_sets(&info) }.during("allocate descriptors")?);
+        Ok(())
+    }
+}
+
+impl Drop for ScratchMemory {
+    fn drop(&mut self) {
+        for &pool in &self.pools {
+            // SAFETY: deferred until no work uses its sets.
+            self.context
+                .defer(move |context| unsafe { context.raw.destroy_descriptor_pool(pool, None) });
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! The GPU layer on a real driver, under validation.
+
+mod debugging;
+mod draws;
+mod images;
+mod interfaces;
+mod misuse;
+mod queries;
+mod queues;
+mod resources;
+mod state;
+mod support;
