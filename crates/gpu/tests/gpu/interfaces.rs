@@ -45,7 +45,10 @@ fn blocks_are_checked_field_by_field() {
             pushed("vec3 direction; mat4 large[2];"),
             "\"large\" ends beyond the 128 bytes",
         );
-        assert_mismatch(build("set = 1", "vec3 direction; uint count;"), "the uniform \"count\"");
+        assert_mismatch(
+            build("set = 1, binding = 0", "vec3 direction; uint count;"),
+            "the uniform \"count\"",
+        );
         assert_mismatch(
             build("set = 0, binding = 4", "vec3 direction;"),
             "\"Light\" is at set 0, binding 4",

@@ -136,7 +136,9 @@ pub fn picture(
 /// The picture in which each rectangle is painted over the ones before.
 pub fn painted(rectangles: &[([u8; 4], [u8; 4])]) -> Vec<[u8; 4]> {
     let color = |x, y| {
-        let covers = |&&([x0, y0, x1, y1], _): &&([u8; 4], _)| (x0..x1).contains(&x) && (y0..y1).contains(&y);
+        let covers = |&&([x0, y0, x1, y1], _): &&([u8; 4], _)| {
+            (x0..x1).contains(&x) && (y0..y1).contains(&y)
+        };
         rectangles.iter().rev().find(covers).map_or(CLEAR, |&(_, color)| color)
     };
     (0..(SIDE * SIDE) as u8).map(|i| color(i % SIDE as u8, i / SIDE as u8)).collect()

@@ -45,20 +45,22 @@ impl<'a> Module<'a> {
             return Err("it is not SPIR-V. Give the output of a shader compiler".into());
         };
         let mut module = Self { version: *version, ..Self::default() };
-        let (mut last, mut in_functions) = (None, false);
+        let (mut functions_begun, mut functions_ended) = (0, 0);
         while let Some(&first) = rest.first() {
             let Some(([_, operands @ ..], after)) = rest.split_at_checked((first >> 16) as usize)
             else {
                 return Err(damaged());
             };
-            (last, rest) = (Op::from_u32(first & 0xFFFF), after);
-            in_functions |= last == Some(Op::Function);
-            if let Some(op) = last.filter(|_| !in_functions) {
-                module.note(op, operands);
+            rest = after;
+            match Op::from_u32(first & 0xFFFF) {
+                Some(Op::Function) => functions_begun += 1,
+                Some(Op::FunctionEnd) => functions_ended += 1,
+                Some(op) if functions_begun == 0 => module.note(op, operands),
+                _ => {}
             }
         }
-        let ends_whole = matches!(last, Some(Op::FunctionEnd | Op::ExtInst));
-        if ends_whole && in_functions { Ok(module) } else { Err(damaged()) }
+        let is_whole = functions_begun > 0 && functions_begun == functions_ended;
+        if is_whole { Ok(module) } else { Err(damaged()) }
     }
 
     fn note(&mut self, op: Op, operands: &'a [u32]) {
