@@ -141,6 +141,24 @@ need_xvfb() {
     has Xvfb || install Xvfb xorg-xvfb-server "" xvfb xorg-x11-server-Xvfb xorg-server-xvfb
 }
 
+# conda's software driver needs a newer Wayland library than a system may have, and the window loads one first.
+newer_wayland_library() {
+    local ours=$conda/lib/libwayland-client.so.0 system
+    [[ -e $ours && ! -e $libraries/${ours##*/} ]] || return 0
+    system=$(readlink -f "$(c++ -print-file-name="${ours##*/}")")
+    ours=$(readlink -f "$ours")
+    if [[ $(printf '%s\n' "${system##*/}" "${ours##*/}" | sort -V | tail -n 1) != "${system##*/}" ]]; then
+        ln -sf "$conda/lib/libwayland-client.so.0" "$libraries/"
+    fi
+}
+
+# conda-forge has no Weston.
+need_weston() {
+    is_linux || return 0
+    has weston || install_system Weston weston weston weston
+    newer_wayland_library
+}
+
 # Sets $python to an interpreter that has the packages.
 need_python_packages() {
     python=$home/python/bin/python

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use pyrolith_assets::Assets;
-use pyrolith_gpu::DeviceOptions;
+use pyrolith_gpu::{DeviceOptions, PresentMode, PresentOptions};
+use pyrolith_render::Hdr;
 use pyrolith_scene::{Camera, Document, Settings};
 
 use crate::{Error, Game, display, event_loop};
@@ -24,7 +25,8 @@ pub(crate) struct Options {
     pub title: String,
     /// In pixels.
     pub size: Option<[u32; 2]>,
-    pub vsync: bool,
+    pub present: PresentOptions,
+    pub hdr: Hdr,
     pub fixed_rate: u32,
     pub is_on_demand: bool,
     pub frame_limit: Option<u32>,
@@ -38,7 +40,8 @@ impl App {
             device: DeviceOptions::default(),
             title: "Pyrolith".into(),
             size: None,
-            vsync: true,
+            present: PresentOptions::default(),
+            hdr: Hdr::default(),
             fixed_rate: 60,
             is_on_demand: false,
             frame_limit: None,
@@ -91,7 +94,24 @@ impl App {
     /// Whether frames wait for the display, as they do by default.
     #[must_use]
     pub fn vsync(mut self, vsync: bool) -> Self {
-        self.options.vsync = vsync;
+        let mode = if vsync { PresentMode::Fifo } else { PresentMode::Immediate };
+        self.options.present = self.options.present.mode(mode);
+        self
+    }
+
+    /// The present mode, image count, frame latency and colour space. The window does not open if its
+    /// surface lacks one, and goes back to the defaults if it loses one later.
+    #[must_use]
+    pub fn present(mut self, options: PresentOptions) -> Self {
+        self.options.present = options;
+        self
+    }
+
+    /// How bright the picture is in an HDR colour space. An HDR10 display is told the peak, unless
+    /// the [options](Self::present) have metadata of their own.
+    #[must_use]
+    pub fn hdr(mut self, hdr: Hdr) -> Self {
+        self.options.hdr = hdr;
         self
     }
 

@@ -10,7 +10,7 @@ use winit::window::{CursorGrabMode, Fullscreen, Window};
 
 use crate::overlay::PICTURE;
 use crate::screen::Screen;
-use crate::{Input, Time};
+use crate::{DisplayMode, Input, Monitor, Time};
 
 /// The scene, the input and the window, for a [`Game`](crate::Game) to read and change.
 pub struct Context {
@@ -72,6 +72,17 @@ impl Context {
     pub fn set_full_screen(&mut self, is_full_screen: bool) {
         self.state.is_full_screen = is_full_screen;
         self.window.set_fullscreen(is_full_screen.then_some(Fullscreen::Borderless(None)));
+    }
+
+    /// The monitors, with their modes.
+    pub fn monitors(&self) -> Vec<Monitor> {
+        Monitor::list(self.window.available_monitors())
+    }
+
+    /// Makes the window fill the monitor that has `mode`, and drives that in it. Wayland ignores this.
+    pub fn set_display_mode(&mut self, mode: &DisplayMode) {
+        self.state.is_full_screen = true;
+        self.window.set_fullscreen(Some(Fullscreen::Exclusive(mode.0.clone())));
     }
 
     /// Whether the cursor is captured. It is set free when the window loses the focus.

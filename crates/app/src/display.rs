@@ -1,6 +1,97 @@
-//! What it takes to keep the window system from failing with a panic.
+//! Reaches the window system, without letting it fail with a panic.
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use winit::application::ApplicationHandler;
+use winit::dpi::{LogicalSize, PhysicalSize, Size};
+use winit::error::EventLoopError;
+use winit::event::WindowEvent;
+use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
+use winit::platform::pump_events::{EventLoopExtPumpEvents, PumpStatus};
+use winit::window::{Window, WindowId};
 
 use crate::Error;
+
+thread_local! {
+    /// winit allows one event loop in a process, so one that only listed the monitors is used again.
+    static UNUSED_LOOP: Cell<Option<EventLoop<()>>> = const { Cell::new(None) };
+}
+
+pub(crate) fn connect() -> Result<EventLoop<()>, Error> {
+    if let Some(event_loop) = UNUSED_LOOP.take() {
+        return Ok(event_loop);
+    }
+    check()?;
+    let mut builder = EventLoop::builder();
+    #[cfg(target_os = "linux")]
+    {
+        // The driver may still present to a window that was destroyed from outside. winit would take
+        // the X server's complaint for the answer to its own next request, and panic.
+        winit::platform::x11::register_xlib_error_hook(Box::new(|_, _| true));
+        // This holds for Wayland too.
+        winit::platform::x11::EventLoopBuilderExtX11::with_any_thread(&mut builder, true);
+    }
+    builder.build().map_err(|error| match error {
+        EventLoopError::RecreationAttempt => Error::Window(
+            "a process connects to it once, and this one already has. Open all windows from one loop"
+                .into(),
+        ),
+        error => Error::NoDisplay(without_origin(&error)),
+    })
+}
+
+pub(crate) fn keep_for_later(event_loop: EventLoop<()>) {
+    UNUSED_LOOP.set(Some(event_loop));
+}
+
+/// Runs `work` inside the loop, where alone winit answers. Events of open windows would be lost.
+pub(crate) fn once<T>(
+    event_loop: &mut EventLoop<()>,
+    work: impl FnOnce(&ActiveEventLoop) -> T,
+) -> Result<T, Error> {
+    struct Once<F, T>(Option<F>, Option<T>);
+    impl<F: FnOnce(&ActiveEventLoop) -> T, T> ApplicationHandler for Once<F, T> {
+        fn resumed(&mut self, _: &ActiveEventLoop) {}
+        fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, _: WindowEvent) {}
+        fn about_to_wait(&mut self, active: &ActiveEventLoop) {
+            self.1 = self.0.take().map(|work| work(active)).or(self.1.take());
+        }
+    }
+    let mut once = Once(Some(work), None);
+    event_loop.set_control_flow(ControlFlow::Poll);
+    loop {
+        let status = event_loop.pump_app_events(None, &mut once);
+        match (once.1.take(), status) {
+            (Some(result), _) => return Ok(result),
+            (None, PumpStatus::Exit(_)) => return Err(hung_up()),
+            (None, PumpStatus::Continue) => {}
+        }
+    }
+}
+
+pub(crate) fn hung_up() -> Error {
+    Error::Window("the connection to it broke".into())
+}
+
+/// Returns the window and its size in pixels. Without a `size`, it has 1280×720 points.
+pub(crate) fn open_window(
+    event_loop: &ActiveEventLoop,
+    title: &str,
+    size: Option<[u32; 2]>,
+) -> Result<(Arc<Window>, [u32; 2]), Error> {
+    let wanted = size.map_or(Size::from(LogicalSize::new(1280, 720)), |size| {
+        PhysicalSize::<u32>::from(size.map(|side| side.clamp(1, i16::MAX as u32))).into()
+    });
+    let attributes = Window::default_attributes()
+        .with_title(title.replace(char::is_control, " "))
+        .with_inner_size(wanted);
+    let window =
+        event_loop.create_window(attributes).map_err(|e| Error::Window(without_origin(&e)))?;
+    window.request_redraw();
+    let size = wanted.to_physical::<u32>(window.scale_factor()).into();
+    Ok((Arc::new(window), size))
+}
 
 pub(crate) fn check() -> Result<(), Error> {
     missing_for_display().map_or(Ok(()), |cause| Err(Error::NoDisplay(cause.into())))
@@ -25,13 +116,6 @@ fn missing_for_display() -> Option<&'static str> {
 #[cfg(not(target_os = "linux"))]
 fn missing_for_display() -> Option<&'static str> {
     None
-}
-
-/// The driver may still present to a window that was destroyed from outside. winit would take the
-/// X server's complaint for the answer to its own next request, and panic.
-pub(crate) fn ignore_errors_of_a_vanished_window() {
-    #[cfg(target_os = "linux")]
-    winit::platform::x11::register_xlib_error_hook(Box::new(|_, _| true));
 }
 
 /// winit starts its messages with a path into its own source.

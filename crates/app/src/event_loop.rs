@@ -4,7 +4,7 @@ use pyrolith_gpu::Error::SurfaceLost;
 use pyrolith_render::Error as RenderError;
 use winit::application::ApplicationHandler;
 use winit::event::{DeviceEvent, DeviceId, StartCause, WindowEvent};
-use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
+use winit::event_loop::{ActiveEventLoop, ControlFlow};
 use winit::window::WindowId;
 
 use crate::display::{self, without_origin};
@@ -12,9 +12,7 @@ use crate::window::OpenWindow;
 use crate::{App, Error, Game};
 
 pub(crate) fn run(app: App, game: &mut dyn Game) -> Result<(), Error> {
-    display::check()?;
-    display::ignore_errors_of_a_vanished_window();
-    let event_loop = EventLoop::new().map_err(|error| Error::NoDisplay(without_origin(&error)))?;
+    let event_loop = display::connect()?;
     let proxy = event_loop.create_proxy();
     app.assets.on_change(move || _ = proxy.send_event(()));
     app.assets.watch();
@@ -80,6 +78,8 @@ impl ApplicationHandler for Handler<'_> {
     }
 
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
+        // A loop that has listed the monitors has been resumed already.
+        self.resumed(event_loop);
         let alarm = self.window.as_ref().and_then(OpenWindow::alarm);
         event_loop.set_control_flow(alarm.map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
     }

@@ -1,23 +1,31 @@
 //! A window with a frame loop, input, an egui overlay and camera controllers.
+//!
+//! An [`App`] shows a scene. [`GpuWindows`] are for programs that use the GPU layer alone.
 
 mod app;
+mod capture;
 mod context;
 mod controllers;
 mod display;
 mod event_loop;
 mod game;
+mod gpu_windows;
 mod input;
+mod monitor;
 mod overlay;
 mod screen;
 mod time;
 mod window;
 
 pub use app::App;
+pub use capture::CAPTURE_KEY;
 pub use context::Context;
 pub use controllers::{FlyController, OrbitController};
 pub use egui::{self, Key, PointerButton as MouseButton};
 pub use game::{Game, Outcome};
+pub use gpu_windows::{GpuFrame, GpuWindows, WindowOptions};
 pub use input::Input;
+pub use monitor::{DisplayMode, Monitor};
 pub use time::Time;
 
 /// Why the window could not open or go on.

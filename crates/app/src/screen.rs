@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pyrolith_gpu::{AdapterKind, Device, Swapchain};
+use pyrolith_gpu::{AdapterKind, ColorSpace, Device, HdrMetadata, Swapchain};
 use pyrolith_render::{Renderer, Result, Viewport};
 use winit::window::Window;
 
@@ -20,12 +20,20 @@ pub(crate) struct Screen {
 impl Screen {
     pub fn new(window: &Arc<Window>, options: &Options) -> Result<Self> {
         let (device, mut swapchain) = Device::with_window(&options.device, window.clone())?;
-        swapchain.set_vsync(options.vsync);
+        swapchain.configure(&options.present)?;
+        let wants_metadata =
+            swapchain.color_space() == ColorSpace::Hdr10 && swapchain.hdr_metadata().is_none();
+        if wants_metadata && swapchain.support()?.takes_hdr_metadata {
+            let metadata = HdrMetadata::with_peak(options.hdr.peak_nits());
+            swapchain.configure(&options.present.hdr_metadata(metadata))?;
+        }
+        let mut viewport = Viewport::new([1, 1]);
+        viewport.set_hdr((swapchain.color_space() != ColorSpace::Srgb).then_some(options.hdr));
         let mut renderer = Renderer::new(&device)?;
         // In software a frame costs far more than an upload, so spreading them out only delays them.
         renderer.set_upload_budget(
             (device.adapter().kind != AdapterKind::Software).then_some(UPLOAD_BUDGET),
         );
-        Ok(Self { swapchain, renderer, viewport: Viewport::new([1, 1]) })
+        Ok(Self { swapchain, renderer, viewport })
     }
 }

@@ -1,21 +1,17 @@
 //! One open window, and its frames.
 
-use std::sync::Arc;
 use std::time::Instant;
 
-use pyrolith_gpu::Error::{DeviceLost, SurfaceLost};
+use pyrolith_gpu::Error::{DeviceLost, NotOffered, SurfaceLost};
 use pyrolith_render::{Canvas, Error as RenderError};
 use pyrolith_scene::{Camera, Document, Orbit};
-use winit::dpi::{LogicalSize, PhysicalSize, Size};
 use winit::event::WindowEvent;
 use winit::event_loop::ActiveEventLoop;
-use winit::window::Window;
 
 use crate::app::Options;
-use crate::display::without_origin;
 use crate::overlay::{Overlay, Painted};
 use crate::screen::Screen;
-use crate::{App, Context, Error, Game, Input, Time};
+use crate::{App, Context, Error, Game, Input, Time, capture, display};
 
 /// A fault that comes back this often with no finished frame in between will not go away.
 const MOST_REBUILDS: u32 = 3;
@@ -35,22 +31,14 @@ pub(crate) struct OpenWindow {
     rebuilds: u32,
     /// Whether a list on the GPU overflowed in the last frame that is known to have finished.
     is_incomplete: bool,
+    /// The frames that must draw the scene for RenderDoc, which begins after the next present.
+    frames_to_capture: u32,
 }
 
 impl OpenWindow {
     pub fn new(event_loop: &ActiveEventLoop, app: App) -> Result<Self, Error> {
         let App { document: Document { scene, settings, camera, .. }, assets, options } = app;
-        let wanted = options.size.map_or(Size::from(LogicalSize::new(1280, 720)), |size| {
-            PhysicalSize::<u32>::from(size.map(|side| side.clamp(1, i16::MAX as u32))).into()
-        });
-        let attributes = Window::default_attributes()
-            .with_title(options.title.replace(char::is_control, " "))
-            .with_inner_size(wanted);
-        let window =
-            event_loop.create_window(attributes).map_err(|e| Error::Window(without_origin(&e)))?;
-        let (size, window) =
-            (wanted.to_physical::<u32>(window.scale_factor()).into(), Arc::new(window));
-        window.request_redraw();
+        let (window, size) = display::open_window(event_loop, &options.title, options.size)?;
         Ok(Self {
             overlay: Overlay::new(&window),
             context: Context {
@@ -74,6 +62,7 @@ impl OpenWindow {
             frames_since_loading: 0,
             rebuilds: 0,
             is_incomplete: false,
+            frames_to_capture: 0,
         })
     }
 
@@ -138,6 +127,11 @@ impl OpenWindow {
         }
         let painted = self.play(game).map_err(Error::Game)?;
         let (delay, is_loading) = (painted.repaint_delay, self.context.assets.is_loading());
+        if let Some(screen) = &self.context.screen
+            && capture::on_key(&self.context.input, screen.renderer.device())
+        {
+            self.frames_to_capture = 2;
+        }
         let is_presented = self.draw(painted)?;
 
         let Context { scene, input, state, screen: Some(screen), .. } = &mut self.context else {
@@ -147,8 +141,10 @@ impl OpenWindow {
             u32::from(is_presented && !is_loading && screen.viewport.is_whole());
         let is_busy =
             std::mem::take(&mut state.wants_frame) || scene.is_playing() || input.holds_a_key();
-        let is_unfinished =
-            !is_presented || !screen.viewport.is_settled() || screen.swapchain.is_stale();
+        let is_unfinished = !is_presented
+            || self.frames_to_capture > 0
+            || !screen.viewport.is_settled()
+            || screen.swapchain.is_stale();
         let goes_on = match self.options.frame_limit {
             Some(limit) => self.frames_since_loading < limit,
             None => !self.options.is_on_demand || is_busy || is_unfinished || delay.is_zero(),
@@ -197,27 +193,39 @@ impl OpenWindow {
         let Some(target) = swapchain.acquire(self.size)? else { return Ok(false) };
         viewport.resize(painted.view_size);
         viewport.set_scale(painted.pixels_per_point);
-        let is_forced = self.is_incomplete || self.options.frame_limit.is_some();
+        let is_forced =
+            self.is_incomplete || self.frames_to_capture > 0 || self.options.frame_limit.is_some();
         if is_forced || !viewport.shows(scene, camera, settings) {
             state.reports.extend(renderer.draw(scene, camera, settings, viewport)?);
             self.is_incomplete = false;
         }
         window.pre_present_notify();
         renderer.present_canvas(self.shown.insert(painted.canvas), viewport, target)?;
+        self.frames_to_capture = self.frames_to_capture.saturating_sub(1);
+        // Waiting now, rather than when acquiring, gives the next frame fresher input.
+        swapchain.wait_for_turn()?;
         Ok(true)
     }
 
     fn recover(&mut self, error: Error) -> Result<(), Error> {
-        let is_loss = matches!(error, Error::Render(RenderError::Gpu(DeviceLost | SurfaceLost)));
-        if !is_loss || self.rebuilds == MOST_REBUILDS {
-            return Err(error);
-        }
+        let cause = match &error {
+            _ if self.rebuilds == MOST_REBUILDS => return Err(error),
+            Error::Render(RenderError::Gpu(DeviceLost | SurfaceLost)) => {
+                "the GPU device or the window's surface was lost".into()
+            }
+            // As when an HDR window is moved to another monitor.
+            Error::Render(RenderError::Gpu(NotOffered { option, .. })) => {
+                self.options.present = Default::default();
+                format!("the window's surface no longer offers {option}")
+            }
+            _ => return Err(error),
+        };
         self.rebuilds += 1;
         // A window takes one swapchain at a time, so the old one goes first.
         self.context.screen = None;
         self.context.screen =
             Some(Screen::new(&self.context.window, &self.options).map_err(|_| error)?);
-        tracing::warn!("the GPU device or the window's surface was lost, and has been rebuilt");
+        tracing::warn!("{cause}, and has been rebuilt");
         self.wake();
         Ok(())
     }

@@ -7,9 +7,12 @@ use clap::parser::ValueSource;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, value_parser};
 use pyrolith::assets::Limit;
 use pyrolith::glam::DVec3;
-use pyrolith::render::Background;
+use pyrolith::gpu::PresentOptions;
+use pyrolith::render::{Background, Hdr};
 
-use crate::values::{self, DebugView, Rasterizer, Switch, ToneMap, UpAxis};
+use crate::values::{
+    self, ColorSpace, DebugView, PresentMode, Rasterizer, Switch, ToneMap, UpAxis,
+};
 
 /// Renders and edits scenes of glTF, OBJ, STL and PLY models.
 ///
@@ -67,11 +70,33 @@ pub struct View {
     /// Whether the editor starts with its panels and grid, or with the scene alone
     #[arg(long, default_value = "on")]
     pub panels: Switch,
-    /// Whether frames wait for the display
-    #[arg(long, default_value = "on")]
-    pub vsync: Switch,
     #[command(flatten)]
     pub options: ViewOptions,
+    #[command(flatten)]
+    pub presenting: PresentingOptions,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Presenting")]
+pub struct PresentingOptions {
+    /// Whether frames wait for the display. Off is the present mode immediate
+    #[arg(long, default_value = "on")]
+    pub vsync: Switch,
+    /// When frames reach the display. One that the window lacks falls back
+    #[arg(long, conflicts_with = "vsync")]
+    pub present_mode: Option<PresentMode>,
+    /// How many images the window takes turns with [default: one more than it needs]
+    #[arg(long, value_name = "N")]
+    pub swapchain_images: Option<u32>,
+    /// How many frames may be unfinished on the GPU [default: 2]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=PresentOptions::MAX_FRAME_LATENCY as i64))]
+    pub frame_latency: Option<u32>,
+    /// How the display reads the picture
+    #[arg(long, default_value = "srgb")]
+    pub color_space: ColorSpace,
+    /// The luminances of white and of the brightest highlight in HDR, in cd/m² [default: 203,1000]
+    #[arg(long, value_name = "WHITE,PEAK", value_parser = values::hdr)]
+    pub hdr_nits: Option<Hdr>,
 }
 
 #[derive(Args)]
@@ -112,6 +137,12 @@ pub struct Doctor {
     /// Print JSON
     #[arg(long)]
     pub json: bool,
+    /// Also list what each adapter can do with each image format
+    #[arg(long)]
+    pub formats: bool,
+    /// Also list the monitors and their modes, which needs a display
+    #[arg(long)]
+    pub monitors: bool,
     #[command(flatten)]
     pub gpu: GpuOptions,
 }
@@ -275,4 +306,7 @@ pub struct GpuOptions {
     /// Turn validation on, and exit 1 on any error that it reports
     #[arg(long)]
     pub validate: bool,
+    /// Load a Vulkan layer, of those that doctor lists. It may be given several times
+    #[arg(long, value_name = "NAME")]
+    pub layer: Vec<String>,
 }

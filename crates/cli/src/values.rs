@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 use pyrolith::assets::Limit;
 use pyrolith::glam::DVec3;
-use pyrolith::render::{self, Background};
+use pyrolith::gpu;
+use pyrolith::render::{self, Background, Hdr};
 
 type Parsed<T> = Result<T, String>;
 
@@ -157,4 +158,46 @@ impl From<DebugView> for pyrolith::render::DebugView {
 
 pub fn scene_path(text: &str) -> Result<PathBuf, &'static str> {
     pyrolith::Document::is_scene_file(text).then(|| text.into()).ok_or("its name must end in .json")
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum PresentMode {
+    Fifo,
+    FifoRelaxed,
+    Mailbox,
+    Immediate,
+}
+
+impl From<PresentMode> for gpu::PresentMode {
+    fn from(mode: PresentMode) -> Self {
+        match mode {
+            PresentMode::Fifo => Self::Fifo,
+            PresentMode::FifoRelaxed => Self::FifoRelaxed,
+            PresentMode::Mailbox => Self::Mailbox,
+            PresentMode::Immediate => Self::Immediate,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum ColorSpace {
+    Srgb,
+    Hdr10,
+    Scrgb,
+}
+
+impl From<ColorSpace> for gpu::ColorSpace {
+    fn from(space: ColorSpace) -> Self {
+        match space {
+            ColorSpace::Srgb => Self::Srgb,
+            ColorSpace::Hdr10 => Self::Hdr10,
+            ColorSpace::Scrgb => Self::ScRgb,
+        }
+    }
+}
+
+pub fn hdr(text: &str) -> Parsed<Hdr> {
+    let nits = |(white, peak)| Hdr::new(number(white).ok()?, number(peak).ok()?);
+    let expected = "expected a white and a peak from 1 to 10000, in that order, as in 203,1000";
+    text.split_once(',').and_then(nits).ok_or(expected.into())
 }

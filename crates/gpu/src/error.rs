@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::{Feature, UnsuitableAdapter, Version};
+use crate::{Feature, SurfaceOption, UnsuitableAdapter, Version};
 
 /// The result of a call into the GPU layer.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -101,6 +101,15 @@ pub enum Error {
         "cannot draw to the window: {0}. Check that the display is running and the window open"
     )]
     Surface(String),
+    /// A surface lacks something that was asked of it.
+    #[error("the surface does not offer {option}. {remedy}")]
+    #[non_exhaustive]
+    NotOffered {
+        /// What it lacks.
+        option: SurfaceOption,
+        /// What to do instead.
+        remedy: String,
+    },
 
     /// The window was destroyed, or its surface must be made again.
     #[error("the window's surface was lost")]

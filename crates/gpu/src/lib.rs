@@ -13,6 +13,7 @@ mod access;
 mod adapter;
 mod atoms;
 mod cache_file;
+mod color_space;
 mod error;
 mod feature;
 mod format;
@@ -21,6 +22,7 @@ mod image_desc;
 mod memory;
 mod options;
 mod pipeline;
+mod present_options;
 #[cfg(feature = "window")]
 mod presentation;
 mod queue;
@@ -34,6 +36,7 @@ mod vulkan;
 
 pub use access::{Access, Layout};
 pub use adapter::{Adapter, AdapterKind, Heap, Limits, QueueFamily, Version};
+pub use color_space::{ColorSpace, HdrMetadata};
 pub use error::{Error, Result};
 pub use feature::Feature;
 pub use format::{Format, FormatSupport};
@@ -45,6 +48,7 @@ pub use pipeline::{
     Dynamic, FieldType, Fields, GraphicsPipelineBuilder, LineMode, Stencil, StencilOp, Topology,
     Winding,
 };
+pub use present_options::{PresentMode, PresentOptions, SurfaceOption, SurfaceSupport};
 pub use pyrolith_shader::{Number, Shader, Stage};
 pub use queue::{Queue, Submission};
 pub use sampling::{Filter, SamplerDesc, Wrap};

@@ -1,96 +1,204 @@
 //! The choices behind a swapchain. Nothing here calls a driver.
 
-use crate::Format;
+use std::fmt::Display;
 
-/// What a surface allows. Sizes are in pixels.
+use crate::error::require;
+use crate::{
+    ColorSpace, Error, Format, PresentMode, PresentOptions, Result, SurfaceOption, SurfaceSupport,
+};
+
+/// More only wastes memory, and a surface that names no limit still has one.
+const MOST_IMAGES: u32 = 16;
+
+/// The sizes that a surface allows, in pixels.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct SurfaceLimits {
+pub(crate) struct SurfaceSizes {
     /// `None` where the swapchain decides the window's size, as on Wayland.
-    pub current_size: Option<[u32; 2]>,
-    pub min_size: [u32; 2],
-    pub max_size: [u32; 2],
-    pub min_images: u32,
-    pub max_images: Option<u32>,
+    pub current: Option<[u32; 2]>,
+    pub min: [u32; 2],
+    pub max: [u32; 2],
 }
 
-impl SurfaceLimits {
+impl SurfaceSizes {
     /// The size of the swapchain, or `None` while the window has no pixels to draw.
     pub fn size_for(&self, window: [u32; 2]) -> Option<[u32; 2]> {
-        let fitted = [0, 1].map(|i| window[i].max(self.min_size[i]).min(self.max_size[i]));
-        let size = self.current_size.unwrap_or(fitted);
+        let fitted = [0, 1].map(|i| window[i].max(self.min[i]).min(self.max[i]));
+        let size = self.current.unwrap_or(fitted);
         (!window.contains(&0) && !size.contains(&0)).then_some(size)
     }
+}
 
-    /// One more than the minimum, so that acquiring need not wait for the window system.
-    pub fn image_count(&self) -> u32 {
-        (self.min_images + 1).min(self.max_images.unwrap_or(u32::MAX))
+/// What a surface offers, with the best format of each colour space.
+pub(crate) struct Offer {
+    pub support: SurfaceSupport,
+    pub formats: Vec<(ColorSpace, Format)>,
+}
+
+/// What some options come to on one surface.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Choice {
+    pub mode: PresentMode,
+    pub format: Format,
+    pub image_count: u32,
+}
+
+pub(crate) fn best_formats(
+    is_offered: impl Fn(ColorSpace, Format) -> bool,
+) -> Vec<(ColorSpace, Format)> {
+    let best = |space: ColorSpace| {
+        Some((space, *space.formats().iter().find(|&&format| is_offered(space, format))?))
+    };
+    [ColorSpace::Srgb, ColorSpace::Hdr10, ColorSpace::ScRgb].into_iter().filter_map(best).collect()
+}
+
+impl Offer {
+    pub fn choose(&self, options: &PresentOptions) -> Result<Choice> {
+        let (latency, most) = (options.frame_latency, PresentOptions::MAX_FRAME_LATENCY);
+        require!((1..=most).contains(&latency), "a frame latency is 1 to {most}, not {latency}");
+        let choice = Choice {
+            mode: self.mode(options)?,
+            format: self.format(options.color_space)?,
+            image_count: self.image_count(options.image_count)?,
+        };
+        if options.hdr_metadata.is_some() && !self.support.takes_hdr_metadata {
+            return Err(absent(SurfaceOption::HdrMetadata, "Present without it".into()));
+        }
+        Ok(choice)
+    }
+
+    fn mode(&self, options: &PresentOptions) -> Result<PresentMode> {
+        use PresentMode::*;
+        // None of them tears where the wanted mode would not.
+        let fallbacks: &[_] = match options.mode {
+            _ if !options.may_fall_back => &[],
+            Immediate => &[Mailbox, FifoRelaxed, Fifo],
+            Fifo | FifoRelaxed | Mailbox => &[Fifo],
+        };
+        let offered = &self.support.modes;
+        let found = [&options.mode].into_iter().chain(fallbacks).find(|m| offered.contains(m));
+        found.copied().ok_or_else(|| absent(SurfaceOption::Mode(options.mode), one_of(offered)))
+    }
+
+    fn format(&self, wanted: ColorSpace) -> Result<Format> {
+        let found = self.formats.iter().find(|(space, _)| *space == wanted);
+        found.map(|&(_, format)| format).ok_or_else(|| {
+            let remedy = one_of(&self.support.color_spaces) + ", or turn HDR on for the display";
+            absent(SurfaceOption::ColorSpace(wanted), remedy)
+        })
+    }
+
+    fn image_count(&self, wanted: Option<u32>) -> Result<u32> {
+        let least = self.support.min_images;
+        let most = self.support.max_images.unwrap_or(u32::MAX).min(MOST_IMAGES).max(least);
+        match wanted {
+            None => Ok(most.min(least + 1)),
+            Some(count) if (least..=most).contains(&count) => Ok(count),
+            Some(count) => {
+                Err(absent(SurfaceOption::ImageCount(count), format!("Ask for {least} to {most}")))
+            }
+        }
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum PresentMode {
-    Fifo,
-    Mailbox,
-    Immediate,
+pub(crate) fn absent(option: SurfaceOption, remedy: String) -> Error {
+    Error::NotOffered { option, remedy }
 }
 
-/// Every surface has FIFO.
-pub(crate) fn present_mode(offered: &[PresentMode], vsync: bool) -> PresentMode {
-    [PresentMode::Immediate, PresentMode::Mailbox]
-        .into_iter()
-        .find(|mode| !vsync && offered.contains(mode))
-        .unwrap_or(PresentMode::Fifo)
-}
-
-pub(crate) fn surface_format(is_offered: impl Fn(Format) -> bool) -> Option<Format> {
-    [Format::Bgra8Srgb, Format::Rgba8Srgb, Format::Bgra8Unorm, Format::Rgba8Unorm]
-        .into_iter()
-        .find(|&format| is_offered(format))
+fn one_of(offered: &[impl Display]) -> String {
+    format!("Use {}", Vec::from_iter(offered.iter().map(ToString::to_string)).join(" or "))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::PresentMode::*;
     use super::*;
+    use crate::HdrMetadata;
+    use crate::PresentMode::*;
 
-    const LIMITS: SurfaceLimits = SurfaceLimits {
-        current_size: None,
-        min_size: [1, 1],
-        max_size: [4096, 4096],
-        min_images: 2,
-        max_images: None,
-    };
+    const SIZES: SurfaceSizes = SurfaceSizes { current: None, min: [1, 1], max: [4096, 4096] };
+
+    fn offer(modes: &[PresentMode], formats: &[(ColorSpace, Format)]) -> Offer {
+        let formats = best_formats(|space, format| formats.contains(&(space, format)));
+        let support = SurfaceSupport {
+            modes: modes.to_vec(),
+            color_spaces: formats.iter().map(|&(space, _)| space).collect(),
+            min_images: 2,
+            max_images: None,
+            takes_hdr_metadata: false,
+        };
+        Offer { support, formats }
+    }
+
+    fn plain(modes: &[PresentMode]) -> Offer {
+        offer(modes, &[(ColorSpace::Srgb, Format::Bgra8Unorm)])
+    }
+
+    #[track_caller]
+    fn refusal(offer: &Offer, options: PresentOptions) -> (SurfaceOption, String) {
+        match offer.choose(&options) {
+            Err(Error::NotOffered { option, remedy }) => (option, remedy),
+            other => panic!("{other:?}"),
+        }
+    }
 
     #[test]
     fn an_undefined_extent_follows_the_window_within_limits() {
-        assert_eq!(LIMITS.size_for([800, 5000]), Some([800, 4096]));
-        let fixed = SurfaceLimits { current_size: Some([640, 480]), ..LIMITS };
+        assert_eq!(SIZES.size_for([800, 5000]), Some([800, 4096]));
+        let fixed = SurfaceSizes { current: Some([640, 480]), ..SIZES };
         assert_eq!(fixed.size_for([800, 600]), Some([640, 480]));
     }
 
     #[test]
     fn a_minimised_window_has_no_swapchain() {
-        assert_eq!(LIMITS.size_for([0, 0]), None);
-        assert_eq!(LIMITS.size_for([800, 0]), None);
-        let minimised = SurfaceLimits { current_size: Some([0, 0]), max_size: [0, 0], ..LIMITS };
+        assert_eq!(SIZES.size_for([0, 0]), None);
+        assert_eq!(SIZES.size_for([800, 0]), None);
+        let minimised = SurfaceSizes { current: Some([0, 0]), max: [0, 0], ..SIZES };
         assert_eq!(minimised.size_for([800, 600]), None);
     }
 
     #[test]
-    fn the_image_count_respects_a_maximum() {
-        assert_eq!(LIMITS.image_count(), 3);
-        assert_eq!(SurfaceLimits { max_images: Some(2), ..LIMITS }.image_count(), 2);
+    fn the_image_count_is_the_chosen_one_or_a_spare_more_within_limits() {
+        let (mut offer, options) = (plain(&[Fifo]), PresentOptions::default());
+        assert_eq!(offer.choose(&options).unwrap().image_count, 3);
+        assert_eq!(offer.choose(&options.image_count(5)).unwrap().image_count, 5);
+        let too_few = (SurfaceOption::ImageCount(1), "Ask for 2 to 16".into());
+        assert_eq!(refusal(&offer, options.image_count(1)), too_few);
+        offer.support.max_images = Some(2);
+        assert_eq!(offer.choose(&options).unwrap().image_count, 2);
+        assert_eq!(refusal(&offer, options.image_count(3)).0, SurfaceOption::ImageCount(3));
     }
 
     #[test]
-    fn vsync_and_formats_fall_back() {
-        assert_eq!(present_mode(&[Fifo, Mailbox, Immediate], true), Fifo);
-        assert_eq!(present_mode(&[Fifo, Mailbox, Immediate], false), Immediate);
-        assert_eq!(present_mode(&[Fifo, Mailbox], false), Mailbox);
-        assert_eq!(present_mode(&[Fifo], false), Fifo);
-        let (plain, srgb) = (Format::Bgra8Unorm, Format::Rgba8Srgb);
-        assert_eq!(surface_format(|f| [plain, srgb].contains(&f)), Some(srgb));
-        assert_eq!(surface_format(|f| f == plain), Some(plain));
-        assert_eq!(surface_format(|f| f == Format::Rgba16Float), None);
+    fn a_mode_falls_back_without_starting_to_tear_unless_it_is_required() {
+        let chosen = |offered: &[_]| {
+            [Fifo, FifoRelaxed, Mailbox, Immediate].map(|mode| {
+                plain(offered).choose(&PresentOptions::default().mode(mode)).unwrap().mode
+            })
+        };
+        let all = [Fifo, FifoRelaxed, Mailbox, Immediate];
+        assert_eq!(chosen(&all), all);
+        assert_eq!(chosen(&[Fifo, FifoRelaxed, Mailbox]), [Fifo, FifoRelaxed, Mailbox, Mailbox]);
+        assert_eq!(chosen(&[Fifo, FifoRelaxed]), [Fifo, FifoRelaxed, Fifo, FifoRelaxed]);
+        assert_eq!(chosen(&[Fifo, Immediate]), [Fifo, Fifo, Fifo, Immediate]);
+        assert_eq!(
+            refusal(&plain(&[Fifo, Mailbox]), PresentOptions::default().require_mode(Immediate)),
+            (SurfaceOption::Mode(Immediate), "Use FIFO or mailbox".into())
+        );
+    }
+
+    #[test]
+    fn a_colour_space_takes_its_best_format_and_never_falls_back() {
+        use ColorSpace::*;
+        let formats = [
+            (Srgb, Format::Bgra8Unorm),
+            (Srgb, Format::Rgba8Srgb),
+            (Srgb, Format::Rgba16Float),
+            (Hdr10, Format::Bgr10A2Unorm),
+        ];
+        let (offer, options) = (offer(&[Fifo], &formats), PresentOptions::default());
+        assert_eq!(offer.choose(&options).unwrap().format, Format::Rgba8Srgb);
+        assert_eq!(offer.choose(&options.color_space(Hdr10)).unwrap().format, Format::Bgr10A2Unorm);
+        assert_eq!(refusal(&offer, options.color_space(ScRgb)).0, SurfaceOption::ColorSpace(ScRgb));
+        let described = options.color_space(Hdr10).hdr_metadata(HdrMetadata::with_peak(1000.0));
+        assert_eq!(refusal(&offer, described).0, SurfaceOption::HdrMetadata);
     }
 }

@@ -17,3 +17,4 @@ pub use pyrolith_gpu as gpu;
 pub use pyrolith_graph as graph;
 pub use pyrolith_render::{self as render, Renderer};
 pub use pyrolith_scene::{self as scene, Camera, Document, Entity, Orbit, Scene, Settings};
+pub use pyrolith_shader as shader;

@@ -37,6 +37,18 @@ pub enum Error {
     /// A viewport was read before anything was drawn to it.
     #[error("the viewport has no picture yet. Draw to it first")]
     NothingDrawn,
+    /// An image cannot take an encoded picture.
+    #[error(
+        "the target for {color_space} must be an attachment of {}x{} pixels, in one of {:?}",
+        size[0], size[1], color_space.formats()
+    )]
+    #[non_exhaustive]
+    WrongTarget {
+        /// The picture's size.
+        size: [u32; 2],
+        /// What it was to be encoded for.
+        color_space: pyrolith_gpu::ColorSpace,
+    },
 }
 
 impl From<pyrolith_graph::Error> for Error {

@@ -15,7 +15,6 @@ mod lights;
 mod mirror;
 mod occlusion;
 mod overlay;
-#[cfg(feature = "window")]
 mod present;
 mod pyramid;
 mod raster;
@@ -43,6 +42,7 @@ mod shaders {
 }
 
 pub use canvas::{Canvas, CanvasVertex, Paint};
+pub use display::Hdr;
 pub use error::{Error, Result};
 pub use in_flight::FrameReport;
 pub use pyrolith_scene::{Background, DebugView, Environment, Rasterizer, Settings, ToneMap};

@@ -18,6 +18,7 @@ use crate::in_flight::InFlight;
 use crate::mirror::{GpuScene, Mirror, Outlook};
 use crate::raster::Method;
 use crate::shaders::Demand;
+use crate::viewport::level_of_half;
 use crate::{Canvas, Environment, FrameReport, Result, Settings, Viewport};
 
 /// Draws scenes. It keeps the last scene that it drew on the GPU, and follows its changes.
@@ -104,11 +105,11 @@ impl Renderer {
         viewport: &mut Viewport,
         window: pyrolith_gpu::SwapchainFrame,
     ) -> Result<Option<FrameReport>> {
-        let target = window.image().clone();
-        viewport.resize(target.desc().size);
+        let output = crate::present::Output::window(&window, viewport);
+        viewport.resize(window.image().desc().size);
         let present = |commands| window.present(commands);
         self.draw_real_time(scene, camera, settings, viewport, present, |graph, picture| {
-            crate::present::present(graph, picture, &target);
+            crate::present::present(graph, picture, &output);
         })
     }
 
@@ -121,10 +122,11 @@ impl Renderer {
         window: pyrolith_gpu::SwapchainFrame,
     ) -> Result<()> {
         let mut graph = Graph::new();
-        let desc = ImageDesc::new(window.image().desc().size, Format::Rgba8Unorm);
+        let desc = ImageDesc::new(window.image().desc().size, viewport.format());
         let painted = graph.image("painted canvas", desc);
         self.paint(&mut graph, canvas, viewport, painted)?;
-        crate::present::present(&mut graph, painted, window.image());
+        let output = crate::present::Output::window(&window, viewport);
+        crate::present::present(&mut graph, painted, &output);
         window.present(self.record(graph)?)?;
         Ok(())
     }
@@ -159,10 +161,13 @@ impl Renderer {
         self.in_flight.finish()
     }
 
-    /// Waits for the last frame that was drawn to `viewport`, and returns it.
+    /// Waits for the last frame that was drawn to `viewport`, and returns it, clipped at white.
     pub fn read(&mut self, viewport: &Viewport) -> Result<Image> {
         let picture = viewport.picture()?;
-        let bytes = self.read_back(picture)?;
+        let bytes = match viewport.hdr() {
+            Some(_) => self.read_back(picture)?.into_iter().map(level_of_half).collect(),
+            None => self.read_back(picture)?,
+        };
         Ok(Image::from_rgba(picture.desc().size, bytes).expect("a picture is 8-bit RGBA"))
     }
 
@@ -303,7 +308,7 @@ impl Renderer {
     }
 
     /// Submits work that is no frame.
-    fn run(&mut self, graph: Graph) -> Result<Submission> {
+    pub(crate) fn run(&mut self, graph: Graph) -> Result<Submission> {
         Ok(self.record(graph)?.submit()?)
     }
 

@@ -6,7 +6,7 @@ use pyrolith_gpu::{Device, Format, Image, ImageDesc, ImageUsage, Layout};
 use pyrolith_graph::ImageHandle;
 use pyrolith_scene::{Camera, ChangeCursor, Changes, DebugLine, Scene};
 
-use crate::display::{Sample, display};
+use crate::display::{Picture, Sample, display};
 use crate::frame::Frame;
 use crate::overlay::overlay;
 use crate::raster::MAX_VIEW_SIZE;
@@ -14,12 +14,13 @@ use crate::shaders::CameraView;
 use crate::shadows::ShadowPlan;
 use crate::temporal::History;
 use crate::view::Crop;
-use crate::{Error, Result, Settings};
+use crate::{Error, Hdr, Result, Settings};
 
 /// The latest picture of one camera, and whatever else carries over between its frames.
 pub struct Viewport {
     size: [u32; 2],
     scale: f32,
+    hdr: Option<Hdr>,
     drawn: Option<Drawn>,
 }
 
@@ -44,7 +45,7 @@ struct Subject {
 impl Viewport {
     /// A viewport of `size` pixels. It takes no memory until it is drawn to.
     pub fn new(size: [u32; 2]) -> Self {
-        Self { size, scale: 1.0, drawn: None }
+        Self { size, scale: 1.0, hdr: None, drawn: None }
     }
 
     /// Its width and height.
@@ -62,6 +63,19 @@ impl Viewport {
     /// Sets how many pixels a point of text and lines takes, which is 1 at first.
     pub fn set_scale(&mut self, pixels_per_point: f32) {
         self.scale = pixels_per_point.clamp(0.0, 16.0).max(0.1);
+    }
+
+    /// The luminances of its pictures, if they have a high dynamic range.
+    pub fn hdr(&self) -> Option<Hdr> {
+        self.hdr
+    }
+
+    /// Lets highlights pass white, for a window in an HDR [colour space](pyrolith_gpu::ColorSpace).
+    /// Anywhere else they are clipped. A change drops its picture.
+    pub fn set_hdr(&mut self, hdr: Option<Hdr>) {
+        if hdr != self.hdr {
+            (self.hdr, self.drawn) = (hdr, None);
+        }
     }
 
     /// Whether it has a picture from which nothing is missing for being still on its way to the GPU.
@@ -90,6 +104,11 @@ impl Viewport {
         self.scale
     }
 
+    /// That of its picture, and of anything that the picture is painted on.
+    pub(crate) fn format(&self) -> Format {
+        if self.hdr.is_some() { Format::Rgba16Float } else { Format::Rgba8Unorm }
+    }
+
     pub(crate) fn picture(&self) -> Result<&Image> {
         self.drawn.as_ref().map(|drawn| &drawn.picture).ok_or(Error::NothingDrawn)
     }
@@ -100,7 +119,7 @@ impl Viewport {
             (self.size, self.drawn.as_ref().filter(|drawn| drawn.device == *frame.device));
         let picture = match earlier {
             Some(earlier) => earlier.picture.clone(),
-            None => new_picture(frame.device, size, Format::Rgba8Unorm)?,
+            None => new_picture(frame.device, size, self.format())?,
         };
         let mut history = match earlier.and_then(|earlier| earlier.history.as_ref()) {
             _ if frame.settings.samples <= 1 => None,
@@ -119,7 +138,15 @@ impl Viewport {
         let overlay = overlay(frame, steady, lit.seen);
         let target =
             frame.graph.import_image("picture", &picture, Layout::Undefined, Layout::General);
-        display(frame, view, Sample::ONLY, color, None, overlay, target);
+        display(
+            frame,
+            view,
+            Sample::ONLY,
+            color,
+            None,
+            overlay,
+            Picture { image: target, hdr: self.hdr },
+        );
 
         let subject = frame.mirror.current_at().map(|(cursor, edit_count)| Subject {
             cursor,
@@ -137,7 +164,14 @@ impl Viewport {
     }
 }
 
-/// In 8 bits it holds sRGB values, in a format that does not know.
+/// An 8-bit level from the bits of a 16-bit float.
+pub(crate) fn level_of_half(bits: u16) -> u8 {
+    // In a 32-bit float's places, the exponent lacks 127 - 15.
+    let magnitude = f32::from_bits(u32::from(bits & 0x7FFF) << 13) * 2f32.powi(112);
+    if bits >> 15 == 0 { (magnitude * 255.0).round() as u8 } else { 0 }
+}
+
+/// In 8 and 16 bits it holds sRGB values, in a format that does not know.
 pub(crate) fn new_picture(device: &Device, size: [u32; 2], format: Format) -> Result<Image> {
     let limit = MAX_VIEW_SIZE.min(device.adapter().max_image_size);
     if !size.iter().all(|side| (1..=limit).contains(side)) {

@@ -1,12 +1,14 @@
 //! What the tests of several crates share.
 
 #[expect(missing_docs, reason = "the names are the documentation")]
+pub mod wayland;
+#[expect(missing_docs, reason = "the names are the documentation")]
 pub mod x11;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use pyrolith_gpu::{Device, DeviceOptions, Validation};
+use pyrolith_gpu::{Device, DeviceOptions, Swapchain, Validation};
 
 /// Runs `test` on a device of its own, under validation and synchronization validation.
 ///
@@ -29,6 +31,16 @@ pub fn with_options<T>(options: DeviceOptions, test: impl FnOnce(&Device) -> T) 
     let errors = options.validation_log().errors();
     assert!(errors.is_empty(), "validation errors:\n{}", errors.join("\n\n"));
     result
+}
+
+/// As [`with_device`], with a swapchain on a headless surface.
+pub fn with_swapchain(test: impl FnOnce(&Device, &mut Swapchain)) {
+    let options = DeviceOptions::default().validation(Validation::Required);
+    let (device, mut swapchain) =
+        Device::with_headless_surface(&options).unwrap_or_else(|error| panic!("{error}"));
+    test(&device, &mut swapchain);
+    drop((device, swapchain));
+    assert_eq!(options.validation_log().errors(), [""; 0]);
 }
 
 /// A file of the third-party test assets, or `None` with a notice where they are absent.

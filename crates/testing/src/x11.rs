@@ -20,6 +20,7 @@ pub const DELETE: char = '\u{FFFF}';
 pub const ENTER: char = '\u{FF0D}';
 pub const ESCAPE: char = '\u{FF1B}';
 pub const F2: char = '\u{FFBF}';
+pub const F9: char = '\u{FFC6}';
 
 /// A process that ends with the test, even if the test fails.
 pub struct Process(pub Child);
@@ -61,19 +62,28 @@ impl Server {
         Self { x: RustConnection::connect(Some(&display)).unwrap().0, display, _process: process }
     }
 
+    /// Those that are shown.
+    pub fn windows(&self) -> Vec<Window> {
+        let mut windows = self.x.query_tree(self.root()).unwrap().reply().unwrap().children;
+        windows.retain(|&window| {
+            let attributes = self.x.get_window_attributes(window).unwrap().reply();
+            attributes.is_ok_and(|attributes| attributes.map_state == xproto::MapState::VIEWABLE)
+        });
+        windows
+    }
+
     /// Waits for a window to appear, and gives it the keyboard.
     pub fn window(&self) -> Window {
-        let window = wait_for("a window", || {
-            let windows = self.x.query_tree(self.root()).unwrap().reply().unwrap().children;
-            windows.into_iter().find(|&window| {
-                let attributes = self.x.get_window_attributes(window).unwrap().reply();
-                attributes
-                    .is_ok_and(|attributes| attributes.map_state == xproto::MapState::VIEWABLE)
-            })
-        });
-        let focus = self.x.set_input_focus(xproto::InputFocus::PARENT, window, x11rb::CURRENT_TIME);
-        focus.unwrap().check().unwrap();
-        window
+        self.focus(wait_for("a window", || self.windows().first().copied()))
+    }
+
+    pub fn window_called(&self, title: &str) -> Window {
+        self.focus(wait_for(title, || self.windows().into_iter().find(|&w| self.title(w) == title)))
+    }
+
+    pub fn place(&self, window: Window, [x, y]: [i32; 2]) {
+        let place = xproto::ConfigureWindowAux::new().x(x).y(y);
+        self.x.configure_window(window, &place).unwrap().check().unwrap();
     }
 
     pub fn screenshot(&self, window: Window) -> Image {
@@ -138,6 +148,10 @@ impl Server {
         self.input(xproto::BUTTON_RELEASE_EVENT, button, [0, 0]);
     }
 
+    pub fn move_pointer(&self, to: [i16; 2]) {
+        self.input(xproto::MOTION_NOTIFY_EVENT, 0, to);
+    }
+
     pub fn click(&self, at: [i16; 2]) {
         self.drag(1, at, [0, 0]);
     }
@@ -168,6 +182,12 @@ impl Server {
     /// Types a line, and Enter.
     pub fn enter(&self, text: &str) {
         text.chars().chain([ENTER]).for_each(|key| self.press(&[key]));
+    }
+
+    fn focus(&self, window: Window) -> Window {
+        let focus = self.x.set_input_focus(xproto::InputFocus::PARENT, window, x11rb::CURRENT_TIME);
+        focus.unwrap().check().unwrap();
+        window
     }
 
     fn input(&self, kind: u8, detail: u8, [x, y]: [i16; 2]) {

@@ -33,6 +33,7 @@ fn with_gpu<T>(gpu: &GpuOptions, work: impl FnOnce(&DeviceOptions) -> Result<T>)
     if let Some(adapter) = &gpu.gpu {
         options = options.adapter(adapter);
     }
+    options = gpu.layer.iter().fold(options, DeviceOptions::layer);
     let result = work(&options)?;
     if gpu.validate && !options.validation_log().errors().is_empty() {
         return Err(Failure::Other(

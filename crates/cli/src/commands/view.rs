@@ -4,15 +4,17 @@ use std::path::Path;
 
 use pyrolith::App;
 use pyrolith::app::Error::NoDisplay;
+use pyrolith::gpu::{PresentMode, PresentOptions};
 use pyrolith_editor::{Editor, Log};
 
 use super::{render, with_gpu};
-use crate::arguments::View;
+use crate::arguments::{PresentingOptions, View};
 use crate::failure::{Failure, Result};
 use crate::subject::Subject;
-use crate::values::Switch;
+use crate::values::{ColorSpace, Switch};
 
 pub fn run(view: &View, log: Log) -> Result<()> {
+    let present = present_options(&view.presenting)?;
     App::check_display()?;
     let options = &view.options;
     let subject = Subject::load(options, view.screenshot.as_deref(), true)?;
@@ -28,7 +30,8 @@ pub fn run(view: &View, log: Log) -> Result<()> {
             .assets(subject.assets)
             .device_options(device.clone())
             .size(options.size)
-            .vsync(view.vsync == Switch::On)
+            .present(present)
+            .hdr(view.presenting.hdr_nits.unwrap_or_default())
             .on_demand();
         app = view.frames.into_iter().fold(app, App::frame_limit);
         app = view.screenshot.iter().fold(app, App::screenshot);
@@ -49,4 +52,17 @@ pub fn run_or_render(view: &View, log: Log) -> Result<()> {
         }
         outcome => outcome,
     }
+}
+
+fn present_options(given: &PresentingOptions) -> Result<PresentOptions> {
+    if given.hdr_nits.is_some() && given.color_space == ColorSpace::Srgb {
+        return Err(Failure::WrongCall("--hdr-nits needs --color-space hdr10 or scrgb".into()));
+    }
+    let by_vsync =
+        if given.vsync == Switch::On { PresentMode::Fifo } else { PresentMode::Immediate };
+    let mut options = PresentOptions::default()
+        .mode(given.present_mode.map_or(by_vsync, Into::into))
+        .color_space(given.color_space.into());
+    options = given.swapchain_images.into_iter().fold(options, PresentOptions::image_count);
+    Ok(given.frame_latency.into_iter().fold(options, PresentOptions::frame_latency))
 }

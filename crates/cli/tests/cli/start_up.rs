@@ -26,6 +26,42 @@ fn doctor_names_the_adapter_that_would_be_used() {
 }
 
 #[test]
+fn doctor_reports_at_least_what_vulkan_guarantees() {
+    let folder = Folder::new();
+    let report = folder.run("doctor --json --formats").exits(0, "").json();
+    let adapter = &report["adapters"][report["selected"].as_u64().unwrap() as usize];
+    let any = |list: &str, holds: &dyn Fn(&serde_json::Value) -> bool| {
+        adapter[list].as_array().unwrap().iter().any(holds)
+    };
+    assert!(adapter["limits"]["image_size"].as_u64().unwrap() >= 4096);
+    assert!(
+        any("heaps", &|heap| heap["device_local"] == true && heap["mib"] == adapter["memory_mib"])
+    );
+    assert!(any("queues", &|family| family["abilities"][0] == "graphics"));
+    assert!(any("formats", &|format| format["name"] == "Rgba8Unorm"
+        && format["samples"].as_array().unwrap().contains(&4.into())));
+    assert!(folder.run("doctor").stdout.contains("  limits   buffer bytes "));
+}
+
+#[test]
+fn a_layer_is_loaded_by_name_or_named_as_missing() {
+    let folder = Folder::new();
+    let saying = "the Vulkan layer VK_LAYER_voodoo is not installed";
+    assert_fails("missing_layer", saying, "--layer VK_LAYER_voodoo", &[], &folder);
+    // A layer that is listed, so that only loading it can fail.
+    let layer = r#""name": "VK_LAYER_voodoo", "type": "GLOBAL", "library_path": "./gone.so",
+        "api_version": "1.3.0", "implementation_version": "1", "description": """#;
+    folder.write(
+        "voodoo.json",
+        format!(r#"{{"file_format_version": "1.1.0", "layer": {{{layer}}}}}"#),
+    );
+    let listed = [("VK_LAYER_PATH", "voodoo.json")];
+    run(folder.command("doctor").envs(listed)).exits(0, "");
+    run(folder.command("doctor --layer VK_LAYER_voodoo").envs(listed)).exits(1, "VK_LAYER_voodoo");
+    folder.run("doctor --layer VK_LAYER_KHRONOS_validation").exits(0, "");
+}
+
+#[test]
 fn no_driver() {
     let variables = [("VK_DRIVER_FILES", "none.json"), ("VK_ADD_DRIVER_FILES", "none.json")];
     assert_fails("no_driver", "no Vulkan driver", "", &variables, &Folder::new());

@@ -3,7 +3,8 @@
 use std::fs::File;
 
 use pyrolith::Image;
-use pyrolith_testing::x11::{Process, Server, wait_for};
+use pyrolith_testing::wayland::Compositor;
+use pyrolith_testing::x11::{F9, Process, Server, wait_for};
 
 use crate::support::*;
 
@@ -100,4 +101,55 @@ fn a_screenshot_after_some_frames_is_the_rendered_picture() {
     );
     let rendered = folder.render("model.gltf", &format!("--size 90x60 {VIEW}"));
     assert_eq!(Image::load(folder.path("shot.png")).unwrap(), rendered);
+}
+
+#[test]
+fn on_wayland_the_compositor_shows_the_rendered_picture() {
+    let (compositor, folder) = (Compositor::start([160, 120]), Folder::new());
+    // Its size is that of the screen, so that the model is framed the same.
+    let view = format!("view model.gltf --validate --panels off --size 160x120 {VIEW}");
+    let rendered = folder.render("model.gltf", &format!("--size 160x120 {VIEW}"));
+    let mut endless = folder.command(&view);
+    endless
+        .env("XDG_STATE_HOME", folder.path("state"))
+        .stderr(File::create(folder.path("log")).unwrap());
+    let viewer = Process(compositor.serve(&mut endless).spawn().unwrap());
+    wait_for("the picture", || (compositor.screenshot() == rendered).then_some(()));
+    drop(viewer);
+    run(compositor.serve(
+        &mut folder.command(&format!("{view} --frames 5 --present-mode mailbox --verbose")),
+    ))
+    .exits(0, "sRGB, mailbox");
+    let report = run(compositor.serve(&mut folder.command("doctor --json --monitors"))).json();
+    assert_eq!(report["monitors"][0]["modes"][0]["size"], serde_json::json!([160, 120]));
+}
+
+#[test]
+fn the_options_for_presenting_reach_the_swapchain_or_are_refused_by_name() {
+    let (server, folder) = (Server::start(), Folder::new());
+    let view = |options: &str| {
+        let view = format!(
+            "view model.gltf --validate --verbose --frames 3 --panels off --size 32x32 {VIEW}"
+        );
+        run(folder.command(&format!("{view} {options}")).env("DISPLAY", &server.display))
+    };
+    view("--present-mode fifo-relaxed --swapchain-images 6 --frame-latency 1")
+        .exits(0, "sRGB, relaxed FIFO, 6 images");
+    view("--color-space hdr10").exits(1, "does not offer the colour space HDR10. Use sRGB");
+    view("--swapchain-images 900").exits(1, "does not offer an image count of 900");
+    view("--hdr-nits 100,400").exits(2, "needs --color-space");
+    view("--color-space scrgb --hdr-nits 400,100").exits(2, "in that order");
+}
+
+#[test]
+fn the_capture_key_asks_for_renderdoc() {
+    let (server, folder) = (Server::start(), Folder::new());
+    let viewer = open(&server, &folder, "--size 32x32");
+    let window = server.window();
+    wait_for("the first frame", || (red_share(&server.screenshot(window)) > 0.0).then_some(()));
+    server.press(&[F9]);
+    let log = || std::fs::read_to_string(folder.path("log")).unwrap();
+    wait_for("the warning", || log().contains("RenderDoc is not attached").then_some(()));
+    server.close(window);
+    assert_exits_cleanly(viewer, &folder);
 }

@@ -217,6 +217,9 @@ fn create_device(
     extensions.extend(features.iter().filter_map(|&feature| features::extension(feature)));
     if families.present.is_some() {
         extensions.insert(khr::swapchain::NAME);
+        extensions.extend(
+            adapter.has_extension("VK_EXT_hdr_metadata").then_some(ext::hdr_metadata::NAME),
+        );
     }
     if adapter.has_extension("VK_KHR_portability_subset") {
         extensions.insert(khr::portability_subset::NAME);

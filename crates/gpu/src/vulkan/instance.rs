@@ -46,6 +46,9 @@ impl Loader {
 pub(super) struct Instance {
     pub raw: ash::Instance,
     pub has_debug_utils: bool,
+    /// Those of its extensions that have to do with surfaces.
+    #[cfg_attr(not(feature = "window"), expect(dead_code))]
+    pub surface_extensions: Vec<&'static CStr>,
     pub validates: bool,
     messenger: Option<(ext::debug_utils::Instance, vk::DebugUtilsMessengerEXT)>,
     /// The callback points here until the instance is destroyed.
@@ -54,7 +57,11 @@ pub(super) struct Instance {
 }
 
 impl Instance {
-    pub fn new(loader: Loader, options: &DeviceOptions, surface: &[&CStr]) -> Result<Arc<Self>> {
+    pub fn new(
+        loader: Loader,
+        options: &DeviceOptions,
+        surface: &[&'static CStr],
+    ) -> Result<Arc<Self>> {
         let attempt = |validate| Self::create(loader.clone(), options, surface, validate);
         match (options.validation, attempt(options.validation != Validation::Off)) {
             (Validation::IfAvailable, Err(Error::NoValidationLayer)) => {
@@ -69,7 +76,7 @@ impl Instance {
     fn create(
         loader: Loader,
         options: &DeviceOptions,
-        surface_extensions: &[&CStr],
+        surface_extensions: &[&'static CStr],
         validate: bool,
     ) -> Result<Self> {
         if let Some(name) = options.layers.iter().find(|name| !loader.layers.contains(name)) {
@@ -93,6 +100,10 @@ impl Instance {
             extensions.extend(found.then_some(name.as_ptr()));
             found
         };
+        let mut surface_extensions = surface_extensions.to_vec();
+        if !surface_extensions.is_empty() && enable(ext::swapchain_colorspace::NAME) {
+            surface_extensions.push(ext::swapchain_colorspace::NAME);
+        }
         let has_debug_utils = enable(ext::debug_utils::NAME);
         let portable = enable(khr::portability_enumeration::NAME);
         let checks_synchronization = validate && enable(ext::validation_features::NAME);
@@ -136,8 +147,15 @@ impl Instance {
             }
             result => result.during("create an instance"),
         }?;
-        let mut instance =
-            Self { raw, has_debug_utils, validates: validate, messenger: None, log, loader };
+        let mut instance = Self {
+            raw,
+            surface_extensions,
+            has_debug_utils,
+            validates: validate,
+            messenger: None,
+            log,
+            loader,
+        };
         if listens {
             let utils = ext::debug_utils::Instance::new(&instance.loader.entry, &instance.raw);
             let info = messenger::create_info(&instance.log);

@@ -4,6 +4,8 @@ mod barriers;
 mod bindless;
 mod buffer;
 mod capture;
+#[cfg(feature = "window")]
+mod chain;
 mod commands;
 mod context;
 mod convert;

@@ -2,19 +2,19 @@
 
 use std::sync::Arc;
 
-use ash::{khr, vk};
+use ash::vk;
 
-use super::context::Context;
-use super::convert::{self, During};
-use super::image::OwnedImage;
+use super::chain::{Chain, ChainImage, Semaphore};
+use super::convert::During;
 use super::inspect;
 use super::lanes::Semaphores;
 use super::surface::{Surface, Window};
+use crate::presentation::Choice;
 use crate::{
-    CommandList, Device, DeviceOptions, Image, ImageDesc, ImageUsage, Queue, Result, Submission,
+    ColorSpace, CommandList, Device, DeviceOptions, Error, Format, HdrMetadata, Image, PresentMode,
+    PresentOptions, Queue, Result, Submission, SurfaceSupport,
 };
 
-const FRAMES_IN_FLIGHT: usize = 2;
 /// A hidden window may never give an image back, and its events must still be handled.
 const ACQUIRE_TIMEOUT_NS: u64 = 100_000_000;
 
@@ -22,92 +22,146 @@ const ACQUIRE_TIMEOUT_NS: u64 = 100_000_000;
 pub struct Swapchain {
     device: Device,
     surface: Arc<Surface>,
-    functions: khr::swapchain::Device,
-    vsync: bool,
+    options: PresentOptions,
+    choice: Choice,
     window_size: [u32; 2],
     stale: bool,
     feigns_loss: bool,
     chain: Option<Arc<Chain>>,
-    /// Each image with the semaphore that its presentation waits on. Only acquiring the image
-    /// again proves that the wait is over, so a semaphore for each frame would not do.
-    images: Vec<(Image, Semaphore)>,
-    /// The semaphores that acquiring signals, each with the work that last waited on it.
-    frames: [(Semaphore, Submission); FRAMES_IN_FLIGHT],
+    images: Vec<ChainImage>,
+    /// For each frame in flight, the semaphore that acquiring signals and the work that last waited on it.
+    frames: Vec<(Semaphore, Submission)>,
 }
 
 /// An image that has been acquired and must now be drawn.
 pub struct SwapchainFrame<'a> {
     swapchain: &'a mut Swapchain,
-    chain: vk::SwapchainKHR,
+    chain: Arc<Chain>,
     index: u32,
     submitted: bool,
 }
 
 impl Device {
-    /// Starts the best adapter that can present to `window`.
+    /// Starts the best adapter that can present to `window`. [`Swapchain::new`] adds more windows.
     pub fn with_window(
         options: &DeviceOptions,
         window: Arc<dyn Window>,
     ) -> Result<(Self, Swapchain)> {
-        let surface = Arc::new(Surface::new(window, options)?);
+        Self::with_surface(options, Surface::with_instance(Some(window), options)?)
+    }
+
+    /// Starts the best adapter that can present to nothing, so that a frame loop runs with no display.
+    pub fn with_headless_surface(options: &DeviceOptions) -> Result<(Self, Swapchain)> {
+        Self::with_surface(options, Surface::with_instance(None, options)?)
+    }
+
+    fn with_surface(options: &DeviceOptions, surface: Surface) -> Result<(Self, Swapchain)> {
         let (physical, mut adapters) = inspect::adapters(&surface.instance)?;
         physical.iter().zip(&mut adapters).for_each(|(&p, adapter)| surface.inspect(p, adapter));
         let device = Self::start_best(&surface.instance, &physical, &adapters, options)?;
-        let frame =
-            || Semaphore::new(&device.context, "acquired").map(|s| (s, Submission::default()));
-        let swapchain = Swapchain {
-            functions: khr::swapchain::Device::new(&surface.instance.raw, &device.context.raw),
-            frames: [frame()?, frame()?],
+        Swapchain::on(&device, surface).map(|swapchain| (device, swapchain))
+    }
+}
+
+impl Swapchain {
+    /// The images of a further window, on a device from [`Device::with_window`].
+    pub fn new(device: &Device, window: Arc<dyn Window>) -> Result<Self> {
+        Self::on(device, Surface::new(Arc::clone(&device.context.raw.instance), Some(window))?)
+    }
+
+    fn on(device: &Device, surface: Surface) -> Result<Self> {
+        let context = &device.context;
+        if !surface.takes_images_from(context.physical, context.lanes.presenting().family) {
+            return Err(Error::Surface(format!("{} cannot present to it", context.adapter.name)));
+        }
+        let options = PresentOptions::default();
+        Ok(Self {
+            choice: surface.offer(context.physical, &context.adapter)?.choose(&options)?,
             device: device.clone(),
-            surface,
-            vsync: true,
+            surface: Arc::new(surface),
+            options,
             window_size: [0, 0],
             stale: true,
             feigns_loss: false,
             chain: None,
             images: Vec::new(),
-        };
-        Ok((device, swapchain))
-    }
-}
-
-impl Swapchain {
-    /// Whether presenting waits for the display, as it does at first.
-    pub fn set_vsync(&mut self, vsync: bool) {
-        self.stale |= vsync != self.vsync;
-        self.vsync = vsync;
+            frames: Vec::new(),
+        })
     }
 
-    /// Makes it fail with [`Error::SurfaceLost`](crate::Error::SurfaceLost) from now on, in order to
-    /// test recovery.
+    /// What its surface offers now.
+    pub fn support(&self) -> Result<SurfaceSupport> {
+        Ok(self.surface.offer(self.device.context.physical, self.device.adapter())?.support)
+    }
+
+    /// Presents with `options` from the next frame on. If the surface lacks one of them, it fails with
+    /// [`Error::NotOffered`] and changes nothing.
+    pub fn configure(&mut self, options: &PresentOptions) -> Result<()> {
+        let offer = self.surface.offer(self.device.context.physical, self.device.adapter())?;
+        let choice = offer.choose(options)?;
+        self.stale |= (*options, choice) != (self.options, self.choice);
+        (self.options, self.choice) = (*options, choice);
+        Ok(())
+    }
+
+    /// The present mode in use, after any fallback.
+    pub fn mode(&self) -> PresentMode {
+        self.choice.mode
+    }
+
+    /// The format of its images.
+    pub fn format(&self) -> Format {
+        self.choice.format
+    }
+
+    /// How the display reads them.
+    pub fn color_space(&self) -> ColorSpace {
+        self.options.color_space
+    }
+
+    /// What the display is told of them.
+    pub fn hdr_metadata(&self) -> Option<HdrMetadata> {
+        self.options.hdr_metadata
+    }
+
+    /// How many images the driver made. There are none before the first is acquired.
+    pub fn image_count(&self) -> u32 {
+        self.images.len() as u32
+    }
+
+    /// Whether the last frame may not have reached the window, and should be drawn again.
+    pub fn is_stale(&self) -> bool {
+        self.stale
+    }
+
+    /// Makes it fail with [`Error::SurfaceLost`] from now on, in order to test recovery.
     pub fn simulate_loss(&mut self) {
         self.feigns_loss = true;
+    }
+
+    /// Waits until the [frame latency](PresentOptions::frame_latency) allows another frame. Acquiring
+    /// does so too, but input that is read after this wait is fresher.
+    pub fn wait_for_turn(&self) -> Result<()> {
+        self.frames.first().map_or(Ok(()), |&(_, last_use)| self.device.wait(last_use))
     }
 
     /// The next image of a window of `window_size` pixels. It is `None` when there is nothing to
     /// draw to for now, as while the window is minimised.
     pub fn acquire(&mut self, window_size: [u32; 2]) -> Result<Option<SwapchainFrame<'_>>> {
         if self.feigns_loss {
-            return Err(crate::Error::SurfaceLost);
+            return Err(Error::SurfaceLost);
         }
         self.stale |= window_size != self.window_size;
         self.window_size = window_size;
         if self.stale {
             self.rebuild()?;
         }
-        let Some(chain) = self.chain.as_ref().filter(|_| !self.stale).map(|chain| chain.raw) else {
-            return Ok(None);
-        };
-        let (acquired, last_use) = &self.frames[0];
-        self.device.wait(*last_use)?;
+        let Some(chain) = self.chain.clone().filter(|_| !self.stale) else { return Ok(None) };
+        self.wait_for_turn()?;
+        let (acquired, no_fence) = (self.frames[0].0.raw, vk::Fence::null());
         // SAFETY: the last wait on the semaphore is over, and no other image is held.
         let result = unsafe {
-            self.functions.acquire_next_image(
-                chain,
-                ACQUIRE_TIMEOUT_NS,
-                acquired.raw,
-                vk::Fence::null(),
-            )
+            chain.functions.acquire_next_image(chain.raw, ACQUIRE_TIMEOUT_NS, acquired, no_fence)
         };
         match result {
             Err(vk::Result::TIMEOUT | vk::Result::NOT_READY) => Ok(None),
@@ -125,67 +179,33 @@ impl Swapchain {
 
     /// Stays stale if the window has no pixels.
     fn rebuild(&mut self) -> Result<()> {
-        let context = &self.device.context;
-        let (capabilities, limits) = self.surface.capabilities(context.physical)?;
-        let Some(size) = limits.size_for(self.window_size) else { return Ok(()) };
+        let (capabilities, sizes) = self.surface.capabilities(self.device.context.physical)?;
+        let Some(size) = sizes.size_for(self.window_size) else { return Ok(()) };
+        // On another monitor, the surface may offer other things.
+        self.configure(&{ self.options })?;
+        let Self { device: Device { context, .. }, surface, options, choice, .. } = self;
         // Core Vulkan has no fence for presentation; an idle device is the nearest thing.
         context.wait_idle()?;
-
-        let format = self.surface.format(context.physical)?;
-        let families = [context.lanes.family(Queue::Graphics), context.lanes.presenting().family];
-        let offered_alpha = capabilities.supported_composite_alpha.as_raw();
-        // The lowest bit is opaque compositing, where that is offered.
-        let alpha =
-            vk::CompositeAlphaFlagsKHR::from_raw(offered_alpha & offered_alpha.wrapping_neg());
-        let old = self.chain.take();
-        let mut info = vk::SwapchainCreateInfoKHR::default()
-            .surface(self.surface.raw)
-            .min_image_count(limits.image_count())
-            .image_format(convert::format(format))
-            .image_color_space(vk::ColorSpaceKHR::SRGB_NONLINEAR)
-            .image_extent(convert::extent(size))
-            .image_array_layers(1)
-            .image_usage(vk::ImageUsageFlags::COLOR_ATTACHMENT)
-            .pre_transform(capabilities.current_transform)
-            .composite_alpha(alpha)
-            .present_mode(self.surface.mode(context.physical, self.vsync)?)
-            .clipped(true)
-            .old_swapchain(old.as_ref().map(|chain| chain.raw).unwrap_or_default());
-        if families[0] != families[1] {
-            info = info
-                .image_sharing_mode(vk::SharingMode::CONCURRENT)
-                .queue_family_indices(&families);
+        self.frames.truncate(options.frame_latency as usize);
+        while self.frames.len() < options.frame_latency as usize {
+            self.frames.push((Semaphore::new(context, "acquired")?, Submission::default()));
         }
-        // SAFETY: every choice is among what the surface offers.
-        let raw = match unsafe { self.functions.create_swapchain(&info, None) } {
-            Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => return Ok(()),
-            result => result.during("create a swapchain")?,
-        };
-        context.name(raw, "swapchain");
-        let chain = Arc::new(Chain {
-            context: Arc::clone(context),
-            functions: self.functions.clone(),
-            surface: Arc::clone(&self.surface),
-            raw,
-        });
-
-        let desc = ImageDesc::new(size, format).with_usage(ImageUsage::ATTACHMENT);
-        let adopt = |raw| {
-            let image = OwnedImage::new(context, raw, desc, Some(chain.clone()));
-            Ok((image.finish("swapchain image")?, Semaphore::new(context, "drawn")?))
-        };
-        // SAFETY: the swapchain was just made.
-        let images =
-            unsafe { self.functions.get_swapchain_images(raw) }.during("list its images")?;
-        self.images = images.into_iter().map(adopt).collect::<Result<_>>()?;
-        (self.chain, self.stale) = (Some(chain), false);
-        tracing::debug!("built a swapchain of {}x{} in {format:?}", size[0], size[1]);
+        let built = Chain::new(
+            context,
+            surface,
+            (options, *choice),
+            (capabilities, size),
+            self.chain.take(),
+        )?;
+        let Some((chain, images)) = built else { return Ok(()) };
+        let ([width, height], Choice { mode, format, .. }) = (size, choice);
+        tracing::debug!(
+            "built a swapchain of {width}x{height} in {format:?}: {}, {mode}, {} images",
+            options.color_space,
+            images.len()
+        );
+        (self.chain, self.images, self.stale) = (Some(chain), images, false);
         Ok(())
-    }
-
-    /// Whether the last frame may not have reached the window, and should be drawn again.
-    pub fn is_stale(&self) -> bool {
-        self.stale
     }
 
     fn advance(&mut self, submission: Submission) {
@@ -207,7 +227,12 @@ impl Drop for Swapchain {
 impl SwapchainFrame<'_> {
     /// The image, in [`Layout::Undefined`](crate::Layout::Undefined).
     pub fn image(&self) -> &Image {
-        &self.swapchain.images[self.index as usize].0
+        &self.swapchain.images[self.index as usize].image
+    }
+
+    /// How the display will read it.
+    pub fn color_space(&self) -> ColorSpace {
+        self.swapchain.color_space()
     }
 
     /// Submits `commands`, which must leave the image in
@@ -215,21 +240,21 @@ impl SwapchainFrame<'_> {
     pub fn present(mut self, commands: CommandList) -> Result<Submission> {
         let swapchain = &mut *self.swapchain;
         commands.check_owner(&swapchain.device.context)?;
-        let drawn = [swapchain.images[self.index as usize].1.raw];
+        let drawn = [swapchain.images[self.index as usize].drawn.raw];
         // SAFETY: acquiring will signal the first semaphore, and proved the second one free.
         let submission =
             unsafe { commands.submit_between(Some(swapchain.frames[0].0.raw), Some(drawn[0])) }?;
         self.submitted = true;
         swapchain.advance(submission);
 
-        let (context, chains, indices) = (&swapchain.device.context, [self.chain], [self.index]);
+        let (chains, indices) = ([self.chain.raw], [self.index]);
         let info = vk::PresentInfoKHR::default()
             .wait_semaphores(&drawn)
             .swapchains(&chains)
             .image_indices(&indices);
-        let queue = context.lanes.presenting().queue.lock();
+        let queue = swapchain.device.context.lanes.presenting().queue.lock();
         // SAFETY: the lock gives this thread the queue, and the image was acquired.
-        let result = unsafe { swapchain.functions.queue_present(*queue, &info) };
+        let result = unsafe { self.chain.functions.queue_present(*queue, &info) };
         swapchain.stale |=
             result == Err(vk::Result::ERROR_OUT_OF_DATE_KHR) || result.during("present")?;
         Ok(submission)
@@ -250,47 +275,5 @@ impl Drop for SwapchainFrame<'_> {
                 swapchain.advance(submission);
             }
         }
-    }
-}
-
-struct Chain {
-    context: Arc<Context>,
-    functions: khr::swapchain::Device,
-    surface: Arc<Surface>,
-    raw: vk::SwapchainKHR,
-}
-
-impl Drop for Chain {
-    fn drop(&mut self) {
-        let (functions, surface, raw) =
-            (self.functions.clone(), Arc::clone(&self.surface), self.raw);
-        self.context.defer(move |_| {
-            // SAFETY: deferred until no work uses its images.
-            unsafe { functions.destroy_swapchain(raw, None) };
-            drop(surface);
-        });
-    }
-}
-
-struct Semaphore {
-    context: Arc<Context>,
-    raw: vk::Semaphore,
-}
-
-impl Semaphore {
-    fn new(context: &Arc<Context>, name: &str) -> Result<Self> {
-        // SAFETY: the default describes a binary semaphore.
-        let raw = unsafe { context.raw.create_semaphore(&Default::default(), None) }
-            .during("create a semaphore")?;
-        context.name(raw, name);
-        Ok(Self { context: Arc::clone(context), raw })
-    }
-}
-
-impl Drop for Semaphore {
-    fn drop(&mut self) {
-        let raw = self.raw;
-        // SAFETY: the swapchain idles the device before it drops its semaphores.
-        self.context.defer(move |context| unsafe { context.raw.destroy_semaphore(raw, None) });
     }
 }

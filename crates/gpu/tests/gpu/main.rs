@@ -5,6 +5,7 @@ mod draws;
 mod images;
 mod interfaces;
 mod misuse;
+mod presenting;
 mod queries;
 mod queues;
 mod resources;

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "window")]
 mod games;
+#[cfg(all(feature = "compiler", feature = "window"))]
+mod gpu_layer;
 mod support;
 
 use pyrolith::Image;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use pyrolith::Image;
+use pyrolith_testing::wayland::Compositor;
 use pyrolith_testing::x11::{Process, Server, wait_for};
 
 pub const ROBOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/robot.gltf");
@@ -41,6 +42,11 @@ impl Example {
             .env_remove("WAYLAND_DISPLAY")
             .env("WINIT_X11_SCALE_FACTOR", "1");
         self.process = Some(Process(self.command.spawn().unwrap()));
+        self
+    }
+
+    pub fn start_under(mut self, compositor: &Compositor) -> Self {
+        self.process = Some(Process(compositor.serve(&mut self.command).spawn().unwrap()));
         self
     }
 

@@ -28,7 +28,8 @@ PARAMETERS Display {
     float dither;
     // Premultiplied sRGB levels, or NONE.
     uint overlay;
-    uint padding;
+    // How many times brighter than white the picture may get.
+    float headroom;
 };
 
 // The share of all light that the lens scatters, evenly over blurs that double in width.
@@ -37,7 +38,7 @@ const float NARROWEST_BLOOM = 1.0 / 192.0;
 const int BLOOM_LEVELS = 5;
 
 vec3 shown(vec3 light) {
-    return IS_LINEAR ? light : tone_map(curve, light);
+    return IS_LINEAR ? light : tone_map(curve, light, headroom);
 }
 
 vec3 glow_at(vec2 place) {
@@ -63,7 +64,8 @@ vec4 encode(vec4 light, vec2 place) {
     // Jimenez, "Next Generation Post Processing in Call of Duty: Advanced Warfare", 2014.
     float noise = 2.0 * fract(52.9829189 * fract(dot(place, vec2(0.06711056, 0.00583715)))) - 1.0;
     vec3 straight = light.a > 0.0 ? light.rgb / light.a : vec3(0.0);
-    return vec4(round(srgb_from_linear(straight) * 255.0 + noise * dither) / 255.0, light.a);
+    vec3 levels = srgb_from_linear(straight);
+    return vec4(headroom > 1.0 ? levels : round(levels * 255.0 + noise * dither) / 255.0, light.a);
 }
 
 vec4 below_overlay(vec4 levels, uvec2 pixel) {

@@ -1,8 +1,11 @@
 //! Turns linear light into the picture: bloom, tone mapping, the mean of samples, background, sRGB.
 
+mod hdr;
+
 use pyrolith_gpu::Format;
 use pyrolith_graph::{BufferHandle, Dispatch, ImageHandle};
 
+pub use self::hdr::Hdr;
 use crate::frame::Frame;
 use crate::pyramid::pyramid_of;
 use crate::shaders::{
@@ -28,7 +31,21 @@ impl Sample {
     pub const ONLY: Self = Self { index: 0, count: 1, sums: None };
 }
 
-/// Writes `picture` once the last sample is in. One of floats gets linear light, not tone-mapped.
+/// Where the result goes.
+#[derive(Clone, Copy)]
+pub(crate) struct Picture {
+    pub image: ImageHandle,
+    /// With it, the image holds 16-bit floats: sRGB levels that go on past 1.
+    pub hdr: Option<Hdr>,
+}
+
+impl From<ImageHandle> for Picture {
+    fn from(image: ImageHandle) -> Self {
+        Self { image, hdr: None }
+    }
+}
+
+/// Writes `picture` once the last sample is in. One of 32-bit floats gets linear light, not tone-mapped.
 /// `overview` is a pyramid of the whole image, if `color` is only a tile of it.
 pub(crate) fn display(
     frame: &mut Frame,
@@ -37,8 +54,9 @@ pub(crate) fn display(
     color: ImageHandle,
     overview: Option<ImageHandle>,
     overlay: Option<ImageHandle>,
-    picture: ImageHandle,
+    picture: impl Into<Picture>,
 ) {
+    let Picture { image: picture, hdr } = picture.into();
     let is_light = frame.settings.debug_view.is_none();
     let curve = match frame.settings.tone_map {
         ToneMap::Neutral if is_light => TONE_MAP_NEUTRAL,
@@ -66,7 +84,7 @@ pub(crate) fn display(
         filtering,
         dither,
         overlay: overlay.map_or(NONE, |overlay| pass.sample(overlay)),
-        padding: 0,
+        headroom: hdr.filter(|_| is_light).map_or(1.0, Hdr::headroom),
     });
 }
 

@@ -34,9 +34,21 @@ vec3 agx(vec3 c) {
     return pow(max(c, 0.0), vec3(2.2));
 }
 
-vec3 tone_map(uint curve, vec3 c) {
+// Stretches what lies above the knee, so that 1 becomes `headroom`. It undoes the hyperbola with which
+// the neutral curve approaches 1, and puts in its place the one that approaches `headroom`.
+vec3 stretch_highlights(vec3 c, float headroom) {
+    const float knee = 0.76;
+    float peak = max_component(c), above = (peak - knee) / (1.0 - knee);
+    if (above <= 0.0) return c;
+    return c * (knee + (1.0 - knee) * above / mix(1.0, (1.0 - knee) / (headroom - knee), above)) / peak;
+}
+
+// `headroom` is how many times brighter than white the display gets.
+vec3 tone_map(uint curve, vec3 c, float headroom) {
+    if (curve == TONE_MAP_LINEAR) return clamp(c, 0.0, headroom);
     if (curve == TONE_MAP_NEUTRAL) c = neutral(c);
     if (curve == TONE_MAP_ACES) c = aces(c);
     if (curve == TONE_MAP_AGX) c = agx(c);
-    return clamp(c, 0.0, 1.0);
+    c = clamp(c, 0.0, 1.0);
+    return headroom > 1.0 ? stretch_highlights(c, headroom) : c;
 }

@@ -3,6 +3,7 @@
 mod changes;
 mod deformation;
 mod environment;
+mod hdr;
 mod layers;
 mod lighting;
 mod materials;

@@ -1,0 +1,101 @@
+//! Hands the window system's events to the windows.
+
+use std::sync::Arc;
+
+use pyrolith_gpu::{Device, Format, Swapchain};
+use winit::application::ApplicationHandler;
+use winit::event::WindowEvent;
+use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
+use winit::platform::pump_events::{EventLoopExtPumpEvents, PumpStatus};
+use winit::window::{Window, WindowId};
+
+use super::WindowOptions;
+use super::pane::{Draw, Pane};
+use crate::{Error, Outcome, display};
+
+/// The windows by their numbers. One that has closed is `None`.
+pub(super) type Panes = Vec<Option<Pane>>;
+
+type Opened = Result<(Arc<Window>, [u32; 2]), Error>;
+
+struct Events<'a> {
+    panes: &'a mut Panes,
+    /// `None` while windows are still being opened.
+    draw: Option<Draw<'a>>,
+    wanted: Option<&'a WindowOptions>,
+    opened: Option<Opened>,
+    outcome: Outcome,
+}
+
+/// Adds a window to `panes`, and returns the device that `start` gave it, and its format.
+pub(super) fn open(
+    event_loop: &mut EventLoop<()>,
+    panes: &mut Panes,
+    options: &WindowOptions,
+    start: impl FnOnce(Arc<Window>) -> pyrolith_gpu::Result<(Device, Swapchain)>,
+) -> Result<(Device, Format), Error> {
+    let mut events =
+        Events { panes, draw: None, wanted: Some(options), opened: None, outcome: Ok(()) };
+    event_loop.set_control_flow(ControlFlow::Poll);
+    let (window, size) = loop {
+        events.pump(event_loop)?;
+        if let Some(opened) = events.opened.take() {
+            break opened?;
+        }
+    };
+    let (device, mut swapchain) = start(window.clone())?;
+    swapchain.configure(&options.present)?;
+    let format = swapchain.format();
+    panes.push(Some(Pane::new(window, size, device.clone(), swapchain)));
+    Ok((device, format))
+}
+
+pub(super) fn run<'a>(
+    event_loop: &mut EventLoop<()>,
+    panes: &'a mut Panes,
+    draw: Draw<'a>,
+) -> Outcome {
+    panes.iter().flatten().for_each(Pane::wake);
+    let mut events =
+        Events { panes, draw: Some(draw), wanted: None, opened: None, outcome: Ok(()) };
+    event_loop.set_control_flow(ControlFlow::Wait);
+    while events.panes.iter().any(Option::is_some) {
+        events.pump(event_loop)?;
+    }
+    events.outcome
+}
+
+impl Events<'_> {
+    fn pump(&mut self, event_loop: &mut EventLoop<()>) -> Result<(), Error> {
+        match event_loop.pump_app_events(None, self) {
+            PumpStatus::Continue => Ok(()),
+            PumpStatus::Exit(_) => Err(display::hung_up()),
+        }
+    }
+}
+
+impl ApplicationHandler for Events<'_> {
+    fn resumed(&mut self, _: &ActiveEventLoop) {}
+
+    fn window_event(&mut self, _: &ActiveEventLoop, id: WindowId, event: WindowEvent) {
+        let is_it = |pane: &Option<Pane>| pane.as_ref().is_some_and(|pane| pane.id() == id);
+        let Some(number) = self.panes.iter().position(is_it) else { return };
+        let Some(pane) = &mut self.panes[number] else { return };
+        match (&event, &mut self.draw) {
+            (WindowEvent::RedrawRequested, Some(draw)) => self.outcome = pane.draw(number, draw),
+            _ => pane.handle(&event),
+        }
+        if self.outcome.is_err() || pane.ends_all {
+            self.panes.clear();
+        } else if pane.is_closing {
+            self.panes[number] = None;
+        }
+    }
+
+    /// It opens last, so that none of the window's events come before it has its place.
+    fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
+        if let Some(WindowOptions { title, size, .. }) = self.wanted.take() {
+            self.opened = Some(display::open_window(event_loop, title, *size));
+        }
+    }
+}

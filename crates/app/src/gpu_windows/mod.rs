@@ -1,0 +1,70 @@
+//! Windows for programs that use the GPU layer alone.
+
+mod events;
+mod frame;
+mod options;
+mod pane;
+
+use pyrolith_gpu::{Device, DeviceOptions, Format, Swapchain};
+use winit::event_loop::EventLoop;
+
+use self::events::Panes;
+pub use self::frame::GpuFrame;
+pub use self::options::WindowOptions;
+use crate::{Error, Outcome, display};
+
+/// One device and its windows, with a frame loop and no scene or renderer.
+///
+/// A process has one, on its main thread. A lost device ends [`run`](Self::run) with its error, since
+/// only the program can make its resources again.
+pub struct GpuWindows {
+    /// They go before the event loop does.
+    panes: Panes,
+    device: Device,
+    format: Format,
+    event_loop: EventLoop<()>,
+}
+
+impl GpuWindows {
+    /// Opens the first window, on the best adapter for it.
+    pub fn open(window: impl Into<WindowOptions>) -> Result<Self, Error> {
+        Self::with_device_options(&DeviceOptions::default(), window)
+    }
+
+    /// As [`open`](Self::open), on an adapter that meets `options`.
+    pub fn with_device_options(
+        options: &DeviceOptions,
+        window: impl Into<WindowOptions>,
+    ) -> Result<Self, Error> {
+        let (mut event_loop, mut panes) = (display::connect()?, Vec::new());
+        let (device, format) =
+            events::open(&mut event_loop, &mut panes, &window.into(), |window| {
+                Device::with_window(options, window)
+            })?;
+        Ok(Self { format, panes, device, event_loop })
+    }
+
+    /// Opens another window, and returns its [number](GpuFrame::window).
+    pub fn add(&mut self, window: impl Into<WindowOptions>) -> Result<usize, Error> {
+        let Self { panes, device, event_loop, .. } = self;
+        events::open(event_loop, panes, &window.into(), |window| {
+            Ok((device.clone(), Swapchain::new(device, window)?))
+        })?;
+        Ok(panes.len() - 1)
+    }
+
+    /// The device that draws to all of them.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// The format of the first window's images. Others with the same colour space usually share it.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// Has `draw` record each frame of each window, and shows it, until the last window closes.
+    pub fn run(mut self, mut draw: impl FnMut(&mut GpuFrame) -> Outcome) -> Outcome {
+        events::run(&mut self.event_loop, &mut self.panes, &mut draw)
+    }
+}

@@ -1,0 +1,140 @@
+//! One `VkSwapchainKHR` with its images. A [`Swapchain`](crate::Swapchain) replaces it as its window changes.
+
+use std::sync::Arc;
+
+use ash::{ext, khr, vk};
+
+use super::context::Context;
+use super::convert::{self, During};
+use super::image::OwnedImage;
+use super::surface::{self, PRESENT_MODES, Surface};
+use crate::presentation::Choice;
+use crate::{HdrMetadata, Image, ImageDesc, ImageUsage, PresentOptions, Queue, Result};
+
+pub(super) struct Chain {
+    context: Arc<Context>,
+    pub functions: khr::swapchain::Device,
+    surface: Arc<Surface>,
+    pub raw: vk::SwapchainKHR,
+}
+
+/// An image with the semaphore that its presentation waits on. Only acquiring the image again proves
+/// that the wait is over, so a semaphore for each frame would not do.
+pub(super) struct ChainImage {
+    pub image: Image,
+    pub drawn: Semaphore,
+}
+
+impl Chain {
+    /// `old` is retired even if this fails. It is `None` if the window changed again meanwhile.
+    pub fn new(
+        context: &Arc<Context>,
+        surface: &Arc<Surface>,
+        (options, choice): (&PresentOptions, Choice),
+        (capabilities, size): (vk::SurfaceCapabilitiesKHR, [u32; 2]),
+        old: Option<Arc<Self>>,
+    ) -> Result<Option<(Arc<Self>, Vec<ChainImage>)>> {
+        let families = [context.lanes.family(Queue::Graphics), context.lanes.presenting().family];
+        let offered_alpha = capabilities.supported_composite_alpha.as_raw();
+        // The lowest bit is opaque compositing, where that is offered.
+        let alpha =
+            vk::CompositeAlphaFlagsKHR::from_raw(offered_alpha & offered_alpha.wrapping_neg());
+        let mut info = vk::SwapchainCreateInfoKHR::default()
+            .surface(surface.raw)
+            .min_image_count(choice.image_count)
+            .image_format(convert::format(choice.format))
+            .image_color_space(surface::color_space(options.color_space))
+            .image_extent(convert::extent(size))
+            .image_array_layers(1)
+            .image_usage(vk::ImageUsageFlags::COLOR_ATTACHMENT)
+            .pre_transform(capabilities.current_transform)
+            .composite_alpha(alpha)
+            .present_mode(PRESENT_MODES[choice.mode as usize].1)
+            .clipped(true)
+            .old_swapchain(old.as_ref().map(|chain| chain.raw).unwrap_or_default());
+        if families[0] != families[1] {
+            info = info
+                .image_sharing_mode(vk::SharingMode::CONCURRENT)
+                .queue_family_indices(&families);
+        }
+        let functions = khr::swapchain::Device::new(&surface.instance.raw, &context.raw);
+        // SAFETY: every choice is among what the surface offers.
+        let raw = match unsafe { functions.create_swapchain(&info, None) } {
+            Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => return Ok(None),
+            result => result.during("create a swapchain")?,
+        };
+        context.name(raw, "swapchain");
+        let chain = Arc::new(Self {
+            context: Arc::clone(context),
+            functions,
+            surface: Arc::clone(surface),
+            raw,
+        });
+        options.hdr_metadata.inspect(|metadata| chain.describe(metadata));
+
+        let desc = ImageDesc::new(size, choice.format).with_usage(ImageUsage::ATTACHMENT);
+        let adopt = |raw| {
+            let image = OwnedImage::new(context, raw, desc, Some(chain.clone()));
+            let drawn = Semaphore::new(context, "drawn")?;
+            Ok(ChainImage { image: image.finish("swapchain image")?, drawn })
+        };
+        // SAFETY: the swapchain was just made.
+        let images =
+            unsafe { chain.functions.get_swapchain_images(raw) }.during("list its images")?;
+        let images = images.into_iter().map(adopt).collect::<Result<_>>()?;
+        Ok(Some((chain, images)))
+    }
+
+    fn describe(&self, metadata: &HdrMetadata) {
+        let xy = |[x, y]: [f32; 2]| vk::XYColorEXT { x, y };
+        let [red, green, blue] = metadata.primaries.map(xy);
+        let described = vk::HdrMetadataEXT::default()
+            .display_primary_red(red)
+            .display_primary_green(green)
+            .display_primary_blue(blue)
+            .white_point(xy(metadata.white_point))
+            .min_luminance(metadata.min_nits)
+            .max_luminance(metadata.max_nits)
+            .max_content_light_level(metadata.max_content_nits)
+            .max_frame_average_light_level(metadata.max_frame_average_nits);
+        let functions =
+            ext::hdr_metadata::Device::new(&self.surface.instance.raw, &self.context.raw);
+        // SAFETY: options with metadata are accepted only where the extension is enabled.
+        unsafe { functions.set_hdr_metadata(&[self.raw], &[described]) };
+    }
+}
+
+impl Drop for Chain {
+    fn drop(&mut self) {
+        let (functions, surface, raw) =
+            (self.functions.clone(), Arc::clone(&self.surface), self.raw);
+        self.context.defer(move |_| {
+            // SAFETY: deferred until no work uses its images.
+            unsafe { functions.destroy_swapchain(raw, None) };
+            drop(surface);
+        });
+    }
+}
+
+pub(super) struct Semaphore {
+    context: Arc<Context>,
+    pub raw: vk::Semaphore,
+}
+
+impl Semaphore {
+    pub fn new(context: &Arc<Context>, name: &str) -> Result<Self> {
+        // SAFETY: the default describes a binary semaphore.
+        let raw = unsafe { context.raw.create_semaphore(&Default::default(), None) }
+            .during("create a semaphore")?;
+        context.name(raw, name);
+        Ok(Self { context: Arc::clone(context), raw })
+    }
+}
+
+impl Drop for Semaphore {
+    fn drop(&mut self) {
+        let raw = self.raw;
+        // SAFETY: the swapchain idles the device before it drops its semaphores.
+        self.context.defer(move |context| unsafe { context.raw.destroy_semaphore(raw, None) });
+    }
+}
