@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use glam::{Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 
-use crate::Texture;
+use crate::{MaterialShader, Texture};
 
 /// What a material's alpha means.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -171,6 +171,8 @@ pub struct Material {
     pub diffuse_transmission_color: Vec3,
     /// Its textures.
     pub textures: BTreeMap<Slot, Texture>,
+    /// A shader that changes the surface which the other fields describe.
+    pub shader: Option<MaterialShader>,
 }
 
 impl Default for Material {
@@ -210,6 +212,7 @@ impl Default for Material {
             diffuse_transmission: 0.0,
             diffuse_transmission_color: Vec3::ONE,
             textures: BTreeMap::new(),
+            shader: None,
         }
     }
 }
@@ -251,6 +254,13 @@ impl Material {
     #[must_use]
     pub fn with_both_sides(self) -> Self {
         Self { double_sided: true, ..self }
+    }
+
+    /// Lets a shader change its surface. That shader's `coverage()` counts only if the alpha mode
+    /// masks or blends.
+    #[must_use]
+    pub fn with_shader(self, shader: MaterialShader) -> Self {
+        Self { shader: Some(shader), ..self }
     }
 
     /// Adds or replaces a texture.

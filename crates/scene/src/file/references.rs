@@ -5,12 +5,15 @@ use std::hash::{DefaultHasher, Hasher};
 use std::path::Path;
 
 use pyrolith_assets::{
-    self as assets, AssetId, Font, Geometry, Handle, HdrImage, Image, Material, Mesh, Origin,
-    Source, Texture, files,
+    self as assets, AssetId, Font, Geometry, Handle, HdrImage, Image, Material, MaterialShader,
+    Mesh, Origin, Parameter, Source, Texture, files,
 };
 
 use super::FileError;
-use super::schema::{MaterialRecord, ModelReference, PartReference, Reference, TextureRecord};
+use super::schema::{
+    MaterialRecord, ModelReference, ParameterRecord, PartReference, Reference, ShaderRecord,
+    TextureRecord,
+};
 
 pub(super) struct References<'a> {
     /// Of the scene file, and absolute.
@@ -71,21 +74,54 @@ impl<'a> References<'a> {
         }
         let (material, mut textures) = (handle.get(), BTreeMap::new());
         for (&slot, texture) in &material.textures {
-            let image = Some(self.reference(&texture.image, "png", Image::to_png)?);
-            textures.insert(
-                slot,
-                TextureRecord {
-                    image,
-                    ..TextureRecord::between(texture, &Texture::new(&texture.image))
-                },
-            );
+            textures.insert(slot, self.texture(texture)?);
         }
         let textures = Some(textures).filter(|all| !all.is_empty());
+        let shader = material.shader.as_ref().map(|shader| self.shader(shader)).transpose()?;
         let key = unused(&self.user, "", |key| self.materials.contains_key(key));
-        let record =
-            MaterialRecord { textures, ..MaterialRecord::between(&material, &Material::default()) };
+        let record = MaterialRecord {
+            textures,
+            shader,
+            ..MaterialRecord::between(&material, &Material::default())
+        };
         self.materials.insert(key.clone(), record);
         Ok(self.known.entry(handle.id()).or_insert(Reference::Key(key)).clone())
+    }
+
+    fn texture(&mut self, texture: &Texture) -> Result<TextureRecord, FileError> {
+        let image = Some(self.reference(&texture.image, "png", Image::to_png)?);
+        Ok(TextureRecord {
+            image,
+            ..TextureRecord::between(texture, &Texture::new(&texture.image))
+        })
+    }
+
+    fn shader(&mut self, shader: &MaterialShader) -> Result<ShaderRecord, FileError> {
+        let mut parameters = BTreeMap::new();
+        for (name, parameter) in shader.parameters() {
+            let record = match parameter {
+                Parameter::Bool(value) => ParameterRecord::Bool(*value),
+                Parameter::Int(value) => ParameterRecord::Int(*value),
+                Parameter::Uint(value) => ParameterRecord::Uint(*value),
+                Parameter::Float(value) => ParameterRecord::Float(*value),
+                Parameter::Vec2(value) => ParameterRecord::Vec2(*value),
+                Parameter::Vec3(value) => ParameterRecord::Vec3(*value),
+                Parameter::Vec4(value) => ParameterRecord::Vec4(*value),
+                Parameter::ColorTexture(texture) => {
+                    ParameterRecord::ColorTexture(self.texture(texture)?)
+                }
+                Parameter::DataTexture(texture) => {
+                    ParameterRecord::DataTexture(self.texture(texture)?)
+                }
+            };
+            parameters.insert(name.clone(), record);
+        }
+        let text = shader.text().map(String::from);
+        let path = match text {
+            Some(_) => shader.path().to_string_lossy().into(),
+            None => self.relative(shader.path())?,
+        };
+        Ok(ShaderRecord { path, text, parameters: Some(parameters).filter(|all| !all.is_empty()) })
     }
 
     fn reference<T>(

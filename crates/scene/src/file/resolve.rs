@@ -5,11 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use pyrolith_assets::{
-    Asset, Assets, Font, Geometry, Handle, HdrImage, Image, Material, Model, Origin, Part,
-    Primitive, Source, Status, Texture, Vertices,
+    Asset, Assets, Font, Geometry, Handle, HdrImage, Image, Material, MaterialShader, Model,
+    Origin, Parameter, Part, Primitive, Source, Status, Texture, Vertices,
 };
 
-use super::schema::{MaterialRecord, ModelReference, PartReference, Reference};
+use super::schema::{
+    MaterialRecord, ModelReference, ParameterRecord, PartReference, Reference, ShaderRecord,
+    TextureRecord,
+};
 
 /// What is wrong with the file.
 pub(super) type Outcome<T> = Result<T, String>;
@@ -111,12 +114,43 @@ impl<'a> Resolver<'a> {
         let mut material = Material::default();
         record.apply(&mut material);
         for (&slot, record) in record.textures.iter().flatten() {
-            let mut texture =
-                Texture::new(self.image(record.image.as_ref().ok_or("a texture has no image")?)?);
-            record.apply(&mut texture);
-            material.textures.insert(slot, texture);
+            material.textures.insert(slot, self.texture(record)?);
         }
+        material.shader = record.shader.as_ref().map(|shader| self.shader(shader)).transpose()?;
         Ok(material)
+    }
+
+    fn texture(&mut self, record: &TextureRecord) -> Outcome<Texture> {
+        let image = self.image(record.image.as_ref().ok_or("a texture has no image")?)?;
+        let mut texture = Texture::new(image);
+        record.apply(&mut texture);
+        Ok(texture)
+    }
+
+    fn shader(&mut self, record: &ShaderRecord) -> Outcome<MaterialShader> {
+        let mut shader = match &record.text {
+            Some(text) => MaterialShader::from_text(&record.path, text),
+            None => MaterialShader::file(self.source(&record.path).path()),
+        };
+        for (name, record) in record.parameters.iter().flatten() {
+            let parameter = match record {
+                ParameterRecord::Bool(value) => Parameter::Bool(*value),
+                ParameterRecord::Int(value) => Parameter::Int(*value),
+                ParameterRecord::Uint(value) => Parameter::Uint(*value),
+                ParameterRecord::Float(value) => Parameter::Float(*value),
+                ParameterRecord::Vec2(value) => Parameter::Vec2(*value),
+                ParameterRecord::Vec3(value) => Parameter::Vec3(*value),
+                ParameterRecord::Vec4(value) => Parameter::Vec4(*value),
+                ParameterRecord::ColorTexture(texture) => {
+                    Parameter::ColorTexture(self.texture(texture)?)
+                }
+                ParameterRecord::DataTexture(texture) => {
+                    Parameter::DataTexture(self.texture(texture)?)
+                }
+            };
+            shader.set(name, parameter);
+        }
+        Ok(shader)
     }
 
     fn whole_file<T: Asset>(

@@ -214,9 +214,29 @@ differences! {
     }
 }
 
+record! {
+    /// With `text`, the path only names it.
+    ShaderRecord { required path: String, ; text: String, parameters: BTreeMap<String, ParameterRecord>, }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum ParameterRecord {
+    Bool(bool),
+    Int(i32),
+    Uint(u32),
+    Float(f32),
+    Vec2(Vec2),
+    Vec3(Vec3),
+    Vec4(Vec4),
+    ColorTexture(TextureRecord),
+    DataTexture(TextureRecord),
+}
+
 differences! {
     MaterialRecord of Material {
-        textures: BTreeMap<Slot, TextureRecord>,;
+        textures: BTreeMap<Slot, TextureRecord>,
+        shader: ShaderRecord,;
         base_color: Vec4,
         metallic: f32,
         roughness: f32,

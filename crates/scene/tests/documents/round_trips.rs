@@ -188,3 +188,29 @@ fn missing_assets_become_placeholders_and_keep_their_references() {
         assert_eq!(describe(&whole.scene), describe(&scene), "seed {seed}");
     }
 }
+
+#[test]
+fn a_custom_material_keeps_its_shader_and_parameters() {
+    let folder = Folder::new();
+    let image = Image::from_fn([1, 1], |_, _| [1, 2, 3, 4]);
+    let in_file = MaterialShader::file(folder.path("shaders/stripes.glsl"));
+    for shader in [in_file, MaterialShader::from_text("inline", "uniform int count;")] {
+        let shader = shader.with("count", 3).with("width", 3.0).with("tint", [0.5, 0.25, 1.0]);
+        let textured =
+            shader.clone().with("mask", Parameter::DataTexture(Texture::new(image.clone())));
+        let mut scene = Scene::new();
+        let mesh = Mesh::new(shapes::cuboid(Vec3::ONE), Material::default().with_shader(textured));
+        scene.spawn(Transform::IDENTITY).with(mesh);
+        let text = folder.save(&scene, "scene.json");
+        assert_eq!(text.contains("\"shaders/stripes.glsl\""), shader.text().is_none(), "{text}");
+
+        let scene = folder.open("scene.json").unwrap().scene;
+        let mesh = scene.cloned::<Mesh>(scene.entities()[0]).unwrap();
+        let loaded = mesh.primitives()[0].material.get().shader.clone().unwrap();
+        let Parameter::DataTexture(mask) = &loaded.parameters()["mask"] else {
+            panic!("{loaded:?}")
+        };
+        assert_eq!(mask.image.get().pixels(), image.pixels());
+        assert_eq!(loaded, shader.with("mask", Parameter::DataTexture(mask.clone())));
+    }
+}
