@@ -1,10 +1,13 @@
 //! Turns handles into what shaders use, and notes each access on the way.
 
+use bytemuck::Pod;
 use pyrolith_gpu::{Access, Buffer, BufferAddress, Image};
 
 use crate::graph::Physical;
 use crate::plan::Use;
 use crate::{BufferHandle, ImageHandle};
+
+const PUSH_BYTES: usize = pyrolith_gpu::MAX_PUSH_CONSTANT_BYTES as usize;
 
 /// A pass's only source of addresses and bindless indices. Asking for one declares the access.
 pub struct Bindings<'a> {
@@ -12,7 +15,9 @@ pub struct Bindings<'a> {
     write: Access,
     /// By handle. Empty while the pass is being declared.
     resources: &'a [Option<Physical>],
-    uses: Vec<Use>,
+    pub(crate) uses: Vec<Use>,
+    /// With how many of its bytes are given.
+    pub(crate) pushed: ([u8; PUSH_BYTES], u32),
 }
 
 impl<'a> Bindings<'a> {
@@ -20,11 +25,14 @@ impl<'a> Bindings<'a> {
     pub(crate) const GRAPHICS: [Access; 2] = [Access::GRAPHICS_READ, Access::GRAPHICS_WRITE];
 
     pub(crate) fn new([read, write]: [Access; 2], resources: &'a [Option<Physical>]) -> Self {
-        Self { read, write, resources, uses: Vec::new() }
+        Self { read, write, resources, uses: Vec::new(), pushed: ([0; PUSH_BYTES], 0) }
     }
 
-    pub(crate) fn into_uses(self) -> Vec<Use> {
-        self.uses
+    /// Gives the shader `values` as its push constants.
+    pub fn push<T: Pod>(&mut self, values: T) {
+        const { assert!(size_of::<T>() <= PUSH_BYTES, "push constants are at most 128 bytes") };
+        self.pushed.0[..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&values));
+        self.pushed.1 = size_of::<T>() as u32;
     }
 
     /// The address of a buffer that the shader reads.

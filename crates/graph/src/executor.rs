@@ -1,15 +1,15 @@
 //! Records a planned graph into a command list.
 
-use pyrolith_gpu::{
-    Access, Attachment, Buffer, CommandList, Device, Image, Layout, Targets, Transition,
-};
+use pyrolith_gpu::{Access, CommandList, Device, Layout, Queue, Transition};
+use pyrolith_shader::{Library, Watcher};
 
 use crate::graph::Physical;
-use crate::pass::{Groups, Parameters, Pass, Vertices, Work};
+use crate::pass::Pass;
 use crate::pipelines::Pipelines;
-use crate::plan::{Barrier, Plan, Resource, Shape};
+use crate::plan::{Batch, Plan};
 use crate::pool::Pool;
-use crate::{Bindings, BufferHandle, Error, Graph, PassTimer, Result};
+use crate::recording::Recording;
+use crate::{Graph, PassTimer, Result};
 
 /// A NaN as a float, and far out of range as a count or an index.
 const GARBAGE: u32 = 0x7FC0_DEAD;
@@ -25,7 +25,7 @@ pub struct Executor {
 impl Executor {
     /// An executor with nothing built yet.
     pub fn new(device: &Device) -> Self {
-        let (pipelines, pool) = Default::default();
+        let (pipelines, pool) = (Pipelines::new(device), Pool::default());
         Self { device: device.clone(), pipelines, pool, checking: false }
     }
 
@@ -36,14 +36,29 @@ impl Executor {
         self.checking = checking;
     }
 
+    /// Lets every [`Program`](crate::Program) include the files of `library`. If that reads from a
+    /// folder, the shaders that were compiled from it beforehand can be [reloaded](Self::watch) too.
+    pub fn set_library(&mut self, library: &Library) {
+        self.pipelines.set_library(library);
+    }
+
+    /// Rebuilds pipelines on the threads of `watcher` whenever one of their files is saved. Graphs run
+    /// the old ones until then, and also after a broken edit, which is among the watcher's errors.
+    pub fn watch(&mut self, watcher: &Watcher) {
+        self.pipelines.watch(watcher);
+    }
+
     /// Starts building the pipelines that `graph` needs on another thread, so that recording it need
     /// not wait for them. Returns whether they are all there.
     pub fn prepare_in_background(&mut self, graph: &Graph) -> Result<bool> {
-        self.pipelines
-            .prepare_in_background(&self.device, graph.passes.iter().map(|pass| &pass.work))
+        let wanted: Vec<_> = graph.passes.iter().filter_map(Pass::pipeline).collect();
+        self.pipelines.prepare_in_background(&wanted)
     }
 
     /// Records `graph`. It starts after all earlier work.
+    ///
+    /// If a pass is on the compute queue, the graph takes several lists. All but the last are then
+    /// submitted here, with what `list` held before, and `list` becomes the last.
     pub fn record(
         &mut self,
         graph: Graph,
@@ -52,9 +67,15 @@ impl Executor {
     ) -> Result<()> {
         let declared: Vec<_> =
             graph.passes.iter().map(|pass| (pass.name, &pass.uses[..])).collect();
-        let plan = Plan::new(&graph.resources, &declared, self.checking)?;
+        let queue_of = |pass: usize| {
+            if timer.times_each_pass() { Queue::Graphics } else { graph.passes[pass].queue }
+        };
+        let plan = Plan::new(&graph.resources, &declared, queue_of, self.checking)?;
         let passes = plan.steps.iter().map(|step| &graph.passes[step.pass]);
-        self.pipelines.prepare(&self.device, passes.clone().map(|pass| &pass.work))?;
+        let wanted: Vec<_> = passes.clone().filter_map(Pass::pipeline).collect();
+        let mut pipelines = self.pipelines.prepare(&wanted)?.into_iter();
+        let passes: Vec<_> =
+            passes.map(|pass| (pass, pass.pipeline().and_then(|_| pipelines.next()))).collect();
 
         self.pool.begin_graph();
         let slots = (plan.slots.iter())
@@ -66,24 +87,63 @@ impl Executor {
                 memory[resource] = Some(slots[slot].clone());
             }
         }
-        let recording =
-            Recording { pipelines: &self.pipelines, resources: &graph.resources, memory };
+        let recording = Recording { resources: &graph.resources, memory };
 
-        if self.checking {
-            slots.iter().try_for_each(|slot| fill_with_garbage(list, slot))?;
+        let last = plan.steps.len() + 1;
+        let mut record = |list: &mut CommandList, position: usize| match position {
+            0 => {
+                if self.checking {
+                    slots.iter().try_for_each(|slot| fill_with_garbage(list, slot))?;
+                }
+                timer.begin(&self.device, plan.steps.len())?;
+                Ok(list.barrier(Access::ANY, Access::ANY, &[])?)
+            }
+            _ if position == last => {
+                recording.barrier(list, &plan.last_barrier)?;
+                timer.mark(list)
+            }
+            _ => {
+                let (pass, pipeline) = &passes[position - 1];
+                timer.before_pass(list, pass.name)?;
+                list.labelled(pass.name, |list| {
+                    recording.barrier(list, &plan.steps[position - 1].barrier)?;
+                    recording.pass(list, pass, pipeline.as_deref())
+                })
+            }
+        };
+        if plan.batches.is_empty() {
+            return (0..=last).try_for_each(|position| record(list, position));
         }
-        timer.begin(&self.device, plan.steps.len())?;
-        list.barrier(Access::ANY, Access::ANY, &[])?;
-        for (step, pass) in plan.steps.iter().zip(passes) {
-            timer.before_pass(list, pass.name)?;
-            list.labelled(pass.name, |list| {
-                recording.barrier(list, &step.barrier)?;
-                recording.pass(list, pass)
-            })?;
-        }
-        recording.barrier(list, &plan.last_barrier)?;
-        timer.mark(list)
+        in_batches(&self.device, list, &plan.batches, |list, queue, position| {
+            let other = if queue == Queue::Graphics { Queue::Compute } else { Queue::Graphics };
+            for crossing in plan.crossings.iter().filter(|crossing| crossing.to == position) {
+                recording.hand_over(list, crossing, [other, queue])?;
+            }
+            record(list, position)?;
+            (plan.crossings.iter().filter(|crossing| crossing.from == position))
+                .try_for_each(|crossing| recording.hand_over(list, crossing, [queue, other]))
+        })
     }
+}
+
+/// Nothing is submitted until all is recorded, so a failure leaves no image with the wrong queue.
+fn in_batches(
+    device: &Device,
+    list: &mut CommandList,
+    batches: &[Batch],
+    mut record: impl FnMut(&mut CommandList, Queue, usize) -> Result<()>,
+) -> Result<()> {
+    let later = batches[1..].iter().map(|batch| CommandList::on(device, batch.queue));
+    let mut later = later.collect::<Result<Vec<_>, _>>()?;
+    for (list, batch) in [&mut *list].into_iter().chain(&mut later).zip(batches) {
+        batch.positions.iter().try_for_each(|&position| record(list, batch.queue, position))?;
+    }
+    let mut submissions = Vec::new();
+    for (next, batch) in later.into_iter().zip(&batches[1..]) {
+        submissions.push(std::mem::replace(list, next).submit()?);
+        batch.waits_for.map_or(Ok(()), |earlier| list.wait_for(submissions[earlier]))?;
+    }
+    Ok(())
 }
 
 fn fill_with_garbage(list: &mut CommandList, slot: &Physical) -> pyrolith_gpu::Result<()> {
@@ -97,115 +157,6 @@ fn fill_with_garbage(list: &mut CommandList, slot: &Physical) -> pyrolith_gpu::R
             list.barrier(Access::ANY, Access::COPY_WRITE, &[writable])?;
             let is_depth = image.desc().format.is_depth();
             list.clear_image(image, if is_depth { 1.0 } else { f32::from_bits(GARBAGE) })
-        }
-    }
-}
-
-struct Recording<'a> {
-    pipelines: &'a Pipelines,
-    resources: &'a [Resource],
-    memory: Vec<Option<Physical>>,
-}
-
-impl Recording<'_> {
-    fn barrier(&self, list: &mut CommandList, barrier: &Barrier) -> Result<()> {
-        if barrier.is_needed() {
-            let transitions: Vec<_> = (barrier.transitions.iter())
-                .map(|&(image, from, to)| Transition::new(self.image(image), from, to))
-                .collect();
-            list.barrier(barrier.before, barrier.after, &transitions)?;
-        }
-        Ok(())
-    }
-
-    fn pass(&self, list: &mut CommandList, pass: &Pass) -> Result<()> {
-        match &pass.work {
-            Work::Dispatch { pipeline, groups, parameters } => {
-                let pipeline = &self.pipelines.compute[pipeline];
-                let parameters = self.resolve(pass, Bindings::COMPUTE, parameters)?;
-                match *groups {
-                    Groups::Counted(groups) | Groups::Covering(groups) => {
-                        list.dispatch(pipeline, &parameters, groups)
-                    }
-                    Groups::Indirect(arguments, offset) => list.dispatch_indirect(
-                        pipeline,
-                        &parameters,
-                        self.buffer(arguments).slice(offset..),
-                    ),
-                }
-            }
-            Work::Draw { pipeline, draw, parameters } => {
-                let pipeline = &self.pipelines.graphics[pipeline];
-                let parameters = self.resolve(pass, Bindings::GRAPHICS, parameters)?;
-                let [color, depth] = [draw.color, draw.depth].map(|slot| {
-                    slot.map(|(image, load)| Attachment::new(self.image(image.0), load))
-                });
-                let targets = color.into_iter().fold(Targets::new(draw.size), Targets::color);
-                list.render(depth.into_iter().fold(targets, Targets::depth), |rendering| {
-                    rendering.bind(pipeline)?;
-                    rendering.parameters(&parameters)?;
-                    match draw.vertices {
-                        Vertices::Counted(count) => rendering.draw(0..count, 0..1),
-                        Vertices::Indirect(arguments, offset) => {
-                            rendering.draw_indirect(self.buffer(arguments).slice(offset..))
-                        }
-                    }
-                })
-            }
-            Work::Clear(buffer) => {
-                list.fill_buffer(self.buffer(*buffer).slice(..self.size(buffer.0)), 0)
-            }
-            Work::Upload(buffer, bytes) => list.update_buffer(self.buffer(*buffer), bytes),
-            Work::ReadBack(source, destination) => {
-                let to = self.buffer(*destination);
-                match &self.memory[*source] {
-                    Some(Physical::Buffer(from)) => {
-                        list.copy_buffer(from.slice(..self.size(*source)), to)
-                    }
-                    _ => list.copy_image_to_buffer(self.image(*source), to),
-                }
-            }
-        }
-        .map_err(Error::from)
-    }
-
-    fn resolve(
-        &self,
-        pass: &Pass,
-        accesses: [Access; 2],
-        parameters: &Parameters,
-    ) -> Result<Vec<u8>> {
-        let mut bindings = Bindings::new(accesses, &self.memory);
-        let bytes = parameters(&mut bindings);
-        match bindings.into_uses().iter().find(|used| !pass.declares(used)) {
-            Some(used) => Err(Error::InvalidPass {
-                pass: pass.name,
-                problem: "did not at first declare its use of",
-                resource: self.resources[used.resource].name,
-            }),
-            None => Ok(bytes),
-        }
-    }
-
-    /// The size that was asked for. The memory behind it may be larger.
-    fn size(&self, resource: usize) -> u64 {
-        match self.resources[resource].shape {
-            Shape::Buffer(size) => size,
-            Shape::Image(desc) => desc.bytes(),
-        }
-    }
-
-    fn buffer(&self, handle: BufferHandle) -> &Buffer {
-        match &self.memory[handle.0] {
-            Some(Physical::Buffer(buffer)) => buffer,
-            _ => panic!("the handle belongs to another graph"),
-        }
-    }
-
-    fn image(&self, resource: usize) -> &Image {
-        match &self.memory[resource] {
-            Some(Physical::Image(image)) => image,
-            _ => panic!("the handle belongs to another graph"),
         }
     }
 }

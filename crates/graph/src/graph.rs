@@ -1,12 +1,14 @@
 //! Describes one frame's resources and passes.
 
+use std::any::TypeId;
+
 use bytemuck::Pod;
-use pyrolith_gpu::{Access, Buffer, Image, ImageDesc, Layout};
+use pyrolith_gpu::{Access, Buffer, Image, ImageDesc, Layout, Queue};
 
 use crate::pass::{Groups, Parameters, Pass, Vertices, Work};
-use crate::pipelines::{ComputeKey, GraphicsKey, GraphicsState};
+use crate::pipelines::{Code, Compiled, DrawState, Variant, Wanted};
 use crate::plan::{Resource, Shape, Use};
-use crate::{Bindings, ComputeShader, Dispatch, Draw, GraphicsShader};
+use crate::{Bindings, ComputeShader, Dispatch, Draw, GraphicsShader, Program};
 
 /// A buffer of one [`Graph`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,6 +74,9 @@ impl<'a> Graph<'a> {
     }
 
     /// The size, format and levels of an image.
+    ///
+    /// # Panics
+    /// If the handle is of another graph.
     pub fn image_desc(&self, image: ImageHandle) -> ImageDesc {
         match self.resources[image.0].shape {
             Shape::Image(desc) => desc,
@@ -112,22 +117,22 @@ impl<'a> Graph<'a> {
         dispatch: Dispatch,
         parameters: impl Fn(&mut Bindings) -> S + 'a,
     ) {
-        let (mut uses, parameters) = declare(Bindings::COMPUTE, parameters);
-        let groups = match dispatch.groups {
-            Groups::Covering(threads) => {
-                Groups::Counted([0, 1, 2].map(|i| threads[i].div_ceil(S::WORKGROUP_SIZE[i])))
-            }
-            groups => groups,
-        };
-        if let Groups::Indirect(arguments, _) = groups {
-            Use::add(&mut uses, arguments.0, Access::INDIRECT_READ);
-        }
-        let pipeline = ComputeKey::of::<S>(dispatch.constants);
-        self.passes.push(Pass {
-            name,
-            uses,
-            work: Work::Dispatch { pipeline, groups, parameters },
-        });
+        let (id, stages) = (TypeId::of::<S>(), [S::SPIRV, &[]]);
+        let code = Code::Compiled(Compiled { id, name: S::NAME, stages, sources: S::SOURCES });
+        self.compute_pass(name, code, dispatch, declare(Bindings::COMPUTE, parameters));
+    }
+
+    /// As [`compute`](Self::compute), with a shader that is compiled at run time. `parameters` returns
+    /// its uniform block, or `()` if it has none.
+    pub fn compute_with<P: Pod>(
+        &mut self,
+        name: &'static str,
+        program: &Program,
+        dispatch: Dispatch,
+        parameters: impl Fn(&mut Bindings) -> P + 'a,
+    ) {
+        let code = Code::Program(program.clone());
+        self.compute_pass(name, code, dispatch, declare(Bindings::COMPUTE, parameters));
     }
 
     /// Adds a pass that draws triangles. `parameters` is as for [`compute`](Self::compute).
@@ -137,23 +142,65 @@ impl<'a> Graph<'a> {
         draw: Draw,
         parameters: impl Fn(&mut Bindings) -> S + 'a,
     ) {
-        let (mut uses, parameters) = declare(Bindings::GRAPHICS, parameters);
+        let (id, stages) = (TypeId::of::<S>(), [S::VERTEX, S::FRAGMENT]);
+        let code = Code::Compiled(Compiled { id, name: S::NAME, stages, sources: S::SOURCES });
+        self.draw_pass(name, code, draw, declare(Bindings::GRAPHICS, parameters));
+    }
+
+    /// As [`draw`](Self::draw), with shaders that are compiled at run time.
+    pub fn draw_with<P: Pod>(
+        &mut self,
+        name: &'static str,
+        program: &Program,
+        draw: Draw,
+        parameters: impl Fn(&mut Bindings) -> P + 'a,
+    ) {
+        let code = Code::Program(program.clone());
+        self.draw_pass(name, code, draw, declare(Bindings::GRAPHICS, parameters));
+    }
+
+    fn compute_pass(
+        &mut self,
+        name: &'static str,
+        code: Code,
+        Dispatch { groups, queue, constants }: Dispatch,
+        (mut uses, parameters): (Vec<Use>, Parameters<'a>),
+    ) {
+        if let Groups::Indirect(arguments, _) = groups {
+            Use::add(&mut uses, arguments.0, Access::INDIRECT_READ);
+        }
+        let pipeline = Wanted { code, variant: Variant { constants, drawing: None } };
+        let work = Work::Dispatch { pipeline, groups, parameters };
+        self.passes.push(Pass { name, queue, uses, work });
+    }
+
+    fn draw_pass(
+        &mut self,
+        name: &'static str,
+        code: Code,
+        draw: Draw,
+        (mut uses, parameters): (Vec<Use>, Parameters<'a>),
+    ) {
         if let Vertices::Indirect(arguments, _) = draw.vertices {
             Use::add(&mut uses, arguments.0, Access::INDIRECT_READ);
         }
         let mut attach = |attachment: Option<(ImageHandle, _)>, access| {
             let (image, _) = attachment?;
             Use::add(&mut uses, image.0, access);
-            Some(self.image_desc(image).format)
+            match self.resources.get(image.0)?.shape {
+                Shape::Image(desc) => Some(desc.format),
+                Shape::Buffer(_) => None,
+            }
         };
-        let state = GraphicsState {
+        let drawing = Some(DrawState {
             color: attach(draw.color, Access::COLOR_ATTACHMENT),
             depth: attach(draw.depth, Access::DEPTH_ATTACHMENT),
             cull_back_faces: draw.cull_back_faces,
             blends: draw.blends,
-        };
-        let pipeline = GraphicsKey::of::<S>(draw.constants, state);
-        self.passes.push(Pass { name, uses, work: Work::Draw { pipeline, draw, parameters } });
+        });
+        let pipeline = Wanted { code, variant: Variant { constants: draw.constants, drawing } };
+        let work = Work::Draw { pipeline, draw, parameters };
+        self.passes.push(Pass { name, queue: Queue::Graphics, uses, work });
     }
 
     fn add(&mut self, resource: Resource, import: Option<Physical>) -> usize {
@@ -181,7 +228,7 @@ impl<'a> Graph<'a> {
     fn copy_pass(&mut self, name: &'static str, from: Option<usize>, to: usize, work: Work<'a>) {
         let mut uses = vec![Use { resource: to, access: Access::COPY_WRITE }];
         uses.extend(from.map(|resource| Use { resource, access: Access::COPY_READ }));
-        self.passes.push(Pass { name, uses, work });
+        self.passes.push(Pass { name, queue: Queue::Graphics, uses, work });
     }
 }
 
@@ -191,5 +238,5 @@ fn declare<'a, S: Pod>(
 ) -> (Vec<Use>, Parameters<'a>) {
     let mut bindings = Bindings::new(accesses, &[]);
     parameters(&mut bindings);
-    (bindings.into_uses(), Box::new(move |b| bytemuck::bytes_of(&parameters(b)).to_vec()))
+    (bindings.uses, Box::new(move |b| bytemuck::bytes_of(&parameters(b)).to_vec()))
 }

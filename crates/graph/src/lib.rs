@@ -7,16 +7,20 @@
 mod bindings;
 mod executor;
 mod graph;
+mod graphviz;
 mod pass;
 mod pipelines;
 mod plan;
 mod pool;
+mod program;
+mod recording;
 mod timer;
 
 pub use bindings::Bindings;
 pub use executor::Executor;
 pub use graph::{BufferHandle, Graph, ImageHandle};
 pub use pass::{ComputeShader, Dispatch, Draw, GraphicsShader};
+pub use program::Program;
 pub use timer::PassTimer;
 
 /// The result of planning or recording a graph.
@@ -29,6 +33,28 @@ pub enum Error {
     /// The GPU layer failed.
     #[error(transparent)]
     Gpu(#[from] pyrolith_gpu::Error),
+    /// A shader did not compile.
+    #[error(transparent)]
+    Shader(#[from] pyrolith_shader::Error),
+    /// A [`Program`] has the wrong number of shaders for its pass.
+    #[error("a compute pass needs one shader and a drawing pass at least one, but it has {0}")]
+    InvalidProgram(String),
+    /// A pass pushes less than its shaders read.
+    #[error(
+        "the shaders of the pass \"{pass}\" read {needed} bytes of values, but it gives {given}"
+    )]
+    #[non_exhaustive]
+    TooFewValues {
+        /// The pass's name.
+        pass: &'static str,
+        /// The size of the shaders' push constants.
+        needed: u32,
+        /// The size of what it pushes.
+        given: u32,
+    },
+    /// A pass uses a handle that this graph did not give out.
+    #[error("a pass uses a handle of another graph. Create or import each resource in this one")]
+    ForeignHandle,
     /// A pass uses a resource in a way that cannot work.
     #[error("the pass \"{pass}\" {problem} \"{resource}\"")]
     #[non_exhaustive]

@@ -1,9 +1,9 @@
 //! What a pass does.
 
 use bytemuck::Pod;
-use pyrolith_gpu::{Access, Load};
+use pyrolith_gpu::{Access, Load, Queue};
 
-use crate::pipelines::{ComputeKey, Constants, GraphicsKey};
+use crate::pipelines::{Constants, Wanted};
 use crate::plan::Use;
 use crate::{Bindings, BufferHandle, ImageHandle};
 
@@ -13,8 +13,8 @@ pub trait ComputeShader: Pod {
     const NAME: &str;
     /// Its code.
     const SPIRV: &[u32];
-    /// The threads in one of its workgroups.
-    const WORKGROUP_SIZE: [u32; 3];
+    /// Its file in the executor's [library](crate::Executor::set_library), for reloading it.
+    const SOURCES: &[&str] = &[];
 }
 
 /// The uniform block of a vertex and a fragment shader, which stands for the pair.
@@ -25,6 +25,8 @@ pub trait GraphicsShader: Pod {
     const VERTEX: &[u32];
     /// The fragment shader's code.
     const FRAGMENT: &[u32];
+    /// Their files in the executor's [library](crate::Executor::set_library), in that order.
+    const SOURCES: &[&str] = &[];
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -38,6 +40,7 @@ pub(crate) enum Groups {
 #[derive(Clone, Copy, Debug)]
 pub struct Dispatch {
     pub(crate) groups: Groups,
+    pub(crate) queue: Queue,
     pub(crate) constants: Constants,
 }
 
@@ -49,29 +52,47 @@ impl Dispatch {
 
     /// At least this many threads along each dimension.
     pub fn threads(threads: [u32; 3]) -> Self {
-        Self { groups: Groups::Covering(threads), constants: Constants::default() }
+        Self::new(Groups::Covering(threads))
     }
 
     /// This many workgroups along each dimension.
     pub fn groups(groups: [u32; 3]) -> Self {
-        Self { groups: Groups::Counted(groups), constants: Constants::default() }
+        Self::new(Groups::Counted(groups))
     }
 
     /// As many workgroups as three `u32` at `offset` in `arguments` say.
     pub fn indirect(arguments: BufferHandle, offset: u64) -> Self {
-        Self { groups: Groups::Indirect(arguments, offset), constants: Constants::default() }
+        Self::new(Groups::Indirect(arguments, offset))
     }
 
-    /// Sets up to four specialization constants, by id from 0. The others are 0.
+    /// Sets up to four specialization constants, by id from 0. The others keep their defaults.
     #[must_use]
     pub fn specialized<const N: usize>(self, values: [u32; N]) -> Self {
         Self { constants: constants(values), ..self }
+    }
+
+    /// Runs it on the compute queue, beside the passes that it shares no resource with. The graph adds
+    /// the waits and hands images over, so the shader must use no image that the pass does not declare.
+    #[must_use]
+    pub fn on_compute_queue(self) -> Self {
+        Self { queue: Queue::Compute, ..self }
+    }
+
+    /// Runs it on the graphics queue, as it does unless told otherwise.
+    #[must_use]
+    pub fn on_graphics_queue(self) -> Self {
+        Self { queue: Queue::Graphics, ..self }
+    }
+
+    fn new(groups: Groups) -> Self {
+        Self { groups, queue: Queue::Graphics, constants: Constants::default() }
     }
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Vertices {
     Counted(u32),
+    Meshes([u32; 3]),
     Indirect(BufferHandle, u64),
 }
 
@@ -106,6 +127,11 @@ impl Draw {
         Self { vertices: Vertices::Indirect(arguments, offset), ..Self::vertices(size, 0) }
     }
 
+    /// This many workgroups of a task or a mesh shader, over `size` pixels.
+    pub fn meshes(size: [u32; 2], groups: [u32; 3]) -> Self {
+        Self { vertices: Vertices::Meshes(groups), ..Self::vertices(size, 0) }
+    }
+
     /// Writes colour to `image`.
     #[must_use]
     pub fn color(self, image: ImageHandle, load: Load) -> Self {
@@ -116,6 +142,11 @@ impl Draw {
     #[must_use]
     pub fn depth(self, image: ImageHandle, load: Load) -> Self {
         Self { depth: Some((image, load)), ..self }
+    }
+
+    /// Whether `image` is one of its attachments.
+    pub fn draws_to(&self, image: ImageHandle) -> bool {
+        [self.color, self.depth].iter().flatten().any(|&(attachment, _)| attachment == image)
     }
 
     /// Lays premultiplied colour over what is there.
@@ -130,7 +161,7 @@ impl Draw {
         Self { cull_back_faces: true, ..self }
     }
 
-    /// Sets up to four specialization constants, by id from 0. The others are 0.
+    /// Sets up to four specialization constants, by id from 0. The others keep their defaults.
     #[must_use]
     pub fn specialized<const N: usize>(self, values: [u32; N]) -> Self {
         Self { constants: constants(values), ..self }
@@ -138,15 +169,15 @@ impl Draw {
 }
 
 fn constants<const N: usize>(values: [u32; N]) -> Constants {
-    const { assert!(N <= size_of::<Constants>() / 4) };
-    std::array::from_fn(|id| values.get(id).copied().unwrap_or(0))
+    const { assert!(N <= size_of::<Constants>() / size_of::<Option<u32>>()) };
+    std::array::from_fn(|id| values.get(id).copied())
 }
 
 pub(crate) type Parameters<'a> = Box<dyn Fn(&mut Bindings) -> Vec<u8> + 'a>;
 
 pub(crate) enum Work<'a> {
-    Dispatch { pipeline: ComputeKey, groups: Groups, parameters: Parameters<'a> },
-    Draw { pipeline: GraphicsKey, draw: Draw, parameters: Parameters<'a> },
+    Dispatch { pipeline: Wanted, groups: Groups, parameters: Parameters<'a> },
+    Draw { pipeline: Wanted, draw: Draw, parameters: Parameters<'a> },
     Clear(BufferHandle),
     Upload(BufferHandle, Vec<u8>),
     ReadBack(usize, BufferHandle),
@@ -154,11 +185,19 @@ pub(crate) enum Work<'a> {
 
 pub(crate) struct Pass<'a> {
     pub name: &'static str,
+    pub queue: Queue,
     pub uses: Vec<Use>,
     pub work: Work<'a>,
 }
 
 impl Pass<'_> {
+    pub fn pipeline(&self) -> Option<&Wanted> {
+        match &self.work {
+            Work::Dispatch { pipeline, .. } | Work::Draw { pipeline, .. } => Some(pipeline),
+            _ => None,
+        }
+    }
+
     pub fn declares(&self, used: &Use) -> bool {
         let declared = self.uses.iter().find(|declared| declared.resource == used.resource);
         declared.map_or(Access::empty(), |declared| declared.access).contains(used.access)

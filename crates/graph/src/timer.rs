@@ -16,9 +16,13 @@ pub struct PassTimer {
 
 impl PassTimer {
     /// Whether to time each pass, or only note when the graph ends. Timing a pass keeps it from
-    /// overlapping the next, so it is off at first.
+    /// overlapping the next, and keeps all on the graphics queue, so it is off at first.
     pub fn time_each_pass(&mut self, each_pass: bool) {
         self.each_pass = each_pass;
+    }
+
+    pub(crate) fn times_each_pass(&self) -> bool {
+        self.each_pass
     }
 
     /// When the graph ended, on the GPU's clock. `None` if it has not, or there is no clock.

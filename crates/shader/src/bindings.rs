@@ -21,7 +21,7 @@ type Structs = BTreeMap<String, Vec<Field>>;
 pub fn generate_bindings(root: &Path) -> Result<String, Error> {
     let mut rust = String::new();
     let mut structs = Structs::new();
-    let mut programs = BTreeMap::<String, (&str, String)>::new();
+    let mut programs = BTreeMap::<String, (&str, String, Vec<String>)>::new();
     let mut embedded = String::new();
     for path in files(root)? {
         let source = Source::file(&path).include_dir(root.join("include"));
@@ -58,16 +58,15 @@ pub fn generate_bindings(root: &Path) -> Result<String, Error> {
                 )));
             }
         };
-        let (_, items) = programs.entry(block).or_insert((implements, String::new()));
+        let (_, items, sources) =
+            programs.entry(block).or_insert((implements, String::new(), Vec::new()));
+        sources.insert(if stage == Stage::Vertex { 0 } else { sources.len() }, file);
         *items += &format!("const {item}: &[u32] = &{spirv:?};\n");
-        if stage == Stage::Compute {
-            *items +=
-                &format!("const WORKGROUP_SIZE: [u32; 3] = {:?};\n", reflection.workgroup_size);
-        }
     }
     rust += &format!("pub static FILES: &[(&str, &str)] = &[\n{embedded}];\n");
     rust.extend(structs.keys().map(|name| definition(name, &structs)));
-    rust.extend(programs.iter().map(|(block, (implements, items))| {
+    rust.extend(programs.iter().map(|(block, (implements, items, sources))| {
+        let items = format!("const SOURCES: &[&str] = &{sources:?};\n{items}");
         format!("impl {implements} for {block} {{\nconst NAME: &str = {block:?};\n{items}}}\n")
     }));
     Ok(rust)

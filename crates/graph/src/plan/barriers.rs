@@ -2,9 +2,10 @@
 //!
 //! The executor opens every graph with a full barrier, so nothing is pending at the start.
 
-use pyrolith_gpu::{Access, ImageDesc, Layout};
+use pyrolith_gpu::{Access, ImageDesc, Layout, Queue};
 
-use super::{Resource, Shape, Use};
+use super::queues::{Queues, side};
+use super::{Batch, Crossing, Resource, Shape, Use};
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Barrier {
@@ -40,22 +41,54 @@ pub(super) struct Tracker<'a> {
     resources: &'a [Resource],
     slot_of: &'a [Option<usize>],
     checking: bool,
-    /// For imports by resource, and after those for transient memory by slot.
-    hazards: Vec<Hazards>,
+    /// For imports by resource, and after those for transient memory by slot. A barrier orders work
+    /// on one queue only, so each queue has its own.
+    hazards: Vec<[Hazards; 2]>,
     layouts: Vec<Layout>,
+    /// The queue that last used each resource, and that of the step at hand.
+    owners: Vec<Queue>,
+    queue: Queue,
+    /// Present if any pass asks for the compute queue.
+    queues: Option<Queues>,
+    has_drawn_to_window: bool,
 }
 
 impl<'a> Tracker<'a> {
-    pub fn new(resources: &'a [Resource], slot_of: &'a [Option<usize>], checking: bool) -> Self {
+    pub fn new(
+        resources: &'a [Resource],
+        slot_of: &'a [Option<usize>],
+        checking: bool,
+        has_two_queues: bool,
+    ) -> Self {
         // The checking mode has just cleared transient images to garbage, which must stay there.
         let fresh = if checking { Layout::CopyDestination } else { Layout::Undefined };
         let layouts =
             resources.iter().map(|r| r.import.map_or(fresh, |[before, _]| before)).collect();
-        let hazards = vec![Hazards::default(); 2 * resources.len()];
-        Self { resources, slot_of, checking, hazards, layouts }
+        Self {
+            resources,
+            slot_of,
+            checking,
+            hazards: vec![Default::default(); 2 * resources.len()],
+            layouts,
+            owners: vec![Queue::Graphics; resources.len()],
+            queue: Queue::Graphics,
+            queues: has_two_queues.then(|| Queues::new(2 * resources.len())),
+            has_drawn_to_window: false,
+        }
     }
 
-    pub fn before(&mut self, uses: &[Use]) -> Barrier {
+    pub fn before(&mut self, uses: &[Use], queue: Queue) -> Barrier {
+        if let Some(queues) = &mut self.queues {
+            // Only the last command list waits for a window's image, so the rest must all be in it.
+            let layouts = |used: &Use| self.resources[used.resource].import;
+            self.has_drawn_to_window |=
+                uses.iter().flat_map(layouts).any(|l| l[1] == Layout::Present);
+            self.queue = if self.has_drawn_to_window { Queue::Graphics } else { queue };
+            queues.advance(self.queue);
+            if self.has_drawn_to_window || self.checking {
+                queues.join();
+            }
+        }
         let mut barrier = Barrier::default();
         if self.checking {
             barrier.order(Access::ANY, Access::ANY);
@@ -71,29 +104,49 @@ impl<'a> Tracker<'a> {
     }
 
     /// Leaves imported images as their owners expect them, and writes visible to the CPU.
-    pub fn finish(mut self) -> Barrier {
+    pub fn finish(mut self) -> (Barrier, Vec<Crossing>, Vec<Batch>) {
         let mut barrier = Barrier::default();
+        if let Some(queues) = &mut self.queues {
+            self.queue = Queue::Graphics;
+            queues.advance(self.queue);
+            queues.join();
+            barrier.order(Access::ANY, Access::HOST_READ);
+        }
         for (resource, &Resource { shape, import, .. }) in self.resources.iter().enumerate() {
+            let state = (self.layouts[resource], self.owners[resource]);
             match (shape, import) {
-                (Shape::Image(_), Some([_, after])) if after != self.layouts[resource] => {
+                (Shape::Image(_), Some([_, after])) if state != (after, Queue::Graphics) => {
                     self.access(&mut barrier, resource, Access::ANY, after);
                 }
                 (Shape::Buffer(_), Some(_)) => {
-                    barrier.order(self.hazards[resource].write.writes(), Access::HOST_READ);
+                    barrier.order(self.hazards[resource][0].write.writes(), Access::HOST_READ);
                 }
                 _ => {}
             }
         }
-        barrier
+        let (crossings, batches) = self.queues.map(Queues::finish).unwrap_or_default();
+        (barrier, crossings, batches)
     }
 
     fn access(&mut self, barrier: &mut Barrier, resource: usize, access: Access, layout: Layout) {
         let memory = self.slot_of[resource].map_or(resource, |slot| self.resources.len() + slot);
-        let hazards = &mut self.hazards[memory];
-        let earlier = hazards.write | hazards.reads_since;
+        let hazards = &mut self.hazards[memory][side(self.queue)];
         let (writes, reads) = (access.writes(), access - access.writes());
-        let old_layout = std::mem::replace(&mut self.layouts[resource], layout);
+        let mut old_layout = std::mem::replace(&mut self.layouts[resource], layout);
 
+        if let Some(queues) = &mut self.queues {
+            // Buffers, which have no layout, are shared by all queues.
+            let owner = std::mem::replace(&mut self.owners[resource], self.queue);
+            let changes_hands = owner != self.queue && old_layout != Layout::Undefined;
+            let changes = changes_hands || old_layout != layout || !writes.is_empty();
+            queues.touch(memory, changes, changes_hands.then_some((resource, old_layout, layout)));
+            if changes_hands {
+                // Taking it over is a full barrier, and changes the layout.
+                (*hazards, old_layout) = (Hazards::default(), layout);
+            }
+        }
+
+        let earlier = hazards.write | hazards.reads_since;
         if old_layout != layout {
             // With no earlier use, the transition must still follow the graph's opening barrier.
             barrier.order(if earlier.is_empty() { Access::ANY } else { earlier }, access);

@@ -1,14 +1,16 @@
-//! Plans a graph in three pure stages: which passes run, where resources live, and the barriers.
+//! Plans a graph in pure stages: which passes run, where resources live, and what waits for what.
 
 mod barriers;
 mod memory;
+mod queues;
 #[cfg(test)]
 mod tests;
 
-use pyrolith_gpu::{Access, ImageDesc, ImageUsage, Layout};
+use pyrolith_gpu::{Access, ImageDesc, ImageUsage, Layout, Queue};
 
 pub(crate) use self::barriers::Barrier;
 use self::barriers::Tracker;
+pub(crate) use self::queues::{Batch, Crossing};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,29 +64,45 @@ pub(crate) struct Plan {
     pub slots: Vec<Resource>,
     /// By resource. `None` for what is imported or unused.
     pub slot_of: Vec<Option<usize>>,
+    /// Both are empty if all runs on the graphics queue.
+    pub crossings: Vec<Crossing>,
+    pub batches: Vec<Batch>,
 }
 
 impl Plan {
-    pub fn new(resources: &[Resource], passes: &[Declaration], checking: bool) -> Result<Self> {
+    /// `queue_of` gives the queue that a pass asks for.
+    pub fn new(
+        resources: &[Resource],
+        passes: &[Declaration],
+        queue_of: impl Fn(usize) -> Queue,
+        checking: bool,
+    ) -> Result<Self> {
+        if passes.iter().flat_map(|(_, uses)| *uses).any(|used| used.resource >= resources.len()) {
+            return Err(Error::ForeignHandle);
+        }
         let order = needed_passes(resources, passes);
         let needed: Vec<_> = order.iter().map(|&pass| passes[pass]).collect();
         let resources = with_usages(resources, &needed, checking)?;
         let (slots, slot_of) = memory::assign(&resources, &needed, !checking);
 
-        let mut tracker = Tracker::new(&resources, &slot_of, checking);
-        let step = |pass: usize| Step { barrier: tracker.before(passes[pass].1), pass };
+        let has_two_queues = order.iter().any(|&pass| queue_of(pass) != Queue::Graphics);
+        let mut tracker = Tracker::new(&resources, &slot_of, checking, has_two_queues);
+        let step =
+            |pass: usize| Step { barrier: tracker.before(passes[pass].1, queue_of(pass)), pass };
         let steps = order.into_iter().map(step).collect();
-        Ok(Self { steps, last_barrier: tracker.finish(), slots, slot_of })
+        let (last_barrier, crossings, batches) = tracker.finish();
+        Ok(Self { steps, last_barrier, slots, slot_of, crossings, batches })
     }
 }
 
 /// A write may be partial, so it never hides the writes before it.
-fn needed_passes(resources: &[Resource], passes: &[Declaration]) -> Vec<usize> {
+pub(crate) fn needed_passes(resources: &[Resource], passes: &[Declaration]) -> Vec<usize> {
     let mut wanted: Vec<_> = resources.iter().map(|resource| resource.import.is_some()).collect();
     let mut order = Vec::new();
     for (pass, (_, uses)) in passes.iter().enumerate().rev() {
-        if uses.iter().any(|used| used.writes() && wanted[used.resource]) {
-            uses.iter().for_each(|used| wanted[used.resource] = true);
+        let uses = uses.iter().filter(|used| used.resource < resources.len());
+        if uses.clone().any(|used| used.writes() && wanted[used.resource]) {
+            uses.for_each(|used| wanted[used.resource] = true);
             order.push(pass);
         }
     }

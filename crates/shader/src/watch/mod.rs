@@ -1,9 +1,11 @@
 //! Rebuilds what was made from shaders when their files change.
 
 mod folders;
+mod layouts;
 mod reloadable;
 mod worker;
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{Sender, channel};
 use std::sync::{Arc, Weak};
 
@@ -27,6 +29,7 @@ struct Owner {
 
 #[derive(Default)]
 struct Shared {
+    revision: AtomicU64,
     jobs: Mutex<Vec<Weak<Job>>>,
     listeners: Mutex<Vec<Arc<dyn Fn() + Send + Sync>>>,
     /// Why a folder is not being watched.
@@ -70,12 +73,14 @@ impl Watcher {
             make(&std::array::from_fn(|i| shaders[i].clone())).map_err(|e| Error::Build(e.into()))
         };
         let snapshots = sources.each_ref().map(Source::read);
-        let mut shaders = snapshots.iter().map(Snapshot::compile).collect::<Result<Vec<_>>>()?;
+        let originals = snapshots.iter().map(Snapshot::compile).collect::<Result<Vec<_>>>()?;
+        let mut shaders = originals.clone();
         Ok(self.follow(sources.into(), &snapshots, make(&shaders)?, move |snapshots| {
-            let Some(edited) = Snapshot::recompile(snapshots, &shaders)? else { return Ok(None) };
-            let value = make(&edited)?;
+            let edited = snapshots.iter().map(|edited| edited.compile_to_replace(&originals));
+            let edited = edited.collect::<Result<Vec<_>>>()?;
+            let value = (edited != shaders).then(|| make(&edited)).transpose()?;
             shaders = edited;
-            Ok::<_, Error>(Some(value))
+            Ok::<_, Error>(value)
         }))
     }
 
@@ -101,6 +106,11 @@ impl Watcher {
         errors
     }
 
+    /// Grows whenever a value or an error has changed, before any listener hears of it.
+    pub fn revision(&self) -> u64 {
+        self.0.shared.revision.load(Ordering::Acquire)
+    }
+
     /// Calls `listener`, on the watcher's thread, whenever a value or an error has changed.
     pub fn on_change(&self, listener: impl Fn() + Send + Sync + 'static) {
         self.0.shared.listeners.lock().push(Arc::new(listener));
@@ -118,37 +128,14 @@ impl Watcher {
     }
 }
 
+impl std::fmt::Debug for Watcher {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Watcher").finish_non_exhaustive()
+    }
+}
+
 impl Drop for Owner {
     fn drop(&mut self) {
         _ = self.messages.send(Message::Stop);
     }
-}
-
-impl Snapshot {
-    /// Compiles edited shaders to take the place of `running`, or gives `None` if the code is the same.
-    ///
-    /// It refuses an edit to the layout of the parameters or push constants, which Rust fills in.
-    pub fn recompile(edited: &[Self], running: &[Shader]) -> Result<Option<Vec<Shader>>> {
-        let shaders = edited.iter().map(Self::compile).collect::<Result<Vec<_>>>()?;
-        for ((snapshot, new), old) in edited.iter().zip(&shaders).zip(running) {
-            if let Some(name) = changed_layout(old, new) {
-                return Err(snapshot.invalid(format!(
-                    "the layout of {name} has changed, and the running program still fills in the \
-                     old one. Undo that, or change the program too and start it again"
-                )));
-            }
-        }
-        Ok((shaders != running).then_some(shaders))
-    }
-}
-
-/// A compiler may drop a block that is not used, so one that comes or goes is no change.
-fn changed_layout<'a>(old: &'a Shader, new: &'a Shader) -> Option<&'a str> {
-    let layout = |block: &'a crate::Block| block.fields.iter().map(|f| (f.offset, f.ty.size()));
-    let (old, new) = (old.reflection(), new.reflection());
-    let blocks = [(&old.parameters, &new.parameters), (&old.push_constants, &new.push_constants)];
-    let blocks = blocks.into_iter().filter_map(|(old, new)| old.as_ref().zip(new.as_ref()));
-    let structs = new.structs.iter().filter_map(|(name, new)| Some((old.structs.get(name)?, new)));
-    let changed = blocks.chain(structs).find(|(old, new)| !layout(old).eq(layout(new)));
-    changed.map(|(_, new)| new.name.as_str())
 }

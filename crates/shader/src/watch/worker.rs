@@ -53,6 +53,7 @@ pub(super) fn run(inbox: &Receiver<Message>, mut folders: Folders, shared: &Shar
             }
         }
         if check(&mut all, &mut folders, shared) {
+            shared.revision.fetch_add(1, Ordering::Release);
             let listeners = shared.listeners.lock().clone();
             listeners.iter().for_each(|listener| listener());
         }

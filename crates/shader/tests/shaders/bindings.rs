@@ -24,7 +24,7 @@ fn generate(types: &str) -> Result<String, Error> {
 }
 
 #[test]
-fn structs_constants_and_workgroup_sizes_become_rust() {
+fn structs_constants_and_files_become_rust() {
     let rust = generate(TYPES).unwrap();
     for expected in [
         "pub const LIMIT: u32 = 1 << 4;",
@@ -32,7 +32,8 @@ fn structs_constants_and_workgroup_sizes_become_rust() {
         "offset_of!(Particle, age) == 12",
         "pub particles: BufferAddress,\npub step: f32,\npub n: i32,",
         "impl ComputeShader for Advance",
-        "WORKGROUP_SIZE: [u32; 3] = [8, 4, 1]",
+        "SOURCES: &[&str] = &[\"advance.comp\"]",
+        "(\"types.glsl\", \"#extension",
     ] {
         assert!(rust.contains(expected), "{expected}");
     }

@@ -114,7 +114,10 @@ fn a_change_to_what_rust_fills_in_is_refused() {
     rig.folder.write("a.comp", text.replace("float a;", "vec4 b; float a;"));
     rig.until(|| width.error().is_some_and(|error| error.contains("the layout of Values")));
     assert_eq!(count.load(Ordering::Relaxed), 1);
-    drop(width);
+    let (bare, _) = rig.follow("b.comp", "void main() {}");
+    rig.folder.write("b.comp", text);
+    rig.until(|| bare.error().is_some_and(|error| error.contains("the layout of Values")));
+    drop((width, bare));
     assert!(rig.watcher.errors().is_empty());
     assert_eq!(Arc::strong_count(&count), 1, "what the rebuild holds goes with the value");
 }

@@ -2,6 +2,8 @@ use pyrolith_gpu::Format;
 
 use super::*;
 
+mod two_queues;
+
 const READ: Access = Access::COMPUTE_READ;
 const WRITE: Access = Access::COMPUTE_WRITE;
 
@@ -19,11 +21,22 @@ fn output() -> Resource {
 }
 
 fn plan(resources: &[Resource], passes: &[&[(usize, Access)]], checking: bool) -> Result<Plan> {
+    plan_on(resources, passes, &[], checking)
+}
+
+/// `beside` are the passes that ask for the compute queue.
+fn plan_on(
+    resources: &[Resource],
+    passes: &[&[(usize, Access)]],
+    beside: &[usize],
+    checking: bool,
+) -> Result<Plan> {
     let uses =
         |pass: &&[_]| pass.iter().map(|&(resource, access)| Use { resource, access }).collect();
     let uses: Vec<Vec<Use>> = passes.iter().map(uses).collect();
     let declared: Vec<_> = uses.iter().map(|uses| ("pass", &uses[..])).collect();
-    Plan::new(resources, &declared, checking)
+    let queue_of = |pass| if beside.contains(&pass) { Queue::Compute } else { Queue::Graphics };
+    Plan::new(resources, &declared, queue_of, checking)
 }
 
 fn orders(plan: &Plan) -> Vec<(Access, Access)> {
@@ -101,6 +114,7 @@ fn impossible_uses_are_named() {
     );
     let feedback = Access::COLOR_ATTACHMENT | Access::GRAPHICS_READ;
     assert!(problem(&[&[(1, feedback), (0, WRITE)]]).contains("both draws to and binds"));
+    assert!(problem(&[&[(9, READ), (0, WRITE)]]).contains("another graph"));
 }
 
 /// Checks random plans against the definition: between a write and any other use of the same

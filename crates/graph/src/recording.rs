@@ -1,0 +1,156 @@
+//! Turns barriers and passes into commands.
+
+use pyrolith_gpu::{Access, Attachment, Buffer, CommandList, Image, Queue, Targets, Transition};
+
+use crate::graph::Physical;
+use crate::pass::{Groups, Parameters, Pass, Vertices, Work};
+use crate::pipelines::{Built, Pipeline};
+use crate::plan::{Barrier, Crossing, Resource, Shape};
+use crate::{Bindings, BufferHandle, Error, Result};
+
+pub(crate) struct Recording<'a> {
+    pub resources: &'a [Resource],
+    pub memory: Vec<Option<Physical>>,
+}
+
+impl Recording<'_> {
+    pub fn barrier(&self, list: &mut CommandList, barrier: &Barrier) -> Result<()> {
+        if barrier.is_needed() {
+            let transitions = (barrier.transitions.iter())
+                .map(|&(image, from, to)| Ok(Transition::new(self.image(image)?, from, to)))
+                .collect::<Result<Vec<_>>>()?;
+            list.barrier(barrier.before, barrier.after, &transitions)?;
+        }
+        Ok(())
+    }
+
+    /// Records this list's half of giving the crossing's images from one queue to the other.
+    pub fn hand_over(
+        &self,
+        list: &mut CommandList,
+        crossing: &Crossing,
+        [giver, taker]: [Queue; 2],
+    ) -> Result<()> {
+        let transition = |&(image, from, to)| {
+            Ok(Transition::new(self.image(image)?, from, to).between(giver, taker))
+        };
+        let transitions = crossing.images.iter().map(transition).collect::<Result<Vec<_>>>()?;
+        if !transitions.is_empty() {
+            list.barrier(Access::ANY, Access::ANY, &transitions)?;
+        }
+        Ok(())
+    }
+
+    pub fn pass(&self, list: &mut CommandList, pass: &Pass, built: Option<&Built>) -> Result<()> {
+        let push_bytes = built.map_or(0, |built| built.push_bytes);
+        match (&pass.work, built.map(|built| &built.pipeline)) {
+            (
+                Work::Dispatch { groups, parameters, .. },
+                Some(Pipeline::Compute(pipeline, size)),
+            ) => {
+                let block = self.resolve(list, pass, Bindings::COMPUTE, parameters, push_bytes)?;
+                match *groups {
+                    Groups::Counted(groups) => list.dispatch(pipeline, &block, groups),
+                    Groups::Covering(threads) => {
+                        let groups = [0, 1, 2].map(|i| threads[i].div_ceil(size[i].max(1)));
+                        list.dispatch(pipeline, &block, groups)
+                    }
+                    Groups::Indirect(arguments, offset) => {
+                        let arguments = self.buffer(arguments)?.slice(offset..);
+                        list.dispatch_indirect(pipeline, &block, arguments)
+                    }
+                }?;
+            }
+            (Work::Draw { draw, parameters, .. }, Some(Pipeline::Graphics(pipeline))) => {
+                let block = self.resolve(list, pass, Bindings::GRAPHICS, parameters, push_bytes)?;
+                let mut targets = Targets::new(draw.size);
+                if let Some((image, load)) = draw.color {
+                    targets = targets.color(Attachment::new(self.image(image.0)?, load));
+                }
+                if let Some((image, load)) = draw.depth {
+                    targets = targets.depth(Attachment::new(self.image(image.0)?, load));
+                }
+                list.render(targets, |rendering| {
+                    rendering.bind(pipeline)?;
+                    rendering.parameters(&block)?;
+                    match draw.vertices {
+                        Vertices::Counted(count) => rendering.draw(0..count, 0..1),
+                        Vertices::Meshes(groups) => rendering.draw_meshes(groups),
+                        Vertices::Indirect(arguments, offset) => {
+                            rendering.draw_indirect(self.buffer(arguments)?.slice(offset..))
+                        }
+                    }
+                    .map_err(Error::from)
+                })?;
+            }
+            (Work::Dispatch { .. } | Work::Draw { .. }, _) => {
+                unreachable!("a pass's variant decides the kind of its pipeline")
+            }
+            (Work::Clear(buffer), _) => {
+                list.fill_buffer(self.buffer(*buffer)?.slice(..self.size(buffer.0)), 0)?;
+            }
+            (Work::Upload(buffer, bytes), _) => list.update_buffer(self.buffer(*buffer)?, bytes)?,
+            (Work::ReadBack(source, destination), _) => {
+                let to = self.buffer(*destination)?;
+                match &self.memory[*source] {
+                    Some(Physical::Buffer(from)) => {
+                        list.copy_buffer(from.slice(..self.size(*source)), to)
+                    }
+                    _ => list.copy_image_to_buffer(self.image(*source)?, to),
+                }?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Pushes the pass's constants, and returns its uniform block.
+    fn resolve(
+        &self,
+        list: &mut CommandList,
+        pass: &Pass,
+        accesses: [Access; 2],
+        parameters: &Parameters,
+        needed: u32,
+    ) -> Result<Vec<u8>> {
+        let mut bindings = Bindings::new(accesses, &self.memory);
+        let block = parameters(&mut bindings);
+        if let Some(used) = bindings.uses.iter().find(|used| !pass.declares(used)) {
+            return Err(Error::InvalidPass {
+                pass: pass.name,
+                problem: "did not at first declare its use of",
+                resource: self.resources.get(used.resource).ok_or(Error::ForeignHandle)?.name,
+            });
+        }
+        // What an earlier pass pushed would otherwise stand in, unnoticed.
+        let (values, given) = bindings.pushed;
+        if given < needed {
+            return Err(Error::TooFewValues { pass: pass.name, needed, given });
+        }
+        if needed > 0 {
+            list.push_constants(&values)?;
+        }
+        Ok(block)
+    }
+
+    /// The size that was asked for. The memory behind it may be larger.
+    fn size(&self, resource: usize) -> u64 {
+        match self.resources[resource].shape {
+            Shape::Buffer(size) => size,
+            Shape::Image(desc) => desc.bytes(),
+        }
+    }
+
+    fn buffer(&self, handle: BufferHandle) -> Result<&Buffer> {
+        match &self.memory[handle.0] {
+            Some(Physical::Buffer(buffer)) => Ok(buffer),
+            _ => Err(Error::ForeignHandle),
+        }
+    }
+
+    fn image(&self, resource: usize) -> Result<&Image> {
+        match &self.memory[resource] {
+            Some(Physical::Image(image)) => Ok(image),
+            _ => Err(Error::ForeignHandle),
+        }
+    }
+}
