@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use pyrolith_assets::Assets;
 use pyrolith_gpu::DeviceOptions;
 use pyrolith_scene::{Camera, Document, Settings};
+use pyrolith_shader::Watcher;
 
 use crate::{Error, Game, display, event_loop};
 
 /// A window that shows a scene, and runs a [`Game`] on it.
 ///
-/// Changed asset files are reloaded. A lost device or surface is rebuilt from the scene.
+/// Changed asset files and shaders are reloaded. A lost device or surface is rebuilt from the scene.
 #[derive(Debug)]
 pub struct App {
     pub(crate) document: Document,
@@ -29,6 +30,8 @@ pub(crate) struct Options {
     pub is_on_demand: bool,
     pub frame_limit: Option<u32>,
     pub screenshot: Option<PathBuf>,
+    /// Present while it runs, if shaders can be reloaded.
+    pub watcher: Option<Watcher>,
 }
 
 impl App {
@@ -43,6 +46,7 @@ impl App {
             is_on_demand: false,
             frame_limit: None,
             screenshot: None,
+            watcher: None,
         };
         Self { document: document.into(), assets: Assets::new(), options }
     }

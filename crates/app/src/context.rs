@@ -42,6 +42,8 @@ pub(crate) struct State {
     /// The widget that shows the scene, if the last pass of the overlay had one.
     pub view: Option<egui::Response>,
     pub reports: Vec<FrameReport>,
+    /// As the overlay shows them.
+    pub shader_errors: Vec<String>,
 }
 
 impl Context {
@@ -114,7 +116,7 @@ impl Context {
         &self.state.reports
     }
 
-    /// The window's renderer. After a lost device it is another.
+    /// The window's renderer. After a lost device it is another, with the same passes.
     pub fn renderer(&mut self) -> &mut Renderer {
         &mut self.screen().renderer
     }

@@ -2,25 +2,35 @@
 
 use pyrolith_gpu::Error::SurfaceLost;
 use pyrolith_render::Error as RenderError;
+use pyrolith_shader::Watcher;
 use winit::application::ApplicationHandler;
 use winit::event::{DeviceEvent, DeviceId, StartCause, WindowEvent};
-use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
+use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop, EventLoopProxy};
 use winit::window::WindowId;
 
 use crate::display::{self, without_origin};
 use crate::window::OpenWindow;
 use crate::{App, Error, Game};
 
-pub(crate) fn run(app: App, game: &mut dyn Game) -> Result<(), Error> {
+pub(crate) fn run(mut app: App, game: &mut dyn Game) -> Result<(), Error> {
     display::check()?;
     display::ignore_errors_of_a_vanished_window();
     let event_loop = EventLoop::new().map_err(|error| Error::NoDisplay(without_origin(&error)))?;
     let proxy = event_loop.create_proxy();
     app.assets.on_change(move || _ = proxy.send_event(()));
     app.assets.watch();
+    app.options.watcher = watch_shaders(event_loop.create_proxy());
     let mut handler = Handler { app: Some(app), game, window: None, outcome: Ok(()) };
     event_loop.run_app(&mut handler).map_err(|error| Error::Window(without_origin(&error)))?;
     handler.outcome
+}
+
+fn watch_shaders(proxy: EventLoopProxy<()>) -> Option<Watcher> {
+    let watcher = Watcher::new().inspect_err(|error| match error {
+        pyrolith_shader::Error::NotBuiltIn(_) => {}
+        error => tracing::warn!("shaders will not be reloaded: {error}"),
+    });
+    watcher.ok().inspect(|watcher| watcher.on_change(move || _ = proxy.send_event(())))
 }
 
 struct Handler<'a> {

@@ -18,6 +18,8 @@ use crate::{Context, Game, Outcome};
 pub(crate) const PICTURE: TextureId = TextureId::User(0);
 /// What every Vulkan adapter can hold.
 const LARGEST_TEXTURE: usize = 4096;
+const ERROR_LINES: usize = 16;
+const ERROR_COLOR: egui::Color32 = egui::Color32::from_rgb(255, 100, 90);
 
 pub(crate) struct Overlay {
     state: egui_winit::State,
@@ -150,6 +152,7 @@ impl Overlay {
         let mut output = egui.run_ui(input, |ui| {
             context.state.view = None;
             outcome = std::mem::replace(&mut outcome, Ok(())).and_then(|()| game.ui(context, ui));
+            show_shader_errors(ui.ctx(), &context.state.shader_errors);
             if context.state.is_captured {
                 ui.set_cursor_icon(egui::CursorIcon::None);
             }
@@ -186,6 +189,26 @@ impl Overlay {
         };
         self.textures.extend(Image::from_rgba(size, bytes).map(|image| (id, image.into())));
     }
+}
+
+/// Over everything, and deaf to the mouse, so that it is in no tool's way.
+fn show_shader_errors(egui: &egui::Context, errors: &[String]) {
+    if errors.is_empty() {
+        return;
+    }
+    let lines: Vec<_> = errors.iter().flat_map(|error| error.lines()).take(ERROR_LINES).collect();
+    let text = egui::RichText::new(lines.join("\n")).monospace().color(ERROR_COLOR);
+    let area = egui::Area::new(egui::Id::unique("shader errors")).order(egui::Order::Tooltip);
+    area.anchor(egui::Align2::CENTER_TOP, [0.0, 32.0]).interactable(false).fade_in(false).show(
+        egui,
+        |ui| {
+            egui::Frame::popup(ui.style()).show(ui, |ui| {
+                ui.set_width((egui.content_rect().width() - 48.0).clamp(0.0, 900.0));
+                ui.label("These shaders have mistakes, and the picture does without them:");
+                ui.label(text);
+            });
+        },
+    );
 }
 
 /// egui must see each of these in a pass of its own, or a whole drag within one slow frame is lost.

@@ -22,6 +22,7 @@ impl Screen {
         let (device, mut swapchain) = Device::with_window(&options.device, window.clone())?;
         swapchain.set_vsync(options.vsync);
         let mut renderer = Renderer::new(&device)?;
+        options.watcher.iter().for_each(|watcher| renderer.watch_shaders(watcher));
         // In software a frame costs far more than an upload, so spreading them out only delays them.
         renderer.set_upload_budget(
             (device.adapter().kind != AdapterKind::Software).then_some(UPLOAD_BUDGET),

@@ -145,6 +145,9 @@ impl OpenWindow {
         };
         self.frames_since_loading +=
             u32::from(is_presented && !is_loading && screen.viewport.is_whole());
+        let errors = screen.renderer.shader_errors();
+        state.wants_frame |=
+            std::mem::replace(&mut state.shader_errors, errors) != state.shader_errors;
         let is_busy =
             std::mem::take(&mut state.wants_frame) || scene.is_playing() || input.holds_a_key();
         let is_unfinished =
@@ -214,9 +217,11 @@ impl OpenWindow {
         }
         self.rebuilds += 1;
         // A window takes one swapchain at a time, so the old one goes first.
-        self.context.screen = None;
+        let passes =
+            self.context.screen.take().map(|mut old| std::mem::take(old.renderer.passes()));
         self.context.screen =
             Some(Screen::new(&self.context.window, &self.options).map_err(|_| error)?);
+        *self.context.renderer().passes() = passes.unwrap_or_default();
         tracing::warn!("the GPU device or the window's surface was lost, and has been rebuilt");
         self.wake();
         Ok(())

@@ -13,6 +13,12 @@ pub enum Error {
     /// A pass is wrongly declared.
     #[error(transparent)]
     Graph(pyrolith_graph::Error),
+    /// A shader did not compile.
+    #[error(transparent)]
+    Shader(#[from] pyrolith_shader::Error),
+    /// A custom material's shader does not compile, or does not fit the values that it is given.
+    #[error("{0}")]
+    Material(String),
     /// The compute rasterizer was asked for on this adapter, which cannot run it.
     #[error("{0} lacks the 64-bit atomics that the compute rasterizer needs. Use the hardware one")]
     NoComputeRasterizer(String),
@@ -43,6 +49,7 @@ impl From<pyrolith_graph::Error> for Error {
     fn from(error: pyrolith_graph::Error) -> Self {
         match error {
             pyrolith_graph::Error::Gpu(error) => Self::Gpu(error),
+            pyrolith_graph::Error::Shader(error) => Self::Shader(error),
             error => Self::Graph(error),
         }
     }

@@ -7,14 +7,16 @@ use pyrolith_scene::DebugLine;
 use crate::cull::{Purpose, cull};
 use crate::debug::show_debug_view;
 use crate::environment::GpuEnvironment;
+use crate::extending::Edition;
 use crate::lights::cluster_lights;
 use crate::mirror::{GpuScene, Mirror};
 use crate::occlusion::ambient_occlusion;
+use crate::passes::Inputs;
 use crate::raster::{Method, Seen, rasterize};
 use crate::shade::{Illumination, shade_layers, shade_opaque};
 use crate::shaders::{CameraView, Demand};
 use crate::shadows::ShadowPlan;
-use crate::{Result, Settings};
+use crate::{BuiltIn, Passes, Point, Result, Settings};
 
 /// A graph under construction, with what all of its passes may need.
 pub(crate) struct Frame<'a> {
@@ -22,6 +24,8 @@ pub(crate) struct Frame<'a> {
     pub device: &'a Device,
     pub settings: &'a Settings,
     pub mirror: &'a Mirror,
+    pub passes: &'a Passes,
+    pub edition: &'a Edition,
     pub scene: GpuScene,
     pub debug_lines: &'a [DebugLine],
     /// Pixels for each point.
@@ -41,6 +45,8 @@ pub(crate) struct Frame<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Lit {
     pub seen: Seen,
+    /// For the users' passes that follow.
+    pub inputs: Inputs,
     pub behind_glass: ImageHandle,
     pub color: ImageHandle,
 }
@@ -58,16 +64,22 @@ impl Frame<'_> {
         let clusters = cluster_lights(self, camera.view);
         let visible = cull(self, &[camera.view], Purpose::Picture)?;
         let seen = rasterize(self, visible, camera.view.size);
+        let lit_by = |illumination| Inputs { camera, seen, illumination, motion: None };
         if let Some(view) = self.settings.debug_view {
             let illumination = Illumination::new(self, None, clusters, None);
             let color = show_debug_view(self, view, camera, seen, illumination);
-            return Ok(Lit { seen, behind_glass: color, color });
+            return Ok(Lit { seen, inputs: lit_by(illumination), behind_glass: color, color });
         }
-        let occlusion = ambient_occlusion(self, camera, seen, sample);
+        let unoccluded = lit_by(Illumination::new(self, shadows, clusters, None));
+        let occlusion = ambient_occlusion(self, &unoccluded, sample)?;
         let illumination = Illumination::new(self, shadows, clusters, occlusion);
-        let opaque = shade_opaque(self, camera, seen, illumination);
+        let inputs = lit_by(illumination);
+        let opaque = (self.run_replacement(BuiltIn::Shading, &inputs, None)?)
+            .unwrap_or_else(|| shade_opaque(self, camera, seen, illumination));
+        let opaque = self.run_passes(Point::AfterOpaque, &inputs, opaque)?;
         let [behind_glass, color] =
             shade_layers(self, camera, seen, illumination, opaque, overview);
-        Ok(Lit { seen, behind_glass, color })
+        let color = self.run_passes(Point::AfterLayers, &inputs, color)?;
+        Ok(Lit { seen, inputs, behind_glass, color })
     }
 }

@@ -9,12 +9,15 @@ mod deform;
 mod display;
 mod environment;
 mod error;
+mod extending;
 mod frame;
 mod in_flight;
 mod lights;
+mod material_shaders;
 mod mirror;
 mod occlusion;
 mod overlay;
+mod passes;
 #[cfg(feature = "window")]
 mod present;
 mod pyramid;
@@ -44,7 +47,9 @@ mod shaders {
 
 pub use canvas::{Canvas, CanvasVertex, Paint};
 pub use error::{Error, Result};
+pub use extending::shader_library;
 pub use in_flight::FrameReport;
+pub use passes::{BuiltIn, PassContext, PassId, Passes, Point};
 pub use pyrolith_scene::{Background, DebugView, Environment, Rasterizer, Settings, ToneMap};
 pub use renderer::Renderer;
 pub use viewport::Viewport;

@@ -13,6 +13,7 @@ use pyrolith_scene::{Camera, Scene};
 
 use crate::canvas::Painter;
 use crate::environment::{Prefiltered, response_table};
+use crate::extending::{Edition, Extensions};
 use crate::frame::Frame;
 use crate::in_flight::InFlight;
 use crate::mirror::{GpuScene, Mirror, Outlook};
@@ -27,7 +28,8 @@ pub struct Renderer {
     /// For all but frames, so that it does not make their transient memory look idle.
     side_executor: Executor,
     uploader: Uploader,
-    mirror: Mirror,
+    pub(crate) mirror: Mirror,
+    pub(crate) extensions: Extensions,
     environment: Option<Prefiltered>,
     response_table: gpu::Image,
     filtering: Sampler,
@@ -54,6 +56,7 @@ impl Renderer {
             side_executor: Executor::new(device),
             uploader: Uploader::new(device)?,
             mirror: Mirror::new(device)?,
+            extensions: Extensions::default(),
             environment: None,
             response_table: response_table(device, &mut graph)?,
             filtering: Sampler::new(device, &filtering)?,
@@ -62,6 +65,7 @@ impl Renderer {
             times_passes: false,
             upload_budget: None,
         };
+        renderer.executor.set_library(&crate::shader_library());
         renderer.run(graph)?;
         Ok(renderer)
     }
@@ -187,12 +191,14 @@ impl Renderer {
         mut describe: impl FnMut(&mut Frame) -> Result<()>,
     ) -> Result<Option<FrameReport>> {
         let report = self.in_flight.make_room()?;
-        let start = Instant::now();
+        // Before anything is taken up, so that an edit which arrives later calls for another frame.
+        let (start, edition) = (Instant::now(), self.extensions.edition());
         self.prefilter(&settings.environment)?;
         let wants_key_light = settings.environment == Environment::Studio;
         let deformations = self.mirror.sync(scene, outlook, wants_key_light, &mut self.uploader)?;
         if self.mirror.is_holding_back() {
-            let mut rehearsal = self.begin_frame(scene, settings, outlook, Mirror::import_whole)?;
+            let mut rehearsal =
+                self.begin_frame(scene, settings, outlook, &edition, Mirror::import_whole)?;
             describe(&mut rehearsal)?;
             let graph = rehearsal.graph;
             if self.executor.prepare_in_background(&graph)? {
@@ -201,7 +207,7 @@ impl Renderer {
         }
         self.mirror.upload(&mut self.uploader)?;
 
-        let mut frame = self.begin_frame(scene, settings, outlook, Mirror::import)?;
+        let mut frame = self.begin_frame(scene, settings, outlook, &edition, Mirror::import)?;
         deformations.add_to(&mut frame.graph, frame.scene);
         describe(&mut frame)?;
         let Frame { mut graph, demand, .. } = frame;
@@ -222,6 +228,7 @@ impl Renderer {
         scene: &'a Scene,
         settings: &'a Settings,
         outlook: Outlook,
+        edition: &'a Edition,
         import: fn(&Mirror, &mut Graph) -> GpuScene,
     ) -> Result<Frame<'a>> {
         let (mut graph, filtering) = (Graph::new(), self.filtering.index());
@@ -234,6 +241,8 @@ impl Renderer {
             device: &self.device,
             settings,
             mirror: &self.mirror,
+            passes: &self.extensions.passes,
+            edition,
             scene: import(&self.mirror, &mut graph),
             debug_lines: scene.debug_lines(),
             scale: outlook.scale,
@@ -248,7 +257,7 @@ impl Renderer {
     }
 
     /// The viewport changes only if the frame is submitted.
-    fn draw_real_time(
+    pub(crate) fn draw_real_time(
         &mut self,
         scene: &Scene,
         camera: &Camera,
@@ -271,6 +280,10 @@ impl Renderer {
         })?;
         viewport.keep(last_drawn);
         Ok(report)
+    }
+
+    pub(crate) fn executors(&mut self) -> [&mut Executor; 2] {
+        [&mut self.executor, &mut self.side_executor]
     }
 
     fn paint(

@@ -15,7 +15,7 @@ use crate::shadows::ShadowPlan;
 use crate::tiles::{tile_margin, tile_side, tiles};
 use crate::view::{Crop, jitter};
 use crate::viewport::new_picture;
-use crate::{Error, Renderer, Result, Settings, pyramid};
+use crate::{Error, Point, Renderer, Result, Settings, pyramid};
 
 /// The longest side of a still.
 const LARGEST_STILL: u32 = 16384;
@@ -71,6 +71,7 @@ impl Still<'_> {
             return Err(Error::InvalidSize { size, limit });
         }
         self.renderer.finish()?;
+        self.renderer.mirror.material_shaders.retry_failures();
         let tiles = tiles(size, tile_side(self.settings), tile_margin(self.settings));
         let shared = self.prepare(tiles.len() > 1)?;
         if let [only] = &tiles[..] {
@@ -87,6 +88,10 @@ impl Still<'_> {
         let (camera, size) = (self.camera, self.size);
         let mut shared = Shared { shadows: None, overview: None };
         self.submit_until_complete(1, |frame, _| {
+            let problems = frame.mirror.material_shaders.problems();
+            if !problems.is_empty() {
+                return Err(Error::Material(problems.join("\n")));
+            }
             shared.shadows = ShadowPlan::new(frame, camera, size)?;
             if let Some(plan) = &mut shared.shadows {
                 plan.draw_to_keep(frame)?;
@@ -129,15 +134,22 @@ impl Still<'_> {
             let steady = CameraView::new(camera, crop, Vec2::ZERO, frame.settings)?;
             let shows_overlay = index + 1 == count && format == Format::Rgba8Unorm;
             let overlay = shows_overlay.then(|| overlay(frame, steady, lit.seen)).flatten();
-            display(
-                frame,
-                view,
-                Sample { index, count, sums },
-                lit.color,
-                complete,
-                overlay,
-                target,
-            );
+            let color = frame.run_passes(Point::BeforeDisplay, &lit.inputs, lit.color)?;
+            let display = |frame: &mut Frame, picture| {
+                display(
+                    frame,
+                    view,
+                    Sample { index, count, sums },
+                    color,
+                    complete,
+                    overlay,
+                    picture,
+                );
+            };
+            if shows_overlay {
+                return frame.finish_picture(&lit.inputs, target, display);
+            }
+            display(frame, target);
             Ok(())
         })?;
         self.renderer.read_back(&picture)

@@ -7,6 +7,7 @@ use pyrolith_graph::ImageHandle;
 use pyrolith_scene::{Camera, ChangeCursor, Changes, DebugLine, Scene};
 
 use crate::display::{Sample, display};
+use crate::extending::Edition;
 use crate::frame::Frame;
 use crate::overlay::overlay;
 use crate::raster::MAX_VIEW_SIZE;
@@ -14,7 +15,7 @@ use crate::shaders::CameraView;
 use crate::shadows::ShadowPlan;
 use crate::temporal::History;
 use crate::view::Crop;
-use crate::{Error, Result, Settings};
+use crate::{Error, Point, Result, Settings};
 
 /// The latest picture of one camera, and whatever else carries over between its frames.
 pub struct Viewport {
@@ -35,6 +36,7 @@ pub(crate) struct Drawn {
 struct Subject {
     cursor: ChangeCursor,
     edit_count: u64,
+    edition: Edition,
     camera: Camera,
     settings: Settings,
     debug_lines: Vec<DebugLine>,
@@ -82,6 +84,7 @@ impl Viewport {
             scene.changes_since(&mut { shown.cursor }) == Changes::Entities(&[])
                 && (shown.edit_count, shown.scale) == (edit_count(), self.scale)
                 && (&shown.camera, &shown.settings) == (camera, settings)
+                && shown.edition.is_current()
                 && shown.debug_lines == scene.debug_lines()
         })
     }
@@ -111,19 +114,23 @@ impl Viewport {
         let view = CameraView::new(camera, Crop::whole(size), jitter, frame.settings)?;
         let shadows = ShadowPlan::new(frame, camera, size)?;
         let lit = frame.light(view, sample, shadows.as_ref(), None)?;
-        let color = match &mut history {
+        let lit = match &mut history {
             Some(history) => history.resolve(frame, camera, view, lit)?,
-            None => lit.color,
+            None => lit,
         };
+        let color = frame.run_passes(Point::BeforeDisplay, &lit.inputs, lit.color)?;
         let steady = CameraView::new(camera, Crop::whole(size), Vec2::ZERO, frame.settings)?;
         let overlay = overlay(frame, steady, lit.seen);
         let target =
             frame.graph.import_image("picture", &picture, Layout::Undefined, Layout::General);
-        display(frame, view, Sample::ONLY, color, None, overlay, target);
+        frame.finish_picture(&lit.inputs, target, |frame, picture| {
+            display(frame, view, Sample::ONLY, color, None, overlay, picture);
+        })?;
 
         let subject = frame.mirror.current_at().map(|(cursor, edit_count)| Subject {
             cursor,
             edit_count,
+            edition: frame.edition.clone(),
             camera: *camera,
             settings: frame.settings.clone(),
             debug_lines: frame.debug_lines.to_vec(),

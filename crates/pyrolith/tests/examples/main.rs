@@ -1,5 +1,7 @@
 //! Runs each example, under validation, and checks what it shows.
 
+#[cfg(feature = "compiler")]
+mod extending;
 #[cfg(feature = "window")]
 mod games;
 mod support;

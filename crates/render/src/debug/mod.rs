@@ -5,6 +5,7 @@ use pyrolith_graph::{Dispatch, ImageHandle};
 
 use crate::DebugView;
 use crate::frame::Frame;
+use crate::material_shaders::Reach;
 use crate::raster::Seen;
 use crate::shade::Illumination;
 use crate::shaders::*;
@@ -35,7 +36,7 @@ pub(crate) fn show_debug_view(
     let color = frame.graph.image("debug view", ImageDesc::new(size, Format::Rgba16Float));
     let features = scene.texture_features | scene.shape_features | FEATURE_SPECULAR_GLOSSINESS;
     let dispatch = Dispatch::pixels(size).specialized([features, illumination.options()]);
-    frame.graph.compute("debug view", dispatch, move |pass| ShowDebugView {
+    frame.compute_materials("debug view", Reach::All, dispatch, move |pass| ShowDebugView {
         camera,
         scene: scene.read(pass),
         visible: seen.visible.read(pass),

@@ -49,9 +49,18 @@ vec4 base_color(Triangle triangle, Weights weights) {
     return color;
 }
 
+// The definitions are added to the end of the shader, if the scene has any.
+#ifdef HAS_CUSTOM_MATERIALS
+#define NEEDS_CUSTOM_MATERIALS
+float custom_alpha(Triangle triangle, Weights weights);
+#endif
+
 // 0 in a hole, 1 where the surface is solid, and alpha where it is blended.
 float coverage(Triangle triangle, Weights weights) {
     float alpha = base_color(triangle, weights).a * sample_slot(triangle, weights, SLOT_OPACITY).a;
+#ifdef HAS_CUSTOM_MATERIALS
+    alpha *= custom_alpha(triangle, weights);
+#endif
     return (MATERIAL.flags & MATERIAL_BLENDS) != 0 ? saturate(alpha) : step(MATERIAL.alpha_cutoff, alpha);
 }
 

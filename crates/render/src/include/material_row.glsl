@@ -67,6 +67,27 @@ const uint MATERIAL_BLENDS = 2;
 // Its textures are on the GPU, and the frame has the pipelines that it needs.
 const uint MATERIAL_IS_READY = 4;
 
+// What a custom material's parameter is. 0 in a slot that the material leaves to its default.
+const uint KIND_BOOL = 1;
+const uint KIND_INT = 2;
+const uint KIND_UINT = 3;
+const uint KIND_FLOAT = 4;
+const uint KIND_VEC2 = 5;
+const uint KIND_VEC3 = 6;
+const uint KIND_VEC4 = 7;
+const uint KIND_TEXTURE = 8;
+
+// Up to four numbers, or the fields of a TextureUse.
+struct MaterialParameter {
+    uvec4 bits;
+    vec2 uv_offset;
+    uint image;
+    uint sampler_and_set;
+    uint kind;
+    uvec3 padding;
+};
+CONSTANT_ARRAY(MaterialParameters, MaterialParameter, 16);
+
 struct Material {
     vec4 base_color;
     vec3 emissive;
@@ -105,6 +126,10 @@ struct Material {
     // The cosine and sine of the rotation.
     vec2 anisotropy_direction;
     float anisotropy;
+    // 0 for none.
+    uint custom_shader;
+    MaterialParameters parameters;
+    uint parameter_count;
     uint padding;
 };
 CONSTANT_ARRAY(Materials, Material, 16);

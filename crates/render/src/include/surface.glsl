@@ -122,3 +122,16 @@ Surface surface(Triangle triangle, Weights weights, Frame frame) {
     }
     return s;
 }
+
+#ifdef HAS_CUSTOM_MATERIALS
+void customize(Triangle triangle, Weights weights, vec3 to_eye, inout Surface s);
+#endif
+
+// With what the material's own shader makes of it.
+Surface whole_surface(Triangle triangle, Weights weights, Frame frame, vec3 to_eye) {
+    Surface s = surface(triangle, weights, frame);
+#ifdef HAS_CUSTOM_MATERIALS
+    customize(triangle, weights, to_eye, s);
+#endif
+    return s;
+}

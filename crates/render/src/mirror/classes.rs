@@ -4,32 +4,40 @@ use crate::shaders::MAX_CLASSES;
 
 #[derive(Default)]
 pub(crate) struct Classes {
-    /// Each class's features.
-    features: Vec<u32>,
+    all: Vec<Class>,
 }
 
+#[derive(Default)]
+pub(crate) struct Class {
+    pub features: u32,
+    /// The ids of its custom shaders.
+    pub shaders: Vec<u32>,
+}
+
+static PLAIN: Class = Class { features: 0, shaders: Vec::new() };
+
 impl Classes {
-    pub(super) fn class_for(&mut self, features: u32) -> u32 {
+    pub(super) fn class_for(&mut self, features: u32, shader: Option<u32>) -> u32 {
         let last = MAX_CLASSES as usize - 1;
-        let class =
-            self.features.iter().position(|&known| known == features).unwrap_or_else(|| {
-                // With no class left, the last one grows to serve all comers.
-                if self.features.len() <= last {
-                    self.features.push(0);
-                }
-                let class = self.features.len() - 1;
-                self.features[class] |= features;
-                class
-            });
-        class as u32
+        let fits = |known: &Class| known.features == features && known.shaders == shader.as_slice();
+        let index = self.all.iter().position(fits).unwrap_or_else(|| {
+            // With no class left, the last one grows to serve all comers.
+            if self.all.len() <= last {
+                self.all.push(Class::default());
+            }
+            let index = self.all.len() - 1;
+            let class = &mut self.all[index];
+            class.features |= features;
+            class.shaders.extend(shader.filter(|shader| !class.shaders.contains(shader)));
+            index
+        });
+        index as u32
     }
 
-    /// The features of each class that has a bit in `in_use`. An empty scene has one, to paint the background.
-    pub fn features_of(&self, in_use: u32) -> Vec<u32> {
-        let used = (0..).zip(&self.features).filter(|(class, _)| in_use & 1 << class != 0);
-        let mut features: Vec<_> = used.map(|(_, &features)| features).collect();
-        features.resize(features.len().max(1), 0);
-        features
+    /// Each class that has a bit in `in_use`. An empty scene has one, to paint the background.
+    pub fn in_use(&self, in_use: u32) -> impl Iterator<Item = &Class> {
+        let used = (0..).zip(&self.all).filter(move |(index, _)| in_use & 1 << index != 0);
+        used.map(|(_, class)| class).chain((in_use == 0).then_some(&PLAIN))
     }
 }
 
@@ -38,13 +46,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_material_gets_a_class_with_all_of_its_features() {
+    fn every_material_gets_a_class_with_all_of_its_features_and_its_shader() {
         let mut classes = Classes::default();
-        let assigned: Vec<_> =
-            (0..100).map(|features| (features, classes.class_for(features))).collect();
-        assert_eq!(classes.class_for(7), 7);
-        for (features, class) in assigned {
-            assert!(class < MAX_CLASSES && classes.features[class as usize] & features == features);
+        let shader = |features: u32| features.is_multiple_of(3).then_some(features + 1);
+        let assigned: Vec<_> = (0..100)
+            .map(|features| (features, classes.class_for(features, shader(features))))
+            .collect();
+        assert_eq!(classes.class_for(7, None), 7);
+        for (features, index) in assigned {
+            let class = &classes.all[index as usize];
+            assert!(index < MAX_CLASSES && class.features & features == features);
+            assert!(shader(features).is_none_or(|shader| class.shaders.contains(&shader)));
         }
     }
 }

@@ -4,24 +4,33 @@ use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use glam::{Vec2, Vec3};
-use pyrolith_assets::{AlphaMode, Material, Slot, Texture};
-use pyrolith_gpu::Result;
+use pyrolith_assets::{AlphaMode, Material, Parameter, Slot};
+use pyrolith_gpu::{Buffer, Memory, Result};
 
 use super::classes::Classes;
-use super::textures::MirroredImage;
+use super::streaming::Uploads;
+use super::textures::{self, MirroredImage, Textures};
+use crate::material_shaders::{Kind, MaterialShaders, ShaderUse, pack, texture_of};
 use crate::shaders::{self, *};
 
-/// The images that a row refers to.
-pub(super) type Images = Vec<Arc<MirroredImage>>;
+/// What a row refers to.
+#[derive(Default)]
+pub(super) struct MirroredMaterial {
+    pub images: Vec<Arc<MirroredImage>>,
+    pub shader: Option<ShaderUse>,
+    parameters: Option<Buffer>,
+}
 
 /// `None` while any of its images is on its way.
 pub(super) fn fetch(
     material: &Material,
     classes: &mut Classes,
-    texture_features: u32,
-    mut fetch_texture: impl FnMut(&Texture, bool) -> Result<Option<(TextureUse, Arc<MirroredImage>)>>,
-) -> Result<Option<(shaders::Material, Images)>> {
-    let features = features(material, texture_features);
+    shaders: &mut MaterialShaders,
+    textures: &mut Textures,
+    uploads: &mut Uploads,
+) -> Result<Option<(shaders::Material, MirroredMaterial)>> {
+    let features = features(material, textures::features(uploads.device));
+    let (shader, slots) = material.shader.as_ref().map(|shader| shaders.register(shader)).unzip();
     let blends = material.alpha_mode == AlphaMode::Blend;
     let (list, alpha_cutoff) = match material.alpha_mode {
         AlphaMode::Mask(cutoff) => (LIST_MASKED, cutoff),
@@ -49,7 +58,8 @@ pub(super) fn fetch(
         alpha_cutoff,
         flags: bits(flags),
         list: if is_layered { LIST_LAYERED } else { list },
-        shading_class: if is_layered { NONE } else { classes.class_for(features) },
+        shading_class: if is_layered { NONE } else { classes.class_for(features, shader) },
+        custom_shader: shader.unwrap_or(0),
         specular_color: material.specular_color.into(),
         specular: material.specular.clamp(0.0, 1.0),
         sheen_color: material.sheen_color.into(),
@@ -73,19 +83,46 @@ pub(super) fn fetch(
         anisotropy: material.anisotropy,
         ..Zeroable::zeroed()
     };
-    let mut images = Vec::new();
+    let (mut owned, mut is_whole) = (MirroredMaterial::default(), true);
+    let mut fetch_texture = |(texture, srgb)| {
+        let (texture_use, image) = textures.fetch(uploads, texture, srgb)?.unzip();
+        is_whole &= image.is_some();
+        owned.images.extend(image);
+        Result::<_>::Ok(texture_use.unwrap_or(Zeroable::zeroed()))
+    };
     for (&slot, texture) in &material.textures {
-        let Some((texture_use, image)) = fetch_texture(texture, slot.is_srgb())? else { continue };
-        row.textures[slot as usize] = texture_use;
+        row.textures[slot as usize] = fetch_texture((texture, slot.is_srgb()))?;
         row.texture_mask |= 1 << slot as u32;
-        images.push(image);
     }
-    Ok((images.len() == material.textures.len()).then_some((row, images)))
+    let (mut values, mut given) = (Vec::new(), Vec::new());
+    for (parameter, slot) in parameters(material).zip(slots.unwrap_or_default()) {
+        values.resize(values.len().max(slot + 1), MaterialParameter::zeroed());
+        values[slot] = pack(parameter, texture_of(parameter).map(&mut fetch_texture).transpose()?);
+        given.push((slot, Kind::of(parameter)));
+    }
+    if !is_whole {
+        return Ok(None);
+    }
+    if !values.is_empty() {
+        let bytes: &[u8] = bytemuck::cast_slice(&values);
+        let buffer = Buffer::new(uploads.device, "parameters", bytes.len() as u64, Memory::Device)?;
+        uploads.uploader.write_buffer(&buffer, 0, bytes)?;
+        (row.parameters, row.parameter_count) = (buffer.address(), values.len() as u32);
+        owned.parameters = Some(buffer);
+    }
+    owned.shader = shader.map(|id| ShaderUse { id, list: row.list, given });
+    Ok(Some((row, owned)))
+}
+
+fn parameters(material: &Material) -> impl Iterator<Item = &Parameter> {
+    material.shader.iter().flat_map(|shader| shader.parameters().values())
 }
 
 /// Only what changes the material's look, so that it pays for nothing else.
 fn features(material: &Material, texture_features: u32) -> u32 {
-    let textures = if material.textures.is_empty() { 0 } else { texture_features };
+    let is_textured =
+        !material.textures.is_empty() || parameters(material).any(|p| texture_of(p).is_some());
+    let textures = if is_textured { texture_features } else { 0 };
     if material.unlit {
         return textures | FEATURE_UNLIT;
     }

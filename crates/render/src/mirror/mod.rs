@@ -32,10 +32,11 @@ use self::textures::Textures;
 pub(crate) use self::usage::GpuScene;
 use self::usage::Usage;
 use crate::deform::Deformations;
+use crate::material_shaders::MaterialShaders;
 use crate::shaders::{self, MATERIAL_IS_READY};
 
 type Geometries = Registry<assets::Geometry, shaders::Geometry, geometry::MirroredGeometry>;
-type Materials = Registry<assets::Material, shaders::Material, materials::Images>;
+type Materials = Registry<assets::Material, shaders::Material, materials::MirroredMaterial>;
 
 /// What the mirror needs to know of the frame that it is synced for.
 #[derive(Clone, Copy)]
@@ -60,6 +61,7 @@ pub(crate) struct Mirror {
     texts: Texts,
     streamer: Streamer,
     pub classes: Classes,
+    pub material_shaders: MaterialShaders,
     cluster_count: u64,
     /// What frames are made for, and what they would need in order to draw every material.
     usage: Usage,
@@ -84,6 +86,7 @@ impl Mirror {
             texts: Texts::default(),
             streamer: Streamer::default(),
             classes: Classes::default(),
+            material_shaders: MaterialShaders::default(),
             cluster_count: 0,
             usage: Usage::default(),
             whole_usage: Usage::default(),
@@ -145,6 +148,7 @@ impl Mirror {
         if outlook.upload_budget.is_none() && self.is_holding_back() {
             self.admit_all();
         }
+        self.material_shaders.refresh();
         self.lights.refresh(wants_key_light);
         self.texts.refresh(&self.device, uploader, outlook.scale)?;
         Ok(deformations)
@@ -232,7 +236,7 @@ impl Mirror {
 
     fn refresh_assets(&mut self, uploader: &mut Uploader, budget: Option<u64>) -> Result<()> {
         let was_streaming = self.streamer.is_busy() || self.is_holding_back();
-        let Self { device, textures, classes, streamer, usage, .. } = self;
+        let Self { device, textures, classes, material_shaders, streamer, usage, .. } = self;
         streamer.begin_frame(budget);
         let uploads = &mut Uploads { device, uploader, streamer };
         self.geometries.refresh(
@@ -240,19 +244,18 @@ impl Mirror {
             |source, is_replaced| geometry::fetch(uploads, source, is_replaced),
         )?;
         self.materials.refresh(
-            |images| images.iter().any(|image| image.is_stale()),
+            |owned| owned.images.iter().any(|image| image.is_stale()),
             |source, _| {
-                let (version, features) = (source.version(), textures::features(device));
+                let version = source.version();
                 let fetched =
-                    materials::fetch(&source.get(), classes, features, |texture, srgb| {
-                        textures.fetch(uploads, texture, srgb)
-                    })?;
-                Ok(fetched.map(|(mut row, images)| {
+                    materials::fetch(&source.get(), classes, material_shaders, textures, uploads)?;
+                Ok(fetched.map(|(mut row, owned)| {
                     row.flags |= if usage.covers(&row) { MATERIAL_IS_READY } else { 0 };
-                    (version, row, images)
+                    (version, row, owned)
                 }))
             },
         )?;
+        material_shaders.set_uses(self.materials.owned().filter_map(|owned| owned.shader.as_ref()));
         streamer.end_frame();
         textures.forget_unused(streamer.is_waiting());
 

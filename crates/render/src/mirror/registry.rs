@@ -90,6 +90,11 @@ impl<A, Row: Pod + PartialEq, Owned> Registry<A, Row, Owned> {
         })
     }
 
+    /// What those rows refer to.
+    pub fn owned(&self) -> impl Iterator<Item = &Owned> {
+        self.entries.iter().flatten().flat_map(|entry| &entry.uploaded).map(|(_, owned)| owned)
+    }
+
     /// Changes those same rows.
     pub fn change_rows(&mut self, change: impl Fn(&mut Row)) {
         for slot in 0..self.entries.len() as u32 {

@@ -4,9 +4,10 @@ use pyrolith_gpu::{Format, ImageDesc};
 use pyrolith_graph::{Dispatch, ImageHandle};
 
 use crate::frame::Frame;
-use crate::raster::Seen;
-use crate::shaders::{CameraView, MeasureDistances, SearchHorizons, SmoothOcclusion};
+use crate::passes::Inputs;
+use crate::shaders::{MeasureDistances, SearchHorizons, SmoothOcclusion};
 use crate::tiles::tile_margin;
+use crate::{BuiltIn, Result};
 
 /// The search reaches this share of the scene's diagonal, or of the image's height if that is less.
 const REACH: f32 = 0.15;
@@ -16,14 +17,17 @@ const EXTRA_PIXELS: u32 = 5;
 /// `None` where it is off, or there is no environment to occlude.
 pub(crate) fn ambient_occlusion(
     frame: &mut Frame,
-    camera: CameraView,
-    seen: Seen,
+    inputs: &Inputs,
     sample: u32,
-) -> Option<ImageHandle> {
+) -> Result<Option<ImageHandle>> {
     const NAME: &str = "ambient occlusion";
     if !frame.settings.ambient_occlusion || frame.environment.is_none() {
-        return None;
+        return Ok(None);
     }
+    if let Some(replaced) = frame.run_replacement(BuiltIn::AmbientOcclusion, inputs, None)? {
+        return Ok(Some(replaced));
+    }
+    let Inputs { camera, seen, .. } = *inputs;
     let radius = REACH * frame.mirror.bounds().size().length();
     let within_margin = tile_margin(frame.settings) - EXTRA_PIXELS;
     let most_pixels = (REACH * camera.image_size[1] as f32).min(within_margin as f32);
@@ -53,5 +57,5 @@ pub(crate) fn ambient_occlusion(
         noisy: pass.sample(noisy),
         smoothed: pass.store(smoothed),
     });
-    Some(smoothed)
+    Ok(Some(smoothed))
 }

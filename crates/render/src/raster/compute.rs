@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use pyrolith_graph::Dispatch;
 
-use super::{Target, argument_offset, variant};
+use super::{Target, argument_offset, reach, variant};
 use crate::cull::{Purpose, Visible};
 use crate::frame::Frame;
 use crate::shaders::{ChunkList, RasterTiles, RasterTriangles, ScreenTriangle, TileQueue};
@@ -26,15 +26,17 @@ pub(super) fn draw(frame: &mut Frame, visible: Visible, list: u32, target: Targe
     };
 
     let each_triangle = dispatch(offset_of!(ChunkList, triangle_dispatch));
-    graph.compute(small, each_triangle, move |pass| RasterTriangles {
-        scene: scene.read(pass),
-        visible: visible.read(pass),
-        queue: queue(pass.write(triangles), pass.write(tiles)),
-        target: target.write(pass),
-        work: pass.write(visible.work),
+    frame.compute_materials(small, reach(visible, list), each_triangle, move |pass| {
+        RasterTriangles {
+            scene: scene.read(pass),
+            visible: visible.read(pass),
+            queue: queue(pass.write(triangles), pass.write(tiles)),
+            target: target.write(pass),
+            work: pass.write(visible.work),
+        }
     });
     let each_tile = dispatch(offset_of!(ChunkList, tile_dispatch));
-    graph.compute(large, each_tile, move |pass| RasterTiles {
+    frame.compute_materials(large, reach(visible, list), each_tile, move |pass| RasterTiles {
         scene: scene.read(pass),
         visible: visible.read(pass),
         queue: queue(pass.read(triangles), pass.read(tiles)),

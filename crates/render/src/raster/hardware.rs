@@ -6,7 +6,7 @@ use bytemuck::Zeroable;
 use pyrolith_gpu::{Format, ImageDesc, Load};
 use pyrolith_graph::{Bindings, Dispatch, Draw};
 
-use super::{Target, argument_offset, variant};
+use super::{Target, argument_offset, reach, variant};
 use crate::cull::{Purpose, Visible};
 use crate::frame::Frame;
 use crate::shaders::{
@@ -30,9 +30,10 @@ pub(super) fn draw_nearest(frame: &mut Frame, visible: Visible, lists: &[u32], t
     for &list in lists {
         let load = if list == lists[0] { Load::Clear } else { Load::Keep };
         let draw = triangles(frame, visible, list, size).depth(depths, load);
+        let reach = reach(visible, list);
         match ids {
-            Some(ids) => frame.graph.draw(NAME, draw.color(ids, load), parameters),
-            None => frame.graph.draw(NAME, draw, move |pass| {
+            Some(ids) => frame.draw_materials(NAME, reach, draw.color(ids, load), parameters),
+            None => frame.draw_materials(NAME, reach, draw, move |pass| {
                 bytemuck::cast::<_, RasterColorless>(parameters(pass))
             }),
         }
@@ -49,7 +50,7 @@ pub(super) fn draw_nearest(frame: &mut Frame, visible: Visible, lists: &[u32], t
 
 pub(super) fn draw_layers(frame: &mut Frame, visible: Visible, target: Target) {
     let (scene, draw) = (frame.scene, triangles(frame, visible, LIST_LAYERED, target.size));
-    frame.graph.draw(NAME, draw, move |pass| RasterColorless {
+    frame.draw_materials(NAME, reach(visible, LIST_LAYERED), draw, move |pass| RasterColorless {
         scene: scene.read(pass),
         visible: visible.read(pass),
         work: pass.read(visible.work),

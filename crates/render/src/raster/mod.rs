@@ -11,6 +11,7 @@ use pyrolith_graph::{Bindings, BufferHandle};
 
 use crate::cull::{Purpose, Visible};
 use crate::frame::Frame;
+use crate::material_shaders::Reach;
 use crate::shaders::{
     self, ChunkList, FEATURE_TRANSMISSION, Fragment, LIST_LAYERED, LIST_MASKED, LIST_OPAQUE,
     RasterTarget, Work,
@@ -148,6 +149,15 @@ fn variant(frame: &Frame, visible: Visible, list: u32) -> [u32; 3] {
         Purpose::Shadows => frame.scene.layered_features & FEATURE_TRANSMISSION,
     };
     [list, frame.scene.texture_features | needed, (visible.purpose == Purpose::Shadows).into()]
+}
+
+/// The materials whose holes are cut while `list` is rasterized.
+fn reach(visible: Visible, list: u32) -> Reach<'static> {
+    Reach::Coverage(match (list, visible.purpose) {
+        (LIST_OPAQUE, _) => 0,
+        (_, Purpose::Picture) => 1 << list,
+        (_, Purpose::Shadows) => 1 << LIST_MASKED | 1 << LIST_LAYERED,
+    })
 }
 
 /// Where in [`Work`] a list's `field` is.

@@ -9,8 +9,10 @@ const uint OPTION_OCCLUSION = 4;
 const uint OPTION_LOCAL_LIGHTS = 8;
 const uint OPTION_RANGED_LIGHTS = 16;
 
+#ifndef FEATURES
 layout(constant_id = 0) const uint FEATURES = 0;
 layout(constant_id = 1) const uint OPTIONS = 0;
+#endif
 #define HAS_OPTION(option) ((OPTIONS & (option)) != 0)
 
 struct Illumination {

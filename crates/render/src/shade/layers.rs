@@ -5,10 +5,11 @@ use pyrolith_graph::{Dispatch, ImageHandle};
 use super::Illumination;
 use crate::display::backdrop;
 use crate::frame::Frame;
+use crate::material_shaders::Reach;
 use crate::pyramid::pyramid_of;
 use crate::raster::Seen;
 use crate::shaders::{
-    BehindLayers, CameraView, FEATURE_TRANSMISSION, NONE, ShadeLayers, SortLayers,
+    BehindLayers, CameraView, FEATURE_TRANSMISSION, LIST_LAYERED, NONE, ShadeLayers, SortLayers,
 };
 use crate::tiles::tile_margin;
 
@@ -37,22 +38,27 @@ pub(crate) fn shade_layers(
         let color = frame.graph.image("layered colour", frame.graph.image_desc(behind));
         let variant = [features | scene.shape_features, illumination.options()];
         let dispatch = Dispatch::pixels(size).specialized(variant);
-        frame.graph.compute("shade layers", dispatch, move |pass| ShadeLayers {
-            camera,
-            scene: scene.read(pass),
-            visible: seen.visible.read(pass),
-            illumination: illumination.read(pass),
-            layers: layers.read(pass),
-            behind: BehindLayers {
-                backdrop,
-                opaque: pass.sample(behind),
-                pyramid: pyramid.map_or(NONE, |pyramid| pass.sample(pyramid)),
-                overview: overview.map_or(NONE, |overview| pass.sample(overview)),
-                margin,
+        frame.compute_materials(
+            "shade layers",
+            Reach::Shading(LIST_LAYERED),
+            dispatch,
+            move |pass| ShadeLayers {
+                camera,
+                scene: scene.read(pass),
+                visible: seen.visible.read(pass),
+                illumination: illumination.read(pass),
+                layers: layers.read(pass),
+                behind: BehindLayers {
+                    backdrop,
+                    opaque: pass.sample(behind),
+                    pyramid: pyramid.map_or(NONE, |pyramid| pass.sample(pyramid)),
+                    overview: overview.map_or(NONE, |overview| pass.sample(overview)),
+                    margin,
+                },
+                color: pass.store(color),
+                padding: 0,
             },
-            color: pass.store(color),
-            padding: 0,
-        });
+        );
         color
     };
     let behind_glass = scene.veil_features.map_or(opaque, |features| shade(features, opaque));

@@ -111,5 +111,5 @@ Surface surface_seen(Triangle triangle, Weights weights, uvec2 pixel, out Point 
     bool is_closed = HAS_FEATURE(FEATURE_DIFFUSE_TRANSMISSION) && ((MATERIAL.flags & MATERIAL_IS_DOUBLE_SIDED) == 0 || MATERIAL.thickness > 0.0);
     float girth = is_closed ? 2.0 * GEOMETRY.sphere.w * abs(triangle.instance.signed_scale) : 0.0;
     point = Point(pixel, position, to_eye, frame.face_normal, bulge, girth);
-    return surface(triangle, weights, frame);
+    return whole_surface(triangle, weights, frame, to_eye);
 }

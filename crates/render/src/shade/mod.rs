@@ -11,6 +11,7 @@ pub(crate) use self::illumination::Illumination;
 pub(crate) use self::layers::shade_layers;
 use crate::Background;
 use crate::frame::Frame;
+use crate::material_shaders::Reach;
 use crate::raster::Seen;
 use crate::shaders::{
     Bin, CameraView, ClassBins, ClassifyTiles, PaintBackground, SHADE_TILE_HEIGHT,
@@ -30,12 +31,11 @@ pub(crate) fn shade_opaque(
     let classes = scene.classes;
     let class_bins = move |bins, tiles| ClassBins { bins, tiles, capacity, classes };
 
-    let features = frame.mirror.classes.features_of(classes);
-    let binned = (features.len() > 1).then(|| {
+    let used: Vec<_> = frame.mirror.classes.in_use(classes).collect();
+    let binned = (used.len() > 1).then(|| {
         let empty = Bin { dispatch: [0, 1, 1], tile_count: 0 };
-        let bins = graph.upload("class bins", &vec![empty; features.len()]);
-        let tiles =
-            graph.buffer::<u32>("binned tiles", u64::from(capacity) * features.len() as u64);
+        let bins = graph.upload("class bins", &vec![empty; used.len()]);
+        let tiles = graph.buffer::<u32>("binned tiles", u64::from(capacity) * used.len() as u64);
         graph.compute("classify tiles", Dispatch::pixels(size), move |pass| ClassifyTiles {
             scene: scene.read(pass),
             visible: visible.read(pass),
@@ -46,13 +46,17 @@ pub(crate) fn shade_opaque(
         (bins, tiles)
     });
 
-    for (bin, features) in (0..).zip(features) {
+    for (bin, class) in (0..).zip(used) {
         let dispatch = binned.map_or(Dispatch::pixels(size), |(bins, _)| {
             Dispatch::indirect(bins, u64::from(bin) * size_of::<Bin>() as u64)
         });
-        let variant =
-            [features | scene.shape_features, illumination.options(), binned.is_some().into()];
-        graph.compute("shade", dispatch.specialized(variant), move |pass| Shade {
+        let variant = [
+            class.features | scene.shape_features,
+            illumination.options(),
+            binned.is_some().into(),
+        ];
+        let (reach, dispatch) = (Reach::Class(&class.shaders), dispatch.specialized(variant));
+        frame.compute_materials("shade", reach, dispatch, move |pass| Shade {
             camera,
             illumination: illumination.read(pass),
             scene: scene.read(pass),
@@ -68,7 +72,7 @@ pub(crate) fn shade_opaque(
     let shows_environment = frame.settings.background == Background::Environment;
     if shows_environment || camera.ground_drop > 0.0 {
         let dispatch = Dispatch::pixels(size).specialized([0, illumination.options()]);
-        graph.compute("paint background", dispatch, move |pass| PaintBackground {
+        frame.graph.compute("paint background", dispatch, move |pass| PaintBackground {
             camera,
             scene: scene.read(pass),
             illumination: illumination.read(pass),

@@ -2,13 +2,15 @@
 
 use glam::Vec2;
 use pyrolith_gpu::{Format, Image, ImageDesc, ImageUsage, Layout};
-use pyrolith_graph::{Dispatch, ImageHandle};
+use pyrolith_graph::Dispatch;
 use pyrolith_scene::Camera;
 
 use crate::frame::{Frame, Lit};
-use crate::shaders::{CameraView, MeasureMotion, ResolveTemporal, View};
+use crate::material_shaders::Reach;
+use crate::passes::Inputs;
+use crate::shaders::{CameraView, LIST_LAYERED, MeasureMotion, ResolveTemporal, View};
 use crate::view::{Crop, is_coprime, jitter};
-use crate::{Result, Settings};
+use crate::{BuiltIn, Result, Settings};
 
 /// The most positions that jitter takes in turn. Half floats cannot add up many more.
 const LONGEST_CYCLE: u32 = 32;
@@ -23,6 +25,8 @@ pub(crate) struct History {
     camera: Camera,
     settings: Settings,
     scene_revision: u64,
+    edition: u64,
+    is_replaced: bool,
     frames: u32,
     /// How many frames the colour counts for, and how many of them came after the last change.
     weight: u32,
@@ -39,6 +43,8 @@ impl History {
             camera: *camera,
             settings: frame.settings.clone(),
             scene_revision: frame.mirror.revision(),
+            edition: frame.edition.count,
+            is_replaced: false,
             frames: 0,
             weight: 0,
             still_frames: 0,
@@ -59,19 +65,23 @@ impl History {
         self.still_frames >= self.cycle()
     }
 
-    /// Returns the blend of `lit` with the earlier frames.
+    /// Returns `lit` with its motion, and blended with the earlier frames.
     pub fn resolve(
         &mut self,
         frame: &mut Frame,
         camera: &Camera,
         view: CameraView,
         lit: Lit,
-    ) -> Result<ImageHandle> {
+    ) -> Result<Lit> {
         let (scene, size, filtering) = (frame.scene, view.view.size, frame.filtering);
         let earlier_view = View::new(&self.camera, Crop::whole(size), self.next_sample().1)?;
         let scene_changed = self.scene_revision != frame.mirror.revision();
-        let has_changed = scene_changed || self.camera != *camera;
-        if self.settings != *frame.settings {
+        let has_changed =
+            scene_changed || self.camera != *camera || self.edition != frame.edition.count;
+        let is_replaced = frame.has_replacement(BuiltIn::AntiAliasing);
+        // A replacement leaves no history to go on with.
+        let was_replaced = std::mem::replace(&mut self.is_replaced, is_replaced);
+        if self.settings != *frame.settings || was_replaced != is_replaced {
             (self.settings, self.weight, self.still_frames) = (frame.settings.clone(), 0, 0);
         }
         let kept = if self.frames == 0 { Layout::Undefined } else { Layout::General };
@@ -85,7 +95,8 @@ impl History {
         let variant =
             [scene.shape_features | scene.layered_features, lit.seen.layers.is_some().into()];
         let dispatch = Dispatch::pixels(size).specialized(variant);
-        frame.graph.compute("measure motion", dispatch, move |pass| MeasureMotion {
+        let reach = Reach::Coverage(1 << LIST_LAYERED);
+        frame.compute_materials("measure motion", reach, dispatch, move |pass| MeasureMotion {
             camera: view,
             earlier_view,
             scene: scene.read(pass),
@@ -104,25 +115,30 @@ impl History {
             (false, _) => (self.weight + 1).min(2 * self.cycle()),
         };
         let share = (self.weight as f32).recip();
-        frame.graph.compute("resolve history", Dispatch::pixels(size), move |pass| {
-            ResolveTemporal {
-                size,
-                share,
-                has_changed: has_changed.into(),
-                color: pass.sample(lit.color),
-                vectors: pass.sample(vectors),
-                earlier_color: pass.sample(earlier_color),
-                earlier_vectors: pass.sample(earlier_vectors),
-                resolved: pass.store(resolved),
-                filtering,
-            }
-        });
+        let inputs = Inputs { motion: Some(vectors), ..lit.inputs };
+        let replaced = frame.run_replacement(BuiltIn::AntiAliasing, &inputs, Some(lit.color))?;
+        if replaced.is_none() {
+            frame.graph.compute("resolve history", Dispatch::pixels(size), move |pass| {
+                ResolveTemporal {
+                    size,
+                    share,
+                    has_changed: has_changed.into(),
+                    color: pass.sample(lit.color),
+                    vectors: pass.sample(vectors),
+                    earlier_color: pass.sample(earlier_color),
+                    earlier_vectors: pass.sample(earlier_vectors),
+                    resolved: pass.store(resolved),
+                    filtering,
+                }
+            });
+        }
 
         self.images.swap(0, 1);
         self.still_frames = if has_changed { 0 } else { self.still_frames.saturating_add(1) };
         self.frames = self.frames.checked_add(1).unwrap_or(1);
         (self.camera, self.scene_revision) = (*camera, frame.mirror.revision());
-        Ok(resolved)
+        self.edition = frame.edition.count;
+        Ok(Lit { color: replaced.unwrap_or(resolved), inputs, ..lit })
     }
 
     fn cycle(&self) -> u32 {

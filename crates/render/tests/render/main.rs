@@ -1,6 +1,8 @@
 //! The renderer on a real driver, under validation, against maths.
 
 mod changes;
+mod custom_materials;
+mod custom_passes;
 mod deformation;
 mod environment;
 mod layers;
@@ -9,6 +11,7 @@ mod materials;
 mod overlays;
 mod rasterizers;
 mod ray_cast;
+mod reloading;
 mod shadows;
 mod stills;
 mod support;

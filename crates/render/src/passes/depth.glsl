@@ -1,0 +1,7 @@
+// The parameters of the pass that turns the visibility buffer into a depth attachment.
+#include "prelude.glsl"
+
+PARAMETERS FillDepth {
+    WordPairs pixels;
+    uvec2 size;
+};
