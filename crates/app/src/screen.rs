@@ -30,6 +30,7 @@ impl Screen {
         let mut viewport = Viewport::new([1, 1]);
         viewport.set_hdr((swapchain.color_space() != ColorSpace::Srgb).then_some(options.hdr));
         let mut renderer = Renderer::new(&device)?;
+        options.watcher.iter().for_each(|watcher| renderer.watch_shaders(watcher));
         // In software a frame costs far more than an upload, so spreading them out only delays them.
         renderer.set_upload_budget(
             (device.adapter().kind != AdapterKind::Software).then_some(UPLOAD_BUDGET),

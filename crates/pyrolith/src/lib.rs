@@ -4,14 +4,15 @@
 #![doc = include_str!("../examples/thumbnail.rs")]
 //! ```
 //!
-//! The feature `window`, on by default, adds `App`. Without it no window library is built.
+//! Two features are on by default. `window` adds `App`; without it no window library is built.
+//! `compiler` compiles and reloads shaders while the program runs; without it they must be SPIR-V.
 
 pub use glam;
 #[cfg(feature = "window")]
 pub use pyrolith_app::{self as app, App, egui};
 pub use pyrolith_assets::{
-    self as assets, Assets, Handle, HdrImage, Image, Light, Material, Mesh, Model, Transform,
-    shapes,
+    self as assets, Assets, Handle, HdrImage, Image, Light, Material, MaterialShader, Mesh, Model,
+    Transform, shapes,
 };
 pub use pyrolith_gpu as gpu;
 pub use pyrolith_graph as graph;
