@@ -29,6 +29,8 @@ pub struct Snapshot {
 #[derive(Debug)]
 pub(crate) struct File {
     place: Place,
+    /// Which of the source's libraries it is part of.
+    library: Option<usize>,
     /// What messages call it.
     pub name: String,
     pub text: String,
@@ -39,16 +41,17 @@ pub(crate) struct File {
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Place {
     Disk(PathBuf),
-    Embedded(PathBuf),
+    /// In one of the source's libraries.
+    Embedded(usize, PathBuf),
 }
 
 impl Snapshot {
     pub(crate) fn new(source: &Source) -> Self {
         let (files, spirv, failure, paths) = Default::default();
         let mut this = Self { source: source.clone(), files, spirv, failure, paths };
-        let place = match source.origin {
-            Origin::Library => this.in_library(&source.path),
-            _ => Place::Disk(source.path.clone()),
+        let (place, library) = match source.origin {
+            Origin::Library => (this.in_library(0, &source.path), Some(0)),
+            _ => (Place::Disk(source.path.clone()), None),
         };
         let bytes = match &source.origin {
             Origin::Memory(bytes) => Ok(bytes.to_vec()),
@@ -57,7 +60,7 @@ impl Snapshot {
         match bytes {
             Ok(bytes) if source.language() == Language::Spirv => this.spirv = bytes,
             Ok(bytes) => {
-                let mut file = File::new(place.resolved(), &bytes);
+                let mut file = File::new(place.resolved(), library, &bytes);
                 (file.name, file.text) = (place.name(), file.text + &source.appended);
                 this.files.push(file);
             }
@@ -168,28 +171,32 @@ impl Snapshot {
 
     fn find(&mut self, includer: usize, name: &str) -> Option<usize> {
         let beside = |path: &Path| path.parent().unwrap_or(Path::new("")).join(name);
-        let mut places = vec![match &self.files[includer].place {
+        let File { place, library: own, .. } = &self.files[includer];
+        let beside = match place {
             Place::Disk(path) => Place::Disk(beside(path)),
-            Place::Embedded(path) => Place::Embedded(beside(path)),
-        }];
-        places.extend(self.source.include_dirs.iter().map(|dir| Place::Disk(dir.join(name))));
-        if self.source.library.is_some() {
-            places.push(self.in_library(&Path::new("include").join(name)));
-        }
-        places.into_iter().find_map(|place| {
+            Place::Embedded(library, path) => Place::Embedded(*library, beside(path)),
+        };
+        let shared = Path::new("include").join(name);
+        let in_library = |library| (self.in_library(library, &shared), Some(library));
+        // A library's own files come first, so that a user's of the same name cannot break it.
+        let places: Vec<_> = ([(beside, *own)].into_iter().chain(own.map(in_library)))
+            .chain(self.source.include_dirs.iter().map(|dir| (Place::Disk(dir.join(name)), None)))
+            .chain((0..self.source.libraries.len()).map(in_library))
+            .collect();
+        places.into_iter().find_map(|(place, library)| {
             let resolved = place.resolved();
             self.files.iter().position(|file| file.place == resolved).or_else(|| {
                 let bytes = self.fetch(&place).ok()?;
-                self.files.push(File::new(resolved, &bytes));
+                self.files.push(File::new(resolved, library, &bytes));
                 Some(self.files.len() - 1)
             })
         })
     }
 
-    fn in_library(&self, name: &Path) -> Place {
-        match self.source.library.as_ref().and_then(|library| library.folder()) {
+    fn in_library(&self, library: usize, name: &Path) -> Place {
+        match self.source.libraries[library].folder() {
             Some(folder) => Place::Disk(folder.join(name)),
-            None => Place::Embedded(name.into()),
+            None => Place::Embedded(library, name.into()),
         }
     }
 
@@ -204,9 +211,8 @@ impl Snapshot {
                 }
                 std::fs::read(path)
             }
-            Place::Embedded(path) => {
-                let library = self.source.library.as_ref();
-                let text = library.and_then(|library| library.text(&without_dots(path)));
+            Place::Embedded(library, path) => {
+                let text = self.source.libraries[*library].text(&without_dots(path));
                 text.map(Vec::from).ok_or_else(|| io::ErrorKind::NotFound.into())
             }
         }
@@ -214,9 +220,9 @@ impl Snapshot {
 }
 
 impl File {
-    fn new(place: Place, bytes: &[u8]) -> Self {
+    fn new(place: Place, library: Option<usize>, bytes: &[u8]) -> Self {
         let text = String::from_utf8_lossy(bytes).trim_start_matches('\u{FEFF}').to_owned();
-        Self { name: place.name(), place, text, includes: HashMap::new() }
+        Self { name: place.name(), place, library, text, includes: HashMap::new() }
     }
 }
 
@@ -225,7 +231,7 @@ impl Place {
     fn resolved(&self) -> Self {
         match self {
             Self::Disk(path) => Self::Disk(path.canonicalize().unwrap_or_else(|_| path.clone())),
-            Self::Embedded(path) => Self::Embedded(without_dots(path)),
+            Self::Embedded(library, path) => Self::Embedded(*library, without_dots(path)),
         }
     }
 
@@ -233,7 +239,7 @@ impl Place {
     fn name(&self) -> String {
         let name = match self {
             Self::Disk(path) => path.display().to_string(),
-            Self::Embedded(path) => format!("{EMBEDDED}/{}", path.display()),
+            Self::Embedded(_, path) => format!("{EMBEDDED}/{}", path.display()),
         };
         name.trim_start_matches(r"\\?\").replace('\\', "/").replace(['"', '\n', '\0'], "'")
     }

@@ -11,7 +11,7 @@ use crate::{Library, Result, Shader, Snapshot, Stage};
 /// from [`entry`](Self::entry), or from `.vert`, `.frag`, `.comp`, `.task` or `.mesh` in the name.
 ///
 /// `#include "name"` looks beside the including file, then in each [folder](Self::include_dir), then
-/// in the [library](Self::library). In GLSL each file is included once, and `#version` is optional.
+/// in each [library](Self::library). In GLSL each file is included once, and `#version` is optional.
 ///
 /// ```no_run
 /// # use pyrolith_shader::{Source, Stage};
@@ -26,7 +26,7 @@ pub struct Source {
     pub(crate) entry: Option<(Stage, String)>,
     pub(crate) defines: Vec<(String, String)>,
     pub(crate) include_dirs: Vec<PathBuf>,
-    pub(crate) library: Option<Library>,
+    pub(crate) libraries: Vec<Library>,
     pub(crate) appended: String,
     pub(crate) compiler: Option<Compiler>,
 }
@@ -34,6 +34,7 @@ pub struct Source {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Origin {
     File,
+    /// In the first library.
     Library,
     Memory(Arc<[u8]>),
 }
@@ -98,9 +99,13 @@ impl Source {
         self
     }
 
-    /// Lets GLSL include the files of `library`.
-    pub fn library(self, library: &Library) -> Self {
-        Self { library: Some(library.clone()), ..self }
+    /// Lets GLSL include the files of `library`. It replaces an earlier one with the same files.
+    pub fn library(mut self, library: &Library) -> Self {
+        match self.libraries.iter_mut().find(|known| known.files() == library.files()) {
+            Some(known) => *known = library.clone(),
+            None => self.libraries.push(library.clone()),
+        }
+        self
     }
 
     /// Adds text to the end of a GLSL shader. Other languages are left as they are.
@@ -158,7 +163,7 @@ impl Source {
     }
 
     fn new(path: PathBuf, origin: Origin) -> Self {
-        let (entry, defines, include_dirs, library, appended, compiler) = Default::default();
-        Self { path, origin, entry, defines, include_dirs, library, appended, compiler }
+        let (entry, defines, include_dirs, libraries, appended, compiler) = Default::default();
+        Self { path, origin, entry, defines, include_dirs, libraries, appended, compiler }
     }
 }

@@ -5,7 +5,7 @@ use pyrolith::Image;
 use crate::support::*;
 
 fn is_blue([r, g, b, _]: [u8; 4]) -> bool {
-    b > 120 && r < b / 2 && g < b * 2 / 3
+    b > 120 && r < b / 2 && g < b / 3 * 2
 }
 
 #[test]

@@ -1,16 +1,14 @@
 //! The GLSL that joins custom materials to the engine's shaders.
 
-use pyrolith_shader::{Snapshot, Source};
+use pyrolith_shader::{Snapshot, Source, Stage};
 
 use super::translate::{Translation, translate};
 use crate::shader_library;
 
-/// The least that a pass has, so that a material which compiles here does so in every pass.
-const TRIAL: &str = r#"#include "scene.glsl"
-layout(constant_id = 0) const uint FEATURES = 0;
-PARAMETERS Trial { SceneTables scene; };
-#include "surface.glsl"
-void main() {}"#;
+const SURFACE: &str = "`void surface(Spot spot, inout Surface s)`";
+const COVERAGE: &str = "`float coverage(Spot spot)`";
+/// What messages call the generated code.
+const GLUE: &str = "material glue";
 
 /// A material's shader, as part of a larger one.
 pub(super) struct Part<'a> {
@@ -31,7 +29,8 @@ pub(super) fn prepare(snapshot: &Snapshot, name: &str, id: u32) -> Result<Transl
         return Err(format!("{name}: a material's shader needs {SURFACE}, {COVERAGE} or both"));
     }
     let slots = (0..translation.uniforms.len()).collect();
-    let trial = Source::text("material.comp", TRIAL).library(&shader_library());
+    let trial = Source::from_library(&shader_library(), "material_shaders/trial.glsl")
+        .entry(Stage::Compute, "main");
     match join(trial, &[Part { id, translation: &translation, slots }]).compile() {
         Ok(_) => Ok(translation),
         Err(pyrolith_shader::Error::Compile(mut mistakes)) => {
@@ -53,11 +52,6 @@ pub(super) fn prepare(snapshot: &Snapshot, name: &str, id: u32) -> Result<Transl
         Err(error) => Err(format!("{name}: {error}")),
     }
 }
-
-const SURFACE: &str = "`void surface(Spot spot, inout Surface s)`";
-const COVERAGE: &str = "`float coverage(Spot spot)`";
-/// What messages call the generated code.
-const GLUE: &str = "material glue";
 
 /// Adds the materials to a shader, if that is one which reaches materials.
 pub(super) fn join(source: Source, parts: &[Part]) -> Source {

@@ -233,6 +233,29 @@ fn a_pass_can_use_the_compute_queue_and_its_own_images() {
 }
 
 #[test]
+fn one_pass_hands_a_buffer_to_the_next() {
+    let program = |body: &str| {
+        let start = "#include \"pyrolith/pass.glsl\"
+            ARRAY(Samples, vec4, 16);
+            VALUES Shared { Samples samples; };";
+        Program::from(Source::text("a.comp", &format!("{start} void main() {{ {body}; }}")))
+    };
+    let pick = program("samples.at[0] = color_at(frame_size() / 2)");
+    let spread = program("set_color(ivec2(gl_GlobalInvocationID.xy), samples.at[0])");
+    with_renderer(|renderer| {
+        renderer.passes().add(Point::AfterLayers, move |frame| {
+            let samples = frame.graph().buffer::<Vec4>("samples", 1);
+            frame.compute("pick", &pick, Dispatch::groups([1; 3]), move |pass| pass.write(samples));
+            frame.filter("spread", &spread, move |pass| pass.read(samples));
+            Ok(())
+        });
+        let scene = scene_of(quad(0.25), glowing([0.5, 0.1, 0.0]));
+        let image = renderer.render_linear(&scene, &square_on(), &plain(), SIZE).unwrap();
+        assert_light(&image, [0, 0], [0.5, 0.1, 0.0], 0.01);
+    });
+}
+
+#[test]
 fn a_pass_that_has_never_compiled_fails_the_frame_with_its_line() {
     with_renderer(|renderer| {
         renderer.passes().add(Point::AfterOpaque, filter("c = oops"));

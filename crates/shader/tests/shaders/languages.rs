@@ -57,7 +57,8 @@ fn glsl_can_start_at_any_function_and_print() {
 fn includes_are_found_beside_then_in_folders_then_in_the_library() {
     static FILES: &[(&str, &str)] = &[
         ("include/size.glsl", "#include \"../other/three.glsl\""),
-        ("other/three.glsl", "const int SIZE = 3;"),
+        ("other/three.glsl", "#include \"three.glsl\"\n#include \"inner.glsl\""),
+        ("include/inner.glsl", "const int SIZE = 3;"),
     ];
     let folder = Folder::new();
     let text = "#include \"size.glsl\"\n#include <size.glsl>
@@ -65,8 +66,10 @@ fn includes_are_found_beside_then_in_folders_then_in_the_library() {
     let source = Source::file(folder.write("a.comp", text))
         .include_dir(folder.path("more"))
         .library(&Library::new(FILES))
+        .library(&Library::new(&[("include/size.glsl", "a later library's")]))
         .define("ROWS", 7)
         .define("ROWS", 2);
+    folder.write("more/inner.glsl", "not the library's own");
     assert_eq!(size(&source), [3, 2, 1]);
     folder.write("more/size.glsl", "const int SIZE = 4;");
     assert_eq!(size(&source), [4, 2, 1]);

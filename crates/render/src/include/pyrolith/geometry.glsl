@@ -1,6 +1,7 @@
 // For a user's pass: the visibility buffer, and the scene's meshes and materials.
 #include "pass.glsl"
-#include "../spot.glsl"
+// Always, so that the names which a pass may take do not depend on the scene's materials.
+#include "material.glsl"
 
 Triangle triangle_seen(ivec2 pixel) {
     uint id = visibility_at(pixel).x;
