@@ -204,7 +204,7 @@ fn show_shader_errors(egui: &egui::Context, errors: &[String]) {
         |ui| {
             egui::Frame::popup(ui.style()).show(ui, |ui| {
                 ui.set_width((egui.content_rect().width() - 48.0).clamp(0.0, 900.0));
-                ui.label("These shaders have mistakes, and the picture does without them:");
+                ui.label("Shader errors");
                 ui.label(text);
             });
         },

@@ -53,9 +53,12 @@ pub(crate) struct MaterialShaders {
     watcher: Option<Watcher>,
     /// Grows when a shader's text changes.
     revision: u64,
-    /// Each with the revisions, of the shaders and of what it extends, that it was last given.
-    programs: Mutex<FxHashMap<(Base, Vec<u32>), (Program, [u64; 2])>>,
+    /// By what they extend, and the ids of the shaders in them.
+    programs: Mutex<FxHashMap<(Base, Vec<u32>), Extended>>,
 }
+
+/// With the revisions, of the shaders and of what it extends, that it was last given.
+type Extended = (Program, [u64; 2]);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Base {
