@@ -33,6 +33,10 @@ activate() {
     if [[ -d $layers && ${VK_ADD_LAYER_PATH:-} != *"$layers"* ]]; then
         export VK_ADD_LAYER_PATH=${VK_ADD_LAYER_PATH:+$VK_ADD_LAYER_PATH:}$layers
     fi
+    local unpacked=("$home"/wayland/usr/lib/*/libvulkan_lvp.so "$home"/wayland/usr/share/vulkan/icd.d/lvp_icd*.json)
+    if [[ -e ${unpacked[0]} ]]; then
+        export PYROLITH_TEST_WAYLAND_LIBRARIES=${unpacked[0]%/*} PYROLITH_TEST_WAYLAND_DRIVER=${unpacked[1]}
+    fi
     if [[ -d $conda/bin && $PATH != *"$conda/bin"* ]]; then export PATH=$PATH:$conda/bin; fi
     if [[ -d $conda/share/X11/xkb && ! -d /usr/share/X11/xkb ]]; then
         export XKB_CONFIG_ROOT=$conda/share/X11/xkb
@@ -141,22 +145,41 @@ need_xvfb() {
     has Xvfb || install Xvfb xorg-xvfb-server "" xvfb xorg-x11-server-Xvfb xorg-server-xvfb
 }
 
-# conda's software driver needs a newer Wayland library than a system may have, and the window loads one first.
-newer_wayland_library() {
-    local ours=$conda/lib/libwayland-client.so.0 system
-    [[ -e $ours && ! -e $libraries/${ours##*/} ]] || return 0
-    system=$(readlink -f "$(c++ -print-file-name="${ours##*/}")")
-    ours=$(readlink -f "$ours")
-    if [[ $(printf '%s\n' "${system##*/}" "${ours##*/}" | sort -V | tail -n 1) != "${system##*/}" ]]; then
-        ln -sf "$conda/lib/libwayland-client.so.0" "$libraries/"
-    fi
-}
-
 # conda-forge has no Weston.
 need_weston() {
     is_linux || return 0
     has weston || install_system Weston weston weston weston
-    newer_wayland_library
+}
+
+# Unpacks Mesa from Debian's backports, with what it lacks here, into a folder. apt gets its sources
+# and lists from that folder too, so the system's own stay as they are.
+unpack_backported_mesa() {
+    local folder=$1 release mirror package
+    # shellcheck source=/dev/null
+    release=$(source /etc/os-release && [[ $ID == debian ]] && echo "$VERSION_CODENAME") || return 1
+    # shellcheck disable=SC2016
+    mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' "Release: $release" | head -n 1)
+    mkdir -p "$folder"/apt/{lists,archives}/partial
+    printf "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror %s main\n" \
+        "$release" "$release-backports" >"$folder/apt/sources.list"
+    local apt=(apt-get -qq -o "Dir::Etc::SourceList=$folder/apt/sources.list" -o Dir::Etc::SourceParts=-
+        -o "Dir::State::Lists=$folder/apt/lists" -o "Dir::Cache=$folder/apt" -o Debug::NoLocking=1)
+    "${apt[@]}" update && "${apt[@]}" install --download-only --no-install-recommends \
+        -t "$release-backports" mesa-vulkan-drivers || return 1
+    for package in "$folder"/apt/archives/*.deb; do dpkg-deb --extract "$package" "$folder" || return 1; done
+    rm -r "${folder:?}/apt"
+}
+
+# conda's software driver is built without Wayland, so the tests under Weston get another.
+need_wayland_driver() {
+    local ours=$conda/lib/libvulkan_lvp.so folder=$home/wayland
+    if [[ ! -e $ours ]] || grep -q libwayland-client "$ours"; then return 0; fi
+    if [[ ! -d $folder/usr || -d $folder/apt ]]; then
+        say "unpacking a software Vulkan driver with Wayland into .dev"
+        unpack_backported_mesa "$folder" >&2 ||
+            die "please install Mesa 25 or newer from the system's packages, and delete .dev"
+    fi
+    activate
 }
 
 # Sets $python to an interpreter that has the packages.

@@ -10,7 +10,7 @@ use winit::window::{CursorGrabMode, Fullscreen, Window};
 
 use crate::overlay::PICTURE;
 use crate::screen::Screen;
-use crate::{DisplayMode, Input, Monitor, Time};
+use crate::{DisplayMode, Error, Input, Monitor, Time};
 
 /// The scene, the input and the window, for a [`Game`](crate::Game) to read and change.
 pub struct Context {
@@ -82,9 +82,14 @@ impl Context {
     }
 
     /// Makes the window fill the monitor that has `mode`, and drives that in it. Wayland ignores this.
-    pub fn set_display_mode(&mut self, mode: &DisplayMode) {
+    pub fn set_display_mode(&mut self, mode: &DisplayMode) -> Result<(), Error> {
+        // winit panics on a mode that is gone.
+        if !self.monitors().iter().any(|monitor| monitor.modes.contains(mode)) {
+            return Err(Error::NoDisplayMode(mode.to_string()));
+        }
         self.state.is_full_screen = true;
         self.window.set_fullscreen(Some(Fullscreen::Exclusive(mode.0.clone())));
+        Ok(())
     }
 
     /// Whether the cursor is captured. It is set free when the window loses the focus.

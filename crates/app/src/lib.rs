@@ -41,6 +41,9 @@ pub enum Error {
     /// The window system refused a request.
     #[error("the window system failed: {0}")]
     Window(String),
+    /// A display mode went away after it was listed.
+    #[error("no monitor has the mode {0} any more. List the monitors again")]
+    NoDisplayMode(String),
     /// The GPU could not be started, or a frame not drawn.
     #[error(transparent)]
     Render(#[from] pyrolith_render::Error),

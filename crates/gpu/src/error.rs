@@ -71,7 +71,9 @@ pub enum Error {
     )]
     NoValidationLayer,
     /// A layer that the caller named is absent.
-    #[error("the Vulkan layer {0} is not installed. `pyrolith doctor` lists those that are")]
+    #[error(
+        "the Vulkan layer {0} is not installed, or does not load. `pyrolith doctor` lists the installed ones"
+    )]
     MissingLayer(String),
     /// An instance extension that the caller named is absent.
     #[error("no Vulkan driver or layer offers the extension {0}. Update the driver")]

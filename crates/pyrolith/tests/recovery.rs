@@ -39,6 +39,9 @@ impl Game for Saboteur {
             8 => {
                 context.capture_cursor(true);
                 assert!(context.is_cursor_captured());
+                let mode = context.monitors().remove(0).modes.remove(0);
+                assert_eq!(mode.size(), [1024, 768]);
+                context.set_display_mode(&mode)?;
                 context.exit();
             }
             _ => {}
@@ -64,6 +67,8 @@ impl Game for Saboteur {
 fn main() {
     let (scene, camera, settings) = subject();
     if let Some(screenshot) = std::env::var_os("PYROLITH_TEST_SCREENSHOT") {
+        // The loop that lists them must still serve the window.
+        assert_eq!(pyrolith::app::Monitor::all().unwrap()[0].size, [1024, 768]);
         let options = DeviceOptions::default().validation(Validation::Required);
         let app = App::new(scene).camera(camera).settings(settings).device_options(options.clone());
         app.size(SIZE).screenshot(screenshot).run(Saboteur::default()).unwrap();

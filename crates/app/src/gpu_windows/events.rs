@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use pyrolith_gpu::{Device, Format, Swapchain};
 use winit::application::ApplicationHandler;
-use winit::event::WindowEvent;
+use winit::event::{StartCause, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::platform::pump_events::{EventLoopExtPumpEvents, PumpStatus};
 use winit::window::{Window, WindowId};
@@ -24,6 +24,8 @@ struct Events<'a> {
     draw: Option<Draw<'a>>,
     wanted: Option<&'a WindowOptions>,
     opened: Option<Opened>,
+    /// The first pump runs the loop twice.
+    is_starting: bool,
     outcome: Outcome,
 }
 
@@ -34,8 +36,7 @@ pub(super) fn open(
     options: &WindowOptions,
     start: impl FnOnce(Arc<Window>) -> pyrolith_gpu::Result<(Device, Swapchain)>,
 ) -> Result<(Device, Format), Error> {
-    let mut events =
-        Events { panes, draw: None, wanted: Some(options), opened: None, outcome: Ok(()) };
+    let mut events = Events { wanted: Some(options), ..Events::new(panes, None) };
     event_loop.set_control_flow(ControlFlow::Poll);
     let (window, size) = loop {
         events.pump(event_loop)?;
@@ -56,8 +57,7 @@ pub(super) fn run<'a>(
     draw: Draw<'a>,
 ) -> Outcome {
     panes.iter().flatten().for_each(Pane::wake);
-    let mut events =
-        Events { panes, draw: Some(draw), wanted: None, opened: None, outcome: Ok(()) };
+    let mut events = Events::new(panes, Some(draw));
     event_loop.set_control_flow(ControlFlow::Wait);
     while events.panes.iter().any(Option::is_some) {
         events.pump(event_loop)?;
@@ -65,7 +65,11 @@ pub(super) fn run<'a>(
     events.outcome
 }
 
-impl Events<'_> {
+impl<'a> Events<'a> {
+    fn new(panes: &'a mut Panes, draw: Option<Draw<'a>>) -> Self {
+        Self { panes, draw, wanted: None, opened: None, is_starting: false, outcome: Ok(()) }
+    }
+
     fn pump(&mut self, event_loop: &mut EventLoop<()>) -> Result<(), Error> {
         match event_loop.pump_app_events(None, self) {
             PumpStatus::Continue => Ok(()),
@@ -92,9 +96,14 @@ impl ApplicationHandler for Events<'_> {
         }
     }
 
+    fn new_events(&mut self, _: &ActiveEventLoop, cause: StartCause) {
+        self.is_starting = cause == StartCause::Init;
+    }
+
     /// It opens last, so that none of the window's events come before it has its place.
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
-        if let Some(WindowOptions { title, size, .. }) = self.wanted.take() {
+        if let Some(WindowOptions { title, size, .. }) = self.wanted.take_if(|_| !self.is_starting)
+        {
             self.opened = Some(display::open_window(event_loop, title, *size));
         }
     }

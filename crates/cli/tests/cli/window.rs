@@ -3,7 +3,7 @@
 use std::fs::File;
 
 use pyrolith::Image;
-use pyrolith_testing::wayland::Compositor;
+use pyrolith_testing::wayland::{Compositor, SCREEN};
 use pyrolith_testing::x11::{F9, Process, Server, wait_for};
 
 use crate::support::*;
@@ -105,23 +105,24 @@ fn a_screenshot_after_some_frames_is_the_rendered_picture() {
 
 #[test]
 fn on_wayland_the_compositor_shows_the_rendered_picture() {
-    let (compositor, folder) = (Compositor::start([160, 120]), Folder::new());
-    // Its size is that of the screen, so that the model is framed the same.
+    let (compositor, folder) = (Compositor::start(), Folder::new());
     let view = format!("view model.gltf --validate --panels off --size 160x120 {VIEW}");
-    let rendered = folder.render("model.gltf", &format!("--size 160x120 {VIEW}"));
+    let still = format!("render model.gltf -o still.png --size 160x120 {VIEW}");
+    run(compositor.serve(&mut folder.command(&still))).exits(0, "");
+    let rendered = Image::load(folder.path("still.png")).unwrap();
     let mut endless = folder.command(&view);
     endless
         .env("XDG_STATE_HOME", folder.path("state"))
         .stderr(File::create(folder.path("log")).unwrap());
     let viewer = Process(compositor.serve(&mut endless).spawn().unwrap());
-    wait_for("the picture", || (compositor.screenshot() == rendered).then_some(()));
+    wait_for("the picture", || compositor.window([160, 120]).filter(|shown| *shown == rendered));
     drop(viewer);
     run(compositor.serve(
         &mut folder.command(&format!("{view} --frames 5 --present-mode mailbox --verbose")),
     ))
     .exits(0, "sRGB, mailbox");
     let report = run(compositor.serve(&mut folder.command("doctor --json --monitors"))).json();
-    assert_eq!(report["monitors"][0]["modes"][0]["size"], serde_json::json!([160, 120]));
+    assert_eq!(report["monitors"][0]["modes"][0]["size"], serde_json::json!(SCREEN));
 }
 
 #[test]

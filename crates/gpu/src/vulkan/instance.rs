@@ -65,8 +65,15 @@ impl Instance {
         let attempt = |validate| Self::create(loader.clone(), options, surface, validate);
         match (options.validation, attempt(options.validation != Validation::Off)) {
             (Validation::IfAvailable, Err(Error::NoValidationLayer)) => {
-                tracing::info!("the Vulkan validation layer is not installed; running without it");
-                attempt(false)
+                attempt(false).inspect(|_| {
+                    tracing::info!(
+                        "the Vulkan validation layer is not installed; running without it"
+                    )
+                })
+            }
+            // The loader does not say which layer failed.
+            (_, Err(Error::NoValidationLayer)) if !options.layers.is_empty() => {
+                attempt(false).and(Err(Error::NoValidationLayer))
             }
             (_, instance) => instance,
         }
@@ -139,6 +146,9 @@ impl Instance {
         // SAFETY: everything that `info` points to is alive, and `log` outlives the instance.
         let raw = match unsafe { loader.entry.create_instance(&info, None) } {
             Err(vk::Result::ERROR_LAYER_NOT_PRESENT) if validate => Err(Error::NoValidationLayer),
+            Err(vk::Result::ERROR_LAYER_NOT_PRESENT) if !options.layers.is_empty() => {
+                Err(Error::MissingLayer(options.layers.join(" or ")))
+            }
             Err(vk::Result::ERROR_INCOMPATIBLE_DRIVER) => {
                 Err(Error::NoDriver { hint: host::hidden_gpu_hint(&[]) })
             }

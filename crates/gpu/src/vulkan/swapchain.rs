@@ -179,13 +179,17 @@ impl Swapchain {
 
     /// Stays stale if the window has no pixels.
     fn rebuild(&mut self) -> Result<()> {
-        let (capabilities, sizes) = self.surface.capabilities(self.device.context.physical)?;
-        let Some(size) = sizes.size_for(self.window_size) else { return Ok(()) };
+        if self.window_size.contains(&0) {
+            return Ok(());
+        }
+        // Core Vulkan has no fence for presentation; an idle device is the nearest thing.
+        self.device.wait_idle()?;
         // On another monitor, the surface may offer other things.
         self.configure(&{ self.options })?;
         let Self { device: Device { context, .. }, surface, options, choice, .. } = self;
-        // Core Vulkan has no fence for presentation; an idle device is the nearest thing.
-        context.wait_idle()?;
+        // The size is asked for last, since the window may be changing all the while.
+        let (capabilities, sizes) = surface.capabilities(context.physical)?;
+        let Some(size) = sizes.size_for(self.window_size) else { return Ok(()) };
         self.frames.truncate(options.frame_latency as usize);
         while self.frames.len() < options.frame_latency as usize {
             self.frames.push((Semaphore::new(context, "acquired")?, Submission::default()));

@@ -68,9 +68,9 @@ fn triangle() {
 
 #[test]
 fn triangle_on_wayland() {
-    let compositor = Compositor::start(SIZE);
+    let compositor = Compositor::start();
     let example = Example::new("triangle").start_under(&compositor);
-    wait_for("the triangle", || is_the_triangle(&compositor.screenshot()).then_some(()));
+    wait_for("the triangle", || compositor.window([1280, 720]).filter(is_the_triangle));
     assert!(!example.log().contains("Validation Error"), "{}", example.log());
 }
 

@@ -120,8 +120,16 @@ fn each_curve_keeps_its_middle_tones_and_takes_its_highlights_towards_the_peak()
                 sc_rgb_nits(renderer, &viewport).y
             });
             assert!((nits[0] / middle - 1.0).abs() < 0.02, "{curve:?}: {nits:?} and {middle}");
-            assert!(nits.is_sorted_by(|a, b| a < b) && nits[2] > 400.0, "{curve:?}: {nits:?}");
-            assert!((1200.0..1605.0).contains(&nits[3]), "{curve:?}: {nits:?}");
+            assert!(nits.is_sorted_by(|a, b| a < b) && nits[2] > 200.0, "{curve:?}: {nits:?}");
+            // AgX itself ends a little below white, and so a quarter below the peak.
+            let least = if curve == ToneMap::Agx { 1150.0 } else { 1590.0 };
+            assert!((least..1605.0).contains(&nits[3]), "{curve:?}: {nits:?}");
+            // The Khronos curve, with 8 in place of the 1 that it approaches.
+            let neutral = 200.0 * (8.0 - (8.0f32 - 0.76).powi(2) / (8.0 - 0.04 + 8.0 - 2.0 * 0.76));
+            assert!(
+                curve != ToneMap::Neutral || (nits[2] / neutral - 1.0).abs() < 0.005,
+                "{nits:?}"
+            );
         }
     });
 }
@@ -137,5 +145,26 @@ fn either_kind_of_picture_goes_to_the_other_kind_of_display() {
         let wrong =
             renderer.encode(&bright, ColorSpace::Hdr10, &target(renderer, Format::Rgba8Unorm));
         assert!(matches!(wrong, Err(Error::WrongTarget { .. })), "{wrong:?}");
+    });
+}
+
+#[test]
+#[cfg(feature = "window")]
+fn a_canvas_takes_an_hdr_picture_to_a_window_and_clips_it_for_a_screenshot() {
+    use glam::Vec2;
+    use pyrolith_render::{Canvas, Paint};
+
+    pyrolith_testing::with_swapchain(|device, swapchain| {
+        let (mut renderer, mut canvas) = (Renderer::new(device).unwrap(), Canvas::new());
+        let mut viewport = draw(&mut renderer, [5.0, 0.2, 0.0], ToneMap::Linear, hdr());
+        canvas.add_rectangle(Paint::Picture, [Vec2::ZERO, Vec2::splat(4.0)], [255; 4]);
+        let window = swapchain.acquire(SIZE).unwrap().unwrap();
+        renderer.present_canvas(&canvas, &viewport, window).unwrap();
+        let screenshot = renderer.render_canvas(&canvas, &viewport, SIZE).unwrap();
+        assert_shows(&screenshot, [1, 1], [1.0, 0.2, 0.0]);
+
+        let window = swapchain.acquire([6, 5]).unwrap().unwrap();
+        renderer.present(&Scene::new(), &square_on(), &plain(), &mut viewport, window).unwrap();
+        assert_eq!((viewport.size(), viewport.hdr()), ([6, 5], hdr()));
     });
 }
