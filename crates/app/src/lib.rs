@@ -29,7 +29,7 @@ pub use monitor::{DisplayMode, Monitor};
 pub use time::Time;
 
 /// Why the window could not open or go on.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// There is no window system to talk to.
@@ -56,6 +56,13 @@ pub enum Error {
     /// One of the [`Game`]'s callbacks failed.
     #[error(transparent)]
     Game(Box<dyn std::error::Error + Send + Sync>),
+}
+
+/// An error that `main` returns is printed in this form, which must then give the remedy too.
+impl std::fmt::Debug for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Display::fmt(self, f)
+    }
 }
 
 impl From<pyrolith_gpu::Error> for Error {
