@@ -36,7 +36,10 @@ pub use bounds::Bounds;
 pub use cache::{Asset, AssetReport, Assets};
 pub use error::{Error, Result};
 pub use font::Font;
-pub use geometry::{Cluster, Geometry, InvalidGeometry, MorphTarget, Topology, Vertices};
+pub use geometry::{
+    Cluster, Detail, Deviation, Geometry, Hierarchy, InvalidGeometry, MorphTarget, Topology,
+    Vertices,
+};
 pub use handle::{AssetId, Handle, Status, edit_count};
 pub use image::{HdrImage, Image};
 pub use lens::{Lens, Projection};

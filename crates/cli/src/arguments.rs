@@ -280,6 +280,12 @@ pub struct LookOptions {
     /// Ambient occlusion [default: on]
     #[arg(long)]
     pub ao: Option<Switch>,
+    /// Coarser triangles where that errs by under a pixel [default: on]
+    #[arg(long)]
+    pub lod: Option<Switch>,
+    /// Skipping what is hidden [default: on]
+    #[arg(long)]
+    pub occlusion_culling: Option<Switch>,
     /// Bloom [default: off]
     #[arg(long)]
     pub bloom: Option<Switch>,

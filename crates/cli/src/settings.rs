@@ -27,6 +27,8 @@ pub fn apply(look: &LookOptions, settings: &mut Settings, assets: &Assets) -> Re
     for (given, setting) in [
         (look.shadows, &mut settings.shadows),
         (look.ao, &mut settings.ambient_occlusion),
+        (look.lod, &mut settings.level_of_detail),
+        (look.occlusion_culling, &mut settings.occlusion_culling),
         (look.bloom, &mut settings.bloom),
         (look.dither, &mut settings.dither),
     ] {

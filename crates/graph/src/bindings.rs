@@ -45,6 +45,17 @@ impl<'a> Bindings<'a> {
         self.address(buffer, self.write)
     }
 
+    /// As [`write`](Self::write), where the order among the passes that share the buffer this way does
+    /// not matter: they use atomics, or keep to parts of their own. They may then run side by side.
+    pub fn write_shared(&mut self, buffer: BufferHandle) -> BufferAddress {
+        self.shared(buffer.0, |pass| pass.write(buffer))
+    }
+
+    /// The same for an image.
+    pub fn store_shared(&mut self, image: ImageHandle) -> u32 {
+        self.shared(image.0, |pass| pass.store(image))
+    }
+
     /// The index of an image that the shader samples or fetches from.
     pub fn sample(&mut self, image: ImageHandle) -> u32 {
         self.image(image, self.read).and_then(Image::sampled_index).unwrap_or(0)
@@ -59,6 +70,15 @@ impl<'a> Bindings<'a> {
     pub fn store_level(&mut self, image: ImageHandle, level: u32) -> u32 {
         let index = |image: &Image| image.storage_index(level.min(image.desc().levels - 1));
         self.image(image, self.write).and_then(index).unwrap_or(0)
+    }
+
+    fn shared<T>(&mut self, resource: usize, bind: impl FnOnce(&mut Self) -> T) -> T {
+        let is_only_shared =
+            self.uses.iter().all(|used| used.resource != resource || used.is_shared);
+        let bound = bind(self);
+        let own = self.uses.iter_mut().filter(|used| used.resource == resource);
+        own.for_each(|used| used.is_shared = is_only_shared);
+        bound
     }
 
     fn address(&mut self, buffer: BufferHandle, access: Access) -> BufferAddress {

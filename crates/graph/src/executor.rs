@@ -6,7 +6,7 @@ use pyrolith_shader::{Library, Watcher};
 use crate::graph::Physical;
 use crate::pass::Pass;
 use crate::pipelines::Pipelines;
-use crate::plan::{Batch, Plan};
+use crate::plan::{Batch, Pace, Plan};
 use crate::pool::Pool;
 use crate::recording::Recording;
 use crate::{Graph, PassTimer, Result};
@@ -70,7 +70,12 @@ impl Executor {
         let queue_of = |pass: usize| {
             if timer.times_each_pass() { Queue::Graphics } else { graph.passes[pass].queue }
         };
-        let plan = Plan::new(&graph.resources, &declared, queue_of, self.checking)?;
+        let pace = match (self.checking, timer.times_each_pass()) {
+            (true, _) => Pace::Checking,
+            (false, true) => Pace::InOrder,
+            (false, false) => Pace::Overlapped,
+        };
+        let plan = Plan::new(&graph.resources, &declared, queue_of, pace)?;
         let passes = plan.steps.iter().map(|step| &graph.passes[step.pass]);
         let wanted: Vec<_> = passes.clone().filter_map(Pass::pipeline).collect();
         let mut pipelines = self.pipelines.prepare(&wanted)?.into_iter();

@@ -25,7 +25,7 @@ pub(crate) enum Physical {
     Image(Image),
 }
 
-/// Passes, in the order in which they run, and the resources between them.
+/// Passes, which run as if in the order given, and the resources between them.
 ///
 /// A pass runs only if something imported depends on it. Handles mean nothing to another graph.
 #[derive(Default)]
@@ -226,8 +226,8 @@ impl<'a> Graph<'a> {
     }
 
     fn copy_pass(&mut self, name: &'static str, from: Option<usize>, to: usize, work: Work<'a>) {
-        let mut uses = vec![Use { resource: to, access: Access::COPY_WRITE }];
-        uses.extend(from.map(|resource| Use { resource, access: Access::COPY_READ }));
+        let mut uses = vec![Use::new(to, Access::COPY_WRITE)];
+        uses.extend(from.map(|resource| Use::new(resource, Access::COPY_READ)));
         self.passes.push(Pass { name, queue: Queue::Graphics, uses, work });
     }
 }

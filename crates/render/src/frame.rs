@@ -4,7 +4,7 @@ use pyrolith_gpu::Device;
 use pyrolith_graph::{BufferHandle, Graph, ImageHandle};
 use pyrolith_scene::DebugLine;
 
-use crate::cull::{Purpose, cull};
+use crate::cull::Occluders;
 use crate::debug::show_debug_view;
 use crate::environment::GpuEnvironment;
 use crate::extending::Edition;
@@ -59,11 +59,11 @@ impl Frame<'_> {
         sample: u32,
         shadows: Option<&ShadowPlan>,
         overview: Option<ImageHandle>,
+        occluders: &mut Option<Occluders>,
     ) -> Result<Lit> {
         let shadows = shadows.map(|plan| plan.shadows(self)).transpose()?;
         let clusters = cluster_lights(self, camera.view);
-        let visible = cull(self, &[camera.view], Purpose::Picture)?;
-        let seen = rasterize(self, visible, camera.view.size);
+        let seen = rasterize(self, camera.view, occluders)?;
         let lit_by = |illumination| Inputs { camera, seen, illumination, motion: None };
         if let Some(view) = self.settings.debug_view {
             let illumination = Illumination::new(self, None, clusters, None);

@@ -16,7 +16,7 @@ use crate::environment::{Prefiltered, response_table};
 use crate::extending::{Edition, Extensions};
 use crate::frame::Frame;
 use crate::in_flight::InFlight;
-use crate::mirror::{GpuScene, Mirror, Outlook};
+use crate::mirror::{GpuScene, Mirror, Outlook, Simplifies};
 use crate::raster::Method;
 use crate::shaders::Demand;
 use crate::viewport::level_of_half;
@@ -275,6 +275,7 @@ impl Renderer {
             rotation: camera.rotation,
             scale: viewport.scale(),
             upload_budget: self.upload_budget,
+            simplifies: Simplifies::for_real_time(settings),
         };
         let mut last_drawn = None;
         let report = self.submit(scene, settings, outlook, submit, |frame| {

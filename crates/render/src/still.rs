@@ -8,7 +8,7 @@ use pyrolith_scene::{Camera, Scene};
 
 use crate::display::{Sample, display};
 use crate::frame::Frame;
-use crate::mirror::Outlook;
+use crate::mirror::{Outlook, Simplifies};
 use crate::overlay::overlay;
 use crate::shaders::CameraView;
 use crate::shadows::ShadowPlan;
@@ -120,6 +120,7 @@ impl Still<'_> {
         let bytes = u64::from(crop.size[0] * crop.size[1]) * size_of::<[f32; 4]>() as u64;
         let sums =
             (count > 1).then(|| Buffer::new(device, "sums", bytes, Memory::Device)).transpose()?;
+        let mut occluders = None;
         self.submit_until_complete(count, |frame, index| {
             let view = CameraView::new(camera, crop, jitter(index, count), frame.settings)?;
             let graph = &mut frame.graph;
@@ -130,7 +131,8 @@ impl Still<'_> {
                 let pyramid = &shared.overview.as_ref()?[i];
                 Some(graph.import_image("overview", pyramid, Layout::General, Layout::General))
             });
-            let lit = frame.light(view, index, shared.shadows.as_ref(), behind_glass)?;
+            let lit =
+                frame.light(view, index, shared.shadows.as_ref(), behind_glass, &mut occluders)?;
             let steady = CameraView::new(camera, crop, Vec2::ZERO, frame.settings)?;
             let shows_overlay = index + 1 == count && format == Format::Rgba8Unorm;
             let overlay = shows_overlay.then(|| overlay(frame, steady, lit.seen)).flatten();
@@ -168,7 +170,12 @@ impl Still<'_> {
                 let earlier = self.renderer.submit(
                     self.scene,
                     self.settings,
-                    Outlook { rotation: self.camera.rotation, scale: 1.0, upload_budget: None },
+                    Outlook {
+                        rotation: self.camera.rotation,
+                        scale: 1.0,
+                        upload_budget: None,
+                        simplifies: Simplifies::for_still(self.settings),
+                    },
                     CommandList::submit,
                     describe,
                 )?;
@@ -195,7 +202,7 @@ fn draw_overview(
     let longest = size[0].max(size[1]);
     let reduced = size.map(|side| (side * tile_side(frame.settings)).div_ceil(longest));
     let view = CameraView::new(camera, Crop::whole(reduced), Vec2::ZERO, frame.settings)?;
-    let lit = frame.light(view, 0, shadows, None)?;
+    let lit = frame.light(view, 0, shadows, None, &mut None)?;
     let desc = pyramid::desc(reduced).with_usage(ImageUsage::SAMPLED | ImageUsage::STORAGE);
     let mut keep = |color| {
         let image = gpu::Image::new(frame.device, "overview", desc)?;

@@ -6,6 +6,7 @@ use pyrolith_gpu::{Device, Format, Image, ImageDesc, ImageUsage, Layout};
 use pyrolith_graph::ImageHandle;
 use pyrolith_scene::{Camera, ChangeCursor, Changes, DebugLine, Scene};
 
+use crate::cull::Occluders;
 use crate::display::{Picture, Sample, display};
 use crate::extending::Edition;
 use crate::frame::Frame;
@@ -30,6 +31,7 @@ pub(crate) struct Drawn {
     device: Device,
     picture: Image,
     history: Option<History>,
+    occluders: Option<Occluders>,
     /// What it shows, unless part of that was still on its way to the GPU.
     subject: Option<Subject>,
 }
@@ -132,7 +134,8 @@ impl Viewport {
         let (sample, jitter) = history.as_ref().map_or((0, Vec2::ZERO), History::next_sample);
         let view = CameraView::new(camera, Crop::whole(size), jitter, frame.settings)?;
         let shadows = ShadowPlan::new(frame, camera, size)?;
-        let lit = frame.light(view, sample, shadows.as_ref(), None)?;
+        let mut occluders = earlier.and_then(|earlier| earlier.occluders.clone());
+        let lit = frame.light(view, sample, shadows.as_ref(), None, &mut occluders)?;
         let lit = match &mut history {
             Some(history) => history.resolve(frame, camera, view, lit)?,
             None => lit,
@@ -156,7 +159,7 @@ impl Viewport {
             debug_lines: frame.debug_lines.to_vec(),
             scale: self.scale,
         });
-        Ok((target, Drawn { device: frame.device.clone(), picture, history, subject }))
+        Ok((target, Drawn { device: frame.device.clone(), picture, history, occluders, subject }))
     }
 
     pub(crate) fn keep(&mut self, drawn: Option<Drawn>) {

@@ -133,6 +133,11 @@ pub struct Settings {
     pub tile_size: u32,
     /// Which rasterizer draws triangles.
     pub rasterizer: Rasterizer,
+    /// Whether, in a scene of over a million triangles, coarser ones stand in where that changes the
+    /// picture by less than a pixel.
+    pub level_of_detail: bool,
+    /// Whether to skip what others hide. It only makes frames faster.
+    pub occlusion_culling: bool,
     /// Runs the render graph in its slow checking mode, which must not change the picture.
     pub check_graph: bool,
 }
@@ -155,6 +160,8 @@ impl Default for Settings {
             grid: false,
             tile_size: 4096,
             rasterizer: Rasterizer::default(),
+            level_of_detail: true,
+            occlusion_culling: true,
             check_graph: false,
         }
     }

@@ -50,6 +50,30 @@ pub(super) struct Grouping {
 }
 
 impl Grouping {
+    pub fn append(&mut self, other: Self) {
+        for cluster in other.clusters {
+            self.clusters.push(Cluster {
+                vertices: append(
+                    &mut self.source_vertices,
+                    &other.source_vertices[cluster.vertices()],
+                ),
+                triangles: append(&mut self.triangles, &other.triangles[cluster.triangles()]),
+                ..cluster
+            });
+        }
+    }
+
+    /// The triangles of each cluster, by the vertices that its own copy.
+    pub fn source_triangles(&self) -> impl Iterator<Item = Vec<[u32; 3]>> {
+        self.clusters.iter().map(|cluster| {
+            let sources = &self.source_vertices[cluster.vertices()];
+            self.triangles[cluster.triangles()]
+                .iter()
+                .map(|t| t.map(|i| sources[i as usize]))
+                .collect()
+        })
+    }
+
     fn add(&mut self, positions: &[Vec3], vertices: &[u32], triangles: &[[u8; 3]]) {
         let points = || vertices.iter().map(|&vertex| positions[vertex as usize]);
         let center = Bounds::of(points()).center();

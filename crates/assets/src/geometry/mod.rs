@@ -2,6 +2,7 @@
 
 mod clusters;
 mod deformation;
+mod hierarchy;
 mod tangents;
 mod vertices;
 
@@ -9,6 +10,7 @@ use glam::{Affine3A, Vec3};
 
 pub use self::clusters::Cluster;
 use self::clusters::Grouping;
+pub use self::hierarchy::{Detail, Deviation, Hierarchy};
 pub use self::vertices::{MorphTarget, Vertices};
 use crate::Bounds;
 

@@ -93,7 +93,7 @@ impl<'a> Tracker<'a> {
         if self.checking {
             barrier.order(Access::ANY, Access::ANY);
         }
-        for &Use { resource, access } in uses {
+        for &Use { resource, access, .. } in uses {
             let layout = match self.resources[resource].shape {
                 Shape::Image(desc) => layout_for(access, &desc),
                 Shape::Buffer(_) => self.layouts[resource],

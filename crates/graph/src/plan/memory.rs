@@ -1,16 +1,15 @@
 //! Lets transient resources whose lives do not overlap take turns in the same memory.
 
-use super::{Declaration, Resource, Shape};
+use super::{Resource, Shape, Use};
 
 /// The slots, and each resource's slot. Images share only with their like; a buffer takes the
 /// free slot that is closest to its size.
 pub(super) fn assign(
     resources: &[Resource],
-    passes: &[Declaration],
+    steps: &[Vec<Use>],
     share: bool,
 ) -> (Vec<Resource>, Vec<Option<usize>>) {
-    let uses =
-        || (0..).zip(passes).flat_map(|(step, (_, uses))| uses.iter().map(move |u| (step, u)));
+    let uses = || (0..).zip(steps).flat_map(|(step, uses)| uses.iter().map(move |u| (step, u)));
     let mut last_step = vec![0u32; resources.len()];
     uses().for_each(|(step, used)| last_step[used.resource] = step);
 

@@ -5,6 +5,7 @@ mod memory;
 mod queues;
 #[cfg(test)]
 mod tests;
+mod waves;
 
 use pyrolith_gpu::{Access, ImageDesc, ImageUsage, Layout, Queue};
 
@@ -32,13 +33,26 @@ pub(crate) struct Resource {
 pub(crate) struct Use {
     pub resource: usize,
     pub access: Access,
+    /// Whether it is a write that need not be ordered with others of its kind.
+    pub is_shared: bool,
 }
 
 impl Use {
+    pub fn new(resource: usize, access: Access) -> Self {
+        Self { resource, access, is_shared: false }
+    }
+
     pub fn add(uses: &mut Vec<Self>, resource: usize, access: Access) {
-        match uses.iter_mut().find(|known| known.resource == resource) {
-            Some(known) => known.access |= access,
-            None => uses.push(Self { resource, access }),
+        Self::new(resource, access).add_to(uses);
+    }
+
+    pub fn add_to(self, uses: &mut Vec<Self>) {
+        match uses.iter_mut().find(|known| known.resource == self.resource) {
+            Some(known) => {
+                known.access |= self.access;
+                known.is_shared &= self.is_shared;
+            }
+            None => uses.push(self),
         }
     }
 
@@ -49,6 +63,17 @@ impl Use {
 
 /// A pass's name and uses.
 type Declaration<'a> = (&'static str, &'a [Use]);
+
+/// How closely passes follow each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pace {
+    /// Side by side wherever that changes nothing, unless any is on the compute queue.
+    Overlapped,
+    /// As they were added.
+    InOrder,
+    /// In order, with full barriers and no shared memory.
+    Checking,
+}
 
 #[derive(Debug)]
 pub(crate) struct Step {
@@ -75,21 +100,37 @@ impl Plan {
         resources: &[Resource],
         passes: &[Declaration],
         queue_of: impl Fn(usize) -> Queue,
-        checking: bool,
+        pace: Pace,
     ) -> Result<Self> {
         if passes.iter().flat_map(|(_, uses)| *uses).any(|used| used.resource >= resources.len()) {
             return Err(Error::ForeignHandle);
         }
         let order = needed_passes(resources, passes);
         let needed: Vec<_> = order.iter().map(|&pass| passes[pass]).collect();
+        let checking = pace == Pace::Checking;
         let resources = with_usages(resources, &needed, checking)?;
-        let (slots, slot_of) = memory::assign(&resources, &needed, !checking);
-
         let has_two_queues = order.iter().any(|&pass| queue_of(pass) != Queue::Graphics);
+        let waves = match pace {
+            Pace::Overlapped if !has_two_queues => waves::waves(&resources, passes, &order),
+            _ => order.iter().map(|&pass| vec![pass]).collect(),
+        };
+        // From here on, a wave is one pass.
+        let together = |wave: &Vec<usize>| {
+            let mut uses = Vec::new();
+            wave.iter().flat_map(|&pass| passes[pass].1).for_each(|used| used.add_to(&mut uses));
+            uses
+        };
+        let wave_uses: Vec<_> = waves.iter().map(together).collect();
+        let (slots, slot_of) = memory::assign(&resources, &wave_uses, !checking);
+
         let mut tracker = Tracker::new(&resources, &slot_of, checking, has_two_queues);
-        let step =
-            |pass: usize| Step { barrier: tracker.before(passes[pass].1, queue_of(pass)), pass };
-        let steps = order.into_iter().map(step).collect();
+        let mut steps = Vec::with_capacity(order.len());
+        for (wave, uses) in waves.iter().zip(&wave_uses) {
+            let mut barrier = tracker.before(uses, queue_of(wave[0]));
+            steps.extend(
+                wave.iter().map(|&pass| Step { barrier: std::mem::take(&mut barrier), pass }),
+            );
+        }
         let (last_barrier, crossings, batches) = tracker.finish();
         Ok(Self { steps, last_barrier, slots, slot_of, crossings, batches })
     }

@@ -1,4 +1,5 @@
-// Finds a candidate from its number. The parameters must hold `scene` and `candidates`.
+// Finds a candidate from its number. The parameters must hold `scene`, `candidates` and `views`.
+#include "detail.glsl"
 
 struct Candidate {
     uint view;
@@ -7,23 +8,28 @@ struct Candidate {
     Cluster cluster;
 };
 
-// Two binary searches, each for the last entry that does not start after `number`.
-Candidate find_candidate(uint number) {
+// The pair, and the candidate's place among the pair's own. Two binary searches find it, each for
+// the last entry that does not start after `number`.
+uvec2 locate_candidate(uint number) {
+    Numbering numbering = candidates.numbering;
     uint group = 0;
     for (uint span = divide_up(candidates.pair_count, CULL_GROUP); span > 1; span -= span / 2) {
-        if (candidates.before_group.at[group + span / 2].x <= number) group += span / 2;
+        if (numbering.before_group.at[group + span / 2].x <= number) group += span / 2;
     }
-    number -= candidates.before_group.at[group].x;
+    number -= numbering.before_group.at[group].x;
     uint pair = group * CULL_GROUP;
     for (uint span = min(CULL_GROUP, candidates.pair_count - pair); span > 1; span -= span / 2) {
-        if (candidates.before_pair.at[pair + span / 2] <= number) pair += span / 2;
+        if ((numbering.before_pair.at[pair + span / 2] & ~HAS_CANDIDATES) <= number) pair += span / 2;
     }
-    number -= candidates.before_pair.at[pair];
+    return uvec2(pair, number - (numbering.before_pair.at[pair] & ~HAS_CANDIDATES));
+}
 
-    uint index = pair % candidates.instance_count;
+Candidate load_candidate(uvec2 place) {
+    uint index = place.x % candidates.instance_count;
     Instance instance = scene.instances.at[index];
+    uint number = uses_details(instance) ? scene.geometries.at[instance.geometry].details.at[place.y].cluster : place.y;
     Cluster cluster = scene.geometries.at[instance.geometry].clusters.at[number];
-    return Candidate(pair / candidates.instance_count, index, instance, cluster);
+    return Candidate(place.x / candidates.instance_count, index, instance, cluster);
 }
 
 // A shadow map has no layers, so there a layered surface is a mask.

@@ -8,6 +8,7 @@ PARAMETERS Compact {
     SceneTables scene;
     Candidates candidates;
     VisibleSet visible;
+    Views views;
     WorkPointer work;
     Words passed;
     WordQuads room;
@@ -16,11 +17,11 @@ PARAMETERS Compact {
 #include "candidate.glsl"
 
 bool sees_back_faces(uint view, Instance instance) {
-    uint flags = visible.views.at[view].flags;
+    uint flags = views.at[view].flags;
     if ((flags & VIEW_SEES_BACK_FACES) == 0) return false;
     if ((flags & VIEW_IS_ORTHOGRAPHIC) != 0) return true;
     vec4 rows[3] = instance.world_from_local;
-    vec3 to_center = relative_position(instance, visible.views.at[view].eye, scene.geometries.at[instance.geometry].sphere.xyz);
+    vec3 to_center = relative_position(instance, views.at[view].eye, scene.geometries.at[instance.geometry].sphere.xyz);
     vec3 local = to_center * inverse(mat3(rows[0].xyz, rows[1].xyz, rows[2].xyz));
     return !all(lessThan(abs(local), scene.geometries.at[instance.geometry].half_size));
 }
@@ -28,7 +29,7 @@ bool sees_back_faces(uint view, Instance instance) {
 void emit(Candidate candidate, uvec4 needs, uvec4 before) {
     Instance instance = candidate.instance;
     Cluster cluster = candidate.cluster;
-    uint slot = before.x;
+    uint slot = work.value.first_slot + before.x;
     if (slot < visible.cluster_capacity) {
         uint shape = scene.geometries.at[instance.geometry].flags;
         bool double_sided = (scene.materials.at[instance.material].flags & MATERIAL_IS_DOUBLE_SIDED) != 0
@@ -61,7 +62,7 @@ void main() {
         Candidate candidate;
         uvec4 needs = uvec4(0);
         if (is_visible) {
-            candidate = find_candidate(number);
+            candidate = load_candidate(locate_candidate(number));
             needs = room_for(candidate);
         }
         uvec4 total;

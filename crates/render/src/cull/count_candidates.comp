@@ -9,7 +9,7 @@ PARAMETERS CountCandidates {
 };
 
 void main() {
-    uint count = sum_groups(candidates.before_group, divide_up(candidates.pair_count, CULL_GROUP)).x;
+    uint count = sum_groups(candidates.numbering.before_group, divide_up(candidates.pair_count, CULL_GROUP)).x;
     if (lane() == 0) {
         work.value.candidate_count = count;
         work.value.candidate_dispatch = dispatch_for(divide_up(count, CULL_GROUP));

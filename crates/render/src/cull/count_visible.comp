@@ -5,6 +5,8 @@
 
 PARAMETERS CountVisible {
     WorkPointer work;
+    // That of the round before, or null.
+    WorkPointer earlier;
     WordQuads room;
     DemandPointer demand;
     uint chunk_capacity;
@@ -14,7 +16,10 @@ PARAMETERS CountVisible {
 void main() {
     uvec4 total = sum_groups(room, divide_up(work.value.candidate_count, CULL_GROUP));
     if (lane() != 0) return;
-    atomicMax(demand.value.visible_clusters, total.x);
+    uint first_slot = uint64_t(earlier) != 0 ? earlier.value.end_slot : 0;
+    work.value.first_slot = first_slot;
+    work.value.end_slot = first_slot + total.x;
+    atomicMax(demand.value.visible_clusters, first_slot + total.x);
     uint first = 0;
     for (uint list = 0; list < LIST_COUNT; list++) {
         uint chunks = min(total[1 + list], chunk_capacity - first);

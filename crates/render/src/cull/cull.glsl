@@ -7,15 +7,21 @@ const uint CULL_GROUP = 256;
 layout(local_size_x = CULL_GROUP) in;
 
 // A pair is an instance in a view, and a candidate is a cluster of a pair that passed.
-struct Candidates {
+struct Numbering {
     // For each group of pairs, in x, the candidates before it.
     WordQuads before_group;
-    // For each pair, the candidates before it in its group.
+    // For each pair, the candidates before it in its group, and whether it has any.
     Words before_pair;
+};
+const uint HAS_CANDIDATES = 0x80000000;
+
+struct Candidates {
+    Numbering numbering;
     uint instance_count;
     uint pair_count;
     uint are_for_shadows;
-    uint padding;
+    // In pixels. 0 for full detail.
+    float detail_error;
 };
 
 // This thread's place in the order that prefix sums follow, whatever the subgroup size.

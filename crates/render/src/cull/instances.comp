@@ -1,9 +1,11 @@
 #version 460
-// Tests each instance against each view, and counts the clusters of those that pass.
+// Tests each instance against each view, and counts the candidates of those that pass.
 
 #include "cull.glsl"
+#include "occluders.glsl"
 
 PARAMETERS CullInstances {
+    Occluders occluders;
     SceneTables scene;
     Candidates candidates;
     Views views;
@@ -11,23 +13,28 @@ PARAMETERS CullInstances {
     uint padding;
 };
 
+#include "detail.glsl"
+
 uint candidates_of(uint pair) {
+    uint view = pair / candidates.instance_count;
     Instance instance = scene.instances.at[pair % candidates.instance_count];
     if (instance.geometry == NONE) return 0;
     if (awaits_materials != 0 && (scene.materials.at[instance.material].flags & MATERIAL_IS_READY) == 0) return 0;
     if (candidates.are_for_shadows != 0 && (scene.geometries.at[instance.geometry].flags & (IS_LINES | IS_POINTS)) != 0) return 0;
     vec4 sphere = scene.geometries.at[instance.geometry].sphere;
-    if (!in_frustum(views, pair / candidates.instance_count, instance, sphere)) return 0;
-    return scene.geometries.at[instance.geometry].cluster_count;
+    if (!in_frustum(views, view, instance, sphere)) return 0;
+    if (is_occluded(occluders, instance, vec4(sphere.xyz, 0.0), scene.geometries.at[instance.geometry].half_size)) return 0;
+    return candidate_count(instance, view);
 }
 
 void main() {
     FOR_EACH_GROUP(group, divide_up(candidates.pair_count, CULL_GROUP)) {
         uint pair = group * CULL_GROUP + lane();
         bool exists = pair < candidates.pair_count;
+        uint count = exists ? candidates_of(pair) : 0;
         uvec4 total;
-        uint before = sum_before(uvec4(exists ? candidates_of(pair) : 0, 0, 0, 0), total).x;
-        if (exists) candidates.before_pair.at[pair] = before;
-        if (lane() == 0) candidates.before_group.at[group] = total;
+        uint before = sum_before(uvec4(count, 0, 0, 0), total).x;
+        if (exists) candidates.numbering.before_pair.at[pair] = before | (count > 0 ? HAS_CANDIDATES : 0);
+        if (lane() == 0) candidates.numbering.before_group.at[group] = total;
     }
 }

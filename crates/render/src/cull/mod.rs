@@ -1,13 +1,19 @@
 //! Culls instances and then clusters against an array of views, with no CPU work for each draw.
 
+mod occluders;
+
+use bytemuck::Zeroable;
 use pyrolith_assets::Cluster;
 use pyrolith_gpu::BufferAddress;
-use pyrolith_graph::{Bindings, BufferHandle, Dispatch};
+use pyrolith_graph::{Bindings, BufferHandle, Dispatch, Graph};
 
+pub(crate) use self::occluders::Occluders;
+use self::occluders::Pyramid;
 use crate::frame::Frame;
+use crate::mirror::GpuScene;
 use crate::shaders::{
-    CHUNK_TRIANGLES, CULL_GROUP, Candidates, Compact, CountCandidates, CountVisible, CullClusters,
-    CullInstances, MAX_WORKGROUPS, View, VisibleCluster, VisibleSet, Work,
+    self, CHUNK_TRIANGLES, CULL_GROUP, Candidates, Compact, CountCandidates, CountVisible,
+    CullClusters, CullInstances, MAX_WORKGROUPS, View, VisibleCluster, VisibleSet, Work,
 };
 use crate::{Error, Result};
 
@@ -20,127 +26,208 @@ pub(crate) enum Purpose {
     Shadows,
 }
 
-/// The clusters that some view sees, and the lists of chunks to rasterize.
+/// What all rounds of culling for the same views share.
 #[derive(Clone, Copy)]
-pub(crate) struct Visible {
-    pub work: BufferHandle,
+pub(crate) struct Culling {
     pub purpose: Purpose,
     pub view_count: usize,
+    scene: GpuScene,
+    demand: BufferHandle,
     views: BufferHandle,
     clusters: BufferHandle,
-    chunks: BufferHandle,
     capacity: u32,
+    pair_count: u32,
+    most_candidates: u32,
+    detail_error: f32,
 }
 
-impl Visible {
-    pub fn read(&self, pass: &mut Bindings) -> VisibleSet {
-        self.bind(pass, Bindings::read)
-    }
-
-    fn bind<'a>(&self, pass: &mut Bindings<'a>, access: Access<'a>) -> VisibleSet {
-        VisibleSet {
-            views: pass.read(self.views),
-            clusters: access(pass, self.clusters),
-            chunks: access(pass, self.chunks),
-            cluster_capacity: self.capacity,
-            chunk_capacity: self.capacity * CHUNKS_PER_CLUSTER,
-        }
-    }
+/// One round's lists of chunks to rasterize, with the clusters of all rounds so far.
+#[derive(Clone, Copy)]
+pub(crate) struct Visible {
+    pub culling: Culling,
+    pub work: BufferHandle,
+    chunks: BufferHandle,
+    numbering: Numbering,
+    passed: BufferHandle,
+    is_occlusion_culled: bool,
 }
 
 /// [`Bindings::read`] or [`Bindings::write`].
 type Access<'a> = fn(&mut Bindings<'a>, BufferHandle) -> BufferAddress;
 
 #[derive(Clone, Copy)]
-struct Pairs {
+struct Numbering {
     before_group: BufferHandle,
     before_pair: BufferHandle,
-    instance_count: u32,
-    count: u32,
-    purpose: Purpose,
 }
 
-impl Pairs {
-    fn bind<'a>(&self, pass: &mut Bindings<'a>, access: Access<'a>) -> Candidates {
-        Candidates {
-            before_group: access(pass, self.before_group),
-            before_pair: access(pass, self.before_pair),
-            instance_count: self.instance_count,
-            pair_count: self.count,
-            are_for_shadows: (self.purpose == Purpose::Shadows).into(),
+impl Numbering {
+    fn bind<'a>(&self, pass: &mut Bindings<'a>, access: Access<'a>) -> shaders::Numbering {
+        let (before_group, before_pair) =
+            (access(pass, self.before_group), access(pass, self.before_pair));
+        shaders::Numbering { before_group, before_pair }
+    }
+}
+
+/// What one round leaves out, beside what no view holds.
+#[derive(Clone, Copy, Default)]
+struct Skip {
+    behind: Option<Pyramid>,
+    drawn_by: Option<Visible>,
+}
+
+impl Culling {
+    pub fn new(frame: &mut Frame, views: &[View], purpose: Purpose) -> Result<Self> {
+        let in_all_views = |count: u64| {
+            let total = i32::try_from(count * views.len() as u64);
+            total.map(i32::cast_unsigned).map_err(|_| Error::TooMuchGeometry)
+        };
+        let most_candidates = in_all_views(frame.scene.cluster_count)?.max(1);
+        // Each cluster has a slot, and another if a user's pass asks for the hidden ones too.
+        let capacity = (2 * most_candidates).min(frame.capacities.visible_clusters);
+        Ok(Self {
+            purpose,
+            view_count: views.len(),
+            scene: frame.scene,
+            demand: frame.demand,
+            views: frame.graph.upload("views", views),
+            clusters: frame.graph.buffer::<VisibleCluster>("visible clusters", capacity.into()),
+            capacity,
+            pair_count: in_all_views(frame.scene.instance_count.into())?,
+            most_candidates,
+            detail_error: frame.detail_error(purpose),
+        })
+    }
+
+    /// The first round. It leaves out what `occluders` hide.
+    pub fn first(self, frame: &mut Frame, occluders: Option<&Occluders>) -> Visible {
+        let behind = occluders.map(|occluders| occluders.import(frame));
+        self.round(&mut frame.graph, None, Skip { behind, drawn_by: None })
+    }
+
+    fn round(self, graph: &mut Graph, earlier: Option<Visible>, skip: Skip) -> Visible {
+        let (pair_groups, groups) =
+            (self.pair_count.div_ceil(CULL_GROUP), self.most_candidates.div_ceil(CULL_GROUP));
+        let visible = Visible {
+            culling: self,
+            work: graph.buffer::<Work>("raster work", 1),
+            chunks: graph
+                .buffer::<[u32; CHUNKS_PER_CLUSTER as usize]>("chunks", self.capacity.into()),
+            numbering: Numbering {
+                before_group: graph
+                    .buffer::<[u32; 4]>("candidates before each group", pair_groups.into()),
+                before_pair: graph
+                    .buffer::<u32>("candidates before each instance", self.pair_count.into()),
+            },
+            passed: graph
+                .buffer::<[u8; CULL_GROUP as usize / 8]>("passed candidates", groups.into()),
+            is_occlusion_culled: skip.behind.is_some(),
+        };
+        let room = graph.buffer::<[u32; 4]>("room before each group", groups.into());
+        let (Self { scene, views, demand, .. }, Visible { work, passed, .. }) = (self, visible);
+        let drawn = skip.drawn_by.map(|drawn| (drawn.numbering, drawn.passed));
+        let (earlier, behind) = (earlier.map(|earlier| earlier.work), skip.behind);
+
+        let each_pair = Dispatch::groups([pair_groups.min(MAX_WORKGROUPS), 1, 1]);
+        let (each_candidate, once) = (Dispatch::indirect(work, 0), Dispatch::groups([1, 1, 1]));
+        graph.compute("cull instances", each_pair, move |pass| CullInstances {
+            occluders: Pyramid::read(behind, pass),
+            scene: scene.read(pass),
+            candidates: visible.candidates(pass, Bindings::write),
+            views: pass.read(views),
+            awaits_materials: scene.awaits_materials.into(),
             padding: 0,
+        });
+        graph.compute("cull instances", once, move |pass| CountCandidates {
+            candidates: visible.candidates(pass, Bindings::write),
+            work: pass.write(work),
+        });
+        graph.compute("cull clusters", each_candidate, move |pass| CullClusters {
+            occluders: Pyramid::read(behind, pass),
+            scene: scene.read(pass),
+            candidates: visible.candidates(pass, Bindings::read),
+            views: pass.read(views),
+            work: pass.read(work),
+            passed: pass.write(passed),
+            room: pass.write(room),
+            drawn_numbering: drawn
+                .map_or(Zeroable::zeroed(), |(n, _)| n.bind(pass, Bindings::read)),
+            drawn: drawn.map(|(_, passed)| pass.read(passed)).unwrap_or_default(),
+        });
+        graph.compute("cull clusters", once, move |pass| CountVisible {
+            work: pass.write(work),
+            earlier: earlier.map(|earlier| pass.read(earlier)).unwrap_or_default(),
+            room: pass.write(room),
+            demand: pass.write_shared(demand),
+            chunk_capacity: self.capacity * CHUNKS_PER_CLUSTER,
+            padding: 0,
+        });
+        graph.compute("cull clusters", each_candidate, move |pass| Compact {
+            scene: scene.read(pass),
+            candidates: visible.candidates(pass, Bindings::read),
+            visible: visible.bind(pass, Bindings::write),
+            views: pass.read(views),
+            work: pass.read(work),
+            passed: pass.read(passed),
+            room: pass.read(room),
+        });
+        visible
+    }
+}
+
+impl Visible {
+    /// A further round, for what this one left out and `occluders` do not hide. `None` if this one
+    /// left nothing out.
+    pub fn rest(self, frame: &mut Frame, occluders: &Occluders) -> Option<Self> {
+        self.is_occlusion_culled.then(|| {
+            let skip = Skip { behind: Some(occluders.import(frame)), drawn_by: Some(self) };
+            self.culling.round(&mut frame.graph, Some(self), skip)
+        })
+    }
+
+    /// A round that lists all that is in view, hidden or not.
+    pub fn with_hidden(self, graph: &mut Graph) -> Self {
+        if self.is_occlusion_culled {
+            self.culling.round(graph, Some(self), Skip::default())
+        } else {
+            self
+        }
+    }
+
+    pub fn read(&self, pass: &mut Bindings) -> VisibleSet {
+        self.bind(pass, Bindings::read)
+    }
+
+    fn bind<'a>(&self, pass: &mut Bindings<'a>, access: Access<'a>) -> VisibleSet {
+        let Culling { views, clusters, capacity, .. } = self.culling;
+        VisibleSet {
+            views: pass.read(views),
+            clusters: access(pass, clusters),
+            chunks: access(pass, self.chunks),
+            cluster_capacity: capacity,
+            chunk_capacity: capacity * CHUNKS_PER_CLUSTER,
+        }
+    }
+
+    fn candidates<'a>(&self, pass: &mut Bindings<'a>, access: Access<'a>) -> Candidates {
+        Candidates {
+            numbering: self.numbering.bind(pass, access),
+            instance_count: self.culling.scene.instance_count,
+            pair_count: self.culling.pair_count,
+            are_for_shadows: (self.culling.purpose == Purpose::Shadows).into(),
+            detail_error: self.culling.detail_error,
         }
     }
 }
 
-pub(crate) fn cull(frame: &mut Frame, views: &[View], purpose: Purpose) -> Result<Visible> {
-    let Frame { graph, scene, demand, .. } = frame;
-    let (scene, demand) = (*scene, *demand);
-    let in_all_views = |count: u64| {
-        let total = i32::try_from(count * views.len() as u64);
-        total.map(i32::cast_unsigned).map_err(|_| Error::TooMuchGeometry)
-    };
-    let pair_count = in_all_views(scene.instance_count.into())?;
-    let most_candidates = in_all_views(scene.cluster_count)?.max(1);
-    let (pair_groups, groups) =
-        (pair_count.div_ceil(CULL_GROUP), most_candidates.div_ceil(CULL_GROUP));
-
-    let pairs = Pairs {
-        before_group: graph.buffer::<[u32; 4]>("candidates before each group", pair_groups.into()),
-        before_pair: graph.buffer::<u32>("candidates before each instance", pair_count.into()),
-        instance_count: scene.instance_count,
-        count: pair_count,
-        purpose,
-    };
-    let passed = graph.buffer::<[u8; CULL_GROUP as usize / 8]>("passed candidates", groups.into());
-    let room = graph.buffer::<[u32; 4]>("room before each group", groups.into());
-    let capacity = most_candidates.min(frame.capacities.visible_clusters);
-    let visible = Visible {
-        work: graph.buffer::<Work>("raster work", 1),
-        purpose,
-        view_count: views.len(),
-        views: graph.upload("views", views),
-        clusters: graph.buffer::<VisibleCluster>("visible clusters", capacity.into()),
-        chunks: graph.buffer::<[u32; CHUNKS_PER_CLUSTER as usize]>("chunks", capacity.into()),
-        capacity,
-    };
-
-    let each_pair = Dispatch::groups([pair_groups.min(MAX_WORKGROUPS), 1, 1]);
-    let each_candidate = Dispatch::indirect(visible.work, 0);
-    let once = Dispatch::groups([1, 1, 1]);
-    graph.compute("cull instances", each_pair, move |pass| CullInstances {
-        scene: scene.read(pass),
-        candidates: pairs.bind(pass, Bindings::write),
-        views: pass.read(visible.views),
-        awaits_materials: scene.awaits_materials.into(),
-        padding: 0,
-    });
-    graph.compute("cull instances", once, move |pass| CountCandidates {
-        candidates: pairs.bind(pass, Bindings::write),
-        work: pass.write(visible.work),
-    });
-    graph.compute("cull clusters", each_candidate, move |pass| CullClusters {
-        scene: scene.read(pass),
-        candidates: pairs.bind(pass, Bindings::read),
-        views: pass.read(visible.views),
-        work: pass.read(visible.work),
-        passed: pass.write(passed),
-        room: pass.write(room),
-    });
-    graph.compute("cull clusters", once, move |pass| CountVisible {
-        work: pass.write(visible.work),
-        room: pass.write(room),
-        demand: pass.write(demand),
-        chunk_capacity: capacity * CHUNKS_PER_CLUSTER,
-        padding: 0,
-    });
-    graph.compute("cull clusters", each_candidate, move |pass| Compact {
-        scene: scene.read(pass),
-        candidates: pairs.bind(pass, Bindings::read),
-        visible: visible.bind(pass, Bindings::write),
-        work: pass.read(visible.work),
-        passed: pass.read(passed),
-        room: pass.read(room),
-    });
-    Ok(visible)
+impl Frame<'_> {
+    /// How many pixels a coarser surface may stray by. 0 for full detail.
+    pub(crate) fn detail_error(&self, purpose: Purpose) -> f32 {
+        match purpose {
+            _ if !self.scene.has_details || !self.settings.level_of_detail => 0.0,
+            Purpose::Picture if self.settings.samples <= 1 => 1.0,
+            // Several samples resolve finer things, and a shadow's error must be paid for with bias.
+            _ => 0.5,
+        }
+    }
 }

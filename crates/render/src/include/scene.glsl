@@ -21,6 +21,17 @@ struct Cluster {
 };
 CONSTANT_ARRAY(Clusters, Cluster, 16);
 
+// A cluster is drawn where its own error is too small to see, and its replacement's is not.
+struct Detail {
+    vec4 own_sphere;
+    vec4 replacement_sphere;
+    float own_error;
+    float replacement_error;
+    uint cluster;
+    uint padding;
+};
+CONSTANT_ARRAY(Details, Detail, 16);
+
 const uint HAS_NORMALS = 1;
 const uint HAS_TANGENTS = 2;
 const uint HAS_COLORS = 4;
@@ -30,6 +41,7 @@ const uint IS_POINTS = 16;
 
 struct Geometry {
     vec4 sphere;
+    // At full detail. Any coarser clusters follow those.
     uint cluster_count;
     uint vertex_count;
     uint uv_set_count;
@@ -43,7 +55,11 @@ struct Geometry {
     VertexColors colors;
     // Of the box about the sphere's centre.
     vec3 half_size;
-    uint padding;
+    // 0 if it has no levels of detail.
+    uint detail_count;
+    // By falling error of the replacement, so that a far instance needs only the first few.
+    Details details;
+    uvec2 padding;
 };
 CONSTANT_ARRAY(Geometries, Geometry, 16);
 

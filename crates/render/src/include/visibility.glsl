@@ -46,6 +46,10 @@ struct Work {
     uvec3 candidate_dispatch;
     uint candidate_count;
     ChunkList lists[LIST_COUNT];
+    // The slots that it gives out. They follow those of any earlier round of culling.
+    uint first_slot;
+    uint end_slot;
+    uvec2 padding;
 };
 POINTER(WorkPointer, Work);
 

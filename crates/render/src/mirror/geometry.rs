@@ -2,62 +2,118 @@
 
 use bytemuck::Pod;
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use pyrolith_assets::{Bounds, Geometry, Handle, Topology};
+use pyrolith_assets::{Bounds, Deviation, Geometry, Handle, Hierarchy, Topology};
 use pyrolith_gpu::{Buffer, Device, Memory, Result, Uploader};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rig::Rig;
 use super::streaming::Uploads;
+use super::{Geometries, Simplifies};
 use crate::shaders::{
-    self, Cluster, HAS_COLORS, HAS_NORMALS, HAS_TANGENTS, IS_LINES, IS_POINTS, bits,
+    self, Cluster, Detail, HAS_COLORS, HAS_NORMALS, HAS_TANGENTS, IS_LINES, IS_POINTS, bits,
 };
 
 pub(super) struct MirroredGeometry {
     pub buffer: Buffer,
     pub rig: Rig,
+    is_simplified: bool,
 }
 
-/// With its version. One that `is_replaced` does not wait, or a mesh that changes in each frame would lag.
-pub(super) fn fetch(
+/// Uploads the geometries that are new or replaced, or that gain or lose their levels of detail.
+pub(super) fn refresh(
+    geometries: &mut Geometries,
+    simplifies: Simplifies,
     uploads: &mut Uploads,
-    source: &Handle<Geometry>,
-    is_replaced: bool,
-) -> Result<Option<(u64, shaders::Geometry, MirroredGeometry)>> {
-    let (version, geometry) = (source.version(), source.get());
-    let bytes = geometry.bytes_in_memory();
-    let send = move |device: &Device, uploader: &mut Uploader| {
-        upload(device, uploader, &geometry).map(|(row, owned)| (version, row, owned))
+) -> Result<()> {
+    let simplifies =
+        simplifies.in_scene(geometries.wanted().map(|(source, copies, _)| (source, copies)));
+    let chosen =
+        || geometries.wanted().filter(|&(source, copies, _)| simplifies.includes(source, copies));
+    let simplified: FxHashSet<_> = chosen().map(|(source, ..)| source.id()).collect();
+    // Frames that stream show a geometry as it is first, and build its levels on their other thread.
+    let streams = uploads.streamer.has_budget();
+    let absent: FxHashSet<_> =
+        chosen().filter(|(.., owned)| owned.is_none()).map(|(source, ..)| source.id()).collect();
+    let due =
+        chosen().filter(|(.., owned)| !streams && owned.is_none_or(|owned| !owned.is_simplified));
+    let due: Vec<_> = due.map(|(source, ..)| (source.id(), source.get())).collect();
+    let mut built: FxHashMap<_, _> =
+        due.into_par_iter().map(|(id, geometry)| (id, geometry.hierarchy())).collect();
+
+    let is_stale = |source: &Handle<_>, owned: &MirroredGeometry| {
+        owned.is_simplified != simplified.contains(&source.id())
     };
-    if is_replaced {
-        return send(uploads.device, uploads.uploader).map(Some);
+    geometries.refresh(is_stale, |source, is_replaced| {
+        let (id, version, geometry) = (source.id(), source.version(), source.get());
+        let (bytes, ready) = (geometry.bytes_in_memory(), built.remove(&id));
+        let builds = streams && simplified.contains(&id) && !absent.contains(&id);
+        let send = move |device: &Device, uploader: &mut Uploader| {
+            let hierarchy = ready.or_else(|| builds.then(|| geometry.hierarchy()));
+            upload(device, uploader, &geometry, hierarchy.as_ref())
+                .map(|(row, owned)| (version, row, owned))
+        };
+        // One that is replaced does not wait, or a mesh that changes in each frame would lag.
+        if is_replaced || !streams {
+            return send(uploads.device, uploads.uploader).map(Some);
+        }
+        if builds {
+            uploads.fetch_slowly((id, true), bytes, send)
+        } else {
+            uploads.fetch((id, false), bytes, send)
+        }
+    })?;
+    if streams && !absent.is_empty() {
+        uploads.streamer.ask_again();
     }
-    uploads.fetch((source.id(), false), bytes, send)
+    Ok(())
 }
 
 fn upload(
     device: &Device,
     uploader: &mut Uploader,
     geometry: &Geometry,
+    hierarchy: Option<&Hierarchy>,
 ) -> Result<(shaders::Geometry, MirroredGeometry)> {
-    let source = geometry.vertices();
-    let mut bytes = Vec::new();
-    let clusters = append(&mut bytes, geometry.clusters().iter().map(cluster));
+    let (source, coarser) = (geometry.vertices(), hierarchy.map(|hierarchy| &hierarchy.coarser));
+    let parts = || [geometry].into_iter().chain(coarser);
+    let sources = || parts().map(Geometry::vertices);
+    let starts = [[0; 2], [source.positions.len(), geometry.local_triangles().len()]];
+    let mut bytes = Vec::with_capacity(parts().map(Geometry::bytes_in_memory).sum());
+    let clusters = append(
+        &mut bytes,
+        parts()
+            .zip(starts)
+            .flat_map(|(part, start)| part.clusters().iter().map(move |c| cluster(c, start))),
+    );
     let vertices = append(
         &mut bytes,
-        source.positions.iter().enumerate().map(|(index, position)| {
-            let [x, y, z] = position.to_array().map(f32::to_bits);
-            [x, y, z, source.normals.get(index).map_or(0, |&normal| encode_direction(normal))]
+        sources().flat_map(|source| {
+            source.positions.iter().enumerate().map(|(index, position)| {
+                let [x, y, z] = position.to_array().map(f32::to_bits);
+                [x, y, z, source.normals.get(index).map_or(0, |&normal| encode_direction(normal))]
+            })
         }),
     );
-    let triangles =
-        append(&mut bytes, geometry.local_triangles().iter().map(|&[a, b, c]| [a, b, c, 0]));
+    let triangles = append(
+        &mut bytes,
+        parts().flat_map(Geometry::local_triangles).map(|&[a, b, c]| [a, b, c, 0]),
+    );
     let tangents = append(
         &mut bytes,
-        source.tangents.iter().map(|t| encode_direction(t.truncate()) & !1 | u32::from(t.w < 0.0)),
+        sources()
+            .flat_map(|s| &s.tangents)
+            .map(|t| encode_direction(t.truncate()) & !1 | u32::from(t.w < 0.0)),
     );
-    let uvs = append(&mut bytes, source.uv_sets.iter().flatten().copied());
+    let uv_set = |set: usize| sources().flat_map(move |source| &source.uv_sets[set]);
+    let uvs = append(&mut bytes, (0..source.uv_sets.len()).flat_map(uv_set).copied());
     let fraction = |channel: f32| (channel * 65535.0).round() as u16;
-    let colors =
-        append(&mut bytes, source.colors.iter().map(|color| color.to_array().map(fraction)));
+    let colors = append(
+        &mut bytes,
+        sources().flat_map(|s| &s.colors).map(|color| color.to_array().map(fraction)),
+    );
+    let sorted = hierarchy.map(details).unwrap_or_default();
+    let details = append(&mut bytes, sorted.iter().copied());
 
     let rig = Rig::pack(source, &mut bytes);
     let buffer = Buffer::new(device, "geometry", bytes.len().max(1) as u64, Memory::Device)?;
@@ -69,7 +125,7 @@ fn upload(
     let row = shaders::Geometry {
         sphere: center.extend(radius).into(),
         cluster_count: geometry.clusters().len() as u32,
-        vertex_count: source.positions.len() as u32,
+        vertex_count: sources().map(|source| source.positions.len() as u32).sum(),
         uv_set_count: source.uv_sets.len() as u32,
         flags: bits([
             (HAS_NORMALS, !source.normals.is_empty()),
@@ -85,9 +141,26 @@ fn upload(
         uvs: at(uvs),
         colors: at(colors),
         half_size: (geometry.bounds().size() / 2.0).into(),
+        detail_count: sorted.len() as u32,
+        details: at(details),
+        padding: [0; 2],
+    };
+    Ok((row, MirroredGeometry { buffer, rig, is_simplified: hierarchy.is_some() }))
+}
+
+fn details(hierarchy: &Hierarchy) -> Vec<Detail> {
+    let sphere = |deviation: Deviation| deviation.center.extend(deviation.radius).into();
+    let row = |(cluster, detail): (u32, &pyrolith_assets::Detail)| Detail {
+        own_sphere: sphere(detail.own),
+        replacement_sphere: sphere(detail.replacement),
+        own_error: detail.own.error,
+        replacement_error: detail.replacement.error,
+        cluster,
         padding: 0,
     };
-    Ok((row, MirroredGeometry { buffer, rig }))
+    let mut rows: Vec<_> = (0..).zip(&hierarchy.details).map(row).collect();
+    rows.sort_by(|a, b| b.replacement_error.total_cmp(&a.replacement_error));
+    rows
 }
 
 pub(super) fn bounds(row: &shaders::Geometry) -> Bounds {
@@ -105,11 +178,12 @@ pub(super) fn with_bounds(row: shaders::Geometry, bounds: Bounds) -> shaders::Ge
     shaders::Geometry { sphere, half_size: reach.into(), ..row }
 }
 
-fn cluster(cluster: &pyrolith_assets::Cluster) -> Cluster {
+/// For a geometry whose vertices and triangles start this far into the buffer's.
+fn cluster(cluster: &pyrolith_assets::Cluster, [vertices, triangles]: [usize; 2]) -> Cluster {
     Cluster {
         sphere: cluster.center().extend(cluster.radius()).into(),
-        first_vertex: cluster.vertices().start as u32,
-        first_triangle: cluster.triangles().start as u32,
+        first_vertex: (vertices + cluster.vertices().start) as u32,
+        first_triangle: (triangles + cluster.triangles().start) as u32,
         triangle_count: cluster.triangles().len() as u32,
         vertex_count: cluster.vertices().len() as u32,
     }

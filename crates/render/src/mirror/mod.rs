@@ -8,6 +8,7 @@ mod materials;
 mod poses;
 mod registry;
 mod rig;
+mod simplifying;
 mod streaming;
 mod table;
 mod texts;
@@ -26,6 +27,7 @@ use self::classes::Classes;
 use self::instances::Instances;
 use self::lights::Lights;
 use self::registry::Registry;
+pub(crate) use self::simplifying::Simplifies;
 use self::streaming::{Streamer, Uploads};
 use self::texts::Texts;
 use self::textures::Textures;
@@ -46,6 +48,7 @@ pub(crate) struct Outlook {
     /// Pixels for each point, for text.
     pub scale: f32,
     pub upload_budget: Option<u64>,
+    pub simplifies: Simplifies,
 }
 
 pub(crate) struct Mirror {
@@ -63,6 +66,8 @@ pub(crate) struct Mirror {
     pub classes: Classes,
     pub material_shaders: MaterialShaders,
     cluster_count: u64,
+    simplifies: Simplifies,
+    has_details: bool,
     /// What frames are made for, and what they would need in order to draw every material.
     usage: Usage,
     whole_usage: Usage,
@@ -88,6 +93,8 @@ impl Mirror {
             classes: Classes::default(),
             material_shaders: MaterialShaders::default(),
             cluster_count: 0,
+            simplifies: Simplifies::default(),
+            has_details: false,
             usage: Usage::default(),
             whole_usage: Usage::default(),
             revision: 0,
@@ -117,6 +124,9 @@ impl Mirror {
                 &everything
             }
         };
+        if std::mem::replace(&mut self.simplifies, outlook.simplifies) != outlook.simplifies {
+            self.assets_current_at = None;
+        }
         let turned = self.instances.face(outlook.rotation);
         let (edits, mut deformations) = (Some(edit_count()), Deformations::default());
         if !changed.is_empty() || !turned.is_empty() || self.assets_current_at != edits {
@@ -224,6 +234,7 @@ impl Mirror {
             texture_features: textures::features(&self.device),
             instance_count: self.instances.table.rows().len() as u32,
             cluster_count: self.cluster_count,
+            has_details: self.has_details,
             has_outlines: self.instances.has_outlines(),
             awaits_materials: self.current_at().is_none(),
         }
@@ -239,12 +250,9 @@ impl Mirror {
         let Self { device, textures, classes, material_shaders, streamer, usage, .. } = self;
         streamer.begin_frame(budget);
         let uploads = &mut Uploads { device, uploader, streamer };
-        self.geometries.refresh(
-            |_| false,
-            |source, is_replaced| geometry::fetch(uploads, source, is_replaced),
-        )?;
+        geometry::refresh(&mut self.geometries, self.simplifies, uploads)?;
         self.materials.refresh(
-            |owned| owned.images.iter().any(|image| image.is_stale()),
+            |_, owned| owned.images.iter().any(|image| image.is_stale()),
             |source, _| {
                 let version = source.version();
                 let fetched =
@@ -259,9 +267,12 @@ impl Mirror {
         streamer.end_frame();
         textures.forget_unused(streamer.is_waiting());
 
-        let clusters =
-            self.geometries.in_use().map(|(row, users)| u64::from(row.cluster_count) * users);
+        let clusters = self
+            .geometries
+            .in_use()
+            .map(|(row, users)| u64::from(row.cluster_count.max(row.detail_count)) * users);
         self.cluster_count = clusters.sum();
+        self.has_details = self.geometries.in_use().any(|(row, _)| row.detail_count > 0);
         self.whole_usage = Usage::of(&self.geometries, &self.materials);
         if !was_streaming && !self.streamer.is_waiting() || budget.is_none() {
             self.usage = self.whole_usage;

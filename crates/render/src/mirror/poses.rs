@@ -71,7 +71,13 @@ impl Posed {
         };
         let at = |offset| buffer.address().offset(offset);
         let posed = with_bounds(
-            Geometry { vertices: at(0), clusters: at(clusters), tangents: at(tangents), ..rest },
+            Geometry {
+                vertices: at(0),
+                clusters: at(clusters),
+                tangents: at(tangents),
+                detail_count: 0,
+                ..rest
+            },
             rig.bounds(super::geometry::bounds(&rest), &weights, &joints),
         );
         let pose = Pose {

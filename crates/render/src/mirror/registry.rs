@@ -48,19 +48,18 @@ impl<A, Row: Pod + PartialEq, Owned> Registry<A, Row, Owned> {
 
     /// Uploads what is new, was replaced or `is_stale`, and drops what has no users.
     ///
-    /// `fetch` is told whether an earlier version is there. It gives the version that it uploaded,
+    /// `fetch` is told whether it replaces another version. It gives the version that it uploaded,
     /// or `None` if that must wait.
     pub fn refresh(
         &mut self,
-        is_stale: impl Fn(&Owned) -> bool,
+        is_stale: impl Fn(&Handle<A>, &Owned) -> bool,
         mut fetch: impl FnMut(&Handle<A>, bool) -> Result<Option<(u64, Row, Owned)>>,
     ) -> Result<()> {
         for (slot, entry) in (0..).zip(&mut self.entries) {
             let Some(Entry { asset, uploaded, users: 1.. }) = entry else { continue };
-            if uploaded
-                .as_ref()
-                .is_none_or(|(known, owned)| *known != asset.version() || is_stale(owned))
-                && let Some((version, row, owned)) = fetch(asset, uploaded.is_some())?
+            let is_replaced = uploaded.as_ref().is_some_and(|(known, _)| *known != asset.version());
+            if (is_replaced || uploaded.as_ref().is_none_or(|(_, owned)| is_stale(asset, owned)))
+                && let Some((version, row, owned)) = fetch(asset, is_replaced)?
             {
                 self.table.set(slot, row);
                 *uploaded = Some((version, owned));
@@ -80,6 +79,14 @@ impl<A, Row: Pod + PartialEq, Owned> Registry<A, Row, Owned> {
     pub fn uploaded(&self, slot: u32) -> Option<(&Row, u64, &Owned)> {
         let (version, owned) = self.entries.get(slot as usize)?.as_ref()?.uploaded.as_ref()?;
         Some((&self.table.rows()[slot as usize], *version, owned))
+    }
+
+    /// Each asset that has users, with their number, and what is on the GPU of it.
+    pub fn wanted(&self) -> impl Iterator<Item = (&Handle<A>, u64, Option<&Owned>)> {
+        let used = self.entries.iter().flatten().filter(|entry| entry.users > 0);
+        used.map(|entry| {
+            (&entry.asset, entry.users, entry.uploaded.as_ref().map(|(_, owned)| owned))
+        })
     }
 
     /// The row of each asset that is on the GPU, with its number of users.

@@ -13,7 +13,7 @@ const DIRECT_SHARE: u64 = 4;
 /// How many frames' budgets may wait for the thread.
 const QUEUED_FRAMES: u64 = 4;
 
-/// An asset, and whether it is an image that is read as sRGB.
+/// An asset, and whether it is an image that is read as sRGB, or a geometry with levels of detail.
 pub(super) type Key = (AssetId, bool);
 type Arrival = Result<Box<dyn Any + Send>>;
 type Job = Box<dyn FnOnce(&Device, &mut Uploader) -> Arrival + Send>;
@@ -57,6 +57,15 @@ impl Streamer {
         self.arrived.clear();
     }
 
+    pub fn has_budget(&self) -> bool {
+        self.budget.is_some()
+    }
+
+    /// Says that the next frame will have something to ask for.
+    pub fn ask_again(&mut self) {
+        self.is_waiting = true;
+    }
+
     /// Whether something that this frame asked for is not there yet.
     pub fn is_waiting(&self) -> bool {
         self.is_waiting
@@ -76,16 +85,30 @@ impl Uploads<'_> {
         bytes: usize,
         upload: impl FnOnce(&Device, &mut Uploader) -> Result<T> + Send + 'static,
     ) -> Result<Option<T>> {
+        let streamer = &mut *self.streamer;
+        let is_sent = streamer.in_transit.contains_key(&key) || streamer.arrived.contains_key(&key);
+        if !is_sent
+            && streamer.spent + bytes as u64 <= streamer.budget.unwrap_or(u64::MAX) / DIRECT_SHARE
+        {
+            streamer.spent += bytes as u64;
+            return upload(self.device, self.uploader).map(Some);
+        }
+        self.fetch_slowly(key, bytes, upload)
+    }
+
+    /// As [`fetch`](Self::fetch), for work that is too slow for a frame however few its bytes.
+    pub fn fetch_slowly<T: Send + 'static>(
+        &mut self,
+        key: Key,
+        bytes: usize,
+        upload: impl FnOnce(&Device, &mut Uploader) -> Result<T> + Send + 'static,
+    ) -> Result<Option<T>> {
         let (streamer, bytes) = (&mut *self.streamer, bytes as u64);
         if let Some(arrival) = streamer.arrived.remove(&key) {
             return Ok(Some(*arrival?.downcast().expect("a key stands for one kind of asset")));
         }
         let (budget, is_sent) =
             (streamer.budget.unwrap_or(u64::MAX), streamer.in_transit.contains_key(&key));
-        if !is_sent && streamer.spent + bytes <= budget / DIRECT_SHARE {
-            streamer.spent += bytes;
-            return upload(self.device, self.uploader).map(Some);
-        }
         streamer.is_waiting = true;
         let queued = || streamer.in_transit.values().sum::<u64>();
         if !is_sent && streamer.spent <= budget && queued() / QUEUED_FRAMES <= budget {

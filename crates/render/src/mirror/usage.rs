@@ -79,8 +79,9 @@ pub(crate) struct GpuScene {
     pub texture_features: u32,
     /// Vacant slots included.
     pub instance_count: u32,
-    /// Over all instances.
+    /// Over all instances, and all levels of detail.
     pub cluster_count: u64,
+    pub has_details: bool,
     pub has_outlines: bool,
     /// Whether some materials are not ready, and their instances must be left out.
     pub awaits_materials: bool,

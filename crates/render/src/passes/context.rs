@@ -81,7 +81,9 @@ impl<'a> PassContext<'a> {
     /// A draw of every triangle that the camera may see, for a vertex shader that calls
     /// `scene_corner()`. It has no attachments yet.
     pub fn scene_triangles(&mut self) -> Draw {
-        let work = self.inputs.seen.visible.work;
+        let visible = &mut self.inputs.seen.visible;
+        *visible = visible.with_hidden(self.graph);
+        let work = visible.work;
         let arguments = self.graph.buffer::<[u32; 4]>("scene draw", 1);
         self.graph.compute("count corners", Dispatch::groups([1; 3]), move |pass| CountCorners {
             work: pass.read(work),

@@ -20,7 +20,7 @@ pub(super) fn draw(frame: &mut Frame, visible: Visible, list: u32, target: Targe
         move |triangles, tiles| TileQueue { triangles, tiles, triangle_capacity, tile_capacity };
     let dispatch =
         |field| Dispatch::indirect(visible.work, argument_offset(list, field)).specialized(variant);
-    let [small, large] = match visible.purpose {
+    let [small, large] = match visible.culling.purpose {
         Purpose::Picture => ["rasterize triangles", "rasterize tiles"],
         Purpose::Shadows => ["rasterize shadow triangles", "rasterize shadow tiles"],
     };

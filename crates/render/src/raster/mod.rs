@@ -9,17 +9,20 @@ use bytemuck::Zeroable;
 use pyrolith_gpu::{Adapter, Feature};
 use pyrolith_graph::{Bindings, BufferHandle};
 
-use crate::cull::{Purpose, Visible};
+use crate::cull::{Culling, Occluders, Purpose, Visible};
 use crate::frame::Frame;
 use crate::material_shaders::Reach;
 use crate::shaders::{
     self, ChunkList, FEATURE_TRANSMISSION, Fragment, LIST_LAYERED, LIST_MASKED, LIST_OPAQUE,
-    RasterTarget, Work,
+    RasterTarget, View, Work,
 };
 use crate::{Error, Rasterizer, Result};
 
 /// The longest side of a view, which keeps it well inside the compute rasterizer's guard band.
 pub(crate) const MAX_VIEW_SIZE: u32 = 8192;
+
+/// With fewer clusters, a second round of culling costs more than drawing them all.
+const CLUSTERS_WORTH_OCCLUDING: u64 = 1024;
 
 /// A rasterizer that the adapter can run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,17 +91,35 @@ impl Target {
             pixels: pass.write(self.pixels),
             size: self.size,
             layers: self.layers.map_or(Zeroable::zeroed(), |layers| layers.write(pass)),
-            demand: pass.write(self.demand),
+            demand: pass.write_shared(self.demand),
         }
     }
 }
 
-/// Draws every view into its rectangle of a new visibility buffer of `size` pixels.
-pub(crate) fn rasterize(frame: &mut Frame, visible: Visible, size: [u32; 2]) -> Seen {
-    let area = u64::from(size[0] * size[1]);
+/// Culls the scene for `view`, and draws it to a new visibility buffer.
+///
+/// The first round draws what the last frame's `occluders` do not hide. The result gives new ones, and
+/// a second round draws what those no longer hide: Haar and Aaltonen, "GPU-Driven Rendering
+/// Pipelines", 2015.
+pub(crate) fn rasterize(
+    frame: &mut Frame,
+    view: View,
+    occluders: &mut Option<Occluders>,
+) -> Result<Seen> {
+    let (size, area) = (view.size, u64::from(view.size[0] * view.size[1]));
     let pixels = frame.graph.buffer::<u64>("visibility", area);
     let target = Target { pixels, size, layers: None, demand: frame.demand };
-    draw_nearest(frame, visible, target);
+    let occludes =
+        frame.settings.occlusion_culling && frame.scene.cluster_count >= CLUSTERS_WORTH_OCCLUDING;
+    let earlier = occluders.take().filter(|_| occludes);
+
+    let first = Culling::new(frame, &[view], Purpose::Picture)?.first(frame, earlier.as_ref());
+    let mut nearest = Nearest::new(frame, Purpose::Picture, target);
+    nearest.draw(frame, first);
+    *occluders = occludes.then(|| Occluders::new(frame, view, pixels, earlier)).transpose()?;
+    let second = occluders.as_ref().and_then(|occluders| first.rest(frame, occluders));
+    second.into_iter().for_each(|second| nearest.draw(frame, second));
+
     let layers = frame.scene.uses_list(LIST_LAYERED).then(|| {
         let capacity = frame.capacities.fragments;
         let heads = frame.graph.buffer::<u32>("first layers", area);
@@ -106,54 +127,76 @@ pub(crate) fn rasterize(frame: &mut Frame, visible: Visible, size: [u32; 2]) -> 
         frame.graph.clear(heads);
         let layers = Layers { heads, fragments, capacity };
         let target = Target { layers: Some(layers), ..target };
-        match frame.method {
-            Method::Hardware => hardware::draw_layers(frame, visible, target),
-            Method::Compute => compute::draw(frame, visible, LIST_LAYERED, target),
+        for visible in [first].into_iter().chain(second) {
+            match frame.method {
+                Method::Hardware => hardware::draw_layers(frame, visible, target),
+                Method::Compute => compute::draw(frame, visible, LIST_LAYERED, target),
+            }
         }
         layers
     });
-    Seen { visible, pixels, layers }
+    Ok(Seen { visible: second.unwrap_or(first), pixels, layers })
 }
 
 /// Draws every view into its rectangle of `depths`, which has a word for each of `size` pixels.
 pub(crate) fn rasterize_depth(
     frame: &mut Frame,
-    visible: Visible,
+    views: &[View],
     depths: BufferHandle,
     size: [u32; 2],
-) {
-    draw_nearest(
-        frame,
-        visible,
-        Target { pixels: depths, size, layers: None, demand: frame.demand },
-    );
+) -> Result<()> {
+    let visible = Culling::new(frame, views, Purpose::Shadows)?.first(frame, None);
+    let target = Target { pixels: depths, size, layers: None, demand: frame.demand };
+    Nearest::new(frame, Purpose::Shadows, target).draw(frame, visible);
+    Ok(())
 }
 
-fn draw_nearest(frame: &mut Frame, visible: Visible, target: Target) {
-    let masks_layers = visible.purpose == Purpose::Shadows && frame.scene.uses_list(LIST_LAYERED);
-    let is_used = |&list: &u32| frame.scene.uses_list(list) || list == LIST_MASKED && masks_layers;
-    // Opaque triangles go first, so that the masks which they hide need no test.
-    let lists: Vec<_> = [LIST_OPAQUE, LIST_MASKED].into_iter().filter(is_used).collect();
-    if frame.method == Method::Hardware && !lists.is_empty() {
-        hardware::draw_nearest(frame, visible, &lists, target);
-    } else {
-        frame.graph.clear(target.pixels);
-        lists.iter().for_each(|&list| compute::draw(frame, visible, list, target));
+/// Keeps the nearest surface in each pixel of a target, over one or more rounds.
+struct Nearest {
+    target: Target,
+    /// Opaque triangles go first, so that the masks which they hide need no test.
+    lists: [Option<u32>; 2],
+    attachments: Option<hardware::Attachments>,
+}
+
+impl Nearest {
+    fn new(frame: &mut Frame, purpose: Purpose, target: Target) -> Self {
+        let masks_layers = purpose == Purpose::Shadows && frame.scene.uses_list(LIST_LAYERED);
+        let is_used = |list| frame.scene.uses_list(list) || list == LIST_MASKED && masks_layers;
+        let lists = [LIST_OPAQUE, LIST_MASKED].map(|list| is_used(list).then_some(list));
+        let attachments = (frame.method == Method::Hardware && lists != [None; 2])
+            .then(|| hardware::Attachments::new(frame, purpose, target.size));
+        if attachments.is_none() {
+            frame.graph.clear(target.pixels);
+        }
+        Self { target, lists, attachments }
+    }
+
+    fn draw(&mut self, frame: &mut Frame, visible: Visible) {
+        let lists = self.lists.into_iter().flatten();
+        match &mut self.attachments {
+            Some(attachments) => attachments.draw(frame, visible, lists, self.target),
+            None => lists.for_each(|list| compute::draw(frame, visible, list, self.target)),
+        }
     }
 }
 
 /// The specialization constants of `raster.glsl`.
 fn variant(frame: &Frame, visible: Visible, list: u32) -> [u32; 3] {
-    let needed = match visible.purpose {
+    let needed = match visible.culling.purpose {
         Purpose::Picture => frame.scene.shape_features,
         Purpose::Shadows => frame.scene.layered_features & FEATURE_TRANSMISSION,
     };
-    [list, frame.scene.texture_features | needed, (visible.purpose == Purpose::Shadows).into()]
+    [
+        list,
+        frame.scene.texture_features | needed,
+        (visible.culling.purpose == Purpose::Shadows).into(),
+    ]
 }
 
 /// The materials whose holes are cut while `list` is rasterized.
 fn reach(visible: Visible, list: u32) -> Reach<'static> {
-    Reach::Coverage(match (list, visible.purpose) {
+    Reach::Coverage(match (list, visible.culling.purpose) {
         (LIST_OPAQUE, _) => 0,
         (_, Purpose::Picture) => 1 << list,
         (_, Purpose::Shadows) => 1 << LIST_MASKED | 1 << LIST_LAYERED,

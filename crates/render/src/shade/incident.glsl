@@ -73,6 +73,8 @@ float share_past_shadows(uint index, Point point, vec3 to_light, float side) {
     // Facets shade each other only near the terminator, and elsewhere shadows stay in place.
     float grazing = saturate(1.5 - 4.0 * dot(point.face_normal, to_light));
     Receiver receiver = Receiver(camera.view.eye, point.position + (side < 0.0 ? to_light * point.girth : point.bulge * grazing), point.face_normal * side);
+    float pixel_width = camera.view.pixel_width * affine_dot(camera.view.clip_from_relative[3], point.position);
+    receiver.position += receiver.normal * (illumination.shadows.receiver_error * pixel_width);
     float lit = unshadowed(illumination.shadows, index, is_sun(index), receiver, to_light);
     float depth = dot(point.position, camera.view.forward) / illumination.shadows.sun_reach;
     return is_sun(index) ? mix(lit, 1.0, saturate(10.0 * depth - 9.0)) : lit;

@@ -65,7 +65,7 @@ pub(crate) fn shade_opaque(
                 .map_or(ClassBins::zeroed(), |(b, t)| class_bins(pass.read(b), pass.read(t))),
             pixels: pass.read(pixels),
             bin,
-            color: pass.store(color),
+            color: pass.store_shared(color),
         });
     }
 

@@ -9,7 +9,7 @@ use pyrolith_graph::{Bindings, BufferHandle};
 use pyrolith_scene::Camera;
 
 use crate::Result;
-use crate::cull::{Purpose, cull};
+use crate::cull::Purpose;
 use crate::frame::Frame;
 use crate::raster::rasterize_depth;
 use crate::shaders::{ShadowAtlas, VIEW_SEES_BACK_FACES, View};
@@ -109,13 +109,12 @@ impl ShadowPlan {
             views_of_light: frame.graph.upload("views of each light", &self.views_of_light),
             width: self.size[0],
             sun_reach: frame.settings.shadow_distance.unwrap_or(f32::MAX),
+            detail_errors: [Purpose::Shadows, Purpose::Picture].map(|p| frame.detail_error(p)),
         })
     }
 
     fn draw(&self, frame: &mut Frame, depths: BufferHandle) -> Result<()> {
-        let visible = cull(frame, &self.views, Purpose::Shadows)?;
-        rasterize_depth(frame, visible, depths, self.size);
-        Ok(())
+        rasterize_depth(frame, &self.views, depths, self.size)
     }
 }
 
@@ -143,6 +142,7 @@ pub(crate) struct Shadows {
     views_of_light: BufferHandle,
     width: u32,
     sun_reach: f32,
+    detail_errors: [f32; 2],
 }
 
 impl Shadows {
@@ -153,6 +153,8 @@ impl Shadows {
             views_of_light: pass.read(self.views_of_light),
             width: self.width,
             sun_reach: self.sun_reach,
+            caster_error: self.detail_errors[0],
+            receiver_error: self.detail_errors[1],
         }
     }
 }

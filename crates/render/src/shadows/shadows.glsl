@@ -12,6 +12,9 @@ struct ShadowAtlas {
     uint width;
     // The distance along the camera's axis at which the shadows of suns have faded out.
     float sun_reach;
+    // How far levels of detail may stray: in the atlas in texels, and in the picture in pixels.
+    float caster_error;
+    float receiver_error;
 };
 
 // A point that may be in shadow. It is relative to `eye`, and `normal` is its triangle's own.
@@ -42,7 +45,7 @@ float lit_in_view(ShadowAtlas atlas, uint index, Receiver receiver, vec3 to_ligh
     // Rounding moves a point by a share of its distance from the eyes that it is measured from.
     float rounding = 2e-6 * (max_component(abs(receiver.position)) + max_component(abs(receiver.eye - view.eye)));
     float facing = dot(receiver.normal, to_light);
-    receiver.position += (receiver.normal + to_light) * (0.5 * texel + rounding);
+    receiver.position += (receiver.normal + to_light) * ((0.5 + atlas.caster_error) * texel + rounding);
     vec4 clip = shadow_clip(atlas.views, index, receiver);
     if (max(abs(clip.x), abs(clip.y)) >= clip.w) return 1.0;
     vec2 position = (clip.xy / clip.w * 0.5 + 0.5) * vec2(view.size);

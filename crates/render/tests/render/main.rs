@@ -1,6 +1,7 @@
 //! The renderer on a real driver, under validation, against maths.
 
 mod changes;
+mod culling;
 mod custom_materials;
 mod custom_passes;
 mod deformation;

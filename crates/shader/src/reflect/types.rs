@@ -174,7 +174,9 @@ impl<'a> Walk<'a> {
         let stride = module.decoration(id, Decoration::ArrayStride);
         let ty = match module.definition(id)? {
             (Op::TypeMatrix, &[column, count]) => array(column, count, matrix_stride)?,
-            (Op::TypeArray, &[element, length]) => array(element, module.constant(length)?, stride)?,
+            (Op::TypeArray, &[element, length]) => {
+                array(element, module.constant(length)?, stride)?
+            }
             (Op::TypeRuntimeArray, &[element]) => array(element, 0, stride)?,
             (Op::TypeVector, &[element, count]) => Type::Vector(self.number(element)?, count),
             (Op::TypePointer, &[_, pointee]) => {

@@ -31,12 +31,21 @@ fn plan_on(
     beside: &[usize],
     checking: bool,
 ) -> Result<Plan> {
+    plan_at(resources, passes, beside, if checking { Pace::Checking } else { Pace::InOrder })
+}
+
+fn plan_at(
+    resources: &[Resource],
+    passes: &[&[(usize, Access)]],
+    beside: &[usize],
+    pace: Pace,
+) -> Result<Plan> {
     let uses =
-        |pass: &&[_]| pass.iter().map(|&(resource, access)| Use { resource, access }).collect();
+        |pass: &&[_]| pass.iter().map(|&(resource, access)| Use::new(resource, access)).collect();
     let uses: Vec<Vec<Use>> = passes.iter().map(uses).collect();
     let declared: Vec<_> = uses.iter().map(|uses| ("pass", &uses[..])).collect();
     let queue_of = |pass| if beside.contains(&pass) { Queue::Compute } else { Queue::Graphics };
-    Plan::new(resources, &declared, queue_of, checking)
+    Plan::new(resources, &declared, queue_of, pace)
 }
 
 fn orders(plan: &Plan) -> Vec<(Access, Access)> {
@@ -125,7 +134,7 @@ fn every_hazard_in_a_random_graph_is_ordered() {
     let kinds = [READ, WRITE, Access::GRAPHICS_READ, Access::COPY_READ, Access::COPY_WRITE];
     let resources =
         [output(), output(), buffer(8), buffer(8), buffer(9), image(), image(), image()];
-    for _ in 0..500 {
+    for pace in [Pace::InOrder, Pace::Overlapped].repeat(500) {
         let mut written = [false; 8];
         let mut random_use = |resource: usize, random: &mut fastrand::Rng| {
             let first = !std::mem::replace(&mut written[resource], true);
@@ -138,7 +147,8 @@ fn every_hazard_in_a_random_graph_is_ordered() {
             })
             .collect();
         let plan =
-            plan(&resources, &passes.iter().map(|p| &p[..]).collect::<Vec<_>>(), false).unwrap();
+            plan_at(&resources, &passes.iter().map(|p| &p[..]).collect::<Vec<_>>(), &[], pace)
+                .unwrap();
 
         let memory = |resource: usize| plan.slot_of[resource].ok_or(resource);
         let events: Vec<_> = (plan.steps.iter().enumerate())
@@ -154,6 +164,7 @@ fn every_hazard_in_a_random_graph_is_ordered() {
                 assert!(a == b || events.iter().all(|&(at, r, _)| r != a || at < second));
                 let mut waiting = earlier;
                 let mut ordered = (earlier | later).writes().is_empty();
+                assert!(ordered || a != b || plan.steps[first].pass < plan.steps[second].pass);
                 for Step { barrier, .. } in &plan.steps[first + 1..=second] {
                     if barrier.before.intersects(waiting | Access::ANY) {
                         waiting |= barrier.after;
@@ -164,4 +175,18 @@ fn every_hazard_in_a_random_graph_is_ordered() {
             }
         }
     }
+}
+
+#[test]
+fn independent_chains_share_their_barriers_even_if_both_add_to_one_total() {
+    let total = Use { is_shared: true, ..Use::new(0, WRITE) };
+    let chain = |link| [[Use::new(link, WRITE), total], [Use::new(link, READ), total]];
+    let uses = [chain(1), chain(2)];
+    let passes: Vec<_> = uses.as_flattened().iter().map(|uses| ("pass", &uses[..])).collect();
+    let resources = [output(), buffer(4), buffer(4)];
+    let plan = Plan::new(&resources, &passes, |_| Queue::Graphics, Pace::Overlapped).unwrap();
+    let steps: Vec<_> =
+        plan.steps.iter().map(|step| (step.pass, step.barrier.is_needed())).collect();
+    assert_eq!(steps, [(0, false), (2, false), (1, true), (3, false)]);
+    assert_eq!(plan.slots.len(), 2);
 }

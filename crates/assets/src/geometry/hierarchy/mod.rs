@@ -1,0 +1,159 @@
+//! Levels of detail, cluster by cluster: Karis et al., "Nanite: A Deep Dive", 2021.
+//!
+//! Neighbouring clusters are grouped, the group is simplified with its border held still, and the
+//! result is cut into new clusters, again and again. A group is replaced whole, so nothing cracks.
+
+mod simplify;
+#[cfg(test)]
+mod tests;
+mod weld;
+
+use glam::Vec3;
+use meshopt::VertexDataAdapter;
+use rayon::prelude::*;
+
+use self::weld::Welded;
+use super::clusters::Grouping;
+use super::{Cluster, Geometry, Topology};
+use crate::Bounds;
+
+/// Larger groups lock fewer of their edges, and smaller ones follow distance more closely.
+const CLUSTERS_IN_GROUP: usize = 16;
+/// Fewer triangles than this cost a rasterizer no less.
+const FEWEST_TRIANGLES: usize = 16;
+/// How much each error and sphere exceeds those that it replaces, so that rounding cannot reorder them.
+const MARGIN: f32 = 1.001;
+
+/// How far a surface strays from the original, and where.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Deviation {
+    /// In the geometry's units. It counts the sliding of textures and the bending of normals too.
+    pub error: f32,
+    /// The centre of a sphere around the surface.
+    pub center: Vec3,
+    /// The radius of that sphere.
+    pub radius: f32,
+}
+
+/// When to draw one cluster: where its own deviation is too small to see, and its replacement's is not.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Detail {
+    /// No error, for a cluster of the original.
+    pub own: Deviation,
+    /// An infinite error, if nothing replaces it.
+    pub replacement: Deviation,
+}
+
+/// Ever coarser clusters that can stand in for parts of a geometry.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Hierarchy {
+    /// The clusters of all the coarser levels.
+    pub coarser: Geometry,
+    /// One for each cluster of the original, and then for each coarser one.
+    pub details: Vec<Detail>,
+}
+
+/// A cluster that nothing replaces yet.
+struct Piece {
+    /// Its place among the details.
+    index: usize,
+    /// Of welded vertices.
+    triangles: Vec<[u32; 3]>,
+}
+
+impl Geometry {
+    /// Whether it has a [`hierarchy`](Self::hierarchy) worth building: it is a surface of several
+    /// clusters, and is neither skinned nor morphed.
+    pub fn can_simplify(&self) -> bool {
+        let is_rigid = self.joint_count == 0 && self.vertices.morph_targets.is_empty();
+        is_rigid && self.triangle_count() > Cluster::MAX_TRIANGLES
+    }
+
+    /// Builds its levels of detail, on all cores. Open borders never move, so that it keeps meeting
+    /// the geometries beside it.
+    pub fn hierarchy(&self) -> Hierarchy {
+        let welded = Welded::new(&self.vertices);
+        let exact = |c: &Cluster| Deviation { error: 0.0, center: c.center(), radius: c.radius() };
+        let mut details: Vec<_> = self.clusters.iter().map(|c| Detail::new(exact(c))).collect();
+        let piece = |(index, cluster): (usize, &Cluster)| {
+            let own = &welded.representatives[cluster.vertices()];
+            let triangles = self.triangles[cluster.triangles()].iter();
+            Piece { index, triangles: triangles.map(|t| t.map(|i| own[i as usize])).collect() }
+        };
+        let surface = if self.can_simplify() { &self.clusters[..] } else { &[] };
+        let mut pieces: Vec<_> = surface.par_iter().enumerate().map(piece).collect();
+
+        let mut coarser = Grouping::default();
+        while pieces.iter().map(|piece| piece.triangles.len()).sum::<usize>() > FEWEST_TRIANGLES {
+            let groups = partition(std::mem::take(&mut pieces), &welded);
+            let halve = |group: &Vec<Piece>| {
+                simplify::halve(&welded, group.iter().flat_map(|piece| &piece.triangles))
+            };
+            let halved: Vec<_> = groups.par_iter().map(halve).collect();
+            for (group, (grouping, error)) in
+                groups.iter().zip(halved).filter_map(|(g, h)| Some((g, h?)))
+            {
+                let deviation =
+                    Deviation::beyond(group.iter().map(|p| details[p.index].own), error);
+                group.iter().for_each(|piece| details[piece.index].replacement = deviation);
+                for triangles in grouping.source_triangles() {
+                    pieces.push(Piece { index: details.len(), triangles });
+                    details.push(Detail::new(deviation));
+                }
+                coarser.append(grouping);
+            }
+        }
+        Hierarchy { coarser: Self::assemble(&self.vertices, coarser, Topology::Triangles), details }
+    }
+}
+
+impl Detail {
+    fn new(own: Deviation) -> Self {
+        Self { own, replacement: Deviation { error: f32::INFINITY, ..own } }
+    }
+}
+
+impl Deviation {
+    /// Of a surface that strays by `error` from others, which stray by `earlier`.
+    fn beyond(earlier: impl Iterator<Item = Self> + Clone, error: f32) -> Self {
+        let corners = earlier.clone().flat_map(|d| [d.center - d.radius, d.center + d.radius]);
+        let center = Bounds::of(corners).center();
+        let radius =
+            earlier.clone().map(|d| d.center.distance(center) + d.radius).fold(0.0, f32::max);
+        // One simplification's errors are unrelated to the next one's, so they add as noise does.
+        let error = earlier.map(|d| d.error).fold(0.0, f32::max).hypot(error);
+        // A flat surface strays by nothing, and must still rank above what it replaces.
+        let least = (radius * 1e-6).max(f32::MIN_POSITIVE);
+        Self { error: error.max(least) * MARGIN, center, radius: radius * MARGIN }
+    }
+}
+
+/// Groups pieces that share many vertices, or else lie close together.
+fn partition(pieces: Vec<Piece>, welded: &Welded) -> Vec<Vec<Piece>> {
+    if pieces.len() <= CLUSTERS_IN_GROUP {
+        return vec![pieces];
+    }
+    let corners = pieces.iter().flat_map(|piece| piece.triangles.as_flattened());
+    let places: Vec<_> = corners.map(|&vertex| welded.places[vertex as usize]).collect();
+    let counts: Vec<_> = pieces.iter().map(|piece| 3 * piece.triangles.len() as u32).collect();
+    let mut numbers = vec![0; pieces.len()];
+    let positions = adapter(&welded.vertices.positions);
+    let count = meshopt::partition_clusters_with_positions(
+        &mut numbers,
+        &places,
+        &counts,
+        &positions,
+        CLUSTERS_IN_GROUP,
+    );
+    let mut groups: Vec<_> = std::iter::repeat_with(Vec::new).take(count).collect();
+    pieces.into_iter().zip(numbers).for_each(|(piece, number)| groups[number as usize].push(piece));
+    groups
+}
+
+fn adapter(positions: &[Vec3]) -> VertexDataAdapter<'_> {
+    VertexDataAdapter::new(bytemuck::cast_slice(positions), size_of::<Vec3>(), 0)
+        .expect("a slice is a whole number of its elements")
+}

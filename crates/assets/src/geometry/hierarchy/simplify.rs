@@ -1,0 +1,89 @@
+//! Halves the triangles of one group of clusters.
+
+use glam::Vec2;
+use meshopt::{SimplifyOptions, SimplifyVertex};
+use rustc_hash::FxHashMap;
+
+use super::adapter;
+use super::weld::Welded;
+use crate::Vertices;
+use crate::geometry::clusters::{Grouping, group_triangles};
+
+/// A group that keeps more of its triangles than this is not worth a level.
+const MOST_KEPT: f32 = 0.85;
+/// A change of 1 in an attribute counts as a move by this many times the side of a triangle.
+const NORMAL_WEIGHT: f32 = 0.5;
+const COLOR_WEIGHT: f32 = 2.0;
+/// The simplifier takes 32 numbers for a vertex.
+const MOST_UV_SETS: usize = 12;
+
+/// The new clusters, and how far they stray. `None` if the group resists.
+pub(super) fn halve<'a>(
+    welded: &Welded,
+    triangles: impl Iterator<Item = &'a [u32; 3]>,
+) -> Option<(Grouping, f32)> {
+    let (mut sources, mut numbers) = (Vec::new(), FxHashMap::default());
+    let mut number = |vertex: u32| {
+        *numbers.entry(vertex).or_insert_with(|| {
+            sources.push(vertex);
+            sources.len() as u32 - 1
+        })
+    };
+    let triangles: Vec<_> = triangles.map(|triangle| triangle.map(&mut number)).collect();
+    let vertices = welded.vertices.gather(&sources);
+    let (values, weights) = attributes(&vertices, &triangles);
+    let rule = |&vertex: &u32| match welded.is_seam[welded.places[vertex as usize] as usize] {
+        true => SimplifyVertex::Protect,
+        false => SimplifyVertex::None,
+    };
+
+    let mut error = 0.0;
+    let corners = meshopt::simplify_with_attributes_and_locks(
+        triangles.as_flattened(),
+        &adapter(&vertices.positions),
+        &values,
+        &weights,
+        size_of_val(&weights[..]),
+        &sources.iter().map(rule).collect::<Vec<_>>(),
+        triangles.len() / 2 * 3,
+        f32::MAX,
+        SimplifyOptions::LockBorder | SimplifyOptions::Permissive | SimplifyOptions::ErrorAbsolute,
+        Some(&mut error),
+    );
+    let kept = corners.as_chunks().0;
+    let is_useful = !kept.is_empty() && kept.len() as f32 <= MOST_KEPT * triangles.len() as f32;
+    (is_useful && error.is_finite()).then(|| {
+        let mut grouping = group_triangles(&vertices.positions, kept);
+        grouping.source_vertices.iter_mut().for_each(|vertex| *vertex = sources[*vertex as usize]);
+        (grouping, error)
+    })
+}
+
+/// The numbers of each vertex in turn, and the weight of each number.
+fn attributes(vertices: &Vertices, triangles: &[[u32; 3]]) -> (Vec<f32>, Vec<f32>) {
+    let uv_sets = &vertices.uv_sets[..vertices.uv_sets.len().min(MOST_UV_SETS)];
+    let mut weights = Vec::new();
+    weights.extend(vertices.normals.first().into_iter().flat_map(|_| [NORMAL_WEIGHT; 3]));
+    weights.extend(vertices.colors.first().into_iter().flat_map(|_| [COLOR_WEIGHT; 4]));
+    weights.extend(uv_sets.iter().flat_map(|set| [uv_weight(set, triangles); 2]));
+
+    let mut values = Vec::with_capacity(weights.len() * vertices.positions.len());
+    for vertex in 0..vertices.positions.len() {
+        values.extend(vertices.normals.get(vertex).into_iter().flat_map(|n| n.to_array()));
+        values.extend(vertices.colors.get(vertex).into_iter().flat_map(|c| c.to_array()));
+        values.extend(uv_sets.iter().flat_map(|set| set[vertex].to_array()));
+    }
+    values.iter_mut().filter(|value| !value.is_finite()).for_each(|value| *value = 0.0);
+    (values, weights)
+}
+
+/// One over a triangle's side in the texture, so that the error is how far the texture slides.
+fn uv_weight(uvs: &[Vec2], triangles: &[[u32; 3]]) -> f32 {
+    let squared_side = |triangle: &[u32; 3]| {
+        let [a, b, c] = triangle.map(|vertex| uvs[vertex as usize]);
+        // By lengths rather than area, which is zero where a texture is only a ramp.
+        (a.distance_squared(b) + b.distance_squared(c) + c.distance_squared(a)) / 8.0
+    };
+    let weight = (triangles.len() as f32 / triangles.iter().map(squared_side).sum::<f32>()).sqrt();
+    if weight.is_finite() { weight } else { 0.0 }
+}

@@ -1,0 +1,57 @@
+//! Finds again which vertices are one. Each cluster has copies of its own.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use bytemuck::Pod;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::Vertices;
+
+pub(super) struct Welded<'a> {
+    pub vertices: &'a Vertices,
+    /// For each vertex, the first that is the same in every attribute.
+    pub representatives: Vec<u32>,
+    /// For each vertex, the first in the same place.
+    pub places: Vec<u32>,
+    /// By that first vertex, whether texture coordinates jump there.
+    pub is_seam: Vec<bool>,
+}
+
+impl<'a> Welded<'a> {
+    pub fn new(vertices: &'a Vertices) -> Self {
+        let count = vertices.positions.len();
+        let (representatives, places) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        let mut welded = Self { vertices, representatives, places, is_seam: vec![false; count] };
+        let mut by_place = FxHashMap::with_capacity_and_hasher(count, FxBuildHasher);
+        // Most places have one kind of vertex. The others are found by a hash of their attributes.
+        let mut others = FxHashMap::default();
+        for (vertex, position) in (0..).zip(&vertices.positions) {
+            // Adding zero makes -0 and 0 the same.
+            let place =
+                *by_place.entry((position + 0.0).to_array().map(f32::to_bits)).or_insert(vertex);
+            let is_same = |other| attributes(vertices, other).eq(attributes(vertices, vertex));
+            let representative = if place == vertex || is_same(place) {
+                place
+            } else {
+                let mut hasher = FxBuildHasher.build_hasher();
+                attributes(vertices, vertex).for_each(|bytes| bytes.hash(&mut hasher));
+                let jumps = |set: &Vec<_>| set[place as usize] != set[vertex as usize];
+                welded.is_seam[place as usize] |= vertices.uv_sets.iter().any(jumps);
+                let known = *others.entry((place, hasher.finish())).or_insert(vertex);
+                if is_same(known) { known } else { vertex }
+            };
+            welded.representatives.push(representative);
+            welded.places.push(place);
+        }
+        welded
+    }
+}
+
+fn attributes(vertices: &Vertices, vertex: u32) -> impl Iterator<Item = &[u8]> {
+    fn bytes<T: Pod>(values: &[T], vertex: u32) -> &[u8] {
+        values.get(vertex as usize).map_or(&[], bytemuck::bytes_of)
+    }
+    let Vertices { normals, tangents, colors, uv_sets, .. } = vertices;
+    let single = [bytes(normals, vertex), bytes(tangents, vertex), bytes(colors, vertex)];
+    single.into_iter().chain(uv_sets.iter().map(move |set| bytes(set, vertex)))
+}

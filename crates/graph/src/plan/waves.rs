@@ -1,0 +1,34 @@
+//! Sorts passes into waves. Those of one wave do not depend on each other, so they run side by side
+//! after a single barrier.
+
+use super::{Declaration, Resource, Shape, Use, image_usage};
+
+/// Each pass joins the first wave that follows all that it depends on.
+pub(super) fn waves(
+    resources: &[Resource],
+    passes: &[Declaration],
+    order: &[usize],
+) -> Vec<Vec<usize>> {
+    let mut waves = Vec::<Vec<usize>>::new();
+    // By resource, each use so far with its wave.
+    let mut earlier = vec![Vec::<(Use, usize)>::new(); resources.len()];
+    for &pass in order {
+        let uses = passes[pass].1;
+        let after = |used: &Use| {
+            let is_image = matches!(resources[used.resource].shape, Shape::Image(_));
+            let conflicts =
+                earlier[used.resource].iter().filter(|(other, _)| conflict(used, other, is_image));
+            conflicts.map(|&(_, wave)| wave + 1).max()
+        };
+        let wave = uses.iter().filter_map(after).max().unwrap_or(0);
+        uses.iter().for_each(|&used| earlier[used.resource].push((used, wave)));
+        waves.resize_with(waves.len().max(wave + 1), Vec::new);
+        waves[wave].push(pass);
+    }
+    waves
+}
+
+fn conflict(a: &Use, b: &Use, is_image: bool) -> bool {
+    let layouts_may_differ = is_image && image_usage(a.access) != image_usage(b.access);
+    layouts_may_differ || (a.writes() || b.writes()) && !(a.is_shared && b.is_shared)
+}
