@@ -166,7 +166,7 @@ need_python_packages() {
         python3 -c 'import ensurepip' 2>/dev/null || install Python python "" python3-venv python3 python
         python3 -m venv --clear "$home/python"
     fi
-    if ! "$python" -c "import $(IFS=,; echo "$*")" 2>/dev/null; then
+    if ! "$python" -c "import $(IFS=,; echo "${*/pillow/PIL}")" 2>/dev/null; then
         say "installing $* into .dev with pip"
         "$python" -m pip install --quiet --disable-pip-version-check --constraint "$root/tools/constraints.txt" "$@"
     fi

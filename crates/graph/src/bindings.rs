@@ -4,7 +4,7 @@ use bytemuck::Pod;
 use pyrolith_gpu::{Access, Buffer, BufferAddress, Image};
 
 use crate::graph::Physical;
-use crate::plan::Use;
+use crate::plan::{Use, Uses};
 use crate::{BufferHandle, ImageHandle};
 
 const PUSH_BYTES: usize = pyrolith_gpu::MAX_PUSH_CONSTANT_BYTES as usize;
@@ -15,7 +15,7 @@ pub struct Bindings<'a> {
     write: Access,
     /// By handle. Empty while the pass is being declared.
     resources: &'a [Option<Physical>],
-    pub(crate) uses: Vec<Use>,
+    pub(crate) uses: Uses,
     /// With how many of its bytes are given.
     pub(crate) pushed: ([u8; PUSH_BYTES], u32),
 }
@@ -25,7 +25,7 @@ impl<'a> Bindings<'a> {
     pub(crate) const GRAPHICS: [Access; 2] = [Access::GRAPHICS_READ, Access::GRAPHICS_WRITE];
 
     pub(crate) fn new([read, write]: [Access; 2], resources: &'a [Option<Physical>]) -> Self {
-        Self { read, write, resources, uses: Vec::new(), pushed: ([0; PUSH_BYTES], 0) }
+        Self { read, write, resources, uses: Uses::new(), pushed: ([0; PUSH_BYTES], 0) }
     }
 
     /// Gives the shader `values` as its push constants.

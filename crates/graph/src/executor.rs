@@ -1,12 +1,15 @@
 //! Records a planned graph into a command list.
 
+use std::sync::Arc;
+
 use pyrolith_gpu::{Access, CommandList, Device, Layout, Queue, Transition};
 use pyrolith_shader::{Library, Watcher};
 
 use crate::graph::Physical;
 use crate::pass::Pass;
-use crate::pipelines::Pipelines;
-use crate::plan::{Batch, Pace, Plan};
+use crate::pipelines::{Built, Pipelines};
+use crate::plan::{Batch, Pace};
+use crate::plan_reuse::{self, Planned};
 use crate::pool::Pool;
 use crate::recording::Recording;
 use crate::{Graph, PassTimer, Result};
@@ -20,13 +23,19 @@ pub struct Executor {
     pipelines: Pipelines,
     pool: Pool,
     checking: bool,
+    planned: Option<Planned>,
+    /// Kept for their memory: the pipeline of each step, the transient resources, and a uniform block.
+    built: Vec<Option<Arc<Built>>>,
+    slots: Vec<Physical>,
+    block: Vec<u8>,
 }
 
 impl Executor {
     /// An executor with nothing built yet.
     pub fn new(device: &Device) -> Self {
         let (pipelines, pool) = (Pipelines::new(device), Pool::default());
-        Self { device: device.clone(), pipelines, pool, checking: false }
+        let (checking, planned, built, slots, block) = Default::default();
+        Self { device: device.clone(), pipelines, pool, checking, planned, built, slots, block }
     }
 
     /// Turns the checking mode on or off: full barriers between passes, no shared memory, and
@@ -51,54 +60,59 @@ impl Executor {
     /// Starts building the pipelines that `graph` needs on another thread, so that recording it need
     /// not wait for them. Returns whether they are all there.
     pub fn prepare_in_background(&mut self, graph: &Graph) -> Result<bool> {
-        let wanted: Vec<_> = graph.passes.iter().filter_map(Pass::pipeline).collect();
-        self.pipelines.prepare_in_background(&wanted)
+        self.pipelines.prepare_in_background(graph.passes.iter().map(Pass::pipeline))
     }
 
-    /// Records `graph`. It starts after all earlier work.
+    /// Records `graph`, and leaves it empty. It starts after all earlier work. Describing the same
+    /// passes in the same graph again takes no new memory, and no planning.
     ///
     /// If a pass is on the compute queue, the graph takes several lists. All but the last are then
     /// submitted here, with what `list` held before, and `list` becomes the last.
     pub fn record(
         &mut self,
-        graph: Graph,
+        graph: &mut Graph,
         list: &mut CommandList,
         timer: &mut PassTimer,
     ) -> Result<()> {
-        let declared: Vec<_> =
-            graph.passes.iter().map(|pass| (pass.name, &pass.uses[..])).collect();
-        let queue_of = |pass: usize| {
-            if timer.times_each_pass() { Queue::Graphics } else { graph.passes[pass].queue }
-        };
+        let outcome = self.record_passes(graph, list, timer);
+        graph.empty();
+        self.built.clear();
+        self.slots.clear();
+        outcome
+    }
+
+    fn record_passes(
+        &mut self,
+        graph: &mut Graph,
+        list: &mut CommandList,
+        timer: &mut PassTimer,
+    ) -> Result<()> {
         let pace = match (self.checking, timer.times_each_pass()) {
             (true, _) => Pace::Checking,
             (false, true) => Pace::InOrder,
             (false, false) => Pace::Overlapped,
         };
-        let plan = Plan::new(&graph.resources, &declared, queue_of, pace)?;
-        let passes = plan.steps.iter().map(|step| &graph.passes[step.pass]);
-        let wanted: Vec<_> = passes.clone().filter_map(Pass::pipeline).collect();
-        let mut pipelines = self.pipelines.prepare(&wanted)?.into_iter();
-        let passes: Vec<_> =
-            passes.map(|pass| (pass, pass.pipeline().and_then(|_| pipelines.next()))).collect();
+        let plan = plan_reuse::plan(&mut self.planned, graph, pace, !timer.times_each_pass())?;
+        let wanted = plan.steps.iter().map(|step| graph.passes[step.pass].pipeline());
+        self.pipelines.prepare(wanted, &mut self.built)?;
 
         self.pool.begin_graph();
-        let slots = (plan.slots.iter())
-            .map(|slot| self.pool.take(&self.device, slot.name, slot.shape))
-            .collect::<Result<Vec<_>>>()?;
-        let mut memory = graph.imports;
-        for (resource, slot) in plan.slot_of.iter().enumerate() {
+        for slot in &plan.slots {
+            self.slots.push(self.pool.take(&self.device, slot.name, slot.shape)?);
+        }
+        for (memory, slot) in graph.imports.iter_mut().zip(&plan.slot_of) {
             if let Some(slot) = *slot {
-                memory[resource] = Some(slots[slot].clone());
+                *memory = Some(self.slots[slot].clone());
             }
         }
-        let recording = Recording { resources: &graph.resources, memory };
+        let recording =
+            Recording { resources: &graph.resources, memory: &graph.imports, data: &graph.data };
 
         let last = plan.steps.len() + 1;
         let mut record = |list: &mut CommandList, position: usize| match position {
             0 => {
                 if self.checking {
-                    slots.iter().try_for_each(|slot| fill_with_garbage(list, slot))?;
+                    self.slots.iter().try_for_each(|slot| fill_with_garbage(list, slot))?;
                 }
                 timer.begin(&self.device, plan.steps.len())?;
                 Ok(list.barrier(Access::ANY, Access::ANY, &[])?)
@@ -108,11 +122,12 @@ impl Executor {
                 timer.mark(list)
             }
             _ => {
-                let (pass, pipeline) = &passes[position - 1];
+                let (pass, pipeline) =
+                    (&graph.passes[plan.steps[position - 1].pass], &self.built[position - 1]);
                 timer.before_pass(list, pass.name)?;
                 list.labelled(pass.name, |list| {
                     recording.barrier(list, &plan.steps[position - 1].barrier)?;
-                    recording.pass(list, pass, pipeline.as_deref())
+                    recording.pass(list, pass, pipeline.as_deref(), &mut self.block)
                 })
             }
         };

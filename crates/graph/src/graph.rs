@@ -5,9 +5,10 @@ use std::any::TypeId;
 use bytemuck::Pod;
 use pyrolith_gpu::{Access, Buffer, Image, ImageDesc, Layout, Queue};
 
-use crate::pass::{Groups, Parameters, Pass, Vertices, Work};
+use crate::parameters::{Parameters, boxed};
+use crate::pass::{Groups, Pass, Vertices, Work};
 use crate::pipelines::{Code, Compiled, DrawState, Variant, Wanted};
-use crate::plan::{Resource, Shape, Use};
+use crate::plan::{Resource, Shape, Use, Uses};
 use crate::{Bindings, ComputeShader, Dispatch, Draw, GraphicsShader, Program};
 
 /// A buffer of one [`Graph`].
@@ -29,14 +30,18 @@ pub(crate) enum Physical {
 ///
 /// A pass runs only if something imported depends on it. Handles mean nothing to another graph.
 #[derive(Default)]
-pub struct Graph<'a> {
+pub struct Graph {
     pub(crate) resources: Vec<Resource>,
     /// Beside `resources`.
     pub(crate) imports: Vec<Option<Physical>>,
-    pub(crate) passes: Vec<Pass<'a>>,
+    pub(crate) passes: Vec<Pass>,
+    /// The bytes of all uploads.
+    pub(crate) data: Vec<u8>,
+    /// The boxes of the passes that it had before it was emptied, the first last.
+    spare: Vec<Box<dyn Parameters>>,
 }
 
-impl<'a> Graph<'a> {
+impl Graph {
     /// An empty graph.
     pub fn new() -> Self {
         Self::default()
@@ -87,9 +92,10 @@ impl<'a> Graph<'a> {
     /// A new buffer that holds a little data from the CPU.
     pub fn upload<T: Pod>(&mut self, name: &'static str, values: &[T]) -> BufferHandle {
         let buffer = self.buffer::<T>(name, values.len() as u64);
-        let mut bytes = bytemuck::cast_slice(values).to_vec();
-        bytes.resize(bytes.len().next_multiple_of(4), 0);
-        let work = Work::Upload(buffer, bytes);
+        let start = self.data.len();
+        self.data.extend_from_slice(bytemuck::cast_slice(values));
+        self.data.resize(self.data.len().next_multiple_of(4), 0);
+        let work = Work::Upload(buffer, start..self.data.len());
         self.copy_pass("upload", None, buffer.0, work);
         buffer
     }
@@ -115,11 +121,12 @@ impl<'a> Graph<'a> {
         &mut self,
         name: &'static str,
         dispatch: Dispatch,
-        parameters: impl Fn(&mut Bindings) -> S + 'a,
+        parameters: impl Fn(&mut Bindings) -> S + Send + Sync + 'static,
     ) {
         let (id, stages) = (TypeId::of::<S>(), [S::SPIRV, &[]]);
         let code = Code::Compiled(Compiled { id, name: S::NAME, stages, sources: S::SOURCES });
-        self.compute_pass(name, code, dispatch, declare(Bindings::COMPUTE, parameters));
+        let declared = self.declare(Bindings::COMPUTE, parameters);
+        self.compute_pass(name, code, dispatch, declared);
     }
 
     /// As [`compute`](Self::compute), with a shader that is compiled at run time. `parameters` returns
@@ -129,10 +136,11 @@ impl<'a> Graph<'a> {
         name: &'static str,
         program: &Program,
         dispatch: Dispatch,
-        parameters: impl Fn(&mut Bindings) -> P + 'a,
+        parameters: impl Fn(&mut Bindings) -> P + Send + Sync + 'static,
     ) {
         let code = Code::Program(program.clone());
-        self.compute_pass(name, code, dispatch, declare(Bindings::COMPUTE, parameters));
+        let declared = self.declare(Bindings::COMPUTE, parameters);
+        self.compute_pass(name, code, dispatch, declared);
     }
 
     /// Adds a pass that draws triangles. `parameters` is as for [`compute`](Self::compute).
@@ -140,11 +148,12 @@ impl<'a> Graph<'a> {
         &mut self,
         name: &'static str,
         draw: Draw,
-        parameters: impl Fn(&mut Bindings) -> S + 'a,
+        parameters: impl Fn(&mut Bindings) -> S + Send + Sync + 'static,
     ) {
         let (id, stages) = (TypeId::of::<S>(), [S::VERTEX, S::FRAGMENT]);
         let code = Code::Compiled(Compiled { id, name: S::NAME, stages, sources: S::SOURCES });
-        self.draw_pass(name, code, draw, declare(Bindings::GRAPHICS, parameters));
+        let declared = self.declare(Bindings::GRAPHICS, parameters);
+        self.draw_pass(name, code, draw, declared);
     }
 
     /// As [`draw`](Self::draw), with shaders that are compiled at run time.
@@ -153,10 +162,33 @@ impl<'a> Graph<'a> {
         name: &'static str,
         program: &Program,
         draw: Draw,
-        parameters: impl Fn(&mut Bindings) -> P + 'a,
+        parameters: impl Fn(&mut Bindings) -> P + Send + Sync + 'static,
     ) {
         let code = Code::Program(program.clone());
-        self.draw_pass(name, code, draw, declare(Bindings::GRAPHICS, parameters));
+        let declared = self.declare(Bindings::GRAPHICS, parameters);
+        self.draw_pass(name, code, draw, declared);
+    }
+
+    /// Forgets its passes and resources, and keeps its memory for the next ones.
+    pub(crate) fn empty(&mut self) {
+        self.spare.clear();
+        self.spare.extend(self.passes.drain(..).rev().filter_map(|pass| match pass.work {
+            Work::Dispatch { parameters, .. } | Work::Draw { parameters, .. } => Some(parameters),
+            _ => None,
+        }));
+        self.resources.clear();
+        self.imports.clear();
+        self.data.clear();
+    }
+
+    fn declare<P: Pod>(
+        &mut self,
+        accesses: [Access; 2],
+        parameters: impl Fn(&mut Bindings) -> P + Send + Sync + 'static,
+    ) -> Declared {
+        let mut bindings = Bindings::new(accesses, &[]);
+        parameters(&mut bindings);
+        (bindings.uses, boxed(parameters, self.spare.pop()))
     }
 
     fn compute_pass(
@@ -164,7 +196,7 @@ impl<'a> Graph<'a> {
         name: &'static str,
         code: Code,
         Dispatch { groups, queue, constants }: Dispatch,
-        (mut uses, parameters): (Vec<Use>, Parameters<'a>),
+        (mut uses, parameters): Declared,
     ) {
         if let Groups::Indirect(arguments, _) = groups {
             Use::add(&mut uses, arguments.0, Access::INDIRECT_READ);
@@ -179,7 +211,7 @@ impl<'a> Graph<'a> {
         name: &'static str,
         code: Code,
         draw: Draw,
-        (mut uses, parameters): (Vec<Use>, Parameters<'a>),
+        (mut uses, parameters): Declared,
     ) {
         if let Vertices::Indirect(arguments, _) = draw.vertices {
             Use::add(&mut uses, arguments.0, Access::INDIRECT_READ);
@@ -225,18 +257,11 @@ impl<'a> Graph<'a> {
         );
     }
 
-    fn copy_pass(&mut self, name: &'static str, from: Option<usize>, to: usize, work: Work<'a>) {
-        let mut uses = vec![Use::new(to, Access::COPY_WRITE)];
+    fn copy_pass(&mut self, name: &'static str, from: Option<usize>, to: usize, work: Work) {
+        let mut uses = Uses::from_slice(&[Use::new(to, Access::COPY_WRITE)]);
         uses.extend(from.map(|resource| Use::new(resource, Access::COPY_READ)));
         self.passes.push(Pass { name, queue: Queue::Graphics, uses, work });
     }
 }
 
-fn declare<'a, S: Pod>(
-    accesses: [Access; 2],
-    parameters: impl Fn(&mut Bindings) -> S + 'a,
-) -> (Vec<Use>, Parameters<'a>) {
-    let mut bindings = Bindings::new(accesses, &[]);
-    parameters(&mut bindings);
-    (bindings.uses, Box::new(move |b| bytemuck::bytes_of(&parameters(b)).to_vec()))
-}
+type Declared = (Uses, Box<dyn Parameters>);

@@ -5,7 +5,7 @@ use pyrolith_gpu::{Access, Queue};
 use crate::Graph;
 use crate::plan::{Shape, needed_passes};
 
-impl Graph<'_> {
+impl Graph {
     /// The graph in the DOT language. Passes are boxes: blue on the compute queue, and dashed if nothing
     /// needs them. A resource has an oval for each time that it is written, which is grey if imported.
     pub fn to_graphviz(&self) -> String {

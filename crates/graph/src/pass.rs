@@ -1,11 +1,14 @@
 //! What a pass does.
 
+use std::ops::Range;
+
 use bytemuck::Pod;
 use pyrolith_gpu::{Access, Load, Queue};
 
+use crate::parameters::Parameters;
 use crate::pipelines::{Constants, Wanted};
-use crate::plan::Use;
-use crate::{Bindings, BufferHandle, ImageHandle};
+use crate::plan::{Use, Uses};
+use crate::{BufferHandle, ImageHandle};
 
 /// The uniform block of a compute shader, which stands for the shader itself.
 pub trait ComputeShader: Pod {
@@ -173,24 +176,31 @@ fn constants<const N: usize>(values: [u32; N]) -> Constants {
     std::array::from_fn(|id| values.get(id).copied())
 }
 
-pub(crate) type Parameters<'a> = Box<dyn Fn(&mut Bindings) -> Vec<u8> + 'a>;
-
-pub(crate) enum Work<'a> {
-    Dispatch { pipeline: Wanted, groups: Groups, parameters: Parameters<'a> },
-    Draw { pipeline: Wanted, draw: Draw, parameters: Parameters<'a> },
+pub(crate) enum Work {
+    Dispatch {
+        pipeline: Wanted,
+        groups: Groups,
+        parameters: Box<dyn Parameters>,
+    },
+    Draw {
+        pipeline: Wanted,
+        draw: Draw,
+        parameters: Box<dyn Parameters>,
+    },
     Clear(BufferHandle),
-    Upload(BufferHandle, Vec<u8>),
+    /// With its part of the graph's data.
+    Upload(BufferHandle, Range<usize>),
     ReadBack(usize, BufferHandle),
 }
 
-pub(crate) struct Pass<'a> {
+pub(crate) struct Pass {
     pub name: &'static str,
     pub queue: Queue,
-    pub uses: Vec<Use>,
-    pub work: Work<'a>,
+    pub uses: Uses,
+    pub work: Work,
 }
 
-impl Pass<'_> {
+impl Pass {
     pub fn pipeline(&self) -> Option<&Wanted> {
         match &self.work {
             Work::Dispatch { pipeline, .. } | Work::Draw { pipeline, .. } => Some(pipeline),

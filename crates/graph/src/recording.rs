@@ -1,16 +1,19 @@
 //! Turns barriers and passes into commands.
 
 use pyrolith_gpu::{Access, Attachment, Buffer, CommandList, Image, Queue, Targets, Transition};
+use smallvec::SmallVec;
 
 use crate::graph::Physical;
-use crate::pass::{Groups, Parameters, Pass, Vertices, Work};
+use crate::parameters::Parameters;
+use crate::pass::{Groups, Pass, Vertices, Work};
 use crate::pipelines::{Built, Pipeline};
 use crate::plan::{Barrier, Crossing, Resource, Shape};
 use crate::{Bindings, BufferHandle, Error, Result};
 
 pub(crate) struct Recording<'a> {
     pub resources: &'a [Resource],
-    pub memory: Vec<Option<Physical>>,
+    pub memory: &'a [Option<Physical>],
+    pub data: &'a [u8],
 }
 
 impl Recording<'_> {
@@ -18,7 +21,7 @@ impl Recording<'_> {
         if barrier.is_needed() {
             let transitions = (barrier.transitions.iter())
                 .map(|&(image, from, to)| Ok(Transition::new(self.image(image)?, from, to)))
-                .collect::<Result<Vec<_>>>()?;
+                .collect::<Result<SmallVec<[_; 16]>>>()?;
             list.barrier(barrier.before, barrier.after, &transitions)?;
         }
         Ok(())
@@ -41,28 +44,34 @@ impl Recording<'_> {
         Ok(())
     }
 
-    pub fn pass(&self, list: &mut CommandList, pass: &Pass, built: Option<&Built>) -> Result<()> {
+    pub fn pass(
+        &self,
+        list: &mut CommandList,
+        pass: &Pass,
+        built: Option<&Built>,
+        block: &mut Vec<u8>,
+    ) -> Result<()> {
         let push_bytes = built.map_or(0, |built| built.push_bytes);
         match (&pass.work, built.map(|built| &built.pipeline)) {
             (
                 Work::Dispatch { groups, parameters, .. },
                 Some(Pipeline::Compute(pipeline, size)),
             ) => {
-                let block = self.resolve(list, pass, Bindings::COMPUTE, parameters, push_bytes)?;
+                self.resolve(list, pass, Bindings::COMPUTE, &**parameters, push_bytes, block)?;
                 match *groups {
-                    Groups::Counted(groups) => list.dispatch(pipeline, &block, groups),
+                    Groups::Counted(groups) => list.dispatch(pipeline, block, groups),
                     Groups::Covering(threads) => {
                         let groups = [0, 1, 2].map(|i| threads[i].div_ceil(size[i].max(1)));
-                        list.dispatch(pipeline, &block, groups)
+                        list.dispatch(pipeline, block, groups)
                     }
                     Groups::Indirect(arguments, offset) => {
                         let arguments = self.buffer(arguments)?.slice(offset..);
-                        list.dispatch_indirect(pipeline, &block, arguments)
+                        list.dispatch_indirect(pipeline, block, arguments)
                     }
                 }?;
             }
             (Work::Draw { draw, parameters, .. }, Some(Pipeline::Graphics(pipeline))) => {
-                let block = self.resolve(list, pass, Bindings::GRAPHICS, parameters, push_bytes)?;
+                self.resolve(list, pass, Bindings::GRAPHICS, &**parameters, push_bytes, block)?;
                 let mut targets = Targets::new(draw.size);
                 if let Some((image, load)) = draw.color {
                     targets = targets.color(Attachment::new(self.image(image.0)?, load));
@@ -72,7 +81,7 @@ impl Recording<'_> {
                 }
                 list.render(targets, |rendering| {
                     rendering.bind(pipeline)?;
-                    rendering.parameters(&block)?;
+                    rendering.parameters(block)?;
                     match draw.vertices {
                         Vertices::Counted(count) => rendering.draw(0..count, 0..1),
                         Vertices::Meshes(groups) => rendering.draw_meshes(groups),
@@ -89,7 +98,9 @@ impl Recording<'_> {
             (Work::Clear(buffer), _) => {
                 list.fill_buffer(self.buffer(*buffer)?.slice(..self.size(buffer.0)), 0)?;
             }
-            (Work::Upload(buffer, bytes), _) => list.update_buffer(self.buffer(*buffer)?, bytes)?,
+            (Work::Upload(buffer, bytes), _) => {
+                list.update_buffer(self.buffer(*buffer)?, &self.data[bytes.clone()])?
+            }
             (Work::ReadBack(source, destination), _) => {
                 let to = self.buffer(*destination)?;
                 match &self.memory[*source] {
@@ -103,17 +114,18 @@ impl Recording<'_> {
         Ok(())
     }
 
-    /// Pushes the pass's constants, and returns its uniform block.
+    /// Pushes the pass's constants, and fills in its uniform block.
     fn resolve(
         &self,
         list: &mut CommandList,
         pass: &Pass,
         accesses: [Access; 2],
-        parameters: &Parameters,
+        parameters: &dyn Parameters,
         needed: u32,
-    ) -> Result<Vec<u8>> {
-        let mut bindings = Bindings::new(accesses, &self.memory);
-        let block = parameters(&mut bindings);
+        block: &mut Vec<u8>,
+    ) -> Result<()> {
+        let mut bindings = Bindings::new(accesses, self.memory);
+        parameters.fill(&mut bindings, block);
         if let Some(used) = bindings.uses.iter().find(|used| !pass.declares(used)) {
             return Err(Error::InvalidPass {
                 pass: pass.name,
@@ -129,7 +141,7 @@ impl Recording<'_> {
         if needed > 0 {
             list.push_constants(&values)?;
         }
-        Ok(block)
+        Ok(())
     }
 
     /// The size that was asked for. The memory behind it may be larger.

@@ -27,13 +27,14 @@ impl PassTimer {
 
     /// When the graph ended, on the GPU's clock. `None` if it has not, or there is no clock.
     pub fn finished_at(&self) -> Result<Option<Duration>> {
-        Ok(self.readings()?.last().copied())
+        Ok(self.series.as_ref().map_or(Ok(None), Timestamps::last)?)
     }
 
     /// The time of each pass, in order. Passes of the same name are added up.
     pub fn passes(&self) -> Result<Vec<(&'static str, Duration)>> {
         let mut passes = Vec::<(_, Duration)>::new();
-        for (&name, span) in self.names.iter().zip(self.readings()?.windows(2)) {
+        let readings = if self.names.is_empty() { Vec::new() } else { self.readings()? };
+        for (&name, span) in self.names.iter().zip(readings.windows(2)) {
             let time = span[1].saturating_sub(span[0]);
             match passes.iter_mut().find(|(known, _)| *known == name) {
                 Some((_, total)) => *total += time,

@@ -30,7 +30,7 @@ fn writing(value: &str) -> String {
 
 fn run(device: &Device, executor: &mut Executor, graph: Graph) -> pyrolith_graph::Result<()> {
     let mut list = CommandList::new(device)?;
-    executor.record(graph, &mut list, &mut PassTimer::default())?;
+    executor.record(&mut { graph }, &mut list, &mut PassTimer::default())?;
     Ok(device.wait(list.submit()?)?)
 }
 
@@ -43,7 +43,7 @@ fn word(
     let result = Buffer::new(device, "result", 4, Memory::Readback)?;
     let mut graph = Graph::new();
     let word = graph.import_buffer("result", &result);
-    graph.compute_with("write", program, Dispatch::groups([1; 3]), |pass| pass.write(word));
+    graph.compute_with("write", program, Dispatch::groups([1; 3]), move |pass| pass.write(word));
     run(device, executor, graph)?;
     Ok(result.read(0, 1)?[0])
 }
@@ -76,7 +76,7 @@ fn images_pass_from_drawing_to_the_compute_queue_and_back() {
             let [a, b, c] = ["a", "b", "c"].map(|name| graph.image(name, desc));
             let d = graph.import_image("kept", &kept, Layout::Undefined, Layout::General);
             let draw = Draw::vertices(size, 3).color(a, Load::Clear);
-            graph.draw_with("fill", &fill, draw, |pass| pass.push([f32::from(round); 4]));
+            graph.draw_with("fill", &fill, draw, move |pass| pass.push([f32::from(round); 4]));
             let each = Dispatch::pixels(size);
             let beside = each.on_compute_queue();
             for (from, to, dispatch) in
@@ -196,7 +196,7 @@ fn a_mesh_shader_draws_with_an_adjusted_pipeline_and_needs_its_values() {
             let mut graph = Graph::new();
             let image = graph.image("sum", ImageDesc::new([1; 2], Format::Rgba8Unorm));
             let draw = Draw::meshes([1; 2], [3, 1, 1]).color(image, Load::Clear);
-            graph.draw_with("add", &program, draw, |pass| {
+            graph.draw_with("add", &program, draw, move |pass| {
                 level.map_or((), |level| pass.push(level))
             });
             graph.read_back_image(image, &result);

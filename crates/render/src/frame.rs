@@ -20,7 +20,7 @@ use crate::{BuiltIn, Passes, Point, Result, Settings};
 
 /// A graph under construction, with what all of its passes may need.
 pub(crate) struct Frame<'a> {
-    pub graph: Graph<'static>,
+    pub graph: Graph,
     pub device: &'a Device,
     pub settings: &'a Settings,
     pub mirror: &'a Mirror,

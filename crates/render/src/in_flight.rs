@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use bytemuck::Zeroable;
 use pyrolith_gpu::{Buffer, Device, Memory, Submission};
 use pyrolith_graph::PassTimer;
 
@@ -103,7 +104,8 @@ impl InFlight {
             return Ok(None);
         };
         self.device.wait(submission)?;
-        let demand = feedback.demand.read::<Demand>(0, 1)?[0];
+        let mut demand = Demand::zeroed();
+        feedback.demand.read_into(0, std::slice::from_mut(&mut demand))?;
         let report = FrameReport {
             is_complete: lengths(&demand)
                 .iter()

@@ -26,6 +26,8 @@ use crate::{Canvas, Environment, FrameReport, Result, Settings, Viewport};
 pub struct Renderer {
     pub(crate) device: Device,
     executor: Executor,
+    /// The last frame's, emptied. The next is described in its memory.
+    spare_graph: Graph,
     /// For all but frames, so that it does not make their transient memory look idle.
     side_executor: Executor,
     uploader: Uploader,
@@ -54,6 +56,7 @@ impl Renderer {
         let mut renderer = Self {
             device: device.clone(),
             executor: Executor::new(device),
+            spare_graph: Graph::new(),
             side_executor: Executor::new(device),
             uploader: Uploader::new(device)?,
             mirror: Mirror::new(device)?,
@@ -202,17 +205,28 @@ impl Renderer {
         let wants_key_light = settings.environment == Environment::Studio;
         let deformations = self.mirror.sync(scene, outlook, wants_key_light, &mut self.uploader)?;
         if self.mirror.is_holding_back() {
-            let mut rehearsal =
-                self.begin_frame(scene, settings, outlook, &edition, Mirror::import_whole)?;
+            let mut rehearsal = self.begin_frame(
+                Graph::new(),
+                scene,
+                settings,
+                outlook,
+                &edition,
+                Mirror::import_whole,
+            )?;
             describe(&mut rehearsal)?;
             let graph = rehearsal.graph;
             if self.executor.prepare_in_background(&graph)? {
                 self.mirror.admit_all();
             }
         }
+        if let Some(moves) = self.mirror.upload_moves(&mut self.uploader)? {
+            self.run(moves)?;
+        }
         self.mirror.upload(&mut self.uploader)?;
 
-        let mut frame = self.begin_frame(scene, settings, outlook, &edition, Mirror::import)?;
+        let graph = std::mem::take(&mut self.spare_graph);
+        let mut frame =
+            self.begin_frame(graph, scene, settings, outlook, &edition, Mirror::import)?;
         deformations.add_to(&mut frame.graph, frame.scene);
         describe(&mut frame)?;
         let Frame { mut graph, demand, .. } = frame;
@@ -222,7 +236,8 @@ impl Renderer {
         feedback.timer.time_each_pass(self.times_passes);
         self.executor.set_checking(settings.check_graph);
         let mut commands = CommandList::new(&self.device)?;
-        self.executor.record(graph, &mut commands, &mut feedback.timer)?;
+        self.executor.record(&mut graph, &mut commands, &mut feedback.timer)?;
+        self.spare_graph = graph;
         self.in_flight.push(feedback, submit(commands)?, start.elapsed());
         self.mirror.confirm_poses();
         Ok(report)
@@ -230,13 +245,14 @@ impl Renderer {
 
     fn begin_frame<'a>(
         &'a self,
+        mut graph: Graph,
         scene: &'a Scene,
         settings: &'a Settings,
         outlook: Outlook,
         edition: &'a Edition,
         import: fn(&Mirror, &mut Graph) -> GpuScene,
     ) -> Result<Frame<'a>> {
-        let (mut graph, filtering) = (Graph::new(), self.filtering.index());
+        let filtering = self.filtering.index();
         let demand = graph.buffer::<Demand>("demand", 1);
         graph.clear(demand);
         let environment =
@@ -326,9 +342,9 @@ impl Renderer {
         Ok(self.record(graph)?.submit()?)
     }
 
-    fn record(&mut self, graph: Graph) -> Result<CommandList> {
+    fn record(&mut self, mut graph: Graph) -> Result<CommandList> {
         let mut commands = CommandList::new(&self.device)?;
-        self.side_executor.record(graph, &mut commands, &mut PassTimer::default())?;
+        self.side_executor.record(&mut graph, &mut commands, &mut PassTimer::default())?;
         Ok(commands)
     }
 }

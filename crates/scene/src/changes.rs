@@ -2,7 +2,10 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::Entity;
+use glam::Affine3A;
+
+use crate::hierarchy::Placement;
+use crate::{Entity, Scene};
 
 /// How far one reader has read a scene's log. The default has read nothing.
 #[derive(Clone, Copy, Debug, Default)]
@@ -22,6 +25,8 @@ pub(crate) struct ChangeLog {
     /// How many entries were forgotten before the first that remains.
     forgotten: usize,
     entries: Vec<Entity>,
+    /// Beside `entries`: whether only the entity's place in the world changed.
+    are_moves: Vec<bool>,
 }
 
 impl Default for ChangeLog {
@@ -31,18 +36,33 @@ impl Default for ChangeLog {
             scene: NEXT_SCENE.fetch_add(1, Ordering::Relaxed),
             forgotten: 0,
             entries: Vec::new(),
+            are_moves: Vec::new(),
         }
     }
 }
 
 impl ChangeLog {
-    pub fn record(&mut self, entity: Entity, entity_count: u32) {
+    #[inline]
+    pub fn record(&mut self, entity: Entity, is_move: bool, entity_count: u32) {
         // To a reader that is further behind than this, starting over is no more work.
         let useful = (2 * entity_count as usize).max(1024);
         if self.entries.len() >= 2 * useful {
-            self.forgotten += self.entries.drain(..self.entries.len() - useful).len();
+            let old = ..self.entries.len() - useful;
+            self.forgotten += self.entries.drain(old).len();
+            self.are_moves.drain(old);
         }
         self.entries.push(entity);
+        self.are_moves.push(is_move);
+    }
+
+    /// The entries after `cursor` that are moves, or those that are not.
+    fn since(&self, mut cursor: ChangeCursor, moves: bool) -> impl Iterator<Item = Entity> {
+        let Changes::Entities(entries) = self.read(&mut cursor) else {
+            return None.into_iter().flatten();
+        };
+        let kinds = &self.are_moves[self.are_moves.len() - entries.len()..];
+        let chosen = entries.iter().zip(kinds).filter(move |&(_, &is_move)| is_move == moves);
+        Some(chosen.map(|(&entity, _)| entity)).into_iter().flatten()
     }
 
     pub fn read(&self, cursor: &mut ChangeCursor) -> Changes<'_> {
@@ -52,5 +72,26 @@ impl ChangeLog {
             }
             _ => Changes::Everything,
         }
+    }
+}
+
+impl Scene {
+    /// Of the [entities that changed](Changes::Entities) since `cursor`, those that did more than move.
+    pub fn edited_since(&self, cursor: ChangeCursor) -> impl Iterator<Item = Entity> {
+        self.log.since(cursor, false)
+    }
+
+    /// Visits the others, if they still exist, each with its place in the world now.
+    pub fn for_each_moved_since(
+        &self,
+        cursor: ChangeCursor,
+        mut visit: impl FnMut(Entity, &Affine3A),
+    ) {
+        let placements = self.world.view::<&Placement>();
+        self.log.since(cursor, true).for_each(|entity| {
+            if let Some(placement) = placements.get(entity.0) {
+                visit(entity, &placement.world_from_local);
+            }
+        });
     }
 }

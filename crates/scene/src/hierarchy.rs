@@ -82,11 +82,26 @@ impl Scene {
         entity: Entity,
         change: impl FnOnce(&mut Transform),
     ) -> Result<(), Error> {
-        change(&mut self.placement(entity)?.local);
-        self.propagate(entity)
+        let placement = self.placement(entity)?;
+        change(&mut placement.local);
+        if !placement.children.is_empty() {
+            return self.pass_down(entity, true);
+        }
+        // Most things that move are leaves, which need no walk.
+        let local = placement.local.matrix();
+        match placement.parent {
+            None => placement.world_from_local = local,
+            Some(parent) => {
+                let above = self.placement(parent)?.world_from_local;
+                self.placement(entity)?.world_from_local = above * local;
+            }
+        }
+        self.log.record(entity, true, self.world.len());
+        Ok(())
     }
 
     /// Moves an entity, and its descendants with it.
+    #[inline]
     pub fn set_transform(&mut self, entity: Entity, transform: Transform) -> Result<(), Error> {
         self.update_transform(entity, |local| *local = transform)
     }
@@ -161,6 +176,10 @@ impl Scene {
     }
 
     fn propagate(&mut self, root: Entity) -> Result<(), Error> {
+        self.pass_down(root, false)
+    }
+
+    fn pass_down(&mut self, root: Entity, is_move: bool) -> Result<(), Error> {
         let parent = self.parent(root).and_then(|parent| self.get::<Placement>(parent));
         let above = parent.map_or((Affine3A::IDENTITY, true), |p| (p.world_from_local, p.visible));
         let mut pending = Vec::new();
@@ -172,12 +191,13 @@ impl Scene {
             placement.stale = false;
             let inherited = (placement.world_from_local, placement.visible);
             pending.extend(placement.children.values().map(|&child| (child, inherited)));
-            self.record(entity);
+            self.log.record(entity, is_move, self.world.len());
             next = pending.pop();
         }
         Ok(())
     }
 
+    #[inline]
     pub(crate) fn placement(&mut self, entity: Entity) -> Result<&mut Placement, Error> {
         self.world
             .query_one_mut::<&mut Placement>(entity.0)

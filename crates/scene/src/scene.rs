@@ -41,7 +41,7 @@ pub struct Name(pub String);
 #[derive(Default)]
 pub struct Scene {
     pub(crate) world: hecs::World,
-    log: ChangeLog,
+    pub(crate) log: ChangeLog,
     /// Settled by the first model that has nodes.
     pub(crate) origin: Option<DVec3>,
     pub(crate) last_number: u64,
@@ -143,7 +143,7 @@ impl Scene {
     }
 
     pub(crate) fn record(&mut self, entity: Entity) {
-        self.log.record(entity, self.world.len());
+        self.log.record(entity, false, self.world.len());
     }
 
     fn record_change_of<T: Component>(&mut self, entity: Entity) {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use ash::vk::{self, AccessFlags2 as Memory, PipelineStageFlags2 as Stage};
+use smallvec::SmallVec;
 
 use super::convert;
 use crate::error::require;
@@ -50,7 +51,7 @@ impl CommandList {
             .src_access_mask(source_memory)
             .dst_stage_mask(stages)
             .dst_access_mask(memory)];
-        let mut transitions = Vec::with_capacity(images.len());
+        let mut transitions = SmallVec::<[_; 16]>::new();
         for Transition { image, levels, from, to, queues } in images {
             let families =
                 queues.map(|queues| queues.map(|queue| self.context().lanes.family(queue)));

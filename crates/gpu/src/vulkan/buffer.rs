@@ -165,7 +165,14 @@ impl Buffer {
     /// Reads `count` values from a buffer in [`Memory::Readback`], once the work that wrote them
     /// has made them visible to [`Access::HOST_READ`](crate::Access::HOST_READ) and finished.
     pub fn read<T: Pod>(&self, offset: u64, count: usize) -> Result<Vec<T>> {
-        let size = count.saturating_mul(size_of::<T>());
+        self.check_range(offset, count.saturating_mul(size_of::<T>()) as u64)?;
+        let mut values = bytemuck::zeroed_vec(count);
+        self.read_into(offset, &mut values).map(|()| values)
+    }
+
+    /// As [`read`](Self::read), into memory of the caller's.
+    pub fn read_into<T: Pod>(&self, offset: u64, values: &mut [T]) -> Result<()> {
+        let size = size_of_val(values);
         self.check_range(offset, size as u64)?;
         require!(self.0.memory == Memory::Readback, "only read-back memory can be read directly");
         let allocation = self.0.allocation.lock();
@@ -175,7 +182,8 @@ impl Buffer {
                 .during("invalidate memory")?;
         }
         let mapped = allocation.mapped_slice().ok_or_else(unmapped)?;
-        Ok(bytemuck::pod_collect_to_vec(&mapped[offset as usize..][..size]))
+        bytemuck::cast_slice_mut(values).copy_from_slice(&mapped[offset as usize..][..size]);
+        Ok(())
     }
 
     pub(crate) fn check_range(&self, offset: u64, size: u64) -> Result<()> {

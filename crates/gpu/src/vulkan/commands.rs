@@ -6,7 +6,7 @@ use ash::vk;
 use bytemuck::NoUninit;
 
 use super::context::Context;
-use super::convert::{self, During};
+use super::convert::During;
 use super::lanes::Semaphores;
 use super::pipeline::OwnedPipeline;
 use super::recorder::Recorder;
@@ -132,10 +132,9 @@ impl CommandList {
     /// [report](Device::loss_report) on a lost device.
     pub fn labelled<T>(&mut self, name: &str, record: impl FnOnce(&mut Self) -> T) -> T {
         let raw = self.raw;
-        self.recorder().trail.begin_pass(raw, name);
-        if let Some(utils) = &self.context().debug_utils {
-            let name = convert::c_string(name);
-            let label = vk::DebugUtilsLabelEXT::default().label_name(&name);
+        let name = self.recorder.as_mut().map(|recorder| recorder.trail.begin_pass(raw, name));
+        if let Some(utils) = &self.device.context.debug_utils {
+            let label = vk::DebugUtilsLabelEXT::default().label_name(name.unwrap_or_default());
             // SAFETY: the list is recording.
             unsafe { utils.cmd_begin_debug_utils_label(self.raw, &label) };
         }

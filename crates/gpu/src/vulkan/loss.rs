@@ -1,5 +1,6 @@
 //! What can be learnt about why a device was lost.
 
+use std::ffi::CStr;
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -37,7 +38,9 @@ impl Trail {
         (self.count, self.serial) = (0, self.serial.wrapping_add(1));
     }
 
-    pub fn begin_pass(&mut self, commands: vk::CommandBuffer, name: &str) {
+    /// Returns the name as Vulkan takes it.
+    pub fn begin_pass(&mut self, commands: vk::CommandBuffer, name: &str) -> &CStr {
+        let start = self.names.len();
         self.names.extend(name.split('\0').chain(["\0"]));
         if let Some(marks) = self.marks.as_ref().filter(|_| self.count < MARKS) {
             let (marks, offset) = (&marks.0, 4 * self.count as u64);
@@ -47,6 +50,7 @@ impl Trail {
             };
         }
         self.count += 1;
+        CStr::from_bytes_until_nul(&self.names.as_bytes()[start..]).unwrap_or_default()
     }
 
     /// Those that began, where that is known, and otherwise all.

@@ -31,11 +31,18 @@ impl Timestamps {
 
     /// The readings, from an arbitrary origin, or `None` until all are taken.
     pub fn read(&self) -> Result<Option<Vec<Duration>>> {
+        Ok(self.0.read()?.map(|all| all.into_iter().map(|[ticks]| self.time(ticks)).collect()))
+    }
+
+    /// The last of those readings.
+    pub fn last(&self) -> Result<Option<Duration>> {
+        Ok(self.0.read()?.and_then(|mut all| all.pop()).map(|[ticks]| self.time(ticks)))
+    }
+
+    fn time(&self, ticks: u64) -> Duration {
         // In fixed point, since some clocks count from 1970 and outgrow an f64's precision.
         let period = (f64::from(self.0.context.limits.timestamp_period) * 65_536.0) as u128;
-        let time =
-            |[ticks]: [u64; 1]| Duration::from_nanos(((u128::from(ticks) * period) >> 16) as u64);
-        Ok(self.0.read()?.map(|ticks| ticks.into_iter().map(time).collect()))
+        Duration::from_nanos(((u128::from(ticks) * period) >> 16) as u64)
     }
 }
 
@@ -57,7 +64,7 @@ impl OcclusionQueries {
 
     /// The counts, or `None` until all are taken.
     pub fn read(&self) -> Result<Option<Vec<u64>>> {
-        Ok(self.0.read::<1>()?.map(Vec::into_flattened))
+        Ok(self.0.read::<1>()?.map(|counts| counts.as_flattened().to_vec()))
     }
 }
 

@@ -3,12 +3,16 @@
 use std::sync::Arc;
 
 use ash::vk;
+use smallvec::{SmallVec, smallvec};
 
 use super::context::Context;
 use super::convert::During;
 use crate::error::require;
 use crate::retirement::Ticket;
 use crate::{CommandList, Result};
+
+/// A few take no memory from the heap.
+type Values<const N: usize> = SmallVec<[[u64; N]; 2]>;
 
 pub(super) struct QueryPool {
     pub context: Arc<Context>,
@@ -74,8 +78,8 @@ impl QueryPool {
     }
 
     /// `N` values for each query, or `None` until all have run.
-    pub fn read<const N: usize>(&self) -> Result<Option<Vec<[u64; N]>>> {
-        let mut values = vec![[0; N]; self.used as usize];
+    pub fn read<const N: usize>(&self) -> Result<Option<Values<N>>> {
+        let mut values: Values<N> = smallvec![[0; N]; self.used as usize];
         if values.is_empty() {
             return Ok(Some(values));
         }

@@ -1,6 +1,7 @@
 //! What a rendering draws to.
 
 use ash::vk;
+use smallvec::SmallVec;
 
 use super::convert;
 use crate::error::{require, require_support};
@@ -8,6 +9,9 @@ use crate::{
     CommandList, Feature, Format, GraphicsPipelineBuilder, Image, ImageShape, ImageUsage, Layout,
     Result,
 };
+
+/// One for each colour attachment. The usual few take no memory from the heap.
+type Colors<T> = SmallVec<[T; 4]>;
 
 /// What an attachment holds when drawing begins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -132,7 +136,7 @@ impl<'a> Attachment<'a> {
 #[derive(Clone)]
 pub struct Targets<'a> {
     pub(super) size: [u32; 2],
-    colors: Vec<Attachment<'a>>,
+    colors: Colors<Attachment<'a>>,
     depth: Option<Attachment<'a>>,
     layers: u32,
     views: Option<u32>,
@@ -143,7 +147,7 @@ pub struct Targets<'a> {
 /// What a pipeline and a rendering must agree on.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Signature {
-    pub colors: Vec<Format>,
+    pub colors: Colors<Format>,
     pub depth: Option<Format>,
     pub samples: u32,
     pub views: Option<u32>,
@@ -218,7 +222,7 @@ impl<'a> Targets<'a> {
     pub(super) fn begin(&self, commands: &CommandList) -> Result<Signature> {
         let signature = self.signature(commands)?;
         let colors = self.colors.iter().map(|color| color.info(commands, self));
-        let colors = colors.collect::<Result<Vec<_>>>()?;
+        let colors = colors.collect::<Result<Colors<_>>>()?;
         let depth = self.depth.map(|depth| depth.info(commands, self)).transpose()?;
         let mut rates =
             self.shading_rates.map(|image| self.rates_info(commands, image)).transpose()?;
@@ -264,7 +268,7 @@ impl<'a> Targets<'a> {
             self.colors.len()
         );
         let format = |attachment: &Attachment| attachment.image.desc().format;
-        let (colors, depth): (Vec<_>, _) =
+        let (colors, depth): (Colors<_>, _) =
             (self.colors.iter().map(format).collect(), self.depth.as_ref().map(format));
         require!(
             !colors.iter().any(|format| format.is_depth()) && depth.is_none_or(Format::is_depth),

@@ -76,27 +76,34 @@ impl Pipelines {
         self.follow_all();
     }
 
-    /// The pipeline for each of `wanted`. Those that are missing are built, in parallel.
-    pub fn prepare(&mut self, wanted: &[&Wanted]) -> Result<Vec<Arc<Built>>> {
+    /// Puts the pipeline for each of `wanted` in `found`. Those that are missing are built, in parallel.
+    pub fn prepare<'w>(
+        &mut self,
+        wanted: impl Iterator<Item = Option<&'w Wanted>> + Clone,
+        found: &mut Vec<Option<Arc<Built>>>,
+    ) -> Result<()> {
         self.entries
             .retain(|_, entry| entry.program.as_ref().is_none_or(|p| p.0.strong_count() > 0));
         // A reload that ends in between may drop a variant that was added since it began.
         loop {
-            let (found, missing) = self.find(wanted);
+            let missing = self.find(wanted.clone(), found);
             if missing.is_empty() {
-                return Ok(found);
+                return Ok(());
             }
             build(missing).inspect_err(|_| self.forget_failures())?;
         }
     }
 
     /// Builds what is missing on another thread. Returns whether nothing is.
-    pub fn prepare_in_background(&mut self, wanted: &[&Wanted]) -> Result<bool> {
+    pub fn prepare_in_background<'w>(
+        &mut self,
+        wanted: impl Iterator<Item = Option<&'w Wanted>>,
+    ) -> Result<bool> {
         if let Some(thread) = self.building.take_if(|thread| thread.is_finished()) {
             let outcome = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
             outcome.inspect_err(|_| self.forget_failures())?;
         }
-        let (_, missing) = self.find(wanted);
+        let missing = self.find(wanted, &mut Vec::new());
         let is_ready = missing.is_empty();
         if !is_ready {
             self.building.get_or_insert_with(|| std::thread::spawn(move || build(missing)));
@@ -104,12 +111,19 @@ impl Pipelines {
         Ok(is_ready)
     }
 
-    fn find(&mut self, wanted: &[&Wanted]) -> (Vec<Arc<Built>>, Missing) {
-        let (mut found, mut missing) = (Vec::with_capacity(wanted.len()), Missing::default());
-        for Wanted { code, variant } in wanted {
+    fn find<'w>(
+        &mut self,
+        wanted: impl Iterator<Item = Option<&'w Wanted>>,
+        found: &mut Vec<Option<Arc<Built>>>,
+    ) -> Missing {
+        let mut missing = Missing::default();
+        found.clear();
+        for wanted in wanted {
+            let found = found.push_mut(None);
+            let Some(Wanted { code, variant }) = wanted else { continue };
             let (key, family) = self.family_of(code);
             if let Some(pipeline) = family.get(variant) {
-                found.push(pipeline);
+                *found = Some(pipeline);
                 continue;
             }
             let (_, variants) = missing.entry(key).or_insert((Arc::clone(family), Vec::new()));
@@ -117,7 +131,7 @@ impl Pipelines {
                 variants.push(*variant);
             }
         }
-        (found, missing)
+        missing
     }
 
     fn family_of(&mut self, code: &Code) -> (Key, &Arc<Family>) {

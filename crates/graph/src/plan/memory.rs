@@ -1,12 +1,12 @@
 //! Lets transient resources whose lives do not overlap take turns in the same memory.
 
-use super::{Resource, Shape, Use};
+use super::{Resource, Shape, Uses};
 
 /// The slots, and each resource's slot. Images share only with their like; a buffer takes the
 /// free slot that is closest to its size.
 pub(super) fn assign(
     resources: &[Resource],
-    steps: &[Vec<Use>],
+    steps: &[Uses],
     share: bool,
 ) -> (Vec<Resource>, Vec<Option<usize>>) {
     let uses = || (0..).zip(steps).flat_map(|(step, uses)| uses.iter().map(move |u| (step, u)));

@@ -8,6 +8,7 @@ mod tests;
 mod waves;
 
 use pyrolith_gpu::{Access, ImageDesc, ImageUsage, Layout, Queue};
+use smallvec::SmallVec;
 
 pub(crate) use self::barriers::Barrier;
 use self::barriers::Tracker;
@@ -20,7 +21,7 @@ pub(crate) enum Shape {
     Image(ImageDesc),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Resource {
     pub name: &'static str,
     pub shape: Shape,
@@ -29,7 +30,7 @@ pub(crate) struct Resource {
 }
 
 /// All that one pass does to one resource.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Use {
     pub resource: usize,
     pub access: Access,
@@ -37,16 +38,19 @@ pub(crate) struct Use {
     pub is_shared: bool,
 }
 
+/// Those of one pass, which rarely need the heap.
+pub(crate) type Uses = SmallVec<[Use; 24]>;
+
 impl Use {
     pub fn new(resource: usize, access: Access) -> Self {
         Self { resource, access, is_shared: false }
     }
 
-    pub fn add(uses: &mut Vec<Self>, resource: usize, access: Access) {
+    pub fn add(uses: &mut Uses, resource: usize, access: Access) {
         Self::new(resource, access).add_to(uses);
     }
 
-    pub fn add_to(self, uses: &mut Vec<Self>) {
+    pub fn add_to(self, uses: &mut Uses) {
         match uses.iter_mut().find(|known| known.resource == self.resource) {
             Some(known) => {
                 known.access |= self.access;
@@ -116,7 +120,7 @@ impl Plan {
         };
         // From here on, a wave is one pass.
         let together = |wave: &Vec<usize>| {
-            let mut uses = Vec::new();
+            let mut uses = Uses::new();
             wave.iter().flat_map(|&pass| passes[pass].1).for_each(|used| used.add_to(&mut uses));
             uses
         };

@@ -262,7 +262,7 @@ impl Frame<'_> {
         name: &'static str,
         reach: Reach,
         dispatch: Dispatch,
-        parameters: impl Fn(&mut Bindings) -> S + 'static,
+        parameters: impl Fn(&mut Bindings) -> S + Send + Sync + 'static,
     ) {
         match self.mirror.material_shaders.built_in::<S>(reach, S::SOURCES) {
             Some(program) => self.graph.compute_with(name, &program, dispatch, parameters),
@@ -276,7 +276,7 @@ impl Frame<'_> {
         name: &'static str,
         reach: Reach,
         draw: Draw,
-        parameters: impl Fn(&mut Bindings) -> S + 'static,
+        parameters: impl Fn(&mut Bindings) -> S + Send + Sync + 'static,
     ) {
         match self.mirror.material_shaders.built_in::<S>(reach, S::SOURCES) {
             Some(program) => self.graph.draw_with(name, &program, draw, parameters),

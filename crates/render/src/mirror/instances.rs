@@ -1,16 +1,18 @@
 //! An instance for each primitive of each entity that has a mesh.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use bytemuck::Zeroable;
 use glam::{Affine3A, Mat4, Quat};
 use pyrolith_assets::{Bounds, Mesh};
 use pyrolith_gpu::{BufferAddress, Device, Result};
-use pyrolith_scene::{Billboard, Entity, EntityId, MorphWeights, Scene, Skin};
+use pyrolith_scene::{Billboard, ChangeCursor, Entity, EntityId, MorphWeights, Scene, Skin};
+use rayon::prelude::*;
 
 use super::poses::Posed;
 use super::table::Table;
-use super::{Geometries, Materials, geometry};
+use super::{Geometries, Materials, geometry, moves};
 use crate::deform::Deformations;
 use crate::shaders::{Instance, LOOK_IS_OUTLINED, Look, Motion, NONE, bits};
 
@@ -47,6 +49,8 @@ pub(super) struct Instances {
     pub looks: Table<Look>,
     /// Where the instances that the last change moved were before it.
     pub motions: Table<Motion>,
+    /// The motions that are moves, and that the GPU has yet to apply.
+    pub queued_moves: Range<u32>,
     /// By the entity's index.
     records: Vec<Option<Record>>,
     /// By the instance's slot.
@@ -65,6 +69,7 @@ impl Instances {
             table: Table::new(device, "instances")?,
             looks: Table::new(device, "looks")?,
             motions: Table::new(device, "motions")?,
+            queued_moves: 0..0,
             records: Vec::new(),
             posed: BTreeMap::new(),
             billboards: BTreeSet::new(),
@@ -150,6 +155,44 @@ impl Instances {
         assets_changed
     }
 
+    /// Forgets the last change's motions.
+    pub fn begin_change(&mut self) {
+        if !std::mem::take(&mut self.queued_moves).is_empty() {
+            // The frame that was to apply them failed.
+            self.table.resend();
+        }
+        self.motions.clear();
+    }
+
+    /// Follows the entities that have only moved since `cursor`. If they are `many`, the GPU is left
+    /// to put each in its row.
+    pub fn follow_moves(&mut self, scene: &Scene, cursor: ChangeCursor, many: bool) {
+        let (first, mut others) = (self.motions.rows().len() as u32, Vec::new());
+        let sent = if many { self.table.sent() } else { 0 };
+        scene.for_each_moved_since(cursor, |entity, world| {
+            let record = self.records.get(entity.index()).and_then(Option::as_ref);
+            let Some(record) = record.filter(|record| record.entity == entity && !record.is_posed)
+            else {
+                return;
+            };
+            let slots = record.first..record.first + record.geometries.len() as u32;
+            if slots.end as usize <= sent && !self.billboards.contains(&entity) {
+                slots
+                    .for_each(|slot| moves::queue(&mut self.table, &mut self.motions, slot, world));
+            } else {
+                others.push((entity, slots, *world));
+            }
+        });
+        self.queued_moves = first..self.motions.rows().len() as u32;
+        for (entity, slots, world) in others {
+            let world = self.turned(scene, entity, world);
+            for slot in slots {
+                let geometry = self.table.rows()[slot as usize].geometry;
+                self.place(slot, Some(geometry).filter(|&geometry| geometry != NONE), &world, None);
+            }
+        }
+    }
+
     /// Moves rows if one was added out of turn, or most slots are vacant.
     pub fn keep_in_order(&mut self) {
         if !self.is_in_order || self.vacant_count > self.table.rows().len() / 2 {
@@ -184,13 +227,14 @@ impl Instances {
 
     /// A box around all that is drawn, which need not be tight.
     pub fn bounds(&self, geometries: &Geometries) -> Bounds {
-        let boxes = self.table.rows().iter().filter_map(|instance| {
-            let own = geometry::bounds(geometries.table.rows().get(instance.geometry as usize)?);
+        let shapes = geometries.table.rows();
+        let boxes = self.table.rows().par_iter().with_min_len(4096).filter_map(|instance| {
+            let own = geometry::bounds(shapes.get(instance.geometry as usize)?);
             let [x, y, z] = instance.world_from_local;
             let world = Mat4::from_cols_array_2d(&[x, y, z, [0.0, 0.0, 0.0, 1.0]]).transpose();
             Some(own.transformed(&Affine3A::from_mat4(world)))
         });
-        boxes.fold(Bounds::EMPTY, Bounds::union)
+        boxes.reduce(|| Bounds::EMPTY, Bounds::union)
     }
 
     fn place(
@@ -213,7 +257,7 @@ impl Instances {
                 world_from_local: before.world_from_local,
                 vertices: earlier_vertices.unwrap_or_default(),
                 instance: slot,
-                padding: 0,
+                signed_scale: 0.0,
             });
         }
         if row != before {
@@ -307,6 +351,7 @@ impl Instances {
     }
 }
 
+#[inline]
 pub(super) fn rows(transform: &Affine3A) -> [[f32; 4]; 3] {
     let [x, y, z, _] = Mat4::from(*transform).transpose().to_cols_array_2d();
     [x, y, z]
@@ -314,7 +359,8 @@ pub(super) fn rows(transform: &Affine3A) -> [[f32; 4]; 3] {
 
 /// Gershgorin's bound on the largest singular value. Unlike the longest axis, it holds under the
 /// shear that nested scales produce, and it is exact without it.
-fn signed_scale(world: &Affine3A) -> f32 {
+#[inline]
+pub(super) fn signed_scale(world: &Affine3A) -> f32 {
     let gram = (world.matrix3.transpose() * world.matrix3).abs();
     let scale = (gram.x_axis + gram.y_axis + gram.z_axis).max_element().sqrt();
     let mirrors = (world.matrix3 / scale).determinant() < 0.0;

@@ -56,6 +56,14 @@ impl Lights {
         self.changed |= before != now;
     }
 
+    /// Any move may have taken a light with it.
+    pub fn follow_moves(&mut self, scene: &Scene) {
+        for (&entity, (_, world, _)) in &mut self.placed {
+            let now = scene.world_transform(entity).unwrap_or(*world);
+            self.changed |= std::mem::replace(world, now) != now;
+        }
+    }
+
     /// Whether the table holds the key light alone, since the scene has no light of its own.
     pub fn is_key_light(&self) -> bool {
         self.wants_key_light && self.placed.is_empty()

@@ -5,6 +5,7 @@ mod geometry;
 mod instances;
 mod lights;
 mod materials;
+mod moves;
 mod poses;
 mod registry;
 mod rig;
@@ -112,16 +113,15 @@ impl Mirror {
         wants_key_light: bool,
         uploader: &mut Uploader,
     ) -> Result<Deformations> {
-        let everything;
-        let changed = match scene.changes_since(&mut self.cursor) {
-            Changes::Entities(changed) if !self.has_unconfirmed_poses => changed,
+        let (since, mut everything) = (self.cursor, None);
+        let change_count = match scene.changes_since(&mut self.cursor) {
+            Changes::Entities(changed) if !self.has_unconfirmed_poses => changed.len(),
             _ => {
                 self.instances.clear(&mut self.geometries, &mut self.materials);
                 self.lights.clear();
                 self.texts.clear();
                 self.assets_current_at = None;
-                everything = scene.entities();
-                &everything
+                everything.insert(scene.entities()).len()
             }
         };
         if std::mem::replace(&mut self.simplifies, outlook.simplifies) != outlook.simplifies {
@@ -129,11 +129,15 @@ impl Mirror {
         }
         let turned = self.instances.face(outlook.rotation);
         let (edits, mut deformations) = (Some(edit_count()), Deformations::default());
-        if !changed.is_empty() || !turned.is_empty() || self.assets_current_at != edits {
+        if change_count > 0 || !turned.is_empty() || self.assets_current_at != edits {
             self.revision += 1;
             self.bounds.take();
-            self.instances.motions.replace_all(Vec::new());
-            for &entity in changed.iter().chain(&turned) {
+            self.instances.begin_change();
+            // After a fresh start there is no change left to follow.
+            let since = if everything.is_some() { self.cursor } else { since };
+            for entity in
+                everything.into_iter().flatten().chain(scene.edited_since(since)).chain(turned)
+            {
                 if self.instances.update(scene, entity, &mut self.geometries, &mut self.materials) {
                     self.assets_current_at = None;
                 }
@@ -141,6 +145,8 @@ impl Mirror {
                 self.texts.update(scene, entity);
             }
             self.instances.keep_in_order();
+            self.instances.follow_moves(scene, since, change_count >= moves::CHANGES_WORTH_A_PASS);
+            self.lights.follow_moves(scene);
             if self.assets_current_at != edits {
                 self.assets_current_at = None;
                 self.refresh_assets(uploader, outlook.upload_budget)?;
@@ -164,11 +170,23 @@ impl Mirror {
         Ok(deformations)
     }
 
+    /// Sends the moves, and returns the graph that applies them if there are any. That must be
+    /// submitted before the other rows are [sent](Self::upload).
+    pub fn upload_moves(&mut self, uploader: &mut Uploader) -> Result<Option<Graph>> {
+        let Instances { table, motions, queued_moves, .. } = &mut self.instances;
+        motions.upload(&self.device, uploader)?;
+        if (*queued_moves).is_empty() {
+            return Ok(None);
+        }
+        uploader.flush()?;
+        Ok(Some(moves::apply(table, motions, queued_moves.clone())))
+    }
+
     /// Sends the rows that have changed.
     pub fn upload(&mut self, uploader: &mut Uploader) -> Result<()> {
+        self.instances.queued_moves = 0..0;
         self.instances.table.upload(&self.device, uploader)?;
         self.instances.looks.upload(&self.device, uploader)?;
-        self.instances.motions.upload(&self.device, uploader)?;
         self.geometries.table.upload(&self.device, uploader)?;
         self.materials.table.upload(&self.device, uploader)?;
         self.lights.table.upload(&self.device, uploader)?;

@@ -10,6 +10,8 @@ pub(crate) struct Table<T> {
     name: &'static str,
     rows: Vec<T>,
     free: Vec<u32>,
+    /// The GPU has this many rows, of which some have changed since.
+    sent: usize,
     changed: Vec<usize>,
     buffer: Buffer,
 }
@@ -17,7 +19,7 @@ pub(crate) struct Table<T> {
 impl<T: Pod> Table<T> {
     pub fn new(device: &Device, name: &'static str) -> Result<Self> {
         let buffer = Buffer::new(device, name, size_of::<T>() as u64, Memory::Device)?;
-        Ok(Self { name, rows: Vec::new(), free: Vec::new(), changed: Vec::new(), buffer })
+        Ok(Self { name, rows: Vec::new(), free: Vec::new(), sent: 0, changed: Vec::new(), buffer })
     }
 
     pub fn rows(&self) -> &[T] {
@@ -28,18 +30,36 @@ impl<T: Pod> Table<T> {
         &self.buffer
     }
 
+    /// How many of the first rows are on the GPU, at their slots.
+    pub fn sent(&self) -> usize {
+        self.sent
+    }
+
     pub fn insert(&mut self, row: T) -> u32 {
-        let slot = self.free.pop().unwrap_or_else(|| {
-            self.rows.push(row);
-            self.rows.len() as u32 - 1
-        });
+        let Some(slot) = self.free.pop() else { return self.push(row) };
         self.set(slot, row);
         slot
     }
 
+    #[inline]
+    pub fn push(&mut self, row: T) -> u32 {
+        self.rows.push(row);
+        self.rows.len() as u32 - 1
+    }
+
     pub fn set(&mut self, slot: u32, row: T) {
         self.rows[slot as usize] = row;
-        self.changed.push(slot as usize);
+        self.note(slot);
+    }
+
+    /// A row whose change the caller brings to the GPU itself, or else [notes](Self::note).
+    #[inline]
+    pub fn unnoted(&mut self, slot: u32) -> &mut T {
+        &mut self.rows[slot as usize]
+    }
+
+    pub fn note(&mut self, slot: u32) {
+        self.changed.extend(Some(slot as usize).filter(|&slot| slot < self.sent));
     }
 
     /// Frees a slot, leaving `vacant` in it.
@@ -49,23 +69,39 @@ impl<T: Pod> Table<T> {
     }
 
     pub fn replace_all(&mut self, rows: Vec<T>) {
-        self.changed = (0..rows.len()).collect();
-        self.free.clear();
+        self.clear();
         self.rows = rows;
+    }
+
+    pub fn clear(&mut self) {
+        self.rows.clear();
+        self.free.clear();
+        self.resend();
+    }
+
+    /// Has every row sent again.
+    pub fn resend(&mut self) {
+        self.changed.clear();
+        self.sent = 0;
     }
 
     pub fn upload(&mut self, device: &Device, uploader: &mut Uploader) -> Result<()> {
         let size = size_of_val(&self.rows[..]) as u64;
         if size > self.buffer.size() {
             self.buffer = Buffer::new(device, self.name, size + size / 4, Memory::Device)?;
-            self.changed = (0..self.rows.len()).collect();
+            self.resend();
         }
         self.changed.sort_unstable();
-        for run in self.changed.chunk_by(|a, b| b - a <= MAX_GAP) {
-            let bytes = bytemuck::cast_slice(&self.rows[run[0]..=run[run.len() - 1]]);
-            uploader.write_buffer(&self.buffer, (run[0] * size_of::<T>()) as u64, bytes)?;
+        let runs = self
+            .changed
+            .chunk_by(|a, b| b - a <= MAX_GAP)
+            .map(|run| run[0]..run[run.len() - 1] + 1);
+        for run in runs.chain(std::iter::once(self.sent..self.rows.len())) {
+            let offset = (run.start * size_of::<T>()) as u64;
+            uploader.write_buffer(&self.buffer, offset, bytemuck::cast_slice(&self.rows[run]))?;
         }
         self.changed.clear();
+        self.sent = self.rows.len();
         Ok(())
     }
 }

@@ -27,7 +27,7 @@ pub(crate) struct Inputs {
 /// frame through `pyrolith/pass.glsl`, `pyrolith/geometry.glsl` and `pyrolith/lights.glsl`. Each
 /// takes a function that returns the shader's `VALUES`, of up to 128 bytes, or `()`.
 pub struct PassContext<'a> {
-    graph: &'a mut Graph<'static>,
+    graph: &'a mut Graph,
     device: &'a Device,
     mirror: &'a Mirror,
     passes: &'a Passes,
@@ -52,7 +52,7 @@ impl<'a> PassContext<'a> {
     }
 
     /// The frame's graph, for resources of the pass's own and for work that needs no includes.
-    pub fn graph(&mut self) -> &mut Graph<'static> {
+    pub fn graph(&mut self) -> &mut Graph {
         self.graph
     }
 
@@ -98,7 +98,7 @@ impl<'a> PassContext<'a> {
         &mut self,
         name: &'static str,
         program: &Program,
-        values: impl Fn(&mut Bindings) -> V + 'static,
+        values: impl Fn(&mut Bindings) -> V + Send + Sync + 'static,
     ) {
         let (output, program) = (self.new_color(), self.with_materials(program));
         let parameters = self.parameters(self.color, Some(output), values);
@@ -113,7 +113,7 @@ impl<'a> PassContext<'a> {
         name: &'static str,
         program: &Program,
         dispatch: Dispatch,
-        values: impl Fn(&mut Bindings) -> V + 'static,
+        values: impl Fn(&mut Bindings) -> V + Send + Sync + 'static,
     ) {
         let (program, parameters) =
             (self.with_materials(program), self.parameters(self.color, None, values));
@@ -126,7 +126,7 @@ impl<'a> PassContext<'a> {
         name: &'static str,
         program: &Program,
         draw: Draw,
-        values: impl Fn(&mut Bindings) -> V + 'static,
+        values: impl Fn(&mut Bindings) -> V + Send + Sync + 'static,
     ) {
         let color = self.color.filter(|&color| !draw.draws_to(color));
         let (program, parameters) =
@@ -173,12 +173,12 @@ impl<'a> PassContext<'a> {
         self.mirror.material_shaders.extend(program)
     }
 
-    fn parameters<V: Pod, F: Fn(&mut Bindings) -> V + 'static>(
+    fn parameters<V: Pod, F: Fn(&mut Bindings) -> V + Send + Sync + 'static>(
         &self,
         color: Option<ImageHandle>,
         output: Option<ImageHandle>,
         values: F,
-    ) -> impl Fn(&mut Bindings) -> FrameInputs + use<V, F> {
+    ) -> impl Fn(&mut Bindings) -> FrameInputs + Send + Sync + use<V, F> {
         let (Inputs { camera, seen, illumination, motion }, scene) = (self.inputs, self.scene);
         let classes = self.mirror.classes.in_use(scene.classes);
         let frame_features = classes.fold(scene.shape_features, |all, class| all | class.features);

@@ -6,6 +6,7 @@ mod layers;
 use bytemuck::Zeroable;
 use pyrolith_gpu::{Format, ImageDesc};
 use pyrolith_graph::{Dispatch, ImageHandle};
+use smallvec::SmallVec;
 
 pub(crate) use self::illumination::Illumination;
 pub(crate) use self::layers::shade_layers;
@@ -14,7 +15,7 @@ use crate::frame::Frame;
 use crate::material_shaders::Reach;
 use crate::raster::Seen;
 use crate::shaders::{
-    Bin, CameraView, ClassBins, ClassifyTiles, PaintBackground, SHADE_TILE_HEIGHT,
+    Bin, CameraView, ClassBins, ClassifyTiles, MAX_CLASSES, PaintBackground, SHADE_TILE_HEIGHT,
     SHADE_TILE_WIDTH, Shade,
 };
 
@@ -31,10 +32,10 @@ pub(crate) fn shade_opaque(
     let classes = scene.classes;
     let class_bins = move |bins, tiles| ClassBins { bins, tiles, capacity, classes };
 
-    let used: Vec<_> = frame.mirror.classes.in_use(classes).collect();
+    let used: SmallVec<[_; MAX_CLASSES as usize]> = frame.mirror.classes.in_use(classes).collect();
     let binned = (used.len() > 1).then(|| {
         let empty = Bin { dispatch: [0, 1, 1], tile_count: 0 };
-        let bins = graph.upload("class bins", &vec![empty; used.len()]);
+        let bins = graph.upload("class bins", &[empty; MAX_CLASSES as usize][..used.len()]);
         let tiles = graph.buffer::<u32>("binned tiles", u64::from(capacity) * used.len() as u64);
         graph.compute("classify tiles", Dispatch::pixels(size), move |pass| ClassifyTiles {
             scene: scene.read(pass),

@@ -3,6 +3,7 @@
 use glam::{Quat, Vec3};
 use pyrolith_assets::{Bounds, Lens, Projection, Transform};
 use pyrolith_scene::Camera;
+use smallvec::SmallVec;
 
 use crate::shaders::View;
 use crate::view::depth_range;
@@ -25,7 +26,7 @@ pub(super) fn spheres(
     aspect: f32,
     scene: Bounds,
     reach: Option<f32>,
-) -> Vec<Sphere> {
+) -> SmallVec<[Sphere; CASCADES as usize]> {
     let [nearest, farthest] = depth_range(scene, camera.position, camera.forward());
     let [start, end] = reach.map_or([nearest.max(0.0), farthest], |reach| [0.0, reach]);
     let whole = Sphere { center: scene.center(), radius: scene.size().length() / 2.0 };
@@ -33,7 +34,7 @@ pub(super) fn spheres(
     let outside = camera.position.distance(camera.position.max(scene.min).min(scene.max));
     let first_depth = 4.0 * scene.size().min_element().max(outside);
     let growth = ((end - start) / first_depth).cbrt().clamp(GROWTHS[0], GROWTHS[1]);
-    let mut spheres = Vec::new();
+    let mut spheres = SmallVec::new();
     let mut near = start;
     for cascade in 1..=CASCADES {
         let far = start + (end - start) * growth.powi(cascade - CASCADES);

@@ -5,7 +5,9 @@ use std::f32::consts::FRAC_PI_4;
 use glam::{Quat, Vec3, Vec4};
 use pyrolith_assets::{Bounds, Lens, Transform};
 use pyrolith_scene::Camera;
+use smallvec::SmallVec;
 
+use super::Views;
 use crate::shaders::{Light, SHADOW_FILTER_REACH, View};
 
 /// A wider cone wastes its texels at the rim, and gets a cube as a point light does.
@@ -19,7 +21,7 @@ pub(super) fn choose(
     picture: &View,
     scene: Bounds,
     budget: usize,
-) -> (Vec<usize>, usize) {
+) -> (SmallVec<[usize; 16]>, usize) {
     let importance = |light: &Light| {
         let relative = Vec3::from(light.position) - Vec3::from(picture.eye);
         let range = light.inverse_range2.sqrt().recip();
@@ -28,15 +30,15 @@ pub(super) fn choose(
         (brightness > 0.0 && picture.planes.iter().all(is_inside))
             .then(|| brightness / relative.length_squared())
     };
-    let mut ranked: Vec<_> =
+    let mut ranked: SmallVec<[_; 16]> =
         lights.iter().enumerate().filter_map(|(i, light)| Some((importance(light)?, i))).collect();
-    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
     let mut needed = 0;
     let fits = |&index: &usize| {
         needed += view_count(&lights[index], scene);
         needed <= budget
     };
-    let chosen: Vec<_> = ranked.iter().map(|&(_, index)| index).take_while(fits).collect();
+    let chosen: SmallVec<_> = ranked.iter().map(|&(_, index)| index).take_while(fits).collect();
     let left_out = ranked.len() - chosen.len();
     (chosen, left_out)
 }
@@ -45,7 +47,7 @@ pub(super) fn view_count(light: &Light, scene: Bounds) -> usize {
     if narrow_cone(light, scene).is_some() { 1 } else { CUBE.len() }
 }
 
-pub(super) fn views(light: &Light, scene: Bounds, side: u32) -> Option<Vec<View>> {
+pub(super) fn views(light: &Light, scene: Bounds, side: u32) -> Option<Views> {
     let (directions, half_angle) = match narrow_cone(light, scene) {
         Some((axis, angle)) => (&[axis][..], angle),
         None => (&CUBE[..], FRAC_PI_4),

@@ -7,6 +7,7 @@ use glam::Vec3;
 use pyrolith_gpu::{Buffer, Memory};
 use pyrolith_graph::{Bindings, BufferHandle};
 use pyrolith_scene::Camera;
+use smallvec::{SmallVec, smallvec};
 
 use crate::Result;
 use crate::cull::Purpose;
@@ -20,10 +21,13 @@ const SUN_SIDES: [u32; 4] = [2048, 1024, 1024, 1024];
 /// Point and spot lights share a square of the atlas's width, in this many views at most.
 const LOCAL_VIEWS: u64 = 256;
 
+/// Those of a few lights take no memory from the heap.
+type Views = SmallVec<[View; 16]>;
+
 /// Which views to draw, and where in the atlas.
 pub(crate) struct ShadowPlan {
-    views: Vec<View>,
-    views_of_light: Vec<u32>,
+    views: Views,
+    views_of_light: SmallVec<[u32; 16]>,
     size: [u32; 2],
     /// How many lights that reach the picture found no room.
     pub left_out: usize,
@@ -49,7 +53,7 @@ impl ShadowPlan {
         let spheres = cascades::spheres(camera, aspect, scene, frame.settings.shadow_distance);
         let sun_views = suns.iter().zip(SUN_SIDES).map(|(sun, side)| {
             let view = |&sphere| cascades::view(sphere, Vec3::from(sun.direction), scene, side);
-            spheres.iter().map(view).collect::<Option<Vec<_>>>()
+            spheres.iter().map(view).collect::<Option<Views>>()
         });
 
         // Culling keeps a word for each instance in each view, and numbers their clusters with one.
@@ -64,7 +68,7 @@ impl ShadowPlan {
         let local_views =
             chosen.iter().map(|&i| (suns.len() + i, local::views(&others[i], scene, side)));
 
-        let (mut views, mut views_of_light) = (Vec::new(), vec![0; rows.len()]);
+        let (mut views, mut views_of_light) = (Views::new(), smallvec![0; rows.len()]);
         for (light, own) in sun_views.enumerate().chain(local_views) {
             let own = own.unwrap_or_default();
             views_of_light[light] = (views.len() | own.len() << 16) as u32;
@@ -120,10 +124,10 @@ impl ShadowPlan {
 
 /// Lays the views out in rows, the largest first, and returns the size that they take.
 fn pack(views: &mut [View]) -> [u32; 2] {
-    let mut by_size: Vec<_> = views.iter_mut().collect();
-    by_size.sort_by_key(|view| std::cmp::Reverse(view.size[0]));
+    let mut by_size: SmallVec<[_; 16]> = views.iter_mut().enumerate().collect();
+    by_size.sort_unstable_by_key(|(index, view)| (std::cmp::Reverse(view.size[0]), *index));
     let ([mut x, mut y], [mut width, mut height]) = ([0; 2], [0; 2]);
-    for view in by_size {
+    for (_, view) in by_size {
         if x + view.size[0] > ATLAS_WIDTH {
             (x, y) = (0, height);
         }

@@ -2,20 +2,11 @@
 // How far, in pixels, what each pixel shows has moved since the last frame.
 #include "layers.glsl"
 #include "camera.glsl"
+#include "../mirror/motion.glsl"
 
 layout(local_size_x = 16, local_size_y = 8) in;
 layout(constant_id = 0) const uint FEATURES = 0;
 layout(constant_id = 1) const bool HAS_LAYERS = false;
-
-// Where an instance was before the scene's last change.
-struct Motion {
-    vec4 world_from_local[3];
-    // Its earlier pose, if that changed.
-    Vertices vertices;
-    uint instance;
-    uint padding;
-};
-CONSTANT_ARRAY(Motions, Motion, 16);
 
 PARAMETERS MeasureMotion {
     CameraView camera;

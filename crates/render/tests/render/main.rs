@@ -15,6 +15,7 @@ mod rasterizers;
 mod ray_cast;
 mod reloading;
 mod shadows;
+mod steady;
 mod stills;
 mod support;
 mod temporal;

@@ -12,7 +12,7 @@ use crate::geometry::clusters::{Grouping, group_triangles};
 /// A group that keeps more of its triangles than this is not worth a level.
 const MOST_KEPT: f32 = 0.85;
 /// A change of 1 in an attribute counts as a move by this many times the side of a triangle.
-const NORMAL_WEIGHT: f32 = 0.5;
+const NORMAL_WEIGHT: f32 = 0.8;
 const COLOR_WEIGHT: f32 = 2.0;
 /// The simplifier takes 32 numbers for a vertex.
 const MOST_UV_SETS: usize = 12;

@@ -1,0 +1,47 @@
+//! Keeps the last plan, since one frame's graph is usually shaped as the one before.
+
+use pyrolith_gpu::Queue;
+
+use crate::plan::{Pace, Plan, Resource, Uses};
+use crate::{Graph, Result};
+
+/// A plan, with all that it was made from.
+pub(crate) struct Planned {
+    resources: Vec<Resource>,
+    passes: Vec<(Queue, Uses)>,
+    pace: Pace,
+    plan: Plan,
+}
+
+/// The plan for `graph`, which is that in `last` if that fits. Unless `may_use_both_queues`, all runs
+/// on the graphics queue.
+pub(crate) fn plan<'a>(
+    last: &'a mut Option<Planned>,
+    graph: &Graph,
+    pace: Pace,
+    may_use_both_queues: bool,
+) -> Result<&'a Plan> {
+    let queue_of =
+        |pass: usize| if may_use_both_queues { graph.passes[pass].queue } else { Queue::Graphics };
+    let passes =
+        || graph.passes.iter().enumerate().map(|(index, pass)| (queue_of(index), &pass.uses));
+    let fits = |known: &Planned| {
+        (known.pace, &known.resources) == (pace, &graph.resources)
+            && known.passes.len() == graph.passes.len()
+            && known.passes.iter().zip(passes()).all(|(a, b)| (a.0, &a.1) == b)
+    };
+    let planned = match last.take().filter(fits) {
+        Some(known) => known,
+        None => {
+            let declared: Vec<_> =
+                graph.passes.iter().map(|pass| (pass.name, &pass.uses[..])).collect();
+            Planned {
+                plan: Plan::new(&graph.resources, &declared, queue_of, pace)?,
+                resources: graph.resources.clone(),
+                passes: passes().map(|(queue, uses)| (queue, uses.clone())).collect(),
+                pace,
+            }
+        }
+    };
+    Ok(&last.insert(planned).plan)
+}
