@@ -5,9 +5,11 @@ mod geometry;
 mod instances;
 mod lights;
 mod materials;
+mod moves;
 mod poses;
 mod registry;
 mod rig;
+mod simplifying;
 mod streaming;
 mod table;
 mod texts;
@@ -26,6 +28,7 @@ use self::classes::Classes;
 use self::instances::Instances;
 use self::lights::Lights;
 use self::registry::Registry;
+pub(crate) use self::simplifying::Simplifies;
 use self::streaming::{Streamer, Uploads};
 use self::texts::Texts;
 use self::textures::Textures;
@@ -46,6 +49,7 @@ pub(crate) struct Outlook {
     /// Pixels for each point, for text.
     pub scale: f32,
     pub upload_budget: Option<u64>,
+    pub simplifies: Simplifies,
 }
 
 pub(crate) struct Mirror {
@@ -63,6 +67,8 @@ pub(crate) struct Mirror {
     pub classes: Classes,
     pub material_shaders: MaterialShaders,
     cluster_count: u64,
+    simplifies: Simplifies,
+    has_details: bool,
     /// What frames are made for, and what they would need in order to draw every material.
     usage: Usage,
     whole_usage: Usage,
@@ -88,6 +94,8 @@ impl Mirror {
             classes: Classes::default(),
             material_shaders: MaterialShaders::default(),
             cluster_count: 0,
+            simplifies: Simplifies::default(),
+            has_details: false,
             usage: Usage::default(),
             whole_usage: Usage::default(),
             revision: 0,
@@ -105,25 +113,31 @@ impl Mirror {
         wants_key_light: bool,
         uploader: &mut Uploader,
     ) -> Result<Deformations> {
-        let everything;
-        let changed = match scene.changes_since(&mut self.cursor) {
-            Changes::Entities(changed) if !self.has_unconfirmed_poses => changed,
+        let (since, mut everything) = (self.cursor, None);
+        let change_count = match scene.changes_since(&mut self.cursor) {
+            Changes::Entities(changed) if !self.has_unconfirmed_poses => changed.len(),
             _ => {
                 self.instances.clear(&mut self.geometries, &mut self.materials);
                 self.lights.clear();
                 self.texts.clear();
                 self.assets_current_at = None;
-                everything = scene.entities();
-                &everything
+                everything.insert(scene.entities()).len()
             }
         };
+        if std::mem::replace(&mut self.simplifies, outlook.simplifies) != outlook.simplifies {
+            self.assets_current_at = None;
+        }
         let turned = self.instances.face(outlook.rotation);
         let (edits, mut deformations) = (Some(edit_count()), Deformations::default());
-        if !changed.is_empty() || !turned.is_empty() || self.assets_current_at != edits {
+        if change_count > 0 || !turned.is_empty() || self.assets_current_at != edits {
             self.revision += 1;
             self.bounds.take();
-            self.instances.motions.replace_all(Vec::new());
-            for &entity in changed.iter().chain(&turned) {
+            self.instances.begin_change();
+            // After a fresh start there is no change left to follow.
+            let since = if everything.is_some() { self.cursor } else { since };
+            for entity in
+                everything.into_iter().flatten().chain(scene.edited_since(since)).chain(turned)
+            {
                 if self.instances.update(scene, entity, &mut self.geometries, &mut self.materials) {
                     self.assets_current_at = None;
                 }
@@ -131,6 +145,8 @@ impl Mirror {
                 self.texts.update(scene, entity);
             }
             self.instances.keep_in_order();
+            self.instances.follow_moves(scene, since, change_count >= moves::CHANGES_WORTH_A_PASS);
+            self.lights.follow_moves(scene);
             if self.assets_current_at != edits {
                 self.assets_current_at = None;
                 self.refresh_assets(uploader, outlook.upload_budget)?;
@@ -154,11 +170,23 @@ impl Mirror {
         Ok(deformations)
     }
 
+    /// Sends the moves, and returns the graph that applies them if there are any. That must be
+    /// submitted before the other rows are [sent](Self::upload).
+    pub fn upload_moves(&mut self, uploader: &mut Uploader) -> Result<Option<Graph>> {
+        let Instances { table, motions, queued_moves, .. } = &mut self.instances;
+        motions.upload(&self.device, uploader)?;
+        if (*queued_moves).is_empty() {
+            return Ok(None);
+        }
+        uploader.flush()?;
+        Ok(Some(moves::apply(table, motions, queued_moves.clone())))
+    }
+
     /// Sends the rows that have changed.
     pub fn upload(&mut self, uploader: &mut Uploader) -> Result<()> {
+        self.instances.queued_moves = 0..0;
         self.instances.table.upload(&self.device, uploader)?;
         self.instances.looks.upload(&self.device, uploader)?;
-        self.instances.motions.upload(&self.device, uploader)?;
         self.geometries.table.upload(&self.device, uploader)?;
         self.materials.table.upload(&self.device, uploader)?;
         self.lights.table.upload(&self.device, uploader)?;
@@ -224,6 +252,7 @@ impl Mirror {
             texture_features: textures::features(&self.device),
             instance_count: self.instances.table.rows().len() as u32,
             cluster_count: self.cluster_count,
+            has_details: self.has_details,
             has_outlines: self.instances.has_outlines(),
             awaits_materials: self.current_at().is_none(),
         }
@@ -239,12 +268,9 @@ impl Mirror {
         let Self { device, textures, classes, material_shaders, streamer, usage, .. } = self;
         streamer.begin_frame(budget);
         let uploads = &mut Uploads { device, uploader, streamer };
-        self.geometries.refresh(
-            |_| false,
-            |source, is_replaced| geometry::fetch(uploads, source, is_replaced),
-        )?;
+        geometry::refresh(&mut self.geometries, self.simplifies, uploads)?;
         self.materials.refresh(
-            |owned| owned.images.iter().any(|image| image.is_stale()),
+            |_, owned| owned.images.iter().any(|image| image.is_stale()),
             |source, _| {
                 let version = source.version();
                 let fetched =
@@ -259,9 +285,12 @@ impl Mirror {
         streamer.end_frame();
         textures.forget_unused(streamer.is_waiting());
 
-        let clusters =
-            self.geometries.in_use().map(|(row, users)| u64::from(row.cluster_count) * users);
+        let clusters = self
+            .geometries
+            .in_use()
+            .map(|(row, users)| u64::from(row.cluster_count.max(row.detail_count)) * users);
         self.cluster_count = clusters.sum();
+        self.has_details = self.geometries.in_use().any(|(row, _)| row.detail_count > 0);
         self.whole_usage = Usage::of(&self.geometries, &self.materials);
         if !was_streaming && !self.streamer.is_waiting() || budget.is_none() {
             self.usage = self.whole_usage;

@@ -1,6 +1,7 @@
 //! The renderer on a real driver, under validation, against maths.
 
 mod changes;
+mod culling;
 mod custom_materials;
 mod custom_passes;
 mod deformation;
@@ -14,6 +15,7 @@ mod rasterizers;
 mod ray_cast;
 mod reloading;
 mod shadows;
+mod steady;
 mod stills;
 mod support;
 mod temporal;
