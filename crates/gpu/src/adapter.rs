@@ -117,12 +117,18 @@ pub struct Limits {
     pub line_width: f32,
     /// The threads in a compute workgroup.
     pub workgroup_threads: u32,
+    /// Those threads along each axis.
+    pub workgroup_size: [u32; 3],
+    /// The threads in a task or mesh workgroup.
+    pub mesh_workgroup_threads: u32,
     /// The memory that a compute workgroup shares.
     pub shared_memory_bytes: u32,
     /// The threads in a subgroup. It is the usual size, and not a maximum.
     pub subgroup_size: u32,
     /// The pixels that one texel of a shading rate image governs.
     pub shading_rate_tile: [u32; 2],
+    /// The most pixels that one texel of a density map governs.
+    pub density_map_tile: [u32; 2],
 }
 
 /// What an adapter offers for one window.

@@ -87,6 +87,12 @@ features! {
         IndependentBlend = "independent blending",
         /// Triangles drawn as their edges.
         Wireframe = "wireframe drawing",
+        /// `gl_PrimitiveID` in fragment shaders, which Vulkan ties to geometry shaders.
+        PrimitiveId = "primitive ids",
+        /// Primitives culled by a distance that vertex shaders write.
+        CullDistance = "cull distances",
+        /// `textureGather` with offsets that are not one constant.
+        GatherOffsets = "gathering with offsets",
         /// Lines wider than a pixel.
         WideLines = "wide lines",
         /// Points larger than a pixel.

@@ -10,16 +10,45 @@ use crate::{
     Result, Topology,
 };
 
+/// What compilers ask for, and no [`Feature`] turns on.
+const NEVER_ENABLED: &[Capability] = &[
+    Capability::AtomicFloat32AddEXT,
+    Capability::AtomicFloat32MinMaxEXT,
+    Capability::FragmentBarycentricKHR,
+    Capability::FragmentShaderPixelInterlockEXT,
+    Capability::Int64ImageEXT,
+    Capability::MinLod,
+    Capability::ShaderClockKHR,
+    Capability::SparseResidency,
+    Capability::StorageImageMultisample,
+    Capability::StorageInputOutput16,
+    Capability::StoragePushConstant16,
+    Capability::StoragePushConstant8,
+    Capability::Tessellation,
+];
+
 impl Program {
     pub(super) fn check_support(&self, device: &Device) -> Result<()> {
         for shader in &self.shaders {
             let reflection = shader.reflection();
             require_features(device, reflection.capabilities.iter().filter_map(|&c| feature(c)))?;
-            let threads = reflection.workgroup_size.into_iter().fold(1, u32::saturating_mul);
-            let limit = device.adapter().limits.workgroup_threads;
+            let mut capabilities =
+                reflection.capabilities.iter().filter_map(|&c| Capability::from_u32(c));
+            if let Some(absent) = capabilities.find(|capability| NEVER_ENABLED.contains(capability))
+            {
+                return Err(Error::Unsupported(format!(
+                    "run {shader:?}, which needs the SPIR-V capability {absent:?}"
+                )));
+            }
+            let (size, limits) = (reflection.workgroup_size, &device.adapter().limits);
+            let (threads, sides) = match shader.stage() {
+                Stage::Task | Stage::Mesh => (limits.mesh_workgroup_threads, [u32::MAX; 3]),
+                _ => (limits.workgroup_threads, limits.workgroup_size),
+            };
             require_support!(
-                threads <= limit,
-                "run the {threads} threads of {shader:?} in one workgroup"
+                size.into_iter().fold(1, u32::saturating_mul) <= threads
+                    && (0..3).all(|i| size[i] <= sides[i]),
+                "run the {size:?} threads of {shader:?} in one workgroup"
             );
         }
         Ok(())
@@ -124,7 +153,11 @@ fn feature(capability: u32) -> Option<Feature> {
         Capability::Int16 => Feature::Int16,
         Capability::Float16 => Feature::Float16,
         Capability::Float64 => Feature::Float64,
-        Capability::SampleRateShading => Feature::SampleShading,
+        Capability::StorageImageReadWithoutFormat => Feature::FormatlessImageReads,
+        Capability::Geometry => Feature::PrimitiveId,
+        Capability::CullDistance => Feature::CullDistance,
+        Capability::ImageGatherExtended => Feature::GatherOffsets,
+        Capability::SampleRateShading | Capability::InterpolationFunction => Feature::SampleShading,
         Capability::SampledCubeArray | Capability::ImageCubeArray => Feature::CubeArrays,
         Capability::DrawParameters => Feature::DrawParameters,
         Capability::MeshShadingEXT => Feature::MeshShaders,

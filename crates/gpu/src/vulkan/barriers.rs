@@ -106,23 +106,29 @@ fn simplest_queue(accesses: Access) -> Queue {
 
 fn scope(accesses: Access) -> (Stage, Memory) {
     let graphics = Stage::PRE_RASTERIZATION_SHADERS | Stage::FRAGMENT_SHADER;
-    let shader_write = Memory::SHADER_READ | Memory::SHADER_WRITE;
+    let shader_read = Memory::SHADER_READ | Memory::UNIFORM_READ;
+    let shader_write = shader_read | Memory::SHADER_WRITE;
     let one = |access| match access {
         Access::INDIRECT_READ => (Stage::DRAW_INDIRECT, Memory::INDIRECT_COMMAND_READ),
         Access::VERTEX_READ => {
             (Stage::VERTEX_INPUT, Memory::VERTEX_ATTRIBUTE_READ | Memory::INDEX_READ)
         }
-        Access::COMPUTE_READ => (Stage::COMPUTE_SHADER, Memory::SHADER_READ),
+        Access::COMPUTE_READ => (Stage::COMPUTE_SHADER, shader_read),
         Access::COMPUTE_WRITE => (Stage::COMPUTE_SHADER, shader_write),
-        Access::GRAPHICS_READ => (graphics, Memory::SHADER_READ),
+        Access::GRAPHICS_READ => (graphics, shader_read),
         Access::GRAPHICS_WRITE => (graphics, shader_write),
         Access::COLOR_ATTACHMENT => (
             Stage::COLOR_ATTACHMENT_OUTPUT,
             Memory::COLOR_ATTACHMENT_READ | Memory::COLOR_ATTACHMENT_WRITE,
         ),
+        // Vulkan counts resolving depth as a write of colour.
         Access::DEPTH_ATTACHMENT => (
-            Stage::EARLY_FRAGMENT_TESTS | Stage::LATE_FRAGMENT_TESTS,
-            Memory::DEPTH_STENCIL_ATTACHMENT_READ | Memory::DEPTH_STENCIL_ATTACHMENT_WRITE,
+            Stage::EARLY_FRAGMENT_TESTS
+                | Stage::LATE_FRAGMENT_TESTS
+                | Stage::COLOR_ATTACHMENT_OUTPUT,
+            Memory::DEPTH_STENCIL_ATTACHMENT_READ
+                | Memory::DEPTH_STENCIL_ATTACHMENT_WRITE
+                | Memory::COLOR_ATTACHMENT_WRITE,
         ),
         Access::COPY_READ => (Stage::ALL_TRANSFER, Memory::TRANSFER_READ),
         Access::COPY_WRITE => (Stage::ALL_TRANSFER, Memory::TRANSFER_WRITE),

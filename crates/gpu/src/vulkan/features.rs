@@ -130,6 +130,9 @@ impl FeatureFlags {
             // A property and a bare extension, with no flag to set.
             Feature::SubgroupArithmetic | Feature::ConservativeRasterization => vec![],
             Feature::ClipDistance => vec![&mut v10.shader_clip_distance],
+            Feature::CullDistance => vec![&mut v10.shader_cull_distance],
+            Feature::PrimitiveId => vec![&mut v10.geometry_shader],
+            Feature::GatherOffsets => vec![&mut v10.shader_image_gather_extended],
             Feature::Discard => vec![
                 &mut v13.shader_demote_to_helper_invocation,
                 &mut v13.shader_terminate_invocation,

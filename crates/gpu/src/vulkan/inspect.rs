@@ -123,7 +123,11 @@ fn limits(instance: &ash::Instance, physical: vk::PhysicalDevice, features: &[Fe
     let mut divisor = vk::PhysicalDeviceVertexAttributeDivisorPropertiesEXT::default();
     let mut multi_draw = vk::PhysicalDeviceMultiDrawPropertiesEXT::default();
     let mut rate = vk::PhysicalDeviceFragmentShadingRatePropertiesKHR::default();
+    let mut mesh = vk::PhysicalDeviceMeshShaderPropertiesEXT::default();
+    let mut density = vk::PhysicalDeviceFragmentDensityMapPropertiesEXT::default();
     let optional: [(_, &mut dyn vk::ExtendsPhysicalDeviceProperties2); _] = [
+        (Feature::MeshShaders, &mut mesh),
+        (Feature::DensityMaps, &mut density),
         (Feature::InstanceDivisors, &mut divisor),
         (Feature::MultiDraw, &mut multi_draw),
         (Feature::ShadingRateImages, &mut rate),
@@ -133,8 +137,8 @@ fn limits(instance: &ash::Instance, physical: vk::PhysicalDevice, features: &[Fe
     let mut query = known.fold(head, |head, (_, link)| head.push_next(link));
     // SAFETY: the adapter has Vulkan 1.3, and the extensions of these features.
     unsafe { instance.get_physical_device_properties2(physical, &mut query) };
-    let (core, tile) =
-        (query.properties.limits, rate.max_fragment_shading_rate_attachment_texel_size);
+    let core = query.properties.limits;
+    let sides = |tile: vk::Extent2D| [tile.width, tile.height];
     Limits {
         buffer_bytes: v13.max_buffer_size,
         volume_size: core.max_image_dimension3_d,
@@ -148,9 +152,14 @@ fn limits(instance: &ash::Instance, physical: vk::PhysicalDevice, features: &[Fe
         multi_draws: multi_draw.max_multi_draw_count,
         line_width: core.line_width_range[1],
         workgroup_threads: core.max_compute_work_group_invocations,
+        workgroup_size: core.max_compute_work_group_size,
+        mesh_workgroup_threads: mesh
+            .max_task_work_group_invocations
+            .min(mesh.max_mesh_work_group_invocations),
         shared_memory_bytes: core.max_compute_shared_memory_size,
         subgroup_size: v11.subgroup_size,
-        shading_rate_tile: [tile.width, tile.height],
+        shading_rate_tile: sides(rate.max_fragment_shading_rate_attachment_texel_size),
+        density_map_tile: sides(density.max_fragment_density_texel_size),
     }
 }
 

@@ -42,12 +42,14 @@ impl Region<'_> {
         self
     }
 
-    pub(super) fn overlaps(&self, other: &Self) -> bool {
-        let meets = |i: usize| {
-            self.origin[i] < other.origin[i] + other.extent[i]
-                && other.origin[i] < self.origin[i] + self.extent[i]
-        };
-        self.image == other.image && self.level == other.level && (0..3).all(meets)
+    /// A level of a layer has one layout, so it cannot be both copied from and copied to.
+    pub(super) fn shares_layout_with(&self, other: &Self) -> bool {
+        let [a, b] =
+            [self, other].map(|region| region.origin[2]..region.origin[2] + region.extent[2]);
+        let is_volume = matches!(self.image.desc().shape, ImageShape::Volume(_));
+        self.image == other.image
+            && self.level == other.level
+            && (is_volume || a.start < b.end && b.start < a.end)
     }
 
     pub(super) fn check(&self, commands: &CommandList) -> Result<Placed> {

@@ -227,7 +227,7 @@ impl<'a> Targets<'a> {
         let mut rates =
             self.shading_rates.map(|image| self.rates_info(commands, image)).transpose()?;
         let mut densities =
-            self.density_map.map(|image| density_info(commands, image)).transpose()?;
+            self.density_map.map(|image| self.density_info(commands, image)).transpose()?;
 
         let mut info = vk::RenderingInfo::default()
             .render_area(convert::extent(self.size).into())
@@ -309,27 +309,34 @@ impl<'a> Targets<'a> {
         image: &Image,
     ) -> Result<vk::RenderingFragmentShadingRateAttachmentInfoKHR<'static>> {
         check_flat(commands, image, ImageUsage::SHADING_RATES)?;
-        let tile = commands.context().adapter.limits.shading_rate_tile;
-        let needed = [0, 1].map(|i| self.size[i].div_ceil(tile[i]));
-        require!(
-            (0..2).all(|i| image.desc().size[i] >= needed[i]),
-            "shading rates need {needed:?} texels"
-        );
+        self.check_covers(image, commands.context().adapter.limits.shading_rate_tile)?;
         Ok(vk::RenderingFragmentShadingRateAttachmentInfoKHR::default()
             .image_view(image.0.attachment_view(0, 0..1)?)
             .image_layout(vk::ImageLayout::GENERAL)
             .shading_rate_attachment_texel_size(convert::extent(tile)))
     }
-}
 
-fn density_info(
-    commands: &CommandList,
-    image: &Image,
-) -> Result<vk::RenderingFragmentDensityMapAttachmentInfoEXT<'static>> {
-    check_flat(commands, image, ImageUsage::DENSITY_MAP)?;
-    Ok(vk::RenderingFragmentDensityMapAttachmentInfoEXT::default()
-        .image_view(image.0.attachment_view(0, 0..1)?)
-        .image_layout(vk::ImageLayout::GENERAL))
+    fn density_info(
+        &self,
+        commands: &CommandList,
+        image: &Image,
+    ) -> Result<vk::RenderingFragmentDensityMapAttachmentInfoEXT<'static>> {
+        check_flat(commands, image, ImageUsage::DENSITY_MAP)?;
+        self.check_covers(image, commands.context().adapter.limits.density_map_tile)?;
+        Ok(vk::RenderingFragmentDensityMapAttachmentInfoEXT::default()
+            .image_view(image.0.attachment_view(0, 0..1)?)
+            .image_layout(vk::ImageLayout::GENERAL))
+    }
+
+    fn check_covers(&self, map: &Image, tile: [u32; 2]) -> Result<()> {
+        let needed = [0, 1].map(|i| self.size[i].div_ceil(tile[i]));
+        require!(
+            (0..2).all(|i| map.desc().size[i] >= needed[i]),
+            "{:?} needs {needed:?} texels",
+            map.desc()
+        );
+        Ok(())
+    }
 }
 
 fn check_flat(commands: &CommandList, image: &Image, usage: ImageUsage) -> Result<()> {

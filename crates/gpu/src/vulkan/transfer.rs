@@ -8,7 +8,8 @@ use super::convert;
 use super::region::Placed;
 use crate::error::{require, require_support};
 use crate::{
-    Access, BufferSlice, CommandList, Filter, Image, Layout, Queue, Region, Result, Transition,
+    Access, BufferSlice, CommandList, Filter, Image, ImageShape, Layout, Queue, Region, Result,
+    Transition,
 };
 
 const SOURCE: vk::ImageLayout = vk::ImageLayout::TRANSFER_SRC_OPTIMAL;
@@ -248,7 +249,19 @@ impl CommandList {
 
     fn apart(&self, source: Region, destination: Region) -> Result<[Placed; 2]> {
         let [from, to] = [source.check(self)?, destination.check(self)?];
-        require!(!source.overlaps(&destination), "a copy overlaps itself");
+        require!(
+            !source.shares_layout_with(&destination),
+            "a copy cannot stay within one level and layer of an image. Go by way of another"
+        );
+        let dimensions = |region: Region| match region.image.desc().shape {
+            ImageShape::Line => 1,
+            ImageShape::Volume(_) => 3,
+            _ => 2,
+        };
+        require!(
+            dimensions(source) == dimensions(destination),
+            "the images differ in their dimensions. Go by way of a buffer"
+        );
         require!(
             from.layers.layer_count == to.layers.layer_count,
             "the regions differ in their layers"

@@ -4,6 +4,8 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::support::*;
 
+type Draw<'a> = &'a dyn Fn(&mut Rendering) -> Result<()>;
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Vertex {
@@ -130,7 +132,7 @@ fn a_divisor_shares_an_element_among_instances() {
 fn draws_that_run_past_a_buffer_are_refused_after_ones_that_did_not() {
     with_device(|device| {
         let scene = Dots::new(device, 1);
-        let wrong: [&dyn Fn(&mut Rendering) -> Result<()>; _] = [
+        let wrong: [Draw; _] = [
             &|r| r.draw(0..5, 0..1),
             &|r| r.draw(0..1, 2..3),
             &|r| r.draw_indexed(0..4, 0, 0..1),
@@ -212,7 +214,7 @@ fn a_task_shader_launches_mesh_shaders() {
             return;
         };
         let groups = Buffer::with_contents(device, "groups", &[3u32, 1, 1, 8, 1, 1]).unwrap();
-        let draws: [&dyn Fn(&mut Rendering) -> Result<()>; _] =
+        let draws: [Draw; _] =
             [&|r| r.draw_meshes([3, 1, 1]), &|r| r.draw_meshes_indirect(&groups), &|r| {
                 r.draw_meshes_indirect(Indirect::new(&groups, 2).counted_by(groups.slice(4..)))
             }];

@@ -30,6 +30,13 @@ fn copies_out_of_range_and_wrong_usages() {
         misuse(commands.copy_buffer_to_image(&buffer, image.level(1)));
         misuse(commands.copy_buffer_to_image(&buffer, image.level(0).part([1, 0, 0], [2, 1, 1])));
         misuse(commands.copy_image(&image, &image));
+        let texel = |x| image.level(0).part([x, 0, 0], [1; 3]);
+        misuse(commands.copy_image(texel(0), texel(1)));
+        let line = ImageDesc::new([1, 1], COLOR).with_shape(ImageShape::Line);
+        let line =
+            Image::new(device, "line", line.with_usage(ImageUsage::COPY | ImageUsage::SAMPLED))
+                .unwrap();
+        misuse(commands.copy_image(texel(0), &line));
         misuse(commands.resolve_image(&image, image.level(0).layer(1)));
         misuse(buffer.write(0, &[1]));
         misuse(Image::new(
@@ -123,5 +130,18 @@ fn what_the_machine_lacks_is_named() {
         assert!(matches!(Image::new(device, "wide", wide), Err(Error::Unsupported(_))));
         let error = boxes().density_map(true).build(device).err().unwrap();
         assert!(error.to_string().contains("lacks fragment density maps"), "{error}");
+    });
+}
+
+#[test]
+fn shaders_that_ask_for_more_than_the_device_has() {
+    with_and_without_validation(|device| {
+        for text in [
+            "layout(local_size_x = 64, local_size_z = 64) in; void main() {}",
+            "#extension GL_ARB_shader_clock : require\nshared uvec2 now; void main() { now = clock2x32ARB(); }",
+        ] {
+            let built = ComputePipelineBuilder::new(&shader("comp", text)).build(device);
+            assert!(matches!(built, Err(Error::Unsupported(_))), "{text}");
+        }
     });
 }

@@ -17,15 +17,17 @@ use crate::shaders::{
 pub(super) struct MirroredGeometry {
     pub buffer: Buffer,
     pub rig: Rig,
-    is_simplified: bool,
+    /// Levels of detail stay once they are built. The row says whether they are in use.
+    detail_count: u32,
 }
 
-/// Uploads the geometries that are new or replaced, or that gain or lose their levels of detail.
+/// Uploads the geometries that are new or replaced, or that gain levels of detail. Returns whether
+/// there were any.
 pub(super) fn refresh(
     geometries: &mut Geometries,
     simplifies: Simplifies,
     uploads: &mut Uploads,
-) -> Result<()> {
+) -> Result<bool> {
     let simplifies =
         simplifies.in_scene(geometries.wanted().map(|(source, copies, _)| (source, copies)));
     let chosen =
@@ -35,15 +37,16 @@ pub(super) fn refresh(
     let streams = uploads.streamer.has_budget();
     let absent: FxHashSet<_> =
         chosen().filter(|(.., owned)| owned.is_none()).map(|(source, ..)| source.id()).collect();
-    let due =
-        chosen().filter(|(.., owned)| !streams && owned.is_none_or(|owned| !owned.is_simplified));
+    let due = chosen()
+        .filter(|(.., owned)| !streams && owned.is_none_or(|owned| owned.detail_count == 0));
     let due: Vec<_> = due.map(|(source, ..)| (source.id(), source.get())).collect();
     let mut built: FxHashMap<_, _> =
         due.into_par_iter().map(|(id, geometry)| (id, geometry.hierarchy())).collect();
 
     let is_stale = |source: &Handle<_>, owned: &MirroredGeometry| {
-        owned.is_simplified != simplified.contains(&source.id())
+        owned.detail_count == 0 && simplified.contains(&source.id())
     };
+    let mut has_uploaded = false;
     geometries.refresh(is_stale, |source, is_replaced| {
         let (id, version, geometry) = (source.id(), source.version(), source.get());
         let (bytes, ready) = (geometry.bytes_in_memory(), built.remove(&id));
@@ -54,19 +57,26 @@ pub(super) fn refresh(
                 .map(|(row, owned)| (version, row, owned))
         };
         // One that is replaced does not wait, or a mesh that changes in each frame would lag.
-        if is_replaced || !streams {
-            return send(uploads.device, uploads.uploader).map(Some);
-        }
-        if builds {
-            uploads.fetch_slowly((id, true), bytes, send)
+        let arrival = if is_replaced || !streams {
+            Some(send(uploads.device, uploads.uploader)?)
+        } else if builds {
+            uploads.build((id, true), send)?
         } else {
-            uploads.fetch((id, false), bytes, send)
+            uploads.fetch((id, false), bytes, send)?
+        };
+        if arrival.as_ref().is_some_and(|(sent, ..)| *sent != version) {
+            uploads.streamer.ask_again();
         }
+        has_uploaded |= arrival.is_some();
+        Ok(arrival)
     })?;
+    geometries.change_rows(|source, owned, row| {
+        row.detail_count = if simplified.contains(&source.id()) { owned.detail_count } else { 0 };
+    });
     if streams && !absent.is_empty() {
         uploads.streamer.ask_again();
     }
-    Ok(())
+    Ok(has_uploaded)
 }
 
 fn upload(
@@ -145,7 +155,7 @@ fn upload(
         details: at(details),
         padding: [0; 2],
     };
-    Ok((row, MirroredGeometry { buffer, rig, is_simplified: hierarchy.is_some() }))
+    Ok((row, MirroredGeometry { buffer, rig, detail_count: row.detail_count }))
 }
 
 fn details(hierarchy: &Hierarchy) -> Vec<Detail> {

@@ -5,14 +5,14 @@ use std::ops::Range;
 
 use bytemuck::Zeroable;
 use glam::{Affine3A, Mat4, Quat};
-use pyrolith_assets::{Bounds, Mesh};
+use pyrolith_assets::Mesh;
 use pyrolith_gpu::{BufferAddress, Device, Result};
 use pyrolith_scene::{Billboard, ChangeCursor, Entity, EntityId, MorphWeights, Scene, Skin};
-use rayon::prelude::*;
 
+use super::extent::Extent;
 use super::poses::Posed;
 use super::table::Table;
-use super::{Geometries, Materials, geometry, moves};
+use super::{Geometries, Materials, moves};
 use crate::deform::Deformations;
 use crate::shaders::{Instance, LOOK_IS_OUTLINED, Look, Motion, NONE, bits};
 
@@ -51,6 +51,7 @@ pub(super) struct Instances {
     pub motions: Table<Motion>,
     /// The motions that are moves, and that the GPU has yet to apply.
     pub queued_moves: Range<u32>,
+    pub extent: Extent,
     /// By the entity's index.
     records: Vec<Option<Record>>,
     /// By the instance's slot.
@@ -70,6 +71,7 @@ impl Instances {
             looks: Table::new(device, "looks")?,
             motions: Table::new(device, "motions")?,
             queued_moves: 0..0,
+            extent: Extent::default(),
             records: Vec::new(),
             posed: BTreeMap::new(),
             billboards: BTreeSet::new(),
@@ -177,8 +179,10 @@ impl Instances {
             };
             let slots = record.first..record.first + record.geometries.len() as u32;
             if slots.end as usize <= sent && !self.billboards.contains(&entity) {
-                slots
-                    .for_each(|slot| moves::queue(&mut self.table, &mut self.motions, slot, world));
+                for slot in slots {
+                    self.extent.forget(slot);
+                    moves::queue(&mut self.table, &mut self.motions, slot, world);
+                }
             } else {
                 others.push((entity, slots, *world));
             }
@@ -225,18 +229,6 @@ impl Instances {
         outcome
     }
 
-    /// A box around all that is drawn, which need not be tight.
-    pub fn bounds(&self, geometries: &Geometries) -> Bounds {
-        let shapes = geometries.table.rows();
-        let boxes = self.table.rows().par_iter().with_min_len(4096).filter_map(|instance| {
-            let own = geometry::bounds(shapes.get(instance.geometry as usize)?);
-            let [x, y, z] = instance.world_from_local;
-            let world = Mat4::from_cols_array_2d(&[x, y, z, [0.0, 0.0, 0.0, 1.0]]).transpose();
-            Some(own.transformed(&Affine3A::from_mat4(world)))
-        });
-        boxes.reduce(|| Bounds::EMPTY, Bounds::union)
-    }
-
     fn place(
         &mut self,
         slot: u32,
@@ -244,6 +236,7 @@ impl Instances {
         world: &Affine3A,
         earlier_vertices: Option<BufferAddress>,
     ) {
+        self.extent.forget(slot);
         let before = self.table.rows()[slot as usize];
         let mut row = Instance {
             world_from_local: rows(world),
@@ -290,6 +283,7 @@ impl Instances {
             self.table.insert(VACANT);
             self.looks.insert(Look::zeroed());
         }
+        self.extent.resize(self.table.rows().len());
         first
     }
 
@@ -321,6 +315,7 @@ impl Instances {
             geometries.release(geometry);
             materials.release(self.table.rows()[slot as usize].material);
             self.table.set(slot, VACANT);
+            self.extent.forget(slot);
             self.set_look(slot, Look::zeroed());
             self.vacant_count += 1;
         }
@@ -345,6 +340,8 @@ impl Instances {
                 posed.extend(self.posed.remove(&old).map(|own| (new, own)));
             }
         }
+        self.extent.resize(rows.len());
+        self.extent.forget_all();
         self.table.replace_all(rows);
         self.looks.replace_all(looks);
         (self.posed, self.is_in_order, self.vacant_count) = (posed, true, 0);

@@ -1,6 +1,7 @@
 //! Keeps a copy of the scene on the GPU, uploading only what the change log names.
 
 mod classes;
+mod extent;
 mod geometry;
 mod instances;
 mod lights;
@@ -202,7 +203,7 @@ impl Mirror {
     pub fn admit_all(&mut self) {
         self.revision += u64::from(self.is_holding_back());
         self.usage = self.whole_usage;
-        self.materials.change_rows(|row| row.flags |= MATERIAL_IS_READY);
+        self.materials.change_rows(|_, _, row| row.flags |= MATERIAL_IS_READY);
     }
 
     /// Says that the frame which applies the last poses was submitted.
@@ -230,7 +231,10 @@ impl Mirror {
 
     /// A box around all that is drawn, which need not be tight.
     pub fn bounds(&self) -> Bounds {
-        *self.bounds.get_or_init(|| self.instances.bounds(&self.geometries))
+        *self.bounds.get_or_init(|| {
+            let Instances { extent, table, .. } = &self.instances;
+            extent.bounds(table.rows(), self.geometries.table.rows())
+        })
     }
 
     /// Where the instances that the last revision moved were before it, and how many they are.
@@ -268,7 +272,9 @@ impl Mirror {
         let Self { device, textures, classes, material_shaders, streamer, usage, .. } = self;
         streamer.begin_frame(budget);
         let uploads = &mut Uploads { device, uploader, streamer };
-        geometry::refresh(&mut self.geometries, self.simplifies, uploads)?;
+        if geometry::refresh(&mut self.geometries, self.simplifies, uploads)? {
+            self.instances.extent.forget_all();
+        }
         self.materials.refresh(
             |_, owned| owned.images.iter().any(|image| image.is_stale()),
             |source, _| {

@@ -21,7 +21,8 @@ pub(super) struct Posed {
 
 /// The pose that is on the GPU.
 struct Applied {
-    rest_version: u64,
+    /// The version of the geometry at rest, and where it is. Gaining levels of detail moves it.
+    source: (u64, BufferAddress),
     buffer: Buffer,
     joints: Vec<Affine3A>,
     weights: Vec<f32>,
@@ -57,7 +58,8 @@ impl Posed {
         };
         joints.iter_mut().for_each(|joint| *joint = world.inverse() * *joint);
 
-        let earlier = self.applied.take_if(|applied| applied.rest_version == rest_version);
+        let source = (rest_version, mirrored.buffer.address());
+        let earlier = self.applied.take_if(|applied| applied.source == source);
         if earlier.as_ref().is_some_and(|e| e.joints == joints && e.weights == weights) {
             self.applied = earlier;
             return Ok(Some((world, None)));
@@ -91,7 +93,7 @@ impl Posed {
         let matrices: Vec<_> = joints.iter().map(|j| Joint { local_from_bind: rows(j) }).collect();
         deformations.push(pose, &matrices, &rig.morphs(mirrored.buffer.address(), &weights));
         geometries.table.set(self.own, posed);
-        self.applied = Some(Applied { rest_version, buffer, joints, weights });
+        self.applied = Some(Applied { source, buffer, joints, weights });
         Ok(Some((world, earlier.map(|_| pose.earlier_vertices))))
     }
 }

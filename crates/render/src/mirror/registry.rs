@@ -103,11 +103,12 @@ impl<A, Row: Pod + PartialEq, Owned> Registry<A, Row, Owned> {
     }
 
     /// Changes those same rows.
-    pub fn change_rows(&mut self, change: impl Fn(&mut Row)) {
-        for slot in 0..self.entries.len() as u32 {
-            let Some((&before, ..)) = self.uploaded(slot) else { continue };
+    pub fn change_rows(&mut self, change: impl Fn(&Handle<A>, &Owned, &mut Row)) {
+        for (slot, entry) in (0..).zip(&self.entries) {
+            let Some(Entry { asset, uploaded: Some((_, owned)), .. }) = entry else { continue };
+            let before = self.table.rows()[slot as usize];
             let mut row = before;
-            change(&mut row);
+            change(asset, owned, &mut row);
             if row != before {
                 self.table.set(slot, row);
             }

@@ -1,6 +1,7 @@
-//! Uploads large assets on another thread, so that frames go on meanwhile.
+//! Uploads large assets on other threads, so that frames go on meanwhile.
 
 use std::any::Any;
+use std::collections::hash_map::Entry;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
 
@@ -28,7 +29,7 @@ pub(super) struct Streamer {
     /// With the bytes of each.
     in_transit: FxHashMap<Key, u64>,
     arrived: FxHashMap<Key, Arrival>,
-    worker: Option<Worker>,
+    workers: Option<Workers>,
 }
 
 /// The streamer, with what it uploads by.
@@ -42,7 +43,7 @@ impl Streamer {
     /// With no budget, it waits for all that is on its way.
     pub fn begin_frame(&mut self, budget: Option<u64>) {
         (self.budget, self.spent, self.is_waiting) = (budget, 0, false);
-        let Some(Worker { arrivals, .. }) = &self.worker else { return };
+        let Some(Workers { arrivals, .. }) = &self.workers else { return };
         while !self.in_transit.is_empty() {
             let next =
                 if budget.is_some() { arrivals.try_recv().ok() } else { arrivals.recv().ok() };
@@ -93,46 +94,69 @@ impl Uploads<'_> {
             streamer.spent += bytes as u64;
             return upload(self.device, self.uploader).map(Some);
         }
-        self.fetch_slowly(key, bytes, upload)
+        let budget = streamer.budget.unwrap_or(u64::MAX);
+        let queued = || streamer.in_transit.values().sum::<u64>();
+        if !is_sent && (streamer.spent > budget || queued() / QUEUED_FRAMES > budget) {
+            streamer.is_waiting = true;
+            return Ok(None);
+        }
+        self.fetch_from(|workers| &workers.uploading, key, bytes as u64, upload)
     }
 
-    /// As [`fetch`](Self::fetch), for work that is too slow for a frame however few its bytes.
-    pub fn fetch_slowly<T: Send + 'static>(
+    /// As [`fetch`](Self::fetch), for long work that nothing else may wait behind.
+    pub fn build<T: Send + 'static>(
         &mut self,
         key: Key,
-        bytes: usize,
         upload: impl FnOnce(&Device, &mut Uploader) -> Result<T> + Send + 'static,
     ) -> Result<Option<T>> {
-        let (streamer, bytes) = (&mut *self.streamer, bytes as u64);
+        self.fetch_from(|workers| &workers.building, key, 0, upload)
+    }
+
+    fn fetch_from<T: Send + 'static>(
+        &mut self,
+        worker: fn(&Workers) -> &Worker,
+        key: Key,
+        bytes: u64,
+        upload: impl FnOnce(&Device, &mut Uploader) -> Result<T> + Send + 'static,
+    ) -> Result<Option<T>> {
+        let streamer = &mut *self.streamer;
         if let Some(arrival) = streamer.arrived.remove(&key) {
             return Ok(Some(*arrival?.downcast().expect("a key stands for one kind of asset")));
         }
-        let (budget, is_sent) =
-            (streamer.budget.unwrap_or(u64::MAX), streamer.in_transit.contains_key(&key));
         streamer.is_waiting = true;
-        let queued = || streamer.in_transit.values().sum::<u64>();
-        if !is_sent && streamer.spent <= budget && queued() / QUEUED_FRAMES <= budget {
+        if let Entry::Vacant(unsent) = streamer.in_transit.entry(key) {
             let job: Job = Box::new(|device, uploader| Ok(Box::new(upload(device, uploader)?)));
-            streamer
-                .worker
-                .get_or_insert_with(|| Worker::start(self.device.clone()))
+            worker(streamer.workers.get_or_insert_with(|| Workers::start(self.device)))
                 .send(key, job);
-            streamer.in_transit.insert(key, bytes);
-            streamer.spent += bytes;
+            streamer.spent += *unsent.insert(bytes);
         }
         Ok(None)
     }
 }
 
-struct Worker {
+struct Workers {
+    /// It is dropped first, which makes the workers abandon their queues.
     arrivals: Receiver<(Key, Arrival)>,
+    uploading: Worker,
+    building: Worker,
+}
+
+impl Workers {
+    fn start(device: &Device) -> Self {
+        let (results, arrivals) = channel();
+        let start = || Worker::start(device.clone(), results.clone());
+        Self { arrivals, uploading: start(), building: start() }
+    }
+}
+
+struct Worker {
     /// Present until it is dropped.
     running: Option<(Jobs, JoinHandle<()>)>,
 }
 
 impl Worker {
-    fn start(device: Device) -> Self {
-        let ((jobs, queue), (results, arrivals)) = (channel::<(Key, Job)>(), channel());
+    fn start(device: Device, results: Sender<(Key, Arrival)>) -> Self {
+        let (jobs, queue) = channel::<(Key, Job)>();
         let thread = std::thread::spawn(move || {
             let mut kept = None;
             let mut run = |job: Job| {
@@ -145,7 +169,7 @@ impl Worker {
             };
             _ = queue.into_iter().try_for_each(|(key, job)| results.send((key, run(job))));
         });
-        Self { arrivals, running: Some((jobs, thread)) }
+        Self { running: Some((jobs, thread)) }
     }
 
     fn send(&self, key: Key, job: Job) {

@@ -59,6 +59,9 @@ impl Textures {
                 let Some(image) = uploads.fetch(key, 4 * width * height, send)? else {
                     return Ok(None);
                 };
+                if image.is_stale() {
+                    uploads.streamer.ask_again();
+                }
                 self.newcomers.push_mut(Arc::new(image)).clone()
             }
         };

@@ -169,3 +169,20 @@ fn impossible_sizes_and_cameras_are_errors() {
         assert_eq!(render(square_on(), [1, 1]).unwrap().pixel(0, 0), [0; 4]);
     });
 }
+
+#[test]
+fn a_mesh_that_is_replaced_on_its_way_ends_as_the_new_one() {
+    let (mut scene, geometry) = (Scene::new(), Handle::from(quad(0.01)));
+    scene.spawn(Transform::default()).with(Mesh::new(geometry.clone(), glowing(Vec3::X)));
+    with_renderer(|renderer| {
+        let mut viewport = Viewport::new([16; 2]);
+        renderer.set_upload_budget(Some(16));
+        renderer.draw(&scene, &square_on(), &plain(), &mut viewport).unwrap();
+        geometry.replace(quad(1.0));
+        while !viewport.is_whole() {
+            renderer.draw(&scene, &square_on(), &plain(), &mut viewport).unwrap();
+            renderer.finish().unwrap();
+        }
+        assert_shows(&renderer.read(&viewport).unwrap(), [6, 6], Vec3::X);
+    });
+}

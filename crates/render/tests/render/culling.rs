@@ -7,7 +7,7 @@ use pyrolith_assets::{
     AlphaMode, Geometry, Handle, Image, Lens, Light, Material, Mesh, Transform, shapes,
 };
 use pyrolith_render::{DebugView, Renderer, Settings, Viewport};
-use pyrolith_scene::{Camera, Entity, Scene};
+use pyrolith_scene::{Camera, Entity, MorphWeights, Scene};
 
 use crate::support::*;
 
@@ -182,5 +182,20 @@ fn coarser_levels_shade_and_shadow_as_the_finest_does_and_arrive_by_streaming() 
         let gaps: Vec<_> = both.map(|(a, b)| (linear(a[0]) - linear(b[0])).abs()).collect();
         let mean = gaps.iter().sum::<f32>() / gaps.len() as f32;
         assert!(mean > 0.0 && mean < 0.03, "{mean}");
+    });
+}
+
+#[test]
+fn a_posed_mesh_outlives_the_coming_and_going_of_levels() {
+    let (mut scene, camera) = boulders();
+    let mesh = Mesh::new(boulder(), glowing(Vec3::X));
+    scene.spawn(Transform::at([0.0, 0.0, 4.0])).with(mesh).with(MorphWeights::default());
+    let off = with(plain(), |settings| settings.level_of_detail = false);
+    with_renderer(|renderer| {
+        let mut viewport = Viewport::new(SIZE);
+        let [before, coarse, after] =
+            [&off, &plain(), &off].map(|s| frame(renderer, &mut viewport, &scene, &camera, s));
+        assert_shows(&coarse, [100, 75], Vec3::X);
+        assert_eq!(differing(&before, &after), 0);
     });
 }

@@ -97,6 +97,12 @@ pub(crate) fn entry_point(
 }
 
 fn reflect(module: &Module, entry: &EntryPoint) -> Parsed<Reflection> {
+    if module.has_odd_constant {
+        return Err(
+            "a specialization constant does not have 32 bits. Make it an int, uint, float or bool"
+                .into(),
+        );
+    }
     let mut walk = Walk::new(module);
     let mut found = Reflection {
         workgroup_size: workgroup_size(module, entry)?,

@@ -24,6 +24,8 @@ pub(super) struct EntryPoint<'a> {
 pub(super) struct Module<'a> {
     pub version: u32,
     pub capabilities: Vec<u32>,
+    /// Whether a specialization constant has another size than 32 bits.
+    pub has_odd_constant: bool,
     pub entry_points: Vec<EntryPoint<'a>>,
     /// The function and the mode, for the modes that take three numbers.
     pub sized_modes: Vec<(u32, u32, [u32; 3])>,
@@ -86,7 +88,10 @@ impl<'a> Module<'a> {
             (Op::MemberDecorate, &[id, member, kind, ref values @ ..]) => {
                 self.decorations.insert((id, Some(member), kind), first(values));
             }
-            (Op::Constant | Op::SpecConstant, &[_, id, value, ..]) => {
+            (Op::Constant | Op::SpecConstant, &[ty, id, value, ..]) => {
+                if op == Op::SpecConstant && !matches!(self.definition(ty), Ok((_, [32, ..]))) {
+                    self.has_odd_constant = true;
+                }
                 self.constants.insert(id, value);
             }
             (Op::Variable, &[pointer, id, class, ..]) => self.variables.push((id, pointer, class)),

@@ -86,16 +86,23 @@ impl Geometry {
         let surface = if self.can_simplify() { &self.clusters[..] } else { &[] };
         let mut pieces: Vec<_> = surface.par_iter().enumerate().map(piece).collect();
 
-        let mut coarser = Grouping::default();
+        let (mut coarser, mut resisting) = (Grouping::default(), Vec::new());
         while pieces.iter().map(|piece| piece.triangles.len()).sum::<usize>() > FEWEST_TRIANGLES {
             let groups = partition(std::mem::take(&mut pieces), &welded);
+            let is_shared = shared_places(groups.iter().chain([&resisting]), &welded);
             let halve = |group: &Vec<Piece>| {
-                simplify::halve(&welded, group.iter().flat_map(|piece| &piece.triangles))
+                simplify::halve(
+                    &welded,
+                    &is_shared,
+                    group.iter().flat_map(|piece| &piece.triangles),
+                )
             };
             let halved: Vec<_> = groups.par_iter().map(halve).collect();
-            for (group, (grouping, error)) in
-                groups.iter().zip(halved).filter_map(|(g, h)| Some((g, h?)))
-            {
+            for (group, halved) in groups.into_iter().zip(halved) {
+                let Some((grouping, error)) = halved else {
+                    resisting.extend(group);
+                    continue;
+                };
                 let deviation =
                     Deviation::beyond(group.iter().map(|p| details[p.index].own), error);
                 group.iter().for_each(|piece| details[piece.index].replacement = deviation);
@@ -151,6 +158,21 @@ fn partition(pieces: Vec<Piece>, welded: &Welded) -> Vec<Vec<Piece>> {
     let mut groups: Vec<_> = std::iter::repeat_with(Vec::new).take(count).collect();
     pieces.into_iter().zip(numbers).for_each(|(piece, number)| groups[number as usize].push(piece));
     groups
+}
+
+/// By place, whether several groups meet there. Where a surface has two sides, or a fin, that is
+/// not the same as a group's open border.
+fn shared_places<'a>(groups: impl Iterator<Item = &'a Vec<Piece>>, welded: &Welded) -> Vec<bool> {
+    let (mut last_group, mut is_shared) =
+        (vec![0; welded.places.len()], vec![false; welded.places.len()]);
+    for (number, group) in (1u32..).zip(groups) {
+        for &vertex in group.iter().flat_map(|piece| piece.triangles.as_flattened()) {
+            let place = welded.places[vertex as usize] as usize;
+            is_shared[place] |=
+                ![0, number].contains(&std::mem::replace(&mut last_group[place], number));
+        }
+    }
+    is_shared
 }
 
 fn adapter(positions: &[Vec3]) -> VertexDataAdapter<'_> {

@@ -20,6 +20,7 @@ const MOST_UV_SETS: usize = 12;
 /// The new clusters, and how far they stray. `None` if the group resists.
 pub(super) fn halve<'a>(
     welded: &Welded,
+    is_shared: &[bool],
     triangles: impl Iterator<Item = &'a [u32; 3]>,
 ) -> Option<(Grouping, f32)> {
     let (mut sources, mut numbers) = (Vec::new(), FxHashMap::default());
@@ -32,9 +33,10 @@ pub(super) fn halve<'a>(
     let triangles: Vec<_> = triangles.map(|triangle| triangle.map(&mut number)).collect();
     let vertices = welded.vertices.gather(&sources);
     let (values, weights) = attributes(&vertices, &triangles);
-    let rule = |&vertex: &u32| match welded.is_seam[welded.places[vertex as usize] as usize] {
-        true => SimplifyVertex::Protect,
-        false => SimplifyVertex::None,
+    let rule = |&vertex: &u32| match welded.places[vertex as usize] as usize {
+        place if is_shared[place] => SimplifyVertex::Lock,
+        place if welded.is_seam[place] => SimplifyVertex::Protect,
+        _ => SimplifyVertex::None,
     };
 
     let mut error = 0.0;

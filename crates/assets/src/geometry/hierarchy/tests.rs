@@ -122,3 +122,24 @@ fn a_border_never_moves_and_a_warped_texture_counts_as_error() {
     });
     assert!(even < 400 && warped > 4 * even, "{even} and {warped}");
 }
+
+#[test]
+fn a_cloth_with_faces_on_both_sides_keeps_its_area() {
+    const SIDE: u32 = 60;
+    let place = |i: u32| Vec3::new((i % (SIDE + 1)) as f32, (i / (SIDE + 1)) as f32, 0.0);
+    let quad = |i: u32| {
+        let [a, b] = [0, SIDE + 1].map(|row| i / SIDE * (SIDE + 1) + i % SIDE + row);
+        [[a, a + 1, b], [a + 1, b + 1, b], [a, b, a + 1], [a + 1, b, b + 1]]
+    };
+    let triangles: Vec<_> = (0..SIDE * SIDE).flat_map(quad).collect();
+    let cloth =
+        Geometry::new(Vertices::new((0..(SIDE + 1).pow(2)).map(place)), &triangles).unwrap();
+    let hierarchy = cloth.hierarchy();
+    for reach in [10.0, 30.0, 50.0, 100.0] {
+        let mut front =
+            cut(&cloth, &hierarchy, |d| 1e-3 * (reach - d.center.x - d.radius).max(0.0));
+        front.retain(|[a, b, c]| (b - a).cross(c - a).z > 0.0);
+        let area: f32 = front.iter().map(|[a, b, c]| (b - a).cross(c - a).z / 2.0).sum();
+        assert!((area / (SIDE * SIDE) as f32 - 1.0).abs() < 1e-3, "{area}");
+    }
+}
