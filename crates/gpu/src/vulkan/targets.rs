@@ -309,7 +309,8 @@ impl<'a> Targets<'a> {
         image: &Image,
     ) -> Result<vk::RenderingFragmentShadingRateAttachmentInfoKHR<'static>> {
         check_flat(commands, image, ImageUsage::SHADING_RATES)?;
-        self.check_covers(image, commands.context().adapter.limits.shading_rate_tile)?;
+        let tile = commands.context().adapter.limits.shading_rate_tile;
+        self.check_covers(image, tile)?;
         Ok(vk::RenderingFragmentShadingRateAttachmentInfoKHR::default()
             .image_view(image.0.attachment_view(0, 0..1)?)
             .image_layout(vk::ImageLayout::GENERAL)
