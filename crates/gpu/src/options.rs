@@ -13,6 +13,7 @@ pub struct DeviceOptions {
     pub(crate) validation_log: ValidationLog,
     pub(crate) adapter: Option<String>,
     pub(crate) cuda_visible_devices: Option<String>,
+    pub(crate) refuses_software: bool,
     pub(crate) minimum_version: Version,
     pub(crate) features: Vec<Feature>,
     pub(crate) checks: Checks,
@@ -32,6 +33,7 @@ impl Default for DeviceOptions {
             validation_log: ValidationLog::default(),
             adapter: None,
             cuda_visible_devices: std::env::var("CUDA_VISIBLE_DEVICES").ok(),
+            refuses_software: false,
             minimum_version: Version::MINIMUM,
             features: Feature::REQUIRED.to_vec(),
             checks: Checks::empty(),
@@ -99,6 +101,13 @@ impl DeviceOptions {
     #[must_use]
     pub fn adapter(mut self, index_name_or_uuid: impl Into<String>) -> Self {
         self.adapter = Some(index_name_or_uuid.into());
+        self
+    }
+
+    /// Accepts no adapter that renders on the CPU.
+    #[must_use]
+    pub fn require_gpu(mut self) -> Self {
+        self.refuses_software = true;
         self
     }
 

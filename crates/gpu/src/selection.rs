@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::fmt;
 
-use crate::{Adapter, DeviceOptions, Feature, QueueFamily, Version};
+use crate::{Adapter, AdapterKind, DeviceOptions, Feature, QueueFamily, Version};
 
 pub(crate) const SWAPCHAIN_EXTENSION: &str = "VK_KHR_swapchain";
 
@@ -29,6 +29,8 @@ pub enum Rejection {
     NotRequested(String),
     /// `CUDA_VISIBLE_DEVICES` leaves it out.
     HiddenByCuda,
+    /// It renders on the CPU, and the caller requires a GPU.
+    Software,
     /// It seemed suitable, and then failed with this message.
     FailedToStart(String),
 }
@@ -46,6 +48,7 @@ impl Rejection {
             }
             Self::NotRequested(_) => "Ask for it by its index, name or UUID",
             Self::HiddenByCuda => "Add it to that variable, or ask for it by its index",
+            Self::Software => "Give this process a GPU and its driver, or allow software rendering",
             Self::FailedToStart(_) => "Close other GPU programs, or reinstall its driver",
         }
     }
@@ -63,6 +66,7 @@ impl fmt::Display for Rejection {
             Self::NoPresentMode => f.write_str("it has no present mode for this window"),
             Self::NotRequested(text) => write!(f, "it does not match the request for \"{text}\""),
             Self::HiddenByCuda => f.write_str("CUDA_VISIBLE_DEVICES leaves it out"),
+            Self::Software => f.write_str("it renders in software, and a GPU is required"),
             Self::FailedToStart(cause) => write!(f, "it failed to start: {cause}"),
         }
     }
@@ -154,6 +158,7 @@ fn rejections(adapter: &Adapter, all: &[Adapter], options: &DeviceOptions) -> Ve
         (None, Some(list)) => unless(cuda_allows(adapter, all, list), Rejection::HiddenByCuda),
         (None, None) => {}
     }
+    unless(!options.refuses_software || adapter.kind != AdapterKind::Software, Rejection::Software);
     let minimum = options.minimum_version;
     unless(adapter.version >= minimum, Rejection::VersionBelow(minimum));
     for &feature in &options.features {

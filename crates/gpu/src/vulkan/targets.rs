@@ -1,5 +1,6 @@
 //! What a rendering draws to.
 
+use arrayvec::ArrayVec;
 use ash::vk;
 use smallvec::SmallVec;
 
@@ -12,6 +13,9 @@ use crate::{
 
 /// One for each colour attachment. The usual few take no memory from the heap.
 type Colors<T> = SmallVec<[T; 4]>;
+
+/// One more than the eight that can be drawn to, so that too many are still refused.
+const MOST_COLORS: usize = 9;
 
 /// What an attachment holds when drawing begins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -136,7 +140,8 @@ impl<'a> Attachment<'a> {
 #[derive(Clone)]
 pub struct Targets<'a> {
     pub(super) size: [u32; 2],
-    colors: Colors<Attachment<'a>>,
+    /// A `SmallVec` would forbid shortening the lifetime.
+    colors: ArrayVec<Attachment<'a>, MOST_COLORS>,
     depth: Option<Attachment<'a>>,
     layers: u32,
     views: Option<u32>,
@@ -182,7 +187,7 @@ impl<'a> Targets<'a> {
     /// Adds a colour attachment.
     #[must_use]
     pub fn color(mut self, attachment: Attachment<'a>) -> Self {
-        self.colors.push(attachment);
+        _ = self.colors.try_push(attachment);
         self
     }
 
@@ -262,7 +267,8 @@ impl<'a> Targets<'a> {
         require_support!(
             (width <= limits.max_framebuffer_width && height <= limits.max_framebuffer_height)
                 && self.layers <= layer_limit
-                && self.colors.len() <= limits.max_color_attachments as usize,
+                && self.colors.len()
+                    <= (limits.max_color_attachments as usize).min(MOST_COLORS - 1),
             "draw {width}x{height} pixels to {} layers of {} attachments",
             self.layers,
             self.colors.len()

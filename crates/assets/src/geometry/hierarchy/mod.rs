@@ -8,7 +8,7 @@ mod simplify;
 mod tests;
 mod weld;
 
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 use meshopt::VertexDataAdapter;
 use rayon::prelude::*;
 
@@ -86,14 +86,16 @@ impl Geometry {
         let surface = if self.can_simplify() { &self.clusters[..] } else { &[] };
         let mut pieces: Vec<_> = surface.par_iter().enumerate().map(piece).collect();
 
+        let is_folded = folded_places(&pieces, &welded);
         let (mut coarser, mut resisting) = (Grouping::default(), Vec::new());
         while pieces.iter().map(|piece| piece.triangles.len()).sum::<usize>() > FEWEST_TRIANGLES {
             let groups = partition(std::mem::take(&mut pieces), &welded);
-            let is_shared = shared_places(groups.iter().chain([&resisting]), &welded);
+            let mut is_locked = is_folded.clone();
+            lock_shared_places(groups.iter().chain([&resisting]), &welded, &mut is_locked);
             let halve = |group: &Vec<Piece>| {
                 simplify::halve(
                     &welded,
-                    &is_shared,
+                    &is_locked,
                     group.iter().flat_map(|piece| &piece.triangles),
                 )
             };
@@ -160,19 +162,33 @@ fn partition(pieces: Vec<Piece>, welded: &Welded) -> Vec<Vec<Piece>> {
     groups
 }
 
-/// By place, whether several groups meet there. Where a surface has two sides, or a fin, that is
-/// not the same as a group's open border.
-fn shared_places<'a>(groups: impl Iterator<Item = &'a Vec<Piece>>, welded: &Welded) -> Vec<bool> {
-    let (mut last_group, mut is_shared) =
-        (vec![0; welded.places.len()], vec![false; welded.places.len()]);
+/// By place, whether faces lie back to back there. Such a sheet has no open border, and its outline
+/// could shrink with no error at all.
+fn folded_places(pieces: &[Piece], welded: &Welded) -> Vec<bool> {
+    let mut sums = vec![Vec4::ZERO; welded.places.len()];
+    for triangle in pieces.iter().flat_map(|piece| &piece.triangles) {
+        let [a, b, c] = triangle.map(|vertex| welded.vertices.positions[vertex as usize]);
+        let area = (b - a).cross(c - a);
+        let area = area.extend(area.length());
+        triangle.iter().for_each(|&vertex| sums[welded.places[vertex as usize] as usize] += area);
+    }
+    sums.into_iter().map(|sum| sum.truncate().length() < 0.01 * sum.w).collect()
+}
+
+/// Where a surface branches, the places in which groups meet are not just their open borders.
+fn lock_shared_places<'a>(
+    groups: impl Iterator<Item = &'a Vec<Piece>>,
+    welded: &Welded,
+    is_locked: &mut [bool],
+) {
+    let mut last_group = vec![0; welded.places.len()];
     for (number, group) in (1u32..).zip(groups) {
         for &vertex in group.iter().flat_map(|piece| piece.triangles.as_flattened()) {
             let place = welded.places[vertex as usize] as usize;
-            is_shared[place] |=
+            is_locked[place] |=
                 ![0, number].contains(&std::mem::replace(&mut last_group[place], number));
         }
     }
-    is_shared
 }
 
 fn adapter(positions: &[Vec3]) -> VertexDataAdapter<'_> {

@@ -14,13 +14,15 @@ const MOST_KEPT: f32 = 0.85;
 /// A change of 1 in an attribute counts as a move by this many times the side of a triangle.
 const NORMAL_WEIGHT: f32 = 0.8;
 const COLOR_WEIGHT: f32 = 2.0;
+/// The simplifier reports a mean over the triangles that it merges. The worst place strays further.
+const WORST_PER_MEAN: f32 = 1.3;
 /// The simplifier takes 32 numbers for a vertex.
 const MOST_UV_SETS: usize = 12;
 
 /// The new clusters, and how far they stray. `None` if the group resists.
 pub(super) fn halve<'a>(
     welded: &Welded,
-    is_shared: &[bool],
+    is_locked: &[bool],
     triangles: impl Iterator<Item = &'a [u32; 3]>,
 ) -> Option<(Grouping, f32)> {
     let (mut sources, mut numbers) = (Vec::new(), FxHashMap::default());
@@ -34,7 +36,7 @@ pub(super) fn halve<'a>(
     let vertices = welded.vertices.gather(&sources);
     let (values, weights) = attributes(&vertices, &triangles);
     let rule = |&vertex: &u32| match welded.places[vertex as usize] as usize {
-        place if is_shared[place] => SimplifyVertex::Lock,
+        place if is_locked[place] => SimplifyVertex::Lock,
         place if welded.is_seam[place] => SimplifyVertex::Protect,
         _ => SimplifyVertex::None,
     };
@@ -57,7 +59,7 @@ pub(super) fn halve<'a>(
     (is_useful && error.is_finite()).then(|| {
         let mut grouping = group_triangles(&vertices.positions, kept);
         grouping.source_vertices.iter_mut().for_each(|vertex| *vertex = sources[*vertex as usize]);
-        (grouping, error)
+        (grouping, error * WORST_PER_MEAN)
     })
 }
 
