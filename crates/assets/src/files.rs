@@ -52,7 +52,7 @@ impl OpenFile {
 }
 
 /// Readers see the old file or the new one, never a part.
-pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, |file| file.write_all(bytes))
 }
 
@@ -83,5 +83,9 @@ pub fn create_folder(path: &Path) -> Result<()> {
 
 /// The text of a file that is UTF-8, or what its byte-order mark says.
 pub fn read_text(path: &Path) -> Result<String> {
-    Ok(crate::text::decode(&read(path)?).into_owned())
+    Ok(text_of(&read(path)?))
+}
+
+pub fn text_of(bytes: &[u8]) -> String {
+    crate::text::decode(bytes).into_owned()
 }

@@ -1,8 +1,9 @@
 //! How a camera maps what is in front of it to an image.
 
+use glam::{UVec2, Vec2};
 use serde::{Deserialize, Serialize};
 
-/// The shape of a camera's view. Its width follows the image's.
+/// The shape of a camera's view. Unless it is a pinhole, its width follows the image's.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
@@ -19,6 +20,25 @@ pub enum Projection {
         /// The distance beyond which nothing is drawn.
         far: f32,
     },
+    /// A perspective with OpenCV's intrinsics. They scale with an image of another size.
+    Pinhole {
+        /// The focal lengths, in pixels.
+        focal: Vec2,
+        /// Where the axis meets the image. The centre of the top-left pixel is (0, 0).
+        principal: Vec2,
+        /// The size of the image that they were measured in.
+        size: [u32; 2],
+    },
+}
+
+/// How the pixels of one image lie across a lens's view.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Film {
+    /// The width and height of a pixel: at a distance of 1, or everywhere if rays are parallel.
+    pub pixel: Vec2,
+    /// Where the axis meets the image, in pixels from its top-left corner.
+    pub axis: Vec2,
 }
 
 /// A camera without its place. It looks along −Z, with +Y up.
@@ -43,6 +63,27 @@ impl Lens {
         Self { projection: Projection::Orthographic { half_height, far }, near }
     }
 
+    /// Whether its rays are parallel.
+    pub fn is_orthographic(&self) -> bool {
+        matches!(self.projection, Projection::Orthographic { .. })
+    }
+
+    /// How it fills an image of `size` pixels.
+    pub fn film(&self, size: Vec2) -> Film {
+        let centred = |half_height: f32| Film {
+            pixel: Vec2::splat(2.0 * half_height / size.y),
+            axis: size / 2.0,
+        };
+        match self.projection {
+            Projection::Perspective { fov_y } => centred((fov_y / 2.0).tan()),
+            Projection::Orthographic { half_height, .. } => centred(half_height),
+            Projection::Pinhole { focal, principal, size: measured } => {
+                let scale = size / UVec2::from(measured).as_vec2();
+                Film { pixel: (focal * scale).recip(), axis: (principal + 0.5) * scale }
+            }
+        }
+    }
+
     /// Whether its numbers describe a view with some volume.
     pub fn is_valid(&self) -> bool {
         self.near.is_finite()
@@ -52,6 +93,12 @@ impl Lens {
                 }
                 Projection::Orthographic { half_height, far } => {
                     half_height.is_normal() && far.is_finite() && far > self.near
+                }
+                Projection::Pinhole { focal, principal, size } => {
+                    let is_length = |length: f32| length.is_normal() && length > 0.0;
+                    [self.near, focal.x, focal.y].into_iter().all(is_length)
+                        && principal.is_finite()
+                        && !size.contains(&0)
                 }
             }
     }

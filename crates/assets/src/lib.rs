@@ -42,7 +42,7 @@ pub use geometry::{
 };
 pub use handle::{AssetId, Handle, Status, edit_count};
 pub use image::{HdrImage, Image};
-pub use lens::{Lens, Projection};
+pub use lens::{Film, Lens, Projection};
 pub use light::{Light, LightKind};
 pub use loading::{Limit, LoadOptions};
 pub use material::{AlphaMode, Material, Slot};

@@ -1,7 +1,5 @@
 //! Why a command did not succeed.
 
-use std::process::ExitCode;
-
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
@@ -11,6 +9,8 @@ pub enum Failure {
     WrongCall(String),
     #[error("{0}")]
     Other(String),
+    #[error("validation reported errors. Please report them")]
+    Invalid,
     #[error(transparent)]
     File(#[from] pyrolith::assets::Error),
     #[error(transparent)]
@@ -24,7 +24,18 @@ pub enum Failure {
 }
 
 impl Failure {
-    pub fn exit_code(&self) -> ExitCode {
-        ExitCode::from(if matches!(self, Self::WrongCall(_)) { 2 } else { 1 })
+    pub fn exit_status(&self) -> u8 {
+        if matches!(self, Self::WrongCall(_)) { 2 } else { 1 }
+    }
+}
+
+impl From<pyrolith_batch::Error> for Failure {
+    fn from(error: pyrolith_batch::Error) -> Self {
+        match error {
+            pyrolith_batch::Error::File(error) => Self::File(error),
+            pyrolith_batch::Error::Render(error) => Self::Render(error),
+            pyrolith_batch::Error::Conflict(message) => Self::WrongCall(message),
+            other => Self::Other(other.to_string()),
+        }
     }
 }

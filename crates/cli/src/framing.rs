@@ -5,10 +5,10 @@ use pyrolith::assets::{Bounds, Lens};
 use pyrolith::glam::{DVec3, Vec3};
 use pyrolith::scene::{ModelInstance, Name};
 use pyrolith::{Camera, Entity, Orbit, Scene, Transform};
+use pyrolith_batch::dataset::Space;
 
 use crate::arguments::CameraOptions;
 use crate::failure::{Failure, Result};
-use crate::values::UpAxis;
 
 /// A camera of the file that some node carries.
 pub struct FileCamera {
@@ -53,11 +53,12 @@ impl FileCamera {
 }
 
 /// The same options, in the scene's coordinates rather than the file's.
-pub fn in_scene(options: &CameraOptions, origin: DVec3, up_axis: UpAxis) -> CameraOptions {
-    let upright = |v: DVec3| if up_axis == UpAxis::Z { DVec3::new(v.x, v.z, -v.y) } else { v };
-    let [eye, target] =
-        [options.eye, options.target].map(|point| point.map(|point| upright(point - origin)));
-    CameraOptions { eye, target, up: options.up.map(upright), ..options.clone() }
+pub fn in_scene(options: &CameraOptions, space: &Space) -> CameraOptions {
+    let scene_from_world = space.world_from_scene.inverse();
+    let [eye, target] = [options.eye, options.target]
+        .map(|point| point.map(|point| scene_from_world.transform_point3(point)));
+    let up = options.up.map(|up| scene_from_world.transform_vector3(up));
+    CameraOptions { eye, target, up, ..options.clone() }
 }
 
 pub fn camera(
@@ -88,7 +89,13 @@ pub fn camera(
     } else {
         orbiting(options, size, bounds, target)
     };
-    Ok(options.fov.map_or(camera, |degrees| camera.with_fov(degrees.to_radians())))
+    Ok(with_lens(camera, options, size))
+}
+
+/// Applies `--fov` or `--intrinsics`.
+pub fn with_lens(camera: Camera, options: &CameraOptions, size: [u32; 2]) -> Camera {
+    let camera = options.fov.map_or(camera, |degrees| camera.with_fov(degrees.to_radians()));
+    options.intrinsics.map_or(camera, |intrinsics| camera.with_intrinsics(intrinsics, size))
 }
 
 fn placed(eye: DVec3, target: DVec3, up: Option<DVec3>, bounds: Bounds) -> Result<Camera> {
@@ -107,12 +114,27 @@ fn placed(eye: DVec3, target: DVec3, up: Option<DVec3>, bounds: Bounds) -> Resul
     Ok(Camera::new(Transform { translation: eye.as_vec3(), ..pose }, lens))
 }
 
-fn orbiting(options: &CameraOptions, size: [u32; 2], bounds: Bounds, target: DVec3) -> Camera {
+pub fn orbiting(
+    options: &CameraOptions,
+    mut size: [u32; 2],
+    bounds: Bounds,
+    target: DVec3,
+) -> Camera {
     let mut orbit = Orbit::default();
     orbit.azimuth = options.azimuth.map_or(orbit.azimuth, f32::to_radians);
     orbit.elevation = options.elevation.map_or(orbit.elevation, f32::to_radians);
     orbit.fov_y = options.fov.map_or(orbit.fov_y, f32::to_radians);
     orbit.distance = options.distance;
+    if let Some([fx, fy, cx, cy]) = options.intrinsics {
+        // The model must fit between the principal point and the nearer edges.
+        let slope = |side: u32, focal: f32, center: f32| {
+            let side = side as f32;
+            (center + 0.5).min(side - center - 0.5).max(side / 10.0) / focal
+        };
+        let slopes = [slope(size[0], fx, cx), slope(size[1], fy, cy)];
+        orbit.fov_y = 2.0 * slopes[1].atan();
+        size = [(slopes[0] / slopes[1] * 4096.0) as u32, 4096];
+    }
     // A box about the target that still holds the model.
     let target = target.as_vec3();
     let reach = bounds.size() / 2.0 + (bounds.center() - target).abs();

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::io::{self, Write};
 
+use indicatif::{ProgressBar, ProgressStyle};
 use pyrolith_editor::Log;
 use serde::Serialize;
 use tracing::{Event, Level, Subscriber};
@@ -24,6 +25,14 @@ pub fn start_logging(verbose: bool) -> Log {
     let lines = tracing_subscriber::fmt::layer().event_format(Plain).with_writer(writer);
     tracing_subscriber::registry().with(ours).with(lines.log_internal_errors(false)).init();
     log
+}
+
+/// It draws only on a terminal.
+pub fn progress_bar(count: usize, unit: &str) -> ProgressBar {
+    let template =
+        format!("{{bar:40}} {{pos}}/{{len}} {unit}, {{per_sec:.1}}, {{eta}} left {{msg}}");
+    let style = ProgressStyle::with_template(&template).expect("the template is valid");
+    ProgressBar::new(count as u64).with_style(style)
 }
 
 /// Prints a report as text or as JSON.

@@ -95,6 +95,25 @@ pub fn animate(
     Ok(is_posed)
 }
 
+/// Holds each animation that plays at `seconds`.
+pub fn seek(scene: &mut Scene, seconds: f32) {
+    for root in scene.entities_with::<AnimationPlayer>() {
+        let clip = scene.get::<AnimationPlayer>(root).map_or(0, |player| player.clip);
+        _ = scene.insert(root, AnimationPlayer::paused_at(clip, seconds));
+    }
+    scene.update(0.0);
+}
+
+/// The length of the longest of them, in seconds.
+pub fn duration(scene: &Scene) -> f32 {
+    let of_root = |root| {
+        let (player, instance) =
+            (scene.get::<AnimationPlayer>(root)?, scene.get::<ModelInstance>(root)?);
+        instance.model().get().animations().get(player.clip).map(Animation::duration)
+    };
+    scene.entities_with::<AnimationPlayer>().into_iter().filter_map(of_root).fold(0.0, f32::max)
+}
+
 /// A name wins over an index.
 fn find(kind: &str, wanted: &str, names: &[Option<&str>], path: &Path) -> Result<usize> {
     let by_index = wanted.parse().ok().filter(|&index| index < names.len());

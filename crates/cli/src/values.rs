@@ -1,12 +1,14 @@
 //! The values that options take.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use clap::ValueEnum;
 use pyrolith::assets::Limit;
-use pyrolith::glam::DVec3;
+use pyrolith::glam::{DMat3, DVec3};
 use pyrolith::gpu;
-use pyrolith::render::{self, Background, Hdr};
+use pyrolith::render::{self, Background, Channel, Hdr};
+use pyrolith_batch::dataset::TRUTHS;
 
 type Parsed<T> = Result<T, String>;
 
@@ -66,6 +68,24 @@ pub fn point(text: &str) -> Parsed<DVec3> {
     point.filter(|p| p.as_vec3().is_finite()).ok_or("expected three numbers, as in -1,0,2.5".into())
 }
 
+pub fn intrinsics(text: &str) -> Parsed<[f32; 4]> {
+    let numbers = text.split(',').map(number).collect::<Parsed<Vec<_>>>();
+    let four = numbers.ok().and_then(|numbers| <[f32; 4]>::try_from(numbers).ok());
+    let expected =
+        "expected two focal lengths above 0 and a principal point, as in 500,500,255.5,255.5";
+    four.filter(|&[fx, fy, ..]| fx > 0.0 && fy > 0.0).ok_or(expected.into())
+}
+
+pub fn truth(text: &str) -> Parsed<Channel> {
+    let wanted = text.trim().replace('-', "_").replace("colour", "color");
+    let known = TRUTHS.iter().find(|(name, _)| *name == wanted).map(|&(_, channel)| channel);
+    known.ok_or_else(|| format!("expected some of {}", TRUTHS.map(|(name, _)| name).join(", ")))
+}
+
+pub fn duration(text: &str) -> Parsed<Duration> {
+    Duration::try_from_secs_f32(length(text)?).map_err(|error| error.to_string())
+}
+
 pub fn number(text: &str) -> Parsed<f32> {
     number_where(text, "a number", |_| true)
 }
@@ -119,6 +139,16 @@ pub fn has_extension(path: &Path, extension: &str) -> bool {
 pub enum UpAxis {
     Y,
     Z,
+}
+
+impl UpAxis {
+    /// The turn that makes it +Y.
+    pub fn upright(self) -> DMat3 {
+        match self {
+            Self::Y => DMat3::IDENTITY,
+            Self::Z => DMat3::from_cols(DVec3::X, DVec3::NEG_Z, DVec3::Y),
+        }
+    }
 }
 
 pub fn limit(text: &str) -> Result<(Limit, u64), String> {

@@ -40,6 +40,11 @@ pub enum Error {
     /// A pixel's id cannot tell this many triangles apart.
     #[error("too much geometry is in view, over 33 million clusters. Render the scene in parts")]
     TooMuchGeometry,
+    /// A capture was read that lacks the channel, or into memory of the wrong size.
+    #[error(
+        "the capture has no {0:?} channel of that length. Ask for it, and give room for every pixel"
+    )]
+    NotCaptured(crate::Channel),
     /// A viewport was read before anything was drawn to it.
     #[error("the viewport has no picture yet. Draw to it first")]
     NothingDrawn,

@@ -15,7 +15,7 @@ use crate::passes::Inputs;
 use crate::raster::{Method, Seen, rasterize};
 use crate::shade::{Illumination, shade_layers, shade_opaque};
 use crate::shaders::{CameraView, Demand};
-use crate::shadows::ShadowPlan;
+use crate::shadows::Shadows;
 use crate::{BuiltIn, Passes, Point, Result, Settings};
 
 /// A graph under construction, with what all of its passes may need.
@@ -35,6 +35,10 @@ pub(crate) struct Frame<'a> {
     /// A sampler that is smooth and clamps.
     pub filtering: u32,
     pub method: Method,
+    /// Whether views are worth culling by what hides what.
+    pub culls_occluded: bool,
+    /// The layers of all views, once one needs them. They are counted together.
+    pub fragments: Option<BufferHandle>,
     /// The length of each growable list.
     pub capacities: Demand,
     /// Where passes note the lengths that they needed.
@@ -57,11 +61,10 @@ impl Frame<'_> {
         &mut self,
         camera: CameraView,
         sample: u32,
-        shadows: Option<&ShadowPlan>,
+        shadows: Option<Shadows>,
         overview: Option<ImageHandle>,
         occluders: &mut Option<Occluders>,
     ) -> Result<Lit> {
-        let shadows = shadows.map(|plan| plan.shadows(self)).transpose()?;
         let clusters = cluster_lights(self, camera.view);
         let seen = rasterize(self, camera.view, occluders)?;
         let lit_by = |illumination| Inputs { camera, seen, illumination, motion: None };

@@ -98,7 +98,7 @@ impl InFlight {
         });
     }
 
-    fn retire_oldest(&mut self) -> Result<Option<FrameReport>> {
+    pub fn retire_oldest(&mut self) -> Result<Option<FrameReport>> {
         let Some(Pending { feedback, submission, capacities, cpu_time }) = self.pending.pop_front()
         else {
             return Ok(None);

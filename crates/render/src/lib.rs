@@ -27,6 +27,7 @@ mod shadows;
 mod still;
 mod temporal;
 mod tiles;
+mod truth;
 mod view;
 mod viewport;
 
@@ -52,4 +53,5 @@ pub use in_flight::FrameReport;
 pub use passes::{BuiltIn, PassContext, PassId, Passes, Point};
 pub use pyrolith_scene::{Background, DebugView, Environment, Rasterizer, Settings, ToneMap};
 pub use renderer::Renderer;
+pub use still::{Capture, Captures, Channel, Request, Shot};
 pub use viewport::Viewport;

@@ -19,6 +19,7 @@ use crate::in_flight::InFlight;
 use crate::mirror::{GpuScene, Mirror, Outlook, Simplifies};
 use crate::raster::Method;
 use crate::shaders::Demand;
+use crate::still::Readbacks;
 use crate::viewport::level_of_half;
 use crate::{Canvas, Environment, FrameReport, Result, Settings, Viewport};
 
@@ -36,7 +37,8 @@ pub struct Renderer {
     environment: Option<Prefiltered>,
     response_table: gpu::Image,
     filtering: Sampler,
-    in_flight: InFlight,
+    pub(crate) in_flight: InFlight,
+    pub(crate) readbacks: Readbacks,
     painter: Painter,
     times_passes: bool,
     upload_budget: Option<u64>,
@@ -65,6 +67,7 @@ impl Renderer {
             response_table: response_table(device, &mut graph)?,
             filtering: Sampler::new(device, &filtering)?,
             in_flight: InFlight::new(device),
+            readbacks: Readbacks::default(),
             painter: Painter::default(),
             times_passes: false,
             upload_budget: None,
@@ -271,6 +274,8 @@ impl Renderer {
             response_table: graph.import_image("response", table, Layout::General, Layout::General),
             filtering,
             method: Method::choose(settings.rasterizer, self.device.adapter())?,
+            culls_occluded: settings.occlusion_culling,
+            fragments: None,
             capacities: self.in_flight.capacities,
             demand,
             graph,

@@ -23,13 +23,13 @@ pub(crate) struct Tile {
 }
 
 impl Tile {
-    /// Copies the kept part of `drawn` into `image`. Both are rows of four channels.
-    pub fn paste<T: Copy>(&self, drawn: &[T], image: &mut [T]) {
+    /// Copies the kept part of `drawn` into `image`. Both are rows of pixels, of `stride` values each.
+    pub fn paste<T: Copy>(&self, drawn: &[T], image: &mut [T], stride: usize) {
         let [columns, rows] = &self.kept;
         let Crop { origin: [left, top], size, image_size } = self.crop;
         let span = |x: u32, y: u32, width: u32| {
-            let start = 4 * (y as usize * width as usize + x as usize);
-            start..start + 4 * columns.len()
+            let start = stride * (y as usize * width as usize + x as usize);
+            start..start + stride * columns.len()
         };
         for y in rows.clone() {
             let source = span(columns.start - left, y - top, size[0]);
@@ -77,7 +77,7 @@ mod tests {
                 let Crop { origin, size: [width, height], .. } = tile.crop;
                 assert!(width <= 64 && height <= 64);
                 let place = |i| [(origin[1] + i / width) * size[0] + origin[0] + i % width; 4];
-                tile.paste(&(0..width * height).flat_map(place).collect::<Vec<_>>(), &mut image);
+                tile.paste(&(0..width * height).flat_map(place).collect::<Vec<_>>(), &mut image, 4);
                 area += tile.kept[0].len() * tile.kept[1].len();
             }
             assert_eq!(4 * area, image.len());

@@ -20,9 +20,10 @@ impl Crop {
         Self { origin: [0; 2], size, image_size: size }
     }
 
-    /// From the middle of the image to the corner of the crop.
-    fn corner(&self, jitter: Vec2) -> Vec2 {
-        UVec2::from(self.origin).as_vec2() - UVec2::from(self.image_size).as_vec2() / 2.0 + jitter
+    /// From the lens's axis to the corner of the crop, and the size of a pixel.
+    fn on_film(&self, camera: &Camera, jitter: Vec2) -> (Vec2, Vec2) {
+        let film = camera.lens.film(UVec2::from(self.image_size).as_vec2());
+        (UVec2::from(self.origin).as_vec2() - film.axis + jitter, film.pixel)
     }
 }
 
@@ -37,19 +38,17 @@ impl View {
             return Err(Error::InvalidCamera);
         }
         let near = camera.lens.near;
-        let (half_height, z, w) = match camera.lens.projection {
-            Projection::Perspective { fov_y } => ((fov_y / 2.0).tan(), Vec4::W * near, Vec4::NEG_Z),
-            Projection::Orthographic { half_height, far } => {
-                (half_height, Vec4::new(0.0, 0.0, 1.0, far) / (far - near), Vec4::W)
+        let (z, w) = match camera.lens.projection {
+            Projection::Orthographic { far, .. } => {
+                (Vec4::new(0.0, 0.0, 1.0, far) / (far - near), Vec4::W)
             }
-            _ => return Err(Error::InvalidCamera),
+            _ => (Vec4::W * near, Vec4::NEG_Z),
         };
-        let pixel_width = 2.0 * half_height / crop.image_size[1] as f32;
+        let (corner, pixel) = crop.on_film(camera, jitter);
         let half_size = UVec2::from(crop.size).as_vec2() / 2.0;
-        let shift = (crop.corner(jitter) + half_size) / half_size;
-        let x = Vec4::X / (half_size.x * pixel_width) - shift.x * w;
-        let y = Vec4::NEG_Y / (half_size.y * pixel_width) - shift.y * w;
-        let is_orthographic = matches!(camera.lens.projection, Projection::Orthographic { .. });
+        let shift = (corner + half_size) / half_size;
+        let x = Vec4::X / (half_size.x * pixel.x) - shift.x * w;
+        let y = Vec4::NEG_Y / (half_size.y * pixel.y) - shift.y * w;
         let relative_from_view = Mat4::from_quat(camera.rotation.normalize());
         let [x, y, z, w] = [x, y, z, w].map(|row| relative_from_view * row);
         // An infinite far plane has no normal, and everything is inside it.
@@ -58,11 +57,11 @@ impl View {
             clip_from_relative: [x, y, z, w].map(Vec4::into),
             planes: [w + x, w - x, w + y, w - y, w - z, z].map(|plane| unit(plane).into()),
             eye: camera.position.into(),
-            flags: bits([(VIEW_IS_ORTHOGRAPHIC, is_orthographic)]),
+            flags: bits([(VIEW_IS_ORTHOGRAPHIC, camera.lens.is_orthographic())]),
             origin: [0, 0],
             size: crop.size,
             forward: camera.forward().into(),
-            pixel_width: pixel_width.abs(),
+            pixel_width: pixel.abs().min_element(),
         })
     }
 }
@@ -75,9 +74,9 @@ impl CameraView {
         settings: &Settings,
     ) -> Result<Self> {
         let view = View::new(camera, crop, jitter)?;
-        let [per_x, per_y] = [Vec3::X, Vec3::NEG_Y]
-            .map(|axis| camera.rotation.normalize() * axis * view.pixel_width);
-        let corner = crop.corner(jitter);
+        let (corner, pixel) = crop.on_film(camera, jitter);
+        let [per_x, per_y] = [Vec3::X * pixel.x, Vec3::NEG_Y * pixel.y]
+            .map(|step| camera.rotation.normalize() * step);
         Ok(Self {
             view,
             to_corner: (per_x * corner.x + per_y * corner.y).into(),

@@ -133,9 +133,10 @@ impl Viewport {
         };
         let (sample, jitter) = history.as_ref().map_or((0, Vec2::ZERO), History::next_sample);
         let view = CameraView::new(camera, Crop::whole(size), jitter, frame.settings)?;
-        let shadows = ShadowPlan::new(frame, camera, size)?;
+        let shadows =
+            ShadowPlan::new(frame, camera, size)?.map(|plan| plan.draw(frame)).transpose()?;
         let mut occluders = earlier.and_then(|earlier| earlier.occluders.clone());
-        let lit = frame.light(view, sample, shadows.as_ref(), None, &mut occluders)?;
+        let lit = frame.light(view, sample, shadows, None, &mut occluders)?;
         let lit = match &mut history {
             Some(history) => history.resolve(frame, camera, view, lit)?,
             None => lit,
@@ -175,7 +176,7 @@ pub(crate) fn level_of_half(bits: u16) -> u8 {
 }
 
 /// In 8 and 16 bits it holds sRGB values, in a format that does not know.
-pub(crate) fn new_picture(device: &Device, size: [u32; 2], format: Format) -> Result<Image> {
+fn new_picture(device: &Device, size: [u32; 2], format: Format) -> Result<Image> {
     let limit = MAX_VIEW_SIZE.min(device.adapter().max_image_size);
     if !size.iter().all(|side| (1..=limit).contains(side)) {
         return Err(Error::InvalidSize { size, limit });

@@ -1,6 +1,6 @@
 //! Points of view.
 
-use glam::{EulerRot, Quat, Vec2, Vec3};
+use glam::{EulerRot, Quat, UVec2, Vec2, Vec3};
 use pyrolith_assets::{Bounds, Lens, Projection, Transform};
 use serde::{Deserialize, Serialize};
 
@@ -78,6 +78,37 @@ impl Camera {
     pub fn with_fov(mut self, fov_y: f32) -> Self {
         self.lens.projection = Projection::Perspective { fov_y };
         self
+    }
+
+    /// Changes it to a pinhole camera with OpenCV's `[fx, fy, cx, cy]`, for an image of `size` pixels.
+    #[must_use]
+    pub fn with_intrinsics(mut self, [fx, fy, cx, cy]: [f32; 4], size: [u32; 2]) -> Self {
+        self.lens.projection =
+            Projection::Pinhole { focal: Vec2::new(fx, fy), principal: Vec2::new(cx, cy), size };
+        self
+    }
+
+    /// OpenCV's `[fx, fy, cx, cy]` for an image of `size` pixels, unless it is orthographic.
+    pub fn intrinsics(&self, size: [u32; 2]) -> Option<[f32; 4]> {
+        let film = self.lens.film(UVec2::from(size).as_vec2());
+        let (focal, principal) = match self.lens.projection {
+            Projection::Orthographic { .. } => return None,
+            Projection::Pinhole { focal, principal, size: own } if own == size => {
+                (focal, principal)
+            }
+            _ => (film.pixel.recip(), film.axis - 0.5),
+        };
+        Some([focal.x, focal.y, principal.x, principal.y])
+    }
+
+    /// A camera at `pose` whose near plane suits a view of `bounds`.
+    pub fn viewing(pose: Transform, bounds: Bounds) -> Self {
+        let lengths = [bounds.size().length(), pose.translation.distance(bounds.center())];
+        let scale = lengths.into_iter().filter(|length| length.is_normal()).reduce(f32::min);
+        Self::new(
+            pose,
+            Lens::perspective(Orbit::default().fov_y, scale.unwrap_or(1.0) * NEAR_PER_DISTANCE),
+        )
     }
 
     /// The direction in which it looks.

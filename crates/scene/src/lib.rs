@@ -10,7 +10,9 @@ mod editing;
 mod file;
 mod hierarchy;
 mod id;
+mod labels;
 mod models;
+mod normalize;
 mod overlays;
 mod player;
 mod properties;
@@ -19,6 +21,7 @@ mod ray;
 mod registered;
 mod scene;
 mod settings;
+mod snapshot;
 
 pub use appearance::{Billboard, MaterialOverride, Outlined, Tint};
 pub use camera::{Camera, Orbit};
@@ -27,6 +30,7 @@ pub use deformation::{MorphWeights, Skin};
 pub use editing::Removed;
 pub use file::{Document, FileError};
 pub use id::EntityId;
+pub use labels::{Class, Label};
 pub use models::ModelInstance;
 pub use overlays::{DebugLine, Text};
 pub use player::AnimationPlayer;
@@ -34,6 +38,7 @@ pub use properties::Property;
 pub use ray::{Hit, Ray};
 pub use scene::{Component, Entity, EntityMut, Name, Scene};
 pub use settings::{Background, DebugView, Environment, Rasterizer, Settings, ToneMap};
+pub use snapshot::{Snapshot, Stance};
 
 /// Why a scene could not be changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

@@ -3,8 +3,8 @@
 use pyrolith_assets::{Lens, Light, Mesh, Transform};
 
 use crate::{
-    AnimationPlayer, Billboard, Component, Entity, Error, MaterialOverride, MorphWeights, Name,
-    Scene, Skin, Text, Tint,
+    AnimationPlayer, Billboard, Class, Component, Entity, Error, MaterialOverride, MorphWeights,
+    Name, Scene, Skin, Text, Tint,
 };
 
 macro_rules! properties {
@@ -94,6 +94,7 @@ properties! {
     mesh: Mesh,
     materials: MaterialOverride,
     tint: Tint,
+    class: Class,
     light: Light,
     lens: Lens,
     morph_weights: MorphWeights,

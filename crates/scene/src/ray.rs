@@ -1,7 +1,7 @@
 //! Ray casts on the CPU.
 
 use glam::{Affine3A, DVec3, Vec2, Vec3};
-use pyrolith_assets::{Geometry, Projection, Topology, Transform};
+use pyrolith_assets::{Geometry, Topology, Transform};
 
 use crate::queries::Meshed;
 use crate::{Billboard, Camera, Entity, MaterialOverride, Scene};
@@ -46,30 +46,30 @@ pub struct Hit {
 impl Camera {
     /// The ray through a position in a picture of `size`, from (0, 0) at its top-left corner.
     pub fn ray(&self, position: Vec2, size: Vec2) -> Ray {
-        let across = (2.0 * position - size) / size.y * Vec2::new(1.0, -1.0);
-        let (start, direction) = match self.lens.projection {
-            Projection::Orthographic { half_height, .. } => {
-                ((across * half_height).extend(-self.lens.near), Vec3::NEG_Z)
-            }
-            _ => (Vec3::ZERO, (across * self.half_height_at(1.0)).extend(-1.0)),
+        let film = self.lens.film(size);
+        let across = (position - film.axis) * film.pixel * Vec2::new(1.0, -1.0);
+        let (start, direction) = match self.lens.is_orthographic() {
+            true => (across.extend(-self.lens.near), Vec3::NEG_Z),
+            false => (Vec3::ZERO, across.extend(-1.0)),
         };
         Ray::new(self.position + self.rotation * start, self.rotation * direction)
     }
 
     /// Where a point lies in a picture of `size`, unless it is behind the camera.
     pub fn project(&self, point: Vec3, size: Vec2) -> Option<Vec2> {
-        let seen = self.rotation.inverse() * (point - self.position);
-        let across = seen.truncate() / self.half_height_at(-seen.z) * Vec2::new(1.0, -1.0);
-        (-seen.z >= self.lens.near).then_some((across * size.y + size) / 2.0)
+        let (seen, film) =
+            (self.rotation.inverse() * (point - self.position), self.lens.film(size));
+        let across = Vec2::new(seen.x, -seen.y) / (film.pixel * self.spread_at(-seen.z));
+        (-seen.z >= self.lens.near).then_some(film.axis + across)
     }
 
     /// Half the height of what it sees at a distance along its axis.
     pub fn half_height_at(&self, distance: f32) -> f32 {
-        match self.lens.projection {
-            Projection::Perspective { fov_y } => distance * (fov_y / 2.0).tan(),
-            Projection::Orthographic { half_height, .. } => half_height,
-            _ => distance,
-        }
+        self.lens.film(Vec2::splat(2.0)).pixel.y * self.spread_at(distance)
+    }
+
+    fn spread_at(&self, distance: f32) -> f32 {
+        if self.lens.is_orthographic() { 1.0 } else { distance }
     }
 }
 

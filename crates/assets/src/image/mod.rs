@@ -114,6 +114,14 @@ impl Image {
         self.rgba().get_pixel(x, y).0
     }
 
+    /// A copy of the same shape in which no side is longer than `limit`.
+    #[must_use]
+    pub fn fitted_to(&self, limit: u32) -> Self {
+        let scale = (limit as f32 / self.size[0].max(self.size[1]) as f32).min(1.0);
+        let [width, height] = self.size().map(|side| ((side as f32 * scale).round() as u32).max(1));
+        Self::new(image::imageops::thumbnail(self.rgba(), width, height))
+    }
+
     /// A copy in which no side is longer than `limit`.
     #[must_use]
     pub fn shrunk_to(&self, limit: u32) -> Self {

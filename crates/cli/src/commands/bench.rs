@@ -15,7 +15,7 @@ use super::{start_headless, with_gpu};
 use crate::arguments::Bench;
 use crate::failure::{Failure, Result};
 use crate::output;
-use crate::subject::Subject;
+use crate::subject::{Purpose, Subject};
 
 /// Long enough for a GPU to leave its idle clock.
 const WARM_UP: Duration = Duration::from_millis(300);
@@ -39,9 +39,12 @@ struct Report {
 
 pub fn run(bench: &Bench, started: Instant) -> Result<()> {
     let report = with_gpu(&bench.options.gpu, |device| {
-        let (subject, renderer, ready) =
-            start_headless(&bench.options, device, bench.output.as_deref())?;
-        let viewport = Viewport::new(bench.options.size);
+        let (subject, renderer, ready) = start_headless(
+            &bench.options,
+            device,
+            Purpose::new(bench.file.as_deref(), bench.output.as_deref()),
+        )?;
+        let viewport = Viewport::new(subject.size);
         let mut run = Run { subject, renderer, viewport, orbits: bench.orbit };
         run.complete_frames(0..=0)?;
         let first_image = started.elapsed();

@@ -1,5 +1,6 @@
 //! One module for each command, and the start-up that they share.
 
+pub mod batch;
 pub mod bench;
 pub mod convert;
 pub mod doctor;
@@ -7,7 +8,6 @@ pub mod info;
 pub mod render;
 pub mod view;
 
-use std::path::Path;
 use std::time::Instant;
 
 use pyrolith::Renderer;
@@ -15,10 +15,9 @@ use pyrolith::gpu::{Device, DeviceOptions, Validation, Version};
 
 use crate::arguments::{GpuOptions, ViewOptions};
 use crate::failure::{Failure, Result};
-use crate::subject::Subject;
+use crate::subject::{Purpose, Subject};
 
-/// Runs `work`, which must drop its device. With `--validate`, any error or leak then fails it.
-fn with_gpu<T>(gpu: &GpuOptions, work: impl FnOnce(&DeviceOptions) -> Result<T>) -> Result<T> {
+fn device_options(gpu: &GpuOptions) -> DeviceOptions {
     let [major, minor, patch] = [
         env!("CARGO_PKG_VERSION_MAJOR"),
         env!("CARGO_PKG_VERSION_MINOR"),
@@ -30,31 +29,38 @@ fn with_gpu<T>(gpu: &GpuOptions, work: impl FnOnce(&DeviceOptions) -> Result<T>)
     if gpu.validate {
         options = options.validation(Validation::Required);
     }
-    if let Some(adapter) = &gpu.gpu {
-        options = options.adapter(adapter);
+    if gpu.require_gpu {
+        options = options.require_gpu();
     }
-    options = gpu.layer.iter().fold(options, DeviceOptions::layer);
+    gpu.layer.iter().fold(options, DeviceOptions::layer)
+}
+
+/// Runs `work`, which must drop its device. With `--validate`, any error or leak then fails it.
+fn with_gpu<T>(gpu: &GpuOptions, work: impl FnOnce(&DeviceOptions) -> Result<T>) -> Result<T> {
+    let options = gpu.gpu.iter().fold(device_options(gpu), DeviceOptions::adapter);
     let result = work(&options)?;
+    check_validation(gpu, &options).map(|()| result)
+}
+
+fn check_validation(gpu: &GpuOptions, options: &DeviceOptions) -> Result<()> {
     if gpu.validate && !options.validation_log().errors().is_empty() {
-        return Err(Failure::Other(
-            "validation reported the errors above. Please report them".into(),
-        ));
+        return Err(Failure::Invalid);
     }
-    Ok(result)
+    Ok(())
 }
 
 /// Loads the subject while the device starts. Also returns when the device was ready.
 fn start_headless(
     options: &ViewOptions,
     device: &DeviceOptions,
-    output: Option<&Path>,
+    purpose: Purpose,
 ) -> Result<(Subject, Renderer, Instant)> {
     std::thread::scope(|scope| {
         let starting = scope.spawn(|| {
             let (device, ready) = (Device::new(device)?, Instant::now());
             Ok::<_, Failure>((Renderer::new(&device)?, ready))
         });
-        let subject = Subject::load(options, output, false)?;
+        let subject = Subject::load(options, purpose)?;
         let (renderer, ready) =
             starting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         Ok((subject, renderer, ready))

@@ -8,28 +8,31 @@ use pyrolith::gpu::{PresentMode, PresentOptions};
 use pyrolith_editor::{Editor, Log};
 
 use super::{render, with_gpu};
-use crate::arguments::{PresentingOptions, View};
+use crate::arguments::{PresentingOptions, SequenceOptions, View};
 use crate::failure::{Failure, Result};
-use crate::subject::Subject;
+use crate::subject::{Purpose, Subject};
 use crate::values::{ColorSpace, Switch};
 
 pub fn run(view: &View, log: Log) -> Result<()> {
     let present = present_options(&view.presenting)?;
     App::check_display()?;
     let options = &view.options;
-    let subject = Subject::load(options, view.screenshot.as_deref(), true)?;
+    let subject = Subject::load(
+        options,
+        Purpose { plays: true, ..Purpose::new(view.file.as_deref(), view.screenshot.as_deref()) },
+    )?;
     // A scripted run has nobody to ask, and must not take what a crash left for the user.
     let mut editor =
         Editor::new().log(log).panels(view.panels == Switch::On).recovery(view.frames.is_none());
-    editor = options.file.iter().fold(editor, Editor::file);
-    editor = subject.up.iter().fold(editor, |editor, up| editor.up(up.as_vec3()));
+    editor = view.file.iter().fold(editor, Editor::file);
+    editor = subject.aim.up.iter().fold(editor, |editor, up| editor.up(up.as_vec3()));
     with_gpu(&options.gpu, |device| {
         let mut app = App::new(subject.scene)
             .camera(subject.camera)
             .settings(subject.settings)
             .assets(subject.assets)
             .device_options(device.clone())
-            .size(options.size)
+            .size(subject.size)
             .present(present)
             .hdr(view.presenting.hdr_nits.unwrap_or_default())
             .on_demand();
@@ -43,7 +46,7 @@ pub fn run_or_render(view: &View, log: Log) -> Result<()> {
     match run(view, log) {
         Err(Failure::Window(NoDisplay(cause))) => {
             let output = view.screenshot.as_deref().unwrap_or(Path::new("pyrolith.png"));
-            render::run(&view.options, output)?;
+            render::run(view.file.as_deref(), &view.options, &SequenceOptions::default(), output)?;
             tracing::info!(
                 "there is no display ({cause}), so the picture is in {}",
                 output.display()

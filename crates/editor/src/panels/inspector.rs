@@ -5,7 +5,7 @@ use pyrolith::app::Context;
 use pyrolith::assets::Lens;
 use pyrolith::glam::{EulerRot, Quat, Vec3};
 use pyrolith::scene::{
-    Billboard, MaterialOverride, ModelInstance, MorphWeights, Name, Property, Text, Tint,
+    Billboard, Class, MaterialOverride, ModelInstance, MorphWeights, Name, Property, Text, Tint,
 };
 use pyrolith::{Entity, Light, Material, Mesh, Scene, Transform};
 
@@ -89,6 +89,10 @@ fn general(ui: &mut Ui, scene: &Scene, entity: Entity, changes: &mut Vec<Propert
         fields::color(ui, "Tint", tint)
     });
     changes.extend(tint.map(|tint| Property::Tint((tint != Vec3::ONE).then_some(Tint(tint)))));
+    let class = edited(&scene.cloned::<Class>(entity).unwrap_or_default().0, |class| {
+        fields::row(ui, "Class", |ui| _ = ui.add(pyrolith::egui::DragValue::new(class)))
+    });
+    changes.extend(class.map(|class| Property::Class((class != 0).then_some(Class(class)))));
     if scene.get::<Mesh>(entity).is_some() {
         let faces = edited(&scene.get::<Billboard>(entity).is_some(), |is| {
             fields::switch(ui, "Billboard", is)

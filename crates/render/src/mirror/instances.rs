@@ -55,8 +55,8 @@ pub(super) struct Instances {
     /// By the entity's index.
     records: Vec<Option<Record>>,
     /// By the instance's slot.
-    posed: BTreeMap<u32, Posed>,
-    billboards: BTreeSet<Entity>,
+    pub posed: BTreeMap<u32, Posed>,
+    pub billboards: BTreeSet<Entity>,
     facing: Quat,
     last_id: Option<EntityId>,
     is_in_order: bool,
@@ -88,6 +88,15 @@ impl Instances {
             self.remove(&record, geometries, materials);
         }
         self.close_ranks();
+    }
+
+    /// The slots of an entity's instances.
+    pub fn slots_of(&self, entity: Entity) -> Range<usize> {
+        let record = self.records.get(entity.index()).and_then(Option::as_ref);
+        let own = record.filter(|record| record.entity == entity);
+        own.map_or(0..0, |record| {
+            record.first as usize..record.first as usize + record.geometries.len()
+        })
     }
 
     pub fn has_outlines(&self) -> bool {

@@ -1,5 +1,6 @@
 //! Keeps a copy of the scene on the GPU, uploading only what the change log names.
 
+mod annotations;
 mod classes;
 mod extent;
 mod geometry;

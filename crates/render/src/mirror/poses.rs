@@ -3,11 +3,12 @@
 use bytemuck::Zeroable;
 use glam::{Affine3A, Vec3};
 use pyrolith_gpu::{Buffer, BufferAddress, Device, Memory, Result};
-use pyrolith_scene::{Entity, MorphWeights, Scene};
+use pyrolith_scene::{Entity, Scene, Stance};
 
 use super::Geometries;
-use super::geometry::with_bounds;
+use super::geometry::{MirroredGeometry, with_bounds};
 use super::instances::rows;
+use super::rig::Rig;
 use crate::deform::Deformations;
 use crate::shaders::{Cluster, Geometry, Joint, Pose};
 
@@ -45,57 +46,81 @@ impl Posed {
         let Some((&rest, rest_version, mirrored)) = geometries.uploaded(self.rest) else {
             return Ok(None);
         };
-        let rig = &mirrored.rig;
-        let weights =
-            scene.get::<MorphWeights>(self.entity).map(|w| w.0.clone()).unwrap_or_default();
-        let mut joints = scene
-            .joint_matrices(self.entity)
-            .filter(|_| rig.influence_count > 0)
-            .unwrap_or_default();
-        let world = match joints.first() {
-            Some(first) => anchor(first),
-            None => scene.world_transform(self.entity).unwrap_or_default(),
-        };
-        joints.iter_mut().for_each(|joint| *joint = world.inverse() * *joint);
-
+        let Stance { world, joints, weights, .. } =
+            anchored(scene.stance(self.entity).unwrap_or_default(), &mirrored.rig);
         let source = (rest_version, mirrored.buffer.address());
         let earlier = self.applied.take_if(|applied| applied.source == source);
         if earlier.as_ref().is_some_and(|e| e.joints == joints && e.weights == weights) {
             self.applied = earlier;
             return Ok(Some((world, None)));
         }
-        let vertex_bytes = 16 * u64::from(rest.vertex_count);
-        let clusters = 2 * vertex_bytes;
-        let tangents = clusters + size_of::<Cluster>() as u64 * u64::from(rest.cluster_count);
-        let buffer = match &earlier {
-            Some(earlier) => earlier.buffer.clone(),
-            None => Buffer::new(device, "pose", tangents + vertex_bytes / 4 + 4, Memory::Device)?,
-        };
-        let at = |offset| buffer.address().offset(offset);
-        let posed = with_bounds(
-            Geometry {
-                vertices: at(0),
-                clusters: at(clusters),
-                tangents: at(tangents),
-                detail_count: 0,
-                ..rest
-            },
-            rig.bounds(super::geometry::bounds(&rest), &weights, &joints),
-        );
-        let pose = Pose {
-            rest,
-            posed,
-            earlier_vertices: at(vertex_bytes),
-            influences: mirrored.buffer.address().offset(rig.influences),
-            influence_count: rig.influence_count,
-            ..Zeroable::zeroed()
-        };
-        let matrices: Vec<_> = joints.iter().map(|j| Joint { local_from_bind: rows(j) }).collect();
-        deformations.push(pose, &matrices, &rig.morphs(mirrored.buffer.address(), &weights));
-        geometries.table.set(self.own, posed);
+        let reused = earlier.as_ref().map(|earlier| earlier.buffer.clone());
+        let buffer = reused.map_or_else(|| new_buffer(device, &rest), Ok)?;
+        let pose = queue(rest, mirrored, (&joints, &weights), &buffer, deformations);
+        geometries.table.set(self.own, pose.posed);
         self.applied = Some(Applied { source, buffer, joints, weights });
         Ok(Some((world, earlier.map(|_| pose.earlier_vertices))))
     }
+
+    /// Queues another pose than the one that is drawn. Returns its transform, and its vertices.
+    pub fn stand_aside(
+        &self,
+        device: &Device,
+        stance: Stance,
+        geometries: &Geometries,
+        deformations: &mut Deformations,
+    ) -> Result<Option<(Affine3A, Buffer)>> {
+        let Some((&rest, _, mirrored)) = geometries.uploaded(self.rest) else { return Ok(None) };
+        let Stance { world, joints, weights, .. } = anchored(stance, &mirrored.rig);
+        let buffer = new_buffer(device, &rest)?;
+        queue(rest, mirrored, (&joints, &weights), &buffer, deformations);
+        Ok(Some((world, buffer)))
+    }
+}
+
+/// A pose's buffer starts with its vertices. These are where the earlier vertices, the clusters and
+/// the tangents start, and where it ends.
+fn offsets(rest: &Geometry) -> [u64; 4] {
+    let vertex_bytes = 16 * u64::from(rest.vertex_count);
+    let tangents = 2 * vertex_bytes + size_of::<Cluster>() as u64 * u64::from(rest.cluster_count);
+    [vertex_bytes, 2 * vertex_bytes, tangents, tangents + vertex_bytes / 4 + 4]
+}
+
+fn new_buffer(device: &Device, rest: &Geometry) -> Result<Buffer> {
+    Buffer::new(device, "pose", offsets(rest)[3], Memory::Device)
+}
+
+fn queue(
+    rest: Geometry,
+    MirroredGeometry { buffer: source, rig, .. }: &MirroredGeometry,
+    (joints, weights): (&[Affine3A], &[f32]),
+    buffer: &Buffer,
+    deformations: &mut Deformations,
+) -> Pose {
+    let [earlier_vertices, clusters, tangents, _] =
+        offsets(&rest).map(|at| buffer.address().offset(at));
+    let posed =
+        Geometry { vertices: buffer.address(), clusters, tangents, detail_count: 0, ..rest };
+    let pose = Pose {
+        rest,
+        posed: with_bounds(posed, rig.bounds(super::geometry::bounds(&rest), weights, joints)),
+        earlier_vertices,
+        influences: source.address().offset(rig.influences),
+        influence_count: rig.influence_count,
+        ..Zeroable::zeroed()
+    };
+    let matrices: Vec<_> = joints.iter().map(|j| Joint { local_from_bind: rows(j) }).collect();
+    deformations.push(pose, &matrices, &rig.morphs(source.address(), weights));
+    pose
+}
+
+/// The same stance, with its joints relative to its transform.
+fn anchored(mut stance: Stance, rig: &Rig) -> Stance {
+    stance.joints.retain(|_| rig.influence_count > 0);
+    stance.world = stance.joints.first().map_or(stance.world, anchor);
+    let local_from_world = stance.world.inverse();
+    stance.joints.iter_mut().for_each(|joint| *joint = local_from_world * *joint);
+    stance
 }
 
 /// A skin ignores its entity's transform. This one keeps coordinates small, and tells the

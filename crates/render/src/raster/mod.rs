@@ -109,8 +109,7 @@ pub(crate) fn rasterize(
     let (size, area) = (view.size, u64::from(view.size[0] * view.size[1]));
     let pixels = frame.graph.buffer::<u64>("visibility", area);
     let target = Target { pixels, size, layers: None, demand: frame.demand };
-    let occludes =
-        frame.settings.occlusion_culling && frame.scene.cluster_count >= CLUSTERS_WORTH_OCCLUDING;
+    let occludes = frame.culls_occluded && frame.scene.cluster_count >= CLUSTERS_WORTH_OCCLUDING;
     let earlier = occluders.take().filter(|_| occludes);
 
     let first = Culling::new(frame, &[view], Purpose::Picture)?.first(frame, earlier.as_ref());
@@ -123,7 +122,8 @@ pub(crate) fn rasterize(
     let layers = frame.scene.uses_list(LIST_LAYERED).then(|| {
         let capacity = frame.capacities.fragments;
         let heads = frame.graph.buffer::<u32>("first layers", area);
-        let fragments = frame.graph.buffer::<Fragment>("layers", u64::from(capacity) + 1);
+        let new = || frame.graph.buffer::<Fragment>("layers", u64::from(capacity) + 1);
+        let fragments = *frame.fragments.get_or_insert_with(new);
         frame.graph.clear(heads);
         let layers = Layers { heads, fragments, capacity };
         let target = Target { layers: Some(layers), ..target };

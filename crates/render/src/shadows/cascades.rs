@@ -1,7 +1,7 @@
 //! A sun's views: spheres around slices of what the camera sees.
 
-use glam::{Quat, Vec3};
-use pyrolith_assets::{Bounds, Lens, Projection, Transform};
+use glam::{Quat, Vec2, Vec3};
+use pyrolith_assets::{Bounds, Lens, Transform};
 use pyrolith_scene::Camera;
 use smallvec::SmallVec;
 
@@ -23,7 +23,7 @@ pub(super) struct Sphere {
 /// From fine to coarse. With no `reach` they cover the scene, and one that holds it all is the last.
 pub(super) fn spheres(
     camera: &Camera,
-    aspect: f32,
+    size: Vec2,
     scene: Bounds,
     reach: Option<f32>,
 ) -> SmallVec<[Sphere; CASCADES as usize]> {
@@ -38,7 +38,7 @@ pub(super) fn spheres(
     let mut near = start;
     for cascade in 1..=CASCADES {
         let far = start + (end - start) * growth.powi(cascade - CASCADES);
-        let sphere = around_slice(camera, aspect, near, far);
+        let sphere = around_slice(camera, size, near, far);
         let adds_detail = sphere.radius > 0.0 && sphere.radius < 0.6 * whole.radius;
         if reach.is_none() && (!adds_detail || cascade == CASCADES) {
             spheres.push(whole);
@@ -51,15 +51,11 @@ pub(super) fn spheres(
 }
 
 /// A sphere keeps its size as the camera turns.
-fn around_slice(camera: &Camera, aspect: f32, near: f32, far: f32) -> Sphere {
-    let half_diagonal = |depth: f32| {
-        aspect.hypot(1.0)
-            * match camera.lens.projection {
-                Projection::Orthographic { half_height, .. } => half_height,
-                Projection::Perspective { fov_y } => depth * (fov_y / 2.0).tan(),
-                _ => depth,
-            }
-    };
+fn around_slice(camera: &Camera, size: Vec2, near: f32, far: f32) -> Sphere {
+    let film = camera.lens.film(size);
+    let reach = (film.axis.abs().max((size - film.axis).abs()) * film.pixel).length();
+    let half_diagonal =
+        |depth: f32| if camera.lens.is_orthographic() { reach } else { reach * depth };
     let [small, large] = [near, far].map(half_diagonal);
     let equidistant = near.midpoint(far) + (large * large - small * small) / (2.0 * (far - near));
     let depth = equidistant.min(far);
@@ -94,7 +90,7 @@ mod tests {
         let (sun, point) = (Vec3::new(1.0, -2.0, 0.5).normalize(), Vec3::new(1.0, 0.0, -2.0));
         let place_in_texel = |step: f32| {
             let camera = Camera::looking_at([step * 0.013, 1.0, 0.0], [step, 0.0, -9.0]);
-            let sphere = spheres(&camera, 1.5, scene, Some(80.0))[0];
+            let sphere = spheres(&camera, Vec2::new(3.0, 2.0), scene, Some(80.0))[0];
             let view = view(sphere, sun, scene, 2048).unwrap();
             let relative = (point - Vec3::from(view.eye)).extend(1.0);
             (Vec4::from(view.clip_from_relative[0]).dot(relative) * 1024.0).rem_euclid(1.0)

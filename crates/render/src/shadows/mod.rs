@@ -3,7 +3,7 @@
 mod cascades;
 mod local;
 
-use glam::Vec3;
+use glam::{UVec2, Vec3};
 use pyrolith_gpu::{Buffer, Memory};
 use pyrolith_graph::{Bindings, BufferHandle};
 use pyrolith_scene::Camera;
@@ -31,7 +31,7 @@ pub(crate) struct ShadowPlan {
     size: [u32; 2],
     /// How many lights that reach the picture found no room.
     pub left_out: usize,
-    /// Set by [`draw_to_keep`](Self::draw_to_keep).
+    /// Set by [`keep`](Self::keep).
     kept: Option<Buffer>,
 }
 
@@ -49,8 +49,8 @@ impl ShadowPlan {
         let (picture, scene) = (View::whole(camera, size)?, frame.mirror.bounds());
         let (suns, others) = rows.split_at(lights.directional_count as usize);
 
-        let aspect = size[0] as f32 / size[1] as f32;
-        let spheres = cascades::spheres(camera, aspect, scene, frame.settings.shadow_distance);
+        let size = UVec2::from(size).as_vec2();
+        let spheres = cascades::spheres(camera, size, scene, frame.settings.shadow_distance);
         let sun_views = suns.iter().zip(SUN_SIDES).map(|(sun, side)| {
             let view = |&sphere| cascades::view(sphere, Vec3::from(sun.direction), scene, side);
             spheres.iter().map(view).collect::<Option<Views>>()
@@ -89,36 +89,43 @@ impl ShadowPlan {
         }))
     }
 
-    /// Draws the atlas into memory of its own, so that later frames need not.
-    pub fn draw_to_keep(&mut self, frame: &mut Frame) -> Result<()> {
-        let bytes = 4 * u64::from(self.size[0] * self.size[1]);
-        let atlas = Buffer::new(frame.device, "shadow atlas", bytes, Memory::Device)?;
-        let depths = frame.graph.import_buffer("shadow atlas", self.kept.insert(atlas));
-        self.draw(frame, depths)
+    /// Whether it would draw the same atlas as `other`.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.views == other.views && self.views_of_light == other.views_of_light
     }
 
-    /// The atlas that was kept, or else one that is drawn now.
-    pub fn shadows(&self, frame: &mut Frame) -> Result<Shadows> {
-        let area = u64::from(self.size[0] * self.size[1]);
-        let depths = match &self.kept {
-            Some(atlas) => frame.graph.import_buffer("shadow atlas", atlas),
-            None => frame.graph.buffer::<u32>("shadow atlas", area),
-        };
-        if self.kept.is_none() {
-            self.draw(frame, depths)?;
+    /// The atlas. The first call draws it, into memory of its own, so that later frames need not.
+    pub fn keep(&mut self, frame: &mut Frame) -> Result<Shadows> {
+        let (is_drawn, bytes) = (self.kept.is_some(), self.bytes());
+        let new = || Buffer::new(frame.device, "shadow atlas", bytes, Memory::Device);
+        let atlas = self.kept.take().map_or_else(new, Ok)?;
+        let depths = frame.graph.import_buffer("shadow atlas", self.kept.insert(atlas));
+        if !is_drawn {
+            rasterize_depth(frame, &self.views, depths, self.size)?;
         }
-        Ok(Shadows {
+        Ok(self.in_graph(frame, depths))
+    }
+
+    /// Draws an atlas for this frame alone.
+    pub fn draw(&self, frame: &mut Frame) -> Result<Shadows> {
+        let depths = frame.graph.buffer::<u8>("shadow atlas", self.bytes());
+        rasterize_depth(frame, &self.views, depths, self.size)?;
+        Ok(self.in_graph(frame, depths))
+    }
+
+    pub fn bytes(&self) -> u64 {
+        4 * u64::from(self.size[0] * self.size[1])
+    }
+
+    fn in_graph(&self, frame: &mut Frame, depths: BufferHandle) -> Shadows {
+        Shadows {
             views: frame.graph.upload("shadow views", &self.views),
             depths,
             views_of_light: frame.graph.upload("views of each light", &self.views_of_light),
             width: self.size[0],
             sun_reach: frame.settings.shadow_distance.unwrap_or(f32::MAX),
             detail_errors: [Purpose::Shadows, Purpose::Picture].map(|p| frame.detail_error(p)),
-        })
-    }
-
-    fn draw(&self, frame: &mut Frame, depths: BufferHandle) -> Result<()> {
-        rasterize_depth(frame, &self.views, depths, self.size)
+        }
     }
 }
 

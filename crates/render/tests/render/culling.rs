@@ -6,7 +6,7 @@ use glam::{Quat, Vec3};
 use pyrolith_assets::{
     AlphaMode, Geometry, Handle, Image, Lens, Light, Material, Mesh, Transform, shapes,
 };
-use pyrolith_render::{DebugView, Renderer, Settings, Viewport};
+use pyrolith_render::{Channel, DebugView, Renderer, Request, Settings, Viewport};
 use pyrolith_scene::{Camera, Entity, MorphWeights, Scene};
 
 use crate::support::*;
@@ -73,13 +73,13 @@ fn occlusion_culling_loses_nothing_as_things_move_and_the_camera_cuts() {
             let off = with(on.clone(), |settings| settings.occlusion_culling = false);
             let [mut culled, mut whole] = [(); 2].map(|_| Viewport::new(SIZE));
             let mut eye = Vec3::ZERO;
-            for step in 0..12 {
+            for (step, &wall) in walls[..12].iter().enumerate() {
                 eye = if step % 3 == 0 {
                     scattered(&mut random, 12.0).translation
                 } else {
                     eye + 0.2
                 };
-                scene.set_transform(walls[step], scattered(&mut random, 8.0)).unwrap();
+                scene.set_transform(wall, scattered(&mut random, 8.0)).unwrap();
                 let mut camera = Camera::looking_at(eye, Vec3::ZERO);
                 if step >= 9 {
                     camera.lens = Lens::orthographic(6.0, 0.0, 40.0);
@@ -188,7 +188,7 @@ fn coarser_levels_shade_and_shadow_as_the_finest_does_and_arrive_by_streaming() 
 #[test]
 fn a_posed_mesh_outlives_the_coming_and_going_of_levels() {
     let (mut scene, camera) = boulders();
-    let mesh = Mesh::new(boulder(), glowing(Vec3::X));
+    let mesh = Mesh::new(boulder(), Material::unlit(Vec3::X));
     scene.spawn(Transform::at([0.0, 0.0, 4.0])).with(mesh).with(MorphWeights::default());
     let off = with(plain(), |settings| settings.level_of_detail = false);
     with_renderer(|renderer| {
@@ -197,5 +197,22 @@ fn a_posed_mesh_outlives_the_coming_and_going_of_levels() {
             [&off, &plain(), &off].map(|s| frame(renderer, &mut viewport, &scene, &camera, s));
         assert_shows(&coarse, [100, 75], Vec3::X);
         assert_eq!(differing(&before, &after), 0);
+    });
+}
+
+#[test]
+fn ground_truth_has_full_detail() {
+    let (scene, camera) = boulders();
+    let request = Request::new(SIZE, [Channel::Color, Channel::Depth]);
+    with_renderer(|renderer| {
+        let [on, off] = [true, false].map(|is_on| {
+            renderer
+                .capture(&scene, camera, &with(plain(), |s| s.level_of_detail = is_on), &request)
+                .unwrap()
+        });
+        assert!(on.color().unwrap() != off.color().unwrap());
+        assert!(
+            on.read::<f32>(Channel::Depth).unwrap() == off.read::<f32>(Channel::Depth).unwrap()
+        );
     });
 }

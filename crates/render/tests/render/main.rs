@@ -20,3 +20,4 @@ mod stills;
 mod support;
 mod temporal;
 mod textures;
+mod truth;

@@ -14,8 +14,8 @@ use super::{Document, FileError, VERSION};
 use crate::models::{Built, Waiting};
 use crate::registered::Unknown;
 use crate::{
-    Entity, EntityId, Environment, Error, MaterialOverride, MorphWeights, Name, Property, Scene,
-    Settings, Skin, Text, Tint,
+    Class, Entity, EntityId, Environment, Error, MaterialOverride, MorphWeights, Name, Property,
+    Scene, Settings, Skin, Text, Tint,
 };
 
 /// `path` is absolute.
@@ -153,6 +153,7 @@ impl Reader<'_> {
             convert(&record.material_override, |all| self.materials(all))?
                 .map(Property::MaterialOverride),
             record.tint.map(|tint| Property::Tint(tint.map(Tint))),
+            record.class.map(|class| Property::Class(class.map(Class))),
             record.light.map(Property::Light),
             record.camera.map(Property::Lens),
             record.morph_weights.clone().map(|all| Property::MorphWeights(all.map(MorphWeights))),

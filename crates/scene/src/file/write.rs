@@ -129,6 +129,7 @@ impl Writer<'_> {
                         Some(materials.map(|all| self.materials(&all)).transpose()?);
                 }
                 Property::Tint(tint) => record.tint = Some(tint.map(|tint| tint.0)),
+                Property::Class(class) => record.class = Some(class.map(|class| class.0)),
                 Property::Light(light) => record.light = Some(light),
                 Property::Lens(lens) => record.camera = Some(lens),
                 Property::MorphWeights(weights) => {

@@ -1,177 +1,19 @@
-//! The commands and their options.
+//! The options that several commands share.
 
 use std::path::PathBuf;
 
-use clap::error::ErrorKind;
-use clap::parser::ValueSource;
-use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, value_parser};
+use clap::{Args, value_parser};
 use pyrolith::assets::Limit;
 use pyrolith::glam::DVec3;
-use pyrolith::gpu::PresentOptions;
-use pyrolith::render::{Background, Hdr};
+use pyrolith::render::{Background, Channel};
 
-use crate::values::{
-    self, ColorSpace, DebugView, PresentMode, Rasterizer, Switch, ToneMap, UpAxis,
-};
-
-/// Renders and edits scenes of glTF, OBJ, STL and PLY models.
-///
-/// With no command it opens the editor, or writes pyrolith.png where there is no display.
-#[derive(Parser)]
-#[command(name = "pyrolith", version)]
-pub struct Arguments {
-    #[command(subcommand)]
-    pub command: Option<Command>,
-    #[command(flatten)]
-    pub view: View,
-    /// Also log details, such as each pipeline that is built
-    #[arg(short, long, global = true, help_heading = "Log")]
-    pub verbose: bool,
-}
-
-impl Arguments {
-    /// Exits on a wrong call. Options before a command would otherwise be dropped in silence.
-    pub fn from_command_line() -> Self {
-        let matches = Self::command().get_matches();
-        let is_given = |id: &str| matches.value_source(id) == Some(ValueSource::CommandLine);
-        let is_misplaced = matches.ids().any(|id| id != "verbose" && is_given(id.as_str()));
-        if let Some(name) = matches.subcommand_name().filter(|_| is_misplaced) {
-            let message = format!("put the file and the options after '{name}'");
-            Self::command().error(ErrorKind::ArgumentConflict, message).exit();
-        }
-        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
-    }
-}
-
-#[derive(Subcommand)]
-pub enum Command {
-    /// Open the editor
-    View(View),
-    /// Write one complete picture
-    Render(Render),
-    /// Describe a file, with no GPU
-    Info(Info),
-    /// Write a scene file that refers to a model
-    Convert(Convert),
-    /// Report on Vulkan and each GPU, with a remedy for what is wrong
-    Doctor(Doctor),
-    /// Time frames, with no window
-    Bench(Bench),
-}
-
-#[derive(Args)]
-pub struct View {
-    /// Draw without pause, and exit this many frames after loading ends
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
-    pub frames: Option<u32>,
-    /// Save the window's last frame
-    #[arg(long, value_name = "PNG", value_parser = values::picture_path)]
-    pub screenshot: Option<PathBuf>,
-    /// Whether the editor starts with its panels and grid, or with the scene alone
-    #[arg(long, default_value = "on")]
-    pub panels: Switch,
-    #[command(flatten)]
-    pub options: ViewOptions,
-    #[command(flatten)]
-    pub presenting: PresentingOptions,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Presenting")]
-pub struct PresentingOptions {
-    /// Whether frames wait for the display. Off is the present mode immediate
-    #[arg(long, default_value = "on")]
-    pub vsync: Switch,
-    /// When frames reach the display. One that the window lacks falls back
-    #[arg(long, conflicts_with = "vsync")]
-    pub present_mode: Option<PresentMode>,
-    /// How many images the window takes turns with [default: one more than it needs]
-    #[arg(long, value_name = "N")]
-    pub swapchain_images: Option<u32>,
-    /// How many frames may be unfinished on the GPU [default: 2]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=PresentOptions::MAX_FRAME_LATENCY as i64))]
-    pub frame_latency: Option<u32>,
-    /// How the display reads the picture
-    #[arg(long, default_value = "srgb")]
-    pub color_space: ColorSpace,
-    /// The luminances of white and of the brightest highlight in HDR, in cd/m² [default: 203,1000]
-    #[arg(long, value_name = "WHITE,PEAK", value_parser = values::hdr)]
-    pub hdr_nits: Option<Hdr>,
-}
-
-#[derive(Args)]
-pub struct Render {
-    /// The picture to write: .png, .jpg or .exr
-    #[arg(short, long, value_name = "OUT", value_parser = values::still_path)]
-    pub output: PathBuf,
-    #[command(flatten)]
-    pub options: ViewOptions,
-}
-
-#[derive(Args)]
-pub struct Info {
-    /// A glTF, GLB, OBJ, STL, PLY or scene file
-    pub file: PathBuf,
-    /// Print JSON
-    #[arg(long)]
-    pub json: bool,
-    #[command(flatten)]
-    pub reading: ReadingOptions,
-}
-
-#[derive(Args)]
-pub struct Convert {
-    /// A glTF, GLB, OBJ, STL, PLY or scene file
-    pub file: PathBuf,
-    /// The scene file to write
-    #[arg(short, long, value_name = "SCENE.json", value_parser = values::scene_path)]
-    pub output: PathBuf,
-    #[command(flatten)]
-    pub reading: ReadingOptions,
-    #[command(flatten)]
-    pub model: ModelOptions,
-}
-
-#[derive(Args)]
-pub struct Doctor {
-    /// Print JSON
-    #[arg(long)]
-    pub json: bool,
-    /// Also list what each adapter can do with each image format
-    #[arg(long)]
-    pub formats: bool,
-    /// Also list the monitors and their modes, which needs a display
-    #[arg(long)]
-    pub monitors: bool,
-    #[command(flatten)]
-    pub gpu: GpuOptions,
-}
-
-#[derive(Args)]
-pub struct Bench {
-    /// How many frames to time [default: about three seconds' worth]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
-    pub frames: Option<u32>,
-    /// Move the camera in every frame
-    #[arg(long)]
-    pub orbit: bool,
-    /// Print JSON
-    #[arg(long)]
-    pub json: bool,
-    /// Save the last timed frame
-    #[arg(short, long, value_name = "PNG", value_parser = values::picture_path)]
-    pub output: Option<PathBuf>,
-    #[command(flatten)]
-    pub options: ViewOptions,
-}
+use crate::values::{self, DebugView, Rasterizer, Switch, ToneMap, UpAxis};
 
 #[derive(Args)]
 pub struct ViewOptions {
-    /// A glTF, GLB, OBJ, STL, PLY or scene file [default: the built-in scene]
-    pub file: Option<PathBuf>,
-    /// Image size in pixels
-    #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = values::size)]
-    pub size: [u32; 2],
+    /// Image size in pixels [default: 1920x1080; 512x512 in batch]
+    #[arg(long, value_name = "WxH", value_parser = values::size)]
+    pub size: Option<[u32; 2]>,
     #[command(flatten)]
     pub reading: ReadingOptions,
     #[command(flatten)]
@@ -198,7 +40,7 @@ pub struct ReadingOptions {
     pub limit: Vec<(Limit, u64)>,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Model")]
 pub struct ModelOptions {
     /// Which of the file's axes points up. Most CAD models need z
@@ -230,6 +72,9 @@ pub struct CameraOptions {
     /// Vertical field of view [default: 45]
     #[arg(long, value_name = "DEGREES", value_parser = values::field_of_view)]
     pub fov: Option<f32>,
+    /// An OpenCV pinhole in place of --fov. The centre of the top-left pixel is 0,0
+    #[arg(long, value_name = "FX,FY,CX,CY", conflicts_with = "fov", allow_hyphen_values = true, value_parser = values::intrinsics)]
+    pub intrinsics: Option<[f32; 4]>,
     /// A camera from the file
     #[arg(long, value_name = "NAME|INDEX")]
     pub camera: Option<String>,
@@ -306,9 +151,12 @@ pub struct LookOptions {
 #[derive(Args)]
 #[command(next_help_heading = "GPU")]
 pub struct GpuOptions {
-    /// The adapter [default: the best that CUDA_VISIBLE_DEVICES allows]
+    /// The adapter, or in batch all [default: the best that CUDA_VISIBLE_DEVICES allows]
     #[arg(long, value_name = "INDEX|NAME|UUID")]
     pub gpu: Option<String>,
+    /// Refuse to render in software
+    #[arg(long)]
+    pub require_gpu: bool,
     /// Turn validation on, and exit 1 on any error that it reports
     #[arg(long)]
     pub validate: bool,
@@ -316,3 +164,40 @@ pub struct GpuOptions {
     #[arg(long, value_name = "NAME")]
     pub layer: Vec<String>,
 }
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Sequences and ground truth")]
+pub struct SequenceOptions {
+    /// Arrays to write beside each picture: depth, normal, id, class, base_color, motion
+    #[arg(long, value_name = "NAME,..", value_delimiter = ',', value_parser = values::truth)]
+    pub aov: Vec<Channel>,
+    /// Orbit views, evenly spaced from --azimuth, each filled by the model
+    #[arg(long, value_name = "N", conflicts_with_all = ["eye", "camera"], value_parser = value_parser!(u32).range(1..=MOST_FRAMES))]
+    pub views: Option<u32>,
+    /// Random orbit views instead, fixed by S and the input's name
+    #[arg(long, value_name = "S", conflicts_with_all = ["eye", "camera", "turntable", "cameras"])]
+    pub seed: Option<u64>,
+    /// One turn around the model in N frames, at one distance
+    #[arg(long, value_name = "N", conflicts_with_all = ["eye", "camera", "views"], value_parser = value_parser!(u32).range(1..=MOST_FRAMES))]
+    pub turntable: Option<u32>,
+    /// A frame for each pose in a NeRF transforms.json
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["eye", "target", "camera", "azimuth", "elevation", "distance", "views", "turntable"])]
+    pub cameras: Option<PathBuf>,
+    /// Play the animation from --time, at this many frames a second
+    #[arg(long, value_parser = values::length)]
+    pub fps: Option<f32>,
+    /// How many frames of it [default: all]
+    #[arg(long, value_name = "N", requires = "fps", conflicts_with_all = ["views", "turntable", "cameras"], value_parser = value_parser!(u32).range(1..=MOST_FRAMES))]
+    pub frames: Option<u32>,
+    /// Measure motion on the way to the pose at this time, and not to the next frame's
+    #[arg(long, value_name = "SECONDS", allow_hyphen_values = true, value_parser = values::number)]
+    pub next_time: Option<f32>,
+    /// Measure motion on the way to a camera here, and not to the next frame's
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = values::point)]
+    pub next_eye: Option<DVec3>,
+    /// What that camera looks at [default: --target]
+    #[arg(long, value_name = "X,Y,Z", requires = "next_eye", allow_hyphen_values = true, value_parser = values::point)]
+    pub next_target: Option<DVec3>,
+}
+
+pub const MOST_FRAMES: i64 = 1_000_000;

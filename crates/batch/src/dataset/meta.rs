@@ -1,0 +1,124 @@
+//! `x.meta.json`: the camera, and what each id stands for and covers.
+
+use std::collections::BTreeMap;
+
+use glam::UVec2;
+use pyrolith_scene::{Camera, Label, Name, Scene};
+use serde::Serialize;
+
+use super::Space;
+
+/// Where one id shows in an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Extent {
+    /// How many pixels it has.
+    pub pixels: u32,
+    least: UVec2,
+    most: UVec2,
+}
+
+impl Extent {
+    /// The left, top, width and height of the box around them.
+    pub fn bounding_box(&self) -> [u32; 4] {
+        let size = self.most - self.least + 1;
+        [self.least.x, self.least.y, size.x, size.y]
+    }
+}
+
+/// The extent of each id but 0, in an image of rows that are `width` long.
+pub fn extents(ids: &[u32], width: u32) -> BTreeMap<u32, Extent> {
+    let mut all = BTreeMap::new();
+    for (y, row) in (0..).zip(ids.chunks(width as usize)) {
+        let mut x = 0;
+        for run in row.chunk_by(u32::eq) {
+            let (length, first) = (run.len() as u32, UVec2::new(x, y));
+            x += length;
+            if run[0] != 0 {
+                let own =
+                    all.entry(run[0]).or_insert(Extent { pixels: 0, least: first, most: first });
+                let (least, most) = (own.least.min(first), own.most.max(UVec2::new(x - 1, y)));
+                *own = Extent { pixels: own.pixels + length, least, most };
+            }
+        }
+    }
+    all
+}
+
+pub(super) struct Named(Label, Option<String>);
+
+impl Named {
+    pub fn all(scene: &Scene) -> Vec<Self> {
+        let named =
+            |label: Label| Self(label, scene.cloned::<Name>(label.entity).map(|name| name.0));
+        scene.labels().into_iter().map(named).collect()
+    }
+}
+
+#[derive(Serialize)]
+pub(super) struct Meta<'a> {
+    width: u32,
+    height: u32,
+    #[serde(rename = "K")]
+    intrinsics: Option<[[f32; 3]; 3]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    orthographic_pixel_size: Option<f32>,
+    world_from_camera: [[f64; 4]; 4],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    world_from_file: Option<[[f64; 4]; 4]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    time: Option<f32>,
+    ids: BTreeMap<u32, Instance<'a>>,
+}
+
+#[derive(Serialize)]
+struct Instance<'a> {
+    name: Option<&'a str>,
+    class: u32,
+    pixels: u32,
+    #[serde(rename = "box")]
+    bounding_box: Option<[u32; 4]>,
+}
+
+impl<'a> Meta<'a> {
+    pub fn new(
+        camera: &Camera,
+        size: [u32; 2],
+        time: Option<f32>,
+        space: &Space,
+        named: &'a [Named],
+        seen: &BTreeMap<u32, Extent>,
+    ) -> Self {
+        let instance = |Named(label, name): &'a Named| {
+            let extent = seen.get(&label.id);
+            let (pixels, bounding_box) =
+                (extent.map_or(0, |e| e.pixels), extent.map(Extent::bounding_box));
+            (label.id, Instance { name: name.as_deref(), class: label.class, pixels, bounding_box })
+        };
+        let pixel = camera.lens.film(UVec2::from(size).as_vec2()).pixel;
+        Self {
+            width: size[0],
+            height: size[1],
+            intrinsics: camera
+                .intrinsics(size)
+                .map(|[fx, fy, cx, cy]| [[fx, 0.0, cx], [0.0, fy, cy], [0.0, 0.0, 1.0]]),
+            orthographic_pixel_size: camera.lens.is_orthographic().then_some(pixel.y),
+            world_from_camera: Space::rows(Space::with_other_axes(space.world_from_camera(camera))),
+            world_from_file: space.world_from_file.map(Space::rows),
+            time,
+            ids: named.iter().map(instance).collect(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_id_in_several_pieces_has_one_box() {
+        let found = extents(&[0, 0, 7, 0, 7, 2, 2, 0, 0, 0, 0, 7], 4);
+        let summary: Vec<_> =
+            found.iter().map(|(&id, e)| (id, e.pixels, e.bounding_box())).collect();
+        assert_eq!(summary, [(2, 2, [1, 1, 2, 1]), (7, 3, [0, 0, 4, 3])]);
+    }
+}

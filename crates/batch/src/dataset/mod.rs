@@ -1,0 +1,104 @@
+//! The files of one view: its picture, its ground truth, and what is needed to read them.
+
+mod meta;
+mod nerf;
+mod npy;
+mod space;
+
+use std::path::{Path, PathBuf};
+
+use glam::Vec3;
+use pyrolith_assets::files::write_atomically;
+use pyrolith_render::{Capture, Channel};
+use pyrolith_scene::{Camera, Scene};
+
+pub use self::meta::{Extent, extents};
+use self::meta::{Meta, Named};
+pub use self::nerf::{CameraList, write_cameras};
+pub use self::space::Space;
+use crate::Result;
+
+/// The ground truth that can be written, by the names that its files and options have.
+pub const TRUTHS: [(&str, Channel); 6] = [
+    ("depth", Channel::Depth),
+    ("normal", Channel::Normal),
+    ("id", Channel::Id),
+    ("class", Channel::Class),
+    ("base_color", Channel::BaseColor),
+    ("motion", Channel::Motion),
+];
+
+/// Writes the views of one scene, on any thread.
+pub struct Writer {
+    truths: Vec<(&'static str, Channel)>,
+    named: Vec<Named>,
+    space: Space,
+}
+
+impl Writer {
+    /// For pictures with this ground truth beside them.
+    pub fn new(scene: &Scene, truths: &[Channel], space: Space) -> Self {
+        let truths: Vec<_> =
+            TRUTHS.into_iter().filter(|(_, channel)| truths.contains(channel)).collect();
+        Self {
+            named: if truths.is_empty() { Vec::new() } else { Named::all(scene) },
+            truths,
+            space,
+        }
+    }
+
+    /// What a capture must hold to be written to `picture`.
+    pub fn channels(&self, picture: &Path) -> Vec<Channel> {
+        let shown = if is_exr(picture) { Channel::Linear } else { Channel::Color };
+        let truths = self.truths.iter().flat_map(|&(_, channel)| [channel, Channel::Id]);
+        [shown].into_iter().chain(truths).collect()
+    }
+
+    /// The picture, and each file that goes beside it.
+    pub fn paths(&self, picture: &Path) -> Vec<PathBuf> {
+        let arrays = self.truths.iter().map(|(name, _)| format!("{name}.npy"));
+        let endings = arrays.chain(self.truths.first().map(|_| "meta.json".into()));
+        [picture.into()]
+            .into_iter()
+            .chain(endings.map(|ending| picture.with_extension(ending)))
+            .collect()
+    }
+
+    /// Writes each of the [`paths`](Self::paths), whole or not at all. `time` is that of the pose.
+    pub fn write(
+        &self,
+        capture: &Capture,
+        camera: &Camera,
+        time: Option<f32>,
+        picture: &Path,
+    ) -> Result<()> {
+        if is_exr(picture) {
+            capture.linear()?.save(picture)?;
+        } else {
+            capture.color()?.save(picture)?;
+        }
+        let [_, arrays @ .., meta] = &self.paths(picture)[..] else { return Ok(()) };
+        for (&(_, channel), path) in self.truths.iter().zip(arrays) {
+            let mut file = npy::blank(channel, capture.size());
+            let start = file.len() - channel.bytes(capture.size());
+            capture.read_into(channel, &mut file[start..])?;
+            if channel == Channel::Normal && self.space.is_turned() {
+                for bytes in file[start..].as_chunks_mut::<12>().0 {
+                    let turned = self.space.direction(bytemuck::cast::<_, Vec3>(*bytes));
+                    *bytes = bytemuck::cast(turned);
+                }
+            }
+            write_atomically(path, &file)?;
+        }
+        let seen = extents(&capture.read(Channel::Id)?, capture.size()[0]);
+        let described = Meta::new(camera, capture.size(), time, &self.space, &self.named, &seen);
+        Ok(write_atomically(
+            meta,
+            (serde_json::to_string(&described).expect("it is JSON") + "\n").as_bytes(),
+        )?)
+    }
+}
+
+fn is_exr(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("exr"))
+}

@@ -1,0 +1,23 @@
+//! NumPy's array files, in version 1.0 of the format.
+
+use pyrolith_render::Channel;
+
+const MAGIC: &[u8] = b"\x93NUMPY\x01\x00";
+/// The data starts at a multiple of this.
+const ALIGNMENT: usize = 64;
+
+/// A file for one channel of ground truth, which ends in room for its values.
+pub(super) fn blank(channel: Channel, [width, height]: [u32; 2]) -> Vec<u8> {
+    let kind = if matches!(channel, Channel::Id | Channel::Class) { "<u4" } else { "<f4" };
+    let shape = match channel.components() {
+        1 => format!("{height}, {width}"),
+        components => format!("{height}, {width}, {components}"),
+    };
+    let header = format!("{{'descr': '{kind}', 'fortran_order': False, 'shape': ({shape}), }}");
+    let start = MAGIC.len() + size_of::<u16>();
+    let length = (start + header.len() + 1).next_multiple_of(ALIGNMENT) - start;
+    let header = format!("{header:<0$}\n", length - 1);
+    let mut file = [MAGIC, &(length as u16).to_le_bytes(), header.as_bytes()].concat();
+    file.resize(file.len() + channel.bytes([width, height]), 0);
+    file
+}

@@ -1,0 +1,186 @@
+//! Finds the models to render, and names each by its place below their common folder.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Write};
+use std::path::{Component, Path, PathBuf};
+use std::str::FromStr;
+
+use walkdir::{DirEntry, WalkDir};
+
+use crate::{Error, Result};
+
+const EXTENSIONS: [&str; 5] = ["glb", "gltf", "obj", "ply", "stl"];
+
+/// One file to render.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Input {
+    /// Its path below the common folder, with `/` between the parts. It names the folder of its outputs.
+    pub name: String,
+    /// Where it is read from.
+    pub path: PathBuf,
+}
+
+/// The same on every machine, and in every release.
+pub fn stable_hash(bytes: &[u8]) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(bytes)
+}
+
+/// One machine's share of the inputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    index: u64,
+    count: u64,
+}
+
+impl Shard {
+    /// Whether an input falls to it.
+    pub fn holds(self, input: &Input) -> bool {
+        stable_hash(input.name.as_bytes()) % self.count == self.index
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers =
+            text.split_once('/').and_then(|(i, n)| Some((i.parse().ok()?, n.parse().ok()?)));
+        let shard = numbers
+            .filter(|(index, count)| index < count)
+            .map(|(index, count)| Self { index, count });
+        shard.ok_or("expected I/N with I from 0 to N - 1, as in 0/4")
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-of-{}", self.index, self.count)
+    }
+}
+
+/// The files among `paths`, and the models in its folders, once each and in the order of their names.
+/// A file that is missing is still an input, which fails alone.
+pub fn find_inputs(paths: &[PathBuf], output: &Path) -> Result<Vec<Input>> {
+    let whole = |path: &Path| tidy(path).map_err(|error| Error::Input(path.into(), error));
+    let tidied = paths.iter().map(|path| whole(path)).collect::<Result<Vec<_>>>()?;
+    let are_folders: Vec<_> = paths.iter().map(|path| path.is_dir()).collect();
+    let folders = tidied.iter().zip(&are_folders).map(|(path, &is_folder)| {
+        if is_folder { path.as_path() } else { path.parent().unwrap_or(path) }
+    });
+    let Some(root) = folders.reduce(common_folder) else { return Ok(Vec::new()) };
+    if output
+        .canonicalize()
+        .is_ok_and(|output| root.canonicalize().is_ok_and(|root| root == output))
+    {
+        let message = format!(
+            "the outputs in {output:?} would take the names of the inputs. Choose another folder"
+        );
+        return Err(Error::Conflict(message));
+    }
+
+    let mut found = BTreeMap::new();
+    for ((path, tidied), is_folder) in paths.iter().zip(&tidied).zip(are_folders) {
+        let start = tidied.strip_prefix(root).unwrap_or(tidied);
+        if !is_folder {
+            found.insert(name_of(start), path.clone());
+            continue;
+        }
+        let is_shown = |entry: &DirEntry| entry.depth() == 0 || !is_clutter(entry);
+        for entry in WalkDir::new(path).follow_links(true).into_iter().filter_entry(is_shown) {
+            let file = match entry {
+                Ok(entry) if entry.file_type().is_dir() || !is_model(entry.path()) => continue,
+                Ok(entry) => entry.into_path(),
+                // A dangling link, which fails when it is read.
+                Err(error)
+                    if error.loop_ancestor().is_none() && error.path().is_some_and(is_model) =>
+                {
+                    error.path().map(PathBuf::from).unwrap_or_default()
+                }
+                Err(error) => {
+                    tracing::warn!("left out of the search: {error}");
+                    continue;
+                }
+            };
+            found.insert(name_of(&start.join(file.strip_prefix(path).unwrap_or(&file))), file);
+        }
+    }
+    Ok(found.into_iter().map(|(name, path)| Input { name, path }).collect())
+}
+
+/// Absolute, and with no `..`, which would lead out of the output folder. Links stay as they are named.
+fn tidy(path: &Path) -> std::io::Result<PathBuf> {
+    let mut tidy = PathBuf::new();
+    for part in std::path::absolute(path)?.components() {
+        if part == Component::ParentDir { _ = tidy.pop() } else { tidy.push(part) }
+    }
+    Ok(tidy)
+}
+
+fn common_folder<'a>(a: &'a Path, b: &'a Path) -> &'a Path {
+    a.ancestors().find(|folder| b.starts_with(folder)).unwrap_or(Path::new(""))
+}
+
+/// What macOS adds to archives, under the names of the files beside it.
+fn is_clutter(entry: &DirEntry) -> bool {
+    entry.file_name() == "__MACOSX" || entry.file_name().as_encoded_bytes().starts_with(b"._")
+}
+
+fn is_model(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|own| EXTENSIONS.iter().any(|known| own.eq_ignore_ascii_case(known)))
+}
+
+/// A byte that is not UTF-8 becomes `%XX`, so that the name can stand in JSON and stay distinct.
+fn name_of(relative: &Path) -> String {
+    let parts = relative.components().filter(|part| *part != Component::RootDir).map(|part| {
+        let mut text = String::new();
+        for chunk in part.as_os_str().as_encoded_bytes().utf8_chunks() {
+            text += chunk.valid();
+            chunk.invalid().iter().for_each(|byte| _ = write!(text, "%{byte:02X}"));
+        }
+        if matches!(part, Component::Prefix(_)) { text.replace([':', '\\', '?'], "") } else { text }
+    });
+    parts.collect::<Vec<_>>().join("/")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_run_from_the_common_folder_and_each_file_comes_once() {
+        let folder = tempfile::tempdir().unwrap();
+        for file in
+            ["a/x.glb", "a/x.OBJ", "a/x.mtl", "a/._x.glb", "a/deep/y.stl", "b/x.glb", "b/s.json"]
+        {
+            let path = folder.path().join(file);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, "").unwrap();
+        }
+        let names = |paths: &[&str]| {
+            let paths: Vec<_> = paths.iter().map(|path| folder.path().join(path)).collect();
+            let found = find_inputs(&paths, &folder.path().join("b"));
+            found.map(|inputs| {
+                inputs.into_iter().map(|input| input.name).collect::<Vec<_>>().join(" ")
+            })
+        };
+        assert_eq!(names(&["a"]).unwrap(), "deep/y.stl x.OBJ x.glb");
+        assert_eq!(names(&["a/x.glb"]).unwrap(), "x.glb");
+        assert_eq!(
+            names(&["a/deep", "a/deep/y.stl", "a/../b/s.json", "gone.ply"]).unwrap(),
+            "a/deep/y.stl b/s.json gone.ply"
+        );
+        assert!(matches!(names(&["b"]), Err(Error::Conflict(_))));
+    }
+
+    #[test]
+    fn the_hash_is_xxh3_and_shards_partition() {
+        assert_eq!(stable_hash(b""), 0x2D06_8005_38D3_94C2);
+        let shards = ["0/3", "1/3", "2/3"].map(|text| text.parse::<Shard>().unwrap());
+        for number in 0..100 {
+            let input = Input { name: format!("{number}.glb"), path: PathBuf::new() };
+            assert_eq!(shards.iter().filter(|shard| shard.holds(&input)).count(), 1);
+        }
+        assert!(["3/3", "0/0", "1", "-1/2"].iter().all(|text| text.parse::<Shard>().is_err()));
+    }
+}

@@ -1,0 +1,175 @@
+//! `pyrolith batch`. It runs itself again for each worker, with the same arguments.
+
+mod progress;
+mod worker;
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::Command;
+
+use clap::parser::ValueSource;
+use clap::{ArgMatches, Args};
+use pyrolith::assets::files;
+use pyrolith::gpu::Survey;
+use pyrolith_batch::{Manifest, Outcome, Supervisor, contact_sheet, find_inputs, stable_hash};
+
+use self::progress::Progress;
+use super::device_options;
+use crate::arguments::Batch;
+use crate::failure::{Failure, Result};
+use crate::output;
+use crate::sequence::Sequence;
+use crate::subject::check_output;
+
+/// Marks a worker. It holds the worker's adapter, or nothing for the best.
+const WORKER_VARIABLE: &str = "PYROLITH_WORKER";
+/// The options that may change between one run and the one that resumes it.
+const INCIDENTAL: [&str; 15] = [
+    "paths",
+    "output",
+    "list",
+    "shard",
+    "timeout",
+    "retry_failed",
+    "jobs",
+    "contact_sheet",
+    "gpu",
+    "require_gpu",
+    "validate",
+    "layer",
+    "limit",
+    "asset_root",
+    "check_graph",
+];
+
+pub fn run(
+    batch: &Batch,
+    matches: &ArgMatches,
+    launcher: &[OsString],
+    words: &[OsString],
+) -> Result<()> {
+    if let Ok(adapter) = std::env::var(WORKER_VARIABLE) {
+        worker::serve(batch, &adapter);
+        return Ok(());
+    }
+    Sequence::new(&batch.sequence)?;
+    if batch.contact_sheet.is_some() && batch.format == "exr" {
+        return Err(Failure::WrongCall("a contact sheet needs --format png or jpg".into()));
+    }
+    let mut inputs = find_inputs(&paths(batch)?, &batch.output)?;
+    if inputs.is_empty() {
+        return Err(Failure::Other(
+            "found no models. Name files, or folders that hold glTF, GLB, OBJ, STL or PLY".into(),
+        ));
+    }
+    check_output(batch.contact_sheet.as_deref(), batch.options.look.env.as_slice())?;
+    inputs.retain(|input| batch.shard.is_none_or(|shard| shard.holds(input)));
+    let mut manifest = Manifest::open(&batch.output, batch.shard, &deciding_options(matches)?)?;
+    let due = manifest.take_due(&inputs, batch.retry_failed)?;
+
+    let adapters = if due.is_empty() { Vec::new() } else { adapters(batch)? };
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let jobs = batch.jobs.map_or((cores / 2 / adapters.len().max(1)).clamp(2, 8), usize::from);
+    let command = |number: usize| {
+        let mut command = Command::new(&launcher[0]);
+        command
+            .args(&launcher[1..])
+            .args(words)
+            .env(WORKER_VARIABLE, &adapters[number % adapters.len()]);
+        command
+    };
+    let progress = Progress::new(due.len());
+    let supervisor = Supervisor {
+        workers: jobs * adapters.len(),
+        command: &command,
+        timeout: batch.timeout,
+        report: &|entry| progress.note(entry),
+    };
+    let outcome = supervisor.run(due, &mut manifest);
+    let outcomes: Vec<_> = inputs
+        .iter()
+        .filter_map(|input| manifest.entry(input))
+        .map(|entry| &entry.outcome)
+        .collect();
+    let summary = progress.finish(&outcomes);
+    outcome?;
+
+    if let Some(path) = &batch.contact_sheet {
+        let first = |outcome: &&Outcome| match outcome {
+            Outcome::Ok { outputs } => outputs.first().map(|picture| batch.output.join(picture)),
+            Outcome::Error { .. } => None,
+        };
+        contact_sheet(&outcomes.iter().filter_map(first).collect::<Vec<_>>())?.save(path)?;
+    }
+    output::print(&summary, false)?;
+    match summary.failed {
+        0 => Ok(()),
+        failed => Err(Failure::Other(format!(
+            "{failed} of {} inputs failed. {:?} has each cause, and --retry-failed tries them again",
+            inputs.len(),
+            manifest.path()
+        ))),
+    }
+}
+
+fn paths(batch: &Batch) -> Result<Vec<PathBuf>> {
+    if let Some(missing) =
+        batch.paths.iter().find(|path| !path.exists() && path.extension().is_none())
+    {
+        return Err(Failure::Other(format!("there is no folder {missing:?}. Check the path")));
+    }
+    let Some(list) = &batch.list else { return Ok(batch.paths.clone()) };
+    // It may be a pipe.
+    let bytes = if list.as_os_str() == "-" {
+        std::io::Read::bytes(std::io::stdin().lock()).collect()
+    } else {
+        std::fs::read(list)
+    };
+    let bytes = bytes.map_err(|error| pyrolith_batch::Error::Input(list.clone(), error))?;
+    let text = files::text_of(&bytes);
+    Ok(batch
+        .paths
+        .iter()
+        .cloned()
+        .chain(text.lines().filter(|line| !line.trim().is_empty()).map(PathBuf::from))
+        .collect())
+}
+
+/// Those that were given, and that decide what the outputs hold. A file stands for its contents.
+fn deciding_options(matches: &ArgMatches) -> Result<BTreeMap<String, String>> {
+    let (_, matches) = matches.subcommand().expect("batch is a command");
+    let mut options = BTreeMap::new();
+    for argument in Batch::augment_args(clap::Command::new("batch")).get_arguments() {
+        let id = argument.get_id().as_str();
+        if INCIDENTAL.contains(&id) || matches.value_source(id) != Some(ValueSource::CommandLine) {
+            continue;
+        }
+        let given: Vec<_> = matches.get_raw(id).into_iter().flatten().collect();
+        let value = match given[..] {
+            [path] if ["env", "cameras"].contains(&id) && path != "none" => {
+                format!("a file with the hash {:016x}", stable_hash(&files::read(path.as_ref())?))
+            }
+            _ => given.join(",".as_ref()).to_string_lossy().into(),
+        };
+        options.insert(format!("--{}", argument.get_long().unwrap_or(id)), value);
+    }
+    Ok(options)
+}
+
+/// One for each GPU that is to work. An empty one is the best.
+fn adapters(batch: &Batch) -> Result<Vec<String>> {
+    if batch.options.gpu.gpu.as_deref() != Some("all") {
+        return Ok(vec![batch.options.gpu.gpu.clone().unwrap_or_default()]);
+    }
+    let Survey { adapters, outcome, .. } = Survey::take(&device_options(&batch.options.gpu));
+    outcome?;
+    let usable =
+        || adapters.iter().filter(|(_, reasons)| reasons.is_empty()).map(|(adapter, _)| adapter);
+    // A software adapter beside a card would only slow the run, and round differently.
+    let best_kind = usable().map(|adapter| adapter.kind).min();
+    Ok(usable()
+        .filter(|adapter| Some(adapter.kind) == best_kind)
+        .map(|adapter| adapter.index.to_string())
+        .collect())
+}

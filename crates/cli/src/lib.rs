@@ -1,0 +1,50 @@
+//! The `pyrolith` command: arguments in, library calls out.
+
+mod arguments;
+mod commands;
+mod failure;
+mod framing;
+mod output;
+mod posing;
+mod reading;
+mod sequence;
+mod settings;
+mod shooting;
+mod showcase;
+mod subject;
+mod values;
+
+use std::ffi::OsString;
+use std::time::Instant;
+
+use crate::arguments::{Arguments, Command};
+
+/// Runs the command, and returns its exit status. `launcher` is a program and its first arguments
+/// that run the same command again, and `words` are the arguments after those.
+pub fn run(launcher: &[OsString], words: &[OsString]) -> u8 {
+    let started = Instant::now();
+    let (arguments, matches) = Arguments::from_words(words);
+    let log = output::start_logging(arguments.verbose);
+    let outcome = match &arguments.command {
+        None => commands::view::run_or_render(&arguments.view, log),
+        Some(Command::View(view)) => commands::view::run(view, log),
+        Some(Command::Render(render)) => commands::render::run(
+            render.file.as_deref(),
+            &render.options,
+            &render.sequence,
+            &render.output,
+        ),
+        Some(Command::Batch(batch)) => commands::batch::run(batch, &matches, launcher, words),
+        Some(Command::Info(info)) => commands::info::run(info),
+        Some(Command::Convert(convert)) => commands::convert::run(convert),
+        Some(Command::Doctor(doctor)) => commands::doctor::run(doctor),
+        Some(Command::Bench(bench)) => commands::bench::run(bench, started),
+    };
+    match outcome {
+        Ok(()) => 0,
+        Err(failure) => {
+            tracing::error!("{failure}");
+            failure.exit_status()
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Renders frames and writes their files, on all cores.
+
+use std::path::PathBuf;
+
+use pyrolith::Renderer;
+use pyrolith::render::{Capture, Channel, Request, Shot};
+use pyrolith_batch::dataset::{Writer, write_cameras};
+use pyrolith_batch::in_parallel;
+
+use crate::failure::{Failure, Result};
+use crate::posing;
+use crate::sequence::Frame;
+use crate::subject::Subject;
+
+pub struct Shooting {
+    /// Each with the path of its picture.
+    frames: Vec<(Frame, PathBuf)>,
+    writer: Writer,
+    camera_list: Option<PathBuf>,
+}
+
+impl Shooting {
+    /// `picture` gives the path for a frame's number, which has three digits or as many as the last needs.
+    pub fn new(
+        subject: &Subject,
+        truths: &[Channel],
+        frames: Vec<Frame>,
+        picture: impl Fn(String) -> PathBuf,
+        camera_list: Option<PathBuf>,
+    ) -> Self {
+        let digits = (frames.len() - 1).to_string().len().max(3);
+        let named =
+            (0..).zip(frames).map(|(index, frame)| (frame, picture(format!("{index:0digits$}"))));
+        Self {
+            frames: named.collect(),
+            writer: Writer::new(&subject.scene, truths, subject.space),
+            camera_list,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.frames.len()
+    }
+
+    /// Every file that it writes.
+    pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        let of_frames = self.frames.iter().flat_map(|(_, picture)| self.writer.paths(picture));
+        of_frames.chain(self.camera_list.clone())
+    }
+
+    pub fn run(
+        &self,
+        renderer: &mut Renderer,
+        subject: &mut Subject,
+        on_frame: impl Fn() + Sync,
+    ) -> Result<()> {
+        let Subject { scene, settings, size, space, .. } = subject;
+        let channels = self.writer.channels(&self.frames[0].1);
+        let write = |(capture, (Frame { now, .. }, picture)): (Capture, &(Frame, PathBuf))| {
+            self.writer.write(&capture, &now.camera, now.time, picture)?;
+            on_frame();
+            Ok::<_, Failure>(())
+        };
+        let times = |(frame, _): &(Frame, _)| [frame.now.time, frame.next.time];
+        let is_still = self.frames.iter().all(|own| times(own) == [self.frames[0].0.now.time; 2]);
+        in_parallel(self.len(), write, |send| {
+            for frames in self.frames.chunk_by(|a, b| times(a) == times(b)) {
+                let [now, next] = times(&frames[0]).map(|time| time.filter(|_| !is_still));
+                let next_pose = next.filter(|_| next != now).map(|next| {
+                    posing::seek(scene, next);
+                    scene.snapshot()
+                });
+                now.into_iter().for_each(|now| posing::seek(scene, now));
+                let request = next_pose
+                    .iter()
+                    .fold(Request::new(*size, channels.clone()), Request::moving_to);
+                let shot = |(frame, _): &(Frame, _)| {
+                    Shot::from(frame.now.camera).moving_to(frame.next.camera)
+                };
+                let shots: Vec<_> = frames.iter().map(shot).collect();
+                for (capture, frame) in
+                    renderer.capture_all(scene, &shots, settings, &request)?.zip(frames)
+                {
+                    send((capture?, frame))?;
+                }
+            }
+            Ok(())
+        })?;
+        let Some(path) = &self.camera_list else { return Ok(()) };
+        let view = |(frame, picture): &(Frame, PathBuf)| {
+            (picture.file_name().unwrap_or_default().to_string_lossy().into(), frame.now.camera)
+        };
+        Ok(write_cameras(path, &self.frames.iter().map(view).collect::<Vec<_>>(), space, *size)?)
+    }
+}

@@ -1,0 +1,170 @@
+//! `pyrolith batch`.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use pyrolith::Image;
+use pyrolith_testing::test_asset;
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const SMALL: &str = "--size 24x16 --samples 1 --shadows off --ao off --validate";
+
+/// `in` has six sound models and two broken ones.
+fn with_models() -> Folder {
+    let folder = Folder::new();
+    fs::create_dir_all(folder.path("in/a b")).unwrap();
+    for number in 1..=6 {
+        let name =
+            if number < 3 { format!("in/a b/{number}.obj") } else { format!("in/{number}.obj") };
+        folder.write(&name, format!("mtllib no.mtl\nv 0 0 0\nv {number} 0 0\nv 0 2 1\nf 1 2 3\n"));
+    }
+    folder.write("in/cut.glb", b"glTF\x02\0\0\0");
+    folder.write("in/empty.gltf", r#"{"asset": {"version": "2.0"}}"#);
+    folder.write("in/notes.txt", "not a model");
+    folder
+}
+
+fn lines(path: &Path) -> Vec<Value> {
+    fs::read_to_string(path)
+        .unwrap()
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
+}
+
+/// Every file below a folder, hidden ones too.
+fn tree(root: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let entries = fs::read_dir(root).unwrap().map(|entry| entry.unwrap());
+    let files = entries.flat_map(|entry| match fs::read(entry.path()) {
+        Ok(bytes) => vec![(entry.file_name().into(), bytes)],
+        Err(_) => tree(&entry.path())
+            .into_iter()
+            .map(|(path, bytes)| (Path::new(&entry.file_name()).join(path), bytes))
+            .collect(),
+    });
+    files.collect()
+}
+
+#[test]
+fn a_folder_becomes_pictures_and_a_manifest_and_is_done_only_once() {
+    let folder = with_models();
+    let call = format!("batch in -o out --views 2 --aov depth {SMALL}");
+    // With no home to write to.
+    let mut homeless = folder.command(&format!("{call} --gpu all --contact-sheet sheet.png"));
+    let outcome = run(homeless.env("HOME", "/dev/null").env_remove("XDG_CACHE_HOME"))
+        .exits(1, "2 of 8 inputs failed");
+    assert!(outcome.stdout.starts_with("6 rendered, 2 failed"));
+    let manifest = lines(&folder.path("out/manifest.jsonl"));
+    let first = &manifest[0];
+    assert_eq!(
+        (&first["input"], &first["status"], &first["outputs"][3]),
+        (&json!("3.obj"), &json!("ok"), &json!("3.obj/001.png"))
+    );
+    assert!(first["warnings"][0].as_str().unwrap().contains("no.mtl"));
+    assert!(manifest[6]["error"].as_str().unwrap().contains("cut.glb"));
+    assert!(manifest[7]["error"].as_str().unwrap().contains("no geometry"));
+    assert_eq!(Image::load(folder.path("sheet.png")).unwrap().size(), [72, 32]);
+    let alone = folder
+        .render("in/a b/1.obj", &format!("--azimuth 210 {}", SMALL.replace("--validate", "")));
+    assert_eq!(Image::load(folder.path("out/a b/1.obj/001.png")).unwrap(), alone);
+
+    let whole = tree(&folder.path("out"));
+    assert!(folder.run(&call).exits(1, "").stdout.contains("8 were done earlier"));
+    folder.run(&format!("{call} --exposure 1")).exits(2, "--exposure was not given and is \"1\"");
+    fs::remove_file(folder.path("out/4.obj/001.depth.npy")).unwrap();
+    folder.write(
+        "out/manifest.jsonl",
+        [&whole[Path::new("manifest.jsonl")][..], b"{\"input\": \"to"].concat(),
+    );
+    assert!(folder.run(&call).exits(1, "").stdout.contains("7 were done earlier"));
+    assert!(tree(&folder.path("out")) == whole);
+
+    fs::copy(folder.path("model.gltf"), folder.path("in/empty.gltf")).unwrap();
+    fs::copy(folder.path("model.bin"), folder.path("in/model.bin")).unwrap();
+    folder.write("in/3.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
+    let outcome = folder.run(&format!("{call} --retry-failed")).exits(1, "1 of 8");
+    assert!(outcome.stdout.contains("5 were done earlier"));
+    assert_eq!(lines(&folder.path("out/manifest.jsonl")).len(), 8);
+}
+
+#[test]
+fn shards_cover_each_input_once_and_random_views_do_not_depend_on_them() {
+    let folder = with_models();
+    let listed =
+        ["3.obj", "4.obj", "5.obj", "6.obj", "a b"].map(|name| format!("in/{name}\r\n")).concat();
+    folder.write("list.txt", format!("\u{feff}{listed}\r\n"));
+    let call = format!("batch --list list.txt --seed 5 --views 2 -j 1 {SMALL}");
+    folder.run(&format!("{call} -o whole")).exits(0, "");
+    let mut all = Vec::new();
+    for index in 0..2 {
+        folder.run(&format!("{call} -o parts --shard {index}/2")).exits(0, "");
+        let path = folder.path(&format!("parts/manifest-{index}-of-2.jsonl"));
+        all.extend(lines(&path));
+        fs::remove_file(path).unwrap();
+    }
+    all.sort_by_key(|line| line["input"].to_string());
+    assert_eq!(all, lines(&folder.path("whole/manifest.jsonl")));
+    fs::remove_file(folder.path("whole/manifest.jsonl")).unwrap();
+    assert!(all.len() == 6 && tree(&folder.path("parts")) == tree(&folder.path("whole")));
+}
+
+#[test]
+fn what_would_fail_every_input_ends_the_run_at_once() {
+    let folder = with_models();
+    folder.run("batch in -o in").exits(2, "names of the inputs");
+    folder.run("batch nowhere -o out").exits(1, "no folder");
+    folder.run("batch in -o out --shard 2/2").exits(2, "I/N");
+    folder.run("batch in -o out --aov motion").exits(2, "second pose");
+    folder.run("batch in -o out --gpu 99").exits(1, "no suitable Vulkan device");
+    let report = folder.run("doctor --json").json();
+    if report["adapters"].as_array().unwrap().iter().all(|adapter| adapter["kind"] == "software") {
+        folder.run("batch in -o out --require-gpu").exits(1, "a GPU is required");
+    }
+    assert!(lines(&folder.path("out/manifest.jsonl")).is_empty());
+}
+
+/// Kills a run whenever it has done a further fifth, and compares the end with an unbroken one's.
+fn assert_resumes(folder: &Folder, inputs: &[&Path], options: &str) {
+    let command = |output: &str| {
+        let mut command = folder.command(&format!("batch -o {output} --timeout 900 {options}"));
+        command.args(inputs);
+        command
+    };
+    run(&mut command("whole")).exits(1, "inputs failed");
+    let total = lines(&folder.path("whole/manifest.jsonl")).len();
+    let done = || {
+        fs::read(folder.path("out/manifest.jsonl"))
+            .unwrap_or_default()
+            .iter()
+            .filter(|&&b| b == b'\n')
+            .count()
+    };
+    for kill in 0..4 {
+        let mut running =
+            command("out").stderr(Stdio::null()).stdout(Stdio::null()).spawn().unwrap();
+        while done() <= kill * total / 5 && running.try_wait().unwrap().is_none() {
+            std::thread::sleep(Duration::from_millis(3));
+        }
+        running.kill().and_then(|()| running.wait()).unwrap();
+    }
+    run(&mut command("out")).exits(1, "inputs failed");
+    let [whole, resumed] = ["whole", "out"].map(|name| tree(&folder.path(name)));
+    assert!(whole.keys().eq(resumed.keys()));
+    assert_eq!(
+        whole.iter().find(|(path, bytes)| resumed[*path] != **bytes).map(|(path, _)| path),
+        None
+    );
+}
+
+#[test]
+fn a_run_that_is_killed_again_and_again_ends_as_an_unbroken_one() {
+    let folder = with_models();
+    let assets = test_asset("");
+    let inputs: Vec<_> = [Path::new("in")].into_iter().chain(assets.as_deref()).collect();
+    assert_resumes(&folder, &inputs, &format!("--aov id --debug-view base-color {SMALL}"));
+}

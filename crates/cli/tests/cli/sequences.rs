@@ -1,0 +1,121 @@
+//! Numbered frames, camera lists and motion.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const SMALL: &str = "--samples 1 --shadows off --ao off --validate";
+
+fn read_json(folder: &Folder, name: &str) -> Value {
+    serde_json::from_slice(&std::fs::read(folder.path(name)).unwrap()).unwrap()
+}
+
+fn floats(folder: &Folder, name: &str) -> Vec<f32> {
+    let file = std::fs::read(folder.path(name)).unwrap();
+    let values = &file[10 + usize::from(u16::from_le_bytes([file[8], file[9]]))..];
+    values.as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes)).collect()
+}
+
+#[test]
+fn a_nerf_camera_looks_along_minus_z_and_counts_pixels_from_the_corner() {
+    let folder = Folder::new();
+    let at = |z: f32| json!([[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, z], [0, 0, 0, 1]]);
+    let frames =
+        json!([{"transform_matrix": at(2.0)}, {"transform_matrix": at(4.0), "cx": 4, "fl_x": 40}]);
+    let angle = 2.0 * 0.5f32.atan();
+    folder.write(
+        "transforms.json",
+        json!({"camera_angle_x": angle, "w": 40.0, "h": 60, "frames": frames}).to_string(),
+    );
+    folder
+        .run(&format!("render model.gltf -o x.png --cameras transforms.json --aov id {SMALL}"))
+        .exits(0, "");
+    // The first triangle has its right angle on the axis, and sides of 1.
+    let [near, far] = ["x_000.meta.json", "x_001.meta.json"].map(|name| read_json(&folder, name));
+    for (meta, [left, side]) in [(&near, [20, 20]), (&far, [4, 10])] {
+        let [x, y, width, height] =
+            [0, 1, 2, 3].map(|i| meta["ids"]["1"]["box"][i].as_u64().unwrap());
+        assert!(x == left && y + height == 30 && side - width <= 1, "{meta}");
+    }
+    assert_eq!(
+        far["world_from_camera"],
+        json!([
+            [1.0, 0.0, 0.0, 0.0],
+            [0.0, -1.0, 0.0, 0.0],
+            [0.0, 0.0, -1.0, 4.0],
+            [0.0, 0.0, 0.0, 1.0]
+        ])
+    );
+    assert_eq!((&near["ids"]["2"]["pixels"], &near["ids"]["2"]["box"]), (&json!(0), &Value::Null));
+
+    for (frame, saying) in [
+        (
+            json!({"transform_matrix": [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, -1, 0]]}),
+            "frame 0 is mirrored",
+        ),
+        (
+            json!({"transform_matrix": [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [1, 2, 3, 1]]}),
+            "row by row",
+        ),
+        (json!({"transform_matrix": at(1.0), "camera_model": "OPENCV_FISHEYE"}), "Only pinholes"),
+        (json!({"transform_matrix": at(1.0), "fl_x": -3}), "focal length"),
+    ] {
+        folder.write("bad.json", json!({"frames": [frame]}).to_string());
+        folder.run("render model.gltf -o y.png --cameras bad.json").exits(1, saying);
+    }
+    folder.run("render model.gltf -o x.png --cameras x.transforms.json").exits(2, "overwrite");
+}
+
+#[test]
+fn an_animation_is_numbered_frames_whose_motion_leads_to_the_next() {
+    let folder = Folder::new();
+    let mut model = read_json(&folder, "model.gltf");
+    let keys = [0f32, 1.0, 0.0, 0.0, 0.0, -1.0, 0.0, 0.0];
+    folder.write("keys.bin", keys.map(f32::to_le_bytes).as_flattened());
+    let mut push = |list: &str, value| model[list].as_array_mut().unwrap().push(value);
+    push("buffers", json!({"byteLength": 32, "uri": "keys.bin"}));
+    push("bufferViews", json!({"buffer": 1, "byteLength": 32}));
+    push(
+        "accessors",
+        json!({"bufferView": 1, "componentType": 5126, "count": 2, "type": "SCALAR"}),
+    );
+    push(
+        "accessors",
+        json!({"bufferView": 1, "byteOffset": 8, "componentType": 5126, "count": 2, "type": "VEC3"}),
+    );
+    let channel = json!({"sampler": 0, "target": {"node": 0, "path": "translation"}});
+    model["animations"] = json!([{"channels": [channel], "samplers": [{"input": 1, "output": 2}]}]);
+    folder.write("model.gltf", model.to_string());
+
+    let view = format!(
+        "--eye 0,0,2 --target 0,0,0 --size 32x32 --intrinsics 32,32,15.5,15.5 --aov motion {SMALL}"
+    );
+    let assert_moves = |name: &str, expected: [f32; 2]| {
+        let flows = floats(&folder, name);
+        let moving: Vec<_> =
+            flows.as_chunks::<2>().0.iter().filter(|flow| **flow != [0.0; 2]).collect();
+        assert!(
+            moving.len() > 100
+                && moving
+                    .iter()
+                    .all(|flow| (flow[0] - expected[0]).hypot(flow[1] - expected[1]) < 1e-3),
+            "{name}"
+        );
+    };
+    folder.run(&format!("render model.gltf -o x.png --fps 4 {view}")).exits(0, "");
+    assert!(folder.path("x_003.png").exists() && !folder.path("x_004.png").exists());
+    for frame in 0..4 {
+        assert_moves(&format!("x_00{frame}.motion.npy"), [-4.0, 0.0]);
+        let meta = read_json(&folder, &format!("x_00{frame}.meta.json"));
+        assert_eq!(
+            (&meta["time"], &meta["ids"]["1"]["box"][0]),
+            (&json!(frame as f32 / 4.0), &json!(16 - 4 * frame))
+        );
+    }
+    folder
+        .run(&format!(
+            "render model.gltf -o y.png --next-time 0.5 --next-eye 0,1,2 --next-target 0,1,0 {view}"
+        ))
+        .exits(0, "");
+    assert_moves("y.motion.npy", [-8.0, 16.0]);
+}

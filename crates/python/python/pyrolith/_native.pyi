@@ -1,0 +1,263 @@
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Any, Literal, Self, TypeAlias, final
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+_Path: TypeAlias = str | PathLike[str]
+_Vector: TypeAlias = Sequence[float] | NDArray[Any]
+_Size: TypeAlias = tuple[int, int]
+
+VERSION: str
+
+class Error(Exception):
+    """Any failure of Pyrolith's. A wrong argument is a ValueError or a TypeError instead."""
+
+class FileError(Error):
+    """A file could not be read or written. `__cause__` is the system's error, if there was one."""
+
+class GpuError(Error):
+    """The GPU could not be started, or failed. Make a new Renderer."""
+
+class ForkError(Error):
+    """Pyrolith was used on both sides of a fork."""
+
+class PyrolithWarning(UserWarning):
+    """Something was dropped or guessed."""
+
+@final
+class Camera:
+    """A point of view. Angles are in degrees, and `fov` is vertical."""
+
+    @staticmethod
+    def look_at(
+        eye: _Vector, target: _Vector, *, up: _Vector = ..., fov: float = 45.0
+    ) -> Camera: ...
+    @staticmethod
+    def orbit(
+        scene: Scene,
+        azimuth: float = 30.0,
+        elevation: float = 20.0,
+        *,
+        distance: float | None = None,
+        fov: float = 45.0,
+        size: _Size = ...,
+    ) -> Camera:
+        """Look at the scene's centre, from far enough to see it all. Azimuth 0 looks along -Z."""
+
+    @staticmethod
+    def opencv(
+        intrinsics: ArrayLike, world_from_camera: ArrayLike, size: _Size, *, near: float = 1e-4
+    ) -> Camera:
+        """A pinhole from K for an image of `size`, and a pose with x right, y down and z ahead."""
+
+    def intrinsics(self, size: _Size) -> NDArray[np.float64] | None:
+        """K, in which the top-left pixel's centre is (0, 0). None if it is orthographic."""
+
+    @property
+    def world_from_camera(self) -> NDArray[np.float64]:
+        """A 4x4 matrix, with OpenCV's axes."""
+
+@final
+class Mesh:
+    """Triangles that run anticlockwise on their front, or points if there are none.
+
+    Without normals it is faceted. The top-left of a texture is uv (0, 0). Colours are linear.
+    """
+
+    def __new__(
+        cls,
+        positions: ArrayLike,
+        triangles: ArrayLike | None = None,
+        *,
+        normals: ArrayLike | None = None,
+        uvs: ArrayLike | None = None,
+        colors: ArrayLike | None = None,
+    ) -> Self: ...
+    @staticmethod
+    def sphere(radius: float = 1.0) -> Mesh: ...
+    @staticmethod
+    def cuboid(size: _Vector = ...) -> Mesh: ...
+    @staticmethod
+    def plane(side: float = 1.0) -> Mesh:
+        """A square that faces +Y."""
+
+@final
+class Texture:
+    """An image file, or a grey, RGB or RGBA array of uint8."""
+
+    def __new__(cls, image: _Path | NDArray[np.uint8], *, smooth: bool = True) -> Self: ...
+    def update(self, pixels: NDArray[np.uint8]) -> None:
+        """Replace its pixels, wherever it is used."""
+
+@final
+class Material:
+    """glTF's material, in linear colours. `textures` has keys such as "base_color" and "normal"."""
+
+    def __new__(
+        cls,
+        base_color: _Vector = ...,
+        *,
+        metallic: float = 0.0,
+        roughness: float = 0.5,
+        emissive: _Vector = ...,
+        alpha: float = 1.0,
+        alpha_mode: Literal["opaque", "mask", "blend"] | None = None,
+        transmission: float = 0.0,
+        ior: float = 1.5,
+        clearcoat: float = 0.0,
+        double_sided: bool = False,
+        unlit: bool = False,
+        textures: dict[str, Texture] | None = None,
+    ) -> Self: ...
+
+@final
+class Light:
+    """One that has a direction shines along its entity's -Z."""
+
+    @staticmethod
+    def directional(lux: float, color: _Vector = ...) -> Light: ...
+    @staticmethod
+    def point(candela: float, color: _Vector = ...) -> Light: ...
+    @staticmethod
+    def spot(
+        candela: float, color: _Vector = ..., *, inner_angle: float = 0.0, outer_angle: float = 45.0
+    ) -> Light: ...
+
+@final
+class Environment:
+    """The light around a scene: an equirectangular .hdr or .exr, or an array of linear light."""
+
+    def __new__(cls, panorama: _Path | ArrayLike) -> Self: ...
+
+@final
+class Entity:
+    """Something in a scene. Its place is relative to its parent, and is changed by assigning to it."""
+
+    name: str | None
+    visible: bool
+    parent: Entity | None
+    @property
+    def class_id(self) -> int:
+        """Its own class, or its nearest ancestor's, or else 0."""
+
+    @class_id.setter
+    def class_id(self, value: int | None) -> None: ...
+    @property
+    def position(self) -> NDArray[np.float32]: ...
+    @position.setter
+    def position(self, value: _Vector) -> None: ...
+    @property
+    def rotation(self) -> NDArray[np.float32]:
+        """A quaternion: x, y, z, w."""
+
+    @rotation.setter
+    def rotation(self, value: _Vector) -> None: ...
+    @property
+    def scale(self) -> NDArray[np.float32]: ...
+    @scale.setter
+    def scale(self, value: float | _Vector) -> None: ...
+    @property
+    def matrix(self) -> NDArray[np.float64]: ...
+    @matrix.setter
+    def matrix(self, value: ArrayLike) -> None: ...
+    @property
+    def world_matrix(self) -> NDArray[np.float64]: ...
+    @property
+    def bounds(self) -> NDArray[np.float64] | None:
+        """The least and the greatest corner of all at and below it, in the world."""
+
+    @property
+    def children(self) -> list[Entity]: ...
+    def look_at(self, target: _Vector, up: _Vector = ...) -> None:
+        """Turn its -Z to a point."""
+
+    def set_light(self, light: Light | None) -> None: ...
+    def set_material(self, material: Material | None) -> None:
+        """Give every mesh at and below it one material, or with None its own again."""
+
+    def pose(self, time: float, animation: int | str = 0) -> None:
+        """Pose a loaded model at a time of one of its animations, in seconds."""
+
+    def find(self, name: str) -> Entity | None: ...
+    def duplicate(self) -> Entity:
+        """A copy of it and all below it, which shares their meshes and textures."""
+
+    def remove(self) -> None: ...
+
+@final
+class Snapshot:
+    """Where every mesh of a scene was, to measure motion by."""
+
+@final
+class Scene:
+    """An empty scene, or that of a model or scene file. `asset_root` bounds what a file may read."""
+
+    def __new__(cls, path: _Path | None = None, *, asset_root: _Path | None = None) -> Self: ...
+    def load(
+        self,
+        path: _Path,
+        *,
+        normalize: bool = False,
+        up_axis: Literal["y", "z"] = "y",
+        class_id: int | None = None,
+        asset_root: _Path | None = None,
+    ) -> Entity:
+        """Add a model. `normalize` centres it on the entity, and makes its longest side 1."""
+
+    def add(
+        self,
+        mesh: Mesh,
+        material: Material | None = None,
+        *,
+        position: _Vector = ...,
+        name: str | None = None,
+        class_id: int | None = None,
+    ) -> Entity: ...
+    def add_light(
+        self, light: Light, *, position: _Vector = ..., direction: _Vector = ...
+    ) -> Entity: ...
+    def find(self, name: str) -> Entity | None: ...
+    @property
+    def bounds(self) -> NDArray[np.float64] | None:
+        """The least and the greatest corner, unless it is empty."""
+
+    @property
+    def origin(self) -> tuple[float, float, float]:
+        """What all coordinates count from. It is 0 unless a model is in survey coordinates."""
+
+    @property
+    def cameras(self) -> list[Camera]:
+        """Those that came with its files."""
+
+    def labels(self) -> dict[int, Entity]:
+        """The entity that each value of the "id" output stands for."""
+
+    def snapshot(self) -> Snapshot: ...
+    def save(self, path: _Path) -> None:
+        """Write a scene file, which the command line and the editor open."""
+
+@final
+class Engine:
+    def __new__(cls, gpu: str | None, require_gpu: bool, validate: bool) -> Self: ...
+    @property
+    def adapter(self) -> str: ...
+    @property
+    def gpu_memory(self) -> int: ...
+    def fill(
+        self,
+        scene: Scene,
+        cameras: Sequence[tuple[Camera, Camera]],
+        size: _Size,
+        next_pose: Snapshot | None,
+        keywords: Mapping[str, object],
+        outputs: Sequence[tuple[str, NDArray[np.uint8]]],
+    ) -> None: ...
+
+def boxes(ids: NDArray[np.uint32]) -> dict[int, tuple[int, int, int, int]]:
+    """The left, top, width and height of the box around each value but 0 in one view's ids."""
+
+def encode_png(pixels: NDArray[np.uint8]) -> bytes: ...
+def save_image(pixels: NDArray[np.uint8], path: _Path) -> None: ...
+def run_command(launcher: Sequence[str], words: Sequence[str]) -> int: ...

@@ -1,0 +1,265 @@
+//! One entity of a scene.
+
+use std::sync::Arc;
+
+use numpy::{PyArray1, PyArray2};
+use pyo3::prelude::*;
+use pyrolith::glam::{Quat, Vec3};
+use pyrolith::scene::{
+    AnimationPlayer, Class, Error, MaterialOverride, ModelInstance, Name, Property,
+};
+use pyrolith::{Scene, Transform};
+use pyrolith_batch::dataset::Space;
+
+use crate::arrays::{self, Numbers, vector};
+use crate::errors::{Result, wrong_value};
+use crate::parts::{Light, Material};
+use crate::scene::{Shared, corners};
+
+#[pyclass(frozen, from_py_object, module = "pyrolith")]
+#[derive(Clone)]
+pub struct Entity {
+    pub scene: Shared,
+    pub entity: pyrolith::Entity,
+}
+
+#[derive(FromPyObject)]
+enum Clip {
+    Index(usize),
+    Name(String),
+}
+
+#[derive(FromPyObject)]
+enum Scale {
+    Even(f32),
+    ByAxis([f32; 3]),
+}
+
+impl Entity {
+    fn get<T: Send>(&self, py: Python, get: impl FnOnce(&Scene) -> T + Send) -> Result<T> {
+        self.scene.read(py, |own| {
+            let scene = &own.document.scene;
+            if scene.contains(self.entity) {
+                Ok(get(scene))
+            } else {
+                Err(Error::NoSuchEntity(self.entity).into())
+            }
+        })
+    }
+
+    fn transform(&self, py: Python) -> Result<Transform> {
+        self.get(py, |scene| scene.transform(self.entity).unwrap_or_default())
+    }
+
+    fn place(&self, py: Python, change: impl FnOnce(&mut Transform) + Send) -> Result<()> {
+        self.scene.edit(py, |scene| Ok(scene.update_transform(self.entity, change)?))
+    }
+
+    fn set(&self, py: Python, property: Property) -> Result<()> {
+        self.scene.edit(py, |scene| Ok(scene.set_property(self.entity, property).map(drop)?))
+    }
+}
+
+#[pymethods]
+impl Entity {
+    #[getter]
+    fn name(&self, py: Python) -> Result<Option<String>> {
+        self.get(py, |scene| scene.cloned::<Name>(self.entity).map(|name| name.0))
+    }
+
+    #[setter]
+    fn set_name(&self, py: Python, name: Option<String>) -> Result<()> {
+        self.set(py, Property::Name(name.map(Name)))
+    }
+
+    #[getter]
+    fn class_id(&self, py: Python) -> Result<u32> {
+        self.get(py, |scene| scene.class(self.entity).0)
+    }
+
+    #[setter]
+    fn set_class_id(&self, py: Python, class: Option<u32>) -> Result<()> {
+        self.set(py, Property::Class(class.map(Class)))
+    }
+
+    #[getter]
+    fn visible(&self, py: Python) -> Result<bool> {
+        self.get(py, |scene| scene.is_shown(self.entity))
+    }
+
+    #[setter]
+    fn set_visible(&self, py: Python, is_visible: bool) -> Result<()> {
+        self.set(py, Property::Visible(is_visible))
+    }
+
+    #[getter]
+    fn position<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyArray1<f32>>> {
+        arrays::list(py, &self.transform(py)?.translation.to_array())
+    }
+
+    #[setter]
+    fn set_position(&self, py: Python, position: [f32; 3]) -> Result<()> {
+        let position = vector("position", position)?;
+        self.place(py, |own| own.translation = position)
+    }
+
+    #[getter]
+    fn rotation<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyArray1<f32>>> {
+        arrays::list(py, &self.transform(py)?.rotation.to_array())
+    }
+
+    #[setter]
+    fn set_rotation(&self, py: Python, xyzw: [f32; 4]) -> Result<()> {
+        let rotation = Some(Quat::from_array(xyzw)).filter(|own| own.length().is_normal());
+        let rotation = rotation.ok_or_else(|| {
+            wrong_value("rotation must be a quaternion x, y, z, w that is not zero")
+        })?;
+        self.place(py, |own| own.rotation = rotation.normalize())
+    }
+
+    #[getter]
+    fn scale<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyArray1<f32>>> {
+        arrays::list(py, &self.transform(py)?.scale.to_array())
+    }
+
+    #[setter]
+    fn set_scale(&self, py: Python, scale: Scale) -> Result<()> {
+        let scale = vector(
+            "scale",
+            match scale {
+                Scale::Even(factor) => [factor; 3],
+                Scale::ByAxis(factors) => factors,
+            },
+        )?;
+        self.place(py, |own| own.scale = scale)
+    }
+
+    #[getter]
+    fn matrix<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyArray2<f64>>> {
+        Ok(arrays::matrix(py, &Space::rows(self.transform(py)?.matrix().as_daffine3())))
+    }
+
+    #[setter]
+    fn set_matrix(&self, py: Python, matrix: Numbers<f64>) -> Result<()> {
+        let matrix = arrays::transform("matrix", &matrix)?;
+        let transform = Transform::from_matrix(&matrix.as_affine3a());
+        let size = matrix.matrix3.to_cols_array().into_iter().map(f64::abs).fold(0.0, f64::max);
+        if !transform.matrix().as_daffine3().matrix3.abs_diff_eq(matrix.matrix3, 1e-3 * size) {
+            return Err(wrong_value(
+                "matrix must not skew. Apply it to the mesh's positions instead",
+            ));
+        }
+        self.place(py, |own| *own = transform)
+    }
+
+    #[getter]
+    fn world_matrix<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyArray2<f64>>> {
+        let world = self.get(py, |scene| scene.world_transform(self.entity).unwrap_or_default())?;
+        Ok(arrays::matrix(py, &Space::rows(world.as_daffine3())))
+    }
+
+    #[getter]
+    fn bounds<'py>(&self, py: Python<'py>) -> Result<Option<Bound<'py, PyArray2<f64>>>> {
+        Ok(corners(py, self.get(py, |scene| scene.bounds_of(self.entity))?))
+    }
+
+    #[getter]
+    fn parent(&self, py: Python) -> Result<Option<Self>> {
+        self.get(py, |scene| scene.parent(self.entity).map(|parent| self.scene.entity(parent)))
+    }
+
+    #[setter]
+    fn set_parent(&self, py: Python, parent: Option<Self>) -> Result<()> {
+        if parent.as_ref().is_some_and(|parent| !Arc::ptr_eq(&parent.scene.0, &self.scene.0)) {
+            return Err(wrong_value("the parent is in another scene"));
+        }
+        self.set(py, Property::Parent(parent.map(|parent| parent.entity)))
+    }
+
+    #[getter]
+    fn children(&self, py: Python) -> Result<Vec<Self>> {
+        self.get(py, |scene| {
+            scene.children(self.entity).into_iter().map(|child| self.scene.entity(child)).collect()
+        })
+    }
+
+    #[pyo3(signature = (target, up = [0.0, 1.0, 0.0]))]
+    fn look_at(&self, py: Python, target: [f32; 3], up: [f32; 3]) -> Result<()> {
+        let (target, up) = (vector("target", target)?, vector("up", up)?.normalize_or(Vec3::Y));
+        self.place(py, |own| *own = own.looking_at(target, up))
+    }
+
+    #[pyo3(name = "set_light")]
+    fn give_light(&self, py: Python, light: Option<Light>) -> Result<()> {
+        self.set(py, Property::Light(light.map(|light| light.0)))
+    }
+
+    #[pyo3(name = "set_material")]
+    fn give_material(&self, py: Python, material: Option<Material>) -> Result<()> {
+        let property =
+            Property::MaterialOverride(material.map(|material| MaterialOverride::new(material.0)));
+        let below = self.get(py, |scene| scene.subtree(self.entity))?;
+        self.scene.edit(py, |scene| {
+            let meshed: Vec<_> = below
+                .into_iter()
+                .filter(|&entity| scene.get::<pyrolith::Mesh>(entity).is_some())
+                .collect();
+            Ok(meshed
+                .into_iter()
+                .try_for_each(|entity| scene.set_property(entity, property.clone()).map(drop))?)
+        })
+    }
+
+    #[pyo3(signature = (time, animation = Clip::Index(0)), text_signature = "($self, time, animation=0)")]
+    fn pose(&self, py: Python, time: f32, animation: Clip) -> Result<()> {
+        let [time, ..] = vector("time", [time; 3])?.to_array();
+        let models = self.get(py, |scene| {
+            let model_of = |root| Some((root, scene.get::<ModelInstance>(root)?.model().get()));
+            scene.subtree(self.entity).into_iter().filter_map(model_of).next()
+        })?;
+        let (root, model) =
+            models.ok_or_else(|| wrong_value("only a loaded model can be posed"))?;
+        let names: Vec<_> =
+            model.animations().iter().map(|own| own.name().unwrap_or_default()).collect();
+        let clip = match animation {
+            Clip::Index(index) => Some(index).filter(|&index| index < names.len()),
+            Clip::Name(name) => names.iter().position(|&own| own == name),
+        };
+        let clip = clip.ok_or_else(|| {
+            wrong_value(format!("the model has no such animation. It has {names:?}"))
+        })?;
+        self.scene.edit(py, |scene| {
+            scene.insert(root, AnimationPlayer::paused_at(clip, time))?;
+            scene.update(0.0);
+            Ok(())
+        })
+    }
+
+    fn find(&self, py: Python, name: &str) -> Result<Option<Self>> {
+        self.get(py, |scene| {
+            scene.find_below(self.entity, name).map(|found| self.scene.entity(found))
+        })
+    }
+
+    fn duplicate(&self, py: Python) -> Result<Self> {
+        self.scene.edit(py, |scene| Ok(self.scene.entity(scene.duplicate(self.entity)?)))
+    }
+
+    fn remove(&self, py: Python) -> Result<()> {
+        self.scene.edit(py, |scene| Ok(scene.despawn(self.entity)?))
+    }
+
+    fn __eq__(&self, other: &Self) -> bool {
+        self.entity == other.entity && Arc::ptr_eq(&self.scene.0, &other.scene.0)
+    }
+
+    fn __hash__(&self) -> usize {
+        self.entity.index()
+    }
+
+    fn __repr__(&self, py: Python) -> String {
+        self.name(py).map_or("<Entity, removed>".into(), |name| {
+            format!("<Entity {:?}>", name.unwrap_or_default())
+        })
+    }
+}

@@ -1,0 +1,95 @@
+//! Rust's errors as Python's exceptions, and its log as Python's warnings.
+
+use std::ffi::CString;
+use std::io;
+
+use pyo3::exceptions::{PyException, PyUserWarning, PyValueError};
+use pyo3::prelude::*;
+use pyrolith::{assets, gpu, render, scene};
+
+pyo3::create_exception!(pyrolith, Error, PyException, "Any failure of Pyrolith's.");
+pyo3::create_exception!(pyrolith, FileError, Error, "A file could not be read or written.");
+pyo3::create_exception!(pyrolith, GpuError, Error, "The GPU could not be started, or failed.");
+pyo3::create_exception!(pyrolith, ForkError, Error, "Pyrolith was used on both sides of a fork.");
+pyo3::create_exception!(
+    pyrolith,
+    PyrolithWarning,
+    PyUserWarning,
+    "Something was dropped or guessed."
+);
+
+pub type Result<T> = std::result::Result<T, Failure>;
+
+/// It can be made without the interpreter, and becomes an exception with it.
+pub struct Failure {
+    error: PyErr,
+    cause: Option<io::Error>,
+}
+
+pub fn wrong_value(message: impl ToString) -> Failure {
+    PyValueError::new_err(message.to_string()).into()
+}
+
+pub fn warn(py: Python, message: &str) -> PyResult<()> {
+    PyErr::warn(py, &py.get_type::<PyrolithWarning>(), &CString::new(message.replace('\0', ""))?, 1)
+}
+
+impl From<Failure> for PyErr {
+    fn from(Failure { error, cause }: Failure) -> Self {
+        if let Some(cause) = cause {
+            Python::attach(|py| error.set_cause(py, Some(cause.into())));
+        }
+        error
+    }
+}
+
+impl From<PyErr> for Failure {
+    fn from(error: PyErr) -> Self {
+        Self { error, cause: None }
+    }
+}
+
+impl From<assets::Error> for Failure {
+    fn from(failure: assets::Error) -> Self {
+        let error = FileError::new_err(failure.to_string());
+        match failure {
+            assets::Error::Read { source, .. } | assets::Error::Write { source, .. } => {
+                Self { error, cause: Some(source) }
+            }
+            _ => error.into(),
+        }
+    }
+}
+
+impl From<scene::FileError> for Failure {
+    fn from(failure: scene::FileError) -> Self {
+        match failure {
+            scene::FileError::Asset(failure) => failure.into(),
+            failure => FileError::new_err(failure.to_string()).into(),
+        }
+    }
+}
+
+impl From<scene::Error> for Failure {
+    fn from(failure: scene::Error) -> Self {
+        wrong_value(failure)
+    }
+}
+
+impl From<gpu::Error> for Failure {
+    fn from(failure: gpu::Error) -> Self {
+        GpuError::new_err(failure.to_string()).into()
+    }
+}
+
+impl From<render::Error> for Failure {
+    fn from(failure: render::Error) -> Self {
+        match failure {
+            render::Error::Gpu(failure) => failure.into(),
+            render::Error::InvalidSize { .. } | render::Error::InvalidCamera => {
+                wrong_value(failure)
+            }
+            failure => Error::new_err(failure.to_string()).into(),
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! The native half of the Python module. `_native.pyi` documents it.
+
+mod arrays;
+mod camera;
+mod entity;
+mod errors;
+mod parts;
+mod process;
+mod renderer;
+mod scene;
+mod settings;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::arrays::{boxes, encode_png, save_image};
+    #[pymodule_export]
+    use crate::camera::Camera;
+    #[pymodule_export]
+    use crate::entity::Entity;
+    #[pymodule_export]
+    use crate::errors::{Error, FileError, ForkError, GpuError, PyrolithWarning};
+    #[pymodule_export]
+    use crate::parts::{Light, Material, Mesh, Texture};
+    #[pymodule_export]
+    use crate::renderer::Engine;
+    #[pymodule_export]
+    use crate::scene::{Scene, Snapshot};
+    #[pymodule_export]
+    use crate::settings::Environment;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pyfunction]
+    fn run_command(py: Python, launcher: Vec<OsString>, words: Vec<OsString>) -> u8 {
+        py.detach(|| pyrolith_cli::run(&launcher, &words))
+    }
+}

@@ -1,0 +1,123 @@
+//! Renders into arrays that Python has made.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use numpy::PyReadwriteArray1;
+use parking_lot::Mutex;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use pyrolith::Renderer;
+use pyrolith::gpu::{Device, DeviceOptions, Validation, ValidationLog};
+use pyrolith::render::{Capture, Channel, Request, Shot};
+use pyrolith_batch::dataset::TRUTHS;
+use pyrolith_batch::in_parallel;
+
+use crate::camera::Camera;
+use crate::errors::{GpuError, Result, wrong_value};
+use crate::process::{Unshared, detached_and_heard};
+use crate::scene::{Scene, Snapshot};
+use crate::settings;
+
+/// How soon Ctrl-C is noticed.
+const BETWEEN_CHECKS: Duration = Duration::from_millis(100);
+
+/// One view's part of each array.
+type Planes<'a> = Vec<(Channel, &'a mut [u8])>;
+
+#[pyclass(frozen, module = "pyrolith._native")]
+pub struct Engine {
+    renderer: Unshared<Mutex<Renderer>>,
+    validation: ValidationLog,
+    #[pyo3(get)]
+    adapter: String,
+}
+
+#[pymethods]
+impl Engine {
+    #[new]
+    fn new(py: Python, gpu: Option<String>, require_gpu: bool, validate: bool) -> Result<Self> {
+        let options = DeviceOptions::default().validation(if validate {
+            Validation::Required
+        } else {
+            Validation::Off
+        });
+        let options = gpu.iter().fold(options, DeviceOptions::adapter);
+        let options = if require_gpu { options.require_gpu() } else { options };
+        let renderer = detached_and_heard(py, || Ok(Renderer::new(&Device::new(&options)?)?))?;
+        let adapter = renderer.device().adapter().name.clone();
+        Ok(Self {
+            renderer: Unshared::new(renderer.into()),
+            validation: options.validation_log(),
+            adapter,
+        })
+    }
+
+    #[getter]
+    fn gpu_memory(&self, py: Python) -> Result<u64> {
+        detached_and_heard(py, || Ok(self.renderer.lock().device().reserved_memory_bytes()))
+    }
+
+    /// `outputs` are the bytes of a stacked array for each channel's name.
+    #[expect(clippy::too_many_arguments, reason = "it is called from one place")]
+    fn fill(
+        &self,
+        py: Python,
+        scene: &Scene,
+        cameras: Vec<(Camera, Camera)>,
+        size: [u32; 2],
+        next_pose: Option<&Snapshot>,
+        keywords: &Bound<PyDict>,
+        mut outputs: Vec<(String, PyReadwriteArray1<u8>)>,
+    ) -> Result<()> {
+        if next_pose.is_some_and(|pose| !Arc::ptr_eq(&pose.1.0, &scene.0.0)) {
+            return Err(wrong_value("next_pose is a snapshot of another scene"));
+        }
+        let mut settings = scene.0.read(py, |own| Ok(own.document.settings.clone()))?;
+        settings::apply(keywords, &mut settings)?;
+        let shots: Vec<_> =
+            cameras.iter().map(|(now, next)| Shot::from(now.0).moving_to(next.0)).collect();
+        let (mut channels, mut views) =
+            (Vec::new(), Vec::from_iter(shots.iter().map(|_| Planes::new())));
+        for (name, array) in &mut outputs {
+            let mut known =
+                [("color", Channel::Color), ("linear", Channel::Linear)].into_iter().chain(TRUTHS);
+            let (_, channel) = known
+                .find(|(own, _)| own == name)
+                .ok_or_else(|| wrong_value(format!("there is no output {name:?}")))?;
+            let parts =
+                array.as_slice_mut().map_err(wrong_value)?.chunks_mut(channel.bytes(size).max(1));
+            views.iter_mut().zip(parts).for_each(|(planes, part)| planes.push((channel, part)));
+            channels.push(channel);
+        }
+        let request = next_pose
+            .map(|pose| &pose.0)
+            .into_iter()
+            .fold(Request::new(size, channels), Request::moving_to);
+
+        detached_and_heard(py, || {
+            let (mut renderer, contents) = (self.renderer.lock(), scene.0.0.read());
+            let captures =
+                renderer.capture_all(&contents.document.scene, &shots, &settings, &request)?;
+            let copy = |(capture, planes): (Capture, Planes)| {
+                Ok(planes
+                    .into_iter()
+                    .try_for_each(|(channel, part)| capture.read_into(channel, part))?)
+            };
+            let mut checked = Instant::now();
+            in_parallel(shots.len(), copy, |send| {
+                captures.zip(views).try_for_each(|(capture, planes)| -> Result<()> {
+                    if checked.elapsed() > BETWEEN_CHECKS {
+                        Python::attach(|py| py.check_signals())?;
+                        checked = Instant::now();
+                    }
+                    send((capture?, planes))
+                })
+            })
+        })?;
+        match self.validation.errors().first() {
+            Some(error) => Err(GpuError::new_err(format!("validation reported: {error}")).into()),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! Scenes, which Python's threads share.
+
+use std::collections::BTreeMap;
+use std::f32::consts::FRAC_PI_2;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use numpy::PyArray2;
+use parking_lot::RwLock;
+use pyo3::prelude::*;
+use pyrolith::assets::{Bounds, Lens, LoadOptions};
+use pyrolith::glam::{Quat, Vec3};
+use pyrolith::scene::{Class, Name};
+use pyrolith::{Assets, Document, Model, Transform};
+
+use crate::arrays::{self, vector};
+use crate::camera::Camera;
+use crate::entity::Entity;
+use crate::errors::{Result, warn, wrong_value};
+use crate::parts::{Light, Material, Mesh};
+use crate::process::detached;
+
+#[derive(Default)]
+pub struct Contents {
+    pub document: Document,
+    /// Finding them visits every vertex, and each orbiting camera needs them.
+    bounds: OnceLock<Bounds>,
+}
+
+impl Contents {
+    pub fn bounds(&self) -> Bounds {
+        *self.bounds.get_or_init(|| self.document.scene.bounds())
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Shared(pub Arc<RwLock<Contents>>);
+
+impl Shared {
+    pub fn read<T: Send>(
+        &self,
+        py: Python,
+        work: impl FnOnce(&Contents) -> Result<T> + Send,
+    ) -> Result<T> {
+        detached(py, || work(&self.0.read()))
+    }
+
+    pub fn edit<T: Send>(
+        &self,
+        py: Python,
+        work: impl FnOnce(&mut pyrolith::Scene) -> Result<T> + Send,
+    ) -> Result<T> {
+        detached(py, || {
+            let mut contents = self.0.write();
+            contents.bounds.take();
+            work(&mut contents.document.scene)
+        })
+    }
+
+    pub fn entity(&self, entity: pyrolith::Entity) -> Entity {
+        Entity { scene: self.clone(), entity }
+    }
+}
+
+#[pyclass(frozen, module = "pyrolith")]
+pub struct Snapshot(pub pyrolith::scene::Snapshot, pub Shared);
+
+#[pyclass(frozen, module = "pyrolith")]
+pub struct Scene(pub Shared);
+
+fn assets(asset_root: Option<PathBuf>) -> Assets {
+    Assets::with_options(asset_root.iter().fold(LoadOptions::default(), LoadOptions::asset_root))
+}
+
+pub fn corners<'py>(py: Python<'py>, bounds: Bounds) -> Option<Bound<'py, PyArray2<f64>>> {
+    (!bounds.is_empty()).then(|| {
+        arrays::matrix(py, &[bounds.min, bounds.max].map(|corner| corner.as_dvec3().to_array()))
+    })
+}
+
+#[pymethods]
+impl Scene {
+    #[new]
+    #[pyo3(signature = (path = None, *, asset_root = None))]
+    fn new(py: Python, path: Option<PathBuf>, asset_root: Option<PathBuf>) -> Result<Self> {
+        let Some(path) = path else { return Ok(Self(Shared::default())) };
+        let document = detached(py, || Ok(Document::open(path.as_path(), &assets(asset_root))?))?;
+        document
+            .warnings
+            .iter()
+            .try_for_each(|warning| warn(py, &format!("{path:?}: {warning}")))?;
+        Ok(Self(Shared(Arc::new(Contents { document, ..Contents::default() }.into()))))
+    }
+
+    #[pyo3(signature = (path, *, normalize = false, up_axis = "y", class_id = None, asset_root = None))]
+    fn load(
+        &self,
+        py: Python,
+        path: PathBuf,
+        normalize: bool,
+        up_axis: &str,
+        class_id: Option<u32>,
+        asset_root: Option<PathBuf>,
+    ) -> Result<Entity> {
+        let upright = match up_axis {
+            "y" => Quat::IDENTITY,
+            "z" => Quat::from_rotation_x(-FRAC_PI_2),
+            _ => return Err(wrong_value("up_axis must be \"y\" or \"z\"")),
+        };
+        // A copy of its own, since normalizing changes its glass.
+        let model = detached(py, || Ok(assets(asset_root).load::<Model>(path.as_path())?))?;
+        model
+            .get()
+            .warnings()
+            .iter()
+            .try_for_each(|warning| warn(py, &format!("{path:?}: {warning}")))?;
+        self.0.edit(py, |scene| {
+            // The entity that is returned is left at the origin, for the caller to place.
+            let [root, fitted] = [(); 2].map(|()| scene.spawn(Transform::IDENTITY).id());
+            let copy = scene.spawn_model(model, Transform::IDENTITY).root();
+            scene.update_transform(copy, |own| {
+                *own = Transform::at(upright * own.translation).with_rotation(upright)
+            })?;
+            scene.set_parent(copy, Some(fitted))?;
+            scene.set_parent(fitted, Some(root))?;
+            if normalize {
+                scene.normalize(fitted, scene.bounds_of(fitted))?;
+            }
+            scene.insert(
+                root,
+                Name(path.file_stem().unwrap_or_default().to_string_lossy().into()),
+            )?;
+            class_id.map(|class| scene.insert(root, Class(class))).transpose()?;
+            Ok(self.0.entity(root))
+        })
+    }
+
+    #[pyo3(signature = (mesh, material = None, *, position = [0.0; 3], name = None, class_id = None))]
+    fn add(
+        &self,
+        py: Python,
+        mesh: &Mesh,
+        material: Option<Material>,
+        position: [f32; 3],
+        name: Option<String>,
+        class_id: Option<u32>,
+    ) -> Result<Entity> {
+        let material = material
+            .map_or_else(|| pyrolith::Material::dielectric(Vec3::ONE, 0.5).into(), |own| own.0);
+        let (mesh, place) =
+            (pyrolith::Mesh::new(&mesh.0, material), Transform::at(vector("position", position)?));
+        self.0.edit(py, |scene| {
+            let entity = scene.spawn(place).with(mesh).id();
+            name.map(|name| scene.insert(entity, Name(name))).transpose()?;
+            class_id.map(|class| scene.insert(entity, Class(class))).transpose()?;
+            Ok(self.0.entity(entity))
+        })
+    }
+
+    #[pyo3(signature = (light, *, position = [0.0; 3], direction = [0.0, -1.0, 0.0]))]
+    fn add_light(
+        &self,
+        py: Python,
+        light: Light,
+        position: [f32; 3],
+        direction: [f32; 3],
+    ) -> Result<Entity> {
+        let direction = Vec3::from(direction)
+            .try_normalize()
+            .ok_or_else(|| wrong_value("direction must be finite, and not zero"))?;
+        let place = Transform::at(vector("position", position)?)
+            .with_rotation(Quat::from_rotation_arc(Vec3::NEG_Z, direction));
+        self.0.edit(py, |scene| Ok(self.0.entity(scene.spawn(place).with(light.0).id())))
+    }
+
+    fn find(&self, py: Python, name: &str) -> Result<Option<Entity>> {
+        self.0.read(py, |own| Ok(own.document.scene.find(name).map(|entity| self.0.entity(entity))))
+    }
+
+    #[getter]
+    fn bounds<'py>(&self, py: Python<'py>) -> Result<Option<Bound<'py, PyArray2<f64>>>> {
+        Ok(corners(py, self.0.read(py, |own| Ok(own.bounds()))?))
+    }
+
+    #[getter]
+    fn origin(&self, py: Python) -> Result<(f64, f64, f64)> {
+        self.0.read(py, |own| Ok(own.document.scene.origin().into()))
+    }
+
+    #[getter]
+    fn cameras(&self, py: Python) -> Result<Vec<Camera>> {
+        self.0.read(py, |Contents { document: Document { scene, camera, .. }, .. }| {
+            let carried =
+                scene.entities_with::<Lens>().into_iter().filter_map(|entity| scene.camera(entity));
+            Ok(camera
+                .iter()
+                .copied()
+                .chain(carried)
+                .filter(|own| own.lens.is_valid())
+                .map(Camera)
+                .collect())
+        })
+    }
+
+    fn labels(&self, py: Python) -> Result<BTreeMap<u32, Entity>> {
+        self.0.read(py, |own| {
+            Ok(own
+                .document
+                .scene
+                .labels()
+                .iter()
+                .map(|label| (label.id, self.0.entity(label.entity)))
+                .collect())
+        })
+    }
+
+    fn snapshot(&self, py: Python) -> Result<Snapshot> {
+        self.0.read(py, |own| Ok(Snapshot(own.document.scene.snapshot(), self.0.clone())))
+    }
+
+    fn save(&self, py: Python, path: PathBuf) -> Result<()> {
+        self.0.read(py, |own| Ok(own.document.save(path)?))
+    }
+}

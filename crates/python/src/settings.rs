@@ -1,0 +1,96 @@
+//! The keywords that change how a scene is lit and shown.
+
+use std::path::PathBuf;
+
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use pyrolith::render::{self, Background};
+use pyrolith::{Handle, HdrImage, Settings};
+use serde::de::DeserializeOwned;
+
+use crate::arrays::{Numbers, rgba};
+use crate::errors::{Result, wrong_value};
+use crate::process::detached;
+
+#[pyclass(frozen, from_py_object, module = "pyrolith")]
+#[derive(Clone)]
+pub struct Environment(Handle<HdrImage>);
+
+#[pymethods]
+impl Environment {
+    #[new]
+    fn new(py: Python, panorama: &Bound<PyAny>) -> Result<Self> {
+        if let Ok(path) = panorama.extract::<PathBuf>() {
+            return detached(py, || Ok(Self(HdrImage::load(path)?.into())));
+        }
+        let (size, values) = rgba(panorama.extract::<Numbers<f32>>()?.as_array(), 1.0)?;
+        let is_light = values.iter().all(|value| (0.0..f32::MAX).contains(value));
+        let image = HdrImage::from_rgba(size, values).filter(|_| is_light);
+        Ok(Self(
+            image.ok_or_else(|| wrong_value("a panorama must be finite, and not below 0"))?.into(),
+        ))
+    }
+}
+
+/// A variant of an enum, by the name that scene files give it.
+pub fn named<T: DeserializeOwned>(keyword: &str, name: &str) -> Result<T> {
+    serde_json::from_value(name.into()).map_err(|error| wrong_value(format!("{keyword}: {error}")))
+}
+
+pub fn apply(keywords: &Bound<PyDict>, settings: &mut Settings) -> Result<()> {
+    for (keyword, value) in keywords {
+        let keyword: String = keyword.extract()?;
+        let within = |least: f32, most: f32| {
+            let number =
+                Some(value.extract::<f32>()?).filter(|number| (least..=most).contains(number));
+            number
+                .ok_or_else(|| wrong_value(format!("{keyword} must be from {least:?} to {most:?}")))
+        };
+        let optional = |least, most| (!value.is_none()).then(|| within(least, most)).transpose();
+        match keyword.as_str() {
+            "samples" => settings.samples = within(1.0, 65536.0)? as u32,
+            "exposure" => settings.exposure = within(-64.0, 64.0)?,
+            "tonemap" => settings.tone_map = named(&keyword, &value.extract::<String>()?)?,
+            "shadows" => settings.shadows = value.is_truthy()?,
+            "shadow_distance" => settings.shadow_distance = optional(f32::MIN_POSITIVE, f32::MAX)?,
+            "ao" => settings.ambient_occlusion = value.is_truthy()?,
+            "bloom" => settings.bloom = value.is_truthy()?,
+            "dither" => settings.dither = value.is_truthy()?,
+            "lod" => settings.level_of_detail = value.is_truthy()?,
+            "ground" => settings.ground = optional(f32::MIN, f32::MAX)?,
+            "background" => settings.background = background(&value)?,
+            "environment" => settings.environment = environment(&value)?,
+            _ => {
+                return Err(PyTypeError::new_err(format!(
+                    "unexpected keyword argument {keyword:?}"
+                ))
+                .into());
+            }
+        }
+    }
+    Ok(())
+}
+
+fn background(value: &Bound<PyAny>) -> Result<Background> {
+    match value.extract::<String>() {
+        Ok(name) => named("background", &name),
+        Err(_) => value
+            .extract()
+            .map(Background::Color)
+            .map_err(|_| wrong_value("a background colour must be three numbers from 0 to 255")),
+    }
+}
+
+fn environment(value: &Bound<PyAny>) -> Result<render::Environment> {
+    match value.extract::<Environment>() {
+        Ok(panorama) => Ok(render::Environment::Panorama(panorama.0)),
+        Err(_) if value.is_none() => Ok(render::Environment::None),
+        Err(_) if value.extract::<String>().is_ok_and(|name| name == "studio") => {
+            Ok(render::Environment::Studio)
+        }
+        Err(_) => Err(wrong_value(
+            "environment must be \"studio\", None, or an Environment made of a file or an array",
+        )),
+    }
+}

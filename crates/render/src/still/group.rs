@@ -1,0 +1,299 @@
+//! Views that are drawn side by side, with one frame for each sample.
+
+use std::sync::Arc;
+
+use glam::Vec2;
+use pyrolith_gpu::{self as gpu, Buffer, Format, ImageDesc, ImageUsage, Layout, Memory};
+use pyrolith_graph::ImageHandle;
+use pyrolith_scene::{Camera, Label, Scene};
+
+use super::Readbacks;
+use crate::cull::{Occluders, Purpose};
+use crate::display::{Sample, display};
+use crate::frame::Frame;
+use crate::overlay::overlay;
+use crate::raster::Seen;
+use crate::shaders::{CameraView, View};
+use crate::shadows::{ShadowPlan, Shadows};
+use crate::tiles::{Tile, tile_side};
+use crate::truth::{self, Annotations};
+use crate::view::{Crop, jitter};
+use crate::{Channel, Error, Point, Request, Result, Settings, Shot, pyramid};
+
+/// Roughly the most memory that a group takes on the GPU, unless one view needs more.
+const GROUP_BYTES: u64 = 512 << 20;
+const MOST_VIEWS: usize = 32;
+const BYTES_PER_PIXEL: u64 = 96;
+
+/// All that is to be drawn. A job is one tile of one shot.
+pub(super) struct Plan<'a> {
+    pub scene: &'a Scene,
+    pub shots: &'a [Shot],
+    pub settings: &'a Settings,
+    pub request: &'a Request<'a>,
+    pub tiles: Vec<Tile>,
+    pub labels: Vec<Label>,
+}
+
+impl Plan<'_> {
+    pub fn job_count(&self) -> usize {
+        self.shots.len() * self.tiles.len()
+    }
+
+    pub fn job(&self, job: usize) -> (&Shot, &Tile) {
+        (&self.shots[job / self.tiles.len()], &self.tiles[job % self.tiles.len()])
+    }
+
+    pub fn samples(&self) -> u32 {
+        if self.is_lit() { self.settings.samples.max(1) } else { 1 }
+    }
+
+    fn is_lit(&self) -> bool {
+        self.request.pictures().next().is_some()
+    }
+}
+
+/// What one group hands on to the next.
+#[derive(Default)]
+pub(super) struct Shared {
+    /// Those of the last group. Views around one model all have the same.
+    atlases: Vec<ShadowPlan>,
+    /// Pyramids of one whole shot, behind glass and complete, for what reaches beyond a tile's margin.
+    overview: Option<(usize, [gpu::Image; 2])>,
+}
+
+pub(super) struct Group {
+    pub first_job: usize,
+    pub unshadowed_lights: usize,
+    takes: Vec<Take>,
+    /// The vertices of the next pose.
+    posed: Vec<Buffer>,
+}
+
+/// What one job keeps between its samples.
+#[derive(Default)]
+struct Take {
+    atlas: Option<usize>,
+    occluders: Option<Occluders>,
+    sums: Vec<Buffer>,
+    planes: Vec<(Channel, Arc<Buffer>)>,
+}
+
+impl Group {
+    pub fn new(first_job: usize) -> Self {
+        Self { first_job, unshadowed_lights: 0, takes: Vec::new(), posed: Vec::new() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.takes.len()
+    }
+
+    pub fn into_planes(self) -> impl Iterator<Item = Vec<(Channel, Arc<Buffer>)>> {
+        self.takes.into_iter().map(|take| take.planes)
+    }
+
+    /// The first sample decides how many jobs the group takes.
+    pub fn draw(
+        &mut self,
+        frame: &mut Frame,
+        plan: &Plan,
+        shared: &mut Shared,
+        readbacks: &mut Readbacks,
+        index: u32,
+    ) -> Result<()> {
+        if index == 0 {
+            self.gather(frame, plan, shared)?;
+        }
+        let count = plan.samples();
+        // With one sample there are no earlier depths to cull by.
+        frame.culls_occluded &= count > 1;
+        let is_last = index + 1 == count;
+        let annotations = (is_last && plan.request.wants_truth())
+            .then(|| self.annotate(frame, plan))
+            .transpose()?;
+        let atlases = shared.atlases.iter_mut().map(|atlas| atlas.keep(frame));
+        let atlases = atlases.collect::<Result<Vec<_>>>()?;
+
+        for (job, take) in (self.first_job..).zip(&mut self.takes) {
+            let (Shot { camera, next_camera }, &Tile { crop, .. }) = plan.job(job);
+            let shadows = take.atlas.map(|atlas| atlases[atlas]);
+            let overview = shared.overview(frame, plan, job, shadows)?;
+            let (mut pictures, mut seen) = (Vec::new(), None);
+            if plan.is_lit() {
+                let lighting = Lighting { shadows, overview };
+                seen =
+                    Some(take.draw_pictures(frame, plan, job, lighting, index, &mut pictures)?);
+            }
+            for (channel, picture) in pictures.into_iter().filter(|_| is_last) {
+                let buffer = readbacks.take(frame.device, channel.bytes(crop.size))?;
+                frame.graph.read_back_image(picture, &take.planes.push_mut((channel, buffer)).1);
+            }
+            let Some(annotations) = annotations else { continue };
+            let steady = CameraView::new(camera, crop, Vec2::ZERO, frame.settings)?;
+            // One sample at full detail is the very pass that ground truth would make.
+            let is_exact = count == 1 && frame.detail_error(Purpose::Picture) == 0.0;
+            let seen = seen
+                .filter(|_| is_exact)
+                .map_or_else(|| truth::see_exactly(frame, steady.view), Ok)?;
+            let views = (steady, View::new(next_camera, crop, Vec2::ZERO)?);
+            for (channel, measured) in
+                truth::measure(frame, views, seen, annotations, &plan.request.channels)
+            {
+                let buffer = readbacks.take(frame.device, channel.bytes(crop.size))?;
+                frame.graph.read_back_buffer(measured, &take.planes.push_mut((channel, buffer)).1);
+            }
+        }
+        Ok(())
+    }
+
+    fn gather(&mut self, frame: &Frame, plan: &Plan, shared: &mut Shared) -> Result<()> {
+        let problems = frame.mirror.material_shaders.problems();
+        if !problems.is_empty() {
+            return Err(Error::Material(problems.join("\n")));
+        }
+        // Billboards face one camera at a time, and cast their shadows so.
+        let turns = frame.mirror.has_billboards();
+        let most = if turns || plan.tiles.len() > 1 { 1 } else { MOST_VIEWS };
+        let mut earlier = std::mem::take(&mut shared.atlases);
+        earlier.retain(|_| !turns);
+        let mut bytes = 0;
+        for job in (self.first_job..plan.job_count()).take(most) {
+            let (shot, Tile { crop, .. }) = plan.job(job);
+            bytes += view_bytes(frame, crop.size);
+            if bytes > GROUP_BYTES && !self.takes.is_empty() {
+                break;
+            }
+            let wanted =
+                ShadowPlan::new(frame, &shot.camera, crop.image_size)?.filter(|_| plan.is_lit());
+            let atlas = wanted.map(|wanted| {
+                self.unshadowed_lights = self.unshadowed_lights.max(wanted.left_out);
+                let place_in = |all: &[ShadowPlan]| all.iter().position(|own| own.is_like(&wanted));
+                let (own, drawn) = (place_in(&shared.atlases), place_in(&earlier));
+                own.unwrap_or_else(|| {
+                    bytes += wanted.bytes() + view_bytes(frame, [0; 2]);
+                    shared.atlases.push(drawn.map_or(wanted, |drawn| earlier.swap_remove(drawn)));
+                    shared.atlases.len() - 1
+                })
+            });
+            self.takes.push(Take { atlas, ..Take::default() });
+        }
+        Ok(())
+    }
+
+    fn annotate(&mut self, frame: &mut Frame, plan: &Plan) -> Result<Annotations> {
+        let labels = frame.graph.upload("labels", &frame.mirror.label_rows(&plan.labels));
+        if !plan.request.channels.contains(&Channel::Motion) {
+            return Ok(Annotations { labels, next: None });
+        }
+        let rotation = plan.job(self.first_job).0.next_camera.rotation;
+        let next =
+            frame.mirror.elsewhere(plan.scene, &plan.labels, plan.request.next_pose, rotation)?;
+        next.deformations.add_to(&mut frame.graph, frame.scene);
+        self.posed = next.buffers;
+        Ok(Annotations { labels, next: Some(frame.graph.upload("next places", &next.rows)) })
+    }
+}
+
+/// Its images, and its lists of clusters, large triangles and tiles.
+fn view_bytes(frame: &Frame, size: [u32; 2]) -> u64 {
+    let (lists, scene) = (frame.capacities, frame.scene);
+    let clusters = (2 * scene.cluster_count).min(lists.visible_clusters.into());
+    let entries = clusters
+        + u64::from(lists.large_triangles)
+        + u64::from(lists.tiles + scene.instance_count) / 8;
+    BYTES_PER_PIXEL * u64::from(size[0] * size[1]) + 64 * entries
+}
+
+#[derive(Clone, Copy)]
+struct Lighting {
+    shadows: Option<Shadows>,
+    overview: Option<[ImageHandle; 2]>,
+}
+
+impl Take {
+    /// Adds one sample to each picture, which holds the mean after the last.
+    fn draw_pictures(
+        &mut self,
+        frame: &mut Frame,
+        plan: &Plan,
+        job: usize,
+        Lighting { shadows, overview }: Lighting,
+        index: u32,
+        pictures: &mut Vec<(Channel, ImageHandle)>,
+    ) -> Result<Seen> {
+        let ((Shot { camera, .. }, &Tile { crop, .. }), count) = (plan.job(job), plan.samples());
+        let view = CameraView::new(camera, crop, jitter(index, count), frame.settings)?;
+        let [behind_glass, complete] = overview.map_or([None; 2], |both| both.map(Some));
+        let lit = frame.light(view, index, shadows, behind_glass, &mut self.occluders)?;
+        let color = frame.run_passes(Point::BeforeDisplay, &lit.inputs, lit.color)?;
+        for (number, channel) in plan.request.pictures().enumerate() {
+            if index == 0 && count > 1 {
+                let bytes = Channel::Linear.bytes(crop.size) as u64;
+                self.sums.push(Buffer::new(frame.device, "sums", bytes, Memory::Device)?);
+            }
+            let sums = self.sums.get(number).map(|sums| frame.graph.import_buffer("sums", sums));
+            let format =
+                if channel == Channel::Color { Format::Rgba8Unorm } else { Format::Rgba32Float };
+            let target = frame.graph.image("picture", ImageDesc::new(crop.size, format));
+            let sample = Sample { index, count, sums };
+            if index + 1 == count && channel == Channel::Color {
+                let steady = CameraView::new(camera, crop, Vec2::ZERO, frame.settings)?;
+                let overlay = overlay(frame, steady, lit.seen);
+                frame.finish_picture(&lit.inputs, target, |frame, picture| {
+                    display(frame, view, sample, color, complete, overlay, picture);
+                })?;
+            } else {
+                display(frame, view, sample, color, complete, None, target);
+            }
+            pictures.push((channel, target));
+        }
+        Ok(lit.seen)
+    }
+}
+
+impl Shared {
+    fn overview(
+        &mut self,
+        frame: &mut Frame,
+        plan: &Plan,
+        job: usize,
+        shadows: Option<Shadows>,
+    ) -> Result<Option<[ImageHandle; 2]>> {
+        let reaches_far = frame.settings.bloom || frame.scene.has_glass();
+        if plan.tiles.len() == 1 || !reaches_far || !plan.is_lit() {
+            return Ok(None);
+        }
+        let shot = job / plan.tiles.len();
+        if let Some((_, drawn)) = self.overview.as_ref().filter(|(own, _)| *own == shot) {
+            let import = |image| {
+                frame.graph.import_image("overview", image, Layout::General, Layout::General)
+            };
+            return Ok(Some(drawn.each_ref().map(import)));
+        }
+        let [(first, a), (second, b)] =
+            draw_overview(frame, &plan.shots[shot].camera, plan.request.size, shadows)?;
+        self.overview = Some((shot, [first, second]));
+        Ok(Some([a, b]))
+    }
+}
+
+/// Draws the whole image at the size of one tile.
+fn draw_overview(
+    frame: &mut Frame,
+    camera: &Camera,
+    size: [u32; 2],
+    shadows: Option<Shadows>,
+) -> Result<[(gpu::Image, ImageHandle); 2]> {
+    let longest = size[0].max(size[1]);
+    let reduced = size.map(|side| (side * tile_side(frame.settings)).div_ceil(longest));
+    let view = CameraView::new(camera, Crop::whole(reduced), Vec2::ZERO, frame.settings)?;
+    let lit = frame.light(view, 0, shadows, None, &mut None)?;
+    let desc = pyramid::desc(reduced).with_usage(ImageUsage::SAMPLED | ImageUsage::STORAGE);
+    let mut keep = |color| {
+        let image = gpu::Image::new(frame.device, "overview", desc)?;
+        let kept = frame.graph.import_image("overview", &image, Layout::Undefined, Layout::General);
+        pyramid::fill(frame, kept, color);
+        Ok::<_, Error>((image, kept))
+    };
+    Ok([keep(lit.behind_glass)?, keep(lit.color)?])
+}

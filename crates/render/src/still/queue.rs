@@ -1,0 +1,169 @@
+//! Keeps the GPU supplied with groups of views, and draws a group again if a list overflowed.
+
+use std::collections::VecDeque;
+
+use pyrolith_gpu::CommandList;
+use pyrolith_scene::Scene;
+
+use super::group::{Group, Plan, Shared};
+use crate::mirror::{Outlook, Simplifies};
+use crate::tiles::{tile_margin, tile_side, tiles};
+use crate::{Capture, Error, FrameReport, Renderer, Request, Result, Settings, Shot};
+
+/// The longest side of a still.
+const LARGEST_STILL: u32 = 16384;
+/// The GPU draws one group while another is read.
+const GROUPS_IN_FLIGHT: usize = 2;
+
+/// The captures of [`Renderer::capture_all`]. It ends after an error.
+pub struct Captures<'a> {
+    renderer: &'a mut Renderer,
+    plan: Plan<'a>,
+    shared: Shared,
+    /// The first job that no group has.
+    next_job: usize,
+    /// Each with the count of frames up to its last.
+    pending: VecDeque<(Group, u64)>,
+    ready: VecDeque<Capture>,
+    /// The shot whose tiles are arriving.
+    joined: Option<Capture>,
+    submitted: u64,
+    reported: u64,
+    first_incomplete: Option<u64>,
+    has_warned: bool,
+}
+
+impl<'a> Captures<'a> {
+    pub(super) fn new(
+        renderer: &'a mut Renderer,
+        scene: &'a Scene,
+        shots: &'a [Shot],
+        settings: &'a Settings,
+        request: &'a Request<'a>,
+    ) -> Result<Self> {
+        let (size, limit) = (request.size, LARGEST_STILL);
+        if !size.iter().all(|side| (1..=limit).contains(side)) {
+            return Err(Error::InvalidSize { size, limit });
+        }
+        renderer.finish()?;
+        renderer.mirror.material_shaders.retry_failures();
+        renderer
+            .readbacks
+            .keep_only(|bytes| request.channels.iter().any(|c| c.bytes(size) == bytes));
+        let tiles = tiles(size, tile_side(settings), tile_margin(settings));
+        let labels = if request.wants_truth() { scene.labels() } else { Vec::new() };
+        Ok(Self {
+            renderer,
+            plan: Plan { scene, shots, settings, request, tiles, labels },
+            shared: Shared::default(),
+            next_job: 0,
+            pending: VecDeque::new(),
+            ready: VecDeque::new(),
+            joined: None,
+            submitted: 0,
+            reported: 0,
+            first_incomplete: None,
+            has_warned: false,
+        })
+    }
+
+    fn advance(&mut self) -> Result<Option<Capture>> {
+        while self.ready.is_empty() {
+            while self.pending.len() < GROUPS_IN_FLIGHT
+                && self.next_job < self.plan.job_count()
+                && self.first_incomplete.is_none()
+            {
+                self.submit_group()?;
+            }
+            let Some((group, end)) = self.pending.pop_front() else { break };
+            while self.reported < end {
+                let report = self.renderer.in_flight.retire_oldest()?;
+                self.note(report);
+            }
+            if self.first_incomplete.is_some_and(|frame| frame < end) {
+                tracing::debug!("a list on the GPU overflowed and has grown; rendering again");
+                self.start_again_at(group.first_job)?;
+            } else {
+                self.receive(group)?;
+            }
+        }
+        Ok(self.ready.pop_front())
+    }
+
+    fn submit_group(&mut self) -> Result<()> {
+        let mut group = Group::new(self.next_job);
+        let outlook = Outlook {
+            rotation: self.plan.job(self.next_job).0.camera.rotation,
+            scale: 1.0,
+            upload_budget: None,
+            simplifies: Simplifies::for_still(self.plan.settings),
+        };
+        let first_frame = self.submitted;
+        for sample in 0..self.plan.samples() {
+            let Self { renderer, plan, shared, .. } = self;
+            let mut readbacks = std::mem::take(&mut renderer.readbacks);
+            let earlier =
+                renderer.submit(plan.scene, plan.settings, outlook, CommandList::submit, |frame| {
+                    group.draw(frame, plan, shared, &mut readbacks, sample)
+                });
+            renderer.readbacks = readbacks;
+            self.submitted += 1;
+            self.note(earlier?);
+            if self.first_incomplete.is_some_and(|frame| frame >= first_frame) {
+                break;
+            }
+        }
+        self.next_job += group.len();
+        self.pending.push_back((group, self.submitted));
+        Ok(())
+    }
+
+    fn note(&mut self, report: Option<FrameReport>) {
+        let Some(report) = report else { return };
+        if !report.is_complete {
+            self.first_incomplete.get_or_insert(self.reported);
+        }
+        self.reported += 1;
+    }
+
+    fn start_again_at(&mut self, job: usize) -> Result<()> {
+        self.renderer.finish()?;
+        self.pending.clear();
+        self.shared = Shared::default();
+        (self.next_job, self.reported, self.first_incomplete) = (job, self.submitted, None);
+        Ok(())
+    }
+
+    fn receive(&mut self, group: Group) -> Result<()> {
+        if group.unshadowed_lights > 0 && !std::mem::replace(&mut self.has_warned, true) {
+            let count = group.unshadowed_lights;
+            tracing::warn!("the {count} least important lights cast no shadows: the atlas is full");
+        }
+        let Plan { request, tiles, .. } = &self.plan;
+        for (job, planes) in (group.first_job..).zip(group.into_planes()) {
+            let tile = self.plan.job(job).1;
+            let drawn = Capture::whole(tile.crop.size, planes);
+            if tiles.len() == 1 {
+                self.ready.push_back(drawn);
+                continue;
+            }
+            let blank = || Capture::blank(request.size, &request.channels);
+            self.joined.get_or_insert_with(blank).paste(tile, &drawn)?;
+            self.ready.extend(self.joined.take_if(|_| (job + 1) % tiles.len() == 0));
+        }
+        Ok(())
+    }
+}
+
+impl Iterator for Captures<'_> {
+    type Item = Result<Capture>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let next = self.advance();
+        if next.is_err() {
+            self.next_job = self.plan.job_count();
+            self.pending.clear();
+        }
+        next.transpose()
+    }
+}

@@ -1,0 +1,70 @@
+//! Ground truth: what lies at each pixel's centre, at full detail, with no filtering.
+
+use pyrolith_graph::{Bindings, BufferHandle, Dispatch};
+
+use crate::frame::Frame;
+use crate::material_shaders::Reach;
+use crate::raster::{Seen, rasterize};
+use crate::shaders::{CameraView, FEATURE_SPECULAR_GLOSSINESS, MeasureTruth, View};
+use crate::{Channel, Result};
+
+/// The tables beside the instances, which all views of a frame share.
+#[derive(Clone, Copy)]
+pub(crate) struct Annotations {
+    pub labels: BufferHandle,
+    pub next: Option<BufferHandle>,
+}
+
+/// Draws a view with none of the picture's shortcuts.
+pub(crate) fn see_exactly(frame: &mut Frame, view: View) -> Result<Seen> {
+    let shortcuts = (frame.scene.has_details, frame.culls_occluded);
+    (frame.scene.has_details, frame.culls_occluded) = (false, false);
+    let seen = rasterize(frame, view, &mut None);
+    (frame.scene.has_details, frame.culls_occluded) = shortcuts;
+    seen
+}
+
+/// Returns a plane for each of `channels` that is ground truth.
+pub(crate) fn measure(
+    frame: &mut Frame,
+    (camera, next_view): (CameraView, View),
+    seen: Seen,
+    annotations: Annotations,
+    channels: &[Channel],
+) -> impl Iterator<Item = (Channel, BufferHandle)> + use<> {
+    let (scene, size) = (frame.scene, camera.view.size);
+    let planes = Channel::TRUTH.map(|channel| {
+        let bytes = channel.bytes(size) as u64;
+        channels.contains(&channel).then(|| frame.graph.buffer::<u8>("ground truth", bytes))
+    });
+    let wants_color = channels.contains(&Channel::BaseColor);
+    let coloring =
+        if wants_color { scene.texture_features | FEATURE_SPECULAR_GLOSSINESS } else { 0 };
+    let dispatch =
+        Dispatch::pixels(size).specialized([scene.shape_features | coloring, wants_color.into()]);
+    let parameters = move |pass: &mut Bindings| {
+        let [depths, normals, ids, classes, base_colors, flows] =
+            planes.map(|plane| plane.map(|plane| pass.write(plane)).unwrap_or_default());
+        MeasureTruth {
+            camera,
+            next_view,
+            scene: scene.read(pass),
+            visible: seen.visible.read(pass),
+            layers: seen.read_layers(pass),
+            pixels: pass.read(seen.pixels),
+            labels: pass.read(annotations.labels),
+            next: annotations.next.map(|next| pass.read(next)).unwrap_or_default(),
+            depths,
+            normals,
+            ids,
+            classes,
+            base_colors,
+            flows,
+        }
+    };
+    match wants_color {
+        true => frame.compute_materials("ground truth", Reach::All, dispatch, parameters),
+        false => frame.graph.compute("ground truth", dispatch, parameters),
+    }
+    Channel::TRUTH.into_iter().zip(planes).filter_map(|(channel, plane)| Some((channel, plane?)))
+}

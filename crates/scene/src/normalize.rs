@@ -1,0 +1,57 @@
+//! Changes a model's size, and keeps its look.
+
+use std::collections::BTreeMap;
+
+use glam::Vec3;
+use pyrolith_assets::{Bounds, Lens, Light, LightKind, Projection, Transform};
+
+use crate::{Entity, Error, Scene};
+
+impl Scene {
+    /// Gives `root` the transform that centres `bounds` and scales their longest side to 1, and
+    /// returns it. The lights, lenses and glass below it are changed to look as they did, and that
+    /// changes the glass for every other user of its material.
+    pub fn normalize(&mut self, root: Entity, bounds: Bounds) -> Result<Transform, Error> {
+        let factor = bounds.size().max_element().recip();
+        if !factor.is_normal() {
+            return Ok(Transform::IDENTITY);
+        }
+        let fitted = Transform::at(-bounds.center() * factor).with_scale(Vec3::splat(factor));
+        self.set_transform(root, fitted)?;
+        let below = self.subtree(root);
+        rescale_lights_and_lenses(self, &below, factor);
+        rescale_volumes(self, &below, factor);
+        Ok(fitted)
+    }
+}
+
+/// They ignore their entity's scale.
+fn rescale_lights_and_lenses(scene: &mut Scene, entities: &[Entity], factor: f32) {
+    for &entity in entities {
+        if let Some(mut light) =
+            scene.get_mut::<Light>(entity).filter(|l| l.kind != LightKind::Directional)
+        {
+            light.intensity *= factor * factor;
+            light.range = light.range.map(|range| range * factor);
+        }
+        if let Some(mut lens) = scene.get_mut::<Lens>(entity) {
+            lens.near *= factor;
+            if let Projection::Orthographic { half_height, far } = &mut lens.projection {
+                (*half_height, *far) = (*half_height * factor, *far * factor);
+            }
+        }
+    }
+}
+
+/// Glass absorbs by the metre.
+fn rescale_volumes(scene: &Scene, entities: &[Entity], factor: f32) {
+    let mut materials = BTreeMap::new();
+    for mesh in entities.iter().filter_map(|&entity| scene.shown_mesh(entity)) {
+        materials.extend(mesh.primitives().iter().map(|p| (p.material.id(), p.material.clone())));
+    }
+    for material in
+        materials.values().filter(|material| material.get().attenuation_distance.is_finite())
+    {
+        material.update(|material| material.attenuation_distance *= factor);
+    }
+}
