@@ -182,6 +182,14 @@ need_wayland_driver() {
     activate
 }
 
+# Few systems package it, so without micromamba the tests only see the message that asks for it.
+need_denoiser() {
+    if is_linux && has micromamba && ! has_library libOpenImageDenoise.so.2; then
+        install "Open Image Denoise" openimagedenoise libOpenImageDenoise.so.2 "" "" ""
+        ln -sf "$conda"/lib/libOpenImageDenoise_* "$conda"/lib/libtbb.so.* "$libraries/"
+    fi
+}
+
 # Sets $python to an interpreter that has the packages.
 need_python_packages() {
     python=$home/python/bin/python

@@ -28,9 +28,8 @@ pub fn start_logging(verbose: bool) -> Log {
 }
 
 /// It draws only on a terminal.
-pub fn progress_bar(count: usize, unit: &str) -> ProgressBar {
-    let template =
-        format!("{{bar:40}} {{pos}}/{{len}} {unit}, {{per_sec:.1}}, {{eta}} left {{msg}}");
+pub fn progress_bar(count: usize, figures: &str) -> ProgressBar {
+    let template = format!("{{bar:40}} {figures}, {{eta}} left");
     let style = ProgressStyle::with_template(&template).expect("the template is valid");
     ProgressBar::new(count as u64).with_style(style)
 }

@@ -5,12 +5,18 @@ use std::path::Path;
 use pyrolith::render::{Background, Environment};
 use pyrolith::{Assets, Handle, HdrImage, Settings};
 
-use crate::arguments::LookOptions;
-use crate::failure::Result;
-use crate::values::Switch;
+use crate::arguments::{PathOptions, ViewOptions};
+use crate::failure::{Failure, Result};
+use crate::values::{Integrator, Switch};
 
 /// Changes only what was given.
-pub fn apply(look: &LookOptions, settings: &mut Settings, assets: &Assets) -> Result<()> {
+pub fn apply(
+    ViewOptions { look, path, .. }: &ViewOptions,
+    settings: &mut Settings,
+    assets: &Assets,
+) -> Result<()> {
+    apply_paths(path, settings)?;
+    settings.path.samples = look.samples.unwrap_or(settings.path.samples);
     match &look.env {
         Some(path) if path.as_os_str() == "none" => settings.environment = Environment::None,
         Some(path) => {
@@ -37,6 +43,22 @@ pub fn apply(look: &LookOptions, settings: &mut Settings, assets: &Assets) -> Re
     settings.debug_view = look.debug_view.map(Into::into);
     settings.rasterizer = look.raster.into();
     settings.check_graph = look.check_graph;
+    Ok(())
+}
+
+pub fn apply_paths(options: &PathOptions, settings: &mut Settings) -> Result<()> {
+    let PathOptions { integrator, bounces, noise_seed, clamp, aperture, focus_distance, denoise } =
+        *options;
+    if integrator == Integrator::Raster {
+        let is_given = bounces.or(noise_seed).is_some() || clamp.or(aperture).is_some() || denoise;
+        let message = "--bounces, --noise-seed, --clamp, --aperture and --denoise are for paths. Add --integrator path";
+        return if is_given { Err(Failure::WrongCall(message.into())) } else { Ok(()) };
+    }
+    settings.integrator = pyrolith::render::Integrator::Path;
+    let path = &mut settings.path;
+    (path.bounces, path.seed) = (bounces.unwrap_or(path.bounces), noise_seed.unwrap_or(path.seed));
+    (path.clamp, path.aperture, path.focus_distance, path.denoise) =
+        (clamp, aperture.unwrap_or(0.0), focus_distance, denoise);
     Ok(())
 }
 

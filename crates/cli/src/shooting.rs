@@ -38,7 +38,7 @@ impl Shooting {
         }
     }
 
-    pub fn len(&self) -> usize {
+    fn len(&self) -> usize {
         self.frames.len()
     }
 
@@ -48,22 +48,22 @@ impl Shooting {
         of_frames.chain(self.camera_list.clone())
     }
 
+    /// `progress` hears of the share that is done.
     pub fn run(
         &self,
         renderer: &mut Renderer,
         subject: &mut Subject,
-        on_frame: impl Fn() + Sync,
+        progress: impl Fn(f32) + Sync,
     ) -> Result<()> {
         let Subject { scene, settings, size, space, .. } = subject;
         let channels = self.writer.channels(&self.frames[0].1);
         let write = |(capture, (Frame { now, .. }, picture)): (Capture, &(Frame, PathBuf))| {
-            self.writer.write(&capture, &now.camera, now.time, picture)?;
-            on_frame();
-            Ok::<_, Failure>(())
+            self.writer.write(&capture, &now.camera, now.time, picture).map_err(Failure::from)
         };
         let times = |(frame, _): &(Frame, _)| [frame.now.time, frame.next.time];
         let is_still = self.frames.iter().all(|own| times(own) == [self.frames[0].0.now.time; 2]);
         in_parallel(self.len(), write, |send| {
+            let mut done = 0;
             for frames in self.frames.chunk_by(|a, b| times(a) == times(b)) {
                 let [now, next] = times(&frames[0]).map(|time| time.filter(|_| !is_still));
                 let next_pose = next.filter(|_| next != now).map(|next| {
@@ -74,6 +74,10 @@ impl Shooting {
                 let request = next_pose
                     .iter()
                     .fold(Request::new(*size, channels.clone()), Request::moving_to);
+                let report = |share: f32| {
+                    progress((done as f32 + share * frames.len() as f32) / self.len() as f32)
+                };
+                let request = request.reporting(&report);
                 let shot = |(frame, _): &(Frame, _)| {
                     Shot::from(frame.now.camera).moving_to(frame.next.camera)
                 };
@@ -83,6 +87,7 @@ impl Shooting {
                 {
                     send((capture?, frame))?;
                 }
+                done += frames.len();
             }
             Ok(())
         })?;

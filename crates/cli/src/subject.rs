@@ -66,7 +66,7 @@ impl Subject {
                 Assets::with_options(reading::load_options(&options.reading)),
             ),
         };
-        settings::apply(&options.look, &mut settings, purpose.environments.unwrap_or(&assets))?;
+        settings::apply(options, &mut settings, purpose.environments.unwrap_or(&assets))?;
         check_output(output, &files_read(&scene, &assets))?;
         let path = file.unwrap_or(Path::new("the built-in scene"));
         posing::arrange(&mut scene, &options.model, path)?;
@@ -105,6 +105,9 @@ impl Subject {
         let is_as_saved = !options.camera.normalize && options.model.up_axis == UpAxis::Y;
         let saved_view = saved_view.filter(|_| is_as_saved);
         let camera = framing::camera(&aim, size, &scene, bounds, saved_view)?;
+        let to_target =
+            aim.target.map(|target| (target.as_vec3() - camera.position).dot(camera.forward()));
+        settings.path.focus_distance = settings.path.focus_distance.or(to_target);
         Ok(Self { scene, assets, bounds, camera, aim, saved_view, space, size, settings })
     }
 }

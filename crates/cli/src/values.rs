@@ -54,6 +54,12 @@ impl From<Rasterizer> for render::Rasterizer {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Integrator {
+    Raster,
+    Path,
+}
+
 pub fn size(text: &str) -> Parsed<[u32; 2]> {
     let side = |side: &str| side.trim().parse().ok().filter(|&side| side > 0);
     let sides = text.split_once(['x', 'X', '×']).and_then(|(w, h)| Some([side(w)?, side(h)?]));

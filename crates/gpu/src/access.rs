@@ -28,6 +28,16 @@ bitflags::bitflags! {
         const ANY = 1 << 10;
         /// Read as vertices or indices.
         const VERTEX_READ = 1 << 11;
+        /// Read or sampled by a shader of a ray pipeline.
+        const RAY_READ = 1 << 12;
+        /// Written, and perhaps read, by a shader of a ray pipeline.
+        const RAY_WRITE = 1 << 13;
+        /// Read as the vertices or indices of an acceleration structure.
+        const BUILD_READ = 1 << 14;
+        /// Built or refitted, as an acceleration structure.
+        const BUILD_WRITE = 1 << 15;
+        /// Searched by the rays of any shader, as an acceleration structure.
+        const STRUCTURE_READ = 1 << 16;
     }
 }
 
@@ -39,6 +49,8 @@ impl Access {
             | Self::COLOR_ATTACHMENT
             | Self::DEPTH_ATTACHMENT
             | Self::COPY_WRITE
+            | Self::RAY_WRITE
+            | Self::BUILD_WRITE
             | Self::ANY)
     }
 }

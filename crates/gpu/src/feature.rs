@@ -140,6 +140,13 @@ features! {
         /// One fragment for several pixels, set by a density map. Vulkan allows it only without
         /// shading rates, so a device has it only when it is required, and then lacks those.
         DensityMaps = "fragment density maps",
+        /// Trees of triangles and of instances for rays to search. It comes with either of the next two.
+        AccelerationStructures = "acceleration structures",
+        /// Shaders that start rays and that rays call. It slows the start of a device, which has it only
+        /// when it is required or [preferred](crate::DeviceOptions::prefer_feature).
+        RayPipelines = "ray-tracing pipelines",
+        /// Rays that any shader follows by itself. It too must be required or preferred.
+        RayQueries = "ray queries",
     }
 }
 
@@ -149,6 +156,9 @@ pub(crate) fn enabled(offered: &[Feature], required: &[Feature]) -> Vec<Feature>
         Feature::ShadingRate | Feature::ShadingRateImages => {
             !required.contains(&Feature::DensityMaps)
         }
+        Feature::AccelerationStructures => [*feature, Feature::RayPipelines, Feature::RayQueries]
+            .iter()
+            .any(|own| required.contains(own)),
         _ if Feature::ENABLED_IF_REQUIRED.contains(feature) => required.contains(feature),
         _ => Feature::REQUIRED.contains(feature) || Feature::ENABLED_IF_PRESENT.contains(feature),
     };

@@ -45,8 +45,8 @@ pub use memory::{BufferAddress, Memory};
 pub use options::DeviceOptions;
 pub use pipeline::{
     Blend, BlendFactor, BlendOp, Channels, Compare, ComputePipelineBuilder, Constant, Cull,
-    Dynamic, FieldType, Fields, GraphicsPipelineBuilder, LineMode, Stencil, StencilOp, Topology,
-    Winding,
+    Dynamic, FieldType, Fields, GraphicsPipelineBuilder, LineMode, RayPipelineBuilder, Stencil,
+    StencilOp, Topology, Winding,
 };
 pub use present_options::{PresentMode, PresentOptions, SurfaceOption, SurfaceSupport};
 pub use pyrolith_shader::{Number, Shader, Stage};
@@ -56,10 +56,10 @@ pub use selection::{Rejection, UnsuitableAdapter};
 pub use upload::Uploader;
 pub use validation::{Checks, Validation, ValidationLog};
 pub use vulkan::{
-    Attachment, Buffer, BufferSlice, CommandList, ComputePipeline, Device, DrawArguments,
-    DrawIndexedArguments, GraphicsPipeline, Image, IndexType, Indirect, Load, LossReport,
-    OcclusionQueries, Region, Rendering, Sampler, Scratch, Statistics, StatisticsQueries, Survey,
-    Targets, Timestamps, Transition, raw,
+    AccelerationStructure, Attachment, Buffer, BufferSlice, CommandList, ComputePipeline, Device,
+    DrawArguments, DrawIndexedArguments, GraphicsPipeline, Image, IndexType, Indirect, Load,
+    LossReport, OcclusionQueries, RayInstance, RayPipeline, Region, Rendering, Sampler, Scratch,
+    Statistics, StatisticsQueries, Survey, Targets, Timestamps, Transition, Triangles, Tuning, raw,
 };
 #[cfg(feature = "window")]
 pub use vulkan::{Swapchain, SwapchainFrame, Window};

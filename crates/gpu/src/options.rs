@@ -16,6 +16,7 @@ pub struct DeviceOptions {
     pub(crate) refuses_software: bool,
     pub(crate) minimum_version: Version,
     pub(crate) features: Vec<Feature>,
+    pub(crate) preferred_features: Vec<Feature>,
     pub(crate) checks: Checks,
     pub(crate) layers: Vec<String>,
     pub(crate) instance_extensions: Vec<String>,
@@ -36,6 +37,7 @@ impl Default for DeviceOptions {
             refuses_software: false,
             minimum_version: Version::MINIMUM,
             features: Feature::REQUIRED.to_vec(),
+            preferred_features: Vec::new(),
             checks: Checks::empty(),
             layers: Vec::new(),
             instance_extensions: Vec::new(),
@@ -117,6 +119,13 @@ impl DeviceOptions {
         if !self.features.contains(&feature) {
             self.features.push(feature);
         }
+        self
+    }
+
+    /// Enables `feature` if the adapter has it. Most are enabled without asking.
+    #[must_use]
+    pub fn prefer_feature(mut self, feature: Feature) -> Self {
+        self.preferred_features.push(feature);
         self
     }
 

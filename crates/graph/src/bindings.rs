@@ -23,6 +23,7 @@ pub struct Bindings<'a> {
 impl<'a> Bindings<'a> {
     pub(crate) const COMPUTE: [Access; 2] = [Access::COMPUTE_READ, Access::COMPUTE_WRITE];
     pub(crate) const GRAPHICS: [Access; 2] = [Access::GRAPHICS_READ, Access::GRAPHICS_WRITE];
+    pub(crate) const RAYS: [Access; 2] = [Access::RAY_READ, Access::RAY_WRITE];
 
     pub(crate) fn new([read, write]: [Access; 2], resources: &'a [Option<Physical>]) -> Self {
         Self { read, write, resources, uses: Uses::new(), pushed: ([0; PUSH_BYTES], 0) }

@@ -3,11 +3,11 @@
 use std::any::TypeId;
 
 use bytemuck::Pod;
-use pyrolith_gpu::{Access, Buffer, Image, ImageDesc, Layout, Queue};
+use pyrolith_gpu::{AccelerationStructure, Access, Buffer, Image, ImageDesc, Layout, Queue};
 
 use crate::parameters::{Parameters, boxed};
 use crate::pass::{Groups, Pass, Vertices, Work};
-use crate::pipelines::{Code, Compiled, DrawState, Variant, Wanted};
+use crate::pipelines::{Code, Compiled, DrawState, Kind, Variant, Wanted};
 use crate::plan::{Resource, Shape, Use, Uses};
 use crate::{Bindings, ComputeShader, Dispatch, Draw, GraphicsShader, Program};
 
@@ -36,6 +36,7 @@ pub struct Graph {
     pub(crate) imports: Vec<Option<Physical>>,
     pub(crate) passes: Vec<Pass>,
     /// The bytes of all uploads.
+    pub(crate) structures: Vec<AccelerationStructure>,
     pub(crate) data: Vec<u8>,
     /// The boxes of the passes that it had before it was emptied, the first last.
     spare: Vec<Box<dyn Parameters>>,
@@ -123,7 +124,7 @@ impl Graph {
         dispatch: Dispatch,
         parameters: impl Fn(&mut Bindings) -> S + Send + Sync + 'static,
     ) {
-        let (id, stages) = (TypeId::of::<S>(), [S::SPIRV, &[]]);
+        let (id, stages) = (TypeId::of::<S>(), [S::SPIRV, &[], &[], &[]]);
         let code = Code::Compiled(Compiled { id, name: S::NAME, stages, sources: S::SOURCES });
         let declared = self.declare(Bindings::COMPUTE, parameters);
         self.compute_pass(name, code, dispatch, declared);
@@ -150,7 +151,7 @@ impl Graph {
         draw: Draw,
         parameters: impl Fn(&mut Bindings) -> S + Send + Sync + 'static,
     ) {
-        let (id, stages) = (TypeId::of::<S>(), [S::VERTEX, S::FRAGMENT]);
+        let (id, stages) = (TypeId::of::<S>(), [S::VERTEX, S::FRAGMENT, &[], &[]]);
         let code = Code::Compiled(Compiled { id, name: S::NAME, stages, sources: S::SOURCES });
         let declared = self.declare(Bindings::GRAPHICS, parameters);
         self.draw_pass(name, code, draw, declared);
@@ -173,15 +174,18 @@ impl Graph {
     pub(crate) fn empty(&mut self) {
         self.spare.clear();
         self.spare.extend(self.passes.drain(..).rev().filter_map(|pass| match pass.work {
-            Work::Dispatch { parameters, .. } | Work::Draw { parameters, .. } => Some(parameters),
+            Work::Dispatch { parameters, .. }
+            | Work::Draw { parameters, .. }
+            | Work::Trace { parameters, .. } => Some(parameters),
             _ => None,
         }));
         self.resources.clear();
         self.imports.clear();
+        self.structures.clear();
         self.data.clear();
     }
 
-    fn declare<P: Pod>(
+    pub(crate) fn declare<P: Pod>(
         &mut self,
         accesses: [Access; 2],
         parameters: impl Fn(&mut Bindings) -> P + Send + Sync + 'static,
@@ -201,7 +205,7 @@ impl Graph {
         if let Groups::Indirect(arguments, _) = groups {
             Use::add(&mut uses, arguments.0, Access::INDIRECT_READ);
         }
-        let pipeline = Wanted { code, variant: Variant { constants, drawing: None } };
+        let pipeline = Wanted { code, variant: Variant { constants, kind: Kind::Computing } };
         let work = Work::Dispatch { pipeline, groups, parameters };
         self.passes.push(Pass { name, queue, uses, work });
     }
@@ -224,15 +228,22 @@ impl Graph {
                 Shape::Buffer(_) => None,
             }
         };
-        let drawing = Some(DrawState {
+        let kind = Kind::Drawing(DrawState {
             color: attach(draw.color, Access::COLOR_ATTACHMENT),
             depth: attach(draw.depth, Access::DEPTH_ATTACHMENT),
             cull_back_faces: draw.cull_back_faces,
             blends: draw.blends,
         });
-        let pipeline = Wanted { code, variant: Variant { constants: draw.constants, drawing } };
+        let pipeline = Wanted { code, variant: Variant { constants: draw.constants, kind } };
         let work = Work::Draw { pipeline, draw, parameters };
         self.passes.push(Pass { name, queue: Queue::Graphics, uses, work });
+    }
+
+    /// What stands for all acceleration structures. Its barriers are global, so it needs no memory.
+    pub(crate) fn structures_resource(&mut self) -> usize {
+        let (shape, import) = (Shape::Buffer(0), Some([Layout::Undefined; 2]));
+        let all = Resource { name: "acceleration structures", shape, import };
+        self.resources.iter().position(|known| *known == all).unwrap_or_else(|| self.add(all, None))
     }
 
     fn add(&mut self, resource: Resource, import: Option<Physical>) -> usize {

@@ -15,6 +15,7 @@ mod plan;
 mod plan_reuse;
 mod pool;
 mod program;
+mod rays;
 mod recording;
 mod timer;
 
@@ -23,6 +24,7 @@ pub use executor::Executor;
 pub use graph::{BufferHandle, Graph, ImageHandle};
 pub use pass::{ComputeShader, Dispatch, Draw, GraphicsShader};
 pub use program::Program;
+pub use rays::{RayShader, Rays, StructureHandle};
 pub use timer::PassTimer;
 
 /// The result of planning or recording a graph.
@@ -39,7 +41,7 @@ pub enum Error {
     #[error(transparent)]
     Shader(#[from] pyrolith_shader::Error),
     /// A [`Program`] has the wrong number of shaders for its pass.
-    #[error("a compute pass needs one shader and a drawing pass at least one, but it has {0}")]
+    #[error("a compute pass needs one shader and any other at least one, but it has {0}")]
     InvalidProgram(String),
     /// A pass pushes less than its shaders read.
     #[error(

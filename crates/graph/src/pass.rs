@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use bytemuck::Pod;
-use pyrolith_gpu::{Access, Load, Queue};
+use pyrolith_gpu::{AccelerationStructure, Access, Load, Queue};
 
 use crate::parameters::Parameters;
 use crate::pipelines::{Constants, Wanted};
@@ -171,7 +171,7 @@ impl Draw {
     }
 }
 
-fn constants<const N: usize>(values: [u32; N]) -> Constants {
+pub(crate) fn constants<const N: usize>(values: [u32; N]) -> Constants {
     const { assert!(N <= size_of::<Constants>() / size_of::<Option<u32>>()) };
     std::array::from_fn(|id| values.get(id).copied())
 }
@@ -187,6 +187,13 @@ pub(crate) enum Work {
         draw: Draw,
         parameters: Box<dyn Parameters>,
     },
+    Trace {
+        pipeline: Wanted,
+        grid: [u32; 3],
+        parameters: Box<dyn Parameters>,
+    },
+    Build(Vec<AccelerationStructure>),
+    Refit(Vec<AccelerationStructure>),
     Clear(BufferHandle),
     /// With its part of the graph's data.
     Upload(BufferHandle, Range<usize>),
@@ -203,7 +210,9 @@ pub(crate) struct Pass {
 impl Pass {
     pub fn pipeline(&self) -> Option<&Wanted> {
         match &self.work {
-            Work::Dispatch { pipeline, .. } | Work::Draw { pipeline, .. } => Some(pipeline),
+            Work::Dispatch { pipeline, .. }
+            | Work::Draw { pipeline, .. }
+            | Work::Trace { pipeline, .. } => Some(pipeline),
             _ => None,
         }
     }

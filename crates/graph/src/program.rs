@@ -9,7 +9,7 @@ use pyrolith_shader::Source;
 
 static NEXT_ID: AtomicU64 = AtomicU64::new(0);
 
-/// The shaders of a pass: one compute shader, or those that draw together.
+/// The shaders of a pass: one compute shader, or those that draw or trace together.
 ///
 /// An [`Executor`](crate::Executor) compiles it when a pass first needs it, and keeps its pipelines
 /// for as long as a clone of it lives. So make it once, and not for each frame.

@@ -92,7 +92,13 @@ impl Recording<'_> {
                     .map_err(Error::from)
                 })?;
             }
-            (Work::Dispatch { .. } | Work::Draw { .. }, _) => {
+            (Work::Trace { grid, parameters, .. }, Some(Pipeline::Rays(pipeline))) => {
+                self.resolve(list, pass, Bindings::RAYS, &**parameters, push_bytes, block)?;
+                list.trace_rays(pipeline, block, *grid)?;
+            }
+            (Work::Build(structures), _) => list.build(structures)?,
+            (Work::Refit(structures), _) => list.refit(structures)?,
+            (Work::Dispatch { .. } | Work::Draw { .. } | Work::Trace { .. }, _) => {
                 unreachable!("a pass's variant decides the kind of its pipeline")
             }
             (Work::Clear(buffer), _) => {

@@ -4,12 +4,14 @@ use std::time::{Duration, Instant};
 
 use pyrolith::glam::{Quat, Vec3};
 use pyrolith::render::Viewport;
-use pyrolith::{Camera, Entity, Material, Mesh, Renderer, Scene, Settings, Transform, shapes};
+use pyrolith::{Camera, Material, Mesh, Renderer, Scene, Settings, Transform, shapes};
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
 const FRAMES: u32 = 61;
 const MOVED: usize = 100_000;
+
+struct Mover(usize);
 
 fn main() -> Outcome {
     let mut renderer = Renderer::headless()?;
@@ -19,18 +21,25 @@ fn main() -> Outcome {
         let mut scene = Scene::new();
         let spawn = |number| scene.spawn(place(number, 0)).with(cube.clone()).id();
         let entities: Vec<_> = (0..count).map(spawn).collect();
-        let mut time = |moved: &[(usize, Entity)], shadows| {
-            frame_ms(&mut renderer, &mut scene, moved, shadows)
-        };
-        println!("{count} entities, still: {:.3}", time(&[], true)?[1]);
+        println!(
+            "{count} entities, still: {:.3}",
+            frame_ms(&mut renderer, &mut scene, |_, _| ())?[1]
+        );
         if count >= MOVED {
-            let moved: Vec<_> = entities.into_iter().enumerate().step_by(count / MOVED).collect();
-            for (shadows, name) in [(false, "without"), (true, "with")] {
-                let [setting, drawing] = time(&moved, shadows)?;
-                println!(
-                    "  {MOVED} moving, {name} shadows: {setting:.2} to set transforms + {drawing:.2} to draw"
-                );
+            for (number, &entity) in entities.iter().enumerate().step_by(count / MOVED) {
+                scene.insert(entity, Mover(number))?;
             }
+            let [setting, drawing] = frame_ms(&mut renderer, &mut scene, |scene, frame| {
+                scene.update_transforms(|&Mover(number), own| *own = place(number, frame));
+            })?;
+            println!("  {MOVED} moving at once: {setting:.2} to move + {drawing:.2} to draw");
+            let [setting, drawing] = frame_ms(&mut renderer, &mut scene, |scene, frame| {
+                let moved = entities.iter().enumerate().step_by(count / MOVED);
+                moved.for_each(|(number, &entity)| {
+                    _ = scene.set_transform(entity, place(number, frame))
+                });
+            })?;
+            println!("  {MOVED} moving one by one: {setting:.2} to move + {drawing:.2} to draw");
         }
     }
     Ok(())
@@ -47,18 +56,14 @@ fn place(number: usize, frame: u32) -> Transform {
 fn frame_ms(
     renderer: &mut Renderer,
     scene: &mut Scene,
-    moved: &[(usize, Entity)],
-    shadows: bool,
+    update: impl Fn(&mut Scene, u32),
 ) -> Outcome<[f64; 2]> {
-    let (mut settings, mut viewport) = (Settings::default(), Viewport::new([1920, 1080]));
-    settings.shadows = shadows;
+    let (settings, mut viewport) = (Settings::default(), Viewport::new([1920, 1080]));
     let camera = Camera::looking_at([50.0, 50.0, -120.0], [50.0, 50.0, 0.0]);
     let mut times = [const { Vec::<Duration>::new() }; 2];
     for frame in 0..FRAMES {
         let start = Instant::now();
-        moved
-            .iter()
-            .try_for_each(|&(number, entity)| scene.set_transform(entity, place(number, frame)))?;
+        update(scene, frame);
         times[0].push(start.elapsed());
         let start = Instant::now();
         renderer.draw(scene, &camera, &settings, &mut viewport)?;

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use pyrolith::Renderer;
-use pyrolith::gpu::{Device, DeviceOptions, Validation, ValidationLog};
+use pyrolith::gpu::{Device, DeviceOptions, Feature, Validation, ValidationLog};
 use pyrolith::render::{Capture, Channel, Request, Shot};
 use pyrolith_batch::dataset::TRUTHS;
 use pyrolith_batch::in_parallel;
@@ -42,7 +42,8 @@ impl Engine {
         } else {
             Validation::Off
         });
-        let options = gpu.iter().fold(options, DeviceOptions::adapter);
+        let options =
+            gpu.iter().fold(options, DeviceOptions::adapter).prefer_feature(Feature::RayPipelines);
         let options = if require_gpu { options.require_gpu() } else { options };
         let renderer = detached_and_heard(py, || Ok(Renderer::new(&Device::new(&options)?)?))?;
         let adapter = renderer.device().adapter().name.clone();

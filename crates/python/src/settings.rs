@@ -49,7 +49,18 @@ pub fn apply(keywords: &Bound<PyDict>, settings: &mut Settings) -> Result<()> {
         };
         let optional = |least, most| (!value.is_none()).then(|| within(least, most)).transpose();
         match keyword.as_str() {
-            "samples" => settings.samples = within(1.0, 65536.0)? as u32,
+            "samples" => {
+                [settings.samples, settings.path.samples] = [within(1.0, 65536.0)? as u32; 2]
+            }
+            "integrator" => settings.integrator = named(&keyword, &value.extract::<String>()?)?,
+            "bounces" => settings.path.bounces = within(0.0, 1024.0)? as u32,
+            "seed" => settings.path.seed = value.extract()?,
+            "clamp" => settings.path.clamp = optional(f32::MIN_POSITIVE, f32::MAX)?,
+            "aperture" => settings.path.aperture = within(0.0, f32::MAX)?,
+            "focus_distance" => {
+                settings.path.focus_distance = optional(f32::MIN_POSITIVE, f32::MAX)?
+            }
+            "denoise" => settings.path.denoise = value.is_truthy()?,
             "exposure" => settings.exposure = within(-64.0, 64.0)?,
             "tonemap" => settings.tone_map = named(&keyword, &value.extract::<String>()?)?,
             "shadows" => settings.shadows = value.is_truthy()?,

@@ -1,6 +1,7 @@
 """The files of the command line, read by NumPy and projected by OpenCV."""
 
 import json
+from itertools import product
 
 import cv2
 import numpy as np
@@ -9,14 +10,14 @@ import pytest
 import pyrolith
 
 POINTS = np.array([[0.3, 0.2, 0.1], [-0.5, 0.4, -0.3], [0.1, -0.6, 0.5], [-0.2, -0.1, -0.7]])
+CORNERS = np.vstack([np.eye(3), -np.eye(3)]) * 0.05
 
 
 def write_markers(path, offset):
-    corners = np.vstack([np.eye(3), -np.eye(3)]) * 0.02
     faces = [(0, 1, 2), (1, 3, 2), (3, 4, 2), (4, 0, 2), (1, 0, 5), (3, 1, 5), (4, 3, 5), (0, 4, 5)]
     lines = []
     for number, point in enumerate(POINTS + offset):
-        lines += [f"o marker{number}", *("v {} {} {}".format(*(point + c)) for c in corners)]
+        lines += [f"o marker{number}", *("v {} {} {}".format(*(point + c)) for c in CORNERS)]
         lines += ["f {} {} {}".format(*(np.array(face) - 6)) for face in faces]
     path.write_text("\n".join(lines))
 
@@ -43,19 +44,24 @@ def test_points_that_opencv_projects_land_on_their_pixels(tmp_path, command, off
     points = (POINTS + offset) @ from_file[:3, :3].T + from_file[:3, 3]
     view = np.linalg.inv(meta["world_from_camera"])
     turn, shift = cv2.Rodrigues(view[:3, :3])[0], view[:3, 3].copy()
-    pixels = cv2.projectPoints(points, turn, shift, np.array(meta["K"]), None)[0][:, 0]
     by_name = {own["name"]: (int(id), own) for id, own in meta["ids"].items()}
-    for number, (point, pixel) in enumerate(zip(points, pixels)):
+    for number, point in enumerate(points):
         id, own = by_name[f"marker{number}"]
         rows, columns = np.nonzero(ids == id)
-        assert np.hypot(columns.mean() - pixel[0], rows.mean() - pixel[1]) < 0.3
+        corners = point + CORNERS * from_file[0, 0]
+        projected = cv2.projectPoints(corners, turn, shift, np.array(meta["K"]), None)[0]
+        outline = cv2.convexHull(projected.astype(np.float32))
+        left, top, width, height = cv2.boundingRect(outline)
+        for x, y in product(range(left - 2, left + width + 2), range(top - 2, top + height + 2)):
+            inside = cv2.pointPolygonTest(outline, (x, y), measureDist=True)
+            assert (inside > 0) == (ids[y, x] == id) or abs(inside) < 0.01
         assert own["pixels"] == len(rows)
         assert tuple(own["box"]) == cv2.boundingRect((ids == id).astype(np.uint8))
 
         # Each pixel, taken back to the world, lies on the face that its normal names.
         rays = np.c_[columns, rows, np.ones(len(rows))] @ np.linalg.inv(meta["K"]).T
         seen = (rays * depth[rows, columns, None] - shift) @ view[:3, :3] - point
-        radius = 0.02 * from_file[0, 0] / np.sqrt(3)
+        radius = 0.05 * from_file[0, 0] / np.sqrt(3)
         assert np.sum(seen * normal[rows, columns], axis=1) == pytest.approx(radius, rel=0.01)
 
 

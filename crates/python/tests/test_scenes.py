@@ -45,13 +45,15 @@ def test_a_texture_from_an_array_comes_back_pixel_for_pixel(renderer):
         assert np.abs(image[..., :3].astype(int) - expected).max() <= 1
 
 
-def test_a_light_falls_off_with_the_square_of_its_distance(renderer):
+@pytest.mark.parametrize("integrator", ["raster", "path"])
+def test_a_light_falls_off_with_the_square_of_its_distance(renderer, integrator):
     scene = Scene()
     scene.add(Mesh(**SQUARE), Material((0.5, 0.5, 0.5), roughness=1, ior=1))
     lamp = scene.add_light(Light.point(40), position=(0, 0, 4))
     for distance in [4, 8]:
         lamp.position = (0, 0, distance)
-        light = renderer.render(scene, camera(), SIZE, ["linear"], **PLAIN)["linear"]
+        views = renderer.render(scene, camera(), SIZE, ["linear"], integrator=integrator, **PLAIN)
+        light = views["linear"]
         assert light[8, 8, 0] == pytest.approx(0.5 / np.pi * 40 / distance**2, rel=0.01)
 
 

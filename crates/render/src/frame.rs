@@ -12,6 +12,7 @@ use crate::lights::cluster_lights;
 use crate::mirror::{GpuScene, Mirror};
 use crate::occlusion::ambient_occlusion;
 use crate::passes::Inputs;
+use crate::path::GpuWorld;
 use crate::raster::{Method, Seen, rasterize};
 use crate::shade::{Illumination, shade_layers, shade_opaque};
 use crate::shaders::{CameraView, Demand};
@@ -31,6 +32,8 @@ pub(crate) struct Frame<'a> {
     /// Pixels for each point.
     pub scale: f32,
     pub environment: Option<GpuEnvironment>,
+    /// Only while paths are traced.
+    pub world: Option<GpuWorld>,
     pub response_table: ImageHandle,
     /// A sampler that is smooth and clamps.
     pub filtering: u32,
@@ -56,6 +59,19 @@ pub(crate) struct Lit {
 }
 
 impl Frame<'_> {
+    /// For light that was found another way. What each pixel shows is still needed, by overlays and
+    /// users' passes.
+    pub fn lit_by(&mut self, camera: CameraView, color: ImageHandle) -> Result<Lit> {
+        let (seen, illumination) =
+            (rasterize(self, camera.view, &mut None)?, Illumination::new(self, None, None, None));
+        Ok(Lit {
+            seen,
+            inputs: Inputs { camera, seen, illumination, motion: None },
+            behind_glass: color,
+            color,
+        })
+    }
+
     /// `overview` is a pyramid of what is behind glass in the whole image, if the view is only a tile of it.
     pub fn light(
         &mut self,

@@ -18,6 +18,7 @@ const FIRST_CAPACITIES: Demand = Demand {
     large_triangles: 1 << 16,
     tiles: 1 << 18,
     fragments: 1 << 21,
+    rays: u32::MAX,
 };
 
 /// What became of a frame.
@@ -30,6 +31,8 @@ pub struct FrameReport {
     pub cpu_time: Duration,
     /// When it finished, on the GPU's clock, if there is one.
     pub finished_at: Option<Duration>,
+    /// How many rays it traced.
+    pub rays: u64,
     /// The GPU time of each pass, if [passes are timed](crate::Renderer::time_passes).
     pub passes: Vec<(&'static str, Duration)>,
 }
@@ -112,6 +115,7 @@ impl InFlight {
                 .zip(lengths(&capacities))
                 .all(|(need, had)| need <= had),
             cpu_time,
+            rays: demand.rays.into(),
             finished_at: feedback.timer.finished_at()?,
             passes: feedback.timer.passes()?,
         };

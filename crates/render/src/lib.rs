@@ -18,6 +18,7 @@ mod mirror;
 mod occlusion;
 mod overlay;
 mod passes;
+mod path;
 mod present;
 mod pyramid;
 mod raster;
@@ -35,7 +36,7 @@ mod viewport;
 #[expect(dead_code, reason = "some are only of use to other shaders")]
 mod shaders {
     use pyrolith_gpu::BufferAddress;
-    use pyrolith_graph::{ComputeShader, GraphicsShader};
+    use pyrolith_graph::{ComputeShader, GraphicsShader, RayShader};
 
     include!(concat!(env!("OUT_DIR"), "/shaders.rs"));
 
@@ -51,7 +52,10 @@ pub use error::{Error, Result};
 pub use extending::shader_library;
 pub use in_flight::FrameReport;
 pub use passes::{BuiltIn, PassContext, PassId, Passes, Point};
-pub use pyrolith_scene::{Background, DebugView, Environment, Rasterizer, Settings, ToneMap};
+pub use pyrolith_scene::{
+    Background, DebugView, Environment, Integrator, PathSampling, PathSettings, Rasterizer,
+    Settings, ToneMap,
+};
 pub use renderer::Renderer;
 pub use still::{Capture, Captures, Channel, Request, Shot};
 pub use viewport::Viewport;

@@ -5,8 +5,8 @@ use std::time::Instant;
 use bytemuck::Pod;
 use pyrolith_assets::Image;
 use pyrolith_gpu::{
-    self as gpu, Buffer, CommandList, Device, DeviceOptions, Format, ImageDesc, ImageUsage, Layout,
-    Load, Memory, Sampler, SamplerDesc, Submission, Uploader, Wrap,
+    self as gpu, Buffer, CommandList, Device, DeviceOptions, Feature, Format, ImageDesc,
+    ImageUsage, Layout, Load, Memory, Sampler, SamplerDesc, Submission, Uploader, Wrap,
 };
 use pyrolith_graph::{Executor, Graph, ImageHandle, PassTimer};
 use pyrolith_scene::{Camera, Scene};
@@ -17,6 +17,7 @@ use crate::extending::{Edition, Extensions};
 use crate::frame::Frame;
 use crate::in_flight::InFlight;
 use crate::mirror::{GpuScene, Mirror, Outlook, Simplifies};
+use crate::path::World;
 use crate::raster::Method;
 use crate::shaders::Demand;
 use crate::still::Readbacks;
@@ -35,6 +36,7 @@ pub struct Renderer {
     pub(crate) mirror: Mirror,
     pub(crate) extensions: Extensions,
     environment: Option<Prefiltered>,
+    world: World,
     response_table: gpu::Image,
     filtering: Sampler,
     pub(crate) in_flight: InFlight,
@@ -48,6 +50,11 @@ impl Renderer {
     /// A renderer on the best adapter, with no window.
     pub fn headless() -> Result<Self> {
         Self::new(&Device::new(&DeviceOptions::default())?)
+    }
+
+    /// As [`headless`](Self::headless), and able to trace paths if the adapter is. It starts more slowly.
+    pub fn headless_with_rays() -> Result<Self> {
+        Self::new(&Device::new(&DeviceOptions::default().prefer_feature(Feature::RayPipelines))?)
     }
 
     /// A renderer on `device`.
@@ -64,6 +71,7 @@ impl Renderer {
             mirror: Mirror::new(device)?,
             extensions: Extensions::default(),
             environment: None,
+            world: World::default(),
             response_table: response_table(device, &mut graph)?,
             filtering: Sampler::new(device, &filtering)?,
             in_flight: InFlight::new(device),
@@ -201,6 +209,10 @@ impl Renderer {
         submit: impl FnOnce(CommandList) -> gpu::Result<Submission>,
         mut describe: impl FnMut(&mut Frame) -> Result<()>,
     ) -> Result<Option<FrameReport>> {
+        let traces = settings.traces_paths() && outlook.is_lit;
+        if traces {
+            World::check_support(&self.device)?;
+        }
         let report = self.in_flight.make_room()?;
         // Before anything is taken up, so that an edit which arrives later calls for another frame.
         let (start, edition) = (Instant::now(), self.extensions.edition());
@@ -226,11 +238,22 @@ impl Renderer {
             self.run(moves)?;
         }
         self.mirror.upload(&mut self.uploader)?;
+        if traces {
+            self.world.follow(
+                &self.device,
+                &self.mirror,
+                &settings.environment,
+                &mut self.uploader,
+            )?;
+        } else {
+            self.world.forget_if_stale(&self.mirror);
+        }
 
         let graph = std::mem::take(&mut self.spare_graph);
         let mut frame =
             self.begin_frame(graph, scene, settings, outlook, &edition, Mirror::import)?;
         deformations.add_to(&mut frame.graph, frame.scene);
+        frame.world = traces.then(|| self.world.import(&mut frame.graph, frame.scene)).flatten();
         describe(&mut frame)?;
         let Frame { mut graph, demand, .. } = frame;
 
@@ -243,6 +266,9 @@ impl Renderer {
         self.spare_graph = graph;
         self.in_flight.push(feedback, submit(commands)?, start.elapsed());
         self.mirror.confirm_poses();
+        if traces {
+            self.world.confirm();
+        }
         Ok(report)
     }
 
@@ -271,6 +297,7 @@ impl Renderer {
             debug_lines: scene.debug_lines(),
             scale: outlook.scale,
             environment: environment.map(|maps| maps.import(&mut graph, filtering)),
+            world: None,
             response_table: graph.import_image("response", table, Layout::General, Layout::General),
             filtering,
             method: Method::choose(settings.rasterizer, self.device.adapter())?,
@@ -296,6 +323,7 @@ impl Renderer {
             rotation: camera.rotation,
             scale: viewport.scale(),
             upload_budget: self.upload_budget,
+            is_lit: true,
             simplifies: Simplifies::for_real_time(settings),
         };
         let mut last_drawn = None;

@@ -9,8 +9,9 @@ use pyrolith_scene::{Camera, ChangeCursor, Changes, DebugLine, Scene};
 use crate::cull::Occluders;
 use crate::display::{Picture, Sample, display};
 use crate::extending::Edition;
-use crate::frame::Frame;
+use crate::frame::{Frame, Lit};
 use crate::overlay::overlay;
+use crate::path::{self, Film};
 use crate::raster::MAX_VIEW_SIZE;
 use crate::shaders::CameraView;
 use crate::shadows::ShadowPlan;
@@ -32,6 +33,8 @@ pub(crate) struct Drawn {
     picture: Image,
     history: Option<History>,
     occluders: Option<Occluders>,
+    /// With how many samples it holds.
+    film: Option<(Film, u32)>,
     /// What it shows, unless part of that was still on its way to the GPU.
     subject: Option<Subject>,
 }
@@ -87,10 +90,15 @@ impl Viewport {
         self.drawn.as_ref().is_some_and(|drawn| drawn.subject.is_some())
     }
 
-    /// Whether it is whole and anti-aliasing has converged, so that drawing the same again would add nothing.
+    /// Whether it is whole and anti-aliasing has converged, or paths have all their samples, so that drawing the same again would add nothing.
     pub fn is_settled(&self) -> bool {
-        let is_settled = |drawn: &Drawn| drawn.history.as_ref().is_none_or(History::is_settled);
-        self.is_whole() && self.drawn.as_ref().is_some_and(is_settled)
+        self.drawn.as_ref().is_some_and(|Drawn { subject, history, film, .. }| {
+            let has_samples = |shown: &Subject| {
+                film.as_ref().is_none_or(|(_, count)| *count >= shown.settings.path.samples)
+            };
+            subject.as_ref().is_some_and(has_samples)
+                && history.as_ref().is_none_or(History::is_settled)
+        })
     }
 
     /// Whether it is settled and shows just this, so that a frame can be left out.
@@ -126,32 +134,30 @@ impl Viewport {
             Some(earlier) => earlier.picture.clone(),
             None => new_picture(frame.device, size, self.format())?,
         };
-        let mut history = match earlier.and_then(|earlier| earlier.history.as_ref()) {
-            _ if frame.settings.samples <= 1 => None,
-            Some(history) => Some(history.clone()),
-            None => Some(History::new(frame, camera, size)?),
+        let mut drawn = Drawn {
+            device: frame.device.clone(),
+            picture,
+            history: None,
+            occluders: None,
+            film: None,
+            subject: None,
         };
-        let (sample, jitter) = history.as_ref().map_or((0, Vec2::ZERO), History::next_sample);
-        let view = CameraView::new(camera, Crop::whole(size), jitter, frame.settings)?;
-        let shadows =
-            ShadowPlan::new(frame, camera, size)?.map(|plan| plan.draw(frame)).transpose()?;
-        let mut occluders = earlier.and_then(|earlier| earlier.occluders.clone());
-        let lit = frame.light(view, sample, shadows, None, &mut occluders)?;
-        let lit = match &mut history {
-            Some(history) => history.resolve(frame, camera, view, lit)?,
-            None => lit,
+        let lit = match frame.settings.traces_paths() {
+            true => drawn.trace(frame, camera, earlier)?,
+            false => drawn.rasterize(frame, camera, earlier)?,
         };
+        let view = lit.inputs.camera;
         let color = frame.run_passes(Point::BeforeDisplay, &lit.inputs, lit.color)?;
         let steady = CameraView::new(camera, Crop::whole(size), Vec2::ZERO, frame.settings)?;
         let overlay = overlay(frame, steady, lit.seen);
         let target =
-            frame.graph.import_image("picture", &picture, Layout::Undefined, Layout::General);
+            frame.graph.import_image("picture", &drawn.picture, Layout::Undefined, Layout::General);
         frame.finish_picture(&lit.inputs, target, |frame, image| {
             let picture = Picture { image, hdr: self.hdr };
             display(frame, view, Sample::ONLY, color, None, overlay, picture);
         })?;
 
-        let subject = frame.mirror.current_at().map(|(cursor, edit_count)| Subject {
+        drawn.subject = frame.mirror.current_at().map(|(cursor, edit_count)| Subject {
             cursor,
             edit_count,
             edition: frame.edition.clone(),
@@ -160,11 +166,54 @@ impl Viewport {
             debug_lines: frame.debug_lines.to_vec(),
             scale: self.scale,
         });
-        Ok((target, Drawn { device: frame.device.clone(), picture, history, occluders, subject }))
+        Ok((target, drawn))
     }
 
     pub(crate) fn keep(&mut self, drawn: Option<Drawn>) {
         self.drawn = drawn;
+    }
+}
+
+impl Drawn {
+    fn rasterize(
+        &mut self,
+        frame: &mut Frame,
+        camera: &Camera,
+        earlier: Option<&Self>,
+    ) -> Result<Lit> {
+        let size = self.picture.desc().size;
+        self.history = match earlier.and_then(|earlier| earlier.history.as_ref()) {
+            _ if frame.settings.samples <= 1 => None,
+            Some(history) => Some(history.clone()),
+            None => Some(History::new(frame, camera, size)?),
+        };
+        let (sample, jitter) = self.history.as_ref().map_or((0, Vec2::ZERO), History::next_sample);
+        let view = CameraView::new(camera, Crop::whole(size), jitter, frame.settings)?;
+        let shadows =
+            ShadowPlan::new(frame, camera, size)?.map(|plan| plan.draw(frame)).transpose()?;
+        self.occluders = earlier.and_then(|earlier| earlier.occluders.clone());
+        let lit = frame.light(view, sample, shadows, None, &mut self.occluders)?;
+        self.history.as_mut().map_or(Ok(lit), |history| history.resolve(frame, camera, view, lit))
+    }
+
+    /// Adds one sample to the earlier ones, unless anything has changed.
+    fn trace(&mut self, frame: &mut Frame, camera: &Camera, earlier: Option<&Self>) -> Result<Lit> {
+        let size = self.picture.desc().size;
+        let is_same = earlier.and_then(|earlier| earlier.subject.as_ref()).is_some_and(|shown| {
+            frame.mirror.current_at() == Some((shown.cursor, shown.edit_count))
+                && (&shown.camera, &shown.settings) == (camera, frame.settings)
+                && shown.edition.count == frame.edition.count
+        });
+        let (film, count) = match earlier.and_then(|earlier| earlier.film.clone()) {
+            Some((film, count)) => (film, if is_same { count } else { 0 }),
+            None => (Film::new(frame.device, size, false)?, 0),
+        };
+        let view = CameraView::new(camera, Crop::whole(size), Vec2::ZERO, frame.settings)?;
+        path::trace(frame, view, &film, 0..size[1], count..count + 1);
+        let color = film.develop(frame, count + 1);
+        self.film = Some((film, count + 1));
+        frame.culls_occluded = false;
+        frame.lit_by(view, color)
     }
 }
 

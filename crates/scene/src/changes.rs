@@ -8,7 +8,7 @@ use crate::hierarchy::Placement;
 use crate::{Entity, Scene};
 
 /// How far one reader has read a scene's log. The default has read nothing.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ChangeCursor(Option<(u64, usize)>);
 
 /// What happened since a reader last looked.
@@ -44,6 +44,19 @@ impl Default for ChangeLog {
 impl ChangeLog {
     #[inline]
     pub fn record(&mut self, entity: Entity, is_move: bool, entity_count: u32) {
+        self.make_room(entity_count);
+        self.entries.push(entity);
+        self.are_moves.push(is_move);
+    }
+
+    pub fn record_moves(&mut self, entities: &[Entity], entity_count: u32) {
+        self.make_room(entity_count);
+        self.entries.extend_from_slice(entities);
+        self.are_moves.resize(self.entries.len(), true);
+    }
+
+    #[inline]
+    fn make_room(&mut self, entity_count: u32) {
         // To a reader that is further behind than this, starting over is no more work.
         let useful = (2 * entity_count as usize).max(1024);
         if self.entries.len() >= 2 * useful {
@@ -51,8 +64,6 @@ impl ChangeLog {
             self.forgotten += self.entries.drain(old).len();
             self.are_moves.drain(old);
         }
-        self.entries.push(entity);
-        self.are_moves.push(is_move);
     }
 
     /// The entries after `cursor` that are moves, or those that are not.
@@ -81,17 +92,14 @@ impl Scene {
         self.log.since(cursor, false)
     }
 
-    /// Visits the others, if they still exist, each with its place in the world now.
-    pub fn for_each_moved_since(
-        &self,
-        cursor: ChangeCursor,
-        mut visit: impl FnMut(Entity, &Affine3A),
-    ) {
+    /// The others. They may have been despawned since.
+    pub fn moved_since(&self, cursor: ChangeCursor) -> impl Iterator<Item = Entity> {
+        self.log.since(cursor, true)
+    }
+
+    /// As [`world_transform`](Self::world_transform), for many entities and from many threads.
+    pub fn world_transforms(&self) -> impl Fn(Entity) -> Option<Affine3A> + Sync {
         let placements = self.world.view::<&Placement>();
-        self.log.since(cursor, true).for_each(|entity| {
-            if let Some(placement) = placements.get(entity.0) {
-                visit(entity, &placement.world_from_local);
-            }
-        });
+        move |entity| Some(placements.get(entity.0)?.world_from_local)
     }
 }

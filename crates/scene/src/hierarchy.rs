@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use glam::Affine3A;
 use pyrolith_assets::Transform;
 
-use crate::{Entity, EntityId, Error, Scene};
+use rayon::prelude::*;
+
+use crate::{Component, Entity, EntityId, Error, Scene};
 
 /// The component that every entity has.
 pub(crate) struct Placement {
@@ -98,6 +100,28 @@ impl Scene {
         }
         self.log.record(entity, true, self.world.len());
         Ok(())
+    }
+
+    /// Changes the transform of every entity that has a component of type `T`, on all cores. It is
+    /// the fast way to move thousands, above all those that have no parent and no children.
+    pub fn update_transforms<T: Component>(&mut self, change: impl Fn(&T, &mut Transform) + Sync) {
+        const BATCH: u32 = 4096;
+        let query = self.world.query_mut::<(hecs::Entity, &T, &mut Placement)>();
+        let batches: Vec<_> = query.into_iter_batched(BATCH).collect();
+        let moved = batches.into_par_iter().map(|batch| {
+            let (mut lone, mut related) = (Vec::with_capacity(BATCH as usize), Vec::new());
+            for (entity, component, placement) in batch {
+                change(component, &mut placement.local);
+                placement.world_from_local = placement.local.matrix();
+                let is_lone = placement.parent.is_none() && placement.children.is_empty();
+                if is_lone { &mut lone } else { &mut related }.push(Entity(entity));
+            }
+            (lone, related)
+        });
+        for (lone, related) in moved.collect::<Vec<_>>() {
+            self.log.record_moves(&lone, self.world.len());
+            related.into_iter().for_each(|entity| _ = self.pass_down(entity, true));
+        }
     }
 
     /// Moves an entity, and its descendants with it.

@@ -37,7 +37,10 @@ pub use player::AnimationPlayer;
 pub use properties::Property;
 pub use ray::{Hit, Ray};
 pub use scene::{Component, Entity, EntityMut, Name, Scene};
-pub use settings::{Background, DebugView, Environment, Rasterizer, Settings, ToneMap};
+pub use settings::{
+    Background, DebugView, Environment, Integrator, PathSampling, PathSettings, Rasterizer,
+    Settings, ToneMap,
+};
 pub use snapshot::{Snapshot, Stance};
 
 /// Why a scene could not be changed.

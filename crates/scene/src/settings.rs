@@ -16,6 +16,61 @@ pub enum Rasterizer {
     Compute,
 }
 
+/// How light is found.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Integrator {
+    /// Fast: direct light, with shadow maps and ambient occlusion.
+    #[default]
+    Raster,
+    /// Physically correct: paths of light, on a device that has ray-tracing pipelines.
+    Path,
+}
+
+/// How a path finds the environment and glowing surfaces. All end at the same picture.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PathSampling {
+    /// Both of the ways below, each where it is better.
+    #[default]
+    Combined,
+    /// By aiming at them.
+    Lights,
+    /// By bouncing into them.
+    Materials,
+}
+
+/// The settings of the path tracer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PathSettings {
+    /// Paths for each pixel. Real-time frames take one each, and add them up until something changes.
+    pub samples: u32,
+    /// How often light may bounce on its way. 1 is direct light alone.
+    pub bounces: u32,
+    /// The same seed gives the same noise.
+    pub seed: u32,
+    /// The most exposed light that a path may bring by way of two bounces or more. It removes fireflies,
+    /// and darkens what they would have added up to.
+    pub clamp: Option<f32>,
+    /// The diameter of the lens. Above 0, what is out of focus is blurred.
+    pub aperture: f32,
+    /// The distance along the axis that is sharp, or `None` for that of the scene's centre.
+    pub focus_distance: Option<f32>,
+    /// Whether stills go through Open Image Denoise, which must be installed.
+    pub denoise: bool,
+    /// How light is sought.
+    pub sampling: PathSampling,
+}
+
+impl Default for PathSettings {
+    fn default() -> Self {
+        let (seed, clamp, aperture, focus_distance, denoise, sampling) = Default::default();
+        Self { samples: 256, bounces: 12, seed, clamp, aperture, focus_distance, denoise, sampling }
+    }
+}
+
 /// The curve from scene light to display light. The sRGB curve follows it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -124,6 +179,10 @@ pub struct Settings {
     pub dither: bool,
     /// The height of an unseen, level plane below the scene, which catches its shadows.
     pub ground: Option<f32>,
+    /// How light is found.
+    pub integrator: Integrator,
+    /// They take the place of the settings for samples, shadows and occlusion when paths are traced.
+    pub path: PathSettings,
     /// What to show in place of light.
     pub debug_view: Option<DebugView>,
     /// Whether a grid lies on the plane y = 0.
@@ -142,6 +201,13 @@ pub struct Settings {
     pub check_graph: bool,
 }
 
+impl Settings {
+    /// Whether pictures are path traced. Debug views never are.
+    pub fn traces_paths(&self) -> bool {
+        self.integrator == Integrator::Path && self.debug_view.is_none()
+    }
+}
+
 impl Default for Settings {
     fn default() -> Self {
         Self {
@@ -156,6 +222,8 @@ impl Default for Settings {
             bloom: false,
             dither: true,
             ground: None,
+            integrator: Integrator::default(),
+            path: PathSettings::default(),
             debug_view: None,
             grid: false,
             tile_size: 4096,

@@ -94,3 +94,21 @@ fn an_orbit_frames_the_whole_box_at_any_scale_and_shape() {
     }
     assert!(Camera::orbiting(Bounds::EMPTY, Orbit::default(), [4, 4]).position.is_finite());
 }
+
+#[test]
+fn many_transforms_change_at_once_and_descendants_follow() {
+    struct Step(f32);
+    let mut scene = Scene::new();
+    let all: Vec<_> =
+        (0..9000u16).map(|i| scene.spawn(Transform::IDENTITY).with(Step(i.into())).id()).collect();
+    let carried = scene.spawn(Transform::IDENTITY).id();
+    for (child, parent) in [(all[1], all[8999]), (all[8000], all[1]), (carried, all[8000])] {
+        scene.set_parent(child, Some(parent)).unwrap();
+    }
+    let mut cursor = Default::default();
+    scene.changes_since(&mut cursor);
+    scene.update_transforms(|Step(x), own| own.translation.x += x);
+    let x = |entity| scene.world_transform(entity).unwrap().translation.x;
+    assert_eq!([all[5], all[1], carried].map(x), [5.0, 9000.0, 17000.0]);
+    assert_eq!(scene.moved_since(cursor).collect::<std::collections::BTreeSet<_>>().len(), 9001);
+}

@@ -10,18 +10,18 @@ type Structs = BTreeMap<String, Vec<Field>>;
 /// Compiles every shader under `root`, and returns Rust source that holds:
 ///
 /// - a `#[repr(C)]` struct for each shader's uniform block, and for each struct that it reaches;
-/// - the SPIR-V, as `ComputeShader` or `GraphicsShader` implemented on the block's struct. A vertex
-///   and a fragment shader belong together when their blocks have the same name;
+/// - the SPIR-V, as `ComputeShader`, `GraphicsShader` or `RayShader` implemented on the block's struct.
+///   Shaders belong together when their blocks have the same name;
 /// - each `const uint` that starts a line of a `.glsl` file;
 /// - `FILES`, the name and text of every shader and include, for a [`Library`](crate::Library).
 ///
 /// Includes are also looked for in `include` under `root`. Blocks must use the scalar layout.
-/// The source expects `BufferAddress`, the two traits and
+/// The source expects `BufferAddress`, those traits and
 /// `bytemuck` to be in scope.
 pub fn generate_bindings(root: &Path) -> Result<String, Error> {
     let mut rust = String::new();
     let mut structs = Structs::new();
-    let mut programs = BTreeMap::<String, (&str, String, Vec<String>)>::new();
+    let mut programs = BTreeMap::<String, (&str, String, BTreeMap<Stage, String>)>::new();
     let mut embedded = String::new();
     for path in files(root)? {
         let source = Source::file(&path).include_dir(root.join("include"));
@@ -52,6 +52,10 @@ pub fn generate_bindings(root: &Path) -> Result<String, Error> {
             Stage::Vertex => ("GraphicsShader", "VERTEX"),
             Stage::Fragment => ("GraphicsShader", "FRAGMENT"),
             Stage::Compute => ("ComputeShader", "SPIRV"),
+            Stage::RayGeneration => ("RayShader", "GENERATION"),
+            Stage::Miss => ("RayShader", "MISS"),
+            Stage::ClosestHit => ("RayShader", "CLOSEST_HIT"),
+            Stage::AnyHit => ("RayShader", "ANY_HIT"),
             _ => {
                 return Err(invalid(format!(
                     "a {stage} shader gets no bindings. Use Source::build"
@@ -59,13 +63,14 @@ pub fn generate_bindings(root: &Path) -> Result<String, Error> {
             }
         };
         let (_, items, sources) =
-            programs.entry(block).or_insert((implements, String::new(), Vec::new()));
-        sources.insert(if stage == Stage::Vertex { 0 } else { sources.len() }, file);
+            programs.entry(block).or_insert((implements, String::new(), BTreeMap::new()));
+        sources.insert(stage, file);
         *items += &format!("const {item}: &[u32] = &{spirv:?};\n");
     }
     rust += &format!("pub static FILES: &[(&str, &str)] = &[\n{embedded}];\n");
     rust.extend(structs.keys().map(|name| definition(name, &structs)));
     rust.extend(programs.iter().map(|(block, (implements, items, sources))| {
+        let sources = Vec::from_iter(sources.values());
         let items = format!("const SOURCES: &[&str] = &{sources:?};\n{items}");
         format!("impl {implements} for {block} {{\nconst NAME: &str = {block:?};\n{items}}}\n")
     }));

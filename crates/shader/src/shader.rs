@@ -21,6 +21,14 @@ pub enum Stage {
     Fragment,
     /// Runs in workgroups, outside drawing.
     Compute,
+    /// Starts rays, once for each point of a grid.
+    RayGeneration,
+    /// Runs for a ray that meets nothing.
+    Miss,
+    /// Runs for the nearest triangle that a ray meets.
+    ClosestHit,
+    /// Decides whether a ray meets a triangle that is not opaque.
+    AnyHit,
 }
 
 impl fmt::Display for Stage {

@@ -157,6 +157,10 @@ impl Source {
             "comp" => Some(Stage::Compute),
             "task" => Some(Stage::Task),
             "mesh" => Some(Stage::Mesh),
+            "rgen" => Some(Stage::RayGeneration),
+            "rmiss" => Some(Stage::Miss),
+            "rchit" => Some(Stage::ClosestHit),
+            "rahit" => Some(Stage::AnyHit),
             _ => None,
         });
         Some((stage?, "main"))

@@ -8,7 +8,7 @@ pub mod x11;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use pyrolith_gpu::{Device, DeviceOptions, Swapchain, Validation};
+use pyrolith_gpu::{Device, DeviceOptions, Feature, Swapchain, Validation};
 
 /// Runs `test` on a device of its own, under validation and synchronization validation.
 ///
@@ -16,6 +16,14 @@ use pyrolith_gpu::{Device, DeviceOptions, Swapchain, Validation};
 /// If there is no driver or no validation layer, and on any error or leak that the layer reports.
 pub fn with_device<T>(test: impl FnOnce(&Device) -> T) -> T {
     with_options(options(), test)
+}
+
+/// As [`with_device`], with ray-tracing pipelines, and ray queries if there are any.
+pub fn with_rays<T>(test: impl FnOnce(&Device) -> T) -> T {
+    with_options(
+        options().require_feature(Feature::RayPipelines).prefer_feature(Feature::RayQueries),
+        test,
+    )
 }
 
 /// What [`with_device`] starts from: validation, and no pipeline cache on disk.
@@ -50,9 +58,13 @@ pub fn test_asset(relative: &str) -> Option<PathBuf> {
     let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/assets");
     let root = std::env::var_os("PYROLITH_TEST_ASSETS").map_or_else(beside, PathBuf::from);
     if !root.is_dir() {
-        // Unlike `eprintln!`, this gets past the test harness's capture.
-        let _ = writeln!(std::io::stderr(), "SKIPPED: no test assets, so no {relative}");
+        notice(&format!("no test assets, so no {relative}"));
         return None;
     }
     Some(root.join(relative))
+}
+
+/// Says that a check was skipped. Unlike `eprintln!`, this gets past the test harness's capture.
+pub fn notice(why: &str) {
+    let _ = writeln!(std::io::stderr(), "SKIPPED: {why}");
 }

@@ -7,7 +7,7 @@ use pyrolith::assets::Limit;
 use pyrolith::glam::DVec3;
 use pyrolith::render::{Background, Channel};
 
-use crate::values::{self, DebugView, Rasterizer, Switch, ToneMap, UpAxis};
+use crate::values::{self, DebugView, Integrator, Rasterizer, Switch, ToneMap, UpAxis};
 
 #[derive(Args)]
 pub struct ViewOptions {
@@ -22,6 +22,8 @@ pub struct ViewOptions {
     pub camera: CameraOptions,
     #[command(flatten)]
     pub look: LookOptions,
+    #[command(flatten)]
+    pub path: PathOptions,
     #[command(flatten)]
     pub gpu: GpuOptions,
 }
@@ -110,7 +112,7 @@ pub struct LookOptions {
     /// Brighten or darken [default: 0]
     #[arg(long, value_name = "STOPS", allow_hyphen_values = true, value_parser = values::stops)]
     pub exposure: Option<f32>,
-    /// Samples for each pixel; a window adds them up over time [default: 16]
+    /// Samples for each pixel; a window adds them up over time [default: 16; 256 for paths]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=65536))]
     pub samples: Option<u32>,
     /// Shadows [default: on]
@@ -146,6 +148,32 @@ pub struct LookOptions {
     /// Run the render graph in its slow checking mode, which must not change the picture
     #[arg(long)]
     pub check_graph: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Path tracing")]
+pub struct PathOptions {
+    /// A fast picture, or a physically correct one
+    #[arg(long, default_value = "raster")]
+    pub integrator: Integrator,
+    /// How often light may bounce; 1 is direct light alone [default: 12]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(0..=1024))]
+    pub bounces: Option<u32>,
+    /// The same seed gives the same noise [default: 0]
+    #[arg(long, value_name = "S")]
+    pub noise_seed: Option<u32>,
+    /// Remove fireflies: the most that a path of two bounces or more may add
+    #[arg(long, value_name = "LIGHT", value_parser = values::length)]
+    pub clamp: Option<f32>,
+    /// The diameter of the lens, for depth of field
+    #[arg(long, value_name = "D", value_parser = values::length)]
+    pub aperture: Option<f32>,
+    /// The distance that is sharp [default: that of --target, or of the model's centre]
+    #[arg(long, value_name = "D", requires = "aperture", value_parser = values::length)]
+    pub focus_distance: Option<f32>,
+    /// Take the noise out of a still, with Open Image Denoise
+    #[arg(long)]
+    pub denoise: bool,
 }
 
 #[derive(Args)]

@@ -30,6 +30,8 @@ struct Report {
     #[serde(serialize_with = "as_map")]
     passes: Vec<(&'static str, f64)>,
     frames: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rays_per_frame: Option<u64>,
     device_s: f64,
     first_image_s: f64,
     peak_rss_mib: Option<f64>,
@@ -38,6 +40,7 @@ struct Report {
 }
 
 pub fn run(bench: &Bench, started: Instant) -> Result<()> {
+    super::refuse_denoising(&bench.options)?;
     let report = with_gpu(&bench.options.gpu, |device| {
         let (subject, renderer, ready) = start_headless(
             &bench.options,
@@ -76,6 +79,7 @@ pub fn run(bench: &Bench, started: Instant) -> Result<()> {
             cpu_ms: quantile_ms(timed.iter().map(|frame| frame.cpu_time), 0.5),
             passes: by_pass[0].passes.iter().map(|&(name, _)| pass_ms(name)).collect(),
             frames,
+            rays_per_frame: timed.last().map(|frame| frame.rays).filter(|&rays| rays > 0),
             device_s: (ready - started).as_secs_f64(),
             first_image_s: first_image.as_secs_f64(),
             peak_rss_mib: peak_rss_mib(),
@@ -164,6 +168,9 @@ impl fmt::Display for Report {
         writeln!(f, "frame        {:.3} ms, the median of {}", self.frame_ms, self.frames)?;
         writeln!(f, "p95          {:.3} ms", self.p95_ms)?;
         writeln!(f, "cpu          {:.3} ms", self.cpu_ms)?;
+        if let Some(rays) = self.rays_per_frame {
+            writeln!(f, "rays         {:.0} million a second", rays as f64 / self.frame_ms / 1e3)?;
+        }
         writeln!(f, "device       {:.3} s", self.device_s)?;
         writeln!(f, "first image  {:.3} s", self.first_image_s)?;
         if let Some(mib) = self.peak_rss_mib {

@@ -11,11 +11,12 @@ pub mod view;
 use std::time::Instant;
 
 use pyrolith::Renderer;
-use pyrolith::gpu::{Device, DeviceOptions, Validation, Version};
+use pyrolith::gpu::{Device, DeviceOptions, Feature, Validation, Version};
 
 use crate::arguments::{GpuOptions, ViewOptions};
 use crate::failure::{Failure, Result};
 use crate::subject::{Purpose, Subject};
+use crate::values::Integrator;
 
 fn device_options(gpu: &GpuOptions) -> DeviceOptions {
     let [major, minor, patch] = [
@@ -49,6 +50,12 @@ fn check_validation(gpu: &GpuOptions, options: &DeviceOptions) -> Result<()> {
     Ok(())
 }
 
+/// Ray tracing slows the start of a device, so it is left off unless it is needed.
+fn suited(device: &DeviceOptions, options: &ViewOptions) -> DeviceOptions {
+    let traces = options.path.integrator == Integrator::Path;
+    if traces { device.clone().prefer_feature(Feature::RayPipelines) } else { device.clone() }
+}
+
 /// Loads the subject while the device starts. Also returns when the device was ready.
 fn start_headless(
     options: &ViewOptions,
@@ -57,7 +64,7 @@ fn start_headless(
 ) -> Result<(Subject, Renderer, Instant)> {
     std::thread::scope(|scope| {
         let starting = scope.spawn(|| {
-            let (device, ready) = (Device::new(device)?, Instant::now());
+            let (device, ready) = (Device::new(&suited(device, options))?, Instant::now());
             Ok::<_, Failure>((Renderer::new(&device)?, ready))
         });
         let subject = Subject::load(options, purpose)?;
@@ -65,4 +72,11 @@ fn start_headless(
             starting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         Ok((subject, renderer, ready))
     })
+}
+
+fn refuse_denoising(options: &ViewOptions) -> Result<()> {
+    match options.path.denoise {
+        true => Err(Failure::WrongCall("--denoise is for stills. Use render or batch".into())),
+        false => Ok(()),
+    }
 }

@@ -12,6 +12,8 @@ use crate::sequence::Sequence;
 use crate::shooting::Shooting;
 use crate::subject::{Purpose, check_output, files_read};
 
+const STEPS: usize = 10_000;
+
 pub fn run(
     file: Option<&Path>,
     options: &ViewOptions,
@@ -33,12 +35,12 @@ pub fn run(
         let mut inputs = files_read(&subject.scene, &subject.assets);
         inputs.extend(file.map(PathBuf::from).into_iter().chain(asked.cameras.clone()));
         shooting.paths().try_for_each(|path| check_output(Some(&path), &inputs))?;
-        let bar = if is_numbered {
-            output::progress_bar(shooting.len(), "frames")
-        } else {
-            ProgressBar::hidden()
-        };
-        let outcome = shooting.run(&mut renderer, &mut subject, || bar.inc(1));
+        let is_slow = is_numbered || subject.settings.traces_paths();
+        let bar =
+            if is_slow { output::progress_bar(STEPS, "{percent}%") } else { ProgressBar::hidden() };
+        let outcome = shooting.run(&mut renderer, &mut subject, |share| {
+            bar.set_position((share * STEPS as f32) as u64)
+        });
         bar.finish_and_clear();
         outcome
     })

@@ -17,6 +17,7 @@ pub fn run(view: &View, log: Log) -> Result<()> {
     let present = present_options(&view.presenting)?;
     App::check_display()?;
     let options = &view.options;
+    super::refuse_denoising(options)?;
     let subject = Subject::load(
         options,
         Purpose { plays: true, ..Purpose::new(view.file.as_deref(), view.screenshot.as_deref()) },
@@ -31,7 +32,8 @@ pub fn run(view: &View, log: Log) -> Result<()> {
             .camera(subject.camera)
             .settings(subject.settings)
             .assets(subject.assets)
-            .device_options(device.clone())
+            // The editor can switch to paths at any time.
+            .device_options(device.clone().prefer_feature(pyrolith::gpu::Feature::RayPipelines))
             .size(subject.size)
             .present(present)
             .hdr(view.presenting.hdr_nits.unwrap_or_default())

@@ -168,3 +168,19 @@ fn a_run_that_is_killed_again_and_again_ends_as_an_unbroken_one() {
     let inputs: Vec<_> = [Path::new("in")].into_iter().chain(assets.as_deref()).collect();
     assert_resumes(&folder, &inputs, &format!("--aov id --debug-view base-color {SMALL}"));
 }
+
+#[test]
+fn paths_are_traced_with_the_same_ground_truth() {
+    let folder = with_models();
+    folder.run("batch in -o out --bounces 2").exits(2, "--integrator path");
+    for integrator in ["raster", "path"] {
+        folder
+            .run(&format!(
+                "batch in/3.obj -o {integrator} --integrator {integrator} --aov depth {SMALL}"
+            ))
+            .exits(0, "");
+    }
+    let [raster, path] = ["raster", "path"].map(|name| tree(&folder.path(name).join("3.obj")));
+    let differing = raster.keys().filter(|name| raster[*name] != path[*name]);
+    assert!(differing.eq([Path::new("000.png")]));
+}

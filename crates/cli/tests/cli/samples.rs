@@ -80,3 +80,17 @@ fn models_in(path: &Path) -> Vec<PathBuf> {
     };
     entries.flat_map(|entry| models_in(&entry.unwrap().path())).collect()
 }
+
+#[test]
+fn the_cornell_box_is_lit_by_its_emitter_and_its_walls_bleed() {
+    let Some(room) = test_asset("scenes/cornell-box/CornellBox-Original.obj") else { return };
+    let view =
+        "--integrator path --env none --eye 0,1,3.4 --target 0,1,0 --size 40x40 --samples 64";
+    let folder = Folder::new();
+    let [direct, whole] =
+        ["--bounces 1", ""].map(|bounces| folder.render(&room, &format!("{view} {bounces}")));
+    // The ceiling, beside the red wall and beside the green one.
+    let [left, right] = [8, 31].map(|x| whole.pixel(x, 3));
+    assert!(direct.pixel(8, 3)[0] < 3 && left[0] > 40, "{left:?}");
+    assert!(left[0] > right[0] && left[1] < right[1], "{left:?} and {right:?}");
+}

@@ -3,7 +3,8 @@
 use egui::Ui;
 use pyrolith::Settings;
 use pyrolith::app::Context;
-use pyrolith::render::{Background, Environment, ToneMap};
+use pyrolith::gpu::Feature;
+use pyrolith::render::{Background, Environment, Integrator, PathSettings, ToneMap};
 
 use super::fields::{self, choice, edited, row, switch};
 use crate::commands::Command;
@@ -17,12 +18,14 @@ pub(super) fn show(
     context: &mut Context,
     commands: &mut Vec<Command>,
 ) {
-    if let Some(new) = edited(&context.settings, |settings| form(ui, settings, commands)) {
+    let can_trace = context.renderer().device().supports(Feature::RayPipelines);
+    if let Some(new) = edited(&context.settings, |settings| form(ui, settings, can_trace, commands))
+    {
         workspace.edit(context, vec![Edit::Settings(new)]);
     }
 }
 
-fn form(ui: &mut Ui, settings: &mut Settings, commands: &mut Vec<Command>) {
+fn form(ui: &mut Ui, settings: &mut Settings, can_trace: bool, commands: &mut Vec<Command>) {
     choice(ui, "Environment", &mut settings.environment, &[Environment::Studio, Environment::None]);
     if row(ui, "", |ui| ui.button("Import a panorama…")).clicked() {
         commands.push(Command::Choose(Purpose::Import));
@@ -44,16 +47,46 @@ fn form(ui: &mut Ui, settings: &mut Settings, commands: &mut Vec<Command>) {
         &mut settings.tone_map,
         &[ToneMap::Neutral, ToneMap::Aces, ToneMap::Agx, ToneMap::Linear],
     );
-    let samples = egui::Slider::new(&mut settings.samples, 1..=256).logarithmic(true);
-    row(ui, "Samples", |ui| ui.add(samples.clamping(egui::SliderClamping::Edits)));
+    if can_trace {
+        fields::choice(
+            ui,
+            "Integrator",
+            &mut settings.integrator,
+            &[Integrator::Raster, Integrator::Path],
+        );
+    }
+    if settings.integrator == Integrator::Path {
+        paths(ui, &mut settings.path)
+    } else {
+        rasters(ui, settings)
+    }
+    fields::optional(ui, "Ground", &mut settings.ground, 0.0, |ui, height| {
+        _ = ui.add(egui::DragValue::new(height).speed(0.01))
+    });
+    switch(ui, "Bloom", &mut settings.bloom);
+    switch(ui, "Dither", &mut settings.dither);
+}
+
+fn rasters(ui: &mut Ui, settings: &mut Settings) {
+    count(ui, "Samples", &mut settings.samples, 256);
     switch(ui, "Shadows", &mut settings.shadows);
     fields::optional(ui, "Their reach", &mut settings.shadow_distance, 50.0, |ui, reach| {
         fields::amount(ui, reach, "")
     });
-    fields::optional(ui, "Ground", &mut settings.ground, 0.0, |ui, height| {
-        _ = ui.add(egui::DragValue::new(height).speed(0.01))
-    });
     switch(ui, "Occlusion", &mut settings.ambient_occlusion);
-    switch(ui, "Bloom", &mut settings.bloom);
-    switch(ui, "Dither", &mut settings.dither);
+}
+
+fn paths(ui: &mut Ui, path: &mut PathSettings) {
+    count(ui, "Samples", &mut path.samples, 16384);
+    count(ui, "Bounces", &mut path.bounces, 64);
+    fields::optional(ui, "Clamp", &mut path.clamp, 10.0, |ui, most| fields::amount(ui, most, ""));
+    row(ui, "Aperture", |ui| fields::amount(ui, &mut path.aperture, ""));
+    fields::optional(ui, "Focus", &mut path.focus_distance, 5.0, |ui, distance| {
+        fields::amount(ui, distance, "")
+    });
+}
+
+fn count(ui: &mut Ui, label: &str, value: &mut u32, most: u32) {
+    let slider = egui::Slider::new(value, 1..=most).logarithmic(true);
+    row(ui, label, |ui| ui.add(slider.clamping(egui::SliderClamping::Edits)));
 }

@@ -5,6 +5,7 @@ mod fields;
 mod graphics;
 mod interface;
 mod program;
+mod rays;
 mod requirements;
 mod state;
 mod vertices;
@@ -15,6 +16,7 @@ pub use graphics::GraphicsPipelineBuilder;
 pub(crate) use graphics::{ColorTarget, DynamicValues};
 pub use program::Constant;
 pub(crate) use program::Program;
+pub use rays::RayPipelineBuilder;
 pub use state::{
     Blend, BlendFactor, BlendOp, Channels, Compare, Cull, Dynamic, LineMode, Stencil, StencilOp,
     Topology, Winding,

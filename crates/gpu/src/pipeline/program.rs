@@ -37,7 +37,7 @@ impl From<bool> for Constant {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Program {
     pub name: String,
-    /// At most one for each stage, in the order in which they run.
+    /// In the order in which they run. Only a ray pipeline has several of one stage.
     pub shaders: Vec<Shader>,
     pub constants: BTreeMap<u32, Constant>,
     pub push_constants: Option<Fields>,

@@ -18,6 +18,8 @@ const NEVER_ENABLED: &[Capability] = &[
     Capability::FragmentShaderPixelInterlockEXT,
     Capability::Int64ImageEXT,
     Capability::MinLod,
+    Capability::RayTracingPositionFetchKHR,
+    Capability::RayTraversalPrimitiveCullingKHR,
     Capability::ShaderClockKHR,
     Capability::SparseResidency,
     Capability::StorageImageMultisample,
@@ -161,6 +163,8 @@ fn feature(capability: u32) -> Option<Feature> {
         Capability::SampledCubeArray | Capability::ImageCubeArray => Feature::CubeArrays,
         Capability::DrawParameters => Feature::DrawParameters,
         Capability::MeshShadingEXT => Feature::MeshShaders,
+        Capability::RayTracingKHR => Feature::RayPipelines,
+        Capability::RayQueryKHR => Feature::RayQueries,
         Capability::MultiView => Feature::Multiview,
         Capability::ShaderLayer => Feature::LayerFromVertexShader,
         Capability::ShaderViewportIndex | Capability::MultiViewport => {

@@ -7,7 +7,10 @@ use smallvec::SmallVec;
 
 use super::convert;
 use crate::error::require;
-use crate::{Access, CommandList, Image, ImageUsage, Layout, Queue, Result};
+use crate::{Access, CommandList, Feature, Image, ImageUsage, Layout, Queue, Result};
+
+const STRUCTURES: Access =
+    Access::BUILD_READ.union(Access::BUILD_WRITE).union(Access::STRUCTURE_READ);
 
 /// A change of an image's layout.
 #[derive(Clone)]
@@ -44,6 +47,12 @@ impl CommandList {
     /// ones of the kinds in `before`, on all resources. Layouts change in between.
     pub fn barrier(&mut self, before: Access, after: Access, images: &[Transition]) -> Result<()> {
         self.require_queue(simplest_queue(before | after), "a barrier with these accesses")?;
+        if (before | after).intersects(Access::RAY_READ | Access::RAY_WRITE) {
+            self.context().require(Feature::RayPipelines)?;
+        }
+        if (before | after).intersects(STRUCTURES) {
+            self.context().require(Feature::AccelerationStructures)?;
+        }
         let ((source_stages, _), (stages, memory)) = (scope(before), scope(after));
         let (_, source_memory) = scope(before.writes());
         let global = [vk::MemoryBarrier2::default()
@@ -96,7 +105,12 @@ impl CommandList {
 
 fn simplest_queue(accesses: Access) -> Queue {
     let copying = Access::COPY_READ | Access::COPY_WRITE | Access::HOST_READ | Access::ANY;
-    let computing = Access::COMPUTE_READ | Access::COMPUTE_WRITE | Access::INDIRECT_READ;
+    let computing = Access::COMPUTE_READ
+        | Access::COMPUTE_WRITE
+        | Access::INDIRECT_READ
+        | Access::RAY_READ
+        | Access::RAY_WRITE
+        | STRUCTURES;
     match accesses - copying {
         rest if rest.is_empty() => Queue::Transfer,
         rest if computing.contains(rest) => Queue::Compute,
@@ -132,6 +146,14 @@ fn scope(accesses: Access) -> (Stage, Memory) {
         ),
         Access::COPY_READ => (Stage::ALL_TRANSFER, Memory::TRANSFER_READ),
         Access::COPY_WRITE => (Stage::ALL_TRANSFER, Memory::TRANSFER_WRITE),
+        Access::RAY_READ => (Stage::RAY_TRACING_SHADER_KHR, shader_read),
+        Access::RAY_WRITE => (Stage::RAY_TRACING_SHADER_KHR, shader_write),
+        Access::BUILD_READ => (Stage::ACCELERATION_STRUCTURE_BUILD_KHR, Memory::SHADER_READ),
+        Access::BUILD_WRITE => (
+            Stage::ACCELERATION_STRUCTURE_BUILD_KHR,
+            Memory::ACCELERATION_STRUCTURE_READ_KHR | Memory::ACCELERATION_STRUCTURE_WRITE_KHR,
+        ),
+        Access::STRUCTURE_READ => (Stage::ALL_COMMANDS, Memory::ACCELERATION_STRUCTURE_READ_KHR),
         Access::HOST_READ => (Stage::HOST, Memory::HOST_READ),
         _ => (Stage::ALL_COMMANDS, Memory::MEMORY_READ | Memory::MEMORY_WRITE),
     };

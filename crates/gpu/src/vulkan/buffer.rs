@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use super::context::{Context, out_of_memory};
 use super::convert::During;
 use crate::error::require;
-use crate::{BufferAddress, Device, Error, Memory, Result, Uploader, atoms};
+use crate::{BufferAddress, Device, Error, Feature, Memory, Result, Uploader, atoms};
 
 /// Bytes on the GPU: vertices, indices, uniforms, storage or arguments. Clones share the same memory.
 #[derive(Clone)]
@@ -70,7 +70,7 @@ impl Buffer {
             return Err(out_of_memory(name, size));
         }
         use vk::BufferUsageFlags as Usage;
-        let usage = Usage::TRANSFER_SRC
+        let mut usage = Usage::TRANSFER_SRC
             | Usage::TRANSFER_DST
             | Usage::UNIFORM_BUFFER
             | Usage::STORAGE_BUFFER
@@ -78,6 +78,13 @@ impl Buffer {
             | Usage::VERTEX_BUFFER
             | Usage::INDIRECT_BUFFER
             | Usage::SHADER_DEVICE_ADDRESS;
+        if context.supports(Feature::AccelerationStructures) {
+            usage |= Usage::ACCELERATION_STRUCTURE_STORAGE_KHR
+                | Usage::ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_KHR;
+        }
+        if context.supports(Feature::RayPipelines) {
+            usage |= Usage::SHADER_BINDING_TABLE_KHR;
+        }
         let mut info = vk::BufferCreateInfo::default().size(size).usage(usage);
         // Sharing costs a buffer nothing, so only images pass from one queue to another.
         let families: Vec<_> = context.lanes.all.iter().map(|lane| lane.family).collect();
@@ -98,8 +105,10 @@ impl Buffer {
 
         // SAFETY: the buffer was just made on this device.
         let mut needs = unsafe { context.raw.get_buffer_memory_requirements(raw) };
-        // Shaders load 16 bytes at a time.
-        needs.alignment = needs.alignment.max(16);
+        // Shaders load 16 bytes at a time, and what rays use is aligned to at most 256.
+        needs.alignment = needs
+            .alignment
+            .max(if context.supports(Feature::AccelerationStructures) { 256 } else { 16 });
         if memory != Memory::Device {
             let atom = context.limits.non_coherent_atom_size;
             (needs.size, needs.alignment) = atoms::padded(needs.size, needs.alignment, atom);

@@ -34,8 +34,8 @@ pub struct CommandList {
     submission: Submission,
     /// How many bytes of push constants have a value.
     pushed_bytes: u32,
-    /// Whether the bindless table is bound, for drawing and for dispatching.
-    has_table: [bool; 2],
+    /// Whether the bindless table is bound, for drawing, for dispatching and for tracing.
+    has_table: [bool; 3],
     /// The queries that are open.
     pub(super) gathers_statistics: bool,
     pub(super) counts_samples: bool,
@@ -59,7 +59,7 @@ impl CommandList {
             ticket: device.context.retirement.lock().begin(),
             submission: Submission::default(),
             pushed_bytes: 0,
-            has_table: [false; 2],
+            has_table: [false; 3],
             gathers_statistics: false,
             counts_samples: false,
         })
@@ -106,7 +106,7 @@ impl CommandList {
             groups.iter().all(|&count| count <= MAX_WORKGROUPS),
             "{groups:?} workgroups exceed {MAX_WORKGROUPS} along one dimension"
         );
-        self.bind_compute(pipeline, parameters)?;
+        self.bind_pipeline(COMPUTE, &pipeline.0, parameters)?;
         let [x, y, z] = groups;
         // SAFETY: a pipeline and its sets are bound, and the counts are within every limit.
         unsafe { self.vk().cmd_dispatch(self.raw, x, y, z) };
@@ -122,7 +122,7 @@ impl CommandList {
     ) -> Result<()> {
         let slice = arguments.into();
         let (arguments, offset) = (self.words(slice, 12)?, slice.offset);
-        self.bind_compute(pipeline, parameters)?;
+        self.bind_pipeline(COMPUTE, &pipeline.0, parameters)?;
         // SAFETY: a pipeline and its sets are bound, and the arguments lie inside the buffer.
         unsafe { self.vk().cmd_dispatch_indirect(self.raw, arguments, offset) };
         Ok(())
@@ -238,7 +238,8 @@ impl CommandList {
     }
 
     pub(super) fn bind_table(&mut self, point: vk::PipelineBindPoint) {
-        if !std::mem::replace(&mut self.has_table[usize::from(point == COMPUTE)], true) {
+        // Those of drawing and dispatching are 0 and 1.
+        if !std::mem::replace(&mut self.has_table[point.as_raw().min(2) as usize], true) {
             self.bind_set(point, 0, self.context().bindless.set, &[]);
         }
     }
@@ -294,14 +295,20 @@ impl CommandList {
         };
     }
 
-    fn bind_compute(&mut self, pipeline: &ComputePipeline, parameters: &[u8]) -> Result<()> {
-        self.check_owner(&pipeline.0.context)?;
-        self.require_queue(Queue::Compute, "dispatching")?;
-        self.bind_table(COMPUTE);
-        self.bind_parameters(COMPUTE, parameters)?;
-        self.check_blocks(&pipeline.0, parameters.len() as u32)?;
+    /// For dispatching or for tracing.
+    pub(super) fn bind_pipeline(
+        &mut self,
+        point: vk::PipelineBindPoint,
+        pipeline: &OwnedPipeline,
+        parameters: &[u8],
+    ) -> Result<()> {
+        self.check_owner(&pipeline.context)?;
+        self.require_queue(Queue::Compute, "running shaders")?;
+        self.bind_table(point);
+        self.bind_parameters(point, parameters)?;
+        self.check_blocks(pipeline, parameters.len() as u32)?;
         // SAFETY: the list is recording, and the pipeline is this device's.
-        unsafe { self.vk().cmd_bind_pipeline(self.raw, COMPUTE, pipeline.0.raw) };
+        unsafe { self.vk().cmd_bind_pipeline(self.raw, point, pipeline.raw) };
         Ok(())
     }
 

@@ -19,6 +19,7 @@ use super::features::{self, FeatureFlags};
 use super::instance::Instance;
 use super::lanes::Lanes;
 use super::pipeline_cache::PipelineCache;
+use super::rays::RayLimits;
 use crate::queue::Progress;
 use crate::retirement::Retirement;
 use crate::selection::Families;
@@ -62,6 +63,9 @@ pub(super) struct Context {
     /// An extension's functions are called only once its feature has been checked.
     pub mesh_shaders: ext::mesh_shader::Device,
     pub multi_draw: ext::multi_draw::Device,
+    pub structures: khr::acceleration_structure::Device,
+    pub ray_pipelines: khr::ray_tracing_pipeline::Device,
+    pub ray_limits: RayLimits,
     pub pipeline_cache: PipelineCache,
     pub bindless: Bindless,
     pub allocator: Mutex<Allocator>,
@@ -76,7 +80,10 @@ impl Context {
         families: Families,
         options: &DeviceOptions,
     ) -> Result<Self> {
-        let features = feature::enabled(&adapter.features, &options.features);
+        let features = feature::enabled(
+            &adapter.features,
+            &[&options.features[..], &options.preferred_features].concat(),
+        );
         let raw = Arc::new(LogicalDevice {
             raw: create_device(&instance.raw, physical, adapter, families, &features, options)?,
             instance: Arc::clone(instance),
@@ -101,7 +108,10 @@ impl Context {
             adapter: adapter.clone(),
             physical,
             limits: properties.limits,
+            ray_limits: RayLimits::of(&instance.raw, physical, &features),
             features,
+            structures: khr::acceleration_structure::Device::new(&instance.raw, &raw),
+            ray_pipelines: khr::ray_tracing_pipeline::Device::new(&instance.raw, &raw),
             mesh_shaders: ext::mesh_shader::Device::new(&instance.raw, &raw),
             multi_draw: ext::multi_draw::Device::new(&instance.raw, &raw),
             pipeline_cache: PipelineCache::open(
@@ -215,6 +225,9 @@ fn create_device(
     let named: Vec<_> = options.device_extensions.iter().map(|n| convert::c_string(n)).collect();
     let mut extensions: BTreeSet<&CStr> = named.iter().map(|name| name.as_c_str()).collect();
     extensions.extend(features.iter().filter_map(|&feature| features::extension(feature)));
+    if features.contains(&Feature::AccelerationStructures) {
+        extensions.insert(khr::deferred_host_operations::NAME);
+    }
     if families.present.is_some() {
         extensions.insert(khr::swapchain::NAME);
         extensions.extend(

@@ -20,6 +20,9 @@ pub(super) struct FeatureFlags {
     mesh: vk::PhysicalDeviceMeshShaderFeaturesEXT<'static>,
     multi_draw: vk::PhysicalDeviceMultiDrawFeaturesEXT<'static>,
     rate: vk::PhysicalDeviceFragmentShadingRateFeaturesKHR<'static>,
+    structures: vk::PhysicalDeviceAccelerationStructureFeaturesKHR<'static>,
+    ray_pipelines: vk::PhysicalDeviceRayTracingPipelineFeaturesKHR<'static>,
+    ray_queries: vk::PhysicalDeviceRayQueryFeaturesKHR<'static>,
     robustness: vk::PhysicalDevicePipelineRobustnessFeaturesEXT<'static>,
 }
 
@@ -35,6 +38,9 @@ pub(super) fn extension(feature: Feature) -> Option<&'static CStr> {
         Feature::ConservativeRasterization => ext::conservative_rasterization::NAME,
         Feature::LineRasterization => ext::line_rasterization::NAME,
         Feature::DeviceFault => ext::device_fault::NAME,
+        Feature::AccelerationStructures => khr::acceleration_structure::NAME,
+        Feature::RayPipelines => khr::ray_tracing_pipeline::NAME,
+        Feature::RayQueries => khr::ray_query::NAME,
         _ => return None,
     })
 }
@@ -94,6 +100,9 @@ impl FeatureFlags {
             (has(Feature::MeshShaders), &mut self.mesh),
             (has(Feature::MultiDraw), &mut self.multi_draw),
             (has(Feature::ShadingRate) || has(Feature::ShadingRateImages), &mut self.rate),
+            (has(Feature::AccelerationStructures), &mut self.structures),
+            (has(Feature::RayPipelines), &mut self.ray_pipelines),
+            (has(Feature::RayQueries), &mut self.ray_queries),
             (has(Feature::RobustVertices), &mut self.robustness),
         ];
         let head = vk::PhysicalDeviceFeatures2::default().features(self.v10);
@@ -203,6 +212,9 @@ impl FeatureFlags {
             ],
             Feature::PreciseOcclusion => vec![&mut v10.occlusion_query_precise],
             Feature::PipelineStatistics => vec![&mut v10.pipeline_statistics_query],
+            Feature::AccelerationStructures => vec![&mut self.structures.acceleration_structure],
+            Feature::RayPipelines => vec![&mut self.ray_pipelines.ray_tracing_pipeline],
+            Feature::RayQueries => vec![&mut self.ray_queries.ray_query],
             Feature::DeviceFault => vec![&mut self.fault.device_fault],
         }
     }

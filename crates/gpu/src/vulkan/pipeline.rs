@@ -106,6 +106,10 @@ impl<'a> Module<'a> {
             Stage::Task => vk::ShaderStageFlags::TASK_EXT,
             Stage::Mesh => vk::ShaderStageFlags::MESH_EXT,
             Stage::Fragment => vk::ShaderStageFlags::FRAGMENT,
+            Stage::RayGeneration => vk::ShaderStageFlags::RAYGEN_KHR,
+            Stage::Miss => vk::ShaderStageFlags::MISS_KHR,
+            Stage::ClosestHit => vk::ShaderStageFlags::CLOSEST_HIT_KHR,
+            Stage::AnyHit => vk::ShaderStageFlags::ANY_HIT_KHR,
             _ => vk::ShaderStageFlags::COMPUTE,
         };
         vk::PipelineShaderStageCreateInfo::default()

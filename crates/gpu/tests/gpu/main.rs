@@ -8,6 +8,7 @@ mod misuse;
 mod presenting;
 mod queries;
 mod queues;
+mod rays;
 mod resources;
 mod state;
 mod support;

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use pyrolith_gpu::{
     Blend, ComputePipeline, ComputePipelineBuilder, Cull, Device, Format, GraphicsPipeline,
-    GraphicsPipelineBuilder,
+    GraphicsPipelineBuilder, RayPipeline, RayPipelineBuilder,
 };
 use pyrolith_shader::{Block, Shader, Snapshot};
 use rustc_hash::FxHashMap;
@@ -20,8 +20,14 @@ pub(crate) type Constants = [Option<u32>; 4];
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Variant {
     pub constants: Constants,
-    /// `None` for a compute pipeline.
-    pub drawing: Option<DrawState>,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Kind {
+    Computing,
+    Drawing(DrawState),
+    Tracing,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -42,6 +48,7 @@ pub(crate) enum Pipeline {
     /// With the size of its workgroups.
     Compute(ComputePipeline, [u32; 3]),
     Graphics(GraphicsPipeline),
+    Rays(RayPipeline),
 }
 
 /// The shaders before any edit.
@@ -128,13 +135,13 @@ impl Family {
             |id: &u32| shaders.iter().any(|s| s.reflection().constants.contains_key(id));
         let constants = (0..).zip(variant.constants).filter(|(id, _)| is_declared(id));
         let constants = constants.filter_map(|(id, value)| Some((id, value?)));
-        let pipeline = match (variant.drawing, shaders) {
-            (None, [shader]) => {
+        let pipeline = match (variant.kind, shaders) {
+            (Kind::Computing, [shader]) => {
                 let builder = ComputePipelineBuilder::new(shader);
                 let builder = constants.fold(builder, |all, (id, value)| all.constant(id, value));
                 Pipeline::Compute(builder.build(&self.device)?, shader.reflection().workgroup_size)
             }
-            (Some(state), [first, ..]) => {
+            (Kind::Drawing(state), [first, ..]) => {
                 let mut builder = GraphicsPipelineBuilder::new(first.name());
                 builder = shaders.iter().fold(builder, |builder, shader| builder.shader(shader));
                 builder = constants.fold(builder, |all, (id, value)| all.constant(id, value));
@@ -146,6 +153,16 @@ impl Family {
                 }
                 builder = self.adjust.iter().fold(builder, |builder, adjust| adjust(builder));
                 Pipeline::Graphics(builder.build(&self.device)?)
+            }
+            (Kind::Tracing, [generation, others @ ..]) => {
+                let builder = others
+                    .iter()
+                    .fold(RayPipelineBuilder::new(generation), RayPipelineBuilder::shader);
+                Pipeline::Rays(
+                    constants
+                        .fold(builder, |all, (id, value)| all.constant(id, value))
+                        .build(&self.device)?,
+                )
             }
             _ => return Err(Error::InvalidProgram(format!("{shaders:?}"))),
         };

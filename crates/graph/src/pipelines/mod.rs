@@ -11,7 +11,7 @@ use pyrolith_shader::{Library, Reloadable, Source, Watcher};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::family::{Built, Constants, DrawState, Pipeline, Variant};
+pub(crate) use self::family::{Built, Constants, DrawState, Kind, Pipeline, Variant};
 use self::family::{Family, FirstCode};
 use crate::program::Parts;
 use crate::{Program, Result};
@@ -21,7 +21,7 @@ use crate::{Program, Result};
 pub(crate) struct Compiled {
     pub id: TypeId,
     pub name: &'static str,
-    pub stages: [&'static [u32]; 2],
+    pub stages: [&'static [u32]; 4],
     pub sources: &'static [&'static str],
 }
 

@@ -188,8 +188,8 @@ fn with_usages(
 
 fn image_usage(access: Access) -> ImageUsage {
     [
-        (Access::COMPUTE_READ | Access::GRAPHICS_READ, ImageUsage::SAMPLED),
-        (Access::COMPUTE_WRITE | Access::GRAPHICS_WRITE, ImageUsage::STORAGE),
+        (Access::COMPUTE_READ | Access::GRAPHICS_READ | Access::RAY_READ, ImageUsage::SAMPLED),
+        (Access::COMPUTE_WRITE | Access::GRAPHICS_WRITE | Access::RAY_WRITE, ImageUsage::STORAGE),
         (Access::COLOR_ATTACHMENT | Access::DEPTH_ATTACHMENT, ImageUsage::ATTACHMENT),
         (Access::COPY_READ | Access::COPY_WRITE, ImageUsage::COPY),
     ]

@@ -159,3 +159,14 @@ fn two_windows() {
     server.press(&[ESCAPE]);
     assert!(example.finish().log().contains(": 1024x768, 1 modes"));
 }
+
+#[test]
+fn rays() {
+    let image = Image::load(Example::new("rays").finish().path("rays.png")).unwrap();
+    let at = |x: f32, z: f32| image.pixel(((x + 4.0) * 32.0) as u32, ((z + 4.0) * 32.0) as u32);
+    // Beyond the floor, on it, on the first ball, and in its shadow.
+    assert_eq!(
+        [at(3.8, 0.0), at(0.0, 0.0), at(1.8, 0.0), at(3.0, 0.0)].map(|pixel| pixel[0] / 4),
+        [0, 57, 63, 23]
+    );
+}

@@ -41,6 +41,13 @@ class Settings(TypedDict, total=False):
     dither: bool
     lod: bool
     ground: float | None
+    integrator: Literal["raster", "path"]
+    bounces: int
+    seed: int
+    clamp: float | None
+    aperture: float
+    focus_distance: float | None
+    denoise: bool
 
 
 class Views(dict[str, NDArray[Any]]):

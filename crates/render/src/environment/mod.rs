@@ -5,7 +5,7 @@ mod studio;
 use std::sync::Arc;
 
 use glam::Vec4;
-use pyrolith_assets::AssetId;
+use pyrolith_assets::{AssetId, HdrImage};
 use pyrolith_gpu::{Device, Format, Image, ImageDesc, ImageUsage, Layout, Result, Uploader};
 use pyrolith_graph::{Bindings, Dispatch, Graph, ImageHandle};
 
@@ -50,10 +50,7 @@ impl Prefiltered {
         environment: &Environment,
     ) -> Result<Self> {
         let source = source(environment);
-        let mut texels = match environment {
-            Environment::Panorama(image) => image.get(),
-            _ => Arc::new(studio::panorama()),
-        };
+        let mut texels = panorama(environment);
         let limit = WIDEST_PANORAMA.min(device.adapter().max_image_size);
         if texels.size().iter().any(|&side| side > limit) {
             texels = Arc::new(texels.shrunk_to(limit));
@@ -129,7 +126,14 @@ impl Prefiltered {
     }
 }
 
-fn source(environment: &Environment) -> Option<(AssetId, u64)> {
+pub(crate) fn panorama(environment: &Environment) -> Arc<HdrImage> {
+    match environment {
+        Environment::Panorama(image) => image.get(),
+        _ => Arc::new(studio::panorama()),
+    }
+}
+
+pub(crate) fn source(environment: &Environment) -> Option<(AssetId, u64)> {
     match environment {
         Environment::Panorama(image) => Some((image.id(), image.version())),
         _ => None,
@@ -137,7 +141,7 @@ fn source(environment: &Environment) -> Option<(AssetId, u64)> {
 }
 
 /// Real files hold negative values, NaN, and infinity where a half float overflowed.
-fn physical(texel: [f32; 4]) -> Vec4 {
+pub(crate) fn physical(texel: [f32; 4]) -> Vec4 {
     const LARGEST_HALF: f32 = 65504.0;
     texel.map(|c| if c == f32::INFINITY { LARGEST_HALF } else { c.max(0.0) }).into()
 }

@@ -11,13 +11,6 @@ PARAMETERS TabulateResponse {
 
 const uint SAMPLES = 512;
 
-// Dupuy and Benyoub, "Sampling Visible GGX Normals with Spherical Caps", 2023.
-vec3 visible_normal(vec3 to_eye, float alpha, vec2 around, float height) {
-    vec3 stretch = vec3(alpha, alpha, 1.0), stretched = normalize(to_eye * stretch);
-    float z = mix(-stretched.z, 1.0, height);
-    return normalize((vec3(around * sqrt(saturate(1.0 - z * z)), z) + stretched) * stretch);
-}
-
 void main() {
     vec2 at = vec2(gl_GlobalInvocationID.xy) / (RESPONSE_SIDE - 1);
     float n_dot_v = max(square(at.x), 1e-3), alpha = max(square(at.y), 1e-4);
@@ -27,7 +20,7 @@ void main() {
     for (uint i = 0; i < SAMPLES; i++) {
         float height = (i + 0.5) / SAMPLES, angle = 2.0 * PI * float(bitfieldReverse(i)) / 4294967296.0;
         vec2 around = vec2(cos(angle), sin(angle));
-        vec3 halfway = visible_normal(to_eye, alpha, around, height);
+        vec3 halfway = visible_normal(to_eye, vec2(alpha), around, height);
         float n_dot_l = reflect(-to_eye, halfway).z, grazing = schlick_weight(dot(to_eye, halfway));
         if (n_dot_l > 0.0) sum.xy += vec2(1.0 - grazing, grazing) * ggx_visibility(n_dot_l, n_dot_v, alpha) * n_dot_l * unmask;
 

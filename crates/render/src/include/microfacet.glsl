@@ -1,6 +1,9 @@
 // Distributions of microfacets, as the glTF specification and its extensions give them.
 #include "prelude.glsl"
 
+// Below this, the reflection of a small, bright light falls between pixels and sparkles.
+const float MIN_ROUGHNESS = 0.06;
+
 float schlick_weight(float cosine) {
     float x = saturate(1.0 - cosine);
     return square(square(x)) * x;
@@ -21,6 +24,14 @@ float anisotropic_ggx(vec3 to_eye, vec3 to_light, vec3 halfway, vec2 alphas) {
     vec3 stretch = vec3(alphas, 1.0), stretched = halfway / stretch;
     float distribution = 1.0 / (PI * alphas.x * alphas.y * square(dot(stretched, stretched)));
     return distribution * 0.5 / (to_light.z * length(to_eye * stretch) + to_eye.z * length(to_light * stretch));
+}
+
+// Picks a microfacet by how much of it the eye sees: Dupuy and Benyoub, "Sampling Visible GGX Normals
+// with Spherical Caps", 2023. `around` is a unit vector, and `height` is from 0 to 1.
+vec3 visible_normal(vec3 to_eye, vec2 alphas, vec2 around, float height) {
+    vec3 stretch = vec3(alphas, 1.0), stretched = normalize(to_eye * stretch);
+    float z = mix(-stretched.z, 1.0, height);
+    return normalize((vec3(around * sqrt(saturate(1.0 - z * z)), z) + stretched) * stretch);
 }
 
 // Estevez and Kulla, "Production Friendly Microfacet Sheen BRDF", 2017: their fit, and their table 1.

@@ -59,6 +59,8 @@ struct Demand {
     uint large_triangles;
     uint tiles;
     uint fragments;
+    // No list: only how many rays were traced.
+    uint rays;
 };
 POINTER(DemandPointer, Demand);
 

@@ -15,7 +15,9 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use pyrolith_assets::MaterialShader;
-use pyrolith_graph::{Bindings, ComputeShader, Dispatch, Draw, GraphicsShader, Program};
+use pyrolith_graph::{
+    Bindings, ComputeShader, Dispatch, Draw, GraphicsShader, Program, RayShader, Rays,
+};
 use pyrolith_shader::{Reloadable, Snapshot, Source, Watcher};
 use rustc_hash::FxHashMap;
 
@@ -267,6 +269,19 @@ impl Frame<'_> {
         match self.mirror.material_shaders.built_in::<S>(reach, S::SOURCES) {
             Some(program) => self.graph.compute_with(name, &program, dispatch, parameters),
             None => self.graph.compute(name, dispatch, parameters),
+        }
+    }
+
+    /// Adds a built-in tracing pass, which may meet any material.
+    pub(crate) fn trace_materials<S: RayShader>(
+        &mut self,
+        name: &'static str,
+        rays: Rays,
+        parameters: impl Fn(&mut Bindings) -> S + Send + Sync + 'static,
+    ) {
+        match self.mirror.material_shaders.built_in::<S>(Reach::All, S::SOURCES) {
+            Some(program) => self.graph.trace_with(name, &program, rays, parameters),
+            None => self.graph.trace(name, rays, parameters),
         }
     }
 

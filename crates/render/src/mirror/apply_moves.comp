@@ -19,6 +19,7 @@ void main() {
         uint number = first + group * MOVE_GROUP + gl_LocalInvocationIndex;
         if (number >= first + count) return;
         Motion move = motions.at[number];
+        if (move.instance == NONE) continue;
         motions.at[number].world_from_local = instances.at[move.instance].world_from_local;
         instances.at[move.instance].world_from_local = move.world_from_local;
         instances.at[move.instance].signed_scale = move.signed_scale;

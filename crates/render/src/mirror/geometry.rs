@@ -1,5 +1,7 @@
 //! Packs a geometry into one buffer.
 
+use std::sync::Arc;
+
 use bytemuck::Pod;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use pyrolith_assets::{Bounds, Deviation, Geometry, Handle, Hierarchy, Topology};
@@ -17,6 +19,8 @@ use crate::shaders::{
 pub(super) struct MirroredGeometry {
     pub buffer: Buffer,
     pub rig: Rig,
+    pub source: Arc<Geometry>,
+    pub vertices_at: u64,
     /// Levels of detail stay once they are built. The row says whether they are in use.
     detail_count: u32,
 }
@@ -82,11 +86,11 @@ pub(super) fn refresh(
 fn upload(
     device: &Device,
     uploader: &mut Uploader,
-    geometry: &Geometry,
+    geometry: &Arc<Geometry>,
     hierarchy: Option<&Hierarchy>,
 ) -> Result<(shaders::Geometry, MirroredGeometry)> {
     let (source, coarser) = (geometry.vertices(), hierarchy.map(|hierarchy| &hierarchy.coarser));
-    let parts = || [geometry].into_iter().chain(coarser);
+    let parts = || [&**geometry].into_iter().chain(coarser);
     let sources = || parts().map(Geometry::vertices);
     let starts = [[0; 2], [source.positions.len(), geometry.local_triangles().len()]];
     let mut bytes = Vec::with_capacity(parts().map(Geometry::bytes_in_memory).sum());
@@ -155,7 +159,16 @@ fn upload(
         details: at(details),
         padding: [0; 2],
     };
-    Ok((row, MirroredGeometry { buffer, rig, detail_count: row.detail_count }))
+    Ok((
+        row,
+        MirroredGeometry {
+            buffer,
+            rig,
+            source: Arc::clone(geometry),
+            vertices_at: vertices,
+            detail_count: row.detail_count,
+        },
+    ))
 }
 
 fn details(hierarchy: &Hierarchy) -> Vec<Detail> {

@@ -10,6 +10,7 @@ use pyrolith_gpu::{BufferAddress, Device, Result};
 use pyrolith_scene::{Billboard, ChangeCursor, Entity, EntityId, MorphWeights, Scene, Skin};
 
 use super::extent::Extent;
+use super::moves::Moves;
 use super::poses::Posed;
 use super::table::Table;
 use super::{Geometries, Materials, moves};
@@ -52,6 +53,7 @@ pub(super) struct Instances {
     /// The motions that are moves, and that the GPU has yet to apply.
     pub queued_moves: Range<u32>,
     pub extent: Extent,
+    moves: Moves,
     /// By the entity's index.
     records: Vec<Option<Record>>,
     /// By the instance's slot.
@@ -72,6 +74,7 @@ impl Instances {
             motions: Table::new(device, "motions")?,
             queued_moves: 0..0,
             extent: Extent::default(),
+            moves: Moves::default(),
             records: Vec::new(),
             posed: BTreeMap::new(),
             billboards: BTreeSet::new(),
@@ -158,6 +161,8 @@ impl Instances {
         );
         for (slot, geometry) in record.slots() {
             self.set_look(slot, look);
+            self.moves.owners[slot as usize] =
+                (!is_posed && !self.billboards.contains(&entity)).then_some(entity);
             if !is_posed {
                 self.place(slot, scene.is_visible(entity).then_some(geometry), &world, None);
             }
@@ -175,33 +180,29 @@ impl Instances {
         self.motions.clear();
     }
 
-    /// Follows the entities that have only moved since `cursor`. If they are `many`, the GPU is left
-    /// to put each in its row.
-    pub fn follow_moves(&mut self, scene: &Scene, cursor: ChangeCursor, many: bool) {
-        let (first, mut others) = (self.motions.rows().len() as u32, Vec::new());
-        let sent = if many { self.table.sent() } else { 0 };
-        scene.for_each_moved_since(cursor, |entity, world| {
-            let record = self.records.get(entity.index()).and_then(Option::as_ref);
-            let Some(record) = record.filter(|record| record.entity == entity && !record.is_posed)
-            else {
-                return;
-            };
-            let slots = record.first..record.first + record.geometries.len() as u32;
-            if slots.end as usize <= sent && !self.billboards.contains(&entity) {
-                for slot in slots {
-                    self.extent.forget(slot);
-                    moves::queue(&mut self.table, &mut self.motions, slot, world);
-                }
-            } else {
-                others.push((entity, slots, *world));
-            }
-        });
+    /// Follows the entities that have only moved since `cursor`, among this many changes. If they are
+    /// many, the GPU is left to put each in its row.
+    pub fn follow_moves(&mut self, scene: &Scene, cursor: ChangeCursor, changes: usize) {
+        if !moves::are_many(changes, &self.table) {
+            return scene.moved_since(cursor).for_each(|entity| self.follow(scene, entity));
+        }
+        let first = self.motions.rows().len() as u32;
+        self.moves.mark(scene.moved_since(cursor), self.records.len());
+        self.moves.queue(scene, &mut self.table, &mut self.motions, &mut self.extent);
         self.queued_moves = first..self.motions.rows().len() as u32;
-        for (entity, slots, world) in others {
-            let world = self.turned(scene, entity, world);
-            for slot in slots {
-                let geometry = self.table.rows()[slot as usize].geometry;
-                self.place(slot, Some(geometry).filter(|&geometry| geometry != NONE), &world, None);
+        let billboards: Vec<_> =
+            self.billboards.iter().copied().filter(|&own| self.moves.has_moved(own)).collect();
+        billboards.into_iter().for_each(|entity| self.follow(scene, entity));
+    }
+
+    fn follow(&mut self, scene: &Scene, entity: Entity) {
+        let Some(world) = scene.world_transform(entity) else { return };
+        let world = self.turned(scene, entity, world);
+        for slot in self.slots_of(entity) {
+            let geometry =
+                Some(self.table.rows()[slot].geometry).filter(|&geometry| geometry != NONE);
+            if !self.posed.contains_key(&(slot as u32)) {
+                self.place(slot as u32, geometry, &world, None);
             }
         }
     }
@@ -293,6 +294,7 @@ impl Instances {
             self.looks.insert(Look::zeroed());
         }
         self.extent.resize(self.table.rows().len());
+        self.moves.owners.resize(self.table.rows().len(), None);
         first
     }
 
@@ -326,6 +328,7 @@ impl Instances {
             self.table.set(slot, VACANT);
             self.extent.forget(slot);
             self.set_look(slot, Look::zeroed());
+            self.moves.owners[slot as usize] = None;
             self.vacant_count += 1;
         }
     }
@@ -335,6 +338,7 @@ impl Instances {
         records.sort_by_key(|record| record.id);
         self.last_id = records.last().map(|record| record.id);
         let (mut rows, mut looks, mut posed) = (Vec::new(), Vec::new(), BTreeMap::new());
+        let owners = std::mem::take(&mut self.moves.owners);
         for record in records {
             let old_first = std::mem::replace(&mut record.first, rows.len() as u32);
             for (old, (new, _)) in (old_first..).zip(record.slots()) {
@@ -345,6 +349,7 @@ impl Instances {
                     self.motions.set(row.motion, Motion { instance: new, ..motion });
                 }
                 rows.push(row);
+                self.moves.owners.push(owners[old as usize]);
                 looks.push(self.looks.rows()[old as usize]);
                 posed.extend(self.posed.remove(&old).map(|own| (new, own)));
             }

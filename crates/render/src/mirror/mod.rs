@@ -8,6 +8,7 @@ mod instances;
 mod lights;
 mod materials;
 mod moves;
+mod parts;
 mod poses;
 mod registry;
 mod rig;
@@ -29,6 +30,7 @@ use pyrolith_scene::{ChangeCursor, Changes, Scene};
 use self::classes::Classes;
 use self::instances::Instances;
 use self::lights::Lights;
+pub(crate) use self::parts::Part;
 use self::registry::Registry;
 pub(crate) use self::simplifying::Simplifies;
 use self::streaming::{Streamer, Uploads};
@@ -52,6 +54,8 @@ pub(crate) struct Outlook {
     pub scale: f32,
     pub upload_budget: Option<u64>,
     pub simplifies: Simplifies,
+    /// False if it only measures ground truth.
+    pub is_lit: bool,
 }
 
 pub(crate) struct Mirror {
@@ -147,7 +151,7 @@ impl Mirror {
                 self.texts.update(scene, entity);
             }
             self.instances.keep_in_order();
-            self.instances.follow_moves(scene, since, change_count >= moves::CHANGES_WORTH_A_PASS);
+            self.instances.follow_moves(scene, since, change_count);
             self.lights.follow_moves(scene);
             if self.assets_current_at != edits {
                 self.assets_current_at = None;

@@ -15,7 +15,7 @@ use crate::shaders::{Cluster, Geometry, Joint, Pose};
 pub(super) struct Posed {
     pub entity: Entity,
     /// The slots of the geometry at rest, and of its own.
-    rest: u32,
+    pub rest: u32,
     pub own: u32,
     applied: Option<Applied>,
 }
@@ -25,6 +25,8 @@ struct Applied {
     /// The version of the geometry at rest, and where it is. Gaining levels of detail moves it.
     source: (u64, BufferAddress),
     buffer: Buffer,
+    /// How many poses the buffer has held.
+    count: u64,
     joints: Vec<Affine3A>,
     weights: Vec<f32>,
 }
@@ -32,6 +34,10 @@ struct Applied {
 impl Posed {
     pub fn new(entity: Entity, rest: u32, geometries: &mut Geometries) -> Self {
         Self { entity, rest, own: geometries.table.insert(Zeroable::zeroed()), applied: None }
+    }
+
+    pub fn applied(&self) -> Option<(&Buffer, u64)> {
+        self.applied.as_ref().map(|applied| (&applied.buffer, applied.count))
     }
 
     /// Queues the entity's pose if it is new. Returns the transform that the posed geometry needs,
@@ -58,7 +64,8 @@ impl Posed {
         let buffer = reused.map_or_else(|| new_buffer(device, &rest), Ok)?;
         let pose = queue(rest, mirrored, (&joints, &weights), &buffer, deformations);
         geometries.table.set(self.own, pose.posed);
-        self.applied = Some(Applied { source, buffer, joints, weights });
+        let count = earlier.as_ref().map_or(1, |earlier| earlier.count + 1);
+        self.applied = Some(Applied { source, buffer, count, joints, weights });
         Ok(Some((world, earlier.map(|_| pose.earlier_vertices))))
     }
 

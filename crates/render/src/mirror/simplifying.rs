@@ -16,11 +16,16 @@ pub(crate) struct Simplifies(Option<u64>);
 
 impl Simplifies {
     pub fn for_real_time(settings: &Settings) -> Self {
-        Self(settings.level_of_detail.then_some(1))
+        Self(Self::is_wanted(settings).then_some(1))
     }
 
     pub fn for_still(settings: &Settings) -> Self {
-        Self(settings.level_of_detail.then_some(COPIES_WORTH_A_STILL))
+        Self(Self::is_wanted(settings).then_some(COPIES_WORTH_A_STILL))
+    }
+
+    /// Rays meet the finest triangles.
+    fn is_wanted(settings: &Settings) -> bool {
+        settings.level_of_detail && !settings.traces_paths()
     }
 
     /// Narrows it to a scene of these geometries, each with its number of copies.

@@ -2,6 +2,7 @@
 
 use bytemuck::Pod;
 use pyrolith_gpu::{Buffer, Device, Memory, Result, Uploader};
+use rayon::prelude::*;
 
 /// Changed rows this close together are sent in one copy, with the rows between them.
 const MAX_GAP: usize = 16;
@@ -41,25 +42,26 @@ impl<T: Pod> Table<T> {
         slot
     }
 
-    #[inline]
-    pub fn push(&mut self, row: T) -> u32 {
+    fn push(&mut self, row: T) -> u32 {
         self.rows.push(row);
         self.rows.len() as u32 - 1
     }
 
     pub fn set(&mut self, slot: u32, row: T) {
         self.rows[slot as usize] = row;
-        self.note(slot);
-    }
-
-    /// A row whose change the caller brings to the GPU itself, or else [notes](Self::note).
-    #[inline]
-    pub fn unnoted(&mut self, slot: u32) -> &mut T {
-        &mut self.rows[slot as usize]
-    }
-
-    pub fn note(&mut self, slot: u32) {
         self.changed.extend(Some(slot as usize).filter(|&slot| slot < self.sent));
+    }
+
+    pub fn extend(&mut self, rows: impl IndexedParallelIterator<Item = T>)
+    where
+        T: Send,
+    {
+        self.rows.par_extend(rows);
+    }
+
+    /// For changes that the caller brings to the GPU itself.
+    pub fn unnoted(&mut self) -> &mut [T] {
+        &mut self.rows
     }
 
     /// Frees a slot, leaving `vacant` in it.

@@ -69,7 +69,7 @@ impl Usage {
 pub(crate) struct GpuScene {
     pub(super) instances: BufferHandle,
     pub(super) looks: BufferHandle,
-    pub(super) geometries: BufferHandle,
+    pub geometries: BufferHandle,
     pub(super) materials: BufferHandle,
     pub(super) lights: BufferHandle,
     pub(super) directional_light_count: u32,

@@ -1,5 +1,6 @@
 // The punctual light that arrives at a point. The parameters must hold `scene`, `camera` and
 // `illumination`.
+#include "punctual.glsl"
 
 struct Point {
     uvec2 pixel;
@@ -54,17 +55,9 @@ bool is_sun(uint index) {
     return !HAS_OPTION(OPTION_LOCAL_LIGHTS) || index < scene.directional_light_count;
 }
 
-// On a surface that faces the light, with the falloff that KHR_lights_punctual recommends.
 vec3 illuminance(uint index, Point point, out vec3 to_light) {
     Light light = scene.lights.at[index];
-    to_light = -light.direction;
-    if (is_sun(index)) return light.intensity;
-    vec3 offset = light.position - camera.view.eye - point.position;
-    float distance2 = max(dot(offset, offset), 1e-20);
-    to_light = offset * inversesqrt(distance2);
-    float window = saturate(1.0 - square(distance2 * light.inverse_range2));
-    float cone = square(saturate(light.cone_offset - dot(light.direction, to_light) * light.cone_scale));
-    return light.intensity * (window * cone / distance2);
+    return illuminance_from(light, is_sun(index), light.position - camera.view.eye - point.position, to_light);
 }
 
 // `side` is -1 for light that comes through the surface from behind.

@@ -3,9 +3,6 @@
 #include "lobes.glsl"
 #include "incident.glsl"
 
-// Below this, the reflection of a small, bright light falls between pixels and sparkles.
-const float MIN_ROUGHNESS = 0.06;
-
 // Keeps the creases of a white model readable.
 const float BRIGHTEST_OCCLUDER = 0.6;
 

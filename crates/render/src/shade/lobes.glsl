@@ -14,6 +14,8 @@ struct Lobes {
     vec3 later_bounces;
     vec3 diffuse;
     vec3 diffuse_from_behind;
+    // What enters glass, and the same in its colour.
+    float transmitted;
     vec3 transmittance;
     vec3 sheen;
     vec3 sheen_albedo;
@@ -70,9 +72,11 @@ Lobes lobes_of(Surface s, vec3 to_eye) {
     lobes.later_bounces = max(lobes.f0 * single.x + lobes.f90 * single.y - lobes.first_bounce, 0.0);
     remaining *= (1.0 - s.metallic) * saturate(1.0 - max_component(dielectric * single * dielectric_gain));
 
+    lobes.transmitted = 0.0;
     lobes.transmittance = vec3(0.0);
     if (HAS_FEATURE(FEATURE_TRANSMISSION)) {
-        lobes.transmittance = remaining * s.transmission * s.base_color * s.attenuation;
+        lobes.transmitted = remaining * s.transmission;
+        lobes.transmittance = lobes.transmitted * s.base_color * s.attenuation;
         remaining *= 1.0 - s.transmission;
     }
     if (HAS_FEATURE(FEATURE_DIFFUSE_TRANSMISSION)) {

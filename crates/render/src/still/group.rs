@@ -1,57 +1,32 @@
 //! Views that are drawn side by side, with one frame for each sample.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use glam::Vec2;
 use pyrolith_gpu::{self as gpu, Buffer, Format, ImageDesc, ImageUsage, Layout, Memory};
 use pyrolith_graph::ImageHandle;
-use pyrolith_scene::{Camera, Label, Scene};
+use pyrolith_scene::Camera;
 
 use super::Readbacks;
+use super::plan::Plan;
 use crate::cull::{Occluders, Purpose};
 use crate::display::{Sample, display};
 use crate::frame::Frame;
 use crate::overlay::overlay;
+use crate::path::{self, Film};
 use crate::raster::Seen;
 use crate::shaders::{CameraView, View};
 use crate::shadows::{ShadowPlan, Shadows};
 use crate::tiles::{Tile, tile_side};
 use crate::truth::{self, Annotations};
 use crate::view::{Crop, jitter};
-use crate::{Channel, Error, Point, Request, Result, Settings, Shot, pyramid};
+use crate::{Channel, Error, Point, Renderer, Result, Settings, Shot, pyramid};
 
 /// Roughly the most memory that a group takes on the GPU, unless one view needs more.
 const GROUP_BYTES: u64 = 512 << 20;
 const MOST_VIEWS: usize = 32;
 const BYTES_PER_PIXEL: u64 = 96;
-
-/// All that is to be drawn. A job is one tile of one shot.
-pub(super) struct Plan<'a> {
-    pub scene: &'a Scene,
-    pub shots: &'a [Shot],
-    pub settings: &'a Settings,
-    pub request: &'a Request<'a>,
-    pub tiles: Vec<Tile>,
-    pub labels: Vec<Label>,
-}
-
-impl Plan<'_> {
-    pub fn job_count(&self) -> usize {
-        self.shots.len() * self.tiles.len()
-    }
-
-    pub fn job(&self, job: usize) -> (&Shot, &Tile) {
-        (&self.shots[job / self.tiles.len()], &self.tiles[job % self.tiles.len()])
-    }
-
-    pub fn samples(&self) -> u32 {
-        if self.is_lit() { self.settings.samples.max(1) } else { 1 }
-    }
-
-    fn is_lit(&self) -> bool {
-        self.request.pictures().next().is_some()
-    }
-}
 
 /// What one group hands on to the next.
 #[derive(Default)]
@@ -76,6 +51,7 @@ struct Take {
     atlas: Option<usize>,
     occluders: Option<Occluders>,
     sums: Vec<Buffer>,
+    film: Option<Film>,
     planes: Vec<(Channel, Arc<Buffer>)>,
 }
 
@@ -92,7 +68,16 @@ impl Group {
         self.takes.into_iter().map(|take| take.planes)
     }
 
-    /// The first sample decides how many jobs the group takes.
+    /// Waits for the paths, if they are to be denoised.
+    pub fn denoise(&mut self, renderer: &mut Renderer, settings: &Settings) -> Result<()> {
+        let mut films =
+            self.takes.iter_mut().flat_map(|take| &mut take.film).filter(|_| settings.path.denoise);
+        films.try_for_each(|film| {
+            film.denoise(renderer, settings.path.samples.max(1), settings.ground.is_some())
+        })
+    }
+
+    /// The first frame decides how many jobs the group takes.
     pub fn draw(
         &mut self,
         frame: &mut Frame,
@@ -104,6 +89,23 @@ impl Group {
         if index == 0 {
             self.gather(frame, plan, shared)?;
         }
+        match plan.steps(self.first_job) {
+            Some(steps) if index < steps.count() => {
+                self.takes[0].trace(frame, plan.job(self.first_job), steps.get(index))
+            }
+            Some(_) => self.draw_sample(frame, plan, shared, readbacks, 0),
+            None => self.draw_sample(frame, plan, shared, readbacks, index),
+        }
+    }
+
+    fn draw_sample(
+        &mut self,
+        frame: &mut Frame,
+        plan: &Plan,
+        shared: &mut Shared,
+        readbacks: &mut Readbacks,
+        index: u32,
+    ) -> Result<()> {
         let count = plan.samples();
         // With one sample there are no earlier depths to cull by.
         frame.culls_occluded &= count > 1;
@@ -153,7 +155,7 @@ impl Group {
         }
         // Billboards face one camera at a time, and cast their shadows so.
         let turns = frame.mirror.has_billboards();
-        let most = if turns || plan.tiles.len() > 1 { 1 } else { MOST_VIEWS };
+        let most = if turns || plan.tiles.len() > 1 || plan.is_traced() { 1 } else { MOST_VIEWS };
         let mut earlier = std::mem::take(&mut shared.atlases);
         earlier.retain(|_| !turns);
         let mut bytes = 0;
@@ -163,8 +165,8 @@ impl Group {
             if bytes > GROUP_BYTES && !self.takes.is_empty() {
                 break;
             }
-            let wanted =
-                ShadowPlan::new(frame, &shot.camera, crop.image_size)?.filter(|_| plan.is_lit());
+            let wanted = ShadowPlan::new(frame, &shot.camera, crop.image_size)?
+                .filter(|_| plan.is_rasterized());
             let atlas = wanted.map(|wanted| {
                 self.unshadowed_lights = self.unshadowed_lights.max(wanted.left_out);
                 let place_in = |all: &[ShadowPlan]| all.iter().position(|own| own.is_like(&wanted));
@@ -211,6 +213,19 @@ struct Lighting {
 }
 
 impl Take {
+    fn trace(
+        &mut self,
+        frame: &mut Frame,
+        (shot, tile): (&Shot, &Tile),
+        [rows, samples]: [Range<u32>; 2],
+    ) -> Result<()> {
+        let view = CameraView::new(&shot.camera, tile.crop, Vec2::ZERO, frame.settings)?;
+        let new = || Film::new(frame.device, tile.crop.size, frame.settings.path.denoise);
+        let film = self.film.take().map_or_else(new, Ok)?;
+        path::trace(frame, view, self.film.insert(film), rows, samples);
+        Ok(())
+    }
+
     /// Adds one sample to each picture, which holds the mean after the last.
     fn draw_pictures(
         &mut self,
@@ -224,7 +239,14 @@ impl Take {
         let ((Shot { camera, .. }, &Tile { crop, .. }), count) = (plan.job(job), plan.samples());
         let view = CameraView::new(camera, crop, jitter(index, count), frame.settings)?;
         let [behind_glass, complete] = overview.map_or([None; 2], |both| both.map(Some));
-        let lit = frame.light(view, index, shadows, behind_glass, &mut self.occluders)?;
+        let lit = match self
+            .film
+            .as_ref()
+            .map(|film| film.develop(frame, frame.settings.path.samples.max(1)))
+        {
+            Some(color) => frame.lit_by(view, color)?,
+            None => frame.light(view, index, shadows, behind_glass, &mut self.occluders)?,
+        };
         let color = frame.run_passes(Point::BeforeDisplay, &lit.inputs, lit.color)?;
         for (number, channel) in plan.request.pictures().enumerate() {
             if index == 0 && count > 1 {
@@ -259,7 +281,7 @@ impl Shared {
         job: usize,
         shadows: Option<Shadows>,
     ) -> Result<Option<[ImageHandle; 2]>> {
-        let reaches_far = frame.settings.bloom || frame.scene.has_glass();
+        let reaches_far = frame.settings.bloom || frame.scene.has_glass() && plan.is_rasterized();
         if plan.tiles.len() == 1 || !reaches_far || !plan.is_lit() {
             return Ok(None);
         }

@@ -2,8 +2,10 @@
 
 mod capture;
 mod group;
+mod plan;
 mod queue;
 mod request;
+mod steps;
 
 use pyrolith_assets::{HdrImage, Image};
 use pyrolith_scene::{Camera, Scene};

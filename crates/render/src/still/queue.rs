@@ -2,10 +2,12 @@
 
 use std::collections::VecDeque;
 
+use pyrolith_denoise::Denoiser;
 use pyrolith_gpu::CommandList;
 use pyrolith_scene::Scene;
 
-use super::group::{Group, Plan, Shared};
+use super::group::{Group, Shared};
+use super::plan::Plan;
 use crate::mirror::{Outlook, Simplifies};
 use crate::tiles::{tile_margin, tile_side, tiles};
 use crate::{Capture, Error, FrameReport, Renderer, Request, Result, Settings, Shot};
@@ -45,6 +47,9 @@ impl<'a> Captures<'a> {
         if !size.iter().all(|side| (1..=limit).contains(side)) {
             return Err(Error::InvalidSize { size, limit });
         }
+        if settings.traces_paths() && settings.path.denoise {
+            Denoiser::load()?;
+        }
         renderer.finish()?;
         renderer.mirror.material_shaders.retry_failures();
         renderer
@@ -53,8 +58,16 @@ impl<'a> Captures<'a> {
         let tiles = tiles(size, tile_side(settings), tile_margin(settings));
         let labels = if request.wants_truth() { scene.labels() } else { Vec::new() };
         Ok(Self {
+            plan: Plan {
+                scene,
+                shots,
+                settings,
+                request,
+                tiles,
+                labels,
+                adapter: renderer.device.adapter().kind,
+            },
             renderer,
-            plan: Plan { scene, shots, settings, request, tiles, labels },
             shared: Shared::default(),
             next_job: 0,
             pending: VecDeque::new(),
@@ -96,19 +109,30 @@ impl<'a> Captures<'a> {
             rotation: self.plan.job(self.next_job).0.camera.rotation,
             scale: 1.0,
             upload_budget: None,
+            is_lit: self.plan.is_lit(),
             simplifies: Simplifies::for_still(self.plan.settings),
         };
         let first_frame = self.submitted;
-        for sample in 0..self.plan.samples() {
+        let frames = self.plan.frames(self.next_job);
+        for index in 0..frames {
             let Self { renderer, plan, shared, .. } = self;
+            if index + 1 == frames {
+                group.denoise(renderer, plan.settings)?;
+            }
             let mut readbacks = std::mem::take(&mut renderer.readbacks);
             let earlier =
                 renderer.submit(plan.scene, plan.settings, outlook, CommandList::submit, |frame| {
-                    group.draw(frame, plan, shared, &mut readbacks, sample)
+                    group.draw(frame, plan, shared, &mut readbacks, index)
                 });
             renderer.readbacks = readbacks;
             self.submitted += 1;
             self.note(earlier?);
+            let jobs =
+                self.next_job as f32 + group.len() as f32 * (index + 1) as f32 / frames as f32;
+            self.plan
+                .request
+                .progress
+                .inspect(|progress| progress(jobs / self.plan.job_count() as f32));
             if self.first_incomplete.is_some_and(|frame| frame >= first_frame) {
                 break;
             }

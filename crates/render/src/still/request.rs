@@ -78,11 +78,12 @@ impl From<&Camera> for Shot {
 }
 
 /// The size and the channels of captures.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Request<'a> {
     pub(crate) size: [u32; 2],
     pub(crate) channels: Vec<Channel>,
     pub(crate) next_pose: Option<&'a Snapshot>,
+    pub(crate) progress: Option<&'a (dyn Fn(f32) + Sync)>,
 }
 
 impl<'a> Request<'a> {
@@ -94,6 +95,7 @@ impl<'a> Request<'a> {
             size,
             channels: all.filter(|channel| wanted.contains(channel)).collect(),
             next_pose: None,
+            progress: None,
         }
     }
 
@@ -101,6 +103,12 @@ impl<'a> Request<'a> {
     #[must_use]
     pub fn moving_to(self, next_pose: &'a Snapshot) -> Self {
         Self { next_pose: Some(next_pose), ..self }
+    }
+
+    /// Tells `progress` the share of all its shots that has been submitted, from 0 to 1.
+    #[must_use]
+    pub fn reporting(self, progress: &'a (dyn Fn(f32) + Sync)) -> Self {
+        Self { progress: Some(progress), ..self }
     }
 
     pub(crate) fn pictures(&self) -> impl Iterator<Item = Channel> {

@@ -11,6 +11,7 @@ mod layers;
 mod lighting;
 mod materials;
 mod overlays;
+mod paths;
 mod rasterizers;
 mod ray_cast;
 mod reloading;

@@ -35,6 +35,10 @@ pub(super) fn compile(snapshot: &Snapshot, (stage, function): (Stage, &str)) -> 
         Stage::Mesh => ShaderStage::Mesh,
         Stage::Fragment => ShaderStage::Fragment,
         Stage::Compute => ShaderStage::Compute,
+        Stage::RayGeneration => ShaderStage::RayGeneration,
+        Stage::Miss => ShaderStage::Miss,
+        Stage::ClosestHit => ShaderStage::ClosestHit,
+        Stage::AnyHit => ShaderStage::AnyHit,
     };
     let files = &snapshot.files;
     let mut includes = Includes { files, seen: (0..files.len()).map(|i| i == 0).collect() };

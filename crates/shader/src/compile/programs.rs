@@ -15,6 +15,7 @@ pub(super) fn dxc(snapshot: &Snapshot, (stage, function): (Stage, &str)) -> Resu
         Stage::Mesh => "ms_6_6",
         Stage::Fragment => "ps_6_6",
         Stage::Compute => "cs_6_6",
+        Stage::RayGeneration | Stage::Miss | Stage::ClosestHit | Stage::AnyHit => "lib_6_6",
     };
     let options = ["-spirv", "-fspv-target-env=vulkan1.3", "-T", profile, "-E", function, "-Fo"];
     run("dxc", snapshot, &options)

@@ -91,7 +91,15 @@ pub(crate) fn entry_point(
         Some(ExecutionModel::MeshEXT) => Stage::Mesh,
         Some(ExecutionModel::Fragment) => Stage::Fragment,
         Some(ExecutionModel::GLCompute) => Stage::Compute,
-        _ => return Err("only vertex, task, mesh, fragment and compute shaders can run".into()),
+        Some(ExecutionModel::RayGenerationKHR) => Stage::RayGeneration,
+        Some(ExecutionModel::MissKHR) => Stage::Miss,
+        Some(ExecutionModel::ClosestHitKHR) => Stage::ClosestHit,
+        Some(ExecutionModel::AnyHitKHR) => Stage::AnyHit,
+        _ => {
+            return Err(
+                "tessellation, geometry, intersection and callable shaders cannot run".into()
+            );
+        }
     };
     Ok((stage, entry.name.clone(), reflect(&module, entry)?))
 }

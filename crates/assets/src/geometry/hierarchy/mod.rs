@@ -3,6 +3,7 @@
 //! Neighbouring clusters are grouped, the group is simplified with its border held still, and the
 //! result is cut into new clusters, again and again. A group is replaced whole, so nothing cracks.
 
+mod distance;
 mod simplify;
 #[cfg(test)]
 mod tests;

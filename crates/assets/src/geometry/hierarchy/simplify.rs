@@ -1,10 +1,11 @@
 //! Halves the triangles of one group of clusters.
 
-use glam::Vec2;
+use glam::{Vec2, Vec3A};
 use meshopt::{SimplifyOptions, SimplifyVertex};
 use rustc_hash::FxHashMap;
 
 use super::adapter;
+use super::distance::farthest;
 use super::weld::Welded;
 use crate::Vertices;
 use crate::geometry::clusters::{Grouping, group_triangles};
@@ -14,7 +15,8 @@ const MOST_KEPT: f32 = 0.85;
 /// A change of 1 in an attribute counts as a move by this many times the side of a triangle.
 const NORMAL_WEIGHT: f32 = 0.8;
 const COLOR_WEIGHT: f32 = 2.0;
-/// The simplifier reports a mean over the triangles that it merges. The worst place strays further.
+/// The simplifier reports a mean over the triangles that it merges. The worst place strays further,
+/// and where long triangles span a curve, so much further that it must be measured.
 const WORST_PER_MEAN: f32 = 1.3;
 /// The simplifier takes 32 numbers for a vertex.
 const MOST_UV_SETS: usize = 12;
@@ -59,7 +61,9 @@ pub(super) fn halve<'a>(
     (is_useful && error.is_finite()).then(|| {
         let mut grouping = group_triangles(&vertices.positions, kept);
         grouping.source_vertices.iter_mut().for_each(|vertex| *vertex = sources[*vertex as usize]);
-        (grouping, error * WORST_PER_MEAN)
+        let place = |vertex: u32| Vec3A::from(vertices.positions[vertex as usize]);
+        let surface: Vec<_> = kept.iter().map(|triangle| triangle.map(place)).collect();
+        (grouping, farthest((0..sources.len() as u32).map(place), &surface, error * WORST_PER_MEAN))
     })
 }
 

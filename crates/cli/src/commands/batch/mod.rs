@@ -18,9 +18,9 @@ use self::progress::Progress;
 use super::device_options;
 use crate::arguments::Batch;
 use crate::failure::{Failure, Result};
-use crate::output;
 use crate::sequence::Sequence;
 use crate::subject::check_output;
+use crate::{output, settings};
 
 /// Marks a worker. It holds the worker's adapter, or nothing for the best.
 const WORKER_VARIABLE: &str = "PYROLITH_WORKER";
@@ -54,6 +54,7 @@ pub fn run(
         return Ok(());
     }
     Sequence::new(&batch.sequence)?;
+    settings::apply_paths(&batch.options.path, &mut Default::default())?;
     if batch.contact_sheet.is_some() && batch.format == "exr" {
         return Err(Failure::WrongCall("a contact sheet needs --format png or jpg".into()));
     }

@@ -27,7 +27,10 @@ pub struct Summary {
 
 impl Progress {
     pub fn new(due: usize) -> Self {
-        Self { bar: output::progress_bar(due, "inputs"), last_line: Instant::now().into() }
+        Self {
+            bar: output::progress_bar(due, "{pos}/{len} inputs, {per_sec:.1}"),
+            last_line: Instant::now().into(),
+        }
     }
 
     pub fn note(&self, entry: &Entry) {

@@ -8,7 +8,7 @@ use pyrolith_batch::Input;
 use pyrolith_batch::worker::{self, Setback};
 
 use crate::arguments::Batch;
-use crate::commands::{check_validation, device_options};
+use crate::commands::{check_validation, device_options, suited};
 use crate::failure::{Failure, Result};
 use crate::sequence::Sequence;
 use crate::shooting::Shooting;
@@ -40,13 +40,13 @@ pub fn serve(batch: &Batch, adapter: &str) {
 
 impl<'a> Worker<'a> {
     fn start(batch: &'a Batch, adapter: &str) -> Result<Self> {
-        let mut device = device_options(&batch.options.gpu);
+        let mut device = suited(&device_options(&batch.options.gpu), &batch.options);
         if !adapter.is_empty() {
             device = device.adapter(adapter);
         }
         let environments = Assets::with_options(reading::load_options(&batch.options.reading));
         let mut settings = Settings::default();
-        settings::apply(&batch.options.look, &mut settings, &environments)?;
+        settings::apply(&batch.options, &mut settings, &environments)?;
         let renderer = Renderer::new(&Device::new(&device)?)?;
         Ok(Self {
             batch,
@@ -78,7 +78,7 @@ impl<'a> Worker<'a> {
             .then(|| folder.join("transforms.json"));
         let picture = |number| folder.join(format!("{number}.{format}"));
         let shooting = Shooting::new(&subject, &asked.aov, frames, picture, camera_list);
-        shooting.run(&mut self.renderer, &mut subject, || ())?;
+        shooting.run(&mut self.renderer, &mut subject, |_| ())?;
         // A worker is killed when it is done, and meets new kinds of material ever more rarely.
         self.rendered += 1;
         if self.rendered.is_power_of_two() {
@@ -96,7 +96,10 @@ fn setback(failure: Failure) -> Setback {
             "cannot write the outputs: {source}. Make room, and run again to resume"
         )),
         Failure::Render(
-            render::Error::InvalidSize { .. } | render::Error::NoComputeRasterizer(_),
+            render::Error::InvalidSize { .. }
+            | render::Error::NoComputeRasterizer(_)
+            | render::Error::NoRayTracing(_)
+            | render::Error::Denoiser(_),
         ) => Setback::Run(cause),
         Failure::Render(render::Error::Gpu(gpu::Error::Unsupported(_))) => Setback::Input(cause),
         // Lists that have grown for this input would stay so.

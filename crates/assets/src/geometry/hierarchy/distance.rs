@@ -1,0 +1,43 @@
+//! Measures how far a simplified surface lies from the points that it was made of.
+
+use glam::Vec3A;
+
+/// The greatest distance from any of `points` to the nearest of `triangles`, or `least` if that is more.
+pub(super) fn farthest(
+    points: impl Iterator<Item = Vec3A>,
+    triangles: &[[Vec3A; 3]],
+    least: f32,
+) -> f32 {
+    let boxes: Vec<_> =
+        triangles.iter().map(|&[a, b, c]| [a.min(b).min(c), a.max(b).max(c)]).collect();
+    let (mut farthest, mut start) = (least * least, 0);
+    for point in points {
+        let mut nearest = f32::INFINITY;
+        // One point lies near the last, so a triangle that is near enough is usually found at once.
+        for index in (start..triangles.len()).chain((0..start).rev()) {
+            let [low, high] = boxes[index];
+            if point.distance_squared(point.max(low).min(high)) < nearest {
+                nearest = nearest.min(distance_squared(point, triangles[index]));
+                if nearest <= farthest {
+                    start = index.saturating_sub(8);
+                    break;
+                }
+            }
+        }
+        farthest = farthest.max(nearest);
+    }
+    farthest.sqrt()
+}
+
+fn distance_squared(point: Vec3A, [a, b, c]: [Vec3A; 3]) -> f32 {
+    let (normal, edges) = ((b - a).cross(c - a).normalize_or_zero(), [[a, b], [b, c], [c, a]]);
+    if edges.iter().all(|[from, to]| (to - from).cross(point - from).dot(normal) > 0.0) {
+        return (point - a).dot(normal).powi(2);
+    }
+    let to_edge = |[from, to]: [Vec3A; 2]| {
+        let along =
+            (point - from).dot(to - from) / from.distance_squared(to).max(f32::MIN_POSITIVE);
+        point.distance_squared(from.lerp(to, along.clamp(0.0, 1.0)))
+    };
+    edges.map(to_edge).into_iter().fold(f32::INFINITY, f32::min)
+}

@@ -1,0 +1,135 @@
+//! Intel's Open Image Denoise 2, on the CPU. Its library is loaded when it is first needed.
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::sync::OnceLock;
+
+use libloading::Library;
+
+const LIBRARY: &str = cfg_select! {
+    windows => "OpenImageDenoise.dll",
+    target_os = "macos" => "libOpenImageDenoise.2.dylib",
+    _ => "libOpenImageDenoise.so.2",
+};
+const DEVICE_TYPE_CPU: c_int = 1;
+const FORMAT_FLOAT3: c_int = 3;
+
+/// Rows of pixels. The fourth value of each is left alone.
+pub type Pixels = [[f32; 4]];
+
+/// Why an image could not be denoised.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    /// The library could not be loaded.
+    #[error(
+        "denoising needs Open Image Denoise 2: {0}. Install it (openimagedenoise on conda-forge and Arch, oidn on \
+         Fedora, or from openimagedenoise.org), and put its folder on the library path"
+    )]
+    Missing(String),
+    /// It reported this.
+    #[error("Open Image Denoise failed: {0}. Render without denoising")]
+    Failed(String),
+}
+
+type Object = *mut c_void;
+
+macro_rules! functions {
+    ($($name:ident($($parameter:ty),*) $(-> $result:ty)?;)*) => {
+        #[expect(non_snake_case, reason = "they are the library's names")]
+        struct Functions {
+            $($name: unsafe extern "C" fn($($parameter),*) $(-> $result)?,)*
+            _library: Library,
+        }
+
+        impl Functions {
+            fn load() -> Result<Self, libloading::Error> {
+                // SAFETY: the library is trusted, these are the signatures of its version 2, and it
+                // stays loaded for as long as they do.
+                unsafe {
+                    let library = Library::new(LIBRARY)?;
+                    Ok(Self { $($name: *library.get(stringify!($name).as_bytes())?,)* _library: library })
+                }
+            }
+        }
+    };
+}
+
+functions! {
+    oidnNewDevice(c_int) -> Object;
+    oidnCommitDevice(Object);
+    oidnGetDeviceError(Object, *mut *const c_char) -> c_int;
+    oidnReleaseDevice(Object);
+    oidnNewFilter(Object, *const c_char) -> Object;
+    oidnSetSharedFilterImage(Object, *const c_char, *mut c_void, c_int, usize, usize, usize, usize, usize);
+    oidnSetFilterBool(Object, *const c_char, bool);
+    oidnCommitFilter(Object);
+    oidnExecuteFilter(Object);
+    oidnReleaseFilter(Object);
+}
+
+/// The loaded library.
+#[derive(Clone, Copy)]
+pub struct Denoiser(&'static Functions);
+
+impl Denoiser {
+    /// Finds it where the system looks for libraries.
+    pub fn load() -> Result<Self, Error> {
+        static LOADED: OnceLock<Result<Functions, String>> = OnceLock::new();
+        let loaded = LOADED.get_or_init(|| Functions::load().map_err(|error| error.to_string()));
+        loaded.as_ref().map(Self).map_err(|cause| Error::Missing(cause.clone()))
+    }
+
+    /// Denoises linear `light` in place, guided by the albedo and the normal of each pixel.
+    ///
+    /// # Panics
+    /// If an image does not have `size` pixels.
+    pub fn denoise(
+        self,
+        size: [u32; 2],
+        light: &mut Pixels,
+        albedo: &Pixels,
+        normals: &Pixels,
+    ) -> Result<(), Error> {
+        let [width, height] = size.map(|side| side as usize);
+        assert_eq!([light.len(), albedo.len(), normals.len()], [width * height; 3]);
+        let (api, light) = (self.0, light.as_mut_ptr());
+        let images = [
+            (c"color", light),
+            (c"output", light),
+            (c"albedo", albedo.as_ptr().cast_mut()),
+            (c"normal", normals.as_ptr().cast_mut()),
+        ];
+        // SAFETY: each image has its pixels, and only the output is written, before this returns. The
+        // library takes a null object as an error, and its message lives until the next call.
+        unsafe {
+            let device = (api.oidnNewDevice)(DEVICE_TYPE_CPU);
+            (api.oidnCommitDevice)(device);
+            let filter = (api.oidnNewFilter)(device, c"RT".as_ptr());
+            for (name, pixels) in images {
+                (api.oidnSetSharedFilterImage)(
+                    filter,
+                    name.as_ptr(),
+                    pixels.cast(),
+                    FORMAT_FLOAT3,
+                    width,
+                    height,
+                    0,
+                    size_of::<[f32; 4]>(),
+                    0,
+                );
+            }
+            (api.oidnSetFilterBool)(filter, c"hdr".as_ptr(), true);
+            (api.oidnCommitFilter)(filter);
+            (api.oidnExecuteFilter)(filter);
+            let mut message = std::ptr::null();
+            let failure = ((api.oidnGetDeviceError)(device, &mut message) != 0).then(|| {
+                match message.is_null() {
+                    true => "it gave no cause".into(),
+                    false => CStr::from_ptr(message).to_string_lossy().into_owned(),
+                }
+            });
+            (api.oidnReleaseFilter)(filter);
+            (api.oidnReleaseDevice)(device);
+            failure.map_or(Ok(()), |cause| Err(Error::Failed(cause)))
+        }
+    }
+}

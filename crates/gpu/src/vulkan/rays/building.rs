@@ -1,0 +1,165 @@
+//! Building, refitting and compacting acceleration structures.
+
+use std::collections::HashSet;
+use std::sync::atomic::Ordering;
+
+use ash::vk::{self, BuildAccelerationStructureModeKHR as Mode};
+
+use super::structure::Contents;
+use crate::error::require;
+use crate::vulkan::query_pool::QueryPool;
+use crate::{
+    AccelerationStructure, Access, Buffer, BufferAddress, CommandList, Device, Error, Memory,
+    Queue, RayInstance, Result, Tuning,
+};
+
+/// The most that Vulkan lets a driver ask for.
+const SCRATCH_ALIGNMENT: u64 = 256;
+
+impl CommandList {
+    /// Builds structures, side by side, as [`Access::BUILD_WRITE`] from [`Access::BUILD_READ`]. The
+    /// structures of any instances must have been built before, with a barrier in between.
+    pub fn build(&mut self, structures: &[AccelerationStructure]) -> Result<()> {
+        self.record_builds(structures, Mode::BUILD)
+    }
+
+    /// As [`build`](Self::build), but only follows what has moved since. That is far faster, and leaves
+    /// rays slower the further things have moved. It needs [`Tuning::Moving`].
+    pub fn refit(&mut self, structures: &[AccelerationStructure]) -> Result<()> {
+        for own in structures.iter().map(|structure| &structure.0) {
+            let can_refit = own.tuning == Tuning::Moving && own.is_built.load(Ordering::Relaxed);
+            require!(
+                can_refit,
+                "\"{}\" must be tuned for moving, and built, before it is refitted",
+                own.name
+            );
+        }
+        self.record_builds(structures, Mode::UPDATE)
+    }
+
+    fn record_builds(&mut self, structures: &[AccelerationStructure], mode: Mode) -> Result<()> {
+        self.require_queue(Queue::Compute, "building acceleration structures")?;
+        if structures.is_empty() {
+            return Ok(());
+        }
+        let batch: HashSet<_> = structures.iter().map(|structure| structure.0.raw).collect();
+        require!(batch.len() == structures.len(), "a structure is built twice at once");
+        let (mut parts, mut scratch_bytes) = (Vec::new(), 0);
+        for own in structures.iter().map(|structure| &structure.0) {
+            self.check_owner(&own.storage.0.context)?;
+            require!(
+                !matches!(own.contents, Contents::Compacted),
+                "\"{}\" is compacted, and cannot be built again",
+                own.name
+            );
+            let mut instances = BufferAddress::default();
+            if let Contents::Instances(all) = &own.contents {
+                let all = all.lock();
+                let is_ready = |RayInstance { structure, .. }: &RayInstance| {
+                    structure.0.is_built.load(Ordering::Relaxed)
+                        && !batch.contains(&structure.0.raw)
+                };
+                require!(
+                    all.iter().all(is_ready),
+                    "the structures in \"{}\" must be built before it",
+                    own.name
+                );
+                // Even with none, the address must be that of a buffer.
+                let words: Vec<_> = all.iter().map(RayInstance::words).chain([[0; 16]]).collect();
+                instances = self.scratch(&words)?.address();
+            }
+            let (geometries, counts) = own.contents.geometries(instances);
+            let range = |count| {
+                vk::AccelerationStructureBuildRangeInfoKHR::default().primitive_count(count)
+            };
+            parts.push((geometries, Vec::from_iter(counts.into_iter().map(range)), scratch_bytes));
+            scratch_bytes += own.scratch_bytes[usize::from(mode == Mode::UPDATE)]
+                .max(1)
+                .next_multiple_of(SCRATCH_ALIGNMENT);
+        }
+        let scratch =
+            Buffer::new(self.device(), "building scratch", scratch_bytes, Memory::Device)?;
+        let infos = structures.iter().zip(&parts).map(|(structure, (geometries, _, offset))| {
+            let own = &structure.0;
+            let earlier = if mode == Mode::UPDATE { own.raw } else { Default::default() };
+            (own.contents.describe(own.tuning).geometries(geometries).mode(mode))
+                .src_acceleration_structure(earlier)
+                .dst_acceleration_structure(own.raw)
+                .scratch_data(vk::DeviceOrHostAddressKHR {
+                    device_address: scratch.address().0 + offset,
+                })
+        });
+        let (infos, ranges): (Vec<_>, Vec<_>) =
+            infos.zip(parts.iter().map(|(_, ranges, _)| &ranges[..])).unzip();
+        // SAFETY: each structure and its scratch were sized for these geometries, whose ranges were
+        // checked. This list's ticket keeps them all alive.
+        unsafe {
+            self.context().structures.cmd_build_acceleration_structures(self.raw, &infos, &ranges)
+        };
+        structures.iter().for_each(|structure| structure.0.is_built.store(true, Ordering::Relaxed));
+        Ok(())
+    }
+}
+
+impl AccelerationStructure {
+    /// Builds structures of triangles that are [`Tuning::Static`], after all earlier work, and returns
+    /// copies that take less memory. It waits for the GPU, since only that knows how much.
+    pub fn compact_all(device: &Device, structures: &[Self]) -> Result<Vec<Self>> {
+        let is_fit = |own: &Self| own.holds_triangles_of(device) && own.0.tuning == Tuning::Static;
+        require!(
+            structures.iter().all(is_fit),
+            "only static structures of triangles, of this device, can be compacted"
+        );
+        if structures.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (context, kind) =
+            (&device.context, vk::QueryType::ACCELERATION_STRUCTURE_COMPACTED_SIZE_KHR);
+        let mut sizes = QueryPool::new(context, kind, Default::default(), structures.len() as u32)?;
+        let mut commands = CommandList::new(device)?;
+        commands.barrier(Access::ANY, Access::BUILD_READ | Access::BUILD_WRITE, &[])?;
+        commands.build(structures)?;
+        commands.barrier(Access::BUILD_WRITE, Access::ANY, &[])?;
+        let raws = structures
+            .iter()
+            .map(|own| sizes.take(&commands).map(|_| own.0.raw))
+            .collect::<Result<Vec<_>>>()?;
+        // SAFETY: they were just built to allow compaction, and the pool has an unused query for each.
+        unsafe {
+            context.structures.cmd_write_acceleration_structures_properties(
+                commands.raw,
+                &raws,
+                kind,
+                sizes.raw,
+                0,
+            )
+        };
+        device.wait(commands.submit()?)?;
+        let sizes = sizes
+            .read::<1>()?
+            .ok_or(Error::Driver { action: "measure a structure", code: "NOT_READY".into() })?;
+
+        let mut commands = CommandList::new(device)?;
+        commands.barrier(Access::ANY, Access::ANY, &[])?;
+        let compact = |(Self(own), [bytes]): (&Self, [u64; 1])| {
+            let small = Self::with_bytes(
+                context,
+                &own.name,
+                Contents::Compacted,
+                own.tuning,
+                bytes,
+                [0; 2],
+            )?;
+            let info = vk::CopyAccelerationStructureInfoKHR::default()
+                .src(own.raw)
+                .dst(small.0.raw)
+                .mode(vk::CopyAccelerationStructureModeKHR::COMPACT);
+            // SAFETY: the copy has the size that the driver asked for.
+            unsafe { context.structures.cmd_copy_acceleration_structure(commands.raw, &info) };
+            Ok(small)
+        };
+        let compacted = structures.iter().zip(sizes).map(compact).collect::<Result<_>>()?;
+        commands.barrier(Access::ANY, Access::ANY, &[])?;
+        commands.submit().map(|_| compacted)
+    }
+}

@@ -1,0 +1,238 @@
+//! An acceleration structure and its memory.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use ash::vk::{self, BuildAccelerationStructureFlagsKHR as Flags};
+use parking_lot::Mutex;
+
+use super::contents::check_transform;
+use crate::error::{require, require_support};
+use crate::vulkan::context::Context;
+use crate::vulkan::convert::During;
+use crate::{Buffer, BufferAddress, Device, Feature, Memory, RayInstance, Result, Triangles};
+
+/// What a structure is built for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Tuning {
+    /// The fastest rays. It can be [compacted](AccelerationStructure::compact_all).
+    Static,
+    /// Following vertices or instances that move, by [refitting](crate::CommandList::refit).
+    Moving,
+}
+
+/// A tree that rays search: of triangles, or of instances of such trees. It keeps alive all that it
+/// refers to. Clones are the same structure.
+///
+/// Shaders reach one of instances by address, as in `accelerationStructureEXT(address)`, once it is
+/// [built](crate::CommandList::build).
+#[derive(Clone)]
+pub struct AccelerationStructure(pub(super) Arc<OwnedStructure>);
+
+pub(super) enum Contents {
+    Triangles(Vec<Triangles>),
+    Instances(Mutex<Vec<RayInstance>>),
+    /// It cannot be built again, and so needs no vertices.
+    Compacted,
+}
+
+pub(super) struct OwnedStructure {
+    pub raw: vk::AccelerationStructureKHR,
+    pub storage: Buffer,
+    pub name: String,
+    pub contents: Contents,
+    pub tuning: Tuning,
+    /// For a build, and for a refit.
+    pub scratch_bytes: [u64; 2],
+    /// Whether a build has been recorded.
+    pub is_built: AtomicBool,
+    address: BufferAddress,
+}
+
+/// Each geometry, with its number of triangles or instances.
+pub(super) type Geometries = (Vec<vk::AccelerationStructureGeometryKHR<'static>>, Vec<u32>);
+
+impl Contents {
+    /// `instances` is where the GPU finds the instances, if it has any.
+    pub fn geometries(&self, instances: BufferAddress) -> Geometries {
+        match self {
+            Self::Triangles(meshes) => {
+                meshes.iter().map(|mesh| (mesh.geometry(), mesh.count() as u32)).unzip()
+            }
+            Self::Instances(all) => {
+                let data = vk::DeviceOrHostAddressConstKHR { device_address: instances.0 };
+                let instances =
+                    vk::AccelerationStructureGeometryInstancesDataKHR::default().data(data);
+                let geometry = vk::AccelerationStructureGeometryKHR::default()
+                    .geometry_type(vk::GeometryTypeKHR::INSTANCES)
+                    .geometry(vk::AccelerationStructureGeometryDataKHR { instances });
+                (vec![geometry], vec![all.lock().len() as u32])
+            }
+            Self::Compacted => Geometries::default(),
+        }
+    }
+
+    pub fn describe<'a>(
+        &self,
+        tuning: Tuning,
+    ) -> vk::AccelerationStructureBuildGeometryInfoKHR<'a> {
+        let flags =
+            if tuning == Tuning::Static { Flags::ALLOW_COMPACTION } else { Flags::ALLOW_UPDATE };
+        vk::AccelerationStructureBuildGeometryInfoKHR::default()
+            .ty(self.level())
+            .flags(flags | Flags::PREFER_FAST_TRACE)
+    }
+
+    fn level(&self) -> vk::AccelerationStructureTypeKHR {
+        match self {
+            Self::Instances(_) => vk::AccelerationStructureTypeKHR::TOP_LEVEL,
+            _ => vk::AccelerationStructureTypeKHR::BOTTOM_LEVEL,
+        }
+    }
+}
+
+impl AccelerationStructure {
+    /// Room for a tree of these meshes. Shaders tell them apart by their geometry index.
+    pub fn of_triangles(
+        device: &Device,
+        name: &str,
+        meshes: &[Triangles],
+        tuning: Tuning,
+    ) -> Result<Self> {
+        device.context.require(Feature::AccelerationStructures)?;
+        meshes.iter().try_for_each(|mesh| mesh.check(device))?;
+        let (count, limits) =
+            (meshes.iter().map(Triangles::count).sum::<u64>(), &device.context.ray_limits);
+        require!(count > 0, "the structure \"{name}\" has no triangles");
+        require_support!(
+            count <= limits.triangles.min(u32::MAX.into())
+                && meshes.len() as u64 <= limits.geometries,
+            "hold {count} triangles of {} meshes in one acceleration structure",
+            meshes.len()
+        );
+        Self::sized(&device.context, name, Contents::Triangles(meshes.into()), tuning)
+    }
+
+    /// Room for a tree of these instances, which may be none.
+    pub fn of_instances(
+        device: &Device,
+        name: &str,
+        instances: Vec<RayInstance>,
+        tuning: Tuning,
+    ) -> Result<Self> {
+        device.context.require(Feature::AccelerationStructures)?;
+        instances.iter().try_for_each(|instance| instance.check(device))?;
+        let count = instances.len() as u64;
+        require_support!(
+            count <= device.context.ray_limits.instances,
+            "hold {count} instances in one acceleration structure"
+        );
+        Self::sized(&device.context, name, Contents::Instances(instances.into()), tuning)
+    }
+
+    /// Moves one of its instances, from the next build or refit on.
+    pub fn set_transform(&self, instance: usize, world_from_local: [[f32; 4]; 3]) -> Result<()> {
+        check_transform(world_from_local)?;
+        let mut all =
+            if let Contents::Instances(all) = &self.0.contents { Some(all.lock()) } else { None };
+        let moved = all
+            .as_mut()
+            .and_then(|all| all.get_mut(instance))
+            .map(|own| own.world_from_local = world_from_local);
+        require!(moved.is_some(), "the structure \"{}\" has no instance {instance}", self.0.name);
+        Ok(())
+    }
+
+    /// What shaders reach it by. It must outlive the recording of all work that uses this.
+    pub fn address(&self) -> BufferAddress {
+        self.0.address
+    }
+
+    /// The memory that it takes.
+    pub fn size(&self) -> u64 {
+        self.0.storage.size()
+    }
+
+    pub(super) fn holds_triangles_of(&self, device: &Device) -> bool {
+        Arc::ptr_eq(&self.0.storage.0.context, &device.context)
+            && !matches!(self.0.contents, Contents::Instances(_))
+    }
+
+    fn sized(
+        context: &Arc<Context>,
+        name: &str,
+        contents: Contents,
+        tuning: Tuning,
+    ) -> Result<Self> {
+        let (geometries, counts) = contents.geometries(BufferAddress::default());
+        let (info, mut sizes) =
+            (contents.describe(tuning).geometries(&geometries), Default::default());
+        let on_device = vk::AccelerationStructureBuildTypeKHR::DEVICE;
+        // SAFETY: there is a count for each geometry, and they are within the limits.
+        unsafe {
+            context
+                .structures
+                .get_acceleration_structure_build_sizes(on_device, &info, &counts, &mut sizes)
+        };
+        let scratch_bytes = [sizes.build_scratch_size, sizes.update_scratch_size];
+        Self::with_bytes(
+            context,
+            name,
+            contents,
+            tuning,
+            sizes.acceleration_structure_size,
+            scratch_bytes,
+        )
+    }
+
+    pub(super) fn with_bytes(
+        context: &Arc<Context>,
+        name: &str,
+        contents: Contents,
+        tuning: Tuning,
+        bytes: u64,
+        scratch_bytes: [u64; 2],
+    ) -> Result<Self> {
+        let storage = Buffer::in_context(context, name, bytes, Memory::Device)?;
+        let info = vk::AccelerationStructureCreateInfoKHR::default()
+            .buffer(storage.0.raw)
+            .size(bytes)
+            .ty(contents.level());
+        // SAFETY: the buffer has the usage and the size, and is destroyed after the structure.
+        let (raw, address) = unsafe {
+            let raw = context
+                .structures
+                .create_acceleration_structure(&info, None)
+                .during("create an acceleration structure")?;
+            let info = vk::AccelerationStructureDeviceAddressInfoKHR::default()
+                .acceleration_structure(raw);
+            (
+                raw,
+                BufferAddress(context.structures.get_acceleration_structure_device_address(&info)),
+            )
+        };
+        context.name(raw, name);
+        let (name, is_built) = (name.into(), matches!(contents, Contents::Compacted).into());
+        Ok(Self(Arc::new(OwnedStructure {
+            raw,
+            storage,
+            name,
+            contents,
+            tuning,
+            scratch_bytes,
+            is_built,
+            address,
+        })))
+    }
+}
+
+impl Drop for OwnedStructure {
+    fn drop(&mut self) {
+        let raw = self.raw;
+        // SAFETY: deferred until no work uses it.
+        self.storage.0.context.defer(move |context| unsafe {
+            context.structures.destroy_acceleration_structure(raw, None)
+        });
+    }
+}

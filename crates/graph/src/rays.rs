@@ -1,0 +1,141 @@
+//! Passes that build acceleration structures, and that trace rays.
+//!
+//! Structures refer to each other, so the graph orders their uses as if all were one resource.
+
+use std::any::TypeId;
+
+use bytemuck::Pod;
+use pyrolith_gpu::{AccelerationStructure, Access, BufferAddress, Queue};
+
+use crate::pass::{Pass, Work, constants};
+use crate::pipelines::{Code, Compiled, Constants, Kind, Variant, Wanted};
+use crate::plan::{Use, Uses};
+use crate::{Bindings, BufferHandle, Graph, Program};
+
+/// The uniform block of the shaders of a ray pipeline, which stands for them all.
+pub trait RayShader: Pod {
+    /// The name of its pipelines.
+    const NAME: &str;
+    /// The generation shader's code.
+    const GENERATION: &[u32];
+    /// The miss shader's, if there is one.
+    const MISS: &[u32] = &[];
+    /// The closest-hit shader's, if there is one.
+    const CLOSEST_HIT: &[u32] = &[];
+    /// The any-hit shader's, if there is one.
+    const ANY_HIT: &[u32] = &[];
+    /// Their files in the executor's [library](crate::Executor::set_library), in that order.
+    const SOURCES: &[&str] = &[];
+}
+
+/// An acceleration structure of one graph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StructureHandle {
+    resource: usize,
+    address: BufferAddress,
+}
+
+/// How many threads a tracing pass runs, and which variant of its shaders.
+#[derive(Clone, Copy, Debug)]
+pub struct Rays {
+    grid: [u32; 3],
+    constants: Constants,
+}
+
+impl Rays {
+    /// One thread for each pixel.
+    pub fn pixels([width, height]: [u32; 2]) -> Self {
+        Self::grid([width, height, 1])
+    }
+
+    /// This many threads along each dimension.
+    pub fn grid(grid: [u32; 3]) -> Self {
+        Self { grid, constants: Constants::default() }
+    }
+
+    /// Sets up to four specialization constants, by id from 0. The others keep their defaults.
+    #[must_use]
+    pub fn specialized<const N: usize>(self, values: [u32; N]) -> Self {
+        Self { constants: constants(values), ..self }
+    }
+}
+
+impl Bindings<'_> {
+    /// The address of a structure that the shader's rays or ray queries search.
+    pub fn search(&mut self, structure: StructureHandle) -> BufferAddress {
+        Use::add(&mut self.uses, structure.resource, Access::STRUCTURE_READ);
+        structure.address
+    }
+}
+
+impl Graph {
+    /// A structure for passes to [search](Bindings::search). The graph keeps it until it is recorded.
+    pub fn import_structure(&mut self, structure: &AccelerationStructure) -> StructureHandle {
+        self.structures.push(structure.clone());
+        StructureHandle { resource: self.structures_resource(), address: structure.address() }
+    }
+
+    /// Adds a pass that [builds](pyrolith_gpu::CommandList::build) structures, from the vertices and
+    /// indices in `inputs` and any that this graph does not write.
+    pub fn build(&mut self, structures: &[AccelerationStructure], inputs: &[BufferHandle]) {
+        self.building_pass("build structures", Work::Build(structures.into()), inputs);
+    }
+
+    /// As [`build`](Self::build), but [refits](pyrolith_gpu::CommandList::refit) them.
+    pub fn refit(&mut self, structures: &[AccelerationStructure], inputs: &[BufferHandle]) {
+        self.building_pass("refit structures", Work::Refit(structures.into()), inputs);
+    }
+
+    /// Adds a pass that traces rays. `parameters` is as for [`compute`](Self::compute).
+    pub fn trace<S: RayShader>(
+        &mut self,
+        name: &'static str,
+        rays: Rays,
+        parameters: impl Fn(&mut Bindings) -> S + Send + Sync + 'static,
+    ) {
+        let (id, stages) =
+            (TypeId::of::<S>(), [S::GENERATION, S::MISS, S::CLOSEST_HIT, S::ANY_HIT]);
+        self.tracing_pass(
+            name,
+            Code::Compiled(Compiled { id, name: S::NAME, stages, sources: S::SOURCES }),
+            rays,
+            parameters,
+        );
+    }
+
+    /// As [`trace`](Self::trace), with shaders that are compiled at run time, in the order that a
+    /// [`RayPipelineBuilder`](pyrolith_gpu::RayPipelineBuilder) takes them.
+    pub fn trace_with<P: Pod>(
+        &mut self,
+        name: &'static str,
+        program: &Program,
+        rays: Rays,
+        parameters: impl Fn(&mut Bindings) -> P + Send + Sync + 'static,
+    ) {
+        self.tracing_pass(name, Code::Program(program.clone()), rays, parameters);
+    }
+
+    fn tracing_pass<P: Pod>(
+        &mut self,
+        name: &'static str,
+        code: Code,
+        Rays { grid, constants }: Rays,
+        parameters: impl Fn(&mut Bindings) -> P + Send + Sync + 'static,
+    ) {
+        let (uses, parameters) = self.declare(Bindings::RAYS, parameters);
+        let pipeline = Wanted { code, variant: Variant { constants, kind: Kind::Tracing } };
+        self.passes.push(Pass {
+            name,
+            queue: Queue::Graphics,
+            uses,
+            work: Work::Trace { pipeline, grid, parameters },
+        });
+    }
+
+    fn building_pass(&mut self, name: &'static str, work: Work, inputs: &[BufferHandle]) {
+        let mut uses =
+            Uses::from_slice(&[Use::new(self.structures_resource(), Access::BUILD_WRITE)]);
+        inputs.iter().for_each(|input| Use::add(&mut uses, input.0, Access::BUILD_READ));
+        self.passes.push(Pass { name, queue: Queue::Graphics, uses, work });
+    }
+}
