@@ -1,7 +1,7 @@
 //! Turns handles into what shaders use, and notes each access on the way.
 
 use bytemuck::Pod;
-use pyrolith_gpu::{Access, Buffer, BufferAddress, Image};
+use pyrolith_gpu::{AccelerationStructure, Access, Buffer, BufferAddress, Image};
 
 use crate::graph::Physical;
 use crate::plan::{Use, Uses};
@@ -15,6 +15,7 @@ pub struct Bindings<'a> {
     write: Access,
     /// By handle. Empty while the pass is being declared.
     resources: &'a [Option<Physical>],
+    pub(crate) structures: &'a [AccelerationStructure],
     pub(crate) uses: Uses,
     /// With how many of its bytes are given.
     pub(crate) pushed: ([u8; PUSH_BYTES], u32),
@@ -26,7 +27,7 @@ impl<'a> Bindings<'a> {
     pub(crate) const RAYS: [Access; 2] = [Access::RAY_READ, Access::RAY_WRITE];
 
     pub(crate) fn new([read, write]: [Access; 2], resources: &'a [Option<Physical>]) -> Self {
-        Self { read, write, resources, uses: Uses::new(), pushed: ([0; PUSH_BYTES], 0) }
+        Self { read, write, resources, structures: &[], uses: Uses::new(), pushed: ([0; PUSH_BYTES], 0) }
     }
 
     /// Gives the shader `values` as its push constants.

@@ -106,7 +106,7 @@ impl Executor {
             }
         }
         let recording =
-            Recording { resources: &graph.resources, memory: &graph.imports, data: &graph.data };
+            Recording { resources: &graph.resources, memory: &graph.imports, structures: &graph.structures, data: &graph.data };
 
         let last = plan.steps.len() + 1;
         let mut record = |list: &mut CommandList, position: usize| match position {

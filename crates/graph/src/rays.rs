@@ -32,7 +32,7 @@ pub trait RayShader: Pod {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct StructureHandle {
     resource: usize,
-    address: BufferAddress,
+    index: usize,
 }
 
 /// How many threads a tracing pass runs, and which variant of its shaders.
@@ -64,7 +64,7 @@ impl Bindings<'_> {
     /// The address of a structure that the shader's rays or ray queries search.
     pub fn search(&mut self, structure: StructureHandle) -> BufferAddress {
         Use::add(&mut self.uses, structure.resource, Access::STRUCTURE_READ);
-        structure.address
+        self.structures.get(structure.index).map_or(BufferAddress::default(), |own| own.address())
     }
 }
 
@@ -72,7 +72,7 @@ impl Graph {
     /// A structure for passes to [search](Bindings::search). The graph keeps it until it is recorded.
     pub fn import_structure(&mut self, structure: &AccelerationStructure) -> StructureHandle {
         self.structures.push(structure.clone());
-        StructureHandle { resource: self.structures_resource(), address: structure.address() }
+        StructureHandle { resource: self.structures_resource(), index: self.structures.len() - 1 }
     }
 
     /// Adds a pass that [builds](pyrolith_gpu::CommandList::build) structures, from the vertices and

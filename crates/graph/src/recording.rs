@@ -1,6 +1,6 @@
 //! Turns barriers and passes into commands.
 
-use pyrolith_gpu::{Access, Attachment, Buffer, CommandList, Image, Queue, Targets, Transition};
+use pyrolith_gpu::{AccelerationStructure, Access, Attachment, Buffer, CommandList, Image, Queue, Targets, Transition};
 use smallvec::SmallVec;
 
 use crate::graph::Physical;
@@ -13,6 +13,7 @@ use crate::{Bindings, BufferHandle, Error, Result};
 pub(crate) struct Recording<'a> {
     pub resources: &'a [Resource],
     pub memory: &'a [Option<Physical>],
+    pub structures: &'a [AccelerationStructure],
     pub data: &'a [u8],
 }
 
@@ -131,6 +132,7 @@ impl Recording<'_> {
         block: &mut Vec<u8>,
     ) -> Result<()> {
         let mut bindings = Bindings::new(accesses, self.memory);
+        bindings.structures = self.structures;
         parameters.fill(&mut bindings, block);
         if let Some(used) = bindings.uses.iter().find(|used| !pass.declares(used)) {
             return Err(Error::InvalidPass {

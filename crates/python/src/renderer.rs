@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use pyrolith::Renderer;
-use pyrolith::gpu::{Device, DeviceOptions, Feature, Validation, ValidationLog};
+use pyrolith::gpu::{Device, DeviceOptions, Feature, Validation};
 use pyrolith::render::{Capture, Channel, Request, Shot};
 use pyrolith_batch::dataset::TRUTHS;
 use pyrolith_batch::in_parallel;
@@ -28,7 +28,7 @@ type Planes<'a> = Vec<(Channel, &'a mut [u8])>;
 #[pyclass(frozen, module = "pyrolith._native")]
 pub struct Engine {
     renderer: Unshared<Mutex<Renderer>>,
-    validation: ValidationLog,
+    options: DeviceOptions,
     #[pyo3(get)]
     adapter: String,
 }
@@ -42,14 +42,13 @@ impl Engine {
         } else {
             Validation::Off
         });
-        let options =
-            gpu.iter().fold(options, DeviceOptions::adapter).prefer_feature(Feature::RayPipelines);
+        let options = gpu.iter().fold(options, DeviceOptions::adapter);
         let options = if require_gpu { options.require_gpu() } else { options };
         let renderer = detached_and_heard(py, || Ok(Renderer::new(&Device::new(&options)?)?))?;
         let adapter = renderer.device().adapter().name.clone();
         Ok(Self {
             renderer: Unshared::new(renderer.into()),
-            validation: options.validation_log(),
+            options,
             adapter,
         })
     }
@@ -98,6 +97,9 @@ impl Engine {
 
         detached_and_heard(py, || {
             let (mut renderer, contents) = (self.renderer.lock(), scene.0.0.read());
+            if settings.traces_paths() {
+                self.start_rays(&mut renderer)?;
+            }
             let captures =
                 renderer.capture_all(&contents.document.scene, &shots, &settings, &request)?;
             let copy = |(capture, planes): (Capture, Planes)| {
@@ -116,9 +118,20 @@ impl Engine {
                 })
             })
         })?;
-        match self.validation.errors().first() {
+        match self.options.validation_log().errors().first() {
             Some(error) => Err(GpuError::new_err(format!("validation reported: {error}")).into()),
             None => Ok(()),
         }
+    }
+}
+
+impl Engine {
+    /// Ray tracing slows the start of a device, so the first has none.
+    fn start_rays(&self, renderer: &mut Renderer) -> Result<()> {
+        let (device, rays) = (renderer.device(), Feature::RayPipelines);
+        if device.adapter().supports(rays) && !device.supports(rays) {
+            *renderer = Renderer::new(&Device::new(&self.options.clone().require_feature(rays))?)?;
+        }
+        Ok(())
     }
 }

@@ -9,6 +9,7 @@ use super::context::Context;
 use super::convert::During;
 use super::lanes::Semaphores;
 use super::pipeline::OwnedPipeline;
+use super::rays::Builds;
 use super::recorder::Recorder;
 use crate::error::require;
 use crate::retirement::Ticket;
@@ -39,6 +40,7 @@ pub struct CommandList {
     /// The queries that are open.
     pub(super) gathers_statistics: bool,
     pub(super) counts_samples: bool,
+    pub(super) builds: Builds,
 }
 
 impl CommandList {
@@ -62,6 +64,7 @@ impl CommandList {
             has_table: [false; 3],
             gathers_statistics: false,
             counts_samples: false,
+            builds: Builds::default(),
         })
     }
 
@@ -176,6 +179,7 @@ impl CommandList {
             self.context().lanes.submit(self.queue, &commands, semaphores)
         };
         self.submission = self.device.noting_loss(submitted)?;
+        self.builds.confirm();
         Ok(self.submission)
     }
 

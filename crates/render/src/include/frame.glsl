@@ -83,7 +83,9 @@ vec3 bulge_at(Triangle triangle, Weights weights, Frame frame) {
     mat3 to_world = normal_matrix(triangle.instance) * frame.side;
     [[unroll]] for (int i = 0; i < 3; i++) {
         vec3 normal = normalize_or(to_world * decode_direction(triangle.packed_normals[i]), frame.normal);
-        bulge += weights.value[i] * max(dot(triangle.relative[i] - position, normal), 0.0) * normal;
+        // A normal that leans by 25° or more is smoothed over a real edge, and describes no curve.
+        float trust = saturate(10.0 * dot(normal, frame.face_normal) - 8.0);
+        bulge += trust * weights.value[i] * max(dot(triangle.relative[i] - position, normal), 0.0) * normal;
     }
     return bulge;
 }

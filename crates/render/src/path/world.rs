@@ -311,13 +311,13 @@ impl Shape {
 }
 
 /// The rows relative to `anchor`, unless they have no inverse. A mesh that is squashed flat along one
-/// axis is given a hair of thickness.
+/// axis is given a thickness, far less than the distance at which rays leave a surface.
 fn placement(rows: [[f32; 4]; 3], anchor: Vec3) -> Option<[[f32; 4]; 3]> {
     let rows = rows.map(Vec4::from);
     let mut axes = [0, 1, 2].map(|i| Vec3::from(rows.map(|row| row[i])).as_dvec3());
     if let Some(flat) = axes.iter().position(|axis| axis.length() == 0.0) {
         let across = axes[(flat + 1) % 3].cross(axes[(flat + 2) % 3]);
-        axes[flat] = across / across.length().sqrt() * 1e-5;
+        axes[flat] = across / across.length().sqrt() * 1e-10;
     }
     let [x, y, z] = axes;
     let has_volume =

@@ -15,7 +15,7 @@ use crate::display::{Sample, display};
 use crate::frame::Frame;
 use crate::overlay::overlay;
 use crate::path::{self, Film};
-use crate::raster::Seen;
+use crate::raster::{Seen, rasterize};
 use crate::shaders::{CameraView, View};
 use crate::shadows::{ShadowPlan, Shadows};
 use crate::tiles::{Tile, tile_side};
@@ -220,6 +220,11 @@ impl Take {
         [rows, samples]: [Range<u32>; 2],
     ) -> Result<()> {
         let view = CameraView::new(&shot.camera, tile.crop, Vec2::ZERO, frame.settings)?;
+        if self.film.is_none() {
+            // The last frame rasterizes too. If its lists are to overflow, let that be before the work.
+            frame.culls_occluded = false;
+            rasterize(frame, view.view, &mut None)?;
+        }
         let new = || Film::new(frame.device, tile.crop.size, frame.settings.path.denoise);
         let film = self.film.take().map_or_else(new, Ok)?;
         path::trace(frame, view, self.film.insert(film), rows, samples);

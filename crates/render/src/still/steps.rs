@@ -7,6 +7,8 @@ use pyrolith_scene::PathSettings;
 
 /// Few paths outlive this many bounces.
 const USUAL_BOUNCES: u32 = 16;
+/// One thread takes them in turn, however few the pixels are.
+const MOST_SAMPLES: u32 = 256;
 
 #[derive(Clone, Copy)]
 pub(super) struct Steps {
@@ -25,7 +27,7 @@ impl Steps {
             height,
             samples: path.samples.max(1),
             rows_at_once,
-            samples_at_once: (rows / height).max(1),
+            samples_at_once: (rows / height).clamp(1, MOST_SAMPLES),
         }
     }
 

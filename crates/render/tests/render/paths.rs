@@ -231,6 +231,40 @@ fn punctual_light_is_the_rasterizers_and_holes_veils_and_glass_let_it_through() 
 }
 
 #[test]
+fn a_lamp_behind_several_panes_is_counted_once() {
+    let mut scene = scene_of(quad(3.0), white(0.5, |m| m.transmission = 1.0).with_both_sides());
+    scene.spawn(Transform::at([0.0, 0.0, -9.0])).with(Light::point(10.0));
+    let settings = traced(plain(), 1024);
+    with_tracer(|renderer| {
+        let mut light = |scene: &Scene| {
+            mean(&renderer.render_linear(scene, &close_up(0.01), &settings, [2; 2]).unwrap()).x
+        };
+        let alone = light(&scene);
+        let second = white(0.5, |m| m.transmission = 1.0).with_both_sides();
+        add(&mut scene, quad(3.0), second, Transform::at([0.0, 0.0, -0.1]));
+        // A second frosted pane only spreads the light further.
+        let behind_both = light(&scene);
+        assert!(0.1 * alone < behind_both && behind_both < 0.8 * alone, "{alone} {behind_both}");
+    });
+}
+
+#[test]
+fn a_solid_that_is_squashed_flat_does_not_shade_itself() {
+    let settings = traced(surrounded_by(|_| Vec3::ONE), 16);
+    with_tracer(|renderer| {
+        for turn in [0.0, 0.4] {
+            let place = Transform::IDENTITY
+                .with_scale([1.0, 1.0, 0.0])
+                .with_rotation(Quat::from_rotation_x(turn));
+            let mut scene = Scene::new();
+            add(&mut scene, shapes::cuboid([4.0; 3]), lambert(0.5), place);
+            let image = renderer.render_linear(&scene, &close_up(0.5), &settings, [8; 2]).unwrap();
+            assert_near(mean(&image), [0.5; 3], 0.02);
+        }
+    });
+}
+
+#[test]
 fn frames_add_up_to_the_still_and_start_again_on_a_change() {
     let corners = [[-3.0, -3.0, 0.0], [0.0, -3.0, 0.0], [0.0, 9.0, 0.0]];
     let vertices = Vertices::new(corners).with_morph_target(MorphTarget::new([Vec3::X; 3]));

@@ -1,11 +1,11 @@
 //! Building, refitting and compacting acceleration structures.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::atomic::Ordering;
 
 use ash::vk::{self, BuildAccelerationStructureModeKHR as Mode};
 
-use super::structure::Contents;
+use super::structure::{Contents, OwnedStructure};
 use crate::error::require;
 use crate::vulkan::query_pool::QueryPool;
 use crate::{
@@ -16,9 +16,20 @@ use crate::{
 /// The most that Vulkan lets a driver ask for.
 const SCRATCH_ALIGNMENT: u64 = 256;
 
+/// The structures that a list builds. Other lists see them as built only once it is submitted.
+#[derive(Default)]
+pub(crate) struct Builds(HashMap<vk::AccelerationStructureKHR, AccelerationStructure>);
+
+impl Builds {
+    pub fn confirm(&self) {
+        self.0.values().for_each(|own| own.0.is_built.store(true, Ordering::Relaxed));
+    }
+}
+
 impl CommandList {
     /// Builds structures, side by side, as [`Access::BUILD_WRITE`] from [`Access::BUILD_READ`]. The
-    /// structures of any instances must have been built before, with a barrier in between.
+    /// structures of any instances must have been built before, in this list or a submitted one, with a
+    /// barrier in between.
     pub fn build(&mut self, structures: &[AccelerationStructure]) -> Result<()> {
         self.record_builds(structures, Mode::BUILD)
     }
@@ -27,7 +38,7 @@ impl CommandList {
     /// rays slower the further things have moved. It needs [`Tuning::Moving`].
     pub fn refit(&mut self, structures: &[AccelerationStructure]) -> Result<()> {
         for own in structures.iter().map(|structure| &structure.0) {
-            let can_refit = own.tuning == Tuning::Moving && own.is_built.load(Ordering::Relaxed);
+            let can_refit = own.tuning == Tuning::Moving && self.finds_built(own);
             require!(
                 can_refit,
                 "\"{}\" must be tuned for moving, and built, before it is refitted",
@@ -56,8 +67,7 @@ impl CommandList {
             if let Contents::Instances(all) = &own.contents {
                 let all = all.lock();
                 let is_ready = |RayInstance { structure, .. }: &RayInstance| {
-                    structure.0.is_built.load(Ordering::Relaxed)
-                        && !batch.contains(&structure.0.raw)
+                    self.finds_built(&structure.0) && !batch.contains(&structure.0.raw)
                 };
                 require!(
                     all.iter().all(is_ready),
@@ -96,8 +106,12 @@ impl CommandList {
         unsafe {
             self.context().structures.cmd_build_acceleration_structures(self.raw, &infos, &ranges)
         };
-        structures.iter().for_each(|structure| structure.0.is_built.store(true, Ordering::Relaxed));
+        self.builds.0.extend(structures.iter().map(|own| (own.0.raw, own.clone())));
         Ok(())
+    }
+
+    fn finds_built(&self, structure: &OwnedStructure) -> bool {
+        structure.is_built.load(Ordering::Relaxed) || self.builds.0.contains_key(&structure.raw)
     }
 }
 

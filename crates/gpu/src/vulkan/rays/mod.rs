@@ -7,6 +7,7 @@ mod structure;
 
 use ash::vk;
 
+pub(super) use self::building::Builds;
 pub use self::contents::{RayInstance, Triangles};
 pub use self::pipeline::RayPipeline;
 pub use self::structure::{AccelerationStructure, Tuning};

@@ -45,7 +45,7 @@ pub(super) struct OwnedStructure {
     pub tuning: Tuning,
     /// For a build, and for a refit.
     pub scratch_bytes: [u64; 2],
-    /// Whether a build has been recorded.
+    /// Whether a build has been submitted.
     pub is_built: AtomicBool,
     address: BufferAddress,
 }
