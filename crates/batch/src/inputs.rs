@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 use std::path::{Component, Path, PathBuf};
 use std::str::FromStr;
+use std::time::UNIX_EPOCH;
 
 use walkdir::{DirEntry, WalkDir};
 
@@ -18,6 +19,38 @@ pub struct Input {
     pub name: String,
     /// Where it is read from.
     pub path: PathBuf,
+}
+
+impl Input {
+    pub(crate) fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+
+    /// The last part of the folder that its name starts from.
+    pub(crate) fn root(&self) -> String {
+        let whole = tidy(&self.path).unwrap_or_default();
+        let root = whole.ancestors().nth(self.name.split('/').count()).and_then(Path::file_name);
+        name_of(root.unwrap_or_default().as_ref())
+    }
+
+    /// Each of `files` but itself, by a path that still holds when its folder has moved.
+    pub(crate) fn sources(&self, files: &[PathBuf]) -> BTreeMap<String, Stamp> {
+        let (own, folder) = (self.path.canonicalize().ok(), self.folder().join(".").canonicalize());
+        let source = |file: &PathBuf| {
+            let file = file.canonicalize().ok().filter(|file| Some(file) != own.as_ref())?;
+            let relative = pathdiff::diff_paths(&file, folder.as_ref().ok()?)?;
+            Some((relative.to_str()?.to_owned(), stamp(&file)?))
+        };
+        files.iter().filter_map(source).collect()
+    }
+}
+
+/// A file's length, and when it was last changed, in seconds since 1970.
+pub(crate) type Stamp = [u64; 2];
+
+pub(crate) fn stamp(path: &Path) -> Option<Stamp> {
+    let metadata = path.metadata().ok()?;
+    Some([metadata.len(), metadata.modified().ok()?.duration_since(UNIX_EPOCH).ok()?.as_secs()])
 }
 
 /// The same on every machine, and in every release.

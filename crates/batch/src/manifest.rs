@@ -7,11 +7,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
 
 use pyrolith_assets::files;
 use serde::{Deserialize, Serialize};
 
+use crate::inputs::stamp;
 use crate::{Error, Input, Result, Shard};
 
 /// One line of the manifest.
@@ -27,6 +27,27 @@ pub struct Entry {
     /// The input's length, and when it was last changed, in seconds since 1970.
     #[serde(default)]
     pub stamp: Option<[u64; 2]>,
+    /// The same for each other file that was read for it, by its path from the input's folder.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub sources: BTreeMap<String, [u64; 2]>,
+    /// The last part of the folder that its name starts from.
+    #[serde(default)]
+    pub root: String,
+}
+
+impl Entry {
+    /// The other files that were read for `input`.
+    pub fn source_paths(&self, input: &Input) -> impl Iterator<Item = PathBuf> {
+        self.sources.keys().map(|source| input.folder().join(source))
+    }
+
+    /// An input that is gone has not changed, and keeps its outputs.
+    fn is_outdated(&self, input: &Input) -> bool {
+        stamp(&input.path).is_some_and(|now| {
+            let sources = self.source_paths(input).map(|path| stamp(&path));
+            Some(now) != self.stamp || sources.ne(self.sources.values().copied().map(Some))
+        })
+    }
 }
 
 /// What became of an input.
@@ -43,13 +64,6 @@ pub enum Outcome {
         /// The cause.
         error: String,
     },
-}
-
-impl Input {
-    pub(crate) fn stamp(&self) -> Option<[u64; 2]> {
-        let metadata = self.path.metadata().ok()?;
-        Some([metadata.len(), metadata.modified().ok()?.duration_since(UNIX_EPOCH).ok()?.as_secs()])
-    }
 }
 
 /// An output folder that one run has to itself, but for other shards.
@@ -77,11 +91,18 @@ impl Manifest {
         );
         fs::create_dir_all(folder).map_err(Error::output(folder))?;
         let known_options = folder.join("options.json");
-        if known_options.exists() {
-            compare_options(&known_options, options)?;
+        let is_begun = is_begun(folder, &staging)?;
+        match (is_begun, known_options.exists()) {
+            (_, true) => compare_options(&known_options, Some(options).filter(|_| is_begun))?,
+            (true, false) if has_lines(&path) => {
+                return Err(Error::Conflict(format!(
+                    "{path:?} has no options.json beside it, so a batch cannot resume it. Remove it, or choose another folder"
+                )));
+            }
+            _ => {}
         }
         let lock = take_staging(&staging)?;
-        if !known_options.exists() {
+        if !is_begun || !known_options.exists() {
             // By way of the staging folder, so that a kill leaves nothing beside the outputs.
             let text = serde_json::to_string_pretty(options).expect("strings are JSON") + "\n";
             replace(&known_options, text.as_bytes(), &staging)?;
@@ -99,14 +120,13 @@ impl Manifest {
         let is_whole =
             |output: &String| self.folder.join(output).metadata().is_ok_and(|file| file.len() > 0);
         let is_due = |input: &&Input| match self.entries.get(&input.name) {
-            Some(Entry { outcome: Outcome::Ok { outputs }, stamp, .. }) => {
-                !outputs.iter().all(is_whole)
-                    || input.stamp().is_some_and(|now| Some(now) != *stamp)
-            }
+            Some(entry) if entry.is_outdated(input) => true,
+            Some(Entry { outcome: Outcome::Ok { outputs }, .. }) => !outputs.iter().all(is_whole),
             Some(_) => retries_failed,
             None => true,
         };
         let due: Vec<_> = inputs.iter().filter(is_due).cloned().collect();
+        due.iter().try_for_each(|input| self.refuse_namesake(input))?;
         for input in &due {
             if let Some(Entry { outcome: Outcome::Ok { outputs }, .. }) =
                 self.entries.remove(&input.name)
@@ -138,6 +158,21 @@ impl Manifest {
         self.appending = None;
         let text: String = self.entries.values().map(line).collect();
         replace(&self.path, text.as_bytes(), &self.staging)
+    }
+
+    /// A folder may be renamed, or an input changed. Both at once mean another model.
+    fn refuse_namesake(&self, input: &Input) -> Result<()> {
+        match self.entries.get(&input.name) {
+            Some(Entry { outcome: Outcome::Ok { .. }, root, stamp: known, .. })
+                if *root != input.root() && stamp(&input.path) != *known =>
+            {
+                Err(Error::Conflict(format!(
+                    "{:?} would replace the outputs of another {:?}, from the folder {root:?}. Name both folders at once, or choose another output folder",
+                    input.path, input.name
+                )))
+            }
+            _ => Ok(()),
+        }
     }
 
     pub(crate) fn folders(&self) -> [PathBuf; 2] {
@@ -172,6 +207,19 @@ fn replace(path: &Path, bytes: &[u8], staging: &Path) -> Result<()> {
     written.and_then(|()| fs::rename(&draft, path)).map_err(Error::output(path))
 }
 
+fn has_lines(manifest: &Path) -> bool {
+    manifest.metadata().is_ok_and(|file| file.len() > 0)
+}
+
+/// Whether any input has a line, or another shard is at work. Until then the options may change.
+fn is_begun(folder: &Path, own_staging: &Path) -> Result<bool> {
+    Ok(fs::read_dir(folder).map_err(Error::output(folder))?.flatten().any(|entry| {
+        let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
+        let is_manifest = name.starts_with("manifest") && name.ends_with(".jsonl");
+        (is_manifest && has_lines(&path)) || (name.starts_with(".partial") && path != own_staging)
+    }))
+}
+
 /// Locks it, and clears what a killed run left there.
 fn take_staging(staging: &Path) -> Result<File> {
     let lock = fs::create_dir_all(staging).and_then(|()| File::create(staging.join("lock")));
@@ -189,11 +237,14 @@ fn take_staging(staging: &Path) -> Result<File> {
     Ok(lock)
 }
 
-fn compare_options(path: &Path, now: &BTreeMap<String, String>) -> Result<()> {
-    let before: BTreeMap<String, String> =
-        serde_json::from_str(&files::read_text(path)?).map_err(|error| {
-            Error::Conflict(format!("{path:?} is not from a batch: {error}. Choose another folder"))
-        })?;
+/// Without `now`, it only checks that the file is a batch's.
+fn compare_options(path: &Path, now: Option<&BTreeMap<String, String>>) -> Result<()> {
+    let before = serde_json::from_str::<BTreeMap<String, String>>(&files::read_text(path)?).ok();
+    let before = before.filter(|all| all.keys().all(|name| name.starts_with("--")));
+    let before = before.ok_or_else(|| {
+        Error::Conflict(format!("{path:?} is not from a batch. Choose another folder"))
+    })?;
+    let now = now.unwrap_or(&before);
     let names: BTreeSet<_> = before.keys().chain(now.keys()).collect();
     let change = |name: &String| {
         let [was, is] = [&before, now]

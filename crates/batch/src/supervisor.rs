@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use crate::inputs::stamp;
 use crate::worker::{Reply, Setback, Worker};
 use crate::{Entry, Error, Input, Manifest, Outcome, Result};
 
@@ -33,6 +34,8 @@ struct Run<'a> {
     due: std::vec::IntoIter<Input>,
     /// Inputs whose worker died while others ran. They are tried again alone.
     suspects: Vec<Input>,
+    /// The number of a worker that has started.
+    sound_worker: usize,
     failure: Option<Error>,
     said: HashSet<String>,
 }
@@ -45,6 +48,7 @@ impl Supervisor<'_> {
             manifest,
             due: inputs.into_iter(),
             suspects: Vec::new(),
+            sound_worker: 0,
             failure: None,
             said: HashSet::new(),
         });
@@ -56,9 +60,13 @@ impl Supervisor<'_> {
         std::thread::scope(|scope| {
             (0..workers).for_each(|number| _ = scope.spawn(move || attend(number, false)));
         });
-        let suspects = std::mem::take(&mut run.lock().suspects);
-        run.lock().due = suspects.into_iter();
-        attend(0, true);
+        let alone = {
+            let run = &mut *run.lock();
+            run.suspects.extend(&mut run.due);
+            run.due = std::mem::take(&mut run.suspects).into_iter();
+            run.sound_worker
+        };
+        attend(alone, true);
         let run = run.into_inner();
         run.failure.map_or_else(|| run.manifest.rewrite(), Err)
     }
@@ -73,20 +81,31 @@ impl Supervisor<'_> {
         };
         let mut idle = None;
         while let Some(input) = next() {
-            let mut worker = idle.take().map_or_else(|| self.start(number, run), Ok)?;
+            let mut worker = match idle.take().map_or_else(|| self.start(number, run), Ok) {
+                // Another's model may have filled the card, or this card alone may be dead.
+                Err(error) if !is_last_try => {
+                    let mut run = run.lock();
+                    if run.said.insert(error.to_string()) {
+                        tracing::warn!("going on with fewer workers: {error}");
+                    }
+                    run.suspects.push(input);
+                    break;
+                }
+                started => started?,
+            };
             _ = fs::remove_dir_all(&staging);
             fs::create_dir_all(&staging).map_err(Error::output(&staging))?;
-            let stamp = input.stamp();
+            let stamp = stamp(&input.path);
             let reply = worker.render(&input, &staging, self.timeout);
             let is_sound =
                 reply.as_ref().is_some_and(|r| matches!(r.outputs, Ok(_) | Err(Setback::Input(_))));
             idle = is_sound.then_some(worker);
-            let Reply { outputs, warnings } = reply.unwrap_or_else(|| {
+            let Reply { outputs, warnings, sources } = reply.unwrap_or_else(|| {
                 let cause = format!(
                     "it timed out after {:?}. Raise --timeout, and add --retry-failed",
                     self.timeout
                 );
-                Reply { outputs: Err(Setback::Input(cause)), warnings: Vec::new() }
+                Setback::Input(cause).into()
             });
             let outcome = match outputs {
                 Ok(names) => publish(&names, &staging, &folder, &input)?,
@@ -99,7 +118,8 @@ impl Supervisor<'_> {
                 }
                 Err(Setback::Run(cause)) => return Err(Error::Worker(cause)),
             };
-            let entry = Entry { input: input.name, outcome, warnings, stamp };
+            let entry =
+                Entry { root: input.root(), input: input.name, outcome, warnings, stamp, sources };
             run.lock().manifest.append(entry.clone())?;
             (self.report)(&entry);
         }
@@ -114,13 +134,14 @@ impl Supervisor<'_> {
                 "a worker did not start in time. Check the GPU with `pyrolith doctor`".into(),
             )
         };
-        let Reply { outputs, warnings } = reply.ok_or_else(hung)?;
+        let Reply { outputs, warnings, .. } = reply.ok_or_else(hung)?;
         let adapters = outputs.map_err(
             |(Setback::Input(cause) | Setback::Worker(cause) | Setback::Run(cause))| {
                 Error::Worker(cause)
             },
         )?;
-        let said = &mut run.lock().said;
+        let Run { said, sound_worker, .. } = &mut *run.lock();
+        *sound_worker = number;
         let mut is_news = |text: &&String| said.insert((*text).clone());
         adapters.iter().filter(&mut is_news).for_each(|name| tracing::info!("using {name}"));
         warnings.iter().filter(is_news).for_each(|text| tracing::warn!("{text}"));

@@ -1,15 +1,16 @@
 //! A worker process, from both sides. It takes a job on each line of its input, and answers on its output.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use crate::inputs::Stamp;
 use crate::{Error, Input, Result, collect_warnings};
 
 /// How many of its last lines explain a worker's death.
@@ -38,13 +39,29 @@ struct Job {
 pub(crate) struct Reply {
     pub outputs: Result<Vec<String>, Setback>,
     pub warnings: Vec<String>,
+    #[serde(default)]
+    pub sources: BTreeMap<String, Stamp>,
+}
+
+impl From<Setback> for Reply {
+    fn from(setback: Setback) -> Self {
+        Self { outputs: Err(setback), warnings: Vec::new(), sources: BTreeMap::new() }
+    }
+}
+
+/// What a worker made of an input.
+pub struct Rendered {
+    /// The names of the files that it wrote.
+    pub outputs: Vec<String>,
+    /// The files that it read.
+    pub read: Vec<PathBuf>,
 }
 
 /// Is a worker until its supervisor ends. `start` gives its state and its adapter's name. `render`
-/// writes an input's files to an empty folder, and returns their names.
+/// writes an input's files to an empty folder.
 pub fn serve<S>(
     start: impl FnOnce() -> Result<(S, String), String>,
-    mut render: impl FnMut(&mut S, &Input, &Path) -> Result<Vec<String>, Setback>,
+    mut render: impl FnMut(&mut S, &Input, &Path) -> Result<Rendered, Setback>,
 ) {
     // When memory runs out, Linux is to kill a worker and not the supervisor.
     _ = std::fs::write("/proc/self/oom_score_adj", "1000");
@@ -57,21 +74,25 @@ pub fn serve<S>(
         // Even in the middle of a job: a run that resumes must not find it at work.
         std::process::exit(0);
     });
-    let answer = |outputs, warnings| {
-        let line = serde_json::to_string(&Reply { outputs, warnings }).expect("a reply is JSON");
+    let answer = |outputs, warnings, sources| {
+        let line =
+            serde_json::to_string(&Reply { outputs, warnings, sources }).expect("a reply is JSON");
         _ = writeln!(io::stdout(), "\n{line}");
     };
     let mut state = match collect_warnings(start) {
         (Ok((state, adapter)), warnings) => {
-            answer(Ok(vec![adapter]), warnings);
+            answer(Ok(vec![adapter]), warnings, BTreeMap::new());
             state
         }
-        (Err(cause), warnings) => return answer(Err(Setback::Run(cause)), warnings),
+        (Err(cause), warnings) => {
+            return answer(Err(Setback::Run(cause)), warnings, BTreeMap::new());
+        }
     };
     for Job { name, path, folder } in jobs {
         let input = Input { name, path: path.into() };
-        let (outputs, warnings) = collect_warnings(|| render(&mut state, &input, folder.as_ref()));
-        answer(outputs, warnings);
+        let (done, warnings) = collect_warnings(|| render(&mut state, &input, folder.as_ref()));
+        let sources = done.as_ref().map(|done| input.sources(&done.read)).unwrap_or_default();
+        answer(done.map(|done| done.outputs), warnings, sources);
     }
 }
 
@@ -133,7 +154,7 @@ impl Worker {
         let hint = if status.contains("SIGKILL") { ", as when memory runs out" } else { "" };
         let words: String = words.into_iter().map(|line| format!("\n{line}")).collect();
         let cause = format!("the worker died ({status}{hint}){words}");
-        Some(Reply { outputs: Err(Setback::Worker(cause)), warnings: Vec::new() })
+        Some(Setback::Worker(cause).into())
     }
 }
 

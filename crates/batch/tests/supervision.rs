@@ -11,6 +11,7 @@ use pyrolith_batch::{Error, Input, Manifest, Outcome, Result, Supervisor};
 /// It does what each input is named for.
 const WORKER: &str = r#"
     reply() { echo "{\"outputs\": $1, \"warnings\": []}"; }
+    [ -e "dead-$0" ] && exit 1
     echo a driver chatters; reply '{"Ok": ["a mock"]}'
     while read -r job; do
         case $job in
@@ -65,6 +66,16 @@ fn whatever_ends_a_worker_fails_its_own_input_alone() {
         assert_eq!(outcomes[name], Outcome::Ok { outputs: vec![format!("{name}/000.png")] });
         assert!(folder.path().join("out").join(name).join("000.png").is_file());
     }
+}
+
+#[test]
+fn a_worker_that_cannot_start_leaves_its_work_to_the_others() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("dead-0"), "").unwrap();
+    let (result, outcomes) = run(folder.path(), 2, "a b c");
+    let rendered = outcomes.values().filter(|outcome| matches!(outcome, Outcome::Ok { .. }));
+    assert!(result.is_ok() && rendered.count() == 3);
+    assert!(matches!(run(folder.path(), 1, "d").0, Err(Error::Worker(_))));
 }
 
 #[test]

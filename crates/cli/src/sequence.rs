@@ -116,9 +116,8 @@ impl<'a> Sequence<'a> {
                 return Ok(Moment { camera: listed[index.min(count - 1)], time });
             }
             // A camera of the file may be animated.
-            if let Some(time) =
-                time.filter(|_| fps.or(next_time).is_some() && aim.azimuth.is_none())
-            {
+            let may_move = aim.camera.is_some() || aim.azimuth.is_none();
+            if let Some(time) = time.filter(|_| fps.or(next_time).is_some() && may_move) {
                 posing::seek(&mut subject.scene, time);
             }
             let camera =
@@ -135,9 +134,11 @@ impl<'a> Sequence<'a> {
                 return Ok(Frame { now, next: now });
             }
             let placed = CameraOptions { eye, target: target.or(aim.target), ..aim.clone() };
+            // With a second pose of their own, views do not lead to each other.
+            let view = if next_time.is_some() { index } else { index + 1 };
             let mut next = moment(
-                if eye.is_some() { &placed } else { &aims[index + 1] },
-                index + 1,
+                if eye.is_some() { &placed } else { &aims[view] },
+                view,
                 next_time.or(time(index + 1)),
             )?;
             next.camera.lens = if eye.is_some() { now.camera.lens } else { next.camera.lens };

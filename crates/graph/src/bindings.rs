@@ -27,7 +27,14 @@ impl<'a> Bindings<'a> {
     pub(crate) const RAYS: [Access; 2] = [Access::RAY_READ, Access::RAY_WRITE];
 
     pub(crate) fn new([read, write]: [Access; 2], resources: &'a [Option<Physical>]) -> Self {
-        Self { read, write, resources, structures: &[], uses: Uses::new(), pushed: ([0; PUSH_BYTES], 0) }
+        Self {
+            read,
+            write,
+            resources,
+            structures: &[],
+            uses: Uses::new(),
+            pushed: ([0; PUSH_BYTES], 0),
+        }
     }
 
     /// Gives the shader `values` as its push constants.

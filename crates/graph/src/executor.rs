@@ -105,8 +105,12 @@ impl Executor {
                 *memory = Some(self.slots[slot].clone());
             }
         }
-        let recording =
-            Recording { resources: &graph.resources, memory: &graph.imports, structures: &graph.structures, data: &graph.data };
+        let recording = Recording {
+            resources: &graph.resources,
+            memory: &graph.imports,
+            structures: &graph.structures,
+            data: &graph.data,
+        };
 
         let last = plan.steps.len() + 1;
         let mut record = |list: &mut CommandList, position: usize| match position {

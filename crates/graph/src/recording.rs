@@ -1,6 +1,9 @@
 //! Turns barriers and passes into commands.
 
-use pyrolith_gpu::{AccelerationStructure, Access, Attachment, Buffer, CommandList, Image, Queue, Targets, Transition};
+use pyrolith_gpu::{
+    AccelerationStructure, Access, Attachment, Buffer, CommandList, Image, Queue, Targets,
+    Transition,
+};
 use smallvec::SmallVec;
 
 use crate::graph::Physical;

@@ -46,11 +46,7 @@ impl Engine {
         let options = if require_gpu { options.require_gpu() } else { options };
         let renderer = detached_and_heard(py, || Ok(Renderer::new(&Device::new(&options)?)?))?;
         let adapter = renderer.device().adapter().name.clone();
-        Ok(Self {
-            renderer: Unshared::new(renderer.into()),
-            options,
-            adapter,
-        })
+        Ok(Self { renderer: Unshared::new(renderer.into()), options, adapter })
     }
 
     #[getter]

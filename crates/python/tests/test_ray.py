@@ -57,3 +57,8 @@ def test_a_killed_actor_loses_no_row_and_errors_are_rows(model, tmp_path, render
         assert row["error"] == "" and row["visible"] in ["0", "1"]
         assert np.array_equal(row["color"], expected) and row["K"].shape == (2, 3, 3)
         assert json.loads(row["labels"])["1"]["class"] == row["number"]
+
+
+def test_a_wrong_class_fails_its_row_alone(model):
+    stage = pyrolith.ray.RenderStage(require_gpu=False, **OPTIONS)
+    assert "wrong value" in stage({"path": model, "class_id": -1})["error"]

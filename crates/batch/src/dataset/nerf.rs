@@ -67,6 +67,16 @@ impl From<Side> for u32 {
 }
 
 impl Optics {
+    /// A frame's field of view replaces the file's focal lengths, which would otherwise win.
+    fn within(&self, file: &Self) -> Self {
+        let focus = |own: &Self| (own.camera_angle_x, own.camera_angle_y, own.fl_x, own.fl_y);
+        let mut all = self.or(file);
+        if self.camera_angle_x.or(self.camera_angle_y).is_some() {
+            (all.camera_angle_x, all.camera_angle_y, all.fl_x, all.fl_y) = focus(self);
+        }
+        all
+    }
+
     fn size(&self) -> Option<[u32; 2]> {
         Some([self.w?.0, self.h?.0])
     }
@@ -113,7 +123,7 @@ impl CameraList {
         let file: File = serde_json::from_str(&files::read_text(path)?)
             .map_err(|error| wrong(error.to_string()))?;
         let frame = |(index, frame): (usize, &Frame)| {
-            let (optics, wrong) = (frame.optics.or(&file.optics), |cause: &str| {
+            let (optics, wrong) = (frame.optics.within(&file.optics), |cause: &str| {
                 wrong(format!("frame {index} {cause}"))
             });
             let (&[x, y, z] | &[x, y, z, [0.0, 0.0, 0.0, 1.0]]) = &frame.transform_matrix[..]

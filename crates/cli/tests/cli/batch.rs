@@ -128,6 +128,33 @@ fn what_would_fail_every_input_ends_the_run_at_once() {
     assert!(lines(&folder.path("out/manifest.jsonl")).is_empty());
 }
 
+#[test]
+fn resuming_follows_what_changed_and_destroys_nothing_else() {
+    let folder = with_models();
+    let batch = |words: &str| folder.run(&format!("batch {words} {SMALL}"));
+    // A run that did nothing does not bind the folder to its options.
+    folder.write("bad.hdr", "junk");
+    batch("model.gltf -o out --env bad.hdr").exits(1, "bad.hdr");
+    let texture = fs::read(folder.path("texture.png")).unwrap();
+    for _ in ["fresh", "resumed"] {
+        batch("model.gltf -o out --contact-sheet texture.png").exits(2, "overwrite the input");
+        assert_eq!(fs::read(folder.path("texture.png")).unwrap(), texture);
+    }
+    assert!(batch("model.gltf -o out").stdout.contains("done earlier"));
+    Image::from_fn([9, 9], |x, _| [x as u8; 4]).save(folder.path("texture.png")).unwrap();
+    assert!(!batch("model.gltf -o out").exits(0, "").stdout.contains("done earlier"));
+
+    folder.write("in/model.gltf", "junk");
+    batch("in/model.gltf -o out").exits(2, "would replace the outputs of another");
+    fs::remove_file(folder.path("out/options.json")).unwrap();
+    batch("model.gltf -o out").exits(2, "no options.json");
+
+    folder.write("late.obj", "v 0 0 0\nf 1 2 3\n");
+    batch("late.obj -o other").exits(1, "1 of 1");
+    fs::copy(folder.path("in/3.obj"), folder.path("late.obj")).unwrap();
+    batch("late.obj -o other").exits(0, "");
+}
+
 /// Kills a run whenever it has done a further fifth, and compares the end with an unbroken one's.
 fn assert_resumes(folder: &Folder, inputs: &[&Path], options: &str) {
     let command = |output: &str| {

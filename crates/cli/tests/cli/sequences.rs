@@ -48,6 +48,12 @@ fn a_nerf_camera_looks_along_minus_z_and_counts_pixels_from_the_corner() {
     );
     assert_eq!((&near["ids"]["2"]["pixels"], &near["ids"]["2"]["box"]), (&json!(0), &Value::Null));
 
+    let frames = json!([{"transform_matrix": at(2.0), "camera_angle_x": angle}]);
+    folder.write("own.json", json!({"fl_x": 9, "w": 40, "h": 8, "frames": frames}).to_string());
+    folder.run(&format!("render model.gltf -o z.png --cameras own.json --aov id {SMALL}"));
+    let focal = read_json(&folder, "z_000.meta.json")["K"][0][0].as_f64().unwrap();
+    assert!((focal - 40.0).abs() < 1e-3, "{focal}");
+
     for (frame, saying) in [
         (
             json!({"transform_matrix": [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, -1, 0]]}),
@@ -118,4 +124,14 @@ fn an_animation_is_numbered_frames_whose_motion_leads_to_the_next() {
         ))
         .exits(0, "");
     assert_moves("y.motion.npy", [-8.0, 16.0]);
+
+    let small = format!("--size 16x16 --aov motion {SMALL}");
+    folder.run(&format!("render model.gltf -o z.png --views 2 --next-time 0 {small}")).exits(0, "");
+    assert!(floats(&folder, "z_000.motion.npy").iter().all(|flow| flow.abs() < 1e-3));
+
+    model["animations"][0]["channels"][0]["target"]["node"] = json!(2);
+    folder.write("model.gltf", model.to_string());
+    folder.run(&format!("batch model.gltf -o out --camera 0 --fps 2 {small}")).exits(0, "");
+    let meta = read_json(&folder, "out/model.gltf/001.meta.json");
+    assert_eq!(meta["world_from_camera"][0][3], -0.5);
 }

@@ -170,6 +170,8 @@ fn misuse_of_structures_is_a_typed_error() {
         };
         let shape = [tree(device, Triangles::new(&positions, 12), Tuning::Static)];
         let world = [holding(RayInstance::new(&shape[0], at(0.0, 0.0))).unwrap()];
+        // A list that is dropped has built nothing.
+        CommandList::new(device).unwrap().build(&shape).unwrap();
         let mut commands = CommandList::new(device).unwrap();
         let outcomes = [
             of(Triangles::new(&positions, 8)),

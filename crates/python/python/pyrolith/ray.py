@@ -53,17 +53,23 @@ class RenderStage:
     def __call__(self, row: Row) -> Row:
         with warnings.catch_warnings(record=True) as heard:
             warnings.simplefilter("always", PyrolithWarning)
+            is_lost = False
             try:
                 result = self._render(row)
             except Error as error:
-                result = self._failure(str(error))
-                if isinstance(error, GpuError):
-                    self._renderer = self._start()
+                result, is_lost = self._failure(str(error)), isinstance(error, GpuError)
+            if is_lost:
+                # The old one must first give its memory back.
+                del self._renderer
+                self._renderer = self._start()
         said = "\n".join(str(warning.message) for warning in heard)
         return {**row, **result, "warnings": said, "adapter": self._renderer.adapter}
 
     def _render(self, row: Row) -> Row:
-        scene = self.scene(row)
+        try:
+            scene = self.scene(row)
+        except (ValueError, TypeError, OverflowError) as error:
+            return self._failure(f"the row has a wrong value: {error}")
         if scene.bounds is None:
             return self._failure(f"{row[self._column]} has no geometry. Export it again")
         cameras = orbit(scene, self._views, size=self._size)

@@ -25,7 +25,7 @@ use crate::{output, settings};
 /// Marks a worker. It holds the worker's adapter, or nothing for the best.
 const WORKER_VARIABLE: &str = "PYROLITH_WORKER";
 /// The options that may change between one run and the one that resumes it.
-const INCIDENTAL: [&str; 15] = [
+const INCIDENTAL: [&str; 14] = [
     "paths",
     "output",
     "list",
@@ -39,7 +39,6 @@ const INCIDENTAL: [&str; 15] = [
     "validate",
     "layer",
     "limit",
-    "asset_root",
     "check_graph",
 ];
 
@@ -64,7 +63,6 @@ pub fn run(
             "found no models. Name files, or folders that hold glTF, GLB, OBJ, STL or PLY".into(),
         ));
     }
-    check_output(batch.contact_sheet.as_deref(), batch.options.look.env.as_slice())?;
     inputs.retain(|input| batch.shard.is_none_or(|shard| shard.holds(input)));
     let mut manifest = Manifest::open(&batch.output, batch.shard, &deciding_options(matches)?)?;
     let due = manifest.take_due(&inputs, batch.retry_failed)?;
@@ -97,6 +95,9 @@ pub fn run(
     outcome?;
 
     if let Some(path) = &batch.contact_sheet {
+        for (input, entry) in inputs.iter().filter_map(|own| Some((own, manifest.entry(own)?))) {
+            check_output(Some(path), &Vec::from_iter(entry.source_paths(input)))?;
+        }
         let first = |outcome: &&Outcome| match outcome {
             Outcome::Ok { outputs } => outputs.first().map(|picture| batch.output.join(picture)),
             Outcome::Error { .. } => None,

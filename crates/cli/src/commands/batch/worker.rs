@@ -5,14 +5,14 @@ use std::path::Path;
 use pyrolith::gpu::{self, Device, DeviceOptions};
 use pyrolith::{Assets, Renderer, Settings, assets, render};
 use pyrolith_batch::Input;
-use pyrolith_batch::worker::{self, Setback};
+use pyrolith_batch::worker::{self, Rendered, Setback};
 
 use crate::arguments::Batch;
 use crate::commands::{check_validation, device_options, suited};
 use crate::failure::{Failure, Result};
 use crate::sequence::Sequence;
 use crate::shooting::Shooting;
-use crate::subject::{Purpose, Subject};
+use crate::subject::{Purpose, Subject, files_read};
 use crate::{reading, settings};
 
 const SIZE: [u32; 2] = [512, 512];
@@ -59,7 +59,7 @@ impl<'a> Worker<'a> {
         })
     }
 
-    fn render(&mut self, input: &Input, folder: &Path) -> Result<Vec<String>> {
+    fn render(&mut self, input: &Input, folder: &Path) -> Result<Rendered> {
         let Batch { options, sequence: asked, format, .. } = self.batch;
         let purpose = Purpose {
             size: SIZE,
@@ -85,7 +85,8 @@ impl<'a> Worker<'a> {
             self.renderer.device().save_pipeline_cache();
         }
         check_validation(&options.gpu, &self.device)?;
-        Ok(shooting.paths().filter_map(|path| Some(path.file_name()?.to_str()?.into())).collect())
+        let names = shooting.paths().filter_map(|path| Some(path.file_name()?.to_str()?.into()));
+        Ok(Rendered { outputs: names.collect(), read: files_read(&subject.scene, &subject.assets) })
     }
 }
 
