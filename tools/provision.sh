@@ -190,6 +190,25 @@ need_denoiser() {
     fi
 }
 
+# need_linter NAME. Fails with a notice where only conda-forge has it, and that is out of reach.
+need_linter() {
+    if ! has "$1" && is_linux && has micromamba; then install "$1" "$1" "" "" "" ""; fi
+    has "$1" || { say "SKIPPED: $1 is not installed. Install it, or put micromamba on PATH" && false; }
+}
+
+# Sets $sysroot to where Rust's library for $windows is. Fails with a notice if that cannot be had.
+need_windows_target() {
+    windows=x86_64-pc-windows-msvc
+    sysroot=$(rustc --print sysroot)
+    [[ -d $sysroot/lib/rustlib/$windows ]] && return
+    if is_linux && has micromamba; then
+        sysroot=$conda
+        [[ -d $conda/lib/rustlib/$windows ]] ||
+            install "Rust's library for Windows" "--no-deps rust-std-$windows=$(rustc --version | cut -d ' ' -f 2)" "" "" "" ""
+    fi
+    [[ -d $sysroot/lib/rustlib/$windows ]] || { say "SKIPPED: the check for Windows. Run: rustup target add $windows" && false; }
+}
+
 # Sets $python to an interpreter that has the packages.
 need_python_packages() {
     python=$home/python/bin/python

@@ -47,7 +47,7 @@ impl OrbitController {
     pub fn frame(&mut self, camera: &mut Camera, bounds: Bounds, aspect: f32) {
         let radius = Some(bounds.size().length() / 2.0).filter(|r| r.is_normal()).unwrap_or(0.5);
         let distance = match &mut camera.lens.projection {
-            Projection::Orthographic { half_height, far } => {
+            Projection::Orthographic { half_height, far, .. } => {
                 (*half_height, *far) = (radius / aspect.min(1.0), far.max(4.0 * radius));
                 2.0 * radius
             }
@@ -184,7 +184,7 @@ mod tests {
     use super::*;
 
     fn camera() -> Camera {
-        Camera::looking_at([0.0, 0.0, 4.0], Vec3::ZERO).with_fov(FRAC_PI_2)
+        Camera::looking_at([0.0, 0.0, 4.0], Vec3::ZERO).with_fov_y(FRAC_PI_2)
     }
 
     #[test]

@@ -226,10 +226,10 @@ impl OpenWindow {
         self.rebuilds += 1;
         // A window takes one swapchain at a time, so the old one goes first.
         let passes =
-            self.context.screen.take().map(|mut old| std::mem::take(old.renderer.passes()));
+            self.context.screen.take().map(|mut old| std::mem::take(old.renderer.passes_mut()));
         self.context.screen =
             Some(Screen::new(&self.context.window, &self.options).map_err(|_| error)?);
-        *self.context.renderer().passes() = passes.unwrap_or_default();
+        *self.context.renderer().passes_mut() = passes.unwrap_or_default();
         tracing::warn!("{cause}, and has been rebuilt");
         self.wake();
         Ok(())

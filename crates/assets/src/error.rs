@@ -9,17 +9,17 @@ use crate::Limit;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a file could not be read or written.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The file could not be opened or read.
-    #[error("cannot read {path:?}: {source}. Check the path and its permissions")]
+    #[error("cannot read {path:?}: {cause}. Check the path and its permissions")]
     #[non_exhaustive]
     Read {
         /// The file.
         path: PathBuf,
         /// What the system said.
-        source: io::Error,
+        cause: io::Error,
     },
     /// The file breaks the rules of its format.
     #[error("{path:?} is broken: {cause}. Export or download it again")]
@@ -76,13 +76,20 @@ pub enum Error {
     },
     /// The file could not be written. Whatever was there before is intact.
     #[error(
-        "cannot write {path:?}: {source}. Check that its folder exists, is writable and has room"
+        "cannot write {path:?}: {cause}. Check that its folder exists, is writable and has room"
     )]
     #[non_exhaustive]
     Write {
         /// The file.
         path: PathBuf,
         /// What the system or the encoder said.
-        source: io::Error,
+        cause: io::Error,
     },
+}
+
+/// An error that `main` returns is printed in this form, which must then give the remedy too.
+impl std::fmt::Debug for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Display::fmt(self, f)
+    }
 }

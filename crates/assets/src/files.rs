@@ -27,7 +27,7 @@ pub(crate) fn open(path: &Path) -> io::Result<OpenFile> {
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     let bytes = open(path).and_then(OpenFile::read_all);
-    bytes.map_err(|source| Error::Read { path: path.into(), source })
+    bytes.map_err(|cause| Error::Read { path: path.into(), cause })
 }
 
 impl OpenFile {
@@ -36,7 +36,7 @@ impl OpenFile {
     }
 
     pub fn read_range(&self, range: Range<u64>) -> loading::Result<Vec<u8>> {
-        self.read(range).map_err(|error| Fault::unreadable(format!("reading failed: {error}")))
+        self.read(range).map_err(|error| Fault::read_failed(error))
     }
 
     fn read(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
@@ -74,11 +74,11 @@ fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Resul
         }
         file.persist(path).map(drop).map_err(|error| error.error)
     };
-    write().map_err(|source| Error::Write { path: path.into(), source })
+    write().map_err(|cause| Error::Write { path: path.into(), cause })
 }
 
 pub fn create_folder(path: &Path) -> Result<()> {
-    std::fs::create_dir_all(path).map_err(|source| Error::Write { path: path.into(), source })
+    std::fs::create_dir_all(path).map_err(|cause| Error::Write { path: path.into(), cause })
 }
 
 /// The text of a file that is UTF-8, or what its byte-order mark says.

@@ -9,11 +9,13 @@ use serde::{Deserialize, Serialize};
 #[non_exhaustive]
 pub enum Projection {
     /// Rays meet at the camera, and there is no far plane.
+    #[non_exhaustive]
     Perspective {
         /// The vertical field of view, in radians.
         fov_y: f32,
     },
     /// Rays are parallel.
+    #[non_exhaustive]
     Orthographic {
         /// Half the height of the view.
         half_height: f32,
@@ -21,6 +23,7 @@ pub enum Projection {
         far: f32,
     },
     /// A perspective with OpenCV's intrinsics. They scale with an image of another size.
+    #[non_exhaustive]
     Pinhole {
         /// The focal lengths, in pixels.
         focal: Vec2,
@@ -34,6 +37,7 @@ pub enum Projection {
 /// How the pixels of one image lie across a lens's view.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Film {
     /// The width and height of a pixel: at a distance of 1, or everywhere if rays are parallel.
     pub pixel: Vec2,
@@ -52,6 +56,16 @@ pub struct Lens {
     pub near: f32,
 }
 
+/// A camera that a model's file defines.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct NamedLens {
+    /// Its name in the file.
+    pub name: Option<String>,
+    /// Its lens.
+    pub lens: Lens,
+}
+
 impl Lens {
     /// A perspective lens with a vertical field of view in radians.
     pub fn perspective(fov_y: f32, near: f32) -> Self {
@@ -63,12 +77,18 @@ impl Lens {
         Self { projection: Projection::Orthographic { half_height, far }, near }
     }
 
+    /// A [pinhole](Projection::Pinhole) with OpenCV's intrinsics, measured in an image of `size`.
+    pub fn pinhole(focal: Vec2, principal: Vec2, size: [u32; 2], near: f32) -> Self {
+        Self { projection: Projection::Pinhole { focal, principal, size }, near }
+    }
+
     /// Whether its rays are parallel.
     pub fn is_orthographic(&self) -> bool {
         matches!(self.projection, Projection::Orthographic { .. })
     }
 
     /// How it fills an image of `size` pixels.
+    #[doc(hidden)]
     pub fn film(&self, size: Vec2) -> Film {
         let centred = |half_height: f32| Film {
             pixel: Vec2::splat(2.0 * half_height / size.y),

@@ -9,8 +9,8 @@ mod error;
 #[doc(hidden)]
 pub mod files;
 mod font;
+mod formats;
 mod geometry;
-mod gltf;
 mod handle;
 mod image;
 mod lens;
@@ -20,13 +20,9 @@ mod material;
 mod material_shader;
 mod mesh;
 mod model;
-mod obj;
 mod placeholders;
-mod ply;
 pub mod shapes;
 mod source;
-mod stl;
-mod surface;
 mod text;
 mod texture;
 mod transform;
@@ -36,13 +32,15 @@ pub use bounds::Bounds;
 pub use cache::{Asset, AssetReport, Assets};
 pub use error::{Error, Result};
 pub use font::Font;
+#[doc(hidden)]
+pub use formats::EXTENSIONS;
 pub use geometry::{
     Cluster, Detail, Deviation, Geometry, Hierarchy, InvalidGeometry, MorphTarget, Topology,
     Vertices,
 };
 pub use handle::{AssetId, Handle, Status, edit_count};
 pub use image::{HdrImage, Image};
-pub use lens::{Film, Lens, Projection};
+pub use lens::{Film, Lens, NamedLens, Projection};
 pub use light::{Light, LightKind};
 pub use loading::{Limit, LoadOptions};
 pub use material::{AlphaMode, Material, Slot};

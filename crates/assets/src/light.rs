@@ -13,6 +13,7 @@ pub enum LightKind {
     /// Equal in all directions.
     Point,
     /// A cone.
+    #[non_exhaustive]
     Spot {
         /// The angle from the axis at which it starts to fade, in radians.
         inner_angle: f32,

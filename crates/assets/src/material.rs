@@ -250,10 +250,10 @@ impl Material {
         Self { alpha_mode, ..self }
     }
 
-    /// Draws back faces too.
+    /// Whether back faces are drawn too.
     #[must_use]
-    pub fn with_both_sides(self) -> Self {
-        Self { double_sided: true, ..self }
+    pub fn with_double_sided(self, double_sided: bool) -> Self {
+        Self { double_sided, ..self }
     }
 
     /// Lets a shader change its surface. That shader's `coverage()` counts only if the alpha mode

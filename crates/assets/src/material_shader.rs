@@ -20,6 +20,7 @@ pub struct MaterialShader {
 
 /// The value of one of a [`MaterialShader`]'s uniforms.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Parameter {
     /// For a `bool`.
     Bool(bool),
@@ -43,7 +44,7 @@ pub enum Parameter {
 
 impl MaterialShader {
     /// The shader in a file, which the renderer reads.
-    pub fn file(path: impl AsRef<Path>) -> Self {
+    pub fn from_file(path: impl AsRef<Path>) -> Self {
         let path = Source::from(path).path().into();
         Self { path, text: None, parameters: BTreeMap::new() }
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use glam::{Affine3A, DVec3};
 
 use crate::{
-    Animation, Handle, Image, Lens, Light, LoadOptions, Mesh, Origin, Part, Primitive, Result,
+    Animation, Handle, Image, Light, LoadOptions, Mesh, NamedLens, Origin, Part, Primitive, Result,
     Source, Transform, loading,
 };
 
@@ -86,7 +86,7 @@ pub struct Model {
     pub(crate) origin: DVec3,
     pub(crate) scenes: Vec<Option<String>>,
     pub(crate) nodes: Vec<Node>,
-    pub(crate) cameras: Vec<(Option<String>, Lens)>,
+    pub(crate) cameras: Vec<NamedLens>,
     pub(crate) animations: Vec<Animation>,
     pub(crate) variants: Vec<String>,
     /// The nodes whose mesh depends on the variant.
@@ -128,8 +128,8 @@ impl Model {
         &self.nodes
     }
 
-    /// The name and lens of each camera that the file defines.
-    pub fn cameras(&self) -> &[(Option<String>, Lens)] {
+    /// Each camera that the file defines.
+    pub fn cameras(&self) -> &[NamedLens] {
         &self.cameras
     }
 

@@ -75,8 +75,8 @@ fn tangents_follow_u_with_the_bitangent_up_the_image_and_split_at_a_mirror() {
         .with_uvs(positions.iter().map(|p| Vec2::new(p.x.abs(), 1.0 - p.y)))
         .with_morph_target(MorphTarget::new(positions));
     let triangles = [[0, 2, 3], [0, 3, 1], [2, 4, 5], [2, 5, 3]];
-    assert!(Geometry::with_generated_tangents(vertices.clone(), &triangles, 1).is_err());
-    let geometry = Geometry::with_generated_tangents(vertices, &triangles, 0).unwrap();
+    assert!(Geometry::new_with_tangents(vertices.clone(), &triangles, 1).is_err());
+    let geometry = Geometry::new_with_tangents(vertices, &triangles, 0).unwrap();
     let vertices = geometry.vertices();
     assert_eq!(vertices.positions.len(), 8);
     assert_eq!(vertices.morph_targets[0].positions, vertices.positions);
@@ -93,8 +93,7 @@ fn useless_coordinates_still_give_unit_tangents() {
         let vertices = Vertices::new(Vec3::AXES)
             .with_normals([Vec3::ONE, Vec3::ZERO, Vec3::NAN])
             .with_uvs([uv, -uv, uv.perp()]);
-        let geometry =
-            Geometry::with_generated_tangents(vertices, &[[0, 1, 2], [0, 0, 1]], 0).unwrap();
+        let geometry = Geometry::new_with_tangents(vertices, &[[0, 1, 2], [0, 0, 1]], 0).unwrap();
         assert!(geometry.vertices().tangents.iter().all(|t| t.truncate().is_normalized()));
     }
 }
@@ -108,7 +107,7 @@ fn a_huge_fan_with_degenerate_faces_does_not_overflow_the_stack() {
         .with_normals(vec![Vec3::Z; points.len()])
         .with_uvs(points.iter().map(|point| [point.x, -point.y]));
     let triangles: Vec<_> = (1..SPOKES).flat_map(|i| [[0, i, i + 1], [i, i, i + 1]]).collect();
-    let geometry = Geometry::with_generated_tangents(vertices, &triangles, 0).unwrap();
+    let geometry = Geometry::new_with_tangents(vertices, &triangles, 0).unwrap();
     assert!(geometry.vertices().tangents.iter().all(|t| t.abs_diff_eq(Vec3::X.extend(1.0), 1e-2)));
 }
 

@@ -6,11 +6,10 @@ use std::path::{Component, Path, PathBuf};
 use std::str::FromStr;
 use std::time::UNIX_EPOCH;
 
+use pyrolith_assets::EXTENSIONS;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::{Error, Result};
-
-const EXTENSIONS: [&str; 5] = ["glb", "gltf", "obj", "ply", "stl"];
 
 /// One file to render.
 #[derive(Clone, Debug, PartialEq, Eq)]

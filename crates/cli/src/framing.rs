@@ -35,8 +35,12 @@ impl FileCamera {
                 else {
                     continue;
                 };
-                let names =
-                    model.cameras()[index].0.clone().into_iter().chain(own_name(entity)).collect();
+                let names = model.cameras()[index]
+                    .name
+                    .clone()
+                    .into_iter()
+                    .chain(own_name(entity))
+                    .collect();
                 cameras.push(Self { index: first + index, names, entity });
                 others.retain(|&other| other != entity);
             }
@@ -94,7 +98,7 @@ pub fn camera(
 
 /// Applies `--fov` or `--intrinsics`.
 pub fn with_lens(camera: Camera, options: &CameraOptions, size: [u32; 2]) -> Camera {
-    let camera = options.fov.map_or(camera, |degrees| camera.with_fov(degrees.to_radians()));
+    let camera = options.fov.map_or(camera, |degrees| camera.with_fov_y(degrees.to_radians()));
     options.intrinsics.map_or(camera, |intrinsics| camera.with_intrinsics(intrinsics, size))
 }
 

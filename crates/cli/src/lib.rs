@@ -1,4 +1,6 @@
 //! The `pyrolith` command: arguments in, library calls out.
+//!
+//! The library serves the program and the Python module, and may change with them.
 
 mod arguments;
 mod commands;
@@ -39,6 +41,8 @@ pub fn run(launcher: &[OsString], words: &[OsString]) -> u8 {
         Some(Command::Convert(convert)) => commands::convert::run(convert),
         Some(Command::Doctor(doctor)) => commands::doctor::run(doctor),
         Some(Command::Bench(bench)) => commands::bench::run(bench, started),
+        Some(Command::Completions { shell }) => commands::integrate::print_completions(*shell),
+        Some(Command::Integrate { prefix }) => commands::integrate::run(prefix),
     };
     match outcome {
         Ok(()) => 0,

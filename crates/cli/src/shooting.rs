@@ -77,7 +77,7 @@ impl Shooting {
                 let report = |share: f32| {
                     progress((done as f32 + share * frames.len() as f32) / self.len() as f32)
                 };
-                let request = request.reporting(&report);
+                let request = request.with_progress(&report);
                 let shot = |(frame, _): &(Frame, _)| {
                     Shot::from(frame.now.camera).moving_to(frame.next.camera)
                 };

@@ -124,9 +124,10 @@ fn pick(
 /// The lights and cameras in view.
 fn marks(scene: &Scene, view: &Projection) -> Vec<(Entity, Pos2)> {
     let entities = scene.entities_with::<Lens>().into_iter().chain(scene.entities_with::<Light>());
-    let placed = entities.filter(|&entity| scene.is_visible(entity)).filter_map(|entity| {
-        Some((entity, view.to_screen(scene.world_transform(entity)?.translation.into())?))
-    });
+    let placed =
+        entities.filter(|&entity| scene.is_visible_in_world(entity)).filter_map(|entity| {
+            Some((entity, view.to_screen(scene.world_transform(entity)?.translation.into())?))
+        });
     placed.filter(|&(_, at)| view.area.contains(at)).take(MOST_MARKS).collect()
 }
 

@@ -1,43 +1,44 @@
 //! The vocabulary of barriers.
 
-bitflags::bitflags! {
+use crate::flags::flags;
+
+flags! {
     /// The ways in which work touches a resource.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Access: u32 {
+    Access {
         /// Read as the arguments of an indirect draw or dispatch.
-        const INDIRECT_READ = 1;
+        INDIRECT_READ = 0,
         /// Read or sampled by a compute shader.
-        const COMPUTE_READ = 1 << 1;
+        COMPUTE_READ = 1,
         /// Written, and perhaps read, by a compute shader.
-        const COMPUTE_WRITE = 1 << 2;
+        COMPUTE_WRITE = 2,
         /// Read or sampled by a shader that draws.
-        const GRAPHICS_READ = 1 << 3;
+        GRAPHICS_READ = 3,
         /// Written, and perhaps read, by a shader that draws.
-        const GRAPHICS_WRITE = 1 << 4;
+        GRAPHICS_WRITE = 4,
         /// Drawn to as a colour attachment.
-        const COLOR_ATTACHMENT = 1 << 5;
+        COLOR_ATTACHMENT = 5,
         /// Tested and written as a depth attachment.
-        const DEPTH_ATTACHMENT = 1 << 6;
+        DEPTH_ATTACHMENT = 6,
         /// The source of a copy, blit or resolve.
-        const COPY_READ = 1 << 7;
+        COPY_READ = 7,
         /// The destination of a copy, blit, resolve, fill or clear.
-        const COPY_WRITE = 1 << 8;
+        COPY_WRITE = 8,
         /// Read by the CPU once the submission has finished.
-        const HOST_READ = 1 << 9;
+        HOST_READ = 9,
         /// Any access by any command.
-        const ANY = 1 << 10;
+        ANY = 10,
         /// Read as vertices or indices.
-        const VERTEX_READ = 1 << 11;
+        VERTEX_READ = 11,
         /// Read or sampled by a shader of a ray pipeline.
-        const RAY_READ = 1 << 12;
+        RAY_READ = 12,
         /// Written, and perhaps read, by a shader of a ray pipeline.
-        const RAY_WRITE = 1 << 13;
+        RAY_WRITE = 13,
         /// Read as the vertices or indices of an acceleration structure.
-        const BUILD_READ = 1 << 14;
+        BUILD_READ = 14,
         /// Built or refitted, as an acceleration structure.
-        const BUILD_WRITE = 1 << 15;
+        BUILD_WRITE = 15,
         /// Searched by the rays of any shader, as an acceleration structure.
-        const STRUCTURE_READ = 1 << 16;
+        STRUCTURE_READ = 16,
     }
 }
 

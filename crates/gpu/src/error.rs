@@ -11,7 +11,7 @@ const INSTALL_A_DRIVER: &str = "Install your GPU's Vulkan driver, or Mesa 25 or 
     software rendering (mesa-vulkan-drivers on Debian and Ubuntu)";
 
 /// Why the GPU could not be started or used.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The Vulkan loader library is not installed.
@@ -134,6 +134,13 @@ pub enum Error {
         /// The name of Vulkan's result code.
         code: String,
     },
+}
+
+/// An error that `main` returns is printed in this form, which must then give the remedy too.
+impl std::fmt::Debug for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Display::fmt(self, f)
+    }
 }
 
 fn list(adapters: &[UnsuitableAdapter]) -> String {

@@ -1,23 +1,23 @@
 //! The description of an image.
 
+use crate::flags::flags;
 use crate::{Format, Layout};
 
-bitflags::bitflags! {
+flags! {
     /// What an image may be used for.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct ImageUsage: u32 {
+    ImageUsage {
         /// Sampled by shaders.
-        const SAMPLED = 1;
+        SAMPLED = 0,
         /// Written by shaders.
-        const STORAGE = 1 << 1;
+        STORAGE = 1,
         /// Drawn to, as colour or depth according to its format.
-        const ATTACHMENT = 1 << 2;
+        ATTACHMENT = 2,
         /// Copied, blitted and resolved from and to, and cleared.
-        const COPY = 1 << 3;
+        COPY = 3,
         /// Sets the [shading rate](crate::Targets::shading_rates) of a rendering.
-        const SHADING_RATES = 1 << 4;
+        SHADING_RATES = 4,
         /// Sets the [density](crate::Targets::density_map) of a rendering.
-        const DENSITY_MAP = 1 << 5;
+        DENSITY_MAP = 5,
     }
 }
 

@@ -16,6 +16,7 @@ mod cache_file;
 mod color_space;
 mod error;
 mod feature;
+mod flags;
 mod format;
 mod host;
 mod image_desc;
@@ -51,6 +52,8 @@ pub use pipeline::{
 pub use present_options::{PresentMode, PresentOptions, SurfaceOption, SurfaceSupport};
 pub use pyrolith_shader::{Number, Shader, Stage};
 pub use queue::{Queue, Submission};
+#[cfg(feature = "window")]
+pub use raw_window_handle;
 pub use sampling::{Filter, SamplerDesc, Wrap};
 pub use selection::{Rejection, UnsuitableAdapter};
 pub use upload::Uploader;

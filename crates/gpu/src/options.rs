@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use etcetera::{BaseStrategy, choose_base_strategy};
+
 use crate::{Checks, Feature, Validation, ValidationLog, Version};
 
 /// How to choose and start a [`Device`](crate::Device).
@@ -42,7 +44,7 @@ impl Default for DeviceOptions {
             layers: Vec::new(),
             instance_extensions: Vec::new(),
             device_extensions: Vec::new(),
-            cache_folder: dirs::cache_dir().map(|folder| folder.join("pyrolith")),
+            cache_folder: choose_base_strategy().ok().map(|user| user.cache_dir().join("pyrolith")),
         }
     }
 }

@@ -4,6 +4,7 @@ use crate::Compare;
 
 /// How texels or mip levels are combined.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Filter {
     /// The closest one.
     Nearest,

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use crate::flags::flags;
+
 /// Whether Vulkan calls are checked by the Khronos layer, synchronization included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -22,16 +24,15 @@ impl Default for Validation {
     }
 }
 
-bitflags::bitflags! {
+flags! {
     /// What validation does beyond checking calls and synchronization.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Checks: u32 {
+    Checks {
         /// Rewrites shaders to catch bad addresses and indices as they run.
-        const GPU_ASSISTED = 1;
+        GPU_ASSISTED = 0,
         /// Carries what shaders print with `debugPrintfEXT` to the log.
-        const PRINTF = 1 << 1;
+        PRINTF = 1,
         /// Warns of what is valid but slow.
-        const BEST_PRACTICES = 1 << 2;
+        BEST_PRACTICES = 2,
     }
 }
 

@@ -59,6 +59,7 @@ impl Executor {
 
     /// Starts building the pipelines that `graph` needs on another thread, so that recording it need
     /// not wait for them. Returns whether they are all there.
+    #[doc(hidden)]
     pub fn prepare_in_background(&mut self, graph: &Graph) -> Result<bool> {
         self.pipelines.prepare_in_background(graph.passes.iter().map(Pass::pipeline))
     }

@@ -31,7 +31,7 @@ pub use timer::PassTimer;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a graph could not run.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The GPU layer failed.
@@ -70,4 +70,11 @@ pub enum Error {
         /// The resource's name.
         resource: &'static str,
     },
+}
+
+/// An error that `main` returns is printed in this form, which must then give the remedy too.
+impl std::fmt::Debug for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Display::fmt(self, f)
+    }
 }

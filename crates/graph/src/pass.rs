@@ -148,6 +148,7 @@ impl Draw {
     }
 
     /// Whether `image` is one of its attachments.
+    #[doc(hidden)]
     pub fn draws_to(&self, image: ImageHandle) -> bool {
         [self.color, self.depth].iter().flatten().any(|&(attachment, _)| attachment == image)
     }

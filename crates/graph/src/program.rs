@@ -44,6 +44,7 @@ impl Program {
 
     /// Another program, which draws in the same way with other sources.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_sources(&self, sources: impl IntoIterator<Item = Source>) -> Self {
         Self::from_parts(sources.into_iter().collect(), self.adjust())
     }
@@ -55,6 +56,7 @@ impl Program {
 
     /// Replaces its sources, one for one. An executor that [watches](crate::Executor::watch) treats
     /// that like a saved file, and runs the old pipelines until the new ones are built.
+    #[doc(hidden)]
     pub fn edit(&self, sources: impl IntoIterator<Item = Source>) {
         let (revision, known) = &mut *self.0.sources.lock();
         for (old, new) in known.iter_mut().zip(sources).filter(|(old, new)| **old != *new) {
@@ -63,11 +65,13 @@ impl Program {
     }
 
     /// Tells it and its clones from all other programs.
+    #[doc(hidden)]
     pub fn id(&self) -> u64 {
         self.0.id
     }
 
     /// How often a source has been replaced.
+    #[doc(hidden)]
     pub fn revision(&self) -> u64 {
         self.0.sources.lock().0
     }

@@ -143,7 +143,7 @@ fn main() -> Result<()> {
     };
     let mut scene = Scene::new();
     scene.spawn_model(Model::load(model)?, Transform::IDENTITY);
-    let camera = Camera::looking_at(point(eye)?, point(target)?).with_fov(60f32.to_radians());
+    let camera = Camera::looking_at(point(eye)?, point(target)?).with_fov_y(60f32.to_radians());
     let mut renderer = Renderer::headless_with_rays()?;
     let bare = bare_rate(renderer.device(), &scene, &camera)?;
     println!(

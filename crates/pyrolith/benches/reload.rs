@@ -35,14 +35,15 @@ fn main() -> Outcome {
     );
 
     let path = folder.path().join("material.glsl");
-    let material = Material::dielectric([1.0; 3], 1.0).with_shader(MaterialShader::file(&path));
+    let material =
+        Material::dielectric([1.0; 3], 1.0).with_shader(MaterialShader::from_file(&path));
     let mut scene = Scene::new();
     scene.spawn(Transform::IDENTITY).with(Mesh::new(shapes::sphere(1.0), material));
     measure("custom material", &mut renderer, &scene, &path, MATERIAL)?;
 
     let path = folder.path().join("pass.comp");
     let program = Program::from(Source::file(&path));
-    renderer.passes().add(Point::AfterDisplay, move |frame| {
+    renderer.passes_mut().add(Point::AfterDisplay, move |frame| {
         frame.filter("paint", &program, |_| ());
         Ok(())
     });

@@ -10,11 +10,12 @@ const RIBBONS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/shaders/rib
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut scene = Scene::new();
-    let ribbons = MaterialShader::file(RIBBONS);
+    let ribbons = MaterialShader::from_file(RIBBONS);
     let fine = ribbons.clone().with("turns", 9.0).with("color", [0.02, 0.1, 0.8]);
     for (x, shader) in [(-1.15, ribbons), (1.15, fine)] {
         // A mask lets `coverage()` cut holes, in the surface and in its shadow.
-        let material = Material::default().with_alpha_mode(AlphaMode::Mask(0.5)).with_both_sides();
+        let material =
+            Material::default().with_alpha_mode(AlphaMode::Mask(0.5)).with_double_sided(true);
         let ball = Mesh::new(shapes::sphere(1.0), material.with_shader(shader));
         scene.spawn(Transform::at([x, 1.0, 0.0])).with(ball);
     }

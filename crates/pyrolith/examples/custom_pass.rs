@@ -15,13 +15,13 @@ fn shader(name: &str) -> Source {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut renderer = Renderer::headless()?;
     let fog = Program::from(shader("fog.comp"));
-    renderer.passes().add(Point::AfterOpaque, move |frame| {
+    renderer.passes_mut().add(Point::AfterOpaque, move |frame| {
         let (tint, density) = ([0.5, 0.7, 1.0], 0.05f32);
         frame.filter("fog", &fog, move |_| [tint[0], tint[1], tint[2], density]);
         Ok(())
     });
     let x_ray = Program::new([shader("x_ray.vert"), shader("x_ray.frag")]);
-    renderer.passes().add(Point::AfterLayers, move |frame| {
+    renderer.passes_mut().add(Point::AfterLayers, move |frame| {
         let draw = frame.scene_triangles().color(frame.color(), Load::Keep);
         frame.draw("x-ray", &x_ray, draw.cull_back_faces().blended(), |_| [1.0f32, 0.02, 0.01]);
         Ok(())

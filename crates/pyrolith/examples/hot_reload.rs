@@ -19,7 +19,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     // An `App` watches the files of every shader that its renderer runs.
     App::new(scene).size([640, 480]).on_demand().run(|context: &mut Context| {
         if let Some(program) = to_add.take() {
-            context.renderer().passes().add(Point::AfterDisplay, move |frame| {
+            context.renderer().passes_mut().add(Point::AfterDisplay, move |frame| {
                 frame.filter("vignette", &program, |_| ());
                 Ok(())
             });

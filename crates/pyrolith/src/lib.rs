@@ -4,18 +4,36 @@
 #![doc = include_str!("../examples/thumbnail.rs")]
 //! ```
 //!
-//! Two features are on by default. `window` adds `App`; without it no window library is built.
-//! `compiler` compiles and reloads shaders while the program runs; without it they must be SPIR-V.
+//! | To | Start at |
+//! | --- | --- |
+//! | Load files, or make meshes and materials | [`Model`], [`Assets`], [`shapes`], [`Material`] |
+//! | Arrange them | [`Scene`], [`Camera`], [`Light`] |
+//! | Render with no window | [`Renderer`], [`Settings`] |
+//! | Open a window | `App` |
+//! | Add shaders of your own | [`MaterialShader`], [`render::Passes`] |
+//! | Use the GPU directly | [`gpu`], [`graph`], [`shader`] |
+//!
+//! # Features
+//!
+//! All are on by default.
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `window` | `App`, with input and egui |
+//! | `compiler` | Compiling and reloading shaders while the program runs. Without it they must be SPIR-V |
+//! | `exr` | Reading and writing OpenEXR |
+//! | `tiff` | Reading TIFF textures |
+//!
+//! Items that this documentation hides serve Pyrolith's own crates, and may change in any release.
 
-pub use glam;
 #[cfg(feature = "window")]
 pub use pyrolith_app::{self as app, App, egui};
 pub use pyrolith_assets::{
     self as assets, Assets, Handle, HdrImage, Image, Light, Material, MaterialShader, Mesh, Model,
     Transform, shapes,
 };
-pub use pyrolith_gpu as gpu;
-pub use pyrolith_graph as graph;
 pub use pyrolith_render::{self as render, Renderer};
 pub use pyrolith_scene::{self as scene, Camera, Document, Entity, Orbit, Scene, Settings};
-pub use pyrolith_shader as shader;
+pub use {
+    bytemuck, glam, pyrolith_gpu as gpu, pyrolith_graph as graph, pyrolith_shader as shader, serde,
+};

@@ -32,7 +32,7 @@ impl Camera {
         if eye == target {
             return Err(wrong_value("the eye is at the target. Move one of them"));
         }
-        let mut camera = pyrolith::Camera::looking_at(eye, target).with_fov(fov.to_radians());
+        let mut camera = pyrolith::Camera::looking_at(eye, target).with_fov_y(fov.to_radians());
         camera.rotation = Transform::at(eye).looking_at(target, up.normalize_or(Vec3::Y)).rotation;
         Self::checked(camera)
     }

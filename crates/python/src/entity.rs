@@ -84,7 +84,7 @@ impl Entity {
 
     #[getter]
     fn visible(&self, py: Python) -> Result<bool> {
-        self.get(py, |scene| scene.is_shown(self.entity))
+        self.get(py, |scene| scene.is_visible(self.entity))
     }
 
     #[setter]

@@ -53,9 +53,8 @@ impl From<assets::Error> for Failure {
     fn from(failure: assets::Error) -> Self {
         let error = FileError::new_err(failure.to_string());
         match failure {
-            assets::Error::Read { source, .. } | assets::Error::Write { source, .. } => {
-                Self { error, cause: Some(source) }
-            }
+            assets::Error::Read { cause: source, .. }
+            | assets::Error::Write { cause: source, .. } => Self { error, cause: Some(source) },
             _ => error.into(),
         }
     }

@@ -33,7 +33,7 @@ pub struct FrameReport {
     pub finished_at: Option<Duration>,
     /// How many rays it traced.
     pub rays: u64,
-    /// The GPU time of each pass, if [passes are timed](crate::Renderer::time_passes).
+    /// The GPU time of each pass, if [passes are timed](crate::Renderer::set_pass_timing).
     pub passes: Vec<(&'static str, Duration)>,
 }
 

@@ -1,7 +1,8 @@
 //! From a scene to pixels, through one GPU-driven visibility-buffer frame.
 //!
-//! `frame.rs` shows the whole frame. Each pass has a folder, with its shaders beside it.
+//! `frame.rs` leads from culling to linear light. Each pass has a folder, with its shaders beside it.
 
+mod ambient_occlusion;
 mod canvas;
 mod cull;
 mod debug;
@@ -12,13 +13,10 @@ mod error;
 mod extending;
 mod frame;
 mod in_flight;
-mod lights;
-mod material_shaders;
+mod light_clusters;
 mod mirror;
-mod occlusion;
 mod overlay;
-mod passes;
-mod path;
+mod path_tracer;
 mod present;
 mod pyramid;
 mod raster;
@@ -27,7 +25,6 @@ mod shade;
 mod shadows;
 mod still;
 mod temporal;
-mod tiles;
 mod truth;
 mod view;
 mod viewport;
@@ -49,9 +46,9 @@ mod shaders {
 pub use canvas::{Canvas, CanvasVertex, Paint};
 pub use display::Hdr;
 pub use error::{Error, Result};
+pub use extending::passes::{BuiltIn, PassContext, PassId, Passes, Point};
 pub use extending::shader_library;
 pub use in_flight::FrameReport;
-pub use passes::{BuiltIn, PassContext, PassId, Passes, Point};
 pub use pyrolith_scene::{
     Background, DebugView, Environment, Integrator, PathSampling, PathSettings, Rasterizer,
     Settings, ToneMap,

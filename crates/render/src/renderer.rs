@@ -17,7 +17,7 @@ use crate::extending::{Edition, Extensions};
 use crate::frame::Frame;
 use crate::in_flight::InFlight;
 use crate::mirror::{GpuScene, Mirror, Outlook, Simplifies};
-use crate::path::World;
+use crate::path_tracer::World;
 use crate::raster::Method;
 use crate::shaders::Demand;
 use crate::still::Readbacks;
@@ -91,7 +91,7 @@ impl Renderer {
     }
 
     /// Whether to time each pass of later frames, which slows them a little.
-    pub fn time_passes(&mut self, enabled: bool) {
+    pub fn set_pass_timing(&mut self, enabled: bool) {
         self.times_passes = enabled;
     }
 

@@ -11,7 +11,7 @@ use crate::display::{Picture, Sample, display};
 use crate::extending::Edition;
 use crate::frame::{Frame, Lit};
 use crate::overlay::overlay;
-use crate::path::{self, Film};
+use crate::path_tracer::{self, Film};
 use crate::raster::MAX_VIEW_SIZE;
 use crate::shaders::CameraView;
 use crate::shadows::ShadowPlan;
@@ -209,7 +209,7 @@ impl Drawn {
             None => (Film::new(frame.device, size, false)?, 0),
         };
         let view = CameraView::new(camera, Crop::whole(size), Vec2::ZERO, frame.settings)?;
-        path::trace(frame, view, &film, 0..size[1], count..count + 1);
+        path_tracer::trace(frame, view, &film, 0..size[1], count..count + 1);
         let color = film.develop(frame, count + 1);
         self.film = Some((film, count + 1));
         frame.culls_occluded = false;

@@ -46,7 +46,7 @@ impl Scene {
             let (moves, blinks) =
                 (after.transform != before.transform, after.visible != before.visible);
             if moves || blinks {
-                let is_shown = if blinks { after.visible } else { self.is_shown(entity) };
+                let is_shown = if blinks { after.visible } else { self.is_visible(entity) };
                 places.push((entity, if moves { after.transform } else { transform }, is_shown));
             }
             let morphs = after.morph_weights != before.morph_weights;

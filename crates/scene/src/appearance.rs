@@ -56,6 +56,7 @@ pub enum Billboard {
 
 impl Billboard {
     /// Where a mesh at `world_from_local` is, for a camera that is turned by `rotation`.
+    #[doc(hidden)]
     pub fn facing(self, world_from_local: &Affine3A, rotation: Quat) -> Affine3A {
         let rotation = match self {
             Self::Flat => rotation,

@@ -75,16 +75,15 @@ impl Camera {
 
     /// Changes it to a perspective camera with this vertical field of view, in radians.
     #[must_use]
-    pub fn with_fov(mut self, fov_y: f32) -> Self {
-        self.lens.projection = Projection::Perspective { fov_y };
+    pub fn with_fov_y(mut self, fov_y: f32) -> Self {
+        self.lens = Lens::perspective(fov_y, self.lens.near);
         self
     }
 
     /// Changes it to a pinhole camera with OpenCV's `[fx, fy, cx, cy]`, for an image of `size` pixels.
     #[must_use]
     pub fn with_intrinsics(mut self, [fx, fy, cx, cy]: [f32; 4], size: [u32; 2]) -> Self {
-        self.lens.projection =
-            Projection::Pinhole { focal: Vec2::new(fx, fy), principal: Vec2::new(cx, cy), size };
+        self.lens = Lens::pinhole(Vec2::new(fx, fy), Vec2::new(cx, cy), size, self.lens.near);
         self
     }
 
@@ -93,7 +92,7 @@ impl Camera {
         let film = self.lens.film(UVec2::from(size).as_vec2());
         let (focal, principal) = match self.lens.projection {
             Projection::Orthographic { .. } => return None,
-            Projection::Pinhole { focal, principal, size: own } if own == size => {
+            Projection::Pinhole { focal, principal, size: own, .. } if own == size => {
                 (focal, principal)
             }
             _ => (film.pixel.recip(), film.axis - 0.5),

@@ -131,12 +131,12 @@ impl Scene {
     }
 
     /// Whether an entity exists, and neither it nor an ancestor is hidden.
-    pub fn is_visible(&self, entity: Entity) -> bool {
+    pub fn is_visible_in_world(&self, entity: Entity) -> bool {
         self.get::<Placement>(entity).is_some_and(|placement| placement.visible)
     }
 
     /// Whether an entity is set to be visible, whatever its ancestors are.
-    pub fn is_shown(&self, entity: Entity) -> bool {
+    pub fn is_visible(&self, entity: Entity) -> bool {
         self.get::<Placement>(entity).is_some_and(|placement| placement.shown)
     }
 

@@ -84,7 +84,7 @@ impl Built {
             name: node.name.clone().map(Name),
             mesh: node.mesh.clone(),
             light: node.light,
-            lens: node.camera.map(|camera| self.model.cameras()[camera].1),
+            lens: node.camera.map(|camera| self.model.cameras()[camera].lens),
             morph_weights: Some(MorphWeights(node.morph_weights.clone()))
                 .filter(|w| !w.0.is_empty()),
             skin: node.skin.as_ref().map(|skeleton| {

@@ -36,7 +36,7 @@ fn rescale_lights_and_lenses(scene: &mut Scene, entities: &[Entity], factor: f32
         }
         if let Some(mut lens) = scene.get_mut::<Lens>(entity) {
             lens.near *= factor;
-            if let Projection::Orthographic { half_height, far } = &mut lens.projection {
+            if let Projection::Orthographic { half_height, far, .. } = &mut lens.projection {
                 (*half_height, *far) = (*half_height * factor, *far * factor);
             }
         }

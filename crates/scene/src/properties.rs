@@ -39,7 +39,7 @@ macro_rules! properties {
                 Self {
                     parent: scene.parent(entity),
                     transform: scene.transform(entity).unwrap_or_default(),
-                    is_hidden: !scene.is_shown(entity),
+                    is_hidden: !scene.is_visible(entity),
                     $($field: scene.cloned(entity),)*
                 }
             }
@@ -75,7 +75,7 @@ macro_rules! properties {
             pub fn set_property(&mut self, entity: Entity, property: Property) -> Result<Property, Error> {
                 let (parent, transform) = (self.parent(entity), self.transform(entity));
                 let transform = transform.ok_or(Error::NoSuchEntity(entity))?;
-                let is_shown = self.is_shown(entity);
+                let is_shown = self.is_visible(entity);
                 match property {
                     Property::Parent(new) => self.set_parent(entity, new).map(|()| Property::Parent(parent)),
                     Property::Transform(new) => {

@@ -20,6 +20,7 @@ impl Entity {
     pub(crate) const GONE: Self = Self(hecs::Entity::DANGLING);
 
     /// A small number that no other live entity of its scene has, for indexing tables.
+    #[doc(hidden)]
     pub fn index(self) -> usize {
         self.0.id() as usize
     }

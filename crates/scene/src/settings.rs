@@ -203,6 +203,7 @@ pub struct Settings {
 
 impl Settings {
     /// Whether pictures are path traced. Debug views never are.
+    #[doc(hidden)]
     pub fn traces_paths(&self) -> bool {
         self.integrator == Integrator::Path && self.debug_view.is_none()
     }

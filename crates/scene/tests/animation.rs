@@ -154,13 +154,13 @@ fn pointers_drive_lights_lenses_and_visibility() {
         .with_channel(3, visible, "STEP", &[[1.], [0.]])
         .with_accessor("/animations/0/samplers/3/output", 5121, &[[1u8], [0]]);
     let mut player = Player::new(fixture);
-    assert!(!player.scene.is_visible(player.instance.nodes()[0]));
+    assert!(!player.scene.is_visible_in_world(player.instance.nodes()[0]));
     let entity = player.seek(2.0);
     assert_eq!(*player.scene.get::<Light>(entity).unwrap(), Light::spot(4.0, 0.0, 0.5));
     assert_eq!(*player.scene.get::<Lens>(entity).unwrap(), Lens::perspective(1.5, 0.1));
-    assert!(player.scene.is_visible(entity));
+    assert!(player.scene.is_visible_in_world(entity));
     player.seek(3.0);
-    assert!(!player.scene.is_visible(entity));
+    assert!(!player.scene.is_visible_in_world(entity));
 }
 
 #[test]

@@ -54,7 +54,7 @@ fn hiding_an_entity_hides_and_logs_its_descendants() {
     scene.set_visible(top, false).unwrap();
     scene.set_visible(leaf, true).unwrap();
     assert_eq!(scene.changes_since(&mut cursor), Changes::Entities(&[top, leaf]));
-    assert!(!scene.is_visible(leaf) && scene.bounds().is_empty());
+    assert!(!scene.is_visible_in_world(leaf) && scene.bounds().is_empty());
     scene.set_parent(leaf, None).unwrap();
     assert_only_point(&scene, [1.0, 1.0, 0.0]);
 }

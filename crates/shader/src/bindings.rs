@@ -18,6 +18,7 @@ type Structs = BTreeMap<String, Vec<Field>>;
 /// Includes are also looked for in `include` under `root`. Blocks must use the scalar layout.
 /// The source expects `BufferAddress`, those traits and
 /// `bytemuck` to be in scope.
+#[doc(hidden)]
 pub fn generate_bindings(root: &Path) -> Result<String, Error> {
     let mut rust = String::new();
     let mut structs = Structs::new();
@@ -30,7 +31,7 @@ pub fn generate_bindings(root: &Path) -> Result<String, Error> {
             continue;
         }
         let text = std::fs::read_to_string(&path)
-            .map_err(|source| Error::Read { path: path.clone(), source })?;
+            .map_err(|cause| Error::Read { path: path.clone(), cause })?;
         let file = path.strip_prefix(root).unwrap_or(&path).to_string_lossy().replace('\\', "/");
         embedded += &format!("({file:?}, {text:?}),\n");
         if is_include {
@@ -78,7 +79,7 @@ pub fn generate_bindings(root: &Path) -> Result<String, Error> {
 }
 
 fn files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
-    let unreadable = |source| Error::Read { path: folder.into(), source };
+    let unreadable = |cause| Error::Read { path: folder.into(), cause };
     let mut found = Vec::new();
     for entry in std::fs::read_dir(folder).map_err(unreadable)? {
         let path = entry.map_err(unreadable)?.path();

@@ -29,7 +29,7 @@ impl Source {
         let written: Result<()> = snapshot.compile().and_then(|shader| {
             let bytes: Vec<_> = shader.spirv().iter().flat_map(|word| word.to_le_bytes()).collect();
             std::fs::write(output, bytes)
-                .map_err(|source| Error::Write { path: output.into(), source })
+                .map_err(|cause| Error::Write { path: output.into(), cause })
         });
         if let Err(error) = written {
             lines.extend(error.to_string().lines().map(|line| format!("error={line}")));

@@ -7,30 +7,33 @@ use std::path::PathBuf;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a shader could not be built.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// A file could not be read.
-    #[error("cannot read {}: {source}", path.display())]
+    #[error("cannot read {}: {cause}", path.display())]
+    #[non_exhaustive]
     Read {
         /// The file or folder.
         path: PathBuf,
         /// What the system said.
-        source: std::io::Error,
+        cause: std::io::Error,
     },
     /// A file could not be written.
-    #[error("cannot write {}: {source}", path.display())]
+    #[error("cannot write {}: {cause}", path.display())]
+    #[non_exhaustive]
     Write {
         /// The file or folder.
         path: PathBuf,
         /// What the system said.
-        source: std::io::Error,
+        cause: std::io::Error,
     },
     /// The compiler found mistakes. There is at least one.
     #[error("{}", .0.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n"))]
     Compile(Vec<Diagnostic>),
     /// Something is wrong with the shader as a whole.
     #[error("{}: {message}", path.display())]
+    #[non_exhaustive]
     Invalid {
         /// The shader.
         path: PathBuf,
@@ -39,6 +42,7 @@ pub enum Error {
     },
     /// The compiler that the shader needs is a program that is not installed.
     #[error("{} needs {program}, which is not on PATH. Install it, or ship SPIR-V", path.display())]
+    #[non_exhaustive]
     NoCompiler {
         /// The shader.
         path: PathBuf,
@@ -54,6 +58,13 @@ pub enum Error {
     /// The shaders compiled, but what was to be made from them failed.
     #[error(transparent)]
     Build(Box<dyn std::error::Error + Send + Sync>),
+}
+
+/// An error that `main` returns is printed in this form, which must then give the remedy too.
+impl std::fmt::Debug for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Display::fmt(self, f)
+    }
 }
 
 /// One mistake in a shader.

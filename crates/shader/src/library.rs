@@ -24,6 +24,7 @@ impl Library {
 
     /// Reads the embedded files again.
     #[must_use]
+    #[doc(hidden)]
     pub fn embedded(self) -> Self {
         Self { folder: None, ..self }
     }
@@ -34,11 +35,13 @@ impl Library {
     }
 
     /// The path and text of each embedded file.
+    #[doc(hidden)]
     pub fn files(&self) -> &'static [(&'static str, &'static str)] {
         self.files
     }
 
     /// Whether `folder` holds every embedded file, unchanged.
+    #[doc(hidden)]
     pub fn matches(&self, folder: &Path) -> bool {
         let is_same = |&(name, text): &(&str, &str)| {
             std::fs::read(folder.join(name)).is_ok_and(|bytes| bytes == text.as_bytes())

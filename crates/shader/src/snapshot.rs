@@ -16,6 +16,7 @@ const EMBEDDED: &str = "built-in";
 
 /// A [`Source`] with its files as they were at one moment.
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct Snapshot {
     pub(crate) source: Source,
     /// The shader first, unless it could not be read.
@@ -114,7 +115,7 @@ impl Snapshot {
     fn check(&self) -> Result<()> {
         if let Some((path, error)) = &self.failure {
             let source = io::Error::new(error.kind(), error.to_string());
-            return Err(Error::Read { path: path.clone(), source });
+            return Err(Error::Read { path: path.clone(), cause: source });
         }
         match self.files.iter().find(|file| file.text.contains('\0')) {
             Some(file) => Err(Error::Invalid {

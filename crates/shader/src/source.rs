@@ -109,6 +109,7 @@ impl Source {
     }
 
     /// Adds text to the end of a GLSL shader. Other languages are left as they are.
+    #[doc(hidden)]
     pub fn append_glsl(mut self, text: &str) -> Self {
         if self.language() == Language::Glsl {
             self.appended.extend(["\n", text]);
@@ -127,6 +128,7 @@ impl Source {
     }
 
     /// Reads it and all that it includes, as they are now.
+    #[doc(hidden)]
     pub fn read(&self) -> Snapshot {
         Snapshot::new(self)
     }

@@ -28,11 +28,13 @@ impl Animation {
     }
 
     /// What it does to each node that it changes, parents first.
+    #[doc(hidden)]
     pub fn node_tracks(&self) -> &[NodeTrack] {
         &self.nodes
     }
 
     /// Gives the materials that it drives their values at a time, replacing only those that change.
+    #[doc(hidden)]
     pub fn pose_materials(&self, seconds: f32) {
         self.materials.iter().for_each(|track| track.apply(seconds));
     }

@@ -229,7 +229,7 @@ impl Assets {
             return Ok(());
         }
         let cause = std::io::Error::other(format!("it is not inside the asset root {root:?}"));
-        Err(Error::Read { path: source.path().into(), source: cause })
+        Err(Error::Read { path: source.path().into(), cause })
     }
 }
 

@@ -8,6 +8,7 @@ use crate::Bounds;
 
 /// A few triangles that lie close together.
 #[derive(Clone, Debug)]
+#[doc(hidden)]
 pub struct Cluster {
     vertices: Range<u32>,
     triangles: Range<u32>,

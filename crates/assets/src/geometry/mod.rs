@@ -54,7 +54,7 @@ impl Geometry {
     /// As [`new`](Self::new), with MikkTSpace tangents in place of any that the vertices have.
     ///
     /// They follow the normals and the set of texture coordinates `uv_set`, so both must be there.
-    pub fn with_generated_tangents(
+    pub fn new_with_tangents(
         vertices: Vertices,
         triangles: &[[u32; 3]],
         uv_set: u32,
@@ -107,11 +107,13 @@ impl Geometry {
     ///
     /// A line from `a` to `b` is the pair `[a, a, b]`, `[b, b, a]`, which starts at an even index.
     /// A point is a line from itself to itself.
+    #[doc(hidden)]
     pub fn local_triangles(&self) -> &[[u8; 3]] {
         &self.triangles
     }
 
     /// Its clusters.
+    #[doc(hidden)]
     pub fn clusters(&self) -> &[Cluster] {
         &self.clusters
     }
@@ -136,11 +138,13 @@ impl Geometry {
     }
 
     /// Roughly the memory that it takes.
+    #[doc(hidden)]
     pub fn bytes_in_memory(&self) -> usize {
         self.vertices.bytes() + size_of_val(&self.triangles[..]) + size_of_val(&self.clusters[..])
     }
 
     /// Grows `bounds` by just enough to hold the transformed vertices.
+    #[doc(hidden)]
     pub fn extend_bounds(&self, transform: &Affine3A, bounds: &mut Bounds) {
         if bounds.contains(self.bounds.transformed(transform)) {
             return;

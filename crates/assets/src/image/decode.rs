@@ -38,6 +38,9 @@ impl Image {
         }
         let reader = reader.with_guessed_format().map_err(|error| error.to_string())?;
         let format = reader.format();
+        if format == Some(ImageFormat::Tiff) && !cfg!(feature = "tiff") {
+            return Err("it is a TIFF (turn on Pyrolith's feature `tiff`)".into());
+        }
         let mut decoder = reader.into_decoder().map_err(explain)?;
         admit(decoder.dimensions().into())?;
         check_whole(bytes, format, decoder.dimensions().into())?;
@@ -61,9 +64,12 @@ fn explain(error: ImageError) -> String {
 /// These decoders make up whatever is missing, however much that is.
 fn check_whole(bytes: &[u8], format: Option<ImageFormat>, [width, height]: [u32; 2]) -> Result<()> {
     let count = |marker: &[u8]| memchr::memmem::find_iter(bytes, marker).count();
+    let last = |marker: &[u8]| memchr::memmem::rfind(bytes, marker);
+    // A thumbnail has a start and an end of its own, and may be cut. Anything may follow the end.
+    let lacks_end =
+        || count(b"\xFF\xD9") < count(b"\xFF\xD8\xFF") && last(b"\xFF\xD9") < last(b"\xFF\xDA");
     let most_pixels_in_a_byte = match format {
-        // A thumbnail inside it has a start and an end of its own.
-        Some(ImageFormat::Jpeg) if count(b"\xFF\xD9") < count(b"\xFF\xD8\xFF") => {
+        Some(ImageFormat::Jpeg) if lacks_end() => {
             return Err("it is truncated: it has no end marker".into());
         }
         // Each block of 8x8 pixels takes at least a bit.

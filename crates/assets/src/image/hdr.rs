@@ -5,8 +5,7 @@ use std::path::Path;
 
 use glam::Vec4;
 use image::codecs::hdr::HdrDecoder;
-use image::codecs::openexr::{OpenExrDecoder, OpenExrEncoder};
-use image::{DynamicImage, ImageDecoder, Rgba32FImage};
+use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Rgba32FImage};
 use rayon::prelude::*;
 
 use crate::{Error, Result, files};
@@ -40,7 +39,13 @@ impl HdrImage {
         let unsupported = |cause, remedy| Error::Unsupported { path: path.into(), cause, remedy };
         let decoder = match bytes[..] {
             [b'#', b'?', ..] => HdrDecoder::new_nonstrict(&bytes[..]).map(boxed),
-            [0x76, 0x2f, 0x31, 0x01, ..] => OpenExrDecoder::new(Cursor::new(&bytes)).map(boxed),
+            [0x76, 0x2f, 0x31, 0x01, ..] => {
+                require_exr(path)?;
+                let mut reader =
+                    ImageReader::with_format(Cursor::new(&bytes), ImageFormat::OpenExr);
+                reader.no_limits();
+                reader.into_decoder().map(boxed)
+            }
             _ => {
                 let cause = "it is neither a Radiance HDR nor an OpenEXR image".into();
                 return Err(unsupported(cause, "Convert it to .hdr or .exr"));
@@ -62,15 +67,17 @@ impl HdrImage {
 
     /// Writes an OpenEXR file of 32-bit floats, atomically.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        files::write_atomically(path.as_ref(), &self.to_exr())
+        files::write_atomically(path.as_ref(), &self.to_exr(path.as_ref())?)
     }
 
     /// The bytes of that file.
-    pub fn to_exr(&self) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        let encoder = OpenExrEncoder::new(Cursor::new(&mut bytes));
-        self.0.write_with_encoder(encoder).expect("OpenEXR holds any image that has pixels");
-        bytes
+    #[doc(hidden)]
+    pub fn to_exr(&self, path: &Path) -> Result<Vec<u8>> {
+        require_exr(path)?;
+        let mut file = Cursor::new(Vec::new());
+        let written = self.0.write_to(&mut file, ImageFormat::OpenExr);
+        written.expect("OpenEXR holds any image that has pixels");
+        Ok(file.into_inner())
     }
 
     /// Its width and height.
@@ -93,6 +100,7 @@ impl HdrImage {
 
     /// A copy with the same shape and the same mean, in which no side is longer than `limit`.
     #[must_use]
+    #[doc(hidden)]
     pub fn shrunk_to(&self, limit: u32) -> Self {
         let (old, longest) = (self.size(), self.0.width().max(self.0.height()));
         if longest <= limit {
@@ -120,6 +128,14 @@ impl std::fmt::Debug for HdrImage {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "HdrImage({}x{})", self.0.width(), self.0.height())
     }
+}
+
+fn require_exr(path: &Path) -> Result<()> {
+    cfg!(feature = "exr").then_some(()).ok_or_else(|| Error::Unsupported {
+        path: path.into(),
+        cause: "this program was built without OpenEXR".into(),
+        remedy: "Turn on Pyrolith's feature `exr`",
+    })
 }
 
 fn boxed<'a>(decoder: impl ImageDecoder + 'a) -> Box<dyn ImageDecoder + 'a> {

@@ -55,6 +55,7 @@ impl Image {
     }
 
     /// Its mip levels as BC7 blocks, largest first. Empty unless its file was made for GPUs.
+    #[doc(hidden)]
     pub fn bc7_levels(&self) -> &[Vec<u8>] {
         &self.bc7_levels
     }
@@ -75,7 +76,7 @@ impl Image {
         (self
             .over_white()
             .write_with_encoder(JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY)))
-        .map_err(|error| Error::Write { path: path.into(), source: io::Error::other(error) })?;
+        .map_err(|error| Error::Write { path: path.into(), cause: io::Error::other(error) })?;
         files::write_atomically(path, &bytes)
     }
 
@@ -116,6 +117,7 @@ impl Image {
 
     /// A copy of the same shape in which no side is longer than `limit`.
     #[must_use]
+    #[doc(hidden)]
     pub fn fitted_to(&self, limit: u32) -> Self {
         let scale = (limit as f32 / self.size[0].max(self.size[1]) as f32).min(1.0);
         let [width, height] = self.size().map(|side| ((side as f32 * scale).round() as u32).max(1));
@@ -124,6 +126,7 @@ impl Image {
 
     /// A copy in which no side is longer than `limit`.
     #[must_use]
+    #[doc(hidden)]
     pub fn shrunk_to(&self, limit: u32) -> Self {
         let [width, height] = self.size().map(|side| side.min(limit).max(1));
         Self::new(image::imageops::thumbnail(self.rgba(), width, height))

@@ -1,6 +1,7 @@
 //! A failure inside a file, which gathers its place on the way up and the file's name at the top.
 
 use std::fmt::Display;
+use std::io;
 use std::path::Path;
 
 use crate::{Error, InvalidGeometry, Limit};
@@ -14,6 +15,7 @@ pub(crate) struct Fault(Box<(Kind, String)>);
 enum Kind {
     Broken,
     Unreadable,
+    ReadFailed,
     Unsupported { remedy: &'static str },
     TooLarge { limit: Limit, allowed: u64 },
     NoSuchScene,
@@ -23,6 +25,11 @@ impl Fault {
     /// Another file, which this one names, cannot be read.
     pub fn unreadable(cause: String) -> Self {
         Self(Box::new((Kind::Unreadable, cause)))
+    }
+
+    /// This file was opened, and then could not be read.
+    pub fn read_failed(cause: io::Error) -> Self {
+        Self(Box::new((Kind::ReadFailed, cause.to_string())))
     }
 
     pub fn unsupported(cause: impl Into<String>, remedy: &'static str) -> Self {
@@ -52,6 +59,7 @@ impl Fault {
         match kind {
             Kind::Broken => Error::Broken { path, cause },
             Kind::Unreadable => Error::Incomplete { path, cause },
+            Kind::ReadFailed => Error::Read { path, cause: io::Error::other(cause) },
             Kind::Unsupported { remedy } => Error::Unsupported { path, cause, remedy },
             Kind::TooLarge { limit, allowed } => Error::TooLarge { path, cause, limit, allowed },
             Kind::NoSuchScene => Error::NoSuchScene { path, cause },

@@ -1,7 +1,6 @@
 //! What every reader shares while it loads one model: files, limits, warnings and progress.
 
 mod fault;
-mod formats;
 mod options;
 mod paths;
 
@@ -35,8 +34,8 @@ pub(crate) struct Loading<'a> {
 
 pub(crate) fn load(path: &Path, options: &LoadOptions) -> crate::Result<Model> {
     let loading = Loading::new(path, options)?;
-    let file = files::open(path).map_err(|source| Error::Read { path: path.into(), source })?;
-    let mut model = formats::read(&loading, file).map_err(|fault| fault.in_file(path))?;
+    let file = files::open(path).map_err(|cause| Error::Read { path: path.into(), cause })?;
+    let mut model = crate::formats::read(&loading, file).map_err(|fault| fault.in_file(path))?;
     if !model.has_geometry() {
         loading.warn("it has no geometry to draw".into());
     }
@@ -58,7 +57,7 @@ pub(crate) fn load(path: &Path, options: &LoadOptions) -> crate::Result<Model> {
 impl<'a> Loading<'a> {
     pub fn new(path: &'a Path, options: &'a LoadOptions) -> crate::Result<Self> {
         let canonical = |root: &PathBuf| {
-            root.canonicalize().map_err(|source| Error::Read { path: root.clone(), source })
+            root.canonicalize().map_err(|cause| Error::Read { path: root.clone(), cause })
         };
         Ok(Self {
             path,

@@ -61,6 +61,16 @@ pub enum Command {
     Doctor(Doctor),
     /// Time frames, with no window
     Bench(Bench),
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Install manual pages, completions, a desktop entry and a thumbnailer
+    Integrate {
+        /// They go to its folder "share". Usually ~/.local or /usr/local
+        prefix: PathBuf,
+    },
 }
 
 #[derive(Args)]

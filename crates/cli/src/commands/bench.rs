@@ -60,7 +60,7 @@ pub fn run(bench: &Bench, started: Instant) -> Result<()> {
         if let Some(path) = &bench.output {
             run.renderer.read(&run.viewport)?.save(path)?;
         }
-        run.renderer.time_passes(true);
+        run.renderer.set_pass_timing(true);
         let by_pass = run.complete_frames(1..=frames.min(MOST_FRAMES_TIMED_BY_PASS))?;
 
         let ends: Option<Vec<_>> = timed.iter().map(|frame| frame.finished_at).collect();

@@ -83,7 +83,7 @@ impl Report {
         (self.scenes, self.variants) = (model.scenes().to_vec(), model.variants().to_vec());
         let cameras = model.cameras().iter().enumerate();
         self.cameras =
-            cameras.map(|(index, (name, lens))| Camera::new(index, name.clone(), lens)).collect();
+            cameras.map(|(index, own)| Camera::new(index, own.name.clone(), &own.lens)).collect();
     }
 
     fn describe_scene(&mut self, scene: &Scene) {

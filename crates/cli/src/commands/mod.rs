@@ -5,6 +5,7 @@ pub mod bench;
 pub mod convert;
 pub mod doctor;
 pub mod info;
+pub mod integrate;
 pub mod render;
 pub mod view;
 

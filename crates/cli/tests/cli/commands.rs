@@ -98,3 +98,26 @@ fn bench_reports_its_measures_and_ends_at_the_same_view() {
     assert_eq!(last_frame("--orbit"), last_frame("--orbit"));
     assert_ne!(last_frame("--orbit"), last_frame(""));
 }
+
+#[test]
+fn integrating_installs_pages_completions_and_a_thumbnailer_that_works() {
+    let folder = Folder::new();
+    let written = folder.run("integrate local").exits(0, "").stdout;
+    assert!(written.lines().all(|path| folder.path(path).is_file()));
+    let read = |name| std::fs::read_to_string(folder.path("local/share").join(name)).unwrap();
+    assert!(read("man/man1/pyrolith.1").contains("render"));
+    assert!(read("man/man1/pyrolith-batch.1").contains(r"\-\-retry\-failed"));
+    let script = folder.run("completions bash").exits(0, "").stdout;
+    assert_eq!(read("bash-completion/completions/pyrolith"), script);
+    let ask = r#"COMP_WORDS=(pyrolith render --integ) COMP_CWORD=2; _pyrolith pyrolith --integ render; echo "$COMPREPLY""#;
+    folder.write("ask.sh", format!("{script}\n{ask}"));
+    let answer = run(std::process::Command::new("bash").arg(folder.path("ask.sh")));
+    assert_eq!(answer.stdout, "--integrator\n");
+
+    let thumbnailer = read("thumbnailers/pyrolith.thumbnailer");
+    let call = thumbnailer.lines().find_map(|line| line.strip_prefix("Exec=pyrolith ")).unwrap();
+    let call = call.replace("%i", "model.gltf").replace("%o", "small.png").replace("%s", "32");
+    folder.run(&format!("{call} --validate")).exits(0, "");
+    let image = Image::load(folder.path("small.png")).unwrap();
+    assert!(image.size() == [32; 2] && (0.02..0.9).contains(&share(&image, |pixel| pixel[3] > 0)));
+}

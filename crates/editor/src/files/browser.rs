@@ -151,7 +151,8 @@ impl Browser {
 
     fn target(&self) -> PathBuf {
         let typed = self.typed.trim().trim_matches('"');
-        let at_home = typed.strip_prefix("~/").and_then(|rest| Some(dirs::home_dir()?.join(rest)));
+        let at_home =
+            typed.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
         let (path, extensions) =
             (at_home.unwrap_or(self.folder.join(typed)), self.purpose.extensions());
         let is_complete =

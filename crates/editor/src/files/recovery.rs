@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use etcetera::{BaseStrategy, choose_base_strategy};
 use pyrolith::app::Context;
 
 use crate::history::History;
@@ -23,9 +24,8 @@ pub(super) struct Recovery {
 impl Recovery {
     /// The first place for copies of `scene` that no running editor has.
     pub fn claim(scene: Option<&Path>) -> io::Result<Self> {
-        let home = dirs::state_dir()
-            .or_else(dirs::data_local_dir)
-            .ok_or(io::Error::other("the user has no home"))?;
+        let user = choose_base_strategy().map_err(io::Error::other)?;
+        let home = user.state_dir().unwrap_or_else(|| user.data_dir());
         let folder = home.join("pyrolith").join("recovery");
         std::fs::create_dir_all(&folder)?;
         // A hash that is the same in every release: Bernstein's.

@@ -167,7 +167,7 @@ impl Hierarchy {
         if self.renaming.as_ref().is_some_and(|renaming| renaming.0 == entity) {
             return self.show_name_field(ui, text, workspace, context);
         }
-        let color = if context.scene.is_visible(entity) {
+        let color = if context.scene.is_visible_in_world(entity) {
             ui.visuals().strong_text_color().gamma_multiply(0.8)
         } else {
             ui.visuals().weak_text_color()

@@ -82,7 +82,7 @@ fn general(ui: &mut Ui, scene: &Scene, entity: Entity, changes: &mut Vec<Propert
     });
     changes.extend(name.map(|name| Property::Name((!name.is_empty()).then_some(Name(name)))));
     changes.extend(
-        edited(&scene.is_shown(entity), |is| fields::switch(ui, "Visible", is))
+        edited(&scene.is_visible(entity), |is| fields::switch(ui, "Visible", is))
             .map(Property::Visible),
     );
     let tint = edited(&scene.cloned::<Tint>(entity).map_or(Vec3::ONE, |tint| tint.0), |tint| {

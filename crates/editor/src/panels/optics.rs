@@ -7,11 +7,7 @@ use pyrolith::assets::{Lens, LightKind, Projection};
 use super::fields::{self, row};
 
 pub(super) fn light(ui: &mut Ui, light: &mut Light) {
-    let kinds = [
-        LightKind::Point,
-        LightKind::Spot { inner_angle: 0.4, outer_angle: 0.6 },
-        LightKind::Directional,
-    ];
+    let kinds = [LightKind::Point, Light::spot(0.0, 0.4, 0.6).kind, LightKind::Directional];
     fields::choice(ui, "Kind", &mut light.kind, &kinds);
     fields::color(ui, "Color", &mut light.color);
     let is_sun = light.kind == LightKind::Directional;
@@ -23,7 +19,7 @@ pub(super) fn light(ui: &mut Ui, light: &mut Light) {
             fields::amount(ui, range, "")
         });
     }
-    if let LightKind::Spot { inner_angle, outer_angle } = &mut light.kind {
+    if let LightKind::Spot { inner_angle, outer_angle, .. } = &mut light.kind {
         fields::angle(ui, "Inner angle", inner_angle, 0.0..=outer_angle.to_degrees());
         fields::angle(ui, "Outer angle", outer_angle, 1.0..=90.0);
     }
@@ -31,13 +27,15 @@ pub(super) fn light(ui: &mut Ui, light: &mut Light) {
 
 pub(super) fn lens(ui: &mut Ui, lens: &mut Lens) {
     let kinds = [
-        Projection::Perspective { fov_y: 45f32.to_radians() },
-        Projection::Orthographic { half_height: 5.0, far: 1000.0 },
+        Lens::perspective(45f32.to_radians(), lens.near).projection,
+        Lens::orthographic(5.0, lens.near, 1000.0).projection,
     ];
     fields::choice(ui, "Projection", &mut lens.projection, &kinds);
     match &mut lens.projection {
-        Projection::Perspective { fov_y } => fields::angle(ui, "Field of view", fov_y, 1.0..=170.0),
-        Projection::Orthographic { half_height, far } => {
+        Projection::Perspective { fov_y, .. } => {
+            fields::angle(ui, "Field of view", fov_y, 1.0..=170.0)
+        }
+        Projection::Orthographic { half_height, far, .. } => {
             row(ui, "Half height", |ui| fields::amount(ui, half_height, ""));
             row(ui, "Far", |ui| fields::amount(ui, far, ""));
         }

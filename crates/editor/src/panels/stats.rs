@@ -23,7 +23,7 @@ impl Stats {
     pub fn record(&mut self, context: &mut Context) {
         context
             .renderer()
-            .time_passes(std::mem::take(&mut self.is_shown) || self.frames.is_empty());
+            .set_pass_timing(std::mem::take(&mut self.is_shown) || self.frames.is_empty());
         for report in context.reports().iter().filter(|report| !report.passes.is_empty()) {
             let new =
                 report.passes.iter().map(|pass| pass.0).filter(|name| !self.passes.contains(name));

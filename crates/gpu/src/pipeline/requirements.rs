@@ -128,6 +128,13 @@ impl GraphicsPipelineBuilder {
         ] {
             require_support!(count <= limit, "draw with {count} {what}");
         }
+        // The two counts that every adapter has.
+        let has_attachments = !self.colors.is_empty() || self.depth.is_some();
+        require_support!(
+            has_attachments || [1, 4].contains(&self.samples),
+            "draw {} samples with no attachments",
+            self.samples
+        );
         let colors = self.colors.iter().map(|color| (color.format, color.blend.is_some()));
         for (format, blends) in colors.chain(self.depth.map(|format| (format, false))) {
             let (support, samples) = (adapter.format(format), self.samples);

@@ -1,5 +1,7 @@
 //! The fixed-function settings of a pipeline that draws.
 
+use crate::flags::flags;
+
 /// How vertices form primitives.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -191,35 +193,35 @@ impl Blend {
     }
 }
 
-bitflags::bitflags! {
+flags! {
     /// The channels of a colour attachment.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-    pub struct Channels: u32 {
+    Channels {
         /// Red.
-        const R = 1;
+        R = 0,
         /// Green.
-        const G = 1 << 1;
+        G = 1,
         /// Blue.
-        const B = 1 << 2;
+        B = 2,
         /// Alpha.
-        const A = 1 << 3;
+        A = 3,
     }
+}
 
+flags! {
     /// Settings that may change between draws, as viewports and scissors always may. Binding the
     /// pipeline gives each the builder's value.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Dynamic: u32 {
+    Dynamic {
         /// [`Rendering::set_cull`](crate::Rendering::set_cull).
-        const CULL = 1;
+        CULL = 0,
         /// [`Rendering::set_depth_test`](crate::Rendering::set_depth_test).
-        const DEPTH_TEST = 1 << 1;
+        DEPTH_TEST = 1,
         /// [`Rendering::set_depth_bias`](crate::Rendering::set_depth_bias).
-        const DEPTH_BIAS = 1 << 2;
+        DEPTH_BIAS = 2,
         /// [`Rendering::set_stencil_reference`](crate::Rendering::set_stencil_reference).
-        const STENCIL_REFERENCE = 1 << 3;
+        STENCIL_REFERENCE = 3,
         /// [`Rendering::set_blend_constant`](crate::Rendering::set_blend_constant).
-        const BLEND_CONSTANT = 1 << 4;
+        BLEND_CONSTANT = 4,
         /// [`Rendering::set_line_width`](crate::Rendering::set_line_width).
-        const LINE_WIDTH = 1 << 5;
+        LINE_WIDTH = 5,
     }
 }

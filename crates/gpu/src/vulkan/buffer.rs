@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use super::context::{Context, out_of_memory};
 use super::convert::During;
 use crate::error::require;
+use crate::retirement::Ticket;
 use crate::{BufferAddress, Device, Error, Feature, Memory, Result, Uploader, atoms};
 
 /// Bytes on the GPU: vertices, indices, uniforms, storage or arguments. Clones share the same memory.
@@ -24,6 +25,8 @@ pub struct BufferSlice<'a> {
     pub(super) buffer: &'a Buffer,
     pub(super) offset: u64,
     pub(super) size: u64,
+    /// The list whose scratch memory it is.
+    pub(super) only_for: Option<Ticket>,
 }
 
 impl<'a> From<&'a Buffer> for BufferSlice<'a> {
@@ -148,7 +151,7 @@ impl Buffer {
             Bound::Unbounded => self.size().max(offset),
         };
         // A range that runs backwards wraps to a size that fits no buffer.
-        BufferSlice { buffer: self, offset, size: end.wrapping_sub(offset) }
+        BufferSlice { buffer: self, offset, size: end.wrapping_sub(offset), only_for: None }
     }
 
     /// The address of its first byte. It must outlive the recording of all work that uses this.
@@ -156,7 +159,8 @@ impl Buffer {
         self.0.address
     }
 
-    /// Writes to a buffer in [`Memory::Upload`], for work that is submitted afterwards.
+    /// Writes to a buffer in [`Memory::Upload`], for work that is submitted afterwards. Work that is
+    /// still running may see either value.
     pub fn write(&self, offset: u64, bytes: &[u8]) -> Result<()> {
         self.check_range(offset, bytes.len() as u64)?;
         require!(self.0.memory == Memory::Upload, "only upload memory can be written directly");

@@ -76,7 +76,8 @@ impl CommandList {
     /// Copies `values` to mapped memory that lasts as long as this list's work: vertices, indices,
     /// uniforms or arguments for one frame. It needs no barrier.
     pub fn scratch<T: NoUninit>(&mut self, values: &[T]) -> Result<Scratch> {
-        self.recorder().scratch.store(bytemuck::cast_slice(values))
+        let ticket = self.ticket;
+        self.recorder().scratch.store(bytemuck::cast_slice(values), ticket)
     }
 
     /// Sets the start of the push-constant block, for all later draws and dispatches.
@@ -134,7 +135,7 @@ impl CommandList {
     /// Groups what `record` records under `name`, for validation messages, debuggers and the
     /// [report](Device::loss_report) on a lost device.
     pub fn labelled<T>(&mut self, name: &str, record: impl FnOnce(&mut Self) -> T) -> T {
-        let raw = self.raw;
+        let (raw, ticket) = (self.raw, self.ticket);
         let name = self.recorder.as_mut().map(|recorder| recorder.trail.begin_pass(raw, name));
         if let Some(utils) = &self.device.context.debug_utils {
             let label = vk::DebugUtilsLabelEXT::default().label_name(name.unwrap_or_default());
@@ -143,7 +144,8 @@ impl CommandList {
         }
         let result = record(self);
         // `record` may have swapped the list for another.
-        if let Some(utils) = self.context().debug_utils.as_ref().filter(|_| self.raw == raw) {
+        let is_same = (self.raw, self.ticket) == (raw, ticket);
+        if let Some(utils) = self.context().debug_utils.as_ref().filter(|_| is_same) {
             // SAFETY: closes the label begun above.
             unsafe { utils.cmd_end_debug_utils_label(self.raw) };
         }
@@ -213,6 +215,10 @@ impl CommandList {
     pub(super) fn bytes(&self, slice: BufferSlice, size: u64) -> Result<vk::Buffer> {
         self.check_owner(&slice.buffer.0.context)?;
         slice.buffer.check_range(slice.offset, slice.size)?;
+        require!(
+            slice.only_for.is_none_or(|list| list == self.ticket),
+            "scratch memory belongs to another list"
+        );
         require!(size <= slice.size, "{size} bytes do not fit a range of {}", slice.size);
         Ok(slice.buffer.0.raw)
     }

@@ -234,16 +234,23 @@ fn create_device(
             adapter.has_extension("VK_EXT_hdr_metadata").then_some(ext::hdr_metadata::NAME),
         );
     }
-    if adapter.has_extension("VK_KHR_portability_subset") {
-        extensions.insert(khr::portability_subset::NAME);
-    }
+    let is_subset = adapter.has_extension("VK_KHR_portability_subset");
+    extensions.extend(is_subset.then_some(khr::portability_subset::NAME));
     let extensions: Vec<_> = extensions.into_iter().map(CStr::as_ptr).collect();
     let mut flags = FeatureFlags::enabling(features);
     let mut chain = flags.chain(Version::MINIMUM, features);
-    let info = vk::DeviceCreateInfo::default()
+    let mut subset = vk::PhysicalDevicePortabilitySubsetFeaturesKHR::default();
+    let mut info = vk::DeviceCreateInfo::default()
         .queue_create_infos(&queues)
         .enabled_extension_names(&extensions)
         .push_next(&mut chain);
+    if is_subset {
+        // What full Vulkan always has must be asked for here.
+        let mut query = vk::PhysicalDeviceFeatures2::default().push_next(&mut subset);
+        // SAFETY: the adapter has the extension of the chained struct.
+        unsafe { instance.get_physical_device_features2(physical, &mut query) };
+        info = info.push_next(&mut subset);
+    }
     // SAFETY: the adapter reported these families, extensions and features.
     unsafe { instance.create_device(physical, &info, None) }.during("create a device")
 }

@@ -66,7 +66,7 @@ pub(super) fn stencil(stencil: Stencil) -> vk::StencilOpState {
 
 pub(super) fn blend(target: &ColorTarget) -> vk::PipelineColorBlendAttachmentState {
     let plain = vk::PipelineColorBlendAttachmentState::default()
-        .color_write_mask(vk::ColorComponentFlags::from_raw(target.channels.bits()));
+        .color_write_mask(vk::ColorComponentFlags::from_raw(target.channels.0));
     target.blend.map_or(plain, |blend| {
         plain
             .blend_enable(true)

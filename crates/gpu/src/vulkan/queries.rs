@@ -29,7 +29,8 @@ impl Timestamps {
         self.0.reset()
     }
 
-    /// The readings, from an arbitrary origin, or `None` until all are taken.
+    /// The readings, from an arbitrary origin, or `None` until all are taken. A clock of few
+    /// [bits](crate::QueueFamily::timestamp_bits) starts again at zero now and then.
     pub fn read(&self) -> Result<Option<Vec<Duration>>> {
         Ok(self.0.read()?.map(|all| all.into_iter().map(|[ticks]| self.time(ticks)).collect()))
     }
@@ -146,10 +147,11 @@ impl CommandList {
         series: &mut StatisticsQueries,
         record: impl FnOnce(&mut Self) -> Result<T, E>,
     ) -> Result<T, E> {
-        let (raw, index) = (self.raw, self.begin_statistics(series)?);
+        let (raw, ticket, index) = (self.raw, self.ticket, self.begin_statistics(series)?);
         let result = record(self);
         // A list that `record` swapped out is left open, and cannot be submitted.
-        if self.raw == raw && std::mem::take(&mut self.gathers_statistics) {
+        if (self.raw, self.ticket) == (raw, ticket) && std::mem::take(&mut self.gathers_statistics)
+        {
             // SAFETY: ends the query begun above, outside any rendering.
             unsafe { self.vk().cmd_end_query(raw, series.0.raw, index) };
         }

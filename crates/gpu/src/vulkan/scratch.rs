@@ -6,6 +6,7 @@ use ash::vk;
 
 use super::context::Context;
 use super::convert::During;
+use crate::retirement::Ticket;
 use crate::{Buffer, BufferAddress, BufferSlice, MAX_PARAMETER_BYTES, Memory, Result};
 
 const PAGE_BYTES: u64 = 128 << 10;
@@ -14,12 +15,13 @@ const ALIGNMENT: u64 = 256;
 const SETS_IN_POOL: u32 = 32;
 
 /// Values in a list's [scratch memory](crate::CommandList::scratch). A `&Scratch` converts to a
-/// [`BufferSlice`]. Once that list has run, the memory holds other values.
+/// [`BufferSlice`]. No other list can use it.
 #[derive(Clone)]
 pub struct Scratch {
     buffer: Buffer,
     offset: u64,
     size: u64,
+    list: Ticket,
 }
 
 impl Scratch {
@@ -30,8 +32,8 @@ impl Scratch {
 }
 
 impl<'a> From<&'a Scratch> for BufferSlice<'a> {
-    fn from(Scratch { buffer, offset, size }: &'a Scratch) -> Self {
-        BufferSlice { buffer, offset: *offset, size: *size }
+    fn from(Scratch { buffer, offset, size, list }: &'a Scratch) -> Self {
+        BufferSlice { buffer, offset: *offset, size: *size, only_for: Some(*list) }
     }
 }
 
@@ -59,10 +61,10 @@ impl ScratchMemory {
         (self.page, self.offset, self.page_set, self.used_sets) = (0, 0, None, 0);
     }
 
-    pub fn store(&mut self, bytes: &[u8]) -> Result<Scratch> {
+    pub fn store(&mut self, bytes: &[u8], list: Ticket) -> Result<Scratch> {
         let size = bytes.len() as u64;
         let offset = self.write(bytes, size)?;
-        Ok(Scratch { buffer: self.pages[self.page].clone(), offset, size })
+        Ok(Scratch { buffer: self.pages[self.page].clone(), offset, size, list })
     }
 
     /// Stores a block of parameters, and returns the set and dynamic offset that reach it.

@@ -27,6 +27,8 @@ pub struct Swapchain {
     window_size: [u32; 2],
     stale: bool,
     feigns_loss: bool,
+    /// From acquiring until presenting.
+    holds_image: bool,
     chain: Option<Arc<Chain>>,
     images: Vec<ChainImage>,
     /// For each frame in flight, the semaphore that acquiring signals and the work that last waited on it.
@@ -38,7 +40,6 @@ pub struct SwapchainFrame<'a> {
     swapchain: &'a mut Swapchain,
     chain: Arc<Chain>,
     index: u32,
-    submitted: bool,
 }
 
 impl Device {
@@ -83,6 +84,7 @@ impl Swapchain {
             window_size: [0, 0],
             stale: true,
             feigns_loss: false,
+            holds_image: false,
             chain: None,
             images: Vec::new(),
             frames: Vec::new(),
@@ -151,6 +153,8 @@ impl Swapchain {
         if self.feigns_loss {
             return Err(Error::SurfaceLost);
         }
+        // In case the last frame was leaked.
+        self.abandon_image();
         self.stale |= window_size != self.window_size;
         self.window_size = window_size;
         if self.stale {
@@ -171,8 +175,8 @@ impl Swapchain {
             }
             result => {
                 let (index, suboptimal) = result.during("acquire an image")?;
-                self.stale = suboptimal;
-                Ok(Some(SwapchainFrame { swapchain: self, chain, index, submitted: false }))
+                (self.stale, self.holds_image) = (suboptimal, true);
+                Ok(Some(SwapchainFrame { swapchain: self, chain, index }))
             }
         }
     }
@@ -212,8 +216,21 @@ impl Swapchain {
         Ok(())
     }
 
+    /// An image that is not presented can only be given back by replacing the swapchain.
+    fn abandon_image(&mut self) {
+        if self.holds_image {
+            self.stale = true;
+            let acquired = Semaphores { wait: Some(self.frames[0].0.raw), ..Default::default() };
+            let lanes = &self.device.context.lanes;
+            // SAFETY: acquiring will signal the semaphore, and nothing else waits on it.
+            if let Ok(submission) = unsafe { lanes.submit(Queue::Graphics, &[], acquired) } {
+                self.advance(submission);
+            }
+        }
+    }
+
     fn advance(&mut self, submission: Submission) {
-        self.frames[0].1 = submission;
+        (self.frames[0].1, self.holds_image) = (submission, false);
         self.frames.rotate_left(1);
     }
 }
@@ -221,6 +238,7 @@ impl Swapchain {
 impl Drop for Swapchain {
     /// Lets go of the window now, while its event loop still runs.
     fn drop(&mut self) {
+        self.abandon_image();
         let _ = self.device.wait_idle();
         self.images.clear();
         self.chain = None;
@@ -229,7 +247,8 @@ impl Drop for Swapchain {
 }
 
 impl SwapchainFrame<'_> {
-    /// The image, in [`Layout::Undefined`](crate::Layout::Undefined).
+    /// The image, in [`Layout::Undefined`](crate::Layout::Undefined). Only the list that is
+    /// [presented](Self::present) waits for the display to let go of it, so no other may use it.
     pub fn image(&self) -> &Image {
         &self.swapchain.images[self.index as usize].image
     }
@@ -241,14 +260,13 @@ impl SwapchainFrame<'_> {
 
     /// Submits `commands`, which must leave the image in
     /// [`Layout::Present`](crate::Layout::Present), and shows the result.
-    pub fn present(mut self, commands: CommandList) -> Result<Submission> {
+    pub fn present(self, commands: CommandList) -> Result<Submission> {
         let swapchain = &mut *self.swapchain;
         commands.check_owner(&swapchain.device.context)?;
         let drawn = [swapchain.images[self.index as usize].drawn.raw];
         // SAFETY: acquiring will signal the first semaphore, and proved the second one free.
         let submission =
             unsafe { commands.submit_between(Some(swapchain.frames[0].0.raw), Some(drawn[0])) }?;
-        self.submitted = true;
         swapchain.advance(submission);
 
         let (chains, indices) = ([self.chain.raw], [self.index]);
@@ -266,18 +284,7 @@ impl SwapchainFrame<'_> {
 }
 
 impl Drop for SwapchainFrame<'_> {
-    /// An image that is not presented can only be given back by replacing the swapchain.
     fn drop(&mut self) {
-        if !self.submitted {
-            let swapchain = &mut *self.swapchain;
-            swapchain.stale = true;
-            let acquired =
-                Semaphores { wait: Some(swapchain.frames[0].0.raw), ..Default::default() };
-            let lanes = &swapchain.device.context.lanes;
-            // SAFETY: acquiring will signal the semaphore, and nothing else waits on it.
-            if let Ok(submission) = unsafe { lanes.submit(Queue::Graphics, &[], acquired) } {
-                swapchain.advance(submission);
-            }
-        }
+        self.swapchain.abandon_image();
     }
 }

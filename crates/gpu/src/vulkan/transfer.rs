@@ -196,7 +196,8 @@ impl CommandList {
         self.require_queue(queue, "clearing this image")?;
         let levels = [image.0.levels(0..image.desc().levels)];
         let color = vk::ClearColorValue { float32: [value; 4] };
-        let depth = vk::ClearDepthStencilValue { depth: value.clamp(0.0, 1.0), stencil: 0 };
+        let depth = if value > 0.0 { value.min(1.0) } else { 0.0 };
+        let depth = vk::ClearDepthStencilValue { depth, stencil: 0 };
         let vk = self.vk();
         // SAFETY: the image allows transfers, and the command matches its aspect.
         unsafe {

@@ -95,6 +95,7 @@ impl Pipelines {
     }
 
     /// Builds what is missing on another thread. Returns whether nothing is.
+    #[doc(hidden)]
     pub fn prepare_in_background<'w>(
         &mut self,
         wanted: impl Iterator<Item = Option<&'w Wanted>>,

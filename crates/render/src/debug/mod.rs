@@ -4,8 +4,8 @@ use pyrolith_gpu::{Format, ImageDesc};
 use pyrolith_graph::{Dispatch, ImageHandle};
 
 use crate::DebugView;
+use crate::extending::materials::Reach;
 use crate::frame::Frame;
-use crate::material_shaders::Reach;
 use crate::raster::Seen;
 use crate::shade::Illumination;
 use crate::shaders::*;

@@ -164,7 +164,12 @@ impl Instances {
             self.moves.owners[slot as usize] =
                 (!is_posed && !self.billboards.contains(&entity)).then_some(entity);
             if !is_posed {
-                self.place(slot, scene.is_visible(entity).then_some(geometry), &world, None);
+                self.place(
+                    slot,
+                    scene.is_visible_in_world(entity).then_some(geometry),
+                    &world,
+                    None,
+                );
             }
         }
         self.records[index] = Some(record);
@@ -228,7 +233,7 @@ impl Instances {
                 let world = self.turned(scene, posed.entity, world);
                 self.place(
                     slot,
-                    scene.is_visible(posed.entity).then_some(posed.own),
+                    scene.is_visible_in_world(posed.entity).then_some(posed.own),
                     &world,
                     earlier,
                 );

@@ -47,7 +47,7 @@ impl Lights {
     pub fn update(&mut self, scene: &Scene, entity: Entity) {
         let now = scene
             .get::<Light>(entity)
-            .filter(|_| scene.is_visible(entity))
+            .filter(|_| scene.is_visible_in_world(entity))
             .and_then(|light| Some((*light, scene.world_transform(entity)?, scene.id(entity))));
         let before = match now {
             Some(now) => self.placed.insert(entity, now),
@@ -99,7 +99,7 @@ impl Lights {
 
 fn row((light, world, _): &Placed) -> shaders::Light {
     let (cone_scale, cone_offset) = match light.kind {
-        LightKind::Spot { inner_angle, outer_angle } => {
+        LightKind::Spot { inner_angle, outer_angle, .. } => {
             // The floor is the one that KHR_lights_punctual gives, for a cone with a hard edge.
             let scale = (inner_angle.cos() - outer_angle.cos()).max(0.001).recip();
             (scale, -outer_angle.cos() * scale)

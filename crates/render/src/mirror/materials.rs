@@ -10,7 +10,7 @@ use pyrolith_gpu::{Buffer, Memory, Result};
 use super::classes::Classes;
 use super::streaming::Uploads;
 use super::textures::{self, MirroredImage, Textures};
-use crate::material_shaders::{Kind, MaterialShaders, ShaderUse, pack, texture_of};
+use crate::extending::materials::{Kind, MaterialShaders, ShaderUse, pack, texture_of};
 use crate::shaders::{self, *};
 
 /// What a row refers to.

@@ -39,7 +39,7 @@ use self::textures::Textures;
 pub(crate) use self::usage::GpuScene;
 use self::usage::Usage;
 use crate::deform::Deformations;
-use crate::material_shaders::MaterialShaders;
+use crate::extending::materials::MaterialShaders;
 use crate::shaders::{self, MATERIAL_IS_READY};
 
 type Geometries = Registry<assets::Geometry, shaders::Geometry, geometry::MirroredGeometry>;

@@ -124,15 +124,17 @@ fn queue(
 /// The same stance, with its joints relative to its transform.
 fn anchored(mut stance: Stance, rig: &Rig) -> Stance {
     stance.joints.retain(|_| rig.influence_count > 0);
-    stance.world = stance.joints.first().map_or(stance.world, anchor);
+    stance.world = anchor(&stance.joints).unwrap_or(stance.world);
     let local_from_world = stance.world.inverse();
     stance.joints.iter_mut().for_each(|joint| *joint = local_from_world * *joint);
     stance
 }
 
 /// A skin ignores its entity's transform. This one keeps coordinates small, and tells the
-/// rasterizers whether the skeleton is mirrored.
-fn anchor(joint: &Affine3A) -> Affine3A {
-    let mirror = Vec3::new(joint.matrix3.determinant().signum(), 1.0, 1.0);
-    Affine3A::from_translation(joint.translation.into()) * Affine3A::from_scale(mirror)
+/// rasterizers whether most of the skeleton is mirrored.
+fn anchor(joints: &[Affine3A]) -> Option<Affine3A> {
+    let mirrored = joints.iter().filter(|joint| joint.matrix3.determinant() < 0.0).count();
+    let mirror = Vec3::new(if 2 * mirrored > joints.len() { -1.0 } else { 1.0 }, 1.0, 1.0);
+    let origin = joints.first()?.translation.into();
+    Some(Affine3A::from_translation(origin) * Affine3A::from_scale(mirror))
 }

@@ -61,7 +61,7 @@ impl Texts {
 
     pub(super) fn update(&mut self, scene: &Scene, entity: Entity) {
         let earlier = self.shown.remove(&entity);
-        let text = scene.cloned::<Text>(entity).filter(|_| scene.is_visible(entity));
+        let text = scene.cloned::<Text>(entity).filter(|_| scene.is_visible_in_world(entity));
         if let Some((text, id)) = text.and_then(|text| Some((text, scene.id(entity)?))) {
             let image = earlier
                 .filter(|earlier| lettering(&earlier.text) == lettering(&text))

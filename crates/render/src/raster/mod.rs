@@ -10,8 +10,8 @@ use pyrolith_gpu::{Adapter, Feature};
 use pyrolith_graph::{Bindings, BufferHandle};
 
 use crate::cull::{Culling, Occluders, Purpose, Visible};
+use crate::extending::materials::Reach;
 use crate::frame::Frame;
-use crate::material_shaders::Reach;
 use crate::shaders::{
     self, ChunkList, FEATURE_TRANSMISSION, Fragment, LIST_LAYERED, LIST_MASKED, LIST_OPAQUE,
     RasterTarget, View, Work,

@@ -1,6 +1,6 @@
 // All that lights a frame, and the options that a shading pipeline is built for.
 #include "../environment/environment.glsl"
-#include "../lights/cells.glsl"
+#include "../light_clusters/cells.glsl"
 #include "../shadows/shadows.glsl"
 
 const uint OPTION_ENVIRONMENT = 1;

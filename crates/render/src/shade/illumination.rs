@@ -5,7 +5,7 @@ use pyrolith_graph::{Bindings, ImageHandle};
 
 use crate::environment::GpuEnvironment;
 use crate::frame::Frame;
-use crate::lights::LightClusters;
+use crate::light_clusters::LightClusters;
 use crate::shaders::{
     self, OPTION_ENVIRONMENT, OPTION_LOCAL_LIGHTS, OPTION_OCCLUSION, OPTION_RANGED_LIGHTS,
     OPTION_SHADOWS, bits,

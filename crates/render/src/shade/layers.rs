@@ -4,14 +4,14 @@ use pyrolith_graph::{Dispatch, ImageHandle};
 
 use super::Illumination;
 use crate::display::backdrop;
+use crate::extending::materials::Reach;
 use crate::frame::Frame;
-use crate::material_shaders::Reach;
 use crate::pyramid::pyramid_of;
 use crate::raster::Seen;
 use crate::shaders::{
     BehindLayers, CameraView, FEATURE_TRANSMISSION, LIST_LAYERED, NONE, ShadeLayers, SortLayers,
 };
-use crate::tiles::tile_margin;
+use crate::still::tiles::tile_margin;
 
 /// Returns what lies behind all glass, and the whole. `overview` is a pyramid of the former for the
 /// whole image, if the view is only a tile of it.

@@ -11,8 +11,8 @@ use smallvec::SmallVec;
 pub(crate) use self::illumination::Illumination;
 pub(crate) use self::layers::shade_layers;
 use crate::Background;
+use crate::extending::materials::Reach;
 use crate::frame::Frame;
-use crate::material_shaders::Reach;
 use crate::raster::Seen;
 use crate::shaders::{
     Bin, CameraView, ClassBins, ClassifyTiles, MAX_CLASSES, PaintBackground, SHADE_TILE_HEIGHT,

@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use pyrolith_assets::{HdrImage, Image};
 use pyrolith_gpu::{Buffer, Device, Memory};
 
-use crate::tiles::Tile;
+use crate::still::tiles::Tile;
 use crate::{Channel, Error, Result};
 
 /// A plane of more bytes than this is too large to hold on to.

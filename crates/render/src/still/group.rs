@@ -14,11 +14,11 @@ use crate::cull::{Occluders, Purpose};
 use crate::display::{Sample, display};
 use crate::frame::Frame;
 use crate::overlay::overlay;
-use crate::path::{self, Film};
+use crate::path_tracer::{self, Film};
 use crate::raster::{Seen, rasterize};
 use crate::shaders::{CameraView, View};
 use crate::shadows::{ShadowPlan, Shadows};
-use crate::tiles::{Tile, tile_side};
+use crate::still::tiles::{Tile, tile_side};
 use crate::truth::{self, Annotations};
 use crate::view::{Crop, jitter};
 use crate::{Channel, Error, Point, Renderer, Result, Settings, Shot, pyramid};
@@ -227,7 +227,7 @@ impl Take {
         }
         let new = || Film::new(frame.device, tile.crop.size, frame.settings.path.denoise);
         let film = self.film.take().map_or_else(new, Ok)?;
-        path::trace(frame, view, self.film.insert(film), rows, samples);
+        path_tracer::trace(frame, view, self.film.insert(film), rows, samples);
         Ok(())
     }
 

@@ -6,6 +6,7 @@ mod plan;
 mod queue;
 mod request;
 mod steps;
+pub(crate) mod tiles;
 
 use pyrolith_assets::{HdrImage, Image};
 use pyrolith_scene::{Camera, Scene};

@@ -4,7 +4,7 @@ use pyrolith_gpu::AdapterKind;
 use pyrolith_scene::{Label, Scene};
 
 use super::steps::Steps;
-use crate::tiles::Tile;
+use crate::still::tiles::Tile;
 use crate::{Request, Settings, Shot};
 
 /// All that is to be drawn. A job is one tile of one shot.

@@ -9,7 +9,7 @@ use pyrolith_scene::Scene;
 use super::group::{Group, Shared};
 use super::plan::Plan;
 use crate::mirror::{Outlook, Simplifies};
-use crate::tiles::{tile_margin, tile_side, tiles};
+use crate::still::tiles::{tile_margin, tile_side, tiles};
 use crate::{Capture, Error, FrameReport, Renderer, Request, Result, Settings, Shot};
 
 /// The longest side of a still.

@@ -107,7 +107,7 @@ impl<'a> Request<'a> {
 
     /// Tells `progress` the share of all its shots that has been submitted, from 0 to 1.
     #[must_use]
-    pub fn reporting(self, progress: &'a (dyn Fn(f32) + Sync)) -> Self {
+    pub fn with_progress(self, progress: &'a (dyn Fn(f32) + Sync)) -> Self {
         Self { progress: Some(progress), ..self }
     }
 

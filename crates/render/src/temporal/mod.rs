@@ -5,9 +5,9 @@ use pyrolith_gpu::{Format, Image, ImageDesc, ImageUsage, Layout};
 use pyrolith_graph::Dispatch;
 use pyrolith_scene::Camera;
 
+use crate::extending::materials::Reach;
+use crate::extending::passes::Inputs;
 use crate::frame::{Frame, Lit};
-use crate::material_shaders::Reach;
-use crate::passes::Inputs;
 use crate::shaders::{CameraView, LIST_LAYERED, MeasureMotion, ResolveTemporal, View};
 use crate::view::{Crop, is_coprime, jitter};
 use crate::{BuiltIn, Result, Settings};

@@ -2,8 +2,8 @@
 
 use pyrolith_graph::{Bindings, BufferHandle, Dispatch};
 
+use crate::extending::materials::Reach;
 use crate::frame::Frame;
-use crate::material_shaders::Reach;
 use crate::raster::{Seen, rasterize};
 use crate::shaders::{CameraView, FEATURE_SPECULAR_GLOSSINESS, MeasureTruth, View};
 use crate::{Channel, Result};

@@ -147,7 +147,7 @@ fn a_real_time_frame_is_a_still_of_one_sample() {
     with_renderer(|renderer| {
         let mut viewport = Viewport::new([40, 30]);
         assert!(matches!(renderer.read(&viewport), Err(Error::NothingDrawn)));
-        renderer.time_passes(true);
+        renderer.set_pass_timing(true);
         renderer.draw(&scene, &square_on(), &plain(), &mut viewport).unwrap();
         let report = renderer.finish().unwrap().remove(0);
         assert!(report.is_complete && report.passes.iter().any(|(name, _)| *name == "shade"));

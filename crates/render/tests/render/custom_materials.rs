@@ -158,7 +158,7 @@ fn mistakes_fail_a_still_and_leave_frames_with_the_plain_material() {
                 "\"edge\" has the type float, but a material gives it a value of type int",
             ),
             (cut_at(0.0).with("egde", 1.0), "Add `uniform float egde;`"),
-            (MaterialShader::file(&path), "absent.glsl"),
+            (MaterialShader::from_file(&path), "absent.glsl"),
         ] {
             scene = scene_of(quad(1.0), Material::unlit(Vec3::Y).with_shader(shader));
             let error = renderer.render(&scene, &square_on(), &plain(), SIZE).unwrap_err();

@@ -49,7 +49,7 @@ fn passes_run_at_their_points_in_stills_and_frames_until_they_are_removed() {
     let mut settings = plain();
     settings.samples = 2;
     with_renderer(|renderer| {
-        let passes = renderer.passes();
+        let passes = renderer.passes_mut();
         let ids = [
             passes.add(Point::AfterDisplay, filter("c.b = 128.0 / 255.0")),
             passes.add(Point::BeforeDisplay, filter("c.g *= 2.0")),
@@ -67,7 +67,8 @@ fn passes_run_at_their_points_in_stills_and_frames_until_they_are_removed() {
         assert_shows(&still, [9, 9], expected);
 
         assert!(
-            ids.iter().all(|&id| renderer.passes().remove(id)) && !renderer.passes().remove(ids[0])
+            ids.iter().all(|&id| renderer.passes_mut().remove(id))
+                && !renderer.passes_mut().remove(ids[0])
         );
         assert!(!viewport.shows(&scene, &square_on(), &settings));
         renderer.draw(&scene, &square_on(), &settings, &mut viewport).unwrap();
@@ -84,9 +85,9 @@ fn a_pass_reads_depth_meshes_materials_lights_and_shadows() {
         let mut show = |value: &str| {
             let body =
                 format!("Spot spot; c = vec4(0); if (spot_at(pixel, spot)) c = vec4({value}, 1)");
-            let id = renderer.passes().add(Point::AfterOpaque, filter(&body));
+            let id = renderer.passes_mut().add(Point::AfterOpaque, filter(&body));
             let image = renderer.render_linear(&scene, &square_on(), &settings, SIZE).unwrap();
-            renderer.passes().remove(id);
+            renderer.passes_mut().remove(id);
             image
         };
         let image = show(
@@ -114,14 +115,14 @@ fn shading_and_occlusion_can_be_replaced() {
     with_renderer(|renderer| {
         let original = renderer.render_linear(&scene, &square_on(), &settings, SIZE).unwrap();
         let halved = "Spot spot; if (spot_at(pixel, spot)) c = vec4(shaded(pixel, surface_at(spot)) / 2.0, 1)";
-        renderer.passes().replace(BuiltIn::Shading, filter(halved));
+        renderer.passes_mut().replace(BuiltIn::Shading, filter(halved));
         let image = renderer.render_linear(&scene, &square_on(), &settings, SIZE).unwrap();
         pixels_of(&image)
             .for_each(|at| assert_light(&image, at, light_at(&original, at) / 2.0, 0.01));
 
-        renderer.passes().replace(BuiltIn::AmbientOcclusion, filter("c.r = 0.25"));
+        renderer.passes_mut().replace(BuiltIn::AmbientOcclusion, filter("c.r = 0.25"));
         let shown = "c = vec4(openness_at(pixel), environment_at(vec3(0, 1, 0), 1.0).rg, 1)";
-        renderer.passes().replace(BuiltIn::Shading, filter(shown));
+        renderer.passes_mut().replace(BuiltIn::Shading, filter(shown));
         let image = renderer.render_linear(&scene, &square_on(), &settings, SIZE).unwrap();
         assert_light(&image, [9, 9], [0.25, 1.0, 1.0], 0.01);
 
@@ -141,7 +142,9 @@ fn anti_aliasing_can_be_replaced_and_sees_motion() {
     let (mut settings, mut viewport) = (plain(), Viewport::new(SIZE));
     settings.samples = 4;
     with_renderer(|renderer| {
-        renderer.passes().replace(BuiltIn::AntiAliasing, filter("c.rg = motion_at(pixel) / 8.0"));
+        renderer
+            .passes_mut()
+            .replace(BuiltIn::AntiAliasing, filter("c.rg = motion_at(pixel) / 8.0"));
         renderer.draw(&scene, &square_on(), &settings, &mut viewport).unwrap();
         scene.set_transform(card, Transform::at([0.25, -0.125, 0.0])).unwrap();
         renderer.draw(&scene, &square_on(), &settings, &mut viewport).unwrap();
@@ -170,7 +173,7 @@ fn a_pass_draws_the_scenes_geometry_against_its_depth() {
             RASTERIZERS.into_iter().flat_map(|r| [(r, true), (r, false)])
         {
             let program = program.clone();
-            let id = renderer.passes().add(Point::AfterLayers, move |frame| {
+            let id = renderer.passes_mut().add(Point::AfterLayers, move |frame| {
                 let mut draw = frame.scene_triangles().color(frame.color(), Load::Keep);
                 if tests_depth {
                     draw = draw.depth(frame.depth(), Load::Keep);
@@ -193,7 +196,7 @@ fn a_pass_draws_the_scenes_geometry_against_its_depth() {
                     _ => {}
                 }
             }
-            renderer.passes().remove(id);
+            renderer.passes_mut().remove(id);
         }
     });
 }
@@ -210,7 +213,7 @@ fn a_pass_can_use_the_compute_queue_and_its_own_images() {
         void main() { ivec2 at = ivec2(gl_GlobalInvocationID.xy); set_color(at, max(color_at(at), fetch(other, at))); }";
     let [swap, add] = [swap, add].map(|text| Program::from(Source::text("a.comp", text)));
     with_renderer(|renderer| {
-        renderer.passes().add(Point::BeforeDisplay, move |frame| {
+        renderer.passes_mut().add(Point::BeforeDisplay, move |frame| {
             let (color, size) = (frame.color(), frame.size());
             let swapped = frame.graph().image("swapped", ImageDesc::new(size, Format::Rgba16Float));
             let dispatch = Dispatch::pixels(size).on_compute_queue();
@@ -243,7 +246,7 @@ fn one_pass_hands_a_buffer_to_the_next() {
     let pick = program("samples.at[0] = color_at(frame_size() / 2)");
     let spread = program("set_color(ivec2(gl_GlobalInvocationID.xy), samples.at[0])");
     with_renderer(|renderer| {
-        renderer.passes().add(Point::AfterLayers, move |frame| {
+        renderer.passes_mut().add(Point::AfterLayers, move |frame| {
             let samples = frame.graph().buffer::<Vec4>("samples", 1);
             frame.compute("pick", &pick, Dispatch::groups([1; 3]), move |pass| pass.write(samples));
             frame.filter("spread", &spread, move |pass| pass.read(samples));
@@ -258,7 +261,7 @@ fn one_pass_hands_a_buffer_to_the_next() {
 #[test]
 fn a_pass_that_has_never_compiled_fails_the_frame_with_its_line() {
     with_renderer(|renderer| {
-        renderer.passes().add(Point::AfterOpaque, filter("c = oops"));
+        renderer.passes_mut().add(Point::AfterOpaque, filter("c = oops"));
         let error = renderer.render(&Scene::new(), &square_on(), &plain(), SIZE).unwrap_err();
         assert!(error.to_string().starts_with("filter.comp:6: 'oops'"), "{error}");
     });

@@ -30,7 +30,7 @@ fn morphed_and_skinned_vertices_land_where_the_cpu_puts_them() {
             .with_morph_target(MorphTarget::new(targets[set].clone()));
     }
 
-    let (mut scene, material) = (Scene::new(), glowing(Vec3::ONE).with_both_sides());
+    let (mut scene, material) = (Scene::new(), glowing(Vec3::ONE).with_double_sided(true));
     let joints: Vec<_> = (0..9).map(|_| scene.spawn(Transform::IDENTITY).id()).collect();
     let unbind = Affine3A::from_translation(-away - Vec3::Y);
     let geometry = Geometry::new(vertices, &triangles).unwrap();

@@ -94,7 +94,7 @@ fn no_light_is_dropped_from_a_crowd_or_for_being_far_away() {
         lights.push((at, light));
     }
     let camera =
-        Camera::looking_at(Vec3::Y, Vec3::new(0.0, 1.0, -1.0)).with_fov(2.0 * 0.5f32.atan());
+        Camera::looking_at(Vec3::Y, Vec3::new(0.0, 1.0, -1.0)).with_fov_y(2.0 * 0.5f32.atan());
     let image = render(&scene, camera, &plain(), [100; 2]);
     for pixel in pixels_of(&image).filter(|&[_, y]| y > 50) {
         let ray = (point_in(&image, pixel) / 2.0).with_z(-1.0);

@@ -86,7 +86,7 @@ fn a_closed_room_reaches_its_emission_over_one_less_its_albedo_at_any_scale() {
     let (albedo, emission) = (Vec3::new(0.2, 0.5, 0.8), Vec3::new(0.9, 0.6, 0.3));
     let wall = changed(lambert(1.0), |m| m.base_color = albedo.extend(1.0))
         .with_emissive(emission)
-        .with_both_sides();
+        .with_double_sided(true);
     let mut settings = traced(plain(), 256);
     with_tracer(|renderer| {
         for (scale, away) in [(1.0, 0.0), (1e-6, 0.0), (1e6, 0.0), (1.0, 1e5)] {
@@ -232,7 +232,8 @@ fn punctual_light_is_the_rasterizers_and_holes_veils_and_glass_let_it_through() 
 
 #[test]
 fn a_lamp_behind_several_panes_is_counted_once() {
-    let mut scene = scene_of(quad(3.0), white(0.5, |m| m.transmission = 1.0).with_both_sides());
+    let mut scene =
+        scene_of(quad(3.0), white(0.5, |m| m.transmission = 1.0).with_double_sided(true));
     scene.spawn(Transform::at([0.0, 0.0, -9.0])).with(Light::point(10.0));
     let settings = traced(plain(), 1024);
     with_tracer(|renderer| {
@@ -240,7 +241,7 @@ fn a_lamp_behind_several_panes_is_counted_once() {
             mean(&renderer.render_linear(scene, &close_up(0.01), &settings, [2; 2]).unwrap()).x
         };
         let alone = light(&scene);
-        let second = white(0.5, |m| m.transmission = 1.0).with_both_sides();
+        let second = white(0.5, |m| m.transmission = 1.0).with_double_sided(true);
         add(&mut scene, quad(3.0), second, Transform::at([0.0, 0.0, -0.1]));
         // A second frosted pane only spreads the light further.
         let behind_both = light(&scene);
@@ -330,7 +331,7 @@ fn the_ground_is_as_opaque_as_the_share_of_the_sky_that_a_ball_hides() {
     add(&mut scene, shapes::sphere(1.0), lambert(0.5), Transform::at([0.0, 2.0, 0.0]));
     let mut settings = traced(surrounded_by(|_| Vec3::ONE), 256);
     (settings.ground, settings.background) = (Some(0.0), Background::Transparent);
-    let camera = Camera::looking_at([0.0, 0.5, 3.0], Vec3::ZERO).with_fov(0.001);
+    let camera = Camera::looking_at([0.0, 0.5, 3.0], Vec3::ZERO).with_fov_y(0.001);
     let image =
         with_tracer(|renderer| renderer.render_linear(&scene, &camera, &settings, [8; 2]).unwrap());
     assert!(mean(&image).abs_diff_eq(Vec4::W * 0.25, 0.02), "{}", mean(&image));

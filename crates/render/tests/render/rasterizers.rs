@@ -20,7 +20,12 @@ fn labelled(number: usize) -> Material {
 fn scene_of_triangles(triangles: impl IntoIterator<Item = [Vec3; 3]>) -> Scene {
     let mut scene = Scene::new();
     for (number, corners) in triangles.into_iter().enumerate() {
-        add(&mut scene, triangle(corners), labelled(number).with_both_sides(), Transform::IDENTITY);
+        add(
+            &mut scene,
+            triangle(corners),
+            labelled(number).with_double_sided(true),
+            Transform::IDENTITY,
+        );
     }
     scene
 }
@@ -150,7 +155,7 @@ fn mirrored_instances_keep_their_outside() {
         let at = Vec3::new((number % 4) as f32 - 1.5, (number / 4) as f32 - 1.5, 0.0) * 0.45;
         let place = Transform::at(at).with_rotation(Quat::from_rotation_y(0.6)).with_scale(signs);
         let material =
-            if number < 8 { labelled(number) } else { labelled(number).with_both_sides() };
+            if number < 8 { labelled(number) } else { labelled(number).with_double_sided(true) };
         add(&mut scene, corner.clone(), material, place);
     }
     assert!(check(&scene, &[front(), Camera::looking_at([1.0, 1.0, -2.5], Vec3::ZERO)]) > 0.01);
@@ -173,7 +178,7 @@ fn culling_keeps_all_that_is_in_view() {
     let wavy = shapes::surface([24, 24], |uv| {
         ((uv * 16.0 - 8.0).extend((uv.x * 20.0).sin() * 0.2 - 4.0), Vec3::Z)
     });
-    add(&mut scene, wavy, labelled(300).with_both_sides(), Transform::IDENTITY);
+    add(&mut scene, wavy, labelled(300).with_double_sided(true), Transform::IDENTITY);
     assert!(check(&scene, &[front()]) > 0.9);
 }
 

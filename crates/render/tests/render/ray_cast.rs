@@ -69,10 +69,10 @@ fn faces(scene: &Scene, camera: &Camera) -> Vec<Face> {
 fn cast(faces: &[Face], camera: &Camera, pixel: DVec2, size: DVec2) -> Option<[f32; 3]> {
     let across = (2.0 * pixel - size) / size.y * DVec2::new(1.0, -1.0);
     let (origin, direction, far) = match camera.lens.projection {
-        Projection::Perspective { fov_y } => {
+        Projection::Perspective { fov_y, .. } => {
             (DVec3::ZERO, (across * (f64::from(fov_y) / 2.0).tan()).extend(-1.0), f64::INFINITY)
         }
-        Projection::Orthographic { half_height, far } => {
+        Projection::Orthographic { half_height, far, .. } => {
             ((across * f64::from(half_height)).extend(0.0), DVec3::NEG_Z, far.into())
         }
         _ => unreachable!(),

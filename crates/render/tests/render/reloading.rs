@@ -57,7 +57,7 @@ fn an_include_of_a_users_pass() {
     save(&folder.path().join("pass.comp"), text);
     let program = Program::from(Source::file(folder.path().join("pass.comp")));
     with_renderer(|renderer| {
-        renderer.passes().add(Point::BeforeDisplay, move |frame| {
+        renderer.passes_mut().add(Point::BeforeDisplay, move |frame| {
             frame.filter("paint", &program, |_| ());
             Ok(())
         });
@@ -76,7 +76,7 @@ fn a_custom_material_whose_uniforms_change_too() {
         save(&path, &format!("uniform vec3 {name} = {color};\nuniform float gain;\n{surface}"));
     };
     edit("vec3(1, 0, 0)");
-    let shader = MaterialShader::file(&path).with("gain", 1.0);
+    let shader = MaterialShader::from_file(&path).with("gain", 1.0);
     let scene = scene_of(quad(1.0), Material::unlit(Vec3::ONE).with_shader(shader));
     with_renderer(|renderer| change_break_and_mend(renderer, &scene, "paint.glsl", edit));
 }

@@ -57,7 +57,8 @@ fn a_fine_checkerboard_fades_to_its_mean_in_linear_light() {
 fn a_floor_at_a_grazing_angle_stays_sharp_across_and_correct_in_perspective() {
     let stripes = Image::from_fn([512; 2], |x, _| grey(255 * (x / 16 % 2) as u8));
     let floor = glowing(Vec3::ONE).with_texture(Slot::Emissive, Texture::new(stripes));
-    let camera = Camera::looking_at([0.0, 1.0, 16.0], [0.0, 1.0, 0.0]).with_fov(90f32.to_radians());
+    let camera =
+        Camera::looking_at([0.0, 1.0, 16.0], [0.0, 1.0, 0.0]).with_fov_y(90f32.to_radians());
     let image = show(&scene_of(shapes::plane(32.0), floor), camera, [128; 2]);
     // Row 71 sees the floor 64 / 7.5 away, where a stripe of one metre is 7.5 pixels wide.
     for stripe in 0..6 {

@@ -220,7 +220,7 @@ fn views_that_share_a_submission_are_as_each_is_alone() {
     let glass = add(
         &mut scene,
         quad(0.5),
-        Material::glass(Vec3::X, 0.2).with_both_sides(),
+        Material::glass(Vec3::X, 0.2).with_double_sided(true),
         Transform::IDENTITY,
     );
     scene.spawn(shining_from([1.0, 2.0, 1.0])).with(Light::directional(3.0));
@@ -238,7 +238,7 @@ fn views_that_share_a_submission_are_as_each_is_alone() {
 #[test]
 fn a_group_that_overflows_a_list_is_drawn_again() {
     // 32 views of 16 layers of 80² pixels are more than there is room for at first.
-    let veil = changed(glowing(Vec3::ONE).with_both_sides(), |m| {
+    let veil = changed(glowing(Vec3::ONE).with_double_sided(true), |m| {
         (m.base_color.w, m.alpha_mode) = (0.1, AlphaMode::Blend)
     });
     let (mut scene, mesh) = (Scene::new(), Mesh::new(quad(1.0), veil));

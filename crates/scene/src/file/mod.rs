@@ -31,7 +31,7 @@ pub struct Document {
 }
 
 /// Why a scene could not be read or written.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum FileError {
     /// A file could not be read or written.
@@ -79,6 +79,13 @@ pub enum FileError {
         /// What serde said.
         cause: String,
     },
+}
+
+/// An error that `main` returns is printed in this form, which must then give the remedy too.
+impl std::fmt::Debug for FileError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Display::fmt(self, f)
+    }
 }
 
 impl Document {

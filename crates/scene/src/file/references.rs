@@ -5,8 +5,8 @@ use std::hash::{DefaultHasher, Hasher};
 use std::path::Path;
 
 use pyrolith_assets::{
-    self as assets, AssetId, Font, Geometry, Handle, HdrImage, Image, Material, MaterialShader,
-    Mesh, Origin, Parameter, Source, Texture, files,
+    self as assets, AssetId, Font, Geometry, Handle, HdrImage, Material, MaterialShader, Mesh,
+    Origin, Parameter, Source, Texture, files,
 };
 
 use super::FileError;
@@ -54,15 +54,16 @@ impl<'a> References<'a> {
     }
 
     pub fn geometry(&mut self, geometry: &Handle<Geometry>) -> Outcome {
-        self.reference(geometry, "glb", Geometry::to_glb)
+        self.reference(geometry, "glb", |geometry| Ok(geometry.to_glb()))
     }
 
     pub fn environment(&mut self, image: &Handle<HdrImage>) -> Outcome {
-        self.reference(image, "exr", HdrImage::to_exr)
+        let path = self.path.to_owned();
+        self.reference(image, "exr", |image| image.to_exr(&path))
     }
 
     pub fn font(&mut self, font: &Handle<Font>) -> Outcome {
-        self.reference(font, "otf", |font| font.bytes().to_vec())
+        self.reference(font, "otf", |font| Ok(font.bytes().to_vec()))
     }
 
     pub fn material(&mut self, handle: &Handle<Material>) -> Outcome {
@@ -89,7 +90,7 @@ impl<'a> References<'a> {
     }
 
     fn texture(&mut self, texture: &Texture) -> Result<TextureRecord, FileError> {
-        let image = Some(self.reference(&texture.image, "png", Image::to_png)?);
+        let image = Some(self.reference(&texture.image, "png", |image| Ok(image.to_png()))?);
         Ok(TextureRecord {
             image,
             ..TextureRecord::between(texture, &Texture::new(&texture.image))
@@ -113,6 +114,7 @@ impl<'a> References<'a> {
                 Parameter::DataTexture(texture) => {
                     ParameterRecord::DataTexture(self.texture(texture)?)
                 }
+                _ => unreachable!("these crates are released together"),
             };
             parameters.insert(name.clone(), record);
         }
@@ -128,19 +130,19 @@ impl<'a> References<'a> {
         &mut self,
         asset: &Handle<T>,
         extension: &str,
-        encode: impl Fn(&T) -> Vec<u8>,
+        encode: impl Fn(&T) -> pyrolith_assets::Result<Vec<u8>>,
     ) -> Outcome {
         if let Some(known) = self.known.get(&asset.id()) {
             return Ok(known.clone());
         }
         // A file is named by its contents, so one that an earlier save refers to never changes.
-        let (stem, mut bytes) = match asset.origin() {
+        let (stem, bytes) = match asset.origin() {
             Some(Origin::Kept(name)) => {
                 (name.rsplit_once('.').map_or(&**name, |(stem, _)| stem).to_owned(), None)
             }
             Some(origin) => return self.elsewhere(origin),
             None => {
-                let (bytes, mut hasher) = (encode(&asset.get()), DefaultHasher::new());
+                let (bytes, mut hasher) = (encode(&asset.get())?, DefaultHasher::new());
                 hasher.write(&bytes);
                 (format!("{:016x}", hasher.finish()), Some(bytes))
             }
@@ -149,10 +151,8 @@ impl<'a> References<'a> {
         let folder = self.path.with_extension("assets");
         if !folder.join(&name).is_file() {
             files::create_folder(&folder)?;
-            files::write_durably(
-                &folder.join(&name),
-                bytes.get_or_insert_with(|| encode(&asset.get())),
-            )?;
+            let bytes = bytes.map_or_else(|| encode(&asset.get()), Ok)?;
+            files::write_durably(&folder.join(&name), &bytes)?;
         }
         let reference = Reference::Own(self.relative(&folder.join(&name))?);
         self.own_names.insert(name);

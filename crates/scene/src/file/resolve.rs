@@ -130,7 +130,7 @@ impl<'a> Resolver<'a> {
     fn shader(&mut self, record: &ShaderRecord) -> Outcome<MaterialShader> {
         let mut shader = match &record.text {
             Some(text) => MaterialShader::from_text(&record.path, text),
-            None => MaterialShader::file(self.source(&record.path).path()),
+            None => MaterialShader::from_file(self.source(&record.path).path()),
         };
         for (name, record) in record.parameters.iter().flatten() {
             let parameter = match record {

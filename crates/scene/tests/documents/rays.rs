@@ -42,7 +42,7 @@ fn the_nearest_visible_front_counts() {
     );
     assert_eq!(scene.ray_cast_among(down, |entity| entity != near).unwrap().entity, far);
     assert_eq!(scene.ray_cast(up), None);
-    scene.insert(near, MaterialOverride::new(Material::default().with_both_sides())).unwrap();
+    scene.insert(near, MaterialOverride::new(Material::default().with_double_sided(true))).unwrap();
     assert_eq!(scene.ray_cast(up).unwrap().normal, Vec3::NEG_Y);
     scene.set_visible(near, false).unwrap();
     assert_eq!(scene.ray_cast(down).unwrap().entity, far);

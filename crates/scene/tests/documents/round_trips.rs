@@ -193,7 +193,7 @@ fn missing_assets_become_placeholders_and_keep_their_references() {
 fn a_custom_material_keeps_its_shader_and_parameters() {
     let folder = Folder::new();
     let image = Image::from_fn([1, 1], |_, _| [1, 2, 3, 4]);
-    let in_file = MaterialShader::file(folder.path("shaders/stripes.glsl"));
+    let in_file = MaterialShader::from_file(folder.path("shaders/stripes.glsl"));
     for shader in [in_file, MaterialShader::from_text("inline", "uniform int count;")] {
         let shader = shader.with("count", 3).with("width", 3.0).with("tint", [0.5, 0.25, 1.0]);
         let textured =

@@ -55,8 +55,11 @@ impl Folder {
 /// A line for each entity, through the public interface alone.
 pub fn describe(scene: &Scene) -> Vec<String> {
     let describe = |e: Entity| {
-        let place =
-            (scene.parent(e).map(|parent| scene.id(parent)), scene.transform(e), scene.is_shown(e));
+        let place = (
+            scene.parent(e).map(|parent| scene.id(parent)),
+            scene.transform(e),
+            scene.is_visible(e),
+        );
         let mesh = scene.shown_mesh(e).as_ref().map(describe_mesh);
         let looks = (
             scene.cloned::<Tint>(e),

@@ -32,7 +32,7 @@ pub(super) fn slangc(snapshot: &Snapshot, (stage, function): (Stage, &str)) -> R
 /// The last of the `options` is the one that names the output.
 fn run(program: &'static str, snapshot: &Snapshot, options: &[&str]) -> Result<Vec<u32>> {
     let source = &snapshot.source;
-    let unwritable = |path: PathBuf| move |source| Error::Write { path, source };
+    let unwritable = |path: PathBuf| move |cause| Error::Write { path, cause };
     let scratch = tempfile::tempdir().map_err(unwritable(std::env::temp_dir()))?;
     // An absolute path cannot be taken for an option.
     let absolute = |path: &Path| std::path::absolute(Path::new(".").join(path)).unwrap_or_default();
@@ -58,6 +58,6 @@ fn run(program: &'static str, snapshot: &Snapshot, options: &[&str]) -> Result<V
         let log = format!("{said}\n{program} failed with {}", finished.status);
         return Err(error_from_log(snapshot, &log, &input.to_string_lossy()));
     }
-    let bytes = std::fs::read(&output).map_err(|source| Error::Read { path: output, source })?;
+    let bytes = std::fs::read(&output).map_err(|cause| Error::Read { path: output, cause })?;
     Ok(bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect())
 }

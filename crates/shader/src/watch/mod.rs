@@ -86,6 +86,7 @@ impl Watcher {
 
     /// As [`build`](Self::build), for a `value` that is already made from `made_from`. `remake` is
     /// called whenever the text of `sources` differs from the last. It gives `None` to keep the value.
+    #[doc(hidden)]
     pub fn follow<T: Send + 'static, E: ToString>(
         &self,
         sources: Vec<Source>,

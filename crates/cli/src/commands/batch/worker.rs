@@ -93,7 +93,7 @@ impl<'a> Worker<'a> {
 fn setback(failure: Failure) -> Setback {
     let cause = failure.to_string();
     match failure {
-        Failure::File(assets::Error::Write { source, .. }) => Setback::Run(format!(
+        Failure::File(assets::Error::Write { cause: source, .. }) => Setback::Run(format!(
             "cannot write the outputs: {source}. Make room, and run again to resume"
         )),
         Failure::Render(

@@ -160,7 +160,7 @@ fn limits(adapter: &gpu::Adapter) -> Value {
 
 fn format_uses(adapter: &gpu::Adapter, format: Format) -> FormatUses {
     let support = adapter.format(format);
-    let usage = support.usage.iter_names().map(|(name, _)| name.to_lowercase().replace('_', " "));
+    let usage = support.usage.names().map(|name| name.to_lowercase().replace('_', " "));
     let more = those_that_hold([
         ("filter", support.filters),
         ("blend", support.blends),

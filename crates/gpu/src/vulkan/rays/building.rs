@@ -174,6 +174,6 @@ impl AccelerationStructure {
         };
         let compacted = structures.iter().zip(sizes).map(compact).collect::<Result<_>>()?;
         commands.barrier(Access::ANY, Access::ANY, &[])?;
-        commands.submit().map(|_| compacted)
+        device.wait(commands.submit()?).map(|()| compacted)
     }
 }

@@ -26,7 +26,7 @@ struct Bytes {
 }
 
 impl Bytes {
-    fn new(BufferSlice { buffer, offset, size }: BufferSlice) -> Self {
+    fn new(BufferSlice { buffer, offset, size, .. }: BufferSlice) -> Self {
         Self { buffer: buffer.clone(), offset, size }
     }
 

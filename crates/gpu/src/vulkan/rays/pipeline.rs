@@ -70,6 +70,8 @@ impl RayPipeline {
             [start, bytes.len() - start].map(|bytes| bytes as u64)
         });
         let table = Buffer::with_contents(device, "binding table", &bytes)?;
+        // Any queue may trace with it.
+        device.wait(CommandList::new(device)?.submit()?)?;
         let region = |[start, size]: [u64; 2]| match size {
             0 => Default::default(),
             _ => vk::StridedDeviceAddressRegionKHR {

@@ -1,0 +1,94 @@
+//! `EXT_mesh_gpu_instancing`. The renderer draws all nodes as instances, so each becomes a node.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use glam::{Quat, Vec3, Vec4};
+
+use super::attributes::Accessors;
+use super::nodes::Hierarchy;
+use super::{Result, Source, within};
+use crate::animation::Property;
+use crate::loading::broken;
+use crate::{Model, Node, NodeTrack, Transform};
+
+/// Roughly what a node, its entity and its row on the GPU take.
+const INSTANCE_BYTES: usize = 1024;
+
+/// The transforms of each instanced node's instances, by the node's place.
+pub(super) fn read(
+    source: &Source,
+    hierarchy: &Hierarchy,
+) -> Result<BTreeMap<usize, Vec<Transform>>> {
+    let instanced = hierarchy.placed().filter_map(|(index, place)| {
+        let json = source.document.nodes[index].extensions.as_ref()?.instancing.as_ref()?;
+        hierarchy.nodes[place].mesh.as_ref()?;
+        let transforms = within("nodes", index, transforms(source, &json.attributes, index));
+        (!json.attributes.is_empty()).then(|| Ok((place, transforms?)))
+    });
+    instanced.collect()
+}
+
+fn transforms(source: &Source, attributes: &Accessors, node: usize) -> Result<Vec<Transform>> {
+    let mut count = None;
+    for (name, &accessor) in attributes {
+        let found = source.accessor(accessor)?.count;
+        if *count.get_or_insert(found) != found {
+            return Err("its instances' attributes differ in length".into());
+        }
+        if ["TRANSLATION", "ROTATION", "SCALE"].contains(&name.as_str()) {
+            source.check_count(accessor)?;
+        } else {
+            source.warn(format!("nodes[{node}]: its instances' attribute {name:?} was ignored"));
+        }
+    }
+    let count = count.unwrap_or(0);
+    source.loading.reserve(count, INSTANCE_BYTES, "instances")?;
+    let vectors =
+        |name| attributes.get(name).map_or(Ok(Vec::new()), |&at| source.floats::<3, Vec3>(at));
+    let (translations, scales) = (vectors("TRANSLATION")?, vectors("SCALE")?);
+    let rotations =
+        attributes.get("ROTATION").map_or(Ok(Vec::new()), |&at| source.floats::<4, Vec4>(at))?;
+    let transform = |index: usize| {
+        let rotation = rotations.get(index).copied().unwrap_or(Vec4::W);
+        let transform = Transform {
+            translation: translations.get(index).copied().unwrap_or(Vec3::ZERO),
+            rotation: Quat::from_vec4(rotation.normalize_or(Vec4::W)),
+            scale: scales.get(index).copied().unwrap_or(Vec3::ONE),
+        };
+        let is_finite = rotation.is_finite() && transform.matrix().is_finite();
+        is_finite
+            .then_some(transform)
+            .ok_or_else(|| broken!("the transform of instance {index} is not finite"))
+    };
+    (0..count).map(transform).collect()
+}
+
+/// Moves each instanced node's mesh to new children, with its variants and its animated weights.
+pub(super) fn expand(model: &mut Model, instanced: BTreeMap<usize, Vec<Transform>>) {
+    let mut children = BTreeMap::new();
+    for (parent, transforms) in instanced {
+        let (first, node) = (model.nodes.len(), &mut model.nodes[parent]);
+        let (mesh, skin, morph_weights) =
+            (node.mesh.take(), node.skin.take(), node.morph_weights.clone());
+        let child = Node { parent: Some(parent), mesh, skin, morph_weights, ..Node::default() };
+        model
+            .nodes
+            .extend(transforms.into_iter().map(|transform| Node { transform, ..child.clone() }));
+        children.insert(parent, first..model.nodes.len());
+    }
+    let carriers = |node: usize| children.get(&node).cloned().unwrap_or(node..node + 1);
+    model.varying_nodes = (model.varying_nodes.iter())
+        .flat_map(|(node, meshes)| carriers(*node).map(|node| (node, Arc::clone(meshes))))
+        .collect();
+    for animation in &mut model.animations {
+        let mut inherited = Vec::new();
+        for track in animation.nodes.iter().filter(|track| children.contains_key(&track.node)) {
+            let mut curves = track.curves.clone();
+            curves.retain(|(property, _)| matches!(property, Property::MorphWeights { .. }));
+            let nodes = carriers(track.node).filter(|_| !curves.is_empty());
+            inherited.extend(nodes.map(|node| NodeTrack { node, curves: curves.clone() }));
+        }
+        animation.nodes.extend(inherited);
+    }
+}

@@ -1,0 +1,66 @@
+//! A reader for each format of model, and the choice among them.
+
+pub(crate) mod gltf;
+mod obj;
+mod ply;
+mod stl;
+mod surface;
+
+use crate::Model;
+use crate::files::OpenFile;
+use crate::loading::{Fault, Limit, Loading, Result};
+
+const BLENDER: &str = "Convert it to glTF with Blender";
+
+/// Extensions, the format's name and the remedy.
+const UNSUPPORTED: &[(&[&str], &str, &str)] = &[
+    (&["fbx"], "FBX", "Convert it to glTF with Blender or FBX2glTF"),
+    (&["usd", "usda", "usdc", "usdz"], "USD", BLENDER),
+    (&["blend"], "a Blender file", "Export it as glTF from Blender"),
+    (&["step", "stp"], "STEP", "Convert it to glTF with FreeCAD or Mayo"),
+    (&["iges", "igs"], "IGES", "Convert it to glTF with FreeCAD or Mayo"),
+    (
+        &["dae", "3ds", "3mf", "off", "wrl", "x3d"],
+        "in a format that is not read",
+        "Convert it to glTF with Assimp",
+    ),
+    (&["mtl"], "a list of materials", "Open the OBJ file that uses it"),
+    (&["zip", "7z", "rar", "gz"], "an archive", "Unpack it first"),
+];
+
+/// The extensions of the models that can be read.
+pub const EXTENSIONS: &[&str] = &["gltf", "glb", "obj", "stl", "ply"];
+
+pub(crate) fn read(loading: &Loading, file: OpenFile) -> Result<Model> {
+    loading.check(Limit::FileBytes, file.length, || format!("it has {} bytes", file.length))?;
+    let start = file.read_range(0..file.length.min(64))?;
+    if start.starts_with(b"version https://git-lfs") {
+        return Err(Fault::unsupported("it is a Git LFS pointer", "Fetch it with `git lfs pull`"));
+    }
+    let extension = loading.path.extension().unwrap_or_default().to_ascii_lowercase();
+    let extension = extension.to_str().unwrap_or_default();
+    let bytes = |file: OpenFile| file.read_range(0..file.length);
+    let model = match extension {
+        "gltf" | "glb" => return gltf::read(loading, &bytes(file)?),
+        // VRM avatars and others are GLB under another name.
+        _ if start.starts_with(b"glTF") => return gltf::read(loading, &bytes(file)?),
+        "obj" => obj::read(loading, file)?,
+        "stl" => stl::read(loading, bytes(file)?)?,
+        "ply" => ply::read(loading, bytes(file)?)?,
+        _ => return Err(unsupported(extension)),
+    };
+    match &loading.options.scene {
+        Some(wanted) if wanted != "0" => Err(Fault::no_such_scene(wanted, "0")),
+        _ => Ok(model),
+    }
+}
+
+fn unsupported(extension: &str) -> Fault {
+    match UNSUPPORTED.iter().find(|(extensions, ..)| extensions.contains(&extension)) {
+        Some((_, name, remedy)) => Fault::unsupported(format!("it is {name}"), remedy),
+        None => Fault::unsupported(
+            format!("its extension is none of {}", EXTENSIONS.join(", ")),
+            "Rename it, or convert it to glTF with Blender",
+        ),
+    }
+}

@@ -1,0 +1,300 @@
+//! The second reading of an OBJ file: its faces, lines and points.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use glam::Vec3;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::survey::{ELEMENT_WORK, State, Survey};
+use crate::formats::surface::{BATCH_FACES, Corner, Piece, Pools, Triangulator, Welded};
+use crate::loading::{Loading, Result, broken, in_order};
+use crate::text::{Blocks, Lines, Words};
+use crate::{Geometry, Topology};
+
+pub(super) struct Part {
+    pub group: u32,
+    pub material: u32,
+    pub shape: Shape,
+}
+
+pub(super) enum Shape {
+    Finished(Geometry),
+    /// It needs the faces of the whole file for its normals.
+    Unsmoothed(Welded),
+}
+
+impl Part {
+    pub fn unsmoothed(&mut self) -> Option<&mut Welded> {
+        if let Shape::Unsmoothed(welded) = &mut self.shape { Some(welded) } else { None }
+    }
+}
+
+/// For each warning, the first line that it applies to.
+type Notes = BTreeMap<&'static str, usize>;
+
+pub(super) fn read(
+    blocks: &Blocks,
+    survey: &Survey,
+    loading: &Loading,
+    wants_tangents: &(impl Fn(u32) -> bool + Sync),
+) -> Result<Vec<Part>> {
+    if survey.blocks.iter().all(|block| block.elements == 0) {
+        return point_cloud(&survey.pools, loading);
+    }
+    // Only the first fault is reported, so nothing after one needs reading.
+    let first_failed = AtomicUsize::new(usize::MAX);
+    let batches = in_order(batches(survey).into_par_iter().with_max_len(1).map(|range| {
+        let mut batch = Batch::new(survey, loading);
+        for block in range.filter(|&block| {
+            survey.blocks[block].elements > 0 && block < first_failed.load(Relaxed)
+        }) {
+            let read = blocks.read(block).and_then(|text| batch.read(&text, block));
+            read.inspect_err(|_| _ = first_failed.fetch_min(block, Relaxed))?;
+            loading.advance(ELEMENT_WORK);
+        }
+        batch.finish(wants_tangents)
+    }))?;
+    let (mut parts, mut notes) = (Vec::new(), Notes::new());
+    for (more_parts, mut earlier_notes) in batches {
+        parts.extend(more_parts);
+        earlier_notes.append(&mut notes);
+        notes = earlier_notes;
+    }
+    for (note, line) in notes {
+        loading.warn(format!("line {line}, and any like it: {note}"));
+    }
+    Ok(parts)
+}
+
+fn batches(survey: &Survey) -> Vec<Range<usize>> {
+    let (mut batches, mut start, mut elements) = (Vec::new(), 0, 0);
+    for (end, block) in (1..).zip(&survey.blocks) {
+        elements += block.elements;
+        if elements >= BATCH_FACES || end == survey.blocks.len() {
+            batches.push(start..end);
+            (start, elements) = (end, 0);
+        }
+    }
+    batches
+}
+
+/// Scanners write vertices and nothing else. A file that was cut short can look the same.
+fn point_cloud(pools: &Pools, loading: &Loading) -> Result<Vec<Part>> {
+    let count = pools.positions.len();
+    if count > 0 {
+        loading.warn("it has no faces, so its vertices were taken for points".into());
+    }
+    in_order((0..count as u32).into_par_iter().step_by(BATCH_FACES).map(|start| {
+        let piece = Piece {
+            topology: Topology::Points,
+            has_uvs: false,
+            has_normals: pools.normals.len() == count && pools.colors.is_empty(),
+            corners: (start..count as u32).take(BATCH_FACES).map(Corner::at).collect(),
+        };
+        Ok(Part {
+            group: 0,
+            material: 0,
+            shape: Shape::Finished(piece.weld(pools, loading).into_geometry(false)?),
+        })
+    }))
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Normals {
+    Given,
+    Smoothed,
+    None,
+}
+
+/// What the elements of one piece have in common.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Kind {
+    group: u32,
+    material: u32,
+    topology: Topology,
+    has_uvs: bool,
+    normals: Normals,
+}
+
+struct Batch<'a> {
+    survey: &'a Survey,
+    loading: &'a Loading<'a>,
+    pieces: Vec<(Kind, Vec<Corner>)>,
+    places: FxHashMap<Kind, usize>,
+    /// The piece that was added to last.
+    current: usize,
+    notes: Notes,
+    /// The corners of the element at hand.
+    corners: Vec<Corner>,
+    triangulator: Triangulator,
+}
+
+impl<'a> Batch<'a> {
+    fn new(survey: &'a Survey, loading: &'a Loading) -> Self {
+        Self {
+            survey,
+            loading,
+            pieces: Vec::new(),
+            places: FxHashMap::default(),
+            current: 0,
+            notes: Notes::new(),
+            corners: Vec::new(),
+            triangulator: Triangulator::default(),
+        }
+    }
+
+    fn read(&mut self, text: &[u8], index: usize) -> Result<()> {
+        let block = &self.survey.blocks[index];
+        let (mut lines, mut counts) = (Lines::new(text, block.lines_before), block.counts);
+        let (mut states, mut last_line) = (&block.states[..], None);
+        while let Some((line, statement)) = lines.statement() {
+            let mut words = Words::new(statement);
+            let topology = match words.next() {
+                Some(b"f" | b"fo") => Topology::Triangles,
+                Some(b"l") => Topology::Lines,
+                Some(b"p") => Topology::Points,
+                keyword => {
+                    let pool =
+                        [&b"v"[..], b"vt", b"vn"].iter().position(|&name| Some(name) == keyword);
+                    pool.into_iter().for_each(|pool| counts[pool] += 1);
+                    continue;
+                }
+            };
+            while states.get(1).is_some_and(|next| next.0 < line) {
+                states = &states[1..];
+            }
+            let added = self.add(words, topology, states[0].1, counts, line);
+            added.map_err(|fault| fault.at(format!("line {line}")))?;
+            last_line =
+                Some(line).filter(|_| topology == Topology::Triangles && self.corners.len() < 3);
+        }
+        if last_line == Some(lines.number()) && !text.ends_with(b"\n") && !text.ends_with(b"\r") {
+            return Err(broken!("line {}: it is truncated inside a face", lines.number()));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn add(
+        &mut self,
+        words: Words,
+        topology: Topology,
+        state: State,
+        counts: [usize; 3],
+        line: usize,
+    ) -> Result<()> {
+        let (has_uvs, has_normals) = self.read_corners(words, counts, line)?;
+        let normals = match topology {
+            _ if has_normals => Normals::Given,
+            Topology::Triangles if state.smoothing != 0 => Normals::Smoothed,
+            _ => Normals::None,
+        };
+        if !has_uvs || !has_normals {
+            for corner in &mut self.corners {
+                corner.uv = if has_uvs { corner.uv } else { 0 };
+                corner.normal = if has_normals { corner.normal } else { state.smoothing };
+            }
+        }
+        let least = match topology {
+            Topology::Triangles => 3,
+            Topology::Lines => 2,
+            Topology::Points => 1,
+        };
+        if self.corners.len() < least {
+            self.notes.entry("an element has too few corners, and was dropped").or_insert(line);
+            return Ok(());
+        }
+        let kind =
+            Kind { group: state.group, material: state.material, topology, has_uvs, normals };
+        if self.pieces.get(self.current).is_none_or(|piece| piece.0 != kind) {
+            self.current = *self.places.entry(kind).or_insert_with(|| {
+                self.pieces.push((kind, Vec::new()));
+                self.pieces.len() - 1
+            });
+        }
+        let piece = &mut self.pieces[self.current].1;
+        match topology {
+            Topology::Points => piece.extend(&self.corners),
+            Topology::Lines => piece.extend(self.corners.windows(2).flatten()),
+            Topology::Triangles => {
+                self.triangulator.add(
+                    &self.corners,
+                    &self.survey.pools.positions,
+                    self.loading,
+                    piece,
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Tells whether all of the corners have texture coordinates, and whether all have normals.
+    #[inline]
+    fn read_corners(
+        &mut self,
+        mut words: Words,
+        counts: [usize; 3],
+        line: usize,
+    ) -> Result<(bool, bool)> {
+        let pools = &self.survey.pools;
+        let totals = [pools.positions.len(), pools.uvs.len(), pools.normals.len()];
+        // A negative index counts back from its own line. A positive one may point ahead.
+        let resolve = |index: Option<i64>, pool: usize| {
+            let place =
+                index.map(|index| index + if index < 0 { counts[pool] as i64 } else { -1 })?;
+            (0..totals[pool] as i64).contains(&place).then_some(place as u32)
+        };
+        let (mut named, mut found) = ([false; 2], [true; 2]);
+        self.corners.clear();
+        while !words.is_finished() {
+            let indices = words.indices()?;
+            let Some(position) = resolve(indices[0], 0) else {
+                let index = indices[0].unwrap_or(0);
+                let count = if index < 0 { counts[0] } else { totals[0] };
+                return Err(broken!(
+                    "the index {index} is none of the {count} vertices, which count from 1"
+                ));
+            };
+            let uv = resolve(indices[1], 1);
+            let normal =
+                resolve(indices[2], 2).filter(|&at| pools.normals[at as usize] != Vec3::ZERO);
+            named = [named[0] | indices[1].is_some(), named[1] | indices[2].is_some()];
+            found = [found[0] & uv.is_some(), found[1] & normal.is_some()];
+            self.corners.push(Corner {
+                position,
+                uv: uv.unwrap_or(0),
+                normal: normal.unwrap_or(0),
+                color: position,
+            });
+        }
+        if named[0] && !found[0] {
+            let note =
+                "a corner has no valid vt index, so the element's texture coordinates were dropped";
+            self.notes.entry(note).or_insert(line);
+        }
+        if named[1] && !found[1] {
+            let note = "a corner has no valid vn index, so the element's normals were dropped";
+            self.notes.entry(note).or_insert(line);
+        }
+        Ok(found.into())
+    }
+
+    fn finish(self, wants_tangents: &(impl Fn(u32) -> bool + Sync)) -> Result<(Vec<Part>, Notes)> {
+        let Self { survey, loading, pieces, notes, .. } = self;
+        let part = |(kind, corners): (Kind, Vec<Corner>)| {
+            let Kind { group, material, topology, has_uvs, normals } = kind;
+            let piece =
+                Piece { topology, has_uvs, has_normals: normals == Normals::Given, corners };
+            let welded = piece.weld(&survey.pools, loading);
+            let shape = match normals {
+                Normals::Smoothed => Shape::Unsmoothed(welded),
+                _ => Shape::Finished(welded.into_geometry(wants_tangents(material))?),
+            };
+            Ok(Part { group, material, shape })
+        };
+        Ok((pieces.into_iter().map(part).collect::<Result<_>>()?, notes))
+    }
+}

@@ -1,0 +1,76 @@
+//! Reads Wavefront OBJ.
+//!
+//! The text is read twice, in parallel blocks. The first time gathers the vertices. The second turns
+//! each batch of faces straight into geometry, so the faces of a whole file are never in memory.
+
+mod elements;
+mod mtl;
+mod survey;
+mod thickness;
+
+use std::collections::HashMap;
+
+use rayon::prelude::*;
+
+use self::elements::{Part, Shape};
+use self::mtl::Library;
+use self::survey::Survey;
+use crate::files::OpenFile;
+use crate::formats::surface;
+use crate::loading::{Loading, Result, in_order};
+use crate::text::Blocks;
+use crate::{Geometry, Handle, Mesh, Model, Node, Primitive, Summary};
+
+pub(crate) fn read(loading: &Loading, file: OpenFile) -> Result<Model> {
+    let blocks = Blocks::new(file)?;
+    let mut survey = Survey::take(&blocks, loading)?;
+    let library = Library::read(loading, &survey.libraries, &survey.material_names)?;
+    let wants_tangents = |material: u32| library.has_relief(material);
+    let (materials, parts) = rayon::join(
+        || library.materials(loading, !survey.pools.colors.is_empty()),
+        || elements::read(&blocks, &survey, loading, &wants_tangents),
+    );
+    let (mut parts, materials) = (parts?, materials?);
+    let position_count = std::mem::take(&mut survey.pools).positions.len();
+
+    let mut unfinished: Vec<_> = parts.iter_mut().filter_map(Part::unsmoothed).collect();
+    surface::smooth(&mut unfinished, position_count);
+    let finish = |Part { group, material, shape }| {
+        let geometry: Geometry = match shape {
+            Shape::Finished(geometry) => geometry,
+            Shape::Unsmoothed(welded) => welded.into_geometry(wants_tangents(material))?,
+        };
+        Ok((group, Primitive::new(Handle::new(geometry), materials[material as usize].clone())))
+    };
+    let parts = in_order(parts.into_par_iter().map(finish))?;
+    thickness::fill_glass(parts.iter().map(|(_, primitive)| primitive));
+
+    let nodes = nodes(parts, &survey.group_names);
+    let summary = Summary { meshes: nodes.len(), ..library.summary() };
+    Ok(Model { origin: survey.origin, nodes, summary, ..Model::default() })
+}
+
+/// One for each group, in the order in which they first have elements.
+fn nodes(parts: Vec<(u32, Primitive)>, names: &[String]) -> Vec<Node> {
+    let (mut groups, mut places) = (Vec::new(), HashMap::new());
+    for (group, primitive) in parts {
+        let place = *places.entry(group).or_insert(groups.len());
+        if place == groups.len() {
+            groups.push((group, Vec::new()));
+        }
+        groups[place].1.push(primitive);
+    }
+    let node = |(group, primitives): (u32, Vec<_>)| Node {
+        name: Some(names[group as usize].clone()).filter(|name| !name.is_empty()),
+        mesh: Some(Mesh::from_iter(primitives)),
+        ..Node::default()
+    };
+    groups.into_iter().map(node).collect()
+}
+
+/// A name without what is surely a comment. 3ds Max names materials as in "Material #25".
+fn name(rest: &[u8]) -> String {
+    let text = String::from_utf8_lossy(rest);
+    let words = text.split_ascii_whitespace().take_while(|&word| word != "#");
+    words.collect::<Vec<_>>().join(" ")
+}

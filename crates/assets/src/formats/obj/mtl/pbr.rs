@@ -1,0 +1,244 @@
+//! Turns an MTL definition into a physically based material.
+
+use std::f32::consts::TAU;
+
+use glam::Vec3;
+
+use super::channels::{self, Channel};
+use super::definition::Definition;
+use super::maps::{Map, Role};
+use super::textures::Textures;
+use crate::formats::surface;
+use crate::loading::{Loading, Result};
+use crate::{AlphaMode, Handle, Image, Material, Slot};
+
+const MIRROR: f32 = 5.0;
+const GLASS: [f32; 2] = [6.0, 7.0];
+
+pub(super) fn material(
+    definition: &Definition,
+    textures: &Textures,
+    loading: &Loading,
+) -> Result<Material> {
+    let material = Material::dielectric(Vec3::ONE, 1.0).with_double_sided(true);
+    let mut conversion = Conversion { definition, textures, loading, material };
+    conversion.diffuse();
+    conversion.highlights()?;
+    conversion.layers();
+    conversion.relief()?;
+    match definition.number("illum") {
+        Some(MIRROR) if definition.number("pm").is_none() => conversion.mirror(),
+        Some(model) if GLASS.contains(&model) => conversion.glass(),
+        _ => {}
+    }
+    if conversion.material.transmission == 0.0 {
+        conversion.opacity()?;
+    } else if definition.maps.contains_key(&Role::Opacity) {
+        conversion.warn("it is glass, so its map_d was ignored");
+    }
+    Ok(conversion.material)
+}
+
+/// Walter et al., "Microfacet Models for Refraction through Rough Surfaces", 2007, match a Phong
+/// exponent to a slope. glTF's roughness is the root of that.
+fn roughness(exponent: f32) -> f32 {
+    (2.0 / (exponent.max(0.0) + 2.0)).powf(0.25)
+}
+
+struct Conversion<'a> {
+    definition: &'a Definition,
+    textures: &'a Textures<'a>,
+    loading: &'a Loading<'a>,
+    material: Material,
+}
+
+impl<'a> Conversion<'a> {
+    fn warn(&self, warning: &str) {
+        self.loading.warn(format!("the material {:?}: {warning}", self.definition.name));
+    }
+
+    fn share(&self, key: &str) -> Option<f32> {
+        self.definition.number(key).map(|share| share.clamp(0.0, 1.0))
+    }
+
+    fn map(&self, role: Role) -> Option<(&'a Map, Handle<Image>)> {
+        let map = self.definition.maps.get(&role)?;
+        Some((map, self.textures.get(map)?))
+    }
+
+    /// Uses a map's image as it is, and tells whether there is one.
+    fn attach(&mut self, role: Role, slot: Slot) -> bool {
+        let texture = self.map(role).map(|(map, image)| (slot, map.texture(image)));
+        let is_there = texture.is_some();
+        self.material.textures.extend(texture);
+        is_there
+    }
+
+    fn diffuse(&mut self) {
+        let is_mapped = self.attach(Role::Diffuse, Slot::BaseColor);
+        let color = match self.definition.color("kd") {
+            // Maya writes black where a texture takes the colour's place.
+            Some(Vec3::ZERO) if self.definition.maps.contains_key(&Role::Diffuse) => {
+                self.warn("its black Kd would hide its map_Kd, and was ignored");
+                None
+            }
+            Some(color) if color.max_element() > 2.0 && color == color.round() => {
+                self.warn("its Kd was taken to run from 0 to 255");
+                Some(surface::linear_color(color.extend(255.0) / 255.0).truncate())
+            }
+            color => color,
+        };
+        let color = color.unwrap_or(Vec3::splat(if is_mapped { 1.0 } else { 0.8 }));
+        self.material.base_color = color.min(Vec3::ONE).extend(1.0);
+    }
+
+    fn highlights(&mut self) -> Result<()> {
+        let (definition, is_mapped) =
+            (self.definition, self.attach(Role::Specular, Slot::SpecularColor));
+        let is_pbr = self.share("pr").is_some() || definition.maps.contains_key(&Role::Roughness);
+        let is_matt = definition.number("illum").is_some_and(|model| model < 2.0);
+        // Exporters write a Ks of 0.5 for an ordinary dielectric.
+        self.material.specular = match definition.color("ks").map(Vec3::max_element) {
+            _ if is_pbr || is_mapped => 1.0,
+            _ if is_matt => 0.0,
+            strength => strength.map_or(1.0, |strength| (2.0 * strength).min(1.0)),
+        };
+        let exponent = definition.number("ns");
+        self.material.roughness = self.share("pr").or(exponent.map(roughness)).unwrap_or(0.6);
+        self.material.metallic = self.share("pm").unwrap_or(0.0);
+
+        let by_exponent = self.map(Role::Exponent).filter(|_| !is_pbr);
+        let exponent =
+            by_exponent.as_ref().map(|_| exponent.filter(|&most| most > 0.0).unwrap_or(1000.0));
+        let maps = [self.map(Role::Roughness).or(by_exponent), self.map(Role::Metallic)];
+        let Some(&(first, _)) = maps.iter().flatten().next() else { return Ok(()) };
+        let images =
+            maps.each_ref().map(|map| map.as_ref().map(|(map, image)| (map.channel, image.get())));
+        let pack = || {
+            let [rough, metal] = images
+                .each_ref()
+                .map(|i| i.as_ref().map(|(letter, image)| Channel { image, letter: *letter }));
+            let size = [rough, metal]
+                .iter()
+                .flatten()
+                .map(|channel| channel.image.size())
+                .max()
+                .unwrap_or([1; 2]);
+            let curve: [u8; 256] = std::array::from_fn(|code| {
+                exponent.map_or(code as u8, |most| {
+                    (255.0 * roughness(most * code as f32 / 255.0)) as u8
+                })
+            });
+            Image::from_fn(size, |x, y| {
+                let [g, b] = [rough, metal]
+                    .map(|channel| channel.map(|channel| channel.under([x, y], size)));
+                [255, g.map_or(255, |code| curve[usize::from(code)]), b.unwrap_or(255), 255]
+            })
+        };
+        let inputs: Vec<_> = maps.iter().flatten().map(|&(map, _)| map).collect();
+        let kind = format!("{:?} {exponent:?}", maps.each_ref().map(Option::is_some));
+        let packed = self.textures.converted(kind, &inputs, pack)?;
+        self.material.textures.insert(Slot::MetallicRoughness, first.texture(packed));
+        // In the PBR extension a map takes the number's place.
+        self.material.roughness = if maps[0].is_some() { 1.0 } else { self.material.roughness };
+        self.material.metallic = if maps[1].is_some() { 1.0 } else { self.material.metallic };
+        Ok(())
+    }
+
+    fn layers(&mut self) {
+        let glow = self.definition.color("ke").filter(|&glow| glow != Vec3::ZERO);
+        let is_mapped = self.attach(Role::Emission, Slot::Emissive);
+        self.material.emissive = glow.unwrap_or(Vec3::splat(f32::from(is_mapped)));
+        let is_mapped = self.attach(Role::Sheen, Slot::SheenColor);
+        self.material.sheen_color =
+            Vec3::splat(if is_mapped { 1.0 } else { self.share("ps").unwrap_or(0.0) });
+        self.material.sheen_roughness = 0.5;
+        self.material.clearcoat = self.share("pc").unwrap_or(0.0);
+        self.material.clearcoat_roughness = self.share("pcr").unwrap_or(0.0);
+        self.material.anisotropy = self.share("aniso").unwrap_or(0.0);
+        self.material.anisotropy_rotation = self.share("anisor").unwrap_or(0.0) * TAU;
+    }
+
+    fn relief(&mut self) -> Result<()> {
+        let stated = self.map(Role::Normal);
+        let Some((map, mut image)) = stated.clone().or(self.map(Role::Bump)) else { return Ok(()) };
+        if stated.is_none() {
+            let pixels = image.get();
+            let holds_normals = channels::holds_normals(&pixels);
+            let guess = if holds_normals { "normals" } else { "heights" };
+            self.loading.warn(format!(
+                "by its pixels, the bump map {:?} was taken to hold {guess}",
+                map.file
+            ));
+            if !holds_normals {
+                let heights = Channel { image: &pixels, letter: map.channel };
+                image =
+                    self.textures.converted("normals".into(), &[map], || heights.as_normals())?;
+            }
+        }
+        self.material.textures.insert(Slot::Normal, map.texture(image));
+        self.material.normal_scale = map.bump_scale;
+        Ok(())
+    }
+
+    fn mirror(&mut self) {
+        let tint = self.definition.color("ks").filter(|&tint| tint != Vec3::ZERO);
+        if let Some(tint) = tint.filter(|_| self.map(Role::Diffuse).is_none()) {
+            self.material.base_color = tint.min(Vec3::ONE).extend(1.0);
+        }
+        (self.material.metallic, self.material.roughness) = (1.0, self.share("pr").unwrap_or(0.0));
+    }
+
+    /// Only the hue of the filter is used, since exporters disagree on whether 0 or 1 is clear.
+    fn glass(&mut self) {
+        let filter = ["tf", "kt", "kd"].into_iter().find_map(|key| self.definition.color(key));
+        let tint =
+            filter.map(|filter| filter / filter.max_element()).filter(|tint| tint.is_finite());
+        self.material.base_color = tint.unwrap_or(Vec3::ONE).extend(1.0);
+        self.material.ior = self.definition.number("ni").filter(|&ior| ior >= 1.0).unwrap_or(1.5);
+        self.material.roughness = self.share("pr").unwrap_or(0.0);
+        (self.material.transmission, self.material.specular, self.material.metallic) =
+            (1.0, 1.0, 0.0);
+    }
+
+    fn opacity(&mut self) -> Result<()> {
+        let alpha = match (self.share("d"), self.share("tr")) {
+            (Some(alpha), _) => alpha,
+            // MeshLab and others write Tr where they mean d.
+            (None, Some(1.0)) => {
+                self.warn("Tr 1 would make it invisible, and was taken to mean opaque");
+                1.0
+            }
+            (None, transparency) => 1.0 - transparency.unwrap_or(0.0),
+        };
+        if alpha == 0.0 {
+            self.warn("d 0 makes it invisible");
+        }
+        let (diffuse, mask) = (self.map(Role::Diffuse), self.map(Role::Opacity));
+        let is_cut_out =
+            diffuse.as_ref().is_some_and(|(_, image)| channels::has_holes(&image.get()));
+        let is_masked = mask.is_some();
+        if let Some((map, image)) = mask {
+            let pixels = image.get();
+            let has_alpha = pixels.pixels().iter().any(|pixel| pixel[3] != pixels.pixels()[0][3]);
+            // Blender names the diffuse image again, and means its alpha whatever that holds.
+            let is_diffuse = diffuse.as_ref().is_some_and(|(_, diffuse)| *diffuse == image);
+            if !is_diffuse || map.channel.is_some() {
+                let channel =
+                    Channel { image: &pixels, letter: map.channel.or(has_alpha.then_some(b'm')) };
+                let image =
+                    self.textures.converted("alpha".into(), &[map], || channel.as_alpha())?;
+                self.material.textures.insert(Slot::Opacity, map.texture(image));
+            }
+        } else if is_cut_out {
+            self.warn("it has no map_d, so the alpha of its map_Kd was taken for a mask");
+        }
+        self.material.base_color.w = alpha;
+        self.material.alpha_mode = match alpha {
+            ..1.0 => AlphaMode::Blend,
+            _ if is_masked || is_cut_out => AlphaMode::Mask(0.5),
+            _ => AlphaMode::Opaque,
+        };
+        Ok(())
+    }
+}

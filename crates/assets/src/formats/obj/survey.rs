@@ -1,0 +1,265 @@
+//! The first reading of an OBJ file: its vertices, its names, and the state at each block.
+
+use std::collections::{BTreeSet, HashMap};
+
+use glam::{DVec3, Vec2, Vec3, Vec4};
+use rayon::prelude::*;
+
+use crate::formats::surface::{self, Pools, Positions};
+use crate::loading::{Fault, Loading, Result, broken};
+use crate::text::{self, Blocks, Lines, Words, quoted};
+
+/// The second reading of a block takes about this many times as long as the first.
+pub(super) const ELEMENT_WORK: u64 = 3;
+/// Statements that change nothing in a picture.
+const HARMLESS: &[&[u8]] =
+    &[b"vp", b"mg", b"lod", b"bevel", b"c_interp", b"d_interp", b"shadow_obj", b"trace_obj"];
+
+/// What the statements so far have set. Names are indices into the survey's lists.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct State {
+    pub group: u32,
+    pub material: u32,
+    /// 0 for none.
+    pub smoothing: u32,
+}
+
+/// All that the second reading needs in order to start at a block.
+pub(super) struct Block {
+    pub lines_before: usize,
+    /// How many positions, texture coordinates and normals come before it.
+    pub counts: [usize; 3],
+    pub elements: usize,
+    /// The state at its start, and then after each line that changes it.
+    pub states: Vec<(usize, State)>,
+}
+
+#[derive(Default)]
+pub(super) struct Survey {
+    pub origin: DVec3,
+    pub pools: Pools,
+    pub blocks: Vec<Block>,
+    pub libraries: Vec<String>,
+    /// The first of each is empty, for elements that come before any name.
+    pub group_names: Vec<String>,
+    pub material_names: Vec<String>,
+}
+
+impl Survey {
+    pub fn take(blocks: &Blocks, loading: &Loading) -> Result<Self> {
+        loading.expect_work((1 + ELEMENT_WORK) * blocks.len() as u64);
+        let mut merger = Merger::default();
+        // In waves, so that few blocks wait in double precision.
+        let wave = 4 * rayon::current_num_threads();
+        let mut waiting = Vec::new();
+        for start in (0..blocks.len() + wave).step_by(wave) {
+            let indices = (start..blocks.len().min(start + wave)).into_par_iter();
+            let scan = |block| blocks.read(block).map(|text| Scan::of(&text));
+            let mut merge = |scans: Vec<Result<Scan>>| {
+                scans.into_iter().try_for_each(|scan| merger.add(scan?, loading))
+            };
+            let (merged, scanned) = rayon::join(|| merge(waiting), || indices.map(scan).collect());
+            merged?;
+            waiting = scanned;
+        }
+        merger.finish(loading)
+    }
+}
+
+enum Setting {
+    Object(String),
+    Group(String),
+    Material(String),
+    Smoothing(u32),
+    Library(String),
+}
+
+/// One block, read with no knowledge of the others. Its lines count from its own start.
+#[derive(Default)]
+struct Scan {
+    positions: Vec<DVec3>,
+    /// Up to the last position that has one. NaN stands for none.
+    colors: Vec<Vec4>,
+    uvs: Vec<Vec2>,
+    normals: Vec<Vec3>,
+    elements: usize,
+    settings: Vec<(usize, Setting)>,
+    unknown: BTreeSet<String>,
+    lines: usize,
+    fault: Option<(usize, Fault)>,
+}
+
+impl Scan {
+    fn of(text: &[u8]) -> Self {
+        let (mut scan, mut lines) = (Self::default(), Lines::new(text, 0));
+        if let Some(place) = memchr::memchr(0, text) {
+            let cause =
+                "it has a NUL byte, so it is not text, or is UTF-16 with no byte-order mark";
+            scan.fault = Some((Lines::new(&text[..=place], 0).count(), cause.into()));
+            return scan;
+        }
+        if memchr::memmem::find(text, b"#MRGB ").is_some() {
+            scan.unknown.insert(quoted(b"#MRGB"));
+        }
+        while let Some((line, statement)) = lines.statement() {
+            if let Err(fault) = scan.add(line, Words::new(statement)) {
+                scan.fault = Some((line, fault));
+                break;
+            }
+        }
+        scan.lines = lines.number();
+        scan
+    }
+
+    #[inline]
+    fn add(&mut self, line: usize, mut words: Words) -> Result<()> {
+        let (mut numbers, Some(keyword)) = ([0.0; 7], words.next()) else { return Ok(()) };
+        let mut set = |setting| self.settings.push((line, setting));
+        match keyword {
+            b"v" => {
+                // A fourth number alone is a weight, which only curves use.
+                if words.numbers(&mut numbers, 3)? >= 6 {
+                    self.colors.resize(self.positions.len(), Vec4::NAN);
+                    self.colors.push(DVec3::from_slice(&numbers[3..]).as_vec3().extend(1.0));
+                }
+                self.positions.push(DVec3::from_slice(&numbers));
+            }
+            b"vt" => {
+                words.numbers(&mut numbers[..2], 1)?;
+                self.uvs.push(surface::flipped_uv(numbers[0], numbers[1]));
+            }
+            b"vn" => {
+                words.numbers(&mut numbers[..3], 3)?;
+                self.normals.push(DVec3::from_slice(&numbers).as_vec3());
+            }
+            b"f" | b"fo" | b"l" | b"p" => self.elements += 1,
+            b"o" => set(Setting::Object(super::name(words.rest()))),
+            b"g" => set(Setting::Group(super::name(words.rest()))),
+            b"usemtl" => set(Setting::Material(super::name(words.rest()))),
+            b"mtllib" => set(Setting::Library(text::decode(words.rest()).into())),
+            b"s" => set(Setting::Smoothing(smoothing_group(words)?)),
+            _ if HARMLESS.contains(&keyword) || self.unknown.len() >= 20 => {}
+            _ => _ = self.unknown.insert(quoted(keyword)),
+        }
+        Ok(())
+    }
+}
+
+fn smoothing_group(mut words: Words) -> Result<u32> {
+    match words.clone().next().map(<[u8]>::to_ascii_lowercase).as_deref() {
+        None | Some(b"off" | b"null") => Ok(0),
+        Some(b"on") => Ok(1),
+        // 3ds Max writes a mask of 32 bits, which can come out negative.
+        Some(_) => Ok(words.number()? as i64 as u32),
+    }
+}
+
+/// Joins scans in the file's order.
+#[derive(Default)]
+struct Merger {
+    survey: Survey,
+    positions: Positions,
+    lines: usize,
+    state: State,
+    object: u32,
+    objects: HashMap<String, u32>,
+    /// By object and group.
+    groups: HashMap<(u32, String), u32>,
+    materials: HashMap<String, u32>,
+    unknown: BTreeSet<String>,
+}
+
+impl Merger {
+    fn add(&mut self, scan: Scan, loading: &Loading) -> Result<()> {
+        if let Some((line, fault)) = scan.fault {
+            return Err(fault.at(format!("line {}", self.lines + line)));
+        }
+        let mut states = vec![(0, self.state)];
+        for (line, setting) in scan.settings {
+            self.apply(setting);
+            states.push((self.lines + line, self.state));
+        }
+        let pools = &mut self.survey.pools;
+        let counts = [self.positions.len(), pools.uvs.len(), pools.normals.len()];
+        self.survey.blocks.push(Block {
+            lines_before: self.lines,
+            counts,
+            elements: scan.elements,
+            states,
+        });
+        if !scan.colors.is_empty() {
+            pools.colors.resize(counts[0], Vec4::NAN);
+            pools.colors.extend(scan.colors);
+        }
+        scan.positions.into_iter().for_each(|point| self.positions.push(point));
+        pools.uvs.extend(scan.uvs);
+        pools.normals.extend(scan.normals);
+        self.unknown.extend(scan.unknown);
+        self.lines += scan.lines;
+        loading.advance(if scan.elements > 0 { 1 } else { 1 + ELEMENT_WORK });
+        Ok(())
+    }
+
+    fn apply(&mut self, setting: Setting) {
+        fn number<K: Eq + std::hash::Hash>(known: &mut HashMap<K, u32>, key: K) -> u32 {
+            let next = known.len() as u32 + 1;
+            *known.entry(key).or_insert(next)
+        }
+        match setting {
+            Setting::Object(name) => {
+                self.object = number(&mut self.objects, name);
+                self.apply(Setting::Group(String::new()));
+            }
+            Setting::Group(name) => {
+                self.state.group = number(&mut self.groups, (self.object, name))
+            }
+            Setting::Material(name) => self.state.material = number(&mut self.materials, name),
+            Setting::Smoothing(group) => self.state.smoothing = group,
+            Setting::Library(names) => self.survey.libraries.push(names),
+        }
+    }
+
+    fn finish(self, loading: &Loading) -> Result<Survey> {
+        let mut survey = self.survey;
+        let pools = &mut survey.pools;
+        (survey.origin, pools.positions) = self.positions.finish();
+        if let Some(word) = self.unknown.first().filter(|_| pools.positions.is_empty()) {
+            return Err(broken!("it has no vertices, and {word} is not a statement of OBJ"));
+        }
+        if [pools.positions.len(), pools.uvs.len(), pools.normals.len()]
+            .iter()
+            .any(|&n| n >= u32::MAX as usize)
+        {
+            return Err("it has more vertices than 32 bits can count".into());
+        }
+        for word in self.unknown {
+            loading.warn(format!("the statement {word} is not supported, and was ignored"));
+        }
+        linearize(&mut pools.colors, loading);
+        let objects = by_number(self.objects.into_iter());
+        let name = |(object, group): (u32, String)| {
+            if group.is_empty() { objects[object as usize].clone() } else { group }
+        };
+        survey.group_names =
+            by_number(self.groups.into_iter().map(|(key, number)| (name(key), number)));
+        survey.material_names = by_number(self.materials.into_iter());
+        Ok(survey)
+    }
+}
+
+fn by_number(names: impl ExactSizeIterator<Item = (String, u32)>) -> Vec<String> {
+    let mut list = vec![String::new(); names.len() + 1];
+    names.for_each(|(name, number)| list[number as usize] = name);
+    list
+}
+
+fn linearize(colors: &mut [Vec4], loading: &Loading) {
+    let are_bytes = colors.iter().any(|color| color.max_element() >= 2.0);
+    if are_bytes {
+        loading.warn("its vertex colours go above 1, and were taken to run to 255".into());
+    }
+    let range = Vec3::splat(if are_bytes { 255.0 } else { 1.0 }).extend(1.0);
+    colors.par_iter_mut().for_each(|color| {
+        *color = if color.is_nan() { Vec4::ONE } else { surface::linear_color(*color / range) };
+    });
+}

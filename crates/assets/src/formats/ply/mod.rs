@@ -1,0 +1,207 @@
+//! Reads PLY: meshes, edges and point clouds.
+
+mod contents;
+mod header;
+mod rows;
+
+use std::collections::BTreeMap;
+use std::mem::take;
+use std::ops::Range;
+
+use glam::{Vec3, Vec4};
+use rayon::prelude::*;
+
+use self::contents::{Contents, Faces};
+use self::header::Header;
+use self::rows::Rows;
+use crate::formats::surface::{self, BATCH_FACES, Corner, Piece, Pools, Triangulator};
+use crate::loading::{Loading, Result, in_order};
+use crate::text::{self, Lines};
+use crate::{
+    AlphaMode, Handle, Material, Mesh, Model, Node, Primitive, Slot, Summary, Texture, Topology,
+};
+
+pub(crate) fn read(loading: &Loading, bytes: Vec<u8>) -> Result<Model> {
+    let (header, mut contents) = parse(loading, &bytes)?;
+    drop(bytes);
+    let has_uvs = !contents.uvs.is_empty() || !contents.faces.corner_uvs.is_empty();
+    let is_textured = has_uvs && !contents.faces.ends.is_empty();
+    let textures = textures(loading, if is_textured { &header.texture_files } else { &[] })?;
+    if !is_textured && !header.texture_files.is_empty() {
+        loading
+            .warn("it has no faces with texture coordinates, so its texture was left out".into());
+    }
+    let (origin, positions) = take(&mut contents.positions).finish();
+    let has_corner_uvs = !contents.faces.corner_uvs.is_empty();
+    let has_face_colors = prefers_face_colors(&contents, loading);
+    let mut pools = Pools {
+        positions,
+        uvs: take(if has_corner_uvs { &mut contents.faces.corner_uvs } else { &mut contents.uvs }),
+        normals: take(&mut contents.normals),
+        colors: take(if has_face_colors {
+            &mut contents.faces.colors
+        } else {
+            &mut contents.colors
+        }),
+    };
+    if textures.iter().any(Option::is_some) {
+        let colors = take(&mut pools.colors);
+        if varies(&colors) {
+            loading.warn("it has both a texture and colours, and the colours were ignored".into());
+        }
+    }
+    // Writers that have no normals store zeros.
+    if pools.normals.iter().filter(|&&normal| normal == Vec3::ZERO).count() * 2
+        > pools.normals.len()
+    {
+        pools.normals = Vec::new();
+    }
+    let alpha_mode = linearize(&mut pools.colors);
+    let plain =
+        Handle::new(surface::plain_material(!pools.colors.is_empty()).with_alpha_mode(alpha_mode));
+    let textured =
+        |texture| surface::plain_material(true).with_texture(Slot::BaseColor, texture).into();
+    let materials: Vec<Option<Handle<Material>>> =
+        textures.into_iter().map(|t| t.map(textured)).collect();
+
+    // Faces with no texture share one geometry, whatever number they give.
+    let untextured = materials.len() as u32;
+    let is_unnamed = |&texture: &u32| texture >= untextured && texture != u32::MAX;
+    if untextured > 0 && contents.faces.textures.iter().any(is_unnamed) {
+        loading.warn("some faces have the number of a texture that it does not name".into());
+    }
+    contents.faces.textures.iter_mut().for_each(|texture| *texture = untextured.min(*texture));
+
+    let mesher =
+        Mesher { loading, pools: &pools, faces: &contents.faces, has_corner_uvs, has_face_colors };
+    let batches = (0..contents.faces.ends.len()).into_par_iter().step_by(BATCH_FACES);
+    let batches = in_order(batches.map(|start| {
+        let faces = start..contents.faces.ends.len().min(start + BATCH_FACES);
+        let primitive = |(texture, piece): (u32, Piece)| {
+            let material = materials.get(texture as usize).cloned().flatten();
+            Ok(Primitive::new(mesher.geometry(piece)?, material.unwrap_or(plain.clone())))
+        };
+        mesher.triangles(faces)?.into_iter().map(primitive).collect::<Result<Vec<_>>>()
+    }))?;
+    let mut parts: Vec<_> = batches.into_iter().flatten().collect();
+    if !contents.edge_ends.is_empty() {
+        let lines = mesher.strokes(Topology::Lines, contents.edge_ends.iter().copied());
+        parts.push(Primitive::new(mesher.geometry(lines)?, plain.clone()));
+    } else if parts.is_empty() {
+        let count = pools.positions.len() as u32;
+        parts = in_order((0..count).into_par_iter().step_by(BATCH_FACES).map(|start| {
+            let points = mesher.strokes(Topology::Points, (start..count).take(BATCH_FACES));
+            Ok(Primitive::new(mesher.geometry(points)?, plain.clone()))
+        }))?;
+    }
+    let summary = Summary { meshes: 1, materials: 0, textures: header.texture_files.len() };
+    let nodes = vec![Node { mesh: Some(Mesh::from_iter(parts)), ..Node::default() }];
+    Ok(Model { origin, nodes, summary, ..Model::default() })
+}
+
+fn parse(loading: &Loading, bytes: &[u8]) -> Result<(Header, Contents)> {
+    let bytes = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes);
+    // Only a file that is all text can be UTF-16.
+    let decoded = encoding_rs::Encoding::for_bom(bytes).map(|_| text::decode(bytes));
+    let mut lines =
+        Lines::new(decoded.as_deref().map_or(bytes, str::as_bytes).trim_ascii_start(), 0);
+    let header = Header::read(&mut lines)?;
+    let rows =
+        header.elements.iter().map(|element| element.count as u64).fold(0, u64::saturating_add);
+    loading.expect_work(rows.saturating_add(rows / 2));
+    let rows = Rows::new(header.encoding.ok_or("its header names no format")?, lines);
+    let contents = Contents::read(&header, rows, loading)?;
+    Ok((header, contents))
+}
+
+fn textures(loading: &Loading, names: &[String]) -> Result<Vec<Option<Texture>>> {
+    in_order(names.par_iter().map(|name| {
+        match loading.find(loading.folder(), &[name]).and_then(|path| loading.read_image(&path)) {
+            Ok(image) => Ok(Some(Texture::new(image))),
+            Err(fault) => {
+                loading.warn(format!("{}; the texture was left out", fault.tolerate()?));
+                Ok(None)
+            }
+        }
+    }))
+}
+
+/// Editors fill the colours that are not in use with one value.
+fn prefers_face_colors(Contents { colors, faces, .. }: &Contents, loading: &Loading) -> bool {
+    if varies(colors) && varies(&faces.colors) {
+        loading.warn("both vertices and faces have colours, and the faces' were ignored".into());
+    }
+    !faces.colors.is_empty() && (colors.is_empty() || varies(&faces.colors) && !varies(colors))
+}
+
+fn varies(colors: &[Vec4]) -> bool {
+    colors.iter().any(|&color| color != colors[0])
+}
+
+/// Also tells what the alphas mean. Where they are all 0, the writer had none.
+fn linearize(colors: &mut [Vec4]) -> AlphaMode {
+    let most = colors.iter().fold(Vec4::ZERO, |most, &color| most.max(color));
+    // Colours from 0 to 1 may overshoot a little.
+    let range = |most: f32| if most > 2.0 { 255.0 } else { 1.0 };
+    let ranges = Vec3::splat(range(most.truncate().max_element())).extend(range(most.w));
+    colors.par_iter_mut().for_each(|color| *color = surface::linear_color(*color / ranges));
+    if most.w > 0.0 && colors.iter().any(|color| color.w < 0.99) {
+        AlphaMode::Blend
+    } else {
+        AlphaMode::Opaque
+    }
+}
+
+struct Mesher<'a> {
+    loading: &'a Loading<'a>,
+    pools: &'a Pools,
+    faces: &'a Faces,
+    has_corner_uvs: bool,
+    has_face_colors: bool,
+}
+
+impl Mesher<'_> {
+    /// By the number of their texture.
+    fn triangles(&self, range: Range<usize>) -> Result<BTreeMap<u32, Piece>> {
+        let Self { loading, pools, faces, .. } = self;
+        let (mut pieces, mut polygon, mut triangulator) =
+            (BTreeMap::new(), Vec::new(), Triangulator::default());
+        for face in range.clone() {
+            let start = face.checked_sub(1).map_or(0, |before| faces.ends[before]);
+            polygon.clear();
+            polygon.extend((start..faces.ends[face]).map(|index| {
+                let mut corner = Corner::at(faces.corner_vertices[index]);
+                corner.uv = if self.has_corner_uvs { index as u32 } else { corner.uv };
+                corner.color = if self.has_face_colors { face as u32 } else { corner.color };
+                corner
+            }));
+            if polygon.len() < 3 {
+                loading.warn("faces with fewer than three corners were dropped".into());
+                continue;
+            }
+            let piece = (pieces.entry(faces.textures.get(face).copied().unwrap_or(0)))
+                .or_insert_with(|| Piece::new(Topology::Triangles, pools));
+            (triangulator.add(&polygon, &pools.positions, loading, &mut piece.corners))
+                .map_err(|fault| fault.at(format!("face {face}")))?;
+        }
+        loading.advance(range.len() as u64 / 2);
+        Ok(pieces)
+    }
+
+    /// Scanned points are shown in their own colours, and not shaded again.
+    fn strokes(&self, topology: Topology, vertices: impl Iterator<Item = u32>) -> Piece {
+        let color = |vertex| if self.has_face_colors { u32::MAX } else { vertex };
+        Piece {
+            topology,
+            has_uvs: false,
+            has_normals: !self.pools.normals.is_empty() && self.pools.colors.is_empty(),
+            corners: vertices
+                .map(|vertex| Corner { color: color(vertex), ..Corner::at(vertex) })
+                .collect(),
+        }
+    }
+
+    fn geometry(&self, piece: Piece) -> Result<crate::Geometry> {
+        piece.weld(self.pools, self.loading).into_geometry(false)
+    }
+}

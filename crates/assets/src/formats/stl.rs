@@ -1,0 +1,235 @@
+//! Reads STL, as text or as binary. Faces are flat, so the normals that it stores are not needed.
+
+use glam::{DVec3, Vec4};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::formats::surface::{self, BATCH_FACES, Corner, Piece, Pools, Positions};
+use crate::loading::{Loading, Result, broken, in_order};
+use crate::text::{self, Lines, Words, quoted};
+use crate::{Handle, Mesh, Model, Node, Primitive, Summary, Topology};
+
+const HEADER_BYTES: usize = 84;
+const FACET_BYTES: usize = 50;
+
+/// Three positions for each triangle, and a colour for each or for none.
+#[derive(Default)]
+struct Facets {
+    positions: Positions,
+    colors: Vec<Vec4>,
+    /// The name of each solid, and its first triangle.
+    solids: Vec<(Option<String>, usize)>,
+}
+
+pub(crate) fn read(loading: &Loading, bytes: Vec<u8>) -> Result<Model> {
+    let facets = if is_text(&bytes) {
+        read_text(text::decode(&bytes).as_bytes(), loading)?
+    } else {
+        read_binary(&bytes, loading)?
+    };
+    drop(bytes);
+    let (origin, positions) = facets.positions.finish();
+    let pools = Pools { positions, colors: facets.colors, ..Pools::default() };
+    let material = Handle::new(surface::plain_material(!pools.colors.is_empty()));
+    let count = pools.positions.len() / 3;
+    loading.expect_work(count as u64);
+
+    let ends = facets.solids.iter().skip(1).map(|solid| solid.1).chain([count]);
+    let solids: Vec<_> =
+        facets.solids.iter().zip(ends).filter(|(solid, end)| solid.1 < *end).collect();
+    let nodes = in_order(solids.into_par_iter().map(|((name, start), end)| {
+        let parts = in_order((*start..end).into_par_iter().step_by(BATCH_FACES).map(|start| {
+            let triangles = start..end.min(start + BATCH_FACES);
+            let geometry =
+                piece(&pools, triangles.clone()).weld(&pools, loading).into_geometry(false)?;
+            loading.advance(triangles.len() as u64);
+            Ok(Primitive::new(geometry, material.clone()))
+        }))?;
+        Ok(Node { name: name.clone(), mesh: Some(Mesh::from_iter(parts)), ..Node::default() })
+    }))?;
+    let summary = Summary { meshes: nodes.len(), ..Summary::default() };
+    Ok(Model { origin, nodes, summary, ..Model::default() })
+}
+
+/// The file repeats a vertex for each triangle. Here they share it again.
+fn piece(pools: &Pools, triangles: std::ops::Range<usize>) -> Piece {
+    let mut first_corners = FxHashMap::default();
+    let corner = |index: usize| {
+        let color = pools.colors.get(index / 3).map(|color| color.to_array().map(f32::to_bits));
+        *(first_corners.entry((pools.positions[index].to_array().map(f32::to_bits), color)))
+            .or_insert(Corner {
+                position: index as u32,
+                color: index as u32 / 3,
+                ..Corner::default()
+            })
+    };
+    let corners = (3 * triangles.start..3 * triangles.end).map(corner).collect();
+    Piece { corners, ..Piece::new(Topology::Triangles, pools) }
+}
+
+/// Binary files begin with "solid" too, but their count of triangles has a zero byte.
+fn is_text(bytes: &[u8]) -> bool {
+    let start = text::decode(&bytes[..bytes.len().min(4 * HEADER_BYTES)]).to_ascii_lowercase();
+    let begins = start.trim_start().starts_with("solid") && !start.contains('\0');
+    (begins || start.contains("outer loop")) && byte_order(bytes).is_none()
+}
+
+/// Whether the file is big-endian, if its count of triangles fits its length in either order.
+fn byte_order(bytes: &[u8]) -> Option<bool> {
+    let count = *bytes.get(HEADER_BYTES - 4..)?.first_chunk()?;
+    let fits =
+        |count: u32| (bytes.len() - HEADER_BYTES) as u64 == u64::from(count) * FACET_BYTES as u64;
+    [u32::from_le_bytes(count), u32::from_be_bytes(count)]
+        .into_iter()
+        .position(fits)
+        .map(|i| i == 1)
+}
+
+fn read_binary(bytes: &[u8], loading: &Loading) -> Result<Facets> {
+    let (header, body) = (bytes.split_first_chunk::<HEADER_BYTES>())
+        .ok_or("it is not text that begins with \"solid\", and is too short to be binary")?;
+    let mut records = body.as_chunks::<FACET_BYTES>().0;
+    let declared = u32::from_le_bytes([header[80], header[81], header[82], header[83]]) as usize;
+    let (is_big_endian, found) = (byte_order(bytes), records.len());
+    match declared {
+        _ if is_big_endian.is_some() => {}
+        _ if !header.contains(&0) && declared > found => {
+            return Err("it is text, but not STL".into());
+        }
+        _ if declared > found => {
+            return Err(broken!("it is truncated: it has {found} of {declared} triangles"));
+        }
+        0 => {
+            loading.warn(format!("it declares no triangles, and the {found} that follow were read"))
+        }
+        _ => {
+            records = &records[..declared];
+            loading.warn(format!("the bytes after its {declared} triangles were ignored"));
+        }
+    }
+    let number = if is_big_endian == Some(true) { f32::from_be_bytes } else { f32::from_le_bytes };
+    let mut facets = Facets { solids: vec![(None, 0)], ..Facets::default() };
+    for (triangle, record) in records.iter().enumerate() {
+        for corner in record[12..].as_chunks::<4>().0.as_chunks::<3>().0 {
+            let point = DVec3::from(corner.map(|bytes| number(bytes).into()));
+            if !point.is_finite() {
+                return Err(broken!("triangle {triangle}: a position is not a finite number"));
+            }
+            facets.positions.push(point);
+        }
+    }
+    if is_big_endian != Some(true) {
+        facets.colors = colors(header, records);
+    }
+    Ok(facets)
+}
+
+/// Five bits a channel. Materialise marks the header, starts with red, and sets the top bit where a
+/// facet has the header's colour. VisCAM starts with blue, and sets it where there is a colour.
+fn colors(header: &[u8], records: &[[u8; FACET_BYTES]]) -> Vec<Vec4> {
+    let fields = || records.iter().map(|record| u16::from_le_bytes([record[48], record[49]]));
+    let overall = memchr::memmem::find(header, b"COLOR=").and_then(|at| header.get(at + 6..at + 9));
+    let is_own = |field: u16| (field >> 15 == 1) != overall.is_some();
+    // Writers that know no colours leave all fields 0, whatever header they copied.
+    if !fields().any(|field| field != 0 && (overall.is_some() || is_own(field))) {
+        return Vec::new();
+    }
+    let color = |field: u16| {
+        let [low, middle, high] = [0, 5, 10].map(|shift| f32::from(field >> shift & 31) / 31.0);
+        surface::linear_color(match (overall, is_own(field)) {
+            (Some(_), true) => Vec4::new(low, middle, high, 1.0),
+            (None, true) => Vec4::new(high, middle, low, 1.0),
+            (Some(&[r, g, b]), false) => Vec4::from([r, g, b, 255].map(f32::from)) / 255.0,
+            _ => Vec4::new(0.7, 0.7, 0.7, 1.0),
+        })
+    };
+    fields().map(color).collect()
+}
+
+fn read_text(text: &[u8], loading: &Loading) -> Result<Facets> {
+    let (mut facets, mut lines) = (Facets::default(), Lines::new(text, 0));
+    let mut state = TextState::default();
+    const LINES_EACH: usize = 7;
+    let facet_count = memchr::memchr_iter(b'\n', text).count() / LINES_EACH;
+    loading.expect_work((facet_count / BATCH_FACES * BATCH_FACES) as u64);
+    while let Some(line) = lines.next() {
+        if lines.number().is_multiple_of(LINES_EACH * BATCH_FACES) {
+            loading.advance(BATCH_FACES as u64);
+        }
+        let read = state.read_line(Words::new(line), &mut facets);
+        if read.is_err() && state.corners.is_some() && lines.rest().is_empty() {
+            break;
+        }
+        read.map_err(|fault| fault.at(format!("line {}", lines.number())))?;
+    }
+    if state.corners.is_some() {
+        return Err(broken!("line {}: it is truncated inside a facet", lines.number()));
+    }
+    if state.has_ignored {
+        loading.warn("text between its facets or after a solid was ignored".into());
+    }
+    if !state.has_ended {
+        loading.note_damage();
+        loading.warn("it does not end with \"endsolid\", and may be truncated".into());
+    }
+    Ok(facets)
+}
+
+/// A name runs to the line's end, or to the next facet where the whole file is one line.
+fn take_name(words: &mut Words) -> Option<String> {
+    const FACET: &[u8] = b"facet normal";
+    let rest = words.rest();
+    let length = rest.windows(FACET.len()).position(|text| text.eq_ignore_ascii_case(FACET));
+    let (name, rest) = rest.split_at(length.unwrap_or(rest.len()));
+    *words = Words::new(rest);
+    (!name.is_empty()).then(|| String::from_utf8_lossy(name.trim_ascii()).into_owned())
+}
+
+#[derive(Default)]
+struct TextState {
+    /// How many the open facet has so far.
+    corners: Option<usize>,
+    has_ended: bool,
+    has_ignored: bool,
+}
+
+impl TextState {
+    fn read_line(&mut self, mut words: Words, facets: &mut Facets) -> Result<()> {
+        while let Some(word) = words.next() {
+            let is = |keyword: &str| word.eq_ignore_ascii_case(keyword.as_bytes());
+            match self.corners {
+                Some(count @ 0..3) if is("vertex") => {
+                    facets.positions.push(DVec3::new(
+                        words.number()?,
+                        words.number()?,
+                        words.number()?,
+                    ));
+                    self.corners = Some(count + 1);
+                }
+                // Slivers often have a normal that is no number.
+                Some(0) if is("normal") => _ = words.nth(2),
+                Some(_) if is("outer") || is("loop") || is("endloop") => {}
+                Some(3) if is("endfacet") => self.corners = None,
+                Some(_) if is("endfacet") || is("vertex") => {
+                    return Err("a facet does not have three vertices".into());
+                }
+                None if is("facet") => (self.corners, self.has_ended) = (Some(0), false),
+                None if is("endsolid") || is("end") => {
+                    self.has_ended = true;
+                    take_name(&mut words);
+                }
+                None if is("solid") || facets.solids.is_empty() => {
+                    let name = take_name(&mut words);
+                    facets.solids.push((name, facets.positions.len() / 3));
+                    self.has_ended = false;
+                }
+                None if is("color") || self.has_ended => {
+                    self.has_ignored = true;
+                    break;
+                }
+                _ => return Err(broken!("{} is out of place", quoted(word))),
+            }
+        }
+        Ok(())
+    }
+}

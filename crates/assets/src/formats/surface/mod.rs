@@ -1,0 +1,52 @@
+//! Makes geometry out of the polygons that OBJ, STL and PLY share.
+
+mod piece;
+mod polygons;
+mod positions;
+mod smoothing;
+
+use std::sync::LazyLock;
+
+use glam::{Vec2, Vec3, Vec4};
+
+pub(crate) use self::piece::{Corner, Piece, Welded};
+pub(crate) use self::polygons::Triangulator;
+pub(crate) use self::positions::{FAR, Positions, origin_for};
+pub(crate) use self::smoothing::smooth;
+use crate::Material;
+
+/// How many faces become one geometry. That bounds what a thread holds, and shares out the work.
+pub(crate) const BATCH_FACES: usize = 1 << 17;
+
+/// The values that corners refer to. Texture coordinates already run down the image.
+#[derive(Default)]
+pub(crate) struct Pools {
+    pub positions: Vec<Vec3>,
+    pub uvs: Vec<Vec2>,
+    pub normals: Vec<Vec3>,
+    pub colors: Vec<Vec4>,
+}
+
+/// For a surface that names no material. These formats have no back faces, and no sure winding.
+pub(crate) fn plain_material(has_colors: bool) -> Material {
+    Material::dielectric(Vec3::splat(if has_colors { 1.0 } else { 0.5 }), 0.5)
+        .with_double_sided(true)
+}
+
+/// Vertex colours are those of a screen or a camera, so they follow the sRGB curve.
+pub(crate) fn linear_color(srgb: Vec4) -> Vec4 {
+    fn exact(code: f32) -> f32 {
+        if code <= 0.04045 { code / 12.92 } else { ((code + 0.055) / 1.055).powf(2.4) }
+    }
+    /// Every 8-bit code is one of these steps, and the others are nearer than 8 bits can tell.
+    const STEPS: usize = 255 * 16;
+    static TABLE: LazyLock<Vec<f32>> =
+        LazyLock::new(|| (0..=STEPS).map(|step| exact(step as f32 / STEPS as f32)).collect());
+    let decode = |code: f32| TABLE[((code * STEPS as f32 + 0.5) as usize).min(STEPS)];
+    srgb.truncate().map(decode).extend(srgb.w.clamp(0.0, 1.0))
+}
+
+/// These formats measure v up the image.
+pub(crate) fn flipped_uv(u: f64, v: f64) -> Vec2 {
+    Vec2::new(u as f32, (1.0 - v) as f32)
+}

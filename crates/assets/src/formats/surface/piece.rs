@@ -1,0 +1,120 @@
+//! Elements whose corners pick each attribute by an index of its own, and their way to a geometry.
+
+use glam::{Vec3, Vec4};
+use rustc_hash::FxHashMap;
+
+use super::Pools;
+use crate::loading::{Loading, Result};
+use crate::{Geometry, Topology, Vertices};
+
+/// Indices into the [`Pools`].
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Corner {
+    pub position: u32,
+    pub uv: u32,
+    /// In a piece with no normals, this keeps smoothing groups apart.
+    pub normal: u32,
+    pub color: u32,
+}
+
+impl Corner {
+    /// A corner whose attributes all have the same index.
+    pub fn at(index: u32) -> Self {
+        Self { position: index, uv: index, normal: index, color: index }
+    }
+}
+
+/// Elements of one kind, which all have the same attributes.
+pub(crate) struct Piece {
+    pub topology: Topology,
+    pub has_uvs: bool,
+    pub has_normals: bool,
+    pub corners: Vec<Corner>,
+}
+
+/// A piece with one index for each corner.
+pub(crate) struct Welded {
+    pub topology: Topology,
+    pub vertices: Vertices,
+    pub indices: Vec<u32>,
+    /// For each vertex, the `position` and `normal` of its corners.
+    pub sources: Vec<[u32; 2]>,
+}
+
+impl Piece {
+    /// An empty piece with each attribute that the pools have.
+    pub fn new(topology: Topology, pools: &Pools) -> Self {
+        let (has_uvs, has_normals) = (!pools.uvs.is_empty(), !pools.normals.is_empty());
+        Self { topology, has_uvs, has_normals, corners: Vec::new() }
+    }
+
+    pub fn weld(self, pools: &Pools, loading: &Loading) -> Welded {
+        let (indices, unique) = self.unique_corners();
+        fn pick<T>(is_wanted: bool, corners: &[Corner], value: impl Fn(&Corner) -> T) -> Vec<T> {
+            if is_wanted { corners.iter().map(value).collect() } else { Vec::new() }
+        }
+        let color = |c: &Corner| pools.colors.get(c.color as usize).copied().unwrap_or(Vec4::ONE);
+        let mut vertices = Vertices {
+            positions: pick(true, &unique, |corner| pools.positions[corner.position as usize]),
+            normals: pick(self.has_normals, &unique, |c| pools.normals[c.normal as usize]),
+            colors: pick(!pools.colors.is_empty(), &unique, color),
+            ..Vertices::default()
+        };
+        if self.has_uvs {
+            vertices.uv_sets.push(pick(true, &unique, |corner| pools.uvs[corner.uv as usize]));
+        }
+        let sources = pick(!self.has_normals, &unique, |corner| [corner.position, corner.normal]);
+        let mut welded = Welded { topology: self.topology, vertices, indices, sources };
+        if self.has_normals && self.topology == Topology::Triangles && welded.follow_normals() {
+            loading.warn("some faces are wound against their normals, and were turned over".into());
+        }
+        welded
+    }
+
+    fn unique_corners(&self) -> (Vec<u32>, Vec<Corner>) {
+        let (mut unique, mut all) = (Vec::<Corner>::new(), FxHashMap::default());
+        all.reserve(self.corners.len() / 4);
+        let index = |&corner: &Corner| {
+            *all.entry(corner).or_insert_with(|| {
+                unique.push(corner);
+                unique.len() as u32 - 1
+            })
+        };
+        (self.corners.iter().map(index).collect(), unique)
+    }
+}
+
+impl Welded {
+    /// A back face has its normals reversed, which would leave a wrongly wound one black.
+    /// Tells whether there was any.
+    fn follow_normals(&mut self) -> bool {
+        let mut has_turned = false;
+        let Vertices { positions, normals, .. } = &self.vertices;
+        for triangle in self.indices.as_chunks_mut::<3>().0 {
+            let [a, b, c] = triangle.map(|vertex| positions[vertex as usize]);
+            let area = (b - a).cross(c - a);
+            let opposes = |normal: Vec3| {
+                let along = normal.dot(area);
+                along < 0.0 && 4.0 * along * along > normal.length_squared() * area.length_squared()
+            };
+            if triangle.iter().all(|&vertex| opposes(normals[vertex as usize])) {
+                triangle.swap(1, 2);
+                has_turned = true;
+            }
+        }
+        has_turned
+    }
+
+    pub fn into_geometry(self, wants_tangents: bool) -> Result<Geometry> {
+        let Self { vertices, indices, .. } = self;
+        let can_have_tangents = !vertices.normals.is_empty() && !vertices.uv_sets.is_empty();
+        Ok(match self.topology {
+            Topology::Points => Geometry::points(vertices, &indices),
+            Topology::Lines => Geometry::lines(vertices, indices.as_chunks().0),
+            Topology::Triangles if wants_tangents && can_have_tangents => {
+                Geometry::new_with_tangents(vertices, indices.as_chunks().0, 0)
+            }
+            Topology::Triangles => Geometry::new(vertices, indices.as_chunks().0),
+        }?)
+    }
+}

@@ -1,0 +1,7 @@
+//! Compiles the manual's Rust, as documentation tests.
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/getting-started.md")]
+#[doc = include_str!("../../../docs/extending.md")]
+mod manual {}
