@@ -112,6 +112,9 @@ fn each_instance_becomes_a_node_below_the_one_that_it_repeats() {
     assert_eq!((model.triangle_count(), model.nodes()[0].mesh.is_some()), (4, false));
     let second = Transform::at([0., 2., 0.]).with_scale([3.; 3]);
     assert_eq!((model.nodes()[2].parent, model.nodes()[2].transform), (Some(0), second));
+    let custom = fixture.clone().with_floats(&attribute("_SHEAR"), &[[0.; 4]; 2]);
+    let custom = custom.with("/accessors/3/type", json!("MAT2")).load().unwrap();
+    assert!(custom.triangle_count() == 4 && custom.warnings()[0].contains("_SHEAR"));
     fixture
         .with_floats(&attribute("ROTATION"), &[[0., 0., 0., 1.]])
         .assert_refused("differ in length");

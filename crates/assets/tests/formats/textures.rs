@@ -47,6 +47,16 @@ fn a_file_that_is_too_short_for_its_image_is_refused() {
 }
 
 #[test]
+fn a_jpeg_whose_thumbnail_is_cut_is_whole() {
+    let whole = include_bytes!("fixtures/progressive.jpg");
+    let exif = b"\xFF\xE1\x00\x0CExif\0\0\xFF\xD8\xFF\xDB";
+    let folder =
+        Folder::new().with("a.jpg", whole).with("b.jpg", [&whole[..2], exif, &whole[2..]].concat());
+    let [plain, cut] = ["a.jpg", "b.jpg"].map(|name| Image::load(folder.path(name)).unwrap());
+    assert_eq!(plain.pixels(), cut.pixels());
+}
+
+#[test]
 fn palette_pngs_and_progressive_jpegs_keep_their_colours() {
     let folder = (Folder::new().with("a.png", include_bytes!("fixtures/palette.png")))
         .with("a.jpg", include_bytes!("fixtures/progressive.jpg"));

@@ -140,9 +140,9 @@ fn resuming_follows_what_changed_and_destroys_nothing_else() {
         batch("model.gltf -o out --contact-sheet texture.png").exits(2, "overwrite the input");
         assert_eq!(fs::read(folder.path("texture.png")).unwrap(), texture);
     }
-    assert!(batch("model.gltf -o out").stdout.contains("done earlier"));
+    assert!(batch("model.gltf -o out").stdout.contains("1 were done earlier"));
     Image::from_fn([9, 9], |x, _| [x as u8; 4]).save(folder.path("texture.png")).unwrap();
-    assert!(!batch("model.gltf -o out").exits(0, "").stdout.contains("done earlier"));
+    assert!(batch("model.gltf -o out").exits(0, "").stdout.contains("0 were done earlier"));
 
     folder.write("in/model.gltf", "junk");
     batch("in/model.gltf -o out").exits(2, "would replace the outputs of another");

@@ -149,11 +149,12 @@ fn scope(accesses: Access) -> (Stage, Memory) {
         Access::RAY_READ => (Stage::RAY_TRACING_SHADER_KHR, shader_read),
         Access::RAY_WRITE => (Stage::RAY_TRACING_SHADER_KHR, shader_write),
         Access::BUILD_READ => (Stage::ACCELERATION_STRUCTURE_BUILD_KHR, Memory::SHADER_READ),
+        // Without ray queries, the flag for reading structures may not be joined with most shader stages.
         Access::BUILD_WRITE => (
             Stage::ACCELERATION_STRUCTURE_BUILD_KHR,
-            Memory::ACCELERATION_STRUCTURE_READ_KHR | Memory::ACCELERATION_STRUCTURE_WRITE_KHR,
+            Memory::MEMORY_READ | Memory::ACCELERATION_STRUCTURE_WRITE_KHR,
         ),
-        Access::STRUCTURE_READ => (Stage::ALL_COMMANDS, Memory::ACCELERATION_STRUCTURE_READ_KHR),
+        Access::STRUCTURE_READ => (Stage::ALL_COMMANDS, Memory::MEMORY_READ),
         Access::HOST_READ => (Stage::HOST, Memory::HOST_READ),
         _ => (Stage::ALL_COMMANDS, Memory::MEMORY_READ | Memory::MEMORY_WRITE),
     };

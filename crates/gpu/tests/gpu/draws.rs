@@ -240,6 +240,16 @@ fn an_indirect_dispatch_runs_the_groups_in_its_buffer() {
 }
 
 #[test]
+fn scratch_memory_serves_only_its_own_list() {
+    with_device(|device| {
+        let new_list = || pyrolith_gpu::CommandList::new(device).unwrap();
+        let stale = new_list().scratch(&[0u32]).unwrap();
+        let refusal = new_list().fill_buffer(&stale, 1).unwrap_err().to_string();
+        assert!(refusal.contains("another list"), "{refusal}");
+    });
+}
+
+#[test]
 fn narrow_types_wrap_and_round_at_their_own_width() {
     with_device(|device| {
         for (feature, ty, value, expected) in [

@@ -26,6 +26,7 @@ fn it_follows_the_size_and_outlasts_a_frame_that_is_never_shown() {
             let (image, _) = show(device, swapchain, size);
             assert_eq!((image.desc().size, image.desc().format), (size, swapchain.format()));
             drop(swapchain.acquire(size).unwrap());
+            show(device, swapchain, size);
         }
         assert!(swapchain.acquire([0, 10]).unwrap().is_none());
         show(device, swapchain, [8, 8]);

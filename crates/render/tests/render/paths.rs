@@ -11,12 +11,14 @@ use pyrolith_render::{
     Background, Channel, Error, Integrator, PathSampling, Renderer, Request, Settings, Viewport,
 };
 use pyrolith_scene::{Camera, MorphWeights, Scene};
-use pyrolith_testing::with_rays;
+use pyrolith_testing::with_options;
 
 use crate::support::*;
 
 fn with_tracer<T>(test: impl FnOnce(&mut Renderer) -> T) -> T {
-    with_rays(|device| test(&mut Renderer::new(device).unwrap()))
+    // As on an adapter that has no ray queries.
+    let options = pyrolith_testing::options().require_feature(pyrolith_gpu::Feature::RayPipelines);
+    with_options(options, |device| test(&mut Renderer::new(device).unwrap()))
 }
 
 fn traced(mut settings: Settings, samples: u32) -> Settings {
