@@ -30,7 +30,7 @@ impl Timestamps {
     }
 
     /// The readings, from an arbitrary origin, or `None` until all are taken. A clock of few
-    /// [bits](crate::QueueFamily::timestamp_bits) starts again at zero now and then.
+    /// bits starts again at zero now and then.
     pub fn read(&self) -> Result<Option<Vec<Duration>>> {
         Ok(self.0.read()?.map(|all| all.into_iter().map(|[ticks]| self.time(ticks)).collect()))
     }
