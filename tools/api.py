@@ -71,7 +71,9 @@ def command(binary: Path) -> Iterator[str]:
     for name in re.findall(r"^  (?!help)(\S+)", commands, re.MULTILINE):
         text = help_of(name)
         yield f"\n{text.partition('Usage: ')[2].splitlines()[0]}"
-        for spelling, rest in re.findall(r"^ +(-\S+(?: \S+)*)(.*(?:\n {10}.*)*)", text, re.M):
+        for spelling, rest in re.findall(
+            r"^ +(-\S+(?: \S+)*)(.*(?:\n {10}.*)*)", text, re.MULTILINE
+        ):
             values = re.findall(r"\[(?:default|possible values): [^]]*]", rest)
             yield "    " + " ".join([spelling, *values])
 

@@ -36,7 +36,7 @@ impl OpenFile {
     }
 
     pub fn read_range(&self, range: Range<u64>) -> loading::Result<Vec<u8>> {
-        self.read(range).map_err(|error| Fault::read_failed(error))
+        self.read(range).map_err(Fault::read_failed)
     }
 
     fn read(&self, range: Range<u64>) -> io::Result<Vec<u8>> {

@@ -37,7 +37,7 @@ pub struct Orbit {
 }
 
 impl Default for Orbit {
-    /// A three-quarter view from a little above.
+    /// From 30° around and 20° above, with a field of view of 45°.
     fn default() -> Self {
         let [azimuth, elevation, fov_y] = [30f32, 20.0, 45.0].map(f32::to_radians);
         Self { azimuth, elevation, distance: None, fov_y }

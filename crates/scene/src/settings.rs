@@ -41,7 +41,7 @@ pub enum PathSampling {
     Materials,
 }
 
-/// The settings of the path tracer.
+/// The settings of the path tracer. The default has 256 samples and 12 bounces.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PathSettings {
@@ -152,7 +152,8 @@ impl DebugView {
 
 /// How a scene is lit and shown. Start from the default, and change fields.
 ///
-/// A scene file keeps the fields up to [`ground`](Self::ground).
+/// The default has 16 samples, shadows, ambient occlusion, dither, level of detail and occlusion
+/// culling, and no bloom, ground or grid. A scene file keeps the fields up to [`ground`](Self::ground).
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Settings {

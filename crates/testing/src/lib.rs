@@ -1,6 +1,8 @@
 //! What the tests of several crates share.
 
 #[expect(missing_docs, reason = "the names are the documentation")]
+pub mod program;
+#[expect(missing_docs, reason = "the names are the documentation")]
 pub mod wayland;
 #[expect(missing_docs, reason = "the names are the documentation")]
 pub mod x11;

@@ -10,7 +10,7 @@ fn is_blue([r, g, b, _]: [u8; 4]) -> bool {
 
 #[test]
 fn custom_material() {
-    let run = Example::new("custom_material").finish();
+    let run = Program::example("custom_material").finish();
     let image = Image::load(run.path("custom_material.png")).unwrap();
     // Going down through a ball's middle, its ribbon comes and goes once for each turn in sight.
     let bands = |x, is_paint: fn([u8; 4]) -> bool| {
@@ -25,7 +25,7 @@ fn custom_material() {
 
 #[test]
 fn custom_pass() {
-    let run = Example::new("custom_pass").finish();
+    let run = Program::example("custom_pass").finish();
     let image = Image::load(run.path("custom_pass.png")).unwrap();
     let (hidden, seen, sky) = (image.pixel(235, 165), image.pixel(270, 165), image.pixel(460, 20));
     assert!(hidden[0] > hidden[2] + 60 && seen[0] < seen[2], "{hidden:?} and {seen:?}");
@@ -45,7 +45,7 @@ fn hot_reload() {
         (folder.path().join("a.comp"), include_str!("../../examples/shaders/vignette.comp"));
     let save = |edge| std::fs::write(&path, text.replace("vec3(0.0, 0.1, 0.8)", edge)).unwrap();
     save("vec3(0, 0, 1)");
-    let example = Example::new("hot_reload").with_argument(&path).start_on(&server);
+    let example = Program::example("hot_reload").with_argument(&path).start_on(&server);
     let window = server.window();
     // The colour of a corner, and whether there is the red writing of an error.
     let until = |what, expected: ([u8; 4], bool)| {

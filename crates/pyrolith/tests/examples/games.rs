@@ -8,7 +8,7 @@ use crate::support::*;
 #[test]
 fn viewer() {
     let server = Server::start();
-    let example = Example::new("viewer").with_argument(ROBOT).start_on(&server);
+    let example = Program::example("viewer").with_argument(ROBOT).start_on(&server);
     let window = server.window();
     server.resize(window, [320, 240]);
     wait_for("the robot", || (share(&server.screenshot(window), is_red) > 0.02).then_some(()));
@@ -19,7 +19,7 @@ fn viewer() {
 #[test]
 fn game() {
     let server = Server::start();
-    let example = Example::new("game").start_on(&server);
+    let example = Program::example("game").start_on(&server);
     let window = server.window();
     server.resize(window, [320, 240]);
     let score = || {

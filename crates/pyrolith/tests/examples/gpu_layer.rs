@@ -13,7 +13,7 @@ const BLACK: [u8; 4] = [0, 0, 0, 255];
 /// Runs `check` on the example's window, at `SIZE`, and then closes it.
 fn watch(name: &str, check: impl FnOnce(&Server, Window)) {
     let server = Server::start();
-    let example = Example::new(name).start_on(&server);
+    let example = Program::example(name).start_on(&server);
     let window = server.window();
     server.resize(window, SIZE);
     check(&server, window);
@@ -69,7 +69,7 @@ fn triangle() {
 #[test]
 fn triangle_on_wayland() {
     let compositor = Compositor::start();
-    let example = Example::new("triangle").start_under(&compositor);
+    let example = Program::example("triangle").start_under(&compositor);
     wait_for("the triangle", || compositor.window([1280, 720]).filter(is_the_triangle));
     assert!(!example.log().contains("Validation Error"), "{}", example.log());
 }
@@ -129,7 +129,7 @@ fn mesh_shaders() {
 
 #[test]
 fn queries() {
-    let log = Example::new("queries").finish().log();
+    let log = Program::example("queries").finish().log();
     let counts = "wall: 5000 pixels\nbackdrop: 15000 pixels\nhidden: 0 pixels\nwork: 12 vertices, 6 triangles\n";
     let time =
         log.split_once(&format!("{counts}time: ")).and_then(|(_, rest)| rest.split_once(" ns"));
@@ -139,7 +139,7 @@ fn queries() {
 #[test]
 fn two_windows() {
     let server = Server::start();
-    let example = Example::new("two_windows").start_on(&server);
+    let example = Program::example("two_windows").start_on(&server);
     let [first, second] = ["FIFO", "Immediate"].map(|title| server.window_called(title));
     server.place(second, [500, 0]);
     let shows = |window, color: Vec3| {
@@ -162,7 +162,7 @@ fn two_windows() {
 
 #[test]
 fn rays() {
-    let image = Image::load(Example::new("rays").finish().path("rays.png")).unwrap();
+    let image = Image::load(Program::example("rays").finish().path("rays.png")).unwrap();
     let at = |x: f32, z: f32| image.pixel(((x + 4.0) * 32.0) as u32, ((z + 4.0) * 32.0) as u32);
     // Beyond the floor, on it, on the first ball, and in its shadow.
     assert_eq!(

@@ -14,6 +14,6 @@ use crate::support::*;
 
 #[test]
 fn thumbnail() {
-    let run = Example::new("thumbnail").with_argument(ROBOT).finish();
+    let run = Program::example("thumbnail").with_argument(ROBOT).finish();
     assert!(share(&Image::load(run.path("thumbnail.png")).unwrap(), is_red) > 0.02);
 }

@@ -251,9 +251,13 @@ fn misfit(code: &Translation, name: &str, given: Kind) -> Option<String> {
                 kind.glsl()
             )
         }),
-        None => Some(format!(
-            "a material sets \"{name}\", which is not declared. Add `uniform {found} {name};`"
-        )),
+        None => {
+            let known: Vec<_> = code.uniforms.iter().map(|(known, _)| known).collect();
+            Some(format!(
+                "a material sets \"{name}\", which is not declared. Add `uniform {found} {name};`, \
+                 or set one of {known:?}"
+            ))
+        }
     }
 }
 
