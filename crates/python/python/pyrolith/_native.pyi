@@ -9,6 +9,29 @@ _Path: TypeAlias = str | PathLike[str]
 _Vector: TypeAlias = Sequence[float] | NDArray[Any]
 _Size: TypeAlias = tuple[int, int]
 
+__all__ = [
+    "VERSION",
+    "Camera",
+    "Engine",
+    "Entity",
+    "Environment",
+    "Error",
+    "FileError",
+    "ForkError",
+    "GpuError",
+    "Light",
+    "Material",
+    "Mesh",
+    "PyrolithWarning",
+    "Scene",
+    "Snapshot",
+    "Texture",
+    "boxes",
+    "encode_png",
+    "run_command",
+    "save_image",
+]
+
 VERSION: str
 
 class Error(Exception):
