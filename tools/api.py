@@ -95,12 +95,12 @@ def python() -> Iterator[str]:
     package = ROOT / "crates/python/python/pyrolith"
     trees = {path.stem: ast.parse(path.read_text("utf-8")) for path in package.glob("*.py*")}
     for module, sources in [
-        ("__init__", sorted(name for name in trees if name != "ray")),
+        ("__init__", sorted(trees.keys() - {"ray"})),
         ("ray", ["ray"]),
     ]:
         named = {
             getattr(node, "name", None) or re.split(r"\W", ast.unparse(node))[0]: node
-            for source in sources
+            for source in [*sources, module]
             for node in without_bodies(trees[source].body)
         }
         yield f"\n# pyrolith/{module}.py\n"
