@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 use super::bindless::Bindless;
 use super::convert::{self, During};
 use super::features::{self, FeatureFlags};
-use super::instance::Instance;
+use super::instance::{Instance, one_at_a_time};
 use super::lanes::Lanes;
 use super::pipeline_cache::PipelineCache;
 use super::rays::RayLimits;
@@ -44,7 +44,7 @@ impl Deref for LogicalDevice {
 impl Drop for LogicalDevice {
     fn drop(&mut self) {
         // SAFETY: everything made on the device holds it, directly or through the context.
-        unsafe { self.raw.destroy_device(None) };
+        one_at_a_time(|| unsafe { self.raw.destroy_device(None) });
     }
 }
 
@@ -252,5 +252,6 @@ fn create_device(
         info = info.push_next(&mut subset);
     }
     // SAFETY: the adapter reported these families, extensions and features.
-    unsafe { instance.create_device(physical, &info, None) }.during("create a device")
+    one_at_a_time(|| unsafe { instance.create_device(physical, &info, None) })
+        .during("create a device")
 }

@@ -4,12 +4,21 @@ use std::ffi::CStr;
 use std::sync::Arc;
 
 use ash::{ext, khr, vk};
+use parking_lot::Mutex;
 
 use super::convert::{self, During};
 use super::messenger;
 use crate::{Checks, DeviceOptions, Error, Result, Validation, ValidationLog, Version, host};
 
 pub(super) const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
+
+/// For calls that load or unload a driver, or make or destroy an instance or a device. NVIDIA's
+/// driver can deadlock when two threads do so at once.
+pub(super) fn one_at_a_time<T>(call: impl FnOnce() -> T) -> T {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock();
+    call()
+}
 
 #[derive(Clone)]
 pub(super) struct Loader {
@@ -39,7 +48,8 @@ impl Loader {
 
     fn extensions(&self, layer: Option<&CStr>) -> Vec<vk::ExtensionProperties> {
         // SAFETY: `layer` is a C string. One that is not installed is an error code.
-        unsafe { self.entry.enumerate_instance_extension_properties(layer) }.unwrap_or_default()
+        one_at_a_time(|| unsafe { self.entry.enumerate_instance_extension_properties(layer) })
+            .unwrap_or_default()
     }
 }
 
@@ -144,7 +154,7 @@ impl Instance {
         }
 
         // SAFETY: everything that `info` points to is alive, and `log` outlives the instance.
-        let raw = match unsafe { loader.entry.create_instance(&info, None) } {
+        let raw = match one_at_a_time(|| unsafe { loader.entry.create_instance(&info, None) }) {
             Err(vk::Result::ERROR_LAYER_NOT_PRESENT) if validate => Err(Error::NoValidationLayer),
             Err(vk::Result::ERROR_LAYER_NOT_PRESENT) if !options.layers.is_empty() => {
                 Err(Error::MissingLayer(options.layers.join(" or ")))
@@ -180,12 +190,12 @@ impl Instance {
 impl Drop for Instance {
     fn drop(&mut self) {
         // SAFETY: devices and surfaces hold the instance, so none is left.
-        unsafe {
+        one_at_a_time(|| unsafe {
             if let Some((utils, messenger)) = &self.messenger {
                 utils.destroy_debug_utils_messenger(*messenger, None);
             }
             self.raw.destroy_instance(None);
-        }
+        });
     }
 }
 
