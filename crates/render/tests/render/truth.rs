@@ -26,15 +26,21 @@ fn rays() -> impl Iterator<Item = DVec3> {
     })
 }
 
-/// The distance to the nearest front of a triangle.
-fn nearest(triangles: &[[DVec3; 3]], ray: DVec3) -> Option<f64> {
-    let hits = triangles.iter().filter_map(|corners| {
-        let [a, b, c] = corners.map(|corner| corner - camera().position.as_dvec3());
-        let weights = DVec3::new(ray.dot(c.cross(b)), ray.dot(a.cross(c)), ray.dot(b.cross(a)));
-        let normal = (b - a).cross(c - a);
-        (weights.min_element() > 0.0).then(|| a.dot(normal) / ray.dot(normal))
-    });
-    hits.reduce(f64::min)
+/// Along each of the [`rays`], the distance to the nearest front of a triangle.
+fn nearest(triangles: impl Iterator<Item = [DVec3; 3]>) -> Vec<Option<f64>> {
+    let (eye, rays) = (camera().position.as_dvec3(), rays().collect::<Vec<_>>());
+    let mut distances = vec![None::<f64>; rays.len()];
+    for corners in triangles {
+        let [a, b, c] = corners.map(|corner| corner - eye);
+        let (ab, bc, ca, normal) = (b.cross(a), c.cross(b), a.cross(c), (b - a).cross(c - a));
+        for (ray, known) in rays.iter().zip(&mut distances) {
+            if ray.dot(ab) > 0.0 && ray.dot(bc) > 0.0 && ray.dot(ca) > 0.0 {
+                let distance = a.dot(normal) / ray.dot(normal);
+                *known = Some(known.map_or(distance, |known| known.min(distance)));
+            }
+        }
+    }
+    distances
 }
 
 #[test]
@@ -42,8 +48,7 @@ fn depths_and_normals_of_a_tilted_plane_and_a_sphere_are_the_pinholes() {
     let tilt = Quat::from_scaled_axis(Vec3::new(-0.9, 0.5, 0.2));
     for (geometry, is_sphere) in [(quad(1.3), false), (shapes::sphere(1.0), true)] {
         let corner = |index: usize| (tilt * geometry.vertices().positions[index]).as_dvec3();
-        let triangles: Vec<_> = geometry.triangles().map(|triangle| triangle.map(corner)).collect();
-        let expected: Vec<_> = rays().map(|ray| nearest(&triangles, ray)).collect();
+        let expected = nearest(geometry.triangles().map(|triangle| triangle.map(corner)));
         let mut scene = Scene::new();
         add(&mut scene, geometry, glowing(Vec3::ONE), Transform::IDENTITY.with_rotation(tilt));
         with_renderer(|renderer| {
