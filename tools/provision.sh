@@ -93,10 +93,11 @@ vulkan_problem() {
 # conda's libraries need a newer C++ library than a system may have, and it has to be the one
 # that the program loads first. One that is older than the system's would break real drivers.
 newer_cpp_library() {
-    local ours system
-    ours=$(readlink -f "$conda/lib/libstdc++.so.6")
+    local ours=$conda/lib/libstdc++.so.6 system
+    [[ -e $ours ]] || return 0
+    ours=$(readlink -f "$ours")
     system=$(readlink -f "$(c++ -print-file-name=libstdc++.so.6)")
-    if [[ -e $ours && ${ours##*.} -gt ${system##*.} ]]; then ln -sf "$ours" "$libraries/libstdc++.so.6"; fi
+    if [[ ${ours##*.} -gt ${system##*.} ]]; then ln -sf "$ours" "$libraries/libstdc++.so.6"; fi
 }
 
 need_vulkan() {
