@@ -5,18 +5,18 @@
 
 PARAMETERS CountVisible {
     WorkPointer work;
-    // That of the round before, or null.
+    // That of the round before. Never null: lavapipe reads it even where `has_earlier` is 0.
     WorkPointer earlier;
     WordQuads room;
     DemandPointer demand;
     uint chunk_capacity;
-    uint padding;
+    uint has_earlier;
 };
 
 void main() {
     uvec4 total = sum_groups(room, divide_up(work.value.candidate_count, CULL_GROUP));
     if (lane() != 0) return;
-    uint first_slot = uint64_t(earlier) != 0 ? earlier.value.end_slot : 0;
+    uint first_slot = has_earlier != 0 ? earlier.value.end_slot : 0;
     work.value.first_slot = first_slot;
     work.value.end_slot = first_slot + total.x;
     atomicMax(demand.value.visible_clusters, first_slot + total.x);

@@ -154,13 +154,16 @@ impl Culling {
                 .map_or(Zeroable::zeroed(), |(n, _)| n.bind(pass, Bindings::read)),
             drawn: drawn.map(|(_, passed)| pass.read(passed)).unwrap_or_default(),
         });
-        graph.compute("cull clusters", once, move |pass| CountVisible {
-            work: pass.write(work),
-            earlier: earlier.map(|earlier| pass.read(earlier)).unwrap_or_default(),
-            room: pass.write(room),
-            demand: pass.write_shared(demand),
-            chunk_capacity: self.capacity * CHUNKS_PER_CLUSTER,
-            padding: 0,
+        graph.compute("cull clusters", once, move |pass| {
+            let work = pass.write(work);
+            CountVisible {
+                work,
+                earlier: earlier.map_or(work, |earlier| pass.read(earlier)),
+                room: pass.write(room),
+                demand: pass.write_shared(demand),
+                chunk_capacity: self.capacity * CHUNKS_PER_CLUSTER,
+                has_earlier: earlier.is_some().into(),
+            }
         });
         graph.compute("cull clusters", each_candidate, move |pass| Compact {
             scene: scene.read(pass),
