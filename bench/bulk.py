@@ -83,6 +83,7 @@ def to_files(args: argparse.Namespace, model: Path) -> None:
 def with_pyrender(args: argparse.Namespace, model: Path) -> None:
     """The same cameras, under one sun with no shadows. Its ids take a pass of their own."""
     os.environ.setdefault("PYOPENGL_PLATFORM", "egl")
+    os.environ.setdefault("PYGLET_HEADLESS", "true")  # Or importing pyrender needs X11's libraries.
     vars(np).setdefault("infty", np.inf)  # pyrender predates NumPy 2.
     import pyrender
     import trimesh
