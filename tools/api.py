@@ -126,7 +126,7 @@ def main() -> int:
         listed = path.read_text("utf-8").splitlines()
         changes += difflib.unified_diff(listed, text.splitlines(), path.name, n=1, lineterm="")
     if changes:
-        advice = "The public interface has changed. If that breaks no program, run ./dev api"
+        advice = "The public interface has changed. Run ./dev api, and see to CHANGELOG.md"
         print(*changes, advice, sep="\n", file=sys.stderr)
     return 1 if changes else 0
 

@@ -1,4 +1,4 @@
-"""A program that was written against the first release. It is never changed to suit the engine."""
+"""A program that follows the manual. It changes only by an upgrade step of the changelog."""
 
 import json
 import warnings
