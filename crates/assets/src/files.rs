@@ -4,11 +4,39 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::Path;
+use std::time::{Duration, UNIX_EPOCH};
 
 use parking_lot::Mutex;
 
 use crate::loading::{self, Fault};
 use crate::{Error, Result};
+
+/// What the file system says of a file. It differs once the file is written or replaced, or a link
+/// to it is pointed elsewhere.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamp {
+    pub length: u64,
+    /// Since 1970.
+    pub modified: Duration,
+    /// The inode, and the seconds and nanoseconds of its last change, which no program can set back.
+    pub inode: [u64; 3],
+}
+
+impl Stamp {
+    /// `None` if there is no such file.
+    pub fn of(path: &Path) -> Option<Self> {
+        let metadata = path.metadata().ok()?;
+        #[cfg(unix)]
+        let inode = {
+            use std::os::unix::fs::MetadataExt;
+            [metadata.ino(), metadata.ctime() as u64, metadata.ctime_nsec() as u64]
+        };
+        #[cfg(not(unix))]
+        let inode = [0; 3];
+        let modified = metadata.modified().ok()?.duration_since(UNIX_EPOCH).unwrap_or_default();
+        Some(Self { length: metadata.len(), modified, inode })
+    }
+}
 
 /// A regular file. Nothing beyond its stated length is read, since some in `/proc` never end.
 pub(crate) struct OpenFile {

@@ -102,7 +102,8 @@ impl<T> Handle<T> {
         self.0.origin.get_or_init(origin);
     }
 
-    pub(crate) fn with_status(value: T, status: Status) -> Self {
+    #[doc(hidden)]
+    pub fn with_status(value: T, status: Status) -> Self {
         let id = AssetId(NEXT_ID.fetch_add(1, Ordering::Relaxed));
         let current = Current { value: Arc::new(value), version: 0, status, is_edited: false };
         Self(Arc::new(Entry { id, origin: OnceLock::new(), current: current.into() }))

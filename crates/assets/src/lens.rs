@@ -82,6 +82,16 @@ impl Lens {
         Self { projection: Projection::Pinhole { focal, principal, size }, near }
     }
 
+    /// The lens that shows the same of a world which is `factor` times as large.
+    #[must_use]
+    pub fn scaled(mut self, factor: f32) -> Self {
+        self.near *= factor;
+        if let Projection::Orthographic { half_height, far } = &mut self.projection {
+            (*half_height, *far) = (*half_height * factor, *far * factor);
+        }
+        self
+    }
+
     /// Whether its rays are parallel.
     pub fn is_orthographic(&self) -> bool {
         matches!(self.projection, Projection::Orthographic { .. })

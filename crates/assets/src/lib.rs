@@ -20,6 +20,7 @@ mod material;
 mod material_shader;
 mod mesh;
 mod model;
+mod node_table;
 mod placeholders;
 pub mod shapes;
 mod source;
@@ -33,6 +34,8 @@ pub use cache::{Asset, AssetReport, Assets};
 pub use error::{Error, Result};
 pub use font::Font;
 pub use formats::EXTENSIONS;
+#[doc(hidden)]
+pub use formats::{is_unsupported_model, surface::origin_for};
 pub use geometry::{
     Cluster, Detail, Deviation, Geometry, Hierarchy, InvalidGeometry, MorphTarget, Topology,
     Vertices,
@@ -41,11 +44,15 @@ pub use handle::{AssetId, Handle, Status, edit_count};
 pub use image::{HdrImage, Image};
 pub use lens::{Film, Lens, NamedLens, Projection};
 pub use light::{Light, LightKind};
+#[doc(hidden)]
+pub use loading::{FileLog, FileName, Listings, ReadBound};
 pub use loading::{Limit, LoadOptions};
 pub use material::{AlphaMode, Material, Slot};
 pub use material_shader::{MaterialShader, Parameter};
 pub use mesh::{Mesh, Primitive};
 pub use model::{Model, Node, Skeleton, Summary};
+#[doc(hidden)]
+pub use node_table::{Fingerprint, NodeMatch, NodePath, NodeTable};
 pub use source::Source;
 #[doc(hidden)]
 pub use source::{Origin, Part};

@@ -15,6 +15,7 @@ use crate::{Source, Texture};
 pub struct MaterialShader {
     path: PathBuf,
     text: Option<Arc<str>>,
+    asset_roots: Vec<PathBuf>,
     parameters: BTreeMap<String, Parameter>,
 }
 
@@ -46,12 +47,30 @@ impl MaterialShader {
     /// The shader in a file, which the renderer reads.
     pub fn from_file(path: impl AsRef<Path>) -> Self {
         let path = Source::from(path).path().into();
-        Self { path, text: None, parameters: BTreeMap::new() }
+        Self { path, text: None, asset_roots: Vec::new(), parameters: BTreeMap::new() }
     }
 
     /// A shader that needs no file. Messages call it `name`.
     pub fn from_text(name: &str, text: &str) -> Self {
-        Self { path: name.into(), text: Some(text.into()), parameters: BTreeMap::new() }
+        Self {
+            path: name.into(),
+            text: Some(text.into()),
+            asset_roots: Vec::new(),
+            parameters: BTreeMap::new(),
+        }
+    }
+
+    /// Keeps its file and its includes inside `roots`, which have no links in them.
+    #[must_use]
+    #[doc(hidden)]
+    pub fn confined_to(self, roots: &[PathBuf]) -> Self {
+        Self { asset_roots: roots.into(), ..self }
+    }
+
+    /// The folders that it may read. If there are none, it may read anywhere.
+    #[doc(hidden)]
+    pub fn asset_roots(&self) -> &[PathBuf] {
+        &self.asset_roots
     }
 
     /// Gives a uniform its value. One that has none takes the default that the shader declares.

@@ -41,6 +41,12 @@ impl Mesh {
     pub fn primitives(&self) -> &[Primitive] {
         &self.0
     }
+
+    /// It is the same for its clones, so that work on a mesh is done once for all of them.
+    #[doc(hidden)]
+    pub fn address(&self) -> usize {
+        self.0.as_ptr().addr()
+    }
 }
 
 impl FromIterator<Primitive> for Mesh {

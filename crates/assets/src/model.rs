@@ -1,14 +1,14 @@
 //! What a model file holds.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use glam::{Affine3A, DVec3};
 
 use crate::{
-    Animation, Handle, Image, Light, LoadOptions, Mesh, NamedLens, Origin, Part, Primitive, Result,
-    Source, Transform, loading,
+    Animation, Handle, Image, Light, LoadOptions, Material, Mesh, NamedLens, NodeTable, Origin,
+    Part, Primitive, Result, Source, Transform, loading,
 };
 
 /// One node of a model's hierarchy.
@@ -86,6 +86,7 @@ pub struct Model {
     pub(crate) origin: DVec3,
     pub(crate) scenes: Vec<Option<String>>,
     pub(crate) nodes: Vec<Node>,
+    pub(crate) node_table: Arc<NodeTable>,
     pub(crate) cameras: Vec<NamedLens>,
     pub(crate) animations: Vec<Animation>,
     pub(crate) variants: Vec<String>,
@@ -129,6 +130,12 @@ impl Model {
         &self.nodes
     }
 
+    /// The path of names of each of its nodes.
+    #[doc(hidden)]
+    pub fn node_table(&self) -> &Arc<NodeTable> {
+        &self.node_table
+    }
+
     /// Each camera that the file defines.
     pub fn cameras(&self) -> &[NamedLens] {
         &self.cameras
@@ -157,6 +164,28 @@ impl Model {
         }
         model.name_parts();
         Some(model)
+    }
+
+    /// A copy that shares its geometry and images, and whose materials can change by themselves.
+    #[must_use]
+    #[doc(hidden)]
+    pub fn with_own_materials(&self) -> Self {
+        let mut materials = HashMap::new();
+        let mut own = |material: &Handle<Material>| {
+            let copy = || Handle::new(Material::clone(&material.get()));
+            materials.entry(material.id()).or_insert_with(copy).clone()
+        };
+        let (mut model, mut meshes) = (self.clone(), HashMap::new());
+        for mesh in model.nodes.iter_mut().flat_map(|node| &mut node.mesh) {
+            let parts = mesh.primitives().iter();
+            let parts = parts.map(|part| Primitive::new(&part.geometry, own(&part.material)));
+            *mesh = meshes.entry(mesh.address()).or_insert_with(|| Mesh::from_iter(parts)).clone();
+        }
+        for track in model.animations.iter_mut().flat_map(|clip| &mut clip.materials) {
+            track.material = own(&track.material);
+        }
+        model.name_parts();
+        model
     }
 
     /// The variant that it is in, if one was chosen.
@@ -190,14 +219,19 @@ impl Model {
     }
 
     /// Where the files that it names, and that were not found, would be.
-    #[doc(hidden)]
-    pub fn missing_files(&self) -> &[PathBuf] {
+    pub(crate) fn missing_files(&self) -> &[PathBuf] {
         &self.missing_files
     }
 
     /// The triangles that its nodes draw, counting each instance.
     pub fn triangle_count(&self) -> u64 {
-        self.primitives().map(|part| part.geometry.get().triangle_count() as u64).sum()
+        let of_primitive = |part: &Primitive| part.geometry.get().triangle_count() as u64;
+        let mut counts = HashMap::new();
+        let of_mesh = |mesh: &Mesh| -> u64 {
+            let count = || mesh.primitives().iter().map(of_primitive).sum();
+            *counts.entry(mesh.address()).or_insert_with(count)
+        };
+        self.nodes.iter().flat_map(|node| &node.mesh).map(of_mesh).sum()
     }
 
     pub(crate) fn has_geometry(&self) -> bool {
@@ -228,9 +262,7 @@ impl Model {
     /// Tells each geometry, material and image where it is first used, by which a scene file names it.
     pub(crate) fn name_parts(&self) {
         let Some(source) = &self.source else { return };
-        for (node, mesh) in
-            self.nodes.iter().enumerate().filter_map(|(i, n)| Some((i, n.mesh.as_ref()?)))
-        {
+        for (node, mesh) in self.meshes() {
             for (primitive, Primitive { geometry, material }) in
                 mesh.primitives().iter().enumerate()
             {
@@ -238,6 +270,7 @@ impl Model {
                     Origin::Part(Part {
                         model: source.clone(),
                         variant: self.variant,
+                        table: Some(Arc::clone(&self.node_table)),
                         node,
                         primitive,
                         slot,
@@ -254,8 +287,16 @@ impl Model {
         }
     }
 
+    /// Each once, with the first node that has it.
+    fn meshes(&self) -> impl Iterator<Item = (usize, &Mesh)> {
+        let mut seen = HashSet::new();
+        let all = self.nodes.iter().enumerate().filter_map(|(i, n)| Some((i, n.mesh.as_ref()?)));
+        all.filter(move |(_, mesh)| seen.insert(mesh.address()))
+    }
+
+    /// Those of each mesh, once however many nodes have it.
     pub(crate) fn primitives(&self) -> impl Iterator<Item = &Primitive> {
-        self.nodes.iter().flat_map(|node| &node.mesh).flat_map(Mesh::primitives)
+        self.meshes().flat_map(|(_, mesh)| mesh.primitives())
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::Slot;
+use crate::{NodeTable, Slot};
 
 /// A file to load an asset from. Any path converts to one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -75,6 +75,8 @@ pub enum Origin {
 pub struct Part {
     pub model: Source,
     pub variant: Option<usize>,
+    /// What `node` is a key of. Without it, that is an index.
+    pub table: Option<Arc<NodeTable>>,
     pub node: usize,
     pub primitive: usize,
     pub slot: Option<Slot>,

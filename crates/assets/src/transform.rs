@@ -1,9 +1,9 @@
 //! Where something is, relative to its parent.
 
-use glam::{Affine3A, Mat3, Quat, Vec3};
+use glam::{Affine3A, DVec3, Mat3, Mat3A, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-/// A scale, then a rotation, then a translation.
+/// A scale, then a shear, then a rotation, then a translation.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Transform {
@@ -13,26 +13,57 @@ pub struct Transform {
     pub rotation: Quat,
     /// The scale along each axis. An odd number of negative ones mirrors.
     pub scale: Vec3,
+    /// How far X moves for each unit of Y, X for each of Z, and Y for each of Z. It lets a turned
+    /// child keep its shape below a parent that is scaled unevenly.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub shear: Vec3,
+}
+
+fn is_zero(vector: &Vec3) -> bool {
+    *vector == Vec3::ZERO
 }
 
 impl Transform {
     /// Changes nothing.
-    pub const IDENTITY: Self =
-        Self { translation: Vec3::ZERO, rotation: Quat::IDENTITY, scale: Vec3::ONE };
+    pub const IDENTITY: Self = Self {
+        translation: Vec3::ZERO,
+        rotation: Quat::IDENTITY,
+        scale: Vec3::ONE,
+        shear: Vec3::ZERO,
+    };
 
     /// A position alone.
     pub fn at(translation: impl Into<Vec3>) -> Self {
         Self { translation: translation.into(), ..Self::IDENTITY }
     }
 
-    /// The nearest transform to a matrix, which is exact unless the matrix shears.
+    /// The transform that has this matrix, by Gram-Schmidt orthogonalization of its columns.
     pub fn from_matrix(matrix: &Affine3A) -> Self {
-        let linear = Mat3::from(matrix.matrix3);
-        let columns = [linear.x_axis, linear.y_axis, linear.z_axis];
-        let mut scale = Vec3::from(columns.map(Vec3::length));
-        let mut axes = columns.map(Vec3::normalize_or_zero);
+        /// A smaller share of a column's length is the rounding of single precision.
+        const NOISE: f64 = 2e-6;
+        let linear = Mat3::from(matrix.matrix3).as_dmat3();
+        let (mut axes, mut scale, mut shear) = ([DVec3::ZERO; 3], DVec3::ZERO, DVec3::ZERO);
+        for column in 0..3 {
+            let mut rest = linear.col(column);
+            let noise = NOISE * rest.length();
+            let along = axes.map(|axis| axis.dot(rest));
+            for (axis, along) in axes.iter().zip(along) {
+                rest -= *axis * along;
+            }
+            // A column that depends on the earlier ones needs some scale for its shear to act on.
+            scale[column] = rest.length().max(noise);
+            if rest.length() > noise {
+                axes[column] = rest.normalize();
+            }
+            for row in (0..column).filter(|&row| along[row].abs() > noise) {
+                shear[row + column - 1] = along[row] / scale[column];
+            }
+        }
+        let (mut axes, mut scale, mut shear) =
+            (axes.map(|axis| axis.as_vec3()), scale.as_vec3(), shear.as_vec3());
         if Mat3::from_cols(axes[0], axes[1], axes[2]).determinant() < 0.0 {
             (scale.x, axes[0]) = (-scale.x, -axes[0]);
+            (shear.x, shear.y) = (0.0 - shear.x, 0.0 - shear.y);
         }
         // An axis that is scaled to nothing has no direction, so the others give it one.
         for i in 0..3 {
@@ -44,7 +75,7 @@ impl Transform {
             }
         }
         let rotation = Quat::from_mat3(&Mat3::from_cols(axes[0], axes[1], axes[2])).normalize();
-        Self { translation: matrix.translation.into(), rotation, scale }
+        Self { translation: matrix.translation.into(), rotation, scale, shear }
     }
 
     /// Changes the rotation.
@@ -59,6 +90,12 @@ impl Transform {
         Self { scale: scale.into(), ..self }
     }
 
+    /// Turns it about its parent's origin.
+    #[must_use]
+    pub fn turned(self, turn: Quat) -> Self {
+        Self { translation: turn * self.translation, rotation: turn * self.rotation, ..self }
+    }
+
     /// Turns −Z to `target`, with +Y as near to `up` as it can be.
     #[must_use]
     pub fn looking_at(self, target: impl Into<Vec3>, up: impl Into<Vec3>) -> Self {
@@ -70,8 +107,19 @@ impl Transform {
     }
 
     /// As a matrix.
+    #[inline]
     pub fn matrix(&self) -> Affine3A {
-        Affine3A::from_scale_rotation_translation(self.scale, self.rotation, self.translation)
+        let mut linear = Mat3A::from_quat(self.rotation);
+        if self.shear != Vec3::ZERO {
+            linear.z_axis += linear.x_axis * self.shear.y + linear.y_axis * self.shear.z;
+            linear.y_axis += linear.x_axis * self.shear.x;
+        }
+        Affine3A::from_cols(
+            linear.x_axis * self.scale.x,
+            linear.y_axis * self.scale.y,
+            linear.z_axis * self.scale.z,
+            self.translation.into(),
+        )
     }
 }
 
@@ -97,6 +145,20 @@ mod tests {
                 Transform::from_matrix(&matrix).matrix().abs_diff_eq(matrix, 1e-5),
                 "{scale:?}"
             );
+        }
+    }
+
+    #[test]
+    fn any_matrix_survives_decomposition_and_only_a_skewed_one_has_shear() {
+        let mut random = fastrand::Rng::with_seed(15);
+        let mut vector = || Vec3::from([(); 3].map(|()| 4.0 * random.f32() - 2.0));
+        for round in 0..200 {
+            let [x, y, z, w] = [(); 4].map(|()| vector());
+            let y = if round % 10 == 0 { 2.0 * x } else { y };
+            let matrix = Affine3A::from_mat3_translation(Mat3::from_cols(x, y, z), w);
+            assert!(Transform::from_matrix(&matrix).matrix().abs_diff_eq(matrix, 1e-4), "{matrix}");
+            let square = Transform::at(w).with_rotation(Quat::from_scaled_axis(x)).with_scale(z);
+            assert_eq!(Transform::from_matrix(&square.matrix()).shear, Vec3::ZERO);
         }
     }
 

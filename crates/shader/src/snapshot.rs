@@ -71,6 +71,12 @@ impl Snapshot {
         while let Some(file) = this.files.get(next) {
             for name in file.text.lines().flat_map(|line| this.names_in(line)).collect::<Vec<_>>() {
                 let found = this.find(next, &name);
+                // What is not found here is looked for again beside the engine's own shaders.
+                let climbs =
+                    !Path::new(&name).components().all(|c| matches!(c, Component::Normal(_)));
+                if found.is_none() && climbs && !source.roots.is_empty() {
+                    this.refuse(name.as_ref());
+                }
                 this.files[next].includes.extend(found.map(|index| (name, index)));
             }
             next += 1;
@@ -98,6 +104,11 @@ impl Snapshot {
             self.paste(0, &mut vec![false; self.files.len()], &mut text);
         }
         Ok(text)
+    }
+
+    /// Every place on disk that it read or tried.
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.paths
     }
 
     /// Differs if anything that decides the compiled code does.
@@ -194,6 +205,14 @@ impl Snapshot {
         })
     }
 
+    /// Fails the whole shader, so that no compiler goes looking for the file by itself.
+    fn refuse(&mut self, path: &Path) -> io::Error {
+        let refusal =
+            || io::Error::other("it is not inside an asset root (add another --asset-root)");
+        self.failure.get_or_insert((path.into(), refusal()));
+        refusal()
+    }
+
     fn in_library(&self, library: usize, name: &Path) -> Place {
         match self.source.libraries[library].folder() {
             Some(folder) => Place::Disk(folder.join(name)),
@@ -206,6 +225,13 @@ impl Snapshot {
             Place::Disk(path) => {
                 // Both a link and its target can change.
                 self.paths.extend([in_real_folder(path)].into_iter().chain(path.canonicalize()));
+                let roots = &self.source.roots;
+                if !roots.is_empty() {
+                    let real = path.canonicalize()?;
+                    if !roots.iter().any(|root| real.starts_with(root)) {
+                        return Err(self.refuse(path));
+                    }
+                }
                 // A pipe or a device could block, or never end.
                 if !path.metadata()?.is_file() {
                     return Err(io::Error::other("it is not a regular file"));

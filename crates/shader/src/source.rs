@@ -26,6 +26,7 @@ pub struct Source {
     pub(crate) entry: Option<(Stage, String)>,
     pub(crate) defines: Vec<(String, String)>,
     pub(crate) include_dirs: Vec<PathBuf>,
+    pub(crate) roots: Vec<PathBuf>,
     pub(crate) libraries: Vec<Library>,
     pub(crate) appended: String,
     pub(crate) compiler: Option<Compiler>,
@@ -99,6 +100,12 @@ impl Source {
         self
     }
 
+    /// Refuses to read a file whose real path is outside `roots`, unless there are none.
+    #[doc(hidden)]
+    pub fn confined_to(self, roots: &[PathBuf]) -> Self {
+        Self { roots: roots.into(), ..self }
+    }
+
     /// Lets GLSL include the files of `library`. It replaces an earlier one with the same files.
     pub fn library(mut self, library: &Library) -> Self {
         match self.libraries.iter_mut().find(|known| known.files() == library.files()) {
@@ -169,7 +176,8 @@ impl Source {
     }
 
     fn new(path: PathBuf, origin: Origin) -> Self {
-        let (entry, defines, include_dirs, libraries, appended, compiler) = Default::default();
-        Self { path, origin, entry, defines, include_dirs, libraries, appended, compiler }
+        let (entry, defines, include_dirs, roots, libraries, appended, compiler) =
+            Default::default();
+        Self { path, origin, entry, defines, include_dirs, roots, libraries, appended, compiler }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{Quat, Vec4};
+use glam::{DVec3, Quat, Vec4};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Interpolation {
@@ -19,6 +19,8 @@ pub(crate) struct Curve {
     values: Arc<[f32]>,
     width: usize,
     interpolation: Interpolation,
+    /// It is added to each value in double precision. The keys stay as they are, since curves share them.
+    shift: Option<Arc<DVec3>>,
 }
 
 impl Curve {
@@ -39,7 +41,12 @@ impl Curve {
                 "its {keys} keys need {per_key} numbers each, and have {found} in all"
             ));
         }
-        Ok(Self { times, values, width, interpolation })
+        Ok(Self { times, values, width, interpolation, shift: None })
+    }
+
+    /// Moves a curve of three numbers.
+    pub fn shift(&mut self, by: DVec3) {
+        self.shift = (by != DVec3::ZERO).then(|| by.into());
     }
 
     /// Its numbers at a time.
@@ -48,15 +55,19 @@ impl Curve {
         let span = self.times[after] - self.times[before];
         (0..self.width).map(move |component| {
             let number = |element: usize| self.values[element * self.width + component];
+            let value = |element: usize| match &self.shift {
+                Some(shift) => (f64::from(number(element)) + shift[component]) as f32,
+                None => number(element),
+            };
             match self.interpolation {
-                Interpolation::Step => number(before),
+                Interpolation::Step => value(before),
                 Interpolation::Linear => {
-                    let (from, to) = (number(before), number(after));
+                    let (from, to) = (value(before), value(after));
                     // Rounding must not make a value that holds still look as if it changed.
                     if from == to { from } else { (1.0 - t) * from + t * to }
                 }
                 Interpolation::CubicSpline => {
-                    let (from, to) = (number(3 * before + 1), number(3 * after + 1));
+                    let (from, to) = (value(3 * before + 1), value(3 * after + 1));
                     let (leaving, arriving) = (number(3 * before + 2), number(3 * after));
                     let bend = span * t * (1.0 - t) * ((1.0 - t) * leaving - t * arriving);
                     from + t * t * (3.0 - 2.0 * t) * (to - from) + bend

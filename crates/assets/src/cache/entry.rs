@@ -3,26 +3,18 @@
 use std::any::Any;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use parking_lot::Mutex;
 
 use super::{Asset, AssetReport};
+use crate::files::Stamp;
 use crate::handle::WeakHandle;
 use crate::{Handle, LoadOptions, Origin, Source, Status};
 
-/// A file's length and time, if it exists.
-type Stamp = Option<(u64, SystemTime)>;
-
-fn stamp(path: &Path) -> Stamp {
-    let metadata = path.metadata().ok()?;
-    Some((metadata.len(), metadata.modified().ok()?))
-}
-
 struct Watched {
     path: PathBuf,
-    when_read: Stamp,
-    last_seen: Stamp,
+    when_read: Option<Stamp>,
+    last_seen: Option<Stamp>,
 }
 
 pub(super) struct Entry<T> {
@@ -99,7 +91,7 @@ impl<T: Asset> Entry<T> {
         read: impl FnOnce() -> Result<T, E>,
     ) -> Result<T, E> {
         let watched = |path: &Path| {
-            let now = stamp(path);
+            let now = Stamp::of(path);
             Watched { path: path.into(), when_read: now, last_seen: now }
         };
         files.iter_mut().for_each(|file| *file = watched(&file.path));
@@ -158,7 +150,7 @@ impl<T: Asset> AnyEntry for Entry<T> {
         }
         let (mut files, mut is_at_rest) = (self.files.lock(), true);
         for file in files.iter_mut() {
-            let before = std::mem::replace(&mut file.last_seen, stamp(&file.path));
+            let before = std::mem::replace(&mut file.last_seen, Stamp::of(&file.path));
             is_at_rest &= before == file.last_seen;
         }
         (is_at_rest || !waits_for_rest) && files.iter().any(|file| file.last_seen != file.when_read)

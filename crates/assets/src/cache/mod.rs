@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 
 use self::entry::{AnyEntry, Entry};
 pub use self::kinds::Asset;
-use crate::{Error, Handle, LoadOptions, Result, Source, Status};
+use crate::{Error, Handle, Image, LoadOptions, Model, ReadBound, Result, Source, Status};
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(200);
 
@@ -31,6 +31,15 @@ pub struct Assets(Arc<Cache>);
 
 /// The kind of asset, the file's real path, and the glTF scene.
 type Key = (TypeId, PathBuf, Option<String>);
+
+/// A link to a model stays apart from its target, since what it names lies beside the link.
+fn key<T: Asset>(source: &Source) -> Key {
+    let path = source.path();
+    let is_apart = T::USES_OTHER_ASSETS && path.is_symlink();
+    let real = if is_apart { path.into() } else { path.canonicalize().unwrap_or(path.into()) };
+    (TypeId::of::<T>(), real, source.scene().map(String::from))
+}
+
 type Listener = Arc<dyn Fn() + Send + Sync>;
 
 struct Cache {
@@ -69,7 +78,7 @@ impl Assets {
         Self::default()
     }
 
-    /// An empty cache that loads with `options`. Their asset root also confines scene files.
+    /// An empty cache that loads with `options`. Their asset roots also confine scene files.
     pub fn with_options(options: LoadOptions) -> Self {
         Self(Arc::new(Cache { options, ..Cache::default() }))
     }
@@ -78,6 +87,27 @@ impl Assets {
     pub fn load<T: Asset>(&self, source: impl Into<Source>) -> Result<Handle<T>> {
         let source = source.into();
         self.load_by(&source, || T::read(&source, &self.options()))
+    }
+
+    /// Loads a model again if one of its files has changed. Earlier handles keep their values.
+    #[doc(hidden)]
+    pub fn load_latest(&self, source: impl Into<Source>) -> Result<Handle<Model>> {
+        let source = source.into();
+        let known = self.load::<Model>(source.clone())?;
+        let mut keys = vec![key::<Model>(&source)];
+        keys.extend(known.get().files().iter().map(|file| key::<Image>(&file.into())));
+        let has_changed = |key: &Key| {
+            let entry = self.0.entries.lock().get(key).cloned();
+            entry.is_some_and(|entry| entry.has_changed(false))
+        };
+        keys.retain(has_changed);
+        if keys.is_empty() {
+            return Ok(known);
+        }
+        for key in keys.into_iter().chain([key::<Model>(&source)]) {
+            self.0.entries.lock().remove(&key);
+        }
+        self.load(source)
     }
 
     /// Returns at once. The handle has a plain value until the file is read, and a placeholder if
@@ -114,6 +144,26 @@ impl Assets {
     pub fn read_named<T: Asset>(&self, source: &Source) -> Result<T> {
         self.check_root(source)?;
         T::read(source, &self.0.options)
+    }
+
+    /// The folders that confine scene files, with no links in them. There are none by default.
+    #[doc(hidden)]
+    pub fn asset_roots(&self) -> Result<Vec<PathBuf>> {
+        Ok(ReadBound::of_roots(&self.0.options)?.map_or(Vec::new(), |bound| bound.roots().into()))
+    }
+
+    /// The value of one of its limits.
+    #[doc(hidden)]
+    pub fn limit(&self, limit: crate::Limit) -> u64 {
+        self.0.options.allowed(limit)
+    }
+
+    /// Notes a path that a scene names, as it is spelled, in the log of its options.
+    #[doc(hidden)]
+    pub fn note_file(&self, path: &std::path::Path) {
+        if let Some(log) = &self.0.options.log {
+            log.note(path);
+        }
     }
 
     /// Whether any asset is still loading.
@@ -173,8 +223,7 @@ impl Assets {
 
     /// Also says whether the entry is new.
     fn entry<T: Asset>(&self, source: &Source) -> (Arc<Entry<T>>, Handle<T>, bool) {
-        let real = source.path().canonicalize().unwrap_or(source.path().into());
-        let key = (TypeId::of::<T>(), real, source.scene().map(String::from));
+        let key = key::<T>(source);
         let mut entries = self.0.entries.lock();
         let known = entries.get(&key).and_then(|entry| {
             let entry =
@@ -223,13 +272,14 @@ impl Assets {
     }
 
     fn check_root(&self, source: &Source) -> Result<()> {
-        let Some(root) = &self.0.options.asset_root else { return Ok(()) };
-        let real = root.canonicalize().and_then(|root| Ok((root, source.path().canonicalize()?)));
-        if real.is_ok_and(|(root, path)| path.starts_with(root)) {
-            return Ok(());
+        let path = source.path();
+        match ReadBound::of_roots(&self.0.options)? {
+            Some(bound) if path.exists() && !bound.contains(path) => {
+                let cause = std::io::Error::other(format!("it {}", bound.refusal()));
+                Err(Error::Read { path: path.into(), cause })
+            }
+            _ => Ok(()),
         }
-        let cause = std::io::Error::other(format!("it is not inside the asset root {root:?}"));
-        Err(Error::Read { path: source.path().into(), cause })
     }
 }
 

@@ -4,7 +4,7 @@ pub(crate) mod gltf;
 mod obj;
 mod ply;
 mod stl;
-mod surface;
+pub(crate) mod surface;
 
 use crate::Model;
 use crate::files::OpenFile;
@@ -24,6 +24,10 @@ const UNSUPPORTED: &[(&[&str], &str, &str)] = &[
         "in a format that is not read",
         "Convert it to glTF with Assimp",
     ),
+];
+
+/// The same for files that are taken for models, and are none.
+const NOT_MODELS: &[(&[&str], &str, &str)] = &[
     (&["mtl"], "a list of materials", "Open the OBJ file that uses it"),
     (&["zip", "7z", "rar", "gz"], "an archive", "Unpack it first"),
 ];
@@ -31,8 +35,31 @@ const UNSUPPORTED: &[(&[&str], &str, &str)] = &[
 /// The extensions of the models that can be read.
 pub const EXTENSIONS: &[&str] = &["gltf", "glb", "vrm", "obj", "stl", "ply"];
 
+/// Whether a lower-case extension is that of a model in a format that is not read.
+#[doc(hidden)]
+pub fn is_unsupported_model(extension: &str) -> bool {
+    UNSUPPORTED.iter().any(|(extensions, ..)| extensions.contains(&extension))
+}
+
 pub(crate) fn read(loading: &Loading, file: OpenFile) -> Result<Model> {
     let start = file.read_range(0..file.length.min(64))?;
+    let outcome = read_by_extension(loading, file, &start);
+    // A link can give any private text a model's name, and a reader's messages would quote it.
+    let is_no_model = outcome.as_ref().map_or_else(Fault::is_broken, |model| !model.has_geometry());
+    if is_no_model
+        && !loading.wants_names_only()
+        && !start.starts_with(b"glTF")
+        && loading.is_link_to_outside()
+    {
+        return Err(Fault::unsupported(
+            "it is a link to a file elsewhere, which is broken or is no model",
+            "To see why, allow that file's folder with --asset-root",
+        ));
+    }
+    outcome
+}
+
+fn read_by_extension(loading: &Loading, file: OpenFile, start: &[u8]) -> Result<Model> {
     if start.starts_with(b"version https://git-lfs") {
         return Err(Fault::unsupported("it is a Git LFS pointer", "Fetch it with `git lfs pull`"));
     }
@@ -44,6 +71,7 @@ pub(crate) fn read(loading: &Loading, file: OpenFile) -> Result<Model> {
         // Several formats are GLB under another name.
         _ if start.starts_with(b"glTF") => return gltf::read(loading, &bytes(file)?),
         "obj" => obj::read(loading, file)?,
+        "stl" if loading.wants_names_only() => Model::default(),
         "stl" => stl::read(loading, bytes(file)?)?,
         "ply" => ply::read(loading, bytes(file)?)?,
         _ => return Err(unsupported(extension)),
@@ -55,7 +83,11 @@ pub(crate) fn read(loading: &Loading, file: OpenFile) -> Result<Model> {
 }
 
 fn unsupported(extension: &str) -> Fault {
-    match UNSUPPORTED.iter().find(|(extensions, ..)| extensions.contains(&extension)) {
+    match UNSUPPORTED
+        .iter()
+        .chain(NOT_MODELS)
+        .find(|(extensions, ..)| extensions.contains(&extension))
+    {
         Some((_, name, remedy)) => Fault::unsupported(format!("it is {name}"), remedy),
         None => Fault::unsupported(
             format!("its extension is none of {}", EXTENSIONS.join(", ")),

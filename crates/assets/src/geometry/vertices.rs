@@ -125,7 +125,7 @@ impl Vertices {
         Err(InvalidGeometry(problem))
     }
 
-    pub(super) fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         let displacements = self
             .morph_targets
             .iter()

@@ -23,7 +23,7 @@ impl Image {
             if pixels == 0 {
                 Err("it has no pixels".into())
             } else {
-                loading.reserve(pixels as usize, 4, "pixels")
+                loading.reserve_decompressed(pixels as usize, 4, "pixels")
             }
         };
         if bytes.starts_with(KTX2) {

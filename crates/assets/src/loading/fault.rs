@@ -49,6 +49,10 @@ impl Fault {
         self
     }
 
+    pub fn is_broken(&self) -> bool {
+        matches!(self.0.0, Kind::Broken)
+    }
+
     /// The cause, for a part that the model can do without. A limit is never waived.
     pub fn tolerate(self) -> Result<String> {
         if matches!(self.0.0, Kind::TooLarge { .. }) { Err(self) } else { Ok(self.0.1) }

@@ -1,22 +1,29 @@
 //! What every reader shares while it loads one model: files, limits, warnings and progress.
 
+mod bound;
+mod budget;
 mod fault;
+mod log;
 mod options;
 mod paths;
 
 use std::collections::BTreeSet;
-use std::fmt::Display;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
+pub use self::bound::ReadBound;
+use self::budget::Budget;
 pub(crate) use self::fault::{Fault, Result, broken, in_order};
+pub use self::log::{FileLog, FileName};
 pub use self::options::{Limit, LoadOptions};
 use self::paths::Finder;
+pub use self::paths::Listings;
 use crate::files::OpenFile;
-use crate::{Error, Handle, Image, Model, Source, files};
+use crate::{Error, Handle, Image, Model, NodeTable, Source, files};
 
 /// A file can have a fault on each of a million lines, and nobody would read them all.
 const MOST_WARNINGS: usize = 500;
@@ -31,7 +38,8 @@ pub(crate) struct Loading<'a> {
     warnings: Mutex<BTreeSet<String>>,
     files: Mutex<BTreeSet<PathBuf>>,
     missing_files: Mutex<BTreeSet<PathBuf>>,
-    decoded_bytes: AtomicU64,
+    counted_files: Mutex<BTreeSet<PathBuf>>,
+    budget: Budget,
     is_damaged: AtomicBool,
     work: AtomicU64,
     work_done: AtomicU64,
@@ -41,6 +49,7 @@ pub(crate) fn load(source: &Source, options: &LoadOptions) -> crate::Result<Mode
     let path = source.spelling();
     let loading = Loading { scene: source.scene(), ..Loading::new(path, options)? };
     let file = loading.open_own()?;
+    loading.budget.add_file(file.length);
     let mut model = crate::formats::read(&loading, file).map_err(|fault| fault.in_file(path))?;
     if !model.has_geometry() {
         loading.warn("it has no geometry to draw".into());
@@ -56,24 +65,23 @@ pub(crate) fn load(source: &Source, options: &LoadOptions) -> crate::Result<Mode
     model.missing_files = loading.missing_files.into_inner().into_iter().collect();
     model.is_damaged = loading.is_damaged.into_inner();
     model.source = Some(source.clone());
+    model.node_table = Arc::new(NodeTable::of(&model.nodes));
     model.name_parts();
     Ok(model)
 }
 
 impl<'a> Loading<'a> {
     pub fn new(path: &'a Path, options: &'a LoadOptions) -> crate::Result<Self> {
-        let canonical = |root: &PathBuf| {
-            root.canonicalize().map_err(|cause| Error::Read { path: root.clone(), cause })
-        };
         Ok(Self {
             path,
             scene: None,
             options,
-            finder: Finder::new(options.asset_root.as_ref().map(canonical).transpose()?),
+            finder: Finder::new(path, ReadBound::of_model(path, options)?, Listings::default()),
             warnings: Mutex::default(),
             files: Mutex::default(),
             missing_files: Mutex::default(),
-            decoded_bytes: AtomicU64::new(0),
+            counted_files: Mutex::default(),
+            budget: Budget::default(),
             is_damaged: AtomicBool::new(false),
             work: AtomicU64::new(0),
             work_done: AtomicU64::new(0),
@@ -92,23 +100,88 @@ impl<'a> Loading<'a> {
         }
     }
 
+    /// Whether the reader may stop once it has [mentioned](Self::mention) all that the file names.
+    pub fn wants_names_only(&self) -> bool {
+        self.options.reads_names_only
+    }
+
+    /// Whether the model is a link that leads out of the bound that it would otherwise have.
+    pub fn is_link_to_outside(&self) -> bool {
+        self.path.is_symlink()
+            && ReadBound::around(&[self.path], self.options).is_ok_and(|b| !b.contains(self.path))
+    }
+
+    /// Notes a file that the model names, whether or not it is read, so that no output replaces it.
+    pub fn mention(&self, folder: &Path, names: &[&str]) {
+        if let Some(log) = &self.options.log {
+            log.note_mention(self.file_name(folder, names));
+        }
+    }
+
     /// The file that a model means by one of `names`, which are spellings in order of preference.
     pub fn find(&self, folder: &Path, names: &[&str]) -> Result<PathBuf> {
-        let found = self.finder.find(&[folder, self.folder()], names).map_err(|cause| {
-            self.missing_files.lock().extend(paths::vacancies(folder, names));
-            Fault::unreadable(cause)
-        })?;
-        if found.is_guess {
-            let (name, path) = (names[0], &found.path);
-            let beside = path.strip_prefix(self.folder()).unwrap_or(path);
-            self.warn(format!("there is no file {name:?}, so {beside:?} was taken for it"));
+        let (search, name) = (self.finder.search(folder, names), names[0]);
+        let lack = || match &search.refused {
+            Some(_) => format!("{name:?} {}", self.finder.bound.refusal()),
+            None if name.contains("://") => {
+                format!("{name:?} is an address, and nothing is downloaded")
+            }
+            None => format!("there is no file {name:?}"),
+        };
+        if let Some(log) = &self.options.log
+            && search.file() != Some(&folder.join(name.replace('\\', "/")))
+        {
+            log.note_search(self.file_name(folder, names), search.file().cloned());
         }
-        self.files.lock().insert(found.path.clone());
-        Ok(found.path)
+        let Some(path) = search.file() else {
+            let vacancies = paths::vacancies(folder, names);
+            vacancies.iter().for_each(|path| self.note(path));
+            self.missing_files.lock().extend(vacancies);
+            return Err(Fault::unreadable(match &search.matches[..] {
+                [] => lack(),
+                several => format!("{name:?} could be any of {several:?}"),
+            }));
+        };
+        if search.is_guess {
+            let beside = path.strip_prefix(self.folder()).unwrap_or(path);
+            self.warn(format!("{}, so {beside:?} was taken for it", lack()));
+        }
+        self.note(path);
+        self.files.lock().insert(path.clone());
+        self.count_towards_budget(path);
+        Ok(path.clone())
+    }
+
+    /// Counts a file that may be read later towards the budget, and says nothing if it is missing.
+    pub fn foresee(&self, folder: &Path, names: &[&str]) {
+        if let Some(path) = self.finder.search(folder, names).file() {
+            self.count_towards_budget(path);
+        }
+    }
+
+    /// A file counts once, however its path is spelled.
+    fn count_towards_budget(&self, path: &Path) {
+        if let (Ok(real), Ok(metadata)) = (path.canonicalize(), path.metadata())
+            && self.counted_files.lock().insert(real)
+        {
+            self.budget.add_file(metadata.len());
+        }
+    }
+
+    fn file_name(&self, folder: &Path, names: &[&str]) -> FileName {
+        let spellings = names.iter().map(|&name| name.into()).collect();
+        FileName { model: self.path.into(), folder: folder.into(), spellings }
+    }
+
+    fn note(&self, path: &Path) {
+        if let Some(log) = &self.options.log {
+            log.note(path);
+        }
     }
 
     /// Opens the file that is being loaded.
     fn open_own(&self) -> crate::Result<OpenFile> {
+        self.note(self.path);
         let file = files::open(self.path).map_err(|cause| self.unreadable(cause))?;
         self.check(Limit::FileBytes, file.length, || format!("it has {} bytes", file.length))
             .map_err(|fault| fault.in_file(self.path))?;
@@ -153,16 +226,6 @@ impl<'a> Loading<'a> {
     pub fn check(&self, limit: Limit, amount: u64, cause: impl FnOnce() -> String) -> Result<()> {
         let allowed = self.options.allowed(limit);
         if amount > allowed { Err(Fault::too_large(cause(), limit, allowed)) } else { Ok(()) }
-    }
-
-    /// Accounts for memory before it is taken, where the file's own size does not bound it.
-    pub fn reserve(&self, count: usize, bytes_each: usize, what: impl Display) -> Result<()> {
-        let bytes = (count as u64).saturating_mul(bytes_each as u64);
-        let add = |total: u64| Some(total.saturating_add(bytes));
-        let before = self.decoded_bytes.fetch_update(Relaxed, Relaxed, add).unwrap_or(u64::MAX);
-        self.check(Limit::DecodedBytes, before.saturating_add(bytes), || {
-            format!("with {count} more {what}, it takes too much memory")
-        })
     }
 
     /// Announces work, in any unit that the reader keeps to.

@@ -4,6 +4,8 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::FileLog;
+
 /// A size that a file may not exceed, so that a damaged one cannot take all the memory there is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -16,12 +18,20 @@ pub enum Limit {
     DecodedBytes,
     /// The corners of any one polygon.
     PolygonCorners,
+    /// How many times the size of its files a model's arrays and instances may take, beyond 512 MiB.
+    /// Its images and compressed data may take eight times as much again.
+    Expansion,
 }
 
 impl Limit {
     /// Every limit.
-    pub const ALL: &[Self] =
-        &[Self::FileBytes, Self::ImagePixels, Self::DecodedBytes, Self::PolygonCorners];
+    pub const ALL: &[Self] = &[
+        Self::FileBytes,
+        Self::ImagePixels,
+        Self::DecodedBytes,
+        Self::PolygonCorners,
+        Self::Expansion,
+    ];
 
     /// Its value unless a caller sets another.
     pub fn default_value(self) -> u64 {
@@ -30,6 +40,7 @@ impl Limit {
             Self::ImagePixels => 16384 * 16384,
             Self::DecodedBytes => 16 << 30,
             Self::PolygonCorners => 100_000,
+            Self::Expansion => 128,
         }
     }
 }
@@ -41,6 +52,7 @@ impl fmt::Display for Limit {
             Self::ImagePixels => "image-pixels",
             Self::DecodedBytes => "decoded-bytes",
             Self::PolygonCorners => "polygon-corners",
+            Self::Expansion => "expansion",
         })
     }
 }
@@ -48,7 +60,10 @@ impl fmt::Display for Limit {
 /// How to load a model.
 #[derive(Clone, Default)]
 pub struct LoadOptions {
-    pub(crate) asset_root: Option<PathBuf>,
+    pub(crate) asset_roots: Vec<PathBuf>,
+    pub(super) searched_folder: Option<PathBuf>,
+    pub(crate) log: Option<FileLog>,
+    pub(super) reads_names_only: bool,
     /// Where the images that are files of their own are shared.
     pub(crate) cache: Option<crate::Assets>,
     pub(super) progress: Option<Arc<dyn Fn(f32) + Send + Sync>>,
@@ -56,10 +71,39 @@ pub struct LoadOptions {
 }
 
 impl LoadOptions {
-    /// Reads nothing outside `folder` on the model's behalf, whether by `..` or by a link.
+    /// Lets a model read below `folder`, in place of its own surroundings. It may be given several
+    /// times, and `/` lifts the bound.
+    ///
+    /// Without it a model reaches its own folder, the real folder if it is a link, and the folders
+    /// beside those that have names such as `textures` and `materials`. Neither `..` nor a link
+    /// leads any further.
     #[must_use]
     pub fn asset_root(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.asset_root = Some(folder.into());
+        self.asset_roots.push(folder.into());
+        self
+    }
+
+    /// Adds the folder that a model was found in to its surroundings.
+    #[must_use]
+    #[doc(hidden)]
+    pub fn searched_folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.searched_folder = Some(folder.into());
+        self
+    }
+
+    /// Notes in `log` every file that is read, looked for or named.
+    #[must_use]
+    #[doc(hidden)]
+    pub fn log(mut self, log: &FileLog) -> Self {
+        self.log = Some(log.clone());
+        self
+    }
+
+    /// Stops once the log has the files that a model names, and gives an empty model.
+    #[must_use]
+    #[doc(hidden)]
+    pub fn names_only(mut self) -> Self {
+        self.reads_names_only = true;
         self
     }
 
@@ -85,7 +129,7 @@ impl LoadOptions {
 impl fmt::Debug for LoadOptions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         (f.debug_struct("LoadOptions"))
-            .field("asset_root", &self.asset_root)
+            .field("asset_roots", &self.asset_roots)
             .field("limits", &self.limits)
             .finish_non_exhaustive()
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use super::ReadBound;
 use crate::text::{are_alike, fold};
 
 /// Deeper paths are not real, and trying each of their tails would take long.
@@ -14,10 +15,43 @@ const LONGEST_TAIL: usize = 32;
 /// A folder's entries by their [folded](fold) names.
 type Listing = HashMap<String, Vec<PathBuf>>;
 
-pub(super) struct Found {
-    pub path: PathBuf,
-    /// Whether it is somewhere else than the name says, or is spelled otherwise.
+/// The folders that have been listed. Clones share them.
+#[derive(Clone, Default)]
+#[doc(hidden)]
+pub struct Listings(Arc<Mutex<HashMap<PathBuf, Arc<Listing>>>>);
+
+impl Listings {
+    fn of(&self, folder: &Path) -> Arc<Listing> {
+        let list = || {
+            let entries = Path::new(".").join(folder).read_dir().into_iter().flatten();
+            let mut names: Vec<_> = entries.flatten().map(|entry| entry.file_name()).collect();
+            names.sort();
+            let mut listing = Listing::new();
+            for name in names {
+                listing.entry(fold(&name.to_string_lossy())).or_default().push(folder.join(name));
+            }
+            Arc::new(listing)
+        };
+        Arc::clone(self.0.lock().entry(folder.into()).or_insert_with(list))
+    }
+}
+
+/// What a name led to.
+#[derive(Default)]
+pub(super) struct Search {
+    /// The files that fit it best.
+    pub matches: Vec<PathBuf>,
+    /// Whether they are somewhere else than the name says, or are spelled otherwise.
     pub is_guess: bool,
+    /// A file that fits it better, and lies outside the bound.
+    pub refused: Option<PathBuf>,
+}
+
+impl Search {
+    /// None is taken where several fit.
+    pub fn file(&self) -> Option<&PathBuf> {
+        self.matches.first().filter(|_| self.matches.len() == 1)
+    }
 }
 
 /// Where a user would put a file that is missing: at its name below `folder`, or right in it.
@@ -31,44 +65,47 @@ pub(super) fn vacancies(folder: &Path, names: &[&str]) -> Vec<PathBuf> {
 }
 
 pub(super) struct Finder {
-    /// Canonical. Nothing outside it is found or listed.
-    root: Option<PathBuf>,
-    listings: Mutex<HashMap<PathBuf, Arc<Listing>>>,
+    pub bound: ReadBound,
+    /// The model's folder, and its real one if it is a link.
+    homes: Vec<PathBuf>,
+    listings: Listings,
 }
 
 impl Finder {
-    pub fn new(root: Option<PathBuf>) -> Self {
-        Self { root, listings: Mutex::default() }
+    pub fn new(model: &Path, bound: ReadBound, listings: Listings) -> Self {
+        let real = model.is_symlink().then(|| model.canonicalize().ok()).flatten();
+        let files = [Some(model), real.as_deref()].into_iter().flatten();
+        Self { bound, homes: files.filter_map(Path::parent).map(Into::into).collect(), listings }
     }
 
-    /// Tries each name as it is, and then ever shorter tails of it, below each of `folders`.
-    pub fn find(&self, folders: &[&Path], names: &[&str]) -> Result<Found, String> {
+    /// Tries each name as it is below `folder`, and then ever shorter tails of it, also beside the model.
+    pub fn search(&self, folder: &Path, names: &[&str]) -> Search {
         let portable: Vec<_> = names.iter().map(|name| name.replace('\\', "/")).collect();
         // On Windows, even asking whether such a path exists would call a server.
         let local = portable.iter().filter(|name| !name.starts_with("//") && !name.contains("://"));
-        if let Some(path) = local.map(|name| folders[0].join(name)).find(|p| self.may_open(p)) {
-            return Ok(Found { path, is_guess: false });
+        let mut refused = None;
+        for path in local.map(|name| folder.join(name)).filter(|path| path.exists()) {
+            if self.bound.contains(&path) {
+                return Search { matches: vec![path], is_guess: false, refused };
+            }
+            refused.get_or_insert(path);
         }
         for name in &portable {
             let parts: Vec<_> = name.split('/').filter(|part| !["", "."].contains(part)).collect();
             for start in parts.len().saturating_sub(LONGEST_TAIL)..parts.len() {
-                for folder in folders {
-                    match &self.matches(folder, &parts[start..])[..] {
-                        [] => {}
-                        [path] => return Ok(Found { path: path.clone(), is_guess: true }),
-                        several => return Err(format!("{name:?} could be any of {several:?}")),
+                for folder in std::iter::once(folder).chain(self.homes.iter().map(AsRef::as_ref)) {
+                    let (matches, outside): (Vec<_>, Vec<_>) = self
+                        .matches(folder, &parts[start..])
+                        .into_iter()
+                        .partition(|path| self.bound.contains(path));
+                    if !matches.is_empty() {
+                        return Search { matches, is_guess: true, refused };
                     }
+                    refused = refused.or(outside.into_iter().next());
                 }
             }
         }
-        let name = names[0];
-        Err(match &self.root {
-            _ if name.contains("://") => {
-                format!("{name:?} is an address, and nothing is downloaded")
-            }
-            Some(root) => format!("there is no file {name:?} inside the asset root {root:?}"),
-            None => format!("there is no file {name:?}"),
-        })
+        Search { refused, ..Search::default() }
     }
 
     /// The files at `parts` below `folder`. Only those that are spelled most exactly count.
@@ -81,7 +118,7 @@ impl Finder {
         let mut places = vec![(0, folder.to_path_buf())];
         for part in parts {
             let below = |(misses, place): &(usize, PathBuf)| {
-                let (exact, listing) = (place.join(part), self.listing(place));
+                let (exact, listing) = (place.join(part), self.listings.of(place));
                 let alike = listing.get(&fold(part)).into_iter().flatten().filter(|path| {
                     are_alike(part, &path.file_name().unwrap_or_default().to_string_lossy())
                 });
@@ -91,31 +128,8 @@ impl Finder {
             };
             places = places.iter().flat_map(below).take(LONGEST_TAIL).collect();
         }
-        places.retain(|(_, path)| path.is_file() && self.may_open(path));
+        places.retain(|(_, path)| path.is_file());
         let least = places.iter().map(|place| place.0).min();
         places.into_iter().filter(|place| Some(place.0) == least).map(|place| place.1).collect()
-    }
-
-    fn listing(&self, folder: &Path) -> Arc<Listing> {
-        let list = || {
-            let here = Path::new(".").join(folder);
-            let entries = self.may_open(&here).then(|| here.read_dir().ok()).flatten();
-            let mut names: Vec<_> =
-                entries.into_iter().flatten().flatten().map(|entry| entry.file_name()).collect();
-            names.sort();
-            let mut listing = Listing::new();
-            for name in names {
-                listing.entry(fold(&name.to_string_lossy())).or_default().push(folder.join(name));
-            }
-            Arc::new(listing)
-        };
-        Arc::clone(self.listings.lock().entry(folder.into()).or_insert_with(list))
-    }
-
-    fn may_open(&self, path: &Path) -> bool {
-        match &self.root {
-            Some(root) => path.canonicalize().is_ok_and(|real| real.starts_with(root)),
-            None => path.exists(),
-        }
     }
 }

@@ -97,6 +97,8 @@ impl Reader<'_> {
                     property.width(),
                     interpolation,
                 )?;
+                let curve_bytes = size_of::<(Property, Curve)>();
+                self.source.loading.reserve(nodes.len(), curve_bytes, "animated nodes")?;
                 for node in nodes {
                     clip.nodes.entry(node).or_default().push((property, curve.clone()));
                 }

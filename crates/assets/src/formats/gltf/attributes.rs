@@ -111,7 +111,7 @@ fn decode_draco(
         source.accessor(accessor).map(|a| a.count)
     })?;
     let most = corners.max(vertices).min(data.len().saturating_mul(MOST_IN_A_BYTE));
-    source.loading.reserve(most / 3, BYTES_EACH, "Draco triangles")?;
+    source.loading.reserve_decompressed(most / 3, BYTES_EACH, "Draco triangles")?;
     let limits = DecodeLimits::default()
         .with_max_faces(most as u64)
         .with_max_points(most as u64)

@@ -137,12 +137,26 @@ fn check_support(asset: &Asset, required: &[String]) -> Result<()> {
     }
 }
 
+/// The spellings of the file that `uri` names, unless it holds its data itself.
+fn spellings(uri: &str) -> Option<[Cow<'_, str>; 2]> {
+    // Many writers do not encode names, and then a percent sign is just that.
+    (!uri.starts_with("data:")).then(|| [percent_decode_str(uri).decode_utf8_lossy(), uri.into()])
+}
+
+/// Tells `loading` of every file that the document names, used or not.
+pub(super) fn announce_files(document: &Document, loading: &Loading) {
+    let buffers = document.buffers.iter().map(|buffer| &buffer.uri);
+    let uris = buffers.chain(document.images.iter().map(|image| &image.uri)).flatten();
+    for [decoded, literal] in uris.filter_map(|uri| spellings(uri)) {
+        loading.mention(loading.folder(), &[&decoded, &literal]);
+        loading.foresee(loading.folder(), &[&decoded, &literal]);
+    }
+}
+
 /// The file that `uri` names, unless it holds its data itself.
 pub(super) fn file(loading: &Loading, uri: &str) -> Result<Option<PathBuf>> {
-    // Many writers do not encode names, and then a percent sign is just that.
-    let find =
-        || loading.find(loading.folder(), &[&percent_decode_str(uri).decode_utf8_lossy(), uri]);
-    (!uri.starts_with("data:")).then(find).transpose()
+    let Some([decoded, literal]) = spellings(uri) else { return Ok(None) };
+    loading.find(loading.folder(), &[&decoded, &literal]).map(Some)
 }
 
 /// The bytes that `uri` stands for.

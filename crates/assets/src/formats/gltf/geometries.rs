@@ -52,6 +52,9 @@ impl<'a> Geometries<'a> {
                 }
             }
         }
+        for (recipe, &mesh) in &first_users {
+            within("meshes", mesh, reserve_triangles(source, recipe))?;
+        }
         source.loading.expect_work(first_users.len() as u64);
         let built = in_order(first_users.into_par_iter().map(|(recipe, mesh)| {
             let geometry = within("meshes", mesh, geometry(source, &recipe, mesh))?;
@@ -99,6 +102,17 @@ fn possible_materials(primitive: &schema::Primitive) -> impl Iterator<Item = Opt
     std::iter::once(primitive.material).chain(mappings.map(|mapping| Some(mapping.material)))
 }
 
+/// It comes before any geometry is built, so that a file is refused before it has cost any time.
+fn reserve_triangles(source: &Source, recipe: &Recipe) -> Result<()> {
+    /// Roughly what a triangle takes while it is clustered, apart from its vertices.
+    const TRIANGLE_BYTES: usize = 32;
+    let corners = recipe.indices.or(recipe.attributes.get("POSITION").copied());
+    let Some(corners) = corners.filter(|_| recipe.draco.is_none()) else { return Ok(()) };
+    source.check_count(corners)?;
+    let count = source.accessor(corners)?.count / if recipe.mode == TRIANGLES { 3 } else { 1 };
+    source.loading.reserve(count, TRIANGLE_BYTES, "triangles")
+}
+
 fn geometry(source: &Source, recipe: &Recipe, mesh: usize) -> Result<Geometry> {
     let warn = |warning: &str| source.warn(format!("meshes[{mesh}]: {warning}"));
     if !recipe.attributes.contains_key("POSITION") {
@@ -109,6 +123,10 @@ fn geometry(source: &Source, recipe: &Recipe, mesh: usize) -> Result<Geometry> {
         Attributes::new(source, recipe.attributes, recipe.indices, recipe.draco)?;
     let mut vertices = vertices(&attributes)?;
     vertices.morph_targets = morph_targets(&attributes, recipe.targets, &vertices)?;
+    // Each cluster copies its vertices. A surface uses each about six times, and then few are copied.
+    let count = vertices.positions.len();
+    let copies = (indices.len() / 2).saturating_sub(4 * count);
+    source.loading.reserve(copies, vertices.bytes() / count.max(1), "copies of vertices")?;
     if clear_non_finite(&mut vertices) {
         warn(
             "some normals, tangents, colours or texture coordinates are not finite, and were taken as 0",

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use glam::{Quat, Vec3, Vec4};
 
 use super::attributes::Accessors;
-use super::nodes::Hierarchy;
+use super::nodes::{self, Hierarchy};
 use super::{Result, Source, within};
 use crate::animation::Property;
 use crate::loading::broken;
 use crate::{Model, Node, NodeTrack, Transform};
 
-/// Roughly what a node, its entity and its row on the GPU take.
-const INSTANCE_BYTES: usize = 1024;
+/// Roughly what a node and its entity take.
+const INSTANCE_BYTES: usize = 768;
 
 /// The transforms of each instanced node's instances, by the node's place.
 pub(super) fn read(
@@ -44,6 +44,7 @@ fn transforms(source: &Source, attributes: &Accessors, node: usize) -> Result<Ve
     }
     let count = count.unwrap_or(0);
     source.loading.reserve(count, INSTANCE_BYTES, "instances")?;
+    nodes::reserve_parts(source, &source.document.nodes[node], count)?;
     let vectors =
         |name| attributes.get(name).map_or(Ok(Vec::new()), |&at| source.floats::<3, Vec3>(at));
     let (translations, scales) = (vectors("TRANSLATION")?, vectors("SCALE")?);
@@ -55,6 +56,7 @@ fn transforms(source: &Source, attributes: &Accessors, node: usize) -> Result<Ve
             translation: translations.get(index).copied().unwrap_or(Vec3::ZERO),
             rotation: Quat::from_vec4(rotation.normalize_or(Vec4::W)),
             scale: scales.get(index).copied().unwrap_or(Vec3::ONE),
+            shear: Vec3::ZERO,
         };
         let is_finite = rotation.is_finite() && transform.matrix().is_finite();
         is_finite

@@ -32,6 +32,10 @@ pub(super) fn assemble<'a>(
                 let replacement = primitive(json, Some(mapping.material))?;
                 for &variant in &mapping.variants {
                     lookup(&source.document.extensions.variants.variants, variant, "variants")?;
+                    if !changed.contains_key(&variant) {
+                        let count = mesh.primitives.len();
+                        source.loading.reserve(count, size_of::<Primitive>(), "primitives")?;
+                    }
                     let parts =
                         changed.entry(variant).or_insert_with(|| default.primitives().to_vec());
                     parts[part] = replacement.clone();

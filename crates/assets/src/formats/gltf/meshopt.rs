@@ -16,7 +16,7 @@ pub(super) fn decode(source: &Source, view: &MeshoptView) -> Result<Vec<u8>> {
     if count.saturating_mul(stride) / GREATEST_RATIO > data.len() {
         return Err(broken!("its {} compressed bytes cannot hold {count} elements", data.len()));
     }
-    source.loading.reserve(count, stride, "compressed elements")?;
+    source.loading.reserve_decompressed(count, stride, "compressed elements")?;
     let decoded = match (view.mode.as_str(), stride) {
         _ if count == 0 => return Ok(Vec::new()),
         ("ATTRIBUTES", 4..=256) if stride % 4 == 0 => vertices(data, count, stride),

@@ -74,6 +74,10 @@ impl Source<'_> {
 pub(crate) fn read(loading: &Loading, bytes: &[u8]) -> Result<Model> {
     let container = Container::split(bytes)?;
     let document = &container.document()?;
+    container::announce_files(document, loading);
+    if loading.wants_names_only() {
+        return Ok(Model::default());
+    }
     let buffers = container.buffers(document, loading)?;
     let decoded_views = document.buffer_views.iter().map(|_| OnceLock::new()).collect();
     let source = Source { document, loading, buffers, decoded_views };
@@ -89,9 +93,9 @@ pub(crate) fn read(loading: &Loading, bytes: &[u8]) -> Result<Model> {
     let mut hierarchy = nodes::flatten(&source, &meshes)?;
     let varying_nodes = meshes::varying_nodes(document, &hierarchy, &meshes);
     skins::attach(&source, &mut hierarchy)?;
-    let animations = animations::read(&source, &hierarchy, &materials)?;
+    let mut animations = animations::read(&source, &hierarchy, &materials)?;
     let instanced = instances::read(&source, &hierarchy)?;
-    let origin = origin::subtract(document, &mut hierarchy);
+    let origin = origin::subtract(document, &mut hierarchy, &mut animations);
 
     let summary = Summary {
         meshes: document.meshes.len(),

@@ -11,6 +11,11 @@ use crate::loading::{Fault, broken};
 use crate::model::MeshVariants;
 use crate::{Lens, Light, LightKind, NamedLens, Node, Transform};
 
+/// Roughly what each copy of a primitive takes, in a scene and on the GPU.
+const PRIMITIVE_BYTES: usize = 256;
+/// The same for each copy of a joint or a morph target.
+const DEFORMER_BYTES: usize = 64;
+
 /// A model's nodes, and how they relate to the file's.
 pub(super) struct Hierarchy {
     pub nodes: Vec<Node>,
@@ -23,6 +28,19 @@ impl Hierarchy {
     pub fn placed(&self) -> impl Iterator<Item = (usize, usize)> {
         self.places.iter().enumerate().filter_map(|(index, &place)| Some((index, place?)))
     }
+}
+
+/// Accounts for `copies` of the primitives, morph weights and joints that a node refers to.
+pub(super) fn reserve_parts(source: &Source, node: &schema::Node, copies: usize) -> Result<()> {
+    let document = source.document;
+    let Some(mesh) = node.mesh.and_then(|mesh| document.meshes.get(mesh as usize)) else {
+        return Ok(());
+    };
+    let skin = node.skin.and_then(|skin| document.skins.get(skin as usize));
+    let targets = mesh.primitives.iter().map(|primitive| primitive.targets.len()).max();
+    let bytes = mesh.primitives.len() * PRIMITIVE_BYTES
+        + (targets.unwrap_or(0) + skin.map_or(0, |skin| skin.joints.len())) * DEFORMER_BYTES;
+    source.loading.reserve(copies, bytes, "copies of a mesh")
 }
 
 /// The chosen scene's nodes, parents first and otherwise in the file's order.
@@ -42,12 +60,13 @@ pub(super) fn flatten(source: &Source, meshes: &[Arc<MeshVariants>]) -> Result<H
             let light = json.extensions.as_ref().and_then(|extensions| extensions.light.as_ref());
             let visible = json.extensions.as_ref().and_then(|e| e.visibility.as_ref()?.visible);
             let mesh = json.mesh.map(|i| lookup(meshes, i as usize, "meshes")).transpose()?;
+            reserve_parts(source, json, 1)?;
             let camera = json.camera.map(|i| i as usize);
             camera.map(|i| lookup(&document.cameras, i, "cameras")).transpose()?;
             Ok(Node {
                 name: json.name.as_deref().map(String::from),
                 parent,
-                transform: transform(source, json, index)?,
+                transform: transform(json)?,
                 mesh: mesh.map(|mesh| mesh.default.clone()),
                 light: light.map(|l| lookup(&lights, l.light, "lights").copied()).transpose()?,
                 camera,
@@ -119,18 +138,10 @@ fn named_scene<'a>(scenes: &'a [schema::Scene], wanted: &str) -> Result<&'a sche
     })
 }
 
-pub(super) fn transform(source: &Source, node: &schema::Node, index: usize) -> Result<Transform> {
+pub(super) fn transform(node: &schema::Node) -> Result<Transform> {
     let transform = match &node.matrix {
         Some(columns) => {
-            let matrix = Affine3A::from_mat4(DMat4::from_cols_array(columns).as_mat4());
-            let transform = Transform::from_matrix(&matrix);
-            let tolerance = 1e-3 * transform.scale.abs().max_element();
-            if !transform.matrix().abs_diff_eq(matrix, tolerance) {
-                source.warn(format!(
-                    "nodes[{index}]: glTF forbids its matrix's shear; it was dropped"
-                ));
-            }
-            transform
+            Transform::from_matrix(&Affine3A::from_mat4(DMat4::from_cols_array(columns).as_mat4()))
         }
         None => Transform {
             translation: DVec3::from(node.translation).as_vec3(),
@@ -138,6 +149,7 @@ pub(super) fn transform(source: &Source, node: &schema::Node, index: usize) -> R
                 node.rotation.map_or(Vec4::W, Vec4::from).normalize_or(Vec4::W),
             ),
             scale: node.scale.map_or(Vec3::ONE, Vec3::from),
+            shear: Vec3::ZERO,
         },
     };
     let finite = transform.matrix().is_finite();

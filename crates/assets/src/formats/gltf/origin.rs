@@ -1,60 +1,99 @@
 //! Keeps a model sharp whose nodes place it far from zero, as those of maps and surveys do.
 
+use std::collections::BTreeSet;
+
 use glam::{DAffine3, DMat4, DVec3};
 
 use super::nodes::Hierarchy;
 use super::schema::{self, Document};
+use crate::animation::Property;
 use crate::formats::surface;
+use crate::{Animation, Node};
 
-/// Takes an origin out of the nodes' translations, and returns it.
-pub(super) fn subtract(document: &Document, hierarchy: &mut Hierarchy) -> DVec3 {
-    let is_far = |node: &schema::Node| translation(node).abs().max_element() >= surface::FAR;
-    // Animations and joints would put back what is taken out here.
-    if !document.animations.is_empty()
-        || !document.skins.is_empty()
-        || !document.nodes.iter().any(is_far)
-    {
+/// Takes an origin out of the nodes' translations and of their curves, and returns it.
+pub(super) fn subtract(
+    document: &Document,
+    hierarchy: &mut Hierarchy,
+    animations: &mut [Animation],
+) -> DVec3 {
+    if !document.nodes.iter().any(|node| is_far(translation(node))) {
         return DVec3::ZERO;
     }
-    let mut worlds = vec![DAffine3::IDENTITY; hierarchy.nodes.len()];
-    hierarchy
-        .placed()
-        .for_each(|(index, place)| worlds[place].translation = translation(&document.nodes[index]));
-    let mut centers = Vec::new();
-    for (place, node) in hierarchy.nodes.iter().enumerate() {
-        let local = DAffine3 {
-            translation: worlds[place].translation,
-            ..node.transform.matrix().as_daffine3()
-        };
-        worlds[place] = node.parent.map_or(local, |parent| worlds[parent] * local);
-        let parts = node.mesh.iter().flat_map(|mesh| mesh.primitives());
-        let bounds = parts.map(|part| part.geometry.get().bounds());
-        centers.extend(
-            bounds.map(|bounds| worlds[place].transform_point3(bounds.center().as_dvec3())),
-        );
+    let mut locals: Vec<_> =
+        hierarchy.nodes.iter().map(|node| node.transform.matrix().as_daffine3()).collect();
+    for (index, place) in hierarchy.placed() {
+        locals[place].translation = translation(&document.nodes[index]);
     }
-    let origin = surface::origin_for(&centers);
-    if origin == DVec3::ZERO || !worlds.iter().all(|world| world.inverse().is_finite()) {
+    let mut worlds = Vec::<DAffine3>::with_capacity(locals.len());
+    for (node, &local) in hierarchy.nodes.iter().zip(&locals) {
+        worlds.push(node.parent.map_or(local, |parent| worlds[parent] * local));
+    }
+    let origin = surface::origin_for(&centers(&hierarchy.nodes, &worlds));
+    if origin == DVec3::ZERO {
         return DVec3::ZERO;
     }
-    // A group that stays far away moves to its parent's place, and its children make up for that.
-    let mut placed = Vec::<DVec3>::with_capacity(worlds.len());
-    for (node, world) in hierarchy.nodes.iter_mut().zip(&worlds) {
-        let above = node.parent.map_or(DAffine3::IDENTITY, |parent| DAffine3 {
-            translation: placed[parent],
-            ..worlds[parent]
-        });
-        let wanted = world.translation - origin;
-        let is_group = node.mesh.is_none() && node.light.is_none() && node.camera.is_none();
-        let position = if is_group && wanted.abs().max_element() >= surface::FAR {
-            above.translation
-        } else {
-            wanted
-        };
-        node.transform.translation = above.inverse().transform_point3(position).as_vec3();
-        placed.push(position);
+
+    // A group that would stay far away moves to its parent's place, and its children make up for
+    // that. `pivots` has the point of each node's own coordinates that becomes its zero.
+    let pinned = pinned_nodes(&hierarchy.nodes, animations);
+    let (mut pivots, mut shifts) = (Vec::<DVec3>::new(), Vec::new());
+    for (place, (node, local)) in hierarchy.nodes.iter_mut().zip(&locals).enumerate() {
+        let above = node.parent.map_or(origin, |parent| pivots[parent]);
+        let pivot = local.inverse().transform_point3(above);
+        let moves = is_far(worlds[place].translation - origin)
+            && !pinned.contains(&place)
+            && pivot.is_finite();
+        let shift = if moves { -local.translation } else { -above };
+        node.transform.translation = (local.translation + shift).as_vec3();
+        pivots.push(if moves { pivot } else { DVec3::ZERO });
+        shifts.push(shift);
+    }
+    for track in animations.iter_mut().flat_map(|animation| &mut animation.nodes) {
+        for (property, curve) in &mut track.curves {
+            if *property == Property::Translation {
+                curve.shift(shifts[track.node]);
+            }
+        }
     }
     origin
+}
+
+fn is_far(point: DVec3) -> bool {
+    point.abs().max_element() >= surface::FAR
+}
+
+/// Where each mesh is at rest. A skinned one goes with its first joint.
+fn centers(nodes: &[Node], worlds: &[DAffine3]) -> Vec<DVec3> {
+    let center = |(node, &world): (&Node, &DAffine3)| {
+        let center = node.mesh.as_ref()?.primitives().first()?.geometry.get().bounds().center();
+        let skin = node.skin.as_ref();
+        let joint =
+            skin.and_then(|skin| skin.joints.first().zip(skin.inverse_bind_matrices.first()));
+        let world = joint.map_or(world, |(&joint, bind)| worlds[joint] * bind.as_daffine3());
+        Some(world.transform_point3(center.as_dvec3()))
+    };
+    nodes.iter().zip(worlds).filter_map(center).collect()
+}
+
+/// The nodes whose own zero matters: they carry something, are joints, or turn or grow about it.
+fn pinned_nodes(nodes: &[Node], animations: &[Animation]) -> BTreeSet<usize> {
+    let mut pinned = BTreeSet::new();
+    for (place, node) in nodes.iter().enumerate() {
+        let primitives = node.mesh.iter().flat_map(|mesh| mesh.primitives());
+        let mut joint_counts = primitives.map(|part| part.geometry.get().joint_count());
+        let is_rigid = joint_counts.any(|count| count == 0 || node.skin.is_none());
+        if is_rigid || node.light.is_some() || node.camera.is_some() {
+            pinned.insert(place);
+        }
+        pinned.extend(node.skin.iter().flat_map(|skin| &skin.joints));
+    }
+    for track in animations.iter().flat_map(|animation| &animation.nodes) {
+        let mut properties = track.curves.iter().map(|(property, _)| property);
+        if properties.any(|property| matches!(property, Property::Rotation | Property::Scale)) {
+            pinned.insert(track.node);
+        }
+    }
+    pinned
 }
 
 fn translation(node: &schema::Node) -> DVec3 {

@@ -94,7 +94,7 @@ fn place_joint(
         hierarchy.nodes.push(Node {
             name: all[index].name.as_deref().map(String::from),
             parent: parents.get(&index).and_then(|&parent| hierarchy.places[parent]),
-            transform: within("nodes", index, nodes::transform(source, &all[index], index))?,
+            transform: within("nodes", index, nodes::transform(&all[index]))?,
             ..Node::default()
         });
     }

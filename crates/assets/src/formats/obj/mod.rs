@@ -25,6 +25,9 @@ pub(crate) fn read(loading: &Loading, file: OpenFile) -> Result<Model> {
     let blocks = Blocks::new(file)?;
     let mut survey = Survey::take(&blocks, loading)?;
     let library = Library::read(loading, &survey.libraries, &survey.material_names)?;
+    if loading.wants_names_only() {
+        return Ok(Model::default());
+    }
     let wants_tangents = |material: u32| library.has_relief(material);
     let (materials, parts) = rayon::join(
         || library.materials(loading, !survey.pools.colors.is_empty()),

@@ -24,6 +24,9 @@ use crate::{
 pub(crate) fn read(loading: &Loading, bytes: Vec<u8>) -> Result<Model> {
     let (header, mut contents) = parse(loading, &bytes)?;
     drop(bytes);
+    if loading.wants_names_only() {
+        return Ok(Model::default());
+    }
     let has_uvs = !contents.uvs.is_empty() || !contents.faces.corner_uvs.is_empty();
     let is_textured = has_uvs && !contents.faces.ends.is_empty();
     let textures = textures(loading, if is_textured { &header.texture_files } else { &[] })?;
@@ -105,6 +108,7 @@ fn parse(loading: &Loading, bytes: &[u8]) -> Result<(Header, Contents)> {
     let mut lines =
         Lines::new(decoded.as_deref().map_or(bytes, str::as_bytes).trim_ascii_start(), 0);
     let header = Header::read(&mut lines)?;
+    header.texture_files.iter().for_each(|name| loading.mention(loading.folder(), &[name]));
     let rows =
         header.elements.iter().map(|element| element.count as u64).fold(0, u64::saturating_add);
     loading.expect_work(rows.saturating_add(rows / 2));
@@ -114,6 +118,7 @@ fn parse(loading: &Loading, bytes: &[u8]) -> Result<(Header, Contents)> {
 }
 
 fn textures(loading: &Loading, names: &[String]) -> Result<Vec<Option<Texture>>> {
+    names.iter().for_each(|name| loading.foresee(loading.folder(), &[name]));
     in_order(names.par_iter().map(|name| {
         match loading.find(loading.folder(), &[name]).and_then(|path| loading.read_image(&path)) {
             Ok(image) => Ok(Some(Texture::new(image))),

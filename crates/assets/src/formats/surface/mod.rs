@@ -11,7 +11,8 @@ use glam::{Vec2, Vec3, Vec4};
 
 pub(crate) use self::piece::{Corner, Piece, Welded};
 pub(crate) use self::polygons::Triangulator;
-pub(crate) use self::positions::{FAR, Positions, origin_for};
+pub use self::positions::origin_for;
+pub(crate) use self::positions::{FAR, Positions};
 pub(crate) use self::smoothing::smooth;
 use crate::Material;
 

@@ -58,7 +58,7 @@ impl Positions {
 }
 
 /// The origin for things that stand at `points`, or zero if they need none.
-pub(crate) fn origin_for(points: &[DVec3]) -> DVec3 {
+pub fn origin_for(points: &[DVec3]) -> DVec3 {
     let origin = candidate(&points[..points.len().min(SAMPLE)]);
     let relative = points.iter().map(|&point| (point - origin).as_vec3());
     if origin != DVec3::ZERO && is_worthwhile(origin, relative) { origin } else { DVec3::ZERO }

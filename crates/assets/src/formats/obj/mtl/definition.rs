@@ -83,6 +83,12 @@ pub(super) fn parse(text: &str, path: &Path, loading: &Loading) -> Result<Vec<De
             "map_refl" | "refl" if text.starts_with("# Blender") => "map_pm",
             keyword => keyword,
         };
+        // Exporters have many statements of their own, and any of them may name an image.
+        if !COLORS.iter().chain(NUMBERS).any(|known| *known == keyword)
+            && let Ok(Some(map)) = Map::parse(words, folder)
+        {
+            loading.mention(folder, &map.spellings());
+        }
         let added =
             definitions.last_mut().map_or(Ok(false), |last| last.add(keyword, words, folder));
         if !added.map_err(|fault| fault.at(format!("line {line}")))? {

@@ -69,7 +69,7 @@ impl<'a> Textures<'a> {
             return Ok(image.clone());
         }
         let image = convert();
-        self.loading.reserve(image.pixels().len(), 4, "pixels")?;
+        self.loading.reserve_decompressed(image.pixels().len(), 4, "pixels")?;
         Ok(self.converted.lock().entry(recipe).or_insert(image.into()).clone())
     }
 }

@@ -1,0 +1,94 @@
+//! The folders that a model may read, since a downloaded file can name any path on the machine.
+
+use std::path::{Path, PathBuf};
+
+use super::LoadOptions;
+use crate::{Error, Result};
+
+/// What modelling programs and data sets call the folders that they put beside a model's own.
+const CONVENTIONAL_SIBLINGS: &[&str] = &[
+    "image",
+    "images",
+    "img",
+    "map",
+    "maps",
+    "material",
+    "materials",
+    "mtl",
+    "sourceimages",
+    "tex",
+    "texture",
+    "textures",
+];
+
+/// The folders that may be read on one file's behalf. Paths are judged by where they really lead.
+#[derive(Clone, Debug)]
+#[doc(hidden)]
+pub struct ReadBound {
+    roots: Vec<PathBuf>,
+    /// The folders whose conventional children count too.
+    parents: Vec<PathBuf>,
+    are_roots_given: bool,
+}
+
+impl ReadBound {
+    /// The asset roots of `options`, or else the surroundings of the model at `path`.
+    pub fn of_model(path: &Path, options: &LoadOptions) -> Result<Self> {
+        Self::around(&[path, &path.canonicalize().unwrap_or(path.into())], options)
+    }
+
+    /// The asset roots of `options`, if it has any.
+    pub fn of_roots(options: &LoadOptions) -> Result<Option<Self>> {
+        (!options.asset_roots.is_empty()).then(|| Self::around(&[], options)).transpose()
+    }
+
+    pub(super) fn around(files: &[&Path], options: &LoadOptions) -> Result<Self> {
+        if !options.asset_roots.is_empty() {
+            let real = |root: &PathBuf| {
+                root.canonicalize().map_err(|cause| Error::Read { path: root.clone(), cause })
+            };
+            let roots = options.asset_roots.iter().map(real).collect::<Result<_>>()?;
+            return Ok(Self { roots, parents: Vec::new(), are_roots_given: true });
+        }
+        let real = |folder: &Path| Path::new(".").join(folder).canonicalize().ok();
+        let mut roots: Vec<_> = files.iter().filter_map(|file| real(file.parent()?)).collect();
+        let parents = roots.iter().filter_map(|root| Some(root.parent()?.into())).collect();
+        roots.extend(options.searched_folder.as_deref().and_then(real));
+        Ok(Self { roots, parents, are_roots_given: false })
+    }
+
+    /// Whether something is at `path`, and may be read.
+    pub fn contains(&self, path: &Path) -> bool {
+        let Ok(real) = path.canonicalize() else { return false };
+        let is_in_sibling = |parent: &PathBuf| {
+            let Some(name) = real.strip_prefix(parent).ok().and_then(|rest| rest.iter().next())
+            else {
+                return false;
+            };
+            CONVENTIONAL_SIBLINGS.iter().any(|known| name.eq_ignore_ascii_case(known))
+                && parent.join(name).is_dir()
+        };
+        self.roots.iter().any(|root| real.starts_with(root))
+            || self.parents.iter().any(is_in_sibling)
+    }
+
+    /// Its folders, with no links in them.
+    pub fn roots(&self) -> &[PathBuf] {
+        &self.roots
+    }
+
+    /// Why a path that it does not contain was refused, and the remedy. It follows that path's name.
+    pub(crate) fn refusal(&self) -> String {
+        if self.are_roots_given {
+            let roots = self.roots.iter().map(|root| format!("{root:?}")).collect::<Vec<_>>();
+            format!(
+                "is not inside the asset root {} (add another --asset-root)",
+                roots.join(" or ")
+            )
+        } else {
+            "lies outside the model's surroundings (to allow it, give --asset-root a folder that \
+             holds both)"
+                .into()
+        }
+    }
+}

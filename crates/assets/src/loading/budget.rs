@@ -1,0 +1,76 @@
+//! Accounts for memory before it is taken, so that a small file cannot fill the machine.
+
+use std::fmt::Display;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::{Fault, Limit, Loading, Result};
+
+/// What any model may expand to, however small its files are.
+const FREE_BYTES: u64 = 512 << 20;
+/// How much further than other data compressed data may expand. With the default limit that is
+/// about the best ratio that deflate has.
+const COMPRESSED_FACTOR: u64 = 8;
+
+#[derive(Default)]
+pub(super) struct Budget {
+    /// The size of the model's files. Readers find all that they use before they decode any, or
+    /// the outcome would depend on the order of threads.
+    file_bytes: AtomicU64,
+    decoded_bytes: AtomicU64,
+    expanded_bytes: AtomicU64,
+    decompressed_bytes: AtomicU64,
+}
+
+impl Budget {
+    pub fn add_file(&self, bytes: u64) {
+        add(&self.file_bytes, bytes);
+    }
+}
+
+/// Returns the new total.
+fn add(total: &AtomicU64, bytes: u64) -> u64 {
+    let before = total.fetch_update(Relaxed, Relaxed, |total| Some(total.saturating_add(bytes)));
+    before.unwrap_or(u64::MAX).saturating_add(bytes)
+}
+
+impl Loading<'_> {
+    /// Accounts for arrays or instances, which many parts of a file can make of the same bytes.
+    pub fn reserve(&self, count: usize, bytes_each: usize, what: impl Display) -> Result<()> {
+        self.charge(&self.budget.expanded_bytes, 1, count, bytes_each, what)
+    }
+
+    /// Accounts for what a decoder makes of an image or of compressed data.
+    pub fn reserve_decompressed(
+        &self,
+        count: usize,
+        bytes_each: usize,
+        what: impl Display,
+    ) -> Result<()> {
+        self.charge(&self.budget.decompressed_bytes, COMPRESSED_FACTOR, count, bytes_each, what)
+    }
+
+    fn charge(
+        &self,
+        account: &AtomicU64,
+        factor: u64,
+        count: usize,
+        bytes_each: usize,
+        what: impl Display,
+    ) -> Result<()> {
+        let bytes = (count as u64).saturating_mul(bytes_each as u64);
+        self.check(Limit::DecodedBytes, add(&self.budget.decoded_bytes, bytes), || {
+            format!("with {count} more {what}, it takes too much memory")
+        })?;
+        let (total, files) = (add(account, bytes), self.budget.file_bytes.load(Relaxed));
+        let allowed = self.options.allowed(Limit::Expansion);
+        // An image that is loaded by itself has no files counted, and its own limit.
+        if files == 0
+            || total.saturating_sub(FREE_BYTES)
+                <= files.saturating_mul(allowed).saturating_mul(factor)
+        {
+            return Ok(());
+        }
+        let cause = format!("with {count} more {what}, its {files} bytes would expand too far");
+        Err(Fault::too_large(cause, Limit::Expansion, allowed))
+    }
+}

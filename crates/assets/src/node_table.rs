@@ -1,0 +1,298 @@
+//! Knows a model's nodes again after it was exported in another order.
+#![expect(missing_docs, reason = "it is hidden, and the names say the rest")]
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+use std::hash::Hash;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use crate::{Mesh, Node, Primitive};
+
+/// Nodes by their paths of names. A node's key is its place in the table, and parents come first.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct NodeTable(Vec<NodePath>);
+
+/// The last step of a node's path of names.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NodePath {
+    /// The key of its parent.
+    pub parent: Option<u32>,
+    pub name: Option<Arc<str>>,
+    pub fingerprint: Option<Fingerprint>,
+}
+
+/// Hashes that tell apart siblings of one name, and the primitives of one mesh. Scene files keep
+/// them, so how they are made must not change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fingerprint {
+    placement: u32,
+    /// Of its mesh and its descendants.
+    shape: u32,
+    /// Empty unless there are several.
+    primitives: Arc<[u32]>,
+}
+
+/// How the keys of an earlier table relate to the nodes that a model has now.
+#[derive(Debug, Default)]
+pub struct NodeMatch {
+    /// Every earlier key, and a new one for each node that matched none.
+    pub table: Arc<NodeTable>,
+    /// By key, the index of its node, if that is still there.
+    pub nodes: Vec<Option<u32>>,
+    /// By node, its key.
+    pub keys: Vec<u32>,
+    /// The keys that only their place or their order told from their namesakes, in order.
+    pub guesses: Vec<u32>,
+    /// For each key whose primitives have changed places, the new index of each.
+    primitive_orders: BTreeMap<u32, Vec<usize>>,
+}
+
+impl NodeMatch {
+    /// Whether it says no more than the model's own table does.
+    pub fn is_identity(&self) -> bool {
+        self.keys.iter().copied().eq(0..self.nodes.len() as u32)
+            && self.guesses.is_empty()
+            && self.primitive_orders.is_empty()
+    }
+
+    /// The index that a primitive of the node with this key has now.
+    pub fn primitive(&self, key: usize, index: usize) -> usize {
+        let order = self.primitive_orders.get(&(key as u32));
+        order.and_then(|order| order.get(index).copied()).unwrap_or(index)
+    }
+}
+
+impl NodeTable {
+    /// `None` unless each parent comes before its children.
+    pub fn new(paths: Vec<NodePath>) -> Option<Self> {
+        let is_ordered = (0..).zip(&paths).all(|(key, path)| path.parent.is_none_or(|p| p < key));
+        is_ordered.then_some(Self(paths))
+    }
+
+    /// The table in which each key is the index of its node.
+    pub(crate) fn of(nodes: &[Node]) -> Self {
+        let (mut meshes, no_primitives) = (HashMap::new(), Arc::<[u32]>::default());
+        let mut below = vec![0u32; nodes.len()];
+        let mut paths = Vec::with_capacity(nodes.len());
+        for (index, node) in nodes.iter().enumerate().rev() {
+            let (own, primitives) = match &node.mesh {
+                Some(mesh) => {
+                    meshes.entry(mesh.address()).or_insert_with(|| mesh_hashes(mesh)).clone()
+                }
+                None => (0, no_primitives.clone()),
+            };
+            let placement = fnv(node.transform.matrix().to_cols_array().map(rounded));
+            let shape =
+                fnv([own, below[index], node.light.is_some().into(), node.camera.is_some().into()]);
+            if let Some(parent) = node.parent {
+                let name = node.name.iter().flat_map(|name| name.bytes()).map(u32::from);
+                // A sum does not depend on the order of the children.
+                below[parent] = below[parent].wrapping_add(fnv(name.chain([placement, shape])));
+            }
+            paths.push(NodePath {
+                parent: node.parent.map(|parent| parent as u32),
+                name: node.name.as_deref().map(Into::into),
+                fingerprint: Some(Fingerprint { placement, shape, primitives }),
+            });
+        }
+        paths.reverse();
+        Self(paths)
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Its paths, with only the fingerprints that names cannot do without.
+    pub fn essentials(&self) -> Vec<NodePath> {
+        let namesakes = self.namesakes();
+        let essential = |path: &NodePath| {
+            let is_ambiguous = path.name.is_none() || namesakes[&path.step()].len() > 1;
+            let is_needed = |own: &Fingerprint| is_ambiguous || !own.primitives.is_empty();
+            NodePath { fingerprint: path.fingerprint.clone().filter(is_needed), ..path.clone() }
+        };
+        self.0.iter().map(essential).collect()
+    }
+
+    /// The end of a key's path, as in `arm/hand`, for messages.
+    pub fn describe(&self, key: usize) -> Option<String> {
+        const MOST_STEPS: usize = 8;
+        let parent = |path: &&NodePath| self.0.get(path.parent? as usize);
+        let lineage = std::iter::successors(Some(self.0.get(key)?), parent).take(MOST_STEPS);
+        let mut names: Vec<_> =
+            lineage.map(|path| path.name.as_deref().unwrap_or("(unnamed)")).collect();
+        names.reverse();
+        Some(names.join("/"))
+    }
+
+    /// Finds each of its paths in the table of a model as it is now.
+    pub fn follow(&self, current: &Self) -> NodeMatch {
+        let (earlier, candidates) = (self.namesakes(), current.namesakes());
+        let mut found = NodeMatch { nodes: vec![None; self.len()], ..NodeMatch::default() };
+        for (key, path) in (0..).zip(&self.0) {
+            let keys = &earlier[&path.step()];
+            let parent = match path.parent.map(|parent| found.nodes[parent as usize]) {
+                Some(None) => continue,
+                parent => parent.flatten(),
+            };
+            if keys[0] == key
+                && let Some(nodes) = candidates.get(&(parent, path.name.as_deref()))
+            {
+                self.pair_namesakes(current, keys, nodes, &mut found);
+            }
+        }
+
+        let mut paths = self.0.clone();
+        let mut known_keys = vec![None; current.len()];
+        for (key, node) in (0..).zip(&found.nodes) {
+            if let Some(node) = node {
+                known_keys[*node as usize] = Some(key);
+            }
+        }
+        for ((node, now), known) in (0..).zip(&current.0).zip(known_keys) {
+            let path =
+                NodePath { parent: now.parent.map(|p| found.keys[p as usize]), ..now.clone() };
+            found.keys.push(known.unwrap_or(paths.len() as u32));
+            if let Some(key) = known {
+                let before = std::mem::replace(&mut paths[key as usize], path);
+                found
+                    .primitive_orders
+                    .extend(primitive_order(&before, now).map(|order| (key, order)));
+            } else {
+                paths.push(path);
+                found.nodes.push(Some(node));
+            }
+        }
+        found.guesses.sort_unstable();
+        found.table = Arc::new(Self(paths));
+        found
+    }
+
+    fn namesakes(&self) -> HashMap<(Option<u32>, Option<&str>), Vec<u32>> {
+        grouped(0..self.len() as u32, |key| self.0[key as usize].step())
+    }
+
+    /// Pairs `keys` with `nodes`, which all have one path, by ever less of their fingerprints.
+    fn pair_namesakes(&self, current: &Self, keys: &[u32], nodes: &[u32], found: &mut NodeMatch) {
+        if let (&[key], &[node]) = (keys, nodes) {
+            found.nodes[key as usize] = Some(node);
+            return;
+        }
+        let (mut keys, mut nodes) = (keys.to_vec(), nodes.to_vec());
+        for [by_shape, by_placement] in [[true, true], [true, false], [false, true], [false, false]]
+        {
+            let likeness = |table: &Self, key: u32| {
+                let own = table.0[key as usize].fingerprint.as_ref();
+                (
+                    own.filter(|_| by_shape).map(|f| f.shape),
+                    own.filter(|_| by_placement).map(|f| f.placement),
+                )
+            };
+            let mut candidates = grouped(nodes.drain(..), |node| likeness(current, node));
+            for (likeness, mut alike) in
+                grouped(std::mem::take(&mut keys), |key| likeness(self, key))
+            {
+                let others = candidates.entry(likeness).or_default();
+                let is_exact = by_shape && by_placement;
+                let count = if is_exact || alike.len() == others.len() {
+                    alike.len().min(others.len())
+                } else {
+                    0
+                };
+                let is_sure = is_exact || (by_shape && count == 1);
+                for (key, node) in alike.drain(..count).zip(others.drain(..count)) {
+                    found.nodes[key as usize] = Some(node);
+                    found.guesses.extend((!is_sure).then_some(key));
+                }
+                keys.extend(alike);
+            }
+            nodes.extend(candidates.into_values().flatten());
+            keys.sort_unstable();
+            nodes.sort_unstable();
+        }
+    }
+}
+
+impl NodePath {
+    fn step(&self) -> (Option<u32>, Option<&str>) {
+        (self.parent, self.name.as_deref())
+    }
+}
+
+/// `None` if each primitive is where it was. One that is gone gets an index past the end.
+fn primitive_order(before: &NodePath, now: &NodePath) -> Option<Vec<usize>> {
+    let (before, now) =
+        (&before.fingerprint.as_ref()?.primitives, &now.fingerprint.as_ref()?.primitives);
+    if before == now || now.is_empty() {
+        return None;
+    }
+    let mut places = grouped((0..now.len() as u32).rev(), |index| now[index as usize]);
+    let same: Vec<_> = before.iter().map(|hash| places.get_mut(hash).and_then(Vec::pop)).collect();
+    // Those whose shapes have changed keep their order.
+    let mut rest: Vec<_> = places.into_values().flatten().collect();
+    rest.sort_unstable();
+    let mut rest = rest.into_iter().chain(now.len() as u32..);
+    same.into_iter().map(|index| Some(index.or_else(|| rest.next())? as usize)).collect()
+}
+
+fn grouped<K: Hash + Eq>(
+    items: impl IntoIterator<Item = u32>,
+    key: impl Fn(u32) -> K,
+) -> HashMap<K, Vec<u32>> {
+    let mut groups = HashMap::<_, Vec<_>>::new();
+    for item in items {
+        groups.entry(key(item)).or_default().push(item);
+    }
+    groups
+}
+
+/// That of the whole in any order, and that of each primitive if there are several.
+fn mesh_hashes(mesh: &Mesh) -> (u32, Arc<[u32]>) {
+    let hash = |primitive: &Primitive| {
+        let geometry = primitive.geometry.get();
+        let corners =
+            [geometry.bounds().min, geometry.bounds().max].map(|corner| corner.to_array());
+        let count = geometry.local_triangles().len() as u32;
+        fnv(corners.into_iter().flatten().map(rounded).chain([count]))
+    };
+    let each: Arc<[u32]> = mesh.primitives().iter().map(hash).collect();
+    let whole = each.iter().copied().fold(0, u32::wrapping_add);
+    (whole, if each.len() > 1 { each } else { Arc::default() })
+}
+
+/// Without the last bits, in which exporters differ.
+fn rounded(number: f32) -> u32 {
+    (number + 0.0).to_bits().wrapping_add(0x80) >> 8
+}
+
+/// The 32-bit FNV-1a hash.
+fn fnv(words: impl IntoIterator<Item = u32>) -> u32 {
+    let bytes = words.into_iter().flat_map(u32::to_le_bytes);
+    bytes.fold(0x811C_9DC5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+}
+
+impl fmt::Display for Fingerprint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:08x} {:08x}", self.placement, self.shape)?;
+        self.primitives.iter().try_for_each(|hash| write!(f, " {hash:08x}"))
+    }
+}
+
+impl FromStr for Fingerprint {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let hashes = text.split(' ').map(|word| u32::from_str_radix(word, 16).ok());
+        match hashes.collect::<Option<Vec<_>>>().as_deref() {
+            Some(&[placement, shape, ref primitives @ ..]) => {
+                Ok(Self { placement, shape, primitives: primitives.into() })
+            }
+            _ => Err(format!("{text:?} is not a node's fingerprint")),
+        }
+    }
+}
