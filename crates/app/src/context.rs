@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use egui::emath::GuiRounding;
 use pyrolith_assets::Assets;
-use pyrolith_render::{FrameReport, Renderer};
+use pyrolith_render::{Channel, FrameReport, Renderer, Request};
 use pyrolith_scene::{Camera, Ray, Scene, Settings};
 use winit::window::{CursorGrabMode, Fullscreen, Window};
 
@@ -143,7 +143,8 @@ impl Context {
         size: [u32; 2],
     ) -> pyrolith_render::Result<pyrolith_assets::Image> {
         let screen = self.screen.as_mut().expect("callbacks have a screen");
-        screen.renderer.render(&self.scene, &self.camera, &self.settings, size)
+        let request = Request::new(size, [Channel::Color]).allowing_placeholders();
+        screen.renderer.capture(&self.scene, self.camera, &self.settings, &request)?.color()
     }
 
     /// Makes the window's surface fail as a lost one does, in order to test recovery.

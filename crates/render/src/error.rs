@@ -38,6 +38,9 @@ pub enum Error {
     /// Open Image Denoise is missing, or failed.
     #[error("{0}")]
     Denoiser(String),
+    /// A still would show a placeholder, for this reason.
+    #[error("the scene lacks an asset, and its picture would be wrong: {0}")]
+    MissingAsset(String),
     /// The image has no pixels, or too many.
     #[error("cannot render {}x{} pixels. Each side must be from 1 to {limit}", size[0], size[1])]
     #[non_exhaustive]

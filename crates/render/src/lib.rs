@@ -46,6 +46,8 @@ mod shaders {
 pub use canvas::{Canvas, CanvasVertex, Paint};
 pub use display::Hdr;
 pub use error::{Error, Result};
+#[doc(hidden)]
+pub use extending::materials::shader_source;
 pub use extending::passes::{BuiltIn, PassContext, PassId, Passes, Point};
 pub use extending::shader_library;
 pub use in_flight::FrameReport;

@@ -57,6 +57,20 @@ impl Renderer {
         Self::new(&Device::new(&DeviceOptions::default().prefer_feature(Feature::RayPipelines))?)
     }
 
+    /// Starts again from `options` if `settings` trace paths, and the adapter could but the device
+    /// cannot. Ray tracing slows the start of a device, so callers leave it off until then.
+    #[doc(hidden)]
+    pub fn start_rays_for(&mut self, settings: &Settings, options: &DeviceOptions) -> Result<()> {
+        let rays = Feature::RayPipelines;
+        if settings.traces_paths()
+            && self.device.adapter().supports(rays)
+            && !self.device.supports(rays)
+        {
+            *self = Self::new(&Device::new(&options.clone().require_feature(rays))?)?;
+        }
+        Ok(())
+    }
+
     /// A renderer on `device`.
     pub fn new(device: &Device) -> Result<Self> {
         let mut graph = Graph::new();

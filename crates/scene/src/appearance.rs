@@ -16,6 +16,10 @@ pub struct Tint(pub Vec3);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Outlined;
 
+/// The component that keeps an entity's light from shining. It is not saved.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SwitchedOff;
+
 /// The component that gives an entity's mesh other materials, and leaves the mesh's other users alone.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct MaterialOverride {
@@ -65,7 +69,8 @@ impl Billboard {
                 Quat::from_rotation_y((-right.z).atan2(right.x))
             }
         };
-        Transform::from_matrix(world_from_local).with_rotation(rotation).matrix()
+        let upright = Transform { shear: Vec3::ZERO, ..Transform::from_matrix(world_from_local) };
+        upright.with_rotation(rotation).matrix()
     }
 }
 

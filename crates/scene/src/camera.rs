@@ -36,6 +36,12 @@ pub struct Orbit {
     pub fov_y: f32,
 }
 
+impl Orbit {
+    /// How much wider than its subject the view is.
+    #[doc(hidden)]
+    pub const MARGIN: f32 = 1.06;
+}
+
 impl Default for Orbit {
     /// From 30° around and 20° above, with a field of view of 45°.
     fn default() -> Self {
@@ -60,12 +66,11 @@ impl Camera {
 
     /// A camera that looks at the centre of `bounds`, for an image of `size` pixels.
     pub fn orbiting(bounds: Bounds, orbit: Orbit, size: [u32; 2]) -> Self {
-        const MARGIN: f32 = 1.06;
         let rotation = Quat::from_euler(EulerRot::YXZ, orbit.azimuth, -orbit.elevation, 0.0);
         let slopes = Vec2::new(size[0] as f32 / size[1] as f32, 1.0) * (orbit.fov_y / 2.0).tan();
         let needed = bounds.corners().map(|corner| {
             let seen = rotation.inverse() * (corner - bounds.center());
-            seen.z + (seen.truncate().abs() * MARGIN / slopes).max_element()
+            seen.z + (seen.truncate().abs() * Orbit::MARGIN / slopes).max_element()
         });
         let fitting = Some(needed.into_iter().fold(0.0, f32::max)).filter(|d| d.is_normal());
         let distance = orbit.distance.or(fitting).unwrap_or(1.0);
@@ -117,11 +122,23 @@ impl Camera {
 }
 
 impl Scene {
-    /// The view from an entity that has a [`Lens`]. The entity's scale is ignored.
+    /// The view from an entity that has a [`Lens`]. The entity's scale is ignored, as glTF asks. But
+    /// a model's own camera grows and shrinks with the whole copy, so that it shows the same.
     pub fn camera(&self, entity: Entity) -> Option<Camera> {
         let world = self.world_transform(entity)?;
         let [up, back] = [Vec3::Y, Vec3::Z].map(|axis| world.transform_vector3(axis));
         let rotation = Transform::IDENTITY.looking_at(-back, up).rotation;
-        Some(Camera { position: world.translation.into(), rotation, lens: *self.get(entity)? })
+        let lens = self.get::<Lens>(entity)?.scaled(self.lens_scale(entity));
+        Some(Camera { position: world.translation.into(), rotation, lens })
+    }
+
+    /// The scale of the copy that `entity` is a node of, or else 1.
+    pub(crate) fn lens_scale(&self, entity: Entity) -> f32 {
+        let is_node = self.id(entity).is_some_and(|id| id.node.is_some());
+        let root = self.model_root(entity).filter(|_| is_node);
+        let Some(world) = root.and_then(|root| self.world_transform(root)) else { return 1.0 };
+        let scale = world.matrix3.as_dmat3().determinant().abs().cbrt() as f32;
+        // A rotation alone must not change the lens by its rounding.
+        if scale.is_normal() && (scale - 1.0).abs() > 1e-5 { scale } else { 1.0 }
     }
 }

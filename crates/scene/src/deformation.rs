@@ -1,5 +1,9 @@
 //! The components that bend a mesh.
 
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
 use glam::{Affine3A, Vec3};
 use pyrolith_assets::Geometry;
 
@@ -14,15 +18,15 @@ pub struct MorphWeights(pub Vec<f32>);
 /// When a joint moves, the change log lists the joint and not the mesh.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Skin {
-    pub(crate) joints: Vec<Entity>,
-    pub(crate) inverse_bind_matrices: Vec<Affine3A>,
+    pub(crate) joints: Arc<[Entity]>,
+    pub(crate) inverse_bind_matrices: Arc<[Affine3A]>,
 }
 
 impl Skin {
     /// Each matrix goes from the mesh's coordinates to its joint's. A missing one is the identity.
     pub fn new(joints: Vec<Entity>, mut inverse_bind_matrices: Vec<Affine3A>) -> Self {
         inverse_bind_matrices.resize(joints.len(), Affine3A::IDENTITY);
-        Self { joints, inverse_bind_matrices }
+        Self { joints: joints.into(), inverse_bind_matrices: inverse_bind_matrices.into() }
     }
 
     /// The entities that the mesh's joint indices stand for.
@@ -34,7 +38,7 @@ impl Skin {
         let world_from_bind = |(&joint, &joint_from_bind): (&Entity, &Affine3A)| {
             scene.world_transform(joint).map_or(*world_from_mesh, |world| world * joint_from_bind)
         };
-        self.joints.iter().zip(&self.inverse_bind_matrices).map(world_from_bind).collect()
+        self.joints.iter().zip(self.inverse_bind_matrices.iter()).map(world_from_bind).collect()
     }
 }
 
@@ -42,13 +46,21 @@ impl Skin {
 pub(crate) struct Pose<'a> {
     world_from_local: Affine3A,
     weights: &'a [f32],
-    joints: Vec<Affine3A>,
+    joints: Option<Rc<[Affine3A]>>,
 }
+
+/// The joint matrices that one query has found, by the address of the skin's joints.
+#[derive(Default)]
+pub(crate) struct Palettes(HashMap<usize, Rc<[Affine3A]>>);
 
 impl Pose<'_> {
     /// In the world.
     pub fn positions(&self, geometry: &Geometry) -> Vec<Vec3> {
-        geometry.posed_positions(&self.world_from_local, self.weights, &self.joints)
+        geometry.posed_positions(
+            &self.world_from_local,
+            self.weights,
+            self.joints.as_deref().unwrap_or_default(),
+        )
     }
 }
 
@@ -59,10 +71,21 @@ impl Scene {
         world_from_local: &Affine3A,
         skin: Option<&Skin>,
         weights: Option<&'a MorphWeights>,
+        palettes: &mut Palettes,
     ) -> Option<Pose<'a>> {
-        let joints = skin.map(|skin| skin.matrices(self, world_from_local)).unwrap_or_default();
+        let joints = skin.filter(|skin| !skin.joints.is_empty()).map(|skin| {
+            let address = skin.joints.as_ptr().addr();
+            palettes.0.get(&address).cloned().unwrap_or_else(|| {
+                let palette: Rc<[_]> = skin.matrices(self, world_from_local).into();
+                // The matrix of a joint that is gone depends on the mesh.
+                if skin.joints.iter().all(|&joint| self.contains(joint)) {
+                    palettes.0.insert(address, Rc::clone(&palette));
+                }
+                palette
+            })
+        });
         let weights = weights.map_or(&[][..], |weights| &weights.0);
-        let is_rigid = joints.is_empty() && weights.iter().all(|&weight| weight == 0.0);
+        let is_rigid = joints.is_none() && weights.iter().all(|&weight| weight == 0.0);
         (!is_rigid).then_some(Pose { world_from_local: *world_from_local, weights, joints })
     }
 

@@ -96,7 +96,7 @@ impl Scene {
             // A node that was moved out from below the root is not copied, and counts as deleted.
             let copy_of = |node: &Entity| copies.get(node).copied().unwrap_or(Entity::GONE);
             built.instance.root = copy;
-            built.instance.nodes = built.instance.nodes.iter().map(copy_of).collect();
+            built.set_nodes(built.instance.nodes.iter().map(copy_of).collect());
             built.stand_ins.values_mut().for_each(|entity| *entity = copy_of(entity));
             parts.add(built.instance.clone()).add(built);
         }
@@ -120,7 +120,7 @@ impl Scene {
 fn redirected(mut property: Property, copies: &HashMap<Entity, Entity>) -> Property {
     let entities = match &mut property {
         Property::Parent(parent) => parent.as_mut_slice(),
-        Property::Skin(Some(skin)) => &mut skin.joints,
+        Property::Skin(Some(skin)) => Arc::make_mut(&mut skin.joints),
         _ => &mut [],
     };
     entities.iter_mut().for_each(|entity| *entity = copies.get(entity).copied().unwrap_or(*entity));

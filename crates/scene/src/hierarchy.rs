@@ -12,6 +12,8 @@ use crate::{Component, Entity, EntityId, Error, Scene};
 /// The component that every entity has.
 pub(crate) struct Placement {
     pub id: EntityId,
+    /// What ground truth shows for its mesh. It is 0 until it has one, and then never changes.
+    pub label: u32,
     pub local: Transform,
     pub world_from_local: Affine3A,
     /// Its own setting, whatever its ancestors' are.
@@ -28,6 +30,7 @@ impl Placement {
     pub fn new(id: EntityId, local: Transform) -> Self {
         Self {
             id,
+            label: 0,
             local,
             world_from_local: local.matrix(),
             shown: true,

@@ -7,8 +7,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 /// Names an entity in a scene file, and so in a component that is saved.
 ///
-/// It is written as `12`, or as `12/3` for node 3 of the model whose root is `12`. Ids grow as
-/// entities are spawned, and they order siblings.
+/// It is written as `12`, or as `12/3` for a node of the model whose root is `12`. That node
+/// keeps its number when the model is exported in another order. Ids grow as entities are spawned,
+/// and they order siblings.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct EntityId {
     pub(crate) number: u64,
@@ -19,7 +20,8 @@ impl EntityId {
     /// Leaves room to count on from any id in a file.
     const LARGEST: u64 = 1 << 62;
 
-    /// The index of the model's node that the entity was made from, if it was.
+    /// The number of the model's node that the entity was made from, if it was. It is the node's
+    /// index until the model changes; [`ModelInstance::nodes`](crate::ModelInstance::nodes) is always current.
     pub fn node(self) -> Option<usize> {
         self.node.map(|node| node as usize)
     }

@@ -1,7 +1,10 @@
 //! The numbers by which ground truth tells surfaces apart.
 
+use std::collections::{BTreeMap, HashMap};
+
 use pyrolith_assets::Mesh;
 
+use crate::hierarchy::Placement;
 use crate::{Entity, Scene};
 
 /// The component that puts an entity in a class, and with it those descendants that have none.
@@ -14,11 +17,16 @@ pub struct Class(pub u32);
 pub struct Label {
     /// The entity.
     pub entity: Entity,
-    /// From 1, since 0 is the background.
+    /// From 1, since 0 is the background. It is given with the entity's first mesh, is saved with the
+    /// scene, and never changes or passes to another entity.
     pub id: u32,
     /// Its [class](Scene::class).
     pub class: u32,
 }
+
+/// The component of a model's root that keeps, by key, the labels of nodes that it lacks for now.
+#[derive(Clone, Default)]
+pub(crate) struct ReservedLabels(pub BTreeMap<usize, u32>);
 
 impl Scene {
     /// An entity's class, or its nearest ancestor's, or else 0.
@@ -26,10 +34,38 @@ impl Scene {
         self.lineage(entity).find_map(|owner| self.cloned(owner)).unwrap_or_default()
     }
 
-    /// A label for each entity that has a mesh, hidden or not, in the order of their ids. Despawning
-    /// one renumbers those that follow it.
+    /// A label for each entity that has a mesh, hidden or not, in the order of the labels' ids.
     pub fn labels(&self) -> Vec<Label> {
-        let label = |(id, entity)| Label { entity, id, class: self.class(entity).0 };
-        (1..).zip(self.entities_with::<Mesh>()).map(label).collect()
+        let (mut labels, mut inherited) = (Vec::new(), HashMap::new());
+        type Labelled<'a> = (hecs::Entity, &'a Placement, Option<&'a Class>);
+        for (entity, placement, class) in &mut self.world.query::<Labelled>().with::<&Mesh>() {
+            if placement.label != 0 {
+                let class = class
+                    .copied()
+                    .unwrap_or_else(|| self.class_below(placement.parent, &mut inherited));
+                labels.push(Label { entity: Entity(entity), id: placement.label, class: class.0 });
+            }
+        }
+        labels.sort_unstable_by_key(|label| label.id);
+        labels
+    }
+
+    pub(crate) fn next_label(&mut self) -> u32 {
+        self.last_label = self.last_label.saturating_add(1);
+        self.last_label
+    }
+
+    /// The class that `parent` passes down. `known` keeps a deep hierarchy from being climbed again.
+    fn class_below(&self, parent: Option<Entity>, known: &mut HashMap<Entity, Class>) -> Class {
+        let (mut climbed, mut class) = (Vec::new(), Class::default());
+        for ancestor in parent.into_iter().flat_map(|parent| self.lineage(parent)) {
+            if let Some(found) = known.get(&ancestor).copied().or_else(|| self.cloned(ancestor)) {
+                class = found;
+                break;
+            }
+            climbed.push(ancestor);
+        }
+        known.extend(climbed.into_iter().map(|ancestor| (ancestor, class)));
+        class
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use glam::Vec3;
-use pyrolith_assets::{Bounds, Lens, Light, LightKind, Projection, Transform};
+use pyrolith_assets::{Bounds, Lens, Light, LightKind, Transform};
 
 use crate::{Entity, Error, Scene};
 
@@ -12,16 +12,22 @@ impl Scene {
     /// returns it. The lights, lenses and glass below it are changed to look as they did, and that
     /// changes the glass for every other user of its material.
     pub fn normalize(&mut self, root: Entity, bounds: Bounds) -> Result<Transform, Error> {
-        let factor = bounds.size().max_element().recip();
-        if !factor.is_normal() {
-            return Ok(Transform::IDENTITY);
-        }
-        let fitted = Transform::at(-bounds.center() * factor).with_scale(Vec3::splat(factor));
+        let Some(fitted) = Self::normalizing(bounds) else { return Ok(Transform::IDENTITY) };
+        let factor = fitted.scale.x;
         self.set_transform(root, fitted)?;
         let below = self.subtree(root);
         rescale_lights_and_lenses(self, &below, factor);
         rescale_volumes(self, &below, factor);
         Ok(fitted)
+    }
+
+    /// The transform that [`normalize`](Self::normalize) gives, unless `bounds` have no size.
+    #[doc(hidden)]
+    pub fn normalizing(bounds: Bounds) -> Option<Transform> {
+        let factor = bounds.size().max_element().recip();
+        factor
+            .is_normal()
+            .then(|| Transform::at(-bounds.center() * factor).with_scale(Vec3::splat(factor)))
     }
 }
 
@@ -34,11 +40,11 @@ fn rescale_lights_and_lenses(scene: &mut Scene, entities: &[Entity], factor: f32
             light.intensity *= factor * factor;
             light.range = light.range.map(|range| range * factor);
         }
-        if let Some(mut lens) = scene.get_mut::<Lens>(entity) {
-            lens.near *= factor;
-            if let Projection::Orthographic { half_height, far, .. } = &mut lens.projection {
-                (*half_height, *far) = (*half_height * factor, *far * factor);
-            }
+        // A model's own cameras follow the scale of their copy.
+        if scene.id(entity).is_some_and(|id| id.node.is_none())
+            && let Some(mut lens) = scene.get_mut::<Lens>(entity)
+        {
+            *lens = lens.scaled(factor);
         }
     }
 }

@@ -160,9 +160,15 @@ impl Scene {
 
         let mut poses = BTreeMap::new();
         for track in layers.iter().flat_map(|(clip, ..)| clip.node_tracks()) {
-            poses
-                .entry(track.node())
-                .or_insert_with(|| blended(track.node(), rest(track.node()), &layers));
+            let node = track.node();
+            poses.entry(node).or_insert_with(|| {
+                // Curves count from the model's origin, and not from the scene's.
+                let mut own = rest(node);
+                own.transform = built.model.nodes()[node].transform;
+                let mut pose = blended(node, own, &layers);
+                pose.transform.translation += built.shift(self, node);
+                pose
+            });
         }
         let earlier = self.get::<Played>(root);
         let before = |node| {

@@ -1,9 +1,22 @@
 //! Finding entities, and measuring them.
 
+use std::collections::HashMap;
+
 use pyrolith_assets::{Bounds, Mesh};
 
+use crate::deformation::Palettes;
 use crate::hierarchy::Placement;
 use crate::{Component, Entity, EntityId, MorphWeights, Name, Scene, Skin};
+
+/// Up to this many, looking at each costs less than remembering their union.
+const FEW_PRIMITIVES: usize = 8;
+
+/// What measuring has worked out for meshes and skins that many entities may have.
+#[derive(Default)]
+struct Shared {
+    mesh_bounds: HashMap<usize, Bounds>,
+    palettes: Palettes,
+}
 
 impl Scene {
     /// How many entities there are.
@@ -56,30 +69,43 @@ impl Scene {
 
     /// The tight box around every visible mesh as it is posed, in world space.
     pub fn bounds(&self) -> Bounds {
-        let mut bounds = Bounds::EMPTY;
+        let (mut bounds, mut shared) = (Bounds::EMPTY, Shared::default());
         for meshed in &mut self.world.query::<Meshed>() {
-            self.extend_bounds(meshed, &mut bounds);
+            self.extend_bounds(meshed, &mut bounds, &mut shared);
         }
         bounds
     }
 
     /// The same for an entity and its descendants.
     pub fn bounds_of(&self, root: Entity) -> Bounds {
-        let mut bounds = Bounds::EMPTY;
+        let (mut bounds, mut shared) = (Bounds::EMPTY, Shared::default());
         for entity in self.subtree(root) {
             if let Ok(meshed) = self.world.query_one::<Meshed>(entity.0).get() {
-                self.extend_bounds(meshed, &mut bounds);
+                self.extend_bounds(meshed, &mut bounds, &mut shared);
             }
         }
         bounds
     }
 
-    fn extend_bounds(&self, (placement, mesh, skin, weights): Meshed, bounds: &mut Bounds) {
+    fn extend_bounds(
+        &self,
+        (placement, mesh, skin, weights): Meshed,
+        bounds: &mut Bounds,
+        shared: &mut Shared,
+    ) {
         if !placement.visible {
             return;
         }
         let world_from_local = &placement.world_from_local;
-        let pose = self.pose_of(world_from_local, skin, weights);
+        let pose = self.pose_of(world_from_local, skin, weights, &mut shared.palettes);
+        if pose.is_none() && mesh.primitives().len() > FEW_PRIMITIVES {
+            let each = mesh.primitives().iter().map(|primitive| primitive.geometry.get().bounds());
+            let whole = || each.fold(Bounds::EMPTY, Bounds::union);
+            let local = shared.mesh_bounds.entry(mesh.address()).or_insert_with(whole);
+            if bounds.contains(local.transformed(world_from_local)) {
+                return;
+            }
+        }
         for geometry in mesh.primitives().iter().map(|primitive| primitive.geometry.get()) {
             match &pose {
                 Some(pose) => *bounds = bounds.union(Bounds::of(pose.positions(&geometry))),

@@ -88,6 +88,7 @@ impl Scene {
     ) -> Option<Hit> {
         let (ray, mut nearest) = (Ray::new(ray.origin, ray.direction), None::<Hit>);
         let facing = Transform::IDENTITY.looking_at(ray.direction, Vec3::Y).rotation;
+        let mut palettes = Default::default();
         let mut all =
             self.world
                 .query::<(hecs::Entity, Meshed, Option<&MaterialOverride>, Option<&Billboard>)>();
@@ -98,7 +99,7 @@ impl Scene {
             let world = billboard.map_or(placement.world_from_local, |b| {
                 b.facing(&placement.world_from_local, facing)
             });
-            let pose = self.pose_of(&world, skin, weights);
+            let pose = self.pose_of(&world, skin, weights, &mut palettes);
             for (primitive, part) in mesh.primitives().iter().enumerate() {
                 let geometry = part.geometry.get();
                 let material =

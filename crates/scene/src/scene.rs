@@ -4,7 +4,7 @@ use std::any::{Any, TypeId};
 use std::ops::{Deref, DerefMut};
 
 use glam::DVec3;
-use pyrolith_assets::Transform;
+use pyrolith_assets::{Mesh, Transform};
 
 use crate::changes::ChangeLog;
 use crate::hierarchy::Placement;
@@ -37,7 +37,7 @@ pub struct Name(pub String);
 
 /// Entities, each with a transform and any components.
 ///
-/// A renderer draws the visible ones that have a [`Mesh`](pyrolith_assets::Mesh), a
+/// A renderer draws the visible ones that have a [`Mesh`], a
 /// [`Light`](pyrolith_assets::Light) or a [`Text`](crate::Text).
 #[derive(Default)]
 pub struct Scene {
@@ -46,6 +46,11 @@ pub struct Scene {
     /// Settled by the first model that has nodes.
     pub(crate) origin: Option<DVec3>,
     pub(crate) last_number: u64,
+    pub(crate) last_label: u32,
+    /// Whether its file had no labels and lacked a model, which would have come between them.
+    pub(crate) are_labels_provisional: bool,
+    /// Whether it ever had an asset that could not be read.
+    pub(crate) may_have_placeholders: bool,
     /// Whether any entity ever had a component that its descendants inherit.
     pub(crate) has_inherited_looks: bool,
     /// The count of asset edits at which the copies of models were last up to date.
@@ -55,6 +60,11 @@ pub struct Scene {
 }
 
 impl Scene {
+    /// Nearer to zero, single precision resolves two thousandths of a unit. So coordinates that a
+    /// user has written stay as they are up to here.
+    #[doc(hidden)]
+    pub const SURVEY_DISTANCE: f64 = 32768.0;
+
     /// An empty scene.
     pub fn new() -> Self {
         Self::default()
@@ -66,6 +76,19 @@ impl Scene {
     /// [origin](pyrolith_assets::Model::origin).
     pub fn origin(&self) -> DVec3 {
         self.origin.unwrap_or_default()
+    }
+
+    /// Measures a scene that has no meshes yet from another point. Its entities stay where they are.
+    #[doc(hidden)]
+    pub fn set_origin(&mut self, origin: DVec3) {
+        let shift = self.origin() - origin;
+        for root in self.roots() {
+            let moved = |own: &mut Transform| {
+                own.translation = (own.translation.as_dvec3() + shift).as_vec3()
+            };
+            _ = self.update_transform(root, moved);
+        }
+        self.origin = Some(origin);
     }
 
     /// Advances each [`AnimationPlayer`](crate::AnimationPlayer) by `seconds`, and brings the copies
@@ -92,7 +115,9 @@ impl Scene {
         if let Some(&transform) = (&component as &dyn Any).downcast_ref::<Transform>() {
             return self.set_transform(entity, transform);
         }
-        self.placement(entity)?;
+        if self.placement(entity)?.label == 0 && TypeId::of::<T>() == TypeId::of::<Mesh>() {
+            self.placement(entity)?.label = self.next_label();
+        }
         self.world.insert_one(entity.0, component).map_err(|_| Error::NoSuchEntity(entity))?;
         self.record_change_of::<T>(entity);
         Ok(())

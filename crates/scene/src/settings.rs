@@ -155,7 +155,8 @@ impl DebugView {
 /// How a scene is lit and shown. Start from the default, and change fields.
 ///
 /// The default has 16 samples, shadows, ambient occlusion, dither, level of detail and occlusion
-/// culling, and no bloom, ground or grid. A scene file keeps the fields up to [`ground`](Self::ground).
+/// culling, and no bloom, ground or grid. A scene file keeps the fields up to [`path`](Self::path),
+/// but for its `denoise`.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Settings {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use glam::{Affine3A, Vec3};
 use pyrolith_assets::{Bounds, Light, LightKind};
 use pyrolith_gpu::{Device, Result};
-use pyrolith_scene::{Entity, EntityId, Scene};
+use pyrolith_scene::{Entity, EntityId, Scene, SwitchedOff};
 
 use super::table::Table;
 use crate::environment::key_light;
@@ -47,7 +47,9 @@ impl Lights {
     pub fn update(&mut self, scene: &Scene, entity: Entity) {
         let now = scene
             .get::<Light>(entity)
-            .filter(|_| scene.is_visible_in_world(entity))
+            .filter(|_| {
+                scene.is_visible_in_world(entity) && scene.get::<SwitchedOff>(entity).is_none()
+            })
             .and_then(|light| Some((*light, scene.world_transform(entity)?, scene.id(entity))));
         let before = match now {
             Some(now) => self.placed.insert(entity, now),

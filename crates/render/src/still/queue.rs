@@ -47,6 +47,11 @@ impl<'a> Captures<'a> {
         if !size.iter().all(|side| (1..=limit).contains(side)) {
             return Err(Error::InvalidSize { size, limit });
         }
+        if !request.allows_placeholders
+            && let Some(cause) = scene.missing_asset(settings)
+        {
+            return Err(Error::MissingAsset(cause));
+        }
         if settings.traces_paths() && settings.path.denoise {
             Denoiser::load()?;
         }

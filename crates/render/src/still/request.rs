@@ -84,6 +84,7 @@ pub struct Request<'a> {
     pub(crate) channels: Vec<Channel>,
     pub(crate) next_pose: Option<&'a Snapshot>,
     pub(crate) progress: Option<&'a (dyn Fn(f32) + Sync)>,
+    pub(crate) allows_placeholders: bool,
 }
 
 impl<'a> Request<'a> {
@@ -96,6 +97,7 @@ impl<'a> Request<'a> {
             channels: all.filter(|channel| wanted.contains(channel)).collect(),
             next_pose: None,
             progress: None,
+            allows_placeholders: false,
         }
     }
 
@@ -109,6 +111,13 @@ impl<'a> Request<'a> {
     #[must_use]
     pub fn with_progress(self, progress: &'a (dyn Fn(f32) + Sync)) -> Self {
         Self { progress: Some(progress), ..self }
+    }
+
+    /// Draws a placeholder for a [missing asset](pyrolith_scene::Scene::missing_asset), as a window
+    /// does, where that would be an error.
+    #[must_use]
+    pub fn allowing_placeholders(self) -> Self {
+        Self { allows_placeholders: true, ..self }
     }
 
     pub(crate) fn pictures(&self) -> impl Iterator<Item = Channel> {

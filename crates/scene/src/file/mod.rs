@@ -1,6 +1,8 @@
 //! The JSON scene file. `docs/scenes.md` describes the format.
 
+mod labels;
 mod layout;
+mod origin;
 mod read;
 mod references;
 mod resolve;
@@ -14,7 +16,7 @@ use pyrolith_assets::{Assets, Model, Source, Transform, files};
 use crate::{Camera, EntityId, Name, Scene, Settings};
 
 /// The version that is written, and the newest that is read.
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
 /// What a scene file holds.
 #[derive(Debug, Default)]
@@ -92,6 +94,7 @@ impl Document {
     /// Reads a scene file, which is named `.json`, or makes a scene of any model file.
     ///
     /// An asset that a scene file names and that cannot be read becomes a placeholder and a warning.
+    /// A window shows it, and a still is [refused](Scene::missing_asset).
     pub fn open(source: impl Into<Source>, assets: &Assets) -> Result<Self, FileError> {
         let source = source.into();
         if Self::is_scene_file(source.path()) {
@@ -114,6 +117,15 @@ impl Document {
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), FileError> {
         self.scene.save(path, &self.settings, self.camera.as_ref())
     }
+
+    /// Whether the scene file at `path` holds the same already, in whatever version and layout.
+    #[doc(hidden)]
+    pub fn is_saved_at(&self, path: &Path, assets: &Assets) -> bool {
+        let text =
+            |own: &Self| Some(own.scene.encode(path, &own.settings, own.camera.as_ref()).ok()?.0);
+        let saved = Self::open(path, assets).ok().and_then(|saved| text(&saved));
+        saved.is_some() && saved == text(self)
+    }
 }
 
 impl From<Scene> for Document {
@@ -131,12 +143,26 @@ impl Scene {
         settings: &Settings,
         camera: Option<&Camera>,
     ) -> Result<(), FileError> {
-        let path = path.as_ref();
+        let (text, own_files) = self.encode(path.as_ref(), settings, camera)?;
+        for (path, bytes) in own_files {
+            files::create_folder(path.parent().unwrap_or(&path))?;
+            files::write_durably(&path, &bytes)?;
+        }
+        Ok(files::write_durably(path.as_ref(), &text)?)
+    }
+
+    /// The text of a scene file at `path`, and the assets that have yet to be written beside it.
+    fn encode(
+        &self,
+        path: &Path,
+        settings: &Settings,
+        camera: Option<&Camera>,
+    ) -> Result<(Vec<u8>, references::OwnFiles), FileError> {
         let unsavable = |cause: String| FileError::Unsavable { path: path.into(), cause };
         if !Document::is_scene_file(path) {
             return Err(unsavable("the name of a scene file must end in .json".into()));
         }
-        let file = write::describe(self, settings, camera, Source::from(path).path())?;
+        let (file, own_files) = write::describe(self, settings, camera, Source::from(path).path())?;
         let text = layout::to_text(&file).map_err(|error| unsavable(error.to_string()))?;
         // JSON has no such numbers, and writes `null` for them.
         if let Err(error) = serde_json::from_slice::<schema::File>(&text) {
@@ -144,6 +170,6 @@ impl Scene {
             let line = String::from_utf8_lossy(line.trim_ascii());
             return Err(unsavable(format!("a number is not finite, in `{line}`")));
         }
-        Ok(files::write_durably(path, &text)?)
+        Ok((text, own_files))
     }
 }

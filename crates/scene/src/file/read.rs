@@ -3,14 +3,15 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use pyrolith_assets::{Assets, Mesh, Primitive, Transform, files};
+use glam::DVec3;
+use pyrolith_assets::{Assets, Lens, Limit, Mesh, Primitive, Transform, files};
 use serde::Deserialize;
 
 use super::resolve::{Outcome, Resolver};
 use super::schema::{
     EntityRecord, EnvironmentRecord, File, OverrideRecord, PrimitiveRecord, SkinRecord, TextRecord,
 };
-use super::{Document, FileError, VERSION};
+use super::{Document, FileError, VERSION, labels, origin};
 use crate::models::{Built, Waiting};
 use crate::registered::Unknown;
 use crate::{
@@ -35,11 +36,37 @@ pub(super) fn read(path: &Path, assets: &Assets) -> Result<Document, FileError> 
         }
         _ => {}
     }
-    let file: File = serde_json::from_str(&text).map_err(|error| invalid(error.to_string()))?;
-    let resolver = Resolver::new(path.parent().unwrap_or(path), assets, &file.materials);
-    Reader { scene: Scene::new(), resolver, entities: HashMap::new() }
-        .document(&file)
-        .map_err(invalid)
+    let mut file: File = serde_json::from_str(&text).map_err(|error| invalid(error.to_string()))?;
+    let asset_roots = assets.asset_roots()?;
+    let build = |file: &File| {
+        let mut resolver = Resolver::new(path.parent().unwrap_or(path), assets, &asset_roots, file);
+        let count = node_count(file, &mut resolver).map_err(invalid)?;
+        let allowed = assets.limit(Limit::DecodedBytes);
+        if count.saturating_mul(NODE_BYTES) > allowed {
+            let cause = format!("its models have {count} nodes in all");
+            return Err(pyrolith_assets::Error::too_large(
+                path,
+                cause,
+                Limit::DecodedBytes,
+                allowed,
+            )
+            .into());
+        }
+        Reader { scene: Scene::new(), resolver, entities: HashMap::new() }
+            .document(file)
+            .map_err(invalid)
+    };
+    let rough = build(&file)?;
+    if origin::choose(&mut file, &rough.scene) { build(&file) } else { Ok(rough) }
+}
+
+/// Roughly what an entity takes, with its row on the GPU.
+const NODE_BYTES: u64 = 1024;
+
+/// The entities that the copies of models will have.
+fn node_count(file: &File, resolver: &mut Resolver) -> Outcome<u64> {
+    let models = file.entities.iter().filter_map(|record| record.model.as_ref());
+    models.map(|model| Ok(resolver.model(model)?.get().nodes().len() as u64)).sum()
 }
 
 struct Reader<'a> {
@@ -51,7 +78,8 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn document(mut self, file: &File) -> Outcome<Document> {
-        self.scene.origin = Some(file.origin);
+        // The first model that joins an empty scene chooses the origin.
+        self.scene.origin = file.origin.or((!file.entities.is_empty()).then_some(DVec3::ZERO));
         let in_entity = |id: EntityId| move |cause: String| format!("the entity \"{id}\": {cause}");
         let mut records: Vec<_> = file.entities.iter().collect();
         records.sort_by_key(|record| record.id);
@@ -66,7 +94,8 @@ impl Reader<'_> {
             let properties = self.properties(record).map_err(in_entity(record.id))?;
             match self.entities[&record.id] {
                 (entity, true) => {
-                    changes.extend(properties.into_iter().map(|property| (entity, property)))
+                    let updated = properties.into_iter().map(|own| self.updated(record.id, own));
+                    changes.extend(updated.map(|property| (entity, property)))
                 }
                 (entity, false) => _ = self.scene.insert(entity, Waiting(properties)),
             }
@@ -75,23 +104,55 @@ impl Reader<'_> {
             let id = self.scene.id(entity).expect("it is in the scene");
             return Err(in_entity(id)("it is its own ancestor".into()));
         }
+        let doubts: Vec<_> =
+            self.entities.keys().filter_map(|&id| self.copy_of(id)?.doubt(id.node()?)).collect();
+        self.resolver.warnings.extend(doubts);
+        if file.version == 1 {
+            self.migrate_lenses(&records);
+        }
         for record in records.iter().filter(|record| record.deleted == Some(true)) {
             _ = self.scene.despawn(self.entities[&record.id].0);
         }
         let settings = self.settings(file).map_err(|cause| format!("its settings: {cause}"))?;
-        let camera =
-            file.camera.map(|camera| crate::Camera { rotation: unit(camera.rotation), ..camera });
+        labels::read(&mut self.scene, file);
+        self.scene.may_have_placeholders |= self.resolver.has_placeholders;
         Ok(Document {
             scene: self.scene,
             settings,
-            camera,
+            camera: file.camera.map(Into::into),
             warnings: self.resolver.warnings.into_iter().collect(),
         })
+    }
+
+    /// The copy of a model that an id lies in.
+    fn copy_of(&self, id: EntityId) -> Option<impl std::ops::Deref<Target = Built>> {
+        self.scene.get::<Built>(self.entities.get(&EntityId { node: None, ..id })?.0)
+    }
+
+    fn updated(&self, id: EntityId, property: Property) -> Property {
+        match (id.node(), self.copy_of(id)) {
+            (Some(key), Some(built)) => built.updated(key, property),
+            _ => property,
+        }
+    }
+
+    /// In version 1 the lens of a model's node does not follow the scale of its copy.
+    fn migrate_lenses(&mut self, records: &[&EntityRecord]) {
+        for record in records.iter().filter(|record| matches!(record.lens, Some(Some(_)))) {
+            let (entity, _) = self.entities[&record.id];
+            let factor = self.scene.lens_scale(entity).recip();
+            if let Some(mut lens) = self.scene.get_mut::<Lens>(entity) {
+                *lens = lens.scaled(factor);
+            }
+        }
     }
 
     fn settings(&mut self, file: &File) -> Outcome<Settings> {
         let mut settings = Settings::default();
         file.settings.apply(&mut settings);
+        if let Some(path) = &file.settings.path {
+            path.apply(&mut settings.path);
+        }
         settings.environment = match &file.settings.environment {
             None | Some(EnvironmentRecord::Studio) => Environment::Studio,
             Some(EnvironmentRecord::None) => Environment::None,
@@ -112,7 +173,8 @@ impl Reader<'_> {
             if record.id.node.is_some() {
                 return Err("a node of one model cannot be the root of another".into());
             }
-            self.scene.instantiate(entity, self.resolver.model(model)?);
+            let built = Built::empty(entity, self.resolver.model(model)?, record.pivot);
+            self.scene.rebuild(built, self.resolver.matched(model)?);
             // Overrides are differences from the pose.
             if let Some(Some(player)) = record.animation.clone() {
                 _ = self.scene.insert(entity, player);
@@ -146,7 +208,7 @@ impl Reader<'_> {
         }
         let properties = [
             convert(&record.parent, |&id| self.find(id))?.map(Property::Parent),
-            record.transform.map(|own| Property::Transform(own.with_rotation(unit(own.rotation)))),
+            record.transform.map(|own| Property::Transform(own.into())),
             record.visible.map(Property::Visible),
             record.name.clone().map(|name| Property::Name(name.map(Name))),
             convert(&record.mesh, |parts| self.mesh(parts))?.map(Property::Mesh),
@@ -196,13 +258,5 @@ impl Reader<'_> {
         record.apply(&mut text);
         text.font = record.font.as_ref().map(|font| self.resolver.font(font)).transpose()?;
         Ok(text)
-    }
-}
-
-/// A rotation that was typed by hand is only roughly of unit length. One that was saved keeps its bits.
-fn unit(rotation: glam::Quat) -> glam::Quat {
-    match rotation.is_normalized() {
-        true => rotation,
-        false => glam::Quat::from_vec4(glam::Vec4::from(rotation).normalize_or(glam::Vec4::W)),
     }
 }

@@ -1,25 +1,33 @@
-//! Names assets for a scene file, and writes those that are only in memory beside it.
+//! Names assets for a scene file, and encodes those that are only in memory.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hasher};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use pyrolith_assets::{
     self as assets, AssetId, Font, Geometry, Handle, HdrImage, Material, MaterialShader, Mesh,
-    Origin, Parameter, Source, Texture, files,
+    NodePath, NodeTable, Origin, Parameter, Source, Texture,
 };
 
 use super::FileError;
 use super::schema::{
-    MaterialRecord, ModelReference, ParameterRecord, PartReference, Reference, ShaderRecord,
-    TextureRecord,
+    MaterialRecord, ModelReference, NodeTableRecord, ParameterRecord, PartReference, Reference,
+    ShaderRecord, TextureRecord,
 };
+
+/// The paths and the bytes of files that go beside a scene file.
+pub(super) type OwnFiles = Vec<(PathBuf, Vec<u8>)>;
 
 pub(super) struct References<'a> {
     /// Of the scene file, and absolute.
     path: &'a Path,
     known: HashMap<AssetId, Reference>,
     own_names: HashSet<String>,
+    pub own_files: OwnFiles,
+    /// By its address, each table with its name. Holding it keeps the address its own.
+    table_names: HashMap<usize, (Arc<NodeTable>, String)>,
+    pub tables: BTreeMap<String, NodeTableRecord>,
     pub materials: BTreeMap<String, MaterialRecord>,
     /// The id of the entity at hand. A material is keyed by its first user, which edits seldom change.
     pub user: String,
@@ -29,8 +37,9 @@ type Outcome = Result<Reference, FileError>;
 
 impl<'a> References<'a> {
     pub fn new(path: &'a Path) -> Self {
-        let (known, own_names, materials, user) = Default::default();
-        Self { path, known, own_names, materials, user }
+        let (known, own_names, own_files, table_names, tables, materials, user) =
+            Default::default();
+        Self { path, known, own_names, own_files, table_names, tables, materials, user }
     }
 
     /// Whether reading the files that a mesh came from would give it again.
@@ -42,15 +51,30 @@ impl<'a> References<'a> {
     }
 
     pub fn model(
-        &self,
+        &mut self,
         source: &Source,
         variant: Option<usize>,
+        table: Option<&Arc<NodeTable>>,
     ) -> Result<ModelReference, FileError> {
-        Ok(ModelReference {
-            path: self.relative(source.path())?,
-            scene: source.scene().map(String::from),
-            variant,
-        })
+        let path = self.relative(source.path())?;
+        let nodes = table.filter(|table| !table.is_empty()).map(|table| self.table(&path, table));
+        Ok(ModelReference { path, scene: source.scene().map(String::from), variant, nodes })
+    }
+
+    /// The name of a table: the path of its model, and a number if that has several.
+    fn table(&mut self, path: &str, table: &Arc<NodeTable>) -> String {
+        let address = Arc::as_ptr(table).addr();
+        if let Some((_, name)) = self.table_names.get(&address) {
+            return name.clone();
+        }
+        let row = |NodePath { parent, name, fingerprint }| {
+            (parent, name.as_deref().map(String::from), fingerprint.map(|own| own.to_string()))
+        };
+        let record: NodeTableRecord = (0..).zip(table.essentials().into_iter().map(row)).collect();
+        let name = unused(path, "", |name| self.tables.get(name).is_some_and(|own| *own != record));
+        self.tables.insert(name.clone(), record);
+        self.table_names.insert(address, (Arc::clone(table), name.clone()));
+        name
     }
 
     pub fn geometry(&mut self, geometry: &Handle<Geometry>) -> Outcome {
@@ -150,28 +174,32 @@ impl<'a> References<'a> {
         let name = unused(&stem, &format!(".{extension}"), |name| self.own_names.contains(name));
         let folder = self.path.with_extension("assets");
         if !folder.join(&name).is_file() {
-            files::create_folder(&folder)?;
             let bytes = bytes.map_or_else(|| encode(&asset.get()), Ok)?;
-            files::write_durably(&folder.join(&name), &bytes)?;
+            self.own_files.push((folder.join(&name), bytes));
         }
         let reference = Reference::Own(self.relative(&folder.join(&name))?);
         self.own_names.insert(name);
         Ok(self.known.entry(asset.id()).or_insert(reference).clone())
     }
 
-    fn elsewhere(&self, origin: &Origin) -> Outcome {
+    fn elsewhere(&mut self, origin: &Origin) -> Outcome {
         Ok(match origin {
             Origin::File(source) => Reference::File(self.relative(source.path())?),
             Origin::Lost(source) => Reference::Own(self.relative(source.path())?),
             Origin::Kept(name) => Reference::Own(name.clone()),
-            &Origin::Part(assets::Part { ref model, variant, node, primitive, slot }) => {
-                Reference::Part(PartReference {
-                    model: self.model(model, variant)?,
-                    node,
-                    primitive,
-                    slot,
-                })
-            }
+            &Origin::Part(assets::Part {
+                ref model,
+                variant,
+                ref table,
+                node,
+                primitive,
+                slot,
+            }) => Reference::Part(PartReference {
+                model: self.model(model, variant, table.as_ref())?,
+                node,
+                primitive,
+                slot,
+            }),
         })
     }
 

@@ -2,15 +2,17 @@
 
 use std::any::{Any, TypeId};
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use pyrolith_assets::{
     Asset, Assets, Font, Geometry, Handle, HdrImage, Image, Material, MaterialShader, Model,
-    Origin, Parameter, Part, Primitive, Source, Status, Texture, Vertices,
+    NodeMatch, NodePath, NodeTable, Origin, Parameter, Part, Primitive, Source, Status, Texture,
+    Vertices,
 };
 
 use super::schema::{
-    MaterialRecord, ModelReference, ParameterRecord, PartReference, Reference, ShaderRecord,
+    File, MaterialRecord, ModelReference, ParameterRecord, PartReference, Reference, ShaderRecord,
     TextureRecord,
 };
 
@@ -20,8 +22,11 @@ pub(super) type Outcome<T> = Result<T, String>;
 pub(super) struct Resolver<'a> {
     folder: &'a Path,
     assets: &'a Assets,
-    materials: &'a BTreeMap<String, MaterialRecord>,
+    asset_roots: &'a [PathBuf],
+    file: &'a File,
     models: BTreeMap<ModelReference, Handle<Model>>,
+    matches: BTreeMap<ModelReference, Arc<NodeMatch>>,
+    pub has_placeholders: bool,
     /// So that what the file shares is shared again.
     known: BTreeMap<(TypeId, Reference), Box<dyn Any>>,
     pub warnings: BTreeSet<String>,
@@ -31,13 +36,50 @@ impl<'a> Resolver<'a> {
     pub fn new(
         folder: &'a Path,
         assets: &'a Assets,
-        materials: &'a BTreeMap<String, MaterialRecord>,
+        asset_roots: &'a [PathBuf],
+        file: &'a File,
     ) -> Self {
-        let (models, known, warnings) = Default::default();
-        Self { folder, assets, materials, models, known, warnings }
+        let (models, matches, has_placeholders, known, warnings) = Default::default();
+        Self {
+            folder,
+            assets,
+            asset_roots,
+            file,
+            models,
+            matches,
+            has_placeholders,
+            known,
+            warnings,
+        }
+    }
+
+    /// How the keys in the file relate to a model's nodes. Without a table they are indices.
+    pub fn matched(&mut self, reference: &ModelReference) -> Outcome<Option<Arc<NodeMatch>>> {
+        let Some(name) = &reference.nodes else { return Ok(None) };
+        if let Some(known) = self.matches.get(reference) {
+            return Ok(Some(Arc::clone(known)));
+        }
+        let record =
+            self.file.nodes.get(name).ok_or_else(|| format!("\"nodes\" has no table {name:?}"))?;
+        let mut paths = Vec::with_capacity(record.len());
+        for (parent, name, fingerprint) in record.values() {
+            let fingerprint = fingerprint.as_deref().map(str::parse).transpose()?;
+            paths.push(NodePath {
+                parent: *parent,
+                name: name.as_deref().map(Into::into),
+                fingerprint,
+            });
+        }
+        let is_dense = record.keys().copied().eq(0..record.len() as u32);
+        let table = NodeTable::new(paths).filter(|_| is_dense).ok_or_else(|| {
+            format!("the table {name:?} must count its nodes from 0, with parents first")
+        })?;
+        let matched = Arc::new(table.follow(self.model(reference)?.get().node_table()));
+        Ok(Some(self.matches.entry(reference.clone()).or_insert(matched).clone()))
     }
 
     pub fn model(&mut self, reference: &ModelReference) -> Outcome<Handle<Model>> {
+        let reference = &ModelReference { nodes: None, ..reference.clone() };
         if let Some(known) = self.models.get(reference) {
             return Ok(known.clone());
         }
@@ -53,7 +95,10 @@ impl<'a> Resolver<'a> {
             Some(variant) => {
                 let plain = self.model(&ModelReference { variant: None, ..reference.clone() })?;
                 let missing = || format!("{:?} has no variant {variant}", reference.path);
-                plain.get().with_variant(variant).ok_or_else(missing)?.into()
+                Handle::with_status(
+                    plain.get().with_variant(variant).ok_or_else(missing)?,
+                    plain.status(),
+                )
             }
         };
         Ok(self.models.entry(reference.clone()).or_insert(model).clone())
@@ -81,6 +126,7 @@ impl<'a> Resolver<'a> {
         self.once(reference, |this| match reference {
             Reference::Key(key) => {
                 let record = this
+                    .file
                     .materials
                     .get(key)
                     .ok_or_else(|| format!("there is no material {key:?}"))?;
@@ -131,7 +177,8 @@ impl<'a> Resolver<'a> {
         let mut shader = match &record.text {
             Some(text) => MaterialShader::from_text(&record.path, text),
             None => MaterialShader::from_file(self.source(&record.path).path()),
-        };
+        }
+        .confined_to(self.asset_roots);
         for (name, record) in record.parameters.iter().flatten() {
             let parameter = match record {
                 ParameterRecord::Bool(value) => Parameter::Bool(*value),
@@ -196,10 +243,10 @@ impl<'a> Resolver<'a> {
         let source = self.source(path);
         let name = source.path().file_name().unwrap_or_default().to_string_lossy().into();
         match self.assets.read_named(&source) {
-            Ok(contents) => with_origin(convert(contents), Origin::Kept(name)),
+            Ok(contents) => with_origin(convert(contents).into(), Origin::Kept(name)),
             Err(error) => {
-                self.warn_of_placeholder(error);
-                with_origin(placeholder(), Origin::Lost(source))
+                self.warn_of_placeholder(&error);
+                with_origin(failed(placeholder(), error), Origin::Lost(source))
             }
         }
     }
@@ -216,20 +263,33 @@ impl<'a> Resolver<'a> {
             primitive,
             slot,
         } = reference;
-        let model = self.model(&reference.model)?.get();
-        let found = model
-            .nodes()
-            .get(node)
-            .and_then(|node| pick(node.mesh.as_ref()?.primitives().get(primitive)?));
-        Ok(found.unwrap_or_else(|| {
-            if !model.is_placeholder() {
-                self.warn_of_placeholder(format!(
-                    "{path:?} has no such part in primitive {primitive} of node {node}"
-                ));
+        let (handle, matched) = (self.model(&reference.model)?, self.matched(&reference.model)?);
+        let model = handle.get();
+        let place = match &matched {
+            Some(matched) => (matched.nodes.get(node).copied().flatten())
+                .map(|index| (index as usize, matched.primitive(node, primitive))),
+            None => Some((node, primitive)),
+        };
+        let found = place.and_then(|(node, primitive)| {
+            pick(model.nodes().get(node)?.mesh.as_ref()?.primitives().get(primitive)?)
+        });
+        if let Some(found) = found {
+            return Ok(found);
+        }
+        let table = matched.map(|matched| Arc::clone(&matched.table));
+        let cause = match handle.status() {
+            Status::Failed(cause) => cause,
+            _ => {
+                let names = table.as_ref().and_then(|table| table.describe(node));
+                let node = names.map_or(node.to_string(), |names| format!("{names:?}"));
+                format!("{path:?} has no such part in primitive {primitive} of node {node}")
             }
-            let model = model.source().cloned().unwrap_or_else(|| self.source(path));
-            with_origin(placeholder(), Origin::Part(Part { model, variant, node, primitive, slot }))
-        }))
+        };
+        self.warn_of_placeholder(&cause);
+        let model = model.source().cloned().unwrap_or_else(|| self.source(path));
+        let primitive = place.map_or(primitive, |(_, now)| now);
+        let part = Part { model, variant, table, node, primitive, slot };
+        Ok(with_origin(failed(placeholder(), cause), Origin::Part(part)))
     }
 
     fn source(&self, path: &str) -> Source {
@@ -238,10 +298,13 @@ impl<'a> Resolver<'a> {
         if path.starts_with("//") {
             path.insert(0, '.');
         }
-        self.folder.join(path).into()
+        let path = self.folder.join(path);
+        self.assets.note_file(&path);
+        path.into()
     }
 
     fn warn_of_placeholder(&mut self, cause: impl std::fmt::Display) {
+        self.has_placeholders = true;
         self.warnings.insert(format!("a placeholder stands in: {cause}"));
     }
 }
@@ -251,8 +314,11 @@ fn lost_material() -> Material {
     Material::unlit([1.0, 0.0, 1.0])
 }
 
-fn with_origin<T>(value: T, origin: Origin) -> Handle<T> {
-    let handle = Handle::new(value);
+fn failed<T>(placeholder: T, cause: impl ToString) -> Handle<T> {
+    Handle::with_status(placeholder, Status::Failed(cause.to_string()))
+}
+
+fn with_origin<T>(handle: Handle<T>, origin: Origin) -> Handle<T> {
     handle.set_origin(|| origin);
     handle
 }

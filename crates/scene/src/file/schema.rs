@@ -1,13 +1,16 @@
-//! Version 1 of the format, as `docs/scene.schema.json` publishes it. What is at its default is left out.
+//! The format, as `docs/scene.schema.json` publishes it. What is at its default is left out.
 
 use std::collections::BTreeMap;
 
-use glam::{Affine3A, DVec3, Vec2, Vec3, Vec4};
+use glam::{Affine3A, DVec3, Quat, Vec2, Vec3, Vec4};
 use pyrolith_assets::{AlphaMode, Lens, Light, Material, Sampling, Slot, Texture, Transform};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::registered::Components;
-use crate::{AnimationPlayer, Background, Billboard, Camera, EntityId, Settings, Text, ToneMap};
+use crate::{
+    AnimationPlayer, Background, Billboard, Camera, EntityId, Integrator, PathSettings, Settings,
+    Text, ToneMap,
+};
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -70,16 +73,90 @@ pub(super) struct File {
     #[serde(rename = "$schema", default, skip_serializing, deserialize_with = "ignore")]
     pub _schema: (),
     pub version: u64,
+    /// Without it, the reader chooses one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<DVec3>,
+    /// The highest label that was ever given, if no entity has it any more.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub origin: DVec3,
+    pub last_label: u32,
     #[serde(default)]
     pub settings: SettingsRecord,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub camera: Option<Camera>,
+    pub camera: Option<CameraRecord>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub materials: BTreeMap<String, MaterialRecord>,
     #[serde(default)]
     pub entities: Vec<EntityRecord>,
+    /// The tables that references to models name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub nodes: BTreeMap<String, NodeTableRecord>,
+}
+
+/// By key: the key of the parent, the name, and the fingerprint.
+pub(super) type NodeTableRecord = BTreeMap<u32, (Option<u32>, Option<String>, Option<String>)>;
+
+/// Positions are read in double precision, since they may be survey coordinates.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct TransformRecord {
+    #[serde(serialize_with = "single")]
+    pub translation: DVec3,
+    rotation: Quat,
+    scale: Vec3,
+    #[serde(skip_serializing_if = "is_default")]
+    shear: Vec3,
+}
+
+impl Default for TransformRecord {
+    fn default() -> Self {
+        Transform::IDENTITY.into()
+    }
+}
+
+impl From<Transform> for TransformRecord {
+    fn from(Transform { translation, rotation, scale, shear }: Transform) -> Self {
+        Self { translation: translation.as_dvec3(), rotation, scale, shear }
+    }
+}
+
+impl From<TransformRecord> for Transform {
+    fn from(TransformRecord { translation, rotation, scale, shear }: TransformRecord) -> Self {
+        Self { translation: translation.as_vec3(), rotation: unit(rotation), scale, shear }
+    }
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct CameraRecord {
+    #[serde(serialize_with = "single")]
+    pub position: DVec3,
+    rotation: Quat,
+    lens: Lens,
+}
+
+impl From<Camera> for CameraRecord {
+    fn from(Camera { position, rotation, lens }: Camera) -> Self {
+        Self { position: position.as_dvec3(), rotation, lens }
+    }
+}
+
+impl From<CameraRecord> for Camera {
+    fn from(CameraRecord { position, rotation, lens }: CameraRecord) -> Self {
+        Self { position: position.as_vec3(), rotation: unit(rotation), lens }
+    }
+}
+
+/// A scene holds single precision, so more digits would only be noise.
+fn single<S: Serializer>(point: &DVec3, to: S) -> Result<S::Ok, S::Error> {
+    point.as_vec3().serialize(to)
+}
+
+/// A rotation that was typed by hand is only roughly of unit length. One that was saved keeps its bits.
+fn unit(rotation: Quat) -> Quat {
+    match rotation.is_normalized() {
+        true => rotation,
+        false => Quat::from_vec4(Vec4::from(rotation).normalize_or(Vec4::W)),
+    }
 }
 
 fn ignore<'de, D: Deserializer<'de>>(from: D) -> Result<(), D::Error> {
@@ -93,9 +170,12 @@ record! {
         deleted: bool,
         #[serde(deserialize_with = "given")] name: Option<String>,
         #[serde(deserialize_with = "given")] parent: Option<EntityId>,
-        transform: Transform,
+        transform: TransformRecord,
         visible: bool,
         model: ModelReference,
+        pivot: DVec3,
+        label: u32,
+        node_labels: Vec<u32>,
         #[serde(deserialize_with = "given")] mesh: Option<Vec<PrimitiveRecord>>,
         #[serde(deserialize_with = "given")] material_override: Option<OverrideRecord>,
         #[serde(deserialize_with = "given")] tint: Option<Vec3>,
@@ -121,6 +201,9 @@ impl EntityRecord {
             transform: None,
             visible: None,
             model: None,
+            pivot: None,
+            label: None,
+            node_labels: None,
             mesh: None,
             material_override: None,
             tint: None,
@@ -139,7 +222,7 @@ impl EntityRecord {
 
 record! {
     #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-    ModelReference { required path: String,; scene: String, variant: usize, }
+    ModelReference { required path: String,; scene: String, variant: usize, nodes: String, }
 }
 
 record! {
@@ -180,7 +263,8 @@ pub(super) enum EnvironmentRecord {
 
 differences! {
     SettingsRecord of Settings {
-        environment: EnvironmentRecord,;
+        environment: EnvironmentRecord,
+        path: PathRecord,;
         background: Background,
         exposure: f32,
         tone_map: ToneMap,
@@ -191,6 +275,19 @@ differences! {
         bloom: bool,
         dither: bool,
         ground: Option<f32>,
+        integrator: Integrator,
+    }
+}
+
+differences! {
+    PathRecord of PathSettings {
+        ;
+        samples: u32,
+        bounces: u32,
+        seed: u32,
+        clamp: Option<f32>,
+        aperture: f32,
+        focus_distance: Option<f32>,
     }
 }
 

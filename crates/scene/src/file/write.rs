@@ -5,23 +5,25 @@ use std::path::Path;
 
 use pyrolith_assets::Mesh;
 
-use super::references::References;
+use super::references::{OwnFiles, References};
 use super::schema::{
-    EntityRecord, EnvironmentRecord, File, OverrideRecord, PrimitiveRecord, SettingsRecord,
-    SkinRecord, TextRecord,
+    EntityRecord, EnvironmentRecord, File, OverrideRecord, PathRecord, PrimitiveRecord,
+    SettingsRecord, SkinRecord, TextRecord,
 };
-use super::{FileError, VERSION};
+use super::{FileError, VERSION, labels, origin};
 use crate::models::Built;
 use crate::properties::State;
-use crate::{Camera, Entity, Environment, MaterialOverride, Property, Scene, Settings, Text};
+use crate::{
+    Camera, Entity, Environment, MaterialOverride, PathSettings, Property, Scene, Settings, Text,
+};
 
-/// Writes the assets that are only in memory on the way. `path` is absolute.
+/// Also returns the assets that are only in memory. `path` is absolute.
 pub(super) fn describe(
     scene: &Scene,
     settings: &Settings,
     camera: Option<&Camera>,
     path: &Path,
-) -> Result<File, FileError> {
+) -> Result<(File, OwnFiles), FileError> {
     let mut writer = Writer {
         scene,
         references: References::new(path),
@@ -44,18 +46,26 @@ pub(super) fn describe(
             Some(EnvironmentRecord::Panorama(writer.references.environment(image)?))
         }
     };
-    Ok(File {
+    let paths = PathSettings { denoise: false, sampling: Default::default(), ..settings.path };
+    let path = (paths != PathSettings::default())
+        .then(|| PathRecord::between(&paths, &PathSettings::default()));
+    let mut file = File {
         _schema: (),
         version: VERSION,
-        origin: scene.origin(),
+        origin: origin::to_write(scene),
+        last_label: 0,
         settings: SettingsRecord {
             environment,
+            path,
             ..SettingsRecord::between(settings, &Settings::default())
         },
-        camera: camera.copied(),
+        camera: camera.map(|&camera| camera.into()),
         materials: writer.references.materials,
         entities: writer.records.into_values().collect(),
-    })
+        nodes: writer.references.tables,
+    };
+    labels::write(scene, &mut file);
+    Ok((file, writer.references.own_files))
 }
 
 struct Writer<'a> {
@@ -70,20 +80,23 @@ impl Writer<'_> {
     /// Its root, and only those of its nodes that differ from the model's.
     fn model(&mut self, built: &Built) -> Result<(), FileError> {
         let (scene, root) = (self.scene, built.instance.root);
+        let (variant, table) = (built.model.variant(), Some(built.table()));
         let model =
-            built.model.source().map(|source| self.references.model(source, built.model.variant()));
+            built.model.source().map(|source| self.references.model(source, variant, table));
         let record =
             self.entity(root, State::of(scene, root).changes_from(&built.root_baseline()))?;
         record.model = model.transpose()?;
+        record.pivot = built.pivot.filter(|&pivot| pivot != scene.origin());
         let root_id = record.id;
-        for (index, entity) in built.entities() {
+        // In the order of the file, since a material is named after its first user.
+        for (key, entity) in built.entities().collect::<BTreeMap<_, _>>() {
             if scene.contains(entity) {
-                let mut overrides = built.overrides(scene, index, entity);
+                let mut overrides = built.overrides(scene, key, entity);
                 let mesh =
                     scene.cloned::<Mesh>(entity).filter(|mesh| !References::is_all_in_files(mesh));
                 // First, as it is once loaded, so that its materials get the same keys again.
                 overrides.splice(..0, mesh.map(|mesh| Property::Mesh(Some(mesh))));
-                let is_stand_in = index >= built.instance.nodes.len();
+                let is_stand_in = built.index_of(key).is_none();
                 if is_stand_in
                     || !overrides.is_empty()
                     || !scene.saved_components(entity)?.is_empty()
@@ -91,13 +104,10 @@ impl Writer<'_> {
                     self.entity(entity, overrides)?;
                 }
                 self.done.insert(entity);
-            } else if built
-                .at_rest(scene, index)
-                .parent
-                .is_some_and(|parent| scene.contains(parent))
+            } else if built.baseline(scene, key).parent.is_some_and(|parent| scene.contains(parent))
             {
                 // Deleting a node takes its descendants along.
-                let id = root_id.of_node(index);
+                let id = root_id.of_node(key);
                 self.records
                     .insert(id, EntityRecord { deleted: Some(true), ..EntityRecord::new(id) });
             }
@@ -118,7 +128,7 @@ impl Writer<'_> {
                 Property::Parent(parent) => {
                     record.parent = Some(parent.and_then(|parent| scene.id(parent)))
                 }
-                Property::Transform(transform) => record.transform = Some(transform),
+                Property::Transform(transform) => record.transform = Some(transform.into()),
                 Property::Visible(is_visible) => record.visible = Some(is_visible),
                 Property::Name(name) => record.name = Some(name.map(|name| name.0)),
                 Property::Mesh(mesh) => {
@@ -138,7 +148,7 @@ impl Writer<'_> {
                 Property::Skin(skin) => {
                     record.skin = Some(skin.map(|skin| SkinRecord {
                         joints: skin.joints.iter().map(|&joint| scene.id(joint)).collect(),
-                        inverse_bind_matrices: skin.inverse_bind_matrices,
+                        inverse_bind_matrices: skin.inverse_bind_matrices.to_vec(),
                     }));
                 }
                 Property::Billboard(billboard) => record.billboard = Some(billboard),

@@ -89,10 +89,7 @@ impl MaterialShaders {
 
     /// The shader's id, and the slot of each of its parameters.
     pub fn register(&mut self, shader: &MaterialShader) -> (u32, Vec<usize>) {
-        let source = match shader.text() {
-            Some(text) => Source::from_text(shader.path(), text),
-            None => Source::from_file(shader.path()),
-        };
+        let source = shader_source(shader);
         let index =
             self.known.iter().position(|(known, _)| *known == source).unwrap_or_else(|| {
                 self.known.push((source, Vec::new()));
@@ -233,6 +230,16 @@ impl InUse {
             watcher.map(|watcher| watcher.follow(vec![source.clone()], &[snapshot], None, prepare));
         code
     }
+}
+
+/// Where a material's shader and its includes are read from.
+#[doc(hidden)]
+pub fn shader_source(shader: &MaterialShader) -> Source {
+    let source = match shader.text() {
+        Some(text) => Source::from_text(shader.path(), text),
+        None => Source::from_file(shader.path()),
+    };
+    source.confined_to(shader.asset_roots())
 }
 
 fn slot(names: &mut Vec<String>, name: &str) -> usize {

@@ -1,0 +1,95 @@
+//! Finds an origin for a scene file that has survey coordinates and names none.
+
+use std::collections::HashMap;
+
+use glam::{DAffine3, DQuat, DVec3};
+use pyrolith_assets::{Transform, origin_for};
+
+use super::schema::{EntityRecord, File, TransformRecord};
+use crate::hierarchy::Placement;
+use crate::models::Built;
+use crate::{Entity, EntityId, Scene};
+
+fn is_far(point: DVec3) -> bool {
+    point.abs().max_element() >= Scene::SURVEY_DISTANCE
+}
+
+fn has_far_numbers(scene: &Scene) -> bool {
+    let mut found = false;
+    let beyond =
+        |own: &Placement| own.id.node.is_none() && is_far(own.local.translation.as_dvec3());
+    scene.for_each::<Placement>(|_, placement| found |= beyond(placement));
+    scene.for_each::<Built>(|_, built| found |= is_far(built.model.origin()));
+    found
+}
+
+/// Zero is left out, unless the reader might then choose another.
+pub(super) fn to_write(scene: &Scene) -> Option<DVec3> {
+    (scene.origin() != DVec3::ZERO || has_far_numbers(scene)).then(|| scene.origin())
+}
+
+/// Rewrites the records of `file` to count from a point near its meshes, if they lie far from zero,
+/// and returns whether they have changed. `rough` is what they gave as they were.
+pub(super) fn choose(file: &mut File, rough: &Scene) -> bool {
+    if file.origin.is_some() || !has_far_numbers(rough) {
+        return false;
+    }
+    let bounds = rough.bounds();
+    let points = [bounds.center(), bounds.min, bounds.max].map(|point| point.as_dvec3());
+    let origin =
+        if !bounds.is_empty() && is_far(points[0]) { origin_for(&points) } else { DVec3::ZERO };
+    file.origin = Some(origin);
+    if let Some(camera) = &mut file.camera {
+        camera.position -= origin;
+    }
+    let mut records: HashMap<EntityId, &mut EntityRecord> =
+        file.entities.iter_mut().map(|record| (record.id, record)).collect();
+    // Each entity comes with the point of its parent's coordinates that has become their zero.
+    let mut pending: Vec<_> = rough.roots().into_iter().map(|root| (root, origin)).collect();
+    while let Some((entity, above)) = pending.pop() {
+        let id = rough.id(entity).expect("it is in the scene");
+        let zero = records
+            .get_mut(&id)
+            .map_or(DVec3::ZERO, |record| move_zero(record, rough, entity, above));
+        pending.extend(rough.children(entity).into_iter().map(|child| (child, zero)));
+    }
+    true
+}
+
+/// Keeps an entity in its place when its parent's zero moves to `above`. Its own zero moves too where
+/// that keeps the numbers small, and the new one is returned.
+fn move_zero(record: &mut EntityRecord, rough: &Scene, entity: Entity, above: DVec3) -> DVec3 {
+    // A node with no transform of its own follows the pivot of its model.
+    if record.id.node.is_some() && record.transform.is_none() {
+        return DVec3::ZERO;
+    }
+    let mut transform = record.transform.unwrap_or_default();
+    let local = precise(transform);
+    let model_origin = rough.get::<Built>(entity).map(|built| built.model.origin());
+    let is_group = record.id.node.is_none()
+        && !rough.children(entity).is_empty()
+        && (record.mesh.is_none() && record.light.is_none() && record.lens.is_none());
+    let zero = match model_origin {
+        Some(DVec3::ZERO) => DVec3::ZERO,
+        Some(origin) => origin - record.pivot.replace(origin).unwrap_or_default(),
+        None if is_group && is_far(local.translation - above) => {
+            Some(local.inverse().transform_point3(above))
+                .filter(|own| own.is_finite())
+                .unwrap_or_default()
+        }
+        None => DVec3::ZERO,
+    };
+    transform.translation = local.transform_point3(zero) - above;
+    record.transform = Some(transform);
+    zero
+}
+
+/// A rotation in single precision would miss by metres at such distances.
+fn precise(record: TransformRecord) -> DAffine3 {
+    let transform = Transform::from(record);
+    let stretch =
+        Transform { scale: transform.scale, shear: transform.shear, ..Transform::IDENTITY };
+    let rotation = DQuat::normalize(transform.rotation.as_dquat());
+    DAffine3::from_rotation_translation(rotation, record.translation)
+        * stretch.matrix().as_daffine3()
+}

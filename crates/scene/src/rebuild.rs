@@ -1,0 +1,168 @@
+//! Turns a model's nodes into entities, and keeps them in step with the model.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use glam::DVec3;
+use pyrolith_assets::{Mesh, NodeMatch, Transform, edit_count};
+
+use crate::hierarchy::Placement;
+use crate::labels::ReservedLabels;
+use crate::models::{Built, Waiting};
+use crate::player::Played;
+use crate::properties::State;
+use crate::{Entity, EntityId, ModelInstance, Property, Scene};
+
+impl Scene {
+    pub(crate) fn follow_models(&mut self) {
+        let edits = Some(edit_count());
+        if std::mem::replace(&mut self.models_current_at, edits) == edits {
+            return;
+        }
+        let mut outdated = Vec::new();
+        self.for_each::<Built>(|_, built| {
+            if !Arc::ptr_eq(&built.model, &built.instance.model.get()) {
+                outdated.push(built.clone());
+            }
+        });
+        // New nodes take their labels in this order.
+        outdated.sort_by_key(|built| self.id(built.instance.root));
+        for built in outdated {
+            if self.contains(built.instance.root) {
+                self.rebuild(built, None);
+            }
+        }
+    }
+
+    /// The entity for a node of the copy at `root`, or a stand-in if its model has no such node.
+    /// Also says which of the two it is.
+    pub(crate) fn node_or_stand_in(
+        &mut self,
+        root: Entity,
+        id: EntityId,
+    ) -> Option<(Entity, bool)> {
+        let key = id.node? as usize;
+        if let Some(built) = self.get::<Built>(root) {
+            if let Some(index) = built.index_of(key) {
+                return Some((built.instance.nodes[index], true));
+            }
+            if let Some(&stand_in) = built.stand_ins.get(&key) {
+                return Some((stand_in, false));
+            }
+        }
+        let entity = self.spawn_as(id, Transform::IDENTITY);
+        self.set_parent(entity, Some(root)).ok()?;
+        self.get_mut::<Built>(root)?.stand_ins.insert(key, entity);
+        Some((entity, false))
+    }
+
+    /// Makes a copy that was built as `old` follow the present value of its model. `matched` gives
+    /// the keys of a copy that is read from a file.
+    pub(crate) fn rebuild(&mut self, old: Built, matched: Option<Arc<NodeMatch>>) -> ModelInstance {
+        let (root, model) = (old.instance.root, old.instance.model.get());
+        let root_id = self.id(root).expect("the root is in the scene");
+        if !model.nodes().is_empty() && self.origin.is_none() {
+            self.origin = Some(if self.entity_count() == 1 { model.origin() } else { DVec3::ZERO });
+        }
+        self.may_have_placeholders |= model.is_placeholder();
+        let known: BTreeMap<_, _> = old.entities().collect();
+        let alive = known.iter().filter(|(_, entity)| self.contains(**entity));
+        let overrides: Vec<_> =
+            alive.map(|(&key, &entity)| (key, entity, old.overrides(self, key, entity))).collect();
+        // The next update poses it anew.
+        self.remove::<Played>(root);
+
+        let mut built = old.clone();
+        let followed = || Arc::new(old.table().follow(model.node_table()));
+        built.matched = matched.or_else(|| (!old.table().is_empty()).then(followed));
+        built.matched.take_if(|matched| matched.is_identity());
+        built.model = model;
+        let keys: Vec<_> =
+            (0..built.model.nodes().len()).map(|index| built.key_of(index)).collect();
+        let entity_for =
+            |key| known.get(key).copied().unwrap_or_else(|| Entity(self.world.spawn(())));
+        built.set_nodes(keys.iter().map(entity_for).collect());
+        let lacking = known.iter().filter(|(key, _)| built.index_of(**key).is_none());
+        built.stand_ins = lacking.map(|(&key, &entity)| (key, entity)).collect();
+
+        let mut reserved = self.world.remove_one::<ReservedLabels>(root.0).unwrap_or_default();
+        let mut parts = hecs::EntityBuilder::new();
+        let mut orphans = Vec::new();
+        for (index, &key) in keys.iter().enumerate().filter(|(_, key)| !known.contains_key(key)) {
+            let (entity, state) = (built.instance.nodes[index], built.at_rest(self, index));
+            let State { parent, transform, is_hidden, .. } = state;
+            let mut placement = Placement::new(root_id.of_node(key), transform);
+            placement.label = reserved.0.remove(&key).unwrap_or(0);
+            if state.mesh.is_some() && placement.label == 0 {
+                placement.label = self.next_label();
+            }
+            state.add_components(parts.add(placement));
+            self.world.insert(entity.0, parts.build()).expect("the entity was just spawned");
+            self.set_visible(entity, !is_hidden).expect("the entity was just spawned");
+            if self.set_parent(entity, parent).is_err() {
+                orphans.push(entity);
+            }
+        }
+        self.reapply(&built, overrides);
+        // Their parents were despawned, and would have taken them along.
+        orphans.into_iter().for_each(|orphan| _ = self.despawn(orphan));
+        for (key, entity) in built.stand_ins.clone() {
+            if let Some(label) = self.label_if_blank(entity) {
+                _ = self.despawn(entity);
+                built.stand_ins.remove(&key);
+                reserved.0.extend((label != 0).then_some((key, label)));
+            }
+        }
+
+        if self.cloned::<Mesh>(root) == old.root_baseline().mesh {
+            self.set_root_mesh(root, built.root_baseline().mesh);
+        }
+        let instance = built.instance.clone();
+        self.world.insert(root.0, (instance.clone(), built)).expect("the root is in the scene");
+        if !reserved.0.is_empty() {
+            _ = self.world.insert_one(root.0, reserved);
+        }
+        instance
+    }
+
+    /// A placeholder takes no label, since no still shows it.
+    fn set_root_mesh(&mut self, root: Entity, placeholder: Option<Mesh>) {
+        match placeholder {
+            Some(mesh) => _ = self.world.insert_one(root.0, mesh),
+            None => _ = self.world.remove_one::<Mesh>(root.0),
+        }
+        self.record(root);
+    }
+
+    /// Gives entities from before a rebuild the state of their new nodes, with their overrides.
+    fn reapply(&mut self, built: &Built, overrides: Vec<(usize, Entity, Vec<Property>)>) {
+        let mut changes = Vec::new();
+        for (key, entity, overrides) in overrides {
+            if !overrides.is_empty()
+                && let Some(doubt) = built.doubt(key)
+            {
+                tracing::warn!("{doubt}");
+            }
+            let mut state = built.baseline(self, key);
+            self.remove::<Waiting>(entity);
+            if built.index_of(key).is_some() {
+                overrides.into_iter().for_each(|property| state.set(built.updated(key, property)));
+            } else if !overrides.is_empty() {
+                _ = self.insert(entity, Waiting(overrides));
+            }
+            let parent = state.parent.filter(|&parent| !self.contains(parent));
+            state.parent = parent.map_or(state.parent, |_| Some(built.instance.root));
+            let differences = state.changes_from(&State::of(self, entity));
+            changes.extend(differences.into_iter().map(|property| (entity, property)));
+        }
+        // A parent that would now make a cycle leaves its child at the top, where it can be seen.
+        _ = self.set_properties(changes);
+    }
+
+    /// Its label, if it exists and has no components and no children.
+    fn label_if_blank(&self, entity: Entity) -> Option<u32> {
+        let label = self.get::<Placement>(entity)?.label;
+        let has_components = self.world.entity(entity.0).is_ok_and(|parts| parts.len() > 1);
+        (!has_components && self.children(entity).is_empty()).then_some(label)
+    }
+}
