@@ -193,6 +193,13 @@ impl Adapter {
         self.extensions.iter().any(|extension| extension == name)
     }
 
+    /// The loader lists a card once for each driver, and for each file that names one driver.
+    pub(crate) fn is_same_card(&self, other: &Self) -> bool {
+        let is_other_driver = self.pci_address.is_some() && self.driver != other.driver;
+        let is_same_driver = self.uuid == other.uuid && self.name == other.name;
+        self.pci_address == other.pci_address && (is_same_driver || is_other_driver)
+    }
+
     pub(crate) fn is_nvidia(&self) -> bool {
         self.vendor_id == 0x10DE
     }

@@ -32,6 +32,7 @@ mod sampling;
 mod selection;
 mod upload;
 mod validation;
+mod visibility;
 mod vulkan;
 
 pub use access::{Access, Layout};

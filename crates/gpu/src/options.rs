@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use etcetera::{BaseStrategy, choose_base_strategy};
 
+use crate::visibility::Visibility;
 use crate::{Checks, Feature, Validation, ValidationLog, Version};
 
 /// How to choose and start a [`Device`](crate::Device).
@@ -14,7 +15,7 @@ pub struct DeviceOptions {
     pub(crate) validation: Validation,
     pub(crate) validation_log: ValidationLog,
     pub(crate) adapter: Option<String>,
-    pub(crate) cuda_visible_devices: Option<String>,
+    pub(crate) visibility: Visibility,
     pub(crate) refuses_software: bool,
     pub(crate) minimum_version: Version,
     pub(crate) features: Vec<Feature>,
@@ -27,7 +28,7 @@ pub struct DeviceOptions {
 }
 
 impl Default for DeviceOptions {
-    /// The best adapter that `CUDA_VISIBLE_DEVICES` allows, with validation in debug builds.
+    /// The best adapter that `CUDA_VISIBLE_DEVICES` and its like allow, with validation in debug builds.
     fn default() -> Self {
         Self {
             application_name: "Pyrolith application".into(),
@@ -35,7 +36,7 @@ impl Default for DeviceOptions {
             validation: Validation::default(),
             validation_log: ValidationLog::default(),
             adapter: None,
-            cuda_visible_devices: std::env::var("CUDA_VISIBLE_DEVICES").ok(),
+            visibility: Visibility::from_environment(),
             refuses_software: false,
             minimum_version: Version::MINIMUM,
             features: Feature::REQUIRED.to_vec(),
@@ -101,7 +102,8 @@ impl DeviceOptions {
         self
     }
 
-    /// Accepts only the adapter with this index, UUID or part of a name.
+    /// Accepts only the adapter with this index, UUID or part of a name, or with `software` one
+    /// that renders on the CPU.
     #[must_use]
     pub fn adapter(mut self, index_name_or_uuid: impl Into<String>) -> Self {
         self.adapter = Some(index_name_or_uuid.into());

@@ -27,8 +27,10 @@ pub enum Rejection {
     NoPresentMode,
     /// The caller asked for another adapter, with this text.
     NotRequested(String),
-    /// `CUDA_VISIBLE_DEVICES` leaves it out.
-    HiddenByCuda,
+    /// This variable leaves it out, such as `CUDA_VISIBLE_DEVICES`.
+    Hidden(&'static str),
+    /// It is the same card as the adapter with this index.
+    ListedTwice(usize),
     /// It renders on the CPU, and the caller requires a GPU.
     Software,
     /// It seemed suitable, and then failed with this message.
@@ -46,8 +48,8 @@ impl Rejection {
             Self::CannotPresent | Self::NoSurfaceFormat | Self::NoPresentMode => {
                 "Use the GPU that drives this display, or render to a file"
             }
-            Self::NotRequested(_) => "Ask for it by its index, name or UUID",
-            Self::HiddenByCuda => "Add it to that variable, or ask for it by its index",
+            Self::NotRequested(_) | Self::ListedTwice(_) => "Ask for it by its index, name or UUID",
+            Self::Hidden(_) => "Add it to that variable, or ask for it by its index",
             Self::Software => "Give this process a GPU and its driver, or allow software rendering",
             Self::FailedToStart(_) => "Close other GPU programs, or reinstall its driver",
         }
@@ -65,7 +67,8 @@ impl fmt::Display for Rejection {
             Self::NoSurfaceFormat => f.write_str("it has no 8-bit colour format for this window"),
             Self::NoPresentMode => f.write_str("it has no present mode for this window"),
             Self::NotRequested(text) => write!(f, "it does not match the request for \"{text}\""),
-            Self::HiddenByCuda => f.write_str("CUDA_VISIBLE_DEVICES leaves it out"),
+            Self::Hidden(variable) => write!(f, "{variable} leaves it out"),
+            Self::ListedTwice(index) => write!(f, "it is the same card as adapter {index}"),
             Self::Software => f.write_str("it renders in software, and a GPU is required"),
             Self::FailedToStart(cause) => write!(f, "it failed to start: {cause}"),
         }
@@ -103,7 +106,11 @@ impl Selection {
     pub fn new(adapters: &[Adapter], options: &DeviceOptions) -> Self {
         let mut selection = Self::default();
         for adapter in adapters.iter().cloned() {
-            let reasons = rejections(&adapter, adapters, options);
+            let mut reasons = rejections(&adapter, adapters, options);
+            let twin = selection.suitable.iter().find(|(known, _)| known.is_same_card(&adapter));
+            if let Some((twin, _)) = twin.filter(|_| reasons.is_empty()) {
+                reasons.push(Rejection::ListedTwice(twin.index));
+            }
             match families(&adapter.queue_families) {
                 Some(families) if reasons.is_empty() => {
                     selection.suitable.push((adapter, families))
@@ -111,7 +118,15 @@ impl Selection {
                 _ => selection.unsuitable.push(AssessedAdapter { adapter, reasons }),
             }
         }
-        selection.suitable.sort_by_key(|(a, _)| (a.kind, Reverse(a.memory_bytes), a.index));
+        selection.suitable.sort_by_cached_key(|(adapter, _)| {
+            let listed = options.visibility.rank(adapter, adapters).ok().flatten();
+            (
+                adapter.kind,
+                listed.unwrap_or(usize::MAX),
+                Reverse(adapter.memory_bytes),
+                adapter.index,
+            )
+        });
         selection
     }
 
@@ -153,10 +168,10 @@ fn rejections(adapter: &Adapter, all: &[Adapter], options: &DeviceOptions) -> Ve
     let mut reasons = Vec::new();
     let mut unless = |holds: bool, reason| reasons.extend((!holds).then_some(reason));
 
-    match (&options.adapter, &options.cuda_visible_devices) {
-        (Some(text), _) => unless(is_named(adapter, text), Rejection::NotRequested(text.clone())),
-        (None, Some(list)) => unless(cuda_allows(adapter, all, list), Rejection::HiddenByCuda),
-        (None, None) => {}
+    if let Some(text) = &options.adapter {
+        unless(is_named(adapter, text), Rejection::NotRequested(text.clone()));
+    } else if let Err(variable) = options.visibility.rank(adapter, all) {
+        unless(false, Rejection::Hidden(variable));
     }
     unless(!options.refuses_software || adapter.kind != AdapterKind::Software, Rejection::Software);
     let minimum = options.minimum_version;
@@ -184,18 +199,9 @@ fn is_named(adapter: &Adapter, text: &str) -> bool {
         return adapter.index == index;
     }
     let text = text.to_lowercase();
-    adapter.name.to_lowercase().contains(&text) || adapter.uuid == text.trim_start_matches("gpu-")
-}
-
-/// CUDA counts NVIDIA cards alone, and on a machine of equal cards does so in PCI order.
-fn cuda_allows(adapter: &Adapter, all: &[Adapter], list: &str) -> bool {
-    let order = |a: &Adapter| (a.pci_address, a.index);
-    let ordinal = all.iter().filter(|a| a.is_nvidia() && order(a) < order(adapter)).count();
-    let names_it = |entry: &str| match entry.strip_prefix("GPU-") {
-        Some(uuid_prefix) => adapter.uuid.starts_with(&uuid_prefix.to_lowercase()),
-        None => entry.parse() == Ok(ordinal),
-    };
-    !adapter.is_nvidia() || list.split(',').map(str::trim).any(names_it)
+    adapter.name.to_lowercase().contains(&text)
+        || adapter.uuid == text.trim_start_matches("gpu-")
+        || (text == "software" && adapter.kind == AdapterKind::Software)
 }
 
 #[cfg(test)]
@@ -243,7 +249,7 @@ pub(crate) mod tests {
     }
 
     fn options() -> DeviceOptions {
-        DeviceOptions { cuda_visible_devices: None, ..DeviceOptions::default() }
+        DeviceOptions { visibility: Default::default(), ..DeviceOptions::default() }
     }
 
     fn ranked(adapters: &[Adapter], options: &DeviceOptions) -> Vec<usize> {
@@ -312,22 +318,10 @@ pub(crate) mod tests {
     #[test]
     fn an_adapter_is_named_by_index_name_or_uuid() {
         let adapters = [adapter(0, Discrete, 8), adapter(1, Software, 8)];
-        for text in ["1", "4010", "card 401", "a1b2-c3", "GPU-A1B2-C3"] {
+        for text in ["1", "4010", "card 401", "a1b2-c3", "GPU-A1B2-C3", "software"] {
             assert_eq!(ranked(&adapters, &options().adapter(text)), [1], "{text}");
         }
         assert!(ranked(&adapters, &options().adapter("4")).is_empty());
-    }
-
-    #[test]
-    fn cuda_visible_devices_limits_nvidia_cards_in_pci_order() {
-        let adapters = [adapter(0, Software, 8), nvidia(1, 9), nvidia(2, 3)];
-        let visible =
-            |list: &str| DeviceOptions { cuda_visible_devices: Some(list.into()), ..options() };
-        assert_eq!(ranked(&adapters, &visible("0")), [2, 0]);
-        assert_eq!(ranked(&adapters, &visible("1, 0")), [1, 2, 0]);
-        assert_eq!(ranked(&adapters, &visible("GPU-a1")), [1, 0]);
-        assert_eq!(ranked(&adapters, &visible("")), [0]);
-        assert_eq!(ranked(&adapters, &visible("").adapter("1")), [1]);
     }
 
     #[test]
