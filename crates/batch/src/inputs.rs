@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 use std::path::{Component, Path, PathBuf};
 use std::str::FromStr;
-use std::time::UNIX_EPOCH;
 
-use pyrolith_assets::{EXTENSIONS, Source};
+use pyrolith_assets::{EXTENSIONS, LoadOptions, is_unsupported_model};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::{Error, Result};
@@ -18,41 +17,46 @@ pub struct Input {
     pub name: String,
     /// Where it is read from.
     pub path: PathBuf,
+    /// The folder whose search found it, and which it may therefore read.
+    pub searched: Option<PathBuf>,
 }
 
 impl Input {
+    /// `options`, with the bound that it has.
+    pub fn bounded(&self, options: LoadOptions) -> LoadOptions {
+        self.searched.iter().fold(options, LoadOptions::searched_folder)
+    }
+
     pub(crate) fn folder(&self) -> &Path {
-        self.path.parent().unwrap_or(&self.path)
+        self.path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
     }
 
-    /// The last part of the folder that its name starts from.
+    pub(crate) fn absolute(&self) -> PathBuf {
+        tidy(&self.path).unwrap_or_default()
+    }
+
+    /// The folder that its name starts from.
+    pub(crate) fn anchor(&self) -> PathBuf {
+        anchor_of(&self.absolute(), &self.name).into()
+    }
+
+    /// The last part of that folder.
     pub(crate) fn root(&self) -> String {
-        let whole = tidy(&self.path).unwrap_or_default();
-        let root = whole.ancestors().nth(self.name.split('/').count()).and_then(Path::file_name);
-        name_of(root.unwrap_or_default().as_ref())
-    }
-
-    /// Each of `files` but itself, by a path that still holds when its folder has moved.
-    pub(crate) fn sources(&self, files: &[PathBuf]) -> Sources {
-        let (own, folder) = (self.path.canonicalize().ok(), self.folder().join(".").canonicalize());
-        let source = |file: &PathBuf| {
-            let file = file.canonicalize().unwrap_or_else(|_| Source::from(file).path().into());
-            let relative = pathdiff::diff_paths(&file, folder.as_ref().ok()?)?;
-            (Some(&file) != own.as_ref()).then_some((relative.to_str()?.to_owned(), stamp(&file)))
-        };
-        files.iter().filter_map(source).collect()
+        name_of(self.anchor().file_name().unwrap_or_default().as_ref())
     }
 }
 
-/// A file's length, and when it was last changed, in seconds since 1970.
-pub(crate) type Stamp = [u64; 2];
+pub(crate) fn anchor_of<'a>(path: &'a Path, name: &str) -> &'a Path {
+    path.ancestors().nth(name.split('/').count()).unwrap_or(Path::new(""))
+}
 
-/// The other files that an input needs. One that was missing has no stamp.
-pub(crate) type Sources = BTreeMap<String, Option<Stamp>>;
-
-pub(crate) fn stamp(path: &Path) -> Option<Stamp> {
-    let metadata = path.metadata().ok()?;
-    Some([metadata.len(), metadata.modified().ok()?.duration_since(UNIX_EPOCH).ok()?.as_secs()])
+/// What a search has found.
+#[derive(Debug, Default)]
+pub struct Found {
+    /// Once each, in the order of their names.
+    pub inputs: Vec<Input>,
+    /// By extension, how many models were passed over because their format is not read.
+    pub skipped: BTreeMap<String, usize>,
 }
 
 /// The same on every machine, and in every release.
@@ -68,9 +72,14 @@ pub struct Shard {
 }
 
 impl Shard {
-    /// Whether an input falls to it.
-    pub fn holds(self, input: &Input) -> bool {
-        stable_hash(input.name.as_bytes()) % self.count == self.index
+    /// Whether the input with this name falls to it.
+    pub fn holds(self, name: &str) -> bool {
+        stable_hash(name.as_bytes()) % self.count == self.index
+    }
+
+    /// Whether the two share the inputs between them, and so may run at once.
+    pub(crate) fn is_sibling_of(self, other: Self) -> bool {
+        self.count == other.count && self.index != other.index
     }
 }
 
@@ -93,16 +102,16 @@ impl fmt::Display for Shard {
     }
 }
 
-/// The files among `paths`, and the models in its folders, once each and in the order of their names.
+/// The files among `paths`, and the models in its folders.
 /// A file that is missing is still an input, which fails alone.
-pub fn find_inputs(paths: &[PathBuf], output: &Path) -> Result<Vec<Input>> {
+pub fn find_inputs(paths: &[PathBuf], output: &Path) -> Result<Found> {
     let whole = |path: &Path| tidy(path).map_err(|error| Error::Input(path.into(), error));
     let tidied = paths.iter().map(|path| whole(path)).collect::<Result<Vec<_>>>()?;
     let are_folders: Vec<_> = paths.iter().map(|path| path.is_dir()).collect();
     let folders = tidied.iter().zip(&are_folders).map(|(path, &is_folder)| {
         if is_folder { path.as_path() } else { path.parent().unwrap_or(path) }
     });
-    let Some(root) = folders.reduce(common_folder) else { return Ok(Vec::new()) };
+    let Some(root) = folders.reduce(common_folder) else { return Ok(Found::default()) };
     if output
         .canonicalize()
         .is_ok_and(|output| root.canonicalize().is_ok_and(|root| root == output))
@@ -113,17 +122,26 @@ pub fn find_inputs(paths: &[PathBuf], output: &Path) -> Result<Vec<Input>> {
         return Err(Error::Conflict(message));
     }
 
-    let mut found = BTreeMap::new();
+    let (mut found, mut skipped) = (BTreeMap::new(), BTreeMap::new());
     for ((path, tidied), is_folder) in paths.iter().zip(&tidied).zip(are_folders) {
         let start = tidied.strip_prefix(root).unwrap_or(tidied);
         if !is_folder {
-            found.insert(name_of(start), path.clone());
+            found.entry(name_of(start)).or_insert((path.clone(), None));
             continue;
         }
         let is_shown = |entry: &DirEntry| entry.depth() == 0 || !is_clutter(entry);
         for entry in WalkDir::new(path).follow_links(true).into_iter().filter_entry(is_shown) {
+            let name = |file: &Path| name_of(&start.join(file.strip_prefix(path).unwrap_or(file)));
             let file = match entry {
-                Ok(entry) if entry.file_type().is_dir() || !is_model(entry.path()) => continue,
+                Ok(entry) if entry.file_type().is_dir() => continue,
+                Ok(entry) if !is_model(entry.path()) => {
+                    let extension = entry.path().extension().unwrap_or_default();
+                    let extension = extension.to_string_lossy().to_lowercase();
+                    if is_unsupported_model(&extension) {
+                        skipped.insert(name(entry.path()), extension);
+                    }
+                    continue;
+                }
                 Ok(entry) => entry.into_path(),
                 // A dangling link, which fails when it is read.
                 Err(error)
@@ -136,10 +154,15 @@ pub fn find_inputs(paths: &[PathBuf], output: &Path) -> Result<Vec<Input>> {
                     continue;
                 }
             };
-            found.insert(name_of(&start.join(file.strip_prefix(path).unwrap_or(&file))), file);
+            found.insert(name(&file), (file, Some(path.clone())));
         }
     }
-    Ok(found.into_iter().map(|(name, path)| Input { name, path }).collect())
+    let mut counts = BTreeMap::new();
+    for (_, extension) in skipped.into_iter().filter(|(name, _)| !found.contains_key(name)) {
+        *counts.entry(extension).or_default() += 1;
+    }
+    let inputs = found.into_iter().map(|(name, (path, searched))| Input { name, path, searched });
+    Ok(Found { inputs: inputs.collect(), skipped: counts })
 }
 
 /// Absolute, and with no `..`, which would lead out of the output folder. Links stay as they are named.
@@ -151,7 +174,7 @@ fn tidy(path: &Path) -> std::io::Result<PathBuf> {
     Ok(tidy)
 }
 
-fn common_folder<'a>(a: &'a Path, b: &'a Path) -> &'a Path {
+pub(crate) fn common_folder<'a>(a: &'a Path, b: &'a Path) -> &'a Path {
     a.ancestors().find(|folder| b.starts_with(folder)).unwrap_or(Path::new(""))
 }
 
@@ -165,17 +188,23 @@ fn is_model(path: &Path) -> bool {
         .is_some_and(|own| EXTENSIONS.iter().any(|known| own.eq_ignore_ascii_case(known)))
 }
 
-/// A byte that is not UTF-8 becomes `%XX`, so that the name can stand in JSON and stay distinct.
-fn name_of(relative: &Path) -> String {
+/// With `/` between its parts.
+pub(crate) fn name_of(relative: &Path) -> String {
     let parts = relative.components().filter(|part| *part != Component::RootDir).map(|part| {
-        let mut text = String::new();
-        for chunk in part.as_os_str().as_encoded_bytes().utf8_chunks() {
-            text += chunk.valid();
-            chunk.invalid().iter().for_each(|byte| _ = write!(text, "%{byte:02X}"));
-        }
+        let text = escaped(part.as_ref());
         if matches!(part, Component::Prefix(_)) { text.replace([':', '\\', '?'], "") } else { text }
     });
     parts.collect::<Vec<_>>().join("/")
+}
+
+/// A byte that is not UTF-8 becomes `%XX`, so that the path can stand in JSON and stay distinct.
+pub(crate) fn escaped(path: &Path) -> String {
+    let mut text = String::new();
+    for chunk in path.as_os_str().as_encoded_bytes().utf8_chunks() {
+        text += chunk.valid();
+        chunk.invalid().iter().for_each(|byte| _ = write!(text, "%{byte:02X}"));
+    }
+    text
 }
 
 #[cfg(test)]
@@ -195,7 +224,7 @@ mod tests {
         let names = |paths: &[&str]| {
             let paths: Vec<_> = paths.iter().map(|path| folder.path().join(path)).collect();
             let found = find_inputs(&paths, &folder.path().join("b"));
-            found.map(|inputs| {
+            found.map(|Found { inputs, .. }| {
                 inputs.into_iter().map(|input| input.name).collect::<Vec<_>>().join(" ")
             })
         };
@@ -213,7 +242,7 @@ mod tests {
         assert_eq!(stable_hash(b""), 0x2D06_8005_38D3_94C2);
         let shards = ["0/3", "1/3", "2/3"].map(|text| text.parse::<Shard>().unwrap());
         for number in 0..100 {
-            let input = Input { name: format!("{number}.glb"), path: PathBuf::new() };
+            let input = format!("{number}.glb");
             assert_eq!(shards.iter().filter(|shard| shard.holds(&input)).count(), 1);
         }
         assert!(["3/3", "0/0", "1", "-1/2"].iter().all(|text| text.parse::<Shard>().is_err()));

@@ -3,20 +3,27 @@
 //!
 //! It serves the `pyrolith` command and the Python module, and its interface may change with them.
 
+mod commit;
 mod contact_sheet;
 pub mod dataset;
+mod entry;
 mod error;
+mod folder;
 mod inputs;
 mod manifest;
+mod naming;
+mod ownership;
 mod parallel;
+mod provenance;
 mod supervisor;
 mod warnings;
 pub mod worker;
 
 pub use contact_sheet::contact_sheet;
+pub use entry::{Entry, Outcome};
 pub use error::{Error, Result};
-pub use inputs::{Input, Shard, find_inputs, stable_hash};
-pub use manifest::{Entry, Manifest, Outcome};
+pub use inputs::{Found, Input, Shard, find_inputs, stable_hash};
+pub use manifest::{Manifest, Plan};
 pub use parallel::in_parallel;
 pub use supervisor::Supervisor;
 pub use warnings::collect_warnings;

@@ -1,80 +1,51 @@
 //! The record of what is done, from which a run resumes.
-//!
-//! An input's line is appended once all its outputs are in place, so a run that is killed at any
-//! moment leaves at most a torn last line, and whole files that will be written again.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File, TryLockError};
-use std::io::Write;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs::{self, File};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use pyrolith_assets::files;
-use serde::{Deserialize, Serialize};
+use pyrolith_assets::{Listings, LoadOptions, ReadBound};
+use rayon::prelude::*;
 
-use crate::inputs::{Sources, stamp};
-use crate::{Error, Input, Result, Shard};
+use crate::commit::{self, Change};
+use crate::entry::{AddedKeys, Lines};
+use crate::folder::{FolderLock, Share, has_lines};
+use crate::inputs::escaped;
+use crate::naming::{self, Kinship, Known};
+use crate::provenance::Dependencies;
+use crate::{Entry, Error, Input, Outcome, Result, Shard, ownership};
 
-/// One line of the manifest.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Entry {
-    /// The input's name.
-    pub input: String,
-    /// What became of it.
-    #[serde(flatten)]
-    pub outcome: Outcome,
-    /// What was dropped or guessed.
-    pub warnings: Vec<String>,
-    /// The input's length, and when it was last changed, in seconds since 1970.
-    #[serde(default)]
-    pub stamp: Option<[u64; 2]>,
-    /// The same for each other file that it names, by its path from the input's folder.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub sources: Sources,
-    /// The last part of the folder that its name starts from.
-    #[serde(default)]
-    pub root: String,
-}
-
-impl Entry {
-    /// The other files that `input` names.
-    pub fn source_paths(&self, input: &Input) -> impl Iterator<Item = PathBuf> {
-        self.sources.keys().map(|source| input.folder().join(source))
-    }
-
-    /// An input that is gone has not changed, and keeps its outputs.
-    fn is_outdated(&self, input: &Input) -> bool {
-        stamp(&input.path).is_some_and(|now| {
-            let sources = self.source_paths(input).map(|path| stamp(&path));
-            Some(now) != self.stamp || sources.ne(self.sources.values().copied())
-        })
-    }
-}
-
-/// What became of an input.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "status", rename_all = "lowercase")]
-pub enum Outcome {
-    /// It was rendered.
-    Ok {
-        /// Its files, relative to the output folder. The first is a picture.
-        outputs: Vec<String>,
-    },
-    /// It failed.
-    Error {
-        /// The cause.
-        error: String,
-    },
-}
+/// How many inputs share the listings of their folders while they are checked.
+const CHECKED_TOGETHER: usize = 4096;
 
 /// An output folder that one run has to itself, but for other shards.
 pub struct Manifest {
-    folder: PathBuf,
-    path: PathBuf,
-    /// Where workers write, until an input is whole.
-    staging: PathBuf,
-    _lock: File,
-    entries: BTreeMap<String, Entry>,
-    appending: Option<File>,
+    share: Share,
+    /// The lock on its staging folder, until the run has finished.
+    claim: Option<File>,
+    lines: Lines,
+    /// Whether a batch has been in the folder before.
+    is_resumed: bool,
+    asset_roots: Vec<String>,
+    /// The earlier and the present name of each input that was renamed.
+    renamings: Vec<(String, String)>,
+    /// By its present name, what a user added to the earlier line of such an input.
+    inherited: HashMap<String, AddedKeys>,
+}
+
+/// The inputs of one shard, under the names that they have in the folder.
+pub struct Plan {
+    /// In the order of their names.
+    pub inputs: Vec<Input>,
+    /// Those that have no line yet, or have changed or lost an output since.
+    pub due: Vec<Input>,
+}
+
+/// An input that a worker is done with. Its outputs are still bare names, in the folder `staged`.
+pub(crate) struct Finished {
+    pub entry: Entry,
+    pub staged: String,
 }
 
 impl Manifest {
@@ -84,179 +55,307 @@ impl Manifest {
         shard: Option<Shard>,
         options: &BTreeMap<String, String>,
     ) -> Result<Self> {
-        let suffix = shard.map(|shard| format!("-{shard}")).unwrap_or_default();
-        let (path, staging) = (
-            folder.join(format!("manifest{suffix}.jsonl")),
-            folder.join(format!(".partial{suffix}")),
-        );
         fs::create_dir_all(folder).map_err(Error::output(folder))?;
-        let known_options = folder.join("options.json");
-        let is_begun = is_begun(folder, &staging)?;
-        match (is_begun, known_options.exists()) {
-            (_, true) => compare_options(&known_options, Some(options).filter(|_| is_begun))?,
-            (true, false) if has_lines(&path) => {
-                return Err(Error::Conflict(format!(
-                    "{path:?} has no options.json beside it, so a batch cannot resume it. Remove it, or choose another folder"
-                )));
-            }
-            _ => {}
+        let share = Share { folder: folder.into(), shard };
+        let mut lock = FolderLock::take(&share)?;
+        let before = lock.options()?;
+        let mut this = Self {
+            claim: Some(share.claim()?),
+            share,
+            lines: Lines::default(),
+            is_resumed: before.is_some(),
+            asset_roots: Vec::new(),
+            renamings: Vec::new(),
+            inherited: HashMap::new(),
+        };
+        let share = &this.share;
+        let others = share.others()?;
+        for other in
+            others.iter().filter(|other| !other.is_sibling_of(share) && other.staging().exists())
+        {
+            let claim = other.claim()?;
+            commit::recover(other)?;
+            drop(claim);
+            _ = fs::remove_dir_all(other.staging());
         }
-        let lock = take_staging(&staging)?;
-        if !is_begun || !known_options.exists() {
-            // By way of the staging folder, so that a kill leaves nothing beside the outputs.
-            let text = serde_json::to_string_pretty(options).expect("strings are JSON") + "\n";
-            replace(&known_options, text.as_bytes(), &staging)?;
+        commit::recover(share)?;
+        // Until an input has a line or another shard is at work, the options may change.
+        let is_begun = has_lines(&share.manifest())
+            || others.iter().any(|other| has_lines(&other.manifest()) || other.staging().exists());
+        match before {
+            Some(before) if is_begun => lock.refuse_changes(&before, options)?,
+            _ => lock.set_options(options)?,
         }
-        let lines = if path.exists() { files::read(&path)? } else { Vec::new() };
-        let entries = lines
-            .split(|&byte| byte == b'\n')
-            .filter_map(|line| serde_json::from_slice::<Entry>(line).ok());
-        let entries = entries.map(|entry| (entry.input.clone(), entry)).collect();
-        Ok(Self { folder: folder.into(), path, staging, _lock: lock, entries, appending: None })
+        this.lines = Lines::read(&share.manifest())?;
+        Ok(this)
     }
 
-    /// The inputs that have no line yet, or have changed or lost an output since. Their lines are removed.
-    pub fn take_due(&mut self, inputs: &[Input], retries_failed: bool) -> Result<Vec<Input>> {
-        let is_whole =
-            |output: &String| self.folder.join(output).metadata().is_ok_and(|file| file.len() > 0);
-        let is_due = |input: &&Input| match self.entries.get(&input.name) {
-            Some(entry) if entry.is_outdated(input) => true,
-            Some(Entry { outcome: Outcome::Ok { outputs }, .. }) => !outputs.iter().all(is_whole),
-            Some(_) => retries_failed,
-            None => true,
+    /// Names the inputs of all shards, and finds what this one has to do. No output is touched.
+    pub fn plan(
+        &mut self,
+        inputs: Vec<Input>,
+        options: &LoadOptions,
+        retries_failed: bool,
+    ) -> Result<Plan> {
+        let bound = ReadBound::of_roots(options)?;
+        self.asset_roots =
+            bound.iter().flat_map(ReadBound::roots).map(|root| escaped(root)).collect();
+        let (elsewhere, has_other_counts) = self.lines_elsewhere()?;
+        let known: Known = elsewhere
+            .iter()
+            .chain(&self.lines.entries)
+            .map(|(name, entry)| (name.as_str(), entry))
+            .collect();
+        let mut named = naming::keep_names(inputs, &known);
+        naming::refuse_namesakes(&named, &known, &self.share.folder)?;
+        self.renamings = naming::renamings(&named, &known);
+        let inherited = self
+            .renamings
+            .iter()
+            .map(|(old, new)| (new.clone(), known[old.as_str()].added.clone()));
+        self.inherited = inherited.collect();
+        named.retain(|(input, _)| self.share.holds(&input.name));
+
+        let check = |chunk: &[(Input, Kinship)]| {
+            let listings = Listings::default();
+            let current = |(input, kinship): &(Input, Kinship)| {
+                self.current(
+                    known.get(input.name.as_str())?,
+                    (input, kinship),
+                    options,
+                    &listings,
+                    retries_failed,
+                )
+            };
+            chunk.iter().map(current).collect::<Vec<_>>()
         };
-        let due: Vec<_> = inputs.iter().filter(is_due).cloned().collect();
-        due.iter().try_for_each(|input| self.refuse_namesake(input))?;
-        for input in &due {
-            if let Some(Entry { outcome: Outcome::Ok { outputs }, .. }) =
-                self.entries.remove(&input.name)
-            {
-                let own =
-                    |output: &&String| Path::new(output).parent() == Some(input.name.as_ref());
-                outputs
-                    .iter()
-                    .filter(own)
-                    .for_each(|output| _ = fs::remove_file(self.folder.join(output)));
+        let current: Vec<_> = named.par_chunks(CHECKED_TOGETHER).flat_map_iter(check).collect();
+
+        let (mut due, mut transferred) = (Vec::new(), Vec::new());
+        for ((input, _), current) in named.iter().zip(current) {
+            let (name, is_due) = (&input.name, current.is_none());
+            let is_adopted = !self.lines.entries.contains_key(name);
+            // A copy of the line elsewhere is somebody's summary, and may stay for as long as it is true.
+            if let Some(entry) = elsewhere.get(name).filter(|_| is_adopted || is_due) {
+                self.lines.entries.entry(name.clone()).or_insert_with(|| entry.clone());
+                transferred.push(name.clone());
+            }
+            match (current, self.lines.entries.get_mut(name)) {
+                (Some(dependencies), Some(entry)) => entry.dependencies = dependencies,
+                _ => due.push(input.clone()),
             }
         }
-        self.rewrite()?;
-        Ok(due)
+        if has_other_counts {
+            let _lock = FolderLock::take(&self.share)?;
+            commit::transfer(&self.share, &self.lines, &transferred)?;
+        } else {
+            self.rewrite()?;
+        }
+        Ok(Plan { inputs: named.into_iter().map(|(input, _)| input).collect(), due })
     }
 
     /// The line of an input that is done.
     pub fn entry(&self, input: &Input) -> Option<&Entry> {
-        self.entries.get(&input.name)
+        self.lines.entries.get(&input.name)
     }
 
     /// Where it is.
-    pub fn path(&self) -> &Path {
-        &self.path
+    pub fn path(&self) -> PathBuf {
+        self.share.manifest()
     }
 
-    /// Puts the lines in the order of their names, which makes the file the same however the run went.
-    pub fn rewrite(&mut self) -> Result<()> {
-        self.appending = None;
-        let text: String = self.entries.values().map(line).collect();
-        replace(&self.path, text.as_bytes(), &self.staging)
+    pub(crate) fn staging(&self) -> PathBuf {
+        self.share.staging()
     }
 
-    /// A folder may be renamed, or an input changed. Both at once mean another model.
-    fn refuse_namesake(&self, input: &Input) -> Result<()> {
-        match self.entries.get(&input.name) {
-            Some(Entry { outcome: Outcome::Ok { .. }, root, stamp: known, .. })
-                if *root != input.root() && stamp(&input.path) != *known =>
-            {
-                Err(Error::Conflict(format!(
-                    "{:?} would replace the outputs of another {:?}, from the folder {root:?}. Name both folders at once, or choose another output folder",
-                    input.path, input.name
-                )))
-            }
-            _ => Ok(()),
+    /// Puts a group of inputs' files in place, and gives each its line. Returns those lines.
+    pub(crate) fn commit(&mut self, group: Vec<Finished>) -> Result<Vec<Entry>> {
+        let changes = group.into_iter().map(|own| self.prepare(own)).collect::<Result<Vec<_>>>()?;
+        commit::commit(&self.share, &changes)?;
+        let entries: Vec<_> = changes.into_iter().map(|change| change.entry).collect();
+        self.lines.entries.extend(entries.iter().map(|entry| (entry.input.clone(), entry.clone())));
+        Ok(entries)
+    }
+
+    /// Sorts the lines, and retires the earlier names of renamed inputs. Nothing can be committed after it.
+    pub(crate) fn finish(&mut self) -> Result<()> {
+        if commit::is_pending(&self.share) {
+            return Ok(());
+        }
+        let _lock = FolderLock::take(&self.share)?;
+        if !self.renamings.is_empty() {
+            self.retire_old_names()?;
+        }
+        self.rewrite()?;
+        // It goes under the lock, so that the last shard to end finds the others gone.
+        self.release();
+        Ok(())
+    }
+
+    /// A staging folder that holds a journal stays, for the next run to carry that out.
+    fn release(&mut self) {
+        if self.claim.take().is_some() && !commit::is_pending(&self.share) {
+            _ = fs::remove_dir_all(self.share.staging());
         }
     }
 
-    pub(crate) fn folders(&self) -> [PathBuf; 2] {
-        [self.folder.clone(), self.staging.clone()]
+    fn rewrite(&self) -> Result<()> {
+        self.share.replace(&self.share.manifest(), &self.lines.to_text())
     }
 
-    pub(crate) fn append(&mut self, entry: Entry) -> Result<()> {
-        let open = || File::options().append(true).create(true).open(&self.path);
-        let mut file =
-            self.appending.take().map_or_else(open, Ok).map_err(Error::output(&self.path))?;
-        file.write_all(line(&entry).as_bytes()).map_err(Error::output(&self.path))?;
-        self.appending = Some(file);
-        self.entries.insert(entry.input.clone(), entry);
+    /// The lines of the other manifests, and whether one of those is for another count of shards.
+    fn lines_elsewhere(&self) -> Result<(BTreeMap<String, Entry>, bool)> {
+        let (mut all, others) = (BTreeMap::new(), self.share.others()?);
+        // A sibling may be taking lines out of another manifest.
+        let _lock = FolderLock::take(&self.share)?;
+        for other in &others {
+            for (name, mut entry) in Lines::read(&other.manifest())?.entries {
+                // Other shards' lines serve only to name inputs, and there may be millions.
+                if !self.share.holds(&name) {
+                    let (Outcome::Ok { outputs } | Outcome::Error { old_outputs: outputs, .. }) =
+                        &mut entry.outcome;
+                    *outputs = outputs.iter().take(1).cloned().collect();
+                    entry.warnings = Vec::new();
+                }
+                all.insert(name, entry);
+            }
+        }
+        Ok((all, others.iter().any(|other| !other.is_sibling_of(&self.share))))
+    }
+
+    /// What a line is to say of an input's files now, unless that input is due.
+    fn current(
+        &self,
+        entry: &Entry,
+        (input, kinship): (&Input, &Kinship),
+        options: &LoadOptions,
+        listings: &Listings,
+        retries_failed: bool,
+    ) -> Option<Dependencies> {
+        let is_whole = |output: &String| ownership::is_whole(&self.share.folder.join(output));
+        let is_rendered = match &entry.outcome {
+            Outcome::Ok { outputs } if outputs.iter().all(is_whole) => true,
+            Outcome::Error { .. } if !retries_failed => false,
+            _ => return None,
+        };
+        // An input that is gone has not changed, and keeps its outputs.
+        if is_rendered && !input.path.exists() {
+            return Some(entry.dependencies.clone());
+        }
+        let mut confirmed = match kinship {
+            Kinship::Moved(confirmed) => (**confirmed).clone(),
+            Kinship::InPlace | Kinship::Unknown => {
+                entry.dependencies.confirmed(input, is_rendered)?
+            }
+        };
+        if !entry.dependencies.finds_the_same(input, options, &self.asset_roots, listings) {
+            return None;
+        }
+        confirmed.provenance.as_mut()?.asset_roots.clone_from(&self.asset_roots);
+        Some(confirmed)
+    }
+
+    /// Fails an input whose files would replace a user's, and carries over what its last line holds.
+    fn prepare(&self, Finished { mut entry, staged }: Finished) -> Result<Change> {
+        let (folder, old) = (&self.share.folder, self.lines.entries.get(&entry.input));
+        let ours = old.map(|old| ownership::unedited(folder, old)).unwrap_or_default();
+        let (from, own) = (self.staging().join(&staged), folder.join(&entry.input));
+        let (mut written, mut obsolete) = (Vec::new(), Vec::new());
+        if let Outcome::Ok { outputs: names } = &entry.outcome {
+            let output = |name: &str| format!("{}/{name}", entry.input);
+            let known: HashSet<_> = ours.iter().map(|own| own.as_str()).collect();
+            let is_ours = |name: &str| known.contains(output(name).as_str());
+            let obstacle = ownership::obstacle(
+                names,
+                [&from, &own],
+                is_ours,
+                self.is_resumed && old.is_none(),
+            );
+            entry.outcome = match (obstacle, fs::create_dir_all(&own)) {
+                (Some(name), _) => Outcome::error(format!(
+                    "its outputs would replace {:?}, which a batch did not write or which was edited since. Move that away, and add --retry-failed",
+                    own.join(name)
+                )),
+                (_, Err(error)) if is_bad_name(error.kind()) => Outcome::error(format!(
+                    "its outputs cannot go to {own:?}: {error}. Rename the input, or what is in the way"
+                )),
+                (_, Err(error)) => return Err(Error::Output(own, error)),
+                (None, Ok(())) => {
+                    let outputs: Vec<_> = names.iter().map(|name| output(name)).collect();
+                    let replaced: HashSet<_> = outputs.iter().collect();
+                    obsolete = ours
+                        .iter()
+                        .filter(|old| !replaced.contains(*old))
+                        .map(|&old| old.clone())
+                        .collect();
+                    written = ownership::checksums(&from, names);
+                    Outcome::Ok { outputs }
+                }
+            };
+        }
+        if let (Outcome::Error { old_outputs, .. }, Some(old)) = (&mut entry.outcome, old) {
+            *old_outputs = old.own_files().cloned().collect();
+            written =
+                old.dependencies.provenance.iter().flat_map(|own| own.written.clone()).collect();
+        }
+        if let Some(provenance) = &mut entry.dependencies.provenance {
+            (provenance.written, provenance.asset_roots) = (written, self.asset_roots.clone());
+        }
+        let added = self.inherited.get(&entry.input).into_iter().chain(old.map(|old| &old.added));
+        entry.added = added.flat_map(Clone::clone).collect();
+        Ok(Change { entry, staged, obsolete })
+    }
+
+    /// Removes the line and the outputs that a renamed input had, once it has whole new ones.
+    fn retire_old_names(&mut self) -> Result<()> {
+        let mut others = Vec::new();
+        for other in self.share.others()? {
+            others.push((Lines::read(&other.manifest())?, other));
+        }
+        let entry = |name: &str| {
+            let mut all = std::iter::once(&self.lines).chain(others.iter().map(|(lines, _)| lines));
+            all.find_map(|lines| lines.entries.get(name))
+        };
+        let is_replaced = |(old, new): &&(String, String)| {
+            entry(old).zip(entry(new)).is_some_and(|(old, new)| {
+                let is_whole =
+                    matches!(new.outcome, Outcome::Ok { .. }) || old.own_files().next().is_none();
+                is_whole && naming::id_of(old) == naming::id_of(new)
+            })
+        };
+        let retired: Vec<_> =
+            self.renamings.iter().filter(is_replaced).map(|(old, _)| old).collect();
+        let retire = |lines: &mut Lines| {
+            let entries = retired.iter().filter_map(|&name| lines.entries.remove(name));
+            entries.map(|entry| remove_outputs(&self.share.folder, &entry)).count()
+        };
+        retire(&mut self.lines);
+        // A shard that is at work retires its own, when it ends.
+        for (lines, other) in others.iter_mut().filter(|(_, other)| !other.staging().exists()) {
+            if retire(lines) > 0 {
+                self.share.replace(&other.manifest(), &lines.to_text())?;
+            }
+        }
         Ok(())
     }
 }
 
 impl Drop for Manifest {
     fn drop(&mut self) {
-        _ = fs::remove_dir_all(&self.staging);
+        self.release();
     }
 }
 
-fn line(entry: &Entry) -> String {
-    serde_json::to_string(entry).expect("an entry is JSON") + "\n"
+fn is_bad_name(kind: ErrorKind) -> bool {
+    matches!(kind, ErrorKind::InvalidFilename | ErrorKind::AlreadyExists | ErrorKind::NotADirectory)
 }
 
-fn replace(path: &Path, bytes: &[u8], staging: &Path) -> Result<()> {
-    let draft = staging.join("draft");
-    let written = File::create(&draft)
-        .and_then(|mut file| file.write_all(bytes).and_then(|()| file.sync_all()));
-    written.and_then(|()| fs::rename(&draft, path)).map_err(Error::output(path))
-}
-
-fn has_lines(manifest: &Path) -> bool {
-    manifest.metadata().is_ok_and(|file| file.len() > 0)
-}
-
-/// Whether any input has a line, or another shard is at work. Until then the options may change.
-fn is_begun(folder: &Path, own_staging: &Path) -> Result<bool> {
-    Ok(fs::read_dir(folder).map_err(Error::output(folder))?.flatten().any(|entry| {
-        let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
-        let is_manifest = name.starts_with("manifest") && name.ends_with(".jsonl");
-        (is_manifest && has_lines(&path)) || (name.starts_with(".partial") && path != own_staging)
-    }))
-}
-
-/// Locks it, and clears what a killed run left there.
-fn take_staging(staging: &Path) -> Result<File> {
-    let lock = fs::create_dir_all(staging).and_then(|()| File::create(staging.join("lock")));
-    let lock = lock.map_err(Error::output(staging))?;
-    // A file system with no locks cannot tell.
-    if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-        let folder = staging.parent().unwrap_or(staging);
-        return Err(Error::Conflict(format!(
-            "another run is writing to {folder:?}. Wait for it, or give each a --shard"
-        )));
+/// With the folders that this leaves empty.
+fn remove_outputs(folder: &Path, entry: &Entry) {
+    let ours = ownership::unedited(folder, entry);
+    ours.iter().for_each(|file| _ = fs::remove_file(folder.join(file)));
+    if !ours.is_empty() {
+        let own = folder.join(&entry.input);
+        _ = own.ancestors().take_while(|own| *own != folder).try_for_each(fs::remove_dir);
     }
-    let left = fs::read_dir(staging).map_err(Error::output(staging))?.flatten();
-    left.filter(|entry| entry.path().is_dir())
-        .for_each(|entry| _ = fs::remove_dir_all(entry.path()));
-    Ok(lock)
-}
-
-/// Without `now`, it only checks that the file is a batch's.
-fn compare_options(path: &Path, now: Option<&BTreeMap<String, String>>) -> Result<()> {
-    let before = serde_json::from_str::<BTreeMap<String, String>>(&files::read_text(path)?).ok();
-    let before = before.filter(|all| all.keys().all(|name| name.starts_with("--")));
-    let before = before.ok_or_else(|| {
-        Error::Conflict(format!("{path:?} is not from a batch. Choose another folder"))
-    })?;
-    let now = now.unwrap_or(&before);
-    let names: BTreeSet<_> = before.keys().chain(now.keys()).collect();
-    let change = |name: &String| {
-        let [was, is] = [&before, now]
-            .map(|all| all.get(name).map_or("not given".into(), |value| format!("{value:?}")));
-        (was != is).then(|| format!("{name} was {was} and is {is}"))
-    };
-    let changes: Vec<_> = names.into_iter().filter_map(change).collect();
-    if changes.is_empty() {
-        return Ok(());
-    }
-    Err(Error::Conflict(format!(
-        "the options have changed since {path:?} was written: {}. Use the earlier ones to resume, or another output folder",
-        changes.join("; ")
-    )))
 }

@@ -2,17 +2,26 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::io::ErrorKind;
-use std::path::Path;
+use std::path::PathBuf;
 use std::process::Command;
-use std::time::Duration;
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use pyrolith_assets::FileLog;
 
-use crate::inputs::stamp;
+use crate::manifest::Finished;
+use crate::provenance::Dependencies;
 use crate::worker::{Reply, Setback, Worker};
 use crate::{Entry, Error, Input, Manifest, Outcome, Result};
 
+/// A group gathers for this many times as long as the last took to commit, so that the disk is
+/// being synced for a small share of the time.
+const GATHERING_FACTOR: u32 = 24;
+/// A kill loses the work of a group, so none gathers for longer.
+const LONGEST_GATHERING: Duration = Duration::from_secs(5);
+/// Workers wait while this many inputs are not yet committed.
+const MOST_UNCOMMITTED: usize = 4096;
 /// A driver may take this long to start, however short the timeout for an input.
 const START_PATIENCE: Duration = Duration::from_secs(120);
 
@@ -29,8 +38,10 @@ pub struct Supervisor<'a> {
 }
 
 /// What the workers' threads share.
-struct Run<'a> {
-    manifest: &'a mut Manifest,
+struct Run {
+    staging: PathBuf,
+    /// How many jobs have been given out.
+    jobs: u64,
     due: std::vec::IntoIter<Input>,
     /// Inputs whose worker died while others ran. They are tried again alone.
     suspects: Vec<Input>,
@@ -44,37 +55,66 @@ impl Supervisor<'_> {
     /// Gives each of `inputs` a line in the manifest, unless something fails that no input is to blame for.
     pub fn run(&self, inputs: Vec<Input>, manifest: &mut Manifest) -> Result<()> {
         let workers = self.workers.min(inputs.len());
-        let run = Mutex::new(Run {
-            manifest,
+        let run = &Mutex::new(Run {
+            staging: manifest.staging(),
+            jobs: 0,
             due: inputs.into_iter(),
             suspects: Vec::new(),
             sound_worker: 0,
             failure: None,
             said: HashSet::new(),
         });
-        let attend = |number, is_last_try| {
-            if let Err(error) = self.attend(number, &run, is_last_try) {
+        let note = |outcome: Result<()>| {
+            if let Err(error) = outcome {
                 run.lock().failure.get_or_insert(error);
             }
         };
+        let (sender, finished) = sync_channel(MOST_UNCOMMITTED);
         std::thread::scope(|scope| {
-            (0..workers).for_each(|number| _ = scope.spawn(move || attend(number, false)));
+            scope.spawn(|| note(self.commit_in_groups(finished, manifest)));
+            let sender = sender;
+            let attend = |number, is_last_try| note(self.attend(number, run, &sender, is_last_try));
+            std::thread::scope(|scope| {
+                (0..workers).for_each(|number| _ = scope.spawn(move || attend(number, false)));
+            });
+            let alone = {
+                let run = &mut *run.lock();
+                run.suspects.extend(&mut run.due);
+                run.due = std::mem::take(&mut run.suspects).into_iter();
+                run.sound_worker
+            };
+            attend(alone, true);
         });
-        let alone = {
-            let run = &mut *run.lock();
-            run.suspects.extend(&mut run.due);
-            run.due = std::mem::take(&mut run.suspects).into_iter();
-            run.sound_worker
-        };
-        attend(alone, true);
-        let run = run.into_inner();
-        run.failure.map_or_else(|| run.manifest.rewrite(), Err)
+        note(manifest.finish());
+        run.lock().failure.take().map_or(Ok(()), Err)
     }
 
-    fn attend(&self, number: usize, run: &Mutex<Run>, is_last_try: bool) -> Result<()> {
-        let [folder, staging] = run.lock().manifest.folders();
-        // A killed run's worker may live a moment longer, so each run has folders of its own.
-        let staging = staging.join(format!("{}-{number}", std::process::id()));
+    /// The workers go on meanwhile.
+    fn commit_in_groups(
+        &self,
+        finished: Receiver<Finished>,
+        manifest: &mut Manifest,
+    ) -> Result<()> {
+        let mut closing = Instant::now();
+        while let Ok(first) = finished.recv() {
+            let more =
+                || finished.recv_timeout(closing.saturating_duration_since(Instant::now())).ok();
+            let group = std::iter::once(first).chain(std::iter::from_fn(more));
+            let group = group.take(MOST_UNCOMMITTED).collect();
+            let start = Instant::now();
+            manifest.commit(group)?.iter().for_each(self.report);
+            closing = Instant::now() + (start.elapsed() * GATHERING_FACTOR).min(LONGEST_GATHERING);
+        }
+        Ok(())
+    }
+
+    fn attend(
+        &self,
+        number: usize,
+        run: &Mutex<Run>,
+        finished: &SyncSender<Finished>,
+        is_last_try: bool,
+    ) -> Result<()> {
         let next = || {
             let mut run = run.lock();
             run.due.next().filter(|_| run.failure.is_none())
@@ -93,14 +133,16 @@ impl Supervisor<'_> {
                 }
                 started => started?,
             };
-            _ = fs::remove_dir_all(&staging);
+            let (staged, staging) = run.lock().next_folder();
             fs::create_dir_all(&staging).map_err(Error::output(&staging))?;
-            let stamp = stamp(&input.path);
+            // This is all that is known of an input whose worker does not answer.
+            let log = FileLog::default();
+            log.note(&input.path);
             let reply = worker.render(&input, &staging, self.timeout);
             let is_sound =
                 reply.as_ref().is_some_and(|r| matches!(r.outputs, Ok(_) | Err(Setback::Input(_))));
             idle = is_sound.then_some(worker);
-            let Reply { outputs, warnings, sources } = reply.unwrap_or_else(|| {
+            let Reply { outputs, warnings, dependencies } = reply.unwrap_or_else(|| {
                 let cause = format!(
                     "it timed out after {:?}. Raise --timeout, and add --retry-failed",
                     self.timeout
@@ -108,9 +150,9 @@ impl Supervisor<'_> {
                 Setback::Input(cause).into()
             });
             let outcome = match outputs {
-                Ok(names) => publish(&names, &staging, &folder, &input)?,
-                Err(Setback::Input(error)) => Outcome::Error { error },
-                Err(Setback::Worker(error)) if is_last_try => Outcome::Error { error },
+                Ok(outputs) => Outcome::Ok { outputs },
+                Err(Setback::Input(error)) => Outcome::error(error),
+                Err(Setback::Worker(error)) if is_last_try => Outcome::error(error),
                 Err(Setback::Worker(cause)) => {
                     tracing::warn!("{:?} will be tried again alone: {cause}", input.name);
                     run.lock().suspects.push(input);
@@ -118,10 +160,19 @@ impl Supervisor<'_> {
                 }
                 Err(Setback::Run(cause)) => return Err(Error::Worker(cause)),
             };
-            let entry =
-                Entry { root: input.root(), input: input.name, outcome, warnings, stamp, sources };
-            run.lock().manifest.append(entry.clone())?;
-            (self.report)(&entry);
+            let dependencies =
+                dependencies.unwrap_or_else(|| Dependencies::new(&input, &log, false));
+            let entry = Entry {
+                input: input.name,
+                outcome,
+                warnings,
+                dependencies,
+                added: Default::default(),
+            };
+            // If nothing is committed any more, the cause is noted already.
+            if finished.send(Finished { entry, staged }).is_err() {
+                break;
+            }
         }
         Ok(())
     }
@@ -149,28 +200,13 @@ impl Supervisor<'_> {
     }
 }
 
-/// Moves an input's files to their folder.
-fn publish(names: &[String], staging: &Path, folder: &Path, input: &Input) -> Result<Outcome> {
-    let own = folder.join(&input.name);
-    let moved = fs::create_dir_all(&own).and_then(|()| {
-        names.iter().try_for_each(|name| fs::rename(staging.join(name), own.join(name)))
-    });
-    match moved {
-        Ok(()) => Ok(Outcome::Ok {
-            outputs: names.iter().map(|name| format!("{}/{name}", input.name)).collect(),
-        }),
-        Err(error)
-            if matches!(
-                error.kind(),
-                ErrorKind::InvalidFilename | ErrorKind::AlreadyExists | ErrorKind::NotADirectory
-            ) =>
-        {
-            Ok(Outcome::Error {
-                error: format!(
-                    "its outputs cannot go to {own:?}: {error}. Rename the input, or what is in the way"
-                ),
-            })
-        }
-        Err(error) => Err(Error::Output(own, error)),
+impl Run {
+    /// The name and the path of a new folder for a job. A killed run's worker may live a moment
+    /// longer, so each run has names of its own.
+    fn next_folder(&mut self) -> (String, PathBuf) {
+        self.jobs += 1;
+        let name = format!("{}-{}", std::process::id(), self.jobs);
+        let path = self.staging.join(&name);
+        (name, path)
     }
 }

@@ -3,14 +3,15 @@
 use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
+use pyrolith_assets::FileLog;
 use serde::{Deserialize, Serialize};
 
-use crate::inputs::Sources;
+use crate::provenance::Dependencies;
 use crate::{Error, Input, Result, collect_warnings};
 
 /// How many of its last lines explain a worker's death.
@@ -31,6 +32,7 @@ pub enum Setback {
 struct Job {
     name: String,
     path: OsString,
+    searched: Option<OsString>,
     folder: OsString,
 }
 
@@ -40,28 +42,20 @@ pub(crate) struct Reply {
     pub outputs: Result<Vec<String>, Setback>,
     pub warnings: Vec<String>,
     #[serde(default)]
-    pub sources: Sources,
+    pub dependencies: Option<Dependencies>,
 }
 
 impl From<Setback> for Reply {
     fn from(setback: Setback) -> Self {
-        Self { outputs: Err(setback), warnings: Vec::new(), sources: Sources::new() }
+        Self { outputs: Err(setback), warnings: Vec::new(), dependencies: None }
     }
 }
 
-/// What a worker made of an input.
-pub struct Rendered {
-    /// The names of the files that it wrote.
-    pub outputs: Vec<String>,
-    /// The files that it read, or looked for in vain.
-    pub read: Vec<PathBuf>,
-}
-
 /// Is a worker until its supervisor ends. `start` gives its state and its adapter's name. `render`
-/// writes an input's files to an empty folder.
+/// writes an input's files to an empty folder and returns their names. It notes what it reads in the log.
 pub fn serve<S>(
     start: impl FnOnce() -> Result<(S, String), String>,
-    mut render: impl FnMut(&mut S, &Input, &Path) -> Result<Rendered, Setback>,
+    mut render: impl FnMut(&mut S, &Input, &Path, &FileLog) -> Result<Vec<String>, Setback>,
 ) {
     // When memory runs out, Linux is to kill a worker and not the supervisor.
     _ = std::fs::write("/proc/self/oom_score_adj", "1000");
@@ -74,25 +68,28 @@ pub fn serve<S>(
         // Even in the middle of a job: a run that resumes must not find it at work.
         std::process::exit(0);
     });
-    let answer = |outputs, warnings, sources| {
-        let line =
-            serde_json::to_string(&Reply { outputs, warnings, sources }).expect("a reply is JSON");
+    let answer = |outputs, warnings, dependencies| {
+        let line = serde_json::to_string(&Reply { outputs, warnings, dependencies })
+            .expect("a reply is JSON");
         _ = writeln!(io::stdout(), "\n{line}");
     };
     let mut state = match collect_warnings(start) {
         (Ok((state, adapter)), warnings) => {
-            answer(Ok(vec![adapter]), warnings, Sources::new());
+            answer(Ok(vec![adapter]), warnings, None);
             state
         }
         (Err(cause), warnings) => {
-            return answer(Err(Setback::Run(cause)), warnings, Sources::new());
+            return answer(Err(Setback::Run(cause)), warnings, None);
         }
     };
-    for Job { name, path, folder } in jobs {
-        let input = Input { name, path: path.into() };
-        let (done, warnings) = collect_warnings(|| render(&mut state, &input, folder.as_ref()));
-        let sources = done.as_ref().map(|done| input.sources(&done.read)).unwrap_or_default();
-        answer(done.map(|done| done.outputs), warnings, sources);
+    for Job { name, path, searched, folder } in jobs {
+        let input = Input { name, path: path.into(), searched: searched.map(Into::into) };
+        let log = FileLog::default();
+        log.note(&input.path);
+        let (outputs, warnings) =
+            collect_warnings(|| render(&mut state, &input, folder.as_ref(), &log));
+        let dependencies = Dependencies::new(&input, &log, outputs.is_ok());
+        answer(outputs, warnings, Some(dependencies));
     }
 }
 
@@ -127,6 +124,7 @@ impl Worker {
         let job = Job {
             name: input.name.clone(),
             path: input.path.clone().into(),
+            searched: input.searched.clone().map(Into::into),
             folder: folder.into(),
         };
         let line = serde_json::to_string(&job).expect("a job is JSON") + "\n";

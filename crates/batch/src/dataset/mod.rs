@@ -4,6 +4,7 @@ mod meta;
 mod nerf;
 mod npy;
 mod space;
+mod stale;
 
 use std::path::{Path, PathBuf};
 
@@ -14,8 +15,9 @@ use pyrolith_scene::{Camera, Scene};
 
 pub use self::meta::{Extent, extents};
 use self::meta::{Meta, Named};
-pub use self::nerf::{CameraList, write_cameras};
+pub use self::nerf::{CameraList, has_same_aspect, write_cameras};
 pub use self::space::Space;
+pub use self::stale::remove_stale_truth;
 use crate::Result;
 
 /// The ground truth that can be written, by the names that its files and options have.
@@ -77,6 +79,7 @@ impl Writer {
         } else {
             capture.color()?.save(picture)?;
         }
+        remove_stale_truth(picture, !self.truths.is_empty())?;
         let [_, arrays @ .., meta] = &self.paths(picture)[..] else { return Ok(()) };
         for (&(_, channel), path) in self.truths.iter().zip(arrays) {
             let mut file = npy::blank(channel, capture.size());
@@ -91,7 +94,10 @@ impl Writer {
             write_atomically(path, &file)?;
         }
         let seen = extents(&capture.read(Channel::Id)?, capture.size()[0]);
-        let described = Meta::new(camera, capture.size(), time, &self.space, &self.named, &seen);
+        let mut described =
+            Meta::new(camera, capture.size(), time, &self.space, &self.named, &seen);
+        described.format = picture.extension().unwrap_or_default().to_string_lossy().into();
+        described.aovs = self.truths.iter().map(|&(name, _)| name).collect();
         Ok(write_atomically(
             meta,
             (serde_json::to_string(&described).expect("it is JSON") + "\n").as_bytes(),

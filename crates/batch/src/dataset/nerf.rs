@@ -177,36 +177,65 @@ impl CameraList {
         self.frames[0].1.size()
     }
 
-    /// Its cameras, for a scene within `bounds`. `otherwise` gives a lens to those that have none.
+    /// Whether any frame has a focal length.
+    pub fn has_lenses(&self) -> bool {
+        self.frames.iter().any(|(_, optics)| optics.intrinsics([1; 2]).is_some())
+    }
+
+    /// The size of each frame: the one that is `asked` for, or else its own, or else `otherwise`.
+    pub fn sizes(&self, asked: Option<[u32; 2]>, otherwise: [u32; 2]) -> Result<Vec<[u32; 2]>> {
+        let size = |(index, (_, optics)): (usize, &(DAffine3, Optics))| match (asked, optics.size())
+        {
+            (Some(asked), Some(own))
+                if optics.intrinsics(own).is_some() && !has_same_aspect(asked, own) =>
+            {
+                Err(Error::Conflict(format!(
+                    "frame {index} of {:?} is {}x{}, and --size {}x{} would squeeze it. Leave that out, or keep the aspect",
+                    self.path, own[0], own[1], asked[0], asked[1]
+                )))
+            }
+            (asked, own) => Ok(asked.or(own).unwrap_or(otherwise)),
+        };
+        self.frames.iter().enumerate().map(size).collect()
+    }
+
+    /// Its cameras, for a scene within `bounds` and pictures of `sizes`. `otherwise` gives a lens to
+    /// those that have none.
     pub fn cameras(
         &self,
         space: &Space,
         bounds: Bounds,
-        size: [u32; 2],
-        otherwise: impl Fn(Camera) -> Camera,
+        sizes: &[[u32; 2]],
+        otherwise: impl Fn(Camera, [u32; 2]) -> Camera,
     ) -> Result<Vec<Camera>> {
-        let camera = |(pose, optics): &(DAffine3, Optics)| {
+        let camera = |((pose, optics), &size): (&(DAffine3, Optics), &[u32; 2])| {
             let too_far = || Error::Cameras(self.path.clone(), "a camera is too far away".into());
             let camera = Camera::viewing(space.pose(*pose).ok_or_else(too_far)?, bounds);
             Ok(optics
                 .intrinsics(size)
-                .map_or(otherwise(camera), |(k, size)| camera.with_intrinsics(k, size)))
+                .map_or(otherwise(camera, size), |(k, size)| camera.with_intrinsics(k, size)))
         };
-        self.frames.iter().map(camera).collect()
+        self.frames.iter().zip(sizes).map(camera).collect()
     }
 }
 
-/// Writes cameras, each with the name of its picture.
+/// Whether one size is the other scaled evenly, but for the rounding of its sides to whole pixels.
+pub fn has_same_aspect(a: [u32; 2], b: [u32; 2]) -> bool {
+    let ([aw, ah], [bw, bh]) = (a.map(u64::from), b.map(u64::from));
+    (aw * bh).abs_diff(ah * bw) < aw.max(ah).max(bw).max(bh)
+}
+
+/// Writes cameras, each with the name and the size of its picture.
 pub fn write_cameras(
     path: &Path,
-    views: &[(String, Camera)],
+    views: &[(String, Camera, [u32; 2])],
     space: &Space,
-    size: [u32; 2],
 ) -> Result<()> {
-    let shared = views.first().map(|(_, camera)| Optics::of(camera, size)).unwrap_or_default();
-    let frame = |(picture, camera): &(String, Camera)| Frame {
+    let shared =
+        views.first().map(|(_, camera, size)| Optics::of(camera, *size)).unwrap_or_default();
+    let frame = |(picture, camera, size): &(String, Camera, [u32; 2])| Frame {
         file_path: picture.clone(),
-        optics: Some(Optics::of(camera, size)).filter(|own| *own != shared).unwrap_or_default(),
+        optics: Some(Optics::of(camera, *size)).filter(|own| *own != shared).unwrap_or_default(),
         transform_matrix: Space::rows(space.world_from_camera(camera)).into(),
     };
     let frames = views.iter().map(frame).collect();

@@ -1,0 +1,173 @@
+//! Moves outputs into place and writes their lines, so that no kill or power cut parts the two.
+//!
+//! Inputs are committed in groups, since each sync is slow. The staged files reach the disk, then a
+//! journal of what is about to happen, then the files' new names, and last the lines. A run that finds
+//! a journal carries it out again.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use pyrolith_assets::files;
+use serde::{Deserialize, Serialize};
+
+use crate::entry::Lines;
+use crate::folder::Share;
+use crate::{Entry, Error, Outcome, Result};
+
+const JOURNAL: &str = "journal";
+const TRANSFER: &str = "transfer";
+
+/// What is to happen for one input.
+pub(crate) struct Change {
+    pub entry: Entry,
+    /// The folder in the staging folder that has its files.
+    pub staged: String,
+    /// Its earlier outputs that no new one replaces.
+    pub obsolete: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct JournalRecord(String, String, Vec<String>);
+
+impl Change {
+    /// Where each of its files is, and where it goes.
+    fn moves(&self, share: &Share) -> Vec<[PathBuf; 2]> {
+        let Outcome::Ok { outputs } = &self.entry.outcome else { return Vec::new() };
+        let staged = share.staging().join(&self.staged);
+        let from = |output: &String| staged.join(Path::new(output).file_name().unwrap_or_default());
+        outputs.iter().map(|output| [from(output), share.folder.join(output)]).collect()
+    }
+}
+
+/// Makes a group of changes, and appends their lines to the manifest.
+pub(crate) fn commit(share: &Share, changes: &[Change]) -> Result<()> {
+    let staged = changes.iter().flat_map(|change| change.moves(share)).map(|[from, _]| from);
+    sync(&share.folder, staged)?;
+    let record =
+        |own: &Change| JournalRecord(own.entry.to_line(), own.staged.clone(), own.obsolete.clone());
+    let records: Vec<_> = changes.iter().map(record).collect();
+    let journal = share.staging().join(JOURNAL);
+    share.replace(&journal, &serde_json::to_string(&records).expect("strings are JSON"))?;
+    publish(share, changes)?;
+
+    let path = share.manifest();
+    let append = || {
+        let mut file = File::options().append(true).open(&path)?;
+        file.write_all(
+            records.iter().map(|record| record.0.as_str()).collect::<String>().as_bytes(),
+        )?;
+        file.sync_data()
+    };
+    append().map_err(Error::output(&path))?;
+    fs::remove_file(&journal).map_err(Error::output(&journal))
+}
+
+/// Whether a share has begun something that [`recover`] must finish.
+pub(crate) fn is_pending(share: &Share) -> bool {
+    [JOURNAL, TRANSFER].iter().any(|name| share.staging().join(name).exists())
+}
+
+/// Finishes what a killed run of `share` had begun, and clears its staging folder, which is locked.
+pub(crate) fn recover(share: &Share) -> Result<()> {
+    let journal = share.staging().join(JOURNAL);
+    if let Some(records) = read_json::<Vec<JournalRecord>>(&journal)? {
+        let change = |JournalRecord(line, staged, obsolete)| {
+            Some(Change { entry: Entry::parse(&line)?, staged, obsolete })
+        };
+        let changes: Vec<_> = records.into_iter().filter_map(change).collect();
+        publish(share, &changes)?;
+        let mut lines = Lines::read(&share.manifest())?;
+        for Change { mut entry, .. } in changes {
+            // Keys may have been added to the line since the kill.
+            entry
+                .added
+                .extend(lines.entries.remove(&entry.input).into_iter().flat_map(|old| old.added));
+            lines.entries.insert(entry.input.clone(), entry);
+        }
+        share.replace(&share.manifest(), &lines.to_text())?;
+        fs::remove_file(&journal).map_err(Error::output(&journal))?;
+    }
+    finish_transfer(share)?;
+    let left = fs::read_dir(share.staging()).map_err(Error::output(&share.staging()))?.flatten();
+    left.filter(|entry| entry.path().is_dir())
+        .for_each(|entry| _ = fs::remove_dir_all(entry.path()));
+    Ok(())
+}
+
+/// Writes the manifest of `share`, and takes the lines of `names` out of those of other shard counts.
+pub(crate) fn transfer(share: &Share, lines: &Lines, names: &[String]) -> Result<()> {
+    share.replace(
+        &share.staging().join(TRANSFER),
+        &serde_json::to_string(names).expect("strings are JSON"),
+    )?;
+    share.replace(&share.manifest(), &lines.to_text())?;
+    finish_transfer(share)
+}
+
+fn finish_transfer(share: &Share) -> Result<()> {
+    let path = share.staging().join(TRANSFER);
+    let Some(mut names) = read_json::<Vec<String>>(&path)? else { return Ok(()) };
+    let own = Lines::read(&share.manifest())?;
+    names.retain(|name| own.entries.contains_key(name));
+    for other in share.others()?.iter().filter(|other| !other.is_sibling_of(share)) {
+        let mut lines = Lines::read(&other.manifest())?;
+        let removed = names.iter().filter_map(|name| lines.entries.remove(name)).count();
+        if lines.is_empty() {
+            _ = fs::remove_file(other.manifest());
+        } else if removed > 0 {
+            share.replace(&other.manifest(), &lines.to_text())?;
+        }
+    }
+    fs::remove_file(&path).map_err(Error::output(&path))
+}
+
+fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    Ok(if path.exists() { serde_json::from_slice(&files::read(path)?).ok() } else { None })
+}
+
+/// It may be repeated, and then moves what is still to move.
+fn publish(share: &Share, changes: &[Change]) -> Result<()> {
+    let mut folders = Vec::new();
+    for change in changes {
+        let own = share.folder.join(&change.entry.input);
+        let mut moves = change.moves(share);
+        moves.retain(|[from, _]| from.exists());
+        if !moves.is_empty() {
+            fs::create_dir_all(&own).map_err(Error::output(&own))?;
+            folders.extend(
+                own.ancestors().take_while(|own| own.starts_with(&share.folder)).map(PathBuf::from),
+            );
+        }
+        for [from, to] in moves {
+            fs::rename(from, &to).map_err(Error::output(&to))?;
+        }
+        change.obsolete.iter().for_each(|file| _ = fs::remove_file(share.folder.join(file)));
+        _ = fs::remove_dir_all(share.staging().join(&change.staged));
+    }
+    sync(&share.folder, folders.into_iter())
+}
+
+/// Makes `paths` durable. They are files or folders below `folder`.
+fn sync(folder: &Path, paths: impl Iterator<Item = PathBuf>) -> Result<()> {
+    sync_all(folder, paths).map_err(Error::output(folder))
+}
+
+/// One call for the whole file system costs far less than one for each file.
+#[cfg(target_os = "linux")]
+fn sync_all(folder: &Path, mut paths: impl Iterator<Item = PathBuf>) -> io::Result<()> {
+    if paths.next().is_some() {
+        rustix::fs::syncfs(File::open(folder)?)?;
+    }
+    Ok(())
+}
+
+#[cfg(not(target_os = "linux"))]
+fn sync_all(_: &Path, paths: impl Iterator<Item = PathBuf>) -> io::Result<()> {
+    paths.collect::<std::collections::BTreeSet<_>>().iter().try_for_each(|path| {
+        match path.is_dir() {
+            true => crate::folder::sync_folder(path),
+            false => File::options().write(true).open(path)?.sync_all(),
+        }
+    })
+}

@@ -1,0 +1,132 @@
+//! The lines of a manifest file. What a user has added to them, or between them, is kept.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use pyrolith_assets::files;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::Result;
+use crate::provenance::Dependencies;
+
+/// Keys of a user's own, with their values to the letter.
+pub(crate) type AddedKeys = BTreeMap<String, Box<RawValue>>;
+
+/// One line of the manifest.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Entry {
+    /// The input's name.
+    pub input: String,
+    /// What became of it.
+    #[serde(flatten)]
+    pub outcome: Outcome,
+    /// What was dropped or guessed.
+    pub warnings: Vec<String>,
+    #[serde(flatten)]
+    pub(crate) dependencies: Dependencies,
+    #[serde(skip)]
+    pub(crate) added: AddedKeys,
+}
+
+/// What became of an input.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "status", rename_all = "lowercase")]
+pub enum Outcome {
+    /// It was rendered.
+    Ok {
+        /// Its files, relative to the output folder. The first is a picture.
+        outputs: Vec<String>,
+    },
+    /// It failed.
+    Error {
+        /// The cause.
+        error: String,
+        /// The files of an earlier run, which stay until whole new ones replace them.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        old_outputs: Vec<String>,
+    },
+}
+
+impl Outcome {
+    pub(crate) fn error(error: String) -> Self {
+        Self::Error { error, old_outputs: Vec::new() }
+    }
+}
+
+impl Entry {
+    /// The files that were written for it. A line that was edited cannot name any outside its folder.
+    pub(crate) fn own_files(&self) -> impl Iterator<Item = &String> {
+        let (Outcome::Ok { outputs } | Outcome::Error { old_outputs: outputs, .. }) = &self.outcome;
+        let is_below = self.input.split('/').all(|part| !["", ".."].contains(&part));
+        outputs
+            .iter()
+            .filter(move |file| is_below && Path::new(file).parent() == Some(self.input.as_ref()))
+    }
+
+    pub(crate) fn parse(line: &str) -> Option<Self> {
+        let mut entry: Self = serde_json::from_str(line).ok()?;
+        let mut added: AddedKeys = serde_json::from_str(line).ok()?;
+        added.retain(|key, _| !entry.has_key(key));
+        entry.added = added;
+        Some(entry)
+    }
+
+    /// It ends in a newline.
+    pub(crate) fn to_line(&self) -> String {
+        let mut line = serde_json::to_string(self).expect("an entry is JSON");
+        line.pop();
+        for (key, value) in self.added.iter().filter(|(key, _)| !self.has_key(key)) {
+            line += &format!(",{}:{}", serde_json::Value::from(key.as_str()), value.get());
+        }
+        line + "}\n"
+    }
+
+    fn has_key(&self, key: &str) -> bool {
+        let of_outcome = match self.outcome {
+            Outcome::Ok { .. } => &["outputs"][..],
+            Outcome::Error { .. } => &["error", "old_outputs"],
+        };
+        ["input", "status", "warnings", "stamp", "sources", "root", "pyrolith"].contains(&key)
+            || of_outcome.contains(&key)
+    }
+}
+
+/// The contents of one manifest file.
+#[derive(Default)]
+pub(crate) struct Lines {
+    /// By name. Of two lines for one input, which a killed run can leave, the later counts.
+    pub entries: BTreeMap<String, Entry>,
+    /// Those that are no entries.
+    foreign: Vec<String>,
+}
+
+impl Lines {
+    /// A file that is absent has none.
+    pub fn read(path: &Path) -> Result<Self> {
+        const START: &str = "{\"input\"";
+        let text = if path.exists() { files::read_text(path)? } else { String::new() };
+        let mut lines = Self::default();
+        for line in text.split_inclusive('\n') {
+            // A kill can tear the last line, and a power cut can leave zeros.
+            let is_torn = !line.ends_with('\n')
+                && (line.starts_with(START) || START.starts_with(line))
+                && serde_json::from_str::<&RawValue>(line).is_err();
+            match Entry::parse(line) {
+                Some(entry) => _ = lines.entries.insert(entry.input.clone(), entry),
+                None if is_torn || line.contains('\0') || line.trim().is_empty() => {}
+                None => lines.foreign.push(line.trim_end_matches('\n').to_owned() + "\n"),
+            }
+        }
+        Ok(lines)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty() && self.foreign.is_empty()
+    }
+
+    /// In the order of their names, which makes the file the same however the run went.
+    pub fn to_text(&self) -> String {
+        self.foreign.iter().cloned().chain(self.entries.values().map(Entry::to_line)).collect()
+    }
+}

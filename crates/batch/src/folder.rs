@@ -1,0 +1,192 @@
+//! The output folder: its options, and the locks and staging folders of the runs that share it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use pyrolith_assets::files;
+
+use crate::{Error, Result, Shard};
+
+const OPTIONS: &str = "options.json";
+const MANIFEST: [&str; 2] = ["manifest", ".jsonl"];
+const STAGING: [&str; 2] = [".pyrolith-staging", ""];
+/// Each line has its own, so `options.json` of release 0.1 is the only one that holds it.
+const ASSET_ROOT: &str = "--asset-root";
+
+/// The files of one shard in an output folder, or of a run that is not sharded.
+#[derive(Clone, Debug)]
+pub(crate) struct Share {
+    pub folder: PathBuf,
+    pub shard: Option<Shard>,
+}
+
+impl Share {
+    pub fn manifest(&self) -> PathBuf {
+        self.path(MANIFEST)
+    }
+
+    /// Where its workers write, until an input is whole. It exists while a run does, or after a kill.
+    pub fn staging(&self) -> PathBuf {
+        self.path(STAGING)
+    }
+
+    pub fn holds(&self, name: &str) -> bool {
+        self.shard.is_none_or(|shard| shard.holds(name))
+    }
+
+    /// Whether the two may run at once, perhaps on machines that do not see each other's locks.
+    pub fn is_sibling_of(&self, other: &Self) -> bool {
+        self.shard.zip(other.shard).is_some_and(|(own, other)| own.is_sibling_of(other))
+    }
+
+    /// Those that have a manifest or a staging folder beside its own.
+    pub fn others(&self) -> Result<Vec<Self>> {
+        let mut found = BTreeMap::new();
+        for entry in fs::read_dir(&self.folder).map_err(Error::output(&self.folder))?.flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let middle = [MANIFEST, STAGING]
+                .into_iter()
+                .find_map(|[start, end]| name.strip_prefix(start)?.strip_suffix(end));
+            let Some(middle) = middle else { continue };
+            let shard =
+                middle.strip_prefix('-').and_then(|own| own.replace("-of-", "/").parse().ok());
+            let share = Self { shard, ..self.clone() };
+            if share.suffix() == middle && shard != self.shard {
+                found.insert(share.suffix(), share);
+            }
+        }
+        Ok(found.into_values().collect())
+    }
+
+    /// Makes its staging folder if need be, and locks that. It fails if another run has it.
+    pub fn claim(&self) -> Result<File> {
+        let staging = self.staging();
+        let lock = fs::create_dir_all(&staging).and_then(|()| File::create(staging.join("lock")));
+        let lock = lock.map_err(Error::output(&staging))?;
+        // A file system with no locks cannot tell.
+        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            return Err(Error::Conflict(format!(
+                "another run is writing to {:?}. Wait for it, or give each a --shard of the same N",
+                self.folder
+            )));
+        }
+        Ok(lock)
+    }
+
+    /// Replaces a file durably, by way of the staging folder, so that a kill leaves no draft beside it.
+    pub fn replace(&self, path: &Path, text: &str) -> Result<()> {
+        let draft = self.staging().join("draft");
+        let write = || {
+            let mut file = File::create(&draft)?;
+            file.write_all(text.as_bytes())?;
+            file.sync_all()?;
+            fs::rename(&draft, path)?;
+            sync_folder(path.parent().unwrap_or(path))
+        };
+        write().map_err(Error::output(path))
+    }
+
+    fn suffix(&self) -> String {
+        self.shard.map(|shard| format!("-{shard}")).unwrap_or_default()
+    }
+
+    fn path(&self, [start, end]: [&str; 2]) -> PathBuf {
+        self.folder.join(format!("{start}{}{end}", self.suffix()))
+    }
+}
+
+/// Makes the names in a folder durable. Windows cannot, and has no need to.
+pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
+    if cfg!(unix) {
+        match File::open(folder)?.sync_all() {
+            // Some network file systems sync no folders.
+            Err(error)
+                if [io::ErrorKind::InvalidInput, io::ErrorKind::Unsupported]
+                    .contains(&error.kind()) => {}
+            outcome => outcome?,
+        }
+    }
+    Ok(())
+}
+
+/// `options.json`, locked. A run holds it while it looks at or changes what belongs to others.
+pub(crate) struct FolderLock {
+    file: File,
+    path: PathBuf,
+}
+
+impl FolderLock {
+    /// Waits for it. The file is made if need be, unless a manifest would then pass for a batch's.
+    pub fn take(share: &Share) -> Result<Self> {
+        let path = share.folder.join(OPTIONS);
+        if has_lines(&share.manifest()) && !has_lines(&path) {
+            return Err(Error::Conflict(format!(
+                "{:?} has no options.json beside it, so a batch cannot resume it. Remove it, or choose another folder",
+                share.manifest()
+            )));
+        }
+        let file = File::options().read(true).write(true).create(true).truncate(false).open(&path);
+        let file = file.map_err(Error::output(&path))?;
+        // A file system with no locks cannot tell.
+        _ = file.lock();
+        Ok(Self { file, path })
+    }
+
+    /// What an earlier run was asked for, if there was one.
+    pub fn options(&mut self) -> Result<Option<BTreeMap<String, String>>> {
+        let mut bytes = Vec::new();
+        self.file
+            .read_to_end(&mut bytes)
+            .map_err(|error| Error::Input(self.path.clone(), error))?;
+        if bytes.is_empty() {
+            return Ok(None);
+        }
+        match serde_json::from_str::<BTreeMap<String, String>>(&files::text_of(&bytes)) {
+            Ok(options) if options.keys().all(|name| name.starts_with("--")) => Ok(Some(options)),
+            _ => Err(Error::Conflict(format!(
+                "{:?} is not from a batch. Choose another folder",
+                self.path
+            ))),
+        }
+    }
+
+    pub fn set_options(&mut self, options: &BTreeMap<String, String>) -> Result<()> {
+        let text = serde_json::to_string_pretty(options).expect("strings are JSON") + "\n";
+        let mut write = || {
+            self.file.set_len(0)?;
+            self.file.rewind()?;
+            self.file.write_all(text.as_bytes())?;
+            self.file.sync_all()
+        };
+        write().map_err(Error::output(&self.path))
+    }
+
+    pub fn refuse_changes(
+        &self,
+        before: &BTreeMap<String, String>,
+        now: &BTreeMap<String, String>,
+    ) -> Result<()> {
+        let names: BTreeSet<_> =
+            before.keys().chain(now.keys()).filter(|&name| name != ASSET_ROOT).collect();
+        let change = |name: &String| {
+            let [was, is] = [before, now]
+                .map(|all| all.get(name).map_or("not given".into(), |value| format!("{value:?}")));
+            (was != is).then(|| format!("{name} was {was} and is {is}"))
+        };
+        let changes: Vec<_> = names.into_iter().filter_map(change).collect();
+        if changes.is_empty() {
+            return Ok(());
+        }
+        Err(Error::Conflict(format!(
+            "the options have changed since {:?} was written: {}. Use the earlier ones to resume, or another output folder",
+            self.path,
+            changes.join("; ")
+        )))
+    }
+}
+
+pub(crate) fn has_lines(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.len() > 0)
+}

@@ -1,0 +1,186 @@
+//! Gives each input the name that it has in the output folder already, and tells namesakes from it.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use crate::inputs::{anchor_of, common_folder, escaped, name_of};
+use crate::provenance::{Dependencies, file_id};
+use crate::{Entry, Error, Input, Outcome, Result};
+
+/// The lines of all manifests in a folder, by name.
+pub(crate) type Known<'a> = HashMap<&'a str, &'a Entry>;
+
+/// How an input relates to the line that has its name.
+pub(crate) enum Kinship {
+    /// The line has its path.
+    InPlace,
+    /// The line has its contents, which are now as described.
+    Moved(Box<Dependencies>),
+    /// There is no such line, or that has neither.
+    Unknown,
+}
+
+/// An input that has a line keeps that line's name, whatever else is in the run. A new one is named
+/// from the folder that its neighbours' names start from.
+pub(crate) fn keep_names(inputs: Vec<Input>, known: &Known) -> Vec<(Input, Kinship)> {
+    let by_path: HashMap<_, _> =
+        known.values().filter_map(|entry| Some((path_of(entry)?, &entry.input))).collect();
+    let mut taken = HashSet::new();
+    let mut named = Vec::with_capacity(inputs.len());
+    for mut input in inputs {
+        let name = by_path.get(escaped(&input.absolute()).as_str());
+        name.inspect(|name| input.name.clone_from(name));
+        taken.extend(name.map(|name| name.to_string()));
+        named.push((input, if name.is_some() { Kinship::InPlace } else { Kinship::Unknown }));
+    }
+    let unknown = named.par_iter_mut().filter(|(_, kinship)| matches!(kinship, Kinship::Unknown));
+    let moved: Vec<_> =
+        unknown.filter_map(|own| Some((recognize(&own.0, known, &taken)?, own))).collect();
+    for ((input, dependencies), own) in moved {
+        if taken.insert(input.name.clone()) {
+            *own = (input, Kinship::Moved(dependencies.into()));
+        }
+    }
+
+    let (new, old): (Vec<_>, Vec<_>) =
+        named.iter_mut().partition(|(_, kinship)| matches!(kinship, Kinship::Unknown));
+    let anchors: BTreeSet<_> = old.iter().map(|(input, _)| input.anchor()).collect();
+    if let Some(first) = anchors.first() {
+        for (input, _) in new {
+            let path = input.absolute();
+            let above = path.ancestors().skip(1).find(|folder| anchors.contains(*folder));
+            let start = above.unwrap_or_else(|| common_folder(first, &path));
+            let mut names =
+                start.ancestors().map(|folder| name_of(path.strip_prefix(folder).unwrap_or(&path)));
+            input.name = names.find(|name| !taken.contains(name)).unwrap_or_else(|| name_of(&path));
+            taken.insert(input.name.clone());
+        }
+    }
+    named.sort_by(|a, b| a.0.name.cmp(&b.0.name));
+    named
+}
+
+/// Looks for a line with the input's contents: under its own name, or under any other end of its path.
+fn recognize(
+    input: &Input,
+    known: &Known,
+    taken: &HashSet<String>,
+) -> Option<(Input, Dependencies)> {
+    if known.is_empty() {
+        return None;
+    }
+    let path = input.absolute();
+    let ends =
+        path.ancestors().skip(1).filter_map(|folder| path.strip_prefix(folder).ok()).map(name_of);
+    let others = ends.filter(|name| *name != input.name);
+    std::iter::once(input.name.clone()).chain(others).find_map(|name| {
+        let entry = known.get(name.as_str()).filter(|_| !taken.contains(&name))?;
+        let renamed = Input { name, ..input.clone() };
+        if renamed.name != input.name && renamed.root() != entry.dependencies.root {
+            return None;
+        }
+        let is_rendered = matches!(entry.outcome, Outcome::Ok { .. });
+        entry.dependencies.confirmed(&renamed, is_rendered).map(|confirmed| (renamed, confirmed))
+    })
+}
+
+/// Refuses an input that would replace the outputs of another model. One that was both moved and
+/// edited looks the same, and passes only in the company of others that have moved with it.
+pub(crate) fn refuse_namesakes(
+    named: &[(Input, Kinship)],
+    known: &Known,
+    output: &Path,
+) -> Result<()> {
+    let old_anchor =
+        |entry: &Entry| Some(PathBuf::from(anchor_of(path_of(entry)?.as_ref(), &entry.input)));
+    let (mut namesakes, mut votes) = (Vec::new(), HashMap::<_, isize>::new());
+    for (input, kinship) in named {
+        let Some(&entry) = known.get(input.name.as_str()) else { continue };
+        match kinship {
+            Kinship::Moved(_) => *votes.entry(old_anchor(entry)).or_default() += 1,
+            Kinship::Unknown if entry.own_files().next().is_some() && input.path.exists() => {
+                *votes.entry(old_anchor(entry)).or_default() -= 1;
+                namesakes.push((input, entry));
+            }
+            _ => {}
+        }
+    }
+    for (input, entry) in namesakes {
+        let has_company = votes[&old_anchor(entry)] >= 0;
+        let is_edit = match path_of(entry).map(Path::new) {
+            Some(old) => {
+                is_same_place(old, &input.path)
+                    || is_same_file(entry, input)
+                    || (has_company && !old.exists())
+            }
+            None => {
+                input.root() == entry.dependencies.root
+                    && (has_company || is_newer(input, entry, output))
+            }
+        };
+        if !is_edit {
+            let old = path_of(entry)
+                .map_or(format!("the folder {:?}", entry.dependencies.root), |path| {
+                    format!("{path:?}")
+                });
+            return Err(Error::Conflict(format!(
+                "{:?} would replace the outputs of another {:?}, from {old}. Name both folders at once, or choose another output folder. If it is the same model, delete its outputs and its line in the manifest",
+                input.path, input.name
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// The earlier and the present name of each input that was renamed.
+pub(crate) fn renamings(named: &[(Input, Kinship)], known: &Known) -> Vec<(String, String)> {
+    let present: HashSet<_> = named.iter().map(|(input, _)| input.name.as_str()).collect();
+    let absent = known.par_iter().filter(|(name, _)| !present.contains(*name));
+    let gone: HashMap<_, _> = absent
+        .filter(|(_, entry)| {
+            path_of(entry).is_some_and(|path| Path::new(path).symlink_metadata().is_err())
+        })
+        .filter_map(|(&name, entry)| Some((name, id_of(entry)?)))
+        .collect();
+    if gone.is_empty() {
+        return Vec::new();
+    }
+    let ids: HashMap<_, _> = named
+        .par_iter()
+        .filter_map(|(input, _)| Some((file_id(&input.path)?, &input.name)))
+        .collect();
+    gone.into_iter()
+        .filter_map(|(old, id)| Some((old.to_owned(), ids.get(id)?.to_string())))
+        .collect()
+}
+
+fn path_of(entry: &Entry) -> Option<&str> {
+    entry.dependencies.provenance.as_ref().map(|provenance| provenance.path.as_str())
+}
+
+pub(crate) fn id_of(entry: &Entry) -> Option<&str> {
+    entry.dependencies.provenance.as_ref()?.file_id.as_deref()
+}
+
+/// Whether two paths differ only by links among their folders.
+fn is_same_place(a: &Path, b: &Path) -> bool {
+    pyrolith_assets::Source::from(a).path() == pyrolith_assets::Source::from(b).path()
+}
+
+/// Whether the input is the very file that was rendered, in another place. A hard link is not.
+fn is_same_file(entry: &Entry, input: &Input) -> bool {
+    let is_gone = path_of(entry).is_some_and(|path| !Path::new(path).exists());
+    is_gone && id_of(entry).is_some() && id_of(entry) == file_id(&input.path).as_deref()
+}
+
+/// Whether only its sources have changed, or the input was written after the outputs. That is all that tells an edit from a
+/// namesake in a line that has no path.
+fn is_newer(input: &Input, entry: &Entry, output: &Path) -> bool {
+    let modified = |path: PathBuf| path.metadata().and_then(|own| own.modified()).ok();
+    let rendered = entry.own_files().filter_map(|file| modified(output.join(file))).min();
+    let is_unchanged = pyrolith_assets::files::Stamp::of(&input.path)
+        .is_some_and(|now| Some([now.length, now.modified.as_secs()]) == entry.dependencies.stamp);
+    is_unchanged || modified(input.path.clone()) >= rendered
+}

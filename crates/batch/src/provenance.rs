@@ -1,0 +1,268 @@
+//! What an input's outputs were made from, and whether that is still so.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use pyrolith_assets::files::Stamp;
+use pyrolith_assets::{FileLog, FileName, Listings, LoadOptions, ReadBound};
+use pyrolith_scene::Document;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::inputs::escaped;
+use crate::{Input, stable_hash};
+
+/// A file's length, and when it was last changed, in seconds since 1970.
+type RoughStamp = [u64; 2];
+
+/// The keys of a manifest line that describe the files which were read.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Dependencies {
+    #[serde(default)]
+    pub stamp: Option<RoughStamp>,
+    /// The other files, by their paths from the input's folder. One that was missing has no stamp.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub sources: BTreeMap<String, Option<RoughStamp>>,
+    /// The last part of the folder that the input's name starts from.
+    #[serde(default)]
+    pub root: String,
+    /// A line of release 0.1 has none, and gains it when a run finds its stamps unchanged.
+    #[serde(default, rename = "pyrolith", skip_serializing_if = "Option::is_none")]
+    pub provenance: Option<Provenance>,
+}
+
+/// What resuming needs beyond the stamps. Hashes are hexadecimal.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Provenance {
+    /// Where the input was.
+    pub path: String,
+    /// It stays the same when the input is renamed.
+    pub file_id: Option<String>,
+    /// Of what the file system says of the input and its sources. While it stands, none is read.
+    signature: Option<String>,
+    /// Of their bytes. It is absent if the input failed, or if one changed while it was rendered.
+    contents: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    searches: Vec<Search>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub asset_roots: Vec<String>,
+    /// Of each JSON file among the outputs, which shows whether somebody has edited it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub written: Vec<String>,
+}
+
+/// A name that led nowhere or to a guess. Its paths count from the input's folder.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Search {
+    /// It is empty where that is the input.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    model: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    folder: String,
+    names: Vec<String>,
+    found: Option<String>,
+}
+
+impl Dependencies {
+    /// What `log` has noted of an input. Only one that `is_rendered` is worth reading again to hash.
+    pub fn new(input: &Input, log: &FileLog, is_rendered: bool) -> Self {
+        log.note(&input.path);
+        let (mut files, keys) = (log.files(), Keys::new(input));
+        let own = files.remove(&input.path).flatten();
+        let mut stamps: BTreeMap<_, _> =
+            files.iter().map(|(path, &stamp)| (keys.of(path), stamp)).collect();
+        stamps.remove(&keys.of(&input.path));
+        let search = |(name, found): (FileName, Option<PathBuf>)| Search {
+            model: if name.model == input.path { String::new() } else { keys.of(&name.model) },
+            folder: keys.of(&name.folder),
+            names: name.spellings,
+            found: found.map(|path| keys.of(&path)),
+        };
+        let searches = log.searches().into_iter().map(search).collect();
+        let mut this = Self {
+            sources: stamps.keys().map(|key| (key.clone(), None)).collect(),
+            provenance: Some(Provenance { searches, ..Provenance::default() }),
+            ..Self::default()
+        };
+        let when_read: Vec<_> = std::iter::once(own).chain(stamps.into_values()).collect();
+        let contents = is_rendered.then(|| this.contents(input));
+        // The hash is of what was rendered only if nothing has changed since that was read.
+        let contents = contents.filter(|_| this.stamps(input) == when_read);
+        this.describe(input, &when_read, contents);
+        this
+    }
+
+    /// The same as of now, if `input` and its sources hold the bytes that they held, wherever they are.
+    pub fn confirmed(&self, input: &Input, is_rendered: bool) -> Option<Self> {
+        let stamps = self.stamps(input);
+        let rough = stamps.iter().map(|stamp| stamp.map(rough));
+        let known = std::iter::once(&self.stamp).chain(self.sources.values()).copied();
+        let length = |stamp: Option<RoughStamp>| stamp.map(|[length, _]| length);
+        let contents = match &self.provenance {
+            None if rough.clone().eq(known.clone()) => is_rendered.then(|| self.contents(input)),
+            Some(own) if own.signature.is_some() && own.signature == signature(&stamps) => {
+                own.contents.clone()
+            }
+            Some(Provenance { contents: Some(known_contents), .. })
+                if rough.map(length).eq(known.map(length))
+                    && *known_contents == self.contents(input) =>
+            {
+                Some(known_contents.clone())
+            }
+            _ => return None,
+        };
+        let mut confirmed = self.clone();
+        confirmed.describe(input, &stamps, contents);
+        Some(confirmed)
+    }
+
+    /// Whether loading `input` with `options` would take the same files again.
+    pub fn finds_the_same(
+        &self,
+        input: &Input,
+        options: &LoadOptions,
+        roots: &[String],
+        listings: &Listings,
+    ) -> bool {
+        let Some(provenance) = &self.provenance else { return true };
+        let (options, folder) = (input.bounded(options.clone()), input.folder());
+        if provenance.asset_roots != roots {
+            let Ok(bound) = ReadBound::of_model(&input.path, &options) else { return false };
+            let mut read = self.sources.iter().filter(|(_, stamp)| stamp.is_some());
+            if Document::is_scene_file(&input.path)
+                || !read.all(|(key, _)| bound.contains(&folder.join(key)))
+            {
+                return false;
+            }
+        }
+        provenance.searches.iter().all(|search| {
+            let model = if search.model.is_empty() {
+                input.path.clone()
+            } else {
+                folder.join(&search.model)
+            };
+            let name = FileName {
+                model,
+                folder: folder.join(&search.folder),
+                spellings: search.names.clone(),
+            };
+            name.resolve(&options, listings).map(|path| Keys::new(input).of(&path)) == search.found
+        })
+    }
+
+    fn describe(&mut self, input: &Input, stamps: &[Option<Stamp>], contents: Option<String>) {
+        let slots = std::iter::once(&mut self.stamp).chain(self.sources.values_mut());
+        slots.zip(stamps).for_each(|(slot, stamp)| *slot = stamp.map(rough));
+        self.root = input.root();
+        let provenance = self.provenance.get_or_insert_default();
+        (provenance.path, provenance.file_id) = (escaped(&input.absolute()), file_id(&input.path));
+        (provenance.signature, provenance.contents) = (signature(stamps), contents);
+    }
+
+    fn paths(&self, input: &Input) -> impl Iterator<Item = PathBuf> {
+        let sources = self.sources.keys().map(|key| input.folder().join(key));
+        std::iter::once(input.path.clone()).chain(sources)
+    }
+
+    fn stamps(&self, input: &Input) -> Vec<Option<Stamp>> {
+        self.paths(input).map(|path| Stamp::of(&path)).collect()
+    }
+
+    fn contents(&self, input: &Input) -> String {
+        let hashes = self.paths(input).flat_map(|path| hash_file(&path).unwrap_or(0).to_le_bytes());
+        hex(&hashes.collect::<Vec<_>>())
+    }
+}
+
+/// Names files from an input's folder, so that the names hold when that folder has moved. Links stay
+/// in them, since one may be pointed elsewhere.
+struct Keys<'a> {
+    input: &'a Input,
+    real_folder: PathBuf,
+}
+
+impl<'a> Keys<'a> {
+    fn new(input: &'a Input) -> Self {
+        Self { input, real_folder: input.folder().canonicalize().unwrap_or_default() }
+    }
+
+    fn of(&self, path: &Path) -> String {
+        let below =
+            [self.input.folder(), &self.real_folder].map(|folder| path.strip_prefix(folder).ok());
+        let relative = match below.into_iter().flatten().next() {
+            Some(below) => below.into(),
+            None if path.is_absolute() => {
+                pathdiff::diff_paths(path, &self.real_folder).unwrap_or(path.into())
+            }
+            None => path.to_owned(),
+        };
+        escaped(&relative.components().filter(|part| part.as_os_str() != ".").collect::<PathBuf>())
+    }
+}
+
+fn rough(stamp: Stamp) -> RoughStamp {
+    [stamp.length, stamp.modified.as_secs()]
+}
+
+/// `None` while a file is so new that a file system which counts in seconds would hide its next change.
+fn signature(stamps: &[Option<Stamp>]) -> Option<String> {
+    const COARSEST_SECONDS: u64 = 2;
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+    let mut numbers = Vec::new();
+    for stamp in stamps {
+        let Some(Stamp { length, modified, inode: [number, seconds, nanoseconds] }) = *stamp else {
+            numbers.push(u64::MAX);
+            continue;
+        };
+        let is_coarse = modified.subsec_nanos() == 0 && nanoseconds == 0;
+        if is_coarse && now.abs_diff(seconds.max(modified.as_secs())) <= COARSEST_SECONDS {
+            return None;
+        }
+        numbers.extend([length, modified.as_nanos() as u64, number, seconds, nanoseconds]);
+    }
+    Some(hex(bytemuck::cast_slice(&numbers)))
+}
+
+/// A file's inode and birth, which renaming and editing both keep. Where either is unknown, its
+/// length and time count too.
+pub(crate) fn file_id(path: &Path) -> Option<String> {
+    let metadata = path.symlink_metadata().ok()?;
+    #[cfg(unix)]
+    let inode = std::os::unix::fs::MetadataExt::ino(&metadata);
+    #[cfg(not(unix))]
+    let inode = 0;
+    let nanoseconds = |time: std::io::Result<SystemTime>| {
+        time.ok()
+            .and_then(|time| time.duration_since(UNIX_EPOCH).ok())
+            .map_or(0, |own| own.as_nanos() as u64)
+    };
+    let mut numbers = vec![inode, nanoseconds(metadata.created())];
+    if numbers.contains(&0) {
+        numbers.extend([metadata.len(), nanoseconds(metadata.modified())]);
+    }
+    Some(hex(bytemuck::cast_slice(&numbers)))
+}
+
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    format!("{:016x}", stable_hash(bytes))
+}
+
+/// `None` unless it is a regular file that can be read.
+fn hash_file(path: &Path) -> Option<u64> {
+    let length = path.metadata().ok().filter(|own| own.is_file())?.len();
+    let mut reader = BufReader::with_capacity(1 << 18, File::open(path).ok()?.take(length));
+    let mut hasher = Xxh3::new();
+    loop {
+        let block = reader.fill_buf().ok()?;
+        if block.is_empty() {
+            return Some(hasher.digest());
+        }
+        hasher.update(block);
+        let count = block.len();
+        reader.consume(count);
+    }
+}
