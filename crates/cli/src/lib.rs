@@ -6,6 +6,7 @@ mod arguments;
 mod commands;
 mod failure;
 mod framing;
+mod inputs;
 mod output;
 mod posing;
 mod reading;
@@ -14,6 +15,7 @@ mod settings;
 mod shooting;
 mod showcase;
 mod subject;
+mod timeline;
 mod values;
 
 use std::ffi::OsString;

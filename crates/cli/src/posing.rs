@@ -29,13 +29,16 @@ pub fn arrange(scene: &mut Scene, options: &ModelOptions, path: &Path) -> Result
         name.map(|name| scene.insert(root, name));
     }
     if options.up_axis == UpAxis::Z {
-        let (root, upright) = (
-            only_root(scene),
-            Transform::IDENTITY.with_rotation(Quat::from_rotation_x(-FRAC_PI_2)),
-        );
-        scene.set_transform(root, upright).expect("the root is in the scene");
+        for root in scene.roots() {
+            _ = scene.update_transform(root, |own| *own = own.turned(z_to_y()));
+        }
     }
     Ok(())
+}
+
+/// What stands a model upright whose +Z points up.
+pub fn z_to_y() -> Quat {
+    Quat::from_rotation_x(-FRAC_PI_2)
 }
 
 /// An entity at the origin that all others lie below. One is added if there is none.
@@ -51,15 +54,27 @@ pub fn only_root(scene: &mut Scene) -> Entity {
     root
 }
 
-/// Gives a player to each model that has the animation, if one or a time was asked for. With `plays`
-/// and no time it runs, and a model file needs no asking. Returns whether anything is posed.
+/// What a command does with animations.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Playback {
+    /// It poses a model only if an animation or a time was asked for.
+    Still,
+    /// It steps through time, so each model is posed: where a scene has saved it, or else at its start.
+    Frames,
+    /// It plays them, unless a time was asked for. A model file needs no asking.
+    Window,
+}
+
+/// Gives a player to each model that has the animation. Returns whether anything is posed.
 pub fn animate(
     scene: &mut Scene,
     options: &ModelOptions,
     path: &Path,
-    plays: bool,
+    playback: Playback,
 ) -> Result<bool> {
-    let is_asked = options.animation.is_some() || options.time.is_some();
+    let is_chosen = options.animation.is_some() || options.time.is_some();
+    let (is_asked, plays) =
+        (is_chosen || playback == Playback::Frames, playback == Playback::Window);
     if !is_asked && (!plays || Document::is_scene_file(path)) {
         return Ok(false);
     }
@@ -78,7 +93,9 @@ pub fn animate(
                 .then(|| scene.get::<AnimationPlayer>(root).map_or(0, |player| player.clip)),
         };
         let Some(clip) = clip else { continue };
-        let mut player = AnimationPlayer::paused_at(clip, options.time.unwrap_or(0.0));
+        let saved = scene.cloned::<AnimationPlayer>(root).filter(|_| !is_chosen);
+        let mut player =
+            saved.unwrap_or(AnimationPlayer::paused_at(clip, options.time.unwrap_or(0.0)));
         player.is_paused = !plays || options.time.is_some();
         is_posed |= scene.insert(root, player).is_ok();
     }
@@ -93,25 +110,6 @@ pub fn animate(
         None => {}
     }
     Ok(is_posed)
-}
-
-/// Holds each animation that plays at `seconds`.
-pub fn seek(scene: &mut Scene, seconds: f32) {
-    for root in scene.entities_with::<AnimationPlayer>() {
-        let clip = scene.get::<AnimationPlayer>(root).map_or(0, |player| player.clip);
-        _ = scene.insert(root, AnimationPlayer::paused_at(clip, seconds));
-    }
-    scene.update(0.0);
-}
-
-/// The length of the longest of them, in seconds.
-pub fn duration(scene: &Scene) -> f32 {
-    let of_root = |root| {
-        let (player, instance) =
-            (scene.get::<AnimationPlayer>(root)?, scene.get::<ModelInstance>(root)?);
-        instance.model().get().animations().get(player.clip).map(Animation::duration)
-    };
-    scene.entities_with::<AnimationPlayer>().into_iter().filter_map(of_root).fold(0.0, f32::max)
 }
 
 /// A name wins over an index.

@@ -9,13 +9,14 @@ use pyrolith::{Assets, Document};
 
 use crate::arguments::ReadingOptions;
 use crate::failure::{Failure, Result};
+use crate::inputs::Inputs;
 
 /// A bar for a shorter load would only flash.
 const PATIENCE: Duration = Duration::from_millis(400);
 const STEPS: u64 = 1000;
 
 /// Also returns the cache that holds its assets.
-pub fn open(path: &Path, reading: &ReadingOptions) -> Result<(Document, Assets)> {
+pub fn open(path: &Path, reading: &ReadingOptions, inputs: &Inputs) -> Result<(Document, Assets)> {
     if reading.scene.is_some() && Document::is_scene_file(path) {
         return Err(Failure::WrongCall("--scene is for glTF files. Leave it out".into()));
     }
@@ -24,16 +25,20 @@ pub fn open(path: &Path, reading: &ReadingOptions) -> Result<(Document, Assets)>
     // It draws only on a terminal.
     let (bar, started) = (ProgressBar::new(STEPS).with_style(style), Instant::now());
     let shown = bar.clone();
-    let assets = Assets::with_options(load_options(reading).progress(move |done| {
+    let assets = Assets::with_options(inputs.options.clone().progress(move |done| {
         if started.elapsed() > PATIENCE && !shown.is_finished() {
             shown.set_position((done * STEPS as f32) as u64);
         }
     }));
+    inputs.log.note(path);
     let document =
         Document::open(reading.scene.iter().fold(Source::from(path), Source::with_scene), &assets);
     bar.finish_and_clear();
     let document = document?;
     document.warnings.iter().for_each(|warning| tracing::warn!("{path:?}: {warning}"));
+    if Document::is_scene_file(path) {
+        inputs.note_shaders(&document.scene);
+    }
     Ok((document, assets))
 }
 

@@ -5,10 +5,11 @@ use pyrolith::{Camera, Orbit};
 use pyrolith_batch::dataset::CameraList;
 use pyrolith_batch::stable_hash;
 
-use crate::arguments::{CameraOptions, MOST_FRAMES, SequenceOptions};
+use crate::arguments::{CameraOptions, MOST_FRAMES, SequenceOptions, ViewOptions};
 use crate::failure::{Failure, Result};
-use crate::subject::{Purpose, Subject};
-use crate::{framing, posing};
+use crate::framing;
+use crate::posing::Playback;
+use crate::subject::{FULL_HD, Purpose, Subject};
 
 /// Random views lie between these elevations, in degrees.
 const RANDOM_ELEVATIONS: [f32; 2] = [-10.0, 60.0];
@@ -26,20 +27,32 @@ pub struct Frame {
     pub now: Moment,
     /// What motion leads to.
     pub next: Moment,
+    pub size: [u32; 2],
 }
 
 pub struct Sequence<'a> {
     options: &'a SequenceOptions,
     list: Option<CameraList>,
+    /// That of `--size`.
+    size: Option<[u32; 2]>,
     /// Whether a view that no option places is an orbit, and not the file's own camera.
     always_orbits: bool,
 }
 
 impl<'a> Sequence<'a> {
-    pub fn new(options: &'a SequenceOptions) -> Result<Self> {
+    pub fn new(options: &'a SequenceOptions, view: &ViewOptions) -> Result<Self> {
         let list = options.cameras.as_deref().map(CameraList::read).transpose()?;
+        if let (Some(list), Some(path)) = (&list, &options.cameras) {
+            list.sizes(view.size, FULL_HD)?;
+            if list.has_lenses() && (view.camera.fov.is_some() || view.camera.intrinsics.is_some())
+            {
+                return Err(Failure::WrongCall(format!(
+                    "{path:?} has focal lengths of its own. Leave out --fov and --intrinsics"
+                )));
+            }
+        }
         let always_orbits = options.views.or(options.turntable).is_some() || options.seed.is_some();
-        let sequence = Self { options, list, always_orbits };
+        let sequence = Self { options, list, size: view.size, always_orbits };
         let has_next = options.next_time.is_some() || options.next_eye.is_some();
         match options.aov.contains(&Channel::Motion) {
             true if !has_next && !sequence.is_numbered() => Err(Failure::WrongCall(
@@ -62,10 +75,15 @@ impl<'a> Sequence<'a> {
 
     pub fn suit<'p>(&self, purpose: Purpose<'p>) -> Purpose<'p> {
         let size = self.list.as_ref().and_then(CameraList::size).unwrap_or(purpose.size);
-        Purpose { size, is_timed: self.options.fps.or(self.options.next_time).is_some(), ..purpose }
+        let is_timed = self.options.fps.or(self.options.next_time).is_some();
+        Purpose {
+            size,
+            playback: if is_timed { Playback::Frames } else { Playback::Still },
+            ..purpose
+        }
     }
 
-    /// `start` is the time of the first frame, and `name` seeds random views.
+    /// `start` is the time that was asked for, and `name` seeds random views.
     pub fn frames(
         &self,
         subject: &mut Subject,
@@ -74,19 +92,21 @@ impl<'a> Sequence<'a> {
     ) -> Result<Vec<Frame>> {
         let SequenceOptions { views, turntable, fps, next_time, next_eye, next_target, .. } =
             *self.options;
-        let start = start.or(fps.or(next_time).map(|_| 0.0));
+        let start = start.or(fps.or(next_time).map(|_| subject.timeline.start));
         let time =
             |index: usize| start.map(|start| start + fps.map_or(0.0, |fps| index as f32 / fps));
         let (size, aim) = (subject.size, subject.aim.clone());
-        let with_lens = |camera| framing::with_lens(camera, &aim, size);
+        let with_lens = |camera, size| framing::with_lens(camera, &aim, size);
+        let sizes =
+            self.list.as_ref().map_or(Ok(Vec::new()), |list| list.sizes(self.size, size))?;
         let listed = self
             .list
             .as_ref()
-            .map(|list| list.cameras(&subject.space, subject.bounds, size, with_lens))
+            .map(|list| list.cameras(&subject.space, subject.bounds, &sizes, with_lens))
             .transpose()?;
         let asked = views.or(turntable).or(self.options.frames).map(|count| count as usize);
         let count = listed.as_ref().map(Vec::len).or(asked).unwrap_or_else(|| {
-            let left = posing::duration(&subject.scene) - start.unwrap_or(0.0);
+            let left = subject.timeline.remaining(&subject.scene);
             // The last frame of a loop would repeat the first.
             fps.map_or(1, |fps| {
                 ((left * fps - 1e-3).ceil() as usize).clamp(1, MOST_FRAMES as usize)
@@ -94,7 +114,7 @@ impl<'a> Sequence<'a> {
         });
         if fps.is_some() {
             for index in (0..count).step_by(count.div_ceil(POSES_FRAMED)).chain([count - 1]) {
-                posing::seek(&mut subject.scene, time(index).unwrap_or(0.0));
+                subject.timeline.seek(&mut subject.scene, time(index).unwrap_or(0.0));
                 subject.bounds = subject.bounds.union(subject.scene.bounds());
             }
         }
@@ -118,7 +138,7 @@ impl<'a> Sequence<'a> {
             // A camera of the file may be animated.
             let may_move = aim.camera.is_some() || aim.azimuth.is_none();
             if let Some(time) = time.filter(|_| fps.or(next_time).is_some() && may_move) {
-                posing::seek(&mut subject.scene, time);
+                subject.timeline.seek(&mut subject.scene, time);
             }
             let camera =
                 framing::camera(aim, size, &subject.scene, subject.bounds, subject.saved_view)?;
@@ -130,8 +150,9 @@ impl<'a> Sequence<'a> {
             .map(|point| point.map(|point| scene_from_world.transform_point3(point)));
         let frame = |index: usize| {
             let now = moment(&aims[index], index, time(index))?;
+            let size = sizes.get(index).copied().unwrap_or(size);
             if !moves {
-                return Ok(Frame { now, next: now });
+                return Ok(Frame { now, next: now, size });
             }
             let placed = CameraOptions { eye, target: target.or(aim.target), ..aim.clone() };
             // With a second pose of their own, views do not lead to each other.
@@ -142,7 +163,12 @@ impl<'a> Sequence<'a> {
                 next_time.or(time(index + 1)),
             )?;
             next.camera.lens = if eye.is_some() { now.camera.lens } else { next.camera.lens };
-            Ok(Frame { now, next })
+            // Motion ends in the pixels of the next picture, whatever its size.
+            let next_size = sizes.get(view).filter(|&&own| own != size && eye.is_none());
+            if let Some(intrinsics) = next_size.and_then(|&own| next.camera.intrinsics(own)) {
+                next.camera = next.camera.with_intrinsics(intrinsics, size);
+            }
+            Ok(Frame { now, next, size })
         };
         (0..count).map(frame).collect()
     }

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use pyrolith::render::{Background, Environment};
+use pyrolith::render::{self, Background, Environment};
 use pyrolith::{Assets, Handle, HdrImage, Settings};
 
-use crate::arguments::{PathOptions, ViewOptions};
+use crate::arguments::{LookOptions, PathOptions, ViewOptions};
 use crate::failure::{Failure, Result};
 use crate::values::{Integrator, Switch};
 
@@ -17,13 +17,11 @@ pub fn apply(
 ) -> Result<()> {
     apply_paths(path, settings)?;
     settings.path.samples = look.samples.unwrap_or(settings.path.samples);
-    match &look.env {
-        Some(path) if path.as_os_str() == "none" => settings.environment = Environment::None,
-        Some(path) => {
-            settings.environment = Environment::Panorama(panorama(path, assets)?);
+    if let Some(environment) = environment(look, assets)? {
+        if environment != Environment::None {
             settings.background = Background::Environment;
         }
-        None => {}
+        settings.environment = environment;
     }
     settings.background = look.background.unwrap_or(settings.background);
     settings.exposure = look.exposure.unwrap_or(settings.exposure);
@@ -46,20 +44,41 @@ pub fn apply(
     Ok(())
 }
 
+/// That of `--env`.
+pub fn environment(look: &LookOptions, assets: &Assets) -> Result<Option<Environment>> {
+    Ok(match &look.env {
+        Some(path) if path.as_os_str() == "none" => Some(Environment::None),
+        Some(path) => Some(Environment::Panorama(panorama(path, assets)?)),
+        None => None,
+    })
+}
+
 pub fn apply_paths(options: &PathOptions, settings: &mut Settings) -> Result<()> {
     let PathOptions { integrator, bounces, noise_seed, clamp, aperture, focus_distance, denoise } =
         *options;
-    if integrator == Integrator::Raster {
+    settings.integrator = match integrator {
+        Some(Integrator::Raster) => render::Integrator::Raster,
+        Some(Integrator::Path) => render::Integrator::Path,
+        None => settings.integrator,
+    };
+    if settings.integrator == render::Integrator::Raster {
         let is_given = bounces.or(noise_seed).is_some() || clamp.or(aperture).is_some() || denoise;
         let message = "--bounces, --noise-seed, --clamp, --aperture and --denoise are for paths. Add --integrator path";
         return if is_given { Err(Failure::WrongCall(message.into())) } else { Ok(()) };
     }
-    settings.integrator = pyrolith::render::Integrator::Path;
     let path = &mut settings.path;
     (path.bounces, path.seed) = (bounces.unwrap_or(path.bounces), noise_seed.unwrap_or(path.seed));
-    (path.clamp, path.aperture, path.focus_distance, path.denoise) =
-        (clamp, aperture.unwrap_or(0.0), focus_distance, denoise);
+    (path.clamp, path.aperture) = (clamp.or(path.clamp), aperture.unwrap_or(path.aperture));
+    (path.focus_distance, path.denoise) = (focus_distance.or(path.focus_distance), denoise);
     Ok(())
+}
+
+/// Takes the lengths that were given to count in `unit`s of the scene.
+pub fn rescale(ViewOptions { look, path, .. }: &ViewOptions, settings: &mut Settings, unit: f32) {
+    let scaled = |given: Option<f32>| given.map(|length| length * unit);
+    settings.shadow_distance = scaled(look.shadow_distance).or(settings.shadow_distance);
+    settings.path.focus_distance = scaled(path.focus_distance).or(settings.path.focus_distance);
+    settings.path.aperture = scaled(path.aperture).unwrap_or(settings.path.aperture);
 }
 
 fn panorama(path: &Path, assets: &Assets) -> Result<Handle<HdrImage>> {

@@ -8,7 +8,6 @@ use pyrolith_batch::dataset::{Writer, write_cameras};
 use pyrolith_batch::in_parallel;
 
 use crate::failure::{Failure, Result};
-use crate::posing;
 use crate::sequence::Frame;
 use crate::subject::Subject;
 
@@ -42,6 +41,10 @@ impl Shooting {
         self.frames.len()
     }
 
+    pub fn pictures(&self) -> impl Iterator<Item = &PathBuf> {
+        self.frames.iter().map(|(_, picture)| picture)
+    }
+
     /// Every file that it writes.
     pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
         let of_frames = self.frames.iter().flat_map(|(_, picture)| self.writer.paths(picture));
@@ -55,7 +58,7 @@ impl Shooting {
         subject: &mut Subject,
         progress: impl Fn(f32) + Sync,
     ) -> Result<()> {
-        let Subject { scene, settings, size, space, .. } = subject;
+        let Subject { scene, settings, space, timeline, .. } = subject;
         let channels = self.writer.channels(&self.frames[0].1);
         let write = |(capture, (Frame { now, .. }, picture)): (Capture, &(Frame, PathBuf))| {
             self.writer.write(&capture, &now.camera, now.time, picture).map_err(Failure::from)
@@ -64,16 +67,17 @@ impl Shooting {
         let is_still = self.frames.iter().all(|own| times(own) == [self.frames[0].0.now.time; 2]);
         in_parallel(self.len(), write, |send| {
             let mut done = 0;
-            for frames in self.frames.chunk_by(|a, b| times(a) == times(b)) {
+            for frames in self.frames.chunk_by(|a, b| times(a) == times(b) && a.0.size == b.0.size)
+            {
                 let [now, next] = times(&frames[0]).map(|time| time.filter(|_| !is_still));
                 let next_pose = next.filter(|_| next != now).map(|next| {
-                    posing::seek(scene, next);
+                    timeline.seek(scene, next);
                     scene.snapshot()
                 });
-                now.into_iter().for_each(|now| posing::seek(scene, now));
+                now.into_iter().for_each(|now| timeline.seek(scene, now));
                 let request = next_pose
                     .iter()
-                    .fold(Request::new(*size, channels.clone()), Request::moving_to);
+                    .fold(Request::new(frames[0].0.size, channels.clone()), Request::moving_to);
                 let report = |share: f32| {
                     progress((done as f32 + share * frames.len() as f32) / self.len() as f32)
                 };
@@ -93,8 +97,12 @@ impl Shooting {
         })?;
         let Some(path) = &self.camera_list else { return Ok(()) };
         let view = |(frame, picture): &(Frame, PathBuf)| {
-            (picture.file_name().unwrap_or_default().to_string_lossy().into(), frame.now.camera)
+            (
+                picture.file_name().unwrap_or_default().to_string_lossy().into(),
+                frame.now.camera,
+                frame.size,
+            )
         };
-        Ok(write_cameras(path, &self.frames.iter().map(view).collect::<Vec<_>>(), space, *size)?)
+        Ok(write_cameras(path, &self.frames.iter().map(view).collect::<Vec<_>>(), space)?)
     }
 }

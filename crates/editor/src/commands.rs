@@ -90,6 +90,7 @@ impl Command {
 impl Editor {
     pub(crate) fn run(&mut self, command: Command, context: &mut Context, ui: &egui::Ui) {
         let Self { workspace, files, panels, .. } = self;
+        panels.hierarchy.finish_renaming(workspace, context);
         match (command, workspace.selection) {
             (Command::New, _) => files.leave(Destination::NewScene, workspace, context),
             (Command::Choose(purpose), _) => files.choose(purpose),

@@ -116,6 +116,12 @@ impl History {
         }
     }
 
+    /// Whether a step that is not undone has set this kind of property of an entity.
+    pub fn has_set(&self, entity: Entity, property: &Property) -> bool {
+        let probe = Edit::Set(entity, property.clone());
+        self.done.iter().flatten().any(|edit| edit.has_target_of(&probe))
+    }
+
     pub fn can_undo(&self) -> bool {
         !self.done.is_empty()
     }
@@ -166,7 +172,9 @@ mod tests {
         let model = Model::load(model).unwrap();
         let text = |scene: &Scene, settings: &Settings| {
             scene.save(&file, settings, None).unwrap();
-            std::fs::read_to_string(&file).unwrap()
+            // A label that was once given is never given again, even if that is undone.
+            let text = std::fs::read_to_string(&file).unwrap();
+            text.lines().filter(|line| !line.contains("last_label")).collect::<String>()
         };
         for seed in 0..10 {
             let mut random = fastrand::Rng::with_seed(seed);

@@ -7,6 +7,7 @@ mod gizmo;
 mod history;
 mod log;
 mod menus;
+mod overridden;
 mod panels;
 mod viewport;
 mod workspace;
@@ -20,6 +21,7 @@ use pyrolith::glam::Vec3;
 use crate::commands::Command;
 use crate::files::Files;
 pub use crate::log::Log;
+pub use crate::overridden::Overridden;
 use crate::panels::{Panels, Tab, Tabs};
 use crate::workspace::Workspace;
 
@@ -58,6 +60,13 @@ impl Editor {
         self
     }
 
+    /// What that file holds where the application's scene and settings differ from it.
+    #[must_use]
+    pub fn overridden(mut self, overridden: Overridden) -> Self {
+        self.workspace.overridden = Some(overridden);
+        self
+    }
+
     /// What its log panel shows.
     #[must_use]
     pub fn log(mut self, log: Log) -> Self {
@@ -89,12 +98,14 @@ impl Editor {
 
 impl Game for Editor {
     fn update(&mut self, context: &mut Context) -> Outcome {
+        self.workspace.begin_showing(context);
         self.workspace.steer(context);
         self.panels.stats.record(context);
         Ok(())
     }
 
     fn ui(&mut self, context: &mut Context, ui: &mut egui::Ui) -> Outcome {
+        ignore_repeated_keys(ui, self.files.has_dialog());
         let mut commands = Command::from_keys(ui);
         if self.shows_panels {
             egui::Panel::top("menus")
@@ -121,7 +132,19 @@ impl Game for Editor {
     }
 
     fn may_close(&mut self, context: &mut Context) -> bool {
+        self.panels.hierarchy.finish_renaming(&mut self.workspace, context);
         self.files.leave(files::Destination::Exit, &mut self.workspace, context);
         false
+    }
+}
+
+/// A key that is held must not answer a question which its first press has raised.
+fn ignore_repeated_keys(ui: &egui::Ui, has_dialog: bool) {
+    use egui::{Event, Key};
+    if has_dialog || !ui.text_edit_focused() {
+        let is_repeat = |event: &Event| {
+            matches!(event, Event::Key { key: Key::Enter | Key::Space, repeat: true, .. })
+        };
+        ui.input_mut(|input| input.events.retain(|event| !is_repeat(event)));
     }
 }

@@ -1,14 +1,21 @@
 //! What the editor knows of the scene at hand: its history, its selection, and how it is looked at.
 
+use std::path::Path;
+
 use pyrolith::app::{Context, FlyController, OrbitController};
 use pyrolith::assets::Bounds;
-use pyrolith::scene::{Name, Outlined, Property, Text};
+use pyrolith::gpu::Feature;
+use pyrolith::render::Integrator;
+use pyrolith::scene::{FileError, Name, Outlined, Property, Text};
 use pyrolith::{Entity, Light, Mesh, Scene, Transform};
 
+use crate::Overridden;
 use crate::history::{Edit, History};
 
 pub(crate) struct Workspace {
     pub history: History,
+    /// `None` until the first frame of a scene that is shown as its file has it.
+    pub overridden: Option<Overridden>,
     pub selection: Option<Entity>,
     /// The primitive whose material the inspector shows.
     pub primitive: usize,
@@ -26,6 +33,7 @@ impl Default for Workspace {
         let (history, orbit, fly) = Default::default();
         Self {
             history,
+            overridden: None,
             selection: None,
             primitive: 0,
             orbit,
@@ -42,6 +50,28 @@ impl Workspace {
     pub fn start_over(&mut self) {
         let Self { is_flying, shows_grid, generation, .. } = *self;
         *self = Self { is_flying, shows_grid, generation: generation + 1, ..Self::default() };
+    }
+
+    /// Notes the settings that a scene is first shown with, so that later changes are the user's.
+    pub fn begin_showing(&mut self, context: &mut Context) {
+        let overridden =
+            self.overridden.get_or_insert_with(|| Overridden::new(context.settings.clone()));
+        if overridden.shown.is_none() {
+            let can_trace = context.renderer().device().supports(Feature::RayPipelines);
+            if context.settings.integrator == Integrator::Path && !can_trace {
+                tracing::warn!("this GPU cannot trace paths, so the scene is rasterized");
+                context.settings.integrator = Integrator::Raster;
+            }
+            overridden.shown = Some(context.settings.clone());
+        }
+    }
+
+    pub fn save(&self, path: &Path, context: &mut Context) -> Result<(), FileError> {
+        let Context { scene, settings, camera, .. } = context;
+        match &self.overridden {
+            Some(overridden) => overridden.save(path, (scene, settings, camera), &self.history),
+            None => scene.save(path, settings, Some(camera)),
+        }
     }
 
     pub fn edit(&mut self, context: &mut Context, edits: Vec<Edit>) {

@@ -181,6 +181,9 @@ pub struct Convert {
     /// The scene file to write
     #[arg(short, long, value_name = "SCENE.json", value_parser = values::scene_path)]
     pub output: PathBuf,
+    /// Replace a file that holds something else
+    #[arg(long)]
+    pub force: bool,
     #[command(flatten)]
     pub reading: ReadingOptions,
     #[command(flatten)]

@@ -34,10 +34,11 @@ pub struct ReadingOptions {
     /// One of a glTF file's scenes [default: the file's choice]
     #[arg(long, value_name = "NAME|INDEX")]
     pub scene: Option<String>,
-    /// Read nothing outside this folder on a model's behalf
+    /// A folder that models may read. It may be given several times, and / lifts the bound [default:
+    /// each model's surroundings]
     #[arg(long, value_name = "DIR")]
-    pub asset_root: Option<PathBuf>,
-    /// Raise or lower a limit: file-bytes, image-pixels, decoded-bytes or polygon-corners
+    pub asset_root: Vec<PathBuf>,
+    /// Raise or lower a limit: file-bytes, image-pixels, decoded-bytes, polygon-corners or expansion
     #[arg(long, value_name = "NAME=N", value_parser = values::limit)]
     pub limit: Vec<(Limit, u64)>,
 }
@@ -62,7 +63,7 @@ pub struct ModelOptions {
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Camera")]
 pub struct CameraOptions {
-    /// Where the camera is, in the file's coordinates
+    /// Where the camera is, in the file's coordinates or those that --normalize gives it
     #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = values::point)]
     pub eye: Option<DVec3>,
     /// What it looks at [default: the model's centre]
@@ -153,9 +154,9 @@ pub struct LookOptions {
 #[derive(Args)]
 #[command(next_help_heading = "Path tracing")]
 pub struct PathOptions {
-    /// A fast picture, or a physically correct one
-    #[arg(long, default_value = "raster")]
-    pub integrator: Integrator,
+    /// A fast picture, or a physically correct one [default: raster, or a scene file's]
+    #[arg(long)]
+    pub integrator: Option<Integrator>,
     /// How often light may bounce; 1 is direct light alone [default: 12]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(0..=1024))]
     pub bounces: Option<u32>,
@@ -179,7 +180,7 @@ pub struct PathOptions {
 #[derive(Args)]
 #[command(next_help_heading = "GPU")]
 pub struct GpuOptions {
-    /// The adapter, or in batch all [default: the best that CUDA_VISIBLE_DEVICES allows]
+    /// The adapter, software, or in batch all [default: the best that CUDA_VISIBLE_DEVICES allows]
     #[arg(long, value_name = "INDEX|NAME|UUID")]
     pub gpu: Option<String>,
     /// Refuse to render in software

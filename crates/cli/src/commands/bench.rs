@@ -9,6 +9,7 @@ use pyrolith::assets::Bounds;
 use pyrolith::glam::Quat;
 use pyrolith::render::{FrameReport, Viewport};
 use pyrolith::{Camera, Renderer};
+use pyrolith_batch::dataset::remove_stale_truth;
 use serde::{Serialize, Serializer};
 
 use super::{start_headless, with_gpu};
@@ -59,6 +60,7 @@ pub fn run(bench: &Bench, started: Instant) -> Result<()> {
         let timed = run.complete_frames(0..=frames)?;
         if let Some(path) = &bench.output {
             run.renderer.read(&run.viewport)?.save(path)?;
+            remove_stale_truth(path, false)?;
         }
         run.renderer.set_pass_timing(true);
         let by_pass = run.complete_frames(1..=frames.min(MOST_FRAMES_TIMED_BY_PASS))?;

@@ -1,16 +1,25 @@
 //! `pyrolith convert`.
 
 use crate::arguments::Convert;
-use crate::failure::Result;
-use crate::subject::{check_output, files_read};
+use crate::failure::{Failure, Result};
+use crate::inputs::{Inputs, check_output};
 use crate::{posing, reading};
 
 pub fn run(convert: &Convert) -> Result<()> {
-    let Convert { file, output, reading, model } = convert;
-    check_output(Some(output), std::slice::from_ref(file))?;
-    let (mut document, assets) = reading::open(file, reading)?;
-    check_output(Some(output), &files_read(&document.scene, &assets))?;
+    let Convert { file, output, force, reading, model } = convert;
+    check_output(output, [file])?;
+    let inputs = Inputs::for_reading(reading);
+    let (mut document, assets) = reading::open(file, reading, &inputs)?;
+    inputs.protect(output)?;
     posing::arrange(&mut document.scene, model, file)?;
-    posing::animate(&mut document.scene, model, file, false)?;
-    Ok(document.save(output)?)
+    posing::animate(&mut document.scene, model, file, posing::Playback::Still)?;
+    if *force || !output.metadata().is_ok_and(|own| own.is_file() && own.len() > 0) {
+        return Ok(document.save(output)?);
+    }
+    if document.is_saved_at(output, &assets) {
+        return Ok(());
+    }
+    Err(Failure::WrongCall(format!(
+        "{output:?} holds something else, which would be lost. Choose another name, or add --force"
+    )))
 }

@@ -11,6 +11,7 @@ use serde::Serialize;
 use crate::arguments::Info;
 use crate::failure::Result;
 use crate::framing::FileCamera;
+use crate::inputs::Inputs;
 use crate::{output, reading, subject};
 
 #[derive(Default, Serialize)]
@@ -48,7 +49,8 @@ struct Animation {
 }
 
 pub fn run(info: &Info) -> Result<()> {
-    let (Document { scene, warnings, .. }, _) = reading::open(&info.file, &info.reading)?;
+    let (Document { scene, warnings, .. }, _) =
+        reading::open(&info.file, &info.reading, &Inputs::for_reading(&info.reading))?;
     let (bounds, models) = (scene.bounds(), subject::models(&scene));
     // Through its shortest decimal, since 0.1 widens to 0.10000000149.
     let widen = |number: f32| number.to_string().parse().unwrap_or(number.into());

@@ -53,7 +53,7 @@ fn check_validation(gpu: &GpuOptions, options: &DeviceOptions) -> Result<()> {
 
 /// Ray tracing slows the start of a device, so it is left off unless it is needed.
 fn suited(device: &DeviceOptions, options: &ViewOptions) -> DeviceOptions {
-    let traces = options.path.integrator == Integrator::Path;
+    let traces = options.path.integrator == Some(Integrator::Path);
     if traces { device.clone().prefer_feature(Feature::RayPipelines) } else { device.clone() }
 }
 
@@ -69,8 +69,9 @@ fn start_headless(
             Ok::<_, Failure>((Renderer::new(&device)?, ready))
         });
         let subject = Subject::load(options, purpose)?;
-        let (renderer, ready) =
+        let (mut renderer, ready) =
             starting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        renderer.start_rays_for(&subject.settings, device)?;
         Ok((subject, renderer, ready))
     })
 }

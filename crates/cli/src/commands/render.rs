@@ -1,5 +1,7 @@
 //! `pyrolith render`.
 
+use std::collections::{BTreeSet, HashSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use indicatif::ProgressBar;
@@ -10,7 +12,7 @@ use crate::failure::Result;
 use crate::output;
 use crate::sequence::Sequence;
 use crate::shooting::Shooting;
-use crate::subject::{Purpose, check_output, files_read};
+use crate::subject::Purpose;
 
 const STEPS: usize = 10_000;
 
@@ -20,7 +22,7 @@ pub fn run(
     asked: &SequenceOptions,
     output: &Path,
 ) -> Result<()> {
-    let sequence = Sequence::new(asked)?;
+    let sequence = Sequence::new(asked, options)?;
     with_gpu(&options.gpu, |device| {
         let is_numbered = sequence.is_numbered();
         let purpose = sequence.suit(Purpose::new(file, Some(output).filter(|_| !is_numbered)));
@@ -32,9 +34,8 @@ pub fn run(
         let camera_list = is_numbered.then(|| output.with_extension("transforms.json"));
         let shooting = Shooting::new(&subject, &asked.aov, frames, picture, camera_list);
 
-        let mut inputs = files_read(&subject.scene, &subject.assets);
-        inputs.extend(file.map(PathBuf::from).into_iter().chain(asked.cameras.clone()));
-        shooting.paths().try_for_each(|path| check_output(Some(&path), &inputs))?;
+        asked.cameras.iter().for_each(|path| subject.inputs.log.note(path));
+        shooting.paths().try_for_each(|path| subject.inputs.protect(&path))?;
         let is_slow = is_numbered || subject.settings.traces_paths();
         let bar =
             if is_slow { output::progress_bar(STEPS, "{percent}%") } else { ProgressBar::hidden() };
@@ -42,8 +43,35 @@ pub fn run(
             bar.set_position((share * STEPS as f32) as u64)
         });
         bar.finish_and_clear();
-        outcome
+        outcome?;
+        if is_numbered {
+            warn_of_old_frames(output, &shooting);
+        }
+        Ok(())
     })
+}
+
+/// They may be all that is left of a longer run, so they are not removed.
+fn warn_of_old_frames(output: &Path, shooting: &Shooting) {
+    let written: HashSet<_> =
+        shooting.pictures().filter_map(|picture| picture.file_name()).collect();
+    let is_old_frame = |name: &OsString| {
+        let stem = Path::new(name).file_stem().unwrap_or_default().to_string_lossy();
+        let number = stem.rsplit('_').next().unwrap_or_default();
+        number.len() >= 3
+            && number.bytes().all(|byte| byte.is_ascii_digit())
+            && numbered(output, number).file_name() == Some(name)
+            && !written.contains(name.as_os_str())
+    };
+    let entries = Path::new(".").join(output).with_file_name("").read_dir().into_iter().flatten();
+    let old: BTreeSet<_> =
+        entries.flatten().map(|entry| entry.file_name()).filter(is_old_frame).collect();
+    if let Some(first) = old.first() {
+        tracing::warn!(
+            "{} frames from {first:?} on are left from an earlier sequence, and do not belong to this one. Remove them",
+            old.len()
+        );
+    }
 }
 
 /// `x.png` becomes `x_000.png`.

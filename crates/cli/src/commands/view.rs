@@ -5,11 +5,13 @@ use std::path::Path;
 use pyrolith::App;
 use pyrolith::app::Error::NoDisplay;
 use pyrolith::gpu::{PresentMode, PresentOptions};
+use pyrolith_batch::dataset::remove_stale_truth;
 use pyrolith_editor::{Editor, Log};
 
 use super::{render, with_gpu};
 use crate::arguments::{PresentingOptions, SequenceOptions, View};
 use crate::failure::{Failure, Result};
+use crate::posing::Playback;
 use crate::subject::{Purpose, Subject};
 use crate::values::{ColorSpace, Switch};
 
@@ -20,11 +22,15 @@ pub fn run(view: &View, log: Log) -> Result<()> {
     super::refuse_denoising(options)?;
     let subject = Subject::load(
         options,
-        Purpose { plays: true, ..Purpose::new(view.file.as_deref(), view.screenshot.as_deref()) },
+        Purpose {
+            playback: Playback::Window,
+            ..Purpose::new(view.file.as_deref(), view.screenshot.as_deref())
+        },
     )?;
     // A scripted run has nobody to ask, and must not take what a crash left for the user.
     let mut editor =
         Editor::new().log(log).panels(view.panels == Switch::On).recovery(view.frames.is_none());
+    editor = editor.overridden(subject.overridden);
     editor = view.file.iter().fold(editor, Editor::file);
     editor = subject.aim.up.iter().fold(editor, |editor, up| editor.up(up.as_vec3()));
     with_gpu(&options.gpu, |device| {
@@ -40,7 +46,8 @@ pub fn run(view: &View, log: Log) -> Result<()> {
             .on_demand();
         app = view.frames.into_iter().fold(app, App::frame_limit);
         app = view.screenshot.iter().fold(app, App::screenshot);
-        Ok(app.run(editor)?)
+        app.run(editor)?;
+        Ok(view.screenshot.iter().try_for_each(|path| remove_stale_truth(path, false))?)
     })
 }
 

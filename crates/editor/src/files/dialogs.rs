@@ -5,14 +5,16 @@ use std::path::PathBuf;
 use egui::{Key, Ui};
 use pyrolith::app::Context;
 
-use super::{Browser, Destination, Files, Purpose, Recovery};
+use super::{Browser, Destination, Files, Opened, Purpose, Recovery};
 use crate::workspace::Workspace;
 
 pub(super) enum Dialog {
     /// With where to go once the scene is saved.
     Browser(Browser, Option<Destination>),
     Unsaved(Destination),
-    Recovery(PathBuf),
+    ChangedOnDisk(PathBuf, Option<Destination>),
+    /// With whether the scene's file has changed since.
+    Recovery(Recovery, bool),
     Failure(String),
 }
 
@@ -51,13 +53,41 @@ impl Files {
                     _ => {}
                 }
             }
-            Dialog::Recovery(file) => {
-                let text = format!(
+            Dialog::ChangedOnDisk(path, then) => {
+                let text = format!("{name} has changed on disk. Overwriting it loses that change.");
+                match ask(ui, "Keep both versions?", &text, &["Save as…", "Overwrite", "Cancel"])
+                {
+                    Some("Save as…") => {
+                        self.dialog = Some(Dialog::Browser(
+                            Browser::new(Purpose::SaveAs, Some(path)),
+                            then.take(),
+                        ));
+                    }
+                    Some("Overwrite") => {
+                        self.save_as(path.clone(), then.take(), workspace, context)
+                    }
+                    None if !is_cancelled => return self.dialog = Some(dialog),
+                    _ => {}
+                }
+            }
+            Dialog::Recovery(copy, is_overtaken) => {
+                let mut text = format!(
                     "The editor did not close in order, and left unsaved changes to {name}."
                 );
+                if *is_overtaken {
+                    text += " The file has changed since, and the recovered scene lacks that change. Saving it will ask before it overwrites the file.";
+                }
                 match ask(ui, "Recover the changes?", &text, &["Recover", "Discard"]) {
-                    Some("Recover") => self.open(file.clone(), None, context),
-                    Some(_) => self.recovery.iter().for_each(Recovery::discard),
+                    Some("Recover") => {
+                        if let Dialog::Recovery(copy, _) = dialog {
+                            self.open(Opened::Recovery(copy), context);
+                        }
+                    }
+                    Some(_) => {
+                        copy.discard();
+                        // Another editor may have left one too.
+                        self.has_offered = false;
+                    }
                     None => return self.dialog = Some(dialog),
                 }
             }

@@ -3,6 +3,7 @@
 mod browser;
 mod dialogs;
 mod recovery;
+mod revision;
 
 use std::path::{Path, PathBuf};
 use std::thread::JoinHandle;
@@ -19,6 +20,7 @@ use self::browser::Browser;
 pub(crate) use self::browser::Purpose;
 use self::dialogs::Dialog;
 use self::recovery::Recovery;
+use self::revision::Revision;
 use crate::Log;
 use crate::history::Edit;
 use crate::workspace::Workspace;
@@ -40,16 +42,26 @@ enum Import {
 
 struct Opening {
     thread: JoinHandle<Result<Document, FileError>>,
-    /// `None` for a recovery file, which stands for the file at hand.
-    path: Option<PathBuf>,
+    opened: Opened,
+}
+
+enum Opened {
+    /// With the revision that it had before it was read.
+    File(PathBuf, Option<Revision>),
+    /// It stands for the file at hand.
+    Recovery(Recovery),
 }
 
 pub(crate) struct Files {
     /// The scene file, or the model, that the scene came from.
     path: Option<PathBuf>,
+    /// The revision of that file which the scene came from. Saving over any other asks first.
+    base: Option<Revision>,
     pub recovers: bool,
-    /// For `path`, once it has been looked for.
+    /// The place for this editor's copy of the scene.
     recovery: Option<Recovery>,
+    /// Whether what crashed editors left of `path` has been offered.
+    has_offered: bool,
     dialog: Option<Dialog>,
     opening: Option<Opening>,
     imports: Vec<Import>,
@@ -59,8 +71,10 @@ impl Default for Files {
     fn default() -> Self {
         Self {
             path: None,
+            base: None,
             recovers: true,
             recovery: None,
+            has_offered: false,
             dialog: None,
             opening: None,
             imports: Vec::new(),
@@ -72,6 +86,11 @@ impl Files {
     pub fn set_path(&mut self, path: Option<PathBuf>) {
         self.recovery.take().inspect(Recovery::discard);
         self.path = path.map(|path| Source::from(path).path().into());
+        self.base = self.path.as_deref().and_then(Revision::of);
+    }
+
+    pub fn has_dialog(&self) -> bool {
+        self.dialog.is_some()
     }
 
     pub fn title(&self, workspace: &Workspace) -> String {
@@ -96,7 +115,8 @@ impl Files {
         }
     }
 
-    /// Asks for a name if the scene has no file of its own, and goes on to `then` once it is saved.
+    /// Asks for a name if the scene has no file of its own, and what to do if that has changed. It
+    /// goes on to `then` once it is saved.
     pub fn save(
         &mut self,
         then: Option<Destination>,
@@ -104,6 +124,9 @@ impl Files {
         context: &mut Context,
     ) {
         match self.path.clone().filter(|path| Document::is_scene_file(path)) {
+            Some(path) if Revision::of(&path).is_some_and(|now| Some(now) != self.base) => {
+                self.dialog = Some(Dialog::ChangedOnDisk(path, then));
+            }
             Some(path) => self.save_as(path, then, workspace, context),
             None => {
                 self.dialog =
@@ -135,7 +158,8 @@ impl Files {
         self.finish_opening(workspace, context);
         if self.opening.is_some() || !self.imports.is_empty() {
             ui.request_repaint_after(POLL_INTERVAL);
-        } else if self.recovers && self.dialog.is_none() {
+        }
+        if self.recovers {
             self.keep_recovery(ui, workspace, context);
         }
         self.show_dialog(ui, workspace, context);
@@ -158,47 +182,50 @@ impl Files {
         match destination {
             Destination::NewScene => {
                 self.set_path(None);
+                self.has_offered = false;
                 self.adopt(Document::default(), workspace, context);
             }
-            Destination::File(path) => self.open(path.clone(), Some(path), context),
+            Destination::File(path) => {
+                let revision = Revision::of(&path);
+                self.open(Opened::File(path, revision), context);
+            }
             Destination::Exit => {
-                // One that is on offer was not this run's to discard.
-                if !matches!(self.dialog, Some(Dialog::Recovery(_))) {
-                    self.set_path(None);
-                }
+                self.set_path(None);
                 self.recovers = false;
                 context.exit();
             }
         }
     }
 
-    fn open(&mut self, file: PathBuf, path: Option<PathBuf>, context: &Context) {
-        let assets = context.assets.clone();
-        self.opening = Some(Opening {
-            thread: std::thread::spawn(move || Document::open(file, &assets)),
-            path,
-        });
+    fn open(&mut self, opened: Opened, context: &Context) {
+        let (Opened::File(file, _) | Opened::Recovery(Recovery { file, .. })) = &opened;
+        let (file, assets) = (file.clone(), context.assets.clone());
+        let thread = std::thread::spawn(move || Document::open(file, &assets));
+        self.opening = Some(Opening { thread, opened });
     }
 
     fn finish_opening(&mut self, workspace: &mut Workspace, context: &mut Context) {
-        let Some(Opening { thread, path }) =
+        let Some(Opening { thread, opened }) =
             self.opening.take_if(|opening| opening.thread.is_finished())
         else {
             return;
         };
         match thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
-            Ok(document) => {
-                self.adopt(document, workspace, context);
-                workspace.history.set_saved(path.is_some());
-                if path.is_some() {
-                    self.set_path(path);
-                }
+            Ok(document) => self.adopt(document, workspace, context),
+            // A recovery file that cannot be read is left for the user to mend.
+            Err(error) => return self.fail(error),
+        }
+        match opened {
+            Opened::File(path, revision) => {
+                self.set_path(Some(path));
+                (self.base, self.has_offered) = (revision, false);
             }
-            Err(error) => {
-                // A recovery file that cannot be read is left for the user to mend.
-                self.recovers &= path.is_some();
-                self.recovery.take_if(|_| path.is_none());
-                self.fail(error);
+            Opened::Recovery(copy) => {
+                workspace.history.set_saved(false);
+                if self.path.as_deref().is_some_and(|path| copy.is_overtaken_by(path)) {
+                    self.base = None;
+                }
+                self.recovery.replace(copy).inspect(Recovery::discard);
             }
         }
     }
@@ -216,6 +243,7 @@ impl Files {
         (context.scene, context.settings) = (scene, settings);
         self.imports.clear();
         workspace.start_over();
+        workspace.begin_showing(context);
     }
 
     /// A model joins the scene, an environment surrounds it, and another scene replaces it.
@@ -261,7 +289,7 @@ impl Files {
         workspace: &mut Workspace,
         context: &mut Context,
     ) {
-        if let Err(error) = context.scene.save(&path, &context.settings, Some(&context.camera)) {
+        if let Err(error) = workspace.save(&path, context) {
             return self.fail(error);
         }
         tracing::info!("saved {path:?}");
@@ -281,18 +309,33 @@ impl Files {
         }
     }
 
-    fn keep_recovery(&mut self, ui: &Ui, workspace: &Workspace, context: &Context) {
-        match &mut self.recovery {
-            Some(recovery) => recovery.follow(ui, &workspace.history, context),
-            None => match Recovery::claim(self.path.as_deref()) {
-                Ok(recovery) => {
-                    self.dialog = self.recovery.insert(recovery).left_behind().map(Dialog::Recovery)
+    fn keep_recovery(&mut self, ui: &Ui, workspace: &Workspace, context: &mut Context) {
+        match self.prepare_recovery() {
+            Ok(()) => {
+                if let Some(recovery) = &mut self.recovery {
+                    recovery.follow(ui, workspace, context, self.base);
                 }
-                Err(error) => {
-                    tracing::warn!("there will be no recovery file: {error}");
-                    self.recovers = false;
-                }
-            },
+            }
+            Err(error) => {
+                tracing::warn!("there will be no recovery file: {error}");
+                self.recovers = false;
+            }
         }
+    }
+
+    /// Claims a place for this editor's copy, and offers what another has left.
+    fn prepare_recovery(&mut self) -> std::io::Result<()> {
+        let path = self.path.as_deref();
+        if self.recovery.is_none() {
+            self.recovery = Some(Recovery::claim(path)?);
+        }
+        if !self.has_offered && self.dialog.is_none() && self.opening.is_none() {
+            self.has_offered = true;
+            self.dialog = Recovery::left_behind(path)?.map(|copy| {
+                let is_overtaken = path.is_some_and(|path| copy.is_overtaken_by(path));
+                Dialog::Recovery(copy, is_overtaken)
+            });
+        }
+        Ok(())
     }
 }

@@ -3,18 +3,20 @@
 use std::fs::{File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use etcetera::{BaseStrategy, choose_base_strategy};
 use pyrolith::app::Context;
 
-use crate::history::History;
+use super::revision::{Revision, stable_hash};
+use crate::workspace::Workspace;
 
 /// How long after an edit the copy is made.
 const DELAY: Duration = Duration::from_secs(2);
 
+/// A place for one editor's copy of a scene.
 pub(super) struct Recovery {
-    file: PathBuf,
+    pub file: PathBuf,
     /// Tells a running editor from one that crashed, whose lock went with it.
     _lock: File,
     copied_revision: Option<u64>,
@@ -22,40 +24,66 @@ pub(super) struct Recovery {
 }
 
 impl Recovery {
-    /// The first place for copies of `scene` that no running editor has.
+    /// The first place for copies of `scene` that is empty, and that no running editor has.
     pub fn claim(scene: Option<&Path>) -> io::Result<Self> {
-        let user = choose_base_strategy().map_err(io::Error::other)?;
-        let home = user.state_dir().unwrap_or_else(|| user.data_dir());
-        let folder = home.join("pyrolith").join("recovery");
-        std::fs::create_dir_all(&folder)?;
-        // A hash that is the same in every release: Bernstein's.
-        let bytes = scene.map_or(&[][..], |path| path.as_os_str().as_encoded_bytes());
-        let hash =
-            bytes.iter().fold(5381u64, |hash, &byte| hash.wrapping_mul(33) ^ u64::from(byte));
+        let (folder, prefix) = (folder()?, prefix(scene));
         for number in 0.. {
-            let file = folder.join(format!("{hash:016x}-{number}.json"));
-            let lock = File::create(file.with_extension("lock"))?;
-            match lock.try_lock() {
-                Ok(()) => return Ok(Self { file, _lock: lock, copied_revision: None, due: None }),
-                Err(TryLockError::WouldBlock) => {}
-                Err(TryLockError::Error(error)) => return Err(error),
+            let place = Self::lock(folder.join(format!("{prefix}{number}.json")))?;
+            if let Some(place) = place.filter(|place| !place.file.exists()) {
+                return Ok(place);
             }
         }
         unreachable!("the numbers never end")
     }
 
-    /// The copy from an editor that did not close in order.
-    pub fn left_behind(&self) -> Option<PathBuf> {
-        self.file.is_file().then(|| self.file.clone())
+    /// The newest copy of `scene` from an editor that did not close in order.
+    pub fn left_behind(scene: Option<&Path>) -> io::Result<Option<Self>> {
+        let prefix = prefix(scene);
+        let mut copies: Vec<_> =
+            folder()?.read_dir()?.flatten().map(|entry| entry.path()).collect();
+        copies.retain(|path| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            name.starts_with(&prefix) && name.ends_with(".json")
+        });
+        copies.sort_by_cached_key(|path| std::cmp::Reverse(modified(path)));
+        copies.into_iter().find_map(|file| Self::lock(file).transpose()).transpose()
+    }
+
+    /// `None` if a running editor has the place.
+    fn lock(file: PathBuf) -> io::Result<Option<Self>> {
+        let lock = File::create(file.with_extension("lock"))?;
+        match lock.try_lock() {
+            Ok(()) => Ok(Some(Self { file, _lock: lock, copied_revision: None, due: None })),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error),
+        }
+    }
+
+    /// Whether the file at `scene` is another than the one that the copy's changes were made to.
+    pub fn is_overtaken_by(&self, scene: &Path) -> bool {
+        let Some(Revision(now)) = Revision::of(scene) else { return false };
+        match std::fs::read_to_string(self.file.with_extension("base")) {
+            Ok(base) => base != now.to_string(),
+            Err(_) => modified(scene) > modified(&self.file),
+        }
     }
 
     pub fn discard(&self) {
         _ = std::fs::remove_file(&self.file);
+        _ = std::fs::remove_file(self.file.with_extension("base"));
         _ = std::fs::remove_dir_all(self.file.with_extension("assets"));
     }
 
-    /// Makes the copy soon after an edit, though not in the middle of a drag.
-    pub fn follow(&mut self, ui: &egui::Ui, history: &History, context: &Context) {
+    /// Makes the copy soon after an edit, though not in the middle of a drag. `base` is the revision
+    /// of the file that the edits were made to.
+    pub fn follow(
+        &mut self,
+        ui: &egui::Ui,
+        workspace: &Workspace,
+        context: &mut Context,
+        base: Option<Revision>,
+    ) {
+        let history = &workspace.history;
         if history.is_saved() {
             self.due = None;
             self.copied_revision.take().inspect(|_| self.discard());
@@ -68,11 +96,27 @@ impl Recovery {
                 return ui.request_repaint_after(wait.max(DELAY / 10));
             }
             (self.copied_revision, self.due) = (Some(history.revision), None);
-            if let Err(error) =
-                context.scene.save(&self.file, &context.settings, Some(&context.camera))
-            {
+            let base = base.map_or(String::new(), |Revision(hash)| hash.to_string());
+            _ = std::fs::write(self.file.with_extension("base"), base);
+            if let Err(error) = workspace.save(&self.file, context) {
                 tracing::warn!("the recovery file is out of date: {error}");
             }
         }
     }
+}
+
+fn folder() -> io::Result<PathBuf> {
+    let user = choose_base_strategy().map_err(io::Error::other)?;
+    let home = user.state_dir().unwrap_or_else(|| user.data_dir());
+    let folder = home.join("pyrolith").join("recovery");
+    std::fs::create_dir_all(&folder).map(|()| folder)
+}
+
+/// How the names of a scene's copies start.
+fn prefix(scene: Option<&Path>) -> String {
+    format!("{:016x}-", stable_hash(scene.map_or(&[], |path| path.as_os_str().as_encoded_bytes())))
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|own| own.modified()).ok()
 }

@@ -44,6 +44,17 @@ impl Hierarchy {
         self.revealed = None;
     }
 
+    /// Gives the entity the name that has been typed so far, if one is being renamed.
+    pub fn finish_renaming(&mut self, workspace: &mut Workspace, context: &mut Context) {
+        let renaming =
+            self.renaming.take().filter(|_| self.generation == Some(workspace.generation));
+        let Some((entity, name, _)) = renaming else { return };
+        let new = Some(Name(name)).filter(|name| !name.0.is_empty());
+        if new != context.scene.cloned(entity) {
+            workspace.set(context, entity, Property::Name(new));
+        }
+    }
+
     pub(super) fn show(
         &mut self,
         ui: &mut Ui,
@@ -220,7 +231,7 @@ impl Hierarchy {
         workspace: &mut Workspace,
         context: &mut Context,
     ) {
-        let Some((entity, name, has_had_focus)) = &mut self.renaming else { return };
+        let Some((_, name, has_had_focus)) = &mut self.renaming else { return };
         let mut inner = ui.new_child(egui::UiBuilder::new().max_rect(area));
         let mut field =
             egui::TextEdit::singleline(name).id(egui::Id::unique("rename")).show(&mut inner);
@@ -232,13 +243,10 @@ impl Hierarchy {
                 .set_char_range(Some(egui::text::CCursorRange::select_all(&field.galley)));
             field.state.store(ui, field.response.id);
         } else if !field.response.has_focus() {
-            let new = Some(Name(name.clone())).filter(|name| !name.0.is_empty());
-            if !ui.input(|input| input.key_pressed(Key::Escape))
-                && new != context.scene.cloned(*entity)
-            {
-                workspace.set(context, *entity, Property::Name(new));
+            if ui.input(|input| input.key_pressed(Key::Escape)) {
+                self.renaming = None;
             }
-            self.renaming = None;
+            self.finish_renaming(workspace, context);
         }
     }
 }

@@ -127,6 +127,9 @@ fn transform(ui: &mut Ui, transform: &mut Transform) {
         ui.data_mut(|data| data.insert_temp(key, angles));
     }
     fields::numbers(ui, "Scale", transform.scale.as_mut() as &mut [f32; 3], 0.01);
+    if transform.shear != Vec3::ZERO {
+        fields::numbers(ui, "Shear", transform.shear.as_mut() as &mut [f32; 3], 0.01);
+    }
 }
 
 fn text(ui: &mut Ui, text: &mut Text) {

@@ -1,6 +1,7 @@
 //! `pyrolith batch`. It runs itself again for each worker, with the same arguments.
 
 mod progress;
+mod sheet;
 mod worker;
 
 use std::collections::BTreeMap;
@@ -10,22 +11,22 @@ use std::process::Command;
 
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args};
+use pyrolith::Document;
 use pyrolith::assets::files;
 use pyrolith::gpu::Survey;
-use pyrolith_batch::{Manifest, Outcome, Supervisor, contact_sheet, find_inputs, stable_hash};
+use pyrolith_batch::{Found, Manifest, Plan, Supervisor, find_inputs, stable_hash};
 
-use self::progress::Progress;
+use self::progress::{Progress, Skipped};
 use super::device_options;
 use crate::arguments::Batch;
 use crate::failure::{Failure, Result};
 use crate::sequence::Sequence;
-use crate::subject::check_output;
-use crate::{output, settings};
+use crate::{output, reading, settings};
 
 /// Marks a worker. It holds the worker's adapter, or nothing for the best.
 const WORKER_VARIABLE: &str = "PYROLITH_WORKER";
 /// The options that may change between one run and the one that resumes it.
-const INCIDENTAL: [&str; 14] = [
+const INCIDENTAL: [&str; 15] = [
     "paths",
     "output",
     "list",
@@ -39,6 +40,7 @@ const INCIDENTAL: [&str; 14] = [
     "validate",
     "layer",
     "limit",
+    "asset_root",
     "check_graph",
 ];
 
@@ -52,20 +54,27 @@ pub fn run(
         worker::serve(batch, &adapter);
         return Ok(());
     }
-    Sequence::new(&batch.sequence)?;
-    settings::apply_paths(&batch.options.path, &mut Default::default())?;
+    Sequence::new(&batch.sequence, &batch.options)?;
     if batch.contact_sheet.is_some() && batch.format == "exr" {
         return Err(Failure::WrongCall("a contact sheet needs --format png or jpg".into()));
     }
-    let mut inputs = find_inputs(&paths(batch)?, &batch.output)?;
+    let Found { inputs, skipped } = find_inputs(&paths(batch)?, &batch.output)?;
+    let skipped = Skipped(skipped);
     if inputs.is_empty() {
-        return Err(Failure::Other(
-            "found no models. Name files, or folders that hold glTF, GLB, OBJ, STL or PLY".into(),
-        ));
+        return Err(Failure::Other(format!(
+            "found no models. {skipped}Name files, or folders that hold glTF, GLB, OBJ, STL or PLY"
+        )));
     }
-    inputs.retain(|input| batch.shard.is_none_or(|shard| shard.holds(input)));
+    // A scene file may choose the integrator by itself.
+    if batch.options.path.integrator.is_some()
+        || !inputs.iter().any(|input| Document::is_scene_file(&input.path))
+    {
+        settings::apply_paths(&batch.options.path, &mut Default::default())?;
+    }
+    sheet::protect_inputs(batch, &inputs)?;
     let mut manifest = Manifest::open(&batch.output, batch.shard, &deciding_options(matches)?)?;
-    let due = manifest.take_due(&inputs, batch.retry_failed)?;
+    let load_options = reading::load_options(&batch.options.reading);
+    let Plan { inputs, due } = manifest.plan(inputs, &load_options, batch.retry_failed)?;
 
     let adapters = if due.is_empty() { Vec::new() } else { adapters(batch)? };
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
@@ -86,24 +95,11 @@ pub fn run(
         report: &|entry| progress.note(entry),
     };
     let outcome = supervisor.run(due, &mut manifest);
-    let outcomes: Vec<_> = inputs
-        .iter()
-        .filter_map(|input| manifest.entry(input))
-        .map(|entry| &entry.outcome)
-        .collect();
-    let summary = progress.finish(&outcomes);
+    let entries: Vec<_> = inputs.iter().filter_map(|input| manifest.entry(input)).collect();
+    let summary = progress.finish(&entries, skipped);
     outcome?;
 
-    if let Some(path) = &batch.contact_sheet {
-        for (input, entry) in inputs.iter().filter_map(|own| Some((own, manifest.entry(own)?))) {
-            check_output(Some(path), &Vec::from_iter(entry.source_paths(input)))?;
-        }
-        let first = |outcome: &&Outcome| match outcome {
-            Outcome::Ok { outputs } => outputs.first().map(|picture| batch.output.join(picture)),
-            Outcome::Error { .. } => None,
-        };
-        contact_sheet(&outcomes.iter().filter_map(first).collect::<Vec<_>>())?.save(path)?;
-    }
+    sheet::write(batch, &entries)?;
     output::print(&summary, false)?;
     match summary.failed {
         0 => Ok(()),

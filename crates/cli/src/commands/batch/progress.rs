@@ -1,5 +1,6 @@
 //! Says how a batch is going: by a bar on a terminal, and otherwise by a line now and then.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -23,6 +24,28 @@ pub struct Summary {
     pub failed: usize,
     earlier: usize,
     seconds: f64,
+    warnings: usize,
+    /// The inputs that have them.
+    warned: usize,
+    skipped: Skipped,
+}
+
+/// By extension, the models that a search passed over.
+#[derive(Serialize)]
+pub struct Skipped(pub BTreeMap<String, usize>);
+
+/// A sentence and a space, or nothing if there are none.
+impl fmt::Display for Skipped {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kinds: Vec<_> =
+            self.0.iter().map(|(extension, count)| format!("{count} .{extension}")).collect();
+        match self.0.values().sum::<usize>() {
+            0 => Ok(()),
+            count => {
+                write!(f, "{count} skipped, in formats that are not read: {}. ", kinds.join(", "))
+            }
+        }
+    }
 }
 
 impl Progress {
@@ -38,7 +61,7 @@ impl Progress {
         bar.inc(1);
         bar.suspend(|| {
             entry.warnings.iter().for_each(|warning| tracing::debug!("{warning}"));
-            if let Outcome::Error { error } = &entry.outcome {
+            if let Outcome::Error { error, .. } = &entry.outcome {
                 tracing::error!("{:?}: {error}", entry.input);
             }
         });
@@ -56,29 +79,36 @@ impl Progress {
         }
     }
 
-    /// `outcomes` are of all inputs that are done, by this run or an earlier one.
-    pub fn finish(self, outcomes: &[&Outcome]) -> Summary {
+    /// `entries` are of all inputs that are done, by this run or an earlier one.
+    pub fn finish(self, entries: &[&Entry], skipped: Skipped) -> Summary {
         let (now, seconds) = (self.bar.position() as usize, self.bar.elapsed().as_secs_f64());
         self.bar.finish_and_clear();
         let failed =
-            outcomes.iter().filter(|outcome| matches!(outcome, Outcome::Error { .. })).count();
+            entries.iter().filter(|entry| matches!(entry.outcome, Outcome::Error { .. })).count();
         Summary {
-            rendered: outcomes.len() - failed,
+            rendered: entries.len() - failed,
             failed,
-            earlier: outcomes.len() - now,
+            earlier: entries.len().saturating_sub(now),
             seconds,
+            warnings: entries.iter().map(|entry| entry.warnings.len()).sum(),
+            warned: entries.iter().filter(|entry| !entry.warnings.is_empty()).count(),
+            skipped,
         }
     }
 }
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { rendered, failed, earlier, seconds } = self;
+        let Self { rendered, failed, earlier, seconds, warnings, warned, skipped } = self;
         let now = rendered + failed - earlier;
         let rate = now as f64 / seconds;
         writeln!(
             f,
             "{rendered} rendered, {failed} failed. {earlier} were done earlier, and {now} took {seconds:.1} s: {rate:.1} a second"
-        )
+        )?;
+        let plural = |count: usize| if count == 1 { "" } else { "s" };
+        let whose = format!(", for {warned} input{}, in the manifest", plural(*warned));
+        let whose = if *warned == 0 { "" } else { &whose };
+        writeln!(f, "{skipped}{warnings} warning{}{whose}", plural(*warnings))
     }
 }

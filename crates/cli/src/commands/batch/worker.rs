@@ -2,17 +2,19 @@
 
 use std::path::Path;
 
+use pyrolith::assets::FileLog;
 use pyrolith::gpu::{self, Device, DeviceOptions};
-use pyrolith::{Assets, Renderer, Settings, assets, render};
+use pyrolith::render::Environment;
+use pyrolith::{Assets, Renderer, assets, render};
 use pyrolith_batch::Input;
-use pyrolith_batch::worker::{self, Rendered, Setback};
+use pyrolith_batch::worker::{self, Setback};
 
 use crate::arguments::Batch;
 use crate::commands::{check_validation, device_options, suited};
 use crate::failure::{Failure, Result};
 use crate::sequence::Sequence;
 use crate::shooting::Shooting;
-use crate::subject::{Purpose, Subject, files_read};
+use crate::subject::{Purpose, Subject};
 use crate::{reading, settings};
 
 const SIZE: [u32; 2] = [512, 512];
@@ -24,8 +26,8 @@ struct Worker<'a> {
     renderer: Renderer,
     rendered: u64,
     environments: Assets,
-    /// They keep the environment loaded.
-    _settings: Settings,
+    /// It stays loaded for as long as this refers to it.
+    _environment: Option<Environment>,
 }
 
 pub fn serve(batch: &Batch, adapter: &str) {
@@ -35,7 +37,9 @@ pub fn serve(batch: &Batch, adapter: &str) {
         let name = format!("adapter {}: {adapter}", adapter.index);
         Ok((worker, name))
     };
-    worker::serve(start, |worker, input, folder| worker.render(input, folder).map_err(setback));
+    worker::serve(start, |worker, input, folder, log| {
+        worker.render(input, folder, log).map_err(|failure| setback(failure, batch))
+    });
 }
 
 impl<'a> Worker<'a> {
@@ -45,25 +49,25 @@ impl<'a> Worker<'a> {
             device = device.adapter(adapter);
         }
         let environments = Assets::with_options(reading::load_options(&batch.options.reading));
-        let mut settings = Settings::default();
-        settings::apply(&batch.options, &mut settings, &environments)?;
+        let environment = settings::environment(&batch.options.look, &environments)?;
         let renderer = Renderer::new(&Device::new(&device)?)?;
         Ok(Self {
             batch,
-            sequence: Sequence::new(&batch.sequence)?.orbiting(),
+            sequence: Sequence::new(&batch.sequence, &batch.options)?.orbiting(),
             device,
             renderer,
             rendered: 0,
             environments,
-            _settings: settings,
+            _environment: environment,
         })
     }
 
-    fn render(&mut self, input: &Input, folder: &Path) -> Result<Rendered> {
+    fn render(&mut self, input: &Input, folder: &Path, log: &FileLog) -> Result<Vec<String>> {
         let Batch { options, sequence: asked, format, .. } = self.batch;
         let purpose = Purpose {
             size: SIZE,
             environments: Some(&self.environments),
+            job: Some((input, log)),
             ..Purpose::new(Some(&input.path), None)
         };
         let mut subject = Subject::load(options, self.sequence.suit(purpose))?;
@@ -78,6 +82,7 @@ impl<'a> Worker<'a> {
             .then(|| folder.join("transforms.json"));
         let picture = |number| folder.join(format!("{number}.{format}"));
         let shooting = Shooting::new(&subject, &asked.aov, frames, picture, camera_list);
+        self.renderer.start_rays_for(&subject.settings, &self.device)?;
         shooting.run(&mut self.renderer, &mut subject, |_| ())?;
         // A worker is killed when it is done, and meets new kinds of material ever more rarely.
         self.rendered += 1;
@@ -86,16 +91,22 @@ impl<'a> Worker<'a> {
         }
         check_validation(&options.gpu, &self.device)?;
         let names = shooting.paths().filter_map(|path| Some(path.file_name()?.to_str()?.into()));
-        Ok(Rendered { outputs: names.collect(), read: files_read(&subject.scene, &subject.assets) })
+        Ok(names.collect())
     }
 }
 
-fn setback(failure: Failure) -> Setback {
+fn setback(failure: Failure, batch: &Batch) -> Setback {
     let cause = failure.to_string();
     match failure {
         Failure::File(assets::Error::Write { cause: source, .. }) => Setback::Run(format!(
             "cannot write the outputs: {source}. Make room, and run again to resume"
         )),
+        // A scene file can ask for paths by itself.
+        Failure::Render(render::Error::NoRayTracing(_))
+            if batch.options.path.integrator.is_none() =>
+        {
+            Setback::Input(cause)
+        }
         Failure::Render(
             render::Error::InvalidSize { .. }
             | render::Error::NoComputeRasterizer(_)

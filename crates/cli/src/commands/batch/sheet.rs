@@ -1,0 +1,57 @@
+//! The contact sheet of a batch.
+
+use pyrolith::assets::{FileLog, ReadBound};
+use pyrolith::{Assets, Document};
+use pyrolith_batch::{Entry, Input, Outcome, contact_sheet};
+
+use crate::arguments::Batch;
+use crate::failure::{Failure, Result};
+use crate::inputs::{Inputs, check_output};
+use crate::reading;
+
+/// Each input that cannot reach the sheet is looked into too, in a batch of up to this many.
+const MOST_LOOKED_INTO: usize = 1000;
+
+/// Refuses a sheet that would replace a file which an input of any shard names.
+pub fn protect_inputs(batch: &Batch, inputs: &[Input]) -> Result<()> {
+    let Some(sheet) = batch.contact_sheet.as_deref().filter(|sheet| sheet.is_file()) else {
+        return Ok(());
+    };
+    check_output(sheet, batch.options.look.env.iter().chain(&batch.list))?;
+    for input in inputs {
+        let options = input.bounded(reading::load_options(&batch.options.reading));
+        // Opening a million models would take hours, and most sheets lie out of their reach.
+        let may_name_it = inputs.len() <= MOST_LOOKED_INTO
+            || Document::is_scene_file(&input.path)
+            || ReadBound::of_model(&input.path, &options)?.contains(sheet);
+        if may_name_it {
+            let files = Inputs::new(options.names_only(), FileLog::default());
+            // Whatever is wrong with the input is for its worker to report.
+            _ = Document::open(input.path.as_path(), &Assets::with_options(files.options.clone()));
+            files.protect(sheet)?;
+        }
+    }
+    Ok(())
+}
+
+/// Writes the sheet, if one was asked for, with the first picture of each of `entries`.
+pub fn write(batch: &Batch, entries: &[&Entry]) -> Result<()> {
+    let Some(sheet) = &batch.contact_sheet else { return Ok(()) };
+    let outputs = entries.iter().filter_map(|entry| match &entry.outcome {
+        Outcome::Ok { outputs } => Some(outputs),
+        Outcome::Error { .. } => None,
+    });
+    let is_sheet = |output: &&String| {
+        let path = std::path::Path::new(output);
+        path.file_name() == sheet.file_name()
+            && check_output(sheet, [batch.output.join(path)]).is_err()
+    };
+    if let Some(output) = outputs.clone().flatten().find(is_sheet) {
+        return Err(Failure::WrongCall(format!(
+            "the contact sheet would overwrite the output {output:?}. Choose another name"
+        )));
+    }
+    let pictures: Vec<_> =
+        outputs.filter_map(|all| Some(batch.output.join(all.first()?))).collect();
+    Ok(contact_sheet(&pictures)?.save(sheet)?)
+}

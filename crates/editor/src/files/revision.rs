@@ -1,0 +1,20 @@
+//! Notices that a scene file has changed on disk.
+
+use std::path::Path;
+
+/// A hash of a file's bytes.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Revision(pub u64);
+
+impl Revision {
+    /// `None` unless it is a scene file that can be read. A model is never written to.
+    pub fn of(path: &Path) -> Option<Self> {
+        let is_scene = pyrolith::Document::is_scene_file(path) && path.is_file();
+        is_scene.then(|| std::fs::read(path).ok())?.map(|bytes| Self(stable_hash(&bytes)))
+    }
+}
+
+/// Bernstein's hash, which is the same in every release.
+pub(super) fn stable_hash(bytes: &[u8]) -> u64 {
+    bytes.iter().fold(5381, |hash, &byte| hash.wrapping_mul(33) ^ u64::from(byte))
+}

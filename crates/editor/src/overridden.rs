@@ -1,0 +1,97 @@
+//! Keeps the options that a scene is viewed with out of its file.
+
+use std::path::Path;
+
+use pyrolith::glam::Quat;
+use pyrolith::scene::{FileError, Property};
+use pyrolith::{Camera, Entity, Scene, Settings};
+
+use crate::history::History;
+
+/// What a file holds where the editor is started with something else, as by the options of a command.
+/// It is saved again in place of what is shown, unless the user has changed that.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Overridden {
+    /// The file's settings.
+    pub settings: Settings,
+    /// The file's properties of entities.
+    pub properties: Vec<(Entity, Property)>,
+    /// How the whole scene was turned to be shown.
+    pub turn: Quat,
+    /// The settings as they were first shown.
+    pub(crate) shown: Option<Settings>,
+}
+
+impl Overridden {
+    /// For a file with these settings.
+    pub fn new(settings: Settings) -> Self {
+        Self { settings, properties: Vec::new(), turn: Quat::IDENTITY, shown: None }
+    }
+
+    /// Saves the scene as it would be had the editor started from the file alone.
+    pub(crate) fn save(
+        &self,
+        path: &Path,
+        (scene, settings, camera): (&mut Scene, &Settings, &Camera),
+        history: &History,
+    ) -> Result<(), FileError> {
+        let (back, mut camera, mut stored) = (self.turn.inverse(), *camera, Vec::new());
+        if back != Quat::IDENTITY {
+            (camera.position, camera.rotation) = (back * camera.position, back * camera.rotation);
+            let turned =
+                |root| Some((root, Property::Transform(scene.transform(root)?.turned(back))));
+            stored.extend(scene.roots().into_iter().filter_map(turned));
+        }
+        let is_untouched =
+            |(entity, property): &&(Entity, Property)| !history.has_set(*entity, property);
+        stored.extend(self.properties.iter().filter(is_untouched).cloned());
+        let shown = exchange(scene, stored);
+        let outcome = scene.save(path, &self.merged(settings), Some(&camera));
+        exchange(scene, shown);
+        outcome
+    }
+
+    /// The file's settings, with each that the user has changed since they were first shown.
+    fn merged(&self, now: &Settings) -> Settings {
+        let (mut merged, shown) = (self.settings.clone(), self.shown.as_ref().unwrap_or(now));
+        macro_rules! take_changed {
+            ($($($field:ident).+),*) => {$(
+                if now.$($field).+ != shown.$($field).+ {
+                    merged.$($field).+.clone_from(&now.$($field).+);
+                }
+            )*};
+        }
+        take_changed!(
+            environment,
+            background,
+            exposure,
+            tone_map,
+            samples,
+            shadows,
+            shadow_distance,
+            ambient_occlusion,
+            bloom,
+            dither,
+            ground,
+            integrator,
+            path.samples,
+            path.bounces,
+            path.seed,
+            path.clamp,
+            path.aperture,
+            path.focus_distance
+        );
+        merged
+    }
+}
+
+/// Sets properties, and returns what takes that back.
+fn exchange(scene: &mut Scene, properties: Vec<(Entity, Property)>) -> Vec<(Entity, Property)> {
+    let set = |(entity, property)| Some((entity, scene.set_property(entity, property).ok()?));
+    let mut earlier: Vec<_> = properties.into_iter().filter_map(set).collect();
+    earlier.reverse();
+    // A player that has changed poses its model again.
+    scene.update(0.0);
+    earlier
+}
