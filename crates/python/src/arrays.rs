@@ -52,11 +52,14 @@ pub fn matrix<'py, const N: usize>(
     PyArray2::from_array(py, &ArrayView2::from(rows))
 }
 
-/// It is read-only, since writing to a copy would be lost in silence.
-pub fn list<'py>(py: Python<'py>, values: &[f32]) -> Result<Bound<'py, PyArray1<f32>>> {
-    let array = PyArray1::from_slice(py, values);
-    array.call_method1("setflags", (false,))?;
+/// For a copy of an entity's state, since writing to that would be lost in silence.
+pub fn read_only<'py, T>(array: Bound<'py, T>) -> Result<Bound<'py, T>> {
+    array.as_any().call_method1("setflags", (false,))?;
     Ok(array)
+}
+
+pub fn list<'py>(py: Python<'py>, values: &[f32]) -> Result<Bound<'py, PyArray1<f32>>> {
+    read_only(PyArray1::from_slice(py, values))
 }
 
 /// The size and the RGBA values of a grey, RGB or RGBA array.

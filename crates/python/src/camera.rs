@@ -2,39 +2,90 @@
 
 use numpy::PyArray2;
 use pyo3::prelude::*;
-use pyrolith::assets::Lens;
-use pyrolith::glam::Vec3;
+use pyrolith::assets::{Bounds, Lens, Projection};
+use pyrolith::glam::{DAffine3, DVec3, Vec3};
 use pyrolith::{Orbit, Transform};
-use pyrolith_batch::dataset::Space;
+use pyrolith_batch::dataset::{Space, has_same_aspect};
 
 use crate::arrays::{self, Numbers, vector};
 use crate::errors::{Result, wrong_value};
 use crate::scene::Scene;
+use crate::survey;
 
 #[pyclass(frozen, from_py_object, module = "pyrolith")]
 #[derive(Clone, Copy)]
-pub struct Camera(pub pyrolith::Camera);
+pub struct Camera {
+    camera: pyrolith::Camera,
+    /// Its position in double precision, which survey coordinates need.
+    eye: DVec3,
+    /// If it frames a scene: the tangent of half the horizontal field of view that this takes.
+    least_slope: Option<f32>,
+}
+
+impl From<pyrolith::Camera> for Camera {
+    fn from(camera: pyrolith::Camera) -> Self {
+        Self { camera, eye: camera.position.as_dvec3(), least_slope: None }
+    }
+}
 
 impl Camera {
-    fn checked(camera: pyrolith::Camera) -> Result<Self> {
-        let is_valid =
-            camera.lens.is_valid() && camera.position.is_finite() && camera.rotation.is_finite();
-        if is_valid { Ok(Self(camera)) } else { Err(pyrolith::render::Error::InvalidCamera.into()) }
+    /// What takes a picture of `size` in a scene that counts from `origin`.
+    pub fn placed(&self, origin: DVec3, size: [u32; 2]) -> Result<pyrolith::Camera> {
+        let mut camera = self.for_size(size)?;
+        camera.position = survey::from_origin(self.eye, origin);
+        Ok(camera)
     }
+
+    fn for_size(&self, size @ [width, height]: [u32; 2]) -> Result<pyrolith::Camera> {
+        match (self.camera.lens.projection, self.least_slope) {
+            (Projection::Pinhole { size: own, .. }, _) if !has_same_aspect(own, size) => {
+                Err(wrong_value(format!(
+                    "the camera is calibrated for {}x{} pixels, and {width}x{height} would stretch its picture. Give a size of the same aspect",
+                    own[0], own[1]
+                )))
+            }
+            (Projection::Perspective { fov_y, .. }, Some(slope)) => {
+                let needed = 2.0 * (slope * height as f32 / width as f32).atan();
+                // The size that it was made for must not change it by rounding.
+                Ok(if needed > fov_y * 1.0001 {
+                    self.camera.with_fov_y(needed)
+                } else {
+                    self.camera
+                })
+            }
+            _ => Ok(self.camera),
+        }
+    }
+
+    fn checked(camera: pyrolith::Camera, eye: DVec3) -> Result<Self> {
+        if !(camera.lens.is_valid() && eye.as_vec3().is_finite() && camera.rotation.is_finite()) {
+            return Err(pyrolith::render::Error::InvalidCamera.into());
+        }
+        Ok(Self { eye, ..camera.into() })
+    }
+}
+
+/// How far to the side `bounds` reach for each unit of depth, with the margin of an orbit.
+fn horizontal_slope(camera: &pyrolith::Camera, bounds: Bounds) -> f32 {
+    let seen =
+        bounds.corners().map(|corner| camera.rotation.inverse() * (corner - camera.position));
+    Orbit::MARGIN * seen.map(|corner| corner.x.abs() / -corner.z).into_iter().fold(0.0, f32::max)
 }
 
 #[pymethods]
 impl Camera {
     #[staticmethod]
     #[pyo3(signature = (eye, target, *, up = [0.0, 1.0, 0.0], fov = 45.0))]
-    fn looking_at(eye: [f32; 3], target: [f32; 3], up: [f32; 3], fov: f32) -> Result<Self> {
-        let (eye, target, up) = (vector("eye", eye)?, vector("target", target)?, vector("up", up)?);
-        if eye == target {
+    fn looking_at(eye: [f64; 3], target: [f64; 3], up: [f32; 3], fov: f32) -> Result<Self> {
+        let (eye, up) = (survey::point("eye", eye)?, vector("up", up)?);
+        let ahead = (survey::point("target", target)? - eye).as_vec3();
+        if ahead == Vec3::ZERO {
             return Err(wrong_value("the eye is at the target. Move one of them"));
         }
-        let mut camera = pyrolith::Camera::looking_at(eye, target).with_fov_y(fov.to_radians());
-        camera.rotation = Transform::at(eye).looking_at(target, up.normalize_or(Vec3::Y)).rotation;
-        Self::checked(camera)
+        let mut camera =
+            pyrolith::Camera::looking_at(Vec3::ZERO, ahead).with_fov_y(fov.to_radians());
+        camera.rotation = Transform::IDENTITY.looking_at(ahead, up.normalize_or(Vec3::Y)).rotation;
+        Self::checked(camera, eye)
     }
 
     #[staticmethod]
@@ -52,11 +103,12 @@ impl Camera {
         [orbit.azimuth, orbit.elevation, orbit.fov_y] =
             [azimuth, elevation, fov].map(f32::to_radians);
         orbit.distance = distance;
-        Self::checked(pyrolith::Camera::orbiting(
-            scene.0.read(py, |contents| Ok(contents.bounds()))?,
-            orbit,
-            size,
-        ))
+        let bounds = scene.0.read(py, |contents| Ok(contents.bounds()))?;
+        let camera = pyrolith::Camera::orbiting(bounds, orbit, size);
+        let frames = distance.is_none() && !bounds.is_empty();
+        let least_slope =
+            frames.then(|| horizontal_slope(&camera, bounds)).filter(|own| own.is_finite());
+        Ok(Self { least_slope, ..Self::checked(camera, camera.position.as_dvec3())? })
     }
 
     #[staticmethod]
@@ -77,28 +129,35 @@ impl Camera {
         let pose = Space::default()
             .pose(placed)
             .ok_or_else(|| wrong_value("world_from_camera must not mirror or skew"))?;
+        let axes = [0, 1, 2].map(|axis| placed.matrix3.col(axis).length());
+        if axes.iter().any(|length| (length - 1.0).abs() > 0.01) {
+            return Err(wrong_value(format!(
+                "world_from_camera must not scale, and its axes are {axes:.3?} long. Divide each by its length"
+            )));
+        }
         let camera = pyrolith::Camera::new(pose, Lens::perspective(1.0, near));
-        Self::checked(camera.with_intrinsics([fx, fy, cx, cy], size))
+        Self::checked(camera.with_intrinsics([fx, fy, cx, cy], size), placed.translation)
     }
 
     fn intrinsics<'py>(
         &self,
         py: Python<'py>,
         size: [u32; 2],
-    ) -> Option<Bound<'py, PyArray2<f64>>> {
-        let [fx, fy, cx, cy] = self.0.intrinsics(size)?.map(f64::from);
-        Some(arrays::matrix(py, &[[fx, 0.0, cx], [0.0, fy, cy], [0.0, 0.0, 1.0]]))
+    ) -> Result<Option<Bound<'py, PyArray2<f64>>>> {
+        let intrinsics = self.for_size(size)?.intrinsics(size).map(|own| own.map(f64::from));
+        Ok(intrinsics.map(|[fx, fy, cx, cy]| {
+            arrays::matrix(py, &[[fx, 0.0, cx], [0.0, fy, cy], [0.0, 0.0, 1.0]])
+        }))
     }
 
     #[getter]
     fn world_from_camera<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray2<f64>> {
-        arrays::matrix(
-            py,
-            &Space::rows(Space::with_other_axes(Space::default().world_from_camera(&self.0))),
-        )
+        let placed =
+            DAffine3 { translation: self.eye, ..Space::default().world_from_camera(&self.camera) };
+        arrays::matrix(py, &Space::rows(Space::with_other_axes(placed)))
     }
 
     fn __repr__(&self) -> String {
-        format!("<Camera at {}, looking along {}>", self.0.position, self.0.forward())
+        format!("<Camera at {}, looking along {}>", self.eye, self.camera.forward())
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use numpy::{PyArray1, PyArray2};
 use pyo3::prelude::*;
-use pyrolith::glam::{Quat, Vec3};
+use pyrolith::glam::{DVec3, Quat, Vec3};
 use pyrolith::scene::{
     AnimationPlayer, Class, Error, MaterialOverride, ModelInstance, Name, Property,
 };
@@ -13,8 +13,10 @@ use pyrolith_batch::dataset::Space;
 
 use crate::arrays::{self, Numbers, vector};
 use crate::errors::{Result, wrong_value};
-use crate::parts::{Light, Material};
+use crate::material::Material;
+use crate::parts::Light;
 use crate::scene::{Shared, corners};
+use crate::survey;
 
 #[pyclass(frozen, from_py_object, module = "pyrolith")]
 #[derive(Clone)]
@@ -53,6 +55,14 @@ impl Entity {
 
     fn place(&self, py: Python, change: impl FnOnce(&mut Transform) + Send) -> Result<()> {
         self.scene.edit(py, |scene| Ok(scene.update_transform(self.entity, change)?))
+    }
+
+    /// A position for it, as it counts from its parent or from the scene's origin.
+    fn translation_for(&self, py: Python, position: DVec3) -> Result<Vec3> {
+        self.get(py, |scene| match scene.parent(self.entity) {
+            Some(_) => position.as_vec3(),
+            None => survey::from_origin(position, scene.origin()),
+        })
     }
 
     fn set(&self, py: Python, property: Property) -> Result<()> {
@@ -98,8 +108,8 @@ impl Entity {
     }
 
     #[setter]
-    fn set_position(&self, py: Python, position: [f32; 3]) -> Result<()> {
-        let position = vector("position", position)?;
+    fn set_position(&self, py: Python, position: [f64; 3]) -> Result<()> {
+        let position = self.translation_for(py, survey::point("position", position)?)?;
         self.place(py, |own| own.translation = position)
     }
 
@@ -136,26 +146,24 @@ impl Entity {
 
     #[getter]
     fn matrix<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyArray2<f64>>> {
-        Ok(arrays::matrix(py, &Space::rows(self.transform(py)?.matrix().as_daffine3())))
+        arrays::read_only(arrays::matrix(
+            py,
+            &Space::rows(self.transform(py)?.matrix().as_daffine3()),
+        ))
     }
 
     #[setter]
     fn set_matrix(&self, py: Python, matrix: Numbers<f64>) -> Result<()> {
         let matrix = arrays::transform("matrix", &matrix)?;
-        let transform = Transform::from_matrix(&matrix.as_affine3a());
-        let size = matrix.matrix3.to_cols_array().into_iter().map(f64::abs).fold(0.0, f64::max);
-        if !transform.matrix().as_daffine3().matrix3.abs_diff_eq(matrix.matrix3, 1e-3 * size) {
-            return Err(wrong_value(
-                "matrix must not skew. Apply it to the mesh's positions instead",
-            ));
-        }
+        let translation = self.translation_for(py, matrix.translation)?;
+        let transform = Transform { translation, ..Transform::from_matrix(&matrix.as_affine3a()) };
         self.place(py, |own| *own = transform)
     }
 
     #[getter]
     fn world_matrix<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyArray2<f64>>> {
         let world = self.get(py, |scene| scene.world_transform(self.entity).unwrap_or_default())?;
-        Ok(arrays::matrix(py, &Space::rows(world.as_daffine3())))
+        arrays::read_only(arrays::matrix(py, &Space::rows(world.as_daffine3())))
     }
 
     #[getter]
@@ -184,9 +192,24 @@ impl Entity {
     }
 
     #[pyo3(signature = (target, *, up = [0.0, 1.0, 0.0]))]
-    fn look_at(&self, py: Python, target: [f32; 3], up: [f32; 3]) -> Result<()> {
-        let (target, up) = (vector("target", target)?, vector("up", up)?.normalize_or(Vec3::Y));
-        self.place(py, |own| *own = own.looking_at(target, up))
+    fn look_at(&self, py: Python, target: [f64; 3], up: [f32; 3]) -> Result<()> {
+        let (target, up) =
+            (survey::point("target", target)?, vector("up", up)?.normalize_or(Vec3::Y));
+        let (target, up) = self.get(py, |scene| {
+            let parent = scene.parent(self.entity).and_then(|parent| scene.world_transform(parent));
+            let parent_from_world = parent.unwrap_or_default().inverse();
+            let target = survey::from_origin(target, scene.origin());
+            (parent_from_world.transform_point3(target), parent_from_world.transform_vector3(up))
+        })?;
+        if !target.is_finite() {
+            return Err(wrong_value("its parent is scaled to nothing, so it cannot face a point"));
+        }
+        self.place(py, |own| {
+            // A shear or a negative scale tilts its Z axis before it is turned.
+            let back = own.with_rotation(Quat::IDENTITY).matrix().transform_vector3(Vec3::Z);
+            let untilt = Quat::from_rotation_arc(back.normalize_or(Vec3::Z), Vec3::Z);
+            own.rotation = own.looking_at(target, up.normalize_or(Vec3::Y)).rotation * untilt;
+        })
     }
 
     #[pyo3(name = "set_light")]
@@ -196,14 +219,20 @@ impl Entity {
 
     #[pyo3(name = "set_material")]
     fn give_material(&self, py: Python, material: Option<Material>) -> Result<()> {
-        let property =
-            Property::MaterialOverride(material.map(|material| MaterialOverride::new(material.0)));
+        let own = material.as_ref().map(|material| MaterialOverride::new(&material.0));
+        let property = Property::MaterialOverride(own);
         let below = self.get(py, |scene| scene.subtree(self.entity))?;
         self.scene.edit(py, |scene| {
-            let meshed: Vec<_> = below
-                .into_iter()
-                .filter(|&entity| scene.get::<pyrolith::Mesh>(entity).is_some())
-                .collect();
+            let mut meshed = Vec::new();
+            for entity in below {
+                let Some(mesh) = scene.get::<pyrolith::Mesh>(entity) else { continue };
+                if let Some(material) = &material {
+                    mesh.primitives()
+                        .iter()
+                        .try_for_each(|part| material.check_fits(&part.geometry.get()))?;
+                }
+                meshed.push(entity);
+            }
             Ok(meshed
                 .into_iter()
                 .try_for_each(|entity| scene.set_property(entity, property.clone()).map(drop))?)

@@ -88,6 +88,7 @@ impl From<render::Error> for Failure {
             render::Error::InvalidSize { .. } | render::Error::InvalidCamera => {
                 wrong_value(failure)
             }
+            render::Error::MissingAsset(_) => FileError::new_err(failure.to_string()).into(),
             failure => Error::new_err(failure.to_string()).into(),
         }
     }

@@ -4,11 +4,15 @@ mod arrays;
 mod camera;
 mod entity;
 mod errors;
+mod loading;
+mod material;
 mod parts;
 mod process;
 mod renderer;
 mod scene;
 mod settings;
+mod srgb;
+mod survey;
 
 use pyo3::prelude::*;
 
@@ -27,13 +31,15 @@ mod _native {
     #[pymodule_export]
     use crate::errors::{Error, FileError, ForkError, GpuError, PyrolithWarning};
     #[pymodule_export]
-    use crate::parts::{Light, Material, Mesh, Texture};
+    use crate::material::{Material, Texture};
+    #[pymodule_export]
+    use crate::parts::{Light, Mesh};
     #[pymodule_export]
     use crate::renderer::Engine;
     #[pymodule_export]
     use crate::scene::{Scene, Snapshot};
     #[pymodule_export]
-    use crate::settings::Environment;
+    use crate::settings::{Environment, check_settings};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -1,20 +1,37 @@
-//! What entities are made of: meshes, textures, materials and lights.
-
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+//! Meshes and lights.
 
 use pyo3::prelude::*;
-use pyrolith::assets::{self, AlphaMode, Filter, Geometry, Slot, Vertices};
-use pyrolith::glam::Vec3;
-use pyrolith::{Handle, Image, shapes};
+use pyrolith::assets::{Geometry, Vertices, origin_for};
+use pyrolith::glam::{DVec3, Vec3};
+use pyrolith::{Handle, Scene, shapes};
 
-use crate::arrays::{self, Numbers, rows, vector};
+use crate::arrays::{Numbers, rows};
 use crate::errors::{Result, wrong_value};
 use crate::process::detached;
-use crate::settings::named;
+use crate::survey;
 
 #[pyclass(frozen, module = "pyrolith")]
-pub struct Mesh(pub Handle<Geometry>);
+pub struct Mesh {
+    pub geometry: Handle<Geometry>,
+    /// What its vertices count from. It is zero unless they are survey coordinates.
+    origin: DVec3,
+}
+
+impl Mesh {
+    /// The geometry and the translation that show it moved by `position`.
+    pub fn placed(&self, scene: &mut Scene, position: DVec3) -> (Handle<Geometry>, Vec3) {
+        if self.origin == DVec3::ZERO {
+            return (self.geometry.clone(), survey::from_origin(position, scene.origin()));
+        }
+        survey::settle(scene, self.origin + position);
+        let offset = self.origin - scene.origin();
+        // Far vertices would lose their shape, though `position` brings them near again.
+        if offset == DVec3::ZERO || (survey::is_far(offset) && !survey::is_far(offset + position)) {
+            return (self.geometry.clone(), (offset + position).as_vec3());
+        }
+        (self.geometry.get().translated(offset.as_vec3()).into(), position.as_vec3())
+    }
+}
 
 #[pymethods]
 impl Mesh {
@@ -22,13 +39,18 @@ impl Mesh {
     #[pyo3(signature = (positions, triangles = None, *, normals = None, uvs = None, colors = None))]
     fn new(
         py: Python,
-        positions: Numbers<f32>,
+        positions: Numbers<f64>,
         triangles: Option<Numbers<f64>>,
         normals: Option<Numbers<f32>>,
         uvs: Option<Numbers<f32>>,
         colors: Option<Numbers<f32>>,
     ) -> Result<Self> {
-        let mut vertices = Vertices::new(rows::<_, 3>("positions", positions.as_array())?);
+        let points =
+            Vec::from_iter(rows("positions", positions.as_array())?.into_iter().map(DVec3::from));
+        let origin =
+            Some(origin_for(&points)).filter(|&own| survey::is_far(own)).unwrap_or_default();
+        let mut vertices =
+            Vertices::new(points.into_iter().map(|point| (point - origin).as_vec3()));
         if let Some(normals) = normals {
             vertices = vertices.with_normals(rows::<_, 3>("normals", normals.as_array())?);
         }
@@ -61,7 +83,7 @@ impl Mesh {
             }
             .map_err(wrong_value)
         })?;
-        Ok(Self(geometry.into()))
+        Ok(Self { geometry: geometry.into(), origin })
     }
 
     #[staticmethod]
@@ -87,88 +109,7 @@ fn shape(py: Python, lengths: &[f32], make: impl FnOnce() -> Geometry + Send) ->
     if !lengths.iter().all(|&length| length > 0.0 && length.is_finite()) {
         return Err(wrong_value("a shape's lengths must be finite and above 0"));
     }
-    detached(py, || Ok(Mesh(make().into())))
-}
-
-#[pyclass(frozen, from_py_object, module = "pyrolith")]
-#[derive(Clone)]
-pub struct Texture(assets::Texture);
-
-#[pymethods]
-impl Texture {
-    #[new]
-    #[pyo3(signature = (image, *, smooth = true))]
-    fn new(py: Python, image: &Bound<PyAny>, smooth: bool) -> Result<Self> {
-        let image = match image.extract::<PathBuf>() {
-            Ok(path) => detached(py, || Ok(Image::load(path)?))?,
-            Err(_) => arrays::image(image)?,
-        };
-        let mut texture = assets::Texture::new(image);
-        if !smooth {
-            texture.sampling.magnify = Filter::Nearest;
-        }
-        Ok(Self(texture))
-    }
-
-    fn update(&self, pixels: &Bound<PyAny>) -> Result<()> {
-        let image = arrays::image(pixels)?;
-        detached(pixels.py(), || {
-            self.0.image.replace(image);
-            Ok(())
-        })
-    }
-}
-
-#[pyclass(frozen, from_py_object, module = "pyrolith")]
-#[derive(Clone)]
-pub struct Material(pub Handle<assets::Material>);
-
-#[pymethods]
-impl Material {
-    #[new]
-    #[pyo3(signature = (
-        base_color = [1.0; 3], *, metallic = 0.0, roughness = 0.5, emissive = [0.0; 3], alpha = 1.0, alpha_mode = None,
-        transmission = 0.0, ior = 1.5, clearcoat = 0.0, double_sided = false, unlit = false, textures = None
-    ))]
-    #[expect(clippy::too_many_arguments, reason = "they are keywords")]
-    fn new(
-        base_color: [f32; 3],
-        metallic: f32,
-        roughness: f32,
-        emissive: [f32; 3],
-        alpha: f32,
-        alpha_mode: Option<&str>,
-        transmission: f32,
-        ior: f32,
-        clearcoat: f32,
-        double_sided: bool,
-        unlit: bool,
-        textures: Option<BTreeMap<String, Texture>>,
-    ) -> Result<Self> {
-        let shares = [metallic, roughness, alpha, transmission, clearcoat];
-        if !base_color.iter().chain(&shares).all(|share| (0.0..=1.0).contains(share))
-            || !(1.0..=100.0).contains(&ior)
-        {
-            return Err(wrong_value(
-                "base_color, metallic, roughness, alpha, transmission and clearcoat must be from 0 to 1, and ior at least 1",
-            ));
-        }
-        let mut material = assets::Material::default().with_emissive(vector("emissive", emissive)?);
-        material.base_color = Vec3::from(base_color).extend(alpha);
-        [material.metallic, material.roughness, _, material.transmission, material.clearcoat] =
-            shares;
-        (material.ior, material.double_sided, material.unlit) = (ior, double_sided, unlit);
-        material.alpha_mode = match alpha_mode {
-            Some("mask") => AlphaMode::Mask(0.5),
-            Some(mode) => named("alpha_mode", mode)?,
-            None if alpha < 1.0 => AlphaMode::Blend,
-            None => AlphaMode::Opaque,
-        };
-        for (slot, texture) in textures.unwrap_or_default() {
-            material.textures.insert(named::<Slot>("textures", &slot)?, texture.0);
-        }
-        Ok(Self(material.into()))
-    }
+    detached(py, || Ok(Mesh { geometry: make().into(), origin: DVec3::ZERO }))
 }
 
 #[pyclass(frozen, from_py_object, module = "pyrolith")]

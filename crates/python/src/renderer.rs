@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use pyrolith::Renderer;
-use pyrolith::gpu::{Device, DeviceOptions, Feature, Validation};
+use pyrolith::gpu::{Device, DeviceOptions, Validation};
 use pyrolith::render::{Capture, Channel, Request, Shot};
 use pyrolith_batch::dataset::TRUTHS;
 use pyrolith_batch::in_parallel;
@@ -69,10 +69,14 @@ impl Engine {
         if next_pose.is_some_and(|pose| !Arc::ptr_eq(&pose.1.0, &scene.0.0)) {
             return Err(wrong_value("next_pose is a snapshot of another scene"));
         }
-        let mut settings = scene.0.read(py, |own| Ok(own.document.settings.clone()))?;
+        let (mut settings, origin) = scene
+            .0
+            .read(py, |own| Ok((own.document.settings.clone(), own.document.scene.origin())))?;
         settings::apply(keywords, &mut settings)?;
-        let shots: Vec<_> =
-            cameras.iter().map(|(now, next)| Shot::from(now.0).moving_to(next.0)).collect();
+        let shot = |(now, next): &(Camera, Camera)| {
+            Ok(Shot::from(now.placed(origin, size)?).moving_to(next.placed(origin, size)?))
+        };
+        let shots = cameras.iter().map(shot).collect::<Result<Vec<_>>>()?;
         let (mut channels, mut views) =
             (Vec::new(), Vec::from_iter(shots.iter().map(|_| Planes::new())));
         for (name, array) in &mut outputs {
@@ -93,9 +97,7 @@ impl Engine {
 
         detached_and_heard(py, || {
             let (mut renderer, contents) = (self.renderer.lock(), scene.0.0.read());
-            if settings.traces_paths() {
-                self.start_rays(&mut renderer)?;
-            }
+            renderer.start_rays_for(&settings, &self.options)?;
             let captures =
                 renderer.capture_all(&contents.document.scene, &shots, &settings, &request)?;
             let copy = |(capture, planes): (Capture, Planes)| {
@@ -118,16 +120,5 @@ impl Engine {
             Some(error) => Err(GpuError::new_err(format!("validation reported: {error}")).into()),
             None => Ok(()),
         }
-    }
-}
-
-impl Engine {
-    /// Ray tracing slows the start of a device, so the first has none.
-    fn start_rays(&self, renderer: &mut Renderer) -> Result<()> {
-        let (device, rays) = (renderer.device(), Feature::RayPipelines);
-        if device.adapter().supports(rays) && !device.supports(rays) {
-            *renderer = Renderer::new(&Device::new(&self.options.clone().require_feature(rays))?)?;
-        }
-        Ok(())
     }
 }

@@ -1,24 +1,25 @@
 //! Scenes, which Python's threads share.
 
 use std::collections::BTreeMap;
-use std::f32::consts::FRAC_PI_2;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use numpy::PyArray2;
 use parking_lot::RwLock;
 use pyo3::prelude::*;
-use pyrolith::assets::{Bounds, Lens, LoadOptions};
+use pyrolith::assets::{Bounds, Lens};
 use pyrolith::glam::{Quat, Vec3};
 use pyrolith::scene::{Class, Name};
-use pyrolith::{Assets, Document, Model, Transform};
+use pyrolith::{Document, Transform};
 
-use crate::arrays::{self, vector};
 use crate::camera::Camera;
 use crate::entity::Entity;
 use crate::errors::{Result, warn, wrong_value};
-use crate::parts::{Light, Material, Mesh};
+use crate::loading::{self, AssetRoots, Caches, UpAxis};
+use crate::material::Material;
+use crate::parts::{Light, Mesh};
 use crate::process::detached;
+use crate::{arrays, survey};
 
 #[derive(Default)]
 pub struct Contents {
@@ -66,11 +67,7 @@ impl Shared {
 pub struct Snapshot(pub pyrolith::scene::Snapshot, pub Shared);
 
 #[pyclass(frozen, module = "pyrolith")]
-pub struct Scene(pub Shared);
-
-fn assets(asset_root: Option<PathBuf>) -> Assets {
-    Assets::with_options(asset_root.iter().fold(LoadOptions::default(), LoadOptions::asset_root))
-}
+pub struct Scene(pub Shared, Caches);
 
 pub fn corners<'py>(py: Python<'py>, bounds: Bounds) -> Option<Bound<'py, PyArray2<f64>>> {
     (!bounds.is_empty()).then(|| {
@@ -82,14 +79,15 @@ pub fn corners<'py>(py: Python<'py>, bounds: Bounds) -> Option<Bound<'py, PyArra
 impl Scene {
     #[new]
     #[pyo3(signature = (path = None, *, asset_root = None))]
-    fn new(py: Python, path: Option<PathBuf>, asset_root: Option<PathBuf>) -> Result<Self> {
-        let Some(path) = path else { return Ok(Self(Shared::default())) };
-        let document = detached(py, || Ok(Document::open(path.as_path(), &assets(asset_root))?))?;
+    fn new(py: Python, path: Option<PathBuf>, asset_root: Option<AssetRoots>) -> Result<Self> {
+        let caches = Caches::new(asset_root);
+        let Some(path) = path else { return Ok(Self(Shared::default(), caches)) };
+        let document = detached(py, || Ok(Document::open(path.as_path(), &caches.get(None))?))?;
         document
             .warnings
             .iter()
             .try_for_each(|warning| warn(py, &format!("{path:?}: {warning}")))?;
-        Ok(Self(Shared(Arc::new(Contents { document, ..Contents::default() }.into()))))
+        Ok(Self(Shared(Arc::new(Contents { document, ..Contents::default() }.into())), caches))
     }
 
     #[pyo3(signature = (path, *, normalize = false, up_axis = "y", class_id = None, asset_root = None))]
@@ -100,32 +98,17 @@ impl Scene {
         normalize: bool,
         up_axis: &str,
         class_id: Option<u32>,
-        asset_root: Option<PathBuf>,
+        asset_root: Option<AssetRoots>,
     ) -> Result<Entity> {
-        let upright = match up_axis {
-            "y" => Quat::IDENTITY,
-            "z" => Quat::from_rotation_x(-FRAC_PI_2),
-            _ => return Err(wrong_value("up_axis must be \"y\" or \"z\"")),
-        };
-        // A copy of its own, since normalizing changes its glass.
-        let model = detached(py, || Ok(assets(asset_root).load::<Model>(path.as_path())?))?;
+        let up = UpAxis::named(up_axis)?;
+        let model = detached(py, || Ok(self.1.get(asset_root).load_latest(path.as_path())?))?;
         model
             .get()
             .warnings()
             .iter()
             .try_for_each(|warning| warn(py, &format!("{path:?}: {warning}")))?;
         self.0.edit(py, |scene| {
-            // The entity that is returned is left at the origin, for the caller to place.
-            let [root, fitted] = [(); 2].map(|()| scene.spawn(Transform::IDENTITY).id());
-            let copy = scene.spawn_model(model, Transform::IDENTITY).root();
-            scene.update_transform(copy, |own| {
-                *own = Transform::at(upright * own.translation).with_rotation(upright)
-            })?;
-            scene.set_parent(copy, Some(fitted))?;
-            scene.set_parent(fitted, Some(root))?;
-            if normalize {
-                scene.normalize(fitted, scene.bounds_of(fitted))?;
-            }
+            let root = loading::spawn(scene, model, up, normalize)?;
             scene.insert(
                 root,
                 Name(path.file_stem().unwrap_or_default().to_string_lossy().into()),
@@ -141,16 +124,18 @@ impl Scene {
         py: Python,
         mesh: &Mesh,
         material: Option<Material>,
-        position: [f32; 3],
+        position: [f64; 3],
         name: Option<String>,
         class_id: Option<u32>,
     ) -> Result<Entity> {
+        material.as_ref().map(|own| own.check_fits(&mesh.geometry.get())).transpose()?;
         let material = material
             .map_or_else(|| pyrolith::Material::dielectric(Vec3::ONE, 0.5).into(), |own| own.0);
-        let (mesh, place) =
-            (pyrolith::Mesh::new(&mesh.0, material), Transform::at(vector("position", position)?));
+        let position = survey::point("position", position)?;
         self.0.edit(py, |scene| {
-            let entity = scene.spawn(place).with(mesh).id();
+            let (geometry, position) = mesh.placed(scene, position);
+            let mesh = pyrolith::Mesh::new(geometry, material);
+            let entity = scene.spawn(Transform::at(position)).with(mesh).id();
             name.map(|name| scene.insert(entity, Name(name))).transpose()?;
             class_id.map(|class| scene.insert(entity, Class(class))).transpose()?;
             Ok(self.0.entity(entity))
@@ -162,15 +147,18 @@ impl Scene {
         &self,
         py: Python,
         light: Light,
-        position: [f32; 3],
+        position: [f64; 3],
         direction: [f32; 3],
     ) -> Result<Entity> {
         let direction = Vec3::from(direction)
             .try_normalize()
             .ok_or_else(|| wrong_value("direction must be finite, and not zero"))?;
-        let place = Transform::at(vector("position", position)?)
-            .with_rotation(Quat::from_rotation_arc(Vec3::NEG_Z, direction));
-        self.0.edit(py, |scene| Ok(self.0.entity(scene.spawn(place).with(light.0).id())))
+        let position = survey::point("position", position)?;
+        self.0.edit(py, |scene| {
+            let place = Transform::at(survey::from_origin(position, scene.origin()))
+                .with_rotation(Quat::from_rotation_arc(Vec3::NEG_Z, direction));
+            Ok(self.0.entity(scene.spawn(place).with(light.0).id()))
+        })
     }
 
     fn find(&self, py: Python, name: &str) -> Result<Option<Entity>> {
@@ -197,7 +185,7 @@ impl Scene {
                 .copied()
                 .chain(carried)
                 .filter(|own| own.lens.is_valid())
-                .map(Camera)
+                .map(Camera::from)
                 .collect())
         })
     }

@@ -2,16 +2,18 @@
 
 use std::path::PathBuf;
 
+use numpy::PyReadonlyArrayDyn;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use pyrolith::render::{self, Background};
+use pyrolith::render::{self, Background, Integrator};
 use pyrolith::{Handle, HdrImage, Settings};
 use serde::de::DeserializeOwned;
 
 use crate::arrays::{Numbers, rgba};
 use crate::errors::{Result, wrong_value};
 use crate::process::detached;
+use crate::srgb;
 
 #[pyclass(frozen, from_py_object, module = "pyrolith")]
 #[derive(Clone)]
@@ -24,7 +26,18 @@ impl Environment {
         if let Ok(path) = panorama.extract::<PathBuf>() {
             return detached(py, || Ok(Self(HdrImage::load(path)?.into())));
         }
-        let (size, values) = rgba(panorama.extract::<Numbers<f32>>()?.as_array(), 1.0)?;
+        if panorama.extract::<PyReadonlyArrayDyn<u16>>().is_ok() {
+            return Err(wrong_value(
+                "a panorama of uint16 could be sRGB or linear. Convert it to floats of linear light",
+            ));
+        }
+        let (size, values) = match panorama.extract::<PyReadonlyArrayDyn<u8>>() {
+            Ok(bytes) => rgba(
+                bytes.as_array().mapv(|byte| srgb::decode(f32::from(byte) / 255.0)).view(),
+                1.0,
+            )?,
+            Err(_) => rgba(panorama.extract::<Numbers<f32>>()?.as_array(), 1.0)?,
+        };
         let is_light = values.iter().all(|value| (0.0..f32::MAX).contains(value));
         let image = HdrImage::from_rgba(size, values).filter(|_| is_light);
         Ok(Self(
@@ -39,6 +52,8 @@ pub fn named<T: DeserializeOwned>(keyword: &str, name: &str) -> Result<T> {
 }
 
 pub fn apply(keywords: &Bound<PyDict>, settings: &mut Settings) -> Result<()> {
+    // The keywords that the rasterizer would ignore.
+    let mut for_paths = Vec::new();
     for (keyword, value) in keywords {
         let keyword: String = keyword.extract()?;
         let within = |least: f32, most: f32| {
@@ -79,17 +94,46 @@ pub fn apply(keywords: &Bound<PyDict>, settings: &mut Settings) -> Result<()> {
                 .into());
             }
         }
+        let asks_for_paths = match keyword.as_str() {
+            "bounces" | "noise_seed" => true,
+            "clamp" | "aperture" | "focus_distance" | "denoise" => value.is_truthy()?,
+            _ => false,
+        };
+        for_paths.extend(asks_for_paths.then_some(keyword));
+    }
+    if settings.integrator != Integrator::Path && !for_paths.is_empty() {
+        return Err(wrong_value(format!(
+            "only the path tracer has {}. Add integrator=\"path\"",
+            for_paths.join(" and ")
+        )));
+    }
+    if settings.path.aperture == 0.0
+        && for_paths.iter().any(|own| own == "focus_distance")
+        && !keywords.contains("aperture")?
+    {
+        return Err(wrong_value("with no aperture all is in focus. Give one with focus_distance"));
     }
     Ok(())
 }
 
+/// Refuses wrong keywords, as a render of a new scene would.
+#[pyfunction]
+pub fn check_settings(keywords: &Bound<PyDict>) -> Result<()> {
+    apply(keywords, &mut Settings::default())
+}
+
 fn background(value: &Bound<PyAny>) -> Result<Background> {
-    match value.extract::<String>() {
-        Ok(name) => named("background", &name),
-        Err(_) => value
-            .extract()
-            .map(Background::Color)
-            .map_err(|_| wrong_value("a background colour must be three numbers from 0 to 255")),
+    if let Ok(name) = value.extract::<String>() {
+        return named("background", &name);
+    }
+    match (value.extract::<[f32; 3]>(), value.extract::<[u8; 3]>()) {
+        (Ok(linear), _) if linear.iter().all(|own| (0.0..=1.0).contains(own)) => {
+            Ok(Background::Color(linear.map(|own| (srgb::encode(own) * 255.0).round() as u8)))
+        }
+        (_, Ok(bytes)) => Ok(Background::Color(bytes)),
+        _ => Err(wrong_value(
+            "a background colour must be three linear numbers from 0 to 1, or three sRGB integers up to 255",
+        )),
     }
 }
 

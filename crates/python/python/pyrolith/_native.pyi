@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 _Path: TypeAlias = str | PathLike[str]
+_Roots: TypeAlias = _Path | Sequence[_Path]
 _Vector: TypeAlias = Sequence[float] | NDArray[Any]
 _Size: TypeAlias = tuple[int, int]
 
@@ -27,6 +28,7 @@ __all__ = [
     "Snapshot",
     "Texture",
     "boxes",
+    "check_settings",
     "encode_png",
     "run_command",
     "save_image",
@@ -67,13 +69,19 @@ class Camera:
         fov: float = 45.0,
         size: _Size = ...,
     ) -> Camera:
-        """Look at the scene's centre, from far enough to see it all. Azimuth 0 looks along -Z."""
+        """Look at the scene's centre, from far enough to see it all. Azimuth 0 looks along -Z.
+
+        In a picture that is narrower than `size` it widens its lens, so that nothing is cut off.
+        """
 
     @staticmethod
     def opencv(
         intrinsics: ArrayLike, world_from_camera: ArrayLike, size: _Size, *, near: float = 1e-4
     ) -> Camera:
-        """A pinhole from K for an image of `size`, and a pose with x right, y down and z ahead."""
+        """A pinhole from K for an image of `size`, and a pose with x right, y down and z ahead.
+
+        The pose must not scale. It renders at any size of the same aspect.
+        """
 
     def intrinsics(self, size: _Size) -> NDArray[np.float64] | None:
         """K, in which the top-left pixel's centre is (0, 0). None if it is orthographic."""
@@ -116,20 +124,23 @@ class Texture:
 
 @final
 class Material:
-    """glTF's material, in linear colours. `textures` has keys such as "base_color" and "normal"."""
+    """glTF's material, in linear colours. `textures` has keys such as "base_color" and "normal".
+
+    A factor that is left out is 1 if it has a texture. Otherwise `roughness` is 0.5, and the rest 0.
+    """
 
     def __new__(
         cls,
         base_color: _Vector = ...,
         *,
-        metallic: float = 0.0,
-        roughness: float = 0.5,
-        emissive: _Vector = ...,
+        metallic: float | None = None,
+        roughness: float | None = None,
+        emissive: _Vector | None = None,
         alpha: float = 1.0,
         alpha_mode: Literal["opaque", "mask", "blend"] | None = None,
-        transmission: float = 0.0,
+        transmission: float | None = None,
         ior: float = 1.5,
-        clearcoat: float = 0.0,
+        clearcoat: float | None = None,
         double_sided: bool = False,
         unlit: bool = False,
         textures: dict[str, Texture] | None = None,
@@ -150,13 +161,19 @@ class Light:
 
 @final
 class Environment:
-    """The light around a scene: an equirectangular .hdr or .exr, or an array of linear light."""
+    """The light around a scene: an equirectangular .hdr or .exr, or an array.
+
+    An array of floats is linear light, and one of uint8 is sRGB.
+    """
 
     def __new__(cls, panorama: _Path | ArrayLike) -> Self: ...
 
 @final
 class Entity:
-    """Something in a scene. Its place is relative to its parent, and is changed by assigning to it."""
+    """Something in a scene. Its place is relative to its parent.
+
+    The arrays of its place are read-only copies: assign a whole one to change it.
+    """
 
     name: str | None
     visible: bool
@@ -194,7 +211,7 @@ class Entity:
     @property
     def children(self) -> list[Entity]: ...
     def look_at(self, target: _Vector, *, up: _Vector = ...) -> None:
-        """Turn its -Z to a point."""
+        """Turn its -Z to a point. Both `target` and `up` are in the world."""
 
     def set_light(self, light: Light | None) -> None: ...
     def set_material(self, material: Material | None) -> None:
@@ -215,9 +232,12 @@ class Snapshot:
 
 @final
 class Scene:
-    """An empty scene, or that of a model or scene file. `asset_root` bounds what a file may read."""
+    """An empty scene, or that of a model or scene file.
 
-    def __new__(cls, path: _Path | None = None, *, asset_root: _Path | None = None) -> Self: ...
+    `asset_root` is one folder or several that its files may read, in place of their surroundings.
+    """
+
+    def __new__(cls, path: _Path | None = None, *, asset_root: _Roots | None = None) -> Self: ...
     def load(
         self,
         path: _Path,
@@ -225,7 +245,7 @@ class Scene:
         normalize: bool = False,
         up_axis: Literal["y", "z"] = "y",
         class_id: int | None = None,
-        asset_root: _Path | None = None,
+        asset_root: _Roots | None = None,
     ) -> Entity:
         """Add a model. `normalize` centres it on the entity, and makes its longest side 1."""
 
@@ -248,14 +268,17 @@ class Scene:
 
     @property
     def origin(self) -> tuple[float, float, float]:
-        """What all coordinates count from. It is 0 unless a model is in survey coordinates."""
+        """What all coordinates count from. It is 0 unless a model is in survey coordinates.
+
+        The first mesh sets it. A position or a camera may also be given in the survey's coordinates.
+        """
 
     @property
     def cameras(self) -> list[Camera]:
         """Those that came with its files."""
 
     def labels(self) -> dict[int, Entity]:
-        """The entity that each value of the "id" output stands for."""
+        """The entity that each value of the "id" output stands for. It never changes."""
 
     def snapshot(self) -> Snapshot: ...
     def save(self, path: _Path) -> None:
@@ -281,6 +304,7 @@ class Engine:
 def boxes(ids: NDArray[np.uint32]) -> dict[int, tuple[int, int, int, int]]:
     """The left, top, width and height of the box around each value but 0 in one view's ids."""
 
+def check_settings(keywords: Mapping[str, object]) -> None: ...
 def encode_png(pixels: NDArray[np.uint8]) -> bytes: ...
 def save_image(pixels: NDArray[np.uint8], path: _Path) -> None: ...
 def run_command(launcher: Sequence[str], words: Sequence[str]) -> int: ...

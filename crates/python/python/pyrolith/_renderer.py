@@ -31,7 +31,7 @@ class Settings(TypedDict, total=False):
 
     samples: int
     environment: Environment | Literal["studio"] | None
-    background: Literal["backdrop", "environment", "transparent"] | tuple[int, int, int]
+    background: Literal["backdrop", "environment", "transparent"] | tuple[float, float, float]
     tonemap: Literal["neutral", "aces", "agx", "linear"]
     exposure: float
     shadows: bool

@@ -1,95 +1,80 @@
 """A Ray Data stage that renders a column of paths. It needs `pip install pyrolith[ray]`."""
 
-import json
-import warnings
-from collections.abc import Iterable, Mapping
-from functools import partial
-from typing import Any, Unpack
+import hashlib
+import pickle
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import ray
 from ray.data import ActorPoolStrategy, Dataset
+from ray.data.block import BlockAccessor
+from ray.data.extensions import ArrowTensorArray
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from ._native import Environment, Error, GpuError, PyrolithWarning, Scene
-from ._renderer import Output, Renderer, Settings, Size, layouts, orbit
+from ._native import check_settings
+from ._renderer import Settings, layouts
+from ._stage import RenderStage, Row, refuse_collisions
 
 __all__ = ["RenderStage", "Row", "render"]
 
-Row = dict[str, Any]
+
+class CrashLedger:
+    """An actor that remembers which rows the others were at when they died."""
+
+    def __init__(self) -> None:
+        self._current: dict[str | None, bytes] = {}
+        self._crashes: Counter[bytes] = Counter()
+
+    def note_start(self, actor: str | None) -> None:
+        # Ray gives an actor that it restarts the same id.
+        if actor in self._current:
+            self._crashes[self._current.pop(actor)] += 1
+
+    def begin_row(self, actor: str | None, row: bytes) -> int:
+        """Returns how many actors have died at this row."""
+        self._current[actor] = row
+        return self._crashes[row]
 
 
-class RenderStage:
-    """What each actor runs: one warm renderer, on the GPU that Ray made visible to it.
-
-    Override `scene` to light, label or compose models in a way of your own.
-    """
+class Render:
+    """Runs a stage on tables of one row, and gives up a row that keeps killing its actor."""
 
     def __init__(
-        self,
-        *,
-        column: str = "path",
-        views: int = 1,
-        size: Size = (512, 512),
-        outputs: Iterable[Output] = ("color",),
-        normalize: bool = False,
-        panorama: str | None = None,
-        require_gpu: bool = True,
-        validate: bool = False,
-        **settings: Unpack[Settings],
+        self, stage: type[RenderStage], options: Mapping[str, Any], ledger: Any, tries: int
     ) -> None:
-        self._column, self._views, self._size, self._normalize = column, views, size, normalize
-        self._outputs, self._settings = list(outputs), settings
-        self._layouts = layouts(self._outputs, size)
-        if panorama is not None:
-            self._settings["environment"] = Environment(panorama)
-        self._start = partial(Renderer, require_gpu=require_gpu, validate=validate)
-        self._renderer = self._start()
+        self._ledger, self._tries = ledger, tries
+        self._id = ray.get_runtime_context().get_actor_id()
+        ray.get(ledger.note_start.remote(self._id))
+        self._stage = stage(**options)
+        self._types = {"labels": pa.string()}
+        for name, (shape, kind) in self._stage.array_layouts().items():
+            self._types[name] = ArrowTensorArray.from_numpy(np.zeros((1, *shape), kind)).type
 
-    def scene(self, row: Row) -> Scene:
-        """The scene for a row."""
-        scene = Scene()
-        scene.load(str(row[self._column]), normalize=self._normalize, class_id=row.get("class_id"))
-        return scene
+    def __call__(self, table: Any) -> Any:
+        rows = BlockAccessor.for_block(table)
+        results = rows.builder()
+        for row in rows.iter_rows(public_row_format=True):
+            results.add(self._attempt(dict(row)))
+        return with_typed_nulls(results.build(), {f.name: f.type for f in table.schema} | self._types)
 
-    def __call__(self, row: Row) -> Row:
-        with warnings.catch_warnings(record=True) as heard:
-            warnings.simplefilter("always", PyrolithWarning)
-            is_lost = False
-            try:
-                result = self._render(row)
-            except Error as error:
-                result, is_lost = self._failure(str(error)), isinstance(error, GpuError)
-            if is_lost:
-                # The old one must first give its memory back.
-                del self._renderer
-                self._renderer = self._start()
-        said = "\n".join(str(warning.message) for warning in heard)
-        return {**row, **result, "warnings": said, "adapter": self._renderer.adapter}
+    def _attempt(self, row: Row) -> Row:
+        key = hashlib.sha256(pickle.dumps(row)).digest()
+        crashes = ray.get(self._ledger.begin_row.remote(self._id, key))
+        if crashes >= self._tries:
+            cause = f"its actor died {crashes} times at this row, as when memory runs out"
+            return self._stage.failure(row, f"{cause}. Check the file with `pyrolith info`")
+        return self._stage(row)
 
-    def _render(self, row: Row) -> Row:
-        try:
-            scene = self.scene(row)
-        except (ValueError, TypeError, OverflowError) as error:
-            return self._failure(f"the row has a wrong value: {error}")
-        if scene.bounds is None:
-            return self._failure(f"{row[self._column]} has no geometry. Export it again")
-        cameras = orbit(scene, self._views, size=self._size)
-        views = self._renderer.render(scene, cameras, self._size, self._outputs, **self._settings)
-        labels = {id: {"name": e.name, "class": e.class_id} for id, e in scene.labels().items()}
-        return {
-            **views,
-            "K": np.array([camera.intrinsics(self._size) for camera in cameras]),
-            "world_from_camera": np.array([camera.world_from_camera for camera in cameras]),
-            "labels": json.dumps(labels),
-            "error": "",
-        }
 
-    def _failure(self, cause: str) -> Row:
-        """It has arrays of zeros, since all rows must have the same columns."""
-        shapes = {**self._layouts, "K": ((3, 3), float), "world_from_camera": ((4, 4), float)}
-        zeros: Row = {
-            n: np.zeros((self._views, *shape), kind) for n, (shape, kind) in shapes.items()
-        }
-        return {**zeros, "labels": "{}", "error": cause}
+def with_typed_nulls(table: Any, types: Mapping[str, Any]) -> Any:
+    """A file of failed rows alone must have the same schema as the others."""
+    for index, field in enumerate(table.schema):
+        if field.type == pa.null() and field.name in types:
+            table = table.set_column(index, field.name, pa.nulls(len(table), types[field.name]))
+    return table
 
 
 def render(
@@ -97,6 +82,7 @@ def render(
     *,
     actors: int | None = None,
     num_gpus: float = 0.25,
+    tries: int = 3,
     stage: type[RenderStage] = RenderStage,
     remote: Mapping[str, Any] | None = None,
     **options: Any,
@@ -104,12 +90,32 @@ def render(
     """Add the rendered views of each row's file to it, or the `error` that prevented them.
 
     Each actor takes `num_gpus` of a card, and with 0 renders in software. Without `actors`, Ray
-    scales their number. `options` go to the stage, and `remote` to `Dataset.map`.
+    scales their number. A row that has killed its actor `tries` times fails. `options` go to the
+    stage, and `remote` to `Dataset.map_batches`.
     """
-    layouts(options.get("outputs", ()), options.get("size", (1, 1)))
-    return dataset.map(
-        stage,
-        fn_constructor_kwargs={"require_gpu": num_gpus > 0, **options},
+    if tries < 1:
+        raise ValueError("tries must be at least 1")
+    outputs = layouts(options.get("outputs", ["color"]), options.get("size", (1, 1)))
+    # Finding an unknown schema would run the user's stages, so the first row is checked then.
+    schema = dataset.schema(fetch_if_missing=False)
+    refuse_collisions(schema.names if schema else [], outputs)
+    # The scenes of another stage may bring settings of their own.
+    if stage is RenderStage:
+        check_settings({k: v for k, v in options.items() if k in Settings.__annotations__})
+    options = {"require_gpu": num_gpus > 0, **options}
+    if num_gpus == 0 and not options["require_gpu"]:
+        options.setdefault("gpu", "software")
+
+    # The driver's node lasts as long as the job does.
+    here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=True)
+    ledger = ray.remote(CrashLedger).options(
+        num_cpus=0, max_restarts=-1, max_task_retries=-1, scheduling_strategy=here
+    )
+    return dataset.map_batches(
+        Render,
+        fn_constructor_args=(stage, options, ledger.remote(), tries),
+        batch_size=1,
+        batch_format="pyarrow",
         compute=ActorPoolStrategy(size=actors),
         num_gpus=num_gpus,
         **(remote or {}),

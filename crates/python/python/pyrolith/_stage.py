@@ -1,0 +1,133 @@
+"""What a Ray actor does with one row."""
+
+import json
+import random
+import time
+import warnings
+from collections.abc import Iterable, Sequence
+from functools import partial
+from os import PathLike
+from typing import Any, Unpack
+
+import numpy as np
+
+from ._native import Environment, Error, GpuError, PyrolithWarning, Scene
+from ._renderer import Output, Renderer, Settings, Size, layouts, orbit
+
+Row = dict[str, Any]
+
+TEXT_COLUMNS = ("labels", "error", "warnings", "adapter")
+CAMERA_SHAPES = {"K": (3, 3), "world_from_camera": (4, 4)}
+# The seconds between tries while the GPU fails, as it does when a neighbour has filled the card.
+BACKOFF = (0.5, 1, 2, 4, 8, 16)
+
+
+class RenderStage:
+    """What each actor runs: one warm renderer, on the GPU that Ray made visible to it.
+
+    Override `scene` to light, label or compose models in a way of your own.
+    """
+
+    def __init__(
+        self,
+        *,
+        column: str = "path",
+        views: int = 1,
+        size: Size = (512, 512),
+        outputs: Iterable[Output] = ("color",),
+        normalize: bool = False,
+        panorama: str | None = None,
+        asset_root: str | PathLike[str] | Sequence[str | PathLike[str]] | None = None,
+        gpu: int | str | None = None,
+        require_gpu: bool = True,
+        validate: bool = False,
+        **settings: Unpack[Settings],
+    ) -> None:
+        self._column, self._views, self._size, self._normalize = column, views, size, normalize
+        self._asset_root, self._settings = asset_root, settings
+        self._layouts = layouts(outputs, size)
+        self._outputs: list[Any] = list(self._layouts)
+        if panorama is not None:
+            self._settings["environment"] = Environment(panorama)
+        self._new_renderer = partial(Renderer, gpu, require_gpu=require_gpu, validate=validate)
+        self._renderer = self._start()
+
+    def scene(self, row: Row) -> Scene:
+        """The scene for a row."""
+        scene = Scene(asset_root=self._asset_root)
+        scene.load(str(row[self._column]), normalize=self._normalize, class_id=row.get("class_id"))
+        return scene
+
+    def __call__(self, row: Row) -> Row:
+        refuse_collisions(row, self._outputs)
+        with warnings.catch_warnings(record=True) as heard:
+            warnings.simplefilter("always", PyrolithWarning)
+            result = self._render_patiently(row)
+        said = "\n".join(dict.fromkeys(str(warning.message) for warning in heard))
+        return {**row, **result, "warnings": said, "adapter": self._renderer.adapter}
+
+    def array_layouts(self) -> dict[str, tuple[tuple[int, ...], type]]:
+        """The shape and the type of each array that a row gains."""
+        each = {**self._layouts, **{name: (shape, float) for name, shape in CAMERA_SHAPES.items()}}
+        return {name: ((self._views, *shape), kind) for name, (shape, kind) in each.items()}
+
+    def failure(self, row: Row, cause: str) -> Row:
+        """The result for a row that could not be rendered. It has nulls in place of arrays."""
+        nulls = dict.fromkeys([*self.array_layouts(), "labels"])
+        return {**row, **nulls, "error": cause, "warnings": "", "adapter": self._renderer.adapter}
+
+    def _start(self) -> Renderer:
+        for seconds in BACKOFF:
+            try:
+                return self._new_renderer()
+            except GpuError:
+                wait(seconds)
+        return self._new_renderer()
+
+    def _render_patiently(self, row: Row) -> Row:
+        for seconds in (*BACKOFF, 0):
+            try:
+                return self._render(row)
+            except GpuError as error:
+                cause = str(error)
+            except Error as error:
+                return self.failure(row, str(error))
+            # Its memory goes back first, so that the neighbour can finish.
+            del self._renderer
+            wait(seconds)
+            self._renderer = self._start()
+        return self.failure(row, cause)
+
+    def _render(self, row: Row) -> Row:
+        try:
+            scene = self.scene(row)
+        except (ValueError, TypeError, OverflowError) as error:
+            return self.failure(row, f"the row has a wrong value: {error}")
+        if scene.bounds is None:
+            name = row.get(self._column, "its scene")
+            return self.failure(row, f"{name} has no geometry. Export it again")
+        cameras = orbit(scene, self._views, size=self._size)
+        views = self._renderer.render(scene, cameras, self._size, self._outputs, **self._settings)
+        labels = {id: {"name": e.name, "class": e.class_id} for id, e in scene.labels().items()}
+        world_from_camera = np.array([camera.world_from_camera for camera in cameras])
+        world_from_camera[:, :3, 3] += scene.origin
+        return {
+            **views,
+            "K": np.array([camera.intrinsics(self._size) for camera in cameras]),
+            "world_from_camera": world_from_camera,
+            "labels": json.dumps(labels),
+            "error": "",
+        }
+
+
+def wait(seconds: float) -> None:
+    """The time varies, or two actors that fail together would always meet again."""
+    time.sleep(seconds * random.uniform(0.5, 1.5))
+
+
+def refuse_collisions(columns: Iterable[str], outputs: Iterable[str]) -> None:
+    added = {*outputs, *CAMERA_SHAPES, *TEXT_COLUMNS}
+    if taken := [name for name in columns if name in added]:
+        raise ValueError(
+            f"rendering would overwrite the columns {taken}. Rename them with `rename_columns`"
+        )
