@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use pyrolith_batch::{Error, Input, Manifest, Outcome, Result, Supervisor};
+use pyrolith_batch::{Error, Input, Manifest, Outcome, Plan, Result, Supervisor};
 
 /// It does what each input is named for.
 const WORKER: &str = r#"
@@ -22,14 +22,17 @@ const WORKER: &str = r#"
         *'"bystander"'*) mkdir hit 2>/dev/null && kill -KILL $$ ;;
         *'"full"'*) [ -e room ] || { reply '{"Err": {"Run": "no space left"}}'; continue; } ;;
         esac
-        echo picture > "out/.partial/$PPID-$0/000.png"; reply '{"Ok": ["000.png"]}'
+        for job in out/.pyrolith-staging/*/; do echo picture > "$job/000.png"; done
+        reply '{"Ok": ["000.png"]}'
     done
 "#;
 
 /// The outcome of each name that has one.
 fn run(folder: &Path, workers: usize, names: &str) -> (Result<()>, BTreeMap<String, Outcome>) {
-    let inputs: Vec<_> =
-        names.split(' ').map(|name| Input { name: name.into(), path: name.into() }).collect();
+    let inputs: Vec<_> = names
+        .split(' ')
+        .map(|name| Input { name: name.into(), path: name.into(), searched: None })
+        .collect();
     let mut manifest = Manifest::open(&folder.join("out"), None, &BTreeMap::new()).unwrap();
     let command = |number: usize| {
         let mut command = Command::new("sh");
@@ -37,7 +40,7 @@ fn run(folder: &Path, workers: usize, names: &str) -> (Result<()>, BTreeMap<Stri
         command
     };
     let timeout = Duration::from_secs(if names.contains("hang") { 3 } else { 600 });
-    let due = manifest.take_due(&inputs, false).unwrap();
+    let Plan { inputs, due } = manifest.plan(inputs, &Default::default(), false).unwrap();
     let result =
         Supervisor { workers, command: &command, timeout, report: &|_| () }.run(due, &mut manifest);
     let entries = inputs.iter().filter_map(|input| manifest.entry(input));
@@ -57,7 +60,7 @@ fn whatever_ends_a_worker_fails_its_own_input_alone() {
         ("lost", "was lost"),
     ] {
         assert!(
-            matches!(&outcomes[name], Outcome::Error { error } if error.contains(saying)),
+            matches!(&outcomes[name], Outcome::Error { error, .. } if error.contains(saying)),
             "{outcomes:?}"
         );
         assert!(!folder.path().join("out").join(name).exists());
@@ -81,11 +84,11 @@ fn a_worker_that_cannot_start_leaves_its_work_to_the_others() {
 #[test]
 fn a_full_disk_stops_the_run_and_blames_no_input() {
     let folder = tempfile::tempdir().unwrap();
-    let (result, outcomes) = run(folder.path(), 1, "a full b");
+    let (result, outcomes) = run(folder.path(), 1, "a full g");
     assert!(matches!(result, Err(Error::Worker(cause)) if cause == "no space left"));
     assert!(outcomes.keys().eq(["a"]));
     std::fs::write(folder.path().join("room"), "").unwrap();
-    let (result, outcomes) = run(folder.path(), 1, "a full b");
+    let (result, outcomes) = run(folder.path(), 1, "a full g");
     assert!(
         result.is_ok()
             && outcomes.values().filter(|o| matches!(o, Outcome::Ok { .. })).count() == 3
@@ -98,7 +101,11 @@ fn a_second_run_in_the_same_folder_is_refused() {
     let open = |shard: Option<&str>| {
         Manifest::open(folder.path(), shard.map(|s| s.parse().unwrap()), &BTreeMap::new())
     };
-    let _first = open(None).unwrap();
-    assert!(matches!(open(None), Err(Error::Conflict(_))));
-    assert!(open(Some("0/2")).is_ok());
+    let first = open(None).unwrap();
+    assert!(
+        [None, Some("0/2")].iter().all(|&shard| matches!(open(shard), Err(Error::Conflict(_))))
+    );
+    drop(first);
+    let _shard = open(Some("0/2")).unwrap();
+    assert!(open(Some("1/2")).is_ok() && open(Some("1/3")).is_err());
 }

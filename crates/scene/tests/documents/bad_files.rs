@@ -13,7 +13,7 @@ fn each_fault_is_named_with_its_place() {
         ("{\"version\": 1,\n  \"entities\": [,]}".into(), "line 2 column 16"),
         (
             r#"{"version": 7, "entities": "of another kind"}"#.into(),
-            "version 7, and this program reads up to version 1",
+            "version 7, and this program reads up to version 2",
         ),
         (r#"{"asset": {"version": "2.0"}}"#.into(), "missing field `version`"),
         (String::new(), "line 1 column 0"),

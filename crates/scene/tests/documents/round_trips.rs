@@ -28,7 +28,9 @@ fn random_mesh(random: &mut fastrand::Rng) -> Mesh {
 
 fn edit(scene: &mut Scene, arm: &Handle<Model>, random: &mut fastrand::Rng) {
     let ([a, b], number) = ([(); 2].map(|()| random.choice(scene.entities())), random.f32());
-    let place = Transform::at([number, -1e-9, 1e9]).with_rotation(Quat::from_rotation_x(number));
+    let mut place =
+        Transform::at([number, -1e-9, 1e9]).with_rotation(Quat::from_rotation_x(number));
+    place.shear.y = number.round();
     let Some(a) = a else {
         scene.spawn(place);
         return;
@@ -109,13 +111,13 @@ fn any_scene_survives_saving_and_loading_and_saves_to_the_same_text_again() {
 }
 
 #[test]
-fn a_version_1_file_opens_whole_and_is_saved_as_it_was() {
+fn a_version_1_file_opens_whole_and_loses_nothing_when_it_is_saved() {
     let folder = Folder::new();
     std::fs::create_dir(folder.path("scene.assets")).unwrap();
     for name in ["scene.json", "scene.assets/tile.glb", "scene.assets/sky.exr"] {
         std::fs::copy(version_1().join(name), folder.path(name)).unwrap();
     }
-    let (text, document) = (folder.text("scene.json"), folder.open("scene.json").unwrap());
+    let document = folder.open("scene.json").unwrap();
     let Document { scene, settings, camera, warnings, .. } = &document;
     assert_eq!((scene.entity_count(), warnings.len(), settings.exposure), (7, 0, 0.5));
     assert!(
@@ -137,7 +139,25 @@ fn a_version_1_file_opens_whole_and_is_saved_as_it_was() {
         (2, 1.33)
     );
     document.save(folder.path("scene.json")).unwrap();
-    assert_eq!(folder.text("scene.json"), text);
+    let again = folder.open("scene.json").unwrap();
+    assert_eq!((describe(&again.scene), again.camera), (describe(scene), *camera));
+    assert_eq!((again.scene.labels().len(), again.warnings.len()), (scene.labels().len(), 0));
+    let text = folder.text("scene.json");
+    let first = std::fs::read_to_string(version_1().join("scene.json")).unwrap();
+    let is_kept = |line: &&str| text.contains(line.trim().trim_end_matches(','));
+    let lost: Vec<_> = first.lines().filter(|line| !is_kept(line)).map(str::trim).collect();
+    assert_eq!(lost, ["\"version\": 1,"]);
+}
+
+#[test]
+fn the_settings_of_the_path_tracer_are_saved() {
+    let (folder, mut settings) = (Folder::new(), Settings::default());
+    settings.integrator = Integrator::Path;
+    (settings.path.aperture, settings.path.focus_distance, settings.path.bounces) =
+        (0.25, Some(3.0), 2);
+    Scene::new().save(folder.path("a.json"), &settings, None).unwrap();
+    let opened = folder.open("a.json").unwrap().settings;
+    assert_eq!((opened.integrator, opened.path), (settings.integrator, settings.path));
 }
 
 #[test]

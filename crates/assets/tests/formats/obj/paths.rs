@@ -123,7 +123,9 @@ fn the_asset_root_confines_reads_through_parents_and_links() {
         ("../model/maps/near.png", true),
     ] {
         folder = folder.with("a.mtl", format!("newmtl m\nmap_Kd {name}"));
-        assert!(pixels(&folder.load(), Slot::BaseColor).is_some(), "{name}");
+        let wider = folder.load_with(&confined.clone().asset_root(folder.path("../out"))).unwrap();
+        assert!(pixels(&wider, Slot::BaseColor).is_some(), "{name}");
+        assert_eq!(pixels(&folder.load(), Slot::BaseColor).is_some(), is_inside, "{name}");
         let model = folder.load_with(&confined).unwrap();
         assert_eq!(pixels(&model, Slot::BaseColor).is_some(), is_inside, "{name}");
         assert_warns(&model, if is_inside { &[] } else { &["inside the asset root"] });
