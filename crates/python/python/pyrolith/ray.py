@@ -54,11 +54,13 @@ class Render:
             self._types[name] = ArrowTensorArray.from_numpy(np.zeros((1, *shape), kind)).type
 
     def __call__(self, table: Any) -> Any:
-        rows = BlockAccessor.for_block(table)
+        rows: Any = BlockAccessor.for_block(table)
         results = rows.builder()
         for row in rows.iter_rows(public_row_format=True):
             results.add(self._attempt(dict(row)))
-        return with_typed_nulls(results.build(), {f.name: f.type for f in table.schema} | self._types)
+        return with_typed_nulls(
+            results.build(), {f.name: f.type for f in table.schema} | self._types
+        )
 
     def _attempt(self, row: Row) -> Row:
         key = hashlib.sha256(pickle.dumps(row)).digest()

@@ -1,0 +1,79 @@
+"""What loading reads, shares and keeps exact."""
+
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import pyrolith
+from pyrolith import Camera, Mesh, Scene
+
+FAR = 5_400_000.2
+TRIANGLE = "mtllib m.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nusemtl m\nf 1/1 2/1 3/1\n"
+
+
+def write_textured(folder, texture, side=2):
+    folder.mkdir(exist_ok=True)
+    (folder / "m.obj").write_text(TRIANGLE)
+    (folder / "m.mtl").write_text(f"newmtl m\nmap_Kd {texture}\n")
+    Image.new("RGB", (side, side), (0, 255, 0)).save(folder / texture)
+    return folder / "m.obj"
+
+
+def test_a_model_reads_outside_its_surroundings_only_when_allowed(renderer, tmp_path):
+    path = write_textured(tmp_path / "download", "../photo.png")
+
+    def is_green(scene):
+        colors = renderer.render(scene, size=(8, 8), outputs=["base_color"])["base_color"]
+        return (colors == (0, 1, 0)).all(axis=-1).any()
+
+    with pytest.warns(pyrolith.PyrolithWarning, match="asset-root"):
+        assert not is_green(Scene(path))
+    assert is_green(Scene(path, asset_root=tmp_path))
+
+
+def test_a_file_that_is_loaded_again_takes_no_more_gpu_memory(tmp_path):
+    path, used = write_textured(tmp_path, "large.png", 4096), []
+    for copies in [1, 4]:
+        scene, renderer = Scene(), pyrolith.Renderer(validate=True)
+        for _ in range(copies):
+            scene.load(path)
+        renderer.render(scene, size=(8, 8), samples=1, shadows=False)
+        used.append(renderer.gpu_memory)
+    assert used[1] < used[0] + 4096**2
+
+
+def test_an_id_stays_when_another_entity_is_removed(renderer):
+    scene = Scene()
+    first, second = (scene.add(Mesh.sphere(), position=(x, 0, 0)) for x in [0, 3])
+    first.remove()
+    assert scene.labels() == {2: second}
+    assert np.unique(renderer.render(scene, size=(8, 8), outputs=["id"]).id).tolist() == [0, 2]
+
+
+def test_a_scene_that_lacks_its_model_opens_and_saves_but_is_not_rendered(renderer, tmp_path):
+    entity = {"id": "1", "model": {"path": "gone.glb"}}
+    (tmp_path / "a.json").write_text(json.dumps({"version": 1, "entities": [entity]}))
+    with pytest.warns(pyrolith.PyrolithWarning, match=r"gone\.glb"):
+        scene = Scene(tmp_path / "a.json")
+    with pytest.raises(pyrolith.FileError, match=r"gone\.glb"):
+        renderer.render(scene, size=(8, 8))
+    scene.save(tmp_path / "b.json")
+    assert "gone.glb" in (tmp_path / "b.json").read_text()
+
+
+def test_depth_is_exact_in_survey_coordinates(renderer, tmp_path):
+    corners = np.array([[0, 0, FAR], [1, 0, FAR], [0, 1, FAR]])
+    path = tmp_path / "far.obj"
+    path.write_text("".join(f"v {x} {y} {z}\n" for x, y, z in corners) + "f 1 2 3\n")
+    loaded, built = Scene(), Scene()
+    loaded.load(path)
+    built.add(Mesh(corners, [[0, 1, 2]]))
+    built.save(tmp_path / "a.json")
+    camera = Camera.looking_at((0.2, 0.2, 5_400_002), (0.2, 0.2, FAR), fov=5)
+    for scene in [Scene(path), loaded, built, Scene(tmp_path / "a.json")]:
+        assert renderer.render(scene, camera, (4, 4), ["depth"]).depth == pytest.approx(
+            1.8, abs=1e-4
+        )
+        assert scene.bounds[0] + scene.origin == pytest.approx(corners[0], abs=1e-4)
