@@ -21,6 +21,7 @@ pub const ENTER: char = '\u{FF0D}';
 pub const ESCAPE: char = '\u{FF1B}';
 pub const F2: char = '\u{FFBF}';
 pub const F9: char = '\u{FFC6}';
+pub const SHIFT: char = '\u{FFE1}';
 
 /// A process that ends with the test, even if the test fails.
 pub struct Process(pub Child);

@@ -1,6 +1,7 @@
 //! The editor, driven by real mouse and key events.
 
-use pyrolith::Image;
+use pyrolith::glam::Affine3A;
+use pyrolith::{Assets, Document, Image};
 use pyrolith_testing::x11::*;
 use serde_json::Value;
 
@@ -13,6 +14,8 @@ const LOOK: &str =
 /// In the first layout of such a window.
 const VIEWPORT: [[u32; 2]; 2] = [[184, 80], [698, 292]];
 const TINT_SWATCH: [i16; 2] = [800, 111];
+const RENDERING_TAB: [i16; 2] = [810, 37];
+const APERTURE_FIELD: [i16; 2] = [804, 272];
 const ROWS: [[i16; 2]; 3] = [[70, 87], [70, 106], [70, 125]];
 
 struct Editor<'a> {
@@ -63,6 +66,32 @@ impl<'a> Editor<'a> {
         });
     }
 
+    /// Starts to rename the first entity, and leaves the field open.
+    fn type_name(&self, name: &str) {
+        self.server.click(ROWS[0]);
+        self.server.press(&[F2]);
+        self.rest();
+        name.chars().for_each(|key| self.server.press(&[key]));
+        self.rest();
+    }
+
+    fn rename(&self, name: &str) {
+        self.type_name(name);
+        self.press(&[ENTER]);
+    }
+
+    fn press(&self, keys: &[char]) {
+        self.server.press(keys);
+        self.rest();
+    }
+
+    /// Saves `a.json`, which has changes.
+    fn save(&self) {
+        self.wait_for_title("a.json*");
+        self.press(&[CONTROL, 's']);
+        self.wait_for_title("a.json");
+    }
+
     /// The tip of the gizmo's red arrow.
     fn x_handle(&self) -> [i16; 2] {
         let picture = self.picture();
@@ -76,9 +105,18 @@ impl<'a> Editor<'a> {
 }
 
 fn entities(folder: &Folder, name: &str) -> Vec<Value> {
-    let mut file: Value =
-        serde_json::from_slice(&std::fs::read(folder.path(name)).unwrap()).unwrap();
-    serde_json::from_value(file["entities"].take()).unwrap()
+    serde_json::from_value(folder.json(name)["entities"].take()).unwrap()
+}
+
+fn wait_for_recovery_file(folder: &Folder, holding: &str) {
+    wait_for("the recovery file", || {
+        let mut files = folder.path("state/pyrolith/recovery").read_dir().ok()?.flatten();
+        let is_current = |text: String| text.contains(holding);
+        files.find(|file| {
+            file.path().extension() == Some("json".as_ref())
+                && std::fs::read_to_string(file.path()).is_ok_and(is_current)
+        })
+    });
 }
 
 #[test]
@@ -121,7 +159,8 @@ fn what_is_edited_undone_redone_and_saved_looks_the_same_when_it_is_opened_again
             && duck["model"]["path"] == "duck.obj"
     );
     assert!(place[0].as_f64().unwrap() < -1.5 && place[1] == 0.0, "{place}");
-    assert_eq!(Editor::open(&server, &folder, "scene.json").picture(), last);
+    let saved_view = LOOK.replace("--eye 0,0,8 --target 0,0,0", "scene.json");
+    assert_eq!(Editor::open(&server, &folder, &saved_view).picture(), last);
 }
 
 #[test]
@@ -138,14 +177,7 @@ fn unsaved_work_survives_a_crash_and_is_not_discarded_without_asking() {
     server.enter("copy");
     server.drag(1, ROWS[1], [0, ROWS[0][1] - ROWS[1][1]]);
     editor.wait_for_title("a.json*");
-    wait_for("the recovery file", || {
-        let mut files = folder.path("state/pyrolith/recovery").read_dir().ok()?.flatten();
-        let is_current = |text: String| text.contains("parent");
-        files.find(|file| {
-            file.path().extension() == Some("json".as_ref())
-                && std::fs::read_to_string(file.path()).is_ok_and(is_current)
-        })
-    });
+    wait_for_recovery_file(&folder, "parent");
     drop(editor);
 
     let editor = Editor::open(&server, &folder, &format!("a.json {LOOK}"));
@@ -161,4 +193,130 @@ fn unsaved_work_survives_a_crash_and_is_not_discarded_without_asking() {
         .map(|e| format!("{} {}", e["name"], e["parent"]))
         .collect();
     assert_eq!(saved, [r#""a" null"#, r#""b" "1""#, r#""copy" null"#]);
+}
+
+const LEVEL: &str = r#"{"version": 1, "entities": [{"id": "1", "name": "first"}]}"#;
+
+fn with_level() -> (Server, Folder) {
+    let folder = Folder::new();
+    folder.write("a.json", LEVEL);
+    (Server::start(), folder)
+}
+
+#[test]
+fn a_change_on_disk_is_not_overwritten_without_asking() {
+    for crashes in [false, true] {
+        let ((server, folder), theirs) = (with_level(), LEVEL.replace("first", "other"));
+        let mut editor = Editor::open(&server, &folder, &format!("a.json {LOOK}"));
+        editor.rename("mine");
+        if crashes {
+            wait_for_recovery_file(&folder, "mine");
+            drop(editor);
+            folder.write("a.json", &theirs);
+            editor = Editor::open(&server, &folder, &format!("a.json {LOOK}"));
+            editor.press(&[ENTER]);
+            editor.wait_for_title("a.json*");
+        }
+        folder.write("a.json", &theirs);
+        editor.press(&[CONTROL, 's']);
+        // The first answer saves under another name.
+        editor.press(&[ENTER]);
+        assert_eq!(folder.text("a.json"), theirs);
+        server.enter("b");
+        editor.wait_for_title("b.json");
+        assert_eq!(entities(&folder, "b.json")[0]["name"], "mine");
+    }
+}
+
+#[test]
+fn viewing_options_are_not_saved() {
+    let (server, folder) = with_level();
+    let lamp = r#""light": {"kind": "point", "color": [1, 1, 1], "intensity": 20}, "name""#;
+    folder.write("a.json", LEVEL.replace("\"name\"", lamp));
+    let options = format!("a.json {LOOK} --file-lights off --ground --up-axis z --exposure 2");
+    let editor = Editor::open(&server, &folder, &options);
+    editor.rename("lamp");
+    editor.save();
+    let saved = folder.json("a.json");
+    let lamp = &saved["entities"][0];
+    assert!(lamp["light"]["intensity"] == 20.0 && lamp["transform"].is_null(), "{saved}");
+    assert!(saved["settings"] == serde_json::json!({}), "{saved}");
+}
+
+#[test]
+fn a_held_key_confirms_nothing() {
+    let (server, folder) = with_level();
+    folder.write("b.json", "theirs");
+    let editor = Editor::open(&server, &folder, &format!("a.json {LOOK}"));
+    editor.press(&[CONTROL, SHIFT, 's']);
+    editor.press(&['b']);
+    server.key(ENTER, true);
+    // The X server starts to repeat a key after 660 ms.
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    server.key(ENTER, false);
+    editor.rest();
+    assert_eq!(folder.text("b.json"), "theirs");
+    server.press(&[ENTER]);
+    editor.wait_for_title("b.json");
+}
+
+#[test]
+fn a_name_that_is_still_being_typed_is_saved() {
+    let (server, folder) = with_level();
+    let editor = Editor::open(&server, &folder, &format!("a.json {LOOK}"));
+    editor.type_name("typed");
+    editor.press(&[CONTROL, 's']);
+    assert_eq!(entities(&folder, "a.json")[0]["name"], "typed");
+}
+
+#[test]
+fn an_aperture_is_saved() {
+    let (server, folder) = with_level();
+    let editor = Editor::open(&server, &folder, "a.json --integrator path --samples 1");
+    for place in [RENDERING_TAB, APERTURE_FIELD] {
+        server.click(place);
+        editor.rest();
+    }
+    server.enter("0.25");
+    editor.save();
+    assert_eq!(folder.json("a.json")["settings"]["path"]["aperture"], 0.25);
+}
+
+#[test]
+fn work_is_recovered_from_behind_a_dialog_and_from_a_second_editor() {
+    for is_second in [false, true] {
+        let ((server, folder), other_server) = (with_level(), Server::start());
+        let arguments = format!("a.json {LOOK}");
+        let _first = is_second.then(|| Editor::open(&other_server, &folder, &arguments));
+        let editor = Editor::open(&server, &folder, &arguments);
+        editor.type_name("mine");
+        server.press(&[ENTER]);
+        if !is_second {
+            editor.wait_for_title("a.json*");
+            server.press(&[CONTROL, 'i']);
+        }
+        wait_for_recovery_file(&folder, "mine");
+        drop((editor, _first));
+
+        let editor = Editor::open(&server, &folder, &arguments);
+        editor.press(&[ENTER]);
+        editor.save();
+        assert_eq!(entities(&folder, "a.json")[0]["name"], "mine");
+    }
+}
+
+#[test]
+fn a_turned_chair_keeps_its_shape_on_a_stretched_wall() {
+    let (server, folder) = with_level();
+    let wall = r#"{"id": "1", "name": "wall", "transform": {"scale": [6, 3, 0.2]}}"#;
+    let chair = r#"{"id": "2", "name": "chair", "transform": {"rotation": [0, 0.38268343, 0, 0.92387953]}}"#;
+    folder.write("a.json", format!(r#"{{"version": 1, "entities": [{wall}, {chair}]}}"#));
+    let editor = Editor::open(&server, &folder, &format!("a.json {LOOK}"));
+    server.drag(1, ROWS[1], [0, ROWS[0][1] - ROWS[1][1]]);
+    editor.save();
+    let scene = Document::open(folder.path("a.json"), &Assets::new()).unwrap().scene;
+    let chair = scene.find("chair").unwrap();
+    let turned = Affine3A::from_rotation_y(std::f32::consts::FRAC_PI_4);
+    assert_eq!(scene.parent(chair), scene.find("wall"));
+    assert!(scene.world_transform(chair).unwrap().abs_diff_eq(turned, 1e-5));
 }

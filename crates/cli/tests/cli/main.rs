@@ -5,8 +5,14 @@ mod commands;
 #[cfg(target_os = "linux")]
 mod editor;
 mod formats;
+mod labels;
+#[cfg(target_os = "linux")]
+mod limits;
 mod manual;
+mod overwriting;
 mod pictures;
+#[cfg(unix)]
+mod read_bounds;
 mod samples;
 mod scenes;
 mod sequences;

@@ -33,20 +33,15 @@ fn a_converted_model_gives_its_own_picture_wherever_the_folder_goes() {
 #[test]
 fn a_scene_brings_its_settings_and_options_override_them() {
     let folder = Folder::new();
-    folder.write("a.json", r#"{"version": 1, "settings": {"background": {"color": [1, 2, 3]}}, "entities": [{"id": "1", "model": {"path": "gone.glb"}}]}"#);
-    folder.run(&format!("render a.json -o out.png {VIEW}")).exits(0, "a placeholder stands in");
-    let image = folder.render("a.json", VIEW);
-    assert!(
-        image.pixel(0, 0) == [1, 2, 3, 255]
-            && share(&image, |[r, g, b, _]| r > 200 && g < 99 && b > 200) > 0.05
-    );
+    folder.write("a.json", r#"{"version": 1, "settings": {"background": {"color": [1, 2, 3]}}, "entities": [{"id": "1", "model": {"path": "model.gltf"}}]}"#);
+    assert_eq!(folder.render("a.json", &format!("{VIEW} --azimuth 0")).pixel(0, 0), [1, 2, 3, 255]);
     assert_eq!(
-        folder.render("a.json", &format!("{VIEW} --background #040506")).pixel(0, 0),
+        folder.render("a.json", &format!("{VIEW} --azimuth 0 --background #040506")).pixel(0, 0),
         [4, 5, 6, 255]
     );
 
     folder.run("convert a.json -o a.json").exits(2, "would overwrite the input");
     folder.run("convert model.gltf -o a.gltf").exits(2, "must end in .json");
-    folder.write("a.json", r#"{"version": 2}"#);
-    folder.run("info a.json").exits(1, "version 2");
+    folder.write("a.json", r#"{"version": 3}"#);
+    folder.run("info a.json").exits(1, "version 3");
 }

@@ -1,10 +1,18 @@
 //! Runs the command in a folder of its own.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use pyrolith::Image;
 use serde_json::{Value, json};
+
+/// The options for a picture that a software driver makes quickly.
+pub const QUICK: &str = "--samples 1 --shadows off --ao off --validate";
+/// A triangle, in a material that `m.mtl` may define.
+pub const TRIANGLE: &str =
+    "mtllib m.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nusemtl m\nf 1/1 2/1 3/1\n";
 
 pub struct Folder(tempfile::TempDir);
 
@@ -49,8 +57,52 @@ impl Folder {
         self.0.path().join(name)
     }
 
+    /// It also makes the folders on the way.
     pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        std::fs::write(self.path(name), bytes).unwrap();
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), bytes).unwrap();
+    }
+
+    pub fn write_image(&self, name: &str, [red, green, blue]: [u8; 3]) {
+        self.write(name, Image::from_fn([2, 2], |_, _| [red, green, blue, 255]).to_png());
+    }
+
+    pub fn rename(&self, from: &str, to: &str) {
+        fs::rename(self.path(from), self.path(to)).unwrap();
+    }
+
+    pub fn text(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn json(&self, name: &str) -> Value {
+        serde_json::from_str(&self.text(name)).unwrap()
+    }
+
+    pub fn json_lines(&self, name: &str) -> Vec<Value> {
+        self.text(name).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// The values of an `.npy` file.
+    pub fn array<T: bytemuck::Pod>(&self, name: &str) -> Vec<T> {
+        let file = fs::read(self.path(name)).unwrap();
+        let values = &file[10 + usize::from(u16::from_le_bytes([file[8], file[9]]))..];
+        values.chunks(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect()
+    }
+
+    /// Every file below a folder, hidden ones too.
+    pub fn tree(&self, name: impl AsRef<Path>) -> BTreeMap<PathBuf, Vec<u8>> {
+        let (name, mut files) = (name.as_ref(), BTreeMap::new());
+        for entry in self.0.path().join(name).read_dir().unwrap().map(Result::unwrap) {
+            let own = PathBuf::from(entry.file_name());
+            if let Ok(bytes) = fs::read(entry.path()) {
+                files.insert(own, bytes);
+            } else {
+                let below = self.tree(name.join(&own)).into_iter();
+                files.extend(below.map(|(path, bytes)| (own.join(path), bytes)));
+            }
+        }
+        files
     }
 
     /// With no display. `arguments` are split at spaces.
@@ -63,6 +115,17 @@ impl Folder {
 
     pub fn run(&self, arguments: &str) -> Outcome {
         run(&mut self.command(arguments))
+    }
+
+    /// Runs `batch` for tiny, unlit pictures.
+    pub fn batch(&self, arguments: &str) -> Outcome {
+        run(&mut self.batch_command(arguments))
+    }
+
+    pub fn batch_command(&self, arguments: &str) -> Command {
+        self.command(&format!(
+            "batch {arguments} -j 1 --size 16x16 --debug-view base-color {QUICK}"
+        ))
     }
 
     #[track_caller]
@@ -92,6 +155,14 @@ impl Outcome {
         self
     }
 
+    /// A batch has succeeded, and found `count` of its inputs done.
+    #[track_caller]
+    pub fn skips(self, count: usize) -> Self {
+        let saying = format!(". {count} were done earlier");
+        assert!(self.stdout.contains(&saying), "{}{}", self.stdout, self.stderr);
+        self.exits(0, "")
+    }
+
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap()
     }
@@ -108,4 +179,31 @@ pub fn agreement(a: &Image, b: &Image, levels: u8) -> f64 {
     assert_eq!(a.size(), b.size());
     let close = |(a, b): &(&[u8; 4], &[u8; 4])| (0..4).all(|i| a[i].abs_diff(b[i]) <= levels);
     a.pixels().iter().zip(b.pixels()).filter(close).count() as f64 / a.pixels().len() as f64
+}
+
+#[track_caller]
+pub fn assert_same_files(a: &BTreeMap<PathBuf, Vec<u8>>, b: &BTreeMap<PathBuf, Vec<u8>>) {
+    assert_eq!(Vec::from_iter(a.keys()), Vec::from_iter(b.keys()));
+    for (path, bytes) in a {
+        let [a, b] = [bytes, &b[path]].map(|bytes| bytes.escape_ascii().to_string());
+        assert_eq!(a, b, "{path:?}");
+    }
+}
+
+/// Writes `scene.json` to the folder `place`: a triangle, whose shader takes its `TINT` from `include`.
+pub fn write_shaded_scene(folder: &Folder, place: &str, include: &str) {
+    let source = format!(
+        "#include \"{include}\"\nvoid surface(Spot spot, inout Surface s) {{ s.base_color = TINT; }}"
+    );
+    folder.write(&format!("{place}/shader.glsl"), source);
+    folder.write(&format!("{place}/m.obj"), "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
+    let scene = json!({
+        "version": 1,
+        "entities": [
+            {"id": "1", "model": {"path": "m.obj"}},
+            {"id": "1/0", "material_override": {"all": {"key": "shaded"}}},
+        ],
+        "materials": {"shaded": {"shader": {"path": "shader.glsl"}}},
+    });
+    folder.write(&format!("{place}/scene.json"), scene.to_string());
 }

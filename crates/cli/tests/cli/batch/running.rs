@@ -1,14 +1,13 @@
-//! `pyrolith batch`.
+//! What a run writes, alone and in shards.
 
-use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
 use pyrolith::Image;
 use pyrolith_testing::test_asset;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::*;
 
@@ -17,7 +16,6 @@ const SMALL: &str = "--size 24x16 --samples 1 --shadows off --ao off --validate"
 /// `in` has six sound models and two broken ones.
 fn with_models() -> Folder {
     let folder = Folder::new();
-    fs::create_dir_all(folder.path("in/a b")).unwrap();
     for number in 1..=6 {
         let name =
             if number < 3 { format!("in/a b/{number}.obj") } else { format!("in/{number}.obj") };
@@ -29,27 +27,6 @@ fn with_models() -> Folder {
     folder
 }
 
-fn lines(path: &Path) -> Vec<Value> {
-    fs::read_to_string(path)
-        .unwrap()
-        .lines()
-        .map(|line| serde_json::from_str(line).unwrap())
-        .collect()
-}
-
-/// Every file below a folder, hidden ones too.
-fn tree(root: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
-    let entries = fs::read_dir(root).unwrap().map(|entry| entry.unwrap());
-    let files = entries.flat_map(|entry| match fs::read(entry.path()) {
-        Ok(bytes) => vec![(entry.file_name().into(), bytes)],
-        Err(_) => tree(&entry.path())
-            .into_iter()
-            .map(|(path, bytes)| (Path::new(&entry.file_name()).join(path), bytes))
-            .collect(),
-    });
-    files.collect()
-}
-
 #[test]
 fn a_folder_becomes_pictures_and_a_manifest_and_is_done_only_once() {
     let folder = with_models();
@@ -59,7 +36,7 @@ fn a_folder_becomes_pictures_and_a_manifest_and_is_done_only_once() {
     let outcome = run(homeless.env("HOME", "/dev/null").env_remove("XDG_CACHE_HOME"))
         .exits(1, "2 of 8 inputs failed");
     assert!(outcome.stdout.starts_with("6 rendered, 2 failed"));
-    let manifest = lines(&folder.path("out/manifest.jsonl"));
+    let manifest = folder.json_lines("out/manifest.jsonl");
     let first = &manifest[0];
     assert_eq!(
         (&first["input"], &first["status"], &first["outputs"][3]),
@@ -73,7 +50,7 @@ fn a_folder_becomes_pictures_and_a_manifest_and_is_done_only_once() {
         .render("in/a b/1.obj", &format!("--azimuth 210 {}", SMALL.replace("--validate", "")));
     assert_eq!(Image::load(folder.path("out/a b/1.obj/001.png")).unwrap(), alone);
 
-    let whole = tree(&folder.path("out"));
+    let whole = folder.tree("out");
     assert!(folder.run(&call).exits(1, "").stdout.contains("8 were done earlier"));
     folder.run(&format!("{call} --exposure 1")).exits(2, "--exposure was not given and is \"1\"");
     fs::remove_file(folder.path("out/4.obj/001.depth.npy")).unwrap();
@@ -82,14 +59,14 @@ fn a_folder_becomes_pictures_and_a_manifest_and_is_done_only_once() {
         [&whole[Path::new("manifest.jsonl")][..], b"{\"input\": \"to"].concat(),
     );
     assert!(folder.run(&call).exits(1, "").stdout.contains("7 were done earlier"));
-    assert!(tree(&folder.path("out")) == whole);
+    assert!(folder.tree("out") == whole);
 
     fs::copy(folder.path("model.gltf"), folder.path("in/empty.gltf")).unwrap();
     fs::copy(folder.path("model.bin"), folder.path("in/model.bin")).unwrap();
     folder.write("in/3.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
     let outcome = folder.run(&format!("{call} --retry-failed")).exits(1, "1 of 8");
     assert!(outcome.stdout.contains("5 were done earlier"));
-    assert_eq!(lines(&folder.path("out/manifest.jsonl")).len(), 8);
+    assert_eq!(folder.json_lines("out/manifest.jsonl").len(), 8);
 }
 
 #[test]
@@ -103,14 +80,15 @@ fn shards_cover_each_input_once_and_random_views_do_not_depend_on_them() {
     let mut all = Vec::new();
     for index in 0..2 {
         folder.run(&format!("{call} -o parts --shard {index}/2")).exits(0, "");
-        let path = folder.path(&format!("parts/manifest-{index}-of-2.jsonl"));
-        all.extend(lines(&path));
-        fs::remove_file(path).unwrap();
+    }
+    for name in ["parts/manifest-0-of-2.jsonl", "parts/manifest-1-of-2.jsonl"] {
+        all.extend(folder.json_lines(name));
+        fs::remove_file(folder.path(name)).unwrap();
     }
     all.sort_by_key(|line| line["input"].to_string());
-    assert_eq!(all, lines(&folder.path("whole/manifest.jsonl")));
+    assert_eq!(all, folder.json_lines("whole/manifest.jsonl"));
     fs::remove_file(folder.path("whole/manifest.jsonl")).unwrap();
-    assert!(all.len() == 6 && tree(&folder.path("parts")) == tree(&folder.path("whole")));
+    assert!(all.len() == 6 && folder.tree("parts") == folder.tree("whole"));
 }
 
 #[test]
@@ -125,7 +103,7 @@ fn what_would_fail_every_input_ends_the_run_at_once() {
     if report["adapters"].as_array().unwrap().iter().all(|adapter| adapter["kind"] == "software") {
         folder.run("batch in -o out --require-gpu").exits(1, "a GPU is required");
     }
-    assert!(lines(&folder.path("out/manifest.jsonl")).is_empty());
+    assert!(folder.json_lines("out/manifest.jsonl").is_empty());
 }
 
 #[test]
@@ -139,6 +117,7 @@ fn resuming_follows_what_changed_and_destroys_nothing_else() {
     for _ in ["fresh", "resumed"] {
         batch("model.gltf -o out --contact-sheet texture.png").exits(2, "overwrite the input");
         assert_eq!(fs::read(folder.path("texture.png")).unwrap(), texture);
+        batch("model.gltf -o out").exits(0, "");
     }
     assert!(batch("model.gltf -o out").stdout.contains("1 were done earlier"));
     Image::from_fn([9, 9], |x, _| [x as u8; 4]).save(folder.path("texture.png")).unwrap();
@@ -168,7 +147,7 @@ fn assert_resumes(folder: &Folder, inputs: &[&Path], options: &str) {
         command
     };
     run(&mut command("whole")).exits(1, "inputs failed");
-    let total = lines(&folder.path("whole/manifest.jsonl")).len();
+    let total = folder.json_lines("whole/manifest.jsonl").len();
     let done = || {
         fs::read(folder.path("out/manifest.jsonl"))
             .unwrap_or_default()
@@ -185,7 +164,7 @@ fn assert_resumes(folder: &Folder, inputs: &[&Path], options: &str) {
         running.kill().and_then(|()| running.wait()).unwrap();
     }
     run(&mut command("out")).exits(1, "inputs failed");
-    let [whole, resumed] = ["whole", "out"].map(|name| tree(&folder.path(name)));
+    let [whole, resumed] = ["whole", "out"].map(|name| folder.tree(name));
     assert!(whole.keys().eq(resumed.keys()));
     assert_eq!(
         whole.iter().find(|(path, bytes)| resumed[*path] != **bytes).map(|(path, _)| path),
@@ -212,7 +191,7 @@ fn paths_are_traced_with_the_same_ground_truth() {
             ))
             .exits(0, "");
     }
-    let [raster, path] = ["raster", "path"].map(|name| tree(&folder.path(name).join("3.obj")));
+    let [raster, path] = ["raster", "path"].map(|name| folder.tree(format!("{name}/3.obj")));
     let differing = raster.keys().filter(|name| raster[*name] != path[*name]);
     assert!(differing.eq([Path::new("000.png")]));
 }
