@@ -40,16 +40,6 @@ impl Cluster {
     pub fn radius(&self) -> f32 {
         self.radius
     }
-
-    /// Finds its sphere again, among the positions of all clusters.
-    pub(super) fn fit(&mut self, positions: &[Vec3]) {
-        (self.center, self.radius) = sphere(positions[self.vertices()].iter().copied());
-    }
-}
-
-fn sphere(points: impl Iterator<Item = Vec3> + Clone) -> (Vec3, f32) {
-    let center = Bounds::of(points.clone()).center();
-    (center, points.map(|point| point.distance(center)).fold(0.0, f32::max))
 }
 
 #[derive(Default)]
@@ -86,12 +76,13 @@ impl Grouping {
     }
 
     fn add(&mut self, positions: &[Vec3], vertices: &[u32], triangles: &[[u8; 3]]) {
-        let (center, radius) = sphere(vertices.iter().map(|&vertex| positions[vertex as usize]));
+        let points = || vertices.iter().map(|&vertex| positions[vertex as usize]);
+        let center = Bounds::of(points()).center();
         self.clusters.push(Cluster {
             vertices: append(&mut self.source_vertices, vertices),
             triangles: append(&mut self.triangles, triangles),
             center,
-            radius,
+            radius: points().map(|point| point.distance(center)).fold(0.0, f32::max),
         });
     }
 }

@@ -89,17 +89,6 @@ impl Geometry {
         Self { vertices, triangles, clusters, bounds, topology, joint_count }
     }
 
-    /// A copy whose vertices are moved by `offset`.
-    #[must_use]
-    #[doc(hidden)]
-    pub fn translated(&self, offset: Vec3) -> Self {
-        let mut copy = self.clone();
-        copy.vertices.positions.iter_mut().for_each(|position| *position += offset);
-        copy.clusters.iter_mut().for_each(|cluster| cluster.fit(&copy.vertices.positions));
-        copy.bounds = Bounds::of(copy.vertices.positions.iter().copied());
-        copy
-    }
-
     /// What it is made of.
     pub fn topology(&self) -> Topology {
         self.topology

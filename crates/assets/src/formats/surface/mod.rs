@@ -4,6 +4,7 @@ mod piece;
 mod polygons;
 mod positions;
 mod smoothing;
+mod sweep;
 
 use std::sync::LazyLock;
 

@@ -1,11 +1,14 @@
 //! Cuts polygons into triangles.
 
 use earcut::Earcut;
-use glam::{DVec3, Vec3};
+use glam::{DVec2, DVec3, Vec3};
 
-use super::Corner;
+use super::{Corner, sweep};
 use crate::Limit;
 use crate::loading::{Loading, Result};
+
+/// Ear clipping makes the most of an outline that crosses itself, but takes quadratic time.
+const MOST_CORNERS_TO_CLIP: usize = 1024;
 
 #[derive(Default)]
 pub(crate) struct Triangulator {
@@ -29,14 +32,15 @@ impl Triangulator {
             count => {
                 let cause = || format!("a polygon has {count} corners");
                 loading.check(Limit::PolygonCorners, count as u64, cause)?;
-                self.cut(count, |corner| positions[polygon[corner].position as usize].as_dvec3());
+                let position = |corner: usize| positions[polygon[corner].position as usize];
+                self.cut(count, |corner| position(corner).as_dvec3(), loading);
                 corners.extend(self.indices.iter().map(|&corner| polygon[corner as usize]));
             }
         }
         Ok(())
     }
 
-    fn cut(&mut self, count: usize, position: impl Fn(usize) -> DVec3) {
+    fn cut(&mut self, count: usize, position: impl Fn(usize) -> DVec3, loading: &Loading) {
         let first = position(0);
         let point = |corner: usize| position(corner) - first;
         let fan = || (1..count - 1).map(|corner| point(corner).cross(point(corner + 1)));
@@ -49,6 +53,21 @@ impl Triangulator {
         }
         let axis = normal.abs().max_position();
         let flat = |corner| [1, 2].map(|step| point(corner)[(axis + step) % 3]);
+        if count > MOST_CORNERS_TO_CLIP {
+            let anticlockwise = DVec2::new(normal[axis].signum(), 1.0);
+            let points: Vec<_> =
+                (0..count).map(|corner| DVec2::from(flat(corner)) * anticlockwise).collect();
+            let triangles = sweep::triangulate(&points);
+            let area = |&[a, b, c]: &[usize; 3]| sweep::turn(points[a], points[b], points[c]);
+            if (triangles.iter().map(area).sum::<f64>() / normal[axis].abs() - 1.0).abs() > 1e-6 {
+                loading.warn(format!(
+                    "a polygon of {count} corners crosses itself, so it may have gaps"
+                ));
+            }
+            return self
+                .indices
+                .extend(triangles.as_flattened().iter().map(|&corner| corner as u32));
+        }
         self.earcut.earcut((0..count).map(flat), &[], &mut self.indices);
         for triangle in self.indices.as_chunks_mut::<3>().0 {
             let [a, b, c] = triangle.map(|corner| point(corner as usize));

@@ -127,6 +127,64 @@ fn a_concave_polygon_keeps_its_area_and_winding_from_any_corner_in_any_plane() {
     }
 }
 
+/// Outlines of over a thousand corners: stars, combs with level edges, and plates with a row of keyholes.
+fn long_outline(kind: u64, random: &mut fastrand::Rng) -> Vec<Vec2> {
+    let mut points = Vec::new();
+    for step in 0..1200 {
+        let (x, height) = (4.0 * step as f32, random.u8(4..9) as f32);
+        match kind {
+            0 => {
+                points.push(Vec2::from_angle(step as f32 / 1200.0 * std::f32::consts::TAU) * height)
+            }
+            1 => points.extend([[x, height], [x + 4.0, height]].map(Vec2::from)),
+            _ => {
+                let hole =
+                    [[0., 0.], [0., 2.], [-1., 3.], [0., height], [1., 3.], [0., 2.], [0., 0.]];
+                points.extend(hole.map(|[across, up]| Vec2::new(x + across, -up)));
+            }
+        }
+    }
+    if kind > 0 {
+        points.extend([[4800.0, 0.0], [4800.0, -9.0], [-4.0, -9.0], [-4.0, 0.0]].map(Vec2::from));
+    }
+    points
+}
+
+#[test]
+fn a_long_concave_polygon_is_covered_exactly_however_it_lies() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for round in 0..24 {
+        let mut points = long_outline(round % 3, &mut random);
+        let turn = [Vec2::X, Vec2::Y, -Vec2::X, Vec2::new(3.0, 4.0)][round as usize / 3 % 4];
+        let mirror = Vec2::new(1.0, if round < 12 { 1.0 } else { -1.0 });
+        points.iter_mut().for_each(|point| *point = turn.rotate(*point) * mirror);
+        points.rotate_left(random.usize(..1200));
+        let vertices: String =
+            points.iter().map(|Vec2 { x, y }| format!("v {x} {y} 0\n")).collect();
+        let face: String = (1..=points.len()).map(|corner| format!(" {corner}")).collect();
+        let model = obj(format!("{vertices}f{face}")).load();
+        assert_warns(&model, &[]);
+
+        let edges = points.iter().zip(points.iter().cycle().skip(1));
+        let whole: f64 = edges.map(|(a, b)| a.as_dvec2().perp_dot(b.as_dvec2())).sum();
+        let share = |[a, b, c]: [Vec3; 3]| (b - a).as_dvec3().cross((c - a).as_dvec3()).z / whole;
+        let shares: Vec<_> = triangles(&geometry(&model)).map(share).collect();
+        assert!(shares.iter().all(|&share| share > -1e-9), "round {round}");
+        assert!((shares.iter().sum::<f64>() - 1.0).abs() < 1e-6, "round {round}");
+    }
+}
+
+#[test]
+fn a_long_polygon_that_crosses_itself_is_a_warning() {
+    let mut random = fastrand::Rng::with_seed(2);
+    for side in [3, 10, 1000] {
+        let mut point = |_| format!("v {} {} 0\n", random.u32(..side), random.u32(..side));
+        let vertices: String = (0..3000).map(&mut point).collect();
+        let face: String = (1..=3000).map(|corner| format!(" {corner}")).collect();
+        assert_warns(&obj(format!("{vertices}f{face}")).load(), &["crosses itself"]);
+    }
+}
+
 #[test]
 fn only_faces_in_one_smoothing_group_share_normals() {
     for (second, expected) in [
