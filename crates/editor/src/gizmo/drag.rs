@@ -3,7 +3,7 @@
 use std::f32::consts::{PI, TAU};
 
 use egui::Pos2;
-use pyrolith::glam::{Affine3A, Quat, Vec3};
+use pyrolith::glam::{Affine3A, Vec3};
 use pyrolith::{Entity, Transform};
 
 use super::handles::{Frame, LENGTH};
@@ -59,14 +59,10 @@ impl Drag {
                 let (pivot, axis) = (view.to_screen(center)?, axes.col(axis));
                 let angle = (pointer - pivot).angle() - (self.start - pivot).angle();
                 self.turned += (angle - self.turned + PI).rem_euclid(TAU) - PI;
-                let sense = axis.dot(view.ray(pivot).direction).signum()
-                    * self.world_from_parent.matrix3.determinant().signum();
-                let axis = parent_from_world.transform_vector3(axis).try_normalize()?;
-                let turn = Quat::from_axis_angle(
-                    axis,
-                    snap(self.turned.to_degrees()).to_radians() * sense,
-                );
-                new.rotation = (turn * new.rotation).normalize();
+                let sense = axis.dot(view.ray(pivot).direction).signum();
+                let angle = snap(self.turned.to_degrees()).to_radians() * sense;
+                let turn = Affine3A::from_axis_angle(axis.try_normalize()?, angle);
+                new = turned(new, parent_from_world * turn * self.world_from_parent);
             }
             (_, Grip::Axis(axis)) => {
                 let [now, then] = [pointer, self.start]
@@ -100,22 +96,37 @@ impl Drag {
     }
 }
 
+/// Applies a turn of the world, as its parent sees that. Below an uneven scale it is no rotation.
+fn turned(local: Transform, turn: Affine3A) -> Transform {
+    let own = Transform::from_matrix(&turn);
+    if own.scale.abs_diff_eq(Vec3::ONE, 1e-4) && own.shear.abs_diff_eq(Vec3::ZERO, 1e-4) {
+        return local.with_rotation((own.rotation * local.rotation).normalize());
+    }
+    Transform { translation: local.translation, ..Transform::from_matrix(&(turn * local.matrix())) }
+}
+
 #[cfg(test)]
 mod tests {
     use egui::{Rect, pos2};
-    use pyrolith::glam::Mat3;
+    use pyrolith::glam::{Mat3, Quat};
     use pyrolith::{Camera, Scene};
 
     use super::*;
 
-    /// Drags from one point of the world to another, below a parent that is turned and doubled.
-    fn dragged(tool: Tool, grip: Grip, [from, to]: [Vec3; 2], step: Option<f32>) -> Affine3A {
+    /// Drags from one point of the world to another, below a parent that is turned and scaled.
+    fn dragged_below(
+        scale: [f32; 3],
+        tool: Tool,
+        grip: Grip,
+        [from, to]: [Vec3; 2],
+        step: Option<f32>,
+    ) -> Affine3A {
         let camera = Camera::looking_at([0.0, 0.0, 9.0], Vec3::ZERO);
         let view =
             Projection { camera, area: Rect::from_min_max(pos2(50.0, 20.0), pos2(850.0, 620.0)) };
         let parent = Transform::IDENTITY
             .with_rotation(Quat::from_rotation_y(1.0))
-            .with_scale([2.0; 3])
+            .with_scale(scale)
             .matrix();
         let places = (Transform::from_matrix(&parent.inverse()), parent);
         let (entity, frame) = (
@@ -128,6 +139,11 @@ mod tests {
 
     #[test]
     fn what_is_held_follows_the_pointer_along_its_grip_and_snaps() {
+        [[2.0; 3], [-2.0, 2.0, 2.0], [6.0, 3.0, 0.2]].into_iter().for_each(assert_follows);
+    }
+
+    fn assert_follows(scale: [f32; 3]) {
+        let dragged = |tool, grip, way, step| dragged_below(scale, tool, grip, way, step);
         let way = [Vec3::X, Vec3::new(2.1, 0.7, 0.0)];
         for (found, expected) in [
             (
