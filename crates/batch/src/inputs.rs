@@ -174,7 +174,7 @@ fn tidy(path: &Path) -> std::io::Result<PathBuf> {
     Ok(tidy)
 }
 
-pub(crate) fn common_folder<'a>(a: &'a Path, b: &'a Path) -> &'a Path {
+fn common_folder<'a>(a: &'a Path, b: &'a Path) -> &'a Path {
     a.ancestors().find(|folder| b.starts_with(folder)).unwrap_or(Path::new(""))
 }
 

@@ -11,6 +11,7 @@ mod error;
 mod folder;
 mod inputs;
 mod manifest;
+mod migration;
 mod naming;
 mod ownership;
 mod parallel;

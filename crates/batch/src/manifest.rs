@@ -14,7 +14,7 @@ use crate::folder::{FolderLock, Share, has_lines};
 use crate::inputs::escaped;
 use crate::naming::{self, Kinship, Known};
 use crate::provenance::Dependencies;
-use crate::{Entry, Error, Input, Outcome, Result, Shard, ownership};
+use crate::{Entry, Error, Input, Outcome, Result, Shard, migration, ownership};
 
 /// How many inputs share the listings of their folders while they are checked.
 const CHECKED_TOGETHER: usize = 4096;
@@ -242,6 +242,10 @@ impl Manifest {
         if is_rendered && !input.path.exists() {
             return Some(entry.dependencies.clone());
         }
+        if entry.dependencies.provenance.is_none() && !migration::is_trusted(entry, input, options)
+        {
+            return None;
+        }
         let mut confirmed = match kinship {
             Kinship::Moved(confirmed) => (**confirmed).clone(),
             Kinship::InPlace | Kinship::Unknown => {
@@ -320,7 +324,7 @@ impl Manifest {
             entry(old).zip(entry(new)).is_some_and(|(old, new)| {
                 let is_whole =
                     matches!(new.outcome, Outcome::Ok { .. }) || old.own_files().next().is_none();
-                is_whole && naming::id_of(old) == naming::id_of(new)
+                is_whole && naming::succeeds(old, new)
             })
         };
         let retired: Vec<_> =

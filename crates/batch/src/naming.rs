@@ -1,11 +1,11 @@
 //! Gives each input the name that it has in the output folder already, and tells namesakes from it.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use crate::inputs::{anchor_of, common_folder, escaped, name_of};
+use crate::inputs::{anchor_of, escaped, name_of};
 use crate::provenance::{Dependencies, file_id};
 use crate::{Entry, Error, Input, Outcome, Result};
 
@@ -23,7 +23,8 @@ pub(crate) enum Kinship {
 }
 
 /// An input that has a line keeps that line's name, whatever else is in the run. A new one is named
-/// from the folder that its neighbours' names start from.
+/// from the nearest folder that other names start from or lie below. Its own line then adds no such
+/// folder, so all shards agree, whichever have run.
 pub(crate) fn keep_names(inputs: Vec<Input>, known: &Known) -> Vec<(Input, Kinship)> {
     let by_path: HashMap<_, _> =
         known.values().filter_map(|entry| Some((path_of(entry)?, &entry.input))).collect();
@@ -46,12 +47,16 @@ pub(crate) fn keep_names(inputs: Vec<Input>, known: &Known) -> Vec<(Input, Kinsh
 
     let (new, old): (Vec<_>, Vec<_>) =
         named.iter_mut().partition(|(_, kinship)| matches!(kinship, Kinship::Unknown));
-    let anchors: BTreeSet<_> = old.iter().map(|(input, _)| input.anchor()).collect();
-    if let Some(first) = anchors.first() {
+    let anchors: HashSet<_> = old.iter().map(|(input, _)| input.anchor()).collect();
+    let starts: HashSet<_> = anchors.iter().flat_map(|anchor| anchor.ancestors()).collect();
+    if !starts.is_empty() {
         for (input, _) in new {
             let path = input.absolute();
-            let above = path.ancestors().skip(1).find(|folder| anchors.contains(*folder));
-            let start = above.unwrap_or_else(|| common_folder(first, &path));
+            let start = path
+                .ancestors()
+                .skip(1)
+                .find(|folder| starts.contains(folder))
+                .unwrap_or(Path::new(""));
             let mut names =
                 start.ancestors().map(|folder| name_of(path.strip_prefix(folder).unwrap_or(&path)));
             input.name = names.find(|name| !taken.contains(name)).unwrap_or_else(|| name_of(&path));
@@ -87,7 +92,7 @@ fn recognize(
 }
 
 /// Refuses an input that would replace the outputs of another model. One that was both moved and
-/// edited looks the same, and passes only in the company of others that have moved with it.
+/// edited looks the same, and passes only if twice as many have moved with it unchanged.
 pub(crate) fn refuse_namesakes(
     named: &[(Input, Kinship)],
     known: &Known,
@@ -101,7 +106,7 @@ pub(crate) fn refuse_namesakes(
         match kinship {
             Kinship::Moved(_) => *votes.entry(old_anchor(entry)).or_default() += 1,
             Kinship::Unknown if entry.own_files().next().is_some() && input.path.exists() => {
-                *votes.entry(old_anchor(entry)).or_default() -= 1;
+                *votes.entry(old_anchor(entry)).or_default() -= 2;
                 namesakes.push((input, entry));
             }
             _ => {}
@@ -134,33 +139,55 @@ pub(crate) fn refuse_namesakes(
     Ok(())
 }
 
-/// The earlier and the present name of each input that was renamed.
+/// The earlier and the present name of each input that was renamed. That is the very same file, or a
+/// new one in the same folder with the same contents.
 pub(crate) fn renamings(named: &[(Input, Kinship)], known: &Known) -> Vec<(String, String)> {
     let present: HashSet<_> = named.iter().map(|(input, _)| input.name.as_str()).collect();
+    let is_gone = |path: &Path| path.symlink_metadata().is_err();
     let absent = known.par_iter().filter(|(name, _)| !present.contains(*name));
-    let gone: HashMap<_, _> = absent
-        .filter(|(_, entry)| {
-            path_of(entry).is_some_and(|path| Path::new(path).symlink_metadata().is_err())
-        })
-        .filter_map(|(&name, entry)| Some((name, id_of(entry)?)))
+    let absent: Vec<_> = absent
+        .filter(|(_, entry)| path_of(entry).is_none_or(|path| is_gone(path.as_ref())))
         .collect();
-    if gone.is_empty() {
+    if absent.is_empty() {
         return Vec::new();
     }
-    let ids: HashMap<_, _> = named
-        .par_iter()
-        .filter_map(|(input, _)| Some((file_id(&input.path)?, &input.name)))
+    let inputs = named.par_iter().map(|(input, _)| input);
+    let by_id: HashMap<_, _> =
+        inputs.clone().filter_map(|input| Some((file_id(&input.path)?, input))).collect();
+    let by_length: HashMap<_, _> = inputs
+        .filter(|input| !known.contains_key(input.name.as_str()))
+        .filter_map(|input| {
+            Some(((Path::new(&input.name).parent(), input.path.metadata().ok()?.len()), input))
+        })
         .collect();
-    gone.into_iter()
-        .filter_map(|(old, id)| Some((old.to_owned(), ids.get(id)?.to_string())))
-        .collect()
+    let copy_of = |entry: &Entry| {
+        let [length, _] = entry.dependencies.stamp?;
+        let &input = by_length.get(&(Path::new(&entry.input).parent(), length))?;
+        let earlier = input.anchor().join(&entry.input);
+        let was_beside = path_of(entry).map_or(is_gone(&earlier), |path| path == escaped(&earlier));
+        (was_beside && entry.dependencies.confirmed(input, false).is_some()).then_some(input)
+    };
+    let renaming = |(_, entry): (_, &&Entry)| {
+        let input =
+            id_of(entry).and_then(|id| by_id.get(id).copied()).or_else(|| copy_of(entry))?;
+        Some((entry.input.clone(), input.name.clone()))
+    };
+    absent.into_par_iter().filter_map(renaming).collect()
+}
+
+/// Whether the line that a renamed input has now is from that input, and not from one that it replaced.
+pub(crate) fn succeeds(old: &Entry, new: &Entry) -> bool {
+    let [before, now] = [old, new].map(|entry| entry.dependencies.provenance.as_ref());
+    before.zip(now).is_none_or(|(before, now)| {
+        before.file_id == now.file_id || before.contents == now.contents
+    })
 }
 
 fn path_of(entry: &Entry) -> Option<&str> {
     entry.dependencies.provenance.as_ref().map(|provenance| provenance.path.as_str())
 }
 
-pub(crate) fn id_of(entry: &Entry) -> Option<&str> {
+fn id_of(entry: &Entry) -> Option<&str> {
     entry.dependencies.provenance.as_ref()?.file_id.as_deref()
 }
 

@@ -5,10 +5,11 @@ use std::io::Read;
 use std::path::Path;
 
 use crate::Entry;
+use crate::dataset::has_added_keys;
 use crate::provenance::hex;
 
-/// Enough of a picture or an array to hold its format, and a PNG's size.
-const HEADER_BYTES: u64 = 24;
+/// Enough of a picture or an array to hold its format, and a PNG's size and channels.
+const HEADER_BYTES: u64 = 29;
 
 fn header(path: &Path) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
@@ -46,7 +47,10 @@ pub(crate) fn unedited<'a>(output: &Path, entry: &'a Entry) -> Vec<&'a String> {
     let mut written = entry.dependencies.provenance.iter().flat_map(|own| &own.written);
     let is_as_written = |file: &&String| {
         let (path, known) = (output.join(file), is_json(file).then(|| written.next()).flatten());
-        known.is_none_or(|known| !is_whole(&path) || *known == checksum(&path))
+        match known {
+            Some(known) => !is_whole(&path) || *known == checksum(&path),
+            None => !(path.ends_with("transforms.json") && has_added_keys(&path)),
+        }
     };
     entry.own_files().filter(is_as_written).collect()
 }

@@ -45,7 +45,7 @@ pub(crate) struct Provenance {
     /// Of what the file system says of the input and its sources. While it stands, none is read.
     signature: Option<String>,
     /// Of their bytes. It is absent if the input failed, or if one changed while it was rendered.
-    contents: Option<String>,
+    pub contents: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     searches: Vec<Search>,
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -94,7 +94,7 @@ pub fn serve<S>(
 }
 
 enum Heard {
-    Reply(Reply),
+    Reply(Box<Reply>),
     Words(String),
 }
 
@@ -137,7 +137,7 @@ impl Worker {
         let (start, mut words) = (Instant::now(), VecDeque::new());
         loop {
             match self.heard.recv_timeout(timeout.checked_sub(start.elapsed())?) {
-                Ok(Heard::Reply(reply)) => return Some(reply),
+                Ok(Heard::Reply(reply)) => return Some(*reply),
                 Ok(Heard::Words(line)) => {
                     tracing::debug!("worker {}: {line}", self.process.id());
                     words.push_back(line);

@@ -16,11 +16,19 @@ const BLENDER: &str = "Convert it to glTF with Blender";
 const UNSUPPORTED: &[(&[&str], &str, &str)] = &[
     (&["fbx"], "FBX", "Convert it to glTF with Blender or FBX2glTF"),
     (&["usd", "usda", "usdc", "usdz"], "USD", BLENDER),
+    (&["abc"], "Alembic", BLENDER),
+    (
+        &["max", "c4d", "ma", "mb", "skp", "3dm"],
+        "a modelling program's own file",
+        "Export it as glTF from there",
+    ),
+    (&["splat", "ksplat", "spz"], "a Gaussian splat", "Export a mesh or a point cloud"),
+    (&["drc"], "a bare Draco mesh", "Convert it to PLY with draco_decoder"),
     (&["blend"], "a Blender file", "Export it as glTF from Blender"),
     (&["step", "stp"], "STEP", "Convert it to glTF with FreeCAD or Mayo"),
     (&["iges", "igs"], "IGES", "Convert it to glTF with FreeCAD or Mayo"),
     (
-        &["dae", "3ds", "3mf", "off", "wrl", "x3d"],
+        &["dae", "3ds", "3mf", "off", "wrl", "x3d", "lwo", "dxf", "ifc", "amf"],
         "in a format that is not read",
         "Convert it to glTF with Assimp",
     ),

@@ -23,14 +23,15 @@ pub(super) struct Budget {
 
 impl Budget {
     pub fn add_file(&self, bytes: u64) {
-        add(&self.file_bytes, bytes);
+        self.file_bytes.fetch_add(bytes, Relaxed);
     }
 }
 
-/// Returns the new total.
-fn add(total: &AtomicU64, bytes: u64) -> u64 {
-    let before = total.fetch_update(Relaxed, Relaxed, |total| Some(total.saturating_add(bytes)));
-    before.unwrap_or(u64::MAX).saturating_add(bytes)
+/// What does not fit is not added, or another thread's next byte would get the blame.
+fn add_within(total: &AtomicU64, bytes: u64, most: u64) -> bool {
+    total
+        .fetch_update(Relaxed, Relaxed, |total| total.checked_add(bytes).filter(|&sum| sum <= most))
+        .is_ok()
 }
 
 impl Loading<'_> {
@@ -58,19 +59,24 @@ impl Loading<'_> {
         what: impl Display,
     ) -> Result<()> {
         let bytes = (count as u64).saturating_mul(bytes_each as u64);
-        self.check(Limit::DecodedBytes, add(&self.budget.decoded_bytes, bytes), || {
-            format!("with {count} more {what}, it takes too much memory")
-        })?;
-        let (total, files) = (add(account, bytes), self.budget.file_bytes.load(Relaxed));
-        let allowed = self.options.allowed(Limit::Expansion);
+        let (allowed, files) =
+            (self.options.allowed(Limit::Expansion), self.budget.file_bytes.load(Relaxed));
         // An image that is loaded by itself has no files counted, and its own limit.
-        if files == 0
-            || total.saturating_sub(FREE_BYTES)
-                <= files.saturating_mul(allowed).saturating_mul(factor)
-        {
-            return Ok(());
+        let most = if files == 0 {
+            u64::MAX
+        } else {
+            files.saturating_mul(allowed).saturating_mul(factor).saturating_add(FREE_BYTES)
+        };
+        let most_decoded = self.options.allowed(Limit::DecodedBytes);
+        if !add_within(&self.budget.decoded_bytes, bytes, most_decoded) {
+            let cause = format!("with {count} more {what}, it takes too much memory");
+            return Err(Fault::too_large(cause, Limit::DecodedBytes, most_decoded));
         }
-        let cause = format!("with {count} more {what}, its {files} bytes would expand too far");
-        Err(Fault::too_large(cause, Limit::Expansion, allowed))
+        if !add_within(account, bytes, most) {
+            self.budget.decoded_bytes.fetch_sub(bytes, Relaxed);
+            let cause = format!("with {count} more {what}, its {files} bytes would expand too far");
+            return Err(Fault::too_large(cause, Limit::Expansion, allowed));
+        }
+        Ok(())
     }
 }

@@ -15,6 +15,7 @@ use pyrolith_scene::{Camera, Scene};
 
 pub use self::meta::{Extent, extents};
 use self::meta::{Meta, Named};
+pub(crate) use self::nerf::has_added_keys;
 pub use self::nerf::{CameraList, has_same_aspect, write_cameras};
 pub use self::space::Space;
 pub use self::stale::remove_stale_truth;

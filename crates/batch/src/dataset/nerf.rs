@@ -8,6 +8,7 @@ use glam::DAffine3;
 use pyrolith_assets::{Bounds, files};
 use pyrolith_scene::Camera;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::Space;
 use crate::{Error, Result};
@@ -242,4 +243,17 @@ pub fn write_cameras(
     let text =
         serde_json::to_string_pretty(&File { optics: shared, frames }).expect("it is JSON") + "\n";
     Ok(files::write_atomically(path, text.as_bytes())?)
+}
+
+/// Whether a list of cameras has keys that [`write_cameras`] never writes.
+pub(crate) fn has_added_keys(path: &Path) -> bool {
+    let whole =
+        files::read_text(path).ok().and_then(|text| serde_json::from_str::<Value>(&text).ok());
+    let keys = |file: &Value| {
+        let objects = file["frames"].as_array().into_iter().flatten().chain([file]);
+        objects.filter_map(Value::as_object).map(|object| object.len()).sum::<usize>()
+    };
+    whole.is_some_and(|whole| {
+        File::deserialize(&whole).is_ok_and(|known| keys(&serde_json::json!(known)) < keys(&whole))
+    })
 }

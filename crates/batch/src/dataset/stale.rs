@@ -28,8 +28,9 @@ pub fn remove_stale_truth(picture: &Path, has_truth: bool) -> Result<()> {
     let Some(meta) = text.and_then(|text| serde_json::from_str::<EarlierMeta>(&text).ok()) else {
         return Ok(());
     };
-    let described = meta.format.map(|format| picture.with_extension(format));
-    if let Some(other) = described.filter(|other| other != picture && other.is_file()) {
+    let formats = meta.format.as_deref().map_or(vec!["png", "jpg", "jpeg", "exr"], |own| vec![own]);
+    let mut described = formats.into_iter().map(|format| picture.with_extension(format));
+    if let Some(other) = described.find(|other| other != picture && other.is_file()) {
         if !has_truth {
             tracing::warn!("the ground truth beside {picture:?} is that of {other:?}");
             return Ok(());

@@ -68,7 +68,7 @@ fn warn_of_old_frames(output: &Path, shooting: &Shooting) {
         entries.flatten().map(|entry| entry.file_name()).filter(is_old_frame).collect();
     if let Some(first) = old.first() {
         tracing::warn!(
-            "{} frames from {first:?} on are left from an earlier sequence, and do not belong to this one. Remove them",
+            "an earlier sequence has left frames that do not belong to this one: {} from {first:?} on. Remove them",
             old.len()
         );
     }

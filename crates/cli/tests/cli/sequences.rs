@@ -180,6 +180,6 @@ fn frames_that_are_left_from_a_longer_sequence_get_a_warning() {
         folder.run(&format!("render model.gltf -o x.png --views {views} --size 8x8 {QUICK}"))
     };
     assert!(!render(4).exits(0, "").stderr.contains("earlier sequence"));
-    render(2).exits(0, "2 frames from \"x_002.png\" on are left");
+    render(2).exits(0, "this one: 2 from \"x_002.png\" on");
     assert!(folder.path("x_003.png").exists());
 }

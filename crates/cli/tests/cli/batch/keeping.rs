@@ -57,6 +57,18 @@ fn a_namesake_is_refused_and_a_data_set_that_was_moved_resumes() {
 }
 
 #[test]
+fn a_namesake_is_refused_though_the_first_is_gone_and_a_neighbour_is_alike() {
+    let folder = Folder::new();
+    for (place, text) in [("chair", TALL), ("table", WIDE)] {
+        folder.write(&format!("{place}/models/m.obj"), text);
+        folder.write(&format!("{place}/models/floor.obj"), WIDE);
+    }
+    folder.batch("chair/models -o out").skips(0);
+    folder.rename("chair", "done");
+    folder.batch("table/models -o out").exits(2, "would replace the outputs of another");
+}
+
+#[test]
 fn only_what_a_batch_wrote_is_replaced_or_removed() {
     let folder = Folder::new();
     folder.write("in/a.obj", TALL);
@@ -99,6 +111,24 @@ fn names_stay_when_a_list_gains_a_path_from_another_folder() {
 }
 
 #[test]
+fn shards_that_run_in_turn_agree_on_the_names_of_new_inputs() {
+    let (folder, mut list) = (Folder::new(), String::from("x/a/m.obj\n"));
+    folder.write("x/a/m.obj", TALL);
+    folder.batch("x/a/m.obj -o out").skips(0);
+    for name in
+        (1..=4).flat_map(|number| [format!("y/z{number}.obj"), format!("x/b/q{number}.obj")])
+    {
+        folder.write(&name, WIDE);
+        list += &format!("{name}\n");
+    }
+    folder.write("list.txt", list);
+    for index in 0..4 {
+        folder.batch(&format!("--list list.txt -o out --shard {index}/4")).exits(0, "");
+    }
+    folder.batch("--list list.txt -o out").skips(9);
+}
+
+#[test]
 fn a_renamed_input_is_listed_once_and_a_removed_one_keeps_its_outputs() {
     let folder = Folder::new();
     folder.write("in/old.obj", TALL);
@@ -108,6 +138,11 @@ fn a_renamed_input_is_listed_once_and_a_removed_one_keeps_its_outputs() {
     fs::remove_file(folder.path("in/removed.obj")).unwrap();
     folder.batch("in -o out").exits(0, "");
     assert_eq!(names(&folder, "out/manifest.jsonl"), ["new.obj", "removed.obj"]);
+    // Some tools rename by copying.
+    folder.write("in/copy.obj", TALL);
+    fs::remove_file(folder.path("in/new.obj")).unwrap();
+    folder.batch("in -o out").exits(0, "");
+    assert_eq!(names(&folder, "out/manifest.jsonl"), ["copy.obj", "removed.obj"]);
     assert!(
         !folder.path("out/old.obj").exists() && folder.path("out/removed.obj/000.png").exists()
     );

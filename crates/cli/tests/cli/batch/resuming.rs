@@ -106,14 +106,19 @@ fn an_output_that_a_power_cut_zeroed_is_rendered_again() {
 }
 
 /// The release that wrote the fixture knew an input by its length and its time, which Git does not keep.
-#[test]
-fn a_folder_of_release_0_1_resumes_whole() {
+fn as_release_0_1_left_it() -> Folder {
     let folder = Folder::new();
     let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/batch/release-0.1");
     for (path, bytes) in folder.tree(fixture) {
         folder.write(path.to_str().unwrap(), bytes);
         set_time(&folder, path.to_str().unwrap(), 1_700_000_000);
     }
+    folder
+}
+
+#[test]
+fn a_folder_of_release_0_1_resumes_whole() {
+    let folder = as_release_0_1_left_it();
     let (before, old_lines) = (folder.tree("out"), folder.json_lines("out/manifest.jsonl"));
     let batch = || folder.batch("in -o out --aov depth").exits(1, "1 of 3").stdout;
     assert!(batch().contains("3 were done earlier"));
@@ -129,4 +134,34 @@ fn a_folder_of_release_0_1_resumes_whole() {
     folder.write("in/m.mtl", BLUE);
     assert!(batch().contains("2 were done earlier"));
     assert_eq!(hue(&folder, "m.obj"), "blue");
+}
+
+#[test]
+fn a_line_of_release_0_1_that_shows_a_leak_or_a_guess_is_rendered_again() {
+    for (key, doubtful) in [
+        (r#""sources":{"m.mtl""#, r#""sources":{"../photo.png":[4,1700000000],"m.mtl""#),
+        (r#""warnings":[],"stamp":[54"#, r#""warnings":["so M.mtl was taken for it"],"stamp":[54"#),
+    ] {
+        let folder = as_release_0_1_left_it();
+        folder.write("photo.png", "mine");
+        set_time(&folder, "photo.png", 1_700_000_000);
+        folder
+            .write("out/manifest.jsonl", folder.text("out/manifest.jsonl").replace(key, doubtful));
+        assert!(folder.batch("in -o out --aov depth").stdout.contains("2 were done earlier"));
+    }
+}
+
+#[test]
+fn in_a_folder_of_release_0_1_edits_are_kept_and_renamings_are_followed() {
+    let folder = as_release_0_1_left_it();
+    let edited = folder.text("out/m.obj/transforms.json").replacen('{', "{\"aabb_scale\": 4,", 1);
+    folder.write("out/m.obj/transforms.json", &edited);
+    folder.write("in/m.mtl", BLUE);
+    folder.rename("in/deep/bare.obj", "in/deep/plain.obj");
+    folder.batch("in -o out --aov depth").exits(1, "edited since");
+    assert_eq!(folder.text("out/m.obj/transforms.json"), edited);
+    assert!(
+        folder.json_lines("out/manifest.jsonl").len() == 3
+            && !folder.path("out/deep/bare.obj").exists()
+    );
 }

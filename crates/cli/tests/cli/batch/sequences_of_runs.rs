@@ -56,7 +56,7 @@ impl History {
                 self.folder.write(&format!("out/{name}"), bytes);
                 self.foreign.insert(name.into(), bytes.into());
             }
-            _ => self.run(step % 2 == 0),
+            _ => self.run(step.is_multiple_of(2)),
         }
     }
 
