@@ -84,6 +84,8 @@ pub struct Summary {
 #[derive(Clone, Debug, Default)]
 pub struct Model {
     pub(crate) origin: DVec3,
+    /// `None` where the origin is taken out of the vertices, and so is the pivot of every node.
+    pub(crate) node_pivots: Option<Vec<DVec3>>,
     pub(crate) scenes: Vec<Option<String>>,
     pub(crate) nodes: Vec<Node>,
     pub(crate) node_table: Arc<NodeTable>,
@@ -118,6 +120,14 @@ impl Model {
     /// It is zero unless the model lies so far out that single precision would blur it.
     pub fn origin(&self) -> DVec3 {
         self.origin
+    }
+
+    /// The point of a node's own coordinates in the file that has become its zero, to keep numbers small.
+    #[doc(hidden)]
+    pub fn node_pivot(&self, node: usize) -> DVec3 {
+        self.node_pivots
+            .as_ref()
+            .map_or(self.origin, |all| all.get(node).copied().unwrap_or_default())
     }
 
     /// The name of each scene that a glTF file defines.

@@ -58,7 +58,10 @@ pub fn read_only<'py, T>(array: Bound<'py, T>) -> Result<Bound<'py, T>> {
     Ok(array)
 }
 
-pub fn list<'py>(py: Python<'py>, values: &[f32]) -> Result<Bound<'py, PyArray1<f32>>> {
+pub fn list<'py, T: numpy::Element>(
+    py: Python<'py>,
+    values: &[T],
+) -> Result<Bound<'py, PyArray1<T>>> {
     read_only(PyArray1::from_slice(py, values))
 }
 

@@ -9,7 +9,7 @@ use pyrolith_batch::dataset::{Space, has_same_aspect};
 
 use crate::arrays::{self, Numbers, vector};
 use crate::errors::{Result, wrong_value};
-use crate::scene::Scene;
+use crate::scene::{Contents, Scene};
 use crate::survey;
 
 #[pyclass(frozen, from_py_object, module = "pyrolith")]
@@ -22,17 +22,16 @@ pub struct Camera {
     least_slope: Option<f32>,
 }
 
-impl From<pyrolith::Camera> for Camera {
-    fn from(camera: pyrolith::Camera) -> Self {
-        Self { camera, eye: camera.position.as_dvec3(), least_slope: None }
-    }
-}
-
 impl Camera {
-    /// What takes a picture of `size` in a scene that counts from `origin`.
-    pub fn placed(&self, origin: DVec3, size: [u32; 2]) -> Result<pyrolith::Camera> {
+    /// That of a scene whose origin lies at `offset`.
+    pub fn in_scene(camera: pyrolith::Camera, offset: DVec3) -> Self {
+        Self { camera, eye: camera.position.as_dvec3() + offset, least_slope: None }
+    }
+
+    /// What takes a picture of `size` in a scene.
+    pub fn placed(&self, contents: &Contents, size: [u32; 2]) -> Result<pyrolith::Camera> {
         let mut camera = self.for_size(size)?;
-        camera.position = survey::from_origin(self.eye, origin);
+        camera.position = (contents.survey.given(self.eye) - contents.offset()).as_vec3();
         Ok(camera)
     }
 
@@ -61,7 +60,7 @@ impl Camera {
         if !(camera.lens.is_valid() && eye.as_vec3().is_finite() && camera.rotation.is_finite()) {
             return Err(pyrolith::render::Error::InvalidCamera.into());
         }
-        Ok(Self { eye, ..camera.into() })
+        Ok(Self { camera, eye, least_slope: None })
     }
 }
 
@@ -103,12 +102,12 @@ impl Camera {
         [orbit.azimuth, orbit.elevation, orbit.fov_y] =
             [azimuth, elevation, fov].map(f32::to_radians);
         orbit.distance = distance;
-        let bounds = scene.0.read(py, |contents| Ok(contents.bounds()))?;
+        let (bounds, offset) = scene.0.read_centered(py, |own| Ok((own.bounds(), own.offset())))?;
         let camera = pyrolith::Camera::orbiting(bounds, orbit, size);
         let frames = distance.is_none() && !bounds.is_empty();
         let least_slope =
             frames.then(|| horizontal_slope(&camera, bounds)).filter(|own| own.is_finite());
-        Ok(Self { least_slope, ..Self::checked(camera, camera.position.as_dvec3())? })
+        Ok(Self { least_slope, ..Self::checked(camera, camera.position.as_dvec3() + offset)? })
     }
 
     #[staticmethod]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use numpy::{PyArray1, PyArray2};
 use pyo3::prelude::*;
-use pyrolith::glam::{DVec3, Quat, Vec3};
+use pyrolith::glam::{DAffine3, DVec3, Quat, Vec3};
 use pyrolith::scene::{
     AnimationPlayer, Class, Error, MaterialOverride, ModelInstance, Name, Property,
 };
@@ -15,8 +15,8 @@ use crate::arrays::{self, Numbers, vector};
 use crate::errors::{Result, wrong_value};
 use crate::material::Material;
 use crate::parts::Light;
-use crate::scene::{Shared, corners};
-use crate::survey;
+use crate::scene::{Contents, Shared, corners};
+use crate::survey::{self, Anchor};
 
 #[pyclass(frozen, from_py_object, module = "pyrolith")]
 #[derive(Clone)]
@@ -38,30 +38,40 @@ enum Scale {
 }
 
 impl Entity {
+    fn check(&self, contents: &Contents) -> Result<()> {
+        let is_there = contents.document.scene.contains(self.entity);
+        if is_there { Ok(()) } else { Err(Error::NoSuchEntity(self.entity).into()) }
+    }
+
+    fn read<T: Send>(&self, py: Python, read: impl FnOnce(&Contents) -> T + Send) -> Result<T> {
+        self.scene.read(py, |own| self.check(own).map(|()| read(own)))
+    }
+
     fn get<T: Send>(&self, py: Python, get: impl FnOnce(&Scene) -> T + Send) -> Result<T> {
-        self.scene.read(py, |own| {
-            let scene = &own.document.scene;
-            if scene.contains(self.entity) {
-                Ok(get(scene))
-            } else {
-                Err(Error::NoSuchEntity(self.entity).into())
-            }
-        })
+        self.read(py, |own| get(&own.document.scene))
     }
 
     fn transform(&self, py: Python) -> Result<Transform> {
         self.get(py, |scene| scene.transform(self.entity).unwrap_or_default())
     }
 
-    fn place(&self, py: Python, change: impl FnOnce(&mut Transform) + Send) -> Result<()> {
-        self.scene.edit(py, |scene| Ok(scene.update_transform(self.entity, change)?))
-    }
-
-    /// A position for it, as it counts from its parent or from the scene's origin.
-    fn translation_for(&self, py: Python, position: DVec3) -> Result<Vec3> {
-        self.get(py, |scene| match scene.parent(self.entity) {
-            Some(_) => position.as_vec3(),
-            None => survey::from_origin(position, scene.origin()),
+    /// Moves it to `position`, if there is one, and changes the rest of its transform.
+    fn place(
+        &self,
+        py: Python,
+        position: Option<DVec3>,
+        change: impl FnOnce(&mut Transform) + Send,
+    ) -> Result<()> {
+        self.scene.edit_contents(py, |own| {
+            self.check(own)?;
+            let (scene, mut anchor) = (&own.document.scene, own.anchor(self.entity));
+            let mut transform = scene.transform(self.entity).unwrap_or_default();
+            change(&mut transform);
+            if let Some(position) = position {
+                let is_root = scene.parent(self.entity).is_none();
+                anchor.position = if is_root { own.survey.given(position) } else { position };
+            }
+            own.place(self.entity, anchor, transform)
         })
     }
 
@@ -103,14 +113,13 @@ impl Entity {
     }
 
     #[getter]
-    fn position<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyArray1<f32>>> {
-        arrays::list(py, &self.transform(py)?.translation.to_array())
+    fn position<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyArray1<f64>>> {
+        arrays::list(py, &self.read(py, |own| own.anchor(self.entity).position)?.to_array())
     }
 
     #[setter]
     fn set_position(&self, py: Python, position: [f64; 3]) -> Result<()> {
-        let position = self.translation_for(py, survey::point("position", position)?)?;
-        self.place(py, |own| own.translation = position)
+        self.place(py, Some(survey::point("position", position)?), |_| ())
     }
 
     #[getter]
@@ -124,7 +133,7 @@ impl Entity {
         let rotation = rotation.ok_or_else(|| {
             wrong_value("rotation must be a quaternion x, y, z, w that is not zero")
         })?;
-        self.place(py, |own| own.rotation = rotation.normalize())
+        self.place(py, None, |own| own.rotation = rotation.normalize())
     }
 
     #[getter]
@@ -141,34 +150,35 @@ impl Entity {
                 Scale::ByAxis(factors) => factors,
             },
         )?;
-        self.place(py, |own| own.scale = scale)
+        self.place(py, None, |own| own.scale = scale)
     }
 
     #[getter]
     fn matrix<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyArray2<f64>>> {
-        arrays::read_only(arrays::matrix(
-            py,
-            &Space::rows(self.transform(py)?.matrix().as_daffine3()),
-        ))
+        let matrix = self.read(py, |own| own.matrix(self.entity))?;
+        arrays::read_only(arrays::matrix(py, &Space::rows(matrix)))
     }
 
     #[setter]
     fn set_matrix(&self, py: Python, matrix: Numbers<f64>) -> Result<()> {
         let matrix = arrays::transform("matrix", &matrix)?;
-        let translation = self.translation_for(py, matrix.translation)?;
-        let transform = Transform { translation, ..Transform::from_matrix(&matrix.as_affine3a()) };
-        self.place(py, |own| *own = transform)
+        self.place(py, Some(matrix.translation), |own| {
+            *own = Transform::from_matrix(&matrix.as_affine3a())
+        })
     }
 
     #[getter]
     fn world_matrix<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyArray2<f64>>> {
-        let world = self.get(py, |scene| scene.world_transform(self.entity).unwrap_or_default())?;
-        arrays::read_only(arrays::matrix(py, &Space::rows(world.as_daffine3())))
+        let matrix = self.read(py, |own| own.world_matrix(self.entity))?;
+        arrays::read_only(arrays::matrix(py, &Space::rows(matrix)))
     }
 
     #[getter]
     fn bounds<'py>(&self, py: Python<'py>) -> Result<Option<Bound<'py, PyArray2<f64>>>> {
-        Ok(corners(py, self.get(py, |scene| scene.bounds_of(self.entity))?))
+        let bounds = |own: &Contents| {
+            self.check(own).map(|()| (own.document.scene.bounds_of(self.entity), own.offset()))
+        };
+        Ok(corners(py, self.scene.read_centered(py, bounds)?))
     }
 
     #[getter]
@@ -181,7 +191,13 @@ impl Entity {
         if parent.as_ref().is_some_and(|parent| !Arc::ptr_eq(&parent.scene.0, &self.scene.0)) {
             return Err(wrong_value("the parent is in another scene"));
         }
-        self.set(py, Property::Parent(parent.map(|parent| parent.entity)))
+        self.scene.edit_contents(py, |own| {
+            let (anchor, scene) = (own.anchor(self.entity), &mut own.document.scene);
+            scene
+                .set_property(self.entity, Property::Parent(parent.map(|parent| parent.entity)))?;
+            let transform = scene.transform(self.entity).unwrap_or_default();
+            own.place(self.entity, anchor, transform)
+        })
     }
 
     #[getter]
@@ -195,20 +211,26 @@ impl Entity {
     fn look_at(&self, py: Python, target: [f64; 3], up: [f32; 3]) -> Result<()> {
         let (target, up) =
             (survey::point("target", target)?, vector("up", up)?.normalize_or(Vec3::Y));
-        let (target, up) = self.get(py, |scene| {
-            let parent = scene.parent(self.entity).and_then(|parent| scene.world_transform(parent));
-            let parent_from_world = parent.unwrap_or_default().inverse();
-            let target = survey::from_origin(target, scene.origin());
-            (parent_from_world.transform_point3(target), parent_from_world.transform_vector3(up))
+        let [ahead, up] = self.read(py, |own| {
+            let parent = own.document.scene.parent(self.entity);
+            let parent_from_world =
+                parent.map_or(DAffine3::IDENTITY, |parent| own.world_matrix(parent).inverse());
+            let target = parent_from_world.transform_point3(own.survey.given(target));
+            [
+                target - own.anchor(self.entity).position,
+                parent_from_world.transform_vector3(up.as_dvec3()),
+            ]
+            .map(|own| own.as_vec3())
         })?;
-        if !target.is_finite() {
+        if !ahead.is_finite() {
             return Err(wrong_value("its parent is scaled to nothing, so it cannot face a point"));
         }
-        self.place(py, |own| {
+        self.place(py, None, |own| {
+            own.translation = Vec3::ZERO;
             // A shear or a negative scale tilts its Z axis before it is turned.
             let back = own.with_rotation(Quat::IDENTITY).matrix().transform_vector3(Vec3::Z);
             let untilt = Quat::from_rotation_arc(back.normalize_or(Vec3::Z), Vec3::Z);
-            own.rotation = own.looking_at(target, up.normalize_or(Vec3::Y)).rotation * untilt;
+            own.rotation = own.looking_at(ahead, up.normalize_or(Vec3::Y)).rotation * untilt;
         })
     }
 
@@ -271,7 +293,19 @@ impl Entity {
     }
 
     fn duplicate(&self, py: Python) -> Result<Self> {
-        self.scene.edit(py, |scene| Ok(self.scene.entity(scene.duplicate(self.entity)?)))
+        self.scene.edit(py, |scene| {
+            let copy = scene.duplicate(self.entity)?;
+            // Copies are numbered in the order of their originals.
+            let [originals, copies] = [self.entity, copy].map(|root| {
+                let mut all = scene.subtree(root);
+                all.sort_by_key(|&entity| scene.id(entity));
+                all
+            });
+            for (original, copy) in originals.into_iter().zip(copies) {
+                scene.cloned::<Anchor>(original).map(|own| scene.insert(copy, own)).transpose()?;
+            }
+            Ok(self.scene.entity(copy))
+        })
     }
 
     fn remove(&self, py: Python) -> Result<()> {

@@ -8,10 +8,11 @@ use parking_lot::Mutex;
 use pyo3::prelude::*;
 use pyrolith::assets::LoadOptions;
 use pyrolith::glam::{DVec3, Quat};
-use pyrolith::{Assets, Entity, Handle, Model, Scene, Transform};
+use pyrolith::{Assets, Entity, Handle, Model, Transform};
 
 use crate::errors::{Result, wrong_value};
-use crate::survey;
+use crate::scene::Contents;
+use crate::survey::Anchor;
 
 #[derive(FromPyObject)]
 pub enum AssetRoots {
@@ -68,21 +69,17 @@ struct Original(#[expect(dead_code, reason = "it is only held")] Handle<Model>);
 
 /// Adds a copy of a model below a new entity, which is left at the origin for the caller to place.
 pub fn spawn(
-    scene: &mut Scene,
+    contents: &mut Contents,
     model: Handle<Model>,
     up: UpAxis,
     normalize: bool,
 ) -> Result<Entity> {
     let origin = model.get().origin();
-    let (anchor, upright) = match up {
+    let (pivot, upright) = match up {
         UpAxis::Y => (origin, Quat::IDENTITY),
         UpAxis::Z => (DVec3::new(origin.x, origin.z, -origin.y), Quat::from_rotation_x(-FRAC_PI_2)),
     };
-    let mut place = Transform::IDENTITY.with_rotation(upright);
-    if !normalize && anchor != DVec3::ZERO {
-        survey::settle(scene, anchor);
-        place.translation = (anchor - scene.origin()).as_vec3();
-    }
+    let (scene, place) = (&mut contents.document.scene, Transform::IDENTITY.with_rotation(upright));
     let [root, fitted] = [(); 2].map(|()| scene.spawn(Transform::IDENTITY).id());
     // Normalizing and posing change materials. Geometry and images stay shared.
     let copy =
@@ -93,5 +90,8 @@ pub fn spawn(
     if normalize {
         scene.normalize(fitted, scene.bounds_of(fitted))?;
     }
+    let pivot =
+        if normalize || pivot == DVec3::ZERO { DVec3::ZERO } else { pivot - contents.survey.zero };
+    contents.place(root, Anchor { position: DVec3::ZERO, pivot }, Transform::IDENTITY)?;
     Ok(root)
 }

@@ -2,8 +2,8 @@
 
 use pyo3::prelude::*;
 use pyrolith::assets::{Geometry, Vertices, origin_for};
-use pyrolith::glam::{DVec3, Vec3};
-use pyrolith::{Handle, Scene, shapes};
+use pyrolith::glam::DVec3;
+use pyrolith::{Handle, shapes};
 
 use crate::arrays::{Numbers, rows};
 use crate::errors::{Result, wrong_value};
@@ -14,23 +14,7 @@ use crate::survey;
 pub struct Mesh {
     pub geometry: Handle<Geometry>,
     /// What its vertices count from. It is zero unless they are survey coordinates.
-    origin: DVec3,
-}
-
-impl Mesh {
-    /// The geometry and the translation that show it moved by `position`.
-    pub fn placed(&self, scene: &mut Scene, position: DVec3) -> (Handle<Geometry>, Vec3) {
-        if self.origin == DVec3::ZERO {
-            return (self.geometry.clone(), survey::from_origin(position, scene.origin()));
-        }
-        survey::settle(scene, self.origin + position);
-        let offset = self.origin - scene.origin();
-        // Far vertices would lose their shape, though `position` brings them near again.
-        if offset == DVec3::ZERO || (survey::is_far(offset) && !survey::is_far(offset + position)) {
-            return (self.geometry.clone(), (offset + position).as_vec3());
-        }
-        (self.geometry.get().translated(offset.as_vec3()).into(), position.as_vec3())
-    }
+    pub origin: DVec3,
 }
 
 #[pymethods]

@@ -69,16 +69,10 @@ impl Engine {
         if next_pose.is_some_and(|pose| !Arc::ptr_eq(&pose.1.0, &scene.0.0)) {
             return Err(wrong_value("next_pose is a snapshot of another scene"));
         }
-        let (mut settings, origin) = scene
-            .0
-            .read(py, |own| Ok((own.document.settings.clone(), own.document.scene.origin())))?;
+        let mut settings = scene.0.read_centered(py, |own| Ok(own.document.settings.clone()))?;
         settings::apply(keywords, &mut settings)?;
-        let shot = |(now, next): &(Camera, Camera)| {
-            Ok(Shot::from(now.placed(origin, size)?).moving_to(next.placed(origin, size)?))
-        };
-        let shots = cameras.iter().map(shot).collect::<Result<Vec<_>>>()?;
         let (mut channels, mut views) =
-            (Vec::new(), Vec::from_iter(shots.iter().map(|_| Planes::new())));
+            (Vec::new(), Vec::from_iter(cameras.iter().map(|_| Planes::new())));
         for (name, array) in &mut outputs {
             let mut known =
                 [("color", Channel::Color), ("linear", Channel::Linear)].into_iter().chain(TRUTHS);
@@ -97,6 +91,11 @@ impl Engine {
 
         detached_and_heard(py, || {
             let (mut renderer, contents) = (self.renderer.lock(), scene.0.0.read());
+            let shot = |(now, next): &(Camera, Camera)| {
+                Ok(Shot::from(now.placed(&contents, size)?)
+                    .moving_to(next.placed(&contents, size)?))
+            };
+            let shots = cameras.iter().map(shot).collect::<Result<Vec<_>>>()?;
             renderer.start_rays_for(&settings, &self.options)?;
             let captures =
                 renderer.capture_all(&contents.document.scene, &shots, &settings, &request)?;

@@ -8,10 +8,11 @@ use numpy::PyArray2;
 use parking_lot::RwLock;
 use pyo3::prelude::*;
 use pyrolith::assets::{Bounds, Lens};
-use pyrolith::glam::{Quat, Vec3};
+use pyrolith::glam::{DVec3, Quat, Vec3};
 use pyrolith::scene::{Class, Name};
 use pyrolith::{Document, Transform};
 
+use crate::arrays;
 use crate::camera::Camera;
 use crate::entity::Entity;
 use crate::errors::{Result, warn, wrong_value};
@@ -19,11 +20,12 @@ use crate::loading::{self, AssetRoots, Caches, UpAxis};
 use crate::material::Material;
 use crate::parts::{Light, Mesh};
 use crate::process::detached;
-use crate::{arrays, survey};
+use crate::survey::{self, Anchor, Survey};
 
 #[derive(Default)]
 pub struct Contents {
     pub document: Document,
+    pub survey: Survey,
     /// Finding them visits every vertex, and each orbiting camera needs them.
     bounds: OnceLock<Bounds>,
 }
@@ -46,15 +48,35 @@ impl Shared {
         detached(py, || work(&self.0.read()))
     }
 
+    /// As [`read`](Self::read), for work that needs the scene's origin to be near its meshes.
+    pub fn read_centered<T: Send>(
+        &self,
+        py: Python,
+        work: impl FnOnce(&Contents) -> Result<T> + Send,
+    ) -> Result<T> {
+        if self.read(py, |own| Ok(own.survey.has_strays))? {
+            self.edit_contents(py, Contents::recenter)?;
+        }
+        self.read(py, work)
+    }
+
     pub fn edit<T: Send>(
         &self,
         py: Python,
         work: impl FnOnce(&mut pyrolith::Scene) -> Result<T> + Send,
     ) -> Result<T> {
+        self.edit_contents(py, |own| work(&mut own.document.scene))
+    }
+
+    pub fn edit_contents<T: Send>(
+        &self,
+        py: Python,
+        work: impl FnOnce(&mut Contents) -> Result<T> + Send,
+    ) -> Result<T> {
         detached(py, || {
             let mut contents = self.0.write();
             contents.bounds.take();
-            work(&mut contents.document.scene)
+            work(&mut contents)
         })
     }
 
@@ -69,10 +91,12 @@ pub struct Snapshot(pub pyrolith::scene::Snapshot, pub Shared);
 #[pyclass(frozen, module = "pyrolith")]
 pub struct Scene(pub Shared, Caches);
 
-pub fn corners<'py>(py: Python<'py>, bounds: Bounds) -> Option<Bound<'py, PyArray2<f64>>> {
-    (!bounds.is_empty()).then(|| {
-        arrays::matrix(py, &[bounds.min, bounds.max].map(|corner| corner.as_dvec3().to_array()))
-    })
+pub fn corners<'py>(
+    py: Python<'py>,
+    (bounds, offset): (Bounds, DVec3),
+) -> Option<Bound<'py, PyArray2<f64>>> {
+    let corners = [bounds.min, bounds.max].map(|corner| (corner.as_dvec3() + offset).to_array());
+    (!bounds.is_empty()).then(|| arrays::matrix(py, &corners))
 }
 
 #[pymethods]
@@ -87,7 +111,11 @@ impl Scene {
             .warnings
             .iter()
             .try_for_each(|warning| warn(py, &format!("{path:?}: {warning}")))?;
-        Ok(Self(Shared(Arc::new(Contents { document, ..Contents::default() }.into())), caches))
+        let survey = Survey { zero: document.scene.origin(), is_fixed: true, has_strays: false };
+        Ok(Self(
+            Shared(Arc::new(Contents { document, survey, ..Contents::default() }.into())),
+            caches,
+        ))
     }
 
     #[pyo3(signature = (path, *, normalize = false, up_axis = "y", class_id = None, asset_root = None))]
@@ -107,8 +135,9 @@ impl Scene {
             .warnings()
             .iter()
             .try_for_each(|warning| warn(py, &format!("{path:?}: {warning}")))?;
-        self.0.edit(py, |scene| {
-            let root = loading::spawn(scene, model, up, normalize)?;
+        self.0.edit_contents(py, |own| {
+            let root = loading::spawn(own, model, up, normalize)?;
+            let scene = &mut own.document.scene;
             scene.insert(
                 root,
                 Name(path.file_stem().unwrap_or_default().to_string_lossy().into()),
@@ -132,10 +161,15 @@ impl Scene {
         let material = material
             .map_or_else(|| pyrolith::Material::dielectric(Vec3::ONE, 0.5).into(), |own| own.0);
         let position = survey::point("position", position)?;
-        self.0.edit(py, |scene| {
-            let (geometry, position) = mesh.placed(scene, position);
-            let mesh = pyrolith::Mesh::new(geometry, material);
-            let entity = scene.spawn(Transform::at(position)).with(mesh).id();
+        self.0.edit_contents(py, |own| {
+            let anchor = Anchor {
+                position: own.survey.given(position),
+                pivot: own.survey.given(mesh.origin),
+            };
+            let mesh = pyrolith::Mesh::new(&mesh.geometry, material);
+            let entity = own.document.scene.spawn(Transform::IDENTITY).with(mesh).id();
+            own.place(entity, anchor, Transform::IDENTITY)?;
+            let scene = &mut own.document.scene;
             name.map(|name| scene.insert(entity, Name(name))).transpose()?;
             class_id.map(|class| scene.insert(entity, Class(class))).transpose()?;
             Ok(self.0.entity(entity))
@@ -154,10 +188,12 @@ impl Scene {
             .try_normalize()
             .ok_or_else(|| wrong_value("direction must be finite, and not zero"))?;
         let position = survey::point("position", position)?;
-        self.0.edit(py, |scene| {
-            let place = Transform::at(survey::from_origin(position, scene.origin()))
-                .with_rotation(Quat::from_rotation_arc(Vec3::NEG_Z, direction));
-            Ok(self.0.entity(scene.spawn(place).with(light.0).id()))
+        self.0.edit_contents(py, |own| {
+            let entity = own.document.scene.spawn(Transform::IDENTITY).with(light.0).id();
+            let anchor = Anchor { position: own.survey.given(position), pivot: DVec3::ZERO };
+            let rotation = Quat::from_rotation_arc(Vec3::NEG_Z, direction);
+            own.place(entity, anchor, Transform::IDENTITY.with_rotation(rotation))?;
+            Ok(self.0.entity(entity))
         })
     }
 
@@ -167,17 +203,18 @@ impl Scene {
 
     #[getter]
     fn bounds<'py>(&self, py: Python<'py>) -> Result<Option<Bound<'py, PyArray2<f64>>>> {
-        Ok(corners(py, self.0.read(py, |own| Ok(own.bounds()))?))
+        Ok(corners(py, self.0.read_centered(py, |own| Ok((own.bounds(), own.offset())))?))
     }
 
     #[getter]
     fn origin(&self, py: Python) -> Result<(f64, f64, f64)> {
-        self.0.read(py, |own| Ok(own.document.scene.origin().into()))
+        self.0.read(py, |own| Ok(own.survey.zero.into()))
     }
 
     #[getter]
     fn cameras(&self, py: Python) -> Result<Vec<Camera>> {
-        self.0.read(py, |Contents { document: Document { scene, camera, .. }, .. }| {
+        self.0.read_centered(py, |own| {
+            let Document { scene, camera, .. } = &own.document;
             let carried =
                 scene.entities_with::<Lens>().into_iter().filter_map(|entity| scene.camera(entity));
             Ok(camera
@@ -185,7 +222,7 @@ impl Scene {
                 .copied()
                 .chain(carried)
                 .filter(|own| own.lens.is_valid())
-                .map(Camera::from)
+                .map(|camera| Camera::in_scene(camera, own.offset()))
                 .collect())
         })
     }
@@ -203,10 +240,14 @@ impl Scene {
     }
 
     fn snapshot(&self, py: Python) -> Result<Snapshot> {
-        self.0.read(py, |own| Ok(Snapshot(own.document.scene.snapshot(), self.0.clone())))
+        let snapshot = self.0.read_centered(py, |own| Ok(own.document.scene.snapshot()))?;
+        detached(py, || {
+            self.0.0.write().survey.is_fixed = true;
+            Ok(Snapshot(snapshot, self.0.clone()))
+        })
     }
 
     fn save(&self, py: Python, path: PathBuf) -> Result<()> {
-        self.0.read(py, |own| Ok(own.document.save(path)?))
+        self.0.read_centered(py, |own| Ok(own.document.save(path)?))
     }
 }

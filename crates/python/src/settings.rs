@@ -26,6 +26,7 @@ impl Environment {
         if let Ok(path) = panorama.extract::<PathBuf>() {
             return detached(py, || Ok(Self(HdrImage::load(path)?.into())));
         }
+        let panorama = py.import("numpy")?.call_method1("asarray", (panorama,))?;
         if panorama.extract::<PyReadonlyArrayDyn<u16>>().is_ok() {
             return Err(wrong_value(
                 "a panorama of uint16 could be sRGB or linear. Convert it to floats of linear light",

@@ -1,9 +1,13 @@
-//! Survey coordinates, which a scene keeps sharp by counting from an origin nearby.
+//! Survey coordinates. Python has them in double precision, and the scene counts from an origin nearby.
 
-use pyrolith::glam::{DVec3, Vec3};
-use pyrolith::{Mesh, Scene};
+use pyrolith::glam::{DAffine3, DVec3};
+use pyrolith::{Entity, Mesh, Scene, Transform};
 
 use crate::errors::{Result, wrong_value};
+use crate::scene::Contents;
+
+/// How many meshes choose the origin.
+const SAMPLE: usize = 1024;
 
 pub fn is_far(point: DVec3) -> bool {
     point.abs().max_element() >= Scene::SURVEY_DISTANCE
@@ -16,16 +20,102 @@ pub fn point(name: &str, value: [f64; 3]) -> Result<DVec3> {
         .ok_or_else(|| wrong_value(format!("{name} must be finite")))
 }
 
-/// A point as it counts from `origin`. One that lies near a far origin can only be in the survey's
-/// own coordinates, and any other counts from the origin already.
-pub fn from_origin(point: DVec3, origin: DVec3) -> Vec3 {
-    let is_surveyed = is_far(origin) && point.distance(origin) < origin.length() / 4.0;
-    if is_surveyed { point - origin } else { point }.as_vec3()
+/// How a scene's origin relates to Python's coordinates.
+#[derive(Clone, Copy, Default)]
+pub struct Survey {
+    /// What Python's coordinates count from: the origin of the file that was opened, or zero.
+    pub zero: DVec3,
+    /// A file's models and a snapshot depend on the scene's origin, which must then stay.
+    pub is_fixed: bool,
+    /// Whether something has been placed far from that origin since it was chosen.
+    pub has_strays: bool,
 }
 
-/// Makes `anchor` the origin of a scene that has no meshes yet, if it lies far from the present one.
-pub fn settle(scene: &mut Scene, anchor: DVec3) {
-    if is_far(anchor - scene.origin()) && scene.entities_with::<Mesh>().is_empty() {
-        scene.set_origin(anchor);
+impl Survey {
+    /// A point of the world in Python's coordinates. One that lies near a far zero can only have been
+    /// given in the file's.
+    pub fn given(&self, point: DVec3) -> DVec3 {
+        let is_of_file = is_far(self.zero) && point.distance(self.zero) < self.zero.length() / 4.0;
+        if is_of_file { point - self.zero } else { point }
+    }
+}
+
+/// The component that has an entity's place as Python sees it.
+#[derive(Clone, Copy)]
+pub struct Anchor {
+    pub position: DVec3,
+    /// The point of its own coordinates that the scene has as its zero.
+    pub pivot: DVec3,
+}
+
+impl Contents {
+    /// Where the scene's origin lies in Python's coordinates.
+    pub fn offset(&self) -> DVec3 {
+        self.document.scene.origin() - self.survey.zero
+    }
+
+    pub fn anchor(&self, entity: Entity) -> Anchor {
+        let scene = &self.document.scene;
+        scene.cloned(entity).unwrap_or_else(|| {
+            let translation = scene.transform(entity).unwrap_or_default().translation;
+            Anchor {
+                position: translation.as_dvec3() + self.pivot_above(entity),
+                pivot: DVec3::ZERO,
+            }
+        })
+    }
+
+    /// Gives an entity all of `transform` but the translation, which follows from `anchor`.
+    pub fn place(
+        &mut self,
+        entity: Entity,
+        anchor: Anchor,
+        mut transform: Transform,
+    ) -> Result<()> {
+        let own = DAffine3 { translation: anchor.position, ..transform.matrix().as_daffine3() };
+        let translation = own.transform_point3(anchor.pivot) - self.pivot_above(entity);
+        transform.translation = translation.as_vec3();
+        self.survey.has_strays |= is_far(translation) && !self.survey.is_fixed;
+        self.document.scene.set_transform(entity, transform)?;
+        Ok(self.document.scene.insert(entity, anchor)?)
+    }
+
+    pub fn matrix(&self, entity: Entity) -> DAffine3 {
+        let transform = self.document.scene.transform(entity).unwrap_or_default();
+        DAffine3 { translation: self.anchor(entity).position, ..transform.matrix().as_daffine3() }
+    }
+
+    pub fn world_matrix(&self, entity: Entity) -> DAffine3 {
+        let lineage = self.document.scene.lineage(entity);
+        lineage.fold(DAffine3::IDENTITY, |below, own| self.matrix(own) * below)
+    }
+
+    /// Moves the scene's origin to the median of its meshes, if that is far away.
+    pub fn recenter(&mut self) -> Result<()> {
+        let meshes = self.document.scene.entities_with::<Mesh>();
+        let sample = meshes.iter().step_by(meshes.len().div_ceil(SAMPLE).max(1));
+        let mut points: Vec<_> = sample
+            .map(|&own| self.world_matrix(own).transform_point3(self.anchor(own).pivot))
+            .collect();
+        let median = DVec3::from([0, 1, 2].map(|axis| {
+            points.sort_by(|a, b| a[axis].total_cmp(&b[axis]));
+            points.get(points.len() / 2).map_or(0.0, |point| point[axis].round())
+        }));
+        if is_far(median - self.offset()) {
+            let roots = self.document.scene.roots().into_iter();
+            let anchors: Vec<_> = roots.map(|root| (root, self.anchor(root))).collect();
+            self.document.scene.set_origin(if is_far(median) { median } else { DVec3::ZERO });
+            for (root, anchor) in anchors {
+                self.place(root, anchor, self.document.scene.transform(root).unwrap_or_default())?;
+            }
+        }
+        self.survey.has_strays = false;
+        Ok(())
+    }
+
+    fn pivot_above(&self, entity: Entity) -> DVec3 {
+        let scene = &self.document.scene;
+        let pivot = |parent| scene.get::<Anchor>(parent).map_or(DVec3::ZERO, |own| own.pivot);
+        scene.parent(entity).map_or(self.offset(), pivot)
     }
 }

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from PIL import Image
 from test_scenes import ABOVE, PLAIN, SIZE, SQUARE, K, camera
 
 import pyrolith
@@ -57,7 +58,7 @@ def test_a_matrix_is_changed_whole_and_may_shear():
 
 
 def test_an_environment_of_bytes_is_srgb(renderer):
-    sky = Environment(np.full((4, 8, 3), 188, np.uint8))
+    sky = Environment(Image.new("RGB", (8, 4), (188,) * 3))
     settings = PLAIN | {"environment": sky, "background": "environment"}
     seen = renderer.render(Scene(), camera(), SIZE, ["linear"], **settings)["linear"]
     assert seen[..., :3] == pytest.approx(0.503, abs=0.005)

@@ -77,3 +77,36 @@ def test_depth_is_exact_in_survey_coordinates(renderer, tmp_path):
             1.8, abs=1e-4
         )
         assert scene.bounds[0] + scene.origin == pytest.approx(corners[0], abs=1e-4)
+
+
+def test_far_things_are_exact_in_whatever_order_and_way_they_are_placed(renderer, model):
+    square = Mesh([[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]], [[0, 1, 2], [0, 2, 3]])
+    added, moved = Scene(), Scene()
+    added.add(square, position=(0, 0, FAR))
+    first = moved.add(square)
+    first.position = (0, 0, FAR)
+    first.duplicate()
+    first.remove()
+    moved.load(model).position = (9, 0, FAR)
+    camera = Camera.looking_at((0, 0, 5_400_002), (0, 0, FAR), fov=5)
+    for scene in [added, moved]:
+        depth = renderer.render(scene, camera, (4, 4), ["depth"]).depth
+        assert depth == pytest.approx(1.8, abs=1e-4) and scene.origin == (0, 0, 0)
+
+    tiles = Scene()
+    for x in [33_000, 32_700, 0]:
+        tile = tiles.add(Mesh([[x, 0, 0], [x + 1, 0, 0], [x, 1, 0]], [[0, 1, 2]]))
+        assert tile.bounds[0] == pytest.approx([x, 0, 0], abs=0.01)
+
+
+def test_a_far_model_scales_about_the_zero_of_its_file(tmp_path):
+    (tmp_path / "far.obj").write_text(f"v 0 0 {FAR}\nv 1 0 {FAR}\nv 0 1 {FAR}\nf 1 2 3\n")
+    scene = Scene()
+    house = scene.load(tmp_path / "far.obj")
+    child = scene.add(Mesh.cuboid(), position=(5, 0, FAR))
+    child.parent = house
+    assert child.bounds.mean(axis=0) == pytest.approx([5, 0, FAR], abs=1e-4)
+    house.scale = 0.5
+    assert house.position.tolist() == [0, 0, 0]
+    assert child.world_matrix[:3, 3] == pytest.approx([2.5, 0, FAR / 2], abs=1e-4)
+    assert house.bounds[1] == pytest.approx([2.75, 0.5, FAR / 2 + 0.25], abs=1e-4)

@@ -15,6 +15,7 @@ mod missing;
 mod models;
 mod normalize;
 mod overlays;
+mod pivots;
 mod player;
 mod properties;
 mod queries;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3};
 use pyrolith_assets::{Handle, Mesh, Model, NodeMatch, NodeTable, Transform};
 
+use crate::pivots::Pivots;
 use crate::player::Played;
 use crate::properties::State;
 use crate::{Entity, MorphWeights, Name, Property, Scene, Skin};
@@ -51,6 +52,8 @@ pub(crate) struct Built {
     /// The point of the model's file that lies at the root, if the model is in survey coordinates.
     /// `None` stands for the scene's origin.
     pub pivot: Option<DVec3>,
+    /// Those of the nodes that the model lacks for now.
+    pub kept_pivots: Pivots,
     /// By the address of their skeletons, since many nodes can share a large one.
     skins: Arc<HashMap<usize, Skin>>,
 }
@@ -63,8 +66,8 @@ impl Built {
     /// A copy at `root` that has no nodes yet.
     pub fn empty(root: Entity, model: Handle<Model>, pivot: Option<DVec3>) -> Self {
         let instance = ModelInstance { root, model, nodes: Arc::default() };
-        let (model, matched, stand_ins, skins) = Default::default();
-        Self { instance, model, matched, stand_ins, pivot, skins }
+        let (model, matched, stand_ins, kept_pivots, skins) = Default::default();
+        Self { instance, model, matched, stand_ins, pivot, kept_pivots, skins }
     }
 
     /// `nodes` has the entity of each of its model's nodes.

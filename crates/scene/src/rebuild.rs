@@ -69,6 +69,7 @@ impl Scene {
         let alive = known.iter().filter(|(_, entity)| self.contains(**entity));
         let overrides: Vec<_> =
             alive.map(|(&key, &entity)| (key, entity, old.overrides(self, key, entity))).collect();
+        let pivots = old.pivots_in_use(self);
         // The next update poses it anew.
         self.remove::<Played>(root);
 
@@ -121,6 +122,9 @@ impl Scene {
         self.world.insert(root.0, (instance.clone(), built)).expect("the root is in the scene");
         if !reserved.0.is_empty() {
             _ = self.world.insert_one(root.0, reserved);
+        }
+        if !known.is_empty() {
+            self.follow_pivots(root, &pivots, |_, _| None);
         }
         instance
     }

@@ -78,16 +78,9 @@ impl Scene {
         self.origin.unwrap_or_default()
     }
 
-    /// Measures a scene that has no meshes yet from another point. Its entities stay where they are.
+    /// Changes the origin and no transform, so the caller must move each root to make up for it.
     #[doc(hidden)]
     pub fn set_origin(&mut self, origin: DVec3) {
-        let shift = self.origin() - origin;
-        for root in self.roots() {
-            let moved = |own: &mut Transform| {
-                own.translation = (own.translation.as_dvec3() + shift).as_vec3()
-            };
-            _ = self.update_transform(root, moved);
-        }
         self.origin = Some(origin);
     }
 

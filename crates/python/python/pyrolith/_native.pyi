@@ -185,7 +185,7 @@ class Entity:
     @class_id.setter
     def class_id(self, value: int | None) -> None: ...
     @property
-    def position(self) -> NDArray[np.float32]: ...
+    def position(self) -> NDArray[np.float64]: ...
     @position.setter
     def position(self, value: _Vector) -> None: ...
     @property
@@ -268,9 +268,9 @@ class Scene:
 
     @property
     def origin(self) -> tuple[float, float, float]:
-        """What all coordinates count from. It is 0 unless a model is in survey coordinates.
+        """What all coordinates count from. It is 0 unless it opened a file in survey coordinates.
 
-        The first mesh sets it. A position or a camera may also be given in the survey's coordinates.
+        A position or a camera may then also be given in the file's coordinates.
         """
 
     @property

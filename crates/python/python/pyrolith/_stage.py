@@ -50,7 +50,8 @@ class RenderStage:
         if panorama is not None:
             self._settings["environment"] = Environment(panorama)
         self._new_renderer = partial(Renderer, gpu, require_gpu=require_gpu, validate=validate)
-        self._renderer = self._start()
+        self._renderer: Renderer | None = self._start()
+        self._adapter = self._renderer.adapter
 
     def scene(self, row: Row) -> Scene:
         """The scene for a row."""
@@ -64,7 +65,7 @@ class RenderStage:
             warnings.simplefilter("always", PyrolithWarning)
             result = self._render_patiently(row)
         said = "\n".join(dict.fromkeys(str(warning.message) for warning in heard))
-        return {**row, **result, "warnings": said, "adapter": self._renderer.adapter}
+        return {**row, **result, "warnings": said, "adapter": self._adapter}
 
     def array_layouts(self) -> dict[str, tuple[tuple[int, ...], type]]:
         """The shape and the type of each array that a row gains."""
@@ -74,7 +75,7 @@ class RenderStage:
     def failure(self, row: Row, cause: str) -> Row:
         """The result for a row that could not be rendered. It has nulls in place of arrays."""
         nulls = dict.fromkeys([*self.array_layouts(), "labels"])
-        return {**row, **nulls, "error": cause, "warnings": "", "adapter": self._renderer.adapter}
+        return {**row, **nulls, "error": cause, "warnings": "", "adapter": self._adapter}
 
     def _start(self) -> Renderer:
         for seconds in BACKOFF:
@@ -93,9 +94,8 @@ class RenderStage:
             except Error as error:
                 return self.failure(row, str(error))
             # Its memory goes back first, so that the neighbour can finish.
-            del self._renderer
+            self._renderer = None
             wait(seconds)
-            self._renderer = self._start()
         return self.failure(row, cause)
 
     def _render(self, row: Row) -> Row:
@@ -107,6 +107,7 @@ class RenderStage:
             name = row.get(self._column, "its scene")
             return self.failure(row, f"{name} has no geometry. Export it again")
         cameras = orbit(scene, self._views, size=self._size)
+        self._renderer = self._renderer or self._new_renderer()
         views = self._renderer.render(scene, cameras, self._size, self._outputs, **self._settings)
         labels = {id: {"name": e.name, "class": e.class_id} for id, e in scene.labels().items()}
         world_from_camera = np.array([camera.world_from_camera for camera in cameras])

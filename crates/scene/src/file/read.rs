@@ -104,6 +104,7 @@ impl Reader<'_> {
             let id = self.scene.id(entity).expect("it is in the scene");
             return Err(in_entity(id)("it is its own ancestor".into()));
         }
+        self.follow_pivots(file, &records);
         let doubts: Vec<_> =
             self.entities.keys().filter_map(|&id| self.copy_of(id)?.doubt(id.node()?)).collect();
         self.resolver.warnings.extend(doubts);
@@ -133,6 +134,39 @@ impl Reader<'_> {
         match (id.node(), self.copy_of(id)) {
             (Some(key), Some(built)) => built.updated(key, property),
             _ => property,
+        }
+    }
+
+    /// `records` are in the order of their ids.
+    fn follow_pivots(&mut self, file: &File, records: &[&EntityRecord]) {
+        let precise = |scene: &Scene, entity| {
+            let found =
+                records.binary_search_by_key(&scene.id(entity)?, |record| record.id).ok()?;
+            Some(records[found].transform?.translation)
+        };
+        for record in records {
+            let Some(model) = record
+                .model
+                .as_ref()
+                .and_then(|_| self.copy_of(record.id))
+                .map(|built| built.model.clone())
+            else {
+                continue;
+            };
+            // Version 1 counts from the present pivots, but only a still model had any.
+            let had_pivots = match model.is_placeholder() {
+                true => self.scene.origin() != DVec3::ZERO,
+                false => {
+                    model.origin() != DVec3::ZERO
+                        && model.animations().is_empty()
+                        && model.nodes().iter().all(|node| node.skin.is_none())
+                }
+            };
+            let pivots = record
+                .node_pivots
+                .clone()
+                .or((file.version == 1 && had_pivots).then(Default::default));
+            self.scene.follow_pivots(self.entities[&record.id].0, &pivots, precise);
         }
     }
 

@@ -87,6 +87,7 @@ impl Writer<'_> {
             self.entity(root, State::of(scene, root).changes_from(&built.root_baseline()))?;
         record.model = model.transpose()?;
         record.pivot = built.pivot.filter(|&pivot| pivot != scene.origin());
+        record.node_pivots = built.pivots_in_use(scene);
         let root_id = record.id;
         // In the order of the file, since a material is named after its first user.
         for (key, entity) in built.entities().collect::<BTreeMap<_, _>>() {

@@ -7,3 +7,4 @@ mod playing;
 mod rays;
 mod round_trips;
 mod support;
+mod survey;

@@ -95,7 +95,7 @@ pub(crate) fn read(loading: &Loading, bytes: &[u8]) -> Result<Model> {
     skins::attach(&source, &mut hierarchy)?;
     let mut animations = animations::read(&source, &hierarchy, &materials)?;
     let instanced = instances::read(&source, &hierarchy)?;
-    let origin = origin::subtract(document, &mut hierarchy, &mut animations);
+    let (origin, node_pivots) = origin::subtract(document, &mut hierarchy, &mut animations);
 
     let summary = Summary {
         meshes: document.meshes.len(),
@@ -105,6 +105,7 @@ pub(crate) fn read(loading: &Loading, bytes: &[u8]) -> Result<Model> {
     let variants = document.extensions.variants.variants.iter().map(|v| v.name.clone()).collect();
     let mut model = Model {
         origin,
+        node_pivots: Some(node_pivots),
         scenes: document.scenes.iter().map(|scene| scene.name.clone()).collect(),
         nodes: hierarchy.nodes,
         cameras,

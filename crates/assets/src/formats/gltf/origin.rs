@@ -10,14 +10,15 @@ use crate::animation::Property;
 use crate::formats::surface;
 use crate::{Animation, Node};
 
-/// Takes an origin out of the nodes' translations and of their curves, and returns it.
+/// Takes an origin out of the nodes' translations and of their curves. Returns it, with each node's
+/// [pivot](crate::Model::node_pivot).
 pub(super) fn subtract(
     document: &Document,
     hierarchy: &mut Hierarchy,
     animations: &mut [Animation],
-) -> DVec3 {
+) -> (DVec3, Vec<DVec3>) {
     if !document.nodes.iter().any(|node| is_far(translation(node))) {
-        return DVec3::ZERO;
+        return Default::default();
     }
     let mut locals: Vec<_> =
         hierarchy.nodes.iter().map(|node| node.transform.matrix().as_daffine3()).collect();
@@ -30,7 +31,7 @@ pub(super) fn subtract(
     }
     let origin = surface::origin_for(&centers(&hierarchy.nodes, &worlds));
     if origin == DVec3::ZERO {
-        return DVec3::ZERO;
+        return Default::default();
     }
 
     // A group that would stay far away moves to its parent's place, and its children make up for
@@ -55,24 +56,29 @@ pub(super) fn subtract(
             }
         }
     }
-    origin
+    (origin, pivots)
 }
 
 fn is_far(point: DVec3) -> bool {
     point.abs().max_element() >= surface::FAR
 }
 
-/// Where each mesh is at rest. A skinned one goes with its first joint.
+/// Where each primitive is at rest. A skinned one goes with its first joint. Scene files of version 1
+/// count from the origin that these give, so they must not change.
 fn centers(nodes: &[Node], worlds: &[DAffine3]) -> Vec<DVec3> {
-    let center = |(node, &world): (&Node, &DAffine3)| {
-        let center = node.mesh.as_ref()?.primitives().first()?.geometry.get().bounds().center();
+    let mut centers = Vec::new();
+    for (node, &world) in nodes.iter().zip(worlds) {
         let skin = node.skin.as_ref();
         let joint =
             skin.and_then(|skin| skin.joints.first().zip(skin.inverse_bind_matrices.first()));
         let world = joint.map_or(world, |(&joint, bind)| worlds[joint] * bind.as_daffine3());
-        Some(world.transform_point3(center.as_dvec3()))
-    };
-    nodes.iter().zip(worlds).filter_map(center).collect()
+        for primitive in node.mesh.iter().flat_map(|mesh| mesh.primitives()) {
+            centers.push(
+                world.transform_point3(primitive.geometry.get().bounds().center().as_dvec3()),
+            );
+        }
+    }
+    centers
 }
 
 /// The nodes whose own zero matters: they carry something, are joints, or turn or grow about it.

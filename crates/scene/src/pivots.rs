@@ -1,0 +1,92 @@
+//! Keeps overrides in their places when a model in survey coordinates gets another origin.
+//!
+//! Such a model's nodes have [pivots](pyrolith_assets::Model::node_pivot), which a new export can
+//! move. The transform of a node, and those of its children, count from its pivot.
+
+use std::collections::{BTreeMap, HashMap};
+
+use glam::DVec3;
+
+use crate::models::Built;
+use crate::{Entity, Scene};
+
+/// By key, the pivots that overrides were made with. A node that is not listed has its present one.
+/// `None` means that all were zero.
+pub(crate) type Pivots = Option<BTreeMap<usize, DVec3>>;
+
+impl Built {
+    /// The pivots that its overrides count from.
+    pub fn pivots_in_use(&self, scene: &Scene) -> Pivots {
+        if self.model.origin() == DVec3::ZERO && self.kept_pivots.is_none() {
+            return None;
+        }
+        let zeros = || self.stand_ins.keys().map(|&key| (key, DVec3::ZERO)).collect();
+        let mut pivots = self.kept_pivots.clone().unwrap_or_else(zeros);
+        for (index, &entity) in self.instance.nodes.iter().enumerate() {
+            if self.is_placed_by_user(scene, entity)
+                || scene
+                    .children(entity)
+                    .into_iter()
+                    .any(|child| self.is_placed_by_user(scene, child))
+            {
+                pivots.insert(self.key_of(index), self.model.node_pivot(index));
+            }
+        }
+        Some(pivots)
+    }
+
+    /// Whether an entity's transform is its own, and not that of one of this copy's nodes.
+    fn is_placed_by_user(&self, scene: &Scene, entity: Entity) -> bool {
+        let Some(id) = scene.id(entity) else { return false };
+        let is_node = |&key: &usize| {
+            self.index_of(key).is_some_and(|index| self.instance.nodes[index] == entity)
+        };
+        let baseline = id.node().filter(is_node).map(|key| self.baseline(scene, key).transform);
+        baseline != scene.transform(entity)
+    }
+}
+
+impl Scene {
+    /// Corrects the transforms at and in the copy at `root` that were made with `earlier` pivots.
+    /// `precise` may know an entity's translation in double precision.
+    pub(crate) fn follow_pivots(
+        &mut self,
+        root: Entity,
+        earlier: &Pivots,
+        precise: impl Fn(&Self, Entity) -> Option<DVec3>,
+    ) {
+        let Some(built) = self.get::<Built>(root) else { return };
+        if earlier.is_none() && built.model.origin() == DVec3::ZERO {
+            return;
+        }
+        let mut shifts = HashMap::<Entity, DVec3>::new();
+        for (index, &entity) in built.instance.nodes.iter().enumerate() {
+            let before =
+                earlier.as_ref().map_or(Some(&DVec3::ZERO), |all| all.get(&built.key_of(index)));
+            let moved = before.map_or(DVec3::ZERO, |before| built.model.node_pivot(index) - before);
+            let Some(transform) = self.transform(entity).filter(|_| moved != DVec3::ZERO) else {
+                continue;
+            };
+            if built.is_placed_by_user(self, entity) {
+                *shifts.entry(entity).or_default() += transform.matrix().matrix3.as_dmat3() * moved;
+            }
+            for child in self.children(entity) {
+                if built.is_placed_by_user(self, child) {
+                    *shifts.entry(child).or_default() -= moved;
+                }
+            }
+        }
+        let is_lacking = |(key, _): &(&usize, &DVec3)| built.index_of(**key).is_none();
+        let kept = earlier
+            .as_ref()
+            .map(|all| all.iter().filter(is_lacking).map(|(&k, &p)| (k, p)).collect());
+        drop(built);
+        self.get_mut::<Built>(root).expect("it was just there").kept_pivots = kept;
+        for (entity, shift) in shifts {
+            let known = precise(self, entity);
+            _ = self.update_transform(entity, |own| {
+                own.translation = (known.unwrap_or(own.translation.as_dvec3()) + shift).as_vec3();
+            });
+        }
+    }
+}
