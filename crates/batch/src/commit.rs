@@ -148,6 +148,17 @@ fn publish(share: &Share, changes: &[Change]) -> Result<()> {
     sync(&share.folder, folders.into_iter())
 }
 
+/// Starts to write a finished file to the disk, so that the sync of its group has little to wait for.
+pub fn start_writeback(path: &Path) {
+    // Linux starts to write the pages that it is told are not needed again.
+    #[cfg(target_os = "linux")]
+    if let Ok(file) = File::open(path) {
+        _ = rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed);
+    }
+    #[cfg(not(target_os = "linux"))]
+    let _ = path;
+}
+
 /// Makes `paths` durable. They are files or folders below `folder`.
 fn sync(folder: &Path, paths: impl Iterator<Item = PathBuf>) -> Result<()> {
     sync_all(folder, paths).map_err(Error::output(folder))

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use pyrolith::Renderer;
 use pyrolith::render::{Capture, Channel, Request, Shot};
 use pyrolith_batch::dataset::{Writer, write_cameras};
-use pyrolith_batch::in_parallel;
+use pyrolith_batch::{in_parallel, start_writeback};
 
 use crate::failure::{Failure, Result};
 use crate::sequence::Frame;
@@ -16,6 +16,8 @@ pub struct Shooting {
     frames: Vec<(Frame, PathBuf)>,
     writer: Writer,
     camera_list: Option<PathBuf>,
+    /// Whether its files are about to be synced.
+    pub starts_writeback: bool,
 }
 
 impl Shooting {
@@ -34,6 +36,7 @@ impl Shooting {
             frames: named.collect(),
             writer: Writer::new(&subject.scene, truths, subject.space),
             camera_list,
+            starts_writeback: false,
         }
     }
 
@@ -61,7 +64,11 @@ impl Shooting {
         let Subject { scene, settings, space, timeline, .. } = subject;
         let channels = self.writer.channels(&self.frames[0].1);
         let write = |(capture, (Frame { now, .. }, picture)): (Capture, &(Frame, PathBuf))| {
-            self.writer.write(&capture, &now.camera, now.time, picture).map_err(Failure::from)
+            self.writer.write(&capture, &now.camera, now.time, picture)?;
+            if self.starts_writeback {
+                self.writer.paths(picture).iter().for_each(|path| start_writeback(path));
+            }
+            Ok::<_, Failure>(())
         };
         let times = |(frame, _): &(Frame, _)| [frame.now.time, frame.next.time];
         let is_still = self.frames.iter().all(|own| times(own) == [self.frames[0].0.now.time; 2]);

@@ -23,7 +23,30 @@ pub(crate) struct Placement {
     /// Set only inside [`Scene::place_all`], until what it passes down is current again.
     stale: bool,
     pub parent: Option<Entity>,
-    children: BTreeMap<EntityId, Entity>,
+    children: Children,
+}
+
+/// In the order of their ids. The box keeps a leaf small, and most entities are leaves.
+#[derive(Default)]
+#[expect(clippy::box_collection)]
+struct Children(Option<Box<BTreeMap<EntityId, Entity>>>);
+
+impl Children {
+    fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
+    fn iter(&self) -> impl DoubleEndedIterator<Item = Entity> {
+        self.0.iter().flat_map(|all| all.values().copied())
+    }
+
+    fn insert(&mut self, id: EntityId, child: Entity) {
+        self.0.get_or_insert_default().insert(id, child);
+    }
+
+    fn remove(&mut self, id: EntityId) {
+        self.0.take_if(|all| all.remove(&id).is_some() && all.is_empty());
+    }
 }
 
 impl Placement {
@@ -37,7 +60,7 @@ impl Placement {
             visible: true,
             stale: false,
             parent: None,
-            children: BTreeMap::new(),
+            children: Children::default(),
         }
     }
 }
@@ -60,7 +83,7 @@ impl Scene {
 
     /// An entity's children, in the order of their ids.
     pub fn children(&self, entity: Entity) -> Vec<Entity> {
-        let children = |placement: &Placement| placement.children.values().copied().collect();
+        let children = |placement: &Placement| placement.children.iter().collect();
         self.get::<Placement>(entity).as_deref().map(children).unwrap_or_default()
     }
 
@@ -70,7 +93,7 @@ impl Scene {
         while let Some(entity) = pending.pop() {
             if let Some(placement) = self.get::<Placement>(entity) {
                 found.push(entity);
-                pending.extend(placement.children.values().rev());
+                pending.extend(placement.children.iter().rev());
             }
         }
         found
@@ -197,7 +220,7 @@ impl Scene {
     fn detach(&mut self, entity: Entity) -> Result<(), Error> {
         let placement = self.placement(entity)?;
         if let (id, Some(parent)) = (placement.id, placement.parent.take()) {
-            self.placement(parent)?.children.remove(&id);
+            self.placement(parent)?.children.remove(id);
         }
         Ok(())
     }
@@ -217,7 +240,7 @@ impl Scene {
             placement.visible = parent_visible && placement.shown;
             placement.stale = false;
             let inherited = (placement.world_from_local, placement.visible);
-            pending.extend(placement.children.values().map(|&child| (child, inherited)));
+            pending.extend(placement.children.iter().map(|child| (child, inherited)));
             self.log.record(entity, is_move, self.world.len());
             next = pending.pop();
         }

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::DVec3;
-use pyrolith_assets::{Mesh, NodeMatch, Transform, edit_count};
+use pyrolith_assets::{Mesh, Model, NodeMatch, Transform, edit_count};
 
 use crate::hierarchy::Placement;
 use crate::labels::ReservedLabels;
 use crate::models::{Built, Waiting};
 use crate::player::Played;
 use crate::properties::State;
-use crate::{Entity, EntityId, ModelInstance, Property, Scene};
+use crate::{Entity, EntityId, ModelInstance, Name, Property, Scene};
 
 impl Scene {
     pub(crate) fn follow_models(&mut self) {
@@ -87,6 +87,9 @@ impl Scene {
         built.stand_ins = lacking.map(|(&key, &entity)| (key, entity)).collect();
 
         let mut reserved = self.world.remove_one::<ReservedLabels>(root.0).unwrap_or_default();
+        if known.is_empty() {
+            self.make_room_for(&built.model);
+        }
         let mut parts = hecs::EntityBuilder::new();
         let mut orphans = Vec::new();
         for (index, &key) in keys.iter().enumerate().filter(|(_, key)| !known.contains_key(key)) {
@@ -127,6 +130,14 @@ impl Scene {
             self.follow_pivots(root, &pivots, |_, _| None);
         }
         instance
+    }
+
+    /// Growing step by step would copy the entities of a large model several times.
+    fn make_room_for(&mut self, model: &Model) {
+        let meshed = || model.nodes().iter().filter(|node| node.mesh.is_some());
+        let named = meshed().filter(|node| node.name.is_some()).count();
+        self.world.reserve::<(Placement, Mesh, Name)>(named as u32);
+        self.world.reserve::<(Placement, Mesh)>((meshed().count() - named) as u32);
     }
 
     /// A placeholder takes no label, since no still shows it.

@@ -81,7 +81,8 @@ impl<'a> Worker<'a> {
         let camera_list = (asked.cameras.is_some() || !asked.aov.is_empty())
             .then(|| folder.join("transforms.json"));
         let picture = |number| folder.join(format!("{number}.{format}"));
-        let shooting = Shooting::new(&subject, &asked.aov, frames, picture, camera_list);
+        let mut shooting = Shooting::new(&subject, &asked.aov, frames, picture, camera_list);
+        shooting.starts_writeback = true;
         self.renderer.start_rays_for(&subject.settings, &self.device)?;
         shooting.run(&mut self.renderer, &mut subject, |_| ())?;
         // A worker is killed when it is done, and meets new kinds of material ever more rarely.
