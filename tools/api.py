@@ -96,7 +96,7 @@ def python() -> Iterator[str]:
     trees = {path.stem: ast.parse(path.read_text("utf-8")) for path in package.glob("*.py*")}
     for module, sources in [
         ("__init__", sorted(trees.keys() - {"ray"})),
-        ("ray", ["ray"]),
+        ("ray", ["_stage"]),
     ]:
         named = {
             getattr(node, "name", None) or re.split(r"\W", ast.unparse(node))[0]: node

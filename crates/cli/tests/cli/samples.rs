@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use pyrolith::Model;
+use pyrolith::assets::LoadOptions;
 use pyrolith_testing::test_asset;
 
 use crate::support::*;
@@ -59,12 +60,14 @@ fn every_sample_loads_but_for_those_that_are_broken() {
     let Some(root) = test_asset("") else { return };
     let manifest = std::fs::read(root.join("conformance/manifest.json")).unwrap();
     let manifest: Vec<serde_json::Value> = serde_json::from_slice(&manifest).unwrap();
+    // The conformance models share one folder of textures, outside their surroundings.
+    let options = LoadOptions::default().asset_root(&root);
     for path in models_in(&root) {
         let entry = manifest.iter().find(|entry| path.ends_with(entry["model"].as_str().unwrap()));
         let is_broken = ["box-incomplete-positions.obj", "number_formats.obj"]
             .iter()
             .any(|name| path.ends_with(name));
-        let loaded = Model::load(&path).map(drop);
+        let loaded = Model::load_with(&path, &options).map(drop);
         if let Some(loadable) = entry.map_or(Some(!is_broken), |entry| entry["loadable"].as_bool())
         {
             assert_eq!(loaded.is_ok(), loadable, "{path:?}: {loaded:?}");
