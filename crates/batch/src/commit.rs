@@ -113,13 +113,20 @@ fn finish_transfer(share: &Share) -> Result<()> {
     for other in share.others()?.iter().filter(|other| !other.is_sibling_of(share)) {
         let mut lines = Lines::read(&other.manifest())?;
         let removed = names.iter().filter_map(|name| lines.entries.remove(name)).count();
-        if lines.is_empty() {
-            _ = fs::remove_file(other.manifest());
-        } else if removed > 0 {
-            share.replace(&other.manifest(), &lines.to_text())?;
+        if removed > 0 || lines.is_empty() {
+            rewrite_other(share, other, &lines)?;
         }
     }
     fs::remove_file(&path).map_err(Error::output(&path))
+}
+
+/// Writes the manifest of another share. One of another shard count goes with its last line.
+pub(crate) fn rewrite_other(share: &Share, other: &Share, lines: &Lines) -> Result<()> {
+    if lines.is_empty() && !other.is_sibling_of(share) {
+        _ = fs::remove_file(other.manifest());
+        return Ok(());
+    }
+    share.replace(&other.manifest(), &lines.to_text())
 }
 
 fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<Option<T>> {

@@ -337,7 +337,7 @@ impl Manifest {
         // A shard that is at work retires its own, when it ends.
         for (lines, other) in others.iter_mut().filter(|(_, other)| !other.staging().exists()) {
             if retire(lines) > 0 {
-                self.share.replace(&other.manifest(), &lines.to_text())?;
+                commit::rewrite_other(&self.share, other, lines)?;
             }
         }
         Ok(())
