@@ -82,13 +82,17 @@ impl NodeTable {
                 }
                 None => (0, no_primitives.clone()),
             };
-            let placement = fnv(node.transform.matrix().to_cols_array().map(rounded));
-            let shape =
-                fnv([own, below[index], node.light.is_some().into(), node.camera.is_some().into()]);
+            let placement = fx_hash(node.transform.matrix().to_cols_array().map(rounded));
+            let shape = fx_hash([
+                own,
+                below[index],
+                node.light.is_some().into(),
+                node.camera.is_some().into(),
+            ]);
             if let Some(parent) = node.parent {
                 let name = node.name.iter().flat_map(|name| name.bytes()).map(u32::from);
                 // A sum does not depend on the order of the children.
-                below[parent] = below[parent].wrapping_add(fnv(name.chain([placement, shape])));
+                below[parent] = below[parent].wrapping_add(fx_hash(name.chain([placement, shape])));
             }
             paths.push(NodePath {
                 parent: node.parent.map(|parent| parent as u32),
@@ -258,7 +262,7 @@ fn mesh_hashes(mesh: &Mesh) -> (u32, Arc<[u32]>) {
         let corners =
             [geometry.bounds().min, geometry.bounds().max].map(|corner| corner.to_array());
         let count = geometry.local_triangles().len() as u32;
-        fnv(corners.into_iter().flatten().map(rounded).chain([count]))
+        fx_hash(corners.into_iter().flatten().map(rounded).chain([count]))
     };
     let each: Arc<[u32]> = mesh.primitives().iter().map(hash).collect();
     let whole = each.iter().copied().fold(0, u32::wrapping_add);
@@ -270,10 +274,9 @@ fn rounded(number: f32) -> u32 {
     (number + 0.0).to_bits().wrapping_add(0x80) >> 8
 }
 
-/// The 32-bit FNV-1a hash.
-fn fnv(words: impl IntoIterator<Item = u32>) -> u32 {
-    let bytes = words.into_iter().flat_map(u32::to_le_bytes);
-    bytes.fold(0x811C_9DC5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+/// The 32-bit FxHash, which takes a word in each step.
+fn fx_hash(words: impl IntoIterator<Item = u32>) -> u32 {
+    words.into_iter().fold(1, |hash, word| (hash.rotate_left(5) ^ word).wrapping_mul(0x9E37_79B9))
 }
 
 impl fmt::Display for Fingerprint {
