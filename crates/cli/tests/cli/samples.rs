@@ -56,7 +56,7 @@ fn compressed_models_look_like_their_plain_twins() {
 }
 
 #[test]
-fn every_sample_loads_but_for_those_that_are_broken() {
+fn every_sample_loads_but_for_those_that_are_broken_or_no_meshes() {
     let Some(root) = test_asset("") else { return };
     let manifest = std::fs::read(root.join("conformance/manifest.json")).unwrap();
     let manifest: Vec<serde_json::Value> = serde_json::from_slice(&manifest).unwrap();
@@ -64,11 +64,13 @@ fn every_sample_loads_but_for_those_that_are_broken() {
     let options = LoadOptions::default().asset_root(&root);
     for path in models_in(&root) {
         let entry = manifest.iter().find(|entry| path.ends_with(entry["model"].as_str().unwrap()));
-        let is_broken = ["box-incomplete-positions.obj", "number_formats.obj"]
-            .iter()
-            .any(|name| path.ends_with(name));
+        // The first two are broken, and the third holds packed Gaussian splats.
+        let is_refused =
+            ["box-incomplete-positions.obj", "number_formats.obj", "guitar.compressed.ply"]
+                .iter()
+                .any(|name| path.ends_with(name));
         let loaded = Model::load_with(&path, &options).map(drop);
-        if let Some(loadable) = entry.map_or(Some(!is_broken), |entry| entry["loadable"].as_bool())
+        if let Some(loadable) = entry.map_or(Some(!is_refused), |entry| entry["loadable"].as_bool())
         {
             assert_eq!(loaded.is_ok(), loadable, "{path:?}: {loaded:?}");
         }

@@ -70,7 +70,7 @@ fn odd_statements_equal_their_clean_twins() {
     ] {
         assert_twins(&square(odd), &square(clean), &[]);
     }
-    for end in ["\0", "\x1A"] {
+    for end in ["\0", "\x1A", "\n\n\0\n", "\r\n\0\r\n"] {
         assert_twins(&obj(format!("{SQUARE}f 1 2 3{end}")), &square("f 1 2 3"), &[]);
     }
 }
