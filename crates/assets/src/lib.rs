@@ -24,6 +24,8 @@ mod node_table;
 mod placeholders;
 pub mod shapes;
 mod source;
+#[doc(hidden)]
+pub mod srgb;
 mod text;
 mod texture;
 mod transform;

@@ -1,6 +1,6 @@
 //! Judges the manifest lines of release 0.1, which say less of what was read.
 
-use pyrolith_assets::{LoadOptions, ReadBound, files};
+use pyrolith_assets::{LoadOptions, files};
 use pyrolith_scene::Document;
 
 use crate::{Entry, Input};
@@ -11,14 +11,10 @@ const DOUBTS: [&str; 3] = ["was taken for it", "could be any of", "a placeholder
 
 /// Whether the line's stamps are enough to show that its input would give the same outputs today.
 pub(crate) fn is_trusted(entry: &Entry, input: &Input, options: &LoadOptions) -> bool {
-    let Ok(bound) = ReadBound::of_model(&input.path, &input.bounded(options.clone())) else {
-        return false;
-    };
-    let mut read = entry.dependencies.sources.iter().filter(|(_, stamp)| stamp.is_some());
     // A shader's files have no stamps.
     let has_shader = Document::is_scene_file(&input.path)
         && files::read_text(&input.path).is_ok_and(|text| text.contains("\"shader\""));
     !has_shader
         && !entry.warnings.iter().any(|warning| DOUBTS.iter().any(|doubt| warning.contains(doubt)))
-        && read.all(|(key, _)| bound.contains(&input.folder().join(key)))
+        && entry.dependencies.are_within_bound(input, &input.bounded(options.clone()))
 }

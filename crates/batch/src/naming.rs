@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use crate::inputs::{anchor_of, escaped, name_of};
-use crate::provenance::{Dependencies, file_id};
+use crate::provenance::{Dependencies, file_id, rough};
 use crate::{Entry, Error, Input, Outcome, Result};
 
 /// The lines of all manifests in a folder, by name.
@@ -208,6 +208,6 @@ fn is_newer(input: &Input, entry: &Entry, output: &Path) -> bool {
     let modified = |path: PathBuf| path.metadata().and_then(|own| own.modified()).ok();
     let rendered = entry.own_files().filter_map(|file| modified(output.join(file))).min();
     let is_unchanged = pyrolith_assets::files::Stamp::of(&input.path)
-        .is_some_and(|now| Some([now.length, now.modified.as_secs()]) == entry.dependencies.stamp);
+        .is_some_and(|now| Some(rough(now)) == entry.dependencies.stamp);
     is_unchanged || modified(input.path.clone()) >= rendered
 }

@@ -130,14 +130,10 @@ impl Dependencies {
     ) -> bool {
         let Some(provenance) = &self.provenance else { return true };
         let (options, folder) = (input.bounded(options.clone()), input.folder());
-        if provenance.asset_roots != roots {
-            let Ok(bound) = ReadBound::of_model(&input.path, &options) else { return false };
-            let mut read = self.sources.iter().filter(|(_, stamp)| stamp.is_some());
-            if Document::is_scene_file(&input.path)
-                || !read.all(|(key, _)| bound.contains(&folder.join(key)))
-            {
-                return false;
-            }
+        if provenance.asset_roots != roots
+            && (Document::is_scene_file(&input.path) || !self.are_within_bound(input, &options))
+        {
+            return false;
         }
         provenance.searches.iter().all(|search| {
             let model = if search.model.is_empty() {
@@ -152,6 +148,13 @@ impl Dependencies {
             };
             name.resolve(&options, listings).map(|path| Keys::new(input).of(&path)) == search.found
         })
+    }
+
+    /// Whether `options`, which have the input's bound, allow every source that was read.
+    pub fn are_within_bound(&self, input: &Input, options: &LoadOptions) -> bool {
+        let Ok(bound) = ReadBound::of_model(&input.path, options) else { return false };
+        let mut read = self.sources.iter().filter(|(_, stamp)| stamp.is_some());
+        read.all(|(key, _)| bound.contains(&input.folder().join(key)))
     }
 
     fn describe(&mut self, input: &Input, stamps: &[Option<Stamp>], contents: Option<String>) {
@@ -204,7 +207,7 @@ impl<'a> Keys<'a> {
     }
 }
 
-fn rough(stamp: Stamp) -> RoughStamp {
+pub(crate) fn rough(stamp: Stamp) -> RoughStamp {
     [stamp.length, stamp.modified.as_secs()]
 }
 

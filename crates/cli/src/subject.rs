@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use pyrolith::assets::{Bounds, FileLog, Model};
-use pyrolith::glam::{DAffine3, Quat};
+use pyrolith::glam::DAffine3;
 use pyrolith::scene::{ModelInstance, Property, SwitchedOff};
 use pyrolith::{Assets, Camera, Document, Light, Scene, Settings};
 use pyrolith_batch::Input;
@@ -174,8 +174,8 @@ fn open(
 
 /// Notes what the options for the model are about to change in a scene.
 fn note_poses(overridden: &mut Overridden, scene: &Scene, ViewOptions { model, .. }: &ViewOptions) {
-    overridden.turn = if model.up_axis == UpAxis::Z { posing::z_to_y() } else { Quat::IDENTITY };
     if model.up_axis == UpAxis::Z {
+        overridden.turn = posing::z_to_y();
         let transform = |root| Some((root, Property::Transform(scene.transform(root)?)));
         overridden.properties.extend(scene.roots().into_iter().filter_map(transform));
     }

@@ -11,7 +11,6 @@ mod process;
 mod renderer;
 mod scene;
 mod settings;
-mod srgb;
 mod survey;
 
 use pyo3::prelude::*;

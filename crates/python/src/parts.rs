@@ -3,12 +3,11 @@
 use pyo3::prelude::*;
 use pyrolith::assets::{Geometry, Vertices, origin_for};
 use pyrolith::glam::DVec3;
-use pyrolith::{Handle, shapes};
+use pyrolith::{Handle, Scene, shapes};
 
 use crate::arrays::{Numbers, rows};
 use crate::errors::{Result, wrong_value};
 use crate::process::detached;
-use crate::survey;
 
 #[pyclass(frozen, module = "pyrolith")]
 pub struct Mesh {
@@ -32,7 +31,7 @@ impl Mesh {
         let points =
             Vec::from_iter(rows("positions", positions.as_array())?.into_iter().map(DVec3::from));
         let origin =
-            Some(origin_for(&points)).filter(|&own| survey::is_far(own)).unwrap_or_default();
+            Some(origin_for(&points)).filter(|&own| Scene::is_far(own)).unwrap_or_default();
         let mut vertices =
             Vertices::new(points.into_iter().map(|point| (point - origin).as_vec3()));
         if let Some(normals) = normals {

@@ -6,6 +6,7 @@ use numpy::PyReadonlyArrayDyn;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
+use pyrolith::assets::srgb;
 use pyrolith::render::{self, Background, Integrator};
 use pyrolith::{Handle, HdrImage, Settings};
 use serde::de::DeserializeOwned;
@@ -13,7 +14,6 @@ use serde::de::DeserializeOwned;
 use crate::arrays::{Numbers, rgba};
 use crate::errors::{Result, wrong_value};
 use crate::process::detached;
-use crate::srgb;
 
 #[pyclass(frozen, from_py_object, module = "pyrolith")]
 #[derive(Clone)]

@@ -9,10 +9,6 @@ use crate::scene::Contents;
 /// How many meshes choose the origin.
 const SAMPLE: usize = 1024;
 
-pub fn is_far(point: DVec3) -> bool {
-    point.abs().max_element() >= Scene::SURVEY_DISTANCE
-}
-
 /// A point in double precision.
 pub fn point(name: &str, value: [f64; 3]) -> Result<DVec3> {
     Some(DVec3::from(value))
@@ -35,7 +31,8 @@ impl Survey {
     /// A point of the world in Python's coordinates. One that lies near a far zero can only have been
     /// given in the file's.
     pub fn given(&self, point: DVec3) -> DVec3 {
-        let is_of_file = is_far(self.zero) && point.distance(self.zero) < self.zero.length() / 4.0;
+        let is_of_file =
+            Scene::is_far(self.zero) && point.distance(self.zero) < self.zero.length() / 4.0;
         if is_of_file { point - self.zero } else { point }
     }
 }
@@ -75,7 +72,7 @@ impl Contents {
         let own = DAffine3 { translation: anchor.position, ..transform.matrix().as_daffine3() };
         let translation = own.transform_point3(anchor.pivot) - self.pivot_above(entity);
         transform.translation = translation.as_vec3();
-        self.survey.has_strays |= is_far(translation) && !self.survey.is_fixed;
+        self.survey.has_strays |= Scene::is_far(translation) && !self.survey.is_fixed;
         self.document.scene.set_transform(entity, transform)?;
         Ok(self.document.scene.insert(entity, anchor)?)
     }
@@ -101,10 +98,14 @@ impl Contents {
             points.sort_by(|a, b| a[axis].total_cmp(&b[axis]));
             points.get(points.len() / 2).map_or(0.0, |point| point[axis].round())
         }));
-        if is_far(median - self.offset()) {
+        if Scene::is_far(median - self.offset()) {
             let roots = self.document.scene.roots().into_iter();
             let anchors: Vec<_> = roots.map(|root| (root, self.anchor(root))).collect();
-            self.document.scene.set_origin(if is_far(median) { median } else { DVec3::ZERO });
+            self.document.scene.set_origin(if Scene::is_far(median) {
+                median
+            } else {
+                DVec3::ZERO
+            });
             for (root, anchor) in anchors {
                 self.place(root, anchor, self.document.scene.transform(root).unwrap_or_default())?;
             }

@@ -60,11 +60,6 @@ pub struct Scene {
 }
 
 impl Scene {
-    /// Nearer to zero, single precision resolves two thousandths of a unit. So coordinates that a
-    /// user has written stay as they are up to here.
-    #[doc(hidden)]
-    pub const SURVEY_DISTANCE: f64 = 32768.0;
-
     /// An empty scene.
     pub fn new() -> Self {
         Self::default()
@@ -76,6 +71,13 @@ impl Scene {
     /// [origin](pyrolith_assets::Model::origin).
     pub fn origin(&self) -> DVec3 {
         self.origin.unwrap_or_default()
+    }
+
+    /// Whether a point is in survey coordinates. Nearer to zero, single precision resolves two
+    /// thousandths of a unit, so coordinates that a user has written stay as they are.
+    #[doc(hidden)]
+    pub fn is_far(point: DVec3) -> bool {
+        point.abs().max_element() >= 32768.0
     }
 
     /// Changes the origin and no transform, so the caller must move each root to make up for it.

@@ -10,16 +10,12 @@ use crate::hierarchy::Placement;
 use crate::models::Built;
 use crate::{Entity, EntityId, Scene};
 
-fn is_far(point: DVec3) -> bool {
-    point.abs().max_element() >= Scene::SURVEY_DISTANCE
-}
-
 fn has_far_numbers(scene: &Scene) -> bool {
     let mut found = false;
     let beyond =
-        |own: &Placement| own.id.node.is_none() && is_far(own.local.translation.as_dvec3());
+        |own: &Placement| own.id.node.is_none() && Scene::is_far(own.local.translation.as_dvec3());
     scene.for_each::<Placement>(|_, placement| found |= beyond(placement));
-    scene.for_each::<Built>(|_, built| found |= is_far(built.model.origin()));
+    scene.for_each::<Built>(|_, built| found |= Scene::is_far(built.model.origin()));
     found
 }
 
@@ -36,8 +32,11 @@ pub(super) fn choose(file: &mut File, rough: &Scene) -> bool {
     }
     let bounds = rough.bounds();
     let points = [bounds.center(), bounds.min, bounds.max].map(|point| point.as_dvec3());
-    let origin =
-        if !bounds.is_empty() && is_far(points[0]) { origin_for(&points) } else { DVec3::ZERO };
+    let origin = if !bounds.is_empty() && Scene::is_far(points[0]) {
+        origin_for(&points)
+    } else {
+        DVec3::ZERO
+    };
     file.origin = Some(origin);
     if let Some(camera) = &mut file.camera {
         camera.position -= origin;
@@ -72,7 +71,7 @@ fn move_zero(record: &mut EntityRecord, rough: &Scene, entity: Entity, above: DV
     let zero = match model_origin {
         Some(DVec3::ZERO) => DVec3::ZERO,
         Some(origin) => origin - record.pivot.replace(origin).unwrap_or_default(),
-        None if is_group && is_far(local.translation - above) => {
+        None if is_group && Scene::is_far(local.translation - above) => {
             Some(local.inverse().transform_point3(above))
                 .filter(|own| own.is_finite())
                 .unwrap_or_default()

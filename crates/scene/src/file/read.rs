@@ -154,7 +154,7 @@ impl Reader<'_> {
                 continue;
             };
             // Version 1 counts from the present pivots, but only a still model had any.
-            let had_pivots = match model.is_placeholder() {
+            let had_pivots = || match model.is_placeholder() {
                 true => self.scene.origin() != DVec3::ZERO,
                 false => {
                     model.origin() != DVec3::ZERO
@@ -165,7 +165,7 @@ impl Reader<'_> {
             let pivots = record
                 .node_pivots
                 .clone()
-                .or((file.version == 1 && had_pivots).then(Default::default));
+                .or((file.version == 1 && had_pivots()).then(Default::default));
             self.scene.follow_pivots(self.entities[&record.id].0, &pivots, precise);
         }
     }

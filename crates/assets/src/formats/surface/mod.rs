@@ -37,13 +37,11 @@ pub(crate) fn plain_material(has_colors: bool) -> Material {
 
 /// Vertex colours are those of a screen or a camera, so they follow the sRGB curve.
 pub(crate) fn linear_color(srgb: Vec4) -> Vec4 {
-    fn exact(code: f32) -> f32 {
-        if code <= 0.04045 { code / 12.92 } else { ((code + 0.055) / 1.055).powf(2.4) }
-    }
     /// Every 8-bit code is one of these steps, and the others are nearer than 8 bits can tell.
     const STEPS: usize = 255 * 16;
-    static TABLE: LazyLock<Vec<f32>> =
-        LazyLock::new(|| (0..=STEPS).map(|step| exact(step as f32 / STEPS as f32)).collect());
+    static TABLE: LazyLock<Vec<f32>> = LazyLock::new(|| {
+        (0..=STEPS).map(|step| crate::srgb::decode(step as f32 / STEPS as f32)).collect()
+    });
     let decode = |code: f32| TABLE[((code * STEPS as f32 + 0.5) as usize).min(STEPS)];
     srgb.truncate().map(decode).extend(srgb.w.clamp(0.0, 1.0))
 }
