@@ -51,14 +51,16 @@ impl Contents {
         self.document.scene.origin() - self.survey.zero
     }
 
+    /// The one that it was placed with, unless an animation has moved it since.
     pub fn anchor(&self, entity: Entity) -> Anchor {
         let scene = &self.document.scene;
-        scene.cloned(entity).unwrap_or_else(|| {
-            let translation = scene.transform(entity).unwrap_or_default().translation;
-            Anchor {
-                position: translation.as_dvec3() + self.pivot_above(entity),
-                pivot: DVec3::ZERO,
-            }
+        let transform = scene.transform(entity).unwrap_or_default();
+        let is_current = |&anchor: &Anchor| {
+            self.translation(entity, anchor, transform).as_vec3() == transform.translation
+        };
+        scene.cloned(entity).filter(is_current).unwrap_or_else(|| Anchor {
+            position: transform.translation.as_dvec3() + self.pivot_above(entity),
+            pivot: DVec3::ZERO,
         })
     }
 
@@ -69,8 +71,7 @@ impl Contents {
         anchor: Anchor,
         mut transform: Transform,
     ) -> Result<()> {
-        let own = DAffine3 { translation: anchor.position, ..transform.matrix().as_daffine3() };
-        let translation = own.transform_point3(anchor.pivot) - self.pivot_above(entity);
+        let translation = self.translation(entity, anchor, transform);
         transform.translation = translation.as_vec3();
         self.survey.has_strays |= Scene::is_far(translation) && !self.survey.is_fixed;
         self.document.scene.set_transform(entity, transform)?;
@@ -112,6 +113,12 @@ impl Contents {
         }
         self.survey.has_strays = false;
         Ok(())
+    }
+
+    /// What the scene has for an entity at `anchor`, with the rest of `transform`.
+    fn translation(&self, entity: Entity, anchor: Anchor, transform: Transform) -> DVec3 {
+        let own = DAffine3 { translation: anchor.position, ..transform.matrix().as_daffine3() };
+        own.transform_point3(anchor.pivot) - self.pivot_above(entity)
     }
 
     fn pivot_above(&self, entity: Entity) -> DVec3 {

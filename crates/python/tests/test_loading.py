@@ -1,6 +1,7 @@
 """What loading reads, shares and keeps exact."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -110,3 +111,11 @@ def test_a_far_model_scales_about_the_zero_of_its_file(tmp_path):
     assert house.position.tolist() == [0, 0, 0]
     assert child.world_matrix[:3, 3] == pytest.approx([2.5, 0, FAR / 2], abs=1e-4)
     assert house.bounds[1] == pytest.approx([2.75, 0.5, FAR / 2 + 0.25], abs=1e-4)
+
+
+def test_a_node_that_was_changed_by_hand_still_tells_where_its_animation_takes_it():
+    arm = Scene().load(Path(__file__).parents[2] / "scene/tests/documents/version-1/arm.gltf")
+    lower = arm.find("lower")
+    lower.scale = 2
+    arm.pose(0.5, "slide")
+    assert lower.position.tolist() == [2, 0, 0]
