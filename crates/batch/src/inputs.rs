@@ -37,17 +37,17 @@ impl Input {
 
     /// The folder that its name starts from.
     pub(crate) fn anchor(&self) -> PathBuf {
-        anchor_of(&self.absolute(), &self.name).into()
+        self.absolute()
+            .ancestors()
+            .nth(self.name.split('/').count())
+            .unwrap_or(Path::new(""))
+            .into()
     }
 
     /// The last part of that folder.
     pub(crate) fn root(&self) -> String {
         name_of(self.anchor().file_name().unwrap_or_default().as_ref())
     }
-}
-
-pub(crate) fn anchor_of<'a>(path: &'a Path, name: &str) -> &'a Path {
-    path.ancestors().nth(name.split('/').count()).unwrap_or(Path::new(""))
 }
 
 /// What a search has found.

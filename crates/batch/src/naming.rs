@@ -1,11 +1,11 @@
 //! Gives each input the name that it has in the output folder already, and tells namesakes from it.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rayon::prelude::*;
 
-use crate::inputs::{anchor_of, escaped, name_of};
+use crate::inputs::{escaped, name_of};
 use crate::provenance::{Dependencies, file_id, rough};
 use crate::{Entry, Error, Input, Outcome, Result};
 
@@ -91,38 +91,32 @@ fn recognize(
     })
 }
 
-/// Refuses an input that would replace the outputs of another model. One that was both moved and
-/// edited looks the same, and passes only if twice as many have moved with it unchanged.
+/// Refuses an input that would replace the outputs of another model. One that was both copied
+/// elsewhere and edited looks the same, and is refused too.
 pub(crate) fn refuse_namesakes(
     named: &[(Input, Kinship)],
     known: &Known,
     output: &Path,
 ) -> Result<()> {
-    let old_anchor =
-        |entry: &Entry| Some(PathBuf::from(anchor_of(path_of(entry)?.as_ref(), &entry.input)));
-    let (mut namesakes, mut votes) = (Vec::new(), HashMap::<_, isize>::new());
+    let (mut namesakes, mut unchanged) = (Vec::new(), 0);
     for (input, kinship) in named {
         let Some(&entry) = known.get(input.name.as_str()) else { continue };
         match kinship {
-            Kinship::Moved(_) => *votes.entry(old_anchor(entry)).or_default() += 1,
+            Kinship::Moved(_) if path_of(entry).is_none() => unchanged += 1,
             Kinship::Unknown if entry.own_files().next().is_some() && input.path.exists() => {
-                *votes.entry(old_anchor(entry)).or_default() -= 2;
                 namesakes.push((input, entry));
             }
             _ => {}
         }
     }
+    // Lines with no path are known by their stamps, and those of most inputs vouch for the rest.
+    let is_same_set = unchanged >= 2 * namesakes.len();
     for (input, entry) in namesakes {
-        let has_company = votes[&old_anchor(entry)] >= 0;
         let is_edit = match path_of(entry).map(Path::new) {
-            Some(old) => {
-                is_same_place(old, &input.path)
-                    || is_same_file(entry, input)
-                    || (has_company && !old.exists())
-            }
+            Some(old) => is_same_place(old, &input.path) || is_same_file(entry, input),
             None => {
                 input.root() == entry.dependencies.root
-                    && (has_company || is_newer(input, entry, output))
+                    && (is_same_set || is_edited_in_place(input, entry, output))
             }
         };
         if !is_edit {
@@ -202,12 +196,13 @@ fn is_same_file(entry: &Entry, input: &Input) -> bool {
     is_gone && id_of(entry).is_some() && id_of(entry) == file_id(&input.path).as_deref()
 }
 
-/// Whether only its sources have changed, or the input was written after the outputs. That is all that tells an edit from a
-/// namesake in a line that has no path.
-fn is_newer(input: &Input, entry: &Entry, output: &Path) -> bool {
-    let modified = |path: PathBuf| path.metadata().and_then(|own| own.modified()).ok();
-    let rendered = entry.own_files().filter_map(|file| modified(output.join(file))).min();
+/// Whether only its sources have changed, or the input was written after the outputs into a folder
+/// from before them. That is all that tells an edit from a namesake in a line that has no path.
+fn is_edited_in_place(input: &Input, entry: &Entry, output: &Path) -> bool {
+    let modified = |path: &Path| path.metadata().and_then(|own| own.modified()).ok();
+    let rendered = entry.own_files().filter_map(|file| modified(&output.join(file))).min();
+    let created = input.folder().metadata().and_then(|own| own.created()).ok();
     let is_unchanged = pyrolith_assets::files::Stamp::of(&input.path)
         .is_some_and(|now| Some(rough(now)) == entry.dependencies.stamp);
-    is_unchanged || modified(input.path.clone()) >= rendered
+    is_unchanged || (created.is_some() && created <= rendered && modified(&input.path) >= rendered)
 }

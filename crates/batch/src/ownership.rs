@@ -8,19 +8,17 @@ use crate::Entry;
 use crate::dataset::has_added_keys;
 use crate::provenance::hex;
 
-/// Enough of a picture or an array to hold its format, and a PNG's size and channels.
-const HEADER_BYTES: u64 = 29;
-
-fn header(path: &Path) -> Option<Vec<u8>> {
-    let mut bytes = Vec::new();
-    path.is_file()
-        .then(|| File::open(path).ok()?.take(HEADER_BYTES).read_to_end(&mut bytes).ok())??;
-    Some(bytes)
-}
+/// Enough of a picture or an array to hold its format.
+const HEADER_BYTES: u64 = 24;
 
 /// Whether a file is there, and is not the zeros or the nothing that a power cut leaves.
 pub(crate) fn is_whole(path: &Path) -> bool {
-    header(path).is_some_and(|bytes| bytes.iter().any(|&byte| byte != 0))
+    let mut header = Vec::new();
+    path.is_file()
+        && File::open(path)
+            .and_then(|file| file.take(HEADER_BYTES).read_to_end(&mut header))
+            .is_ok()
+        && header.iter().any(|&byte| byte != 0)
 }
 
 /// Whether replacing what is at `path` loses nothing.
@@ -57,8 +55,8 @@ pub(crate) fn unedited<'a>(output: &Path, entry: &'a Entry) -> Vec<&'a String> {
 
 /// The first of the `names` in `staged` whose place in `own` is taken by a file that is not ours.
 ///
-/// `ours` are the names that the input's line vouches for. If it `may_have_lost_line`, a full set of
-/// files that look like the new ones is ours too.
+/// `ours` are the names that the input's line vouches for. If it `may_have_lost_line`, the JSON files
+/// of a full set are ours too where its pictures and arrays equal the new ones.
 pub(crate) fn obstacle<'a>(
     names: &'a [String],
     [staged, own]: [&Path; 2],
@@ -71,11 +69,10 @@ pub(crate) fn obstacle<'a>(
             || is_vacant(&old)
             || (old.is_file() && fs::read(new).ok() == fs::read(old).ok())
     };
-    let looks_alike = |name: &String| {
+    let is_of_same_set = |name: &String| {
         let old = own.join(name);
-        old.is_file()
-            && (is_json(name) || is_vacant(&old) || header(&old) == header(&staged.join(name)))
+        old.is_file() && if is_json(name) { !has_added_keys(&old) } else { is_free(&name) }
     };
     let obstacle = names.iter().find(|name| !is_free(name))?;
-    (!may_have_lost_line || !names.iter().all(looks_alike)).then_some(obstacle)
+    (!may_have_lost_line || !names.iter().all(is_of_same_set)).then_some(obstacle)
 }

@@ -57,11 +57,13 @@ fn a_namesake_is_refused_and_a_data_set_that_was_moved_resumes() {
 }
 
 #[test]
-fn a_namesake_is_refused_though_the_first_is_gone_and_a_neighbour_is_alike() {
+fn a_namesake_is_refused_though_the_first_is_gone_and_its_neighbours_are_alike() {
     let folder = Folder::new();
     for (place, text) in [("chair", TALL), ("table", WIDE)] {
         folder.write(&format!("{place}/models/m.obj"), text);
-        folder.write(&format!("{place}/models/floor.obj"), WIDE);
+        for neighbour in ["floor", "wall", "roof"] {
+            folder.write(&format!("{place}/models/{neighbour}.obj"), WIDE);
+        }
     }
     folder.batch("chair/models -o out").skips(0);
     folder.rename("chair", "done");
@@ -95,6 +97,21 @@ fn only_what_a_batch_wrote_is_replaced_or_removed() {
     folder.write("in/m.obj", WIDE);
     batch("").exits(1, "edited since");
     assert_eq!(folder.json(foreign[1]), json!({"aabb_scale": 4}));
+}
+
+#[test]
+fn an_input_with_no_line_takes_over_its_own_outputs_and_no_others() {
+    let folder = Folder::new();
+    folder.write("in/a.obj", TALL);
+    folder.batch("in -o out").skips(0);
+    folder.write("out/manifest.jsonl", "");
+    folder.batch("in -o out").skips(0);
+
+    let mine = pyrolith::Image::from_fn([16, 16], |x, _| [x as u8; 4]).to_png();
+    folder.write("in/b.obj", WIDE);
+    folder.write("out/b.obj/000.png", &mine);
+    folder.batch("in -o out").exits(1, "which a batch did not write");
+    assert_eq!(fs::read(folder.path("out/b.obj/000.png")).unwrap(), mine);
 }
 
 #[test]

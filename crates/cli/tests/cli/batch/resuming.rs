@@ -165,3 +165,12 @@ fn in_a_folder_of_release_0_1_edits_are_kept_and_renamings_are_followed() {
             && !folder.path("out/deep/bare.obj").exists()
     );
 }
+
+#[test]
+fn a_folder_of_release_0_1_refuses_a_newer_namesake() {
+    let folder = as_release_0_1_left_it();
+    let before = folder.tree("out");
+    folder.write("table/in/m.obj", TRIANGLE);
+    folder.batch("table/in -o out --aov depth").exits(2, "would replace the outputs of another");
+    assert_same_files(&folder.tree("out"), &before);
+}
