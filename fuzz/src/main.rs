@@ -7,14 +7,14 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::{env, fs};
 
-use pyrolith_assets::{Image, Limit, LoadOptions, Model};
+use pyrolith_assets::{Assets, Image, Limit, LoadOptions, Model};
 use tempfile::TempDir;
 
 const USES_MATERIALS: &str = "mtllib input.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\n\
     usemtl a\nf 1/1 2/1 3/1\nusemtl b\nf 3 2 1\n";
 
 static TARGET: LazyLock<String> = LazyLock::new(|| {
-    env::var("FUZZ_TARGET").expect("FUZZ_TARGET is one of gltf, obj, mtl, stl, ply and dds")
+    env::var("FUZZ_TARGET").expect("FUZZ_TARGET is one of gltf, obj, mtl, stl, ply, dds, hdr, exr and ktx2")
 });
 
 static FOLDER: LazyLock<TempDir> = LazyLock::new(|| {
@@ -25,23 +25,34 @@ static FOLDER: LazyLock<TempDir> = LazyLock::new(|| {
     folder
 });
 
-fn load(path: PathBuf) {
-    let options = LoadOptions::default()
+fn options() -> LoadOptions {
+    LoadOptions::default()
         .asset_root(FOLDER.path())
         .limit(Limit::ImagePixels, 1 << 20)
         .limit(Limit::DecodedBytes, 16 << 20)
-        .limit(Limit::PolygonCorners, 1000);
-    _ = Model::load_with(path, &options);
+        .limit(Limit::PolygonCorners, 1000)
+}
+
+fn load(path: PathBuf) {
+    _ = Model::load_with(path, &options());
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let path = FOLDER.path().join("input").with_extension(&*TARGET);
     fs::write(&path, bytes).unwrap();
+    // Another signature would choose another decoder.
+    let load_image = |signature: &[u8]| {
+        if bytes.starts_with(signature) {
+            _ = Assets::with_options(options()).load::<Image>(path.as_path());
+        }
+    };
     match TARGET.as_str() {
         "gltf" | "obj" | "stl" | "ply" => load(path),
         "mtl" => load(FOLDER.path().join("materials.obj")),
-        // Another signature would choose a decoder that is not ours.
-        "dds" => _ = bytes.starts_with(b"DDS ").then(|| Image::load(path)),
+        "dds" => load_image(b"DDS "),
+        "hdr" => load_image(b"#?"),
+        "exr" => load_image(b"v/1\x01"),
+        "ktx2" => load_image(b"\xABKTX 20\xBB"),
         other => panic!("{other:?} is not a target"),
     }
 });

@@ -22,6 +22,7 @@ mod mesh;
 mod model;
 mod node_table;
 mod placeholders;
+mod repairs;
 pub mod shapes;
 mod source;
 #[doc(hidden)]
@@ -43,7 +44,7 @@ pub use geometry::{
     Vertices,
 };
 pub use handle::{AssetId, Handle, Status, edit_count};
-pub use image::{HdrImage, Image};
+pub use image::{DeepTexels, HdrImage, Image};
 pub use lens::{Film, Lens, NamedLens, Projection};
 pub use light::{Light, LightKind};
 #[doc(hidden)]
@@ -58,5 +59,7 @@ pub use node_table::{Fingerprint, NodeMatch, NodePath, NodeTable};
 pub use source::Source;
 #[doc(hidden)]
 pub use source::{Origin, Part};
+#[doc(hidden)]
+pub use text::null_non_finite;
 pub use texture::{Filter, Sampling, Texture, Wrap};
 pub use transform::Transform;

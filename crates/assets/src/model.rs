@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use glam::{Affine3A, DVec3};
+use glam::{Affine3A, DVec3, Quat};
 
 use crate::{
     Animation, Handle, Image, Light, LoadOptions, Material, Mesh, NamedLens, NodeTable, Origin,
@@ -101,6 +101,10 @@ pub struct Model {
     pub(crate) source: Option<Source>,
     pub(crate) variant: Option<usize>,
     pub(crate) is_damaged: bool,
+    pub(crate) lacks_textures: bool,
+    pub(crate) lacks_materials: bool,
+    /// By its format's convention it looks along −Z, and not along +Z as glTF's models do.
+    pub(crate) faces_backwards: bool,
     pub(crate) is_placeholder: bool,
 }
 
@@ -223,6 +227,21 @@ impl Model {
         &self.warnings
     }
 
+    /// Whether it names a texture that is missing or cannot be read.
+    pub fn lacks_textures(&self) -> bool {
+        self.lacks_textures
+    }
+
+    /// Whether it names a material, or a file of materials, that is missing.
+    pub fn lacks_materials(&self) -> bool {
+        self.lacks_materials
+    }
+
+    /// What turns its front to +Z, as glTF asks. That is half a turn for an avatar of VRM 0.x.
+    pub fn front_rotation(&self) -> Quat {
+        if self.faces_backwards { Quat::from_xyzw(0.0, 1.0, 0.0, 0.0) } else { Quat::IDENTITY }
+    }
+
     /// The model's own file, and every other that was read for it.
     pub fn files(&self) -> &[PathBuf] {
         &self.files
@@ -298,7 +317,7 @@ impl Model {
     }
 
     /// Each once, with the first node that has it.
-    fn meshes(&self) -> impl Iterator<Item = (usize, &Mesh)> {
+    pub(crate) fn meshes(&self) -> impl Iterator<Item = (usize, &Mesh)> {
         let mut seen = HashSet::new();
         let all = self.nodes.iter().enumerate().filter_map(|(i, n)| Some((i, n.mesh.as_ref()?)));
         all.filter(move |(_, mesh)| seen.insert(mesh.address()))

@@ -153,15 +153,20 @@ fn nodes_in_survey_coordinates_are_measured_from_an_origin() {
 }
 
 #[test]
-fn numbers_that_are_not_finite_are_refused_in_positions_and_cleared_elsewhere() {
+fn a_position_that_is_not_finite_takes_its_triangles_away_and_other_numbers_are_cleared() {
     let mut corners = CORNERS;
+    corners[1][0] = f32::NAN;
+    assert_eq!(
+        Fixture::square().with_floats(POSITION, &corners).load().unwrap().triangle_count(),
+        1
+    );
     corners[2][0] = f32::INFINITY;
     Fixture::square()
         .with_floats(POSITION, &corners)
-        .assert_refused("vertex 2 is not a finite number");
+        .assert_refused("a position that is not finite");
     let model =
         Fixture::square().with_floats("/meshes/0/primitives/0/attributes/NORMAL", &corners).load();
-    assert!(model.unwrap().warnings()[0].contains("are not finite"));
+    assert!(model.unwrap().warnings().concat().contains("are not finite"));
 }
 
 #[test]

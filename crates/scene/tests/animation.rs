@@ -1,6 +1,7 @@
 //! Clips read from glTF and applied to a scene.
 
 #[path = "../../assets/tests/common/mod.rs"]
+#[expect(dead_code, reason = "no animation gets a file refused")]
 mod common;
 
 use std::f32::consts::FRAC_PI_2;
@@ -213,18 +214,26 @@ fn a_joint_outside_the_scene_is_placed_and_animated_but_not_drawn() {
 }
 
 #[test]
-fn an_unknown_pointer_is_a_warning_and_a_broken_channel_an_error() {
+fn an_unknown_pointer_and_a_broken_channel_are_warnings() {
     let aimed = |pointer| Fixture::square().with_channel(0, pointer, "LINEAR", &[[0.; 3]; 2]);
     for pointer in
         ["/nodes/0/matrix", "/nodes/0/weights", "/materials/0/alphaCutoff", "é", "/nodes/"]
     {
         assert!(aimed(pointer).load().unwrap().warnings()[0].contains(pointer));
     }
-    aimed("/nodes/3/scale").assert_refused("animations[0]: channels[0]: nodes[3] does not exist");
-    aimed("/nodes/0/rotation").assert_refused("channels[0]: its 2 keys need 4 numbers each");
+    let assert_skipped = |fixture: Fixture, cause: &str| {
+        let model = fixture.load().unwrap();
+        assert!(
+            matches!(model.warnings(), [only] if only.contains(cause)),
+            "{:?}",
+            model.warnings()
+        );
+    };
+    assert_skipped(aimed("/nodes/3/scale"), "animations[0]: channels[0]: nodes[3] does not exist");
+    assert_skipped(aimed("/nodes/0/rotation"), "channels[0]: its 2 keys need 4 numbers each");
     let timed =
         |times| aimed("/nodes/0/scale").with_floats("/animations/0/samplers/0/input", times);
-    timed(&[[2.], [1.]]).assert_refused("not a list of rising times");
-    timed(&[[0.], [f32::NAN]]).assert_refused("not finite");
-    timed(&[]).assert_refused("it has no keys");
+    assert_skipped(timed(&[[2.], [1.]]), "not a list of rising times");
+    assert_skipped(timed(&[[0.], [f32::NAN]]), "not finite");
+    assert_skipped(timed(&[]), "it has no keys");
 }

@@ -1,5 +1,6 @@
 //! What the tests of several crates share.
 
+mod gltf;
 #[expect(missing_docs, reason = "the names are the documentation")]
 pub mod program;
 #[expect(missing_docs, reason = "the names are the documentation")]
@@ -11,6 +12,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use pyrolith_gpu::{Device, DeviceOptions, Feature, Swapchain, Validation};
+
+pub use self::gltf::Gltf;
 
 /// Runs `test` on a device of its own, under validation and synchronization validation.
 ///

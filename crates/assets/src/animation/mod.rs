@@ -34,8 +34,9 @@ impl Animation {
     }
 
     /// Gives the materials that it drives their values at a time, replacing only those that change.
+    /// `unit` is the length in the scene of one unit of the file.
     #[doc(hidden)]
-    pub fn pose_materials(&self, seconds: f32) {
-        self.materials.iter().for_each(|track| track.apply(seconds));
+    pub fn pose_materials(&self, seconds: f32, unit: f32) {
+        self.materials.iter().for_each(|track| track.apply(seconds, unit));
     }
 }

@@ -141,12 +141,17 @@ pub(crate) struct MaterialTrack {
 }
 
 impl MaterialTrack {
-    pub fn apply(&self, seconds: f32) {
+    pub fn apply(&self, seconds: f32, unit: f32) {
         let current = self.material.get();
-        let mut posed = Material::clone(&current);
+        // NaN shows afterwards that no curve has set it.
+        let mut posed = Material { attenuation_distance: f32::NAN, ..Material::clone(&current) };
         for (field, curve) in &self.curves {
             curve.sample_into(seconds, field.numbers(&mut posed));
         }
+        posed.attenuation_distance = match posed.attenuation_distance {
+            distance if distance.is_nan() => current.attenuation_distance,
+            distance => distance * unit,
+        };
         if posed != *current {
             self.material.animate(posed);
         }

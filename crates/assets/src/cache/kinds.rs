@@ -103,7 +103,7 @@ impl Kind for Image {
 
     fn bytes_in_memory(&self) -> usize {
         match self.bc7_levels() {
-            [] => size_of_val(self.pixels()),
+            [] => self.size().iter().fold(self.texel_bytes(), |bytes, &side| bytes * side as usize),
             levels => levels.iter().map(Vec::len).sum(),
         }
     }

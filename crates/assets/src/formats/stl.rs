@@ -6,11 +6,12 @@ use rustc_hash::FxHashMap;
 
 use crate::formats::surface::{self, BATCH_FACES, Corner, Piece, Pools, Positions};
 use crate::loading::{Loading, Result, broken, in_order};
-use crate::text::{self, Lines, Words, quoted};
+use crate::text::{self, Lines, Notation, Words, quoted};
 use crate::{Handle, Mesh, Model, Node, Primitive, Summary, Topology};
 
 const HEADER_BYTES: usize = 84;
 const FACET_BYTES: usize = 50;
+const MESHLAB_HEADER: &[u8] = b"COLOR=\x7f\x7f\x7f MATERIAL=";
 
 /// Three positions for each triangle, and a colour for each or for none.
 #[derive(Default)]
@@ -109,27 +110,37 @@ fn read_binary(bytes: &[u8], loading: &Loading) -> Result<Facets> {
     }
     let number = if is_big_endian == Some(true) { f32::from_be_bytes } else { f32::from_le_bytes };
     let mut facets = Facets { solids: vec![(None, 0)], ..Facets::default() };
-    for (triangle, record) in records.iter().enumerate() {
+    for record in records {
         for corner in record[12..].as_chunks::<4>().0.as_chunks::<3>().0 {
             let point = DVec3::from(corner.map(|bytes| number(bytes).into()));
             if !point.is_finite() {
-                return Err(broken!("triangle {triangle}: a position is not a finite number"));
+                loading.note_non_finite();
             }
             facets.positions.push(point);
         }
     }
     if is_big_endian != Some(true) {
-        facets.colors = colors(header, records);
+        facets.colors = colors(header, records, loading);
     }
     Ok(facets)
 }
 
 /// Five bits a channel. Materialise marks the header, starts with red, and sets the top bit where a
 /// facet has the header's colour. VisCAM starts with blue, and sets it where there is a colour.
-fn colors(header: &[u8], records: &[[u8; FACET_BYTES]]) -> Vec<Vec4> {
+fn colors(header: &[u8], records: &[[u8; FACET_BYTES]], loading: &Loading) -> Vec<Vec4> {
     let fields = || records.iter().map(|record| u16::from_le_bytes([record[48], record[49]]));
     let overall = memchr::memmem::find(header, b"COLOR=").and_then(|at| header.get(at + 6..at + 9));
-    let is_own = |field: u16| (field >> 15 == 1) != overall.is_some();
+    // MeshLab writes Materialise's header and order, and sets the bit as VisCAM does.
+    let first = fields().next().unwrap_or_default();
+    let is_coloured = fields().any(|field| field != first)
+        || header.starts_with(MESHLAB_HEADER) && ![0x8000, 0xFFFF].contains(&first);
+    let ignores_bit = overall.is_some() && fields().all(|field| field >> 15 == 1) && is_coloured;
+    if ignores_bit {
+        loading.warn(
+            "its facets are marked as having no colours, but hold some, which were used".into(),
+        );
+    }
+    let is_own = |field: u16| ignores_bit || (field >> 15 == 1) != overall.is_some();
     // Writers that know no colours leave all fields 0, whatever header they copied.
     if !fields().any(|field| field != 0 && (overall.is_some() || is_own(field))) {
         return Vec::new();
@@ -156,6 +167,7 @@ fn read_text(text: &[u8], loading: &Loading) -> Result<Facets> {
         if lines.number().is_multiple_of(LINES_EACH * BATCH_FACES) {
             loading.advance(BATCH_FACES as u64);
         }
+        state.notation.line = lines.number();
         let read = state.read_line(Words::new(line), &mut facets);
         if read.is_err() && state.corners.is_some() && lines.rest().is_empty() {
             break;
@@ -164,6 +176,10 @@ fn read_text(text: &[u8], loading: &Loading) -> Result<Facets> {
     }
     if state.corners.is_some() {
         return Err(broken!("line {}: it is truncated inside a facet", lines.number()));
+    }
+    state.notation.check_commas(loading)?;
+    if state.notation.has_non_finite {
+        loading.note_non_finite();
     }
     if state.has_ignored {
         loading.warn("text between its facets or after a solid was ignored".into());
@@ -191,30 +207,39 @@ struct TextState {
     corners: Option<usize>,
     has_ended: bool,
     has_ignored: bool,
+    notation: Notation,
 }
 
 impl TextState {
     fn read_line(&mut self, mut words: Words, facets: &mut Facets) -> Result<()> {
         while let Some(word) = words.next() {
+            // Some writers part the keywords that end things, as in "end loop".
+            let ended = match word.split_at_checked(3) {
+                Some((end, b"")) if end.eq_ignore_ascii_case(b"end") => words.next(),
+                Some((end, what)) if end.eq_ignore_ascii_case(b"end") => {
+                    Some(what.strip_prefix(b"_").unwrap_or(what))
+                }
+                _ => None,
+            };
             let is = |keyword: &str| word.eq_ignore_ascii_case(keyword.as_bytes());
+            let ends =
+                |what: &str| ended.is_some_and(|own| own.eq_ignore_ascii_case(what.as_bytes()));
             match self.corners {
                 Some(count @ 0..3) if is("vertex") => {
-                    facets.positions.push(DVec3::new(
-                        words.number()?,
-                        words.number()?,
-                        words.number()?,
-                    ));
+                    let mut position = [0.0; 3];
+                    words.numbers(&mut position, 3, &mut self.notation)?;
+                    facets.positions.push(position.into());
                     self.corners = Some(count + 1);
                 }
                 // Slivers often have a normal that is no number.
                 Some(0) if is("normal") => _ = words.nth(2),
-                Some(_) if is("outer") || is("loop") || is("endloop") => {}
-                Some(3) if is("endfacet") => self.corners = None,
-                Some(_) if is("endfacet") || is("vertex") => {
+                Some(_) if is("outer") || is("loop") || is("outerloop") || ends("loop") => {}
+                Some(3) if ends("facet") => self.corners = None,
+                Some(_) if ends("facet") || is("vertex") => {
                     return Err("a facet does not have three vertices".into());
                 }
                 None if is("facet") => (self.corners, self.has_ended) = (Some(0), false),
-                None if is("endsolid") || is("end") => {
+                None if ends("solid") || is("end") => {
                     self.has_ended = true;
                     take_name(&mut words);
                 }

@@ -3,6 +3,7 @@
 mod clusters;
 mod deformation;
 mod hierarchy;
+mod normals;
 mod tangents;
 mod vertices;
 
@@ -42,13 +43,17 @@ pub struct Geometry {
     bounds: Bounds,
     topology: Topology,
     joint_count: usize,
+    has_generated_tangents: bool,
+    /// The [hashes](crate::repairs::twins::face_hash) of the faces that its reader turned over.
+    pub(crate) turned_faces: Vec<u64>,
 }
 
 impl Geometry {
-    /// Checks the triangles, and groups them into clusters.
-    pub fn new(vertices: Vertices, triangles: &[[u32; 3]]) -> Result<Self, InvalidGeometry> {
+    /// Checks the triangles, and groups them into clusters. A face is flat where its normals are zero.
+    pub fn new(mut vertices: Vertices, triangles: &[[u32; 3]]) -> Result<Self, InvalidGeometry> {
         vertices.check(triangles.as_flattened())?;
-        let grouping = clusters::group_triangles(&vertices.positions, triangles);
+        let triangles = normals::flatten_unusable(&mut vertices, triangles);
+        let grouping = clusters::group_triangles(&vertices.positions, &triangles);
         Ok(Self::assemble(&vertices, grouping, Topology::Triangles))
     }
 
@@ -56,25 +61,45 @@ impl Geometry {
     ///
     /// They follow the normals and the set of texture coordinates `uv_set`, so both must be there.
     pub fn new_with_tangents(
-        vertices: Vertices,
+        mut vertices: Vertices,
         triangles: &[[u32; 3]],
         uv_set: u32,
     ) -> Result<Self, InvalidGeometry> {
         vertices.check(triangles.as_flattened())?;
-        let (vertices, triangles) = tangents::generate(&vertices, triangles, uv_set)?;
-        Self::new(vertices, &triangles)
+        let had_normals = !vertices.normals.is_empty();
+        let triangles = normals::flatten_unusable(&mut vertices, triangles);
+        if had_normals && vertices.normals.is_empty() {
+            return Self::new(vertices, &triangles);
+        }
+        let (vertices, triangles) = tangents::generate(&vertices, &triangles, uv_set)?;
+        Ok(Self { has_generated_tangents: true, ..Self::new(vertices, &triangles)? })
+    }
+
+    /// Some of its triangles, or others that are made of its own `vertices` and copies of those.
+    pub(crate) fn regrouped(&self, vertices: &Vertices, triangles: &[[u32; 3]]) -> Self {
+        let grouping = clusters::group_triangles(&vertices.positions, triangles);
+        Self {
+            has_generated_tangents: self.has_generated_tangents,
+            ..Self::assemble(vertices, grouping, Topology::Triangles)
+        }
+    }
+
+    pub(crate) fn take_colors(&mut self) -> Vec<glam::Vec4> {
+        std::mem::take(&mut self.vertices.colors)
     }
 
     /// Checks lines between pairs of vertices, and groups them into clusters.
-    pub fn lines(vertices: Vertices, lines: &[[u32; 2]]) -> Result<Self, InvalidGeometry> {
+    pub fn lines(mut vertices: Vertices, lines: &[[u32; 2]]) -> Result<Self, InvalidGeometry> {
         vertices.check(lines.as_flattened())?;
+        normals::drop_unusable(&mut vertices);
         let grouping = clusters::group_strokes(&vertices.positions, lines);
         Ok(Self::assemble(&vertices, grouping, Topology::Lines))
     }
 
     /// Checks points at the vertices named, and groups them into clusters.
-    pub fn points(vertices: Vertices, points: &[u32]) -> Result<Self, InvalidGeometry> {
+    pub fn points(mut vertices: Vertices, points: &[u32]) -> Result<Self, InvalidGeometry> {
         vertices.check(points)?;
+        normals::drop_unusable(&mut vertices);
         let grouping = clusters::group_strokes::<1>(&vertices.positions, points.as_chunks().0);
         Ok(Self::assemble(&vertices, grouping, Topology::Points))
     }
@@ -86,7 +111,22 @@ impl Geometry {
         let joints = vertices.joint_sets.iter().flat_map(|set| set.as_flattened());
         let joint_count = joints.max().map_or(0, |&last| usize::from(last) + 1);
         let bounds = Bounds::of(vertices.positions.iter().copied());
-        Self { vertices, triangles, clusters, bounds, topology, joint_count }
+        Self {
+            vertices,
+            triangles,
+            clusters,
+            bounds,
+            topology,
+            joint_count,
+            has_generated_tangents: false,
+            turned_faces: Vec::new(),
+        }
+    }
+
+    /// Whether its tangents were made from its texture coordinates, and not given by an author.
+    #[doc(hidden)]
+    pub fn has_generated_tangents(&self) -> bool {
+        self.has_generated_tangents
     }
 
     /// What it is made of.

@@ -40,12 +40,22 @@ pub struct MorphTarget {
     pub normals: Vec<Vec3>,
     /// Added to the directions of the tangents.
     pub tangents: Vec<Vec3>,
+    /// Added to the colours, which then stay between 0 and 1.
+    pub colors: Vec<Vec4>,
+    /// Added to each set of texture coordinates.
+    pub uv_sets: Vec<Vec<Vec2>>,
 }
 
 impl MorphTarget {
     /// Displacements of the positions alone.
     pub fn new(positions: impl IntoIterator<Item = impl Into<Vec3>>) -> Self {
         Self { positions: collect(positions), ..Self::default() }
+    }
+
+    fn lengths(&self) -> impl Iterator<Item = usize> {
+        let Self { positions, normals, tangents, colors, uv_sets } = self;
+        let single = [positions.len(), normals.len(), tangents.len(), colors.len()];
+        single.into_iter().chain(uv_sets.iter().map(Vec::len))
     }
 }
 
@@ -98,12 +108,10 @@ impl Vertices {
         let (joint_sets, weight_sets) = (self.joint_sets.len(), self.weight_sets.len());
         let is_weight = |w: &Vec4| w.is_finite() && w.min_element() >= LEAST_WEIGHT;
         let is_finite = |target: &MorphTarget| {
-            target
-                .positions
-                .iter()
-                .chain(&target.normals)
-                .chain(&target.tangents)
-                .all(|d| d.is_finite())
+            let MorphTarget { positions, normals, tangents, colors, uv_sets } = target;
+            positions.iter().chain(normals).chain(tangents).all(|d| d.is_finite())
+                && colors.iter().all(|d| d.is_finite())
+                && uv_sets.iter().flatten().all(|d| d.is_finite())
         };
         let problem = if let Some((name, length)) = self.lengths().find(|&(_, n)| n != count) {
             format!("there are {count} positions but {length} {name}")
@@ -126,10 +134,7 @@ impl Vertices {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        let displacements = self
-            .morph_targets
-            .iter()
-            .map(|t| t.positions.len() + t.normals.len() + t.tangents.len());
+        let displacements = self.morph_targets.iter().flat_map(MorphTarget::lengths);
         size_of::<Vec3>()
             * (self.positions.len() + self.normals.len() + displacements.sum::<usize>())
             + size_of::<Vec4>() * (self.tangents.len() + self.colors.len())
@@ -145,12 +150,23 @@ impl Vertices {
             ("colours", self.colors.len()),
         ];
         let displacements = (self.morph_targets.iter())
-            .flat_map(|target| [&target.positions, &target.normals, &target.tangents])
-            .map(|list| ("displacements in a morph target", list.len()));
+            .flat_map(MorphTarget::lengths)
+            .map(|length| ("displacements in a morph target", length));
         (optional.into_iter().chain(displacements).filter(|&(_, length)| length > 0))
             .chain(self.uv_sets.iter().map(|set| ("texture coordinates", set.len())))
             .chain(self.joint_sets.iter().map(|set| ("joints", set.len())))
             .chain(self.weight_sets.iter().map(|set| ("joint weights", set.len())))
+    }
+
+    /// Adds a copy of each vertex that `copies` names, with another normal.
+    pub(crate) fn append_copies(&mut self, copies: &[(u32, Vec3)]) {
+        if copies.is_empty() {
+            return;
+        }
+        let count = self.positions.len();
+        let sources: Vec<_> = (0..count as u32).chain(copies.iter().map(|copy| copy.0)).collect();
+        *self = self.gather(&sources);
+        self.normals.splice(count.., copies.iter().map(|copy| copy.1));
     }
 
     /// The vertices at `indices`, in that order.
@@ -172,6 +188,8 @@ impl Vertices {
                     positions: pick(&target.positions, indices),
                     normals: pick(&target.normals, indices),
                     tangents: pick(&target.tangents, indices),
+                    colors: pick(&target.colors, indices),
+                    uv_sets: target.uv_sets.iter().map(|set| pick(set, indices)).collect(),
                 })
                 .collect(),
         }

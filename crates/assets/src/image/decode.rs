@@ -2,35 +2,62 @@
 
 use std::io::Cursor;
 use std::path::Path;
-use std::sync::OnceLock;
 
-use basisu::{DecodeFlags, TargetFormat, Transcoder};
-use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
+use image::{
+    DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits, Rgba32FImage,
+};
 
-use super::{Image, dds};
+use super::{DeepTexels, Image, LARGEST_HALF, basis, dds, radiance};
 use crate::Limit;
-use crate::loading::{Loading, Result, broken};
+use crate::loading::{Fault, Loading, Result, broken};
 
-const KTX2: &[u8] = b"\xABKTX 20\xBB";
+/// Refuses an image of `size` that would take too much memory.
+fn admit([width, height]: [u32; 2], texel_bytes: usize, loading: &Loading) -> Result<()> {
+    let pixels = u64::from(width) * u64::from(height);
+    loading.check(Limit::ImagePixels, pixels, || format!("it declares {width}x{height} pixels"))?;
+    if pixels == 0 {
+        return Err("it has no pixels".into());
+    }
+    loading.reserve_decompressed(pixels as usize, texel_bytes, "pixels")
+}
+
+/// Linear values in Rec. 709, or `None` if the file is neither Radiance's nor OpenEXR.
+pub(super) fn decode_floats(bytes: &[u8], loading: &Loading) -> Result<Option<Rgba32FImage>> {
+    let admit = |size| admit(size, size_of::<[f32; 4]>(), loading);
+    Ok(Some(finite(match bytes {
+        _ if bytes.starts_with(radiance::SIGNATURE) => radiance::decode(bytes, admit)?,
+        #[cfg(feature = "exr")]
+        [0x76, 0x2f, 0x31, 0x01, ..] => super::openexr::decode(bytes, admit)?,
+        #[cfg(not(feature = "exr"))]
+        [0x76, 0x2f, 0x31, 0x01, ..] => return Err(super::hdr::without_exr()),
+        _ => return Ok(None),
+    })))
+}
+
+/// An infinite value is most often one that overflowed a 16-bit float.
+fn finite(mut image: Rgba32FImage) -> Rgba32FImage {
+    for value in image.iter_mut().filter(|value| !value.is_finite()) {
+        *value = if value.is_nan() { 0.0 } else { LARGEST_HALF.copysign(*value) };
+    }
+    image
+}
 
 impl Image {
     /// The content decides the format. TGA has no signature, so it goes by the `path`.
     pub(crate) fn decode(bytes: &[u8], path: Option<&Path>, loading: &Loading) -> Result<Self> {
-        let admit = |[width, height]: [u32; 2]| {
-            let pixels = u64::from(width) * u64::from(height);
-            let cause = || format!("it declares {width}x{height} pixels");
-            loading.check(Limit::ImagePixels, pixels, cause)?;
-            if pixels == 0 {
-                Err("it has no pixels".into())
-            } else {
-                loading.reserve_decompressed(pixels as usize, 4, "pixels")
-            }
-        };
-        if bytes.starts_with(KTX2) {
-            return basis(bytes, admit);
+        if bytes.starts_with(basis::SIGNATURE) {
+            return basis::decode(bytes, |size| admit(size, 4, loading));
         }
         if bytes.starts_with(b"DDS ") {
-            return dds::decode(bytes, admit).map(Self::new);
+            return dds::decode(bytes, |size| admit(size, 4, loading)).map(Self::new);
+        }
+        if let Some(mut image) = decode_floats(bytes, loading)? {
+            // OpenEXR's alpha is premultiplied.
+            for pixel in image.pixels_mut().filter(|pixel| (1e-4..1.0).contains(&pixel[3])) {
+                let [r, g, b, alpha] = pixel.0;
+                pixel.0 = [r / alpha, g / alpha, b / alpha, alpha];
+            }
+            return Ok(Self::deep(DeepTexels::Float(image)));
         }
         let mut reader = ImageReader::new(Cursor::new(bytes));
         if let Some(format) = path.and_then(|path| ImageFormat::from_path(path).ok()) {
@@ -39,10 +66,12 @@ impl Image {
         let reader = reader.with_guessed_format().map_err(|error| error.to_string())?;
         let format = reader.format();
         if format == Some(ImageFormat::Tiff) && !cfg!(feature = "tiff") {
-            return Err("it is a TIFF (turn on Pyrolith's feature `tiff`)".into());
+            return Err(Fault::unsupported("it is a TIFF", "Turn on Pyrolith's feature `tiff`"));
         }
         let mut decoder = reader.into_decoder().map_err(explain)?;
-        admit(decoder.dimensions().into())?;
+        let color = decoder.color_type();
+        let channel_bytes = usize::from(color.bytes_per_pixel() / color.channel_count());
+        admit(decoder.dimensions().into(), 4 * channel_bytes, loading)?;
         check_whole(bytes, format, decoder.dimensions().into())?;
         // The default limit bounds metadata and tables. An admitted image gets its own room too.
         let mut limits = Limits::default();
@@ -50,14 +79,20 @@ impl Image {
         limits.max_alloc = limits.max_alloc.map(|bytes| bytes.saturating_add(room));
         decoder.set_limits(limits).map_err(|error| error.to_string())?;
         let image = DynamicImage::from_decoder(decoder).map_err(explain)?;
-        Ok(Self::new(image.into_rgba8()))
+        Ok(match channel_bytes {
+            1 => Self::new(image.into_rgba8()),
+            2 => Self::deep(DeepTexels::Unorm16(image.into_rgba16())),
+            _ => Self::deep(DeepTexels::Float(finite(image.into_rgba32f()))),
+        })
     }
 }
 
-fn explain(error: ImageError) -> String {
+pub(super) fn explain(error: ImageError) -> Fault {
     match error {
-        ImageError::Unsupported(error) => format!("{error} (convert it to PNG)"),
-        error => error.to_string(),
+        ImageError::Unsupported(error) => {
+            Fault::unsupported(error.to_string(), "Convert it to PNG or OpenEXR")
+        }
+        error => error.to_string().into(),
     }
 }
 
@@ -82,28 +117,4 @@ fn check_whole(bytes: &[u8], format: Option<ImageFormat>, [width, height]: [u32;
         return Err(broken!("it is truncated: it has no room for {width}x{height} pixels"));
     }
     Ok(())
-}
-
-fn basis(bytes: &[u8], admit: impl Fn([u32; 2]) -> Result<()>) -> Result<Image> {
-    let failed =
-        |error| broken!("it is not a Basis Universal texture that can be read ({error:?})");
-    let transcoder = Transcoder::new(bytes).map_err(failed)?;
-    let size: [u32; 2] = transcoder.base_dimensions().into();
-    admit(size)?;
-    let level =
-        |level, format| transcoder.transcode(level, format, DecodeFlags::NONE).map_err(failed);
-    let levels = size[0].max(size[1]).ilog2() + 1;
-    // A GPU cannot filter missing levels out of blocks, but it can out of pixels.
-    if transcoder.level_count() < levels {
-        let image = Image::from_rgba(size, level(0, TargetFormat::Rgba32)?);
-        return image.ok_or("its first level has the wrong size".into());
-    }
-    let blocks = |index: u32| {
-        let [across, down] = size.map(|side| (side >> index).max(1).div_ceil(4) as usize);
-        Some(level(index, TargetFormat::Bc7Rgba)?)
-            .filter(|blocks| blocks.len() == 16 * across * down)
-            .ok_or_else(|| broken!("its level {index} has the wrong size"))
-    };
-    let bc7_levels = (0..levels).map(blocks).collect::<Result<_>>()?;
-    Ok(Image { size, bc7_levels, pixels: OnceLock::new() })
 }

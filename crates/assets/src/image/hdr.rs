@@ -4,19 +4,16 @@ use std::io::Cursor;
 use std::path::Path;
 
 use glam::Vec4;
-use image::codecs::hdr::HdrDecoder;
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Rgba32FImage};
+use image::{ImageFormat, Rgba32FImage};
 use rayon::prelude::*;
 
-use crate::loading::Loading;
-use crate::{Error, Limit, LoadOptions, Result, files};
-
-/// An infinite pixel is most often one that overflowed a 16-bit float.
-const LARGEST_HALF: f32 = 65504.0;
+use super::decode::decode_floats;
+use crate::loading::{Fault, Loading};
+use crate::{LoadOptions, Result, files};
 
 /// Rows of linear RGBA pixels from the top down.
 #[derive(Clone, PartialEq)]
-pub struct HdrImage(Rgba32FImage);
+pub struct HdrImage(pub(super) Rgba32FImage);
 
 impl HdrImage {
     /// An image from its values. `None` if it would be empty, or they are not four for each pixel.
@@ -30,42 +27,22 @@ impl HdrImage {
         Self(Rgba32FImage::from_fn(width.max(1), height.max(1), |x, y| pixel(x, y).into()))
     }
 
-    /// Reads a Radiance `.hdr` or an OpenEXR file. NaN becomes 0, and infinity 65504.
+    /// Reads a Radiance `.hdr` or an OpenEXR file, in the primaries of Rec. 709. NaN becomes 0, and infinity 65504.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Self::load_with(path.as_ref(), &LoadOptions::default())
     }
 
     pub(crate) fn load_with(path: &Path, options: &LoadOptions) -> Result<Self> {
         let loading = Loading::new(path, options)?;
-        let bytes = loading.read_own()?;
-        let broken = |cause: String| Error::Broken { path: path.into(), cause };
-        let unsupported = |cause, remedy| Error::Unsupported { path: path.into(), cause, remedy };
-        let decoder = match bytes[..] {
-            [b'#', b'?', ..] => HdrDecoder::new_nonstrict(&bytes[..]).map(boxed),
-            [0x76, 0x2f, 0x31, 0x01, ..] => {
-                require_exr(path)?;
-                let mut reader =
-                    ImageReader::with_format(Cursor::new(&bytes), ImageFormat::OpenExr);
-                reader.no_limits();
-                reader.into_decoder().map(boxed)
-            }
-            _ => {
-                let cause = "it is neither a Radiance HDR nor an OpenEXR image".into();
-                return Err(unsupported(cause, "Convert it to .hdr or .exr"));
-            }
+        let other = || {
+            let cause = "it is neither a Radiance HDR nor an OpenEXR image";
+            Fault::unsupported(cause, "Convert it to .hdr or .exr")
         };
-        let decoder = decoder.map_err(|error| broken(error.to_string()))?;
-        let (width, height) = decoder.dimensions();
-        let (pixels, cause) = (u64::from(width) * u64::from(height), || {
-            format!("it declares {width}x{height} pixels")
-        });
-        loading.check(Limit::ImagePixels, pixels, cause).map_err(|fault| fault.in_file(path))?;
-        let image = DynamicImage::from_decoder(decoder).map_err(|e| broken(e.to_string()))?;
-        let mut values = image.into_rgba32f().into_raw();
-        for value in values.iter_mut().filter(|value| !value.is_finite()) {
-            *value = if value.is_nan() { 0.0 } else { LARGEST_HALF.copysign(*value) };
-        }
-        Self::from_rgba([width, height], values).ok_or_else(|| broken("it has no pixels".into()))
+        let decoded = decode_floats(&loading.read_own()?, &loading);
+        decoded
+            .and_then(|image| image.ok_or_else(other))
+            .map(Self)
+            .map_err(|fault| fault.in_file(path))
     }
 
     /// Writes an `.exr` of 32-bit floats, atomically.
@@ -80,7 +57,9 @@ impl HdrImage {
     /// The bytes of that file.
     #[doc(hidden)]
     pub fn to_exr(&self, path: &Path) -> Result<Vec<u8>> {
-        require_exr(path)?;
+        if !cfg!(feature = "exr") {
+            return Err(without_exr().in_file(path));
+        }
         let mut file = Cursor::new(Vec::new());
         let written = self.0.write_to(&mut file, ImageFormat::OpenExr);
         written.expect("OpenEXR holds any image that has pixels");
@@ -137,16 +116,8 @@ impl std::fmt::Debug for HdrImage {
     }
 }
 
-fn require_exr(path: &Path) -> Result<()> {
-    cfg!(feature = "exr").then_some(()).ok_or_else(|| Error::Unsupported {
-        path: path.into(),
-        cause: "this program was built without OpenEXR".into(),
-        remedy: "Turn on Pyrolith's feature `exr`",
-    })
-}
-
-fn boxed<'a>(decoder: impl ImageDecoder + 'a) -> Box<dyn ImageDecoder + 'a> {
-    Box::new(decoder)
+pub(super) fn without_exr() -> Fault {
+    Fault::unsupported("this program was built without OpenEXR", "Turn on Pyrolith's feature `exr`")
 }
 
 /// Along a side that shrinks from `old` pixels to `new`: those under a new one, with their shares.

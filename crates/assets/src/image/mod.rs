@@ -1,9 +1,15 @@
-//! Images of 8-bit RGBA pixels: textures on the way in, pictures on the way out.
+//! Images of RGBA pixels: textures on the way in, pictures on the way out.
 
+mod basis;
 mod blocks;
 mod dds;
 mod decode;
+mod deep;
 mod hdr;
+#[cfg(feature = "exr")]
+mod openexr;
+mod primaries;
+mod radiance;
 
 use std::io;
 use std::path::Path;
@@ -13,24 +19,49 @@ use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ImageFormat, Rgb, RgbImage, RgbaImage};
 
+pub use self::deep::DeepTexels;
+use self::deep::Rgba16Image;
 pub use self::hdr::HdrImage;
 use crate::loading::Loading;
 use crate::{Error, LoadOptions, Result, files};
 
 const JPEG_QUALITY: u8 = 92;
+const LARGEST_HALF: f32 = 65504.0;
 
 /// Rows of 8-bit RGBA pixels from the top down, with straight alpha.
+///
+/// One that was read from 16 bits or from floats keeps those too, for its use as a texture.
 #[derive(Clone)]
 pub struct Image {
     size: [u32; 2],
     bc7_levels: Vec<Vec<u8>>,
-    /// Of a compressed image, made only when they are asked for.
+    deep_texels: Option<DeepTexels>,
+    /// Of a compressed or deep image, made only when they are asked for.
     pixels: OnceLock<RgbaImage>,
 }
 
 impl Image {
     fn new(pixels: RgbaImage) -> Self {
-        Self { size: pixels.dimensions().into(), bc7_levels: Vec::new(), pixels: pixels.into() }
+        let size = pixels.dimensions().into();
+        Self { size, bc7_levels: Vec::new(), deep_texels: None, pixels: pixels.into() }
+    }
+
+    fn deep(texels: DeepTexels) -> Self {
+        let size = match &texels {
+            DeepTexels::Unorm16(image) => image.dimensions().into(),
+            DeepTexels::Float(image) => image.dimensions().into(),
+        };
+        Self { size, bc7_levels: Vec::new(), deep_texels: Some(texels), pixels: OnceLock::new() }
+    }
+
+    /// As [`from_fn`](Self::from_fn), with 16 bits in each channel.
+    pub(crate) fn from_fn_16(
+        [width, height]: [u32; 2],
+        pixel: impl Fn(u32, u32) -> [u16; 4],
+    ) -> Self {
+        Self::deep(DeepTexels::Unorm16(Rgba16Image::from_fn(width, height, |x, y| {
+            pixel(x, y).into()
+        })))
     }
 
     /// An image from its bytes. `None` if it would be empty, or they are not four for each pixel.
@@ -44,7 +75,7 @@ impl Image {
         Self::new(RgbaImage::from_fn(width.max(1), height.max(1), |x, y| pixel(x, y).into()))
     }
 
-    /// Reads a PNG, JPEG, WebP, TGA, BMP, TIFF, DDS or Basis Universal KTX2 file.
+    /// Reads a PNG, JPEG, WebP, TGA, BMP, TIFF, DDS, Basis Universal KTX2, OpenEXR or Radiance file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Self::load_with(path.as_ref(), &LoadOptions::default())
     }
@@ -61,9 +92,35 @@ impl Image {
         &self.bc7_levels
     }
 
+    /// Its texels, if its file has more than 8 bits in a channel.
+    #[doc(hidden)]
+    pub fn deep_texels(&self) -> Option<&DeepTexels> {
+        self.deep_texels.as_ref()
+    }
+
+    pub(crate) fn texel_bytes(&self) -> usize {
+        match self.deep_texels {
+            None => 4,
+            Some(DeepTexels::Unorm16(_)) => 8,
+            Some(DeepTexels::Float(_)) => 16,
+        }
+    }
+
     fn rgba(&self) -> &RgbaImage {
-        let decode = || blocks::decode(self.size, &self.bc7_levels[0], blocks::Codec::Bc7);
-        self.pixels.get_or_init(decode)
+        self.pixels.get_or_init(|| match &self.deep_texels {
+            Some(texels) => texels.to_bytes(self.size),
+            None => blocks::decode(self.size, &self.bc7_levels[0], blocks::Codec::Bc7),
+        })
+    }
+
+    /// Its values, if its file holds floats.
+    #[doc(hidden)]
+    pub fn to_floats(&self) -> Option<HdrImage> {
+        let Some(DeepTexels::Float(image)) = &self.deep_texels else { return None };
+        let premultiplied = |&[r, g, b, a]: &[f32; 4]| {
+            if a < 1e-4 { [r, g, b, a] } else { [r * a, g * a, b * a, a] }
+        };
+        HdrImage::from_rgba(self.size, image.as_chunks().0.iter().flat_map(premultiplied).collect())
     }
 
     /// Writes a `.png`, or a `.jpg` or `.jpeg` over white, atomically.
@@ -90,7 +147,11 @@ impl Image {
         let mut bytes = Vec::new();
         let encoder =
             PngEncoder::new_with_quality(&mut bytes, CompressionType::Fast, FilterType::Adaptive);
-        self.rgba().write_with_encoder(encoder).expect("PNG holds any image that has pixels");
+        let written = match &self.deep_texels {
+            Some(DeepTexels::Unorm16(image)) => image.write_with_encoder(encoder),
+            _ => self.rgba().write_with_encoder(encoder),
+        };
+        written.expect("PNG holds any image that has pixels");
         bytes
     }
 
@@ -134,7 +195,15 @@ impl Image {
     #[doc(hidden)]
     pub fn shrunk_to(&self, limit: u32) -> Self {
         let [width, height] = self.size().map(|side| side.min(limit).max(1));
-        Self::new(image::imageops::thumbnail(self.rgba(), width, height))
+        match &self.deep_texels {
+            Some(DeepTexels::Unorm16(image)) => {
+                Self::deep(DeepTexels::Unorm16(image::imageops::thumbnail(image, width, height)))
+            }
+            Some(DeepTexels::Float(image)) => {
+                Self::deep(DeepTexels::Float(HdrImage(image.clone()).shrunk_to(limit).0))
+            }
+            None => Self::new(image::imageops::thumbnail(self.rgba(), width, height)),
+        }
     }
 }
 
@@ -145,7 +214,7 @@ fn unwritable_format(path: &Path, remedy: &'static str) -> Error {
 
 impl PartialEq for Image {
     fn eq(&self, other: &Self) -> bool {
-        self.rgba() == other.rgba()
+        self.deep_texels == other.deep_texels && self.rgba() == other.rgba()
     }
 }
 

@@ -6,7 +6,7 @@ use super::LoadOptions;
 use crate::{Error, Result};
 
 /// What modelling programs and data sets call the folders that they put beside a model's own.
-const CONVENTIONAL_SIBLINGS: &[&str] = &[
+pub(super) const CONVENTIONAL_SIBLINGS: &[&str] = &[
     "image",
     "images",
     "img",

@@ -55,7 +55,13 @@ impl Fault {
 
     /// The cause, for a part that the model can do without. A limit is never waived.
     pub fn tolerate(self) -> Result<String> {
-        if matches!(self.0.0, Kind::TooLarge { .. }) { Err(self) } else { Ok(self.0.1) }
+        match self.0.0 {
+            Kind::TooLarge { .. } => Err(self),
+            Kind::Unsupported { remedy } => {
+                Ok(format!("{}, which is not supported ({remedy})", self.0.1))
+            }
+            _ => Ok(self.0.1),
+        }
     }
 
     pub fn in_file(self, path: &Path) -> Error {

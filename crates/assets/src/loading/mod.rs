@@ -23,6 +23,7 @@ pub use self::options::{Limit, LoadOptions};
 use self::paths::Finder;
 pub use self::paths::Listings;
 use crate::files::OpenFile;
+use crate::repairs::{twins, udim};
 use crate::{Error, Handle, Image, Model, NodeTable, Source, files};
 
 /// A file can have a fault on each of a million lines, and nobody would read them all.
@@ -41,6 +42,8 @@ pub(crate) struct Loading<'a> {
     counted_files: Mutex<BTreeSet<PathBuf>>,
     budget: Budget,
     is_damaged: AtomicBool,
+    has_non_finite: AtomicBool,
+    lacks_textures: AtomicBool,
     work: AtomicU64,
     work_done: AtomicU64,
 }
@@ -51,9 +54,19 @@ pub(crate) fn load(source: &Source, options: &LoadOptions) -> crate::Result<Mode
     let file = loading.open_own()?;
     loading.budget.add_file(file.length);
     let mut model = crate::formats::read(&loading, file).map_err(|fault| fault.in_file(path))?;
-    if !model.has_geometry() {
+    if !model.has_geometry() && loading.has_non_finite() {
+        return Err(
+            broken!("all that it has to draw has a position that is not finite").in_file(path)
+        );
+    } else if !model.has_geometry() {
         loading.warn("it has no geometry to draw".into());
+    } else if loading.has_non_finite() {
+        loading.warn(
+            "some numbers are not finite: what has no position was left out, and other values have their defaults"
+                .into(),
+        );
     }
+    twins::make_single_sided(&mut model, &loading);
     if model.summary.textures > 0 && model.lacks_texture_coordinates() {
         loading.warn("a textured mesh has no texture coordinates, and shows one texel".into());
     }
@@ -64,6 +77,7 @@ pub(crate) fn load(source: &Source, options: &LoadOptions) -> crate::Result<Mode
     model.files = std::iter::once(path.into()).chain(loading.files.into_inner()).collect();
     model.missing_files = loading.missing_files.into_inner().into_iter().collect();
     model.is_damaged = loading.is_damaged.into_inner();
+    model.lacks_textures = loading.lacks_textures.into_inner();
     model.source = Some(source.clone());
     model.node_table = Arc::new(NodeTable::of(&model.nodes));
     model.name_parts();
@@ -83,6 +97,8 @@ impl<'a> Loading<'a> {
             counted_files: Mutex::default(),
             budget: Budget::default(),
             is_damaged: AtomicBool::new(false),
+            has_non_finite: AtomicBool::new(false),
+            lacks_textures: AtomicBool::new(false),
             work: AtomicU64::new(0),
             work_done: AtomicU64::new(0),
         })
@@ -115,6 +131,9 @@ impl<'a> Loading<'a> {
     pub fn mention(&self, folder: &Path, names: &[&str]) {
         if let Some(log) = &self.options.log {
             log.note_mention(self.file_name(folder, names));
+            for tile in udim::Tile::usual().take_while(|_| udim::is_pattern(names[0])) {
+                log.note_mention(self.file_name(folder, &[&tile.file_name(names[0])]));
+            }
         }
     }
 
@@ -126,6 +145,9 @@ impl<'a> Loading<'a> {
             None if name.contains("://") => {
                 format!("{name:?} is an address, and nothing is downloaded")
             }
+            None if name.contains(char::REPLACEMENT_CHARACTER) => format!(
+                "the name {name:?} is not UTF-8 (convert the model and its materials to UTF-8, with iconv or an editor)"
+            ),
             None => format!("there is no file {name:?}"),
         };
         if let Some(log) = &self.options.log
@@ -216,6 +238,34 @@ impl<'a> Loading<'a> {
             None => read().map(Handle::new),
         };
         image.inspect_err(|_| self.note_damage())
+    }
+
+    /// The image that one of `names` stands for. One that cannot be had is a warning.
+    pub fn texture(&self, folder: &Path, names: &[&str]) -> Result<Option<Handle<Image>>> {
+        match self.find(folder, names).and_then(|path| self.read_image(&path)) {
+            Ok(image) => Ok(Some(image)),
+            Err(fault) => self.leave_out_texture(fault).map(|()| None),
+        }
+    }
+
+    /// Carries on without a texture, unless `fault` is a limit's.
+    pub fn leave_out_texture(&self, fault: Fault) -> Result<()> {
+        self.warn(format!("{}; the texture was left out", fault.tolerate()?));
+        self.note_missing_texture();
+        Ok(())
+    }
+
+    pub fn note_missing_texture(&self) {
+        self.lacks_textures.store(true, Relaxed);
+    }
+
+    /// Notes a number that drawing cannot use. One warning stands for them all.
+    pub fn note_non_finite(&self) {
+        self.has_non_finite.store(true, Relaxed);
+    }
+
+    pub fn has_non_finite(&self) -> bool {
+        self.has_non_finite.load(Relaxed)
     }
 
     /// Notes that a file is there but not whole, as it is while it is being written.

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
 use super::ReadBound;
+use super::bound::CONVENTIONAL_SIBLINGS;
 use crate::text::{are_alike, fold};
 
 /// Deeper paths are not real, and trying each of their tails would take long.
@@ -69,16 +70,36 @@ pub(super) struct Finder {
     /// The model's folder, and its real one if it is a link.
     homes: Vec<PathBuf>,
     listings: Listings,
+    /// The [`texture_folders`] in the homes, and then those beside them.
+    texture_folders: OnceLock<[Vec<PathBuf>; 2]>,
+}
+
+/// The folders in `parent` where exporters put textures, with the same in each of those, as in
+/// Gazebo's `materials/textures`. `parent` is not listed, since it may hold a million models.
+fn texture_folders(parent: &Path) -> Vec<PathBuf> {
+    let children = |parent: &Path| {
+        let found = CONVENTIONAL_SIBLINGS.iter().filter_map(|name| {
+            let capitalized = name[..1].to_uppercase() + &name[1..];
+            let spellings = [name.to_string(), capitalized, name.to_uppercase()];
+            spellings.into_iter().map(|name| parent.join(name)).find(|folder| folder.is_dir())
+        });
+        found.collect::<Vec<_>>()
+    };
+    let mut folders = children(parent);
+    folders.extend(folders.clone().iter().flat_map(|folder| children(folder)));
+    folders
 }
 
 impl Finder {
     pub fn new(model: &Path, bound: ReadBound, listings: Listings) -> Self {
         let real = model.is_symlink().then(|| model.canonicalize().ok()).flatten();
         let files = [Some(model), real.as_deref()].into_iter().flatten();
-        Self { bound, homes: files.filter_map(Path::parent).map(Into::into).collect(), listings }
+        let homes = files.filter_map(Path::parent).map(Into::into).collect();
+        Self { bound, homes, listings, texture_folders: OnceLock::new() }
     }
 
-    /// Tries each name as it is below `folder`, and then ever shorter tails of it, also beside the model.
+    /// Tries each name as it is below `folder`, and then ever shorter tails of it, also beside the
+    /// model. Last, it looks in the folders where textures usually are.
     pub fn search(&self, folder: &Path, names: &[&str]) -> Search {
         let portable: Vec<_> = names.iter().map(|name| name.replace('\\', "/")).collect();
         // On Windows, even asking whether such a path exists would call a server.
@@ -102,6 +123,21 @@ impl Finder {
                         return Search { matches, is_guess: true, refused };
                     }
                     refused = refused.or(outside.into_iter().next());
+                }
+            }
+        }
+        let usual = self.texture_folders.get_or_init(|| {
+            let below =
+                |step| self.homes.iter().flat_map(move |home| texture_folders(&home.join(step)));
+            ["", ".."].map(|step| below(step).collect())
+        });
+        for folders in usual {
+            for name in portable.iter().filter_map(|name| name.rsplit('/').next()) {
+                let all = folders.iter().flat_map(|folder| self.matches(folder, &[name]));
+                let mut matches: Vec<_> = all.filter(|path| self.bound.contains(path)).collect();
+                matches.dedup_by_key(|path| path.canonicalize().ok());
+                if !matches.is_empty() {
+                    return Search { matches, is_guess: true, refused };
                 }
             }
         }

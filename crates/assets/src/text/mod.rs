@@ -1,7 +1,9 @@
 //! Lines, words and numbers, as the text formats write them.
 
 mod blocks;
+mod json;
 mod lines;
+mod notation;
 mod words;
 
 use std::borrow::Cow;
@@ -9,12 +11,21 @@ use std::borrow::Cow;
 use unicode_normalization::UnicodeNormalization;
 
 pub(crate) use self::blocks::Blocks;
+pub use self::json::null_non_finite;
 pub(crate) use self::lines::Lines;
+pub(crate) use self::notation::Notation;
 pub(crate) use self::words::{Words, quoted};
 
 /// UTF-8, or whatever a byte-order mark says.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// The comments that a text begins with, in which exporters name themselves.
+pub(crate) fn header(text: &[u8]) -> String {
+    let lines = Lines::new(text, 0).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
+    let comments: Vec<_> = lines.take_while(|line| line.starts_with(b"#")).take(16).collect();
+    String::from_utf8_lossy(&comments.join(&b'\n')).into_owned()
 }
 
 /// Whether two names differ only as archives and other systems change them: in their case, in how

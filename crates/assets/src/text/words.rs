@@ -1,6 +1,7 @@
 //! Words and numbers within a line.
 
-use crate::loading::{Fault, Result, broken};
+use super::Notation;
+use crate::loading::{Result, broken};
 
 /// What is left of a line. Where a word is expected, `#` starts a comment.
 #[derive(Clone, Copy)]
@@ -23,27 +24,41 @@ impl<'a> Words<'a> {
         self.0.trim_ascii()
     }
 
-    /// A number that is finite in single precision too.
+    /// A number, which need not be finite. `notation` hears of any that is not plain.
     #[inline]
-    pub fn number(&mut self) -> Result<f64> {
+    pub fn number(&mut self, notation: &mut Notation) -> Result<f64> {
         self.0 = self.0.trim_ascii_start();
         match fast_float2::parse_partial::<f64, _>(self.0) {
             Ok((number, length)) if (number as f32).is_finite() && self.ends_at(length) => {
                 self.0 = &self.0[length..];
                 Ok(number)
             }
-            _ => Err(self.not_a_number()),
+            _ => notation.read(self.next().ok_or("a number is missing")?),
         }
+    }
+
+    /// A small number that sets something, and so must be finite.
+    pub fn setting(&mut self) -> Result<f64> {
+        let (word, number) = (self.clone().next(), self.number(&mut Notation::default())?);
+        if !(number as f32).is_finite() {
+            return Err(broken!("{} is not a finite number", quoted(word.unwrap_or_default())));
+        }
+        Ok(number)
     }
 
     /// Fills the start of `numbers` with as many as there are, and returns how many that is.
     #[inline]
-    pub fn numbers(&mut self, numbers: &mut [f64], least: usize) -> Result<usize> {
+    pub fn numbers(
+        &mut self,
+        numbers: &mut [f64],
+        least: usize,
+        notation: &mut Notation,
+    ) -> Result<usize> {
         for (count, number) in numbers.iter_mut().enumerate() {
             if count >= least && self.is_finished() {
                 return Ok(count);
             }
-            *number = self.number()?;
+            *number = self.number(notation)?;
         }
         Ok(numbers.len())
     }
@@ -84,17 +99,6 @@ impl<'a> Words<'a> {
             // Microsoft's C library prints NaN as 1.#IND.
             Some(b'#') => !self.0[..length].ends_with(b"."),
             next => next.is_none_or(u8::is_ascii_whitespace),
-        }
-    }
-
-    #[cold]
-    fn not_a_number(&mut self) -> Fault {
-        match self.next() {
-            None => "a number is missing".into(),
-            Some(word) if word.contains(&b',') => {
-                broken!("{} is not a number: decimals need a point, not a comma", quoted(word))
-            }
-            Some(word) => broken!("{} is not a finite number", quoted(word)),
         }
     }
 }

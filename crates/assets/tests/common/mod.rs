@@ -1,13 +1,11 @@
 //! Builds small glTF files.
 
 use pyrolith_assets::{LoadOptions, Model, Result};
+use pyrolith_testing::Gltf;
 use serde_json::{Value, json};
 
 #[derive(Clone)]
-pub struct Fixture {
-    json: Value,
-    binary: Vec<u8>,
-}
+pub struct Fixture(Gltf);
 
 impl Fixture {
     /// One node with a unit square that faces +Z, as a fan, in a material that says nothing.
@@ -24,47 +22,24 @@ impl Fixture {
             "bufferViews": [],
         });
         let corners = [[0., 0., 0.], [1., 0., 0.], [1., 1., 0.], [0., 1., 0.]];
-        Self { json, binary: Vec::new() }
-            .with_floats("/meshes/0/primitives/0/attributes/POSITION", &corners)
+        Self(json.into()).with_floats("/meshes/0/primitives/0/attributes/POSITION", &corners)
     }
 
-    /// Sets what `pointer` names, making any objects and lists on the way.
-    pub fn with(mut self, pointer: &str, value: Value) -> Self {
-        let place = pointer.split('/').skip(1).fold(&mut self.json, |parent, key| {
-            let Ok(index) = key.parse::<usize>() else { return &mut parent[key] };
-            let mut items = parent.as_array().cloned().unwrap_or_default();
-            items.resize(items.len().max(index + 1), Value::Null);
-            *parent = items.into();
-            &mut parent[index]
-        });
-        *place = value;
-        self
+    pub fn with(self, pointer: &str, value: Value) -> Self {
+        Self(self.0.with(pointer, value))
     }
 
-    /// Adds an accessor of floats, and puts its index at `pointer`.
     pub fn with_floats<const N: usize>(self, pointer: &str, values: &[[f32; N]]) -> Self {
         self.with_accessor(pointer, 5126, values)
     }
 
     pub fn with_accessor<T: bytemuck::Pod, const N: usize>(
-        mut self,
+        self,
         pointer: &str,
         component_type: u32,
         values: &[[T; N]],
     ) -> Self {
-        let bytes: &[u8] = bytemuck::cast_slice(values);
-        let index = self.json["accessors"].as_array().unwrap().len();
-        let shape = match N {
-            1 => "SCALAR".into(),
-            16 => "MAT4".into(),
-            _ => format!("VEC{N}"),
-        };
-        let view = json!({"buffer": 0, "byteOffset": self.binary.len(), "byteLength": bytes.len()});
-        let accessor = json!({"bufferView": index, "componentType": component_type, "count": values.len(), "type": shape});
-        self.binary.extend(bytes);
-        self.with(&format!("/bufferViews/{index}"), view)
-            .with(&format!("/accessors/{index}"), accessor)
-            .with(pointer, index.into())
+        Self(self.0.with_accessor(pointer, component_type, values))
     }
 
     pub fn load(self) -> Result<Model> {
@@ -78,11 +53,8 @@ impl Fixture {
     pub fn load_by(self, load: impl Fn(std::path::PathBuf) -> Result<Model>) -> Result<Model> {
         let folder = tempfile::tempdir().unwrap();
         let path = |name| folder.path().join(name);
-        std::fs::write(path("data.bin"), &self.binary).unwrap();
         pyrolith_assets::Image::from_fn([1, 1], |_, _| [255; 4]).save(path("image.png")).unwrap();
-        let buffer = json!({"uri": "data.bin", "byteLength": self.binary.len()});
-        std::fs::write(path("model.gltf"), self.with("/buffers/0", buffer).json.to_string())
-            .unwrap();
+        self.0.write(&path("model.gltf"));
         load(path("model.gltf"))
     }
 

@@ -97,7 +97,7 @@ fn a_broken_file_is_refused_with_the_place() {
         ("4 0 1 2 3", "4 0 1 2 -1", "the index -1"),
         ("4 0 1 2 3\n", "", "truncated"),
         ("vertex 4", "vertex 4000000000", "4000000000"),
-        ("1 1 0", "1 nan 0", "not a finite number"),
+        ("1 1 0", "1 nan 0", "a position that is not finite"),
         ("float x", "real x", "line 4"),
         ("float z", "float w", "lack x, y or z"),
         ("end_header", "", "truncated inside its header"),

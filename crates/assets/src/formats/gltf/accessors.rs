@@ -101,8 +101,11 @@ impl Source<'_> {
 
     /// What stands for 1, if an accessor is normalized.
     pub(super) fn unit(&self, index: usize) -> Result<Option<f32>> {
-        let accessor = self.accessor(index)?;
-        Ok(Some(Component::new(accessor.component_type)?.unit()).filter(|_| accessor.normalized))
+        Ok(self.accessor(index)?.normalized.then_some(self.largest_code(index)?))
+    }
+
+    pub(super) fn largest_code(&self, index: usize) -> Result<f32> {
+        Ok(Component::new(self.accessor(index)?.component_type)?.unit())
     }
 
     /// Fails unless the file holds as many elements as an accessor declares.

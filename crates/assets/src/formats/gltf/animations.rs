@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use serde_json::value::RawValue;
+
 use super::nodes::Hierarchy;
 use super::pointers::{Target, Targets};
-use super::{Result, Source, lookup, schema, within};
+use super::{Result, Source, container, lookup, schema, within};
 use crate::animation::{Curve, Interpolation, MaterialField, MaterialTrack, Property};
-use crate::loading::broken;
+use crate::loading::{Fault, broken};
 use crate::{Animation, Handle, Material, NodeTrack};
 
 pub(super) fn read(
@@ -21,15 +23,26 @@ pub(super) fn read(
     }
     let targets = Targets::new(document, hierarchy, materials);
     let mut reader = Reader { source, targets, accessors: BTreeMap::new() };
-    let read = |(index, json): (usize, &schema::Animation)| {
-        let mut clip = Clip { index, ..Clip::default() };
+    let read = |(index, text): (usize, &RawValue)| {
+        let tolerate = |fault: Fault| {
+            let cause = fault.tolerate()?;
+            source.warn(format!("animations[{index}]: {cause}; what that animates stays as it is"));
+            Ok::<_, Fault>(())
+        };
+        // An empty clip keeps the numbers of the later ones.
+        let json = container::parse::<schema::Animation>(text.get())
+            .or_else(|fault| tolerate(fault).map(|()| Default::default()))?;
+        let (mut clip, mut first_fault) = (Clip { index, ..Clip::default() }, None);
         for (number, channel) in json.channels.iter().enumerate() {
-            let added = reader.add_channel(json, channel, &mut clip);
-            within("animations", index, within("channels", number, added))?;
+            match within("channels", number, reader.add_channel(&json, channel, &mut clip)) {
+                Err(fault) if fault.is_broken() => _ = first_fault.get_or_insert(fault),
+                added => within("animations", index, added)?,
+            }
         }
-        Ok(clip.finish(json.name.clone(), materials))
+        first_fault.map(tolerate).transpose()?;
+        Ok(clip.finish(json.name, materials))
     };
-    document.animations.iter().enumerate().map(read).collect()
+    document.animations.iter().map(Box::as_ref).enumerate().map(read).collect()
 }
 
 /// An animation's curves, by the node or material that they drive.
@@ -62,7 +75,7 @@ struct Reader<'a> {
     source: &'a Source<'a>,
     targets: Targets<'a>,
     /// Those read so far. Most channels share their times with others.
-    accessors: BTreeMap<usize, Arc<[f32]>>,
+    accessors: BTreeMap<usize, Result<Arc<[f32]>>>,
 }
 
 impl Reader<'_> {
@@ -125,26 +138,28 @@ impl Reader<'_> {
     }
 
     fn numbers(&mut self, accessor: usize) -> Result<Arc<[f32]>> {
-        if let Some(numbers) = self.accessors.get(&accessor) {
-            return Ok(Arc::clone(numbers));
-        }
-        let numbers = self.source.components(accessor)?;
-        if !numbers.iter().all(|number| number.is_finite()) {
-            return within(
-                "accessors",
-                accessor,
-                Err("it holds a number that is not finite".into()),
-            );
-        }
-        Ok(Arc::clone(self.accessors.entry(accessor).or_insert(numbers.into())))
+        let read = || {
+            let numbers = self.source.components(accessor)?;
+            if !numbers.iter().all(|number| number.is_finite()) {
+                return within(
+                    "accessors",
+                    accessor,
+                    Err("it holds a number that is not finite".into()),
+                );
+            }
+            Ok(numbers.into())
+        };
+        self.accessors.entry(accessor).or_insert_with(read).clone()
     }
 }
 
 fn interpolation(sampler: &schema::AnimationSampler) -> Result<Interpolation> {
-    match sampler.interpolation.as_deref() {
+    let given = &sampler.interpolation;
+    match given.as_str().map(str::to_ascii_uppercase).as_deref() {
         Some("STEP") => Ok(Interpolation::Step),
-        None | Some("LINEAR") => Ok(Interpolation::Linear),
+        Some("LINEAR") => Ok(Interpolation::Linear),
         Some("CUBICSPLINE") => Ok(Interpolation::CubicSpline),
-        Some(other) => Err(broken!("{other:?} is not a kind of interpolation")),
+        None if given.is_null() => Ok(Interpolation::Linear),
+        _ => Err(broken!("{:.40} is not a kind of interpolation", given.to_string())),
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use draco_core::{DecodeLimits, DecoderBuffer, MeshDecoder};
+use glam::{Vec3, Vec4};
 
 use super::schema::Draco;
 use super::{Result, Source};
@@ -57,11 +58,23 @@ impl<'a> Attributes<'a> {
         self.accessors.contains_key(name)
     }
 
-    pub fn width(&self, name: &str) -> Result<Option<usize>> {
-        self.accessors.get(name).map(|&accessor| self.source.width(accessor)).transpose()
+    pub fn len(&self) -> usize {
+        self.used.len()
     }
 
-    /// Empty if there is no such attribute.
+    /// Whether an attribute holds integers that are to be taken as they are.
+    pub fn has_plain_integers(&self, name: &str) -> Result<bool> {
+        const FLOAT: u32 = 5126;
+        let accessor = self.source.accessor(self.accessors[name])?;
+        Ok(accessor.component_type != FLOAT && !accessor.normalized)
+    }
+
+    /// The largest code of an attribute's type.
+    pub fn largest_code(&self, name: &str) -> Result<f32> {
+        self.source.largest_code(self.accessors[name])
+    }
+
+    /// Empty if there is no such attribute, or it is too short.
     pub fn read<const N: usize, T: From<[f32; N]>>(&self, name: &str) -> Result<Vec<T>> {
         let Some(&accessor) = self.accessors.get(name) else { return Ok(Vec::new()) };
         let compressed =
@@ -82,6 +95,21 @@ impl<'a> Attributes<'a> {
             .collect())
     }
 
+    /// The vertices' colours, or those in a morph target's `accessor`. `alpha` is for any that have none.
+    pub fn read_colors(&self, accessor: Option<usize>, alpha: f32) -> Result<Vec<Vec4>> {
+        const NAME: &str = "COLOR_0";
+        let Some(any) = accessor.or(self.accessors.get(NAME).copied()) else {
+            return Ok(Vec::new());
+        };
+        if self.source.width(any)? != 3 {
+            return accessor
+                .map_or_else(|| self.read::<4, _>(NAME), |own| self.read_accessor(NAME, own));
+        }
+        let colors: Vec<Vec3> = accessor
+            .map_or_else(|| self.read::<3, _>(NAME), |own| self.read_accessor(NAME, own))?;
+        Ok(colors.into_iter().map(|rgb| rgb.extend(alpha)).collect())
+    }
+
     /// Values for each vertex that are never in Draco's data, such as a morph target's.
     pub fn read_accessor<const N: usize, T: From<[f32; N]>>(
         &self,
@@ -89,8 +117,16 @@ impl<'a> Attributes<'a> {
         accessor: usize,
     ) -> Result<Vec<T>> {
         let (found, count) = (self.source.accessor(accessor)?.count, self.count);
-        if found != count {
-            return Err(broken!("its {name} has {found} values for {count} vertices"));
+        if found < count {
+            self.source.warn(format!(
+                "some {name} has fewer values than there are vertices, and was dropped"
+            ));
+            return Ok(Vec::new());
+        }
+        if found > count {
+            self.source.warn(format!(
+                "some {name} has more values than there are vertices; the first were used"
+            ));
         }
         self.source.floats_in(accessor, self.used.clone())
     }

@@ -6,11 +6,13 @@ use std::path::PathBuf;
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::schema::{Asset, Document, Header};
-use super::{EXTENSIONS, Result, each};
+use super::{CESIUM_RTC, EXTENSIONS, Result, each};
 use crate::loading::{Fault, Loading, broken};
+use crate::repairs::udim;
 use crate::text;
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
@@ -57,23 +59,15 @@ impl<'a> Container<'a> {
     }
 
     /// Parses the JSON, and refuses versions and extensions that would give a wrong picture.
-    pub fn document(&self) -> Result<Document> {
+    pub fn document(&self, loading: &Loading) -> Result<Document> {
         let json = text::decode(self.json);
         // Some writers pad the chunk with zeros in place of spaces.
         let json = json.trim_end_matches('\0');
-        match serde_json::from_str::<Document>(json) {
-            Ok(document) => {
-                check_support(&document.asset, &document.extensions_required)?;
-                Ok(document)
-            }
-            Err(error) => {
-                // Another version has another schema, and that is the cause worth naming.
-                if let Ok(header) = serde_json::from_str::<Header>(json) {
-                    check_support(&header.asset, &header.extensions_required)?;
-                }
-                with_plain_integers(json).ok_or_else(|| broken!("invalid glTF JSON: {error}"))
-            }
-        }
+        parse_document(json).or_else(|fault| {
+            let plain = text::null_non_finite(json).ok_or(fault)?;
+            loading.note_non_finite();
+            parse_document(&plain).map_err(|fault| fault.at("with null for each NaN and Infinity"))
+        })
     }
 
     pub fn buffers(&self, document: &Document, loading: &Loading) -> Result<Vec<Cow<'a, [u8]>>> {
@@ -103,8 +97,29 @@ impl<'a> Container<'a> {
     }
 }
 
+fn parse_document(json: &str) -> Result<Document> {
+    let parsed = parse::<Document>(json);
+    match &parsed {
+        Ok(document) => check_support(&document.asset, &document.extensions_required)?,
+        // Another version has another schema, and that is the cause worth naming.
+        Err(_) => {
+            if let Ok(header) = serde_json::from_str::<Header>(json) {
+                check_support(&header.asset, &header.extensions_required)?;
+            }
+        }
+    }
+    parsed
+}
+
+/// Reads the whole of a file's JSON, or a part.
+pub(super) fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
+    serde_json::from_str(json).or_else(|error| {
+        with_plain_integers(json).ok_or_else(|| broken!("invalid glTF JSON: {error}"))
+    })
+}
+
 /// glTF lets an integer be written as 3.0, which serde does not.
-fn with_plain_integers(json: &str) -> Option<Document> {
+fn with_plain_integers<T: DeserializeOwned>(json: &str) -> Option<T> {
     fn simplify(value: &mut Value) {
         match value {
             Value::Array(values) => values.iter_mut().for_each(simplify),
@@ -128,7 +143,7 @@ fn check_support(asset: &Asset, required: &[String]) -> Result<()> {
     if let Some(least) = asset.min_version.as_ref().filter(|&least| least != "2.0") {
         return Err(Fault::unsupported(format!("it needs a reader of glTF {least:?}"), CONVERT));
     }
-    match required.iter().find(|name| !EXTENSIONS.contains(&name.as_str())) {
+    match required.iter().find(|name| !EXTENSIONS.contains(&name.as_str()) && *name != CESIUM_RTC) {
         Some(name) => {
             let cause = format!("it requires the extension {name:?}");
             Err(Fault::unsupported(cause, "Export it again without that extension"))
@@ -151,6 +166,12 @@ pub(super) fn announce_files(document: &Document, loading: &Loading) {
         loading.mention(loading.folder(), &[&decoded, &literal]);
         loading.foresee(loading.folder(), &[&decoded, &literal]);
     }
+}
+
+/// The name in `uri`, if it stands for a set of UDIM tiles.
+pub(super) fn udim_pattern(uri: &str) -> Option<String> {
+    let [decoded, _] = spellings(uri)?;
+    udim::is_pattern(&decoded).then(|| decoded.into())
 }
 
 /// The file that `uri` names, unless it holds its data itself.

@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use glam::{Vec3, Vec4};
+use glam::Vec4;
 use rayon::prelude::*;
 use serde_json::value::RawValue;
 
 use super::attributes::{Accessors, Attributes};
-use super::{Result, Source, each, materials, schema, within};
+use super::{Result, Source, materials, schema, vertices, within};
 use crate::loading::{broken, in_order};
-use crate::{Geometry, Handle, MorphTarget, Vertices};
+use crate::repairs::attributes as repairs;
+use crate::{Geometry, Handle, Vertices};
 
 const POINTS: u32 = 0;
 const LINES: u32 = 1;
@@ -121,21 +122,11 @@ fn geometry(source: &Source, recipe: &Recipe, mesh: usize) -> Result<Geometry> {
     }
     let (attributes, indices) =
         Attributes::new(source, recipe.attributes, recipe.indices, recipe.draco)?;
-    let mut vertices = vertices(&attributes)?;
-    vertices.morph_targets = morph_targets(&attributes, recipe.targets, &vertices)?;
+    let mut vertices = vertices::read(source, &attributes, recipe.targets)?;
     // Each cluster copies its vertices. A surface uses each about six times, and then few are copied.
     let count = vertices.positions.len();
     let copies = (indices.len() / 2).saturating_sub(4 * count);
     source.loading.reserve(copies, vertices.bytes() / count.max(1), "copies of vertices")?;
-    if clear_non_finite(&mut vertices) {
-        warn(
-            "some normals, tangents, colours or texture coordinates are not finite, and were taken as 0",
-        );
-    }
-    let mut morphed = recipe.targets.iter().flat_map(BTreeMap::keys);
-    if morphed.any(|name| name.starts_with("TEXCOORD_") || name.starts_with("COLOR_")) {
-        warn("its morph targets change texture coordinates or colours, which was ignored");
-    }
     if has_weightless_vertex(&vertices) {
         warn("some vertices have no joint weights, and follow their first joint");
     }
@@ -144,95 +135,32 @@ fn geometry(source: &Source, recipe: &Recipe, mesh: usize) -> Result<Geometry> {
     if (mode == TRIANGLES && indices.len() % 3 != 0) || (mode == LINES && indices.len() % 2 != 0) {
         warn("a primitive's last triangle or line is incomplete, and was dropped");
     }
-    let geometry = match mode {
-        POINTS => Geometry::points(vertices, &indices),
-        LINES..=LINE_STRIP => Geometry::lines(vertices, &lines(mode, &indices)),
-        TRIANGLES..=TRIANGLE_FAN => {
-            let triangles = triangles(mode, &indices);
-            match recipe.tangent_uv_set.filter(|&set| (set as usize) < vertices.uv_sets.len()) {
-                Some(set) => Geometry::new_with_tangents(vertices, &triangles, set),
-                None => Geometry::new(vertices, &triangles),
-            }
-        }
+    let (mut indices, corners) = match mode {
+        POINTS => (indices, 1),
+        LINES..=LINE_STRIP => (lines(mode, &indices).into_flattened(), 2),
+        TRIANGLES => (indices, 3),
+        TRIANGLE_STRIP | TRIANGLE_FAN => (triangles(mode, &indices).into_flattened(), 3),
         other => return Err(broken!("{other} is not a primitive mode")),
     };
-    Ok(geometry?)
-}
-
-fn vertices(attributes: &Attributes) -> Result<Vertices> {
-    let sets = |name: &'static str| {
-        (0..).map(move |set| format!("{name}_{set}")).take_while(|name| attributes.has(name))
-    };
-    let colors = match attributes.width("COLOR_0")? {
-        Some(3) => {
-            attributes.read::<3, Vec3>("COLOR_0")?.into_iter().map(|rgb| rgb.extend(1.0)).collect()
-        }
-        _ => attributes.read::<4, _>("COLOR_0")?,
-    };
-    Ok(Vertices {
-        positions: attributes.read::<3, _>("POSITION")?,
-        normals: attributes.read::<3, _>("NORMAL")?,
-        // The specification says to ignore tangents that come without normals.
-        tangents: if attributes.has("NORMAL") {
-            attributes.read::<4, _>("TANGENT")?
-        } else {
-            Vec::new()
-        },
-        uv_sets: sets("TEXCOORD")
-            .map(|set| attributes.read::<2, _>(&set))
-            .collect::<Result<_>>()?,
-        colors,
-        joint_sets: sets("JOINTS").map(|set| joints(attributes, &set)).collect::<Result<_>>()?,
-        weight_sets: sets("WEIGHTS")
-            .map(|set| attributes.read::<4, _>(&set))
-            .collect::<Result<_>>()?,
-        morph_targets: Vec::new(),
-    })
-}
-
-fn joints(attributes: &Attributes, name: &str) -> Result<Vec<[u16; 4]>> {
-    let joints = attributes.read::<4, [f32; 4]>(name)?;
-    if let Some(joint) =
-        joints.as_flattened().iter().find(|&&joint| f32::from(joint as u16) != joint)
-    {
-        return Err(broken!("the joint {joint} is not a whole number of 16 bits"));
+    if corners == 3 {
+        repairs::warn_of_zero_normals(&vertices, &indices, source.loading);
     }
-    Ok(joints.into_iter().map(|four| four.map(|joint| joint as u16)).collect())
-}
-
-/// Exporters divide by zero on degenerate triangles, where nobody sees it. Tells if there were any.
-fn clear_non_finite(vertices: &mut Vertices) -> bool {
-    use bytemuck::cast_slice_mut as numbers;
-    let Vertices { normals, tangents, colors, uv_sets, .. } = vertices;
-    let lists = [numbers(normals), numbers(tangents), numbers(colors)].into_iter();
-    let all = lists.chain(uv_sets.iter_mut().map(|set| numbers(set))).flatten();
-    all.filter(|number: &&mut f32| !number.is_finite()).map(|number| *number = 0.0).count() > 0
+    repairs::clear_non_finite(&mut vertices, &mut indices, corners, source.loading);
+    let can_have_tangents =
+        |&set: &u32| (set as usize) < vertices.uv_sets.len() && !vertices.normals.is_empty();
+    let geometry = match (corners, recipe.tangent_uv_set.filter(can_have_tangents)) {
+        (1, _) => Geometry::points(vertices, &indices),
+        (2, _) => Geometry::lines(vertices, indices.as_chunks().0),
+        (_, Some(set)) => Geometry::new_with_tangents(vertices, indices.as_chunks().0, set),
+        (_, None) => Geometry::new(vertices, indices.as_chunks().0),
+    };
+    Ok(geometry?)
 }
 
 fn has_weightless_vertex(vertices: &Vertices) -> bool {
     let sets = &vertices.weight_sets;
     (0..sets.first().map_or(0, Vec::len))
         .any(|vertex| sets.iter().all(|set| set.get(vertex) == Some(&Vec4::ZERO)))
-}
-
-fn morph_targets(
-    attributes: &Attributes,
-    targets: &[Accessors],
-    base: &Vertices,
-) -> Result<Vec<MorphTarget>> {
-    each("targets", targets, |target| {
-        let read = |name: &str, base_length: usize| {
-            let accessor = target.get(name).filter(|_| base_length > 0);
-            accessor.map_or(Ok(Vec::new()), |&accessor| {
-                attributes.read_accessor::<3, _>(name, accessor)
-            })
-        };
-        Ok(MorphTarget {
-            positions: read("POSITION", base.positions.len())?,
-            normals: read("NORMAL", base.normals.len())?,
-            tangents: read("TANGENT", base.tangents.len())?,
-        })
-    })
 }
 
 fn lines(mode: u32, indices: &[u32]) -> Vec<[u32; 2]> {
@@ -246,11 +174,9 @@ fn lines(mode: u32, indices: &[u32]) -> Vec<[u32; 2]> {
 
 fn triangles(mode: u32, indices: &[u32]) -> Vec<[u32; 3]> {
     let overlapping = indices.windows(3);
-    match mode {
-        TRIANGLE_STRIP => {
-            overlapping.enumerate().map(|(i, w)| [w[0], w[1 + i % 2], w[2 - i % 2]]).collect()
-        }
-        TRIANGLE_FAN => overlapping.map(|w| [w[1], w[2], indices[0]]).collect(),
-        _ => indices.as_chunks().0.to_vec(),
+    if mode == TRIANGLE_STRIP {
+        overlapping.enumerate().map(|(i, w)| [w[0], w[1 + i % 2], w[2 - i % 2]]).collect()
+    } else {
+        overlapping.map(|w| [w[1], w[2], indices[0]]).collect()
     }
 }

@@ -12,9 +12,6 @@ use crate::animation::Property;
 use crate::loading::broken;
 use crate::{Model, Node, NodeTrack, Transform};
 
-/// Roughly what a node and its entity take.
-const INSTANCE_BYTES: usize = 768;
-
 /// The transforms of each instanced node's instances, by the node's place.
 pub(super) fn read(
     source: &Source,
@@ -43,7 +40,7 @@ fn transforms(source: &Source, attributes: &Accessors, node: usize) -> Result<Ve
         }
     }
     let count = count.unwrap_or(0);
-    source.loading.reserve(count, INSTANCE_BYTES, "instances")?;
+    source.loading.reserve(count, nodes::NODE_BYTES, "instances")?;
     nodes::reserve_parts(source, &source.document.nodes[node], count)?;
     let vectors =
         |name| attributes.get(name).map_or(Ok(Vec::new()), |&at| source.floats::<3, Vec3>(at));

@@ -14,17 +14,30 @@ use crate::{AlphaMode, Handle, Material, Slot, Texture};
 
 const EXTENSIONS: &str = "/extensions";
 
-pub(super) fn read(source: &Source) -> Result<Vec<Handle<Material>>> {
-    let textures = Textures::decode(source)?;
+/// What trimesh writes for the base colour of any texture that it converts.
+const TRIMESH_FILLER: f32 = 0.4;
+
+pub(super) fn read(source: &Source, textures: &Textures) -> Result<Vec<Handle<Material>>> {
+    let is_trimesh =
+        source.document.asset.generator.as_str().is_some_and(|own| own.contains("trimesh"));
     let read = |(index, text): (usize, &RawValue)| {
         let json = serde_json::from_str(text.get()).map_err(|error| error.to_string().into());
-        let read = json.and_then(|json| material(&Object::root(&json), &textures));
+        let read = json.and_then(|json| material(&Object::root(&json), textures));
         let mut material = within("materials", index, read)?;
         if material.attenuation_distance <= 0.0 {
             source.warn(format!(
                 "materials[{index}]: its attenuation distance is not positive, and was ignored"
             ));
             material.attenuation_distance = f32::INFINITY;
+        }
+        if is_trimesh
+            && material.textures.contains_key(&Slot::BaseColor)
+            && material.base_color.truncate() == glam::Vec3::splat(TRIMESH_FILLER)
+        {
+            source.warn(
+                "trimesh's grey baseColorFactor darkens its texture, as glTF demands (set it to 1)"
+                    .into(),
+            );
         }
         Ok(Handle::new(material))
     };

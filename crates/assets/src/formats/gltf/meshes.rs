@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use glam::Vec3;
+
 use super::geometries::Geometries;
 use super::nodes::Hierarchy;
 use super::schema::{self, Document};
 use super::{Result, Source, each, lookup};
 use crate::model::MeshVariants;
-use crate::{Handle, Material, Mesh, Primitive};
+use crate::{Handle, Material, Mesh, Primitive, Slot};
 
 pub(super) fn assemble<'a>(
     source: &Source<'a>,
@@ -18,7 +20,14 @@ pub(super) fn assemble<'a>(
     let plain = Handle::new(Material::default());
     let primitive = |json: &'a schema::Primitive, index: Option<usize>| -> Result<_> {
         let material = index.map_or(Ok(&plain), |i| lookup(materials, i, "materials"))?;
-        Ok(Primitive::new(geometries.get(json, index), material.clone()))
+        let primitive = Primitive::new(geometries.get(json, index), material.clone());
+        if json.attributes.contains_key("COLOR_0") && is_blacked_out(&primitive) {
+            source.warn(
+                "some COLOR_0 is all black, and hides its texture as glTF demands (remove it)"
+                    .into(),
+            );
+        }
+        Ok(primitive)
     };
     each("meshes", &source.document.meshes, |mesh| {
         let default: Mesh = mesh
@@ -46,6 +55,17 @@ pub(super) fn assemble<'a>(
             changed.into_iter().map(|(v, parts)| (v, Mesh::from_iter(parts))).collect();
         Ok(Arc::new(MeshVariants { default, by_variant }))
     })
+}
+
+fn is_blacked_out(Primitive { geometry, material }: &Primitive) -> bool {
+    /// Enough to tell, however many primitives share a large geometry.
+    const SAMPLES: usize = 256;
+    let geometry = geometry.get();
+    let colors = &geometry.vertices().colors;
+    let mut samples = colors.iter().step_by(colors.len() / SAMPLES + 1);
+    !colors.is_empty()
+        && material.get().textures.contains_key(&Slot::BaseColor)
+        && samples.all(|color| color.truncate() == Vec3::ZERO)
 }
 
 /// The nodes whose mesh depends on the variant.

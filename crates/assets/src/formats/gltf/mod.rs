@@ -16,6 +16,7 @@ mod pointers;
 mod schema;
 mod skins;
 mod textures;
+mod vertices;
 mod write;
 
 use std::borrow::Cow;
@@ -24,6 +25,7 @@ use std::sync::OnceLock;
 use self::container::Container;
 use self::schema::Document;
 use crate::loading::{Loading, Result, broken};
+use crate::repairs::udim;
 use crate::{Model, Summary};
 
 const EXTENSIONS: &[&str] = &[
@@ -56,6 +58,9 @@ const EXTENSIONS: &[&str] = &[
     "KHR_xmp_json_ld",
 ];
 
+/// It gives an origin where it is required. Where it is optional, the file is right without one.
+const CESIUM_RTC: &str = "CESIUM_RTC";
+
 /// What each part of the reader needs.
 struct Source<'a> {
     document: &'a Document,
@@ -73,7 +78,7 @@ impl Source<'_> {
 
 pub(crate) fn read(loading: &Loading, bytes: &[u8]) -> Result<Model> {
     let container = Container::split(bytes)?;
-    let document = &container.document()?;
+    let document = &container.document(loading)?;
     container::announce_files(document, loading);
     if loading.wants_names_only() {
         return Ok(Model::default());
@@ -81,15 +86,21 @@ pub(crate) fn read(loading: &Loading, bytes: &[u8]) -> Result<Model> {
     let buffers = container.buffers(document, loading)?;
     let decoded_views = document.buffer_views.iter().map(|_| OnceLock::new()).collect();
     let source = Source { document, loading, buffers, decoded_views };
-    for name in document.extensions_used.iter().filter(|name| !EXTENSIONS.contains(&name.as_str()))
-    {
+    let is_read = |name: &&String| {
+        EXTENSIONS.contains(&name.as_str()) || document.extensions_required.contains(name)
+    };
+    for name in document.extensions_used.iter().filter(|name| !is_read(name)) {
         source.warn(format!("the optional extension {name:?} is not supported, and was ignored"));
     }
+    let read_materials = || -> Result<_> {
+        let textures = textures::Textures::decode(&source)?;
+        Ok((materials::read(&source, &textures)?, textures.udim_patterns()))
+    };
     let (materials, geometries) =
-        rayon::join(|| materials::read(&source), || geometries::Geometries::read(&source));
-    let (geometries, materials) = (geometries?, materials?);
+        rayon::join(read_materials, || geometries::Geometries::read(&source));
+    let (geometries, (materials, udim_patterns)) = (geometries?, materials?);
     let meshes = meshes::assemble(&source, &geometries, &materials)?;
-    let cameras = nodes::cameras(document)?;
+    let cameras = nodes::cameras(&source);
     let mut hierarchy = nodes::flatten(&source, &meshes)?;
     let varying_nodes = meshes::varying_nodes(document, &hierarchy, &meshes);
     skins::attach(&source, &mut hierarchy)?;
@@ -104,7 +115,8 @@ pub(crate) fn read(loading: &Loading, bytes: &[u8]) -> Result<Model> {
     };
     let variants = document.extensions.variants.variants.iter().map(|v| v.name.clone()).collect();
     let mut model = Model {
-        origin,
+        origin: origin + origin::center(document)?,
+        faces_backwards: document.extensions.vrm.is_some(),
         node_pivots: Some(node_pivots),
         scenes: document.scenes.iter().map(|scene| scene.name.clone()).collect(),
         nodes: hierarchy.nodes,
@@ -115,6 +127,7 @@ pub(crate) fn read(loading: &Loading, bytes: &[u8]) -> Result<Model> {
         summary,
         ..Model::default()
     };
+    udim::split_by_images(&mut model.nodes, &materials, &udim_patterns, loading)?;
     instances::expand(&mut model, instanced);
     Ok(model)
 }

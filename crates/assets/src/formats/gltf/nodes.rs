@@ -1,12 +1,13 @@
 //! The node hierarchy, with its cameras and lights.
 
+use std::collections::BTreeMap;
 use std::f32::consts::FRAC_PI_4;
 use std::sync::Arc;
 
 use glam::{Affine3A, DMat4, DVec3, Quat, Vec3, Vec4};
 
-use super::schema::{self, Document};
-use super::{Result, Source, each, lookup, within};
+use super::schema;
+use super::{Result, Source, lookup, within};
 use crate::loading::{Fault, broken};
 use crate::model::MeshVariants;
 use crate::{Lens, Light, LightKind, NamedLens, Node, Transform};
@@ -15,18 +16,27 @@ use crate::{Lens, Light, LightKind, NamedLens, Node, Transform};
 const PRIMITIVE_BYTES: usize = 256;
 /// The same for each copy of a joint or a morph target.
 const DEFORMER_BYTES: usize = 64;
+/// The same for a node and its entity.
+pub(super) const NODE_BYTES: usize = 768;
 
 /// A model's nodes, and how they relate to the file's.
 pub(super) struct Hierarchy {
     pub nodes: Vec<Node>,
     /// For each of the file's nodes, its index in `nodes` if it is there.
     pub places: Vec<Option<usize>>,
+    /// The further places of those that have several parents.
+    copies: BTreeMap<usize, Vec<usize>>,
 }
 
 impl Hierarchy {
     /// The index in the file and the index in `nodes` of each node that is there.
     pub fn placed(&self) -> impl Iterator<Item = (usize, usize)> {
-        self.places.iter().enumerate().filter_map(|(index, &place)| Some((index, place?)))
+        (0..self.places.len())
+            .flat_map(|index| self.places_of(index).map(move |place| (index, place)))
+    }
+
+    pub fn places_of(&self, index: usize) -> impl Iterator<Item = usize> {
+        self.places[index].iter().chain(self.copies.get(&index).into_iter().flatten()).copied()
     }
 }
 
@@ -46,16 +56,27 @@ pub(super) fn reserve_parts(source: &Source, node: &schema::Node, copies: usize)
 /// The chosen scene's nodes, parents first and otherwise in the file's order.
 pub(super) fn flatten(source: &Source, meshes: &[Arc<MeshVariants>]) -> Result<Hierarchy> {
     let document = source.document;
-    let lights = each("lights", &document.extensions.lights.lights, light)?;
-    let mut roots = roots(source)?.into_iter().map(|root| (root, None));
-    let mut pending = Vec::new();
+    let lights = &document.extensions.lights.lights;
+    let lights: Vec<_> =
+        lights.iter().enumerate().map(|(i, json)| light(source, i, json)).collect();
+    let mut roots = true_roots(source, roots(source)?)?.into_iter().map(|root| (root, None));
+    let (mut pending, mut copies) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
     let mut places = vec![None; document.nodes.len()];
-    let mut nodes = Vec::with_capacity(document.nodes.len());
+    let mut nodes = Vec::<Node>::with_capacity(document.nodes.len());
     while let Some((index, parent)) = pending.pop().or_else(|| roots.next()) {
-        let json = lookup(&document.nodes, index, "nodes")?;
-        if places[index].replace(nodes.len()).is_some() {
-            return Err(broken!("nodes[{index}] is its own ancestor, or has two parents"));
+        let json: &schema::Node = &document.nodes[index];
+        if let Some(first) = places[index] {
+            let known: &mut Vec<usize> = copies.entry(index).or_default();
+            let bytes =
+                NODE_BYTES + json.name.as_deref().map_or(0, str::len) + 8 * json.children.len();
+            source.loading.reserve(1, bytes, "copy of a node")?;
+            // A list that names it twice would only draw it twice in one place.
+            if nodes[*known.last().unwrap_or(&first)].parent == parent {
+                continue;
+            }
+            known.push(nodes.len());
         }
+        places[index].get_or_insert(nodes.len());
         let read = || {
             let light = json.extensions.as_ref().and_then(|extensions| extensions.light.as_ref());
             let visible = json.extensions.as_ref().and_then(|e| e.visibility.as_ref()?.visible);
@@ -68,7 +89,10 @@ pub(super) fn flatten(source: &Source, meshes: &[Arc<MeshVariants>]) -> Result<H
                 parent,
                 transform: transform(json)?,
                 mesh: mesh.map(|mesh| mesh.default.clone()),
-                light: light.map(|l| lookup(&lights, l.light, "lights").copied()).transpose()?,
+                light: light
+                    .map(|l| lookup(&lights, l.light, "lights").copied())
+                    .transpose()?
+                    .flatten(),
                 camera,
                 skin: None,
                 morph_weights: morph_weights(source, json, index)?,
@@ -83,7 +107,53 @@ pub(super) fn flatten(source: &Source, meshes: &[Arc<MeshVariants>]) -> Result<H
     {
         return Err(broken!("nodes[{index}] is its own ancestor, or lies below one that is"));
     }
-    Ok(Hierarchy { nodes, places })
+    if let Some(index) = copies.keys().next() {
+        source.warn(format!(
+            "nodes[{index}], and any like it, is listed more than once, and was drawn once below each parent"
+        ));
+    }
+    Ok(Hierarchy { nodes, places, copies })
+}
+
+/// Refuses a cycle below the `listed` roots, and leaves out those that lie below another.
+fn true_roots(source: &Source, mut listed: Vec<usize>) -> Result<Vec<usize>> {
+    #[derive(Clone, Copy, PartialEq)]
+    enum Visit {
+        NotYet,
+        Open,
+        Done,
+    }
+    let all = &source.document.nodes;
+    let (mut visits, mut path) = (vec![Visit::NotYet; all.len()], Vec::new());
+    let mut is_child = vec![false; all.len()];
+    for &root in &listed {
+        let mut next = Some(root);
+        while next.is_some() || !path.is_empty() {
+            if let Some(index) = next {
+                let children = lookup(all, index, "nodes")?.children.iter();
+                is_child[index] |= !path.is_empty();
+                match visits[index] {
+                    Visit::Open => return Err(broken!("nodes[{index}] is its own ancestor")),
+                    Visit::Done => {}
+                    Visit::NotYet => {
+                        visits[index] = Visit::Open;
+                        path.push((index, children));
+                    }
+                }
+            }
+            next = path.last_mut().and_then(|(_, children)| children.next().copied());
+            if let Some((index, _)) = path.pop_if(|_| next.is_none()) {
+                visits[index] = Visit::Done;
+            }
+        }
+    }
+    if let Some(root) = listed.iter().find(|&&root| is_child[root]) {
+        source.warn(format!(
+            "nodes[{root}], and any like it, is both a root and a child, and was drawn as a child"
+        ));
+        listed.retain(|&root| !is_child[root]);
+    }
+    Ok(listed)
 }
 
 /// One for each morph target: the node's own, or else its mesh's, or else zeros.
@@ -156,18 +226,27 @@ pub(super) fn transform(node: &schema::Node) -> Result<Transform> {
     finite.then_some(transform).ok_or_else(|| "its transform is not finite".into())
 }
 
-pub(super) fn cameras(document: &Document) -> Result<Vec<NamedLens>> {
-    each("cameras", &document.cameras, |camera| {
+/// One that lacks a number keeps its place, with a lens that is not valid.
+pub(super) fn cameras(source: &Source) -> Vec<NamedLens> {
+    let read = |(index, camera): (usize, &schema::Camera)| {
         let lens = match (&camera.perspective, &camera.orthographic) {
-            (Some(lens), _) => Lens::perspective(lens.yfov, lens.znear),
-            (_, Some(lens)) => Lens::orthographic(lens.ymag, lens.znear, lens.zfar),
-            _ => return Err("it is neither perspective nor orthographic".into()),
+            (Some(lens), _) => {
+                lens.yfov.zip(lens.znear).map(|(fov, near)| Lens::perspective(fov, near))
+            }
+            (_, Some(lens)) => (lens.ymag.zip(lens.znear).zip(lens.zfar))
+                .map(|((half_height, near), far)| Lens::orthographic(half_height, near, far)),
+            _ => None,
         };
-        Ok(NamedLens { name: camera.name.clone(), lens })
-    })
+        let lens = lens.unwrap_or_else(|| {
+            source.warn(format!("cameras[{index}] lacks a part of its lens, and cannot be used"));
+            Lens::perspective(0.0, 0.0)
+        });
+        NamedLens { name: camera.name.clone(), lens }
+    };
+    source.document.cameras.iter().enumerate().map(read).collect()
 }
 
-fn light(json: &schema::Light) -> Result<Light> {
+fn light(source: &Source, index: usize, json: &schema::Light) -> Option<Light> {
     let kind = match json.kind.as_str() {
         "directional" => LightKind::Directional,
         "point" => LightKind::Point,
@@ -175,9 +254,14 @@ fn light(json: &schema::Light) -> Result<Light> {
             inner_angle: json.spot.inner_cone_angle.unwrap_or(0.0),
             outer_angle: json.spot.outer_cone_angle.unwrap_or(FRAC_PI_4),
         },
-        other => return Err(broken!("{other:?} is not a type of light")),
+        other => {
+            source.warn(format!(
+                "lights[{index}]: {other:?} is not a type of light, so it was left out"
+            ));
+            return None;
+        }
     };
-    Ok(Light {
+    Some(Light {
         kind,
         color: json.color.map_or(Vec3::ONE, Vec3::from),
         intensity: json.intensity.unwrap_or(1.0),

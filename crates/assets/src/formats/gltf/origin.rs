@@ -6,6 +6,7 @@ use glam::{DAffine3, DMat4, DVec3};
 
 use super::nodes::Hierarchy;
 use super::schema::{self, Document};
+use super::{CESIUM_RTC, Result, container};
 use crate::animation::Property;
 use crate::formats::surface;
 use crate::{Animation, Node};
@@ -57,6 +58,21 @@ pub(super) fn subtract(
         }
     }
     (origin, pivots)
+}
+
+/// The point that a required `CESIUM_RTC` measures everything from.
+pub(super) fn center(document: &Document) -> Result<DVec3> {
+    let is_required = document.extensions_required.iter().any(|name| name == CESIUM_RTC);
+    let Some(json) = document.extensions.relative_to_center.as_ref().filter(|_| is_required) else {
+        return Ok(DVec3::ZERO);
+    };
+    let parsed = container::parse::<schema::RelativeToCenter>(json.get());
+    let center = parsed.map(|own| DVec3::from(own.center)).and_then(|center| {
+        Some(center)
+            .filter(|own| own.as_vec3().is_finite())
+            .ok_or("its centre is not finite".into())
+    });
+    center.map_err(|fault| fault.at(CESIUM_RTC))
 }
 
 fn is_far(point: DVec3) -> bool {

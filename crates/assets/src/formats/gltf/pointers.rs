@@ -81,7 +81,7 @@ impl<'a> Targets<'a> {
                 _ => return Ok(Target::Unsupported),
             },
         };
-        Ok(Target::Nodes(vec![place], property))
+        Ok(Target::Nodes(self.hierarchy.places_of(index).collect(), property))
     }
 
     fn in_material(&self, index: usize, member: &str) -> Result<Target> {

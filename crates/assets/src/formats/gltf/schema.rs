@@ -18,6 +18,8 @@ pub struct Header {
 pub struct Asset {
     pub version: String,
     pub min_version: Option<String>,
+    #[serde(default)]
+    pub generator: serde_json::Value,
 }
 
 #[derive(Default, Deserialize)]
@@ -41,7 +43,8 @@ pub struct Document {
     pub accessors: Vec<Accessor>,
     pub buffer_views: Vec<BufferView>,
     pub buffers: Vec<Buffer>,
-    pub animations: Vec<Animation>,
+    /// Parsed later, so that a bad one costs only itself.
+    pub animations: Vec<Box<RawValue>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -51,6 +54,16 @@ pub struct DocumentExtensions {
     pub lights: Lights,
     #[serde(rename = "KHR_materials_variants")]
     pub variants: Variants,
+    #[serde(rename = "CESIUM_RTC")]
+    pub relative_to_center: Option<Box<RawValue>>,
+    /// That of VRM 0.x. Later versions have another name.
+    #[serde(rename = "VRM")]
+    pub vrm: Option<serde::de::IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+pub struct RelativeToCenter {
+    pub center: [f64; 3],
 }
 
 #[derive(Default, Deserialize)]
@@ -147,15 +160,15 @@ pub struct Camera {
 
 #[derive(Deserialize)]
 pub struct Perspective {
-    pub yfov: f32,
-    pub znear: f32,
+    pub yfov: Option<f32>,
+    pub znear: Option<f32>,
 }
 
 #[derive(Deserialize)]
 pub struct Orthographic {
-    pub ymag: f32,
-    pub znear: f32,
-    pub zfar: f32,
+    pub ymag: Option<f32>,
+    pub znear: Option<f32>,
+    pub zfar: Option<f32>,
 }
 
 #[derive(Default, Deserialize)]
@@ -334,7 +347,7 @@ pub struct Buffer {
     pub extensions: Compression<MeshoptBuffer>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub struct Animation {
     pub name: Option<String>,
     #[serde(default)]
@@ -347,7 +360,8 @@ pub struct Animation {
 pub struct AnimationSampler {
     pub input: usize,
     pub output: usize,
-    pub interpolation: Option<String>,
+    #[serde(default)]
+    pub interpolation: serde_json::Value,
 }
 
 #[derive(Deserialize)]

@@ -1,12 +1,12 @@
 //! Images, decoded in parallel, and their samplers.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
 use super::{Result, Source, container, lookup, schema, within};
 use crate::loading::in_order;
-use crate::{Filter, Handle, Image, Sampling, Slot, Texture, Wrap};
+use crate::{AssetId, Filter, Handle, Image, Sampling, Slot, Texture, Wrap};
 
 pub(super) struct Textures<'a> {
     source: &'a Source<'a>,
@@ -28,6 +28,10 @@ impl<'a> Textures<'a> {
             let next: Vec<_> = next.collect::<BTreeSet<_>>().into_iter().collect();
             if next.is_empty() {
                 source.loading.advance(textures.images.len().saturating_sub(tried.len()) as u64);
+                let mut all = source.document.textures.iter();
+                if all.any(|own| textures.image_of(own).is_none()) {
+                    source.loading.note_missing_texture();
+                }
                 return Ok(textures);
             }
             let decoded = in_order(next.par_iter().map(|&index| try_image(source, index)))?;
@@ -36,6 +40,14 @@ impl<'a> Textures<'a> {
             }
             tried.extend(next);
         }
+    }
+
+    /// The name that each placeholder for a set of UDIM tiles stands for.
+    pub fn udim_patterns(&self) -> BTreeMap<AssetId, String> {
+        let pattern = |(image, json): (&Option<Handle<Image>>, &schema::Image)| {
+            Some((image.as_ref()?.id(), container::udim_pattern(json.uri.as_ref()?)?))
+        };
+        self.images.iter().zip(&self.source.document.images).filter_map(pattern).collect()
     }
 
     fn image_of(&self, texture: &schema::Texture) -> Option<&Handle<Image>> {
@@ -86,6 +98,9 @@ fn decode_image(source: &Source, image: &schema::Image) -> Result<Handle<Image>>
         (source.loading, |bytes: &[u8]| Image::decode(bytes, None, source.loading));
     match (image.buffer_view, &image.uri) {
         (Some(view), _) => decode(source.view(view)?).map(Handle::new),
+        (None, Some(uri)) if container::udim_pattern(uri).is_some() => {
+            Ok(Image::from_fn([1, 1], |_, _| [255; 4]).into())
+        }
         (None, Some(uri)) => match container::file(loading, uri)? {
             Some(path) => loading.read_image(&path),
             None => decode(&container::fetch(loading, uri)?).map(Handle::new),

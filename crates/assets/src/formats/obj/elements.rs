@@ -9,10 +9,10 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::survey::{ELEMENT_WORK, State, Survey};
-use crate::formats::surface::{BATCH_FACES, Corner, Piece, Pools, Triangulator, Welded};
+use crate::formats::surface::{self, BATCH_FACES, Corner, Piece, Triangulator, Welded};
 use crate::loading::{Loading, Result, broken, in_order};
 use crate::text::{Blocks, Lines, Words};
-use crate::{Geometry, Topology};
+use crate::{Geometry, Topology, Vertices};
 
 pub(super) struct Part {
     pub group: u32,
@@ -27,6 +27,13 @@ pub(super) enum Shape {
 }
 
 impl Part {
+    fn vertices(&self) -> (Topology, &Vertices) {
+        match &self.shape {
+            Shape::Finished(geometry) => (geometry.topology(), geometry.vertices()),
+            Shape::Unsmoothed(welded) => (welded.topology, &welded.vertices),
+        }
+    }
+
     pub fn unsmoothed(&mut self) -> Option<&mut Welded> {
         if let Shape::Unsmoothed(welded) = &mut self.shape { Some(welded) } else { None }
     }
@@ -41,9 +48,6 @@ pub(super) fn read(
     loading: &Loading,
     wants_tangents: &(impl Fn(u32) -> bool + Sync),
 ) -> Result<Vec<Part>> {
-    if survey.blocks.iter().all(|block| block.elements == 0) {
-        return point_cloud(&survey.pools, loading);
-    }
     // Only the first fault is reported, so nothing after one needs reading.
     let first_failed = AtomicUsize::new(usize::MAX);
     let batches = in_order(batches(survey).into_par_iter().with_max_len(1).map(|range| {
@@ -66,6 +70,10 @@ pub(super) fn read(
     for (note, line) in notes {
         loading.warn(format!("line {line}, and any like it: {note}"));
     }
+    // A file whose faces were all dropped is no point cloud.
+    if !parts.is_empty() || survey.blocks.iter().all(|block| block.elements == 0) {
+        parts.extend(point_cloud(&parts, survey, loading)?);
+    }
     Ok(parts)
 }
 
@@ -81,24 +89,24 @@ fn batches(survey: &Survey) -> Vec<Range<usize>> {
     batches
 }
 
-/// Scanners write vertices and nothing else. A file that was cut short can look the same.
-fn point_cloud(pools: &Pools, loading: &Loading) -> Result<Vec<Part>> {
-    let count = pools.positions.len();
-    if count > 0 {
+/// The vertices that are drawn as points, although no element names them. Scanners write vertices
+/// and nothing else, and a file that was cut short can look the same.
+fn point_cloud(parts: &[Part], survey: &Survey, loading: &Loading) -> Result<Vec<Part>> {
+    let pools = &survey.pools;
+    let drawn: Vec<_> = parts.iter().map(Part::vertices).collect();
+    let loose = surface::loose_points(&pools.positions, &drawn, loading);
+    if !loose.is_empty() {
         loading.warn("it has no faces, so its vertices were taken for points".into());
     }
-    in_order((0..count as u32).into_par_iter().step_by(BATCH_FACES).map(|start| {
+    in_order(loose.par_chunks(BATCH_FACES).map(|vertices| {
         let piece = Piece {
             topology: Topology::Points,
             has_uvs: false,
-            has_normals: pools.normals.len() == count && pools.colors.is_empty(),
-            corners: (start..count as u32).take(BATCH_FACES).map(Corner::at).collect(),
+            has_normals: pools.normals.len() == pools.positions.len() && pools.colors.is_empty(),
+            corners: vertices.iter().copied().map(Corner::at).collect(),
         };
-        Ok(Part {
-            group: 0,
-            material: 0,
-            shape: Shape::Finished(piece.weld(pools, loading).into_geometry(false)?),
-        })
+        let shape = Shape::Finished(piece.weld(pools, loading).into_geometry(false)?);
+        Ok(Part { group: 0, material: 0, shape })
     }))
 }
 

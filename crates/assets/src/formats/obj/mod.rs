@@ -7,9 +7,11 @@ mod elements;
 mod mtl;
 mod survey;
 mod thickness;
+mod vertex_colors;
 
 use std::collections::HashMap;
 
+use glam::Vec4;
 use rayon::prelude::*;
 
 use self::elements::{Part, Shape};
@@ -24,7 +26,7 @@ use crate::{Geometry, Handle, Mesh, Model, Node, Primitive, Summary};
 pub(crate) fn read(loading: &Loading, file: OpenFile) -> Result<Model> {
     let blocks = Blocks::new(file)?;
     let mut survey = Survey::take(&blocks, loading)?;
-    let library = Library::read(loading, &survey.libraries, &survey.material_names)?;
+    let library = Library::read(loading, &survey)?;
     if loading.wants_names_only() {
         return Ok(Model::default());
     }
@@ -39,18 +41,27 @@ pub(crate) fn read(loading: &Loading, file: OpenFile) -> Result<Model> {
     let mut unfinished: Vec<_> = parts.iter_mut().filter_map(Part::unsmoothed).collect();
     surface::smooth(&mut unfinished, position_count);
     let finish = |Part { group, material, shape }| {
-        let geometry: Geometry = match shape {
+        let mut geometry: Geometry = match shape {
             Shape::Finished(geometry) => geometry,
             Shape::Unsmoothed(welded) => welded.into_geometry(wants_tangents(material))?,
         };
+        // A scan has the same colours in both, and their product would be too dark.
+        if library.has_color_map(material, &materials[material as usize].get())
+            && !geometry.vertices().uv_sets.is_empty()
+            && geometry.take_colors().iter().any(|&color| color != Vec4::ONE)
+        {
+            loading.warn("it has both a texture and colours, and the colours were ignored".into());
+        }
         Ok((group, Primitive::new(Handle::new(geometry), materials[material as usize].clone())))
     };
     let parts = in_order(parts.into_par_iter().map(finish))?;
     thickness::fill_glass(parts.iter().map(|(_, primitive)| primitive));
 
-    let nodes = nodes(parts, &survey.group_names);
+    let mut nodes = nodes(parts, &survey.group_names);
+    library.split_tiles(&mut nodes, &materials, loading)?;
     let summary = Summary { meshes: nodes.len(), ..library.summary() };
-    Ok(Model { origin: survey.origin, nodes, summary, ..Model::default() })
+    let lacks_materials = library.is_incomplete;
+    Ok(Model { origin: survey.origin, nodes, summary, lacks_materials, ..Model::default() })
 }
 
 /// One for each group, in the order in which they first have elements.

@@ -5,9 +5,10 @@ use std::collections::{BTreeSet, HashMap};
 use glam::{DVec3, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
+use super::{mtl, vertex_colors};
 use crate::formats::surface::{self, Pools, Positions};
 use crate::loading::{Fault, Loading, Result, broken};
-use crate::text::{self, Blocks, Lines, Words, quoted};
+use crate::text::{self, Blocks, Lines, Notation, Words, quoted};
 
 /// The second reading of a block takes about this many times as long as the first.
 pub(super) const ELEMENT_WORK: u64 = 3;
@@ -40,6 +41,10 @@ pub(super) struct Survey {
     pub pools: Pools,
     pub blocks: Vec<Block>,
     pub libraries: Vec<String>,
+    /// Its first comments.
+    pub header: String,
+    /// The statements of MTL that it holds itself, with their lines.
+    pub material_statements: Vec<(usize, Vec<u8>)>,
     /// The first of each is empty, for elements that come before any name.
     pub group_names: Vec<String>,
     pub material_names: Vec<String>,
@@ -84,6 +89,10 @@ struct Scan {
     normals: Vec<Vec3>,
     elements: usize,
     settings: Vec<(usize, Setting)>,
+    header: String,
+    material_statements: Vec<(usize, Vec<u8>)>,
+    polypaint: Vec<Vec4>,
+    notation: Notation,
     unknown: BTreeSet<String>,
     lines: usize,
     fault: Option<(usize, Fault)>,
@@ -98,9 +107,7 @@ impl Scan {
             scan.fault = Some((Lines::new(&text[..=place], 0).count(), cause.into()));
             return scan;
         }
-        if memchr::memmem::find(text, b"#MRGB ").is_some() {
-            scan.unknown.insert(quoted(b"#MRGB"));
-        }
+        scan.header = text::header(text);
         while let Some((line, statement)) = lines.statement() {
             if let Err(fault) = scan.add(line, Words::new(statement)) {
                 scan.fault = Some((line, fault));
@@ -113,23 +120,28 @@ impl Scan {
 
     #[inline]
     fn add(&mut self, line: usize, mut words: Words) -> Result<()> {
-        let (mut numbers, Some(keyword)) = ([0.0; 7], words.next()) else { return Ok(()) };
+        let (statement, mut numbers) = (words, [0.0; 7]);
+        let Some(keyword) = words.next() else {
+            self.polypaint.extend(vertex_colors::polypaint(statement.rest()));
+            return Ok(());
+        };
+        self.notation.line = line;
         let mut set = |setting| self.settings.push((line, setting));
         match keyword {
             b"v" => {
                 // A fourth number alone is a weight, which only curves use.
-                if words.numbers(&mut numbers, 3)? >= 6 {
+                if words.numbers(&mut numbers, 3, &mut self.notation)? >= 6 {
                     self.colors.resize(self.positions.len(), Vec4::NAN);
                     self.colors.push(DVec3::from_slice(&numbers[3..]).as_vec3().extend(1.0));
                 }
                 self.positions.push(DVec3::from_slice(&numbers));
             }
             b"vt" => {
-                words.numbers(&mut numbers[..2], 1)?;
+                words.numbers(&mut numbers[..2], 1, &mut self.notation)?;
                 self.uvs.push(surface::flipped_uv(numbers[0], numbers[1]));
             }
             b"vn" => {
-                words.numbers(&mut numbers[..3], 3)?;
+                words.numbers(&mut numbers[..3], 3, &mut self.notation)?;
                 self.normals.push(DVec3::from_slice(&numbers).as_vec3());
             }
             b"f" | b"fo" | b"l" | b"p" => self.elements += 1,
@@ -138,6 +150,9 @@ impl Scan {
             b"usemtl" => set(Setting::Material(super::name(words.rest()))),
             b"mtllib" => set(Setting::Library(text::decode(words.rest()).into())),
             b"s" => set(Setting::Smoothing(smoothing_group(words)?)),
+            _ if mtl::is_keyword(keyword) => {
+                self.material_statements.push((line, statement.rest().into()))
+            }
             _ if HARMLESS.contains(&keyword) || self.unknown.len() >= 20 => {}
             _ => _ = self.unknown.insert(quoted(keyword)),
         }
@@ -150,7 +165,7 @@ fn smoothing_group(mut words: Words) -> Result<u32> {
         None | Some(b"off" | b"null") => Ok(0),
         Some(b"on") => Ok(1),
         // 3ds Max writes a mask of 32 bits, which can come out negative.
-        Some(_) => Ok(words.number()? as i64 as u32),
+        Some(_) => Ok(words.setting()? as i64 as u32),
     }
 }
 
@@ -166,6 +181,8 @@ struct Merger {
     /// By object and group.
     groups: HashMap<(u32, String), u32>,
     materials: HashMap<String, u32>,
+    polypaint: Vec<Vec4>,
+    notation: Notation,
     unknown: BTreeSet<String>,
 }
 
@@ -194,6 +211,15 @@ impl Merger {
         scan.positions.into_iter().for_each(|point| self.positions.push(point));
         pools.uvs.extend(scan.uvs);
         pools.normals.extend(scan.normals);
+        if self.lines == 0 {
+            self.survey.header = scan.header;
+        }
+        let statements = scan.material_statements.into_iter();
+        self.survey
+            .material_statements
+            .extend(statements.map(|(line, own)| (self.lines + line, own)));
+        self.polypaint.extend(scan.polypaint);
+        self.notation.merge(scan.notation, self.lines);
         self.unknown.extend(scan.unknown);
         self.lines += scan.lines;
         loading.advance(if scan.elements > 0 { 1 } else { 1 + ELEMENT_WORK });
@@ -223,19 +249,28 @@ impl Merger {
         let mut survey = self.survey;
         let pools = &mut survey.pools;
         (survey.origin, pools.positions) = self.positions.finish();
-        if let Some(word) = self.unknown.first().filter(|_| pools.positions.is_empty()) {
+        let first_material = survey.material_statements.first();
+        let keyword = first_material.and_then(|(_, own)| Words::new(own).next()).map(quoted);
+        if let Some(word) =
+            self.unknown.first().or(keyword.as_ref()).filter(|_| pools.positions.is_empty())
+        {
             return Err(broken!("it has no vertices, and {word} is not a statement of OBJ"));
         }
         if [pools.positions.len(), pools.uvs.len(), pools.normals.len()]
             .iter()
             .any(|&n| n >= u32::MAX as usize)
         {
-            return Err("it has more vertices than 32 bits can count".into());
+            let cause = "it has more vertices than 32 bits can count";
+            return Err(Fault::unsupported(cause, "Split it into several files"));
+        }
+        self.notation.check_commas(loading)?;
+        if self.notation.has_non_finite {
+            loading.note_non_finite();
         }
         for word in self.unknown {
             loading.warn(format!("the statement {word} is not supported, and was ignored"));
         }
-        linearize(&mut pools.colors, loading);
+        vertex_colors::settle(pools, self.polypaint, loading);
         let objects = by_number(self.objects.into_iter());
         let name = |(object, group): (u32, String)| {
             if group.is_empty() { objects[object as usize].clone() } else { group }
@@ -251,15 +286,4 @@ fn by_number(names: impl ExactSizeIterator<Item = (String, u32)>) -> Vec<String>
     let mut list = vec![String::new(); names.len() + 1];
     names.for_each(|(name, number)| list[number as usize] = name);
     list
-}
-
-fn linearize(colors: &mut [Vec4], loading: &Loading) {
-    let are_bytes = colors.iter().any(|color| color.max_element() >= 2.0);
-    if are_bytes {
-        loading.warn("its vertex colours go above 1, and were taken to run to 255".into());
-    }
-    let range = Vec3::splat(if are_bytes { 255.0 } else { 1.0 }).extend(1.0);
-    colors.par_iter_mut().for_each(|color| {
-        *color = if color.is_nan() { Vec4::ONE } else { surface::linear_color(*color / range) };
-    });
 }

@@ -5,7 +5,7 @@ use glam::{DVec3, DVec4, Vec2, Vec3, Vec4};
 use super::header::{Element, Header, Scalar};
 use super::rows::{Row, Rows};
 use crate::formats::surface::{self, Positions};
-use crate::loading::{Loading, Result, broken};
+use crate::loading::{Fault, Loading, Result, broken};
 
 const UVS: &[[&str; 2]] =
     &[["s", "t"], ["u", "v"], ["texture_u", "texture_v"], ["texture_s", "texture_t"]];
@@ -35,12 +35,17 @@ pub(super) struct Faces {
 }
 
 impl Contents {
-    pub fn read(header: &Header, mut rows: Rows, loading: &Loading) -> Result<Self> {
+    pub fn read(header: &Header, rows: &mut Rows, loading: &Loading) -> Result<Self> {
         let named = |name: &'static str| {
             header.elements.iter().filter(move |e| e.name == name && e.count > 0)
         };
         if named("vertex").count() > 1 || named("face").chain(named("tristrips")).count() > 1 {
-            return Err("it has more than one list of vertices or of faces".into());
+            let cause = "it has more than one list of vertices or of faces";
+            return Err(Fault::unsupported(cause, "Export it as one mesh"));
+        }
+        if named("vertex").any(|element| element.find(&["packed_position"], false).is_some()) {
+            let remedy = "Convert it to a plain PLY file with SuperSplat";
+            return Err(Fault::unsupported("it holds compressed Gaussian splats", remedy));
         }
         let vertex_count = named("vertex").next().map_or(0, |element| element.count);
         let mut contents =
@@ -48,9 +53,9 @@ impl Contents {
         for element in header.elements.iter().filter(|element| element.count > 0) {
             let ends = element.find_all(&[["vertex1", "vertex2"]]);
             match (element.name.as_str(), ends) {
-                ("vertex", _) => contents.read_vertices(element, &mut rows, loading)?,
-                ("face", _) => contents.read_faces(element, &mut rows, loading)?,
-                ("tristrips", _) => contents.read_strips(element, &mut rows, loading)?,
+                ("vertex", _) => contents.read_vertices(element, rows, loading)?,
+                ("face", _) => contents.read_faces(element, rows, loading)?,
+                ("tristrips", _) => contents.read_strips(element, rows, loading)?,
                 ("edge", Some(ends)) => {
                     if Color::find(element).is_some() {
                         loading.warn("the colours of its edges were ignored".into());
@@ -67,9 +72,6 @@ impl Contents {
                     rows.read(element, loading, |_| Ok(()))?;
                 }
             }
-        }
-        if !rows.is_finished() {
-            loading.warn("it has more data than its header declares, which was ignored".into());
         }
         Ok(contents)
     }
@@ -89,15 +91,15 @@ impl Contents {
         }
         rows.read(element, loading, |row| {
             let vector = |properties: [usize; 3]| DVec3::from(properties.map(|p| row.scalar(p)));
-            if !vector(position).as_vec3().is_finite() {
-                return Err("its position is not a finite number".into());
+            let (position, normal) = (vector(position), normal.map(|own| vector(own).as_vec3()));
+            if !position.as_vec3().is_finite() || normal.is_some_and(|normal| !normal.is_finite()) {
+                loading.note_non_finite();
             }
-            self.positions.push(vector(position));
-            self.normals.extend(normal.map(|normal| vector(normal).as_vec3().normalize_or_zero()));
-            if let Some([u, v]) = uv {
-                self.uvs.push(checked_uv(row.scalar(u), row.scalar(v))?);
-            }
-            self.colors.extend(color.as_ref().map(|color| color.of(row)));
+            self.positions.push(position);
+            // One that is not finite stays so, or it would also be reported as zero.
+            self.normals.extend(normal.map(|normal| normal.normalize_or(normal * 0.0)));
+            self.uvs.extend(uv.map(|[u, v]| checked_uv(row.scalar(u), row.scalar(v), loading)));
+            self.colors.extend(color.as_ref().map(|color| color.of(row, loading)));
             self.colors.extend(packed.map(|p| unpack(row.scalar(p), element.properties[p].scalar)));
             Ok(())
         })
@@ -119,11 +121,11 @@ impl Contents {
                 if let Some(uvs) = uvs {
                     let [u, v] =
                         row.list(uvs).as_chunks().0.get(corner).copied().unwrap_or_default();
-                    self.faces.corner_uvs.push(checked_uv(u, v)?);
+                    self.faces.corner_uvs.push(checked_uv(u, v, loading));
                 }
             }
             self.faces.ends.push(self.faces.corner_vertices.len());
-            self.faces.colors.extend(color.as_ref().map(|color| color.of(row)));
+            self.faces.colors.extend(color.as_ref().map(|color| color.of(row, loading)));
             self.faces.textures.extend(texture.map(|texture| row.scalar(texture) as i64 as u32));
             Ok(())
         })
@@ -162,9 +164,12 @@ fn unpack(value: f64, scalar: Scalar) -> Vec4 {
     Vec4::from([r, g, b, 255].map(f32::from)) / 255.0
 }
 
-fn checked_uv(u: f64, v: f64) -> Result<Vec2> {
-    let uv = Some(surface::flipped_uv(u, v)).filter(|uv| uv.is_finite());
-    uv.ok_or_else(|| "a texture coordinate is not a finite number".into())
+fn checked_uv(u: f64, v: f64, loading: &Loading) -> Vec2 {
+    let uv = surface::flipped_uv(u, v);
+    if !uv.is_finite() {
+        loading.note_non_finite();
+    }
+    uv
 }
 
 /// Where an element keeps its colour, and how to bring that to the range from 0 to 1 or to 255.
@@ -204,11 +209,14 @@ impl Color {
         })
     }
 
-    fn of(&self, row: &Row) -> Vec4 {
+    fn of(&self, row: &Row, loading: &Loading) -> Vec4 {
         let channels = DVec3::from(self.channels.map(|channel| row.scalar(channel)));
         let color = channels.extend(self.alpha.map_or(1.0, |alpha| row.scalar(alpha))) * self.scale;
         let color = (color + self.offset).as_vec4();
-        // A splat's colour can overshoot, and NaN must not reach the GPU.
+        if color.is_nan() {
+            loading.note_non_finite();
+        }
+        // A splat's colour can overshoot.
         let most = if self.offset == 0.0 { 255.0 } else { 1.0 };
         color.map(|channel| if channel.is_nan() { 1.0 } else { channel.clamp(0.0, most) })
     }

@@ -1,5 +1,6 @@
 //! Reads PLY: meshes, edges and point clouds.
 
+mod colors;
 mod contents;
 mod header;
 mod rows;
@@ -8,17 +9,18 @@ use std::collections::BTreeMap;
 use std::mem::take;
 use std::ops::Range;
 
-use glam::{Vec3, Vec4};
+use glam::Vec3;
 use rayon::prelude::*;
 
 use self::contents::{Contents, Faces};
-use self::header::Header;
-use self::rows::Rows;
+use self::header::{Encoding, Header};
+use self::rows::{Layout, Rows};
 use crate::formats::surface::{self, BATCH_FACES, Corner, Piece, Pools, Triangulator};
 use crate::loading::{Loading, Result, in_order};
+use crate::repairs::udim;
 use crate::text::{self, Lines};
 use crate::{
-    AlphaMode, Handle, Material, Mesh, Model, Node, Primitive, Slot, Summary, Texture, Topology,
+    Handle, Image, Material, Mesh, Model, Node, Primitive, Slot, Summary, Texture, Topology,
 };
 
 pub(crate) fn read(loading: &Loading, bytes: Vec<u8>) -> Result<Model> {
@@ -36,7 +38,7 @@ pub(crate) fn read(loading: &Loading, bytes: Vec<u8>) -> Result<Model> {
     }
     let (origin, positions) = take(&mut contents.positions).finish();
     let has_corner_uvs = !contents.faces.corner_uvs.is_empty();
-    let has_face_colors = prefers_face_colors(&contents, loading);
+    let has_face_colors = colors::prefers_faces(&contents, loading);
     let mut pools = Pools {
         positions,
         uvs: take(if has_corner_uvs { &mut contents.faces.corner_uvs } else { &mut contents.uvs }),
@@ -49,7 +51,7 @@ pub(crate) fn read(loading: &Loading, bytes: Vec<u8>) -> Result<Model> {
     };
     if textures.iter().any(Option::is_some) {
         let colors = take(&mut pools.colors);
-        if varies(&colors) {
+        if colors::vary(&colors) {
             loading.warn("it has both a texture and colours, and the colours were ignored".into());
         }
     }
@@ -57,9 +59,16 @@ pub(crate) fn read(loading: &Loading, bytes: Vec<u8>) -> Result<Model> {
     if pools.normals.iter().filter(|&&normal| normal == Vec3::ZERO).count() * 2
         > pools.normals.len()
     {
+        if !contents.faces.ends.is_empty() {
+            loading.warn("most of its normals are zero, so its faces are flat".into());
+        }
         pools.normals = Vec::new();
     }
-    let alpha_mode = linearize(&mut pools.colors);
+    let alpha_mode = colors::linearize(&mut pools.colors, loading);
+    let patterns = (textures.iter().zip(&header.texture_files))
+        .filter(|(_, name)| udim::is_pattern(name))
+        .filter_map(|(texture, name)| Some((texture.as_ref()?.image.id(), name.clone())))
+        .collect();
     let plain =
         Handle::new(surface::plain_material(!pools.colors.is_empty()).with_alpha_mode(alpha_mode));
     let textured =
@@ -90,15 +99,18 @@ pub(crate) fn read(loading: &Loading, bytes: Vec<u8>) -> Result<Model> {
     if !contents.edge_ends.is_empty() {
         let lines = mesher.strokes(Topology::Lines, contents.edge_ends.iter().copied());
         parts.push(Primitive::new(mesher.geometry(lines)?, plain.clone()));
-    } else if parts.is_empty() {
-        let count = pools.positions.len() as u32;
-        parts = in_order((0..count).into_par_iter().step_by(BATCH_FACES).map(|start| {
-            let points = mesher.strokes(Topology::Points, (start..count).take(BATCH_FACES));
-            Ok(Primitive::new(mesher.geometry(points)?, plain.clone()))
-        }))?;
     }
+    let geometries: Vec<_> = parts.iter().map(|part| part.geometry.get()).collect();
+    let drawn: Vec<_> = geometries.iter().map(|own| (own.topology(), own.vertices())).collect();
+    let loose = surface::loose_points(&pools.positions, &drawn, loading);
+    parts.extend(in_order(loose.par_chunks(BATCH_FACES).map(|vertices| {
+        let points = mesher.strokes(Topology::Points, vertices.iter().copied());
+        Ok(Primitive::new(mesher.geometry(points)?, plain.clone()))
+    }))?);
     let summary = Summary { meshes: 1, materials: 0, textures: header.texture_files.len() };
-    let nodes = vec![Node { mesh: Some(Mesh::from_iter(parts)), ..Node::default() }];
+    let mut nodes = vec![Node { mesh: Some(Mesh::from_iter(parts)), ..Node::default() }];
+    let materials: Vec<_> = materials.into_iter().flatten().collect();
+    udim::split_by_images(&mut nodes, &materials, &patterns, loading)?;
     Ok(Model { origin, nodes, summary, ..Model::default() })
 }
 
@@ -112,48 +124,32 @@ fn parse(loading: &Loading, bytes: &[u8]) -> Result<(Header, Contents)> {
     let rows =
         header.elements.iter().map(|element| element.count as u64).fold(0, u64::saturating_add);
     loading.expect_work(rows.saturating_add(rows / 2));
-    let rows = Rows::new(header.encoding.ok_or("its header names no format")?, lines);
-    let contents = Contents::read(&header, rows, loading)?;
+    let encoding = header.encoding.ok_or("its header names no format")?;
+    let read = |layout| -> Result<_> {
+        let mut rows = Rows::new(encoding, layout, &lines);
+        Ok((Contents::read(&header, &mut rows, loading)?, rows))
+    };
+    let (contents, rows) = read(Layout::OneOnEachLine).or_else(|fault| {
+        // Rows that lack a value would shift all later ones, so wrapped rows must come out even.
+        let wrapped = (encoding == Encoding::Text).then(|| read(Layout::Wrapped).ok()).flatten();
+        wrapped.filter(|(_, rows)| rows.is_finished()).ok_or(fault)
+    })?;
+    rows.notation.check_commas(loading)?;
+    if !rows.is_finished() {
+        loading.warn("it has more data than its header declares, which was ignored".into());
+    }
     Ok((header, contents))
 }
 
+/// A UDIM pattern gets a placeholder, which its tiles replace later.
 fn textures(loading: &Loading, names: &[String]) -> Result<Vec<Option<Texture>>> {
     names.iter().for_each(|name| loading.foresee(loading.folder(), &[name]));
     in_order(names.par_iter().map(|name| {
-        match loading.find(loading.folder(), &[name]).and_then(|path| loading.read_image(&path)) {
-            Ok(image) => Ok(Some(Texture::new(image))),
-            Err(fault) => {
-                loading.warn(format!("{}; the texture was left out", fault.tolerate()?));
-                Ok(None)
-            }
+        if udim::is_pattern(name) {
+            return Ok(Some(Texture::new(Image::from_fn([1, 1], |_, _| [255; 4]))));
         }
+        Ok(loading.texture(loading.folder(), &[name])?.map(Texture::new))
     }))
-}
-
-/// Editors fill the colours that are not in use with one value.
-fn prefers_face_colors(Contents { colors, faces, .. }: &Contents, loading: &Loading) -> bool {
-    if varies(colors) && varies(&faces.colors) {
-        loading.warn("both vertices and faces have colours, and the faces' were ignored".into());
-    }
-    !faces.colors.is_empty() && (colors.is_empty() || varies(&faces.colors) && !varies(colors))
-}
-
-fn varies(colors: &[Vec4]) -> bool {
-    colors.iter().any(|&color| color != colors[0])
-}
-
-/// Also tells what the alphas mean. Where they are all 0, the writer had none.
-fn linearize(colors: &mut [Vec4]) -> AlphaMode {
-    let most = colors.iter().fold(Vec4::ZERO, |most, &color| most.max(color));
-    // Colours from 0 to 1 may overshoot a little.
-    let range = |most: f32| if most > 2.0 { 255.0 } else { 1.0 };
-    let ranges = Vec3::splat(range(most.truncate().max_element())).extend(range(most.w));
-    colors.par_iter_mut().for_each(|color| *color = surface::linear_color(*color / ranges));
-    if most.w > 0.0 && colors.iter().any(|color| color.w < 0.99) {
-        AlphaMode::Blend
-    } else {
-        AlphaMode::Opaque
-    }
 }
 
 struct Mesher<'a> {

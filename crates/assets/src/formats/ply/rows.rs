@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::header::{Element, Encoding, Scalar};
 use crate::loading::{Loading, Result, broken};
-use crate::text::{Lines, Words};
+use crate::text::{Lines, Notation, Words};
 
 #[derive(Default)]
 pub(super) struct Row {
@@ -44,15 +44,29 @@ impl Row {
     }
 }
 
+/// How the rows of a text lie on its lines.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Layout {
+    OneOnEachLine,
+    /// Line ends mean no more than spaces do. RealSense spreads a vertex over three lines.
+    Wrapped,
+}
+
 pub(super) struct Rows<'a> {
     encoding: Encoding,
+    layout: Layout,
     lines: Lines<'a>,
+    /// What is left of the last line.
+    words: Words<'a>,
     bytes: &'a [u8],
+    pub notation: Notation,
 }
 
 impl<'a> Rows<'a> {
-    pub fn new(encoding: Encoding, after_header: Lines<'a>) -> Self {
-        Self { encoding, bytes: after_header.rest(), lines: after_header }
+    pub fn new(encoding: Encoding, layout: Layout, after_header: &Lines<'a>) -> Self {
+        let (bytes, words) = (after_header.rest(), Words::new(&[]));
+        let lines = Lines::new(bytes, after_header.number());
+        Self { encoding, layout, lines, words, bytes, notation: Notation::default() }
     }
 
     /// Reads the rows of the element that comes next.
@@ -102,22 +116,29 @@ impl<'a> Rows<'a> {
     pub fn is_finished(&self) -> bool {
         let rest = if self.encoding == Encoding::Text { self.lines.rest() } else { self.bytes };
         rest.iter().all(|&byte| byte == 0 || byte.is_ascii_whitespace())
+            && (self.layout == Layout::OneOnEachLine || self.words.clone().is_finished())
     }
 
-    /// Tells whether the line has values to spare.
+    /// Tells whether its line has values to spare.
     fn text_row(&mut self, element: &Element, row: &mut Row) -> Result<bool> {
-        let line = self.lines.find(|line| !line.trim_ascii().is_empty());
-        let mut words = Words::new(line.ok_or("it is truncated")?);
+        let wraps = self.layout == Layout::Wrapped;
+        if !wraps {
+            self.next_line()?;
+        }
         row.fill(element, |_| {
-            let mut again = words;
-            // Scanners write "nan" for what they did not measure. Whoever needs a value checks it.
-            words.number().or_else(|fault| {
-                let number = again.next().and_then(non_finite);
-                words = again;
-                number.ok_or(fault)
-            })
+            if wraps && self.words.is_finished() {
+                self.next_line()?;
+            }
+            self.words.number(&mut self.notation)
         })?;
-        Ok(!words.is_finished())
+        Ok(!wraps && !self.words.is_finished())
+    }
+
+    fn next_line(&mut self) -> Result<()> {
+        let line = self.lines.find(|line| !line.trim_ascii().is_empty());
+        self.words = Words::new(line.ok_or("it is truncated")?);
+        self.notation.line = self.lines.number();
+        Ok(())
     }
 
     #[inline]
@@ -137,15 +158,5 @@ impl<'a> Rows<'a> {
             Scalar::F64 => f64::from_bits(bits),
             Scalar::U8 | Scalar::U16 | Scalar::U32 | Scalar::U64 => bits as f64,
         })
-    }
-}
-
-/// Microsoft's C libraries print `-nan(ind)` and `1.#QNAN`.
-fn non_finite(word: &[u8]) -> Option<f64> {
-    let (number, length) = fast_float2::parse_partial::<f64, _>(word).ok()?;
-    match word[length..] {
-        [] => Some(number),
-        [b'#', ..] => Some(f64::NAN),
-        _ => Some(number).filter(|number| number.is_nan()),
     }
 }

@@ -1,5 +1,6 @@
 //! Makes geometry out of the polygons that OBJ, STL and PLY share.
 
+mod loose;
 mod piece;
 mod polygons;
 mod positions;
@@ -10,6 +11,7 @@ use std::sync::LazyLock;
 
 use glam::{Vec2, Vec3, Vec4};
 
+pub(crate) use self::loose::loose_points;
 pub(crate) use self::piece::{Corner, Piece, Welded};
 pub(crate) use self::polygons::Triangulator;
 pub use self::positions::origin_for;

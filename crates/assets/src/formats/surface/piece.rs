@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::Pools;
 use crate::loading::{Loading, Result};
+use crate::repairs::{attributes, twins};
 use crate::{Geometry, Topology, Vertices};
 
 /// Indices into the [`Pools`].
@@ -39,6 +40,7 @@ pub(crate) struct Welded {
     pub indices: Vec<u32>,
     /// For each vertex, the `position` and `normal` of its corners.
     pub sources: Vec<[u32; 2]>,
+    turned_faces: Vec<u64>,
 }
 
 impl Piece {
@@ -49,7 +51,7 @@ impl Piece {
     }
 
     pub fn weld(self, pools: &Pools, loading: &Loading) -> Welded {
-        let (indices, unique) = self.unique_corners();
+        let (mut indices, unique) = self.unique_corners();
         fn pick<T>(is_wanted: bool, corners: &[Corner], value: impl Fn(&Corner) -> T) -> Vec<T> {
             if is_wanted { corners.iter().map(value).collect() } else { Vec::new() }
         }
@@ -64,8 +66,28 @@ impl Piece {
             vertices.uv_sets.push(pick(true, &unique, |corner| pools.uvs[corner.uv as usize]));
         }
         let sources = pick(!self.has_normals, &unique, |corner| [corner.position, corner.normal]);
-        let mut welded = Welded { topology: self.topology, vertices, indices, sources };
-        if self.has_normals && self.topology == Topology::Triangles && welded.follow_normals() {
+        let corners = match self.topology {
+            Topology::Triangles => 3,
+            Topology::Lines => 2,
+            Topology::Points => 1,
+        };
+        if self.topology == Topology::Triangles {
+            attributes::warn_of_zero_normals(&vertices, &indices, loading);
+        }
+        if loading.has_non_finite() {
+            attributes::clear_non_finite(&mut vertices, &mut indices, corners, loading);
+        }
+        let mut welded = Welded {
+            topology: self.topology,
+            vertices,
+            indices,
+            sources,
+            turned_faces: Vec::new(),
+        };
+        if self.has_normals && self.topology == Topology::Triangles {
+            welded.follow_normals();
+        }
+        if !welded.turned_faces.is_empty() {
             loading.warn("some faces are wound against their normals, and were turned over".into());
         }
         welded
@@ -86,9 +108,7 @@ impl Piece {
 
 impl Welded {
     /// A back face has its normals reversed, which would leave a wrongly wound one black.
-    /// Tells whether there was any.
-    fn follow_normals(&mut self) -> bool {
-        let mut has_turned = false;
+    fn follow_normals(&mut self) {
         let Vertices { positions, normals, .. } = &self.vertices;
         for triangle in self.indices.as_chunks_mut::<3>().0 {
             let [a, b, c] = triangle.map(|vertex| positions[vertex as usize]);
@@ -99,22 +119,23 @@ impl Welded {
             };
             if triangle.iter().all(|&vertex| opposes(normals[vertex as usize])) {
                 triangle.swap(1, 2);
-                has_turned = true;
+                self.turned_faces.push(twins::face_hash([a, b, c]));
             }
         }
-        has_turned
     }
 
     pub fn into_geometry(self, wants_tangents: bool) -> Result<Geometry> {
-        let Self { vertices, indices, .. } = self;
+        let Self { vertices, indices, turned_faces, .. } = self;
         let can_have_tangents = !vertices.normals.is_empty() && !vertices.uv_sets.is_empty();
-        Ok(match self.topology {
+        let mut geometry = match self.topology {
             Topology::Points => Geometry::points(vertices, &indices),
             Topology::Lines => Geometry::lines(vertices, indices.as_chunks().0),
             Topology::Triangles if wants_tangents && can_have_tangents => {
                 Geometry::new_with_tangents(vertices, indices.as_chunks().0, 0)
             }
             Topology::Triangles => Geometry::new(vertices, indices.as_chunks().0),
-        }?)
+        }?;
+        geometry.turned_faces = turned_faces;
+        Ok(geometry)
     }
 }

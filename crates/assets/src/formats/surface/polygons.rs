@@ -46,6 +46,9 @@ impl Triangulator {
         let fan = || (1..count - 1).map(|corner| point(corner).cross(point(corner + 1)));
         let normal: DVec3 = fan().sum();
         self.indices.clear();
+        if !normal.is_finite() {
+            return;
+        }
         // If no triangle of the fan is turned over, the first corner sees the whole polygon.
         if fan().all(|area| area.dot(normal) >= 0.0) {
             let triangle = |corner: u32| [0, corner, corner + 1];

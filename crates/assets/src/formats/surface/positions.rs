@@ -28,7 +28,7 @@ impl Positions {
             Some(origin) => self.relative.push((point - origin).as_vec3()),
             None => {
                 self.first.push(point);
-                self.sampled += usize::from(point != DVec3::ZERO);
+                self.sampled += usize::from(is_measured(point));
                 if self.sampled == SAMPLE {
                     self.settle();
                 }
@@ -64,11 +64,16 @@ pub fn origin_for(points: &[DVec3]) -> DVec3 {
     if origin != DVec3::ZERO && is_worthwhile(origin, relative) { origin } else { DVec3::ZERO }
 }
 
-/// The median, which a stray point cannot move. Exporters leave unused points at zero.
+/// Exporters leave unused points at zero, and scanners write NaN where they had no reading.
+fn is_measured(point: DVec3) -> bool {
+    point != DVec3::ZERO && point.as_vec3().is_finite()
+}
+
+/// The median, which a stray point cannot move.
 fn candidate(points: &[DVec3]) -> DVec3 {
     let median = DVec3::from([0, 1, 2].map(|axis| {
         let mut values: Vec<_> =
-            points.iter().filter(|&&point| point != DVec3::ZERO).map(|point| point[axis]).collect();
+            points.iter().filter(|&&point| is_measured(point)).map(|point| point[axis]).collect();
         values.sort_by(f64::total_cmp);
         values.get(values.len() / 2).map_or(0.0, |median| median.round())
     }));
@@ -79,7 +84,8 @@ fn candidate(points: &[DVec3]) -> DVec3 {
 fn is_worthwhile(origin: DVec3, relative: impl ExactSizeIterator<Item = Vec3>) -> bool {
     let reach = Vec3::splat((origin.abs().max_element() / WORTHWHILE) as f32);
     let (near, count) = (Bounds { min: -reach, max: reach }, relative.len());
-    let strays =
-        relative.filter(|&point| !near.contains(Bounds { min: point, max: point })).count();
+    let is_stray =
+        |&point: &Vec3| point.is_finite() && !near.contains(Bounds { min: point, max: point });
+    let strays = relative.filter(is_stray).count();
     strays <= count / 4
 }

@@ -6,6 +6,13 @@ use rustc_hash::FxHashMap;
 
 use super::Welded;
 
+/// The faces at a vertex add up to less than this, in radians, where each has a reversed twin. That
+/// allows for a bent quad whose twin was cut along the other diagonal.
+const CANCELLED: f32 = 0.2;
+
+/// A position and a smoothing group.
+type Source = [u32; 2];
+
 /// Gives each vertex the mean normal of the faces that share its position and its group, in any of
 /// the pieces. No group is 0.
 pub(crate) fn smooth(pieces: &mut [&mut Welded], position_count: usize) {
@@ -22,28 +29,101 @@ pub(crate) fn smooth(pieces: &mut [&mut Welded], position_count: usize) {
             }
         }
     }
-    pieces.par_iter_mut().for_each(|piece| {
+    let total = |source: &Source| match first_groups[source[0] as usize] {
+        (group, sum) if group == source[1] => sum,
+        _ => other_groups.get(source).copied().unwrap_or_default(),
+    };
+    let finish = |piece: &mut &mut Welded| {
+        let mut cancelled = FxHashMap::default();
         let sources = std::mem::take(&mut piece.sources);
-        for (source, normal) in sources.iter().zip(&mut piece.vertices.normals) {
-            let (group, sum) = first_groups[source[0] as usize];
-            let sum = if group == source[1] { sum } else { other_groups[source] };
+        for ((vertex, source), normal) in (0..).zip(sources).zip(&mut piece.vertices.normals) {
+            let sum = total(&source);
+            if sum.length_squared() < CANCELLED * CANCELLED {
+                cancelled.insert(vertex, source);
+            }
             *normal = sum.normalize_or(normal.normalize_or(Vec3::Z));
         }
+        cancelled
+    };
+    let cancelled: Vec<_> = pieces.par_iter_mut().map(finish).collect();
+    let doubled = pieces.iter_mut().zip(cancelled).filter(|(_, own)| !own.is_empty());
+    smooth_each_side(doubled.map(|(piece, own)| (&mut **piece, own)).collect());
+}
+
+/// Smooths the two sides of a doubled surface apart. Each piece comes with the vertices at which
+/// they have cancelled.
+fn smooth_each_side(pieces: Vec<(&mut Welded, FxHashMap<u32, Source>)>) {
+    /// The cosine below which a face is too steep to tell which side it is on.
+    const STEEP: f32 = 0.1;
+    let mut axes = FxHashMap::<Source, Vec3>::default();
+    for (piece, cancelled) in &pieces {
+        for_each_corner(
+            piece,
+            |vertex| cancelled.contains_key(&vertex),
+            |corner, normal, angle| {
+                let axis = axes.entry(cancelled[&piece.indices[corner]]).or_default();
+                let cosine = axis.normalize_or(normal).dot(normal);
+                *axis += normal * if cosine.abs() < STEEP { 0.0 } else { angle.copysign(cosine) };
+            },
+        );
+    }
+    pieces.into_par_iter().for_each(|(piece, cancelled)| {
+        let (mut copies, mut places, mut indices) =
+            (Vec::new(), FxHashMap::default(), piece.indices.clone());
+        for_each_corner(
+            piece,
+            |vertex| cancelled.contains_key(&vertex),
+            |corner, face_normal, _| {
+                let vertex = piece.indices[corner];
+                let axis = axes[&cancelled[&vertex]].normalize_or(Vec3::Z);
+                let cosine = axis.dot(face_normal);
+                let normal = if cosine.abs() < STEEP {
+                    face_normal.normalize_or(axis)
+                } else {
+                    axis * cosine.signum()
+                };
+                indices[corner] = *places
+                    .entry((vertex, normal.to_array().map(f32::to_bits)))
+                    .or_insert_with(|| {
+                        copies.push((vertex, normal));
+                        (piece.vertices.positions.len() + copies.len() - 1) as u32
+                    });
+            },
+        );
+        piece.vertices.append_copies(&copies);
+        piece.indices = indices;
     });
 }
 
-/// Each face counts by its angle, so that how a polygon was cut does not matter: Thürmer and
-/// Wüthrich, "Computing Vertex Normals from Polygonal Facets", 1998.
 fn sum_faces(piece: &mut Welded) {
     let mut sums = vec![Vec3::ZERO; piece.vertices.positions.len()];
-    for triangle in piece.indices.as_chunks::<3>().0 {
+    for_each_corner(
+        piece,
+        |_| true,
+        |corner, normal, angle| sums[piece.indices[corner] as usize] += normal * angle,
+    );
+    piece.vertices.normals = sums;
+}
+
+/// Visits those at the wanted vertices, each with its face's normal and its angle. A face counts by that angle, so that how a
+/// polygon was cut does not matter: Thürmer and Wüthrich, "Computing Vertex Normals from Polygonal
+/// Facets", 1998.
+#[inline]
+fn for_each_corner(
+    piece: &Welded,
+    is_wanted: impl Fn(u32) -> bool,
+    mut visit: impl FnMut(usize, Vec3, f32),
+) {
+    for (first, triangle) in (0..).step_by(3).zip(piece.indices.as_chunks::<3>().0) {
+        if !triangle.iter().any(|&vertex| is_wanted(vertex)) {
+            continue;
+        }
         let corners = triangle.map(|vertex| piece.vertices.positions[vertex as usize]);
         let edges = [0, 1, 2].map(|i| (corners[(i + 1) % 3] - corners[i]).normalize_or_zero());
         let normal = edges[0].cross(edges[1]).normalize_or_zero();
-        for (i, &vertex) in triangle.iter().enumerate() {
+        for i in (0..3).filter(|&i| is_wanted(triangle[i])) {
             let cosine = -edges[i].dot(edges[(i + 2) % 3]);
-            sums[vertex as usize] += normal * cosine.clamp(-1.0, 1.0).acos();
+            visit(first + i, normal, cosine.clamp(-1.0, 1.0).acos());
         }
     }
-    piece.vertices.normals = sums;
 }

@@ -34,6 +34,7 @@ fn odd_statements_equal_their_clean_twins() {
         ("map_Ka C:\\maps\\\nKd 0.5", "Kd 0.5", &[]),
         ("illum 6\nKd 0.5 0 0", "illum 6\nTf 1 0 0", &[]),
         ("Kd 255 0 0", "Kd 1 0 0", &["0 to 255"]),
+        ("Ns nan\nKd -1.#IND 0 0", "", &["not finite"]),
         ("Tr 1", "", &["taken to mean opaque"]),
         ("Kd 0 0 0\nmap_Kd 1 a.png", "map_Kd 1 a.png", &["black Kd"]),
         ("illum 7\nmap_d 1 a.png", "illum 7", &["map_d was ignored"]),

@@ -88,6 +88,10 @@ fn what_is_dropped_or_guessed_is_a_warning() {
         ("curv 0 1 1 2\nf 1 2 3", "f 1 2 3", "\"curv\""),
         ("usemtl lost\nf 1 2 3", "f 1 2 3", "\"lost\" is not defined"),
         ("", "p 1 2 3 4", "no faces"),
+        ("v 0,5 2 0\nf 1 2 5", "v 0.5 2 0\nf 1 2 5", "decimal points"),
+        ("v nan 0 0\nf 1 2 5\nf 1 2 3", "f 1 2 3", "not finite"),
+        ("vt 1e39 1\nf 1/4 2/2 3/3", "vt 0 1\nf 1/4 2/2 3/3", "not finite"),
+        ("vn 0 0 -1.#IND\nf 1//2 2//2 3//2", "f 1 2 3", "not finite"),
     ] {
         assert_twins(&square(odd), &square(clean), &[warning]);
     }
@@ -181,7 +185,7 @@ fn a_long_polygon_that_crosses_itself_is_a_warning() {
         let mut point = |_| format!("v {} {} 0\n", random.u32(..side), random.u32(..side));
         let vertices: String = (0..3000).map(&mut point).collect();
         let face: String = (1..=3000).map(|corner| format!(" {corner}")).collect();
-        assert_warns(&obj(format!("{vertices}f{face}")).load(), &["crosses itself"]);
+        assert!(obj(format!("{vertices}f{face}")).load().warnings()[0].contains("crosses itself"));
     }
 }
 

@@ -17,6 +17,9 @@ pub(super) struct Channel<'a> {
 
 impl Channel<'_> {
     pub fn at(&self, x: u32, y: u32) -> u8 {
+        if self.image.deep_texels().is_some() {
+            return (self.precisely_at(x, y) + 0.5) as u8;
+        }
         let [r, g, b, a] = self.image.pixel(x, y);
         match self.letter {
             Some(b'r') => r,
@@ -24,6 +27,16 @@ impl Channel<'_> {
             Some(b'b') => b,
             Some(b'm') => a,
             _ => ((54 * u32::from(r) + 183 * u32::from(g) + 19 * u32::from(b)) >> 8) as u8,
+        }
+    }
+
+    /// From 0 to 255 as well, with the fraction that a deep image has.
+    fn precisely_at(&self, x: u32, y: u32) -> f32 {
+        let Some(texels) = self.image.deep_texels() else { return self.at(x, y).into() };
+        let texel = 255.0 * texels.at(x, y);
+        match self.letter.and_then(|letter| b"rgbm".iter().position(|&own| own == letter)) {
+            Some(channel) => texel[channel],
+            None => texel.truncate().dot(Vec3::new(54.0, 183.0, 19.0)) / 256.0,
         }
     }
 
@@ -43,16 +56,21 @@ impl Channel<'_> {
     pub fn as_normals(&self) -> Image {
         let size @ [width, height] = self.image.size();
         let per_step = Vec2::new(width as f32, height as f32) * RELIEF / (2.0 * 255.0);
-        Image::from_fn(size, |x, y| {
-            let at = |x: u32, y: u32| f32::from(self.at(x % width, y % height));
+        let normal = |x: u32, y: u32| {
+            let at = |x: u32, y: u32| self.precisely_at(x % width, y % height);
             // Green points up the image.
             let fall = Vec2::new(
                 at(x + width - 1, y) - at(x + 1, y),
                 at(x, y + 1) - at(x, y + height - 1),
             );
-            let [r, g, b] = ((fall * per_step).extend(1.0).normalize() * 127.5 + 128.0).to_array();
-            [r as u8, g as u8, b as u8, 255]
-        })
+            (fall * per_step).extend(1.0).normalize_or(Vec3::Z).extend(1.0).to_array()
+        };
+        if self.image.deep_texels().is_some() {
+            return Image::from_fn_16(size, |x, y| {
+                normal(x, y).map(|n| (n * 32767.5 + 32768.0) as u16)
+            });
+        }
+        Image::from_fn(size, |x, y| normal(x, y).map(|n| (n * 127.5 + 128.0) as u8))
     }
 }
 
@@ -65,9 +83,12 @@ pub(super) fn has_holes(image: &Image) -> bool {
 /// Whether most pixels are unit vectors that point out of the surface.
 pub(super) fn holds_normals(image: &Image) -> bool {
     const SAMPLES: usize = 4096;
-    let samples = image.pixels().iter().step_by((image.pixels().len() / SAMPLES) | 1);
+    let [width, height] = image.size().map(|side| side as usize);
+    let samples = (0..width * height).step_by((width * height / SAMPLES) | 1);
     let count = samples.len();
-    let is_normal = |&&[r, g, b, _]: &&[u8; 4]| {
+    let is_normal = |&index: &usize| {
+        let [x, y] = [index % width, index / width].map(|place| place as u32);
+        let [r, g, b] = b"rgb".map(|letter| Channel { image, letter: Some(letter) }.at(x, y));
         let vector = Vec3::from([r, g, b].map(f32::from)) / 127.5 - 1.0;
         let is_grey = r.abs_diff(g) < 8 && g.abs_diff(b) < 8;
         !is_grey && vector.z > 0.3 && (0.7..1.3).contains(&vector.length())

@@ -5,20 +5,23 @@ use std::path::Path;
 
 use glam::{DVec3, Vec3};
 
+use super::dialect::Dialect;
 use super::maps::{Map, Role};
 use crate::loading::{Loading, Result};
-use crate::text::{Lines, Words, quoted};
+use crate::repairs::udim::Tile;
+use crate::text::{Notation, Words, quoted};
 
-const COLORS: &[&str] = &["kd", "ks", "ke", "tf", "kt"];
+const COLORS: &[&str] = &["ka", "kd", "ks", "ke", "tf", "kt"];
 const NUMBERS: &[&str] =
     &["ns", "ni", "d", "tr", "illum", "pr", "pm", "ps", "pc", "pcr", "aniso", "anisor"];
-/// Ambient colours stand in for light that is computed here. The others tune ray tracers.
-const HARMLESS: &[&str] = &["ka", "map_ka", "sharpness", "map_aat", "km"];
+/// They tune ray tracers.
+const HARMLESS: &[&str] = &["sharpness", "map_aat", "km"];
 
 /// Keys are in lower case.
-#[derive(Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Definition {
     pub name: String,
+    pub dialect: Dialect,
     colors: BTreeMap<&'static str, Vec3>,
     numbers: BTreeMap<&'static str, f32>,
     pub maps: BTreeMap<Role, Map>,
@@ -33,54 +36,113 @@ impl Definition {
         self.numbers.get(key).copied()
     }
 
-    /// Tells whether the statement is one that is understood.
-    fn add(&mut self, keyword: &str, mut words: Words, folder: &Path) -> Result<bool> {
+    pub fn is_invisible(&self) -> bool {
+        self.number("d") == Some(0.0) && self.number("illum").is_none_or(|model| model < 4.0)
+    }
+
+    pub fn make_opaque(&mut self) {
+        self.numbers.insert("d", 1.0);
+    }
+
+    pub fn is_tiled(&self) -> bool {
+        self.maps.values().any(Map::is_tiled)
+    }
+
+    /// The same, with the images of one UDIM tile.
+    pub fn for_tile(&self, tile: Tile) -> Self {
+        let mut own = self.clone();
+        own.maps.values_mut().for_each(|map| map.file = tile.file_name(&map.file));
+        own
+    }
+
+    /// Tells whether the statement is one that is understood. One that is not finite says nothing.
+    fn add(
+        &mut self,
+        keyword: &str,
+        mut words: Words,
+        folder: &Path,
+        notation: &mut Notation,
+    ) -> Result<bool> {
         let among = |keys: &[&'static str]| keys.iter().copied().find(|&key| key == keyword);
         let option = words.clone().next();
         if let Some(role) = Role::named(keyword) {
             self.maps.extend(Map::parse(words, folder)?.map(|map| (role, map)));
         } else if option.is_none() || among(HARMLESS).is_some() {
             return Ok(true);
+        } else if keyword == "ka" && !self.dialect.is_principled {
+            // An ambient colour stands in for light that is computed here.
+            return Ok(true);
         } else if let Some(key) =
             among(COLORS).filter(|_| !matches!(option, Some(b"spectral" | b"xyz")))
         {
             let mut channels = [0.0; 3];
-            match words.numbers(&mut channels, 1)? {
+            match words.numbers(&mut channels, 1, notation)? {
                 1 => channels = [channels[0]; 3],
                 2 => return Err("a colour has two numbers, and needs one or three".into()),
                 _ => {}
             }
-            self.colors.insert(key, DVec3::from(channels).as_vec3().max(Vec3::ZERO));
+            let color = Some(DVec3::from(channels).as_vec3()).filter(|color| color.is_finite());
+            self.colors.extend(color.map(|color| (key, color.max(Vec3::ZERO))));
         } else if let Some(key) = among(NUMBERS) {
             if option == Some(b"-halo") {
                 words.next();
             }
-            self.numbers.insert(key, words.number()? as f32);
+            let number = words.number(notation)? as f32;
+            self.numbers.extend(number.is_finite().then_some((key, number)));
         } else {
             return Ok(false);
         }
         Ok(true)
     }
+
+    /// An ambient map is a copy of the diffuse one, or stands in its place.
+    fn settle_ambient_map(&mut self, loading: &Loading) {
+        if let Some(map) = self.maps.remove(&Role::Ambient)
+            && !self.maps.contains_key(&Role::Diffuse)
+        {
+            loading.warn("some materials have no map_Kd, so their map_Ka stands in for it".into());
+            self.maps.insert(Role::Diffuse, map);
+        }
+    }
 }
 
-pub(super) fn parse(text: &str, path: &Path, loading: &Loading) -> Result<Vec<Definition>> {
-    let (mut definitions, mut lines) = (Vec::<Definition>::new(), Lines::new(text.as_bytes(), 0));
-    let folder = path.parent().unwrap_or(Path::new(""));
-    while let Some((line, statement)) = lines.statement() {
+/// Whether an OBJ file's statement is one of MTL's.
+pub(crate) fn is_keyword(word: &[u8]) -> bool {
+    let keyword = String::from_utf8_lossy(&word[..word.len().min(16)]).to_ascii_lowercase();
+    Role::named(&keyword).is_some()
+        || [&["newmtl"], COLORS, NUMBERS, HARMLESS]
+            .iter()
+            .any(|keys| keys.contains(&keyword.as_str()))
+}
+
+/// Reads the statements of one file, one by one.
+pub(super) struct Parser<'a> {
+    loading: &'a Loading<'a>,
+    folder: &'a Path,
+    dialect: Dialect,
+    notation: Notation,
+    definitions: Vec<Definition>,
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(path: &'a Path, dialect: Dialect, loading: &'a Loading) -> Self {
+        let folder = path.parent().unwrap_or(Path::new(""));
+        Self { loading, folder, dialect, notation: Notation::default(), definitions: Vec::new() }
+    }
+
+    pub fn add(&mut self, line: usize, statement: &[u8]) -> Result<()> {
+        let Self { loading, folder, dialect, .. } = *self;
         let mut words = Words::new(statement);
-        let Some(word) = words.next() else { continue };
+        let Some(word) = words.next() else { return Ok(()) };
         let keyword = String::from_utf8_lossy(word).to_ascii_lowercase();
-        if keyword == "newmtl" {
-            definitions.push(Definition {
-                name: crate::formats::obj::name(words.rest()),
-                ..Definition::default()
-            });
-            continue;
-        }
-        // Blender keeps its physically based maps under the classic names.
         let keyword = match keyword.as_str() {
-            "map_ns" if text.starts_with("# Blender") => "map_pr",
-            "map_refl" | "refl" if text.starts_with("# Blender") => "map_pm",
+            "newmtl" => {
+                let name = crate::formats::obj::name(words.rest());
+                self.definitions.push(Definition { name, dialect, ..Definition::default() });
+                return Ok(());
+            }
+            "map_ns" if dialect.is_blender => "map_pr",
+            "map_refl" | "refl" if dialect.is_blender => "map_pm",
             keyword => keyword,
         };
         // Exporters have many statements of their own, and any of them may name an image.
@@ -89,14 +151,25 @@ pub(super) fn parse(text: &str, path: &Path, loading: &Loading) -> Result<Vec<De
         {
             loading.mention(folder, &map.spellings());
         }
+        let last = self.definitions.last_mut();
         let added =
-            definitions.last_mut().map_or(Ok(false), |last| last.add(keyword, words, folder));
+            last.map_or(Ok(false), |last| last.add(keyword, words, folder, &mut self.notation));
         if !added.map_err(|fault| fault.at(format!("line {line}")))? {
             loading.warn(format!(
                 "the material statement {} is not supported, and was ignored",
                 quoted(word)
             ));
         }
+        Ok(())
     }
-    Ok(definitions)
+
+    pub fn finish(mut self) -> Result<Vec<Definition>> {
+        self.notation.rule_out_thousands();
+        self.notation.check_commas(self.loading)?;
+        if self.notation.has_non_finite {
+            self.loading.note_non_finite();
+        }
+        self.definitions.iter_mut().for_each(|own| own.settle_ambient_map(self.loading));
+        Ok(self.definitions)
+    }
 }

@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 use glam::{DVec2, Vec2};
 
 use crate::loading::Result;
+use crate::repairs::udim;
 use crate::text::Words;
 use crate::{Handle, Image, Texture, Wrap};
 
 /// What a map is for.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Role {
+    Ambient,
     Diffuse,
     Specular,
     Exponent,
@@ -26,6 +28,7 @@ pub(super) enum Role {
 impl Role {
     pub fn named(keyword: &str) -> Option<Self> {
         Some(match keyword {
+            "map_ka" => Self::Ambient,
             "map_kd" => Self::Diffuse,
             "map_ks" => Self::Specular,
             "map_ns" => Self::Exponent,
@@ -82,7 +85,9 @@ impl Map {
             words = tried.1;
         }
         map.file = String::from_utf8_lossy(start[..length].trim_ascii()).into_owned();
-        let is_named = !map.file.is_empty() && !map.file.starts_with("# ") && map.file != ".";
+        // Exporters write a folder alone for a map that was never chosen.
+        let is_folder = map.file == "." || map.spellings()[0].ends_with(['/', '\\']);
+        let is_named = !map.file.is_empty() && !map.file.starts_with("# ") && !is_folder;
         Ok(is_named.then_some(map))
     }
 
@@ -90,7 +95,7 @@ impl Map {
     fn take_option(&mut self, words: &mut Words) -> Result<bool> {
         let mut after = *words;
         match after.next().unwrap_or_default() {
-            b"-bm" => self.bump_scale = after.number()? as f32,
+            b"-bm" => self.bump_scale = after.setting()? as f32,
             b"-s" => self.scale = pair(&mut after, 1.0)?,
             b"-o" => self.offset = pair(&mut after, 0.0)?,
             b"-t" | b"-mm" | b"-boost" | b"-texres" => _ = pair(&mut after, 0.0)?,
@@ -110,6 +115,10 @@ impl Map {
         // 3ds Max names images as in "Map #1.png", but no name has a lone "#".
         let has_comment = whole.split_ascii_whitespace().any(|word| word == "#");
         if has_comment { [short, whole] } else { [whole, short] }.map(|name| name.trim_matches('"'))
+    }
+
+    pub fn is_tiled(&self) -> bool {
+        udim::is_pattern(&self.file)
     }
 
     pub fn texture(&self, image: Handle<Image>) -> Texture {
@@ -136,10 +145,10 @@ fn switch(words: &mut Words) -> bool {
 
 /// The first two of one to three numbers.
 fn pair(words: &mut Words, default: f64) -> Result<Vec2> {
-    let mut numbers = [words.number()?, default, default];
+    let mut numbers = [words.setting()?, default, default];
     for number in &mut numbers[1..] {
         let mut after = *words;
-        let Ok(value) = after.number() else { break };
+        let Ok(value) = after.setting() else { break };
         (*number, *words) = (value, after);
     }
     Ok(DVec2::from_slice(&numbers).as_vec2())

@@ -2,39 +2,52 @@
 
 mod channels;
 mod definition;
+mod dialect;
 mod index;
 mod maps;
 mod pbr;
 mod textures;
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use self::definition::Definition;
+pub(super) use self::definition::is_keyword;
+use self::definition::{Definition, Parser};
+use self::dialect::Dialect;
 use self::index::Index;
 use self::maps::Role;
 use self::textures::Textures;
+use super::survey::Survey;
 use crate::formats::surface;
 use crate::loading::{Loading, Result, in_order};
-use crate::{Handle, Material, Summary, text};
+use crate::repairs::udim;
+use crate::text::{self, Lines};
+use crate::{Handle, Material, Node, Slot, Summary};
 
 pub(super) struct Library {
     definitions: Vec<Definition>,
     /// For each name that the model uses, its definition if there is one.
     used: Vec<Option<usize>>,
+    /// Whether the model uses a material that is not there.
+    pub is_incomplete: bool,
 }
 
 impl Library {
-    /// `statements` are the rests of the `mtllib` lines. The first of `names` stands for no name.
-    pub fn read(loading: &Loading, statements: &[String], names: &[String]) -> Result<Self> {
-        let mut definitions = Vec::new();
-        let files = files(loading, statements, names.len() > 1)?;
-        for path in &files {
+    pub fn read(loading: &Loading, survey: &Survey) -> Result<Self> {
+        // The first of the names stands for no name.
+        let Survey { libraries: statements, material_names: names, .. } = survey;
+        let mut inline = Parser::new(loading.path, Dialect::of(&survey.header), loading);
+        for (line, statement) in &survey.material_statements {
+            inline.add(*line, statement)?;
+        }
+        let mut definitions = inline.finish()?;
+        let files = files(loading, statements, names.len() > 1 && definitions.is_empty())?;
+        for path in files.iter().filter(|path| *path != loading.path) {
             match loading.read(path) {
                 Ok(bytes) => {
-                    let parsed = definition::parse(&text::decode(&bytes), path, loading);
+                    let parsed = parse(&text::decode(&bytes), path, &survey.header, loading);
                     definitions.extend(parsed.map_err(|fault| fault.at(format!("{path:?}")))?);
                 }
                 Err(fault) => {
@@ -45,21 +58,59 @@ impl Library {
         let index = Index::new(&definitions, loading);
         let find = |name: &String| {
             let found = index.find(name, loading);
-            // Blender writes these for a face with no material.
-            let means_none = ["", "(null)", "None"].contains(&name.as_str());
-            if found.is_none() && !means_none && (!files.is_empty() || statements.is_empty()) {
+            if found.is_none() && !means_none(name) && (!files.is_empty() || statements.is_empty())
+            {
                 loading
                     .warn(format!("the material {name:?} is not defined; a plain one stands in"));
             }
             found
         };
         let mut used: Vec<_> = std::iter::once(None).chain(names[1..].iter().map(find)).collect();
-        if let ([_], [only]) = (names, &definitions[..]) {
+        if let ([_], [only]) = (&names[..], &definitions[..]) {
             loading
                 .warn(format!("it has no usemtl, so its only material, {:?}, was used", only.name));
             used[0] = Some(0);
         }
-        Ok(Self { definitions, used })
+        let is_incomplete =
+            used.iter().zip(names).any(|(own, name)| own.is_none() && !means_none(name));
+        if let Some(first) = used.iter().flatten().next()
+            && used.iter().flatten().all(|&index| definitions[index].is_invisible())
+        {
+            loading.warn(format!(
+                "d 0 would make all of it invisible, as in the material {:?}, and was taken to mean opaque",
+                definitions[*first].name
+            ));
+            definitions.iter_mut().for_each(Definition::make_opaque);
+        }
+        Ok(Self { definitions, used, is_incomplete })
+    }
+
+    /// Whether the material of that number, which has become `made`, has its colour from an image.
+    pub fn has_color_map(&self, material: u32, made: &Material) -> bool {
+        let maps = self.used[material as usize].map(|index| &self.definitions[index].maps);
+        made.textures.contains_key(&Slot::BaseColor)
+            || maps.and_then(|maps| maps.get(&Role::Diffuse)).is_some_and(|map| map.is_tiled())
+    }
+
+    /// Gives each UDIM tile a material of its own. `made` are those of [`materials`](Self::materials).
+    pub fn split_tiles(
+        &self,
+        nodes: &mut [Node],
+        made: &[Handle<Material>],
+        loading: &Loading,
+    ) -> Result<()> {
+        let defined = self
+            .used
+            .iter()
+            .zip(made)
+            .filter_map(|(&index, own)| Some((own.id(), &self.definitions[index?])));
+        let tiled = defined.filter(|(_, definition)| definition.is_tiled()).collect();
+        udim::split(nodes, &tiled, |wanted| {
+            let definitions: Vec<_> =
+                wanted.iter().map(|&(own, tile)| own.for_tile(tile)).collect();
+            let textures = Textures::read(loading, definitions.iter())?;
+            in_order(definitions.par_iter().map(|own| pbr::material(own, &textures, loading)))
+        })
     }
 
     pub fn has_relief(&self, material: u32) -> bool {
@@ -89,6 +140,29 @@ impl Library {
         let files: BTreeSet<_> = maps.map(|map| &map.file).collect();
         Summary { meshes: 0, materials: self.definitions.len(), textures: files.len() }
     }
+}
+
+/// Blender writes these for a face with no material.
+fn means_none(name: &str) -> bool {
+    ["", "(null)", "None"].contains(&name)
+}
+
+/// Some exporters name themselves only in the OBJ file, whose first comments are `model_header`.
+fn parse(
+    text: &str,
+    path: &Path,
+    model_header: &str,
+    loading: &Loading,
+) -> Result<Vec<Definition>> {
+    let header = text::header(text.as_bytes());
+    let mut dialect = Dialect::of(&header);
+    dialect.has_filler_kd |= Dialect::of(model_header).has_filler_kd;
+    let (mut parser, mut lines) =
+        (Parser::new(path, dialect, loading), Lines::new(text.as_bytes(), 0));
+    while let Some((line, statement)) = lines.statement() {
+        parser.add(line, statement)?;
+    }
+    parser.finish()
 }
 
 /// Each once. With none to be found, the file that shares the model's name will do.

@@ -14,6 +14,8 @@ use crate::{AlphaMode, Handle, Image, Material, Slot};
 
 const MIRROR: f32 = 5.0;
 const GLASS: [f32; 2] = [6.0, 7.0];
+/// Blender writes these for a metal that is opaque, and for one that blends.
+const BLENDER_METAL: [f32; 2] = [3.0, 6.0];
 
 pub(super) fn material(
     definition: &Definition,
@@ -26,9 +28,11 @@ pub(super) fn material(
     conversion.highlights()?;
     conversion.layers();
     conversion.relief()?;
+    let is_metal = conversion.material.metallic > 0.0;
     match definition.number("illum") {
+        _ if definition.dialect.is_principled => conversion.principled_transmission(),
         Some(MIRROR) if definition.number("pm").is_none() => conversion.mirror(),
-        Some(model) if GLASS.contains(&model) => conversion.glass(),
+        Some(model) if GLASS.contains(&model) && !is_metal => conversion.glass(),
         _ => {}
     }
     if conversion.material.transmission == 0.0 {
@@ -43,6 +47,10 @@ pub(super) fn material(
 /// exponent to a slope. glTF's roughness is the root of that.
 fn roughness(exponent: f32) -> f32 {
     (2.0 / (exponent.max(0.0) + 2.0)).powf(0.25)
+}
+
+fn is_grey(color: Vec3) -> bool {
+    color.max_element() - color.min_element() < 0.01 && color.max_element() < 0.99
 }
 
 struct Conversion<'a> {
@@ -86,6 +94,18 @@ impl<'a> Conversion<'a> {
                 self.warn("its Kd was taken to run from 0 to 255");
                 Some(surface::linear_color(color.extend(255.0) / 255.0).truncate())
             }
+            Some(color) if is_mapped && is_grey(color) && self.definition.dialect.has_filler_kd => {
+                self.loading.warn(
+                    "its exporter writes a grey Kd beside each map_Kd, which was ignored".into(),
+                );
+                None
+            }
+            Some(color) if is_mapped && is_grey(color) => {
+                self.loading.warn(
+                    "a grey Kd darkens its map_Kd, as MTL says (write Kd 1 1 1 for the texture alone)".into(),
+                );
+                Some(color)
+            }
             color => color,
         };
         let color = color.unwrap_or(Vec3::splat(if is_mapped { 1.0 } else { 0.8 }));
@@ -104,8 +124,17 @@ impl<'a> Conversion<'a> {
             strength => strength.map_or(1.0, |strength| (2.0 * strength).min(1.0)),
         };
         let exponent = definition.number("ns");
-        self.material.roughness = self.share("pr").or(exponent.map(roughness)).unwrap_or(0.6);
-        self.material.metallic = self.share("pm").unwrap_or(0.0);
+        let is_principled = definition.dialect.is_principled;
+        let classic_roughness = exponent.map(|exponent| match is_principled {
+            true => 1.0 - (exponent / 1000.0).clamp(0.0, 1.0).sqrt(),
+            false => roughness(exponent),
+        });
+        self.material.roughness = self.share("pr").or(classic_roughness).unwrap_or(0.6);
+        let is_metal =
+            definition.number("illum").is_some_and(|model| BLENDER_METAL.contains(&model));
+        let ambient = definition.color("ka").filter(|_| is_principled && is_metal);
+        self.material.metallic =
+            self.share("pm").or(ambient.map(|ka| ka.x.min(1.0))).unwrap_or(0.0);
 
         let by_exponent = self.map(Role::Exponent).filter(|_| !is_pbr);
         let exponent =
@@ -187,6 +216,16 @@ impl<'a> Conversion<'a> {
             self.material.base_color = tint.min(Vec3::ONE).extend(1.0);
         }
         (self.material.metallic, self.material.roughness) = (1.0, self.share("pr").unwrap_or(0.0));
+    }
+
+    /// Blender writes its transmission as a grey filter.
+    fn principled_transmission(&mut self) {
+        let transmission = self.definition.color("tf").map_or(0.0, |filter| filter.x.min(1.0));
+        if transmission > 0.0 && self.material.metallic == 0.0 {
+            self.material.transmission = transmission;
+            self.material.ior =
+                self.definition.number("ni").filter(|&ior| ior >= 1.0).unwrap_or(1.5);
+        }
     }
 
     /// Only the hue of the filter is used, since exporters disagree on whether 0 or 1 is clear.

@@ -26,13 +26,13 @@ impl<'a> Textures<'a> {
         loading: &'a Loading,
         definitions: impl Iterator<Item = &'a Definition>,
     ) -> Result<Self> {
-        let leave_out = |cause: String| loading.warn(format!("{cause}; the texture was left out"));
         let (mut names, mut seen) = (BTreeMap::<PathBuf, Vec<_>>::new(), BTreeSet::new());
-        for map in definitions.flat_map(|definition| definition.maps.values()) {
+        let maps = definitions.flat_map(|definition| definition.maps.values());
+        for map in maps.filter(|map| !map.is_tiled()) {
             let name = (map.folder.as_path(), map.file.as_str());
             match seen.insert(name).then(|| loading.find(&map.folder, &map.spellings())) {
                 Some(Ok(path)) => names.entry(path).or_default().push(name),
-                Some(Err(fault)) => leave_out(fault.tolerate()?),
+                Some(Err(fault)) => loading.leave_out_texture(fault)?,
                 None => {}
             }
         }
@@ -42,7 +42,7 @@ impl<'a> Textures<'a> {
             loading.advance(1);
             match image {
                 Ok(image) => Ok(names.into_iter().map(|name| (name, image.clone())).collect()),
-                Err(fault) => fault.tolerate().map(leave_out).map(|()| Vec::new()),
+                Err(fault) => loading.leave_out_texture(fault).map(|()| Vec::new()),
             }
         }))?;
         Ok(Self {
@@ -69,7 +69,8 @@ impl<'a> Textures<'a> {
             return Ok(image.clone());
         }
         let image = convert();
-        self.loading.reserve_decompressed(image.pixels().len(), 4, "pixels")?;
+        let [width, height] = image.size().map(|side| side as usize);
+        self.loading.reserve_decompressed(width * height, image.texel_bytes(), "pixels")?;
         Ok(self.converted.lock().entry(recipe).or_insert(image.into()).clone())
     }
 }
@@ -77,7 +78,7 @@ impl<'a> Textures<'a> {
 /// Writers of TGA and BMP that have no alpha often fill it with 0.
 fn without_unused_alpha(image: Handle<Image>) -> Handle<Image> {
     let pixels = image.get();
-    if pixels.pixels().iter().any(|pixel| pixel[3] != 0) {
+    if pixels.deep_texels().is_some() || pixels.pixels().iter().any(|pixel| pixel[3] != 0) {
         return image;
     }
     Handle::new(Image::from_fn(pixels.size(), |x, y| {

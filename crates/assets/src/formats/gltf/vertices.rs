@@ -1,0 +1,112 @@
+//! A primitive's vertices and morph targets, out of its attributes.
+
+use glam::{Vec2, Vec3, Vec4};
+
+use super::attributes::{Accessors, Attributes};
+use super::{Result, Source, each};
+use crate::loading::broken;
+use crate::{MorphTarget, Vertices};
+
+pub(super) fn read(
+    source: &Source,
+    attributes: &Attributes,
+    targets: &[Accessors],
+) -> Result<Vertices> {
+    let sets = |name: &'static str| {
+        (0..).map(move |set| format!("{name}_{set}")).take_while(|name| attributes.has(name))
+    };
+    let mut vertices = Vertices {
+        positions: attributes.read::<3, _>("POSITION")?,
+        normals: attributes.read::<3, _>("NORMAL")?,
+        uv_sets: sets("TEXCOORD")
+            .map(|set| attributes.read::<2, _>(&set))
+            .collect::<Result<_>>()?,
+        colors: colors(source, attributes)?,
+        joint_sets: sets("JOINTS").map(|set| joints(attributes, &set)).collect::<Result<_>>()?,
+        weight_sets: sets("WEIGHTS")
+            .map(|set| attributes.read::<4, _>(&set))
+            .collect::<Result<_>>()?,
+        ..Vertices::default()
+    };
+    // The specification says to ignore tangents that come without normals.
+    if !vertices.normals.is_empty() {
+        vertices.tangents = attributes.read::<4, _>("TANGENT")?;
+    }
+    if !vertices.tangents.is_empty()
+        && vertices.tangents.iter().all(|own| own.truncate() == Vec3::ZERO)
+    {
+        source.warn("some tangents are zero, and were dropped".into());
+        vertices.tangents.clear();
+    }
+    close_gaps(&mut vertices, attributes.len());
+    vertices.morph_targets =
+        each("targets", targets, |own| morph_target(attributes, own, &vertices))?;
+    Ok(vertices)
+}
+
+/// Leaves no set empty that was too short. Materials know later sets by their numbers.
+fn close_gaps(vertices: &mut Vertices, count: usize) {
+    let Vertices { uv_sets, joint_sets, weight_sets, .. } = vertices;
+    while uv_sets.pop_if(|set| set.is_empty()).is_some() {}
+    uv_sets.iter_mut().for_each(|set| set.resize(count, Vec2::ZERO));
+    if joint_sets.iter().any(Vec::is_empty) || weight_sets.iter().any(Vec::is_empty) {
+        (*joint_sets, *weight_sets) = Default::default();
+    }
+}
+
+/// Codes that are not marked as normalized, and bytes that were stored as floats, would all be white.
+fn colors(source: &Source, attributes: &Attributes) -> Result<Vec<Vec4>> {
+    const NAME: &str = "COLOR_0";
+    let mut colors = attributes.read_colors(None, 1.0)?;
+    let most = colors.iter().fold(Vec4::ZERO, |most, &color| most.max(color));
+    if most.max_element() <= 2.0 || !colors.iter().all(|&color| color == color.round()) {
+        return Ok(colors);
+    }
+    let is_deep = most.max_element() > 255.0 && attributes.has_plain_integers(NAME)?;
+    let range = if is_deep { attributes.largest_code(NAME)? } else { 255.0 };
+    source.warn(format!("some {NAME} is not normalized, and was taken to run to {range}"));
+    let ranges = Vec3::splat(range).extend(if most.w > 1.0 { range } else { 1.0 });
+    colors.iter_mut().for_each(|color| *color /= ranges);
+    Ok(colors)
+}
+
+fn joints(attributes: &Attributes, name: &str) -> Result<Vec<[u16; 4]>> {
+    let joints = attributes.read::<4, [f32; 4]>(name)?;
+    if let Some(joint) =
+        joints.as_flattened().iter().find(|&&joint| f32::from(joint as u16) != joint)
+    {
+        return Err(broken!("the joint {joint} is not a whole number of 16 bits"));
+    }
+    Ok(joints.into_iter().map(|four| four.map(|joint| joint as u16)).collect())
+}
+
+/// It moves only the attributes that the `base` has.
+fn morph_target(
+    attributes: &Attributes,
+    target: &Accessors,
+    base: &Vertices,
+) -> Result<MorphTarget> {
+    let accessor =
+        |name: &str, base_length: usize| target.get(name).copied().filter(|_| base_length > 0);
+    let directions = |name: &str, base_length: usize| {
+        accessor(name, base_length)
+            .map_or(Ok(Vec::new()), |own| attributes.read_accessor::<3, _>(name, own))
+    };
+    let uv_set = |set: usize| {
+        let name = format!("TEXCOORD_{set}");
+        accessor(&name, 1)
+            .map_or(Ok(Vec::new()), |own| attributes.read_accessor::<2, _>(&name, own))
+    };
+    let moves_uvs = target.keys().any(|name| name.starts_with("TEXCOORD_"));
+    let colors = accessor("COLOR_0", base.colors.len());
+    Ok(MorphTarget {
+        positions: directions("POSITION", base.positions.len())?,
+        normals: directions("NORMAL", base.normals.len())?,
+        tangents: directions("TANGENT", base.tangents.len())?,
+        colors: colors.map_or(Ok(Vec::new()), |own| attributes.read_colors(Some(own), 0.0))?,
+        uv_sets: (0..base.uv_sets.len())
+            .take_while(|_| moves_uvs)
+            .map(uv_set)
+            .collect::<Result<_>>()?,
+    })
+}

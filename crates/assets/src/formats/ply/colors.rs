@@ -1,0 +1,50 @@
+//! What a PLY file's colours and alphas mean.
+
+use glam::{Vec3, Vec4};
+use rayon::prelude::*;
+
+use super::contents::Contents;
+use crate::AlphaMode;
+use crate::formats::surface;
+use crate::loading::Loading;
+
+/// Editors fill the colours that are not in use with one value.
+pub(super) fn prefers_faces(Contents { colors, faces, .. }: &Contents, loading: &Loading) -> bool {
+    if vary(colors) && vary(&faces.colors) {
+        loading.warn("both vertices and faces have colours, and the faces' were ignored".into());
+    }
+    !faces.colors.is_empty() && (colors.is_empty() || vary(&faces.colors) && !vary(colors))
+}
+
+pub(super) fn vary(colors: &[Vec4]) -> bool {
+    colors.iter().any(|&color| color != colors[0])
+}
+
+/// Also tells what the alphas mean.
+pub(super) fn linearize(colors: &mut [Vec4], loading: &Loading) -> AlphaMode {
+    let most = colors.iter().fold(Vec4::ZERO, |most, &color| most.max(color));
+    // Colours from 0 to 1 may overshoot a little.
+    let range = |most: f32| if most > 2.0 { 255.0 } else { 1.0 };
+    let ranges = Vec3::splat(range(most.truncate().max_element())).extend(range(most.w));
+    colors.par_iter_mut().for_each(|color| *color = surface::linear_color(*color / ranges));
+    if colors.iter().all(|color| color.w >= 0.99) {
+        return AlphaMode::Opaque;
+    }
+    if are_opacities(colors) {
+        return AlphaMode::Blend;
+    }
+    loading.warn("its alphas look like data rather than opacity, so it was drawn opaque".into());
+    colors.iter_mut().for_each(|color| color.w = 1.0);
+    AlphaMode::Opaque
+}
+
+/// A translucent part has one alpha, which lets it be seen. Scanners keep labels and confidences
+/// there, which come near 0 or take many values.
+fn are_opacities(colors: &[Vec4]) -> bool {
+    const FAINTEST: f32 = 0.09;
+    const MOST_LEVELS: usize = 8;
+    let mut is_used = [false; 256];
+    colors.iter().for_each(|color| is_used[(color.w * 255.0).round() as usize] = true);
+    is_used.iter().filter(|&&is_used| is_used).count() <= MOST_LEVELS
+        && colors.iter().all(|color| color.w >= FAINTEST)
+}

@@ -1,0 +1,33 @@
+//! The vertices that no element uses.
+
+use glam::Vec3;
+use rustc_hash::FxHashSet;
+
+use crate::loading::Loading;
+use crate::{Topology, Vertices};
+
+/// Fewer unused vertices than this are what editing leaves behind.
+const LEFT_OVER: usize = 64;
+
+/// The positions to draw as points: all that `drawn` lacks if it is only lines, as in a cloud with
+/// a few edges. Beside faces none is, with a warning if most of the file is lost by that.
+pub(crate) fn loose_points(
+    positions: &[Vec3],
+    drawn: &[(Topology, &Vertices)],
+    loading: &Loading,
+) -> Vec<u32> {
+    if drawn.iter().all(|&(topology, _)| topology == Topology::Lines) {
+        let bits = |position: &Vec3| position.to_array().map(f32::to_bits);
+        let ends: FxHashSet<_> =
+            drawn.iter().flat_map(|(_, own)| &own.positions).map(bits).collect();
+        let is_loose = |position: &Vec3| position.is_finite() && !ends.contains(&bits(position));
+        let loose = (0..).zip(positions).filter(|(_, own)| is_loose(own)).map(|(index, _)| index);
+        let loose: Vec<_> = loose.collect();
+        return if loose.len() >= LEFT_OVER.min(ends.len() + 1) { loose } else { Vec::new() };
+    }
+    let used: usize = drawn.iter().map(|(_, own)| own.positions.len()).sum();
+    if positions.len() > 2 * used + LEFT_OVER && !loading.has_non_finite() {
+        loading.warn("most of its vertices belong to no element, and are not drawn".into());
+    }
+    Vec::new()
+}

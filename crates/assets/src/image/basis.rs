@@ -1,0 +1,64 @@
+//! KTX2 files of Basis Universal.
+
+use std::sync::OnceLock;
+
+use basisu::{DecodeFlags, TargetFormat, Transcoder};
+
+use super::Image;
+use crate::loading::{Fault, Result, broken};
+
+pub(super) const SIGNATURE: &[u8] = b"\xABKTX 20\xBB";
+
+pub(super) fn decode(bytes: &[u8], admit: impl Fn([u32; 2]) -> Result<()>) -> Result<Image> {
+    if let Some(format @ 1..) = word(bytes, 12) {
+        let cause =
+            format!("it is a KTX2 file of the Vulkan format {format}, and not of Basis Universal");
+        return Err(Fault::unsupported(cause, "Convert it to PNG"));
+    }
+    let failed =
+        |error| broken!("it is not a Basis Universal texture that can be read ({error:?})");
+    let transcoder = Transcoder::new(bytes).map_err(failed)?;
+    let size: [u32; 2] = transcoder.base_dimensions().into();
+    admit(size)?;
+    let level =
+        |level, format| transcoder.transcode(level, format, DecodeFlags::NONE).map_err(failed);
+    let levels = size[0].max(size[1]).ilog2() + 1;
+    let has_green_in_alpha = has_green_in_alpha(bytes).unwrap_or(false);
+    // A GPU cannot filter missing levels out of blocks, but it can out of pixels.
+    if transcoder.level_count() < levels || has_green_in_alpha {
+        let mut pixels = level(0, TargetFormat::Rgba32)?;
+        for pixel in pixels.as_chunks_mut().0.iter_mut().take_while(|_| has_green_in_alpha) {
+            let [red, _, _, green] = *pixel;
+            *pixel = [red, green, 0, 255];
+        }
+        return Image::from_rgba(size, pixels).ok_or("its first level has the wrong size".into());
+    }
+    let blocks = |index: u32| {
+        let [across, down] = size.map(|side| (side >> index).max(1).div_ceil(4) as usize);
+        Some(level(index, TargetFormat::Bc7Rgba)?)
+            .filter(|blocks| blocks.len() == 16 * across * down)
+            .ok_or_else(|| broken!("its level {index} has the wrong size"))
+    };
+    let bc7_levels = (0..levels).map(blocks).collect::<Result<_>>()?;
+    Ok(Image { size, bc7_levels, deep_texels: None, pixels: OnceLock::new() })
+}
+
+fn word(bytes: &[u8], at: usize) -> Option<u32> {
+    Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?))
+}
+
+/// A texture of two channels keeps them as grey and alpha. The numbers are those of the Khronos Data
+/// Format Specification.
+fn has_green_in_alpha(bytes: &[u8]) -> Option<bool> {
+    const ETC1S: u8 = 163;
+    const ETC1S_GGG: u8 = 4;
+    const UASTC: u8 = 166;
+    const UASTC_RRRG: u8 = 5;
+    let descriptor = bytes.get(word(bytes, 48)? as usize..)?.get(..word(bytes, 52)? as usize)?;
+    let channel = |sample: usize| descriptor.get(31 + 16 * sample).map(|kind| kind & 0xF);
+    Some(match *descriptor.get(12)? {
+        ETC1S => channel(1)? == ETC1S_GGG,
+        UASTC => channel(0)? == UASTC_RRRG,
+        _ => false,
+    })
+}

@@ -1,0 +1,76 @@
+//! OpenEXR. The `image` crate reads its red, green and blue, and none of its attributes.
+
+use std::io::Cursor;
+
+use exr::meta::MetaData;
+use exr::meta::header::Header;
+use exr::prelude::{ReadChannels, ReadLayers, ReadSpecificChannel, Text};
+use glam::Vec2;
+use image::{DynamicImage, ImageFormat, ImageReader, Rgba32FImage};
+
+use super::decode::explain;
+use super::primaries;
+use crate::loading::{Fault, Result};
+
+const REMEDY: &str = "Save it as a flat RGB image, with oiiotool for example";
+
+pub(super) fn decode(bytes: &[u8], admit: impl Fn([u32; 2]) -> Result<()>) -> Result<Rgba32FImage> {
+    let meta = MetaData::read_from_buffered(bytes, false).map_err(fault)?;
+    let has =
+        |header: &Header, name: &str| header.channels.list.iter().any(|own| own.name == *name);
+    let mut flat = meta.headers.iter().filter(|header| !header.deep);
+    let colored = flat.clone().find(|header| ["R", "G", "B"].iter().all(|name| has(header, name)));
+    let header =
+        colored.or(flat.next()).ok_or_else(|| Fault::unsupported("it is a deep image", REMEDY))?;
+    if header.own_attributes.environment_map == Some(exr::meta::attribute::EnvironmentMap::Cube) {
+        return Err(Fault::unsupported("it is a cube map", "Convert it with `exrenvmap -l`"));
+    }
+    let windows = [header.layer_size, header.shared_attributes.display_window.size];
+    let side = |side: fn(exr::math::Vec2<usize>) -> usize| {
+        u32::try_from(side(windows[0]).max(side(windows[1])))
+    };
+    admit([side(|size| size.0), side(|size| size.1)].map(|own| own.unwrap_or(u32::MAX)))?;
+
+    if colored.is_none() {
+        let names = Vec::from_iter(
+            header.channels.list.iter().map(|own| &own.name).filter(|&name| *name != *"A"),
+        );
+        let [name] = names[..] else {
+            let names = Vec::from_iter(names.iter().take(8).map(|name| name.to_string()));
+            return Err(Fault::unsupported(format!("its channels are {names:?}"), REMEDY));
+        };
+        return grey(bytes, name.clone());
+    }
+    let mut reader = ImageReader::with_format(Cursor::new(bytes), ImageFormat::OpenExr);
+    reader.no_limits();
+    let decoder = reader.into_decoder().map_err(explain)?;
+    let mut image = DynamicImage::from_decoder(decoder).map_err(explain)?.into_rgba32f();
+    let own = header.shared_attributes.chromaticities;
+    let own =
+        own.map(|own| [own.red, own.green, own.blue, own.white].map(|xy| Vec2::new(xy.0, xy.1)));
+    if let Some(matrix) = own.and_then(primaries::rec709_from) {
+        primaries::convert(&mut image, matrix);
+    }
+    Ok(image)
+}
+
+/// An image of luminances or of heights.
+fn grey(bytes: &[u8], channel: Text) -> Result<Rgba32FImage> {
+    let channels =
+        exr::prelude::read().no_deep_data().largest_resolution_level().specific_channels();
+    let pixels = channels.required(channel).optional("A", 1f32).collect_pixels(
+        |size, _| Rgba32FImage::new(size.0 as u32, size.1 as u32),
+        |image, at, (value, alpha): (f32, f32)| {
+            image.put_pixel(at.0 as u32, at.1 as u32, [value, value, value, alpha].into());
+        },
+    );
+    let reader = pixels.first_valid_layer().all_attributes().non_parallel();
+    Ok(reader.from_buffered(Cursor::new(bytes)).map_err(fault)?.layer_data.channel_data.pixels)
+}
+
+fn fault(error: exr::error::Error) -> Fault {
+    match error {
+        exr::error::Error::NotSupported(what) => Fault::unsupported(what, REMEDY),
+        error => error.to_string().into(),
+    }
+}
