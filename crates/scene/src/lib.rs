@@ -8,9 +8,11 @@ mod changes;
 mod deformation;
 mod editing;
 mod file;
+mod framing;
 mod hierarchy;
 mod id;
 mod labels;
+mod metering;
 mod missing;
 mod models;
 mod normalize;
@@ -32,6 +34,7 @@ pub use changes::{ChangeCursor, Changes};
 pub use deformation::{MorphWeights, Skin};
 pub use editing::Removed;
 pub use file::{Document, FileError};
+pub use framing::{Framing, FramingWarning};
 pub use id::EntityId;
 pub use labels::{Class, Label};
 pub use models::ModelInstance;
@@ -41,8 +44,8 @@ pub use properties::Property;
 pub use ray::{Hit, Ray};
 pub use scene::{Component, Entity, Name, Scene, Spawned};
 pub use settings::{
-    Background, DebugView, Environment, Integrator, PathSampling, PathSettings, Rasterizer,
-    Settings, ToneMap,
+    Background, DebugView, Environment, Integrator, Metering, PathSampling, PathSettings,
+    Rasterizer, Settings, ToneMap,
 };
 pub use snapshot::{Snapshot, Stance};
 

@@ -5,7 +5,21 @@ use std::collections::BTreeMap;
 use glam::Vec3;
 use pyrolith_assets::{Bounds, Lens, Light, LightKind, Transform};
 
-use crate::{Entity, Error, Scene};
+use crate::{Entity, Error, ModelInstance, Scene};
+
+/// The component of a normalized copy's root that says how long one unit of its file has become.
+/// Its animations give lights and glass their values in the file's units.
+#[derive(Clone, Copy)]
+pub(crate) struct Unit(pub f32);
+
+/// The light that looks the same in a world which is `factor` times as large.
+pub(crate) fn rescaled(mut light: Light, factor: f32) -> Light {
+    if light.kind != LightKind::Directional {
+        light.intensity *= factor * factor;
+        light.range = light.range.map(|range| range * factor);
+    }
+    light
+}
 
 impl Scene {
     /// Gives `root` the transform that centres `bounds` and scales their longest side to 1, and
@@ -34,11 +48,13 @@ impl Scene {
 /// They ignore their entity's scale.
 fn rescale_lights_and_lenses(scene: &mut Scene, entities: &[Entity], factor: f32) {
     for &entity in entities {
-        if let Some(mut light) =
-            scene.get_mut::<Light>(entity).filter(|l| l.kind != LightKind::Directional)
-        {
-            light.intensity *= factor * factor;
-            light.range = light.range.map(|range| range * factor);
+        if let Some(mut light) = scene.get_mut::<Light>(entity) {
+            *light = rescaled(*light, factor);
+        }
+        let model = scene.get::<ModelInstance>(entity).map(|own| own.model().get());
+        if model.is_some_and(|model| !model.animations().is_empty()) {
+            let earlier = scene.cloned::<Unit>(entity).map_or(1.0, |unit| unit.0);
+            _ = scene.insert(entity, Unit(earlier * factor));
         }
         // A model's own cameras follow the scale of their copy.
         if scene.id(entity).is_some_and(|id| id.node.is_none())

@@ -7,6 +7,7 @@ use pyrolith_assets::{Animation, NodePose};
 use serde::{Deserialize, Serialize};
 
 use crate::models::Built;
+use crate::normalize::{Unit, rescaled};
 use crate::{Entity, Scene};
 
 /// The component that plays an animation on the root of a copy of a model.
@@ -180,13 +181,19 @@ impl Scene {
             .iter()
             .map(|(&node, pose)| (node, pose.clone()))
             .chain(released.map(|&n| (n, rest(n))));
-        let changes =
-            after.map(|(node, pose)| (built.instance.nodes[node], before(node), pose)).collect();
+        let unit = self.cloned::<Unit>(root).map_or(1.0, |unit| unit.0);
+        let in_scene = |mut pose: NodePose| {
+            pose.light = pose.light.map(|light| rescaled(light, unit));
+            pose
+        };
+        let change =
+            |(node, pose)| (built.instance.nodes[node], in_scene(before(node)), in_scene(pose));
+        let changes = after.map(change).collect();
         drop(earlier);
 
         self.change_poses(changes);
         if let Some((clip, seconds, _)) = layers.iter().max_by(|a, b| a.2.total_cmp(&b.2)) {
-            clip.pose_materials(*seconds);
+            clip.pose_materials(*seconds, unit);
         }
         match player {
             Some(_) => _ = self.world.insert_one(root.0, Played { player, poses }),

@@ -89,6 +89,21 @@ pub enum ToneMap {
     Linear,
 }
 
+/// Whether a still finds its own exposure, in place of that of its settings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Metering {
+    /// Never.
+    #[default]
+    #[serde(skip)]
+    Off,
+    /// Always.
+    Auto,
+    /// Only if its subject would otherwise be mostly white or mostly black.
+    WhenNeeded,
+}
+
 /// The light that surrounds the scene.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -166,6 +181,8 @@ pub struct Settings {
     pub background: Background,
     /// In stops. At 0, a white diffuse surface facing 1 lux has the linear value 1/π.
     pub exposure: f32,
+    /// Whether stills choose the exposure. A window does that once, and then turns this off.
+    pub metering: Metering,
     /// The curve from scene light to display light.
     pub tone_map: ToneMap,
     /// Samples for each pixel. Real-time frames take one each, and add them up over time. 1 is a
@@ -219,6 +236,7 @@ impl Default for Settings {
             environment: Environment::default(),
             background: Background::default(),
             exposure: 0.0,
+            metering: Metering::Off,
             tone_map: ToneMap::default(),
             samples: 16,
             shadows: true,

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use pyrolith_assets::{Assets, Model, Source, Transform, files};
 
-use crate::{Camera, EntityId, Name, Scene, Settings};
+use crate::{Camera, EntityId, Metering, Name, Scene, Settings};
 
 /// The version that is written, and the newest that is read.
 const VERSION: u64 = 2;
@@ -93,6 +93,7 @@ impl std::fmt::Debug for FileError {
 impl Document {
     /// Reads a scene file, which is named `.json`, or makes a scene of any model file.
     ///
+    /// A model is turned to [face +Z](Model::front_rotation), and metered [when needed](Metering::WhenNeeded).
     /// An asset that a scene file names and that cannot be read becomes a placeholder and a warning.
     /// A window shows it, and a still is [refused](Scene::missing_asset).
     pub fn open(source: impl Into<Source>, assets: &Assets) -> Result<Self, FileError> {
@@ -103,7 +104,9 @@ impl Document {
         let name = source.path().file_stem().map(|stem| Name(stem.to_string_lossy().into()));
         let model = assets.load::<Model>(source)?;
         let mut document = Self { warnings: model.get().warnings().to_vec(), ..Self::default() };
-        let root = document.scene.spawn_model(model, Transform::IDENTITY).root();
+        document.settings.metering = Metering::WhenNeeded;
+        let upright = Transform::IDENTITY.with_rotation(model.get().front_rotation());
+        let root = document.scene.spawn_model(model, upright).root();
         name.map(|name| document.scene.insert(root, name));
         Ok(document)
     }

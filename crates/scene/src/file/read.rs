@@ -9,10 +9,12 @@ use serde::Deserialize;
 
 use super::resolve::{Outcome, Resolver};
 use super::schema::{
-    EntityRecord, EnvironmentRecord, File, OverrideRecord, PrimitiveRecord, SkinRecord, TextRecord,
+    EntityRecord, EnvironmentRecord, ExposureRecord, File, OverrideRecord, PrimitiveRecord,
+    SkinRecord, TextRecord,
 };
 use super::{Document, FileError, VERSION, labels, origin};
 use crate::models::{Built, Waiting};
+use crate::normalize::Unit;
 use crate::registered::Unknown;
 use crate::{
     Class, Entity, EntityId, Environment, Error, MaterialOverride, MorphWeights, Name, Property,
@@ -184,6 +186,11 @@ impl Reader<'_> {
     fn settings(&mut self, file: &File) -> Outcome<Settings> {
         let mut settings = Settings::default();
         file.settings.apply(&mut settings);
+        match file.settings.exposure {
+            Some(ExposureRecord::Stops(stops)) => settings.exposure = stops,
+            Some(ExposureRecord::Metered(metering)) => settings.metering = metering,
+            None => {}
+        }
         if let Some(path) = &file.settings.path {
             path.apply(&mut settings.path);
         }
@@ -209,6 +216,7 @@ impl Reader<'_> {
             }
             let built = Built::empty(entity, self.resolver.model(model)?, record.pivot);
             self.scene.rebuild(built, self.resolver.matched(model)?);
+            record.unit.map(|unit| self.scene.insert(entity, Unit(unit)));
             // Overrides are differences from the pose.
             if let Some(Some(player)) = record.animation.clone() {
                 _ = self.scene.insert(entity, player);

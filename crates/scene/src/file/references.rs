@@ -114,7 +114,16 @@ impl<'a> References<'a> {
     }
 
     fn texture(&mut self, texture: &Texture) -> Result<TextureRecord, FileError> {
-        let image = Some(self.reference(&texture.image, "png", |image| Ok(image.to_png()))?);
+        let path = self.path;
+        let has_floats = matches!(
+            texture.image.get().deep_texels(),
+            Some(pyrolith_assets::DeepTexels::Float(_))
+        );
+        let encode = |image: &pyrolith_assets::Image| {
+            image.to_floats().map_or_else(|| Ok(image.to_png()), |floats| floats.to_exr(path))
+        };
+        let image =
+            Some(self.reference(&texture.image, if has_floats { "exr" } else { "png" }, encode)?);
         Ok(TextureRecord {
             image,
             ..TextureRecord::between(texture, &Texture::new(&texture.image))

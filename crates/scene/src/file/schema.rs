@@ -8,8 +8,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::registered::Components;
 use crate::{
-    AnimationPlayer, Background, Billboard, Camera, EntityId, Integrator, PathSettings, Settings,
-    Text, ToneMap,
+    AnimationPlayer, Background, Billboard, Camera, EntityId, Integrator, Metering, PathSettings,
+    Settings, Text, ToneMap,
 };
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -175,6 +175,7 @@ record! {
         model: ModelReference,
         pivot: DVec3,
         node_pivots: BTreeMap<usize, DVec3>,
+        unit: f32,
         label: u32,
         node_labels: Vec<u32>,
         #[serde(deserialize_with = "given")] mesh: Option<Vec<PrimitiveRecord>>,
@@ -204,6 +205,7 @@ impl EntityRecord {
             model: None,
             pivot: None,
             node_pivots: None,
+            unit: None,
             label: None,
             node_labels: None,
             mesh: None,
@@ -263,12 +265,22 @@ pub(super) enum EnvironmentRecord {
     Panorama(Reference),
 }
 
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(
+    untagged,
+    expecting = "the exposure must be a number of stops, \"auto\" or \"when_needed\""
+)]
+pub(super) enum ExposureRecord {
+    Stops(f32),
+    Metered(Metering),
+}
+
 differences! {
     SettingsRecord of Settings {
         environment: EnvironmentRecord,
+        exposure: ExposureRecord,
         path: PathRecord,;
         background: Background,
-        exposure: f32,
         tone_map: ToneMap,
         samples: u32,
         shadows: bool,

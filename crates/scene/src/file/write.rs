@@ -7,14 +7,16 @@ use pyrolith_assets::Mesh;
 
 use super::references::{OwnFiles, References};
 use super::schema::{
-    EntityRecord, EnvironmentRecord, File, OverrideRecord, PathRecord, PrimitiveRecord,
-    SettingsRecord, SkinRecord, TextRecord,
+    EntityRecord, EnvironmentRecord, ExposureRecord, File, OverrideRecord, PathRecord,
+    PrimitiveRecord, SettingsRecord, SkinRecord, TextRecord,
 };
 use super::{FileError, VERSION, labels, origin};
 use crate::models::Built;
+use crate::normalize::Unit;
 use crate::properties::State;
 use crate::{
-    Camera, Entity, Environment, MaterialOverride, PathSettings, Property, Scene, Settings, Text,
+    Camera, Entity, Environment, MaterialOverride, Metering, PathSettings, Property, Scene,
+    Settings, Text,
 };
 
 /// Also returns the assets that are only in memory. `path` is absolute.
@@ -49,6 +51,15 @@ pub(super) fn describe(
     let paths = PathSettings { denoise: false, sampling: Default::default(), ..settings.path };
     let path = (paths != PathSettings::default())
         .then(|| PathRecord::between(&paths, &PathSettings::default()));
+    let exposure = match settings.metering {
+        Metering::WhenNeeded if settings.exposure != 0.0 => {
+            Some(ExposureRecord::Stops(settings.exposure))
+        }
+        metering if settings.needs_metering(|| scene.has_strong_light()) => {
+            Some(ExposureRecord::Metered(metering))
+        }
+        _ => (settings.exposure != 0.0).then_some(ExposureRecord::Stops(settings.exposure)),
+    };
     let mut file = File {
         _schema: (),
         version: VERSION,
@@ -56,6 +67,7 @@ pub(super) fn describe(
         last_label: 0,
         settings: SettingsRecord {
             environment,
+            exposure,
             path,
             ..SettingsRecord::between(settings, &Settings::default())
         },
@@ -88,6 +100,7 @@ impl Writer<'_> {
         record.model = model.transpose()?;
         record.pivot = built.pivot.filter(|&pivot| pivot != scene.origin());
         record.node_pivots = built.pivots_in_use(scene);
+        record.unit = scene.cloned::<Unit>(root).map(|unit| unit.0);
         let root_id = record.id;
         // In the order of the file, since a material is named after its first user.
         for (key, entity) in built.entities().collect::<BTreeMap<_, _>>() {

@@ -1,0 +1,174 @@
+//! Finds the subject of a scene, for cameras to frame.
+
+mod backdrops;
+mod outliers;
+mod sight;
+mod volumes;
+
+use std::fmt;
+use std::ops::ControlFlow::Continue;
+
+use glam::Vec3;
+use pyrolith_assets::{Bounds, Geometry, Mesh, Topology};
+
+use self::backdrops::Backdrop;
+use self::volumes::{Level, Volumes};
+use crate::{Entity, ModelInstance, Scene};
+
+/// Outliers are left out only if they would make the box this many times as long.
+const OUTLYING: f32 = 3.0;
+/// The same for a ground plane or spikes. Smaller ones are only reported.
+const DWARFING: f32 = 20.0;
+/// Outliers can lie at several scales, and each round finds those of one.
+const MOST_ROUNDS: usize = 12;
+
+/// What a picture of a scene is to show.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Framing {
+    /// The tight box around the subject, in world space. It is empty if nothing is drawn.
+    pub bounds: Bounds,
+    /// Why a user may be surprised by it.
+    pub warning: Option<FramingWarning>,
+}
+
+/// Why a [`Framing`] is not the box around all that a scene holds, or shows little.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FramingWarning {
+    /// A few small things that lie far off were left out.
+    Outliers,
+    /// A ground plane that dwarfs the rest was left out.
+    Ground,
+    /// A plane or a spike dwarfs the rest, and was kept.
+    Dwarfed,
+    /// None of the faces has any area.
+    NoArea,
+    /// All is hidden, transparent or scaled to nothing.
+    Invisible,
+    /// The same, but an animation may bring it out.
+    InvisibleUntilAnimated,
+}
+
+impl fmt::Display for FramingWarning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Outliers => "a few small parts lie far from the rest, and were left out of the framing",
+            Self::Ground => "its ground plane dwarfs the rest, and was left out of the framing",
+            Self::Dwarfed => "a plane or a spike dwarfs the rest, which looks small unless a camera is placed",
+            Self::NoArea => "none of its faces has any area, so there is nothing to draw. Export it again",
+            Self::Invisible => "all of it is hidden, transparent or scaled to 0, so its picture is blank",
+            Self::InvisibleUntilAnimated => {
+                "nothing of it shows in this pose, so its picture is blank. Choose a moment of its animation, with --time or pose()"
+            }
+        })
+    }
+}
+
+impl Scene {
+    /// The subject as it is posed: all that is drawn, but for far outliers and a vast ground plane.
+    pub fn framing(&self) -> Framing {
+        frame(Volumes { scene: self, entities: None })
+    }
+
+    /// The same for an entity and its descendants.
+    pub fn framing_of(&self, root: Entity) -> Framing {
+        frame(Volumes { scene: self, entities: Some(&self.subtree(root)) })
+    }
+}
+
+fn frame(volumes: Volumes) -> Framing {
+    let whole = drawn_bounds(volumes, None);
+    if whole.is_empty() {
+        return Framing { bounds: whole, warning: why_blank(volumes) };
+    }
+    let length = |bounds: Bounds| bounds.size().max_element();
+    let (mut bounds, mut warning) = (whole, None);
+    for _ in 0..MOST_ROUNDS {
+        if !length(bounds).is_normal() {
+            break;
+        }
+        let (window, cause) = match outliers::without_outliers(volumes, bounds) {
+            Some(window) => (window, FramingWarning::Outliers),
+            None => match backdrops::find(volumes, bounds) {
+                Some((backdrop, rest))
+                    if backdrop == Backdrop::Wall || DWARFING * length(rest) > length(bounds) =>
+                {
+                    warning = warning.or(Some(FramingWarning::Dwarfed));
+                    break;
+                }
+                Some((Backdrop::Ground, rest)) => (rest, FramingWarning::Ground),
+                Some((_, rest)) => (rest, FramingWarning::Outliers),
+                None => break,
+            },
+        };
+        let narrowed = drawn_bounds(volumes, Some(padded(window)));
+        // Points can crowd in one place, as a scanner's invalid readings do at its origin.
+        if !length(narrowed).is_normal() {
+            break;
+        }
+        (bounds, warning) = (narrowed, warning.or(Some(cause)));
+    }
+    if OUTLYING * length(bounds) > length(whole) {
+        return Framing {
+            bounds: whole,
+            warning: warning.filter(|&own| own == FramingWarning::Dwarfed),
+        };
+    }
+    Framing { bounds, warning }
+}
+
+/// The tight box around the elements that lie wholly within `window`.
+fn drawn_bounds(volumes: Volumes, window: Option<Bounds>) -> Bounds {
+    let mut bounds = Bounds::EMPTY;
+    _ = volumes.walk(1, |volume| {
+        if volume.level == Level::Element && window.is_none_or(|own| own.contains(volume.bounds)) {
+            bounds = bounds.union(volume.bounds);
+        }
+        Continue(
+            !bounds.contains(volume.bounds) && window.is_none_or(|own| overlap(own, volume.bounds)),
+        )
+    });
+    bounds
+}
+
+/// `None` if there is no geometry at all, which its loader reports.
+fn why_blank(Volumes { scene, entities }: Volumes) -> Option<FramingWarning> {
+    let all = entities.map_or_else(|| scene.entities(), Vec::from);
+    let (mut seen, mut geometries) = (std::collections::HashSet::new(), Vec::new());
+    for mesh in all.iter().filter_map(|&entity| scene.cloned::<Mesh>(entity)) {
+        if seen.insert(mesh.address()) {
+            geometries.extend(mesh.primitives().iter().map(|part| part.geometry.get()));
+        }
+    }
+    geometries.retain(|geometry| !geometry.clusters().is_empty());
+    let can_show = |geometry: &Geometry| {
+        let vertices = geometry.vertices();
+        let mut triangles =
+            geometry.triangles().map(|corners| corners.map(|i| vertices.positions[i]));
+        geometry.topology() != Topology::Triangles
+            || !vertices.morph_targets.is_empty()
+            || triangles.any(|corners| volumes::area_vector(corners).is_some())
+    };
+    let is_animated = |&entity: &Entity| {
+        scene
+            .get::<ModelInstance>(entity)
+            .is_some_and(|own| !own.model().get().animations().is_empty())
+    };
+    Some(match geometries.iter().any(|geometry| can_show(geometry)) {
+        false if geometries.is_empty() => return None,
+        false => FramingWarning::NoArea,
+        true if all.iter().any(is_animated) => FramingWarning::InvisibleUntilAnimated,
+        true => FramingWarning::Invisible,
+    })
+}
+
+/// With room for the rounding of boxes that were found in other ways.
+fn padded(Bounds { min, max }: Bounds) -> Bounds {
+    let room = 1e-4 * (max - min).max_element() + 1e-6 * min.abs().max(max.abs()).max_element();
+    Bounds { min: min - Vec3::splat(room), max: max + Vec3::splat(room) }
+}
+
+fn overlap(a: Bounds, b: Bounds) -> bool {
+    a.min.cmple(b.max).all() && b.min.cmple(a.max).all()
+}

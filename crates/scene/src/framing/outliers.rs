@@ -1,0 +1,120 @@
+//! Finds the few small things that lie far from all the rest, by the gaps between them and it.
+
+use std::ops::ControlFlow::Continue;
+use std::ops::RangeInclusive;
+
+use glam::Vec3;
+use pyrolith_assets::Bounds;
+
+use super::volumes::{Level, Volumes};
+
+const BINS: usize = 64;
+/// The share of the surface, or of the lines and points, that may lie beyond the core on each side.
+const TAIL: f64 = 0.02;
+/// In a large scene, about this many meshes show first whether there is anything to look for.
+const SAMPLED_MESHES: usize = 512;
+
+/// The part of `window` that holds all but outliers, if that is at most half as long.
+pub(super) fn without_outliers(volumes: Volumes, window: Bounds) -> Option<Bounds> {
+    let stride = volumes.mesh_count() / SAMPLED_MESHES + 1;
+    let narrowed = Histograms::of(volumes, window, stride).narrowed()?;
+    if stride == 1 { Some(narrowed) } else { Histograms::of(volumes, window, 1).narrowed() }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Bin {
+    area: f64,
+    strokes: f64,
+}
+
+/// What lies in a window, along each axis. All bins have one width.
+struct Histograms {
+    window: Bounds,
+    bin_width: f32,
+    axes: [[Bin; BINS]; 3],
+    is_occupied: [[bool; BINS]; 3],
+    triangles: usize,
+    has_only_points: bool,
+}
+
+impl Histograms {
+    fn of(volumes: Volumes, window: Bounds, stride: usize) -> Self {
+        let bin_width = window.size().max_element() / BINS as f32;
+        let mut this = Self {
+            window,
+            bin_width,
+            axes: [[Bin::default(); BINS]; 3],
+            is_occupied: [[false; BINS]; 3],
+            triangles: 0,
+            has_only_points: true,
+        };
+        let (center, around) = (window.center(), super::padded(window));
+        _ = volumes.walk(stride, |volume| {
+            let is_element = volume.level == Level::Element;
+            // A sphere's box reaches a little beyond the tight window of its own vertices.
+            let slack = Vec3::splat(if is_element { 0.0 } else { bin_width });
+            let distance = (volume.bounds.center() - center).abs() + volume.bounds.size() / 2.0;
+            if distance.cmpgt(around.size() / 2.0 + slack).any() {
+                return Continue(super::overlap(around, volume.bounds));
+            }
+            if !is_element && volume.extent() > 6.0 * bin_width {
+                return Continue(true);
+            }
+            for axis in 0..3 {
+                let bin = |corner: Vec3| {
+                    (((corner - window.min)[axis] / bin_width) as usize).min(BINS - 1)
+                };
+                let bins = bin(volume.bounds.min)..=bin(volume.bounds.max);
+                let count = bins.clone().count() as f64;
+                let (area, strokes) =
+                    (f64::from(volume.area()) / count, volume.strokes as f64 / count);
+                for bin in &mut this.axes[axis][bins.clone()] {
+                    (bin.area, bin.strokes) = (bin.area + area, bin.strokes + strokes);
+                }
+                this.is_occupied[axis][bins].fill(true);
+            }
+            this.triangles += volume.triangles;
+            this.has_only_points &= volume.has_only_points;
+            Continue(false)
+        });
+        this
+    }
+
+    /// The bins between the tails. A line or a point weighs as much as the mean triangle.
+    fn core(&self, axis: usize) -> Option<RangeInclusive<usize>> {
+        let area: f64 = self.axes[axis].iter().map(|bin| bin.area).sum();
+        let stroke_area = if area > 0.0 { area / self.triangles as f64 } else { 1.0 };
+        let weights = self.axes[axis].map(|bin| bin.area + stroke_area * bin.strokes);
+        let tail = TAIL * weights.iter().sum::<f64>();
+        let past_tail = || {
+            let mut sum = 0.0;
+            move |&weight: &f64| {
+                sum += weight;
+                sum > tail
+            }
+        };
+        Some(weights.iter().position(past_tail())?..=weights.iter().rposition(past_tail())?)
+    }
+
+    /// The core, and whatever can be reached from it over gaps no wider than itself. A cloud thins
+    /// out with no gap, so it ends at that distance from its core.
+    fn narrowed(&self) -> Option<Bounds> {
+        let cores = [self.core(0)?, self.core(1)?, self.core(2)?];
+        let reach = cores.iter().map(|core| core.clone().count()).max()?;
+        let mut narrowed = self.window;
+        for (axis, core) in cores.into_iter().enumerate() {
+            let grow = |edge: usize, bins: &mut dyn Iterator<Item = usize>| {
+                bins.filter(|&bin| self.is_occupied[axis][bin]).fold(edge, |last, bin| {
+                    let from = if self.has_only_points { edge } else { last };
+                    if bin.abs_diff(from) <= reach { bin } else { last }
+                })
+            };
+            let (start, end) = core.into_inner();
+            let (start, end) = (grow(start, &mut (0..start).rev()), grow(end, &mut (end..BINS)));
+            narrowed.min[axis] = self.window.min[axis] + start as f32 * self.bin_width;
+            narrowed.max[axis] = self.window.min[axis] + (end + 1) as f32 * self.bin_width;
+        }
+        (2.0 * narrowed.size().max_element() <= self.window.size().max_element())
+            .then_some(narrowed)
+    }
+}

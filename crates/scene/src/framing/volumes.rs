@@ -1,0 +1,227 @@
+//! Walks what a scene draws, from the box of each mesh down to single triangles.
+
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use glam::{Affine3A, Mat3A, Vec3};
+use pyrolith_assets::{AlphaMode, Bounds, Geometry, Material, Mesh, Topology};
+use rustc_hash::FxHashMap;
+
+use crate::queries::Meshed;
+use crate::{Entity, MaterialOverride, Scene};
+
+/// A triangle is degenerate if its height is less than this share of its longest side.
+const THINNEST: f32 = 1e-6;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Level {
+    Mesh,
+    Primitive,
+    Cluster,
+    /// A triangle, a line or a point.
+    Element,
+}
+
+/// A box in the world, which may be wider than what it holds.
+pub(super) struct Volume {
+    pub bounds: Bounds,
+    pub level: Level,
+    pub triangles: usize,
+    /// Lines and points.
+    pub strokes: usize,
+    pub has_only_points: bool,
+    /// Of a triangle, the normal of its front, as long as its area is large.
+    pub area_vector: Vec3,
+    pub is_double_sided: bool,
+}
+
+impl Volume {
+    pub fn extent(&self) -> f32 {
+        self.bounds.size().max_element()
+    }
+
+    /// That of its triangles. For more than one it is an estimate.
+    pub fn area(&self) -> f32 {
+        let size = self.bounds.size();
+        match self.level {
+            _ if self.triangles == 0 => 0.0,
+            Level::Element => self.area_vector.length(),
+            _ => 0.5 * (size * Vec3::new(size.y, size.z, size.x)).max_element(),
+        }
+    }
+}
+
+/// `Continue(true)` goes on to the parts of a volume, and `Continue(false)` passes them over.
+pub(super) type Step = ControlFlow<(), bool>;
+
+/// The entities to walk: all, or a root and its descendants.
+#[derive(Clone, Copy)]
+pub(super) struct Volumes<'a> {
+    pub scene: &'a Scene,
+    pub entities: Option<&'a [Entity]>,
+}
+
+/// What can be seen of a mesh.
+struct Shape {
+    bounds: Bounds,
+    /// With whether each is double-sided.
+    parts: Vec<(Arc<Geometry>, bool)>,
+    triangles: usize,
+    strokes: usize,
+    has_only_points: bool,
+}
+
+impl Shape {
+    fn of(mesh: &Mesh, overrides: Option<&MaterialOverride>) -> Self {
+        let parts = mesh.primitives().iter().enumerate().filter_map(|(index, part)| {
+            let material =
+                overrides.and_then(|own| own.material(index)).unwrap_or(&part.material).get();
+            (!is_invisible(&material)).then(|| (part.geometry.get(), material.double_sided))
+        });
+        let parts: Vec<_> = parts.filter(|(geometry, _)| !geometry.clusters().is_empty()).collect();
+        let geometries = || parts.iter().map(|(geometry, _)| geometry);
+        let triangles = geometries().map(|own| own.triangle_count()).sum();
+        Self {
+            bounds: geometries().map(|own| own.bounds()).fold(Bounds::EMPTY, Bounds::union),
+            triangles,
+            strokes: (geometries().map(|own| own.local_triangles().len()).sum::<usize>()
+                - triangles)
+                / 2,
+            has_only_points: geometries().all(|own| own.topology() == Topology::Points),
+            parts,
+        }
+    }
+}
+
+fn is_invisible(material: &Material) -> bool {
+    material.shader.is_none()
+        && match material.alpha_mode {
+            AlphaMode::Blend => material.base_color.w <= 0.0,
+            AlphaMode::Mask(cutoff) => material.base_color.w < cutoff,
+            _ => false,
+        }
+}
+
+/// Half of the cross product of its sides, unless it has no area.
+pub(super) fn area_vector([a, b, c]: [Vec3; 3]) -> Option<Vec3> {
+    let [first, second] = [b - a, c - a].map(|side| side.as_dvec3());
+    let (normal, longest) =
+        (first.cross(second), first.length_squared().max(second.length_squared()));
+    (normal.length() > f64::from(THINNEST) * longest).then(|| (0.5 * normal).as_vec3())
+}
+
+impl Volumes<'_> {
+    pub fn mesh_count(self) -> usize {
+        self.entities.map_or_else(|| self.scene.world.query::<&Mesh>().iter().len(), <[_]>::len)
+    }
+
+    /// Visits every `stride`th mesh, and the parts of each volume that `visit` asks for. What draws
+    /// nothing is left out.
+    pub fn walk(self, stride: usize, mut visit: impl FnMut(&Volume) -> Step) -> ControlFlow<()> {
+        type Drawn<'a> = (Meshed<'a>, Option<&'a MaterialOverride>);
+        let (mut shapes, mut palettes) = (FxHashMap::default(), Default::default());
+        let mut walk_mesh = |((placement, mesh, skin, weights), overrides): Drawn| {
+            let world = &placement.world_from_local;
+            if !placement.visible || (skin.is_none() && world.matrix3 == Mat3A::ZERO) {
+                return Continue(());
+            }
+            let new = || Rc::new(Shape::of(mesh, overrides));
+            let shape = match overrides {
+                Some(_) => new(),
+                None => Rc::clone(shapes.entry(mesh.address()).or_insert_with(new)),
+            };
+            let pose = self.scene.pose_of(world, skin, weights, &mut palettes);
+            let whole = Volume {
+                bounds: shape.bounds.transformed(world),
+                level: Level::Mesh,
+                triangles: shape.triangles,
+                strokes: shape.strokes,
+                has_only_points: shape.has_only_points,
+                area_vector: Vec3::ZERO,
+                is_double_sided: true,
+            };
+            if shape.parts.is_empty() || (pose.is_none() && !visit(&whole)?) {
+                return Continue(());
+            }
+            shape.parts.iter().try_for_each(|(geometry, is_double_sided)| {
+                let posed = pose.as_ref().map(|pose| pose.positions(geometry));
+                // Joints can mirror a mesh, so the sides of a posed one are not known.
+                let is_double_sided = *is_double_sided || posed.is_some();
+                walk_primitive(geometry, world, posed.as_deref(), is_double_sided, &mut visit)
+            })
+        };
+        let Some(entities) = self.entities else {
+            return self
+                .scene
+                .world
+                .query::<Drawn>()
+                .iter()
+                .step_by(stride)
+                .try_for_each(walk_mesh);
+        };
+        entities.iter().step_by(stride).try_for_each(|entity| {
+            self.scene.world.query_one::<Drawn>(entity.0).get().map_or(Continue(()), &mut walk_mesh)
+        })
+    }
+}
+
+fn walk_primitive(
+    geometry: &Geometry,
+    world: &Affine3A,
+    posed: Option<&[Vec3]>,
+    is_double_sided: bool,
+    visit: &mut impl FnMut(&Volume) -> Step,
+) -> ControlFlow<()> {
+    let is_surface = geometry.topology() == Topology::Triangles;
+    // A line or a point is stored as two triangles.
+    let volume = |bounds, level, stored: usize| Volume {
+        bounds,
+        level,
+        triangles: if is_surface { stored } else { 0 },
+        strokes: if is_surface { 0 } else { stored / 2 },
+        has_only_points: geometry.topology() == Topology::Points,
+        area_vector: Vec3::ZERO,
+        is_double_sided,
+    };
+    let bounds = posed.map_or_else(
+        || geometry.bounds().transformed(world),
+        |all| Bounds::of(all.iter().copied()),
+    );
+    if !visit(&volume(bounds, Level::Primitive, geometry.local_triangles().len()))? {
+        return Continue(());
+    }
+    let (mut positions, handedness) = (Vec::new(), world.matrix3.determinant().signum());
+    for cluster in geometry.clusters() {
+        let triangles = &geometry.local_triangles()[cluster.triangles()];
+        let (center, reach) = (cluster.center(), Vec3::splat(cluster.radius()));
+        let around = Bounds { min: center - reach, max: center + reach }.transformed(world);
+        if posed.is_none() && !visit(&volume(around, Level::Cluster, triangles.len()))? {
+            continue;
+        }
+        positions.clear();
+        match posed {
+            Some(all) => positions.extend(&all[cluster.vertices()]),
+            None => {
+                let local = &geometry.vertices().positions[cluster.vertices()];
+                positions.extend(local.iter().map(|&position| world.transform_point3(position)));
+            }
+        }
+        if !visit(&volume(Bounds::of(positions.iter().copied()), Level::Cluster, triangles.len()))?
+        {
+            continue;
+        }
+        for corners in triangles.iter().step_by(if is_surface { 1 } else { 2 }) {
+            let corners = corners.map(|corner| positions[usize::from(corner)]);
+            let element =
+                volume(Bounds::of(corners), Level::Element, if is_surface { 1 } else { 2 });
+            let area_vector = if is_surface { area_vector(corners) } else { Some(Vec3::ZERO) };
+            if let Some(area_vector) = area_vector
+                && visit(&Volume { area_vector: area_vector * handedness, ..element }).is_break()
+            {
+                return Break(());
+            }
+        }
+    }
+    Continue(())
+}
