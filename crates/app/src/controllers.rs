@@ -143,7 +143,7 @@ impl FlyController {
     }
 
     fn speed_in(&mut self, scene: &Scene) -> f32 {
-        *self.speed.get_or_insert_with(|| span(scene.bounds()) / 8.0)
+        *self.speed.get_or_insert_with(|| span(scene.framing().bounds) / 8.0)
     }
 }
 
@@ -171,7 +171,7 @@ fn turn(camera: &mut Camera, up: Vec3, drag: Vec2) {
 }
 
 fn distance_to_center(camera: &Camera, scene: &Scene) -> f32 {
-    let bounds = scene.bounds();
+    let bounds = scene.framing().bounds;
     (bounds.center() - camera.position).dot(camera.forward()).max(span(bounds) / 20.0)
 }
 

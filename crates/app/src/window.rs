@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use pyrolith_gpu::Error::{DeviceLost, NotOffered, SurfaceLost};
 use pyrolith_render::{Canvas, Error as RenderError};
+use pyrolith_render::{Metering, apply_exposure};
 use pyrolith_scene::{Camera, Document, Orbit};
 use winit::event::WindowEvent;
 use winit::event_loop::ActiveEventLoop;
@@ -42,8 +43,9 @@ impl OpenWindow {
         Ok(Self {
             overlay: Overlay::new(&window),
             context: Context {
-                camera: camera
-                    .unwrap_or_else(|| Camera::orbiting(scene.bounds(), Orbit::default(), size)),
+                camera: camera.unwrap_or_else(|| {
+                    Camera::orbiting(scene.framing().bounds, Orbit::default(), size)
+                }),
                 scene,
                 settings,
                 assets,
@@ -125,6 +127,7 @@ impl OpenWindow {
             self.last_frame_at = None;
             return Ok(());
         }
+        self.meter();
         let painted = self.play(game).map_err(Error::Game)?;
         let (delay, is_loading) = (painted.repaint_delay, self.context.assets.is_loading());
         if let Some(screen) = &self.context.screen
@@ -166,6 +169,24 @@ impl OpenWindow {
             (self.last_frame_at, self.alarm) = (None, Instant::now().checked_add(delay));
         }
         Ok(())
+    }
+
+    /// Finds the exposure once, if the settings ask for that, since frames take it as it is.
+    fn meter(&mut self) {
+        let Context { scene, camera, settings, assets, screen: Some(screen), .. } =
+            &mut self.context
+        else {
+            return;
+        };
+        if settings.metering != Metering::Off && !assets.is_loading() {
+            // Whatever keeps a still from being drawn, the frame reports in its own way.
+            let metered = screen
+                .renderer
+                .meter(scene, &[(*camera).into()], settings, self.size)
+                .ok()
+                .flatten();
+            apply_exposure(settings, metered.unwrap_or(settings.exposure));
+        }
     }
 
     /// Runs the game's callbacks.

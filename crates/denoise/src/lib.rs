@@ -61,6 +61,7 @@ functions! {
     oidnNewFilter(Object, *const c_char) -> Object;
     oidnSetSharedFilterImage(Object, *const c_char, *mut c_void, c_int, usize, usize, usize, usize, usize);
     oidnSetFilterBool(Object, *const c_char, bool);
+    oidnSetFilterFloat(Object, *const c_char, f32);
     oidnCommitFilter(Object);
     oidnExecuteFilter(Object);
     oidnReleaseFilter(Object);
@@ -80,6 +81,9 @@ impl Denoiser {
 
     /// Denoises linear `light` in place, guided by the albedo and the normal of each pixel.
     ///
+    /// `input_scale` brings white to about 1. Without it the library finds one, which would differ
+    /// among the tiles of one picture.
+    ///
     /// # Panics
     /// If an image does not have `size` pixels.
     pub fn denoise(
@@ -88,6 +92,7 @@ impl Denoiser {
         light: &mut Pixels,
         albedo: &Pixels,
         normals: &Pixels,
+        input_scale: Option<f32>,
     ) -> Result<(), Error> {
         let [width, height] = size.map(|side| side as usize);
         assert_eq!([light.len(), albedo.len(), normals.len()], [width * height; 3]);
@@ -118,6 +123,9 @@ impl Denoiser {
                 );
             }
             (api.oidnSetFilterBool)(filter, c"hdr".as_ptr(), true);
+            if let Some(scale) = input_scale {
+                (api.oidnSetFilterFloat)(filter, c"inputScale".as_ptr(), scale);
+            }
             (api.oidnCommitFilter)(filter);
             (api.oidnExecuteFilter)(filter);
             let mut message = std::ptr::null();

@@ -82,6 +82,9 @@ impl Overridden {
             path.aperture,
             path.focus_distance
         );
+        if now.exposure != shown.exposure {
+            merged.metering = now.metering;
+        }
         merged
     }
 }

@@ -124,10 +124,10 @@ impl Workspace {
     pub fn frame(&mut self, context: &mut Context) {
         let (scene, size) = (&context.scene, context.input.view_size());
         let bounds = self.selection.map_or_else(
-            || scene.bounds(),
+            || scene.framing().bounds,
             |entity| {
                 let place = scene.world_transform(entity).map(|world| world.translation.into());
-                Some(scene.bounds_of(entity))
+                Some(scene.framing_of(entity).bounds)
                     .filter(|bounds| !bounds.is_empty())
                     .unwrap_or(Bounds::of(place))
             },

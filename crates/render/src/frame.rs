@@ -12,10 +12,10 @@ use crate::extending::Edition;
 use crate::extending::passes::Inputs;
 use crate::light_clusters::cluster_lights;
 use crate::mirror::{GpuScene, Mirror};
-use crate::path_tracer::GpuWorld;
+use crate::path_tracer::{GpuWorld, composite_strokes};
 use crate::raster::{Method, Seen, rasterize};
 use crate::shade::{Illumination, shade_layers, shade_opaque};
-use crate::shaders::{CameraView, Demand};
+use crate::shaders::{CameraView, Demand, FEATURE_POINTS_AND_LINES};
 use crate::shadows::Shadows;
 use crate::{BuiltIn, Passes, Point, Result, Settings};
 
@@ -60,8 +60,13 @@ pub(crate) struct Lit {
 
 impl Frame<'_> {
     /// For light that was found another way. What each pixel shows is still needed, by overlays and
-    /// users' passes.
+    /// users' passes, and points and lines can only be rasterized.
     pub fn lit_by(&mut self, camera: CameraView, color: ImageHandle) -> Result<Lit> {
+        if self.scene.shape_features & FEATURE_POINTS_AND_LINES != 0 {
+            let rasterized = self.light(camera, 0, None, None, &mut None)?;
+            let color = composite_strokes(self, color, rasterized);
+            return Ok(Lit { behind_glass: color, color, ..rasterized });
+        }
         let (seen, illumination) =
             (rasterize(self, camera.view, &mut None)?, Illumination::new(self, None, None, None));
         Ok(Lit {

@@ -23,6 +23,7 @@ mod raster;
 mod renderer;
 mod shade;
 mod shadows;
+mod statistics;
 mod still;
 mod temporal;
 mod truth;
@@ -52,9 +53,10 @@ pub use extending::passes::{BuiltIn, PassContext, PassId, Passes, Point};
 pub use extending::shader_library;
 pub use in_flight::FrameReport;
 pub use pyrolith_scene::{
-    Background, DebugView, Environment, Integrator, PathSampling, PathSettings, Rasterizer,
-    Settings, ToneMap,
+    Background, DebugView, Environment, Integrator, Metering, PathSampling, PathSettings,
+    Rasterizer, Settings, ToneMap,
 };
 pub use renderer::Renderer;
-pub use still::{Capture, Captures, Channel, Request, Shot};
+pub use statistics::Statistics;
+pub use still::{Capture, Captures, Channel, Request, Shot, apply_exposure};
 pub use viewport::Viewport;

@@ -235,7 +235,7 @@ impl Files {
         warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
         let size = context.input.view_size().as_uvec2().into();
         let empty = || Camera::looking_at([4.0, 3.0, 6.0], [0.0; 3]);
-        let whole = Some(scene.bounds()).filter(|bounds| !bounds.is_empty());
+        let whole = Some(scene.framing().bounds).filter(|bounds| !bounds.is_empty());
         context.camera = camera
             .or(whole.map(|bounds| Camera::orbiting(bounds, Orbit::default(), size)))
             .unwrap_or_else(empty);
@@ -267,7 +267,8 @@ impl Files {
             match (status, import) {
                 (Status::Failed(cause), _) => self.dialog = Some(Dialog::Failure(cause)),
                 (Status::Ready, Import::Model(model, name)) => {
-                    let root = context.scene.spawn_model(model, Transform::IDENTITY).root();
+                    let upright = Transform::IDENTITY.with_rotation(model.get().front_rotation());
+                    let root = context.scene.spawn_model(model, upright).root();
                     _ = context.scene.insert(root, name);
                     workspace.spawned(root);
                 }

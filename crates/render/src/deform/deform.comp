@@ -35,6 +35,30 @@ mat3x4 skin_rows(Pose pose, uint vertex) {
     return rows;
 }
 
+ARRAY(PosedUvs, vec2, 8);
+
+void morph_color(Pose pose, uint vertex) {
+    uvec2 bits = pose.rest.colors.at[vertex];
+    vec4 color = vec4(unpackUnorm2x16(bits.x), unpackUnorm2x16(bits.y));
+    for (uint i = 0; i < pose.morph_count; i++) {
+        Morph morph = morphs.at[pose.first_morph + i];
+        if (uint64_t(morph.colors) != 0) color += morph.weight * morph.colors.at[vertex];
+    }
+    WordPairs(pose.posed.colors).at[vertex] = uvec2(packUnorm2x16(color.rg), packUnorm2x16(color.ba));
+}
+
+void morph_uvs(Pose pose, uint vertex) {
+    for (uint set = 0; set < pose.rest.uv_set_count; set++) {
+        uint index = set * pose.rest.vertex_count + vertex;
+        vec2 uv = pose.rest.uvs.at[index];
+        for (uint i = 0; i < pose.morph_count; i++) {
+            Morph morph = morphs.at[pose.first_morph + i];
+            if (uint64_t(morph.uvs) != 0) uv += morph.weight * morph.uvs.at[vertex * pose.rest.uv_set_count + set];
+        }
+        PosedUvs(pose.posed.uvs).at[index] = uv;
+    }
+}
+
 // Returns its new position.
 vec3 deform(Pose pose, uint vertex) {
     bool has_tangent = (pose.rest.flags & HAS_TANGENTS) != 0;
@@ -58,6 +82,8 @@ vec3 deform(Pose pose, uint vertex) {
     pose.earlier_vertices.at[vertex] = vertices.at[vertex];
     vertices.at[vertex] = uvec4(floatBitsToUint(position), encode_direction(normal));
     if (has_tangent) Words(pose.posed.tangents).at[vertex] = encode_direction(tangent) & ~1u | rest_tangent & 1u;
+    if (uint64_t(pose.posed.colors) != uint64_t(pose.rest.colors)) morph_color(pose, vertex);
+    if (uint64_t(pose.posed.uvs) != uint64_t(pose.rest.uvs)) morph_uvs(pose, vertex);
     return position;
 }
 

@@ -9,12 +9,16 @@ struct Influence {
 };
 CONSTANT_ARRAY(Influences, Influence, 8);
 CONSTANT_ARRAY(Displacements, vec3, 4);
+CONSTANT_ARRAY(ColorDisplacements, vec4, 16);
 
 // An address is null where the target leaves that attribute alone.
 struct Morph {
     Displacements positions;
     Displacements normals;
     Displacements tangents;
+    ColorDisplacements colors;
+    // For each vertex, one for each set.
+    Uvs uvs;
     float weight;
     uint padding;
 };
@@ -28,7 +32,7 @@ CONSTANT_ARRAY(Joints, Joint, 16);
 
 struct Pose {
     Geometry rest;
-    // It has the rest geometry's triangles, coordinates and colours.
+    // It has the rest geometry's triangles, and its coordinates and colours unless targets move those.
     Geometry posed;
     WordQuads earlier_vertices;
     // `influence_count` for each vertex.

@@ -65,12 +65,22 @@ mat3 tangent_frame(Triangle triangle, Weights weights, Frame frame, uint slot) {
         handedness = dot(cross(edge1, edge2), normal) * winding > 0.0 ? -1.0 : 1.0;
     }
     tangent = normalize_or(tangent - normal * dot(normal, tangent), any_perpendicular(normal));
-    return mat3(tangent, cross(normal, tangent) * handedness, normal) * frame.side;
+    mat2x3 axes = mat2x3(tangent, cross(normal, tangent) * handedness);
+    // The image's own axes turn and mirror with it. An author's tangents are taken to allow for that.
+    if (has_texture(triangle, slot) && (GEOMETRY.flags & (HAS_TANGENTS | HAS_GENERATED_TANGENTS)) != HAS_TANGENTS) {
+        vec4 transform = MATERIAL.textures[slot].uv_matrix;
+        vec2 per_u = normalize_or(vec3(transform.xy, 0.0), vec3(1.0, 0.0, 0.0)).xy;
+        vec2 per_v = normalize_or(vec3(transform.zw, 0.0), vec3(0.0, 1.0, 0.0)).xy;
+        axes *= mat2(per_u.x, -per_v.x, -per_u.y, per_v.y);
+    }
+    return mat3(axes[0], axes[1], normal) * frame.side;
 }
 
 vec3 mapped_normal(Triangle triangle, Weights weights, Frame frame, uint slot, float scale) {
     if (!has_texture(triangle, slot)) return frame.normal;
     vec3 texel = sample_slot(triangle, weights, slot).xyz * 2.0 - 1.0;
+    // A map of two channels leaves the third to follow from the length.
+    if (texel.z == -1.0) texel.z = sqrt(max(1.0 - dot(texel.xy, texel.xy), 0.0));
     vec3 normal = tangent_frame(triangle, weights, frame, slot) * (texel * vec3(scale, scale, 1.0));
     return normalize_or(normal, frame.normal);
 }

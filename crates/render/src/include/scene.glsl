@@ -38,6 +38,8 @@ const uint HAS_COLORS = 4;
 // A line or a point is a pair of triangles with no area, which load_triangle() widens.
 const uint IS_LINES = 8;
 const uint IS_POINTS = 16;
+// Its tangents follow its texture coordinates, and are not an author's.
+const uint HAS_GENERATED_TANGENTS = 32;
 
 struct Geometry {
     vec4 sphere;

@@ -13,7 +13,8 @@ use super::rig::Rig;
 use super::streaming::Uploads;
 use super::{Geometries, Simplifies};
 use crate::shaders::{
-    self, Cluster, Detail, HAS_COLORS, HAS_NORMALS, HAS_TANGENTS, IS_LINES, IS_POINTS, bits,
+    self, Cluster, Detail, HAS_COLORS, HAS_GENERATED_TANGENTS, HAS_NORMALS, HAS_TANGENTS, IS_LINES,
+    IS_POINTS, bits,
 };
 
 pub(super) struct MirroredGeometry {
@@ -144,6 +145,7 @@ fn upload(
         flags: bits([
             (HAS_NORMALS, !source.normals.is_empty()),
             (HAS_TANGENTS, !source.tangents.is_empty()),
+            (HAS_GENERATED_TANGENTS, geometry.has_generated_tangents()),
             (HAS_COLORS, !source.colors.is_empty()),
             (IS_LINES, geometry.topology() == Topology::Lines),
             (IS_POINTS, geometry.topology() == Topology::Points),

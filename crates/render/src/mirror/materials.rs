@@ -13,6 +13,9 @@ use super::textures::{self, MirroredImage, Textures};
 use crate::extending::materials::{Kind, MaterialShaders, ShaderUse, pack, texture_of};
 use crate::shaders::{self, *};
 
+/// What an index of 0 stands for. It reflects 99.96% head-on, and bends every ray to the normal.
+const INFINITE_IOR: f32 = 1e4;
+
 /// What a row refers to.
 #[derive(Default)]
 pub(super) struct MirroredMaterial {
@@ -69,7 +72,7 @@ pub(super) fn fetch(
         absorption: absorption.into(),
         thickness: material.thickness.max(0.0),
         transmission: material.transmission,
-        ior: material.ior.max(0.0),
+        ior: if material.ior == 0.0 { INFINITE_IOR } else { material.ior.max(0.0) },
         dispersion: material.dispersion,
         glossiness: material.glossiness,
         clearcoat: material.clearcoat,

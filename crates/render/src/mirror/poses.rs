@@ -10,7 +10,7 @@ use super::geometry::{MirroredGeometry, with_bounds};
 use super::instances::rows;
 use super::rig::Rig;
 use crate::deform::Deformations;
-use crate::shaders::{Cluster, Geometry, Joint, Pose};
+use crate::shaders::{Cluster, Geometry, HAS_COLORS, Joint, Pose};
 
 pub(super) struct Posed {
     pub entity: Entity,
@@ -61,7 +61,7 @@ impl Posed {
             return Ok(Some((world, None)));
         }
         let reused = earlier.as_ref().map(|earlier| earlier.buffer.clone());
-        let buffer = reused.map_or_else(|| new_buffer(device, &rest), Ok)?;
+        let buffer = reused.map_or_else(|| new_buffer(device, &rest, &mirrored.rig), Ok)?;
         let pose = queue(rest, mirrored, (&joints, &weights), &buffer, deformations);
         geometries.table.set(self.own, pose.posed);
         let count = earlier.as_ref().map_or(1, |earlier| earlier.count + 1);
@@ -79,22 +79,24 @@ impl Posed {
     ) -> Result<Option<(Affine3A, Buffer)>> {
         let Some((&rest, _, mirrored)) = geometries.uploaded(self.rest) else { return Ok(None) };
         let Stance { world, joints, weights, .. } = anchored(stance, &mirrored.rig);
-        let buffer = new_buffer(device, &rest)?;
+        let buffer = new_buffer(device, &rest, &mirrored.rig)?;
         queue(rest, mirrored, (&joints, &weights), &buffer, deformations);
         Ok(Some((world, buffer)))
     }
 }
 
-/// A pose's buffer starts with its vertices. These are where the earlier vertices, the clusters and
-/// the tangents start, and where it ends.
-fn offsets(rest: &Geometry) -> [u64; 4] {
-    let vertex_bytes = 16 * u64::from(rest.vertex_count);
-    let tangents = 2 * vertex_bytes + size_of::<Cluster>() as u64 * u64::from(rest.cluster_count);
-    [vertex_bytes, 2 * vertex_bytes, tangents, tangents + vertex_bytes / 4 + 4]
+/// A pose's buffer starts with its vertices. These are where the earlier vertices, the clusters, the
+/// colours, the coordinates and the tangents start, and where it ends.
+fn offsets(rest: &Geometry, rig: &Rig) -> [u64; 6] {
+    let count = u64::from(rest.vertex_count);
+    let colors = 32 * count + size_of::<Cluster>() as u64 * u64::from(rest.cluster_count);
+    let uvs = colors + 8 * count * u64::from(rig.moves_colors());
+    let tangents = uvs + 8 * count * u64::from(rest.uv_set_count) * u64::from(rig.moves_uvs());
+    [16 * count, 32 * count, colors, uvs, tangents, tangents + 4 * count + 4]
 }
 
-fn new_buffer(device: &Device, rest: &Geometry) -> Result<Buffer> {
-    Buffer::new(device, "pose", offsets(rest)[3], Memory::Device)
+fn new_buffer(device: &Device, rest: &Geometry, rig: &Rig) -> Result<Buffer> {
+    Buffer::new(device, "pose", offsets(rest, rig)[5], Memory::Device)
 }
 
 fn queue(
@@ -104,10 +106,21 @@ fn queue(
     buffer: &Buffer,
     deformations: &mut Deformations,
 ) -> Pose {
-    let [earlier_vertices, clusters, tangents, _] =
-        offsets(&rest).map(|at| buffer.address().offset(at));
-    let posed =
-        Geometry { vertices: buffer.address(), clusters, tangents, detail_count: 0, ..rest };
+    let [earlier_vertices, clusters, colors, uvs, tangents, _] =
+        offsets(&rest, rig).map(|at| buffer.address().offset(at));
+    let posed = Geometry {
+        vertices: buffer.address(),
+        clusters,
+        tangents,
+        colors: if rig.moves_colors() && rest.flags & HAS_COLORS != 0 {
+            colors
+        } else {
+            rest.colors
+        },
+        uvs: if rig.moves_uvs() { uvs } else { rest.uvs },
+        detail_count: 0,
+        ..rest
+    };
     let pose = Pose {
         rest,
         posed: with_bounds(posed, rig.bounds(super::geometry::bounds(&rest), weights, joints)),

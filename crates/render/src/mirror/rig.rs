@@ -1,7 +1,7 @@
 //! What deforms a geometry: its joint weights and morph targets, and how far they can take it.
 
-use glam::{Affine3A, Vec3};
-use pyrolith_assets::{Bounds, Vertices};
+use glam::{Affine3A, Vec2, Vec3};
+use pyrolith_assets::{Bounds, MorphTarget, Vertices};
 use pyrolith_gpu::BufferAddress;
 
 use super::geometry::append;
@@ -10,6 +10,8 @@ use crate::shaders::{Influence, Morph};
 struct Target {
     /// Of its positions, normals and tangents.
     offsets: [Option<u64>; 3],
+    colors: Option<u64>,
+    uvs: Option<u64>,
     reach: Bounds,
 }
 
@@ -38,10 +40,22 @@ impl Rig {
         let targets = source.morph_targets.iter().map(|target| Target {
             offsets: [&target.positions, &target.normals, &target.tangents]
                 .map(|values| (!values.is_empty()).then(|| append(bytes, values.iter().copied()))),
+            colors: (!target.colors.is_empty())
+                .then(|| append(bytes, target.colors.iter().copied())),
+            uvs: (!target.uv_sets.is_empty())
+                .then(|| append(bytes, interleaved_uvs(source, target))),
             reach: Bounds::of(target.positions.iter().copied().chain([Vec3::ZERO])),
         });
         let influence_count = 4 * source.joint_sets.len() as u32;
         Self { influences, influence_count, joint_bounds, targets: targets.collect() }
+    }
+
+    pub fn moves_colors(&self) -> bool {
+        self.targets.iter().any(|target| target.colors.is_some())
+    }
+
+    pub fn moves_uvs(&self) -> bool {
+        self.targets.iter().any(|target| target.uvs.is_some())
     }
 
     /// The targets that `weights` bring into play.
@@ -50,7 +64,9 @@ impl Rig {
         let morph = |(target, &weight): (&Target, _)| {
             let [positions, normals, tangents] =
                 target.offsets.map(|at| at.map(|at| buffer.offset(at)).unwrap_or_default());
-            Morph { positions, normals, tangents, weight, padding: 0 }
+            let [colors, uvs] = [target.colors, target.uvs]
+                .map(|at| at.map(|at| buffer.offset(at)).unwrap_or_default());
+            Morph { positions, normals, tangents, colors, uvs, weight, padding: 0 }
         };
         active.map(morph).collect()
     }
@@ -68,6 +84,14 @@ impl Rig {
             .map(|(joint, &own)| morphed(own).transformed(joints.get(joint).unwrap_or(last)));
         moved.fold(Bounds::EMPTY, Bounds::union)
     }
+}
+
+/// For each vertex, a displacement for each of its sets.
+fn interleaved_uvs(source: &Vertices, target: &MorphTarget) -> impl Iterator<Item = Vec2> {
+    let at = |vertex: usize, set: usize| target.uv_sets.get(set)?.get(vertex).copied();
+    let of_vertex =
+        move |vertex| (0..source.uv_sets.len()).map(move |set| at(vertex, set).unwrap_or_default());
+    (0..source.positions.len()).flat_map(of_vertex)
 }
 
 /// They sum to 1. A vertex with no weight follows its first joint.

@@ -3,7 +3,7 @@
 use std::collections::hash_map::Entry;
 use std::sync::{Arc, Weak};
 
-use pyrolith_assets::{self as assets, AssetId, Handle, Sampling, Texture};
+use pyrolith_assets::{self as assets, AssetId, DeepTexels, Handle, Sampling, Texture};
 use pyrolith_gpu::{
     AdapterKind, Device, Feature, Filter, Format, Image, ImageDesc, ImageUsage, Result, Sampler,
     SamplerDesc, Uploader, Wrap,
@@ -104,21 +104,31 @@ fn upload_image(
     }
     let is_compressed =
         !texels.bc7_levels().is_empty() && device.adapter().supports(Feature::BcTextures);
-    let format = match (is_compressed, srgb) {
-        (true, true) => Format::Bc7Srgb,
-        (true, false) => Format::Bc7Unorm,
-        (false, true) => Format::Rgba8Srgb,
-        (false, false) => Format::Rgba8Unorm,
+    let format = match texels.deep_texels() {
+        _ if is_compressed && srgb => Format::Bc7Srgb,
+        _ if is_compressed => Format::Bc7Unorm,
+        Some(DeepTexels::Float(_)) => Format::Rgba16Float,
+        // Eight bits of sRGB hold all that shows of a colour.
+        _ if srgb => Format::Rgba8Srgb,
+        Some(_) if has_mip_maps(device, Format::Rgba16Unorm) => Format::Rgba16Unorm,
+        _ => Format::Rgba8Unorm,
     };
     let usage = ImageUsage::SAMPLED | ImageUsage::COPY;
     let desc = ImageDesc::new(texels.size(), format).with_usage(usage).with_mip_chain();
     let image = Image::new(device, "texture", desc)?;
     if is_compressed {
         uploader.write_levels(&image, texels.bc7_levels())?;
+    } else if let Some(deep) = texels.deep_texels().filter(|_| format.block_bytes() == 8) {
+        uploader.write_image(&image, bytemuck::cast_slice(&deep.to_words()))?;
     } else {
         uploader.write_image(&image, texels.pixels().as_flattened())?;
     }
     Ok(MirroredImage { source: source.clone(), version, image })
+}
+
+fn has_mip_maps(device: &Device, format: Format) -> bool {
+    let support = device.adapter().format(format);
+    support.filters && support.blits_from && support.blits_to
 }
 
 /// What a shader needs in order to sample textures on this device.

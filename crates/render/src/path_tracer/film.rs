@@ -6,7 +6,7 @@ use pyrolith_graph::{BufferHandle, Dispatch, Graph, ImageHandle};
 
 use crate::frame::Frame;
 use crate::shaders::DevelopFilm;
-use crate::{Channel, Error, Renderer, Result};
+use crate::{Channel, Error, Renderer, Result, Settings};
 
 #[derive(Clone)]
 pub(crate) struct Film {
@@ -53,13 +53,14 @@ impl Film {
         color
     }
 
-    /// Waits for its `samples`, and takes out their noise. With `has_ground`, its alpha has some too.
+    /// Waits for its samples, and takes out their noise. With a ground, its alpha has some too.
     pub fn denoise(
         &mut self,
         renderer: &mut Renderer,
-        samples: u32,
-        has_ground: bool,
+        settings: &Settings,
+        is_tile: bool,
     ) -> Result<()> {
+        let samples = settings.path.samples.max(1);
         let (device, mut graph, count) = (renderer.device.clone(), Graph::new(), samples as f32);
         let copy = |plane: &Buffer| {
             let copy = Buffer::new(&device, "film", plane.size(), Memory::Readback)?;
@@ -77,10 +78,16 @@ impl Film {
         };
         let (mut light, albedo, normals) = (mean(0)?, mean(1)?, mean(2)?);
         let denoiser = Denoiser::load()?;
-        denoiser.denoise(self.size, &mut light, &albedo, &normals)?;
-        if has_ground {
+        denoiser.denoise(
+            self.size,
+            &mut light,
+            &albedo,
+            &normals,
+            is_tile.then(|| settings.exposure.exp2()),
+        )?;
+        if settings.ground.is_some() {
             let mut alphas: Vec<_> = light.iter().map(|pixel| [pixel[3]; 4]).collect();
-            denoiser.denoise(self.size, &mut alphas, &albedo, &normals)?;
+            denoiser.denoise(self.size, &mut alphas, &albedo, &normals, is_tile.then_some(1.0))?;
             // A surface stays opaque.
             light
                 .iter_mut()

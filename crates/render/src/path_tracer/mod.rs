@@ -10,11 +10,12 @@ use std::ops::Range;
 
 use bytemuck::Zeroable;
 use glam::Vec3;
-use pyrolith_graph::{Bindings, Rays};
+use pyrolith_gpu::{Format, ImageDesc};
+use pyrolith_graph::{Bindings, Dispatch, ImageHandle, Rays};
 
 pub(crate) use self::film::Film;
 pub(crate) use self::world::{GpuWorld, World};
-use crate::frame::Frame;
+use crate::frame::{Frame, Lit};
 use crate::shaders::*;
 use crate::{Background, PathSampling};
 
@@ -88,4 +89,27 @@ pub(crate) fn trace(
             padding: 0,
         }
     });
+}
+
+/// `traced`, with the pixels of `rasterized` that show a point or a line.
+pub(crate) fn composite_strokes(
+    frame: &mut Frame,
+    traced: ImageHandle,
+    rasterized: Lit,
+) -> ImageHandle {
+    let (seen, size) = (rasterized.seen, rasterized.inputs.camera.view.size);
+    let color = frame.graph.image("colour with strokes", ImageDesc::new(size, Format::Rgba16Float));
+    frame.graph.compute_shader("composite strokes", Dispatch::pixels(size), move |pass| {
+        CompositeStrokes {
+            visible: seen.visible.read(pass),
+            layers: seen.read_layers(pass),
+            pixels: pass.read(seen.pixels),
+            size,
+            traced: pass.sample(traced),
+            rasterized: pass.sample(rasterized.color),
+            color: pass.store(color),
+            padding: 0,
+        }
+    });
+    color
 }

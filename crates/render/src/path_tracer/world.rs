@@ -32,7 +32,6 @@ pub(crate) struct World {
     /// What the next frame must build, and what it must refit.
     due: [Vec<AccelerationStructure>; 2],
     is_confirmed: bool,
-    has_warned: bool,
 }
 
 struct Shape {
@@ -119,13 +118,8 @@ impl World {
             });
         }
         if self.tables.as_ref().is_none_or(|tables| tables.revision != mirror.revision()) {
-            let (parts, strokes): (Vec<_>, Vec<_>) =
-                mirror.parts().partition(|part| part.source.topology() == Topology::Triangles);
-            if !strokes.is_empty() && !std::mem::replace(&mut self.has_warned, true) {
-                tracing::warn!(
-                    "points and lines are left out, since rays cannot meet them. The rasterizer draws them"
-                );
-            }
+            let is_surface = |part: &Part| part.source.topology() == Topology::Triangles;
+            let parts: Vec<_> = mirror.parts().filter(is_surface).collect();
             self.follow_shapes(device, &parts, uploader)?;
             self.follow_poses(device, &parts)?;
             self.tables = Some(self.tabulate(device, mirror, &parts, uploader)?);

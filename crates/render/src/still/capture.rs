@@ -7,7 +7,7 @@ use pyrolith_assets::{HdrImage, Image};
 use pyrolith_gpu::{Buffer, Device, Memory};
 
 use crate::still::tiles::Tile;
-use crate::{Channel, Error, Result};
+use crate::{Channel, Error, Result, Statistics};
 
 /// A plane of more bytes than this is too large to hold on to.
 const LARGEST_KEPT: u64 = 64 << 20;
@@ -15,7 +15,17 @@ const LARGEST_KEPT: u64 = 64 << 20;
 /// The channels of one shot.
 pub struct Capture {
     size: [u32; 2],
+    exposure: f32,
     planes: Vec<(Channel, Plane)>,
+    /// For each tile, what its statistics are summed from.
+    counts: Vec<Arc<Buffer>>,
+}
+
+/// Where the GPU writes the results of one tile of one shot.
+#[derive(Default)]
+pub(super) struct Readback {
+    pub planes: Vec<(Channel, Arc<Buffer>)>,
+    pub counts: Option<Arc<Buffer>>,
 }
 
 enum Plane {
@@ -25,17 +35,22 @@ enum Plane {
 }
 
 impl Capture {
-    pub(super) fn whole(size: [u32; 2], planes: Vec<(Channel, Arc<Buffer>)>) -> Self {
+    pub(super) fn whole(
+        size: [u32; 2],
+        exposure: f32,
+        Readback { planes, counts }: Readback,
+    ) -> Self {
         let mapped = planes.into_iter().map(|(channel, buffer)| (channel, Plane::Mapped(buffer)));
-        Self { size, planes: mapped.collect() }
+        Self { size, exposure, planes: mapped.collect(), counts: Vec::from_iter(counts) }
     }
 
-    pub(super) fn blank(size: [u32; 2], channels: &[Channel]) -> Self {
+    pub(super) fn blank(size: [u32; 2], exposure: f32, channels: &[Channel]) -> Self {
         let blank = |&channel: &Channel| (channel, Plane::Joined(vec![0; channel.bytes(size)]));
-        Self { size, planes: channels.iter().map(blank).collect() }
+        Self { size, exposure, planes: channels.iter().map(blank).collect(), counts: Vec::new() }
     }
 
     pub(super) fn paste(&mut self, tile: &Tile, drawn: &Self) -> Result<()> {
+        self.counts.extend(drawn.counts.iter().cloned());
         for (channel, plane) in &mut self.planes {
             if let Plane::Joined(image) = plane {
                 tile.paste(&drawn.read(*channel)?, image, channel.bytes([1; 2]));
@@ -47,6 +62,18 @@ impl Capture {
     /// Its width and height.
     pub fn size(&self) -> [u32; 2] {
         self.size
+    }
+
+    /// The stops that it was exposed by. Its [light](Self::linear) over 2 to that power is the scene's.
+    pub fn exposure(&self) -> f32 {
+        self.exposure
+    }
+
+    /// How much of its picture the scene covers, and how much of that is clipped.
+    ///
+    /// They are zero unless it was [asked for them](crate::Request::with_statistics).
+    pub fn statistics(&self) -> Result<Statistics> {
+        Statistics::sum(self.size, &self.counts)
     }
 
     /// The picture.

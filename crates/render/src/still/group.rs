@@ -1,7 +1,6 @@
 //! Views that are drawn side by side, with one frame for each sample.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use glam::Vec2;
 use pyrolith_gpu::{self as gpu, Buffer, Format, ImageDesc, ImageUsage, Layout, Memory};
@@ -9,6 +8,7 @@ use pyrolith_graph::ImageHandle;
 use pyrolith_scene::Camera;
 
 use super::Readbacks;
+use super::capture::Readback;
 use super::plan::Plan;
 use crate::cull::{Occluders, Purpose};
 use crate::display::{Sample, display};
@@ -21,7 +21,7 @@ use crate::shadows::{ShadowPlan, Shadows};
 use crate::still::tiles::{Tile, tile_side};
 use crate::truth::{self, Annotations};
 use crate::view::{Crop, jitter};
-use crate::{Channel, Error, Point, Renderer, Result, Settings, Shot, pyramid};
+use crate::{Channel, Error, Point, Renderer, Result, Shot, pyramid, statistics};
 
 /// Roughly the most memory that a group takes on the GPU, unless one view needs more.
 const GROUP_BYTES: u64 = 512 << 20;
@@ -52,7 +52,7 @@ struct Take {
     occluders: Option<Occluders>,
     sums: Vec<Buffer>,
     film: Option<Film>,
-    planes: Vec<(Channel, Arc<Buffer>)>,
+    readback: Readback,
 }
 
 impl Group {
@@ -64,17 +64,15 @@ impl Group {
         self.takes.len()
     }
 
-    pub fn into_planes(self) -> impl Iterator<Item = Vec<(Channel, Arc<Buffer>)>> {
-        self.takes.into_iter().map(|take| take.planes)
+    pub fn into_readbacks(self) -> impl Iterator<Item = Readback> {
+        self.takes.into_iter().map(|take| take.readback)
     }
 
     /// Waits for the paths, if they are to be denoised.
-    pub fn denoise(&mut self, renderer: &mut Renderer, settings: &Settings) -> Result<()> {
-        let mut films =
-            self.takes.iter_mut().flat_map(|take| &mut take.film).filter(|_| settings.path.denoise);
-        films.try_for_each(|film| {
-            film.denoise(renderer, settings.path.samples.max(1), settings.ground.is_some())
-        })
+    pub fn denoise(&mut self, renderer: &mut Renderer, plan: &Plan) -> Result<()> {
+        let films = self.takes.iter_mut().flat_map(|take| &mut take.film);
+        (films.filter(|_| plan.settings.path.denoise))
+            .try_for_each(|film| film.denoise(renderer, &plan.settings, plan.tiles.len() > 1))
     }
 
     /// The first frame decides how many jobs the group takes.
@@ -117,7 +115,7 @@ impl Group {
         let atlases = atlases.collect::<Result<Vec<_>>>()?;
 
         for (job, take) in (self.first_job..).zip(&mut self.takes) {
-            let (Shot { camera, next_camera }, &Tile { crop, .. }) = plan.job(job);
+            let (Shot { camera, next_camera }, tile @ &Tile { crop, .. }) = plan.job(job);
             let shadows = take.atlas.map(|atlas| atlases[atlas]);
             let overview = shared.overview(frame, plan, job, shadows)?;
             let (mut pictures, mut seen) = (Vec::new(), None);
@@ -126,9 +124,20 @@ impl Group {
                 seen =
                     Some(take.draw_pictures(frame, plan, job, lighting, index, &mut pictures)?);
             }
+            if let Some((seen, &picture)) = seen.zip(pictures.first())
+                && is_last
+                && plan.request.wants_statistics
+            {
+                let (counts, bytes) =
+                    statistics::count(frame, seen, picture, crop.size, tile.kept_part());
+                let buffer = take.readback.counts.insert(readbacks.take(frame.device, bytes)?);
+                frame.graph.read_back_buffer(counts, buffer);
+            }
             for (channel, picture) in pictures.into_iter().filter(|_| is_last) {
                 let buffer = readbacks.take(frame.device, channel.bytes(crop.size))?;
-                frame.graph.read_back_image(picture, &take.planes.push_mut((channel, buffer)).1);
+                frame
+                    .graph
+                    .read_back_image(picture, &take.readback.planes.push_mut((channel, buffer)).1);
             }
             let Some(annotations) = annotations else { continue };
             let steady = CameraView::new(camera, crop, Vec2::ZERO, frame.settings)?;
@@ -142,7 +151,10 @@ impl Group {
                 truth::measure(frame, views, seen, annotations, &plan.request.channels)
             {
                 let buffer = readbacks.take(frame.device, channel.bytes(crop.size))?;
-                frame.graph.read_back_buffer(measured, &take.planes.push_mut((channel, buffer)).1);
+                frame.graph.read_back_buffer(
+                    measured,
+                    &take.readback.planes.push_mut((channel, buffer)).1,
+                );
             }
         }
         Ok(())

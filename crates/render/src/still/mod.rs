@@ -2,6 +2,7 @@
 
 mod capture;
 mod group;
+mod metering;
 mod plan;
 mod queue;
 mod request;
@@ -13,6 +14,7 @@ use pyrolith_scene::{Camera, Scene};
 
 pub use self::capture::Capture;
 pub(crate) use self::capture::Readbacks;
+pub use self::metering::apply_exposure;
 pub use self::queue::Captures;
 pub use self::request::{Channel, Request, Shot};
 use crate::{Renderer, Result, Settings};

@@ -11,7 +11,8 @@ use crate::{Request, Settings, Shot};
 pub(super) struct Plan<'a> {
     pub scene: &'a Scene,
     pub shots: &'a [Shot],
-    pub settings: &'a Settings,
+    /// With the exposure that was metered.
+    pub settings: Settings,
     pub request: &'a Request<'a>,
     pub tiles: Vec<Tile>,
     pub labels: Vec<Label>,

@@ -10,7 +10,10 @@ use super::group::{Group, Shared};
 use super::plan::Plan;
 use crate::mirror::{Outlook, Simplifies};
 use crate::still::tiles::{tile_margin, tile_side, tiles};
-use crate::{Capture, Error, FrameReport, Renderer, Request, Result, Settings, Shot};
+use crate::{
+    Capture, Error, FrameReport, Renderer, Request, Result, Settings, Shot, apply_exposure,
+    statistics,
+};
 
 /// The longest side of a still.
 const LARGEST_STILL: u32 = 16384;
@@ -55,12 +58,16 @@ impl<'a> Captures<'a> {
         if settings.traces_paths() && settings.path.denoise {
             Denoiser::load()?;
         }
+        let mut settings = settings.clone();
+        if request.pictures().next().is_some() {
+            let metered = renderer.meter(scene, shots, &settings, size)?;
+            metered.into_iter().for_each(|stops| apply_exposure(&mut settings, stops));
+        }
         renderer.finish()?;
         renderer.mirror.material_shaders.retry_failures();
-        renderer
-            .readbacks
-            .keep_only(|bytes| request.channels.iter().any(|c| c.bytes(size) == bytes));
-        let tiles = tiles(size, tile_side(settings), tile_margin(settings));
+        let is_plane = |bytes| request.channels.iter().any(|channel| channel.bytes(size) == bytes);
+        renderer.readbacks.keep_only(|bytes| is_plane(bytes) || bytes == statistics::bytes(size));
+        let tiles = tiles(size, tile_side(&settings), tile_margin(&settings));
         let labels = if request.wants_truth() { scene.labels() } else { Vec::new() };
         Ok(Self {
             plan: Plan {
@@ -83,6 +90,11 @@ impl<'a> Captures<'a> {
             first_incomplete: None,
             has_warned: false,
         })
+    }
+
+    /// The stops that all of them are exposed by.
+    pub fn exposure(&self) -> f32 {
+        self.plan.settings.exposure
     }
 
     fn advance(&mut self) -> Result<Option<Capture>> {
@@ -115,20 +127,23 @@ impl<'a> Captures<'a> {
             scale: 1.0,
             upload_budget: None,
             is_lit: self.plan.is_lit(),
-            simplifies: Simplifies::for_still(self.plan.settings),
+            simplifies: Simplifies::for_still(&self.plan.settings),
         };
         let first_frame = self.submitted;
         let frames = self.plan.frames(self.next_job);
         for index in 0..frames {
             let Self { renderer, plan, shared, .. } = self;
             if index + 1 == frames {
-                group.denoise(renderer, plan.settings)?;
+                group.denoise(renderer, plan)?;
             }
             let mut readbacks = std::mem::take(&mut renderer.readbacks);
-            let earlier =
-                renderer.submit(plan.scene, plan.settings, outlook, CommandList::submit, |frame| {
-                    group.draw(frame, plan, shared, &mut readbacks, index)
-                });
+            let earlier = renderer.submit(
+                plan.scene,
+                &plan.settings,
+                outlook,
+                CommandList::submit,
+                |frame| group.draw(frame, plan, shared, &mut readbacks, index),
+            );
             renderer.readbacks = readbacks;
             self.submitted += 1;
             self.note(earlier?);
@@ -168,15 +183,15 @@ impl<'a> Captures<'a> {
             let count = group.unshadowed_lights;
             tracing::warn!("the {count} least important lights cast no shadows: the atlas is full");
         }
-        let Plan { request, tiles, .. } = &self.plan;
-        for (job, planes) in (group.first_job..).zip(group.into_planes()) {
+        let Plan { request, tiles, settings, .. } = &self.plan;
+        for (job, readback) in (group.first_job..).zip(group.into_readbacks()) {
             let tile = self.plan.job(job).1;
-            let drawn = Capture::whole(tile.crop.size, planes);
+            let drawn = Capture::whole(tile.crop.size, settings.exposure, readback);
             if tiles.len() == 1 {
                 self.ready.push_back(drawn);
                 continue;
             }
-            let blank = || Capture::blank(request.size, &request.channels);
+            let blank = || Capture::blank(request.size, settings.exposure, &request.channels);
             self.joined.get_or_insert_with(blank).paste(tile, &drawn)?;
             self.ready.extend(self.joined.take_if(|_| (job + 1) % tiles.len() == 0));
         }

@@ -85,6 +85,7 @@ pub struct Request<'a> {
     pub(crate) next_pose: Option<&'a Snapshot>,
     pub(crate) progress: Option<&'a (dyn Fn(f32) + Sync)>,
     pub(crate) allows_placeholders: bool,
+    pub(crate) wants_statistics: bool,
 }
 
 impl<'a> Request<'a> {
@@ -98,6 +99,7 @@ impl<'a> Request<'a> {
             next_pose: None,
             progress: None,
             allows_placeholders: false,
+            wants_statistics: false,
         }
     }
 
@@ -118,6 +120,12 @@ impl<'a> Request<'a> {
     #[must_use]
     pub fn allowing_placeholders(self) -> Self {
         Self { allows_placeholders: true, ..self }
+    }
+
+    /// Also counts the [statistics](crate::Capture::statistics) of each picture.
+    #[must_use]
+    pub fn with_statistics(self) -> Self {
+        Self { wants_statistics: true, ..self }
     }
 
     pub(crate) fn pictures(&self) -> impl Iterator<Item = Channel> {

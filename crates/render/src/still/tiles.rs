@@ -23,6 +23,12 @@ pub(crate) struct Tile {
 }
 
 impl Tile {
+    /// The corner and the size of what is kept, in the pixels that are drawn.
+    pub fn kept_part(&self) -> [[u32; 2]; 2] {
+        let corner = [0, 1].map(|axis| self.kept[axis].start - self.crop.origin[axis]);
+        [corner, self.kept.each_ref().map(|span| span.len() as u32)]
+    }
+
     /// Copies the kept part of `drawn` into `image`. Both are rows of pixels, of `stride` values each.
     pub fn paste<T: Copy>(&self, drawn: &[T], image: &mut [T], stride: usize) {
         let [columns, rows] = &self.kept;

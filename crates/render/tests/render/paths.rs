@@ -386,3 +386,35 @@ fn a_device_without_rays_rasterizes_and_says_why_it_cannot_trace() {
         );
     });
 }
+
+/// The library would choose its scale for each tile by that tile's brightness, and so treat the left
+/// side of the picture by what is on the right.
+#[test]
+fn a_denoised_tile_does_not_depend_on_how_bright_its_far_side_is() {
+    let mut settings = traced(surrounded_by(|d| Vec3::splat(0.02 + d.x.max(0.0).powi(8))), 1);
+    (settings.path.denoise, settings.path.bounces, settings.tile_size) = (true, 1, 256);
+    let camera = Camera::new(
+        Transform::at([0.0, 0.0, 5.0]),
+        pyrolith_assets::Lens::orthographic(0.05, 0.0, 9.0),
+    );
+    with_tracer(|renderer| {
+        let mut render = |glow: f32| {
+            let mut scene = scene_of(quad(1.0), lambert(0.8));
+            add(
+                &mut scene,
+                quad(0.2),
+                Material::unlit(Vec3::splat(glow)),
+                Transform::at([0.2, 0.0, 1e-4]),
+            );
+            renderer.render_linear(&scene, &camera, &settings, [320, 32])
+        };
+        let dark = match render(1e-4) {
+            Err(Error::Denoiser(cause)) if cause.contains("Install it") => return,
+            dark => dark.unwrap(),
+        };
+        let bright = render(1e3).unwrap();
+        for y in 0..32 {
+            assert_light(&bright, [8, y], light_at(&dark, [8, y]), 1e-3);
+        }
+    });
+}
