@@ -7,8 +7,8 @@ use pyrolith_assets::files;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::Result;
 use crate::provenance::Dependencies;
+use crate::{Result, Review};
 
 /// Keys of a user's own, with their values to the letter.
 pub(crate) type AddedKeys = BTreeMap<String, Box<RawValue>>;
@@ -21,6 +21,9 @@ pub struct Entry {
     /// What became of it.
     #[serde(flatten)]
     pub outcome: Outcome,
+    /// What its pictures show. A failure has none, and nor has a line of release 0.1.
+    #[serde(flatten)]
+    pub review: Option<Review>,
     /// What was dropped or guessed.
     pub warnings: Vec<String>,
     #[serde(flatten)]
@@ -55,6 +58,11 @@ impl Outcome {
 }
 
 impl Entry {
+    /// The reasons to doubt its pictures.
+    pub fn flags(&self) -> &[crate::Flag] {
+        self.review.as_ref().map_or(&[], |review| &review.flags)
+    }
+
     /// The files that were written for it. A line that was edited cannot name any outside its folder.
     pub(crate) fn own_files(&self) -> impl Iterator<Item = &String> {
         let (Outcome::Ok { outputs } | Outcome::Error { old_outputs: outputs, .. }) = &self.outcome;
@@ -76,8 +84,13 @@ impl Entry {
     pub(crate) fn to_line(&self) -> String {
         let mut line = serde_json::to_string(self).expect("an entry is JSON");
         line.pop();
-        for (key, value) in self.added.iter().filter(|(key, _)| !self.has_key(key)) {
-            line += &format!(",{}:{}", serde_json::Value::from(key.as_str()), value.get());
+        for (key, value) in &self.added {
+            // A user's key gives way to one of ours that the line has gained.
+            let mut name = key.clone();
+            while self.has_key(&name) || (name != *key && self.added.contains_key(&name)) {
+                name.insert_str(0, "user_");
+            }
+            line += &format!(",{}:{}", serde_json::Value::from(name), value.get());
         }
         line + "}\n"
     }
@@ -89,6 +102,7 @@ impl Entry {
         };
         ["input", "status", "warnings", "stamp", "sources", "root", "pyrolith"].contains(&key)
             || of_outcome.contains(&key)
+            || (self.review.is_some() && Review::KEYS.contains(&key))
     }
 }
 

@@ -297,6 +297,7 @@ impl Manifest {
                 }
             };
         }
+        entry.review.take_if(|_| matches!(entry.outcome, Outcome::Error { .. }));
         if let (Outcome::Error { old_outputs, .. }, Some(old)) = (&mut entry.outcome, old) {
             *old_outputs = old.own_files().cloned().collect();
             written =

@@ -142,7 +142,7 @@ impl Supervisor<'_> {
             let is_sound =
                 reply.as_ref().is_some_and(|r| matches!(r.outputs, Ok(_) | Err(Setback::Input(_))));
             idle = is_sound.then_some(worker);
-            let Reply { outputs, warnings, dependencies } = reply.unwrap_or_else(|| {
+            let Reply { outputs, review, warnings, dependencies } = reply.unwrap_or_else(|| {
                 let cause = format!(
                     "it timed out after {:?}. Raise --timeout, and add --retry-failed",
                     self.timeout
@@ -165,6 +165,7 @@ impl Supervisor<'_> {
             let entry = Entry {
                 input: input.name,
                 outcome,
+                review,
                 warnings,
                 dependencies,
                 added: Default::default(),

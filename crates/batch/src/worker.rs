@@ -12,7 +12,7 @@ use pyrolith_assets::FileLog;
 use serde::{Deserialize, Serialize};
 
 use crate::provenance::Dependencies;
-use crate::{Error, Input, Result, collect_warnings};
+use crate::{Error, Input, Result, Review, collect_warnings};
 
 /// How many of its last lines explain a worker's death.
 const LAST_WORDS: usize = 6;
@@ -40,6 +40,8 @@ struct Job {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Reply {
     pub outputs: Result<Vec<String>, Setback>,
+    #[serde(default)]
+    pub review: Option<Review>,
     pub warnings: Vec<String>,
     #[serde(default)]
     pub dependencies: Option<Dependencies>,
@@ -47,15 +49,16 @@ pub(crate) struct Reply {
 
 impl From<Setback> for Reply {
     fn from(setback: Setback) -> Self {
-        Self { outputs: Err(setback), warnings: Vec::new(), dependencies: None }
+        Self { outputs: Err(setback), review: None, warnings: Vec::new(), dependencies: None }
     }
 }
 
 /// Is a worker until its supervisor ends. `start` gives its state and its adapter's name. `render`
-/// writes an input's files to an empty folder and returns their names. It notes what it reads in the log.
+/// writes an input's files to an empty folder and returns their names with their review. It notes what
+/// it reads in the log.
 pub fn serve<S>(
     start: impl FnOnce() -> Result<(S, String), String>,
-    mut render: impl FnMut(&mut S, &Input, &Path, &FileLog) -> Result<Vec<String>, Setback>,
+    mut render: impl FnMut(&mut S, &Input, &Path, &FileLog) -> Result<(Vec<String>, Review), Setback>,
 ) {
     // When memory runs out, Linux is to kill a worker and not the supervisor.
     _ = std::fs::write("/proc/self/oom_score_adj", "1000");
@@ -68,18 +71,18 @@ pub fn serve<S>(
         // Even in the middle of a job: a run that resumes must not find it at work.
         std::process::exit(0);
     });
-    let answer = |outputs, warnings, dependencies| {
-        let line = serde_json::to_string(&Reply { outputs, warnings, dependencies })
+    let answer = |outputs, review, warnings, dependencies| {
+        let line = serde_json::to_string(&Reply { outputs, review, warnings, dependencies })
             .expect("a reply is JSON");
         _ = writeln!(io::stdout(), "\n{line}");
     };
     let mut state = match collect_warnings(start) {
         (Ok((state, adapter)), warnings) => {
-            answer(Ok(vec![adapter]), warnings, None);
+            answer(Ok(vec![adapter]), None, warnings, None);
             state
         }
         (Err(cause), warnings) => {
-            return answer(Err(Setback::Run(cause)), warnings, None);
+            return answer(Err(Setback::Run(cause)), None, warnings, None);
         }
     };
     for Job { name, path, searched, folder } in jobs {
@@ -89,7 +92,8 @@ pub fn serve<S>(
         let (outputs, warnings) =
             collect_warnings(|| render(&mut state, &input, folder.as_ref(), &log));
         let dependencies = Dependencies::new(&input, &log, outputs.is_ok());
-        answer(outputs, warnings, Some(dependencies));
+        let review = outputs.as_ref().ok().map(|(_, review)| review.clone());
+        answer(outputs.map(|(names, _)| names), review, warnings, Some(dependencies));
     }
 }
 

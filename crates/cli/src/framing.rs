@@ -1,5 +1,7 @@
 //! Chooses the camera: the first of `--eye`, `--camera`, the orbit options, a scene's saved view,
-//! the file's first camera, and a view that frames the model.
+//! the first of the file's cameras that sees something, and a view that frames the model.
+
+use std::path::Path;
 
 use pyrolith::assets::{Bounds, Lens};
 use pyrolith::glam::{DVec3, Vec3};
@@ -56,6 +58,50 @@ impl FileCamera {
     }
 }
 
+/// What is shown where no option places the camera.
+#[derive(Clone, Copy)]
+pub enum DefaultView {
+    Saved(Camera),
+    Carried(Entity),
+    Orbit,
+}
+
+/// Whether the options leave the camera to the file.
+pub fn is_unplaced(options: &CameraOptions) -> bool {
+    let CameraOptions { eye, target, camera, azimuth, elevation, distance, .. } = options;
+    eye.or(*target).is_none() && camera.is_none() && azimuth.or(*elevation).or(*distance).is_none()
+}
+
+/// The first of the file's cameras that `sees` something.
+pub fn first_useful(
+    scene: &mut Scene,
+    path: &Path,
+    mut sees: impl FnMut(&mut Scene, Entity) -> bool,
+) -> DefaultView {
+    /// Each try can visit every triangle.
+    const MOST_TRIED: usize = 16;
+    let cameras = FileCamera::all(scene);
+    let is_valid =
+        |scene: &Scene, entity| scene.camera(entity).is_some_and(|own| own.lens.is_valid());
+    let useful = cameras
+        .iter()
+        .take(MOST_TRIED)
+        .find(|own| is_valid(scene, own.entity) && sees(scene, own.entity));
+    if let Some(first) =
+        cameras.first().filter(|first| useful.is_none_or(|own| own.entity != first.entity))
+    {
+        if is_valid(scene, first.entity) {
+            let index = first.index;
+            tracing::warn!(
+                "{path:?}: its first camera sees next to nothing, and was passed over. --camera {index} gives its view"
+            );
+        } else {
+            tracing::warn!("{path:?}: its first camera has an impossible lens, and was ignored");
+        }
+    }
+    useful.map_or(DefaultView::Orbit, |own| DefaultView::Carried(own.entity))
+}
+
 /// The same options, in the scene's coordinates rather than the file's.
 pub fn in_scene(options: &CameraOptions, space: &Space) -> CameraOptions {
     let scene_from_world = space.world_from_scene.inverse();
@@ -70,28 +116,19 @@ pub fn camera(
     size: [u32; 2],
     scene: &Scene,
     bounds: Bounds,
-    saved_view: Option<Camera>,
+    default: DefaultView,
 ) -> Result<Camera> {
-    let cameras = &FileCamera::all(scene);
     let target = options.target.unwrap_or(bounds.center().as_dvec3());
-    let orbits = [options.azimuth, options.elevation, options.distance].iter().any(Option::is_some);
-    let from_file = |camera: &FileCamera| scene.camera(camera.entity).filter(|c| c.lens.is_valid());
-
-    let camera = if let Some(eye) = options.eye {
-        placed(eye, target, options.up, bounds)?
-    } else if let Some(wanted) = &options.camera {
-        from_file(named(cameras, wanted)?).ok_or(pyrolith::render::Error::InvalidCamera)?
-    } else if orbits || options.target.is_some() {
-        orbiting(options, size, bounds, target)
-    } else if let Some(view) = saved_view {
-        view
-    } else if let Some(first) = cameras.first() {
-        from_file(first).unwrap_or_else(|| {
-            tracing::warn!("the file's first camera has an impossible lens, and was ignored");
-            orbiting(options, size, bounds, target)
-        })
-    } else {
-        orbiting(options, size, bounds, target)
+    let carried = |entity| scene.camera(entity).filter(|own| own.lens.is_valid());
+    let orbit = || orbiting(options, size, bounds, target);
+    let camera = match (options.eye, &options.camera, default) {
+        (Some(eye), ..) => placed(eye, target, options.up, bounds)?,
+        (_, Some(wanted), _) => carried(named(&FileCamera::all(scene), wanted)?.entity)
+            .ok_or(pyrolith::render::Error::InvalidCamera)?,
+        _ if !is_unplaced(options) => orbit(),
+        (.., DefaultView::Saved(view)) => view,
+        (.., DefaultView::Carried(entity)) => carried(entity).unwrap_or_else(orbit),
+        (.., DefaultView::Orbit) => orbit(),
     };
     Ok(with_lens(camera, options, size))
 }

@@ -4,6 +4,7 @@
 
 mod arguments;
 mod commands;
+mod exposure;
 mod failure;
 mod framing;
 mod inputs;

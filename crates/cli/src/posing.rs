@@ -15,7 +15,7 @@ use crate::values::UpAxis;
 /// Puts the scene in the variant that was asked for, and stands it upright.
 pub fn arrange(scene: &mut Scene, options: &ModelOptions, path: &Path) -> Result<()> {
     if let Some(wanted) = &options.variant {
-        let root = only_root(scene);
+        let root = scene.roots().first().copied().unwrap_or_else(|| only_root(scene));
         let model = scene.get::<ModelInstance>(root).map(|instance| instance.model().get());
         let model = model.filter(|_| !Document::is_scene_file(path));
         let model =
@@ -23,9 +23,9 @@ pub fn arrange(scene: &mut Scene, options: &ModelOptions, path: &Path) -> Result
         let names: Vec<_> = model.variants().iter().map(|name| Some(name.as_str())).collect();
         let model =
             model.with_variant(find("variant", wanted, &names, path)?).expect("it was just found");
-        let name = scene.cloned::<Name>(root);
+        let (name, place) = (scene.cloned::<Name>(root), scene.transform(root).unwrap_or_default());
         *scene = Scene::new();
-        let root = scene.spawn_model(model, Transform::IDENTITY).root();
+        let root = scene.spawn_model(model, place).root();
         name.map(|name| scene.insert(root, name));
     }
     if options.up_axis == UpAxis::Z {
@@ -34,6 +34,13 @@ pub fn arrange(scene: &mut Scene, options: &ModelOptions, path: &Path) -> Result
         }
     }
     Ok(())
+}
+
+/// How a model was turned as its file was opened. A scene file's own coordinates have that in them.
+pub fn front_rotation(scene: &Scene, path: &Path) -> Quat {
+    let models =
+        if Document::is_scene_file(path) { Vec::new() } else { crate::subject::models(scene) };
+    models.first().map_or(Quat::IDENTITY, |model| model.front_rotation())
 }
 
 /// What stands a model upright whose +Z points up.

@@ -9,7 +9,7 @@ use crate::arguments::{CameraOptions, MOST_FRAMES, SequenceOptions, ViewOptions}
 use crate::failure::{Failure, Result};
 use crate::framing;
 use crate::posing::Playback;
-use crate::subject::{FULL_HD, Purpose, Subject};
+use crate::subject::{Cameras, FULL_HD, Purpose, Subject};
 
 /// Random views lie between these elevations, in degrees.
 const RANDOM_ELEVATIONS: [f32; 2] = [-10.0, 60.0];
@@ -79,6 +79,11 @@ impl<'a> Sequence<'a> {
         Purpose {
             size,
             playback: if is_timed { Playback::Frames } else { Playback::Still },
+            cameras: match self.list {
+                Some(_) => Cameras::Listed,
+                None if self.always_orbits => Cameras::Orbits,
+                None => Cameras::ByOptions,
+            },
             ..purpose
         }
     }
@@ -115,7 +120,7 @@ impl<'a> Sequence<'a> {
         if fps.is_some() {
             for index in (0..count).step_by(count.div_ceil(POSES_FRAMED)).chain([count - 1]) {
                 subject.timeline.seek(&mut subject.scene, time(index).unwrap_or(0.0));
-                subject.bounds = subject.bounds.union(subject.scene.bounds());
+                subject.bounds = subject.bounds.union(subject.scene.framing().bounds);
             }
         }
 
@@ -141,7 +146,7 @@ impl<'a> Sequence<'a> {
                 subject.timeline.seek(&mut subject.scene, time);
             }
             let camera =
-                framing::camera(aim, size, &subject.scene, subject.bounds, subject.saved_view)?;
+                framing::camera(aim, size, &subject.scene, subject.bounds, subject.default_view)?;
             Ok::<_, Failure>(Moment { camera, time })
         };
         let moves = self.options.aov.contains(&Channel::Motion);

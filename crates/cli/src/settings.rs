@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use pyrolith::render::{self, Background, Environment};
+use pyrolith::render::{self, Background, Environment, Metering};
 use pyrolith::{Assets, Handle, HdrImage, Settings};
 
 use crate::arguments::{LookOptions, PathOptions, ViewOptions};
 use crate::failure::{Failure, Result};
-use crate::values::{Integrator, Switch};
+use crate::values::{Exposure, Integrator, Switch};
 
 /// Changes only what was given.
 pub fn apply(
@@ -24,7 +24,13 @@ pub fn apply(
         settings.environment = environment;
     }
     settings.background = look.background.unwrap_or(settings.background);
-    settings.exposure = look.exposure.unwrap_or(settings.exposure);
+    match look.exposure {
+        Some(Exposure::Auto) => (settings.exposure, settings.metering) = (0.0, Metering::Auto),
+        Some(Exposure::Stops(stops)) => {
+            (settings.exposure, settings.metering) = (stops, Metering::Off)
+        }
+        None => {}
+    }
     settings.tone_map = look.tonemap.map_or(settings.tone_map, Into::into);
     settings.samples = look.samples.unwrap_or(settings.samples);
     settings.shadow_distance = look.shadow_distance.or(settings.shadow_distance);

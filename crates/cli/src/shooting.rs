@@ -1,12 +1,14 @@
 //! Renders frames and writes their files, on all cores.
 
 use std::path::PathBuf;
+use std::sync::Mutex;
 
 use pyrolith::Renderer;
-use pyrolith::render::{Capture, Channel, Request, Shot};
-use pyrolith_batch::dataset::{Writer, write_cameras};
+use pyrolith::render::{Capture, Channel, Request, Shot, Statistics};
+use pyrolith_batch::dataset::{Writer, is_exr, write_cameras};
 use pyrolith_batch::{in_parallel, start_writeback};
 
+use crate::exposure;
 use crate::failure::{Failure, Result};
 use crate::sequence::Frame;
 use crate::subject::Subject;
@@ -16,28 +18,32 @@ pub struct Shooting {
     frames: Vec<(Frame, PathBuf)>,
     writer: Writer,
     camera_list: Option<PathBuf>,
-    /// Whether its files are about to be synced.
-    pub starts_writeback: bool,
+    /// Whether it is for a batch, which syncs its files next and reviews its pictures.
+    pub is_for_batch: bool,
 }
 
 impl Shooting {
     /// `picture` gives the path for a frame's number, which has three digits or as many as the last needs.
+    /// It settles the subject's exposure, which decides whether there are files beside the pictures.
     pub fn new(
-        subject: &Subject,
+        renderer: &mut Renderer,
+        subject: &mut Subject,
         truths: &[Channel],
         frames: Vec<Frame>,
         picture: impl Fn(String) -> PathBuf,
         camera_list: Option<PathBuf>,
-    ) -> Self {
+    ) -> Result<Self> {
         let digits = (frames.len() - 1).to_string().len().max(3);
+        let records_exposure =
+            exposure::settle(renderer, subject, &frames, is_exr(&picture("0".into())))?;
         let named =
             (0..).zip(frames).map(|(index, frame)| (frame, picture(format!("{index:0digits$}"))));
-        Self {
+        Ok(Self {
             frames: named.collect(),
-            writer: Writer::new(&subject.scene, truths, subject.space),
+            writer: Writer::new(&subject.scene, truths, subject.space, records_exposure),
             camera_list,
-            starts_writeback: false,
-        }
+            is_for_batch: false,
+        })
     }
 
     fn len(&self) -> usize {
@@ -54,18 +60,22 @@ impl Shooting {
         of_frames.chain(self.camera_list.clone())
     }
 
-    /// `progress` hears of the share that is done.
+    /// `progress` hears of the share that is done. For a batch it returns the statistics of each
+    /// picture, in any order.
     pub fn run(
         &self,
         renderer: &mut Renderer,
         subject: &mut Subject,
         progress: impl Fn(f32) + Sync,
-    ) -> Result<()> {
+    ) -> Result<Vec<Statistics>> {
+        let statistics = Mutex::new(Vec::new());
         let Subject { scene, settings, space, timeline, .. } = subject;
         let channels = self.writer.channels(&self.frames[0].1);
         let write = |(capture, (Frame { now, .. }, picture)): (Capture, &(Frame, PathBuf))| {
             self.writer.write(&capture, &now.camera, now.time, picture)?;
-            if self.starts_writeback {
+            if self.is_for_batch {
+                let own = capture.statistics()?;
+                statistics.lock().expect("a push does not panic").push(own);
                 self.writer.paths(picture).iter().for_each(|path| start_writeback(path));
             }
             Ok::<_, Failure>(())
@@ -89,6 +99,7 @@ impl Shooting {
                     progress((done as f32 + share * frames.len() as f32) / self.len() as f32)
                 };
                 let request = request.with_progress(&report);
+                let request = if self.is_for_batch { request.with_statistics() } else { request };
                 let shot = |(frame, _): &(Frame, _)| {
                     Shot::from(frame.now.camera).moving_to(frame.next.camera)
                 };
@@ -102,7 +113,8 @@ impl Shooting {
             }
             Ok(())
         })?;
-        let Some(path) = &self.camera_list else { return Ok(()) };
+        let statistics = statistics.into_inner().expect("a push does not panic");
+        let Some(path) = &self.camera_list else { return Ok(statistics) };
         let view = |(frame, picture): &(Frame, PathBuf)| {
             (
                 picture.file_name().unwrap_or_default().to_string_lossy().into(),
@@ -110,6 +122,7 @@ impl Shooting {
                 frame.size,
             )
         };
-        Ok(write_cameras(path, &self.frames.iter().map(view).collect::<Vec<_>>(), space)?)
+        write_cameras(path, &self.frames.iter().map(view).collect::<Vec<_>>(), space)?;
+        Ok(statistics)
     }
 }

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use pyrolith::assets::{Bounds, FileLog, Model};
-use pyrolith::glam::DAffine3;
-use pyrolith::scene::{ModelInstance, Property, SwitchedOff};
+use pyrolith::glam::{DAffine3, DMat3};
+use pyrolith::scene::{FramingWarning, ModelInstance, Property, SwitchedOff};
 use pyrolith::{Assets, Camera, Document, Light, Scene, Settings};
 use pyrolith_batch::Input;
 use pyrolith_batch::dataset::Space;
@@ -12,6 +12,7 @@ use pyrolith_editor::Overridden;
 
 use crate::arguments::{CameraOptions, ViewOptions};
 use crate::failure::{Failure, Result};
+use crate::framing::DefaultView;
 use crate::inputs::{Inputs, check_output};
 use crate::posing::Playback;
 use crate::timeline::Timeline;
@@ -27,14 +28,26 @@ pub struct Subject {
     pub timeline: Timeline,
     /// What the file has where the options show something else.
     pub overridden: Overridden,
+    /// What is framed.
     pub bounds: Bounds,
     pub camera: Camera,
     /// The camera's options, in the scene's coordinates.
     pub aim: CameraOptions,
-    pub saved_view: Option<Camera>,
+    pub default_view: DefaultView,
+    /// Why its pictures may be blank.
+    pub framing_warning: Option<FramingWarning>,
     pub space: Space,
     pub size: [u32; 2],
     pub settings: Settings,
+}
+
+/// Where the cameras of a command's frames come from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cameras {
+    ByOptions,
+    /// Orbits take the place of the file's own cameras.
+    Orbits,
+    Listed,
 }
 
 /// What a command wants of its subject, beside the options.
@@ -46,6 +59,7 @@ pub struct Purpose<'a> {
     /// Unless `--size` is given.
     pub size: [u32; 2],
     pub playback: Playback,
+    pub cameras: Cameras,
     /// Where the environment is loaded, if several subjects share it.
     pub environments: Option<&'a Assets>,
     /// In a batch: the input, and the log of what is read for it.
@@ -59,6 +73,7 @@ impl<'a> Purpose<'a> {
             output,
             size: FULL_HD,
             playback: Playback::Still,
+            cameras: Cameras::ByOptions,
             environments: None,
             job: None,
         }
@@ -87,9 +102,21 @@ impl Subject {
         }
         posing::arrange(&mut scene, &options.model, path)?;
 
-        let mut at_rest = scene.bounds();
+        let rest_framing = scene.framing();
+        let mut at_rest = rest_framing.bounds;
         let is_posed = posing::animate(&mut scene, &options.model, path, purpose.playback)?;
-        let turned_back = DAffine3::from_mat3(options.model.up_axis.upright().transpose());
+        let (timeline, plays) =
+            (Timeline::new(&scene, options.model.time), purpose.playback != Playback::Still);
+        if at_rest.is_empty() && is_posed {
+            // Its animation is all that gives it a size.
+            timeline.any_pose(&mut scene, |scene| {
+                at_rest = at_rest.union(scene.framing().bounds);
+                !plays
+            });
+        }
+        let front = DMat3::from_quat(posing::front_rotation(&scene, path).as_dquat());
+        let turned_back =
+            DAffine3::from_mat3((options.model.up_axis.upright() * front).transpose());
         let file_from_scene = DAffine3::from_translation(scene.origin()) * turned_back;
         let mut space = Space { world_from_scene: file_from_scene, world_from_file: None };
         // How long one unit of the options is in the scene.
@@ -110,7 +137,12 @@ impl Subject {
                 space = Space { world_from_scene: turned_back, world_from_file };
             }
         }
-        let bounds = if is_posed { scene.bounds() } else { at_rest };
+        let posed = is_posed.then(|| scene.framing());
+        let posed = posed.filter(|own| !(plays && own.bounds.is_empty() && !at_rest.is_empty()));
+        let bounds = posed.map_or(at_rest, |own| own.bounds);
+        let is_brought_out = rest_framing.bounds.is_empty() && !bounds.is_empty();
+        let framing_warning =
+            posed.map_or(rest_framing.warning.filter(|_| !is_brought_out), |own| own.warning);
         if options.look.file_lights == Switch::Off {
             for entity in scene.entities_with::<Light>() {
                 _ = scene.insert(entity, SwitchedOff);
@@ -124,13 +156,37 @@ impl Subject {
             (framing::in_scene(&options.camera, &space), options.size.unwrap_or(purpose.size));
         aim.distance = aim.distance.map(|distance| distance * unit);
         let is_as_saved = !options.camera.normalize && options.model.up_axis == UpAxis::Y;
-        let saved_view = saved_view.filter(|_| is_as_saved);
-        let camera = framing::camera(&aim, size, &scene, bounds, saved_view)?;
+        let sees = |scene: &mut Scene, entity| {
+            let sees_now = |scene: &Scene| {
+                let camera = scene.camera(entity).map(|own| framing::with_lens(own, &aim, size));
+                camera.is_some_and(|camera| scene.is_seen_by(&camera, size))
+            };
+            bounds.is_empty()
+                || if plays { timeline.any_pose(scene, sees_now) } else { sees_now(scene) }
+        };
+        let default_view = match saved_view.filter(|_| is_as_saved) {
+            _ if purpose.cameras != Cameras::ByOptions || !framing::is_unplaced(&aim) => {
+                DefaultView::Orbit
+            }
+            Some(view) => DefaultView::Saved(view),
+            None => framing::first_useful(&mut scene, path, sees),
+        };
+        let orbits = matches!(default_view, DefaultView::Orbit)
+            && purpose.cameras != Cameras::Listed
+            && aim.eye.is_none()
+            && aim.camera.is_none();
+        match framing_warning.filter(|_| orbits || options.camera.normalize || bounds.is_empty()) {
+            Some(cause @ FramingWarning::NoArea) if !is_window => {
+                return Err(Failure::Other(format!("{path:?}: {cause}")));
+            }
+            Some(warning) => tracing::warn!("{path:?}: {warning}"),
+            None => {}
+        }
+        let camera = framing::camera(&aim, size, &scene, bounds, default_view)?;
         if let Some(target) = aim.target.filter(|_| options.path.focus_distance.is_none()) {
             settings.path.focus_distance =
                 Some((target.as_vec3() - camera.position).dot(camera.forward()));
         }
-        let timeline = Timeline::new(&scene, options.model.time);
         Ok(Self {
             scene,
             assets,
@@ -140,7 +196,8 @@ impl Subject {
             bounds,
             camera,
             aim,
-            saved_view,
+            default_view,
+            framing_warning,
             space,
             size,
             settings,

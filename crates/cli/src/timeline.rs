@@ -30,6 +30,23 @@ impl Timeline {
         scene.update(0.0);
     }
 
+    /// Looks at the scene as it is, and then at poses from there to the end, until `look` returns true.
+    pub fn any_pose(&self, scene: &mut Scene, mut look: impl FnMut(&Scene) -> bool) -> bool {
+        const POSES: usize = 16;
+        let is_found = look(scene);
+        let step = self.remaining(scene) / POSES as f32;
+        if is_found || step <= 0.0 {
+            return is_found;
+        }
+        let is_found = (1..=POSES).any(|index| {
+            self.seek(scene, self.start + index as f32 * step);
+            look(scene)
+        });
+        self.players.iter().for_each(|(root, player)| _ = scene.insert(*root, player.clone()));
+        scene.update(0.0);
+        is_found
+    }
+
     /// The seconds from the start until the last animation has ended.
     pub fn remaining(&self, scene: &Scene) -> f32 {
         let of_player = |(root, player): &(Entity, AnimationPlayer)| {

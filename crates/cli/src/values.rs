@@ -104,8 +104,18 @@ pub fn field_of_view(text: &str) -> Parsed<f32> {
     number_where(text, "an angle between 0 and 180", |degrees| degrees > 0.0 && degrees < 180.0)
 }
 
-pub fn stops(text: &str) -> Parsed<f32> {
-    number_where(text, "a number from -64 to 64", |stops| stops.abs() <= 64.0)
+#[derive(Clone, Copy)]
+pub enum Exposure {
+    Auto,
+    Stops(f32),
+}
+
+pub fn exposure(text: &str) -> Parsed<Exposure> {
+    if text == "auto" {
+        return Ok(Exposure::Auto);
+    }
+    number_where(text, "auto, or a number from -64 to 64", |stops| stops.abs() <= 64.0)
+        .map(Exposure::Stops)
 }
 
 fn number_where(text: &str, expected: &str, holds: impl Fn(f32) -> bool) -> Parsed<f32> {

@@ -67,6 +67,8 @@ pub(super) struct Meta<'a> {
     world_from_file: Option<[[f64; 4]; 4]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     time: Option<f32>,
+    /// In stops.
+    pub exposure: f32,
     /// The extension of the picture, and the arrays beside it, by which they are known as a set.
     pub format: String,
     pub aovs: Vec<&'static str>,
@@ -108,6 +110,7 @@ impl<'a> Meta<'a> {
             world_from_camera: Space::rows(Space::with_other_axes(space.world_from_camera(camera))),
             world_from_file: space.world_from_file.map(Space::rows),
             time,
+            exposure: 0.0,
             format: String::new(),
             aovs: Vec::new(),
             ids: named.iter().map(instance).collect(),

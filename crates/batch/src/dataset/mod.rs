@@ -2,6 +2,7 @@
 
 mod meta;
 mod nerf;
+mod nerf_optics;
 mod npy;
 mod space;
 mod stale;
@@ -34,17 +35,22 @@ pub const TRUTHS: [(&str, Channel); 6] = [
 /// Writes the views of one scene, on any thread.
 pub struct Writer {
     truths: Vec<(&'static str, Channel)>,
+    /// Whether each picture has a `meta.json`.
+    describes: bool,
     named: Vec<Named>,
     space: Space,
 }
 
 impl Writer {
-    /// For pictures with this ground truth beside them.
-    pub fn new(scene: &Scene, truths: &[Channel], space: Space) -> Self {
+    /// For pictures with this ground truth beside them. One with none has a `meta.json` only if it
+    /// `records_exposure`.
+    pub fn new(scene: &Scene, truths: &[Channel], space: Space, records_exposure: bool) -> Self {
         let truths: Vec<_> =
             TRUTHS.into_iter().filter(|(_, channel)| truths.contains(channel)).collect();
+        let describes = records_exposure || !truths.is_empty();
         Self {
-            named: if truths.is_empty() { Vec::new() } else { Named::all(scene) },
+            named: if describes { Named::all(scene) } else { Vec::new() },
+            describes,
             truths,
             space,
         }
@@ -53,14 +59,14 @@ impl Writer {
     /// What a capture must hold to be written to `picture`.
     pub fn channels(&self, picture: &Path) -> Vec<Channel> {
         let shown = if is_exr(picture) { Channel::Linear } else { Channel::Color };
-        let truths = self.truths.iter().flat_map(|&(_, channel)| [channel, Channel::Id]);
-        [shown].into_iter().chain(truths).collect()
+        let truths = self.truths.iter().map(|&(_, channel)| channel);
+        [shown].into_iter().chain(truths).chain(self.describes.then_some(Channel::Id)).collect()
     }
 
     /// The picture, and each file that goes beside it.
     pub fn paths(&self, picture: &Path) -> Vec<PathBuf> {
         let arrays = self.truths.iter().map(|(name, _)| format!("{name}.npy"));
-        let endings = arrays.chain(self.truths.first().map(|_| "meta.json".into()));
+        let endings = arrays.chain(self.describes.then(|| "meta.json".into()));
         [picture.into()]
             .into_iter()
             .chain(endings.map(|ending| picture.with_extension(ending)))
@@ -80,7 +86,7 @@ impl Writer {
         } else {
             capture.color()?.save(picture)?;
         }
-        remove_stale_truth(picture, !self.truths.is_empty())?;
+        remove_stale_truth(picture, self.describes)?;
         let [_, arrays @ .., meta] = &self.paths(picture)[..] else { return Ok(()) };
         for (&(_, channel), path) in self.truths.iter().zip(arrays) {
             let mut file = npy::blank(channel, capture.size());
@@ -97,6 +103,7 @@ impl Writer {
         let seen = extents(&capture.read(Channel::Id)?, capture.size()[0]);
         let mut described =
             Meta::new(camera, capture.size(), time, &self.space, &self.named, &seen);
+        described.exposure = capture.exposure();
         described.format = picture.extension().unwrap_or_default().to_string_lossy().into();
         described.aovs = self.truths.iter().map(|&(name, _)| name).collect();
         Ok(write_atomically(
@@ -106,6 +113,7 @@ impl Writer {
     }
 }
 
-fn is_exr(path: &Path) -> bool {
+/// Whether a picture holds linear light.
+pub fn is_exr(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("exr"))
 }

@@ -5,12 +5,13 @@
 use std::path::{Path, PathBuf};
 
 use glam::DAffine3;
-use pyrolith_assets::{Bounds, files};
+use pyrolith_assets::{Bounds, files, null_non_finite};
 use pyrolith_scene::Camera;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Space;
+use super::nerf_optics::Optics;
 use crate::{Error, Result};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -29,88 +30,6 @@ struct Frame {
     transform_matrix: Vec<[f64; 4]>,
 }
 
-macro_rules! optics {
-    ($($field:ident: $kind:ty),*) => {
-        /// A frame's own replace the file's.
-        #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-        struct Optics {
-            $(#[serde(skip_serializing_if = "Option::is_none")] $field: Option<$kind>,)*
-        }
-
-        impl Optics {
-            fn or(&self, other: &Self) -> Self {
-                Self { $($field: self.$field.clone().or(other.$field.clone()),)* }
-            }
-        }
-    };
-}
-
-optics! {
-    camera_model: String, camera_angle_x: f32, camera_angle_y: f32, fl_x: f32, fl_y: f32, cx: f32, cy: f32,
-    w: Side, h: Side, k1: f32, k2: f32, k3: f32, k4: f32, p1: f32, p2: f32
-}
-
-/// Instant NGP writes 800 as 800.0.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(from = "f64", into = "u32")]
-struct Side(u32);
-
-impl From<f64> for Side {
-    fn from(side: f64) -> Self {
-        Self(side as u32)
-    }
-}
-
-impl From<Side> for u32 {
-    fn from(side: Side) -> Self {
-        side.0
-    }
-}
-
-impl Optics {
-    /// A frame's field of view replaces the file's focal lengths, which would otherwise win.
-    fn within(&self, file: &Self) -> Self {
-        let focus = |own: &Self| (own.camera_angle_x, own.camera_angle_y, own.fl_x, own.fl_y);
-        let mut all = self.or(file);
-        if self.camera_angle_x.or(self.camera_angle_y).is_some() {
-            (all.camera_angle_x, all.camera_angle_y, all.fl_x, all.fl_y) = focus(self);
-        }
-        all
-    }
-
-    fn size(&self) -> Option<[u32; 2]> {
-        Some([self.w?.0, self.h?.0])
-    }
-
-    /// OpenCV's intrinsics, and the size that they are for. `None` if it has no focal length.
-    fn intrinsics(&self, rendered: [u32; 2]) -> Option<([f32; 4], [u32; 2])> {
-        let size = self.size().unwrap_or(rendered);
-        let [half_width, half_height] = size.map(|side| side as f32 / 2.0);
-        let fx = self.fl_x.or(self.camera_angle_x.map(|angle| half_width / (angle / 2.0).tan()));
-        let fy = self.fl_y.or(self.camera_angle_y.map(|angle| half_height / (angle / 2.0).tan()));
-        let [cx, cy] = [self.cx.unwrap_or(half_width), self.cy.unwrap_or(half_height)];
-        Some(([fx.or(fy)?, fy.or(fx)?, cx - 0.5, cy - 0.5], size))
-    }
-
-    fn of(camera: &Camera, size: [u32; 2]) -> Self {
-        let sized = Self { w: Some(Side(size[0])), h: Some(Side(size[1])), ..Self::default() };
-        let Some([fx, fy, cx, cy]) = camera.intrinsics(size) else {
-            return Self { camera_model: Some("ORTHOPHOTO".into()), ..sized };
-        };
-        let angle = |side: u32, focal: f32| Some(2.0 * (side as f32 / 2.0 / focal).atan());
-        let [fl_x, fl_y, cx, cy] = [fx, fy, cx + 0.5, cy + 0.5].map(Some);
-        Self {
-            camera_angle_x: angle(size[0], fx),
-            camera_angle_y: angle(size[1], fy),
-            fl_x,
-            fl_y,
-            cx,
-            cy,
-            ..sized
-        }
-    }
-}
-
 /// The poses of a `transforms.json`.
 pub struct CameraList {
     path: PathBuf,
@@ -121,7 +40,9 @@ impl CameraList {
     /// Reads and checks one.
     pub fn read(path: &Path) -> Result<Self> {
         let wrong = |cause: String| Error::Cameras(path.into(), cause);
-        let file: File = serde_json::from_str(&files::read_text(path)?)
+        let text = files::read_text(path)?;
+        // Python writes NaN, as for the sharpness of a picture that it could not measure.
+        let file: File = serde_json::from_str(null_non_finite(&text).as_ref().unwrap_or(&text))
             .map_err(|error| wrong(error.to_string()))?;
         let frame = |(index, frame): (usize, &Frame)| {
             let (optics, wrong) = (frame.optics.within(&file.optics), |cause: &str| {
@@ -139,36 +60,12 @@ impl CameraList {
                     "is mirrored or skewed. Give a camera-to-world matrix with OpenGL's axes",
                 ));
             }
-            let pinholes = ["PINHOLE", "SIMPLE_PINHOLE", "OPENCV", "RADIAL", "SIMPLE_RADIAL"];
-            if let Some(model) =
-                optics.camera_model.as_deref().filter(|model| !pinholes.contains(model))
-            {
-                return Err(wrong(&format!(
-                    "has the camera model {model:?}. Only pinholes can be rendered"
-                )));
-            }
-            let probe = Camera::looking_at([0.0, 0.0, 1.0], [0.0; 3]);
-            if optics
-                .intrinsics([1; 2])
-                .is_some_and(|(k, size)| !probe.with_intrinsics(k, size).lens.is_valid())
-            {
-                return Err(wrong(
-                    "needs a focal length and a size above 0, and its angles in radians",
-                ));
-            }
+            optics.check().map_err(|cause| wrong(&cause))?;
             Ok((pose, optics))
         };
         let frames = file.frames.iter().enumerate().map(frame).collect::<Result<Vec<_>>>()?;
         if frames.is_empty() {
             return Err(wrong("it has no frames. List at least one".into()));
-        }
-        let distorts = |(_, o): &(_, Optics)| {
-            [o.k1, o.k2, o.k3, o.k4, o.p1, o.p2].iter().flatten().any(|&k| k != 0.0)
-        };
-        if frames.iter().any(distorts) {
-            tracing::warn!(
-                "the lens distortion in {path:?} is ignored: the pictures are those of a pinhole"
-            );
         }
         Ok(Self { path: path.into(), frames })
     }
@@ -212,9 +109,7 @@ impl CameraList {
         let camera = |((pose, optics), &size): (&(DAffine3, Optics), &[u32; 2])| {
             let too_far = || Error::Cameras(self.path.clone(), "a camera is too far away".into());
             let camera = Camera::viewing(space.pose(*pose).ok_or_else(too_far)?, bounds);
-            Ok(optics
-                .intrinsics(size)
-                .map_or(otherwise(camera, size), |(k, size)| camera.with_intrinsics(k, size)))
+            Ok(optics.fit(camera, size, bounds).unwrap_or_else(|| otherwise(camera, size)))
         };
         self.frames.iter().zip(sizes).map(camera).collect()
     }
@@ -232,8 +127,9 @@ pub fn write_cameras(
     views: &[(String, Camera, [u32; 2])],
     space: &Space,
 ) -> Result<()> {
-    let shared =
-        views.first().map(|(_, camera, size)| Optics::of(camera, *size)).unwrap_or_default();
+    // Nerfstudio takes a lens at the top for every frame, even for one that has its own.
+    let mut lenses = views.iter().map(|(_, camera, size)| Optics::of(camera, *size));
+    let shared = lenses.next().filter(|first| lenses.all(|own| own == *first)).unwrap_or_default();
     let frame = |(picture, camera, size): &(String, Camera, [u32; 2])| Frame {
         file_path: picture.clone(),
         optics: Some(Optics::of(camera, *size)).filter(|own| *own != shared).unwrap_or_default(),

@@ -7,7 +7,7 @@ use pyrolith::assets::Limit;
 use pyrolith::glam::DVec3;
 use pyrolith::render::{Background, Channel};
 
-use crate::values::{self, DebugView, Integrator, Rasterizer, Switch, ToneMap, UpAxis};
+use crate::values::{self, DebugView, Exposure, Integrator, Rasterizer, Switch, ToneMap, UpAxis};
 
 #[derive(Args)]
 pub struct ViewOptions {
@@ -110,9 +110,9 @@ pub struct LookOptions {
     /// The curve from scene light to display light [default: neutral]
     #[arg(long)]
     pub tonemap: Option<ToneMap>,
-    /// Brighten or darken [default: 0]
-    #[arg(long, value_name = "STOPS", allow_hyphen_values = true, value_parser = values::stops)]
-    pub exposure: Option<f32>,
+    /// Brighten or darken, or meter the picture [default: 0; auto where that is mostly white or black]
+    #[arg(long, value_name = "auto|STOPS", allow_hyphen_values = true, value_parser = values::exposure)]
+    pub exposure: Option<Exposure>,
     /// Samples for each pixel; a window adds them up over time [default: 16; 256 for paths]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=65536))]
     pub samples: Option<u32>,

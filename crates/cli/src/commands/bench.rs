@@ -43,11 +43,17 @@ struct Report {
 pub fn run(bench: &Bench, started: Instant) -> Result<()> {
     super::refuse_denoising(&bench.options)?;
     let report = with_gpu(&bench.options.gpu, |device| {
-        let (subject, renderer, ready) = start_headless(
+        let (mut subject, mut renderer, ready) = start_headless(
             &bench.options,
             device,
             Purpose::new(bench.file.as_deref(), bench.output.as_deref()),
         )?;
+        // Times do not depend on the exposure, so it is metered only if that is asked for.
+        if subject.settings.metering == pyrolith::render::Metering::Auto {
+            let Subject { scene, camera, settings, size, .. } = &mut subject;
+            settings.exposure =
+                renderer.meter(scene, &[(*camera).into()], settings, *size)?.unwrap_or(0.0);
+        }
         let viewport = Viewport::new(subject.size);
         let mut run = Run { subject, renderer, viewport, orbits: bench.orbit };
         run.complete_frames(0..=0)?;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt;
 
 use pyrolith::assets::{Lens, Projection};
-use pyrolith::glam::{DVec3, Vec3};
+use pyrolith::glam::{Affine3A, DVec3, Vec3};
 use pyrolith::{Document, Mesh, Scene};
 use serde::Serialize;
 
@@ -12,7 +12,7 @@ use crate::arguments::Info;
 use crate::failure::Result;
 use crate::framing::FileCamera;
 use crate::inputs::Inputs;
-use crate::{output, reading, subject};
+use crate::{output, posing, reading, subject};
 
 #[derive(Default, Serialize)]
 struct Report {
@@ -51,7 +51,14 @@ struct Animation {
 pub fn run(info: &Info) -> Result<()> {
     let (Document { scene, warnings, .. }, _) =
         reading::open(&info.file, &info.reading, &Inputs::for_reading(&info.reading))?;
-    let (bounds, models) = (scene.bounds(), subject::models(&scene));
+    let turned_back = Affine3A::from_quat(posing::front_rotation(&scene, &info.file).inverse());
+    let bounds = match scene.bounds() {
+        bounds if bounds.is_empty() => bounds,
+        bounds => pyrolith::assets::Bounds::of(
+            [bounds.min, bounds.max].map(|own| turned_back.transform_point3(own)),
+        ),
+    };
+    let models = subject::models(&scene);
     // Through its shortest decimal, since 0.1 widens to 0.10000000149.
     let widen = |number: f32| number.to_string().parse().unwrap_or(number.into());
     let in_file = |point: Vec3| (DVec3::from(point.to_array().map(widen)) + scene.origin()).into();

@@ -32,7 +32,8 @@ pub fn run(
         let picture =
             |number: String| if is_numbered { numbered(output, &number) } else { output.into() };
         let camera_list = is_numbered.then(|| output.with_extension("transforms.json"));
-        let shooting = Shooting::new(&subject, &asked.aov, frames, picture, camera_list);
+        let shooting =
+            Shooting::new(&mut renderer, &mut subject, &asked.aov, frames, picture, camera_list)?;
 
         asked.cameras.iter().for_each(|path| subject.inputs.log.note(path));
         shooting.paths().try_for_each(|path| subject.inputs.protect(&path))?;

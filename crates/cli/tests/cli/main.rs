@@ -9,6 +9,7 @@ mod labels;
 #[cfg(target_os = "linux")]
 mod limits;
 mod manual;
+mod ordinary;
 mod overwriting;
 mod pictures;
 #[cfg(unix)]

@@ -125,6 +125,8 @@ fn an_animation_is_numbered_frames_whose_motion_leads_to_the_next() {
     let mut model = folder.json("model.gltf");
     model["animations"][0]["channels"][0]["target"]["node"] = json!(2);
     folder.write("model.gltf", model.to_string());
+    let keys = [0f32, 1.0, 0.0, 0.0, 2.0, -1.0, 0.0, 2.0];
+    folder.write("keys.bin", keys.map(f32::to_le_bytes).as_flattened());
     folder.run(&format!("batch model.gltf -o out --camera 0 --fps 2 {small}")).exits(0, "");
     let meta = folder.json("out/model.gltf/001.meta.json");
     assert_eq!(meta["world_from_camera"][0][3], -0.5);

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar};
-use pyrolith_batch::{Entry, Outcome};
+use pyrolith_batch::{Entry, Flag, Outcome};
 use serde::Serialize;
 
 use crate::output;
@@ -28,6 +28,9 @@ pub struct Summary {
     /// The inputs that have them.
     warned: usize,
     skipped: Skipped,
+    /// The inputs that have any flag, and those that have each.
+    flagged: usize,
+    flags: BTreeMap<Flag, usize>,
 }
 
 /// By extension, the models that a search passed over.
@@ -85,7 +88,13 @@ impl Progress {
         self.bar.finish_and_clear();
         let failed =
             entries.iter().filter(|entry| matches!(entry.outcome, Outcome::Error { .. })).count();
+        let mut flags = BTreeMap::new();
+        for &flag in entries.iter().flat_map(|entry| entry.flags()) {
+            *flags.entry(flag).or_default() += 1;
+        }
         Summary {
+            flagged: entries.iter().filter(|entry| !entry.flags().is_empty()).count(),
+            flags,
             rendered: entries.len() - failed,
             failed,
             earlier: entries.len().saturating_sub(now),
@@ -99,7 +108,8 @@ impl Progress {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { rendered, failed, earlier, seconds, warnings, warned, skipped } = self;
+        let Self { rendered, failed, earlier, seconds, warnings, warned, skipped, flagged, flags } =
+            self;
         let now = rendered + failed - earlier;
         let rate = now as f64 / seconds;
         writeln!(
@@ -109,6 +119,11 @@ impl fmt::Display for Summary {
         let plural = |count: usize| if count == 1 { "" } else { "s" };
         let whose = format!(", for {warned} input{}, in the manifest", plural(*warned));
         let whose = if *warned == 0 { "" } else { &whose };
-        writeln!(f, "{skipped}{warnings} warning{}{whose}", plural(*warnings))
+        writeln!(f, "{skipped}{warnings} warning{}{whose}", plural(*warnings))?;
+        let kinds: Vec<_> = flags.iter().map(|(flag, count)| format!("{count} {flag}")).collect();
+        match flagged {
+            0 => Ok(()),
+            _ => writeln!(f, "{flagged} flagged: {}", kinds.join(", ")),
+        }
     }
 }

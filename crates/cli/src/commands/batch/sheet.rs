@@ -46,12 +46,17 @@ pub fn write(batch: &Batch, entries: &[&Entry]) -> Result<()> {
         path.file_name() == sheet.file_name()
             && check_output(sheet, [batch.output.join(path)]).is_err()
     };
-    if let Some(output) = outputs.clone().flatten().find(is_sheet) {
+    if let Some(output) = outputs.flatten().find(is_sheet) {
         return Err(Failure::WrongCall(format!(
             "the contact sheet would overwrite the output {output:?}. Choose another name"
         )));
     }
-    let pictures: Vec<_> =
-        outputs.filter_map(|all| Some(batch.output.join(all.first()?))).collect();
+    let picture = |entry: &&Entry| match &entry.outcome {
+        Outcome::Ok { outputs } => {
+            Some((batch.output.join(outputs.first()?), !entry.flags().is_empty()))
+        }
+        Outcome::Error { .. } => None,
+    };
+    let pictures: Vec<_> = entries.iter().filter_map(picture).collect();
     Ok(contact_sheet(&pictures)?.save(sheet)?)
 }

@@ -6,8 +6,8 @@ use pyrolith::assets::FileLog;
 use pyrolith::gpu::{self, Device, DeviceOptions};
 use pyrolith::render::Environment;
 use pyrolith::{Assets, Renderer, assets, render};
-use pyrolith_batch::Input;
 use pyrolith_batch::worker::{self, Setback};
+use pyrolith_batch::{Flag, Input, Review};
 
 use crate::arguments::Batch;
 use crate::commands::{check_validation, device_options, suited};
@@ -15,7 +15,7 @@ use crate::failure::{Failure, Result};
 use crate::sequence::Sequence;
 use crate::shooting::Shooting;
 use crate::subject::{Purpose, Subject};
-use crate::{reading, settings};
+use crate::{reading, settings, subject};
 
 const SIZE: [u32; 2] = [512, 512];
 
@@ -62,7 +62,12 @@ impl<'a> Worker<'a> {
         })
     }
 
-    fn render(&mut self, input: &Input, folder: &Path, log: &FileLog) -> Result<Vec<String>> {
+    fn render(
+        &mut self,
+        input: &Input,
+        folder: &Path,
+        log: &FileLog,
+    ) -> Result<(Vec<String>, Review)> {
         let Batch { options, sequence: asked, format, .. } = self.batch;
         let purpose = Purpose {
             size: SIZE,
@@ -72,27 +77,51 @@ impl<'a> Worker<'a> {
         };
         let mut subject = Subject::load(options, self.sequence.suit(purpose))?;
         if subject.bounds.is_empty() {
-            return Err(Failure::Other(format!(
-                "{:?} has no geometry, so its pictures would be blank. Export it again",
-                input.path
-            )));
+            return Err(Failure::Other(match subject.framing_warning {
+                Some(cause) => format!("{:?}: {cause}", input.path),
+                None => format!(
+                    "{:?} has no geometry, so its pictures would be blank. Export it again",
+                    input.path
+                ),
+            }));
         }
         let frames = self.sequence.frames(&mut subject, options.model.time, &input.name)?;
         let camera_list = (asked.cameras.is_some() || !asked.aov.is_empty())
             .then(|| folder.join("transforms.json"));
         let picture = |number| folder.join(format!("{number}.{format}"));
-        let mut shooting = Shooting::new(&subject, &asked.aov, frames, picture, camera_list);
-        shooting.starts_writeback = true;
         self.renderer.start_rays_for(&subject.settings, &self.device)?;
-        shooting.run(&mut self.renderer, &mut subject, |_| ())?;
+        let mut shooting = Shooting::new(
+            &mut self.renderer,
+            &mut subject,
+            &asked.aov,
+            frames,
+            picture,
+            camera_list,
+        )?;
+        shooting.is_for_batch = true;
+        let pictures = shooting.run(&mut self.renderer, &mut subject, |_| ())?;
         // A worker is killed when it is done, and meets new kinds of material ever more rarely.
         self.rendered += 1;
         if self.rendered.is_power_of_two() {
             self.renderer.device().save_pipeline_cache();
         }
         check_validation(&options.gpu, &self.device)?;
+        if pictures.iter().all(|picture| picture.covered == 0) {
+            return Err(Failure::Other(format!(
+                "{:?} shows in none of its views. It may be transparent, face away or lie outside them: try other cameras",
+                input.path
+            )));
+        }
+        let lacks = |model: &pyrolith::Model| {
+            [
+                model.lacks_textures().then_some(Flag::MissingTextures),
+                model.lacks_materials().then_some(Flag::MissingMaterials),
+            ]
+        };
+        let flags =
+            subject::models(&subject.scene).iter().flat_map(|own| lacks(own)).flatten().collect();
         let names = shooting.paths().filter_map(|path| Some(path.file_name()?.to_str()?.into()));
-        Ok(names.collect())
+        Ok((names.collect(), Review::new(&pictures, subject.settings.exposure, flags)))
     }
 }
 
