@@ -8,7 +8,7 @@ use pyrolith::{Orbit, Transform};
 use pyrolith_batch::dataset::{Space, has_same_aspect};
 
 use crate::arrays::{self, Numbers, vector};
-use crate::errors::{Result, wrong_value};
+use crate::errors::{Result, warn, wrong_value};
 use crate::scene::{Contents, Scene};
 use crate::survey;
 
@@ -102,7 +102,10 @@ impl Camera {
         [orbit.azimuth, orbit.elevation, orbit.fov_y] =
             [azimuth, elevation, fov].map(f32::to_radians);
         orbit.distance = distance;
-        let (bounds, offset) = scene.0.read_centered(py, |own| Ok((own.bounds(), own.offset())))?;
+        let (framing, offset) =
+            scene.0.read_centered(py, |own| Ok((own.framing(), own.offset())))?;
+        framing.warning.map(|warning| warn(py, &format!("the scene: {warning}"))).transpose()?;
+        let bounds = framing.bounds;
         let camera = pyrolith::Camera::orbiting(bounds, orbit, size);
         let frames = distance.is_none() && !bounds.is_empty();
         let least_slope =

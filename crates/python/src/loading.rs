@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use pyo3::prelude::*;
 use pyrolith::assets::LoadOptions;
 use pyrolith::glam::{DVec3, Quat};
+use pyrolith::scene::FramingWarning;
 use pyrolith::{Assets, Entity, Handle, Model, Transform};
 
 use crate::errors::{Result, wrong_value};
@@ -68,16 +69,20 @@ impl UpAxis {
 struct Original(#[expect(dead_code, reason = "it is only held")] Handle<Model>);
 
 /// Adds a copy of a model below a new entity, which is left at the origin for the caller to place.
+/// Also returns what is surprising about how it was normalized.
 pub fn spawn(
     contents: &mut Contents,
     model: Handle<Model>,
     up: UpAxis,
     normalize: bool,
-) -> Result<Entity> {
-    let origin = model.get().origin();
+) -> Result<(Entity, Option<FramingWarning>)> {
+    let front = model.get().front_rotation();
+    let origin = front.as_dquat() * model.get().origin();
     let (pivot, upright) = match up {
-        UpAxis::Y => (origin, Quat::IDENTITY),
-        UpAxis::Z => (DVec3::new(origin.x, origin.z, -origin.y), Quat::from_rotation_x(-FRAC_PI_2)),
+        UpAxis::Y => (origin, front),
+        UpAxis::Z => {
+            (DVec3::new(origin.x, origin.z, -origin.y), Quat::from_rotation_x(-FRAC_PI_2) * front)
+        }
     };
     let (scene, place) = (&mut contents.document.scene, Transform::IDENTITY.with_rotation(upright));
     let [root, fitted] = [(); 2].map(|()| scene.spawn(Transform::IDENTITY).id());
@@ -87,11 +92,10 @@ pub fn spawn(
     scene.insert(copy, Original(model))?;
     scene.set_parent(copy, Some(fitted))?;
     scene.set_parent(fitted, Some(root))?;
-    if normalize {
-        scene.normalize(fitted, scene.bounds_of(fitted))?;
-    }
+    let framing = normalize.then(|| scene.framing_of(fitted));
+    framing.map(|framing| scene.normalize(fitted, framing.bounds)).transpose()?;
     let pivot =
         if normalize || pivot == DVec3::ZERO { DVec3::ZERO } else { pivot - contents.survey.zero };
     contents.place(root, Anchor { position: DVec3::ZERO, pivot }, Transform::IDENTITY)?;
-    Ok(root)
+    Ok((root, framing.and_then(|framing| framing.warning)))
 }

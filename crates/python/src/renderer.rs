@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use pyrolith::Renderer;
 use pyrolith::gpu::{Device, DeviceOptions, Validation};
-use pyrolith::render::{Capture, Channel, Request, Shot};
+use pyrolith::render::{Capture, Channel, Metering, Request, Shot};
 use pyrolith_batch::dataset::TRUTHS;
 use pyrolith_batch::in_parallel;
 
@@ -54,7 +54,7 @@ impl Engine {
         detached_and_heard(py, || Ok(self.renderer.lock().device().reserved_memory_bytes()))
     }
 
-    /// `outputs` are the bytes of a stacked array for each channel's name.
+    /// `outputs` are the bytes of a stacked array for each channel's name. Returns the exposure.
     #[expect(clippy::too_many_arguments, reason = "it is called from one place")]
     fn fill(
         &self,
@@ -65,7 +65,7 @@ impl Engine {
         next_pose: Option<&Snapshot>,
         keywords: &Bound<PyDict>,
         mut outputs: Vec<(String, PyReadwriteArray1<u8>)>,
-    ) -> Result<()> {
+    ) -> Result<f32> {
         if next_pose.is_some_and(|pose| !Arc::ptr_eq(&pose.1.0, &scene.0.0)) {
             return Err(wrong_value("next_pose is a snapshot of another scene"));
         }
@@ -89,7 +89,7 @@ impl Engine {
             .into_iter()
             .fold(Request::new(size, channels), Request::moving_to);
 
-        detached_and_heard(py, || {
+        let exposure = detached_and_heard(py, || {
             let (mut renderer, contents) = (self.renderer.lock(), scene.0.0.read());
             let shot = |(now, next): &(Camera, Camera)| {
                 Ok(Shot::from(now.placed(&contents, size)?)
@@ -97,6 +97,10 @@ impl Engine {
             };
             let shots = cameras.iter().map(shot).collect::<Result<Vec<_>>>()?;
             renderer.start_rays_for(&settings, &self.options)?;
+            // The scene remembers what would otherwise take a look at every mesh, in every call.
+            if !settings.needs_metering(|| contents.has_strong_light()) {
+                settings.metering = Metering::Off;
+            }
             let captures =
                 renderer.capture_all(&contents.document.scene, &shots, &settings, &request)?;
             let copy = |(capture, planes): (Capture, Planes)| {
@@ -104,7 +108,7 @@ impl Engine {
                     .into_iter()
                     .try_for_each(|(channel, part)| capture.read_into(channel, part))?)
             };
-            let mut checked = Instant::now();
+            let (mut checked, exposure) = (Instant::now(), captures.exposure());
             in_parallel(shots.len(), copy, |send| {
                 captures.zip(views).try_for_each(|(capture, planes)| -> Result<()> {
                     if checked.elapsed() > BETWEEN_CHECKS {
@@ -113,11 +117,12 @@ impl Engine {
                     }
                     send((capture?, planes))
                 })
-            })
+            })?;
+            Ok(exposure)
         })?;
         match self.options.validation_log().errors().first() {
             Some(error) => Err(GpuError::new_err(format!("validation reported: {error}")).into()),
-            None => Ok(()),
+            None => Ok(exposure),
         }
     }
 }

@@ -9,7 +9,7 @@ use parking_lot::RwLock;
 use pyo3::prelude::*;
 use pyrolith::assets::{Bounds, Lens};
 use pyrolith::glam::{DVec3, Quat, Vec3};
-use pyrolith::scene::{Class, Name};
+use pyrolith::scene::{Class, Framing, FramingWarning, Metering, Name};
 use pyrolith::{Document, Transform};
 
 use crate::arrays;
@@ -28,11 +28,21 @@ pub struct Contents {
     pub survey: Survey,
     /// Finding them visits every vertex, and each orbiting camera needs them.
     bounds: OnceLock<Bounds>,
+    framing: OnceLock<Framing>,
+    has_strong_light: OnceLock<bool>,
 }
 
 impl Contents {
     pub fn bounds(&self) -> Bounds {
         *self.bounds.get_or_init(|| self.document.scene.bounds())
+    }
+
+    pub fn framing(&self) -> Framing {
+        *self.framing.get_or_init(|| self.document.scene.framing())
+    }
+
+    pub fn has_strong_light(&self) -> bool {
+        *self.has_strong_light.get_or_init(|| self.document.scene.has_strong_light())
     }
 }
 
@@ -75,7 +85,7 @@ impl Shared {
     ) -> Result<T> {
         detached(py, || {
             let mut contents = self.0.write();
-            contents.bounds.take();
+            (contents.bounds, contents.framing, contents.has_strong_light) = Default::default();
             work(&mut contents)
         })
     }
@@ -135,16 +145,26 @@ impl Scene {
             .warnings()
             .iter()
             .try_for_each(|warning| warn(py, &format!("{path:?}: {warning}")))?;
-        self.0.edit_contents(py, |own| {
-            let root = loading::spawn(own, model, up, normalize)?;
+        let (entity, warning) = self.0.edit_contents(py, |own| {
+            // A file's lights come in any units, and those of a user's own as the user wants them.
+            let settings = &mut own.document.settings;
+            if model.get().nodes().iter().any(|node| node.light.is_some())
+                && settings.exposure == 0.0
+                && settings.metering == Metering::Off
+            {
+                settings.metering = Metering::WhenNeeded;
+            }
+            let (root, warning) = loading::spawn(own, model, up, normalize)?;
             let scene = &mut own.document.scene;
             scene.insert(
                 root,
                 Name(path.file_stem().unwrap_or_default().to_string_lossy().into()),
             )?;
             class_id.map(|class| scene.insert(root, Class(class))).transpose()?;
-            Ok(self.0.entity(root))
-        })
+            Ok((self.0.entity(root), warning))
+        })?;
+        warning.map(|warning| warn(py, &format!("{path:?}: {warning}"))).transpose()?;
+        Ok(entity)
     }
 
     #[pyo3(signature = (mesh, material = None, *, position = [0.0; 3], name = None, class_id = None))]
@@ -225,6 +245,43 @@ impl Scene {
                 .map(|camera| Camera::in_scene(camera, own.offset()))
                 .collect())
         })
+    }
+
+    /// The saved view, or else the first camera that sees something.
+    fn _default_camera(&self, py: Python, size: [u32; 2]) -> Result<Option<Camera>> {
+        let (camera, has_passed_over) = self.0.read_centered(py, |own| {
+            let Document { scene, camera: saved, .. } = &own.document;
+            let carried =
+                scene.entities_with::<Lens>().into_iter().filter_map(|entity| scene.camera(entity));
+            let carried: Vec<_> =
+                carried.filter(|own| saved.is_none() && own.lens.is_valid()).collect();
+            let sees = |camera| own.framing().bounds.is_empty() || scene.is_seen_by(camera, size);
+            let useful = carried.iter().position(sees);
+            let camera = saved.or(useful.map(|index| carried[index]));
+            Ok((
+                camera.map(|camera| Camera::in_scene(camera, own.offset())),
+                !carried.is_empty() && useful != Some(0),
+            ))
+        })?;
+        if has_passed_over {
+            warn(
+                py,
+                "the scene's first camera sees next to nothing, and was passed over. It is in `cameras`",
+            )?;
+        }
+        Ok(camera)
+    }
+
+    /// Why none of it can be seen, and whether that is its file's fault.
+    fn _why_blank(&self, py: Python) -> Result<Option<(String, bool)>> {
+        let framing = self.0.read_centered(py, |own| Ok(own.framing()))?;
+        let cause = framing
+            .warning
+            .map_or("it has no geometry. Export it again".into(), |own| own.to_string());
+        Ok(framing
+            .bounds
+            .is_empty()
+            .then_some((cause, framing.warning == Some(FramingWarning::NoArea))))
     }
 
     fn labels(&self, py: Python) -> Result<BTreeMap<u32, Entity>> {

@@ -7,7 +7,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use pyrolith::assets::srgb;
-use pyrolith::render::{self, Background, Integrator};
+use pyrolith::render::{self, Background, Integrator, Metering};
 use pyrolith::{Handle, HdrImage, Settings};
 use serde::de::DeserializeOwned;
 
@@ -77,7 +77,16 @@ pub fn apply(keywords: &Bound<PyDict>, settings: &mut Settings) -> Result<()> {
                 settings.path.focus_distance = optional(f32::MIN_POSITIVE, f32::MAX)?
             }
             "denoise" => settings.path.denoise = value.extract()?,
-            "exposure" => settings.exposure = within(-64.0, 64.0)?,
+            "exposure" => {
+                (settings.exposure, settings.metering) = match value.extract::<String>().as_deref()
+                {
+                    Ok("auto") => (0.0, Metering::Auto),
+                    Ok(_) => {
+                        return Err(wrong_value("exposure must be a number of stops, or \"auto\""));
+                    }
+                    Err(_) => (within(-64.0, 64.0)?, Metering::Off),
+                }
+            }
             "tonemap" => settings.tone_map = named(&keyword, &value.extract::<String>()?)?,
             "shadows" => settings.shadows = value.extract()?,
             "shadow_distance" => settings.shadow_distance = optional(f32::MIN_POSITIVE, f32::MAX)?,

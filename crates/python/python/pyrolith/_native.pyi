@@ -277,6 +277,8 @@ class Scene:
     def cameras(self) -> list[Camera]:
         """Those that came with its files."""
 
+    def _default_camera(self, size: _Size) -> Camera | None: ...
+    def _why_blank(self) -> tuple[str, bool] | None: ...
     def labels(self) -> dict[int, Entity]:
         """The entity that each value of the "id" output stands for. It never changes."""
 
@@ -299,7 +301,7 @@ class Engine:
         next_pose: Snapshot | None,
         keywords: Mapping[str, object],
         outputs: Sequence[tuple[str, NDArray[np.uint8]]],
-    ) -> None: ...
+    ) -> float: ...
 
 def boxes(ids: NDArray[np.uint32]) -> dict[int, tuple[int, int, int, int]]:
     """The left, top, width and height of the box around each value but 0 in one view's ids."""

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._image import Image
-from ._native import Camera, Engine, Environment, Scene, Snapshot
+from ._native import Camera, Engine, Environment, FileError, Scene, Snapshot
 
 Output = Literal["color", "linear", "depth", "normal", "id", "class", "base_color", "motion"]
 Size = tuple[int, int]
@@ -33,7 +33,7 @@ class Settings(TypedDict, total=False):
     environment: Environment | Literal["studio"] | None
     background: Literal["backdrop", "environment", "transparent"] | tuple[float, float, float]
     tonemap: Literal["neutral", "aces", "agx", "linear"]
-    exposure: float
+    exposure: float | Literal["auto"]
     shadows: bool
     shadow_distance: float | None
     ao: bool
@@ -52,6 +52,9 @@ class Settings(TypedDict, total=False):
 
 class Views(dict[str, NDArray[Any]]):
     """An array for each output that was asked for, with a first axis of views if there were many."""
+
+    exposure: float = 0.0
+    """The stops that all of them were exposed by. `linear / 2**exposure` is the scene's light."""
 
     @property
     def color(self) -> Image:
@@ -120,12 +123,13 @@ class Renderer:
     ) -> Views:
         """Render one camera, or many into stacked arrays. `size` is a width and a height.
 
-        With no camera it takes the scene's first, or else one that frames it. Motion is measured
-        on the way to `next_cameras` and `next_pose`. `out` is an earlier result to write over.
+        With no camera it takes the scene's first that sees something, or else one that frames it.
+        Motion is measured on the way to `next_cameras` and `next_pose`. `out` is an earlier result
+        to write over.
         """
         wanted = layouts(outputs, size)
         if cameras is None:
-            cameras = next(iter(scene.cameras), None) or Camera.orbit(scene, size=size)
+            cameras = scene._default_camera(size) or Camera.orbit(scene, size=size)
         if "motion" in wanted and next_cameras is None and next_pose is None:
             raise ValueError("motion needs a second pose. Give next_cameras or next_pose")
         now = listed(cameras)
@@ -140,7 +144,8 @@ class Renderer:
             if array.shape != shape or array.dtype != np.dtype(kind) or not array.flags.carray:
                 raise ValueError(f"out[{name!r}] must be writable, contiguous and of {shape}")
         flat = [(name, array.reshape(-1).view(np.uint8)) for name, array in views.items()]
-        self._engine.fill(scene, list(zip(now, following)), size, next_pose, dict(settings), flat)
+        shots = list(zip(now, following))
+        views.exposure = self._engine.fill(scene, shots, size, next_pose, dict(settings), flat)
         return views
 
 
@@ -178,4 +183,7 @@ def render(
 ) -> Image:
     """A picture of a file or a scene, from a renderer that is started once and shared."""
     scene = source if isinstance(source, Scene) else Scene(source)
+    cause, is_broken = scene._why_blank() or ("", False)
+    if is_broken and scene is not source:
+        raise FileError(f"{source}: {cause}")
     return shared_renderer().render(scene, camera, size, **settings).color

@@ -17,7 +17,7 @@ from ._renderer import Output, Renderer, Settings, Size, layouts, orbit
 Row = dict[str, Any]
 
 TEXT_COLUMNS = ("labels", "error", "warnings", "adapter")
-CAMERA_SHAPES = {"K": (3, 3), "world_from_camera": (4, 4)}
+CAMERA_SHAPES = {"K": (3, 3), "world_from_camera": (4, 4), "exposure": ()}
 # The seconds between tries while the GPU fails, as it does when a neighbour has filled the card.
 BACKOFF = (0.5, 1, 2, 4, 8, 16)
 
@@ -103,9 +103,8 @@ class RenderStage:
             scene = self.scene(row)
         except (ValueError, TypeError, OverflowError) as error:
             return self.failure(row, f"the row has a wrong value: {error}")
-        if scene.bounds is None:
-            name = row.get(self._column, "its scene")
-            return self.failure(row, f"{name} has no geometry. Export it again")
+        if blank := scene._why_blank():
+            return self.failure(row, f"{row.get(self._column, 'its scene')}: {blank[0]}")
         cameras = orbit(scene, self._views, size=self._size)
         self._renderer = self._renderer or self._new_renderer()
         views = self._renderer.render(scene, cameras, self._size, self._outputs, **self._settings)
@@ -116,6 +115,7 @@ class RenderStage:
             **views,
             "K": np.array([camera.intrinsics(self._size) for camera in cameras]),
             "world_from_camera": world_from_camera,
+            "exposure": np.full(self._views, views.exposure),
             "labels": json.dumps(labels),
             "error": "",
         }
