@@ -232,8 +232,17 @@ impl TextState {
                     self.corners = Some(count + 1);
                 }
                 // Slivers often have a normal that is no number.
-                Some(0) if is("normal") => _ = words.nth(2),
-                Some(_) if is("outer") || is("loop") || is("outerloop") || ends("loop") => {}
+                Some(0) if is("normal") => {
+                    if words.by_ref().take(3).filter(|word| word.contains(&b',')).count() == 3 {
+                        self.notation.note_decimal_comma();
+                    }
+                }
+                Some(_)
+                    if is("outer")
+                        || is("loop")
+                        || is("outerloop")
+                        || is("outer_loop")
+                        || ends("loop") => {}
                 Some(3) if ends("facet") => self.corners = None,
                 Some(_) if ends("facet") || is("vertex") => {
                     return Err("a facet does not have three vertices".into());

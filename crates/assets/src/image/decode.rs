@@ -3,6 +3,7 @@
 use std::io::Cursor;
 use std::path::Path;
 
+use image::error::UnsupportedErrorKind;
 use image::{
     DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits, Rgba32FImage,
 };
@@ -90,7 +91,12 @@ impl Image {
 pub(super) fn explain(error: ImageError) -> Fault {
     match error {
         ImageError::Unsupported(error) => {
-            Fault::unsupported(error.to_string(), "Convert it to PNG or OpenEXR")
+            let cause = match error.kind() {
+                UnsupportedErrorKind::Color(kind) => format!("it has the colour type {kind:?}"),
+                UnsupportedErrorKind::GenericFeature(feature) => format!("it has {feature:?}"),
+                _ => "it is in another image format".into(),
+            };
+            Fault::unsupported(cause, "Convert it to PNG or OpenEXR")
         }
         error => error.to_string().into(),
     }

@@ -116,6 +116,11 @@ impl<'a> Loading<'a> {
         }
     }
 
+    /// Takes back a warning that a later one explains.
+    pub fn retract(&self, warning: &str) {
+        self.warnings.lock().remove(warning);
+    }
+
     /// Whether the reader may stop once it has [mentioned](Self::mention) all that the file names.
     pub fn wants_names_only(&self) -> bool {
         self.options.reads_names_only

@@ -90,6 +90,11 @@ fn texture_folders(parent: &Path) -> Vec<PathBuf> {
     folders
 }
 
+/// The longest first.
+fn tails<'a, 'b>(parts: &'a [&'b str]) -> impl Iterator<Item = &'a [&'b str]> {
+    (parts.len().saturating_sub(LONGEST_TAIL)..parts.len()).map(|start| &parts[start..])
+}
+
 impl Finder {
     pub fn new(model: &Path, bound: ReadBound, listings: Listings) -> Self {
         let real = model.is_symlink().then(|| model.canonicalize().ok()).flatten();
@@ -111,19 +116,19 @@ impl Finder {
             }
             refused.get_or_insert(path);
         }
-        for name in &portable {
-            let parts: Vec<_> = name.split('/').filter(|part| !["", "."].contains(part)).collect();
-            for start in parts.len().saturating_sub(LONGEST_TAIL)..parts.len() {
-                for folder in std::iter::once(folder).chain(self.homes.iter().map(AsRef::as_ref)) {
-                    let (matches, outside): (Vec<_>, Vec<_>) = self
-                        .matches(folder, &parts[start..])
-                        .into_iter()
-                        .partition(|path| self.bound.contains(path));
-                    if !matches.is_empty() {
-                        return Search { matches, is_guess: true, refused };
-                    }
-                    refused = refused.or(outside.into_iter().next());
+        let parted: Vec<Vec<_>> = (portable.iter())
+            .map(|name| name.split('/').filter(|part| !["", "."].contains(part)).collect())
+            .collect();
+        for tail in parted.iter().flat_map(|parts| tails(parts)) {
+            for folder in std::iter::once(folder).chain(self.homes.iter().map(AsRef::as_ref)) {
+                let (matches, outside): (Vec<_>, Vec<_>) = self
+                    .matches(folder, tail)
+                    .into_iter()
+                    .partition(|path| self.bound.contains(path));
+                if !matches.is_empty() {
+                    return Search { matches, is_guess: true, refused };
                 }
+                refused = refused.or(outside.into_iter().next());
             }
         }
         let usual = self.texture_folders.get_or_init(|| {
@@ -132,8 +137,8 @@ impl Finder {
             ["", ".."].map(|step| below(step).collect())
         });
         for folders in usual {
-            for name in portable.iter().filter_map(|name| name.rsplit('/').next()) {
-                let all = folders.iter().flat_map(|folder| self.matches(folder, &[name]));
+            for tail in parted.iter().flat_map(|parts| tails(parts)) {
+                let all = folders.iter().flat_map(|folder| self.matches(folder, tail));
                 let mut matches: Vec<_> = all.filter(|path| self.bound.contains(path)).collect();
                 matches.dedup_by_key(|path| path.canonicalize().ok());
                 if !matches.is_empty() {

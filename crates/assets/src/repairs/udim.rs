@@ -8,7 +8,9 @@ use rayon::prelude::*;
 use crate::loading::{Loading, Result, in_order};
 use crate::{AssetId, Geometry, Handle, Image, Material, Node, Primitive, Slot};
 
-const TOKENS: [&str; 4] = ["<UDIM>", "<udim>", "%(UDIM)d", "<UVTILE>"];
+/// What stands for a tile's number, and what for its column and row.
+const NUMBER_TOKENS: [&str; 5] = ["<UDIM>", "<udim>", "<Udim>", "{UDIM}", "%(UDIM)d"];
+const CELL_TOKENS: [&str; 3] = ["<UVTILE>", "<uvtile>", "u<U>_v<V>"];
 const COLUMNS: u32 = 10;
 const ROWS: u32 = 100;
 
@@ -30,13 +32,15 @@ impl Tile {
     pub fn file_name(self, pattern: &str) -> String {
         let cell = format!("u{}_v{}", self.0 % COLUMNS + 1, self.0 / COLUMNS + 1);
         let number = (1001 + self.0).to_string();
-        let fill = |name: String, token: &&str| name.replace(token, &number);
-        TOKENS.iter().fold(pattern.replace("<UVTILE>", &cell), fill)
+        let name = CELL_TOKENS
+            .iter()
+            .fold(pattern.into(), |name: String, token| name.replace(token, &cell));
+        NUMBER_TOKENS.iter().fold(name, |name, token| name.replace(token, &number))
     }
 }
 
 pub(crate) fn is_pattern(name: &str) -> bool {
-    TOKENS.iter().any(|token| name.contains(token))
+    NUMBER_TOKENS.iter().chain(&CELL_TOKENS).any(|token| name.contains(token))
 }
 
 /// Splits each primitive whose material is `tiled` by the tiles that its triangles lie in. `make` is

@@ -50,6 +50,11 @@ impl Notation {
         self.ambiguous = self.ambiguous.take().or(ambiguous);
     }
 
+    /// For a number that was not read, and is too small to have thousands.
+    pub fn note_decimal_comma(&mut self) {
+        self.has_decimal_comma = true;
+    }
+
     /// Settles its commas, for a text whose numbers are too small to have thousands.
     pub fn rule_out_thousands(&mut self) {
         self.has_decimal_comma |= self.ambiguous.is_some();

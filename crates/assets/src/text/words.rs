@@ -25,7 +25,7 @@ impl<'a> Words<'a> {
     }
 
     /// A number, which need not be finite. `notation` hears of any that is not plain.
-    #[inline]
+    #[inline(always)]
     pub fn number(&mut self, notation: &mut Notation) -> Result<f64> {
         self.0 = self.0.trim_ascii_start();
         match fast_float2::parse_partial::<f64, _>(self.0) {

@@ -37,7 +37,8 @@ vec4 sample_slot(Triangle triangle, Weights weights, uint slot) {
 }
 
 vec4 base_color(Triangle triangle, Weights weights) {
-    vec4 color = MATERIAL.base_color * sample_slot(triangle, weights, SLOT_BASE_COLOR);
+    // A float texture can hold more than a surface can reflect.
+    vec4 color = MATERIAL.base_color * clamp(sample_slot(triangle, weights, SLOT_BASE_COLOR), 0.0, 1.0);
     if ((GEOMETRY.flags & HAS_COLORS) != 0) {
         vec4 tint = vec4(0.0);
         [[unroll]] for (int i = 0; i < 3; i++) {

@@ -66,7 +66,7 @@ impl<'a> Container<'a> {
         parse_document(json).or_else(|fault| {
             let plain = text::null_non_finite(json).ok_or(fault)?;
             loading.note_non_finite();
-            parse_document(&plain).map_err(|fault| fault.at("with null for each NaN and Infinity"))
+            parse_document(&without_nulls(&plain)?)
         })
     }
 
@@ -95,6 +95,35 @@ impl<'a> Container<'a> {
             Ok(bytes)
         })
     }
+}
+
+/// Leaves out each member that is null or a list with one, so that it has its default. The transform
+/// of a node that may draw has none.
+fn without_nulls(json: &str) -> Result<String> {
+    fn has_null(value: &Value) -> bool {
+        value.is_null() || value.as_array().is_some_and(|all| all.iter().any(Value::is_null))
+    }
+    fn prune(value: &mut Value) {
+        match value {
+            Value::Array(values) => values.iter_mut().for_each(prune),
+            Value::Object(members) => {
+                members.retain(|_, member| !has_null(member));
+                members.values_mut().for_each(prune);
+            }
+            _ => {}
+        }
+    }
+    let mut document: Value = parse(json)?;
+    for node in document.get_mut("nodes").and_then(Value::as_array_mut).into_iter().flatten() {
+        let may_draw = node.get("mesh").or(node.get("children")).is_some();
+        let keys = ["matrix", "translation", "rotation", "scale"];
+        if may_draw && keys.iter().any(|key| node.get(key).is_some_and(has_null)) {
+            // No float holds this, so the node is refused if it is in the scene.
+            node["matrix"] = Value::from_iter([f64::MAX; 16]);
+        }
+    }
+    prune(&mut document);
+    Ok(document.to_string())
 }
 
 fn parse_document(json: &str) -> Result<Document> {

@@ -94,11 +94,11 @@ pub(crate) fn read(loading: &Loading, bytes: &[u8]) -> Result<Model> {
     }
     let read_materials = || -> Result<_> {
         let textures = textures::Textures::decode(&source)?;
-        Ok((materials::read(&source, &textures)?, textures.udim_patterns()))
+        Ok((materials::read(&source, &textures)?, textures))
     };
     let (materials, geometries) =
         rayon::join(read_materials, || geometries::Geometries::read(&source));
-    let (geometries, (materials, udim_patterns)) = (geometries?, materials?);
+    let (geometries, (materials, textures)) = (geometries?, materials?);
     let meshes = meshes::assemble(&source, &geometries, &materials)?;
     let cameras = nodes::cameras(&source);
     let mut hierarchy = nodes::flatten(&source, &meshes)?;
@@ -127,7 +127,10 @@ pub(crate) fn read(loading: &Loading, bytes: &[u8]) -> Result<Model> {
         summary,
         ..Model::default()
     };
-    udim::split_by_images(&mut model.nodes, &materials, &udim_patterns, loading)?;
+    if textures.are_missing_from(&model) {
+        loading.note_missing_texture();
+    }
+    udim::split_by_images(&mut model.nodes, &materials, &textures.udim_patterns(), loading)?;
     instances::expand(&mut model, instanced);
     Ok(model)
 }

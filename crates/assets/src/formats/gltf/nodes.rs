@@ -83,7 +83,13 @@ pub(super) fn flatten(source: &Source, meshes: &[Arc<MeshVariants>]) -> Result<H
             let mesh = json.mesh.map(|i| lookup(meshes, i as usize, "meshes")).transpose()?;
             reserve_parts(source, json, 1)?;
             let camera = json.camera.map(|i| i as usize);
-            camera.map(|i| lookup(&document.cameras, i, "cameras")).transpose()?;
+            let camera = camera.filter(|&camera| {
+                let exists = camera < document.cameras.len();
+                if !exists {
+                    source.warn(format!("cameras[{camera}] does not exist, and was left out"));
+                }
+                exists
+            });
             Ok(Node {
                 name: json.name.as_deref().map(String::from),
                 parent,

@@ -85,7 +85,7 @@ pub struct Lights {
 
 #[derive(Deserialize)]
 pub struct Light {
-    #[serde(rename = "type")]
+    #[serde(rename = "type", default)]
     pub kind: String,
     pub color: Option<[f32; 3]>,
     pub intensity: Option<f32>,

@@ -2,22 +2,26 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::{Result, Source, container, lookup, schema, within};
 use crate::loading::in_order;
-use crate::{AssetId, Filter, Handle, Image, Sampling, Slot, Texture, Wrap};
+use crate::{AssetId, Filter, Handle, Image, Model, Sampling, Slot, Texture, Wrap};
 
 pub(super) struct Textures<'a> {
     source: &'a Source<'a>,
     /// `None` for what is unused or could not be read.
     images: Vec<Option<Handle<Image>>>,
+    /// The plain images that were given out in place of those.
+    stand_ins: Mutex<BTreeSet<AssetId>>,
 }
 
 impl<'a> Textures<'a> {
     pub fn decode(source: &'a Source) -> Result<Self> {
         let images = vec![None; source.document.images.len()];
-        let (mut textures, mut tried) = (Self { source, images }, BTreeSet::new());
+        let (mut textures, mut tried) =
+            (Self { source, images, stand_ins: Mutex::default() }, BTreeSet::new());
         source.loading.expect_work(textures.images.len() as u64);
         // A texture's next image is decoded only if the one before has failed.
         loop {
@@ -28,10 +32,6 @@ impl<'a> Textures<'a> {
             let next: Vec<_> = next.collect::<BTreeSet<_>>().into_iter().collect();
             if next.is_empty() {
                 source.loading.advance(textures.images.len().saturating_sub(tried.len()) as u64);
-                let mut all = source.document.textures.iter();
-                if all.any(|own| textures.image_of(own).is_none()) {
-                    source.loading.note_missing_texture();
-                }
                 return Ok(textures);
             }
             let decoded = in_order(next.par_iter().map(|&index| try_image(source, index)))?;
@@ -50,6 +50,15 @@ impl<'a> Textures<'a> {
         self.images.iter().zip(&self.source.document.images).filter_map(pattern).collect()
     }
 
+    /// Whether a plain image stands in for one that `model` shows.
+    pub fn are_missing_from(&self, model: &Model) -> bool {
+        let stand_ins = self.stand_ins.lock();
+        let mut materials = model.primitives().map(|part| part.material.get());
+        !stand_ins.is_empty()
+            && materials
+                .any(|own| own.textures.values().any(|own| stand_ins.contains(&own.image.id())))
+    }
+
     fn image_of(&self, texture: &schema::Texture) -> Option<&Handle<Image>> {
         images_of(texture).find_map(|index| self.images.get(index)?.as_ref())
     }
@@ -63,7 +72,11 @@ impl<'a> Textures<'a> {
                 self.source.warn(format!("textures[{index}] has no image; a plain one stands in"))
             }
         }
-        let fallback = || Image::from_fn([1, 1], |_, _| slot.fallback()).into();
+        let fallback = || {
+            let image = Handle::new(Image::from_fn([1, 1], |_, _| slot.fallback()));
+            self.stand_ins.lock().insert(image.id());
+            image
+        };
         let sampler =
             texture.sampler.map(|i| lookup(&document.samplers, i, "samplers")).transpose()?;
         Ok(Texture {

@@ -38,6 +38,11 @@ pub(super) fn read(
         source.warn("some tangents are zero, and were dropped".into());
         vertices.tangents.clear();
     }
+    if vertices.colors.is_empty() && targets.iter().any(|target| target.contains_key("COLOR_0")) {
+        source.warn(
+            "some morph targets change colours that their mesh lacks, which was ignored".into(),
+        );
+    }
     close_gaps(&mut vertices, attributes.len());
     vertices.morph_targets =
         each("targets", targets, |own| morph_target(attributes, own, &vertices))?;
@@ -59,10 +64,14 @@ fn colors(source: &Source, attributes: &Attributes) -> Result<Vec<Vec4>> {
     const NAME: &str = "COLOR_0";
     let mut colors = attributes.read_colors(None, 1.0)?;
     let most = colors.iter().fold(Vec4::ZERO, |most, &color| most.max(color));
-    if most.max_element() <= 2.0 || !colors.iter().all(|&color| color == color.round()) {
+    // Floats a little above 1 are only too bright.
+    let are_codes = most.max_element() > 1.0 && attributes.has_plain_integers(NAME)?;
+    if !are_codes
+        && (most.max_element() < 16.0 || colors.iter().any(|&color| color != color.round()))
+    {
         return Ok(colors);
     }
-    let is_deep = most.max_element() > 255.0 && attributes.has_plain_integers(NAME)?;
+    let is_deep = are_codes && most.max_element() > 255.0;
     let range = if is_deep { attributes.largest_code(NAME)? } else { 255.0 };
     source.warn(format!("some {NAME} is not normalized, and was taken to run to {range}"));
     let ranges = Vec3::splat(range).extend(if most.w > 1.0 { range } else { 1.0 });

@@ -3,7 +3,7 @@
 use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 
-use super::contents::Contents;
+use super::contents::{Contents, Faces};
 use crate::AlphaMode;
 use crate::formats::surface;
 use crate::loading::Loading;
@@ -20,8 +20,12 @@ pub(super) fn vary(colors: &[Vec4]) -> bool {
     colors.iter().any(|&color| color != colors[0])
 }
 
-/// Also tells what the alphas mean.
-pub(super) fn linearize(colors: &mut [Vec4], loading: &Loading) -> AlphaMode {
+/// Also tells what the alphas mean. `faces` are given if the colours are those of their vertices.
+pub(super) fn linearize(
+    colors: &mut [Vec4],
+    faces: Option<&Faces>,
+    loading: &Loading,
+) -> AlphaMode {
     let most = colors.iter().fold(Vec4::ZERO, |most, &color| most.max(color));
     // Colours from 0 to 1 may overshoot a little.
     let range = |most: f32| if most > 2.0 { 255.0 } else { 1.0 };
@@ -30,7 +34,7 @@ pub(super) fn linearize(colors: &mut [Vec4], loading: &Loading) -> AlphaMode {
     if colors.iter().all(|color| color.w >= 0.99) {
         return AlphaMode::Opaque;
     }
-    if are_opacities(colors) {
+    if are_opacities(colors, faces.filter(|faces| !faces.ends.is_empty())) {
         return AlphaMode::Blend;
     }
     loading.warn("its alphas look like data rather than opacity, so it was drawn opaque".into());
@@ -39,12 +43,20 @@ pub(super) fn linearize(colors: &mut [Vec4], loading: &Loading) -> AlphaMode {
 }
 
 /// A translucent part has one alpha, which lets it be seen. Scanners keep labels and confidences
-/// there, which come near 0 or take many values.
-fn are_opacities(colors: &[Vec4]) -> bool {
-    const FAINTEST: f32 = 0.09;
+/// there, which come near 0, take many values or change within a face.
+fn are_opacities(colors: &[Vec4], faces: Option<&Faces>) -> bool {
     const MOST_LEVELS: usize = 8;
     let mut is_used = [false; 256];
     colors.iter().for_each(|color| is_used[(color.w * 255.0).round() as usize] = true);
+    // Glass around an opaque part may be fainter than a whole model.
+    let faintest = if faces.is_some() && is_used[255] { 0.02 } else { 0.09 };
+    let are_even = |Faces { ends, corner_vertices, .. }: &Faces| {
+        let alpha = |vertex: u32| colors[vertex as usize].w;
+        let mut all =
+            [0].iter().chain(ends).zip(ends).map(|(&start, &end)| &corner_vertices[start..end]);
+        all.all(|face| face.iter().all(|&vertex| alpha(vertex) == alpha(face[0])))
+    };
     is_used.iter().filter(|&&is_used| is_used).count() <= MOST_LEVELS
-        && colors.iter().all(|color| color.w >= FAINTEST)
+        && colors.iter().all(|color| color.w >= faintest)
+        && faces.is_none_or(are_even)
 }

@@ -64,7 +64,11 @@ pub(crate) fn read(loading: &Loading, bytes: Vec<u8>) -> Result<Model> {
         }
         pools.normals = Vec::new();
     }
-    let alpha_mode = colors::linearize(&mut pools.colors, loading);
+    let alpha_mode = colors::linearize(
+        &mut pools.colors,
+        (!has_face_colors).then_some(&contents.faces),
+        loading,
+    );
     let patterns = (textures.iter().zip(&header.texture_files))
         .filter(|(_, name)| udim::is_pattern(name))
         .filter_map(|(texture, name)| Some((texture.as_ref()?.image.id(), name.clone())))
@@ -125,15 +129,24 @@ fn parse(loading: &Loading, bytes: &[u8]) -> Result<(Header, Contents)> {
         header.elements.iter().map(|element| element.count as u64).fold(0, u64::saturating_add);
     loading.expect_work(rows.saturating_add(rows / 2));
     let encoding = header.encoding.ok_or("its header names no format")?;
-    let read = |layout| -> Result<_> {
+    let read = |layout| {
         let mut rows = Rows::new(encoding, layout, &lines);
-        Ok((Contents::read(&header, &mut rows, loading)?, rows))
+        (Contents::read(&header, &mut rows, loading), rows)
     };
-    let (contents, rows) = read(Layout::OneOnEachLine).or_else(|fault| {
-        // Rows that lack a value would shift all later ones, so wrapped rows must come out even.
-        let wrapped = (encoding == Encoding::Text).then(|| read(Layout::Wrapped).ok()).flatten();
-        wrapped.filter(|(_, rows)| rows.is_finished()).ok_or(fault)
-    })?;
+    let (mut contents, mut rows) = read(Layout::OneOnEachLine);
+    if contents.is_err() && encoding == Encoding::Text {
+        // Rows that lack values can join into fewer whole ones, so wrapped rows must come out even.
+        // The fault of a file is that of the layout which its first rows have.
+        let (wrapped, its_rows) = read(Layout::Wrapped);
+        let is_wrapped = match wrapped {
+            Ok(_) => its_rows.is_finished(),
+            Err(_) => rows.rows_read <= 1 && its_rows.rows_read > 2,
+        };
+        if is_wrapped {
+            (contents, rows) = (wrapped, its_rows);
+        }
+    }
+    let contents = contents?;
     rows.notation.check_commas(loading)?;
     if !rows.is_finished() {
         loading.warn("it has more data than its header declares, which was ignored".into());

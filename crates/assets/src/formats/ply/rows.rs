@@ -48,7 +48,7 @@ impl Row {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Layout {
     OneOnEachLine,
-    /// Line ends mean no more than spaces do. RealSense spreads a vertex over three lines.
+    /// A row may take several whole lines, as RealSense's vertices do, or share one with others.
     Wrapped,
 }
 
@@ -60,13 +60,15 @@ pub(super) struct Rows<'a> {
     words: Words<'a>,
     bytes: &'a [u8],
     pub notation: Notation,
+    /// Of a text.
+    pub rows_read: usize,
 }
 
 impl<'a> Rows<'a> {
     pub fn new(encoding: Encoding, layout: Layout, after_header: &Lines<'a>) -> Self {
         let (bytes, words) = (after_header.rest(), Words::new(&[]));
         let lines = Lines::new(bytes, after_header.number());
-        Self { encoding, layout, lines, words, bytes, notation: Notation::default() }
+        Self { encoding, layout, lines, words, bytes, notation: Notation::default(), rows_read: 0 }
     }
 
     /// Reads the rows of the element that comes next.
@@ -115,22 +117,29 @@ impl<'a> Rows<'a> {
     /// Whether there is nothing left but padding.
     pub fn is_finished(&self) -> bool {
         let rest = if self.encoding == Encoding::Text { self.lines.rest() } else { self.bytes };
-        rest.iter().all(|&byte| byte == 0 || byte.is_ascii_whitespace())
+        rest.iter().all(|&byte| [0, 0x1A].contains(&byte) || byte.is_ascii_whitespace())
             && (self.layout == Layout::OneOnEachLine || self.words.clone().is_finished())
     }
 
     /// Tells whether its line has values to spare.
     fn text_row(&mut self, element: &Element, row: &mut Row) -> Result<bool> {
         let wraps = self.layout == Layout::Wrapped;
-        if !wraps {
+        let starts_line = !wraps || self.words.is_finished();
+        if starts_line {
             self.next_line()?;
         }
+        let first_line = self.lines.number();
         row.fill(element, |_| {
             if wraps && self.words.is_finished() {
                 self.next_line()?;
             }
             self.words.number(&mut self.notation)
         })?;
+        // Or else a row that lacks a value would take the next row's.
+        if self.lines.number() != first_line && !(starts_line && self.words.is_finished()) {
+            return Err("a number is missing".into());
+        }
+        self.rows_read += 1;
         Ok(!wraps && !self.words.is_finished())
     }
 

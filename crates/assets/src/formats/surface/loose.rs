@@ -7,10 +7,10 @@ use crate::loading::Loading;
 use crate::{Topology, Vertices};
 
 /// Fewer unused vertices than this are what editing leaves behind.
-const LEFT_OVER: usize = 64;
+const LEFT_OVER: usize = 16;
 
 /// The positions to draw as points: all that `drawn` lacks if it is only lines, as in a cloud with
-/// a few edges. Beside faces none is, with a warning if most of the file is lost by that.
+/// a few edges. Beside faces none is, with a warning if much of the file is lost by that.
 pub(crate) fn loose_points(
     positions: &[Vec3],
     drawn: &[(Topology, &Vertices)],
@@ -26,8 +26,8 @@ pub(crate) fn loose_points(
         return if loose.len() >= LEFT_OVER.min(ends.len() + 1) { loose } else { Vec::new() };
     }
     let used: usize = drawn.iter().map(|(_, own)| own.positions.len()).sum();
-    if positions.len() > 2 * used + LEFT_OVER && !loading.has_non_finite() {
-        loading.warn("most of its vertices belong to no element, and are not drawn".into());
+    if positions.len() > used + used / 4 + LEFT_OVER && !loading.has_non_finite() {
+        loading.warn("many of its vertices belong to no element, and are not drawn".into());
     }
     Vec::new()
 }

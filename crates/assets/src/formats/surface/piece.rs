@@ -88,7 +88,7 @@ impl Piece {
             welded.follow_normals();
         }
         if !welded.turned_faces.is_empty() {
-            loading.warn("some faces are wound against their normals, and were turned over".into());
+            loading.warn(crate::repairs::twins::TURNED_OVER.into());
         }
         welded
     }

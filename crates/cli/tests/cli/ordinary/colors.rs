@@ -42,6 +42,9 @@ fn an_alpha_that_holds_data_is_not_an_opacity() {
         alphas(&folder.picture_of("own.ply", confidences).warns(&["drawn opaque"]), 255),
         1.0
     );
+    let labels =
+        Polygons::cube().ply(&RGBA, |vertex| format!("200 60 30 {}", 30 + vertex % 4 * 30));
+    assert_eq!(alphas(&folder.picture_of("own.ply", labels).warns(&["drawn opaque"]), 255), 1.0);
     // The eye looks through two walls.
     let glass = Polygons::cube().ply(&RGBA, |_| "200 60 30 128".into());
     assert!(alphas(&folder.picture_of("own.ply", glass).warns(&[]), 192) > 0.99);

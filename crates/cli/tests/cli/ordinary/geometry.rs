@@ -64,6 +64,61 @@ fn faces_with_no_twin_stay_double_sided() {
     sheet.faces.push(vec![0, 1, 2, 3]);
     sheet.faces.push(vec![3, 2, 1, 0]);
     folder.picture_of("own.obj", sheet.obj()).warns(&[TWINS]).covers(whole.pixels());
+
+    let outer = [[-2.0, -2.0, 0.0], [2.0, -2.0, 0.0], [2.0, 2.0, 0.0], [-2.0, 2.0, 0.0]];
+    let mut framed =
+        Polygons { positions: Vec::new(), faces: Vec::new() }.with_face(&outer).reversed();
+    let backing = folder.picture_of("own.obj", framed.obj());
+    framed.positions.extend(outer.map(|corner| corner.map(|own| 0.7 * own)));
+    framed
+        .faces
+        .extend((0..4).map(|side| vec![side, (side + 1) % 4, 4 + (side + 1) % 4, 4 + side]));
+    folder.picture_of("own.obj", framed.obj()).warns(&[]).covers(backing.pixels());
+}
+
+#[test]
+fn twins_may_be_bent_quads_long_polygons_or_a_small_part() {
+    let folder = Folder::new();
+    let mut bent = Polygons::ball(8);
+    for (index, position) in bent.positions.iter_mut().enumerate().skip(16).take(7 * 16) {
+        *position =
+            position.map(|own| own * if (index + index / 16) % 2 == 0 { 1.0 } else { 0.93 });
+    }
+    let rim: Vec<_> = (0..300)
+        .map(|step| (step as f32 * 1.2).to_radians().sin_cos())
+        .map(|(x, y)| [x, y, 0.0])
+        .collect();
+    let disc = Polygons { positions: Vec::new(), faces: Vec::new() }.with_face(&rim);
+    for shape in [bent, disc] {
+        let doubled = folder.picture_of("own.obj", shape.doubled().obj()).covers_over(3000);
+        assert!(doubled.share_facing_away() < 0.03, "{}", doubled.share_facing_away());
+    }
+    let mut scan = Polygons::ball(100);
+    let part = Polygons::ball(12).reversed();
+    for face in &part.faces {
+        for corners in [[0, 1, 2], [0, 2, 3], [2, 1, 0], [3, 2, 0]] {
+            scan = scan.with_face(
+                &corners.map(|i| part.positions[face[i]]).map(|[x, y, z]| [x + 2.0, y, z]),
+            );
+        }
+    }
+    assert!(folder.picture_of("own.stl", scan.binary_stl(b"", |_| 0)).share_facing_away() < 0.05);
+}
+
+#[test]
+fn twins_may_be_in_other_meshes_that_are_copied_or_move_together() {
+    let inside = Polygons::cube().reversed().gltf().with("/materials/0/doubleSided", true.into());
+    let outside: Vec<_> = Polygons::cube().triangles().flatten().collect();
+    let nodes = json!([
+        {"children": [1, 2]}, {"mesh": 0}, {"children": [3]}, {"mesh": 1},
+        {"children": [5, 6], "translation": [2, 0, 0]}, {"mesh": 1}, {"mesh": 0},
+    ]);
+    let channel = json!({"sampler": 0, "target": {"node": 0, "path": "translation"}});
+    let gltf = (inside.with("/nodes", nodes).with("/animations/0/channels/0", channel))
+        .with_floats("/meshes/1/primitives/0/attributes/POSITION", &outside)
+        .with_floats("/animations/0/samplers/0/input", &[[0.0], [1.0]])
+        .with_floats("/animations/0/samplers/0/output", &[[0.0; 3], [1.0; 3]]);
+    assert_eq!(Folder::new().picture_of_gltf(&gltf, "").warns(&[TWINS]).share_facing_away(), 0.0);
 }
 
 #[test]

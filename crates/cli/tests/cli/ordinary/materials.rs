@@ -73,6 +73,17 @@ fn blender_writes_its_own_meanings_under_a_header_with_its_version() {
     assert_eq!(own(header, "Pr 0\nPm 0\nTf 1 1 1\nillum 2"), (0.0, 0.0, 1.0, AlphaMode::Opaque));
     assert_eq!(own("", "Ns 30\nKa 1 1 1\nillum 3"), (50.0, 0.0, 0.0, AlphaMode::Opaque));
     assert_eq!(own("", "Pr .2\nPm .5\nillum 7"), (20.0, 0.5, 0.0, AlphaMode::Opaque));
+
+    // Before version 3, only the OBJ file has it.
+    for (version, metallic) in [("2.93.1", 1.0), ("2.79 (sub 0)", 0.0)] {
+        write_square(&folder, "# Blender MTL File: 'None'", "Ns 225\nKa 1 1 1\nillum 3");
+        folder.write(
+            "own.obj",
+            format!("# Blender v{version} OBJ File: ''\n{}", folder.text("own.obj")),
+        );
+        let found = material(folder.path("own.obj"));
+        assert_eq!((found.roughness == 0.5, found.metallic), (metallic == 1.0, metallic));
+    }
 }
 
 #[test]

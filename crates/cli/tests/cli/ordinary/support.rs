@@ -186,7 +186,7 @@ impl Polygons {
         self
     }
 
-    fn triangles(&self) -> impl Iterator<Item = [[f32; 3]; 3]> {
+    pub fn triangles(&self) -> impl Iterator<Item = [[f32; 3]; 3]> {
         let fans = self
             .faces
             .iter()

@@ -39,8 +39,12 @@ fn a_bare_nan_in_json_matters_only_where_drawing_needs_the_value() {
     };
     write("/nodes/0/extras");
     folder.picture("own.gltf", "").covers(CUBE).warns(&["not finite"]);
+    for unneeded in ["/nodes/1/translation", "/materials/0/emissiveFactor"] {
+        write(unneeded);
+        folder.picture("own.gltf", "").covers(CUBE).warns(&["not finite"]);
+    }
     write("/nodes/0/translation");
-    folder.try_picture("own.gltf", "").exits(1, "NaN and Infinity");
+    folder.try_picture("own.gltf", "").exits(1, "nodes[0]: its transform is not finite");
 }
 
 #[test]
@@ -58,6 +62,14 @@ fn the_rows_of_a_text_ply_may_wrap_but_may_not_lack_a_value() {
     }
     folder.write("own.ply", ply.replacen("200 60 30", "200 60", 1));
     folder.try_picture("own.ply", "").exits(1, "vertex 0: a number is missing");
+    let ragged = ply.replacen(" 200 60 30", "", 1).replacen("200 60 30", "200 60 30 1 1 1", 1);
+    folder.write("own.ply", ragged);
+    folder.try_picture("own.ply", "").exits(1, "vertex 0: a number is missing");
+    folder.write(
+        "own.ply",
+        format!("{header}end_header\n{}", &body.replace(' ', "\n")[..body.len() - 6]),
+    );
+    folder.try_picture("own.ply", "").exits(1, "face 5: it is truncated");
 }
 
 #[test]

@@ -29,6 +29,7 @@ fn a_float_texture_is_linear_and_keeps_its_range() {
     folder.write("t.hdr", radiance("", "-Y 1 +X 1", &[[128, 64, 32, 128]]));
     folder.picture_of_gltf(&textured_cube("t.hdr", |_| [0.5; 2]), "").has_color([0.5, 0.25, 0.125]);
     HdrImage::from_fn([2, 2], |_, _| [40.0, 1e-3, 0.0, 1.0]).save(folder.path("t.exr")).unwrap();
+    folder.picture_of_gltf(&textured_cube("t.exr", |_| [0.5; 2]), "").has_color([1.0, 0.0, 0.0]);
     write_square(&folder, "", "Kd 0 0 0\nmap_Ke t.exr");
     folder
         .run(&format!("render own.obj -o x.exr --size 9x9 --env none --exposure 0 {QUICK}"))
@@ -49,6 +50,8 @@ fn textures_are_found_in_their_usual_folders() {
     folder.picture_of_gltf(&cube, "").has_color(BRICK).warns(&["was taken for it"]);
     folder.write_image("images/t.png", [0; 3]);
     folder.picture_of_gltf(&cube, "").warns(&["could be any of"]);
+    folder.write_image("images/head/t.png", BRICK_CODES);
+    folder.picture_of_gltf(&textured_cube("head/t.png", |_| [0.5; 2]), "").has_color(BRICK);
 }
 
 #[test]

@@ -56,13 +56,16 @@ impl Channel<'_> {
     pub fn as_normals(&self) -> Image {
         let size @ [width, height] = self.image.size();
         let per_step = Vec2::new(width as f32, height as f32) * RELIEF / (2.0 * 255.0);
+        let rows = (0..height).map(|y| Vec::from_iter((0..width).map(|x| self.precisely_at(x, y))));
+        let rows: Vec<_> = rows.collect();
+        let neighbours = |place: u32, side: u32| {
+            let after = if place + 1 < side { place + 1 } else { 0 };
+            [place.checked_sub(1).unwrap_or(side - 1), place, after].map(|own| own as usize)
+        };
         let normal = |x: u32, y: u32| {
-            let at = |x: u32, y: u32| self.precisely_at(x % width, y % height);
+            let ([left, x, right], [up, y, down]) = (neighbours(x, width), neighbours(y, height));
             // Green points up the image.
-            let fall = Vec2::new(
-                at(x + width - 1, y) - at(x + 1, y),
-                at(x, y + 1) - at(x, y + height - 1),
-            );
+            let fall = Vec2::new(rows[y][left] - rows[y][right], rows[down][x] - rows[up][x]);
             (fall * per_step).extend(1.0).normalize_or(Vec3::Z).extend(1.0).to_array()
         };
         if self.image.deep_texels().is_some() {

@@ -69,7 +69,7 @@ impl Definition {
             self.maps.extend(Map::parse(words, folder)?.map(|map| (role, map)));
         } else if option.is_none() || among(HARMLESS).is_some() {
             return Ok(true);
-        } else if keyword == "ka" && !self.dialect.is_principled {
+        } else if keyword == "ka" && !self.dialect.is_principled() {
             // An ambient colour stands in for light that is computed here.
             return Ok(true);
         } else if let Some(key) =

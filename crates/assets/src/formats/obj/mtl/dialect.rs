@@ -7,20 +7,35 @@ const FILLERS: &[&str] = &["alicevision", "blender", "meshlab", "meshroom", "tri
 pub(super) struct Dialect {
     /// `map_Ns` is the roughness, and `map_refl` the metalness.
     pub is_blender: bool,
-    /// The classic statements hold a Principled BSDF, as they do since Blender names its version.
-    pub is_principled: bool,
+    /// If the classic statements hold Blender's Principled BSDF, the `Ns` of a roughness of 0.
+    pub smoothest_exponent: Option<f32>,
     pub has_filler_kd: bool,
 }
 
 impl Dialect {
-    pub fn of(header: &str) -> Self {
-        let header = header.to_ascii_lowercase();
-        let after_blender = header.lines().find_map(|line| line.strip_prefix("# blender"));
-        let version = after_blender.unwrap_or_default().trim_start();
+    /// Some exporters name themselves or their version only in the OBJ file's header.
+    pub fn of(header: &str, model_header: &str) -> Self {
+        let headers = [header, model_header].map(str::to_ascii_lowercase);
+        let [own, model] = headers.each_ref().map(|header| {
+            header.lines().find_map(|line| line.strip_prefix("# blender")).map(str::trim_start)
+        });
+        let version = |text: &str| {
+            let mut numbers = text.trim_start_matches('v').split(['.', ' ']).map(str::parse::<u32>);
+            Some((numbers.next()?.ok()?, numbers.next().and_then(Result::ok).unwrap_or(0)))
+        };
+        let version = own.and_then(|own| version(own).or(model.and_then(version)));
         Self {
-            is_blender: after_blender.is_some(),
-            is_principled: version.starts_with(|c: char| c.is_ascii_digit()),
-            has_filler_kd: FILLERS.iter().any(|name| header.contains(name)),
+            is_blender: own.is_some(),
+            smoothest_exponent: match version {
+                Some((2, 80..)) => Some(900.0),
+                Some((3.., _)) => Some(1000.0),
+                _ => None,
+            },
+            has_filler_kd: FILLERS.iter().any(|name| headers.iter().any(|own| own.contains(name))),
         }
+    }
+
+    pub fn is_principled(self) -> bool {
+        self.smoothest_exponent.is_some()
     }
 }

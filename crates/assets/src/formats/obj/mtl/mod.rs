@@ -38,7 +38,7 @@ impl Library {
     pub fn read(loading: &Loading, survey: &Survey) -> Result<Self> {
         // The first of the names stands for no name.
         let Survey { libraries: statements, material_names: names, .. } = survey;
-        let mut inline = Parser::new(loading.path, Dialect::of(&survey.header), loading);
+        let mut inline = Parser::new(loading.path, Dialect::of(&survey.header, ""), loading);
         for (line, statement) in &survey.material_statements {
             inline.add(*line, statement)?;
         }
@@ -147,16 +147,13 @@ fn means_none(name: &str) -> bool {
     ["", "(null)", "None"].contains(&name)
 }
 
-/// Some exporters name themselves only in the OBJ file, whose first comments are `model_header`.
 fn parse(
     text: &str,
     path: &Path,
     model_header: &str,
     loading: &Loading,
 ) -> Result<Vec<Definition>> {
-    let header = text::header(text.as_bytes());
-    let mut dialect = Dialect::of(&header);
-    dialect.has_filler_kd |= Dialect::of(model_header).has_filler_kd;
+    let dialect = Dialect::of(&text::header(text.as_bytes()), model_header);
     let (mut parser, mut lines) =
         (Parser::new(path, dialect, loading), Lines::new(text.as_bytes(), 0));
     while let Some((line, statement)) = lines.statement() {

@@ -30,7 +30,7 @@ pub(super) fn material(
     conversion.relief()?;
     let is_metal = conversion.material.metallic > 0.0;
     match definition.number("illum") {
-        _ if definition.dialect.is_principled => conversion.principled_transmission(),
+        _ if definition.dialect.is_principled() => conversion.principled_transmission(),
         Some(MIRROR) if definition.number("pm").is_none() => conversion.mirror(),
         Some(model) if GLASS.contains(&model) && !is_metal => conversion.glass(),
         _ => {}
@@ -96,13 +96,13 @@ impl<'a> Conversion<'a> {
             }
             Some(color) if is_mapped && is_grey(color) && self.definition.dialect.has_filler_kd => {
                 self.loading.warn(
-                    "its exporter writes a grey Kd beside each map_Kd, which was ignored".into(),
+                    "its exporter writes a grey Kd beside each texture, which was ignored".into(),
                 );
                 None
             }
             Some(color) if is_mapped && is_grey(color) => {
                 self.loading.warn(
-                    "a grey Kd darkens its map_Kd, as MTL says (write Kd 1 1 1 for the texture alone)".into(),
+                    "a grey Kd darkens its texture, as MTL says (write Kd 1 1 1 for the texture alone)".into(),
                 );
                 Some(color)
             }
@@ -124,11 +124,12 @@ impl<'a> Conversion<'a> {
             strength => strength.map_or(1.0, |strength| (2.0 * strength).min(1.0)),
         };
         let exponent = definition.number("ns");
-        let is_principled = definition.dialect.is_principled;
-        let classic_roughness = exponent.map(|exponent| match is_principled {
-            true => 1.0 - (exponent / 1000.0).clamp(0.0, 1.0).sqrt(),
-            false => roughness(exponent),
-        });
+        let is_principled = definition.dialect.is_principled();
+        let classic_roughness =
+            exponent.map(|exponent| match definition.dialect.smoothest_exponent {
+                Some(smoothest) => 1.0 - (exponent / smoothest).clamp(0.0, 1.0).sqrt(),
+                None => roughness(exponent),
+            });
         self.material.roughness = self.share("pr").or(classic_roughness).unwrap_or(0.6);
         let is_metal =
             definition.number("illum").is_some_and(|model| BLENDER_METAL.contains(&model));

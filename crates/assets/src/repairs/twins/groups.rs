@@ -1,0 +1,53 @@
+//! Finds the geometries among which twins can be.
+
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use glam::Affine3A;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{Geometry, Handle, Model, Primitive};
+
+/// The geometries that are always in the same places, where any of them is double-sided.
+pub(super) fn groups(model: &Model) -> Vec<Vec<Handle<Geometry>>> {
+    if !model.primitives().any(|part| part.material.get().double_sided) {
+        return Vec::new();
+    }
+    let tracks = model.animations.iter().flat_map(|animation| &animation.nodes);
+    let animated: FxHashSet<_> = tracks.map(|track| track.node).collect();
+    // A place is the nearest node that may move or hide, and a transform from there.
+    let mut places = Vec::<(Option<usize>, Affine3A)>::with_capacity(model.nodes.len());
+    let mut mesh_places = FxHashMap::<usize, u64>::default();
+    for (index, node) in model.nodes.iter().enumerate() {
+        let (mover, above) = node.parent.map_or((None, Affine3A::IDENTITY), |own| places[own]);
+        places.push(match animated.contains(&index) || !node.visible {
+            true => (Some(index), Affine3A::IDENTITY),
+            false => (mover, above * node.transform.matrix()),
+        });
+        if let Some(mesh) = &node.mesh {
+            let (mover, matrix) = places[index];
+            let bits = matrix.to_cols_array().map(|number| (number + 0.0).to_bits());
+            let sum = mesh_places.entry(mesh.address()).or_default();
+            *sum = sum
+                .wrapping_add(BuildHasherDefault::<DefaultHasher>::new().hash_one((mover, bits)));
+        }
+    }
+    // For each geometry, the sum of the hashes of its places, and whether it is double-sided.
+    let mut geometries = BTreeMap::new();
+    for (_, mesh) in model.meshes() {
+        for Primitive { geometry, material } in mesh.primitives() {
+            let own = geometries.entry(geometry.id()).or_insert((geometry, 0u64, false));
+            own.1 = own.1.wrapping_add(mesh_places[&mesh.address()]);
+            own.2 |= material.get().double_sided;
+        }
+    }
+    let mut groups = BTreeMap::<_, (Vec<_>, bool)>::new();
+    for (geometry, places, is_double_sided) in geometries.into_values() {
+        if geometry.get().triangle_count() > 0 {
+            let (members, has_double_sided) = groups.entry(places).or_default();
+            members.push(geometry.clone());
+            *has_double_sided |= is_double_sided;
+        }
+    }
+    groups.into_values().filter_map(|(members, matters)| matters.then_some(members)).collect()
+}

@@ -1,0 +1,140 @@
+//! Faces that have a reversed twin, as SketchUp's and ShapeNet's do in place of being double-sided.
+//!
+//! Both would be drawn at one depth. Made single-sided, each shows from its own side alone. Twins
+//! need not be triangulated alike, so they are found by their corners: a face has one if, at each of
+//! its corners, a face that looks the other way covers it.
+
+mod corners;
+mod groups;
+mod sampling;
+
+use std::collections::BTreeMap;
+
+use glam::Vec3;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+pub(crate) use self::corners::face_hash;
+use self::corners::{
+    Corner, FileWinding, LENIENT, STRICT, Sample, Winding, corners, covered_corners,
+};
+use self::groups::groups;
+use self::sampling::suspects;
+use crate::animation::MaterialTrack;
+use crate::loading::Loading;
+use crate::{AssetId, Geometry, Handle, Material, Model, Primitive};
+
+/// A mesh is doubled if this share of its faces have twins. Solids that touch have fewer.
+const DOUBLED: f32 = 0.25;
+/// The warning that the one about twins takes the place of.
+pub(crate) const TURNED_OVER: &str =
+    "some faces are wound against their normals, and were turned over";
+
+pub(crate) fn make_single_sided(model: &mut Model, loading: &Loading) {
+    let search = |group: Vec<Handle<Geometry>>| {
+        let has_turned = group.iter().any(|own| !own.get().turned_faces.is_empty());
+        // Twins differ in their winding, or else only in their normals.
+        let found = split_group(&group, Winding::OfFile);
+        if found.is_empty() && has_turned { split_group(&group, Winding::OfNormals) } else { found }
+    };
+    let splits: FxHashMap<_, _> = groups(model).into_par_iter().flat_map(search).collect();
+    if splits.is_empty() {
+        return;
+    }
+    let (mut all, mut doubled) = (0, 0);
+    for Primitive { geometry, material } in model.primitives() {
+        all += geometry.get().triangle_count();
+        let split = splits.get(&geometry.id()).filter(|_| material.get().double_sided);
+        doubled += split.map_or(0, |split| split.twinned.get().triangle_count());
+    }
+    if doubled as f32 > DOUBLED * all as f32 {
+        loading.retract(TURNED_OVER);
+        loading.warn(
+            "some faces have a reversed twin, so each of those shows only from its front".into(),
+        );
+    }
+    let mut copies = BTreeMap::<AssetId, Handle<Material>>::new();
+    super::split_primitives(&mut model.nodes, |Primitive { geometry, material }| {
+        let split = splits.get(&geometry.id()).filter(|_| material.get().double_sided);
+        let Some(Split { lone, twinned }) = split else { return Vec::new() };
+        let copy = || Material::clone(&material.get()).with_double_sided(false).into();
+        let single_sided = copies.entry(material.id()).or_insert_with(copy);
+        let lone = lone.as_ref().map(|lone| Primitive::new(lone, material));
+        lone.into_iter().chain([Primitive::new(twinned, &*single_sided)]).collect()
+    });
+    for tracks in model.animations.iter_mut().map(|animation| &mut animation.materials) {
+        for track in tracks.clone() {
+            let copy = copies.get(&track.material.id()).cloned();
+            tracks.extend(copy.map(|material| MaterialTrack { material, ..track }));
+        }
+    }
+}
+
+struct Split {
+    lone: Option<Handle<Geometry>>,
+    twinned: Handle<Geometry>,
+}
+
+fn split_group(handles: &[Handle<Geometry>], winding: Winding) -> Vec<(AssetId, Split)> {
+    let suspects = suspects(handles, winding);
+    let geometries: Vec<_> = suspects.iter().map(Handle::get).collect();
+    // For each triangle, how many of its corners are covered.
+    let count = |corners: &[Corner], tolerance| {
+        let mut counts: Vec<_> =
+            geometries.iter().map(|own| vec![0u8; own.triangle_count()]).collect();
+        for corner in covered_corners(&geometries, corners, tolerance) {
+            counts[corner.geometry as usize][corner.triangle as usize] += 1;
+        }
+        counts
+    };
+    let mut corners = corners(&geometries, Sample::ALL, winding);
+    let (mut tolerance, mut covered) = (LENIENT, count(&corners, LENIENT));
+    let twinned = covered.iter().flatten().filter(|&&count| count == 3).count();
+    if 3 * twinned < corners.len() {
+        if 3.0 * twinned as f32 <= DOUBLED * corners.len() as f32 {
+            tolerance = STRICT;
+        }
+        // A twin has a twin itself, which a frame around the same corners has not.
+        corners.retain(|corner| covered[corner.geometry as usize][corner.triangle as usize] == 3);
+        covered = count(&corners, tolerance);
+    }
+    let split = |(handle, covered): (Handle<Geometry>, Vec<u8>)| {
+        covered.contains(&3).then(|| (handle.id(), split(&handle, &covered, winding)))
+    };
+    suspects.into_par_iter().zip(covered).filter_map(split).collect()
+}
+
+/// `covered` has the number of each triangle's corners that are.
+fn split(handle: &Handle<Geometry>, covered: &[u8], winding: Winding) -> Split {
+    let geometry = handle.get();
+    let (vertices, mut winding) = (geometry.vertices(), FileWinding::of(&geometry, winding));
+    let (mut lone, mut twinned, mut reversed) = (Vec::new(), Vec::new(), Vec::new());
+    for (drawn, &covered) in geometry.triangles().map(|t| t.map(|i| i as u32)).zip(covered) {
+        let triangle = winding.restore(drawn, &vertices.positions);
+        let [a, b, c] = triangle.map(|vertex| vertices.positions[vertex as usize]);
+        let area = (b - a).cross(c - a);
+        let normal = |vertex: u32| vertices.normals.get(vertex as usize).copied().unwrap_or(area);
+        if covered < 3 && area != Vec3::ZERO {
+            lone.push(drawn);
+        } else if triangle.map(normal).into_iter().sum::<Vec3>().dot(area) < 0.0 {
+            // It shares its twin's normals.
+            let first = (vertices.positions.len() + reversed.len()) as u32;
+            reversed.extend(triangle.map(|vertex| (vertex, -normal(vertex))));
+            twinned.push([first, first + 1, first + 2]);
+        } else {
+            twinned.push(triangle);
+        }
+    }
+    if lone.is_empty() && reversed.is_empty() && geometry.turned_faces.is_empty() {
+        return Split { lone: None, twinned: handle.clone() };
+    }
+    let mut extended = vertices.clone();
+    extended.append_copies(&reversed);
+    extended
+        .tangents
+        .iter_mut()
+        .skip(vertices.positions.len())
+        .for_each(|tangent| tangent.w *= -1.0);
+    let part = |triangles: &[[u32; 3]]| Handle::new(geometry.regrouped(&extended, triangles));
+    Split { lone: (!lone.is_empty()).then(|| part(&lone)), twinned: part(&twinned) }
+}
