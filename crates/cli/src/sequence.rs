@@ -120,7 +120,7 @@ impl<'a> Sequence<'a> {
         if fps.is_some() {
             for index in (0..count).step_by(count.div_ceil(POSES_FRAMED)).chain([count - 1]) {
                 subject.timeline.seek(&mut subject.scene, time(index).unwrap_or(0.0));
-                subject.bounds = subject.bounds.union(subject.scene.framing().bounds);
+                subject.frame_pose();
             }
         }
 

@@ -107,7 +107,9 @@ impl Subject {
         let is_posed = posing::animate(&mut scene, &options.model, path, purpose.playback)?;
         let (timeline, plays) =
             (Timeline::new(&scene, options.model.time), purpose.playback != Playback::Still);
-        if at_rest.is_empty() && is_posed {
+        // Exporters write a tiny scale where 0 is meant.
+        let is_shrunk = || 1e3 * at_rest.size().length() < scene.framing().bounds.size().length();
+        if is_posed && (at_rest.is_empty() || (options.camera.normalize && is_shrunk())) {
             // Its animation is all that gives it a size.
             timeline.any_pose(&mut scene, |scene| {
                 at_rest = at_rest.union(scene.framing().bounds);
@@ -202,6 +204,25 @@ impl Subject {
             size,
             settings,
         })
+    }
+
+    /// Widens its bounds to hold the present pose. A part that only moves away stays in them, unless
+    /// it goes so far that the rest would be a speck.
+    pub fn frame_pose(&mut self) {
+        const FARTHEST: f32 = 20.0;
+        let framing = self.scene.framing();
+        let [subject, drawn] = [framing.bounds, framing.drawn].map(|own| own.size().max_element());
+        if self.framing_warning.is_none() && drawn <= FARTHEST * subject {
+            self.bounds = self.bounds.union(framing.drawn);
+            return;
+        }
+        self.bounds = self.bounds.union(framing.bounds);
+        if let (None, Some(warning)) =
+            (self.framing_warning, framing.warning.filter(|_| drawn > subject))
+        {
+            tracing::warn!("in some frames, {warning}");
+            self.framing_warning = Some(warning);
+        }
     }
 }
 

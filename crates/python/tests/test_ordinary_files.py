@@ -53,7 +53,7 @@ def test_a_file_in_physical_units_is_metered_once_for_all_views(renderer, loads)
         scene.load(path)
     cameras, outputs = pyrolith.orbit(scene, 3, size=SIZE), ["color", "linear", "id"]
     plain = renderer.render(scene, cameras, SIZE, outputs, samples=1, exposure=0)
-    with pytest.warns(PyrolithWarning, match="mostly white"):
+    with pytest.warns(PyrolithWarning, match="would be white"):
         metered = renderer.render(scene, cameras, SIZE, outputs, samples=1)
     assert plain.exposure == 0 and white_share(plain) > 0.25 and white_share(metered) < 0.05
     light = metered["linear"][plain.id > 0][:, :3] / 2**metered.exposure
@@ -67,7 +67,7 @@ def test_a_file_in_physical_units_is_metered_once_for_all_views(renderer, loads)
 def test_a_stage_records_the_exposure_and_fails_a_blank_row():
     stage = RenderStage(views=2, **OPTIONS)
     row = stage({"path": CASES / "blender-lights/sun-683.glb"})
-    assert row["exposure"][0] == row["exposure"][1] < -5 and "mostly white" in row["warnings"]
+    assert row["exposure"][0] == row["exposure"][1] < -5 and "would be white" in row["warnings"]
     assert "animation" in stage({"path": CASES / "blank-at-rest/grows-from-zero.glb"})["error"]
     assert "area" in stage({"path": CASES / "blank-at-rest/collinear.obj"})["error"]
 

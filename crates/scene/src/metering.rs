@@ -13,13 +13,6 @@ impl Scene {
     /// Whether its lights or its glowing materials may outshine the studio by much.
     #[doc(hidden)]
     pub fn has_strong_light(&self) -> bool {
-        let mut lux = 0.0;
-        for light in &mut self.world.query::<&Light>().without::<&SwitchedOff>() {
-            // Any other kind is strong from close enough.
-            let is_sun = light.kind == LightKind::Directional;
-            lux +=
-                light.intensity * light.color.max_element() * if is_sun { 1.0 } else { f32::MAX };
-        }
         let (mut seen, mut last) = (FxHashSet::default(), 0);
         let glows = |mesh: &Mesh| {
             let is_new = std::mem::replace(&mut last, mesh.address()) != last && seen.insert(last);
@@ -28,7 +21,20 @@ impl Scene {
                 && materials
                     .any(|own| own.emissive.max_element() * own.emissive_strength > MILD_NITS)
         };
-        lux > MILD_LUX || self.world.query::<&Mesh>().iter().any(glows)
+        self.has_strong_punctual_light() || self.world.query::<&Mesh>().iter().any(glows)
+    }
+
+    /// The same for its lights alone.
+    #[doc(hidden)]
+    pub fn has_strong_punctual_light(&self) -> bool {
+        let mut lux = 0.0;
+        for light in &mut self.world.query::<&Light>().without::<&SwitchedOff>() {
+            // Any other kind is strong from close enough.
+            let is_sun = light.kind == LightKind::Directional;
+            lux +=
+                light.intensity * light.color.max_element() * if is_sun { 1.0 } else { f32::MAX };
+        }
+        lux > MILD_LUX
     }
 }
 

@@ -46,6 +46,7 @@ optics! {
     read { x_fov, y_fov }
     refused {
         k1, k2, k3, k4, k5, k6, p1, p2, distortion_params, is_fisheye, latlong, equirectangular, orthographic,
+        camera_type, rolling_shutter,
         ftheta_p0, ftheta_p1, ftheta_p2, ftheta_p3, ftheta_p4
     }
 }
@@ -53,6 +54,7 @@ optics! {
 fn is_set(value: &Value) -> bool {
     match value {
         Value::Array(values) => values.iter().any(is_set),
+        Value::String(name) => name != "perspective",
         value => !value.is_null() && *value != false && value.as_f64() != Some(0.0),
     }
 }

@@ -10,6 +10,10 @@ use crate::raster::Seen;
 use crate::shaders::{COUNT_BITS, COUNTED_SIDE, CountPixels};
 use crate::{Channel, Result};
 
+/// The least sRGB level that counts as white, and the greatest that counts as black.
+pub(crate) const WHITE_LEVEL: u8 = 245;
+pub(crate) const BLACK_LEVEL: u8 = 12;
+
 /// Counts of a picture's pixels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -53,8 +57,12 @@ pub(crate) fn count(
     [corner, size]: [[u32; 2]; 2],
 ) -> (BufferHandle, usize) {
     // Linear light is judged by what the neutral tone map would make of it.
-    let [white, black] =
-        if channel == Channel::Color { [244.5 / 255.0, 12.5 / 255.0] } else { [1.2, 0.004] };
+    let [white, black] = match channel {
+        Channel::Color => {
+            [f32::from(WHITE_LEVEL) - 0.5, f32::from(BLACK_LEVEL) + 0.5].map(|level| level / 255.0)
+        }
+        _ => [1.2, 0.004],
+    };
     let counts = frame.graph.buffer::<u8>("pixel counts", bytes(size) as u64);
     frame.graph.compute_shader("count pixels", Dispatch::pixels(size), move |pass| CountPixels {
         layers: seen.read_layers(pass),

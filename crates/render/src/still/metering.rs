@@ -6,6 +6,7 @@
 use glam::Vec3;
 use pyrolith_scene::{Metering, Scene};
 
+use crate::statistics::{BLACK_LEVEL, WHITE_LEVEL};
 use crate::{Background, Capture, Channel, Renderer, Request, Result, Settings, Shot};
 
 /// The longer side of a probe.
@@ -27,7 +28,7 @@ pub fn apply_exposure(settings: &mut Settings, stops: f32) {
     if settings.metering == Metering::WhenNeeded && stops != settings.exposure {
         let fault = if stops < settings.exposure { "white" } else { "black" };
         tracing::warn!(
-            "the picture would be mostly {fault}, so its exposure is {stops} stops, as with --exposure auto. Give one to choose another"
+            "much of the picture would be {fault}, so its exposure is {stops} stops, as with --exposure auto. Give one to choose another"
         );
     }
     (settings.exposure, settings.metering) = (stops, Metering::Off);
@@ -58,16 +59,13 @@ impl Renderer {
             self.capture_all(scene, &shots, settings, &request.allowing_placeholders())?.collect()
         };
 
-        let mut clipping = None;
-        if settings.metering == Metering::WhenNeeded {
-            let found = Clipping::of(&probe(
-                &plain,
-                Request::new(size, [Channel::Color]).with_statistics(),
-            )?)?;
-            if !found.may_matter() {
-                return Ok(found.is_covered.then_some(settings.exposure));
-            }
-            clipping = Some(found);
+        let pictures = || Request::new(size, [Channel::Color, Channel::Id]);
+        let clipping = match settings.metering {
+            Metering::WhenNeeded => Some(Clipping::of(&probe(&plain, pictures())?)?),
+            _ => None,
+        };
+        if let Some(found) = clipping.filter(|found| !found.may_matter()) {
+            return Ok(found.is_covered.then_some(settings.exposure));
         }
         plain.background = Background::Transparent;
         for _ in 0..4 {
@@ -77,49 +75,70 @@ impl Renderer {
             // Faint light can round to nothing.
             let Some(stops) = reading.stops.or(is_first.then_some(16.0)) else { break };
             plain.exposure = (plain.exposure + stops).clamp(-64.0, 64.0);
-            if stops.abs() <= SURE_STOPS {
-                let change = plain.exposure - settings.exposure;
-                let is_needed = clipping.is_none_or(|own| own.calls_for(change, reading.is_black));
-                // Adding zero turns −0 into 0.
-                return Ok(Some(if is_needed { plain.exposure + 0.0 } else { settings.exposure }));
+            if stops.abs() > SURE_STOPS {
+                continue;
             }
+            let change = plain.exposure - settings.exposure;
+            let is_needed = match clipping {
+                Some(found) if found.calls_for(change, reading.is_black) => true,
+                // A light that is far too strong on one side is dimmed if the other can still be seen.
+                Some(found)
+                    if found.saturated > 0.25
+                        && change <= -4.0
+                        && scene.has_strong_punctual_light() =>
+                {
+                    Clipping::of(&probe(&plain, pictures())?)?.black < 0.5
+                }
+                found => found.is_none(),
+            };
+            // Adding zero turns −0 into 0.
+            return Ok(Some(if is_needed { plain.exposure + 0.0 } else { settings.exposure }));
         }
         Ok(None)
     }
 }
 
 /// The shares of a subject that are clipped.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Clipping {
     is_covered: bool,
     /// In the worst view.
     white: f32,
+    /// The same for any one channel, as in a colour that is washed out.
+    saturated: f32,
     /// In all views together, since one may show only the side that is in shadow.
     black: f32,
 }
 
 impl Clipping {
     fn of(captures: &[Capture]) -> Result<Self> {
-        let all = captures.iter().map(Capture::statistics).collect::<Result<Vec<_>>>()?;
-        let [covered, black] =
-            all.iter().fold([0; 2], |sums, own| [sums[0] + own.covered, sums[1] + own.black]);
-        let whites = all.iter().map(|own| own.white as f32 / own.covered.max(1) as f32);
-        Ok(Self {
-            is_covered: covered > 0,
-            white: whites.fold(0.0, f32::max),
-            black: black as f32 / covered.max(1) as f32,
-        })
+        let (mut this, mut covered, mut black) = (Self::default(), 0, 0);
+        for capture in captures {
+            let (colors, ids) =
+                (capture.read::<[u8; 4]>(Channel::Color)?, capture.read::<u32>(Channel::Id)?);
+            let shown = colors.iter().zip(ids).filter(|(_, id)| *id != 0);
+            let ranges: Vec<_> =
+                shown.map(|(&[r, g, b, _], _)| (r.min(g).min(b), r.max(g).max(b))).collect();
+            let share = |count: usize| count as f32 / ranges.len().max(1) as f32;
+            this.white =
+                this.white.max(share(ranges.iter().filter(|own| own.0 >= WHITE_LEVEL).count()));
+            this.saturated =
+                this.saturated.max(share(ranges.iter().filter(|own| own.1 >= WHITE_LEVEL).count()));
+            black += ranges.iter().filter(|own| own.1 <= BLACK_LEVEL).count();
+            covered += ranges.len();
+        }
+        Ok(Self { is_covered: covered > 0, black: black as f32 / covered.max(1) as f32, ..this })
     }
 
     fn may_matter(self) -> bool {
-        self.white > 0.25 || self.black > 0.5
+        self.saturated > 0.25 || self.black > 0.5
     }
 
     /// Whether it is worth a `change` of so many stops. A white subject in fair light is not, and
-    /// nor is a black one. A sun that is far too bright is, although it reaches only one side.
+    /// nor is a black one.
     fn calls_for(self, change: f32, is_subject_black: bool) -> bool {
-        (self.white > 0.5 && change <= -1.0)
-            || (self.white > 0.25 && change <= -5.0)
+        (self.white > 0.5 && change <= -0.5)
+            || (self.saturated > 0.5 && change <= -3.0)
             || (self.black > 0.5 && change >= 2.0 && !is_subject_black)
     }
 }

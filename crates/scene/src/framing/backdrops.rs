@@ -18,41 +18,66 @@ pub(super) enum Backdrop {
     Spikes,
 }
 
-/// The box around all in `window` that a backdrop dwarfs, if there is one.
-pub(super) fn find(volumes: Volumes, window: Bounds) -> Option<(Backdrop, Bounds)> {
-    // A flat primitive may be a ground of small triangles, or a ground together with what stands on it.
-    split(volumes, window, true).or_else(|| split(volumes, window, false))
+/// How a plane of many small triangles is told from the rest.
+#[derive(Clone, Copy, PartialEq)]
+enum Plane {
+    /// It is a flat primitive.
+    Primitive,
+    /// It shares a primitive with what stands on it, and lies on the window's floor.
+    Floor,
 }
 
-fn split(volumes: Volumes, window: Bounds, joins_planes: bool) -> Option<(Backdrop, Bounds)> {
+/// The box around all in `window` that a backdrop dwarfs, if there is one.
+pub(super) fn find(volumes: Volumes, window: Bounds) -> Option<(Backdrop, Bounds)> {
+    split(volumes, window, Plane::Primitive).or_else(|| split(volumes, window, Plane::Floor))
+}
+
+fn split(volumes: Volumes, window: Bounds, plane: Plane) -> Option<(Backdrop, Bounds)> {
     let (length, around) = (window.size().max_element(), super::padded(window));
-    let largest = length / DWARFING;
+    let (largest, up) = (length / DWARFING, window.size().min_position());
+    if plane == Plane::Floor && window.size()[up] > largest {
+        return None;
+    }
+    let floor = window.min[up] + 0.01 * window.size()[up];
     let (mut rest, mut oversize, mut area) = (Bounds::EMPTY, Bounds::EMPTY, 0.0);
+    // Long lines dwarf a solid, but are themselves the subject of a drawing.
+    let (mut has_long_lines, mut has_solid_rest) = (false, false);
     let walked = volumes.walk(1, |volume| {
         let is_inside = around.contains(volume.bounds);
-        let is_plane =
-            joins_planes && volume.level == Level::Primitive && thin_axis(volume.bounds).is_some();
-        if volume.level != Level::Element
-            && !(is_inside && (is_plane || volume.extent() <= largest / 4.0))
-        {
+        let (is_plane, is_mixed) = match plane {
+            Plane::Primitive => {
+                (volume.level == Level::Primitive && thin_axis(volume.bounds).is_some(), false)
+            }
+            Plane::Floor => (volume.bounds.max[up] < floor, volume.bounds.min[up] < floor),
+        };
+        let is_small = volume.extent() <= largest / 4.0 && !is_mixed;
+        if volume.level != Level::Element && !(is_inside && (is_plane || is_small)) {
             return Continue(super::overlap(around, volume.bounds));
         }
-        if is_inside && volume.triangles > 0 && volume.extent() > largest {
+        let is_floor = is_plane && plane == Plane::Floor && volume.triangles > 0;
+        if is_inside && !volume.has_only_points && (is_floor || volume.extent() > largest) {
             (oversize, area) = (oversize.union(volume.bounds), area + volume.area());
+            has_long_lines |= volume.triangles == 0;
         } else if is_inside {
             rest = rest.union(volume.bounds);
+            has_solid_rest |= volume.triangles > 0;
         }
         if rest.size().max_element() > largest { Break(()) } else { Continue(false) }
     });
-    if walked.is_break() || rest.is_empty() || oversize.is_empty() {
+    if walked.is_break()
+        || rest.is_empty()
+        || oversize.is_empty()
+        || (has_long_lines && !has_solid_rest)
+    {
         return None;
     }
-    let backdrop = match thin_axis(oversize) {
-        _ if area < 0.005 * length * length => Backdrop::Spikes,
-        Some(1) => Backdrop::Ground,
-        _ => thin_axis(oversize).map(|_| Backdrop::Wall)?,
-    };
-    Some((backdrop, rest))
+    if area < 0.005 * length * length {
+        return Some((Backdrop::Spikes, rest));
+    }
+    // A plate or a terrain that is about as thick as the rest is tall has the rest as a detail.
+    let axis =
+        thin_axis(oversize).filter(|&axis| 4.0 * oversize.size()[axis] < rest.size()[axis])?;
+    Some((if axis == 1 { Backdrop::Ground } else { Backdrop::Wall }, rest))
 }
 
 /// That of a slab which is wide along both of the others.

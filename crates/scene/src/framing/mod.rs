@@ -28,6 +28,8 @@ const MOST_ROUNDS: usize = 12;
 pub struct Framing {
     /// The tight box around the subject, in world space. It is empty if nothing is drawn.
     pub bounds: Bounds,
+    /// The same around all that is drawn, with what was left out.
+    pub drawn: Bounds,
     /// Why a user may be surprised by it.
     pub warning: Option<FramingWarning>,
 }
@@ -80,7 +82,7 @@ impl Scene {
 fn frame(volumes: Volumes) -> Framing {
     let whole = drawn_bounds(volumes, None);
     if whole.is_empty() {
-        return Framing { bounds: whole, warning: why_blank(volumes) };
+        return Framing { bounds: whole, drawn: whole, warning: why_blank(volumes) };
     }
     let length = |bounds: Bounds| bounds.size().max_element();
     let (mut bounds, mut warning) = (whole, None);
@@ -112,10 +114,11 @@ fn frame(volumes: Volumes) -> Framing {
     if OUTLYING * length(bounds) > length(whole) {
         return Framing {
             bounds: whole,
+            drawn: whole,
             warning: warning.filter(|&own| own == FramingWarning::Dwarfed),
         };
     }
-    Framing { bounds, warning }
+    Framing { bounds, drawn: whole, warning }
 }
 
 /// The tight box around the elements that lie wholly within `window`.

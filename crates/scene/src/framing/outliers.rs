@@ -9,16 +9,17 @@ use pyrolith_assets::Bounds;
 use super::volumes::{Level, Volumes};
 
 const BINS: usize = 64;
-/// The share of the surface, or of the lines and points, that may lie beyond the core on each side.
-const TAIL: f64 = 0.02;
+/// The share of the surface, or of the lines and points, that may lie beyond the core on each side,
+/// and how many times shorter the window must then get. More may be left out if it lies very far.
+const TAILS: [(f64, f32); 2] = [(0.02, 2.0), (0.2, 20.0)];
 /// In a large scene, about this many meshes show first whether there is anything to look for.
 const SAMPLED_MESHES: usize = 512;
 
 /// The part of `window` that holds all but outliers, if that is at most half as long.
 pub(super) fn without_outliers(volumes: Volumes, window: Bounds) -> Option<Bounds> {
     let stride = volumes.mesh_count() / SAMPLED_MESHES + 1;
-    let narrowed = Histograms::of(volumes, window, stride).narrowed()?;
-    if stride == 1 { Some(narrowed) } else { Histograms::of(volumes, window, 1).narrowed() }
+    let narrowed = Histograms::of(volumes, window, stride).without_tails()?;
+    if stride == 1 { Some(narrowed) } else { Histograms::of(volumes, window, 1).without_tails() }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -81,11 +82,11 @@ impl Histograms {
     }
 
     /// The bins between the tails. A line or a point weighs as much as the mean triangle.
-    fn core(&self, axis: usize) -> Option<RangeInclusive<usize>> {
+    fn core(&self, axis: usize, tail: f64) -> Option<RangeInclusive<usize>> {
         let area: f64 = self.axes[axis].iter().map(|bin| bin.area).sum();
         let stroke_area = if area > 0.0 { area / self.triangles as f64 } else { 1.0 };
         let weights = self.axes[axis].map(|bin| bin.area + stroke_area * bin.strokes);
-        let tail = TAIL * weights.iter().sum::<f64>();
+        let tail = tail * weights.iter().sum::<f64>();
         let past_tail = || {
             let mut sum = 0.0;
             move |&weight: &f64| {
@@ -96,10 +97,19 @@ impl Histograms {
         Some(weights.iter().position(past_tail())?..=weights.iter().rposition(past_tail())?)
     }
 
+    fn without_tails(&self) -> Option<Bounds> {
+        TAILS.into_iter().find_map(|(tail, shrinking)| {
+            let is_short = |own: &Bounds| {
+                shrinking * own.size().max_element() <= self.window.size().max_element()
+            };
+            self.narrowed(tail).filter(is_short)
+        })
+    }
+
     /// The core, and whatever can be reached from it over gaps no wider than itself. A cloud thins
     /// out with no gap, so it ends at that distance from its core.
-    fn narrowed(&self) -> Option<Bounds> {
-        let cores = [self.core(0)?, self.core(1)?, self.core(2)?];
+    fn narrowed(&self, tail: f64) -> Option<Bounds> {
+        let cores = [self.core(0, tail)?, self.core(1, tail)?, self.core(2, tail)?];
         let reach = cores.iter().map(|core| core.clone().count()).max()?;
         let mut narrowed = self.window;
         for (axis, core) in cores.into_iter().enumerate() {
@@ -114,7 +124,6 @@ impl Histograms {
             narrowed.min[axis] = self.window.min[axis] + start as f32 * self.bin_width;
             narrowed.max[axis] = self.window.min[axis] + (end + 1) as f32 * self.bin_width;
         }
-        (2.0 * narrowed.size().max_element() <= self.window.size().max_element())
-            .then_some(narrowed)
+        Some(narrowed)
     }
 }

@@ -1,59 +1,110 @@
-//! Whether a camera has anything in its view.
+//! Whether a camera has anything in its view, by a coarse picture of what it covers.
 
 use std::ops::ControlFlow::{Break, Continue};
 
-use glam::{UVec2, Vec2, Vec3};
+use glam::{Mat3, UVec2, Vec2, Vec3, Vec3Swizzles};
 use pyrolith_assets::{Bounds, Projection};
 
 use super::volumes::{Level, Volumes};
 use crate::{Camera, Scene};
 
-/// What spans less of a picture than this, in both directions, is only a speck.
-const LEAST_SPAN: f32 = 0.04;
+/// The cells along each side of that picture.
+const SIDE: u32 = 128;
+/// What covers fewer of them, which are a quarter of a percent, is only a speck.
+const LEAST_CELLS: usize = 41;
+
+/// The cells that are covered, until there are enough.
+#[derive(Default)]
+struct Coverage(Vec<UVec2>);
+
+impl Coverage {
+    /// `place` counts in cells.
+    fn mark(&mut self, place: Vec2) {
+        let is_inside = place.min_element() >= 0.0 && place.max_element() < SIDE as f32;
+        if is_inside && self.0.len() < LEAST_CELLS && !self.0.contains(&place.as_uvec2()) {
+            self.0.push(place.as_uvec2());
+        }
+    }
+
+    /// The corners are homogeneous, so that those behind the eye need no clipping. `is_in_range`
+    /// is given the corners' weights.
+    fn fill(&mut self, corners: [Vec3; 3], within: Bounds, is_in_range: impl Fn(Vec3) -> bool) {
+        let to_weights = Mat3::from_cols(corners[0], corners[1], corners[2]).inverse();
+        let [first, last] =
+            [within.min, within.max].map(|own| own.xy().as_uvec2().min(UVec2::splat(SIDE - 1)));
+        for y in first.y..=last.y {
+            for x in first.x..=last.x {
+                let center = UVec2::new(x, y).as_vec2() + 0.5;
+                let weights = to_weights * center.extend(1.0);
+                if weights.cmpge(Vec3::ZERO).all() && is_in_range(weights / weights.element_sum()) {
+                    self.mark(center);
+                }
+            }
+        }
+    }
+}
 
 impl Scene {
     /// Whether a picture of `size` pixels from `camera` would show more than a speck.
     pub fn is_seen_by(&self, camera: &Camera, size: [u32; 2]) -> bool {
         let size = UVec2::from(size).as_vec2();
         let (film, to_view) = (camera.lens.film(size), camera.rotation.inverse());
-        let far = match camera.lens.projection {
-            Projection::Orthographic { far, .. } => Some(far),
-            _ => None,
+        let (near, far) = match camera.lens.projection {
+            Projection::Orthographic { far, .. } => (camera.lens.near, far),
+            _ => (camera.lens.near, f32::INFINITY),
         };
-        // A place in the picture from 0 to 1, as x and y over w, and its depth.
+        let is_parallel = camera.lens.is_orthographic();
+        // A homogeneous place in cells, and its depth.
         let project = |point: Vec3| {
             let seen = to_view * (point - camera.position);
-            let w = if far.is_some() { 1.0 } else { -seen.z };
-            ((Vec2::new(seen.x, -seen.y) / film.pixel + film.axis * w) / size, w, -seen.z)
+            let w = if is_parallel { 1.0 } else { -seen.z };
+            let place = (Vec2::new(seen.x, -seen.y) / film.pixel + film.axis * w) / size;
+            ((place * SIDE as f32).extend(w), -seen.z)
         };
-        let mut covered = Bounds::EMPTY;
+        let outcode = |&(place, depth): &(Vec3, f32)| {
+            let sides = [
+                place.xy().cmplt(Vec2::ZERO),
+                place.xy().cmpgt(Vec2::splat(SIDE as f32 * place.z)),
+            ];
+            sides[0].bitmask()
+                | sides[1].bitmask() << 2
+                | u32::from(depth < near) << 4
+                | u32::from(depth > far) << 5
+        };
+        let mut coverage = Coverage::default();
         let walked = Volumes { scene: self, entities: None }.walk(1, |volume| {
-            let corners = volume.bounds.corners().map(project);
-            let outside = |&(place, w, depth): &(Vec2, f32, f32)| {
-                let beyond = [depth < camera.lens.near, far.is_some_and(|far| depth > far)];
-                let aside =
-                    place.cmplt(Vec2::ZERO).bitmask() | place.cmpgt(Vec2::splat(w)).bitmask() << 2;
-                aside | u32::from(beyond[0]) << 4 | u32::from(beyond[1]) << 5
-            };
-            let is_in_view = corners.iter().map(outside).fold(!0, |all, own| all & own) == 0;
-            if !is_in_view || volume.level != Level::Element {
-                return Continue(is_in_view);
-            }
-            let ray = if far.is_some() {
-                camera.forward()
-            } else {
-                volume.bounds.center() - camera.position
-            };
-            if !volume.is_double_sided && volume.area_vector.dot(ray) > 0.0 {
+            let box_corners = volume.bounds.corners().map(project);
+            let ray =
+                if is_parallel { camera.forward() } else { volume.corners[0] - camera.position };
+            if box_corners.iter().map(outcode).fold(!0, |all, own| all & own) != 0
+                || (!volume.is_double_sided && volume.area_vector.dot(ray) > 0.0)
+            {
                 return Continue(false);
             }
-            if corners.iter().any(|&(_, w, _)| w <= 0.0) {
-                return Break(());
+            let within = match box_corners.iter().all(|(place, _)| place.z > 0.0) {
+                true => Bounds::of(box_corners.map(|(place, _)| place / place.z)),
+                false => Bounds { min: Vec3::ZERO, max: Vec3::splat(SIDE as f32) },
+            };
+            let corners = volume.corners.map(project);
+            if within.size().max_element() <= 1.0 {
+                coverage.mark(within.center().xy());
+            } else if volume.level != Level::Element {
+                return Continue(true);
+            } else if volume.triangles > 0 {
+                let depths = Vec3::from(corners.map(|(_, depth)| depth));
+                coverage.fill(corners.map(|(place, _)| place), within, |weights| {
+                    (near..=far).contains(&weights.dot(depths))
+                });
+            } else {
+                let [start, middle, end] = volume.corners;
+                let end = if end == start { middle } else { end };
+                let points =
+                    (0..=SIDE).map(|step| project(start.lerp(end, step as f32 / SIDE as f32)));
+                points
+                    .filter(|own| outcode(own) == 0)
+                    .for_each(|(place, _)| coverage.mark(place.xy() / place.z));
             }
-            let places =
-                corners.map(|(place, w, _)| (place / w).clamp(Vec2::ZERO, Vec2::ONE).extend(0.0));
-            covered = covered.union(Bounds::of(places));
-            if covered.size().max_element() >= LEAST_SPAN { Break(()) } else { Continue(false) }
+            if coverage.0.len() == LEAST_CELLS { Break(()) } else { Continue(false) }
         });
         walked.is_break()
     }

@@ -31,6 +31,8 @@ pub(super) struct Volume {
     /// Lines and points.
     pub strokes: usize,
     pub has_only_points: bool,
+    /// Of an element. A line or a point repeats one.
+    pub corners: [Vec3; 3],
     /// Of a triangle, the normal of its front, as long as its area is large.
     pub area_vector: Vec3,
     pub is_double_sided: bool,
@@ -97,7 +99,7 @@ impl Shape {
 fn is_invisible(material: &Material) -> bool {
     material.shader.is_none()
         && match material.alpha_mode {
-            AlphaMode::Blend => material.base_color.w <= 0.0,
+            AlphaMode::Blend => material.base_color.w < 0.005,
             AlphaMode::Mask(cutoff) => material.base_color.w < cutoff,
             _ => false,
         }
@@ -108,7 +110,10 @@ pub(super) fn area_vector([a, b, c]: [Vec3; 3]) -> Option<Vec3> {
     let [first, second] = [b - a, c - a].map(|side| side.as_dvec3());
     let (normal, longest) =
         (first.cross(second), first.length_squared().max(second.length_squared()));
-    (normal.length() > f64::from(THINNEST) * longest).then(|| (0.5 * normal).as_vec3())
+    // Far from zero, rounding alone moves a corner off the line of the others.
+    let rounding = f64::from(f32::EPSILON * a.abs().max_element()) * longest.sqrt();
+    let least = rounding.min(1e-3 * longest).max(f64::from(THINNEST) * longest);
+    (normal.length() > least).then(|| (0.5 * normal).as_vec3())
 }
 
 impl Volumes<'_> {
@@ -138,6 +143,7 @@ impl Volumes<'_> {
                 triangles: shape.triangles,
                 strokes: shape.strokes,
                 has_only_points: shape.has_only_points,
+                corners: [Vec3::ZERO; 3],
                 area_vector: Vec3::ZERO,
                 is_double_sided: true,
             };
@@ -181,6 +187,7 @@ fn walk_primitive(
         triangles: if is_surface { stored } else { 0 },
         strokes: if is_surface { 0 } else { stored / 2 },
         has_only_points: geometry.topology() == Topology::Points,
+        corners: [Vec3::ZERO; 3],
         area_vector: Vec3::ZERO,
         is_double_sided,
     };
@@ -217,7 +224,8 @@ fn walk_primitive(
                 volume(Bounds::of(corners), Level::Element, if is_surface { 1 } else { 2 });
             let area_vector = if is_surface { area_vector(corners) } else { Some(Vec3::ZERO) };
             if let Some(area_vector) = area_vector
-                && visit(&Volume { area_vector: area_vector * handedness, ..element }).is_break()
+                && visit(&Volume { area_vector: area_vector * handedness, corners, ..element })
+                    .is_break()
             {
                 return Break(());
             }

@@ -31,6 +31,8 @@ pub struct Summary {
     /// The inputs that have any flag, and those that have each.
     flagged: usize,
     flags: BTreeMap<Flag, usize>,
+    /// The inputs that release 0.1 rendered, which flagged nothing.
+    unreviewed: usize,
 }
 
 /// By extension, the models that a search passed over.
@@ -95,6 +97,7 @@ impl Progress {
         Summary {
             flagged: entries.iter().filter(|entry| !entry.flags().is_empty()).count(),
             flags,
+            unreviewed: entries.iter().filter(|entry| entry.review.is_none()).count() - failed,
             rendered: entries.len() - failed,
             failed,
             earlier: entries.len().saturating_sub(now),
@@ -108,8 +111,18 @@ impl Progress {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { rendered, failed, earlier, seconds, warnings, warned, skipped, flagged, flags } =
-            self;
+        let Self {
+            rendered,
+            failed,
+            earlier,
+            seconds,
+            warnings,
+            warned,
+            skipped,
+            flagged,
+            flags,
+            unreviewed,
+        } = self;
         let now = rendered + failed - earlier;
         let rate = now as f64 / seconds;
         writeln!(
@@ -120,6 +133,12 @@ impl fmt::Display for Summary {
         let whose = format!(", for {warned} input{}, in the manifest", plural(*warned));
         let whose = if *warned == 0 { "" } else { &whose };
         writeln!(f, "{skipped}{warnings} warning{}{whose}", plural(*warnings))?;
+        if *unreviewed > 0 {
+            writeln!(
+                f,
+                "{unreviewed} not reviewed, from release 0.1. Delete their outputs to render them again"
+            )?;
+        }
         let kinds: Vec<_> = flags.iter().map(|(flag, count)| format!("{count} {flag}")).collect();
         match flagged {
             0 => Ok(()),

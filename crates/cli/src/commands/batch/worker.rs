@@ -5,6 +5,7 @@ use std::path::Path;
 use pyrolith::assets::FileLog;
 use pyrolith::gpu::{self, Device, DeviceOptions};
 use pyrolith::render::Environment;
+use pyrolith::scene::FramingWarning;
 use pyrolith::{Assets, Renderer, assets, render};
 use pyrolith_batch::worker::{self, Setback};
 use pyrolith_batch::{Flag, Input, Review};
@@ -118,8 +119,11 @@ impl<'a> Worker<'a> {
                 model.lacks_materials().then_some(Flag::MissingMaterials),
             ]
         };
-        let flags =
+        let mut flags: Vec<_> =
             subject::models(&subject.scene).iter().flat_map(|own| lacks(own)).flatten().collect();
+        if subject.framing_warning == Some(FramingWarning::Dwarfed) {
+            flags.push(Flag::Dwarfed);
+        }
         let names = shooting.paths().filter_map(|path| Some(path.file_name()?.to_str()?.into()));
         Ok((names.collect(), Review::new(&pictures, subject.settings.exposure, flags)))
     }

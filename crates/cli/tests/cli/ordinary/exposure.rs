@@ -30,20 +30,29 @@ fn sun(lux: f32) -> Value {
 
 #[test]
 fn lights_in_physical_units_are_metered_with_a_notice() {
-    let metered = picture("blender-lights/sun-683.glb", "").warns(&["mostly white"]);
+    let metered = picture("blender-lights/sun-683.glb", "").warns(&["would be white"]);
     assert!(white_share(&metered) < 0.05 && exposure(&metered) < -6.0);
     let given = picture("blender-lights/sun-683.glb", "--exposure 0").warns(&[]);
     assert!(white_share(&given) > 0.5 && exposure(&given) == 0.0);
 
     let folder = Folder::new();
     let lamp = lit_cube(0.8, json!({"type": "point", "intensity": 54351}));
-    let metered = folder.picture_of_gltf(&lamp, "").warns(&["mostly white"]);
+    let metered = folder.picture_of_gltf(&lamp, "").warns(&["would be white"]);
     assert!(white_share(&metered) < 0.05);
     assert!(metered.share(metered.image.pixels(), |pixel| pixel[0] > 100) > 0.9);
     folder.picture("own.gltf", "--exposure auto").warns(&[]).looks_like(&metered);
     folder.picture("own.gltf", &format!("--exposure {}", exposure(&metered))).looks_like(&metered);
     folder.run("convert own.gltf -o own.json").exits(0, "");
     folder.picture("own.json", "").looks_like(&metered);
+}
+
+#[test]
+fn a_colour_that_is_washed_out_is_metered_too() {
+    let red = lit_cube(0.8, sun(68.0))
+        .with("/materials/0/pbrMetallicRoughness/baseColorFactor", json!([0.8, 0.02, 0.02, 1]));
+    let [red, green, ..] =
+        Folder::new().picture_of_gltf(&red, "").warns(&["would be white"]).image.pixel(70, 70);
+    assert!(red > 150 && green < 60, "{red} {green}");
 }
 
 /// A surface that faces E lux has the light E / π times its albedo, so the meter takes E to π.
@@ -70,7 +79,14 @@ fn a_picture_that_is_fine_keeps_its_exposure() {
         (lit_cube(0.5, sun(0.0)), "--env none"),
         (lit_cube(0.5, sun(3.0)), "--env none --azimuth 70"),
     ];
-    for (gltf, options) in views {
+    let glow = json!({"emissiveFactor": [1, 1, 1], "extensions": {"KHR_materials_emissive_strength": {"emissiveStrength": 50}}});
+    let lamp = (lit_cube(0.8, sun(0.0)).with("/materials/1", glow))
+        .with("/meshes/1/primitives/0", json!({"attributes": {"POSITION": 0}, "material": 1}))
+        .with(
+            "/nodes/2",
+            json!({"mesh": 1, "translation": [0, 0.85, 0], "scale": [0.7, 0.7, 0.7]}),
+        );
+    for (gltf, options) in views.into_iter().chain([(lamp, "")]) {
         assert_eq!(exposure(&folder.picture_of_gltf(&gltf, options).warns(&[])), 0.0, "{options}");
     }
 }

@@ -40,6 +40,14 @@ fn a_few_strays_do_not_set_the_size_and_normalize_agrees() {
         .picture_of_gltf(&cube.gltf().with("/nodes/1", far_node), "")
         .covers(CUBE)
         .warns(&[OUTLIERS]);
+    let stray = json!({"mesh": 0, "translation": [400, 0, 0], "scale": [0.4, 0.4, 0.4]});
+    folder
+        .picture_of_gltf(&cube.gltf().with("/nodes/1", stray), "")
+        .covers(CUBE)
+        .warns(&[OUTLIERS]);
+    for stroke in ["v 900 0 0\np -1", "v 900 0 0\nl 1 -1"] {
+        folder.picture_of("own.obj", cube.obj() + stroke).covers(CUBE).warns(&[OUTLIERS]);
+    }
     let mut spiked = Polygons::ball(12);
     spiked.positions[160] = [-500.0, -300.0, -900.0];
     folder.picture_of("own.obj", spiked.obj()).covers_over(3000).warns(&[OUTLIERS]);
@@ -60,6 +68,25 @@ fn what_belongs_to_the_subject_stays_in_view() {
     assert_eq!(longest_side(cube.gltf().with("/nodes/1", mast)), 10.0);
     let room = json!({"mesh": 0, "scale": [50, 20, 50]});
     assert_eq!(longest_side(cube.gltf().with("/nodes/1", room)), 50.0);
+    let plate = json!({"mesh": 0, "translation": [0, -0.7, 0], "scale": [80, 1, 60]});
+    assert_eq!(longest_side(cube.gltf().with("/nodes/1", plate)), 80.0);
+}
+
+#[test]
+fn a_part_that_flies_off_stays_in_a_sequence() {
+    let channel = json!({"sampler": 0, "target": {"node": 1, "path": "translation"}});
+    let thrown = (Polygons::cube().gltf().with("/animations/0/channels/0", channel))
+        .with("/nodes/1", json!({"mesh": 0, "scale": [0.1, 0.1, 0.1]}))
+        .with_floats("/animations/0/samplers/0/input", &[[0.0], [1.0]])
+        .with_floats("/animations/0/samplers/0/output", &[[1.0, 0.0, 0.0], [6.0, 0.0, 0.0]]);
+    let folder = Folder::new();
+    thrown.write(&folder.path("own.gltf"));
+    folder
+        .run(&format!(
+            "render own.gltf -o x.png --size 160x120 --fps 1 --frames 2 --aov id {QUICK}"
+        ))
+        .exits(0, "");
+    assert!(folder.array::<u32>("x_001.id.npy").contains(&2));
 }
 
 #[test]
@@ -73,6 +100,16 @@ fn a_vast_ground_is_left_out_and_an_upright_plane_is_reported() {
     folder.picture_of("own.obj", z_up.obj()).warns(&["dwarfs the rest, which looks small"]);
     let upright = folder.picture("own.obj", "--up-axis z --normalize").warns(&["ground plane"]);
     assert!((upright.meta["world_from_file"][0][0].as_f64().unwrap() - 1.0).abs() < 1e-4);
+
+    let mut tiled = Polygons::cube();
+    for [x, z] in (0..1600).map(|tile| [tile % 40, tile / 40].map(|own| own as f32 * 2.0 - 40.0)) {
+        tiled = tiled.with_face(
+            &[[0.0, 0.0], [0.0, 2.0], [2.0, 2.0], [2.0, 0.0]].map(|[u, v]| [x + u, -0.5, z + v]),
+        );
+    }
+    folder.write("own.stl", tiled.binary_stl(b"", |_| 0));
+    let scan = folder.picture("own.stl", "--normalize").warns(&["ground plane"]);
+    assert!(scan.meta["world_from_file"][0][0].as_f64().unwrap() > 0.9);
 }
 
 #[test]
@@ -87,6 +124,11 @@ fn a_camera_of_the_file_that_sees_nothing_is_passed_over() {
         .with("/cameras", json!([lens, lens]))
         .with("/nodes/1/camera", 0.into());
     folder.picture_of_gltf(&inside, "").covers(CUBE).warns(&["passed over"]);
+    let beside = (inside.clone().with("/nodes/0/rotation", json!([0, 0.3827, 0, 0.9239]))).with(
+        "/nodes/1",
+        json!({"camera": 0, "translation": [0.5, 0, 0.5], "rotation": [0, -0.9239, 0, 0.3827]}),
+    );
+    folder.picture_of_gltf(&beside, "").covers_over(3000).warns(&["passed over"]);
     let second = inside.clone().with("/nodes/2", json!({"camera": 1, "translation": [0, 0, 9]}));
     folder
         .picture_of_gltf(&second, "")
@@ -125,7 +167,10 @@ fn a_model_that_is_blank_at_rest_says_why() {
     .with_floats("/animations/0/samplers/0/output", &[[0.0], [1.0]]);
     folder.picture_of_gltf(&hidden, "").covers(0).warns(&["--time"]);
     folder.picture("own.gltf", "--time 1").covers(CUBE).warns(&[]);
-    let point = Polygons { positions: vec![[1.0; 3]; 3], faces: vec![vec![0, 1, 2]] };
-    folder.write("own.stl", point.text_stl());
-    folder.try_picture("own.stl", "").exits(1, "has any area");
+    let on_line = [0.0, 0.37, 1.0].map(|along| [0.3, 0.7, 0.11].map(|step| 100.0 + along * step));
+    for corners in [[[1.0; 3]; 3], on_line] {
+        let face = Polygons { positions: corners.into(), faces: vec![vec![0, 1, 2]] };
+        folder.write("own.stl", face.binary_stl(b"", |_| 0));
+        folder.try_picture("own.stl", "").exits(1, "has any area");
+    }
 }

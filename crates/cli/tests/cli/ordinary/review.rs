@@ -76,10 +76,26 @@ fn a_batch_meters_each_model_and_keeps_a_users_key_of_the_same_name() {
         .retain(|key, _| !["coverage", "exposure"].contains(&key.as_str()));
     line["flags"] = "checked".into();
     folder.write("out/manifest.jsonl", format!("{line}\n"));
-    batch().skips(1);
+    assert!(batch().skips(1).stdout.contains("1 not reviewed"));
     assert_eq!(folder.json_lines("out/manifest.jsonl")[0]["flags"], "checked");
     std::fs::remove_file(folder.path("out/lit.glb/000.exr")).unwrap();
     batch().skips(0);
     let line = &folder.json_lines("out/manifest.jsonl")[0];
     assert_eq!([&line["flags"], &line["user_flags"]], [&json!([]), &json!("checked")]);
+}
+
+#[test]
+fn a_dwarfed_subject_is_flagged_and_a_texture_that_nothing_uses_is_not_missed() {
+    let (folder, cube) = (Folder::new(), Polygons::cube());
+    let wall = [[-9.0, -9.0], [9.0, -9.0], [9.0, 9.0], [-9.0, 9.0]].map(|[x, y]| [x, y, -0.5]);
+    folder.write("in/a.obj", cube.clone().with_face(&wall).obj());
+    let textured = json!({"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}});
+    let unused = (cube.gltf().with("/materials/1", textured).with("/textures/0/source", 0.into()))
+        .with("/images/0/uri", "absent.png".into());
+    unused.write(&folder.path("in/b.gltf"));
+    unused.with("/meshes/0/primitives/0/material", 1.into()).write(&folder.path("in/c.gltf"));
+    folder.run(&format!("batch in -o out -j 1 --size 32x32 {QUICK}")).exits(0, "");
+    let lines = folder.json_lines("out/manifest.jsonl");
+    let flags = Value::from_iter(lines.iter().map(|line| line["flags"].clone()));
+    assert_eq!(flags, json!([["dwarfed"], [], ["missing_textures"]]));
 }
