@@ -14,7 +14,8 @@ const USES_MATERIALS: &str = "mtllib input.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 
     usemtl a\nf 1/1 2/1 3/1\nusemtl b\nf 3 2 1\n";
 
 static TARGET: LazyLock<String> = LazyLock::new(|| {
-    env::var("FUZZ_TARGET").expect("FUZZ_TARGET is one of gltf, obj, mtl, stl, ply, dds, hdr, exr and ktx2")
+    env::var("FUZZ_TARGET")
+        .expect("FUZZ_TARGET is one of gltf, obj, mtl, stl, ply, dds, hdr, exr and ktx2")
 });
 
 static FOLDER: LazyLock<TempDir> = LazyLock::new(|| {

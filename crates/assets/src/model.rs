@@ -1,10 +1,11 @@
 //! What a model file holds.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use glam::{Affine3A, DVec3, Quat};
+use rustc_hash::FxHashSet;
 
 use crate::{
     Animation, Handle, Image, Light, LoadOptions, Material, Mesh, NamedLens, NodeTable, Origin,
@@ -318,7 +319,7 @@ impl Model {
 
     /// Each once, with the first node that has it.
     pub(crate) fn meshes(&self) -> impl Iterator<Item = (usize, &Mesh)> {
-        let mut seen = HashSet::new();
+        let mut seen = FxHashSet::default();
         let all = self.nodes.iter().enumerate().filter_map(|(i, n)| Some((i, n.mesh.as_ref()?)));
         all.filter(move |(_, mesh)| seen.insert(mesh.address()))
     }

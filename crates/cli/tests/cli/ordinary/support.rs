@@ -48,7 +48,8 @@ impl Folder {
             normals: self.array("x.normal.npy"),
             meta: self.json("x.meta.json"),
             warnings: warnings
-                .filter(|line| !line.contains("software"))
+                // Which of these there are depends on the adapter, and not on the file.
+                .filter(|line| !line.contains("software") && !line.starts_with("warning: vkGet"))
                 .map(String::from)
                 .collect(),
         }
