@@ -60,6 +60,6 @@ pub use source::Source;
 #[doc(hidden)]
 pub use source::{Origin, Part};
 #[doc(hidden)]
-pub use text::null_non_finite;
+pub use text::replace_non_finite;
 pub use texture::{Filter, Sampling, Texture, Wrap};
 pub use transform::Transform;

@@ -1,8 +1,8 @@
 //! JSON as Python and C++ write it, with bare words for the numbers that are not finite.
 
-/// The same text with `null` for each `NaN` and `Infinity`, or `None` if it has none.
+/// The same text with `replacement` for each `NaN` and `Infinity`, or `None` if it has none.
 #[doc(hidden)]
-pub fn null_non_finite(json: &str) -> Option<String> {
+pub fn replace_non_finite(json: &str, replacement: &str) -> Option<String> {
     const WORDS: [&str; 4] = ["nan", "nan(ind)", "inf", "infinity"];
     let (mut result, mut has_changed) = (String::with_capacity(json.len()), false);
     let (mut is_in_string, mut is_escaped) = (false, false);
@@ -12,7 +12,7 @@ pub fn null_non_finite(json: &str) -> Option<String> {
         if !is_in_string && WORDS.iter().any(|known| word.eq_ignore_ascii_case(known)) {
             // The line ends stay, so that an error names the right line.
             result.extend(value.matches('\n'));
-            result.extend(["null", &piece[value.len()..]]);
+            result.extend([replacement, &piece[value.len()..]]);
             has_changed = true;
             continue;
         }
@@ -32,7 +32,7 @@ mod tests {
     fn only_bare_words_become_null() {
         let json = r#"{"a\\":[NaN, -Infinity],"b":"x\",NaN,\n","c":-nan(ind)}"#;
         let expected = r#"{"a\\":[null,null],"b":"x\",NaN,\n","c":null}"#;
-        assert_eq!(null_non_finite(json).as_deref(), Some(expected));
-        assert_eq!(null_non_finite(r#"{"NaN":[1,"inf"]}"#), None);
+        assert_eq!(replace_non_finite(json, "null").as_deref(), Some(expected));
+        assert_eq!(replace_non_finite(r#"{"NaN":[1,"inf"]}"#, "null"), None);
     }
 }

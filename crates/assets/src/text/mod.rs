@@ -11,7 +11,7 @@ use std::borrow::Cow;
 use unicode_normalization::UnicodeNormalization;
 
 pub(crate) use self::blocks::Blocks;
-pub use self::json::null_non_finite;
+pub use self::json::replace_non_finite;
 pub(crate) use self::lines::Lines;
 pub(crate) use self::notation::Notation;
 pub(crate) use self::words::{Words, quoted};

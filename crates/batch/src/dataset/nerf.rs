@@ -5,7 +5,7 @@
 use std::path::{Path, PathBuf};
 
 use glam::DAffine3;
-use pyrolith_assets::{Bounds, files, null_non_finite};
+use pyrolith_assets::{Bounds, files, replace_non_finite};
 use pyrolith_scene::Camera;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -41,9 +41,10 @@ impl CameraList {
     pub fn read(path: &Path) -> Result<Self> {
         let wrong = |cause: String| Error::Cameras(path.into(), cause);
         let text = files::read_text(path)?;
-        // Python writes NaN, as for the sharpness of a picture that it could not measure.
-        let file: File = serde_json::from_str(null_non_finite(&text).as_ref().unwrap_or(&text))
-            .map_err(|error| wrong(error.to_string()))?;
+        // Python writes NaN, as for a sharpness that it could not measure. As a string it is
+        // refused wherever a number is needed.
+        let text = replace_non_finite(&text, "\"NaN\"").unwrap_or(text);
+        let file: File = serde_json::from_str(&text).map_err(|error| wrong(error.to_string()))?;
         let frame = |(index, frame): (usize, &Frame)| {
             let (optics, wrong) = (frame.optics.within(&file.optics), |cause: &str| {
                 wrong(format!("frame {index} {cause}"))

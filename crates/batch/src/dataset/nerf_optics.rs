@@ -109,6 +109,9 @@ impl Optics {
                 "has a lens with {key:?}. {REMEDY}: remove that key to get a pinhole"
             ));
         }
+        if self.w.is_some() != self.h.is_some() {
+            return Err("has only one of w and h. Give both, or neither".into());
+        }
         let probe = Camera::looking_at([0.0, 0.0, 1.0], [0.0; 3]);
         match self.intrinsics([1; 2]) {
             Some((k, size)) if !probe.with_intrinsics(k, size).lens.is_valid() => {

@@ -64,7 +64,7 @@ impl<'a> Container<'a> {
         // Some writers pad the chunk with zeros in place of spaces.
         let json = json.trim_end_matches('\0');
         parse_document(json).or_else(|fault| {
-            let plain = text::null_non_finite(json).ok_or(fault)?;
+            let plain = text::replace_non_finite(json, "null").ok_or(fault)?;
             loading.note_non_finite();
             parse_document(&without_nulls(&plain)?)
         })

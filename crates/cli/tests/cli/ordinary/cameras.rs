@@ -77,3 +77,15 @@ fn a_lens_that_cannot_be_rendered_is_refused_by_its_key() {
         through(&folder, "xfov.json", json!({key: value})).exits(1, key);
     }
 }
+
+#[test]
+fn a_number_of_the_lens_may_not_be_nan_or_missing() {
+    let (folder, text) = (Folder::new(), case_text("nerf-cameras/xfov.json"));
+    let render = |members: &str| {
+        folder.write("own.json", text.replacen('{', &format!("{{{members},"), 1));
+        folder.run(&format!("render model.gltf -o x.png --cameras own.json {QUICK}"))
+    };
+    render(r#""sharpness": NaN"#).exits(0, "");
+    render(r#""fl_x": NaN"#).exits(1, "NaN");
+    through(&folder, "xfov.json", json!({"w": null})).exits(1, "only one of w and h");
+}
