@@ -207,6 +207,32 @@ impl Scene {
         self.propagate(entity)
     }
 
+    /// Gives a new leaf's `placement` its parent, and all that it inherits. The parent learns of it
+    /// in [`adopt`](Self::adopt).
+    pub(crate) fn place_below(
+        &mut self,
+        placement: &mut Placement,
+        parent: Entity,
+    ) -> Result<(), Error> {
+        let above = self.placement(parent)?;
+        placement.world_from_local = above.world_from_local * placement.world_from_local;
+        (placement.visible, placement.parent) = (above.visible && placement.shown, Some(parent));
+        Ok(())
+    }
+
+    /// Each is a parent, and the id and the entity of a child that was [placed](Self::place_below).
+    /// A map is built many times faster from all of its entries than from one at a time.
+    pub(crate) fn adopt(&mut self, mut children: Vec<(Entity, EntityId, Entity)>) {
+        children.sort_by_key(|&(parent, ..)| parent);
+        for siblings in children.chunk_by(|a, b| a.0 == b.0) {
+            let entries = siblings.iter().map(|&(_, id, child)| (id, child));
+            match &mut self.placement(siblings[0].0).expect("it placed them").children.0 {
+                Some(all) => all.extend(entries),
+                none => *none = Some(Box::new(entries.collect())),
+            }
+        }
+    }
+
     /// Removes an entity and its descendants.
     pub fn despawn(&mut self, entity: Entity) -> Result<(), Error> {
         self.detach(entity)?;

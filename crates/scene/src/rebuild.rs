@@ -91,7 +91,7 @@ impl Scene {
             self.make_room_for(&built.model);
         }
         let mut parts = hecs::EntityBuilder::new();
-        let mut orphans = Vec::new();
+        let (mut children, mut orphans) = (Vec::new(), Vec::new());
         for (index, &key) in keys.iter().enumerate().filter(|(_, key)| !known.contains_key(key)) {
             let (entity, state) = (built.instance.nodes[index], built.at_rest(self, index));
             let State { parent, transform, is_hidden, .. } = state;
@@ -100,13 +100,16 @@ impl Scene {
             if state.mesh.is_some() && placement.label == 0 {
                 placement.label = self.next_label();
             }
+            (placement.shown, placement.visible) = (!is_hidden, !is_hidden);
+            match parent.filter(|&parent| self.place_below(&mut placement, parent).is_ok()) {
+                Some(parent) => children.push((parent, placement.id, entity)),
+                None => orphans.push(entity),
+            }
             state.add_components(parts.add(placement));
             self.world.insert(entity.0, parts.build()).expect("the entity was just spawned");
-            self.set_visible(entity, !is_hidden).expect("the entity was just spawned");
-            if self.set_parent(entity, parent).is_err() {
-                orphans.push(entity);
-            }
+            self.record(entity);
         }
+        self.adopt(children);
         self.reapply(&built, overrides);
         // Their parents were despawned, and would have taken them along.
         orphans.into_iter().for_each(|orphan| _ = self.despawn(orphan));

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Geometry, Handle, Model, Primitive};
 
-/// The geometries that are always in the same places, where any of them is double-sided.
+/// The double-sided geometries, each with those that are always in the same places.
 pub(super) fn groups(model: &Model) -> Vec<Vec<Handle<Geometry>>> {
     if !model.primitives().any(|part| part.material.get().double_sided) {
         return Vec::new();
@@ -41,13 +41,19 @@ pub(super) fn groups(model: &Model) -> Vec<Vec<Handle<Geometry>>> {
             own.2 |= material.get().double_sided;
         }
     }
-    let mut groups = BTreeMap::<_, (Vec<_>, bool)>::new();
-    for (geometry, places, is_double_sided) in geometries.into_values() {
-        if geometry.get().triangle_count() > 0 {
-            let (members, has_double_sided) = groups.entry(places).or_default();
-            members.push(geometry.clone());
-            *has_double_sided |= is_double_sided;
+    // A single-sided geometry matters only as the whole other side of a double-sided one.
+    let outline = |geometry: &Handle<Geometry>, places: u64| {
+        let bounds = geometry.get().bounds();
+        (places, [bounds.min, bounds.max].map(|corner| (corner + 0.0).to_array().map(f32::to_bits)))
+    };
+    let double_sided = geometries.values().filter(|own| own.2);
+    let outlines: FxHashSet<_> =
+        double_sided.map(|&(geometry, places, _)| outline(geometry, places)).collect();
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for (geometry, places, _) in geometries.into_values() {
+        if geometry.get().triangle_count() > 0 && outlines.contains(&outline(geometry, places)) {
+            groups.entry(places).or_default().push(geometry.clone());
         }
     }
-    groups.into_values().filter_map(|(members, matters)| matters.then_some(members)).collect()
+    groups.into_values().collect()
 }
