@@ -31,7 +31,7 @@ pub enum Flag {
     White,
     /// It is nearly all black in some picture.
     Black,
-    /// A plane or a spike dwarfs the rest of it, and was framed all the same.
+    /// A plane, a dome or a spike dwarfs the rest of it, and was framed all the same.
     Dwarfed,
     /// A texture is missing, or cannot be read.
     MissingTextures,

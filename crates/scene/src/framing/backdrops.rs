@@ -8,13 +8,15 @@ use pyrolith_assets::Bounds;
 use super::volumes::{Level, Volumes};
 
 /// What is this many times as long as all the rest dwarfs it.
-const DWARFING: f32 = 8.0;
+pub(super) const DWARFING: f32 = 8.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Backdrop {
     Ground,
     /// A plane that stands upright may be the subject, as a painting is.
     Wall,
+    /// A sky dome, or walls that stand far off.
+    Surroundings,
     Spikes,
 }
 

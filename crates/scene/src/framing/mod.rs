@@ -3,6 +3,7 @@
 mod backdrops;
 mod outliers;
 mod sight;
+mod surroundings;
 mod volumes;
 
 use std::fmt;
@@ -17,7 +18,7 @@ use crate::{Entity, ModelInstance, Scene};
 
 /// Outliers are left out only if they would make the box this many times as long.
 const OUTLYING: f32 = 3.0;
-/// The same for a ground plane or spikes. Smaller ones are only reported.
+/// The same for a ground plane, a sky dome or spikes. Smaller ones are only reported.
 const DWARFING: f32 = 20.0;
 /// Outliers can lie at several scales, and each round finds those of one.
 const MOST_ROUNDS: usize = 12;
@@ -42,7 +43,9 @@ pub enum FramingWarning {
     Outliers,
     /// A ground plane that dwarfs the rest was left out.
     Ground,
-    /// A plane or a spike dwarfs the rest, and was kept.
+    /// A sky dome, or walls that stand far off, were left out.
+    Surroundings,
+    /// A plane, a dome or a spike dwarfs the rest, and was kept.
     Dwarfed,
     /// None of the faces has any area.
     NoArea,
@@ -57,7 +60,8 @@ impl fmt::Display for FramingWarning {
         f.write_str(match self {
             Self::Outliers => "a few small parts lie far from the rest, and were left out of the framing",
             Self::Ground => "its ground plane dwarfs the rest, and was left out of the framing",
-            Self::Dwarfed => "a plane or a spike dwarfs the rest, which looks small unless a camera is placed",
+            Self::Surroundings => "its sky dome or walls dwarf the rest, and were left out of the framing",
+            Self::Dwarfed => "a plane, a dome or a spike dwarfs the rest, which looks small unless a camera is placed",
             Self::NoArea => "none of its faces has any area, so there is nothing to draw. Export it again",
             Self::Invisible => "all of it is hidden, transparent or scaled to 0, so its picture is blank",
             Self::InvisibleUntilAnimated => {
@@ -68,7 +72,7 @@ impl fmt::Display for FramingWarning {
 }
 
 impl Scene {
-    /// The subject as it is posed: all that is drawn, but for far outliers and a vast ground plane.
+    /// The subject as it is posed: all that is drawn, but for far outliers, a vast ground and a sky dome.
     pub fn framing(&self) -> Framing {
         frame(Volumes { scene: self, entities: None })
     }
@@ -92,7 +96,9 @@ fn frame(volumes: Volumes) -> Framing {
         }
         let (window, cause) = match outliers::without_outliers(volumes, bounds) {
             Some(window) => (window, FramingWarning::Outliers),
-            None => match backdrops::find(volumes, bounds) {
+            None => match backdrops::find(volumes, bounds)
+                .or_else(|| surroundings::find(volumes, bounds))
+            {
                 Some((backdrop, rest))
                     if backdrop == Backdrop::Wall || DWARFING * length(rest) > length(bounds) =>
                 {
@@ -100,6 +106,7 @@ fn frame(volumes: Volumes) -> Framing {
                     break;
                 }
                 Some((Backdrop::Ground, rest)) => (rest, FramingWarning::Ground),
+                Some((Backdrop::Surroundings, rest)) => (rest, FramingWarning::Surroundings),
                 Some((_, rest)) => (rest, FramingWarning::Outliers),
                 None => break,
             },

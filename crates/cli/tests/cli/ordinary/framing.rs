@@ -112,6 +112,64 @@ fn a_vast_ground_is_left_out_and_an_upright_plane_is_reported() {
     assert!(scan.meta["world_from_file"][0][0].as_f64().unwrap() > 0.9);
 }
 
+/// The unit ball, and `around` as a second node with these properties.
+fn ball_within(around: &Polygons, mut node: serde_json::Value) -> Gltf {
+    node["mesh"] = 1.into();
+    let corners: Vec<_> = around.triangles().flatten().collect();
+    (Polygons::ball(24).gltf().with("/nodes/1", node))
+        .with("/meshes/1/primitives/0", json!({"material": 1}))
+        .with("/materials/1", json!({"doubleSided": true, "emissiveFactor": [0.2, 0.4, 0.8]}))
+        .with_floats("/meshes/1/primitives/0/attributes/POSITION", &corners)
+}
+
+/// A floor 60 units wide under the unit ball, and a wall that faces it from `distance`.
+fn studio(distance: f32) -> Polygons {
+    let square = [[-30.0, 0.0], [-30.0, 1.0], [30.0, 1.0], [30.0, 0.0]];
+    Polygons { positions: Vec::new(), faces: Vec::new() }
+        .with_face(&square.map(|[x, t]| [x, -1.0, 60.0 * t - distance]))
+        .with_face(&square.map(|[x, t]| [-x, 30.0 * t - 1.0, -distance]))
+}
+
+#[test]
+fn a_sky_dome_or_far_walls_are_left_out() {
+    let (folder, sphere) = (Folder::new(), Polygons::ball(12));
+    let mut hemisphere = sphere.clone().reversed();
+    hemisphere.faces.truncate(144);
+    let vast = json!({"scale": [500, 500, 500], "translation": [40, 0, 9]});
+    let turned = json!({"scale": [90, 90, 90], "rotation": [0.2, 0.4, 0.4, 0.8]});
+    for (around, node) in [
+        (sphere.clone().reversed(), vast.clone()),
+        (sphere, vast.clone()),
+        (hemisphere, vast),
+        (Polygons::cube().reversed(), turned),
+        (studio(25.0), json!({})),
+    ] {
+        let framed = folder.picture_of_gltf(&ball_within(&around, node), "").warns(&["sky dome"]);
+        let ball = framed.ids.iter().filter(|&&id| id == 1).count();
+        assert!(ball.abs_diff(BALL) < BALL / 20, "{ball}");
+    }
+    let mut sky = Polygons::ball(12).reversed();
+    sky.positions.iter_mut().for_each(|position| *position = position.map(|own| 70.0 * own));
+    let faces = sky.obj_faces(|number| (number + 8).to_string());
+    folder.write("own.obj", Polygons::cube().obj() + "o sky\n" + &sky.obj_vertices("v") + &faces);
+    let normalized = folder.picture("own.obj", "--normalize").warns(&["sky dome"]);
+    assert!((normalized.meta["world_from_file"][0][0].as_f64().unwrap() - 1.0).abs() < 1e-4);
+}
+
+#[test]
+fn a_room_or_a_solid_that_may_be_the_subject_is_kept() {
+    let folder = Folder::new();
+    let width = |around: Polygons, scale: f32, warnings: &[&str]| {
+        let gltf = ball_within(&around, json!({"scale": [scale, scale, scale]}));
+        let picture = folder.picture_of_gltf(&gltf, "--normalize").warns(warnings);
+        picture.meta["world_from_file"][0][0].as_f64().unwrap().recip().round()
+    };
+    assert_eq!(width(studio(3.0), 1.0, &["dwarfs the rest, which looks small"]), 60.0);
+    let door = [[0.3, 0.0, 0.0], [0.3, 0.4, 0.0], [0.3, 0.0, 0.2]];
+    assert_eq!(width(Polygons::cube().reversed().with_face(&door), 100.0, &[]), 100.0);
+    assert_eq!(width(Polygons::ball(32), 50.0, &[]), 100.0);
+}
+
 #[test]
 fn a_camera_of_the_file_that_sees_nothing_is_passed_over() {
     for name in ["file-camera/away.glb", "file-camera/tiny.glb"] {

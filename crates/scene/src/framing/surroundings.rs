@@ -1,0 +1,88 @@
+//! Finds a sky dome, a sky box or a studio's walls, by the solid angle that they subtend.
+
+use std::f32::consts::TAU;
+use std::ops::ControlFlow::{Break, Continue};
+
+use glam::Vec3;
+use pyrolith_assets::Bounds;
+
+use super::backdrops::{Backdrop, DWARFING};
+use super::volumes::{Level, Volume, Volumes};
+
+/// Walls that face the rest must fill this much of its sky, in steradians.
+const WALLS: f32 = 0.5;
+/// A shell that faces away must fill nearly all of it.
+const SHELL: f32 = 0.9 * TAU;
+/// A camera needs this share of the whole as free room around the rest.
+const CLEARANCE: f32 = 1.0 / 6.0;
+
+/// The box around the small primitives in `window`, if the large ones only surround them.
+pub(super) fn find(volumes: Volumes, window: Bounds) -> Option<(Backdrop, Bounds)> {
+    let (length, around) = (window.size().max_element(), super::padded(window));
+    let largest = length / DWARFING;
+    let (mut rest, mut rest_triangles, mut large_triangles) = (Bounds::EMPTY, 0, 0);
+    let walked = volumes.walk(1, |volume| {
+        if volume.extent() <= largest && around.contains(volume.bounds) {
+            (rest, rest_triangles) = (rest.union(volume.bounds), rest_triangles + volume.triangles);
+            return if rest.size().max_element() > largest { Break(()) } else { Continue(false) };
+        }
+        if volume.level == Level::Primitive {
+            large_triangles += volume.triangles;
+        }
+        Continue(volume.level == Level::Mesh)
+    });
+    if walked.is_break() || rest.is_empty() {
+        return None;
+    }
+    let Sky { facing, facing_away, distance } = Sky::above(rest.center(), volumes, largest)?;
+    // A solid can hide a leftover part, but nobody hides what has more detail than the solid.
+    let is_shell = facing_away > SHELL && rest_triangles > large_triangles;
+    let backdrop =
+        if distance > CLEARANCE * length { Backdrop::Surroundings } else { Backdrop::Wall };
+    (facing > WALLS || is_shell).then_some((backdrop, rest))
+}
+
+/// What the large primitives cover of the sky above a point.
+struct Sky {
+    /// The solid angle of the triangles that turn their fronts to the point.
+    facing: f32,
+    /// That of the others.
+    facing_away: f32,
+    /// No triangle is nearer than this.
+    distance: f32,
+}
+
+impl Sky {
+    /// `None` if triangles face both ways, as those of furniture or of a thick wall do.
+    fn above(point: Vec3, volumes: Volumes, largest: f32) -> Option<Self> {
+        let mut sky = Self { facing: 0.0, facing_away: 0.0, distance: f32::INFINITY };
+        let walked = volumes.walk(1, |volume| {
+            let is_whole = matches!(volume.level, Level::Mesh | Level::Primitive);
+            if volume.triangles == 0
+                || volume.bounds.max.y <= point.y
+                || (is_whole && volume.extent() <= largest)
+            {
+                return Continue(false);
+            }
+            if volume.level == Level::Element {
+                sky.add(point, volume);
+            }
+            if sky.facing.min(sky.facing_away) > 0.0 { Break(()) } else { Continue(true) }
+        });
+        walked.is_continue().then_some(sky)
+    }
+
+    fn add(&mut self, point: Vec3, triangle: &Volume) {
+        let height = triangle.area_vector.normalize_or_zero().dot(point - triangle.corners[0]);
+        let side = if height > 0.0 { &mut self.facing } else { &mut self.facing_away };
+        *side += solid_angle(triangle.corners.map(|corner| corner - point));
+        let to_box = point.distance(point.clamp(triangle.bounds.min, triangle.bounds.max));
+        self.distance = self.distance.min(to_box.max(height.abs()));
+    }
+}
+
+/// That of a triangle from the origin, by Van Oosterom and Strackee's formula.
+fn solid_angle(corners: [Vec3; 3]) -> f32 {
+    let [a, b, c] = corners.map(Vec3::normalize_or_zero);
+    2.0 * a.dot(b.cross(c)).abs().atan2(1.0 + a.dot(b) + b.dot(c) + c.dot(a))
+}
