@@ -34,7 +34,8 @@ pub(super) fn find(volumes: Volumes, window: Bounds) -> Option<(Backdrop, Bounds
     if walked.is_break() || rest.is_empty() {
         return None;
     }
-    let Sky { facing, facing_away, distance } = Sky::above(rest.center(), volumes, largest)?;
+    let Sky { facing, facing_away, distance } =
+        Sky::above(rest.center(), volumes, around, largest)?;
     // A solid can hide a leftover part, but nobody hides what has more detail than the solid.
     let is_shell = facing_away > SHELL && rest_triangles > large_triangles;
     let backdrop =
@@ -53,8 +54,9 @@ struct Sky {
 }
 
 impl Sky {
-    /// `None` if triangles face both ways, as those of furniture or of a thick wall do.
-    fn above(point: Vec3, volumes: Volumes, largest: f32) -> Option<Self> {
+    /// `None` if triangles face both ways, as those of furniture or of a thick wall do. What
+    /// lies outside `window` has been left out already, and does not count again.
+    fn above(point: Vec3, volumes: Volumes, window: Bounds, largest: f32) -> Option<Self> {
         let mut sky = Self { facing: 0.0, facing_away: 0.0, distance: f32::INFINITY };
         let walked = volumes.walk(1, |volume| {
             let is_whole = matches!(volume.level, Level::Mesh | Level::Primitive);
@@ -64,7 +66,7 @@ impl Sky {
             {
                 return Continue(false);
             }
-            if volume.level == Level::Element {
+            if volume.level == Level::Element && window.contains(volume.bounds) {
                 sky.add(point, volume);
             }
             if sky.facing.min(sky.facing_away) > 0.0 { Break(()) } else { Continue(true) }

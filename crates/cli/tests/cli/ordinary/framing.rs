@@ -157,6 +157,17 @@ fn a_sky_dome_or_far_walls_are_left_out() {
 }
 
 #[test]
+fn a_dome_that_was_left_out_does_not_make_the_subject_its_ground() {
+    let corners: Vec<_> = Polygons::cube().triangles().flatten().collect();
+    let plate = json!({"mesh": 2, "translation": [0, -2, 0], "scale": [80, 2, 60]});
+    let gltf = ball_within(&Polygons::ball(12).reversed(), json!({"scale": [5e3, 5e3, 5e3]}))
+        .with("/nodes/2", plate)
+        .with_floats("/meshes/2/primitives/0/attributes/POSITION", &corners);
+    let normalized = Folder::new().picture_of_gltf(&gltf, "--normalize").warns(&["sky dome"]);
+    assert_eq!(normalized.meta["world_from_file"][0][0].as_f64().unwrap().recip().round(), 80.0);
+}
+
+#[test]
 fn a_room_or_a_solid_that_may_be_the_subject_is_kept() {
     let folder = Folder::new();
     let width = |around: Polygons, scale: f32, warnings: &[&str]| {
