@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use glam::{Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 
-use crate::{MaterialShader, Texture};
+use crate::{Image, MaterialShader, Texture};
 
 /// What a material's alpha means.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -84,9 +84,9 @@ impl Slot {
         )
     }
 
-    /// The texel that stands in for an image that cannot be read: plain, matt and unlit.
-    pub(crate) fn fallback(self) -> [u8; 4] {
-        match self {
+    /// What stands in for an image that cannot be read: plain, matt and unlit.
+    pub(crate) fn fallback(self) -> Image {
+        let texel = match self {
             Self::BaseColor => [200, 200, 200, 255],
             Self::MetallicRoughness => [255, 255, 0, 255],
             // The sRGB code of a dielectric's 4 % reflectance.
@@ -95,7 +95,8 @@ impl Slot {
             Self::Emissive | Self::SheenColor => [0, 0, 0, 255],
             Self::Anisotropy => [255, 128, 255, 255],
             _ => [255; 4],
-        }
+        };
+        Image::from_fn([1, 1], |_, _| texel)
     }
 }
 

@@ -177,10 +177,7 @@ fn read_text(text: &[u8], loading: &Loading) -> Result<Facets> {
     if state.corners.is_some() {
         return Err(broken!("line {}: it is truncated inside a facet", lines.number()));
     }
-    state.notation.check_commas(loading)?;
-    if state.notation.has_non_finite {
-        loading.note_non_finite();
-    }
+    state.notation.report(loading)?;
     if state.has_ignored {
         loading.warn("text between its facets or after a solid was ignored".into());
     }

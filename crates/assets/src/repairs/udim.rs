@@ -43,6 +43,11 @@ pub(crate) fn is_pattern(name: &str) -> bool {
     NUMBER_TOKENS.iter().chain(&CELL_TOKENS).any(|token| name.contains(token))
 }
 
+/// What a material holds for a pattern, until [`split_by_images`] puts the tiles in its place.
+pub(crate) fn placeholder() -> Handle<Image> {
+    Image::from_fn([1, 1], |_, _| [255; 4]).into()
+}
+
 /// Splits each primitive whose material is `tiled` by the tiles that its triangles lie in. `make` is
 /// given each such material's value with each of its tiles, and returns the material for that.
 pub(crate) fn split<T>(
@@ -113,7 +118,7 @@ pub(crate) fn split_by_images(
         let for_tile = |&(material, tile): &(&std::sync::Arc<Material>, Tile)| {
             let mut own = Material::clone(material);
             for (slot, pattern) in tiled_slots(material) {
-                let fallback = || Image::from_fn([1, 1], |_, _| slot.fallback()).into();
+                let fallback = || slot.fallback().into();
                 let image = images[&tile.file_name(pattern)].clone().unwrap_or_else(fallback);
                 own.textures.entry(slot).and_modify(|texture| texture.image = image);
             }

@@ -8,7 +8,7 @@ use crate::loading::{Loading, Result, broken};
 pub(crate) struct Notation {
     /// The line at hand, which the reader keeps up to date.
     pub line: usize,
-    pub has_non_finite: bool,
+    has_non_finite: bool,
     has_decimal_comma: bool,
     /// The first number, such as `1,000`, whose comma could also group thousands, with its line.
     ambiguous: Option<(usize, String)>,
@@ -58,6 +58,15 @@ impl Notation {
     /// Settles its commas, for a text whose numbers are too small to have thousands.
     pub fn rule_out_thousands(&mut self) {
         self.has_decimal_comma |= self.ambiguous.is_some();
+    }
+
+    /// Checks its commas, and passes on that a number was not finite.
+    pub fn report(&self, loading: &Loading) -> Result<()> {
+        self.check_commas(loading)?;
+        if self.has_non_finite {
+            loading.note_non_finite();
+        }
+        Ok(())
     }
 
     /// Warns of decimal commas, and fails if nothing shows that its commas are those.

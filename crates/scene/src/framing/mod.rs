@@ -19,7 +19,7 @@ use crate::{Entity, ModelInstance, Scene};
 /// Outliers are left out only if they would make the box this many times as long.
 const OUTLYING: f32 = 3.0;
 /// The same for a ground plane, a sky dome or spikes. Smaller ones are only reported.
-const DWARFING: f32 = 20.0;
+const VAST: f32 = 20.0;
 /// Outliers can lie at several scales, and each round finds those of one.
 const MOST_ROUNDS: usize = 12;
 
@@ -100,7 +100,7 @@ fn frame(volumes: Volumes) -> Framing {
                 .or_else(|| surroundings::find(volumes, bounds))
             {
                 Some((backdrop, rest))
-                    if backdrop == Backdrop::Wall || DWARFING * length(rest) > length(bounds) =>
+                    if backdrop == Backdrop::Wall || VAST * length(rest) > length(bounds) =>
                 {
                     warning = warning.or(Some(FramingWarning::Dwarfed));
                     break;

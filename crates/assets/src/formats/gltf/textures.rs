@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::{Result, Source, container, lookup, schema, within};
 use crate::loading::in_order;
+use crate::repairs::udim;
 use crate::{AssetId, Filter, Handle, Image, Model, Sampling, Slot, Texture, Wrap};
 
 pub(super) struct Textures<'a> {
@@ -73,7 +74,7 @@ impl<'a> Textures<'a> {
             }
         }
         let fallback = || {
-            let image = Handle::new(Image::from_fn([1, 1], |_, _| slot.fallback()));
+            let image = Handle::new(slot.fallback());
             self.stand_ins.lock().insert(image.id());
             image
         };
@@ -111,9 +112,7 @@ fn decode_image(source: &Source, image: &schema::Image) -> Result<Handle<Image>>
         (source.loading, |bytes: &[u8]| Image::decode(bytes, None, source.loading));
     match (image.buffer_view, &image.uri) {
         (Some(view), _) => decode(source.view(view)?).map(Handle::new),
-        (None, Some(uri)) if container::udim_pattern(uri).is_some() => {
-            Ok(Image::from_fn([1, 1], |_, _| [255; 4]).into())
-        }
+        (None, Some(uri)) if container::udim_pattern(uri).is_some() => Ok(udim::placeholder()),
         (None, Some(uri)) => match container::file(loading, uri)? {
             Some(path) => loading.read_image(&path),
             None => decode(&container::fetch(loading, uri)?).map(Handle::new),

@@ -50,7 +50,7 @@ pub(crate) fn read(loading: &Loading, file: OpenFile) -> Result<Model> {
             && !geometry.vertices().uv_sets.is_empty()
             && geometry.take_colors().iter().any(|&color| color != Vec4::ONE)
         {
-            loading.warn("it has both a texture and colours, and the colours were ignored".into());
+            loading.warn(surface::COLORS_IGNORED.into());
         }
         Ok((group, Primitive::new(Handle::new(geometry), materials[material as usize].clone())))
     };

@@ -263,10 +263,7 @@ impl Merger {
             let cause = "it has more vertices than 32 bits can count";
             return Err(Fault::unsupported(cause, "Split it into several files"));
         }
-        self.notation.check_commas(loading)?;
-        if self.notation.has_non_finite {
-            loading.note_non_finite();
-        }
+        self.notation.report(loading)?;
         for word in self.unknown {
             loading.warn(format!("the statement {word} is not supported, and was ignored"));
         }

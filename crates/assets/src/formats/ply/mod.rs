@@ -19,9 +19,7 @@ use crate::formats::surface::{self, BATCH_FACES, Corner, Piece, Pools, Triangula
 use crate::loading::{Loading, Result, in_order};
 use crate::repairs::udim;
 use crate::text::{self, Lines};
-use crate::{
-    Handle, Image, Material, Mesh, Model, Node, Primitive, Slot, Summary, Texture, Topology,
-};
+use crate::{Handle, Material, Mesh, Model, Node, Primitive, Slot, Summary, Texture, Topology};
 
 pub(crate) fn read(loading: &Loading, bytes: Vec<u8>) -> Result<Model> {
     let (header, mut contents) = parse(loading, &bytes)?;
@@ -52,7 +50,7 @@ pub(crate) fn read(loading: &Loading, bytes: Vec<u8>) -> Result<Model> {
     if textures.iter().any(Option::is_some) {
         let colors = take(&mut pools.colors);
         if colors::vary(&colors) {
-            loading.warn("it has both a texture and colours, and the colours were ignored".into());
+            loading.warn(surface::COLORS_IGNORED.into());
         }
     }
     // Writers that have no normals store zeros.
@@ -159,7 +157,7 @@ fn textures(loading: &Loading, names: &[String]) -> Result<Vec<Option<Texture>>>
     names.iter().for_each(|name| loading.foresee(loading.folder(), &[name]));
     in_order(names.par_iter().map(|name| {
         if udim::is_pattern(name) {
-            return Ok(Some(Texture::new(Image::from_fn([1, 1], |_, _| [255; 4]))));
+            return Ok(Some(Texture::new(udim::placeholder())));
         }
         Ok(loading.texture(loading.folder(), &[name])?.map(Texture::new))
     }))

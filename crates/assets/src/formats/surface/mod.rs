@@ -21,6 +21,9 @@ use crate::Material;
 
 /// How many faces become one geometry. That bounds what a thread holds, and shares out the work.
 pub(crate) const BATCH_FACES: usize = 1 << 17;
+/// The warning for a scan that has the same colours in its texture and on its vertices.
+pub(crate) const COLORS_IGNORED: &str =
+    "it has both a texture and colours, and the colours were ignored";
 
 /// The values that corners refer to. Texture coordinates already run down the image.
 #[derive(Default)]

@@ -165,10 +165,7 @@ impl<'a> Parser<'a> {
 
     pub fn finish(mut self) -> Result<Vec<Definition>> {
         self.notation.rule_out_thousands();
-        self.notation.check_commas(self.loading)?;
-        if self.notation.has_non_finite {
-            self.loading.note_non_finite();
-        }
+        self.notation.report(self.loading)?;
         self.definitions.iter_mut().for_each(|own| own.settle_ambient_map(self.loading));
         Ok(self.definitions)
     }
