@@ -15,11 +15,16 @@ pub(super) fn decode(bytes: &[u8], admit: impl Fn([u32; 2]) -> Result<()>) -> Re
             format!("it is a KTX2 file of the Vulkan format {format}, and not of Basis Universal");
         return Err(Fault::unsupported(cause, "Convert it to PNG"));
     }
+    let (size, images) = extent(bytes).ok_or("it is truncated in its header")?;
+    // The layers and faces of a level are inflated together, though only the first is used.
+    admit([size[0], size[1].saturating_mul(images)])?;
+    let block_count: u64 = size.iter().map(|side| u64::from(side.div_ceil(4))).product();
+    if !index_fits(bytes, block_count.saturating_mul(16 * u64::from(images))).unwrap_or(false) {
+        return Err("it is truncated, or its level index is damaged".into());
+    }
     let failed =
         |error| broken!("it is not a Basis Universal texture that can be read ({error:?})");
     let transcoder = Transcoder::new(bytes).map_err(failed)?;
-    let size: [u32; 2] = transcoder.base_dimensions().into();
-    admit(size)?;
     let level =
         |level, format| transcoder.transcode(level, format, DecodeFlags::NONE).map_err(failed);
     let levels = size[0].max(size[1]).ilog2() + 1;
@@ -45,6 +50,26 @@ pub(super) fn decode(bytes: &[u8], admit: impl Fn([u32; 2]) -> Result<()>) -> Re
 
 fn word(bytes: &[u8], at: usize) -> Option<u32> {
     Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?))
+}
+
+/// The size of the first level, and the number of its layers times that of its faces.
+fn extent(bytes: &[u8]) -> Option<([u32; 2], u32)> {
+    let images = word(bytes, 32)?.max(1).saturating_mul(word(bytes, 36)?.max(1));
+    Some(([word(bytes, 20)?, word(bytes, 24)?], images))
+}
+
+/// Whether the codebooks and levels lie in the file, and no level inflates past `most_inflated` bytes.
+/// The transcoder trusts these numbers when it indexes and allocates.
+fn index_fits(bytes: &[u8], most_inflated: u64) -> Option<bool> {
+    let long = |at: usize| Some(u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?));
+    let is_inside = |at: usize| Some(long(at)?.checked_add(long(at + 8)?)? <= bytes.len() as u64);
+    for level in 0..word(bytes, 40)? as usize {
+        let entry = 80 + 24 * level;
+        if !is_inside(entry)? || long(entry + 16)? > most_inflated {
+            return Some(false);
+        }
+    }
+    is_inside(64)
 }
 
 /// A texture of two channels keeps them as grey and alpha. The numbers are those of the Khronos Data

@@ -28,7 +28,7 @@ pub(super) fn decode_floats(bytes: &[u8], loading: &Loading) -> Result<Option<Rg
     Ok(Some(finite(match bytes {
         _ if bytes.starts_with(radiance::SIGNATURE) => radiance::decode(bytes, admit)?,
         #[cfg(feature = "exr")]
-        [0x76, 0x2f, 0x31, 0x01, ..] => super::openexr::decode(bytes, admit)?,
+        [0x76, 0x2f, 0x31, 0x01, ..] => super::openexr::decode(bytes, admit, loading)?,
         #[cfg(not(feature = "exr"))]
         [0x76, 0x2f, 0x31, 0x01, ..] => return Err(super::hdr::without_exr()),
         _ => return Ok(None),

@@ -1,5 +1,7 @@
 //! OpenEXR. The `image` crate reads its red, green and blue, and none of its attributes.
 
+mod chunks;
+
 use std::io::Cursor;
 
 use exr::meta::MetaData;
@@ -10,12 +12,17 @@ use image::{DynamicImage, ImageFormat, ImageReader, Rgba32FImage};
 
 use super::decode::explain;
 use super::primaries;
-use crate::loading::{Fault, Result};
+use crate::loading::{Fault, Loading, Result};
 
 const REMEDY: &str = "Save it as a flat RGB image, with oiiotool for example";
 
-pub(super) fn decode(bytes: &[u8], admit: impl Fn([u32; 2]) -> Result<()>) -> Result<Rgba32FImage> {
-    let meta = MetaData::read_from_buffered(bytes, false).map_err(fault)?;
+pub(super) fn decode(
+    bytes: &[u8],
+    admit: impl Fn([u32; 2]) -> Result<()>,
+    loading: &Loading,
+) -> Result<Rgba32FImage> {
+    let mut after_headers = bytes;
+    let meta = MetaData::read_from_buffered(&mut after_headers, false).map_err(fault)?;
     let has =
         |header: &Header, name: &str| header.channels.list.iter().any(|own| own.name == *name);
     let mut flat = meta.headers.iter().filter(|header| !header.deep);
@@ -30,6 +37,7 @@ pub(super) fn decode(bytes: &[u8], admit: impl Fn([u32; 2]) -> Result<()>) -> Re
         u32::try_from(side(windows[0]).max(side(windows[1])))
     };
     admit([side(|size| size.0), side(|size| size.1)].map(|own| own.unwrap_or(u32::MAX)))?;
+    chunks::check(bytes, &meta, after_headers, loading)?;
 
     if colored.is_none() {
         let names = Vec::from_iter(
