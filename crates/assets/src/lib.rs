@@ -58,7 +58,7 @@ pub use model::{Model, Node, Skeleton, Summary};
 pub use node_table::{Fingerprint, NodeMatch, NodePath, NodeTable};
 pub use source::Source;
 #[doc(hidden)]
-pub use source::{Origin, Part};
+pub use source::{Origin, Part, VariantKey};
 #[doc(hidden)]
 pub use text::replace_non_finite;
 pub use texture::{Filter, Sampling, Texture, Wrap};

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use crate::{
     Animation, Handle, Image, Light, LoadOptions, Material, Mesh, NamedLens, NodeTable, Origin,
-    Part, Primitive, Result, Source, Transform, loading,
+    Part, Primitive, Result, Source, Transform, VariantKey, loading,
 };
 
 /// One node of a model's hierarchy.
@@ -181,6 +181,31 @@ impl Model {
         Some(model)
     }
 
+    /// As [`with_variant`](Self::with_variant). A name that it lacks is kept, with the default materials.
+    #[doc(hidden)]
+    pub fn with_variant_key(&self, key: &VariantKey) -> Option<Self> {
+        let name = match key {
+            VariantKey::Index(index) => return self.with_variant(*index),
+            VariantKey::Name(name) => name,
+        };
+        if let Some(index) = self.variants.iter().position(|own| own == name) {
+            return self.with_variant(index);
+        }
+        let mut model = self.clone();
+        model.variants.push(name.clone());
+        model.with_variant(self.variants.len())
+    }
+
+    /// The name of the variant that it is in, or the index if no name tells it from the others.
+    #[doc(hidden)]
+    pub fn variant_key(&self) -> Option<VariantKey> {
+        let index = self.variant?;
+        let is_unique =
+            |name: &&String| self.variants.iter().filter(|own| own == name).count() == 1;
+        let name = self.variants.get(index).filter(is_unique);
+        Some(name.cloned().map_or(VariantKey::Index(index), VariantKey::Name))
+    }
+
     /// A copy that shares its geometry and images, and whose materials can change by themselves.
     #[must_use]
     #[doc(hidden)]
@@ -292,6 +317,7 @@ impl Model {
     /// Tells each geometry, material and image where it is first used, by which a scene file names it.
     pub(crate) fn name_parts(&self) {
         let Some(source) = &self.source else { return };
+        let variant = self.variant_key();
         for (node, mesh) in self.meshes() {
             for (primitive, Primitive { geometry, material }) in
                 mesh.primitives().iter().enumerate()
@@ -299,7 +325,7 @@ impl Model {
                 let origin = |slot| {
                     Origin::Part(Part {
                         model: source.clone(),
-                        variant: self.variant,
+                        variant: variant.clone(),
                         table: Some(Arc::clone(&self.node_table)),
                         node,
                         primitive,

@@ -69,12 +69,30 @@ pub enum Origin {
     Lost(Source),
 }
 
+/// How a scene file refers to a material variant. A name outlasts an export in another order.
+#[doc(hidden)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[serde(untagged, expecting = "a variant must be a name or an index")]
+pub enum VariantKey {
+    Index(usize),
+    Name(String),
+}
+
+impl std::fmt::Display for VariantKey {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Index(index) => write!(f, "{index}"),
+            Self::Name(name) => write!(f, "{name:?}"),
+        }
+    }
+}
+
 /// The geometry or material of a model's primitive, or one of that material's images.
 #[doc(hidden)]
 #[derive(Clone, Debug)]
 pub struct Part {
     pub model: Source,
-    pub variant: Option<usize>,
+    pub variant: Option<VariantKey>,
     /// What `node` is a key of. Without it, that is an index.
     pub table: Option<Arc<NodeTable>>,
     pub node: usize,

@@ -5,6 +5,7 @@ mod animation;
 mod appearance;
 mod camera;
 mod changes;
+mod clip_names;
 mod deformation;
 mod editing;
 mod file;

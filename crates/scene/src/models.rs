@@ -6,6 +6,7 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3};
 use pyrolith_assets::{Handle, Mesh, Model, NodeMatch, NodeTable, Transform};
 
+use crate::clip_names::ClipNames;
 use crate::pivots::Pivots;
 use crate::player::Played;
 use crate::properties::State;
@@ -54,6 +55,8 @@ pub(crate) struct Built {
     pub pivot: Option<DVec3>,
     /// Those of the nodes that the model lacks for now.
     pub kept_pivots: Pivots,
+    /// The names of the player's clips that the model lacks for now, by indices past its own.
+    pub kept_clips: ClipNames,
     /// By the address of their skeletons, since many nodes can share a large one.
     skins: Arc<HashMap<usize, Skin>>,
 }
@@ -66,8 +69,8 @@ impl Built {
     /// A copy at `root` that has no nodes yet.
     pub fn empty(root: Entity, model: Handle<Model>, pivot: Option<DVec3>) -> Self {
         let instance = ModelInstance { root, model, nodes: Arc::default() };
-        let (model, matched, stand_ins, kept_pivots, skins) = Default::default();
-        Self { instance, model, matched, stand_ins, pivot, kept_pivots, skins }
+        let (model, matched, stand_ins, kept_pivots, kept_clips, skins) = Default::default();
+        Self { instance, model, matched, stand_ins, pivot, kept_pivots, kept_clips, skins }
     }
 
     /// `nodes` has the entity of each of its model's nodes.

@@ -83,6 +83,11 @@ impl AnimationPlayer {
         }
     }
 
+    /// The index of its clip, and of each that is fading out.
+    pub(crate) fn clips_mut(&mut self) -> impl Iterator<Item = &mut usize> {
+        self.fading.iter_mut().map(|earlier| &mut earlier.clip).chain([&mut self.clip])
+    }
+
     /// The share of the present clip.
     fn weight(&self) -> f32 {
         (1.0 - self.fading.iter().map(|earlier| earlier.weight).sum::<f32>()).max(0.0)

@@ -29,7 +29,8 @@ impl Scene {
         outdated.sort_by_key(|built| self.id(built.instance.root));
         for built in outdated {
             if self.contains(built.instance.root) {
-                self.rebuild(built, None);
+                let root = self.rebuild(built, None).root;
+                self.lacking_clips(root).iter().for_each(|warning| tracing::warn!("{warning}"));
             }
         }
     }
@@ -78,6 +79,7 @@ impl Scene {
         built.matched = matched.or_else(|| (!old.table().is_empty()).then(followed));
         built.matched.take_if(|matched| matched.is_identity());
         built.model = model;
+        self.follow_clips(&old, &mut built);
         let keys: Vec<_> =
             (0..built.model.nodes().len()).map(|index| built.key_of(index)).collect();
         let entity_for =

@@ -214,12 +214,15 @@ impl Reader<'_> {
             if record.id.node.is_some() {
                 return Err("a node of one model cannot be the root of another".into());
             }
-            let built = Built::empty(entity, self.resolver.model(model)?, record.pivot);
+            let mut built = Built::empty(entity, self.resolver.model(model)?, record.pivot);
+            built.kept_clips = record.clips.clone().unwrap_or_default();
+            let player = record.animation.clone().flatten();
+            let has_player = player.is_some_and(|player| self.scene.insert(entity, player).is_ok());
             self.scene.rebuild(built, self.resolver.matched(model)?);
+            self.resolver.warnings.extend(self.scene.lacking_clips(entity));
             record.unit.map(|unit| self.scene.insert(entity, Unit(unit)));
             // Overrides are differences from the pose.
-            if let Some(Some(player)) = record.animation.clone() {
-                _ = self.scene.insert(entity, player);
+            if has_player {
                 self.scene.apply_player(entity);
             }
         }
@@ -264,7 +267,12 @@ impl Reader<'_> {
             convert(&record.skin, |skin| self.skin(skin))?.map(Property::Skin),
             record.billboard.map(Property::Billboard),
             convert(&record.text, |text| self.text(text))?.map(Property::Text),
-            record.animation.clone().map(Property::AnimationPlayer),
+            // The root of a model has its player already, with the clips where they are now.
+            record
+                .animation
+                .clone()
+                .filter(|_| record.model.is_none())
+                .map(Property::AnimationPlayer),
         ];
         Ok(properties.into_iter().flatten().collect())
     }

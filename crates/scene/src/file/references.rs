@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use pyrolith_assets::{
     self as assets, AssetId, Font, Geometry, Handle, HdrImage, Material, MaterialShader, Mesh,
-    NodePath, NodeTable, Origin, Parameter, Source, Texture,
+    NodePath, NodeTable, Origin, Parameter, Source, Texture, VariantKey,
 };
 
 use super::FileError;
@@ -53,7 +53,7 @@ impl<'a> References<'a> {
     pub fn model(
         &mut self,
         source: &Source,
-        variant: Option<usize>,
+        variant: Option<VariantKey>,
         table: Option<&Arc<NodeTable>>,
     ) -> Result<ModelReference, FileError> {
         let path = self.relative(source.path())?;
@@ -198,13 +198,13 @@ impl<'a> References<'a> {
             Origin::Kept(name) => Reference::Own(name.clone()),
             &Origin::Part(assets::Part {
                 ref model,
-                variant,
+                ref variant,
                 ref table,
                 node,
                 primitive,
                 slot,
             }) => Reference::Part(PartReference {
-                model: self.model(model, variant, table.as_ref())?,
+                model: self.model(model, variant.clone(), table.as_ref())?,
                 node,
                 primitive,
                 slot,

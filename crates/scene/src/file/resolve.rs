@@ -8,7 +8,7 @@ use std::sync::Arc;
 use pyrolith_assets::{
     Asset, Assets, Font, Geometry, Handle, HdrImage, Image, Material, MaterialShader, Model,
     NodeMatch, NodePath, NodeTable, Origin, Parameter, Part, Primitive, Source, Status, Texture,
-    Vertices,
+    VariantKey, Vertices,
 };
 
 use super::schema::{
@@ -83,7 +83,7 @@ impl<'a> Resolver<'a> {
         if let Some(known) = self.models.get(reference) {
             return Ok(known.clone());
         }
-        let model = match reference.variant {
+        let model = match &reference.variant {
             None => {
                 let source =
                     reference.scene.iter().fold(self.source(&reference.path), Source::with_scene);
@@ -94,11 +94,17 @@ impl<'a> Resolver<'a> {
             }
             Some(variant) => {
                 let plain = self.model(&ModelReference { variant: None, ..reference.clone() })?;
-                let missing = || format!("{:?} has no variant {variant}", reference.path);
-                Handle::with_status(
-                    plain.get().with_variant(variant).ok_or_else(missing)?,
-                    plain.status(),
-                )
+                let model = plain.get();
+                let missing = format!("{:?} has no variant {variant}", reference.path);
+                if let VariantKey::Name(name) = variant
+                    && !model.is_placeholder()
+                    && !model.variants().contains(name)
+                {
+                    self.warnings.insert(format!(
+                        "{missing}, so it has its default materials. Give the variant its name again"
+                    ));
+                }
+                Handle::with_status(model.with_variant_key(variant).ok_or(missing)?, plain.status())
             }
         };
         Ok(self.models.entry(reference.clone()).or_insert(model).clone())
@@ -258,7 +264,7 @@ impl<'a> Resolver<'a> {
         pick: impl FnOnce(&Primitive) -> Option<Handle<T>>,
     ) -> Outcome<Handle<T>> {
         let &PartReference {
-            model: ModelReference { ref path, variant, .. },
+            model: ModelReference { ref path, ref variant, .. },
             node,
             primitive,
             slot,
@@ -288,7 +294,7 @@ impl<'a> Resolver<'a> {
         self.warn_of_placeholder(&cause);
         let model = model.source().cloned().unwrap_or_else(|| self.source(path));
         let primitive = place.map_or(primitive, |(_, now)| now);
-        let part = Part { model, variant, table, node, primitive, slot };
+        let part = Part { model, variant: variant.clone(), table, node, primitive, slot };
         Ok(with_origin(failed(placeholder(), cause), Origin::Part(part)))
     }
 

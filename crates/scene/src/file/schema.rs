@@ -3,9 +3,12 @@
 use std::collections::BTreeMap;
 
 use glam::{Affine3A, DVec3, Quat, Vec2, Vec3, Vec4};
-use pyrolith_assets::{AlphaMode, Lens, Light, Material, Sampling, Slot, Texture, Transform};
+use pyrolith_assets::{
+    AlphaMode, Lens, Light, Material, Sampling, Slot, Texture, Transform, VariantKey,
+};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::clip_names::ClipNames;
 use crate::registered::Components;
 use crate::{
     AnimationPlayer, Background, Billboard, Camera, EntityId, Integrator, Metering, PathSettings,
@@ -189,6 +192,7 @@ record! {
         #[serde(deserialize_with = "given")] billboard: Option<Billboard>,
         #[serde(deserialize_with = "given")] text: Option<TextRecord>,
         #[serde(deserialize_with = "given")] animation: Option<AnimationPlayer>,
+        clips: ClipNames,
         components: Components,
     }
 }
@@ -219,6 +223,7 @@ impl EntityRecord {
             billboard: None,
             text: None,
             animation: None,
+            clips: None,
             components: None,
         }
     }
@@ -226,7 +231,7 @@ impl EntityRecord {
 
 record! {
     #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-    ModelReference { required path: String,; scene: String, variant: usize, nodes: String, }
+    ModelReference { required path: String,; scene: String, variant: VariantKey, nodes: String, }
 }
 
 record! {

@@ -92,7 +92,7 @@ impl Writer<'_> {
     /// Its root, and only those of its nodes that differ from the model's.
     fn model(&mut self, built: &Built) -> Result<(), FileError> {
         let (scene, root) = (self.scene, built.instance.root);
-        let (variant, table) = (built.model.variant(), Some(built.table()));
+        let (variant, table) = (built.model.variant_key(), Some(built.table()));
         let model =
             built.model.source().map(|source| self.references.model(source, variant, table));
         let record =
@@ -101,6 +101,7 @@ impl Writer<'_> {
         record.pivot = built.pivot.filter(|&pivot| pivot != scene.origin());
         record.node_pivots = built.pivots_in_use(scene);
         record.unit = scene.cloned::<Unit>(root).map(|unit| unit.0);
+        record.clips = Some(built.clip_names(scene)).filter(|names| !names.is_empty());
         let root_id = record.id;
         // In the order of the file, since a material is named after its first user.
         for (key, entity) in built.entities().collect::<BTreeMap<_, _>>() {

@@ -3,6 +3,7 @@
 mod bad_files;
 mod defaults;
 mod models;
+mod names;
 mod playing;
 mod rays;
 mod round_trips;

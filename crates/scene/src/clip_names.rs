@@ -1,0 +1,69 @@
+//! Keeps a player on its clips when their model is exported in another order.
+
+use std::collections::BTreeMap;
+
+use crate::models::Built;
+use crate::{AnimationPlayer, Entity, Scene};
+
+/// By the index that a player has for each.
+pub(crate) type ClipNames = BTreeMap<usize, String>;
+
+impl Built {
+    /// The names of the clips that its player uses. A clip with no name of its own is left out.
+    pub fn clip_names(&self, scene: &Scene) -> ClipNames {
+        let Some(mut player) = scene.cloned::<AnimationPlayer>(self.instance.root) else {
+            return ClipNames::new();
+        };
+        player.clips_mut().filter_map(|index| Some((*index, self.clip_name(*index)?))).collect()
+    }
+
+    fn clip_name(&self, index: usize) -> Option<String> {
+        let clips = self.model.animations();
+        let Some(clip) = clips.get(index) else { return self.kept_clips.get(&index).cloned() };
+        let namesakes = clips.iter().filter(|other| other.name() == clip.name()).count();
+        clip.name().filter(|_| namesakes == 1).map(String::from)
+    }
+
+    /// The index of the clip that was called `name` at `earlier`. One that the model lacks is kept.
+    fn place_clip(&mut self, earlier: usize, name: String) -> usize {
+        let clips = self.model.animations();
+        if let Some(index) = clips.iter().position(|clip| clip.name() == Some(&name)) {
+            return index;
+        }
+        let mut past_the_end = earlier.max(clips.len())..=usize::MAX;
+        let index =
+            past_the_end.find(|index| !self.kept_clips.contains_key(index)).unwrap_or(earlier);
+        self.kept_clips.insert(index, name);
+        index
+    }
+}
+
+impl Scene {
+    /// Moves the indices of a copy's player from the model of `old` to that of `new`.
+    pub(crate) fn follow_clips(&mut self, old: &Built, new: &mut Built) {
+        new.kept_clips.clear();
+        let names = old.clip_names(self).into_iter();
+        let moved: BTreeMap<_, _> =
+            names.map(|(earlier, name)| (earlier, new.place_clip(earlier, name))).collect();
+        if let Some(mut player) = self.get_mut::<AnimationPlayer>(new.instance.root) {
+            for index in player.clips_mut() {
+                *index = *moved.get(index).unwrap_or(index);
+            }
+        }
+    }
+
+    /// A warning for each clip of the player at `root` that its model lacks, once that has loaded.
+    pub(crate) fn lacking_clips(&self, root: Entity) -> Vec<String> {
+        let Some(built) = self.get::<Built>(root) else { return Vec::new() };
+        let Some(source) = built.model.source().filter(|_| !built.model.is_placeholder()) else {
+            return Vec::new();
+        };
+        let path = source.path();
+        let warning = |name| {
+            format!(
+                "{path:?} has no clip {name:?}, so that is not played. Give the clip its name again"
+            )
+        };
+        built.kept_clips.values().map(warning).collect()
+    }
+}
