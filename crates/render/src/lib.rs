@@ -4,6 +4,7 @@
 
 mod ambient_occlusion;
 mod canvas;
+mod channel;
 mod cull;
 mod debug;
 mod deform;
@@ -45,6 +46,7 @@ mod shaders {
 }
 
 pub use canvas::{Canvas, CanvasVertex, Paint};
+pub use channel::{Channel, ElementType};
 pub use display::Hdr;
 pub use error::{Error, Result};
 #[doc(hidden)]
@@ -58,5 +60,5 @@ pub use pyrolith_scene::{
 };
 pub use renderer::Renderer;
 pub use statistics::Statistics;
-pub use still::{Capture, Captures, Channel, Request, Shot, apply_exposure};
+pub use still::{Capture, Captures, Request, Shot, apply_exposure};
 pub use viewport::Viewport;

@@ -16,8 +16,8 @@ pub use self::capture::Capture;
 pub(crate) use self::capture::Readbacks;
 pub use self::metering::apply_exposure;
 pub use self::queue::Captures;
-pub use self::request::{Channel, Request, Shot};
-use crate::{Renderer, Result, Settings};
+pub use self::request::{Request, Shot};
+use crate::{Channel, Renderer, Result, Settings};
 
 impl Renderer {
     /// Renders a picture of `size` pixels, and waits for it. Nothing is ever missing from it.

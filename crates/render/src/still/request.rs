@@ -2,53 +2,7 @@
 
 use pyrolith_scene::{Camera, Snapshot};
 
-/// One plane of a [`Capture`](crate::Capture). Row 0 is the top.
-///
-/// All but the first two are ground truth. It is taken at each pixel's centre and at full detail, from
-/// the nearest surface, be it opaque, blended or glass, and is 0 where there is none.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Channel {
-    /// The picture: four `u8` of sRGB, with straight alpha.
-    Color,
-    /// Its light: four `f32`, exposed and premultiplied, and not tone-mapped.
-    Linear,
-    /// One `f32`: the distance along the camera's axis.
-    Depth,
-    /// Three `f32`: the interpolated vertex normal in world space, whichever side is seen.
-    Normal,
-    /// One `u32`: the id of the entity's [`Label`](pyrolith_scene::Label).
-    Id,
-    /// One `u32`: its class.
-    Class,
-    /// Three `f32`: the linear base colour.
-    BaseColor,
-    /// Two `f32`: how far the point moves right and down, in pixels, on the way to the
-    /// [next camera](Shot::moving_to) and the [next pose](Request::moving_to). It is not a number
-    /// where the point goes behind the camera.
-    Motion,
-}
-
-impl Channel {
-    pub(crate) const TRUTH: [Self; 6] =
-        [Self::Depth, Self::Normal, Self::Id, Self::Class, Self::BaseColor, Self::Motion];
-
-    /// The values in a pixel.
-    pub fn components(self) -> usize {
-        match self {
-            Self::Depth | Self::Id | Self::Class => 1,
-            Self::Motion => 2,
-            Self::Normal | Self::BaseColor => 3,
-            Self::Color | Self::Linear => 4,
-        }
-    }
-
-    /// The length of a plane of `size` pixels.
-    pub fn bytes(self, size: [u32; 2]) -> usize {
-        let value = if self == Self::Color { 1 } else { 4 };
-        value * self.components() * size[0] as usize * size[1] as usize
-    }
-}
+use crate::Channel;
 
 /// One view of a scene. A [`Camera`] converts to it.
 #[derive(Clone, Copy, Debug)]
@@ -92,10 +46,13 @@ impl<'a> Request<'a> {
     /// Without a picture among the channels, nothing is lit or shaded.
     pub fn new(size: [u32; 2], wanted: impl IntoIterator<Item = Channel>) -> Self {
         let wanted = Vec::from_iter(wanted);
-        let all = [Channel::Color, Channel::Linear].into_iter().chain(Channel::TRUTH);
         Self {
             size,
-            channels: all.filter(|channel| wanted.contains(channel)).collect(),
+            channels: Channel::ALL
+                .iter()
+                .copied()
+                .filter(|channel| wanted.contains(channel))
+                .collect(),
             next_pose: None,
             progress: None,
             allows_placeholders: false,
@@ -129,7 +86,7 @@ impl<'a> Request<'a> {
     }
 
     pub(crate) fn pictures(&self) -> impl Iterator<Item = Channel> {
-        self.channels.iter().copied().filter(|channel| !Channel::TRUTH.contains(channel))
+        self.channels.iter().copied().filter(|channel| !channel.is_ground_truth())
     }
 
     pub(crate) fn wants_truth(&self) -> bool {

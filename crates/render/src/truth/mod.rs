@@ -8,6 +8,12 @@ use crate::raster::{Seen, rasterize};
 use crate::shaders::{CameraView, FEATURE_SPECULAR_GLOSSINESS, MeasureTruth, View};
 use crate::{Channel, Result};
 
+/// The channels in the order of the shader's outputs.
+const PLANES: [Channel; 6] = {
+    use Channel::*;
+    [Depth, Normal, Id, Class, BaseColor, Motion]
+};
+
 /// The tables beside the instances, which all views of a frame share.
 #[derive(Clone, Copy)]
 pub(crate) struct Annotations {
@@ -33,7 +39,7 @@ pub(crate) fn measure(
     channels: &[Channel],
 ) -> impl Iterator<Item = (Channel, BufferHandle)> + use<> {
     let (scene, size) = (frame.scene, camera.view.size);
-    let planes = Channel::TRUTH.map(|channel| {
+    let planes = PLANES.map(|channel| {
         let bytes = channel.bytes(size) as u64;
         channels.contains(&channel).then(|| frame.graph.buffer::<u8>("ground truth", bytes))
     });
@@ -66,5 +72,5 @@ pub(crate) fn measure(
         true => frame.compute_materials("ground truth", Reach::All, dispatch, parameters),
         false => frame.graph.compute_shader("ground truth", dispatch, parameters),
     }
-    Channel::TRUTH.into_iter().zip(planes).filter_map(|(channel, plane)| Some((channel, plane?)))
+    PLANES.into_iter().zip(planes).filter_map(|(channel, plane)| Some((channel, plane?)))
 }
