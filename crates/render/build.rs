@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 fn main() {
     println!("cargo::rerun-if-changed=src");
-    match pyrolith_shader::generate_bindings(Path::new("src")) {
+    match pyrolith_shader::generate_bindings(Path::new("src"), "shaders") {
         Ok(rust) => {
             let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
             std::fs::write(out.join("shaders.rs"), rust).expect("OUT_DIR is writable");

@@ -11,17 +11,17 @@ use pyrolith_gpu::{
 use pyrolith_graph::{Executor, Graph, ImageHandle, PassTimer};
 use pyrolith_scene::{Camera, Scene};
 
-use crate::canvas::Painter;
-use crate::environment::{Prefiltered, response_table};
-use crate::extending::{Edition, Extensions};
-use crate::frame::Frame;
-use crate::in_flight::InFlight;
-use crate::mirror::{GpuScene, Mirror, Outlook, Simplifies};
-use crate::path_tracer::World;
-use crate::raster::Method;
-use crate::shaders::Demand;
-use crate::still::Readbacks;
-use crate::viewport::level_of_half;
+use crate::frame::FrameContext;
+use crate::output::capture::ReadbackPool;
+use crate::output::viewport::level_of_half;
+use crate::passes::canvas::Painter;
+use crate::passes::path_tracer::RayScene;
+use crate::passes::raster::RasterMode;
+use crate::pipeline::in_flight::InFlight;
+use crate::pipeline::{Extensions, ShaderRevision};
+use crate::resident::environment::{ResidentEnvironment, brdf_lut};
+use crate::shaders::ListSizes;
+use crate::world::{LodPolicy, RenderWorld, SceneBindings, SyncOptions};
 use crate::{Environment, FrameReport, Result, Settings, Viewport};
 
 /// Draws scenes. It keeps the last scene that it drew on the GPU, and follows its changes.
@@ -33,14 +33,14 @@ pub struct Renderer {
     /// For all but frames, so that it does not make their transient memory look idle.
     side_executor: Executor,
     pub(crate) uploader: Uploader,
-    pub(crate) mirror: Mirror,
+    pub(crate) world: RenderWorld,
     pub(crate) extensions: Extensions,
-    environment: Option<Prefiltered>,
-    world: World,
-    response_table: gpu::Image,
-    pub(crate) filtering: Sampler,
+    environment: Option<ResidentEnvironment>,
+    ray_scene: RayScene,
+    brdf_lut: gpu::Image,
+    pub(crate) linear_sampler: Sampler,
     pub(crate) in_flight: InFlight,
-    pub(crate) readbacks: Readbacks,
+    pub(crate) readbacks: ReadbackPool,
     pub(crate) painter: Painter,
     times_passes: bool,
     upload_budget: Option<u64>,
@@ -74,22 +74,22 @@ impl Renderer {
     /// A renderer on `device`.
     pub fn new(device: &Device) -> Result<Self> {
         let mut graph = Graph::new();
-        let mut filtering = SamplerDesc::default();
-        filtering.wrap = [Wrap::Clamp; 2];
+        let mut linear_sampler = SamplerDesc::default();
+        linear_sampler.wrap = [Wrap::Clamp; 2];
         let mut renderer = Self {
             device: device.clone(),
             executor: Executor::new(device),
             spare_graph: Graph::new(),
             side_executor: Executor::new(device),
             uploader: Uploader::new(device)?,
-            mirror: Mirror::new(device)?,
+            world: RenderWorld::new(device)?,
             extensions: Extensions::default(),
             environment: None,
-            world: World::default(),
-            response_table: response_table(device, &mut graph)?,
-            filtering: Sampler::new(device, &filtering)?,
+            ray_scene: RayScene::default(),
+            brdf_lut: brdf_lut(device, &mut graph)?,
+            linear_sampler: Sampler::new(device, &linear_sampler)?,
             in_flight: InFlight::new(device),
-            readbacks: Readbacks::default(),
+            readbacks: ReadbackPool::default(),
             painter: Painter::default(),
             times_passes: false,
             upload_budget: None,
@@ -137,11 +137,11 @@ impl Renderer {
         viewport: &mut Viewport,
         window: pyrolith_gpu::SwapchainFrame,
     ) -> Result<Option<FrameReport>> {
-        let output = crate::present::Output::window(&window, viewport);
+        let output = crate::output::present::Output::window(&window, viewport);
         viewport.resize(window.image().desc().size);
         let present = |commands| window.present(commands);
         self.draw_real_time(scene, camera, settings, viewport, present, |graph, picture| {
-            crate::present::present(graph, picture, &output);
+            crate::output::present::present(graph, picture, &output);
         })
     }
 
@@ -181,69 +181,76 @@ impl Renderer {
         &mut self,
         scene: &Scene,
         settings: &Settings,
-        outlook: Outlook,
+        options: SyncOptions,
         submit: impl FnOnce(CommandList) -> gpu::Result<Submission>,
-        mut describe: impl FnMut(&mut Frame) -> Result<()>,
+        mut describe: impl FnMut(&mut FrameContext) -> Result<()>,
     ) -> Result<Option<FrameReport>> {
-        let traces = settings.traces_paths() && outlook.is_lit;
+        let traces = settings.traces_paths() && options.is_lit;
         if traces {
-            World::check_support(&self.device)?;
+            RayScene::check_support(&self.device)?;
         }
         let report = self.in_flight.make_room()?;
         // Before anything is taken up, so that an edit which arrives later calls for another frame.
-        let (start, edition) = (Instant::now(), self.extensions.edition());
+        let (start, shader_revision) = (Instant::now(), self.extensions.shader_revision());
         self.prefilter(&settings.environment)?;
         let wants_key_light = settings.environment == Environment::Studio;
-        let deformations = self.mirror.sync(scene, outlook, wants_key_light, &mut self.uploader)?;
-        if self.mirror.is_holding_back() {
+        let deformations = self.world.sync(scene, options, wants_key_light, &mut self.uploader)?;
+        if self.world.is_holding_back() {
             let mut rehearsal = self.begin_frame(
                 Graph::new(),
                 scene,
                 settings,
-                outlook,
-                &edition,
-                Mirror::import_whole,
+                options,
+                &shader_revision,
+                RenderWorld::import_whole,
             )?;
             describe(&mut rehearsal)?;
             let graph = rehearsal.graph;
             if self.executor.prepare_in_background(&graph)? {
-                self.mirror.admit_all();
+                self.world.admit_all();
             }
         }
-        if let Some(moves) = self.mirror.upload_moves(&mut self.uploader)? {
+        if let Some(moves) = self.world.upload_moves(&mut self.uploader)? {
             self.run(moves)?;
         }
-        self.mirror.upload(&mut self.uploader)?;
+        self.world.upload(&mut self.uploader)?;
         if traces {
-            self.world.follow(
+            self.ray_scene.sync(
                 &self.device,
-                &self.mirror,
+                &self.world,
                 &settings.environment,
                 &mut self.uploader,
             )?;
         } else {
-            self.world.forget_if_stale(&self.mirror);
+            self.ray_scene.forget_if_stale(&self.world);
         }
 
         let graph = std::mem::take(&mut self.spare_graph);
-        let mut frame =
-            self.begin_frame(graph, scene, settings, outlook, &edition, Mirror::import)?;
+        let mut frame = self.begin_frame(
+            graph,
+            scene,
+            settings,
+            options,
+            &shader_revision,
+            RenderWorld::import,
+        )?;
         deformations.add_to(&mut frame.graph, frame.scene);
-        frame.world = traces.then(|| self.world.import(&mut frame.graph, frame.scene)).flatten();
+        frame.ray_scene =
+            traces.then(|| self.ray_scene.import(&mut frame.graph, frame.scene)).flatten();
         describe(&mut frame)?;
-        let Frame { mut graph, demand, .. } = frame;
+        let FrameContext { mut graph, list_sizes, .. } = frame;
 
         let mut feedback = self.in_flight.feedback()?;
-        graph.read_back_buffer(demand, &feedback.demand);
+        graph.read_back_buffer(list_sizes, &feedback.list_sizes);
         feedback.timer.time_each_pass(self.times_passes);
         self.executor.set_checking(settings.check_graph);
         let mut commands = CommandList::new(&self.device)?;
         self.executor.record(&mut graph, &mut commands, &mut feedback.timer)?;
         self.spare_graph = graph;
         self.in_flight.push(feedback, submit(commands)?, start.elapsed());
-        self.mirror.confirm_poses();
+        self.world.confirm_poses();
         if traces {
-            self.world.confirm();
+            self.ray_scene.confirm();
         }
         Ok(report)
     }
@@ -253,34 +260,34 @@ impl Renderer {
         mut graph: Graph,
         scene: &'a Scene,
         settings: &'a Settings,
-        outlook: Outlook,
-        edition: &'a Edition,
-        import: fn(&Mirror, &mut Graph) -> GpuScene,
-    ) -> Result<Frame<'a>> {
-        let filtering = self.filtering.index();
-        let demand = graph.buffer::<Demand>("demand", 1);
-        graph.clear(demand);
+        options: SyncOptions,
+        shader_revision: &'a ShaderRevision,
+        import: fn(&RenderWorld, &mut Graph) -> SceneBindings,
+    ) -> Result<FrameContext<'a>> {
+        let linear_sampler = self.linear_sampler.index();
+        let list_sizes = graph.buffer::<ListSizes>("demand", 1);
+        graph.clear(list_sizes);
         let environment =
             self.environment.as_ref().filter(|_| settings.environment != Environment::None);
-        let table = &self.response_table;
-        Ok(Frame {
+        let table = &self.brdf_lut;
+        Ok(FrameContext {
             device: &self.device,
             settings,
-            mirror: &self.mirror,
+            world: &self.world,
             passes: &self.extensions.passes,
-            edition,
-            scene: import(&self.mirror, &mut graph),
+            shader_revision,
+            scene: import(&self.world, &mut graph),
             debug_lines: scene.debug_lines(),
-            scale: outlook.scale,
-            environment: environment.map(|maps| maps.import(&mut graph, filtering)),
-            world: None,
-            response_table: graph.import_image("response", table, Layout::General, Layout::General),
-            filtering,
-            method: Method::choose(settings.rasterizer, self.device.adapter())?,
+            scale: options.scale,
+            environment: environment.map(|maps| maps.import(&mut graph, linear_sampler)),
+            ray_scene: None,
+            brdf_lut: graph.import_image("response", table, Layout::General, Layout::General),
+            linear_sampler,
+            method: RasterMode::choose(settings.rasterizer, self.device.adapter())?,
             culls_occluded: settings.occlusion_culling,
             fragments: None,
             capacities: self.in_flight.capacities,
-            demand,
+            list_sizes,
             graph,
         })
     }
@@ -295,15 +302,15 @@ impl Renderer {
         submit: impl FnOnce(CommandList) -> gpu::Result<Submission>,
         show: impl Fn(&mut Graph, ImageHandle),
     ) -> Result<Option<FrameReport>> {
-        let outlook = Outlook {
+        let options = SyncOptions {
             rotation: camera.rotation,
             scale: viewport.scale(),
             upload_budget: self.upload_budget,
             is_lit: true,
-            simplifies: Simplifies::for_real_time(settings),
+            lod_policy: LodPolicy::for_real_time(settings),
         };
         let mut last_drawn = None;
-        let report = self.submit(scene, settings, outlook, submit, |frame| {
+        let report = self.submit(scene, settings, options, submit, |frame| {
             let (picture, drawn) = viewport.draw(frame, camera)?;
             show(&mut frame.graph, picture);
             last_drawn = Some(drawn);
@@ -322,7 +329,7 @@ impl Renderer {
         if !is_ready && *wanted != Environment::None {
             let mut graph = Graph::new();
             let prefiltered =
-                Prefiltered::new(&self.device, &mut self.uploader, &mut graph, wanted)?;
+                ResidentEnvironment::new(&self.device, &mut self.uploader, &mut graph, wanted)?;
             self.run(graph)?;
             self.environment = Some(prefiltered);
         }

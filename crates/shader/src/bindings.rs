@@ -15,17 +15,17 @@ type Structs = BTreeMap<String, Vec<Field>>;
 /// - each `const uint` that starts a line of a `.glsl` file;
 /// - `FILES`, the name and text of every shader and include, for a [`Library`](crate::Library).
 ///
-/// Includes are also looked for in `include` under `root`. Blocks must use the scalar layout.
+/// Includes are also looked for in `include_root` under `root`. Blocks must use the scalar layout.
 /// The source expects `BufferAddress`, those traits and
 /// `bytemuck` to be in scope.
 #[doc(hidden)]
-pub fn generate_bindings(root: &Path) -> Result<String, Error> {
+pub fn generate_bindings(root: &Path, include_root: &str) -> Result<String, Error> {
     let mut rust = String::new();
     let mut structs = Structs::new();
     let mut programs = BTreeMap::<String, (&str, String, BTreeMap<Stage, String>)>::new();
     let mut embedded = String::new();
     for path in files(root)? {
-        let source = Source::from_file(&path).include_dir(root.join("include"));
+        let source = Source::from_file(&path).include_dir(root.join(include_root));
         let is_include = path.extension().is_some_and(|extension| extension == "glsl");
         if !is_include && source.entry_point().is_none() {
             continue;

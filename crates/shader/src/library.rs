@@ -7,13 +7,20 @@ use std::path::{Path, PathBuf};
 pub struct Library {
     files: &'static [(&'static str, &'static str)],
     folder: Option<PathBuf>,
+    pub(crate) include_root: &'static str,
 }
 
 impl Library {
     /// Each file is a relative path with forward slashes, and its text. Those under `include/` can
     /// be included from anywhere by the rest of their path.
     pub const fn new(files: &'static [(&'static str, &'static str)]) -> Self {
-        Self { files, folder: None }
+        Self { files, folder: None, include_root: "include" }
+    }
+
+    /// Names the folder whose files can be included from anywhere, in place of `include`.
+    #[must_use]
+    pub fn with_include_root(self, include_root: &'static str) -> Self {
+        Self { include_root, ..self }
     }
 
     /// Reads the files from `folder` instead, where they can be edited.

@@ -188,8 +188,10 @@ impl Snapshot {
             Place::Disk(path) => Place::Disk(beside(path)),
             Place::Embedded(library, path) => Place::Embedded(*library, beside(path)),
         };
-        let shared = Path::new("include").join(name);
-        let in_library = |library| (self.in_library(library, &shared), Some(library));
+        let in_library = |library: usize| {
+            let path = Path::new(self.source.libraries[library].include_root).join(name);
+            (self.in_library(library, &path), Some(library))
+        };
         // A library's own files come first, so that a user's of the same name cannot break it.
         let places: Vec<_> = ([(beside, *own)].into_iter().chain(own.map(in_library)))
             .chain(self.source.include_dirs.iter().map(|dir| (Place::Disk(dir.join(name)), None)))

@@ -138,7 +138,7 @@ fn the_shaders_draw() {
 #[test]
 fn the_architecture_quotes_the_renderer() {
     let squeezed = |code: &str| code.split_whitespace().collect::<String>();
-    let source = squeezed(&read("crates/render/src/ambient_occlusion/mod.rs"));
+    let source = squeezed(&read("crates/render/src/passes/gtao/mod.rs"));
     let quoted = squeezed(&samples("docs/architecture.md", "rust")[0]);
     assert!(source.contains(&quoted), "{quoted}");
 }

@@ -86,7 +86,8 @@ fn a_built_in_shader() {
     let folder = tempfile::tempdir().unwrap();
     let files = shader_library().files();
     files.iter().for_each(|(name, text)| save(&folder.path().join(name), text));
-    let (name, text) = files.iter().find(|(name, _)| *name == "include/surface.glsl").unwrap();
+    let (name, text) =
+        files.iter().find(|(name, _)| *name == "shaders/scene/surface.glsl").unwrap();
     let edit = |color: &str| {
         let edited =
             text.replacen("    return s;", &format!("s.base_color = {color}; return s;"), 1);

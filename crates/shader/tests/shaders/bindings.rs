@@ -20,7 +20,7 @@ fn generate(types: &str) -> Result<String, Error> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("types.glsl"), types).unwrap();
     std::fs::write(folder.path().join("advance.comp"), SHADER).unwrap();
-    generate_bindings(folder.path())
+    generate_bindings(folder.path(), "include")
 }
 
 #[test]

@@ -1,0 +1,23 @@
+#include "prelude.glsl"
+
+struct PackedCanvasVertex {
+    vec2 position;
+    vec2 uv;
+    // The corners of the rectangle that may be drawn, in 16 + 16 bits each.
+    uvec2 scissor;
+    // Premultiplied sRGB, in four bytes.
+    uint color;
+    uint padding;
+};
+CONSTANT_ARRAY(PackedCanvasVertices, PackedCanvasVertex, 16);
+
+PARAMETERS DrawCanvas {
+    PackedCanvasVertices corners;
+    Words indices;
+    vec2 size;
+    uint first_index;
+    uint image;
+    uint linear_sampler;
+    // A picture has straight alpha, and shows a chequerboard where it is transparent.
+    uint is_picture;
+};

@@ -1,0 +1,72 @@
+#version 460
+// Gives each visible cluster its slot and chunks. The order is that of (view, instance, cluster),
+// so that ties between coplanar surfaces fall the same way in every run.
+
+#include "cull.glsl"
+
+PARAMETERS Compact {
+    SceneTables scene;
+    Candidates candidates;
+    VisibleSet visible;
+    Views views;
+    IndirectWorkPointer work;
+    Words passed;
+    WordQuads group_counts;
+};
+
+#include "candidate.glsl"
+
+bool sees_back_faces(uint view, Instance instance) {
+    uint flags = views.at[view].flags;
+    if ((flags & VIEW_SEES_BACK_FACES) == 0) return false;
+    if ((flags & VIEW_IS_ORTHOGRAPHIC) != 0) return true;
+    vec4 rows[3] = instance.world_from_local;
+    vec3 to_center = relative_position(instance, views.at[view].eye, scene.geometries.at[instance.geometry].sphere.xyz);
+    vec3 local = to_center * inverse(mat3(rows[0].xyz, rows[1].xyz, rows[2].xyz));
+    return !all(lessThan(abs(local), scene.geometries.at[instance.geometry].half_size));
+}
+
+void emit(Candidate candidate, uvec4 needs, uvec4 before) {
+    Instance instance = candidate.instance;
+    Cluster cluster = candidate.cluster;
+    uint slot = work.value.first_slot + before.x;
+    if (slot < visible.cluster_capacity) {
+        uint shape = scene.geometries.at[instance.geometry].flags;
+        bool double_sided = (scene.materials.at[instance.material].flags & MATERIAL_IS_DOUBLE_SIDED) != 0
+            || sees_back_faces(candidate.view, instance)
+            || (shape & (IS_LINES | IS_POINTS)) != 0;
+        uint64_t vertices = uint64_t(scene.geometries.at[instance.geometry].vertices);
+        uint64_t triangles = uint64_t(scene.geometries.at[instance.geometry].triangles);
+        visible.clusters.at[slot] = VisibleCluster(
+            Vertices(vertices + 16ul * cluster.first_vertex),
+            Triangles(triangles + 4ul * cluster.first_triangle),
+            candidate.instance_index, candidate.view, cluster.first_vertex,
+            cluster.triangle_count
+                | (instance.signed_scale < 0.0 ? VISIBLE_MIRRORED : 0)
+                | ((shape & IS_LINES) != 0 ? VISIBLE_LINES : 0)
+                | ((shape & IS_POINTS) != 0 ? VISIBLE_POINTS : 0)
+                | (double_sided ? VISIBLE_DOUBLE_SIDED : 0));
+    }
+
+    uint list = list_of(instance);
+    uint first = work.value.lists[list].first_chunk + before[1 + list];
+    for (uint i = 0; i < needs[1 + list] && first + i < visible.chunk_capacity; i++) {
+        visible.chunks.at[first + i] = slot << TRIANGLE_BITS | i * CHUNK_TRIANGLES;
+    }
+}
+
+void main() {
+    FOR_EACH_GROUP(group, div_ceil(work.value.candidate_count, CULL_GROUP)) {
+        uint number = group * CULL_GROUP + scan_index();
+        bool is_visible = (passed.at[number / 32] & (1u << (number % 32))) != 0;
+        Candidate candidate;
+        uvec4 needs = uvec4(0);
+        if (is_visible) {
+            candidate = load_candidate(locate_candidate(number));
+            needs = slots_and_chunks(candidate);
+        }
+        uvec4 total;
+        uvec4 before = group_counts.at[group] + workgroup_exclusive_scan(needs, total);
+        if (is_visible) emit(candidate, needs, before);
+    }
+}

@@ -1,0 +1,35 @@
+#version 460
+// A workgroup for each tile makes every level of the occluders' pyramid.
+#include "depth_pyramid.glsl"
+
+const uint TEXELS_ACROSS = PYRAMID_TILE / PYRAMID_TEXEL;
+layout(local_size_x = TEXELS_ACROSS, local_size_y = TEXELS_ACROSS) in;
+
+PARAMETERS ReduceDepth {
+    WordPairs pixels;
+    Words depths;
+    uvec2 size;
+};
+
+shared uint farthest[TEXELS_ACROSS][TEXELS_ACROSS];
+
+void main() {
+    uvec2 at = gl_LocalInvocationID.xy, texel = gl_GlobalInvocationID.xy;
+    uint own = NONE;
+    [[unroll]] for (uint i = 0; i < PYRAMID_TEXEL * PYRAMID_TEXEL; i++) {
+        uvec2 pixel = min(texel * PYRAMID_TEXEL + uvec2(i % PYRAMID_TEXEL, i / PYRAMID_TEXEL), size - 1);
+        own = min(own, pixels.at[pixel.y * size.x + pixel.x].y);
+    }
+    [[unroll]] for (uint level = 0; level < PYRAMID_LEVELS; level++) {
+        uint step = 1u << level, half_step = step / 2;
+        if (at.x % step == 0 && at.y % step == 0) {
+            if (level > 0) {
+                own = min(own, farthest[at.y][at.x + half_step]);
+                own = min(own, min(farthest[at.y + half_step][at.x], farthest[at.y + half_step][at.x + half_step]));
+            }
+            farthest[at.y][at.x] = own;
+            depths.at[pyramid_index(size, level, texel >> level)] = own;
+        }
+        barrier();
+    }
+}

@@ -1,0 +1,79 @@
+// Picks points on the sources of light.
+#include "hit.glsl"
+#include "scene/surface.glsl"
+#include "common/color.glsl"
+#include "lighting/punctual.glsl"
+
+const float INFINITE_DISTANCE = 1e30;
+// Of more punctual lights than this, an even sample is weighed.
+const uint MAX_LIGHT_CANDIDATES = 32;
+
+struct LightSample {
+    vec3 direction;
+    float distance;
+    // Over the density, or for a punctual light over its chance.
+    vec3 light;
+    // 0 for a punctual light.
+    float pdf;
+};
+
+vec3 environment_radiance(vec3 direction) {
+    return panorama_light(illumination.environment.panorama, direction);
+}
+
+LightSample sample_environment(vec2 u) {
+    float pdf;
+    vec3 direction = sample_environment_cdf(illumination.sky, u, pdf);
+    return LightSample(direction, INFINITE_DISTANCE, environment_radiance(direction) / pdf, pdf);
+}
+
+// `normal` is 0 where light from behind counts too.
+LightSample sample_punctual_lights(vec3 position, vec3 normal, vec2 u) {
+    LightSample kept = LightSample(vec3(0.0, 1.0, 0.0), 0.0, vec3(0.0), 0.0);
+    uint suns = scene.directional_light_count, stride = div_ceil(illumination.punctual_count - suns, MAX_LIGHT_CANDIDATES);
+    uint offset = uint(u.x * stride);
+    float total = 0.0, kept_weight = 1.0;
+    for (uint index = suns > 0 ? 0 : offset; index < illumination.punctual_count; index += index < suns ? (index + 1 == suns ? 1 + offset : 1) : stride) {
+        Light light = scene.lights.at[index];
+        vec3 direction, between = light.position - anchor - position;
+        vec3 lux = illuminance_from(light, index < suns, between, direction) * (index < suns ? 1.0 : stride);
+        // A little is left for a coat, whose normal may be another.
+        float weight = max_component(lux) * (normal == vec3(0.0) ? 1.0 : max(dot(normal, direction), 0.01));
+        if (reservoir_update(weight, total, u.y)) {
+            kept = LightSample(direction, index < suns ? INFINITE_DISTANCE : length(between), lux, 0.0);
+            kept_weight = weight;
+        }
+    }
+    kept.light *= total / kept_weight;
+    return kept;
+}
+
+// Only a double-sided surface glows on its back.
+vec3 emission(Surface s, Triangle triangle, bool is_back) {
+    bool is_seen = !is_back || (MATERIAL.flags & MATERIAL_IS_DOUBLE_SIDED) != 0;
+    return is_seen ? s.emissive * (HAS_FEATURE(FEATURE_CLEARCOAT) ? 1.0 - 0.04 * s.clearcoat : 1.0) : vec3(0.0);
+}
+
+// That with which sample_emitters() picks a point of a triangle, for each steradian as seen from `between` away.
+float emitter_pdf(Triangle triangle, uint number, vec3 between) {
+    RayInstanceData own = traced.at[triangle.instance_index];
+    if (own.probability == 0.0) return 0.0;
+    float distance = length(between), projected_area = abs(dot(area_normal(triangle), between / distance)) / 2.0;
+    return projected_area > 0.0 ? own.probability * cdf_probability(own.areas, number) * distance / projected_area * distance : 0.0;
+}
+
+LightSample sample_emitters(vec3 position, vec2 choice, vec2 u) {
+    float probability;
+    uint instance = illumination.emitters.at[sample_cdf(illumination.powers, 0, illumination.emitter_count, choice.x, probability)];
+    RayInstanceData own = traced.at[instance];
+    uint number = sample_cdf(own.areas, 0, own.triangle_count, choice.y, probability);
+    Triangle triangle = traced_triangle(instance, number);
+    Barycentrics barycentrics = unfiltered_barycentrics(sample_triangle(u));
+    vec3 between = position_at(triangle, barycentrics) - position, direction = normalize_or(between, vec3(0.0, 1.0, 0.0));
+    ShadingFrame frame = shading_frame_at(triangle, barycentrics, -direction);
+    float pdf = emitter_pdf(triangle, number, between), facing = -dot(frame.face_normal * frame.side, direction);
+    if (!(pdf > 0.0)) return LightSample(direction, 0.0, vec3(0.0), 1.0);
+    vec3 light = emission(evaluate_material(triangle, barycentrics, frame, -direction), triangle, facing < 0.0) * coverage(triangle, barycentrics);
+    float distance = length(between) * (1.0 - 1e-5) - 2.0 * ray_offset(triangle, frame.face_normal) / abs(facing);
+    return LightSample(direction, distance, light / pdf, pdf);
+}

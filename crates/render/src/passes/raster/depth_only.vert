@@ -1,0 +1,3 @@
+#version 460
+#define PROGRAM RasterDepthOnly
+#include "vertex_pulling.glsl"

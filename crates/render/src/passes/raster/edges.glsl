@@ -1,0 +1,94 @@
+// Fixed-point edge functions with the top-left rule: Pineda, "A Parallel Algorithm for Polygon
+// Rasterization", 1988. The parameters must hold `scene`, `visible` and `target`.
+
+#include "fragments.glsl"
+
+// As in the hardware, so that both rasterizers cover the same pixels.
+const int SUBPIXEL_BITS = 8;
+const int SUBPIXELS = 1 << SUBPIXEL_BITS;
+
+// The first and last pixel whose centres lie in both the triangle's box and the view.
+ivec4 pixel_box(ScreenTriangle t, uvec2 view_size) {
+    ivec2 least = min(t.corners[0], min(t.corners[1], t.corners[2]));
+    ivec2 most = max(t.corners[0], max(t.corners[1], t.corners[2]));
+    return ivec4(
+        max((least + SUBPIXELS / 2 - 1) >> SUBPIXEL_BITS, 0),
+        min((most - SUBPIXELS / 2) >> SUBPIXEL_BITS, ivec2(view_size) - 1));
+}
+
+int64_t cross_wide(ivec2 a, ivec2 b) {
+    return int64_t(a.x) * b.y - int64_t(a.y) * b.x;
+}
+
+// Component i is the edge opposite corner i. A pixel is covered where none is negative.
+struct Edges {
+    ivec3 at_origin;
+    ivec3 per_x;
+    ivec3 per_y;
+    // Depth is base + dot(edges, slopes). No term is negative, so nothing cancels.
+    float depth_base;
+    vec3 depth_slopes;
+};
+
+Edges edges_from(ScreenTriangle t, ivec2 origin) {
+    ivec2 center = origin * SUBPIXELS + SUBPIXELS / 2;
+    Edges edges;
+    vec3 left_out;
+    [[unroll]] for (int i = 0; i < 3; i++) {
+        ivec2 from = t.corners[(i + 1) % 3];
+        ivec2 along = t.corners[(i + 2) % 3] - from;
+        bool owns_ties = along.y < 0 || (along.y == 0 && along.x > 0);
+        int64_t exact = cross_wide(along, center - from);
+        // Steps are whole pixels, so dropping the subpixel bits keeps every sign. So does the
+        // clamp: within the guard band, a tile's steps add up to less than 2^29.
+        int64_t reduced = clamp((exact - (owns_ties ? 0 : 1)) >> SUBPIXEL_BITS, -(1l << 30), 1l << 30);
+        edges.at_origin[i] = int(reduced);
+        edges.per_x[i] = -along.y;
+        edges.per_y[i] = along.x;
+        left_out[i] = float(exact - (reduced << SUBPIXEL_BITS));
+    }
+    float area = float(cross_wide(t.corners[1] - t.corners[0], t.corners[2] - t.corners[0]));
+    float farthest = min(t.depths.x, min(t.depths.y, t.depths.z));
+    vec3 slopes = (t.depths - farthest) / area;
+    edges.depth_base = farthest + dot(left_out, slopes);
+    edges.depth_slopes = slopes * SUBPIXELS;
+    return edges;
+}
+
+// What writing one triangle's pixels needs, loaded once.
+struct Writer {
+    uint id;
+    uint first_pixel;
+    uvec2 view_size;
+    // Left unloaded for opaque triangles.
+    Triangle triangle;
+};
+
+Writer writer_for(ScreenTriangle t) {
+    Writer writer;
+    uvec2 origin = visible.views.at[t.view].origin;
+    writer.id = t.id;
+    writer.first_pixel = origin.y * target.size.x + origin.x;
+    writer.view_size = visible.views.at[t.view].size;
+    if (LIST != LIST_OPAQUE) {
+        writer.triangle = LOAD_TRIANGLE(visible.clusters.at[t.id >> TRIANGLE_BITS], t.id, visible.views.at[t.view]);
+    }
+    return writer;
+}
+
+void write_if_covered(Writer writer, Edges edges, ivec3 values, ivec2 pixel) {
+    if ((values.x | values.y | values.z) < 0) return;
+    float depth = edges.depth_base + dot(vec3(values), edges.depth_slopes);
+    uint index = writer.first_pixel + pixel.y * target.size.x + pixel.x;
+    uvec2 fragment = uvec2(writer.id, floatBitsToUint(depth));
+    if (LIST != LIST_OPAQUE) {
+        if (fails_depth_test(index, fragment.y) || fails_alpha_test(writer.triangle, uvec2(pixel), writer.view_size)) return;
+    }
+    if (IS_SHADOW) {
+        atomicMax(Words(target.pixels).at[index], fragment.y);
+    } else if (LIST == LIST_LAYERED) {
+        add_layer(index, fragment);
+    } else {
+        atomicMax(target.pixels.at[index], pack64(fragment));
+    }
+}

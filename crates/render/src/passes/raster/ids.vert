@@ -1,0 +1,3 @@
+#version 460
+#define PROGRAM RasterIds
+#include "vertex_pulling.glsl"

@@ -1,0 +1,30 @@
+// The screen's tiles, binned by the material classes that appear in them.
+
+#include "scene/visibility.glsl"
+
+const uint SHADE_TILE_WIDTH = 16;
+const uint SHADE_TILE_HEIGHT = 8;
+layout(local_size_x = SHADE_TILE_WIDTH, local_size_y = SHADE_TILE_HEIGHT) in;
+
+// A tile notes its classes in the bits of one word.
+const uint MAX_CLASSES = 32;
+
+struct Bin {
+    uvec3 dispatch;
+    uint tile_count;
+};
+ARRAY(Bins, Bin, 16);
+
+struct ClassBins {
+    Bins bins;
+    // `capacity` for each class in use, each a position in 16 + 16 bits.
+    Words tiles;
+    uint capacity;
+    // A bit for each class in use. The first of them also paints the background.
+    uint classes;
+};
+
+// Where a class comes among those in use.
+uint bin_of(ClassBins binned, uint shading_class) {
+    return bitCount(binned.classes & ((1u << shading_class) - 1));
+}

@@ -1,0 +1,102 @@
+//! A sun's views: spheres around slices of what the camera sees.
+
+use glam::{Quat, Vec2, Vec3};
+use pyrolith_assets::{Bounds, Lens, Transform};
+use pyrolith_scene::Camera;
+use smallvec::SmallVec;
+
+use crate::frame::views::depth_range;
+use crate::shaders::View;
+
+const CASCADES: i32 = 4;
+/// The least and most by which each slice ends deeper than the one before.
+const GROWTHS: [f32; 2] = [3.0, 8.0];
+/// Leaves room for the band in which one cascade fades into the next.
+const MARGIN: f32 = 1.07;
+
+#[derive(Clone, Copy)]
+pub(super) struct Sphere {
+    center: Vec3,
+    radius: f32,
+}
+
+/// From fine to coarse. With no `reach` they cover the scene, and one that holds it all is the last.
+pub(super) fn spheres(
+    camera: &Camera,
+    size: Vec2,
+    scene: Bounds,
+    reach: Option<f32>,
+) -> SmallVec<[Sphere; CASCADES as usize]> {
+    let [nearest, farthest] = depth_range(scene, camera.position, camera.forward());
+    let [start, end] = reach.map_or([nearest.max(0.0), farthest], |reach| [0.0, reach]);
+    let whole = Sphere { center: scene.center(), radius: scene.size().length() / 2.0 };
+    // In a wide, flat scene, things are about as large as it is high, and the first slice holds a few.
+    let outside = camera.position.distance(camera.position.max(scene.min).min(scene.max));
+    let first_depth = 4.0 * scene.size().min_element().max(outside);
+    let growth = ((end - start) / first_depth).cbrt().clamp(GROWTHS[0], GROWTHS[1]);
+    let mut spheres = SmallVec::new();
+    let mut near = start;
+    for cascade in 1..=CASCADES {
+        let far = start + (end - start) * growth.powi(cascade - CASCADES);
+        let sphere = around_slice(camera, size, near, far);
+        let adds_detail = sphere.radius > 0.0 && sphere.radius < 0.6 * whole.radius;
+        if reach.is_none() && (!adds_detail || cascade == CASCADES) {
+            spheres.push(whole);
+            break;
+        }
+        spheres.push(sphere);
+        near = far;
+    }
+    spheres
+}
+
+/// A sphere keeps its size as the camera turns.
+fn around_slice(camera: &Camera, size: Vec2, near: f32, far: f32) -> Sphere {
+    let film = camera.lens.film(size);
+    let reach = (film.axis.abs().max((size - film.axis).abs()) * film.pixel).length();
+    let half_diagonal =
+        |depth: f32| if camera.lens.is_orthographic() { reach } else { reach * depth };
+    let [small, large] = [near, far].map(half_diagonal);
+    let equidistant = near.midpoint(far) + (large * large - small * small) / (2.0 * (far - near));
+    let depth = equidistant.min(far);
+    Sphere { center: camera.position + camera.forward() * depth, radius: large.hypot(far - depth) }
+}
+
+/// The size changes in rare steps and the place in whole texels, so that edges do not crawl.
+pub(super) fn view(sphere: Sphere, direction: Vec3, scene: Bounds, side: u32) -> Option<View> {
+    let rotation = Quat::from_rotation_arc(Vec3::NEG_Z, direction);
+    let half_width = (((sphere.radius * MARGIN).log2() * 4.0).ceil() / 4.0).exp2();
+    let texel = f64::from(2.0 * half_width / side as f32);
+    let turn = rotation.as_dquat().normalize();
+    let snapped = (turn.inverse() * sphere.center.as_dvec3() / texel).round() * texel;
+    let center = (turn * snapped).as_vec3();
+    // Whatever is in the scene may cast a shadow into the sphere.
+    let [near, far] = depth_range(scene, center, direction);
+    let slack = scene.size().length() / 100.0;
+    let lens = Lens::orthographic(half_width, near - slack, far + slack);
+    let camera = Camera::new(Transform::at(center).with_rotation(rotation), lens);
+    View::whole(&camera, [side; 2]).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::Vec4;
+
+    use super::*;
+
+    #[test]
+    fn a_point_keeps_its_place_within_its_texel_as_the_camera_moves() {
+        let scene = Bounds { min: Vec3::splat(-50.0), max: Vec3::splat(50.0) };
+        let (sun, point) = (Vec3::new(1.0, -2.0, 0.5).normalize(), Vec3::new(1.0, 0.0, -2.0));
+        let place_in_texel = |step: f32| {
+            let camera = Camera::looking_at([step * 0.013, 1.0, 0.0], [step, 0.0, -9.0]);
+            let sphere = spheres(&camera, Vec2::new(3.0, 2.0), scene, Some(80.0))[0];
+            let view = view(sphere, sun, scene, 2048).unwrap();
+            let relative = (point - Vec3::from(view.eye)).extend(1.0);
+            (Vec4::from(view.clip_from_relative[0]).dot(relative) * 1024.0).rem_euclid(1.0)
+        };
+        for step in 1..20 {
+            assert!((place_in_texel(step as f32) - place_in_texel(0.0)).abs() < 0.01);
+        }
+    }
+}

@@ -1,3 +1,0 @@
-#version 460
-#define PROGRAM RasterColorless
-#include "pull_corners.glsl"

@@ -1,3 +1,0 @@
-#version 460
-#define PROGRAM RasterIds
-#include "pull_corners.glsl"

@@ -1,0 +1,51 @@
+//! The built-in environment: a grey room with soft boxes.
+
+use std::f32::consts::{PI, TAU};
+
+use glam::{Vec2, Vec3};
+use pyrolith_assets::{HdrImage, Light, Transform};
+
+const SIZE: [u32; 2] = [512, 256];
+/// High, and to the left of the default camera.
+const KEY_DIRECTION: Vec3 = Vec3::new(-0.6, 1.0, 0.14);
+
+/// The direction of each soft box, half its size at a distance of 1, and its radiance.
+const SOFT_BOXES: [(Vec3, Vec2, Vec3); 4] = [
+    (KEY_DIRECTION, Vec2::new(0.3, 0.22), Vec3::new(4.2, 4.05, 3.8)),
+    (Vec3::new(1.0, 0.35, 0.25), Vec2::new(0.2, 0.42), Vec3::new(2.9, 3.05, 3.3)),
+    (Vec3::new(-0.55, 0.4, -1.0), Vec2::new(0.14, 0.45), Vec3::new(4.5, 4.5, 4.7)),
+    (Vec3::new(-0.5, 0.2, 1.0), Vec2::new(0.3, 0.2), Vec3::new(2.6, 2.5, 2.35)),
+];
+
+pub(super) fn panorama() -> HdrImage {
+    let boxes = SOFT_BOXES.map(|(direction, half_size, radiance)| {
+        let facing = Transform::IDENTITY.looking_at(direction, Vec3::Y).rotation;
+        (facing.inverse(), half_size, radiance)
+    });
+    HdrImage::from_fn(SIZE, |x, y| {
+        let (sin, cos) = (((x as f32 + 0.5) / SIZE[0] as f32 - 0.5) * TAU).sin_cos();
+        let (ring, height) = ((y as f32 + 0.5) / SIZE[1] as f32 * PI).sin_cos();
+        let direction = Vec3::new(ring * cos, height, ring * sin);
+        let floor = Vec3::new(0.33, 0.31, 0.29) * (1.0 - 0.25 * height);
+        let walls = Vec3::new(0.54, 0.56, 0.59) * (1.0 - 0.45 * height);
+        let group_counts = floor.lerp(walls, ramp(height / 0.12 + 0.5));
+        let lamps = boxes.map(|(box_from_world, half_size, radiance)| {
+            let local = box_from_world * direction;
+            let inside = half_size - local.truncate().abs() / (-local.z).max(1e-3);
+            radiance * ramp(inside.x / 0.05) * ramp(inside.y / 0.05)
+        });
+        (group_counts + lamps.into_iter().sum::<Vec3>()).extend(1.0).into()
+    })
+}
+
+/// Shines from the largest soft box, which by itself casts no shadow.
+pub(crate) fn key_light() -> (Light, Transform) {
+    let pose = Transform::at(KEY_DIRECTION).looking_at(Vec3::ZERO, Vec3::Y);
+    (Light::directional(2.2).with_color([1.0, 0.96, 0.9]), pose)
+}
+
+/// Smoothly from 0 to 1.
+fn ramp(x: f32) -> f32 {
+    let x = x.clamp(0.0, 1.0);
+    x * x * (3.0 - 2.0 * x)
+}

@@ -1,0 +1,47 @@
+// The light that surrounds the scene, as shading reads it.
+#include "prelude.glsl"
+
+const uint ENVIRONMENT_SIDE = 256;
+const uint ENVIRONMENT_LEVELS = 6;
+const uint BRDF_LUT_SIZE = 64;
+
+struct EnvironmentMaps {
+    // Equirectangular, and unfiltered.
+    uint panorama;
+    // Each level is blurred for a greater roughness.
+    uint cube;
+    // The cube holds light over this, which keeps it within the range of half floats.
+    float brightness;
+    uint linear_sampler;
+};
+
+// Levels crowd at low roughness, where blur changes fastest to the eye.
+float roughness_of_level(uint level) {
+    float fraction = float(level) / (ENVIRONMENT_LEVELS - 1);
+    return fraction * sqrt(fraction);
+}
+
+// At roughness 1 the blur is a cosine lobe, so that level also lights diffuse surfaces.
+vec3 environment_light(EnvironmentMaps maps, vec3 direction, float roughness) {
+    float level = pow(max(roughness, 1e-6), 2.0 / 3.0) * (ENVIRONMENT_LEVELS - 1);
+    return textureLod(samplerCube(sampled_cubes[maps.cube], samplers[maps.linear_sampler]), direction, level).rgb * maps.brightness;
+}
+
+// Filtered by hand, since not every adapter filters 32-bit floats. The middle of the image is +X.
+vec3 panorama_light(uint panorama, vec3 direction) {
+    ivec2 size = textureSize(sampled_images[panorama], 0);
+    float level_length = length(direction.xz);
+    vec2 uv = vec2(0.5 + (level_length > 0.0 ? atan(direction.z, direction.x) : 0.0) / (2.0 * PI), atan(level_length, direction.y) / PI);
+    vec2 position = uv * vec2(size) - 0.5, t = fract(position);
+    ivec2 first = ivec2(floor(position));
+    ivec2 x = (first.x + size.x + ivec2(0, 1)) % size.x, y = clamp(first.y + ivec2(0, 1), 0, size.y - 1);
+    return mix(
+        mix(fetch(panorama, ivec2(x[0], y[0])), fetch(panorama, ivec2(x[1], y[0])), t.x),
+        mix(fetch(panorama, ivec2(x[0], y[1])), fetch(panorama, ivec2(x[1], y[1])), t.x), t.y).rgb;
+}
+
+// What a surface reflects of even light, in one bounce: f0 * x + f90 * y, and z for a white sheen.
+vec3 sample_brdf_lut(uint table, uint linear_sampler, float n_dot_v, float roughness) {
+    vec2 texel = vec2(sqrt(n_dot_v), roughness) * (BRDF_LUT_SIZE - 1) + 0.5;
+    return sample_level(table, linear_sampler, texel / BRDF_LUT_SIZE, 0.0).xyz;
+}

@@ -1,0 +1,134 @@
+// The scene as the GPU mirrors it.
+
+#include "scene/material_row.glsl"
+
+// A vertex is its position's bits, then its normal in 16 + 16 octahedral bits.
+CONSTANT_ARRAY(Vertices, uvec4, 16);
+// A triangle is three bytes, each counting from its cluster's first vertex.
+CONSTANT_ARRAY(Triangles, uint, 4);
+// Octahedral like a normal. The lowest bit is set where the bitangent is negated.
+CONSTANT_ARRAY(Tangents, uint, 4);
+CONSTANT_ARRAY(Uvs, vec2, 8);
+// Four 16-bit fractions.
+CONSTANT_ARRAY(VertexColors, uvec2, 8);
+
+struct Cluster {
+    vec4 sphere;
+    uint first_vertex;
+    uint first_triangle;
+    uint triangle_count;
+    uint vertex_count;
+};
+CONSTANT_ARRAY(Clusters, Cluster, 16);
+
+// A cluster is drawn where its own error is too small to see, and its replacement's is not.
+struct LodCluster {
+    vec4 lod_sphere;
+    vec4 parent_sphere;
+    float lod_error_bound;
+    float parent_error;
+    uint cluster;
+    uint padding;
+};
+CONSTANT_ARRAY(LodClusters, LodCluster, 16);
+
+const uint HAS_NORMALS = 1;
+const uint HAS_TANGENTS = 2;
+const uint HAS_COLORS = 4;
+// A line or a point is a pair of triangles with no area, which load_triangle() widens.
+const uint IS_LINES = 8;
+const uint IS_POINTS = 16;
+// Its tangents follow its texture coordinates, and are not an author's.
+const uint HAS_GENERATED_TANGENTS = 32;
+
+struct Geometry {
+    vec4 sphere;
+    // At full detail. Any coarser clusters follow those.
+    uint cluster_count;
+    uint vertex_count;
+    uint uv_set_count;
+    uint flags;
+    Clusters clusters;
+    Vertices vertices;
+    Triangles triangles;
+    Tangents tangents;
+    // One set after the other.
+    Uvs uvs;
+    VertexColors colors;
+    // Of the box about the sphere's centre.
+    vec3 half_size;
+    // 0 if it has no levels of detail.
+    uint lod_cluster_count;
+    // By falling error of the replacement, so that a far instance needs only the first few.
+    LodClusters lod_clusters;
+    uvec2 padding;
+};
+CONSTANT_ARRAY(Geometries, Geometry, 16);
+
+struct Instance {
+    // Rows.
+    vec4 world_from_local[3];
+    // NONE where it is hidden, or the slot is free.
+    uint geometry;
+    uint material;
+    // At least the factor by which it stretches any length. Negative if it mirrors.
+    float signed_scale;
+    // Its row among the motions, if that row names it in turn.
+    uint motion;
+};
+CONSTANT_ARRAY(Instances, Instance, 16);
+
+const uint INSTANCE_IS_OUTLINED = 1;
+
+// Beside each instance, what only shading needs of it.
+struct InstanceShading {
+    vec3 tint;
+    uint flags;
+};
+CONSTANT_ARRAY(InstanceShadings, InstanceShading, 16);
+
+struct Light {
+    vec3 position;
+    // 0 for no limit.
+    float inverse_range2;
+    vec3 intensity;
+    // The cone fades as saturate(cosine * cone_scale + cone_offset)².
+    float cone_scale;
+    // Where it shines.
+    vec3 direction;
+    float cone_offset;
+};
+CONSTANT_ARRAY(Lights, Light, 16);
+
+struct SceneTables {
+    Instances instances;
+    InstanceShadings instance_shading;
+    Geometries geometries;
+    Materials materials;
+    // Directional ones, then the others with no range, then those with one.
+    Lights lights;
+    uint directional_light_count;
+    uint unranged_light_count;
+};
+
+vec3 decode_octahedral(uint bits) {
+    vec2 folded = unpackSnorm2x16(bits);
+    vec3 v = vec3(folded, 1.0 - abs(folded.x) - abs(folded.y));
+    float overhang = max(-v.z, 0.0);
+    v.xy += mix(vec2(overhang), vec2(-overhang), greaterThanEqual(v.xy, vec2(0.0)));
+    return normalize(v);
+}
+
+// `precise`, so that every triangle around a vertex gets the same bits for it and none cracks.
+float affine_dot(vec4 row, vec3 p) {
+    precise float result = fma(row.x, p.x, fma(row.y, p.y, fma(row.z, p.z, row.w)));
+    return result;
+}
+
+// Relative to `eye`, which is taken off first so that small things far away keep their shape.
+vec3 relative_position(Instance instance, vec3 eye, vec3 local) {
+    precise vec4 x = instance.world_from_local[0] - vec4(0.0, 0.0, 0.0, eye.x);
+    precise vec4 y = instance.world_from_local[1] - vec4(0.0, 0.0, 0.0, eye.y);
+    precise vec4 z = instance.world_from_local[2] - vec4(0.0, 0.0, 0.0, eye.z);
+    return vec3(affine_dot(x, local), affine_dot(y, local), affine_dot(z, local));
+}

@@ -1,0 +1,86 @@
+// What culling hands to the rasterizers, and what they hand to shading.
+
+#include "common/view.glsl"
+
+// A pixel is the bits of its depth above an id, or 0 for the background.
+// An id is the slot of a visible cluster above the number of a triangle in it.
+const uint TRIANGLE_BITS = 7;
+const uint MAX_SLOTS = 1 << (32 - TRIANGLE_BITS);
+
+// Clusters are rasterized in chunks, so that a small one does not idle a whole workgroup.
+// A chunk is the id of its first triangle.
+const uint CHUNK_TRIANGLES = 16;
+const uint RASTER_GROUP = 128;
+
+const uint VISIBLE_COUNT_MASK = 0xFF;
+const uint VISIBLE_MIRRORED = 0x100;
+const uint VISIBLE_DOUBLE_SIDED = 0x200;
+const uint VISIBLE_LINES = 0x400;
+const uint VISIBLE_POINTS = 0x800;
+
+struct VisibleCluster {
+    // Both start at the cluster.
+    Vertices vertices;
+    Triangles triangles;
+    uint instance;
+    uint view;
+    uint first_vertex;
+    // The triangle count, and flags.
+    uint bits;
+};
+ARRAY(VisibleClusters, VisibleCluster, 16);
+
+// One list's part of the chunks, with the arguments of the commands that rasterize it.
+struct ChunkList {
+    uvec4 draw;
+    uvec3 triangle_dispatch;
+    uint chunk_count;
+    uvec3 tile_dispatch;
+    uint first_chunk;
+    uint large_count;
+    uint tile_count;
+    uvec2 padding;
+};
+
+struct IndirectWork {
+    uvec3 candidate_dispatch;
+    uint candidate_count;
+    ChunkList lists[LIST_COUNT];
+    // The slots that it gives out. They follow those of any earlier round of culling.
+    uint first_slot;
+    uint end_slot;
+    uvec2 padding;
+};
+POINTER(IndirectWorkPointer, IndirectWork);
+
+// The length that each growable list needs. Passes raise it; the CPU reads it and makes room.
+struct ListSizes {
+    uint visible_clusters;
+    uint large_triangles;
+    uint tiles;
+    uint fragments;
+    // No list: only how many rays were traced.
+    uint rays;
+};
+POINTER(ListSizesPointer, ListSizes);
+
+struct VisibleSet {
+    Views views;
+    VisibleClusters clusters;
+    Words chunks;
+    uint cluster_capacity;
+    uint chunk_capacity;
+};
+
+uvec3 corner_indices(VisibleCluster cluster, uint id) {
+    uint bytes = cluster.triangles.at[bitfieldExtract(id, 0, int(TRIANGLE_BITS))];
+    return uvec3(bytes, bytes >> 8, bytes >> 16) & 0xFFu;
+}
+
+// False if `id` is in a chunk's padding, or in a cluster that found no room.
+bool load_cluster(VisibleSet visible, uint id, out VisibleCluster cluster) {
+    uint slot = id >> TRIANGLE_BITS;
+    cluster = visible.clusters.at[min(slot, visible.cluster_capacity - 1)];
+    return slot < visible.cluster_capacity
+        && bitfieldExtract(id, 0, int(TRIANGLE_BITS)) < (cluster.bits & VISIBLE_COUNT_MASK);
+}

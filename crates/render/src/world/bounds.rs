@@ -1,0 +1,60 @@
+//! The box around all instances, kept block by block so that a small change is cheap to follow.
+
+use std::sync::OnceLock;
+
+use glam::{Affine3A, Mat4};
+use pyrolith_assets::Bounds;
+use rayon::prelude::*;
+
+use crate::resident::geometry;
+use crate::shaders::{Geometry, Instance};
+
+const BLOCK: usize = 256;
+/// Fewer blocks than this are not worth waking other threads for.
+const BLOCKS_FOR_A_THREAD: usize = 32;
+
+#[derive(Default)]
+pub(crate) struct BoundsCache {
+    blocks: Vec<OnceLock<Bounds>>,
+}
+
+impl BoundsCache {
+    pub fn resize(&mut self, instances: usize) {
+        self.blocks.resize_with(instances.div_ceil(BLOCK), OnceLock::new);
+    }
+
+    #[inline]
+    pub fn forget(&mut self, slot: u32) {
+        self.blocks[slot as usize / BLOCK].take();
+    }
+
+    pub fn forget_all(&mut self) {
+        self.blocks.fill_with(OnceLock::new);
+    }
+
+    pub fn bounds(&self, instances: &[Instance], geometries: &[Geometry]) -> Bounds {
+        let of_instance = |instance: &Instance| {
+            let own = geometry::bounds(geometries.get(instance.geometry as usize)?);
+            let [x, y, z] = instance.world_from_local;
+            let world = Mat4::from_cols_array_2d(&[x, y, z, [0.0, 0.0, 0.0, 1.0]]).transpose();
+            Some(own.transformed(&Affine3A::from_mat4(world)))
+        };
+        let of_block = |(known, block): (&OnceLock<_>, &[Instance])| {
+            *known.get_or_init(|| {
+                block.iter().filter_map(of_instance).fold(Bounds::EMPTY, Bounds::union)
+            })
+        };
+        if self.blocks.iter().filter(|known| known.get().is_none()).count() > BLOCKS_FOR_A_THREAD {
+            let blocks = self.blocks.par_iter().zip(instances.par_chunks(BLOCK));
+            return blocks
+                .with_min_len(BLOCKS_FOR_A_THREAD)
+                .map(of_block)
+                .reduce(|| Bounds::EMPTY, Bounds::union);
+        }
+        self.blocks
+            .iter()
+            .zip(instances.chunks(BLOCK))
+            .map(of_block)
+            .fold(Bounds::EMPTY, Bounds::union)
+    }
+}
