@@ -119,7 +119,8 @@ impl<T> Handle<T> {
         self.store(value, Status::Ready, None);
     }
 
-    pub(crate) fn downgrade(&self) -> WeakHandle<T> {
+    /// A reference that does not keep the asset alive.
+    pub fn downgrade(&self) -> WeakHandle<T> {
         WeakHandle(Arc::downgrade(&self.0))
     }
 
@@ -131,13 +132,22 @@ impl<T> Handle<T> {
     }
 }
 
-pub(crate) struct WeakHandle<T>(Weak<Entry<T>>);
+/// A reference to an asset that lets it go with its last [`Handle`].
+pub struct WeakHandle<T>(Weak<Entry<T>>);
+
+impl<T> fmt::Debug for WeakHandle<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("WeakHandle").field(&self.upgrade()).finish()
+    }
+}
 
 impl<T> WeakHandle<T> {
+    /// The asset, if it still has a handle.
     pub fn upgrade(&self) -> Option<Handle<T>> {
         self.0.upgrade().map(Handle)
     }
 
+    /// How many handles the asset has.
     pub fn handle_count(&self) -> usize {
         self.0.strong_count()
     }

@@ -43,7 +43,7 @@ pub use geometry::{
     Cluster, Detail, Deviation, Geometry, Hierarchy, InvalidGeometry, MorphTarget, Topology,
     Vertices,
 };
-pub use handle::{AssetId, Handle, Status, edit_count};
+pub use handle::{AssetId, Handle, Status, WeakHandle, edit_count};
 pub use image::{DeepTexels, HdrImage, Image};
 pub use lens::{Film, Lens, NamedLens, Projection};
 pub use light::{Light, LightKind};

@@ -169,6 +169,7 @@ impl Uploader {
         loop {
             if let Some(offset) = self.ring.allocate(bytes.len() as u64) {
                 self.staging.write(offset, bytes)?;
+                self.device.count_upload(bytes.len() as u64);
                 return Ok(offset);
             }
             self.flush()?;

@@ -79,6 +79,11 @@ impl Graph {
         ImageHandle(self.add(resource, Some(Physical::Image(image.clone()))))
     }
 
+    /// How many passes it has: dispatches, draws and copies.
+    pub fn pass_count(&self) -> usize {
+        self.passes.len()
+    }
+
     /// The size, format and levels of an image.
     ///
     /// # Panics

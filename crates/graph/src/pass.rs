@@ -105,6 +105,7 @@ pub(crate) enum Vertices {
 #[derive(Clone, Copy, Debug)]
 pub struct Draw {
     pub(crate) size: [u32; 2],
+    pub(crate) layers: u32,
     pub(crate) vertices: Vertices,
     pub(crate) color: Option<(ImageHandle, Load)>,
     pub(crate) depth: Option<(ImageHandle, Load)>,
@@ -118,6 +119,7 @@ impl Draw {
     pub fn vertices(size: [u32; 2], count: u32) -> Self {
         Self {
             size,
+            layers: 1,
             vertices: Vertices::Counted(count),
             color: None,
             depth: None,
@@ -135,6 +137,12 @@ impl Draw {
     /// This many workgroups of a task or a mesh shader, over `size` pixels.
     pub fn meshes(size: [u32; 2], groups: [u32; 3]) -> Self {
         Self { vertices: Vertices::Meshes(groups), ..Self::vertices(size, 0) }
+    }
+
+    /// Draws to this many layers of array images, among which the vertex shader chooses.
+    #[must_use]
+    pub fn layers(self, layers: u32) -> Self {
+        Self { layers, ..self }
     }
 
     /// Writes colour to `image`.

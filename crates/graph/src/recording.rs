@@ -76,7 +76,7 @@ impl Recording<'_> {
             }
             (Work::Draw { draw, parameters, .. }, Some(Pipeline::Graphics(pipeline))) => {
                 self.resolve(list, pass, Bindings::GRAPHICS, &**parameters, push_bytes, block)?;
-                let mut targets = Targets::new(draw.size);
+                let mut targets = Targets::new(draw.size).layers(draw.layers);
                 if let Some((image, load)) = draw.color {
                     targets = targets.color(Attachment::new(self.image(image.0)?, load));
                 }

@@ -1,6 +1,7 @@
 //! The change log, which lets a reader's cost follow what changed rather than what exists.
 
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
 
 use glam::Affine3A;
 
@@ -23,6 +24,8 @@ pub enum Changes<'a> {
 
 pub(crate) struct ChangeLog {
     scene: u64,
+    /// Renderers watch this, and free their copy of the scene once it is dropped.
+    lifetime: Arc<()>,
     /// How many entries were forgotten before the first that remains.
     forgotten: usize,
     entries: Vec<Entity>,
@@ -35,6 +38,7 @@ impl Default for ChangeLog {
         static NEXT_SCENE: AtomicU64 = AtomicU64::new(0);
         Self {
             scene: NEXT_SCENE.fetch_add(1, Ordering::Relaxed),
+            lifetime: Arc::default(),
             forgotten: 0,
             entries: Vec::new(),
             are_moves: Vec::new(),
@@ -88,6 +92,11 @@ impl ChangeLog {
 }
 
 impl Scene {
+    /// A token that tells this scene from all others, and that dangles once the scene is dropped.
+    pub fn lifetime(&self) -> Weak<()> {
+        Arc::downgrade(&self.log.lifetime)
+    }
+
     /// Of the [entities that changed](Changes::Entities) since `cursor`, those that did more than move.
     #[doc(hidden)]
     pub fn edited_since(&self, cursor: ChangeCursor) -> impl Iterator<Item = Entity> {

@@ -65,6 +65,7 @@ pub(super) struct Context {
     pub lanes: Lanes,
     /// Set to make it behave as a lost device does.
     pub feigns_loss: AtomicBool,
+    pub uploaded_bytes: std::sync::atomic::AtomicU64,
     pub loss: OnceLock<LossReport>,
     pub retirement: Mutex<Retirement<Destructor>>,
     pub debug_utils: Option<ext::debug_utils::Device>,
@@ -129,6 +130,7 @@ impl Context {
             )?,
             lanes: Lanes::new(&raw, families)?,
             feigns_loss: AtomicBool::new(false),
+            uploaded_bytes: Default::default(),
             loss: OnceLock::new(),
             retirement: Mutex::new(Retirement::new()),
             debug_utils: (instance.has_debug_utils)

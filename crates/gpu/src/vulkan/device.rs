@@ -116,6 +116,15 @@ impl Device {
         self.context.allocator.lock().generate_report().total_allocated_bytes
     }
 
+    /// How many bytes all [uploaders](crate::Uploader) have sent to it.
+    pub fn uploaded_bytes(&self) -> u64 {
+        self.context.uploaded_bytes.load(std::sync::atomic::Ordering::Relaxed)
+    }
+
+    pub(crate) fn count_upload(&self, bytes: u64) {
+        self.context.uploaded_bytes.fetch_add(bytes, std::sync::atomic::Ordering::Relaxed);
+    }
+
     /// How many entries of the bindless table live images and samplers occupy.
     pub fn used_bindless_slots(&self) -> usize {
         self.context.bindless.used_slots()

@@ -1,73 +1,96 @@
-//! All that lights a frame.
+//! All that lights a batch of views.
 
 use bytemuck::Zeroable;
-use pyrolith_graph::{Bindings, ImageHandle};
+use pyrolith_graph::{Bindings, BufferHandle, ImageHandle};
 
-use crate::frame::FrameContext;
-use crate::passes::light_clusters::LightClusters;
-use crate::passes::shadows::Shadows;
-use crate::resident::environment::GpuEnvironment;
+use super::{FrameContext, ViewBatch};
 use crate::shaders::{
-    self, OPTION_ENVIRONMENT, OPTION_LOCAL_LIGHTS, OPTION_OCCLUSION, OPTION_RANGED_LIGHTS,
+    self, BrdfLut, OPTION_ENVIRONMENT, OPTION_LOCAL_LIGHTS, OPTION_OCCLUSION, OPTION_RANGED_LIGHTS,
     OPTION_SHADOWS, bits,
 };
 
+/// The inputs of shading. The passes that come before it fill in the optional ones.
 #[derive(Clone, Copy)]
 pub(crate) struct Illumination {
-    shadows: Option<Shadows>,
-    clusters: Option<LightClusters>,
-    occlusion: Option<ImageHandle>,
-    environment: Option<GpuEnvironment>,
+    pub shadows: Option<ShadowMaps>,
+    pub grid: Option<LightGrid>,
+    /// The fraction of the environment that each pixel's opaque surface sees.
+    pub occlusion: Option<ImageHandle>,
+    lights: BufferHandle,
+    has_environment: bool,
     has_local_lights: bool,
-    brdf_lut: ImageHandle,
-    linear_sampler: u32,
+    brdf_lut: BrdfLut,
     exposure: f32,
 }
 
 impl Illumination {
-    pub fn new(
-        frame: &FrameContext,
-        shadows: Option<Shadows>,
-        clusters: Option<LightClusters>,
-        occlusion: Option<ImageHandle>,
-    ) -> Self {
-        let lights = frame.world.lights();
+    pub fn new(frame: &FrameContext, views: ViewBatch) -> Self {
         Self {
-            shadows,
-            clusters,
-            occlusion,
-            environment: frame.environment,
-            has_local_lights: lights.table.rows().len() > lights.directional_count as usize,
-            brdf_lut: frame.brdf_lut,
-            linear_sampler: frame.linear_sampler,
+            shadows: None,
+            grid: None,
+            occlusion: None,
+            lights: frame.scene.lights,
+            has_environment: views.has_environment,
+            has_local_lights: views.has_local_lights,
+            brdf_lut: frame.brdf_lut(),
             exposure: frame.settings.exposure.exp2(),
         }
     }
 
-    /// What a pipeline needs in order to shade with it. The rest is left out of the shader.
+    /// The options that a pipeline needs in order to shade with it. The rest are compiled out.
     pub fn options(&self) -> u32 {
         bits([
-            (OPTION_ENVIRONMENT, self.environment.is_some()),
+            (OPTION_ENVIRONMENT, self.has_environment),
             (OPTION_SHADOWS, self.shadows.is_some()),
             (OPTION_OCCLUSION, self.occlusion.is_some()),
             (OPTION_LOCAL_LIGHTS, self.has_local_lights),
-            (OPTION_RANGED_LIGHTS, self.clusters.is_some()),
+            (OPTION_RANGED_LIGHTS, self.grid.is_some()),
         ])
-    }
-
-    pub(crate) fn without_occlusion(self) -> Self {
-        Self { occlusion: None, ..self }
     }
 
     pub fn read(&self, pass: &mut Bindings) -> shaders::Illumination {
         shaders::Illumination {
+            lights: pass.read(self.lights),
             shadows: self.shadows.map_or(Zeroable::zeroed(), |shadows| shadows.read(pass)),
-            cells: self.clusters.map_or(Zeroable::zeroed(), |clusters| clusters.read(pass)),
-            environment: self.environment.map_or(Zeroable::zeroed(), |maps| maps.read(pass)),
+            grid: self.grid.map_or(Zeroable::zeroed(), |grid| grid.read(pass)),
+            brdf_lut: self.brdf_lut,
             occlusion: self.occlusion.map_or(0, |occlusion| pass.sample(occlusion)),
-            brdf_lut: pass.sample(self.brdf_lut),
-            linear_sampler: self.linear_sampler,
             exposure: self.exposure,
         }
+    }
+}
+
+/// The shadow maps of a batch.
+#[derive(Clone, Copy)]
+pub(crate) struct ShadowMaps {
+    pub views: BufferHandle,
+    pub depths: BufferHandle,
+    pub maps_of_light: BufferHandle,
+    /// The fields that are not addresses.
+    pub constants: shaders::ShadowMaps,
+}
+
+impl ShadowMaps {
+    fn read(&self, pass: &mut Bindings) -> shaders::ShadowMaps {
+        shaders::ShadowMaps {
+            views: pass.read(self.views),
+            depths: pass.read(self.depths),
+            maps_of_light: pass.read(self.maps_of_light),
+            ..self.constants
+        }
+    }
+}
+
+/// The lights that reach each tile and each depth slice of each view.
+#[derive(Clone, Copy)]
+pub(crate) struct LightGrid {
+    pub masks: BufferHandle,
+    /// The fields that are not addresses.
+    pub constants: shaders::LightGrid,
+}
+
+impl LightGrid {
+    fn read(&self, pass: &mut Bindings) -> shaders::LightGrid {
+        shaders::LightGrid { masks: pass.read(self.masks), ..self.constants }
     }
 }

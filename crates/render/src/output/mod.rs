@@ -1,6 +1,6 @@
 //! Those who ask for pictures: viewports, captures and windows.
 
-mod canvas;
+pub(crate) mod canvas;
 pub(crate) mod capture;
 pub(crate) mod present;
 pub(crate) mod viewport;

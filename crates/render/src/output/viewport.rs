@@ -1,45 +1,45 @@
-//! Where one camera's real-time frames go.
+//! Where one camera's real-time frames go. A viewport is a batch of one view.
 
-use glam::Vec2;
 use pyrolith_assets::edit_count;
-use pyrolith_gpu::{Device, Format, Image, ImageDesc, ImageUsage, Layout};
-use pyrolith_graph::ImageHandle;
+use pyrolith_gpu::{
+    self as gpu, CommandList, Device, Format, Image, ImageDesc, ImageShape, ImageUsage, Layout,
+    Submission,
+};
+use pyrolith_graph::{Graph, ImageHandle};
 use pyrolith_scene::{Camera, ChangeCursor, Changes, DebugLine, Scene};
 
-use crate::frame::views::Crop;
-use crate::frame::{FrameContext, ShadedView};
-use crate::passes::cull::DepthPyramid;
-use crate::passes::display::{Picture, Sample, display};
-use crate::passes::overlay::overlay;
-use crate::passes::path_tracer::{self, Film};
-use crate::passes::raster::MAX_VIEW_SIZE;
+use crate::frame::jitter::Sample;
+use crate::frame::{Crop, FrameContext, History, MAX_VIEW_SIZE, ViewDesc};
+use crate::passes::path_tracer::PathWork;
 use crate::passes::shadows::ShadowPlan;
-use crate::passes::taa::History;
-use crate::pipeline::ShaderRevision;
-use crate::shaders::CameraView;
-use crate::{Error, Hdr, Point, Result, Settings};
+use crate::passes::taa::TaaState;
+use crate::pipeline::{
+    Extensions, FrameJob, FrameRequest, FrameScheduler, FrameTargets, ShaderRevision, render_views,
+};
+use crate::{BuiltIn, Error, FrameReport, Hdr, Result, Settings};
 
 /// The latest picture of one camera, and whatever else carries over between its frames.
 pub struct Viewport {
     size: [u32; 2],
     scale: f32,
     hdr: Option<Hdr>,
-    drawn: Option<ViewHistory>,
+    last_frame: Option<ViewHistory>,
 }
 
-/// What a frame leaves behind.
-pub(crate) struct ViewHistory {
+/// What a viewport's frame leaves for the next.
+struct ViewHistory {
     device: Device,
     picture: Image,
-    history: Option<History>,
-    depth_pyramid: Option<DepthPyramid>,
-    /// With how many samples it holds.
-    film: Option<(Film, u32)>,
-    /// What it shows, unless part of that was still on its way to the GPU.
-    subject: Option<Subject>,
+    resources: History,
+    taa: Option<TaaState>,
+    /// The samples on the film, if paths were traced.
+    path_samples: Option<u32>,
+    /// What the picture shows. It is `None` if part of that was still streaming in.
+    inputs: Option<FrameInputs>,
 }
 
-struct Subject {
+/// All that a picture depends on.
+struct FrameInputs {
     cursor: ChangeCursor,
     edit_count: u64,
     shader_revision: ShaderRevision,
@@ -52,7 +52,7 @@ struct Subject {
 impl Viewport {
     /// A viewport of `size` pixels. It takes no memory until it is drawn to.
     pub fn new(size: [u32; 2]) -> Self {
-        Self { size, scale: 1.0, hdr: None, drawn: None }
+        Self { size, scale: 1.0, hdr: None, last_frame: None }
     }
 
     /// Its width and height.
@@ -63,7 +63,8 @@ impl Viewport {
     /// Changes its size, which drops its picture.
     pub fn resize(&mut self, size: [u32; 2]) {
         if size != self.size {
-            (self.size, self.drawn) = (size, None);
+            self.size = size;
+            self.last_frame = None;
         }
     }
 
@@ -81,167 +82,177 @@ impl Viewport {
     /// Anywhere else they are clipped. A change drops its picture.
     pub fn set_hdr(&mut self, hdr: Option<Hdr>) {
         if hdr != self.hdr {
-            (self.hdr, self.drawn) = (hdr, None);
+            self.hdr = hdr;
+            self.last_frame = None;
         }
     }
 
-    /// Whether it has a picture from which nothing is missing for being still on its way to the GPU.
+    /// Whether it has a picture, and no asset in that was still streaming in.
     pub fn is_whole(&self) -> bool {
-        self.drawn.as_ref().is_some_and(|drawn| drawn.subject.is_some())
+        self.last_frame.as_ref().is_some_and(|last| last.inputs.is_some())
     }
 
-    /// Whether it is whole and anti-aliasing has converged, or paths have all their samples, so that drawing the same again would add nothing.
+    /// Whether it is whole, and anti-aliasing has converged or paths have all their samples, so that
+    /// drawing the same again would add nothing.
     pub fn is_settled(&self) -> bool {
-        self.drawn.as_ref().is_some_and(|ViewHistory { subject, history, film, .. }| {
-            let has_samples = |shown: &Subject| {
-                film.as_ref().is_none_or(|(_, count)| *count >= shown.settings.path.samples)
-            };
-            subject.as_ref().is_some_and(has_samples)
-                && history.as_ref().is_none_or(History::is_settled)
-        })
+        let Some(ViewHistory { inputs: Some(inputs), taa, path_samples, .. }) = &self.last_frame
+        else {
+            return false;
+        };
+        path_samples.is_none_or(|samples| samples >= inputs.settings.path.samples)
+            && taa.as_ref().is_none_or(TaaState::is_settled)
     }
 
     /// Whether it is settled and shows just this, so that a frame can be left out.
     pub fn shows(&self, scene: &Scene, camera: &Camera, settings: &Settings) -> bool {
-        let subject = self.drawn.as_ref().and_then(|drawn| drawn.subject.as_ref());
-        subject.filter(|_| self.is_settled()).is_some_and(|shown| {
-            scene.changes_since(&mut { shown.cursor }) == Changes::Entities(&[])
-                && (shown.edit_count, shown.scale) == (edit_count(), self.scale)
-                && (&shown.camera, &shown.settings) == (camera, settings)
-                && shown.shader_revision.is_current()
-                && shown.debug_lines == scene.debug_lines()
-        })
+        let Some(ViewHistory { inputs: Some(inputs), .. }) = &self.last_frame else { return false };
+        let mut cursor = inputs.cursor;
+        self.is_settled()
+            && scene.changes_since(&mut cursor) == Changes::Entities(&[])
+            && inputs.edit_count == edit_count()
+            && inputs.shader_revision.is_current()
+            && (&inputs.camera, &inputs.settings, inputs.scale) == (camera, settings, self.scale)
+            && inputs.debug_lines == scene.debug_lines()
     }
 
     pub(crate) fn scale(&self) -> f32 {
         self.scale
     }
 
-    /// That of its picture, and of anything that the picture is painted on.
-    pub(crate) fn format(&self) -> Format {
-        if self.hdr.is_some() { Format::Rgba16Float } else { Format::Rgba8Unorm }
+    /// The description of a picture of `size` pixels in the viewport's format. It holds sRGB levels,
+    /// although that format is linear.
+    pub(crate) fn picture_desc(&self, size: [u32; 2]) -> ImageDesc {
+        let format = if self.hdr.is_some() { Format::Rgba16Float } else { Format::Rgba8Unorm };
+        ImageDesc::new(size, format).with_shape(ImageShape::Array(1))
     }
 
     pub(crate) fn picture(&self) -> Result<&Image> {
-        self.drawn.as_ref().map(|drawn| &drawn.picture).ok_or(Error::NothingDrawn)
+        self.last_frame.as_ref().map(|last| &last.picture).ok_or(Error::NothingDrawn)
     }
 
-    /// Adds one frame's passes. Returns the picture, and what to [keep](Self::keep) once they are submitted.
+    /// Submits a frame, to which `show` may add passes that read the picture. The viewport changes
+    /// only if that succeeds.
     pub(crate) fn draw(
+        &mut self,
+        scheduler: &mut FrameScheduler,
+        job: FrameJob,
+        camera: &Camera,
+        submit: impl FnOnce(CommandList) -> gpu::Result<Submission>,
+        mut show: impl FnMut(&mut Graph, ImageHandle),
+    ) -> Result<Option<FrameReport>> {
+        let previous = self.last_frame.as_ref().filter(|last| last.device == *scheduler.device());
+        let mut resources = previous.map(|last| last.resources.clone()).unwrap_or_default();
+        let (next, report) =
+            scheduler.submit(job, &mut resources, submit, |frame, extensions| {
+                let (next, picture) = self.describe(frame, extensions, camera, previous)?;
+                show(frame.graph, picture);
+                Ok(next)
+            })?;
+        resources.drop_unused();
+        self.last_frame = Some(ViewHistory { resources, ..next });
+        Ok(report)
+    }
+
+    fn describe(
         &self,
         frame: &mut FrameContext,
+        Extensions { passes, shader_revision }: &Extensions,
         camera: &Camera,
-    ) -> Result<(ImageHandle, ViewHistory)> {
-        let (size, previous) =
-            (self.size, self.drawn.as_ref().filter(|drawn| drawn.device == *frame.device));
+        previous: Option<&ViewHistory>,
+    ) -> Result<(ViewHistory, ImageHandle)> {
+        let settings = frame.settings;
         let picture = match previous {
             Some(previous) => previous.picture.clone(),
-            None => new_picture(frame.device, size, self.format())?,
+            None => self.new_picture(frame.device)?,
         };
-        let mut drawn = ViewHistory {
-            device: frame.device.clone(),
-            picture,
-            history: None,
-            depth_pyramid: None,
-            film: None,
-            subject: None,
-        };
-        let shaded = match frame.settings.traces_paths() {
-            true => drawn.trace(frame, camera, previous)?,
-            false => drawn.rasterize(frame, camera, previous)?,
-        };
-        let view = shaded.inputs.camera;
-        let color = frame.run_passes(Point::BeforeDisplay, &shaded.inputs, shaded.color)?;
-        let steady = CameraView::new(camera, Crop::whole(size), Vec2::ZERO, frame.settings)?;
-        let overlay = overlay(frame, steady, shaded.visibility);
-        let target =
-            frame.graph.import_image("picture", &drawn.picture, Layout::Undefined, Layout::General);
-        frame.finish_picture(&shaded.inputs, target, |frame, image| {
-            let picture = Picture { image, hdr: self.hdr };
-            display(frame, view, Sample::ONLY, color, None, overlay, picture);
-        })?;
-
-        drawn.subject = frame.world.current_at().map(|(cursor, edit_count)| Subject {
+        let inputs = frame.world.current_at().map(|(cursor, edit_count)| FrameInputs {
             cursor,
             edit_count,
-            shader_revision: frame.shader_revision.clone(),
+            shader_revision: shader_revision.clone(),
             camera: *camera,
-            settings: frame.settings.clone(),
+            settings: settings.clone(),
             debug_lines: frame.debug_lines.to_vec(),
             scale: self.scale,
         });
-        Ok((target, drawn))
+        let mut view =
+            ViewDesc { camera: *camera, motion_camera: *camera, contents: frame.whole_scene() };
+        let (mut sample, mut blend, mut taa) = (Sample::CENTER, None, None);
+        let (mut paths, mut shadows) = (None, None);
+        if settings.traces_paths() {
+            let held =
+                previous.map_or(0, |previous| previous.reusable_path_samples(inputs.as_ref()));
+            paths = Some(PathWork {
+                rows: 0..self.size[1],
+                samples: held..held + 1,
+                has_guides: false,
+            });
+        } else {
+            shadows = ShadowPlan::new(frame);
+            if let Some(plan) = &mut shadows {
+                plan.add_view(frame, &view, self.size)?;
+            }
+            if settings.samples > 1 {
+                let state = taa.insert(match previous.and_then(|previous| previous.taa.clone()) {
+                    Some(state) => state,
+                    None => TaaState::new(frame, camera, shader_revision.count),
+                });
+                view.motion_camera = state.camera();
+                let is_replaced = passes.replaces(BuiltIn::AntiAliasing, settings);
+                let next = state.advance(frame, camera, shader_revision.count, is_replaced);
+                (sample, blend) = (next.0, Some(next.1));
+            }
+        }
+
+        let target =
+            frame.graph.import_image("picture", &picture, Layout::Undefined, Layout::General);
+        let path_samples = paths.as_ref().map(|paths| paths.samples.end);
+        let request = FrameRequest {
+            views: &[view],
+            crop: Crop::whole(self.size),
+            sample,
+            shadows: shadows.as_ref(),
+            keeps_shadows: false,
+            culls_occluded: paths.is_none(),
+            paths,
+            taa: blend,
+            targets: FrameTargets { color: Some(target), hdr: self.hdr, ..FrameTargets::default() },
+        };
+        render_views(frame, passes, &request)?;
+        let device = frame.device.clone();
+        let resources = History::default();
+        Ok((ViewHistory { device, picture, resources, taa, path_samples, inputs }, target))
     }
 
-    pub(crate) fn keep(&mut self, drawn: Option<ViewHistory>) {
-        self.drawn = drawn;
+    fn new_picture(&self, device: &Device) -> Result<Image> {
+        let (size, limit) = (self.size, MAX_VIEW_SIZE.min(device.adapter().max_image_size));
+        if !size.iter().all(|side| (1..=limit).contains(side)) {
+            return Err(Error::InvalidSize { size, limit });
+        }
+        let usage = ImageUsage::STORAGE | ImageUsage::SAMPLED | ImageUsage::COPY;
+        Ok(Image::new(device, "picture", self.picture_desc(size).with_usage(usage))?)
+    }
+}
+
+impl std::fmt::Debug for Viewport {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Viewport")
+            .field("size", &self.size)
+            .field("scale", &self.scale)
+            .field("hdr", &self.hdr)
+            .finish_non_exhaustive()
     }
 }
 
 impl ViewHistory {
-    fn rasterize(
-        &mut self,
-        frame: &mut FrameContext,
-        camera: &Camera,
-        previous: Option<&Self>,
-    ) -> Result<ShadedView> {
-        let size = self.picture.desc().size;
-        self.history = match previous.and_then(|previous| previous.history.as_ref()) {
-            _ if frame.settings.samples <= 1 => None,
-            Some(history) => Some(history.clone()),
-            None => Some(History::new(frame, camera, size)?),
+    /// The samples on the film that a frame with these `inputs` can add to. Any change to the light drops them.
+    fn reusable_path_samples(&self, inputs: Option<&FrameInputs>) -> u32 {
+        let (Some(old), Some(new), Some(samples)) = (&self.inputs, inputs, self.path_samples)
+        else {
+            return 0;
         };
-        let (sample, jitter) = self.history.as_ref().map_or((0, Vec2::ZERO), History::next_sample);
-        let view = CameraView::new(camera, Crop::whole(size), jitter, frame.settings)?;
-        let shadows =
-            ShadowPlan::new(frame, camera, size)?.map(|plan| plan.draw(frame)).transpose()?;
-        self.depth_pyramid = previous.and_then(|previous| previous.depth_pyramid.clone());
-        let shaded = frame.light(view, sample, shadows, None, &mut self.depth_pyramid)?;
-        self.history
-            .as_mut()
-            .map_or(Ok(shaded), |history| history.resolve(frame, camera, view, shaded))
+        let is_same = (old.cursor, old.edit_count) == (new.cursor, new.edit_count)
+            && (&old.camera, &old.settings) == (&new.camera, &new.settings)
+            && old.shader_revision.count == new.shader_revision.count;
+        if is_same { samples } else { 0 }
     }
-
-    /// Adds one sample to the earlier ones, unless anything has changed.
-    fn trace(
-        &mut self,
-        frame: &mut FrameContext,
-        camera: &Camera,
-        previous: Option<&Self>,
-    ) -> Result<ShadedView> {
-        let size = self.picture.desc().size;
-        let is_same =
-            previous.and_then(|previous| previous.subject.as_ref()).is_some_and(|shown| {
-                frame.world.current_at() == Some((shown.cursor, shown.edit_count))
-                    && (&shown.camera, &shown.settings) == (camera, frame.settings)
-                    && shown.shader_revision.count == frame.shader_revision.count
-            });
-        let (film, count) = match previous.and_then(|previous| previous.film.clone()) {
-            Some((film, count)) => (film, if is_same { count } else { 0 }),
-            None => (Film::new(frame.device, size, false)?, 0),
-        };
-        let view = CameraView::new(camera, Crop::whole(size), Vec2::ZERO, frame.settings)?;
-        path_tracer::trace(frame, view, &film, 0..size[1], count..count + 1);
-        let color = film.develop(frame, count + 1);
-        self.film = Some((film, count + 1));
-        frame.culls_occluded = false;
-        frame.lit_by(view, color)
-    }
-}
-
-/// An 8-bit level from the bits of a 16-bit float.
-pub(crate) fn level_of_half(bits: u16) -> u8 {
-    // In a 32-bit float's places, the exponent lacks 127 - 15.
-    let magnitude = f32::from_bits(u32::from(bits & 0x7FFF) << 13) * 2f32.powi(112);
-    if bits >> 15 == 0 { (magnitude * 255.0).round() as u8 } else { 0 }
-}
-
-/// In 8 and 16 bits it holds sRGB values, in a format that does not know.
-fn new_picture(device: &Device, size: [u32; 2], format: Format) -> Result<Image> {
-    let limit = MAX_VIEW_SIZE.min(device.adapter().max_image_size);
-    if !size.iter().all(|side| (1..=limit).contains(side)) {
-        return Err(Error::InvalidSize { size, limit });
-    }
-    let usage = ImageUsage::STORAGE | ImageUsage::SAMPLED | ImageUsage::COPY;
-    Ok(Image::new(device, "picture", ImageDesc::new(size, format).with_usage(usage))?)
 }

@@ -8,6 +8,7 @@ pub(crate) mod display;
 pub(crate) mod gtao;
 pub(crate) mod light_clusters;
 pub(crate) mod mip_pyramid;
+pub(crate) mod motion;
 pub(crate) mod overlay;
 pub(crate) mod path_tracer;
 pub(crate) mod raster;

@@ -7,27 +7,20 @@ use bytemuck::Zeroable;
 use pyrolith_gpu::{Buffer, Device, Memory, Submission};
 use pyrolith_graph::{PassTime, PassTimer};
 
-use crate::shaders::{ListSizes, MAX_SLOTS};
-use crate::{Error, Result};
+use crate::Result;
+use crate::frame::INITIAL_CAPACITIES;
+use crate::shaders::ListSizes;
 
-/// Enough to keep the GPU busy while the CPU wakes up. A swapchain holds a window to two.
+/// This many frames keep the GPU busy while the CPU wakes up. A swapchain holds a window to two.
 const MAX_IN_FLIGHT: usize = 3;
-
-const INITIAL_CAPACITIES: ListSizes = ListSizes {
-    visible_clusters: 1 << 18,
-    large_triangles: 1 << 16,
-    tiles: 1 << 18,
-    fragments: 1 << 21,
-    rays: u32::MAX,
-};
 
 /// What became of a frame.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct FrameReport {
-    /// False if a list on the GPU overflowed, so that something is missing. It has grown since.
+    /// False if a list on the GPU overflowed, so that something is missing. The list has grown since.
     pub is_complete: bool,
-    /// The time that the CPU took to sync, record and submit it.
+    /// The time that the CPU took to sync, record and submit the frame.
     pub cpu_time: Duration,
     /// When it finished, on the GPU's clock, if there is one.
     pub finished_at: Option<Duration>,
@@ -37,10 +30,11 @@ pub struct FrameReport {
     pub passes: Vec<PassTime>,
 }
 
-/// Where one frame reports to.
+/// The memory that one frame reports to.
 pub(crate) struct Feedback {
     pub timer: PassTimer,
     pub list_sizes: Buffer,
+    pub pass_count: usize,
 }
 
 struct Pending {
@@ -55,12 +49,19 @@ pub(crate) struct InFlight {
     pending: VecDeque<Pending>,
     spare: Vec<Feedback>,
     pub capacities: ListSizes,
+    /// The passes of all frames so far.
+    pub submitted_passes: u64,
 }
 
 impl InFlight {
     pub fn new(device: &Device) -> Self {
-        let (pending, spare) = Default::default();
-        Self { device: device.clone(), pending, spare, capacities: INITIAL_CAPACITIES }
+        Self {
+            device: device.clone(),
+            pending: VecDeque::new(),
+            spare: Vec::new(),
+            capacities: INITIAL_CAPACITIES,
+            submitted_passes: 0,
+        }
     }
 
     /// Waits for the oldest frame if no other can begin before it ends.
@@ -68,7 +69,7 @@ impl InFlight {
         if self.pending.len() < MAX_IN_FLIGHT { Ok(None) } else { self.retire_oldest() }
     }
 
-    /// The reports of the frames that have finished, with no waiting.
+    /// Returns the reports of the frames that have finished, with no waiting.
     pub fn poll(&mut self) -> Result<Vec<FrameReport>> {
         let mut reports = Vec::new();
         while let Some(oldest) = self.pending.front()
@@ -79,68 +80,48 @@ impl InFlight {
         Ok(reports)
     }
 
+    /// Waits for all frames, and returns their reports.
     pub fn finish(&mut self) -> Result<Vec<FrameReport>> {
-        std::iter::from_fn(|| self.retire_oldest().transpose()).collect()
+        let mut reports = Vec::new();
+        while let Some(report) = self.retire_oldest()? {
+            reports.push(report);
+        }
+        Ok(reports)
     }
 
     pub fn feedback(&mut self) -> Result<Feedback> {
         if let Some(spare) = self.spare.pop() {
             return Ok(spare);
         }
-        let list_sizes =
-            Buffer::new(&self.device, "demand", size_of::<ListSizes>() as u64, Memory::Readback)?;
-        Ok(Feedback { timer: PassTimer::default(), list_sizes })
+        let bytes = size_of::<ListSizes>() as u64;
+        let list_sizes = Buffer::new(&self.device, "list sizes", bytes, Memory::Readback)?;
+        Ok(Feedback { timer: PassTimer::default(), list_sizes, pass_count: 0 })
     }
 
     pub fn push(&mut self, feedback: Feedback, submission: Submission, cpu_time: Duration) {
-        self.pending.push_back(Pending {
-            feedback,
-            submission,
-            capacities: self.capacities,
-            cpu_time,
-        });
+        self.submitted_passes += feedback.pass_count as u64;
+        let capacities = self.capacities;
+        self.pending.push_back(Pending { feedback, submission, capacities, cpu_time });
     }
 
+    /// Waits for the oldest frame, and grows the lists that it has filled.
     pub fn retire_oldest(&mut self) -> Result<Option<FrameReport>> {
         let Some(Pending { feedback, submission, capacities, cpu_time }) = self.pending.pop_front()
         else {
             return Ok(None);
         };
         self.device.wait(submission)?;
-        let mut list_sizes = ListSizes::zeroed();
-        feedback.list_sizes.read_into(0, std::slice::from_mut(&mut list_sizes))?;
+        let mut needed = ListSizes::zeroed();
+        feedback.list_sizes.read_into(0, std::slice::from_mut(&mut needed))?;
         let report = FrameReport {
-            is_complete: lengths(&list_sizes)
-                .iter()
-                .zip(lengths(&capacities))
-                .all(|(need, had)| need <= had),
+            is_complete: capacities.hold(&needed),
             cpu_time,
-            rays: list_sizes.rays.into(),
+            rays: needed.rays.into(),
             finished_at: feedback.timer.finished_at()?,
             passes: feedback.timer.passes()?,
         };
         self.spare.push(feedback);
-        self.grow(list_sizes)?;
+        self.capacities.grow_for(&needed)?;
         Ok(Some(report))
     }
-
-    /// Grows a list before it is full, so that a camera which moves smoothly never overflows it.
-    fn grow(&mut self, list_sizes: ListSizes) -> Result<()> {
-        if list_sizes.visible_clusters > MAX_SLOTS {
-            return Err(Error::TooMuchGeometry);
-        }
-        let capacities =
-            bytemuck::cast_slice_mut::<_, u32>(std::slice::from_mut(&mut self.capacities));
-        for (capacity, &needed) in capacities.iter_mut().zip(lengths(&list_sizes)) {
-            if needed > *capacity - *capacity / 8 {
-                *capacity = needed.saturating_add(needed / 2);
-            }
-        }
-        self.capacities.visible_clusters = self.capacities.visible_clusters.min(MAX_SLOTS);
-        Ok(())
-    }
-}
-
-fn lengths(list_sizes: &ListSizes) -> &[u32] {
-    bytemuck::cast_slice(std::slice::from_ref(list_sizes))
 }

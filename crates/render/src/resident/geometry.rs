@@ -4,85 +4,87 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use pyrolith_assets::{Bounds, Deviation, Geometry, Handle, Hierarchy, Topology};
+use pyrolith_assets::{Bounds, Deviation, Geometry, Hierarchy, Topology};
 use pyrolith_gpu::{Buffer, Device, Memory, Result, Uploader};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::registry::Resources;
 use super::rig::Rig;
 use super::streaming::Uploads;
+use super::{AssetUses, Geometries};
 use crate::shaders::{
     self, Cluster, HAS_COLORS, HAS_GENERATED_TANGENTS, HAS_NORMALS, HAS_TANGENTS, IS_LINES,
     IS_POINTS, LodCluster, bits,
 };
-use crate::world::{Geometries, LodPolicy};
 
+/// The buffer that a geometry's row refers to. Levels of detail stay in it once they are built.
 pub(crate) struct ResidentGeometry {
     pub buffer: Buffer,
     pub rig: Rig,
     pub source: Arc<Geometry>,
-    pub vertices_at: u64,
-    /// Levels of detail stay once they are built. The row says whether they are in use.
-    lod_cluster_count: u32,
+    pub vertices_offset: u64,
 }
 
-/// Uploads the geometries that are new or replaced, or that gain levels of detail. Returns whether
-/// there were any.
-pub(crate) fn refresh(
-    geometries: &mut Geometries,
-    lod_policy: LodPolicy,
-    uploads: &mut Uploads,
-) -> Result<bool> {
-    let lod_policy =
-        lod_policy.in_scene(geometries.wanted().map(|(source, copies, _)| (source, copies)));
-    let chosen =
-        || geometries.wanted().filter(|&(source, copies, _)| lod_policy.includes(source, copies));
-    let simplified: FxHashSet<_> = chosen().map(|(source, ..)| source.id()).collect();
-    // Frames that stream show a geometry as it is first, and build its levels on their other thread.
-    let streams = uploads.streamer.has_budget();
-    let absent: FxHashSet<_> =
-        chosen().filter(|(.., owned)| owned.is_none()).map(|(source, ..)| source.id()).collect();
-    let due = chosen()
-        .filter(|(.., owned)| !streams && owned.is_none_or(|owned| owned.lod_cluster_count == 0));
-    let due: Vec<_> = due.map(|(source, ..)| (source.id(), source.get())).collect();
-    let mut built: FxHashMap<_, _> =
-        due.into_par_iter().map(|(id, geometry)| (id, geometry.hierarchy())).collect();
+impl Resources for ResidentGeometry {
+    fn bytes(&self) -> u64 {
+        self.buffer.size()
+    }
+}
 
-    let is_stale = |source: &Handle<_>, owned: &ResidentGeometry| {
-        owned.lod_cluster_count == 0 && simplified.contains(&source.id())
+/// Uploads the geometries of `uses` that are new or edited, and those in `lod_slots` that have no
+/// levels of detail yet. `lod_revision` grows for each that moves in order to gain them.
+pub(super) fn refresh(
+    geometries: &mut Geometries,
+    uses: &AssetUses<Geometry>,
+    lod_slots: &FxHashSet<u32>,
+    lod_revision: &mut u64,
+    uploads: &mut Uploads,
+) -> Result<()> {
+    let lacks_lod = |geometries: &Geometries, slot| {
+        lod_slots.contains(&slot) && geometries.row(slot).lod_cluster_count == 0
     };
-    let mut has_uploaded = false;
-    geometries.refresh(is_stale, |source, is_replaced| {
-        let (id, version, geometry) = (source.id(), source.version(), source.get());
-        let (bytes, ready) = (geometry.bytes_in_memory(), built.remove(&id));
-        let builds = streams && simplified.contains(&id) && !absent.contains(&id);
-        let send = move |device: &Device, uploader: &mut Uploader| {
-            let hierarchy = ready.or_else(|| builds.then(|| geometry.hierarchy()));
-            upload(device, uploader, &geometry, hierarchy.as_ref())
-                .map(|(row, owned)| (version, row, owned))
+    // A frame that streams shows a geometry as it is first, and builds its levels on another thread.
+    let streams = uploads.streamer.has_budget();
+    let mut hierarchies = FxHashMap::default();
+    if !streams {
+        let due = uses.iter().filter(|&(slot, ..)| lacks_lod(geometries, slot));
+        let due: Vec<_> = due.map(|(slot, source, _)| (slot, source.get())).collect();
+        hierarchies =
+            due.into_par_iter().map(|(slot, source)| (slot, source.hierarchy())).collect();
+    }
+
+    for (slot, source, _) in uses.iter() {
+        let version = source.version();
+        let resident_version = geometries.get(slot).map(|resident| resident.version);
+        let is_current = resident_version == Some(version);
+        if is_current && !lacks_lod(geometries, slot) {
+            continue;
+        }
+        let geometry = source.get();
+        let bytes = geometry.bytes_in_memory();
+        let hierarchy = hierarchies.remove(&slot);
+        let builds_lod = streams && is_current;
+        let job = move |device: &Device, uploader: &mut Uploader| {
+            let hierarchy = if builds_lod { Some(geometry.hierarchy()) } else { hierarchy };
+            Ok((version, upload(device, uploader, &geometry, hierarchy.as_ref())?))
         };
-        // One that is replaced does not wait, or a mesh that changes in each frame would lag.
-        let arrival = if is_replaced || !streams {
-            Some(send(uploads.device, uploads.uploader)?)
-        } else if builds {
-            uploads.build((id, true), send)?
+        let arrival = if builds_lod {
+            uploads.build((source.id(), true), job)?
+        } else if streams && resident_version.is_none() {
+            uploads.fetch((source.id(), false), bytes, job)?
         } else {
-            uploads.fetch((id, false), bytes, send)?
+            // An edit does not wait, or a mesh that changes in each frame would lag.
+            Some(job(uploads.device, uploads.uploader)?)
         };
-        if arrival.as_ref().is_some_and(|(sent, ..)| *sent != version) {
+        let Some((arrived_version, (row, resources))) = arrival else { continue };
+        geometries.set(slot, arrived_version, row, resources);
+        *lod_revision += u64::from(is_current);
+        if streams && (arrived_version != version || lacks_lod(geometries, slot)) {
             uploads.streamer.ask_again();
         }
-        has_uploaded |= arrival.is_some();
-        Ok(arrival)
-    })?;
-    geometries.change_rows(|source, owned, row| {
-        row.lod_cluster_count =
-            if simplified.contains(&source.id()) { owned.lod_cluster_count } else { 0 };
-    });
-    if streams && !absent.is_empty() {
-        uploads.streamer.ask_again();
     }
-    Ok(has_uploaded)
+    Ok(())
 }
 
 fn upload(
@@ -164,22 +166,17 @@ fn upload(
     };
     Ok((
         row,
-        ResidentGeometry {
-            buffer,
-            rig,
-            source: Arc::clone(geometry),
-            vertices_at: vertices,
-            lod_cluster_count: row.lod_cluster_count,
-        },
+        ResidentGeometry { buffer, rig, source: Arc::clone(geometry), vertices_offset: vertices },
     ))
 }
 
+/// The rows for a hierarchy, by falling error of the parent.
 fn lod_clusters(hierarchy: &Hierarchy) -> Vec<LodCluster> {
     let sphere = |deviation: Deviation| deviation.center.extend(deviation.radius).into();
     let row = |(cluster, detail): (u32, &pyrolith_assets::Detail)| LodCluster {
-        lod_sphere: sphere(detail.own),
+        sphere: sphere(detail.own),
         parent_sphere: sphere(detail.replacement),
-        lod_error_bound: detail.own.error,
+        error: detail.own.error,
         parent_error: detail.replacement.error,
         cluster,
         padding: 0,
@@ -204,7 +201,7 @@ pub(crate) fn with_bounds(row: shaders::Geometry, bounds: Bounds) -> shaders::Ge
     shaders::Geometry { sphere, half_size: reach.into(), ..row }
 }
 
-/// For a geometry whose vertices and triangles start this far into the buffer's.
+/// The row of a cluster whose geometry's vertices and triangles start this far into the buffer's.
 fn cluster(cluster: &pyrolith_assets::Cluster, [vertices, triangles]: [usize; 2]) -> Cluster {
     Cluster {
         sphere: cluster.center().extend(cluster.radius()).into(),
@@ -215,10 +212,11 @@ fn cluster(cluster: &pyrolith_assets::Cluster, [vertices, triangles]: [usize; 2]
     }
 }
 
-/// Returns the offset, which is aligned for the widest loads.
+/// Appends `values` and returns their offset, which is aligned for the widest loads.
 pub(crate) fn append<T: Pod>(bytes: &mut Vec<u8>, values: impl Iterator<Item = T>) -> u64 {
     let offset = bytes.len().next_multiple_of(16);
     bytes.resize(offset, 0);
+    // Internal iteration is much faster than `for` over the flattened iterators that callers give.
     values.for_each(|value| bytes.extend_from_slice(bytemuck::bytes_of(&value)));
     offset as u64
 }

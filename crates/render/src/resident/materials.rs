@@ -4,19 +4,20 @@ use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use glam::{Vec2, Vec3};
-use pyrolith_assets::{AlphaMode, Material, Parameter, Slot};
+use pyrolith_assets::{AlphaMode, Material, Parameter, Slot, Texture};
 use pyrolith_gpu::{Buffer, Memory, Result};
 
 use super::classes::Classes;
+use super::registry::Resources;
 use super::streaming::Uploads;
 use super::textures::{self, ResidentImage, Textures};
 use crate::resident::material_shaders::{Kind, MaterialShaders, ShaderUse, pack, texture_of};
 use crate::shaders::{self, *};
 
-/// What an index of 0 stands for. It reflects 99.96% head-on, and bends every ray to the normal.
+/// The value that an index of refraction of 0 stands for. It reflects 99.96% head-on, and bends every ray to the normal.
 const INFINITE_IOR: f32 = 1e4;
 
-/// What a row refers to.
+/// The images, shader and parameters that a material's row refers to.
 #[derive(Default)]
 pub(crate) struct ResidentMaterial {
     pub images: Vec<Arc<ResidentImage>>,
@@ -24,8 +25,20 @@ pub(crate) struct ResidentMaterial {
     parameters: Option<Buffer>,
 }
 
-/// `None` while any of its images is on its way.
-pub(crate) fn fetch(
+impl Resources for ResidentMaterial {
+    fn bytes(&self) -> u64 {
+        self.parameters.as_ref().map_or(0, Buffer::size)
+    }
+}
+
+/// Each texture of a material, with whether it is read as sRGB.
+pub(super) fn textures_of(material: &Material) -> impl Iterator<Item = (&Texture, bool)> {
+    let built_in = material.textures.iter().map(|(slot, texture)| (texture, slot.is_srgb()));
+    built_in.chain(parameters(material).filter_map(texture_of))
+}
+
+/// Packs a material and uploads its images. `None` while any of them streams in.
+pub(super) fn fetch(
     material: &Material,
     classes: &mut Classes,
     shaders: &mut MaterialShaders,
@@ -121,10 +134,9 @@ fn parameters(material: &Material) -> impl Iterator<Item = &Parameter> {
     material.shader.iter().flat_map(|shader| shader.parameters().values())
 }
 
-/// Only what changes the material's look, so that it pays for nothing else.
+/// The features that change how the material looks, so that it pays for no others.
 fn features(material: &Material, texture_features: u32) -> u32 {
-    let is_textured =
-        !material.textures.is_empty() || parameters(material).any(|p| texture_of(p).is_some());
+    let is_textured = textures_of(material).next().is_some();
     let textures = if is_textured { texture_features } else { 0 };
     if material.unlit {
         return textures | FEATURE_UNLIT;

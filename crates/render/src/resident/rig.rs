@@ -8,14 +8,14 @@ use super::geometry::append;
 use crate::shaders::{Influence, Morph};
 
 struct Target {
-    /// Of its positions, normals and tangents.
+    /// The offsets of its positions, normals and tangents.
     offsets: [Option<u64>; 3],
     colors: Option<u64>,
     uvs: Option<u64>,
-    reach: Bounds,
+    displacement_bounds: Bounds,
 }
 
-/// Offsets are into the geometry's buffer.
+/// A geometry's skinning and morphing data. Its offsets are into the geometry's buffer.
 pub(crate) struct Rig {
     pub influences: u64,
     pub influence_count: u32,
@@ -44,17 +44,17 @@ impl Rig {
                 .then(|| append(bytes, target.colors.iter().copied())),
             uvs: (!target.uv_sets.is_empty())
                 .then(|| append(bytes, interleaved_uvs(source, target))),
-            reach: Bounds::of(target.positions.iter().copied().chain([Vec3::ZERO])),
+            displacement_bounds: Bounds::of(target.positions.iter().copied().chain([Vec3::ZERO])),
         });
         let influence_count = 4 * source.joint_sets.len() as u32;
         Self { influences, influence_count, joint_bounds, targets: targets.collect() }
     }
 
-    pub fn moves_colors(&self) -> bool {
+    pub fn morphs_colors(&self) -> bool {
         self.targets.iter().any(|target| target.colors.is_some())
     }
 
-    pub fn moves_uvs(&self) -> bool {
+    pub fn morphs_uvs(&self) -> bool {
         self.targets.iter().any(|target| target.uvs.is_some())
     }
 
@@ -75,7 +75,10 @@ impl Rig {
     pub fn bounds(&self, rest: Bounds, weights: &[f32], joints: &[Affine3A]) -> Bounds {
         let morphed = |rest: Bounds| {
             self.targets.iter().zip(weights).fold(rest, |bounds, (target, &weight)| {
-                let moved = Bounds::of([target.reach.min * weight, target.reach.max * weight]);
+                let moved = Bounds::of([
+                    target.displacement_bounds.min * weight,
+                    target.displacement_bounds.max * weight,
+                ]);
                 Bounds { min: bounds.min + moved.min, max: bounds.max + moved.max }
             })
         };
@@ -94,7 +97,7 @@ fn interleaved_uvs(source: &Vertices, target: &MorphTarget) -> impl Iterator<Ite
     (0..source.positions.len()).flat_map(of_vertex)
 }
 
-/// They sum to 1. A vertex with no weight follows its first joint.
+/// The joints and weights of a vertex, which sum to 1. A vertex with no weight follows its first joint.
 fn influences_of(source: &Vertices, vertex: usize) -> Vec<Influence> {
     let joints = source.joint_sets.iter().flat_map(|set| set[vertex]);
     let weights = source.weight_sets.iter().flat_map(|set| set[vertex].to_array());

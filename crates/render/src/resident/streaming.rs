@@ -14,6 +14,10 @@ const DIRECT_SHARE: u64 = 4;
 /// How many frames' budgets may wait for the thread.
 const QUEUED_FRAMES: u64 = 4;
 
+/// An upload that no world has claimed after this many frames is dropped. It waits at all because
+/// the frames of several scenes may take turns.
+const UNCLAIMED_FRAMES: u64 = 16;
+
 /// An asset, and whether it is an image that is read as sRGB, or a geometry with levels of detail.
 pub(crate) type Key = (AssetId, bool);
 type Arrival = Result<Box<dyn Any + Send>>;
@@ -23,39 +27,45 @@ type Jobs = Sender<(Key, Job)>;
 #[derive(Default)]
 pub(crate) struct Streamer {
     budget: Option<u64>,
-    /// In this frame, directly and through the thread.
+    /// The bytes that this frame has uploaded, directly and through the thread.
     spent: u64,
     is_waiting: bool,
-    /// With the bytes of each.
+    /// The uploads that the threads are working on, with the bytes of each.
     in_transit: FxHashMap<Key, u64>,
-    arrived: FxHashMap<Key, Arrival>,
+    /// The finished uploads, each with the frame that received it.
+    arrived: FxHashMap<Key, (u64, Arrival)>,
+    frame: u64,
     workers: Option<Workers>,
 }
 
-/// The streamer, with what it uploads by.
+/// All that uploading an asset takes.
 pub(crate) struct Uploads<'a> {
     pub device: &'a Device,
     pub uploader: &'a mut Uploader,
     pub streamer: &'a mut Streamer,
+    pub frame: u64,
 }
 
 impl Streamer {
-    /// With no budget, it waits for all that is on its way.
-    pub fn begin_frame(&mut self, budget: Option<u64>) {
-        (self.budget, self.spent, self.is_waiting) = (budget, 0, false);
+    /// Receives the finished uploads. With no budget, it waits for all that are in transit.
+    pub fn begin_uploads(&mut self, budget: Option<u64>) {
+        self.budget = budget;
+        self.spent = 0;
+        self.is_waiting = false;
         let Some(Workers { arrivals, .. }) = &self.workers else { return };
         while !self.in_transit.is_empty() {
             let next =
                 if budget.is_some() { arrivals.try_recv().ok() } else { arrivals.recv().ok() };
             let Some((key, arrival)) = next else { break };
             self.in_transit.remove(&key);
-            self.arrived.insert(key, arrival);
+            self.arrived.insert(key, (self.frame, arrival));
         }
     }
 
-    /// Drops what arrived for nobody.
-    pub fn end_frame(&mut self) {
-        self.arrived.clear();
+    /// Starts `frame`, and drops the uploads that no world has claimed in time.
+    pub fn drop_unclaimed(&mut self, frame: u64) {
+        self.frame = frame;
+        self.arrived.retain(|_, (received, _)| frame - *received <= UNCLAIMED_FRAMES);
     }
 
     pub fn has_budget(&self) -> bool {
@@ -79,7 +89,7 @@ impl Streamer {
 }
 
 impl Uploads<'_> {
-    /// What `upload` makes, or `None` until a later frame that asks again.
+    /// Returns what `upload` makes, or `None` if that runs on the thread and a later frame must ask again.
     pub fn fetch<T: Send + 'static>(
         &mut self,
         key: Key,
@@ -120,7 +130,7 @@ impl Uploads<'_> {
         upload: impl FnOnce(&Device, &mut Uploader) -> Result<T> + Send + 'static,
     ) -> Result<Option<T>> {
         let streamer = &mut *self.streamer;
-        if let Some(arrival) = streamer.arrived.remove(&key) {
+        if let Some((_, arrival)) = streamer.arrived.remove(&key) {
             return Ok(Some(*arrival?.downcast().expect("a key stands for one kind of asset")));
         }
         streamer.is_waiting = true;
@@ -150,7 +160,7 @@ impl Workers {
 }
 
 struct Worker {
-    /// Present until it is dropped.
+    /// It is `None` only while the worker is dropped.
     running: Option<(Jobs, JoinHandle<()>)>,
 }
 

@@ -1,8 +1,11 @@
 //! An array on the CPU with a copy on the GPU, to which only changed rows are sent.
 
 use bytemuck::Pod;
-use pyrolith_gpu::{Buffer, Device, Memory, Result, Uploader};
+use pyrolith_gpu::{Buffer, Device, Memory, Result};
+use pyrolith_graph::{BufferHandle, Graph};
 use rayon::prelude::*;
+
+use super::ImmediateContext;
 
 /// Changed rows this close together are sent in one copy, with the rows between them.
 const MAX_GAP: usize = 16;
@@ -27,8 +30,13 @@ impl<T: Pod> Table<T> {
         &self.rows
     }
 
-    pub fn buffer(&self) -> &Buffer {
-        &self.buffer
+    pub fn import(&self, graph: &mut Graph) -> BufferHandle {
+        graph.import_buffer(self.name, &self.buffer)
+    }
+
+    /// The memory that it takes on the GPU.
+    pub fn bytes(&self) -> u64 {
+        self.buffer.size()
     }
 
     /// How many of the first rows are on the GPU, at their slots.
@@ -49,7 +57,9 @@ impl<T: Pod> Table<T> {
 
     pub fn set(&mut self, slot: u32, row: T) {
         self.rows[slot as usize] = row;
-        self.changed.extend(Some(slot as usize).filter(|&slot| slot < self.sent));
+        if (slot as usize) < self.sent {
+            self.changed.push(slot as usize);
+        }
     }
 
     pub fn extend(&mut self, rows: impl IndexedParallelIterator<Item = T>)
@@ -59,8 +69,8 @@ impl<T: Pod> Table<T> {
         self.rows.par_extend(rows);
     }
 
-    /// For changes that the caller brings to the GPU itself.
-    pub fn unnoted(&mut self) -> &mut [T] {
+    /// The rows, for changes that the caller applies on the GPU itself.
+    pub fn rows_mut_untracked(&mut self) -> &mut [T] {
         &mut self.rows
     }
 
@@ -81,13 +91,14 @@ impl<T: Pod> Table<T> {
         self.resend();
     }
 
-    /// Has every row sent again.
+    /// Makes the next upload send every row.
     pub fn resend(&mut self) {
         self.changed.clear();
         self.sent = 0;
     }
 
-    pub fn upload(&mut self, device: &Device, uploader: &mut Uploader) -> Result<()> {
+    pub fn upload(&mut self, immediate: &mut ImmediateContext) -> Result<()> {
+        let ImmediateContext { device, uploader, .. } = immediate;
         let size = size_of_val(&self.rows[..]) as u64;
         if size > self.buffer.size() {
             self.buffer = Buffer::new(device, self.name, size + size / 4, Memory::Device)?;

@@ -1,9 +1,10 @@
 //! Images and samplers, each on the GPU once however many materials use it.
 
 use std::collections::hash_map::Entry;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use pyrolith_assets::{self as assets, AssetId, DeepTexels, Handle, Sampling, Texture};
+use pyrolith_assets::{self as assets, AssetId, DeepTexels, Handle, Sampling, Texture, WeakHandle};
 use pyrolith_gpu::{
     AdapterKind, Device, Feature, Filter, Format, Image, ImageDesc, ImageUsage, Result, Sampler,
     SamplerDesc, Uploader, Wrap,
@@ -15,57 +16,51 @@ use crate::shaders::{FEATURE_SHADER_ANISOTROPY, FEATURE_TEXTURES, SAMPLER_IS_SMO
 
 const ANISOTROPY: u32 = 16;
 
+/// An image asset, and whether it is read as sRGB.
+pub(super) type ImageKey = (AssetId, bool);
+
 pub(crate) struct ResidentImage {
-    source: Handle<assets::Image>,
+    source: WeakHandle<assets::Image>,
     version: u64,
     image: Image,
+    last_used: AtomicU64,
 }
 
 impl ResidentImage {
     pub fn is_stale(&self) -> bool {
-        self.source.version() != self.version
+        self.source.upgrade().is_some_and(|source| source.version() != self.version)
+    }
+
+    pub fn mark_used(&self, frame: u64) {
+        self.last_used.fetch_max(frame, Ordering::Relaxed);
+    }
+
+    fn bytes(&self) -> u64 {
+        with_mip_chain(self.image.desc().bytes())
     }
 }
 
 #[derive(Default)]
-pub(crate) struct Textures {
-    /// By asset, and whether it is read as sRGB. Materials own the images.
-    images: FxHashMap<(AssetId, bool), Weak<ResidentImage>>,
-    /// Keeps images whose materials may be waiting for others.
-    newcomers: Vec<Arc<ResidentImage>>,
+pub(super) struct Textures {
+    /// Each material that uses an image holds it too.
+    images: FxHashMap<ImageKey, Arc<ResidentImage>>,
+    /// The images that no material held when [`find_unused`](Self::find_unused) last looked.
+    unused: Vec<ImageKey>,
     samplers: FxHashMap<Sampling, Sampler>,
+    bytes: u64,
 }
 
 impl Textures {
-    /// `None` while the image is on its way.
+    /// Uploads the texture's image unless it is resident. `None` while the image streams in.
     pub fn fetch(
         &mut self,
         uploads: &mut Uploads,
         texture: &Texture,
         srgb: bool,
     ) -> Result<Option<(TextureUse, Arc<ResidentImage>)>> {
-        let (device, key, source) =
-            (uploads.device, (texture.image.id(), srgb), texture.image.clone());
-        let known = self.images.entry(key).or_default();
-        let image = match known.upgrade() {
-            Some(image) if !image.is_stale() => image,
-            // One that is replaced does not wait, or a video would lag.
-            Some(_) => upload_image(device, uploads.uploader, &source, srgb)?.into(),
-            None => {
-                let [width, height] = source.get().size().map(|side| side as usize);
-                let send = move |device: &Device, uploader: &mut Uploader| {
-                    upload_image(device, uploader, &source, srgb)
-                };
-                let Some(image) = uploads.fetch(key, 4 * width * height, send)? else {
-                    return Ok(None);
-                };
-                if image.is_stale() {
-                    uploads.streamer.ask_again();
-                }
-                self.newcomers.push_mut(Arc::new(image)).clone()
-            }
-        };
-        *known = Arc::downgrade(&image);
+        let Some(image) = self.fetch_image(uploads, &texture.image, srgb)? else { return Ok(None) };
+        image.mark_used(uploads.frame);
+        let device = uploads.device;
         let sampler = match self.samplers.entry(texture.sampling) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
@@ -82,10 +77,92 @@ impl Textures {
         Ok(Some((texture_use, image)))
     }
 
-    pub fn forget_unused(&mut self, is_streaming: bool) {
-        self.newcomers.retain(|_| is_streaming);
-        self.images.retain(|_, image| image.strong_count() > 0);
+    fn fetch_image(
+        &mut self,
+        uploads: &mut Uploads,
+        source: &Handle<assets::Image>,
+        srgb: bool,
+    ) -> Result<Option<Arc<ResidentImage>>> {
+        let key = (source.id(), srgb);
+        let streamed = match self.images.get(&key) {
+            Some(known) if !known.is_stale() => return Ok(Some(known.clone())),
+            Some(_) => None,
+            None => {
+                let owned = source.clone();
+                let job = move |device: &Device, uploader: &mut Uploader| {
+                    upload_image(device, uploader, &owned, srgb)
+                };
+                let Some(image) = uploads.fetch(key, rgba_bytes(source) as usize, job)? else {
+                    return Ok(None);
+                };
+                Some(image)
+            }
+        };
+        let image = Arc::new(match streamed {
+            Some(image) if !image.is_stale() => image,
+            // An edit does not wait, or a video would lag.
+            _ => upload_image(uploads.device, uploads.uploader, source, srgb)?,
+        });
+        self.remove(key);
+        self.bytes += image.bytes();
+        self.images.insert(key, image.clone());
+        Ok(Some(image))
     }
+
+    /// Marks an image as used in `frame`, or estimates the memory that uploading it will take.
+    pub fn missing_bytes(&self, source: &Handle<assets::Image>, srgb: bool, frame: u64) -> u64 {
+        let Some(image) = self.images.get(&(source.id(), srgb)) else {
+            return with_mip_chain(rgba_bytes(source));
+        };
+        image.mark_used(frame);
+        0
+    }
+
+    /// Lists the images that no material holds. It must follow any change to the materials.
+    pub fn find_unused(&mut self) {
+        let unused = self.images.iter().filter(|(_, image)| Arc::strong_count(image) == 1);
+        self.unused.clear();
+        self.unused.extend(unused.map(|(&key, _)| key));
+    }
+
+    /// The frame of last use, and the key, of each image that no material holds.
+    pub fn unused(&self) -> impl Iterator<Item = (u64, ImageKey)> {
+        let last_used = |key| Some(self.images.get(key)?.last_used.load(Ordering::Relaxed));
+        self.unused.iter().filter_map(move |key| Some((last_used(key)?, *key)))
+    }
+
+    /// Frees the images that have no handle left.
+    pub fn collect_garbage(&mut self) {
+        let mut unused = std::mem::take(&mut self.unused);
+        unused.retain(|key| {
+            let is_alive =
+                self.images.get(key).is_some_and(|image| image.source.handle_count() > 0);
+            if !is_alive {
+                self.remove(*key);
+            }
+            is_alive
+        });
+        self.unused = unused;
+    }
+
+    pub fn remove(&mut self, key: ImageKey) {
+        if let Some(image) = self.images.remove(&key) {
+            self.bytes -= image.bytes();
+        }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+}
+
+fn rgba_bytes(source: &Handle<assets::Image>) -> u64 {
+    ImageDesc::new(source.get().size(), Format::Rgba8Unorm).bytes()
+}
+
+/// The smaller levels add a third to the first.
+fn with_mip_chain(first_level_bytes: u64) -> u64 {
+    first_level_bytes + first_level_bytes / 3
 }
 
 fn upload_image(
@@ -123,7 +200,7 @@ fn upload_image(
     } else {
         uploader.write_image(&image, texels.pixels().as_flattened())?;
     }
-    Ok(ResidentImage { source: source.clone(), version, image })
+    Ok(ResidentImage { source: source.downgrade(), version, image, last_used: AtomicU64::new(0) })
 }
 
 fn has_mip_maps(device: &Device, format: Format) -> bool {
@@ -131,7 +208,7 @@ fn has_mip_maps(device: &Device, format: Format) -> bool {
     support.filters && support.blits_from && support.blits_to
 }
 
-/// What a shader needs in order to sample textures on this device.
+/// The features that a shader needs in order to sample textures on this device.
 pub(crate) fn features(device: &Device) -> u32 {
     FEATURE_TEXTURES | if has_sampler_anisotropy(device) { 0 } else { FEATURE_SHADER_ANISOTROPY }
 }

@@ -1,6 +1,7 @@
 // What every shader starts with: the bindless table, buffer addresses and the parameter block.
 
 #extension GL_EXT_buffer_reference : require
+#extension GL_EXT_buffer_reference2 : require
 #extension GL_EXT_control_flow_attributes : require
 #extension GL_EXT_nonuniform_qualifier : require
 #extension GL_EXT_samplerless_texture_functions : require
@@ -9,8 +10,11 @@
 
 layout(set = 0, binding = 0) uniform texture2D sampled_images[];
 layout(set = 0, binding = 0) uniform utexture2D sampled_uint_images[];
+layout(set = 0, binding = 0) uniform texture2DArray sampled_arrays[];
+layout(set = 0, binding = 0) uniform utexture2DArray sampled_uint_arrays[];
 layout(set = 0, binding = 0) uniform textureCube sampled_cubes[];
 layout(set = 0, binding = 1) uniform writeonly image2D storage_images[];
+layout(set = 0, binding = 1) uniform writeonly image2DArray storage_arrays[];
 layout(set = 0, binding = 1) uniform writeonly imageCube storage_cubes[];
 layout(set = 0, binding = 2) uniform sampler samplers[];
 
@@ -23,6 +27,8 @@ layout(set = 0, binding = 2) uniform sampler samplers[];
 #define CONSTANT_ARRAY(Name, Element, alignment) \
     ADDRESS(alignment) readonly buffer Name { Element at[]; }
 #define POINTER(Name, Target) ADDRESS(16) buffer Name { Target value; }
+// Adding n to a row pointer moves it on by n rows.
+#define ROW_POINTER(Name, Row) ADDRESS(16) readonly buffer Name { Row row; }
 
 ARRAY(Words, uint, 4);
 ARRAY(WordPairs, uvec2, 8);
@@ -58,7 +64,13 @@ float max_component(vec3 v) {
     return max(v.x, max(v.y, v.z));
 }
 
-// Also gives `fallback` for NaN.
+// The result is `precise`, so that every triangle around a vertex gets the same bits for it and none cracks.
+float affine_dot(vec4 row, vec3 p) {
+    precise float result = fma(row.x, p.x, fma(row.y, p.y, fma(row.z, p.z, row.w)));
+    return result;
+}
+
+// It gives `fallback` for NaN too.
 vec3 normalize_or(vec3 v, vec3 fallback) {
     float length2 = dot(v, v);
     return length2 > 1e-37 ? v * inversesqrt(length2) : fallback;
@@ -78,4 +90,18 @@ vec4 sample_level(uint image, uint linear_sampler, vec2 uv, float level) {
 
 void store(uint image, uvec2 texel, vec4 value) {
     imageStore(storage_images[image], ivec2(texel), value);
+}
+
+// A batch's images are arrays, with a layer for each view.
+
+vec4 fetch_layer(uint image, ivec2 texel, uint layer) {
+    return texelFetch(sampled_arrays[image], ivec3(texel, layer), 0);
+}
+
+vec4 sample_layer(uint image, uint linear_sampler, vec2 uv, uint layer, float level) {
+    return textureLod(sampler2DArray(sampled_arrays[image], samplers[linear_sampler]), vec3(uv, layer), level);
+}
+
+void store_layer(uint image, uvec2 texel, uint layer, vec4 value) {
+    imageStore(storage_arrays[image], ivec3(texel, layer), value);
 }

@@ -1,28 +1,25 @@
-//! Tables beside the instances that only ground truth needs.
+//! The tables, with a row for each instance, that only ground truth needs.
 
 use bytemuck::Zeroable;
 use glam::Quat;
-use pyrolith_gpu::{Buffer, Result};
+use pyrolith_gpu::{Buffer, Device, Result};
 use pyrolith_scene::{Billboard, Label, Scene, Snapshot};
 
-use super::RenderWorld;
 use super::instances::rows;
-use crate::passes::skinning::Deformations;
+use super::{Deformations, RenderWorld};
+use crate::resident::ResidentAssets;
 use crate::shaders::Motion;
 
-/// Where each instance is in another pose of the scene.
+/// Where each instance is in the scene's next pose.
 pub(crate) struct NextPose {
-    pub rows: Vec<Motion>,
-    /// They make the vertices that the rows refer to, in these buffers.
+    pub motions: Vec<Motion>,
+    /// The skinning that makes the vertices which `motions` refer to.
     pub deformations: Deformations,
-    pub buffers: Vec<Buffer>,
+    /// The buffers of those vertices.
+    buffers: Vec<Buffer>,
 }
 
 impl RenderWorld {
-    pub fn has_billboards(&self) -> bool {
-        !self.instances.billboards.is_empty()
-    }
-
     /// The id and the class of each instance.
     pub fn label_rows(&self, labels: &[Label]) -> Vec<[u32; 2]> {
         let mut rows = vec![[0; 2]; self.instances.table.rows().len()];
@@ -32,40 +29,46 @@ impl RenderWorld {
         rows
     }
 
-    /// What `snapshot` lacks stays where it is. Billboards face a camera that is turned by `rotation`.
+    /// Poses the labelled entities as `snapshot` has them. One that it lacks stays where it is.
+    /// Billboards face a camera with this `rotation`.
     pub fn next_pose(
         &self,
         scene: &Scene,
         labels: &[Label],
         snapshot: Option<&Snapshot>,
         rotation: Quat,
+        assets: &ResidentAssets,
+        device: &Device,
     ) -> Result<NextPose> {
-        let mut found = NextPose {
-            rows: vec![Motion::zeroed(); self.instances.table.rows().len()],
+        let mut next = NextPose {
+            motions: vec![Motion::zeroed(); self.instances.table.rows().len()],
             deformations: Deformations::default(),
             buffers: Vec::new(),
         };
         for &Label { entity, .. } in labels {
             let later = snapshot.and_then(|snapshot| snapshot.stance(entity).cloned());
-            let stance = later.or_else(|| scene.stance(entity)).unwrap_or_default();
+            let pose = later.or_else(|| scene.stance(entity)).unwrap_or_default();
             for slot in self.instances.slots_of(entity) {
-                let (mut world, row) = (stance.world, &mut found.rows[slot]);
+                let motion = &mut next.motions[slot];
+                let mut world = pose.world;
                 if let Some(posed) = self.instances.posed.get(&(slot as u32))
                     && let Some((anchor, buffer)) = posed.queue_other_pose(
-                        &self.device,
-                        stance.clone(),
-                        &self.geometries,
-                        &mut found.deformations,
+                        device,
+                        pose.clone(),
+                        &assets.geometries,
+                        &mut next.deformations,
                     )?
                 {
-                    (world, row.vertices) = (anchor, buffer.address());
-                    found.buffers.push(buffer);
+                    world = anchor;
+                    motion.vertices = buffer.address();
+                    next.buffers.push(buffer);
                 }
-                let billboard = scene.cloned::<Billboard>(entity);
-                row.world_from_local =
-                    rows(&billboard.map_or(world, |own| own.facing(&world, rotation.normalize())));
+                if let Some(billboard) = scene.cloned::<Billboard>(entity) {
+                    world = billboard.facing(&world, rotation.normalize());
+                }
+                motion.world_from_local = rows(&world);
             }
         }
-        Ok(found)
+        Ok(next)
     }
 }

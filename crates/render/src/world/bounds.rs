@@ -14,7 +14,7 @@ const BLOCK: usize = 256;
 const BLOCKS_FOR_A_THREAD: usize = 32;
 
 #[derive(Default)]
-pub(crate) struct BoundsCache {
+pub(super) struct BoundsCache {
     blocks: Vec<OnceLock<Bounds>>,
 }
 
@@ -24,15 +24,16 @@ impl BoundsCache {
     }
 
     #[inline]
-    pub fn forget(&mut self, slot: u32) {
+    pub fn invalidate(&mut self, slot: u32) {
         self.blocks[slot as usize / BLOCK].take();
     }
 
-    pub fn forget_all(&mut self) {
+    pub fn invalidate_all(&mut self) {
         self.blocks.fill_with(OnceLock::new);
     }
 
-    pub fn bounds(&self, instances: &[Instance], geometries: &[Geometry]) -> Bounds {
+    /// The box around all `instances`. Only the blocks that were invalidated are measured again.
+    pub fn union(&self, instances: &[Instance], geometries: &[Geometry]) -> Bounds {
         let of_instance = |instance: &Instance| {
             let own = geometry::bounds(geometries.get(instance.geometry as usize)?);
             let [x, y, z] = instance.world_from_local;

@@ -6,15 +6,16 @@ use std::ops::Range;
 use bytemuck::Zeroable;
 use glam::{Affine3A, Mat4, Quat};
 use pyrolith_assets::Mesh;
-use pyrolith_gpu::{BufferAddress, Device, Result};
+use pyrolith_gpu::{BufferAddress, Device};
 use pyrolith_scene::{Billboard, ChangeCursor, Entity, EntityId, MorphWeights, Scene, Skin};
 
 use super::bounds::BoundsCache;
 use super::moves::Moves;
 use super::poses::PosedInstance;
-use super::{Geometries, Materials, moves};
-use crate::passes::skinning::Deformations;
+use super::{Deformations, moves};
+use crate::Result;
 use crate::resident::table::Table;
+use crate::resident::{Geometries, ImmediateContext, ResidentAssets, WorldAssets};
 use crate::shaders::{INSTANCE_IS_OUTLINED, Instance, InstanceShading, Motion, NONE, bits};
 
 const VACANT: Instance = Instance {
@@ -25,6 +26,7 @@ const VACANT: Instance = Instance {
     motion: NONE,
 };
 
+/// The instances of one entity.
 struct Record {
     entity: Entity,
     id: EntityId,
@@ -42,23 +44,25 @@ impl Record {
     }
 }
 
-/// They stand in the order of their entities' ids. That decides between coplanar surfaces, which
-/// must not depend on how the scene came to be.
-pub(crate) struct Instances {
+/// A world's instances, in the order of their entities' ids. The order decides between coplanar
+/// surfaces, so it must not depend on how the scene came to be.
+pub(super) struct Instances {
     pub table: Table<Instance>,
-    /// Beside `table`.
-    pub instance_shading: Table<InstanceShading>,
+    /// It has a row for each row of `table`.
+    pub shading: Table<InstanceShading>,
     /// Where the instances that the last change moved were before it.
     pub motions: Table<Motion>,
     /// The motions that are moves, and that the GPU has yet to apply.
-    pub queued_moves: Range<u32>,
-    pub extent: BoundsCache,
+    queued_moves: Range<u32>,
+    pub bounds: BoundsCache,
+    pub assets: WorldAssets,
     moves: Moves,
-    /// By the entity's index.
+    /// Indexed by entity.
     records: Vec<Option<Record>>,
-    /// By the instance's slot.
+    /// Keyed by the instance's slot.
     pub posed: BTreeMap<u32, PosedInstance>,
     pub billboards: BTreeSet<Entity>,
+    /// The rotation of the camera that billboards face.
     facing: Quat,
     last_id: Option<EntityId>,
     is_in_order: bool,
@@ -70,10 +74,11 @@ impl Instances {
     pub fn new(device: &Device) -> Result<Self> {
         Ok(Self {
             table: Table::new(device, "instances")?,
-            instance_shading: Table::new(device, "looks")?,
+            shading: Table::new(device, "instance shading")?,
             motions: Table::new(device, "motions")?,
             queued_moves: 0..0,
-            extent: BoundsCache::default(),
+            bounds: BoundsCache::default(),
+            assets: WorldAssets::default(),
             moves: Moves::default(),
             records: Vec::new(),
             posed: BTreeMap::new(),
@@ -86,11 +91,38 @@ impl Instances {
         })
     }
 
-    pub fn clear(&mut self, geometries: &mut Geometries, materials: &mut Materials) {
+    pub fn clear(&mut self, assets: &mut ResidentAssets) {
         for record in std::mem::take(&mut self.records).into_iter().flatten() {
-            self.remove(&record, geometries, materials);
+            self.remove(&record, assets);
         }
         self.compact();
+    }
+
+    /// Gives up the assets and the posed geometries of a world that last drew in `frame`.
+    pub fn release(mut self, assets: &mut ResidentAssets, frame: u64) {
+        for posed in self.posed.into_values() {
+            posed.release(&mut assets.geometries);
+        }
+        assets.release(&mut self.assets, true, frame);
+    }
+
+    /// Sends the rows that have changed. Queued moves go first, since they exchange the old rows.
+    pub fn upload(&mut self, immediate: &mut ImmediateContext) -> Result<()> {
+        self.motions.upload(immediate)?;
+        if !self.queued_moves.is_empty() {
+            immediate.uploader.flush()?;
+            immediate.run(moves::apply(&self.table, &self.motions, self.queued_moves.clone()))?;
+            self.queued_moves = 0..0;
+        }
+        self.table.upload(immediate)?;
+        Ok(self.shading.upload(immediate)?)
+    }
+
+    /// The memory that the tables and the poses take on the GPU.
+    pub fn bytes(&self) -> u64 {
+        let poses = self.posed.values().filter_map(PosedInstance::applied);
+        let pose_bytes: u64 = poses.map(|(buffer, _)| buffer.size()).sum();
+        self.table.bytes() + self.shading.bytes() + self.motions.bytes() + pose_bytes
     }
 
     /// The slots of an entity's instances.
@@ -108,29 +140,27 @@ impl Instances {
 
     /// Takes note of how the camera is turned, and returns the billboards that must follow.
     pub fn face(&mut self, rotation: Quat) -> Vec<Entity> {
-        let has_turned = std::mem::replace(&mut self.facing, rotation) != rotation;
-        self.billboards.iter().copied().take_while(|_| has_turned).collect()
+        if std::mem::replace(&mut self.facing, rotation) == rotation {
+            return Vec::new();
+        }
+        self.billboards.iter().copied().collect()
     }
 
-    /// Brings one entity up to date, but for its pose. Returns whether it uses other assets now.
-    pub fn update(
-        &mut self,
-        scene: &Scene,
-        entity: Entity,
-        geometries: &mut Geometries,
-        materials: &mut Materials,
-    ) -> bool {
+    /// Brings one entity up to date, except for its pose. Returns whether it uses other assets now.
+    pub fn update(&mut self, scene: &Scene, entity: Entity, assets: &mut ResidentAssets) -> bool {
         let (index, mesh) = (entity.index(), scene.shown_mesh(entity));
         let is_posed =
             scene.get::<Skin>(entity).is_some() || scene.get::<MorphWeights>(entity).is_some();
         self.records.resize_with(self.records.len().max(index + 1), || None);
-        let outdated = self.records[index].take_if(|record| match record.entity == entity {
-            true => mesh.as_ref() != Some(&record.mesh) || is_posed != record.is_posed,
-            // The index has passed from one entity to another.
-            false => !scene.contains(record.entity),
+        let outdated = self.records[index].take_if(|record| {
+            if record.entity != entity {
+                // The index has passed from one entity to another.
+                return !scene.contains(record.entity);
+            }
+            mesh.as_ref() != Some(&record.mesh) || is_posed != record.is_posed
         });
         if let Some(record) = &outdated {
-            self.remove(record, geometries, materials);
+            self.remove(record, assets);
         }
         let (Some(mesh), Some(id), Some(world)) =
             (mesh, scene.id(entity), scene.world_transform(entity))
@@ -143,11 +173,7 @@ impl Instances {
             let count = mesh.primitives().len();
             let same_place = outdated.filter(|old| old.id == id && old.geometries.len() == count);
             let first = same_place.map_or_else(|| self.append(id, count), |old| old.first);
-            self.add(
-                Record { entity, id, mesh, is_posed, first, geometries: Vec::new() },
-                geometries,
-                materials,
-            )
+            self.add(Record { entity, id, mesh, is_posed, first, geometries: Vec::new() }, assets)
         });
 
         match scene.get::<Billboard>(entity) {
@@ -155,10 +181,8 @@ impl Instances {
             None => self.billboards.remove(&entity),
         };
         let flags = bits([(INSTANCE_IS_OUTLINED, scene.is_outlined(entity))]);
-        let (world, shading) = (
-            self.turned(scene, entity, world),
-            InstanceShading { tint: scene.world_tint(entity).into(), flags },
-        );
+        let shading = InstanceShading { tint: scene.world_tint(entity).into(), flags };
+        let world = self.facing_camera(scene, entity, world);
         for (slot, geometry) in record.slots() {
             self.set_shading(slot, shading);
             self.moves.owners[slot as usize] =
@@ -185,24 +209,29 @@ impl Instances {
         self.motions.clear();
     }
 
-    /// Follows the entities that have only moved since `cursor`, among this many changes. If they are
-    /// many, the GPU is left to put each in its row.
+    /// Follows the entities that have only moved since `cursor`. If the log has many `changes`, a pass
+    /// on the GPU scatters the moves to their rows.
     pub fn follow_moves(&mut self, scene: &Scene, cursor: ChangeCursor, changes: usize) {
         if !moves::are_many(changes, &self.table) {
-            return scene.moved_since(cursor).for_each(|entity| self.follow(scene, entity));
+            for entity in scene.moved_since(cursor) {
+                self.follow(scene, entity);
+            }
+            return;
         }
         let first = self.motions.rows().len() as u32;
         self.moves.mark(scene.moved_since(cursor), self.records.len());
-        self.moves.queue(scene, &mut self.table, &mut self.motions, &mut self.extent);
+        self.moves.queue(scene, &mut self.table, &mut self.motions, &mut self.bounds);
         self.queued_moves = first..self.motions.rows().len() as u32;
         let billboards: Vec<_> =
             self.billboards.iter().copied().filter(|&own| self.moves.has_moved(own)).collect();
-        billboards.into_iter().for_each(|entity| self.follow(scene, entity));
+        for entity in billboards {
+            self.follow(scene, entity);
+        }
     }
 
     fn follow(&mut self, scene: &Scene, entity: Entity) {
         let Some(world) = scene.world_transform(entity) else { return };
-        let world = self.turned(scene, entity, world);
+        let world = self.facing_camera(scene, entity, world);
         for slot in self.slots_of(entity) {
             let geometry =
                 Some(self.table.rows()[slot].geometry).filter(|&geometry| geometry != NONE);
@@ -212,7 +241,7 @@ impl Instances {
         }
     }
 
-    /// Moves rows if one was added out of turn, or most slots are vacant.
+    /// Compacts the rows if one was added out of order, or if most slots are vacant.
     pub fn keep_in_order(&mut self) {
         if !self.is_in_order || self.vacant_count > self.table.rows().len() / 2 {
             self.compact();
@@ -225,17 +254,17 @@ impl Instances {
         device: &Device,
         scene: &Scene,
         geometries: &mut Geometries,
-        deformations: &mut Deformations,
-    ) -> Result<()> {
+    ) -> Result<Deformations> {
+        let mut deformations = Deformations::default();
         let mut all = std::mem::take(&mut self.posed);
         let outcome = all.iter_mut().try_for_each(|(&slot, posed)| {
             if let Some((world, previous)) =
-                posed.update(device, scene, geometries, deformations)?
+                posed.update(device, scene, geometries, &mut deformations)?
             {
-                let world = self.turned(scene, posed.entity, world);
+                let world = self.facing_camera(scene, posed.entity, world);
                 self.place(
                     slot,
-                    scene.is_visible_in_world(posed.entity).then_some(posed.own),
+                    scene.is_visible_in_world(posed.entity).then_some(posed.posed_slot),
                     &world,
                     previous,
                 );
@@ -243,7 +272,7 @@ impl Instances {
             Ok(())
         });
         self.posed = all;
-        outcome
+        outcome.map(|()| deformations)
     }
 
     fn place(
@@ -253,7 +282,7 @@ impl Instances {
         world: &Affine3A,
         previous_vertices: Option<BufferAddress>,
     ) {
-        self.extent.forget(slot);
+        self.bounds.invalidate(slot);
         let before = self.table.rows()[slot as usize];
         let mut row = Instance {
             world_from_local: rows(world),
@@ -275,19 +304,22 @@ impl Instances {
         }
     }
 
-    fn turned(&self, scene: &Scene, entity: Entity, world: Affine3A) -> Affine3A {
-        let billboard =
-            self.billboards.get(&entity).and_then(|_| scene.cloned::<Billboard>(entity));
-        billboard.map_or(world, |billboard| billboard.facing(&world, self.facing.normalize()))
+    fn facing_camera(&self, scene: &Scene, entity: Entity, world: Affine3A) -> Affine3A {
+        if self.billboards.contains(&entity)
+            && let Some(billboard) = scene.cloned::<Billboard>(entity)
+        {
+            return billboard.facing(&world, self.facing.normalize());
+        }
+        world
     }
 
     fn set_shading(&mut self, slot: u32, shading: InstanceShading) {
-        let before = self.instance_shading.rows()[slot as usize];
+        let before = self.shading.rows()[slot as usize];
         if before != shading {
             let [was, is] = [before, shading]
                 .map(|shading| usize::from(shading.flags & INSTANCE_IS_OUTLINED != 0));
             self.outlined_count = self.outlined_count + is - was;
-            self.instance_shading.set(slot, shading);
+            self.shading.set(slot, shading);
         }
     }
 
@@ -298,25 +330,25 @@ impl Instances {
         let first = self.table.rows().len() as u32;
         for _ in 0..count {
             self.table.insert(VACANT);
-            self.instance_shading.insert(InstanceShading::zeroed());
+            self.shading.insert(InstanceShading::zeroed());
         }
-        self.extent.resize(self.table.rows().len());
+        self.bounds.resize(self.table.rows().len());
         self.moves.owners.resize(self.table.rows().len(), None);
         first
     }
 
-    fn add(
-        &mut self,
-        mut record: Record,
-        geometries: &mut Geometries,
-        materials: &mut Materials,
-    ) -> Record {
+    fn add(&mut self, mut record: Record, assets: &mut ResidentAssets) -> Record {
         for (slot, primitive) in (record.first..).zip(record.mesh.primitives()) {
-            let geometry = geometries.acquire(&primitive.geometry);
-            self.table
-                .set(slot, Instance { material: materials.acquire(&primitive.material), ..VACANT });
+            let geometry =
+                assets.geometries.acquire(&mut self.assets.geometries, &primitive.geometry);
+            let material =
+                assets.materials.acquire(&mut self.assets.materials, &primitive.material);
+            self.table.set(slot, Instance { material, ..VACANT });
             if record.is_posed {
-                self.posed.insert(slot, PosedInstance::new(record.entity, geometry, geometries));
+                self.posed.insert(
+                    slot,
+                    PosedInstance::new(record.entity, geometry, &mut assets.geometries),
+                );
             }
             record.geometries.push(geometry);
             self.vacant_count -= 1;
@@ -324,27 +356,28 @@ impl Instances {
         record
     }
 
-    fn remove(&mut self, record: &Record, geometries: &mut Geometries, materials: &mut Materials) {
+    fn remove(&mut self, record: &Record, assets: &mut ResidentAssets) {
         self.billboards.remove(&record.entity);
         for (slot, geometry) in record.slots() {
             if let Some(posed) = self.posed.remove(&slot) {
-                geometries.table.remove(posed.own, Zeroable::zeroed());
+                posed.release(&mut assets.geometries);
             }
-            geometries.release(geometry);
-            materials.release(self.table.rows()[slot as usize].material);
+            self.assets.geometries.remove_copy(geometry);
+            self.assets.materials.remove_copy(self.table.rows()[slot as usize].material);
             self.table.set(slot, VACANT);
-            self.extent.forget(slot);
+            self.bounds.invalidate(slot);
             self.set_shading(slot, InstanceShading::zeroed());
             self.moves.owners[slot as usize] = None;
             self.vacant_count += 1;
         }
     }
 
+    /// Sorts the rows by their entities' ids, and drops the vacant ones.
     fn compact(&mut self) {
         let mut records: Vec<_> = self.records.iter_mut().flatten().collect();
         records.sort_by_key(|record| record.id);
         self.last_id = records.last().map(|record| record.id);
-        let (mut rows, mut instance_shading, mut posed) = (Vec::new(), Vec::new(), BTreeMap::new());
+        let (mut rows, mut shading_rows, mut posed) = (Vec::new(), Vec::new(), BTreeMap::new());
         let owners = std::mem::take(&mut self.moves.owners);
         for record in records {
             let old_first = std::mem::replace(&mut record.first, rows.len() as u32);
@@ -357,20 +390,23 @@ impl Instances {
                 }
                 rows.push(row);
                 self.moves.owners.push(owners[old as usize]);
-                instance_shading.push(self.instance_shading.rows()[old as usize]);
+                shading_rows.push(self.shading.rows()[old as usize]);
                 posed.extend(self.posed.remove(&old).map(|own| (new, own)));
             }
         }
-        self.extent.resize(rows.len());
-        self.extent.forget_all();
+        self.bounds.resize(rows.len());
+        self.bounds.invalidate_all();
         self.table.replace_all(rows);
-        self.instance_shading.replace_all(instance_shading);
-        (self.posed, self.is_in_order, self.vacant_count) = (posed, true, 0);
+        self.shading.replace_all(shading_rows);
+        self.posed = posed;
+        self.is_in_order = true;
+        self.vacant_count = 0;
     }
 }
 
+/// The rows of a transform, as shaders take it.
 #[inline]
-pub(crate) fn rows(transform: &Affine3A) -> [[f32; 4]; 3] {
+pub(super) fn rows(transform: &Affine3A) -> [[f32; 4]; 3] {
     let [x, y, z, _] = Mat4::from(*transform).transpose().to_cols_array_2d();
     [x, y, z]
 }
@@ -378,7 +414,7 @@ pub(crate) fn rows(transform: &Affine3A) -> [[f32; 4]; 3] {
 /// Gershgorin's bound on the largest singular value. Unlike the longest axis, it holds under the
 /// shear that nested scales produce, and it is exact without it.
 #[inline]
-pub(crate) fn signed_scale(world: &Affine3A) -> f32 {
+pub(super) fn signed_scale(world: &Affine3A) -> f32 {
     let gram = (world.matrix3.transpose() * world.matrix3).abs();
     let scale = (gram.x_axis + gram.y_axis + gram.z_axis).max_element().sqrt();
     let mirrors = (world.matrix3 / scale).determinant() < 0.0;

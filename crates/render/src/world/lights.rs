@@ -1,6 +1,7 @@
-//! The scene's lights: directional ones from the brightest, others with no range, then the rest.
+//! A world's table of punctual lights.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use glam::{Affine3A, Vec3};
 use pyrolith_assets::{Bounds, Light, LightKind};
@@ -11,95 +12,138 @@ use crate::resident::environment::key_light;
 use crate::resident::table::Table;
 use crate::shaders;
 
-type Placed = (Light, Affine3A, Option<EntityId>);
+/// The run of rows in the table that lights one view: directional lights from the brightest, then
+/// the other lights with no range, and then those with one.
+#[derive(Clone, Copy)]
+pub(crate) struct LightSet {
+    pub first: u32,
+    pub directional_count: u32,
+    /// The lights with no range, directional ones included.
+    pub unranged_count: u32,
+    pub count: u32,
+    /// A box around all that the lights with a range shine on.
+    pub ranged_bounds: Bounds,
+}
+
+impl LightSet {
+    pub const EMPTY: Self = Self {
+        first: 0,
+        directional_count: 0,
+        unranged_count: 0,
+        count: 0,
+        ranged_bounds: Bounds::EMPTY,
+    };
+
+    pub fn rows(&self) -> Range<usize> {
+        self.first as usize..(self.first + self.count) as usize
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct PlacedLight {
+    light: Light,
+    world: Affine3A,
+    id: Option<EntityId>,
+}
 
 pub(crate) struct Lights {
     pub table: Table<shaders::Light>,
-    pub directional_count: u32,
-    /// Directional ones included.
-    pub unranged_count: u32,
-    /// A box around all that the lights with a range shine on.
-    pub reach: Bounds,
-    placed: BTreeMap<Entity, Placed>,
-    changed: bool,
+    set: LightSet,
+    placed: BTreeMap<Entity, PlacedLight>,
+    has_changed: bool,
     wants_key_light: bool,
 }
 
 impl Lights {
-    pub fn new(device: &Device) -> Result<Self> {
-        let (table, placed) = (Table::new(device, "lights")?, BTreeMap::new());
+    pub(super) fn new(device: &Device) -> Result<Self> {
         Ok(Self {
-            table,
-            directional_count: 0,
-            unranged_count: 0,
-            reach: Bounds::EMPTY,
-            placed,
-            changed: false,
+            table: Table::new(device, "lights")?,
+            set: LightSet::EMPTY,
+            placed: BTreeMap::new(),
+            has_changed: false,
             wants_key_light: false,
         })
     }
 
-    pub fn clear(&mut self) {
-        self.placed.clear();
-        self.changed = true;
+    /// All of the scene's lights.
+    pub fn set(&self) -> LightSet {
+        self.set
     }
 
-    pub fn update(&mut self, scene: &Scene, entity: Entity) {
-        let now = scene
-            .get::<Light>(entity)
-            .filter(|_| {
-                scene.is_visible_in_world(entity) && scene.get::<SwitchedOff>(entity).is_none()
-            })
-            .and_then(|light| Some((*light, scene.world_transform(entity)?, scene.id(entity))));
-        let before = match now {
-            Some(now) => self.placed.insert(entity, now),
-            None => self.placed.remove(&entity),
-        };
-        self.changed |= before != now;
-    }
-
-    /// Any move may have taken a light with it.
-    pub fn follow_moves(&mut self, scene: &Scene) {
-        for (&entity, (_, world, _)) in &mut self.placed {
-            let now = scene.world_transform(entity).unwrap_or(*world);
-            self.changed |= std::mem::replace(world, now) != now;
-        }
-    }
-
-    /// Whether the table holds the key light alone, since the scene has no light of its own.
+    /// Whether the table holds only the studio's key light, since the scene has no light of its own.
     pub fn is_key_light(&self) -> bool {
         self.wants_key_light && self.placed.is_empty()
     }
 
-    /// Rewrites the table if need be.
-    pub fn refresh(&mut self, wants_key_light: bool) {
-        if !std::mem::take(&mut self.changed) && wants_key_light == self.wants_key_light {
+    pub(super) fn clear(&mut self) {
+        self.placed.clear();
+        self.has_changed = true;
+    }
+
+    pub(super) fn update(&mut self, scene: &Scene, entity: Entity) {
+        let now = shining_light(scene, entity);
+        let before = match now {
+            Some(now) => self.placed.insert(entity, now),
+            None => self.placed.remove(&entity),
+        };
+        self.has_changed |= before != now;
+    }
+
+    /// Looks at every light, since any move may have taken one with it.
+    pub(super) fn follow_moves(&mut self, scene: &Scene) {
+        for (&entity, placed) in &mut self.placed {
+            if let Some(world) = scene.world_transform(entity)
+                && world != placed.world
+            {
+                placed.world = world;
+                self.has_changed = true;
+            }
+        }
+    }
+
+    /// Rewrites the table if any light has changed.
+    pub(super) fn refresh(&mut self, wants_key_light: bool) {
+        if !std::mem::take(&mut self.has_changed) && wants_key_light == self.wants_key_light {
             return;
         }
         self.wants_key_light = wants_key_light;
-        let key = self.is_key_light().then(key_light);
-        let key = key.map(|(light, pose)| (light, pose.matrix(), None));
-        // By id, so that a scene looks the same once it is saved and loaded.
-        let mut all: Vec<_> = self.placed.values().chain(&key).collect();
-        all.sort_by_key(|placed| placed.2);
-        let (mut directional, local): (Vec<&Placed>, Vec<_>) =
-            all.into_iter().partition(|(light, ..)| light.kind == LightKind::Directional);
+        let mut all: Vec<_> = self.placed.values().copied().collect();
+        if self.is_key_light() {
+            let (light, pose) = key_light();
+            all.push(PlacedLight { light, world: pose.matrix(), id: None });
+        }
+        // The order follows ids, so that a scene looks the same once it is saved and loaded.
+        all.sort_by_key(|placed| placed.id);
+        let (mut directional, local): (Vec<_>, Vec<_>) =
+            all.into_iter().partition(|placed| placed.light.kind == LightKind::Directional);
         let brightness = |light: &Light| light.intensity * light.color.max_element();
-        directional.sort_by(|a, b| brightness(&b.0).total_cmp(&brightness(&a.0)));
-        let (unranged, ranged): (Vec<&Placed>, Vec<_>) =
-            local.into_iter().partition(|(light, ..)| light.range.is_none());
-        self.directional_count = directional.len() as u32;
-        self.unranged_count = self.directional_count + unranged.len() as u32;
-        self.reach = Bounds::of(ranged.iter().flat_map(|(light, world, _)| {
-            [-1.0, 1.0]
-                .map(|side| Vec3::from(world.translation) + side * light.range.unwrap_or(0.0))
-        }));
-        self.table
-            .replace_all([directional, unranged, ranged].concat().into_iter().map(row).collect());
+        directional.sort_by(|a, b| brightness(&b.light).total_cmp(&brightness(&a.light)));
+        let (unranged, ranged): (Vec<_>, Vec<_>) =
+            local.into_iter().partition(|placed| placed.light.range.is_none());
+        let corners = ranged.iter().flat_map(|PlacedLight { light, world, .. }| {
+            let (center, range) = (Vec3::from(world.translation), light.range.unwrap_or(0.0));
+            [center - range, center + range]
+        });
+        self.set = LightSet {
+            first: 0,
+            directional_count: directional.len() as u32,
+            unranged_count: (directional.len() + unranged.len()) as u32,
+            count: (directional.len() + unranged.len() + ranged.len()) as u32,
+            ranged_bounds: Bounds::of(corners),
+        };
+        self.table.replace_all([directional, unranged, ranged].iter().flatten().map(row).collect());
     }
 }
 
-fn row((light, world, _): &Placed) -> shaders::Light {
+fn shining_light(scene: &Scene, entity: Entity) -> Option<PlacedLight> {
+    let light = *scene.get::<Light>(entity)?;
+    if !scene.is_visible_in_world(entity) || scene.get::<SwitchedOff>(entity).is_some() {
+        return None;
+    }
+    Some(PlacedLight { light, world: scene.world_transform(entity)?, id: scene.id(entity) })
+}
+
+fn row(PlacedLight { light, world, .. }: &PlacedLight) -> shaders::Light {
     let (cone_scale, cone_offset) = match light.kind {
         LightKind::Spot { inner_angle, outer_angle, .. } => {
             // The floor is the one that KHR_lights_punctual gives, for a cone with a hard edge.

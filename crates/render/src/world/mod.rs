@@ -1,224 +1,313 @@
-//! Keeps a copy of the scene on the GPU, uploading only what the change log names.
+//! Each scene's state on the GPU: instances, lights, poses and acceleration structures.
 
 mod aov_tables;
+mod bindings;
 mod bounds;
+mod cache;
 mod drawn;
 mod instances;
 mod lights;
 mod lod_policy;
 mod moves;
+mod pipeline_needs;
 mod poses;
-pub(crate) mod ray_scene;
+mod ray_scene;
 mod texts;
-mod usage;
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::Quat;
-use pyrolith_assets::{self as assets, Bounds, edit_count};
-use pyrolith_gpu::{Device, Result, Uploader};
-use pyrolith_graph::{BufferHandle, Graph};
+use pyrolith_assets::{Bounds, edit_count};
+use pyrolith_gpu::Device;
 use pyrolith_scene::{ChangeCursor, Changes, Scene};
+use rustc_hash::FxHashSet;
 
-pub(crate) use self::drawn::DrawnInstance;
+pub(crate) use self::aov_tables::NextPose;
+pub(crate) use self::bindings::SceneBindings;
+pub(crate) use self::cache::WorldCache;
 use self::instances::Instances;
+pub(crate) use self::lights::LightSet;
 use self::lights::Lights;
 pub(crate) use self::lod_policy::LodPolicy;
+use self::pipeline_needs::PipelineNeeds;
+pub(crate) use self::poses::Deformations;
+pub(crate) use self::ray_scene::{RayScene, RaySceneBindings};
 use self::texts::Texts;
-use self::usage::PipelineNeeds;
-pub(crate) use self::usage::SceneBindings;
-use crate::passes::skinning::Deformations;
-use crate::resident::classes::Classes;
-use crate::resident::material_shaders::MaterialShaders;
-use crate::resident::registry::Registry;
-use crate::resident::streaming::{Streamer, Uploads};
-use crate::resident::textures::Textures;
-use crate::resident::{geometry, materials, textures};
-use crate::shaders::{self, MATERIAL_IS_READY};
+use crate::resident::material_shaders::ShaderUses;
+use crate::resident::table::Table;
+use crate::resident::{ImmediateContext, ResidentAssets};
+use crate::shaders::MATERIAL_IS_READY;
+use crate::{Environment, Result, Settings};
 
-pub(crate) type Geometries =
-    Registry<assets::Geometry, shaders::Geometry, geometry::ResidentGeometry>;
-type Materials = Registry<assets::Material, shaders::Material, materials::ResidentMaterial>;
-
-/// What the mirror needs to know of the frame that it is synced for.
+/// What a world needs to know of the frame that it is synced for.
 #[derive(Clone, Copy)]
 pub(crate) struct SyncOptions {
-    /// The camera's, for billboards.
+    /// The camera's rotation, which billboards follow.
     pub rotation: Quat,
-    /// Pixels for each point, for text.
+    /// The pixels in a point of text.
     pub scale: f32,
     pub upload_budget: Option<u64>,
     pub lod_policy: LodPolicy,
-    /// False if it only measures ground truth.
-    pub is_lit: bool,
+    /// Whether the frame needs acceleration structures.
+    pub traces_paths: bool,
 }
 
+/// One scene on the GPU. It follows the scene's change log, and uploads only what that names.
 pub(crate) struct RenderWorld {
-    device: Device,
     cursor: ChangeCursor,
-    /// The edit count at which the assets were last up to date. `None` if others are now in use.
-    assets_current_at: Option<u64>,
+    /// The revision of the assets when they were last up to date. `None` if others are now in use.
+    asset_revision: Option<AssetRevision>,
     instances: Instances,
-    geometries: Geometries,
-    materials: Materials,
-    textures: Textures,
     lights: Lights,
     texts: Texts,
-    streamer: Streamer,
-    pub classes: Classes,
-    pub material_shaders: MaterialShaders,
-    cluster_count: u64,
+    ray_scene: RayScene,
+    shader_uses: ShaderUses,
     lod_policy: LodPolicy,
-    has_lod: bool,
-    /// What frames are made for, and what they would need in order to draw every material.
-    usage: PipelineNeeds,
+    /// A bit for each slot whose geometry this world draws with levels of detail. It may be empty.
+    lod_geometries: Table<u32>,
+    cluster_count: u64,
+    /// What frames are built for. While materials stream in, it lags behind `full_needs`.
+    needs: PipelineNeeds,
+    /// What frames need in order to draw every material that is on the GPU.
     full_needs: PipelineNeeds,
     revision: u64,
-    /// Whether the last poses were queued for a frame that may never have run.
-    has_unconfirmed_poses: bool,
+    /// The poses that the next frame must apply.
+    deformations: Deformations,
+    /// Whether the last sync's work awaits a frame, which may have failed.
+    is_unconfirmed: bool,
     bounds: OnceLock<Bounds>,
 }
 
+/// The count of edits to any asset, and [`ResidentAssets::lod_revision`].
+type AssetRevision = (u64, u64);
+
 impl RenderWorld {
-    pub fn new(device: &Device) -> Result<Self> {
+    fn new(device: &Device) -> Result<Self> {
         Ok(Self {
-            device: device.clone(),
             cursor: ChangeCursor::default(),
-            assets_current_at: None,
+            asset_revision: None,
             instances: Instances::new(device)?,
-            geometries: Registry::new(device, "geometries")?,
-            materials: Registry::new(device, "materials")?,
-            textures: Textures::default(),
             lights: Lights::new(device)?,
             texts: Texts::default(),
-            streamer: Streamer::default(),
-            classes: Classes::default(),
-            material_shaders: MaterialShaders::default(),
-            cluster_count: 0,
+            ray_scene: RayScene::default(),
+            shader_uses: ShaderUses::default(),
             lod_policy: LodPolicy::default(),
-            has_lod: false,
-            usage: PipelineNeeds::default(),
+            lod_geometries: Table::new(device, "geometries with levels of detail")?,
+            cluster_count: 0,
+            needs: PipelineNeeds::default(),
             full_needs: PipelineNeeds::default(),
             revision: 0,
-            has_unconfirmed_poses: false,
+            deformations: Deformations::default(),
+            is_unconfirmed: false,
             bounds: OnceLock::new(),
         })
     }
 
-    /// A scene that has not changed costs the same whatever its size. Returns the poses that the
-    /// next frame must apply, after an [`upload`](Self::upload).
-    pub fn sync(
+    /// Brings the rows on the CPU up to date, and returns whether anything may have changed. A scene
+    /// that has not changed costs the same whatever its size.
+    fn read_changes(
         &mut self,
         scene: &Scene,
         options: SyncOptions,
-        wants_key_light: bool,
-        uploader: &mut Uploader,
-    ) -> Result<Deformations> {
-        let (since, mut everything) = (self.cursor, None);
+        assets: &mut ResidentAssets,
+    ) -> bool {
+        let mut since = self.cursor;
+        let mut all_entities = None;
         let change_count = match scene.changes_since(&mut self.cursor) {
-            Changes::Entities(changed) if !self.has_unconfirmed_poses => changed.len(),
+            Changes::Entities(changed) if !self.is_unconfirmed => changed.len(),
             _ => {
-                self.instances.clear(&mut self.geometries, &mut self.materials);
+                self.instances.clear(assets);
                 self.lights.clear();
                 self.texts.clear();
-                self.assets_current_at = None;
-                everything.insert(scene.entities()).len()
+                self.asset_revision = None;
+                since = self.cursor;
+                all_entities.insert(scene.entities()).len()
             }
         };
-        if std::mem::replace(&mut self.lod_policy, options.lod_policy) != options.lod_policy {
-            self.assets_current_at = None;
+        if self.lod_policy != options.lod_policy
+            || self.asset_revision != Some((edit_count(), assets.lod_revision))
+        {
+            self.lod_policy = options.lod_policy;
+            self.asset_revision = None;
         }
-        let turned = self.instances.face(options.rotation);
-        let (edits, mut deformations) = (Some(edit_count()), Deformations::default());
-        if change_count > 0 || !turned.is_empty() || self.assets_current_at != edits {
-            self.revision += 1;
-            self.bounds.take();
-            self.instances.begin_change();
-            // After a fresh start there is no change left to follow.
-            let since = if everything.is_some() { self.cursor } else { since };
-            for entity in
-                everything.into_iter().flatten().chain(scene.edited_since(since)).chain(turned)
-            {
-                if self.instances.update(scene, entity, &mut self.geometries, &mut self.materials) {
-                    self.assets_current_at = None;
-                }
-                self.lights.update(scene, entity);
-                self.texts.update(scene, entity);
+        let billboards = self.instances.face(options.rotation);
+        if change_count == 0 && billboards.is_empty() && self.asset_revision.is_some() {
+            return false;
+        }
+
+        self.revision = next_revision();
+        self.is_unconfirmed = true;
+        self.bounds.take();
+        self.instances.begin_change();
+        let edited = all_entities.into_iter().flatten().chain(scene.edited_since(since));
+        for entity in edited.chain(billboards) {
+            if self.instances.update(scene, entity, assets) {
+                self.asset_revision = None;
             }
-            self.instances.keep_in_order();
-            self.instances.follow_moves(scene, since, change_count);
-            self.lights.follow_moves(scene);
-            if self.assets_current_at != edits {
-                self.assets_current_at = None;
-                self.refresh_assets(uploader, options.upload_budget)?;
-                self.assets_current_at = edits.filter(|_| !self.streamer.is_busy());
+            self.lights.update(scene, entity);
+            self.texts.update(scene, entity);
+        }
+        self.instances.keep_in_order();
+        self.instances.follow_moves(scene, since, change_count);
+        self.lights.follow_moves(scene);
+        if self.asset_revision.is_none() {
+            assets.release(&mut self.instances.assets, false, assets.frame - 1);
+        }
+        true
+    }
+
+    /// Estimates the memory that the assets which [`update`](Self::update) will upload take.
+    fn missing_bytes(&self, assets: &ResidentAssets) -> u64 {
+        if self.asset_revision.is_some() { 0 } else { assets.missing_bytes(&self.instances.assets) }
+    }
+
+    /// Uploads the assets that the changes call for, and queues the new poses.
+    fn update(
+        &mut self,
+        scene: &Scene,
+        settings: &Settings,
+        options: SyncOptions,
+        has_changed: bool,
+        assets: &mut ResidentAssets,
+        immediate: &mut ImmediateContext,
+    ) -> Result<()> {
+        if self.asset_revision.is_none() {
+            self.upload_assets(options.upload_budget, assets, immediate)?;
+        }
+        if has_changed {
+            self.deformations =
+                self.instances.update_poses(&immediate.device, scene, &mut assets.geometries)?;
+            self.is_unconfirmed = !self.deformations.is_empty();
+        }
+        if options.upload_budget.is_none() {
+            self.admit_all_materials();
+        }
+        assets.material_shaders.refresh(&self.shader_uses);
+        self.lights.refresh(settings.environment == Environment::Studio);
+        self.texts.refresh(immediate, options.scale)?;
+        Ok(())
+    }
+
+    fn upload_assets(
+        &mut self,
+        upload_budget: Option<u64>,
+        assets: &mut ResidentAssets,
+        immediate: &mut ImmediateContext,
+    ) -> Result<()> {
+        // The count is taken first, so that an edit which arrives meanwhile calls for another sync.
+        let edits = edit_count();
+        let was_streaming = assets.streamer.is_busy() || self.is_holding_back();
+        let used = &mut self.instances.assets;
+        let mut lod_slots = self.lod_policy.choose(&used.geometries);
+        assets.upload(used, &lod_slots, upload_budget, immediate)?;
+        if assets.geometries.note_versions(&mut used.geometries) {
+            self.instances.bounds.invalidate_all();
+        }
+
+        lod_slots.retain(|&slot| assets.geometries.row(slot).lod_cluster_count > 0);
+        self.cluster_count = 0;
+        for (slot, row, copies) in assets.geometries.rows_of(&used.geometries) {
+            let with_lod = if lod_slots.contains(&slot) { row.lod_cluster_count } else { 0 };
+            self.cluster_count += u64::from(row.cluster_count.max(with_lod)) * copies;
+        }
+        let materials = used.materials.iter().filter_map(|(slot, ..)| assets.materials.get(slot));
+        self.shader_uses =
+            materials.filter_map(|resident| resident.resources.shader.as_ref()).collect();
+        self.full_needs = PipelineNeeds::of(used, assets);
+        if !was_streaming && !assets.streamer.is_waiting() {
+            self.needs = self.full_needs;
+        }
+        self.set_lod_geometries(&lod_slots);
+        if !assets.streamer.is_busy() {
+            self.asset_revision = Some((edits, assets.lod_revision));
+        }
+        Ok(())
+    }
+
+    fn set_lod_geometries(&mut self, slots: &FxHashSet<u32>) {
+        let mut words = Vec::new();
+        if !slots.is_empty() {
+            let used = self.instances.assets.geometries.iter();
+            words.resize(used.map(|(slot, ..)| slot as usize / 32 + 1).max().unwrap_or(0), 0);
+        }
+        for slot in slots {
+            words[*slot as usize / 32] |= 1 << (slot % 32);
+        }
+        if words != self.lod_geometries.rows() {
+            self.lod_geometries.replace_all(words);
+        }
+    }
+
+    /// Sends the changed rows of all tables, and brings the acceleration structures up to date.
+    pub fn flush(
+        &mut self,
+        traces_paths: bool,
+        assets: &mut ResidentAssets,
+        immediate: &mut ImmediateContext,
+    ) -> Result<()> {
+        if self.current_at().is_none() {
+            self.mark_ready_materials(assets);
+        }
+        self.instances.upload(immediate)?;
+        self.lights.table.upload(immediate)?;
+        self.lod_geometries.upload(immediate)?;
+        assets.geometries.table.upload(immediate)?;
+        assets.materials.table.upload(immediate)?;
+        immediate.uploader.flush()?;
+
+        let mut ray_scene = std::mem::take(&mut self.ray_scene);
+        if traces_paths {
+            ray_scene.sync(self, assets, immediate)?;
+        } else {
+            ray_scene.drop_if_stale(self.revision);
+        }
+        self.ray_scene = ray_scene;
+        Ok(())
+    }
+
+    /// Culling reads this flag only while the world streams. The rows are shared with other worlds,
+    /// so it is set anew for each such frame.
+    fn mark_ready_materials(&self, assets: &mut ResidentAssets) {
+        for (slot, ..) in self.instances.assets.materials.iter() {
+            let mut row = *assets.materials.row(slot);
+            let is_ready = assets.materials.get(slot).is_some() && self.needs.covers(&row);
+            if is_ready != (row.flags & MATERIAL_IS_READY != 0) {
+                row.flags ^= MATERIAL_IS_READY;
+                assets.materials.table.set(slot, row);
             }
-            self.has_unconfirmed_poses = true;
-            self.instances.update_poses(
-                &self.device,
-                scene,
-                &mut self.geometries,
-                &mut deformations,
-            )?;
-            self.has_unconfirmed_poses = !deformations.is_empty();
         }
-        if options.upload_budget.is_none() && self.is_holding_back() {
-            self.admit_all();
-        }
-        self.material_shaders.refresh();
-        self.lights.refresh(wants_key_light);
-        self.texts.refresh(&self.device, uploader, options.scale)?;
-        Ok(deformations)
     }
 
-    /// Sends the moves, and returns the graph that applies them if there are any. That must be
-    /// submitted before the other rows are [sent](Self::upload).
-    pub fn upload_moves(&mut self, uploader: &mut Uploader) -> Result<Option<Graph>> {
-        let Instances { table, motions, queued_moves, .. } = &mut self.instances;
-        motions.upload(&self.device, uploader)?;
-        if (*queued_moves).is_empty() {
-            return Ok(None);
-        }
-        uploader.flush()?;
-        Ok(Some(moves::apply(table, motions, queued_moves.clone())))
+    /// Notes that the frame which applies the last sync's poses and builds was submitted.
+    fn confirm(&mut self) {
+        self.is_unconfirmed = false;
+        self.deformations = Deformations::default();
+        self.ray_scene.confirm();
     }
 
-    /// Sends the rows that have changed.
-    pub fn upload(&mut self, uploader: &mut Uploader) -> Result<()> {
-        self.instances.queued_moves = 0..0;
-        self.instances.table.upload(&self.device, uploader)?;
-        self.instances.instance_shading.upload(&self.device, uploader)?;
-        self.geometries.table.upload(&self.device, uploader)?;
-        self.materials.table.upload(&self.device, uploader)?;
-        self.lights.table.upload(&self.device, uploader)?;
-        uploader.flush().map(drop)
-    }
-
-    /// Whether materials that were streamed in are left out, since a frame for them needs other pipelines.
+    /// Whether materials that have streamed in are left out, because their pipelines are not built.
     pub fn is_holding_back(&self) -> bool {
-        self.usage != self.full_needs
+        self.needs != self.full_needs
     }
 
     /// Lets frames draw every material that is on the GPU.
-    pub fn admit_all(&mut self) {
-        self.revision += u64::from(self.is_holding_back());
-        self.usage = self.full_needs;
-        self.materials.change_rows(|_, _, row| row.flags |= MATERIAL_IS_READY);
+    pub fn admit_all_materials(&mut self) {
+        if self.is_holding_back() {
+            self.revision = next_revision();
+            self.needs = self.full_needs;
+        }
     }
 
-    /// Says that the frame which applies the last poses was submitted.
-    pub fn confirm_poses(&mut self) {
-        self.has_unconfirmed_poses = false;
-    }
-
-    /// Grows with each sync that finds a change.
+    /// A number that changes with each sync that finds a change. No two worlds have the same.
     pub fn revision(&self) -> u64 {
         self.revision
     }
 
     /// The place in the scene's log and the count of asset edits, if all up to there is drawn.
     pub fn current_at(&self) -> Option<(ChangeCursor, u64)> {
-        self.assets_current_at.filter(|_| !self.is_holding_back()).map(|edits| (self.cursor, edits))
+        let (edits, _) = self.asset_revision?;
+        (!self.is_holding_back()).then_some((self.cursor, edits))
     }
 
     pub fn lights(&self) -> &Lights {
@@ -229,82 +318,40 @@ impl RenderWorld {
         &self.texts
     }
 
+    pub fn deformations(&self) -> &Deformations {
+        &self.deformations
+    }
+
+    pub fn ray_scene(&self) -> &RayScene {
+        &self.ray_scene
+    }
+
+    pub fn shader_uses(&self) -> &ShaderUses {
+        &self.shader_uses
+    }
+
+    pub fn has_billboards(&self) -> bool {
+        !self.instances.billboards.is_empty()
+    }
+
     /// A box around all that is drawn, which need not be tight.
-    pub fn bounds(&self) -> Bounds {
+    pub fn bounds(&self, assets: &ResidentAssets) -> Bounds {
         *self.bounds.get_or_init(|| {
-            let Instances { extent, table, .. } = &self.instances;
-            extent.bounds(table.rows(), self.geometries.table.rows())
+            let Instances { bounds, table, .. } = &self.instances;
+            bounds.union(table.rows(), assets.geometries.table.rows())
         })
     }
 
-    /// Where the instances that the last revision moved were before it, and how many they are.
-    pub fn import_motions(&self, graph: &mut Graph) -> (BufferHandle, u32) {
-        let motions = &self.instances.motions;
-        (graph.import_buffer("motions", motions.buffer()), motions.rows().len() as u32)
+    /// The memory that it takes on the GPU, without the assets.
+    fn bytes(&self) -> u64 {
+        self.instances.bytes()
+            + self.lights.table.bytes()
+            + self.lod_geometries.bytes()
+            + self.ray_scene.bytes()
     }
+}
 
-    pub fn import(&self, graph: &mut Graph) -> SceneBindings {
-        SceneBindings {
-            instances: graph.import_buffer("instances", self.instances.table.buffer()),
-            instance_shading: graph
-                .import_buffer("looks", self.instances.instance_shading.buffer()),
-            geometries: graph.import_buffer("geometries", self.geometries.table.buffer()),
-            materials: graph.import_buffer("materials", self.materials.table.buffer()),
-            lights: graph.import_buffer("lights", self.lights.table.buffer()),
-            directional_light_count: self.lights.directional_count,
-            unranged_light_count: self.lights.unranged_count,
-            usage: self.usage,
-            texture_features: textures::features(&self.device),
-            instance_count: self.instances.table.rows().len() as u32,
-            cluster_count: self.cluster_count,
-            has_lod: self.has_lod,
-            has_outlines: self.instances.has_outlines(),
-            awaits_materials: self.current_at().is_none(),
-        }
-    }
-
-    /// As it will be once all is admitted.
-    pub fn import_whole(&self, graph: &mut Graph) -> SceneBindings {
-        SceneBindings { usage: self.full_needs, ..self.import(graph) }
-    }
-
-    fn refresh_assets(&mut self, uploader: &mut Uploader, budget: Option<u64>) -> Result<()> {
-        let was_streaming = self.streamer.is_busy() || self.is_holding_back();
-        let Self { device, textures, classes, material_shaders, streamer, usage, .. } = self;
-        streamer.begin_frame(budget);
-        let uploads = &mut Uploads { device, uploader, streamer };
-        if geometry::refresh(&mut self.geometries, self.lod_policy, uploads)? {
-            self.instances.extent.forget_all();
-        }
-        self.materials.refresh(
-            |_, owned| owned.images.iter().any(|image| image.is_stale()),
-            |source, _| {
-                let version = source.version();
-                let fetched =
-                    materials::fetch(&source.get(), classes, material_shaders, textures, uploads)?;
-                Ok(fetched.map(|(mut row, owned)| {
-                    row.flags |= if usage.covers(&row) { MATERIAL_IS_READY } else { 0 };
-                    (version, row, owned)
-                }))
-            },
-        )?;
-        material_shaders.set_uses(self.materials.owned().filter_map(|owned| owned.shader.as_ref()));
-        streamer.end_frame();
-        textures.forget_unused(streamer.is_waiting());
-
-        let clusters = self
-            .geometries
-            .in_use()
-            .map(|(row, users)| u64::from(row.cluster_count.max(row.lod_cluster_count)) * users);
-        self.cluster_count = clusters.sum();
-        self.has_lod = self.geometries.in_use().any(|(row, _)| row.lod_cluster_count > 0);
-        self.full_needs = PipelineNeeds::of(&self.geometries, &self.materials);
-        if !was_streaming && !self.streamer.is_waiting() || budget.is_none() {
-            self.usage = self.full_needs;
-        }
-        if !self.is_holding_back() {
-            self.admit_all();
-        }
-        Ok(())
-    }
+fn next_revision() -> u64 {
+    static LAST: AtomicU64 = AtomicU64::new(0);
+    LAST.fetch_add(1, Ordering::Relaxed) + 1
 }

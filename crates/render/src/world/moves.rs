@@ -1,4 +1,4 @@
-//! The short way for instances that have only moved.
+//! The fast path for many instances that have only moved: one packed upload, which a pass scatters.
 
 use std::ops::Range;
 
@@ -12,21 +12,21 @@ use super::instances::{rows, signed_scale};
 use crate::resident::table::Table;
 use crate::shaders::{ApplyMoves, Instance, MAX_WORKGROUPS, MOVE_GROUP, Motion, NONE};
 
-/// Fewer changes than this, or than one for this many instances, are not worth looking at all.
+/// The fast path scans every instance, so it takes this many changes, and one for this many instances.
 const CHANGES_WORTH_A_PASS: usize = 256;
 const ROWS_FOR_A_THREAD: usize = 4096;
 
-pub(crate) fn are_many(changes: usize, instances: &Table<Instance>) -> bool {
+pub(super) fn are_many(changes: usize, instances: &Table<Instance>) -> bool {
     let count = instances.rows().len();
     instances.sent() > 0 && changes >= CHANGES_WORTH_A_PASS.max(count / CHANGES_WORTH_A_PASS)
 }
 
-/// It keeps its memory from one frame to the next.
+/// The fast path's lists, which keep their memory from one frame to the next.
 #[derive(Default)]
-pub(crate) struct Moves {
-    /// Beside the instances: the entity of each that follows its transform and nothing else.
+pub(super) struct Moves {
+    /// For each instance, its entity, unless it is posed or a billboard.
     pub owners: Vec<Option<Entity>>,
-    /// By the entity's index.
+    /// Indexed by entity.
     has_moved: Vec<bool>,
     /// For each run of rows, the slots that have moved.
     runs: Vec<Vec<u32>>,
@@ -37,7 +37,11 @@ impl Moves {
     pub fn mark(&mut self, moved: impl Iterator<Item = Entity>, entity_count: usize) {
         self.has_moved.clear();
         self.has_moved.resize(entity_count, false);
-        moved.for_each(|entity| _ = self.has_moved.get_mut(entity.index()).map(|own| *own = true));
+        for entity in moved {
+            if let Some(has_moved) = self.has_moved.get_mut(entity.index()) {
+                *has_moved = true;
+            }
+        }
     }
 
     pub fn has_moved(&self, entity: Entity) -> bool {
@@ -50,7 +54,7 @@ impl Moves {
         scene: &Scene,
         instances: &mut Table<Instance>,
         motions: &mut Table<Motion>,
-        extent: &mut BoundsCache,
+        bounds: &mut BoundsCache,
     ) {
         let Self { owners, has_moved, runs, slots } = self;
         runs.resize_with(owners.len().div_ceil(ROWS_FOR_A_THREAD), Vec::new);
@@ -66,16 +70,19 @@ impl Moves {
             },
         );
         slots.clear();
-        runs.iter().for_each(|run| slots.extend_from_slice(run));
+        for run in &*runs {
+            slots.extend_from_slice(run);
+        }
 
-        let (world_of, first, sent, before) =
-            (scene.world_transforms(), motions.rows().len(), instances.sent(), instances.rows());
+        let world_of = scene.world_transforms();
+        let first = motions.rows().len();
+        let (sent, before) = (instances.sent(), instances.rows());
         motions.extend(slots.par_iter().with_min_len(ROWS_FOR_A_THREAD / 4).map(|&slot| {
             let world = owners[slot as usize].and_then(&world_of).unwrap_or_default();
             let world_from_local = rows(&world);
-            let is_news = (slot as usize) < sent
+            let needs_scatter = (slot as usize) < sent
                 && world_from_local != before[slot as usize].world_from_local;
-            let instance = if is_news { slot } else { NONE };
+            let instance = if needs_scatter { slot } else { NONE };
             Motion {
                 world_from_local,
                 vertices: BufferAddress::default(),
@@ -85,7 +92,7 @@ impl Moves {
         }));
 
         let queued = motions.rows();
-        instances.unnoted().par_chunks_mut(ROWS_FOR_A_THREAD).zip(&*runs).for_each(
+        instances.rows_mut_untracked().par_chunks_mut(ROWS_FOR_A_THREAD).zip(&*runs).for_each(
             |(rows, run)| {
                 let start =
                     first + run.first().map_or(0, |own| slots.partition_point(|slot| slot < own));
@@ -94,23 +101,27 @@ impl Moves {
                         (&mut rows[slot as usize % ROWS_FOR_A_THREAD], &queued[index]);
                     (row.world_from_local, row.signed_scale) =
                         (motion.world_from_local, motion.signed_scale);
-                    row.motion = if motion.instance == slot { index as u32 } else { row.motion };
+                    if motion.instance == slot {
+                        row.motion = index as u32;
+                    }
                 }
             },
         );
-        slots.iter().for_each(|&slot| extent.forget(slot));
+        for &slot in &*slots {
+            bounds.invalidate(slot);
+        }
     }
 }
 
 /// Applies the `queued` rows of `motions`, which are on the GPU, to the instances there.
-pub(crate) fn apply(
+pub(super) fn apply(
     instances: &Table<Instance>,
     motions: &Table<Motion>,
     queued: Range<u32>,
 ) -> Graph {
     let mut graph = Graph::new();
-    let instances = graph.import_buffer("instances", instances.buffer());
-    let motions = graph.import_buffer("motions", motions.buffer());
+    let instances = instances.import(&mut graph);
+    let motions = motions.import(&mut graph);
     let (first, count) = (queued.start, queued.len() as u32);
     let groups = Dispatch::groups([count.div_ceil(MOVE_GROUP).min(MAX_WORKGROUPS), 1, 1]);
     graph.compute_shader("apply moves", groups, move |pass| ApplyMoves {

@@ -1,99 +1,75 @@
-//! The scene's screen text, each drawn into an image once.
+//! The scene's screen text, each rasterized into an image once.
 
 use std::collections::BTreeMap;
 
-use glam::{IVec2, UVec2};
 use pyrolith_assets::{Font, Handle, Image};
-use pyrolith_gpu::{Device, Load, Result, Uploader};
-use pyrolith_graph::{Graph, ImageHandle};
+use pyrolith_gpu::Result;
 use pyrolith_scene::{Entity, EntityId, Scene, Text};
 
-use crate::passes::canvas::{Canvas, Paint, Painter};
-use crate::shaders::CameraView;
+use crate::resident::ImmediateContext;
+use crate::resident::paints::PaintCache;
 
 #[derive(Default)]
 pub(crate) struct Texts {
-    shown: BTreeMap<Entity, Shown>,
+    visible: BTreeMap<Entity, VisibleText>,
     scale: f32,
-    painter: Painter,
+    pub paints: PaintCache,
 }
 
-struct Shown {
+struct VisibleText {
     id: EntityId,
     text: Text,
-    /// With the version of the font that it is in.
+    /// The coverage of its glyphs, with the version of the font that drew them.
     image: Option<(Handle<Image>, u64)>,
 }
 
 impl Texts {
     pub fn is_empty(&self) -> bool {
-        self.shown.is_empty()
+        self.visible.is_empty()
     }
 
-    /// Each over those with a lower id.
-    pub fn draw(
-        &self,
-        graph: &mut Graph,
-        camera: CameraView,
-        target: ImageHandle,
-        load: Load,
-        linear_sampler: u32,
-    ) {
-        let mut all: Vec<_> = self.shown.values().collect();
-        all.sort_by_key(|shown| shown.id);
-        let mut canvas = Canvas::new();
-        for Shown { text, image, .. } in all {
-            let Some((image, _)) = image else { continue };
-            let [picture, size] =
-                [camera.image_size, image.get().size()].map(|s| UVec2::from(s).as_vec2());
-            let corner = ((picture - size) * text.anchor + text.offset * self.scale).round()
-                - IVec2::from(camera.crop_origin).as_vec2();
-            let [r, g, b, alpha] = text.color.map(u32::from);
-            let color = [r, g, b, 255].map(|level| ((level * alpha + 127) / 255) as u8);
-            canvas.add_rectangle(Paint::Image(image.clone()), [corner, corner + size], color);
-        }
-        self.painter.draw(graph, &canvas, None, (target, load), linear_sampler);
+    /// Each text with its image, in the order to draw them in, which is that of their ids.
+    pub fn back_to_front(&self) -> impl Iterator<Item = (&Text, &Handle<Image>)> {
+        let mut all: Vec<_> = self.visible.values().collect();
+        all.sort_by_key(|visible| visible.id);
+        all.into_iter().filter_map(|visible| Some((&visible.text, &visible.image.as_ref()?.0)))
     }
 
-    pub(crate) fn clear(&mut self) {
-        self.shown.clear();
+    pub(super) fn clear(&mut self) {
+        self.visible.clear();
     }
 
-    pub(crate) fn update(&mut self, scene: &Scene, entity: Entity) {
-        let previous = self.shown.remove(&entity);
-        let text = scene.cloned::<Text>(entity).filter(|_| scene.is_visible_in_world(entity));
-        if let Some((text, id)) = text.and_then(|text| Some((text, scene.id(entity)?))) {
-            let image = previous
-                .filter(|previous| lettering(&previous.text) == lettering(&text))
-                .and_then(|e| e.image);
-            self.shown.insert(entity, Shown { id, text, image });
+    pub(super) fn update(&mut self, scene: &Scene, entity: Entity) {
+        let previous = self.visible.remove(&entity);
+        if let Some(text) = scene.cloned::<Text>(entity)
+            && scene.is_visible_in_world(entity)
+            && let Some(id) = scene.id(entity)
+        {
+            let reusable =
+                previous.filter(|previous| image_key(&previous.text) == image_key(&text));
+            let image = reusable.and_then(|previous| previous.image);
+            self.visible.insert(entity, VisibleText { id, text, image });
         }
     }
 
-    pub(crate) fn refresh(
-        &mut self,
-        device: &Device,
-        uploader: &mut Uploader,
-        scale: f32,
-    ) -> Result<()> {
+    /// Rasterizes and uploads the texts that are new, or whose font or scale has changed.
+    pub(super) fn refresh(&mut self, immediate: &mut ImmediateContext, scale: f32) -> Result<()> {
         let is_rescaled = std::mem::replace(&mut self.scale, scale) != scale;
-        for Shown { text, image, .. } in self.shown.values_mut() {
+        for VisibleText { text, image, .. } in self.visible.values_mut() {
             let version = text.font.as_ref().map_or(0, Handle::version);
             if is_rescaled || image.as_ref().is_none_or(|image| image.1 != version) {
                 let font = text.font.as_ref().map_or_else(|| Font::default().into(), Handle::get);
                 let white = font.draw(&text.content, text.size * scale, text.anchor.x);
-                *image = Some((
-                    Image::from_fn(white.size(), |x, y| [white.pixel(x, y)[3]; 4]).into(),
-                    version,
-                ));
+                let premultiplied = Image::from_fn(white.size(), |x, y| [white.pixel(x, y)[3]; 4]);
+                *image = Some((premultiplied.into(), version));
             }
         }
-        let images = self.shown.values().filter_map(|shown| Some(&shown.image.as_ref()?.0));
-        self.painter.prepare(device, uploader, images)
+        let images = self.visible.values().filter_map(|visible| Some(&visible.image.as_ref()?.0));
+        self.paints.prepare(immediate, images)
     }
 }
 
 /// All that the image of a text depends on.
-fn lettering(text: &Text) -> impl PartialEq {
+fn image_key(text: &Text) -> impl PartialEq {
     (&text.content, &text.font, text.size, text.anchor.x)
 }

@@ -19,6 +19,7 @@ fn random_edits_give_the_picture_of_a_fresh_renderer() {
     let mut scene = Scene::new();
     with_renderer(|following| {
         let mut fresh = Renderer::new(following.device()).unwrap();
+        fresh.set_memory_budget(Some(0));
         let mut removed = Vec::new();
         for round in 0..60 {
             for _ in 0..8 {
@@ -62,7 +63,7 @@ fn random_edits_give_the_picture_of_a_fresh_renderer() {
                 }
             }
             let camera = Camera::looking_at([(round / 4) as f32 / 4.0, 1.0, 6.0], Vec3::ZERO);
-            // Another scene in between makes a renderer start over.
+            // With no budget, another scene in between evicts this one.
             fresh.render(&Scene::new(), &camera, &plain(), [1, 1]).unwrap();
             let [followed, expected] = [&mut *following, &mut fresh]
                 .map(|r| r.render(&scene, &camera, &plain(), [64; 2]).unwrap());
@@ -131,7 +132,8 @@ fn within_an_upload_budget_things_appear_one_by_one_until_the_picture_is_whole()
         }
         assert!(frames >= 8 && renderer.read(&viewport).unwrap() == whole);
 
-        // A still waits for what is on its way.
+        // A still waits for what is on its way. With no budget, the scene is uploaded again.
+        renderer.set_memory_budget(Some(0));
         renderer.draw(&Scene::new(), &square_on(), &plain(), &mut viewport).unwrap();
         renderer.draw(&scene, &square_on(), &plain(), &mut viewport).unwrap();
         assert!(

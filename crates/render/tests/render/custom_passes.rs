@@ -4,32 +4,13 @@ use glam::{Vec3, Vec4};
 use pyrolith_assets::{AlphaMode, Light, Material, MaterialShader, Transform, shapes};
 use pyrolith_gpu::{Format, ImageDesc, Load};
 use pyrolith_graph::{Dispatch, Program};
-use pyrolith_render::{BuiltIn, PassContext, Point, Result, Viewport};
+use pyrolith_render::{BuiltIn, Point, Viewport};
 use pyrolith_scene::Scene;
 use pyrolith_shader::Source;
 
 use crate::support::*;
 
 const SIZE: [u32; 2] = [32; 2];
-
-/// A pass that runs `body` for each `pixel`, with its colour in `c`.
-fn filter(body: &str) -> impl Fn(&mut PassContext) -> Result<()> + use<> {
-    let text = format!(
-        "#include \"pyrolith/lights.glsl\"
-        layout(local_size_x = 8, local_size_y = 8) in;
-        void main() {{
-            ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
-            vec4 c = color_at(pixel);
-            {body};
-            set_color(pixel, c);
-        }}"
-    );
-    let program = Program::from(Source::from_text("filter.comp", &text));
-    move |frame| {
-        frame.filter("filter", &program, |_| ());
-        Ok(())
-    }
-}
 
 /// A ball whose shadow falls to its left, on a wall at z = -1 that leaves the corners empty.
 fn ball_and_wall() -> Scene {

@@ -7,24 +7,10 @@ use pyrolith_assets::{
     AlphaMode, Geometry, HdrImage, Lens, Light, Material, MaterialShader, Mesh, MorphTarget,
     Transform, Vertices, shapes,
 };
-use pyrolith_render::{
-    Background, Channel, Error, Integrator, PathSampling, Renderer, Request, Settings, Viewport,
-};
+use pyrolith_render::{Background, Channel, Error, PathSampling, Request, Viewport};
 use pyrolith_scene::{Camera, MorphWeights, Scene};
-use pyrolith_testing::with_options;
 
 use crate::support::*;
-
-fn with_tracer<T>(test: impl FnOnce(&mut Renderer) -> T) -> T {
-    // As on an adapter that has no ray queries.
-    let options = pyrolith_testing::options().require_feature(pyrolith_gpu::Feature::RayPipelines);
-    with_options(options, |device| test(&mut Renderer::new(device).unwrap()))
-}
-
-fn traced(mut settings: Settings, samples: u32) -> Settings {
-    (settings.integrator, settings.path.samples) = (Integrator::Path, samples);
-    settings
-}
 
 fn mean(image: &HdrImage) -> Vec4 {
     image.pixels().iter().map(|&pixel| Vec4::from(pixel)).sum::<Vec4>()

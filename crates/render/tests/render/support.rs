@@ -4,14 +4,30 @@ use std::f32::consts::{PI, TAU};
 
 use glam::Vec3;
 use pyrolith_assets::{Geometry, HdrImage, Image, Lens, Material, Mesh, Transform, Vertices};
-use pyrolith_render::{Background, Environment, Rasterizer, Renderer, Settings, ToneMap};
+use pyrolith_graph::Program;
+use pyrolith_render::{
+    Background, Environment, Integrator, PassContext, Rasterizer, Renderer, Result, Settings,
+    ToneMap,
+};
 use pyrolith_scene::{Camera, Entity, Scene};
-use pyrolith_testing::with_device;
+use pyrolith_shader::Source;
+use pyrolith_testing::{with_device, with_options};
 
 pub const RASTERIZERS: [Rasterizer; 2] = [Rasterizer::Compute, Rasterizer::Hardware];
 
 pub fn with_renderer<T>(test: impl FnOnce(&mut Renderer) -> T) -> T {
     with_device(|device| test(&mut Renderer::new(device).unwrap()))
+}
+
+pub fn with_tracer<T>(test: impl FnOnce(&mut Renderer) -> T) -> T {
+    // The device has no ray queries, as on some server GPUs.
+    let options = pyrolith_testing::options().require_feature(pyrolith_gpu::Feature::RayPipelines);
+    with_options(options, |device| test(&mut Renderer::new(device).unwrap()))
+}
+
+pub fn traced(mut settings: Settings, samples: u32) -> Settings {
+    (settings.integrator, settings.path.samples) = (Integrator::Path, samples);
+    settings
 }
 
 /// One sample of the scene's own light, with nothing done to it but the sRGB curve.
@@ -132,4 +148,23 @@ pub fn surrounded_by(radiance: impl Fn(Vec3) -> Vec3 + Sync) -> Settings {
 
 pub fn shining_from(direction: impl Into<Vec3>) -> Transform {
     Transform::at(direction).looking_at(Vec3::ZERO, Vec3::Y)
+}
+
+/// A pass that runs `body` for each `pixel`, with its colour in `c`.
+pub fn filter(body: &str) -> impl Fn(&mut PassContext) -> Result<()> + use<> {
+    let text = format!(
+        "#include \"pyrolith/lights.glsl\"
+        layout(local_size_x = 8, local_size_y = 8) in;
+        void main() {{
+            ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+            vec4 c = color_at(pixel);
+            {body};
+            set_color(pixel, c);
+        }}"
+    );
+    let program = Program::from(Source::from_text("filter.comp", &text));
+    move |frame| {
+        frame.filter("filter", &program, |_| ());
+        Ok(())
+    }
 }

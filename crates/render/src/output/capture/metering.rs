@@ -6,12 +6,15 @@
 use glam::Vec3;
 use pyrolith_scene::{Metering, Scene};
 
+use super::{Captures, ReadbackPool};
 use crate::passes::statistics::{BLACK_LEVEL, WHITE_LEVEL};
-use crate::{Background, Capture, Channel, Renderer, Request, Result, Settings, Shot};
+use crate::pipeline::FrameScheduler;
+use crate::{Background, Capture, Channel, Request, Result, Settings, Shot};
 
 /// The longer side of a probe.
 const PROBE_SIDE: u32 = 128;
 const MAX_PROBES: usize = 8;
+const MAX_READINGS: usize = 4;
 const PROBE_PATHS: u32 = 16;
 /// This share of the lit pixels is kept at or below white.
 const PERCENTILE: f32 = 0.95;
@@ -22,8 +25,7 @@ const BLACK_ALBEDO: f32 = 0.02;
 /// Light is held in 16-bit floats, so a reading of more stops than this is taken again from there.
 const SURE_STOPS: f32 = 6.0;
 
-/// Gives `settings` an exposure that was [metered](Renderer::meter), with a notice unless that was asked for.
-#[doc(hidden)]
+/// Gives `settings` an exposure that was [metered](crate::Renderer::meter), with a notice unless that was asked for.
 pub fn apply_exposure(settings: &mut Settings, stops: f32) {
     if settings.metering == Metering::WhenNeeded && stops != settings.exposure {
         let fault = if stops < settings.exposure { "white" } else { "black" };
@@ -34,68 +36,71 @@ pub fn apply_exposure(settings: &mut Settings, stops: f32) {
     (settings.exposure, settings.metering) = (stops, Metering::Off);
 }
 
-impl Renderer {
-    /// The one exposure that the [metering](Settings::metering) of `settings` chooses for all `shots`,
-    /// in pictures of `size`. `None` if that is off, or no lit surface is in view.
-    pub fn meter(
-        &mut self,
-        scene: &Scene,
-        shots: &[Shot],
-        settings: &Settings,
-        size: [u32; 2],
-    ) -> Result<Option<f32>> {
-        if !settings.needs_metering(|| scene.has_strong_light()) || shots.is_empty() {
-            return Ok(None);
-        }
-        let shots: Vec<_> =
-            shots.iter().copied().step_by(shots.len().div_ceil(MAX_PROBES)).collect();
-        let longest = size[0].max(size[1]).max(1);
-        let size = size.map(|side| (side * PROBE_SIDE / longest).max(1));
-        let mut plain = settings.clone();
-        (plain.metering, plain.samples, plain.bloom, plain.ground) =
-            (Metering::Off, 1, false, None);
-        (plain.path.samples, plain.path.denoise) = (PROBE_PATHS, false);
-        let mut probe = |settings: &Settings, request: Request| -> Result<Vec<Capture>> {
-            self.capture_all(scene, &shots, settings, &request.allowing_placeholders())?.collect()
-        };
+/// The one exposure that the metering of `settings` chooses for all `shots`, in pictures of `size`.
+pub(crate) fn meter(
+    scheduler: &mut FrameScheduler,
+    readbacks: &mut ReadbackPool,
+    scene: &Scene,
+    shots: &[Shot],
+    settings: &Settings,
+    size: [u32; 2],
+) -> Result<Option<f32>> {
+    if !settings.needs_metering(|| scene.has_strong_light()) || shots.is_empty() {
+        return Ok(None);
+    }
+    let shots: Vec<_> = shots.iter().copied().step_by(shots.len().div_ceil(MAX_PROBES)).collect();
+    let longest = size[0].max(size[1]).max(1);
+    let size = size.map(|side| (side * PROBE_SIDE / longest).max(1));
+    let mut plain = settings.clone();
+    plain.metering = Metering::Off;
+    plain.samples = 1;
+    plain.bloom = false;
+    plain.ground = None;
+    plain.path.samples = PROBE_PATHS;
+    plain.path.denoise = false;
+    let mut probe = |settings: &Settings, channels: &[Channel]| -> Result<Vec<Capture>> {
+        let request = Request::new(size, channels.iter().copied());
+        Captures::new(scheduler, readbacks, scene, &shots, settings.clone(), &request)?.collect()
+    };
 
-        let pictures = || Request::new(size, [Channel::Color, Channel::Id]);
-        let clipping = match settings.metering {
-            Metering::WhenNeeded => Some(Clipping::of(&probe(&plain, pictures())?)?),
-            _ => None,
-        };
-        if let Some(found) = clipping.filter(|found| !found.may_matter()) {
+    let picture = [Channel::Color, Channel::Id];
+    let mut clipping = None;
+    if settings.metering == Metering::WhenNeeded {
+        let found = Clipping::of(&probe(&plain, &picture)?)?;
+        if !found.may_matter() {
             return Ok(found.is_covered.then_some(settings.exposure));
         }
-        plain.background = Background::Transparent;
-        for _ in 0..4 {
-            let request = Request::new(size, [Channel::Linear, Channel::BaseColor, Channel::Id]);
-            let reading = Reading::of(&probe(&plain, request)?)?;
-            let is_first = plain.exposure == settings.exposure;
-            // Faint light can round to nothing.
-            let Some(stops) = reading.stops.or(is_first.then_some(16.0)) else { break };
-            plain.exposure = (plain.exposure + stops).clamp(-64.0, 64.0);
-            if stops.abs() > SURE_STOPS {
-                continue;
-            }
-            let change = plain.exposure - settings.exposure;
-            let is_needed = match clipping {
-                Some(found) if found.calls_for(change, reading.is_black) => true,
-                // A light that is far too strong on one side is dimmed if the other can still be seen.
-                Some(found)
-                    if found.saturated > 0.25
-                        && change <= -4.0
-                        && scene.has_strong_punctual_light() =>
-                {
-                    Clipping::of(&probe(&plain, pictures())?)?.black < 0.5
-                }
-                found => found.is_none(),
-            };
-            // Adding zero turns −0 into 0.
-            return Ok(Some(if is_needed { plain.exposure + 0.0 } else { settings.exposure }));
-        }
-        Ok(None)
+        clipping = Some(found);
     }
+    plain.background = Background::Transparent;
+    for _ in 0..MAX_READINGS {
+        let reading =
+            Reading::of(&probe(&plain, &[Channel::Linear, Channel::BaseColor, Channel::Id])?)?;
+        let is_first = plain.exposure == settings.exposure;
+        // Faint light can round to nothing, so an empty first reading is taken again, much brighter.
+        let Some(stops) = reading.stops.or(is_first.then_some(16.0)) else { break };
+        plain.exposure = (plain.exposure + stops).clamp(-64.0, 64.0);
+        if stops.abs() > SURE_STOPS {
+            continue;
+        }
+        let change = plain.exposure - settings.exposure;
+        let is_needed = match clipping {
+            None => true,
+            Some(found) if found.calls_for(change, reading.is_black) => true,
+            // A light that is far too strong on one side is dimmed if the other can still be seen.
+            Some(found)
+                if found.saturated > 0.25
+                    && change <= -4.0
+                    && scene.has_strong_punctual_light() =>
+            {
+                Clipping::of(&probe(&plain, &picture)?)?.black < 0.5
+            }
+            Some(_) => false,
+        };
+        // Adding zero turns −0 into 0.
+        return Ok(Some(if is_needed { plain.exposure + 0.0 } else { settings.exposure }));
+    }
+    Ok(None)
 }
 
 /// The shares of a subject that are clipped.

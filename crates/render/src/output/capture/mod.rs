@@ -7,65 +7,48 @@ mod plan;
 mod queue;
 mod readback;
 mod request;
-pub(crate) mod tiles;
+mod result;
 
-use pyrolith_assets::{HdrImage, Image};
-use pyrolith_scene::{Camera, Scene};
+use pyrolith_scene::Scene;
 
 pub use self::metering::apply_exposure;
+pub(crate) use self::metering::meter;
 pub use self::queue::Captures;
-pub use self::readback::Capture;
 pub(crate) use self::readback::ReadbackPool;
 pub use self::request::{Request, Shot};
-use crate::{Channel, Renderer, Result, Settings};
+pub use self::result::Capture;
+use crate::pipeline::FrameScheduler;
+use crate::{Error, Result, Settings};
 
-impl Renderer {
-    /// Renders a picture of `size` pixels, and waits for it. Nothing is ever missing from it.
-    pub fn render(
-        &mut self,
-        scene: &Scene,
-        camera: &Camera,
-        settings: &Settings,
-        size: [u32; 2],
-    ) -> Result<Image> {
-        self.capture(scene, camera, settings, &Request::new(size, [Channel::Color]))?.color()
-    }
+/// The longest side of a still.
+const MAX_STILL_SIZE: u32 = 16384;
 
-    /// As [`render`](Self::render), but gives premultiplied linear light: exposed, not tone-mapped,
-    /// and with no text, lines, outlines or grid.
-    pub fn render_linear(
-        &mut self,
-        scene: &Scene,
-        camera: &Camera,
-        settings: &Settings,
-        size: [u32; 2],
-    ) -> Result<HdrImage> {
-        self.capture(scene, camera, settings, &Request::new(size, [Channel::Linear]))?.linear()
+/// Checks a request, meters its exposure if the settings ask for that, and starts its captures.
+pub(crate) fn capture_all<'a>(
+    scheduler: &'a mut FrameScheduler,
+    readbacks: &'a mut ReadbackPool,
+    scene: &'a Scene,
+    shots: &'a [Shot],
+    settings: &Settings,
+    request: &'a Request<'a>,
+) -> Result<Captures<'a>> {
+    let (size, limit) = (request.size, MAX_STILL_SIZE);
+    if !size.iter().all(|side| (1..=limit).contains(side)) {
+        return Err(Error::InvalidSize { size, limit });
     }
-
-    /// As [`render`](Self::render), with any of the channels.
-    pub fn capture(
-        &mut self,
-        scene: &Scene,
-        shot: impl Into<Shot>,
-        settings: &Settings,
-        request: &Request,
-    ) -> Result<Capture> {
-        self.capture_all(scene, &[shot.into()], settings, request)?
-            .next()
-            .expect("each shot has a capture")
+    if !request.allows_placeholders
+        && let Some(cause) = scene.missing_asset(settings)
+    {
+        return Err(Error::MissingAsset(cause));
     }
-
-    /// A capture for each shot, in order. Many share a submission, and the GPU works ahead of the
-    /// iterator. A capture may be sent to another thread, and should be dropped soon, for its memory
-    /// to be used again.
-    pub fn capture_all<'a>(
-        &'a mut self,
-        scene: &'a Scene,
-        shots: &'a [Shot],
-        settings: &'a Settings,
-        request: &'a Request<'a>,
-    ) -> Result<Captures<'a>> {
-        Captures::new(self, scene, shots, settings, request)
+    if settings.traces_paths() && settings.path.denoise {
+        pyrolith_denoise::Denoiser::load()?;
     }
+    let mut settings = settings.clone();
+    if request.wants_picture()
+        && let Some(stops) = meter(scheduler, readbacks, scene, shots, &settings, size)?
+    {
+        apply_exposure(&mut settings, stops);
+    }
+    Captures::new(scheduler, readbacks, scene, shots, settings, request)
 }

@@ -1,4 +1,4 @@
-//! Cuts the paths of a view into submissions that are short enough for any driver's watchdog.
+//! Cuts the paths of a batch into submissions that are short enough for any driver's watchdog.
 
 use std::ops::Range;
 
@@ -7,7 +7,7 @@ use pyrolith_scene::PathSettings;
 
 /// Few paths outlive this many bounces.
 const USUAL_BOUNCES: u32 = 16;
-/// One thread takes them in turn, however few the pixels are.
+/// One thread takes a pixel's samples in turn, however few the pixels are.
 const MAX_SAMPLES: u32 = 256;
 
 #[derive(Clone, Copy)]
@@ -19,9 +19,18 @@ pub(super) struct PathSteps {
 }
 
 impl PathSteps {
-    pub fn new(kind: AdapterKind, [width, height]: [u32; 2], path: &PathSettings) -> Self {
-        let segments = if kind == AdapterKind::Discrete { 1 << 24 } else { 1 << 21 };
-        let rows = (segments / (path.bounces.min(USUAL_BOUNCES) + 1) / width).max(1);
+    /// The most views of `size` pixels that one step can take a whole sample of.
+    pub fn max_views(kind: AdapterKind, [width, height]: [u32; 2], path: &PathSettings) -> usize {
+        (paths_per_step(kind, path) / width / height).max(1) as usize
+    }
+
+    pub fn new(
+        kind: AdapterKind,
+        [width, height]: [u32; 2],
+        views: usize,
+        path: &PathSettings,
+    ) -> Self {
+        let rows = (paths_per_step(kind, path) / width / views as u32).max(1);
         let rows_at_once = height.div_ceil(height.div_ceil(rows));
         Self {
             height,
@@ -50,6 +59,11 @@ impl PathSteps {
     }
 }
 
+fn paths_per_step(kind: AdapterKind, path: &PathSettings) -> u32 {
+    let segments = if kind == AdapterKind::Discrete { 1 << 24 } else { 1 << 21 };
+    segments / (path.bounces.min(USUAL_BOUNCES) + 1)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -59,10 +73,13 @@ mod tests {
         let mut path = PathSettings::default();
         path.samples = 37;
         for size in [[1, 1], [97, 61], [4096, 2161]] {
-            let (steps, mut taken) =
-                (PathSteps::new(AdapterKind::Integrated, size, &path), vec![0; size[1] as usize]);
+            let views = PathSteps::max_views(AdapterKind::Integrated, size, &path).min(5);
+            let (steps, mut taken) = (
+                PathSteps::new(AdapterKind::Integrated, size, views, &path),
+                vec![0; size[1] as usize],
+            );
             for [rows, samples] in (0..steps.count()).map(|step| steps.get(step)) {
-                assert!(size[0] as usize * rows.len() * samples.len() * 13 <= 1 << 21);
+                assert!(views * size[0] as usize * rows.len() * samples.len() * 13 <= 1 << 21);
                 rows.for_each(|row| {
                     assert_eq!(
                         std::mem::replace(&mut taken[row as usize], samples.end),

@@ -1,25 +1,48 @@
-//! What a call for captures comes to: jobs, and frames for each.
+//! What a call for captures comes to: jobs, and the frames that each batch of them takes.
 
 use pyrolith_gpu::AdapterKind;
 use pyrolith_scene::{Label, Scene};
 
 use super::path_steps::PathSteps;
-use crate::output::capture::tiles::Tile;
+use crate::frame::tiles::{Tile, tile_margin, tile_side, tiles};
 use crate::{Request, Settings, Shot};
 
 /// All that is to be drawn. A job is one tile of one shot.
 pub(super) struct Plan<'a> {
     pub scene: &'a Scene,
     pub shots: &'a [Shot],
-    /// With the exposure that was metered.
+    /// The settings have the exposure that was metered.
     pub settings: Settings,
     pub request: &'a Request<'a>,
     pub tiles: Vec<Tile>,
     pub labels: Vec<Label>,
-    pub adapter: AdapterKind,
+    adapter: AdapterKind,
 }
 
-impl Plan<'_> {
+/// One frame of a batch.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stage {
+    /// The whole image at a reduced size, before the first of its tiles.
+    Overview,
+    /// One of the [steps](PathSteps) of path tracing.
+    Paths(u32),
+    /// One sample of the picture. The last also writes the ground truth.
+    Sample(u32),
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(
+        scene: &'a Scene,
+        shots: &'a [Shot],
+        settings: Settings,
+        request: &'a Request<'a>,
+        adapter: AdapterKind,
+    ) -> Self {
+        let tiles = tiles(request.size, tile_side(&settings), tile_margin(&settings));
+        let labels = if request.wants_aovs() { scene.labels() } else { Vec::new() };
+        Self { scene, shots, settings, request, tiles, labels, adapter }
+    }
+
     pub fn job_count(&self) -> usize {
         self.shots.len() * self.tiles.len()
     }
@@ -28,30 +51,50 @@ impl Plan<'_> {
         (&self.shots[job / self.tiles.len()], &self.tiles[job % self.tiles.len()])
     }
 
-    /// How many a job takes: one for each sample, or those that trace paths and one that shows them.
-    pub fn frames(&self, job: usize) -> u32 {
-        self.steps(job).map_or(self.samples(), |steps| steps.count().saturating_add(1))
+    pub fn is_tiled(&self) -> bool {
+        self.tiles.len() > 1
     }
 
-    /// Those that are displayed one by one.
+    /// The most jobs that the batch which starts at `first_job` may take, whatever the scene.
+    pub fn max_views(&self, first_job: usize) -> usize {
+        if self.is_tiled() {
+            // Tiles differ in size, and each is large enough to fill the GPU.
+            return 1;
+        }
+        let remaining = self.job_count() - first_job;
+        if !self.is_traced() {
+            return remaining;
+        }
+        remaining.min(PathSteps::max_views(self.adapter, self.request.size, &self.settings.path))
+    }
+
+    /// The frames of the batch that starts at `first_job`, in order, and their number.
+    pub fn stages(&self, first_job: usize) -> (impl Iterator<Item = Stage> + use<>, u64) {
+        let has_overview = self.is_tiled()
+            && self.request.wants_picture()
+            && first_job.is_multiple_of(self.tiles.len());
+        let steps = if self.is_traced() { self.path_steps(first_job).count() } else { 0 };
+        let stages = (has_overview.then_some(Stage::Overview).into_iter())
+            .chain((0..steps).map(Stage::Paths))
+            .chain((0..self.samples()).map(Stage::Sample));
+        (stages, u64::from(has_overview) + u64::from(steps) + u64::from(self.samples()))
+    }
+
+    /// How many samples the display pass adds up. The path tracer adds up its own.
     pub fn samples(&self) -> u32 {
         if self.is_rasterized() { self.settings.samples.max(1) } else { 1 }
     }
 
-    pub fn steps(&self, job: usize) -> Option<PathSteps> {
-        self.is_traced()
-            .then(|| PathSteps::new(self.adapter, self.job(job).1.crop.size, &self.settings.path))
+    pub fn path_steps(&self, first_job: usize) -> PathSteps {
+        let size = self.job(first_job).1.crop.size;
+        PathSteps::new(self.adapter, size, self.max_views(first_job), &self.settings.path)
     }
 
     pub fn is_traced(&self) -> bool {
-        self.is_lit() && self.settings.traces_paths()
+        self.request.wants_picture() && self.settings.traces_paths()
     }
 
     pub fn is_rasterized(&self) -> bool {
-        self.is_lit() && !self.is_traced()
-    }
-
-    pub fn is_lit(&self) -> bool {
-        self.request.pictures().next().is_some()
+        self.request.wants_picture() && !self.settings.traces_paths()
     }
 }

@@ -1,86 +1,69 @@
-//! Keeps the GPU supplied with groups of views, and draws a group again if a list overflowed.
+//! Keeps the GPU supplied with batches of views, and draws a batch again if a list overflowed.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
-use pyrolith_denoise::Denoiser;
 use pyrolith_gpu::CommandList;
 use pyrolith_scene::Scene;
 
-use super::batch::{Group, Shared};
-use super::plan::Plan;
-use crate::output::capture::tiles::{tile_margin, tile_side, tiles};
-use crate::passes::statistics;
+use super::batch::{BatchOutput, CaptureBatch};
+use super::plan::{Plan, Stage};
+use super::readback::ReadbackPool;
+use crate::frame::History;
+use crate::passes::path_tracer;
+use crate::pipeline::{FrameJob, FrameScheduler};
 use crate::world::{LodPolicy, SyncOptions};
-use crate::{
-    Capture, Error, FrameReport, Renderer, Request, Result, Settings, Shot, apply_exposure,
-};
+use crate::{Capture, FrameReport, Request, Result, Settings, Shot};
 
-/// The longest side of a still.
-const MAX_STILL_SIZE: u32 = 16384;
-/// The GPU draws one group while another is read.
-const GROUPS_IN_FLIGHT: usize = 2;
+/// The GPU draws one batch while another is read.
+const BATCHES_IN_FLIGHT: usize = 2;
 
-/// The captures of [`Renderer::capture_all`]. It ends after an error.
+/// The captures of [`Renderer::capture_all`](crate::Renderer::capture_all). It ends after an error.
 pub struct Captures<'a> {
-    renderer: &'a mut Renderer,
+    scheduler: &'a mut FrameScheduler,
+    readbacks: &'a mut ReadbackPool,
     plan: Plan<'a>,
-    shared: Shared,
-    /// The first job that no group has.
+    history: History,
+    /// The first job that no batch has.
     next_job: usize,
-    /// Each with the count of frames up to its last.
-    pending: VecDeque<(Group, u64)>,
+    pending: VecDeque<PendingBatch>,
     ready: VecDeque<Capture>,
     /// The shot whose tiles are arriving.
     joined: Option<Capture>,
+    /// How many frames have been submitted, and how many of them have finished.
     submitted: u64,
     reported: u64,
+    /// The number of the first frame in which a list overflowed.
     first_incomplete: Option<u64>,
     has_warned: bool,
 }
 
+struct PendingBatch {
+    batch: CaptureBatch,
+    /// A batch that was cut short by an overflow has none.
+    output: Option<BatchOutput>,
+    /// The count of frames up to its last.
+    end_frame: u64,
+}
+
 impl<'a> Captures<'a> {
+    /// The exposure of `settings` is final.
     pub(super) fn new(
-        renderer: &'a mut Renderer,
+        scheduler: &'a mut FrameScheduler,
+        readbacks: &'a mut ReadbackPool,
         scene: &'a Scene,
         shots: &'a [Shot],
-        settings: &'a Settings,
+        settings: Settings,
         request: &'a Request<'a>,
     ) -> Result<Self> {
-        let (size, limit) = (request.size, MAX_STILL_SIZE);
-        if !size.iter().all(|side| (1..=limit).contains(side)) {
-            return Err(Error::InvalidSize { size, limit });
-        }
-        if !request.allows_placeholders
-            && let Some(cause) = scene.missing_asset(settings)
-        {
-            return Err(Error::MissingAsset(cause));
-        }
-        if settings.traces_paths() && settings.path.denoise {
-            Denoiser::load()?;
-        }
-        let mut settings = settings.clone();
-        if request.pictures().next().is_some() {
-            let metered = renderer.meter(scene, shots, &settings, size)?;
-            metered.into_iter().for_each(|stops| apply_exposure(&mut settings, stops));
-        }
-        renderer.finish()?;
-        renderer.world.material_shaders.retry_failures();
-        let is_plane = |bytes| request.channels.iter().any(|channel| channel.bytes(size) == bytes);
-        renderer.readbacks.keep_only(|bytes| is_plane(bytes) || bytes == statistics::bytes(size));
-        let tiles = tiles(size, tile_side(&settings), tile_margin(&settings));
-        let labels = if request.wants_aovs() { scene.labels() } else { Vec::new() };
+        scheduler.in_flight.finish()?;
+        scheduler.assets.material_shaders.retry_failures();
+        readbacks.begin_call();
         Ok(Self {
-            plan: Plan {
-                scene,
-                shots,
-                settings,
-                request,
-                tiles,
-                labels,
-                adapter: renderer.device.adapter().kind,
-            },
-            renderer,
-            shared: Shared::default(),
+            plan: Plan::new(scene, shots, settings, request, scheduler.device().adapter().kind),
+            scheduler,
+            readbacks,
+            history: History::default(),
             next_job: 0,
             pending: VecDeque::new(),
             ready: VecDeque::new(),
@@ -92,74 +75,105 @@ impl<'a> Captures<'a> {
         })
     }
 
-    /// The stops that all of them are exposed by.
+    /// The stops that all of the captures are exposed by.
     pub fn exposure(&self) -> f32 {
         self.plan.settings.exposure
     }
 
     fn advance(&mut self) -> Result<Option<Capture>> {
         while self.ready.is_empty() {
-            while self.pending.len() < GROUPS_IN_FLIGHT
+            while self.pending.len() < BATCHES_IN_FLIGHT
                 && self.next_job < self.plan.job_count()
                 && self.first_incomplete.is_none()
             {
-                self.submit_group()?;
+                self.submit_batch()?;
             }
-            let Some((group, end)) = self.pending.pop_front() else { break };
-            while self.reported < end {
-                let report = self.renderer.in_flight.retire_oldest()?;
+            let Some(PendingBatch { batch, output, end_frame }) = self.pending.pop_front() else {
+                break;
+            };
+            while self.reported < end_frame {
+                let report = self.scheduler.in_flight.retire_oldest()?;
                 self.note(report);
             }
-            if self.first_incomplete.is_some_and(|frame| frame < end) {
-                tracing::debug!("a list on the GPU overflowed and has grown; rendering again");
-                self.start_again_at(group.first_job)?;
-            } else {
-                self.receive(group)?;
+            match output {
+                Some(output) if self.first_incomplete.is_none_or(|frame| frame >= end_frame) => {
+                    self.receive(&batch, output)?;
+                }
+                _ => {
+                    tracing::debug!("a list on the GPU overflowed and has grown; rendering again");
+                    self.start_again_at(batch.jobs.start)?;
+                }
             }
         }
         Ok(self.ready.pop_front())
     }
 
-    fn submit_group(&mut self) -> Result<()> {
-        let mut group = Group::new(self.next_job);
-        let options = SyncOptions {
-            rotation: self.plan.job(self.next_job).0.camera.rotation,
-            scale: 1.0,
-            upload_budget: None,
-            is_lit: self.plan.is_lit(),
-            lod_policy: LodPolicy::for_still(&self.plan.settings),
-        };
-        let first_frame = self.submitted;
-        let frames = self.plan.frames(self.next_job);
-        for index in 0..frames {
-            let Self { renderer, plan, shared, .. } = self;
-            if index + 1 == frames {
-                group.denoise(renderer, plan)?;
+    fn submit_batch(&mut self) -> Result<()> {
+        let (first_job, first_frame) = (self.next_job, self.submitted);
+        let (stages, frame_count) = self.plan.stages(first_job);
+        let (mut batch, mut output) = (None, None);
+        for stage in stages {
+            output = self.submit_frame(&mut batch, stage)?;
+            if let Some(progress) = self.plan.request.progress
+                && let Some(batch) = &batch
+            {
+                let fraction = (self.submitted - first_frame) as f32 / frame_count as f32;
+                let jobs = first_job as f32 + batch.jobs.len() as f32 * fraction;
+                progress(jobs / self.plan.job_count() as f32);
             }
-            let mut readbacks = std::mem::take(&mut renderer.readbacks);
-            let previous = renderer.submit(
-                plan.scene,
-                &plan.settings,
-                options,
-                CommandList::submit,
-                |frame| group.draw(frame, plan, shared, &mut readbacks, index),
-            );
-            renderer.readbacks = readbacks;
-            self.submitted += 1;
-            self.note(previous?);
-            let jobs =
-                self.next_job as f32 + group.len() as f32 * (index + 1) as f32 / frames as f32;
-            self.plan
-                .request
-                .progress
-                .inspect(|progress| progress(jobs / self.plan.job_count() as f32));
             if self.first_incomplete.is_some_and(|frame| frame >= first_frame) {
                 break;
             }
         }
-        self.next_job += group.len();
-        self.pending.push_back((group, self.submitted));
+        let batch = batch.expect("a batch has at least one frame, which gathers it");
+        self.next_job = batch.jobs.end;
+        self.pending.push_back(PendingBatch { batch, output, end_frame: self.submitted });
         Ok(())
+    }
+
+    /// The first frame gathers the `batch`, since its size depends on the synced scene.
+    fn submit_frame(
+        &mut self,
+        batch: &mut Option<CaptureBatch>,
+        stage: Stage,
+    ) -> Result<Option<BatchOutput>> {
+        let Self { scheduler, readbacks, plan, history, next_job: first_job, .. } = self;
+        let (shot, tile) = plan.job(*first_job);
+        let settings = &plan.settings;
+        if let Some(batch) = batch
+            && stage == Stage::Sample(0)
+            && plan.is_traced()
+            && settings.path.denoise
+        {
+            let views = (tile.crop.size, batch.jobs.len());
+            path_tracer::denoise(
+                &mut scheduler.immediate,
+                history,
+                settings,
+                views,
+                plan.is_tiled(),
+            )?;
+        }
+        let options = SyncOptions {
+            rotation: shot.camera.rotation,
+            scale: 1.0,
+            upload_budget: None,
+            lod_policy: LodPolicy::for_still(settings),
+            traces_paths: plan.is_traced(),
+        };
+        let job = FrameJob { scene: plan.scene, settings, options };
+        let (output, report) =
+            scheduler.submit(job, history, CommandList::submit, |frame, extensions| {
+                let passes = &extensions.passes;
+                let batch = match batch {
+                    Some(batch) => batch,
+                    None => batch.insert(CaptureBatch::gather(frame, passes, plan, *first_job)?),
+                };
+                batch.describe(frame, passes, plan, stage, readbacks)
+            })?;
+        self.submitted += 1;
+        self.note(report);
+        Ok(output)
     }
 
     fn note(&mut self, report: Option<FrameReport>) {
@@ -170,30 +184,38 @@ impl<'a> Captures<'a> {
         self.reported += 1;
     }
 
+    /// Drops all that was drawn from `job` on. A tile takes the earlier tiles of its shot with it,
+    /// since their overview is lost too.
     fn start_again_at(&mut self, job: usize) -> Result<()> {
-        self.renderer.finish()?;
+        self.scheduler.in_flight.finish()?;
         self.pending.clear();
-        self.shared = Shared::default();
-        (self.next_job, self.reported, self.first_incomplete) = (job, self.submitted, None);
+        self.history = History::default();
+        self.joined = None;
+        self.next_job = job - job % self.plan.tiles.len();
+        self.reported = self.submitted;
+        self.first_incomplete = None;
         Ok(())
     }
 
-    fn receive(&mut self, group: Group) -> Result<()> {
-        if group.unshadowed_lights > 0 && !std::mem::replace(&mut self.has_warned, true) {
-            let count = group.unshadowed_lights;
+    fn receive(&mut self, batch: &CaptureBatch, output: BatchOutput) -> Result<()> {
+        let count = batch.unshadowed_lights();
+        if count > 0 && !std::mem::replace(&mut self.has_warned, true) {
             tracing::warn!("the {count} least important lights cast no shadows: the atlas is full");
         }
         let Plan { request, tiles, settings, .. } = &self.plan;
-        for (job, readback) in (group.first_job..).zip(group.into_readbacks()) {
+        let readback = Arc::new(output.readback);
+        for (view, job) in batch.jobs.clone().enumerate() {
             let tile = self.plan.job(job).1;
-            let drawn = Capture::whole(tile.crop.size, settings.exposure, readback);
-            if tiles.len() == 1 {
+            let drawn = Capture::of_view(tile.crop.size, settings.exposure, readback.clone(), view);
+            if !self.plan.is_tiled() {
                 self.ready.push_back(drawn);
                 continue;
             }
             let blank = || Capture::blank(request.size, settings.exposure, &request.channels);
             self.joined.get_or_insert_with(blank).paste(tile, &drawn)?;
-            self.ready.extend(self.joined.take_if(|_| (job + 1) % tiles.len() == 0));
+            if (job + 1).is_multiple_of(tiles.len()) {
+                self.ready.extend(self.joined.take());
+            }
         }
         Ok(())
     }
@@ -209,5 +231,14 @@ impl Iterator for Captures<'_> {
             self.pending.clear();
         }
         next.transpose()
+    }
+}
+
+impl std::fmt::Debug for Captures<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Captures")
+            .field("shots", &self.plan.shots.len())
+            .field("request", self.plan.request)
+            .finish_non_exhaustive()
     }
 }

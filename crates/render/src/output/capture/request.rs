@@ -85,11 +85,20 @@ impl<'a> Request<'a> {
         Self { wants_statistics: true, ..self }
     }
 
-    pub(crate) fn pictures(&self) -> impl Iterator<Item = Channel> {
-        self.channels.iter().copied().filter(|channel| !channel.is_ground_truth())
+    pub(crate) fn wants_picture(&self) -> bool {
+        self.channels.iter().any(|channel| !channel.is_ground_truth())
     }
 
     pub(crate) fn wants_aovs(&self) -> bool {
-        self.pictures().count() < self.channels.len()
+        self.channels.iter().any(|channel| channel.is_ground_truth())
+    }
+}
+
+impl std::fmt::Debug for Request<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Request")
+            .field("size", &self.size)
+            .field("channels", &self.channels)
+            .finish_non_exhaustive()
     }
 }

@@ -17,7 +17,7 @@ vec3 pq_from_linear(vec3 light) {
 }
 
 void main() {
-    vec3 shown = over_chequerboard(fetch(picture, ivec2(gl_FragCoord.xy)), uvec2(gl_FragCoord.xy));
+    vec3 shown = over_chequerboard(fetch_layer(picture, ivec2(gl_FragCoord.xy), 0), uvec2(gl_FragCoord.xy));
     if (encoding != ENCODE_SRGB) shown = linear_from_srgb(shown) * white;
     if (encoding == ENCODE_HDR10) shown = pq_from_linear(shown * BT2020_FROM_BT709);
     out_color = vec4(shown, 1.0);

@@ -1,65 +1,61 @@
-//! Ground truth: what lies at each pixel's centre, at full detail, with no filtering.
+//! Arbitrary output variables: the ground truth at each pixel's centre, at full detail and unfiltered.
 
-use pyrolith_graph::{Bindings, BufferHandle, Dispatch};
+use pyrolith_graph::{Bindings, BufferHandle};
 
-use crate::frame::FrameContext;
-use crate::passes::raster::{VisibilityBuffer, rasterize};
+use crate::frame::{FrameContext, ViewDesc, VisibilityBuffer};
+use crate::passes::skinning;
 use crate::resident::material_shaders::MaterialFilter;
-use crate::shaders::{CameraView, FEATURE_SPECULAR_GLOSSINESS, View, WriteAovs};
+use crate::shaders::{FEATURE_SPECULAR_GLOSSINESS, WriteAovs};
+use crate::world::NextPose;
 use crate::{Channel, Result};
 
-/// The channels in the order of the shader's outputs.
-const PLANES: [Channel; 6] = {
-    use Channel::*;
-    [Depth, Normal, Id, Class, BaseColor, Motion]
-};
+const NAME: &str = "ground truth";
 
-/// The tables beside the instances, which all views of a frame share.
+/// The ground truth that a frame is to write.
 #[derive(Clone, Copy)]
-pub(crate) struct AovTables {
-    pub labels: BufferHandle,
-    pub next: Option<BufferHandle>,
+pub(crate) struct AovTargets<'a> {
+    /// A `[view, row, column]` buffer for each channel that is wanted.
+    pub planes: &'a [(Channel, BufferHandle)],
+    /// The id and the class of each instance.
+    pub labels: &'a [[u32; 2]],
+    /// The pose that motion is measured against, if that channel is wanted.
+    pub next_pose: Option<&'a NextPose>,
 }
 
-/// Draws a view with none of the picture's shortcuts.
-pub(crate) fn rasterize_exactly(frame: &mut FrameContext, view: View) -> Result<VisibilityBuffer> {
-    let shortcuts = (frame.scene.has_lod, frame.culls_occluded);
-    (frame.scene.has_lod, frame.culls_occluded) = (false, false);
-    let visibility = rasterize(frame, view, &mut None);
-    (frame.scene.has_lod, frame.culls_occluded) = shortcuts;
-    visibility
-}
-
-/// Returns a plane for each of `channels` that is ground truth.
-pub(crate) fn measure(
+/// `visibility` must be drawn for `views` with no jitter and no level of detail.
+pub(crate) fn write_aovs(
     frame: &mut FrameContext,
-    (camera, next_view): (CameraView, View),
+    views: &[ViewDesc],
     visibility: VisibilityBuffer,
-    aov_tables: AovTables,
-    channels: &[Channel],
-) -> impl Iterator<Item = (Channel, BufferHandle)> + use<> {
-    let (scene, size) = (frame.scene, camera.view.size);
-    let planes = PLANES.map(|channel| {
-        let bytes = channel.bytes(size) as u64;
-        channels.contains(&channel).then(|| frame.graph.buffer::<u8>("ground truth", bytes))
-    });
-    let wants_color = channels.contains(&Channel::BaseColor);
-    let coloring =
-        if wants_color { scene.texture_features | FEATURE_SPECULAR_GLOSSINESS } else { 0 };
-    let dispatch =
-        Dispatch::pixels(size).specialized([scene.shape_features | coloring, wants_color.into()]);
+    targets: AovTargets,
+) -> Result<()> {
+    let labels = frame.graph.upload("labels", targets.labels);
+    let (mut next_views, mut next) = (visibility.views, None);
+    if let Some(pose) = targets.next_pose {
+        skinning::deform(frame, &pose.deformations);
+        next = Some(frame.graph.upload("next pose", &pose.motions));
+        next_views = visibility.views.through_motion_cameras(frame, views)?;
+    }
+    let plane =
+        |channel| targets.planes.iter().find(|plane| plane.0 == channel).map(|plane| plane.1);
+    let planes = {
+        use Channel::*;
+        [Depth, Normal, Id, Class, BaseColor, Motion].map(plane)
+    };
+
+    let scene = frame.scene;
     let parameters = move |pass: &mut Bindings| {
         let [depths, normals, ids, classes, base_colors, flows] =
             planes.map(|plane| plane.map(|plane| pass.write(plane)).unwrap_or_default());
         WriteAovs {
-            camera,
-            next_view,
+            views: visibility.views.read(pass),
+            next_views: next_views.read(pass),
             scene: scene.read(pass),
             visible: visibility.visible.read(pass),
             layers: visibility.read_layers(pass),
             pixels: pass.read(visibility.pixels),
-            labels: pass.read(aov_tables.labels),
-            next: aov_tables.next.map(|next| pass.read(next)).unwrap_or_default(),
+            labels: pass.read(labels),
+            next: next.map(|next| pass.read(next)).unwrap_or_default(),
             depths,
             normals,
             ids,
@@ -68,9 +64,18 @@ pub(crate) fn measure(
             flows,
         }
     };
-    match wants_color {
-        true => frame.compute_materials("ground truth", MaterialFilter::All, dispatch, parameters),
-        false => frame.graph.compute_shader("ground truth", dispatch, parameters),
+    let each_pixel = visibility.views.each_pixel();
+    let features = scene.needs.geometry_features;
+    if plane(Channel::BaseColor).is_some() {
+        let features = features | scene.texture_features | FEATURE_SPECULAR_GLOSSINESS;
+        let dispatch = each_pixel.specialized([features, true.into()]);
+        frame.compute_materials(NAME, MaterialFilter::All, dispatch, parameters);
+    } else {
+        frame.graph.compute_shader(
+            NAME,
+            each_pixel.specialized([features, false.into()]),
+            parameters,
+        );
     }
-    PLANES.into_iter().zip(planes).filter_map(|(channel, plane)| Some((channel, plane?)))
+    Ok(())
 }

@@ -18,6 +18,5 @@ PARAMETERS DrawCanvas {
     uint first_index;
     uint image;
     uint linear_sampler;
-    // A picture has straight alpha, and shows a chequerboard where it is transparent.
-    uint is_picture;
+    uint padding;
 };

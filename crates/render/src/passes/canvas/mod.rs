@@ -1,14 +1,13 @@
 //! Flat, textured triangles, such as those of a user interface.
 
-use std::collections::hash_map::Entry;
 use std::ops::Range;
 
 use glam::Vec2;
-use pyrolith_assets::{self as assets, AssetId, Handle};
-use pyrolith_gpu::{Device, Format, Image, ImageDesc, ImageUsage, Layout, Load, Result, Uploader};
+use pyrolith_assets::{self as assets, Handle};
+use pyrolith_gpu::Load;
 use pyrolith_graph::{Draw, Graph, ImageHandle};
-use rustc_hash::FxHashMap;
 
+use crate::resident::paints::PaintCache;
 use crate::shaders::{DrawCanvas, PackedCanvasVertex};
 
 /// Triangles in pixels, drawn in order, each over those before.
@@ -103,75 +102,38 @@ impl Canvas {
     }
 }
 
-/// Keeps the images of canvases on the GPU, and draws them.
-#[derive(Default)]
-pub(crate) struct Painter(FxHashMap<AssetId, (u64, Image)>);
-
-impl Painter {
-    /// Uploads those of `images` that are new, and drops all others.
-    pub fn prepare<'a>(
-        &mut self,
-        device: &Device,
-        uploader: &mut Uploader,
-        images: impl Iterator<Item = &'a Handle<assets::Image>>,
-    ) -> Result<()> {
-        let mut previous = std::mem::take(&mut self.0);
-        for source in images {
-            let (id, version) = (source.id(), source.version());
-            if let Some(known) = previous.remove(&id).filter(|known| known.0 == version) {
-                self.0.insert(id, known);
-            } else if let Entry::Vacant(entry) = self.0.entry(id) {
-                let texels = source.get();
-                let desc = ImageDesc::new(texels.size(), Format::Rgba8Unorm);
-                let image = Image::new(
-                    device,
-                    "paint",
-                    desc.with_usage(ImageUsage::SAMPLED | ImageUsage::COPY),
-                )?;
-                uploader.write_image(&image, texels.pixels().as_flattened())?;
-                entry.insert((version, image));
-            }
-        }
-        Ok(())
-    }
-
-    /// `load` applies to the target even if the canvas is empty.
-    pub fn draw(
-        &self,
-        graph: &mut Graph,
-        canvas: &Canvas,
-        picture: Option<ImageHandle>,
-        (target, mut load): (ImageHandle, Load),
-        linear_sampler: u32,
-    ) {
-        let size = graph.image_desc(target).size;
-        let corners = graph.upload("canvas corners", &canvas.corners);
-        let indices = graph.upload("canvas indices", &canvas.indices);
-        let nothing = canvas.runs.is_empty().then_some((Paint::Picture, 0..0));
-        for (paint, run) in canvas.runs.iter().chain(&nothing) {
-            let image = match paint {
-                Paint::Image(image) => Some(graph.import_image(
-                    "paint",
-                    &self.0[&image.id()].1,
-                    Layout::Sampled,
-                    Layout::Sampled,
-                )),
-                Paint::Picture => picture,
-            };
-            let (first_index, is_picture) = (run.start, *paint == Paint::Picture);
-            let draw = Draw::vertices(size, image.map_or(0, |_| run.len() as u32));
-            graph.draw_shader("canvas", draw.color(target, load).blended(), move |pass| {
-                DrawCanvas {
-                    corners: pass.read(corners),
-                    indices: pass.read(indices),
-                    size: size.map(|side| side as f32),
-                    first_index,
-                    image: image.map_or(0, |image| pass.sample(image)),
-                    linear_sampler,
-                    is_picture: is_picture.into(),
-                }
-            });
-            load = Load::Keep;
-        }
+/// Clears `target` and draws `canvas` on it. `paints` must hold its images, and `picture` is an array of one layer.
+pub(crate) fn draw(
+    graph: &mut Graph,
+    canvas: &Canvas,
+    paints: &PaintCache,
+    picture: Option<ImageHandle>,
+    target: ImageHandle,
+    linear_sampler: u32,
+) {
+    let size = graph.image_desc(target).size;
+    let corners = graph.upload("canvas corners", &canvas.corners);
+    let indices = graph.upload("canvas indices", &canvas.indices);
+    // An empty canvas has one empty draw, which clears the target.
+    let empty_run = canvas.runs.is_empty().then_some((Paint::Picture, 0..0));
+    let mut load = Load::Clear;
+    for (paint, run) in canvas.runs.iter().chain(&empty_run) {
+        let image = match paint {
+            Paint::Image(image) => Some(paints.import(graph, image)),
+            Paint::Picture => picture,
+        };
+        let first_index = run.start;
+        let draw = Draw::vertices(size, if image.is_some() { run.len() as u32 } else { 0 })
+            .specialized([(*paint == Paint::Picture).into()]);
+        graph.draw_shader("canvas", draw.color(target, load).blended(), move |pass| DrawCanvas {
+            corners: pass.read(corners),
+            indices: pass.read(indices),
+            size: size.map(|side| side as f32),
+            first_index,
+            image: image.map_or(0, |image| pass.sample(image)),
+            linear_sampler,
+            padding: 0,
+        });
+        load = Load::Keep;
     }
 }

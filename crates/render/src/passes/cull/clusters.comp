@@ -1,24 +1,20 @@
 #version 460
-// Tests each candidate, and counts the room that the visible ones need.
-
-#include "cull.glsl"
+// Tests each candidate, and counts the slots and chunks that the visible ones need.
+#include "scan.glsl"
+#include "candidate.glsl"
 #include "depth_pyramid.glsl"
 
 PARAMETERS CullClusters {
+    CullInputs cull;
     DepthPyramid depth_pyramid;
-    SceneTables scene;
-    Candidates candidates;
-    Views views;
     IndirectWorkPointer work;
     // A bit for each candidate.
     Words passed;
     WordQuads group_counts;
-    // Those of the round whose clusters are drawn already. Null if there is none.
+    // The first phase's offsets and bits, whose clusters are drawn already. They are null in that phase.
     CandidateOffsets drawn_offsets;
     Words drawn;
 };
-
-#include "candidate.glsl"
 
 shared uint group_passed[CULL_GROUP / 32];
 
@@ -29,30 +25,28 @@ bool is_drawn(uvec2 place) {
     return (before & HAS_CANDIDATES) != 0 && (drawn.at[number / 32] & (1u << (number % 32))) != 0;
 }
 
-// The room that it needs, which is none unless it passes.
+// Returns the slots and chunks that a candidate needs, which are none unless it passes.
 uvec4 test_candidate(uvec2 place) {
     if (is_drawn(place)) return uvec4(0);
-    Candidate candidate = load_candidate(place);
+    Candidate candidate = load_candidate(cull, place);
     Instance instance = candidate.instance;
-    bool passes = (!uses_lod(instance) || is_in_lod_cut(instance, candidate.view, place.y))
-        && in_frustum(views, candidate.view, instance, candidate.cluster.sphere)
-        && !is_occluded(depth_pyramid, instance, candidate.cluster.sphere, vec3(0.0));
-    return passes ? slots_and_chunks(candidate) : uvec4(0);
+    bool passes = (!uses_lod(cull, instance) || is_in_lod_cut(cull, instance, candidate.view, place.y))
+        && in_frustum(cull.views, candidate.view, instance, candidate.cluster.sphere)
+        && !is_occluded(depth_pyramid, candidate.view, instance, candidate.cluster.sphere, vec3(0.0));
+    return passes ? slots_and_chunks(cull, candidate) : uvec4(0);
 }
 
 void main() {
-    uint count = work.value.candidate_count;
+    uint count = work.value.candidate_count, thread = scan_index();
     FOR_EACH_GROUP(group, div_ceil(count, CULL_GROUP)) {
-        if (scan_index() < group_passed.length()) group_passed[scan_index()] = 0;
+        if (thread < group_passed.length()) group_passed[thread] = 0;
         barrier();
-        uint number = group * CULL_GROUP + scan_index();
-        uvec4 needs = number < count ? test_candidate(locate_candidate(number)) : uvec4(0);
-        if (needs.x != 0) atomicOr(group_passed[scan_index() / 32], 1u << (scan_index() % 32));
+        uint number = group * CULL_GROUP + thread;
+        uvec4 needs = number < count ? test_candidate(locate_candidate(cull, number)) : uvec4(0);
+        if (needs.x != 0) atomicOr(group_passed[thread / 32], 1u << (thread % 32));
         uvec4 total;
         workgroup_exclusive_scan(needs, total);
-        if (scan_index() == 0) group_counts.at[group] = total;
-        if (scan_index() < group_passed.length()) {
-            passed.at[group * group_passed.length() + scan_index()] = group_passed[scan_index()];
-        }
+        if (thread == 0) group_counts.at[group] = total;
+        if (thread < group_passed.length()) passed.at[group * group_passed.length() + thread] = group_passed[thread];
     }
 }

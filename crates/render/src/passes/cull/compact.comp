@@ -1,29 +1,25 @@
 #version 460
 // Gives each visible cluster its slot and chunks. The order is that of (view, instance, cluster),
-// so that ties between coplanar surfaces fall the same way in every run.
-
-#include "cull.glsl"
+// so that ties between coplanar surfaces fall the same way in every run and in every batch.
+#include "scan.glsl"
+#include "candidate.glsl"
 
 PARAMETERS Compact {
-    SceneTables scene;
-    Candidates candidates;
+    CullInputs cull;
     VisibleSet visible;
-    Views views;
     IndirectWorkPointer work;
     Words passed;
     WordQuads group_counts;
 };
 
-#include "candidate.glsl"
-
-bool sees_back_faces(uint view, Instance instance) {
-    uint flags = views.at[view].flags;
+bool sees_back_faces(uint view, Instance instance, GeometryPointer geometry) {
+    uint flags = cull.views.at[view].flags;
     if ((flags & VIEW_SEES_BACK_FACES) == 0) return false;
     if ((flags & VIEW_IS_ORTHOGRAPHIC) != 0) return true;
     vec4 rows[3] = instance.world_from_local;
-    vec3 to_center = relative_position(instance, views.at[view].eye, scene.geometries.at[instance.geometry].sphere.xyz);
+    vec3 to_center = relative_position(instance, cull.views.at[view].eye, geometry.row.sphere.xyz);
     vec3 local = to_center * inverse(mat3(rows[0].xyz, rows[1].xyz, rows[2].xyz));
-    return !all(lessThan(abs(local), scene.geometries.at[instance.geometry].half_size));
+    return !all(lessThan(abs(local), geometry.row.half_size));
 }
 
 void emit(Candidate candidate, uvec4 needs, uvec4 before) {
@@ -31,24 +27,23 @@ void emit(Candidate candidate, uvec4 needs, uvec4 before) {
     Cluster cluster = candidate.cluster;
     uint slot = work.value.first_slot + before.x;
     if (slot < visible.cluster_capacity) {
-        uint shape = scene.geometries.at[instance.geometry].flags;
-        bool double_sided = (scene.materials.at[instance.material].flags & MATERIAL_IS_DOUBLE_SIDED) != 0
-            || sees_back_faces(candidate.view, instance)
-            || (shape & (IS_LINES | IS_POINTS)) != 0;
-        uint64_t vertices = uint64_t(scene.geometries.at[instance.geometry].vertices);
-        uint64_t triangles = uint64_t(scene.geometries.at[instance.geometry].triangles);
+        GeometryPointer geometry = GeometryPointer(cull.scene.geometries) + instance.geometry;
+        uint flags = geometry.row.flags;
+        bool double_sided = (cull.scene.materials.at[instance.material].flags & MATERIAL_IS_DOUBLE_SIDED) != 0
+            || sees_back_faces(candidate.view, instance, geometry)
+            || (flags & (IS_LINES | IS_POINTS)) != 0;
         visible.clusters.at[slot] = VisibleCluster(
-            Vertices(vertices + 16ul * cluster.first_vertex),
-            Triangles(triangles + 4ul * cluster.first_triangle),
+            Vertices(uint64_t(geometry.row.vertices) + 16ul * cluster.first_vertex),
+            Triangles(uint64_t(geometry.row.triangles) + 4ul * cluster.first_triangle),
             candidate.instance_index, candidate.view, cluster.first_vertex,
             cluster.triangle_count
                 | (instance.signed_scale < 0.0 ? VISIBLE_MIRRORED : 0)
-                | ((shape & IS_LINES) != 0 ? VISIBLE_LINES : 0)
-                | ((shape & IS_POINTS) != 0 ? VISIBLE_POINTS : 0)
+                | ((flags & IS_LINES) != 0 ? VISIBLE_LINES : 0)
+                | ((flags & IS_POINTS) != 0 ? VISIBLE_POINTS : 0)
                 | (double_sided ? VISIBLE_DOUBLE_SIDED : 0));
     }
 
-    uint list = list_of(instance);
+    uint list = list_of(cull, instance);
     uint first = work.value.lists[list].first_chunk + before[1 + list];
     for (uint i = 0; i < needs[1 + list] && first + i < visible.chunk_capacity; i++) {
         visible.chunks.at[first + i] = slot << TRIANGLE_BITS | i * CHUNK_TRIANGLES;
@@ -62,8 +57,8 @@ void main() {
         Candidate candidate;
         uvec4 needs = uvec4(0);
         if (is_visible) {
-            candidate = load_candidate(locate_candidate(number));
-            needs = slots_and_chunks(candidate);
+            candidate = load_candidate(cull, locate_candidate(cull, number));
+            needs = slots_and_chunks(cull, candidate);
         }
         uvec4 total;
         uvec4 before = group_counts.at[group] + workgroup_exclusive_scan(needs, total);

@@ -1,71 +1,53 @@
-//! What hid other things in a view: the pyramid of its depths.
+//! The hierarchical depth buffer that occlusion culling tests against.
 
-use bytemuck::Zeroable;
-use pyrolith_gpu::{Buffer, Memory};
 use pyrolith_graph::{Bindings, BufferHandle, Dispatch};
 
 use crate::Result;
-use crate::frame::FrameContext;
-use crate::shaders::{self, PYRAMID_TILE, PYRAMID_TILE_WORDS, ReduceDepth, View};
+use crate::frame::{FrameContext, ViewBatch};
+use crate::shaders::{self, PYRAMID_TILE, PYRAMID_TILE_WORDS, PyramidCamera, ReduceDepth};
 
-/// What one camera's frame hands on to the next. It only guides: a stale one costs time, not pixels.
-#[derive(Clone)]
-pub(crate) struct DepthPyramid {
-    depths: Buffer,
-    view: View,
-}
-
-/// The occluders as one graph sees them.
+/// A pyramid for each view, kept in the history. It only guides: a stale one costs time, not pixels.
 #[derive(Clone, Copy)]
-pub(crate) struct DepthPyramidBindings {
-    depths: BufferHandle,
-    layout: shaders::DepthPyramid,
+pub(crate) struct DepthPyramid {
+    /// It holds the views' cameras, and then their depths.
+    buffer: BufferHandle,
+    views: ViewBatch,
 }
 
 impl DepthPyramid {
-    /// Reduces the visibility buffer of `view`, into the memory of `previous` if that fits.
-    pub fn new(
-        frame: &mut FrameContext,
-        view: View,
-        pixels: BufferHandle,
-        previous: Option<Self>,
-    ) -> Result<Self> {
-        let (size, [across, down]) = (view.size, view.size.map(|side| side.div_ceil(PYRAMID_TILE)));
-        let bytes = 4 * u64::from(across * down * PYRAMID_TILE_WORDS);
-        let depths = match previous.filter(|previous| previous.depths.size() == bytes) {
-            Some(previous) => previous.depths,
-            None => Buffer::new(frame.device, "occluders", bytes, Memory::Device)?,
-        };
-        let depth_pyramid = Self { depths, view };
-        let depths = depth_pyramid.import(frame).depths;
-        frame.graph.compute_shader(
-            "reduce depth",
-            Dispatch::groups([across, down, 1]),
-            move |pass| ReduceDepth { pixels: pass.read(pixels), depths: pass.write(depths), size },
-        );
-        Ok(depth_pyramid)
+    pub const HISTORY_KEY: &str = "depth pyramid";
+
+    /// Also returns whether it holds an earlier frame's depths.
+    pub fn from_history(frame: &mut FrameContext, views: ViewBatch) -> Result<(Self, bool)> {
+        let [across, down] = tile_counts(views);
+        let depth_bytes = 4 * u64::from(across * down * PYRAMID_TILE_WORDS);
+        let bytes = (size_of::<PyramidCamera>() as u64 + depth_bytes) * u64::from(views.count);
+        let (buffer, is_valid) = frame.history_buffer(Self::HISTORY_KEY, bytes, bytes)?;
+        Ok((Self { buffer, views }, is_valid))
     }
 
-    pub fn import(&self, frame: &mut FrameContext) -> DepthPyramidBindings {
-        let View { clip_from_relative, eye, size: view_size, .. } = self.view;
-        DepthPyramidBindings {
-            depths: frame.graph.import_buffer("occluders", &self.depths),
-            layout: shaders::DepthPyramid {
-                clip_from_relative,
-                eye,
-                exists: 1,
-                view_size,
-                ..Zeroable::zeroed()
-            },
-        }
+    /// Replaces its contents with the reduced depths of a visibility buffer's `pixels`.
+    pub fn build(self, frame: &mut FrameContext, pixels: BufferHandle) {
+        let [across, down] = tile_counts(self.views);
+        let each_tile = Dispatch::groups([across, down, self.views.count]);
+        frame.graph.compute_shader("reduce depth", each_tile, move |pass| {
+            pass.write(self.buffer);
+            ReduceDepth {
+                views: self.views.read(pass),
+                pixels: pass.read(pixels),
+                pyramid: self.read(pass),
+            }
+        });
+    }
+
+    pub(super) fn read(&self, pass: &mut Bindings) -> shaders::DepthPyramid {
+        let cameras = pass.read(self.buffer);
+        let depths =
+            cameras.offset(size_of::<PyramidCamera>() as u64 * u64::from(self.views.count));
+        shaders::DepthPyramid { cameras, depths, view_size: self.views.size() }
     }
 }
 
-impl DepthPyramidBindings {
-    pub fn read(pyramid: Option<Self>, pass: &mut Bindings) -> shaders::DepthPyramid {
-        pyramid.map_or(Zeroable::zeroed(), |p| shaders::DepthPyramid {
-            depths: pass.read(p.depths),
-            ..p.layout
-        })
-    }
+fn tile_counts(views: ViewBatch) -> [u32; 2] {
+    views.size().map(|side| side.div_ceil(PYRAMID_TILE))
 }

@@ -1,24 +1,26 @@
 #version 460
-// A workgroup for each tile makes every level of the occluders' pyramid.
+// A workgroup for each tile of each view makes every level of the depth pyramid.
 #include "depth_pyramid.glsl"
 
 const uint TEXELS_ACROSS = PYRAMID_TILE / PYRAMID_TEXEL;
 layout(local_size_x = TEXELS_ACROSS, local_size_y = TEXELS_ACROSS) in;
 
 PARAMETERS ReduceDepth {
+    ViewBatch views;
     WordPairs pixels;
-    Words depths;
-    uvec2 size;
+    DepthPyramid pyramid;
 };
 
 shared uint farthest[TEXELS_ACROSS][TEXELS_ACROSS];
 
 void main() {
+    View view = view_at(views, gl_WorkGroupID.z);
     uvec2 at = gl_LocalInvocationID.xy, texel = gl_GlobalInvocationID.xy;
+    if (texel == uvec2(0)) pyramid.cameras.at[view.layer] = PyramidCamera(view.clip_from_relative, view.eye, 0);
     uint own = NONE;
     [[unroll]] for (uint i = 0; i < PYRAMID_TEXEL * PYRAMID_TEXEL; i++) {
-        uvec2 pixel = min(texel * PYRAMID_TEXEL + uvec2(i % PYRAMID_TEXEL, i / PYRAMID_TEXEL), size - 1);
-        own = min(own, pixels.at[pixel.y * size.x + pixel.x].y);
+        uvec2 pixel = min(texel * PYRAMID_TEXEL + uvec2(i % PYRAMID_TEXEL, i / PYRAMID_TEXEL), view.size - 1);
+        own = min(own, pixels.at[pixel_index(view, pixel)].y);
     }
     [[unroll]] for (uint level = 0; level < PYRAMID_LEVELS; level++) {
         uint step = 1u << level, half_step = step / 2;
@@ -28,7 +30,7 @@ void main() {
                 own = min(own, min(farthest[at.y + half_step][at.x], farthest[at.y + half_step][at.x + half_step]));
             }
             farthest[at.y][at.x] = own;
-            depths.at[pyramid_index(size, level, texel >> level)] = own;
+            pyramid.depths.at[pyramid_index(view.size, view.layer, level, texel >> level)] = own;
         }
         barrier();
     }

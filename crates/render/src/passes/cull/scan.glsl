@@ -1,9 +1,34 @@
-// One workgroup turns each group's total into the sum of the groups before it.
-
+// Prefix sums over a workgroup of the culling passes.
+#extension GL_KHR_shader_subgroup_arithmetic : require
 #include "cull.glsl"
 
+layout(local_size_x = CULL_GROUP) in;
+
+// This thread's place in the order that prefix sums follow, whatever the subgroup size.
+uint scan_index() {
+    return gl_SubgroupID * gl_SubgroupSize + gl_SubgroupInvocationID;
+}
+
+shared uvec4 subgroup_sums[CULL_GROUP];
+
+// The sum of `value` over the threads before this one. Every thread must call it.
+uvec4 workgroup_exclusive_scan(uvec4 value, out uvec4 total) {
+    uvec4 inclusive = subgroupInclusiveAdd(value);
+    barrier();
+    if (gl_SubgroupInvocationID == gl_SubgroupSize - 1) subgroup_sums[gl_SubgroupID] = inclusive;
+    barrier();
+    uvec4 before = inclusive - value;
+    total = uvec4(0);
+    for (uint i = 0; i < gl_NumSubgroups; i++) {
+        if (i == gl_SubgroupID) before += total;
+        total += subgroup_sums[i];
+    }
+    return before;
+}
+
+// One workgroup turns each group's total into the sum of the groups before it. Returns the sum of all.
 uvec4 scan_group_totals(WordQuads groups, uint count) {
-    // Several for each thread, since every round costs two barriers.
+    // Each thread takes several, since every round costs two barriers.
     const int PER_THREAD = 4;
     uvec4 carried = uvec4(0);
     for (uint start = 0; start < count; start += CULL_GROUP * PER_THREAD) {

@@ -1,25 +1,21 @@
 //! The debug views.
 
-use pyrolith_gpu::{Format, ImageDesc};
-use pyrolith_graph::{Dispatch, ImageHandle};
+use pyrolith_gpu::Format;
+use pyrolith_graph::ImageHandle;
 
 use crate::DebugView;
-use crate::frame::FrameContext;
-use crate::frame::views::depth_range;
-use crate::passes::raster::VisibilityBuffer;
-use crate::passes::shade::Illumination;
+use crate::frame::{FrameContext, Illumination, VisibilityBuffer};
 use crate::resident::material_shaders::MaterialFilter;
 use crate::shaders::*;
 
-/// Returns what stands in for the scene's light.
+/// Returns the image that stands in for the scene's light.
 pub(crate) fn show_debug_view(
     frame: &mut FrameContext,
-    view: DebugView,
-    camera: CameraView,
+    debug_view: DebugView,
     visibility: VisibilityBuffer,
     illumination: Illumination,
 ) -> ImageHandle {
-    let mode = match view {
+    let mode = match debug_view {
         DebugView::Normals => DEBUG_NORMALS,
         DebugView::BaseColor => DEBUG_BASE_COLOR,
         DebugView::Roughness => DEBUG_ROUGHNESS,
@@ -28,23 +24,19 @@ pub(crate) fn show_debug_view(
         DebugView::Wireframe => DEBUG_WIREFRAME,
         _ => DEBUG_LIGHT_COUNT,
     };
-    let (scene, size) = (frame.scene, camera.view.size);
-    let [near, far] =
-        depth_range(frame.world.bounds(), camera.view.eye.into(), camera.view.forward.into());
-    // A flat scene that faces the camera has no depth to spread over the levels.
-    let depth_range = [near.max(0.0), far.max(near * 1.001)];
-    let color = frame.graph.image("debug view", ImageDesc::new(size, Format::Rgba16Float));
-    let features = scene.texture_features | scene.shape_features | FEATURE_SPECULAR_GLOSSINESS;
-    let dispatch = Dispatch::pixels(size).specialized([features, illumination.options()]);
+    let (scene, views) = (frame.scene, visibility.views);
+    let color = frame.graph.image("debug view", views.image_desc(Format::Rgba16Float));
+    let features =
+        scene.texture_features | scene.needs.geometry_features | FEATURE_SPECULAR_GLOSSINESS;
+    let dispatch = views.each_pixel().specialized([features, illumination.options()]);
     frame.compute_materials("debug view", MaterialFilter::All, dispatch, move |pass| {
         ShowDebugView {
-            camera,
+            views: views.read(pass),
             scene: scene.read(pass),
             visible: visibility.visible.read(pass),
             illumination: illumination.read(pass),
             layers: visibility.read_layers(pass),
             pixels: pass.read(visibility.pixels),
-            depth_range,
             mode,
             color: pass.store(color),
         }

@@ -2,8 +2,8 @@
 // Tone-maps one sample and adds it to the others. After the last, it lays the mean over the
 // background and encodes it. Averaging after the tone map keeps bright edges smooth.
 #include "common/backdrop.glsl"
-#include "tone_map.glsl"
 #include "common/mip_pyramid.glsl"
+#include "tone_map.glsl"
 
 layout(local_size_x = 16, local_size_y = 8) in;
 
@@ -12,82 +12,91 @@ layout(constant_id = 0) const bool HAS_BLOOM = false;
 layout(constant_id = 1) const bool IS_LINEAR = false;
 
 PARAMETERS Display {
-    CameraView camera;
+    ViewBatch views;
     Backdrop backdrop;
-    // The sum of the earlier samples. Unused if there is only one.
+    // The sums of the earlier samples. They are unused if there is only one.
     Colors sums;
     uint sample_index;
     uint sample_count;
     uint curve;
     uint color;
     uint picture;
-    // A pyramid of the whole image.
+    // A mip pyramid of the whole image.
     uint bloom;
     uint linear_sampler;
-    // In levels.
+    // The dither's amplitude, in 8-bit levels.
     float dither;
-    // Premultiplied sRGB levels, or NONE.
+    // Each holds premultiplied sRGB levels, or is NONE. The text is one 2D image for all views.
     uint overlay;
+    uint text;
     // How many times brighter than white the picture may get.
     float headroom;
+    uint padding;
 };
 
-// The share of all light that the lens scatters, evenly over blurs that double in width.
+// The lens scatters this fraction of all light, evenly over blurs that double in width.
 const float BLOOM_STRENGTH = 0.06;
 const float NARROWEST_BLOOM = 1.0 / 192.0;
 const int BLOOM_LEVELS = 5;
 
-vec3 shown(vec3 light) {
+vec3 apply_curve(vec3 light) {
     return IS_LINEAR ? light : tone_map(curve, light, headroom);
 }
 
-vec3 bloom_at(vec2 place) {
-    // The first and last level share one place, so that the glow is the same at every size.
-    float first = log2(NARROWEST_BLOOM * textureSize(sampled_images[bloom], 0).y);
+vec3 bloom_at(View view, vec2 image_pixel) {
+    // The first and last level share one weight, so that the glow is the same at every size.
+    float first = log2(NARROWEST_BLOOM * textureSize(sampled_arrays[bloom], 0).y);
+    vec2 uv = (image_pixel + 0.5) / vec2(view.image_size);
     vec3 sum = vec3(0.0);
     for (int i = 0; i <= BLOOM_LEVELS; i++) {
-        float share = i == 0 ? 1.0 - fract(first) : i == BLOOM_LEVELS ? fract(first) : 1.0;
-        sum += share * sample_bicubic(bloom, linear_sampler, (place + 0.5) / vec2(camera.image_size), int(floor(first)) + i).rgb;
+        float weight = i == 0 ? 1.0 - fract(first) : i == BLOOM_LEVELS ? fract(first) : 1.0;
+        sum += weight * sample_bicubic(bloom, linear_sampler, uv, view.layer, int(floor(first)) + i).rgb;
     }
     return sum * (BLOOM_STRENGTH / BLOOM_LEVELS);
 }
 
-vec4 tone_map_sample(vec4 light, vec2 place) {
+vec4 tone_map_sample(View view, vec4 light, vec2 image_pixel) {
     vec3 straight = light.a > 0.0 ? light.rgb / light.a : vec3(0.0);
-    if (!HAS_BLOOM) return vec4(IS_LINEAR ? light.rgb : shown(straight) * light.a, light.a);
-    // The glow adds to a backdrop. With none it is a veil, which is as opaque as it is bright.
-    vec3 glow = bloom_at(place), veil = shown(glow);
-    return mix(vec4(veil, saturate(max_component(veil)) * (1.0 - backdrop.top.a)), vec4(shown(straight * (1.0 - BLOOM_STRENGTH) + glow), 1.0), light.a);
+    if (!HAS_BLOOM) return vec4(IS_LINEAR ? light.rgb : apply_curve(straight) * light.a, light.a);
+    // The glow adds to a backdrop. Over a transparent one it is as opaque as it is bright.
+    vec3 glow = bloom_at(view, image_pixel), glare = apply_curve(glow);
+    vec4 background = vec4(glare, saturate(max_component(glare)) * (1.0 - backdrop.top.a));
+    return mix(background, vec4(apply_curve(straight * (1.0 - BLOOM_STRENGTH) + glow), 1.0), light.a);
 }
 
-vec4 encode(vec4 light, vec2 place) {
-    // Jimenez, "Next Generation Post Processing in Call of Duty: Advanced Warfare", 2014.
-    float noise = 2.0 * fract(52.9829189 * fract(dot(place, vec2(0.06711056, 0.00583715)))) - 1.0;
+vec4 encode(vec4 light, vec2 image_pixel) {
+    // The dither is interleaved gradient noise: Jimenez, "Next Generation Post Processing in Call of Duty: Advanced Warfare", 2014.
+    float noise = 2.0 * fract(52.9829189 * fract(dot(image_pixel, vec2(0.06711056, 0.00583715)))) - 1.0;
     vec3 straight = light.a > 0.0 ? light.rgb / light.a : vec3(0.0);
     vec3 levels = srgb_from_linear(straight);
     return vec4(headroom > 1.0 ? levels : round(levels * 255.0 + noise * dither) / 255.0, light.a);
 }
 
-vec4 below_overlay(vec4 levels, uvec2 pixel) {
-    vec4 top = overlay == NONE ? vec4(0.0) : fetch(overlay, ivec2(pixel));
+vec4 composite_overlay(vec4 levels, ivec2 pixel, uint layer) {
+    vec4 top = overlay == NONE ? vec4(0.0) : fetch_layer(overlay, pixel, layer);
+    if (text != NONE) {
+        vec4 glyphs = fetch(text, pixel);
+        top = glyphs + top * (1.0 - glyphs.a);
+    }
     if (top.a == 0.0) return levels;
     vec4 both = top + vec4(levels.rgb, 1.0) * levels.a * (1.0 - top.a);
     return vec4(both.rgb / both.a, both.a);
 }
 
 void main() {
+    View view = view_at(views, gl_WorkGroupID.z);
     uvec2 pixel = gl_GlobalInvocationID.xy;
-    if (any(greaterThanEqual(pixel, camera.view.size))) return;
-    vec2 place = vec2(ivec2(pixel) + camera.crop_origin);
-    vec4 sum = tone_map_sample(fetch(color, ivec2(pixel)), place);
+    if (!is_inside(view, pixel)) return;
+    vec2 image_pixel = vec2(ivec2(pixel) + view.crop_origin);
+    vec4 sum = tone_map_sample(view, fetch_layer(color, ivec2(pixel), view.layer), image_pixel);
 
-    uint index = pixel.y * camera.view.size.x + pixel.x;
+    uint index = pixel_index(view, pixel);
     if (sample_index > 0) sum += sums.at[index];
     if (sample_index + 1 < sample_count) {
         sums.at[index] = sum;
         return;
     }
     vec4 mean = sum / sample_count;
-    if (mean.a < 1.0) mean += backdrop_at(backdrop, camera, pixel) * (1.0 - mean.a);
-    store(picture, pixel, IS_LINEAR ? mean : below_overlay(encode(mean, place), pixel));
+    if (mean.a < 1.0) mean += backdrop_at(backdrop, view, pixel) * (1.0 - mean.a);
+    store_layer(picture, pixel, view.layer, IS_LINEAR ? mean : composite_overlay(encode(mean, image_pixel), ivec2(pixel), view.layer));
 }

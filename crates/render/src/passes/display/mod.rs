@@ -3,96 +3,89 @@
 mod hdr;
 
 use pyrolith_gpu::Format;
-use pyrolith_graph::{BufferHandle, Dispatch, ImageHandle};
+use pyrolith_graph::ImageHandle;
 
 pub use self::hdr::Hdr;
-use crate::frame::FrameContext;
-use crate::passes::mip_pyramid::pyramid_of;
+use crate::frame::jitter::Sample;
+use crate::frame::{FrameContext, ViewBatch};
+use crate::passes::overlay::Overlay;
 use crate::shaders::{
-    Backdrop, CameraView, Display, NONE, TONE_MAP_ACES, TONE_MAP_AGX, TONE_MAP_LINEAR,
-    TONE_MAP_NEUTRAL,
+    Backdrop, Display, NONE, TONE_MAP_ACES, TONE_MAP_AGX, TONE_MAP_LINEAR, TONE_MAP_NEUTRAL,
 };
-use crate::{Background, ToneMap};
+use crate::{Background, Result, Settings, ToneMap};
 
-/// In levels. It stays below a half, so that a colour which has a level of its own keeps it.
+/// The dither's amplitude in levels. It stays below a half, so that a colour which has a level of its
+/// own keeps it.
 const DITHER: f32 = 0.375;
 const BACKDROP: [[u8; 3]; 2] = [[88, 92, 100], [44, 46, 52]];
 
-/// One of a picture's samples.
+/// One sample of a batch's light.
 #[derive(Clone, Copy)]
-pub(crate) struct Sample {
-    pub index: u32,
-    pub count: u32,
-    /// Needed when there are several.
-    pub sums: Option<BufferHandle>,
+pub(crate) struct DisplayInput {
+    pub views: ViewBatch,
+    pub sample: Sample,
+    pub color: ImageHandle,
+    /// A pyramid of the whole image's colour, if it is to bloom.
+    pub bloom: Option<ImageHandle>,
 }
 
-impl Sample {
-    pub const ONLY: Self = Self { index: 0, count: 1, sums: None };
-}
-
-/// Where the result goes.
-#[derive(Clone, Copy)]
-pub(crate) struct Picture {
-    pub image: ImageHandle,
-    /// With it, the image holds 16-bit floats: sRGB levels that go on past 1.
-    pub hdr: Option<Hdr>,
-}
-
-impl From<ImageHandle> for Picture {
-    fn from(image: ImageHandle) -> Self {
-        Self { image, hdr: None }
-    }
-}
-
-/// Writes `picture` once the last sample is in. One of 32-bit floats gets linear light, not tone-mapped.
-/// `overview` is a pyramid of the whole image, if `color` is only a tile of it.
+/// Adds a sample to the sums in the history. After the last one, it writes their mean to `picture`.
+///
+/// A picture of 32-bit floats gets linear light that is not tone-mapped. With `hdr`, it holds 16-bit
+/// floats: sRGB levels that go on past 1.
 pub(crate) fn display(
     frame: &mut FrameContext,
-    camera: CameraView,
-    sample: Sample,
-    color: ImageHandle,
-    overview: Option<ImageHandle>,
-    overlay: Option<ImageHandle>,
-    picture: impl Into<Picture>,
-) {
-    let Picture { image: picture, hdr } = picture.into();
-    let is_light = frame.settings.debug_view.is_none();
-    let curve = match frame.settings.tone_map {
+    DisplayInput { views, sample, color, bloom }: DisplayInput,
+    overlay: Overlay,
+    hdr: Option<Hdr>,
+    picture: ImageHandle,
+) -> Result<()> {
+    let settings = frame.settings;
+    // A debug view holds data rather than light, and must reach the picture unchanged.
+    let is_light = settings.debug_view.is_none();
+    let curve = match settings.tone_map {
         ToneMap::Neutral if is_light => TONE_MAP_NEUTRAL,
         ToneMap::Aces if is_light => TONE_MAP_ACES,
         ToneMap::Agx if is_light => TONE_MAP_AGX,
         _ => TONE_MAP_LINEAR,
     };
-    let bloom = (frame.settings.bloom && is_light)
-        .then(|| overview.unwrap_or_else(|| pyramid_of(frame, color)));
-    let dither = if frame.settings.dither && is_light { DITHER } else { 0.0 };
+    let dither = if settings.dither && is_light { DITHER } else { 0.0 };
+    let headroom = if is_light { hdr.map_or(1.0, Hdr::headroom) } else { 1.0 };
     let is_linear = frame.graph.image_desc(picture).format == Format::Rgba32Float;
-    let (backdrop, linear_sampler) = (backdrop(frame), frame.linear_sampler);
-    let dispatch =
-        Dispatch::pixels(camera.view.size).specialized([bloom.is_some().into(), is_linear.into()]);
+    let mut sums = None;
+    if sample.summed_count > 1 {
+        let key = if is_linear { "sums of light" } else { "sums of colour" };
+        let bytes = size_of::<[f32; 4]>() as u64 * views.pixel_count();
+        sums = Some(frame.history_buffer(key, bytes, 0)?.0);
+    }
+    let backdrop = backdrop(settings);
+    let linear_sampler = frame.linear_sampler();
+    let dispatch = views.each_pixel().specialized([bloom.is_some().into(), is_linear.into()]);
     frame.graph.compute_shader("display", dispatch, move |pass| Display {
-        camera,
+        views: views.read(pass),
         backdrop,
-        sums: sample.sums.map(|sums| pass.write(sums)).unwrap_or_default(),
-        sample_index: sample.index,
-        sample_count: sample.count,
+        sums: sums.map(|sums| pass.write(sums)).unwrap_or_default(),
+        sample_index: if sums.is_some() { sample.index } else { 0 },
+        sample_count: sample.summed_count,
         curve,
         color: pass.sample(color),
         picture: pass.store(picture),
         bloom: bloom.map_or(0, |bloom| pass.sample(bloom)),
         linear_sampler,
         dither,
-        overlay: overlay.map_or(NONE, |overlay| pass.sample(overlay)),
-        headroom: hdr.filter(|_| is_light).map_or(1.0, Hdr::headroom),
+        overlay: overlay.marks.map_or(NONE, |marks| pass.sample(marks)),
+        text: overlay.text.map_or(NONE, |text| pass.sample(text)),
+        headroom,
+        padding: 0,
     });
+    Ok(())
 }
 
-pub(crate) fn backdrop(frame: &FrameContext) -> Backdrop {
+pub(crate) fn backdrop(settings: &Settings) -> Backdrop {
     let opaque = |[r, g, b]: [u8; 3]| [r, g, b, 255].map(|level| f32::from(level) / 255.0);
-    let [top, bottom] = match frame.settings.background {
+    let [top, bottom] = match settings.background {
         Background::Color(color) => [opaque(color); 2],
-        // It shows only where the environment is darkness.
+        // This shows only where the environment is darkness.
         Background::Environment => [opaque([0; 3]); 2],
         Background::Transparent => [[0.0; 4]; 2],
         _ => BACKDROP.map(opaque),

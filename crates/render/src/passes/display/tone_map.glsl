@@ -1,4 +1,5 @@
 // From linear light of any brightness to linear light that a display can show.
+#include "prelude.glsl"
 
 const uint TONE_MAP_NEUTRAL = 0;
 const uint TONE_MAP_ACES = 1;

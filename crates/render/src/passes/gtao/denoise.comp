@@ -1,39 +1,41 @@
 #version 460
-// Averages occlusion over the pattern of search directions, but not across edges.
+// Averages occlusion over the pattern of search directions, with a bilateral filter that keeps edges.
 #include "gtao.glsl"
 
 PARAMETERS DenoiseOcclusion {
-    CameraView camera;
+    ViewBatch views;
     uint distances;
     uint noisy;
-    uint smoothed;
+    uint denoised;
+    uint padding;
 };
 
-float distance_at(ivec2 pixel) {
-    return fetch(distances, clamp(pixel, ivec2(0), ivec2(camera.view.size) - 1)).r;
+float fetch_clamped(uint image, View view, ivec2 pixel) {
+    return fetch_layer(image, clamp_to_view(view, pixel), view.layer).r;
 }
 
-float gentler_slope(ivec2 pixel, ivec2 step, float here) {
-    float ahead = distance_at(pixel + step) - here, behind = here - distance_at(pixel - step);
+float gentler_slope(View view, ivec2 pixel, ivec2 step, float here) {
+    float ahead = fetch_clamped(distances, view, pixel + step) - here, behind = here - fetch_clamped(distances, view, pixel - step);
     return abs(ahead) < abs(behind) ? ahead : behind;
 }
 
 void main() {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy), last = ivec2(camera.view.size) - 1;
-    if (any(greaterThan(pixel, last))) return;
-    float here = distance_at(pixel);
-    vec2 slope = vec2(gentler_slope(pixel, ivec2(1, 0), here), gentler_slope(pixel, ivec2(0, 1), here));
-    float tolerance = 6.0 * camera.view.pixel_width * (is_orthographic(camera) ? 1.0 : here);
+    View view = view_at(views, gl_WorkGroupID.z);
+    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    if (!is_inside(view, uvec2(pixel))) return;
+    float here = fetch_clamped(distances, view, pixel);
+    vec2 slope = vec2(gentler_slope(view, pixel, ivec2(1, 0), here), gentler_slope(view, pixel, ivec2(0, 1), here));
+    float tolerance = 6.0 * view.pixel_width * (is_orthographic(view) ? 1.0 : here);
     vec2 sum = vec2(0.0);
     for (int y = -PATTERN / 2; y <= PATTERN / 2; y++) {
         [[unroll]] for (int x = -PATTERN / 2; x <= PATTERN / 2; x++) {
             ivec2 offset = ivec2(x, y);
             // The first and last of a row are the same cell of the pattern, and share its weight.
-            vec2 share = min(PATTERN / 2 + 0.5 - abs(vec2(offset)), 1.0);
-            float off_plane = abs(distance_at(pixel + offset) - here - dot(slope, vec2(offset)));
-            float weight = share.x * share.y * saturate(2.0 - off_plane / tolerance);
-            sum += weight * vec2(fetch(noisy, clamp(pixel + offset, ivec2(0), last)).r, 1.0);
+            vec2 kernel = min(PATTERN / 2 + 0.5 - abs(vec2(offset)), 1.0);
+            float off_plane = abs(fetch_clamped(distances, view, pixel + offset) - here - dot(slope, vec2(offset)));
+            float weight = kernel.x * kernel.y * saturate(2.0 - off_plane / tolerance);
+            sum += weight * vec2(fetch_clamped(noisy, view, pixel + offset), 1.0);
         }
     }
-    store(smoothed, uvec2(pixel), vec4(sum.x / sum.y));
+    store_layer(denoised, uvec2(pixel), view.layer, vec4(sum.x / sum.y));
 }

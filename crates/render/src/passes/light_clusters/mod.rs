@@ -1,51 +1,42 @@
-//! Finds the lights that reach each cluster of the view.
+//! Finds the lights that reach each cluster of each view.
 
-use glam::Vec3;
-use pyrolith_gpu::BufferAddress;
-use pyrolith_graph::{Bindings, BufferHandle, Dispatch};
+use bytemuck::Zeroable;
+use pyrolith_graph::Dispatch;
 
-use crate::frame::FrameContext;
-use crate::frame::views::depth_range;
-use crate::shaders::{AssignLights, LIGHT_SLICES, LIGHT_TILE, LightGrid, View};
+use crate::frame::{FrameContext, LightGrid, ViewBatch};
+use crate::shaders::{self, AssignLights, LIGHT_SLICES, LIGHT_TILE};
 
-#[derive(Clone, Copy)]
-pub(crate) struct LightClusters {
-    masks: BufferHandle,
-    layout: LightGrid,
-}
-
-impl LightClusters {
-    pub fn read(&self, pass: &mut Bindings) -> LightGrid {
-        LightGrid { masks: pass.read(self.masks), ..self.layout }
-    }
-}
-
-/// `None` if no light has a range.
-pub(crate) fn cluster_lights(frame: &mut FrameContext, view: View) -> Option<LightClusters> {
-    let (scene, lights) = (frame.scene, frame.world.lights());
-    let light_count = lights.table.rows().len() as u32;
-    let words = (light_count - lights.unranged_count).div_ceil(32);
+/// Returns `None` if no light has a range.
+pub(crate) fn cluster_lights(frame: &mut FrameContext, views: ViewBatch) -> Option<LightGrid> {
+    let constants = grid_constants(views.size(), views.max_ranged_lights);
+    let shaders::LightGrid { cell_count, words, .. } = constants;
     if words == 0 {
         return None;
     }
-    let [across, down] = view.size.map(|side| side.div_ceil(LIGHT_TILE));
-    let cell_count = LIGHT_SLICES + across * down;
-    let [start, end] = depth_range(lights.reach, Vec3::from(view.eye), Vec3::from(view.forward));
-    let layout = LightGrid {
-        masks: BufferAddress::default(),
-        words,
-        tiles_across: across,
-        start: start.max(0.0),
-        span: (end - start.max(0.0)).max(f32::MIN_POSITIVE),
-    };
-    let masks = frame.graph.buffer::<u32>("light masks", u64::from(cell_count) * u64::from(words));
-    let each_word = Dispatch::threads([cell_count, words, 1]);
+    let bytes = grid_bytes(views.size(), views.max_ranged_lights) * u64::from(views.count);
+    let masks = frame.graph.buffer::<u8>("light masks", bytes);
+    let lights = frame.scene.lights;
+    let each_word = Dispatch::threads([cell_count, words, views.count]);
     frame.graph.compute_shader("cluster lights", each_word, move |pass| AssignLights {
-        view,
-        scene: scene.read(pass),
-        cells: LightGrid { masks: pass.write(masks), ..layout },
-        cell_count,
-        light_count,
+        views: views.read(pass),
+        lights: pass.read(lights),
+        grid: shaders::LightGrid { masks: pass.write(masks), ..constants },
     });
-    Some(LightClusters { masks, layout })
+    Some(LightGrid { masks, constants })
+}
+
+/// The memory that the grid of one view takes.
+pub(crate) fn grid_bytes(view_size: [u32; 2], ranged_lights: u32) -> u64 {
+    let grid = grid_constants(view_size, ranged_lights);
+    4 * u64::from(grid.cell_count) * u64::from(grid.words)
+}
+
+fn grid_constants(view_size: [u32; 2], ranged_lights: u32) -> shaders::LightGrid {
+    let [across, down] = view_size.map(|side| side.div_ceil(LIGHT_TILE));
+    shaders::LightGrid {
+        words: ranged_lights.div_ceil(32),
+        tiles_across: across,
+        cell_count: LIGHT_SLICES + across * down,
+        ..Zeroable::zeroed()
+    }
 }

@@ -18,7 +18,7 @@ void main() {
     vec4 sum = vec4(0.0);
     [[unroll]] for (int i = 0; i < 4; i++) {
         vec2 position = vec2(texel) + 0.125 + 0.75 * vec2(i & 1, i >> 1);
-        sum += sample_level(source, linear_sampler, position / vec2(size), float(source_level));
+        sum += sample_layer(source, linear_sampler, position / vec2(size), gl_WorkGroupID.z, float(source_level));
     }
-    store(destination, texel, sum / 4.0);
+    store_layer(destination, texel, gl_WorkGroupID.z, sum / 4.0);
 }

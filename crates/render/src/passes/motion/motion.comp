@@ -1,17 +1,17 @@
 #version 460
-// How far, in pixels, what each pixel shows has moved since the last frame.
-#include "scene/layers.glsl"
+// Writes how far, in pixels, each pixel's surface has moved since the last frame.
 #include "common/camera.glsl"
+#include "scene/layers.glsl"
+#include "scene/material.glsl"
 #include "scene/motion.glsl"
 
 layout(local_size_x = 16, local_size_y = 8) in;
-layout(constant_id = 0) const uint FEATURES = 0;
 layout(constant_id = 1) const bool HAS_LAYERS = false;
 
 PARAMETERS WriteMotionVectors {
-    CameraView camera;
-    // With this frame's jitter, which so cancels.
-    View previous_view;
+    ViewBatch views;
+    // The previous cameras have this frame's jitter, so that it cancels.
+    ViewBatch previous_views;
     SceneTables scene;
     VisibleSet visible;
     Layers layers;
@@ -21,53 +21,52 @@ PARAMETERS WriteMotionVectors {
     uint vectors;
 };
 
-#include "scene/material.glsl"
-
-// What is seen through a faint veil or through glass matters more than they do.
-uvec2 dominant_surface(uvec2 pixel) {
-    uint index = pixel.y * camera.view.size.x + pixel.x;
+// What is seen through a faint layer or through glass matters more than they do.
+uvec2 dominant_surface(View view, uvec2 pixel) {
+    uint index = pixel_index(view, pixel);
     for (uint layer = HAS_LAYERS ? layers.heads.at[index] : 0; layer != 0; layer = layers.fragments.at[layer].next) {
         uvec2 id_depth = layers.fragments.at[layer].id_depth;
-        Triangle triangle = LOAD_TRIANGLE(visible.clusters.at[id_depth.x >> TRIANGLE_BITS], id_depth.x, camera.view);
-        if (is_mostly_opaque(triangle, barycentrics_at(triangle, pixel, camera.view.size))) return id_depth;
+        Triangle triangle = load_triangle(scene, visible, id_depth.x, view);
+        if (is_mostly_opaque(triangle, barycentrics_at(triangle, pixel, view.size))) return id_depth;
     }
     return pixels.at[index];
 }
 
-vec3 earlier_position(Triangle triangle, Barycentrics barycentrics, uint instance_index) {
+// The point's position in the last frame, relative to that frame's eye.
+vec3 previous_position(Triangle triangle, Barycentrics barycentrics, vec3 eye, vec3 previous_eye) {
     Instance instance = triangle.instance;
-    if (instance.motion >= motion_count || motions.at[instance.motion].instance != instance_index) {
-        return position_at(triangle, barycentrics) + (camera.view.eye - previous_view.eye);
+    if (instance.motion >= motion_count || motions.at[instance.motion].instance != triangle.instance_index) {
+        return position_at(triangle, barycentrics) + (eye - previous_eye);
     }
     Motion motion = motions.at[instance.motion];
-    Vertices vertices = uint64_t(motion.vertices) != 0 ? motion.vertices : scene.geometries.at[instance.geometry].vertices;
+    Vertices vertices = uint64_t(motion.vertices) != 0 ? motion.vertices : triangle.geometry.row.vertices;
     vec3 local = vec3(0.0);
     [[unroll]] for (int i = 0; i < 3; i++) local += barycentrics.lambda[i] * uintBitsToFloat(vertices.at[triangle.indices[i]].xyz);
     instance.world_from_local = motion.world_from_local;
-    return relative_position(instance, previous_view.eye, local);
+    return relative_position(instance, previous_eye, local);
 }
 
 void main() {
+    View view = view_at(views, gl_WorkGroupID.z), previous_view = view_at(previous_views, gl_WorkGroupID.z);
     uvec2 pixel = gl_GlobalInvocationID.xy;
-    if (any(greaterThanEqual(pixel, camera.view.size))) return;
-    uvec2 id_depth = dominant_surface(pixel);
+    if (!is_inside(view, pixel)) return;
+    uvec2 id_depth = dominant_surface(view, pixel);
 
     vec2 center = vec2(pixel) + 0.5;
     vec4 now, before;
     float distance;
     if (id_depth.y != 0) {
-        VisibleCluster cluster = visible.clusters.at[id_depth.x >> TRIANGLE_BITS];
-        Triangle triangle = LOAD_TRIANGLE(cluster, id_depth.x, camera.view);
-        Barycentrics barycentrics = barycentrics_at(triangle, pixel, camera.view.size);
+        Triangle triangle = load_triangle(scene, visible, id_depth.x, view);
+        Barycentrics barycentrics = barycentrics_at(triangle, pixel, view.size);
         now = vec4(position_at(triangle, barycentrics), 1.0);
-        before = vec4(earlier_position(triangle, barycentrics, cluster.instance), 1.0);
-    } else if (sees_ground(camera, center, distance)) {
-        now = vec4(unproject(camera, center, distance), 1.0);
-        before = now + vec4(camera.view.eye - previous_view.eye, 0.0);
+        before = vec4(previous_position(triangle, barycentrics, view.eye, previous_view.eye), 1.0);
+    } else if (intersects_ground(view, center, distance)) {
+        now = vec4(unproject(view, center, distance), 1.0);
+        before = now + vec4(view.eye - previous_view.eye, 0.0);
     } else {
-        now = before = vec4(unproject(camera, center, 1.0), is_orthographic(camera) ? 1.0 : 0.0);
+        now = before = vec4(unproject(view, center, 1.0), is_orthographic(view) ? 1.0 : 0.0);
     }
-    vec2 vector = clamp(project(camera.view, now) - project(previous_view, before), -HALF_MAX, HALF_MAX);
+    vec2 vector = clamp(project(view, now) - project(previous_view, before), -HALF_MAX, HALF_MAX);
     // The root spreads depths over the range of a half float.
-    store(vectors, pixel, vec4(vector, sqrt(uintBitsToFloat(id_depth.y)), 0.0));
+    store_layer(vectors, pixel, view.layer, vec4(vector, sqrt(uintBitsToFloat(id_depth.y)), 0.0));
 }

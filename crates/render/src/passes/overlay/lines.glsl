@@ -1,8 +1,9 @@
-#include "common/camera.glsl"
+// The parameters of the pass that draws debug lines.
+#include "common/view.glsl"
 
 struct Line {
     vec3 start;
-    // sRGB with straight alpha, in four bytes.
+    // The colour is sRGB with straight alpha, in four bytes.
     uint color;
     vec3 end;
     uint padding;
@@ -10,9 +11,9 @@ struct Line {
 CONSTANT_ARRAY(Lines, Line, 16);
 
 PARAMETERS DrawLines {
-    CameraView camera;
+    ViewBatch views;
     Lines lines;
     WordPairs pixels;
+    uint line_count;
     float half_width;
-    uint padding;
 };

@@ -1,6 +1,5 @@
-// How a point scatters light: a mixture of lobes to evaluate and to sample. The shader must define
-// HAS_FEATURE().
-#include "scene/material_row.glsl"
+// How a point scatters light: a mixture of lobes to evaluate and to sample.
+#include "scene/features.glsl"
 #include "brdf/microfacet.glsl"
 #include "random.glsl"
 

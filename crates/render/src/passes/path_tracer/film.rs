@@ -1,104 +1,123 @@
-//! The sums of a view's paths, and the image that they make.
+//! The sums of a batch's paths, and the image that they make.
 
 use pyrolith_denoise::Denoiser;
-use pyrolith_gpu::{Buffer, Device, Format, ImageDesc, Memory};
-use pyrolith_graph::{BufferHandle, Dispatch, Graph, ImageHandle};
+use pyrolith_gpu::{Buffer, Format, Memory};
+use pyrolith_graph::{Bindings, BufferHandle, Graph, ImageHandle};
 
-use crate::frame::FrameContext;
-use crate::shaders::ResolveFilm;
-use crate::{Channel, Error, Renderer, Result, Settings};
+use crate::frame::{FrameContext, History, ViewBatch};
+use crate::resident::ImmediateContext;
+use crate::shaders::{Film, ResolveFilm};
+use crate::{Error, Result, Settings};
 
-#[derive(Clone)]
-pub(crate) struct Film {
-    size: [u32; 2],
-    /// Light, and for the denoiser albedo and normals.
-    planes: Vec<Buffer>,
+/// The film's keys in the history.
+const LIGHT: &str = "film light";
+const ALBEDO: &str = "film albedo";
+const NORMALS: &str = "film normals";
+
+type Pixel = [f32; 4];
+
+/// The film in one graph.
+#[derive(Clone, Copy)]
+pub(super) struct FilmPlanes {
+    light: BufferHandle,
+    /// The denoiser's albedo and normals.
+    guides: Option<[BufferHandle; 2]>,
 }
 
-impl Film {
-    pub fn new(device: &Device, size: [u32; 2], has_guides: bool) -> Result<Self> {
-        let plane =
-            |_| Buffer::new(device, "film", Channel::Linear.bytes(size) as u64, Memory::Device);
-        Ok(Self {
-            size,
-            planes: (0..if has_guides { 3 } else { 1 }).map(plane).collect::<Result<_, _>>()?,
-        })
+impl FilmPlanes {
+    pub fn from_history(
+        frame: &mut FrameContext,
+        views: ViewBatch,
+        has_guides: bool,
+    ) -> Result<Self> {
+        let bytes = size_of::<Pixel>() as u64 * views.pixel_count();
+        let mut plane = |key| frame.history_buffer(key, bytes, 0).map(|(buffer, _)| buffer);
+        let guides = if has_guides { Some([plane(ALBEDO)?, plane(NORMALS)?]) } else { None };
+        Ok(Self { light: plane(LIGHT)?, guides })
     }
 
-    pub(super) fn has_guides(&self) -> bool {
-        self.planes.len() > 1
+    pub fn write(&self, pass: &mut Bindings) -> Film {
+        let guides = self.guides.map(|guides| guides.map(|guide| pass.write(guide)));
+        let [albedo, normals] = guides.unwrap_or_default();
+        Film { light: pass.write(self.light), albedo, normals }
     }
+}
 
-    pub(super) fn import(&self, graph: &mut Graph) -> [Option<BufferHandle>; 3] {
-        [0, 1, 2]
-            .map(|index| self.planes.get(index).map(|plane| graph.import_buffer("film", plane)))
-    }
+/// Returns the mean of the film's `samples`, as premultiplied and exposed light.
+pub(crate) fn resolve_film(
+    frame: &mut FrameContext,
+    views: ViewBatch,
+    samples: u32,
+) -> Result<ImageHandle> {
+    let light = FilmPlanes::from_history(frame, views, false)?.light;
+    let exposure = frame.settings.exposure.exp2();
+    let color = frame.graph.image("path-traced colour", views.image_desc(Format::Rgba16Float));
+    frame.graph.compute_shader("develop film", views.each_pixel(), move |pass| ResolveFilm {
+        views: views.read(pass),
+        light: pass.read(light),
+        samples: samples as f32,
+        exposure,
+        color: pass.store(color),
+        padding: 0,
+    });
+    Ok(color)
+}
 
-    /// Its mean, as premultiplied and exposed light.
-    pub fn develop(&self, frame: &mut FrameContext, samples: u32) -> ImageHandle {
-        let (size, exposure) = (self.size, frame.settings.exposure.exp2());
-        let light = frame.graph.import_buffer("film", &self.planes[0]);
-        let color =
-            frame.graph.image("path-traced colour", ImageDesc::new(size, Format::Rgba16Float));
-        frame.graph.compute_shader("develop film", Dispatch::pixels(size), move |pass| {
-            ResolveFilm {
-                light: pass.read(light),
-                size,
-                samples: samples as f32,
-                exposure,
-                color: pass.store(color),
-                padding: 0,
-            }
-        });
-        color
-    }
+/// Waits for the film of `view_count` views of `size` pixels, and takes the noise out of its light.
+/// The tiles of one image are given one exposure, so that they match.
+pub(crate) fn denoise(
+    immediate: &mut ImmediateContext,
+    history: &History,
+    settings: &Settings,
+    (size, view_count): ([u32; 2], usize),
+    is_tile: bool,
+) -> Result<()> {
+    let [Some(light), Some(albedo), Some(normals)] =
+        [LIGHT, ALBEDO, NORMALS].map(|key| history.buffer(key))
+    else {
+        return Ok(());
+    };
+    let mut graph = Graph::new();
+    let mut read_back = |plane: &Buffer| -> Result<Buffer> {
+        let copy = Buffer::new(&immediate.device, "film", plane.size(), Memory::Readback)?;
+        let plane = graph.import_buffer("film", plane);
+        graph.read_back_buffer(plane, &copy);
+        Ok(copy)
+    };
+    let copies = [read_back(light)?, read_back(albedo)?, read_back(normals)?];
+    let submission = immediate.run(graph)?;
+    immediate.device.wait(submission)?;
 
-    /// Waits for its samples, and takes out their noise. With a ground, its alpha has some too.
-    pub fn denoise(
-        &mut self,
-        renderer: &mut Renderer,
-        settings: &Settings,
-        is_tile: bool,
-    ) -> Result<()> {
-        let samples = settings.path.samples.max(1);
-        let (device, mut graph, count) = (renderer.device.clone(), Graph::new(), samples as f32);
-        let copy = |plane: &Buffer| {
-            let copy = Buffer::new(&device, "film", plane.size(), Memory::Readback)?;
-            let plane = graph.import_buffer("film", plane);
-            graph.read_back_buffer(plane, &copy);
-            Ok(copy)
+    let denoiser = Denoiser::load()?;
+    let samples = settings.path.samples.max(1) as f32;
+    let pixel_count = (size[0] * size[1]) as usize;
+    for view in 0..view_count {
+        let offset = (view * pixel_count * size_of::<Pixel>()) as u64;
+        let mean = |copy: &Buffer| -> Result<Vec<Pixel>> {
+            let sums = copy.read::<Pixel>(offset, pixel_count)?;
+            Ok(sums.into_iter().map(|sum| sum.map(|value| value / samples)).collect())
         };
-        let copies = self.planes.iter().map(copy).collect::<Result<Vec<_>>>()?;
-        device.wait(renderer.run(graph)?)?;
-        let mean = |index: usize| {
-            let sums = copies[index].read::<[f32; 4]>(0, (self.size[0] * self.size[1]) as usize)?;
-            Ok::<_, Error>(Vec::from_iter(
-                sums.into_iter().map(|sum| sum.map(|value| value / count)),
-            ))
-        };
-        let (mut light, albedo, normals) = (mean(0)?, mean(1)?, mean(2)?);
-        let denoiser = Denoiser::load()?;
-        denoiser.denoise(
-            self.size,
-            &mut light,
-            &albedo,
-            &normals,
-            is_tile.then(|| settings.exposure.exp2()),
-        )?;
+        let (mut color, albedo, normals) =
+            (mean(&copies[0])?, mean(&copies[1])?, mean(&copies[2])?);
+        let exposure = is_tile.then(|| settings.exposure.exp2());
+        denoiser.denoise(size, &mut color, &albedo, &normals, exposure)?;
         if settings.ground.is_some() {
-            let mut alphas: Vec<_> = light.iter().map(|pixel| [pixel[3]; 4]).collect();
-            denoiser.denoise(self.size, &mut alphas, &albedo, &normals, is_tile.then_some(1.0))?;
-            // A surface stays opaque.
-            light
-                .iter_mut()
-                .zip(alphas)
-                .filter(|(pixel, _)| pixel[3] < 1.0)
-                .for_each(|(pixel, alpha)| pixel[3] = alpha[1]);
+            // The ground's shadow is in the alpha, and has noise too.
+            let mut alphas: Vec<_> = color.iter().map(|pixel| [pixel[3]; 4]).collect();
+            denoiser.denoise(size, &mut alphas, &albedo, &normals, is_tile.then_some(1.0))?;
+            for (pixel, alpha) in color.iter_mut().zip(alphas) {
+                if pixel[3] < 1.0 {
+                    pixel[3] = alpha[1];
+                }
+            }
         }
-        light.as_flattened_mut().iter_mut().for_each(|value| *value *= count);
-        self.planes[0] = Buffer::with_contents(&device, "denoised film", &light)?;
-        Ok(())
+        for value in color.as_flattened_mut() {
+            *value *= samples;
+        }
+        immediate.uploader.write_buffer(light, offset, bytemuck::cast_slice(&color))?;
     }
+    immediate.uploader.flush()?;
+    Ok(())
 }
 
 impl From<pyrolith_denoise::Error> for Error {

@@ -1,17 +1,15 @@
 // From a ray's hit to what materials take.
-#include "path.glsl"
+#include "path_scene.glsl"
 #include "scene/shading_frame.glsl"
 
-Triangle traced_triangle(uint instance, uint number) {
-    Triangle triangle;
-    triangle.instance = scene.instances.at[instance];
-    triangle.instance_index = instance;
-    triangle.indices = traced.at[instance].corners.at[number];
-    Vertices vertices = GEOMETRY.vertices;
+Triangle traced_triangle(PathScene scene, uint instance, uint number) {
+    Triangle triangle = triangle_of(scene.tables, instance);
+    triangle.indices = scene.instances.at[instance].corners.at[number];
+    Vertices vertices = triangle.geometry.row.vertices;
     [[unroll]] for (int i = 0; i < 3; i++) {
         uvec4 vertex = vertices.at[triangle.indices[i]];
         triangle.packed_normals[i] = vertex.w;
-        triangle.relative[i] = relative_position(triangle.instance, anchor, uintBitsToFloat(vertex.xyz));
+        triangle.relative[i] = relative_position(triangle.instance, scene.anchor, uintBitsToFloat(vertex.xyz));
         triangle.clip[i] = vec4(0.0);
     }
     return triangle;
@@ -38,8 +36,8 @@ Barycentrics ray_cone_barycentrics(Triangle triangle, vec3 value, float width) {
 // How far from a triangle a ray must start, along `normal`, for rounding not to put it behind. It
 // follows the sizes of all the numbers on the way, and so holds at any scale: van Antwerpen, "Solving
 // Self-Intersection Artifacts in DirectX Raytracing", 2023.
-float ray_offset(Triangle triangle, vec3 normal) {
-    vec3 local = abs(uintBitsToFloat(GEOMETRY.vertices.at[triangle.indices[0]].xyz)), sizes;
+float ray_offset(Triangle triangle, vec3 anchor, vec3 normal) {
+    vec3 local = abs(uintBitsToFloat(triangle.geometry.row.vertices.at[triangle.indices[0]].xyz)), sizes;
     [[unroll]] for (int i = 0; i < 3; i++) {
         vec4 row = triangle.instance.world_from_local[i];
         sizes[i] = dot(abs(row.xyz), local) + abs(row.w - anchor[i]);

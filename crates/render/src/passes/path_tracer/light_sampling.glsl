@@ -2,6 +2,7 @@
 #include "hit.glsl"
 #include "scene/surface.glsl"
 #include "common/color.glsl"
+#include "lighting/environment.glsl"
 #include "lighting/punctual.glsl"
 
 const float INFINITE_DISTANCE = 1e30;
@@ -17,25 +18,25 @@ struct LightSample {
     float pdf;
 };
 
-vec3 environment_radiance(vec3 direction) {
-    return panorama_light(illumination.environment.panorama, direction);
+vec3 environment_radiance(PathScene scene, vec3 direction) {
+    return panorama_light(scene.environment.panorama, direction);
 }
 
-LightSample sample_environment(vec2 u) {
+LightSample sample_environment(PathScene scene, vec2 u) {
     float pdf;
-    vec3 direction = sample_environment_cdf(illumination.sky, u, pdf);
-    return LightSample(direction, INFINITE_DISTANCE, environment_radiance(direction) / pdf, pdf);
+    vec3 direction = sample_environment_cdf(scene.environment_cdf, u, pdf);
+    return LightSample(direction, INFINITE_DISTANCE, environment_radiance(scene, direction) / pdf, pdf);
 }
 
 // `normal` is 0 where light from behind counts too.
-LightSample sample_punctual_lights(vec3 position, vec3 normal, vec2 u) {
+LightSample sample_punctual_lights(PathScene scene, LightRange range, vec3 position, vec3 normal, vec2 u) {
     LightSample kept = LightSample(vec3(0.0, 1.0, 0.0), 0.0, vec3(0.0), 0.0);
-    uint suns = scene.directional_light_count, stride = div_ceil(illumination.punctual_count - suns, MAX_LIGHT_CANDIDATES);
+    uint suns = range.directional_count, stride = div_ceil(range.count - suns, MAX_LIGHT_CANDIDATES);
     uint offset = uint(u.x * stride);
     float total = 0.0, kept_weight = 1.0;
-    for (uint index = suns > 0 ? 0 : offset; index < illumination.punctual_count; index += index < suns ? (index + 1 == suns ? 1 + offset : 1) : stride) {
-        Light light = scene.lights.at[index];
-        vec3 direction, between = light.position - anchor - position;
+    for (uint index = suns > 0 ? 0 : offset; index < range.count; index += index < suns ? (index + 1 == suns ? 1 + offset : 1) : stride) {
+        Light light = scene.lights.at[range.first + index];
+        vec3 direction, between = light.position - scene.anchor - position;
         vec3 lux = illuminance_from(light, index < suns, between, direction) * (index < suns ? 1.0 : stride);
         // A little is left for a coat, whose normal may be another.
         float weight = max_component(lux) * (normal == vec3(0.0) ? 1.0 : max(dot(normal, direction), 0.01));
@@ -50,30 +51,30 @@ LightSample sample_punctual_lights(vec3 position, vec3 normal, vec2 u) {
 
 // Only a double-sided surface glows on its back.
 vec3 emission(Surface s, Triangle triangle, bool is_back) {
-    bool is_seen = !is_back || (MATERIAL.flags & MATERIAL_IS_DOUBLE_SIDED) != 0;
+    bool is_seen = !is_back || (triangle.material.row.flags & MATERIAL_IS_DOUBLE_SIDED) != 0;
     return is_seen ? s.emissive * (HAS_FEATURE(FEATURE_CLEARCOAT) ? 1.0 - 0.04 * s.clearcoat : 1.0) : vec3(0.0);
 }
 
 // That with which sample_emitters() picks a point of a triangle, for each steradian as seen from `between` away.
-float emitter_pdf(Triangle triangle, uint number, vec3 between) {
-    RayInstanceData own = traced.at[triangle.instance_index];
+float emitter_pdf(PathScene scene, Triangle triangle, uint number, vec3 between) {
+    RayInstanceData own = scene.instances.at[triangle.instance_index];
     if (own.probability == 0.0) return 0.0;
     float distance = length(between), projected_area = abs(dot(area_normal(triangle), between / distance)) / 2.0;
     return projected_area > 0.0 ? own.probability * cdf_probability(own.areas, number) * distance / projected_area * distance : 0.0;
 }
 
-LightSample sample_emitters(vec3 position, vec2 choice, vec2 u) {
+LightSample sample_emitters(PathScene scene, vec3 position, vec2 choice, vec2 u) {
     float probability;
-    uint instance = illumination.emitters.at[sample_cdf(illumination.powers, 0, illumination.emitter_count, choice.x, probability)];
-    RayInstanceData own = traced.at[instance];
+    uint instance = scene.emitters.at[sample_cdf(scene.emitter_cdf, 0, scene.emitter_count, choice.x, probability)];
+    RayInstanceData own = scene.instances.at[instance];
     uint number = sample_cdf(own.areas, 0, own.triangle_count, choice.y, probability);
-    Triangle triangle = traced_triangle(instance, number);
+    Triangle triangle = traced_triangle(scene, instance, number);
     Barycentrics barycentrics = unfiltered_barycentrics(sample_triangle(u));
     vec3 between = position_at(triangle, barycentrics) - position, direction = normalize_or(between, vec3(0.0, 1.0, 0.0));
     ShadingFrame frame = shading_frame_at(triangle, barycentrics, -direction);
-    float pdf = emitter_pdf(triangle, number, between), facing = -dot(frame.face_normal * frame.side, direction);
+    float pdf = emitter_pdf(scene, triangle, number, between), facing = -dot(frame.face_normal * frame.side, direction);
     if (!(pdf > 0.0)) return LightSample(direction, 0.0, vec3(0.0), 1.0);
     vec3 light = emission(evaluate_material(triangle, barycentrics, frame, -direction), triangle, facing < 0.0) * coverage(triangle, barycentrics);
-    float distance = length(between) * (1.0 - 1e-5) - 2.0 * ray_offset(triangle, frame.face_normal) / abs(facing);
+    float distance = length(between) * (1.0 - 1e-5) - 2.0 * ray_offset(triangle, scene.anchor, frame.face_normal) / abs(facing);
     return LightSample(direction, distance, light / pdf, pdf);
 }

@@ -1,10 +1,7 @@
-// What the shaders of the path tracer share. Positions are relative to `anchor`.
+// The parameters and the payload that the stages of the path tracer's pipeline share.
 #extension GL_EXT_ray_tracing : require
-#include "common/camera.glsl"
+#include "path_scene.glsl"
 #include "scene/visibility.glsl"
-#include "lighting/environment.glsl"
-#include "environment_sampling.glsl"
-#include "film.glsl"
 
 const uint TRACES_ENVIRONMENT = 1;
 const uint TRACES_EMITTERS = 2;
@@ -14,51 +11,33 @@ const uint TRACES_GUIDES = 16;
 const uint TRACES_LIGHT_SAMPLING_ONLY = 32;
 const uint TRACES_BSDF_SAMPLING_ONLY = 64;
 
-layout(constant_id = 0) const uint FEATURES = 0;
 layout(constant_id = 1) const uint TRACES = 0;
 #define IS_TRACED(what) ((TRACES & (what)) != 0)
 
-CONSTANT_ARRAY(Corners, uvec3, 4);
-
-// Beside each instance.
-struct RayInstanceData {
-    Corners corners;
-    // The running totals of its triangles' areas, if it is among the emitters.
-    Cdf areas;
-    uint triangle_count;
-    // That of picking it among the emitters.
-    float probability;
-};
-CONSTANT_ARRAY(RayInstances, RayInstanceData, 8);
-
-struct PathLights {
-    EnvironmentMaps environment;
-    EnvironmentCdf sky;
-    // The instances that glow, and the running totals of their power.
-    Words emitters;
-    Cdf powers;
-    uint emitter_count;
-    uint punctual_count;
-    uint brdf_lut;
-    uint linear_sampler;
+// The sums of each pixel's paths, as [view, row, column].
+struct Film {
+    // The light is premultiplied, and not exposed.
+    Colors light;
+    // These guide the denoiser, and are null without it.
+    Colors albedo;
+    Colors normals;
 };
 
 PARAMETERS TracePaths {
-    CameraView camera;
-    SceneTables scene;
-    PathLights illumination;
+    ViewBatch views;
+    PathScene scene;
     Film film;
-    RayInstances traced;
-    Words ray_scene;
+    Words tlas;
     ListSizesPointer list_sizes;
-    vec3 anchor;
     uint first_row;
     uint first_sample;
     uint end_sample;
     uint bounces;
     uint seed;
     float lens_radius;
+    // At 0, each view focuses on the anchor, or failing that at the default distance.
     float focus_distance;
+    float default_focus_distance;
     // How far samples spread over their pixel: 0 or 1.
     float jitter;
     float radiance_clamp;
@@ -66,16 +45,16 @@ PARAMETERS TracePaths {
     uint padding;
 };
 
-// What a ray is for, in `instance` as it sets out.
+// The kinds of ray. A payload sets out with one in its `instance`.
 const uint RAY_CLOSEST_HIT = 0;
 const uint RAY_SHADOW = 1;
 const uint RAY_SHADOW_THROUGH_GLASS = 2;
 
 struct Payload {
-    // NONE if it met nothing.
+    // This is NONE after a miss.
     uint instance;
-    // Random bits as it sets out.
+    // This holds random bits as the ray sets out.
     uint triangle;
-    // Two barycentric weights, or the light that glass has let through.
+    // These are two barycentric coordinates, or the transmittance of the glass so far.
     vec3 values;
 };

@@ -5,10 +5,10 @@
 layout(local_size_x = 16, local_size_y = 8) in;
 
 PARAMETERS CompositePointsAndLines {
+    ViewBatch views;
     VisibleSet visible;
     Layers layers;
     WordPairs pixels;
-    uvec2 size;
     uint traced;
     uint rasterized;
     uint color;
@@ -16,13 +16,15 @@ PARAMETERS CompositePointsAndLines {
 };
 
 bool is_point_or_line(uvec2 id_depth) {
-    return id_depth.y != 0 && (visible.clusters.at[id_depth.x >> TRIANGLE_BITS].bits & (VISIBLE_LINES | VISIBLE_POINTS)) != 0;
+    return id_depth.y != 0 && (cluster_of(visible, id_depth.x).bits & (VISIBLE_LINES | VISIBLE_POINTS)) != 0;
 }
 
 void main() {
+    View view = view_at(views, gl_WorkGroupID.z);
     uvec2 pixel = gl_GlobalInvocationID.xy;
-    if (any(greaterThanEqual(pixel, size))) return;
-    uint index = pixel.y * size.x + pixel.x;
-    bool shows_point_or_line = is_point_or_line(pixels.at[index]) || is_point_or_line(nearest_surface(pixels, layers, index));
-    store(color, pixel, shows_point_or_line ? fetch(rasterized, ivec2(pixel)) : fetch(traced, ivec2(pixel)));
+    if (!is_inside(view, pixel)) return;
+    uint index = pixel_index(view, pixel);
+    bool is_rasterized = is_point_or_line(pixels.at[index]) || is_point_or_line(nearest_surface(pixels, layers, index));
+    vec4 result = is_rasterized ? fetch_layer(rasterized, ivec2(pixel), view.layer) : fetch_layer(traced, ivec2(pixel), view.layer);
+    store_layer(color, pixel, view.layer, result);
 }

@@ -1,12 +1,12 @@
 #version 460
-// Turns sums of light into an exposed image.
-#include "prelude.glsl"
+// Turns sums of radiance into an exposed image.
+#include "common/view.glsl"
 
 layout(local_size_x = 16, local_size_y = 8) in;
 
 PARAMETERS ResolveFilm {
+    ViewBatch views;
     Colors light;
-    uvec2 size;
     float samples;
     float exposure;
     uint color;
@@ -14,8 +14,9 @@ PARAMETERS ResolveFilm {
 };
 
 void main() {
+    View view = view_at(views, gl_WorkGroupID.z);
     uvec2 pixel = gl_GlobalInvocationID.xy;
-    if (any(greaterThanEqual(pixel, size))) return;
-    vec4 mean = light.at[pixel.y * size.x + pixel.x] / samples;
-    store(color, pixel, vec4(clamp(mean.rgb * exposure, 0.0, HALF_MAX), saturate(mean.a)));
+    if (!is_inside(view, pixel)) return;
+    vec4 mean = light.at[pixel_index(view, pixel)] / samples;
+    store_layer(color, pixel, view.layer, vec4(clamp(mean.rgb * exposure, 0.0, HALF_MAX), saturate(mean.a)));
 }

@@ -1,5 +1,4 @@
 // Turns a material's surface into a scatterer, with the weights that the rasterizer gives its layers.
-#include "hit.glsl"
 #include "brdf/lobes.glsl"
 #include "bsdf.glsl"
 
@@ -15,7 +14,7 @@ float path_alpha(float roughness) {
 }
 
 // `ior` is 1 for a thin wall. Also gives all that it reflects and transmits.
-Bsdf bsdf_of(Surface s, vec3 face, vec3 to_eye, float ior, bool is_inside, out vec3 albedo) {
+Bsdf bsdf_of(BrdfLut lut, Surface s, vec3 face, vec3 to_eye, float ior, bool is_inside, out vec3 albedo) {
     s.normal = ensure_valid_reflection(s.normal, face, to_eye);
     // The path itself absorbs, by how far it really goes.
     s.attenuation = vec3(1.0);
@@ -27,7 +26,7 @@ Bsdf bsdf_of(Surface s, vec3 face, vec3 to_eye, float ior, bool is_inside, out v
         s.f0 = vec3(0.0);
         s.f90 = s.iridescence = 0.0;
     }
-    Lobes lobes = lobe_weights(s, to_eye);
+    Lobes lobes = lobe_weights(lut, s, to_eye);
 
     Bsdf own;
     own.axes = orthonormal_basis(s.normal);

@@ -14,17 +14,17 @@ use crate::resident::cdf::{build_cdf, environment_cdf};
 /// Samples fall in a square of this many cells a side. Each cell has a thread.
 const SIDE: u32 = 16;
 
-/// `ROUTINE` defines `vec2 drawn(vec2, vec2)` and `float density(vec2)`, over the unit square.
+/// `ROUTINE` defines `vec2 sample_point(vec2, vec2)` and `float pdf(vec2)`, over the unit square.
 const SHADER: &str = r#"
-#define HAS_FEATURE(feature) true
-#include "../is_transmitted/path_tracer/bsdf.glsl"
-#include "../is_transmitted/path_tracer/environment_sampling.glsl"
+#define FEATURES 0xFFFFFFFFu
+#include "../passes/path_tracer/bsdf.glsl"
+#include "../passes/path_tracer/environment_sampling.glsl"
 layout(local_size_x = 8, local_size_y = 8) in;
 layout(push_constant) uniform Test { Words cells; Cdf cdf; };
 const uint SIDE = 16, DRAWS = 400, STEPS = 48;
 
 // The sphere by longitude and latitude.
-vec2 place_of(vec3 d) { return vec2(atan(d.y, d.x) / (2.0 * PI) + 0.5, acos(clamp(d.z, -1.0, 1.0)) / PI); }
+vec2 lat_long_of(vec3 d) { return vec2(atan(d.y, d.x) / (2.0 * PI) + 0.5, acos(clamp(d.z, -1.0, 1.0)) / PI); }
 vec3 direction_at(vec2 p) { return vec3(on_circle(p.x - 0.5) * sin(p.y * PI), cos(p.y * PI)); }
 float steradians_at(vec2 p) { return 2.0 * PI * PI * sin(p.y * PI); }
 ROUTINE
@@ -36,7 +36,7 @@ void main() {
     for (uint draw = 0; draw < DRAWS; draw++) {
         vec4 u;
         for (int i = 0; i < 4; i++) u[i] = to_unit_float(hash(bits + 4 * draw + i));
-        uvec2 hit = min(uvec2(drawn(u.xy, u.zw) * SIDE), SIDE - 1);
+        uvec2 hit = min(uvec2(sample_point(u.xy, u.zw) * SIDE), SIDE - 1);
         atomicAdd(cells.at[2 * (hit.y * SIDE + hit.x)], 1);
     }
     float sum = 0.0;
@@ -105,7 +105,7 @@ const SCATTERING: &str = "
         for (int i = 0; i < 5; i++) s.probabilities[i] = cdf.at[4 + i];
         return s;
     }
-    vec2 drawn(vec2 choice, vec2 u) { uint lobe; return place_of(bsdf_sample(bsdf(), choice, u, lobe)); }
+    vec2 sample_point(vec2 choice, vec2 u) { uint lobe; return lat_long_of(bsdf_sample(bsdf(), choice, u, lobe)); }
     float pdf(vec2 p) { float own; bsdf_eval(bsdf(), direction_at(p), own); return own * steradians_at(p); }";
 
 #[test]
@@ -125,19 +125,19 @@ fn each_routine_draws_by_the_density_that_it_states() {
         Vec3::splat(if [x, y] == [20, 5] { 300.0 } else { (x % 5) as f32 }).extend(1.0).into()
     };
     let sky = "#define SKY EnvironmentCdf(cdf, uvec2(32, 16))
-        vec2 drawn(vec2 u, vec2 unused) { float own; return place_of(sample_environment_cdf(SKY, u, own).xzy); }
+        vec2 sample_point(vec2 u, vec2 unused) { float own; return lat_long_of(sample_environment_cdf(SKY, u, own).xzy); }
         float pdf(vec2 p) { return environment_pdf(SKY, direction_at(p).xzy) * steradians_at(p); }";
-    let table = "vec2 drawn(vec2 u, vec2 v) { float probability; uint picked = sample_cdf(cdf, 0, 8, u.x, probability); return vec2((picked + u.x) / 8.0, v.x); }
+    let table = "vec2 sample_point(vec2 u, vec2 v) { float probability; uint picked = sample_cdf(cdf, 0, 8, u.x, probability); return vec2((picked + u.x) / 8.0, v.x); }
         float pdf(vec2 p) { return 8.0 * float[](3, 0, 1, 9, 0, 0, 2, 5)[uint(p.x * 8.0)] / 20.0; }";
-    let reservoir = "vec2 drawn(vec2 u, vec2 v) {
+    let reservoir = "vec2 sample_point(vec2 u, vec2 v) {
             float total = 0.0, kept;
             for (float i = 0.0; i < 4.0; i++) if (reservoir_update(i, total, u.x)) kept = i;
             return vec2((kept + v.x) / 4.0, v.y);
         }
         float pdf(vec2 p) { return floor(p.x * 4.0) * 4.0 / 6.0; }";
-    let triangle = "vec2 drawn(vec2 u, vec2 v) { return sample_triangle(u).yz; }
+    let triangle = "vec2 sample_point(vec2 u, vec2 v) { return sample_triangle(u).yz; }
         float pdf(vec2 p) { return 1.0 + sign(round((1.0 - p.x - p.y) * 1e4)); }";
-    let disc = "vec2 drawn(vec2 u, vec2 v) { return sample_disc(u) / 2.0 + 0.5; }
+    let disc = "vec2 sample_point(vec2 u, vec2 v) { return sample_disc(u) / 2.0 + 0.5; }
         float pdf(vec2 p) { return length(p - 0.5) < 0.5 ? 4.0 / PI : 0.0; }";
     routines.push((sky.into(), environment_cdf(&HdrImage::from_fn([32, 16], sunny)).1));
     let (weights, _) = build_cdf([3.0, 0.0, 1.0, 9.0, 0.0, 0.0, 2.0, 5.0]);

@@ -1,11 +1,7 @@
 // What the fragment shaders share. Masks use the same derivatives as the compute rasterizer's.
-#include "hardware.glsl"
-#include "fragments.glsl"
+#include "raster.glsl"
 
-layout(location = 0) flat in uint id;
-
-bool fragment_fails_alpha_test() {
-    VisibleCluster cluster = visible.clusters.at[id >> TRIANGLE_BITS];
-    View view = visible.views.at[cluster.view];
-    return fails_alpha_test(LOAD_TRIANGLE(cluster, id, view), uvec2(gl_FragCoord.xy) - view.origin, view.size);
+bool fragment_fails_alpha_test(RasterInputs raster, uint id, uvec2 pixel) {
+    VisibleCluster cluster = cluster_of(raster.visible, id);
+    return fails_alpha_test(load_triangle(raster.scene, raster.views, cluster, id), pixel, raster.views.at[cluster.view].size);
 }

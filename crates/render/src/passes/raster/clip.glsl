@@ -1,5 +1,6 @@
 // Clips a triangle to the depth range and the guard band: Sutherland and Hodgman, "Reentrant
 // Polygon Clipping", 1974.
+#include "prelude.glsl"
 
 // How far from a view's centre a corner may be, in pixels, for the edge functions to fit.
 const float GUARD_BAND = 8000.0;

@@ -1,5 +1,4 @@
-// The parameters of the compute rasterizer's two passes.
-
+// What the compute rasterizer's two passes share.
 #extension GL_EXT_shader_atomic_int64 : require
 #include "raster.glsl"
 
@@ -14,7 +13,6 @@ struct ScreenTriangle {
     uint padding;
 };
 ARRAY(ScreenTriangles, ScreenTriangle, 16);
-
 
 // Triangles too large for one thread, and the tiles that they are cut into.
 struct TileQueue {

@@ -1,7 +1,6 @@
 // Fixed-point edge functions with the top-left rule: Pineda, "A Parallel Algorithm for Polygon
-// Rasterization", 1988. The parameters must hold `scene`, `visible` and `target`.
-
-#include "fragments.glsl"
+// Rasterization", 1988.
+#include "compute.glsl"
 
 // As in the hardware, so that both rasterizers cover the same pixels.
 const int SUBPIXEL_BITS = 8;
@@ -64,30 +63,27 @@ struct Writer {
     Triangle triangle;
 };
 
-Writer writer_for(ScreenTriangle t) {
+Writer writer_for(RasterInputs raster, ScreenTriangle t) {
     Writer writer;
-    uvec2 origin = visible.views.at[t.view].origin;
     writer.id = t.id;
-    writer.first_pixel = origin.y * target.size.x + origin.x;
-    writer.view_size = visible.views.at[t.view].size;
-    if (LIST != LIST_OPAQUE) {
-        writer.triangle = LOAD_TRIANGLE(visible.clusters.at[t.id >> TRIANGLE_BITS], t.id, visible.views.at[t.view]);
-    }
+    writer.first_pixel = raster.views.at[t.view].first_pixel;
+    writer.view_size = raster.views.at[t.view].size;
+    if (LIST != LIST_OPAQUE) writer.triangle = load_triangle(raster.scene, raster.views, cluster_of(raster.visible, t.id), t.id);
     return writer;
 }
 
-void write_if_covered(Writer writer, Edges edges, ivec3 values, ivec2 pixel) {
+void write_if_covered(RasterTarget target, Writer writer, Edges edges, ivec3 values, ivec2 pixel) {
     if ((values.x | values.y | values.z) < 0) return;
     float depth = edges.depth_base + dot(vec3(values), edges.depth_slopes);
-    uint index = writer.first_pixel + pixel.y * target.size.x + pixel.x;
+    uint index = writer.first_pixel + pixel.y * writer.view_size.x + pixel.x;
     uvec2 fragment = uvec2(writer.id, floatBitsToUint(depth));
     if (LIST != LIST_OPAQUE) {
-        if (fails_depth_test(index, fragment.y) || fails_alpha_test(writer.triangle, uvec2(pixel), writer.view_size)) return;
+        if (fails_depth_test(target, index, fragment.y) || fails_alpha_test(writer.triangle, uvec2(pixel), writer.view_size)) return;
     }
     if (IS_SHADOW) {
         atomicMax(Words(target.pixels).at[index], fragment.y);
     } else if (LIST == LIST_LAYERED) {
-        add_layer(index, fragment);
+        add_layer(target, index, fragment);
     } else {
         atomicMax(target.pixels.at[index], pack64(fragment));
     }

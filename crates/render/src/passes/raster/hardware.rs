@@ -1,87 +1,83 @@
-//! Rasterizes with one indirect draw for each list. It needs no 64-bit atomics.
+//! Rasterizes with one indirect draw for each list, and a layer for each view. It needs no 64-bit atomics.
 
 use std::mem::offset_of;
 
-use bytemuck::Zeroable;
-use pyrolith_gpu::{Format, ImageDesc, Load};
-use pyrolith_graph::{Bindings, Dispatch, Draw, ImageHandle};
+use pyrolith_gpu::{Format, ImageDesc, ImageShape, Load};
+use pyrolith_graph::{Dispatch, Draw, ImageHandle};
 
-use super::{Target, argument_offset, reach, variant};
+use super::{Target, alpha_tested, argument_offset, variant};
 use crate::frame::FrameContext;
-use crate::passes::cull::{PassKind, Visible};
-use crate::shaders::{
-    ChunkList, LIST_LAYERED, MergeAttachments, NONE, RasterDepthOnly, RasterIds, RasterTarget,
-};
+use crate::passes::cull::{CullPhase, CullViews, PassKind};
+use crate::shaders::{ChunkList, LIST_LAYERED, MergeAttachments, NONE, RasterDepthOnly, RasterIds};
 
 const NAME: &str = "rasterize in hardware";
 
 pub(super) struct Attachments {
+    size: [u32; 2],
     depths: ImageHandle,
+    /// Shadow maps have no ids.
     ids: Option<ImageHandle>,
     load: Load,
 }
 
 impl Attachments {
-    pub fn new(frame: &mut FrameContext, kind: PassKind, size: [u32; 2]) -> Self {
-        let depths = frame.graph.image("depth", ImageDesc::new(size, Format::Depth32Float));
-        let ids = (kind == PassKind::Picture)
-            .then(|| frame.graph.image("triangle ids", ImageDesc::new(size, Format::R32Uint)));
-        Self { depths, ids, load: Load::Clear }
+    pub fn new(frame: &mut FrameContext, views: CullViews, size: [u32; 2]) -> Self {
+        let desc = |format| ImageDesc::new(size, format).with_shape(ImageShape::Array(views.count));
+        let depths = frame.graph.image("depth", desc(Format::Depth32Float));
+        let ids = (views.kind == PassKind::Picture)
+            .then(|| frame.graph.image("triangle ids", desc(Format::R32Uint)));
+        Self { size, depths, ids, load: Load::Clear }
     }
 
-    /// Draws `lists` over what it holds, and replaces the target's pixels with the result.
+    /// Draws `lists` over what the attachments hold, and replaces the target's pixels with the result.
     pub fn draw(
         &mut self,
         frame: &mut FrameContext,
-        visible: Visible,
-        lists: impl Iterator<Item = u32>,
+        phase: CullPhase,
+        lists: &[u32],
         target: Target,
     ) {
-        let (scene, size, depths, ids) = (frame.scene, target.size, self.depths, self.ids);
-        let parameters = move |pass: &mut Bindings| RasterIds {
-            scene: scene.read(pass),
-            visible: visible.read(pass),
-            work: pass.read(visible.work),
-            target: RasterTarget { size, ..Zeroable::zeroed() },
-        };
-        for list in lists {
+        let Self { size, depths, ids, .. } = *self;
+        for &list in lists {
             let load = std::mem::replace(&mut self.load, Load::Keep);
-            let draw = triangles(frame, visible, list, size).depth(depths, load);
-            let reach = reach(visible, list);
+            let draw = triangles(frame, &phase, list, size).depth(depths, load);
+            let materials = alpha_tested(&phase, list);
             match ids {
-                Some(ids) => frame.draw_materials(NAME, reach, draw.color(ids, load), parameters),
-                None => frame.draw_materials(NAME, reach, draw, move |pass| {
-                    bytemuck::cast::<_, RasterDepthOnly>(parameters(pass))
+                Some(ids) => {
+                    frame.draw_materials(NAME, materials, draw.color(ids, load), move |pass| {
+                        RasterIds { raster: target.read(pass, &phase) }
+                    })
+                }
+                None => frame.draw_materials(NAME, materials, draw, move |pass| RasterDepthOnly {
+                    raster: target.read(pass, &phase),
                 }),
             }
         }
-        frame.graph.compute_shader("merge attachments", Dispatch::pixels(size), move |pass| {
-            MergeAttachments {
-                pixels: pass.write(target.pixels),
-                size,
-                ids: ids.map_or(NONE, |ids| pass.sample(ids)),
-                depths: pass.sample(depths),
-            }
+        let each_pixel = Dispatch::threads([size[0], size[1], phase.views.count]);
+        frame.graph.compute_shader("merge attachments", each_pixel, move |pass| MergeAttachments {
+            views: pass.read(phase.views.rows),
+            pixels: pass.write(target.pixels),
+            ids: ids.map_or(NONE, |ids| pass.sample(ids)),
+            depths: pass.sample(depths),
         });
     }
 }
 
-pub(super) fn draw_layers(frame: &mut FrameContext, visible: Visible, target: Target) {
-    let (scene, draw) = (frame.scene, triangles(frame, visible, LIST_LAYERED, target.size));
-    frame.draw_materials(NAME, reach(visible, LIST_LAYERED), draw, move |pass| RasterDepthOnly {
-        scene: scene.read(pass),
-        visible: visible.read(pass),
-        work: pass.read(visible.work),
-        target: target.write(pass),
+pub(super) fn draw_layers(
+    frame: &mut FrameContext,
+    phase: CullPhase,
+    target: Target,
+    size: [u32; 2],
+) {
+    let draw = triangles(frame, &phase, LIST_LAYERED, size);
+    frame.draw_materials(NAME, alpha_tested(&phase, LIST_LAYERED), draw, move |pass| {
+        RasterDepthOnly { raster: target.write(pass, &phase) }
     });
 }
 
-fn triangles(frame: &FrameContext, visible: Visible, list: u32, size: [u32; 2]) -> Draw {
-    let [_, features, is_shadow] = variant(frame, visible, list);
-    // Even a single shadow view may be only a part of its atlas.
-    let has_many_views =
-        visible.culling.view_count > 1 || visible.culling.kind == PassKind::Shadows;
-    Draw::indirect(size, visible.work, argument_offset(list, offset_of!(ChunkList, draw)))
+fn triangles(frame: &FrameContext, phase: &CullPhase, list: u32, size: [u32; 2]) -> Draw {
+    Draw::indirect(size, phase.work, argument_offset(list, offset_of!(ChunkList, draw)))
+        .layers(phase.views.count)
         .cull_back_faces()
-        .specialized([list, features, is_shadow, has_many_views.into()])
+        .specialized(variant(frame, phase, list))
 }

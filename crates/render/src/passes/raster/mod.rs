@@ -6,205 +6,224 @@ mod hardware;
 use std::mem::offset_of;
 
 use bytemuck::Zeroable;
-use pyrolith_gpu::{Adapter, Feature};
 use pyrolith_graph::{Bindings, BufferHandle};
+use smallvec::SmallVec;
 
-use crate::frame::FrameContext;
-use crate::passes::cull::{Culling, DepthPyramid, PassKind, Visible};
+use self::hardware::Attachments;
+use crate::Result;
+use crate::frame::{
+    FrameContext, Layers, RasterMode, ViewBatch, VisibilityBuffer, max_batch_views,
+};
+use crate::passes::cull::{CullPhase, CullViews, DepthPyramid, PassKind, cull, cull_remaining};
 use crate::resident::material_shaders::MaterialFilter;
 use crate::shaders::{
-    self, ChunkList, FEATURE_TRANSMISSION, Fragment, IndirectWork, LIST_LAYERED, LIST_MASKED,
-    LIST_OPAQUE, RasterTarget, View,
+    ChunkList, FEATURE_TRANSMISSION, IndirectWork, LIST_LAYERED, LIST_MASKED, LIST_OPAQUE,
+    RasterInputs, RasterTarget, SortLayers, View,
 };
-use crate::{Error, Rasterizer, Result};
+use crate::world::SceneBindings;
 
-/// The longest side of a view, which keeps it well inside the compute rasterizer's guard band.
-pub(crate) const MAX_VIEW_SIZE: u32 = 8192;
+/// With fewer clusters, a second phase of culling costs more than drawing them all.
+const MIN_CLUSTERS_TO_OCCLUDE: u64 = 1024;
 
-/// With fewer clusters, a second round of culling costs more than drawing them all.
-const CLUSTERS_WORTH_OCCLUDING: u64 = 1024;
-
-/// A rasterizer that the adapter can run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum RasterMode {
-    Hardware,
-    Compute,
+/// The ways in which a visibility pass may save work.
+#[derive(Clone, Copy)]
+pub(crate) struct Shortcuts {
+    /// The error that a level of detail may have, in pixels, or 0 for full detail.
+    pub lod_error: f32,
+    pub occlusion_culling: bool,
 }
 
-impl RasterMode {
-    pub fn choose(wanted: Rasterizer, adapter: &Adapter) -> Result<Self> {
-        match (wanted, adapter.supports(Feature::Int64Atomics)) {
-            (Rasterizer::Compute, false) => Err(Error::NoComputeRasterizer(adapter.name.clone())),
-            (Rasterizer::Hardware, _) | (_, false) => Ok(Self::Hardware),
-            (_, true) => Ok(Self::Compute),
+impl Shortcuts {
+    pub const NONE: Self = Self { lod_error: 0.0, occlusion_culling: false };
+}
+
+/// Culls the scene for a batch of views, and draws it to a new visibility buffer.
+///
+/// Occlusion culling has two phases. The first draws what the last frame's depths do not hide. The
+/// second draws what the first one's depths no longer hide: Haar and Aaltonen, "GPU-Driven Rendering
+/// Pipelines", 2015.
+pub(crate) fn rasterize(
+    frame: &mut FrameContext,
+    views: ViewBatch,
+    shortcuts: Shortcuts,
+) -> Result<VisibilityBuffer> {
+    let cull_views = CullViews::of_picture(views, shortcuts.lod_error);
+    cull_views.check(&frame.scene)?;
+    let mut pyramid = None;
+    let mut previous_depths = None;
+    if shortcuts.occlusion_culling && frame.scene.cluster_count >= MIN_CLUSTERS_TO_OCCLUDE {
+        let (kept, is_valid) = DepthPyramid::from_history(frame, views)?;
+        pyramid = Some(kept);
+        previous_depths = is_valid.then_some(kept);
+    }
+
+    let pixels = frame.graph.buffer::<u64>("visibility", views.pixel_count());
+    let target = Target::new(frame, pixels);
+    let mut attachments = None;
+    if frame.raster_mode == RasterMode::Hardware && !depth_lists(frame, cull_views).is_empty() {
+        attachments = Some(Attachments::new(frame, cull_views, views.size()));
+    } else {
+        frame.graph.clear(pixels);
+    }
+    let first = cull(frame, cull_views, previous_depths);
+    draw_nearest(frame, first, target, attachments.as_mut());
+    if let Some(pyramid) = pyramid {
+        pyramid.build(frame, pixels);
+    }
+    let second = previous_depths.map(|rebuilt| cull_remaining(frame, first, rebuilt));
+    if let Some(second) = second {
+        draw_nearest(frame, second, target, attachments.as_mut());
+    }
+
+    let mut layers = None;
+    if frame.scene.needs.uses_list(LIST_LAYERED) {
+        let heads = frame.graph.buffer::<u32>("first layers", views.pixel_count());
+        frame.graph.clear(heads);
+        let capacity = frame.capacities.fragments;
+        layers = Some(Layers { heads, fragments: frame.fragments, capacity });
+        let target = Target { layers, ..target };
+        for phase in [first].into_iter().chain(second) {
+            match frame.raster_mode {
+                RasterMode::Hardware => hardware::draw_layers(frame, phase, target, views.size()),
+                RasterMode::Compute => compute::draw(frame, phase, LIST_LAYERED, target),
+            }
         }
     }
+    Ok(VisibilityBuffer { views, visible: second.unwrap_or(first).visible, pixels, layers })
 }
 
-/// What each pixel of the picture shows.
-#[derive(Clone, Copy)]
-pub(crate) struct VisibilityBuffer {
-    pub visible: Visible,
-    /// The depth and id of the nearest opaque surface.
-    pub pixels: BufferHandle,
-    /// What is in front of it, if the scene has blended or transmissive surfaces.
-    pub layers: Option<Layers>,
+/// Orders each pixel's layers from near to far.
+pub(crate) fn sort_layers(frame: &mut FrameContext, visibility: VisibilityBuffer) {
+    let VisibilityBuffer { views, layers: Some(layers), .. } = visibility else { return };
+    frame.graph.compute_shader("sort layers", views.each_pixel(), move |pass| SortLayers {
+        views: views.read(pass),
+        layers: layers.write(pass),
+    });
 }
 
-impl VisibilityBuffer {
-    /// All zero if there are none.
-    pub fn read_layers(&self, pass: &mut Bindings) -> shaders::Layers {
-        self.layers.map_or(Zeroable::zeroed(), |layers| layers.read(pass))
+/// Draws shadow maps, each into its part of `depths`. `rows` holds the same `maps` on the GPU.
+pub(crate) fn rasterize_depth(
+    frame: &mut FrameContext,
+    maps: &[View],
+    rows: BufferHandle,
+    depths: BufferHandle,
+) -> Result<()> {
+    let all = CullViews {
+        kind: PassKind::Shadows,
+        rows,
+        count: maps.len() as u32,
+        max_instances: maps.iter().map(|map| map.instance_count).max().unwrap_or(0),
+        lod_error: frame.shadow_lod_error(),
+    };
+    all.check(&frame.scene)?;
+    let target = Target::new(frame, depths);
+    if frame.raster_mode == RasterMode::Compute {
+        frame.graph.clear(depths);
+        let phase = cull(frame, all, None);
+        draw_nearest(frame, phase, target, None);
+        return Ok(());
     }
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Layers {
-    heads: BufferHandle,
-    fragments: BufferHandle,
-    capacity: u32,
-}
-
-impl Layers {
-    pub fn read(&self, pass: &mut Bindings) -> shaders::Layers {
-        let (heads, fragments) = (pass.read(self.heads), pass.read(self.fragments));
-        shaders::Layers { heads, fragments, capacity: self.capacity, padding: 0 }
+    // The layers of an attachment are all of one size.
+    let mut by_size = SmallVec::<[View; 16]>::from_slice(maps);
+    by_size.sort_unstable_by_key(|map| (map.size, map.first_pixel));
+    let max_layers = max_batch_views(frame.device.adapter());
+    for layers in by_size.chunk_by(|a, b| a.size == b.size).flat_map(|run| run.chunks(max_layers)) {
+        let rows = frame.graph.upload("shadow views", layers);
+        let views = CullViews { rows, count: layers.len() as u32, ..all };
+        let mut attachments = Attachments::new(frame, views, layers[0].size);
+        let phase = cull(frame, views, None);
+        draw_nearest(frame, phase, target, Some(&mut attachments));
     }
-
-    pub fn write(&self, pass: &mut Bindings) -> shaders::Layers {
-        let (heads, fragments) = (pass.write(self.heads), pass.write(self.fragments));
-        shaders::Layers { heads, fragments, capacity: self.capacity, padding: 0 }
-    }
+    Ok(())
 }
 
+/// The buffers that a rasterizer writes, and the scene that it reads.
 #[derive(Clone, Copy)]
 struct Target {
+    scene: SceneBindings,
     pixels: BufferHandle,
-    size: [u32; 2],
     layers: Option<Layers>,
     list_sizes: BufferHandle,
 }
 
 impl Target {
-    fn write(&self, pass: &mut Bindings) -> RasterTarget {
-        RasterTarget {
+    fn new(frame: &FrameContext, pixels: BufferHandle) -> Self {
+        Self { scene: frame.scene, pixels, layers: None, list_sizes: frame.list_sizes }
+    }
+
+    /// The inputs of a pass that draws to attachments only.
+    fn read(&self, pass: &mut Bindings, phase: &CullPhase) -> RasterInputs {
+        RasterInputs {
+            scene: self.scene.read(pass),
+            views: pass.read(phase.views.rows),
+            visible: phase.visible.read(pass),
+            work: pass.read(phase.work),
+            target: Zeroable::zeroed(),
+        }
+    }
+
+    /// The inputs of a pass that writes the buffers.
+    fn write(&self, pass: &mut Bindings, phase: &CullPhase) -> RasterInputs {
+        let target = RasterTarget {
             pixels: pass.write(self.pixels),
-            size: self.size,
             layers: self.layers.map_or(Zeroable::zeroed(), |layers| layers.write(pass)),
             list_sizes: pass.write_shared(self.list_sizes),
-        }
+        };
+        RasterInputs { target, ..self.read(pass, phase) }
     }
 }
 
-/// Culls the scene for `view`, and draws it to a new visibility buffer.
-///
-/// The first round draws what the last frame's `depth_pyramid` do not hide. The result gives new ones, and
-/// a second round draws what those no longer hide: Haar and Aaltonen, "GPU-Driven Rendering
-/// Pipelines", 2015.
-pub(crate) fn rasterize(
+/// Keeps the nearest surface in each pixel. With no `attachments` the compute rasterizer draws.
+fn draw_nearest(
     frame: &mut FrameContext,
-    view: View,
-    depth_pyramid: &mut Option<DepthPyramid>,
-) -> Result<VisibilityBuffer> {
-    let (size, area) = (view.size, u64::from(view.size[0] * view.size[1]));
-    let pixels = frame.graph.buffer::<u64>("visibility", area);
-    let target = Target { pixels, size, layers: None, list_sizes: frame.list_sizes };
-    let occludes = frame.culls_occluded && frame.scene.cluster_count >= CLUSTERS_WORTH_OCCLUDING;
-    let previous = depth_pyramid.take().filter(|_| occludes);
-
-    let first = Culling::new(frame, &[view], PassKind::Picture)?.first(frame, previous.as_ref());
-    let mut nearest = Nearest::new(frame, PassKind::Picture, target);
-    nearest.draw(frame, first);
-    *depth_pyramid =
-        occludes.then(|| DepthPyramid::new(frame, view, pixels, previous)).transpose()?;
-    let second = depth_pyramid.as_ref().and_then(|depth_pyramid| first.rest(frame, depth_pyramid));
-    second.into_iter().for_each(|second| nearest.draw(frame, second));
-
-    let layers = frame.scene.uses_list(LIST_LAYERED).then(|| {
-        let capacity = frame.capacities.fragments;
-        let heads = frame.graph.buffer::<u32>("first layers", area);
-        let new = || frame.graph.buffer::<Fragment>("layers", u64::from(capacity) + 1);
-        let fragments = *frame.fragments.get_or_insert_with(new);
-        frame.graph.clear(heads);
-        let layers = Layers { heads, fragments, capacity };
-        let target = Target { layers: Some(layers), ..target };
-        for visible in [first].into_iter().chain(second) {
-            match frame.method {
-                RasterMode::Hardware => hardware::draw_layers(frame, visible, target),
-                RasterMode::Compute => compute::draw(frame, visible, LIST_LAYERED, target),
-            }
-        }
-        layers
-    });
-    Ok(VisibilityBuffer { visible: second.unwrap_or(first), pixels, layers })
-}
-
-/// Draws every view into its rectangle of `depths`, which has a word for each of `size` pixels.
-pub(crate) fn rasterize_depth(
-    frame: &mut FrameContext,
-    views: &[View],
-    depths: BufferHandle,
-    size: [u32; 2],
-) -> Result<()> {
-    let visible = Culling::new(frame, views, PassKind::Shadows)?.first(frame, None);
-    let target = Target { pixels: depths, size, layers: None, list_sizes: frame.list_sizes };
-    Nearest::new(frame, PassKind::Shadows, target).draw(frame, visible);
-    Ok(())
-}
-
-/// Keeps the nearest surface in each pixel of a target, over one or more rounds.
-struct Nearest {
+    phase: CullPhase,
     target: Target,
-    /// Opaque triangles go first, so that the masks which they hide need no test.
-    lists: [Option<u32>; 2],
-    attachments: Option<hardware::Attachments>,
+    attachments: Option<&mut Attachments>,
+) {
+    let lists = depth_lists(frame, phase.views);
+    if let Some(attachments) = attachments {
+        return attachments.draw(frame, phase, &lists, target);
+    }
+    for list in lists {
+        compute::draw(frame, phase, list, target);
+    }
 }
 
-impl Nearest {
-    fn new(frame: &mut FrameContext, kind: PassKind, target: Target) -> Self {
-        let masks_layers = kind == PassKind::Shadows && frame.scene.uses_list(LIST_LAYERED);
-        let is_used = |list| frame.scene.uses_list(list) || list == LIST_MASKED && masks_layers;
-        let lists = [LIST_OPAQUE, LIST_MASKED].map(|list| is_used(list).then_some(list));
-        let attachments = (frame.method == RasterMode::Hardware && lists != [None; 2])
-            .then(|| hardware::Attachments::new(frame, kind, target.size));
-        if attachments.is_none() {
-            frame.graph.clear(target.pixels);
-        }
-        Self { target, lists, attachments }
+/// The lists that write depth. Opaque triangles go first, so that the masks which they hide need no test.
+fn depth_lists(frame: &FrameContext, views: CullViews) -> SmallVec<[u32; 2]> {
+    let needs = frame.scene.needs;
+    let mut lists = SmallVec::new();
+    if needs.uses_list(LIST_OPAQUE) {
+        lists.push(LIST_OPAQUE);
     }
-
-    fn draw(&mut self, frame: &mut FrameContext, visible: Visible) {
-        let lists = self.lists.into_iter().flatten();
-        match &mut self.attachments {
-            Some(attachments) => attachments.draw(frame, visible, lists, self.target),
-            None => lists.for_each(|list| compute::draw(frame, visible, list, self.target)),
-        }
+    if needs.uses_list(LIST_MASKED)
+        || (views.kind == PassKind::Shadows && needs.uses_list(LIST_LAYERED))
+    {
+        lists.push(LIST_MASKED);
     }
+    lists
 }
 
 /// The specialization constants of `raster.glsl`.
-fn variant(frame: &FrameContext, visible: Visible, list: u32) -> [u32; 3] {
-    let needed = match visible.culling.kind {
-        PassKind::Picture => frame.scene.shape_features,
-        PassKind::Shadows => frame.scene.layered_features & FEATURE_TRANSMISSION,
+fn variant(frame: &FrameContext, phase: &CullPhase, list: u32) -> [u32; 3] {
+    let SceneBindings { needs, texture_features, .. } = frame.scene;
+    let features = match phase.views.kind {
+        PassKind::Picture => needs.geometry_features,
+        PassKind::Shadows => needs.layered_features & FEATURE_TRANSMISSION,
     };
-    [
-        list,
-        frame.scene.texture_features | needed,
-        (visible.culling.kind == PassKind::Shadows).into(),
-    ]
+    [texture_features | features, list, (phase.views.kind == PassKind::Shadows).into()]
 }
 
-/// The materials whose holes are cut while `list` is rasterized.
-fn reach(visible: Visible, list: u32) -> MaterialFilter<'static> {
-    MaterialFilter::Coverage(match (list, visible.culling.kind) {
+/// The materials whose alpha is tested while `list` is rasterized.
+fn alpha_tested(phase: &CullPhase, list: u32) -> MaterialFilter<'static> {
+    MaterialFilter::Coverage(match (list, phase.views.kind) {
         (LIST_OPAQUE, _) => 0,
         (_, PassKind::Picture) => 1 << list,
         (_, PassKind::Shadows) => 1 << LIST_MASKED | 1 << LIST_LAYERED,
     })
 }
 
-/// Where in [`IndirectWork`] a list's `field` is.
+/// The offset in [`IndirectWork`] of a list's `field`.
 fn argument_offset(list: u32, field: usize) -> u64 {
     (offset_of!(IndirectWork, lists) + list as usize * size_of::<ChunkList>() + field) as u64
 }

@@ -1,42 +1,36 @@
 #version 460
 // A block of threads for each tile of a large triangle.
-
-#include "compute.glsl"
+#include "edges.glsl"
 
 PARAMETERS RasterTiles {
-    SceneTables scene;
-    VisibleSet visible;
+    RasterInputs raster;
     TileQueue queue;
-    RasterTarget target;
-    IndirectWorkPointer work;
 };
-
-#include "edges.glsl"
 
 const ivec2 BLOCK = ivec2(8, TILE_THREADS / 8);
 
 void draw_tile(uvec2 tile, int thread) {
     ScreenTriangle t = queue.triangles.at[tile.x];
     ivec2 origin = ivec2(tile.y & 0xFFFFu, tile.y >> 16);
-    ivec2 last = min(pixel_box(t, visible.views.at[t.view].size).zw - origin, TILE_SIZE - 1);
+    ivec2 last = min(pixel_box(t, raster.views.at[t.view].size).zw - origin, TILE_SIZE - 1);
     Edges edges = edges_from(t, origin);
     ivec3 greatest = edges.at_origin + max(edges.per_x * last.x, 0) + max(edges.per_y * last.y, 0);
     if (any(lessThan(greatest, ivec3(0)))) return;
 
-    Writer writer = writer_for(t);
+    Writer writer = writer_for(raster, t);
     for (int y = thread / BLOCK.x; y <= last.y; y += BLOCK.y) {
         for (int x = thread % BLOCK.x; x <= last.x; x += BLOCK.x) {
             ivec3 values = edges.at_origin + edges.per_x * x + edges.per_y * y;
-            write_if_covered(writer, edges, values, origin + ivec2(x, y));
+            write_if_covered(raster.target, writer, edges, values, origin + ivec2(x, y));
         }
     }
 }
 
 void main() {
-    uint wanted = work.value.lists[LIST].tile_count;
+    uint wanted = raster.work.value.lists[LIST].tile_count;
     if (gl_GlobalInvocationID.x == 0) {
-        atomicMax(target.list_sizes.value.tiles, wanted);
-        atomicMax(target.list_sizes.value.large_triangles, work.value.lists[LIST].large_count);
+        atomicMax(raster.target.list_sizes.value.tiles, wanted);
+        atomicMax(raster.target.list_sizes.value.large_triangles, raster.work.value.lists[LIST].large_count);
     }
     const uint per_group = RASTER_GROUP / TILE_THREADS;
     uint count = min(wanted, queue.tile_capacity);

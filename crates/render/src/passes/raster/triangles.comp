@@ -1,30 +1,24 @@
 #version 460
 // One thread for each triangle: it draws a small one itself, and queues the tiles of a large one.
-
-#include "compute.glsl"
-
-PARAMETERS RasterTriangles {
-    SceneTables scene;
-    VisibleSet visible;
-    TileQueue queue;
-    RasterTarget target;
-    IndirectWorkPointer work;
-};
-
 #include "clip.glsl"
 #include "edges.glsl"
+
+PARAMETERS RasterTriangles {
+    RasterInputs raster;
+    TileQueue queue;
+};
 
 // The most pixels in the box of a triangle that one thread draws while its neighbours wait.
 #define SMALL_PIXELS (LIST == LIST_OPAQUE ? 128 : 12)
 
 void draw_small(ScreenTriangle t, ivec4 box, int pixels) {
-    Writer writer = writer_for(t);
+    Writer writer = writer_for(raster, t);
     Edges edges = edges_from(t, box.xy);
     ivec3 row = edges.at_origin, values = row;
     ivec2 pixel = box.xy;
     // One loop rather than two, so that boxes of different shapes stay in step.
     for (int i = 0; i < pixels; i++) {
-        write_if_covered(writer, edges, values, pixel);
+        write_if_covered(raster.target, writer, edges, values, pixel);
         bool row_ends = pixel.x == box.z;
         if (row_ends) row += edges.per_y;
         values = row_ends ? row : values + edges.per_x;
@@ -34,13 +28,13 @@ void draw_small(ScreenTriangle t, ivec4 box, int pixels) {
 
 void queue_large(ScreenTriangle t, ivec4 box) {
     uvec2 across = uvec2(box.zw - box.xy) / TILE_SIZE + 1;
-    uint index = atomicAdd(work.value.lists[LIST].large_count, 1);
-    uint first = atomicAdd(work.value.lists[LIST].tile_count, across.x * across.y);
+    uint index = atomicAdd(raster.work.value.lists[LIST].large_count, 1);
+    uint first = atomicAdd(raster.work.value.lists[LIST].tile_count, across.x * across.y);
     uint end = first + across.x * across.y;
     // Only the threads that open a new workgroup need to say so.
     const uint per_group = RASTER_GROUP / TILE_THREADS;
     if (div_ceil(end, per_group) > div_ceil(first, per_group)) {
-        atomicMax(work.value.lists[LIST].tile_dispatch.x, dispatch_for(div_ceil(end, per_group)).x);
+        atomicMax(raster.work.value.lists[LIST].tile_dispatch.x, dispatch_for(div_ceil(end, per_group)).x);
     }
     if (index < queue.triangle_capacity) queue.triangles.at[index] = t;
     for (int y = box.y; y <= box.w; y += TILE_SIZE) {
@@ -83,9 +77,9 @@ void draw(vec4 clip[3], uint id, VisibleCluster cluster, uvec2 view_size) {
 
 void rasterize(uint id) {
     VisibleCluster cluster;
-    if (!load_cluster(visible, id, cluster)) return;
-    uvec2 view_size = visible.views.at[cluster.view].size;
-    vec4 clip[3] = LOAD_TRIANGLE(cluster, id, visible.views.at[cluster.view]).clip;
+    if (!load_cluster(raster.visible, id, cluster)) return;
+    uvec2 view_size = raster.views.at[cluster.view].size;
+    vec4 clip[3] = load_triangle(raster.scene, raster.views, cluster, id).clip;
 
     vec2 guard = 2.0 * GUARD_BAND / vec2(view_size);
     bool is_whole = is_inside_planes(clip[0], guard) && is_inside_planes(clip[1], guard)
@@ -104,9 +98,9 @@ void rasterize(uint id) {
 }
 
 void main() {
-    uint count = work.value.lists[LIST].chunk_count * CHUNK_TRIANGLES;
+    uint count = raster.work.value.lists[LIST].chunk_count * CHUNK_TRIANGLES;
     FOR_EACH_GROUP(group, div_ceil(count, RASTER_GROUP)) {
         uint number = group * RASTER_GROUP + gl_LocalInvocationIndex;
-        if (number < count) rasterize(listed_triangle(visible, work, number));
+        if (number < count) rasterize(listed_triangle(raster, number));
     }
 }

@@ -1,68 +1,64 @@
 //! Lays blended and transmissive surfaces over the opaque ones.
 
-use pyrolith_graph::{Dispatch, ImageHandle};
+use pyrolith_graph::ImageHandle;
 
-use super::Illumination;
-use crate::frame::FrameContext;
-use crate::output::capture::tiles::tile_margin;
+use crate::frame::tiles::tile_margin;
+use crate::frame::{FrameContext, Illumination, VisibilityBuffer};
 use crate::passes::display::backdrop;
 use crate::passes::mip_pyramid::pyramid_of;
-use crate::passes::raster::VisibilityBuffer;
 use crate::resident::material_shaders::MaterialFilter;
-use crate::shaders::{
-    BehindLayers, CameraView, FEATURE_TRANSMISSION, LIST_LAYERED, NONE, ShadeLayers, SortLayers,
-};
+use crate::shaders::{BehindLayers, FEATURE_TRANSMISSION, LIST_LAYERED, NONE, ShadeLayers};
 
-/// Returns what lies behind all glass, and the whole. `overview` is a pyramid of the former for the
-/// whole image, if the view is only a tile of it.
+/// Shades the sorted layers. Returns the colour behind all glass, and the complete colour. If the views
+/// are tiles, `overview` is a pyramid of the colour behind glass in the whole image.
 pub(crate) fn shade_layers(
     frame: &mut FrameContext,
-    camera: CameraView,
     visibility: VisibilityBuffer,
-    illumination: Illumination,
+    mut illumination: Illumination,
     opaque: ImageHandle,
     overview: Option<ImageHandle>,
 ) -> [ImageHandle; 2] {
-    let Some(layers) = visibility.layers else { return [opaque; 2] };
-    let (scene, size) = (frame.scene, camera.view.size);
-    frame.graph.compute_shader("sort layers", Dispatch::pixels(size), move |pass| SortLayers {
-        layers: layers.write(pass),
-        size,
-    });
-
-    let (backdrop, margin) = (backdrop(frame), tile_margin(frame.settings) as f32);
+    let VisibilityBuffer { views, visible, layers: Some(layers), .. } = visibility else {
+        return [opaque; 2];
+    };
     // Occlusion was measured for the opaque surfaces behind.
-    let illumination = illumination.without_occlusion();
-    let mut shade = |features: u32, behind: ImageHandle| {
+    illumination.occlusion = None;
+    let scene = frame.scene;
+    let backdrop = backdrop(frame.settings);
+    let tile_margin = tile_margin(frame.settings) as f32;
+    let linear_sampler = frame.linear_sampler();
+    let mut shade_over = |behind: ImageHandle, features: u32| {
         let pyramid = (features & FEATURE_TRANSMISSION != 0).then(|| pyramid_of(frame, behind));
         let color = frame.graph.image("layered colour", frame.graph.image_desc(behind));
-        let variant = [features | scene.shape_features, illumination.options()];
-        let dispatch = Dispatch::pixels(size).specialized(variant);
-        frame.compute_materials(
-            "shade layers",
-            MaterialFilter::Shading(LIST_LAYERED),
-            dispatch,
-            move |pass| ShadeLayers {
-                camera,
-                scene: scene.read(pass),
-                visible: visibility.visible.read(pass),
-                illumination: illumination.read(pass),
-                layers: layers.read(pass),
-                behind: BehindLayers {
-                    backdrop,
-                    opaque: pass.sample(behind),
-                    pyramid: pyramid.map_or(NONE, |pyramid| pass.sample(pyramid)),
-                    overview: overview.map_or(NONE, |overview| pass.sample(overview)),
-                    margin,
-                },
-                color: pass.store(color),
+        let variant = [features | scene.needs.geometry_features, illumination.options()];
+        let dispatch = views.each_pixel().specialized(variant);
+        let materials = MaterialFilter::Shading(LIST_LAYERED);
+        frame.compute_materials("shade layers", materials, dispatch, move |pass| ShadeLayers {
+            views: views.read(pass),
+            scene: scene.read(pass),
+            visible: visible.read(pass),
+            illumination: illumination.read(pass),
+            layers: layers.read(pass),
+            behind: BehindLayers {
+                backdrop,
+                color: pass.sample(behind),
+                pyramid: pyramid.map_or(NONE, |pyramid| pass.sample(pyramid)),
+                overview: overview.map_or(NONE, |overview| pass.sample(overview)),
+                linear_sampler,
+                tile_margin,
                 padding: 0,
             },
-        );
+            color: pass.store(color),
+            padding: 0,
+        });
         color
     };
-    let behind_glass = scene.blended_features.map_or(opaque, |features| shade(features, opaque));
-    let whole =
-        if scene.has_glass() { shade(scene.layered_features, behind_glass) } else { behind_glass };
-    [behind_glass, whole]
+    let behind_glass = match scene.needs.blended_features {
+        Some(features) => shade_over(opaque, features),
+        None => opaque,
+    };
+    if !scene.needs.has_glass() {
+        return [behind_glass; 2];
+    }
+    [behind_glass, shade_over(behind_glass, scene.needs.layered_features)]
 }

@@ -1,5 +1,4 @@
-// The screen's tiles, binned by the material classes that appear in them.
-
+// The tiles of a batch of views, binned by the material classes that appear in them.
 #include "scene/visibility.glsl"
 
 const uint SHADE_TILE_WIDTH = 16;
@@ -17,14 +16,14 @@ ARRAY(Bins, Bin, 16);
 
 struct ClassBins {
     Bins bins;
-    // `capacity` for each class in use, each a position in 16 + 16 bits.
-    Words tiles;
+    // Each class in use has room for `capacity` tiles. A tile is its position in 16 + 16 bits, and its view.
+    WordPairs tiles;
     uint capacity;
-    // A bit for each class in use. The first of them also paints the background.
+    // A bit for each class in use. The first of them also clears the background.
     uint classes;
 };
 
-// Where a class comes among those in use.
+// The place of a class among those in use.
 uint bin_of(ClassBins binned, uint shading_class) {
     return bitCount(binned.classes & ((1u << shading_class) - 1));
 }

@@ -5,7 +5,7 @@ use pyrolith_assets::{Bounds, Lens, Transform};
 use pyrolith_scene::Camera;
 use smallvec::SmallVec;
 
-use crate::frame::views::depth_range;
+use crate::frame::depth_range;
 use crate::shaders::View;
 
 const CASCADES: i32 = 4;

@@ -7,7 +7,7 @@ use pyrolith_assets::{Bounds, Lens, Transform};
 use pyrolith_scene::Camera;
 use smallvec::SmallVec;
 
-use super::Views;
+use super::Maps;
 use crate::shaders::{Light, PCF_RADIUS, View};
 
 /// A wider cone wastes its texels at the rim, and gets a cube as a point light does.
@@ -47,7 +47,7 @@ pub(super) fn view_count(light: &Light, scene: Bounds) -> usize {
     if narrow_cone(light, scene).is_some() { 1 } else { CUBE.len() }
 }
 
-pub(super) fn views(light: &Light, scene: Bounds, side: u32) -> Option<Views> {
+pub(super) fn views(light: &Light, scene: Bounds, side: u32) -> Option<Maps> {
     let (directions, half_angle) = match narrow_cone(light, scene) {
         Some((axis, angle)) => (&[axis][..], angle),
         None => (&CUBE[..], FRAC_PI_4),

@@ -1,165 +1,178 @@
-//! Shadow maps for all lights, in one atlas, through the same culling and rasterizers.
+//! Shadow maps for all lights of a batch, drawn through the same culling and rasterizers.
 
 mod cascades;
 mod local;
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use bytemuck::Zeroable;
 use glam::{UVec2, Vec3};
-use pyrolith_gpu::{Buffer, Memory};
-use pyrolith_graph::{Bindings, BufferHandle};
-use pyrolith_scene::Camera;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::Result;
-use crate::frame::FrameContext;
-use crate::passes::cull::PassKind;
+use crate::frame::{FrameContext, ShadowMaps, ViewDesc};
 use crate::passes::raster::rasterize_depth;
-use crate::shaders::{ShadowMaps, VIEW_SEES_BACK_FACES, View};
+use crate::shaders::{self, MAX_SLOTS, VIEW_SEES_BACK_FACES, View};
 
-const ATLAS_WIDTH: u32 = 4096;
 /// The side of each cascade, for the brightest suns in turn. Further ones cast no shadow.
 const SUN_SIDES: [u32; 4] = [2048, 1024, 1024, 1024];
-/// Point and spot lights share a square of the atlas's width, in this many views at most.
-const LOCAL_VIEWS: u64 = 256;
+/// A view's point and spot lights share the texels of a square with this side, in this many maps at most.
+const LOCAL_SIDE: u32 = 4096;
+const MAX_LOCAL_MAPS: u64 = 256;
 
-/// Those of a few lights take no memory from the heap.
-type Views = SmallVec<[View; 16]>;
+/// The maps of a few lights take no memory from the heap.
+type Maps = SmallVec<[View; 16]>;
 
-/// Which views to draw, and where in the atlas.
+/// The shadow maps that a batch needs. Views that would have the same map share it.
 pub(crate) struct ShadowPlan {
-    views: Views,
+    maps: Maps,
+    /// For each view and light, the first map in the low half and the number of maps in the high half.
     maps_of_light: SmallVec<[u32; 16]>,
-    size: [u32; 2],
-    /// How many lights that reach the picture found no room.
-    pub left_out: usize,
-    /// Set by [`keep`](Self::keep).
-    kept: Option<Buffer>,
+    lights_per_view: usize,
+    /// The most lights in any view that reach its picture and have found no room.
+    pub unshadowed_lights: usize,
 }
 
 impl ShadowPlan {
-    /// For the whole of an image of `size` pixels. `None` if nothing casts a shadow.
-    pub fn new(frame: &FrameContext, camera: &Camera, size: [u32; 2]) -> Result<Option<Self>> {
-        if !frame.scene.has_surfaces() || frame.settings.debug_view.is_some() {
-            return Ok(None);
-        }
-        let lights = frame.world.lights();
-        let rows = lights.table.rows();
-        if !frame.settings.shadows || rows.is_empty() || frame.scene.cluster_count == 0 {
-            return Ok(None);
-        }
-        let (picture, scene) = (View::whole(camera, size)?, frame.world.bounds());
-        let (suns, others) = rows.split_at(lights.directional_count as usize);
+    /// A plan for no views yet, or `None` if nothing casts a shadow. That never depends on a camera, so
+    /// a view is shaded by the same pipeline in any batch.
+    pub fn new(frame: &FrameContext) -> Option<Self> {
+        let FrameContext { settings, scene, .. } = frame;
+        let lights_per_view = frame.world.lights().table.rows().len();
+        let casts_shadows = settings.shadows
+            && settings.debug_view.is_none()
+            && lights_per_view > 0
+            && scene.needs.has_surfaces()
+            && scene.cluster_count > 0;
+        casts_shadows.then(|| Self {
+            maps: Maps::new(),
+            maps_of_light: SmallVec::new(),
+            lights_per_view,
+            unshadowed_lights: 0,
+        })
+    }
 
-        let size = UVec2::from(size).as_vec2();
-        let spheres = cascades::spheres(camera, size, scene, frame.settings.shadow_distance);
-        let sun_views = suns.iter().zip(SUN_SIDES).map(|(sun, side)| {
-            let view = |&sphere| cascades::view(sphere, Vec3::from(sun.direction), scene, side);
-            spheres.iter().map(view).collect::<Option<Views>>()
+    /// Adds the maps of the batch's next view. They cover all of an image of `image_size` pixels.
+    pub fn add_view(
+        &mut self,
+        frame: &FrameContext,
+        ViewDesc { camera, contents, .. }: &ViewDesc,
+        image_size: [u32; 2],
+    ) -> Result<()> {
+        let picture = View::whole(camera, image_size)?;
+        let bounds = contents.bounds;
+        let lights = &frame.world.lights().table.rows()[contents.lights.rows()];
+        let (suns, others) = lights.split_at(contents.lights.directional_count as usize);
+
+        let size = UVec2::from(image_size).as_vec2();
+        let spheres = cascades::spheres(camera, size, bounds, frame.settings.shadow_distance);
+        let sun_maps = suns.iter().zip(SUN_SIDES).map(|(sun, side)| {
+            let map = |&sphere| cascades::view(sphere, Vec3::from(sun.direction), bounds, side);
+            spheres.iter().map(map).collect::<Option<Maps>>()
         });
 
-        // Culling keeps a word for each instance in each view, and numbers their clusters with one.
-        let budget = LOCAL_VIEWS
-            .min((1 << 25) / u64::from(frame.scene.instance_count))
+        // Culling keeps a word for each instance in each map, and numbers their clusters with one word.
+        let budget = MAX_LOCAL_MAPS
+            .min((1 << 25) / u64::from(contents.instance_count.max(1)))
             .min((1 << 30) / frame.scene.cluster_count);
-        let (chosen, left_out) = local::choose(others, &picture, scene, budget as usize);
+        let (chosen, left_out) = local::choose(others, &picture, bounds, budget as usize);
+        let count: usize = chosen.iter().map(|&i| local::view_count(&others[i], bounds)).sum();
+        let side = LOCAL_SIDE / ((count as f32).sqrt().ceil() as u32).next_power_of_two().max(2);
+        let local_maps =
+            chosen.iter().map(|&i| (suns.len() + i, local::views(&others[i], bounds, side)));
         let left_out = left_out + suns.len().saturating_sub(SUN_SIDES.len());
-        let count: usize =
-            chosen.iter().map(|&index| local::view_count(&others[index], scene)).sum();
-        let side = ATLAS_WIDTH / ((count as f32).sqrt().ceil() as u32).next_power_of_two().max(2);
-        let local_views =
-            chosen.iter().map(|&i| (suns.len() + i, local::views(&others[i], scene, side)));
+        self.unshadowed_lights = self.unshadowed_lights.max(left_out);
 
-        let (mut views, mut maps_of_light) = (Views::new(), smallvec![0; rows.len()]);
-        for (light, own) in sun_views.enumerate().chain(local_views) {
-            let own = own.unwrap_or_default();
-            maps_of_light[light] = (views.len() | own.len() << 16) as u32;
-            views.extend(own);
-        }
         // A wall with one side keeps the scene's lights out from either. The key light is there to
         // show the model, and passes what cannot be seen from its side.
-        if !lights.is_key_light() {
-            views.iter_mut().for_each(|view| view.flags |= VIEW_SEES_BACK_FACES);
+        let flags = if frame.world.lights().is_key_light() { 0 } else { VIEW_SEES_BACK_FACES };
+        let first_entry = self.maps_of_light.len();
+        self.maps_of_light.resize(first_entry + self.lights_per_view, 0);
+        for (light, maps) in sun_maps.enumerate().chain(local_maps) {
+            let Some(mut maps) = maps else { continue };
+            for map in &mut maps {
+                map.flags |= flags;
+                map.first_instance = contents.first_instance;
+                map.instance_count = contents.instance_count;
+            }
+            let first = self.find_or_add(&maps, first_entry + light);
+            self.maps_of_light[first_entry + light] = (first | maps.len() << 16) as u32;
         }
-        let size = pack(&mut views);
-        Ok((!views.is_empty()).then_some(Self { views, maps_of_light, size, left_out, kept: None }))
+        Ok(())
     }
 
-    /// Whether it would draw the same atlas as `other`.
-    pub fn is_like(&self, other: &Self) -> bool {
-        self.views == other.views && self.maps_of_light == other.maps_of_light
-    }
-
-    /// The atlas. The first call draws it, into memory of its own, so that later frames need not.
-    pub fn keep(&mut self, frame: &mut FrameContext) -> Result<Shadows> {
-        let (is_drawn, bytes) = (self.kept.is_some(), self.bytes());
-        let new = || Buffer::new(frame.device, "shadow atlas", bytes, Memory::Device);
-        let atlas = self.kept.take().map_or_else(new, Ok)?;
-        let depths = frame.graph.import_buffer("shadow atlas", self.kept.insert(atlas));
-        if !is_drawn {
-            rasterize_depth(frame, &self.views, depths, self.size)?;
+    /// Returns the place of `maps` among the plan's. `entry` is their light's place in `maps_of_light`.
+    fn find_or_add(&mut self, maps: &[View], entry: usize) -> usize {
+        if let Some(in_previous_view) = entry.checked_sub(self.lights_per_view) {
+            let likeliest = self.maps_of_light[in_previous_view] as usize & 0xFFFF;
+            let mut starts = [likeliest].into_iter().chain(0..self.maps.len());
+            if let Some(first) = starts.find(|&first| self.maps[first..].starts_with(maps)) {
+                return first;
+            }
         }
-        Ok(self.in_graph(frame, depths))
+        self.maps.extend_from_slice(maps);
+        self.maps.len() - maps.len()
     }
 
-    /// Draws an atlas for this frame alone.
-    pub fn draw(&self, frame: &mut FrameContext) -> Result<Shadows> {
-        let depths = frame.graph.buffer::<u8>("shadow atlas", self.bytes());
-        rasterize_depth(frame, &self.views, depths, self.size)?;
-        Ok(self.in_graph(frame, depths))
+    /// How many maps it draws.
+    pub fn map_count(&self) -> usize {
+        self.maps.len()
     }
 
+    /// The memory that its maps and its table take.
     pub fn bytes(&self) -> u64 {
-        4 * u64::from(self.size[0] * self.size[1])
+        4 * (self.texel_count() + self.maps_of_light.len() as u64)
     }
 
-    fn in_graph(&self, frame: &mut FrameContext, depths: BufferHandle) -> Shadows {
-        Shadows {
-            views: frame.graph.upload("shadow views", &self.views),
+    /// Whether the maps of another view might not fit the table's words or the clusters' slots.
+    pub fn is_full(&self, frame: &FrameContext) -> bool {
+        let maps = self.maps.len() as u64;
+        maps > 1 << 15 || maps * frame.scene.cluster_count > u64::from(MAX_SLOTS / 8)
+    }
+
+    /// Draws the maps. If they are to be `kept`, later frames that need the same ones draw nothing.
+    pub fn draw(&self, frame: &mut FrameContext, kept: bool) -> Result<ShadowMaps> {
+        let mut maps = self.maps.clone();
+        let mut first_pixel = 0;
+        for map in &mut maps {
+            map.first_pixel = first_pixel;
+            first_pixel += map.size[0] * map.size[1];
+        }
+        let views = frame.graph.upload("shadow views", &maps);
+        let bytes = 4 * self.texel_count().max(1);
+        let (depths, is_drawn) = if kept {
+            frame.history_buffer("shadow maps", bytes, self.fingerprint(frame))?
+        } else {
+            (frame.graph.buffer::<u8>("shadow maps", bytes), false)
+        };
+        if maps.is_empty() {
+            // Shading reads no texel then, but the graph requires that a pass has written what it reads.
+            frame.graph.clear(depths);
+        } else if !is_drawn {
+            rasterize_depth(frame, &maps, views, depths)?;
+        }
+        Ok(ShadowMaps {
+            views,
             depths,
-            maps_of_light: frame.graph.upload("views of each light", &self.maps_of_light),
-            width: self.size[0],
-            shadow_distance: frame.settings.shadow_distance.unwrap_or(f32::MAX),
-            detail_errors: [PassKind::Shadows, PassKind::Picture].map(|p| frame.lod_error(p)),
-        }
+            maps_of_light: frame.graph.upload("maps of each light", &self.maps_of_light),
+            constants: shaders::ShadowMaps {
+                lights_per_view: self.lights_per_view as u32,
+                shadow_distance: frame.settings.shadow_distance.unwrap_or(f32::MAX),
+                caster_error: frame.shadow_lod_error(),
+                receiver_error: frame.picture_lod_error(),
+                ..Zeroable::zeroed()
+            },
+        })
     }
-}
 
-/// Lays the views out in rows, the largest first, and returns the size that they take.
-fn pack(views: &mut [View]) -> [u32; 2] {
-    let mut by_size: SmallVec<[_; 16]> = views.iter_mut().enumerate().collect();
-    by_size.sort_unstable_by_key(|(index, view)| (std::cmp::Reverse(view.size[0]), *index));
-    let ([mut x, mut y], [mut width, mut height]) = ([0; 2], [0; 2]);
-    for (_, view) in by_size {
-        if x + view.size[0] > ATLAS_WIDTH {
-            (x, y) = (0, height);
-        }
-        view.origin = [x, y];
-        x += view.size[0];
-        (width, height) = (width.max(x), height.max(y + view.size[1]));
+    fn texel_count(&self) -> u64 {
+        self.maps.iter().map(|map| u64::from(map.size[0] * map.size[1])).sum()
     }
-    [width, height]
-}
 
-/// The atlas as one graph sees it.
-#[derive(Clone, Copy)]
-pub(crate) struct Shadows {
-    views: BufferHandle,
-    depths: BufferHandle,
-    maps_of_light: BufferHandle,
-    width: u32,
-    shadow_distance: f32,
-    detail_errors: [f32; 2],
-}
-
-impl Shadows {
-    pub fn read(&self, pass: &mut Bindings) -> ShadowMaps {
-        ShadowMaps {
-            views: pass.read(self.views),
-            depths: pass.read(self.depths),
-            maps_of_light: pass.read(self.maps_of_light),
-            width: self.width,
-            shadow_distance: self.shadow_distance,
-            caster_error: self.detail_errors[0],
-            receiver_error: self.detail_errors[1],
-        }
+    /// A hash of all that the maps' depths depend on, within one call for captures.
+    fn fingerprint(&self, frame: &FrameContext) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        (bytemuck::cast_slice::<_, u8>(&self.maps), frame.world.revision()).hash(&mut hasher);
+        hasher.finish()
     }
 }

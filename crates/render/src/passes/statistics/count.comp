@@ -1,33 +1,37 @@
 #version 460
 // Each workgroup writes one word: how many of its pixels are covered, white and black.
-#include "scene/layers.glsl"
 #include "counts.glsl"
+#include "scene/layers.glsl"
 
 layout(local_size_x = COUNTED_SIDE, local_size_y = COUNTED_SIDE) in;
 
 PARAMETERS CountPixels {
+    ViewBatch views;
     Layers layers;
     WordPairs pixels;
     Words counts;
+    // The rectangle of each view that is counted.
     uvec2 corner;
     uvec2 size;
-    uint view_width;
     uint picture;
     float white;
     float black;
+    uint padding;
 };
 
 shared uint sums;
 
 void main() {
+    View view = view_at(views, gl_WorkGroupID.z);
     if (gl_LocalInvocationIndex == 0) sums = 0;
     barrier();
     uvec2 pixel = corner + gl_GlobalInvocationID.xy;
-    if (all(lessThan(gl_GlobalInvocationID.xy, size)) && nearest_surface(pixels, layers, pixel.y * view_width + pixel.x).y != 0) {
-        vec3 color = fetch(picture, ivec2(pixel)).rgb;
+    if (all(lessThan(gl_GlobalInvocationID.xy, size)) && nearest_surface(pixels, layers, pixel_index(view, pixel)).y != 0) {
+        vec3 color = fetch_layer(picture, ivec2(pixel), view.layer).rgb;
         bool is_white = all(greaterThan(color, vec3(white))), is_black = all(lessThan(color, vec3(black)));
         atomicAdd(sums, 1u | uint(is_white) << COUNT_BITS | uint(is_black) << 2 * COUNT_BITS);
     }
     barrier();
-    if (gl_LocalInvocationIndex == 0) counts.at[gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x] = sums;
+    uvec3 group = gl_WorkGroupID;
+    if (gl_LocalInvocationIndex == 0) counts.at[(group.z * gl_NumWorkGroups.y + group.y) * gl_NumWorkGroups.x + group.x] = sums;
 }

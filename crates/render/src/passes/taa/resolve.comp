@@ -8,7 +8,7 @@ layout(local_size_x = 16, local_size_y = 8) in;
 PARAMETERS ResolveTemporal {
     uvec2 size;
     // The least that this frame counts. At 1 there is no history.
-    float share;
+    float blend_factor;
     // While nothing changes, history is trusted and frames add up to a still.
     uint has_changed;
     uint color;
@@ -34,9 +34,9 @@ ivec2 neighbour(ivec2 pixel, int i) {
 
 // An edge belongs to what is in front of it.
 vec2 dilated_motion(uint image, ivec2 pixel) {
-    vec3 nearest = fetch(image, neighbour(pixel, 4)).xyz;
+    vec3 nearest = fetch_layer(image, neighbour(pixel, 4), gl_WorkGroupID.z).xyz;
     [[unroll]] for (int i = 0; i < 9; i++) {
-        vec3 other = fetch(image, neighbour(pixel, i)).xyz;
+        vec3 other = fetch_layer(image, neighbour(pixel, i), gl_WorkGroupID.z).xyz;
         if (other.z > nearest.z) nearest = other;
     }
     return nearest.xy;
@@ -51,7 +51,7 @@ vec4 sample_history_catmull_rom(vec2 position) {
     vec4 sum = vec4(0.0);
     [[unroll]] for (int i = 0; i < 9; i++) {
         vec2 uv = vec2(places[i % 3].x, places[i / 3].y) / vec2(size);
-        sum += weights[i % 3].x * weights[i / 3].y * compress(sample_level(previous_color, linear_sampler, uv, 0.0));
+        sum += weights[i % 3].x * weights[i / 3].y * compress(sample_layer(previous_color, linear_sampler, uv, gl_WorkGroupID.z, 0.0));
     }
     return sum;
 }
@@ -61,7 +61,7 @@ vec4 reproject_and_clip(ivec2 pixel, vec4 current) {
     if (any(lessThan(position, vec2(0.0))) || any(greaterThan(position, vec2(size)))) return current;
     vec4 sum = vec4(0.0), squares = vec4(0.0), least = current, most = current;
     [[unroll]] for (int i = 0; i < 9; i++) {
-        vec4 c = compress(fetch(color, neighbour(pixel, i)));
+        vec4 c = compress(fetch_layer(color, neighbour(pixel, i), gl_WorkGroupID.z));
         sum += c;
         squares += c * c;
         least = min(least, c);
@@ -71,15 +71,17 @@ vec4 reproject_and_clip(ivec2 pixel, vec4 current) {
     vec4 history = clamp(clamp(sample_history_catmull_rom(position), mean - spread, mean + spread), least, most);
     // What moved otherwise was something else, which has now uncovered this pixel.
     float mismatch = distance(vector, dilated_motion(previous_vectors, ivec2(position)));
-    return mix(history, current, max(share, saturate(mismatch - 0.25)));
+    return mix(history, current, max(blend_factor, saturate(mismatch - 0.25)));
 }
 
 void main() {
     ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
     if (any(greaterThanEqual(uvec2(pixel), size))) return;
-    vec4 result = compress(fetch(color, pixel));
-    if (share < 1.0) {
-        result = has_changed != 0 ? reproject_and_clip(pixel, result) : mix(compress(fetch(previous_color, pixel)), result, share);
+    vec4 result = compress(fetch_layer(color, pixel, gl_WorkGroupID.z));
+    if (blend_factor < 1.0) {
+        result = has_changed != 0
+            ? reproject_and_clip(pixel, result)
+            : mix(compress(fetch_layer(previous_color, pixel, gl_WorkGroupID.z)), result, blend_factor);
     }
-    store(resolved, uvec2(pixel), expand(result));
+    store_layer(resolved, uvec2(pixel), gl_WorkGroupID.z, expand(result));
 }

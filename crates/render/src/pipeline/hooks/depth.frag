@@ -5,5 +5,5 @@
 const float SLACK = 1e-4;
 
 void main() {
-    gl_FragDepth = uintBitsToFloat(pixels.at[uint(gl_FragCoord.y) * size.x + uint(gl_FragCoord.x)].y) * (1.0 - SLACK);
+    gl_FragDepth = uintBitsToFloat(pixels.at[first_pixel + uint(gl_FragCoord.y) * width + uint(gl_FragCoord.x)].y) * (1.0 - SLACK);
 }

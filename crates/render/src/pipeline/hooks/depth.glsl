@@ -3,5 +3,6 @@
 
 PARAMETERS FillDepth {
     WordPairs pixels;
-    uvec2 size;
+    uint first_pixel;
+    uint width;
 };

@@ -1,20 +1,18 @@
 //! Users' passes, and where in the frame they go.
 
 mod context;
+mod runner;
 
-use pyrolith_gpu::{Format, ImageDesc};
-use pyrolith_graph::ImageHandle;
-
-pub(crate) use self::context::Inputs;
 pub use self::context::PassContext;
-use crate::Result;
-use crate::frame::FrameContext;
+pub(crate) use self::runner::Hooks;
+use crate::{Result, Settings};
 
 /// A point of the frame at which passes can be added.
 ///
 /// Before [`AfterDisplay`](Self::AfterDisplay) the colour is linear, exposed and premultiplied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(alias = "InjectionPoint", alias = "Hook")]
 pub enum Point {
     /// Opaque surfaces and the environment are shaded. Blended ones and glass will go over the result.
     AfterOpaque,
@@ -42,8 +40,8 @@ pub enum BuiltIn {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PassId(u64);
 
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Place {
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Place {
     At(Point),
     Instead(BuiltIn),
 }
@@ -52,8 +50,8 @@ type Describe = Box<dyn Fn(&mut PassContext) -> Result<()> + Send + Sync>;
 
 /// The passes that a user has added to a [`Renderer`](crate::Renderer).
 ///
-/// Each is a function that adds work to the frame's graph. It is called for every sample and tile,
-/// and sometimes for a frame that is only rehearsed, so it should have no other effect.
+/// Each is a function that adds work to the frame's graph. It is called for every view, sample and
+/// tile, and sometimes for a frame that is only rehearsed, so it should have no other effect.
 #[derive(Default)]
 pub struct Passes {
     all: Vec<(PassId, Place, Describe)>,
@@ -85,6 +83,20 @@ impl Passes {
         self.all.extract_if(.., |(known, ..)| *known == id).count() > 0
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
+    /// Whether a frame with these settings runs a user's pass in place of `built_in`.
+    pub(crate) fn replaces(&self, built_in: BuiltIn, settings: &Settings) -> bool {
+        self.has_any(Place::Instead(built_in), settings)
+    }
+
+    /// A debug view shows the engine's own data, so it runs no user's pass.
+    fn has_any(&self, place: Place, settings: &Settings) -> bool {
+        self.at(place).next().is_some() && settings.debug_view.is_none()
+    }
+
     fn insert(&mut self, place: Place, pass: Describe) -> PassId {
         self.added += 1;
         self.all.push((PassId(self.added), place, pass));
@@ -96,69 +108,8 @@ impl Passes {
     }
 }
 
-impl FrameContext<'_> {
-    /// Runs the passes at `point` on `color`, and returns the colour that they leave.
-    pub(crate) fn run_passes(
-        &mut self,
-        point: Point,
-        inputs: &Inputs,
-        color: ImageHandle,
-    ) -> Result<ImageHandle> {
-        let Some(mut context) = self.context(Place::At(point), inputs, Some(color)) else {
-            return Ok(color);
-        };
-        context.run()?;
-        Ok(context.color_to_read())
-    }
-
-    /// What the replacement of `built_in` makes of `color`, if there is one.
-    pub(crate) fn run_replacement(
-        &mut self,
-        built_in: BuiltIn,
-        inputs: &Inputs,
-        color: Option<ImageHandle>,
-    ) -> Result<Option<ImageHandle>> {
-        let context = self.context(Place::Instead(built_in), inputs, color);
-        context.map(|mut context| context.run().map(|()| context.color_to_read())).transpose()
-    }
-
-    /// Lets `display` make the picture, and the last passes change it on its way to `picture`.
-    pub(crate) fn finish_picture(
-        &mut self,
-        inputs: &Inputs,
-        picture: ImageHandle,
-        display: impl FnOnce(&mut Self, ImageHandle),
-    ) -> Result<()> {
-        let (place, desc) = (Place::At(Point::AfterDisplay), self.graph.image_desc(picture));
-        let first = self
-            .has_passes(place)
-            .then(|| self.graph.image("displayed colour", ImageDesc::new(desc.size, desc.format)));
-        display(self, first.unwrap_or(picture));
-        if let Some(mut context) = self.context(place, inputs, first) {
-            context.run()?;
-            context.copy_color_to(picture);
-        }
-        Ok(())
-    }
-
-    pub(crate) fn has_replacement(&self, built_in: BuiltIn) -> bool {
-        self.has_passes(Place::Instead(built_in))
-    }
-
-    /// A debug view shows the engine's own data, untouched.
-    fn has_passes(&self, place: Place) -> bool {
-        self.passes.at(place).next().is_some() && self.settings.debug_view.is_none()
-    }
-
-    fn context(
-        &mut self,
-        place: Place,
-        inputs: &Inputs,
-        color: Option<ImageHandle>,
-    ) -> Option<PassContext<'_>> {
-        self.has_passes(place).then(|| {
-            let format = color.map_or(Format::Rgba16Float, |c| self.graph.image_desc(c).format);
-            PassContext::new(self, place, *inputs, color, format)
-        })
+impl std::fmt::Debug for Passes {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_map().entries(self.all.iter().map(|(id, place, _)| (id, place))).finish()
     }
 }

@@ -1,6 +1,6 @@
 #version 460
-// Tabulates sample_brdf_lut(): Karis, "Real Shading in Unreal Engine 4", 2013.
-#include "lighting/environment.glsl"
+// Integrates the table that directional_albedo() reads.
+#include "brdf/brdf_lut.glsl"
 #include "brdf/microfacet.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;

@@ -5,8 +5,8 @@ use std::f32::consts::{PI, TAU};
 use glam::{Vec2, Vec3};
 use pyrolith_assets::{HdrImage, Light, Transform};
 
-const SIZE: [u32; 2] = [512, 256];
-/// High, and to the left of the default camera.
+pub(super) const SIZE: [u32; 2] = [512, 256];
+/// The key light is high, and to the left of the default camera.
 const KEY_DIRECTION: Vec3 = Vec3::new(-0.6, 1.0, 0.14);
 
 /// The direction of each soft box, half its size at a distance of 1, and its radiance.
@@ -28,24 +28,24 @@ pub(super) fn panorama() -> HdrImage {
         let direction = Vec3::new(ring * cos, height, ring * sin);
         let floor = Vec3::new(0.33, 0.31, 0.29) * (1.0 - 0.25 * height);
         let walls = Vec3::new(0.54, 0.56, 0.59) * (1.0 - 0.45 * height);
-        let group_counts = floor.lerp(walls, ramp(height / 0.12 + 0.5));
+        let group_counts = floor.lerp(walls, smoothstep(height / 0.12 + 0.5));
         let lamps = boxes.map(|(box_from_world, half_size, radiance)| {
             let local = box_from_world * direction;
             let inside = half_size - local.truncate().abs() / (-local.z).max(1e-3);
-            radiance * ramp(inside.x / 0.05) * ramp(inside.y / 0.05)
+            radiance * smoothstep(inside.x / 0.05) * smoothstep(inside.y / 0.05)
         });
         (group_counts + lamps.into_iter().sum::<Vec3>()).extend(1.0).into()
     })
 }
 
-/// Shines from the largest soft box, which by itself casts no shadow.
+/// The light that shines from the largest soft box, which by itself casts no shadow.
 pub(crate) fn key_light() -> (Light, Transform) {
     let pose = Transform::at(KEY_DIRECTION).looking_at(Vec3::ZERO, Vec3::Y);
     (Light::directional(2.2).with_color([1.0, 0.96, 0.9]), pose)
 }
 
-/// Smoothly from 0 to 1.
-fn ramp(x: f32) -> f32 {
+/// GLSL's `smoothstep(0, 1, x)`.
+fn smoothstep(x: f32) -> f32 {
     let x = x.clamp(0.0, 1.0);
     x * x * (3.0 - 2.0 * x)
 }

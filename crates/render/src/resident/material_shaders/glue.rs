@@ -3,7 +3,7 @@
 use pyrolith_shader::{Snapshot, Source, Stage};
 
 use super::translate::{Translation, translate};
-use crate::shader_library;
+use crate::shaders::shader_library;
 
 const SURFACE: &str = "`void surface(Spot spot, inout Surface s)`";
 const COVERAGE: &str = "`float coverage(Spot spot)`";
@@ -65,7 +65,7 @@ pub(super) fn join(source: Source, parts: &[Part]) -> Source {
     let alphas = cases(
         "coverage",
         |translation| translation.has_coverage,
-        "alpha = FUNCTION(spot_for_coverage(triangle, barycentrics));",
+        "alpha = FUNCTION(spot_head_on(triangle, barycentrics));",
     );
     let surfaces = cases(
         "surface",
@@ -99,7 +99,10 @@ impl Part<'_> {
                 &format!("{ty} default{slot} = {own}; load_parameter(triangle, {slot}u, {own});\n");
             after += &format!("{own} = default{slot};\n");
         }
-        format!("if (MATERIAL.custom_shader == {}u) {{\n{before}{call}\n{after}}}\n", self.id)
+        format!(
+            "if (triangle.material.row.custom_shader == {}u) {{\n{before}{call}\n{after}}}\n",
+            self.id
+        )
     }
 }
 

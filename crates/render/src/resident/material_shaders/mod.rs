@@ -15,17 +15,14 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use pyrolith_assets::MaterialShader;
-use pyrolith_graph::{
-    Bindings, ComputeShader, Dispatch, Draw, GraphicsShader, Program, RayShader, Rays,
-};
+use pyrolith_graph::Program;
 use pyrolith_shader::{Reloadable, Snapshot, Source, Watcher};
 use rustc_hash::FxHashMap;
 
 use self::glue::Part;
 pub(crate) use self::parameters::{Kind, pack, texture_of};
 use self::translate::Translation;
-use crate::frame::FrameContext;
-use crate::shader_library;
+use crate::shaders::shader_library;
 
 /// How one material uses a shader.
 pub(crate) struct ShaderUse {
@@ -35,31 +32,54 @@ pub(crate) struct ShaderUse {
     pub given: Vec<(usize, Kind)>,
 }
 
+/// How the materials of one world use each shader, by its id.
+#[derive(Default)]
+pub(crate) struct ShaderUses(BTreeMap<u32, UseTotals>);
+
+#[derive(Default)]
+struct UseTotals {
+    /// A bit for each list of triangles.
+    lists: u32,
+    given: BTreeSet<(usize, Kind)>,
+}
+
+impl<'a> FromIterator<&'a ShaderUse> for ShaderUses {
+    fn from_iter<I: IntoIterator<Item = &'a ShaderUse>>(uses: I) -> Self {
+        let mut all = Self::default();
+        for ShaderUse { id, list, given } in uses {
+            let totals = all.0.entry(*id).or_default();
+            totals.lists |= 1 << list;
+            totals.given.extend(given);
+        }
+        all
+    }
+}
+
 /// The materials that a pass can meet.
 #[derive(Clone, Copy)]
 pub(crate) enum MaterialFilter<'a> {
     All,
-    /// Those of an opaque class, by the ids of its shaders.
+    /// The materials of an opaque class, by the ids of its shaders.
     Class(&'a [u32]),
-    /// The `surface()` and `coverage()` of those in a list of triangles.
+    /// The `surface()` and `coverage()` of the materials in a list of triangles.
     Shading(u32),
-    /// Only the `coverage()` of those in the lists that have a bit.
+    /// Only the `coverage()` of the materials in the lists that have a bit.
     Coverage(u32),
 }
 
 #[derive(Default)]
 pub(crate) struct MaterialShaders {
-    /// Each with the names of its slots. An id is the index plus 1, since 0 stands for no shader.
+    /// Every shader so far, with the names of its slots. An id is the index plus 1, since 0 stands for no shader.
     known: Vec<(Source, Vec<String>)>,
-    in_use: BTreeMap<u32, InUse>,
+    loaded: BTreeMap<u32, LoadedShader>,
     watcher: Option<Watcher>,
-    /// Grows when a shader's text changes.
+    /// This grows when a shader's text changes.
     revision: u64,
-    /// By what they extend, and the ids of the shaders in them.
+    /// The pass variants, keyed by the pass and the ids of the shaders in it.
     programs: Mutex<FxHashMap<(Base, Vec<u32>), Extended>>,
 }
 
-/// With the revisions, of the shaders and of what it extends, that it was last given.
+/// A pass variant, with the revisions of the materials' shaders and of the pass that it was made from.
 type Extended = (Program, [u64; 2]);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -71,11 +91,8 @@ enum Base {
 type Prepared = Result<Arc<Translation>, String>;
 
 #[derive(Default)]
-struct InUse {
-    /// A bit for each list of triangles.
-    lists: u32,
-    given: BTreeSet<(usize, Kind)>,
-    /// `None` until it is read.
+struct LoadedShader {
+    /// It is `None` until the shader is read.
     code: Option<Prepared>,
     /// It has a value once an edit has compiled.
     reloads: Option<Reloadable<Option<Arc<Translation>>>>,
@@ -84,7 +101,9 @@ struct InUse {
 impl MaterialShaders {
     pub fn watch(&mut self, watcher: &Watcher) {
         self.watcher = Some(watcher.clone());
-        self.in_use.values_mut().for_each(|shader| shader.code = None);
+        for shader in self.loaded.values_mut() {
+            shader.code = None;
+        }
     }
 
     /// The shader's id, and the slot of each of its parameters.
@@ -99,26 +118,20 @@ impl MaterialShaders {
         (index as u32 + 1, shader.parameters().keys().map(|name| slot(names, name)).collect())
     }
 
-    /// Takes note of all that the scene's materials use, and lets go of the rest.
-    pub fn set_uses<'a>(&mut self, uses: impl Iterator<Item = &'a ShaderUse>) {
-        if self.known.is_empty() {
+    /// Unloads all shaders but those with these ids, and drops the programs that hold any other.
+    pub fn keep_only(&mut self, ids: impl Iterator<Item = u32>) {
+        if self.loaded.is_empty() {
             return;
         }
-        let mut before = std::mem::take(&mut self.in_use);
-        for ShaderUse { id, list, given } in uses {
-            let shader = self.in_use.entry(*id).or_insert_with(|| {
-                let InUse { code, reloads, .. } = before.remove(id).unwrap_or_default();
-                InUse { code, reloads, ..InUse::default() }
-            });
-            shader.lists |= 1 << list;
-            shader.given.extend(given);
-        }
-        self.programs.get_mut().retain(|(_, ids), _| ids.iter().all(|id| !before.contains_key(id)));
+        let kept: BTreeSet<_> = ids.collect();
+        self.loaded.retain(|id, _| kept.contains(id));
+        self.programs.get_mut().retain(|(_, ids), _| ids.iter().all(|id| kept.contains(id)));
     }
 
-    /// Reads the shaders that are new, and takes up edits.
-    pub fn refresh(&mut self) {
-        for (&id, shader) in &mut self.in_use {
+    /// Reads those of a world's shaders that are new, and takes up edits to them.
+    pub fn refresh(&mut self, uses: &ShaderUses) {
+        for &id in uses.0.keys() {
+            let shader = self.loaded.entry(id).or_default();
             let (source, names) = &mut self.known[id as usize - 1];
             let code = match (&shader.code, shader.reloads.as_ref().and_then(Reloadable::get)) {
                 (None, _) => shader.read(source, id, self.watcher.as_ref()),
@@ -126,34 +139,39 @@ impl MaterialShaders {
                 (Some(_), Some(edited)) => Ok(edited),
                 (Some(_), None) => continue,
             };
-            code.iter().flat_map(|code| &code.uniforms).for_each(|(name, _)| _ = slot(names, name));
-            if let Err(problem) = &code {
-                tracing::warn!("a material's shader is left out: {problem}");
+            match &code {
+                Ok(translation) => {
+                    for (name, _) in &translation.uniforms {
+                        slot(names, name);
+                    }
+                }
+                Err(problem) => tracing::warn!("a material's shader is left out: {problem}"),
             }
             shader.code = Some(code);
             self.revision += 1;
         }
     }
 
-    /// Has the shaders that never compiled read again.
+    /// Makes the next refresh read the shaders that never compiled again.
     pub fn retry_failures(&mut self) {
-        self.in_use.values_mut().for_each(|shader| _ = shader.code.take_if(|code| code.is_err()));
+        for shader in self.loaded.values_mut() {
+            shader.code.take_if(|code| code.is_err());
+        }
     }
 
-    /// Shaders that have never compiled, and values that do not fit their uniforms.
-    pub fn problems(&self) -> Vec<String> {
+    /// Describes a world's shaders that have never compiled, and values that do not fit their uniforms.
+    pub fn problems(&self, uses: &ShaderUses) -> Vec<String> {
         let mut problems = Vec::new();
-        for (&id, shader) in &self.in_use {
+        for (&id, totals) in &uses.0 {
+            let Some(shader) = self.loaded.get(&id) else { continue };
             let (source, names) = &self.known[id as usize - 1];
             match &shader.code {
                 Some(Ok(code)) => {
-                    problems.extend(shader.given.iter().filter_map(|&(slot, kind)| {
-                        Some(format!(
-                            "{}: {}",
-                            source.path().display(),
-                            misfit(code, &names[slot], kind)?
-                        ))
-                    }))
+                    for &(slot, kind) in &totals.given {
+                        if let Some(problem) = type_mismatch(code, &names[slot], kind) {
+                            problems.push(format!("{}: {problem}", source.path().display()));
+                        }
+                    }
                 }
                 Some(Err(first)) => {
                     let latest = shader.reloads.as_ref().and_then(Reloadable::error);
@@ -165,47 +183,55 @@ impl MaterialShaders {
         problems
     }
 
-    /// A user's program, with the scene's materials in it.
-    pub fn extend(&self, program: &Program) -> Program {
+    /// A user's program, with a world's custom materials in it.
+    pub fn extend(&self, uses: &ShaderUses, program: &Program) -> Program {
         let base = (Base::Users(program.id()), program.revision());
-        self.program(MaterialFilter::All, base, || program.clone())
-            .unwrap_or_else(|| program.clone())
+        let extended = self.program(uses, MaterialFilter::All, base, || program.clone());
+        extended.unwrap_or_else(|| program.clone())
     }
 
-    fn built_in<S: 'static>(&self, filter: MaterialFilter, files: &[&str]) -> Option<Program> {
+    /// The built-in shader `S`, made of `files`, with the custom materials that pass `filter` in it.
+    /// `None` if there are none.
+    pub fn built_in<S: 'static>(
+        &self,
+        uses: &ShaderUses,
+        filter: MaterialFilter,
+        files: &[&str],
+    ) -> Option<Program> {
         let source = |file: &&str| Source::from_library(&shader_library(), file);
         let base = (Base::BuiltIn(TypeId::of::<S>()), 0);
-        self.program(filter, base, || Program::new(files.iter().map(source)))
+        self.program(uses, filter, base, || Program::new(files.iter().map(source)))
     }
 
-    /// `None` if no custom material is within reach.
     fn program(
         &self,
+        uses: &ShaderUses,
         filter: MaterialFilter,
         (base, base_revision): (Base, u64),
         plain: impl Fn() -> Program,
     ) -> Option<Program> {
-        let reached = self.in_use.iter().filter_map(|(&id, shader)| {
-            let translation = shader.code.as_ref()?.as_deref().ok()?;
-            let is_reached = match filter {
+        let chosen = uses.0.iter().filter_map(|(&id, totals)| {
+            let translation = self.loaded.get(&id)?.code.as_ref()?.as_deref().ok()?;
+            let passes = match filter {
                 MaterialFilter::All => true,
                 MaterialFilter::Class(ids) => ids.contains(&id) && translation.has_surface,
-                MaterialFilter::Shading(list) => shader.lists & 1 << list != 0,
+                MaterialFilter::Shading(list) => totals.lists & 1 << list != 0,
                 MaterialFilter::Coverage(lists) => {
-                    shader.lists & lists != 0 && translation.has_coverage
+                    totals.lists & lists != 0 && translation.has_coverage
                 }
             };
-            is_reached.then_some((id, translation))
+            passes.then_some((id, translation))
         });
-        let ids: Vec<_> = reached.clone().map(|(id, _)| id).collect();
+        let ids: Vec<_> = chosen.clone().map(|(id, _)| id).collect();
         if ids.is_empty() {
             return None;
         }
         let sources = || {
-            let parts: Vec<_> = reached.clone().map(|(id, code)| self.part(id, code)).collect();
+            let parts: Vec<_> = chosen.clone().map(|(id, code)| self.part(id, code)).collect();
             plain().sources().into_iter().map(move |source| glue::join(source, &parts))
         };
-        let (mut programs, revisions) = (self.programs.lock(), [self.revision, base_revision]);
+        let revisions = [self.revision, base_revision];
+        let mut programs = self.programs.lock();
         let (program, known_revisions) = programs
             .entry((base, ids))
             .or_insert_with(|| (plain().with_sources(sources()), revisions));
@@ -222,7 +248,7 @@ impl MaterialShaders {
     }
 }
 
-impl InUse {
+impl LoadedShader {
     fn read(&mut self, source: &Source, id: u32, watcher: Option<&Watcher>) -> Prepared {
         let (snapshot, name) = (source.read(), source.path().display().to_string());
         let code = glue::prepare(&snapshot, &name, id).map(Arc::new);
@@ -236,7 +262,6 @@ impl InUse {
 }
 
 /// Where a material's shader and its includes are read from.
-#[doc(hidden)]
 pub fn shader_source(shader: &MaterialShader) -> Source {
     let source = match shader.text() {
         Some(text) => Source::from_text(shader.path(), text),
@@ -252,7 +277,7 @@ fn slot(names: &mut Vec<String>, name: &str) -> usize {
     })
 }
 
-fn misfit(code: &Translation, name: &str, given: Kind) -> Option<String> {
+fn type_mismatch(code: &Translation, name: &str, given: Kind) -> Option<String> {
     let found = given.glsl();
     match code.uniforms.iter().find(|(known, _)| known == name) {
         Some(&(_, kind)) => (kind != given).then(|| {
@@ -267,49 +292,6 @@ fn misfit(code: &Translation, name: &str, given: Kind) -> Option<String> {
                 "a material sets \"{name}\", which is not declared. Add `uniform {found} {name};`, \
                  or set one of {known:?}"
             ))
-        }
-    }
-}
-
-impl FrameContext<'_> {
-    /// Adds a built-in compute pass that reaches materials.
-    pub(crate) fn compute_materials<S: ComputeShader>(
-        &mut self,
-        name: &'static str,
-        filter: MaterialFilter,
-        dispatch: Dispatch,
-        parameters: impl Fn(&mut Bindings) -> S + Send + Sync + 'static,
-    ) {
-        match self.world.material_shaders.built_in::<S>(filter, S::SOURCES) {
-            Some(program) => self.graph.compute(name, &program, dispatch, parameters),
-            None => self.graph.compute_shader(name, dispatch, parameters),
-        }
-    }
-
-    /// Adds a built-in tracing pass, which may meet any material.
-    pub(crate) fn trace_materials<S: RayShader>(
-        &mut self,
-        name: &'static str,
-        rays: Rays,
-        parameters: impl Fn(&mut Bindings) -> S + Send + Sync + 'static,
-    ) {
-        match self.world.material_shaders.built_in::<S>(MaterialFilter::All, S::SOURCES) {
-            Some(program) => self.graph.trace(name, &program, rays, parameters),
-            None => self.graph.trace_shader(name, rays, parameters),
-        }
-    }
-
-    /// Adds a built-in drawing pass that reaches materials.
-    pub(crate) fn draw_materials<S: GraphicsShader>(
-        &mut self,
-        name: &'static str,
-        filter: MaterialFilter,
-        draw: Draw,
-        parameters: impl Fn(&mut Bindings) -> S + Send + Sync + 'static,
-    ) {
-        match self.world.material_shaders.built_in::<S>(filter, S::SOURCES) {
-            Some(program) => self.graph.draw(name, &program, draw, parameters),
-            None => self.graph.draw_shader(name, draw, parameters),
         }
     }
 }

@@ -1,8 +1,8 @@
 // Divides the light that leaves a surface among its layers. Each takes what the table says that it
 // reflects, and leaves the rest to those below, so their sum never exceeds 1.
-// The parameters must hold `illumination`.
-#include "scene/surface.glsl"
+#include "brdf/brdf_lut.glsl"
 #include "brdf/thin_film.glsl"
+#include "scene/surface.glsl"
 
 // Each weight includes what the layers above let through.
 struct Lobes {
@@ -29,30 +29,26 @@ float clamped_n_dot_v(vec3 normal, vec3 to_eye) {
     return clamp(dot(normal, to_eye), 1e-3, 1.0);
 }
 
-vec3 directional_albedo(float n_dot_v, float roughness) {
-    return sample_brdf_lut(illumination.brdf_lut, illumination.linear_sampler, n_dot_v, roughness);
-}
-
 // The factor that adds all further bounces between microfacets to the first: Fdez-Agüera, "A
 // Multiple-Scattering Microfacet Model for Real-Time Image-based Lighting", 2019.
 vec3 energy_compensation(vec3 f0, vec3 f90, vec2 single) {
     return 1.0 / (1.0 - min(mix(f0, f90, 1.0 / 21.0), 1.0) * (1.0 - single.x - single.y));
 }
 
-Lobes lobe_weights(Surface s, vec3 to_eye) {
+Lobes lobe_weights(BrdfLut lut, Surface s, vec3 to_eye) {
     Lobes lobes;
     lobes.n_dot_v = clamped_n_dot_v(s.normal, to_eye);
     float remaining = 1.0;
     lobes.clearcoat_albedo = 0.0;
     if (HAS_FEATURE(FEATURE_CLEARCOAT)) {
-        vec2 single = directional_albedo(clamped_n_dot_v(s.clearcoat_normal, to_eye), s.clearcoat_roughness).xy;
+        vec2 single = directional_albedo(lut, clamped_n_dot_v(s.clearcoat_normal, to_eye), s.clearcoat_roughness).xy;
         lobes.clearcoat = s.clearcoat * energy_compensation(vec3(CLEARCOAT_F0), vec3(1.0), single).x;
         lobes.clearcoat_albedo = lobes.clearcoat * (CLEARCOAT_F0 * single.x + single.y);
         remaining -= lobes.clearcoat_albedo;
     }
     if (HAS_FEATURE(FEATURE_SHEEN)) {
         lobes.sheen = s.sheen_color * remaining;
-        lobes.sheen_albedo = lobes.sheen * directional_albedo(lobes.n_dot_v, s.sheen_roughness).z;
+        lobes.sheen_albedo = lobes.sheen * directional_albedo(lut, lobes.n_dot_v, s.sheen_roughness).z;
         remaining = max(remaining - max_component(lobes.sheen_albedo), 0.0);
     }
 
@@ -64,7 +60,7 @@ Lobes lobe_weights(Surface s, vec3 to_eye) {
         film = thin_film(lobes.n_dot_v, s.iridescence_ior, s.iridescence_thickness_nm, s.base_color);
         metal += (mat2x3(film, film) - metal) * s.iridescence;
     }
-    vec2 single = directional_albedo(lobes.n_dot_v, s.roughness).xy;
+    vec2 single = directional_albedo(lut, lobes.n_dot_v, s.roughness).xy;
     vec3 dielectric_compensation = energy_compensation(dielectric[0], dielectric[1], single), metal_compensation = energy_compensation(metal[0], metal[1], single);
     lobes.f0 = remaining * mix(dielectric[0] * dielectric_compensation, metal[0] * metal_compensation, s.metallic);
     lobes.f90 = remaining * mix(dielectric[1] * dielectric_compensation, metal[1] * metal_compensation, s.metallic);

@@ -1,15 +1,15 @@
 // The plain background, which is not tone-mapped.
-#include "common/camera.glsl"
 #include "common/color.glsl"
+#include "common/view.glsl"
 
-// sRGB with straight alpha.
+// The colours are sRGB, with straight alpha.
 struct Backdrop {
     vec4 top;
     vec4 bottom;
 };
 
-// Linear and premultiplied.
-vec4 backdrop_at(Backdrop backdrop, CameraView camera, uvec2 pixel) {
-    vec4 color = mix(backdrop.top, backdrop.bottom, saturate((int(pixel.y) + camera.crop_origin.y + 0.5) / camera.image_size.y));
+// The backdrop's colour, linear and premultiplied.
+vec4 backdrop_at(Backdrop backdrop, View view, uvec2 pixel) {
+    vec4 color = mix(backdrop.top, backdrop.bottom, saturate((int(pixel.y) + view.crop_origin.y + 0.5) / view.image_size.y));
     return vec4(linear_from_srgb(color.rgb), 1.0) * color.a;
 }

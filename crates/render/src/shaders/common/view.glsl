@@ -1,27 +1,97 @@
-// One of the views that are culled and rasterized together.
-
-#include "scene/tables.glsl"
+// A view: a camera, and the instances, lights and environment that it sees.
+#include "prelude.glsl"
 
 const uint VIEW_IS_ORTHOGRAPHIC = 1;
-// Except, in perspective, those of an instance around the eye: a light shines out of its bulb.
+// The view draws back faces. In perspective it spares an instance around the eye, so that a light
+// shines out of its bulb.
 const uint VIEW_SEES_BACK_FACES = 2;
+
+// A run of the table of lights: directional ones, the others with no range, then those with one.
+struct LightRange {
+    uint first;
+    uint directional_count;
+    // This includes the directional lights.
+    uint unranged_count;
+    uint count;
+};
+
+struct EnvironmentMaps {
+    // The panorama is equirectangular and unfiltered.
+    uint panorama;
+    // Each level of the cube is prefiltered for a greater roughness.
+    uint cube;
+    // The cube holds radiance divided by this, which keeps it within the range of half floats.
+    float brightness;
+    uint linear_sampler;
+};
 
 // Clip space is Vulkan's, with y down. Depth is reversed: 1 at the near plane, and 0 far away.
 struct View {
-    // Rows. "Relative" is world space with the eye at the origin.
+    // The rows of the matrix. "Relative" is world space with the eye at the origin.
     vec4 clip_from_relative[4];
-    // Unit normals point inwards.
+    // The frustum's planes, with unit normals that point inwards.
     vec4 planes[6];
     vec3 eye;
     uint flags;
-    // Its rectangle in the target, in pixels.
-    uvec2 origin;
-    uvec2 size;
     vec3 forward;
     // The width of a pixel in the world, where clip w is 1.
     float pixel_width;
+    uvec2 size;
+    // The view's place in the buffers and in the array images of its batch.
+    uint first_pixel;
+    uint layer;
+
+    // These lead from the axis to the view's corner, and from one pixel to the next, where clip w is 1.
+    vec3 to_corner;
+    float near;
+    vec3 per_x;
+    float far;
+    vec3 per_y;
+    // It is not above 0 if there is no ground to see.
+    float height_above_ground;
+    // The view may be one tile of a larger image.
+    ivec2 crop_origin;
+    uvec2 image_size;
+
+    uint first_instance;
+    uint instance_count;
+    // The start and the length of the stretch of the axis that the light grid's slices divide.
+    vec2 light_slices;
+    LightRange lights;
+    EnvironmentMaps environment;
+    // The least and the greatest distance of the instances along the axis, and their box's diagonal.
+    vec2 depth_range;
+    float scene_diagonal;
+    uint padding;
 };
 CONSTANT_ARRAY(Views, View, 16);
+
+// The views that one dispatch covers. Its z is the view, and its results are [view, row, column].
+struct ViewBatch {
+    Views views;
+    uvec2 size;
+};
+
+View view_at(ViewBatch batch, uint index) {
+    View view = batch.views.at[index];
+    // The row has these too. Deriving them lets the first read of a pixel start without it.
+    view.size = batch.size;
+    view.first_pixel = index * batch.size.x * batch.size.y;
+    view.layer = index;
+    return view;
+}
+
+bool is_inside(View view, uvec2 pixel) {
+    return all(lessThan(pixel, view.size));
+}
+
+uint pixel_index(View view, uvec2 pixel) {
+    return view.first_pixel + pixel.y * view.size.x + pixel.x;
+}
+
+ivec2 clamp_to_view(View view, ivec2 pixel) {
+    return clamp(pixel, ivec2(0), ivec2(view.size) - 1);
+}
 
 vec4 clip_position(vec4 rows[4], vec3 relative) {
     return vec4(

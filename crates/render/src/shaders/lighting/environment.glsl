@@ -1,19 +1,8 @@
 // The light that surrounds the scene, as shading reads it.
-#include "prelude.glsl"
+#include "common/view.glsl"
 
 const uint ENVIRONMENT_SIDE = 256;
 const uint ENVIRONMENT_LEVELS = 6;
-const uint BRDF_LUT_SIZE = 64;
-
-struct EnvironmentMaps {
-    // Equirectangular, and unfiltered.
-    uint panorama;
-    // Each level is blurred for a greater roughness.
-    uint cube;
-    // The cube holds light over this, which keeps it within the range of half floats.
-    float brightness;
-    uint linear_sampler;
-};
 
 // Levels crowd at low roughness, where blur changes fastest to the eye.
 float roughness_of_level(uint level) {
@@ -38,10 +27,4 @@ vec3 panorama_light(uint panorama, vec3 direction) {
     return mix(
         mix(fetch(panorama, ivec2(x[0], y[0])), fetch(panorama, ivec2(x[1], y[0])), t.x),
         mix(fetch(panorama, ivec2(x[0], y[1])), fetch(panorama, ivec2(x[1], y[1])), t.x), t.y).rgb;
-}
-
-// What a surface reflects of even light, in one bounce: f0 * x + f90 * y, and z for a white sheen.
-vec3 sample_brdf_lut(uint table, uint linear_sampler, float n_dot_v, float roughness) {
-    vec2 texel = vec2(sqrt(n_dot_v), roughness) * (BRDF_LUT_SIZE - 1) + 0.5;
-    return sample_level(table, linear_sampler, texel / BRDF_LUT_SIZE, 0.0).xyz;
 }

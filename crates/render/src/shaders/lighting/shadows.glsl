@@ -7,9 +7,9 @@ const uint PCF_RADIUS = 2;
 struct ShadowMaps {
     Views views;
     Words depths;
-    // For each light, its first view in the low half and their number in the high half.
+    // This is [view, light]. A word has the light's first map in its low half, and their number in its high half.
     Words maps_of_light;
-    uint width;
+    uint lights_per_view;
     // The distance along the camera's axis at which the shadows of suns have faded out.
     float shadow_distance;
     // How far levels of detail may stray: in the atlas in texels, and in the picture in pixels.
@@ -57,14 +57,14 @@ float filter_shadow_map(ShadowMaps maps, uint index, Receiver receiver, vec3 to_
     const int reach = int(PCF_RADIUS);
     ivec2 nearest = clamp(ivec2(position), ivec2(reach), ivec2(view.size) - 1 - reach);
     vec2 to_nearest = clamp(vec2(nearest) + 0.5 - position, -0.5, 0.5);
-    uint center = (view.origin.y + nearest.y) * maps.width + view.origin.x + nearest.x;
+    uint center = pixel_index(view, uvec2(nearest));
     float lit = 0.0, total = 0.0;
     for (int y = -reach; y <= reach; y++) {
         [[unroll]] for (int x = -reach; x <= reach; x++) {
             vec2 offset = to_nearest + vec2(x, y), tent = reach + 0.5 - abs(offset);
             // Uphill, each texel is compared with the plane, which then cannot shade itself.
             float own_depth = depth + max(dot(slope, offset), 0.0);
-            float nearest_depth = uintBitsToFloat(maps.depths.at[center + y * maps.width + x]);
+            float nearest_depth = uintBitsToFloat(maps.depths.at[center + y * view.size.x + x]);
             lit += tent.x * tent.y * step(nearest_depth, own_depth);
             total += tent.x * tent.y;
         }
@@ -81,8 +81,8 @@ uint cube_face(vec3 v) {
 
 // The share of a light that reaches the receiver. A sun's views are cascades from fine to coarse,
 // each of which fades into the next near its edge.
-float sample_shadow_maps(ShadowMaps maps, uint light, bool is_sun, Receiver receiver, vec3 to_light) {
-    uint views = maps.maps_of_light.at[light], first = views & 0xFFFFu, count = views >> 16;
+float sample_shadow_maps(ShadowMaps maps, uint entry, bool is_sun, Receiver receiver, vec3 to_light) {
+    uint views = maps.maps_of_light.at[entry], first = views & 0xFFFFu, count = views >> 16;
     if (!is_sun && count == 6) {
         first += cube_face(-to_light);
         count = 1;

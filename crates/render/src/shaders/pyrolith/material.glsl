@@ -27,8 +27,8 @@ vec4 texel(Texture image, Spot spot) {
 // Overloads that keep `value` unless the material gives one of the same kind.
 #define DEFINE_LOAD(Type, own_kind, loaded) \
     void load_parameter(Triangle triangle, uint slot, inout Type value) { \
-        if (slot >= MATERIAL.parameter_count || MATERIAL.parameters.at[slot].kind != own_kind) return; \
-        MaterialParameter given = MATERIAL.parameters.at[slot]; \
+        if (slot >= triangle.material.row.parameter_count || triangle.material.row.parameters.at[slot].kind != own_kind) return; \
+        MaterialParameter given = triangle.material.row.parameters.at[slot]; \
         value = loaded; \
     }
 DEFINE_LOAD(bool, KIND_BOOL, given.bits.x != 0)
@@ -39,11 +39,6 @@ DEFINE_LOAD(vec2, KIND_VEC2, uintBitsToFloat(given.bits.xy))
 DEFINE_LOAD(vec3, KIND_VEC3, uintBitsToFloat(given.bits.xyz))
 DEFINE_LOAD(vec4, KIND_VEC4, uintBitsToFloat(given.bits))
 DEFINE_LOAD(Texture, KIND_TEXTURE, Texture(TextureUse(uintBitsToFloat(given.bits), given.uv_offset, given.image, given.sampler_and_set)))
-
-// Coverage must be the same from every view, so it sees the front head on.
-Spot spot_for_coverage(Triangle triangle, Barycentrics barycentrics) {
-    return spot_on(triangle, barycentrics, normalize_or(area_normal(triangle), vec3(0.0, 1.0, 0.0)));
-}
 
 // Lighting relies on these ranges.
 void sanitize_surface(inout Surface s, vec3 normal) {

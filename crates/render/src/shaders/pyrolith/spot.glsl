@@ -24,7 +24,7 @@ Spot spot_on(Triangle triangle, Barycentrics barycentrics, vec3 to_eye) {
     ShadingFrame frame = shading_frame_at(triangle, barycentrics, to_eye);
     vec3 local = vec3(0.0);
     [[unroll]] for (int i = 0; i < 3; i++) {
-        local += barycentrics.lambda[i] * uintBitsToFloat(GEOMETRY.vertices.at[triangle.indices[i]].xyz);
+        local += barycentrics.lambda[i] * uintBitsToFloat(triangle.geometry.row.vertices.at[triangle.indices[i]].xyz);
     }
     mat3x2 uvs = corner_uvs(triangle, TextureUse(vec4(0.0), vec2(0.0), 0, 0));
     mat2 edges = mat2(uvs[1] - uvs[0], uvs[2] - uvs[0]);
@@ -33,4 +33,9 @@ Spot spot_on(Triangle triangle, Barycentrics barycentrics, vec3 to_eye) {
         frame.normal, to_eye, tangent_frame(triangle, barycentrics, frame, SLOT_NORMAL),
         uvs * barycentrics.lambda, edges * barycentrics.ddx.yz, edges * barycentrics.ddy.yz,
         triangle.instance_index, triangle, barycentrics);
+}
+
+// The spot as it is seen from straight in front. Coverage uses it, since that must be the same in every view.
+Spot spot_head_on(Triangle triangle, Barycentrics barycentrics) {
+    return spot_on(triangle, barycentrics, normalize_or(area_normal(triangle), vec3(0.0, 1.0, 0.0)));
 }

@@ -1,9 +1,5 @@
 // A material's textures and its coverage(). With surface(), that is all that a pass knows of it.
 #include "scene/triangle.glsl"
-
-#define MATERIAL scene.materials.at[triangle.instance.material]
-#define GEOMETRY scene.geometries.at[triangle.instance.geometry]
-
 #include "scene/texture_sampling.glsl"
 
 // In pixels. A mip level's box and the bilinear tent together blur by more than the footprint
@@ -11,15 +7,15 @@
 const float FOOTPRINT = 0.7;
 
 bool has_texture(Triangle triangle, uint slot) {
-    return HAS_FEATURE(FEATURE_TEXTURES) && (MATERIAL.texture_mask & (1u << slot)) != 0;
+    return HAS_FEATURE(FEATURE_TEXTURES) && (triangle.material.row.texture_mask & (1u << slot)) != 0;
 }
 
 // A missing set of coordinates falls back to the last that there is.
 mat3x2 corner_uvs(Triangle triangle, TextureUse use) {
-    uint set_count = GEOMETRY.uv_set_count;
+    uint set_count = triangle.geometry.row.uv_set_count;
     if (set_count == 0) return mat3x2(vec2(0.0), vec2(0.0), vec2(0.0));
-    uint first = min(use.sampler_and_set >> 16, set_count - 1) * GEOMETRY.vertex_count;
-    Uvs uvs = GEOMETRY.uvs;
+    uint first = min(use.sampler_and_set >> 16, set_count - 1) * triangle.geometry.row.vertex_count;
+    Uvs uvs = triangle.geometry.row.uvs;
     uvec3 at = first + triangle.indices;
     return mat3x2(uvs.at[at.x], uvs.at[at.y], uvs.at[at.z]);
 }
@@ -27,7 +23,7 @@ mat3x2 corner_uvs(Triangle triangle, TextureUse use) {
 // White where the material has no texture in `slot`.
 vec4 sample_slot(Triangle triangle, Barycentrics barycentrics, uint slot) {
     if (!has_texture(triangle, slot)) return vec4(1.0);
-    TextureUse use = MATERIAL.textures[slot];
+    TextureUse use = triangle.material.row.textures[slot];
     mat3x2 uvs = corner_uvs(triangle, use);
     mat2 transform = mat2(use.uv_matrix);
     // Differences, since the weights' derivatives sum to zero only roughly.
@@ -38,11 +34,11 @@ vec4 sample_slot(Triangle triangle, Barycentrics barycentrics, uint slot) {
 
 vec4 base_color(Triangle triangle, Barycentrics barycentrics) {
     // A float texture can hold more than a surface can reflect.
-    vec4 color = MATERIAL.base_color * clamp(sample_slot(triangle, barycentrics, SLOT_BASE_COLOR), 0.0, 1.0);
-    if ((GEOMETRY.flags & HAS_COLORS) != 0) {
+    vec4 color = triangle.material.row.base_color * clamp(sample_slot(triangle, barycentrics, SLOT_BASE_COLOR), 0.0, 1.0);
+    if ((triangle.geometry.row.flags & HAS_COLORS) != 0) {
         vec4 tint = vec4(0.0);
         [[unroll]] for (int i = 0; i < 3; i++) {
-            uvec2 bits = GEOMETRY.colors.at[triangle.indices[i]];
+            uvec2 bits = triangle.geometry.row.colors.at[triangle.indices[i]];
             tint += barycentrics.lambda[i] * vec4(unpackUnorm2x16(bits.x), unpackUnorm2x16(bits.y));
         }
         color *= tint;
@@ -62,15 +58,15 @@ float coverage(Triangle triangle, Barycentrics barycentrics) {
 #ifdef HAS_CUSTOM_MATERIALS
     alpha *= custom_alpha(triangle, barycentrics);
 #endif
-    return (MATERIAL.flags & MATERIAL_BLENDS) != 0 ? saturate(alpha) : step(MATERIAL.alpha_cutoff, alpha);
+    return (triangle.material.row.flags & MATERIAL_BLENDS) != 0 ? saturate(alpha) : step(triangle.material.row.alpha_cutoff, alpha);
 }
 
 // For shadow maps and motion vectors, which hold one surface in each pixel.
 bool is_mostly_opaque(Triangle triangle, Barycentrics barycentrics) {
     float blocked = coverage(triangle, barycentrics);
-    if (HAS_FEATURE(FEATURE_TRANSMISSION) && MATERIAL.transmission > 0.0) {
-        float metallic = MATERIAL.metallic * sample_slot(triangle, barycentrics, SLOT_METALLIC_ROUGHNESS).b;
-        blocked *= 1.0 - MATERIAL.transmission * sample_slot(triangle, barycentrics, SLOT_TRANSMISSION).r * (1.0 - metallic);
+    if (HAS_FEATURE(FEATURE_TRANSMISSION) && triangle.material.row.transmission > 0.0) {
+        float metallic = triangle.material.row.metallic * sample_slot(triangle, barycentrics, SLOT_METALLIC_ROUGHNESS).b;
+        blocked *= 1.0 - triangle.material.row.transmission * sample_slot(triangle, barycentrics, SLOT_TRANSMISSION).r * (1.0 - metallic);
     }
     return blocked >= 0.5;
 }

@@ -133,3 +133,4 @@ struct Material {
     uint padding;
 };
 CONSTANT_ARRAY(Materials, Material, 16);
+ROW_POINTER(MaterialPointer, Material);

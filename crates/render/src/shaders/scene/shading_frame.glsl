@@ -34,9 +34,9 @@ vec3 area_normal(Triangle triangle) {
 ShadingFrame shading_frame_at(Triangle triangle, Barycentrics barycentrics, vec3 to_eye) {
     vec3 face = normalize_or(area_normal(triangle), to_eye);
     // Only rounding can show the back of a single-sided triangle.
-    float side = (MATERIAL.flags & MATERIAL_IS_DOUBLE_SIDED) != 0 && dot(face, to_eye) < 0.0 ? -1.0 : 1.0;
+    float side = (triangle.material.row.flags & MATERIAL_IS_DOUBLE_SIDED) != 0 && dot(face, to_eye) < 0.0 ? -1.0 : 1.0;
     vec3 normal = face;
-    if ((GEOMETRY.flags & HAS_NORMALS) != 0) {
+    if ((triangle.geometry.row.flags & HAS_NORMALS) != 0) {
         vec3 local = interpolate_direction(triangle.packed_normals, barycentrics);
         normal = normalize_or(normal_matrix(triangle.instance) * local, face);
     }
@@ -48,14 +48,14 @@ mat3 tangent_frame(Triangle triangle, Barycentrics barycentrics, ShadingFrame fr
     vec3 normal = frame.normal * frame.side;
     vec3 tangent;
     float handedness;
-    if ((GEOMETRY.flags & HAS_TANGENTS) != 0) {
-        Tangents tangents = GEOMETRY.tangents;
+    if ((triangle.geometry.row.flags & HAS_TANGENTS) != 0) {
+        Tangents tangents = triangle.geometry.row.tangents;
         uvec3 at = triangle.indices;
         uvec3 bits = uvec3(tangents.at[at.x], tangents.at[at.y], tangents.at[at.z]);
         tangent = linear_part(triangle.instance) * interpolate_direction(bits, barycentrics);
         handedness = ((bits.x & 1u) != 0 ? -1.0 : 1.0) * sign(triangle.instance.signed_scale);
     } else {
-        mat3x2 uvs = corner_uvs(triangle, MATERIAL.textures[slot]);
+        mat3x2 uvs = corner_uvs(triangle, triangle.material.row.textures[slot]);
         vec2 uv1 = uvs[1] - uvs[0], uv2 = uvs[2] - uvs[0];
         vec3 edge1 = triangle.relative[1] - triangle.relative[0];
         vec3 edge2 = triangle.relative[2] - triangle.relative[0];
@@ -67,8 +67,8 @@ mat3 tangent_frame(Triangle triangle, Barycentrics barycentrics, ShadingFrame fr
     tangent = normalize_or(tangent - normal * dot(normal, tangent), any_perpendicular(normal));
     mat2x3 axes = mat2x3(tangent, cross(normal, tangent) * handedness);
     // The image's own axes turn and mirror with it. An author's tangents are taken to allow for that.
-    if (has_texture(triangle, slot) && (GEOMETRY.flags & (HAS_TANGENTS | HAS_GENERATED_TANGENTS)) != HAS_TANGENTS) {
-        vec4 transform = MATERIAL.textures[slot].uv_matrix;
+    if (has_texture(triangle, slot) && (triangle.geometry.row.flags & (HAS_TANGENTS | HAS_GENERATED_TANGENTS)) != HAS_TANGENTS) {
+        vec4 transform = triangle.material.row.textures[slot].uv_matrix;
         vec2 per_u = normalize_or(vec3(transform.xy, 0.0), vec3(1.0, 0.0, 0.0)).xy;
         vec2 per_v = normalize_or(vec3(transform.zw, 0.0), vec3(0.0, 1.0, 0.0)).xy;
         axes *= mat2(per_u.x, -per_v.x, -per_u.y, per_v.y);
@@ -89,7 +89,7 @@ vec3 mapped_normal(Triangle triangle, Barycentrics barycentrics, ShadingFrame fr
 // "Hacking the Shadow Terminator", 2021.
 vec3 terminator_offset_at(Triangle triangle, Barycentrics barycentrics, ShadingFrame frame) {
     vec3 position = position_at(triangle, barycentrics), terminator_offset = vec3(0.0);
-    if ((GEOMETRY.flags & HAS_NORMALS) == 0) return terminator_offset;
+    if ((triangle.geometry.row.flags & HAS_NORMALS) == 0) return terminator_offset;
     mat3 to_world = normal_matrix(triangle.instance) * frame.side;
     [[unroll]] for (int i = 0; i < 3; i++) {
         vec3 normal = normalize_or(to_world * decode_octahedral(triangle.packed_normals[i]), frame.normal);

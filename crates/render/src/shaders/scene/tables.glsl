@@ -23,9 +23,9 @@ CONSTANT_ARRAY(Clusters, Cluster, 16);
 
 // A cluster is drawn where its own error is too small to see, and its replacement's is not.
 struct LodCluster {
-    vec4 lod_sphere;
+    vec4 sphere;
     vec4 parent_sphere;
-    float lod_error_bound;
+    float error;
     float parent_error;
     uint cluster;
     uint padding;
@@ -64,6 +64,7 @@ struct Geometry {
     uvec2 padding;
 };
 CONSTANT_ARRAY(Geometries, Geometry, 16);
+ROW_POINTER(GeometryPointer, Geometry);
 
 struct Instance {
     // Rows.
@@ -86,6 +87,7 @@ struct InstanceShading {
     uint flags;
 };
 CONSTANT_ARRAY(InstanceShadings, InstanceShading, 16);
+ROW_POINTER(InstanceShadingPointer, InstanceShading);
 
 struct Light {
     vec3 position;
@@ -105,10 +107,6 @@ struct SceneTables {
     InstanceShadings instance_shading;
     Geometries geometries;
     Materials materials;
-    // Directional ones, then the others with no range, then those with one.
-    Lights lights;
-    uint directional_light_count;
-    uint unranged_light_count;
 };
 
 vec3 decode_octahedral(uint bits) {
@@ -117,12 +115,6 @@ vec3 decode_octahedral(uint bits) {
     float overhang = max(-v.z, 0.0);
     v.xy += mix(vec2(overhang), vec2(-overhang), greaterThanEqual(v.xy, vec2(0.0)));
     return normalize(v);
-}
-
-// `precise`, so that every triangle around a vertex gets the same bits for it and none cracks.
-float affine_dot(vec4 row, vec3 p) {
-    precise float result = fma(row.x, p.x, fma(row.y, p.y, fma(row.z, p.z, row.w)));
-    return result;
 }
 
 // Relative to `eye`, which is taken off first so that small things far away keep their shape.

@@ -1,4 +1,5 @@
 // Samples a texture over a pixel's footprint.
+#include "scene/features.glsl"
 
 // As the Vulkan specification describes it: trilinear taps along the longer axis.
 vec4 sample_anisotropically(uint image, uint sampler_index, vec2 uv, vec2 ddx, vec2 ddy, float max_taps) {

@@ -1,19 +1,31 @@
-// From a triangle's id to a point on it. The shader's parameters must hold `scene`, and it must
-// define FEATURES, the features that it is built for.
-
+// From a triangle's id to a point on it.
+#include "scene/features.glsl"
 #include "scene/visibility.glsl"
 
-#define HAS_FEATURE(feature) ((FEATURES & (feature)) != 0)
-
+// A triangle, with the rows of the tables that describe it.
 struct Triangle {
     Instance instance;
     uint instance_index;
-    // Into the geometry's attributes.
+    GeometryPointer geometry;
+    MaterialPointer material;
+    InstanceShadingPointer shading;
+    // The indices of its corners in the geometry's attributes.
     uvec3 indices;
     uvec3 packed_normals;
     vec3 relative[3];
     vec4 clip[3];
 };
+
+// A triangle of an instance, with no corners yet.
+Triangle triangle_of(SceneTables scene, uint instance_index) {
+    Triangle triangle;
+    triangle.instance = scene.instances.at[instance_index];
+    triangle.instance_index = instance_index;
+    triangle.geometry = GeometryPointer(scene.geometries) + triangle.instance.geometry;
+    triangle.material = MaterialPointer(scene.materials) + triangle.instance.material;
+    triangle.shading = InstanceShadingPointer(scene.instance_shading) + instance_index;
+    return triangle;
+}
 
 // Makes half of a line (a, a, b) or of a point one pixel wide, as glTF asks. The other half runs
 // the other way, so both get the same corners, bit for bit, along the diagonal that they share.
@@ -28,13 +40,8 @@ void expand_to_quad(inout vec4 clip[3], bool is_second, vec2 view_size) {
     }
 }
 
-// Reads only the fields of `view` that it needs.
-#define LOAD_TRIANGLE(cluster, id, view) load_triangle(cluster, id, view.eye, view.clip_from_relative, view.size)
-
-Triangle load_triangle(VisibleCluster cluster, uint id, vec3 eye, vec4 clip_from_relative[4], uvec2 view_size) {
-    Triangle triangle;
-    triangle.instance = scene.instances.at[cluster.instance];
-    triangle.instance_index = cluster.instance;
+Triangle load_triangle(SceneTables scene, VisibleCluster cluster, uint id, vec3 eye, vec4 clip_from_relative[4], uvec2 view_size) {
+    Triangle triangle = triangle_of(scene, cluster.instance);
     uvec3 corners = corner_indices(cluster, id);
     triangle.indices = cluster.first_vertex + corners;
     [[unroll]] for (int i = 0; i < 3; i++) {
@@ -49,15 +56,26 @@ Triangle load_triangle(VisibleCluster cluster, uint id, vec3 eye, vec4 clip_from
     return triangle;
 }
 
-// Perspective-correct barycentric weights, and how they change from one pixel to the next.
+// Loads the triangle that a pixel of `view` shows.
+Triangle load_triangle(SceneTables scene, VisibleSet visible, uint id, View view) {
+    return load_triangle(scene, cluster_of(visible, id), id, view.eye, view.clip_from_relative, view.size);
+}
+
+// Loads a triangle in its cluster's view. The rasterizers use this, since their threads differ in view.
+Triangle load_triangle(SceneTables scene, Views views, VisibleCluster cluster, uint id) {
+    uint view = cluster.view;
+    return load_triangle(scene, cluster, id, views.at[view].eye, views.at[view].clip_from_relative, views.at[view].size);
+}
+
+// Perspective-correct barycentric coordinates, and their derivatives in screen space.
 struct Barycentrics {
     vec3 lambda;
     vec3 ddx;
     vec3 ddy;
 };
 
-// Homogeneous, so corners may be behind the eye: Olano and Greer, "Triangle Scan Conversion using
-// 2D Homogeneous Coordinates", 1997. Measuring from the pixel avoids cancellation.
+// The method is homogeneous, so corners may be behind the eye: Olano and Greer, "Triangle Scan Conversion
+// using 2D Homogeneous Coordinates", 1997. Measuring from the pixel avoids cancellation.
 Barycentrics barycentrics_at(Triangle triangle, uvec2 pixel, uvec2 view_size) {
     vec2 ndc_per_pixel = 2.0 / vec2(view_size);
     vec2 ndc = (vec2(pixel) + 0.5) * ndc_per_pixel - 1.0;
@@ -70,7 +88,7 @@ Barycentrics barycentrics_at(Triangle triangle, uvec2 pixel, uvec2 view_size) {
 
     float total = areas.x + areas.y + areas.z;
     float scale = abs(total) > 1e-37 ? 1.0 / total : 0.0;
-    // Snapping can cover a pixel just outside a sliver, where the weights run wild.
+    // Snapping can cover a pixel just outside a sliver, where the coordinates run wild.
     vec3 lambda = max(areas * scale, 1e-20);
     lambda /= lambda.x + lambda.y + lambda.z;
     return Barycentrics(

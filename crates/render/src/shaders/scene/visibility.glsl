@@ -1,6 +1,7 @@
 // What culling hands to the rasterizers, and what they hand to shading.
 
 #include "common/view.glsl"
+#include "scene/tables.glsl"
 
 // A pixel is the bits of its depth above an id, or 0 for the background.
 // An id is the slot of a visible cluster above the number of a triangle in it.
@@ -65,12 +66,15 @@ struct ListSizes {
 POINTER(ListSizesPointer, ListSizes);
 
 struct VisibleSet {
-    Views views;
     VisibleClusters clusters;
     Words chunks;
     uint cluster_capacity;
     uint chunk_capacity;
 };
+
+VisibleCluster cluster_of(VisibleSet visible, uint id) {
+    return visible.clusters.at[id >> TRIANGLE_BITS];
+}
 
 uvec3 corner_indices(VisibleCluster cluster, uint id) {
     uint bytes = cluster.triangles.at[bitfieldExtract(id, 0, int(TRIANGLE_BITS))];

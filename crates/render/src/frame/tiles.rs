@@ -3,8 +3,8 @@
 
 use std::ops::Range;
 
+use super::Crop;
 use crate::Settings;
-use crate::frame::views::Crop;
 
 pub(crate) fn tile_side(settings: &Settings) -> u32 {
     settings.tile_size.clamp(256, 4096).next_power_of_two()

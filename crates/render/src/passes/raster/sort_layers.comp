@@ -5,8 +5,8 @@
 layout(local_size_x = 16, local_size_y = 8) in;
 
 PARAMETERS SortLayers {
+    ViewBatch views;
     Layers layers;
-    uvec2 size;
 };
 
 // Ids settle ties, so the order does not depend on the one in which fragments arrived.
@@ -44,9 +44,10 @@ uint merge_runs(inout uint head, uint run) {
 }
 
 void main() {
+    View view = view_at(views, gl_WorkGroupID.z);
     uvec2 pixel = gl_GlobalInvocationID.xy;
-    if (any(greaterThanEqual(pixel, size))) return;
-    uint index = pixel.y * size.x + pixel.x, head = layers.heads.at[index];
+    if (!is_inside(view, pixel)) return;
+    uint index = pixel_index(view, pixel), head = layers.heads.at[index];
     if (head == 0) return;
     for (uint run = 1; merge_runs(head, run) > 1; run *= 2) {}
     layers.heads.at[index] = head;

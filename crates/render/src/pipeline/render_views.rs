@@ -1,0 +1,197 @@
+//! The frame, from poses to pictures. Stills and viewports both draw through it.
+
+use pyrolith_gpu::ImageDesc;
+use pyrolith_graph::ImageHandle;
+
+use super::hooks::{BuiltIn, Hooks, Passes, Point};
+use crate::frame::jitter::Sample;
+use crate::frame::{Crop, FrameContext, Illumination, ViewBatch, ViewDesc};
+use crate::passes::aov::{self, AovTargets};
+use crate::passes::display::{self, DisplayInput};
+use crate::passes::overlay::{self, Overlay};
+use crate::passes::path_tracer::{self, PathWork};
+use crate::passes::raster::{self, Shortcuts};
+use crate::passes::shadows::ShadowPlan;
+use crate::passes::statistics::{self, StatisticsTarget};
+use crate::passes::taa::{self, TaaBlend};
+use crate::passes::{debug_view, gtao, light_clusters, mip_pyramid, motion, shade, skinning};
+use crate::{Hdr, Result};
+
+/// The history's keys for pyramids of a whole image. Its tiles read them for what reaches beyond their margins.
+pub(crate) const OVERVIEW_BEHIND_GLASS: &str = "overview behind glass";
+pub(crate) const OVERVIEW_COLOR: &str = "overview";
+
+/// One sample of a batch of views.
+pub(crate) struct FrameRequest<'a> {
+    pub views: &'a [ViewDesc],
+    pub crop: Crop,
+    pub sample: Sample,
+    pub shadows: Option<&'a ShadowPlan>,
+    /// Whether later frames may need the same shadow maps.
+    pub keeps_shadows: bool,
+    /// Whether frames of the same views come before or after, whose depths can cull each other.
+    pub culls_occluded: bool,
+    /// The paths to trace, if they take the place of rasterized light.
+    pub paths: Option<PathWork>,
+    pub taa: Option<TaaBlend>,
+    pub targets: FrameTargets<'a>,
+}
+
+/// What a frame is to write. Each image has a layer for each view.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct FrameTargets<'a> {
+    /// The picture, encoded for display.
+    pub color: Option<ImageHandle>,
+    pub hdr: Option<Hdr>,
+    /// The picture's linear light.
+    pub linear: Option<ImageHandle>,
+    pub aovs: Option<AovTargets<'a>>,
+    pub statistics: Option<StatisticsTarget>,
+    /// Whether the light goes to the history, as the overview for later tiles.
+    pub overview: bool,
+}
+
+impl FrameTargets<'_> {
+    fn need_light(&self) -> bool {
+        self.color.is_some() || self.linear.is_some() || self.overview
+    }
+}
+
+/// Adds one frame's passes to the graph. Each pass covers all views of the batch.
+pub(crate) fn render_views(
+    frame: &mut FrameContext,
+    passes: &Passes,
+    request: &FrameRequest,
+) -> Result<()> {
+    let FrameRequest { sample, targets, .. } = *request;
+    let settings = frame.settings;
+
+    // Geometry: skinning, and the acceleration structures that follow it.
+    skinning::deform(frame, frame.world.deformations());
+    let ray_scene = frame.world.ray_scene().import(frame.graph, frame.scene);
+    let views = ViewBatch::new(frame, request.views, request.crop, sample.jitter)?;
+
+    // Paths. A still traces them over many frames, and only the last has targets. The first goes on to
+    // rasterize, so that a list which is going to overflow does so before the work.
+    if let Some(ray_scene) = ray_scene
+        && let Some(paths) = &request.paths
+    {
+        path_tracer::trace(frame, views, ray_scene, paths.clone())?;
+    }
+    let starts_paths = request.paths.as_ref().is_some_and(PathWork::is_first);
+    if !targets.need_light() && targets.aovs.is_none() && !starts_paths {
+        return Ok(());
+    }
+
+    // Visibility: culling and rasterization.
+    let shortcuts = Shortcuts {
+        lod_error: if targets.need_light() { frame.picture_lod_error() } else { 0.0 },
+        occlusion_culling: request.culls_occluded && settings.occlusion_culling,
+    };
+    let visibility = raster::rasterize(frame, views, shortcuts)?;
+
+    // Ground truth. It shares the picture's visibility only if that is one sample at full detail.
+    if let Some(aovs) = targets.aovs {
+        let mut exact = visibility;
+        if sample.summed_count > 1 || shortcuts.lod_error > 0.0 {
+            let centered = views.without_jitter(frame, request.views)?;
+            exact = raster::rasterize(frame, centered, Shortcuts::NONE)?;
+        }
+        aov::write_aovs(frame, request.views, exact, aovs)?;
+    }
+    if !targets.need_light() {
+        return Ok(());
+    }
+
+    // Motion vectors.
+    raster::sort_layers(frame, visibility);
+    let mut temporal = None;
+    if let Some(blend) = request.taa {
+        let motion =
+            motion::motion_vectors(frame, request.views, visibility, blend.has_scene_changed)?;
+        temporal = Some((motion, blend));
+    }
+
+    // Light: shadows, light clusters and ambient occlusion, then opaque surfaces, then layers.
+    let mut hooks = Hooks::new(passes, request.views, visibility, Illumination::new(frame, views));
+    let mut color;
+    if let Some(paths) = &request.paths
+        && !frame.scene.needs.has_points_or_lines()
+    {
+        color = path_tracer::resolve_film(frame, views, paths.samples.end)?;
+    } else if let Some(debug_view) = settings.debug_view {
+        hooks.illumination.grid = light_clusters::cluster_lights(frame, views);
+        color = debug_view::show_debug_view(frame, debug_view, visibility, hooks.illumination);
+    } else {
+        if let Some(plan) = request.shadows {
+            hooks.illumination.shadows = Some(plan.draw(frame, request.keeps_shadows)?);
+        }
+        hooks.illumination.grid = light_clusters::cluster_lights(frame, views);
+        if settings.ambient_occlusion && views.has_environment {
+            let occlusion = match hooks.replace(frame, BuiltIn::AmbientOcclusion, None)? {
+                Some(replaced) => replaced,
+                None => gtao::ambient_occlusion(frame, visibility, sample.index),
+            };
+            hooks.illumination.occlusion = Some(occlusion);
+        }
+        color = match hooks.replace(frame, BuiltIn::Shading, None)? {
+            Some(replaced) => replaced,
+            None => shade::shade_opaque(frame, visibility, hooks.illumination),
+        };
+        color = hooks.run(frame, Point::AfterOpaque, color)?;
+        let overview = frame.kept_image(OVERVIEW_BEHIND_GLASS);
+        let [behind_glass, layered] =
+            shade::shade_layers(frame, visibility, hooks.illumination, color, overview);
+        color = hooks.run(frame, Point::AfterLayers, layered)?;
+        if targets.overview {
+            mip_pyramid::keep_pyramid_of(frame, behind_glass, OVERVIEW_BEHIND_GLASS)?;
+            return mip_pyramid::keep_pyramid_of(frame, color, OVERVIEW_COLOR);
+        }
+        if let Some(paths) = &request.paths {
+            // No ray can meet a point or a line, so those come from the rasterizer.
+            let traced = path_tracer::resolve_film(frame, views, paths.samples.end)?;
+            color = path_tracer::composite_points_and_lines(frame, visibility, traced, color);
+        }
+    }
+
+    // Temporal anti-aliasing.
+    if let Some((motion, blend)) = temporal {
+        hooks.motion = Some(motion.current);
+        color = match hooks.replace(frame, BuiltIn::AntiAliasing, Some(color))? {
+            Some(replaced) => replaced,
+            None => taa::resolve(frame, views, color, motion, blend)?,
+        };
+    }
+    color = hooks.run(frame, Point::BeforeDisplay, color)?;
+
+    // Display: bloom, tone mapping, the sum of a still's samples, and the overlay.
+    let mut input = DisplayInput { views, sample, color, bloom: None };
+    if settings.bloom && settings.debug_view.is_none() {
+        let overview = frame.kept_image(OVERVIEW_COLOR);
+        input.bloom = Some(overview.unwrap_or_else(|| mip_pyramid::pyramid_of(frame, color)));
+    }
+    if let Some(linear) = targets.linear {
+        display::display(frame, input, Overlay::default(), None, linear)?;
+    }
+    if let Some(picture) = targets.color {
+        let mut overlay = Overlay::default();
+        if sample.is_last() && overlay::has_overlay(frame) {
+            let centered = views.without_jitter(frame, request.views)?;
+            overlay = overlay::draw_overlay(frame, centered, visibility);
+        }
+        if sample.is_last() && hooks.has_any(frame, Point::AfterDisplay) {
+            let ImageDesc { format, .. } = frame.graph.image_desc(picture);
+            let displayed = frame.graph.image("displayed colour", views.image_desc(format));
+            display::display(frame, input, overlay, targets.hdr, displayed)?;
+            hooks.run_into(frame, Point::AfterDisplay, displayed, picture)?;
+        } else {
+            display::display(frame, input, overlay, targets.hdr, picture)?;
+        }
+    }
+    if let Some(target) = targets.statistics
+        && let Some(picture) = targets.color.or(targets.linear)
+    {
+        statistics::count_pixels(frame, visibility, picture, target);
+    }
+    Ok(())
+}

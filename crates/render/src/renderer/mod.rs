@@ -1,0 +1,102 @@
+//! The renderer: the public face of all that lies below.
+
+mod real_time;
+mod shaders;
+mod stills;
+
+use pyrolith_gpu::{Device, DeviceOptions, Feature};
+
+use crate::output::capture::ReadbackPool;
+use crate::pipeline::FrameScheduler;
+use crate::resident::paints::PaintCache;
+use crate::{Result, Settings};
+
+/// Draws scenes. It keeps those that it has drawn on the GPU, within its
+/// [memory budget](Self::set_memory_budget), and follows their changes.
+pub struct Renderer {
+    scheduler: FrameScheduler,
+    readbacks: ReadbackPool,
+    paints: PaintCache,
+    upload_budget: Option<u64>,
+    has_shader_folder: bool,
+}
+
+impl Renderer {
+    /// A renderer on the best adapter, with no window.
+    pub fn headless() -> Result<Self> {
+        Self::new(&Device::new(&DeviceOptions::default())?)
+    }
+
+    /// As [`headless`](Self::headless), and able to trace paths if the adapter is. It starts more slowly.
+    pub fn headless_with_rays() -> Result<Self> {
+        Self::new(&Device::new(&DeviceOptions::default().prefer_feature(Feature::RayPipelines))?)
+    }
+
+    /// A renderer on `device`.
+    pub fn new(device: &Device) -> Result<Self> {
+        Ok(Self {
+            scheduler: FrameScheduler::new(device)?,
+            readbacks: ReadbackPool::default(),
+            paints: PaintCache::default(),
+            upload_budget: None,
+            has_shader_folder: false,
+        })
+    }
+
+    /// Starts again on a new device from `options` if `settings` trace paths, and the adapter could but
+    /// the device cannot. Ray tracing slows the start of a device, so a program may leave it off until
+    /// then. Of all that was set on the renderer, only the memory budget is kept.
+    pub fn start_rays_for(&mut self, settings: &Settings, options: &DeviceOptions) -> Result<()> {
+        let rays = Feature::RayPipelines;
+        if settings.traces_paths()
+            && self.device().adapter().supports(rays)
+            && !self.device().supports(rays)
+        {
+            let budget = self.scheduler.worlds.budget.chosen;
+            *self = Self::new(&Device::new(&options.clone().require_feature(rays))?)?;
+            self.set_memory_budget(budget);
+        }
+        Ok(())
+    }
+
+    /// The device that it draws with.
+    pub fn device(&self) -> &Device {
+        self.scheduler.device()
+    }
+
+    /// Limits the GPU memory that scenes and their assets keep between frames. Beyond it, what was
+    /// drawn least recently is freed, and uploaded again when it is next drawn. The scene that is being
+    /// drawn always stays, even if it is larger.
+    ///
+    /// With `None`, as at first, it is three quarters of what the device reports for this process.
+    pub fn set_memory_budget(&mut self, bytes: Option<u64>) {
+        let FrameScheduler { worlds, assets, .. } = &mut self.scheduler;
+        worlds.budget.chosen = bytes;
+        worlds.evict(worlds.budget.bytes(), assets);
+    }
+
+    /// The [memory budget](Self::set_memory_budget) that is in force, in bytes.
+    pub fn memory_budget(&self) -> u64 {
+        self.scheduler.worlds.budget.bytes()
+    }
+
+    /// The GPU memory that scenes and their assets take now, which is what the budget limits.
+    pub fn resident_bytes(&self) -> u64 {
+        self.scheduler.worlds.resident_bytes(&self.scheduler.assets)
+    }
+
+    /// How many dispatches, draws and copies its frames have had in all.
+    pub fn submitted_passes(&self) -> u64 {
+        self.scheduler.in_flight.submitted_passes
+    }
+}
+
+impl std::fmt::Debug for Renderer {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Renderer")
+            .field("device", self.device())
+            .field("resident_bytes", &self.resident_bytes())
+            .field("memory_budget", &self.memory_budget())
+            .finish_non_exhaustive()
+    }
+}

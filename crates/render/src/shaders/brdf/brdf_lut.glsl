@@ -1,0 +1,15 @@
+// The split-sum table: Karis, "Real Shading in Unreal Engine 4", 2013.
+#include "prelude.glsl"
+
+const uint BRDF_LUT_SIZE = 64;
+
+struct BrdfLut {
+    uint image;
+    uint linear_sampler;
+};
+
+// What a surface reflects of uniform light in one bounce is f0 * x + f90 * y, and z for a white sheen.
+vec3 directional_albedo(BrdfLut lut, float n_dot_v, float roughness) {
+    vec2 texel = vec2(sqrt(n_dot_v), roughness) * (BRDF_LUT_SIZE - 1) + 0.5;
+    return sample_level(lut.image, lut.linear_sampler, texel / BRDF_LUT_SIZE, 0.0).xyz;
+}
