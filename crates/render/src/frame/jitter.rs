@@ -5,9 +5,9 @@ use glam::Vec2;
 /// The one sample of each pixel that a frame takes.
 #[derive(Clone, Copy)]
 pub(crate) struct Sample {
-    /// Its number among the pixel's samples.
+    /// The sample's number among the pixel's samples.
     pub index: u32,
-    /// Its offset from the pixel's centre, in pixels.
+    /// The sample's offset from the pixel's centre, in pixels.
     pub jitter: Vec2,
     /// How many samples the display pass adds up. It is 1 where temporal anti-aliasing does that.
     pub summed_count: u32,

@@ -16,9 +16,9 @@ pub(crate) fn tile_margin(settings: &Settings) -> u32 {
 }
 
 pub(crate) struct Tile {
-    /// What is drawn.
+    /// The part of the image that is drawn, with its margins.
     pub crop: Crop,
-    /// The columns and rows of the image that are taken from it.
+    /// The columns and rows of the image that this tile supplies.
     kept: [Range<u32>; 2],
 }
 
@@ -56,7 +56,7 @@ pub(crate) fn tiles(image_size: [u32; 2], side: u32, margin: u32) -> Vec<Tile> {
     rows.iter().flat_map(|row| columns.iter().map(move |column| tile(column, row))).collect()
 }
 
-/// What is drawn and what is kept, along one axis.
+/// The drawn and the kept span of each tile, along one axis.
 fn spans(length: u32, side: u32, margin: u32) -> Vec<(Range<u32>, Range<u32>)> {
     if length <= side {
         return vec![(0..length, 0..length)];

@@ -3,7 +3,7 @@
 use pyrolith_gpu::Device;
 
 /// The rest of what the device reports is left for the frames' own images and lists.
-const SHARE_OF_DEVICE: f64 = 0.75;
+const FRACTION_OF_DEVICE: f64 = 0.75;
 
 /// The limit on resident memory.
 pub(crate) struct MemoryBudget {
@@ -33,5 +33,5 @@ fn reported_bytes(device: &Device) -> u64 {
     let heaps = device.heaps().into_iter().filter(|heap| heap.is_device_local);
     let largest = heaps.max_by_key(|heap| heap.bytes);
     let bytes = largest.map_or(0, |heap| heap.budget_bytes.unwrap_or(heap.bytes));
-    (bytes as f64 * SHARE_OF_DEVICE) as u64
+    (bytes as f64 * FRACTION_OF_DEVICE) as u64
 }

@@ -1,4 +1,4 @@
-//! Tables for picking by weight, as `random.glsl` and `sky.glsl` read them.
+//! Cumulative distributions, which the path tracer samples lights by.
 
 use std::f32::consts::PI;
 
@@ -10,18 +10,18 @@ use crate::resident::environment::sanitize_texel;
 /// A sun is a texel or two of a panorama this wide.
 const MAX_COLUMNS: u32 = 1024;
 
-/// The running totals of `weights`, from 0 to 1, and what they were scaled down from.
+/// The cumulative distribution of `weights`, from 0 to 1, and their sum.
 pub(crate) fn build_cdf(weights: impl IntoIterator<Item = f32>) -> (Vec<f32>, f32) {
     let (mut totals, mut total) = (vec![0.0], 0.0);
     for weight in weights {
         total += if weight.is_finite() { f64::from(weight) } else { 0.0 };
         totals.push(total);
     }
-    let normalized = |own: f64| if total > 0.0 { (own / total) as f32 } else { 0.0 };
+    let normalized = |running: f64| if total > 0.0 { (running / total) as f32 } else { 0.0 };
     (totals.into_iter().map(normalized).collect(), total as f32)
 }
 
-/// The size and the shares of a `EnvironmentCdf`.
+/// The size and the values of an `EnvironmentCdf`.
 pub(crate) fn environment_cdf(panorama: &HdrImage) -> ([u32; 2], Vec<f32>) {
     let [width, height] = panorama.size().map(|side| side as usize);
     let size = panorama.size().map(|side| side.min(MAX_COLUMNS));
@@ -31,7 +31,7 @@ pub(crate) fn environment_cdf(panorama: &HdrImage) -> ([u32; 2], Vec<f32>) {
         let [x, y] = [index % width * columns / width, index / width * rows / height];
         cells[y * columns + x] += sanitize_texel(texel).truncate().dot(Vec3::ONE).min(1e30);
     }
-    // Filtering spreads each texel into its neighbours, and no direction may be left with no chance.
+    // Filtering spreads each texel into its neighbours, and no direction may have a probability of 0.
     let floor = (cells.iter().sum::<f32>() / cells.len() as f32 / 100.0).max(1e-20);
     let weight = |x: usize, y: usize| {
         let across = |y: usize| {
@@ -40,9 +40,9 @@ pub(crate) fn environment_cdf(panorama: &HdrImage) -> ([u32; 2], Vec<f32>) {
         };
         floor + 0.75 * across(y) + 0.125 * (across(y.saturating_sub(1)) + across(y + 1))
     };
-    let (within, sums): (Vec<_>, Vec<_>) =
+    let (conditional, sums): (Vec<_>, Vec<_>) =
         (0..rows).map(|y| build_cdf((0..columns).map(|x| weight(x, y)))).unzip();
     let area = |y: usize| ((y as f32 + 0.5) / rows as f32 * PI).sin();
-    let (of_rows, _) = build_cdf(sums.iter().enumerate().map(|(y, sum)| sum * area(y)));
-    (size, [of_rows, within.concat()].concat())
+    let (marginal, _) = build_cdf(sums.iter().enumerate().map(|(y, sum)| sum * area(y)));
+    (size, [marginal, conditional.concat()].concat())
 }

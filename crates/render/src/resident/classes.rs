@@ -10,7 +10,7 @@ pub(crate) struct Classes {
 #[derive(Default)]
 pub(crate) struct Class {
     pub features: u32,
-    /// The ids of its custom shaders.
+    /// The ids of the class's custom shaders.
     pub shaders: Vec<u32>,
 }
 
@@ -21,7 +21,7 @@ impl Classes {
         let last = MAX_CLASSES as usize - 1;
         let fits = |known: &Class| known.features == features && known.shaders == shader.as_slice();
         let index = self.all.iter().position(fits).unwrap_or_else(|| {
-            // With no class left, the last one grows to serve all comers.
+            // With no class left, the last one grows to serve all further materials.
             if self.all.len() <= last {
                 self.all.push(Class::default());
             }
@@ -34,7 +34,7 @@ impl Classes {
         index as u32
     }
 
-    /// Each class that has a bit in `in_use`. An empty scene has one, to paint the background.
+    /// The classes that have a bit in `in_use`. An empty scene has one, to paint the background.
     pub fn in_use(&self, in_use: u32) -> impl Iterator<Item = &Class> {
         let used = (0..).zip(&self.all).filter(move |(index, _)| in_use & 1 << index != 0);
         used.map(|(_, class)| class).chain((in_use == 0).then_some(&PLAIN))

@@ -8,7 +8,7 @@ use super::geometry::append;
 use crate::shaders::{Influence, Morph};
 
 struct Target {
-    /// The offsets of its positions, normals and tangents.
+    /// The offsets of the target's positions, normals and tangents.
     offsets: [Option<u64>; 3],
     colors: Option<u64>,
     uvs: Option<u64>,

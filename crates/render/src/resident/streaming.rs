@@ -9,8 +9,8 @@ use pyrolith_assets::AssetId;
 use pyrolith_gpu::{Device, Result, Uploader};
 use rustc_hash::FxHashMap;
 
-/// The share of the budget that a frame uploads itself, so that small things appear at once.
-const DIRECT_SHARE: u64 = 4;
+/// A frame uploads one part in this many of its budget itself, so that small things appear at once.
+const DIRECT_DIVISOR: u64 = 4;
 /// How many frames' budgets may wait for the thread.
 const QUEUED_FRAMES: u64 = 4;
 
@@ -99,7 +99,7 @@ impl Uploads<'_> {
         let streamer = &mut *self.streamer;
         let is_sent = streamer.in_transit.contains_key(&key) || streamer.arrived.contains_key(&key);
         if !is_sent
-            && streamer.spent + bytes as u64 <= streamer.budget.unwrap_or(u64::MAX) / DIRECT_SHARE
+            && streamer.spent + bytes as u64 <= streamer.budget.unwrap_or(u64::MAX) / DIRECT_DIVISOR
         {
             streamer.spent += bytes as u64;
             return upload(self.device, self.uploader).map(Some);
@@ -177,7 +177,11 @@ impl Worker {
                 kept = Some(uploader);
                 Ok(made)
             };
-            _ = queue.into_iter().try_for_each(|(key, job)| results.send((key, run(job))));
+            for (key, job) in queue {
+                if results.send((key, run(job))).is_err() {
+                    break;
+                }
+            }
         });
         Self { running: Some((jobs, thread)) }
     }

@@ -195,7 +195,9 @@ fn upload_image(
     let image = Image::new(device, "texture", desc)?;
     if is_compressed {
         uploader.write_levels(&image, texels.bc7_levels())?;
-    } else if let Some(deep) = texels.deep_texels().filter(|_| format.block_bytes() == 8) {
+    } else if format.block_bytes() == 8
+        && let Some(deep) = texels.deep_texels()
+    {
         uploader.write_image(&image, bytemuck::cast_slice(&deep.to_words()))?;
     } else {
         uploader.write_image(&image, texels.pixels().as_flattened())?;

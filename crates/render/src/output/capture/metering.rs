@@ -16,14 +16,14 @@ const PROBE_SIDE: u32 = 128;
 const MAX_PROBES: usize = 8;
 const MAX_READINGS: usize = 4;
 const PROBE_PATHS: u32 = 16;
-/// This share of the lit pixels is kept at or below white.
+/// This fraction of the lit pixels is kept at or below white.
 const PERCENTILE: f32 = 0.95;
 /// Darker surfaces owe most of their light to reflections and emission, so they count as this bright.
 const DARKEST_ALBEDO: f32 = 0.25;
 /// No exposure would show a darker surface.
 const BLACK_ALBEDO: f32 = 0.02;
 /// Light is held in 16-bit floats, so a reading of more stops than this is taken again from there.
-const SURE_STOPS: f32 = 6.0;
+const RELIABLE_STOPS: f32 = 6.0;
 
 /// Gives `settings` an exposure that was [metered](crate::Renderer::meter), with a notice unless that was asked for.
 pub fn apply_exposure(settings: &mut Settings, stops: f32) {
@@ -51,13 +51,13 @@ pub(crate) fn meter(
     let shots: Vec<_> = shots.iter().copied().step_by(shots.len().div_ceil(MAX_PROBES)).collect();
     let longest = size[0].max(size[1]).max(1);
     let size = size.map(|side| (side * PROBE_SIDE / longest).max(1));
-    let mut plain = settings.clone();
-    plain.metering = Metering::Off;
-    plain.samples = 1;
-    plain.bloom = false;
-    plain.ground = None;
-    plain.path.samples = PROBE_PATHS;
-    plain.path.denoise = false;
+    let mut probe_settings = settings.clone();
+    probe_settings.metering = Metering::Off;
+    probe_settings.samples = 1;
+    probe_settings.bloom = false;
+    probe_settings.ground = None;
+    probe_settings.path.samples = PROBE_PATHS;
+    probe_settings.path.denoise = false;
     let mut probe = |settings: &Settings, channels: &[Channel]| -> Result<Vec<Capture>> {
         let request = Request::new(size, channels.iter().copied());
         Captures::new(scheduler, readbacks, scene, &shots, settings.clone(), &request)?.collect()
@@ -66,24 +66,26 @@ pub(crate) fn meter(
     let picture = [Channel::Color, Channel::Id];
     let mut clipping = None;
     if settings.metering == Metering::WhenNeeded {
-        let found = Clipping::of(&probe(&plain, &picture)?)?;
+        let found = Clipping::of(&probe(&probe_settings, &picture)?)?;
         if !found.may_matter() {
             return Ok(found.is_covered.then_some(settings.exposure));
         }
         clipping = Some(found);
     }
-    plain.background = Background::Transparent;
+    probe_settings.background = Background::Transparent;
     for _ in 0..MAX_READINGS {
-        let reading =
-            Reading::of(&probe(&plain, &[Channel::Linear, Channel::BaseColor, Channel::Id])?)?;
-        let is_first = plain.exposure == settings.exposure;
+        let reading = Reading::of(&probe(
+            &probe_settings,
+            &[Channel::Linear, Channel::BaseColor, Channel::Id],
+        )?)?;
+        let is_first = probe_settings.exposure == settings.exposure;
         // Faint light can round to nothing, so an empty first reading is taken again, much brighter.
         let Some(stops) = reading.stops.or(is_first.then_some(16.0)) else { break };
-        plain.exposure = (plain.exposure + stops).clamp(-64.0, 64.0);
-        if stops.abs() > SURE_STOPS {
+        probe_settings.exposure = (probe_settings.exposure + stops).clamp(-64.0, 64.0);
+        if stops.abs() > RELIABLE_STOPS {
             continue;
         }
-        let change = plain.exposure - settings.exposure;
+        let change = probe_settings.exposure - settings.exposure;
         let is_needed = match clipping {
             None => true,
             Some(found) if found.calls_for(change, reading.is_black) => true,
@@ -93,46 +95,48 @@ pub(crate) fn meter(
                     && change <= -4.0
                     && scene.has_strong_punctual_light() =>
             {
-                Clipping::of(&probe(&plain, &picture)?)?.black < 0.5
+                Clipping::of(&probe(&probe_settings, &picture)?)?.black < 0.5
             }
             Some(_) => false,
         };
         // Adding zero turns −0 into 0.
-        return Ok(Some(if is_needed { plain.exposure + 0.0 } else { settings.exposure }));
+        return Ok(Some(if is_needed { probe_settings.exposure + 0.0 } else { settings.exposure }));
     }
     Ok(None)
 }
 
-/// The shares of a subject that are clipped.
+/// The fractions of a subject that are clipped.
 #[derive(Clone, Copy, Default)]
 struct Clipping {
     is_covered: bool,
-    /// In the worst view.
+    /// The fraction that is white, in the worst view.
     white: f32,
-    /// The same for any one channel, as in a colour that is washed out.
+    /// The fraction that is clipped in any one channel, as in a colour that is washed out.
     saturated: f32,
-    /// In all views together, since one may show only the side that is in shadow.
+    /// The fraction that is black, in all views together, since one may show only the side that is in shadow.
     black: f32,
 }
 
 impl Clipping {
     fn of(captures: &[Capture]) -> Result<Self> {
-        let (mut this, mut covered, mut black) = (Self::default(), 0, 0);
+        let (mut worst, mut covered, mut black) = (Self::default(), 0, 0);
         for capture in captures {
             let (colors, ids) =
                 (capture.read::<[u8; 4]>(Channel::Color)?, capture.read::<u32>(Channel::Id)?);
             let shown = colors.iter().zip(ids).filter(|(_, id)| *id != 0);
             let ranges: Vec<_> =
                 shown.map(|(&[r, g, b, _], _)| (r.min(g).min(b), r.max(g).max(b))).collect();
-            let share = |count: usize| count as f32 / ranges.len().max(1) as f32;
-            this.white =
-                this.white.max(share(ranges.iter().filter(|own| own.0 >= WHITE_LEVEL).count()));
-            this.saturated =
-                this.saturated.max(share(ranges.iter().filter(|own| own.1 >= WHITE_LEVEL).count()));
-            black += ranges.iter().filter(|own| own.1 <= BLACK_LEVEL).count();
+            let fraction = |count: usize| count as f32 / ranges.len().max(1) as f32;
+            worst.white = worst
+                .white
+                .max(fraction(ranges.iter().filter(|range| range.0 >= WHITE_LEVEL).count()));
+            worst.saturated = worst
+                .saturated
+                .max(fraction(ranges.iter().filter(|range| range.1 >= WHITE_LEVEL).count()));
+            black += ranges.iter().filter(|range| range.1 <= BLACK_LEVEL).count();
             covered += ranges.len();
         }
-        Ok(Self { is_covered: covered > 0, black: black as f32 / covered.max(1) as f32, ..this })
+        Ok(Self { is_covered: covered > 0, black: black as f32 / covered.max(1) as f32, ..worst })
     }
 
     fn may_matter(self) -> bool {
@@ -149,9 +153,9 @@ impl Clipping {
 }
 
 struct Reading {
-    /// What to add to the exposure, in quarters of a stop. `None` if nothing is lit.
+    /// The stops to add to the exposure, rounded to a quarter. It is `None` if nothing is lit.
     stops: Option<f32>,
-    /// Whether most of the subject is.
+    /// Whether most of the subject has a black albedo.
     is_black: bool,
 }
 
@@ -166,7 +170,9 @@ impl Reading {
                 light.iter().zip(albedos).zip(ids).filter(|(_, id)| *id != 0)
             {
                 let level = r.max(g).max(b) / alpha / albedo.max_element().max(DARKEST_ALBEDO);
-                levels.extend(Some(level).filter(|level| level.is_normal()));
+                if level.is_normal() {
+                    levels.push(level);
+                }
                 covered += 1;
                 black += usize::from(albedo.max_element() < BLACK_ALBEDO);
             }

@@ -200,7 +200,9 @@ impl<'a> Captures<'a> {
     fn receive(&mut self, batch: &CaptureBatch, output: BatchOutput) -> Result<()> {
         let count = batch.unshadowed_lights();
         if count > 0 && !std::mem::replace(&mut self.has_warned, true) {
-            tracing::warn!("the {count} least important lights cast no shadows: the atlas is full");
+            tracing::warn!(
+                "the {count} least important lights cast no shadows: the shadow maps are full"
+            );
         }
         let Plan { request, tiles, settings, .. } = &self.plan;
         let readback = Arc::new(output.readback);

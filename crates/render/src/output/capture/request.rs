@@ -66,7 +66,7 @@ impl<'a> Request<'a> {
         Self { next_pose: Some(next_pose), ..self }
     }
 
-    /// Tells `progress` the share of all its shots that has been submitted, from 0 to 1.
+    /// Tells `progress` the fraction of all its shots that has been submitted, from 0 to 1.
     #[must_use]
     pub fn with_progress(self, progress: &'a (dyn Fn(f32) + Sync)) -> Self {
         Self { progress: Some(progress), ..self }

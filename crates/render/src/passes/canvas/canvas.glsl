@@ -3,9 +3,9 @@
 struct PackedCanvasVertex {
     vec2 position;
     vec2 uv;
-    // The corners of the rectangle that may be drawn, in 16 + 16 bits each.
+    // These are the corners of the scissor rectangle, in 16 + 16 bits each.
     uvec2 scissor;
-    // Premultiplied sRGB, in four bytes.
+    // The colour is premultiplied sRGB, in four bytes.
     uint color;
     uint padding;
 };

@@ -22,11 +22,11 @@ pub struct Canvas {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct CanvasVertex {
-    /// In pixels from the top left.
+    /// The position, in pixels from the top left.
     pub position: Vec2,
-    /// Its place in the paint, from (0, 0) at the top left to (1, 1).
+    /// The texture coordinates, from (0, 0) at the top left to (1, 1).
     pub uv: Vec2,
-    /// Multiplies the paint. It is sRGB, premultiplied.
+    /// The colour that multiplies the paint, in premultiplied sRGB.
     pub color: [u8; 4],
 }
 

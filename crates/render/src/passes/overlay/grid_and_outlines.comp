@@ -12,7 +12,7 @@ PARAMETERS DrawGridAndOutlines {
     Layers layers;
     WordPairs pixels;
     uint has_grid;
-    // In pixels. 0 if nothing is outlined.
+    // The width is in pixels, and is 0 if nothing is outlined.
     int outline_width;
     uint overlay;
     uint padding;
@@ -22,7 +22,7 @@ const vec4 OUTLINE = vec4(1.0, 0.62, 0.12, 1.0);
 // The finest lines vanish as they come this many pixels close.
 const float DENSEST = 6.0;
 
-// Where a position in the picture meets the plane y = 0, and how far along the axis that is.
+// Returns where a position in the picture meets the plane y = 0, and how far along the axis that is.
 vec3 on_plane(View view, vec2 position) {
     vec3 start = unproject(view, position, 0.0), along = unproject(view, position, 1.0) - start;
     float distance = -(view.eye.y + start.y) / along.y;

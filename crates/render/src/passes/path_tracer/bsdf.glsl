@@ -1,9 +1,9 @@
-// How a point scatters light: a mixture of lobes to evaluate and to sample.
+// The path tracer's BSDF: a mixture of lobes to evaluate and to sample.
 #include "scene/features.glsl"
 #include "brdf/microfacet.glsl"
 #include "random.glsl"
 
-// Sharp enough for a mirror, and blunt enough for the precision of a direction.
+// This is sharp enough for a mirror, and no sharper than a direction's precision allows.
 const float MIN_ALPHA = 1e-4;
 
 const uint LOBE_DIFFUSE = 0;
@@ -23,18 +23,18 @@ struct Bsdf {
     vec3 diffuse_transmission;
     vec3 sheen;
     float sheen_roughness;
-    // In the same axes.
+    // This is in the same axes.
     vec3 coat_normal;
     float coat;
     float coat_alpha;
     float glass;
     vec3 glass_tint;
     float glass_alpha;
-    // The index beyond over that before, or 1 for a thin wall.
+    // The relative index of refraction is 1 for a thin wall.
     float eta;
     // From outside, the specular lobe is what glass reflects. From inside, the glass lobe reflects too.
     bool is_inside;
-    // They sum to 1.
+    // The probabilities of sampling each lobe sum to 1.
     float probabilities[5];
 };
 
@@ -60,15 +60,15 @@ vec2 ggx_reflection(vec3 to_eye, vec3 to_light, vec3 half_vector, vec2 alphas) {
     return vec2(value, ggx_vndf_pdf(to_eye, half_vector, alphas) / 4.0);
 }
 
-// The share that a smooth boundary reflects.
+// The Fresnel reflectance of a dielectric.
 float fresnel(float cosine, float eta) {
-    float beyond2 = square(eta) - 1.0 + square(cosine);
-    if (beyond2 <= 0.0) return 1.0;
-    float beyond = sqrt(beyond2);
-    return (square((cosine - beyond) / (cosine + beyond)) + square((square(eta) * cosine - beyond) / (square(eta) * cosine + beyond))) / 2.0;
+    float g2 = square(eta) - 1.0 + square(cosine);
+    if (g2 <= 0.0) return 1.0;
+    float g = sqrt(g2);
+    return (square((cosine - g) / (cosine + g)) + square((square(eta) * cosine - g) / (square(eta) * cosine + g))) / 2.0;
 }
 
-// The chance that a microfacet of glass sends a ray by way of reflection, which a thin wall then mirrors.
+// Returns the probability that a microfacet of glass reflects. A thin wall transmits by mirroring that ray.
 float glass_reflectance(Bsdf s, float cosine) {
     return s.eta == 1.0 ? 1.0 : s.is_inside || s.eta < 1.0 ? fresnel(cosine, s.eta) : 0.0;
 }
@@ -76,13 +76,13 @@ float glass_reflectance(Bsdf s, float cosine) {
 // Walter et al., "Microfacet Models for Refraction through Rough Surfaces", 2007.
 float glass_pdf_unfolded(Bsdf s, vec3 to_light, bool refracts) {
     vec3 sum = s.to_eye + to_light * (refracts ? s.eta : 1.0), half_vector = normalize_or(refracts && sum.z < 0.0 ? -sum : sum, vec3(0.0, 0.0, -1.0));
-    float near = dot(s.to_eye, half_vector), far = dot(to_light, half_vector);
-    float pdf = ggx_vndf_pdf(s.to_eye, half_vector, vec2(s.glass_alpha)), reflectance = glass_reflectance(s, near);
+    float v_dot_h = dot(s.to_eye, half_vector), l_dot_h = dot(to_light, half_vector);
+    float pdf = ggx_vndf_pdf(s.to_eye, half_vector, vec2(s.glass_alpha)), reflectance = glass_reflectance(s, v_dot_h);
     if (!refracts) return pdf * reflectance / 4.0;
-    return near > 0.0 && far < 0.0 ? pdf * near * (1.0 - reflectance) * square(s.eta) * -far / dot(sum, sum) : 0.0;
+    return v_dot_h > 0.0 && l_dot_h < 0.0 ? pdf * v_dot_h * (1.0 - reflectance) * square(s.eta) * -l_dot_h / dot(sum, sum) : 0.0;
 }
 
-// What leaves a microfacet on the wrong side is folded back, so rough glass loses no light.
+// A ray that leaves a microfacet on the wrong side is folded back, so that rough glass loses no light.
 float glass_pdf(Bsdf s, vec3 to_light) {
     bool is_transmitted = to_light.z < 0.0;
     if (s.eta == 1.0 && !is_transmitted) return 0.0;
@@ -90,19 +90,18 @@ float glass_pdf(Bsdf s, vec3 to_light) {
     return glass_pdf_unfolded(s, to_light, refracts) + glass_pdf_unfolded(s, mirrored(to_light), refracts);
 }
 
-// The share of radiance from `direction` that reaches the eye for each steradian, and the density with
-// which bsdf_sample() picks that direction.
+// Returns the BSDF times the cosine, and the density with which bsdf_sample() picks `direction`.
 vec3 bsdf_eval(Bsdf s, vec3 direction, out float pdf) {
     vec3 to_light = direction * s.axes, half_vector = normalize_or(s.to_eye + to_light, vec3(0.0, 0.0, -1.0));
-    float grazing = schlick_weight(dot(s.to_eye, half_vector)), above = max(to_light.z, 0.0) / PI;
+    float schlick = schlick_weight(dot(s.to_eye, half_vector)), above = max(to_light.z, 0.0) / PI;
     vec2 lobe = ggx_reflection(s.to_eye, to_light, half_vector, s.alphas);
-    vec3 value = s.diffuse * above + mix(s.f0, s.f90, grazing) * lobe.x;
+    vec3 value = s.diffuse * above + mix(s.f0, s.f90, schlick) * lobe.x;
     pdf = s.probabilities[LOBE_DIFFUSE] * above + s.probabilities[LOBE_SPECULAR] * lobe.y;
     if (HAS_FEATURE(FEATURE_SHEEN) && above > 0.0) value += s.sheen * sheen_lobe(to_light.z, s.to_eye.z, half_vector.z, s.sheen_roughness);
     if (HAS_FEATURE(FEATURE_CLEARCOAT) && s.coat > 0.0) {
         mat3 axes = orthonormal_basis(s.coat_normal);
         lobe = ggx_reflection(s.to_eye * axes, to_light * axes, half_vector * axes, vec2(s.coat_alpha));
-        value += s.coat * mix(0.04, 1.0, grazing) * lobe.x;
+        value += s.coat * mix(0.04, 1.0, schlick) * lobe.x;
         pdf += s.probabilities[LOBE_COAT] * lobe.y;
     }
     if (HAS_FEATURE(FEATURE_DIFFUSE_TRANSMISSION)) {
@@ -111,9 +110,9 @@ vec3 bsdf_eval(Bsdf s, vec3 direction, out float pdf) {
         pdf += s.probabilities[LOBE_DIFFUSE_TRANSMISSION] * below;
     }
     if (HAS_FEATURE(FEATURE_TRANSMISSION) && s.glass > 0.0) {
-        float own = glass_pdf(s, to_light);
-        value += s.glass * own * (to_light.z < 0.0 ? s.glass_tint : vec3(1.0));
-        pdf += s.probabilities[LOBE_GLASS] * own;
+        float density = glass_pdf(s, to_light);
+        value += s.glass * density * (to_light.z < 0.0 ? s.glass_tint : vec3(1.0));
+        pdf += s.probabilities[LOBE_GLASS] * density;
     }
     return value;
 }
@@ -122,9 +121,9 @@ vec3 bsdf_eval(Bsdf s, vec3 direction, out float pdf) {
 vec3 bsdf_sample(Bsdf s, vec2 choice, vec2 u, out uint lobe) {
     lobe = LOBE_DIFFUSE;
     float start = 0.0;
-    [[unroll]] for (uint own = 0; own <= LOBE_GLASS; own++) {
-        if (s.probabilities[own] > 0.0 && choice.x >= start) lobe = own;
-        start += s.probabilities[own];
+    [[unroll]] for (uint candidate = 0; candidate <= LOBE_GLASS; candidate++) {
+        if (s.probabilities[candidate] > 0.0 && choice.x >= start) lobe = candidate;
+        start += s.probabilities[candidate];
     }
     if (lobe == LOBE_DIFFUSE || lobe == LOBE_DIFFUSE_TRANSMISSION) {
         return s.axes * vec3(sample_disc(u), sqrt(1.0 - u.x) * (lobe == LOBE_DIFFUSE_TRANSMISSION ? -1.0 : 1.0));

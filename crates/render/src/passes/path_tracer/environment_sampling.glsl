@@ -1,7 +1,7 @@
-// Picks directions by how bright the environment is there.
+// Importance-samples the environment by its brightness.
 #include "random.glsl"
 
-// The panorama in cells. `cdf` has the running totals of the rows, and then those within each row.
+// `cdf` holds the marginal distribution of the rows, and then the conditional one of each row.
 struct EnvironmentCdf {
     Cdf cdf;
     uvec2 size;
@@ -11,7 +11,7 @@ uint row_start(EnvironmentCdf sky, uint row) {
     return sky.size.y + 1 + row * (sky.size.x + 1);
 }
 
-// Cells are even in longitude and latitude, and so is a direction within its cell.
+// Cells are uniform in longitude and latitude, and so is a direction within its cell.
 float environment_pdf_at(EnvironmentCdf sky, float probability, float sine) {
     return probability * float(sky.size.x * sky.size.y) / (2.0 * PI * PI * max(sine, 1e-6));
 }
@@ -20,14 +20,14 @@ vec3 sample_environment_cdf(EnvironmentCdf sky, vec2 u, out float pdf) {
     float row_probability, column_probability;
     uint row = sample_cdf(sky.cdf, 0, sky.size.y, u.y, row_probability);
     uint column = sample_cdf(sky.cdf, row_start(sky, row), sky.size.x, u.x, column_probability);
-    vec2 place = (vec2(column, row) + u) / vec2(sky.size), around = on_circle(place.x - 0.5), down = on_circle(place.y / 2.0);
+    vec2 uv = (vec2(column, row) + u) / vec2(sky.size), around = on_circle(uv.x - 0.5), down = on_circle(uv.y / 2.0);
     pdf = environment_pdf_at(sky, row_probability * column_probability, down.y);
     return normalize(vec3(around.x * down.y, down.x, around.y * down.y));
 }
 
 float environment_pdf(EnvironmentCdf sky, vec3 direction) {
     float sine = length(direction.xz);
-    vec2 place = vec2(0.5 + (sine > 0.0 ? atan(direction.z, direction.x) : 0.0) / (2.0 * PI), atan(sine, direction.y) / PI);
-    uvec2 cell = min(uvec2(max(place, 0.0) * vec2(sky.size)), sky.size - 1);
+    vec2 uv = vec2(0.5 + (sine > 0.0 ? atan(direction.z, direction.x) : 0.0) / (2.0 * PI), atan(sine, direction.y) / PI);
+    uvec2 cell = min(uvec2(max(uv, 0.0) * vec2(sky.size)), sky.size - 1);
     return environment_pdf_at(sky, cdf_probability(sky.cdf, cell.y) * cdf_probability(sky.cdf, row_start(sky, cell.y) + cell.x), sine);
 }

@@ -1,4 +1,4 @@
-// From a ray's hit to what materials take.
+// Turns a ray's hit into a triangle and barycentric coordinates.
 #include "path_scene.glsl"
 #include "scene/shading_frame.glsl"
 
@@ -15,7 +15,7 @@ Triangle traced_triangle(PathScene scene, uint instance, uint number) {
     return triangle;
 }
 
-// Textures are read at their sharpest.
+// With no derivatives, textures are read at their finest level.
 Barycentrics unfiltered_barycentrics(vec3 value) {
     return Barycentrics(value, vec3(0.0), vec3(0.0));
 }
@@ -33,8 +33,8 @@ Barycentrics ray_cone_barycentrics(Triangle triangle, vec3 value, float width) {
     return Barycentrics(value, vec3(-1.0, 1.0, 0.0) * (width / base), vec3(shear - 1.0, -shear, 1.0) * (width / height));
 }
 
-// How far from a triangle a ray must start, along `normal`, for rounding not to put it behind. It
-// follows the sizes of all the numbers on the way, and so holds at any scale: van Antwerpen, "Solving
+// Returns how far along `normal` a ray must start in order not to hit its own triangle. The bound
+// follows the magnitudes of the inputs, and so holds at any scale: van Antwerpen, "Solving
 // Self-Intersection Artifacts in DirectX Raytracing", 2023.
 float ray_offset(Triangle triangle, vec3 anchor, vec3 normal) {
     vec3 local = abs(uintBitsToFloat(triangle.geometry.row.vertices.at[triangle.indices[0]].xyz)), sizes;

@@ -2,7 +2,7 @@
 #include "prelude.glsl"
 
 struct Sampler {
-    // It changes with each draw, so that the dimensions are unrelated.
+    // The seed changes with each draw, which decorrelates the dimensions.
     uint seed;
     uint index;
 };
@@ -14,7 +14,7 @@ uint hash(uint x) {
     return x ^ x >> 16;
 }
 
-// From 0 up to, and never at, 1.
+// The result is in [0, 1).
 float to_unit_float(uint bits) {
     return float(bits >> 8) / 16777216.0;
 }
@@ -42,7 +42,7 @@ vec2 next_2d(inout Sampler rng) {
     return vec2(to_unit_float(bitfieldReverse(permute(x, first))), to_unit_float(bitfieldReverse(permute(y, second))));
 }
 
-// For what needs a different number for each triangle that a ray passes.
+// These bits seed the any-hit shader, which needs a number for each triangle that a ray passes.
 uint random_bits(Sampler rng) {
     return hash(rng.seed ^ hash(rng.index));
 }
@@ -55,7 +55,7 @@ vec2 sample_disc(vec2 u) {
     return sqrt(u.x) * on_circle(u.y);
 }
 
-// Barycentric weights, evenly over the area.
+// Returns barycentric coordinates that are uniform over the area.
 vec3 sample_triangle(vec2 u) {
     float root = sqrt(u.x);
     return vec3(1.0 - root, root * (1.0 - u.y), root * u.y);
@@ -63,8 +63,8 @@ vec3 sample_triangle(vec2 u) {
 
 CONSTANT_ARRAY(Cdf, float, 4);
 
-// `cdf` holds `count` + 1 running totals from `first` on, which run from 0 to 1. `u` is made ready
-// for another use.
+// `cdf` holds `count` + 1 running totals from `first` on, which run from 0 to 1. `u` is rescaled,
+// so that it can be used again.
 uint sample_cdf(Cdf cdf, uint first, uint count, inout float u, out float probability) {
     uint picked = 0;
     for (uint span = count; span > 1; span -= span / 2) {
@@ -85,12 +85,12 @@ float power_heuristic(float sampled_pdf, float other_pdf) {
     return sampled_pdf > 0.0 ? 1.0 / (1.0 + square(other_pdf / sampled_pdf)) : 0.0;
 }
 
-// Whether a candidate replaces the one that is kept, so that each ends up kept by its share of the total.
+// Weighted reservoir sampling. Returns whether the candidate replaces the one that is held.
 bool reservoir_update(float weight, inout float total, inout float u) {
     if (!(weight > 0.0)) return false;
     total += weight;
     float probability = weight / total;
-    bool does = u < probability;
-    u = min(does ? u / probability : (u - probability) / (1.0 - probability), 0.99999994);
-    return does;
+    bool replaces = u < probability;
+    u = min(replaces ? u / probability : (u - probability) / (1.0 - probability), 0.99999994);
+    return replaces;
 }

@@ -7,7 +7,7 @@ const float GUARD_BAND = 8000.0;
 const int CLIP_PLANES = 6;
 const int MAX_POLYGON = 3 + CLIP_PLANES;
 
-// Not negative inside the plane. `guard` is the guard band in clip units.
+// The distance is not negative inside the plane. `guard` is the guard band in clip units.
 float clip_distance(vec4 p, int plane, vec2 guard) {
     precise float distance;
     switch (plane) {
@@ -25,7 +25,7 @@ bool is_inside_planes(vec4 p, vec2 guard) {
     return p.z >= 0.0 && p.z <= p.w && all(lessThanEqual(abs(p.xy), guard * p.w));
 }
 
-// Always from the inside out, so that the triangles on both sides of an edge agree on the point.
+// An edge is always cut from the inside out, so that the triangles on both sides of an edge agree on the point.
 vec4 crossing(vec4 inside, float inside_by, vec4 outside, float outside_by) {
     precise vec4 point = (inside * outside_by + outside * inside_by) / (inside_by + outside_by);
     return point;

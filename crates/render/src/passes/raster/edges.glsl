@@ -2,17 +2,17 @@
 // Rasterization", 1988.
 #include "compute.glsl"
 
-// As in the hardware, so that both rasterizers cover the same pixels.
+// The precision is the hardware's, so that both rasterizers cover the same pixels.
 const int SUBPIXEL_BITS = 8;
 const int SUBPIXELS = 1 << SUBPIXEL_BITS;
 
-// The first and last pixel whose centres lie in both the triangle's box and the view.
+// Returns the first and the last pixel whose centres lie in both the triangle's box and the view.
 ivec4 pixel_box(ScreenTriangle t, uvec2 view_size) {
-    ivec2 least = min(t.corners[0], min(t.corners[1], t.corners[2]));
-    ivec2 most = max(t.corners[0], max(t.corners[1], t.corners[2]));
+    ivec2 minimum = min(t.corners[0], min(t.corners[1], t.corners[2]));
+    ivec2 maximum = max(t.corners[0], max(t.corners[1], t.corners[2]));
     return ivec4(
-        max((least + SUBPIXELS / 2 - 1) >> SUBPIXEL_BITS, 0),
-        min((most - SUBPIXELS / 2) >> SUBPIXEL_BITS, ivec2(view_size) - 1));
+        max((minimum + SUBPIXELS / 2 - 1) >> SUBPIXEL_BITS, 0),
+        min((maximum - SUBPIXELS / 2) >> SUBPIXEL_BITS, ivec2(view_size) - 1));
 }
 
 int64_t cross_wide(ivec2 a, ivec2 b) {
@@ -32,34 +32,34 @@ struct Edges {
 Edges edges_from(ScreenTriangle t, ivec2 origin) {
     ivec2 center = origin * SUBPIXELS + SUBPIXELS / 2;
     Edges edges;
-    vec3 left_out;
+    vec3 remainders;
     [[unroll]] for (int i = 0; i < 3; i++) {
         ivec2 from = t.corners[(i + 1) % 3];
         ivec2 along = t.corners[(i + 2) % 3] - from;
-        bool owns_ties = along.y < 0 || (along.y == 0 && along.x > 0);
+        bool is_top_left = along.y < 0 || (along.y == 0 && along.x > 0);
         int64_t exact = cross_wide(along, center - from);
         // Steps are whole pixels, so dropping the subpixel bits keeps every sign. So does the
         // clamp: within the guard band, a tile's steps add up to less than 2^29.
-        int64_t reduced = clamp((exact - (owns_ties ? 0 : 1)) >> SUBPIXEL_BITS, -(1l << 30), 1l << 30);
+        int64_t reduced = clamp((exact - (is_top_left ? 0 : 1)) >> SUBPIXEL_BITS, -(1l << 30), 1l << 30);
         edges.at_origin[i] = int(reduced);
         edges.per_x[i] = -along.y;
         edges.per_y[i] = along.x;
-        left_out[i] = float(exact - (reduced << SUBPIXEL_BITS));
+        remainders[i] = float(exact - (reduced << SUBPIXEL_BITS));
     }
     float area = float(cross_wide(t.corners[1] - t.corners[0], t.corners[2] - t.corners[0]));
     float farthest = min(t.depths.x, min(t.depths.y, t.depths.z));
     vec3 slopes = (t.depths - farthest) / area;
-    edges.depth_base = farthest + dot(left_out, slopes);
+    edges.depth_base = farthest + dot(remainders, slopes);
     edges.depth_slopes = slopes * SUBPIXELS;
     return edges;
 }
 
-// What writing one triangle's pixels needs, loaded once.
+// The data that writing one triangle's pixels needs is loaded once.
 struct Writer {
     uint id;
     uint first_pixel;
     uvec2 view_size;
-    // Left unloaded for opaque triangles.
+    // This is not loaded for opaque triangles.
     Triangle triangle;
 };
 

@@ -16,7 +16,7 @@ void draw_small(ScreenTriangle t, ivec4 box, int pixels) {
     Edges edges = edges_from(t, box.xy);
     ivec3 row = edges.at_origin, values = row;
     ivec2 pixel = box.xy;
-    // One loop rather than two, so that boxes of different shapes stay in step.
+    // One loop rather than two lets boxes of different shapes stay in step.
     for (int i = 0; i < pixels; i++) {
         write_if_covered(raster.target, writer, edges, values, pixel);
         bool row_ends = pixel.x == box.z;

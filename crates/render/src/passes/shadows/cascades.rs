@@ -1,4 +1,4 @@
-//! A sun's views: spheres around slices of what the camera sees.
+//! Cascaded shadow maps: a bounding sphere around each slice of the camera's frustum.
 
 use glam::{Quat, Vec2, Vec3};
 use pyrolith_assets::{Bounds, Lens, Transform};
@@ -9,9 +9,9 @@ use crate::frame::depth_range;
 use crate::shaders::View;
 
 const CASCADES: i32 = 4;
-/// The least and most by which each slice ends deeper than the one before.
-const GROWTHS: [f32; 2] = [3.0, 8.0];
-/// Leaves room for the band in which one cascade fades into the next.
+/// The smallest and the largest ratio between successive split distances.
+const SPLIT_RATIOS: [f32; 2] = [3.0, 8.0];
+/// The margin leaves room for the band in which one cascade fades into the next.
 const MARGIN: f32 = 1.07;
 
 #[derive(Clone, Copy)]
@@ -20,27 +20,28 @@ pub(super) struct Sphere {
     radius: f32,
 }
 
-/// From fine to coarse. With no `reach` they cover the scene, and one that holds it all is the last.
+/// The cascades' spheres, from fine to coarse. With no `max_distance`, the last one holds the whole scene.
 pub(super) fn spheres(
     camera: &Camera,
     size: Vec2,
     scene: Bounds,
-    reach: Option<f32>,
+    max_distance: Option<f32>,
 ) -> SmallVec<[Sphere; CASCADES as usize]> {
     let [nearest, farthest] = depth_range(scene, camera.position, camera.forward());
-    let [start, end] = reach.map_or([nearest.max(0.0), farthest], |reach| [0.0, reach]);
+    let [start, end] =
+        max_distance.map_or([nearest.max(0.0), farthest], |max_distance| [0.0, max_distance]);
     let whole = Sphere { center: scene.center(), radius: scene.size().length() / 2.0 };
     // In a wide, flat scene, things are about as large as it is high, and the first slice holds a few.
     let outside = camera.position.distance(camera.position.max(scene.min).min(scene.max));
     let first_depth = 4.0 * scene.size().min_element().max(outside);
-    let growth = ((end - start) / first_depth).cbrt().clamp(GROWTHS[0], GROWTHS[1]);
+    let split_ratio = ((end - start) / first_depth).cbrt().clamp(SPLIT_RATIOS[0], SPLIT_RATIOS[1]);
     let mut spheres = SmallVec::new();
     let mut near = start;
     for cascade in 1..=CASCADES {
-        let far = start + (end - start) * growth.powi(cascade - CASCADES);
+        let far = start + (end - start) * split_ratio.powi(cascade - CASCADES);
         let sphere = around_slice(camera, size, near, far);
         let adds_detail = sphere.radius > 0.0 && sphere.radius < 0.6 * whole.radius;
-        if reach.is_none() && (!adds_detail || cascade == CASCADES) {
+        if max_distance.is_none() && (!adds_detail || cascade == CASCADES) {
             spheres.push(whole);
             break;
         }
@@ -53,23 +54,23 @@ pub(super) fn spheres(
 /// A sphere keeps its size as the camera turns.
 fn around_slice(camera: &Camera, size: Vec2, near: f32, far: f32) -> Sphere {
     let film = camera.lens.film(size);
-    let reach = (film.axis.abs().max((size - film.axis).abs()) * film.pixel).length();
+    let radius = (film.axis.abs().max((size - film.axis).abs()) * film.pixel).length();
     let half_diagonal =
-        |depth: f32| if camera.lens.is_orthographic() { reach } else { reach * depth };
+        |depth: f32| if camera.lens.is_orthographic() { radius } else { radius * depth };
     let [small, large] = [near, far].map(half_diagonal);
     let equidistant = near.midpoint(far) + (large * large - small * small) / (2.0 * (far - near));
     let depth = equidistant.min(far);
     Sphere { center: camera.position + camera.forward() * depth, radius: large.hypot(far - depth) }
 }
 
-/// The size changes in rare steps and the place in whole texels, so that edges do not crawl.
+/// A cascade's view. Its size changes in steps and its position in whole texels, so that edges do not crawl.
 pub(super) fn view(sphere: Sphere, direction: Vec3, scene: Bounds, side: u32) -> Option<View> {
     let rotation = Quat::from_rotation_arc(Vec3::NEG_Z, direction);
     let half_width = (((sphere.radius * MARGIN).log2() * 4.0).ceil() / 4.0).exp2();
     let texel = f64::from(2.0 * half_width / side as f32);
-    let turn = rotation.as_dquat().normalize();
-    let snapped = (turn.inverse() * sphere.center.as_dvec3() / texel).round() * texel;
-    let center = (turn * snapped).as_vec3();
+    let precise_rotation = rotation.as_dquat().normalize();
+    let snapped = (precise_rotation.inverse() * sphere.center.as_dvec3() / texel).round() * texel;
+    let center = (precise_rotation * snapped).as_vec3();
     // Whatever is in the scene may cast a shadow into the sphere.
     let [near, far] = depth_range(scene, center, direction);
     let slack = scene.size().length() / 100.0;

@@ -1,4 +1,4 @@
-//! The views of point and spot lights, and which lights get any.
+//! The shadow views of point and spot lights, and the choice of the lights that get them.
 
 use std::f32::consts::FRAC_PI_4;
 
@@ -14,8 +14,8 @@ use crate::shaders::{Light, PCF_RADIUS, View};
 const WIDEST_CONE: f32 = 1.1;
 const CUBE: [Vec3; 6] = [Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::NEG_Y, Vec3::Z, Vec3::NEG_Z];
 
-/// The lights that matter most to the picture, as indices, with `budget` views at most. Also
-/// returns how many others reach it.
+/// Returns the indices of the lights that matter most to the picture, with at most `budget` maps among
+/// them, and the number of visible lights that are left out.
 pub(super) fn choose(
     lights: &[Light],
     picture: &View,
@@ -67,7 +67,7 @@ pub(super) fn views(light: &Light, scene: Bounds, side: u32) -> Option<Maps> {
     directions.iter().map(view).collect()
 }
 
-/// The axis and half angle of one view that holds all that the light can shade, if there is one:
+/// The axis and half angle of one view that holds all that the light can shadow, if there is one:
 /// its own cone, or the cone around the scene.
 fn narrow_cone(light: &Light, scene: Bounds) -> Option<(Vec3, f32)> {
     let own = (light.direction.into(), (-light.cone_offset / light.cone_scale).acos());

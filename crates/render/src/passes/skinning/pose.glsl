@@ -17,7 +17,7 @@ struct Morph {
     Displacements normals;
     Displacements tangents;
     ColorDisplacements colors;
-    // For each vertex, one for each set.
+    // Each vertex has one displacement for each set.
     Uvs uvs;
     float weight;
     uint padding;
@@ -25,24 +25,24 @@ struct Morph {
 CONSTANT_ARRAY(Morphs, Morph, 16);
 
 struct Joint {
-    // Rows.
+    // These are the rows of the matrix.
     vec4 local_from_bind[3];
 };
 CONSTANT_ARRAY(Joints, Joint, 16);
 
 struct Pose {
     Geometry rest;
-    // It has the rest geometry's triangles, and its coordinates and colours unless targets move those.
+    // The posed geometry shares the rest geometry's triangles, and any attribute that no target moves.
     Geometry posed;
     WordQuads previous_vertices;
-    // `influence_count` for each vertex.
+    // Each vertex has `influence_count` of these.
     Influences influences;
     uint influence_count;
     uint first_joint;
     uint joint_count;
     uint first_morph;
     uint morph_count;
-    // The clusters of the poses before it.
+    // This counts the clusters of the poses before this one.
     uint first_group;
     uvec2 padding;
 };

@@ -59,7 +59,7 @@ void morph_uvs(Pose pose, uint vertex) {
     }
 }
 
-// Returns its new position.
+// Returns the vertex's new position.
 vec3 deform(Pose pose, uint vertex) {
     bool has_tangent = (pose.rest.flags & HAS_TANGENTS) != 0;
     uvec4 rest = pose.rest.vertices.at[vertex];

@@ -8,7 +8,7 @@ PARAMETERS GatherLeaves {
     uint panorama;
     uint cube;
     float brightness;
-    // Along each side of a texel: enough to miss no texel of the panorama.
+    // A texel takes this many samples along each side, enough to miss no texel of the panorama.
     uint taps;
 };
 

@@ -6,10 +6,10 @@ layout(local_size_x = 8, local_size_y = 8) in;
 const uint LEAF_DEPTH = 8;
 
 struct Patch {
-    // Radiance times solid angle.
+    // This is radiance times solid angle.
     vec3 power;
     float solid_angle;
-    // The mean direction of its light, so that a sun keeps its place however coarse the patch.
+    // The direction is the mean of the light's, so that a sun keeps its place however coarse the patch.
     vec3 heading;
     float weight;
 };
@@ -20,7 +20,7 @@ uint patch_index(uint depth, uvec3 at) {
     return shallower + (((at.z << depth) + at.y) << depth) + at.x;
 }
 
-// To a point of the cube from -1 to 1, with the faces in Vulkan's order. `position` is in texels.
+// Returns a point of the cube from -1 to 1, with the faces in Vulkan's order. `position` is in texels.
 vec3 cube_point(uint face, vec2 position, uint side) {
     vec2 p = 2.0 * position / side - 1.0;
     float facing = (face & 1u) == 0 ? 1.0 : -1.0;

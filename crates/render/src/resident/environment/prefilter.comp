@@ -14,7 +14,7 @@ PARAMETERS PrefilterEnvironment {
 void main() {
     vec3 axis = normalize(cube_point(gl_GlobalInvocationID.z, vec2(gl_GlobalInvocationID.xy) + 0.5, ENVIRONMENT_SIDE >> level));
     float alpha = square(roughness_of_level(level));
-    // A patch is split while it is wider than this share of its distance, or of the lobe. The
+    // A patch is split while it is wider than this fraction of its distance, or of the lobe. The
     // small levels can afford to be finer.
     float coarseness = 0.6 / sqrt(float(level)), lobe_width = min(2.0 * alpha, 0.5);
 
@@ -31,7 +31,7 @@ void main() {
         float cosine = saturate(dot(direction, axis));
         sum += vec4(here.power, here.solid_angle) * cosine * ggx_distribution(sqrt(0.5 + 0.5 * cosine), alpha);
 
-        // Up from every last child, and on to the next sibling or face.
+        // The traversal climbs out of each last child, and goes on to the next sibling or face.
         uint finished = findLSB(~(at.x & at.y));
         depth -= finished;
         at.xy >>= finished;

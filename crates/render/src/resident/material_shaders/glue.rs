@@ -7,14 +7,14 @@ use crate::shaders::shader_library;
 
 const SURFACE: &str = "`void surface(Spot spot, inout Surface s)`";
 const COVERAGE: &str = "`float coverage(Spot spot)`";
-/// What messages call the generated code.
+/// The file name that messages give to the generated code.
 const GLUE: &str = "material glue";
 
-/// A material's shader, as part of a larger one.
+/// A material's shader, as it is linked into one of the engine's.
 pub(super) struct Part<'a> {
     pub id: u32,
     pub translation: &'a Translation,
-    /// Where each uniform's value is among the material's parameters.
+    /// The index of each uniform's value among the material's parameters.
     pub slots: Vec<usize>,
 }
 
@@ -33,27 +33,28 @@ pub(super) fn prepare(snapshot: &Snapshot, name: &str, id: u32) -> Result<Transl
         .entry(Stage::Compute, "main");
     match join(trial, &[Part { id, translation: &translation, slots }]).compile() {
         Ok(_) => Ok(translation),
-        Err(pyrolith_shader::Error::Compile(mut mistakes)) => {
-            if mistakes[0].file.as_os_str() == GLUE {
-                let said = mistakes[0].message.replace(&suffix(id), "");
+        Err(pyrolith_shader::Error::Compile(mut diagnostics)) => {
+            if diagnostics[0].file.as_os_str() == GLUE {
+                let message = diagnostics[0].message.replace(&suffix(id), "");
                 return Err(format!(
                     "{name}: {said}. Its functions must be {SURFACE} and {COVERAGE}"
                 ));
             }
             // A shader with no file has its lines only here.
-            for mistake in mistakes.iter_mut().filter(|mistake| mistake.text.is_empty()) {
-                let wanted = (mistake.file.to_string_lossy().into_owned(), mistake.line);
+            for diagnostic in diagnostics.iter_mut().filter(|diagnostic| diagnostic.text.is_empty())
+            {
+                let wanted = (diagnostic.file.to_string_lossy().into_owned(), diagnostic.line);
                 let mut lines = numbered_lines(&text);
                 let found = lines.find(|&(file, line, _)| (file, line) == (&wanted.0, wanted.1));
-                mistake.text = found.map_or("", |(.., written)| written).into();
+                diagnostic.text = found.map_or("", |(.., written)| written).into();
             }
-            Err(pyrolith_shader::Error::Compile(mistakes).to_string().replace(&suffix(id), ""))
+            Err(pyrolith_shader::Error::Compile(diagnostics).to_string().replace(&suffix(id), ""))
         }
         Err(error) => Err(format!("{name}: {error}")),
     }
 }
 
-/// Adds the materials to a shader, if that is one which reaches materials.
+/// Adds the materials to a shader, if that shader evaluates materials.
 pub(super) fn join(source: Source, parts: &[Part]) -> Source {
     let texts: String = parts.iter().map(|part| part.translation.text.as_str()).collect();
     let cases = |function: &str, has: fn(&Translation) -> bool, call: &str| -> String {
@@ -94,7 +95,7 @@ impl Part<'_> {
     fn case(&self, call: &str) -> String {
         let (mut before, mut after, suffix) = (String::new(), String::new(), suffix(self.id));
         for ((name, kind), slot) in self.translation.uniforms.iter().zip(&self.slots) {
-            let (ty, own) = (kind.glsl(), format!("{name}{suffix}"));
+            let (ty, variable) = (kind.glsl(), format!("{name}{suffix}"));
             before +=
                 &format!("{ty} default{slot} = {own}; load_parameter(triangle, {slot}u, {own});\n");
             after += &format!("{own} = default{slot};\n");
@@ -112,16 +113,16 @@ fn suffix(id: u32) -> String {
 
 /// The file, number and text of each line, by the `#line` marks.
 fn numbered_lines(text: &str) -> impl Iterator<Item = (&str, u32, &str)> {
-    let mut place = ("", 1);
+    let mut location = ("", 1);
     text.lines().filter_map(move |line| {
         let mark = line.strip_prefix("#line ").and_then(|rest| rest.split_once(' '));
         if let Some((Ok(number), file)) = mark.map(|(number, file)| (number.parse(), file)) {
-            place = (file.trim_matches('"'), number);
+            location = (file.trim_matches('"'), number);
             return None;
         }
-        let number = place.1;
-        place.1 = u32::saturating_add(number, 1);
-        Some((place.0, number, line))
+        let number = location.1;
+        location.1 = u32::saturating_add(number, 1);
+        Some((location.0, number, line))
     })
 }
 

@@ -47,7 +47,7 @@ impl Kind {
     }
 }
 
-/// With whether it is sRGB.
+/// A parameter's texture, if it is one, and whether that is sRGB.
 pub(crate) fn texture_of(parameter: &Parameter) -> Option<(&Texture, bool)> {
     match parameter {
         Parameter::ColorTexture(texture) => Some((texture, true)),

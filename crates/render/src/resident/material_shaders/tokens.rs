@@ -1,10 +1,10 @@
-//! Cuts GLSL into just enough pieces to find what it declares.
+//! A GLSL lexer that is just enough to find what a shader declares.
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Token<'a> {
     /// A word, a number, a string or one other character.
     pub text: &'a str,
-    /// Where it starts in the source.
+    /// The token's byte offset in the source.
     pub at: usize,
     pub is_in_directive: bool,
 }
@@ -15,7 +15,7 @@ impl Token<'_> {
     }
 }
 
-/// Leaves out spaces and comments.
+/// Returns the tokens of `source`, without spaces and comments.
 pub(super) fn tokens(source: &str) -> Vec<Token<'_>> {
     let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let (mut found, mut at, mut is_in_directive) = (Vec::new(), 0, false);
@@ -24,7 +24,7 @@ pub(super) fn tokens(source: &str) -> Vec<Token<'_>> {
         let through = |skip: usize, end: &str| {
             rest[skip..].find(end).map_or(rest.len(), |place| skip + place + end.len())
         };
-        let (length, counts) = match first {
+        let (length, is_token) = match first {
             '/' if rest.starts_with("//") => (rest.find('\n').unwrap_or(rest.len()), false),
             '/' if rest.starts_with("/*") => (through(2, "*/"), false),
             '\\' if rest.starts_with("\\\n") => (2, false),
@@ -33,7 +33,7 @@ pub(super) fn tokens(source: &str) -> Vec<Token<'_>> {
             _ => (first.len_utf8(), !first.is_whitespace()),
         };
         is_in_directive = first == '#' || is_in_directive && first != '\n';
-        if counts {
+        if is_token {
             found.push(Token { text: &rest[..length], at, is_in_directive });
         }
         at += length;

@@ -16,12 +16,12 @@ pub(super) struct Translation {
     pub has_coverage: bool,
 }
 
-/// An error is the place in `source`, and what is wrong there.
+/// An error is a byte offset in `source`, and a message.
 pub(super) fn translate(source: &str, suffix: &str) -> Result<Translation, (usize, String)> {
     let all = tokens(source);
     let code: Vec<_> = all.iter().copied().filter(|token| !token.is_in_directive).collect();
     let (mut names, members) = declarations(&code);
-    // Each is a range of the source, and what takes its place.
+    // Each edit is a range of the source, and what takes its place.
     let mut edits = Vec::new();
     for window in all.windows(3) {
         match [window[0].text, window[1].text] {
@@ -31,8 +31,8 @@ pub(super) fn translate(source: &str, suffix: &str) -> Result<Translation, (usiz
         }
     }
     for (index, token) in all.iter().enumerate() {
-        let is_selected = index > 0 && [".", "#"].contains(&all[index - 1].text);
-        if names.contains(token.text) && !is_selected && !members.contains(&token.at) {
+        let is_field_or_directive = index > 0 && [".", "#"].contains(&all[index - 1].text);
+        if names.contains(token.text) && !is_field_or_directive && !members.contains(&token.at) {
             let end = token.at + token.text.len();
             edits.push((end..end, suffix.to_owned()));
         }
@@ -60,7 +60,7 @@ pub(super) fn translate(source: &str, suffix: &str) -> Result<Translation, (usiz
     Ok(Translation { text, uniforms, has_surface, has_coverage })
 }
 
-/// The names at the top level, and the places where structs name their members.
+/// The names at the top level, and the offsets of the names of structs' members.
 fn declarations<'a>(code: &[Token<'a>]) -> (FxHashSet<&'a str>, FxHashSet<usize>) {
     let (mut names, mut members) = (FxHashSet::default(), FxHashSet::default());
     let (mut depth, mut struct_depth, mut is_in_value) = (0, None, false);
@@ -93,7 +93,7 @@ fn declarations<'a>(code: &[Token<'a>]) -> (FxHashSet<&'a str>, FxHashSet<usize>
     (names, members)
 }
 
-/// From what follows `uniform`: its name, its kind, and where its `;` is if it has no default.
+/// Parses what follows `uniform` into its name, its type and, if it has no default, the offset of its `;`.
 fn uniform<'a>(rest: &[Token<'a>]) -> Option<(&'a str, Kind, Option<usize>)> {
     let [ty, name, next, value @ ..] = rest else { return None };
     let kind = Kind::ALL.into_iter().find(|kind| kind.glsl() == ty.text && name.is_name())?;

@@ -18,7 +18,7 @@ float ggx_anisotropic(Surface s, Lobes lobes, vec3 to_eye, vec3 to_light, vec3 h
     return ggx_anisotropic_dv(vec3((to_eye * axes).xy, lobes.n_dot_v), local_light, half_vector * axes, alphas) * local_light.z;
 }
 
-// What reaches the eye for each lux from one direction.
+// Returns the BSDF times n·l.
 vec3 eval_bsdf(Surface s, Lobes lobes, vec3 to_eye, vec3 to_light) {
     vec3 half_vector = normalize_or(to_eye + to_light, s.normal), sum = vec3(0.0);
     float n_dot_l = dot(s.normal, to_light), grazing = schlick_weight(dot(to_eye, half_vector));

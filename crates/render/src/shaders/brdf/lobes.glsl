@@ -1,5 +1,5 @@
-// Divides the light that leaves a surface among its layers. Each takes what the table says that it
-// reflects, and leaves the rest to those below, so their sum never exceeds 1.
+// Weights a surface's layers by albedo scaling. Each layer takes its directional albedo and leaves
+// the rest to the layers below, so that their sum never exceeds 1.
 #include "brdf/brdf_lut.glsl"
 #include "brdf/thin_film.glsl"
 #include "scene/surface.glsl"
@@ -9,12 +9,12 @@ struct Lobes {
     float n_dot_v;
     vec3 f0;
     vec3 f90;
-    // The specular lobe's albedo. What bounces more than once leaves in no particular direction.
+    // These make up the specular lobe's albedo. Multiple scattering is treated as diffuse.
     vec3 single_scatter;
     vec3 multi_scatter;
     vec3 diffuse;
     vec3 diffuse_from_behind;
-    // What enters glass, and the same in its colour.
+    // These are the fraction that enters glass, and the same fraction tinted.
     float transmitted;
     vec3 transmittance;
     vec3 sheen;

@@ -13,20 +13,20 @@ float ggx_distribution(float n_dot_h, float alpha) {
     return square(alpha / (square(n_dot_h) * (square(alpha) - 1.0) + 1.0)) / PI;
 }
 
-// Height-correlated masking, over 4 (n·l) (n·v).
+// The height-correlated Smith term, over 4 (n·l) (n·v).
 float ggx_visibility(float n_dot_l, float n_dot_v, float alpha) {
     float alpha2 = square(alpha);
     return 0.5 / (n_dot_l * sqrt(mix(square(n_dot_v), 1.0, alpha2)) + n_dot_v * sqrt(mix(square(n_dot_l), 1.0, alpha2)));
 }
 
-// Both of the above with a roughness along x and another along y. The normal is z.
+// Returns D times V, with one roughness along x and another along y. The normal is z.
 float ggx_anisotropic_dv(vec3 to_eye, vec3 to_light, vec3 half_vector, vec2 alphas) {
     vec3 stretch = vec3(alphas, 1.0), stretched = half_vector / stretch;
     float distribution = 1.0 / (PI * alphas.x * alphas.y * square(dot(stretched, stretched)));
     return distribution * 0.5 / (to_light.z * length(to_eye * stretch) + to_eye.z * length(to_light * stretch));
 }
 
-// Picks a microfacet by how much of it the eye sees: Dupuy and Benyoub, "Sampling Visible GGX Normals
+// Samples the distribution of visible normals: Dupuy and Benyoub, "Sampling Visible GGX Normals
 // with Spherical Caps", 2023. `around` is a unit vector, and `height` is from 0 to 1.
 vec3 sample_ggx_vndf(vec3 to_eye, vec2 alphas, vec2 around, float height) {
     vec3 stretch = vec3(alphas, 1.0), stretched = normalize(to_eye * stretch);

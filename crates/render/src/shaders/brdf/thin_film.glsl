@@ -21,7 +21,7 @@ vec3 thin_film(float cosine, float film_ior, float thickness_nm, vec3 base_f0) {
     vec3 amplitude = sqrt(clamp(base_f0, 0.0, 0.9999));
     vec3 base_ior = (1.0 + amplitude) / (1.0 - amplitude), contrast = (base_ior - film_ior) / (base_ior + film_ior);
     vec3 bottom = mix(contrast * contrast, vec3(1.0), schlick_weight(inner_cosine));
-    // Light is turned by half a wave where it reflects off a lower index.
+    // The phase shifts by half a wave where it reflects off a lower index.
     vec3 shift = PI + PI * vec3(lessThan(base_ior, vec3(film_ior)));
 
     vec3 round_trip = clamp(top * bottom, 1e-5, 0.9999);

@@ -8,12 +8,12 @@ vec3 linear_from_srgb(vec3 c) {
     return mix(pow((c + 0.055) / 1.055, vec3(2.4)), c / 12.92, lessThan(c, vec3(0.04045)));
 }
 
-// ITU-R BT.709.
+// The weights are those of ITU-R BT.709.
 float luminance(vec3 c) {
     return dot(c, vec3(0.2126, 0.7152, 0.0722));
 }
 
-// For sRGB levels with straight alpha.
+// `color` is in sRGB levels, with straight alpha.
 vec3 over_chequerboard(vec4 color, uvec2 pixel) {
     return mix(vec3(((pixel.x ^ pixel.y) & 16u) == 0 ? 0.4 : 0.5), color.rgb, color.a);
 }

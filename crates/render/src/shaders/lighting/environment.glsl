@@ -1,4 +1,4 @@
-// The light that surrounds the scene, as shading reads it.
+// Samples the environment: its prefiltered cube and its panorama.
 #include "common/view.glsl"
 
 const uint ENVIRONMENT_SIDE = 256;
@@ -16,7 +16,7 @@ vec3 environment_light(EnvironmentMaps maps, vec3 direction, float roughness) {
     return textureLod(samplerCube(sampled_cubes[maps.cube], samplers[maps.linear_sampler]), direction, level).rgb * maps.brightness;
 }
 
-// Filtered by hand, since not every adapter filters 32-bit floats. The middle of the image is +X.
+// The panorama is filtered by hand, since not every adapter filters 32-bit floats. The middle of the image is +X.
 vec3 panorama_light(uint panorama, vec3 direction) {
     ivec2 size = textureSize(sampled_images[panorama], 0);
     float level_length = length(direction.xz);

@@ -1,8 +1,8 @@
 // The light of one punctual source.
 #include "scene/tables.glsl"
 
-// On a surface that faces the light, with the falloff that KHR_lights_punctual recommends. `offset`
-// leads from the surface to the light.
+// Returns the illuminance on a surface that faces the light, with the falloff that
+// KHR_lights_punctual recommends. `offset` leads from the surface to the light.
 vec3 illuminance_from(Light light, bool is_directional, vec3 offset, out vec3 to_light) {
     to_light = -light.direction;
     if (is_directional) return light.intensity;

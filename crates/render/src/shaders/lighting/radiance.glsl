@@ -1,4 +1,4 @@
-// How much light a surface sends to the eye.
+// The radiance that leaves a surface towards the eye.
 #include "brdf/bsdf.glsl"
 #include "common/camera.glsl"
 #include "lighting/direct.glsl"
@@ -20,7 +20,7 @@ vec3 reflecting_normal(Surface s, vec3 to_eye) {
     return normalize_or(mix(across, s.normal, square(square(1.0 - s.anisotropy * (1.0 - s.roughness)))), s.normal);
 }
 
-// `ambient_visibility` is the share of the environment that the point sees.
+// `ambient_visibility` is the fraction of the environment that the point sees.
 vec3 image_based_light(EnvironmentMaps environment, Surface s, Lobes lobes, vec3 to_eye, float ambient_visibility) {
     vec3 diffuse = (lobes.diffuse + lobes.multi_scatter) * environment_light(environment, s.normal, 1.0);
     if (HAS_FEATURE(FEATURE_DIFFUSE_TRANSMISSION)) {
@@ -41,7 +41,7 @@ vec3 image_based_light(EnvironmentMaps environment, Surface s, Lobes lobes, vec3
     return (diffuse + specular) * s.occlusion;
 }
 
-// All but what comes straight through glass, exposed.
+// Returns the exposed radiance, without what is refracted from behind the surface.
 vec3 radiance(Illumination illumination, View view, Surface s, Lobes lobes, ShadingPoint point, float ambient_visibility) {
     vec3 sum = s.emissive * (1.0 - lobes.clearcoat_albedo);
     if (s.is_unlit) return clamp((sum + s.base_color) * illumination.exposure, 0.0, HALF_MAX);
@@ -51,8 +51,8 @@ vec3 radiance(Illumination illumination, View view, Surface s, Lobes lobes, Shad
         vec3 to_light, light = illuminance(illumination, view, index, point, to_light);
         light *= eval_bsdf(s, lobes, point.to_eye, to_light);
         if (HAS_OPTION(OPTION_SHADOWS) && max_component(light) > 0.0) {
-            bool comes_through = HAS_FEATURE(FEATURE_DIFFUSE_TRANSMISSION | FEATURE_TRANSMISSION) && dot(s.normal, to_light) < 0.0;
-            light *= shadow_factor(illumination, view, index, point, to_light, comes_through ? -1.0 : 1.0);
+            bool is_transmitted = HAS_FEATURE(FEATURE_DIFFUSE_TRANSMISSION | FEATURE_TRANSMISSION) && dot(s.normal, to_light) < 0.0;
+            light *= shadow_factor(illumination, view, index, point, to_light, is_transmitted ? -1.0 : 1.0);
         }
         sum += light;
     }

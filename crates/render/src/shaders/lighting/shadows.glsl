@@ -1,4 +1,4 @@
-// Looks up the shadow atlas. Every bias is in texels, so none depends on the scene's scale.
+// Samples the shadow maps. Every bias is in texels, so none depends on the scene's scale.
 #include "common/view.glsl"
 
 // The filter is a tent over this many texels on each side of the nearest one.
@@ -12,12 +12,12 @@ struct ShadowMaps {
     uint lights_per_view;
     // The distance along the camera's axis at which the shadows of suns have faded out.
     float shadow_distance;
-    // How far levels of detail may stray: in the atlas in texels, and in the picture in pixels.
+    // These bound the error of levels of detail: in texels of a map, and in pixels of the picture.
     float caster_error;
     float receiver_error;
 };
 
-// A point that may be in shadow. It is relative to `eye`, and `normal` is its triangle's own.
+// A point that may be in shadow. It is relative to `eye`, and `normal` is the geometric normal.
 struct Receiver {
     vec3 eye;
     vec3 position;
@@ -28,21 +28,21 @@ vec4 shadow_clip(Views views, uint view, Receiver receiver) {
     return clip_position(views.at[view].clip_from_relative, receiver.eye - views.at[view].eye + receiver.position);
 }
 
-// How the depth of the receiver's plane changes from one texel to the next.
+// Returns the receiver plane's depth gradient, per texel.
 vec2 depth_slope(View view, vec4 clip, vec3 normal) {
     vec4 rows[4] = view.clip_from_relative;
     vec3 ndc = clip.xyz / clip.w;
-    // The gradients of x, y and depth through space, each times w.
+    // These are the gradients of x, y and depth in space, each times w.
     vec3 x = rows[0].xyz - ndc.x * rows[3].xyz, y = rows[1].xyz - ndc.y * rows[3].xyz, z = rows[2].xyz - ndc.z * rows[3].xyz;
     vec3 along_x = cross(normal, y), along_y = cross(normal, x);
     return vec2(dot(z, along_x) / dot(x, along_x), dot(z, along_y) / dot(y, along_y)) * 2.0 / vec2(view.size);
 }
 
-// The share of the light that reaches the receiver, by one view.
+// Returns the light's visibility by one map, with percentage-closer filtering.
 float filter_shadow_map(ShadowMaps maps, uint index, Receiver receiver, vec3 to_light) {
     View view = maps.views.at[index];
     float texel = view.pixel_width * shadow_clip(maps.views, index, receiver).w;
-    // Rounding moves a point by a share of its distance from the eyes that it is measured from.
+    // Rounding moves a point by a fraction of its distance from the eyes that it is measured from.
     float rounding = 2e-6 * (max_component(abs(receiver.position)) + max_component(abs(receiver.eye - view.eye)));
     float facing = dot(receiver.normal, to_light);
     receiver.position += (receiver.normal + to_light) * ((0.5 + maps.caster_error) * texel + rounding);
@@ -54,32 +54,32 @@ float filter_shadow_map(ShadowMaps maps, uint index, Receiver receiver, vec3 to_
     // The ground may lie beyond the far plane, and must not be shaded by an empty texel.
     float depth = max(clip.z / clip.w, 0.0);
 
-    const int reach = int(PCF_RADIUS);
-    ivec2 nearest = clamp(ivec2(position), ivec2(reach), ivec2(view.size) - 1 - reach);
+    const int radius = int(PCF_RADIUS);
+    ivec2 nearest = clamp(ivec2(position), ivec2(radius), ivec2(view.size) - 1 - radius);
     vec2 to_nearest = clamp(vec2(nearest) + 0.5 - position, -0.5, 0.5);
     uint center = pixel_index(view, uvec2(nearest));
     float lit = 0.0, total = 0.0;
-    for (int y = -reach; y <= reach; y++) {
-        [[unroll]] for (int x = -reach; x <= reach; x++) {
-            vec2 offset = to_nearest + vec2(x, y), tent = reach + 0.5 - abs(offset);
+    for (int y = -radius; y <= radius; y++) {
+        [[unroll]] for (int x = -radius; x <= radius; x++) {
+            vec2 offset = to_nearest + vec2(x, y), tent = radius + 0.5 - abs(offset);
             // Uphill, each texel is compared with the plane, which then cannot shade itself.
-            float own_depth = depth + max(dot(slope, offset), 0.0);
-            float nearest_depth = uintBitsToFloat(maps.depths.at[center + y * view.size.x + x]);
-            lit += tent.x * tent.y * step(nearest_depth, own_depth);
+            float receiver_depth = depth + max(dot(slope, offset), 0.0);
+            float caster_depth = uintBitsToFloat(maps.depths.at[center + y * view.size.x + x]);
+            lit += tent.x * tent.y * step(caster_depth, receiver_depth);
             total += tent.x * tent.y;
         }
     }
     return lit / total;
 }
 
-// +X, -X, +Y, -Y, +Z, -Z.
+// The faces are in the order +X, -X, +Y, -Y, +Z, -Z.
 uint cube_face(vec3 v) {
     vec3 size = abs(v);
     uint axis = size.x >= max(size.y, size.z) ? 0 : size.y >= size.z ? 1 : 2;
     return 2 * axis + uint(v[axis] < 0.0);
 }
 
-// The share of a light that reaches the receiver. A sun's views are cascades from fine to coarse,
+// Returns a light's visibility from the receiver. A sun's maps are cascades from fine to coarse,
 // each of which fades into the next near its edge.
 float sample_shadow_maps(ShadowMaps maps, uint entry, bool is_sun, Receiver receiver, vec3 to_light) {
     uint views = maps.maps_of_light.at[entry], first = views & 0xFFFFu, count = views >> 16;

@@ -1,4 +1,4 @@
-// What a custom material's shader can use. It is included for it.
+// The functions that a custom material's shader can call. The engine includes this file for it.
 #include "pyrolith/spot.glsl"
 
 struct Texture {
@@ -6,7 +6,7 @@ struct Texture {
 };
 const Texture NO_TEXTURE = Texture(TextureUse(vec4(0.0), vec2(0.0), NONE, 0));
 
-// At any coordinates, given how they change from one pixel to the next. White if it was not set.
+// Samples a texture at any coordinates, given their derivatives. A texture that was not set is white.
 vec4 texel(Texture image, vec2 uv, vec2 uv_per_x, vec2 uv_per_y) {
     TextureUse use = image.internal_use;
     if (use.image == NONE) return vec4(1.0);
@@ -14,7 +14,7 @@ vec4 texel(Texture image, vec2 uv, vec2 uv_per_x, vec2 uv_per_y) {
     return sample_texture(use, transform * uv + use.uv_offset, transform * uv_per_x * FOOTPRINT, transform * uv_per_y * FOOTPRINT);
 }
 
-// At the spot, by the texture's own set of coordinates.
+// Samples a texture at the spot, with the texture's own set of coordinates.
 vec4 texel(Texture image, Spot spot) {
     mat3x2 uvs = corner_uvs(spot.internal_triangle, image.internal_use);
     mat2 edges = mat2(uvs[1] - uvs[0], uvs[2] - uvs[0]);

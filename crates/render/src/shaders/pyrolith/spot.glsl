@@ -3,14 +3,14 @@
 
 struct Spot {
     vec3 position;
-    // In the mesh's own space.
+    // This is in the mesh's own space.
     vec3 local_position;
-    // On the side that is seen.
+    // The normals are on the side that is seen.
     vec3 normal;
     vec3 to_eye;
-    // From tangent space to world space.
+    // This leads from tangent space to world space.
     mat3 tangents;
-    // The first set of coordinates, and how it changes from one pixel to the next.
+    // These are the first set of coordinates and its derivatives in screen space.
     vec2 uv;
     vec2 uv_per_x;
     vec2 uv_per_y;

@@ -2,7 +2,7 @@
 #include "scene/visibility.glsl"
 
 struct Fragment {
-    // An id and the bits of a depth, as in a pixel.
+    // This holds an id and the bits of a depth, as a pixel of the visibility buffer does.
     uvec2 id_depth;
     uint next;
     uint padding;
@@ -17,7 +17,7 @@ struct Layers {
     uint padding;
 };
 
-// The nearest surface of any kind. `layers` is all zero if the scene has none.
+// Returns the nearest surface, opaque or not. `layers` is all zero if the scene has none.
 uvec2 nearest_surface(WordPairs pixels, Layers layers, uint index) {
     uvec2 nearest = pixels.at[index];
     for (uint number = layers.capacity != 0 ? layers.heads.at[index] : 0; number != 0; number = layers.fragments.at[number].next) {

@@ -1,8 +1,8 @@
-// A material's textures and its coverage(). With surface(), that is all that a pass knows of it.
+// Samples a material's textures, and evaluates its alpha.
 #include "scene/triangle.glsl"
 #include "scene/texture_sampling.glsl"
 
-// In pixels. A mip level's box and the bilinear tent together blur by more than the footprint
+// The texture footprint is in pixels. A mip level's box and the bilinear tent together blur by more than the footprint
 // that they are asked for, so asking for a whole pixel would lose detail that the image can show.
 const float FOOTPRINT = 0.7;
 
@@ -20,13 +20,13 @@ mat3x2 corner_uvs(Triangle triangle, TextureUse use) {
     return mat3x2(uvs.at[at.x], uvs.at[at.y], uvs.at[at.z]);
 }
 
-// White where the material has no texture in `slot`.
+// Returns white if the material has no texture in `slot`.
 vec4 sample_slot(Triangle triangle, Barycentrics barycentrics, uint slot) {
     if (!has_texture(triangle, slot)) return vec4(1.0);
     TextureUse use = triangle.material.row.textures[slot];
     mat3x2 uvs = corner_uvs(triangle, use);
     mat2 transform = mat2(use.uv_matrix);
-    // Differences, since the weights' derivatives sum to zero only roughly.
+    // Edges are interpolated rather than corners, since the derivatives sum to zero only roughly.
     mat2 edges = transform * mat2(uvs[1] - uvs[0], uvs[2] - uvs[0]);
     vec2 uv = transform * uvs[0] + use.uv_offset + edges * barycentrics.lambda.yz;
     return sample_texture(use, uv, edges * barycentrics.ddx.yz * FOOTPRINT, edges * barycentrics.ddy.yz * FOOTPRINT);
@@ -46,13 +46,13 @@ vec4 base_color(Triangle triangle, Barycentrics barycentrics) {
     return color;
 }
 
-// The definitions are added to the end of the shader, if the scene has any.
+// Custom materials are appended to the shader, if the scene has any.
 #ifdef HAS_CUSTOM_MATERIALS
 #define NEEDS_CUSTOM_MATERIALS
 float custom_alpha(Triangle triangle, Barycentrics barycentrics);
 #endif
 
-// 0 in a hole, 1 where the surface is solid, and alpha where it is blended.
+// Coverage is 0 in a hole, 1 where the surface is solid, and alpha where it is blended.
 float coverage(Triangle triangle, Barycentrics barycentrics) {
     float alpha = base_color(triangle, barycentrics).a * sample_slot(triangle, barycentrics, SLOT_OPACITY).a;
 #ifdef HAS_CUSTOM_MATERIALS
@@ -61,7 +61,7 @@ float coverage(Triangle triangle, Barycentrics barycentrics) {
     return (triangle.material.row.flags & MATERIAL_BLENDS) != 0 ? saturate(alpha) : step(triangle.material.row.alpha_cutoff, alpha);
 }
 
-// For shadow maps and motion vectors, which hold one surface in each pixel.
+// Shadow maps and motion vectors hold one surface in each pixel, so they need a yes or a no.
 bool is_mostly_opaque(Triangle triangle, Barycentrics barycentrics) {
     float blocked = coverage(triangle, barycentrics);
     if (HAS_FEATURE(FEATURE_TRANSMISSION) && triangle.material.row.transmission > 0.0) {

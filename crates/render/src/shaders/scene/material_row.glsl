@@ -1,15 +1,15 @@
-// A material as the GPU mirrors it. The fields are those of `pyrolith_assets::Material`.
+// A row of the material table. The fields are those of `pyrolith_assets::Material`.
 #include "prelude.glsl"
 
 const uint SAMPLER_INDEX_MASK = 0x7FFF;
 const uint SAMPLER_IS_SMOOTH = 0x8000;
 
 struct TextureUse {
-    // The columns of a 2×2 matrix.
+    // These are the columns of a 2×2 matrix.
     vec4 uv_matrix;
     vec2 uv_offset;
     uint image;
-    // The sampler in the low half, and the set of coordinates in the high half.
+    // The low half is the sampler, and the high half is the set of coordinates.
     uint sampler_and_set;
 };
 
@@ -36,12 +36,12 @@ const uint SLOT_DIFFUSE_TRANSMISSION_COLOR = 19;
 const uint SLOT_OPACITY = 20;
 const uint SLOT_COUNT = 21;
 
-// What a material needs of the shader. Materials that need the same make a class. A shader with
-// more features than a material needs must give the same result.
+// Features say what a material needs of the shader. Materials with the same features form a class.
+// A shader with more features than a material needs must give the same result.
 const uint FEATURE_TEXTURES = 1;
-// Set where samplers cannot be trusted with anisotropy.
+// This is set where samplers cannot be trusted with anisotropy.
 const uint FEATURE_SHADER_ANISOTROPY = 1 << 1;
-// Set for all classes where the scene has any.
+// This is set for all classes if the scene has any point or line.
 const uint FEATURE_POINTS_AND_LINES = 1 << 2;
 const uint FEATURE_UNLIT = 1 << 3;
 const uint FEATURE_SPECULAR = 1 << 4;
@@ -58,16 +58,16 @@ const uint FEATURE_DISPERSION = 1 << 13;
 // Each list of triangles is rasterized by a variant of its own.
 const uint LIST_OPAQUE = 0;
 const uint LIST_MASKED = 1;
-// Blended or transmissive.
+// Layered surfaces are blended or transmissive.
 const uint LIST_LAYERED = 2;
 const uint LIST_COUNT = 3;
 
 const uint MATERIAL_IS_DOUBLE_SIDED = 1;
 const uint MATERIAL_BLENDS = 2;
-// Its textures are on the GPU, and the frame has the pipelines that it needs.
+// The material's textures are on the GPU, and the frame has the pipelines that it needs.
 const uint MATERIAL_IS_READY = 4;
 
-// What a custom material's parameter is. 0 in a slot that the material leaves to its default.
+// These are the types of a custom material's parameters. A slot that keeps its default has 0.
 const uint KIND_BOOL = 1;
 const uint KIND_INT = 2;
 const uint KIND_UINT = 3;
@@ -77,7 +77,7 @@ const uint KIND_VEC3 = 6;
 const uint KIND_VEC4 = 7;
 const uint KIND_TEXTURE = 8;
 
-// Up to four numbers, or the fields of a TextureUse.
+// A parameter is up to four numbers, or the fields of a TextureUse.
 struct MaterialParameter {
     uvec4 bits;
     vec2 uv_offset;
@@ -96,7 +96,7 @@ struct Material {
     float normal_scale;
     float occlusion_strength;
     float alpha_cutoff;
-    // A bit for each slot that has a texture.
+    // The mask has a bit for each slot that has a texture.
     uint texture_mask;
     uint flags;
     uint list;
@@ -109,7 +109,7 @@ struct Material {
     float sheen_roughness;
     vec3 diffuse_transmission_color;
     float diffuse_transmission;
-    // The rate at which the volume absorbs light, for each metre.
+    // This is the volume's absorption coefficient, per metre.
     vec3 absorption;
     float thickness;
     float transmission;
@@ -123,10 +123,10 @@ struct Material {
     vec2 iridescence_thickness;
     float iridescence;
     float iridescence_ior;
-    // The cosine and sine of the rotation.
+    // These are the cosine and the sine of the rotation.
     vec2 anisotropy_direction;
     float anisotropy;
-    // 0 for none.
+    // This is 0 for a material with no shader of its own.
     uint custom_shader;
     MaterialParameters parameters;
     uint parameter_count;

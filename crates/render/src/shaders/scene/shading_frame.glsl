@@ -2,10 +2,10 @@
 #include "scene/material.glsl"
 
 struct ShadingFrame {
-    // The triangle's own, and the interpolated one. Both are on the side that is seen.
+    // The geometric and the interpolated normal are both on the side that is seen.
     vec3 face_normal;
     vec3 normal;
-    // -1 on a back face.
+    // This is -1 on a back face, and 1 on a front face.
     float side;
 };
 
@@ -19,13 +19,13 @@ vec3 interpolate_direction(uvec3 bits, Barycentrics barycentrics) {
         * barycentrics.lambda;
 }
 
-// The cofactor matrix: an inverse transpose that needs no inverse.
+// The cofactor matrix is an inverse transpose that needs no inverse.
 mat3 normal_matrix(Instance instance) {
     mat3 m = linear_part(instance) / instance.signed_scale;
     return mat3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1])) * sign(instance.signed_scale);
 }
 
-// The triangle's normal on its front, of any length.
+// Returns the front face's normal, with twice the triangle's area as its length.
 vec3 area_normal(Triangle triangle) {
     vec3 area = cross(triangle.relative[1] - triangle.relative[0], triangle.relative[2] - triangle.relative[0]);
     return area * sign(triangle.instance.signed_scale);
@@ -43,7 +43,7 @@ ShadingFrame shading_frame_at(Triangle triangle, Barycentrics barycentrics, vec3
     return ShadingFrame(face * side, normal * side, side);
 }
 
-// Tangent, bitangent and normal. Without stored tangents, they follow the coordinates of `slot`.
+// Returns the TBN matrix. Without stored tangents, it follows the coordinates of `slot`.
 mat3 tangent_frame(Triangle triangle, Barycentrics barycentrics, ShadingFrame frame, uint slot) {
     vec3 normal = frame.normal * frame.side;
     vec3 tangent;
@@ -85,7 +85,7 @@ vec3 mapped_normal(Triangle triangle, Barycentrics barycentrics, ShadingFrame fr
     return normalize_or(normal, frame.normal);
 }
 
-// From a point of the flat triangle to the curved surface that its normals describe: Hanika,
+// Returns the offset from the flat triangle to the curved surface that its normals describe: Hanika,
 // "Hacking the Shadow Terminator", 2021.
 vec3 terminator_offset_at(Triangle triangle, Barycentrics barycentrics, ShadingFrame frame) {
     vec3 position = position_at(triangle, barycentrics), terminator_offset = vec3(0.0);

@@ -1,4 +1,4 @@
-// A material's surface(): its factors and textures at one point, as the glTF extensions define them.
+// Evaluates a material's factors and textures at one point, as the glTF extensions define them.
 #include "scene/shading_frame.glsl"
 
 // Directions are in world space. The fields of a feature that the shader lacks are not set.
@@ -11,7 +11,7 @@ struct Surface {
     vec3 normal;
     bool is_unlit;
 
-    // The dielectric's reflectance, head on and at a grazing angle.
+    // These are the dielectric's reflectances at normal and at grazing incidence.
     vec3 f0;
     float f90;
     float ior;
@@ -35,9 +35,9 @@ struct Surface {
 
     float transmission;
     float dispersion;
-    // In world units. 0 for a thin wall.
+    // The thickness is in world units, and is 0 for a thin wall.
     float thickness;
-    // The share of light that crosses the volume.
+    // This is the volume's transmittance.
     vec3 attenuation;
 };
 
@@ -63,8 +63,8 @@ void add_reflectance(inout Surface s, Triangle triangle, Barycentrics barycentri
 
 void add_anisotropy(inout Surface s, Triangle triangle, Barycentrics barycentrics, ShadingFrame frame) {
     vec3 texel = has_texture(triangle, SLOT_ANISOTROPY) ? sample_slot(triangle, barycentrics, SLOT_ANISOTROPY).rgb : vec3(1.0, 0.5, 1.0);
-    vec2 turn = triangle.material.row.anisotropy_direction;
-    vec2 flat_direction = mat2(turn, -turn.y, turn.x) * (texel.rg * 2.0 - 1.0);
+    vec2 rotation = triangle.material.row.anisotropy_direction;
+    vec2 flat_direction = mat2(rotation, -rotation.y, rotation.x) * (texel.rg * 2.0 - 1.0);
     vec3 direction = tangent_frame(triangle, barycentrics, frame, SLOT_ANISOTROPY) * vec3(flat_direction, 0.0);
     s.anisotropy = saturate(triangle.material.row.anisotropy * texel.b);
     s.anisotropy_direction = normalize_or(direction - s.normal * dot(s.normal, direction), any_perpendicular(s.normal));
@@ -126,7 +126,7 @@ Surface surface(Triangle triangle, Barycentrics barycentrics, ShadingFrame frame
 void customize(Triangle triangle, Barycentrics barycentrics, vec3 to_eye, inout Surface s);
 #endif
 
-// With what the material's own shader makes of it.
+// Evaluates the standard material, and then its custom shader if it has one.
 Surface evaluate_material(Triangle triangle, Barycentrics barycentrics, ShadingFrame frame, vec3 to_eye) {
     Surface s = surface(triangle, barycentrics, frame);
 #ifdef HAS_CUSTOM_MATERIALS

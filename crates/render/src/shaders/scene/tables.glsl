@@ -1,4 +1,4 @@
-// The scene as the GPU mirrors it.
+// The tables of geometries, instances and lights.
 
 #include "scene/material_row.glsl"
 
@@ -6,10 +6,10 @@
 CONSTANT_ARRAY(Vertices, uvec4, 16);
 // A triangle is three bytes, each counting from its cluster's first vertex.
 CONSTANT_ARRAY(Triangles, uint, 4);
-// Octahedral like a normal. The lowest bit is set where the bitangent is negated.
+// A tangent is octahedral, as a normal is. The lowest bit is set where the bitangent is negated.
 CONSTANT_ARRAY(Tangents, uint, 4);
 CONSTANT_ARRAY(Uvs, vec2, 8);
-// Four 16-bit fractions.
+// A colour is four 16-bit fractions.
 CONSTANT_ARRAY(VertexColors, uvec2, 8);
 
 struct Cluster {
@@ -21,7 +21,7 @@ struct Cluster {
 };
 CONSTANT_ARRAY(Clusters, Cluster, 16);
 
-// A cluster is drawn where its own error is too small to see, and its replacement's is not.
+// A cluster is drawn where its own error is too small to see, and its parent's is not.
 struct LodCluster {
     vec4 sphere;
     vec4 parent_sphere;
@@ -38,12 +38,12 @@ const uint HAS_COLORS = 4;
 // A line or a point is a pair of triangles with no area, which load_triangle() widens.
 const uint IS_LINES = 8;
 const uint IS_POINTS = 16;
-// Its tangents follow its texture coordinates, and are not an author's.
+// The tangents were generated from the texture coordinates, and are not an author's.
 const uint HAS_GENERATED_TANGENTS = 32;
 
 struct Geometry {
     vec4 sphere;
-    // At full detail. Any coarser clusters follow those.
+    // This counts the clusters at full detail. Any coarser clusters follow them.
     uint cluster_count;
     uint vertex_count;
     uint uv_set_count;
@@ -52,14 +52,14 @@ struct Geometry {
     Vertices vertices;
     Triangles triangles;
     Tangents tangents;
-    // One set after the other.
+    // The sets are stored one after the other.
     Uvs uvs;
     VertexColors colors;
-    // Of the box about the sphere's centre.
+    // The bounding box has the sphere's centre.
     vec3 half_size;
-    // 0 if it has no levels of detail.
+    // This is 0 for a geometry with no levels of detail.
     uint lod_cluster_count;
-    // By falling error of the replacement, so that a far instance needs only the first few.
+    // They are sorted by falling parent error, so that a far instance needs only the first few.
     LodClusters lod_clusters;
     uvec2 padding;
 };
@@ -67,21 +67,21 @@ CONSTANT_ARRAY(Geometries, Geometry, 16);
 ROW_POINTER(GeometryPointer, Geometry);
 
 struct Instance {
-    // Rows.
+    // These are the rows of the matrix.
     vec4 world_from_local[3];
-    // NONE where it is hidden, or the slot is free.
+    // This is NONE if the instance is hidden or the slot is vacant.
     uint geometry;
     uint material;
-    // At least the factor by which it stretches any length. Negative if it mirrors.
+    // This bounds how much the transform stretches any length. It is negative if the transform mirrors.
     float signed_scale;
-    // Its row among the motions, if that row names it in turn.
+    // This is a row of the motions. It is valid only if that row names this instance.
     uint motion;
 };
 CONSTANT_ARRAY(Instances, Instance, 16);
 
 const uint INSTANCE_IS_OUTLINED = 1;
 
-// Beside each instance, what only shading needs of it.
+// The data that only shading needs has a table of its own, which keeps culling's rows small.
 struct InstanceShading {
     vec3 tint;
     uint flags;
@@ -91,12 +91,12 @@ ROW_POINTER(InstanceShadingPointer, InstanceShading);
 
 struct Light {
     vec3 position;
-    // 0 for no limit.
+    // This is 0 for a light with no range.
     float inverse_range2;
     vec3 intensity;
     // The cone fades as saturate(cosine * cone_scale + cone_offset)².
     float cone_scale;
-    // Where it shines.
+    // The light shines along this direction.
     vec3 direction;
     float cone_offset;
 };
@@ -117,7 +117,7 @@ vec3 decode_octahedral(uint bits) {
     return normalize(v);
 }
 
-// Relative to `eye`, which is taken off first so that small things far away keep their shape.
+// Returns a position relative to `eye`. The eye is subtracted first, so that small things far away keep their shape.
 vec3 relative_position(Instance instance, vec3 eye, vec3 local) {
     precise vec4 x = instance.world_from_local[0] - vec4(0.0, 0.0, 0.0, eye.x);
     precise vec4 y = instance.world_from_local[1] - vec4(0.0, 0.0, 0.0, eye.y);

@@ -1,7 +1,7 @@
 // Samples a texture over a pixel's footprint.
 #include "scene/features.glsl"
 
-// As the Vulkan specification describes it: trilinear taps along the longer axis.
+// Takes trilinear taps along the longer axis, as the Vulkan specification describes.
 vec4 sample_anisotropically(uint image, uint sampler_index, vec2 uv, vec2 ddx, vec2 ddy, float max_taps) {
     vec2 size = vec2(textureSize(sampled_images[nonuniformEXT(image)], 0));
     float along_x = length(ddx * size), along_y = length(ddy * size);

@@ -1,4 +1,4 @@
-// From a triangle's id to a point on it.
+// Loads a triangle from its id, and finds a pixel's barycentric coordinates on it.
 #include "scene/features.glsl"
 #include "scene/visibility.glsl"
 

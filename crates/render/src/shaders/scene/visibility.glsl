@@ -1,4 +1,4 @@
-// What culling hands to the rasterizers, and what they hand to shading.
+// The visibility buffer, and the lists of visible clusters that its ids refer to.
 
 #include "common/view.glsl"
 #include "scene/tables.glsl"
@@ -20,13 +20,13 @@ const uint VISIBLE_LINES = 0x400;
 const uint VISIBLE_POINTS = 0x800;
 
 struct VisibleCluster {
-    // Both start at the cluster.
+    // Both addresses point at the cluster's first element.
     Vertices vertices;
     Triangles triangles;
     uint instance;
     uint view;
     uint first_vertex;
-    // The triangle count, and flags.
+    // This holds the triangle count and the VISIBLE_ flags.
     uint bits;
 };
 ARRAY(VisibleClusters, VisibleCluster, 16);
@@ -47,7 +47,7 @@ struct IndirectWork {
     uvec3 candidate_dispatch;
     uint candidate_count;
     ChunkList lists[LIST_COUNT];
-    // The slots that it gives out. They follow those of any earlier round of culling.
+    // The visible clusters of this round take these slots. They follow those of any earlier round of culling.
     uint first_slot;
     uint end_slot;
     uvec2 padding;
@@ -60,7 +60,7 @@ struct ListSizes {
     uint large_triangles;
     uint tiles;
     uint fragments;
-    // No list: only how many rays were traced.
+    // This is no list, but a count of the rays that were traced.
     uint rays;
 };
 POINTER(ListSizesPointer, ListSizes);
@@ -81,7 +81,7 @@ uvec3 corner_indices(VisibleCluster cluster, uint id) {
     return uvec3(bytes, bytes >> 8, bytes >> 16) & 0xFFu;
 }
 
-// False if `id` is in a chunk's padding, or in a cluster that found no room.
+// Returns false if `id` is in a chunk's padding, or in a cluster that found no room.
 bool load_cluster(VisibleSet visible, uint id, out VisibleCluster cluster) {
     uint slot = id >> TRIANGLE_BITS;
     cluster = visible.clusters.at[min(slot, visible.cluster_capacity - 1)];
