@@ -8,7 +8,7 @@ use pyrolith_render::Hdr;
 use pyrolith_scene::{Camera, Document, Settings};
 use pyrolith_shader::Watcher;
 
-use crate::{Error, Game, display, event_loop};
+use crate::{Error, Game, event_loop, window_system};
 
 /// A window that shows a scene, and runs a [`Game`] on it.
 ///
@@ -150,7 +150,7 @@ impl App {
 
     /// Fails at once where it is plain that no window can open.
     pub fn check_display() -> Result<(), Error> {
-        display::check()
+        window_system::check()
     }
 
     /// Runs until the window closes. Window systems allow this once in a process, on its main thread.

@@ -9,7 +9,7 @@ use pyrolith_scene::{Camera, Ray, Scene, Settings};
 use winit::window::{CursorGrabMode, Fullscreen, Window};
 
 use crate::overlay::PICTURE;
-use crate::screen::Screen;
+use crate::window_renderer::WindowRenderer;
 use crate::{DisplayMode, Error, Input, Monitor, Time};
 
 /// The scene, the input and the window, for a [`Game`](crate::Game) to read and change.
@@ -27,7 +27,7 @@ pub struct Context {
     /// The clock.
     pub time: Time,
     /// Absent only while it is being rebuilt.
-    pub(crate) screen: Option<Screen>,
+    pub(crate) gpu: Option<WindowRenderer>,
     pub(crate) window: Arc<Window>,
     pub(crate) state: State,
 }
@@ -134,7 +134,7 @@ impl Context {
 
     /// The window's renderer. After a lost device it is another, with the same passes.
     pub fn renderer(&mut self) -> &mut Renderer {
-        &mut self.screen().renderer
+        &mut self.gpu().renderer
     }
 
     /// A complete picture of the scene as it is now.
@@ -142,17 +142,17 @@ impl Context {
         &mut self,
         size: [u32; 2],
     ) -> pyrolith_render::Result<pyrolith_assets::Image> {
-        let screen = self.screen.as_mut().expect("callbacks have a screen");
+        let gpu = self.gpu.as_mut().expect("callbacks have a screen");
         let request = Request::new(size, [Channel::Color]).allowing_placeholders();
-        screen.renderer.capture(&self.scene, self.camera, &self.settings, &request)?.color()
+        gpu.renderer.capture(&self.scene, self.camera, &self.settings, &request)?.color()
     }
 
     /// Makes the window's surface fail as a lost one does, in order to test recovery.
     pub fn simulate_surface_loss(&mut self) {
-        self.screen().swapchain.simulate_loss();
+        self.gpu().swapchain.simulate_loss();
     }
 
-    pub(crate) fn screen(&mut self) -> &mut Screen {
-        self.screen.as_mut().expect("callbacks have a screen")
+    pub(crate) fn gpu(&mut self) -> &mut WindowRenderer {
+        self.gpu.as_mut().expect("callbacks have a screen")
     }
 }

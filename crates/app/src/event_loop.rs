@@ -8,18 +8,20 @@ use winit::event::{DeviceEvent, DeviceId, StartCause, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoopProxy};
 use winit::window::WindowId;
 
-use crate::display::{self, without_origin};
 use crate::window::OpenWindow;
+use crate::window_system::{self, without_source_location};
 use crate::{App, Error, Game};
 
 pub(crate) fn run(mut app: App, game: &mut dyn Game) -> Result<(), Error> {
-    let event_loop = display::connect()?;
+    let event_loop = window_system::connect()?;
     let proxy = event_loop.create_proxy();
     app.assets.on_change(move || _ = proxy.send_event(()));
     app.assets.watch();
     app.options.watcher = watch_shaders(event_loop.create_proxy());
     let mut handler = Handler { app: Some(app), game, window: None, outcome: Ok(()) };
-    event_loop.run_app(&mut handler).map_err(|error| Error::Window(without_origin(&error)))?;
+    event_loop
+        .run_app(&mut handler)
+        .map_err(|error| Error::Window(without_source_location(&error)))?;
     handler.outcome
 }
 
@@ -90,7 +92,7 @@ impl ApplicationHandler for Handler<'_> {
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
         // A loop that has listed the monitors has been resumed already.
         self.resumed(event_loop);
-        let alarm = self.window.as_ref().and_then(OpenWindow::alarm);
-        event_loop.set_control_flow(alarm.map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
+        let wake_at = self.window.as_ref().and_then(OpenWindow::wake_at);
+        event_loop.set_control_flow(wake_at.map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
     }
 }

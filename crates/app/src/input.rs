@@ -10,7 +10,7 @@ use crate::{Key, MouseButton};
 const POINTS_PER_WHEEL_STEP: f32 = 50.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Switch {
+enum Control {
     Key(Key),
     Button(usize),
 }
@@ -21,9 +21,9 @@ enum Switch {
 /// Positions are in points, from the top left of the scene's picture.
 #[derive(Clone, Debug, Default)]
 pub struct Input {
-    held: HashSet<Switch>,
-    pressed: HashSet<Switch>,
-    released: HashSet<Switch>,
+    held: HashSet<Control>,
+    pressed: HashSet<Control>,
+    released: HashSet<Control>,
     /// In the window.
     cursor: Option<Vec2>,
     view: [Vec2; 2],
@@ -43,17 +43,17 @@ pub(crate) struct Focus {
 impl Input {
     /// Whether a key is down.
     pub fn held(&self, key: Key) -> bool {
-        self.held.contains(&Switch::Key(key))
+        self.held.contains(&Control::Key(key))
     }
 
     /// Whether it went down since the last frame. Repeats do not count.
     pub fn pressed(&self, key: Key) -> bool {
-        self.pressed.contains(&Switch::Key(key))
+        self.pressed.contains(&Control::Key(key))
     }
 
     /// Whether it came up since the last frame.
     pub fn released(&self, key: Key) -> bool {
-        self.released.contains(&Switch::Key(key))
+        self.released.contains(&Control::Key(key))
     }
 
     /// −1, 0 or 1, by which of two keys are down or were tapped.
@@ -69,17 +69,17 @@ impl Input {
 
     /// Whether a mouse button is down.
     pub fn button_held(&self, button: MouseButton) -> bool {
-        self.held.contains(&Switch::Button(button as usize))
+        self.held.contains(&Control::Button(button as usize))
     }
 
     /// Whether it went down since the last frame.
     pub fn button_pressed(&self, button: MouseButton) -> bool {
-        self.pressed.contains(&Switch::Button(button as usize))
+        self.pressed.contains(&Control::Button(button as usize))
     }
 
     /// Whether it came up since the last frame.
     pub fn button_released(&self, button: MouseButton) -> bool {
-        self.released.contains(&Switch::Button(button as usize))
+        self.released.contains(&Control::Button(button as usize))
     }
 
     /// Where the cursor is, if it is in the window.
@@ -125,16 +125,16 @@ impl Input {
         let moves = |key: &Key| {
             !matches!(key, Key::ShiftLeft | Key::ShiftRight | Key::ControlLeft | Key::ControlRight)
         };
-        self.held.iter().any(|switch| matches!(switch, Switch::Key(key) if moves(key)))
+        self.held.iter().any(|control| matches!(control, Control::Key(key) if moves(key)))
     }
 
-    pub(crate) fn absorb(&mut self, event: &Event, focus: Focus) {
+    pub(crate) fn handle_event(&mut self, event: &Event, focus: Focus) {
         match *event {
             Event::Key { key, physical_key, pressed, .. } => {
-                self.flip(Switch::Key(physical_key.unwrap_or(key)), pressed, focus.has_keys);
+                self.set_down(Control::Key(physical_key.unwrap_or(key)), pressed, focus.has_keys);
             }
             Event::PointerButton { button, pressed, .. } => {
-                self.flip(Switch::Button(button as usize), pressed, focus.has_pointer);
+                self.set_down(Control::Button(button as usize), pressed, focus.has_pointer);
             }
             Event::PointerMoved(to) => {
                 let to = Vec2::new(to.x, to.y);
@@ -156,21 +156,21 @@ impl Input {
     }
 
     fn holds_a_button(&self) -> bool {
-        self.held.iter().any(|switch| matches!(switch, Switch::Button(_)))
+        self.held.iter().any(|control| matches!(control, Control::Button(_)))
     }
 
-    fn flip(&mut self, switch: Switch, is_down: bool, has_focus: bool) {
-        if is_down && has_focus && self.held.insert(switch) {
-            self.pressed.insert(switch);
-        } else if !is_down && self.held.remove(&switch) {
-            self.released.insert(switch);
+    fn set_down(&mut self, control: Control, is_down: bool, has_focus: bool) {
+        if is_down && has_focus && self.held.insert(control) {
+            self.pressed.insert(control);
+        } else if !is_down && self.held.remove(&control) {
+            self.released.insert(control);
         }
     }
 
     fn add_motion(&mut self, by: Vec2) {
         self.motion += by;
         for (button, drag) in self.drags.iter_mut().enumerate() {
-            *drag += by * f32::from(self.held.contains(&Switch::Button(button)));
+            *drag += by * f32::from(self.held.contains(&Control::Button(button)));
         }
     }
 }
@@ -202,7 +202,7 @@ mod tests {
         ];
         let states = frames.map(|events| {
             input.begin_frame();
-            events.iter().for_each(|event| input.absorb(event, SCENE));
+            events.iter().for_each(|event| input.handle_event(event, SCENE));
             [input.pressed(Key::W), input.held(Key::W), input.released(Key::W)].map(u8::from)
         });
         assert_eq!(states, [[1, 1, 0], [0, 1, 0], [0, 0, 1], [1, 0, 1]]);
@@ -216,7 +216,7 @@ mod tests {
             for event in
                 [moved(0.0), moved(1.0), button(true), moved(5.0), button(false), moved(7.0)]
             {
-                input.absorb(&event, Focus { has_pointer, ..SCENE });
+                input.handle_event(&event, Focus { has_pointer, ..SCENE });
             }
             assert_eq!((input.motion().x, input.drag(MouseButton::Primary).x), (7.0, dragged));
         }

@@ -3,19 +3,19 @@
 //! An [`App`] shows a scene. [`GpuWindows`] are for programs that use the GPU layer alone.
 
 mod app;
-mod capture;
 mod context;
 mod controllers;
-mod display;
 mod event_loop;
 mod game;
 mod gpu_windows;
 mod input;
 mod monitor;
 mod overlay;
-mod screen;
+mod renderdoc;
 mod time;
 mod window;
+mod window_renderer;
+mod window_system;
 
 pub use app::App;
 pub use context::Context;

@@ -5,7 +5,7 @@ use std::fmt;
 
 use winit::monitor::{MonitorHandle, VideoModeHandle};
 
-use crate::{Error, display};
+use crate::{Error, window_system};
 
 /// A monitor, as the window system described it when it was listed.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,10 +33,10 @@ impl Monitor {
     /// The monitors, before any window has opened. Afterwards, ask
     /// [`Context::monitors`](crate::Context::monitors) or [`GpuFrame::monitors`](crate::GpuFrame::monitors).
     pub fn all() -> Result<Vec<Self>, Error> {
-        let mut event_loop = display::connect()?;
+        let mut event_loop = window_system::connect()?;
         let monitors =
-            display::once(&mut event_loop, |active| Self::list(active.available_monitors()));
-        display::keep_for_later(event_loop);
+            window_system::once(&mut event_loop, |active| Self::list(active.available_monitors()));
+        window_system::keep_for_later(event_loop);
         monitors
     }
 

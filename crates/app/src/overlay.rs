@@ -17,7 +17,7 @@ use crate::{Context, Game, Outcome};
 /// Stands for the scene's picture.
 pub(crate) const PICTURE: TextureId = TextureId::User(0);
 /// What every Vulkan adapter can hold.
-const LARGEST_TEXTURE: usize = 4096;
+const MAX_TEXTURE_SIZE: usize = 4096;
 const ERROR_LINES: usize = 16;
 const ERROR_COLOR: egui::Color32 = egui::Color32::from_rgb(255, 100, 90);
 
@@ -30,7 +30,7 @@ pub(crate) struct Overlay {
 }
 
 /// The last pass of a frame.
-pub(crate) struct Painted {
+pub(crate) struct OverlayOutput {
     pub canvas: Canvas,
     /// The size of the scene's picture, in pixels.
     pub view_size: [u32; 2],
@@ -49,7 +49,7 @@ impl Overlay {
             window,
             None,
             None,
-            Some(LARGEST_TEXTURE),
+            Some(MAX_TEXTURE_SIZE),
         );
         Self {
             state,
@@ -76,7 +76,7 @@ impl Overlay {
         size: [u32; 2],
     ) -> Outcome {
         let events = std::mem::take(&mut self.state.egui_input_mut().events);
-        for events in events.chunk_by(|a, b| !is_decisive(a) && !is_decisive(b)) {
+        for events in events.chunk_by(|a, b| !needs_own_pass(a) && !needs_own_pass(b)) {
             // A click that ends typing takes the keys from the overlay only afterwards.
             let was_typing = self.state.egui_ctx().text_edit_focused();
             self.state.egui_input_mut().events = events.to_vec();
@@ -89,7 +89,7 @@ impl Overlay {
                 });
             let has_keys = !was_typing && egui.memory(|memory| memory.top_modal_layer().is_none());
             let focus = Focus { has_keys, has_pointer: is_captured || is_on_scene, is_captured };
-            events.iter().for_each(|event| context.input.absorb(event, focus));
+            events.iter().for_each(|event| context.input.handle_event(event, focus));
         }
         Ok(())
     }
@@ -99,7 +99,7 @@ impl Overlay {
         game: &mut dyn Game,
         context: &mut Context,
         size: [u32; 2],
-    ) -> Result<Painted, Box<dyn std::error::Error + Send + Sync>> {
+    ) -> Result<OverlayOutput, Box<dyn std::error::Error + Send + Sync>> {
         let FullOutput { shapes, pixels_per_point, viewport_output, .. } =
             self.pass(game, context, size)?;
         let in_pixels = |point: Pos2| Vec2::new(point.x, point.y) * pixels_per_point;
@@ -129,7 +129,7 @@ impl Overlay {
         self.unused_textures.drain(..).for_each(|id| _ = self.textures.remove(&id));
         let repaint_delay =
             viewport_output.get(&ViewportId::ROOT).map_or(Duration::MAX, |root| root.repaint_delay);
-        Ok(Painted { canvas, view_size, pixels_per_point, repaint_delay })
+        Ok(OverlayOutput { canvas, view_size, pixels_per_point, repaint_delay })
     }
 
     fn pass(
@@ -211,6 +211,6 @@ fn show_shader_errors(egui: &egui::Context, errors: &[String]) {
 }
 
 /// egui must see each of these in a pass of its own, or a whole drag within one slow frame is lost.
-fn is_decisive(event: &Event) -> bool {
+fn needs_own_pass(event: &Event) -> bool {
     matches!(event, Event::PointerButton { .. } | Event::Key { .. })
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 /// A stalled frame must not throw things out of the world, nor ask for ever more fixed steps.
-const LONGEST_FRAME: Duration = Duration::from_millis(250);
+const MAX_FRAME_TIME: Duration = Duration::from_millis(250);
 
 /// How far a [`Game`](crate::Game) has come.
 #[derive(Clone, Copy, Debug)]
@@ -12,14 +12,14 @@ pub struct Time {
     delta: Duration,
     elapsed: Duration,
     step: Duration,
-    unstepped: Duration,
+    accumulator: Duration,
 }
 
 impl Time {
     pub(crate) fn new(steps_per_second: u32) -> Self {
         let (step, zero) =
             (Duration::from_secs(1) / steps_per_second.clamp(1, 100_000), Duration::ZERO);
-        Self { frame: 0, delta: zero, elapsed: zero, step, unstepped: zero }
+        Self { frame: 0, delta: zero, elapsed: zero, step, accumulator: zero }
     }
 
     /// The number of the present frame, from 1.
@@ -44,16 +44,16 @@ impl Time {
 
     /// How far the frame lies from the last fixed step to the next, from 0 to 1, for interpolating.
     pub fn step_fraction(&self) -> f32 {
-        self.unstepped.div_duration_f32(self.step)
+        self.accumulator.div_duration_f32(self.step)
     }
 
     /// Begins a frame, and returns how many fixed steps are due.
     pub(crate) fn advance(&mut self, passed: Duration) -> u32 {
-        (self.frame, self.delta) = (self.frame + 1, passed.min(LONGEST_FRAME));
+        (self.frame, self.delta) = (self.frame + 1, passed.min(MAX_FRAME_TIME));
         self.elapsed += self.delta;
-        self.unstepped += self.delta;
-        let due = (self.unstepped.as_nanos() / self.step.as_nanos()) as u32;
-        self.unstepped -= self.step * due;
+        self.accumulator += self.delta;
+        let due = (self.accumulator.as_nanos() / self.step.as_nanos()) as u32;
+        self.accumulator -= self.step * due;
         due
     }
 }

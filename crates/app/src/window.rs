@@ -10,12 +10,12 @@ use winit::event::WindowEvent;
 use winit::event_loop::ActiveEventLoop;
 
 use crate::app::Options;
-use crate::overlay::{Overlay, Painted};
-use crate::screen::Screen;
-use crate::{App, Context, Error, Game, Input, Time, capture, display};
+use crate::overlay::{Overlay, OverlayOutput};
+use crate::window_renderer::WindowRenderer;
+use crate::{App, Context, Error, Game, Input, Time, renderdoc, window_system};
 
 /// A fault that comes back this often with no finished frame in between will not go away.
-const MOST_REBUILDS: u32 = 3;
+const MAX_REBUILDS: u32 = 3;
 
 pub(crate) struct OpenWindow {
     context: Context,
@@ -26,7 +26,7 @@ pub(crate) struct OpenWindow {
     is_hidden: bool,
     /// `None` while it rests, which does not count as time.
     last_frame_at: Option<Instant>,
-    alarm: Option<Instant>,
+    wake_at: Option<Instant>,
     shown: Option<Canvas>,
     frames_since_loading: u32,
     rebuilds: u32,
@@ -39,7 +39,7 @@ pub(crate) struct OpenWindow {
 impl OpenWindow {
     pub fn new(event_loop: &ActiveEventLoop, app: App) -> Result<Self, Error> {
         let App { document: Document { scene, settings, camera, .. }, assets, options } = app;
-        let (window, size) = display::open_window(event_loop, &options.title, options.size)?;
+        let (window, size) = window_system::open_window(event_loop, &options.title, options.size)?;
         Ok(Self {
             overlay: Overlay::new(&window),
             context: Context {
@@ -51,7 +51,7 @@ impl OpenWindow {
                 assets,
                 input: Input::default(),
                 time: Time::new(options.fixed_rate),
-                screen: Some(Screen::new(&window, &options)?),
+                gpu: Some(WindowRenderer::new(&window, &options)?),
                 window,
                 state: Default::default(),
             },
@@ -59,7 +59,7 @@ impl OpenWindow {
             size,
             is_hidden: false,
             last_frame_at: None,
-            alarm: None,
+            wake_at: None,
             shown: None,
             frames_since_loading: 0,
             rebuilds: 0,
@@ -73,12 +73,12 @@ impl OpenWindow {
     }
 
     /// When it wants a frame although no event came.
-    pub fn alarm(&self) -> Option<Instant> {
-        self.alarm
+    pub fn wake_at(&self) -> Option<Instant> {
+        self.wake_at
     }
 
     pub fn wake(&mut self) {
-        self.alarm = None;
+        self.wake_at = None;
         self.last_frame_at.get_or_insert_with(Instant::now);
         self.context.window.request_redraw();
     }
@@ -113,11 +113,11 @@ impl OpenWindow {
     /// Saves the screenshot, if one was asked for.
     pub fn close(mut self) -> Result<(), Error> {
         let Some(path) = &self.options.screenshot else { return Ok(()) };
-        let (canvas, screen) =
-            self.shown.as_ref().zip(self.context.screen.as_mut()).ok_or(Error::NoFrame)?;
-        Ok(screen
+        let (canvas, gpu) =
+            self.shown.as_ref().zip(self.context.gpu.as_mut()).ok_or(Error::NoFrame)?;
+        Ok(gpu
             .renderer
-            .render_canvas(canvas, &screen.viewport, self.size.map(|side| side.max(1)))?
+            .render_canvas(canvas, &gpu.viewport, self.size.map(|side| side.max(1)))?
             .save(path)?)
     }
 
@@ -128,72 +128,68 @@ impl OpenWindow {
             return Ok(());
         }
         self.meter();
-        let painted = self.play(game).map_err(Error::Game)?;
+        let painted = self.run_callbacks(game).map_err(Error::Game)?;
         let (delay, is_loading) = (painted.repaint_delay, self.context.assets.is_loading());
-        if let Some(screen) = &self.context.screen
-            && capture::on_key(&self.context.input, screen.renderer.device())
+        if let Some(gpu) = &self.context.gpu
+            && renderdoc::capture_on_key(&self.context.input, gpu.renderer.device())
         {
             self.frames_to_capture = 2;
         }
         let is_presented = self.draw(painted)?;
 
-        let Context { scene, input, state, screen: Some(screen), .. } = &mut self.context else {
+        let Context { scene, input, state, gpu: Some(gpu), .. } = &mut self.context else {
             return Ok(());
         };
         self.frames_since_loading +=
-            u32::from(is_presented && !is_loading && screen.viewport.is_whole());
-        let errors = screen.renderer.shader_errors();
+            u32::from(is_presented && !is_loading && gpu.viewport.is_whole());
+        let errors = gpu.renderer.shader_errors();
         state.wants_frame |=
             std::mem::replace(&mut state.shader_errors, errors) != state.shader_errors;
         let is_busy =
             std::mem::take(&mut state.wants_frame) || scene.is_playing() || input.holds_a_key();
         let is_unfinished = !is_presented
             || self.frames_to_capture > 0
-            || !screen.viewport.is_settled()
-            || screen.swapchain.is_stale();
-        let goes_on = match self.options.frame_limit {
+            || !gpu.viewport.is_settled()
+            || gpu.swapchain.is_stale();
+        let continues = match self.options.frame_limit {
             Some(limit) => self.frames_since_loading < limit,
             None => !self.options.is_on_demand || is_busy || is_unfinished || delay.is_zero(),
         };
         // The picture that stays on the screen must be a complete one.
-        let reports = if goes_on { screen.renderer.poll()? } else { screen.renderer.finish()? };
+        let reports = if continues { gpu.renderer.poll()? } else { gpu.renderer.finish()? };
         if let Some(last) = reports.last() {
             (self.is_incomplete, self.rebuilds) = (!last.is_complete, 0);
         }
         state.reports.extend(reports);
-        if goes_on || self.is_incomplete {
+        if continues || self.is_incomplete {
             self.wake();
         } else if self.options.frame_limit.is_some() {
             self.context.exit();
         } else {
-            (self.last_frame_at, self.alarm) = (None, Instant::now().checked_add(delay));
+            (self.last_frame_at, self.wake_at) = (None, Instant::now().checked_add(delay));
         }
         Ok(())
     }
 
     /// Finds the exposure once, if the settings ask for that, since frames take it as it is.
     fn meter(&mut self) {
-        let Context { scene, camera, settings, assets, screen: Some(screen), .. } =
-            &mut self.context
+        let Context { scene, camera, settings, assets, gpu: Some(gpu), .. } = &mut self.context
         else {
             return;
         };
         if settings.metering != Metering::Off && !assets.is_loading() {
             // Whatever keeps a still from being drawn, the frame reports in its own way.
-            let metered = screen
-                .renderer
-                .meter(scene, &[(*camera).into()], settings, self.size)
-                .ok()
-                .flatten();
+            let metered =
+                gpu.renderer.meter(scene, &[(*camera).into()], settings, self.size).ok().flatten();
             apply_exposure(settings, metered.unwrap_or(settings.exposure));
         }
     }
 
     /// Runs the game's callbacks.
-    fn play(
+    fn run_callbacks(
         &mut self,
         game: &mut dyn Game,
-    ) -> Result<Painted, Box<dyn std::error::Error + Send + Sync>> {
+    ) -> Result<OverlayOutput, Box<dyn std::error::Error + Send + Sync>> {
         let (context, now) = (&mut self.context, Instant::now());
         let steps = context.time.advance(now - self.last_frame_at.replace(now).unwrap_or(now));
         context.input.begin_frame();
@@ -207,13 +203,13 @@ impl OpenWindow {
     }
 
     /// Returns whether the frame reached the window.
-    fn draw(&mut self, painted: Painted) -> Result<bool, Error> {
-        let Context { scene, camera, settings, state, window, screen: Some(screen), .. } =
+    fn draw(&mut self, painted: OverlayOutput) -> Result<bool, Error> {
+        let Context { scene, camera, settings, state, window, gpu: Some(gpu), .. } =
             &mut self.context
         else {
             return Ok(false);
         };
-        let Screen { swapchain, renderer, viewport } = screen;
+        let WindowRenderer { swapchain, renderer, viewport } = gpu;
         let Some(target) = swapchain.acquire(self.size)? else { return Ok(false) };
         viewport.resize(painted.view_size);
         viewport.set_scale(painted.pixels_per_point);
@@ -227,13 +223,13 @@ impl OpenWindow {
         renderer.present_canvas(self.shown.insert(painted.canvas), viewport, target)?;
         self.frames_to_capture = self.frames_to_capture.saturating_sub(1);
         // Waiting now, rather than when acquiring, gives the next frame fresher input.
-        swapchain.wait_for_turn()?;
+        swapchain.wait_for_frame_latency()?;
         Ok(true)
     }
 
     fn recover(&mut self, error: Error) -> Result<(), Error> {
         let cause = match &error {
-            _ if self.rebuilds == MOST_REBUILDS => return Err(error),
+            _ if self.rebuilds == MAX_REBUILDS => return Err(error),
             Error::Render(RenderError::Gpu(DeviceLost | SurfaceLost)) => {
                 "the GPU device or the window's surface was lost".into()
             }
@@ -247,12 +243,12 @@ impl OpenWindow {
         self.rebuilds += 1;
         // A window takes one swapchain at a time, so the old one goes first.
         let passes =
-            self.context.screen.take().map(|mut old| std::mem::take(old.renderer.passes_mut()));
-        let screen = Screen::new(&self.context.window, &self.options).map_err(|further| {
+            self.context.gpu.take().map(|mut old| std::mem::take(old.renderer.passes_mut()));
+        let gpu = WindowRenderer::new(&self.context.window, &self.options).map_err(|further| {
             tracing::error!("{cause}, and cannot be rebuilt: {further}");
             error
         });
-        self.context.screen = Some(screen?);
+        self.context.gpu = Some(gpu?);
         *self.context.renderer().passes_mut() = passes.unwrap_or_default();
         tracing::warn!("{cause}, and has been rebuilt");
         self.wake();

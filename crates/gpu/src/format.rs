@@ -4,7 +4,7 @@ use crate::{Feature, ImageUsage};
 
 /// How a shader sees a texel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Texel {
+pub(crate) enum TexelKind {
     Float,
     Srgb,
     Uint,
@@ -28,9 +28,9 @@ macro_rules! formats {
             /// Every format.
             pub const ALL: &[Self] = &[$(Self::$name),+];
 
-            fn row(self) -> (u64, Texel, Option<Feature>) {
+            fn row(self) -> (u64, TexelKind, Option<Feature>) {
                 match self {
-                    $(Self::$name => ($bytes, Texel::$texel, None$(.or(Some(Feature::$feature)))?),)+
+                    $(Self::$name => ($bytes, TexelKind::$texel, None$(.or(Some(Feature::$feature)))?),)+
                 }
             }
         }
@@ -107,24 +107,24 @@ impl Format {
 
     /// Whether reads decode, and writes encode, the sRGB curve.
     pub fn is_srgb(self) -> bool {
-        self.texel() == Texel::Srgb
+        self.texel() == TexelKind::Srgb
     }
 
     /// Whether it holds depth rather than colour.
     pub fn is_depth(self) -> bool {
-        matches!(self.texel(), Texel::Depth | Texel::DepthStencil)
+        matches!(self.texel(), TexelKind::Depth | TexelKind::DepthStencil)
     }
 
     /// Whether it holds stencil values beside depth.
     pub fn has_stencil(self) -> bool {
-        self.texel() == Texel::DepthStencil
+        self.texel() == TexelKind::DepthStencil
     }
 
     pub(crate) fn is_integer(self) -> bool {
-        matches!(self.texel(), Texel::Uint | Texel::Int)
+        matches!(self.texel(), TexelKind::Uint | TexelKind::Int)
     }
 
-    pub(crate) fn texel(self) -> Texel {
+    pub(crate) fn texel(self) -> TexelKind {
         self.row().1
     }
 

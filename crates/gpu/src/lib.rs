@@ -13,26 +13,26 @@ mod access;
 mod adapter;
 mod cache_file;
 mod color_space;
+mod deletion_queue;
 mod error;
 mod feature;
 mod flags;
 mod format;
-mod host;
+mod hidden_gpu;
 mod image_desc;
 mod memory;
 mod options;
 mod pipeline;
 mod present_options;
-#[cfg(feature = "window")]
-mod presentation;
 mod queue;
-mod retirement;
 mod ring;
-mod sampling;
+mod sampler_desc;
 mod selection;
+#[cfg(feature = "window")]
+mod swapchain_config;
 mod upload;
 mod validation;
-mod visibility;
+mod visible_devices;
 mod vulkan;
 
 pub use access::{Access, Layout};
@@ -54,7 +54,7 @@ pub use pyrolith_shader::{Number, Shader, Stage};
 pub use queue::{Queue, Submission};
 #[cfg(feature = "window")]
 pub use raw_window_handle;
-pub use sampling::{Filter, SamplerDesc, Wrap};
+pub use sampler_desc::{Filter, SamplerDesc, Wrap};
 pub use selection::{AssessedAdapter, Rejection};
 pub use upload::Uploader;
 pub use validation::{Checks, Validation, ValidationLog};
@@ -62,7 +62,8 @@ pub use vulkan::{
     AccelerationStructure, Attachment, Buffer, BufferSlice, CommandList, ComputePipeline, Device,
     DrawArguments, DrawIndexedArguments, GraphicsPipeline, Image, IndexType, Indirect, Load,
     LossReport, OcclusionQueries, RayInstance, RayPipeline, Region, Rendering, Sampler, Scratch,
-    Statistics, StatisticsQueries, Survey, Targets, Timestamps, Transition, Triangles, Tuning, raw,
+    Statistics, StatisticsQueries, SystemReport, Targets, Timestamps, Transition, Triangles,
+    Tuning, raw,
 };
 #[cfg(feature = "window")]
 pub use vulkan::{Swapchain, SwapchainFrame, Window};

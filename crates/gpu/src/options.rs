@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use etcetera::{BaseStrategy, choose_base_strategy};
 
-use crate::visibility::Visibility;
+use crate::visible_devices::VisibleDevices;
 use crate::{Checks, Feature, Validation, ValidationLog, Version};
 
 /// How to choose and start a [`Device`](crate::Device).
@@ -15,7 +15,7 @@ pub struct DeviceOptions {
     pub(crate) validation: Validation,
     pub(crate) validation_log: ValidationLog,
     pub(crate) adapter: Option<String>,
-    pub(crate) visibility: Visibility,
+    pub(crate) visible_devices: VisibleDevices,
     pub(crate) refuses_software: bool,
     pub(crate) minimum_version: Version,
     pub(crate) features: Vec<Feature>,
@@ -36,7 +36,7 @@ impl Default for DeviceOptions {
             validation: Validation::default(),
             validation_log: ValidationLog::default(),
             adapter: None,
-            visibility: Visibility::from_environment(),
+            visible_devices: VisibleDevices::from_environment(),
             refuses_software: false,
             minimum_version: Version::MINIMUM,
             features: Feature::REQUIRED.to_vec(),

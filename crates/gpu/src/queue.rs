@@ -20,20 +20,20 @@ pub struct Submission {
     /// The number of its device, or 0 for the default.
     pub(crate) device: u64,
     /// Which of the device's queues it is on.
-    pub(crate) lane: usize,
+    pub(crate) queue_index: usize,
     /// The value of that queue's timeline.
     pub(crate) value: u64,
 }
 
 /// Graphics, compute, transfer, and one that only presents.
-pub(crate) const MAX_LANES: usize = 4;
+pub(crate) const MAX_QUEUES: usize = 4;
 
 /// How far the timeline of each queue has come.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Progress(pub [u64; MAX_LANES]);
+pub(crate) struct TimelineValues(pub [u64; MAX_QUEUES]);
 
-impl Progress {
+impl TimelineValues {
     pub fn has_reached(&self, submission: Submission) -> bool {
-        self.0[submission.lane] >= submission.value
+        self.0[submission.queue_index] >= submission.value
     }
 }

@@ -87,7 +87,7 @@ pub struct AssessedAdapter {
 
 /// The queue families that a device is made with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Families {
+pub(crate) struct QueueFamilies {
     pub graphics: u32,
     pub present: Option<u32>,
     /// Families that do not draw, and so run beside the one that does.
@@ -98,7 +98,7 @@ pub(crate) struct Families {
 #[derive(Debug, Default)]
 pub(crate) struct Selection {
     /// Best first.
-    pub suitable: Vec<(Adapter, Families)>,
+    pub suitable: Vec<(Adapter, QueueFamilies)>,
     pub unsuitable: Vec<AssessedAdapter>,
 }
 
@@ -107,9 +107,10 @@ impl Selection {
         let mut selection = Self::default();
         for adapter in adapters.iter().cloned() {
             let mut reasons = rejections(&adapter, adapters, options);
-            let twin = selection.suitable.iter().find(|(known, _)| known.is_same_card(&adapter));
-            if let Some((twin, _)) = twin.filter(|_| reasons.is_empty()) {
-                reasons.push(Rejection::ListedTwice(twin.index));
+            let duplicate =
+                selection.suitable.iter().find(|(known, _)| known.is_same_card(&adapter));
+            if let Some((duplicate, _)) = duplicate.filter(|_| reasons.is_empty()) {
+                reasons.push(Rejection::ListedTwice(duplicate.index));
             }
             match families(&adapter.queue_families) {
                 Some(families) if reasons.is_empty() => {
@@ -119,7 +120,7 @@ impl Selection {
             }
         }
         selection.suitable.sort_by_cached_key(|(adapter, _)| {
-            let listed = options.visibility.rank(adapter, adapters).ok().flatten();
+            let listed = options.visible_devices.rank(adapter, adapters).ok().flatten();
             (
                 adapter.kind,
                 listed.unwrap_or(usize::MAX),
@@ -133,7 +134,7 @@ impl Selection {
     /// Starts the best adapter that will start, or lists why each one cannot.
     pub fn start<T, E: fmt::Display>(
         mut self,
-        mut start: impl FnMut(&Adapter, Families) -> Result<T, E>,
+        mut start: impl FnMut(&Adapter, QueueFamilies) -> Result<T, E>,
     ) -> Result<T, Vec<AssessedAdapter>> {
         for (adapter, families) in self.suitable {
             match start(&adapter, families) {
@@ -151,12 +152,12 @@ impl Selection {
 }
 
 /// Prefers one family that does everything, since images are then never shared.
-fn families(families: &[QueueFamily]) -> Option<Families> {
+fn families(families: &[QueueFamily]) -> Option<QueueFamilies> {
     let find = |test: fn(&QueueFamily) -> bool| {
         families.iter().position(|family| family.count > 0 && test(family)).map(|i| i as u32)
     };
     let universal = find(|family| family.graphics && family.compute && family.present);
-    Some(Families {
+    Some(QueueFamilies {
         graphics: universal.or(find(|family| family.graphics && family.compute))?,
         present: universal.or(find(|family| family.present)),
         compute: find(|family| family.compute && !family.graphics),
@@ -170,7 +171,7 @@ fn rejections(adapter: &Adapter, all: &[Adapter], options: &DeviceOptions) -> Ve
 
     if let Some(text) = &options.adapter {
         unless(is_named(adapter, text), Rejection::NotRequested(text.clone()));
-    } else if let Err(variable) = options.visibility.rank(adapter, all) {
+    } else if let Err(variable) = options.visible_devices.rank(adapter, all) {
         unless(false, Rejection::Hidden(variable));
     }
     unless(!options.refuses_software || adapter.kind != AdapterKind::Software, Rejection::Software);
@@ -249,7 +250,7 @@ pub(crate) mod tests {
     }
 
     fn options() -> DeviceOptions {
-        DeviceOptions { visibility: Default::default(), ..DeviceOptions::default() }
+        DeviceOptions { visible_devices: Default::default(), ..DeviceOptions::default() }
     }
 
     fn ranked(adapters: &[Adapter], options: &DeviceOptions) -> Vec<usize> {
@@ -306,12 +307,12 @@ pub(crate) mod tests {
         let split = vec![family(false, true), family(true, false)];
         assert_eq!(
             chosen(split.clone()),
-            Families { graphics: 1, present: Some(0), compute: Some(0), transfer: None }
+            QueueFamilies { graphics: 1, present: Some(0), compute: Some(0), transfer: None }
         );
         let with_universal = [split, vec![family(true, true)]].concat();
         assert_eq!(
             chosen(with_universal),
-            Families { graphics: 2, present: Some(2), compute: Some(0), transfer: None }
+            QueueFamilies { graphics: 2, present: Some(2), compute: Some(0), transfer: None }
         );
     }
 

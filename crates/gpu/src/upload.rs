@@ -59,7 +59,11 @@ impl Uploader {
     /// An uploader for a thread that fills new resources while frames are drawn. Where there is a
     /// transfer queue it uses that: writes then do not wait for earlier work, and flushing blocks.
     pub fn in_background(device: &Device) -> Result<Self> {
-        let queue = if device.has_own(Queue::Transfer) { Queue::Transfer } else { Queue::Graphics };
+        let queue = if device.has_dedicated_queue(Queue::Transfer) {
+            Queue::Transfer
+        } else {
+            Queue::Graphics
+        };
         Ok(Self { queue, ..Self::new(device)? })
     }
 
@@ -69,7 +73,7 @@ impl Uploader {
         for piece in bytes.chunks(PIECE_BYTES as usize) {
             let (source, size) = (self.stage(piece)?, piece.len() as u64);
             let previous_end = self.written.insert(buffer.address(), offset + size);
-            let commands = open(&mut self.batch, &self.device, self.queue)?;
+            let commands = open_batch(&mut self.batch, &self.device, self.queue)?;
             if previous_end.is_some_and(|end| offset < end) {
                 commands.barrier(Access::COPY_WRITE, Access::COPY_WRITE, &[])?;
             }
@@ -105,7 +109,7 @@ impl Uploader {
 
     fn finish(&mut self, image: &Image, finish: Finish) -> Result<()> {
         if self.queue == Queue::Graphics {
-            return finish(open(&mut self.batch, &self.device, self.queue)?, image);
+            return finish(open_batch(&mut self.batch, &self.device, self.queue)?, image);
         }
         self.handed_over.push((image.clone(), finish));
         Ok(())
@@ -114,7 +118,7 @@ impl Uploader {
     fn write_first_levels(&mut self, image: &Image, levels: &[impl AsRef<[u8]>]) -> Result<()> {
         let (desc, side) = (*image.desc(), image.desc().format.block_side());
         let writable = Transition::new(image, Layout::Undefined, Layout::CopyDestination);
-        open(&mut self.batch, &self.device, self.queue)?.barrier(
+        open_batch(&mut self.batch, &self.device, self.queue)?.barrier(
             Access::ANY,
             Access::COPY_WRITE,
             &[writable],
@@ -129,7 +133,7 @@ impl Uploader {
                 for (y, piece) in (0..).step_by(rows_in_piece as usize).zip(pieces) {
                     let (source, rows) = (self.stage(piece)?, rows_in_piece.min(height - y));
                     let region = image.level(level).part([0, y, z], [width, rows, 1]);
-                    open(&mut self.batch, &self.device, self.queue)?
+                    open_batch(&mut self.batch, &self.device, self.queue)?
                         .copy_buffer_to_image(self.staging.slice(source..), region)?;
                 }
             }
@@ -184,7 +188,7 @@ impl Uploader {
     }
 }
 
-fn open<'a>(
+fn open_batch<'a>(
     batch: &'a mut Option<CommandList>,
     device: &Device,
     queue: Queue,

@@ -7,11 +7,11 @@ use pyrolith_shader::{Library, Watcher};
 
 use crate::graph::Physical;
 use crate::pass::Pass;
-use crate::pipelines::{Built, Pipelines};
-use crate::plan::{Batch, Pace};
-use crate::plan_reuse::{self, Planned};
-use crate::pool::Pool;
+use crate::pipelines::{BuiltPipeline, Pipelines};
+use crate::plan::{Batch, Schedule};
+use crate::plan_cache::{self, CachedPlan};
 use crate::recording::Recording;
+use crate::transient_pool::TransientPool;
 use crate::{Graph, PassTimer, Result};
 
 /// A NaN as a float, and far out of range as a count or an index.
@@ -21,11 +21,11 @@ const GARBAGE: u32 = 0x7FC0_DEAD;
 pub struct Executor {
     device: Device,
     pipelines: Pipelines,
-    pool: Pool,
+    pool: TransientPool,
     checking: bool,
-    planned: Option<Planned>,
+    cached_plan: Option<CachedPlan>,
     /// Kept for their memory: the pipeline of each step, the transient resources, and a uniform block.
-    built: Vec<Option<Arc<Built>>>,
+    built: Vec<Option<Arc<BuiltPipeline>>>,
     slots: Vec<Physical>,
     block: Vec<u8>,
 }
@@ -33,9 +33,9 @@ pub struct Executor {
 impl Executor {
     /// An executor with nothing built yet.
     pub fn new(device: &Device) -> Self {
-        let (pipelines, pool) = (Pipelines::new(device), Pool::default());
-        let (checking, planned, built, slots, block) = Default::default();
-        Self { device: device.clone(), pipelines, pool, checking, planned, built, slots, block }
+        let (pipelines, pool) = (Pipelines::new(device), TransientPool::default());
+        let (checking, cached_plan, built, slots, block) = Default::default();
+        Self { device: device.clone(), pipelines, pool, checking, cached_plan, built, slots, block }
     }
 
     /// Turns the checking mode on or off: full barriers between passes, no shared memory, and
@@ -76,7 +76,7 @@ impl Executor {
         timer: &mut PassTimer,
     ) -> Result<()> {
         let outcome = self.record_passes(graph, list, timer);
-        graph.empty();
+        graph.reset();
         self.built.clear();
         self.slots.clear();
         outcome
@@ -88,12 +88,13 @@ impl Executor {
         list: &mut CommandList,
         timer: &mut PassTimer,
     ) -> Result<()> {
-        let pace = match (self.checking, timer.times_each_pass()) {
-            (true, _) => Pace::Checking,
-            (false, true) => Pace::InOrder,
-            (false, false) => Pace::Overlapped,
+        let schedule = match (self.checking, timer.times_each_pass()) {
+            (true, _) => Schedule::Checking,
+            (false, true) => Schedule::InOrder,
+            (false, false) => Schedule::Overlapped,
         };
-        let plan = plan_reuse::plan(&mut self.planned, graph, pace, !timer.times_each_pass())?;
+        let plan =
+            plan_cache::plan(&mut self.cached_plan, graph, schedule, !timer.times_each_pass())?;
         let wanted = plan.steps.iter().map(|step| graph.passes[step.pass].pipeline());
         self.pipelines.prepare(wanted, &mut self.built)?;
 
@@ -139,20 +140,24 @@ impl Executor {
         if plan.batches.is_empty() {
             return (0..=last).try_for_each(|position| record(list, position));
         }
-        in_batches(&self.device, list, &plan.batches, |list, queue, position| {
+        record_batches(&self.device, list, &plan.batches, |list, queue, position| {
             let other = if queue == Queue::Graphics { Queue::Compute } else { Queue::Graphics };
-            for crossing in plan.crossings.iter().filter(|crossing| crossing.to == position) {
-                recording.hand_over(list, crossing, [other, queue])?;
+            for dependency in
+                plan.dependencies.iter().filter(|dependency| dependency.to == position)
+            {
+                recording.transfer_ownership(list, dependency, [other, queue])?;
             }
             record(list, position)?;
-            (plan.crossings.iter().filter(|crossing| crossing.from == position))
-                .try_for_each(|crossing| recording.hand_over(list, crossing, [queue, other]))
+            (plan.dependencies.iter().filter(|dependency| dependency.from == position))
+                .try_for_each(|dependency| {
+                    recording.transfer_ownership(list, dependency, [queue, other])
+                })
         })
     }
 }
 
 /// Nothing is submitted until all is recorded, so a failure leaves no image with the wrong queue.
-fn in_batches(
+fn record_batches(
     device: &Device,
     list: &mut CommandList,
     batches: &[Batch],

@@ -7,7 +7,7 @@ use pyrolith_gpu::{AccelerationStructure, Access, Buffer, Image, ImageDesc, Layo
 
 use crate::parameters::{Parameters, boxed};
 use crate::pass::{Groups, Pass, Vertices, Work};
-use crate::pipelines::{Code, Compiled, DrawState, Kind, Variant, Wanted};
+use crate::pipelines::{Code, Compiled, DrawState, Kind, PipelineRequest, Variant};
 use crate::plan::{Resource, Shape, Use, Uses};
 use crate::{Bindings, ComputeShader, Dispatch, Draw, GraphicsShader, Program};
 
@@ -173,7 +173,7 @@ impl Graph {
     }
 
     /// Forgets its passes and resources, and keeps its memory for the next ones.
-    pub(crate) fn empty(&mut self) {
+    pub(crate) fn reset(&mut self) {
         self.spare.clear();
         self.spare.extend(self.passes.drain(..).rev().filter_map(|pass| match pass.work {
             Work::Dispatch { parameters, .. }
@@ -207,7 +207,8 @@ impl Graph {
         if let Groups::Indirect(arguments, _) = groups {
             Use::add(&mut uses, arguments.0, Access::INDIRECT_READ);
         }
-        let pipeline = Wanted { code, variant: Variant { constants, kind: Kind::Computing } };
+        let pipeline =
+            PipelineRequest { code, variant: Variant { constants, kind: Kind::Compute } };
         let work = Work::Dispatch { pipeline, groups, parameters };
         self.passes.push(Pass { name, queue, uses, work });
     }
@@ -230,13 +231,14 @@ impl Graph {
                 Shape::Buffer(_) => None,
             }
         };
-        let kind = Kind::Drawing(DrawState {
+        let kind = Kind::Graphics(DrawState {
             color: attach(draw.color, Access::COLOR_ATTACHMENT),
             depth: attach(draw.depth, Access::DEPTH_ATTACHMENT),
             cull_back_faces: draw.cull_back_faces,
             blends: draw.blends,
         });
-        let pipeline = Wanted { code, variant: Variant { constants: draw.constants, kind } };
+        let pipeline =
+            PipelineRequest { code, variant: Variant { constants: draw.constants, kind } };
         let work = Work::Draw { pipeline, draw, parameters };
         self.passes.push(Pass { name, queue: Queue::Graphics, uses, work });
     }

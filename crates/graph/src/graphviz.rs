@@ -3,14 +3,14 @@
 use pyrolith_gpu::{Access, Queue};
 
 use crate::Graph;
-use crate::plan::{Shape, needed_passes};
+use crate::plan::{Shape, live_passes};
 
 impl Graph {
     /// The graph in the DOT language. Passes are boxes: blue on the compute queue, and dashed if nothing
     /// needs them. A resource has an oval for each time that it is written, which is grey if imported.
     pub fn to_graphviz(&self) -> String {
         let declared: Vec<_> = self.passes.iter().map(|pass| (pass.name, &pass.uses[..])).collect();
-        let needed = needed_passes(&self.resources, &declared);
+        let needed = live_passes(&self.resources, &declared);
         let mut lines = vec!["digraph frame {".to_owned()];
         // The node of each resource's latest version.
         let mut latest = vec![None; self.resources.len()];

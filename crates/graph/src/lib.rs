@@ -12,12 +12,12 @@ mod parameters;
 mod pass;
 mod pipelines;
 mod plan;
-mod plan_reuse;
-mod pool;
+mod plan_cache;
 mod program;
 mod rays;
 mod recording;
 mod timer;
+mod transient_pool;
 
 pub use bindings::Bindings;
 pub use executor::Executor;

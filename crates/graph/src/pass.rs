@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use pyrolith_gpu::{AccelerationStructure, Access, Load, Queue};
 
 use crate::parameters::Parameters;
-use crate::pipelines::{Constants, Wanted};
+use crate::pipelines::{Constants, PipelineRequest};
 use crate::plan::{Use, Uses};
 use crate::{BufferHandle, ImageHandle};
 
@@ -181,17 +181,17 @@ pub(crate) fn constants<const N: usize>(values: [u32; N]) -> Constants {
 
 pub(crate) enum Work {
     Dispatch {
-        pipeline: Wanted,
+        pipeline: PipelineRequest,
         groups: Groups,
         parameters: Box<dyn Parameters>,
     },
     Draw {
-        pipeline: Wanted,
+        pipeline: PipelineRequest,
         draw: Draw,
         parameters: Box<dyn Parameters>,
     },
     Trace {
-        pipeline: Wanted,
+        pipeline: PipelineRequest,
         grid: [u32; 3],
         parameters: Box<dyn Parameters>,
     },
@@ -211,7 +211,7 @@ pub(crate) struct Pass {
 }
 
 impl Pass {
-    pub fn pipeline(&self) -> Option<&Wanted> {
+    pub fn pipeline(&self) -> Option<&PipelineRequest> {
         match &self.work {
             Work::Dispatch { pipeline, .. }
             | Work::Draw { pipeline, .. }

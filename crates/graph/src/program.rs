@@ -14,12 +14,12 @@ static NEXT_ID: AtomicU64 = AtomicU64::new(0);
 /// An [`Executor`](crate::Executor) compiles it when a pass first needs it, and keeps its pipelines
 /// for as long as a clone of it lives. So make it once, and not for each frame.
 #[derive(Clone)]
-pub struct Program(Arc<Parts>);
+pub struct Program(Arc<ProgramState>);
 
 pub(crate) type Adjust =
     Arc<dyn Fn(GraphicsPipelineBuilder) -> GraphicsPipelineBuilder + Send + Sync>;
 
-pub(crate) struct Parts {
+pub(crate) struct ProgramState {
     id: u64,
     /// With how often they have been replaced.
     sources: Mutex<(u64, Vec<Source>)>,
@@ -29,7 +29,7 @@ pub(crate) struct Parts {
 impl Program {
     /// A program with one source for each of its stages.
     pub fn new(sources: impl IntoIterator<Item = Source>) -> Self {
-        Self::from_parts(sources.into_iter().collect(), None)
+        Self::with_state(sources.into_iter().collect(), None)
     }
 
     /// Lets `adjust` change how it draws. It gets a builder with the shaders, the formats of the
@@ -39,14 +39,14 @@ impl Program {
         self,
         adjust: impl Fn(GraphicsPipelineBuilder) -> GraphicsPipelineBuilder + Send + Sync + 'static,
     ) -> Self {
-        Self::from_parts(self.sources(), Some(Arc::new(adjust)))
+        Self::with_state(self.sources(), Some(Arc::new(adjust)))
     }
 
     /// Another program, which draws in the same way with other sources.
     #[must_use]
     #[doc(hidden)]
     pub fn with_sources(&self, sources: impl IntoIterator<Item = Source>) -> Self {
-        Self::from_parts(sources.into_iter().collect(), self.adjust())
+        Self::with_state(sources.into_iter().collect(), self.adjust())
     }
 
     /// Its sources.
@@ -80,17 +80,17 @@ impl Program {
         self.0.adjust.clone()
     }
 
-    pub(crate) fn downgrade(&self) -> Weak<Parts> {
+    pub(crate) fn downgrade(&self) -> Weak<ProgramState> {
         Arc::downgrade(&self.0)
     }
 
-    pub(crate) fn upgrade(parts: &Weak<Parts>) -> Option<Self> {
-        parts.upgrade().map(Self)
+    pub(crate) fn upgrade(state: &Weak<ProgramState>) -> Option<Self> {
+        state.upgrade().map(Self)
     }
 
-    fn from_parts(sources: Vec<Source>, adjust: Option<Adjust>) -> Self {
+    fn with_state(sources: Vec<Source>, adjust: Option<Adjust>) -> Self {
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        Self(Arc::new(Parts { id, sources: Mutex::new((0, sources)), adjust }))
+        Self(Arc::new(ProgramState { id, sources: Mutex::new((0, sources)), adjust }))
     }
 }
 

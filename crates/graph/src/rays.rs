@@ -8,7 +8,7 @@ use bytemuck::Pod;
 use pyrolith_gpu::{AccelerationStructure, Access, BufferAddress, Queue};
 
 use crate::pass::{Pass, Work, constants};
-use crate::pipelines::{Code, Compiled, Constants, Kind, Variant, Wanted};
+use crate::pipelines::{Code, Compiled, Constants, Kind, PipelineRequest, Variant};
 use crate::plan::{Use, Uses};
 use crate::{Bindings, BufferHandle, Graph, Program};
 
@@ -126,7 +126,8 @@ impl Graph {
         parameters: impl Fn(&mut Bindings) -> P + Send + Sync + 'static,
     ) {
         let (uses, parameters) = self.declare(Bindings::RAYS, parameters);
-        let pipeline = Wanted { code, variant: Variant { constants, kind: Kind::Tracing } };
+        let pipeline =
+            PipelineRequest { code, variant: Variant { constants, kind: Kind::RayTracing } };
         self.passes.push(Pass {
             name,
             queue: Queue::Graphics,

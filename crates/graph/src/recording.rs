@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 use crate::graph::Physical;
 use crate::parameters::Parameters;
 use crate::pass::{Groups, Pass, Vertices, Work};
-use crate::pipelines::{Built, Pipeline};
-use crate::plan::{Barrier, Crossing, Resource, Shape};
+use crate::pipelines::{BuiltPipeline, Pipeline};
+use crate::plan::{Barrier, QueueDependency, Resource, Shape};
 use crate::{Bindings, BufferHandle, Error, Result};
 
 pub(crate) struct Recording<'a> {
@@ -32,16 +32,16 @@ impl Recording<'_> {
     }
 
     /// Records this list's half of giving the crossing's images from one queue to the other.
-    pub fn hand_over(
+    pub fn transfer_ownership(
         &self,
         list: &mut CommandList,
-        crossing: &Crossing,
-        [giver, taker]: [Queue; 2],
+        dependency: &QueueDependency,
+        [source, destination]: [Queue; 2],
     ) -> Result<()> {
         let transition = |&(image, from, to)| {
-            Ok(Transition::new(self.image(image)?, from, to).between(giver, taker))
+            Ok(Transition::new(self.image(image)?, from, to).between(source, destination))
         };
-        let transitions = crossing.images.iter().map(transition).collect::<Result<Vec<_>>>()?;
+        let transitions = dependency.images.iter().map(transition).collect::<Result<Vec<_>>>()?;
         if !transitions.is_empty() {
             list.barrier(Access::ANY, Access::ANY, &transitions)?;
         }
@@ -52,7 +52,7 @@ impl Recording<'_> {
         &self,
         list: &mut CommandList,
         pass: &Pass,
-        built: Option<&Built>,
+        built: Option<&BuiltPipeline>,
         block: &mut Vec<u8>,
     ) -> Result<()> {
         let push_bytes = built.map_or(0, |built| built.push_bytes);

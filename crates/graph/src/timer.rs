@@ -59,7 +59,7 @@ impl PassTimer {
     }
 
     pub(crate) fn begin(&mut self, device: &Device, passes: usize) -> Result<()> {
-        if !device.has_clock(Queue::Graphics) {
+        if !device.supports_timestamps(Queue::Graphics) {
             return Ok(());
         }
         let needed = passes as u32 + 1;

@@ -29,7 +29,7 @@ pub struct Snapshot {
 
 #[derive(Debug)]
 pub(crate) struct File {
-    place: Place,
+    location: Location,
     /// Which of the source's libraries it is part of.
     library: Option<usize>,
     /// What messages call it.
@@ -40,7 +40,7 @@ pub(crate) struct File {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-enum Place {
+enum Location {
     Disk(PathBuf),
     /// In one of the source's libraries.
     Embedded(usize, PathBuf),
@@ -50,31 +50,33 @@ impl Snapshot {
     pub(crate) fn new(source: &Source) -> Self {
         let (files, spirv, failure, paths) = Default::default();
         let mut this = Self { source: source.clone(), files, spirv, failure, paths };
-        let (place, library) = match source.origin {
+        let (location, library) = match source.origin {
             Origin::Library => (this.in_library(0, &source.path), Some(0)),
-            _ => (Place::Disk(source.path.clone()), None),
+            _ => (Location::Disk(source.path.clone()), None),
         };
         let bytes = match &source.origin {
             Origin::Memory(bytes) => Ok(bytes.to_vec()),
-            _ => this.fetch(&place),
+            _ => this.fetch(&location),
         };
         match bytes {
             Ok(bytes) if source.language() == Language::Spirv => this.spirv = bytes,
             Ok(bytes) => {
-                let mut file = File::new(place.resolved(), library, &bytes);
-                (file.name, file.text) = (place.name(), file.text + &source.appended);
+                let mut file = File::new(location.resolved(), library, &bytes);
+                (file.name, file.text) = (location.name(), file.text + &source.appended);
                 this.files.push(file);
             }
-            Err(error) => this.failure = Some((place.name().into(), error)),
+            Err(error) => this.failure = Some((location.name().into(), error)),
         }
         let mut next = 0;
         while let Some(file) = this.files.get(next) {
-            for name in file.text.lines().flat_map(|line| this.names_in(line)).collect::<Vec<_>>() {
+            for name in
+                file.text.lines().flat_map(|line| this.dependencies_in(line)).collect::<Vec<_>>()
+            {
                 let found = this.find(next, &name);
                 // What is not found here is looked for again beside the engine's own shaders.
-                let climbs =
+                let leaves_folder =
                     !Path::new(&name).components().all(|c| matches!(c, Component::Normal(_)));
-                if found.is_none() && climbs && !source.roots.is_empty() {
+                if found.is_none() && leaves_folder && !source.roots.is_empty() {
                     this.refuse(name.as_ref());
                 }
                 this.files[next].includes.extend(found.map(|index| (name, index)));
@@ -101,7 +103,7 @@ impl Snapshot {
         self.check()?;
         let mut text = String::new();
         if !self.files.is_empty() {
-            self.paste(0, &mut vec![false; self.files.len()], &mut text);
+            self.expand_includes(0, &mut vec![false; self.files.len()], &mut text);
         }
         Ok(text)
     }
@@ -155,7 +157,7 @@ impl Snapshot {
         }
     }
 
-    fn paste(&self, index: usize, seen: &mut [bool], text: &mut String) {
+    fn expand_includes(&self, index: usize, seen: &mut [bool], text: &mut String) {
         if std::mem::replace(&mut seen[index], true) {
             return;
         }
@@ -165,7 +167,7 @@ impl Snapshot {
         for (number, line) in (1..).zip(file.text.lines()) {
             match included_name(line).and_then(|name| file.includes.get(name)) {
                 Some(&included) => {
-                    self.paste(included, seen, text);
+                    self.expand_includes(included, seen, text);
                     *text += &mark(number + 1);
                 }
                 None => text.extend([line, "\n"]),
@@ -173,7 +175,7 @@ impl Snapshot {
         }
     }
 
-    fn names_in(&self, line: &str) -> Vec<String> {
+    fn dependencies_in(&self, line: &str) -> Vec<String> {
         match included_name(line) {
             Some(name) => vec![name.into()],
             None if self.source.language() == Language::Glsl => Vec::new(),
@@ -183,22 +185,24 @@ impl Snapshot {
 
     fn find(&mut self, includer: usize, name: &str) -> Option<usize> {
         let beside = |path: &Path| path.parent().unwrap_or(Path::new("")).join(name);
-        let File { place, library: own, .. } = &self.files[includer];
-        let beside = match place {
-            Place::Disk(path) => Place::Disk(beside(path)),
-            Place::Embedded(library, path) => Place::Embedded(*library, beside(path)),
+        let File { location, library: own, .. } = &self.files[includer];
+        let beside = match location {
+            Location::Disk(path) => Location::Disk(beside(path)),
+            Location::Embedded(library, path) => Location::Embedded(*library, beside(path)),
         };
         let shared = Path::new("include").join(name);
         let in_library = |library| (self.in_library(library, &shared), Some(library));
         // A library's own files come first, so that a user's of the same name cannot break it.
-        let places: Vec<_> = ([(beside, *own)].into_iter().chain(own.map(in_library)))
-            .chain(self.source.include_dirs.iter().map(|dir| (Place::Disk(dir.join(name)), None)))
+        let locations: Vec<_> = ([(beside, *own)].into_iter().chain(own.map(in_library)))
+            .chain(
+                self.source.include_dirs.iter().map(|dir| (Location::Disk(dir.join(name)), None)),
+            )
             .chain((0..self.source.libraries.len()).map(in_library))
             .collect();
-        places.into_iter().find_map(|(place, library)| {
-            let resolved = place.resolved();
-            self.files.iter().position(|file| file.place == resolved).or_else(|| {
-                let bytes = self.fetch(&place).ok()?;
+        locations.into_iter().find_map(|(location, library)| {
+            let resolved = location.resolved();
+            self.files.iter().position(|file| file.location == resolved).or_else(|| {
+                let bytes = self.fetch(&location).ok()?;
                 self.files.push(File::new(resolved, library, &bytes));
                 Some(self.files.len() - 1)
             })
@@ -213,16 +217,16 @@ impl Snapshot {
         refusal()
     }
 
-    fn in_library(&self, library: usize, name: &Path) -> Place {
+    fn in_library(&self, library: usize, name: &Path) -> Location {
         match self.source.libraries[library].folder() {
-            Some(folder) => Place::Disk(folder.join(name)),
-            None => Place::Embedded(library, name.into()),
+            Some(folder) => Location::Disk(folder.join(name)),
+            None => Location::Embedded(library, name.into()),
         }
     }
 
-    fn fetch(&mut self, place: &Place) -> io::Result<Vec<u8>> {
-        match place {
-            Place::Disk(path) => {
+    fn fetch(&mut self, location: &Location) -> io::Result<Vec<u8>> {
+        match location {
+            Location::Disk(path) => {
                 // Both a link and its target can change.
                 self.paths.extend([in_real_folder(path)].into_iter().chain(path.canonicalize()));
                 let roots = &self.source.roots;
@@ -238,8 +242,8 @@ impl Snapshot {
                 }
                 std::fs::read(path)
             }
-            Place::Embedded(library, path) => {
-                let text = self.source.libraries[*library].text(&without_dots(path));
+            Location::Embedded(library, path) => {
+                let text = self.source.libraries[*library].text(&normalize(path));
                 text.map(Vec::from).ok_or_else(|| io::ErrorKind::NotFound.into())
             }
         }
@@ -247,18 +251,18 @@ impl Snapshot {
 }
 
 impl File {
-    fn new(place: Place, library: Option<usize>, bytes: &[u8]) -> Self {
+    fn new(location: Location, library: Option<usize>, bytes: &[u8]) -> Self {
         let text = encoding_rs::UTF_8.decode(bytes).0.into_owned();
-        Self { name: place.name(), place, library, text, includes: HashMap::new() }
+        Self { name: location.name(), location, library, text, includes: HashMap::new() }
     }
 }
 
-impl Place {
+impl Location {
     /// The same for every way of spelling it.
     fn resolved(&self) -> Self {
         match self {
             Self::Disk(path) => Self::Disk(path.canonicalize().unwrap_or_else(|_| path.clone())),
-            Self::Embedded(library, path) => Self::Embedded(*library, without_dots(path)),
+            Self::Embedded(library, path) => Self::Embedded(*library, normalize(path)),
         }
     }
 
@@ -286,7 +290,7 @@ fn imported_names(line: &str) -> Option<[String; 2]> {
     Some([format!("{stem}.slang"), format!("{}.slang", stem.replace('_', "-"))])
 }
 
-fn without_dots(path: &Path) -> PathBuf {
+fn normalize(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for component in path.components() {
         match component {

@@ -10,16 +10,16 @@ use winit::platform::pump_events::{EventLoopExtPumpEvents, PumpStatus};
 use winit::window::{Window, WindowId};
 
 use super::WindowOptions;
-use super::pane::{Draw, Pane};
-use crate::{Error, Outcome, display};
+use super::window::{Draw, GpuWindow};
+use crate::{Error, Outcome, window_system};
 
 /// The windows by their numbers. One that has closed is `None`.
-pub(super) type Panes = Vec<Option<Pane>>;
+pub(super) type OpenWindows = Vec<Option<GpuWindow>>;
 
 type Opened = Result<(Arc<Window>, [u32; 2]), Error>;
 
 struct Events<'a> {
-    panes: &'a mut Panes,
+    windows: &'a mut OpenWindows,
     /// `None` while windows are still being opened.
     draw: Option<Draw<'a>>,
     wanted: Option<&'a WindowOptions>,
@@ -29,14 +29,14 @@ struct Events<'a> {
     outcome: Outcome,
 }
 
-/// Adds a window to `panes`, and returns the device that `start` gave it, and its format.
+/// Adds a window to `windows`, and returns the device that `start` gave it, and its format.
 pub(super) fn open(
     event_loop: &mut EventLoop<()>,
-    panes: &mut Panes,
+    windows: &mut OpenWindows,
     options: &WindowOptions,
     start: impl FnOnce(Arc<Window>) -> pyrolith_gpu::Result<(Device, Swapchain)>,
 ) -> Result<(Device, Format), Error> {
-    let mut events = Events { wanted: Some(options), ..Events::new(panes, None) };
+    let mut events = Events { wanted: Some(options), ..Events::new(windows, None) };
     event_loop.set_control_flow(ControlFlow::Poll);
     let (window, size) = loop {
         events.pump(event_loop)?;
@@ -47,33 +47,33 @@ pub(super) fn open(
     let (device, mut swapchain) = start(window.clone())?;
     swapchain.configure(&options.present)?;
     let format = swapchain.format();
-    panes.push(Some(Pane::new(window, size, device.clone(), swapchain)));
+    windows.push(Some(GpuWindow::new(window, size, device.clone(), swapchain)));
     Ok((device, format))
 }
 
 pub(super) fn run<'a>(
     event_loop: &mut EventLoop<()>,
-    panes: &'a mut Panes,
+    windows: &'a mut OpenWindows,
     draw: Draw<'a>,
 ) -> Outcome {
-    panes.iter().flatten().for_each(Pane::wake);
-    let mut events = Events::new(panes, Some(draw));
+    windows.iter().flatten().for_each(GpuWindow::wake);
+    let mut events = Events::new(windows, Some(draw));
     event_loop.set_control_flow(ControlFlow::Wait);
-    while events.panes.iter().any(Option::is_some) {
+    while events.windows.iter().any(Option::is_some) {
         events.pump(event_loop)?;
     }
     events.outcome
 }
 
 impl<'a> Events<'a> {
-    fn new(panes: &'a mut Panes, draw: Option<Draw<'a>>) -> Self {
-        Self { panes, draw, wanted: None, opened: None, is_starting: false, outcome: Ok(()) }
+    fn new(windows: &'a mut OpenWindows, draw: Option<Draw<'a>>) -> Self {
+        Self { windows, draw, wanted: None, opened: None, is_starting: false, outcome: Ok(()) }
     }
 
     fn pump(&mut self, event_loop: &mut EventLoop<()>) -> Result<(), Error> {
         match event_loop.pump_app_events(None, self) {
             PumpStatus::Continue => Ok(()),
-            PumpStatus::Exit(_) => Err(display::hung_up()),
+            PumpStatus::Exit(_) => Err(window_system::disconnected()),
         }
     }
 }
@@ -82,17 +82,18 @@ impl ApplicationHandler for Events<'_> {
     fn resumed(&mut self, _: &ActiveEventLoop) {}
 
     fn window_event(&mut self, _: &ActiveEventLoop, id: WindowId, event: WindowEvent) {
-        let is_it = |pane: &Option<Pane>| pane.as_ref().is_some_and(|pane| pane.id() == id);
-        let Some(number) = self.panes.iter().position(is_it) else { return };
-        let Some(pane) = &mut self.panes[number] else { return };
+        let is_it =
+            |window: &Option<GpuWindow>| window.as_ref().is_some_and(|window| window.id() == id);
+        let Some(number) = self.windows.iter().position(is_it) else { return };
+        let Some(window) = &mut self.windows[number] else { return };
         match (&event, &mut self.draw) {
-            (WindowEvent::RedrawRequested, Some(draw)) => self.outcome = pane.draw(number, draw),
-            _ => pane.handle(&event),
+            (WindowEvent::RedrawRequested, Some(draw)) => self.outcome = window.draw(number, draw),
+            _ => window.handle(&event),
         }
-        if self.outcome.is_err() || pane.ends_all {
-            self.panes.clear();
-        } else if pane.is_closing {
-            self.panes[number] = None;
+        if self.outcome.is_err() || window.wants_exit {
+            self.windows.clear();
+        } else if window.is_closing {
+            self.windows[number] = None;
         }
     }
 
@@ -104,7 +105,7 @@ impl ApplicationHandler for Events<'_> {
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
         if let Some(WindowOptions { title, size, .. }) = self.wanted.take_if(|_| !self.is_starting)
         {
-            self.opened = Some(display::open_window(event_loop, title, *size));
+            self.opened = Some(window_system::open_window(event_loop, title, *size));
         }
     }
 }

@@ -19,7 +19,7 @@ pub struct GpuFrame<'a> {
     /// This window's clock.
     pub time: Time,
     pub(super) handle: &'a Window,
-    pub(super) exits: &'a mut bool,
+    pub(super) wants_exit: &'a mut bool,
 }
 
 impl GpuFrame<'_> {
@@ -40,6 +40,6 @@ impl GpuFrame<'_> {
 
     /// Closes all windows after this frame.
     pub fn exit(&mut self) {
-        *self.exits = true;
+        *self.wants_exit = true;
     }
 }

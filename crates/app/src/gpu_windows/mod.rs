@@ -3,15 +3,15 @@
 mod events;
 mod frame;
 mod options;
-mod pane;
+mod window;
 
 use pyrolith_gpu::{Device, DeviceOptions, Format, Swapchain};
 use winit::event_loop::EventLoop;
 
-use self::events::Panes;
+use self::events::OpenWindows;
 pub use self::frame::GpuFrame;
 pub use self::options::WindowOptions;
-use crate::{Error, Outcome, display};
+use crate::{Error, Outcome, window_system};
 
 /// One device and its windows, with a frame loop and no scene or renderer.
 ///
@@ -19,7 +19,7 @@ use crate::{Error, Outcome, display};
 /// only the program can make its resources again.
 pub struct GpuWindows {
     /// They go before the event loop does.
-    panes: Panes,
+    windows: OpenWindows,
     device: Device,
     format: Format,
     event_loop: EventLoop<()>,
@@ -36,21 +36,21 @@ impl GpuWindows {
         options: &DeviceOptions,
         window: impl Into<WindowOptions>,
     ) -> Result<Self, Error> {
-        let (mut event_loop, mut panes) = (display::connect()?, Vec::new());
+        let (mut event_loop, mut windows) = (window_system::connect()?, Vec::new());
         let (device, format) =
-            events::open(&mut event_loop, &mut panes, &window.into(), |window| {
+            events::open(&mut event_loop, &mut windows, &window.into(), |window| {
                 Device::with_window(options, window)
             })?;
-        Ok(Self { format, panes, device, event_loop })
+        Ok(Self { format, windows, device, event_loop })
     }
 
     /// Opens another window, and returns its [number](GpuFrame::window).
     pub fn add(&mut self, window: impl Into<WindowOptions>) -> Result<usize, Error> {
-        let Self { panes, device, event_loop, .. } = self;
-        events::open(event_loop, panes, &window.into(), |window| {
+        let Self { windows, device, event_loop, .. } = self;
+        events::open(event_loop, windows, &window.into(), |window| {
             Ok((device.clone(), Swapchain::new(device, window)?))
         })?;
-        Ok(panes.len() - 1)
+        Ok(windows.len() - 1)
     }
 
     /// The device that draws to all of them.
@@ -65,6 +65,6 @@ impl GpuWindows {
 
     /// Has `draw` record each frame of each window, and shows it, until the last window closes.
     pub fn run(mut self, mut draw: impl FnMut(&mut GpuFrame) -> Outcome) -> Outcome {
-        events::run(&mut self.event_loop, &mut self.panes, &mut draw)
+        events::run(&mut self.event_loop, &mut self.windows, &mut draw)
     }
 }

@@ -110,7 +110,7 @@ impl HostField {
         self.number.size() * self.count
     }
 
-    pub fn spelled(&self) -> String {
+    pub fn type_name(&self) -> String {
         match (self.count, self.rows) {
             (1, _) => self.number.to_string(),
             (count, rows) if count == rows => format!("[{}; {rows}]", self.number),

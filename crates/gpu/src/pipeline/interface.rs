@@ -3,7 +3,7 @@
 use pyrolith_shader::{Block, Number, ResourceKind, Shader, Stage, Type, Variable};
 
 use super::Program;
-use crate::format::Texel;
+use crate::format::TexelKind;
 use crate::{
     Error, Fields, GraphicsPipelineBuilder, MAX_PARAMETER_BYTES, MAX_PUSH_CONSTANT_BYTES, Result,
 };
@@ -72,7 +72,7 @@ impl Program {
             // An array of structs has no one kind of number, and Rust may hold a last row's padding.
             let same_number = number(ty).is_none_or(|number| number == field.number);
             if !same_number || ![ty.size(), padded_size(ty)].contains(&field.size()) {
-                let (size, ours) = (padded_size(ty), field.spelled());
+                let (size, ours) = (padded_size(ty), field.type_name());
                 return fail(format!(
                     "is {ty} ({size} bytes), but \"{}\" in Rust is {ours}",
                     field.name
@@ -110,8 +110,8 @@ impl GraphicsPipelineBuilder {
         for Variable { name, location, ty, .. } in &fragment.reflection().outputs {
             let Some(target) = self.colors.get(*location as usize) else { continue };
             let fits = match (number(ty), target.format.texel()) {
-                (Some(Number::Uint(_)), texel) => texel == Texel::Uint,
-                (Some(Number::Int(_)), texel) => texel == Texel::Int,
+                (Some(Number::Uint(_)), texel) => texel == TexelKind::Uint,
+                (Some(Number::Int(_)), texel) => texel == TexelKind::Int,
                 _ => !target.format.is_integer(),
             };
             if !fits {

@@ -39,12 +39,12 @@ impl GraphicsPipelineBuilder {
                 |problem| self.program.mismatch(format!("the vertex input \"{name}\""), problem);
             // HLSL names an input after the argument that holds it, as in `input.color`.
             let own_name = name.rsplit('.').next().unwrap_or(name);
-            let namesake = columns.iter().position(|(_, field, _)| field.name == own_name);
+            let same_name = columns.iter().position(|(_, field, _)| field.name == own_name);
             for location in (input.location..).take(locations(ty) as usize) {
                 let Some(&(buffer, field, offset)) = columns.get(location as usize) else {
                     return fail(format!("is at location {location}, which no field fills"));
                 };
-                if let Some(ours) = namesake.filter(|_| field.name != own_name) {
+                if let Some(ours) = same_name.filter(|_| field.name != own_name) {
                     return fail(format!(
                         "is at location {location} in the shader and {ours} in Rust"
                     ));
@@ -53,7 +53,7 @@ impl GraphicsPipelineBuilder {
                     return fail(format!(
                         "is {ty}, but \"{}\" in Rust is {}",
                         field.name,
-                        field.spelled()
+                        field.type_name()
                     ));
                 };
                 let (number, rows) = (field.number, field.rows);

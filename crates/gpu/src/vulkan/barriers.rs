@@ -67,11 +67,13 @@ impl CommandList {
                 "an image is handed over between other queues than this list's"
             );
             let families =
-                queues.map(|queues| queues.map(|queue| self.context().lanes.family(queue)));
-            let [giver, taker] = match families {
-                Some([giver, taker]) if giver != taker => [giver, taker],
+                queues.map(|queues| queues.map(|queue| self.context().queues.family(queue)));
+            let [source, destination] = match families {
+                Some([source, destination]) if source != destination => [source, destination],
                 // Where two queues are one, the transition must happen only once.
-                Some(_) if queues.is_some_and(|[_, taker]| taker != self.queue) => continue,
+                Some(_) if queues.is_some_and(|[_, destination]| destination != self.queue) => {
+                    continue;
+                }
                 _ => [vk::QUEUE_FAMILY_IGNORED; 2],
             };
             self.check_image(image)?;
@@ -92,8 +94,8 @@ impl CommandList {
                     .dst_access_mask(memory)
                     .old_layout(convert::layout(*from))
                     .new_layout(convert::layout(*to))
-                    .src_queue_family_index(giver)
-                    .dst_queue_family_index(taker)
+                    .src_queue_family_index(source)
+                    .dst_queue_family_index(destination)
                     .image(image.0.raw)
                     .subresource_range(image.0.levels(levels.clone())),
             );

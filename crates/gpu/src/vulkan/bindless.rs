@@ -31,7 +31,7 @@ struct Slots {
 }
 
 /// What a plain frame needs, with room to spare. MoltenVK without argument buffers has far fewer.
-const LEAST_IMAGES: u32 = 256;
+const MIN_IMAGES: u32 = 256;
 
 pub(super) struct Bindless {
     device: Arc<LogicalDevice>,
@@ -67,8 +67,8 @@ impl Bindless {
         };
         let [sampled, storage, _] = table.capacities;
         require_support!(
-            sampled >= LEAST_IMAGES && storage >= LEAST_IMAGES,
-            "bind {LEAST_IMAGES} images of each kind at once, but only {sampled} sampled and {storage} storage ones"
+            sampled >= MIN_IMAGES && storage >= MIN_IMAGES,
+            "bind {MIN_IMAGES} images of each kind at once, but only {sampled} sampled and {storage} storage ones"
         );
         table.create().during("create the bindless table")?;
         Ok(table)

@@ -11,8 +11,8 @@ use parking_lot::Mutex;
 
 use super::context::{Context, out_of_memory};
 use super::convert::During;
+use crate::deletion_queue::Ticket;
 use crate::error::require;
-use crate::retirement::Ticket;
 use crate::{BufferAddress, Device, Error, Feature, Memory, Result, Uploader};
 
 /// Bytes on the GPU: vertices, indices, uniforms, storage or arguments. Clones share the same memory.
@@ -26,7 +26,7 @@ pub struct BufferSlice<'a> {
     pub(super) offset: u64,
     pub(super) size: u64,
     /// The list whose scratch memory it is.
-    pub(super) only_for: Option<Ticket>,
+    pub(super) scratch_of: Option<Ticket>,
 }
 
 impl<'a> From<&'a Buffer> for BufferSlice<'a> {
@@ -90,7 +90,7 @@ impl Buffer {
         }
         let mut info = vk::BufferCreateInfo::default().size(size).usage(usage);
         // Sharing costs a buffer nothing, so only images pass from one queue to another.
-        let families: Vec<_> = context.lanes.all.iter().map(|lane| lane.family).collect();
+        let families: Vec<_> = context.queues.all.iter().map(|queue| queue.family).collect();
         if families.len() > 1 {
             info = info.sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(&families);
         }
@@ -148,7 +148,7 @@ impl Buffer {
             Bound::Unbounded => self.size().max(offset),
         };
         // A range that runs backwards wraps to a size that fits no buffer.
-        BufferSlice { buffer: self, offset, size: end.wrapping_sub(offset), only_for: None }
+        BufferSlice { buffer: self, offset, size: end.wrapping_sub(offset), scratch_of: None }
     }
 
     /// The address of its first byte. It must outlive the recording of all work that uses this.

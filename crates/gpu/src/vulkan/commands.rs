@@ -6,14 +6,14 @@ use std::sync::{Arc, OnceLock};
 use ash::vk;
 use bytemuck::NoUninit;
 
+use super::command_allocator::CommandAllocator;
 use super::context::Context;
 use super::convert::During;
-use super::lanes::Semaphores;
 use super::pipeline::OwnedPipeline;
-use super::rays::Builds;
-use super::recorder::Recorder;
+use super::queues::SubmitSemaphores;
+use super::rays::PendingBuilds;
+use crate::deletion_queue::Ticket;
 use crate::error::require;
-use crate::retirement::Ticket;
 use crate::{
     BufferSlice, ComputePipeline, Device, Image, MAX_PARAMETER_BYTES, MAX_PUSH_CONSTANT_BYTES,
     MAX_WORKGROUPS, Queue, Result, Scratch, Submission,
@@ -28,7 +28,7 @@ pub struct CommandList {
     device: Device,
     pub(super) raw: vk::CommandBuffer,
     /// Present until the list is dropped.
-    recorder: Option<Recorder>,
+    allocator: Option<CommandAllocator>,
     pub(super) queue: Queue,
     /// What it waits for.
     after: Vec<Submission>,
@@ -41,7 +41,7 @@ pub struct CommandList {
     /// The queries that are open.
     pub(super) gathers_statistics: bool,
     pub(super) counts_samples: bool,
-    pub(super) builds: Builds,
+    pub(super) builds: PendingBuilds,
     /// The swapchain image that it uses, whose frame alone may submit it.
     pub(super) window_image: OnceLock<Image>,
 }
@@ -54,20 +54,21 @@ impl CommandList {
 
     /// Begins an empty list for `queue`.
     pub fn on(device: &Device, queue: Queue) -> Result<Self> {
-        let recorder = device.noting_loss(device.recorders.take(&device.context, queue))?;
+        let allocator =
+            device.report_if_lost(device.command_allocators.take(&device.context, queue))?;
         Ok(Self {
             queue,
             after: Vec::new(),
             device: device.clone(),
-            raw: recorder.commands,
-            recorder: Some(recorder),
-            ticket: device.context.retirement.lock().begin(),
+            raw: allocator.commands,
+            allocator: Some(allocator),
+            ticket: device.context.deletion_queue.lock().begin(),
             submission: Submission::default(),
             pushed_bytes: 0,
             has_table: [false; 3],
             gathers_statistics: false,
             counts_samples: false,
-            builds: Builds::default(),
+            builds: PendingBuilds::default(),
             window_image: OnceLock::new(),
         })
     }
@@ -81,7 +82,7 @@ impl CommandList {
     /// uniforms or arguments for one frame. It needs no barrier.
     pub fn scratch<T: NoUninit>(&mut self, values: &[T]) -> Result<Scratch> {
         let ticket = self.ticket;
-        self.recorder().scratch.store(bytemuck::cast_slice(values), ticket)
+        self.allocator().scratch.store(bytemuck::cast_slice(values), ticket)
     }
 
     /// Sets the start of the push-constant block, for all later draws and dispatches.
@@ -132,7 +133,7 @@ impl CommandList {
         arguments: impl Into<BufferSlice<'a>>,
     ) -> Result<()> {
         let slice = arguments.into();
-        let (arguments, offset) = (self.words(slice, 12)?, slice.offset);
+        let (arguments, offset) = (self.use_buffer_words(slice, 12)?, slice.offset);
         self.bind_pipeline(COMPUTE, &pipeline.0, parameters)?;
         // SAFETY: a pipeline and its sets are bound, and the arguments lie inside the buffer.
         unsafe { self.vk().cmd_dispatch_indirect(self.raw, arguments, offset) };
@@ -143,7 +144,8 @@ impl CommandList {
     /// [report](Device::loss_report) on a lost device.
     pub fn labelled<T>(&mut self, name: &str, record: impl FnOnce(&mut Self) -> T) -> T {
         let (raw, ticket) = (self.raw, self.ticket);
-        let name = self.recorder.as_mut().map(|recorder| recorder.trail.begin_pass(raw, name));
+        let name =
+            self.allocator.as_mut().map(|allocator| allocator.breadcrumbs.begin_pass(raw, name));
         if let Some(utils) = &self.device.context.debug_utils {
             let label = vk::DebugUtilsLabelEXT::default().label_name(name.unwrap_or_default());
             // SAFETY: the list is recording.
@@ -161,7 +163,7 @@ impl CommandList {
 
     /// Makes the whole list wait for, and see the results of, a submission on any queue.
     pub fn wait_for(&mut self, submission: Submission) -> Result<()> {
-        self.context().lanes.timeline(submission)?;
+        self.context().queues.timeline(submission)?;
         self.after.push(submission);
         Ok(())
     }
@@ -185,17 +187,17 @@ impl CommandList {
     ) -> Result<Submission> {
         let commands = [vk::CommandBufferSubmitInfo::default().command_buffer(self.raw)];
         require!(!self.gathers_statistics && !self.counts_samples, "the list has a query open");
-        let semaphores = Semaphores { after: &self.after, wait, signal };
+        let semaphores = SubmitSemaphores { after: &self.after, wait, signal };
         // SAFETY: the list is recording, and its ticket has kept alive all that it refers to.
         let submitted = unsafe {
             self.vk().end_command_buffer(self.raw).during("finish recording")?;
-            self.context().lanes.submit(self.queue, &commands, semaphores)
+            self.context().queues.submit(self.queue, &commands, semaphores)
         };
-        self.submission = self.device.noting_loss(submitted)?;
-        self.builds.confirm();
-        if self.context().raw.instance.hears_shaders {
+        self.submission = self.device.report_if_lost(submitted)?;
+        self.builds.mark_built();
+        if self.context().raw.instance.instruments_shaders {
             // The layer may still be reading when the timeline moves, and reusing the list loses its report.
-            self.device.noting_loss(self.context().lanes.wait_idle())?;
+            self.device.report_if_lost(self.context().queues.wait_idle())?;
         }
         Ok(self.submission)
     }
@@ -238,11 +240,11 @@ impl CommandList {
     }
 
     /// The handle behind a slice that lies inside a buffer of this device, and holds `size` bytes.
-    pub(super) fn bytes(&self, slice: BufferSlice, size: u64) -> Result<vk::Buffer> {
+    pub(super) fn use_buffer(&self, slice: BufferSlice, size: u64) -> Result<vk::Buffer> {
         self.check_owner(&slice.buffer.0.context)?;
         slice.buffer.check_range(slice.offset, slice.size)?;
         require!(
-            slice.only_for.is_none_or(|list| list == self.ticket),
+            slice.scratch_of.is_none_or(|list| list == self.ticket),
             "scratch memory belongs to another list"
         );
         require!(size <= slice.size, "{size} bytes do not fit a range of {}", slice.size);
@@ -250,9 +252,9 @@ impl CommandList {
     }
 
     /// As [`bytes`](Self::bytes), for commands that work on whole 32-bit words.
-    pub(super) fn words(&self, slice: BufferSlice, size: u64) -> Result<vk::Buffer> {
+    pub(super) fn use_buffer_words(&self, slice: BufferSlice, size: u64) -> Result<vk::Buffer> {
         require!((slice.offset | size).is_multiple_of(4), "offset and size must be multiples of 4");
-        self.bytes(slice, size)
+        self.use_buffer(slice, size)
     }
 
     pub(super) fn check_blocks(
@@ -290,7 +292,7 @@ impl CommandList {
             "parameters take at most {MAX_PARAMETER_BYTES} bytes"
         );
         if !bytes.is_empty() {
-            let (set, offset) = self.recorder().scratch.store_parameters(bytes)?;
+            let (set, offset) = self.allocator().scratch.store_parameters(bytes)?;
             self.bind_set(point, 1, set, &[offset]);
         }
         Ok(())
@@ -302,13 +304,13 @@ impl CommandList {
         point: vk::PipelineBindPoint,
         slice: BufferSlice,
     ) -> Result<u32> {
-        let buffer = self.bytes(slice, 1)?;
+        let buffer = self.use_buffer(slice, 1)?;
         require!(
             slice.offset.is_multiple_of(256),
             "uniforms must start at a multiple of 256 bytes"
         );
         let range = slice.size.min(MAX_PARAMETER_BYTES.into());
-        let set = self.recorder().scratch.describe(vk::DescriptorBufferInfo {
+        let set = self.allocator().scratch.uniform_set(vk::DescriptorBufferInfo {
             buffer,
             offset: slice.offset,
             range,
@@ -348,16 +350,16 @@ impl CommandList {
         Ok(())
     }
 
-    fn recorder(&mut self) -> &mut Recorder {
-        self.recorder.as_mut().expect("only `drop` takes the recorder")
+    fn allocator(&mut self) -> &mut CommandAllocator {
+        self.allocator.as_mut().expect("only `drop` takes the recorder")
     }
 }
 
 impl Drop for CommandList {
     fn drop(&mut self) {
-        self.context().retirement.lock().end(self.ticket, self.submission);
-        if let Some(recorder) = self.recorder.take() {
-            self.device.recorders.give_back(recorder, self.submission);
+        self.context().deletion_queue.lock().end(self.ticket, self.submission);
+        if let Some(allocator) = self.allocator.take() {
+            self.device.command_allocators.release(allocator, self.submission);
         }
     }
 }

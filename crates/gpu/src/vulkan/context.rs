@@ -15,15 +15,15 @@ use parking_lot::Mutex;
 
 use super::bindless::Bindless;
 use super::convert::{self, During};
+use super::driver_lock;
 use super::features::{self, FeatureFlags};
 use super::instance::Instance;
-use super::lanes::Lanes;
 use super::pipeline_cache::PipelineCache;
+use super::queues::Queues;
 use super::rays::RayLimits;
-use super::turns;
-use crate::queue::Progress;
-use crate::retirement::Retirement;
-use crate::selection::Families;
+use crate::deletion_queue::DeletionQueue;
+use crate::queue::TimelineValues;
+use crate::selection::QueueFamilies;
 use crate::{Adapter, DeviceOptions, Error, Feature, LossReport, Result, Version, feature};
 
 type Destructor = Box<dyn FnOnce(&Context) + Send>;
@@ -37,7 +37,7 @@ pub(super) struct LogicalDevice {
 impl LogicalDevice {
     /// Looks up an extension's functions, with its `new`.
     pub fn functions<T>(&self, load: fn(&ash::Instance, &ash::Device) -> T) -> T {
-        turns::between_devices(|| load(&self.instance.raw, &self.raw))
+        driver_lock::shared(|| load(&self.instance.raw, &self.raw))
     }
 }
 
@@ -52,7 +52,7 @@ impl Deref for LogicalDevice {
 impl Drop for LogicalDevice {
     fn drop(&mut self) {
         // SAFETY: everything made on the device holds it, directly or through the context.
-        turns::alone(|| unsafe { self.raw.destroy_device(None) });
+        driver_lock::exclusive(|| unsafe { self.raw.destroy_device(None) });
     }
 }
 
@@ -62,11 +62,11 @@ pub(super) struct Context {
     pub physical: vk::PhysicalDevice,
     pub limits: vk::PhysicalDeviceLimits,
     pub features: Vec<Feature>,
-    pub lanes: Lanes,
+    pub queues: Queues,
     /// Set to make it behave as a lost device does.
-    pub feigns_loss: AtomicBool,
+    pub simulates_loss: AtomicBool,
     pub loss: OnceLock<LossReport>,
-    pub retirement: Mutex<Retirement<Destructor>>,
+    pub deletion_queue: Mutex<DeletionQueue<Destructor>>,
     pub debug_utils: Option<ext::debug_utils::Device>,
     /// An extension's functions are called only once its feature has been checked.
     pub mesh_shaders: ext::mesh_shader::Device,
@@ -85,7 +85,7 @@ impl Context {
         instance: &Arc<Instance>,
         physical: vk::PhysicalDevice,
         adapter: &Adapter,
-        families: Families,
+        families: QueueFamilies,
         options: &DeviceOptions,
     ) -> Result<Self> {
         let features = feature::enabled(
@@ -127,19 +127,19 @@ impl Context {
                 &properties,
                 options.cache_folder.as_deref(),
             )?,
-            lanes: Lanes::new(&raw, families)?,
-            feigns_loss: AtomicBool::new(false),
+            queues: Queues::new(&raw, families)?,
+            simulates_loss: AtomicBool::new(false),
             loss: OnceLock::new(),
-            retirement: Mutex::new(Retirement::new()),
+            deletion_queue: Mutex::new(DeletionQueue::new()),
             debug_utils: (instance.has_debug_utils)
                 .then(|| raw.functions(ext::debug_utils::Device::new)),
             bindless,
             allocator: Mutex::new(allocator),
             raw,
         };
-        for lane in &context.lanes.all {
-            context.name(*lane.queue.lock(), &format!("queue of family {}", lane.family));
-            context.name(lane.timeline, &format!("timeline of family {}", lane.family));
+        for queue in &context.queues.all {
+            context.name(*queue.raw.lock(), &format!("queue of family {}", queue.family));
+            context.name(queue.timeline, &format!("timeline of family {}", queue.family));
         }
         Ok(context)
     }
@@ -159,7 +159,7 @@ impl Context {
             let info =
                 vk::DebugUtilsObjectNameInfoEXT::default().object_handle(handle).object_name(&name);
             // SAFETY: no other thread has the new object yet.
-            let _ = turns::between_devices(|| unsafe { utils.set_debug_utils_object_name(&info) });
+            let _ = driver_lock::shared(|| unsafe { utils.set_debug_utils_object_name(&info) });
         }
     }
 
@@ -186,33 +186,33 @@ impl Context {
 
     /// Runs `destroy` once all work recorded so far has finished.
     pub fn defer(&self, destroy: impl FnOnce(&Self) + Send + 'static) {
-        self.retirement.lock().retire(Box::new(destroy));
+        self.deletion_queue.lock().defer(Box::new(destroy));
     }
 
     /// Destroys what the GPU is done with, and returns how far its timelines have come.
-    pub fn collect(&self) -> Result<Progress> {
-        if self.feigns_loss.load(Ordering::Relaxed) {
+    pub fn collect(&self) -> Result<TimelineValues> {
+        if self.simulates_loss.load(Ordering::Relaxed) {
             return Err(Error::DeviceLost);
         }
-        self.lanes.progress().inspect(|&progress| self.destroy_until(progress))
+        self.queues.progress().inspect(|&progress| self.destroy_until(progress))
     }
 
     /// Destroys what no open list can use, even on a lost device, whose timelines have stopped.
     #[cfg(feature = "window")]
     pub fn drain(&self) {
-        let submitted = self.lanes.submitted();
-        if matches!(self.lanes.wait_idle(), Ok(()) | Err(Error::DeviceLost)) {
+        let submitted = self.queues.submitted();
+        if matches!(self.queues.wait_idle(), Ok(()) | Err(Error::DeviceLost)) {
             self.destroy_until(submitted);
         }
     }
 
-    fn destroy_until(&self, progress: Progress) {
-        let destructors = self.retirement.lock().collect(progress);
+    fn destroy_until(&self, progress: TimelineValues) {
+        let destructors = self.deletion_queue.lock().collect(progress);
         destructors.into_iter().for_each(|destroy| destroy(self));
     }
 
     pub fn wait_idle(&self) -> Result<()> {
-        self.lanes.wait_idle()?;
+        self.queues.wait_idle()?;
         self.collect().map(drop)
     }
 }
@@ -220,8 +220,8 @@ impl Context {
 impl Drop for Context {
     fn drop(&mut self) {
         // A lost device runs nothing, which serves as well as an idle one.
-        let _ = self.lanes.wait_idle();
-        self.destroy_until(Progress([u64::MAX; _]));
+        let _ = self.queues.wait_idle();
+        self.destroy_until(TimelineValues([u64::MAX; _]));
     }
 }
 
@@ -233,7 +233,7 @@ fn create_device(
     instance: &ash::Instance,
     physical: vk::PhysicalDevice,
     adapter: &Adapter,
-    families: Families,
+    families: QueueFamilies,
     features: &[Feature],
     options: &DeviceOptions,
 ) -> Result<ash::Device> {
@@ -272,6 +272,6 @@ fn create_device(
         info = info.push_next(&mut subset);
     }
     // SAFETY: the adapter reported these families, extensions and features.
-    turns::alone(|| unsafe { instance.create_device(physical, &info, None) })
+    driver_lock::exclusive(|| unsafe { instance.create_device(physical, &info, None) })
         .during("create a device")
 }

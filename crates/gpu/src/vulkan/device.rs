@@ -4,20 +4,21 @@ use std::sync::Arc;
 
 use ash::vk;
 
+use super::command_allocator::CommandAllocatorPool;
 use super::context::Context;
 use super::convert::During;
-use super::inspect;
 use super::instance::{Instance, Loader};
-use super::recorder::RecorderPool;
-use crate::selection::{Families, Selection};
+use super::physical_device;
+use crate::selection::{QueueFamilies, Selection};
 use crate::{
-    Adapter, AdapterKind, DeviceOptions, Error, Feature, Heap, Queue, Result, Submission, host,
+    Adapter, AdapterKind, DeviceOptions, Error, Feature, Heap, Queue, Result, Submission,
+    hidden_gpu,
 };
 
 /// A started GPU. Clones share it, and it lives until the last resource is dropped.
 #[derive(Clone)]
 pub struct Device {
-    pub(super) recorders: Arc<RecorderPool>,
+    pub(super) command_allocators: Arc<CommandAllocatorPool>,
     pub(super) context: Arc<Context>,
 }
 
@@ -25,7 +26,7 @@ impl Device {
     /// Starts the best suitable adapter, with no window.
     pub fn new(options: &DeviceOptions) -> Result<Self> {
         let instance = Instance::new(Loader::load()?, options, &[])?;
-        let (physical, adapters) = inspect::adapters(&instance)?;
+        let (physical, adapters) = physical_device::adapters(&instance)?;
         Self::start_best(&instance, &physical, &adapters, options)
     }
 
@@ -35,7 +36,7 @@ impl Device {
         adapters: &[Adapter],
         options: &DeviceOptions,
     ) -> Result<Self> {
-        let hint = host::hidden_gpu_hint(adapters);
+        let hint = hidden_gpu::hint(adapters);
         let device = Selection::new(adapters, options)
             .start(|a, families| Self::start(instance, physical[a.index], a, families, options))
             .map_err(|adapters| Error::NoSuitableDevice { adapters, hint })?;
@@ -51,11 +52,11 @@ impl Device {
         instance: &Arc<Instance>,
         physical: vk::PhysicalDevice,
         adapter: &Adapter,
-        families: Families,
+        families: QueueFamilies,
         options: &DeviceOptions,
     ) -> Result<Self> {
         let context = Arc::new(Context::new(instance, physical, adapter, families, options)?);
-        Ok(Self { context, recorders: Arc::default() })
+        Ok(Self { context, command_allocators: Arc::default() })
     }
 
     /// The adapter that it runs on.
@@ -71,7 +72,11 @@ impl Device {
     /// The adapter's memory, with this process's present budget and use.
     pub fn heaps(&self) -> Vec<Heap> {
         let context = &self.context;
-        inspect::heaps(&context.raw.instance.raw, context.physical, &context.adapter.extensions)
+        physical_device::heaps(
+            &context.raw.instance.raw,
+            context.physical,
+            &context.adapter.extensions,
+        )
     }
 
     /// Writes the pipelines built so far to the disk cache, as dropping the device also does. A
@@ -81,34 +86,35 @@ impl Device {
     }
 
     /// Whether `queue` is one of its own, rather than another name for the graphics queue.
-    pub fn has_own(&self, queue: Queue) -> bool {
-        queue == Queue::Graphics || self.context.lanes.index(queue) != 0
+    pub fn has_dedicated_queue(&self, queue: Queue) -> bool {
+        queue == Queue::Graphics || self.context.queues.index(queue) != 0
     }
 
     /// Makes it fail with [`Error::DeviceLost`] from now on, in order to test recovery.
     pub fn simulate_loss(&self) {
-        self.context.feigns_loss.store(true, std::sync::atomic::Ordering::Relaxed);
+        self.context.simulates_loss.store(true, std::sync::atomic::Ordering::Relaxed);
     }
 
     /// Whether `submission` has finished.
     pub fn is_finished(&self, submission: Submission) -> Result<bool> {
-        self.context.lanes.timeline(submission)?;
-        Ok(self.noting_loss(self.context.collect())?.has_reached(submission))
+        self.context.queues.timeline(submission)?;
+        Ok(self.report_if_lost(self.context.collect())?.has_reached(submission))
     }
 
     /// Blocks until `submission` has finished.
     pub fn wait(&self, submission: Submission) -> Result<()> {
-        let (semaphores, values) = ([self.context.lanes.timeline(submission)?], [submission.value]);
+        let (semaphores, values) =
+            ([self.context.queues.timeline(submission)?], [submission.value]);
         let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
         // SAFETY: the semaphore is a timeline of this device.
         let waited = unsafe { self.context.raw.wait_semaphores(&info, u64::MAX) };
-        self.noting_loss(waited.during("finish its work").and_then(|()| self.context.collect()))
+        self.report_if_lost(waited.during("finish its work").and_then(|()| self.context.collect()))
             .map(drop)
     }
 
     /// Blocks until all submitted work has finished, and frees what was waiting for it.
     pub fn wait_idle(&self) -> Result<()> {
-        self.noting_loss(self.context.wait_idle())
+        self.report_if_lost(self.context.wait_idle())
     }
 
     /// The memory that live resources occupy.

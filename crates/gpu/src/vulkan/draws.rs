@@ -64,7 +64,7 @@ impl<'a, T: Into<BufferSlice<'a>>> From<T> for Indirect<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum DrawKind {
     Vertices,
     Indices,
     Meshes,
@@ -72,8 +72,8 @@ enum Kind {
 
 /// How far draws of one kind may count with the state that is bound.
 #[derive(Clone, Copy)]
-pub(super) struct Room {
-    kind: Kind,
+pub(super) struct DrawLimits {
+    kind: DrawKind,
     /// Vertices or indices.
     elements: u32,
     instances: u32,
@@ -83,7 +83,7 @@ impl Rendering<'_> {
     /// Draws `vertices` once for each of `instances`.
     #[inline]
     pub fn draw(&mut self, vertices: Range<u32>, instances: Range<u32>) -> Result<()> {
-        self.admit(Kind::Vertices, vertices.end, &instances)?;
+        self.validate_draw(DrawKind::Vertices, vertices.end, &instances)?;
         let (vk, raw) = (self.commands.vk(), self.commands.raw);
         // SAFETY: the bound state is complete, and the ranges lie inside its buffers.
         unsafe {
@@ -100,7 +100,7 @@ impl Rendering<'_> {
         vertex_offset: i32,
         instances: Range<u32>,
     ) -> Result<()> {
-        self.admit(Kind::Indices, indices.end, &instances)?;
+        self.validate_draw(DrawKind::Indices, indices.end, &instances)?;
         let (vk, raw, count) = (self.commands.vk(), self.commands.raw, length(&indices));
         // SAFETY: the bound state is complete, and the ranges lie inside its buffers.
         unsafe {
@@ -118,7 +118,7 @@ impl Rendering<'_> {
 
     /// Draws each range of `vertices`, in one command. Needs [`Feature::MultiDraw`].
     pub fn draw_many(&mut self, vertices: &[Range<u32>], instances: Range<u32>) -> Result<()> {
-        self.admit_many(Kind::Vertices, vertices, &instances)?;
+        self.validate_multi_draw(DrawKind::Vertices, vertices, &instances)?;
         let info = |range: &Range<u32>| vk::MultiDrawInfoEXT {
             first_vertex: range.start,
             vertex_count: length(range),
@@ -147,7 +147,7 @@ impl Rendering<'_> {
         vertex_offset: i32,
         instances: Range<u32>,
     ) -> Result<()> {
-        self.admit_many(Kind::Indices, indices, &instances)?;
+        self.validate_multi_draw(DrawKind::Indices, indices, &instances)?;
         let info = |range: &Range<u32>| vk::MultiDrawIndexedInfoEXT {
             first_index: range.start,
             index_count: length(range),
@@ -166,7 +166,7 @@ impl Rendering<'_> {
 
     /// Runs workgroups of the task shader, or of the mesh shader where there is none.
     pub fn draw_meshes(&mut self, groups: [u32; 3]) -> Result<()> {
-        self.admit(Kind::Meshes, 0, &(0..0))?;
+        self.validate_draw(DrawKind::Meshes, 0, &(0..0))?;
         require!(
             groups.iter().all(|&count| count <= MAX_WORKGROUPS)
                 && groups.into_iter().map(u64::from).product::<u64>() <= MAX_MESH_WORKGROUPS,
@@ -182,26 +182,26 @@ impl Rendering<'_> {
 
     /// Draws what [`DrawArguments`] in a buffer say. They are trusted, as shaders are.
     pub fn draw_indirect<'b>(&mut self, draws: impl Into<Indirect<'b>>) -> Result<()> {
-        self.indirect(Kind::Vertices, draws.into(), size_of::<DrawArguments>() as u32)
+        self.indirect(DrawKind::Vertices, draws.into(), size_of::<DrawArguments>() as u32)
     }
 
     /// Draws what [`DrawIndexedArguments`] in a buffer say. They are trusted, as shaders are.
     pub fn draw_indexed_indirect<'b>(&mut self, draws: impl Into<Indirect<'b>>) -> Result<()> {
-        self.indirect(Kind::Indices, draws.into(), size_of::<DrawIndexedArguments>() as u32)
+        self.indirect(DrawKind::Indices, draws.into(), size_of::<DrawIndexedArguments>() as u32)
     }
 
     /// Runs as many workgroups as each three `u32` in a buffer say. They are trusted, as shaders are.
     pub fn draw_meshes_indirect<'b>(&mut self, draws: impl Into<Indirect<'b>>) -> Result<()> {
-        self.indirect(Kind::Meshes, draws.into(), size_of::<[u32; 3]>() as u32)
+        self.indirect(DrawKind::Meshes, draws.into(), size_of::<[u32; 3]>() as u32)
     }
 
     fn indirect(
         &mut self,
-        kind: Kind,
+        kind: DrawKind,
         Indirect { arguments, draws, count }: Indirect,
         stride: u32,
     ) -> Result<()> {
-        self.admit(kind, 0, &(0..0))?;
+        self.validate_draw(kind, 0, &(0..0))?;
         let commands = &*self.commands;
         let (context, vk, raw) = (commands.context(), commands.vk(), commands.raw);
         if draws > 1 {
@@ -211,15 +211,19 @@ impl Rendering<'_> {
             draws <= context.limits.max_draw_indirect_count,
             "make {draws} draws at once"
         );
-        let (buffer, at) =
-            (commands.words(arguments, u64::from(draws) * u64::from(stride))?, arguments.offset);
+        let (buffer, at) = (
+            commands.use_buffer_words(arguments, u64::from(draws) * u64::from(stride))?,
+            arguments.offset,
+        );
         let Some(count) = count else {
             // SAFETY: the bound state is complete, and the arguments lie inside the buffer.
             unsafe {
                 match kind {
-                    Kind::Vertices => vk.cmd_draw_indirect(raw, buffer, at, draws, stride),
-                    Kind::Indices => vk.cmd_draw_indexed_indirect(raw, buffer, at, draws, stride),
-                    Kind::Meshes => context
+                    DrawKind::Vertices => vk.cmd_draw_indirect(raw, buffer, at, draws, stride),
+                    DrawKind::Indices => {
+                        vk.cmd_draw_indexed_indirect(raw, buffer, at, draws, stride)
+                    }
+                    DrawKind::Meshes => context
                         .mesh_shaders
                         .cmd_draw_mesh_tasks_indirect(raw, buffer, at, draws, stride),
                 }
@@ -227,17 +231,17 @@ impl Rendering<'_> {
             return Ok(());
         };
         context.require(Feature::IndirectCount)?;
-        let (counter, place) = (commands.words(count, 4)?, count.offset);
+        let (counter, place) = (commands.use_buffer_words(count, 4)?, count.offset);
         // SAFETY: as above, and the count too lies inside its buffer.
         unsafe {
             match kind {
-                Kind::Vertices => {
+                DrawKind::Vertices => {
                     vk.cmd_draw_indirect_count(raw, buffer, at, counter, place, draws, stride)
                 }
-                Kind::Indices => vk.cmd_draw_indexed_indirect_count(
+                DrawKind::Indices => vk.cmd_draw_indexed_indirect_count(
                     raw, buffer, at, counter, place, draws, stride,
                 ),
-                Kind::Meshes => (context.mesh_shaders).cmd_draw_mesh_tasks_indirect_count(
+                DrawKind::Meshes => (context.mesh_shaders).cmd_draw_mesh_tasks_indirect_count(
                     raw, buffer, at, counter, place, draws, stride,
                 ),
             }
@@ -245,9 +249,9 @@ impl Rendering<'_> {
         Ok(())
     }
 
-    fn admit_many(
+    fn validate_multi_draw(
         &mut self,
-        kind: Kind,
+        kind: DrawKind,
         ranges: &[Range<u32>],
         instances: &Range<u32>,
     ) -> Result<()> {
@@ -258,64 +262,66 @@ impl Rendering<'_> {
             count < context.adapter.limits.multi_draws as usize,
             "make {count} draws at once"
         );
-        self.admit(kind, ranges.iter().map(|range| range.end).max().unwrap_or(0), instances)
+        self.validate_draw(kind, ranges.iter().map(|range| range.end).max().unwrap_or(0), instances)
     }
 
     #[inline]
-    fn admit(&mut self, kind: Kind, end: u32, instances: &Range<u32>) -> Result<()> {
-        match self.room {
-            Some(room)
-                if room.kind == kind && end <= room.elements && instances.end <= room.instances =>
+    fn validate_draw(&mut self, kind: DrawKind, end: u32, instances: &Range<u32>) -> Result<()> {
+        match self.draw_limits {
+            Some(draw_limits)
+                if draw_limits.kind == kind
+                    && end <= draw_limits.elements
+                    && instances.end <= draw_limits.instances =>
             {
                 Ok(())
             }
-            _ => self.check(kind, end, instances.clone()),
+            _ => self.validate_state(kind, end, instances.clone()),
         }
     }
 
     #[cold]
-    fn check(&mut self, kind: Kind, end: u32, instances: Range<u32>) -> Result<()> {
+    fn validate_state(&mut self, kind: DrawKind, end: u32, instances: Range<u32>) -> Result<()> {
         let Some(pipeline) = self.pipeline.as_ref().map(|pipeline| &*pipeline.0) else {
             return Err(crate::Error::Misuse("bind a pipeline before drawing".into()));
         };
         let name = &pipeline.base.name;
         self.commands.check_blocks(&pipeline.base, self.parameter_bytes)?;
         require!(
-            pipeline.has_mesh_shader == (kind == Kind::Meshes),
+            pipeline.has_mesh_shader == (kind == DrawKind::Meshes),
             "the pipeline \"{name}\" cannot draw this: mesh shaders draw meshes, and only they do"
         );
         require!(
-            kind != Kind::Meshes || !self.commands.gathers_statistics,
+            kind != DrawKind::Meshes || !self.commands.gathers_statistics,
             "pipeline statistics cannot count the work of mesh shaders"
         );
-        let mut room = Room { kind, elements: u32::MAX, instances: u32::MAX };
+        let mut draw_limits = DrawLimits { kind, elements: u32::MAX, instances: u32::MAX };
         let clamped = |count: u64| count.min(u32::MAX.into()) as u32;
-        if kind == Kind::Indices {
+        if kind == DrawKind::Indices {
             require!(self.indices.is_some(), "set an index buffer before drawing with indices");
-            room.elements = clamped(self.indices.unwrap_or(0));
+            draw_limits.elements = clamped(self.indices.unwrap_or(0));
         }
         for (slot, &(stride, divisor)) in pipeline.vertex_buffers.iter().enumerate() {
             let bytes = self.vertex_bytes[slot];
             require!(bytes.is_some(), "the pipeline \"{name}\" needs vertex buffer {slot}");
-            let held = clamped(bytes.unwrap_or(0) / u64::from(stride));
+            let capacity = clamped(bytes.unwrap_or(0) / u64::from(stride));
             if let Some(divisor) = divisor {
                 // The first instance is an element's number, and only those after it are divided.
                 let needed = instances.start.saturating_add(length(&instances).div_ceil(divisor));
                 require!(
-                    needed <= held,
-                    "instances {instances:?} run past the {held} elements of vertex buffer {slot}"
+                    needed <= capacity,
+                    "instances {instances:?} run past the {capacity} elements of vertex buffer {slot}"
                 );
-                room.instances = room.instances.min(held);
-            } else if kind == Kind::Vertices {
-                room.elements = room.elements.min(held);
+                draw_limits.instances = draw_limits.instances.min(capacity);
+            } else if kind == DrawKind::Vertices {
+                draw_limits.elements = draw_limits.elements.min(capacity);
             }
         }
         require!(
-            end <= room.elements,
+            end <= draw_limits.elements,
             "a draw up to {end} runs past the {} in its buffer",
-            room.elements
+            draw_limits.elements
         );
-        self.room = Some(room);
+        self.draw_limits = Some(draw_limits);
         Ok(())
     }
 }

@@ -6,8 +6,8 @@ use std::sync::{Arc, OnceLock};
 use ash::{ext, khr, vk};
 
 use super::convert::{self, During};
-use super::{messenger, turns};
-use crate::{Checks, DeviceOptions, Error, Result, Validation, ValidationLog, Version, host};
+use super::{debug_messenger, driver_lock};
+use crate::{Checks, DeviceOptions, Error, Result, Validation, ValidationLog, Version, hidden_gpu};
 
 pub(super) const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 
@@ -20,10 +20,10 @@ pub(super) struct Loader {
 
 impl Loader {
     pub fn load() -> Result<Self> {
-        turns::alone(Self::load_in_turn)
+        driver_lock::exclusive(Self::load_locked)
     }
 
-    fn load_in_turn() -> Result<Self> {
+    fn load_locked() -> Result<Self> {
         // SAFETY: the system's Vulkan loader is trusted, and `entry` keeps it loaded.
         let entry = unsafe { ash::Entry::load() }
             .map_err(|cause| Error::NoLoader { cause: cause.to_string() })?;
@@ -46,8 +46,10 @@ impl Loader {
 
     fn extensions(&self, layer: Option<&CStr>) -> Vec<vk::ExtensionProperties> {
         // SAFETY: `layer` is a C string. One that is not installed is an error code.
-        turns::alone(|| unsafe { self.entry.enumerate_instance_extension_properties(layer) })
-            .unwrap_or_default()
+        driver_lock::exclusive(|| unsafe {
+            self.entry.enumerate_instance_extension_properties(layer)
+        })
+        .unwrap_or_default()
     }
 }
 
@@ -59,7 +61,7 @@ pub(super) struct Instance {
     pub surface_extensions: Vec<&'static CStr>,
     pub validates: bool,
     /// The layer rewrites shaders, and reads their reports after each submission.
-    pub hears_shaders: bool,
+    pub instruments_shaders: bool,
     messenger: Option<(ext::debug_utils::Instance, vk::DebugUtilsMessengerEXT)>,
     /// The callback points here until the instance is destroyed.
     log: Box<ValidationLog>,
@@ -134,7 +136,7 @@ impl Instance {
             .api_version(convert::pack_version(Version::REQUESTED));
         let layers: Vec<_> = layers.iter().map(|name| name.as_ptr()).collect();
         let log = Box::new(options.validation_log());
-        let mut messenger_info = messenger::create_info(&log);
+        let mut messenger_info = debug_messenger::create_info(&log);
         let checks = validation_features(options.checks);
         let mut checks = vk::ValidationFeaturesEXT::default().enabled_validation_features(&checks);
         let mut info = vk::InstanceCreateInfo::default()
@@ -154,13 +156,15 @@ impl Instance {
         }
 
         // SAFETY: everything that `info` points to is alive, and `log` outlives the instance.
-        let raw = match turns::alone(|| unsafe { loader.entry.create_instance(&info, None) }) {
+        let raw = match driver_lock::exclusive(|| unsafe {
+            loader.entry.create_instance(&info, None)
+        }) {
             Err(vk::Result::ERROR_LAYER_NOT_PRESENT) if validate => Err(Error::NoValidationLayer),
             Err(vk::Result::ERROR_LAYER_NOT_PRESENT) if !options.layers.is_empty() => {
                 Err(Error::MissingLayer(options.layers.join(" or ")))
             }
             Err(vk::Result::ERROR_INCOMPATIBLE_DRIVER) => {
-                Err(Error::NoDriver { hint: host::hidden_gpu_hint(&[]) })
+                Err(Error::NoDriver { hint: hidden_gpu::hint(&[]) })
             }
             Err(vk::Result::ERROR_EXTENSION_NOT_PRESENT) if !surface_extensions.is_empty() => {
                 Err(Error::Surface("no Vulkan driver supports this window system".into()))
@@ -172,7 +176,7 @@ impl Instance {
             surface_extensions,
             has_debug_utils,
             validates: validate,
-            hears_shaders: validate
+            instruments_shaders: validate
                 && options.checks.intersects(Checks::GPU_ASSISTED | Checks::PRINTF),
             messenger: None,
             log,
@@ -180,7 +184,7 @@ impl Instance {
         };
         if listens {
             let utils = ext::debug_utils::Instance::new(&instance.loader.entry, &instance.raw);
-            let info = messenger::create_info(&instance.log);
+            let info = debug_messenger::create_info(&instance.log);
             // SAFETY: the extension is enabled, and `drop` destroys the messenger before the log.
             let messenger = unsafe { utils.create_debug_utils_messenger(&info, None) };
             instance.messenger = Some((utils, messenger.during("listen to validation")?));
@@ -192,7 +196,7 @@ impl Instance {
 impl Drop for Instance {
     fn drop(&mut self) {
         // SAFETY: devices and surfaces hold the instance, so none is left.
-        turns::alone(|| unsafe {
+        driver_lock::exclusive(|| unsafe {
             if let Some((utils, messenger)) = &self.messenger {
                 utils.destroy_debug_utils_messenger(*messenger, None);
             }

@@ -3,51 +3,51 @@
 mod barriers;
 mod bindless;
 mod buffer;
-mod capture;
-#[cfg(feature = "window")]
-mod chain;
+mod command_allocator;
 mod commands;
 mod context;
 mod convert;
+mod debug_messenger;
 mod device;
+mod device_lost;
 mod draws;
+mod driver_lock;
 mod features;
 mod fixed_function;
 mod graphics_pipeline;
 mod image;
-mod inspect;
 mod instance;
-mod lanes;
-mod loss;
-mod messenger;
+mod physical_device;
 mod pipeline;
 mod pipeline_cache;
 mod queries;
 mod query_pool;
+mod queues;
 pub mod raw;
+#[cfg(feature = "window")]
+mod raw_swapchain;
 mod rays;
-mod recorder;
 mod region;
+mod renderdoc;
 mod rendering;
 mod sampler;
 mod scratch;
 #[cfg(feature = "window")]
 mod surface;
-mod survey;
 #[cfg(feature = "window")]
 mod swapchain;
+mod system_report;
 mod targets;
 mod transfer;
-mod turns;
 
 pub use barriers::Transition;
 pub use buffer::{Buffer, BufferSlice};
 pub use commands::CommandList;
 pub use device::Device;
+pub use device_lost::LossReport;
 pub use draws::{DrawArguments, DrawIndexedArguments, Indirect};
 pub use graphics_pipeline::GraphicsPipeline;
 pub use image::Image;
-pub use loss::LossReport;
 pub use pipeline::ComputePipeline;
 pub use queries::{OcclusionQueries, Statistics, StatisticsQueries, Timestamps};
 pub use rays::{AccelerationStructure, RayInstance, RayPipeline, Triangles, Tuning};
@@ -57,7 +57,7 @@ pub use sampler::Sampler;
 pub use scratch::Scratch;
 #[cfg(feature = "window")]
 pub use surface::Window;
-pub use survey::Survey;
 #[cfg(feature = "window")]
 pub use swapchain::{Swapchain, SwapchainFrame};
+pub use system_report::SystemReport;
 pub use targets::{Attachment, Load, Targets};

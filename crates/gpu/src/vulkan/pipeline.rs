@@ -8,7 +8,7 @@ use pyrolith_shader::{Shader, Stage};
 
 use super::context::Context;
 use super::convert::{self, During};
-use super::turns;
+use super::driver_lock;
 use crate::pipeline::Program;
 use crate::{Device, Result};
 
@@ -80,7 +80,7 @@ impl Drop for OwnedPipeline {
         let raw = self.raw;
         // SAFETY: deferred until no work uses it.
         let destroy = move |context: &Context| unsafe { context.raw.destroy_pipeline(raw, None) };
-        self.context.defer(move |context| turns::between_devices(|| destroy(context)));
+        self.context.defer(move |context| driver_lock::shared(|| destroy(context)));
     }
 }
 

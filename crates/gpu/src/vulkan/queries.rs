@@ -125,8 +125,8 @@ impl StatisticsQueries {
 
 impl Device {
     /// Whether lists on `queue` can write timestamps.
-    pub fn has_clock(&self, queue: Queue) -> bool {
-        let family = self.context.lanes.family(queue) as usize;
+    pub fn supports_timestamps(&self, queue: Queue) -> bool {
+        let family = self.context.queues.family(queue) as usize;
         self.adapter().queue_families[family].timestamp_bits > 0
     }
 }
@@ -134,8 +134,12 @@ impl Device {
 impl CommandList {
     /// Adds to the series the time at which all earlier commands have finished.
     pub fn write_timestamp(&mut self, series: &mut Timestamps) -> Result<()> {
-        require_support!(self.device().has_clock(self.queue), "time its {:?} queue", self.queue);
-        let (index, stage) = (series.0.take(self)?, vk::PipelineStageFlags2::ALL_COMMANDS);
+        require_support!(
+            self.device().supports_timestamps(self.queue),
+            "time its {:?} queue",
+            self.queue
+        );
+        let (index, stage) = (series.0.next_index(self)?, vk::PipelineStageFlags2::ALL_COMMANDS);
         // SAFETY: the query is empty, and the queue has a clock.
         unsafe { self.vk().cmd_write_timestamp2(self.raw, stage, series.0.raw, index) };
         Ok(())
@@ -161,7 +165,7 @@ impl CommandList {
     fn begin_statistics(&mut self, series: &mut StatisticsQueries) -> Result<u32> {
         self.require_queue(Queue::Graphics, "statistics")?;
         require!(!self.gathers_statistics, "statistics are already being gathered");
-        let index = series.0.take(self)?;
+        let index = series.0.next_index(self)?;
         // SAFETY: the query is empty, and no other of its kind is open.
         unsafe { self.vk().cmd_begin_query(self.raw, series.0.raw, index, Default::default()) };
         self.gathers_statistics = true;
@@ -190,7 +194,7 @@ impl Rendering<'_> {
         require!(self.signature.views.is_none(), "samples cannot be counted across several views");
         let is_precise = commands.context().supports(Feature::PreciseOcclusion);
         let flags = if is_precise { vk::QueryControlFlags::PRECISE } else { Default::default() };
-        let index = series.0.take(commands)?;
+        let index = series.0.next_index(commands)?;
         // SAFETY: the query is empty, and no other of its kind is open.
         unsafe { commands.vk().cmd_begin_query(commands.raw, series.0.raw, index, flags) };
         commands.counts_samples = true;

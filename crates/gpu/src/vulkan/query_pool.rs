@@ -7,8 +7,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::context::Context;
 use super::convert::During;
+use crate::deletion_queue::Ticket;
 use crate::error::require;
-use crate::retirement::Ticket;
 use crate::{CommandList, Result};
 
 /// A few take no memory from the heap.
@@ -67,7 +67,7 @@ impl QueryPool {
     }
 
     /// The index of the next query, which `commands` is about to record.
-    pub fn take(&mut self, commands: &CommandList) -> Result<u32> {
+    pub fn next_index(&mut self, commands: &CommandList) -> Result<u32> {
         commands.check_owner(&self.context)?;
         require!(self.used < self.capacity, "all {} queries are used. Reset them", self.capacity);
         if !self.users.contains(&commands.ticket) {
@@ -97,8 +97,8 @@ impl QueryPool {
 
     fn is_in_use(&self) -> Result<bool> {
         let is_unfinished = || {
-            let retirement = self.context.retirement.lock();
-            self.users.iter().any(|&ticket| retirement.is_unfinished(ticket))
+            let deletion_queue = self.context.deletion_queue.lock();
+            self.users.iter().any(|&ticket| deletion_queue.is_unfinished(ticket))
         };
         Ok(is_unfinished() && self.context.collect().map(|_| is_unfinished())?)
     }

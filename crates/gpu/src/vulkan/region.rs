@@ -52,7 +52,7 @@ impl Region<'_> {
             && (is_volume || a.start < b.end && b.start < a.end)
     }
 
-    pub(super) fn check(&self, commands: &CommandList) -> Result<Placed> {
+    pub(super) fn check(&self, commands: &CommandList) -> Result<CheckedRegion> {
         let Self { image, level, origin, extent } = *self;
         let desc = image.desc();
         commands.check_image(image)?;
@@ -76,7 +76,7 @@ impl Region<'_> {
         };
         let corner =
             |[x, y, _]: [u32; 3], z: u32| vk::Offset3D { x: x as i32, y: y as i32, z: z as i32 };
-        Ok(Placed {
+        Ok(CheckedRegion {
             raw: image.0.raw,
             layers: vk::ImageSubresourceLayers {
                 aspect_mask: image.0.aspects(),
@@ -95,7 +95,7 @@ impl Region<'_> {
 }
 
 /// A checked region, in Vulkan's terms.
-pub(super) struct Placed {
+pub(super) struct CheckedRegion {
     pub raw: vk::Image,
     pub layers: vk::ImageSubresourceLayers,
     pub corners: [vk::Offset3D; 2],

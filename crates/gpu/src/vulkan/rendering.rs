@@ -3,7 +3,7 @@
 use ash::vk;
 use bytemuck::NoUninit;
 
-use super::draws::Room;
+use super::draws::DrawLimits;
 use super::targets::Signature;
 use super::{convert, fixed_function};
 use crate::error::require;
@@ -36,7 +36,7 @@ pub struct Rendering<'a> {
     /// How many viewports have been given a value.
     viewports: u32,
     /// What draws may reach without the state being checked again.
-    pub(super) room: Option<Room>,
+    pub(super) draw_limits: Option<DrawLimits>,
 }
 
 impl CommandList {
@@ -48,7 +48,7 @@ impl CommandList {
     ) -> Result<T, E> {
         self.require_queue(Queue::Graphics, "drawing")?;
         let (signature, size) = (targets.begin(self)?, targets.size);
-        let (pipeline, vertex_bytes, indices, parameter_bytes, viewports, room) =
+        let (pipeline, vertex_bytes, indices, parameter_bytes, viewports, draw_limits) =
             Default::default();
         let mut rendering = Rendering {
             commands: self,
@@ -59,7 +59,7 @@ impl CommandList {
             indices,
             parameter_bytes,
             viewports,
-            room,
+            draw_limits,
         };
         rendering.commands.bind_table(GRAPHICS);
         rendering.fill_viewports(1);
@@ -79,7 +79,7 @@ impl Rendering<'_> {
         );
         // SAFETY: the pipeline is this device's.
         unsafe { self.commands.vk().cmd_bind_pipeline(self.commands.raw, GRAPHICS, base.raw) };
-        (self.pipeline, self.room) = (Some(pipeline.clone()), None);
+        (self.pipeline, self.draw_limits) = (Some(pipeline.clone()), None);
         self.fill_viewports(pipeline.0.viewports);
 
         let values = &pipeline.0.values;
@@ -132,7 +132,7 @@ impl Rendering<'_> {
         buffer: impl Into<BufferSlice<'b>>,
     ) -> Result<()> {
         let slice = buffer.into();
-        let raw = self.commands.words(slice, 0)?;
+        let raw = self.commands.use_buffer_words(slice, 0)?;
         require!((slot as usize) < MAX_VERTEX_BUFFERS, "there is no vertex buffer {slot}");
         require!(slice.size > 0, "the vertex buffer is empty");
         // SAFETY: the slot exists, and the offset lies inside the buffer.
@@ -144,7 +144,7 @@ impl Rendering<'_> {
                 &[slice.offset],
             )
         };
-        (self.vertex_bytes[slot as usize], self.room) = (Some(slice.size), None);
+        (self.vertex_bytes[slot as usize], self.draw_limits) = (Some(slice.size), None);
         Ok(())
     }
 
@@ -159,7 +159,7 @@ impl Rendering<'_> {
             IndexType::U16 => (vk::IndexType::UINT16, 2),
             IndexType::U32 => (vk::IndexType::UINT32, 4),
         };
-        let raw = self.commands.bytes(slice, size)?;
+        let raw = self.commands.use_buffer(slice, size)?;
         require!(
             slice.offset.is_multiple_of(size),
             "indices must start at a multiple of {size} bytes"
@@ -168,7 +168,7 @@ impl Rendering<'_> {
         unsafe {
             self.commands.vk().cmd_bind_index_buffer(self.commands.raw, raw, slice.offset, ty)
         };
-        (self.indices, self.room) = (Some(slice.size / size), None);
+        (self.indices, self.draw_limits) = (Some(slice.size / size), None);
         Ok(())
     }
 
@@ -291,7 +291,7 @@ impl Rendering<'_> {
 
     fn note_parameters(&mut self, bytes: u32) {
         if bytes < self.parameter_bytes {
-            self.room = None;
+            self.draw_limits = None;
         }
         self.parameter_bytes = bytes;
     }

@@ -6,7 +6,7 @@ use ash::vk;
 
 use super::context::Context;
 use super::convert::During;
-use crate::retirement::Ticket;
+use crate::deletion_queue::Ticket;
 use crate::{Buffer, BufferAddress, BufferSlice, MAX_PARAMETER_BYTES, Memory, Result};
 
 const PAGE_BYTES: u64 = 128 << 10;
@@ -33,7 +33,7 @@ impl Scratch {
 
 impl<'a> From<&'a Scratch> for BufferSlice<'a> {
     fn from(Scratch { buffer, offset, size, list }: &'a Scratch) -> Self {
-        BufferSlice { buffer, offset: *offset, size: *size, only_for: Some(*list) }
+        BufferSlice { buffer, offset: *offset, size: *size, scratch_of: Some(*list) }
     }
 }
 
@@ -74,14 +74,17 @@ impl ScratchMemory {
         let buffer = self.pages[self.page].0.raw;
         let set = match self.page_set {
             Some(set) => set,
-            None => self.describe(vk::DescriptorBufferInfo { buffer, offset: 0, range })?,
+            None => self.uniform_set(vk::DescriptorBufferInfo { buffer, offset: 0, range })?,
         };
         self.page_set = Some(set);
         Ok((set, offset as u32))
     }
 
-    /// A set whose uniform block is `window`, which lies inside its buffer.
-    pub fn describe(&mut self, window: vk::DescriptorBufferInfo) -> Result<vk::DescriptorSet> {
+    /// A set whose uniform block is `range_info`, which lies inside its buffer.
+    pub fn uniform_set(
+        &mut self,
+        range_info: vk::DescriptorBufferInfo,
+    ) -> Result<vk::DescriptorSet> {
         if self.used_sets == self.sets.len() {
             self.add_sets()?;
         }
@@ -90,21 +93,22 @@ impl ScratchMemory {
         let write = vk::WriteDescriptorSet::default()
             .dst_set(set)
             .descriptor_type(vk::DescriptorType::UNIFORM_BUFFER_DYNAMIC)
-            .buffer_info(std::slice::from_ref(&window));
+            .buffer_info(std::slice::from_ref(&range_info));
         // SAFETY: the work that last used the set has finished.
         unsafe { self.context.raw.update_descriptor_sets(&[write], &[]) };
         Ok(set)
     }
 
-    /// Writes to a page that has `room` bytes from there on, and returns the offset.
-    fn write(&mut self, bytes: &[u8], room: u64) -> Result<u64> {
-        let fits =
-            |page: Option<&Buffer>, offset| page.is_some_and(|page| offset + room <= page.size());
+    /// Writes to a page that has `reserved` bytes from there on, and returns the offset.
+    fn write(&mut self, bytes: &[u8], reserved: u64) -> Result<u64> {
+        let fits = |page: Option<&Buffer>, offset| {
+            page.is_some_and(|page| offset + reserved <= page.size())
+        };
         if self.offset > 0 && !fits(self.pages.get(self.page), self.offset) {
             (self.page, self.offset, self.page_set) = (self.page + 1, 0, None);
         }
         if !fits(self.pages.get(self.page), self.offset) {
-            let size = room.next_power_of_two().max(PAGE_BYTES);
+            let size = reserved.next_power_of_two().max(PAGE_BYTES);
             let page = Buffer::in_context(&self.context, "scratch", size, Memory::Upload)?;
             self.pages.insert(self.page, page);
         }

@@ -9,7 +9,7 @@ use raw_window_handle::{HandleError, HasDisplayHandle, HasWindowHandle};
 use super::convert::{self, During};
 use super::instance::{Instance, Loader};
 use crate::adapter::WindowSupport;
-use crate::presentation::{self, Offer, SurfaceSizes};
+use crate::swapchain_config::{self, SurfaceOffer, SurfaceSizes};
 use crate::{
     Adapter, ColorSpace, DeviceOptions, Error, Format, PresentMode, Result, SurfaceOption,
     SurfaceSupport,
@@ -106,7 +106,7 @@ impl Surface {
         is_supported == Ok(true)
     }
 
-    pub fn offer(&self, physical: vk::PhysicalDevice, adapter: &Adapter) -> Result<Offer> {
+    pub fn offer(&self, physical: vk::PhysicalDevice, adapter: &Adapter) -> Result<SurfaceOffer> {
         let (limits, formats) = (self.capabilities(physical)?.0, self.formats(physical)?);
         let support = SurfaceSupport {
             modes: self.modes(physical)?,
@@ -115,7 +115,7 @@ impl Surface {
             max_images: Some(limits.max_image_count).filter(|&count| count > 0),
             takes_hdr_metadata: adapter.has_extension("VK_EXT_hdr_metadata"),
         };
-        Ok(Offer { support, formats })
+        Ok(SurfaceOffer { support, formats })
     }
 
     pub fn capabilities(
@@ -143,7 +143,7 @@ impl Surface {
         // Some drivers list these although the extension that allows them is off.
         let allows_hdr =
             self.instance.surface_extensions.contains(&ext::swapchain_colorspace::NAME);
-        Ok(presentation::best_formats(|space, format| {
+        Ok(swapchain_config::best_formats(|space, format| {
             let (format, color_space) = (convert::format(format), color_space(space));
             (allows_hdr || space == ColorSpace::Srgb)
                 && offered.contains(&vk::SurfaceFormatKHR { format, color_space })
@@ -184,5 +184,8 @@ fn unavailable(error: HandleError) -> Error {
 }
 
 fn no_headless_surface() -> Error {
-    presentation::absent(SurfaceOption::Headless, "Draw to an image of your own instead".into())
+    swapchain_config::not_offered(
+        SurfaceOption::Headless,
+        "Draw to an image of your own instead".into(),
+    )
 }

@@ -5,13 +5,13 @@ use std::sync::atomic::Ordering;
 
 use ash::vk;
 
-use super::chain::{Chain, ChainImage, Semaphore};
 use super::convert::During;
-use super::inspect;
-use super::lanes::Semaphores;
+use super::physical_device;
+use super::queues::SubmitSemaphores;
+use super::raw_swapchain::{RawSwapchain, Semaphore, SwapchainImage};
 use super::surface::{Surface, Window};
 use crate::error::require;
-use crate::presentation::Choice;
+use crate::swapchain_config::SwapchainConfig;
 use crate::{
     ColorSpace, CommandList, Device, DeviceOptions, Error, Format, HdrMetadata, Image, PresentMode,
     PresentOptions, Queue, Result, Submission, SurfaceSupport,
@@ -25,14 +25,14 @@ pub struct Swapchain {
     device: Device,
     surface: Arc<Surface>,
     options: PresentOptions,
-    choice: Choice,
+    config: SwapchainConfig,
     window_size: [u32; 2],
     stale: bool,
-    feigns_loss: bool,
+    simulates_loss: bool,
     /// From acquiring until presenting.
-    held: Option<Image>,
-    chain: Option<Arc<Chain>>,
-    images: Vec<ChainImage>,
+    acquired_image: Option<Image>,
+    raw_swapchain: Option<Arc<RawSwapchain>>,
+    images: Vec<SwapchainImage>,
     /// For each frame in flight, the semaphore that acquiring signals and the work that last waited on it.
     frames: Vec<(Semaphore, Submission)>,
 }
@@ -40,7 +40,7 @@ pub struct Swapchain {
 /// An image that has been acquired and must now be drawn.
 pub struct SwapchainFrame<'a> {
     swapchain: &'a mut Swapchain,
-    chain: Arc<Chain>,
+    raw_swapchain: Arc<RawSwapchain>,
     index: u32,
 }
 
@@ -59,7 +59,7 @@ impl Device {
     }
 
     fn with_surface(options: &DeviceOptions, surface: Surface) -> Result<(Self, Swapchain)> {
-        let (physical, mut adapters) = inspect::adapters(&surface.instance)?;
+        let (physical, mut adapters) = physical_device::adapters(&surface.instance)?;
         physical.iter().zip(&mut adapters).for_each(|(&p, adapter)| surface.inspect(p, adapter));
         let device = Self::start_best(&surface.instance, &physical, &adapters, options)?;
         Swapchain::on(&device, surface).map(|swapchain| (device, swapchain))
@@ -74,20 +74,20 @@ impl Swapchain {
 
     fn on(device: &Device, surface: Surface) -> Result<Self> {
         let context = &device.context;
-        if !surface.takes_images_from(context.physical, context.lanes.presenting().family) {
+        if !surface.takes_images_from(context.physical, context.queues.present_queue().family) {
             return Err(Error::Surface(format!("{} cannot present to it", context.adapter.name)));
         }
         let options = PresentOptions::default();
         Ok(Self {
-            choice: surface.offer(context.physical, &context.adapter)?.choose(&options)?,
+            config: surface.offer(context.physical, &context.adapter)?.choose(&options)?,
             device: device.clone(),
             surface: Arc::new(surface),
             options,
             window_size: [0, 0],
             stale: true,
-            feigns_loss: false,
-            held: None,
-            chain: None,
+            simulates_loss: false,
+            acquired_image: None,
+            raw_swapchain: None,
             images: Vec::new(),
             frames: Vec::new(),
         })
@@ -102,20 +102,20 @@ impl Swapchain {
     /// [`Error::NotOffered`] and changes nothing.
     pub fn configure(&mut self, options: &PresentOptions) -> Result<()> {
         let offer = self.surface.offer(self.device.context.physical, self.device.adapter())?;
-        let choice = offer.choose(options)?;
-        self.stale |= (*options, choice) != (self.options, self.choice);
-        (self.options, self.choice) = (*options, choice);
+        let config = offer.choose(options)?;
+        self.stale |= (*options, config) != (self.options, self.config);
+        (self.options, self.config) = (*options, config);
         Ok(())
     }
 
     /// The present mode in use, after any fallback.
     pub fn mode(&self) -> PresentMode {
-        self.choice.mode
+        self.config.mode
     }
 
     /// The format of its images.
     pub fn format(&self) -> Format {
-        self.choice.format
+        self.config.format
     }
 
     /// How the display reads them.
@@ -140,19 +140,19 @@ impl Swapchain {
 
     /// Makes it fail with [`Error::SurfaceLost`] from now on, in order to test recovery.
     pub fn simulate_loss(&mut self) {
-        self.feigns_loss = true;
+        self.simulates_loss = true;
     }
 
     /// Waits until the [frame latency](PresentOptions::frame_latency) allows another frame. Acquiring
     /// does so too, but input that is read after this wait is fresher.
-    pub fn wait_for_turn(&self) -> Result<()> {
+    pub fn wait_for_frame_latency(&self) -> Result<()> {
         self.frames.first().map_or(Ok(()), |&(_, last_use)| self.device.wait(last_use))
     }
 
     /// The next image of a window of `window_size` pixels. It is `None` when there is nothing to
     /// draw to for now, as while the window is minimised.
     pub fn acquire(&mut self, window_size: [u32; 2]) -> Result<Option<SwapchainFrame<'_>>> {
-        if self.feigns_loss {
+        if self.simulates_loss {
             return Err(Error::SurfaceLost);
         }
         // In case the last frame was leaked.
@@ -162,12 +162,19 @@ impl Swapchain {
         if self.stale {
             self.rebuild()?;
         }
-        let Some(chain) = self.chain.clone().filter(|_| !self.stale) else { return Ok(None) };
-        self.wait_for_turn()?;
+        let Some(raw_swapchain) = self.raw_swapchain.clone().filter(|_| !self.stale) else {
+            return Ok(None);
+        };
+        self.wait_for_frame_latency()?;
         let (acquired, no_fence) = (self.frames[0].0.raw, vk::Fence::null());
         // SAFETY: the last wait on the semaphore is over, and no other image is held.
         let result = unsafe {
-            chain.functions.acquire_next_image(chain.raw, ACQUIRE_TIMEOUT_NS, acquired, no_fence)
+            raw_swapchain.functions.acquire_next_image(
+                raw_swapchain.raw,
+                ACQUIRE_TIMEOUT_NS,
+                acquired,
+                no_fence,
+            )
         };
         match result {
             Err(vk::Result::TIMEOUT | vk::Result::NOT_READY) => Ok(None),
@@ -179,8 +186,8 @@ impl Swapchain {
                 let (index, suboptimal) = result.during("acquire an image")?;
                 let image = &self.images[index as usize].image;
                 image.0.is_acquired.store(true, Ordering::Release);
-                (self.stale, self.held) = (suboptimal, Some(image.clone()));
-                Ok(Some(SwapchainFrame { swapchain: self, chain, index }))
+                (self.stale, self.acquired_image) = (suboptimal, Some(image.clone()));
+                Ok(Some(SwapchainFrame { swapchain: self, raw_swapchain, index }))
             }
         }
     }
@@ -194,7 +201,7 @@ impl Swapchain {
         self.device.wait_idle()?;
         // On another monitor, the surface may offer other things.
         self.configure(&{ self.options })?;
-        let Self { device: Device { context, .. }, surface, options, choice, .. } = self;
+        let Self { device: Device { context, .. }, surface, options, config, .. } = self;
         // The size is asked for last, since the window may be changing all the while.
         let (capabilities, sizes) = surface.capabilities(context.physical)?;
         let Some(size) = sizes.size_for(self.window_size) else { return Ok(()) };
@@ -202,40 +209,43 @@ impl Swapchain {
         while self.frames.len() < options.frame_latency as usize {
             self.frames.push((Semaphore::new(context, "acquired")?, Submission::default()));
         }
-        let built = Chain::new(
+        let built = RawSwapchain::new(
             context,
             surface,
-            (options, *choice),
+            (options, *config),
             (capabilities, size),
-            self.chain.take(),
+            self.raw_swapchain.take(),
         )?;
-        let Some((chain, images)) = built else { return Ok(()) };
-        let ([width, height], Choice { mode, format, .. }) = (size, choice);
+        let Some((raw_swapchain, images)) = built else { return Ok(()) };
+        let ([width, height], SwapchainConfig { mode, format, .. }) = (size, config);
         tracing::debug!(
             "built a swapchain of {width}x{height} in {format:?}: {}, {mode}, {} images",
             options.color_space,
             images.len()
         );
-        (self.chain, self.images, self.stale) = (Some(chain), images, false);
+        (self.raw_swapchain, self.images, self.stale) = (Some(raw_swapchain), images, false);
         Ok(())
     }
 
     /// An image that is not presented can only be given back by replacing the swapchain.
     fn abandon_image(&mut self) {
-        if let Some(image) = &self.held {
+        if let Some(image) = &self.acquired_image {
             image.0.is_acquired.store(false, Ordering::Release);
             self.stale = true;
-            let acquired = Semaphores { wait: Some(self.frames[0].0.raw), ..Default::default() };
-            let lanes = &self.device.context.lanes;
+            let acquired =
+                SubmitSemaphores { wait: Some(self.frames[0].0.raw), ..Default::default() };
+            let queues = &self.device.context.queues;
             // SAFETY: acquiring will signal the semaphore, and nothing else waits on it.
-            if let Ok(submission) = unsafe { lanes.submit(Queue::Graphics, &[], acquired) } {
+            if let Ok(submission) = unsafe { queues.submit(Queue::Graphics, &[], acquired) } {
                 self.advance(submission);
             }
         }
     }
 
     fn advance(&mut self, submission: Submission) {
-        self.held.take().inspect(|image| image.0.is_acquired.store(false, Ordering::Release));
+        self.acquired_image
+            .take()
+            .inspect(|image| image.0.is_acquired.store(false, Ordering::Release));
         self.frames[0].1 = submission;
         self.frames.rotate_left(1);
     }
@@ -247,7 +257,7 @@ impl Drop for Swapchain {
         self.abandon_image();
         let _ = self.device.wait_idle();
         self.images.clear();
-        (self.chain, self.held) = (None, None);
+        (self.raw_swapchain, self.acquired_image) = (None, None);
         self.device.context.drain();
     }
 }
@@ -271,23 +281,27 @@ impl SwapchainFrame<'_> {
         commands.check_owner(&swapchain.device.context)?;
         commands.require_queue(Queue::Graphics, "presenting")?;
         require!(
-            commands.window_image.get().is_none_or(|used| swapchain.held.as_ref() == Some(used)),
+            commands
+                .window_image
+                .get()
+                .is_none_or(|used| swapchain.acquired_image.as_ref() == Some(used)),
             "the list draws to the image of another frame"
         );
-        let drawn = [swapchain.images[self.index as usize].drawn.raw];
+        let render_finished = [swapchain.images[self.index as usize].render_finished.raw];
         // SAFETY: acquiring will signal the first semaphore, and proved the second one free.
-        let submission =
-            unsafe { commands.submit_between(Some(swapchain.frames[0].0.raw), Some(drawn[0])) }?;
+        let submission = unsafe {
+            commands.submit_between(Some(swapchain.frames[0].0.raw), Some(render_finished[0]))
+        }?;
         swapchain.advance(submission);
 
-        let (chains, indices) = ([self.chain.raw], [self.index]);
+        let (swapchains, indices) = ([self.raw_swapchain.raw], [self.index]);
         let info = vk::PresentInfoKHR::default()
-            .wait_semaphores(&drawn)
-            .swapchains(&chains)
+            .wait_semaphores(&render_finished)
+            .swapchains(&swapchains)
             .image_indices(&indices);
-        let queue = swapchain.device.context.lanes.presenting().queue.lock();
+        let queue = swapchain.device.context.queues.present_queue().raw.lock();
         // SAFETY: the lock gives this thread the queue, and the image was acquired.
-        let result = unsafe { self.chain.functions.queue_present(*queue, &info) };
+        let result = unsafe { self.raw_swapchain.functions.queue_present(*queue, &info) };
         swapchain.stale |=
             result == Err(vk::Result::ERROR_OUT_OF_DATE_KHR) || result.during("present")?;
         Ok(submission)

@@ -15,7 +15,7 @@ use crate::{
 type Colors<T> = SmallVec<[T; 4]>;
 
 /// One more than the eight that can be drawn to, so that too many are still refused.
-const MOST_COLORS: usize = 9;
+const MAX_COLORS: usize = 9;
 
 /// What an attachment holds when drawing begins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -141,7 +141,7 @@ impl<'a> Attachment<'a> {
 pub struct Targets<'a> {
     pub(super) size: [u32; 2],
     /// A `SmallVec` would forbid shortening the lifetime.
-    colors: ArrayVec<Attachment<'a>, MOST_COLORS>,
+    colors: ArrayVec<Attachment<'a>, MAX_COLORS>,
     depth: Option<Attachment<'a>>,
     layers: u32,
     views: Option<u32>,
@@ -267,8 +267,7 @@ impl<'a> Targets<'a> {
         require_support!(
             (width <= limits.max_framebuffer_width && height <= limits.max_framebuffer_height)
                 && self.layers <= layer_limit
-                && self.colors.len()
-                    <= (limits.max_color_attachments as usize).min(MOST_COLORS - 1),
+                && self.colors.len() <= (limits.max_color_attachments as usize).min(MAX_COLORS - 1),
             "draw {width}x{height} pixels to {} layers of {} attachments",
             self.layers,
             self.colors.len()
@@ -296,7 +295,7 @@ impl<'a> Targets<'a> {
         layer: u32,
     ) -> Result<vk::ImageView> {
         let (desc, layers) = (image.desc(), layer..layer.saturating_add(self.layers));
-        check_flat(commands, image, ImageUsage::ATTACHMENT)?;
+        check_2d(commands, image, ImageUsage::ATTACHMENT)?;
         let [width, height] = desc.level_size(level);
         require!(
             level < desc.levels
@@ -314,7 +313,7 @@ impl<'a> Targets<'a> {
         commands: &CommandList,
         image: &Image,
     ) -> Result<vk::RenderingFragmentShadingRateAttachmentInfoKHR<'static>> {
-        check_flat(commands, image, ImageUsage::SHADING_RATES)?;
+        check_2d(commands, image, ImageUsage::SHADING_RATES)?;
         let tile = commands.context().adapter.limits.shading_rate_tile;
         self.check_covers(image, tile)?;
         Ok(vk::RenderingFragmentShadingRateAttachmentInfoKHR::default()
@@ -328,7 +327,7 @@ impl<'a> Targets<'a> {
         commands: &CommandList,
         image: &Image,
     ) -> Result<vk::RenderingFragmentDensityMapAttachmentInfoEXT<'static>> {
-        check_flat(commands, image, ImageUsage::DENSITY_MAP)?;
+        check_2d(commands, image, ImageUsage::DENSITY_MAP)?;
         self.check_covers(image, commands.context().adapter.limits.density_map_tile)?;
         Ok(vk::RenderingFragmentDensityMapAttachmentInfoEXT::default()
             .image_view(image.0.attachment_view(0, 0..1)?)
@@ -346,10 +345,10 @@ impl<'a> Targets<'a> {
     }
 }
 
-fn check_flat(commands: &CommandList, image: &Image, usage: ImageUsage) -> Result<()> {
+fn check_2d(commands: &CommandList, image: &Image, usage: ImageUsage) -> Result<()> {
     commands.check_image(image)?;
     let desc = image.desc();
-    let is_flat = !matches!(desc.shape, ImageShape::Line | ImageShape::Volume(_));
-    require!(is_flat && desc.usage.contains(usage), "{desc:?} must be 2D, with {usage:?}");
+    let is_2d = !matches!(desc.shape, ImageShape::Line | ImageShape::Volume(_));
+    require!(is_2d && desc.usage.contains(usage), "{desc:?} must be 2D, with {usage:?}");
     Ok(())
 }

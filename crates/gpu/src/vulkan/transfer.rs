@@ -5,7 +5,7 @@
 use ash::vk;
 
 use super::convert;
-use super::region::Placed;
+use super::region::CheckedRegion;
 use crate::error::{require, require_support};
 use crate::{
     Access, BufferSlice, CommandList, Filter, Image, ImageShape, Layout, Queue, Region, Result,
@@ -19,7 +19,7 @@ impl CommandList {
     /// Sets each 32-bit word to `word`.
     pub fn fill_buffer<'a>(&mut self, buffer: impl Into<BufferSlice<'a>>, word: u32) -> Result<()> {
         let slice = buffer.into();
-        let raw = self.words(slice, slice.size)?;
+        let raw = self.use_buffer_words(slice, slice.size)?;
         if slice.size > 0 {
             // SAFETY: the range was checked.
             unsafe { self.vk().cmd_fill_buffer(self.raw, raw, slice.offset, slice.size, word) };
@@ -35,7 +35,7 @@ impl CommandList {
     ) -> Result<()> {
         const LIMIT: usize = 65_536;
         let slice = buffer.into();
-        let raw = self.words(slice, bytes.len() as u64)?;
+        let raw = self.use_buffer_words(slice, bytes.len() as u64)?;
         for (offset, piece) in (slice.offset..).step_by(LIMIT).zip(bytes.chunks(LIMIT)) {
             // SAFETY: the range was checked, and the piece is within Vulkan's limit.
             unsafe { self.vk().cmd_update_buffer(self.raw, raw, offset, piece) };
@@ -51,7 +51,7 @@ impl CommandList {
     ) -> Result<()> {
         let (source, destination) = (source.into(), destination.into());
         let (src_offset, dst_offset, size) = (source.offset, destination.offset, source.size);
-        let (from, to) = (self.bytes(source, size)?, self.bytes(destination, size)?);
+        let (from, to) = (self.use_buffer(source, size)?, self.use_buffer(destination, size)?);
         require!(from != to || src_offset.abs_diff(dst_offset) >= size, "a copy overlaps itself");
         let region = vk::BufferCopy { src_offset, dst_offset, size };
         if size > 0 {
@@ -95,7 +95,7 @@ impl CommandList {
         destination: impl Into<Region<'a>>,
     ) -> Result<()> {
         let (source, destination) = (source.into(), destination.into());
-        let [from, to] = self.alike(source, destination)?;
+        let [from, to] = self.check_same_size_and_format(source, destination)?;
         let samples = [source, destination].map(|region| region.image.desc().samples);
         require!(
             samples[0] == samples[1],
@@ -124,7 +124,7 @@ impl CommandList {
     ) -> Result<()> {
         self.require_queue(Queue::Graphics, "resolving")?;
         let (source, destination) = (source.into(), destination.into());
-        let [from, to] = self.alike(source, destination)?;
+        let [from, to] = self.check_same_size_and_format(source, destination)?;
         let (many, one) = (source.image.desc(), destination.image.desc());
         require!(
             many.samples > 1 && one.samples == 1 && !many.format.is_depth(),
@@ -153,7 +153,7 @@ impl CommandList {
     ) -> Result<()> {
         self.require_queue(Queue::Graphics, "blitting")?;
         let (source, destination) = (source.into(), destination.into());
-        let [from, to] = self.apart(source, destination)?;
+        let [from, to] = self.check_disjoint(source, destination)?;
         let (a, b) = (source.image.desc(), destination.image.desc());
         require!(a.samples == 1 && b.samples == 1, "a multisampled image cannot be blitted");
         let is_exact = [a, b].iter().any(|d| d.format.is_depth() || d.format.is_integer());
@@ -230,7 +230,7 @@ impl CommandList {
         slice: BufferSlice,
         region: Region,
     ) -> Result<(vk::Buffer, vk::Image, vk::BufferImageCopy)> {
-        let (placed, desc) = (region.check(self)?, region.image.desc());
+        let (checked, desc) = (region.check(self)?, region.image.desc());
         require!(desc.samples == 1, "a multisampled image must be resolved before it is copied");
         let alignment = desc.format.block_bytes().max(4);
         require!(
@@ -242,13 +242,13 @@ impl CommandList {
         }
         let copy = vk::BufferImageCopy::default()
             .buffer_offset(slice.offset)
-            .image_subresource(placed.layers.aspect_mask(region.image.0.main_aspect()))
-            .image_offset(placed.corners[0])
-            .image_extent(placed.extent);
-        Ok((self.bytes(slice, desc.packed_bytes(region.extent))?, placed.raw, copy))
+            .image_subresource(checked.layers.aspect_mask(region.image.0.main_aspect()))
+            .image_offset(checked.corners[0])
+            .image_extent(checked.extent);
+        Ok((self.use_buffer(slice, desc.packed_bytes(region.extent))?, checked.raw, copy))
     }
 
-    fn apart(&self, source: Region, destination: Region) -> Result<[Placed; 2]> {
+    fn check_disjoint(&self, source: Region, destination: Region) -> Result<[CheckedRegion; 2]> {
         let [from, to] = [source.check(self)?, destination.check(self)?];
         require!(
             !source.shares_layout_with(&destination),
@@ -270,10 +270,14 @@ impl CommandList {
         Ok([from, to])
     }
 
-    fn alike(&self, source: Region, destination: Region) -> Result<[Placed; 2]> {
+    fn check_same_size_and_format(
+        &self,
+        source: Region,
+        destination: Region,
+    ) -> Result<[CheckedRegion; 2]> {
         let [a, b] =
             [source, destination].map(|region| (region.extent, region.image.desc().format));
         require!(a == b, "{a:?} cannot be copied to {b:?}. Blit instead");
-        self.apart(source, destination)
+        self.check_disjoint(source, destination)
     }
 }

@@ -67,8 +67,9 @@ fn timestamps_rise_on_every_queue_and_survive_a_reset_in_flight() {
     with_device(|device| {
         let buffer = Buffer::new(device, "filled", 16 << 20, Memory::Device).unwrap();
         let queues = [Queue::Graphics, Queue::Compute, Queue::Transfer];
-        for queue in
-            queues.into_iter().filter(|&queue| queue == Queue::Graphics || device.has_clock(queue))
+        for queue in queues
+            .into_iter()
+            .filter(|&queue| queue == Queue::Graphics || device.supports_timestamps(queue))
         {
             let mut series = Timestamps::new(device, 2).unwrap();
             let mut earlier = CommandList::on(device, queue).unwrap();

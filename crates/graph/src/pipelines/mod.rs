@@ -1,6 +1,6 @@
 //! Builds each variant of a shader the first time that a pass needs it, and again when it is edited.
 
-mod family;
+mod pipeline_set;
 
 use std::any::TypeId;
 use std::sync::{Arc, Weak};
@@ -11,9 +11,9 @@ use pyrolith_shader::{Library, Reloadable, Source, Watcher};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::family::{Built, Constants, DrawState, Kind, Pipeline, Variant};
-use self::family::{Family, FirstCode};
-use crate::program::Parts;
+pub(crate) use self::pipeline_set::{BuiltPipeline, Constants, DrawState, Kind, Pipeline, Variant};
+use self::pipeline_set::{InitialCode, PipelineSet};
+use crate::program::ProgramState;
 use crate::{Program, Result};
 
 /// Shaders that were compiled with the Rust, told apart by their type rather than their every word.
@@ -32,7 +32,7 @@ pub(crate) enum Code {
 }
 
 /// The pipeline that a pass runs.
-pub(crate) struct Wanted {
+pub(crate) struct PipelineRequest {
     pub code: Code,
     pub variant: Variant,
 }
@@ -44,10 +44,10 @@ enum Key {
 }
 
 struct Entry {
-    family: Arc<Family>,
+    set: Arc<PipelineSet>,
     /// For a program, with the revision that was last seen.
-    program: Option<(Weak<Parts>, u64)>,
-    reloads: Option<Reloadable<()>>,
+    program: Option<(Weak<ProgramState>, u64)>,
+    reloadable: Option<Reloadable<()>>,
 }
 
 pub(crate) struct Pipelines {
@@ -58,7 +58,7 @@ pub(crate) struct Pipelines {
     building: Option<JoinHandle<Result<()>>>,
 }
 
-type Missing = FxHashMap<Key, (Arc<Family>, Vec<Variant>)>;
+type Missing = FxHashMap<Key, (Arc<PipelineSet>, Vec<Variant>)>;
 
 impl Pipelines {
     pub fn new(device: &Device) -> Self {
@@ -68,25 +68,25 @@ impl Pipelines {
 
     pub fn set_library(&mut self, library: &Library) {
         self.library = Some(library.clone());
-        self.follow_all();
+        self.watch_all();
     }
 
     pub fn watch(&mut self, watcher: &Watcher) {
         self.watcher = Some(watcher.clone());
-        self.follow_all();
+        self.watch_all();
     }
 
-    /// Puts the pipeline for each of `wanted` in `found`. Those that are missing are built, in parallel.
+    /// Puts the pipeline for each of `requests` in `found`. Those that are missing are built, in parallel.
     pub fn prepare<'w>(
         &mut self,
-        wanted: impl Iterator<Item = Option<&'w Wanted>> + Clone,
-        found: &mut Vec<Option<Arc<Built>>>,
+        requests: impl Iterator<Item = Option<&'w PipelineRequest>> + Clone,
+        found: &mut Vec<Option<Arc<BuiltPipeline>>>,
     ) -> Result<()> {
         self.entries
             .retain(|_, entry| entry.program.as_ref().is_none_or(|p| p.0.strong_count() > 0));
         // A reload that ends in between may drop a variant that was added since it began.
         loop {
-            let missing = self.find(wanted.clone(), found);
+            let missing = self.find(requests.clone(), found);
             if missing.is_empty() {
                 return Ok(());
             }
@@ -98,13 +98,13 @@ impl Pipelines {
     #[doc(hidden)]
     pub fn prepare_in_background<'w>(
         &mut self,
-        wanted: impl Iterator<Item = Option<&'w Wanted>>,
+        requests: impl Iterator<Item = Option<&'w PipelineRequest>>,
     ) -> Result<bool> {
         if let Some(thread) = self.building.take_if(|thread| thread.is_finished()) {
             let outcome = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
             outcome.inspect_err(|_| self.forget_failures())?;
         }
-        let missing = self.find(wanted, &mut Vec::new());
+        let missing = self.find(requests, &mut Vec::new());
         let is_ready = missing.is_empty();
         if !is_ready {
             self.building.get_or_insert_with(|| std::thread::spawn(move || build(missing)));
@@ -114,20 +114,20 @@ impl Pipelines {
 
     fn find<'w>(
         &mut self,
-        wanted: impl Iterator<Item = Option<&'w Wanted>>,
-        found: &mut Vec<Option<Arc<Built>>>,
+        requests: impl Iterator<Item = Option<&'w PipelineRequest>>,
+        found: &mut Vec<Option<Arc<BuiltPipeline>>>,
     ) -> Missing {
         let mut missing = Missing::default();
         found.clear();
-        for wanted in wanted {
+        for requests in requests {
             let found = found.push_mut(None);
-            let Some(Wanted { code, variant }) = wanted else { continue };
-            let (key, family) = self.family_of(code);
-            if let Some(pipeline) = family.get(variant) {
+            let Some(PipelineRequest { code, variant }) = requests else { continue };
+            let (key, set) = self.pipeline_set_for(code);
+            if let Some(pipeline) = set.get(variant) {
                 *found = Some(pipeline);
                 continue;
             }
-            let (_, variants) = missing.entry(key).or_insert((Arc::clone(family), Vec::new()));
+            let (_, variants) = missing.entry(key).or_insert((Arc::clone(set), Vec::new()));
             if !variants.contains(variant) {
                 variants.push(*variant);
             }
@@ -135,55 +135,57 @@ impl Pipelines {
         missing
     }
 
-    fn family_of(&mut self, code: &Code) -> (Key, &Arc<Family>) {
+    fn pipeline_set_for(&mut self, code: &Code) -> (Key, &Arc<PipelineSet>) {
         let key = match code {
             Code::Compiled(compiled) => Key::Compiled(compiled.id),
             Code::Program(program) => {
-                self.note_edits(program);
+                self.apply_edits(program);
                 Key::Program(program.id())
             }
         };
         let Self { device, entries, library, watcher, .. } = self;
         let entry = entries.entry(key).or_insert_with(|| {
             let (first, adjust, program) = match code {
-                Code::Compiled(compiled) => (FirstCode::Compiled(*compiled), None, None),
+                Code::Compiled(compiled) => (InitialCode::Compiled(*compiled), None, None),
                 Code::Program(program) => {
                     let seen = (program.downgrade(), program.revision());
                     let sources = sources_of(program, library.as_ref());
-                    let first = FirstCode::Read(sources.iter().map(Source::read).collect());
+                    let first = InitialCode::Read(sources.iter().map(Source::read).collect());
                     (first, program.adjust(), Some(seen))
                 }
             };
-            let family = Arc::new(Family::new(device, first, adjust));
-            let mut entry = Entry { family, program, reloads: None };
+            let set = Arc::new(PipelineSet::new(device, first, adjust));
+            let mut entry = Entry { set, program, reloadable: None };
             entry.follow(watcher.as_ref(), library.as_ref());
             entry
         });
-        (key, &entry.family)
+        (key, &entry.set)
     }
 
-    fn note_edits(&mut self, program: &Program) {
+    fn apply_edits(&mut self, program: &Program) {
         let (key, revision) = (Key::Program(program.id()), program.revision());
-        let Some(Entry { program: Some((_, seen)), reloads, .. }) = self.entries.get_mut(&key)
+        let Some(Entry { program: Some((_, seen)), reloadable, .. }) = self.entries.get_mut(&key)
         else {
             return;
         };
         if std::mem::replace(seen, revision) != revision {
-            match reloads {
-                Some(reloads) => reloads.set_sources(sources_of(program, self.library.as_ref())),
+            match reloadable {
+                Some(reloadable) => {
+                    reloadable.set_sources(sources_of(program, self.library.as_ref()))
+                }
                 None => _ = self.entries.remove(&key),
             }
         }
     }
 
-    fn follow_all(&mut self) {
+    fn watch_all(&mut self) {
         let Self { entries, library, watcher, .. } = self;
         entries.values_mut().for_each(|entry| entry.follow(watcher.as_ref(), library.as_ref()));
     }
 
     /// So that the next try reads their files again.
     fn forget_failures(&mut self) {
-        self.entries.retain(|_, entry| entry.family.has_pipelines());
+        self.entries.retain(|_, entry| entry.set.has_pipelines());
     }
 }
 
@@ -197,10 +199,10 @@ impl Drop for Pipelines {
 impl Entry {
     fn follow(&mut self, watcher: Option<&Watcher>, library: Option<&Library>) {
         let Some(watcher) = watcher else { return };
-        let family = Arc::clone(&self.family);
-        let reload = move |edited: &[_]| family.reload(edited);
-        self.reloads = match (&self.family.first, &self.program) {
-            (FirstCode::Compiled(Compiled { sources, .. }), _) => {
+        let set = Arc::clone(&self.set);
+        let reload = move |edited: &[_]| set.reload(edited);
+        self.reloadable = match (&self.set.initial, &self.program) {
+            (InitialCode::Compiled(Compiled { sources, .. }), _) => {
                 library.filter(|library| library.folder().is_some()).map(|library| {
                     let from = |library: &Library| -> Vec<_> {
                         sources.iter().map(|name| Source::from_library(library, name)).collect()
@@ -210,7 +212,7 @@ impl Entry {
                     watcher.follow(from(library), &first, (), reload)
                 })
             }
-            (FirstCode::Read(first), seen) => {
+            (InitialCode::Read(first), seen) => {
                 let program = seen.as_ref().and_then(|(parts, _)| Program::upgrade(parts));
                 program
                     .map(|program| watcher.follow(sources_of(&program, library), first, (), reload))
@@ -225,8 +227,8 @@ fn sources_of(program: &Program, library: Option<&Library>) -> Vec<Source> {
 }
 
 fn build(missing: Missing) -> Result<()> {
-    missing.into_par_iter().try_for_each(|(_, (family, variants))| {
-        let shaders = family.shaders()?;
-        variants.into_par_iter().try_for_each(|variant| family.add(&shaders, variant))
+    missing.into_par_iter().try_for_each(|(_, (set, variants))| {
+        let shaders = set.shaders()?;
+        variants.into_par_iter().try_for_each(|variant| set.add(&shaders, variant))
     })
 }

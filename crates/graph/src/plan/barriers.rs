@@ -4,8 +4,8 @@
 
 use pyrolith_gpu::{Access, ImageDesc, Layout, Queue};
 
-use super::queues::{Queues, side};
-use super::{Batch, Crossing, Resource, Shape, Use};
+use super::queues::{QueueTracker, queue_index};
+use super::{Batch, QueueDependency, Resource, Shape, Use};
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Barrier {
@@ -37,7 +37,7 @@ struct Hazards {
     reads_since: Access,
 }
 
-pub(super) struct Tracker<'a> {
+pub(super) struct BarrierTracker<'a> {
     resources: &'a [Resource],
     slot_of: &'a [Option<usize>],
     checking: bool,
@@ -49,11 +49,11 @@ pub(super) struct Tracker<'a> {
     owners: Vec<Queue>,
     queue: Queue,
     /// Present if any pass asks for the compute queue.
-    queues: Option<Queues>,
+    queues: Option<QueueTracker>,
     has_drawn_to_window: bool,
 }
 
-impl<'a> Tracker<'a> {
+impl<'a> BarrierTracker<'a> {
     pub fn new(
         resources: &'a [Resource],
         slot_of: &'a [Option<usize>],
@@ -72,7 +72,7 @@ impl<'a> Tracker<'a> {
             layouts,
             owners: vec![Queue::Graphics; resources.len()],
             queue: Queue::Graphics,
-            queues: has_two_queues.then(|| Queues::new(2 * resources.len())),
+            queues: has_two_queues.then(|| QueueTracker::new(2 * resources.len())),
             has_drawn_to_window: false,
         }
     }
@@ -104,7 +104,7 @@ impl<'a> Tracker<'a> {
     }
 
     /// Leaves imported images as their owners expect them, and writes visible to the CPU.
-    pub fn finish(mut self) -> (Barrier, Vec<Crossing>, Vec<Batch>) {
+    pub fn finish(mut self) -> (Barrier, Vec<QueueDependency>, Vec<Batch>) {
         let mut barrier = Barrier::default();
         if let Some(queues) = &mut self.queues {
             self.queue = Queue::Graphics;
@@ -124,23 +124,23 @@ impl<'a> Tracker<'a> {
                 _ => {}
             }
         }
-        let (crossings, batches) = self.queues.map(Queues::finish).unwrap_or_default();
-        (barrier, crossings, batches)
+        let (dependencies, batches) = self.queues.map(QueueTracker::finish).unwrap_or_default();
+        (barrier, dependencies, batches)
     }
 
     fn access(&mut self, barrier: &mut Barrier, resource: usize, access: Access, layout: Layout) {
         let memory = self.slot_of[resource].map_or(resource, |slot| self.resources.len() + slot);
-        let hazards = &mut self.hazards[memory][side(self.queue)];
+        let hazards = &mut self.hazards[memory][queue_index(self.queue)];
         let (writes, reads) = (access.writes(), access - access.writes());
         let mut old_layout = std::mem::replace(&mut self.layouts[resource], layout);
 
         if let Some(queues) = &mut self.queues {
             // Buffers, which have no layout, are shared by all queues.
             let owner = std::mem::replace(&mut self.owners[resource], self.queue);
-            let changes_hands = owner != self.queue && old_layout != Layout::Undefined;
-            let changes = changes_hands || old_layout != layout || !writes.is_empty();
-            queues.touch(memory, changes, changes_hands.then_some((resource, old_layout, layout)));
-            if changes_hands {
+            let changes_owner = owner != self.queue && old_layout != Layout::Undefined;
+            let changes = changes_owner || old_layout != layout || !writes.is_empty();
+            queues.touch(memory, changes, changes_owner.then_some((resource, old_layout, layout)));
+            if changes_owner {
                 // Taking it over is a full barrier, and changes the layout.
                 (*hazards, old_layout) = (Hazards::default(), layout);
             }

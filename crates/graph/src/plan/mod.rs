@@ -1,18 +1,18 @@
 //! Plans a graph in pure stages: which passes run, where resources live, and what waits for what.
 
+mod aliasing;
 mod barriers;
-mod memory;
+mod levels;
 mod queues;
 #[cfg(test)]
 mod tests;
-mod waves;
 
 use pyrolith_gpu::{Access, ImageDesc, ImageUsage, Layout, Queue};
 use smallvec::SmallVec;
 
 pub(crate) use self::barriers::Barrier;
-use self::barriers::Tracker;
-pub(crate) use self::queues::{Batch, Crossing};
+use self::barriers::BarrierTracker;
+pub(crate) use self::queues::{Batch, QueueDependency};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,7 +70,7 @@ type Declaration<'a> = (&'static str, &'a [Use]);
 
 /// How closely passes follow each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Pace {
+pub(crate) enum Schedule {
     /// Side by side wherever that changes nothing, unless any is on the compute queue.
     Overlapped,
     /// As they were added.
@@ -94,7 +94,7 @@ pub(crate) struct Plan {
     /// By resource. `None` for what is imported or unused.
     pub slot_of: Vec<Option<usize>>,
     /// Both are empty if all runs on the graphics queue.
-    pub crossings: Vec<Crossing>,
+    pub dependencies: Vec<QueueDependency>,
     pub batches: Vec<Batch>,
 }
 
@@ -104,50 +104,52 @@ impl Plan {
         resources: &[Resource],
         passes: &[Declaration],
         queue_of: impl Fn(usize) -> Queue,
-        pace: Pace,
+        schedule: Schedule,
     ) -> Result<Self> {
         if passes.iter().flat_map(|(_, uses)| *uses).any(|used| used.resource >= resources.len()) {
             return Err(Error::ForeignHandle);
         }
-        let order = needed_passes(resources, passes);
+        let order = live_passes(resources, passes);
         let needed: Vec<_> = order.iter().map(|&pass| passes[pass]).collect();
-        let checking = pace == Pace::Checking;
+        let checking = schedule == Schedule::Checking;
         let resources = with_usages(resources, &needed, checking)?;
         let has_two_queues = order.iter().any(|&pass| queue_of(pass) != Queue::Graphics);
-        let waves = match pace {
-            Pace::Overlapped if !has_two_queues => waves::waves(&resources, passes, &order),
+        let levels = match schedule {
+            Schedule::Overlapped if !has_two_queues => {
+                levels::dependency_levels(&resources, passes, &order)
+            }
             _ => order.iter().map(|&pass| vec![pass]).collect(),
         };
         // From here on, a wave is one pass.
-        let together = |wave: &Vec<usize>| {
+        let merged_uses = |level: &Vec<usize>| {
             let mut uses = Uses::new();
-            wave.iter().flat_map(|&pass| passes[pass].1).for_each(|used| used.add_to(&mut uses));
+            level.iter().flat_map(|&pass| passes[pass].1).for_each(|used| used.add_to(&mut uses));
             uses
         };
-        let wave_uses: Vec<_> = waves.iter().map(together).collect();
-        let (slots, slot_of) = memory::assign(&resources, &wave_uses, !checking);
+        let level_uses: Vec<_> = levels.iter().map(merged_uses).collect();
+        let (slots, slot_of) = aliasing::assign_slots(&resources, &level_uses, !checking);
 
-        let mut tracker = Tracker::new(&resources, &slot_of, checking, has_two_queues);
+        let mut tracker = BarrierTracker::new(&resources, &slot_of, checking, has_two_queues);
         let mut steps = Vec::with_capacity(order.len());
-        for (wave, uses) in waves.iter().zip(&wave_uses) {
-            let mut barrier = tracker.before(uses, queue_of(wave[0]));
+        for (level, uses) in levels.iter().zip(&level_uses) {
+            let mut barrier = tracker.before(uses, queue_of(level[0]));
             steps.extend(
-                wave.iter().map(|&pass| Step { barrier: std::mem::take(&mut barrier), pass }),
+                level.iter().map(|&pass| Step { barrier: std::mem::take(&mut barrier), pass }),
             );
         }
-        let (last_barrier, crossings, batches) = tracker.finish();
-        Ok(Self { steps, last_barrier, slots, slot_of, crossings, batches })
+        let (last_barrier, dependencies, batches) = tracker.finish();
+        Ok(Self { steps, last_barrier, slots, slot_of, dependencies, batches })
     }
 }
 
 /// A write may be partial, so it never hides the writes before it.
-pub(crate) fn needed_passes(resources: &[Resource], passes: &[Declaration]) -> Vec<usize> {
-    let mut wanted: Vec<_> = resources.iter().map(|resource| resource.import.is_some()).collect();
+pub(crate) fn live_passes(resources: &[Resource], passes: &[Declaration]) -> Vec<usize> {
+    let mut is_live: Vec<_> = resources.iter().map(|resource| resource.import.is_some()).collect();
     let mut order = Vec::new();
     for (pass, (_, uses)) in passes.iter().enumerate().rev() {
         let uses = uses.iter().filter(|used| used.resource < resources.len());
-        if uses.clone().any(|used| used.writes() && wanted[used.resource]) {
-            uses.for_each(|used| wanted[used.resource] = true);
+        if uses.clone().any(|used| used.writes() && is_live[used.resource]) {
+            uses.for_each(|used| is_live[used.resource] = true);
             order.push(pass);
         }
     }

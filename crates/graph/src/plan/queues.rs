@@ -7,7 +7,7 @@ use pyrolith_gpu::{Layout, Queue};
 
 /// A dependency between positions on different queues.
 #[derive(Debug, PartialEq, Eq)]
-pub(crate) struct Crossing {
+pub(crate) struct QueueDependency {
     pub from: usize,
     pub to: usize,
     /// False if the queue has already waited for `from`.
@@ -26,14 +26,14 @@ pub(crate) struct Batch {
 }
 
 /// 0 for the graphics queue and 1 for the compute queue.
-pub(super) fn side(queue: Queue) -> usize {
+pub(super) fn queue_index(queue: Queue) -> usize {
     usize::from(queue != Queue::Graphics)
 }
 
 /// The latest position on each queue.
 type Latest = [Option<usize>; 2];
 
-pub(super) struct Queues {
+pub(super) struct QueueTracker {
     /// By position. The last is the one at hand.
     queues: Vec<Queue>,
     /// For each piece of memory.
@@ -41,14 +41,14 @@ pub(super) struct Queues {
     writes: Vec<Latest>,
     /// What each queue has waited for on the other.
     awaited: Latest,
-    crossings: Vec<Crossing>,
+    dependencies: Vec<QueueDependency>,
 }
 
-impl Queues {
+impl QueueTracker {
     pub fn new(memory_count: usize) -> Self {
         let opening = vec![[Some(0), None]; memory_count];
         let (queues, uses, writes) = (vec![Queue::Graphics], opening.clone(), opening);
-        Self { queues, uses, writes, awaited: [None; 2], crossings: Vec::new() }
+        Self { queues, uses, writes, awaited: [None; 2], dependencies: Vec::new() }
     }
 
     /// Moves on to the next position.
@@ -56,65 +56,70 @@ impl Queues {
         self.queues.push(queue);
     }
 
-    /// `handover` is the image and its layouts, if its contents come from the other queue.
+    /// `transfer` is the image and its layouts, if its contents come from the other queue.
     pub fn touch(
         &mut self,
         memory: usize,
         writes: bool,
-        handover: Option<(usize, Layout, Layout)>,
+        transfer: Option<(usize, Layout, Layout)>,
     ) {
-        let (position, own) = self.here();
+        let (position, current) = self.current();
         let earlier = if writes { &self.uses } else { &self.writes };
-        self.depend_on(earlier[memory][1 - own], handover);
-        self.uses[memory][own] = Some(position);
+        self.depend_on(earlier[memory][1 - current], transfer);
+        self.uses[memory][current] = Some(position);
         if writes {
-            self.writes[memory][own] = Some(position);
+            self.writes[memory][current] = Some(position);
         }
     }
 
     /// Waits for all that the other queue has been given.
     pub fn join(&mut self) {
-        let (_, own) = self.here();
-        self.depend_on(self.queues.iter().rposition(|&queue| side(queue) != own), None);
+        let (_, current) = self.current();
+        self.depend_on(self.queues.iter().rposition(|&queue| queue_index(queue) != current), None);
     }
 
-    pub fn finish(self) -> (Vec<Crossing>, Vec<Batch>) {
+    pub fn finish(self) -> (Vec<QueueDependency>, Vec<Batch>) {
         let (mut batches, mut batch_of) = (Vec::<Batch>::new(), Vec::new());
-        let waits = || self.crossings.iter().filter(|crossing| crossing.waits);
+        let waits = || self.dependencies.iter().filter(|dependency| dependency.waits);
         let mut open = [None; 2];
         for (position, &queue) in self.queues.iter().enumerate() {
             let waits_for =
                 waits().find(|wait| wait.to == position).map(|wait| batch_of[wait.from]);
-            let batch = open[side(queue)].filter(|_| waits_for.is_none()).unwrap_or_else(|| {
-                batches.push(Batch { queue, waits_for, positions: Vec::new() });
-                batches.len() - 1
-            });
+            let batch =
+                open[queue_index(queue)].filter(|_| waits_for.is_none()).unwrap_or_else(|| {
+                    batches.push(Batch { queue, waits_for, positions: Vec::new() });
+                    batches.len() - 1
+                });
             batches[batch].positions.push(position);
             batch_of.push(batch);
             // Ending the batch at once lets what follows run beside the other queue.
-            open[side(queue)] = Some(batch).filter(|_| waits().all(|wait| wait.from != position));
+            open[queue_index(queue)] =
+                Some(batch).filter(|_| waits().all(|wait| wait.from != position));
         }
-        (self.crossings, batches)
+        (self.dependencies, batches)
     }
 
-    fn here(&self) -> (usize, usize) {
+    fn current(&self) -> (usize, usize) {
         let position = self.queues.len() - 1;
-        (position, side(self.queues[position]))
+        (position, queue_index(self.queues[position]))
     }
 
-    fn depend_on(&mut self, from: Option<usize>, handover: Option<(usize, Layout, Layout)>) {
-        let (to, own) = self.here();
-        let waits = from > self.awaited[own];
-        let Some(from) = from.filter(|_| waits || handover.is_some()) else { return };
-        self.awaited[own] = self.awaited[own].max(Some(from));
-        match self.crossings.last_mut().filter(|last| last.to == to) {
+    fn depend_on(&mut self, from: Option<usize>, transfer: Option<(usize, Layout, Layout)>) {
+        let (to, current) = self.current();
+        let waits = from > self.awaited[current];
+        let Some(from) = from.filter(|_| waits || transfer.is_some()) else { return };
+        self.awaited[current] = self.awaited[current].max(Some(from));
+        match self.dependencies.last_mut().filter(|last| last.to == to) {
             Some(known) => {
                 (known.from, known.waits) = (known.from.max(from), known.waits || waits);
-                known.images.extend(handover);
+                known.images.extend(transfer);
             }
-            None => {
-                self.crossings.push(Crossing { from, to, waits, images: Vec::from_iter(handover) })
-            }
+            None => self.dependencies.push(QueueDependency {
+                from,
+                to,
+                waits,
+                images: Vec::from_iter(transfer),
+            }),
         }
     }
 }

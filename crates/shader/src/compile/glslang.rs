@@ -7,13 +7,13 @@ use glslang::{
     SourceLanguage, SpirvVersion, Target, VulkanVersion,
 };
 
-use super::messages::error_from_log;
+use super::diagnostics::error_from_log;
 use crate::snapshot::File;
 use crate::source::Language;
 use crate::{Result, Snapshot, Stage};
 
 /// What glslang calls the text that it is given.
-const OWN_NAME: &str = "0";
+const MAIN_FILE_NAME: &str = "0";
 
 pub(super) fn compile(snapshot: &Snapshot, (stage, function): (Stage, &str)) -> Result<Vec<u32>> {
     let is_hlsl = snapshot.source.language() == Language::Hlsl;
@@ -52,8 +52,8 @@ pub(super) fn compile(snapshot: &Snapshot, (stage, function): (Stage, &str)) -> 
             shader.parse()?.compile()
         })
         .map_err(|error| match error {
-            GlslangError::ParseError(said) | GlslangError::LinkError(said) => {
-                error_from_log(snapshot, &said.log, OWN_NAME)
+            GlslangError::ParseError(output) | GlslangError::LinkError(output) => {
+                error_from_log(snapshot, &output.log, MAIN_FILE_NAME)
             }
             _ => snapshot.invalid("its #version is not one for Vulkan. Use #version 460"),
         })?;

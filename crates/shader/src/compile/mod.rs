@@ -1,8 +1,8 @@
 //! Hands a shader to the compiler for its language.
 
+mod diagnostics;
+mod external;
 mod glslang;
-mod messages;
-mod programs;
 
 use crate::source::Language;
 use crate::{Compiler, Error, Result, Shader, Snapshot};
@@ -19,17 +19,20 @@ pub(crate) fn compile(snapshot: &Snapshot) -> Result<Shader> {
         return Err(snapshot.invalid("an entry point or a define must be one line of text"));
     }
     let language = source.language();
-    let able: &[_] = match language {
+    let supported: &[_] = match language {
         Language::Hlsl => &[Compiler::Dxc, Compiler::Slangc, Compiler::Glslang],
         Language::Slang => &[Compiler::Slangc],
         _ => &[Compiler::Glslang],
     };
-    let mut outcome = Err(snapshot.invalid(format!("it is {language:?}. Choose among {able:?}")));
-    for &compiler in able.iter().filter(|&&able| source.compiler.is_none_or(|own| own == able)) {
+    let mut outcome =
+        Err(snapshot.invalid(format!("it is {language:?}. Choose among {supported:?}")));
+    for &compiler in
+        supported.iter().filter(|&&supported| source.compiler.is_none_or(|own| own == supported))
+    {
         outcome = match compiler {
             Compiler::Glslang => glslang::compile(snapshot, entry),
-            Compiler::Dxc => programs::dxc(snapshot, entry),
-            Compiler::Slangc => programs::slangc(snapshot, entry),
+            Compiler::Dxc => external::dxc(snapshot, entry),
+            Compiler::Slangc => external::slangc(snapshot, entry),
         };
         if !matches!(outcome, Err(Error::NoCompiler { .. })) {
             break;

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use spirv::{Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
 use self::module::{EntryPoint, Module, Parsed};
-use self::types::Walk;
+use self::types::TypeReader;
 pub use self::types::{Block, Field, Number, Type};
 use crate::Stage;
 
@@ -105,13 +105,13 @@ pub(crate) fn entry_point(
 }
 
 fn reflect(module: &Module, entry: &EntryPoint) -> Parsed<Reflection> {
-    if module.has_odd_constant {
+    if module.has_non_32_bit_constant {
         return Err(
             "a specialization constant does not have 32 bits. Make it an int, uint, float or bool"
                 .into(),
         );
     }
-    let mut walk = Walk::new(module);
+    let mut types = TypeReader::new(module);
     let mut found = Reflection {
         workgroup_size: workgroup_size(module, entry)?,
         capabilities: module.capabilities.clone(),
@@ -133,18 +133,18 @@ fn reflect(module: &Module, entry: &EntryPoint) -> Parsed<Reflection> {
             .map(|decoration| module.decoration(id, decoration).unwrap_or(0));
         match (class, module.decoration(id, Decoration::Location)) {
             (Some(StorageClass::Input), Some(location)) => {
-                found.inputs.push(Variable { name, location, ty: walk.describe(target)? });
+                found.inputs.push(Variable { name, location, ty: types.describe(target)? });
             }
             (Some(StorageClass::Output), Some(location)) => {
-                found.outputs.push(Variable { name, location, ty: walk.describe(target)? });
+                found.outputs.push(Variable { name, location, ty: types.describe(target)? });
             }
             (Some(StorageClass::PushConstant), _) => {
-                found.push_constants = Some(walk.block(target)?);
+                found.push_constants = Some(types.block(target)?);
             }
             (Some(StorageClass::Uniform), _)
                 if module.decoration(target, Decoration::Block).is_some() =>
             {
-                let block = found.parameters.insert(walk.block(target)?);
+                let block = found.parameters.insert(types.block(target)?);
                 let (name, kind) = (block.name.clone(), ResourceKind::UniformBlock);
                 found.resources.push(Resource { name, slot, kind });
             }
@@ -160,7 +160,7 @@ fn reflect(module: &Module, entry: &EntryPoint) -> Parsed<Reflection> {
     }
     found.inputs.sort_by_key(|input| input.location);
     found.outputs.sort_by_key(|output| output.location);
-    found.structs = walk.into_structs()?;
+    found.structs = types.into_structs()?;
     Ok(found)
 }
 

@@ -25,7 +25,7 @@ pub(super) struct Module<'a> {
     pub version: u32,
     pub capabilities: Vec<u32>,
     /// Whether a specialization constant has another size than 32 bits.
-    pub has_odd_constant: bool,
+    pub has_non_32_bit_constant: bool,
     pub entry_points: Vec<EntryPoint<'a>>,
     /// The function and the mode, for the modes that take three numbers.
     pub sized_modes: Vec<(u32, u32, [u32; 3])>,
@@ -57,7 +57,7 @@ impl<'a> Module<'a> {
             match Op::from_u32(first & 0xFFFF) {
                 Some(Op::Function) => functions_begun += 1,
                 Some(Op::FunctionEnd) => functions_ended += 1,
-                Some(op) if functions_begun == 0 => module.note(op, operands),
+                Some(op) if functions_begun == 0 => module.add_declaration(op, operands),
                 _ => {}
             }
         }
@@ -65,7 +65,7 @@ impl<'a> Module<'a> {
         if is_whole { Ok(module) } else { Err(damaged()) }
     }
 
-    fn note(&mut self, op: Op, operands: &'a [u32]) {
+    fn add_declaration(&mut self, op: Op, operands: &'a [u32]) {
         let first = |values: &[u32]| values.first().copied().unwrap_or(0);
         match (op, operands) {
             (Op::Capability, &[capability]) => self.capabilities.push(capability),
@@ -90,7 +90,7 @@ impl<'a> Module<'a> {
             }
             (Op::Constant | Op::SpecConstant, &[ty, id, value, ..]) => {
                 if op == Op::SpecConstant && !matches!(self.definition(ty), Ok((_, [32, ..]))) {
-                    self.has_odd_constant = true;
+                    self.has_non_32_bit_constant = true;
                 }
                 self.constants.insert(id, value);
             }

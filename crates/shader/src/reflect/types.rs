@@ -124,7 +124,7 @@ pub struct Field {
 }
 
 /// Describes types, and gathers the structs that it meets in memory.
-pub(super) struct Walk<'a> {
+pub(super) struct TypeReader<'a> {
     module: &'a Module<'a>,
     depth: u32,
     /// What addresses point to, and which of those are still to be looked into.
@@ -133,7 +133,7 @@ pub(super) struct Walk<'a> {
     structs: BTreeMap<String, Block>,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> TypeReader<'a> {
     pub fn new(module: &'a Module<'a>) -> Self {
         let (pointees, pending, structs) = Default::default();
         Self { module, depth: 0, pointees, pending, structs }

@@ -24,8 +24,8 @@ fn changed_block<'a>(new: &'a Reflection, originals: &[Shader]) -> Option<&'a Bl
         pick(new).filter(|block| !originals.is_empty() && !is_known(block))
     };
     let is_changed = |block: &&Block| {
-        let mut namesakes = olds().filter_map(|old| old.structs.get(&block.name)).peekable();
-        namesakes.peek().is_some() && !namesakes.any(|old| has_same_layout(old, block))
+        let mut same_name = olds().filter_map(|old| old.structs.get(&block.name)).peekable();
+        same_name.peek().is_some() && !same_name.any(|old| has_same_layout(old, block))
     };
     (is_new(|shader| shader.parameters.as_ref()))
         .or_else(|| is_new(|shader| shader.push_constants.as_ref()))

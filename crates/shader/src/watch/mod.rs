@@ -33,7 +33,7 @@ struct Shared {
     jobs: Mutex<Vec<Weak<Job>>>,
     listeners: Mutex<Vec<Arc<dyn Fn() + Send + Sync>>>,
     /// Why a folder is not being watched.
-    blind_spot: Mutex<Option<String>>,
+    watch_error: Mutex<Option<String>>,
 }
 
 impl Watcher {
@@ -84,24 +84,24 @@ impl Watcher {
         }))
     }
 
-    /// As [`build`](Self::build), for a `value` that is already made from `made_from`. `remake` is
+    /// As [`build`](Self::build), for a `value` that is already made from `built_from`. `rebuild` is
     /// called whenever the text of `sources` differs from the last. It gives `None` to keep the value.
     #[doc(hidden)]
     pub fn follow<T: Send + 'static, E: ToString>(
         &self,
         sources: Vec<Source>,
-        made_from: &[Snapshot],
+        built_from: &[Snapshot],
         value: T,
-        remake: impl FnMut(&[Snapshot]) -> Result<Option<T>, E> + Send + 'static,
+        rebuild: impl FnMut(&[Snapshot]) -> Result<Option<T>, E> + Send + 'static,
     ) -> Reloadable<T> {
-        Reloadable::new(self, sources, made_from, value, remake)
+        Reloadable::new(self, sources, built_from, value, rebuild)
     }
 
     /// What is wrong with the shaders whose last edit was refused, without repeats.
     pub fn errors(&self) -> Vec<String> {
         let jobs = self.0.shared.jobs.lock();
         let mut errors: Vec<_> = jobs.iter().filter_map(|job| job.upgrade()?.error()).collect();
-        errors.extend(self.0.shared.blind_spot.lock().clone());
+        errors.extend(self.0.shared.watch_error.lock().clone());
         errors.sort();
         errors.dedup();
         errors

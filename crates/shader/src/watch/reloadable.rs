@@ -25,26 +25,26 @@ struct Work {
     /// Of the text that was last tried, whether or not that was good.
     fingerprints: Vec<u64>,
     /// Returns whether the value changed.
-    remake: Remake,
+    rebuild: Rebuild,
 }
 
-type Remake = Box<dyn FnMut(&[Snapshot]) -> Result<bool, String> + Send>;
+type Rebuild = Box<dyn FnMut(&[Snapshot]) -> Result<bool, String> + Send>;
 
 impl<T: Send + 'static> Reloadable<T> {
     pub(super) fn new<E: ToString>(
         watcher: &Watcher,
         sources: Vec<Source>,
-        made_from: &[Snapshot],
+        built_from: &[Snapshot],
         value: T,
-        mut remake: impl FnMut(&[Snapshot]) -> Result<Option<T>, E> + Send + 'static,
+        mut rebuild: impl FnMut(&[Snapshot]) -> Result<Option<T>, E> + Send + 'static,
     ) -> Self {
         let value = Arc::new(Mutex::new(Some(value)));
         let slot = Arc::clone(&value);
-        let remake = Box::new(move |snapshots: &[Snapshot]| {
-            let made = remake(snapshots).map_err(|error| error.to_string())?;
+        let rebuild = Box::new(move |snapshots: &[Snapshot]| {
+            let made = rebuild(snapshots).map_err(|error| error.to_string())?;
             Ok(made.map(|made| slot.lock().replace(made)).is_some())
         });
-        let work = Work { fingerprints: fingerprints(made_from), remake };
+        let work = Work { fingerprints: fingerprints(built_from), rebuild };
         let job =
             Arc::new(Job { sources: sources.into(), error: None.into(), work: Some(work).into() });
         watcher.add(&job);
@@ -99,7 +99,7 @@ impl Job {
             return false;
         };
         work.fingerprints = now;
-        let outcome = (work.remake)(snapshots);
+        let outcome = (work.rebuild)(snapshots);
         let error = outcome.as_ref().err();
         std::mem::replace(&mut *self.error.lock(), error.cloned()).as_ref() != error
             || outcome == Ok(true)

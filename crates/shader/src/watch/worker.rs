@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use super::{Folders, Job, Shared};
 
 /// One save is often several events: a truncation and a write, or two renames.
-const SETTLING_TIME: Duration = Duration::from_millis(15);
+const DEBOUNCE: Duration = Duration::from_millis(15);
 /// glslang recurses as deeply as an expression nests.
 const STACK_SIZE: usize = 8 << 20;
 
@@ -24,14 +24,14 @@ pub(super) enum Message {
     Stop,
 }
 
-struct Followed {
+struct WatchedJob {
     job: Weak<Job>,
     paths: Vec<PathBuf>,
-    is_suspect: bool,
+    is_dirty: bool,
 }
 
 pub(super) fn run(inbox: &Receiver<Message>, mut folders: Folders, shared: &Shared) {
-    let mut all = Vec::<Followed>::new();
+    let mut all = Vec::<WatchedJob>::new();
     loop {
         let mut deadline = None::<Instant>;
         while let Some(message) = receive(inbox, deadline) {
@@ -39,17 +39,17 @@ pub(super) fn run(inbox: &Receiver<Message>, mut folders: Folders, shared: &Shar
                 Message::Stop => return,
                 Message::Check(job) => {
                     all.retain(|known| known.job.strong_count() > 0 && !known.job.ptr_eq(&job));
-                    all.push(Followed { job, paths: Vec::new(), is_suspect: true });
+                    all.push(WatchedJob { job, paths: Vec::new(), is_dirty: true });
                 }
                 Message::Changed(changed) => {
                     folders.forget(&changed);
-                    for Followed { paths, is_suspect, .. } in &mut all {
-                        *is_suspect |= paths.iter().any(|path| path.starts_with(&changed));
+                    for WatchedJob { paths, is_dirty, .. } in &mut all {
+                        *is_dirty |= paths.iter().any(|path| path.starts_with(&changed));
                     }
                 }
             }
-            if all.iter().any(|followed| followed.is_suspect) {
-                deadline.get_or_insert_with(|| Instant::now() + SETTLING_TIME);
+            if all.iter().any(|watched| watched.is_dirty) {
+                deadline.get_or_insert_with(|| Instant::now() + DEBOUNCE);
             }
         }
         if check(&mut all, &mut folders, shared) {
@@ -68,23 +68,24 @@ fn receive(inbox: &Receiver<Message>, deadline: Option<Instant>) -> Option<Messa
 }
 
 /// Runs the jobs whose files may have changed. Returns whether a value or an error did.
-fn check(all: &mut [Followed], folders: &mut Folders, shared: &Shared) -> bool {
+fn check(all: &mut [WatchedJob], folders: &mut Folders, shared: &Shared) -> bool {
     let pending = loop {
         let mut pending = Vec::new();
-        for followed in all.iter_mut().filter(|followed| followed.is_suspect) {
-            let Some(job) = followed.job.upgrade() else { continue };
+        for watched in all.iter_mut().filter(|watched| watched.is_dirty) {
+            let Some(job) = watched.job.upgrade() else { continue };
             let snapshots = job.read();
-            followed.paths = snapshots.iter().flat_map(|read| read.paths.clone()).collect();
+            watched.paths = snapshots.iter().flat_map(|read| read.paths.clone()).collect();
             pending.push((job, snapshots));
         }
         // A save between the reading and the start of a folder's watch would go unseen.
-        if !folders.watch(all.iter().flat_map(|followed| &followed.paths)) {
+        if !folders.watch(all.iter().flat_map(|watched| &watched.paths)) {
             break pending;
         }
     };
-    all.iter_mut().for_each(|followed| followed.is_suspect = false);
+    all.iter_mut().for_each(|watched| watched.is_dirty = false);
     let failure = folders.failure();
-    let has_changed = std::mem::replace(&mut *shared.blind_spot.lock(), failure.clone()) != failure;
+    let has_changed =
+        std::mem::replace(&mut *shared.watch_error.lock(), failure.clone()) != failure;
 
     // One core is left to the frames.
     let cores = std::thread::available_parallelism().map_or(1, usize::from);

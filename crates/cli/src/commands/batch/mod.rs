@@ -13,7 +13,7 @@ use clap::parser::ValueSource;
 use clap::{ArgMatches, Args};
 use pyrolith::Document;
 use pyrolith::assets::files;
-use pyrolith::gpu::Survey;
+use pyrolith::gpu::SystemReport;
 use pyrolith_batch::{Found, Manifest, Plan, Supervisor, find_inputs, stable_hash};
 
 use self::progress::{Progress, Skipped};
@@ -160,7 +160,8 @@ fn adapters(batch: &Batch) -> Result<Vec<String>> {
     if batch.options.gpu.gpu.as_deref() != Some("all") {
         return Ok(vec![batch.options.gpu.gpu.clone().unwrap_or_default()]);
     }
-    let Survey { adapters, outcome, .. } = Survey::take(&device_options(&batch.options.gpu));
+    let SystemReport { adapters, outcome, .. } =
+        SystemReport::probe(&device_options(&batch.options.gpu));
     outcome?;
     let usable = || adapters.iter().filter(|own| own.reasons.is_empty()).map(|own| &own.adapter);
     // A software adapter beside a card would only slow the run, and round differently.

@@ -5,7 +5,7 @@ mod adapter;
 use std::fmt;
 
 use pyrolith::app;
-use pyrolith::gpu::{self, Survey};
+use pyrolith::gpu::{self, SystemReport};
 use serde::Serialize;
 
 use self::adapter::Adapter;
@@ -54,7 +54,7 @@ struct Mode {
 pub fn run(doctor: &Doctor) -> Result<()> {
     let monitors = doctor.monitors.then(app::Monitor::all).transpose()?;
     with_gpu(&doctor.gpu, |options| {
-        let survey = Survey::take(options);
+        let survey = SystemReport::probe(options);
         let adapters = survey.adapters.into_iter().map(|own| (own.adapter, own.reasons));
         let report = Report {
             loader: survey.loader_version.map(|version| version.to_string()),

@@ -7,8 +7,8 @@ use ash::vk::{self, BuildAccelerationStructureModeKHR as Mode};
 
 use super::structure::{Contents, OwnedStructure};
 use crate::error::require;
+use crate::vulkan::driver_lock;
 use crate::vulkan::query_pool::QueryPool;
-use crate::vulkan::turns;
 use crate::{
     AccelerationStructure, Access, Buffer, BufferAddress, CommandList, Device, Error, Memory,
     Queue, RayInstance, Result, Tuning,
@@ -19,11 +19,11 @@ const SCRATCH_ALIGNMENT: u64 = 256;
 
 /// The structures that a list builds. Other lists see them as built only once it is submitted.
 #[derive(Default)]
-pub(crate) struct Builds(HashMap<vk::AccelerationStructureKHR, AccelerationStructure>);
+pub(crate) struct PendingBuilds(HashMap<vk::AccelerationStructureKHR, AccelerationStructure>);
 
-impl Builds {
-    pub fn confirm(&self) {
-        self.0.values().for_each(|own| own.0.is_built.store(true, Ordering::Relaxed));
+impl PendingBuilds {
+    pub fn mark_built(&self) {
+        self.0.values().for_each(|structure| structure.0.is_built.store(true, Ordering::Relaxed));
     }
 }
 
@@ -38,12 +38,12 @@ impl CommandList {
     /// As [`build`](Self::build), but only follows what has moved since. That is far faster, and leaves
     /// rays slower the further things have moved. It needs [`Tuning::Moving`].
     pub fn refit(&mut self, structures: &[AccelerationStructure]) -> Result<()> {
-        for own in structures.iter().map(|structure| &structure.0) {
-            let can_refit = own.tuning == Tuning::Moving && self.finds_built(own);
+        for structure in structures.iter().map(|structure| &structure.0) {
+            let can_refit = structure.tuning == Tuning::Moving && self.is_built_for_list(structure);
             require!(
                 can_refit,
                 "\"{}\" must be tuned for moving, and built, before it is refitted",
-                own.name
+                structure.name
             );
         }
         self.record_builds(structures, Mode::UPDATE)
@@ -57,45 +57,46 @@ impl CommandList {
         let batch: HashSet<_> = structures.iter().map(|structure| structure.0.raw).collect();
         require!(batch.len() == structures.len(), "a structure is built twice at once");
         let (mut parts, mut scratch_bytes) = (Vec::new(), 0);
-        for own in structures.iter().map(|structure| &structure.0) {
-            self.check_owner(&own.storage.0.context)?;
+        for structure in structures.iter().map(|structure| &structure.0) {
+            self.check_owner(&structure.storage.0.context)?;
             require!(
-                !matches!(own.contents, Contents::Compacted),
+                !matches!(structure.contents, Contents::Compacted),
                 "\"{}\" is compacted, and cannot be built again",
-                own.name
+                structure.name
             );
             let mut instances = BufferAddress::default();
-            if let Contents::Instances(all) = &own.contents {
-                let all = all.lock();
+            if let Contents::Instances(instance_list) = &structure.contents {
+                let instance_list = instance_list.lock();
                 let is_ready = |RayInstance { structure, .. }: &RayInstance| {
-                    self.finds_built(&structure.0) && !batch.contains(&structure.0.raw)
+                    self.is_built_for_list(&structure.0) && !batch.contains(&structure.0.raw)
                 };
                 require!(
-                    all.iter().all(is_ready),
+                    instance_list.iter().all(is_ready),
                     "the structures in \"{}\" must be built before it",
-                    own.name
+                    structure.name
                 );
                 // Even with none, the address must be that of a buffer.
-                let words: Vec<_> = all.iter().map(RayInstance::words).chain([[0; 16]]).collect();
+                let words: Vec<_> =
+                    instance_list.iter().map(RayInstance::words).chain([[0; 16]]).collect();
                 instances = self.scratch(&words)?.address();
             }
-            let (geometries, counts) = own.contents.geometries(instances);
+            let (geometries, counts) = structure.contents.geometries(instances);
             let range = |count| {
                 vk::AccelerationStructureBuildRangeInfoKHR::default().primitive_count(count)
             };
             parts.push((geometries, Vec::from_iter(counts.into_iter().map(range)), scratch_bytes));
-            scratch_bytes += own.scratch_bytes[usize::from(mode == Mode::UPDATE)]
+            scratch_bytes += structure.scratch_bytes[usize::from(mode == Mode::UPDATE)]
                 .max(1)
                 .next_multiple_of(SCRATCH_ALIGNMENT);
         }
         let scratch =
             Buffer::new(self.device(), "building scratch", scratch_bytes, Memory::Device)?;
         let infos = structures.iter().zip(&parts).map(|(structure, (geometries, _, offset))| {
-            let own = &structure.0;
-            let earlier = if mode == Mode::UPDATE { own.raw } else { Default::default() };
-            (own.contents.describe(own.tuning).geometries(geometries).mode(mode))
+            let structure = &structure.0;
+            let earlier = if mode == Mode::UPDATE { structure.raw } else { Default::default() };
+            (structure.contents.describe(structure.tuning).geometries(geometries).mode(mode))
                 .src_acceleration_structure(earlier)
-                .dst_acceleration_structure(own.raw)
+                .dst_acceleration_structure(structure.raw)
                 .scratch_data(vk::DeviceOrHostAddressKHR {
                     device_address: scratch.address().0 + offset,
                 })
@@ -104,14 +105,16 @@ impl CommandList {
             infos.zip(parts.iter().map(|(_, ranges, _)| &ranges[..])).unzip();
         // SAFETY: each structure and its scratch were sized for these geometries, whose ranges were
         // checked. This list's ticket keeps them all alive.
-        turns::between_devices(|| unsafe {
+        driver_lock::shared(|| unsafe {
             self.context().structures.cmd_build_acceleration_structures(self.raw, &infos, &ranges)
         });
-        self.builds.0.extend(structures.iter().map(|own| (own.0.raw, own.clone())));
+        self.builds
+            .0
+            .extend(structures.iter().map(|structure| (structure.0.raw, structure.clone())));
         Ok(())
     }
 
-    fn finds_built(&self, structure: &OwnedStructure) -> bool {
+    fn is_built_for_list(&self, structure: &OwnedStructure) -> bool {
         structure.is_built.load(Ordering::Relaxed) || self.builds.0.contains_key(&structure.raw)
     }
 }
@@ -120,7 +123,9 @@ impl AccelerationStructure {
     /// Builds structures of triangles that are [`Tuning::Static`], after all earlier work, and returns
     /// copies that take less memory. It waits for the GPU, since only that knows how much.
     pub fn compact_all(device: &Device, structures: &[Self]) -> Result<Vec<Self>> {
-        let is_fit = |own: &Self| own.holds_triangles_of(device) && own.0.tuning == Tuning::Static;
+        let is_fit = |structure: &Self| {
+            structure.holds_triangles_of(device) && structure.0.tuning == Tuning::Static
+        };
         require!(
             structures.iter().all(is_fit),
             "only static structures of triangles, of this device, can be compacted"
@@ -137,10 +142,10 @@ impl AccelerationStructure {
         commands.barrier(Access::BUILD_WRITE, Access::ANY, &[])?;
         let raws = structures
             .iter()
-            .map(|own| sizes.take(&commands).map(|_| own.0.raw))
+            .map(|structure| sizes.next_index(&commands).map(|_| structure.0.raw))
             .collect::<Result<Vec<_>>>()?;
         // SAFETY: they were just built to allow compaction, and the pool has an unused query for each.
-        turns::between_devices(|| unsafe {
+        driver_lock::shared(|| unsafe {
             context.structures.cmd_write_acceleration_structures_properties(
                 commands.raw,
                 &raws,
@@ -156,24 +161,24 @@ impl AccelerationStructure {
 
         let mut commands = CommandList::new(device)?;
         commands.barrier(Access::ANY, Access::ANY, &[])?;
-        let compact = |(Self(own), [bytes]): (&Self, [u64; 1])| {
-            let small = Self::with_bytes(
+        let compact = |(Self(structure), [bytes]): (&Self, [u64; 1])| {
+            let compacted = Self::with_bytes(
                 context,
-                &own.name,
+                &structure.name,
                 Contents::Compacted,
-                own.tuning,
+                structure.tuning,
                 bytes,
                 [0; 2],
             )?;
             let info = vk::CopyAccelerationStructureInfoKHR::default()
-                .src(own.raw)
-                .dst(small.0.raw)
+                .src(structure.raw)
+                .dst(compacted.0.raw)
                 .mode(vk::CopyAccelerationStructureModeKHR::COMPACT);
             // SAFETY: the copy has the size that the driver asked for.
-            turns::between_devices(|| unsafe {
+            driver_lock::shared(|| unsafe {
                 context.structures.cmd_copy_acceleration_structure(commands.raw, &info)
             });
-            Ok(small)
+            Ok(compacted)
         };
         let compacted = structures.iter().zip(sizes).map(compact).collect::<Result<_>>()?;
         commands.barrier(Access::ANY, Access::ANY, &[])?;

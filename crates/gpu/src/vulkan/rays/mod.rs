@@ -1,14 +1,14 @@
 //! Ray tracing: acceleration structures, and pipelines with their binding tables.
 
 mod building;
-mod contents;
+mod geometry;
 mod pipeline;
 mod structure;
 
 use ash::vk;
 
-pub(super) use self::building::Builds;
-pub use self::contents::{RayInstance, Triangles};
+pub(super) use self::building::PendingBuilds;
+pub use self::geometry::{RayInstance, Triangles};
 pub use self::pipeline::RayPipeline;
 pub use self::structure::{AccelerationStructure, Tuning};
 use crate::Feature;

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use ash::vk::{self, RayTracingShaderGroupTypeKHR as Kind, SHADER_UNUSED_KHR as UNUSED};
+use ash::vk::{self, RayTracingShaderGroupTypeKHR as GroupType, SHADER_UNUSED_KHR as UNUSED};
 use pyrolith_shader::{Shader, Stage};
 
 use crate::error::{require, require_support};
 use crate::pipeline::Program;
 use crate::vulkan::convert::During;
+use crate::vulkan::driver_lock;
 use crate::vulkan::pipeline::OwnedPipeline;
-use crate::vulkan::turns;
 use crate::{Buffer, CommandList, Device, Result};
 
 type Group = vk::RayTracingShaderGroupCreateInfoKHR<'static>;
@@ -38,7 +38,7 @@ impl RayPipeline {
                 .max_pipeline_ray_recursion_depth(recursion)
                 .layout(context.bindless.pipeline_layout);
             // SAFETY: shaders are trusted to be valid, and each group names shaders of its stages.
-            turns::between_devices(|| unsafe {
+            driver_lock::shared(|| unsafe {
                 context.ray_pipelines.create_ray_tracing_pipelines(
                     Default::default(),
                     context.pipeline_cache.raw,
@@ -50,7 +50,7 @@ impl RayPipeline {
 
         let (count, handle_bytes) = (all.len(), limits.handle_bytes as usize);
         // SAFETY: the pipeline has this many groups.
-        let handles = turns::between_devices(|| unsafe {
+        let handles = driver_lock::shared(|| unsafe {
             context.ray_pipelines.get_ray_tracing_shader_group_handles(
                 pipeline.raw,
                 0,
@@ -92,8 +92,10 @@ fn groups(shaders: &[Shader]) -> [Vec<Group>; 3] {
         .intersection_shader(UNUSED);
     let [mut generation, mut misses, mut hits] = [(); 3].map(|()| Vec::<Group>::new());
     for (index, shader) in (0..).zip(shaders) {
-        let (general, hit) =
-            (blank.ty(Kind::GENERAL).general_shader(index), blank.ty(Kind::TRIANGLES_HIT_GROUP));
+        let (general, hit) = (
+            blank.ty(GroupType::GENERAL).general_shader(index),
+            blank.ty(GroupType::TRIANGLES_HIT_GROUP),
+        );
         match shader.stage() {
             Stage::RayGeneration => generation.push(general),
             Stage::Miss => misses.push(general),
@@ -131,7 +133,7 @@ impl CommandList {
         self.bind_pipeline(vk::PipelineBindPoint::RAY_TRACING_KHR, &pipeline.pipeline, parameters)?;
         let ([generation, misses, hits], [x, y, z]) = (&pipeline.regions, grid);
         // SAFETY: the pipeline and its sets are bound, and the regions are its own table's.
-        turns::between_devices(|| unsafe {
+        driver_lock::shared(|| unsafe {
             self.context().ray_pipelines.cmd_trace_rays(
                 self.raw,
                 generation,

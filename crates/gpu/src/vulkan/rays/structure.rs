@@ -6,11 +6,11 @@ use std::sync::atomic::AtomicBool;
 use ash::vk::{self, BuildAccelerationStructureFlagsKHR as Flags};
 use parking_lot::Mutex;
 
-use super::contents::check_transform;
+use super::geometry::check_transform;
 use crate::error::{require, require_support};
 use crate::vulkan::context::Context;
 use crate::vulkan::convert::During;
-use crate::vulkan::turns;
+use crate::vulkan::driver_lock;
 use crate::{Buffer, BufferAddress, Device, Feature, Memory, RayInstance, Result, Triangles};
 
 /// What a structure is built for.
@@ -171,7 +171,7 @@ impl AccelerationStructure {
             (contents.describe(tuning).geometries(&geometries), Default::default());
         let on_device = vk::AccelerationStructureBuildTypeKHR::DEVICE;
         // SAFETY: there is a count for each geometry, and they are within the limits.
-        turns::between_devices(|| unsafe {
+        driver_lock::shared(|| unsafe {
             context
                 .structures
                 .get_acceleration_structure_build_sizes(on_device, &info, &counts, &mut sizes)
@@ -201,14 +201,14 @@ impl AccelerationStructure {
             .size(bytes)
             .ty(contents.level());
         // SAFETY: the buffer has the usage and the size, and is destroyed after the structure.
-        let raw = turns::between_devices(|| unsafe {
+        let raw = driver_lock::shared(|| unsafe {
             context.structures.create_acceleration_structure(&info, None)
         })
         .during("create an acceleration structure")?;
         let info =
             vk::AccelerationStructureDeviceAddressInfoKHR::default().acceleration_structure(raw);
         // SAFETY: the structure was just made, in a buffer that has an address.
-        let address = BufferAddress(turns::between_devices(|| unsafe {
+        let address = BufferAddress(driver_lock::shared(|| unsafe {
             context.structures.get_acceleration_structure_device_address(&info)
         }));
         context.name(raw, name);
@@ -231,7 +231,7 @@ impl Drop for OwnedStructure {
         let raw = self.raw;
         self.storage.0.context.defer(move |context| {
             // SAFETY: deferred until no work uses it.
-            turns::between_devices(|| unsafe {
+            driver_lock::shared(|| unsafe {
                 context.structures.destroy_acceleration_structure(raw, None)
             })
         });

@@ -24,28 +24,34 @@ fn plan(resources: &[Resource], passes: &[&[(usize, Access)]], checking: bool) -
     plan_on(resources, passes, &[], checking)
 }
 
-/// `beside` are the passes that ask for the compute queue.
+/// `async_passes` are the passes that ask for the compute queue.
 fn plan_on(
     resources: &[Resource],
     passes: &[&[(usize, Access)]],
-    beside: &[usize],
+    async_passes: &[usize],
     checking: bool,
 ) -> Result<Plan> {
-    plan_at(resources, passes, beside, if checking { Pace::Checking } else { Pace::InOrder })
+    plan_at(
+        resources,
+        passes,
+        async_passes,
+        if checking { Schedule::Checking } else { Schedule::InOrder },
+    )
 }
 
 fn plan_at(
     resources: &[Resource],
     passes: &[&[(usize, Access)]],
-    beside: &[usize],
-    pace: Pace,
+    async_passes: &[usize],
+    schedule: Schedule,
 ) -> Result<Plan> {
     let uses =
         |pass: &&[_]| pass.iter().map(|&(resource, access)| Use::new(resource, access)).collect();
     let uses: Vec<Vec<Use>> = passes.iter().map(uses).collect();
     let declared: Vec<_> = uses.iter().map(|uses| ("pass", &uses[..])).collect();
-    let queue_of = |pass| if beside.contains(&pass) { Queue::Compute } else { Queue::Graphics };
-    Plan::new(resources, &declared, queue_of, pace)
+    let queue_of =
+        |pass| if async_passes.contains(&pass) { Queue::Compute } else { Queue::Graphics };
+    Plan::new(resources, &declared, queue_of, schedule)
 }
 
 fn orders(plan: &Plan) -> Vec<(Access, Access)> {
@@ -134,7 +140,7 @@ fn every_hazard_in_a_random_graph_is_ordered() {
     let kinds = [READ, WRITE, Access::GRAPHICS_READ, Access::COPY_READ, Access::COPY_WRITE];
     let resources =
         [output(), output(), buffer(8), buffer(8), buffer(9), image(), image(), image()];
-    for pace in [Pace::InOrder, Pace::Overlapped].repeat(500) {
+    for schedule in [Schedule::InOrder, Schedule::Overlapped].repeat(500) {
         let mut written = [false; 8];
         let mut random_use = |resource: usize, random: &mut fastrand::Rng| {
             let first = !std::mem::replace(&mut written[resource], true);
@@ -147,7 +153,7 @@ fn every_hazard_in_a_random_graph_is_ordered() {
             })
             .collect();
         let plan =
-            plan_at(&resources, &passes.iter().map(|p| &p[..]).collect::<Vec<_>>(), &[], pace)
+            plan_at(&resources, &passes.iter().map(|p| &p[..]).collect::<Vec<_>>(), &[], schedule)
                 .unwrap();
 
         let memory = |resource: usize| plan.slot_of[resource].ok_or(resource);
@@ -184,7 +190,7 @@ fn independent_chains_share_their_barriers_even_if_both_add_to_one_total() {
     let uses = [chain(1), chain(2)];
     let passes: Vec<_> = uses.as_flattened().iter().map(|uses| ("pass", &uses[..])).collect();
     let resources = [output(), buffer(4), buffer(4)];
-    let plan = Plan::new(&resources, &passes, |_| Queue::Graphics, Pace::Overlapped).unwrap();
+    let plan = Plan::new(&resources, &passes, |_| Queue::Graphics, Schedule::Overlapped).unwrap();
     let steps: Vec<_> =
         plan.steps.iter().map(|step| (step.pass, step.barrier.is_needed())).collect();
     assert_eq!(steps, [(0, false), (2, false), (1, true), (3, false)]);

@@ -25,7 +25,7 @@ fn a_pass_runs_beside_those_that_share_nothing_with_it() {
         batch(Queue::Graphics, Some(2), &[4, 5]),
     ];
     assert_eq!(plan.batches, expected);
-    assert_eq!(plan.crossings[0].images, [(1, Layout::Attachment, Layout::Sampled)]);
+    assert_eq!(plan.dependencies[0].images, [(1, Layout::Attachment, Layout::Sampled)]);
     assert!(plan_on(&resources, &passes, &[], false).unwrap().batches.is_empty());
 }
 
@@ -51,12 +51,12 @@ fn random_graphs_order_every_hazard_and_use_only_images_that_the_queue_owns() {
     let resources =
         [output(), kept_image(), buffer(8), buffer(8), buffer(9), image(), image(), image()];
     for round in 0..1000 {
-        let beside: Vec<_> = (0..12).filter(|_| random.u8(..3) == 0).collect();
+        let async_passes: Vec<_> = (0..12).filter(|_| random.u8(..3) == 0).collect();
         let mut written = [false; 8];
         let passes: Vec<Vec<_>> = (0..12)
             .map(|pass| {
                 let kinds = [READ, WRITE, Access::GRAPHICS_READ, Access::COPY_WRITE];
-                let kinds = &kinds[..if beside.contains(&pass) { 2 } else { 4 }];
+                let kinds = &kinds[..if async_passes.contains(&pass) { 2 } else { 4 }];
                 let touched = random.choose_multiple(0..8, 2).into_iter();
                 let used = |resource: usize| {
                     let first = !std::mem::replace(&mut written[resource], true);
@@ -67,7 +67,7 @@ fn random_graphs_order_every_hazard_and_use_only_images_that_the_queue_owns() {
             .collect();
         let passes: Vec<_> = passes.iter().map(|pass| &pass[..]).collect();
         let checking = round % 4 == 0;
-        let plan = plan_on(&resources, &passes, &beside, checking).unwrap();
+        let plan = plan_on(&resources, &passes, &async_passes, checking).unwrap();
         if !plan.batches.is_empty() {
             check(&plan, &resources, &passes, checking);
         }
@@ -97,9 +97,9 @@ fn check(plan: &Plan, resources: &[Resource], passes: &[&[(usize, Access)]], che
     for at in 0..=last {
         let queue = queue_of(at);
         assert!(queue == Queue::Graphics || awaits(at, 0) && awaits(last, at));
-        for crossing in plan.crossings.iter().filter(|crossing| crossing.to == at) {
-            assert!(queue_of(crossing.from) != queue && awaits(at, crossing.from));
-            for &(image, _, to) in &crossing.images {
+        for dependency in plan.dependencies.iter().filter(|dependency| dependency.to == at) {
+            assert!(queue_of(dependency.from) != queue && awaits(at, dependency.from));
+            for &(image, _, to) in &dependency.images {
                 assert_eq!(owners[image].replace(queue), None);
                 layouts[image] = to;
                 events.push((at, image, true));
@@ -123,8 +123,8 @@ fn check(plan: &Plan, resources: &[Resource], passes: &[&[(usize, Access)]], che
             assert!(is_buffer || owners[resource] == Some(queue), "{passes:?}");
             events.push((at, resource, !access.writes().is_empty()));
         }
-        for crossing in plan.crossings.iter().filter(|crossing| crossing.from == at) {
-            for &(image, from, _) in &crossing.images {
+        for dependency in plan.dependencies.iter().filter(|dependency| dependency.from == at) {
+            for &(image, from, _) in &dependency.images {
                 assert_eq!((owners[image].take(), layouts[image]), (Some(queue), from));
                 events.push((at, image, true));
             }

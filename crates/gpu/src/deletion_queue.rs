@@ -6,12 +6,12 @@
 use std::collections::VecDeque;
 
 use crate::Submission;
-use crate::queue::Progress;
+use crate::queue::TimelineValues;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Ticket(u64);
 
-pub(crate) struct Retirement<T> {
+pub(crate) struct DeletionQueue<T> {
     next_ticket: u64,
     /// In ticket order, each with the submission that ends it once there is one.
     unfinished: Vec<(Ticket, Option<Submission>)>,
@@ -19,7 +19,7 @@ pub(crate) struct Retirement<T> {
     dropped: VecDeque<(Ticket, T)>,
 }
 
-impl<T> Retirement<T> {
+impl<T> DeletionQueue<T> {
     pub fn new() -> Self {
         Self { next_ticket: 0, unfinished: Vec::new(), dropped: VecDeque::new() }
     }
@@ -43,12 +43,12 @@ impl<T> Retirement<T> {
         self.unfinished.binary_search_by_key(&ticket, |&(ticket, _)| ticket).is_ok()
     }
 
-    pub fn retire(&mut self, item: T) {
+    pub fn defer(&mut self, item: T) {
         self.dropped.push_back((Ticket(self.next_ticket), item));
     }
 
     /// Takes what nothing can use any more.
-    pub fn collect(&mut self, progress: Progress) -> Vec<T> {
+    pub fn collect(&mut self, progress: TimelineValues) -> Vec<T> {
         self.unfinished.retain(|(_, end)| end.is_none_or(|end| !progress.has_reached(end)));
         let oldest = self.unfinished.first().map_or(Ticket(u64::MAX), |&(ticket, _)| ticket);
         let free =
@@ -62,45 +62,45 @@ mod tests {
     use super::*;
 
     fn at(value: u64) -> Submission {
-        Submission { device: 1, lane: 0, value }
+        Submission { device: 1, queue_index: 0, value }
     }
 
     #[test]
     fn waits_for_every_queue() {
-        let mut retirement = Retirement::new();
-        let copy = retirement.begin();
-        retirement.end(copy, Submission { device: 1, lane: 2, value: 1 });
-        retirement.retire("buffer");
-        assert!(retirement.collect(Progress([9, 9, 0, 9])).is_empty());
-        assert_eq!(retirement.collect(Progress([0, 0, 1, 0])), ["buffer"]);
+        let mut deletion_queue = DeletionQueue::new();
+        let copy = deletion_queue.begin();
+        deletion_queue.end(copy, Submission { device: 1, queue_index: 2, value: 1 });
+        deletion_queue.defer("buffer");
+        assert!(deletion_queue.collect(TimelineValues([9, 9, 0, 9])).is_empty());
+        assert_eq!(deletion_queue.collect(TimelineValues([0, 0, 1, 0])), ["buffer"]);
     }
 
     #[test]
     fn waits_for_lists_recorded_before_the_drop_in_whatever_order_they_are_submitted() {
-        let mut retirement = Retirement::new();
-        let (first, second) = (retirement.begin(), retirement.begin());
-        retirement.retire("buffer");
-        retirement.end(second, at(1));
+        let mut deletion_queue = DeletionQueue::new();
+        let (first, second) = (deletion_queue.begin(), deletion_queue.begin());
+        deletion_queue.defer("buffer");
+        deletion_queue.end(second, at(1));
         assert!(
-            retirement.collect(Progress([1, 0, 0, 0])).is_empty(),
+            deletion_queue.collect(TimelineValues([1, 0, 0, 0])).is_empty(),
             "the first list is still open"
         );
-        retirement.end(first, at(2));
+        deletion_queue.end(first, at(2));
         assert!(
-            retirement.collect(Progress([1, 0, 0, 0])).is_empty(),
+            deletion_queue.collect(TimelineValues([1, 0, 0, 0])).is_empty(),
             "the first list is still running"
         );
-        assert_eq!(retirement.collect(Progress([2, 0, 0, 0])), ["buffer"]);
+        assert_eq!(deletion_queue.collect(TimelineValues([2, 0, 0, 0])), ["buffer"]);
     }
 
     #[test]
     fn later_and_abandoned_lists_hold_nothing_back() {
-        let mut retirement = Retirement::new();
-        let abandoned = retirement.begin();
-        retirement.retire("early");
-        let _open = retirement.begin();
-        retirement.retire("late");
-        retirement.end(abandoned, at(0));
-        assert_eq!(retirement.collect(Progress([0, 0, 0, 0])), ["early"]);
+        let mut deletion_queue = DeletionQueue::new();
+        let abandoned = deletion_queue.begin();
+        deletion_queue.defer("early");
+        let _open = deletion_queue.begin();
+        deletion_queue.defer("late");
+        deletion_queue.end(abandoned, at(0));
+        assert_eq!(deletion_queue.collect(TimelineValues([0, 0, 0, 0])), ["early"]);
     }
 }

@@ -10,13 +10,13 @@ use crate::plan::Shape;
 const IDLE_GRAPHS: u64 = 4;
 
 #[derive(Default)]
-pub(crate) struct Pool {
+pub(crate) struct TransientPool {
     /// Each with the number of the last graph that took it.
     entries: Vec<(Physical, u64)>,
     graph: u64,
 }
 
-impl Pool {
+impl TransientPool {
     /// Makes everything available again.
     pub fn begin_graph(&mut self) {
         self.graph += 1;

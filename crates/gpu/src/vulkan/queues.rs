@@ -9,36 +9,36 @@ use parking_lot::Mutex;
 use super::context::LogicalDevice;
 use super::convert::During;
 use crate::error::require;
-use crate::queue::Progress;
-use crate::selection::Families;
+use crate::queue::TimelineValues;
+use crate::selection::QueueFamilies;
 use crate::{Queue, Result, Submission};
 
-pub(super) struct Lane {
+pub(super) struct DeviceQueue {
     pub family: u32,
-    pub queue: Mutex<vk::Queue>,
+    pub raw: Mutex<vk::Queue>,
     pub timeline: vk::Semaphore,
     /// The timeline value of the latest submission.
     submitted: AtomicU64,
 }
 
 /// The graphics queue comes first.
-pub(super) struct Lanes {
+pub(super) struct Queues {
     device: Arc<LogicalDevice>,
     /// Tells its submissions from those of other devices.
-    number: u64,
-    families: Families,
-    pub all: Vec<Lane>,
+    device_id: u64,
+    families: QueueFamilies,
+    pub all: Vec<DeviceQueue>,
 }
 
 /// What a submission waits for and signals, beside its own timeline.
 #[derive(Default)]
-pub(super) struct Semaphores<'a> {
+pub(super) struct SubmitSemaphores<'a> {
     pub after: &'a [Submission],
     pub wait: Option<vk::Semaphore>,
     pub signal: Option<vk::Semaphore>,
 }
 
-impl Families {
+impl QueueFamilies {
     pub(super) fn distinct(&self) -> Vec<u32> {
         let mut all = vec![self.graphics];
         for family in [self.compute, self.transfer, self.present].into_iter().flatten() {
@@ -50,23 +50,28 @@ impl Families {
     }
 }
 
-impl Lanes {
-    pub fn new(device: &Arc<LogicalDevice>, families: Families) -> Result<Self> {
-        static NEXT_NUMBER: AtomicU64 = AtomicU64::new(1);
-        let number = NEXT_NUMBER.fetch_add(1, Ordering::Relaxed);
-        let mut lanes = Self { device: Arc::clone(device), number, families, all: Vec::new() };
+impl Queues {
+    pub fn new(device: &Arc<LogicalDevice>, families: QueueFamilies) -> Result<Self> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        let device_id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        let mut queues = Self { device: Arc::clone(device), device_id, families, all: Vec::new() };
         for family in families.distinct() {
-            let mut counting =
+            let mut timeline_type =
                 vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
-            let info = vk::SemaphoreCreateInfo::default().push_next(&mut counting);
+            let info = vk::SemaphoreCreateInfo::default().push_next(&mut timeline_type);
             // SAFETY: the device was made with this family, and with timeline semaphores.
             let (queue, timeline) = unsafe {
                 (device.get_device_queue(family, 0), device.create_semaphore(&info, None))
             };
             let timeline = timeline.during("create a timeline")?;
-            lanes.all.push(Lane { family, queue: queue.into(), timeline, submitted: 0.into() });
+            queues.all.push(DeviceQueue {
+                family,
+                raw: queue.into(),
+                timeline,
+                submitted: 0.into(),
+            });
         }
-        Ok(lanes)
+        Ok(queues)
     }
 
     pub fn index(&self, queue: Queue) -> usize {
@@ -82,16 +87,16 @@ impl Lanes {
     }
 
     #[cfg(feature = "window")]
-    pub fn presenting(&self) -> &Lane {
+    pub fn present_queue(&self) -> &DeviceQueue {
         &self.all[self.index_of(self.families.present)]
     }
 
-    pub fn progress(&self) -> Result<Progress> {
-        let mut progress = Progress::default();
-        for (lane, value) in self.all.iter().zip(&mut progress.0) {
-            if lane.submitted.load(Ordering::Acquire) > 0 {
+    pub fn progress(&self) -> Result<TimelineValues> {
+        let mut progress = TimelineValues::default();
+        for (queue, value) in self.all.iter().zip(&mut progress.0) {
+            if queue.submitted.load(Ordering::Acquire) > 0 {
                 // SAFETY: the semaphore is a timeline of this device.
-                *value = unsafe { self.device.get_semaphore_counter_value(lane.timeline) }
+                *value = unsafe { self.device.get_semaphore_counter_value(queue.timeline) }
                     .during("read its timeline")?;
             }
         }
@@ -100,18 +105,18 @@ impl Lanes {
 
     /// Where the timelines will be once all that has been submitted is done.
     #[cfg(feature = "window")]
-    pub fn submitted(&self) -> Progress {
-        let value = |lane: &Lane| lane.submitted.load(Ordering::Acquire);
-        Progress(std::array::from_fn(|index| self.all.get(index).map_or(0, value)))
+    pub fn submitted(&self) -> TimelineValues {
+        let value = |queue: &DeviceQueue| queue.submitted.load(Ordering::Acquire);
+        TimelineValues(std::array::from_fn(|index| self.all.get(index).map_or(0, value)))
     }
 
     /// The timeline on which a submission of this device lies.
     pub fn timeline(&self, submission: Submission) -> Result<vk::Semaphore> {
         require!(
-            [0, self.number].contains(&submission.device),
+            [0, self.device_id].contains(&submission.device),
             "the submission belongs to another device"
         );
-        Ok(self.all[submission.lane].timeline)
+        Ok(self.all[submission.queue_index].timeline)
     }
 
     /// # Safety
@@ -120,7 +125,7 @@ impl Lanes {
         &self,
         queue: Queue,
         commands: &[vk::CommandBufferSubmitInfo],
-        Semaphores { after, wait, signal }: Semaphores,
+        SubmitSemaphores { after, wait, signal }: SubmitSemaphores,
     ) -> Result<Submission> {
         let at = |semaphore, value| {
             vk::SemaphoreSubmitInfo::default()
@@ -132,37 +137,37 @@ impl Lanes {
         let waits =
             earlier.chain(wait.map(|binary| Ok(at(binary, 0)))).collect::<Result<Vec<_>>>()?;
         let index = self.index(queue);
-        let lane = &self.all[index];
-        let queue = lane.queue.lock();
-        let value = lane.submitted.load(Ordering::Acquire) + 1;
-        let signals = [at(lane.timeline, value), at(signal.unwrap_or_default(), 0)];
+        let queue = &self.all[index];
+        let raw = queue.raw.lock();
+        let value = queue.submitted.load(Ordering::Acquire) + 1;
+        let signals = [at(queue.timeline, value), at(signal.unwrap_or_default(), 0)];
         let info = vk::SubmitInfo2::default()
             .wait_semaphore_infos(&waits)
             .command_buffer_infos(commands)
             .signal_semaphore_infos(&signals[..1 + usize::from(signal.is_some())]);
         // SAFETY: the lock gives this thread the queue, and the caller vouches for the rest.
-        unsafe { self.device.queue_submit2(*queue, &[info], vk::Fence::null()) }
+        unsafe { self.device.queue_submit2(*raw, &[info], vk::Fence::null()) }
             .during("submit commands")?;
-        lane.submitted.store(value, Ordering::Release);
-        Ok(Submission { device: self.number, lane: index, value })
+        queue.submitted.store(value, Ordering::Release);
+        Ok(Submission { device: self.device_id, queue_index: index, value })
     }
 
     pub fn wait_idle(&self) -> Result<()> {
-        let _queues: Vec<_> = self.all.iter().map(|lane| lane.queue.lock()).collect();
+        let _queues: Vec<_> = self.all.iter().map(|queue| queue.raw.lock()).collect();
         // SAFETY: the locks give this thread every queue.
         unsafe { self.device.device_wait_idle() }.during("finish its work")
     }
 
     fn index_of(&self, family: Option<u32>) -> usize {
-        self.all.iter().position(|lane| Some(lane.family) == family).unwrap_or(0)
+        self.all.iter().position(|queue| Some(queue.family) == family).unwrap_or(0)
     }
 }
 
-impl Drop for Lanes {
+impl Drop for Queues {
     fn drop(&mut self) {
-        for lane in &self.all {
+        for queue in &self.all {
             // SAFETY: the context is idle by now, so no work is left to signal it.
-            unsafe { self.device.destroy_semaphore(lane.timeline, None) };
+            unsafe { self.device.destroy_semaphore(queue.timeline, None) };
         }
     }
 }

@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use super::messages::error_from_log;
+use super::diagnostics::error_from_log;
 use crate::source::Origin;
 use crate::{Error, Result, Snapshot, Stage};
 
@@ -54,8 +54,8 @@ fn run(program: &'static str, snapshot: &Snapshot, options: &[&str]) -> Result<V
         _ => snapshot.invalid(format!("{program} did not start: {error}")),
     })?;
     if !finished.status.success() {
-        let said = String::from_utf8_lossy(&finished.stderr);
-        let log = format!("{said}\n{program} failed with {}", finished.status);
+        let output = String::from_utf8_lossy(&finished.stderr);
+        let log = format!("{output}\n{program} failed with {}", finished.status);
         return Err(error_from_log(snapshot, &log, &input.to_string_lossy()));
     }
     let bytes = std::fs::read(&output).map_err(|cause| Error::Read { path: output, cause })?;

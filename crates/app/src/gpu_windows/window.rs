@@ -9,11 +9,11 @@ use winit::window::{Window, WindowId};
 
 use super::GpuFrame;
 use crate::input::Focus;
-use crate::{Input, Outcome, Time, capture};
+use crate::{Input, Outcome, Time, renderdoc};
 
 pub(super) type Draw<'a> = &'a mut dyn FnMut(&mut GpuFrame) -> Outcome;
 
-pub(super) struct Pane {
+pub(super) struct GpuWindow {
     swapchain: Swapchain,
     device: Device,
     /// Only translates events, so that the input is just that of an `App`.
@@ -25,11 +25,11 @@ pub(super) struct Pane {
     size: [u32; 2],
     is_hidden: bool,
     pub is_closing: bool,
-    pub ends_all: bool,
+    pub wants_exit: bool,
     window: Arc<Window>,
 }
 
-impl Pane {
+impl GpuWindow {
     pub fn new(window: Arc<Window>, size: [u32; 2], device: Device, swapchain: Swapchain) -> Self {
         let (egui, root) = (egui::Context::default(), egui::ViewportId::ROOT);
         Self {
@@ -42,7 +42,7 @@ impl Pane {
             size,
             is_hidden: false,
             is_closing: false,
-            ends_all: false,
+            wants_exit: false,
             window,
         }
     }
@@ -92,8 +92,8 @@ impl Pane {
         input.set_view(egui::Rect::from_x_y_ranges(0.0..=width, 0.0..=height));
         let focus = Focus { has_keys: true, has_pointer: true, is_captured: false };
         let events = self.translator.egui_input_mut().take().events;
-        events.iter().for_each(|event| input.absorb(event, focus));
-        capture::on_key(input, &self.device);
+        events.iter().for_each(|event| input.handle_event(event, focus));
+        renderdoc::capture_on_key(input, &self.device);
 
         let (mut commands, drawing) = (CommandList::new(&self.device)?, Access::COLOR_ATTACHMENT);
         let ready = Transition::new(image, Layout::Undefined, Layout::Attachment);
@@ -105,12 +105,12 @@ impl Pane {
             input,
             time: self.time,
             handle: &self.window,
-            exits: &mut self.ends_all,
+            wants_exit: &mut self.wants_exit,
         })?;
         let done = Transition::new(image, Layout::Attachment, Layout::Present);
         commands.barrier(drawing, Access::ANY, &[done])?;
         self.window.pre_present_notify();
         target.present(commands)?;
-        Ok(self.swapchain.wait_for_turn()?)
+        Ok(self.swapchain.wait_for_frame_latency()?)
     }
 }

@@ -2,46 +2,46 @@
 
 use pyrolith_gpu::Queue;
 
-use crate::plan::{Pace, Plan, Resource, Uses};
+use crate::plan::{Plan, Resource, Schedule, Uses};
 use crate::{Graph, Result};
 
 /// A plan, with all that it was made from.
-pub(crate) struct Planned {
+pub(crate) struct CachedPlan {
     resources: Vec<Resource>,
     passes: Vec<(Queue, Uses)>,
-    pace: Pace,
+    schedule: Schedule,
     plan: Plan,
 }
 
 /// The plan for `graph`, which is that in `last` if that fits. Unless `may_use_both_queues`, all runs
 /// on the graphics queue.
 pub(crate) fn plan<'a>(
-    last: &'a mut Option<Planned>,
+    last: &'a mut Option<CachedPlan>,
     graph: &Graph,
-    pace: Pace,
+    schedule: Schedule,
     may_use_both_queues: bool,
 ) -> Result<&'a Plan> {
     let queue_of =
         |pass: usize| if may_use_both_queues { graph.passes[pass].queue } else { Queue::Graphics };
     let passes =
         || graph.passes.iter().enumerate().map(|(index, pass)| (queue_of(index), &pass.uses));
-    let fits = |known: &Planned| {
-        (known.pace, &known.resources) == (pace, &graph.resources)
+    let fits = |known: &CachedPlan| {
+        (known.schedule, &known.resources) == (schedule, &graph.resources)
             && known.passes.len() == graph.passes.len()
             && known.passes.iter().zip(passes()).all(|(a, b)| (a.0, &a.1) == b)
     };
-    let planned = match last.take().filter(fits) {
+    let cached_plan = match last.take().filter(fits) {
         Some(known) => known,
         None => {
             let declared: Vec<_> =
                 graph.passes.iter().map(|pass| (pass.name, &pass.uses[..])).collect();
-            Planned {
-                plan: Plan::new(&graph.resources, &declared, queue_of, pace)?,
+            CachedPlan {
+                plan: Plan::new(&graph.resources, &declared, queue_of, schedule)?,
                 resources: graph.resources.clone(),
                 passes: passes().map(|(queue, uses)| (queue, uses.clone())).collect(),
-                pace,
+                schedule,
             }
         }
     };
-    Ok(&last.insert(planned).plan)
+    Ok(&last.insert(cached_plan).plan)
 }

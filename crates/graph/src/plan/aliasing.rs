@@ -4,7 +4,7 @@ use super::{Resource, Shape, Uses};
 
 /// The slots, and each resource's slot. Images share only with their like; a buffer takes the
 /// free slot that is closest to its size.
-pub(super) fn assign(
+pub(super) fn assign_slots(
     resources: &[Resource],
     steps: &[Uses],
     share: bool,
@@ -23,9 +23,9 @@ pub(super) fn assign(
         }
         let free =
             slots.iter().enumerate().filter(|(_, (_, busy_until))| share && *busy_until < step);
-        let misfits =
-            free.filter_map(|(i, (slot, _))| Some((misfit(slot.shape, resource.shape)?, i)));
-        let index = misfits.min().map_or(slots.len(), |(_, index)| index);
+        let candidates =
+            free.filter_map(|(i, (slot, _))| Some((size_mismatch(slot.shape, resource.shape)?, i)));
+        let index = candidates.min().map_or(slots.len(), |(_, index)| index);
         if index == slots.len() {
             slots.push((resource, 0));
         }
@@ -40,7 +40,7 @@ pub(super) fn assign(
 }
 
 /// Sharing costs a barrier, which a buffer of a very different size would not repay.
-fn misfit(slot: Shape, resource: Shape) -> Option<u64> {
+fn size_mismatch(slot: Shape, resource: Shape) -> Option<u64> {
     match (slot, resource) {
         (Shape::Buffer(a), Shape::Buffer(b)) => (a.max(b) / 8 <= a.min(b)).then(|| a.abs_diff(b)),
         _ => (slot == resource).then_some(0),

@@ -2,11 +2,11 @@
 
 use crate::{Diagnostic, Error, Snapshot};
 
-/// `own_name` is what the compiler called the shader's own file.
-pub(super) fn error_from_log(snapshot: &Snapshot, log: &str, own_name: &str) -> Error {
-    let diagnostics: Vec<_> = (mistakes(log).into_iter())
+/// `main_file_name` is what the compiler called the shader's own file.
+pub(super) fn error_from_log(snapshot: &Snapshot, log: &str, main_file_name: &str) -> Error {
+    let diagnostics: Vec<_> = (parse_errors(log).into_iter())
         .map(|(file, line, message)| {
-            let file = if file == own_name { &snapshot.files[0].name } else { file };
+            let file = if file == main_file_name { &snapshot.files[0].name } else { file };
             let known = snapshot.files.iter().find(|known| known.name == file);
             let whole = known.map(|known| known.text.clone());
             let is_plain = std::path::Path::new(file).is_file();
@@ -19,34 +19,35 @@ pub(super) fn error_from_log(snapshot: &Snapshot, log: &str, own_name: &str) -> 
     if diagnostics.is_empty() { snapshot.invalid(log.trim()) } else { Error::Compile(diagnostics) }
 }
 
-fn mistakes(log: &str) -> Vec<(&str, u32, String)> {
+fn parse_errors(log: &str) -> Vec<(&str, u32, String)> {
     let (mut found, mut heading) = (Vec::<(&str, u32, String)>::new(), None);
     // Whether lines of carets belong to the last mistake.
     let mut is_labelled = false;
     for line in log.lines() {
         if let Some(rest) = line.strip_prefix("ERROR: ") {
             // glslang: "ERROR: file:3: message"
-            let is_news = |(.., said): &(_, _, &str)| !said.contains("compilation terminated");
-            found.extend(located(rest).filter(is_news).map(|(file, line, said)| {
+            let is_news = |(.., output): &(_, _, &str)| !output.contains("compilation terminated");
+            found.extend(split_location(rest).filter(is_news).map(|(file, line, output)| {
                 (
                     file,
                     line,
-                    said.trim_start_matches([' ', ':']).trim_start_matches("'' :").trim().into(),
+                    output.trim_start_matches([' ', ':']).trim_start_matches("'' :").trim().into(),
                 )
             }));
-        } else if let Some((place, said)) = ([": error", ": fatal error"].iter())
+        } else if let Some((place, output)) = ([": error", ": fatal error"].iter())
             .find_map(|marker| line.split_once(marker))
-            .and_then(|(place, said)| Some((located(place)?, said)))
+            .and_then(|(place, output)| Some((split_location(place)?, output)))
         {
             // dxc: "file:3:7: error: message". Older slangc: "file(3): error 30015: message"
-            found.push((place.0, place.1, said.split_once(": ").map_or(said, |s| s.1).into()));
+            found.push((place.0, place.1, output.split_once(": ").map_or(output, |s| s.1).into()));
         } else if line.starts_with(char::is_alphabetic) {
             // slangc: "error[E30015]: message", then " --> file:3:7", then "| ^^^ label"
             heading = line.split_once(": ").filter(|(kind, _)| kind.contains("error"));
             is_labelled = false;
-        } else if let Some(place) = line.trim_start().strip_prefix("--> ").and_then(located) {
+        } else if let Some(place) = line.trim_start().strip_prefix("--> ").and_then(split_location)
+        {
             is_labelled = heading.is_some();
-            found.extend(heading.take().map(|(_, said)| (place.0, place.1, said.into())));
+            found.extend(heading.take().map(|(_, output)| (place.0, place.1, output.into())));
         } else if let Some((_, label)) = line.rsplit_once("^ ").filter(|_| is_labelled)
             && let Some((.., message)) = found.last_mut()
         {
@@ -58,7 +59,7 @@ fn mistakes(log: &str) -> Vec<(&str, u32, String)> {
 }
 
 /// Splits `file:3:rest` or `file(3)rest`.
-fn located(text: &str) -> Option<(&str, u32, &str)> {
+fn split_location(text: &str) -> Option<(&str, u32, &str)> {
     text.match_indices([':', '(']).find_map(|(at, opening)| {
         let after = &text[at + 1..];
         let (number, rest) =
@@ -80,7 +81,7 @@ mod tests {
             "C:/a (2)/b.x(5): error 30015: no 'y'",
             "warning[W1]: odd\n --> c:1:1\n  | ^ odd\nerror[E3]: no\n --> C:/a (2)/b.x:5:31\n  | ^^ no 'y'",
         ] {
-            assert_eq!(mistakes(log), [("C:/a (2)/b.x", 5, "no 'y'".into())], "{log}");
+            assert_eq!(parse_errors(log), [("C:/a (2)/b.x", 5, "no 'y'".into())], "{log}");
         }
     }
 }

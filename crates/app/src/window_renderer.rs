@@ -11,13 +11,13 @@ use crate::app::Options;
 /// What PCIe 3 copies in about a millisecond.
 const UPLOAD_BUDGET: u64 = 16 << 20;
 
-pub(crate) struct Screen {
+pub(crate) struct WindowRenderer {
     pub swapchain: Swapchain,
     pub renderer: Renderer,
     pub viewport: Viewport,
 }
 
-impl Screen {
+impl WindowRenderer {
     pub fn new(window: &Arc<Window>, options: &Options) -> Result<Self> {
         let (device, mut swapchain) = Device::with_window(&options.device, window.clone())?;
         swapchain.configure(&options.present)?;

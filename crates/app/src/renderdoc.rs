@@ -9,7 +9,7 @@ use crate::{Input, Key};
 const CAPTURE_KEY: Key = Key::F9;
 
 /// Returns whether a capture was asked for.
-pub(crate) fn on_key(input: &Input, device: &Device) -> bool {
+pub(crate) fn capture_on_key(input: &Input, device: &Device) -> bool {
     if !input.pressed(CAPTURE_KEY) {
         return false;
     }

@@ -4,12 +4,12 @@
 use super::{Declaration, Resource, Shape, Use, image_usage};
 
 /// Each pass joins the first wave that follows all that it depends on.
-pub(super) fn waves(
+pub(super) fn dependency_levels(
     resources: &[Resource],
     passes: &[Declaration],
     order: &[usize],
 ) -> Vec<Vec<usize>> {
-    let mut waves = Vec::<Vec<usize>>::new();
+    let mut levels = Vec::<Vec<usize>>::new();
     // By resource, each use so far with its wave.
     let mut earlier = vec![Vec::<(Use, usize)>::new(); resources.len()];
     for &pass in order {
@@ -18,14 +18,14 @@ pub(super) fn waves(
             let is_image = matches!(resources[used.resource].shape, Shape::Image(_));
             let conflicts =
                 earlier[used.resource].iter().filter(|(other, _)| conflict(used, other, is_image));
-            conflicts.map(|&(_, wave)| wave + 1).max()
+            conflicts.map(|&(_, level)| level + 1).max()
         };
-        let wave = uses.iter().filter_map(after).max().unwrap_or(0);
-        uses.iter().for_each(|&used| earlier[used.resource].push((used, wave)));
-        waves.resize_with(waves.len().max(wave + 1), Vec::new);
-        waves[wave].push(pass);
+        let level = uses.iter().filter_map(after).max().unwrap_or(0);
+        uses.iter().for_each(|&used| earlier[used.resource].push((used, level)));
+        levels.resize_with(levels.len().max(level + 1), Vec::new);
+        levels[level].push(pass);
     }
-    waves
+    levels
 }
 
 fn conflict(a: &Use, b: &Use, is_image: bool) -> bool {

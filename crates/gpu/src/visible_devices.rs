@@ -13,9 +13,9 @@ const ONEAPI: &str = "ONEAPI_DEVICE_SELECTOR";
 
 /// Those of the variables that are set, with their values.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Visibility(pub Vec<(&'static str, String)>);
+pub(crate) struct VisibleDevices(pub Vec<(&'static str, String)>);
 
-impl Visibility {
+impl VisibleDevices {
     pub fn from_environment() -> Self {
         let read = |name| Some((name, std::env::var_os(name)?.to_string_lossy().into_owned()));
         Self([CUDA, HIP, ROCR, LEVEL_ZERO, ONEAPI].into_iter().filter_map(read).collect())
@@ -24,7 +24,7 @@ impl Visibility {
     /// An adapter's place among the cards that are listed, or `None` if no variable governs its
     /// maker. The error is the variable that leaves it out.
     pub fn rank(&self, adapter: &Adapter, all: &[Adapter]) -> Result<Option<usize>, &'static str> {
-        let (mut cards, mut rank) = (cards_by_maker(adapter.vendor_id, all), None);
+        let (mut cards, mut rank) = (cards_by_vendor(adapter.vendor_id, all), None);
         // Each variable counts the cards that the one before it has left.
         for &name in self.variables(adapter, all) {
             let Some(value) = self.value(name) else { continue };
@@ -57,7 +57,7 @@ impl Visibility {
 }
 
 /// Each once, with discrete cards first and then in PCI order, as the makers' tools number them.
-fn cards_by_maker(vendor_id: u32, all: &[Adapter]) -> Vec<&Adapter> {
+fn cards_by_vendor(vendor_id: u32, all: &[Adapter]) -> Vec<&Adapter> {
     let mut cards = Vec::<&Adapter>::new();
     for adapter in all.iter().filter(|adapter| adapter.vendor_id == vendor_id) {
         if !cards.iter().any(|card| card.is_same_card(adapter)) {
@@ -99,14 +99,14 @@ fn oneapi_selection<'a>(selector: &str, cards: &[&'a Adapter]) -> Vec<&'a Adapte
             false => cuda_selection(devices, cards),
         };
     let terms = selector.split(';').filter_map(|term| term.trim().split_once(':'));
-    let (dropping, adding): (Vec<_>, Vec<_>) =
+    let (exclusions, inclusions): (Vec<_>, Vec<_>) =
         terms.partition(|(backend, _)| backend.starts_with('!'));
-    let mut chosen: Vec<_> = adding.iter().flat_map(|(_, devices)| named(devices)).collect();
-    if adding.is_empty() && !dropping.is_empty() {
+    let mut chosen: Vec<_> = inclusions.iter().flat_map(|(_, devices)| named(devices)).collect();
+    if inclusions.is_empty() && !exclusions.is_empty() {
         chosen = cards.to_vec();
     }
     for (_, devices) in
-        dropping.iter().filter(|(backend, _)| ["!level_zero", "!*"].contains(backend))
+        exclusions.iter().filter(|(backend, _)| ["!level_zero", "!*"].contains(backend))
     {
         chosen.retain(|card| named(devices).iter().all(|dropped| dropped.index != card.index));
     }
@@ -121,9 +121,9 @@ mod tests {
     use crate::{AdapterKind, DeviceOptions};
 
     fn ranked(adapters: &[Adapter], variables: &[(&'static str, &str)]) -> Vec<usize> {
-        let visibility =
-            Visibility(variables.iter().map(|&(name, value)| (name, value.into())).collect());
-        let options = DeviceOptions { visibility, ..DeviceOptions::default() };
+        let visible_devices =
+            VisibleDevices(variables.iter().map(|&(name, value)| (name, value.into())).collect());
+        let options = DeviceOptions { visible_devices, ..DeviceOptions::default() };
         Selection::new(adapters, &options).suitable.iter().map(|(own, _)| own.index).collect()
     }
 
@@ -150,7 +150,7 @@ mod tests {
             assert_eq!(ranked(&adapters, &[(CUDA, list)]), expected, "{list:?}");
         }
         let hidden = DeviceOptions {
-            visibility: Visibility(vec![(CUDA, "".into())]),
+            visible_devices: VisibleDevices(vec![(CUDA, "".into())]),
             ..DeviceOptions::default()
         };
         assert_eq!(Selection::new(&adapters, &hidden.adapter("1")).suitable[0].0.index, 1);

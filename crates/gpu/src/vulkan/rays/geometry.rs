@@ -11,24 +11,24 @@ const TRIANGLE_BYTES: u64 = size_of::<[u32; 3]>() as u64;
 /// One mesh of a structure. Each build and refit reads its buffers anew.
 #[derive(Clone)]
 pub struct Triangles {
-    positions: Bytes,
+    positions: OwnedSlice,
     stride: u64,
-    indices: Option<Bytes>,
+    indices: Option<OwnedSlice>,
     is_opaque: bool,
 }
 
 /// A slice that keeps its buffer.
 #[derive(Clone)]
-struct Bytes {
+struct OwnedSlice {
     buffer: Buffer,
     offset: u64,
     size: u64,
     is_scratch: bool,
 }
 
-impl Bytes {
-    fn new(BufferSlice { buffer, offset, size, only_for }: BufferSlice) -> Self {
-        Self { buffer: buffer.clone(), offset, size, is_scratch: only_for.is_some() }
+impl OwnedSlice {
+    fn new(BufferSlice { buffer, offset, size, scratch_of }: BufferSlice) -> Self {
+        Self { buffer: buffer.clone(), offset, size, is_scratch: scratch_of.is_some() }
     }
 
     fn address(&self) -> vk::DeviceOrHostAddressConstKHR {
@@ -41,7 +41,7 @@ impl Triangles {
     /// whose front is the side from which they run anticlockwise.
     pub fn new<'a>(positions: impl Into<BufferSlice<'a>>, stride: u32) -> Self {
         Self {
-            positions: Bytes::new(positions.into()),
+            positions: OwnedSlice::new(positions.into()),
             stride: stride.into(),
             indices: None,
             is_opaque: true,
@@ -51,7 +51,7 @@ impl Triangles {
     /// Takes three `u32` for each triangle. They are trusted to lie among the vertices.
     #[must_use]
     pub fn indexed<'a>(self, indices: impl Into<BufferSlice<'a>>) -> Self {
-        Self { indices: Some(Bytes::new(indices.into())), ..self }
+        Self { indices: Some(OwnedSlice::new(indices.into())), ..self }
     }
 
     /// Has an any-hit shader or a ray query confirm each hit, once.
@@ -106,7 +106,7 @@ impl Triangles {
             } else {
                 vk::IndexType::NONE_KHR
             })
-            .index_data(self.indices.as_ref().map(Bytes::address).unwrap_or_default());
+            .index_data(self.indices.as_ref().map(OwnedSlice::address).unwrap_or_default());
         let flags = if self.is_opaque {
             vk::GeometryFlagsKHR::OPAQUE
         } else {
@@ -164,18 +164,18 @@ impl RayInstance {
 
     /// Whether rays that cull by facing meet both its sides all the same.
     #[must_use]
-    pub fn double_sided(self, is_so: bool) -> Self {
-        self.flagged(Flags::TRIANGLE_FACING_CULL_DISABLE, is_so)
+    pub fn double_sided(self, on: bool) -> Self {
+        self.with_flag(Flags::TRIANGLE_FACING_CULL_DISABLE, on)
     }
 
     /// Whether it is opaque even where its triangles [have holes](Triangles::with_holes).
     #[must_use]
-    pub fn solid(self, is_so: bool) -> Self {
-        self.flagged(Flags::FORCE_OPAQUE, is_so)
+    pub fn solid(self, on: bool) -> Self {
+        self.with_flag(Flags::FORCE_OPAQUE, on)
     }
 
-    fn flagged(self, flag: Flags, is_so: bool) -> Self {
-        Self { flags: if is_so { self.flags | flag } else { self.flags & !flag }, ..self }
+    fn with_flag(self, flag: Flags, on: bool) -> Self {
+        Self { flags: if on { self.flags | flag } else { self.flags & !flag }, ..self }
     }
 
     pub(super) fn check(&self, device: &Device) -> Result<()> {

@@ -1,14 +1,14 @@
 //! A report on the machine, for finding out why the GPU does not start.
 
 use super::instance::{Instance, Loader};
-use super::{Device, inspect};
+use super::{Device, physical_device};
 use crate::selection::Selection;
-use crate::{AssessedAdapter, DeviceOptions, Error, Result, Version, host};
+use crate::{AssessedAdapter, DeviceOptions, Error, Result, Version, hidden_gpu};
 
 /// The loader, layers and adapters of this machine, as far as they could be reached.
 #[derive(Debug)]
 #[non_exhaustive]
-pub struct Survey {
+pub struct SystemReport {
     /// The loader's version, if there is a loader.
     pub loader_version: Option<Version>,
     /// The names of the installed layers.
@@ -21,36 +21,36 @@ pub struct Survey {
     pub outcome: Result<usize>,
 }
 
-impl Survey {
+impl SystemReport {
     /// Goes through start-up with `options`, trying every adapter that seems suitable.
-    pub fn take(options: &DeviceOptions) -> Self {
-        let mut survey = Self {
+    pub fn probe(options: &DeviceOptions) -> Self {
+        let mut report = Self {
             loader_version: None,
             layers: Vec::new(),
             adapters: Vec::new(),
             hint: None,
             outcome: Ok(0),
         };
-        survey.outcome = survey.explore(options);
-        if let Err(Error::LoaderTooOld { found }) = survey.outcome {
-            survey.loader_version = Some(found);
+        report.outcome = report.try_adapters(options);
+        if let Err(Error::LoaderTooOld { found }) = report.outcome {
+            report.loader_version = Some(found);
         }
-        survey
+        report
     }
 
-    fn explore(&mut self, options: &DeviceOptions) -> Result<usize> {
+    fn try_adapters(&mut self, options: &DeviceOptions) -> Result<usize> {
         let loader = Loader::load()?;
         self.loader_version = Some(loader.version);
         self.layers.clone_from(&loader.layers);
         let instance = Instance::new(loader, options, &[])?;
-        let (physical, adapters) = inspect::adapters(&instance)?;
-        self.hint = host::hidden_gpu_hint(&adapters);
+        let (physical, adapters) = physical_device::adapters(&instance)?;
+        self.hint = hidden_gpu::hint(&adapters);
 
         let Selection { suitable, mut unsuitable } = Selection::new(&adapters, options);
         let mut best = None;
         for candidate in suitable {
-            let alone = Selection { suitable: vec![candidate], unsuitable: Vec::new() };
-            match alone.start(|a, families| {
+            let single = Selection { suitable: vec![candidate], unsuitable: Vec::new() };
+            match single.start(|a, families| {
                 Device::start(&instance, physical[a.index], a, families, options)
             }) {
                 Ok(device) => best = best.or(Some(device.adapter().index)),

@@ -13,24 +13,24 @@ use crate::{Buffer, Device, Error, Feature, Memory, Result};
 
 const PASSES_IN_REPORT: usize = 8;
 /// Passes beyond these in one list leave no mark.
-const MARKS: usize = 4096;
+const MAX_MARKERS: usize = 4096;
 
 /// The names of a list's passes and, under validation, a word that the GPU sets as it begins each.
-pub(super) struct Trail {
+pub(super) struct Breadcrumbs {
     /// Each name ends with a NUL.
     names: String,
     count: usize,
-    marks: Option<Buffer>,
+    markers: Option<Buffer>,
     /// What a mark is set to. It changes with each list, so that the marks need no clearing.
     serial: u32,
 }
 
-impl Trail {
+impl Breadcrumbs {
     pub fn new(context: &Arc<Context>) -> Result<Self> {
         let buffer =
-            || Buffer::in_context(context, "pass marks", 4 * MARKS as u64, Memory::Readback);
-        let marks = context.raw.instance.validates.then(buffer).transpose()?;
-        Ok(Self { names: String::new(), count: 0, marks, serial: 0xBE60_0000 })
+            || Buffer::in_context(context, "pass marks", 4 * MAX_MARKERS as u64, Memory::Readback);
+        let markers = context.raw.instance.validates.then(buffer).transpose()?;
+        Ok(Self { names: String::new(), count: 0, markers, serial: 0xBE60_0000 })
     }
 
     pub fn clear(&mut self) {
@@ -42,11 +42,11 @@ impl Trail {
     pub fn begin_pass(&mut self, commands: vk::CommandBuffer, name: &str) -> &CStr {
         let start = self.names.len();
         self.names.extend(name.split('\0').chain(["\0"]));
-        if let Some(marks) = self.marks.as_ref().filter(|_| self.count < MARKS) {
-            let (marks, offset) = (&marks.0, 4 * self.count as u64);
+        if let Some(markers) = self.markers.as_ref().filter(|_| self.count < MAX_MARKERS) {
+            let (markers, offset) = (&markers.0, 4 * self.count as u64);
             // SAFETY: the list is recording outside a rendering, and the word is in the buffer.
             unsafe {
-                marks.context.raw.cmd_fill_buffer(commands, marks.raw, offset, 4, self.serial)
+                markers.context.raw.cmd_fill_buffer(commands, markers.raw, offset, 4, self.serial)
             };
         }
         self.count += 1;
@@ -55,9 +55,12 @@ impl Trail {
 
     /// Those that began, where that is known, and otherwise all.
     pub fn passes(&self) -> Vec<String> {
-        let marks = self.marks.as_ref().and_then(|marks| marks.read::<u32>(0, MARKS).ok());
+        let markers =
+            self.markers.as_ref().and_then(|markers| markers.read::<u32>(0, MAX_MARKERS).ok());
         let began = |index: usize| {
-            marks.as_ref().is_none_or(|marks| marks[index.min(MARKS - 1)] == self.serial)
+            markers
+                .as_ref()
+                .is_none_or(|markers| markers[index.min(MAX_MARKERS - 1)] == self.serial)
         };
         let names = self.names.split_terminator('\0').enumerate();
         names.filter(|&(index, _)| began(index)).map(|(_, name)| name.to_owned()).collect()
@@ -89,10 +92,10 @@ impl Device {
     }
 
     /// Writes the report if `result` is the first sign of a loss.
-    pub(super) fn noting_loss<T>(&self, result: Result<T>) -> Result<T> {
+    pub(super) fn report_if_lost<T>(&self, result: Result<T>) -> Result<T> {
         if let Err(Error::DeviceLost) = result {
             self.context.loss.get_or_init(|| {
-                let passes = self.recorders.last_passes(PASSES_IN_REPORT);
+                let passes = self.command_allocators.last_passes(PASSES_IN_REPORT);
                 let report = LossReport { passes, fault: fault(&self.context) };
                 tracing::warn!("the GPU device was lost: {report}");
                 report
@@ -103,7 +106,7 @@ impl Device {
 }
 
 fn fault(context: &Context) -> Option<String> {
-    if !context.supports(Feature::DeviceFault) || context.feigns_loss.load(Ordering::Relaxed) {
+    if !context.supports(Feature::DeviceFault) || context.simulates_loss.load(Ordering::Relaxed) {
         return None;
     }
     let functions = context.raw.functions(ext::device_fault::Device::new);

@@ -3,25 +3,26 @@
 use ash::vk;
 
 use super::convert::{self, During};
+use super::driver_lock;
 use super::features::FeatureFlags;
 use super::image;
 use super::instance::Instance;
-use super::turns;
 use crate::{
     Adapter, AdapterKind, Error, Feature, Format, FormatSupport, Heap, ImageUsage, Limits,
-    QueueFamily, Result, Version, host,
+    QueueFamily, Result, Version, hidden_gpu,
 };
 
 /// The physical devices and their descriptions, in the same order. There is at least one.
 pub(super) fn adapters(instance: &Instance) -> Result<(Vec<vk::PhysicalDevice>, Vec<Adapter>)> {
     // SAFETY: the instance is alive.
-    let physical = match turns::alone(|| unsafe { instance.raw.enumerate_physical_devices() }) {
-        // How the loader reports that every driver came back empty-handed.
-        Err(vk::Result::ERROR_INITIALIZATION_FAILED) => Vec::new(),
-        result => result.during("list its devices")?,
-    };
+    let physical =
+        match driver_lock::exclusive(|| unsafe { instance.raw.enumerate_physical_devices() }) {
+            // How the loader reports that every driver came back empty-handed.
+            Err(vk::Result::ERROR_INITIALIZATION_FAILED) => Vec::new(),
+            result => result.during("list its devices")?,
+        };
     if physical.is_empty() {
-        return Err(Error::NoDevice { hint: host::hidden_gpu_hint(&[]) });
+        return Err(Error::NoDevice { hint: hidden_gpu::hint(&[]) });
     }
     let adapters =
         physical.iter().enumerate().map(|(i, &p)| inspect(&instance.raw, p, i)).collect();
@@ -169,18 +170,18 @@ fn format_support(
     physical: vk::PhysicalDevice,
     format: Format,
 ) -> FormatSupport {
-    use vk::FormatFeatureFlags as Can;
+    use vk::FormatFeatureFlags as Features;
     let raw = convert::format(format);
     // SAFETY: a query about a core format.
     let properties = unsafe { instance.get_physical_device_format_properties(physical, raw) };
     let can = |flags| properties.optimal_tiling_features.intersects(flags);
     let usage: ImageUsage = [
-        (Can::SAMPLED_IMAGE, ImageUsage::SAMPLED),
-        (Can::STORAGE_IMAGE, ImageUsage::STORAGE),
-        (Can::COLOR_ATTACHMENT | Can::DEPTH_STENCIL_ATTACHMENT, ImageUsage::ATTACHMENT),
-        (Can::TRANSFER_DST, ImageUsage::COPY),
-        (Can::FRAGMENT_SHADING_RATE_ATTACHMENT_KHR, ImageUsage::SHADING_RATES),
-        (Can::FRAGMENT_DENSITY_MAP_EXT, ImageUsage::DENSITY_MAP),
+        (Features::SAMPLED_IMAGE, ImageUsage::SAMPLED),
+        (Features::STORAGE_IMAGE, ImageUsage::STORAGE),
+        (Features::COLOR_ATTACHMENT | Features::DEPTH_STENCIL_ATTACHMENT, ImageUsage::ATTACHMENT),
+        (Features::TRANSFER_DST, ImageUsage::COPY),
+        (Features::FRAGMENT_SHADING_RATE_ATTACHMENT_KHR, ImageUsage::SHADING_RATES),
+        (Features::FRAGMENT_DENSITY_MAP_EXT, ImageUsage::DENSITY_MAP),
     ]
     .into_iter()
     .filter_map(|(theirs, ours)| can(theirs).then_some(ours))
@@ -198,10 +199,10 @@ fn format_support(
     };
     FormatSupport {
         usage,
-        filters: can(Can::SAMPLED_IMAGE_FILTER_LINEAR),
-        blends: can(Can::COLOR_ATTACHMENT_BLEND),
-        blits_from: can(Can::BLIT_SRC),
-        blits_to: can(Can::BLIT_DST),
+        filters: can(Features::SAMPLED_IMAGE_FILTER_LINEAR),
+        blends: can(Features::COLOR_ATTACHMENT_BLEND),
+        blits_from: can(Features::BLIT_SRC),
+        blits_to: can(Features::BLIT_DST),
         samples: attachment.map_or(0, |properties| properties.sample_counts.as_raw()),
     }
 }

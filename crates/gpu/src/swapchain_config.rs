@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// More only wastes memory, and a surface that names no limit still has one.
-const MOST_IMAGES: u32 = 16;
+const MAX_IMAGES: u32 = 16;
 
 /// The sizes that a surface allows, in pixels.
 #[derive(Clone, Copy, Debug)]
@@ -29,14 +29,14 @@ impl SurfaceSizes {
 }
 
 /// What a surface offers, with the best format of each colour space.
-pub(crate) struct Offer {
+pub(crate) struct SurfaceOffer {
     pub support: SurfaceSupport,
     pub formats: Vec<(ColorSpace, Format)>,
 }
 
 /// What some options come to on one surface.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Choice {
+pub(crate) struct SwapchainConfig {
     pub mode: PresentMode,
     pub format: Format,
     pub image_count: u32,
@@ -51,19 +51,19 @@ pub(crate) fn best_formats(
     [ColorSpace::Srgb, ColorSpace::Hdr10, ColorSpace::ScRgb].into_iter().filter_map(best).collect()
 }
 
-impl Offer {
-    pub fn choose(&self, options: &PresentOptions) -> Result<Choice> {
+impl SurfaceOffer {
+    pub fn choose(&self, options: &PresentOptions) -> Result<SwapchainConfig> {
         let (latency, most) = (options.frame_latency, PresentOptions::MAX_FRAME_LATENCY);
         require!((1..=most).contains(&latency), "a frame latency is 1 to {most}, not {latency}");
-        let choice = Choice {
+        let config = SwapchainConfig {
             mode: self.mode(options)?,
             format: self.format(options.color_space)?,
             image_count: self.image_count(options.image_count)?,
         };
         if options.hdr_metadata.is_some() && !self.support.takes_hdr_metadata {
-            return Err(absent(SurfaceOption::HdrMetadata, "Present without it".into()));
+            return Err(not_offered(SurfaceOption::HdrMetadata, "Present without it".into()));
         }
-        Ok(choice)
+        Ok(config)
     }
 
     fn mode(&self, options: &PresentOptions) -> Result<PresentMode> {
@@ -76,31 +76,34 @@ impl Offer {
         };
         let offered = &self.support.modes;
         let found = [&options.mode].into_iter().chain(fallbacks).find(|m| offered.contains(m));
-        found.copied().ok_or_else(|| absent(SurfaceOption::Mode(options.mode), one_of(offered)))
+        found
+            .copied()
+            .ok_or_else(|| not_offered(SurfaceOption::Mode(options.mode), one_of(offered)))
     }
 
     fn format(&self, wanted: ColorSpace) -> Result<Format> {
         let found = self.formats.iter().find(|(space, _)| *space == wanted);
         found.map(|&(_, format)| format).ok_or_else(|| {
             let remedy = one_of(&self.support.color_spaces) + ", or turn HDR on for the display";
-            absent(SurfaceOption::ColorSpace(wanted), remedy)
+            not_offered(SurfaceOption::ColorSpace(wanted), remedy)
         })
     }
 
     fn image_count(&self, wanted: Option<u32>) -> Result<u32> {
         let least = self.support.min_images;
-        let most = self.support.max_images.unwrap_or(u32::MAX).min(MOST_IMAGES).max(least);
+        let most = self.support.max_images.unwrap_or(u32::MAX).min(MAX_IMAGES).max(least);
         match wanted {
             None => Ok(most.min(least + 1)),
             Some(count) if (least..=most).contains(&count) => Ok(count),
-            Some(count) => {
-                Err(absent(SurfaceOption::ImageCount(count), format!("Ask for {least} to {most}")))
-            }
+            Some(count) => Err(not_offered(
+                SurfaceOption::ImageCount(count),
+                format!("Ask for {least} to {most}"),
+            )),
         }
     }
 }
 
-pub(crate) fn absent(option: SurfaceOption, remedy: String) -> Error {
+pub(crate) fn not_offered(option: SurfaceOption, remedy: String) -> Error {
     Error::NotOffered { option, remedy }
 }
 
@@ -116,7 +119,7 @@ mod tests {
 
     const SIZES: SurfaceSizes = SurfaceSizes { current: None, min: [1, 1], max: [4096, 4096] };
 
-    fn offer(modes: &[PresentMode], formats: &[(ColorSpace, Format)]) -> Offer {
+    fn offer(modes: &[PresentMode], formats: &[(ColorSpace, Format)]) -> SurfaceOffer {
         let formats = best_formats(|space, format| formats.contains(&(space, format)));
         let support = SurfaceSupport {
             modes: modes.to_vec(),
@@ -125,15 +128,15 @@ mod tests {
             max_images: None,
             takes_hdr_metadata: false,
         };
-        Offer { support, formats }
+        SurfaceOffer { support, formats }
     }
 
-    fn plain(modes: &[PresentMode]) -> Offer {
+    fn plain(modes: &[PresentMode]) -> SurfaceOffer {
         offer(modes, &[(ColorSpace::Srgb, Format::Bgra8Unorm)])
     }
 
     #[track_caller]
-    fn refusal(offer: &Offer, options: PresentOptions) -> (SurfaceOption, String) {
+    fn refusal(offer: &SurfaceOffer, options: PresentOptions) -> (SurfaceOption, String) {
         match offer.choose(&options) {
             Err(Error::NotOffered { option, remedy }) => (option, remedy),
             other => panic!("{other:?}"),

@@ -25,9 +25,9 @@ pub(crate) struct Variant {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Kind {
-    Computing,
-    Drawing(DrawState),
-    Tracing,
+    Compute,
+    Graphics(DrawState),
+    RayTracing,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -38,7 +38,7 @@ pub(crate) struct DrawState {
     pub blends: bool,
 }
 
-pub(crate) struct Built {
+pub(crate) struct BuiltPipeline {
     pub pipeline: Pipeline,
     /// The size of the push constants that it reads.
     pub push_bytes: u32,
@@ -52,14 +52,14 @@ pub(crate) enum Pipeline {
 }
 
 /// The shaders before any edit.
-pub(super) enum FirstCode {
+pub(super) enum InitialCode {
     Compiled(Compiled),
     Read(Vec<Snapshot>),
 }
 
-pub(super) struct Family {
+pub(super) struct PipelineSet {
     device: Device,
-    pub first: FirstCode,
+    pub initial: InitialCode,
     /// What `first` compiles to, which the Rust side is known to fit.
     originals: OnceLock<Arc<[Shader]>>,
     adjust: Option<Adjust>,
@@ -70,16 +70,16 @@ pub(super) struct Family {
 #[derive(Default)]
 struct Current {
     shaders: Option<Arc<[Shader]>>,
-    pipelines: FxHashMap<Variant, Arc<Built>>,
+    pipelines: FxHashMap<Variant, Arc<BuiltPipeline>>,
 }
 
-impl Family {
-    pub fn new(device: &Device, first: FirstCode, adjust: Option<Adjust>) -> Self {
+impl PipelineSet {
+    pub fn new(device: &Device, initial: InitialCode, adjust: Option<Adjust>) -> Self {
         let (originals, current) = Default::default();
-        Self { device: device.clone(), first, originals, adjust, current }
+        Self { device: device.clone(), initial, originals, adjust, current }
     }
 
-    pub fn get(&self, variant: &Variant) -> Option<Arc<Built>> {
+    pub fn get(&self, variant: &Variant) -> Option<Arc<BuiltPipeline>> {
         self.current.lock().pipelines.get(variant).cloned()
     }
 
@@ -91,12 +91,12 @@ impl Family {
         if let Some(shaders) = self.current.lock().shaders.clone() {
             return Ok(shaders);
         }
-        let shaders: pyrolith_shader::Result<Arc<[Shader]>> = match &self.first {
-            FirstCode::Compiled(Compiled { name, stages, .. }) => (stages.iter())
+        let shaders: pyrolith_shader::Result<Arc<[Shader]>> = match &self.initial {
+            InitialCode::Compiled(Compiled { name, stages, .. }) => (stages.iter())
                 .filter(|spirv| !spirv.is_empty())
                 .map(|&spirv| Shader::from_spirv(name, spirv))
                 .collect(),
-            FirstCode::Read(snapshots) => snapshots.iter().map(Snapshot::compile).collect(),
+            InitialCode::Read(snapshots) => snapshots.iter().map(Snapshot::compile).collect(),
         };
         let shaders = shaders?;
         let originals = Arc::clone(self.originals.get_or_init(|| shaders));
@@ -130,18 +130,18 @@ impl Family {
         Ok(Some(()))
     }
 
-    fn build(&self, shaders: &[Shader], variant: Variant) -> Result<Arc<Built>> {
+    fn build(&self, shaders: &[Shader], variant: Variant) -> Result<Arc<BuiltPipeline>> {
         let is_declared =
             |id: &u32| shaders.iter().any(|s| s.reflection().constants.contains_key(id));
         let constants = (0..).zip(variant.constants).filter(|(id, _)| is_declared(id));
         let constants = constants.filter_map(|(id, value)| Some((id, value?)));
         let pipeline = match (variant.kind, shaders) {
-            (Kind::Computing, [shader]) => {
+            (Kind::Compute, [shader]) => {
                 let builder = ComputePipelineBuilder::new(shader);
                 let builder = constants.fold(builder, |all, (id, value)| all.constant(id, value));
                 Pipeline::Compute(builder.build(&self.device)?, shader.reflection().workgroup_size)
             }
-            (Kind::Drawing(state), [first, ..]) => {
+            (Kind::Graphics(state), [first, ..]) => {
                 let mut builder = GraphicsPipelineBuilder::new(first.name());
                 builder = shaders.iter().fold(builder, |builder, shader| builder.shader(shader));
                 builder = constants.fold(builder, |all, (id, value)| all.constant(id, value));
@@ -154,7 +154,7 @@ impl Family {
                 builder = self.adjust.iter().fold(builder, |builder, adjust| adjust(builder));
                 Pipeline::Graphics(builder.build(&self.device)?)
             }
-            (Kind::Tracing, [generation, others @ ..]) => {
+            (Kind::RayTracing, [generation, others @ ..]) => {
                 let builder = others
                     .iter()
                     .fold(RayPipelineBuilder::new(generation), RayPipelineBuilder::shader);
@@ -167,6 +167,9 @@ impl Family {
             _ => return Err(Error::InvalidProgram(format!("{shaders:?}"))),
         };
         let blocks = shaders.iter().flat_map(|shader| &shader.reflection().push_constants);
-        Ok(Arc::new(Built { pipeline, push_bytes: blocks.map(Block::size).max().unwrap_or(0) }))
+        Ok(Arc::new(BuiltPipeline {
+            pipeline,
+            push_bytes: blocks.map(Block::size).max().unwrap_or(0),
+        }))
     }
 }

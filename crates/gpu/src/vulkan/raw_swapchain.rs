@@ -6,13 +6,13 @@ use ash::{ext, khr, vk};
 
 use super::context::Context;
 use super::convert::{self, During};
+use super::driver_lock;
 use super::image::OwnedImage;
 use super::surface::{self, PRESENT_MODES, Surface};
-use super::turns;
-use crate::presentation::Choice;
+use crate::swapchain_config::SwapchainConfig;
 use crate::{HdrMetadata, Image, ImageDesc, ImageUsage, PresentOptions, Queue, Result};
 
-pub(super) struct Chain {
+pub(super) struct RawSwapchain {
     context: Arc<Context>,
     pub functions: khr::swapchain::Device,
     surface: Arc<Surface>,
@@ -21,38 +21,39 @@ pub(super) struct Chain {
 
 /// An image with the semaphore that its presentation waits on. Only acquiring the image again proves
 /// that the wait is over, so a semaphore for each frame would not do.
-pub(super) struct ChainImage {
+pub(super) struct SwapchainImage {
     pub image: Image,
-    pub drawn: Semaphore,
+    pub render_finished: Semaphore,
 }
 
-impl Chain {
+impl RawSwapchain {
     /// `old` is retired even if this fails. It is `None` if the window changed again meanwhile.
     pub fn new(
         context: &Arc<Context>,
         surface: &Arc<Surface>,
-        (options, choice): (&PresentOptions, Choice),
+        (options, config): (&PresentOptions, SwapchainConfig),
         (capabilities, size): (vk::SurfaceCapabilitiesKHR, [u32; 2]),
         old: Option<Arc<Self>>,
-    ) -> Result<Option<(Arc<Self>, Vec<ChainImage>)>> {
-        let families = [context.lanes.family(Queue::Graphics), context.lanes.presenting().family];
+    ) -> Result<Option<(Arc<Self>, Vec<SwapchainImage>)>> {
+        let families =
+            [context.queues.family(Queue::Graphics), context.queues.present_queue().family];
         let offered_alpha = capabilities.supported_composite_alpha.as_raw();
         // The lowest bit is opaque compositing, where that is offered.
         let alpha =
             vk::CompositeAlphaFlagsKHR::from_raw(offered_alpha & offered_alpha.wrapping_neg());
         let mut info = vk::SwapchainCreateInfoKHR::default()
             .surface(surface.raw)
-            .min_image_count(choice.image_count)
-            .image_format(convert::format(choice.format))
+            .min_image_count(config.image_count)
+            .image_format(convert::format(config.format))
             .image_color_space(surface::color_space(options.color_space))
             .image_extent(convert::extent(size))
             .image_array_layers(1)
             .image_usage(vk::ImageUsageFlags::COLOR_ATTACHMENT)
             .pre_transform(capabilities.current_transform)
             .composite_alpha(alpha)
-            .present_mode(PRESENT_MODES[choice.mode as usize].1)
+            .present_mode(PRESENT_MODES[config.mode as usize].1)
             .clipped(true)
-            .old_swapchain(old.as_ref().map(|chain| chain.raw).unwrap_or_default());
+            .old_swapchain(old.as_ref().map(|swapchain| swapchain.raw).unwrap_or_default());
         if families[0] != families[1] {
             info = info
                 .image_sharing_mode(vk::SharingMode::CONCURRENT)
@@ -60,34 +61,34 @@ impl Chain {
         }
         let functions = context.raw.functions(khr::swapchain::Device::new);
         // SAFETY: every choice is among what the surface offers.
-        let created = turns::between_devices(|| unsafe { functions.create_swapchain(&info, None) });
+        let created = driver_lock::shared(|| unsafe { functions.create_swapchain(&info, None) });
         let raw = match created {
             Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => return Ok(None),
             result => result.during("create a swapchain")?,
         };
         context.name(raw, "swapchain");
-        let chain = Arc::new(Self {
+        let swapchain = Arc::new(Self {
             context: Arc::clone(context),
             functions,
             surface: Arc::clone(surface),
             raw,
         });
-        options.hdr_metadata.inspect(|metadata| chain.describe(metadata));
+        options.hdr_metadata.inspect(|metadata| swapchain.set_hdr_metadata(metadata));
 
-        let desc = ImageDesc::new(size, choice.format).with_usage(ImageUsage::ATTACHMENT);
+        let desc = ImageDesc::new(size, config.format).with_usage(ImageUsage::ATTACHMENT);
         let adopt = |raw| {
-            let image = OwnedImage::new(context, raw, desc, Some(chain.clone()));
-            let drawn = Semaphore::new(context, "drawn")?;
-            Ok(ChainImage { image: image.finish("swapchain image")?, drawn })
+            let image = OwnedImage::new(context, raw, desc, Some(swapchain.clone()));
+            let render_finished = Semaphore::new(context, "drawn")?;
+            Ok(SwapchainImage { image: image.finish("swapchain image")?, render_finished })
         };
         // SAFETY: the swapchain was just made.
         let images =
-            unsafe { chain.functions.get_swapchain_images(raw) }.during("list its images")?;
+            unsafe { swapchain.functions.get_swapchain_images(raw) }.during("list its images")?;
         let images = images.into_iter().map(adopt).collect::<Result<_>>()?;
-        Ok(Some((chain, images)))
+        Ok(Some((swapchain, images)))
     }
 
-    fn describe(&self, metadata: &HdrMetadata) {
+    fn set_hdr_metadata(&self, metadata: &HdrMetadata) {
         let xy = |[x, y]: [f32; 2]| vk::XYColorEXT { x, y };
         let [red, green, blue] = metadata.primaries.map(xy);
         let described = vk::HdrMetadataEXT::default()
@@ -105,7 +106,7 @@ impl Chain {
     }
 }
 
-impl Drop for Chain {
+impl Drop for RawSwapchain {
     fn drop(&mut self) {
         let (functions, surface, raw) =
             (self.functions.clone(), Arc::clone(&self.surface), self.raw);

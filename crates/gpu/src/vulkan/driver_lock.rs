@@ -9,16 +9,16 @@
 
 use parking_lot::RwLock;
 
-static TURN: RwLock<()> = RwLock::new(());
+static LOCK: RwLock<()> = RwLock::new(());
 
 /// For calls that load or unload a driver, or make or destroy an instance or a device.
-pub(super) fn alone<T>(call: impl FnOnce() -> T) -> T {
-    let _turn = TURN.write();
+pub(super) fn exclusive<T>(call: impl FnOnce() -> T) -> T {
+    let _guard = LOCK.write();
     call()
 }
 
 /// For calls that may reach the driver's ray tracer or the loader's list. Any number run at once.
-pub(super) fn between_devices<T>(call: impl FnOnce() -> T) -> T {
-    let _turn = TURN.read();
+pub(super) fn shared<T>(call: impl FnOnce() -> T) -> T {
+    let _guard = LOCK.read();
     call()
 }

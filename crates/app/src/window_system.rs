@@ -37,7 +37,7 @@ pub(crate) fn connect() -> Result<EventLoop<()>, Error> {
             "a process connects to it once, and this one already has. Open all windows from one loop"
                 .into(),
         ),
-        error => Error::NoDisplay(without_origin(&error)),
+        error => Error::NoDisplay(without_source_location(&error)),
     })
 }
 
@@ -64,13 +64,13 @@ pub(crate) fn once<T>(
         let status = event_loop.pump_app_events(None, &mut once);
         match (once.1.take(), status) {
             (Some(result), _) => return Ok(result),
-            (None, PumpStatus::Exit(_)) => return Err(hung_up()),
+            (None, PumpStatus::Exit(_)) => return Err(disconnected()),
             (None, PumpStatus::Continue) => {}
         }
     }
 }
 
-pub(crate) fn hung_up() -> Error {
+pub(crate) fn disconnected() -> Error {
     Error::Window("the connection to it broke".into())
 }
 
@@ -86,8 +86,9 @@ pub(crate) fn open_window(
     let attributes = Window::default_attributes()
         .with_title(title.replace(char::is_control, " "))
         .with_inner_size(wanted);
-    let window =
-        event_loop.create_window(attributes).map_err(|e| Error::Window(without_origin(&e)))?;
+    let window = event_loop
+        .create_window(attributes)
+        .map_err(|e| Error::Window(without_source_location(&e)))?;
     window.request_redraw();
     let size = wanted.to_physical::<u32>(window.scale_factor()).into();
     Ok((Arc::new(window), size))
@@ -119,7 +120,7 @@ fn missing_for_display() -> Option<&'static str> {
 }
 
 /// winit starts its messages with a path into its own source.
-pub(crate) fn without_origin(error: &dyn std::error::Error) -> String {
+pub(crate) fn without_source_location(error: &dyn std::error::Error) -> String {
     let message = error.to_string();
     let after_origin = message.strip_prefix("os error at ").and_then(|rest| rest.split_once(": "));
     after_origin.map_or(message.as_str(), |(_, cause)| cause).to_owned()
