@@ -24,7 +24,7 @@ pub struct App {
 pub(crate) struct Options {
     pub device: DeviceOptions,
     pub title: String,
-    /// In pixels.
+    /// The window's first size, in pixels.
     pub size: Option<[u32; 2]>,
     pub present: PresentOptions,
     pub hdr: Hdr,
@@ -32,7 +32,7 @@ pub(crate) struct Options {
     pub is_on_demand: bool,
     pub frame_limit: Option<u32>,
     pub screenshot: Option<PathBuf>,
-    /// Present while it runs, if shaders can be reloaded.
+    /// The shader watcher, while the application runs and if shaders can be reloaded.
     pub watcher: Option<Watcher>,
 }
 
@@ -54,7 +54,8 @@ impl App {
         Self { document: document.into(), assets: Assets::new(), options }
     }
 
-    /// The first view. The default is the document's, or else one of the whole scene.
+    /// Sets the first camera. The default is the document's camera, or else one that frames the
+    /// whole scene.
     #[must_use]
     pub fn camera(mut self, camera: Camera) -> Self {
         self.document.camera = Some(camera);
@@ -148,7 +149,7 @@ impl App {
         self
     }
 
-    /// Fails at once where it is plain that no window can open.
+    /// Fails at once if no display is named, or if a library that windows need is missing.
     pub fn check_display() -> Result<(), Error> {
         window_system::check()
     }

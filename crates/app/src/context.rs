@@ -14,11 +14,11 @@ use crate::{DisplayMode, Error, Input, Monitor, Time};
 
 /// The scene, the input and the window, for a [`Game`](crate::Game) to read and change.
 pub struct Context {
-    /// What is drawn.
+    /// The scene that is drawn.
     pub scene: Scene,
-    /// Where it is seen from.
+    /// The camera that the scene is seen from.
     pub camera: Camera,
-    /// How it is lit and shown.
+    /// How the scene is lit and shown.
     pub settings: Settings,
     /// The cache whose files are watched.
     pub assets: Assets,
@@ -26,7 +26,7 @@ pub struct Context {
     pub input: Input,
     /// The clock.
     pub time: Time,
-    /// Absent only while it is being rebuilt.
+    /// The swapchain, renderer and viewport. This is `None` only while they are being rebuilt.
     pub(crate) gpu: Option<WindowRenderer>,
     pub(crate) window: Arc<Window>,
     pub(crate) state: State,
@@ -42,7 +42,7 @@ pub(crate) struct State {
     /// The widget that shows the scene, if the last pass of the overlay had one.
     pub view: Option<egui::Response>,
     pub reports: Vec<FrameReport>,
-    /// As the overlay shows them.
+    /// The shader errors that the overlay shows.
     pub shader_errors: Vec<String>,
 }
 
@@ -81,7 +81,8 @@ impl Context {
         Monitor::list(self.window.available_monitors())
     }
 
-    /// Makes the window fill the monitor that has `mode`, and drives that in it. Wayland ignores this.
+    /// Makes the window fill the monitor that has `mode`, and switches the monitor to that mode.
+    /// Wayland ignores this.
     pub fn set_display_mode(&mut self, mode: &DisplayMode) -> Result<(), Error> {
         // winit panics on a mode that is gone.
         if !self.monitors().iter().any(|monitor| monitor.modes.contains(mode)) {
@@ -100,7 +101,7 @@ impl Context {
     /// Hides the cursor and keeps it in the window, if the window system allows, or sets it free.
     pub fn capture_cursor(&mut self, captures: bool) {
         use CursorGrabMode::{Confined, Locked, None};
-        // Each window system has only one of the two ways.
+        // Each window system supports only one of the two grab modes.
         let modes = if captures { &[Locked, Confined][..] } else { &[None] };
         let is_done = modes.iter().any(|&mode| self.window.set_cursor_grab(mode).is_ok());
         self.state.is_captured = captures && is_done;
@@ -111,7 +112,7 @@ impl Context {
         self.window.scale_factor() as f32
     }
 
-    /// The ray through the cursor, if that is in the window.
+    /// The ray through the cursor, if the cursor is in the window.
     pub fn cursor_ray(&self) -> Option<Ray> {
         Some(self.camera.ray(self.input.cursor()?, self.input.view_size()))
     }
@@ -132,12 +133,12 @@ impl Context {
         &self.state.reports
     }
 
-    /// The window's renderer. After a lost device it is another, with the same passes.
+    /// The window's renderer. After a lost device this is a new renderer, with the same passes.
     pub fn renderer(&mut self) -> &mut Renderer {
         &mut self.gpu().renderer
     }
 
-    /// A complete picture of the scene as it is now.
+    /// Renders a complete picture of the scene as it is now.
     pub fn render_still(
         &mut self,
         size: [u32; 2],

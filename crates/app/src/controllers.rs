@@ -1,4 +1,4 @@
-//! Two ways to move a camera. Drags are in heights of the picture, with y down.
+//! The orbit and fly camera controllers. Drags are measured in picture heights, with y down.
 
 use std::f32::consts::{FRAC_PI_2, PI};
 
@@ -10,18 +10,19 @@ use crate::{Context, Game, Input, Key, MouseButton, Outcome};
 
 const ZOOM_PER_STEP: f32 = 0.85;
 const SPRINT: f32 = 4.0;
-/// How near the view may come to straight up or down, where turning has no meaning.
+/// How near the view may come to straight up or down, in radians. Yaw has no meaning at the poles.
 const POLE_MARGIN: f32 = 0.01;
 
-/// Turns the camera about a pivot in front of it. As a [`Game`], it is a model viewer.
+/// Orbits the camera about a pivot in front of it. As a [`Game`], the controller is a model viewer.
 ///
 /// The left button orbits. Another button, or Shift with the left, pans. The wheel zooms.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct OrbitController {
-    /// The axis that it turns about.
+    /// The axis that the camera turns about.
     pub up: Vec3,
-    /// From the camera to the pivot. `None` puts the pivot level with the scene's centre.
+    /// The distance from the camera to the pivot. `None` puts the pivot level with the scene's
+    /// centre.
     pub distance: Option<f32>,
 }
 
@@ -32,7 +33,7 @@ impl Default for OrbitController {
 }
 
 impl OrbitController {
-    /// Moves the context's camera by its input.
+    /// Moves the context's camera according to the context's input.
     pub fn steer(&mut self, context: &mut Context) {
         let Context { camera, input, scene, .. } = context;
         let [left, others] = drags(input);
@@ -43,7 +44,8 @@ impl OrbitController {
         }
     }
 
-    /// Backs the camera away from the centre of `bounds`, which becomes the pivot, until it sees them whole.
+    /// Backs the camera away from the centre of `bounds`, which becomes the pivot, until all of
+    /// `bounds` is in view.
     pub fn frame(&mut self, camera: &mut Camera, bounds: Bounds, aspect: f32) {
         let radius = Some(bounds.size().length() / 2.0).filter(|r| r.is_normal()).unwrap_or(0.5);
         let distance = match &mut camera.lens.projection {
@@ -58,7 +60,8 @@ impl OrbitController {
         self.distance = Some(distance);
     }
 
-    /// Returns the new distance. What lies at the pivot stays under the cursor while panning.
+    /// Orbits, pans and zooms the camera, and returns its new distance. The point at the pivot
+    /// stays under the cursor while panning.
     fn moved(
         &self,
         camera: &mut Camera,
@@ -92,14 +95,14 @@ impl Game for OrbitController {
 
 /// Moves the camera as in a first-person game.
 ///
-/// W, A, S, D, Q and E fly, and Shift flies faster. The mouse turns it while the cursor is captured
-/// or a button is down, and the wheel changes its speed.
+/// W, A, S, D, Q and E fly, and Shift flies faster. The mouse turns the camera while the cursor is
+/// captured or a button is down, and the wheel changes its speed.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct FlyController {
-    /// The axis that it turns about.
+    /// The axis that the camera turns about.
     pub up: Vec3,
-    /// In units a second. `None` crosses the scene in eight.
+    /// The speed in units a second. `None` crosses the scene in eight seconds.
     pub speed: Option<f32>,
 }
 
@@ -110,7 +113,7 @@ impl Default for FlyController {
 }
 
 impl FlyController {
-    /// Moves the context's camera by its input.
+    /// Moves the context's camera according to the context's input.
     pub fn steer(&mut self, context: &mut Context) {
         let input = &context.input;
         let drag = if context.is_cursor_captured() {
@@ -128,7 +131,7 @@ impl FlyController {
         self.fly(context);
     }
 
-    /// Moves it by the keys alone.
+    /// Moves the camera by the keys alone.
     pub fn fly(&mut self, context: &mut Context) {
         let Context { camera, input, scene, time, .. } = context;
         let axes = [(Key::A, Key::D), (Key::Q, Key::E), (Key::W, Key::S)];
@@ -154,7 +157,7 @@ impl Game for FlyController {
     }
 }
 
-/// Of the left button, and of the others.
+/// The drag of the left button, and the drag of the other buttons.
 fn drags(input: &Input) -> [Vec2; 2] {
     let others = input.drag(MouseButton::Secondary) + input.drag(MouseButton::Middle);
     [input.drag(MouseButton::Primary), others].map(|drag| drag / input.view_size().y)

@@ -34,7 +34,7 @@ fn watch_shaders(proxy: EventLoopProxy<()>) -> Option<Watcher> {
 }
 
 struct Handler<'a> {
-    /// Until its window opens.
+    /// The application, until its window opens.
     app: Option<App>,
     game: &'a mut dyn Game,
     window: Option<OpenWindow>,
@@ -43,10 +43,11 @@ struct Handler<'a> {
 
 impl Handler<'_> {
     fn end(&mut self, event_loop: &ActiveEventLoop, outcome: Result<(), Error>) {
-        // The window must go while its event loop still runs.
+        // The window must be dropped while its event loop still runs.
         let window = self.window.take();
         self.outcome = match outcome {
-            // It was destroyed from outside, which is one way of closing it.
+            // A lost surface means that the window was destroyed from outside, which counts as
+            // closing it.
             Ok(()) | Err(Error::Render(RenderError::Gpu(SurfaceLost))) => {
                 window.map_or(Ok(()), OpenWindow::close)
             }

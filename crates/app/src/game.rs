@@ -17,13 +17,15 @@ pub trait Game {
         Ok(())
     }
 
-    /// Lays out the overlay. It may run several times for a frame, so that no click is lost in a slow one.
+    /// Lays out the overlay. This may run several times for a frame, so that no click is lost in a
+    /// slow frame.
     fn ui(&mut self, context: &mut Context, ui: &mut egui::Ui) -> Outcome {
         _ = (context, ui);
         Ok(())
     }
 
-    /// Whether to close the window when the user asks. It can close later with [`Context::exit`].
+    /// Whether to close the window when the user asks. A game that refuses can close later with
+    /// [`Context::exit`].
     fn may_close(&mut self, context: &mut Context) -> bool {
         _ = context;
         true

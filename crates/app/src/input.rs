@@ -15,16 +15,16 @@ enum Control {
     Button(usize),
 }
 
-/// What the user did to the scene. What went to the overlay is not here.
+/// The input that is meant for the scene. Input that the overlay took is left out.
 ///
-/// Keys are named by their place on a US keyboard, so that W, A, S and D lie together in any layout.
-/// Positions are in points, from the top left of the scene's picture.
+/// Keys are named by their place on a US keyboard, so that W, A, S and D lie together in any
+/// layout. Positions are in points, from the top left of the scene's picture.
 #[derive(Clone, Debug, Default)]
 pub struct Input {
     held: HashSet<Control>,
     pressed: HashSet<Control>,
     released: HashSet<Control>,
-    /// In the window.
+    /// The cursor's position in the window.
     cursor: Option<Vec2>,
     view: [Vec2; 2],
     motion: Vec2,
@@ -46,12 +46,12 @@ impl Input {
         self.held.contains(&Control::Key(key))
     }
 
-    /// Whether it went down since the last frame. Repeats do not count.
+    /// Whether a key went down since the last frame. Repeats do not count.
     pub fn pressed(&self, key: Key) -> bool {
         self.pressed.contains(&Control::Key(key))
     }
 
-    /// Whether it came up since the last frame.
+    /// Whether a key came up since the last frame.
     pub fn released(&self, key: Key) -> bool {
         self.released.contains(&Control::Key(key))
     }
@@ -72,12 +72,12 @@ impl Input {
         self.held.contains(&Control::Button(button as usize))
     }
 
-    /// Whether it went down since the last frame.
+    /// Whether a mouse button went down since the last frame.
     pub fn button_pressed(&self, button: MouseButton) -> bool {
         self.pressed.contains(&Control::Button(button as usize))
     }
 
-    /// Whether it came up since the last frame.
+    /// Whether a mouse button came up since the last frame.
     pub fn button_released(&self, button: MouseButton) -> bool {
         self.released.contains(&Control::Button(button as usize))
     }
@@ -92,12 +92,13 @@ impl Input {
         (self.view[1] - self.view[0]).max(Vec2::ONE)
     }
 
-    /// How far the mouse moved since the last frame. It counts on while the cursor is captured.
+    /// How far the mouse moved since the last frame. Motion is still counted while the cursor is
+    /// captured.
     pub fn motion(&self) -> Vec2 {
         self.motion
     }
 
-    /// The part of that motion during which a button was down.
+    /// The part of the mouse's [motion](Self::motion) during which `button` was down.
     pub fn drag(&self, button: MouseButton) -> Vec2 {
         self.drags[button as usize]
     }
@@ -120,7 +121,8 @@ impl Input {
         self.view = [view.min, view.max].map(|corner| Vec2::new(corner.x, corner.y));
     }
 
-    /// Whether frames must go on for it to have its effect.
+    /// Whether a key other than Shift or Control is down. Frames must then keep running for the key
+    /// to have its effect.
     pub(crate) fn holds_a_key(&self) -> bool {
         let moves = |key: &Key| {
             !matches!(key, Key::ShiftLeft | Key::ShiftRight | Key::ControlLeft | Key::ControlRight)
@@ -149,7 +151,7 @@ impl Input {
                 self.wheel += delta.y
                     / if unit == MouseWheelUnit::Point { POINTS_PER_WHEEL_STEP } else { 1.0 };
             }
-            // The releases will go to another window.
+            // The window has lost the focus, so the releases will go to another window.
             Event::WindowFocused(false) => self.released.extend(self.held.drain()),
             _ => {}
         }

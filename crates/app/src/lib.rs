@@ -57,7 +57,7 @@ pub enum Error {
     Game(Box<dyn std::error::Error + Send + Sync>),
 }
 
-/// An error that `main` returns is printed in this form, which must then give the remedy too.
+/// Rust prints the error that `main` returns with `Debug`, so this form must give the remedy too.
 impl std::fmt::Debug for Error {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         std::fmt::Display::fmt(self, f)

@@ -11,17 +11,17 @@ use crate::{Error, window_system};
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Monitor {
-    /// Its name, which may be that of its connector.
+    /// The monitor's name, which may be that of its connector.
     pub name: String,
-    /// Its top left corner on the desktop, in pixels.
+    /// The monitor's top left corner on the desktop, in pixels.
     pub position: [i32; 2],
-    /// Its present size in pixels.
+    /// The monitor's current size in pixels.
     pub size: [u32; 2],
-    /// Its present refresh rate, if that is known.
+    /// The monitor's current refresh rate, if it is known.
     pub refresh_hz: Option<f32>,
-    /// How many pixels a point takes on it.
+    /// How many pixels a point takes on the monitor.
     pub scale: f32,
-    /// Its modes, from the largest and fastest down.
+    /// The monitor's modes, from the largest and fastest down.
     pub modes: Vec<DisplayMode>,
 }
 
@@ -63,12 +63,12 @@ impl Monitor {
 }
 
 impl DisplayMode {
-    /// Its size in pixels.
+    /// The mode's size in pixels.
     pub fn size(&self) -> [u32; 2] {
         self.0.size().into()
     }
 
-    /// Its refresh rate, if that is known.
+    /// The mode's refresh rate, if it is known.
     pub fn refresh_hz(&self) -> Option<f32> {
         hertz(self.0.refresh_rate_millihertz())
     }
@@ -82,7 +82,7 @@ impl fmt::Display for DisplayMode {
     }
 }
 
-/// Virtual displays report 0.
+/// Converts a refresh rate. Virtual displays report 0, which means unknown.
 fn hertz(millihertz: u32) -> Option<f32> {
     (millihertz > 0).then(|| millihertz as f32 / 1000.0)
 }

@@ -14,9 +14,9 @@ use winit::window::Window;
 use crate::input::Focus;
 use crate::{Context, Game, Outcome};
 
-/// Stands for the scene's picture.
+/// The egui texture that stands for the scene's picture.
 pub(crate) const PICTURE: TextureId = TextureId::User(0);
-/// What every Vulkan adapter can hold.
+/// The largest texture that every Vulkan adapter supports.
 const MAX_TEXTURE_SIZE: usize = 4096;
 const ERROR_LINES: usize = 16;
 const ERROR_COLOR: egui::Color32 = egui::Color32::from_rgb(255, 100, 90);
@@ -24,12 +24,12 @@ const ERROR_COLOR: egui::Color32 = egui::Color32::from_rgb(255, 100, 90);
 pub(crate) struct Overlay {
     state: egui_winit::State,
     started: Instant,
-    /// On the CPU, so that they outlive a device.
+    /// egui's textures are kept on the CPU, so that they outlive a lost device.
     textures: HashMap<TextureId, Handle<Image>>,
     unused_textures: Vec<TextureId>,
 }
 
-/// The last pass of a frame.
+/// The result of a frame's last egui pass.
 pub(crate) struct OverlayOutput {
     pub canvas: Canvas,
     /// The size of the scene's picture, in pixels.
@@ -59,7 +59,7 @@ impl Overlay {
         }
     }
 
-    /// Returns whether it calls for a frame.
+    /// Gives egui an event, and returns whether egui wants a frame.
     pub fn handle(&mut self, window: &Window, event: &WindowEvent) -> bool {
         self.state.on_window_event(window, event).repaint
     }
@@ -68,7 +68,8 @@ impl Overlay {
         self.state.on_mouse_motion(by);
     }
 
-    /// Runs the overlay on the events so far, and gives the game's input what it leaves.
+    /// Runs the overlay on the events so far, and passes the events that it does not take to the
+    /// game's input.
     pub fn take_events(
         &mut self,
         game: &mut dyn Game,
@@ -77,7 +78,8 @@ impl Overlay {
     ) -> Outcome {
         let events = std::mem::take(&mut self.state.egui_input_mut().events);
         for events in events.chunk_by(|a, b| !needs_own_pass(a) && !needs_own_pass(b)) {
-            // A click that ends typing takes the keys from the overlay only afterwards.
+            // Focus is read before the pass, so that a click which ends typing frees the keys only
+            // for later events.
             let was_typing = self.state.egui_ctx().text_edit_focused();
             self.state.egui_input_mut().events = events.to_vec();
             self.pass(game, context, size)?;
@@ -166,7 +168,8 @@ impl Overlay {
         outcome.map(|()| output)
     }
 
-    /// It makes a new asset, since replacing one would count as a change of the scene.
+    /// Applies a change to a texture. This makes a new asset, since replacing one would count as a
+    /// change of the scene.
     fn update_texture(&mut self, id: TextureId, delta: &ImageDelta) {
         let egui::ImageData::Color(patch) = &delta.image;
         let (size, bytes) = match (delta.pos, self.textures.get(&id).map(Handle::get)) {
@@ -190,7 +193,8 @@ impl Overlay {
     }
 }
 
-/// Over everything, and deaf to the mouse, so that it is in no tool's way.
+/// Shows shader errors on top of everything. The popup ignores the mouse, so that it is in no
+/// tool's way.
 fn show_shader_errors(egui: &egui::Context, errors: &[String]) {
     if errors.is_empty() {
         return;
@@ -210,7 +214,8 @@ fn show_shader_errors(egui: &egui::Context, errors: &[String]) {
     );
 }
 
-/// egui must see each of these in a pass of its own, or a whole drag within one slow frame is lost.
+/// Whether egui must see the event in a pass of its own. Otherwise a whole drag within one slow
+/// frame is lost.
 fn needs_own_pass(event: &Event) -> bool {
     matches!(event, Event::PointerButton { .. } | Event::Key { .. })
 }

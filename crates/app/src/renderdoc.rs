@@ -4,11 +4,11 @@ use pyrolith_gpu::Device;
 
 use crate::{Input, Key};
 
-/// Has RenderDoc capture the next frame, in every window of this crate. Where the program was not
-/// started from RenderDoc, it only logs that.
+/// The key that has RenderDoc capture the next frame, in every window of this crate. If the program
+/// was not started from RenderDoc, the key only logs a warning.
 const CAPTURE_KEY: Key = Key::F9;
 
-/// Returns whether a capture was asked for.
+/// Asks for a capture if the key was pressed, and returns whether one will be made.
 pub(crate) fn capture_on_key(input: &Input, device: &Device) -> bool {
     if !input.pressed(CAPTURE_KEY) {
         return false;

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-/// A stalled frame must not throw things out of the world, nor ask for ever more fixed steps.
+/// A frame's time step is clamped, so that a stall neither throws objects out of the world nor asks
+/// for ever more fixed steps.
 const MAX_FRAME_TIME: Duration = Duration::from_millis(250);
 
-/// How far a [`Game`](crate::Game) has come.
+/// The frame number and the clock of a [`Game`](crate::Game).
 #[derive(Clone, Copy, Debug)]
 pub struct Time {
     frame: u64,
@@ -22,17 +23,17 @@ impl Time {
         Self { frame: 0, delta: zero, elapsed: zero, step, accumulator: zero }
     }
 
-    /// The number of the present frame, from 1.
+    /// The number of the current frame, from 1.
     pub fn frame(&self) -> u64 {
         self.frame
     }
 
-    /// The seconds since the last frame, and at most a quarter of one.
+    /// The seconds since the last frame, clamped to 0.25.
     pub fn delta(&self) -> f32 {
         self.delta.as_secs_f32()
     }
 
-    /// The sum of those.
+    /// The sum of every frame's [`delta`](Self::delta).
     pub fn elapsed(&self) -> f64 {
         self.elapsed.as_secs_f64()
     }

@@ -14,17 +14,19 @@ use crate::overlay::{Overlay, OverlayOutput};
 use crate::window_renderer::WindowRenderer;
 use crate::{App, Context, Error, Game, Input, Time, renderdoc, window_system};
 
-/// A fault that comes back this often with no finished frame in between will not go away.
+/// A fault that comes back this often, with no finished frame in between, is treated as permanent.
 const MAX_REBUILDS: u32 = 3;
 
 pub(crate) struct OpenWindow {
     context: Context,
     overlay: Overlay,
     options: Options,
-    /// As events report it: asking a window that was destroyed from outside makes winit panic.
+    /// The size that events reported. Asking a window that was destroyed from outside makes winit
+    /// panic.
     size: [u32; 2],
     is_hidden: bool,
-    /// `None` while it rests, which does not count as time.
+    /// When the last frame began, or `None` while the window is idle. Idle time does not advance
+    /// the clock.
     last_frame_at: Option<Instant>,
     wake_at: Option<Instant>,
     shown: Option<Canvas>,
@@ -32,7 +34,8 @@ pub(crate) struct OpenWindow {
     rebuilds: u32,
     /// Whether a list on the GPU overflowed in the last frame that is known to have finished.
     is_incomplete: bool,
-    /// The frames that must draw the scene for RenderDoc, which begins after the next present.
+    /// How many more frames must draw the scene for RenderDoc, whose capture begins after the next
+    /// present.
     frames_to_capture: u32,
 }
 
@@ -72,7 +75,7 @@ impl OpenWindow {
         self.context.state.is_closing
     }
 
-    /// When it wants a frame although no event came.
+    /// When the window wants its next frame, even if no event comes.
     pub fn wake_at(&self) -> Option<Instant> {
         self.wake_at
     }
@@ -122,7 +125,8 @@ impl OpenWindow {
     }
 
     fn frame(&mut self, game: &mut dyn Game) -> Result<(), Error> {
-        // An event will say when there is something to see again.
+        // A minimised or hidden window draws nothing, and an event wakes it when it is visible
+        // again.
         if self.size.contains(&0) || (self.is_hidden && self.options.frame_limit.is_none()) {
             self.last_frame_at = None;
             return Ok(());
@@ -171,14 +175,15 @@ impl OpenWindow {
         Ok(())
     }
 
-    /// Finds the exposure once, if the settings ask for that, since frames take it as it is.
+    /// Meters the exposure once, if the settings ask for that, since real-time frames do not meter.
     fn meter(&mut self) {
         let Context { scene, camera, settings, assets, gpu: Some(gpu), .. } = &mut self.context
         else {
             return;
         };
         if settings.metering != Metering::Off && !assets.is_loading() {
-            // Whatever keeps a still from being drawn, the frame reports in its own way.
+            // An error is ignored here, since the frame itself reports whatever keeps a still from
+            // being drawn.
             let metered =
                 gpu.renderer.meter(scene, &[(*camera).into()], settings, self.size).ok().flatten();
             apply_exposure(settings, metered.unwrap_or(settings.exposure));
@@ -202,7 +207,7 @@ impl OpenWindow {
         self.overlay.paint(game, context, self.size)
     }
 
-    /// Returns whether the frame reached the window.
+    /// Draws and presents a frame, and returns whether it reached the window.
     fn draw(&mut self, painted: OverlayOutput) -> Result<bool, Error> {
         let Context { scene, camera, settings, state, window, gpu: Some(gpu), .. } =
             &mut self.context
@@ -233,7 +238,7 @@ impl OpenWindow {
             Error::Render(RenderError::Gpu(DeviceLost | SurfaceLost)) => {
                 "the GPU device or the window's surface was lost".into()
             }
-            // As when an HDR window is moved to another monitor.
+            // This happens when an HDR window is moved to another monitor.
             Error::Render(RenderError::Gpu(NotOffered { option, .. })) => {
                 self.options.present = Default::default();
                 format!("the window's surface no longer offers {option}")
@@ -241,7 +246,7 @@ impl OpenWindow {
             _ => return Err(error),
         };
         self.rebuilds += 1;
-        // A window takes one swapchain at a time, so the old one goes first.
+        // A window takes one swapchain at a time, so the old swapchain is dropped first.
         let passes =
             self.context.gpu.take().map(|mut old| std::mem::take(old.renderer.passes_mut()));
         let gpu = WindowRenderer::new(&self.context.window, &self.options).map_err(|further| {

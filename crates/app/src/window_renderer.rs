@@ -1,4 +1,5 @@
-//! All that lives on the GPU for a window, and is made again if the device or the surface is lost.
+//! A window's swapchain, renderer and viewport. They are made again if the device or the surface is
+//! lost.
 
 use std::sync::Arc;
 
@@ -8,7 +9,7 @@ use winit::window::Window;
 
 use crate::app::Options;
 
-/// What PCIe 3 copies in about a millisecond.
+/// The bytes that one frame may upload. PCIe 3 copies this much in about a millisecond.
 const UPLOAD_BUDGET: u64 = 16 << 20;
 
 pub(crate) struct WindowRenderer {
@@ -31,7 +32,8 @@ impl WindowRenderer {
         viewport.set_hdr((swapchain.color_space() != ColorSpace::Srgb).then_some(options.hdr));
         let mut renderer = Renderer::new(&device)?;
         options.watcher.iter().for_each(|watcher| renderer.watch_shaders(watcher));
-        // In software a frame costs far more than an upload, so spreading them out only delays them.
+        // In software a frame costs far more than an upload, so a budget would only delay the
+        // uploads.
         renderer.set_upload_budget(
             (device.adapter().kind != AdapterKind::Software).then_some(UPLOAD_BUDGET),
         );

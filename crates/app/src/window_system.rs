@@ -1,4 +1,4 @@
-//! Reaches the window system, without letting it fail with a panic.
+//! Connects to the window system, and turns winit's panics into errors.
 
 use std::cell::Cell;
 use std::sync::Arc;
@@ -29,7 +29,7 @@ pub(crate) fn connect() -> Result<EventLoop<()>, Error> {
         // The driver may still present to a window that was destroyed from outside. winit would take
         // the X server's complaint for the answer to its own next request, and panic.
         winit::platform::x11::register_xlib_error_hook(Box::new(|_, _| true));
-        // This holds for Wayland too.
+        // This setting applies to Wayland too.
         winit::platform::x11::EventLoopBuilderExtX11::with_any_thread(&mut builder, true);
     }
     builder.build().map_err(|error| match error {
@@ -45,7 +45,8 @@ pub(crate) fn keep_for_later(event_loop: EventLoop<()>) {
     UNUSED_LOOP.set(Some(event_loop));
 }
 
-/// Runs `work` inside the loop, where alone winit answers. Events of open windows would be lost.
+/// Runs `work` inside the event loop, since winit answers queries only there. Events of open
+/// windows would be lost.
 pub(crate) fn once<T>(
     event_loop: &mut EventLoop<()>,
     work: impl FnOnce(&ActiveEventLoop) -> T,
@@ -119,7 +120,7 @@ fn missing_for_display() -> Option<&'static str> {
     None
 }
 
-/// winit starts its messages with a path into its own source.
+/// Removes the path into winit's own source, with which winit starts its messages.
 pub(crate) fn without_source_location(error: &dyn std::error::Error) -> String {
     let message = error.to_string();
     let after_origin = message.strip_prefix("os error at ").and_then(|rest| rest.split_once(": "));

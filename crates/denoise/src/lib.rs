@@ -1,4 +1,7 @@
-//! Intel's Open Image Denoise 2, on the CPU. Its library is loaded when it is first needed.
+//! Intel's Open Image Denoise 2, on the CPU. The library is loaded when it is first needed.
+//!
+//! The library is trusted as any native code is: the first one of its name on the system's library
+//! path runs in this process.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::sync::OnceLock;
@@ -13,7 +16,7 @@ const LIBRARY: &str = cfg_select! {
 const DEVICE_TYPE_CPU: c_int = 1;
 const FORMAT_FLOAT3: c_int = 3;
 
-/// Rows of pixels. The fourth value of each is left alone.
+/// An image's pixels, row after row. The fourth component of each pixel is left alone.
 pub type Pixels = [[f32; 4]];
 
 /// Why an image could not be denoised.
@@ -25,7 +28,7 @@ pub enum Error {
          Fedora, or from openimagedenoise.org), and put its folder on the library path"
     )]
     Missing(String),
-    /// It reported this.
+    /// The library reported this error.
     #[error("Open Image Denoise failed: {0}. Render without denoising")]
     Failed(String),
 }
@@ -72,7 +75,7 @@ functions! {
 pub struct Denoiser(&'static Functions);
 
 impl Denoiser {
-    /// Finds it where the system looks for libraries.
+    /// Loads the library from where the system looks for libraries.
     pub fn load() -> Result<Self, Error> {
         static LOADED: OnceLock<Result<Functions, String>> = OnceLock::new();
         let loaded = LOADED.get_or_init(|| Functions::load().map_err(|error| error.to_string()));
@@ -81,8 +84,8 @@ impl Denoiser {
 
     /// Denoises linear `light` in place, guided by the albedo and the normal of each pixel.
     ///
-    /// `input_scale` brings white to about 1. Without it the library finds one, which would differ
-    /// among the tiles of one picture.
+    /// `input_scale` brings white to about 1. Without a scale the library picks one, which would
+    /// differ among the tiles of one picture.
     ///
     /// # Panics
     /// If an image does not have `size` pixels.

@@ -1,4 +1,4 @@
-//! The vocabulary of barriers.
+//! The access kinds and image layouts that barriers name.
 
 use crate::flags::flags;
 
@@ -11,9 +11,9 @@ flags! {
         COMPUTE_READ = 1,
         /// Written, and perhaps read, by a compute shader.
         COMPUTE_WRITE = 2,
-        /// Read or sampled by a shader that draws.
+        /// Read or sampled by a graphics shader.
         GRAPHICS_READ = 3,
-        /// Written, and perhaps read, by a shader that draws.
+        /// Written, and perhaps read, by a graphics shader.
         GRAPHICS_WRITE = 4,
         /// Drawn to as a colour attachment.
         COLOR_ATTACHMENT = 5,
@@ -37,7 +37,7 @@ flags! {
         BUILD_READ = 14,
         /// Built or refitted, as an acceleration structure.
         BUILD_WRITE = 15,
-        /// Searched by the rays of any shader, as an acceleration structure.
+        /// Traversed by the rays of any shader, as an acceleration structure.
         STRUCTURE_READ = 16,
     }
 }
@@ -60,7 +60,7 @@ impl Access {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Layout {
-    /// The contents are of no interest.
+    /// The contents are undefined, and a transition from this layout discards them.
     Undefined,
     /// Any shader access to an image that has storage usage. Also shading rates and density maps.
     General,

@@ -34,7 +34,7 @@ impl fmt::Display for Version {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum AdapterKind {
-    /// A card of its own.
+    /// A discrete card, with its own memory.
     Discrete,
     /// A GPU that shares the CPU's memory.
     Integrated,
@@ -62,34 +62,34 @@ impl fmt::Display for AdapterKind {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct QueueFamily {
-    /// How many queues it has.
+    /// The number of queues in the family.
     pub count: u32,
-    /// Whether they draw.
+    /// Whether the queues can draw.
     pub graphics: bool,
-    /// Whether they dispatch.
+    /// Whether the queues can dispatch compute shaders.
     pub compute: bool,
-    /// Whether it copies, down to single texels.
+    /// Whether the queues can copy, with a granularity of one texel.
     pub transfer: bool,
-    /// Whether they present to the window, if the adapter was inspected for one.
+    /// Whether the queues can present to the window, if the adapter was inspected for one.
     pub present: bool,
     pub(crate) timestamp_bits: u32,
 }
 
-/// A pool of memory.
+/// A memory heap of an adapter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Heap {
-    /// Its size.
+    /// The heap's size.
     pub bytes: u64,
-    /// Whether it is the GPU's own, rather than the CPU's.
+    /// Whether the heap is the GPU's own memory, rather than the CPU's.
     pub is_device_local: bool,
-    /// How much this process can expect to get, if the driver says.
+    /// The bytes that this process can expect to allocate, if the driver reports a budget.
     pub budget_bytes: Option<u64>,
-    /// How much this process has taken, if the driver says.
+    /// The bytes that this process has allocated, if the driver reports them.
     pub used_bytes: Option<u64>,
 }
 
-/// The most that an adapter accepts. A limit of an absent feature is 0.
+/// An adapter's upper limits. A limit of an absent feature is 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Limits {
@@ -105,25 +105,25 @@ pub struct Limits {
     pub color_attachments: u32,
     /// The viewports of one pipeline.
     pub viewports: u32,
-    /// The views drawn at once.
+    /// The views of one multiview rendering.
     pub views: u32,
-    /// The locations that vertex buffers fill.
+    /// The vertex attributes of one pipeline.
     pub vertex_attributes: u32,
     /// The instances that share one element of a vertex buffer.
     pub instance_divisor: u32,
-    /// The draws in one direct command.
+    /// The draws in one multi-draw command.
     pub multi_draws: u32,
     /// The width of a line, in pixels.
     pub line_width: f32,
     /// The threads in a compute workgroup.
     pub workgroup_threads: u32,
-    /// Those threads along each axis.
+    /// The threads in a compute workgroup along each axis.
     pub workgroup_size: [u32; 3],
     /// The threads in a task or mesh workgroup.
     pub mesh_workgroup_threads: u32,
     /// The memory that a compute workgroup shares.
     pub shared_memory_bytes: u32,
-    /// The threads in a subgroup. It is the usual size, and not a maximum.
+    /// The usual number of threads in a subgroup. This is not a maximum.
     pub subgroup_size: u32,
     /// The pixels that one texel of a shading rate image governs.
     pub shading_rate_tile: [u32; 2],
@@ -142,11 +142,11 @@ pub(crate) struct WindowSupport {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Adapter {
-    /// Its place in the loader's list.
+    /// The adapter's index in the loader's list.
     pub index: usize,
     /// The product's name.
     pub name: String,
-    /// Discrete, integrated and so on.
+    /// Whether the adapter is discrete, integrated, virtual or software.
     pub kind: AdapterKind,
     /// The PCI vendor id.
     pub vendor_id: u32,
@@ -154,46 +154,47 @@ pub struct Adapter {
     pub uuid: String,
     /// The driver's name and version.
     pub driver: String,
-    /// The newest Vulkan version that it supports.
+    /// The newest Vulkan version that the adapter supports.
     pub version: Version,
-    /// The size of its largest device-local heap.
+    /// The size of the largest device-local heap.
     pub memory_bytes: u64,
-    /// The features that it has, of those that Pyrolith knows.
+    /// Each [`Feature`] that the adapter has.
     pub features: Vec<Feature>,
-    /// The names of its device extensions.
+    /// The names of the adapter's device extensions.
     pub extensions: Vec<String>,
-    /// Its queue families, by index.
+    /// The adapter's queue families, by index.
     pub queue_families: Vec<QueueFamily>,
     /// The longest side of a 2D image.
     pub max_image_size: u32,
-    /// Its other limits.
+    /// The adapter's other limits.
     pub limits: Limits,
-    /// Its memory, as it was when the adapter was found.
+    /// The adapter's memory heaps, as they were when it was enumerated.
     pub heaps: Vec<Heap>,
-    /// Beside [`Format::ALL`].
+    /// The support for each format, in the order of [`Format::ALL`].
     pub(crate) formats: Vec<FormatSupport>,
-    /// Domain, bus, device and function.
+    /// The PCI domain, bus, device and function.
     pub(crate) pci_address: Option<[u32; 4]>,
     pub(crate) window: Option<WindowSupport>,
 }
 
 impl Adapter {
-    /// Whether it has `feature`.
+    /// Whether the adapter has `feature`.
     pub fn supports(&self, feature: Feature) -> bool {
         self.features.contains(&feature)
     }
 
-    /// What it can do with `format`.
+    /// What the adapter can do with `format`.
     pub fn format(&self, format: Format) -> FormatSupport {
         self.formats.get(format as usize).copied().unwrap_or_default()
     }
 
-    /// Whether it offers the device extension called `name`.
+    /// Whether the adapter offers the device extension called `name`.
     pub fn has_extension(&self, name: &str) -> bool {
         self.extensions.iter().any(|extension| extension == name)
     }
 
-    /// The loader lists a card once for each driver, and for each file that names one driver.
+    /// Whether two adapters are one card. The loader lists a card once for each driver, and once
+    /// for each manifest file that names the same driver.
     pub(crate) fn is_same_card(&self, other: &Self) -> bool {
         let is_other_driver = self.pci_address.is_some() && self.driver != other.driver;
         let is_same_driver = self.uuid == other.uuid && self.name == other.name;

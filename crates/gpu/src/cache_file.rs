@@ -7,7 +7,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-/// Each edit of a shader adds to the cache, so one that has grown past this starts again.
+/// Each edit of a shader adds to the cache, so a cache that has grown past this size is discarded.
 const MAX_BYTES: usize = 128 << 20;
 
 pub(crate) struct CacheFile {
@@ -17,13 +17,14 @@ pub(crate) struct CacheFile {
 }
 
 impl CacheFile {
-    /// `model` names the file, so a new `driver` replaces the old one's.
+    /// The file is named after the GPU `model` alone, so a new `driver` overwrites the old driver's
+    /// cache.
     pub fn new(folder: &Path, model: [u32; 2], driver: impl Hash) -> Self {
         let path = folder.join(format!("pipelines-{:x}-{:x}.bin", model[0], model[1]));
         Self { folder: folder.into(), path, identity: hash((model, driver)) }
     }
 
-    /// The data, if it is there, whole, and this driver's.
+    /// The cached data, unless the file is missing, damaged or another driver's.
     pub fn read(&self) -> Option<Vec<u8>> {
         let file = std::fs::read(&self.path).ok()?;
         let (stored, data) = file.split_first_chunk()?;

@@ -1,4 +1,4 @@
-//! What the numbers in a shown image mean.
+//! The colour spaces of a swapchain, and HDR metadata.
 
 use std::fmt;
 
@@ -8,7 +8,7 @@ use crate::Format;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ColorSpace {
-    /// BT.709's primaries and the sRGB curve, in 8 bits. Every window has it.
+    /// BT.709's primaries and the sRGB curve, in 8 bits. Every window supports this space.
     #[default]
     Srgb,
     /// BT.2020's primaries and the curve of SMPTE ST 2084, in 10 bits.
@@ -18,7 +18,7 @@ pub enum ColorSpace {
 }
 
 impl ColorSpace {
-    /// The formats that hold it, with the best first.
+    /// The formats that can hold this colour space, with the best first.
     pub fn formats(self) -> &'static [Format] {
         use Format::*;
         match self {
@@ -44,22 +44,23 @@ impl fmt::Display for ColorSpace {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct HdrMetadata {
-    /// The CIE xy of the red, green and blue of the display that they were made for.
+    /// The CIE xy of the mastering display's red, green and blue.
     pub primaries: [[f32; 2]; 3],
-    /// The CIE xy of its white.
+    /// The CIE xy of the mastering display's white.
     pub white_point: [f32; 2],
-    /// Its darkest black.
+    /// The mastering display's least luminance.
     pub min_nits: f32,
-    /// Its brightest white.
+    /// The mastering display's peak luminance.
     pub max_nits: f32,
-    /// The brightest pixel of any picture.
+    /// The luminance of the brightest pixel of any picture (MaxCLL).
     pub max_content_nits: f32,
-    /// The mean of the brightest picture.
+    /// The mean luminance of the brightest picture (MaxFALL).
     pub max_frame_average_nits: f32,
 }
 
 impl HdrMetadata {
-    /// For pictures within BT.709's colours that reach `peak_nits`, as the renderer's do.
+    /// Metadata for pictures that stay within BT.709's gamut and reach `peak_nits`, as the
+    /// renderer's do.
     pub fn with_peak(peak_nits: f32) -> Self {
         Self {
             primaries: [[0.64, 0.33], [0.30, 0.60], [0.15, 0.06]],

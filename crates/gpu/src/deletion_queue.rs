@@ -13,9 +13,9 @@ pub(crate) struct Ticket(u64);
 
 pub(crate) struct DeletionQueue<T> {
     next_ticket: u64,
-    /// In ticket order, each with the submission that ends it once there is one.
+    /// The unfinished command lists in ticket order, each with its submission once it has one.
     unfinished: Vec<(Ticket, Option<Submission>)>,
-    /// Each with the first ticket that cannot have used it.
+    /// The dropped resources, each with the first ticket that cannot have used it.
     dropped: VecDeque<(Ticket, T)>,
 }
 
@@ -31,7 +31,8 @@ impl<T> DeletionQueue<T> {
         ticket
     }
 
-    /// The list's work is over at `submission`, which is the default if it was never submitted.
+    /// Records that a list's work ends at `submission`, which is the default if the list was never
+    /// submitted.
     pub fn end(&mut self, ticket: Ticket, submission: Submission) {
         if let Ok(index) = self.unfinished.binary_search_by_key(&ticket, |&(ticket, _)| ticket) {
             self.unfinished[index].1 = Some(submission);
@@ -47,7 +48,7 @@ impl<T> DeletionQueue<T> {
         self.dropped.push_back((Ticket(self.next_ticket), item));
     }
 
-    /// Takes what nothing can use any more.
+    /// Removes and returns the resources that no list can use any more.
     pub fn collect(&mut self, progress: TimelineValues) -> Vec<T> {
         self.unfinished.retain(|(_, end)| end.is_none_or(|end| !progress.has_reached(end)));
         let oldest = self.unfinished.first().map_or(Ticket(u64::MAX), |&(ticket, _)| ticket);

@@ -1,4 +1,4 @@
-//! Failures, each with its remedy.
+//! The errors of the GPU layer, each with its remedy.
 
 use std::fmt::Write;
 
@@ -55,7 +55,7 @@ pub enum Error {
         /// A more exact remedy, where the machine suggests one.
         hint: Option<&'static str>,
     },
-    /// There are devices, and none will do.
+    /// There are adapters, but none is suitable.
     #[error("no suitable Vulkan device:{}{}", list(adapters), hint.map_or(String::new(), |h| format!("\n{h}")))]
     #[non_exhaustive]
     NoSuitableDevice {
@@ -92,7 +92,7 @@ pub enum Error {
         pipeline: String,
         /// The field, input, output or resource at fault.
         field: String,
-        /// What is wrong with it.
+        /// What is wrong with the field.
         problem: String,
     },
     /// A capture was asked for, and RenderDoc is not in the process.
@@ -107,7 +107,7 @@ pub enum Error {
     #[error("the surface does not offer {option}. {remedy}")]
     #[non_exhaustive]
     NotOffered {
-        /// What it lacks.
+        /// The option that the surface lacks.
         option: SurfaceOption,
         /// What to do instead.
         remedy: String,
@@ -119,7 +119,7 @@ pub enum Error {
     /// Memory or another finite resource ran out.
     #[error("out of GPU memory for {0}. Close other GPU programs, or use a smaller scene or image")]
     OutOfMemory(String),
-    /// The driver gave up on the device.
+    /// The device was lost, as after a fault or a timeout on the GPU.
     #[error("the GPU device was lost. Run again with validation on, and update the driver")]
     DeviceLost,
     /// The caller broke a rule of this crate.
@@ -136,7 +136,7 @@ pub enum Error {
     },
 }
 
-/// An error that `main` returns is printed in this form, which must then give the remedy too.
+/// Rust prints the error that `main` returns with `Debug`, so this form must give the remedy too.
 impl std::fmt::Debug for Error {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         std::fmt::Display::fmt(self, f)
@@ -164,7 +164,7 @@ macro_rules! require {
 }
 pub(crate) use require;
 
-/// The same for [`Error::Unsupported`]. The message continues "this GPU cannot".
+/// As `require!`, but returns [`Error::Unsupported`]. The message continues "this GPU cannot".
 macro_rules! require_support {
     ($condition:expr, $($message:tt)+) => {
         if !$condition {

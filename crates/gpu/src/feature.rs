@@ -1,4 +1,4 @@
-//! What some adapters can do and others cannot.
+//! The optional and required capabilities of adapters.
 
 use std::fmt;
 
@@ -37,9 +37,9 @@ features! {
         DynamicRendering = "dynamic rendering",
         /// The barriers and submissions of Vulkan 1.3.
         Synchronization2 = "synchronization2",
-        /// Semaphores that count.
+        /// Timeline semaphores, whose value counts finished submissions.
         TimelineSemaphores = "timeline semaphores",
-        /// Queries emptied by the CPU.
+        /// Resetting queries from the CPU.
         HostQueryReset = "host query reset",
         /// Shader structs laid out as in C.
         ScalarBlockLayout = "scalar block layout",
@@ -79,7 +79,7 @@ features! {
         SubgroupShuffles = "subgroup shuffles",
         /// Anisotropic texture filtering.
         AnisotropicFiltering = "anisotropic filtering",
-        /// Any colour beyond a texture's edge.
+        /// Samplers with any border colour.
         CustomBorderColors = "custom border colours",
         /// Textures compressed in BC blocks.
         BcTextures = "BC texture compression",
@@ -127,9 +127,9 @@ features! {
         LayerFromVertexShader = "layer output from vertex shaders",
         /// Several viewports, chosen in a vertex shader.
         ViewportFromVertexShader = "viewport output from vertex shaders",
-        /// One fragment for several pixels, set for a pipeline.
+        /// Variable-rate shading, set for a pipeline.
         ShadingRate = "pipeline shading rates",
-        /// One fragment for several pixels, set by an image.
+        /// Variable-rate shading, set by an image.
         ShadingRateImages = "shading rate images",
         /// Covering every pixel that a triangle touches.
         ConservativeRasterization = "conservative rasterization",
@@ -141,24 +141,25 @@ features! {
         PreciseOcclusion = "precise occlusion queries",
         /// Queries that count vertices, primitives and shader invocations.
         PipelineStatistics = "pipeline statistics",
-        /// The driver's account of why a device was lost.
+        /// The driver's report of why a device was lost.
         DeviceFault = "device fault reports",
     }
     ENABLED_IF_REQUIRED {
-        /// One fragment for several pixels, set by a density map. Vulkan allows it only without
-        /// shading rates, so a device has it only when it is required, and then lacks those.
+        /// Fragment density maps. Vulkan allows this feature only without shading rates, so a
+        /// device has it only when it is required, and then lacks those.
         DensityMaps = "fragment density maps",
-        /// Trees of triangles and of instances for rays to search. It comes with either of the next two.
+        /// Bottom- and top-level acceleration structures. `RayPipelines` and `RayQueries` each
+        /// enable this feature too.
         AccelerationStructures = "acceleration structures",
-        /// Shaders that start rays and that rays call. It slows the start of a device, which has it only
-        /// when it is required or [preferred](crate::DeviceOptions::prefer_feature).
+        /// Ray-generation, miss and hit shaders. This feature slows the start of a device, which
+        /// has it only when it is required or [preferred](crate::DeviceOptions::prefer_feature).
         RayPipelines = "ray-tracing pipelines",
-        /// Rays that any shader follows by itself. It too must be required or preferred.
+        /// Inline ray tracing from any shader. This feature too must be required or preferred.
         RayQueries = "ray queries",
     }
 }
 
-/// The features that a device enables, of those `offered`.
+/// The subset of the `offered` features that a device enables.
 pub(crate) fn enabled(offered: &[Feature], required: &[Feature]) -> Vec<Feature> {
     let is_wanted = |feature: &Feature| match feature {
         Feature::ShadingRate | Feature::ShadingRateImages => {

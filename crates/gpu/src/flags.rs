@@ -1,4 +1,5 @@
-//! Sets of flags. Those of `bitflags` would put its types, and the raw bits, in the public interface.
+//! A macro for sets of flags. The `bitflags` crate would put its own types, and the raw bits, in
+//! the public interface.
 
 macro_rules! flags {
     ($(#[$doc:meta])* $name:ident { $($(#[$flag_doc:meta])* $flag:ident = $bit:literal,)* }) => {
@@ -11,44 +12,44 @@ macro_rules! flags {
         impl $name {
             $($(#[$flag_doc])* pub const $flag: Self = Self(1 << $bit);)*
 
-            /// No flags.
+            /// The empty set.
             pub const fn empty() -> Self {
                 Self(0)
             }
 
-            /// Every flag, which may be more in a later release.
+            /// The set of every flag. A later release may add flags.
             pub const fn all() -> Self {
                 Self(0 $(| 1 << $bit)*)
             }
 
-            /// As `|`, for constants.
+            /// The union of two sets. Unlike `|`, this works in constants.
             #[must_use]
             pub const fn union(self, other: Self) -> Self {
                 Self(self.0 | other.0)
             }
 
-            /// Whether it has no flags.
+            /// Whether the set has no flags.
             pub const fn is_empty(self) -> bool {
                 self.0 == 0
             }
 
-            /// Whether it has every flag of `other`.
+            /// Whether the set has every flag of `other`.
             pub const fn contains(self, other: Self) -> bool {
                 self.0 & other.0 == other.0
             }
 
-            /// Whether it has any flag of `other`.
+            /// Whether the set has any flag of `other`.
             pub const fn intersects(self, other: Self) -> bool {
                 self.0 & other.0 != 0
             }
 
-            /// The names of its flags' constants.
+            /// The names of the set's flags.
             pub fn names(self) -> impl Iterator<Item = &'static str> {
                 let named = [$((Self::$flag, stringify!($flag))),*].into_iter();
                 named.filter(move |(flag, _)| self.contains(*flag)).map(|(_, name)| name)
             }
 
-            /// Each of its flags alone.
+            /// Iterates over the set's flags, one at a time.
             pub fn iter(self) -> impl Iterator<Item = Self> {
                 [$(Self::$flag),*].into_iter().filter(move |&flag| self.contains(flag))
             }

@@ -100,7 +100,7 @@ impl Format {
         if self.feature().is_some() { 4 } else { 1 }
     }
 
-    /// The size of one block. Copies to and from buffers leave stencil out, and so does this.
+    /// The size of one block in bytes. This leaves out stencil, as copies to and from buffers do.
     pub fn block_bytes(self) -> u64 {
         self.row().0
     }
@@ -110,12 +110,12 @@ impl Format {
         self.texel() == TexelKind::Srgb
     }
 
-    /// Whether it holds depth rather than colour.
+    /// Whether the format holds depth rather than colour.
     pub fn is_depth(self) -> bool {
         matches!(self.texel(), TexelKind::Depth | TexelKind::DepthStencil)
     }
 
-    /// Whether it holds stencil values beside depth.
+    /// Whether the format holds stencil values beside depth.
     pub fn has_stencil(self) -> bool {
         self.texel() == TexelKind::DepthStencil
     }
@@ -137,22 +137,22 @@ impl Format {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct FormatSupport {
-    /// What its images may be used for.
+    /// What images of the format may be used for.
     pub usage: ImageUsage,
-    /// Whether it can be filtered linearly.
+    /// Whether the format can be filtered linearly.
     pub filters: bool,
     /// Whether an attachment can be blended.
     pub blends: bool,
-    /// Whether it can be the source of a blit.
+    /// Whether the format can be the source of a blit.
     pub blits_from: bool,
-    /// Whether it can be the destination of a blit.
+    /// Whether the format can be the destination of a blit.
     pub blits_to: bool,
-    /// The sum of the counts, which are powers of two.
+    /// A bit mask of the supported sample counts, which are powers of two.
     pub(crate) samples: u32,
 }
 
 impl FormatSupport {
-    /// The numbers of samples that an attachment may have, from the least.
+    /// The sample counts that an attachment may have, in ascending order.
     pub fn sample_counts(self) -> impl Iterator<Item = u32> {
         (0..u32::BITS).map(|bit| 1 << bit).filter(move |count| self.samples & count != 0)
     }

@@ -45,15 +45,15 @@ pub enum ImageShape {
 pub struct ImageDesc {
     /// Width and height of the first level.
     pub size: [u32; 2],
-    /// Its other dimensions.
+    /// Whether the image is 1D, 2D, 3D, an array or a cube map.
     pub shape: ImageShape,
-    /// The format of its texels.
+    /// The format of the texels.
     pub format: Format,
     /// The number of mip levels.
     pub levels: u32,
     /// The samples in each texel.
     pub samples: u32,
-    /// What it may be used for.
+    /// What the image may be used for.
     pub usage: ImageUsage,
 }
 
@@ -69,32 +69,32 @@ impl ImageDesc {
         Self::new([side; 2], format).with_shape(ImageShape::Cube)
     }
 
-    /// Makes it 1D, 3D or layered.
+    /// Makes the image 1D, 3D or layered.
     #[must_use]
     pub fn with_shape(self, shape: ImageShape) -> Self {
         Self { shape, ..self }
     }
 
-    /// Makes it multisampled.
+    /// Makes the image multisampled.
     #[must_use]
     pub fn with_samples(self, samples: u32) -> Self {
         Self { samples, ..self }
     }
 
-    /// Adds to what it may be used for.
+    /// Adds to what the image may be used for.
     #[must_use]
     pub fn with_usage(self, usage: ImageUsage) -> Self {
         Self { usage: self.usage | usage, ..self }
     }
 
-    /// Gives it every mip level of its size and shape, down to one texel.
+    /// Gives the image a full mip chain, down to one texel.
     #[must_use]
     pub fn with_mip_chain(self) -> Self {
         let longest = self.size[0].max(self.size[1]).max(self.depth(0));
         Self { levels: longest.ilog2() + 1, ..self }
     }
 
-    /// Its layers. Each face of a cube is one.
+    /// The number of array layers. Each face of a cube counts as one.
     pub fn layers(&self) -> u32 {
         match self.shape {
             ImageShape::Line | ImageShape::Plane | ImageShape::Volume(_) => 1,

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Memory {
-    /// Fastest for the GPU, and out of the CPU's reach.
+    /// Device-local memory: fastest for the GPU, and not mapped.
     Device,
     /// Mapped for the CPU to write.
     Upload,

@@ -28,7 +28,8 @@ pub struct DeviceOptions {
 }
 
 impl Default for DeviceOptions {
-    /// The best adapter that `CUDA_VISIBLE_DEVICES` and its like allow, with validation in debug builds.
+    /// Chooses the best adapter that `CUDA_VISIBLE_DEVICES` and similar variables allow, and
+    /// validates in debug builds.
     fn default() -> Self {
         Self {
             application_name: "Pyrolith application".into(),
@@ -51,7 +52,7 @@ impl Default for DeviceOptions {
 }
 
 impl DeviceOptions {
-    /// Tells the driver who is calling.
+    /// Gives the driver the application's name and version.
     #[must_use]
     pub fn application(mut self, name: impl Into<String>, version: Version) -> Self {
         self.application_name = name.into();
@@ -126,7 +127,7 @@ impl DeviceOptions {
         self
     }
 
-    /// Enables `feature` if the adapter has it. Most are enabled without asking.
+    /// Enables `feature` if the adapter has it. Most features are enabled without this call.
     #[must_use]
     pub fn prefer_feature(mut self, feature: Feature) -> Self {
         self.preferred_features.push(feature);
@@ -140,8 +141,8 @@ impl DeviceOptions {
         self
     }
 
-    /// The errors that validation finds on devices made with these options. It outlives them, so
-    /// it also hears of objects that leak.
+    /// The errors that validation finds on devices made with these options. The log outlives the
+    /// devices, so it also records leaked objects.
     pub fn validation_log(&self) -> ValidationLog {
         self.validation_log.clone()
     }

@@ -8,14 +8,14 @@ use crate::{ColorSpace, HdrMetadata};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum PresentMode {
-    /// Frames queue up, and each refresh shows one. Every surface has it.
+    /// Frames queue up, and each refresh shows one. Every surface has this mode.
     #[default]
     Fifo,
-    /// As FIFO, but a late frame is shown at once, and may tear. It falls back to FIFO.
+    /// As FIFO, but a late frame is shown at once, and may tear. The fallback is FIFO.
     FifoRelaxed,
-    /// Each refresh shows the newest frame, and nothing waits or tears. It falls back to FIFO.
+    /// Each refresh shows the newest frame, and nothing waits or tears. The fallback is FIFO.
     Mailbox,
-    /// Each frame is shown at once, and may tear. It falls back to mailbox, relaxed FIFO and FIFO.
+    /// Each frame is shown at once, and may tear. The fallbacks are mailbox, relaxed FIFO and FIFO.
     Immediate,
 }
 
@@ -84,13 +84,13 @@ impl PresentOptions {
         Self { frame_latency: frames, ..self }
     }
 
-    /// How the display reads the images, which also decides their format.
+    /// Sets the colour space, which also decides the images' format.
     #[must_use]
     pub fn color_space(self, color_space: ColorSpace) -> Self {
         Self { color_space, ..self }
     }
 
-    /// What to tell an HDR display.
+    /// Sets the metadata that is sent to an HDR display.
     #[must_use]
     pub fn hdr_metadata(self, metadata: HdrMetadata) -> Self {
         Self { hdr_metadata: Some(metadata), ..self }
@@ -101,13 +101,13 @@ impl PresentOptions {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SurfaceSupport {
-    /// Its present modes.
+    /// The surface's present modes.
     pub modes: Vec<PresentMode>,
-    /// Its colour spaces.
+    /// The surface's colour spaces.
     pub color_spaces: Vec<ColorSpace>,
     /// The fewest images that a swapchain may ask for.
     pub min_images: u32,
-    /// The most, if there is a limit.
+    /// The most images that a swapchain may ask for, if there is a limit.
     pub max_images: Option<u32>,
     /// Whether the display can be given [`HdrMetadata`].
     pub takes_hdr_metadata: bool,

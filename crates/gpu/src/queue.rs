@@ -1,15 +1,16 @@
-//! The kinds of queue, and points in their work.
+//! The kinds of queue, and points on their timelines.
 
-/// Where a command list runs, from the most able to the least. An adapter with no queue of its own for a kind uses the graphics one.
+/// The queue that a command list runs on, from the most capable to the least. Where an adapter has
+/// no dedicated queue of a kind, the graphics queue stands in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Queue {
     /// Runs every command.
     #[default]
     Graphics,
-    /// Runs dispatches and copies, beside the graphics queue.
+    /// Runs dispatches and copies, concurrently with the graphics queue.
     Compute,
-    /// Runs copies, beside the others.
+    /// Runs copies, concurrently with the other queues.
     Transfer,
 }
 
@@ -17,18 +18,18 @@ pub enum Queue {
 /// is reached from the start.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Submission {
-    /// The number of its device, or 0 for the default.
+    /// The id of the device, or 0 for the default submission.
     pub(crate) device: u64,
-    /// Which of the device's queues it is on.
+    /// The index of the queue among the device's queues.
     pub(crate) queue_index: usize,
     /// The value of that queue's timeline.
     pub(crate) value: u64,
 }
 
-/// Graphics, compute, transfer, and one that only presents.
+/// A device has at most a graphics, a compute, a transfer and a present-only queue.
 pub(crate) const MAX_QUEUES: usize = 4;
 
-/// How far the timeline of each queue has come.
+/// A value of each queue's timeline semaphore.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct TimelineValues(pub [u64; MAX_QUEUES]);
 

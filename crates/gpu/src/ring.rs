@@ -8,7 +8,7 @@ pub(crate) struct Ring {
 }
 
 impl Ring {
-    /// Suits the texels of every format.
+    /// This alignment suits the texels of every format.
     const ALIGNMENT: u64 = 16;
 
     pub fn new(capacity: u64) -> Self {
@@ -28,7 +28,7 @@ impl Ring {
         })
     }
 
-    /// A mark after everything allocated so far.
+    /// The position after the last allocation, for a later `release_until`.
     pub fn mark(&self) -> u64 {
         self.head
     }

@@ -6,23 +6,23 @@ use crate::Compare;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Filter {
-    /// The closest one.
+    /// The nearest texel or level.
     Nearest,
-    /// A weighted mean.
+    /// Linear interpolation between the nearest texels or levels.
     #[default]
     Linear,
 }
 
-/// What lies outside a texture.
+/// The address mode for coordinates outside a texture.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Wrap {
-    /// Copies of it.
+    /// The texture repeats.
     #[default]
     Repeat,
-    /// Copies of it, every other one mirrored.
+    /// The texture repeats, and every other copy is mirrored.
     Mirror,
-    /// Its edge texels.
+    /// The edge texels extend outwards.
     Clamp,
     /// The [border colour](SamplerDesc::border).
     Border,

@@ -11,34 +11,34 @@ pub(crate) const SWAPCHAIN_EXTENSION: &str = "VK_KHR_swapchain";
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Rejection {
-    /// Its Vulkan version is below this one.
+    /// The adapter's Vulkan version is below this one.
     VersionBelow(Version),
-    /// It lacks a required feature.
+    /// The adapter lacks a required feature.
     MissingFeature(Feature),
-    /// It lacks a required extension.
+    /// The adapter lacks a required extension.
     MissingExtension(String),
     /// No queue both draws and dispatches.
     NoGraphicsQueue,
     /// No queue presents to the window.
     CannotPresent,
-    /// The window has no 8-bit colour format on it.
+    /// The adapter has no 8-bit colour format for the window.
     NoSurfaceFormat,
-    /// The window has no present mode on it.
+    /// The adapter has no present mode for the window.
     NoPresentMode,
     /// The caller asked for another adapter, with this text.
     NotRequested(String),
-    /// This variable leaves it out, such as `CUDA_VISIBLE_DEVICES`.
+    /// This environment variable, such as `CUDA_VISIBLE_DEVICES`, hides the adapter.
     Hidden(&'static str),
-    /// It is the same card as the adapter with this index.
+    /// The adapter is the same card as the one with this index.
     ListedTwice(usize),
-    /// It renders on the CPU, and the caller requires a GPU.
+    /// The adapter renders on the CPU, and the caller requires a GPU.
     Software,
-    /// It seemed suitable, and then failed with this message.
+    /// The adapter seemed suitable, and then failed to start with this message.
     FailedToStart(String),
 }
 
 impl Rejection {
-    /// What the user can do about it.
+    /// What the user can do about the rejection.
     pub fn remedy(&self) -> &'static str {
         match self {
             Self::VersionBelow(_)
@@ -81,7 +81,7 @@ impl fmt::Display for Rejection {
 pub struct AssessedAdapter {
     /// The adapter.
     pub adapter: Adapter,
-    /// Why it cannot be used. There is none if it can.
+    /// Why the adapter cannot be used. The list is empty for a suitable adapter.
     pub reasons: Vec<Rejection>,
 }
 
@@ -90,14 +90,15 @@ pub struct AssessedAdapter {
 pub(crate) struct QueueFamilies {
     pub graphics: u32,
     pub present: Option<u32>,
-    /// Families that do not draw, and so run beside the one that does.
+    /// The dedicated compute and transfer families, which run concurrently with the graphics
+    /// family.
     pub compute: Option<u32>,
     pub transfer: Option<u32>,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Selection {
-    /// Best first.
+    /// The suitable adapters, with the best first.
     pub suitable: Vec<(Adapter, QueueFamilies)>,
     pub unsuitable: Vec<AssessedAdapter>,
 }
@@ -151,7 +152,8 @@ impl Selection {
     }
 }
 
-/// Prefers one family that does everything, since images are then never shared.
+/// Chooses the queue families. One family that draws, dispatches and presents is preferred, since
+/// images are then never shared.
 fn families(families: &[QueueFamily]) -> Option<QueueFamilies> {
     let find = |test: fn(&QueueFamily) -> bool| {
         families.iter().position(|family| family.count > 0 && test(family)).map(|i| i as u32)

@@ -1,4 +1,4 @@
-//! The choices behind a swapchain. Nothing here calls a driver.
+//! Chooses a swapchain's size, format, present mode and image count. Nothing here calls a driver.
 
 use std::fmt::Display;
 
@@ -7,13 +7,13 @@ use crate::{
     ColorSpace, Error, Format, PresentMode, PresentOptions, Result, SurfaceOption, SurfaceSupport,
 };
 
-/// More only wastes memory, and a surface that names no limit still has one.
+/// More images only waste memory, and a surface that reports no limit still has one.
 const MAX_IMAGES: u32 = 16;
 
 /// The sizes that a surface allows, in pixels.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct SurfaceSizes {
-    /// `None` where the swapchain decides the window's size, as on Wayland.
+    /// The surface's size, or `None` where the swapchain decides it, as on Wayland.
     pub current: Option<[u32; 2]>,
     pub min: [u32; 2],
     pub max: [u32; 2],
@@ -34,7 +34,7 @@ pub(crate) struct SurfaceOffer {
     pub formats: Vec<(ColorSpace, Format)>,
 }
 
-/// What some options come to on one surface.
+/// The result of matching present options against one surface.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct SwapchainConfig {
     pub mode: PresentMode,
@@ -68,7 +68,7 @@ impl SurfaceOffer {
 
     fn mode(&self, options: &PresentOptions) -> Result<PresentMode> {
         use PresentMode::*;
-        // None of them tears where the wanted mode would not.
+        // No fallback tears where the requested mode would not.
         let fallbacks: &[_] = match options.mode {
             _ if !options.may_fall_back => &[],
             Immediate => &[Mailbox, FifoRelaxed, Fifo],

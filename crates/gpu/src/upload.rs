@@ -20,12 +20,13 @@ const PIECE_BYTES: u64 = RING_BYTES / 4;
 pub struct Uploader {
     device: Device,
     queue: Queue,
-    /// The images that the graphics queue must take over and finish.
+    /// The images that the graphics queue must acquire from the transfer queue and finish.
     handed_over: Vec<(Image, Finish)>,
     staging: Buffer,
     ring: Ring,
     batch: Option<CommandList>,
-    /// Where this batch last stopped writing each buffer. Writes further on need no barrier.
+    /// Where this batch last stopped writing each buffer. A write at a higher offset needs no
+    /// barrier.
     written: HashMap<BufferAddress, u64>,
     in_flight: VecDeque<(Submission, u64)>,
     last_flush: Submission,
@@ -35,12 +36,12 @@ pub struct Uploader {
 type Finish = fn(&mut CommandList, &Image) -> Result<()>;
 
 impl Uploader {
-    /// An uploader with a ring of its own.
+    /// Makes an uploader, with its own staging ring.
     pub fn new(device: &Device) -> Result<Self> {
         Self::for_bytes(device, RING_BYTES)
     }
 
-    /// One whose ring is no larger than a single upload of `bytes` calls for.
+    /// Makes an uploader whose ring is only as large as a single upload of `bytes` needs.
     pub(crate) fn for_bytes(device: &Device, bytes: u64) -> Result<Self> {
         let capacity = (2 * bytes).next_multiple_of(256).min(RING_BYTES);
         Ok(Self {
@@ -181,7 +182,8 @@ impl Uploader {
                     self.device.wait(submission)?;
                     self.ring.release_until(mark);
                 }
-                // What remains was staged for commands that failed to record.
+                // Nothing is in flight, so the ring holds only data for commands that failed to
+                // record.
                 None => self.ring.release_until(self.ring.mark()),
             }
         }

@@ -10,11 +10,12 @@ use crate::flags::flags;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Validation {
-    /// No checks. The default in release builds.
+    /// Nothing is validated. This is the default in release builds.
     Off,
-    /// Checks if the layer is installed, and a notice if not. The default in debug builds.
+    /// Calls are validated if the layer is installed, and a notice is logged if not. This is the
+    /// default in debug builds.
     IfAvailable,
-    /// Checks, or an error if the layer is missing.
+    /// Calls are validated, and a missing layer is an error.
     Required,
 }
 
@@ -47,7 +48,7 @@ pub(crate) enum Entry {
 }
 
 impl ValidationLog {
-    /// A message in every frame must not fill memory.
+    /// The log is bounded, so that a message in every frame cannot fill memory.
     const CAPACITY: usize = 100;
 
     /// The first hundred errors.

@@ -1,4 +1,4 @@
-//! The variables by which schedulers such as Ray and Slurm give a process its cards.
+//! The environment variables by which schedulers such as Ray and Slurm give a process its cards.
 
 use crate::Adapter;
 
@@ -11,7 +11,7 @@ const ROCR: &str = "ROCR_VISIBLE_DEVICES";
 const LEVEL_ZERO: &str = "ZE_AFFINITY_MASK";
 const ONEAPI: &str = "ONEAPI_DEVICE_SELECTOR";
 
-/// Those of the variables that are set, with their values.
+/// The name and value of each such variable that is set.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct VisibleDevices(pub Vec<(&'static str, String)>);
 
@@ -21,11 +21,11 @@ impl VisibleDevices {
         Self([CUDA, HIP, ROCR, LEVEL_ZERO, ONEAPI].into_iter().filter_map(read).collect())
     }
 
-    /// An adapter's place among the cards that are listed, or `None` if no variable governs its
-    /// maker. The error is the variable that leaves it out.
+    /// An adapter's position among the listed cards, or `None` if no variable governs its vendor.
+    /// The error is the variable that hides the adapter.
     pub fn rank(&self, adapter: &Adapter, all: &[Adapter]) -> Result<Option<usize>, &'static str> {
         let (mut cards, mut rank) = (cards_by_vendor(adapter.vendor_id, all), None);
-        // Each variable counts the cards that the one before it has left.
+        // Each variable indexes the cards that the previous variable has left.
         for &name in self.variables(adapter, all) {
             let Some(value) = self.value(name) else { continue };
             cards = match name {
@@ -41,7 +41,7 @@ impl VisibleDevices {
     fn variables(&self, adapter: &Adapter, all: &[Adapter]) -> &'static [&'static str] {
         match adapter.vendor_id {
             _ if adapter.is_nvidia() => &[CUDA],
-            // HIP takes CUDA's variable for want of its own, and Ray then sets that one.
+            // HIP falls back to CUDA's variable when its own is unset, and Ray then sets CUDA's.
             AMD if self.value(HIP).is_none() && !all.iter().any(Adapter::is_nvidia) => {
                 &[ROCR, CUDA]
             }
@@ -56,7 +56,8 @@ impl VisibleDevices {
     }
 }
 
-/// Each once, with discrete cards first and then in PCI order, as the makers' tools number them.
+/// Lists each of a vendor's cards once, with discrete cards first and then in PCI order, as the
+/// vendors' tools number them.
 fn cards_by_vendor(vendor_id: u32, all: &[Adapter]) -> Vec<&Adapter> {
     let mut cards = Vec::<&Adapter>::new();
     for adapter in all.iter().filter(|adapter| adapter.vendor_id == vendor_id) {
@@ -68,7 +69,8 @@ fn cards_by_vendor(vendor_id: u32, all: &[Adapter]) -> Vec<&Adapter> {
     cards
 }
 
-/// The cards that a list names, in its order. It ends at an entry that names no card, or several.
+/// The cards that a list names, in its order. The list ends at an entry that names no card, or
+/// several.
 fn cuda_selection<'a>(list: &str, cards: &[&'a Adapter]) -> Vec<&'a Adapter> {
     let card_for = |entry: &str| {
         let entry = entry.trim().to_lowercase();
@@ -91,7 +93,8 @@ fn cuda_selection<'a>(list: &str, cards: &[&'a Adapter]) -> Vec<&'a Adapter> {
     chosen
 }
 
-/// The cards that terms such as `level_zero:0,1` name, but for those of terms that start with `!`.
+/// The cards that terms such as `level_zero:0,1` select, without those that terms starting with `!`
+/// exclude.
 fn oneapi_selection<'a>(selector: &str, cards: &[&'a Adapter]) -> Vec<&'a Adapter> {
     let named =
         |devices: &str| match devices.split(',').any(|own| ["*", "gpu"].contains(&own.trim())) {

@@ -1,4 +1,4 @@
-//! Turns handles into what shaders use, and notes each access on the way.
+//! Turns handles into addresses and bindless indices, and records each access.
 
 use bytemuck::Pod;
 use pyrolith_gpu::{AccelerationStructure, Access, Buffer, BufferAddress, Image};
@@ -13,11 +13,11 @@ const PUSH_BYTES: usize = pyrolith_gpu::MAX_PUSH_CONSTANT_BYTES as usize;
 pub struct Bindings<'a> {
     read: Access,
     write: Access,
-    /// By handle. Empty while the pass is being declared.
+    /// The memory behind each handle. The slice is empty while the pass is being declared.
     resources: &'a [Option<Physical>],
     pub(crate) structures: &'a [AccelerationStructure],
     pub(crate) uses: Uses,
-    /// With how many of its bytes are given.
+    /// The push constants, and how many of their bytes the pass has given.
     pub(crate) pushed: ([u8; PUSH_BYTES], u32),
 }
 
@@ -54,13 +54,14 @@ impl<'a> Bindings<'a> {
         self.address(buffer, self.write)
     }
 
-    /// As [`write`](Self::write), where the order among the passes that share the buffer this way does
-    /// not matter: they use atomics, or keep to parts of their own. They may then run side by side.
+    /// As [`write`](Self::write), for passes whose order does not matter because they use atomics
+    /// or write disjoint parts of the buffer. Such passes may overlap on the GPU.
     pub fn write_shared(&mut self, buffer: BufferHandle) -> BufferAddress {
         self.shared(buffer.0, |pass| pass.write(buffer))
     }
 
-    /// The same for an image.
+    /// As [`store`](Self::store), for passes that may overlap as with
+    /// [`write_shared`](Self::write_shared).
     pub fn store_shared(&mut self, image: ImageHandle) -> u32 {
         self.shared(image.0, |pass| pass.store(image))
     }

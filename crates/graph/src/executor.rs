@@ -14,7 +14,7 @@ use crate::recording::Recording;
 use crate::transient_pool::TransientPool;
 use crate::{Graph, PassTimer, Result};
 
-/// A NaN as a float, and far out of range as a count or an index.
+/// This word is a NaN as a float, and far out of range as a count or an index.
 const GARBAGE: u32 = 0x7FC0_DEAD;
 
 /// Runs graphs, and keeps their pipelines and transient memory between them.
@@ -24,7 +24,8 @@ pub struct Executor {
     pool: TransientPool,
     checking: bool,
     cached_plan: Option<CachedPlan>,
-    /// Kept for their memory: the pipeline of each step, the transient resources, and a uniform block.
+    /// Each step's pipeline, the transient resources and a uniform block. The three vectors are
+    /// fields only so that their allocations are reused.
     built: Vec<Option<Arc<BuiltPipeline>>>,
     slots: Vec<Physical>,
     block: Vec<u8>,
@@ -45,8 +46,9 @@ impl Executor {
         self.checking = checking;
     }
 
-    /// Lets every [`Program`](crate::Program) include the files of `library`. If that reads from a
-    /// folder, the shaders that were compiled from it beforehand can be [reloaded](Self::watch) too.
+    /// Lets every [`Program`](crate::Program) include the files of `library`. If the library reads
+    /// from a folder, the shaders that were compiled from it beforehand can be
+    /// [reloaded](Self::watch) too.
     pub fn set_library(&mut self, library: &Library) {
         self.pipelines.set_library(library);
     }
@@ -57,15 +59,15 @@ impl Executor {
         self.pipelines.watch(watcher);
     }
 
-    /// Starts building the pipelines that `graph` needs on another thread, so that recording it need
-    /// not wait for them. Returns whether they are all there.
+    /// Starts building the pipelines that `graph` needs on another thread, so that recording the
+    /// graph need not wait for them. Returns whether all of them are ready.
     #[doc(hidden)]
     pub fn prepare_in_background(&mut self, graph: &Graph) -> Result<bool> {
         self.pipelines.prepare_in_background(graph.passes.iter().map(Pass::pipeline))
     }
 
-    /// Records `graph`, and leaves it empty. It starts after all earlier work. Describing the same
-    /// passes in the same graph again takes no new memory, and no planning.
+    /// Records `graph`, and leaves it empty. The graph starts after all earlier work. Describing
+    /// the same passes in the same graph again takes no new memory, and no planning.
     ///
     /// If a pass is on the compute queue, the graph takes several lists. All but the last are then
     /// submitted here, with what `list` held before, and `list` becomes the last.
@@ -156,7 +158,8 @@ impl Executor {
     }
 }
 
-/// Nothing is submitted until all is recorded, so a failure leaves no image with the wrong queue.
+/// Records a graph that uses two queues. Nothing is submitted until every batch is recorded, so a
+/// failure leaves no image owned by the wrong queue.
 fn record_batches(
     device: &Device,
     list: &mut CommandList,

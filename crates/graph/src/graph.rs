@@ -32,13 +32,13 @@ pub(crate) enum Physical {
 #[derive(Default)]
 pub struct Graph {
     pub(crate) resources: Vec<Resource>,
-    /// Beside `resources`.
+    /// The memory behind each resource, in the order of `resources`.
     pub(crate) imports: Vec<Option<Physical>>,
     pub(crate) passes: Vec<Pass>,
     pub(crate) structures: Vec<AccelerationStructure>,
     /// The bytes of all uploads.
     pub(crate) data: Vec<u8>,
-    /// The boxes of the passes that it had before it was emptied, the first last.
+    /// The boxed closures of the previous graph's passes, in reverse order, for reuse.
     spare: Vec<Box<dyn Parameters>>,
 }
 
@@ -54,7 +54,8 @@ impl Graph {
         BufferHandle(self.add(Resource { name, shape: Shape::Buffer(size), import: None }, None))
     }
 
-    /// An image that lives for this graph alone, with undefined contents. Its usage is derived.
+    /// An image that lives for this graph alone, with undefined contents. The graph derives the
+    /// image's usage.
     pub fn image(&mut self, name: &'static str, desc: ImageDesc) -> ImageHandle {
         ImageHandle(self.add(Resource { name, shape: Shape::Image(desc), import: None }, None))
     }
@@ -66,7 +67,8 @@ impl Graph {
         BufferHandle(self.add(resource, Some(Physical::Buffer(buffer.clone()))))
     }
 
-    /// An image that outlives the graph. It arrives in one layout, and is left in the other.
+    /// An image that outlives the graph. The image arrives in the layout `before`, and is left in
+    /// `after`.
     pub fn import_image(
         &mut self,
         name: &'static str,
@@ -172,7 +174,7 @@ impl Graph {
         self.draw_pass(name, code, draw, declared);
     }
 
-    /// Forgets its passes and resources, and keeps its memory for the next ones.
+    /// Removes all passes and resources, and keeps the allocations for the next graph.
     pub(crate) fn reset(&mut self) {
         self.spare.clear();
         self.spare.extend(self.passes.drain(..).rev().filter_map(|pass| match pass.work {
@@ -243,7 +245,8 @@ impl Graph {
         self.passes.push(Pass { name, queue: Queue::Graphics, uses, work });
     }
 
-    /// What stands for all acceleration structures. Its barriers are global, so it needs no memory.
+    /// The one resource that stands for all acceleration structures. Barriers are global, so the
+    /// resource needs no memory.
     pub(crate) fn structures_resource(&mut self) -> usize {
         let (shape, import) = (Shape::Buffer(0), Some([Layout::Undefined; 2]));
         let all = Resource { name: "acceleration structures", shape, import };

@@ -53,7 +53,7 @@ pub enum Error {
         pass: &'static str,
         /// The size of the shaders' push constants.
         needed: u32,
-        /// The size of what it pushes.
+        /// The size of the values that the pass pushes.
         given: u32,
     },
     /// A pass uses a handle that this graph did not give out.
@@ -65,14 +65,14 @@ pub enum Error {
     InvalidPass {
         /// The pass's name.
         pass: &'static str,
-        /// What it does wrong.
+        /// What the pass does wrong.
         problem: &'static str,
         /// The resource's name.
         resource: &'static str,
     },
 }
 
-/// An error that `main` returns is printed in this form, which must then give the remedy too.
+/// Rust prints the error that `main` returns with `Debug`, so this form must give the remedy too.
 impl std::fmt::Debug for Error {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         std::fmt::Display::fmt(self, f)

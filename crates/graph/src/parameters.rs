@@ -18,7 +18,7 @@ impl<P: Pod, F: Fn(&mut Bindings) -> P + Send + Sync + 'static> Parameters for F
     }
 }
 
-/// Puts `parameters` in the box of the same pass of an earlier graph, if that is what `spare` is.
+/// Boxes `parameters`, and reuses `spare` if that box holds a closure of the same type.
 pub(crate) fn boxed<F: Parameters>(
     parameters: F,
     spare: Option<Box<dyn Parameters>>,

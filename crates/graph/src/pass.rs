@@ -1,4 +1,4 @@
-//! What a pass does.
+//! The descriptions of compute and graphics passes.
 
 use std::ops::Range;
 
@@ -13,24 +13,25 @@ use crate::{BufferHandle, ImageHandle};
 /// The uniform block of a compute shader, which stands for the shader itself.
 #[doc(hidden)]
 pub trait ComputeShader: Pod {
-    /// The name of its pipelines.
+    /// The name of the pipelines, for messages and debuggers.
     const NAME: &str;
-    /// Its code.
+    /// The shader's SPIR-V.
     const SPIRV: &[u32];
-    /// Its file in the executor's [library](crate::Executor::set_library), for reloading it.
+    /// The shader's file in the executor's [library](crate::Executor::set_library), for hot reload.
     const SOURCES: &[&str] = &[];
 }
 
 /// The uniform block of a vertex and a fragment shader, which stands for the pair.
 #[doc(hidden)]
 pub trait GraphicsShader: Pod {
-    /// The name of its pipelines.
+    /// The name of the pipelines, for messages and debuggers.
     const NAME: &str;
     /// The vertex shader's code.
     const VERTEX: &[u32];
     /// The fragment shader's code.
     const FRAGMENT: &[u32];
-    /// Their files in the executor's [library](crate::Executor::set_library), in that order.
+    /// The shaders' files in the executor's [library](crate::Executor::set_library), with the
+    /// vertex shader first, for hot reload.
     const SOURCES: &[&str] = &[];
 }
 
@@ -65,7 +66,7 @@ impl Dispatch {
         Self::new(Groups::Counted(groups))
     }
 
-    /// As many workgroups as three `u32` at `offset` in `arguments` say.
+    /// Reads the three `u32` workgroup counts at `offset` in `arguments`.
     pub fn indirect(arguments: BufferHandle, offset: u64) -> Self {
         Self::new(Groups::Indirect(arguments, offset))
     }
@@ -76,14 +77,15 @@ impl Dispatch {
         Self { constants: constants(values), ..self }
     }
 
-    /// Runs it on the compute queue, beside the passes that it shares no resource with. The graph adds
-    /// the waits and hands images over, so the shader must use no image that the pass does not declare.
+    /// Runs the pass on the async compute queue, concurrently with the passes that it shares no
+    /// resource with. The graph adds the waits and transfers the ownership of images, so the shader
+    /// must use no image that the pass does not declare.
     #[must_use]
     pub fn on_compute_queue(self) -> Self {
         Self { queue: Queue::Compute, ..self }
     }
 
-    /// Runs it on the graphics queue, as it does unless told otherwise.
+    /// Runs the pass on the graphics queue, which is the default.
     #[must_use]
     pub fn on_graphics_queue(self) -> Self {
         Self { queue: Queue::Graphics, ..self }
@@ -101,7 +103,7 @@ pub(crate) enum Vertices {
     Indirect(BufferHandle, u64),
 }
 
-/// What a drawing pass draws, and to where.
+/// The vertices and attachments of a graphics pass.
 #[derive(Clone, Copy, Debug)]
 pub struct Draw {
     pub(crate) size: [u32; 2],
@@ -114,7 +116,7 @@ pub struct Draw {
 }
 
 impl Draw {
-    /// `count` vertices, over `size` pixels.
+    /// Draws `count` vertices, over `size` pixels.
     pub fn vertices(size: [u32; 2], count: u32) -> Self {
         Self {
             size,
@@ -127,12 +129,13 @@ impl Draw {
         }
     }
 
-    /// What four `u32` at `offset` in `arguments` say, over `size` pixels.
+    /// Draws over `size` pixels, with the four `u32` of an indirect draw at `offset` in
+    /// `arguments`.
     pub fn indirect(size: [u32; 2], arguments: BufferHandle, offset: u64) -> Self {
         Self { vertices: Vertices::Indirect(arguments, offset), ..Self::vertices(size, 0) }
     }
 
-    /// This many workgroups of a task or a mesh shader, over `size` pixels.
+    /// Runs this many workgroups of a task or a mesh shader, over `size` pixels.
     pub fn meshes(size: [u32; 2], groups: [u32; 3]) -> Self {
         Self { vertices: Vertices::Meshes(groups), ..Self::vertices(size, 0) }
     }
@@ -149,19 +152,19 @@ impl Draw {
         Self { depth: Some((image, load)), ..self }
     }
 
-    /// Whether `image` is one of its attachments.
+    /// Whether `image` is one of the draw's attachments.
     #[doc(hidden)]
     pub fn draws_to(&self, image: ImageHandle) -> bool {
         [self.color, self.depth].iter().flatten().any(|&(attachment, _)| attachment == image)
     }
 
-    /// Lays premultiplied colour over what is there.
+    /// Blends premultiplied colour over the attachment's contents.
     #[must_use]
     pub fn blended(self) -> Self {
         Self { blends: true, ..self }
     }
 
-    /// Drops triangles that are clockwise in the image.
+    /// Culls triangles that are clockwise in the image.
     #[must_use]
     pub fn cull_back_faces(self) -> Self {
         Self { cull_back_faces: true, ..self }
@@ -198,7 +201,7 @@ pub(crate) enum Work {
     Build(Vec<AccelerationStructure>),
     Refit(Vec<AccelerationStructure>),
     Clear(BufferHandle),
-    /// With its part of the graph's data.
+    /// Writes this range of the graph's data to a buffer.
     Upload(BufferHandle, Range<usize>),
     ReadBack(usize, BufferHandle),
 }

@@ -1,11 +1,11 @@
-//! Keeps the last plan, since one frame's graph is usually shaped as the one before.
+//! Caches the last plan, since a frame's graph usually has the same shape as the one before.
 
 use pyrolith_gpu::Queue;
 
 use crate::plan::{Plan, Resource, Schedule, Uses};
 use crate::{Graph, Result};
 
-/// A plan, with all that it was made from.
+/// A plan, with the inputs that it was made from.
 pub(crate) struct CachedPlan {
     resources: Vec<Resource>,
     passes: Vec<(Queue, Uses)>,
@@ -13,8 +13,8 @@ pub(crate) struct CachedPlan {
     plan: Plan,
 }
 
-/// The plan for `graph`, which is that in `last` if that fits. Unless `may_use_both_queues`, all runs
-/// on the graphics queue.
+/// Returns the plan in `last` if it fits `graph`, and otherwise makes and stores a new one. Unless
+/// `may_use_both_queues`, every pass runs on the graphics queue.
 pub(crate) fn plan<'a>(
     last: &'a mut Option<CachedPlan>,
     graph: &Graph,

@@ -9,10 +9,11 @@ use pyrolith_shader::Source;
 
 static NEXT_ID: AtomicU64 = AtomicU64::new(0);
 
-/// The shaders of a pass: one compute shader, or those that draw or trace together.
+/// The shaders of a pass: one compute shader, or the stages of a graphics or a ray pipeline.
 ///
-/// An [`Executor`](crate::Executor) compiles it when a pass first needs it, and keeps its pipelines
-/// for as long as a clone of it lives. So make it once, and not for each frame.
+/// An [`Executor`](crate::Executor) compiles a program when a pass first needs it, and keeps its
+/// pipelines for as long as a clone of the program lives. So make each program once, and not for
+/// each frame.
 #[derive(Clone)]
 pub struct Program(Arc<ProgramState>);
 
@@ -21,7 +22,7 @@ pub(crate) type Adjust =
 
 pub(crate) struct ProgramState {
     id: u64,
-    /// With how often they have been replaced.
+    /// The revision, which counts replaced sources, and the sources.
     sources: Mutex<(u64, Vec<Source>)>,
     adjust: Option<Adjust>,
 }
@@ -32,8 +33,9 @@ impl Program {
         Self::with_state(sources.into_iter().collect(), None)
     }
 
-    /// Lets `adjust` change how it draws. It gets a builder with the shaders, the formats of the
-    /// pass's attachments, and what its [`Draw`](crate::Draw) says.
+    /// Lets `adjust` change the program's graphics pipeline. The function gets a builder that has
+    /// the shaders, the formats of the pass's attachments, and the state of the pass's
+    /// [`Draw`](crate::Draw).
     #[must_use]
     pub fn with_pipeline(
         self,
@@ -42,20 +44,22 @@ impl Program {
         Self::with_state(self.sources(), Some(Arc::new(adjust)))
     }
 
-    /// Another program, which draws in the same way with other sources.
+    /// Makes another program with other sources, and with the same [pipeline
+    /// state](Self::with_pipeline).
     #[must_use]
     #[doc(hidden)]
     pub fn with_sources(&self, sources: impl IntoIterator<Item = Source>) -> Self {
         Self::with_state(sources.into_iter().collect(), self.adjust())
     }
 
-    /// Its sources.
+    /// The program's sources.
     pub fn sources(&self) -> Vec<Source> {
         self.0.sources.lock().1.clone()
     }
 
-    /// Replaces its sources, one for one. An executor that [watches](crate::Executor::watch) treats
-    /// that like a saved file, and runs the old pipelines until the new ones are built.
+    /// Replaces the program's sources, one for one. An executor that
+    /// [watches](crate::Executor::watch) treats that like a saved file, and runs the old pipelines
+    /// until the new ones are built.
     #[doc(hidden)]
     pub fn edit(&self, sources: impl IntoIterator<Item = Source>) {
         let (revision, known) = &mut *self.0.sources.lock();
@@ -64,13 +68,13 @@ impl Program {
         }
     }
 
-    /// Tells it and its clones from all other programs.
+    /// A number that identifies the program and its clones, for use as the key of a cache.
     #[doc(hidden)]
     pub fn id(&self) -> u64 {
         self.0.id
     }
 
-    /// How often a source has been replaced.
+    /// How often [`edit`](Self::edit) has replaced a source.
     #[doc(hidden)]
     pub fn revision(&self) -> u64 {
         self.0.sources.lock().0

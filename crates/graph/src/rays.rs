@@ -15,17 +15,18 @@ use crate::{Bindings, BufferHandle, Graph, Program};
 /// The uniform block of the shaders of a ray pipeline, which stands for them all.
 #[doc(hidden)]
 pub trait RayShader: Pod {
-    /// The name of its pipelines.
+    /// The name of the pipelines, for messages and debuggers.
     const NAME: &str;
-    /// The generation shader's code.
+    /// The ray-generation shader's code.
     const GENERATION: &[u32];
-    /// The miss shader's, if there is one.
+    /// The miss shader's code, if there is one.
     const MISS: &[u32] = &[];
-    /// The closest-hit shader's, if there is one.
+    /// The closest-hit shader's code, if there is one.
     const CLOSEST_HIT: &[u32] = &[];
-    /// The any-hit shader's, if there is one.
+    /// The any-hit shader's code, if there is one.
     const ANY_HIT: &[u32] = &[];
-    /// Their files in the executor's [library](crate::Executor::set_library), in that order.
+    /// The shaders' files in the executor's [library](crate::Executor::set_library), in the order
+    /// above, for hot reload.
     const SOURCES: &[&str] = &[];
 }
 
@@ -62,7 +63,7 @@ impl Rays {
 }
 
 impl Bindings<'_> {
-    /// The address of a structure that the shader's rays or ray queries search.
+    /// The address of an acceleration structure that the shader's rays or ray queries traverse.
     pub fn search(&mut self, structure: StructureHandle) -> BufferAddress {
         Use::add(&mut self.uses, structure.resource, Access::STRUCTURE_READ);
         self.structures.get(structure.index).map_or(BufferAddress::default(), |own| own.address())
@@ -70,7 +71,8 @@ impl Bindings<'_> {
 }
 
 impl Graph {
-    /// A structure for passes to [search](Bindings::search). The graph keeps it until it is recorded.
+    /// Imports a structure for passes to [search](Bindings::search). The graph keeps the structure
+    /// alive until the graph is recorded.
     pub fn import_structure(&mut self, structure: &AccelerationStructure) -> StructureHandle {
         self.structures.push(structure.clone());
         StructureHandle { resource: self.structures_resource(), index: self.structures.len() - 1 }

@@ -31,7 +31,7 @@ impl Recording<'_> {
         Ok(())
     }
 
-    /// Records this list's half of giving the crossing's images from one queue to the other.
+    /// Records this list's half of the ownership transfer of the dependency's images.
     pub fn transfer_ownership(
         &self,
         list: &mut CommandList,
@@ -144,7 +144,7 @@ impl Recording<'_> {
                 resource: self.resources.get(used.resource).ok_or(Error::ForeignHandle)?.name,
             });
         }
-        // What an earlier pass pushed would otherwise stand in, unnoticed.
+        // Without this check, the shader would silently read an earlier pass's push constants.
         let (values, given) = bindings.pushed;
         if given < needed {
             return Err(Error::TooFewValues { pass: pass.name, needed, given });

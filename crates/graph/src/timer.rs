@@ -10,13 +10,13 @@ use crate::Result;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PassTime {
-    /// Their name.
+    /// The passes' name.
     pub name: &'static str,
-    /// Their times, added up.
+    /// The sum of the passes' times.
     pub duration: Duration,
 }
 
-/// Times one graph at a time. Read it once that graph's submission has finished.
+/// Times one graph at a time. Read the timer once that graph's submission has finished.
 #[derive(Default)]
 pub struct PassTimer {
     series: Option<Timestamps>,
@@ -25,8 +25,8 @@ pub struct PassTimer {
 }
 
 impl PassTimer {
-    /// Whether to time each pass, or only note when the graph ends. Timing a pass keeps it from
-    /// overlapping the next, and keeps all on the graphics queue, so it is off at first.
+    /// Sets whether to time each pass, or only the graph's end. Timed passes do not overlap, and
+    /// all run on the graphics queue, so this is off by default.
     pub fn time_each_pass(&mut self, each_pass: bool) {
         self.each_pass = each_pass;
     }
@@ -35,7 +35,8 @@ impl PassTimer {
         self.each_pass
     }
 
-    /// When the graph ended, on the GPU's clock. `None` if it has not, or there is no clock.
+    /// When the graph ended, on the GPU's clock. The result is `None` if the graph has not ended,
+    /// or if the queue has no timestamps.
     pub fn finished_at(&self) -> Result<Option<Duration>> {
         Ok(self.series.as_ref().map_or(Ok(None), Timestamps::last)?)
     }

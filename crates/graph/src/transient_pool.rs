@@ -6,18 +6,18 @@ use crate::Result;
 use crate::graph::Physical;
 use crate::plan::Shape;
 
-/// Memory is given back after this many graphs in a row did not want it.
+/// A resource is freed after this many graphs in a row did not use it.
 const IDLE_GRAPHS: u64 = 4;
 
 #[derive(Default)]
 pub(crate) struct TransientPool {
-    /// Each with the number of the last graph that took it.
+    /// Each resource, with the number of the last graph that took it.
     entries: Vec<(Physical, u64)>,
     graph: u64,
 }
 
 impl TransientPool {
-    /// Makes everything available again.
+    /// Makes every resource available again.
     pub fn begin_graph(&mut self) {
         self.graph += 1;
         self.entries.retain(|&(_, used)| self.graph - used <= IDLE_GRAPHS);

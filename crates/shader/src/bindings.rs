@@ -1,4 +1,4 @@
-//! Writes the Rust that mirrors a folder of shaders.
+//! Generates the Rust bindings for a folder of shaders.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -89,13 +89,15 @@ fn files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     Ok(found)
 }
 
-/// Integer expressions without suffixes read the same in both languages.
+/// Translates a GLSL `const uint` to Rust. Integer expressions without suffixes read the same in
+/// both languages.
 fn constant(line: &str) -> Option<String> {
     let (name, value) = line.strip_prefix("const uint ")?.split_once(" = ")?;
     Some(format!("pub const {name}: u32 = {value}\n"))
 }
 
-/// Padding is never implicit: deriving `Pod` refuses it, and the assertions catch the rest.
+/// Writes a struct's Rust definition. Padding is never implicit: deriving `Pod` refuses it, and the
+/// assertions catch the rest.
 fn definition(name: &str, structs: &Structs) -> String {
     let fields = &structs[name];
     let members = fields.iter().map(|field| format!("pub {}: {},\n", field.name, field.ty));

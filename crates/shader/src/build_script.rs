@@ -6,10 +6,11 @@ use std::path::Path;
 use crate::{Error, Result, Source};
 
 impl Source {
-    /// For a build script: compiles it to the file `name` in `OUT_DIR`, and tells Cargo to do so again
-    /// when it or an include changes. A mistake is reported to Cargo, and fails the build.
+    /// Compiles the shader from a build script, to the file `name` in `OUT_DIR`, and tells Cargo to
+    /// run the script again when the shader or an include changes. A compile error is reported to
+    /// Cargo, and fails the build.
     ///
-    /// The program then loads it with
+    /// The program then loads the file with
     /// `Source::from_spirv(name, include_bytes!(concat!(env!("OUT_DIR"), "/", name)))`.
     pub fn build_into_out_dir(&self, name: &str) {
         let cargo = &mut std::io::stdout();

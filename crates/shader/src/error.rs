@@ -28,7 +28,7 @@ pub enum Error {
         /// What the system said.
         cause: std::io::Error,
     },
-    /// The compiler found mistakes. There is at least one.
+    /// The compiler reported at least one error.
     #[error("{}", .0.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n"))]
     Compile(Vec<Diagnostic>),
     /// Something is wrong with the shader as a whole.
@@ -49,35 +49,35 @@ pub enum Error {
         /// The program's name.
         program: &'static str,
     },
-    /// This was left out of the build.
+    /// The named capability was left out of the build.
     #[error("this program was built without {0}. Turn on the feature `compiler` of pyrolith")]
     NotBuiltIn(&'static str),
     /// The system will not report changes to files.
     #[error("cannot watch shader files: {0}. On Linux, raise the limits in /proc/sys/fs/inotify")]
     Watch(String),
-    /// The shaders compiled, but what was to be made from them failed.
+    /// The shaders compiled, but building a value from them, such as a pipeline, failed.
     #[error(transparent)]
     Build(Box<dyn std::error::Error + Send + Sync>),
 }
 
-/// An error that `main` returns is printed in this form, which must then give the remedy too.
+/// Rust prints the error that `main` returns with `Debug`, so this form must give the remedy too.
 impl std::fmt::Debug for Error {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         std::fmt::Display::fmt(self, f)
     }
 }
 
-/// One mistake in a shader.
+/// One compile error in a shader.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Diagnostic {
     /// The shader, or the file that it includes.
     pub file: PathBuf,
-    /// Counted from 1.
+    /// The line's number, counted from 1.
     pub line: u32,
-    /// What the compiler said.
+    /// The compiler's message.
     pub message: String,
-    /// What is written on that line.
+    /// The source text of the line.
     pub text: String,
 }
 

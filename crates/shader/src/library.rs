@@ -10,8 +10,8 @@ pub struct Library {
 }
 
 impl Library {
-    /// Each file is a relative path with forward slashes, and its text. Those under `include/` can
-    /// be included from anywhere by the rest of their path.
+    /// A library of `files`, each a relative path with forward slashes and its text. A file under
+    /// `include/` can be included from anywhere by the rest of its path.
     pub const fn new(files: &'static [(&'static str, &'static str)]) -> Self {
         Self { files, folder: None }
     }
@@ -22,14 +22,14 @@ impl Library {
         Self { folder: Some(folder.into()), ..self }
     }
 
-    /// Reads the embedded files again.
+    /// Reads the embedded files again, and so undoes [`in_folder`](Self::in_folder).
     #[must_use]
     #[doc(hidden)]
     pub fn embedded(self) -> Self {
         Self { folder: None, ..self }
     }
 
-    /// The folder that it reads from, if any.
+    /// The folder that the library reads from, if any.
     pub fn folder(&self) -> Option<&Path> {
         self.folder.as_deref()
     }

@@ -21,13 +21,13 @@ pub enum Stage {
     Fragment,
     /// Runs in workgroups, outside drawing.
     Compute,
-    /// Starts rays, once for each point of a grid.
+    /// Traces rays, and runs once for each point of a grid.
     RayGeneration,
-    /// Runs for a ray that meets nothing.
+    /// Runs for a ray that hits nothing.
     Miss,
-    /// Runs for the nearest triangle that a ray meets.
+    /// Runs for the nearest triangle that a ray hits.
     ClosestHit,
-    /// Decides whether a ray meets a triangle that is not opaque.
+    /// Decides whether a ray hits a triangle that is not opaque.
     AnyHit,
 }
 
@@ -74,17 +74,17 @@ impl Shader {
         Ok(Self(Arc::new(Code { name, stage, entry_point, spirv, hash, reflection })))
     }
 
-    /// What messages call it.
+    /// The shader's name in messages and debuggers.
     pub fn name(&self) -> &str {
         &self.0.name
     }
 
-    /// Its place in a pipeline.
+    /// The shader's pipeline stage.
     pub fn stage(&self) -> Stage {
         self.0.stage
     }
 
-    /// The name of its function in the module.
+    /// The name of the entry function in the module.
     pub fn entry_point(&self) -> &str {
         &self.0.entry_point
     }
@@ -94,7 +94,7 @@ impl Shader {
         &self.0.spirv
     }
 
-    /// What it declares.
+    /// The interface that the shader declares.
     pub fn reflection(&self) -> &Reflection {
         &self.0.reflection
     }

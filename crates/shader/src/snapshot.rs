@@ -11,7 +11,7 @@ use std::path::{Component, Path, PathBuf};
 use crate::source::{Language, Origin};
 use crate::{Error, Result, Shader, Source};
 
-/// What messages put before the name of an embedded file.
+/// The prefix of an embedded file's name in messages.
 const EMBEDDED: &str = "built-in";
 
 /// A [`Source`] with its files as they were at one moment.
@@ -19,30 +19,30 @@ const EMBEDDED: &str = "built-in";
 #[doc(hidden)]
 pub struct Snapshot {
     pub(crate) source: Source,
-    /// The shader first, unless it could not be read.
+    /// The shader's own file, unless it could not be read, and then its includes.
     pub(crate) files: Vec<File>,
     spirv: Vec<u8>,
     failure: Option<(PathBuf, io::Error)>,
-    /// Every place on disk that was tried, since a file that appears at one would be used.
+    /// Every path on disk that was tried, since a file that appears at one would be used.
     pub(crate) paths: Vec<PathBuf>,
 }
 
 #[derive(Debug)]
 pub(crate) struct File {
     location: Location,
-    /// Which of the source's libraries it is part of.
+    /// The index of the source's library that the file belongs to.
     library: Option<usize>,
-    /// What messages call it.
+    /// The file's name in messages.
     pub name: String,
     pub text: String,
-    /// Where among the files each name that it includes was found.
+    /// For each name that the file includes, the index of that file in the snapshot.
     pub includes: HashMap<String, usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Location {
     Disk(PathBuf),
-    /// In one of the source's libraries.
+    /// A file in the source's library with this index.
     Embedded(usize, PathBuf),
 }
 
@@ -73,7 +73,8 @@ impl Snapshot {
                 file.text.lines().flat_map(|line| this.dependencies_in(line)).collect::<Vec<_>>()
             {
                 let found = this.find(next, &name);
-                // What is not found here is looked for again beside the engine's own shaders.
+                // An include that is not found here is looked for again beside the engine's own
+                // shaders, so a confined shader may not name a missing file outside its folder.
                 let leaves_folder =
                     !Path::new(&name).components().all(|c| matches!(c, Component::Normal(_)));
                 if found.is_none() && leaves_folder && !source.roots.is_empty() {
@@ -86,7 +87,7 @@ impl Snapshot {
         this
     }
 
-    /// Compiles it for Vulkan 1.3.
+    /// Compiles the shader for Vulkan 1.3.
     pub fn compile(&self) -> Result<Shader> {
         self.check()?;
         if self.source.language() == Language::Spirv {
@@ -98,7 +99,8 @@ impl Snapshot {
         Err(Error::NotBuiltIn("a shader compiler"))
     }
 
-    /// Its text with each included file pasted in once, and `#line` marks that keep messages right.
+    /// The shader's text with each included file expanded once, and with `#line` directives that
+    /// keep messages right.
     pub fn text_with_includes(&self) -> Result<String> {
         self.check()?;
         let mut text = String::new();
@@ -108,12 +110,12 @@ impl Snapshot {
         Ok(text)
     }
 
-    /// Every place on disk that it read or tried.
+    /// Every path on disk that was read or tried.
     pub fn paths(&self) -> &[PathBuf] {
         &self.paths
     }
 
-    /// Differs if anything that decides the compiled code does.
+    /// A hash of everything that decides the compiled code.
     pub(crate) fn fingerprint(&self) -> u64 {
         let (source, mut hasher) = (&self.source, DefaultHasher::new());
         (&source.entry, &source.defines, source.compiler, &self.spirv).hash(&mut hasher);
@@ -192,7 +194,8 @@ impl Snapshot {
         };
         let shared = Path::new("include").join(name);
         let in_library = |library| (self.in_library(library, &shared), Some(library));
-        // A library's own files come first, so that a user's of the same name cannot break it.
+        // A library's own files come first, so that a user's file of the same name cannot break the
+        // library.
         let locations: Vec<_> = ([(beside, *own)].into_iter().chain(own.map(in_library)))
             .chain(
                 self.source.include_dirs.iter().map(|dir| (Location::Disk(dir.join(name)), None)),
@@ -258,7 +261,7 @@ impl File {
 }
 
 impl Location {
-    /// The same for every way of spelling it.
+    /// The canonical location, which is the same however the path is spelled.
     fn resolved(&self) -> Self {
         match self {
             Self::Disk(path) => Self::Disk(path.canonicalize().unwrap_or_else(|_| path.clone())),
@@ -266,7 +269,7 @@ impl Location {
         }
     }
 
-    /// Fit to stand between the quotes of a `#line`.
+    /// The name for messages, made fit to stand between the quotes of a `#line`.
     fn name(&self) -> String {
         let name = match self {
             Self::Disk(path) => path.display().to_string(),

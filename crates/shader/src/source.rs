@@ -35,7 +35,7 @@ pub struct Source {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Origin {
     File,
-    /// In the first library.
+    /// A file in the source's first library.
     Library,
     Memory(Arc<[u8]>),
 }
@@ -44,7 +44,7 @@ pub(crate) enum Origin {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Compiler {
-    /// Part of the program. It takes GLSL, and basic HLSL.
+    /// The glslang library, which is built in. It takes GLSL, and basic HLSL.
     Glslang,
     /// The program `dxc`, which takes HLSL.
     Dxc,
@@ -82,7 +82,7 @@ impl Source {
         Self::new(name.into(), Origin::Library).library(library)
     }
 
-    /// Chooses the stage, and the function at which it starts. That is `main` otherwise.
+    /// Chooses the stage and the entry function, which is otherwise `main`.
     pub fn entry(self, stage: Stage, function: &str) -> Self {
         Self { entry: Some((stage, function.into())), ..self }
     }
@@ -100,13 +100,15 @@ impl Source {
         self
     }
 
-    /// Refuses to read a file whose real path is outside `roots`, unless there are none.
+    /// Refuses to read any file whose real path is outside the folders `roots`, which must be
+    /// canonical. An empty list allows every file.
     #[doc(hidden)]
     pub fn confined_to(self, roots: &[PathBuf]) -> Self {
         Self { roots: roots.into(), ..self }
     }
 
-    /// Lets GLSL include the files of `library`. It replaces an earlier one with the same files.
+    /// Lets GLSL include the files of `library`, which replaces an earlier library that has the
+    /// same files.
     pub fn library(mut self, library: &Library) -> Self {
         match self.libraries.iter_mut().find(|known| known.files() == library.files()) {
             Some(known) => *known = library.clone(),
@@ -129,18 +131,18 @@ impl Source {
         Self { compiler: Some(compiler), ..self }
     }
 
-    /// Its file, or the name that it was given.
+    /// The source's file, or the name that it was given.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// Reads it and all that it includes, as they are now.
+    /// Reads the shader and all that it includes, as they are now.
     #[doc(hidden)]
     pub fn read(&self) -> Snapshot {
         Snapshot::new(self)
     }
 
-    /// Compiles it for Vulkan 1.3.
+    /// Compiles the shader for Vulkan 1.3.
     pub fn compile(&self) -> Result<Shader> {
         self.read().compile()
     }

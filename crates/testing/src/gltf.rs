@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-/// A document, and the bytes of the accessors that were added to it.
+/// A glTF document, and the bytes of the accessors that were added to it.
 #[derive(Clone)]
 pub struct Gltf {
     json: Value,
@@ -38,7 +38,7 @@ impl Gltf {
         self.with_accessor(pointer, 5126, values)
     }
 
-    /// The same for any type of component.
+    /// As [`with_floats`](Self::with_floats), for any type of component.
     #[must_use]
     pub fn with_accessor<T: bytemuck::Pod, const N: usize>(
         mut self,
@@ -61,7 +61,7 @@ impl Gltf {
             .with(pointer, index.into())
     }
 
-    /// Writes it, with `data.bin` beside it.
+    /// Writes the document, with `data.bin` beside it.
     pub fn write(&self, path: &Path) {
         std::fs::write(path.with_file_name("data.bin"), &self.binary).unwrap();
         let buffer = json!({"uri": "data.bin", "byteLength": self.binary.len()});

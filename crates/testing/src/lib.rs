@@ -31,7 +31,7 @@ pub fn with_rays<T>(test: impl FnOnce(&Device) -> T) -> T {
     )
 }
 
-/// What [`with_device`] starts from: validation, and no pipeline cache on disk.
+/// The options of [`with_device`]: validation, and no pipeline cache on disk.
 pub fn options() -> DeviceOptions {
     DeviceOptions::default().validation(Validation::Required).pipeline_cache(None)
 }
@@ -58,7 +58,8 @@ pub fn with_swapchain(test: impl FnOnce(&Device, &mut Swapchain)) {
 
 /// A file of the third-party test assets, or `None` with a notice where they are absent.
 ///
-/// They are looked for in `PYROLITH_TEST_ASSETS`, or else in `shared/assets` beside the checkout.
+/// The assets are looked for in `PYROLITH_TEST_ASSETS`, or else in `shared/assets` beside the
+/// checkout.
 pub fn test_asset(relative: &str) -> Option<PathBuf> {
     let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/assets");
     let root = std::env::var_os("PYROLITH_TEST_ASSETS").map_or_else(beside, PathBuf::from);

@@ -15,7 +15,7 @@ pub struct Program {
 }
 
 impl Program {
-    /// `cargo test` builds the examples, unless it is told of targets.
+    /// The example called `name`. `cargo test` builds the examples, unless it is given targets.
     pub fn example(name: &str) -> Self {
         let test = std::env::current_exe().unwrap();
         Self::new(test.ancestors().nth(2).unwrap().join("examples").join(name))
@@ -25,7 +25,7 @@ impl Program {
         let (mut command, folder) = (Command::new(path), tempfile::tempdir().unwrap());
         let log = File::create(folder.path().join("log")).unwrap();
         command.current_dir(&folder).stdout(log.try_clone().unwrap()).stderr(log);
-        // The program may have no logger, so the layer itself must speak.
+        // The program may have no logger, so the layer must print its own messages.
         command
             .env("VK_LOADER_LAYERS_ENABLE", "*validation")
             .env("VK_KHRONOS_VALIDATION_VALIDATE_SYNC", "1");
@@ -52,7 +52,7 @@ impl Program {
         self
     }
 
-    /// Runs it to its end, which must be a clean one.
+    /// Runs the program to its end, and asserts that it succeeded with no validation error.
     pub fn finish(self) -> Self {
         self.finish_with(0)
     }

@@ -10,7 +10,8 @@ const SOCKET: &str = "wayland-test";
 pub const SCREEN: [u32; 2] = [1400, 800];
 const CONFIG: &str = "[shell]\npanel-position=none\nbackground-color=0xffff00ff\nstartup-animation=none\n\
                       [input-method]\npath=\n";
-/// The desktop, and the frame that winit draws around a window with and without the focus.
+/// The colours of the desktop, and of the frame that winit draws around a window with and without
+/// the focus.
 const SURROUNDINGS: [[u8; 4]; 3] = [[255, 0, 255, 255], [58, 58, 58, 255], [36, 36, 36, 255]];
 
 pub struct Compositor {
@@ -53,7 +54,7 @@ impl Compositor {
         command.env_remove("DISPLAY").env_remove("WAYLAND_SOCKET")
     }
 
-    /// What is shown of the one window, which has `size` pixels and may be anywhere.
+    /// A screenshot of the one window, which has `size` pixels and may be anywhere on the desktop.
     pub fn window(&self, size: [u32; 2]) -> Option<Image> {
         let screen = self.screenshot();
         let last = screen.pixels().iter().rposition(|pixel| !SURROUNDINGS.contains(pixel))? as u32;

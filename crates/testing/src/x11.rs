@@ -11,7 +11,7 @@ use x11rb::protocol::xproto::{self, ConnectionExt as _};
 use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::rust_connection::RustConnection;
 
-/// Far longer than any step takes. It only turns a hang into a failure.
+/// This limit is far longer than any step takes, and only turns a hang into a failure.
 const TIME_LIMIT: Duration = Duration::from_secs(90);
 
 // X11's symbols for keys that have no character.
@@ -63,7 +63,7 @@ impl Server {
         Self { x: RustConnection::connect(Some(&display)).unwrap().0, display, _process: process }
     }
 
-    /// Those that are shown.
+    /// The windows that are mapped.
     pub fn windows(&self) -> Vec<Window> {
         let mut windows = self.x.query_tree(self.root()).unwrap().reply().unwrap().children;
         windows.retain(|&window| {
@@ -157,7 +157,8 @@ impl Server {
         self.drag(1, at, [0, 0]);
     }
 
-    /// `key` is a character that needs no Shift, or one of this module's constants.
+    /// Presses or releases `key`, which is a character that needs no Shift or one of this module's
+    /// constants.
     pub fn key(&self, key: char, is_down: bool) {
         let first = self.x.setup().min_keycode;
         let map = self

@@ -13,18 +13,18 @@ use super::WindowOptions;
 use super::window::{Draw, GpuWindow};
 use crate::{Error, Outcome, window_system};
 
-/// The windows by their numbers. One that has closed is `None`.
+/// The windows by their numbers. A closed window is `None`.
 pub(super) type OpenWindows = Vec<Option<GpuWindow>>;
 
 type Opened = Result<(Arc<Window>, [u32; 2]), Error>;
 
 struct Events<'a> {
     windows: &'a mut OpenWindows,
-    /// `None` while windows are still being opened.
+    /// The program's callback, or `None` while windows are still being opened.
     draw: Option<Draw<'a>>,
     wanted: Option<&'a WindowOptions>,
     opened: Option<Opened>,
-    /// The first pump runs the loop twice.
+    /// Whether the loop is in its first iteration. The first pump runs the loop twice.
     is_starting: bool,
     outcome: Outcome,
 }
@@ -101,7 +101,8 @@ impl ApplicationHandler for Events<'_> {
         self.is_starting = cause == StartCause::Init;
     }
 
-    /// It opens last, so that none of the window's events come before it has its place.
+    /// Opens the wanted window at the end of the pump, so that none of its events come before it is
+    /// in the list.
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
         if let Some(WindowOptions { title, size, .. }) = self.wanted.take_if(|_| !self.is_starting)
         {

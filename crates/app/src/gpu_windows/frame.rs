@@ -7,12 +7,13 @@ use crate::{Input, Monitor, Time};
 
 /// One frame of one of the [`GpuWindows`](crate::GpuWindows).
 pub struct GpuFrame<'a> {
-    /// They are submitted afterwards, and the image is then shown.
+    /// The frame's commands. They are submitted after the callback returns, and the image is then
+    /// presented.
     pub commands: &'a mut CommandList,
-    /// The window's image. It is in [`Layout::Attachment`](pyrolith_gpu::Layout::Attachment), and must
-    /// be left so. What it holds at first is undefined.
+    /// The window's image. It is in [`Layout::Attachment`](pyrolith_gpu::Layout::Attachment), and
+    /// must be left so. Its first contents are undefined.
     pub image: &'a Image,
-    /// The window's number, from 0 in the order in which they opened.
+    /// The window's number, from 0 in the order in which the windows opened.
     pub window: usize,
     /// The keys and the mouse in this window.
     pub input: &'a Input,

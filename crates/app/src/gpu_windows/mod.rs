@@ -15,10 +15,10 @@ use crate::{Error, Outcome, window_system};
 
 /// One device and its windows, with a frame loop and no scene or renderer.
 ///
-/// A process has one, on its main thread. A lost device ends [`run`](Self::run) with its error, since
-/// only the program can make its resources again.
+/// A process has one `GpuWindows`, on its main thread. A lost device ends [`run`](Self::run) with
+/// its error, since only the program can make its resources again.
 pub struct GpuWindows {
-    /// They go before the event loop does.
+    /// This field is first, since windows must be dropped before their event loop.
     windows: OpenWindows,
     device: Device,
     format: Format,
@@ -53,12 +53,13 @@ impl GpuWindows {
         Ok(windows.len() - 1)
     }
 
-    /// The device that draws to all of them.
+    /// The device that draws to all the windows.
     pub fn device(&self) -> &Device {
         &self.device
     }
 
-    /// The format of the first window's images. Others with the same colour space usually share it.
+    /// The format of the first window's images. Other windows with the same colour space usually
+    /// share it.
     pub fn format(&self) -> Format {
         self.format
     }

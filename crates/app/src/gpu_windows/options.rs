@@ -2,7 +2,7 @@
 
 use pyrolith_gpu::PresentOptions;
 
-/// How one of the [`GpuWindows`](crate::GpuWindows) opens. A title will do in its place.
+/// How one of the [`GpuWindows`](crate::GpuWindows) opens. A title alone converts to these options.
 #[derive(Clone, Debug)]
 pub struct WindowOptions {
     pub(super) title: String,
@@ -16,13 +16,13 @@ impl WindowOptions {
         Self { title: title.into(), size: None, present: PresentOptions::default() }
     }
 
-    /// Its first size, in pixels.
+    /// Sets the window's first size, in pixels.
     #[must_use]
     pub fn size(self, size: [u32; 2]) -> Self {
         Self { size: Some(size), ..self }
     }
 
-    /// Its present mode, colour space and so on.
+    /// Sets the window's present mode, image count, frame latency and colour space.
     #[must_use]
     pub fn present(self, present: PresentOptions) -> Self {
         Self { present, ..self }

@@ -16,12 +16,13 @@ pub(super) type Draw<'a> = &'a mut dyn FnMut(&mut GpuFrame) -> Outcome;
 pub(super) struct GpuWindow {
     swapchain: Swapchain,
     device: Device,
-    /// Only translates events, so that the input is just that of an `App`.
+    /// This only translates events, so that the input is the same as an `App`'s.
     translator: egui_winit::State,
     input: Input,
     time: Time,
     last_frame_at: Option<Instant>,
-    /// As events report it: asking a window that was destroyed from outside makes winit panic.
+    /// The size that events reported. Asking a window that was destroyed from outside makes winit
+    /// panic.
     size: [u32; 2],
     is_hidden: bool,
     pub is_closing: bool,
@@ -68,13 +69,15 @@ impl GpuWindow {
     }
 
     pub fn draw(&mut self, number: usize, draw: Draw) -> Outcome {
-        // An event will say when there is something to see again.
+        // A minimised or hidden window draws nothing, and an event wakes it when it is visible
+        // again.
         if self.size.contains(&0) || self.is_hidden {
             self.last_frame_at = None;
             return Ok(());
         }
         let outcome = self.frame(number, draw);
-        // It was destroyed from outside, which is one way of closing it.
+        // A lost surface means that the window was destroyed from outside, which counts as closing
+        // it.
         if matches!(outcome.as_ref().map_err(|e| e.downcast_ref()), Err(Some(Error::SurfaceLost))) {
             self.is_closing = true;
             return Ok(());

@@ -14,7 +14,7 @@ pub struct ComputePipelineBuilder {
 }
 
 impl ComputePipelineBuilder {
-    /// A pipeline of this shader, and with its name.
+    /// Describes a pipeline that runs `shader`, and is named after it.
     pub fn new(shader: &Shader) -> Self {
         Self { program: Program { name: shader.name().into(), ..Program::default() } }
             .shader(shader)
@@ -41,14 +41,14 @@ impl ComputePipelineBuilder {
         self
     }
 
-    /// Checks the uniform block in the same way.
+    /// Checks the uniform block against a Rust struct, described by [`fields!`](crate::fields).
     #[must_use]
     pub fn parameters(mut self, fields: Fields) -> Self {
         self.program.parameters = Some(fields);
         self
     }
 
-    /// Its shaders, in the order in which they run.
+    /// The pipeline's shaders, in the order in which they run.
     pub fn shaders(&self) -> &[Shader] {
         &self.program.shaders
     }
@@ -62,7 +62,7 @@ impl ComputePipelineBuilder {
         ComputePipeline::compile(device, &self.program)
     }
 
-    /// Builds several, in parallel.
+    /// Builds several pipelines in parallel.
     pub fn build_all(builders: &[Self], device: &Device) -> Result<Vec<ComputePipeline>> {
         builders.par_iter().map(|builder| builder.build(device)).collect()
     }

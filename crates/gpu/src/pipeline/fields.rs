@@ -1,4 +1,4 @@
-//! The layout of a Rust struct, to feed a shader from and to check against it.
+//! The layout of a Rust struct, for vertex input and for checking against a shader's blocks.
 
 use std::borrow::Cow;
 
@@ -27,11 +27,11 @@ macro_rules! fields {
 
 /// A type that a shader can read: a number, an address, or a vector, matrix or array of them.
 pub trait FieldType {
-    /// What it is made of.
+    /// The type's scalar.
     const NUMBER: Number;
-    /// How many of those it holds.
+    /// How many scalars the type holds.
     const COUNT: u32 = 1;
-    /// How many of them form its innermost vector.
+    /// How many scalars form the type's innermost vector.
     const ROWS: u32 = Self::COUNT;
 }
 

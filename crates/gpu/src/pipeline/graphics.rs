@@ -1,4 +1,4 @@
-//! Describes a pipeline that draws.
+//! Describes a graphics pipeline.
 
 use pyrolith_shader::Shader;
 use rayon::prelude::*;
@@ -16,7 +16,7 @@ pub(crate) struct ColorTarget {
     pub channels: Channels,
 }
 
-/// The settings that [`Dynamic`] can name. Floats are kept as bits, so that builders can be keys.
+/// The state that [`Dynamic`] can name. Floats are kept as bits, so that builders can be hashed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct DynamicValues {
     pub cull: Cull,
@@ -24,7 +24,7 @@ pub(crate) struct DynamicValues {
     pub depth_compare: Compare,
     pub depth_write: bool,
     pub depth_bias: [u32; 2],
-    /// For front and back faces.
+    /// The stencil tests for front and back faces.
     pub stencil: Option<[Stencil; 2]>,
     pub blend_constant: [u32; 4],
     pub line_width: u32,
@@ -32,8 +32,8 @@ pub(crate) struct DynamicValues {
 
 /// The description of a [`GraphicsPipeline`]. Clone it and change one thing to get another.
 ///
-/// At first it draws triangle lists, with one sample, no culling and no blending. Depth is
-/// reversed: a fragment passes, and is written, when it is at least as great as what is there.
+/// By default the pipeline draws triangle lists, with one sample, no culling and no blending. Depth
+/// is reversed: a fragment passes, and is written, when it is at least as great as what is there.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct GraphicsPipelineBuilder {
     pub(crate) program: Program,
@@ -94,8 +94,8 @@ impl GraphicsPipelineBuilder {
         }
     }
 
-    /// Sets the shader of its stage: a vertex shader, or a mesh shader with or without a task
-    /// shader, and perhaps a fragment shader.
+    /// Sets the shader for the stage that `shader` is written for. A pipeline has a vertex shader,
+    /// or a mesh shader with or without a task shader, and perhaps a fragment shader.
     #[must_use]
     pub fn shader(mut self, shader: &Shader) -> Self {
         self.program.set_shader(shader);
@@ -116,14 +116,14 @@ impl GraphicsPipelineBuilder {
         self
     }
 
-    /// Checks the uniform block in the same way.
+    /// Checks the uniform block against a Rust struct, described by [`fields!`](crate::fields).
     #[must_use]
     pub fn parameters(mut self, fields: Fields) -> Self {
         self.program.parameters = Some(fields);
         self
     }
 
-    /// Its shaders, in the order in which they run.
+    /// The pipeline's shaders, in the order in which they run.
     pub fn shaders(&self) -> &[Shader] {
         &self.program.shaders
     }
@@ -144,21 +144,21 @@ impl GraphicsPipelineBuilder {
         self
     }
 
-    /// How vertices form primitives.
+    /// Sets the primitive topology.
     #[must_use]
     pub fn topology(mut self, topology: Topology) -> Self {
         self.topology = topology;
         self
     }
 
-    /// Which triangles are dropped.
+    /// Sets which faces are culled.
     #[must_use]
     pub fn cull(mut self, cull: Cull) -> Self {
         self.values.cull = cull;
         self
     }
 
-    /// Which triangles face the viewer.
+    /// Sets the winding of front faces.
     #[must_use]
     pub fn front_face(mut self, winding: Winding) -> Self {
         self.values.winding = winding;
@@ -172,7 +172,7 @@ impl GraphicsPipelineBuilder {
         self
     }
 
-    /// How the colour attachment added last is blended, if it is.
+    /// Sets the blending of the colour attachment that was added last. `None` turns blending off.
     #[must_use]
     pub fn blend(mut self, blend: impl Into<Option<Blend>>) -> Self {
         if let Some(last) = self.colors.last_mut() {
@@ -181,7 +181,7 @@ impl GraphicsPipelineBuilder {
         self
     }
 
-    /// Which channels of the colour attachment added last are written.
+    /// Sets the write mask of the colour attachment that was added last.
     #[must_use]
     pub fn channels(mut self, channels: Channels) -> Self {
         if let Some(last) = self.colors.last_mut() {
@@ -204,14 +204,15 @@ impl GraphicsPipelineBuilder {
         self
     }
 
-    /// When a fragment's depth passes, and whether it is then written.
+    /// Sets the depth comparison, and whether a fragment that passes writes its depth.
     #[must_use]
     pub fn depth_test(mut self, compare: Compare, write: bool) -> Self {
         (self.values.depth_compare, self.values.depth_write) = (compare, write);
         self
     }
 
-    /// Adds to depth `constant` of its least steps, and `slope` times its change across a pixel.
+    /// Sets the depth bias: `constant` times depth's smallest step, plus `slope` times its change
+    /// across a pixel.
     #[must_use]
     pub fn depth_bias(mut self, constant: f32, slope: f32) -> Self {
         self.values.depth_bias = [constant, slope].map(f32::to_bits);
@@ -225,21 +226,21 @@ impl GraphicsPipelineBuilder {
         self
     }
 
-    /// The stencil tests for front and back faces. The depth format must have stencil.
+    /// Sets the stencil tests for front and back faces. The depth format must have stencil.
     #[must_use]
     pub fn stencil(mut self, front: Stencil, back: Stencil) -> Self {
         self.values.stencil = Some([front, back]);
         self
     }
 
-    /// The samples in each texel of the attachments.
+    /// Sets the sample count of the attachments.
     #[must_use]
     pub fn samples(mut self, count: u32) -> Self {
         self.samples = count;
         self
     }
 
-    /// Covers a share of the samples that follows the fragment's alpha.
+    /// Derives each fragment's sample coverage from its alpha.
     #[must_use]
     pub fn alpha_to_coverage(mut self, on: bool) -> Self {
         self.alpha_to_coverage = on;
@@ -260,21 +261,21 @@ impl GraphicsPipelineBuilder {
         self
     }
 
-    /// Covers every pixel that a triangle touches.
+    /// Turns on conservative rasterization, which covers every pixel that a triangle touches.
     #[must_use]
     pub fn conservative(mut self, on: bool) -> Self {
         self.conservative = on;
         self
     }
 
-    /// The width of lines, in pixels.
+    /// Sets the width of lines, in pixels.
     #[must_use]
     pub fn line_width(mut self, width: f32) -> Self {
         self.values.line_width = width.to_bits();
         self
     }
 
-    /// Which pixels a line covers, in place of the driver's choice.
+    /// Sets how lines are rasterized, in place of the driver's default.
     #[must_use]
     pub fn line_mode(mut self, mode: LineMode) -> Self {
         self.line_mode = Some(mode);
@@ -295,7 +296,7 @@ impl GraphicsPipelineBuilder {
         self
     }
 
-    /// The number of viewports that a shader chooses among.
+    /// Sets the number of viewports that a shader chooses among.
     #[must_use]
     pub fn viewports(mut self, count: u32) -> Self {
         self.viewports = count;
@@ -340,7 +341,7 @@ impl GraphicsPipelineBuilder {
         GraphicsPipeline::compile(device, self, &attributes)
     }
 
-    /// Builds several, in parallel.
+    /// Builds several pipelines in parallel.
     pub fn build_all(builders: &[Self], device: &Device) -> Result<Vec<GraphicsPipeline>> {
         builders.par_iter().map(|builder| builder.build(device)).collect()
     }

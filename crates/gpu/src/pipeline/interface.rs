@@ -1,4 +1,4 @@
-//! Holds what shaders declare against what a pipeline gives them.
+//! Checks what shaders declare against what a pipeline gives them.
 
 use pyrolith_shader::{Block, Number, ResourceKind, Shader, Stage, Type, Variable};
 
@@ -69,7 +69,8 @@ impl Program {
                     field.offset
                 ));
             }
-            // An array of structs has no one kind of number, and Rust may hold a last row's padding.
+            // An array of structs has no single scalar type, and the Rust field may include the
+            // last row's padding.
             let same_number = number(ty).is_none_or(|number| number == field.number);
             if !same_number || ![ty.size(), padded_size(ty)].contains(&field.size()) {
                 let (size, ours) = (padded_size(ty), field.type_name());

@@ -37,7 +37,7 @@ impl From<bool> for Constant {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Program {
     pub name: String,
-    /// In the order in which they run. Only a ray pipeline has several of one stage.
+    /// The shaders, in the order in which they run. Only a ray pipeline has several of one stage.
     pub shaders: Vec<Shader>,
     pub constants: BTreeMap<u32, Constant>,
     pub push_constants: Option<Fields>,
@@ -56,7 +56,7 @@ impl Program {
         self.shaders.iter().find(|shader| shader.stage() == stage)
     }
 
-    /// The bytes of a block that some shader reads.
+    /// The largest size that any of the shaders declares for a block.
     pub fn block_bytes(&self, block: fn(&Reflection) -> &Option<Block>) -> u32 {
         let blocks = self.shaders.iter().filter_map(|shader| block(shader.reflection()).as_ref());
         blocks.map(Block::size).max().unwrap_or(0)

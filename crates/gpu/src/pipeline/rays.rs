@@ -14,7 +14,7 @@ pub struct RayPipelineBuilder {
 }
 
 impl RayPipelineBuilder {
-    /// A pipeline that starts with this ray-generation shader, and has its name.
+    /// Describes a pipeline that starts with this ray-generation shader, and is named after it.
     pub fn new(generation: &Shader) -> Self {
         let (name, shaders) = (generation.name().into(), vec![generation.clone()]);
         Self { program: Program { name, shaders, ..Program::default() }, recursion: 1 }
@@ -28,7 +28,8 @@ impl RayPipelineBuilder {
         self
     }
 
-    /// How deep rays may nest. At 1, as at first, only the generation shader starts any.
+    /// Sets the maximum recursion depth. At the default of 1, only the ray-generation shader traces
+    /// rays.
     #[must_use]
     pub fn recursion(self, recursion: u32) -> Self {
         Self { recursion, ..self }
@@ -48,19 +49,19 @@ impl RayPipelineBuilder {
         self
     }
 
-    /// Checks the uniform block in the same way.
+    /// Checks the uniform block against a Rust struct, described by [`fields!`](crate::fields).
     #[must_use]
     pub fn parameters(mut self, fields: Fields) -> Self {
         self.program.parameters = Some(fields);
         self
     }
 
-    /// Its shaders, in the order in which they were added.
+    /// The pipeline's shaders, in the order in which they were added.
     pub fn shaders(&self) -> &[Shader] {
         &self.program.shaders
     }
 
-    /// Checks the description, compiles it, and makes its binding table.
+    /// Checks the description, compiles the pipeline, and makes its shader binding table.
     pub fn build(&self, device: &Device) -> Result<RayPipeline> {
         for (index, shader) in self.program.shaders.iter().enumerate() {
             let fits = match shader.stage() {

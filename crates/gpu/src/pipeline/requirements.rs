@@ -1,4 +1,4 @@
-//! Whether a pipeline makes sense, and whether the device can run it.
+//! Checks that a pipeline's state is consistent, and that the device can run it.
 
 use pyrolith_shader::{Shader, Stage};
 use spirv::Capability;
@@ -10,7 +10,7 @@ use crate::{
     MAX_VERTEX_BUFFERS, Result, Topology,
 };
 
-/// What compilers ask for, and no [`Feature`] turns on.
+/// The SPIR-V capabilities that compilers may emit, but that no [`Feature`] enables.
 const NEVER_ENABLED: &[Capability] = &[
     Capability::AtomicFloat32AddEXT,
     Capability::AtomicFloat32MinMaxEXT,
@@ -132,7 +132,7 @@ impl GraphicsPipelineBuilder {
         ] {
             require_support!(count <= limit, "draw with {count} {what}");
         }
-        // The two counts that every adapter has.
+        // With no attachments, Vulkan guarantees only 1 and 4 samples.
         let has_attachments = !self.colors.is_empty() || self.depth.is_some();
         require_support!(
             has_attachments || [1, 4].contains(&self.samples),

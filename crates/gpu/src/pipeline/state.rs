@@ -1,4 +1,4 @@
-//! The fixed-function settings of a pipeline that draws.
+//! The fixed-function state of a graphics pipeline.
 
 use crate::flags::flags;
 
@@ -8,27 +8,27 @@ use crate::flags::flags;
 pub enum Topology {
     /// Each vertex is a point. The shader must write its size.
     Points,
-    /// Each two are a line.
+    /// Each pair of vertices is a line.
     Lines,
-    /// Each continues a line. The greatest index of its type starts a new one.
+    /// Each vertex continues the line. The largest index of the index type restarts the strip.
     LineStrip,
-    /// Each three are a triangle.
+    /// Each three vertices are a triangle.
     #[default]
     Triangles,
-    /// Each makes a triangle with the two before. The greatest index starts a new strip.
+    /// Each vertex makes a triangle with the two before it. The largest index restarts the strip.
     TriangleStrip,
 }
 
-/// Which triangles are dropped.
+/// Which triangles are culled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Cull {
-    /// None are.
+    /// No triangles are culled.
     #[default]
     None,
-    /// Those that face away.
+    /// Back-facing triangles are culled.
     Back,
-    /// Those that face the viewer.
+    /// Front-facing triangles are culled.
     Front,
 }
 
@@ -41,7 +41,7 @@ pub enum Winding {
     Clockwise,
 }
 
-/// When a new value passes against a stored one.
+/// The comparison of a new value with a stored one, in a depth test, a stencil test or a sampler.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the names are the documentation")]
 pub enum Compare {
@@ -59,11 +59,11 @@ pub enum Compare {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum LineMode {
-    /// Those inside a rectangle around it.
+    /// The pixels inside a rectangle around the line.
     Rectangular,
-    /// One for each step along its longer axis.
+    /// One pixel for each step along the line's major axis.
     Bresenham,
-    /// Those that the rectangle touches, with the coverage in alpha.
+    /// The pixels that the line's rectangle touches, with their coverage in alpha.
     Smooth,
 }
 
@@ -86,40 +86,41 @@ pub enum StencilOp {
 pub struct Stencil {
     pub(crate) compare: Compare,
     pub(crate) reference: u8,
-    /// When both tests pass, when this one fails, and when only the depth test does.
+    /// The operations for a pass, a failed stencil test and a failed depth test.
     pub(crate) operations: [StencilOp; 3],
-    /// For reading and for writing.
+    /// The compare mask and the write mask.
     pub(crate) masks: [u8; 2],
 }
 
 impl Stencil {
-    /// Passes where `reference` compares so with the stored value, and changes nothing.
+    /// A test that passes where `compare` holds between `reference` and the stored value. It writes
+    /// nothing.
     pub fn new(compare: Compare, reference: u8) -> Self {
         Self { compare, reference, operations: [StencilOp::Keep; 3], masks: [u8::MAX; 2] }
     }
 
-    /// What happens where the stencil and depth tests both pass.
+    /// Sets the operation for fragments that pass both the stencil and the depth test.
     #[must_use]
     pub fn on_pass(mut self, operation: StencilOp) -> Self {
         self.operations[0] = operation;
         self
     }
 
-    /// What happens where the stencil test fails.
+    /// Sets the operation for fragments that fail the stencil test.
     #[must_use]
     pub fn on_fail(mut self, operation: StencilOp) -> Self {
         self.operations[1] = operation;
         self
     }
 
-    /// What happens where only the depth test fails.
+    /// Sets the operation for fragments that fail only the depth test.
     #[must_use]
     pub fn on_depth_fail(mut self, operation: StencilOp) -> Self {
         self.operations[2] = operation;
         self
     }
 
-    /// The bits that are compared, and those that are written.
+    /// Sets which stencil bits are compared, and which are written.
     #[must_use]
     pub fn masks(self, read: u8, write: u8) -> Self {
         Self { masks: [read, write], ..self }
@@ -145,7 +146,7 @@ pub enum BlendFactor {
     OneMinusConstant,
 }
 
-/// How the two products are combined. The least and the greatest ignore the factors.
+/// How the weighted source and destination are combined. `Min` and `Max` ignore the factors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the names are the documentation")]
@@ -165,23 +166,23 @@ pub struct Blend {
 }
 
 impl Blend {
-    /// Lays premultiplied colour over what is there.
+    /// The "over" operator, for premultiplied alpha.
     pub const PREMULTIPLIED: Self =
         Self::new(BlendFactor::One, BlendOp::Add, BlendFactor::OneMinusSourceAlpha);
-    /// Lays colour with straight alpha over what is there.
+    /// The "over" operator, for straight alpha.
     pub const ALPHA: Self = Self {
         color: (BlendFactor::SourceAlpha, BlendOp::Add, BlendFactor::OneMinusSourceAlpha),
         ..Self::PREMULTIPLIED
     };
-    /// Adds to what is there.
+    /// Adds the fragment to the attachment.
     pub const ADDITIVE: Self = Self::new(BlendFactor::One, BlendOp::Add, BlendFactor::One);
 
-    /// The same equation for colour and alpha.
+    /// A blend with the same equation for colour and alpha.
     pub const fn new(source: BlendFactor, op: BlendOp, destination: BlendFactor) -> Self {
         Self { color: (source, op, destination), alpha: (source, op, destination) }
     }
 
-    /// Another equation for alpha.
+    /// Sets a separate equation for alpha.
     #[must_use]
     pub const fn with_alpha(
         self,

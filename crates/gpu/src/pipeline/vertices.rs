@@ -7,17 +7,17 @@ use super::interface::{locations, number};
 use crate::error::require;
 use crate::{Fields, GraphicsPipelineBuilder, Result};
 
-/// The most that every adapter accepts.
+/// The largest vertex stride that every adapter accepts.
 const MAX_STRIDE: u32 = 2048;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct VertexBuffer {
     pub fields: Fields,
-    /// `None` for a buffer that advances with each vertex.
+    /// The instance divisor, or `None` for a buffer that advances with each vertex.
     pub divisor: Option<u32>,
 }
 
-/// What fills one location.
+/// The vertex attribute at one location.
 pub(crate) struct Attribute {
     pub location: u32,
     pub buffer: u32,
@@ -70,7 +70,8 @@ impl GraphicsPipelineBuilder {
         Ok(attributes)
     }
 
-    /// By location: the buffer, the field, and the offset of this column of it.
+    /// Lists the buffer, the field and the byte offset for each location. A matrix takes one
+    /// location for each column.
     fn columns(&self) -> Result<Vec<(u32, &HostField, u32)>> {
         let mut columns = Vec::new();
         for (buffer, VertexBuffer { fields, divisor }) in (0..).zip(&self.vertex_buffers) {
@@ -106,7 +107,7 @@ fn conversion(field: &HostField, ty: &Type) -> Option<bool> {
         Type::Vector(_, rows) => *rows,
         _ => 1,
     };
-    // A missing fourth component reads as 1, and a spare one is how small vectors are padded.
+    // A missing fourth component reads as 1, and a spare fourth component is padding.
     let fits = rows == field.rows || rows.min(field.rows) == 3;
     match (field.number, number(ty).filter(|_| fits)?) {
         (Number::Uint(8 | 16) | Number::Int(8 | 16), Number::Float(32)) => Some(true),

@@ -23,19 +23,19 @@ pub struct Transition<'a> {
 }
 
 impl<'a> Transition<'a> {
-    /// Changes every level. From [`Layout::Undefined`], the contents are discarded.
+    /// A transition of every mip level. From [`Layout::Undefined`], the contents are discarded.
     pub fn new(image: &'a Image, from: Layout, to: Layout) -> Self {
         Self { image, levels: 0..image.desc().levels, from, to, queues: None }
     }
 
-    /// Also hands the image from one queue to another. Record the same transition on both, and let
-    /// the second list [wait for](CommandList::wait_for) the first.
+    /// Also transfers ownership of the image from one queue to another. Record the same transition
+    /// on both, and let the second list [wait for](CommandList::wait_for) the first.
     #[must_use]
     pub fn between(self, from: Queue, to: Queue) -> Self {
         Self { queues: Some([from, to]), ..self }
     }
 
-    /// Changes only one mip level.
+    /// Limits the transition to one mip level.
     #[must_use]
     pub fn of_level(self, level: u32) -> Self {
         Self { levels: level..level.saturating_add(1), ..self }
@@ -70,7 +70,7 @@ impl CommandList {
                 queues.map(|queues| queues.map(|queue| self.context().queues.family(queue)));
             let [source, destination] = match families {
                 Some([source, destination]) if source != destination => [source, destination],
-                // Where two queues are one, the transition must happen only once.
+                // When both queues are of one family, only the acquiring side makes the transition.
                 Some(_) if queues.is_some_and(|[_, destination]| destination != self.queue) => {
                     continue;
                 }

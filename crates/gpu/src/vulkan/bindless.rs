@@ -1,4 +1,4 @@
-//! The one descriptor table, and the one pipeline layout built on it.
+//! The bindless descriptor set, and the pipeline layout that all pipelines share.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use super::convert::During;
 use crate::error::require_support;
 use crate::{Error, MAX_PUSH_CONSTANT_BYTES, Result};
 
-/// The arrays of the table. Each one's number is its binding.
+/// The descriptor arrays of the bindless set. Each variant's discriminant is its binding.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Table {
     SampledImages,
@@ -30,13 +30,13 @@ struct Slots {
     free: Vec<u32>,
 }
 
-/// What a plain frame needs, with room to spare. MoltenVK without argument buffers has far fewer.
+/// A plain frame needs fewer images than this. MoltenVK without argument buffers has far fewer.
 const MIN_IMAGES: u32 = 256;
 
 pub(super) struct Bindless {
     device: Arc<LogicalDevice>,
     capacities: [u32; 3],
-    /// Also guards updates of the set.
+    /// The free slots of each array. The lock also guards updates of the set.
     slots: Mutex<[Slots; 3]>,
     pool: vk::DescriptorPool,
     table_layout: vk::DescriptorSetLayout,
@@ -156,7 +156,8 @@ impl Bindless {
         self.slots.lock().iter().map(|slots| slots.never_used as usize - slots.free.len()).sum()
     }
 
-    /// For deferred destructors alone: no pending work may use the slot.
+    /// Frees a slot. Only deferred destructors may call this, since no pending work may use the
+    /// slot.
     pub fn release(&self, table: Table, index: u32) {
         self.slots.lock()[table as usize].free.push(index);
     }

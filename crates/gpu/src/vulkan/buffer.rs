@@ -1,4 +1,4 @@
-//! Buffers, mapped or not.
+//! Buffers in device memory and in mapped memory.
 
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
@@ -25,7 +25,7 @@ pub struct BufferSlice<'a> {
     pub(super) buffer: &'a Buffer,
     pub(super) offset: u64,
     pub(super) size: u64,
-    /// The list whose scratch memory it is.
+    /// The list that owns the slice, if the slice is scratch memory.
     pub(super) scratch_of: Option<Ticket>,
 }
 
@@ -89,7 +89,7 @@ impl Buffer {
             usage |= Usage::SHADER_BINDING_TABLE_KHR;
         }
         let mut info = vk::BufferCreateInfo::default().size(size).usage(usage);
-        // Sharing costs a buffer nothing, so only images pass from one queue to another.
+        // Concurrent sharing costs a buffer nothing, so only images need ownership transfers.
         let families: Vec<_> = context.queues.all.iter().map(|queue| queue.family).collect();
         if families.len() > 1 {
             info = info.sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(&families);
@@ -108,7 +108,7 @@ impl Buffer {
 
         // SAFETY: the buffer was just made on this device.
         let mut needs = unsafe { context.raw.get_buffer_memory_requirements(raw) };
-        // Shaders load 16 bytes at a time, and what rays use is aligned to at most 256.
+        // Shaders load 16 bytes at a time, and ray tracing needs an alignment of at most 256.
         needs.alignment = needs
             .alignment
             .max(if context.supports(Feature::AccelerationStructures) { 256 } else { 16 });
@@ -130,12 +130,12 @@ impl Buffer {
         Ok(Self(Arc::new(buffer)))
     }
 
-    /// Its size in bytes.
+    /// The buffer's size in bytes.
     pub fn size(&self) -> u64 {
         self.0.size
     }
 
-    /// A range of its bytes.
+    /// A range of the buffer's bytes.
     pub fn slice(&self, bytes: impl RangeBounds<u64>) -> BufferSlice<'_> {
         let offset = match bytes.start_bound() {
             Bound::Included(&start) => start,
@@ -151,7 +151,8 @@ impl Buffer {
         BufferSlice { buffer: self, offset, size: end.wrapping_sub(offset), scratch_of: None }
     }
 
-    /// The address of its first byte. It must outlive the recording of all work that uses this.
+    /// The device address of the first byte. The buffer must outlive the recording of all work that
+    /// uses the address.
     pub fn address(&self) -> BufferAddress {
         self.0.address
     }

@@ -13,14 +13,14 @@ use super::scratch::ScratchMemory;
 use crate::queue::MAX_QUEUES;
 use crate::{Queue, Result, Submission};
 
-/// Recorders, by queue, each with the submission after which it is free.
+/// The released allocators of each queue, each with the submission after which it can be reused.
 #[derive(Default)]
 pub(super) struct CommandAllocatorPool(
     [Mutex<VecDeque<(Submission, CommandAllocator)>>; MAX_QUEUES],
 );
 
 impl CommandAllocatorPool {
-    /// A recorder whose command buffer has begun.
+    /// Returns an allocator whose command buffer has begun recording.
     pub fn take(&self, context: &Arc<Context>, queue: Queue) -> Result<CommandAllocator> {
         let (progress, queue_index) = (context.collect()?, context.queues.index(queue));
         let free =

@@ -27,10 +27,10 @@ const COMPUTE: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
 pub struct CommandList {
     device: Device,
     pub(super) raw: vk::CommandBuffer,
-    /// Present until the list is dropped.
+    /// `None` only while the list is being dropped.
     allocator: Option<CommandAllocator>,
     pub(super) queue: Queue,
-    /// What it waits for.
+    /// The submissions that the list waits for.
     after: Vec<Submission>,
     pub(super) ticket: Ticket,
     submission: Submission,
@@ -38,11 +38,11 @@ pub struct CommandList {
     pushed_bytes: u32,
     /// Whether the bindless table is bound, for drawing, for dispatching and for tracing.
     has_table: [bool; 3],
-    /// The queries that are open.
+    /// Whether a statistics query, and an occlusion query, is open.
     pub(super) gathers_statistics: bool,
     pub(super) counts_samples: bool,
     pub(super) builds: PendingBuilds,
-    /// The swapchain image that it uses, whose frame alone may submit it.
+    /// The swapchain image that the list uses. Only that image's frame may submit the list.
     pub(super) window_image: OnceLock<Image>,
 }
 
@@ -73,7 +73,7 @@ impl CommandList {
         })
     }
 
-    /// The device that it is for.
+    /// The device that the list records for.
     pub fn device(&self) -> &Device {
         &self.device
     }
@@ -196,7 +196,8 @@ impl CommandList {
         self.submission = self.device.report_if_lost(submitted)?;
         self.builds.mark_built();
         if self.context().raw.instance.instruments_shaders {
-            // The layer may still be reading when the timeline moves, and reusing the list loses its report.
+            // The layer may still be reading the shaders' output when the timeline advances, and
+            // reusing the list would lose its report.
             self.device.report_if_lost(self.context().queues.wait_idle())?;
         }
         Ok(self.submission)
@@ -228,7 +229,7 @@ impl CommandList {
         Ok(())
     }
 
-    /// Fails unless this list's queue can do all that `simplest` can.
+    /// Fails unless this list's queue is at least as capable as `simplest`.
     #[inline]
     pub(super) fn require_queue(&self, simplest: Queue, work: &str) -> Result<()> {
         require!(
@@ -239,7 +240,8 @@ impl CommandList {
         Ok(())
     }
 
-    /// The handle behind a slice that lies inside a buffer of this device, and holds `size` bytes.
+    /// Returns the handle behind a slice, after checking that the slice lies inside a buffer of
+    /// this device and holds `size` bytes.
     pub(super) fn use_buffer(&self, slice: BufferSlice, size: u64) -> Result<vk::Buffer> {
         self.check_owner(&slice.buffer.0.context)?;
         slice.buffer.check_range(slice.offset, slice.size)?;
@@ -251,7 +253,7 @@ impl CommandList {
         Ok(slice.buffer.0.raw)
     }
 
-    /// As [`bytes`](Self::bytes), for commands that work on whole 32-bit words.
+    /// As [`use_buffer`](Self::use_buffer), for commands that work on whole 32-bit words.
     pub(super) fn use_buffer_words(&self, slice: BufferSlice, size: u64) -> Result<vk::Buffer> {
         require!((slice.offset | size).is_multiple_of(4), "offset and size must be multiples of 4");
         self.use_buffer(slice, size)
@@ -276,7 +278,7 @@ impl CommandList {
     }
 
     pub(super) fn bind_table(&mut self, point: vk::PipelineBindPoint) {
-        // Those of drawing and dispatching are 0 and 1.
+        // The graphics and compute bind points are 0 and 1, and ray tracing takes index 2.
         if !std::mem::replace(&mut self.has_table[point.as_raw().min(2) as usize], true) {
             self.bind_set(point, 0, self.context().bindless.set, &[]);
         }
@@ -298,7 +300,7 @@ impl CommandList {
         Ok(())
     }
 
-    /// Returns how many bytes shaders can then read.
+    /// Binds a range of a buffer as the uniform block, and returns how many bytes shaders can read.
     pub(super) fn bind_uniform_buffer(
         &mut self,
         point: vk::PipelineBindPoint,
@@ -333,7 +335,7 @@ impl CommandList {
         };
     }
 
-    /// For dispatching or for tracing.
+    /// Binds a compute or a ray pipeline, with the bindless table and `parameters`.
     pub(super) fn bind_pipeline(
         &mut self,
         point: vk::PipelineBindPoint,

@@ -28,14 +28,14 @@ use crate::{Adapter, DeviceOptions, Error, Feature, LossReport, Result, Version,
 
 type Destructor = Box<dyn FnOnce(&Context) + Send>;
 
-/// Owns the `VkDevice` alone, so that a start that fails half-way still destroys it.
+/// Owns only the `VkDevice`, so that a start that fails half-way still destroys the device.
 pub(super) struct LogicalDevice {
     raw: ash::Device,
     pub instance: Arc<Instance>,
 }
 
 impl LogicalDevice {
-    /// Looks up an extension's functions, with its `new`.
+    /// Loads an extension's functions. `load` is the `new` of ash's struct for the extension.
     pub fn functions<T>(&self, load: fn(&ash::Instance, &ash::Device) -> T) -> T {
         driver_lock::shared(|| load(&self.instance.raw, &self.raw))
     }
@@ -56,14 +56,14 @@ impl Drop for LogicalDevice {
     }
 }
 
-/// Fields are dropped in order, the device last.
+/// The state that a device's resources share. Fields are dropped in order, so the device is last.
 pub(super) struct Context {
     pub adapter: Adapter,
     pub physical: vk::PhysicalDevice,
     pub limits: vk::PhysicalDeviceLimits,
     pub features: Vec<Feature>,
     pub queues: Queues,
-    /// Set to make it behave as a lost device does.
+    /// Whether the context behaves as a lost device does, for tests of recovery.
     pub simulates_loss: AtomicBool,
     pub loss: OnceLock<LossReport>,
     pub deletion_queue: Mutex<DeletionQueue<Destructor>>,
@@ -189,7 +189,7 @@ impl Context {
         self.deletion_queue.lock().defer(Box::new(destroy));
     }
 
-    /// Destroys what the GPU is done with, and returns how far its timelines have come.
+    /// Destroys the resources that the GPU has finished with, and returns the timelines' values.
     pub fn collect(&self) -> Result<TimelineValues> {
         if self.simulates_loss.load(Ordering::Relaxed) {
             return Err(Error::DeviceLost);
@@ -197,7 +197,8 @@ impl Context {
         self.queues.progress().inspect(|&progress| self.destroy_until(progress))
     }
 
-    /// Destroys what no open list can use, even on a lost device, whose timelines have stopped.
+    /// Destroys the resources that no open list can use, even on a lost device, whose timelines
+    /// have stopped.
     #[cfg(feature = "window")]
     pub fn drain(&self) {
         let submitted = self.queues.submitted();
@@ -219,7 +220,7 @@ impl Context {
 
 impl Drop for Context {
     fn drop(&mut self) {
-        // A lost device runs nothing, which serves as well as an idle one.
+        // A lost device runs nothing, so the error can be ignored.
         let _ = self.queues.wait_idle();
         self.destroy_until(TimelineValues([u64::MAX; _]));
     }
@@ -265,7 +266,7 @@ fn create_device(
         .enabled_extension_names(&extensions)
         .push_next(&mut chain);
     if is_subset {
-        // What full Vulkan always has must be asked for here.
+        // A portability driver must be asked for the features that full Vulkan always has.
         let mut query = vk::PhysicalDeviceFeatures2::default().push_next(&mut subset);
         // SAFETY: the adapter has the extension of the chained struct.
         unsafe { instance.get_physical_device_features2(physical, &mut query) };

@@ -1,4 +1,4 @@
-//! Our types to Vulkan's, and back.
+//! Converts between this crate's types and Vulkan's.
 
 use std::ffi::{CStr, CString, FromBytesUntilNulError};
 
@@ -6,7 +6,7 @@ use ash::vk;
 
 use crate::{Compare, Error, Filter, Format, Layout, Result, Version};
 
-/// Names what a failed Vulkan call was for.
+/// Turns a Vulkan result into an [`Error`] that names the failed action.
 pub(super) trait During<T> {
     fn during(self, action: &'static str) -> Result<T>;
 }
@@ -128,7 +128,7 @@ pub(super) fn unpack_version(packed: u32) -> Version {
     Version::new(major, minor, vk::api_version_patch(packed))
 }
 
-/// Names come from files, and may hold a NUL.
+/// Replaces any NUL, since names come from files.
 pub(super) fn c_string(text: &str) -> CString {
     CString::new(text.replace('\0', " ")).unwrap_or_default()
 }

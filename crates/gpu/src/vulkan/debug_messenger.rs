@@ -44,7 +44,7 @@ unsafe extern "system" fn callback(
             log.record(Entry::Printed, text.trim_end());
             tracing::info!(target: "shader", "{}", text.trim_end());
         } else if !kind.contains(Kind::VALIDATION) || severity == Severity::INFO {
-            // The loader's remarks on other people's drivers, and hints on speed.
+            // These are the loader's remarks on installed drivers, and performance hints.
             tracing::debug!(target: "vulkan", "{message}");
         } else if severity.contains(Severity::ERROR) {
             log.record(Entry::Error, &message);

@@ -1,4 +1,4 @@
-//! The handle through which everything else is made.
+//! The device, through which all resources are made.
 
 use std::sync::Arc;
 
@@ -15,7 +15,7 @@ use crate::{
     hidden_gpu,
 };
 
-/// A started GPU. Clones share it, and it lives until the last resource is dropped.
+/// A logical device. Clones share the device, which lives until its last resource is dropped.
 #[derive(Clone)]
 pub struct Device {
     pub(super) command_allocators: Arc<CommandAllocatorPool>,
@@ -59,17 +59,18 @@ impl Device {
         Ok(Self { context, command_allocators: Arc::default() })
     }
 
-    /// The adapter that it runs on.
+    /// The adapter that the device runs on.
     pub fn adapter(&self) -> &Adapter {
         &self.context.adapter
     }
 
-    /// Whether `feature` is enabled, as all that the adapter has are unless they say otherwise.
+    /// Whether `feature` is enabled. Each feature that the adapter has is enabled, unless its
+    /// documentation says otherwise.
     pub fn supports(&self, feature: Feature) -> bool {
         self.context.supports(feature)
     }
 
-    /// The adapter's memory, with this process's present budget and use.
+    /// The adapter's memory heaps, with this process's current budget and use.
     pub fn heaps(&self) -> Vec<Heap> {
         let context = &self.context;
         physical_device::heaps(
@@ -85,12 +86,12 @@ impl Device {
         self.context.pipeline_cache.save();
     }
 
-    /// Whether `queue` is one of its own, rather than another name for the graphics queue.
+    /// Whether `queue` is a separate queue, rather than another name for the graphics queue.
     pub fn has_dedicated_queue(&self, queue: Queue) -> bool {
         queue == Queue::Graphics || self.context.queues.index(queue) != 0
     }
 
-    /// Makes it fail with [`Error::DeviceLost`] from now on, in order to test recovery.
+    /// Makes the device fail with [`Error::DeviceLost`] from now on, in order to test recovery.
     pub fn simulate_loss(&self) {
         self.context.simulates_loss.store(true, std::sync::atomic::Ordering::Relaxed);
     }
@@ -127,7 +128,7 @@ impl Device {
         self.context.bindless.used_slots()
     }
 
-    /// The memory taken from the driver, of which resources are given parts.
+    /// The memory that is allocated from the driver. Resources are suballocated from it.
     pub fn reserved_memory_bytes(&self) -> u64 {
         self.context.allocator.lock().capacity()
     }

@@ -1,4 +1,4 @@
-//! What can be learnt about why a device was lost.
+//! Breadcrumbs and fault reports, which tell why a device was lost.
 
 use std::ffi::CStr;
 use std::fmt;
@@ -12,16 +12,18 @@ use super::convert;
 use crate::{Buffer, Device, Error, Feature, Memory, Result};
 
 const PASSES_IN_REPORT: usize = 8;
-/// Passes beyond these in one list leave no mark.
+/// A list's passes beyond this number write no marker.
 const MAX_MARKERS: usize = 4096;
 
-/// The names of a list's passes and, under validation, a word that the GPU sets as it begins each.
+/// The names of a list's passes and, under validation, a marker that the GPU writes as it begins
+/// each pass.
 pub(super) struct Breadcrumbs {
-    /// Each name ends with a NUL.
+    /// The passes' names, each ending with a NUL.
     names: String,
     count: usize,
     markers: Option<Buffer>,
-    /// What a mark is set to. It changes with each list, so that the marks need no clearing.
+    /// The value that a marker is set to. The value changes with each list, so the markers need no
+    /// clearing.
     serial: u32,
 }
 
@@ -38,7 +40,7 @@ impl Breadcrumbs {
         (self.count, self.serial) = (0, self.serial.wrapping_add(1));
     }
 
-    /// Returns the name as Vulkan takes it.
+    /// Records the start of a pass, and returns its name as a C string.
     pub fn begin_pass(&mut self, commands: vk::CommandBuffer, name: &str) -> &CStr {
         let start = self.names.len();
         self.names.extend(name.split('\0').chain(["\0"]));
@@ -53,7 +55,7 @@ impl Breadcrumbs {
         CStr::from_bytes_until_nul(&self.names.as_bytes()[start..]).unwrap_or_default()
     }
 
-    /// Those that began, where that is known, and otherwise all.
+    /// The passes that the GPU began or, with no markers, all the passes.
     pub fn passes(&self) -> Vec<String> {
         let markers =
             self.markers.as_ref().and_then(|markers| markers.read::<u32>(0, MAX_MARKERS).ok());
@@ -72,9 +74,11 @@ impl Breadcrumbs {
 #[non_exhaustive]
 pub struct LossReport {
     /// The last [labelled](crate::CommandList::labelled) passes of each queue, oldest first. Under
-    /// validation they are those that the GPU began, and otherwise those that it was given.
+    /// validation these are the passes that the GPU began, and otherwise the passes that were
+    /// submitted.
     pub passes: Vec<String>,
-    /// The driver's own account, where it has [`Feature::DeviceFault`] and the loss is real.
+    /// The driver's own report, if the device has [`Feature::DeviceFault`] and the loss is not
+    /// simulated.
     pub fault: Option<String>,
 }
 
@@ -86,7 +90,8 @@ impl fmt::Display for LossReport {
 }
 
 impl Device {
-    /// What led up to [`Error::DeviceLost`], once that has been returned. It is also logged.
+    /// What led up to [`Error::DeviceLost`], once a call has returned that error. The report is
+    /// also logged.
     pub fn loss_report(&self) -> Option<LossReport> {
         self.context.loss.get().cloned()
     }

@@ -10,7 +10,7 @@ use bytemuck::{Pod, Zeroable};
 use crate::error::{require, require_support};
 use crate::{BufferSlice, Feature, MAX_WORKGROUPS, Rendering, Result};
 
-/// The most workgroups in all that every adapter with mesh shaders accepts.
+/// The largest total of workgroups that every adapter with mesh shaders accepts.
 const MAX_MESH_WORKGROUPS: u64 = 1 << 22;
 
 /// One draw of [`Rendering::draw_indirect`].
@@ -45,12 +45,12 @@ pub struct Indirect<'a> {
 }
 
 impl<'a> Indirect<'a> {
-    /// `draws` sets of arguments, tightly packed.
+    /// Reads `draws` sets of arguments, tightly packed.
     pub fn new(arguments: impl Into<BufferSlice<'a>>, draws: u32) -> Self {
         Self { arguments: arguments.into(), draws, count: None }
     }
 
-    /// Draws only as many as the `u32` at the start of `count` says.
+    /// Limits the number of draws to the `u32` at the start of `count`.
     #[must_use]
     pub fn counted_by(self, count: impl Into<BufferSlice<'a>>) -> Self {
         Self { count: Some(count.into()), ..self }
@@ -70,11 +70,11 @@ enum DrawKind {
     Meshes,
 }
 
-/// How far draws of one kind may count with the state that is bound.
+/// The vertex, index and instance counts that the bound state allows for one kind of draw.
 #[derive(Clone, Copy)]
 pub(super) struct DrawLimits {
     kind: DrawKind,
-    /// Vertices or indices.
+    /// The number of vertices or indices.
     elements: u32,
     instances: u32,
 }
@@ -180,17 +180,19 @@ impl Rendering<'_> {
         Ok(())
     }
 
-    /// Draws what [`DrawArguments`] in a buffer say. They are trusted, as shaders are.
+    /// Draws with [`DrawArguments`] from a buffer. The arguments are trusted, as shaders are.
     pub fn draw_indirect<'b>(&mut self, draws: impl Into<Indirect<'b>>) -> Result<()> {
         self.indirect(DrawKind::Vertices, draws.into(), size_of::<DrawArguments>() as u32)
     }
 
-    /// Draws what [`DrawIndexedArguments`] in a buffer say. They are trusted, as shaders are.
+    /// Draws with [`DrawIndexedArguments`] from a buffer. The arguments are trusted, as shaders
+    /// are.
     pub fn draw_indexed_indirect<'b>(&mut self, draws: impl Into<Indirect<'b>>) -> Result<()> {
         self.indirect(DrawKind::Indices, draws.into(), size_of::<DrawIndexedArguments>() as u32)
     }
 
-    /// Runs as many workgroups as each three `u32` in a buffer say. They are trusted, as shaders are.
+    /// Draws meshes, with three `u32` workgroup counts from a buffer for each draw. The counts are
+    /// trusted, as shaders are.
     pub fn draw_meshes_indirect<'b>(&mut self, draws: impl Into<Indirect<'b>>) -> Result<()> {
         self.indirect(DrawKind::Meshes, draws.into(), size_of::<[u32; 3]>() as u32)
     }
@@ -305,7 +307,8 @@ impl Rendering<'_> {
             require!(bytes.is_some(), "the pipeline \"{name}\" needs vertex buffer {slot}");
             let capacity = clamped(bytes.unwrap_or(0) / u64::from(stride));
             if let Some(divisor) = divisor {
-                // The first instance is an element's number, and only those after it are divided.
+                // The first instance indexes the buffer directly, and the divisor applies only to
+                // the instances after it.
                 let needed = instances.start.saturating_add(length(&instances).div_ceil(divisor));
                 require!(
                     needed <= capacity,

@@ -11,13 +11,14 @@ use parking_lot::RwLock;
 
 static LOCK: RwLock<()> = RwLock::new(());
 
-/// For calls that load or unload a driver, or make or destroy an instance or a device.
+/// Runs a call that loads or unloads a driver, or makes or destroys an instance or a device.
 pub(super) fn exclusive<T>(call: impl FnOnce() -> T) -> T {
     let _guard = LOCK.write();
     call()
 }
 
-/// For calls that may reach the driver's ray tracer or the loader's list. Any number run at once.
+/// Runs a call that may reach the driver's ray tracer or the loader's list of devices. Any number
+/// of these run at once.
 pub(super) fn shared<T>(call: impl FnOnce() -> T) -> T {
     let _guard = LOCK.read();
     call()

@@ -88,7 +88,8 @@ impl FeatureFlags {
         flags
     }
 
-    /// The structures of `version`, and of the extensions behind `features`.
+    /// Builds the `pNext` chain of the feature structures of `version`, and of the extensions
+    /// behind `features`.
     pub fn chain(
         &mut self,
         version: Version,
@@ -150,7 +151,7 @@ impl FeatureFlags {
                 vec![&mut v12.vulkan_memory_model, &mut v12.vulkan_memory_model_device_scope]
             }
             Feature::SubgroupArithmetic => vec![&mut v12.shader_subgroup_extended_types],
-            // A property and a bare extension, with no flag to set.
+            // One is a property and the other a bare extension, so neither has a flag to set.
             Feature::SubgroupShuffles | Feature::ConservativeRasterization => vec![],
             Feature::ClipDistance => vec![&mut v10.shader_clip_distance],
             Feature::CullDistance => vec![&mut v10.shader_cull_distance],

@@ -1,4 +1,4 @@
-//! The pipeline that draws.
+//! Creates graphics pipelines.
 
 use std::sync::Arc;
 
@@ -20,7 +20,7 @@ pub struct GraphicsPipeline(pub(super) Arc<OwnedGraphicsPipeline>);
 pub(super) struct OwnedGraphicsPipeline {
     pub base: OwnedPipeline,
     pub signature: Signature,
-    /// The stride of each, and the divisor of those that advance with instances.
+    /// The stride of each vertex buffer, and its divisor if it advances per instance.
     pub vertex_buffers: Vec<(u32, Option<u32>)>,
     pub has_mesh_shader: bool,
     pub viewports: u32,
@@ -29,7 +29,7 @@ pub(super) struct OwnedGraphicsPipeline {
 }
 
 impl GraphicsPipeline {
-    /// The builder has passed its checks.
+    /// Creates the pipeline. The builder must have checked the description.
     pub(crate) fn compile(
         device: &Device,
         builder: &GraphicsPipelineBuilder,

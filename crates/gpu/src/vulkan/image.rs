@@ -28,9 +28,9 @@ pub(super) struct OwnedImage {
     sampled_slot: Option<u32>,
     storage_slots: Vec<u32>,
     allocation: Allocation,
-    /// The swapchain that `raw` belongs to, if it is not ours to destroy.
+    /// The swapchain that owns `raw` and destroys it, if the image is a swapchain's.
     pub owner: Option<Arc<dyn Any + Send + Sync>>,
-    /// Of a swapchain's image. At any other time the driver may have freed it.
+    /// Whether a swapchain image is acquired. At any other time the driver may have freed it.
     pub is_acquired: AtomicBool,
 }
 
@@ -64,12 +64,12 @@ impl Image {
         image.finish(name)
     }
 
-    /// Its size, format and usage.
+    /// The image's size, format and usage.
     pub fn desc(&self) -> &ImageDesc {
         &self.0.desc
     }
 
-    /// Its index among the bindless table's sampled images, if it has that usage.
+    /// The image's index among the bindless table's sampled images, if it has that usage.
     pub fn sampled_index(&self) -> Option<u32> {
         self.0.sampled_slot
     }
@@ -100,7 +100,7 @@ impl OwnedImage {
         }
     }
 
-    /// Gives an image that has its memory the views and slots that its usage calls for.
+    /// Creates the views and bindless slots that the image's usage calls for. Memory must be bound.
     pub fn finish(mut self, name: &str) -> Result<Image> {
         self.context.name(self.raw, name);
         let ImageDesc { levels, usage, .. } = self.desc;
@@ -131,7 +131,7 @@ impl OwnedImage {
         self.context.bindless.insert(table, descriptor)
     }
 
-    /// The image must have the level and the layers, and a usage as some kind of attachment.
+    /// A view for rendering. The image must have the level, the layers and an attachment usage.
     pub fn attachment_view(&self, level: u32, layers: Range<u32>) -> Result<vk::ImageView> {
         use vk::ImageViewType as Type;
         let ty = if layers.len() == 1 { Type::TYPE_2D } else { Type::TYPE_2D_ARRAY };
@@ -158,7 +158,7 @@ impl OwnedImage {
         Ok(raw)
     }
 
-    /// Colour or depth: what shaders and buffers see.
+    /// The colour or depth aspect, which is what shaders and buffer copies see.
     pub fn main_aspect(&self) -> vk::ImageAspectFlags {
         self.aspects() & !vk::ImageAspectFlags::STENCIL
     }

@@ -27,7 +27,7 @@ impl Loader {
         // SAFETY: the system's Vulkan loader is trusted, and `entry` keeps it loaded.
         let entry = unsafe { ash::Entry::load() }
             .map_err(|cause| Error::NoLoader { cause: cause.to_string() })?;
-        // Unloading the loader unloads drivers too, and would do so out of turn.
+        // The loader stays loaded, since unloading it would unload drivers outside the driver lock.
         static KEPT: OnceLock<ash::Entry> = OnceLock::new();
         KEPT.get_or_init(|| entry.clone());
         // SAFETY: the query takes no arguments.
@@ -56,11 +56,11 @@ impl Loader {
 pub(super) struct Instance {
     pub raw: ash::Instance,
     pub has_debug_utils: bool,
-    /// Those of its extensions that have to do with surfaces.
+    /// The enabled extensions that have to do with surfaces.
     #[cfg_attr(not(feature = "window"), expect(dead_code))]
     pub surface_extensions: Vec<&'static CStr>,
     pub validates: bool,
-    /// The layer rewrites shaders, and reads their reports after each submission.
+    /// Whether the layer instruments shaders, and reads their reports after each submission.
     pub instruments_shaders: bool,
     messenger: Option<(ext::debug_utils::Instance, vk::DebugUtilsMessengerEXT)>,
     /// The callback points here until the instance is destroyed.
@@ -148,7 +148,7 @@ impl Instance {
         }
         let listens = validate && has_debug_utils;
         if listens {
-            // Covers the creation and destruction of the instance itself.
+            // This messenger covers the creation and destruction of the instance itself.
             info = info.push_next(&mut messenger_info);
         }
         if checks_synchronization {

@@ -17,7 +17,7 @@ pub(super) fn adapters(instance: &Instance) -> Result<(Vec<vk::PhysicalDevice>, 
     // SAFETY: the instance is alive.
     let physical =
         match driver_lock::exclusive(|| unsafe { instance.raw.enumerate_physical_devices() }) {
-            // How the loader reports that every driver came back empty-handed.
+            // The loader returns this code when no driver found a device.
             Err(vk::Result::ERROR_INITIALIZATION_FAILED) => Vec::new(),
             result => result.during("list its devices")?,
         };

@@ -1,4 +1,4 @@
-//! What every pipeline has, and the compute pipeline.
+//! The state that all pipelines share, and the creation of compute pipelines.
 
 use std::ffi::CString;
 use std::sync::Arc;
@@ -21,13 +21,13 @@ pub(super) struct OwnedPipeline {
     pub context: Arc<Context>,
     pub raw: vk::Pipeline,
     pub name: String,
-    /// What its shaders read.
+    /// The sizes of the blocks that the pipeline's shaders read.
     pub push_constant_bytes: u32,
     pub parameter_bytes: u32,
 }
 
 impl ComputePipeline {
-    /// The program has passed the builder's checks.
+    /// Creates the pipeline. The builder must have checked the description.
     pub(crate) fn compile(device: &Device, program: &Program) -> Result<Self> {
         let context = &device.context;
         let pipeline = OwnedPipeline::new(context, program, |stages| {

@@ -15,7 +15,7 @@ pub(super) struct PipelineCache {
     device: Arc<LogicalDevice>,
     pub raw: vk::PipelineCache,
     file: Option<CacheFile>,
-    /// The hash of what the file is known to hold.
+    /// The hash of the data that the file is known to hold.
     saved: AtomicU64,
 }
 

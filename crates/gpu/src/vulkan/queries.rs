@@ -9,17 +9,17 @@ use super::query_pool::QueryPool;
 use crate::error::{require, require_support};
 use crate::{CommandList, Device, Error, Feature, Queue, Rendering, Result};
 
-/// A series of readings of the GPU's clock.
+/// A series of GPU timestamps.
 pub struct Timestamps(pub(super) QueryPool);
 
 impl Timestamps {
-    /// Room for `capacity` readings.
+    /// Makes a series with room for `capacity` timestamps.
     pub fn new(device: &Device, capacity: u32) -> Result<Self> {
         QueryPool::new(&device.context, vk::QueryType::TIMESTAMP, Count::empty(), capacity)
             .map(Self)
     }
 
-    /// How many readings it has room for.
+    /// How many timestamps the series has room for.
     pub fn capacity(&self) -> u32 {
         self.0.capacity
     }
@@ -29,19 +29,20 @@ impl Timestamps {
         self.0.reset()
     }
 
-    /// The readings, from an arbitrary origin, or `None` until all are taken. A clock of few
-    /// bits starts again at zero now and then.
+    /// The timestamps, from an arbitrary origin, or `None` until all are written. A clock with few
+    /// bits wraps around to zero.
     pub fn read(&self) -> Result<Option<Vec<Duration>>> {
         Ok(self.0.read()?.map(|all| all.into_iter().map(|[ticks]| self.time(ticks)).collect()))
     }
 
-    /// The last of those readings.
+    /// The last timestamp, or `None` until all are written.
     pub fn last(&self) -> Result<Option<Duration>> {
         Ok(self.0.read()?.and_then(|mut all| all.pop()).map(|[ticks]| self.time(ticks)))
     }
 
     fn time(&self, ticks: u64) -> Duration {
-        // In fixed point, since some clocks count from 1970 and outgrow an f64's precision.
+        // The product is in fixed point, since some clocks count from 1970 and outgrow an f64's
+        // precision.
         let period = (f64::from(self.0.context.limits.timestamp_period) * 65_536.0) as u128;
         Duration::from_nanos(((u128::from(ticks) * period) >> 16) as u64)
     }
@@ -52,7 +53,7 @@ impl Timestamps {
 pub struct OcclusionQueries(pub(super) QueryPool);
 
 impl OcclusionQueries {
-    /// Room for `capacity` counts.
+    /// Makes a series with room for `capacity` counts.
     pub fn new(device: &Device, capacity: u32) -> Result<Self> {
         QueryPool::new(&device.context, vk::QueryType::OCCLUSION, Count::empty(), capacity)
             .map(Self)
@@ -75,15 +76,15 @@ impl OcclusionQueries {
 pub struct Statistics {
     /// The vertices read.
     pub vertices: u64,
-    /// The points, lines and triangles made of them.
+    /// The points, lines and triangles assembled.
     pub primitives: u64,
-    /// The runs of the vertex shader.
+    /// The invocations of the vertex shader.
     pub vertex_invocations: u64,
     /// The primitives left after clipping.
     pub clipped_primitives: u64,
-    /// The runs of the fragment shader.
+    /// The invocations of the fragment shader.
     pub fragment_invocations: u64,
-    /// The threads of compute shaders.
+    /// The invocations of compute shaders.
     pub compute_invocations: u64,
 }
 
@@ -91,7 +92,7 @@ pub struct Statistics {
 pub struct StatisticsQueries(pub(super) QueryPool);
 
 impl StatisticsQueries {
-    /// Room for `capacity` sets of statistics.
+    /// Makes a series with room for `capacity` sets of statistics.
     pub fn new(device: &Device, capacity: u32) -> Result<Self> {
         device.context.require(Feature::PipelineStatistics)?;
         let counts = Count::INPUT_ASSEMBLY_VERTICES

@@ -1,4 +1,4 @@
-//! What every kind of query shares: a pool that is filled in order and emptied by the CPU.
+//! The query pool behind every kind of query. It is filled in order, and reset by the CPU.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use crate::deletion_queue::Ticket;
 use crate::error::require;
 use crate::{CommandList, Result};
 
-/// A few take no memory from the heap.
+/// The results of a pool's queries. One or two results need no heap allocation.
 type Values<const N: usize> = SmallVec<[[u64; N]; 2]>;
 
 pub(super) struct QueryPool {
@@ -21,7 +21,7 @@ pub(super) struct QueryPool {
     statistics: vk::QueryPipelineStatisticFlags,
     pub capacity: u32,
     used: u32,
-    /// The lists that have recorded to it since it was emptied.
+    /// The lists that have recorded to the pool since it was reset.
     users: Vec<Ticket>,
 }
 
@@ -53,7 +53,7 @@ impl QueryPool {
         })
     }
 
-    /// Never waits: a pool that is still in use is left to its work, and replaced.
+    /// Resets the pool without waiting. A pool that is still in use is dropped and replaced.
     pub fn reset(&mut self) -> Result<()> {
         if self.is_in_use()? {
             *self = Self::new(&self.context, self.ty, self.statistics, self.capacity)?;

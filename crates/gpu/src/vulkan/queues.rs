@@ -1,4 +1,4 @@
-//! The device's queues, one for each family in use, each with a timeline.
+//! The device's queues: one for each queue family in use, each with a timeline semaphore.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -21,16 +21,16 @@ pub(super) struct DeviceQueue {
     submitted: AtomicU64,
 }
 
-/// The graphics queue comes first.
+/// All of a device's queues. The graphics queue comes first.
 pub(super) struct Queues {
     device: Arc<LogicalDevice>,
-    /// Tells its submissions from those of other devices.
+    /// Tells this device's submissions from those of other devices.
     device_id: u64,
     families: QueueFamilies,
     pub all: Vec<DeviceQueue>,
 }
 
-/// What a submission waits for and signals, beside its own timeline.
+/// The semaphores that a submission waits for and signals, beside its queue's timeline.
 #[derive(Default)]
 pub(super) struct SubmitSemaphores<'a> {
     pub after: &'a [Submission],
@@ -103,7 +103,7 @@ impl Queues {
         Ok(progress)
     }
 
-    /// Where the timelines will be once all that has been submitted is done.
+    /// The values that the timelines will have once all submitted work is done.
     #[cfg(feature = "window")]
     pub fn submitted(&self) -> TimelineValues {
         let value = |queue: &DeviceQueue| queue.submitted.load(Ordering::Acquire);

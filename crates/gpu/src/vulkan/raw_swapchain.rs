@@ -27,7 +27,8 @@ pub(super) struct SwapchainImage {
 }
 
 impl RawSwapchain {
-    /// `old` is retired even if this fails. It is `None` if the window changed again meanwhile.
+    /// Creates a swapchain, or returns `None` if the window changed again meanwhile. `old` is
+    /// retired even if this fails.
     pub fn new(
         context: &Arc<Context>,
         surface: &Arc<Surface>,

@@ -16,7 +16,7 @@ pub struct Region<'a> {
 }
 
 impl Image {
-    /// All of one mip level.
+    /// The region that covers one whole mip level.
     pub fn level(&self, level: u32) -> Region<'_> {
         Region { image: self, level, origin: [0; 3], extent: self.desc().level_extent(level) }
     }
@@ -29,20 +29,21 @@ impl<'a> From<&'a Image> for Region<'a> {
 }
 
 impl Region<'_> {
-    /// Only `extent` texels, from `origin`.
+    /// Narrows the region to `extent` texels from `origin`.
     #[must_use]
     pub fn part(self, origin: [u32; 3], extent: [u32; 3]) -> Self {
         Self { origin, extent, ..self }
     }
 
-    /// Only one layer, or one slice of a 3D image.
+    /// Narrows the region to one layer, or to one slice of a 3D image.
     #[must_use]
     pub fn layer(mut self, layer: u32) -> Self {
         (self.origin[2], self.extent[2]) = (layer, 1);
         self
     }
 
-    /// A level of a layer has one layout, so it cannot be both copied from and copied to.
+    /// Whether the regions share a subresource. A subresource has one layout, so it cannot be both
+    /// the source and the destination of a copy.
     pub(super) fn shares_layout_with(&self, other: &Self) -> bool {
         let [a, b] =
             [self, other].map(|region| region.origin[2]..region.origin[2] + region.extent[2]);

@@ -1,4 +1,4 @@
-//! The state that draws use: the pipeline, its buffers, and the settings that it leaves open.
+//! The state that draws use: the pipeline, its buffers and its dynamic state.
 
 use ash::vk;
 use bytemuck::NoUninit;
@@ -23,7 +23,8 @@ pub enum IndexType {
     U32,
 }
 
-/// A command list while it draws. It starts with nothing bound, and one viewport over its area.
+/// A command list inside a render pass. The pass starts with nothing bound, and with one viewport
+/// over its area.
 pub struct Rendering<'a> {
     pub(super) commands: &'a mut CommandList,
     pub(super) signature: Signature,
@@ -35,7 +36,7 @@ pub struct Rendering<'a> {
     pub(super) parameter_bytes: u32,
     /// How many viewports have been given a value.
     viewports: u32,
-    /// What draws may reach without the state being checked again.
+    /// The counts that draws may reach before the bound state must be checked again.
     pub(super) draw_limits: Option<DrawLimits>,
 }
 
@@ -189,7 +190,7 @@ impl Rendering<'_> {
         Ok(())
     }
 
-    /// Keeps the drawing of viewport number `index` to `size` pixels from `origin`.
+    /// Sets the scissor rectangle of viewport number `index` to `size` pixels from `origin`.
     pub fn set_scissor(&mut self, index: u32, origin: [u32; 2], size: [u32; 2]) -> Result<()> {
         self.check_viewport(index)?;
         // Drawing outside the rendering's area would write outside the attachments.
@@ -202,7 +203,7 @@ impl Rendering<'_> {
         Ok(())
     }
 
-    /// Needs [`Dynamic::CULL`].
+    /// Sets the culled faces and the front face. The pipeline needs [`Dynamic::CULL`].
     pub fn set_cull(&mut self, cull: Cull, front_face: Winding) -> Result<()> {
         let (vk, raw) = self.for_dynamic(Dynamic::CULL)?;
         // SAFETY: the bound pipeline leaves these open.
@@ -213,7 +214,7 @@ impl Rendering<'_> {
         Ok(())
     }
 
-    /// Needs [`Dynamic::DEPTH_TEST`].
+    /// Sets the depth comparison and depth writes. The pipeline needs [`Dynamic::DEPTH_TEST`].
     pub fn set_depth_test(&mut self, compare: Compare, write: bool) -> Result<()> {
         let (vk, raw) = self.for_dynamic(Dynamic::DEPTH_TEST)?;
         // SAFETY: the bound pipeline leaves these open.
@@ -224,7 +225,7 @@ impl Rendering<'_> {
         Ok(())
     }
 
-    /// Needs [`Dynamic::DEPTH_BIAS`].
+    /// Sets the depth bias. The pipeline needs [`Dynamic::DEPTH_BIAS`].
     pub fn set_depth_bias(&mut self, constant: f32, slope: f32) -> Result<()> {
         let (vk, raw) = self.for_dynamic(Dynamic::DEPTH_BIAS)?;
         // SAFETY: the bound pipeline leaves this open.
@@ -232,7 +233,7 @@ impl Rendering<'_> {
         Ok(())
     }
 
-    /// Needs [`Dynamic::STENCIL_REFERENCE`].
+    /// Sets the stencil reference of both faces. The pipeline needs [`Dynamic::STENCIL_REFERENCE`].
     pub fn set_stencil_reference(&mut self, reference: u8) -> Result<()> {
         let (vk, raw) = self.for_dynamic(Dynamic::STENCIL_REFERENCE)?;
         // SAFETY: the bound pipeline leaves this open.
@@ -246,7 +247,7 @@ impl Rendering<'_> {
         Ok(())
     }
 
-    /// Needs [`Dynamic::BLEND_CONSTANT`].
+    /// Sets the blend constant. The pipeline needs [`Dynamic::BLEND_CONSTANT`].
     pub fn set_blend_constant(&mut self, color: [f32; 4]) -> Result<()> {
         let (vk, raw) = self.for_dynamic(Dynamic::BLEND_CONSTANT)?;
         // SAFETY: the bound pipeline leaves this open.
@@ -254,7 +255,7 @@ impl Rendering<'_> {
         Ok(())
     }
 
-    /// Needs [`Dynamic::LINE_WIDTH`].
+    /// Sets the width of lines, in pixels. The pipeline needs [`Dynamic::LINE_WIDTH`].
     pub fn set_line_width(&mut self, width: f32) -> Result<()> {
         let (vk, raw) = self.for_dynamic(Dynamic::LINE_WIDTH)?;
         // SAFETY: the bound pipeline leaves this open, which needs wide lines.
@@ -273,7 +274,7 @@ impl Rendering<'_> {
         Ok(())
     }
 
-    /// Gives the whole area to those of the first `count` viewports that have no value yet.
+    /// Sets each of the first `count` viewports that has no value yet to the whole area.
     fn fill_viewports(&mut self, count: u32) {
         let [width, height] = self.size.map(|side| side as f32);
         let viewport = [vk::Viewport::default().width(width).height(height).max_depth(1.0)];

@@ -9,7 +9,7 @@ use super::context::Context;
 use super::convert::{self, During};
 use crate::{Device, Feature, Filter, Result, SamplerDesc, Wrap};
 
-/// A way of sampling textures.
+/// A texture sampler.
 pub struct Sampler {
     context: Arc<Context>,
     raw: vk::Sampler,
@@ -17,7 +17,7 @@ pub struct Sampler {
 }
 
 impl Sampler {
-    /// A sampler. Anisotropy is lowered to what the adapter can do.
+    /// Makes a sampler. Anisotropy is lowered to what the adapter supports.
     pub fn new(device: &Device, desc: &SamplerDesc) -> Result<Self> {
         let context = &device.context;
         let wrap = |wrap| match wrap {
@@ -35,7 +35,8 @@ impl Sampler {
         let (mipmap_mode, max_lod) = match desc.mipmap {
             Some(Filter::Linear) => (vk::SamplerMipmapMode::LINEAR, vk::LOD_CLAMP_NONE),
             Some(Filter::Nearest) => (vk::SamplerMipmapMode::NEAREST, vk::LOD_CLAMP_NONE),
-            // The specification's recipe: level 0 alone, while still telling minification apart.
+            // The specification gives this way to use level 0 alone, while still telling
+            // minification from magnification.
             None => (vk::SamplerMipmapMode::NEAREST, 0.25),
         };
         let anisotropic = context.adapter.supports(Feature::AnisotropicFiltering);
@@ -68,7 +69,7 @@ impl Sampler {
         Ok(Self { context: Arc::clone(context), raw, slot })
     }
 
-    /// Its index among the bindless table's samplers.
+    /// The sampler's index among the bindless table's samplers.
     pub fn index(&self) -> u32 {
         self.slot
     }

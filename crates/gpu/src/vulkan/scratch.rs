@@ -10,7 +10,7 @@ use crate::deletion_queue::Ticket;
 use crate::{Buffer, BufferAddress, BufferSlice, MAX_PARAMETER_BYTES, Memory, Result};
 
 const PAGE_BYTES: u64 = 128 << 10;
-/// Suits uniforms on every adapter, and so anything else.
+/// This alignment suits uniform buffers on every adapter, and so every other use too.
 const ALIGNMENT: u64 = 256;
 const SETS_IN_POOL: u32 = 32;
 
@@ -25,7 +25,7 @@ pub struct Scratch {
 }
 
 impl Scratch {
-    /// Where shaders find the values.
+    /// The device address of the values.
     pub fn address(&self) -> BufferAddress {
         self.buffer.address().offset(self.offset)
     }
@@ -42,7 +42,7 @@ pub(super) struct ScratchMemory {
     pages: Vec<Buffer>,
     page: usize,
     offset: u64,
-    /// The set that shows the present page to shaders, once one is needed.
+    /// The descriptor set for the current page, once one is needed.
     page_set: Option<vk::DescriptorSet>,
     pools: Vec<vk::DescriptorPool>,
     sets: Vec<vk::DescriptorSet>,
@@ -55,7 +55,8 @@ impl ScratchMemory {
         Self { context: Arc::clone(context), pages, page, offset, page_set, pools, sets, used_sets }
     }
 
-    /// Starts again, once the list's work has finished. Pages that it did not reach are given back.
+    /// Resets the memory once the list's work has finished. Pages that the list did not reach are
+    /// freed.
     pub fn clear(&mut self) {
         self.pages.truncate(self.page + 1);
         (self.page, self.offset, self.page_set, self.used_sets) = (0, 0, None, 0);
@@ -99,7 +100,8 @@ impl ScratchMemory {
         Ok(set)
     }
 
-    /// Writes to a page that has `reserved` bytes from there on, and returns the offset.
+    /// Writes `bytes` at an offset that has `reserved` bytes of the page after it, and returns that
+    /// offset.
     fn write(&mut self, bytes: &[u8], reserved: u64) -> Result<u64> {
         let fits = |page: Option<&Buffer>, offset| {
             page.is_some_and(|page| offset + reserved <= page.size())

@@ -1,4 +1,4 @@
-//! A window as Vulkan sees it.
+//! The Vulkan surface of a window.
 
 use std::ffi::CStr;
 use std::sync::Arc;
@@ -39,7 +39,7 @@ pub(super) struct Surface {
     pub raw: vk::SurfaceKHR,
     functions: khr::surface::Instance,
     pub instance: Arc<Instance>,
-    /// Kept open until the surface is destroyed. A headless surface has none.
+    /// The window stays open until the surface is destroyed. A headless surface has no window.
     _window: Option<Arc<dyn Window>>,
 }
 
@@ -97,7 +97,7 @@ impl Surface {
         });
     }
 
-    /// `family` is one of the adapter's.
+    /// Whether queue `family`, which must be one of the adapter's, can present to the surface.
     pub fn takes_images_from(&self, physical: vk::PhysicalDevice, family: u32) -> bool {
         // SAFETY: the adapter has this family, and shares the surface's instance.
         let is_supported = unsafe {
@@ -140,7 +140,7 @@ impl Surface {
         let offered =
             unsafe { self.functions.get_physical_device_surface_formats(physical, self.raw) }
                 .during("list surface formats")?;
-        // Some drivers list these although the extension that allows them is off.
+        // Some drivers list HDR colour spaces although the extension that allows them is off.
         let allows_hdr =
             self.instance.surface_extensions.contains(&ext::swapchain_colorspace::NAME);
         Ok(swapchain_config::best_formats(|space, format| {

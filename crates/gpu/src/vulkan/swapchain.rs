@@ -1,4 +1,4 @@
-//! Images that are shown in a window.
+//! The swapchain: acquiring, presenting and rebuilding.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -20,7 +20,7 @@ use crate::{
 /// A hidden window may never give an image back, and its events must still be handled.
 const ACQUIRE_TIMEOUT_NS: u64 = 100_000_000;
 
-/// A window's images. It rebuilds itself when the window changes.
+/// A window's images. The swapchain rebuilds itself when the window changes.
 pub struct Swapchain {
     device: Device,
     surface: Arc<Surface>,
@@ -29,7 +29,7 @@ pub struct Swapchain {
     window_size: [u32; 2],
     stale: bool,
     simulates_loss: bool,
-    /// From acquiring until presenting.
+    /// The image that has been acquired and not yet presented.
     acquired_image: Option<Image>,
     raw_swapchain: Option<Arc<RawSwapchain>>,
     images: Vec<SwapchainImage>,
@@ -53,7 +53,8 @@ impl Device {
         Self::with_surface(options, Surface::with_instance(Some(window), options)?)
     }
 
-    /// Starts the best adapter that can present to nothing, so that a frame loop runs with no display.
+    /// Starts the best adapter that has a headless surface, so that a frame loop runs with no
+    /// display.
     pub fn with_headless_surface(options: &DeviceOptions) -> Result<(Self, Swapchain)> {
         Self::with_surface(options, Surface::with_instance(None, options)?)
     }
@@ -67,7 +68,7 @@ impl Device {
 }
 
 impl Swapchain {
-    /// The images of a further window, on a device from [`Device::with_window`].
+    /// Makes a swapchain for a further window, on a device from [`Device::with_window`].
     pub fn new(device: &Device, window: Arc<dyn Window>) -> Result<Self> {
         Self::on(device, Surface::new(Arc::clone(&device.context.raw.instance), Some(window))?)
     }
@@ -93,7 +94,7 @@ impl Swapchain {
         })
     }
 
-    /// What its surface offers now.
+    /// What the swapchain's surface offers now.
     pub fn support(&self) -> Result<SurfaceSupport> {
         Ok(self.surface.offer(self.device.context.physical, self.device.adapter())?.support)
     }
@@ -113,17 +114,17 @@ impl Swapchain {
         self.config.mode
     }
 
-    /// The format of its images.
+    /// The format of the swapchain's images.
     pub fn format(&self) -> Format {
         self.config.format
     }
 
-    /// How the display reads them.
+    /// The colour space of the swapchain's images.
     pub fn color_space(&self) -> ColorSpace {
         self.options.color_space
     }
 
-    /// What the display is told of them.
+    /// The HDR metadata that is sent to the display.
     pub fn hdr_metadata(&self) -> Option<HdrMetadata> {
         self.options.hdr_metadata
     }
@@ -138,7 +139,7 @@ impl Swapchain {
         self.stale
     }
 
-    /// Makes it fail with [`Error::SurfaceLost`] from now on, in order to test recovery.
+    /// Makes the swapchain fail with [`Error::SurfaceLost`] from now on, in order to test recovery.
     pub fn simulate_loss(&mut self) {
         self.simulates_loss = true;
     }
@@ -155,7 +156,7 @@ impl Swapchain {
         if self.simulates_loss {
             return Err(Error::SurfaceLost);
         }
-        // In case the last frame was leaked.
+        // The last frame may have been leaked, and so never dropped.
         self.abandon_image();
         self.stale |= window_size != self.window_size;
         self.window_size = window_size;
@@ -192,7 +193,7 @@ impl Swapchain {
         }
     }
 
-    /// Stays stale if the window has no pixels.
+    /// Replaces the Vulkan swapchain. The swapchain stays stale if the window has no pixels.
     fn rebuild(&mut self) -> Result<()> {
         if self.window_size.contains(&0) {
             return Ok(());
@@ -269,7 +270,7 @@ impl SwapchainFrame<'_> {
         &self.swapchain.images[self.index as usize].image
     }
 
-    /// How the display will read it.
+    /// The image's colour space.
     pub fn color_space(&self) -> ColorSpace {
         self.swapchain.color_space()
     }

@@ -1,4 +1,4 @@
-//! What a rendering draws to.
+//! The attachments of a rendering.
 
 use arrayvec::ArrayVec;
 use ash::vk;
@@ -11,21 +11,22 @@ use crate::{
     Result,
 };
 
-/// One for each colour attachment. The usual few take no memory from the heap.
+/// A value for each colour attachment. Up to four need no heap allocation.
 type Colors<T> = SmallVec<[T; 4]>;
 
-/// One more than the eight that can be drawn to, so that too many are still refused.
+/// This is one more than the eight attachments that can be drawn to, so that too many are still
+/// refused.
 const MAX_COLORS: usize = 9;
 
 /// What an attachment holds when drawing begins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Load {
-    /// What it held before.
+    /// The attachment keeps its contents.
     Keep,
-    /// Zeros, which is the far plane for reversed depth.
+    /// The attachment is cleared to zero, which is the far plane for reversed depth.
     Clear,
-    /// Anything: every pixel will be drawn.
+    /// The contents are undefined, so every pixel must be drawn.
     Discard,
 }
 
@@ -140,7 +141,7 @@ impl<'a> Attachment<'a> {
 #[derive(Clone)]
 pub struct Targets<'a> {
     pub(super) size: [u32; 2],
-    /// A `SmallVec` would forbid shortening the lifetime.
+    /// This is an `ArrayVec`, since a `SmallVec` would make the lifetime invariant.
     colors: ArrayVec<Attachment<'a>, MAX_COLORS>,
     depth: Option<Attachment<'a>>,
     layers: u32,
@@ -149,7 +150,7 @@ pub struct Targets<'a> {
     density_map: Option<&'a Image>,
 }
 
-/// What a pipeline and a rendering must agree on.
+/// The attachment formats and counts that a pipeline and a rendering must agree on.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Signature {
     pub colors: Colors<Format>,
@@ -178,7 +179,7 @@ impl Signature {
 }
 
 impl<'a> Targets<'a> {
-    /// The first `size` pixels of the attachments.
+    /// Targets whose render area is the first `size` pixels of the attachments.
     pub fn new(size: [u32; 2]) -> Self {
         let (colors, depth, views, shading_rates, density_map) = Default::default();
         Self { size, colors, depth, layers: 1, views, shading_rates, density_map }

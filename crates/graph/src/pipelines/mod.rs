@@ -16,7 +16,8 @@ use self::pipeline_set::{InitialCode, PipelineSet};
 use crate::program::ProgramState;
 use crate::{Program, Result};
 
-/// Shaders that were compiled with the Rust, told apart by their type rather than their every word.
+/// Shaders that a build script compiled. Their Rust type identifies them, so their SPIR-V need not
+/// be compared.
 #[derive(Clone, Copy)]
 pub(crate) struct Compiled {
     pub id: TypeId,
@@ -45,7 +46,7 @@ enum Key {
 
 struct Entry {
     set: Arc<PipelineSet>,
-    /// For a program, with the revision that was last seen.
+    /// The program, if the entry is for one, and the revision that was last seen.
     program: Option<(Weak<ProgramState>, u64)>,
     reloadable: Option<Reloadable<()>>,
 }
@@ -76,7 +77,8 @@ impl Pipelines {
         self.watch_all();
     }
 
-    /// Puts the pipeline for each of `requests` in `found`. Those that are missing are built, in parallel.
+    /// Puts the pipeline for each of `requests` in `found`. Missing pipelines are built in
+    /// parallel.
     pub fn prepare<'w>(
         &mut self,
         requests: impl Iterator<Item = Option<&'w PipelineRequest>> + Clone,
@@ -84,7 +86,7 @@ impl Pipelines {
     ) -> Result<()> {
         self.entries
             .retain(|_, entry| entry.program.as_ref().is_none_or(|p| p.0.strong_count() > 0));
-        // A reload that ends in between may drop a variant that was added since it began.
+        // A reload that finishes meanwhile may drop a variant that was just added, so look again.
         loop {
             let missing = self.find(requests.clone(), found);
             if missing.is_empty() {
@@ -94,7 +96,7 @@ impl Pipelines {
         }
     }
 
-    /// Builds what is missing on another thread. Returns whether nothing is.
+    /// Builds the missing pipelines on another thread. Returns whether none is missing.
     #[doc(hidden)]
     pub fn prepare_in_background<'w>(
         &mut self,
@@ -183,14 +185,15 @@ impl Pipelines {
         entries.values_mut().for_each(|entry| entry.follow(watcher.as_ref(), library.as_ref()));
     }
 
-    /// So that the next try reads their files again.
+    /// Drops the entries that have no pipeline, so that the next attempt reads their files again.
     fn forget_failures(&mut self) {
         self.entries.retain(|_, entry| entry.set.has_pipelines());
     }
 }
 
 impl Drop for Pipelines {
-    /// The thread holds the device, which must be gone before its window gets another.
+    /// Joins the thread, since it holds the device, which must be gone before its window gets
+    /// another.
     fn drop(&mut self) {
         self.building.take().map(JoinHandle::join);
     }

@@ -40,12 +40,12 @@ pub(crate) struct DrawState {
 
 pub(crate) struct BuiltPipeline {
     pub pipeline: Pipeline,
-    /// The size of the push constants that it reads.
+    /// The size of the push constants that the shaders read.
     pub push_bytes: u32,
 }
 
 pub(crate) enum Pipeline {
-    /// With the size of its workgroups.
+    /// A compute pipeline, and the size of its workgroups.
     Compute(ComputePipeline, [u32; 3]),
     Graphics(GraphicsPipeline),
     Rays(RayPipeline),
@@ -60,10 +60,11 @@ pub(super) enum InitialCode {
 pub(super) struct PipelineSet {
     device: Device,
     pub initial: InitialCode,
-    /// What `first` compiles to, which the Rust side is known to fit.
+    /// The shaders that `initial` compiles to, whose blocks the Rust side is known to match.
     originals: OnceLock<Arc<[Shader]>>,
     adjust: Option<Adjust>,
-    /// Never locked while anything is compiled or built.
+    /// The current shaders and pipelines. The lock is never held while anything is compiled or
+    /// built.
     current: Mutex<Current>,
 }
 

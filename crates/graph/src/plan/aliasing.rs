@@ -1,9 +1,9 @@
-//! Lets transient resources whose lives do not overlap take turns in the same memory.
+//! Aliases transient resources: resources whose lifetimes do not overlap share one slot of memory.
 
 use super::{Resource, Shape, Uses};
 
-/// The slots, and each resource's slot. Images share only with their like; a buffer takes the
-/// free slot that is closest to its size.
+/// Returns the slots, and each resource's slot. Images share a slot only if their descriptions are
+/// equal. A buffer takes the free slot that is closest to its size.
 pub(super) fn assign_slots(
     resources: &[Resource],
     steps: &[Uses],
@@ -13,7 +13,7 @@ pub(super) fn assign_slots(
     let mut last_step = vec![0u32; resources.len()];
     uses().for_each(|(step, used)| last_step[used.resource] = step);
 
-    // Each with the last step of its latest tenant.
+    // Each slot, with the last step that uses it so far.
     let mut slots = Vec::<(Resource, u32)>::new();
     let mut slot_of = vec![None; resources.len()];
     for (step, used) in uses() {
@@ -39,7 +39,8 @@ pub(super) fn assign_slots(
     (slots.into_iter().map(|(slot, _)| slot).collect(), slot_of)
 }
 
-/// Sharing costs a barrier, which a buffer of a very different size would not repay.
+/// How badly a resource fits a slot, or `None` if it may not use the slot. Aliasing costs a
+/// barrier, which a buffer of a very different size would not repay.
 fn size_mismatch(slot: Shape, resource: Shape) -> Option<u64> {
     match (slot, resource) {
         (Shape::Buffer(a), Shape::Buffer(b)) => (a.max(b) / 8 <= a.min(b)).then(|| a.abs_diff(b)),

@@ -11,7 +11,7 @@ use super::{Batch, QueueDependency, Resource, Shape, Use};
 pub(crate) struct Barrier {
     pub before: Access,
     pub after: Access,
-    /// An image, and its layouts before and after.
+    /// Each image that changes layout, with its layouts before and after.
     pub transitions: Vec<(usize, Layout, Layout)>,
 }
 
@@ -30,9 +30,10 @@ impl Barrier {
 
 #[derive(Clone, Copy, Default)]
 struct Hazards {
-    /// What later work must wait for: the last write, or what followed the last transition.
+    /// The accesses that later work must wait for: the last write, or the access after the last
+    /// transition.
     write: Access,
-    /// The accesses that already see it.
+    /// The accesses to which that write is already visible.
     visible_to: Access,
     reads_since: Access,
 }
@@ -41,14 +42,14 @@ pub(super) struct BarrierTracker<'a> {
     resources: &'a [Resource],
     slot_of: &'a [Option<usize>],
     checking: bool,
-    /// For imports by resource, and after those for transient memory by slot. A barrier orders work
-    /// on one queue only, so each queue has its own.
+    /// The hazards of each imported resource, and then of each transient slot. A barrier orders
+    /// work on one queue only, so each queue has its own hazards.
     hazards: Vec<[Hazards; 2]>,
     layouts: Vec<Layout>,
-    /// The queue that last used each resource, and that of the step at hand.
+    /// The queue that last used each resource.
     owners: Vec<Queue>,
     queue: Queue,
-    /// Present if any pass asks for the compute queue.
+    /// The dependencies between the queues, if any pass asks for the compute queue.
     queues: Option<QueueTracker>,
     has_drawn_to_window: bool,
 }
@@ -79,7 +80,8 @@ impl<'a> BarrierTracker<'a> {
 
     pub fn before(&mut self, uses: &[Use], queue: Queue) -> Barrier {
         if let Some(queues) = &mut self.queues {
-            // Only the last command list waits for a window's image, so the rest must all be in it.
+            // Only the last command list waits for a swapchain image, so every pass from its first
+            // use on must be in that list.
             let layouts = |used: &Use| self.resources[used.resource].import;
             self.has_drawn_to_window |=
                 uses.iter().flat_map(layouts).any(|l| l[1] == Layout::Present);
@@ -103,7 +105,8 @@ impl<'a> BarrierTracker<'a> {
         barrier
     }
 
-    /// Leaves imported images as their owners expect them, and writes visible to the CPU.
+    /// Ends the graph. Imported images get their final layouts, and writes become visible to the
+    /// CPU.
     pub fn finish(mut self) -> (Barrier, Vec<QueueDependency>, Vec<Batch>) {
         let mut barrier = Barrier::default();
         if let Some(queues) = &mut self.queues {
@@ -141,7 +144,7 @@ impl<'a> BarrierTracker<'a> {
             let changes = changes_owner || old_layout != layout || !writes.is_empty();
             queues.touch(memory, changes, changes_owner.then_some((resource, old_layout, layout)));
             if changes_owner {
-                // Taking it over is a full barrier, and changes the layout.
+                // The ownership transfer is a full barrier, and also changes the layout.
                 (*hazards, old_layout) = (Hazards::default(), layout);
             }
         }

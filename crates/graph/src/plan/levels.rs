@@ -1,16 +1,16 @@
-//! Sorts passes into waves. Those of one wave do not depend on each other, so they run side by side
-//! after a single barrier.
+//! Sorts passes into dependency levels. The passes of one level do not depend on each other, so
+//! they overlap on the GPU after a single barrier.
 
 use super::{Declaration, Resource, Shape, Use, image_usage};
 
-/// Each pass joins the first wave that follows all that it depends on.
+/// Puts each pass in the first level that follows all of its dependencies.
 pub(super) fn dependency_levels(
     resources: &[Resource],
     passes: &[Declaration],
     order: &[usize],
 ) -> Vec<Vec<usize>> {
     let mut levels = Vec::<Vec<usize>>::new();
-    // By resource, each use so far with its wave.
+    // Each resource's uses so far, each with its level.
     let mut earlier = vec![Vec::<(Use, usize)>::new(); resources.len()];
     for &pass in order {
         let uses = passes[pass].1;

@@ -25,20 +25,20 @@ pub(crate) enum Shape {
 pub(crate) struct Resource {
     pub name: &'static str,
     pub shape: Shape,
-    /// For what outlives the graph, its layouts before and after.
+    /// The layouts before and after the graph, if the resource is imported.
     pub import: Option<[Layout; 2]>,
 }
 
-/// All that one pass does to one resource.
+/// All the accesses of one pass to one resource.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Use {
     pub resource: usize,
     pub access: Access,
-    /// Whether it is a write that need not be ordered with others of its kind.
+    /// Whether the use is a write that need not be ordered with other shared writes.
     pub is_shared: bool,
 }
 
-/// Those of one pass, which rarely need the heap.
+/// The uses of one pass. They rarely need a heap allocation.
 pub(crate) type Uses = SmallVec<[Use; 24]>;
 
 impl Use {
@@ -68,14 +68,14 @@ impl Use {
 /// A pass's name and uses.
 type Declaration<'a> = (&'static str, &'a [Use]);
 
-/// How closely passes follow each other.
+/// How passes are ordered on the GPU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Schedule {
-    /// Side by side wherever that changes nothing, unless any is on the compute queue.
+    /// Independent passes overlap, unless any pass is on the compute queue.
     Overlapped,
-    /// As they were added.
+    /// Passes run in the order in which they were added.
     InOrder,
-    /// In order, with full barriers and no shared memory.
+    /// Passes run in order, with full barriers and no aliased memory.
     Checking,
 }
 
@@ -89,17 +89,17 @@ pub(crate) struct Step {
 pub(crate) struct Plan {
     pub steps: Vec<Step>,
     pub last_barrier: Barrier,
-    /// The transient memory to provide. Several resources may take turns in one slot.
+    /// The transient memory to provide. Several resources may alias one slot.
     pub slots: Vec<Resource>,
-    /// By resource. `None` for what is imported or unused.
+    /// Each resource's slot, or `None` for an imported or unused resource.
     pub slot_of: Vec<Option<usize>>,
-    /// Both are empty if all runs on the graphics queue.
+    /// This and `batches` are empty if every pass runs on the graphics queue.
     pub dependencies: Vec<QueueDependency>,
     pub batches: Vec<Batch>,
 }
 
 impl Plan {
-    /// `queue_of` gives the queue that a pass asks for.
+    /// Plans a graph. `queue_of` gives the queue that a pass asks for.
     pub fn new(
         resources: &[Resource],
         passes: &[Declaration],
@@ -120,7 +120,7 @@ impl Plan {
             }
             _ => order.iter().map(|&pass| vec![pass]).collect(),
         };
-        // From here on, a wave is one pass.
+        // From here on, each level is treated as one pass.
         let merged_uses = |level: &Vec<usize>| {
             let mut uses = Uses::new();
             level.iter().flat_map(|&pass| passes[pass].1).for_each(|used| used.add_to(&mut uses));
@@ -142,7 +142,8 @@ impl Plan {
     }
 }
 
-/// A write may be partial, so it never hides the writes before it.
+/// Culls the passes that no imported resource depends on, and returns the rest in order. A write
+/// may be partial, so it never makes an earlier write dead.
 pub(crate) fn live_passes(resources: &[Resource], passes: &[Declaration]) -> Vec<usize> {
     let mut is_live: Vec<_> = resources.iter().map(|resource| resource.import.is_some()).collect();
     let mut order = Vec::new();

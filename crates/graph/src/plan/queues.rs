@@ -10,17 +10,18 @@ use pyrolith_gpu::{Layout, Queue};
 pub(crate) struct QueueDependency {
     pub from: usize,
     pub to: usize,
-    /// False if the queue has already waited for `from`.
+    /// Whether a semaphore wait is needed. It is not if the queue has already waited for `from`.
     pub waits: bool,
-    /// Given up after `from` and taken before `to`, each with its layouts before and after.
+    /// The images that are released after `from` and acquired before `to`, each with its layouts
+    /// before and after.
     pub images: Vec<(usize, Layout, Layout)>,
 }
 
-/// One command list. They are submitted in order, and the last is on the graphics queue.
+/// One command list. Batches are submitted in order, and the last is on the graphics queue.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Batch {
     pub queue: Queue,
-    /// An earlier batch.
+    /// The index of the earlier batch that this one waits for.
     pub waits_for: Option<usize>,
     pub positions: Vec<usize>,
 }
@@ -34,12 +35,12 @@ pub(super) fn queue_index(queue: Queue) -> usize {
 type Latest = [Option<usize>; 2];
 
 pub(super) struct QueueTracker {
-    /// By position. The last is the one at hand.
+    /// The queue of each position. The last is the current position.
     queues: Vec<Queue>,
-    /// For each piece of memory.
+    /// The latest uses, and the latest writes, of each piece of memory.
     uses: Vec<Latest>,
     writes: Vec<Latest>,
-    /// What each queue has waited for on the other.
+    /// The latest position that each queue has waited for on the other queue.
     awaited: Latest,
     dependencies: Vec<QueueDependency>,
 }
@@ -56,7 +57,8 @@ impl QueueTracker {
         self.queues.push(queue);
     }
 
-    /// `transfer` is the image and its layouts, if its contents come from the other queue.
+    /// Records a use of `memory`. `transfer` is the image and its layouts, if its contents come
+    /// from the other queue.
     pub fn touch(
         &mut self,
         memory: usize,
@@ -72,7 +74,7 @@ impl QueueTracker {
         }
     }
 
-    /// Waits for all that the other queue has been given.
+    /// Makes the current position wait for all earlier work on the other queue.
     pub fn join(&mut self) {
         let (_, current) = self.current();
         self.depend_on(self.queues.iter().rposition(|&queue| queue_index(queue) != current), None);
@@ -92,7 +94,8 @@ impl QueueTracker {
                 });
             batches[batch].positions.push(position);
             batch_of.push(batch);
-            // Ending the batch at once lets what follows run beside the other queue.
+            // Ending the batch here lets the following passes run concurrently with the other
+            // queue.
             open[queue_index(queue)] =
                 Some(batch).filter(|_| waits().all(|wait| wait.from != position));
         }

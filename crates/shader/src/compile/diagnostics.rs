@@ -1,8 +1,9 @@
-//! Finds the file, line and message of each mistake in what a compiler printed.
+//! Parses the file, line and message of each error out of a compiler's output.
 
 use crate::{Diagnostic, Error, Snapshot};
 
-/// `main_file_name` is what the compiler called the shader's own file.
+/// Turns a compiler's log into an error. `main_file_name` is what the compiler called the shader's
+/// own file.
 pub(super) fn error_from_log(snapshot: &Snapshot, log: &str, main_file_name: &str) -> Error {
     let diagnostics: Vec<_> = (parse_errors(log).into_iter())
         .map(|(file, line, message)| {
@@ -21,7 +22,7 @@ pub(super) fn error_from_log(snapshot: &Snapshot, log: &str, main_file_name: &st
 
 fn parse_errors(log: &str) -> Vec<(&str, u32, String)> {
     let (mut found, mut heading) = (Vec::<(&str, u32, String)>::new(), None);
-    // Whether lines of carets belong to the last mistake.
+    // Whether lines of carets belong to the last error.
     let mut is_labelled = false;
     for line in log.lines() {
         if let Some(rest) = line.strip_prefix("ERROR: ") {

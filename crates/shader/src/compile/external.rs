@@ -29,7 +29,8 @@ pub(super) fn slangc(snapshot: &Snapshot, (stage, function): (Stage, &str)) -> R
     run("slangc", snapshot, &[&target[..], &["-entry", function, "-stage", &stage, "-o"]].concat())
 }
 
-/// The last of the `options` is the one that names the output.
+/// Runs an external compiler. The last of the `options` must be the flag that takes the output
+/// path.
 fn run(program: &'static str, snapshot: &Snapshot, options: &[&str]) -> Result<Vec<u32>> {
     let source = &snapshot.source;
     let unwritable = |path: PathBuf| move |cause| Error::Write { path, cause };

@@ -83,7 +83,8 @@ fn with_preamble(snapshot: &Snapshot, function: &str, is_hlsl: bool) -> String {
     text
 }
 
-/// Given a name that is not in the HLSL, glslang makes an empty shader and says nothing.
+/// Whether the module holds the HLSL entry `function`. Given a name that is not in the HLSL,
+/// glslang silently makes an empty shader.
 fn wraps_function(spirv: &[u32], function: &str) -> bool {
     let bytes: Vec<_> = spirv.iter().flat_map(|word| word.to_le_bytes()).collect();
     let name = format!("@{function}(");

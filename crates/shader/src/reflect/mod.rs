@@ -20,17 +20,17 @@ pub struct Reflection {
     pub push_constants: Option<Block>,
     /// The uniform block.
     pub parameters: Option<Block>,
-    /// The values that it takes from vertex buffers or from the stage before, by location.
+    /// The shader's inputs from vertex buffers or from the previous stage, by location.
     pub inputs: Vec<Variable>,
-    /// The values that it gives to the next stage or to colour attachments, by location.
+    /// The shader's outputs to the next stage or to colour attachments, by location.
     pub outputs: Vec<Variable>,
-    /// The descriptors that it binds.
+    /// The descriptors that the shader binds.
     pub resources: Vec<Resource>,
-    /// The names of its specialization constants, by id.
+    /// The names of the specialization constants, by id.
     pub constants: BTreeMap<u32, String>,
     /// The threads in a workgroup, for the stages that have them.
     pub workgroup_size: [u32; 3],
-    /// SPIR-V's numbers for the capabilities that it needs.
+    /// The SPIR-V numbers of the capabilities that the shader needs.
     pub capabilities: Vec<u32>,
     /// The structs that the blocks hold or point to, by name.
     pub structs: BTreeMap<String, Block>,
@@ -40,11 +40,11 @@ pub struct Reflection {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Variable {
-    /// Its name, which is empty in a stripped module.
+    /// The variable's name, which is empty in a stripped module.
     pub name: String,
-    /// The first location that it occupies.
+    /// The first location that the variable occupies.
     pub location: u32,
-    /// What it holds.
+    /// The variable's type.
     pub ty: Type,
 }
 
@@ -52,11 +52,11 @@ pub struct Variable {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Resource {
-    /// Its name, which is empty in a stripped module.
+    /// The descriptor's name, which is empty in a stripped module.
     pub name: String,
-    /// Its set and binding.
+    /// The descriptor's set and binding.
     pub slot: [u32; 2],
-    /// What is bound there.
+    /// The kind of resource that is bound.
     pub kind: ResourceKind,
 }
 

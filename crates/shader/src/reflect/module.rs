@@ -27,14 +27,14 @@ pub(super) struct Module<'a> {
     /// Whether a specialization constant has another size than 32 bits.
     pub has_non_32_bit_constant: bool,
     pub entry_points: Vec<EntryPoint<'a>>,
-    /// The function and the mode, for the modes that take three numbers.
+    /// The function, the mode and the operands of each execution mode that takes three numbers.
     pub sized_modes: Vec<(u32, u32, [u32; 3])>,
-    /// The id, the pointer type and the storage class.
+    /// The id, the pointer type and the storage class of each global variable.
     pub variables: Vec<(u32, u32, u32)>,
     /// Each type's instruction, with its operands after the result id.
     definitions: HashMap<u32, (Op, &'a [u32])>,
     constants: HashMap<u32, u32>,
-    /// By id, and for a member by its index.
+    /// The debug names, by id and, for a struct's member, by its index.
     names: HashMap<(u32, Option<u32>), &'a [u32]>,
     decorations: HashMap<(u32, Option<u32>, u32), u32>,
 }

@@ -7,10 +7,11 @@ use spirv::{Decoration, Op};
 
 use super::module::{Module, Parsed, damaged};
 
-/// Far more than a real interface has. It stops a damaged module whose types hold themselves.
+/// Real types nest far less deeply. The limit stops a damaged module whose types contain
+/// themselves.
 const MAX_DEPTH: u32 = 32;
 
-/// A kind of number, with its width in bits.
+/// A scalar type, with its width in bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Number {
@@ -23,14 +24,14 @@ pub enum Number {
 }
 
 impl Number {
-    /// Its size in bytes.
+    /// The scalar's size in bytes.
     pub fn size(self) -> u32 {
         let (Self::Float(bits) | Self::Int(bits) | Self::Uint(bits)) = self;
         bits / 8
     }
 }
 
-/// As Rust spells it.
+/// Writes the type as Rust spells it.
 impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -54,11 +55,11 @@ pub enum Type {
     /// An array, or the columns of a matrix.
     #[non_exhaustive]
     Array {
-        /// The type of each.
+        /// The type of each element.
         element: Box<Type>,
-        /// How many there are.
+        /// The number of elements.
         count: u32,
-        /// Their distance in bytes.
+        /// The distance between elements, in bytes.
         stride: u32,
     },
     /// A struct.
@@ -66,7 +67,7 @@ pub enum Type {
 }
 
 impl Type {
-    /// The bytes from its start to the end of its last number.
+    /// The bytes from the type's start to the end of its last scalar.
     pub fn size(&self) -> u32 {
         match self {
             Self::Number(number) => number.size(),
@@ -80,7 +81,7 @@ impl Type {
     }
 }
 
-/// As Rust spells it.
+/// Writes the type as Rust spells it.
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -97,14 +98,14 @@ impl fmt::Display for Type {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Block {
-    /// The name of its type.
+    /// The name of the block's type.
     pub name: String,
-    /// Its members, as declared.
+    /// The block's members, as declared.
     pub fields: Vec<Field>,
 }
 
 impl Block {
-    /// The bytes from its start to the end of its last field.
+    /// The bytes from the block's start to the end of its last field.
     pub fn size(&self) -> u32 {
         let ends = self.fields.iter().map(|field| field.offset.saturating_add(field.ty.size()));
         ends.max().unwrap_or(0)
@@ -115,19 +116,19 @@ impl Block {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Field {
-    /// Its name.
+    /// The member's name.
     pub name: String,
-    /// Its distance from the block's start, in bytes.
+    /// The member's offset from the block's start, in bytes.
     pub offset: u32,
-    /// What it holds.
+    /// The member's type.
     pub ty: Type,
 }
 
-/// Describes types, and gathers the structs that it meets in memory.
+/// Converts SPIR-V types to [`Type`], and gathers the structs that have a memory layout.
 pub(super) struct TypeReader<'a> {
     module: &'a Module<'a>,
     depth: u32,
-    /// What addresses point to, and which of those are still to be looked into.
+    /// The types that buffer addresses point to. `pending` holds the ones that are not yet visited.
     pointees: HashSet<u32>,
     pending: Vec<u32>,
     structs: BTreeMap<String, Block>,
@@ -167,7 +168,8 @@ impl<'a> TypeReader<'a> {
         Ok(self.structs)
     }
 
-    /// A matrix's stride is a property of the member that holds it.
+    /// Converts the type of a member. SPIR-V puts a matrix's stride on the member that holds the
+    /// matrix.
     fn member(&mut self, id: u32, matrix_stride: Option<u32>) -> Parsed<Type> {
         self.depth += 1;
         if self.depth > MAX_DEPTH {

@@ -1,6 +1,7 @@
 //! Asks the system to report changes.
 //!
-//! It watches folders rather than files, since many editors save by renaming a new file over the old.
+//! Folders are watched rather than files, since many editors save by renaming a new file over the
+//! old.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -14,7 +15,7 @@ type Subscribe = Box<dyn FnMut(&Path) -> Result<()> + Send>;
 
 pub(super) struct Folders {
     subscribe: Subscribe,
-    /// Each with the reason why it could not be watched, if any.
+    /// Each folder that was tried, with the reason why it could not be watched, if any.
     tried: BTreeMap<PathBuf, Option<String>>,
 }
 
@@ -23,7 +24,7 @@ impl Folders {
         Ok(Self { subscribe: subscriber(messages)?, tried: BTreeMap::new() })
     }
 
-    /// Watches the nearest folder that exists above each file. Returns whether any is new.
+    /// Watches the nearest existing folder above each file. Returns whether any folder is new.
     pub fn watch<'a>(&mut self, files: impl Iterator<Item = &'a PathBuf>) -> bool {
         let count = self.tried.len();
         for parent in files.filter_map(|file| file.parent()).collect::<BTreeSet<_>>() {
@@ -34,7 +35,8 @@ impl Folders {
         self.tried.len() > count
     }
 
-    /// A folder that was removed or replaced has lost its watch.
+    /// Forgets the folders at and under `changed`, since a folder that was removed or replaced has
+    /// lost its watch.
     pub fn forget(&mut self, changed: &Path) {
         self.tried.retain(|folder, _| !folder.starts_with(changed));
     }

@@ -1,10 +1,11 @@
-//! Keeps an edit from changing what the running program fills in.
+//! Refuses an edit that changes the layout of a block which the running program fills in.
 
 use crate::{Block, Reflection, Result, Shader, Snapshot};
 
 impl Snapshot {
-    /// Compiles an edited shader of a pipeline that was first built from `originals`. It refuses a new
-    /// layout of the parameters, of the push constants, or of a struct that they reach.
+    /// Compiles an edited shader of a pipeline that was first built from `originals`. The call
+    /// refuses a new layout of the parameters, of the push constants, or of a struct that they
+    /// reach.
     pub fn compile_to_replace(&self, originals: &[Shader]) -> Result<Shader> {
         let shader = self.compile()?;
         match changed_block(shader.reflection(), originals) {

@@ -84,8 +84,9 @@ impl Watcher {
         }))
     }
 
-    /// As [`build`](Self::build), for a `value` that is already made from `built_from`. `rebuild` is
-    /// called whenever the text of `sources` differs from the last. It gives `None` to keep the value.
+    /// As [`build`](Self::build), for a `value` that was already built from the snapshots
+    /// `built_from`. `rebuild` is called whenever the text of `sources` changes, and returns `None`
+    /// to keep the current value.
     #[doc(hidden)]
     pub fn follow<T: Send + 'static, E: ToString>(
         &self,
@@ -97,7 +98,7 @@ impl Watcher {
         Reloadable::new(self, sources, built_from, value, rebuild)
     }
 
-    /// What is wrong with the shaders whose last edit was refused, without repeats.
+    /// The errors of the shaders whose last edit was refused, without repeats.
     pub fn errors(&self) -> Vec<String> {
         let jobs = self.0.shared.jobs.lock();
         let mut errors: Vec<_> = jobs.iter().filter_map(|job| job.upgrade()?.error()).collect();
@@ -107,7 +108,8 @@ impl Watcher {
         errors
     }
 
-    /// Grows whenever a value or an error has changed, before any listener hears of it.
+    /// A counter that grows whenever a value or an error has changed, before any listener is
+    /// called.
     pub fn revision(&self) -> u64 {
         self.0.shared.revision.load(Ordering::Acquire)
     }

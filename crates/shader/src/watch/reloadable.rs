@@ -1,4 +1,4 @@
-//! A value that follows the files of its shaders.
+//! A value that is rebuilt when its shaders' files change.
 
 use std::sync::Arc;
 
@@ -6,25 +6,26 @@ use parking_lot::Mutex;
 
 use crate::{Snapshot, Source, Watcher};
 
-/// The latest good value made from some shaders. Dropping it waits for a rebuild that has begun.
+/// The latest good value built from some shaders. Dropping a `Reloadable` waits for a rebuild that
+/// has begun.
 pub struct Reloadable<T> {
     value: Arc<Mutex<Option<T>>>,
     job: Arc<Job>,
     watcher: Watcher,
 }
 
-/// The side of it that the watcher's threads see.
+/// The part of a [`Reloadable`] that the watcher's threads share.
 pub(super) struct Job {
     sources: Mutex<Vec<Source>>,
     error: Mutex<Option<String>>,
-    /// Gone once the value is dropped, since it may hold a GPU device.
+    /// This is cleared when the [`Reloadable`] is dropped, since the closure may hold a GPU device.
     work: Mutex<Option<Work>>,
 }
 
 struct Work {
-    /// Of the text that was last tried, whether or not that was good.
+    /// The fingerprints of the text that was last tried, whether or not it compiled.
     fingerprints: Vec<u64>,
-    /// Returns whether the value changed.
+    /// Rebuilds the value, and returns whether it changed.
     rebuild: Rebuild,
 }
 
@@ -53,7 +54,7 @@ impl<T: Send + 'static> Reloadable<T> {
 }
 
 impl<T> Reloadable<T> {
-    /// The value. It never waits for a rebuild.
+    /// The current value. The call never waits for a rebuild.
     pub fn get(&self) -> T
     where
         T: Clone,
@@ -66,7 +67,7 @@ impl<T> Reloadable<T> {
         self.job.error()
     }
 
-    /// Gives it other sources, as many as before. That counts as an edit.
+    /// Replaces the sources, one for one, which counts as an edit.
     #[doc(hidden)]
     pub fn set_sources(&self, sources: impl IntoIterator<Item = Source>) {
         self.job.sources.lock().iter_mut().zip(sources).for_each(|(old, new)| *old = new);
@@ -92,7 +93,7 @@ impl Job {
         sources.iter().map(Source::read).collect()
     }
 
-    /// Returns whether the value or the error changed.
+    /// Rebuilds the value if the text has changed. Returns whether the value or the error changed.
     pub fn run(&self, snapshots: &[Snapshot]) -> bool {
         let (mut work, now) = (self.work.lock(), fingerprints(snapshots));
         let Some(work) = work.as_mut().filter(|work| work.fingerprints != now) else {

@@ -16,7 +16,7 @@ const DEBOUNCE: Duration = Duration::from_millis(15);
 const STACK_SIZE: usize = 8 << 20;
 
 pub(super) enum Message {
-    /// It is new, or has new sources.
+    /// The job is new, or has new sources.
     Check(Weak<Job>),
     /// A file or a folder was written, made, moved or removed. The empty path stands for any.
     #[cfg_attr(not(feature = "watch"), expect(dead_code))]
@@ -67,7 +67,7 @@ fn receive(inbox: &Receiver<Message>, deadline: Option<Instant>) -> Option<Messa
     }
 }
 
-/// Runs the jobs whose files may have changed. Returns whether a value or an error did.
+/// Runs the jobs whose files may have changed. Returns whether a value or an error changed.
 fn check(all: &mut [WatchedJob], folders: &mut Folders, shared: &Shared) -> bool {
     let pending = loop {
         let mut pending = Vec::new();
@@ -87,7 +87,7 @@ fn check(all: &mut [WatchedJob], folders: &mut Folders, shared: &Shared) -> bool
     let has_changed =
         std::mem::replace(&mut *shared.watch_error.lock(), failure.clone()) != failure;
 
-    // One core is left to the frames.
+    // One core is left free for drawing frames.
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let count = pending.len().min(cores - 1).max(1);
     let (pending, has_changed) = (Mutex::new(pending), AtomicBool::new(has_changed));

@@ -14,10 +14,11 @@ use crate::{
     Queue, RayInstance, Result, Tuning,
 };
 
-/// The most that Vulkan lets a driver ask for.
+/// The largest scratch alignment that Vulkan lets a driver ask for.
 const SCRATCH_ALIGNMENT: u64 = 256;
 
-/// The structures that a list builds. Other lists see them as built only once it is submitted.
+/// The structures that a list builds. Other lists see them as built only once this list is
+/// submitted.
 #[derive(Default)]
 pub(crate) struct PendingBuilds(HashMap<vk::AccelerationStructureKHR, AccelerationStructure>);
 
@@ -28,15 +29,16 @@ impl PendingBuilds {
 }
 
 impl CommandList {
-    /// Builds structures, side by side, as [`Access::BUILD_WRITE`] from [`Access::BUILD_READ`]. The
-    /// structures of any instances must have been built before, in this list or a submitted one, with a
-    /// barrier in between.
+    /// Builds structures concurrently, as [`Access::BUILD_WRITE`] from [`Access::BUILD_READ`]. The
+    /// structures of any instances must have been built before, in this list or a submitted one,
+    /// with a barrier in between.
     pub fn build(&mut self, structures: &[AccelerationStructure]) -> Result<()> {
         self.record_builds(structures, Mode::BUILD)
     }
 
-    /// As [`build`](Self::build), but only follows what has moved since. That is far faster, and leaves
-    /// rays slower the further things have moved. It needs [`Tuning::Moving`].
+    /// As [`build`](Self::build), but only updates the bounds of what has moved. A refit is far
+    /// faster than a build, but rays slow down the further things have moved. The structures need
+    /// [`Tuning::Moving`].
     pub fn refit(&mut self, structures: &[AccelerationStructure]) -> Result<()> {
         for structure in structures.iter().map(|structure| &structure.0) {
             let can_refit = structure.tuning == Tuning::Moving && self.is_built_for_list(structure);
@@ -75,7 +77,7 @@ impl CommandList {
                     "the structures in \"{}\" must be built before it",
                     structure.name
                 );
-                // Even with none, the address must be that of a buffer.
+                // The extra element gives an empty structure a valid buffer address.
                 let words: Vec<_> =
                     instance_list.iter().map(RayInstance::words).chain([[0; 16]]).collect();
                 instances = self.scratch(&words)?.address();
@@ -120,8 +122,9 @@ impl CommandList {
 }
 
 impl AccelerationStructure {
-    /// Builds structures of triangles that are [`Tuning::Static`], after all earlier work, and returns
-    /// copies that take less memory. It waits for the GPU, since only that knows how much.
+    /// Builds structures of triangles that are [`Tuning::Static`], after all earlier work, and
+    /// returns copies that take less memory. The call waits for the GPU, which alone knows the
+    /// compacted sizes.
     pub fn compact_all(device: &Device, structures: &[Self]) -> Result<Vec<Self>> {
         let is_fit = |structure: &Self| {
             structure.holds_triangles_of(device) && structure.0.tuning == Tuning::Static

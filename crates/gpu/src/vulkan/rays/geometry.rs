@@ -1,4 +1,4 @@
-//! What an acceleration structure is made of.
+//! The inputs of acceleration structures: triangle meshes and instances.
 
 use ash::vk::{self, GeometryInstanceFlagsKHR as Flags};
 
@@ -8,7 +8,7 @@ use crate::{AccelerationStructure, Buffer, BufferSlice, Device, Result};
 const POSITION_BYTES: u64 = size_of::<[f32; 3]>() as u64;
 const TRIANGLE_BYTES: u64 = size_of::<[u32; 3]>() as u64;
 
-/// One mesh of a structure. Each build and refit reads its buffers anew.
+/// One mesh of a bottom-level structure. Each build and refit reads the mesh's buffers again.
 #[derive(Clone)]
 pub struct Triangles {
     positions: OwnedSlice,
@@ -17,7 +17,7 @@ pub struct Triangles {
     is_opaque: bool,
 }
 
-/// A slice that keeps its buffer.
+/// A buffer slice that keeps its buffer alive.
 #[derive(Clone)]
 struct OwnedSlice {
     buffer: Buffer,
@@ -37,8 +37,8 @@ impl OwnedSlice {
 }
 
 impl Triangles {
-    /// Of vertices that lie `stride` bytes apart, and start with three `f32`. Every three are a triangle,
-    /// whose front is the side from which they run anticlockwise.
+    /// A mesh whose vertices lie `stride` bytes apart, and start with three `f32`. Every three
+    /// vertices are a triangle, whose front is the side from which they run anticlockwise.
     pub fn new<'a>(positions: impl Into<BufferSlice<'a>>, stride: u32) -> Self {
         Self {
             positions: OwnedSlice::new(positions.into()),
@@ -48,13 +48,14 @@ impl Triangles {
         }
     }
 
-    /// Takes three `u32` for each triangle. They are trusted to lie among the vertices.
+    /// Adds an index buffer, with three `u32` for each triangle. The indices are trusted to be in
+    /// range.
     #[must_use]
     pub fn indexed<'a>(self, indices: impl Into<BufferSlice<'a>>) -> Self {
         Self { indices: Some(OwnedSlice::new(indices.into())), ..self }
     }
 
-    /// Has an any-hit shader or a ray query confirm each hit, once.
+    /// Makes the mesh non-opaque, so that an any-hit shader or a ray query confirms each hit, once.
     #[must_use]
     pub fn with_holes(self) -> Self {
         Self { is_opaque: false, ..self }
@@ -119,7 +120,7 @@ impl Triangles {
     }
 }
 
-/// One copy of a structure of triangles. It keeps that structure alive.
+/// One instance of a bottom-level structure, which the instance keeps alive.
 #[derive(Clone)]
 pub struct RayInstance {
     pub(super) structure: AccelerationStructure,
@@ -131,7 +132,7 @@ pub struct RayInstance {
 }
 
 impl RayInstance {
-    /// Placed by the rows of a matrix, which must have an inverse.
+    /// An instance whose transform has these rows. The matrix must be invertible.
     pub fn new(structure: &AccelerationStructure, world_from_local: [[f32; 4]; 3]) -> Self {
         let (index, hit_group, flags) = Default::default();
         Self {
@@ -144,31 +145,33 @@ impl RayInstance {
         }
     }
 
-    /// Sets what shaders read as its custom index, below 2²⁴.
+    /// Sets the custom index that shaders read, below 2²⁴.
     #[must_use]
     pub fn index(self, index: u32) -> Self {
         Self { index, ..self }
     }
 
-    /// Sets its first hit group, which is 0 at first. It is trusted to be among the pipeline's.
+    /// Sets the instance's first hit group, which is 0 by default. The number is trusted to be
+    /// among the pipeline's groups.
     #[must_use]
     pub fn hit_group(self, hit_group: u32) -> Self {
         Self { hit_group, ..self }
     }
 
-    /// Hides it from the rays whose mask shares no bit with this.
+    /// Hides the instance from rays whose cull mask shares no bit with `mask`.
     #[must_use]
     pub fn mask(self, mask: u8) -> Self {
         Self { mask, ..self }
     }
 
-    /// Whether rays that cull by facing meet both its sides all the same.
+    /// Sets whether rays that cull by facing still hit both sides of the instance.
     #[must_use]
     pub fn double_sided(self, on: bool) -> Self {
         self.with_flag(Flags::TRIANGLE_FACING_CULL_DISABLE, on)
     }
 
-    /// Whether it is opaque even where its triangles [have holes](Triangles::with_holes).
+    /// Sets whether the instance is opaque even where its meshes [have
+    /// holes](Triangles::with_holes).
     #[must_use]
     pub fn solid(self, on: bool) -> Self {
         self.with_flag(Flags::FORCE_OPAQUE, on)
@@ -190,7 +193,7 @@ impl RayInstance {
         check_transform(self.world_from_local)
     }
 
-    /// A `VkAccelerationStructureInstanceKHR`.
+    /// The instance as the words of a `VkAccelerationStructureInstanceKHR`.
     pub(super) fn words(&self) -> [u32; 16] {
         let mut words = [0; 16];
         words[..12].copy_from_slice(bytemuck::cast_slice(&self.world_from_local));

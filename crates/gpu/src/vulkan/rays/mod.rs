@@ -13,7 +13,7 @@ pub use self::pipeline::RayPipeline;
 pub use self::structure::{AccelerationStructure, Tuning};
 use crate::Feature;
 
-/// Zero for the features that a device lacks.
+/// The device's ray-tracing limits. A limit of an absent feature is zero.
 pub(super) struct RayLimits {
     geometries: u64,
     triangles: u64,

@@ -1,4 +1,4 @@
-//! A ray-tracing pipeline, its binding table, and running it.
+//! Ray-tracing pipelines, their shader binding tables, and the command that traces rays.
 
 use std::sync::Arc;
 
@@ -14,18 +14,18 @@ use crate::{Buffer, CommandList, Device, Result};
 
 type Group = vk::RayTracingShaderGroupCreateInfoKHR<'static>;
 
-/// Shaders that start rays and that rays call, ready to [trace](CommandList::trace_rays). A
+/// Ray-generation, miss and hit shaders, ready to [trace](CommandList::trace_rays). A
 /// [`RayPipelineBuilder`](crate::RayPipelineBuilder) makes one.
 #[derive(Clone)]
 pub struct RayPipeline {
     pipeline: Arc<OwnedPipeline>,
-    /// The generation shader, the miss shaders and the hit groups, in `_table`.
+    /// The regions of `_table` for the ray-generation shader, the miss shaders and the hit groups.
     regions: [vk::StridedDeviceAddressRegionKHR; 3],
     _table: Buffer,
 }
 
 impl RayPipeline {
-    /// The program has passed the builder's checks.
+    /// Creates the pipeline. The builder must have checked the description.
     pub(crate) fn compile(device: &Device, program: &Program, recursion: u32) -> Result<Self> {
         let (context, limits) = (&device.context, &device.context.ray_limits);
         require_support!(recursion <= limits.recursion, "nest rays {recursion} deep");
@@ -83,7 +83,7 @@ impl RayPipeline {
     }
 }
 
-/// Those of the generation shader, of the miss shaders, and of the hit shaders.
+/// The shader groups for ray generation, for misses and for hits.
 fn groups(shaders: &[Shader]) -> [Vec<Group>; 3] {
     let blank = Group::default()
         .general_shader(UNUSED)

@@ -13,28 +13,30 @@ use crate::vulkan::convert::During;
 use crate::vulkan::driver_lock;
 use crate::{Buffer, BufferAddress, Device, Feature, Memory, RayInstance, Result, Triangles};
 
-/// What a structure is built for.
+/// What an acceleration structure is optimized for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Tuning {
-    /// The fastest rays. It can be [compacted](AccelerationStructure::compact_all).
+    /// The structure gives the fastest rays, and can be
+    /// [compacted](AccelerationStructure::compact_all).
     Static,
-    /// Following vertices or instances that move, by [refitting](crate::CommandList::refit).
+    /// The structure can be [refitted](crate::CommandList::refit) to vertices or instances that
+    /// move.
     Moving,
 }
 
-/// A tree that rays search: of triangles, or of instances of such trees. It keeps alive all that it
-/// refers to. Clones are the same structure.
+/// A bounding volume hierarchy for rays: a bottom-level one of triangles, or a top-level one of
+/// instances. A structure keeps alive all that it refers to. Clones are the same structure.
 ///
-/// Shaders reach one of instances by address, as in `accelerationStructureEXT(address)`, once it is
-/// [built](crate::CommandList::build).
+/// Shaders reach a top-level structure by address, as in `accelerationStructureEXT(address)`, once
+/// it is [built](crate::CommandList::build).
 #[derive(Clone)]
 pub struct AccelerationStructure(pub(super) Arc<OwnedStructure>);
 
 pub(super) enum Contents {
     Triangles(Vec<Triangles>),
     Instances(Mutex<Vec<RayInstance>>),
-    /// It cannot be built again, and so needs no vertices.
+    /// A compacted structure cannot be built again, and so keeps no vertices.
     Compacted,
 }
 
@@ -44,7 +46,7 @@ pub(super) struct OwnedStructure {
     pub name: String,
     pub contents: Contents,
     pub tuning: Tuning,
-    /// For a build, and for a refit.
+    /// The scratch memory that a build needs, and that a refit needs.
     pub scratch_bytes: [u64; 2],
     /// Whether a build has been submitted.
     pub is_built: AtomicBool,
@@ -55,7 +57,8 @@ pub(super) struct OwnedStructure {
 pub(super) type Geometries = (Vec<vk::AccelerationStructureGeometryKHR<'static>>, Vec<u32>);
 
 impl Contents {
-    /// `instances` is where the GPU finds the instances, if it has any.
+    /// Describes the contents to Vulkan. `instances` is the address of a top-level structure's
+    /// instance buffer.
     pub fn geometries(&self, instances: BufferAddress) -> Geometries {
         match self {
             Self::Triangles(meshes) => {
@@ -94,7 +97,8 @@ impl Contents {
 }
 
 impl AccelerationStructure {
-    /// Room for a tree of these meshes. Shaders tell them apart by their geometry index.
+    /// Allocates a bottom-level structure for these meshes. Shaders tell the meshes apart by their
+    /// geometry index.
     pub fn of_triangles(
         device: &Device,
         name: &str,
@@ -115,7 +119,7 @@ impl AccelerationStructure {
         Self::sized(&device.context, name, Contents::Triangles(meshes.into()), tuning)
     }
 
-    /// Room for a tree of these instances, which may be none.
+    /// Allocates a top-level structure for these instances, of which there may be none.
     pub fn of_instances(
         device: &Device,
         name: &str,
@@ -132,7 +136,7 @@ impl AccelerationStructure {
         Self::sized(&device.context, name, Contents::Instances(instances.into()), tuning)
     }
 
-    /// Moves one of its instances, from the next build or refit on.
+    /// Moves one of the structure's instances, from the next build or refit on.
     pub fn set_transform(&self, instance: usize, world_from_local: [[f32; 4]; 3]) -> Result<()> {
         check_transform(world_from_local)?;
         let mut all =
@@ -145,12 +149,13 @@ impl AccelerationStructure {
         Ok(())
     }
 
-    /// What shaders reach it by. It must outlive the recording of all work that uses this.
+    /// The structure's device address. The structure must outlive the recording of all work that
+    /// uses the address.
     pub fn address(&self) -> BufferAddress {
         self.0.address
     }
 
-    /// The memory that it takes.
+    /// The structure's size in bytes.
     pub fn size(&self) -> u64 {
         self.0.storage.size()
     }

@@ -91,7 +91,7 @@ fn check(plan: &Plan, resources: &[Resource], passes: &[&[(usize, Access)]], che
 
     let fresh = if checking { Layout::CopyDestination } else { Layout::Undefined };
     let mut layouts: Vec<_> = resources.iter().map(|r| r.import.map_or(fresh, |l| l[0])).collect();
-    // `None` between the two halves of a handover.
+    // Each image's owner is `None` between its release and its acquisition.
     let mut owners = vec![Some(Queue::Graphics); resources.len()];
     let mut events = Vec::new();
     for at in 0..=last {
