@@ -47,10 +47,12 @@ impl OrbitController {
     /// Backs the camera away from the centre of `bounds`, which becomes the pivot, until all of
     /// `bounds` is in view.
     pub fn frame(&mut self, camera: &mut Camera, bounds: Bounds, aspect: f32) {
-        let radius = Some(bounds.size().length() / 2.0).filter(|r| r.is_normal()).unwrap_or(0.5);
+        let radius = bounds.size().length() / 2.0;
+        let radius = if radius.is_normal() { radius } else { 0.5 };
         let distance = match &mut camera.lens.projection {
             Projection::Orthographic { half_height, far, .. } => {
-                (*half_height, *far) = (radius / aspect.min(1.0), far.max(4.0 * radius));
+                *half_height = radius / aspect.min(1.0);
+                *far = far.max(4.0 * radius);
                 2.0 * radius
             }
             _ => radius / (camera.half_height_at(1.0) * aspect.min(1.0)).atan().sin(),
@@ -139,7 +141,9 @@ impl FlyController {
         let is_shortcut = [Key::ControlLeft, Key::ControlRight]
             .iter()
             .any(|&key| input.held(key) || input.released(key));
-        if let Some(direction) = direction.filter(|_| !is_shortcut) {
+        if let Some(direction) = direction
+            && !is_shortcut
+        {
             let speed = self.speed_in(scene) * if input.shift() { SPRINT } else { 1.0 };
             camera.position += camera.rotation * direction * speed * time.delta();
         }
@@ -179,7 +183,8 @@ fn distance_to_center(camera: &Camera, scene: &Scene) -> f32 {
 }
 
 fn span(bounds: Bounds) -> f32 {
-    Some(bounds.size().length()).filter(|size| size.is_normal()).unwrap_or(8.0)
+    let diagonal = bounds.size().length();
+    if diagonal.is_normal() { diagonal } else { 8.0 }
 }
 
 #[cfg(test)]

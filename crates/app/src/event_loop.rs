@@ -26,11 +26,17 @@ pub(crate) fn run(mut app: App, game: &mut dyn Game) -> Result<(), Error> {
 }
 
 fn watch_shaders(proxy: EventLoopProxy<()>) -> Option<Watcher> {
-    let watcher = Watcher::new().inspect_err(|error| match error {
-        pyrolith_shader::Error::NotBuiltIn(_) => {}
-        error => tracing::warn!("shaders will not be reloaded: {error}"),
-    });
-    watcher.ok().inspect(|watcher| watcher.on_change(move || _ = proxy.send_event(())))
+    match Watcher::new() {
+        Ok(watcher) => {
+            watcher.on_change(move || _ = proxy.send_event(()));
+            Some(watcher)
+        }
+        Err(pyrolith_shader::Error::NotBuiltIn(_)) => None,
+        Err(error) => {
+            tracing::warn!("shaders will not be reloaded: {error}");
+            None
+        }
+    }
 }
 
 struct Handler<'a> {
@@ -73,7 +79,9 @@ impl ApplicationHandler for Handler<'_> {
     }
 
     fn user_event(&mut self, _: &ActiveEventLoop, (): ()) {
-        self.window.iter_mut().for_each(OpenWindow::wake);
+        if let Some(window) = &mut self.window {
+            window.wake();
+        }
     }
 
     fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {

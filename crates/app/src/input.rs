@@ -140,7 +140,9 @@ impl Input {
             }
             Event::PointerMoved(to) => {
                 let to = Vec2::new(to.x, to.y);
-                if let Some(from) = self.cursor.replace(to).filter(|_| !focus.is_captured) {
+                if let Some(from) = self.cursor.replace(to)
+                    && !focus.is_captured
+                {
                     self.add_motion(to - from);
                 }
             }
@@ -172,7 +174,9 @@ impl Input {
     fn add_motion(&mut self, by: Vec2) {
         self.motion += by;
         for (button, drag) in self.drags.iter_mut().enumerate() {
-            *drag += by * f32::from(self.held.contains(&Control::Button(button)));
+            if self.held.contains(&Control::Button(button)) {
+                *drag += by;
+            }
         }
     }
 }
@@ -204,7 +208,9 @@ mod tests {
         ];
         let states = frames.map(|events| {
             input.begin_frame();
-            events.iter().for_each(|event| input.handle_event(event, SCENE));
+            for event in events.iter() {
+                input.handle_event(event, SCENE);
+            }
             [input.pressed(Key::W), input.held(Key::W), input.released(Key::W)].map(u8::from)
         });
         assert_eq!(states, [[1, 1, 0], [0, 1, 0], [0, 0, 1], [1, 0, 1]]);

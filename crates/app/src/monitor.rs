@@ -78,7 +78,10 @@ impl fmt::Display for DisplayMode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [width, height] = self.size();
         write!(f, "{width}x{height}")?;
-        self.refresh_hz().map_or(Ok(()), |rate| write!(f, " at {rate:.2} Hz"))
+        if let Some(rate) = self.refresh_hz() {
+            write!(f, " at {rate:.2} Hz")?;
+        }
+        Ok(())
     }
 }
 

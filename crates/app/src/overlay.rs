@@ -91,7 +91,9 @@ impl Overlay {
                 });
             let has_keys = !was_typing && egui.memory(|memory| memory.top_modal_layer().is_none());
             let focus = Focus { has_keys, has_pointer: is_captured || is_on_scene, is_captured };
-            events.iter().for_each(|event| context.input.handle_event(event, focus));
+            for event in events.iter() {
+                context.input.handle_event(event, focus);
+            }
         }
         Ok(())
     }
@@ -128,7 +130,9 @@ impl Overlay {
             let clip = [clipped.clip_rect.min, clipped.clip_rect.max].map(in_pixels);
             canvas.add(paint, clip, vertices, mesh.indices.as_chunks().0);
         }
-        self.unused_textures.drain(..).for_each(|id| _ = self.textures.remove(&id));
+        for id in self.unused_textures.drain(..) {
+            self.textures.remove(&id);
+        }
         let repaint_delay =
             viewport_output.get(&ViewportId::ROOT).map_or(Duration::MAX, |root| root.repaint_delay);
         Ok(OverlayOutput { canvas, view_size, pixels_per_point, repaint_delay })
@@ -145,14 +149,17 @@ impl Overlay {
         let points =
             egui::vec2(width as f32, height as f32) / (context.scale() * egui.zoom_factor());
         let whole = Rect::from_min_size(Pos2::ZERO, points);
-        (input.screen_rect, input.time) = (Some(whole), Some(self.started.elapsed().as_secs_f64()));
+        input.screen_rect = Some(whole);
+        input.time = Some(self.started.elapsed().as_secs_f64());
         input.viewports.entry(ViewportId::ROOT).or_default().native_pixels_per_point =
             Some(context.scale());
 
         let mut outcome = Ok(());
         let mut output = egui.run_ui(input, |ui| {
             context.state.view = None;
-            outcome = std::mem::replace(&mut outcome, Ok(())).and_then(|()| game.ui(context, ui));
+            if outcome.is_ok() {
+                outcome = game.ui(context, ui);
+            }
             show_shader_errors(ui.ctx(), &context.state.shader_errors);
             if context.state.is_captured {
                 ui.set_cursor_icon(egui::CursorIcon::None);
@@ -162,7 +169,9 @@ impl Overlay {
         self.state
             .handle_platform_output(&context.window, std::mem::take(&mut output.platform_output));
         for (id, deltas) in output.textures_delta.set.drain() {
-            deltas.iter().for_each(|delta| self.update_texture(id, delta));
+            for delta in &deltas {
+                self.update_texture(id, delta);
+            }
         }
         self.unused_textures.extend(output.textures_delta.free.drain());
         outcome.map(|()| output)
@@ -180,10 +189,9 @@ impl Overlay {
                     .skip(top)
                     .zip(patch.pixels.chunks(patch.width().max(1)))
                 {
-                    row.iter_mut()
-                        .skip(left)
-                        .zip(new)
-                        .for_each(|(pixel, new)| *pixel = new.to_array());
+                    for (pixel, new) in row.iter_mut().skip(left).zip(new) {
+                        *pixel = new.to_array();
+                    }
                 }
                 (old.size(), pixels.into_flattened())
             }

@@ -50,7 +50,8 @@ impl Time {
 
     /// Begins a frame, and returns how many fixed steps are due.
     pub(crate) fn advance(&mut self, passed: Duration) -> u32 {
-        (self.frame, self.delta) = (self.frame + 1, passed.min(MAX_FRAME_TIME));
+        self.frame += 1;
+        self.delta = passed.min(MAX_FRAME_TIME);
         self.elapsed += self.delta;
         self.accumulator += self.delta;
         let due = (self.accumulator.as_nanos() / self.step.as_nanos()) as u32;

@@ -144,11 +144,12 @@ impl OpenWindow {
         let Context { scene, input, state, gpu: Some(gpu), .. } = &mut self.context else {
             return Ok(());
         };
-        self.frames_since_loading +=
-            u32::from(is_presented && !is_loading && gpu.viewport.is_whole());
+        if is_presented && !is_loading && gpu.viewport.is_whole() {
+            self.frames_since_loading += 1;
+        }
         let errors = gpu.renderer.shader_errors();
-        state.wants_frame |=
-            std::mem::replace(&mut state.shader_errors, errors) != state.shader_errors;
+        state.wants_frame |= errors != state.shader_errors;
+        state.shader_errors = errors;
         let is_busy =
             std::mem::take(&mut state.wants_frame) || scene.is_playing() || input.holds_a_key();
         let is_unfinished = !is_presented
@@ -162,7 +163,8 @@ impl OpenWindow {
         // The picture that stays on the screen must be a complete one.
         let reports = if continues { gpu.renderer.poll()? } else { gpu.renderer.finish()? };
         if let Some(last) = reports.last() {
-            (self.is_incomplete, self.rebuilds) = (!last.is_complete, 0);
+            self.is_incomplete = !last.is_complete;
+            self.rebuilds = 0;
         }
         state.reports.extend(reports);
         if continues || self.is_incomplete {
@@ -170,7 +172,8 @@ impl OpenWindow {
         } else if self.options.frame_limit.is_some() {
             self.context.exit();
         } else {
-            (self.last_frame_at, self.wake_at) = (None, Instant::now().checked_add(delay));
+            self.last_frame_at = None;
+            self.wake_at = Instant::now().checked_add(delay);
         }
         Ok(())
     }
@@ -200,7 +203,9 @@ impl OpenWindow {
         context.input.begin_frame();
         self.overlay.take_events(game, context, self.size)?;
         context.scene.clear_debug_lines();
-        (0..steps).try_for_each(|_| game.fixed_step(context))?;
+        for _ in 0..steps {
+            game.fixed_step(context)?;
+        }
         game.update(context)?;
         context.state.reports.clear();
         context.scene.update(context.time.delta());

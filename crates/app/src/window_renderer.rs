@@ -31,7 +31,9 @@ impl WindowRenderer {
         let mut viewport = Viewport::new([1, 1]);
         viewport.set_hdr((swapchain.color_space() != ColorSpace::Srgb).then_some(options.hdr));
         let mut renderer = Renderer::new(&device)?;
-        options.watcher.iter().for_each(|watcher| renderer.watch_shaders(watcher));
+        if let Some(watcher) = &options.watcher {
+            renderer.watch_shaders(watcher);
+        }
         // In software a frame costs far more than an upload, so a budget would only delay the
         // uploads.
         renderer.set_upload_budget(

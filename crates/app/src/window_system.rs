@@ -51,19 +51,24 @@ pub(crate) fn once<T>(
     event_loop: &mut EventLoop<()>,
     work: impl FnOnce(&ActiveEventLoop) -> T,
 ) -> Result<T, Error> {
-    struct Once<F, T>(Option<F>, Option<T>);
+    struct Once<F, T> {
+        work: Option<F>,
+        result: Option<T>,
+    }
     impl<F: FnOnce(&ActiveEventLoop) -> T, T> ApplicationHandler for Once<F, T> {
         fn resumed(&mut self, _: &ActiveEventLoop) {}
         fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, _: WindowEvent) {}
         fn about_to_wait(&mut self, active: &ActiveEventLoop) {
-            self.1 = self.0.take().map(|work| work(active)).or(self.1.take());
+            if let Some(work) = self.work.take() {
+                self.result = Some(work(active));
+            }
         }
     }
-    let mut once = Once(Some(work), None);
+    let mut once = Once { work: Some(work), result: None };
     event_loop.set_control_flow(ControlFlow::Poll);
     loop {
         let status = event_loop.pump_app_events(None, &mut once);
-        match (once.1.take(), status) {
+        match (once.result.take(), status) {
             (Some(result), _) => return Ok(result),
             (None, PumpStatus::Exit(_)) => return Err(disconnected()),
             (None, PumpStatus::Continue) => {}
@@ -96,7 +101,10 @@ pub(crate) fn open_window(
 }
 
 pub(crate) fn check() -> Result<(), Error> {
-    missing_for_display().map_or(Ok(()), |cause| Err(Error::NoDisplay(cause.into())))
+    match missing_for_display() {
+        Some(cause) => Err(Error::NoDisplay(cause.into())),
+        None => Ok(()),
+    }
 }
 
 /// winit panics without its keyboard libraries, so they are looked for first.

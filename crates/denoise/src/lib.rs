@@ -132,15 +132,16 @@ impl Denoiser {
             (api.oidnCommitFilter)(filter);
             (api.oidnExecuteFilter)(filter);
             let mut message = std::ptr::null();
-            let failure = ((api.oidnGetDeviceError)(device, &mut message) != 0).then(|| {
-                match message.is_null() {
-                    true => "it gave no cause".into(),
-                    false => CStr::from_ptr(message).to_string_lossy().into_owned(),
-                }
-            });
+            let outcome = if (api.oidnGetDeviceError)(device, &mut message) == 0 {
+                Ok(())
+            } else if message.is_null() {
+                Err(Error::Failed("it gave no cause".into()))
+            } else {
+                Err(Error::Failed(CStr::from_ptr(message).to_string_lossy().into_owned()))
+            };
             (api.oidnReleaseFilter)(filter);
             (api.oidnReleaseDevice)(device);
-            failure.map_or(Ok(()), |cause| Err(Error::Failed(cause)))
+            outcome
         }
     }
 }

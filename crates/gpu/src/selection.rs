@@ -110,7 +110,9 @@ impl Selection {
             let mut reasons = rejections(&adapter, adapters, options);
             let duplicate =
                 selection.suitable.iter().find(|(known, _)| known.is_same_card(&adapter));
-            if let Some((duplicate, _)) = duplicate.filter(|_| reasons.is_empty()) {
+            if let Some((duplicate, _)) = duplicate
+                && reasons.is_empty()
+            {
                 reasons.push(Rejection::ListedTwice(duplicate.index));
             }
             match families(&adapter.queue_families) {
@@ -169,7 +171,11 @@ fn families(families: &[QueueFamily]) -> Option<QueueFamilies> {
 
 fn rejections(adapter: &Adapter, all: &[Adapter], options: &DeviceOptions) -> Vec<Rejection> {
     let mut reasons = Vec::new();
-    let mut unless = |holds: bool, reason| reasons.extend((!holds).then_some(reason));
+    let mut unless = |holds: bool, reason| {
+        if !holds {
+            reasons.push(reason);
+        }
+    };
 
     if let Some(text) = &options.adapter {
         unless(is_named(adapter, text), Rejection::NotRequested(text.clone()));

@@ -163,7 +163,9 @@ impl Uploader {
             let mut commands = CommandList::new(&self.device)?;
             commands.wait_for(copied)?;
             commands.barrier(Access::ANY, Access::ANY, &transitions)?;
-            images.iter().try_for_each(|(image, finish)| finish(&mut commands, image))?;
+            for (image, finish) in &images {
+                finish(&mut commands, image)?;
+            }
             self.last_flush = commands.submit()?;
         }
         Ok(self.last_flush)

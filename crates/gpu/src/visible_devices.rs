@@ -82,7 +82,10 @@ fn cuda_selection<'a>(list: &str, cards: &[&'a Adapter]) -> Vec<&'a Adapter> {
             return cards.get(digits.parse::<usize>().ok()?).copied();
         };
         let mut named = cards.iter().filter(|card| !uuid.is_empty() && card.uuid.starts_with(uuid));
-        named.next().filter(|_| named.next().is_none()).copied()
+        match (named.next(), named.next()) {
+            (Some(&card), None) => Some(card),
+            _ => None,
+        }
     };
     let mut chosen = Vec::<&Adapter>::new();
     for card in list.split(',').map_while(card_for) {
@@ -96,11 +99,10 @@ fn cuda_selection<'a>(list: &str, cards: &[&'a Adapter]) -> Vec<&'a Adapter> {
 /// The cards that terms such as `level_zero:0,1` select, without those that terms starting with `!`
 /// exclude.
 fn oneapi_selection<'a>(selector: &str, cards: &[&'a Adapter]) -> Vec<&'a Adapter> {
-    let named =
-        |devices: &str| match devices.split(',').any(|own| ["*", "gpu"].contains(&own.trim())) {
-            true => cards.to_vec(),
-            false => cuda_selection(devices, cards),
-        };
+    let named = |devices: &str| {
+        let names_all = devices.split(',').any(|device| ["*", "gpu"].contains(&device.trim()));
+        if names_all { cards.to_vec() } else { cuda_selection(devices, cards) }
+    };
     let terms = selector.split(';').filter_map(|term| term.trim().split_once(':'));
     let (exclusions, inclusions): (Vec<_>, Vec<_>) =
         terms.partition(|(backend, _)| backend.starts_with('!'));

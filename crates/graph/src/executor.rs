@@ -34,9 +34,16 @@ pub struct Executor {
 impl Executor {
     /// An executor with nothing built yet.
     pub fn new(device: &Device) -> Self {
-        let (pipelines, pool) = (Pipelines::new(device), TransientPool::default());
-        let (checking, cached_plan, built, slots, block) = Default::default();
-        Self { device: device.clone(), pipelines, pool, checking, cached_plan, built, slots, block }
+        Self {
+            device: device.clone(),
+            pipelines: Pipelines::new(device),
+            pool: TransientPool::default(),
+            checking: false,
+            cached_plan: None,
+            built: Vec::new(),
+            slots: Vec::new(),
+            block: Vec::new(),
+        }
     }
 
     /// Turns the checking mode on or off: full barriers between passes, no shared memory, and
@@ -90,10 +97,12 @@ impl Executor {
         list: &mut CommandList,
         timer: &mut PassTimer,
     ) -> Result<()> {
-        let schedule = match (self.checking, timer.times_each_pass()) {
-            (true, _) => Schedule::Checking,
-            (false, true) => Schedule::InOrder,
-            (false, false) => Schedule::Overlapped,
+        let schedule = if self.checking {
+            Schedule::Checking
+        } else if timer.times_each_pass() {
+            Schedule::InOrder
+        } else {
+            Schedule::Overlapped
         };
         let plan =
             plan_cache::plan(&mut self.cached_plan, graph, schedule, !timer.times_each_pass())?;
@@ -120,7 +129,9 @@ impl Executor {
         let mut record = |list: &mut CommandList, position: usize| match position {
             0 => {
                 if self.checking {
-                    self.slots.iter().try_for_each(|slot| fill_with_garbage(list, slot))?;
+                    for slot in &self.slots {
+                        fill_with_garbage(list, slot)?;
+                    }
                 }
                 timer.begin(&self.device, plan.steps.len())?;
                 Ok(list.barrier(Access::ANY, Access::ANY, &[])?)
@@ -150,10 +161,12 @@ impl Executor {
                 recording.transfer_ownership(list, dependency, [other, queue])?;
             }
             record(list, position)?;
-            (plan.dependencies.iter().filter(|dependency| dependency.from == position))
-                .try_for_each(|dependency| {
-                    recording.transfer_ownership(list, dependency, [queue, other])
-                })
+            for dependency in
+                plan.dependencies.iter().filter(|dependency| dependency.from == position)
+            {
+                recording.transfer_ownership(list, dependency, [queue, other])?;
+            }
+            Ok(())
         })
     }
 }
@@ -169,12 +182,16 @@ fn record_batches(
     let later = batches[1..].iter().map(|batch| CommandList::on(device, batch.queue));
     let mut later = later.collect::<Result<Vec<_>, _>>()?;
     for (list, batch) in [&mut *list].into_iter().chain(&mut later).zip(batches) {
-        batch.positions.iter().try_for_each(|&position| record(list, batch.queue, position))?;
+        for &position in &batch.positions {
+            record(list, batch.queue, position)?;
+        }
     }
     let mut submissions = Vec::new();
     for (next, batch) in later.into_iter().zip(&batches[1..]) {
         submissions.push(std::mem::replace(list, next).submit()?);
-        batch.waits_for.map_or(Ok(()), |earlier| list.wait_for(submissions[earlier]))?;
+        if let Some(earlier) = batch.waits_for {
+            list.wait_for(submissions[earlier])?;
+        }
     }
     Ok(())
 }

@@ -35,10 +35,12 @@ impl Graph {
                     known => known,
                 };
                 let after = writes.then(|| add_node(format!("r{resource}_{index}")));
-                lines.extend(before.iter().map(|node| format!("{node} -> p{index}")));
-                lines.extend(
-                    after.iter().map(|node| format!("p{index} -> {node} [color=firebrick]")),
-                );
+                if let Some(node) = &before {
+                    lines.push(format!("{node} -> p{index}"));
+                }
+                if let Some(node) = &after {
+                    lines.push(format!("p{index} -> {node} [color=firebrick]"));
+                }
                 latest[resource] = after.or(before);
             }
         }

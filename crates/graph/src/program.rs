@@ -64,7 +64,8 @@ impl Program {
     pub fn edit(&self, sources: impl IntoIterator<Item = Source>) {
         let (revision, known) = &mut *self.0.sources.lock();
         for (old, new) in known.iter_mut().zip(sources).filter(|(old, new)| **old != *new) {
-            (*old, *revision) = (new, *revision + 1);
+            *old = new;
+            *revision += 1;
         }
     }
 

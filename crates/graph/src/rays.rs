@@ -141,7 +141,9 @@ impl Graph {
     fn building_pass(&mut self, name: &'static str, work: Work, inputs: &[BufferHandle]) {
         let mut uses =
             Uses::from_slice(&[Use::new(self.structures_resource(), Access::BUILD_WRITE)]);
-        inputs.iter().for_each(|input| Use::add(&mut uses, input.0, Access::BUILD_READ));
+        for input in inputs {
+            Use::add(&mut uses, input.0, Access::BUILD_READ);
+        }
         self.passes.push(Pass { name, queue: Queue::Graphics, uses, work });
     }
 }

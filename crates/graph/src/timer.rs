@@ -38,7 +38,8 @@ impl PassTimer {
     /// When the graph ended, on the GPU's clock. The result is `None` if the graph has not ended,
     /// or if the queue has no timestamps.
     pub fn finished_at(&self) -> Result<Option<Duration>> {
-        Ok(self.series.as_ref().map_or(Ok(None), Timestamps::last)?)
+        let Some(series) = &self.series else { return Ok(None) };
+        Ok(series.last()?)
     }
 
     /// The time of each pass, in order. Passes of the same name are added up.
@@ -56,7 +57,8 @@ impl PassTimer {
     }
 
     fn readings(&self) -> Result<Vec<Duration>> {
-        Ok(self.series.as_ref().map(Timestamps::read).transpose()?.flatten().unwrap_or_default())
+        let Some(series) = &self.series else { return Ok(Vec::new()) };
+        Ok(series.read()?.unwrap_or_default())
     }
 
     pub(crate) fn begin(&mut self, device: &Device, passes: usize) -> Result<()> {
@@ -81,6 +83,9 @@ impl PassTimer {
     }
 
     pub(crate) fn mark(&mut self, list: &mut CommandList) -> Result<()> {
-        Ok(self.series.as_mut().map_or(Ok(()), |series| list.write_timestamp(series))?)
+        if let Some(series) = &mut self.series {
+            list.write_timestamp(series)?;
+        }
+        Ok(())
     }
 }

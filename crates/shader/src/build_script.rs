@@ -35,7 +35,9 @@ impl Source {
         if let Err(error) = written {
             lines.extend(error.to_string().lines().map(|line| format!("error={line}")));
         }
-        lines.iter().for_each(|line| _ = writeln!(cargo, "cargo::{line}"));
+        for line in &lines {
+            _ = writeln!(cargo, "cargo::{line}");
+        }
     }
 }
 

@@ -48,8 +48,13 @@ enum Location {
 
 impl Snapshot {
     pub(crate) fn new(source: &Source) -> Self {
-        let (files, spirv, failure, paths) = Default::default();
-        let mut this = Self { source: source.clone(), files, spirv, failure, paths };
+        let mut this = Self {
+            source: source.clone(),
+            files: Vec::new(),
+            spirv: Vec::new(),
+            failure: None,
+            paths: Vec::new(),
+        };
         let (location, library) = match source.origin {
             Origin::Library => (this.in_library(0, &source.path), Some(0)),
             _ => (Location::Disk(source.path.clone()), None),
@@ -62,7 +67,8 @@ impl Snapshot {
             Ok(bytes) if source.language() == Language::Spirv => this.spirv = bytes,
             Ok(bytes) => {
                 let mut file = File::new(location.resolved(), library, &bytes);
-                (file.name, file.text) = (location.name(), file.text + &source.appended);
+                file.name = location.name();
+                file.text += &source.appended;
                 this.files.push(file);
             }
             Err(error) => this.failure = Some((location.name().into(), error)),
@@ -80,7 +86,9 @@ impl Snapshot {
                 if found.is_none() && leaves_folder && !source.roots.is_empty() {
                     this.refuse(name.as_ref());
                 }
-                this.files[next].includes.extend(found.map(|index| (name, index)));
+                if let Some(index) = found {
+                    this.files[next].includes.insert(name, index);
+                }
             }
             next += 1;
         }
@@ -119,7 +127,9 @@ impl Snapshot {
     pub(crate) fn fingerprint(&self) -> u64 {
         let (source, mut hasher) = (&self.source, DefaultHasher::new());
         (&source.entry, &source.defines, source.compiler, &self.spirv).hash(&mut hasher);
-        self.files.iter().for_each(|file| file.text.hash(&mut hasher));
+        for file in &self.files {
+            file.text.hash(&mut hasher);
+        }
         hasher.finish()
     }
 

@@ -178,8 +178,16 @@ impl Source {
     }
 
     fn new(path: PathBuf, origin: Origin) -> Self {
-        let (entry, defines, include_dirs, roots, libraries, appended, compiler) =
-            Default::default();
-        Self { path, origin, entry, defines, include_dirs, roots, libraries, appended, compiler }
+        Self {
+            path,
+            origin,
+            entry: None,
+            defines: Vec::new(),
+            include_dirs: Vec::new(),
+            roots: Vec::new(),
+            libraries: Vec::new(),
+            appended: String::new(),
+            compiler: None,
+        }
     }
 }

@@ -177,13 +177,19 @@ impl Server {
 
     /// Presses keys together.
     pub fn press(&self, keys: &[char]) {
-        keys.iter().for_each(|&key| self.key(key, true));
-        keys.iter().rev().for_each(|&key| self.key(key, false));
+        for &key in keys {
+            self.key(key, true);
+        }
+        for &key in keys.iter().rev() {
+            self.key(key, false);
+        }
     }
 
     /// Types a line, and Enter.
     pub fn enter(&self, text: &str) {
-        text.chars().chain([ENTER]).for_each(|key| self.press(&[key]));
+        for key in text.chars().chain([ENTER]) {
+            self.press(&[key]);
+        }
     }
 
     fn focus(&self, window: Window) -> Window {

@@ -56,7 +56,9 @@ pub(super) fn run<'a>(
     windows: &'a mut OpenWindows,
     draw: Draw<'a>,
 ) -> Outcome {
-    windows.iter().flatten().for_each(GpuWindow::wake);
+    for window in windows.iter().flatten() {
+        window.wake();
+    }
     let mut events = Events::new(windows, Some(draw));
     event_loop.set_control_flow(ControlFlow::Wait);
     while events.windows.iter().any(Option::is_some) {
@@ -104,7 +106,8 @@ impl ApplicationHandler for Events<'_> {
     /// Opens the wanted window at the end of the pump, so that none of its events come before it is
     /// in the list.
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
-        if let Some(WindowOptions { title, size, .. }) = self.wanted.take_if(|_| !self.is_starting)
+        if !self.is_starting
+            && let Some(WindowOptions { title, size, .. }) = self.wanted.take()
         {
             self.opened = Some(window_system::open_window(event_loop, title, *size));
         }

@@ -95,7 +95,9 @@ impl GpuWindow {
         input.set_view(egui::Rect::from_x_y_ranges(0.0..=width, 0.0..=height));
         let focus = Focus { has_keys: true, has_pointer: true, is_captured: false };
         let events = self.translator.egui_input_mut().take().events;
-        events.iter().for_each(|event| input.handle_event(event, focus));
+        for event in events.iter() {
+            input.handle_event(event, focus);
+        }
         renderdoc::capture_on_key(input, &self.device);
 
         let (mut commands, drawing) = (CommandList::new(&self.device)?, Access::COLOR_ATTACHMENT);

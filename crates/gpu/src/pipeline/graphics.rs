@@ -207,7 +207,8 @@ impl GraphicsPipelineBuilder {
     /// Sets the depth comparison, and whether a fragment that passes writes its depth.
     #[must_use]
     pub fn depth_test(mut self, compare: Compare, write: bool) -> Self {
-        (self.values.depth_compare, self.values.depth_write) = (compare, write);
+        self.values.depth_compare = compare;
+        self.values.depth_write = write;
         self
     }
 

@@ -153,10 +153,13 @@ impl GraphicsPipelineBuilder {
     }
 }
 
-fn require_features(device: &Device, mut features: impl Iterator<Item = Feature>) -> Result<()> {
-    features
-        .find(|&feature| !device.supports(feature))
-        .map_or(Ok(()), |f| Err(Error::MissingFeature(f)))
+fn require_features(device: &Device, features: impl Iterator<Item = Feature>) -> Result<()> {
+    for feature in features {
+        if !device.supports(feature) {
+            return Err(Error::MissingFeature(feature));
+        }
+    }
+    Ok(())
 }
 
 fn feature(capability: u32) -> Option<Feature> {

@@ -44,7 +44,9 @@ impl GraphicsPipelineBuilder {
                 let Some(&(buffer, field, offset)) = columns.get(location as usize) else {
                     return fail(format!("is at location {location}, which no field fills"));
                 };
-                if let Some(ours) = same_name.filter(|_| field.name != own_name) {
+                if let Some(ours) = same_name
+                    && field.name != own_name
+                {
                     return fail(format!(
                         "is at location {location} in the shader and {ours} in Rust"
                     ));
@@ -108,8 +110,10 @@ fn conversion(field: &HostField, ty: &Type) -> Option<bool> {
         _ => 1,
     };
     // A missing fourth component reads as 1, and a spare fourth component is padding.
-    let fits = rows == field.rows || rows.min(field.rows) == 3;
-    match (field.number, number(ty).filter(|_| fits)?) {
+    if rows != field.rows && rows.min(field.rows) != 3 {
+        return None;
+    }
+    match (field.number, number(ty)?) {
         (Number::Uint(8 | 16) | Number::Int(8 | 16), Number::Float(32)) => Some(true),
         (Number::Float(_), Number::Float(32))
         | (Number::Uint(_), Number::Uint(32))

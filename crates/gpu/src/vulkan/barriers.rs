@@ -128,7 +128,7 @@ fn scope(accesses: Access) -> (Stage, Memory) {
     let graphics = Stage::PRE_RASTERIZATION_SHADERS | Stage::FRAGMENT_SHADER;
     let shader_read = Memory::SHADER_READ | Memory::UNIFORM_READ;
     let shader_write = shader_read | Memory::SHADER_WRITE;
-    let one = |access| match access {
+    let scope_of = |access| match access {
         Access::INDIRECT_READ => (Stage::DRAW_INDIRECT, Memory::INDIRECT_COMMAND_READ),
         Access::VERTEX_READ => {
             (Stage::VERTEX_INPUT, Memory::VERTEX_ATTRIBUTE_READ | Memory::INDEX_READ)
@@ -164,5 +164,10 @@ fn scope(accesses: Access) -> (Stage, Memory) {
         Access::HOST_READ => (Stage::HOST, Memory::HOST_READ),
         _ => (Stage::ALL_COMMANDS, Memory::MEMORY_READ | Memory::MEMORY_WRITE),
     };
-    accesses.iter().map(one).fold((Stage::NONE, Memory::NONE), |a, b| (a.0 | b.0, a.1 | b.1))
+    let (mut all_stages, mut all_memory) = (Stage::NONE, Memory::NONE);
+    for (stages, memory) in accesses.iter().map(scope_of) {
+        all_stages |= stages;
+        all_memory |= memory;
+    }
+    (all_stages, all_memory)
 }

@@ -176,7 +176,8 @@ impl Buffer {
     pub fn read<T: Pod>(&self, offset: u64, count: usize) -> Result<Vec<T>> {
         self.check_range(offset, count.saturating_mul(size_of::<T>()) as u64)?;
         let mut values = bytemuck::zeroed_vec(count);
-        self.read_into(offset, &mut values).map(|()| values)
+        self.read_into(offset, &mut values)?;
+        Ok(values)
     }
 
     /// As [`read`](Self::read), into memory of the caller's.

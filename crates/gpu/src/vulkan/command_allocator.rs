@@ -25,8 +25,10 @@ impl CommandAllocatorPool {
         let (progress, queue_index) = (context.collect()?, context.queues.index(queue));
         let free =
             self.0[queue_index].lock().pop_front_if(|(free_at, _)| progress.has_reached(*free_at));
-        let mut allocator =
-            free.map_or_else(|| CommandAllocator::new(context, queue_index), |(_, free)| Ok(free))?;
+        let mut allocator = match free {
+            Some((_, allocator)) => allocator,
+            None => CommandAllocator::new(context, queue_index)?,
+        };
         allocator.scratch.clear();
         allocator.breadcrumbs.clear();
         let info = vk::CommandBufferBeginInfo::default()

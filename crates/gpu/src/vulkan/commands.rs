@@ -154,7 +154,7 @@ impl CommandList {
         let result = record(self);
         // `record` may have swapped the list for another.
         let is_same = (self.raw, self.ticket) == (raw, ticket);
-        if let Some(utils) = self.context().debug_utils.as_ref().filter(|_| is_same) {
+        if is_same && let Some(utils) = &self.context().debug_utils {
             // SAFETY: closes the label begun above.
             unsafe { utils.cmd_end_debug_utils_label(self.raw) };
         }

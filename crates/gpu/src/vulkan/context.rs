@@ -194,7 +194,9 @@ impl Context {
         if self.simulates_loss.load(Ordering::Relaxed) {
             return Err(Error::DeviceLost);
         }
-        self.queues.progress().inspect(|&progress| self.destroy_until(progress))
+        let progress = self.queues.progress()?;
+        self.destroy_until(progress);
+        Ok(progress)
     }
 
     /// Destroys the resources that no open list can use, even on a lost device, whose timelines
@@ -209,7 +211,9 @@ impl Context {
 
     fn destroy_until(&self, progress: TimelineValues) {
         let destructors = self.deletion_queue.lock().collect(progress);
-        destructors.into_iter().for_each(|destroy| destroy(self));
+        for destroy in destructors {
+            destroy(self);
+        }
     }
 
     pub fn wait_idle(&self) -> Result<()> {
@@ -251,12 +255,14 @@ fn create_device(
     }
     if families.present.is_some() {
         extensions.insert(khr::swapchain::NAME);
-        extensions.extend(
-            adapter.has_extension("VK_EXT_hdr_metadata").then_some(ext::hdr_metadata::NAME),
-        );
+        if adapter.has_extension("VK_EXT_hdr_metadata") {
+            extensions.insert(ext::hdr_metadata::NAME);
+        }
     }
     let is_subset = adapter.has_extension("VK_KHR_portability_subset");
-    extensions.extend(is_subset.then_some(khr::portability_subset::NAME));
+    if is_subset {
+        extensions.insert(khr::portability_subset::NAME);
+    }
     let extensions: Vec<_> = extensions.into_iter().map(CStr::as_ptr).collect();
     let mut flags = FeatureFlags::enabling(features);
     let mut chain = flags.chain(Version::MINIMUM, features);

@@ -37,14 +37,17 @@ impl Breadcrumbs {
 
     pub fn clear(&mut self) {
         self.names.clear();
-        (self.count, self.serial) = (0, self.serial.wrapping_add(1));
+        self.count = 0;
+        self.serial = self.serial.wrapping_add(1);
     }
 
     /// Records the start of a pass, and returns its name as a C string.
     pub fn begin_pass(&mut self, commands: vk::CommandBuffer, name: &str) -> &CStr {
         let start = self.names.len();
         self.names.extend(name.split('\0').chain(["\0"]));
-        if let Some(markers) = self.markers.as_ref().filter(|_| self.count < MAX_MARKERS) {
+        if let Some(markers) = &self.markers
+            && self.count < MAX_MARKERS
+        {
             let (markers, offset) = (&markers.0, 4 * self.count as u64);
             // SAFETY: the list is recording outside a rendering, and the word is in the buffer.
             unsafe {
@@ -85,7 +88,10 @@ pub struct LossReport {
 impl fmt::Display for LossReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "the last passes were {:?}", self.passes)?;
-        self.fault.iter().try_for_each(|fault| write!(f, ", and the driver says: {fault}"))
+        if let Some(fault) = &self.fault {
+            write!(f, ", and the driver says: {fault}")?;
+        }
+        Ok(())
     }
 }
 

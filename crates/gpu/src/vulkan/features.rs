@@ -83,7 +83,9 @@ impl FeatureFlags {
     pub fn enabling(features: &[Feature]) -> Self {
         let mut flags = Self::default();
         for &feature in features {
-            flags.of(feature).into_iter().for_each(|flag| *flag = vk::TRUE);
+            for flag in flags.of(feature) {
+                *flag = vk::TRUE;
+            }
         }
         flags
     }
@@ -113,9 +115,13 @@ impl FeatureFlags {
             (has(Feature::RayQueries), &mut self.ray_queries),
             (has(Feature::RobustVertices), &mut self.robustness),
         ];
-        let head = vk::PhysicalDeviceFeatures2::default().features(self.v10);
-        let known = links.into_iter().filter(|(is_known, _)| *is_known);
-        known.fold(head, |head, (_, link)| head.push_next(link))
+        let mut head = vk::PhysicalDeviceFeatures2::default().features(self.v10);
+        for (is_known, link) in links {
+            if is_known {
+                head = head.push_next(link);
+            }
+        }
+        head
     }
 
     fn of(&mut self, feature: Feature) -> Vec<&mut vk::Bool32> {

@@ -116,7 +116,9 @@ impl Instance {
         }
         let mut enable = |name: &'static CStr| {
             let found = offered.iter().any(|e| e.extension_name_as_c_str() == Ok(name));
-            extensions.extend(found.then_some(name.as_ptr()));
+            if found {
+                extensions.push(name.as_ptr());
+            }
             found
         };
         let mut surface_extensions = surface_extensions.to_vec();

@@ -134,9 +134,13 @@ fn limits(instance: &ash::Instance, physical: vk::PhysicalDevice, features: &[Fe
         (Feature::MultiDraw, &mut multi_draw),
         (Feature::ShadingRateImages, &mut rate),
     ];
-    let head = vk::PhysicalDeviceProperties2::default().push_next(&mut v11).push_next(&mut v13);
-    let known = optional.into_iter().filter(|(feature, _)| features.contains(feature));
-    let mut query = known.fold(head, |head, (_, link)| head.push_next(link));
+    let mut query =
+        vk::PhysicalDeviceProperties2::default().push_next(&mut v11).push_next(&mut v13);
+    for (feature, link) in optional {
+        if features.contains(&feature) {
+            query = query.push_next(link);
+        }
+    }
     // SAFETY: the adapter has Vulkan 1.3, and the extensions of these features.
     unsafe { instance.get_physical_device_properties2(physical, &mut query) };
     let core = query.properties.limits;

@@ -100,7 +100,12 @@ impl QueryPool {
             let deletion_queue = self.context.deletion_queue.lock();
             self.users.iter().any(|&ticket| deletion_queue.is_unfinished(ticket))
         };
-        Ok(is_unfinished() && self.context.collect().map(|_| is_unfinished())?)
+        if !is_unfinished() {
+            return Ok(false);
+        }
+        // The deletion queue learns of finished lists only when it collects.
+        self.context.collect()?;
+        Ok(is_unfinished())
     }
 }
 

@@ -133,9 +133,13 @@ impl Queues {
                 .value(value)
                 .stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS)
         };
-        let earlier = after.iter().map(|&earlier| Ok(at(self.timeline(earlier)?, earlier.value)));
-        let waits =
-            earlier.chain(wait.map(|binary| Ok(at(binary, 0)))).collect::<Result<Vec<_>>>()?;
+        let mut waits = Vec::new();
+        for &earlier in after {
+            waits.push(at(self.timeline(earlier)?, earlier.value));
+        }
+        if let Some(binary) = wait {
+            waits.push(at(binary, 0));
+        }
         let index = self.index(queue);
         let queue = &self.all[index];
         let raw = queue.raw.lock();

@@ -74,7 +74,9 @@ impl RawSwapchain {
             surface: Arc::clone(surface),
             raw,
         });
-        options.hdr_metadata.inspect(|metadata| swapchain.set_hdr_metadata(metadata));
+        if let Some(metadata) = &options.hdr_metadata {
+            swapchain.set_hdr_metadata(metadata);
+        }
 
         let desc = ImageDesc::new(size, config.format).with_usage(ImageUsage::ATTACHMENT);
         let adopt = |raw| {

@@ -38,7 +38,8 @@ impl Region<'_> {
     /// Narrows the region to one layer, or to one slice of a 3D image.
     #[must_use]
     pub fn layer(mut self, layer: u32) -> Self {
-        (self.origin[2], self.extent[2]) = (layer, 1);
+        self.origin[2] = layer;
+        self.extent[2] = 1;
         self
     }
 

@@ -49,18 +49,16 @@ impl CommandList {
     ) -> Result<T, E> {
         self.require_queue(Queue::Graphics, "drawing")?;
         let (signature, size) = (targets.begin(self)?, targets.size);
-        let (pipeline, vertex_bytes, indices, parameter_bytes, viewports, draw_limits) =
-            Default::default();
         let mut rendering = Rendering {
             commands: self,
             signature,
             size,
-            pipeline,
-            vertex_bytes,
-            indices,
-            parameter_bytes,
-            viewports,
-            draw_limits,
+            pipeline: None,
+            vertex_bytes: [None; MAX_VERTEX_BUFFERS],
+            indices: None,
+            parameter_bytes: 0,
+            viewports: 0,
+            draw_limits: None,
         };
         rendering.commands.bind_table(GRAPHICS);
         rendering.fill_viewports(1);
@@ -80,7 +78,8 @@ impl Rendering<'_> {
         );
         // SAFETY: the pipeline is this device's.
         unsafe { self.commands.vk().cmd_bind_pipeline(self.commands.raw, GRAPHICS, base.raw) };
-        (self.pipeline, self.draw_limits) = (Some(pipeline.clone()), None);
+        self.pipeline = Some(pipeline.clone());
+        self.draw_limits = None;
         self.fill_viewports(pipeline.0.viewports);
 
         let values = &pipeline.0.values;
@@ -145,7 +144,8 @@ impl Rendering<'_> {
                 &[slice.offset],
             )
         };
-        (self.vertex_bytes[slot as usize], self.draw_limits) = (Some(slice.size), None);
+        self.vertex_bytes[slot as usize] = Some(slice.size);
+        self.draw_limits = None;
         Ok(())
     }
 
@@ -169,7 +169,8 @@ impl Rendering<'_> {
         unsafe {
             self.commands.vk().cmd_bind_index_buffer(self.commands.raw, raw, slice.offset, ty)
         };
-        (self.indices, self.draw_limits) = (Some(slice.size / size), None);
+        self.indices = Some(slice.size / size);
+        self.draw_limits = None;
         Ok(())
     }
 

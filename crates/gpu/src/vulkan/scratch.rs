@@ -51,15 +51,26 @@ pub(super) struct ScratchMemory {
 
 impl ScratchMemory {
     pub fn new(context: &Arc<Context>) -> Self {
-        let (pages, page, offset, page_set, pools, sets, used_sets) = Default::default();
-        Self { context: Arc::clone(context), pages, page, offset, page_set, pools, sets, used_sets }
+        Self {
+            context: Arc::clone(context),
+            pages: Vec::new(),
+            page: 0,
+            offset: 0,
+            page_set: None,
+            pools: Vec::new(),
+            sets: Vec::new(),
+            used_sets: 0,
+        }
     }
 
     /// Resets the memory once the list's work has finished. Pages that the list did not reach are
     /// freed.
     pub fn clear(&mut self) {
         self.pages.truncate(self.page + 1);
-        (self.page, self.offset, self.page_set, self.used_sets) = (0, 0, None, 0);
+        self.page = 0;
+        self.offset = 0;
+        self.page_set = None;
+        self.used_sets = 0;
     }
 
     pub fn store(&mut self, bytes: &[u8], list: Ticket) -> Result<Scratch> {
@@ -107,7 +118,9 @@ impl ScratchMemory {
             page.is_some_and(|page| offset + reserved <= page.size())
         };
         if self.offset > 0 && !fits(self.pages.get(self.page), self.offset) {
-            (self.page, self.offset, self.page_set) = (self.page + 1, 0, None);
+            self.page += 1;
+            self.offset = 0;
+            self.page_set = None;
         }
         if !fits(self.pages.get(self.page), self.offset) {
             let size = reserved.next_power_of_two().max(PAGE_BYTES);

@@ -61,9 +61,12 @@ impl Device {
 
     fn with_surface(options: &DeviceOptions, surface: Surface) -> Result<(Self, Swapchain)> {
         let (physical, mut adapters) = physical_device::adapters(&surface.instance)?;
-        physical.iter().zip(&mut adapters).for_each(|(&p, adapter)| surface.inspect(p, adapter));
+        for (&p, adapter) in physical.iter().zip(&mut adapters) {
+            surface.inspect(p, adapter);
+        }
         let device = Self::start_best(&surface.instance, &physical, &adapters, options)?;
-        Swapchain::on(&device, surface).map(|swapchain| (device, swapchain))
+        let swapchain = Swapchain::on(&device, surface)?;
+        Ok((device, swapchain))
     }
 }
 
@@ -105,7 +108,8 @@ impl Swapchain {
         let offer = self.surface.offer(self.device.context.physical, self.device.adapter())?;
         let config = offer.choose(options)?;
         self.stale |= (*options, config) != (self.options, self.config);
-        (self.options, self.config) = (*options, config);
+        self.options = *options;
+        self.config = config;
         Ok(())
     }
 
@@ -163,7 +167,10 @@ impl Swapchain {
         if self.stale {
             self.rebuild()?;
         }
-        let Some(raw_swapchain) = self.raw_swapchain.clone().filter(|_| !self.stale) else {
+        if self.stale {
+            return Ok(None);
+        }
+        let Some(raw_swapchain) = self.raw_swapchain.clone() else {
             return Ok(None);
         };
         self.wait_for_frame_latency()?;
@@ -187,7 +194,8 @@ impl Swapchain {
                 let (index, suboptimal) = result.during("acquire an image")?;
                 let image = &self.images[index as usize].image;
                 image.0.is_acquired.store(true, Ordering::Release);
-                (self.stale, self.acquired_image) = (suboptimal, Some(image.clone()));
+                self.stale = suboptimal;
+                self.acquired_image = Some(image.clone());
                 Ok(Some(SwapchainFrame { swapchain: self, raw_swapchain, index }))
             }
         }
@@ -201,7 +209,8 @@ impl Swapchain {
         // Core Vulkan has no fence for presentation; an idle device is the nearest thing.
         self.device.wait_idle()?;
         // On another monitor, the surface may offer other things.
-        self.configure(&{ self.options })?;
+        let options = self.options;
+        self.configure(&options)?;
         let Self { device: Device { context, .. }, surface, options, config, .. } = self;
         // The size is asked for last, since the window may be changing all the while.
         let (capabilities, sizes) = surface.capabilities(context.physical)?;
@@ -224,7 +233,9 @@ impl Swapchain {
             options.color_space,
             images.len()
         );
-        (self.raw_swapchain, self.images, self.stale) = (Some(raw_swapchain), images, false);
+        self.raw_swapchain = Some(raw_swapchain);
+        self.images = images;
+        self.stale = false;
         Ok(())
     }
 
@@ -244,9 +255,9 @@ impl Swapchain {
     }
 
     fn advance(&mut self, submission: Submission) {
-        self.acquired_image
-            .take()
-            .inspect(|image| image.0.is_acquired.store(false, Ordering::Release));
+        if let Some(image) = self.acquired_image.take() {
+            image.0.is_acquired.store(false, Ordering::Release);
+        }
         self.frames[0].1 = submission;
         self.frames.rotate_left(1);
     }
@@ -258,7 +269,8 @@ impl Drop for Swapchain {
         self.abandon_image();
         let _ = self.device.wait_idle();
         self.images.clear();
-        (self.raw_swapchain, self.acquired_image) = (None, None);
+        self.raw_swapchain = None;
+        self.acquired_image = None;
         self.device.context.drain();
     }
 }

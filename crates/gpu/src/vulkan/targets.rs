@@ -181,8 +181,15 @@ impl Signature {
 impl<'a> Targets<'a> {
     /// Targets whose render area is the first `size` pixels of the attachments.
     pub fn new(size: [u32; 2]) -> Self {
-        let (colors, depth, views, shading_rates, density_map) = Default::default();
-        Self { size, colors, depth, layers: 1, views, shading_rates, density_map }
+        Self {
+            size,
+            colors: ArrayVec::new(),
+            depth: None,
+            layers: 1,
+            views: None,
+            shading_rates: None,
+            density_map: None,
+        }
     }
 
     /// Adds a colour attachment.
@@ -246,8 +253,12 @@ impl<'a> Targets<'a> {
                 info = info.stencil_attachment(depth);
             }
         }
-        info = rates.iter_mut().fold(info, vk::RenderingInfo::push_next);
-        info = densities.iter_mut().fold(info, vk::RenderingInfo::push_next);
+        if let Some(rates) = &mut rates {
+            info = info.push_next(rates);
+        }
+        if let Some(densities) = &mut densities {
+            info = info.push_next(densities);
+        }
         // SAFETY: the attachments were checked against each other and the adapter.
         unsafe { commands.vk().cmd_begin_rendering(commands.raw, &info) };
         Ok(signature)

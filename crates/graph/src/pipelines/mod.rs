@@ -63,8 +63,13 @@ type Missing = FxHashMap<Key, (Arc<PipelineSet>, Vec<Variant>)>;
 
 impl Pipelines {
     pub fn new(device: &Device) -> Self {
-        let (entries, library, watcher, building) = Default::default();
-        Self { device: device.clone(), entries, library, watcher, building }
+        Self {
+            device: device.clone(),
+            entries: FxHashMap::default(),
+            library: None,
+            watcher: None,
+            building: None,
+        }
     }
 
     pub fn set_library(&mut self, library: &Library) {
@@ -108,8 +113,8 @@ impl Pipelines {
         }
         let missing = self.find(requests, &mut Vec::new());
         let is_ready = missing.is_empty();
-        if !is_ready {
-            self.building.get_or_insert_with(|| std::thread::spawn(move || build(missing)));
+        if !is_ready && self.building.is_none() {
+            self.building = Some(std::thread::spawn(move || build(missing)));
         }
         Ok(is_ready)
     }
@@ -182,7 +187,9 @@ impl Pipelines {
 
     fn watch_all(&mut self) {
         let Self { entries, library, watcher, .. } = self;
-        entries.values_mut().for_each(|entry| entry.follow(watcher.as_ref(), library.as_ref()));
+        for entry in entries.values_mut() {
+            entry.follow(watcher.as_ref(), library.as_ref());
+        }
     }
 
     /// Drops the entries that have no pipeline, so that the next attempt reads their files again.
@@ -195,7 +202,9 @@ impl Drop for Pipelines {
     /// Joins the thread, since it holds the device, which must be gone before its window gets
     /// another.
     fn drop(&mut self) {
-        self.building.take().map(JoinHandle::join);
+        if let Some(thread) = self.building.take() {
+            _ = thread.join();
+        }
     }
 }
 
@@ -225,7 +234,10 @@ impl Entry {
 }
 
 fn sources_of(program: &Program, library: Option<&Library>) -> Vec<Source> {
-    let with_library = |source| library.into_iter().fold(source, Source::library);
+    let with_library = |source: Source| match library {
+        Some(library) => source.library(library),
+        None => source,
+    };
     program.sources().into_iter().map(with_library).collect()
 }
 

@@ -76,8 +76,13 @@ struct Current {
 
 impl PipelineSet {
     pub fn new(device: &Device, initial: InitialCode, adjust: Option<Adjust>) -> Self {
-        let (originals, current) = Default::default();
-        Self { device: device.clone(), initial, originals, adjust, current }
+        Self {
+            device: device.clone(),
+            initial,
+            originals: OnceLock::new(),
+            adjust,
+            current: Mutex::default(),
+        }
     }
 
     pub fn get(&self, variant: &Variant) -> Option<Arc<BuiltPipeline>> {
@@ -138,32 +143,44 @@ impl PipelineSet {
         let constants = constants.filter_map(|(id, value)| Some((id, value?)));
         let pipeline = match (variant.kind, shaders) {
             (Kind::Compute, [shader]) => {
-                let builder = ComputePipelineBuilder::new(shader);
-                let builder = constants.fold(builder, |all, (id, value)| all.constant(id, value));
+                let mut builder = ComputePipelineBuilder::new(shader);
+                for (id, value) in constants {
+                    builder = builder.constant(id, value);
+                }
                 Pipeline::Compute(builder.build(&self.device)?, shader.reflection().workgroup_size)
             }
             (Kind::Graphics(state), [first, ..]) => {
                 let mut builder = GraphicsPipelineBuilder::new(first.name());
-                builder = shaders.iter().fold(builder, |builder, shader| builder.shader(shader));
-                builder = constants.fold(builder, |all, (id, value)| all.constant(id, value));
-                builder = state.color.into_iter().fold(builder, GraphicsPipelineBuilder::color);
-                builder = state.depth.into_iter().fold(builder, GraphicsPipelineBuilder::depth);
+                for shader in shaders {
+                    builder = builder.shader(shader);
+                }
+                for (id, value) in constants {
+                    builder = builder.constant(id, value);
+                }
+                if let Some(format) = state.color {
+                    builder = builder.color(format);
+                }
+                if let Some(format) = state.depth {
+                    builder = builder.depth(format);
+                }
                 builder = builder.cull(if state.cull_back_faces { Cull::Back } else { Cull::None });
                 if state.blends {
                     builder = builder.blend(Blend::PREMULTIPLIED);
                 }
-                builder = self.adjust.iter().fold(builder, |builder, adjust| adjust(builder));
+                if let Some(adjust) = &self.adjust {
+                    builder = adjust(builder);
+                }
                 Pipeline::Graphics(builder.build(&self.device)?)
             }
             (Kind::RayTracing, [generation, others @ ..]) => {
-                let builder = others
-                    .iter()
-                    .fold(RayPipelineBuilder::new(generation), RayPipelineBuilder::shader);
-                Pipeline::Rays(
-                    constants
-                        .fold(builder, |all, (id, value)| all.constant(id, value))
-                        .build(&self.device)?,
-                )
+                let mut builder = RayPipelineBuilder::new(generation);
+                for shader in others {
+                    builder = builder.shader(shader);
+                }
+                for (id, value) in constants {
+                    builder = builder.constant(id, value);
+                }
+                Pipeline::Rays(builder.build(&self.device)?)
             }
             _ => return Err(Error::InvalidProgram(format!("{shaders:?}"))),
         };

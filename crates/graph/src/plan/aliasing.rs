@@ -11,7 +11,9 @@ pub(super) fn assign_slots(
 ) -> (Vec<Resource>, Vec<Option<usize>>) {
     let uses = || (0..).zip(steps).flat_map(|(step, uses)| uses.iter().map(move |u| (step, u)));
     let mut last_step = vec![0u32; resources.len()];
-    uses().for_each(|(step, used)| last_step[used.resource] = step);
+    for (step, used) in uses() {
+        last_step[used.resource] = step;
+    }
 
     // Each slot, with the last step that uses it so far.
     let mut slots = Vec::<(Resource, u32)>::new();

@@ -145,7 +145,8 @@ impl<'a> BarrierTracker<'a> {
             queues.touch(memory, changes, changes_owner.then_some((resource, old_layout, layout)));
             if changes_owner {
                 // The ownership transfer is a full barrier, and also changes the layout.
-                (*hazards, old_layout) = (Hazards::default(), layout);
+                *hazards = Hazards::default();
+                old_layout = layout;
             }
         }
 

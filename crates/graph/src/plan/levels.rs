@@ -21,7 +21,9 @@ pub(super) fn dependency_levels(
             conflicts.map(|&(_, level)| level + 1).max()
         };
         let level = uses.iter().filter_map(after).max().unwrap_or(0);
-        uses.iter().for_each(|&used| earlier[used.resource].push((used, level)));
+        for &used in uses {
+            earlier[used.resource].push((used, level));
+        }
         levels.resize_with(levels.len().max(level + 1), Vec::new);
         levels[level].push(pass);
     }

@@ -123,7 +123,9 @@ impl Plan {
         // From here on, each level is treated as one pass.
         let merged_uses = |level: &Vec<usize>| {
             let mut uses = Uses::new();
-            level.iter().flat_map(|&pass| passes[pass].1).for_each(|used| used.add_to(&mut uses));
+            for used in level.iter().flat_map(|&pass| passes[pass].1) {
+                used.add_to(&mut uses);
+            }
             uses
         };
         let level_uses: Vec<_> = levels.iter().map(merged_uses).collect();
@@ -150,7 +152,9 @@ pub(crate) fn live_passes(resources: &[Resource], passes: &[Declaration]) -> Vec
     for (pass, (_, uses)) in passes.iter().enumerate().rev() {
         let uses = uses.iter().filter(|used| used.resource < resources.len());
         if uses.clone().any(|used| used.writes() && is_live[used.resource]) {
-            uses.for_each(|used| is_live[used.resource] = true);
+            for used in uses {
+                is_live[used.resource] = true;
+            }
             order.push(pass);
         }
     }

@@ -87,17 +87,19 @@ impl QueueTracker {
         for (position, &queue) in self.queues.iter().enumerate() {
             let waits_for =
                 waits().find(|wait| wait.to == position).map(|wait| batch_of[wait.from]);
-            let batch =
-                open[queue_index(queue)].filter(|_| waits_for.is_none()).unwrap_or_else(|| {
+            let batch = match open[queue_index(queue)] {
+                Some(batch) if waits_for.is_none() => batch,
+                _ => {
                     batches.push(Batch { queue, waits_for, positions: Vec::new() });
                     batches.len() - 1
-                });
+                }
+            };
             batches[batch].positions.push(position);
             batch_of.push(batch);
             // Ending the batch here lets the following passes run concurrently with the other
             // queue.
-            open[queue_index(queue)] =
-                Some(batch).filter(|_| waits().all(|wait| wait.from != position));
+            let is_awaited = waits().any(|wait| wait.from == position);
+            open[queue_index(queue)] = if is_awaited { None } else { Some(batch) };
         }
         (self.dependencies, batches)
     }
@@ -109,12 +111,16 @@ impl QueueTracker {
 
     fn depend_on(&mut self, from: Option<usize>, transfer: Option<(usize, Layout, Layout)>) {
         let (to, current) = self.current();
-        let waits = from > self.awaited[current];
-        let Some(from) = from.filter(|_| waits || transfer.is_some()) else { return };
+        let Some(from) = from else { return };
+        let waits = Some(from) > self.awaited[current];
+        if !waits && transfer.is_none() {
+            return;
+        }
         self.awaited[current] = self.awaited[current].max(Some(from));
         match self.dependencies.last_mut().filter(|last| last.to == to) {
             Some(known) => {
-                (known.from, known.waits) = (known.from.max(from), known.waits || waits);
+                known.from = known.from.max(from);
+                known.waits |= waits;
                 known.images.extend(transfer);
             }
             None => self.dependencies.push(QueueDependency {

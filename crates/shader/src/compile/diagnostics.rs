@@ -27,14 +27,12 @@ fn parse_errors(log: &str) -> Vec<(&str, u32, String)> {
     for line in log.lines() {
         if let Some(rest) = line.strip_prefix("ERROR: ") {
             // glslang: "ERROR: file:3: message"
-            let is_news = |(.., output): &(_, _, &str)| !output.contains("compilation terminated");
-            found.extend(split_location(rest).filter(is_news).map(|(file, line, output)| {
-                (
-                    file,
-                    line,
-                    output.trim_start_matches([' ', ':']).trim_start_matches("'' :").trim().into(),
-                )
-            }));
+            if let Some((file, line, message)) = split_location(rest)
+                && !message.contains("compilation terminated")
+            {
+                let message = message.trim_start_matches([' ', ':']).trim_start_matches("'' :");
+                found.push((file, line, message.trim().into()));
+            }
         } else if let Some((place, output)) = ([": error", ": fatal error"].iter())
             .find_map(|marker| line.split_once(marker))
             .and_then(|(place, output)| Some((split_location(place)?, output)))
@@ -48,8 +46,11 @@ fn parse_errors(log: &str) -> Vec<(&str, u32, String)> {
         } else if let Some(place) = line.trim_start().strip_prefix("--> ").and_then(split_location)
         {
             is_labelled = heading.is_some();
-            found.extend(heading.take().map(|(_, output)| (place.0, place.1, output.into())));
-        } else if let Some((_, label)) = line.rsplit_once("^ ").filter(|_| is_labelled)
+            if let Some((_, message)) = heading.take() {
+                found.push((place.0, place.1, message.into()));
+            }
+        } else if is_labelled
+            && let Some((_, label)) = line.rsplit_once("^ ")
             && let Some((.., message)) = found.last_mut()
         {
             let is_fuller = label.starts_with(&**message);
@@ -66,7 +67,10 @@ fn split_location(text: &str) -> Option<(&str, u32, &str)> {
         let (number, rest) =
             after.split_at(after.find(|c: char| !c.is_ascii_digit()).unwrap_or(after.len()));
         let is_closed = if opening == ":" { rest.starts_with(':') } else { rest == ")" };
-        Some((&text[..at], number.parse().ok().filter(|_| is_closed)?, rest))
+        if !is_closed {
+            return None;
+        }
+        Some((&text[..at], number.parse().ok()?, rest))
     })
 }
 

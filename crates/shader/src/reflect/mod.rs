@@ -166,7 +166,10 @@ fn reflect(module: &Module, entry: &EntryPoint) -> Parsed<Reflection> {
 
 fn workgroup_size(module: &Module, entry: &EntryPoint) -> Parsed<[u32; 3]> {
     for &(function, mode, [x, y, z]) in &module.sized_modes {
-        match ExecutionMode::from_u32(mode).filter(|_| function == entry.function) {
+        if function != entry.function {
+            continue;
+        }
+        match ExecutionMode::from_u32(mode) {
             Some(ExecutionMode::LocalSize) => return Ok([x, y, z]),
             Some(ExecutionMode::LocalSizeId) => {
                 return Ok([module.constant(x)?, module.constant(y)?, module.constant(z)?]);

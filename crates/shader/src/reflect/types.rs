@@ -136,8 +136,13 @@ pub(super) struct TypeReader<'a> {
 
 impl<'a> TypeReader<'a> {
     pub fn new(module: &'a Module<'a>) -> Self {
-        let (pointees, pending, structs) = Default::default();
-        Self { module, depth: 0, pointees, pending, structs }
+        Self {
+            module,
+            depth: 0,
+            pointees: HashSet::new(),
+            pending: Vec::new(),
+            structs: BTreeMap::new(),
+        }
     }
 
     pub fn describe(&mut self, id: u32) -> Parsed<Type> {
@@ -190,7 +195,9 @@ impl<'a> TypeReader<'a> {
             (Op::TypeRuntimeArray, &[element]) => array(element, 0, stride)?,
             (Op::TypeVector, &[element, count]) => Type::Vector(self.number(element)?, count),
             (Op::TypePointer, &[_, pointee]) => {
-                self.pending.extend(self.pointees.insert(pointee).then_some(pointee));
+                if self.pointees.insert(pointee) {
+                    self.pending.push(pointee);
+                }
                 Type::Address
             }
             (Op::TypeStruct, members) => Type::Struct(self.fields(id, members)?),

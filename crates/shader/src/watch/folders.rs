@@ -56,7 +56,9 @@ fn subscriber(messages: Sender<Message>) -> Result<Subscribe> {
             Ok(event) if !event.need_rescan() => event.paths,
             _ => vec![PathBuf::new()],
         };
-        paths.into_iter().for_each(|path| _ = messages.send(Message::Changed(path)));
+        for path in paths {
+            _ = messages.send(Message::Changed(path));
+        }
     };
     let failed = |error: notify::Error| Error::Watch(error.to_string());
     let mut watcher = notify::recommended_watcher(report).map_err(failed)?;

@@ -70,7 +70,9 @@ impl<T> Reloadable<T> {
     /// Replaces the sources, one for one, which counts as an edit.
     #[doc(hidden)]
     pub fn set_sources(&self, sources: impl IntoIterator<Item = Source>) {
-        self.job.sources.lock().iter_mut().zip(sources).for_each(|(old, new)| *old = new);
+        for (old, new) in self.job.sources.lock().iter_mut().zip(sources) {
+            *old = new;
+        }
         self.watcher.check(&self.job);
     }
 }
@@ -102,8 +104,8 @@ impl Job {
         work.fingerprints = now;
         let outcome = (work.rebuild)(snapshots);
         let error = outcome.as_ref().err();
-        std::mem::replace(&mut *self.error.lock(), error.cloned()).as_ref() != error
-            || outcome == Ok(true)
+        let previous_error = std::mem::replace(&mut *self.error.lock(), error.cloned());
+        previous_error.as_ref() != error || outcome == Ok(true)
     }
 }
 

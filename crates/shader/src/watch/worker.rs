@@ -55,7 +55,9 @@ pub(super) fn run(inbox: &Receiver<Message>, mut folders: Folders, shared: &Shar
         if check(&mut all, &mut folders, shared) {
             shared.revision.fetch_add(1, Ordering::Release);
             let listeners = shared.listeners.lock().clone();
-            listeners.iter().for_each(|listener| listener());
+            for listener in &listeners {
+                listener();
+            }
         }
     }
 }
@@ -82,7 +84,9 @@ fn check(all: &mut [WatchedJob], folders: &mut Folders, shared: &Shared) -> bool
             break pending;
         }
     };
-    all.iter_mut().for_each(|watched| watched.is_dirty = false);
+    for watched in all.iter_mut() {
+        watched.is_dirty = false;
+    }
     let failure = folders.failure();
     let has_changed =
         std::mem::replace(&mut *shared.watch_error.lock(), failure.clone()) != failure;
@@ -102,7 +106,9 @@ fn check(all: &mut [WatchedJob], folders: &mut Folders, shared: &Shared) -> bool
             |_| std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work);
         let threads: Vec<_> = (0..count).flat_map(start).collect();
         // A panic in one job has been printed, and must not end the watching of the others.
-        threads.into_iter().for_each(|thread| _ = thread.join());
+        for thread in threads {
+            _ = thread.join();
+        }
     });
     work();
     has_changed.into_inner()

@@ -24,7 +24,9 @@ pub(crate) struct PendingBuilds(HashMap<vk::AccelerationStructureKHR, Accelerati
 
 impl PendingBuilds {
     pub fn mark_built(&self) {
-        self.0.values().for_each(|structure| structure.0.is_built.store(true, Ordering::Relaxed));
+        for structure in self.0.values() {
+            structure.0.is_built.store(true, Ordering::Relaxed);
+        }
     }
 }
 
@@ -143,10 +145,11 @@ impl AccelerationStructure {
         commands.barrier(Access::ANY, Access::BUILD_READ | Access::BUILD_WRITE, &[])?;
         commands.build(structures)?;
         commands.barrier(Access::BUILD_WRITE, Access::ANY, &[])?;
-        let raws = structures
-            .iter()
-            .map(|structure| sizes.next_index(&commands).map(|_| structure.0.raw))
-            .collect::<Result<Vec<_>>>()?;
+        let mut raws = Vec::new();
+        for structure in structures {
+            sizes.next_index(&commands)?;
+            raws.push(structure.0.raw);
+        }
         // SAFETY: they were just built to allow compaction, and the pool has an unused query for each.
         driver_lock::shared(|| unsafe {
             context.structures.cmd_write_acceleration_structures_properties(
@@ -185,6 +188,7 @@ impl AccelerationStructure {
         };
         let compacted = structures.iter().zip(sizes).map(compact).collect::<Result<_>>()?;
         commands.barrier(Access::ANY, Access::ANY, &[])?;
-        device.wait(commands.submit()?).map(|()| compacted)
+        device.wait(commands.submit()?)?;
+        Ok(compacted)
     }
 }

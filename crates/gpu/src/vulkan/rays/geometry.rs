@@ -134,14 +134,13 @@ pub struct RayInstance {
 impl RayInstance {
     /// An instance whose transform has these rows. The matrix must be invertible.
     pub fn new(structure: &AccelerationStructure, world_from_local: [[f32; 4]; 3]) -> Self {
-        let (index, hit_group, flags) = Default::default();
         Self {
             structure: structure.clone(),
             world_from_local,
-            index,
-            hit_group,
+            index: 0,
+            hit_group: 0,
             mask: u8::MAX,
-            flags,
+            flags: Flags::empty(),
         }
     }
 

@@ -37,9 +37,12 @@ impl RayLimits {
             (Feature::AccelerationStructures, &mut structures),
             (Feature::RayPipelines, &mut pipelines),
         ];
-        let known = optional.into_iter().filter(|(feature, _)| features.contains(feature));
-        let mut query = known
-            .fold(vk::PhysicalDeviceProperties2::default(), |head, (_, link)| head.push_next(link));
+        let mut query = vk::PhysicalDeviceProperties2::default();
+        for (feature, link) in optional {
+            if features.contains(&feature) {
+                query = query.push_next(link);
+            }
+        }
         // SAFETY: the adapter has the extensions of these features.
         unsafe { instance.get_physical_device_properties2(physical, &mut query) };
         Self {

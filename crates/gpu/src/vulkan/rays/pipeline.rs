@@ -64,10 +64,9 @@ impl RayPipeline {
         let spans = sections.map(|section| {
             let start = bytes.len().next_multiple_of(limits.table_alignment as usize);
             bytes.resize(start + section.len() * stride, 0);
-            bytes[start..]
-                .chunks_mut(stride)
-                .zip(&mut handles)
-                .for_each(|(record, handle)| record[..handle_bytes].copy_from_slice(handle));
+            for (record, handle) in bytes[start..].chunks_mut(stride).zip(&mut handles) {
+                record[..handle_bytes].copy_from_slice(handle);
+            }
             [start, bytes.len() - start].map(|bytes| bytes as u64)
         });
         let table = Buffer::with_contents(device, "binding table", &bytes)?;
@@ -90,7 +89,7 @@ fn groups(shaders: &[Shader]) -> [Vec<Group>; 3] {
         .closest_hit_shader(UNUSED)
         .any_hit_shader(UNUSED)
         .intersection_shader(UNUSED);
-    let [mut generation, mut misses, mut hits] = [(); 3].map(|()| Vec::<Group>::new());
+    let (mut generation, mut misses, mut hits) = (Vec::new(), Vec::new(), Vec::<Group>::new());
     for (index, shader) in (0..).zip(shaders) {
         let (general, hit) = (
             blank.ty(GroupType::GENERAL).general_shader(index),

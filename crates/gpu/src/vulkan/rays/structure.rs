@@ -11,7 +11,9 @@ use crate::error::{require, require_support};
 use crate::vulkan::context::Context;
 use crate::vulkan::convert::During;
 use crate::vulkan::driver_lock;
-use crate::{Buffer, BufferAddress, Device, Feature, Memory, RayInstance, Result, Triangles};
+use crate::{
+    Buffer, BufferAddress, Device, Error, Feature, Memory, RayInstance, Result, Triangles,
+};
 
 /// What an acceleration structure is optimized for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,7 +108,9 @@ impl AccelerationStructure {
         tuning: Tuning,
     ) -> Result<Self> {
         device.context.require(Feature::AccelerationStructures)?;
-        meshes.iter().try_for_each(|mesh| mesh.check(device))?;
+        for mesh in meshes {
+            mesh.check(device)?;
+        }
         let (count, limits) =
             (meshes.iter().map(Triangles::count).sum::<u64>(), &device.context.ray_limits);
         require!(count > 0, "the structure \"{name}\" has no triangles");
@@ -127,7 +131,9 @@ impl AccelerationStructure {
         tuning: Tuning,
     ) -> Result<Self> {
         device.context.require(Feature::AccelerationStructures)?;
-        instances.iter().try_for_each(|instance| instance.check(device))?;
+        for instance in &instances {
+            instance.check(device)?;
+        }
         let count = instances.len() as u64;
         require_support!(
             count <= device.context.ray_limits.instances,
@@ -139,14 +145,13 @@ impl AccelerationStructure {
     /// Moves one of the structure's instances, from the next build or refit on.
     pub fn set_transform(&self, instance: usize, world_from_local: [[f32; 4]; 3]) -> Result<()> {
         check_transform(world_from_local)?;
-        let mut all =
-            if let Contents::Instances(all) = &self.0.contents { Some(all.lock()) } else { None };
-        let moved = all
-            .as_mut()
-            .and_then(|all| all.get_mut(instance))
-            .map(|own| own.world_from_local = world_from_local);
-        require!(moved.is_some(), "the structure \"{}\" has no instance {instance}", self.0.name);
-        Ok(())
+        if let Contents::Instances(instances) = &self.0.contents
+            && let Some(moved) = instances.lock().get_mut(instance)
+        {
+            moved.world_from_local = world_from_local;
+            return Ok(());
+        }
+        Err(Error::Misuse(format!("the structure \"{}\" has no instance {instance}", self.0.name)))
     }
 
     /// The structure's device address. The structure must outlive the recording of all work that
