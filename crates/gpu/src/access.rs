@@ -57,6 +57,9 @@ impl Access {
 }
 
 /// How an image's memory is arranged for its next use.
+///
+/// The GPU layer does not track layouts. It [trusts](crate#what-is-checked-and-what-is-trusted) that
+/// an image is in the layout that a transition starts from, or that a command asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Layout {

@@ -1,9 +1,26 @@
-//! A safe layer over Vulkan: adapters, a device, RAII resources, commands and a swapchain.
+//! A layer over Vulkan: adapters, a device, RAII resources, commands and a swapchain.
 //!
-//! Safe means that safe Rust cannot make the GPU use a freed resource: whatever is dropped is
-//! kept until all work recorded before the drop has finished. Shaders are trusted code, and so
-//! are the indices and indirect arguments that only the GPU reads. A wrong one can lose the device
-//! or, on a software driver, crash the process. [`raw`] is the one unsafe way past this layer.
+//! # What is checked, and what is trusted
+//!
+//! This crate is used without `unsafe`, but it is not sound as Rust defines the word. It checks
+//! lifetimes, ranges, usages and features: a dropped resource is kept until all work recorded before
+//! the drop has finished, and a copy to or from a mapped buffer waits for the commands that name it.
+//!
+//! The following are trusted. A mistake in one is undefined behaviour: it can lose the device or,
+//! on a software driver, corrupt the memory of this process.
+//!
+//! - Shaders and their specialization constants. SPIR-V goes to the driver unvalidated.
+//! - Each [`BufferAddress`] and bindless index that a shader is given.
+//! - The data that only the GPU reads: indices, indirect arguments and hit-group numbers.
+//! - Barriers and image [`Layout`]s, which are not tracked. The render graph derives them.
+//! - The timing of a copy to or from a mapped buffer that a shader reaches by address, unless the
+//!   use is [declared](CommandList::declare_use).
+//! - The pipeline cache on disk. Its hash catches damage, but not forgery.
+//!
+//! [`Validation`] and [`Checks::GPU_ASSISTED`] catch many of these mistakes. [`raw`] gives Vulkan's
+//! own handles.
+//!
+//! # The pipeline interface
 //!
 //! Every pipeline has the same interface: set 0 is the bindless table (sampled images, storage
 //! images and samplers at bindings 0, 1 and 2), set 1 is one uniform block of parameters, there
@@ -22,6 +39,7 @@ mod hidden_gpu;
 mod image_desc;
 mod memory;
 mod options;
+mod pending_uses;
 mod pipeline;
 mod present_options;
 mod queue;

@@ -22,6 +22,7 @@ pub struct Uploader {
     queue: Queue,
     /// The images that the graphics queue must acquire from the transfer queue and finish.
     handed_over: Vec<(Image, Finish)>,
+    /// The ring keeps writes apart from pending copies, so slices of this buffer are untracked.
     staging: Buffer,
     ring: Ring,
     batch: Option<CommandList>,
@@ -78,8 +79,8 @@ impl Uploader {
             if previous_end.is_some_and(|end| offset < end) {
                 commands.barrier(Access::COPY_WRITE, Access::COPY_WRITE, &[])?;
             }
-            commands
-                .copy_buffer(self.staging.slice(source..source + size), buffer.slice(offset..))?;
+            let staged = self.staging.slice(source..source + size).untracked();
+            commands.copy_buffer(staged, buffer.slice(offset..offset + size))?;
             offset += size;
         }
         Ok(())
@@ -135,7 +136,7 @@ impl Uploader {
                     let (source, rows) = (self.stage(piece)?, rows_in_piece.min(height - y));
                     let region = image.level(level).part([0, y, z], [width, rows, 1]);
                     open_batch(&mut self.batch, &self.device, self.queue)?
-                        .copy_buffer_to_image(self.staging.slice(source..), region)?;
+                        .copy_buffer_to_image(self.staging.slice(source..).untracked(), region)?;
                 }
             }
         }

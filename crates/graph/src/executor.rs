@@ -143,6 +143,12 @@ impl Executor {
             _ => {
                 let (pass, pipeline) =
                     (&graph.passes[plan.steps[position - 1].pass], &self.built[position - 1]);
+                // Shaders reach buffers by address, so the list cannot see which mapped ones they use.
+                for used in &pass.uses {
+                    if let Some(Physical::Buffer(buffer)) = &graph.imports[used.resource] {
+                        list.declare_use(buffer)?;
+                    }
+                }
                 timer.before_pass(list, pass.name)?;
                 list.labelled(pass.name, |list| {
                     recording.barrier(list, &plan.steps[position - 1].barrier)?;

@@ -209,3 +209,23 @@ fn a_mesh_shader_draws_with_an_adjusted_pipeline_and_needs_its_values() {
         assert!(error.contains("\"add\" read 4 bytes of values, but it gives 0"), "{error}");
     });
 }
+
+#[test]
+fn a_read_waits_for_the_pass_that_writes_an_imported_buffer() {
+    with_device(|device| {
+        let program = Program::from(Source::from_text("a.comp", &writing("7")));
+        let result = Buffer::new(device, "result", 4, Memory::Readback).unwrap();
+        let ballast = Buffer::new(device, "ballast", 32 << 20, Memory::Device).unwrap();
+        let mut graph = Graph::new();
+        let word = graph.import_buffer("result", &result);
+        graph.compute("write", &program, Dispatch::groups([1; 3]), move |pass| pass.write(word));
+
+        // The fill keeps the GPU busy, so that the pass cannot have run at once.
+        let mut list = CommandList::new(device).unwrap();
+        list.fill_buffer(&ballast, 0).unwrap();
+        Executor::new(device).record(&mut graph, &mut list, &mut PassTimer::default()).unwrap();
+        let submission = list.submit().unwrap();
+        assert_eq!(result.read::<u32>(0, 1).unwrap(), [7]);
+        assert!(device.is_finished(submission).unwrap());
+    });
+}

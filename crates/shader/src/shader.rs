@@ -52,11 +52,15 @@ struct Code {
 
 impl Shader {
     /// The first entry point of `spirv`. `name` appears in messages and debuggers.
+    ///
+    /// Only the module's declarations are parsed. Its code is not validated, and invalid code is
+    /// undefined behaviour in the driver, so load only SPIR-V that you would trust as native code.
     pub fn from_spirv(name: &str, spirv: impl Into<Cow<'static, [u32]>>) -> Result<Self, Error> {
         Self::new(name, spirv.into(), None)
     }
 
-    /// The entry point called `entry_point`, of a module that has several.
+    /// The entry point called `entry_point`, of a module that has several. The code is trusted, as it
+    /// is by [`from_spirv`](Self::from_spirv).
     pub fn from_spirv_entry(
         name: &str,
         spirv: impl Into<Cow<'static, [u32]>>,

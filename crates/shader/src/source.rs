@@ -72,6 +72,7 @@ impl Source {
     }
 
     /// The bytes of a SPIR-V module, such as one that [`build_into_out_dir`](Self::build_into_out_dir) wrote.
+    /// The code is trusted, as it is by [`Shader::from_spirv`].
     pub fn from_spirv(name: &str, bytes: &[u8]) -> Self {
         let stem = name.strip_suffix(".spv").unwrap_or(name);
         Self::new(format!("{stem}.spv").into(), Origin::Memory(bytes.into()))

@@ -7,10 +7,10 @@ use ash::vk;
 use bytemuck::Pod;
 use gpu_allocator::MemoryLocation;
 use gpu_allocator::vulkan::Allocation;
-use parking_lot::Mutex;
 
 use super::context::{Context, out_of_memory};
 use super::convert::During;
+use super::host_access::MappingLock;
 use crate::deletion_queue::Ticket;
 use crate::error::require;
 use crate::{BufferAddress, Device, Error, Feature, Memory, Result, Uploader};
@@ -27,6 +27,15 @@ pub struct BufferSlice<'a> {
     pub(super) size: u64,
     /// The list that owns the slice, if the slice is scratch memory.
     pub(super) scratch_of: Option<Ticket>,
+    /// Whether the CPU's copies wait for the commands that name the slice.
+    pub(super) is_tracked: bool,
+}
+
+impl BufferSlice<'_> {
+    /// Turns tracking off, for an owner that itself keeps the CPU's writes apart from pending work.
+    pub(crate) fn untracked(self) -> Self {
+        Self { is_tracked: false, ..self }
+    }
 }
 
 impl<'a> From<&'a Buffer> for BufferSlice<'a> {
@@ -41,8 +50,9 @@ pub(super) struct OwnedBuffer {
     size: u64,
     memory: Memory,
     address: BufferAddress,
-    /// The lock keeps threads from racing on the mapping.
-    allocation: Mutex<Allocation>,
+    allocation: Allocation,
+    /// `None` for device memory, which is not mapped.
+    pub mapping: Option<Arc<MappingLock>>,
 }
 
 impl Buffer {
@@ -103,7 +113,8 @@ impl Buffer {
             size,
             memory,
             address: BufferAddress::default(),
-            allocation: Mutex::default(),
+            allocation: Allocation::default(),
+            mapping: (memory != Memory::Device).then(Arc::default),
         };
 
         // SAFETY: the buffer was just made on this device.
@@ -118,7 +129,7 @@ impl Buffer {
             Memory::Upload => MemoryLocation::CpuToGpu,
             Memory::Readback => MemoryLocation::GpuToCpu,
         };
-        let allocation = buffer.allocation.get_mut();
+        let allocation = &mut buffer.allocation;
         *allocation = context.allocate(name, needs, location, true)?;
         // SAFETY: the allocation meets the buffer's requirements, and is freed after it.
         unsafe {
@@ -148,7 +159,13 @@ impl Buffer {
             Bound::Unbounded => self.size().max(offset),
         };
         // A range that runs backwards wraps to a size that fits no buffer.
-        BufferSlice { buffer: self, offset, size: end.wrapping_sub(offset), scratch_of: None }
+        BufferSlice {
+            buffer: self,
+            offset,
+            size: end.wrapping_sub(offset),
+            scratch_of: None,
+            is_tracked: true,
+        }
     }
 
     /// The device address of the first byte. The buffer must outlive the recording of all work that
@@ -157,22 +174,28 @@ impl Buffer {
         self.0.address
     }
 
-    /// Writes to a buffer in [`Memory::Upload`], for work that is submitted afterwards. Work that is
-    /// still running may see either value.
+    /// Writes to a buffer in [`Memory::Upload`], for work that is submitted afterwards.
+    ///
+    /// The call first waits for submitted commands that name these bytes. A shader's access by
+    /// address is waited for only if it was [declared](crate::CommandList::declare_use).
     pub fn write(&self, offset: u64, bytes: &[u8]) -> Result<()> {
         self.check_range(offset, bytes.len() as u64)?;
         require!(self.0.memory == Memory::Upload, "only upload memory can be written directly");
-        let allocation = self.0.allocation.lock();
-        let mapped = allocation.mapped_ptr().ok_or_else(unmapped)?.cast::<u8>().as_ptr();
-        // SAFETY: the range lies in the mapping, to which nobody has a reference.
-        unsafe {
+        let (lock, mapped) = self.mapping()?;
+        // SAFETY: the range lies in the mapping, to which nobody has a reference. The lock keeps
+        // out other threads and the commands that name the range.
+        let copy = || unsafe {
             mapped.add(offset as usize).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
         };
-        Ok(())
+        lock.write(&self.0.context.queues, offset..offset + bytes.len() as u64, copy)
     }
 
-    /// Reads `count` values from a buffer in [`Memory::Readback`], once the work that wrote them
-    /// has made them visible to [`Access::HOST_READ`](crate::Access::HOST_READ) and finished.
+    /// Reads `count` values from a buffer in [`Memory::Readback`]. The work that writes them needs a
+    /// barrier to [`Access::HOST_READ`](crate::Access::HOST_READ).
+    ///
+    /// The call first waits for submitted commands that name these bytes. A shader's access by
+    /// address is waited for only if it was [declared](crate::CommandList::declare_use). Any number
+    /// of threads may read at once.
     pub fn read<T: Pod>(&self, offset: u64, count: usize) -> Result<Vec<T>> {
         self.check_range(offset, count.saturating_mul(size_of::<T>()) as u64)?;
         let mut values = bytemuck::zeroed_vec(count);
@@ -185,13 +208,21 @@ impl Buffer {
         let size = size_of_val(values);
         self.check_range(offset, size as u64)?;
         require!(self.0.memory == Memory::Readback, "only read-back memory can be read directly");
-        let allocation = self.0.allocation.lock();
-        let mapped = allocation.mapped_ptr().ok_or_else(unmapped)?.cast::<u8>().as_ptr();
-        // SAFETY: the range lies in the mapping, and any bytes make a `T`.
-        unsafe {
+        let (lock, mapped) = self.mapping()?;
+        // SAFETY: the range lies in the mapping, and any bytes make a `T`. The lock keeps out the
+        // commands that name the range.
+        let copy = || unsafe {
             mapped.add(offset as usize).copy_to_nonoverlapping(values.as_mut_ptr().cast(), size)
         };
-        Ok(())
+        lock.read(&self.0.context.queues, offset..offset + size as u64, copy)
+    }
+
+    /// The lock of a mapped buffer, and its first byte.
+    fn mapping(&self) -> Result<(&MappingLock, *mut u8)> {
+        match (&self.0.mapping, self.0.allocation.mapped_ptr()) {
+            (Some(lock), Some(mapped)) => Ok((lock, mapped.cast().as_ptr())),
+            _ => Err(Error::Driver { action: "map memory", code: "no mapping".into() }),
+        }
     }
 
     pub(crate) fn check_range(&self, offset: u64, size: u64) -> Result<()> {
@@ -204,10 +235,6 @@ impl Buffer {
     }
 }
 
-fn unmapped() -> Error {
-    Error::Driver { action: "map memory", code: "no mapping".into() }
-}
-
 impl PartialEq for Buffer {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
@@ -216,7 +243,7 @@ impl PartialEq for Buffer {
 
 impl Drop for OwnedBuffer {
     fn drop(&mut self) {
-        let (raw, allocation) = (self.raw, std::mem::take(self.allocation.get_mut()));
+        let (raw, allocation) = (self.raw, std::mem::take(&mut self.allocation));
         self.context.defer(move |context| {
             // SAFETY: deferred until no work uses it.
             unsafe { context.raw.destroy_buffer(raw, None) };

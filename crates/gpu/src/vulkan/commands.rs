@@ -9,6 +9,7 @@ use bytemuck::NoUninit;
 use super::command_allocator::CommandAllocator;
 use super::context::Context;
 use super::convert::During;
+use super::host_access::MappedRanges;
 use super::pipeline::OwnedPipeline;
 use super::queues::SubmitSemaphores;
 use super::rays::PendingBuilds;
@@ -42,6 +43,7 @@ pub struct CommandList {
     pub(super) gathers_statistics: bool,
     pub(super) counts_samples: bool,
     pub(super) builds: PendingBuilds,
+    mapped_ranges: MappedRanges,
     /// The swapchain image that the list uses. Only that image's frame may submit the list.
     pub(super) window_image: OnceLock<Image>,
 }
@@ -69,6 +71,7 @@ impl CommandList {
             gathers_statistics: false,
             counts_samples: false,
             builds: PendingBuilds::default(),
+            mapped_ranges: MappedRanges::default(),
             window_image: OnceLock::new(),
         })
     }
@@ -168,6 +171,14 @@ impl CommandList {
         Ok(())
     }
 
+    /// Declares that this list's shaders reach `buffer` by address. If the buffer is mapped, the CPU's
+    /// [reads](crate::Buffer::read) and [writes](crate::Buffer::write) then wait for the list, as
+    /// they do for a command that names the buffer. A render graph declares its buffers itself.
+    pub fn declare_use<'a>(&mut self, buffer: impl Into<BufferSlice<'a>>) -> Result<()> {
+        self.use_buffer(buffer.into(), 0)?;
+        Ok(())
+    }
+
     /// Hands the commands to the GPU. They start after those submitted to the same queue before.
     pub fn submit(self) -> Result<Submission> {
         require!(
@@ -188,11 +199,12 @@ impl CommandList {
         let commands = [vk::CommandBufferSubmitInfo::default().command_buffer(self.raw)];
         require!(!self.gathers_statistics && !self.counts_samples, "the list has a query open");
         let semaphores = SubmitSemaphores { after: &self.after, wait, signal };
-        // SAFETY: the list is recording, and its ticket has kept alive all that it refers to.
-        let submitted = unsafe {
-            self.vk().end_command_buffer(self.raw).during("finish recording")?;
-            self.context().queues.submit(self.queue, &commands, semaphores)
-        };
+        // SAFETY: the list is recording.
+        unsafe { self.vk().end_command_buffer(self.raw) }.during("finish recording")?;
+        let queues = &self.context().queues;
+        // SAFETY: the list's ticket has kept alive all that it refers to.
+        let submit = || unsafe { queues.submit(self.queue, &commands, semaphores) };
+        let submitted = self.mapped_ranges.submit(queues, submit);
         self.submission = self.device.report_if_lost(submitted)?;
         self.builds.mark_built();
         if self.context().raw.instance.instruments_shaders {
@@ -241,7 +253,8 @@ impl CommandList {
     }
 
     /// Returns the handle behind a slice, after checking that the slice lies inside a buffer of
-    /// this device and holds `size` bytes.
+    /// this device and holds `size` bytes. Every command gets its buffers here, so that mapped ones are
+    /// tracked.
     pub(super) fn use_buffer(&self, slice: BufferSlice, size: u64) -> Result<vk::Buffer> {
         self.check_owner(&slice.buffer.0.context)?;
         slice.buffer.check_range(slice.offset, slice.size)?;
@@ -250,6 +263,11 @@ impl CommandList {
             "scratch memory belongs to another list"
         );
         require!(size <= slice.size, "{size} bytes do not fit a range of {}", slice.size);
+        if let Some(mapping) = &slice.buffer.0.mapping
+            && slice.is_tracked
+        {
+            self.mapped_ranges.add(mapping, slice.offset..slice.offset + slice.size);
+        }
         Ok(slice.buffer.0.raw)
     }
 

@@ -6,7 +6,7 @@ use ash::vk;
 
 use super::command_allocator::CommandAllocatorPool;
 use super::context::Context;
-use super::convert::During;
+
 use super::instance::{Instance, Loader};
 use super::physical_device;
 use crate::selection::{QueueFamilies, Selection};
@@ -104,13 +104,9 @@ impl Device {
 
     /// Blocks until `submission` has finished.
     pub fn wait(&self, submission: Submission) -> Result<()> {
-        let (semaphores, values) =
-            ([self.context.queues.timeline(submission)?], [submission.value]);
-        let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
-        // SAFETY: the semaphore is a timeline of this device.
-        let waited = unsafe { self.context.raw.wait_semaphores(&info, u64::MAX) };
-        self.report_if_lost(waited.during("finish its work").and_then(|()| self.context.collect()))
-            .map(drop)
+        self.report_if_lost(self.context.queues.wait(submission))?;
+        self.report_if_lost(self.context.collect())?;
+        Ok(())
     }
 
     /// Blocks until all submitted work has finished, and frees what was waiting for it.

@@ -15,6 +15,7 @@ mod driver_lock;
 mod features;
 mod fixed_function;
 mod graphics_pipeline;
+mod host_access;
 mod image;
 mod instance;
 mod physical_device;

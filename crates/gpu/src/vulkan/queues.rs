@@ -156,6 +156,14 @@ impl Queues {
         Ok(Submission { device: self.device_id, queue_index: index, value })
     }
 
+    /// Blocks until `submission` has finished.
+    pub fn wait(&self, submission: Submission) -> Result<()> {
+        let (semaphores, values) = ([self.timeline(submission)?], [submission.value]);
+        let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
+        // SAFETY: the semaphore is a timeline of this device.
+        unsafe { self.device.wait_semaphores(&info, u64::MAX) }.during("finish its work")
+    }
+
     pub fn wait_idle(&self) -> Result<()> {
         let _queues: Vec<_> = self.all.iter().map(|queue| queue.raw.lock()).collect();
         // SAFETY: the locks give this thread every queue.

@@ -33,7 +33,14 @@ impl Scratch {
 
 impl<'a> From<&'a Scratch> for BufferSlice<'a> {
     fn from(Scratch { buffer, offset, size, list }: &'a Scratch) -> Self {
-        BufferSlice { buffer, offset: *offset, size: *size, scratch_of: Some(*list) }
+        // A page is written again only once its list has finished, so it needs no tracking.
+        BufferSlice {
+            buffer,
+            offset: *offset,
+            size: *size,
+            scratch_of: Some(*list),
+            is_tracked: false,
+        }
     }
 }
 

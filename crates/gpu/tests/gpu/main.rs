@@ -4,6 +4,7 @@ mod debugging;
 mod draws;
 mod images;
 mod interfaces;
+mod mapping;
 mod misuse;
 mod presenting;
 mod queries;

@@ -11,7 +11,7 @@ use crate::vulkan::driver_lock;
 use crate::vulkan::query_pool::QueryPool;
 use crate::{
     AccelerationStructure, Access, Buffer, BufferAddress, CommandList, Device, Error, Memory,
-    Queue, RayInstance, Result, Tuning,
+    Queue, RayInstance, Result, Triangles, Tuning,
 };
 
 /// The largest scratch alignment that Vulkan lets a driver ask for.
@@ -68,6 +68,11 @@ impl CommandList {
                 "\"{}\" is compacted, and cannot be built again",
                 structure.name
             );
+            if let Contents::Triangles(meshes) = &structure.contents {
+                for slice in meshes.iter().flat_map(Triangles::slices) {
+                    self.declare_use(slice)?;
+                }
+            }
             let mut instances = BufferAddress::default();
             if let Contents::Instances(instance_list) = &structure.contents {
                 let instance_list = instance_list.lock();

@@ -27,7 +27,7 @@ struct OwnedSlice {
 }
 
 impl OwnedSlice {
-    fn new(BufferSlice { buffer, offset, size, scratch_of }: BufferSlice) -> Self {
+    fn new(BufferSlice { buffer, offset, size, scratch_of, .. }: BufferSlice) -> Self {
         Self { buffer: buffer.clone(), offset, size, is_scratch: scratch_of.is_some() }
     }
 
@@ -84,6 +84,12 @@ impl Triangles {
             "a mesh needs from 1 to 2³² vertices"
         );
         Ok(())
+    }
+
+    /// The ranges that a build reads.
+    pub(super) fn slices(&self) -> impl Iterator<Item = BufferSlice<'_>> {
+        let slices = [&self.positions].into_iter().chain(&self.indices);
+        slices.map(|slice| slice.buffer.slice(slice.offset..slice.offset + slice.size))
     }
 
     fn vertex_count(&self) -> u64 {
