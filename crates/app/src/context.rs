@@ -157,3 +157,13 @@ impl Context {
         self.gpu.as_mut().expect("callbacks have a screen")
     }
 }
+
+impl std::fmt::Debug for Context {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Context")
+            .field("camera", &self.camera)
+            .field("input", &self.input)
+            .field("time", &self.time)
+            .finish_non_exhaustive()
+    }
+}

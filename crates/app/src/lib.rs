@@ -2,6 +2,8 @@
 //!
 //! An [`App`] shows a scene. [`GpuWindows`] are for programs that use the GPU layer alone.
 
+#![warn(missing_debug_implementations)]
+
 mod app;
 mod context;
 mod controllers;

@@ -3,6 +3,8 @@
 //! The library is trusted as any native code is: the first one of its name on the system's library
 //! path runs in this process.
 
+#![warn(missing_debug_implementations)]
+
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::sync::OnceLock;
 
@@ -143,5 +145,11 @@ impl Denoiser {
             (api.oidnReleaseDevice)(device);
             outcome
         }
+    }
+}
+
+impl std::fmt::Debug for Denoiser {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Denoiser").finish_non_exhaustive()
     }
 }

@@ -139,6 +139,7 @@ pub(crate) struct WindowSupport {
 }
 
 /// A GPU, or a driver that imitates one.
+#[doc(alias = "PhysicalDevice")]
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Adapter {

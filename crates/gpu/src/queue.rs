@@ -16,6 +16,7 @@ pub enum Queue {
 
 /// A point in the device's work, reached when a submitted command list has finished. The default
 /// is reached from the start.
+#[doc(alias = "Fence")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Submission {
     /// The id of the device, or 0 for the default submission.

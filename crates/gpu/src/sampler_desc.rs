@@ -14,6 +14,7 @@ pub enum Filter {
 }
 
 /// The address mode for coordinates outside a texture.
+#[doc(alias = "AddressMode")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Wrap {

@@ -193,6 +193,15 @@ impl Uploader {
     }
 }
 
+impl std::fmt::Debug for Uploader {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Uploader")
+            .field("device", &self.device)
+            .field("queue", &self.queue)
+            .finish_non_exhaustive()
+    }
+}
+
 fn open_batch<'a>(
     batch: &'a mut Option<CommandList>,
     device: &Device,

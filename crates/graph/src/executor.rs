@@ -49,6 +49,7 @@ impl Executor {
     /// Turns the checking mode on or off: full barriers between passes, no shared memory, and
     /// garbage in every transient resource. A result that changes with it shows a pass that
     /// declares too little, or that reads what nothing wrote.
+    #[doc(alias = "validation")]
     pub fn set_checking(&mut self, checking: bool) {
         self.checking = checking;
     }
@@ -68,7 +69,6 @@ impl Executor {
 
     /// Starts building the pipelines that `graph` needs on another thread, so that recording the
     /// graph need not wait for them. Returns whether all of them are ready.
-    #[doc(hidden)]
     pub fn prepare_in_background(&mut self, graph: &Graph) -> Result<bool> {
         self.pipelines.prepare_in_background(graph.passes.iter().map(Pass::pipeline))
     }
@@ -174,6 +174,15 @@ impl Executor {
             }
             Ok(())
         })
+    }
+}
+
+impl std::fmt::Debug for Executor {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Executor")
+            .field("device", &self.device)
+            .field("checking", &self.checking)
+            .finish_non_exhaustive()
     }
 }
 

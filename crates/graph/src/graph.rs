@@ -119,7 +119,6 @@ impl Graph {
     }
 
     /// As [`compute`](Self::compute), with a shader that a build script has made bindings for.
-    #[doc(hidden)]
     pub fn compute_shader<S: ComputeShader>(
         &mut self,
         name: &'static str,
@@ -148,7 +147,6 @@ impl Graph {
     }
 
     /// As [`draw`](Self::draw), with shaders that a build script has made bindings for.
-    #[doc(hidden)]
     pub fn draw_shader<S: GraphicsShader>(
         &mut self,
         name: &'static str,

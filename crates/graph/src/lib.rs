@@ -3,8 +3,41 @@
 //!
 //! Synchronization validation sees neither buffer addresses nor bindless images. So the only way
 //! for a pass to get an address or an index is to declare the access, through its [`Bindings`].
+//!
+//! # Typed passes
+//!
+//! A [`Program`] is compiled while the application runs. Shaders can instead be compiled by a build
+//! script, with `pyrolith_shader::generate_bindings`. Each uniform block then becomes a Rust struct
+//! that implements [`ComputeShader`], [`GraphicsShader`] or [`RayShader`], and so stands for its
+//! shaders. A pass that gives a wrong or missing field does not compile.
+//!
+//! ```
+//! use pyrolith_gpu::BufferAddress;
+//! use pyrolith_graph::{BufferHandle, ComputeShader, Dispatch, Graph};
+//!
+//! // The build script generates these two items from `scale.comp`.
+//! #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+//! #[repr(C)]
+//! struct Scale { values: BufferAddress, count: u32, factor: f32 }
+//!
+//! impl ComputeShader for Scale {
+//!     const NAME: &str = "Scale";
+//!     const SPIRV: &[u32] = &[/* the compiled shader */];
+//! }
+//!
+//! fn double(graph: &mut Graph, values: BufferHandle, count: u32) {
+//!     graph.compute_shader("double", Dispatch::threads([count, 1, 1]), move |pass| Scale {
+//!         values: pass.write(values),
+//!         count,
+//!         factor: 2.0,
+//!     });
+//! }
+//! ```
+
+#![warn(missing_debug_implementations)]
 
 mod bindings;
+mod debug;
 mod executor;
 mod graph;
 mod graphviz;

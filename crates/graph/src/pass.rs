@@ -11,7 +11,6 @@ use crate::plan::{Use, Uses};
 use crate::{BufferHandle, ImageHandle};
 
 /// The uniform block of a compute shader, which stands for the shader itself.
-#[doc(hidden)]
 pub trait ComputeShader: Pod {
     /// The name of the pipelines, for messages and debuggers.
     const NAME: &str;
@@ -22,7 +21,6 @@ pub trait ComputeShader: Pod {
 }
 
 /// The uniform block of a vertex and a fragment shader, which stands for the pair.
-#[doc(hidden)]
 pub trait GraphicsShader: Pod {
     /// The name of the pipelines, for messages and debuggers.
     const NAME: &str;
@@ -153,7 +151,6 @@ impl Draw {
     }
 
     /// Whether `image` is one of the draw's attachments.
-    #[doc(hidden)]
     pub fn draws_to(&self, image: ImageHandle) -> bool {
         [self.color, self.depth].iter().flatten().any(|&(attachment, _)| attachment == image)
     }

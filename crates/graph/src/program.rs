@@ -47,7 +47,6 @@ impl Program {
     /// Makes another program with other sources, and with the same [pipeline
     /// state](Self::with_pipeline).
     #[must_use]
-    #[doc(hidden)]
     pub fn with_sources(&self, sources: impl IntoIterator<Item = Source>) -> Self {
         Self::with_state(sources.into_iter().collect(), self.adjust())
     }
@@ -60,7 +59,6 @@ impl Program {
     /// Replaces the program's sources, one for one. An executor that
     /// [watches](crate::Executor::watch) treats that like a saved file, and runs the old pipelines
     /// until the new ones are built.
-    #[doc(hidden)]
     pub fn edit(&self, sources: impl IntoIterator<Item = Source>) {
         let (revision, known) = &mut *self.0.sources.lock();
         for (old, new) in known.iter_mut().zip(sources).filter(|(old, new)| **old != *new) {
@@ -70,13 +68,11 @@ impl Program {
     }
 
     /// A number that identifies the program and its clones, for use as the key of a cache.
-    #[doc(hidden)]
     pub fn id(&self) -> u64 {
         self.0.id
     }
 
     /// How often [`edit`](Self::edit) has replaced a source.
-    #[doc(hidden)]
     pub fn revision(&self) -> u64 {
         self.0.sources.lock().0
     }

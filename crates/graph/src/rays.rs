@@ -13,7 +13,6 @@ use crate::plan::{Use, Uses};
 use crate::{Bindings, BufferHandle, Graph, Program};
 
 /// The uniform block of the shaders of a ray pipeline, which stands for them all.
-#[doc(hidden)]
 pub trait RayShader: Pod {
     /// The name of the pipelines, for messages and debuggers.
     const NAME: &str;
@@ -38,6 +37,7 @@ pub struct StructureHandle {
 }
 
 /// How many threads a tracing pass runs, and which variant of its shaders.
+#[doc(alias = "DispatchRays")]
 #[derive(Clone, Copy, Debug)]
 pub struct Rays {
     grid: [u32; 3],
@@ -64,6 +64,7 @@ impl Rays {
 
 impl Bindings<'_> {
     /// The address of an acceleration structure that the shader's rays or ray queries traverse.
+    #[doc(alias("acceleration_structure", "tlas"))]
     pub fn search(&mut self, structure: StructureHandle) -> BufferAddress {
         Use::add(&mut self.uses, structure.resource, Access::STRUCTURE_READ);
         self.structures.get(structure.index).map_or(BufferAddress::default(), |own| own.address())
@@ -90,7 +91,6 @@ impl Graph {
     }
 
     /// As [`trace`](Self::trace), with shaders that a build script has made bindings for.
-    #[doc(hidden)]
     pub fn trace_shader<S: RayShader>(
         &mut self,
         name: &'static str,

@@ -17,7 +17,7 @@ pub struct PassTime {
 }
 
 /// Times one graph at a time. Read the timer once that graph's submission has finished.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct PassTimer {
     series: Option<Timestamps>,
     each_pass: bool,

@@ -18,7 +18,6 @@ type Structs = BTreeMap<String, Vec<Field>>;
 /// Includes are also looked for in `include` under `root`. Blocks must use the scalar layout.
 /// The source expects `BufferAddress`, those traits and
 /// `bytemuck` to be in scope.
-#[doc(hidden)]
 pub fn generate_bindings(root: &Path) -> Result<String, Error> {
     let mut rust = String::new();
     let mut structs = Structs::new();

@@ -24,7 +24,6 @@ impl Library {
 
     /// Reads the embedded files again, and so undoes [`in_folder`](Self::in_folder).
     #[must_use]
-    #[doc(hidden)]
     pub fn embedded(self) -> Self {
         Self { folder: None, ..self }
     }
@@ -35,13 +34,11 @@ impl Library {
     }
 
     /// The path and text of each embedded file.
-    #[doc(hidden)]
     pub fn files(&self) -> &'static [(&'static str, &'static str)] {
         self.files
     }
 
     /// Whether `folder` holds every embedded file, unchanged.
-    #[doc(hidden)]
     pub fn matches(&self, folder: &Path) -> bool {
         let is_same = |&(name, text): &(&str, &str)| {
             std::fs::read(folder.join(name)).is_ok_and(|bytes| bytes == text.as_bytes())

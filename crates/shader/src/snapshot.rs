@@ -16,7 +16,6 @@ const EMBEDDED: &str = "built-in";
 
 /// A [`Source`] with its files as they were at one moment.
 #[derive(Debug)]
-#[doc(hidden)]
 pub struct Snapshot {
     pub(crate) source: Source,
     /// The shader's own file, unless it could not be read, and then its includes.

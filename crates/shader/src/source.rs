@@ -103,7 +103,6 @@ impl Source {
 
     /// Refuses to read any file whose real path is outside the folders `roots`, which must be
     /// canonical. An empty list allows every file.
-    #[doc(hidden)]
     pub fn confined_to(self, roots: &[PathBuf]) -> Self {
         Self { roots: roots.into(), ..self }
     }
@@ -119,7 +118,6 @@ impl Source {
     }
 
     /// Adds text to the end of a GLSL shader. Other languages are left as they are.
-    #[doc(hidden)]
     pub fn append_glsl(mut self, text: &str) -> Self {
         if self.language() == Language::Glsl {
             self.appended.extend(["\n", text]);
@@ -138,7 +136,6 @@ impl Source {
     }
 
     /// Reads the shader and all that it includes, as they are now.
-    #[doc(hidden)]
     pub fn read(&self) -> Snapshot {
         Snapshot::new(self)
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 /// A glTF document, and the bytes of the accessors that were added to it.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Gltf {
     json: Value,
     binary: Vec<u8>,

@@ -8,6 +8,7 @@ use std::process::Command;
 use crate::wayland::Compositor;
 use crate::x11::{Process, Server, wait_for};
 
+#[derive(Debug)]
 pub struct Program {
     command: Command,
     folder: tempfile::TempDir,

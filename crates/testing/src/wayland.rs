@@ -14,6 +14,7 @@ const CONFIG: &str = "[shell]\npanel-position=none\nbackground-color=0xffff00ff\
 /// the focus.
 const SURROUNDINGS: [[u8; 4]; 3] = [[255, 0, 255, 255], [58, 58, 58, 255], [36, 36, 36, 255]];
 
+#[derive(Debug)]
 pub struct Compositor {
     _process: Process,
     folder: tempfile::TempDir,

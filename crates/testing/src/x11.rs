@@ -24,6 +24,7 @@ pub const F9: char = '\u{FFC6}';
 pub const SHIFT: char = '\u{FFE1}';
 
 /// A process that ends with the test, even if the test fails.
+#[derive(Debug)]
 pub struct Process(pub Child);
 
 impl Drop for Process {
@@ -45,6 +46,7 @@ pub fn wait_for<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
     }
 }
 
+#[derive(Debug)]
 pub struct Server {
     pub display: String,
     x: RustConnection,

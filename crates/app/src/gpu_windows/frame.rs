@@ -6,6 +6,7 @@ use winit::window::Window;
 use crate::{Input, Monitor, Time};
 
 /// One frame of one of the [`GpuWindows`](crate::GpuWindows).
+#[derive(Debug)]
 pub struct GpuFrame<'a> {
     /// The frame's commands. They are submitted after the callback returns, and the image is then
     /// presented.

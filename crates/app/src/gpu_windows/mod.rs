@@ -69,3 +69,12 @@ impl GpuWindows {
         events::run(&mut self.event_loop, &mut self.windows, &mut draw)
     }
 }
+
+impl std::fmt::Debug for GpuWindows {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("GpuWindows")
+            .field("device", &self.device)
+            .field("format", &self.format)
+            .finish_non_exhaustive()
+    }
+}

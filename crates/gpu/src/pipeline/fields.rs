@@ -16,13 +16,16 @@ use crate::BufferAddress;
 /// ```
 #[macro_export]
 macro_rules! fields {
-    ($owner:ty { $($first:ident $(.$inner:ident)*),* $(,)? }) => {
-        $crate::Fields::new(::core::mem::size_of::<$owner>() as u32)$(.field_like(
+    ($owner:ty { $($first:ident $(.$inner:ident)*),* $(,)? }) => {{
+        let fields = $crate::Fields::new(::core::mem::size_of::<$owner>() as u32);
+        $(let fields = $crate::internal::with_field(
+            fields,
             concat!(stringify!($first) $(, ".", stringify!($inner))*),
             ::core::mem::offset_of!($owner, $first $(.$inner)*) as u32,
             |owner: &$owner| &owner.$first$(.$inner)*,
-        ))*
-    };
+        );)*
+        fields
+    }};
 }
 
 /// A type that a shader can read: a number, an address, or a vector, matrix or array of them.
@@ -63,6 +66,7 @@ field_types! {
 }
 
 /// The size of a struct, and the name, place and type of its fields. [`fields!`] makes one.
+#[doc(alias = "VertexLayout")]
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Fields {
     pub(crate) size: u32,
@@ -90,18 +94,6 @@ impl Fields {
         let (number, count, rows) = (T::NUMBER, T::COUNT, T::ROWS);
         self.all.push(HostField { name: name.into(), offset, number, count, rows });
         self
-    }
-
-    /// Lets [`fields!`] infer the type.
-    #[doc(hidden)]
-    #[must_use]
-    pub fn field_like<S, T: FieldType>(
-        self,
-        name: &'static str,
-        offset: u32,
-        _: fn(&S) -> &T,
-    ) -> Self {
-        self.field::<T>(name, offset)
     }
 }
 

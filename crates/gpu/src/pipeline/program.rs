@@ -7,6 +7,7 @@ use pyrolith_shader::{Block, Reflection, Shader, Stage};
 use crate::Fields;
 
 /// The value of a specialization constant: a `u32`, `i32`, `f32` or `bool`.
+#[doc(alias = "SpecializationConstant")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Constant(pub(crate) u32);
 

@@ -13,7 +13,8 @@ const STRUCTURES: Access =
     Access::BUILD_READ.union(Access::BUILD_WRITE).union(Access::STRUCTURE_READ);
 
 /// A change of an image's layout.
-#[derive(Clone)]
+#[doc(alias = "ImageBarrier")]
+#[derive(Clone, Debug)]
 pub struct Transition<'a> {
     image: &'a Image,
     levels: Range<u32>,
@@ -30,6 +31,7 @@ impl<'a> Transition<'a> {
 
     /// Also transfers ownership of the image from one queue to another. Record the same transition
     /// on both, and let the second list [wait for](CommandList::wait_for) the first.
+    #[doc(alias = "ownership_transfer")]
     #[must_use]
     pub fn between(self, from: Queue, to: Queue) -> Self {
         Self { queues: Some([from, to]), ..self }

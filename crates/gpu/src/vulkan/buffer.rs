@@ -20,7 +20,7 @@ use crate::{BufferAddress, Device, Error, Feature, Memory, Result, Uploader};
 pub struct Buffer(pub(super) Arc<OwnedBuffer>);
 
 /// A range of a buffer. A whole `&Buffer` converts to one. Commands check that it fits.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BufferSlice<'a> {
     pub(super) buffer: &'a Buffer,
     pub(super) offset: u64,
@@ -48,7 +48,7 @@ pub(super) struct OwnedBuffer {
     pub context: Arc<Context>,
     pub raw: vk::Buffer,
     size: u64,
-    memory: Memory,
+    pub memory: Memory,
     address: BufferAddress,
     allocation: Allocation,
     /// `None` for device memory, which is not mapped.

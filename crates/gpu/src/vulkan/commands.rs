@@ -25,6 +25,7 @@ const COMPUTE: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
 /// Commands for the GPU. Dropping it unsubmitted discards them.
 ///
 /// Each list has its own memory, so any number of threads may record and submit at once.
+#[doc(alias = "CommandBuffer")]
 pub struct CommandList {
     device: Device,
     pub(super) raw: vk::CommandBuffer,
@@ -145,6 +146,7 @@ impl CommandList {
 
     /// Groups what `record` records under `name`, for validation messages, debuggers and the
     /// [report](Device::loss_report) on a lost device.
+    #[doc(alias = "debug_group")]
     pub fn labelled<T>(&mut self, name: &str, record: impl FnOnce(&mut Self) -> T) -> T {
         let (raw, ticket) = (self.raw, self.ticket);
         let name =

@@ -73,6 +73,7 @@ impl Breadcrumbs {
 }
 
 /// What the GPU was last doing.
+#[doc(alias = "breadcrumbs")]
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct LossReport {

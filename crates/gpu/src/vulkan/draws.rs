@@ -37,7 +37,7 @@ pub struct DrawIndexedArguments {
 }
 
 /// Where the GPU finds the arguments of draws. A `&Buffer` or a slice converts to a single draw.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Indirect<'a> {
     arguments: BufferSlice<'a>,
     draws: u32,
@@ -117,6 +117,7 @@ impl Rendering<'_> {
     }
 
     /// Draws each range of `vertices`, in one command. Needs [`Feature::MultiDraw`].
+    #[doc(alias = "multi_draw")]
     pub fn draw_many(&mut self, vertices: &[Range<u32>], instances: Range<u32>) -> Result<()> {
         self.validate_multi_draw(DrawKind::Vertices, vertices, &instances)?;
         let info = |range: &Range<u32>| vk::MultiDrawInfoEXT {

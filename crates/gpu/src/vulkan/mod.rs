@@ -7,6 +7,7 @@ mod command_allocator;
 mod commands;
 mod context;
 mod convert;
+mod debug;
 mod debug_messenger;
 mod device;
 mod device_lost;

@@ -7,7 +7,8 @@ use crate::{CommandList, Image, ImageShape, ImageUsage, Result};
 
 /// A box of texels in one mip level. The third coordinate counts layers, or depth in a 3D image.
 /// A whole `&Image` converts to its first level. Commands check that it fits.
-#[derive(Clone, Copy)]
+#[doc(alias = "Subresource")]
+#[derive(Clone, Copy, Debug)]
 pub struct Region<'a> {
     pub(super) image: &'a Image,
     pub(super) level: u32,

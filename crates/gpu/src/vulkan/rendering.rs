@@ -25,6 +25,7 @@ pub enum IndexType {
 
 /// A command list inside a render pass. The pass starts with nothing bound, and with one viewport
 /// over its area.
+#[doc(alias = "RenderPass")]
 pub struct Rendering<'a> {
     pub(super) commands: &'a mut CommandList,
     pub(super) signature: Signature,
@@ -101,6 +102,7 @@ impl Rendering<'_> {
     }
 
     /// Copies `bytes` to the shaders' uniform block.
+    #[doc(alias = "uniforms")]
     pub fn parameters(&mut self, bytes: &[u8]) -> Result<()> {
         self.commands.bind_parameters(GRAPHICS, bytes)?;
         self.note_parameters(bytes.len() as u32);

@@ -16,7 +16,7 @@ const SETS_IN_POOL: u32 = 32;
 
 /// Values in a list's [scratch memory](crate::CommandList::scratch). A `&Scratch` converts to a
 /// [`BufferSlice`]. No other list can use it.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Scratch {
     buffer: Buffer,
     offset: u64,

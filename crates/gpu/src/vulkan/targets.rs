@@ -19,6 +19,7 @@ type Colors<T> = SmallVec<[T; 4]>;
 const MAX_COLORS: usize = 9;
 
 /// What an attachment holds when drawing begins.
+#[doc(alias = "LoadOp")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Load {
@@ -31,7 +32,7 @@ pub enum Load {
 }
 
 /// An image to draw to, in [`Layout::Attachment`].
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Attachment<'a> {
     image: &'a Image,
     load: Load,
@@ -138,7 +139,8 @@ impl<'a> Attachment<'a> {
 }
 
 /// The area and the attachments of a rendering. There need be no attachments.
-#[derive(Clone)]
+#[doc(alias = "Framebuffer")]
+#[derive(Clone, Debug)]
 pub struct Targets<'a> {
     pub(super) size: [u32; 2],
     /// This is an `ArrayVec`, since a `SmallVec` would make the lifetime invariant.

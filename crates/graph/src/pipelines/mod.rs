@@ -102,7 +102,6 @@ impl Pipelines {
     }
 
     /// Builds the missing pipelines on another thread. Returns whether none is missing.
-    #[doc(hidden)]
     pub fn prepare_in_background<'w>(
         &mut self,
         requests: impl Iterator<Item = Option<&'w PipelineRequest>>,

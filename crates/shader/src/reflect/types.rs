@@ -12,6 +12,7 @@ use super::module::{Module, Parsed, damaged};
 const MAX_DEPTH: u32 = 32;
 
 /// A scalar type, with its width in bits.
+#[doc(alias = "Scalar")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Number {

@@ -87,7 +87,6 @@ impl Watcher {
     /// As [`build`](Self::build), for a `value` that was already built from the snapshots
     /// `built_from`. `rebuild` is called whenever the text of `sources` changes, and returns `None`
     /// to keep the current value.
-    #[doc(hidden)]
     pub fn follow<T: Send + 'static, E: ToString>(
         &self,
         sources: Vec<Source>,

@@ -68,12 +68,17 @@ impl<T> Reloadable<T> {
     }
 
     /// Replaces the sources, one for one, which counts as an edit.
-    #[doc(hidden)]
     pub fn set_sources(&self, sources: impl IntoIterator<Item = Source>) {
         for (old, new) in self.job.sources.lock().iter_mut().zip(sources) {
             *old = new;
         }
         self.watcher.check(&self.job);
+    }
+}
+
+impl<T> std::fmt::Debug for Reloadable<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Reloadable").field("error", &self.error()).finish_non_exhaustive()
     }
 }
 

@@ -9,7 +9,7 @@ const POSITION_BYTES: u64 = size_of::<[f32; 3]>() as u64;
 const TRIANGLE_BYTES: u64 = size_of::<[u32; 3]>() as u64;
 
 /// One mesh of a bottom-level structure. Each build and refit reads the mesh's buffers again.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Triangles {
     positions: OwnedSlice,
     stride: u64,
@@ -18,7 +18,7 @@ pub struct Triangles {
 }
 
 /// A buffer slice that keeps its buffer alive.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 struct OwnedSlice {
     buffer: Buffer,
     offset: u64,
@@ -56,6 +56,7 @@ impl Triangles {
     }
 
     /// Makes the mesh non-opaque, so that an any-hit shader or a ray query confirms each hit, once.
+    #[doc(alias = "non_opaque")]
     #[must_use]
     pub fn with_holes(self) -> Self {
         Self { is_opaque: false, ..self }
@@ -127,7 +128,7 @@ impl Triangles {
 }
 
 /// One instance of a bottom-level structure, which the instance keeps alive.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct RayInstance {
     pub(super) structure: AccelerationStructure,
     pub(super) world_from_local: [[f32; 4]; 3],
@@ -177,6 +178,7 @@ impl RayInstance {
 
     /// Sets whether the instance is opaque even where its meshes [have
     /// holes](Triangles::with_holes).
+    #[doc(alias = "force_opaque")]
     #[must_use]
     pub fn solid(self, on: bool) -> Self {
         self.with_flag(Flags::FORCE_OPAQUE, on)

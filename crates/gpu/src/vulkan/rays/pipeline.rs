@@ -80,6 +80,10 @@ impl RayPipeline {
         };
         Ok(Self { pipeline: Arc::new(pipeline), regions: spans.map(region), _table: table })
     }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.pipeline.name
+    }
 }
 
 /// The shader groups for ray generation, for misses and for hits.

@@ -16,6 +16,7 @@ use crate::{
 };
 
 /// What an acceleration structure is optimized for.
+#[doc(alias = "BuildFlags")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Tuning {
@@ -32,6 +33,7 @@ pub enum Tuning {
 ///
 /// Shaders reach a top-level structure by address, as in `accelerationStructureEXT(address)`, once
 /// it is [built](crate::CommandList::build).
+#[doc(alias("BLAS", "TLAS", "BVH"))]
 #[derive(Clone)]
 pub struct AccelerationStructure(pub(super) Arc<OwnedStructure>);
 
@@ -101,6 +103,7 @@ impl Contents {
 impl AccelerationStructure {
     /// Allocates a bottom-level structure for these meshes. Shaders tell the meshes apart by their
     /// geometry index.
+    #[doc(alias = "blas")]
     pub fn of_triangles(
         device: &Device,
         name: &str,
@@ -124,6 +127,7 @@ impl AccelerationStructure {
     }
 
     /// Allocates a top-level structure for these instances, of which there may be none.
+    #[doc(alias = "tlas")]
     pub fn of_instances(
         device: &Device,
         name: &str,
@@ -163,6 +167,10 @@ impl AccelerationStructure {
     /// The structure's size in bytes.
     pub fn size(&self) -> u64 {
         self.0.storage.size()
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.0.name
     }
 
     pub(super) fn holds_triangles_of(&self, device: &Device) -> bool {
