@@ -125,7 +125,8 @@ impl Source {
         self
     }
 
-    /// Insists on one compiler. Otherwise HLSL goes to `dxc` or `slangc` if one is on `PATH`.
+    /// Chooses the compiler. Without this call, HLSL goes to `dxc` or else `slangc` if one is on
+    /// `PATH`, and otherwise to glslang. That choice is logged, and named in any compile error.
     pub fn compiler(self, compiler: Compiler) -> Self {
         Self { compiler: Some(compiler), ..self }
     }

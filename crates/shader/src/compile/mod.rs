@@ -4,8 +4,10 @@ mod diagnostics;
 mod external;
 mod glslang;
 
+use std::env;
+
 use crate::source::Language;
-use crate::{Compiler, Error, Result, Shader, Snapshot};
+use crate::{Compiler, Error, Result, Shader, Snapshot, Stage};
 
 pub(crate) fn compile(snapshot: &Snapshot) -> Result<Shader> {
     let source = &snapshot.source;
@@ -24,19 +26,54 @@ pub(crate) fn compile(snapshot: &Snapshot) -> Result<Shader> {
         Language::Slang => &[Compiler::Slangc],
         _ => &[Compiler::Glslang],
     };
-    let mut outcome =
-        Err(snapshot.invalid(format!("it is {language:?}. Choose among {supported:?}")));
-    for &compiler in
-        supported.iter().filter(|&&supported| source.compiler.is_none_or(|own| own == supported))
-    {
-        outcome = match compiler {
-            Compiler::Glslang => glslang::compile(snapshot, entry),
-            Compiler::Dxc => external::dxc(snapshot, entry),
-            Compiler::Slangc => external::slangc(snapshot, entry),
-        };
-        if !matches!(outcome, Err(Error::NoCompiler { .. })) {
-            break;
+    let spirv = match source.compiler {
+        Some(compiler) if supported.contains(&compiler) => run(compiler, snapshot, entry)?,
+        Some(_) => {
+            return Err(snapshot.invalid(format!("it is {language:?}. Choose among {supported:?}")));
         }
+        None if language == Language::Hlsl => run_default_for_hlsl(snapshot, entry)?,
+        None => run(supported[0], snapshot, entry)?,
+    };
+    Shader::from_spirv(&source.path.to_string_lossy(), spirv)
+}
+
+fn run(compiler: Compiler, snapshot: &Snapshot, entry: (Stage, &str)) -> Result<Vec<u32>> {
+    match compiler {
+        Compiler::Glslang => glslang::compile(snapshot, entry),
+        Compiler::Dxc => external::dxc(snapshot, entry),
+        Compiler::Slangc => external::slangc(snapshot, entry),
     }
-    Shader::from_spirv(&source.path.to_string_lossy(), outcome?)
+}
+
+/// The three compilers accept different HLSL, and the default depends on the machine. So the log and
+/// any error say which compiler ran, and why.
+fn run_default_for_hlsl(snapshot: &Snapshot, entry: (Stage, &str)) -> Result<Vec<u32>> {
+    let (compiler, reason) = if is_on_path("dxc") {
+        (Compiler::Dxc, "dxc, which is on PATH")
+    } else if is_on_path("slangc") {
+        (Compiler::Slangc, "slangc, since dxc is not on PATH")
+    } else {
+        (
+            Compiler::Glslang,
+            "glslang, which takes only basic HLSL, since neither dxc nor slangc is on PATH",
+        )
+    };
+    let note = format!("compiled with {reason}. Source::compiler chooses another");
+    tracing::info!("{} is {note}", snapshot.source.path.display());
+    let mut outcome = run(compiler, snapshot, entry);
+    let message = match &mut outcome {
+        Err(Error::Compile(diagnostics)) => diagnostics.first_mut().map(|first| &mut first.message),
+        Err(Error::Invalid { message, .. }) => Some(message),
+        _ => None,
+    };
+    if let Some(message) = message {
+        *message += &format!(" ({note})");
+    }
+    outcome
+}
+
+fn is_on_path(program: &str) -> bool {
+    let file = format!("{program}{}", env::consts::EXE_SUFFIX);
+    let path = env::var_os("PATH").unwrap_or_default();
+    env::split_paths(&path).any(|folder| folder.join(&file).is_file())
 }

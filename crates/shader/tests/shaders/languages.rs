@@ -132,6 +132,17 @@ fn hlsl_compiles_with_each_compiler_that_is_installed() {
 }
 
 #[test]
+fn an_error_in_hlsl_names_the_compiler_unless_the_caller_chose_it() {
+    let wrong = Source::from_text("a.frag.hlsl", "float4 main() : SV_Target { return oops; }");
+    let expected =
+        ["dxc", "slangc"].into_iter().find(|name| is_installed(name)).unwrap_or("glslang");
+    let message = mistake(&wrong).message;
+    assert!(message.contains(&format!("compiled with {expected},")), "{message}");
+    assert!(message.contains("oops") && message.contains("Source::compiler"), "{message}");
+    assert!(!mistake(&wrong.compiler(Compiler::Glslang)).message.contains("compiled with"));
+}
+
+#[test]
 fn slang_compiles_or_asks_for_slangc() {
     let folder = Folder::new();
     let module = folder.write("sizes.slang", "public static const int WIDTH = 9;");
