@@ -373,7 +373,7 @@ impl CommandList {
     }
 
     fn allocator(&mut self) -> &mut CommandAllocator {
-        self.allocator.as_mut().expect("only `drop` takes the recorder")
+        self.allocator.as_mut().expect("only `drop` takes the allocator")
     }
 }
 
