@@ -8,31 +8,39 @@ use winit::event::{DeviceEvent, DeviceId, StartCause, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoopProxy};
 use winit::window::WindowId;
 
-use crate::display::{self, without_origin};
 use crate::window::OpenWindow;
+use crate::window_system::{self, without_source_location};
 use crate::{App, Error, Game};
 
 pub(crate) fn run(mut app: App, game: &mut dyn Game) -> Result<(), Error> {
-    let event_loop = display::connect()?;
+    let event_loop = window_system::connect()?;
     let proxy = event_loop.create_proxy();
     app.assets.on_change(move || _ = proxy.send_event(()));
     app.assets.watch();
     app.options.watcher = watch_shaders(event_loop.create_proxy());
     let mut handler = Handler { app: Some(app), game, window: None, outcome: Ok(()) };
-    event_loop.run_app(&mut handler).map_err(|error| Error::Window(without_origin(&error)))?;
+    event_loop
+        .run_app(&mut handler)
+        .map_err(|error| Error::Window(without_source_location(&error)))?;
     handler.outcome
 }
 
 fn watch_shaders(proxy: EventLoopProxy<()>) -> Option<Watcher> {
-    let watcher = Watcher::new().inspect_err(|error| match error {
-        pyrolith_shader::Error::NotBuiltIn(_) => {}
-        error => tracing::warn!("shaders will not be reloaded: {error}"),
-    });
-    watcher.ok().inspect(|watcher| watcher.on_change(move || _ = proxy.send_event(())))
+    match Watcher::new() {
+        Ok(watcher) => {
+            watcher.on_change(move || _ = proxy.send_event(()));
+            Some(watcher)
+        }
+        Err(pyrolith_shader::Error::NotBuiltIn(_)) => None,
+        Err(error) => {
+            tracing::warn!("shaders will not be reloaded: {error}");
+            None
+        }
+    }
 }
 
 struct Handler<'a> {
-    /// Until its window opens.
+    /// The application, until its window opens.
     app: Option<App>,
     game: &'a mut dyn Game,
     window: Option<OpenWindow>,
@@ -41,10 +49,11 @@ struct Handler<'a> {
 
 impl Handler<'_> {
     fn end(&mut self, event_loop: &ActiveEventLoop, outcome: Result<(), Error>) {
-        // The window must go while its event loop still runs.
+        // The window must be dropped while its event loop still runs.
         let window = self.window.take();
         self.outcome = match outcome {
-            // It was destroyed from outside, which is one way of closing it.
+            // A lost surface means that the window was destroyed from outside, which counts as
+            // closing it.
             Ok(()) | Err(Error::Render(RenderError::Gpu(SurfaceLost))) => {
                 window.map_or(Ok(()), OpenWindow::close)
             }
@@ -70,7 +79,9 @@ impl ApplicationHandler for Handler<'_> {
     }
 
     fn user_event(&mut self, _: &ActiveEventLoop, (): ()) {
-        self.window.iter_mut().for_each(OpenWindow::wake);
+        if let Some(window) = &mut self.window {
+            window.wake();
+        }
     }
 
     fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {
@@ -90,7 +101,7 @@ impl ApplicationHandler for Handler<'_> {
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
         // A loop that has listed the monitors has been resumed already.
         self.resumed(event_loop);
-        let alarm = self.window.as_ref().and_then(OpenWindow::alarm);
-        event_loop.set_control_flow(alarm.map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
+        let wake_at = self.window.as_ref().and_then(OpenWindow::wake_at);
+        event_loop.set_control_flow(wake_at.map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
     }
 }

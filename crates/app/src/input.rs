@@ -10,21 +10,21 @@ use crate::{Key, MouseButton};
 const POINTS_PER_WHEEL_STEP: f32 = 50.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Switch {
+enum Control {
     Key(Key),
     Button(usize),
 }
 
-/// What the user did to the scene. What went to the overlay is not here.
+/// The input that is meant for the scene. Input that the overlay took is left out.
 ///
-/// Keys are named by their place on a US keyboard, so that W, A, S and D lie together in any layout.
-/// Positions are in points, from the top left of the scene's picture.
+/// Keys are named by their place on a US keyboard, so that W, A, S and D lie together in any
+/// layout. Positions are in points, from the top left of the scene's picture.
 #[derive(Clone, Debug, Default)]
 pub struct Input {
-    held: HashSet<Switch>,
-    pressed: HashSet<Switch>,
-    released: HashSet<Switch>,
-    /// In the window.
+    held: HashSet<Control>,
+    pressed: HashSet<Control>,
+    released: HashSet<Control>,
+    /// The cursor's position in the window.
     cursor: Option<Vec2>,
     view: [Vec2; 2],
     motion: Vec2,
@@ -43,17 +43,17 @@ pub(crate) struct Focus {
 impl Input {
     /// Whether a key is down.
     pub fn held(&self, key: Key) -> bool {
-        self.held.contains(&Switch::Key(key))
+        self.held.contains(&Control::Key(key))
     }
 
-    /// Whether it went down since the last frame. Repeats do not count.
+    /// Whether a key went down since the last frame. Repeats do not count.
     pub fn pressed(&self, key: Key) -> bool {
-        self.pressed.contains(&Switch::Key(key))
+        self.pressed.contains(&Control::Key(key))
     }
 
-    /// Whether it came up since the last frame.
+    /// Whether a key came up since the last frame.
     pub fn released(&self, key: Key) -> bool {
-        self.released.contains(&Switch::Key(key))
+        self.released.contains(&Control::Key(key))
     }
 
     /// −1, 0 or 1, by which of two keys are down or were tapped.
@@ -69,17 +69,17 @@ impl Input {
 
     /// Whether a mouse button is down.
     pub fn button_held(&self, button: MouseButton) -> bool {
-        self.held.contains(&Switch::Button(button as usize))
+        self.held.contains(&Control::Button(button as usize))
     }
 
-    /// Whether it went down since the last frame.
+    /// Whether a mouse button went down since the last frame.
     pub fn button_pressed(&self, button: MouseButton) -> bool {
-        self.pressed.contains(&Switch::Button(button as usize))
+        self.pressed.contains(&Control::Button(button as usize))
     }
 
-    /// Whether it came up since the last frame.
+    /// Whether a mouse button came up since the last frame.
     pub fn button_released(&self, button: MouseButton) -> bool {
-        self.released.contains(&Switch::Button(button as usize))
+        self.released.contains(&Control::Button(button as usize))
     }
 
     /// Where the cursor is, if it is in the window.
@@ -92,12 +92,13 @@ impl Input {
         (self.view[1] - self.view[0]).max(Vec2::ONE)
     }
 
-    /// How far the mouse moved since the last frame. It counts on while the cursor is captured.
+    /// How far the mouse moved since the last frame. Motion is still counted while the cursor is
+    /// captured.
     pub fn motion(&self) -> Vec2 {
         self.motion
     }
 
-    /// The part of that motion during which a button was down.
+    /// The part of the mouse's [motion](Self::motion) during which `button` was down.
     pub fn drag(&self, button: MouseButton) -> Vec2 {
         self.drags[button as usize]
     }
@@ -120,25 +121,28 @@ impl Input {
         self.view = [view.min, view.max].map(|corner| Vec2::new(corner.x, corner.y));
     }
 
-    /// Whether frames must go on for it to have its effect.
+    /// Whether a key other than Shift or Control is down. Frames must then keep running for the key
+    /// to have its effect.
     pub(crate) fn holds_a_key(&self) -> bool {
         let moves = |key: &Key| {
             !matches!(key, Key::ShiftLeft | Key::ShiftRight | Key::ControlLeft | Key::ControlRight)
         };
-        self.held.iter().any(|switch| matches!(switch, Switch::Key(key) if moves(key)))
+        self.held.iter().any(|control| matches!(control, Control::Key(key) if moves(key)))
     }
 
-    pub(crate) fn absorb(&mut self, event: &Event, focus: Focus) {
+    pub(crate) fn handle_event(&mut self, event: &Event, focus: Focus) {
         match *event {
             Event::Key { key, physical_key, pressed, .. } => {
-                self.flip(Switch::Key(physical_key.unwrap_or(key)), pressed, focus.has_keys);
+                self.set_down(Control::Key(physical_key.unwrap_or(key)), pressed, focus.has_keys);
             }
             Event::PointerButton { button, pressed, .. } => {
-                self.flip(Switch::Button(button as usize), pressed, focus.has_pointer);
+                self.set_down(Control::Button(button as usize), pressed, focus.has_pointer);
             }
             Event::PointerMoved(to) => {
                 let to = Vec2::new(to.x, to.y);
-                if let Some(from) = self.cursor.replace(to).filter(|_| !focus.is_captured) {
+                if let Some(from) = self.cursor.replace(to)
+                    && !focus.is_captured
+                {
                     self.add_motion(to - from);
                 }
             }
@@ -149,28 +153,30 @@ impl Input {
                 self.wheel += delta.y
                     / if unit == MouseWheelUnit::Point { POINTS_PER_WHEEL_STEP } else { 1.0 };
             }
-            // The releases will go to another window.
+            // The window has lost the focus, so the releases will go to another window.
             Event::WindowFocused(false) => self.released.extend(self.held.drain()),
             _ => {}
         }
     }
 
     fn holds_a_button(&self) -> bool {
-        self.held.iter().any(|switch| matches!(switch, Switch::Button(_)))
+        self.held.iter().any(|control| matches!(control, Control::Button(_)))
     }
 
-    fn flip(&mut self, switch: Switch, is_down: bool, has_focus: bool) {
-        if is_down && has_focus && self.held.insert(switch) {
-            self.pressed.insert(switch);
-        } else if !is_down && self.held.remove(&switch) {
-            self.released.insert(switch);
+    fn set_down(&mut self, control: Control, is_down: bool, has_focus: bool) {
+        if is_down && has_focus && self.held.insert(control) {
+            self.pressed.insert(control);
+        } else if !is_down && self.held.remove(&control) {
+            self.released.insert(control);
         }
     }
 
     fn add_motion(&mut self, by: Vec2) {
         self.motion += by;
         for (button, drag) in self.drags.iter_mut().enumerate() {
-            *drag += by * f32::from(self.held.contains(&Switch::Button(button)));
+            if self.held.contains(&Control::Button(button)) {
+                *drag += by;
+            }
         }
     }
 }
@@ -202,7 +208,9 @@ mod tests {
         ];
         let states = frames.map(|events| {
             input.begin_frame();
-            events.iter().for_each(|event| input.absorb(event, SCENE));
+            for event in events.iter() {
+                input.handle_event(event, SCENE);
+            }
             [input.pressed(Key::W), input.held(Key::W), input.released(Key::W)].map(u8::from)
         });
         assert_eq!(states, [[1, 1, 0], [0, 1, 0], [0, 0, 1], [1, 0, 1]]);
@@ -216,7 +224,7 @@ mod tests {
             for event in
                 [moved(0.0), moved(1.0), button(true), moved(5.0), button(false), moved(7.0)]
             {
-                input.absorb(&event, Focus { has_pointer, ..SCENE });
+                input.handle_event(&event, Focus { has_pointer, ..SCENE });
             }
             assert_eq!((input.motion().x, input.drag(MouseButton::Primary).x), (7.0, dragged));
         }

@@ -2,20 +2,22 @@
 //!
 //! An [`App`] shows a scene. [`GpuWindows`] are for programs that use the GPU layer alone.
 
+#![warn(missing_debug_implementations)]
+
 mod app;
-mod capture;
 mod context;
 mod controllers;
-mod display;
 mod event_loop;
 mod game;
 mod gpu_windows;
 mod input;
 mod monitor;
 mod overlay;
-mod screen;
+mod renderdoc;
 mod time;
 mod window;
+mod window_renderer;
+mod window_system;
 
 pub use app::App;
 pub use context::Context;
@@ -57,7 +59,7 @@ pub enum Error {
     Game(Box<dyn std::error::Error + Send + Sync>),
 }
 
-/// An error that `main` returns is printed in this form, which must then give the remedy too.
+/// Rust prints the error that `main` returns with `Debug`, so this form must give the remedy too.
 impl std::fmt::Debug for Error {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         std::fmt::Display::fmt(self, f)

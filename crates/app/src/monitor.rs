@@ -5,23 +5,23 @@ use std::fmt;
 
 use winit::monitor::{MonitorHandle, VideoModeHandle};
 
-use crate::{Error, display};
+use crate::{Error, window_system};
 
 /// A monitor, as the window system described it when it was listed.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Monitor {
-    /// Its name, which may be that of its connector.
+    /// The monitor's name, which may be that of its connector.
     pub name: String,
-    /// Its top left corner on the desktop, in pixels.
+    /// The monitor's top left corner on the desktop, in pixels.
     pub position: [i32; 2],
-    /// Its present size in pixels.
+    /// The monitor's current size in pixels.
     pub size: [u32; 2],
-    /// Its present refresh rate, if that is known.
+    /// The monitor's current refresh rate, if it is known.
     pub refresh_hz: Option<f32>,
-    /// How many pixels a point takes on it.
+    /// How many pixels a point takes on the monitor.
     pub scale: f32,
-    /// Its modes, from the largest and fastest down.
+    /// The monitor's modes, from the largest and fastest down.
     pub modes: Vec<DisplayMode>,
 }
 
@@ -33,10 +33,10 @@ impl Monitor {
     /// The monitors, before any window has opened. Afterwards, ask
     /// [`Context::monitors`](crate::Context::monitors) or [`GpuFrame::monitors`](crate::GpuFrame::monitors).
     pub fn all() -> Result<Vec<Self>, Error> {
-        let mut event_loop = display::connect()?;
+        let mut event_loop = window_system::connect()?;
         let monitors =
-            display::once(&mut event_loop, |active| Self::list(active.available_monitors()));
-        display::keep_for_later(event_loop);
+            window_system::once(&mut event_loop, |active| Self::list(active.available_monitors()));
+        window_system::keep_for_later(event_loop);
         monitors
     }
 
@@ -63,12 +63,12 @@ impl Monitor {
 }
 
 impl DisplayMode {
-    /// Its size in pixels.
+    /// The mode's size in pixels.
     pub fn size(&self) -> [u32; 2] {
         self.0.size().into()
     }
 
-    /// Its refresh rate, if that is known.
+    /// The mode's refresh rate, if it is known.
     pub fn refresh_hz(&self) -> Option<f32> {
         hertz(self.0.refresh_rate_millihertz())
     }
@@ -78,11 +78,14 @@ impl fmt::Display for DisplayMode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [width, height] = self.size();
         write!(f, "{width}x{height}")?;
-        self.refresh_hz().map_or(Ok(()), |rate| write!(f, " at {rate:.2} Hz"))
+        if let Some(rate) = self.refresh_hz() {
+            write!(f, " at {rate:.2} Hz")?;
+        }
+        Ok(())
     }
 }
 
-/// Virtual displays report 0.
+/// Converts a refresh rate. Virtual displays report 0, which means unknown.
 fn hertz(millihertz: u32) -> Option<f32> {
     (millihertz > 0).then(|| millihertz as f32 / 1000.0)
 }

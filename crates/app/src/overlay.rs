@@ -14,23 +14,23 @@ use winit::window::Window;
 use crate::input::Focus;
 use crate::{Context, Game, Outcome};
 
-/// Stands for the scene's picture.
+/// The egui texture that stands for the scene's picture.
 pub(crate) const PICTURE: TextureId = TextureId::User(0);
-/// What every Vulkan adapter can hold.
-const LARGEST_TEXTURE: usize = 4096;
+/// The largest texture that every Vulkan adapter supports.
+const MAX_TEXTURE_SIZE: usize = 4096;
 const ERROR_LINES: usize = 16;
 const ERROR_COLOR: egui::Color32 = egui::Color32::from_rgb(255, 100, 90);
 
 pub(crate) struct Overlay {
     state: egui_winit::State,
     started: Instant,
-    /// On the CPU, so that they outlive a device.
+    /// egui's textures are kept on the CPU, so that they outlive a lost device.
     textures: HashMap<TextureId, Handle<Image>>,
     unused_textures: Vec<TextureId>,
 }
 
-/// The last pass of a frame.
-pub(crate) struct Painted {
+/// The result of a frame's last egui pass.
+pub(crate) struct OverlayOutput {
     pub canvas: Canvas,
     /// The size of the scene's picture, in pixels.
     pub view_size: [u32; 2],
@@ -49,7 +49,7 @@ impl Overlay {
             window,
             None,
             None,
-            Some(LARGEST_TEXTURE),
+            Some(MAX_TEXTURE_SIZE),
         );
         Self {
             state,
@@ -59,7 +59,7 @@ impl Overlay {
         }
     }
 
-    /// Returns whether it calls for a frame.
+    /// Gives egui an event, and returns whether egui wants a frame.
     pub fn handle(&mut self, window: &Window, event: &WindowEvent) -> bool {
         self.state.on_window_event(window, event).repaint
     }
@@ -68,7 +68,8 @@ impl Overlay {
         self.state.on_mouse_motion(by);
     }
 
-    /// Runs the overlay on the events so far, and gives the game's input what it leaves.
+    /// Runs the overlay on the events so far, and passes the events that it does not take to the
+    /// game's input.
     pub fn take_events(
         &mut self,
         game: &mut dyn Game,
@@ -76,8 +77,9 @@ impl Overlay {
         size: [u32; 2],
     ) -> Outcome {
         let events = std::mem::take(&mut self.state.egui_input_mut().events);
-        for events in events.chunk_by(|a, b| !is_decisive(a) && !is_decisive(b)) {
-            // A click that ends typing takes the keys from the overlay only afterwards.
+        for events in events.chunk_by(|a, b| !needs_own_pass(a) && !needs_own_pass(b)) {
+            // Focus is read before the pass, so that a click which ends typing frees the keys only
+            // for later events.
             let was_typing = self.state.egui_ctx().text_edit_focused();
             self.state.egui_input_mut().events = events.to_vec();
             self.pass(game, context, size)?;
@@ -89,7 +91,9 @@ impl Overlay {
                 });
             let has_keys = !was_typing && egui.memory(|memory| memory.top_modal_layer().is_none());
             let focus = Focus { has_keys, has_pointer: is_captured || is_on_scene, is_captured };
-            events.iter().for_each(|event| context.input.absorb(event, focus));
+            for event in events.iter() {
+                context.input.handle_event(event, focus);
+            }
         }
         Ok(())
     }
@@ -99,7 +103,7 @@ impl Overlay {
         game: &mut dyn Game,
         context: &mut Context,
         size: [u32; 2],
-    ) -> Result<Painted, Box<dyn std::error::Error + Send + Sync>> {
+    ) -> Result<OverlayOutput, Box<dyn std::error::Error + Send + Sync>> {
         let FullOutput { shapes, pixels_per_point, viewport_output, .. } =
             self.pass(game, context, size)?;
         let in_pixels = |point: Pos2| Vec2::new(point.x, point.y) * pixels_per_point;
@@ -126,10 +130,12 @@ impl Overlay {
             let clip = [clipped.clip_rect.min, clipped.clip_rect.max].map(in_pixels);
             canvas.add(paint, clip, vertices, mesh.indices.as_chunks().0);
         }
-        self.unused_textures.drain(..).for_each(|id| _ = self.textures.remove(&id));
+        for id in self.unused_textures.drain(..) {
+            self.textures.remove(&id);
+        }
         let repaint_delay =
             viewport_output.get(&ViewportId::ROOT).map_or(Duration::MAX, |root| root.repaint_delay);
-        Ok(Painted { canvas, view_size, pixels_per_point, repaint_delay })
+        Ok(OverlayOutput { canvas, view_size, pixels_per_point, repaint_delay })
     }
 
     fn pass(
@@ -143,14 +149,17 @@ impl Overlay {
         let points =
             egui::vec2(width as f32, height as f32) / (context.scale() * egui.zoom_factor());
         let whole = Rect::from_min_size(Pos2::ZERO, points);
-        (input.screen_rect, input.time) = (Some(whole), Some(self.started.elapsed().as_secs_f64()));
+        input.screen_rect = Some(whole);
+        input.time = Some(self.started.elapsed().as_secs_f64());
         input.viewports.entry(ViewportId::ROOT).or_default().native_pixels_per_point =
             Some(context.scale());
 
         let mut outcome = Ok(());
         let mut output = egui.run_ui(input, |ui| {
             context.state.view = None;
-            outcome = std::mem::replace(&mut outcome, Ok(())).and_then(|()| game.ui(context, ui));
+            if outcome.is_ok() {
+                outcome = game.ui(context, ui);
+            }
             show_shader_errors(ui.ctx(), &context.state.shader_errors);
             if context.state.is_captured {
                 ui.set_cursor_icon(egui::CursorIcon::None);
@@ -160,13 +169,16 @@ impl Overlay {
         self.state
             .handle_platform_output(&context.window, std::mem::take(&mut output.platform_output));
         for (id, deltas) in output.textures_delta.set.drain() {
-            deltas.iter().for_each(|delta| self.update_texture(id, delta));
+            for delta in &deltas {
+                self.update_texture(id, delta);
+            }
         }
         self.unused_textures.extend(output.textures_delta.free.drain());
         outcome.map(|()| output)
     }
 
-    /// It makes a new asset, since replacing one would count as a change of the scene.
+    /// Applies a change to a texture. This makes a new asset, since replacing one would count as a
+    /// change of the scene.
     fn update_texture(&mut self, id: TextureId, delta: &ImageDelta) {
         let egui::ImageData::Color(patch) = &delta.image;
         let (size, bytes) = match (delta.pos, self.textures.get(&id).map(Handle::get)) {
@@ -177,10 +189,9 @@ impl Overlay {
                     .skip(top)
                     .zip(patch.pixels.chunks(patch.width().max(1)))
                 {
-                    row.iter_mut()
-                        .skip(left)
-                        .zip(new)
-                        .for_each(|(pixel, new)| *pixel = new.to_array());
+                    for (pixel, new) in row.iter_mut().skip(left).zip(new) {
+                        *pixel = new.to_array();
+                    }
                 }
                 (old.size(), pixels.into_flattened())
             }
@@ -190,7 +201,8 @@ impl Overlay {
     }
 }
 
-/// Over everything, and deaf to the mouse, so that it is in no tool's way.
+/// Shows shader errors on top of everything. The popup ignores the mouse, so that it is in no
+/// tool's way.
 fn show_shader_errors(egui: &egui::Context, errors: &[String]) {
     if errors.is_empty() {
         return;
@@ -210,7 +222,8 @@ fn show_shader_errors(egui: &egui::Context, errors: &[String]) {
     );
 }
 
-/// egui must see each of these in a pass of its own, or a whole drag within one slow frame is lost.
-fn is_decisive(event: &Event) -> bool {
+/// Whether egui must see the event in a pass of its own. Otherwise a whole drag within one slow
+/// frame is lost.
+fn needs_own_pass(event: &Event) -> bool {
     matches!(event, Event::PointerButton { .. } | Event::Key { .. })
 }

@@ -10,36 +10,39 @@ use winit::event::WindowEvent;
 use winit::event_loop::ActiveEventLoop;
 
 use crate::app::Options;
-use crate::overlay::{Overlay, Painted};
-use crate::screen::Screen;
-use crate::{App, Context, Error, Game, Input, Time, capture, display};
+use crate::overlay::{Overlay, OverlayOutput};
+use crate::window_renderer::WindowRenderer;
+use crate::{App, Context, Error, Game, Input, Time, renderdoc, window_system};
 
-/// A fault that comes back this often with no finished frame in between will not go away.
-const MOST_REBUILDS: u32 = 3;
+/// A fault that comes back this often, with no finished frame in between, is treated as permanent.
+const MAX_REBUILDS: u32 = 3;
 
 pub(crate) struct OpenWindow {
     context: Context,
     overlay: Overlay,
     options: Options,
-    /// As events report it: asking a window that was destroyed from outside makes winit panic.
+    /// The size that events reported. Asking a window that was destroyed from outside makes winit
+    /// panic.
     size: [u32; 2],
     is_hidden: bool,
-    /// `None` while it rests, which does not count as time.
+    /// When the last frame began, or `None` while the window is idle. Idle time does not advance
+    /// the clock.
     last_frame_at: Option<Instant>,
-    alarm: Option<Instant>,
+    wake_at: Option<Instant>,
     shown: Option<Canvas>,
     frames_since_loading: u32,
     rebuilds: u32,
     /// Whether a list on the GPU overflowed in the last frame that is known to have finished.
     is_incomplete: bool,
-    /// The frames that must draw the scene for RenderDoc, which begins after the next present.
+    /// How many more frames must draw the scene for RenderDoc, whose capture begins after the next
+    /// present.
     frames_to_capture: u32,
 }
 
 impl OpenWindow {
     pub fn new(event_loop: &ActiveEventLoop, app: App) -> Result<Self, Error> {
         let App { document: Document { scene, settings, camera, .. }, assets, options } = app;
-        let (window, size) = display::open_window(event_loop, &options.title, options.size)?;
+        let (window, size) = window_system::open_window(event_loop, &options.title, options.size)?;
         Ok(Self {
             overlay: Overlay::new(&window),
             context: Context {
@@ -51,7 +54,7 @@ impl OpenWindow {
                 assets,
                 input: Input::default(),
                 time: Time::new(options.fixed_rate),
-                screen: Some(Screen::new(&window, &options)?),
+                gpu: Some(WindowRenderer::new(&window, &options)?),
                 window,
                 state: Default::default(),
             },
@@ -59,7 +62,7 @@ impl OpenWindow {
             size,
             is_hidden: false,
             last_frame_at: None,
-            alarm: None,
+            wake_at: None,
             shown: None,
             frames_since_loading: 0,
             rebuilds: 0,
@@ -72,13 +75,13 @@ impl OpenWindow {
         self.context.state.is_closing
     }
 
-    /// When it wants a frame although no event came.
-    pub fn alarm(&self) -> Option<Instant> {
-        self.alarm
+    /// When the window wants its next frame, even if no event comes.
+    pub fn wake_at(&self) -> Option<Instant> {
+        self.wake_at
     }
 
     pub fn wake(&mut self) {
-        self.alarm = None;
+        self.wake_at = None;
         self.last_frame_at.get_or_insert_with(Instant::now);
         self.context.window.request_redraw();
     }
@@ -113,107 +116,110 @@ impl OpenWindow {
     /// Saves the screenshot, if one was asked for.
     pub fn close(mut self) -> Result<(), Error> {
         let Some(path) = &self.options.screenshot else { return Ok(()) };
-        let (canvas, screen) =
-            self.shown.as_ref().zip(self.context.screen.as_mut()).ok_or(Error::NoFrame)?;
-        Ok(screen
+        let (canvas, gpu) =
+            self.shown.as_ref().zip(self.context.gpu.as_mut()).ok_or(Error::NoFrame)?;
+        Ok(gpu
             .renderer
-            .render_canvas(canvas, &screen.viewport, self.size.map(|side| side.max(1)))?
+            .render_canvas(canvas, &gpu.viewport, self.size.map(|side| side.max(1)))?
             .save(path)?)
     }
 
     fn frame(&mut self, game: &mut dyn Game) -> Result<(), Error> {
-        // An event will say when there is something to see again.
+        // A minimised or hidden window draws nothing, and an event wakes it when it is visible
+        // again.
         if self.size.contains(&0) || (self.is_hidden && self.options.frame_limit.is_none()) {
             self.last_frame_at = None;
             return Ok(());
         }
         self.meter();
-        let painted = self.play(game).map_err(Error::Game)?;
+        let painted = self.run_callbacks(game).map_err(Error::Game)?;
         let (delay, is_loading) = (painted.repaint_delay, self.context.assets.is_loading());
-        if let Some(screen) = &self.context.screen
-            && capture::on_key(&self.context.input, screen.renderer.device())
+        if let Some(gpu) = &self.context.gpu
+            && renderdoc::capture_on_key(&self.context.input, gpu.renderer.device())
         {
             self.frames_to_capture = 2;
         }
         let is_presented = self.draw(painted)?;
 
-        let Context { scene, input, state, screen: Some(screen), .. } = &mut self.context else {
+        let Context { scene, input, state, gpu: Some(gpu), .. } = &mut self.context else {
             return Ok(());
         };
-        self.frames_since_loading +=
-            u32::from(is_presented && !is_loading && screen.viewport.is_whole());
-        let errors = screen.renderer.shader_errors();
-        state.wants_frame |=
-            std::mem::replace(&mut state.shader_errors, errors) != state.shader_errors;
+        if is_presented && !is_loading && gpu.viewport.is_whole() {
+            self.frames_since_loading += 1;
+        }
+        let errors = gpu.renderer.shader_errors();
+        state.wants_frame |= errors != state.shader_errors;
+        state.shader_errors = errors;
         let is_busy =
             std::mem::take(&mut state.wants_frame) || scene.is_playing() || input.holds_a_key();
         let is_unfinished = !is_presented
             || self.frames_to_capture > 0
-            || !screen.viewport.is_settled()
-            || screen.swapchain.is_stale();
-        let goes_on = match self.options.frame_limit {
+            || !gpu.viewport.is_settled()
+            || gpu.swapchain.is_stale();
+        let continues = match self.options.frame_limit {
             Some(limit) => self.frames_since_loading < limit,
             None => !self.options.is_on_demand || is_busy || is_unfinished || delay.is_zero(),
         };
         // The picture that stays on the screen must be a complete one.
-        let reports = if goes_on { screen.renderer.poll()? } else { screen.renderer.finish()? };
+        let reports = if continues { gpu.renderer.poll()? } else { gpu.renderer.finish()? };
         if let Some(last) = reports.last() {
-            (self.is_incomplete, self.rebuilds) = (!last.is_complete, 0);
+            self.is_incomplete = !last.is_complete;
+            self.rebuilds = 0;
         }
         state.reports.extend(reports);
-        if goes_on || self.is_incomplete {
+        if continues || self.is_incomplete {
             self.wake();
         } else if self.options.frame_limit.is_some() {
             self.context.exit();
         } else {
-            (self.last_frame_at, self.alarm) = (None, Instant::now().checked_add(delay));
+            self.last_frame_at = None;
+            self.wake_at = Instant::now().checked_add(delay);
         }
         Ok(())
     }
 
-    /// Finds the exposure once, if the settings ask for that, since frames take it as it is.
+    /// Meters the exposure once, if the settings ask for that, since real-time frames do not meter.
     fn meter(&mut self) {
-        let Context { scene, camera, settings, assets, screen: Some(screen), .. } =
-            &mut self.context
+        let Context { scene, camera, settings, assets, gpu: Some(gpu), .. } = &mut self.context
         else {
             return;
         };
         if settings.metering != Metering::Off && !assets.is_loading() {
-            // Whatever keeps a still from being drawn, the frame reports in its own way.
-            let metered = screen
-                .renderer
-                .meter(scene, &[(*camera).into()], settings, self.size)
-                .ok()
-                .flatten();
+            // An error is ignored here, since the frame itself reports whatever keeps a still from
+            // being drawn.
+            let metered =
+                gpu.renderer.meter(scene, &[(*camera).into()], settings, self.size).ok().flatten();
             apply_exposure(settings, metered.unwrap_or(settings.exposure));
         }
     }
 
     /// Runs the game's callbacks.
-    fn play(
+    fn run_callbacks(
         &mut self,
         game: &mut dyn Game,
-    ) -> Result<Painted, Box<dyn std::error::Error + Send + Sync>> {
+    ) -> Result<OverlayOutput, Box<dyn std::error::Error + Send + Sync>> {
         let (context, now) = (&mut self.context, Instant::now());
         let steps = context.time.advance(now - self.last_frame_at.replace(now).unwrap_or(now));
         context.input.begin_frame();
         self.overlay.take_events(game, context, self.size)?;
         context.scene.clear_debug_lines();
-        (0..steps).try_for_each(|_| game.fixed_step(context))?;
+        for _ in 0..steps {
+            game.fixed_step(context)?;
+        }
         game.update(context)?;
         context.state.reports.clear();
         context.scene.update(context.time.delta());
         self.overlay.paint(game, context, self.size)
     }
 
-    /// Returns whether the frame reached the window.
-    fn draw(&mut self, painted: Painted) -> Result<bool, Error> {
-        let Context { scene, camera, settings, state, window, screen: Some(screen), .. } =
+    /// Draws and presents a frame, and returns whether it reached the window.
+    fn draw(&mut self, painted: OverlayOutput) -> Result<bool, Error> {
+        let Context { scene, camera, settings, state, window, gpu: Some(gpu), .. } =
             &mut self.context
         else {
             return Ok(false);
         };
-        let Screen { swapchain, renderer, viewport } = screen;
+        let WindowRenderer { swapchain, renderer, viewport } = gpu;
         let Some(target) = swapchain.acquire(self.size)? else { return Ok(false) };
         viewport.resize(painted.view_size);
         viewport.set_scale(painted.pixels_per_point);
@@ -227,17 +233,17 @@ impl OpenWindow {
         renderer.present_canvas(self.shown.insert(painted.canvas), viewport, target)?;
         self.frames_to_capture = self.frames_to_capture.saturating_sub(1);
         // Waiting now, rather than when acquiring, gives the next frame fresher input.
-        swapchain.wait_for_turn()?;
+        swapchain.wait_for_frame_latency()?;
         Ok(true)
     }
 
     fn recover(&mut self, error: Error) -> Result<(), Error> {
         let cause = match &error {
-            _ if self.rebuilds == MOST_REBUILDS => return Err(error),
+            _ if self.rebuilds == MAX_REBUILDS => return Err(error),
             Error::Render(RenderError::Gpu(DeviceLost | SurfaceLost)) => {
                 "the GPU device or the window's surface was lost".into()
             }
-            // As when an HDR window is moved to another monitor.
+            // This happens when an HDR window is moved to another monitor.
             Error::Render(RenderError::Gpu(NotOffered { option, .. })) => {
                 self.options.present = Default::default();
                 format!("the window's surface no longer offers {option}")
@@ -245,14 +251,14 @@ impl OpenWindow {
             _ => return Err(error),
         };
         self.rebuilds += 1;
-        // A window takes one swapchain at a time, so the old one goes first.
+        // A window takes one swapchain at a time, so the old swapchain is dropped first.
         let passes =
-            self.context.screen.take().map(|mut old| std::mem::take(old.renderer.passes_mut()));
-        let screen = Screen::new(&self.context.window, &self.options).map_err(|further| {
+            self.context.gpu.take().map(|mut old| std::mem::take(old.renderer.passes_mut()));
+        let gpu = WindowRenderer::new(&self.context.window, &self.options).map_err(|further| {
             tracing::error!("{cause}, and cannot be rebuilt: {further}");
             error
         });
-        self.context.screen = Some(screen?);
+        self.context.gpu = Some(gpu?);
         *self.context.renderer().passes_mut() = passes.unwrap_or_default();
         tracing::warn!("{cause}, and has been rebuilt");
         self.wake();

@@ -11,34 +11,34 @@ pub(crate) const SWAPCHAIN_EXTENSION: &str = "VK_KHR_swapchain";
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Rejection {
-    /// Its Vulkan version is below this one.
+    /// The adapter's Vulkan version is below this one.
     VersionBelow(Version),
-    /// It lacks a required feature.
+    /// The adapter lacks a required feature.
     MissingFeature(Feature),
-    /// It lacks a required extension.
+    /// The adapter lacks a required extension.
     MissingExtension(String),
     /// No queue both draws and dispatches.
     NoGraphicsQueue,
     /// No queue presents to the window.
     CannotPresent,
-    /// The window has no 8-bit colour format on it.
+    /// The adapter has no 8-bit colour format for the window.
     NoSurfaceFormat,
-    /// The window has no present mode on it.
+    /// The adapter has no present mode for the window.
     NoPresentMode,
     /// The caller asked for another adapter, with this text.
     NotRequested(String),
-    /// This variable leaves it out, such as `CUDA_VISIBLE_DEVICES`.
+    /// This environment variable, such as `CUDA_VISIBLE_DEVICES`, hides the adapter.
     Hidden(&'static str),
-    /// It is the same card as the adapter with this index.
+    /// The adapter is the same card as the one with this index.
     ListedTwice(usize),
-    /// It renders on the CPU, and the caller requires a GPU.
+    /// The adapter renders on the CPU, and the caller requires a GPU.
     Software,
-    /// It seemed suitable, and then failed with this message.
+    /// The adapter seemed suitable, and then failed to start with this message.
     FailedToStart(String),
 }
 
 impl Rejection {
-    /// What the user can do about it.
+    /// What the user can do about the rejection.
     pub fn remedy(&self) -> &'static str {
         match self {
             Self::VersionBelow(_)
@@ -81,24 +81,25 @@ impl fmt::Display for Rejection {
 pub struct AssessedAdapter {
     /// The adapter.
     pub adapter: Adapter,
-    /// Why it cannot be used. There is none if it can.
+    /// Why the adapter cannot be used. The list is empty for a suitable adapter.
     pub reasons: Vec<Rejection>,
 }
 
 /// The queue families that a device is made with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Families {
+pub(crate) struct QueueFamilies {
     pub graphics: u32,
     pub present: Option<u32>,
-    /// Families that do not draw, and so run beside the one that does.
+    /// The dedicated compute and transfer families, which run concurrently with the graphics
+    /// family.
     pub compute: Option<u32>,
     pub transfer: Option<u32>,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Selection {
-    /// Best first.
-    pub suitable: Vec<(Adapter, Families)>,
+    /// The suitable adapters, with the best first.
+    pub suitable: Vec<(Adapter, QueueFamilies)>,
     pub unsuitable: Vec<AssessedAdapter>,
 }
 
@@ -107,9 +108,12 @@ impl Selection {
         let mut selection = Self::default();
         for adapter in adapters.iter().cloned() {
             let mut reasons = rejections(&adapter, adapters, options);
-            let twin = selection.suitable.iter().find(|(known, _)| known.is_same_card(&adapter));
-            if let Some((twin, _)) = twin.filter(|_| reasons.is_empty()) {
-                reasons.push(Rejection::ListedTwice(twin.index));
+            let duplicate =
+                selection.suitable.iter().find(|(known, _)| known.is_same_card(&adapter));
+            if let Some((duplicate, _)) = duplicate
+                && reasons.is_empty()
+            {
+                reasons.push(Rejection::ListedTwice(duplicate.index));
             }
             match families(&adapter.queue_families) {
                 Some(families) if reasons.is_empty() => {
@@ -119,7 +123,7 @@ impl Selection {
             }
         }
         selection.suitable.sort_by_cached_key(|(adapter, _)| {
-            let listed = options.visibility.rank(adapter, adapters).ok().flatten();
+            let listed = options.visible_devices.rank(adapter, adapters).ok().flatten();
             (
                 adapter.kind,
                 listed.unwrap_or(usize::MAX),
@@ -133,7 +137,7 @@ impl Selection {
     /// Starts the best adapter that will start, or lists why each one cannot.
     pub fn start<T, E: fmt::Display>(
         mut self,
-        mut start: impl FnMut(&Adapter, Families) -> Result<T, E>,
+        mut start: impl FnMut(&Adapter, QueueFamilies) -> Result<T, E>,
     ) -> Result<T, Vec<AssessedAdapter>> {
         for (adapter, families) in self.suitable {
             match start(&adapter, families) {
@@ -150,13 +154,14 @@ impl Selection {
     }
 }
 
-/// Prefers one family that does everything, since images are then never shared.
-fn families(families: &[QueueFamily]) -> Option<Families> {
+/// Chooses the queue families. One family that draws, dispatches and presents is preferred, since
+/// images are then never shared.
+fn families(families: &[QueueFamily]) -> Option<QueueFamilies> {
     let find = |test: fn(&QueueFamily) -> bool| {
         families.iter().position(|family| family.count > 0 && test(family)).map(|i| i as u32)
     };
     let universal = find(|family| family.graphics && family.compute && family.present);
-    Some(Families {
+    Some(QueueFamilies {
         graphics: universal.or(find(|family| family.graphics && family.compute))?,
         present: universal.or(find(|family| family.present)),
         compute: find(|family| family.compute && !family.graphics),
@@ -166,11 +171,15 @@ fn families(families: &[QueueFamily]) -> Option<Families> {
 
 fn rejections(adapter: &Adapter, all: &[Adapter], options: &DeviceOptions) -> Vec<Rejection> {
     let mut reasons = Vec::new();
-    let mut unless = |holds: bool, reason| reasons.extend((!holds).then_some(reason));
+    let mut unless = |holds: bool, reason| {
+        if !holds {
+            reasons.push(reason);
+        }
+    };
 
     if let Some(text) = &options.adapter {
         unless(is_named(adapter, text), Rejection::NotRequested(text.clone()));
-    } else if let Err(variable) = options.visibility.rank(adapter, all) {
+    } else if let Err(variable) = options.visible_devices.rank(adapter, all) {
         unless(false, Rejection::Hidden(variable));
     }
     unless(!options.refuses_software || adapter.kind != AdapterKind::Software, Rejection::Software);
@@ -249,7 +258,7 @@ pub(crate) mod tests {
     }
 
     fn options() -> DeviceOptions {
-        DeviceOptions { visibility: Default::default(), ..DeviceOptions::default() }
+        DeviceOptions { visible_devices: Default::default(), ..DeviceOptions::default() }
     }
 
     fn ranked(adapters: &[Adapter], options: &DeviceOptions) -> Vec<usize> {
@@ -306,12 +315,12 @@ pub(crate) mod tests {
         let split = vec![family(false, true), family(true, false)];
         assert_eq!(
             chosen(split.clone()),
-            Families { graphics: 1, present: Some(0), compute: Some(0), transfer: None }
+            QueueFamilies { graphics: 1, present: Some(0), compute: Some(0), transfer: None }
         );
         let with_universal = [split, vec![family(true, true)]].concat();
         assert_eq!(
             chosen(with_universal),
-            Families { graphics: 2, present: Some(2), compute: Some(0), transfer: None }
+            QueueFamilies { graphics: 2, present: Some(2), compute: Some(0), transfer: None }
         );
     }
 

@@ -20,12 +20,14 @@ const PIECE_BYTES: u64 = RING_BYTES / 4;
 pub struct Uploader {
     device: Device,
     queue: Queue,
-    /// The images that the graphics queue must take over and finish.
+    /// The images that the graphics queue must acquire from the transfer queue and finish.
     handed_over: Vec<(Image, Finish)>,
+    /// The ring keeps writes apart from pending copies, so slices of this buffer are untracked.
     staging: Buffer,
     ring: Ring,
     batch: Option<CommandList>,
-    /// Where this batch last stopped writing each buffer. Writes further on need no barrier.
+    /// Where this batch last stopped writing each buffer. A write at a higher offset needs no
+    /// barrier.
     written: HashMap<BufferAddress, u64>,
     in_flight: VecDeque<(Submission, u64)>,
     last_flush: Submission,
@@ -35,12 +37,12 @@ pub struct Uploader {
 type Finish = fn(&mut CommandList, &Image) -> Result<()>;
 
 impl Uploader {
-    /// An uploader with a ring of its own.
+    /// Makes an uploader, with its own staging ring.
     pub fn new(device: &Device) -> Result<Self> {
         Self::for_bytes(device, RING_BYTES)
     }
 
-    /// One whose ring is no larger than a single upload of `bytes` calls for.
+    /// Makes an uploader whose ring is only as large as a single upload of `bytes` needs.
     pub(crate) fn for_bytes(device: &Device, bytes: u64) -> Result<Self> {
         let capacity = (2 * bytes).next_multiple_of(256).min(RING_BYTES);
         Ok(Self {
@@ -59,7 +61,11 @@ impl Uploader {
     /// An uploader for a thread that fills new resources while frames are drawn. Where there is a
     /// transfer queue it uses that: writes then do not wait for earlier work, and flushing blocks.
     pub fn in_background(device: &Device) -> Result<Self> {
-        let queue = if device.has_own(Queue::Transfer) { Queue::Transfer } else { Queue::Graphics };
+        let queue = if device.has_dedicated_queue(Queue::Transfer) {
+            Queue::Transfer
+        } else {
+            Queue::Graphics
+        };
         Ok(Self { queue, ..Self::new(device)? })
     }
 
@@ -69,12 +75,12 @@ impl Uploader {
         for piece in bytes.chunks(PIECE_BYTES as usize) {
             let (source, size) = (self.stage(piece)?, piece.len() as u64);
             let previous_end = self.written.insert(buffer.address(), offset + size);
-            let commands = open(&mut self.batch, &self.device, self.queue)?;
+            let commands = open_batch(&mut self.batch, &self.device, self.queue)?;
             if previous_end.is_some_and(|end| offset < end) {
                 commands.barrier(Access::COPY_WRITE, Access::COPY_WRITE, &[])?;
             }
-            commands
-                .copy_buffer(self.staging.slice(source..source + size), buffer.slice(offset..))?;
+            let staged = self.staging.slice(source..source + size).untracked();
+            commands.copy_buffer(staged, buffer.slice(offset..offset + size))?;
             offset += size;
         }
         Ok(())
@@ -105,7 +111,7 @@ impl Uploader {
 
     fn finish(&mut self, image: &Image, finish: Finish) -> Result<()> {
         if self.queue == Queue::Graphics {
-            return finish(open(&mut self.batch, &self.device, self.queue)?, image);
+            return finish(open_batch(&mut self.batch, &self.device, self.queue)?, image);
         }
         self.handed_over.push((image.clone(), finish));
         Ok(())
@@ -114,7 +120,7 @@ impl Uploader {
     fn write_first_levels(&mut self, image: &Image, levels: &[impl AsRef<[u8]>]) -> Result<()> {
         let (desc, side) = (*image.desc(), image.desc().format.block_side());
         let writable = Transition::new(image, Layout::Undefined, Layout::CopyDestination);
-        open(&mut self.batch, &self.device, self.queue)?.barrier(
+        open_batch(&mut self.batch, &self.device, self.queue)?.barrier(
             Access::ANY,
             Access::COPY_WRITE,
             &[writable],
@@ -129,8 +135,8 @@ impl Uploader {
                 for (y, piece) in (0..).step_by(rows_in_piece as usize).zip(pieces) {
                     let (source, rows) = (self.stage(piece)?, rows_in_piece.min(height - y));
                     let region = image.level(level).part([0, y, z], [width, rows, 1]);
-                    open(&mut self.batch, &self.device, self.queue)?
-                        .copy_buffer_to_image(self.staging.slice(source..), region)?;
+                    open_batch(&mut self.batch, &self.device, self.queue)?
+                        .copy_buffer_to_image(self.staging.slice(source..).untracked(), region)?;
                 }
             }
         }
@@ -158,7 +164,9 @@ impl Uploader {
             let mut commands = CommandList::new(&self.device)?;
             commands.wait_for(copied)?;
             commands.barrier(Access::ANY, Access::ANY, &transitions)?;
-            images.iter().try_for_each(|(image, finish)| finish(&mut commands, image))?;
+            for (image, finish) in &images {
+                finish(&mut commands, image)?;
+            }
             self.last_flush = commands.submit()?;
         }
         Ok(self.last_flush)
@@ -178,14 +186,24 @@ impl Uploader {
                     self.device.wait(submission)?;
                     self.ring.release_until(mark);
                 }
-                // What remains was staged for commands that failed to record.
+                // Nothing is in flight, so the ring holds only data for commands that failed to
+                // record.
                 None => self.ring.release_until(self.ring.mark()),
             }
         }
     }
 }
 
-fn open<'a>(
+impl std::fmt::Debug for Uploader {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Uploader")
+            .field("device", &self.device)
+            .field("queue", &self.queue)
+            .finish_non_exhaustive()
+    }
+}
+
+fn open_batch<'a>(
     batch: &'a mut Option<CommandList>,
     device: &Device,
     queue: Queue,

@@ -7,25 +7,26 @@ use pyrolith_shader::{Library, Watcher};
 
 use crate::graph::Physical;
 use crate::pass::Pass;
-use crate::pipelines::{Built, Pipelines};
-use crate::plan::{Batch, Pace};
-use crate::plan_reuse::{self, Planned};
-use crate::pool::Pool;
+use crate::pipelines::{BuiltPipeline, Pipelines};
+use crate::plan::{Batch, Schedule};
+use crate::plan_cache::{self, CachedPlan};
 use crate::recording::Recording;
+use crate::transient_pool::TransientPool;
 use crate::{Graph, PassTimer, Result};
 
-/// A NaN as a float, and far out of range as a count or an index.
+/// This word is a NaN as a float, and far out of range as a count or an index.
 const GARBAGE: u32 = 0x7FC0_DEAD;
 
 /// Runs graphs, and keeps their pipelines and transient memory between them.
 pub struct Executor {
     device: Device,
     pipelines: Pipelines,
-    pool: Pool,
+    pool: TransientPool,
     checking: bool,
-    planned: Option<Planned>,
-    /// Kept for their memory: the pipeline of each step, the transient resources, and a uniform block.
-    built: Vec<Option<Arc<Built>>>,
+    cached_plan: Option<CachedPlan>,
+    /// Each step's pipeline, the transient resources and a uniform block. The three vectors are
+    /// fields only so that their allocations are reused.
+    built: Vec<Option<Arc<BuiltPipeline>>>,
     slots: Vec<Physical>,
     block: Vec<u8>,
 }
@@ -33,20 +34,29 @@ pub struct Executor {
 impl Executor {
     /// An executor with nothing built yet.
     pub fn new(device: &Device) -> Self {
-        let (pipelines, pool) = (Pipelines::new(device), Pool::default());
-        let (checking, planned, built, slots, block) = Default::default();
-        Self { device: device.clone(), pipelines, pool, checking, planned, built, slots, block }
+        Self {
+            device: device.clone(),
+            pipelines: Pipelines::new(device),
+            pool: TransientPool::default(),
+            checking: false,
+            cached_plan: None,
+            built: Vec::new(),
+            slots: Vec::new(),
+            block: Vec::new(),
+        }
     }
 
     /// Turns the checking mode on or off: full barriers between passes, no shared memory, and
     /// garbage in every transient resource. A result that changes with it shows a pass that
     /// declares too little, or that reads what nothing wrote.
+    #[doc(alias = "validation")]
     pub fn set_checking(&mut self, checking: bool) {
         self.checking = checking;
     }
 
-    /// Lets every [`Program`](crate::Program) include the files of `library`. If that reads from a
-    /// folder, the shaders that were compiled from it beforehand can be [reloaded](Self::watch) too.
+    /// Lets every [`Program`](crate::Program) include the files of `library`. If the library reads
+    /// from a folder, the shaders that were compiled from it beforehand can be
+    /// [reloaded](Self::watch) too.
     pub fn set_library(&mut self, library: &Library) {
         self.pipelines.set_library(library);
     }
@@ -57,15 +67,14 @@ impl Executor {
         self.pipelines.watch(watcher);
     }
 
-    /// Starts building the pipelines that `graph` needs on another thread, so that recording it need
-    /// not wait for them. Returns whether they are all there.
-    #[doc(hidden)]
+    /// Starts building the pipelines that `graph` needs on another thread, so that recording the
+    /// graph need not wait for them. Returns whether all of them are ready.
     pub fn prepare_in_background(&mut self, graph: &Graph) -> Result<bool> {
         self.pipelines.prepare_in_background(graph.passes.iter().map(Pass::pipeline))
     }
 
-    /// Records `graph`, and leaves it empty. It starts after all earlier work. Describing the same
-    /// passes in the same graph again takes no new memory, and no planning.
+    /// Records `graph`, and leaves it empty. The graph starts after all earlier work. Describing
+    /// the same passes in the same graph again takes no new memory, and no planning.
     ///
     /// If a pass is on the compute queue, the graph takes several lists. All but the last are then
     /// submitted here, with what `list` held before, and `list` becomes the last.
@@ -76,7 +85,7 @@ impl Executor {
         timer: &mut PassTimer,
     ) -> Result<()> {
         let outcome = self.record_passes(graph, list, timer);
-        graph.empty();
+        graph.reset();
         self.built.clear();
         self.slots.clear();
         outcome
@@ -88,12 +97,15 @@ impl Executor {
         list: &mut CommandList,
         timer: &mut PassTimer,
     ) -> Result<()> {
-        let pace = match (self.checking, timer.times_each_pass()) {
-            (true, _) => Pace::Checking,
-            (false, true) => Pace::InOrder,
-            (false, false) => Pace::Overlapped,
+        let schedule = if self.checking {
+            Schedule::Checking
+        } else if timer.times_each_pass() {
+            Schedule::InOrder
+        } else {
+            Schedule::Overlapped
         };
-        let plan = plan_reuse::plan(&mut self.planned, graph, pace, !timer.times_each_pass())?;
+        let plan =
+            plan_cache::plan(&mut self.cached_plan, graph, schedule, !timer.times_each_pass())?;
         let wanted = plan.steps.iter().map(|step| graph.passes[step.pass].pipeline());
         self.pipelines.prepare(wanted, &mut self.built)?;
 
@@ -117,7 +129,9 @@ impl Executor {
         let mut record = |list: &mut CommandList, position: usize| match position {
             0 => {
                 if self.checking {
-                    self.slots.iter().try_for_each(|slot| fill_with_garbage(list, slot))?;
+                    for slot in &self.slots {
+                        fill_with_garbage(list, slot)?;
+                    }
                 }
                 timer.begin(&self.device, plan.steps.len())?;
                 Ok(list.barrier(Access::ANY, Access::ANY, &[])?)
@@ -129,6 +143,12 @@ impl Executor {
             _ => {
                 let (pass, pipeline) =
                     (&graph.passes[plan.steps[position - 1].pass], &self.built[position - 1]);
+                // Shaders reach buffers by address, so the list cannot see which mapped ones they use.
+                for used in &pass.uses {
+                    if let Some(Physical::Buffer(buffer)) = &graph.imports[used.resource] {
+                        list.declare_use(buffer)?;
+                    }
+                }
                 timer.before_pass(list, pass.name)?;
                 list.labelled(pass.name, |list| {
                     recording.barrier(list, &plan.steps[position - 1].barrier)?;
@@ -139,20 +159,36 @@ impl Executor {
         if plan.batches.is_empty() {
             return (0..=last).try_for_each(|position| record(list, position));
         }
-        in_batches(&self.device, list, &plan.batches, |list, queue, position| {
+        record_batches(&self.device, list, &plan.batches, |list, queue, position| {
             let other = if queue == Queue::Graphics { Queue::Compute } else { Queue::Graphics };
-            for crossing in plan.crossings.iter().filter(|crossing| crossing.to == position) {
-                recording.hand_over(list, crossing, [other, queue])?;
+            for dependency in
+                plan.dependencies.iter().filter(|dependency| dependency.to == position)
+            {
+                recording.transfer_ownership(list, dependency, [other, queue])?;
             }
             record(list, position)?;
-            (plan.crossings.iter().filter(|crossing| crossing.from == position))
-                .try_for_each(|crossing| recording.hand_over(list, crossing, [queue, other]))
+            for dependency in
+                plan.dependencies.iter().filter(|dependency| dependency.from == position)
+            {
+                recording.transfer_ownership(list, dependency, [queue, other])?;
+            }
+            Ok(())
         })
     }
 }
 
-/// Nothing is submitted until all is recorded, so a failure leaves no image with the wrong queue.
-fn in_batches(
+impl std::fmt::Debug for Executor {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Executor")
+            .field("device", &self.device)
+            .field("checking", &self.checking)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Records a graph that uses two queues. Nothing is submitted until every batch is recorded, so a
+/// failure leaves no image owned by the wrong queue.
+fn record_batches(
     device: &Device,
     list: &mut CommandList,
     batches: &[Batch],
@@ -161,12 +197,16 @@ fn in_batches(
     let later = batches[1..].iter().map(|batch| CommandList::on(device, batch.queue));
     let mut later = later.collect::<Result<Vec<_>, _>>()?;
     for (list, batch) in [&mut *list].into_iter().chain(&mut later).zip(batches) {
-        batch.positions.iter().try_for_each(|&position| record(list, batch.queue, position))?;
+        for &position in &batch.positions {
+            record(list, batch.queue, position)?;
+        }
     }
     let mut submissions = Vec::new();
     for (next, batch) in later.into_iter().zip(&batches[1..]) {
         submissions.push(std::mem::replace(list, next).submit()?);
-        batch.waits_for.map_or(Ok(()), |earlier| list.wait_for(submissions[earlier]))?;
+        if let Some(earlier) = batch.waits_for {
+            list.wait_for(submissions[earlier])?;
+        }
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use pyrolith_gpu::{AccelerationStructure, Access, Buffer, Image, ImageDesc, Layo
 
 use crate::parameters::{Parameters, boxed};
 use crate::pass::{Groups, Pass, Vertices, Work};
-use crate::pipelines::{Code, Compiled, DrawState, Kind, Variant, Wanted};
+use crate::pipelines::{Code, Compiled, DrawState, Kind, PipelineRequest, Variant};
 use crate::plan::{Resource, Shape, Use, Uses};
 use crate::{Bindings, ComputeShader, Dispatch, Draw, GraphicsShader, Program};
 
@@ -32,13 +32,13 @@ pub(crate) enum Physical {
 #[derive(Default)]
 pub struct Graph {
     pub(crate) resources: Vec<Resource>,
-    /// Beside `resources`.
+    /// The memory behind each resource, in the order of `resources`.
     pub(crate) imports: Vec<Option<Physical>>,
     pub(crate) passes: Vec<Pass>,
     pub(crate) structures: Vec<AccelerationStructure>,
     /// The bytes of all uploads.
     pub(crate) data: Vec<u8>,
-    /// The boxes of the passes that it had before it was emptied, the first last.
+    /// The boxed closures of the previous graph's passes, in reverse order, for reuse.
     spare: Vec<Box<dyn Parameters>>,
 }
 
@@ -54,7 +54,8 @@ impl Graph {
         BufferHandle(self.add(Resource { name, shape: Shape::Buffer(size), import: None }, None))
     }
 
-    /// An image that lives for this graph alone, with undefined contents. Its usage is derived.
+    /// An image that lives for this graph alone, with undefined contents. The graph derives the
+    /// image's usage.
     pub fn image(&mut self, name: &'static str, desc: ImageDesc) -> ImageHandle {
         ImageHandle(self.add(Resource { name, shape: Shape::Image(desc), import: None }, None))
     }
@@ -66,7 +67,8 @@ impl Graph {
         BufferHandle(self.add(resource, Some(Physical::Buffer(buffer.clone()))))
     }
 
-    /// An image that outlives the graph. It arrives in one layout, and is left in the other.
+    /// An image that outlives the graph. The image arrives in the layout `before`, and is left in
+    /// `after`.
     pub fn import_image(
         &mut self,
         name: &'static str,
@@ -122,7 +124,6 @@ impl Graph {
     }
 
     /// As [`compute`](Self::compute), with a shader that a build script has made bindings for.
-    #[doc(hidden)]
     pub fn compute_shader<S: ComputeShader>(
         &mut self,
         name: &'static str,
@@ -151,7 +152,6 @@ impl Graph {
     }
 
     /// As [`draw`](Self::draw), with shaders that a build script has made bindings for.
-    #[doc(hidden)]
     pub fn draw_shader<S: GraphicsShader>(
         &mut self,
         name: &'static str,
@@ -177,8 +177,8 @@ impl Graph {
         self.draw_pass(name, code, draw, declared);
     }
 
-    /// Forgets its passes and resources, and keeps its memory for the next ones.
-    pub(crate) fn empty(&mut self) {
+    /// Removes all passes and resources, and keeps the allocations for the next graph.
+    pub(crate) fn reset(&mut self) {
         self.spare.clear();
         self.spare.extend(self.passes.drain(..).rev().filter_map(|pass| match pass.work {
             Work::Dispatch { parameters, .. }
@@ -212,7 +212,8 @@ impl Graph {
         if let Groups::Indirect(arguments, _) = groups {
             Use::add(&mut uses, arguments.0, Access::INDIRECT_READ);
         }
-        let pipeline = Wanted { code, variant: Variant { constants, kind: Kind::Computing } };
+        let pipeline =
+            PipelineRequest { code, variant: Variant { constants, kind: Kind::Compute } };
         let work = Work::Dispatch { pipeline, groups, parameters };
         self.passes.push(Pass { name, queue, uses, work });
     }
@@ -235,18 +236,20 @@ impl Graph {
                 Shape::Buffer(_) => None,
             }
         };
-        let kind = Kind::Drawing(DrawState {
+        let kind = Kind::Graphics(DrawState {
             color: attach(draw.color, Access::COLOR_ATTACHMENT),
             depth: attach(draw.depth, Access::DEPTH_ATTACHMENT),
             cull_back_faces: draw.cull_back_faces,
             blends: draw.blends,
         });
-        let pipeline = Wanted { code, variant: Variant { constants: draw.constants, kind } };
+        let pipeline =
+            PipelineRequest { code, variant: Variant { constants: draw.constants, kind } };
         let work = Work::Draw { pipeline, draw, parameters };
         self.passes.push(Pass { name, queue: Queue::Graphics, uses, work });
     }
 
-    /// What stands for all acceleration structures. Its barriers are global, so it needs no memory.
+    /// The one resource that stands for all acceleration structures. Barriers are global, so the
+    /// resource needs no memory.
     pub(crate) fn structures_resource(&mut self) -> usize {
         let (shape, import) = (Shape::Buffer(0), Some([Layout::Undefined; 2]));
         let all = Resource { name: "acceleration structures", shape, import };

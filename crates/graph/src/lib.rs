@@ -3,8 +3,41 @@
 //!
 //! Synchronization validation sees neither buffer addresses nor bindless images. So the only way
 //! for a pass to get an address or an index is to declare the access, through its [`Bindings`].
+//!
+//! # Typed passes
+//!
+//! A [`Program`] is compiled while the application runs. Shaders can instead be compiled by a build
+//! script, with `pyrolith_shader::generate_bindings`. Each uniform block then becomes a Rust struct
+//! that implements [`ComputeShader`], [`GraphicsShader`] or [`RayShader`], and so stands for its
+//! shaders. A pass that gives a wrong or missing field does not compile.
+//!
+//! ```
+//! use pyrolith_gpu::BufferAddress;
+//! use pyrolith_graph::{BufferHandle, ComputeShader, Dispatch, Graph};
+//!
+//! // The build script generates these two items from `scale.comp`.
+//! #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+//! #[repr(C)]
+//! struct Scale { values: BufferAddress, count: u32, factor: f32 }
+//!
+//! impl ComputeShader for Scale {
+//!     const NAME: &str = "Scale";
+//!     const SPIRV: &[u32] = &[/* the compiled shader */];
+//! }
+//!
+//! fn double(graph: &mut Graph, values: BufferHandle, count: u32) {
+//!     graph.compute_shader("double", Dispatch::threads([count, 1, 1]), move |pass| Scale {
+//!         values: pass.write(values),
+//!         count,
+//!         factor: 2.0,
+//!     });
+//! }
+//! ```
+
+#![warn(missing_debug_implementations)]
 
 mod bindings;
+mod debug;
 mod executor;
 mod graph;
 mod graphviz;
@@ -12,12 +45,12 @@ mod parameters;
 mod pass;
 mod pipelines;
 mod plan;
-mod plan_reuse;
-mod pool;
+mod plan_cache;
 mod program;
 mod rays;
 mod recording;
 mod timer;
+mod transient_pool;
 
 pub use bindings::Bindings;
 pub use executor::Executor;
@@ -53,7 +86,7 @@ pub enum Error {
         pass: &'static str,
         /// The size of the shaders' push constants.
         needed: u32,
-        /// The size of what it pushes.
+        /// The size of the values that the pass pushes.
         given: u32,
     },
     /// A pass uses a handle that this graph did not give out.
@@ -65,14 +98,14 @@ pub enum Error {
     InvalidPass {
         /// The pass's name.
         pass: &'static str,
-        /// What it does wrong.
+        /// What the pass does wrong.
         problem: &'static str,
         /// The resource's name.
         resource: &'static str,
     },
 }
 
-/// An error that `main` returns is printed in this form, which must then give the remedy too.
+/// Rust prints the error that `main` returns with `Debug`, so this form must give the remedy too.
 impl std::fmt::Debug for Error {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         std::fmt::Display::fmt(self, f)

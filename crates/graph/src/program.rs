@@ -9,19 +9,20 @@ use pyrolith_shader::Source;
 
 static NEXT_ID: AtomicU64 = AtomicU64::new(0);
 
-/// The shaders of a pass: one compute shader, or those that draw or trace together.
+/// The shaders of a pass: one compute shader, or the stages of a graphics or a ray pipeline.
 ///
-/// An [`Executor`](crate::Executor) compiles it when a pass first needs it, and keeps its pipelines
-/// for as long as a clone of it lives. So make it once, and not for each frame.
+/// An [`Executor`](crate::Executor) compiles a program when a pass first needs it, and keeps its
+/// pipelines for as long as a clone of the program lives. So make each program once, and not for
+/// each frame.
 #[derive(Clone)]
-pub struct Program(Arc<Parts>);
+pub struct Program(Arc<ProgramState>);
 
 pub(crate) type Adjust =
     Arc<dyn Fn(GraphicsPipelineBuilder) -> GraphicsPipelineBuilder + Send + Sync>;
 
-pub(crate) struct Parts {
+pub(crate) struct ProgramState {
     id: u64,
-    /// With how often they have been replaced.
+    /// The revision, which counts replaced sources, and the sources.
     sources: Mutex<(u64, Vec<Source>)>,
     adjust: Option<Adjust>,
 }
@@ -29,49 +30,49 @@ pub(crate) struct Parts {
 impl Program {
     /// A program with one source for each of its stages.
     pub fn new(sources: impl IntoIterator<Item = Source>) -> Self {
-        Self::from_parts(sources.into_iter().collect(), None)
+        Self::with_state(sources.into_iter().collect(), None)
     }
 
-    /// Lets `adjust` change how it draws. It gets a builder with the shaders, the formats of the
-    /// pass's attachments, and what its [`Draw`](crate::Draw) says.
+    /// Lets `adjust` change the program's graphics pipeline. The function gets a builder that has
+    /// the shaders, the formats of the pass's attachments, and the state of the pass's
+    /// [`Draw`](crate::Draw).
     #[must_use]
     pub fn with_pipeline(
         self,
         adjust: impl Fn(GraphicsPipelineBuilder) -> GraphicsPipelineBuilder + Send + Sync + 'static,
     ) -> Self {
-        Self::from_parts(self.sources(), Some(Arc::new(adjust)))
+        Self::with_state(self.sources(), Some(Arc::new(adjust)))
     }
 
-    /// Another program, which draws in the same way with other sources.
+    /// Makes another program with other sources, and with the same [pipeline
+    /// state](Self::with_pipeline).
     #[must_use]
-    #[doc(hidden)]
     pub fn with_sources(&self, sources: impl IntoIterator<Item = Source>) -> Self {
-        Self::from_parts(sources.into_iter().collect(), self.adjust())
+        Self::with_state(sources.into_iter().collect(), self.adjust())
     }
 
-    /// Its sources.
+    /// The program's sources.
     pub fn sources(&self) -> Vec<Source> {
         self.0.sources.lock().1.clone()
     }
 
-    /// Replaces its sources, one for one. An executor that [watches](crate::Executor::watch) treats
-    /// that like a saved file, and runs the old pipelines until the new ones are built.
-    #[doc(hidden)]
+    /// Replaces the program's sources, one for one. An executor that
+    /// [watches](crate::Executor::watch) treats that like a saved file, and runs the old pipelines
+    /// until the new ones are built.
     pub fn edit(&self, sources: impl IntoIterator<Item = Source>) {
         let (revision, known) = &mut *self.0.sources.lock();
         for (old, new) in known.iter_mut().zip(sources).filter(|(old, new)| **old != *new) {
-            (*old, *revision) = (new, *revision + 1);
+            *old = new;
+            *revision += 1;
         }
     }
 
-    /// Tells it and its clones from all other programs.
-    #[doc(hidden)]
+    /// A number that identifies the program and its clones, for use as the key of a cache.
     pub fn id(&self) -> u64 {
         self.0.id
     }
 
-    /// How often a source has been replaced.
-    #[doc(hidden)]
+    /// How often [`edit`](Self::edit) has replaced a source.
     pub fn revision(&self) -> u64 {
         self.0.sources.lock().0
     }
@@ -80,17 +81,17 @@ impl Program {
         self.0.adjust.clone()
     }
 
-    pub(crate) fn downgrade(&self) -> Weak<Parts> {
+    pub(crate) fn downgrade(&self) -> Weak<ProgramState> {
         Arc::downgrade(&self.0)
     }
 
-    pub(crate) fn upgrade(parts: &Weak<Parts>) -> Option<Self> {
-        parts.upgrade().map(Self)
+    pub(crate) fn upgrade(state: &Weak<ProgramState>) -> Option<Self> {
+        state.upgrade().map(Self)
     }
 
-    fn from_parts(sources: Vec<Source>, adjust: Option<Adjust>) -> Self {
+    fn with_state(sources: Vec<Source>, adjust: Option<Adjust>) -> Self {
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        Self(Arc::new(Parts { id, sources: Mutex::new((0, sources)), adjust }))
+        Self(Arc::new(ProgramState { id, sources: Mutex::new((0, sources)), adjust }))
     }
 }
 

@@ -8,24 +8,24 @@ use bytemuck::Pod;
 use pyrolith_gpu::{AccelerationStructure, Access, BufferAddress, Queue};
 
 use crate::pass::{Pass, Work, constants};
-use crate::pipelines::{Code, Compiled, Constants, Kind, Variant, Wanted};
+use crate::pipelines::{Code, Compiled, Constants, Kind, PipelineRequest, Variant};
 use crate::plan::{Use, Uses};
 use crate::{Bindings, BufferHandle, Graph, Program};
 
 /// The uniform block of the shaders of a ray pipeline, which stands for them all.
-#[doc(hidden)]
 pub trait RayShader: Pod {
-    /// The name of its pipelines.
+    /// The name of the pipelines, for messages and debuggers.
     const NAME: &str;
-    /// The generation shader's code.
+    /// The ray-generation shader's code.
     const GENERATION: &[u32];
-    /// The miss shader's, if there is one.
+    /// The miss shader's code, if there is one.
     const MISS: &[u32] = &[];
-    /// The closest-hit shader's, if there is one.
+    /// The closest-hit shader's code, if there is one.
     const CLOSEST_HIT: &[u32] = &[];
-    /// The any-hit shader's, if there is one.
+    /// The any-hit shader's code, if there is one.
     const ANY_HIT: &[u32] = &[];
-    /// Their files in the executor's [library](crate::Executor::set_library), in that order.
+    /// The shaders' files in the executor's [library](crate::Executor::set_library), in the order
+    /// above, for hot reload.
     const SOURCES: &[&str] = &[];
 }
 
@@ -37,6 +37,7 @@ pub struct StructureHandle {
 }
 
 /// How many threads a tracing pass runs, and which variant of its shaders.
+#[doc(alias = "DispatchRays")]
 #[derive(Clone, Copy, Debug)]
 pub struct Rays {
     grid: [u32; 3],
@@ -62,7 +63,8 @@ impl Rays {
 }
 
 impl Bindings<'_> {
-    /// The address of a structure that the shader's rays or ray queries search.
+    /// The address of an acceleration structure that the shader's rays or ray queries traverse.
+    #[doc(alias("acceleration_structure", "tlas"))]
     pub fn search(&mut self, structure: StructureHandle) -> BufferAddress {
         Use::add(&mut self.uses, structure.resource, Access::STRUCTURE_READ);
         self.structures.get(structure.index).map_or(BufferAddress::default(), |own| own.address())
@@ -70,7 +72,8 @@ impl Bindings<'_> {
 }
 
 impl Graph {
-    /// A structure for passes to [search](Bindings::search). The graph keeps it until it is recorded.
+    /// Imports a structure for passes to [search](Bindings::search). The graph keeps the structure
+    /// alive until the graph is recorded.
     pub fn import_structure(&mut self, structure: &AccelerationStructure) -> StructureHandle {
         self.structures.push(structure.clone());
         StructureHandle { resource: self.structures_resource(), index: self.structures.len() - 1 }
@@ -88,7 +91,6 @@ impl Graph {
     }
 
     /// As [`trace`](Self::trace), with shaders that a build script has made bindings for.
-    #[doc(hidden)]
     pub fn trace_shader<S: RayShader>(
         &mut self,
         name: &'static str,
@@ -126,7 +128,8 @@ impl Graph {
         parameters: impl Fn(&mut Bindings) -> P + Send + Sync + 'static,
     ) {
         let (uses, parameters) = self.declare(Bindings::RAYS, parameters);
-        let pipeline = Wanted { code, variant: Variant { constants, kind: Kind::Tracing } };
+        let pipeline =
+            PipelineRequest { code, variant: Variant { constants, kind: Kind::RayTracing } };
         self.passes.push(Pass {
             name,
             queue: Queue::Graphics,
@@ -138,7 +141,9 @@ impl Graph {
     fn building_pass(&mut self, name: &'static str, work: Work, inputs: &[BufferHandle]) {
         let mut uses =
             Uses::from_slice(&[Use::new(self.structures_resource(), Access::BUILD_WRITE)]);
-        inputs.iter().for_each(|input| Use::add(&mut uses, input.0, Access::BUILD_READ));
+        for input in inputs {
+            Use::add(&mut uses, input.0, Access::BUILD_READ);
+        }
         self.passes.push(Pass { name, queue: Queue::Graphics, uses, work });
     }
 }

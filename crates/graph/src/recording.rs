@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 use crate::graph::Physical;
 use crate::parameters::Parameters;
 use crate::pass::{Groups, Pass, Vertices, Work};
-use crate::pipelines::{Built, Pipeline};
-use crate::plan::{Barrier, Crossing, Resource, Shape};
+use crate::pipelines::{BuiltPipeline, Pipeline};
+use crate::plan::{Barrier, QueueDependency, Resource, Shape};
 use crate::{Bindings, BufferHandle, Error, Result};
 
 pub(crate) struct Recording<'a> {
@@ -31,17 +31,17 @@ impl Recording<'_> {
         Ok(())
     }
 
-    /// Records this list's half of giving the crossing's images from one queue to the other.
-    pub fn hand_over(
+    /// Records this list's half of the ownership transfer of the dependency's images.
+    pub fn transfer_ownership(
         &self,
         list: &mut CommandList,
-        crossing: &Crossing,
-        [giver, taker]: [Queue; 2],
+        dependency: &QueueDependency,
+        [source, destination]: [Queue; 2],
     ) -> Result<()> {
         let transition = |&(image, from, to)| {
-            Ok(Transition::new(self.image(image)?, from, to).between(giver, taker))
+            Ok(Transition::new(self.image(image)?, from, to).between(source, destination))
         };
-        let transitions = crossing.images.iter().map(transition).collect::<Result<Vec<_>>>()?;
+        let transitions = dependency.images.iter().map(transition).collect::<Result<Vec<_>>>()?;
         if !transitions.is_empty() {
             list.barrier(Access::ANY, Access::ANY, &transitions)?;
         }
@@ -52,7 +52,7 @@ impl Recording<'_> {
         &self,
         list: &mut CommandList,
         pass: &Pass,
-        built: Option<&Built>,
+        built: Option<&BuiltPipeline>,
         block: &mut Vec<u8>,
     ) -> Result<()> {
         let push_bytes = built.map_or(0, |built| built.push_bytes);
@@ -144,7 +144,7 @@ impl Recording<'_> {
                 resource: self.resources.get(used.resource).ok_or(Error::ForeignHandle)?.name,
             });
         }
-        // What an earlier pass pushed would otherwise stand in, unnoticed.
+        // Without this check, the shader would silently read an earlier pass's push constants.
         let (values, given) = bindings.pushed;
         if given < needed {
             return Err(Error::TooFewValues { pass: pass.name, needed, given });

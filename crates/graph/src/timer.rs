@@ -10,14 +10,14 @@ use crate::Result;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PassTime {
-    /// Their name.
+    /// The passes' name.
     pub name: &'static str,
-    /// Their times, added up.
+    /// The sum of the passes' times.
     pub duration: Duration,
 }
 
-/// Times one graph at a time. Read it once that graph's submission has finished.
-#[derive(Default)]
+/// Times one graph at a time. Read the timer once that graph's submission has finished.
+#[derive(Debug, Default)]
 pub struct PassTimer {
     series: Option<Timestamps>,
     each_pass: bool,
@@ -25,8 +25,8 @@ pub struct PassTimer {
 }
 
 impl PassTimer {
-    /// Whether to time each pass, or only note when the graph ends. Timing a pass keeps it from
-    /// overlapping the next, and keeps all on the graphics queue, so it is off at first.
+    /// Sets whether to time each pass, or only the graph's end. Timed passes do not overlap, and
+    /// all run on the graphics queue, so this is off by default.
     pub fn time_each_pass(&mut self, each_pass: bool) {
         self.each_pass = each_pass;
     }
@@ -35,9 +35,11 @@ impl PassTimer {
         self.each_pass
     }
 
-    /// When the graph ended, on the GPU's clock. `None` if it has not, or there is no clock.
+    /// When the graph ended, on the GPU's clock. The result is `None` if the graph has not ended,
+    /// or if the queue has no timestamps.
     pub fn finished_at(&self) -> Result<Option<Duration>> {
-        Ok(self.series.as_ref().map_or(Ok(None), Timestamps::last)?)
+        let Some(series) = &self.series else { return Ok(None) };
+        Ok(series.last()?)
     }
 
     /// The time of each pass, in order. Passes of the same name are added up.
@@ -55,11 +57,12 @@ impl PassTimer {
     }
 
     fn readings(&self) -> Result<Vec<Duration>> {
-        Ok(self.series.as_ref().map(Timestamps::read).transpose()?.flatten().unwrap_or_default())
+        let Some(series) = &self.series else { return Ok(Vec::new()) };
+        Ok(series.read()?.unwrap_or_default())
     }
 
     pub(crate) fn begin(&mut self, device: &Device, passes: usize) -> Result<()> {
-        if !device.has_clock(Queue::Graphics) {
+        if !device.supports_timestamps(Queue::Graphics) {
             return Ok(());
         }
         let needed = passes as u32 + 1;
@@ -80,6 +83,9 @@ impl PassTimer {
     }
 
     pub(crate) fn mark(&mut self, list: &mut CommandList) -> Result<()> {
-        Ok(self.series.as_mut().map_or(Ok(()), |series| list.write_timestamp(series))?)
+        if let Some(series) = &mut self.series {
+            list.write_timestamp(series)?;
+        }
+        Ok(())
     }
 }

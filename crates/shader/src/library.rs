@@ -11,8 +11,8 @@ pub struct Library {
 }
 
 impl Library {
-    /// Each file is a relative path with forward slashes, and its text. Those under `include/` can
-    /// be included from anywhere by the rest of their path.
+    /// A library of `files`, each a relative path with forward slashes and its text. A file under
+    /// `include/` can be included from anywhere by the rest of its path.
     pub const fn new(files: &'static [(&'static str, &'static str)]) -> Self {
         Self { files, folder: None, include_root: "include" }
     }
@@ -29,26 +29,23 @@ impl Library {
         Self { folder: Some(folder.into()), ..self }
     }
 
-    /// Reads the embedded files again.
+    /// Reads the embedded files again, and so undoes [`in_folder`](Self::in_folder).
     #[must_use]
-    #[doc(hidden)]
     pub fn embedded(self) -> Self {
         Self { folder: None, ..self }
     }
 
-    /// The folder that it reads from, if any.
+    /// The folder that the library reads from, if any.
     pub fn folder(&self) -> Option<&Path> {
         self.folder.as_deref()
     }
 
     /// The path and text of each embedded file.
-    #[doc(hidden)]
     pub fn files(&self) -> &'static [(&'static str, &'static str)] {
         self.files
     }
 
     /// Whether `folder` holds every embedded file, unchanged.
-    #[doc(hidden)]
     pub fn matches(&self, folder: &Path) -> bool {
         let is_same = |&(name, text): &(&str, &str)| {
             std::fs::read(folder.join(name)).is_ok_and(|bytes| bytes == text.as_bytes())

@@ -11,80 +11,90 @@ use std::path::{Component, Path, PathBuf};
 use crate::source::{Language, Origin};
 use crate::{Error, Result, Shader, Source};
 
-/// What messages put before the name of an embedded file.
+/// The prefix of an embedded file's name in messages.
 const EMBEDDED: &str = "built-in";
 
 /// A [`Source`] with its files as they were at one moment.
 #[derive(Debug)]
-#[doc(hidden)]
 pub struct Snapshot {
     pub(crate) source: Source,
-    /// The shader first, unless it could not be read.
+    /// The shader's own file, unless it could not be read, and then its includes.
     pub(crate) files: Vec<File>,
     spirv: Vec<u8>,
     failure: Option<(PathBuf, io::Error)>,
-    /// Every place on disk that was tried, since a file that appears at one would be used.
+    /// Every path on disk that was tried, since a file that appears at one would be used.
     pub(crate) paths: Vec<PathBuf>,
 }
 
 #[derive(Debug)]
 pub(crate) struct File {
-    place: Place,
-    /// Which of the source's libraries it is part of.
+    location: Location,
+    /// The index of the source's library that the file belongs to.
     library: Option<usize>,
-    /// What messages call it.
+    /// The file's name in messages.
     pub name: String,
     pub text: String,
-    /// Where among the files each name that it includes was found.
+    /// For each name that the file includes, the index of that file in the snapshot.
     pub includes: HashMap<String, usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-enum Place {
+enum Location {
     Disk(PathBuf),
-    /// In one of the source's libraries.
+    /// A file in the source's library with this index.
     Embedded(usize, PathBuf),
 }
 
 impl Snapshot {
     pub(crate) fn new(source: &Source) -> Self {
-        let (files, spirv, failure, paths) = Default::default();
-        let mut this = Self { source: source.clone(), files, spirv, failure, paths };
-        let (place, library) = match source.origin {
+        let mut this = Self {
+            source: source.clone(),
+            files: Vec::new(),
+            spirv: Vec::new(),
+            failure: None,
+            paths: Vec::new(),
+        };
+        let (location, library) = match source.origin {
             Origin::Library => (this.in_library(0, &source.path), Some(0)),
-            _ => (Place::Disk(source.path.clone()), None),
+            _ => (Location::Disk(source.path.clone()), None),
         };
         let bytes = match &source.origin {
             Origin::Memory(bytes) => Ok(bytes.to_vec()),
-            _ => this.fetch(&place),
+            _ => this.fetch(&location),
         };
         match bytes {
             Ok(bytes) if source.language() == Language::Spirv => this.spirv = bytes,
             Ok(bytes) => {
-                let mut file = File::new(place.resolved(), library, &bytes);
-                (file.name, file.text) = (place.name(), file.text + &source.appended);
+                let mut file = File::new(location.resolved(), library, &bytes);
+                file.name = location.name();
+                file.text += &source.appended;
                 this.files.push(file);
             }
-            Err(error) => this.failure = Some((place.name().into(), error)),
+            Err(error) => this.failure = Some((location.name().into(), error)),
         }
         let mut next = 0;
         while let Some(file) = this.files.get(next) {
-            for name in file.text.lines().flat_map(|line| this.names_in(line)).collect::<Vec<_>>() {
+            for name in
+                file.text.lines().flat_map(|line| this.dependencies_in(line)).collect::<Vec<_>>()
+            {
                 let found = this.find(next, &name);
-                // What is not found here is looked for again beside the engine's own shaders.
-                let climbs =
+                // An include that is not found here is looked for again beside the engine's own
+                // shaders, so a confined shader may not name a missing file outside its folder.
+                let leaves_folder =
                     !Path::new(&name).components().all(|c| matches!(c, Component::Normal(_)));
-                if found.is_none() && climbs && !source.roots.is_empty() {
+                if found.is_none() && leaves_folder && !source.roots.is_empty() {
                     this.refuse(name.as_ref());
                 }
-                this.files[next].includes.extend(found.map(|index| (name, index)));
+                if let Some(index) = found {
+                    this.files[next].includes.insert(name, index);
+                }
             }
             next += 1;
         }
         this
     }
 
-    /// Compiles it for Vulkan 1.3.
+    /// Compiles the shader for Vulkan 1.3.
     pub fn compile(&self) -> Result<Shader> {
         self.check()?;
         if self.source.language() == Language::Spirv {
@@ -96,26 +106,29 @@ impl Snapshot {
         Err(Error::NotBuiltIn("a shader compiler"))
     }
 
-    /// Its text with each included file pasted in once, and `#line` marks that keep messages right.
+    /// The shader's text with each included file expanded once, and with `#line` directives that
+    /// keep messages right.
     pub fn text_with_includes(&self) -> Result<String> {
         self.check()?;
         let mut text = String::new();
         if !self.files.is_empty() {
-            self.paste(0, &mut vec![false; self.files.len()], &mut text);
+            self.expand_includes(0, &mut vec![false; self.files.len()], &mut text);
         }
         Ok(text)
     }
 
-    /// Every place on disk that it read or tried.
+    /// Every path on disk that was read or tried.
     pub fn paths(&self) -> &[PathBuf] {
         &self.paths
     }
 
-    /// Differs if anything that decides the compiled code does.
+    /// A hash of everything that decides the compiled code.
     pub(crate) fn fingerprint(&self) -> u64 {
         let (source, mut hasher) = (&self.source, DefaultHasher::new());
         (&source.entry, &source.defines, source.compiler, &self.spirv).hash(&mut hasher);
-        self.files.iter().for_each(|file| file.text.hash(&mut hasher));
+        for file in &self.files {
+            file.text.hash(&mut hasher);
+        }
         hasher.finish()
     }
 
@@ -155,7 +168,7 @@ impl Snapshot {
         }
     }
 
-    fn paste(&self, index: usize, seen: &mut [bool], text: &mut String) {
+    fn expand_includes(&self, index: usize, seen: &mut [bool], text: &mut String) {
         if std::mem::replace(&mut seen[index], true) {
             return;
         }
@@ -165,7 +178,7 @@ impl Snapshot {
         for (number, line) in (1..).zip(file.text.lines()) {
             match included_name(line).and_then(|name| file.includes.get(name)) {
                 Some(&included) => {
-                    self.paste(included, seen, text);
+                    self.expand_includes(included, seen, text);
                     *text += &mark(number + 1);
                 }
                 None => text.extend([line, "\n"]),
@@ -173,7 +186,7 @@ impl Snapshot {
         }
     }
 
-    fn names_in(&self, line: &str) -> Vec<String> {
+    fn dependencies_in(&self, line: &str) -> Vec<String> {
         match included_name(line) {
             Some(name) => vec![name.into()],
             None if self.source.language() == Language::Glsl => Vec::new(),
@@ -183,24 +196,27 @@ impl Snapshot {
 
     fn find(&mut self, includer: usize, name: &str) -> Option<usize> {
         let beside = |path: &Path| path.parent().unwrap_or(Path::new("")).join(name);
-        let File { place, library: own, .. } = &self.files[includer];
-        let beside = match place {
-            Place::Disk(path) => Place::Disk(beside(path)),
-            Place::Embedded(library, path) => Place::Embedded(*library, beside(path)),
+        let File { location, library: own, .. } = &self.files[includer];
+        let beside = match location {
+            Location::Disk(path) => Location::Disk(beside(path)),
+            Location::Embedded(library, path) => Location::Embedded(*library, beside(path)),
         };
         let in_library = |library: usize| {
             let path = Path::new(self.source.libraries[library].include_root).join(name);
             (self.in_library(library, &path), Some(library))
         };
-        // A library's own files come first, so that a user's of the same name cannot break it.
-        let places: Vec<_> = ([(beside, *own)].into_iter().chain(own.map(in_library)))
-            .chain(self.source.include_dirs.iter().map(|dir| (Place::Disk(dir.join(name)), None)))
+        // A library's own files come first, so that a user's file of the same name cannot break the
+        // library.
+        let locations: Vec<_> = ([(beside, *own)].into_iter().chain(own.map(in_library)))
+            .chain(
+                self.source.include_dirs.iter().map(|dir| (Location::Disk(dir.join(name)), None)),
+            )
             .chain((0..self.source.libraries.len()).map(in_library))
             .collect();
-        places.into_iter().find_map(|(place, library)| {
-            let resolved = place.resolved();
-            self.files.iter().position(|file| file.place == resolved).or_else(|| {
-                let bytes = self.fetch(&place).ok()?;
+        locations.into_iter().find_map(|(location, library)| {
+            let resolved = location.resolved();
+            self.files.iter().position(|file| file.location == resolved).or_else(|| {
+                let bytes = self.fetch(&location).ok()?;
                 self.files.push(File::new(resolved, library, &bytes));
                 Some(self.files.len() - 1)
             })
@@ -215,16 +231,16 @@ impl Snapshot {
         refusal()
     }
 
-    fn in_library(&self, library: usize, name: &Path) -> Place {
+    fn in_library(&self, library: usize, name: &Path) -> Location {
         match self.source.libraries[library].folder() {
-            Some(folder) => Place::Disk(folder.join(name)),
-            None => Place::Embedded(library, name.into()),
+            Some(folder) => Location::Disk(folder.join(name)),
+            None => Location::Embedded(library, name.into()),
         }
     }
 
-    fn fetch(&mut self, place: &Place) -> io::Result<Vec<u8>> {
-        match place {
-            Place::Disk(path) => {
+    fn fetch(&mut self, location: &Location) -> io::Result<Vec<u8>> {
+        match location {
+            Location::Disk(path) => {
                 // Both a link and its target can change.
                 self.paths.extend([in_real_folder(path)].into_iter().chain(path.canonicalize()));
                 let roots = &self.source.roots;
@@ -240,8 +256,8 @@ impl Snapshot {
                 }
                 std::fs::read(path)
             }
-            Place::Embedded(library, path) => {
-                let text = self.source.libraries[*library].text(&without_dots(path));
+            Location::Embedded(library, path) => {
+                let text = self.source.libraries[*library].text(&normalize(path));
                 text.map(Vec::from).ok_or_else(|| io::ErrorKind::NotFound.into())
             }
         }
@@ -249,22 +265,22 @@ impl Snapshot {
 }
 
 impl File {
-    fn new(place: Place, library: Option<usize>, bytes: &[u8]) -> Self {
+    fn new(location: Location, library: Option<usize>, bytes: &[u8]) -> Self {
         let text = encoding_rs::UTF_8.decode(bytes).0.into_owned();
-        Self { name: place.name(), place, library, text, includes: HashMap::new() }
+        Self { name: location.name(), location, library, text, includes: HashMap::new() }
     }
 }
 
-impl Place {
-    /// The same for every way of spelling it.
+impl Location {
+    /// The canonical location, which is the same however the path is spelled.
     fn resolved(&self) -> Self {
         match self {
             Self::Disk(path) => Self::Disk(path.canonicalize().unwrap_or_else(|_| path.clone())),
-            Self::Embedded(library, path) => Self::Embedded(*library, without_dots(path)),
+            Self::Embedded(library, path) => Self::Embedded(*library, normalize(path)),
         }
     }
 
-    /// Fit to stand between the quotes of a `#line`.
+    /// The name for messages, made fit to stand between the quotes of a `#line`.
     fn name(&self) -> String {
         let name = match self {
             Self::Disk(path) => path.display().to_string(),
@@ -288,7 +304,7 @@ fn imported_names(line: &str) -> Option<[String; 2]> {
     Some([format!("{stem}.slang"), format!("{}.slang", stem.replace('_', "-"))])
 }
 
-fn without_dots(path: &Path) -> PathBuf {
+fn normalize(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for component in path.components() {
         match component {

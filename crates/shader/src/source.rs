@@ -35,7 +35,7 @@ pub struct Source {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Origin {
     File,
-    /// In the first library.
+    /// A file in the source's first library.
     Library,
     Memory(Arc<[u8]>),
 }
@@ -44,7 +44,7 @@ pub(crate) enum Origin {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Compiler {
-    /// Part of the program. It takes GLSL, and basic HLSL.
+    /// The glslang library, which is built in. It takes GLSL, and basic HLSL.
     Glslang,
     /// The program `dxc`, which takes HLSL.
     Dxc,
@@ -72,6 +72,7 @@ impl Source {
     }
 
     /// The bytes of a SPIR-V module, such as one that [`build_into_out_dir`](Self::build_into_out_dir) wrote.
+    /// The code is trusted, as it is by [`Shader::from_spirv`].
     pub fn from_spirv(name: &str, bytes: &[u8]) -> Self {
         let stem = name.strip_suffix(".spv").unwrap_or(name);
         Self::new(format!("{stem}.spv").into(), Origin::Memory(bytes.into()))
@@ -82,7 +83,7 @@ impl Source {
         Self::new(name.into(), Origin::Library).library(library)
     }
 
-    /// Chooses the stage, and the function at which it starts. That is `main` otherwise.
+    /// Chooses the stage and the entry function, which is otherwise `main`.
     pub fn entry(self, stage: Stage, function: &str) -> Self {
         Self { entry: Some((stage, function.into())), ..self }
     }
@@ -100,13 +101,14 @@ impl Source {
         self
     }
 
-    /// Refuses to read a file whose real path is outside `roots`, unless there are none.
-    #[doc(hidden)]
+    /// Refuses to read any file whose real path is outside the folders `roots`, which must be
+    /// canonical. An empty list allows every file.
     pub fn confined_to(self, roots: &[PathBuf]) -> Self {
         Self { roots: roots.into(), ..self }
     }
 
-    /// Lets GLSL include the files of `library`. It replaces an earlier one with the same files.
+    /// Lets GLSL include the files of `library`, which replaces an earlier library that has the
+    /// same files.
     pub fn library(mut self, library: &Library) -> Self {
         match self.libraries.iter_mut().find(|known| known.files() == library.files()) {
             Some(known) => *known = library.clone(),
@@ -116,7 +118,6 @@ impl Source {
     }
 
     /// Adds text to the end of a GLSL shader. Other languages are left as they are.
-    #[doc(hidden)]
     pub fn append_glsl(mut self, text: &str) -> Self {
         if self.language() == Language::Glsl {
             self.appended.extend(["\n", text]);
@@ -124,23 +125,23 @@ impl Source {
         self
     }
 
-    /// Insists on one compiler. Otherwise HLSL goes to `dxc` or `slangc` if one is on `PATH`.
+    /// Chooses the compiler. Without this call, HLSL goes to `dxc` or else `slangc` if one is on
+    /// `PATH`, and otherwise to glslang. That choice is logged, and named in any compile error.
     pub fn compiler(self, compiler: Compiler) -> Self {
         Self { compiler: Some(compiler), ..self }
     }
 
-    /// Its file, or the name that it was given.
+    /// The source's file, or the name that it was given.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// Reads it and all that it includes, as they are now.
-    #[doc(hidden)]
+    /// Reads the shader and all that it includes, as they are now.
     pub fn read(&self) -> Snapshot {
         Snapshot::new(self)
     }
 
-    /// Compiles it for Vulkan 1.3.
+    /// Compiles the shader for Vulkan 1.3.
     pub fn compile(&self) -> Result<Shader> {
         self.read().compile()
     }
@@ -176,8 +177,16 @@ impl Source {
     }
 
     fn new(path: PathBuf, origin: Origin) -> Self {
-        let (entry, defines, include_dirs, roots, libraries, appended, compiler) =
-            Default::default();
-        Self { path, origin, entry, defines, include_dirs, roots, libraries, appended, compiler }
+        Self {
+            path,
+            origin,
+            entry: None,
+            defines: Vec::new(),
+            include_dirs: Vec::new(),
+            roots: Vec::new(),
+            libraries: Vec::new(),
+            appended: String::new(),
+            compiler: None,
+        }
     }
 }

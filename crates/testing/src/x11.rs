@@ -11,7 +11,7 @@ use x11rb::protocol::xproto::{self, ConnectionExt as _};
 use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::rust_connection::RustConnection;
 
-/// Far longer than any step takes. It only turns a hang into a failure.
+/// This limit is far longer than any step takes, and only turns a hang into a failure.
 const TIME_LIMIT: Duration = Duration::from_secs(90);
 
 // X11's symbols for keys that have no character.
@@ -24,6 +24,7 @@ pub const F9: char = '\u{FFC6}';
 pub const SHIFT: char = '\u{FFE1}';
 
 /// A process that ends with the test, even if the test fails.
+#[derive(Debug)]
 pub struct Process(pub Child);
 
 impl Drop for Process {
@@ -45,6 +46,7 @@ pub fn wait_for<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
     }
 }
 
+#[derive(Debug)]
 pub struct Server {
     pub display: String,
     x: RustConnection,
@@ -63,7 +65,7 @@ impl Server {
         Self { x: RustConnection::connect(Some(&display)).unwrap().0, display, _process: process }
     }
 
-    /// Those that are shown.
+    /// The windows that are mapped.
     pub fn windows(&self) -> Vec<Window> {
         let mut windows = self.x.query_tree(self.root()).unwrap().reply().unwrap().children;
         windows.retain(|&window| {
@@ -157,7 +159,8 @@ impl Server {
         self.drag(1, at, [0, 0]);
     }
 
-    /// `key` is a character that needs no Shift, or one of this module's constants.
+    /// Presses or releases `key`, which is a character that needs no Shift or one of this module's
+    /// constants.
     pub fn key(&self, key: char, is_down: bool) {
         let first = self.x.setup().min_keycode;
         let map = self
@@ -176,13 +179,19 @@ impl Server {
 
     /// Presses keys together.
     pub fn press(&self, keys: &[char]) {
-        keys.iter().for_each(|&key| self.key(key, true));
-        keys.iter().rev().for_each(|&key| self.key(key, false));
+        for &key in keys {
+            self.key(key, true);
+        }
+        for &key in keys.iter().rev() {
+            self.key(key, false);
+        }
     }
 
     /// Types a line, and Enter.
     pub fn enter(&self, text: &str) {
-        text.chars().chain([ENTER]).for_each(|key| self.press(&[key]));
+        for key in text.chars().chain([ENTER]) {
+            self.press(&[key]);
+        }
     }
 
     fn focus(&self, window: Window) -> Window {

@@ -1,4 +1,4 @@
-//! The layout of a Rust struct, to feed a shader from and to check against it.
+//! The layout of a Rust struct, for vertex input and for checking against a shader's blocks.
 
 use std::borrow::Cow;
 
@@ -16,22 +16,25 @@ use crate::BufferAddress;
 /// ```
 #[macro_export]
 macro_rules! fields {
-    ($owner:ty { $($first:ident $(.$inner:ident)*),* $(,)? }) => {
-        $crate::Fields::new(::core::mem::size_of::<$owner>() as u32)$(.field_like(
+    ($owner:ty { $($first:ident $(.$inner:ident)*),* $(,)? }) => {{
+        let fields = $crate::Fields::new(::core::mem::size_of::<$owner>() as u32);
+        $(let fields = $crate::internal::with_field(
+            fields,
             concat!(stringify!($first) $(, ".", stringify!($inner))*),
             ::core::mem::offset_of!($owner, $first $(.$inner)*) as u32,
             |owner: &$owner| &owner.$first$(.$inner)*,
-        ))*
-    };
+        );)*
+        fields
+    }};
 }
 
 /// A type that a shader can read: a number, an address, or a vector, matrix or array of them.
 pub trait FieldType {
-    /// What it is made of.
+    /// The type's scalar.
     const NUMBER: Number;
-    /// How many of those it holds.
+    /// How many scalars the type holds.
     const COUNT: u32 = 1;
-    /// How many of them form its innermost vector.
+    /// How many scalars form the type's innermost vector.
     const ROWS: u32 = Self::COUNT;
 }
 
@@ -63,6 +66,7 @@ field_types! {
 }
 
 /// The size of a struct, and the name, place and type of its fields. [`fields!`] makes one.
+#[doc(alias = "VertexLayout")]
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Fields {
     pub(crate) size: u32,
@@ -91,18 +95,6 @@ impl Fields {
         self.all.push(HostField { name: name.into(), offset, number, count, rows });
         self
     }
-
-    /// Lets [`fields!`] infer the type.
-    #[doc(hidden)]
-    #[must_use]
-    pub fn field_like<S, T: FieldType>(
-        self,
-        name: &'static str,
-        offset: u32,
-        _: fn(&S) -> &T,
-    ) -> Self {
-        self.field::<T>(name, offset)
-    }
 }
 
 impl HostField {
@@ -110,7 +102,7 @@ impl HostField {
         self.number.size() * self.count
     }
 
-    pub fn spelled(&self) -> String {
+    pub fn type_name(&self) -> String {
         match (self.count, self.rows) {
             (1, _) => self.number.to_string(),
             (count, rows) if count == rows => format!("[{}; {rows}]", self.number),

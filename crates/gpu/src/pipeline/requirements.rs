@@ -1,4 +1,4 @@
-//! Whether a pipeline makes sense, and whether the device can run it.
+//! Checks that a pipeline's state is consistent, and that the device can run it.
 
 use pyrolith_shader::{Shader, Stage};
 use spirv::Capability;
@@ -10,7 +10,7 @@ use crate::{
     MAX_VERTEX_BUFFERS, Result, Topology,
 };
 
-/// What compilers ask for, and no [`Feature`] turns on.
+/// The SPIR-V capabilities that compilers may emit, but that no [`Feature`] enables.
 const NEVER_ENABLED: &[Capability] = &[
     Capability::AtomicFloat32AddEXT,
     Capability::AtomicFloat32MinMaxEXT,
@@ -132,7 +132,7 @@ impl GraphicsPipelineBuilder {
         ] {
             require_support!(count <= limit, "draw with {count} {what}");
         }
-        // The two counts that every adapter has.
+        // With no attachments, Vulkan guarantees only 1 and 4 samples.
         let has_attachments = !self.colors.is_empty() || self.depth.is_some();
         require_support!(
             has_attachments || [1, 4].contains(&self.samples),
@@ -153,10 +153,13 @@ impl GraphicsPipelineBuilder {
     }
 }
 
-fn require_features(device: &Device, mut features: impl Iterator<Item = Feature>) -> Result<()> {
-    features
-        .find(|&feature| !device.supports(feature))
-        .map_or(Ok(()), |f| Err(Error::MissingFeature(f)))
+fn require_features(device: &Device, features: impl Iterator<Item = Feature>) -> Result<()> {
+    for feature in features {
+        if !device.supports(feature) {
+            return Err(Error::MissingFeature(feature));
+        }
+    }
+    Ok(())
 }
 
 fn feature(capability: u32) -> Option<Feature> {

@@ -7,17 +7,17 @@ use super::interface::{locations, number};
 use crate::error::require;
 use crate::{Fields, GraphicsPipelineBuilder, Result};
 
-/// The most that every adapter accepts.
+/// The largest vertex stride that every adapter accepts.
 const MAX_STRIDE: u32 = 2048;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct VertexBuffer {
     pub fields: Fields,
-    /// `None` for a buffer that advances with each vertex.
+    /// The instance divisor, or `None` for a buffer that advances with each vertex.
     pub divisor: Option<u32>,
 }
 
-/// What fills one location.
+/// The vertex attribute at one location.
 pub(crate) struct Attribute {
     pub location: u32,
     pub buffer: u32,
@@ -39,12 +39,14 @@ impl GraphicsPipelineBuilder {
                 |problem| self.program.mismatch(format!("the vertex input \"{name}\""), problem);
             // HLSL names an input after the argument that holds it, as in `input.color`.
             let own_name = name.rsplit('.').next().unwrap_or(name);
-            let namesake = columns.iter().position(|(_, field, _)| field.name == own_name);
+            let same_name = columns.iter().position(|(_, field, _)| field.name == own_name);
             for location in (input.location..).take(locations(ty) as usize) {
                 let Some(&(buffer, field, offset)) = columns.get(location as usize) else {
                     return fail(format!("is at location {location}, which no field fills"));
                 };
-                if let Some(ours) = namesake.filter(|_| field.name != own_name) {
+                if let Some(ours) = same_name
+                    && field.name != own_name
+                {
                     return fail(format!(
                         "is at location {location} in the shader and {ours} in Rust"
                     ));
@@ -53,7 +55,7 @@ impl GraphicsPipelineBuilder {
                     return fail(format!(
                         "is {ty}, but \"{}\" in Rust is {}",
                         field.name,
-                        field.spelled()
+                        field.type_name()
                     ));
                 };
                 let (number, rows) = (field.number, field.rows);
@@ -70,7 +72,8 @@ impl GraphicsPipelineBuilder {
         Ok(attributes)
     }
 
-    /// By location: the buffer, the field, and the offset of this column of it.
+    /// Lists the buffer, the field and the byte offset for each location. A matrix takes one
+    /// location for each column.
     fn columns(&self) -> Result<Vec<(u32, &HostField, u32)>> {
         let mut columns = Vec::new();
         for (buffer, VertexBuffer { fields, divisor }) in (0..).zip(&self.vertex_buffers) {
@@ -106,9 +109,11 @@ fn conversion(field: &HostField, ty: &Type) -> Option<bool> {
         Type::Vector(_, rows) => *rows,
         _ => 1,
     };
-    // A missing fourth component reads as 1, and a spare one is how small vectors are padded.
-    let fits = rows == field.rows || rows.min(field.rows) == 3;
-    match (field.number, number(ty).filter(|_| fits)?) {
+    // A missing fourth component reads as 1, and a spare fourth component is padding.
+    if rows != field.rows && rows.min(field.rows) != 3 {
+        return None;
+    }
+    match (field.number, number(ty)?) {
         (Number::Uint(8 | 16) | Number::Int(8 | 16), Number::Float(32)) => Some(true),
         (Number::Float(_), Number::Float(32))
         | (Number::Uint(_), Number::Uint(32))

@@ -13,7 +13,8 @@ const STRUCTURES: Access =
     Access::BUILD_READ.union(Access::BUILD_WRITE).union(Access::STRUCTURE_READ);
 
 /// A change of an image's layout.
-#[derive(Clone)]
+#[doc(alias = "ImageBarrier")]
+#[derive(Clone, Debug)]
 pub struct Transition<'a> {
     image: &'a Image,
     levels: Range<u32>,
@@ -23,19 +24,20 @@ pub struct Transition<'a> {
 }
 
 impl<'a> Transition<'a> {
-    /// Changes every level. From [`Layout::Undefined`], the contents are discarded.
+    /// A transition of every mip level. From [`Layout::Undefined`], the contents are discarded.
     pub fn new(image: &'a Image, from: Layout, to: Layout) -> Self {
         Self { image, levels: 0..image.desc().levels, from, to, queues: None }
     }
 
-    /// Also hands the image from one queue to another. Record the same transition on both, and let
-    /// the second list [wait for](CommandList::wait_for) the first.
+    /// Also transfers ownership of the image from one queue to another. Record the same transition
+    /// on both, and let the second list [wait for](CommandList::wait_for) the first.
+    #[doc(alias = "ownership_transfer")]
     #[must_use]
     pub fn between(self, from: Queue, to: Queue) -> Self {
         Self { queues: Some([from, to]), ..self }
     }
 
-    /// Changes only one mip level.
+    /// Limits the transition to one mip level.
     #[must_use]
     pub fn of_level(self, level: u32) -> Self {
         Self { levels: level..level.saturating_add(1), ..self }
@@ -67,11 +69,13 @@ impl CommandList {
                 "an image is handed over between other queues than this list's"
             );
             let families =
-                queues.map(|queues| queues.map(|queue| self.context().lanes.family(queue)));
-            let [giver, taker] = match families {
-                Some([giver, taker]) if giver != taker => [giver, taker],
-                // Where two queues are one, the transition must happen only once.
-                Some(_) if queues.is_some_and(|[_, taker]| taker != self.queue) => continue,
+                queues.map(|queues| queues.map(|queue| self.context().queues.family(queue)));
+            let [source, destination] = match families {
+                Some([source, destination]) if source != destination => [source, destination],
+                // When both queues are of one family, only the acquiring side makes the transition.
+                Some(_) if queues.is_some_and(|[_, destination]| destination != self.queue) => {
+                    continue;
+                }
                 _ => [vk::QUEUE_FAMILY_IGNORED; 2],
             };
             self.check_image(image)?;
@@ -92,8 +96,8 @@ impl CommandList {
                     .dst_access_mask(memory)
                     .old_layout(convert::layout(*from))
                     .new_layout(convert::layout(*to))
-                    .src_queue_family_index(giver)
-                    .dst_queue_family_index(taker)
+                    .src_queue_family_index(source)
+                    .dst_queue_family_index(destination)
                     .image(image.0.raw)
                     .subresource_range(image.0.levels(levels.clone())),
             );
@@ -126,7 +130,7 @@ fn scope(accesses: Access) -> (Stage, Memory) {
     let graphics = Stage::PRE_RASTERIZATION_SHADERS | Stage::FRAGMENT_SHADER;
     let shader_read = Memory::SHADER_READ | Memory::UNIFORM_READ;
     let shader_write = shader_read | Memory::SHADER_WRITE;
-    let one = |access| match access {
+    let scope_of = |access| match access {
         Access::INDIRECT_READ => (Stage::DRAW_INDIRECT, Memory::INDIRECT_COMMAND_READ),
         Access::VERTEX_READ => {
             (Stage::VERTEX_INPUT, Memory::VERTEX_ATTRIBUTE_READ | Memory::INDEX_READ)
@@ -162,5 +166,10 @@ fn scope(accesses: Access) -> (Stage, Memory) {
         Access::HOST_READ => (Stage::HOST, Memory::HOST_READ),
         _ => (Stage::ALL_COMMANDS, Memory::MEMORY_READ | Memory::MEMORY_WRITE),
     };
-    accesses.iter().map(one).fold((Stage::NONE, Memory::NONE), |a, b| (a.0 | b.0, a.1 | b.1))
+    let (mut all_stages, mut all_memory) = (Stage::NONE, Memory::NONE);
+    for (stages, memory) in accesses.iter().map(scope_of) {
+        all_stages |= stages;
+        all_memory |= memory;
+    }
+    (all_stages, all_memory)
 }

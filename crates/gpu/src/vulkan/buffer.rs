@@ -1,4 +1,4 @@
-//! Buffers, mapped or not.
+//! Buffers in device memory and in mapped memory.
 
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
@@ -7,12 +7,12 @@ use ash::vk;
 use bytemuck::Pod;
 use gpu_allocator::MemoryLocation;
 use gpu_allocator::vulkan::Allocation;
-use parking_lot::Mutex;
 
 use super::context::{Context, out_of_memory};
 use super::convert::During;
+use super::host_access::MappingLock;
+use crate::deletion_queue::Ticket;
 use crate::error::require;
-use crate::retirement::Ticket;
 use crate::{BufferAddress, Device, Error, Feature, Memory, Result, Uploader};
 
 /// Bytes on the GPU: vertices, indices, uniforms, storage or arguments. Clones share the same memory.
@@ -20,13 +20,22 @@ use crate::{BufferAddress, Device, Error, Feature, Memory, Result, Uploader};
 pub struct Buffer(pub(super) Arc<OwnedBuffer>);
 
 /// A range of a buffer. A whole `&Buffer` converts to one. Commands check that it fits.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct BufferSlice<'a> {
     pub(super) buffer: &'a Buffer,
     pub(super) offset: u64,
     pub(super) size: u64,
-    /// The list whose scratch memory it is.
-    pub(super) only_for: Option<Ticket>,
+    /// The list that owns the slice, if the slice is scratch memory.
+    pub(super) scratch_of: Option<Ticket>,
+    /// Whether the CPU's copies wait for the commands that name the slice.
+    pub(super) is_tracked: bool,
+}
+
+impl BufferSlice<'_> {
+    /// Turns tracking off, for an owner that itself keeps the CPU's writes apart from pending work.
+    pub(crate) fn untracked(self) -> Self {
+        Self { is_tracked: false, ..self }
+    }
 }
 
 impl<'a> From<&'a Buffer> for BufferSlice<'a> {
@@ -39,10 +48,11 @@ pub(super) struct OwnedBuffer {
     pub context: Arc<Context>,
     pub raw: vk::Buffer,
     size: u64,
-    memory: Memory,
+    pub memory: Memory,
     address: BufferAddress,
-    /// The lock keeps threads from racing on the mapping.
-    allocation: Mutex<Allocation>,
+    allocation: Allocation,
+    /// `None` for device memory, which is not mapped.
+    pub mapping: Option<Arc<MappingLock>>,
 }
 
 impl Buffer {
@@ -89,8 +99,8 @@ impl Buffer {
             usage |= Usage::SHADER_BINDING_TABLE_KHR;
         }
         let mut info = vk::BufferCreateInfo::default().size(size).usage(usage);
-        // Sharing costs a buffer nothing, so only images pass from one queue to another.
-        let families: Vec<_> = context.lanes.all.iter().map(|lane| lane.family).collect();
+        // Concurrent sharing costs a buffer nothing, so only images need ownership transfers.
+        let families: Vec<_> = context.queues.all.iter().map(|queue| queue.family).collect();
         if families.len() > 1 {
             info = info.sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(&families);
         }
@@ -103,12 +113,13 @@ impl Buffer {
             size,
             memory,
             address: BufferAddress::default(),
-            allocation: Mutex::default(),
+            allocation: Allocation::default(),
+            mapping: (memory != Memory::Device).then(Arc::default),
         };
 
         // SAFETY: the buffer was just made on this device.
         let mut needs = unsafe { context.raw.get_buffer_memory_requirements(raw) };
-        // Shaders load 16 bytes at a time, and what rays use is aligned to at most 256.
+        // Shaders load 16 bytes at a time, and ray tracing needs an alignment of at most 256.
         needs.alignment = needs
             .alignment
             .max(if context.supports(Feature::AccelerationStructures) { 256 } else { 16 });
@@ -118,7 +129,7 @@ impl Buffer {
             Memory::Upload => MemoryLocation::CpuToGpu,
             Memory::Readback => MemoryLocation::GpuToCpu,
         };
-        let allocation = buffer.allocation.get_mut();
+        let allocation = &mut buffer.allocation;
         *allocation = context.allocate(name, needs, location, true)?;
         // SAFETY: the allocation meets the buffer's requirements, and is freed after it.
         unsafe {
@@ -130,12 +141,12 @@ impl Buffer {
         Ok(Self(Arc::new(buffer)))
     }
 
-    /// Its size in bytes.
+    /// The buffer's size in bytes.
     pub fn size(&self) -> u64 {
         self.0.size
     }
 
-    /// A range of its bytes.
+    /// A range of the buffer's bytes.
     pub fn slice(&self, bytes: impl RangeBounds<u64>) -> BufferSlice<'_> {
         let offset = match bytes.start_bound() {
             Bound::Included(&start) => start,
@@ -148,34 +159,48 @@ impl Buffer {
             Bound::Unbounded => self.size().max(offset),
         };
         // A range that runs backwards wraps to a size that fits no buffer.
-        BufferSlice { buffer: self, offset, size: end.wrapping_sub(offset), only_for: None }
+        BufferSlice {
+            buffer: self,
+            offset,
+            size: end.wrapping_sub(offset),
+            scratch_of: None,
+            is_tracked: true,
+        }
     }
 
-    /// The address of its first byte. It must outlive the recording of all work that uses this.
+    /// The device address of the first byte. The buffer must outlive the recording of all work that
+    /// uses the address.
     pub fn address(&self) -> BufferAddress {
         self.0.address
     }
 
-    /// Writes to a buffer in [`Memory::Upload`], for work that is submitted afterwards. Work that is
-    /// still running may see either value.
+    /// Writes to a buffer in [`Memory::Upload`], for work that is submitted afterwards.
+    ///
+    /// The call first waits for submitted commands that name these bytes. A shader's access by
+    /// address is waited for only if it was [declared](crate::CommandList::declare_use).
     pub fn write(&self, offset: u64, bytes: &[u8]) -> Result<()> {
         self.check_range(offset, bytes.len() as u64)?;
         require!(self.0.memory == Memory::Upload, "only upload memory can be written directly");
-        let allocation = self.0.allocation.lock();
-        let mapped = allocation.mapped_ptr().ok_or_else(unmapped)?.cast::<u8>().as_ptr();
-        // SAFETY: the range lies in the mapping, to which nobody has a reference.
-        unsafe {
+        let (lock, mapped) = self.mapping()?;
+        // SAFETY: the range lies in the mapping, to which nobody has a reference. The lock keeps
+        // out other threads and the commands that name the range.
+        let copy = || unsafe {
             mapped.add(offset as usize).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
         };
-        Ok(())
+        lock.write(&self.0.context.queues, offset..offset + bytes.len() as u64, copy)
     }
 
-    /// Reads `count` values from a buffer in [`Memory::Readback`], once the work that wrote them
-    /// has made them visible to [`Access::HOST_READ`](crate::Access::HOST_READ) and finished.
+    /// Reads `count` values from a buffer in [`Memory::Readback`]. The work that writes them needs a
+    /// barrier to [`Access::HOST_READ`](crate::Access::HOST_READ).
+    ///
+    /// The call first waits for submitted commands that name these bytes. A shader's access by
+    /// address is waited for only if it was [declared](crate::CommandList::declare_use). Any number
+    /// of threads may read at once.
     pub fn read<T: Pod>(&self, offset: u64, count: usize) -> Result<Vec<T>> {
         self.check_range(offset, count.saturating_mul(size_of::<T>()) as u64)?;
         let mut values = bytemuck::zeroed_vec(count);
-        self.read_into(offset, &mut values).map(|()| values)
+        self.read_into(offset, &mut values)?;
+        Ok(values)
     }
 
     /// As [`read`](Self::read), into memory of the caller's.
@@ -183,13 +208,21 @@ impl Buffer {
         let size = size_of_val(values);
         self.check_range(offset, size as u64)?;
         require!(self.0.memory == Memory::Readback, "only read-back memory can be read directly");
-        let allocation = self.0.allocation.lock();
-        let mapped = allocation.mapped_ptr().ok_or_else(unmapped)?.cast::<u8>().as_ptr();
-        // SAFETY: the range lies in the mapping, and any bytes make a `T`.
-        unsafe {
+        let (lock, mapped) = self.mapping()?;
+        // SAFETY: the range lies in the mapping, and any bytes make a `T`. The lock keeps out the
+        // commands that name the range.
+        let copy = || unsafe {
             mapped.add(offset as usize).copy_to_nonoverlapping(values.as_mut_ptr().cast(), size)
         };
-        Ok(())
+        lock.read(&self.0.context.queues, offset..offset + size as u64, copy)
+    }
+
+    /// The lock of a mapped buffer, and its first byte.
+    fn mapping(&self) -> Result<(&MappingLock, *mut u8)> {
+        match (&self.0.mapping, self.0.allocation.mapped_ptr()) {
+            (Some(lock), Some(mapped)) => Ok((lock, mapped.cast().as_ptr())),
+            _ => Err(Error::Driver { action: "map memory", code: "no mapping".into() }),
+        }
     }
 
     pub(crate) fn check_range(&self, offset: u64, size: u64) -> Result<()> {
@@ -202,10 +235,6 @@ impl Buffer {
     }
 }
 
-fn unmapped() -> Error {
-    Error::Driver { action: "map memory", code: "no mapping".into() }
-}
-
 impl PartialEq for Buffer {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
@@ -214,7 +243,7 @@ impl PartialEq for Buffer {
 
 impl Drop for OwnedBuffer {
     fn drop(&mut self) {
-        let (raw, allocation) = (self.raw, std::mem::take(self.allocation.get_mut()));
+        let (raw, allocation) = (self.raw, std::mem::take(&mut self.allocation));
         self.context.defer(move |context| {
             // SAFETY: deferred until no work uses it.
             unsafe { context.raw.destroy_buffer(raw, None) };

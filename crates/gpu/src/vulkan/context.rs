@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ffi::CStr;
 use std::ops::Deref;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use ash::{ext, khr, vk};
@@ -15,29 +15,29 @@ use parking_lot::Mutex;
 
 use super::bindless::Bindless;
 use super::convert::{self, During};
+use super::driver_lock;
 use super::features::{self, FeatureFlags};
 use super::instance::Instance;
-use super::lanes::Lanes;
 use super::pipeline_cache::PipelineCache;
+use super::queues::Queues;
 use super::rays::RayLimits;
-use super::turns;
-use crate::queue::Progress;
-use crate::retirement::Retirement;
-use crate::selection::Families;
+use crate::deletion_queue::DeletionQueue;
+use crate::queue::TimelineValues;
+use crate::selection::QueueFamilies;
 use crate::{Adapter, DeviceOptions, Error, Feature, LossReport, Result, Version, feature};
 
 type Destructor = Box<dyn FnOnce(&Context) + Send>;
 
-/// Owns the `VkDevice` alone, so that a start that fails half-way still destroys it.
+/// Owns only the `VkDevice`, so that a start that fails half-way still destroys the device.
 pub(super) struct LogicalDevice {
     raw: ash::Device,
     pub instance: Arc<Instance>,
 }
 
 impl LogicalDevice {
-    /// Looks up an extension's functions, with its `new`.
+    /// Loads an extension's functions. `load` is the `new` of ash's struct for the extension.
     pub fn functions<T>(&self, load: fn(&ash::Instance, &ash::Device) -> T) -> T {
-        turns::between_devices(|| load(&self.instance.raw, &self.raw))
+        driver_lock::shared(|| load(&self.instance.raw, &self.raw))
     }
 }
 
@@ -52,22 +52,22 @@ impl Deref for LogicalDevice {
 impl Drop for LogicalDevice {
     fn drop(&mut self) {
         // SAFETY: everything made on the device holds it, directly or through the context.
-        turns::alone(|| unsafe { self.raw.destroy_device(None) });
+        driver_lock::exclusive(|| unsafe { self.raw.destroy_device(None) });
     }
 }
 
-/// Fields are dropped in order, the device last.
+/// The state that a device's resources share. Fields are dropped in order, so the device is last.
 pub(super) struct Context {
     pub adapter: Adapter,
     pub physical: vk::PhysicalDevice,
     pub limits: vk::PhysicalDeviceLimits,
     pub features: Vec<Feature>,
-    pub lanes: Lanes,
-    /// Set to make it behave as a lost device does.
-    pub feigns_loss: AtomicBool,
-    pub uploaded_bytes: std::sync::atomic::AtomicU64,
+    pub queues: Queues,
+    /// Whether the context behaves as a lost device does, for tests of recovery.
+    pub simulates_loss: AtomicBool,
+    pub uploaded_bytes: AtomicU64,
     pub loss: OnceLock<LossReport>,
-    pub retirement: Mutex<Retirement<Destructor>>,
+    pub deletion_queue: Mutex<DeletionQueue<Destructor>>,
     pub debug_utils: Option<ext::debug_utils::Device>,
     /// An extension's functions are called only once its feature has been checked.
     pub mesh_shaders: ext::mesh_shader::Device,
@@ -86,7 +86,7 @@ impl Context {
         instance: &Arc<Instance>,
         physical: vk::PhysicalDevice,
         adapter: &Adapter,
-        families: Families,
+        families: QueueFamilies,
         options: &DeviceOptions,
     ) -> Result<Self> {
         let features = feature::enabled(
@@ -128,20 +128,20 @@ impl Context {
                 &properties,
                 options.cache_folder.as_deref(),
             )?,
-            lanes: Lanes::new(&raw, families)?,
-            feigns_loss: AtomicBool::new(false),
-            uploaded_bytes: Default::default(),
+            queues: Queues::new(&raw, families)?,
+            simulates_loss: AtomicBool::new(false),
+            uploaded_bytes: AtomicU64::new(0),
             loss: OnceLock::new(),
-            retirement: Mutex::new(Retirement::new()),
+            deletion_queue: Mutex::new(DeletionQueue::new()),
             debug_utils: (instance.has_debug_utils)
                 .then(|| raw.functions(ext::debug_utils::Device::new)),
             bindless,
             allocator: Mutex::new(allocator),
             raw,
         };
-        for lane in &context.lanes.all {
-            context.name(*lane.queue.lock(), &format!("queue of family {}", lane.family));
-            context.name(lane.timeline, &format!("timeline of family {}", lane.family));
+        for queue in &context.queues.all {
+            context.name(*queue.raw.lock(), &format!("queue of family {}", queue.family));
+            context.name(queue.timeline, &format!("timeline of family {}", queue.family));
         }
         Ok(context)
     }
@@ -161,7 +161,7 @@ impl Context {
             let info =
                 vk::DebugUtilsObjectNameInfoEXT::default().object_handle(handle).object_name(&name);
             // SAFETY: no other thread has the new object yet.
-            let _ = turns::between_devices(|| unsafe { utils.set_debug_utils_object_name(&info) });
+            let _ = driver_lock::shared(|| unsafe { utils.set_debug_utils_object_name(&info) });
         }
     }
 
@@ -188,42 +188,47 @@ impl Context {
 
     /// Runs `destroy` once all work recorded so far has finished.
     pub fn defer(&self, destroy: impl FnOnce(&Self) + Send + 'static) {
-        self.retirement.lock().retire(Box::new(destroy));
+        self.deletion_queue.lock().defer(Box::new(destroy));
     }
 
-    /// Destroys what the GPU is done with, and returns how far its timelines have come.
-    pub fn collect(&self) -> Result<Progress> {
-        if self.feigns_loss.load(Ordering::Relaxed) {
+    /// Destroys the resources that the GPU has finished with, and returns the timelines' values.
+    pub fn collect(&self) -> Result<TimelineValues> {
+        if self.simulates_loss.load(Ordering::Relaxed) {
             return Err(Error::DeviceLost);
         }
-        self.lanes.progress().inspect(|&progress| self.destroy_until(progress))
+        let progress = self.queues.progress()?;
+        self.destroy_until(progress);
+        Ok(progress)
     }
 
-    /// Destroys what no open list can use, even on a lost device, whose timelines have stopped.
+    /// Destroys the resources that no open list can use, even on a lost device, whose timelines
+    /// have stopped.
     #[cfg(feature = "window")]
     pub fn drain(&self) {
-        let submitted = self.lanes.submitted();
-        if matches!(self.lanes.wait_idle(), Ok(()) | Err(Error::DeviceLost)) {
+        let submitted = self.queues.submitted();
+        if matches!(self.queues.wait_idle(), Ok(()) | Err(Error::DeviceLost)) {
             self.destroy_until(submitted);
         }
     }
 
-    fn destroy_until(&self, progress: Progress) {
-        let destructors = self.retirement.lock().collect(progress);
-        destructors.into_iter().for_each(|destroy| destroy(self));
+    fn destroy_until(&self, progress: TimelineValues) {
+        let destructors = self.deletion_queue.lock().collect(progress);
+        for destroy in destructors {
+            destroy(self);
+        }
     }
 
     pub fn wait_idle(&self) -> Result<()> {
-        self.lanes.wait_idle()?;
+        self.queues.wait_idle()?;
         self.collect().map(drop)
     }
 }
 
 impl Drop for Context {
     fn drop(&mut self) {
-        // A lost device runs nothing, which serves as well as an idle one.
-        let _ = self.lanes.wait_idle();
-        self.destroy_until(Progress([u64::MAX; _]));
+        // A lost device runs nothing, so the error can be ignored.
+        let _ = self.queues.wait_idle();
+        self.destroy_until(TimelineValues([u64::MAX; _]));
     }
 }
 
@@ -235,7 +240,7 @@ fn create_device(
     instance: &ash::Instance,
     physical: vk::PhysicalDevice,
     adapter: &Adapter,
-    families: Families,
+    families: QueueFamilies,
     features: &[Feature],
     options: &DeviceOptions,
 ) -> Result<ash::Device> {
@@ -252,12 +257,14 @@ fn create_device(
     }
     if families.present.is_some() {
         extensions.insert(khr::swapchain::NAME);
-        extensions.extend(
-            adapter.has_extension("VK_EXT_hdr_metadata").then_some(ext::hdr_metadata::NAME),
-        );
+        if adapter.has_extension("VK_EXT_hdr_metadata") {
+            extensions.insert(ext::hdr_metadata::NAME);
+        }
     }
     let is_subset = adapter.has_extension("VK_KHR_portability_subset");
-    extensions.extend(is_subset.then_some(khr::portability_subset::NAME));
+    if is_subset {
+        extensions.insert(khr::portability_subset::NAME);
+    }
     let extensions: Vec<_> = extensions.into_iter().map(CStr::as_ptr).collect();
     let mut flags = FeatureFlags::enabling(features);
     let mut chain = flags.chain(Version::MINIMUM, features);
@@ -267,13 +274,13 @@ fn create_device(
         .enabled_extension_names(&extensions)
         .push_next(&mut chain);
     if is_subset {
-        // What full Vulkan always has must be asked for here.
+        // A portability driver must be asked for the features that full Vulkan always has.
         let mut query = vk::PhysicalDeviceFeatures2::default().push_next(&mut subset);
         // SAFETY: the adapter has the extension of the chained struct.
         unsafe { instance.get_physical_device_features2(physical, &mut query) };
         info = info.push_next(&mut subset);
     }
     // SAFETY: the adapter reported these families, extensions and features.
-    turns::alone(|| unsafe { instance.create_device(physical, &info, None) })
+    driver_lock::exclusive(|| unsafe { instance.create_device(physical, &info, None) })
         .during("create a device")
 }

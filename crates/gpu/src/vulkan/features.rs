@@ -83,12 +83,15 @@ impl FeatureFlags {
     pub fn enabling(features: &[Feature]) -> Self {
         let mut flags = Self::default();
         for &feature in features {
-            flags.of(feature).into_iter().for_each(|flag| *flag = vk::TRUE);
+            for flag in flags.of(feature) {
+                *flag = vk::TRUE;
+            }
         }
         flags
     }
 
-    /// The structures of `version`, and of the extensions behind `features`.
+    /// Builds the `pNext` chain of the feature structures of `version`, and of the extensions
+    /// behind `features`.
     pub fn chain(
         &mut self,
         version: Version,
@@ -112,9 +115,13 @@ impl FeatureFlags {
             (has(Feature::RayQueries), &mut self.ray_queries),
             (has(Feature::RobustVertices), &mut self.robustness),
         ];
-        let head = vk::PhysicalDeviceFeatures2::default().features(self.v10);
-        let known = links.into_iter().filter(|(is_known, _)| *is_known);
-        known.fold(head, |head, (_, link)| head.push_next(link))
+        let mut head = vk::PhysicalDeviceFeatures2::default().features(self.v10);
+        for (is_known, link) in links {
+            if is_known {
+                head = head.push_next(link);
+            }
+        }
+        head
     }
 
     fn of(&mut self, feature: Feature) -> Vec<&mut vk::Bool32> {
@@ -150,7 +157,7 @@ impl FeatureFlags {
                 vec![&mut v12.vulkan_memory_model, &mut v12.vulkan_memory_model_device_scope]
             }
             Feature::SubgroupArithmetic => vec![&mut v12.shader_subgroup_extended_types],
-            // A property and a bare extension, with no flag to set.
+            // One is a property and the other a bare extension, so neither has a flag to set.
             Feature::SubgroupShuffles | Feature::ConservativeRasterization => vec![],
             Feature::ClipDistance => vec![&mut v10.shader_clip_distance],
             Feature::CullDistance => vec![&mut v10.shader_cull_distance],

@@ -7,7 +7,8 @@ use crate::{CommandList, Image, ImageShape, ImageUsage, Result};
 
 /// A box of texels in one mip level. The third coordinate counts layers, or depth in a 3D image.
 /// A whole `&Image` converts to its first level. Commands check that it fits.
-#[derive(Clone, Copy)]
+#[doc(alias = "Subresource")]
+#[derive(Clone, Copy, Debug)]
 pub struct Region<'a> {
     pub(super) image: &'a Image,
     pub(super) level: u32,
@@ -16,7 +17,7 @@ pub struct Region<'a> {
 }
 
 impl Image {
-    /// All of one mip level.
+    /// The region that covers one whole mip level.
     pub fn level(&self, level: u32) -> Region<'_> {
         Region { image: self, level, origin: [0; 3], extent: self.desc().level_extent(level) }
     }
@@ -29,20 +30,22 @@ impl<'a> From<&'a Image> for Region<'a> {
 }
 
 impl Region<'_> {
-    /// Only `extent` texels, from `origin`.
+    /// Narrows the region to `extent` texels from `origin`.
     #[must_use]
     pub fn part(self, origin: [u32; 3], extent: [u32; 3]) -> Self {
         Self { origin, extent, ..self }
     }
 
-    /// Only one layer, or one slice of a 3D image.
+    /// Narrows the region to one layer, or to one slice of a 3D image.
     #[must_use]
     pub fn layer(mut self, layer: u32) -> Self {
-        (self.origin[2], self.extent[2]) = (layer, 1);
+        self.origin[2] = layer;
+        self.extent[2] = 1;
         self
     }
 
-    /// A level of a layer has one layout, so it cannot be both copied from and copied to.
+    /// Whether the regions share a subresource. A subresource has one layout, so it cannot be both
+    /// the source and the destination of a copy.
     pub(super) fn shares_layout_with(&self, other: &Self) -> bool {
         let [a, b] =
             [self, other].map(|region| region.origin[2]..region.origin[2] + region.extent[2]);
@@ -52,7 +55,7 @@ impl Region<'_> {
             && (is_volume || a.start < b.end && b.start < a.end)
     }
 
-    pub(super) fn check(&self, commands: &CommandList) -> Result<Placed> {
+    pub(super) fn check(&self, commands: &CommandList) -> Result<CheckedRegion> {
         let Self { image, level, origin, extent } = *self;
         let desc = image.desc();
         commands.check_image(image)?;
@@ -76,7 +79,7 @@ impl Region<'_> {
         };
         let corner =
             |[x, y, _]: [u32; 3], z: u32| vk::Offset3D { x: x as i32, y: y as i32, z: z as i32 };
-        Ok(Placed {
+        Ok(CheckedRegion {
             raw: image.0.raw,
             layers: vk::ImageSubresourceLayers {
                 aspect_mask: image.0.aspects(),
@@ -95,7 +98,7 @@ impl Region<'_> {
 }
 
 /// A checked region, in Vulkan's terms.
-pub(super) struct Placed {
+pub(super) struct CheckedRegion {
     pub raw: vk::Image,
     pub layers: vk::ImageSubresourceLayers,
     pub corners: [vk::Offset3D; 2],

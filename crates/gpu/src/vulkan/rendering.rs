@@ -1,9 +1,9 @@
-//! The state that draws use: the pipeline, its buffers, and the settings that it leaves open.
+//! The state that draws use: the pipeline, its buffers and its dynamic state.
 
 use ash::vk;
 use bytemuck::NoUninit;
 
-use super::draws::Room;
+use super::draws::DrawLimits;
 use super::targets::Signature;
 use super::{convert, fixed_function};
 use crate::error::require;
@@ -23,7 +23,9 @@ pub enum IndexType {
     U32,
 }
 
-/// A command list while it draws. It starts with nothing bound, and one viewport over its area.
+/// A command list inside a render pass. The pass starts with nothing bound, and with one viewport
+/// over its area.
+#[doc(alias = "RenderPass")]
 pub struct Rendering<'a> {
     pub(super) commands: &'a mut CommandList,
     pub(super) signature: Signature,
@@ -35,8 +37,8 @@ pub struct Rendering<'a> {
     pub(super) parameter_bytes: u32,
     /// How many viewports have been given a value.
     viewports: u32,
-    /// What draws may reach without the state being checked again.
-    pub(super) room: Option<Room>,
+    /// The counts that draws may reach before the bound state must be checked again.
+    pub(super) draw_limits: Option<DrawLimits>,
 }
 
 impl CommandList {
@@ -48,18 +50,16 @@ impl CommandList {
     ) -> Result<T, E> {
         self.require_queue(Queue::Graphics, "drawing")?;
         let (signature, size) = (targets.begin(self)?, targets.size);
-        let (pipeline, vertex_bytes, indices, parameter_bytes, viewports, room) =
-            Default::default();
         let mut rendering = Rendering {
             commands: self,
             signature,
             size,
-            pipeline,
-            vertex_bytes,
-            indices,
-            parameter_bytes,
-            viewports,
-            room,
+            pipeline: None,
+            vertex_bytes: [None; MAX_VERTEX_BUFFERS],
+            indices: None,
+            parameter_bytes: 0,
+            viewports: 0,
+            draw_limits: None,
         };
         rendering.commands.bind_table(GRAPHICS);
         rendering.fill_viewports(1);
@@ -79,7 +79,8 @@ impl Rendering<'_> {
         );
         // SAFETY: the pipeline is this device's.
         unsafe { self.commands.vk().cmd_bind_pipeline(self.commands.raw, GRAPHICS, base.raw) };
-        (self.pipeline, self.room) = (Some(pipeline.clone()), None);
+        self.pipeline = Some(pipeline.clone());
+        self.draw_limits = None;
         self.fill_viewports(pipeline.0.viewports);
 
         let values = &pipeline.0.values;
@@ -101,6 +102,7 @@ impl Rendering<'_> {
     }
 
     /// Copies `bytes` to the shaders' uniform block.
+    #[doc(alias = "uniforms")]
     pub fn parameters(&mut self, bytes: &[u8]) -> Result<()> {
         self.commands.bind_parameters(GRAPHICS, bytes)?;
         self.note_parameters(bytes.len() as u32);
@@ -132,7 +134,7 @@ impl Rendering<'_> {
         buffer: impl Into<BufferSlice<'b>>,
     ) -> Result<()> {
         let slice = buffer.into();
-        let raw = self.commands.words(slice, 0)?;
+        let raw = self.commands.use_buffer_words(slice, 0)?;
         require!((slot as usize) < MAX_VERTEX_BUFFERS, "there is no vertex buffer {slot}");
         require!(slice.size > 0, "the vertex buffer is empty");
         // SAFETY: the slot exists, and the offset lies inside the buffer.
@@ -144,7 +146,8 @@ impl Rendering<'_> {
                 &[slice.offset],
             )
         };
-        (self.vertex_bytes[slot as usize], self.room) = (Some(slice.size), None);
+        self.vertex_bytes[slot as usize] = Some(slice.size);
+        self.draw_limits = None;
         Ok(())
     }
 
@@ -159,7 +162,7 @@ impl Rendering<'_> {
             IndexType::U16 => (vk::IndexType::UINT16, 2),
             IndexType::U32 => (vk::IndexType::UINT32, 4),
         };
-        let raw = self.commands.bytes(slice, size)?;
+        let raw = self.commands.use_buffer(slice, size)?;
         require!(
             slice.offset.is_multiple_of(size),
             "indices must start at a multiple of {size} bytes"
@@ -168,7 +171,8 @@ impl Rendering<'_> {
         unsafe {
             self.commands.vk().cmd_bind_index_buffer(self.commands.raw, raw, slice.offset, ty)
         };
-        (self.indices, self.room) = (Some(slice.size / size), None);
+        self.indices = Some(slice.size / size);
+        self.draw_limits = None;
         Ok(())
     }
 
@@ -189,7 +193,7 @@ impl Rendering<'_> {
         Ok(())
     }
 
-    /// Keeps the drawing of viewport number `index` to `size` pixels from `origin`.
+    /// Sets the scissor rectangle of viewport number `index` to `size` pixels from `origin`.
     pub fn set_scissor(&mut self, index: u32, origin: [u32; 2], size: [u32; 2]) -> Result<()> {
         self.check_viewport(index)?;
         // Drawing outside the rendering's area would write outside the attachments.
@@ -202,7 +206,7 @@ impl Rendering<'_> {
         Ok(())
     }
 
-    /// Needs [`Dynamic::CULL`].
+    /// Sets the culled faces and the front face. The pipeline needs [`Dynamic::CULL`].
     pub fn set_cull(&mut self, cull: Cull, front_face: Winding) -> Result<()> {
         let (vk, raw) = self.for_dynamic(Dynamic::CULL)?;
         // SAFETY: the bound pipeline leaves these open.
@@ -213,7 +217,7 @@ impl Rendering<'_> {
         Ok(())
     }
 
-    /// Needs [`Dynamic::DEPTH_TEST`].
+    /// Sets the depth comparison and depth writes. The pipeline needs [`Dynamic::DEPTH_TEST`].
     pub fn set_depth_test(&mut self, compare: Compare, write: bool) -> Result<()> {
         let (vk, raw) = self.for_dynamic(Dynamic::DEPTH_TEST)?;
         // SAFETY: the bound pipeline leaves these open.
@@ -224,7 +228,7 @@ impl Rendering<'_> {
         Ok(())
     }
 
-    /// Needs [`Dynamic::DEPTH_BIAS`].
+    /// Sets the depth bias. The pipeline needs [`Dynamic::DEPTH_BIAS`].
     pub fn set_depth_bias(&mut self, constant: f32, slope: f32) -> Result<()> {
         let (vk, raw) = self.for_dynamic(Dynamic::DEPTH_BIAS)?;
         // SAFETY: the bound pipeline leaves this open.
@@ -232,7 +236,7 @@ impl Rendering<'_> {
         Ok(())
     }
 
-    /// Needs [`Dynamic::STENCIL_REFERENCE`].
+    /// Sets the stencil reference of both faces. The pipeline needs [`Dynamic::STENCIL_REFERENCE`].
     pub fn set_stencil_reference(&mut self, reference: u8) -> Result<()> {
         let (vk, raw) = self.for_dynamic(Dynamic::STENCIL_REFERENCE)?;
         // SAFETY: the bound pipeline leaves this open.
@@ -246,7 +250,7 @@ impl Rendering<'_> {
         Ok(())
     }
 
-    /// Needs [`Dynamic::BLEND_CONSTANT`].
+    /// Sets the blend constant. The pipeline needs [`Dynamic::BLEND_CONSTANT`].
     pub fn set_blend_constant(&mut self, color: [f32; 4]) -> Result<()> {
         let (vk, raw) = self.for_dynamic(Dynamic::BLEND_CONSTANT)?;
         // SAFETY: the bound pipeline leaves this open.
@@ -254,7 +258,7 @@ impl Rendering<'_> {
         Ok(())
     }
 
-    /// Needs [`Dynamic::LINE_WIDTH`].
+    /// Sets the width of lines, in pixels. The pipeline needs [`Dynamic::LINE_WIDTH`].
     pub fn set_line_width(&mut self, width: f32) -> Result<()> {
         let (vk, raw) = self.for_dynamic(Dynamic::LINE_WIDTH)?;
         // SAFETY: the bound pipeline leaves this open, which needs wide lines.
@@ -273,7 +277,7 @@ impl Rendering<'_> {
         Ok(())
     }
 
-    /// Gives the whole area to those of the first `count` viewports that have no value yet.
+    /// Sets each of the first `count` viewports that has no value yet to the whole area.
     fn fill_viewports(&mut self, count: u32) {
         let [width, height] = self.size.map(|side| side as f32);
         let viewport = [vk::Viewport::default().width(width).height(height).max_depth(1.0)];
@@ -291,7 +295,7 @@ impl Rendering<'_> {
 
     fn note_parameters(&mut self, bytes: u32) {
         if bytes < self.parameter_bytes {
-            self.room = None;
+            self.draw_limits = None;
         }
         self.parameter_bytes = bytes;
     }

@@ -6,17 +6,17 @@ use ash::vk;
 
 use super::context::Context;
 use super::convert::During;
-use crate::retirement::Ticket;
+use crate::deletion_queue::Ticket;
 use crate::{Buffer, BufferAddress, BufferSlice, MAX_PARAMETER_BYTES, Memory, Result};
 
 const PAGE_BYTES: u64 = 128 << 10;
-/// Suits uniforms on every adapter, and so anything else.
+/// This alignment suits uniform buffers on every adapter, and so every other use too.
 const ALIGNMENT: u64 = 256;
 const SETS_IN_POOL: u32 = 32;
 
 /// Values in a list's [scratch memory](crate::CommandList::scratch). A `&Scratch` converts to a
 /// [`BufferSlice`]. No other list can use it.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Scratch {
     buffer: Buffer,
     offset: u64,
@@ -25,7 +25,7 @@ pub struct Scratch {
 }
 
 impl Scratch {
-    /// Where shaders find the values.
+    /// The device address of the values.
     pub fn address(&self) -> BufferAddress {
         self.buffer.address().offset(self.offset)
     }
@@ -33,7 +33,14 @@ impl Scratch {
 
 impl<'a> From<&'a Scratch> for BufferSlice<'a> {
     fn from(Scratch { buffer, offset, size, list }: &'a Scratch) -> Self {
-        BufferSlice { buffer, offset: *offset, size: *size, only_for: Some(*list) }
+        // A page is written again only once its list has finished, so it needs no tracking.
+        BufferSlice {
+            buffer,
+            offset: *offset,
+            size: *size,
+            scratch_of: Some(*list),
+            is_tracked: false,
+        }
     }
 }
 
@@ -42,7 +49,7 @@ pub(super) struct ScratchMemory {
     pages: Vec<Buffer>,
     page: usize,
     offset: u64,
-    /// The set that shows the present page to shaders, once one is needed.
+    /// The descriptor set for the current page, once one is needed.
     page_set: Option<vk::DescriptorSet>,
     pools: Vec<vk::DescriptorPool>,
     sets: Vec<vk::DescriptorSet>,
@@ -51,14 +58,26 @@ pub(super) struct ScratchMemory {
 
 impl ScratchMemory {
     pub fn new(context: &Arc<Context>) -> Self {
-        let (pages, page, offset, page_set, pools, sets, used_sets) = Default::default();
-        Self { context: Arc::clone(context), pages, page, offset, page_set, pools, sets, used_sets }
+        Self {
+            context: Arc::clone(context),
+            pages: Vec::new(),
+            page: 0,
+            offset: 0,
+            page_set: None,
+            pools: Vec::new(),
+            sets: Vec::new(),
+            used_sets: 0,
+        }
     }
 
-    /// Starts again, once the list's work has finished. Pages that it did not reach are given back.
+    /// Resets the memory once the list's work has finished. Pages that the list did not reach are
+    /// freed.
     pub fn clear(&mut self) {
         self.pages.truncate(self.page + 1);
-        (self.page, self.offset, self.page_set, self.used_sets) = (0, 0, None, 0);
+        self.page = 0;
+        self.offset = 0;
+        self.page_set = None;
+        self.used_sets = 0;
     }
 
     pub fn store(&mut self, bytes: &[u8], list: Ticket) -> Result<Scratch> {
@@ -74,14 +93,17 @@ impl ScratchMemory {
         let buffer = self.pages[self.page].0.raw;
         let set = match self.page_set {
             Some(set) => set,
-            None => self.describe(vk::DescriptorBufferInfo { buffer, offset: 0, range })?,
+            None => self.uniform_set(vk::DescriptorBufferInfo { buffer, offset: 0, range })?,
         };
         self.page_set = Some(set);
         Ok((set, offset as u32))
     }
 
-    /// A set whose uniform block is `window`, which lies inside its buffer.
-    pub fn describe(&mut self, window: vk::DescriptorBufferInfo) -> Result<vk::DescriptorSet> {
+    /// A set whose uniform block is `range_info`, which lies inside its buffer.
+    pub fn uniform_set(
+        &mut self,
+        range_info: vk::DescriptorBufferInfo,
+    ) -> Result<vk::DescriptorSet> {
         if self.used_sets == self.sets.len() {
             self.add_sets()?;
         }
@@ -90,21 +112,25 @@ impl ScratchMemory {
         let write = vk::WriteDescriptorSet::default()
             .dst_set(set)
             .descriptor_type(vk::DescriptorType::UNIFORM_BUFFER_DYNAMIC)
-            .buffer_info(std::slice::from_ref(&window));
+            .buffer_info(std::slice::from_ref(&range_info));
         // SAFETY: the work that last used the set has finished.
         unsafe { self.context.raw.update_descriptor_sets(&[write], &[]) };
         Ok(set)
     }
 
-    /// Writes to a page that has `room` bytes from there on, and returns the offset.
-    fn write(&mut self, bytes: &[u8], room: u64) -> Result<u64> {
-        let fits =
-            |page: Option<&Buffer>, offset| page.is_some_and(|page| offset + room <= page.size());
+    /// Writes `bytes` at an offset that has `reserved` bytes of the page after it, and returns that
+    /// offset.
+    fn write(&mut self, bytes: &[u8], reserved: u64) -> Result<u64> {
+        let fits = |page: Option<&Buffer>, offset| {
+            page.is_some_and(|page| offset + reserved <= page.size())
+        };
         if self.offset > 0 && !fits(self.pages.get(self.page), self.offset) {
-            (self.page, self.offset, self.page_set) = (self.page + 1, 0, None);
+            self.page += 1;
+            self.offset = 0;
+            self.page_set = None;
         }
         if !fits(self.pages.get(self.page), self.offset) {
-            let size = room.next_power_of_two().max(PAGE_BYTES);
+            let size = reserved.next_power_of_two().max(PAGE_BYTES);
             let page = Buffer::in_context(&self.context, "scratch", size, Memory::Upload)?;
             self.pages.insert(self.page, page);
         }

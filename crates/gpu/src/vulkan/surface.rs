@@ -1,4 +1,4 @@
-//! A window as Vulkan sees it.
+//! The Vulkan surface of a window.
 
 use std::ffi::CStr;
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use raw_window_handle::{HandleError, HasDisplayHandle, HasWindowHandle};
 use super::convert::{self, During};
 use super::instance::{Instance, Loader};
 use crate::adapter::WindowSupport;
-use crate::presentation::{self, Offer, SurfaceSizes};
+use crate::swapchain_config::{self, SurfaceOffer, SurfaceSizes};
 use crate::{
     Adapter, ColorSpace, DeviceOptions, Error, Format, PresentMode, Result, SurfaceOption,
     SurfaceSupport,
@@ -39,7 +39,7 @@ pub(super) struct Surface {
     pub raw: vk::SurfaceKHR,
     functions: khr::surface::Instance,
     pub instance: Arc<Instance>,
-    /// Kept open until the surface is destroyed. A headless surface has none.
+    /// The window stays open until the surface is destroyed. A headless surface has no window.
     _window: Option<Arc<dyn Window>>,
 }
 
@@ -97,7 +97,7 @@ impl Surface {
         });
     }
 
-    /// `family` is one of the adapter's.
+    /// Whether queue `family`, which must be one of the adapter's, can present to the surface.
     pub fn takes_images_from(&self, physical: vk::PhysicalDevice, family: u32) -> bool {
         // SAFETY: the adapter has this family, and shares the surface's instance.
         let is_supported = unsafe {
@@ -106,7 +106,7 @@ impl Surface {
         is_supported == Ok(true)
     }
 
-    pub fn offer(&self, physical: vk::PhysicalDevice, adapter: &Adapter) -> Result<Offer> {
+    pub fn offer(&self, physical: vk::PhysicalDevice, adapter: &Adapter) -> Result<SurfaceOffer> {
         let (limits, formats) = (self.capabilities(physical)?.0, self.formats(physical)?);
         let support = SurfaceSupport {
             modes: self.modes(physical)?,
@@ -115,7 +115,7 @@ impl Surface {
             max_images: Some(limits.max_image_count).filter(|&count| count > 0),
             takes_hdr_metadata: adapter.has_extension("VK_EXT_hdr_metadata"),
         };
-        Ok(Offer { support, formats })
+        Ok(SurfaceOffer { support, formats })
     }
 
     pub fn capabilities(
@@ -140,10 +140,10 @@ impl Surface {
         let offered =
             unsafe { self.functions.get_physical_device_surface_formats(physical, self.raw) }
                 .during("list surface formats")?;
-        // Some drivers list these although the extension that allows them is off.
+        // Some drivers list HDR colour spaces although the extension that allows them is off.
         let allows_hdr =
             self.instance.surface_extensions.contains(&ext::swapchain_colorspace::NAME);
-        Ok(presentation::best_formats(|space, format| {
+        Ok(swapchain_config::best_formats(|space, format| {
             let (format, color_space) = (convert::format(format), color_space(space));
             (allows_hdr || space == ColorSpace::Srgb)
                 && offered.contains(&vk::SurfaceFormatKHR { format, color_space })
@@ -184,5 +184,8 @@ fn unavailable(error: HandleError) -> Error {
 }
 
 fn no_headless_surface() -> Error {
-    presentation::absent(SurfaceOption::Headless, "Draw to an image of your own instead".into())
+    swapchain_config::not_offered(
+        SurfaceOption::Headless,
+        "Draw to an image of your own instead".into(),
+    )
 }

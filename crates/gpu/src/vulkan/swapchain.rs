@@ -1,17 +1,17 @@
-//! Images that are shown in a window.
+//! The swapchain: acquiring, presenting and rebuilding.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use ash::vk;
 
-use super::chain::{Chain, ChainImage, Semaphore};
 use super::convert::During;
-use super::inspect;
-use super::lanes::Semaphores;
+use super::physical_device;
+use super::queues::SubmitSemaphores;
+use super::raw_swapchain::{RawSwapchain, Semaphore, SwapchainImage};
 use super::surface::{Surface, Window};
 use crate::error::require;
-use crate::presentation::Choice;
+use crate::swapchain_config::SwapchainConfig;
 use crate::{
     ColorSpace, CommandList, Device, DeviceOptions, Error, Format, HdrMetadata, Image, PresentMode,
     PresentOptions, Queue, Result, Submission, SurfaceSupport,
@@ -20,19 +20,19 @@ use crate::{
 /// A hidden window may never give an image back, and its events must still be handled.
 const ACQUIRE_TIMEOUT_NS: u64 = 100_000_000;
 
-/// A window's images. It rebuilds itself when the window changes.
+/// A window's images. The swapchain rebuilds itself when the window changes.
 pub struct Swapchain {
     device: Device,
     surface: Arc<Surface>,
     options: PresentOptions,
-    choice: Choice,
+    config: SwapchainConfig,
     window_size: [u32; 2],
     stale: bool,
-    feigns_loss: bool,
-    /// From acquiring until presenting.
-    held: Option<Image>,
-    chain: Option<Arc<Chain>>,
-    images: Vec<ChainImage>,
+    simulates_loss: bool,
+    /// The image that has been acquired and not yet presented.
+    acquired_image: Option<Image>,
+    raw_swapchain: Option<Arc<RawSwapchain>>,
+    images: Vec<SwapchainImage>,
     /// For each frame in flight, the semaphore that acquiring signals and the work that last waited on it.
     frames: Vec<(Semaphore, Submission)>,
 }
@@ -40,7 +40,7 @@ pub struct Swapchain {
 /// An image that has been acquired and must now be drawn.
 pub struct SwapchainFrame<'a> {
     swapchain: &'a mut Swapchain,
-    chain: Arc<Chain>,
+    raw_swapchain: Arc<RawSwapchain>,
     index: u32,
 }
 
@@ -53,47 +53,51 @@ impl Device {
         Self::with_surface(options, Surface::with_instance(Some(window), options)?)
     }
 
-    /// Starts the best adapter that can present to nothing, so that a frame loop runs with no display.
+    /// Starts the best adapter that has a headless surface, so that a frame loop runs with no
+    /// display.
     pub fn with_headless_surface(options: &DeviceOptions) -> Result<(Self, Swapchain)> {
         Self::with_surface(options, Surface::with_instance(None, options)?)
     }
 
     fn with_surface(options: &DeviceOptions, surface: Surface) -> Result<(Self, Swapchain)> {
-        let (physical, mut adapters) = inspect::adapters(&surface.instance)?;
-        physical.iter().zip(&mut adapters).for_each(|(&p, adapter)| surface.inspect(p, adapter));
+        let (physical, mut adapters) = physical_device::adapters(&surface.instance)?;
+        for (&p, adapter) in physical.iter().zip(&mut adapters) {
+            surface.inspect(p, adapter);
+        }
         let device = Self::start_best(&surface.instance, &physical, &adapters, options)?;
-        Swapchain::on(&device, surface).map(|swapchain| (device, swapchain))
+        let swapchain = Swapchain::on(&device, surface)?;
+        Ok((device, swapchain))
     }
 }
 
 impl Swapchain {
-    /// The images of a further window, on a device from [`Device::with_window`].
+    /// Makes a swapchain for a further window, on a device from [`Device::with_window`].
     pub fn new(device: &Device, window: Arc<dyn Window>) -> Result<Self> {
         Self::on(device, Surface::new(Arc::clone(&device.context.raw.instance), Some(window))?)
     }
 
     fn on(device: &Device, surface: Surface) -> Result<Self> {
         let context = &device.context;
-        if !surface.takes_images_from(context.physical, context.lanes.presenting().family) {
+        if !surface.takes_images_from(context.physical, context.queues.present_queue().family) {
             return Err(Error::Surface(format!("{} cannot present to it", context.adapter.name)));
         }
         let options = PresentOptions::default();
         Ok(Self {
-            choice: surface.offer(context.physical, &context.adapter)?.choose(&options)?,
+            config: surface.offer(context.physical, &context.adapter)?.choose(&options)?,
             device: device.clone(),
             surface: Arc::new(surface),
             options,
             window_size: [0, 0],
             stale: true,
-            feigns_loss: false,
-            held: None,
-            chain: None,
+            simulates_loss: false,
+            acquired_image: None,
+            raw_swapchain: None,
             images: Vec::new(),
             frames: Vec::new(),
         })
     }
 
-    /// What its surface offers now.
+    /// What the swapchain's surface offers now.
     pub fn support(&self) -> Result<SurfaceSupport> {
         Ok(self.surface.offer(self.device.context.physical, self.device.adapter())?.support)
     }
@@ -102,28 +106,29 @@ impl Swapchain {
     /// [`Error::NotOffered`] and changes nothing.
     pub fn configure(&mut self, options: &PresentOptions) -> Result<()> {
         let offer = self.surface.offer(self.device.context.physical, self.device.adapter())?;
-        let choice = offer.choose(options)?;
-        self.stale |= (*options, choice) != (self.options, self.choice);
-        (self.options, self.choice) = (*options, choice);
+        let config = offer.choose(options)?;
+        self.stale |= (*options, config) != (self.options, self.config);
+        self.options = *options;
+        self.config = config;
         Ok(())
     }
 
     /// The present mode in use, after any fallback.
     pub fn mode(&self) -> PresentMode {
-        self.choice.mode
+        self.config.mode
     }
 
-    /// The format of its images.
+    /// The format of the swapchain's images.
     pub fn format(&self) -> Format {
-        self.choice.format
+        self.config.format
     }
 
-    /// How the display reads them.
+    /// The colour space of the swapchain's images.
     pub fn color_space(&self) -> ColorSpace {
         self.options.color_space
     }
 
-    /// What the display is told of them.
+    /// The HDR metadata that is sent to the display.
     pub fn hdr_metadata(&self) -> Option<HdrMetadata> {
         self.options.hdr_metadata
     }
@@ -138,36 +143,46 @@ impl Swapchain {
         self.stale
     }
 
-    /// Makes it fail with [`Error::SurfaceLost`] from now on, in order to test recovery.
+    /// Makes the swapchain fail with [`Error::SurfaceLost`] from now on, in order to test recovery.
     pub fn simulate_loss(&mut self) {
-        self.feigns_loss = true;
+        self.simulates_loss = true;
     }
 
     /// Waits until the [frame latency](PresentOptions::frame_latency) allows another frame. Acquiring
     /// does so too, but input that is read after this wait is fresher.
-    pub fn wait_for_turn(&self) -> Result<()> {
+    pub fn wait_for_frame_latency(&self) -> Result<()> {
         self.frames.first().map_or(Ok(()), |&(_, last_use)| self.device.wait(last_use))
     }
 
     /// The next image of a window of `window_size` pixels. It is `None` when there is nothing to
     /// draw to for now, as while the window is minimised.
     pub fn acquire(&mut self, window_size: [u32; 2]) -> Result<Option<SwapchainFrame<'_>>> {
-        if self.feigns_loss {
+        if self.simulates_loss {
             return Err(Error::SurfaceLost);
         }
-        // In case the last frame was leaked.
+        // The last frame may have been leaked, and so never dropped.
         self.abandon_image();
         self.stale |= window_size != self.window_size;
         self.window_size = window_size;
         if self.stale {
             self.rebuild()?;
         }
-        let Some(chain) = self.chain.clone().filter(|_| !self.stale) else { return Ok(None) };
-        self.wait_for_turn()?;
+        if self.stale {
+            return Ok(None);
+        }
+        let Some(raw_swapchain) = self.raw_swapchain.clone() else {
+            return Ok(None);
+        };
+        self.wait_for_frame_latency()?;
         let (acquired, no_fence) = (self.frames[0].0.raw, vk::Fence::null());
         // SAFETY: the last wait on the semaphore is over, and no other image is held.
         let result = unsafe {
-            chain.functions.acquire_next_image(chain.raw, ACQUIRE_TIMEOUT_NS, acquired, no_fence)
+            raw_swapchain.functions.acquire_next_image(
+                raw_swapchain.raw,
+                ACQUIRE_TIMEOUT_NS,
+                acquired,
+                no_fence,
+            )
         };
         match result {
             Err(vk::Result::TIMEOUT | vk::Result::NOT_READY) => Ok(None),
@@ -179,13 +194,14 @@ impl Swapchain {
                 let (index, suboptimal) = result.during("acquire an image")?;
                 let image = &self.images[index as usize].image;
                 image.0.is_acquired.store(true, Ordering::Release);
-                (self.stale, self.held) = (suboptimal, Some(image.clone()));
-                Ok(Some(SwapchainFrame { swapchain: self, chain, index }))
+                self.stale = suboptimal;
+                self.acquired_image = Some(image.clone());
+                Ok(Some(SwapchainFrame { swapchain: self, raw_swapchain, index }))
             }
         }
     }
 
-    /// Stays stale if the window has no pixels.
+    /// Replaces the Vulkan swapchain. The swapchain stays stale if the window has no pixels.
     fn rebuild(&mut self) -> Result<()> {
         if self.window_size.contains(&0) {
             return Ok(());
@@ -193,8 +209,9 @@ impl Swapchain {
         // Core Vulkan has no fence for presentation; an idle device is the nearest thing.
         self.device.wait_idle()?;
         // On another monitor, the surface may offer other things.
-        self.configure(&{ self.options })?;
-        let Self { device: Device { context, .. }, surface, options, choice, .. } = self;
+        let options = self.options;
+        self.configure(&options)?;
+        let Self { device: Device { context, .. }, surface, options, config, .. } = self;
         // The size is asked for last, since the window may be changing all the while.
         let (capabilities, sizes) = surface.capabilities(context.physical)?;
         let Some(size) = sizes.size_for(self.window_size) else { return Ok(()) };
@@ -202,40 +219,45 @@ impl Swapchain {
         while self.frames.len() < options.frame_latency as usize {
             self.frames.push((Semaphore::new(context, "acquired")?, Submission::default()));
         }
-        let built = Chain::new(
+        let built = RawSwapchain::new(
             context,
             surface,
-            (options, *choice),
+            (options, *config),
             (capabilities, size),
-            self.chain.take(),
+            self.raw_swapchain.take(),
         )?;
-        let Some((chain, images)) = built else { return Ok(()) };
-        let ([width, height], Choice { mode, format, .. }) = (size, choice);
+        let Some((raw_swapchain, images)) = built else { return Ok(()) };
+        let ([width, height], SwapchainConfig { mode, format, .. }) = (size, config);
         tracing::debug!(
             "built a swapchain of {width}x{height} in {format:?}: {}, {mode}, {} images",
             options.color_space,
             images.len()
         );
-        (self.chain, self.images, self.stale) = (Some(chain), images, false);
+        self.raw_swapchain = Some(raw_swapchain);
+        self.images = images;
+        self.stale = false;
         Ok(())
     }
 
     /// An image that is not presented can only be given back by replacing the swapchain.
     fn abandon_image(&mut self) {
-        if let Some(image) = &self.held {
+        if let Some(image) = &self.acquired_image {
             image.0.is_acquired.store(false, Ordering::Release);
             self.stale = true;
-            let acquired = Semaphores { wait: Some(self.frames[0].0.raw), ..Default::default() };
-            let lanes = &self.device.context.lanes;
+            let acquired =
+                SubmitSemaphores { wait: Some(self.frames[0].0.raw), ..Default::default() };
+            let queues = &self.device.context.queues;
             // SAFETY: acquiring will signal the semaphore, and nothing else waits on it.
-            if let Ok(submission) = unsafe { lanes.submit(Queue::Graphics, &[], acquired) } {
+            if let Ok(submission) = unsafe { queues.submit(Queue::Graphics, &[], acquired) } {
                 self.advance(submission);
             }
         }
     }
 
     fn advance(&mut self, submission: Submission) {
-        self.held.take().inspect(|image| image.0.is_acquired.store(false, Ordering::Release));
+        if let Some(image) = self.acquired_image.take() {
+            image.0.is_acquired.store(false, Ordering::Release);
+        }
         self.frames[0].1 = submission;
         self.frames.rotate_left(1);
     }
@@ -247,7 +269,8 @@ impl Drop for Swapchain {
         self.abandon_image();
         let _ = self.device.wait_idle();
         self.images.clear();
-        (self.chain, self.held) = (None, None);
+        self.raw_swapchain = None;
+        self.acquired_image = None;
         self.device.context.drain();
     }
 }
@@ -259,7 +282,7 @@ impl SwapchainFrame<'_> {
         &self.swapchain.images[self.index as usize].image
     }
 
-    /// How the display will read it.
+    /// The image's colour space.
     pub fn color_space(&self) -> ColorSpace {
         self.swapchain.color_space()
     }
@@ -271,23 +294,27 @@ impl SwapchainFrame<'_> {
         commands.check_owner(&swapchain.device.context)?;
         commands.require_queue(Queue::Graphics, "presenting")?;
         require!(
-            commands.window_image.get().is_none_or(|used| swapchain.held.as_ref() == Some(used)),
+            commands
+                .window_image
+                .get()
+                .is_none_or(|used| swapchain.acquired_image.as_ref() == Some(used)),
             "the list draws to the image of another frame"
         );
-        let drawn = [swapchain.images[self.index as usize].drawn.raw];
+        let render_finished = [swapchain.images[self.index as usize].render_finished.raw];
         // SAFETY: acquiring will signal the first semaphore, and proved the second one free.
-        let submission =
-            unsafe { commands.submit_between(Some(swapchain.frames[0].0.raw), Some(drawn[0])) }?;
+        let submission = unsafe {
+            commands.submit_between(Some(swapchain.frames[0].0.raw), Some(render_finished[0]))
+        }?;
         swapchain.advance(submission);
 
-        let (chains, indices) = ([self.chain.raw], [self.index]);
+        let (swapchains, indices) = ([self.raw_swapchain.raw], [self.index]);
         let info = vk::PresentInfoKHR::default()
-            .wait_semaphores(&drawn)
-            .swapchains(&chains)
+            .wait_semaphores(&render_finished)
+            .swapchains(&swapchains)
             .image_indices(&indices);
-        let queue = swapchain.device.context.lanes.presenting().queue.lock();
+        let queue = swapchain.device.context.queues.present_queue().raw.lock();
         // SAFETY: the lock gives this thread the queue, and the image was acquired.
-        let result = unsafe { self.chain.functions.queue_present(*queue, &info) };
+        let result = unsafe { self.raw_swapchain.functions.queue_present(*queue, &info) };
         swapchain.stale |=
             result == Err(vk::Result::ERROR_OUT_OF_DATE_KHR) || result.during("present")?;
         Ok(submission)

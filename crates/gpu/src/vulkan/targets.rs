@@ -1,4 +1,4 @@
-//! What a rendering draws to.
+//! The attachments of a rendering.
 
 use arrayvec::ArrayVec;
 use ash::vk;
@@ -11,26 +11,28 @@ use crate::{
     Result,
 };
 
-/// One for each colour attachment. The usual few take no memory from the heap.
+/// A value for each colour attachment. Up to four need no heap allocation.
 type Colors<T> = SmallVec<[T; 4]>;
 
-/// One more than the eight that can be drawn to, so that too many are still refused.
-const MOST_COLORS: usize = 9;
+/// This is one more than the eight attachments that can be drawn to, so that too many are still
+/// refused.
+const MAX_COLORS: usize = 9;
 
 /// What an attachment holds when drawing begins.
+#[doc(alias = "LoadOp")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Load {
-    /// What it held before.
+    /// The attachment keeps its contents.
     Keep,
-    /// Zeros, which is the far plane for reversed depth.
+    /// The attachment is cleared to zero, which is the far plane for reversed depth.
     Clear,
-    /// Anything: every pixel will be drawn.
+    /// The contents are undefined, so every pixel must be drawn.
     Discard,
 }
 
 /// An image to draw to, in [`Layout::Attachment`].
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Attachment<'a> {
     image: &'a Image,
     load: Load,
@@ -137,11 +139,12 @@ impl<'a> Attachment<'a> {
 }
 
 /// The area and the attachments of a rendering. There need be no attachments.
-#[derive(Clone)]
+#[doc(alias = "Framebuffer")]
+#[derive(Clone, Debug)]
 pub struct Targets<'a> {
     pub(super) size: [u32; 2],
-    /// A `SmallVec` would forbid shortening the lifetime.
-    colors: ArrayVec<Attachment<'a>, MOST_COLORS>,
+    /// This is an `ArrayVec`, since a `SmallVec` would make the lifetime invariant.
+    colors: ArrayVec<Attachment<'a>, MAX_COLORS>,
     depth: Option<Attachment<'a>>,
     layers: u32,
     views: Option<u32>,
@@ -149,7 +152,7 @@ pub struct Targets<'a> {
     density_map: Option<&'a Image>,
 }
 
-/// What a pipeline and a rendering must agree on.
+/// The attachment formats and counts that a pipeline and a rendering must agree on.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Signature {
     pub colors: Colors<Format>,
@@ -178,10 +181,17 @@ impl Signature {
 }
 
 impl<'a> Targets<'a> {
-    /// The first `size` pixels of the attachments.
+    /// Targets whose render area is the first `size` pixels of the attachments.
     pub fn new(size: [u32; 2]) -> Self {
-        let (colors, depth, views, shading_rates, density_map) = Default::default();
-        Self { size, colors, depth, layers: 1, views, shading_rates, density_map }
+        Self {
+            size,
+            colors: ArrayVec::new(),
+            depth: None,
+            layers: 1,
+            views: None,
+            shading_rates: None,
+            density_map: None,
+        }
     }
 
     /// Adds a colour attachment.
@@ -245,8 +255,12 @@ impl<'a> Targets<'a> {
                 info = info.stencil_attachment(depth);
             }
         }
-        info = rates.iter_mut().fold(info, vk::RenderingInfo::push_next);
-        info = densities.iter_mut().fold(info, vk::RenderingInfo::push_next);
+        if let Some(rates) = &mut rates {
+            info = info.push_next(rates);
+        }
+        if let Some(densities) = &mut densities {
+            info = info.push_next(densities);
+        }
         // SAFETY: the attachments were checked against each other and the adapter.
         unsafe { commands.vk().cmd_begin_rendering(commands.raw, &info) };
         Ok(signature)
@@ -267,8 +281,7 @@ impl<'a> Targets<'a> {
         require_support!(
             (width <= limits.max_framebuffer_width && height <= limits.max_framebuffer_height)
                 && self.layers <= layer_limit
-                && self.colors.len()
-                    <= (limits.max_color_attachments as usize).min(MOST_COLORS - 1),
+                && self.colors.len() <= (limits.max_color_attachments as usize).min(MAX_COLORS - 1),
             "draw {width}x{height} pixels to {} layers of {} attachments",
             self.layers,
             self.colors.len()
@@ -296,7 +309,7 @@ impl<'a> Targets<'a> {
         layer: u32,
     ) -> Result<vk::ImageView> {
         let (desc, layers) = (image.desc(), layer..layer.saturating_add(self.layers));
-        check_flat(commands, image, ImageUsage::ATTACHMENT)?;
+        check_2d(commands, image, ImageUsage::ATTACHMENT)?;
         let [width, height] = desc.level_size(level);
         require!(
             level < desc.levels
@@ -314,7 +327,7 @@ impl<'a> Targets<'a> {
         commands: &CommandList,
         image: &Image,
     ) -> Result<vk::RenderingFragmentShadingRateAttachmentInfoKHR<'static>> {
-        check_flat(commands, image, ImageUsage::SHADING_RATES)?;
+        check_2d(commands, image, ImageUsage::SHADING_RATES)?;
         let tile = commands.context().adapter.limits.shading_rate_tile;
         self.check_covers(image, tile)?;
         Ok(vk::RenderingFragmentShadingRateAttachmentInfoKHR::default()
@@ -328,7 +341,7 @@ impl<'a> Targets<'a> {
         commands: &CommandList,
         image: &Image,
     ) -> Result<vk::RenderingFragmentDensityMapAttachmentInfoEXT<'static>> {
-        check_flat(commands, image, ImageUsage::DENSITY_MAP)?;
+        check_2d(commands, image, ImageUsage::DENSITY_MAP)?;
         self.check_covers(image, commands.context().adapter.limits.density_map_tile)?;
         Ok(vk::RenderingFragmentDensityMapAttachmentInfoEXT::default()
             .image_view(image.0.attachment_view(0, 0..1)?)
@@ -346,10 +359,10 @@ impl<'a> Targets<'a> {
     }
 }
 
-fn check_flat(commands: &CommandList, image: &Image, usage: ImageUsage) -> Result<()> {
+fn check_2d(commands: &CommandList, image: &Image, usage: ImageUsage) -> Result<()> {
     commands.check_image(image)?;
     let desc = image.desc();
-    let is_flat = !matches!(desc.shape, ImageShape::Line | ImageShape::Volume(_));
-    require!(is_flat && desc.usage.contains(usage), "{desc:?} must be 2D, with {usage:?}");
+    let is_2d = !matches!(desc.shape, ImageShape::Line | ImageShape::Volume(_));
+    require!(is_2d && desc.usage.contains(usage), "{desc:?} must be 2D, with {usage:?}");
     Ok(())
 }

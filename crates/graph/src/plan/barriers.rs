@@ -4,14 +4,14 @@
 
 use pyrolith_gpu::{Access, ImageDesc, Layout, Queue};
 
-use super::queues::{Queues, side};
-use super::{Batch, Crossing, Resource, Shape, Use};
+use super::queues::{QueueTracker, queue_index};
+use super::{Batch, QueueDependency, Resource, Shape, Use};
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Barrier {
     pub before: Access,
     pub after: Access,
-    /// An image, and its layouts before and after.
+    /// Each image that changes layout, with its layouts before and after.
     pub transitions: Vec<(usize, Layout, Layout)>,
 }
 
@@ -30,30 +30,31 @@ impl Barrier {
 
 #[derive(Clone, Copy, Default)]
 struct Hazards {
-    /// What later work must wait for: the last write, or what followed the last transition.
+    /// The accesses that later work must wait for: the last write, or the access after the last
+    /// transition.
     write: Access,
-    /// The accesses that already see it.
+    /// The accesses to which that write is already visible.
     visible_to: Access,
     reads_since: Access,
 }
 
-pub(super) struct Tracker<'a> {
+pub(super) struct BarrierTracker<'a> {
     resources: &'a [Resource],
     slot_of: &'a [Option<usize>],
     checking: bool,
-    /// For imports by resource, and after those for transient memory by slot. A barrier orders work
-    /// on one queue only, so each queue has its own.
+    /// The hazards of each imported resource, and then of each transient slot. A barrier orders
+    /// work on one queue only, so each queue has its own hazards.
     hazards: Vec<[Hazards; 2]>,
     layouts: Vec<Layout>,
-    /// The queue that last used each resource, and that of the step at hand.
+    /// The queue that last used each resource.
     owners: Vec<Queue>,
     queue: Queue,
-    /// Present if any pass asks for the compute queue.
-    queues: Option<Queues>,
+    /// The dependencies between the queues, if any pass asks for the compute queue.
+    queues: Option<QueueTracker>,
     has_drawn_to_window: bool,
 }
 
-impl<'a> Tracker<'a> {
+impl<'a> BarrierTracker<'a> {
     pub fn new(
         resources: &'a [Resource],
         slot_of: &'a [Option<usize>],
@@ -72,14 +73,15 @@ impl<'a> Tracker<'a> {
             layouts,
             owners: vec![Queue::Graphics; resources.len()],
             queue: Queue::Graphics,
-            queues: has_two_queues.then(|| Queues::new(2 * resources.len())),
+            queues: has_two_queues.then(|| QueueTracker::new(2 * resources.len())),
             has_drawn_to_window: false,
         }
     }
 
     pub fn before(&mut self, uses: &[Use], queue: Queue) -> Barrier {
         if let Some(queues) = &mut self.queues {
-            // Only the last command list waits for a window's image, so the rest must all be in it.
+            // Only the last command list waits for a swapchain image, so every pass from its first
+            // use on must be in that list.
             let layouts = |used: &Use| self.resources[used.resource].import;
             self.has_drawn_to_window |=
                 uses.iter().flat_map(layouts).any(|l| l[1] == Layout::Present);
@@ -103,8 +105,9 @@ impl<'a> Tracker<'a> {
         barrier
     }
 
-    /// Leaves imported images as their owners expect them, and writes visible to the CPU.
-    pub fn finish(mut self) -> (Barrier, Vec<Crossing>, Vec<Batch>) {
+    /// Ends the graph. Imported images get their final layouts, and writes become visible to the
+    /// CPU.
+    pub fn finish(mut self) -> (Barrier, Vec<QueueDependency>, Vec<Batch>) {
         let mut barrier = Barrier::default();
         if let Some(queues) = &mut self.queues {
             self.queue = Queue::Graphics;
@@ -124,25 +127,26 @@ impl<'a> Tracker<'a> {
                 _ => {}
             }
         }
-        let (crossings, batches) = self.queues.map(Queues::finish).unwrap_or_default();
-        (barrier, crossings, batches)
+        let (dependencies, batches) = self.queues.map(QueueTracker::finish).unwrap_or_default();
+        (barrier, dependencies, batches)
     }
 
     fn access(&mut self, barrier: &mut Barrier, resource: usize, access: Access, layout: Layout) {
         let memory = self.slot_of[resource].map_or(resource, |slot| self.resources.len() + slot);
-        let hazards = &mut self.hazards[memory][side(self.queue)];
+        let hazards = &mut self.hazards[memory][queue_index(self.queue)];
         let (writes, reads) = (access.writes(), access - access.writes());
         let mut old_layout = std::mem::replace(&mut self.layouts[resource], layout);
 
         if let Some(queues) = &mut self.queues {
             // Buffers, which have no layout, are shared by all queues.
             let owner = std::mem::replace(&mut self.owners[resource], self.queue);
-            let changes_hands = owner != self.queue && old_layout != Layout::Undefined;
-            let changes = changes_hands || old_layout != layout || !writes.is_empty();
-            queues.touch(memory, changes, changes_hands.then_some((resource, old_layout, layout)));
-            if changes_hands {
-                // Taking it over is a full barrier, and changes the layout.
-                (*hazards, old_layout) = (Hazards::default(), layout);
+            let changes_owner = owner != self.queue && old_layout != Layout::Undefined;
+            let changes = changes_owner || old_layout != layout || !writes.is_empty();
+            queues.touch(memory, changes, changes_owner.then_some((resource, old_layout, layout)));
+            if changes_owner {
+                // The ownership transfer is a full barrier, and also changes the layout.
+                *hazards = Hazards::default();
+                old_layout = layout;
             }
         }
 

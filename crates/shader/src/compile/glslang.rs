@@ -7,13 +7,13 @@ use glslang::{
     SourceLanguage, SpirvVersion, Target, VulkanVersion,
 };
 
-use super::messages::error_from_log;
+use super::diagnostics::error_from_log;
 use crate::snapshot::File;
 use crate::source::Language;
 use crate::{Result, Snapshot, Stage};
 
 /// What glslang calls the text that it is given.
-const OWN_NAME: &str = "0";
+const MAIN_FILE_NAME: &str = "0";
 
 pub(super) fn compile(snapshot: &Snapshot, (stage, function): (Stage, &str)) -> Result<Vec<u32>> {
     let is_hlsl = snapshot.source.language() == Language::Hlsl;
@@ -52,8 +52,8 @@ pub(super) fn compile(snapshot: &Snapshot, (stage, function): (Stage, &str)) -> 
             shader.parse()?.compile()
         })
         .map_err(|error| match error {
-            GlslangError::ParseError(said) | GlslangError::LinkError(said) => {
-                error_from_log(snapshot, &said.log, OWN_NAME)
+            GlslangError::ParseError(output) | GlslangError::LinkError(output) => {
+                error_from_log(snapshot, &output.log, MAIN_FILE_NAME)
             }
             _ => snapshot.invalid("its #version is not one for Vulkan. Use #version 460"),
         })?;
@@ -83,7 +83,8 @@ fn with_preamble(snapshot: &Snapshot, function: &str, is_hlsl: bool) -> String {
     text
 }
 
-/// Given a name that is not in the HLSL, glslang makes an empty shader and says nothing.
+/// Whether the module holds the HLSL entry `function`. Given a name that is not in the HLSL,
+/// glslang silently makes an empty shader.
 fn wraps_function(spirv: &[u32], function: &str) -> bool {
     let bytes: Vec<_> = spirv.iter().flat_map(|word| word.to_le_bytes()).collect();
     let name = format!("@{function}(");

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use spirv::{Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
 use self::module::{EntryPoint, Module, Parsed};
-use self::types::Walk;
+use self::types::TypeReader;
 pub use self::types::{Block, Field, Number, Type};
 use crate::Stage;
 
@@ -20,17 +20,17 @@ pub struct Reflection {
     pub push_constants: Option<Block>,
     /// The uniform block.
     pub parameters: Option<Block>,
-    /// The values that it takes from vertex buffers or from the stage before, by location.
+    /// The shader's inputs from vertex buffers or from the previous stage, by location.
     pub inputs: Vec<Variable>,
-    /// The values that it gives to the next stage or to colour attachments, by location.
+    /// The shader's outputs to the next stage or to colour attachments, by location.
     pub outputs: Vec<Variable>,
-    /// The descriptors that it binds.
+    /// The descriptors that the shader binds.
     pub resources: Vec<Resource>,
-    /// The names of its specialization constants, by id.
+    /// The names of the specialization constants, by id.
     pub constants: BTreeMap<u32, String>,
     /// The threads in a workgroup, for the stages that have them.
     pub workgroup_size: [u32; 3],
-    /// SPIR-V's numbers for the capabilities that it needs.
+    /// The SPIR-V numbers of the capabilities that the shader needs.
     pub capabilities: Vec<u32>,
     /// The structs that the blocks hold or point to, by name.
     pub structs: BTreeMap<String, Block>,
@@ -40,11 +40,11 @@ pub struct Reflection {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Variable {
-    /// Its name, which is empty in a stripped module.
+    /// The variable's name, which is empty in a stripped module.
     pub name: String,
-    /// The first location that it occupies.
+    /// The first location that the variable occupies.
     pub location: u32,
-    /// What it holds.
+    /// The variable's type.
     pub ty: Type,
 }
 
@@ -52,11 +52,11 @@ pub struct Variable {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Resource {
-    /// Its name, which is empty in a stripped module.
+    /// The descriptor's name, which is empty in a stripped module.
     pub name: String,
-    /// Its set and binding.
+    /// The descriptor's set and binding.
     pub slot: [u32; 2],
-    /// What is bound there.
+    /// The kind of resource that is bound.
     pub kind: ResourceKind,
 }
 
@@ -105,13 +105,13 @@ pub(crate) fn entry_point(
 }
 
 fn reflect(module: &Module, entry: &EntryPoint) -> Parsed<Reflection> {
-    if module.has_odd_constant {
+    if module.has_non_32_bit_constant {
         return Err(
             "a specialization constant does not have 32 bits. Make it an int, uint, float or bool"
                 .into(),
         );
     }
-    let mut walk = Walk::new(module);
+    let mut types = TypeReader::new(module);
     let mut found = Reflection {
         workgroup_size: workgroup_size(module, entry)?,
         capabilities: module.capabilities.clone(),
@@ -133,18 +133,18 @@ fn reflect(module: &Module, entry: &EntryPoint) -> Parsed<Reflection> {
             .map(|decoration| module.decoration(id, decoration).unwrap_or(0));
         match (class, module.decoration(id, Decoration::Location)) {
             (Some(StorageClass::Input), Some(location)) => {
-                found.inputs.push(Variable { name, location, ty: walk.describe(target)? });
+                found.inputs.push(Variable { name, location, ty: types.describe(target)? });
             }
             (Some(StorageClass::Output), Some(location)) => {
-                found.outputs.push(Variable { name, location, ty: walk.describe(target)? });
+                found.outputs.push(Variable { name, location, ty: types.describe(target)? });
             }
             (Some(StorageClass::PushConstant), _) => {
-                found.push_constants = Some(walk.block(target)?);
+                found.push_constants = Some(types.block(target)?);
             }
             (Some(StorageClass::Uniform), _)
                 if module.decoration(target, Decoration::Block).is_some() =>
             {
-                let block = found.parameters.insert(walk.block(target)?);
+                let block = found.parameters.insert(types.block(target)?);
                 let (name, kind) = (block.name.clone(), ResourceKind::UniformBlock);
                 found.resources.push(Resource { name, slot, kind });
             }
@@ -160,13 +160,16 @@ fn reflect(module: &Module, entry: &EntryPoint) -> Parsed<Reflection> {
     }
     found.inputs.sort_by_key(|input| input.location);
     found.outputs.sort_by_key(|output| output.location);
-    found.structs = walk.into_structs()?;
+    found.structs = types.into_structs()?;
     Ok(found)
 }
 
 fn workgroup_size(module: &Module, entry: &EntryPoint) -> Parsed<[u32; 3]> {
     for &(function, mode, [x, y, z]) in &module.sized_modes {
-        match ExecutionMode::from_u32(mode).filter(|_| function == entry.function) {
+        if function != entry.function {
+            continue;
+        }
+        match ExecutionMode::from_u32(mode) {
             Some(ExecutionMode::LocalSize) => return Ok([x, y, z]),
             Some(ExecutionMode::LocalSizeId) => {
                 return Ok([module.constant(x)?, module.constant(y)?, module.constant(z)?]);

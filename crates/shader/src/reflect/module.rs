@@ -25,16 +25,16 @@ pub(super) struct Module<'a> {
     pub version: u32,
     pub capabilities: Vec<u32>,
     /// Whether a specialization constant has another size than 32 bits.
-    pub has_odd_constant: bool,
+    pub has_non_32_bit_constant: bool,
     pub entry_points: Vec<EntryPoint<'a>>,
-    /// The function and the mode, for the modes that take three numbers.
+    /// The function, the mode and the operands of each execution mode that takes three numbers.
     pub sized_modes: Vec<(u32, u32, [u32; 3])>,
-    /// The id, the pointer type and the storage class.
+    /// The id, the pointer type and the storage class of each global variable.
     pub variables: Vec<(u32, u32, u32)>,
     /// Each type's instruction, with its operands after the result id.
     definitions: HashMap<u32, (Op, &'a [u32])>,
     constants: HashMap<u32, u32>,
-    /// By id, and for a member by its index.
+    /// The debug names, by id and, for a struct's member, by its index.
     names: HashMap<(u32, Option<u32>), &'a [u32]>,
     decorations: HashMap<(u32, Option<u32>, u32), u32>,
 }
@@ -57,7 +57,7 @@ impl<'a> Module<'a> {
             match Op::from_u32(first & 0xFFFF) {
                 Some(Op::Function) => functions_begun += 1,
                 Some(Op::FunctionEnd) => functions_ended += 1,
-                Some(op) if functions_begun == 0 => module.note(op, operands),
+                Some(op) if functions_begun == 0 => module.add_declaration(op, operands),
                 _ => {}
             }
         }
@@ -65,7 +65,7 @@ impl<'a> Module<'a> {
         if is_whole { Ok(module) } else { Err(damaged()) }
     }
 
-    fn note(&mut self, op: Op, operands: &'a [u32]) {
+    fn add_declaration(&mut self, op: Op, operands: &'a [u32]) {
         let first = |values: &[u32]| values.first().copied().unwrap_or(0);
         match (op, operands) {
             (Op::Capability, &[capability]) => self.capabilities.push(capability),
@@ -90,7 +90,7 @@ impl<'a> Module<'a> {
             }
             (Op::Constant | Op::SpecConstant, &[ty, id, value, ..]) => {
                 if op == Op::SpecConstant && !matches!(self.definition(ty), Ok((_, [32, ..]))) {
-                    self.has_odd_constant = true;
+                    self.has_non_32_bit_constant = true;
                 }
                 self.constants.insert(id, value);
             }

@@ -1,10 +1,11 @@
-//! Keeps an edit from changing what the running program fills in.
+//! Refuses an edit that changes the layout of a block which the running program fills in.
 
 use crate::{Block, Reflection, Result, Shader, Snapshot};
 
 impl Snapshot {
-    /// Compiles an edited shader of a pipeline that was first built from `originals`. It refuses a new
-    /// layout of the parameters, of the push constants, or of a struct that they reach.
+    /// Compiles an edited shader of a pipeline that was first built from `originals`. The call
+    /// refuses a new layout of the parameters, of the push constants, or of a struct that they
+    /// reach.
     pub fn compile_to_replace(&self, originals: &[Shader]) -> Result<Shader> {
         let shader = self.compile()?;
         match changed_block(shader.reflection(), originals) {
@@ -24,8 +25,8 @@ fn changed_block<'a>(new: &'a Reflection, originals: &[Shader]) -> Option<&'a Bl
         pick(new).filter(|block| !originals.is_empty() && !is_known(block))
     };
     let is_changed = |block: &&Block| {
-        let mut namesakes = olds().filter_map(|old| old.structs.get(&block.name)).peekable();
-        namesakes.peek().is_some() && !namesakes.any(|old| has_same_layout(old, block))
+        let mut same_name = olds().filter_map(|old| old.structs.get(&block.name)).peekable();
+        same_name.peek().is_some() && !same_name.any(|old| has_same_layout(old, block))
     };
     (is_new(|shader| shader.parameters.as_ref()))
         .or_else(|| is_new(|shader| shader.push_constants.as_ref()))

@@ -33,7 +33,7 @@ struct Shared {
     jobs: Mutex<Vec<Weak<Job>>>,
     listeners: Mutex<Vec<Arc<dyn Fn() + Send + Sync>>>,
     /// Why a folder is not being watched.
-    blind_spot: Mutex<Option<String>>,
+    watch_error: Mutex<Option<String>>,
 }
 
 impl Watcher {
@@ -84,30 +84,31 @@ impl Watcher {
         }))
     }
 
-    /// As [`build`](Self::build), for a `value` that is already made from `made_from`. `remake` is
-    /// called whenever the text of `sources` differs from the last. It gives `None` to keep the value.
-    #[doc(hidden)]
+    /// As [`build`](Self::build), for a `value` that was already built from the snapshots
+    /// `built_from`. `rebuild` is called whenever the text of `sources` changes, and returns `None`
+    /// to keep the current value.
     pub fn follow<T: Send + 'static, E: ToString>(
         &self,
         sources: Vec<Source>,
-        made_from: &[Snapshot],
+        built_from: &[Snapshot],
         value: T,
-        remake: impl FnMut(&[Snapshot]) -> Result<Option<T>, E> + Send + 'static,
+        rebuild: impl FnMut(&[Snapshot]) -> Result<Option<T>, E> + Send + 'static,
     ) -> Reloadable<T> {
-        Reloadable::new(self, sources, made_from, value, remake)
+        Reloadable::new(self, sources, built_from, value, rebuild)
     }
 
-    /// What is wrong with the shaders whose last edit was refused, without repeats.
+    /// The errors of the shaders whose last edit was refused, without repeats.
     pub fn errors(&self) -> Vec<String> {
         let jobs = self.0.shared.jobs.lock();
         let mut errors: Vec<_> = jobs.iter().filter_map(|job| job.upgrade()?.error()).collect();
-        errors.extend(self.0.shared.blind_spot.lock().clone());
+        errors.extend(self.0.shared.watch_error.lock().clone());
         errors.sort();
         errors.dedup();
         errors
     }
 
-    /// Grows whenever a value or an error has changed, before any listener hears of it.
+    /// A counter that grows whenever a value or an error has changed, before any listener is
+    /// called.
     pub fn revision(&self) -> u64 {
         self.0.shared.revision.load(Ordering::Acquire)
     }

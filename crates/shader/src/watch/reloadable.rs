@@ -1,4 +1,4 @@
-//! A value that follows the files of its shaders.
+//! A value that is rebuilt when its shaders' files change.
 
 use std::sync::Arc;
 
@@ -6,45 +6,46 @@ use parking_lot::Mutex;
 
 use crate::{Snapshot, Source, Watcher};
 
-/// The latest good value made from some shaders. Dropping it waits for a rebuild that has begun.
+/// The latest good value built from some shaders. Dropping a `Reloadable` waits for a rebuild that
+/// has begun.
 pub struct Reloadable<T> {
     value: Arc<Mutex<Option<T>>>,
     job: Arc<Job>,
     watcher: Watcher,
 }
 
-/// The side of it that the watcher's threads see.
+/// The part of a [`Reloadable`] that the watcher's threads share.
 pub(super) struct Job {
     sources: Mutex<Vec<Source>>,
     error: Mutex<Option<String>>,
-    /// Gone once the value is dropped, since it may hold a GPU device.
+    /// This is cleared when the [`Reloadable`] is dropped, since the closure may hold a GPU device.
     work: Mutex<Option<Work>>,
 }
 
 struct Work {
-    /// Of the text that was last tried, whether or not that was good.
+    /// The fingerprints of the text that was last tried, whether or not it compiled.
     fingerprints: Vec<u64>,
-    /// Returns whether the value changed.
-    remake: Remake,
+    /// Rebuilds the value, and returns whether it changed.
+    rebuild: Rebuild,
 }
 
-type Remake = Box<dyn FnMut(&[Snapshot]) -> Result<bool, String> + Send>;
+type Rebuild = Box<dyn FnMut(&[Snapshot]) -> Result<bool, String> + Send>;
 
 impl<T: Send + 'static> Reloadable<T> {
     pub(super) fn new<E: ToString>(
         watcher: &Watcher,
         sources: Vec<Source>,
-        made_from: &[Snapshot],
+        built_from: &[Snapshot],
         value: T,
-        mut remake: impl FnMut(&[Snapshot]) -> Result<Option<T>, E> + Send + 'static,
+        mut rebuild: impl FnMut(&[Snapshot]) -> Result<Option<T>, E> + Send + 'static,
     ) -> Self {
         let value = Arc::new(Mutex::new(Some(value)));
         let slot = Arc::clone(&value);
-        let remake = Box::new(move |snapshots: &[Snapshot]| {
-            let made = remake(snapshots).map_err(|error| error.to_string())?;
+        let rebuild = Box::new(move |snapshots: &[Snapshot]| {
+            let made = rebuild(snapshots).map_err(|error| error.to_string())?;
             Ok(made.map(|made| slot.lock().replace(made)).is_some())
         });
-        let work = Work { fingerprints: fingerprints(made_from), remake };
+        let work = Work { fingerprints: fingerprints(built_from), rebuild };
         let job =
             Arc::new(Job { sources: sources.into(), error: None.into(), work: Some(work).into() });
         watcher.add(&job);
@@ -53,7 +54,7 @@ impl<T: Send + 'static> Reloadable<T> {
 }
 
 impl<T> Reloadable<T> {
-    /// The value. It never waits for a rebuild.
+    /// The current value. The call never waits for a rebuild.
     pub fn get(&self) -> T
     where
         T: Clone,
@@ -66,11 +67,18 @@ impl<T> Reloadable<T> {
         self.job.error()
     }
 
-    /// Gives it other sources, as many as before. That counts as an edit.
-    #[doc(hidden)]
+    /// Replaces the sources, one for one, which counts as an edit.
     pub fn set_sources(&self, sources: impl IntoIterator<Item = Source>) {
-        self.job.sources.lock().iter_mut().zip(sources).for_each(|(old, new)| *old = new);
+        for (old, new) in self.job.sources.lock().iter_mut().zip(sources) {
+            *old = new;
+        }
         self.watcher.check(&self.job);
+    }
+}
+
+impl<T> std::fmt::Debug for Reloadable<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Reloadable").field("error", &self.error()).finish_non_exhaustive()
     }
 }
 
@@ -92,17 +100,17 @@ impl Job {
         sources.iter().map(Source::read).collect()
     }
 
-    /// Returns whether the value or the error changed.
+    /// Rebuilds the value if the text has changed. Returns whether the value or the error changed.
     pub fn run(&self, snapshots: &[Snapshot]) -> bool {
         let (mut work, now) = (self.work.lock(), fingerprints(snapshots));
         let Some(work) = work.as_mut().filter(|work| work.fingerprints != now) else {
             return false;
         };
         work.fingerprints = now;
-        let outcome = (work.remake)(snapshots);
+        let outcome = (work.rebuild)(snapshots);
         let error = outcome.as_ref().err();
-        std::mem::replace(&mut *self.error.lock(), error.cloned()).as_ref() != error
-            || outcome == Ok(true)
+        let previous_error = std::mem::replace(&mut *self.error.lock(), error.cloned());
+        previous_error.as_ref() != error || outcome == Ok(true)
     }
 }
 

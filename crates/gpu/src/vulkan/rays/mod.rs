@@ -1,19 +1,19 @@
 //! Ray tracing: acceleration structures, and pipelines with their binding tables.
 
 mod building;
-mod contents;
+mod geometry;
 mod pipeline;
 mod structure;
 
 use ash::vk;
 
-pub(super) use self::building::Builds;
-pub use self::contents::{RayInstance, Triangles};
+pub(super) use self::building::PendingBuilds;
+pub use self::geometry::{RayInstance, Triangles};
 pub use self::pipeline::RayPipeline;
 pub use self::structure::{AccelerationStructure, Tuning};
 use crate::Feature;
 
-/// Zero for the features that a device lacks.
+/// The device's ray-tracing limits. A limit of an absent feature is zero.
 pub(super) struct RayLimits {
     geometries: u64,
     triangles: u64,
@@ -37,9 +37,12 @@ impl RayLimits {
             (Feature::AccelerationStructures, &mut structures),
             (Feature::RayPipelines, &mut pipelines),
         ];
-        let known = optional.into_iter().filter(|(feature, _)| features.contains(feature));
-        let mut query = known
-            .fold(vk::PhysicalDeviceProperties2::default(), |head, (_, link)| head.push_next(link));
+        let mut query = vk::PhysicalDeviceProperties2::default();
+        for (feature, link) in optional {
+            if features.contains(&feature) {
+                query = query.push_next(link);
+            }
+        }
         // SAFETY: the adapter has the extensions of these features.
         unsafe { instance.get_physical_device_properties2(physical, &mut query) };
         Self {

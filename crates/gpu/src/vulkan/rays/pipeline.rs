@@ -1,31 +1,31 @@
-//! A ray-tracing pipeline, its binding table, and running it.
+//! Ray-tracing pipelines, their shader binding tables, and the command that traces rays.
 
 use std::sync::Arc;
 
-use ash::vk::{self, RayTracingShaderGroupTypeKHR as Kind, SHADER_UNUSED_KHR as UNUSED};
+use ash::vk::{self, RayTracingShaderGroupTypeKHR as GroupType, SHADER_UNUSED_KHR as UNUSED};
 use pyrolith_shader::{Shader, Stage};
 
 use crate::error::{require, require_support};
 use crate::pipeline::Program;
 use crate::vulkan::convert::During;
+use crate::vulkan::driver_lock;
 use crate::vulkan::pipeline::OwnedPipeline;
-use crate::vulkan::turns;
 use crate::{Buffer, CommandList, Device, Result};
 
 type Group = vk::RayTracingShaderGroupCreateInfoKHR<'static>;
 
-/// Shaders that start rays and that rays call, ready to [trace](CommandList::trace_rays). A
+/// Ray-generation, miss and hit shaders, ready to [trace](CommandList::trace_rays). A
 /// [`RayPipelineBuilder`](crate::RayPipelineBuilder) makes one.
 #[derive(Clone)]
 pub struct RayPipeline {
     pipeline: Arc<OwnedPipeline>,
-    /// The generation shader, the miss shaders and the hit groups, in `_table`.
+    /// The regions of `_table` for the ray-generation shader, the miss shaders and the hit groups.
     regions: [vk::StridedDeviceAddressRegionKHR; 3],
     _table: Buffer,
 }
 
 impl RayPipeline {
-    /// The program has passed the builder's checks.
+    /// Creates the pipeline. The builder must have checked the description.
     pub(crate) fn compile(device: &Device, program: &Program, recursion: u32) -> Result<Self> {
         let (context, limits) = (&device.context, &device.context.ray_limits);
         require_support!(recursion <= limits.recursion, "nest rays {recursion} deep");
@@ -38,7 +38,7 @@ impl RayPipeline {
                 .max_pipeline_ray_recursion_depth(recursion)
                 .layout(context.bindless.pipeline_layout);
             // SAFETY: shaders are trusted to be valid, and each group names shaders of its stages.
-            turns::between_devices(|| unsafe {
+            driver_lock::shared(|| unsafe {
                 context.ray_pipelines.create_ray_tracing_pipelines(
                     Default::default(),
                     context.pipeline_cache.raw,
@@ -50,7 +50,7 @@ impl RayPipeline {
 
         let (count, handle_bytes) = (all.len(), limits.handle_bytes as usize);
         // SAFETY: the pipeline has this many groups.
-        let handles = turns::between_devices(|| unsafe {
+        let handles = driver_lock::shared(|| unsafe {
             context.ray_pipelines.get_ray_tracing_shader_group_handles(
                 pipeline.raw,
                 0,
@@ -64,10 +64,9 @@ impl RayPipeline {
         let spans = sections.map(|section| {
             let start = bytes.len().next_multiple_of(limits.table_alignment as usize);
             bytes.resize(start + section.len() * stride, 0);
-            bytes[start..]
-                .chunks_mut(stride)
-                .zip(&mut handles)
-                .for_each(|(record, handle)| record[..handle_bytes].copy_from_slice(handle));
+            for (record, handle) in bytes[start..].chunks_mut(stride).zip(&mut handles) {
+                record[..handle_bytes].copy_from_slice(handle);
+            }
             [start, bytes.len() - start].map(|bytes| bytes as u64)
         });
         let table = Buffer::with_contents(device, "binding table", &bytes)?;
@@ -81,19 +80,25 @@ impl RayPipeline {
         };
         Ok(Self { pipeline: Arc::new(pipeline), regions: spans.map(region), _table: table })
     }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.pipeline.name
+    }
 }
 
-/// Those of the generation shader, of the miss shaders, and of the hit shaders.
+/// The shader groups for ray generation, for misses and for hits.
 fn groups(shaders: &[Shader]) -> [Vec<Group>; 3] {
     let blank = Group::default()
         .general_shader(UNUSED)
         .closest_hit_shader(UNUSED)
         .any_hit_shader(UNUSED)
         .intersection_shader(UNUSED);
-    let [mut generation, mut misses, mut hits] = [(); 3].map(|()| Vec::<Group>::new());
+    let (mut generation, mut misses, mut hits) = (Vec::new(), Vec::new(), Vec::<Group>::new());
     for (index, shader) in (0..).zip(shaders) {
-        let (general, hit) =
-            (blank.ty(Kind::GENERAL).general_shader(index), blank.ty(Kind::TRIANGLES_HIT_GROUP));
+        let (general, hit) = (
+            blank.ty(GroupType::GENERAL).general_shader(index),
+            blank.ty(GroupType::TRIANGLES_HIT_GROUP),
+        );
         match shader.stage() {
             Stage::RayGeneration => generation.push(general),
             Stage::Miss => misses.push(general),
@@ -131,7 +136,7 @@ impl CommandList {
         self.bind_pipeline(vk::PipelineBindPoint::RAY_TRACING_KHR, &pipeline.pipeline, parameters)?;
         let ([generation, misses, hits], [x, y, z]) = (&pipeline.regions, grid);
         // SAFETY: the pipeline and its sets are bound, and the regions are its own table's.
-        turns::between_devices(|| unsafe {
+        driver_lock::shared(|| unsafe {
             self.context().ray_pipelines.cmd_trace_rays(
                 self.raw,
                 generation,

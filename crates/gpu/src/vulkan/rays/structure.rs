@@ -6,35 +6,41 @@ use std::sync::atomic::AtomicBool;
 use ash::vk::{self, BuildAccelerationStructureFlagsKHR as Flags};
 use parking_lot::Mutex;
 
-use super::contents::check_transform;
+use super::geometry::check_transform;
 use crate::error::{require, require_support};
 use crate::vulkan::context::Context;
 use crate::vulkan::convert::During;
-use crate::vulkan::turns;
-use crate::{Buffer, BufferAddress, Device, Feature, Memory, RayInstance, Result, Triangles};
+use crate::vulkan::driver_lock;
+use crate::{
+    Buffer, BufferAddress, Device, Error, Feature, Memory, RayInstance, Result, Triangles,
+};
 
-/// What a structure is built for.
+/// What an acceleration structure is optimized for.
+#[doc(alias = "BuildFlags")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Tuning {
-    /// The fastest rays. It can be [compacted](AccelerationStructure::compact_all).
+    /// The structure gives the fastest rays, and can be
+    /// [compacted](AccelerationStructure::compact_all).
     Static,
-    /// Following vertices or instances that move, by [refitting](crate::CommandList::refit).
+    /// The structure can be [refitted](crate::CommandList::refit) to vertices or instances that
+    /// move.
     Moving,
 }
 
-/// A tree that rays search: of triangles, or of instances of such trees. It keeps alive all that it
-/// refers to. Clones are the same structure.
+/// A bounding volume hierarchy for rays: a bottom-level one of triangles, or a top-level one of
+/// instances. A structure keeps alive all that it refers to. Clones are the same structure.
 ///
-/// Shaders reach one of instances by address, as in `accelerationStructureEXT(address)`, once it is
-/// [built](crate::CommandList::build).
+/// Shaders reach a top-level structure by address, as in `accelerationStructureEXT(address)`, once
+/// it is [built](crate::CommandList::build).
+#[doc(alias("BLAS", "TLAS", "BVH"))]
 #[derive(Clone)]
 pub struct AccelerationStructure(pub(super) Arc<OwnedStructure>);
 
 pub(super) enum Contents {
     Triangles(Vec<Triangles>),
     Instances(Mutex<Vec<RayInstance>>),
-    /// It cannot be built again, and so needs no vertices.
+    /// A compacted structure cannot be built again, and so keeps no vertices.
     Compacted,
 }
 
@@ -44,7 +50,7 @@ pub(super) struct OwnedStructure {
     pub name: String,
     pub contents: Contents,
     pub tuning: Tuning,
-    /// For a build, and for a refit.
+    /// The scratch memory that a build needs, and that a refit needs.
     pub scratch_bytes: [u64; 2],
     /// Whether a build has been submitted.
     pub is_built: AtomicBool,
@@ -55,7 +61,8 @@ pub(super) struct OwnedStructure {
 pub(super) type Geometries = (Vec<vk::AccelerationStructureGeometryKHR<'static>>, Vec<u32>);
 
 impl Contents {
-    /// `instances` is where the GPU finds the instances, if it has any.
+    /// Describes the contents to Vulkan. `instances` is the address of a top-level structure's
+    /// instance buffer.
     pub fn geometries(&self, instances: BufferAddress) -> Geometries {
         match self {
             Self::Triangles(meshes) => {
@@ -94,7 +101,9 @@ impl Contents {
 }
 
 impl AccelerationStructure {
-    /// Room for a tree of these meshes. Shaders tell them apart by their geometry index.
+    /// Allocates a bottom-level structure for these meshes. Shaders tell the meshes apart by their
+    /// geometry index.
+    #[doc(alias = "blas")]
     pub fn of_triangles(
         device: &Device,
         name: &str,
@@ -102,7 +111,9 @@ impl AccelerationStructure {
         tuning: Tuning,
     ) -> Result<Self> {
         device.context.require(Feature::AccelerationStructures)?;
-        meshes.iter().try_for_each(|mesh| mesh.check(device))?;
+        for mesh in meshes {
+            mesh.check(device)?;
+        }
         let (count, limits) =
             (meshes.iter().map(Triangles::count).sum::<u64>(), &device.context.ray_limits);
         require!(count > 0, "the structure \"{name}\" has no triangles");
@@ -115,7 +126,8 @@ impl AccelerationStructure {
         Self::sized(&device.context, name, Contents::Triangles(meshes.into()), tuning)
     }
 
-    /// Room for a tree of these instances, which may be none.
+    /// Allocates a top-level structure for these instances, of which there may be none.
+    #[doc(alias = "tlas")]
     pub fn of_instances(
         device: &Device,
         name: &str,
@@ -123,7 +135,9 @@ impl AccelerationStructure {
         tuning: Tuning,
     ) -> Result<Self> {
         device.context.require(Feature::AccelerationStructures)?;
-        instances.iter().try_for_each(|instance| instance.check(device))?;
+        for instance in &instances {
+            instance.check(device)?;
+        }
         let count = instances.len() as u64;
         require_support!(
             count <= device.context.ray_limits.instances,
@@ -132,27 +146,31 @@ impl AccelerationStructure {
         Self::sized(&device.context, name, Contents::Instances(instances.into()), tuning)
     }
 
-    /// Moves one of its instances, from the next build or refit on.
+    /// Moves one of the structure's instances, from the next build or refit on.
     pub fn set_transform(&self, instance: usize, world_from_local: [[f32; 4]; 3]) -> Result<()> {
         check_transform(world_from_local)?;
-        let mut all =
-            if let Contents::Instances(all) = &self.0.contents { Some(all.lock()) } else { None };
-        let moved = all
-            .as_mut()
-            .and_then(|all| all.get_mut(instance))
-            .map(|own| own.world_from_local = world_from_local);
-        require!(moved.is_some(), "the structure \"{}\" has no instance {instance}", self.0.name);
-        Ok(())
+        if let Contents::Instances(instances) = &self.0.contents
+            && let Some(moved) = instances.lock().get_mut(instance)
+        {
+            moved.world_from_local = world_from_local;
+            return Ok(());
+        }
+        Err(Error::Misuse(format!("the structure \"{}\" has no instance {instance}", self.0.name)))
     }
 
-    /// What shaders reach it by. It must outlive the recording of all work that uses this.
+    /// The structure's device address. The structure must outlive the recording of all work that
+    /// uses the address.
     pub fn address(&self) -> BufferAddress {
         self.0.address
     }
 
-    /// The memory that it takes.
+    /// The structure's size in bytes.
     pub fn size(&self) -> u64 {
         self.0.storage.size()
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.0.name
     }
 
     pub(super) fn holds_triangles_of(&self, device: &Device) -> bool {
@@ -171,7 +189,7 @@ impl AccelerationStructure {
             (contents.describe(tuning).geometries(&geometries), Default::default());
         let on_device = vk::AccelerationStructureBuildTypeKHR::DEVICE;
         // SAFETY: there is a count for each geometry, and they are within the limits.
-        turns::between_devices(|| unsafe {
+        driver_lock::shared(|| unsafe {
             context
                 .structures
                 .get_acceleration_structure_build_sizes(on_device, &info, &counts, &mut sizes)
@@ -201,14 +219,14 @@ impl AccelerationStructure {
             .size(bytes)
             .ty(contents.level());
         // SAFETY: the buffer has the usage and the size, and is destroyed after the structure.
-        let raw = turns::between_devices(|| unsafe {
+        let raw = driver_lock::shared(|| unsafe {
             context.structures.create_acceleration_structure(&info, None)
         })
         .during("create an acceleration structure")?;
         let info =
             vk::AccelerationStructureDeviceAddressInfoKHR::default().acceleration_structure(raw);
         // SAFETY: the structure was just made, in a buffer that has an address.
-        let address = BufferAddress(turns::between_devices(|| unsafe {
+        let address = BufferAddress(driver_lock::shared(|| unsafe {
             context.structures.get_acceleration_structure_device_address(&info)
         }));
         context.name(raw, name);
@@ -231,7 +249,7 @@ impl Drop for OwnedStructure {
         let raw = self.raw;
         self.storage.0.context.defer(move |context| {
             // SAFETY: deferred until no work uses it.
-            turns::between_devices(|| unsafe {
+            driver_lock::shared(|| unsafe {
                 context.structures.destroy_acceleration_structure(raw, None)
             })
         });

@@ -1,4 +1,4 @@
-//! The variables by which schedulers such as Ray and Slurm give a process its cards.
+//! The environment variables by which schedulers such as Ray and Slurm give a process its cards.
 
 use crate::Adapter;
 
@@ -11,21 +11,21 @@ const ROCR: &str = "ROCR_VISIBLE_DEVICES";
 const LEVEL_ZERO: &str = "ZE_AFFINITY_MASK";
 const ONEAPI: &str = "ONEAPI_DEVICE_SELECTOR";
 
-/// Those of the variables that are set, with their values.
+/// The name and value of each such variable that is set.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Visibility(pub Vec<(&'static str, String)>);
+pub(crate) struct VisibleDevices(pub Vec<(&'static str, String)>);
 
-impl Visibility {
+impl VisibleDevices {
     pub fn from_environment() -> Self {
         let read = |name| Some((name, std::env::var_os(name)?.to_string_lossy().into_owned()));
         Self([CUDA, HIP, ROCR, LEVEL_ZERO, ONEAPI].into_iter().filter_map(read).collect())
     }
 
-    /// An adapter's place among the cards that are listed, or `None` if no variable governs its
-    /// maker. The error is the variable that leaves it out.
+    /// An adapter's position among the listed cards, or `None` if no variable governs its vendor.
+    /// The error is the variable that hides the adapter.
     pub fn rank(&self, adapter: &Adapter, all: &[Adapter]) -> Result<Option<usize>, &'static str> {
-        let (mut cards, mut rank) = (cards_by_maker(adapter.vendor_id, all), None);
-        // Each variable counts the cards that the one before it has left.
+        let (mut cards, mut rank) = (cards_by_vendor(adapter.vendor_id, all), None);
+        // Each variable indexes the cards that the previous variable has left.
         for &name in self.variables(adapter, all) {
             let Some(value) = self.value(name) else { continue };
             cards = match name {
@@ -41,7 +41,7 @@ impl Visibility {
     fn variables(&self, adapter: &Adapter, all: &[Adapter]) -> &'static [&'static str] {
         match adapter.vendor_id {
             _ if adapter.is_nvidia() => &[CUDA],
-            // HIP takes CUDA's variable for want of its own, and Ray then sets that one.
+            // HIP falls back to CUDA's variable when its own is unset, and Ray then sets CUDA's.
             AMD if self.value(HIP).is_none() && !all.iter().any(Adapter::is_nvidia) => {
                 &[ROCR, CUDA]
             }
@@ -56,8 +56,9 @@ impl Visibility {
     }
 }
 
-/// Each once, with discrete cards first and then in PCI order, as the makers' tools number them.
-fn cards_by_maker(vendor_id: u32, all: &[Adapter]) -> Vec<&Adapter> {
+/// Lists each of a vendor's cards once, with discrete cards first and then in PCI order, as the
+/// vendors' tools number them.
+fn cards_by_vendor(vendor_id: u32, all: &[Adapter]) -> Vec<&Adapter> {
     let mut cards = Vec::<&Adapter>::new();
     for adapter in all.iter().filter(|adapter| adapter.vendor_id == vendor_id) {
         if !cards.iter().any(|card| card.is_same_card(adapter)) {
@@ -68,7 +69,8 @@ fn cards_by_maker(vendor_id: u32, all: &[Adapter]) -> Vec<&Adapter> {
     cards
 }
 
-/// The cards that a list names, in its order. It ends at an entry that names no card, or several.
+/// The cards that a list names, in its order. The list ends at an entry that names no card, or
+/// several.
 fn cuda_selection<'a>(list: &str, cards: &[&'a Adapter]) -> Vec<&'a Adapter> {
     let card_for = |entry: &str| {
         let entry = entry.trim().to_lowercase();
@@ -80,7 +82,10 @@ fn cuda_selection<'a>(list: &str, cards: &[&'a Adapter]) -> Vec<&'a Adapter> {
             return cards.get(digits.parse::<usize>().ok()?).copied();
         };
         let mut named = cards.iter().filter(|card| !uuid.is_empty() && card.uuid.starts_with(uuid));
-        named.next().filter(|_| named.next().is_none()).copied()
+        match (named.next(), named.next()) {
+            (Some(&card), None) => Some(card),
+            _ => None,
+        }
     };
     let mut chosen = Vec::<&Adapter>::new();
     for card in list.split(',').map_while(card_for) {
@@ -91,22 +96,22 @@ fn cuda_selection<'a>(list: &str, cards: &[&'a Adapter]) -> Vec<&'a Adapter> {
     chosen
 }
 
-/// The cards that terms such as `level_zero:0,1` name, but for those of terms that start with `!`.
+/// The cards that terms such as `level_zero:0,1` select, without those that terms starting with `!`
+/// exclude.
 fn oneapi_selection<'a>(selector: &str, cards: &[&'a Adapter]) -> Vec<&'a Adapter> {
-    let named =
-        |devices: &str| match devices.split(',').any(|own| ["*", "gpu"].contains(&own.trim())) {
-            true => cards.to_vec(),
-            false => cuda_selection(devices, cards),
-        };
+    let named = |devices: &str| {
+        let names_all = devices.split(',').any(|device| ["*", "gpu"].contains(&device.trim()));
+        if names_all { cards.to_vec() } else { cuda_selection(devices, cards) }
+    };
     let terms = selector.split(';').filter_map(|term| term.trim().split_once(':'));
-    let (dropping, adding): (Vec<_>, Vec<_>) =
+    let (exclusions, inclusions): (Vec<_>, Vec<_>) =
         terms.partition(|(backend, _)| backend.starts_with('!'));
-    let mut chosen: Vec<_> = adding.iter().flat_map(|(_, devices)| named(devices)).collect();
-    if adding.is_empty() && !dropping.is_empty() {
+    let mut chosen: Vec<_> = inclusions.iter().flat_map(|(_, devices)| named(devices)).collect();
+    if inclusions.is_empty() && !exclusions.is_empty() {
         chosen = cards.to_vec();
     }
     for (_, devices) in
-        dropping.iter().filter(|(backend, _)| ["!level_zero", "!*"].contains(backend))
+        exclusions.iter().filter(|(backend, _)| ["!level_zero", "!*"].contains(backend))
     {
         chosen.retain(|card| named(devices).iter().all(|dropped| dropped.index != card.index));
     }
@@ -121,9 +126,9 @@ mod tests {
     use crate::{AdapterKind, DeviceOptions};
 
     fn ranked(adapters: &[Adapter], variables: &[(&'static str, &str)]) -> Vec<usize> {
-        let visibility =
-            Visibility(variables.iter().map(|&(name, value)| (name, value.into())).collect());
-        let options = DeviceOptions { visibility, ..DeviceOptions::default() };
+        let visible_devices =
+            VisibleDevices(variables.iter().map(|&(name, value)| (name, value.into())).collect());
+        let options = DeviceOptions { visible_devices, ..DeviceOptions::default() };
         Selection::new(adapters, &options).suitable.iter().map(|(own, _)| own.index).collect()
     }
 
@@ -150,7 +155,7 @@ mod tests {
             assert_eq!(ranked(&adapters, &[(CUDA, list)]), expected, "{list:?}");
         }
         let hidden = DeviceOptions {
-            visibility: Visibility(vec![(CUDA, "".into())]),
+            visible_devices: VisibleDevices(vec![(CUDA, "".into())]),
             ..DeviceOptions::default()
         };
         assert_eq!(Selection::new(&adapters, &hidden.adapter("1")).suitable[0].0.index, 1);

@@ -9,27 +9,28 @@ use winit::window::{Window, WindowId};
 
 use super::GpuFrame;
 use crate::input::Focus;
-use crate::{Input, Outcome, Time, capture};
+use crate::{Input, Outcome, Time, renderdoc};
 
 pub(super) type Draw<'a> = &'a mut dyn FnMut(&mut GpuFrame) -> Outcome;
 
-pub(super) struct Pane {
+pub(super) struct GpuWindow {
     swapchain: Swapchain,
     device: Device,
-    /// Only translates events, so that the input is just that of an `App`.
+    /// This only translates events, so that the input is the same as an `App`'s.
     translator: egui_winit::State,
     input: Input,
     time: Time,
     last_frame_at: Option<Instant>,
-    /// As events report it: asking a window that was destroyed from outside makes winit panic.
+    /// The size that events reported. Asking a window that was destroyed from outside makes winit
+    /// panic.
     size: [u32; 2],
     is_hidden: bool,
     pub is_closing: bool,
-    pub ends_all: bool,
+    pub wants_exit: bool,
     window: Arc<Window>,
 }
 
-impl Pane {
+impl GpuWindow {
     pub fn new(window: Arc<Window>, size: [u32; 2], device: Device, swapchain: Swapchain) -> Self {
         let (egui, root) = (egui::Context::default(), egui::ViewportId::ROOT);
         Self {
@@ -42,7 +43,7 @@ impl Pane {
             size,
             is_hidden: false,
             is_closing: false,
-            ends_all: false,
+            wants_exit: false,
             window,
         }
     }
@@ -68,13 +69,15 @@ impl Pane {
     }
 
     pub fn draw(&mut self, number: usize, draw: Draw) -> Outcome {
-        // An event will say when there is something to see again.
+        // A minimised or hidden window draws nothing, and an event wakes it when it is visible
+        // again.
         if self.size.contains(&0) || self.is_hidden {
             self.last_frame_at = None;
             return Ok(());
         }
         let outcome = self.frame(number, draw);
-        // It was destroyed from outside, which is one way of closing it.
+        // A lost surface means that the window was destroyed from outside, which counts as closing
+        // it.
         if matches!(outcome.as_ref().map_err(|e| e.downcast_ref()), Err(Some(Error::SurfaceLost))) {
             self.is_closing = true;
             return Ok(());
@@ -92,8 +95,10 @@ impl Pane {
         input.set_view(egui::Rect::from_x_y_ranges(0.0..=width, 0.0..=height));
         let focus = Focus { has_keys: true, has_pointer: true, is_captured: false };
         let events = self.translator.egui_input_mut().take().events;
-        events.iter().for_each(|event| input.absorb(event, focus));
-        capture::on_key(input, &self.device);
+        for event in events.iter() {
+            input.handle_event(event, focus);
+        }
+        renderdoc::capture_on_key(input, &self.device);
 
         let (mut commands, drawing) = (CommandList::new(&self.device)?, Access::COLOR_ATTACHMENT);
         let ready = Transition::new(image, Layout::Undefined, Layout::Attachment);
@@ -105,12 +110,12 @@ impl Pane {
             input,
             time: self.time,
             handle: &self.window,
-            exits: &mut self.ends_all,
+            wants_exit: &mut self.wants_exit,
         })?;
         let done = Transition::new(image, Layout::Attachment, Layout::Present);
         commands.barrier(drawing, Access::ANY, &[done])?;
         self.window.pre_present_notify();
         target.present(commands)?;
-        Ok(self.swapchain.wait_for_turn()?)
+        Ok(self.swapchain.wait_for_frame_latency()?)
     }
 }

@@ -1,4 +1,4 @@
-//! What an acceleration structure is made of.
+//! The inputs of acceleration structures: triangle meshes and instances.
 
 use ash::vk::{self, GeometryInstanceFlagsKHR as Flags};
 
@@ -8,27 +8,27 @@ use crate::{AccelerationStructure, Buffer, BufferSlice, Device, Result};
 const POSITION_BYTES: u64 = size_of::<[f32; 3]>() as u64;
 const TRIANGLE_BYTES: u64 = size_of::<[u32; 3]>() as u64;
 
-/// One mesh of a structure. Each build and refit reads its buffers anew.
-#[derive(Clone)]
+/// One mesh of a bottom-level structure. Each build and refit reads the mesh's buffers again.
+#[derive(Clone, Debug)]
 pub struct Triangles {
-    positions: Bytes,
+    positions: OwnedSlice,
     stride: u64,
-    indices: Option<Bytes>,
+    indices: Option<OwnedSlice>,
     is_opaque: bool,
 }
 
-/// A slice that keeps its buffer.
-#[derive(Clone)]
-struct Bytes {
+/// A buffer slice that keeps its buffer alive.
+#[derive(Clone, Debug)]
+struct OwnedSlice {
     buffer: Buffer,
     offset: u64,
     size: u64,
     is_scratch: bool,
 }
 
-impl Bytes {
-    fn new(BufferSlice { buffer, offset, size, only_for }: BufferSlice) -> Self {
-        Self { buffer: buffer.clone(), offset, size, is_scratch: only_for.is_some() }
+impl OwnedSlice {
+    fn new(BufferSlice { buffer, offset, size, scratch_of, .. }: BufferSlice) -> Self {
+        Self { buffer: buffer.clone(), offset, size, is_scratch: scratch_of.is_some() }
     }
 
     fn address(&self) -> vk::DeviceOrHostAddressConstKHR {
@@ -37,24 +37,26 @@ impl Bytes {
 }
 
 impl Triangles {
-    /// Of vertices that lie `stride` bytes apart, and start with three `f32`. Every three are a triangle,
-    /// whose front is the side from which they run anticlockwise.
+    /// A mesh whose vertices lie `stride` bytes apart, and start with three `f32`. Every three
+    /// vertices are a triangle, whose front is the side from which they run anticlockwise.
     pub fn new<'a>(positions: impl Into<BufferSlice<'a>>, stride: u32) -> Self {
         Self {
-            positions: Bytes::new(positions.into()),
+            positions: OwnedSlice::new(positions.into()),
             stride: stride.into(),
             indices: None,
             is_opaque: true,
         }
     }
 
-    /// Takes three `u32` for each triangle. They are trusted to lie among the vertices.
+    /// Adds an index buffer, with three `u32` for each triangle. The indices are trusted to be in
+    /// range.
     #[must_use]
     pub fn indexed<'a>(self, indices: impl Into<BufferSlice<'a>>) -> Self {
-        Self { indices: Some(Bytes::new(indices.into())), ..self }
+        Self { indices: Some(OwnedSlice::new(indices.into())), ..self }
     }
 
-    /// Has an any-hit shader or a ray query confirm each hit, once.
+    /// Makes the mesh non-opaque, so that an any-hit shader or a ray query confirms each hit, once.
+    #[doc(alias = "non_opaque")]
     #[must_use]
     pub fn with_holes(self) -> Self {
         Self { is_opaque: false, ..self }
@@ -85,6 +87,12 @@ impl Triangles {
         Ok(())
     }
 
+    /// The ranges that a build reads.
+    pub(super) fn slices(&self) -> impl Iterator<Item = BufferSlice<'_>> {
+        let slices = [&self.positions].into_iter().chain(&self.indices);
+        slices.map(|slice| slice.buffer.slice(slice.offset..slice.offset + slice.size))
+    }
+
     fn vertex_count(&self) -> u64 {
         (self.positions.size + self.stride - POSITION_BYTES) / self.stride
     }
@@ -106,7 +114,7 @@ impl Triangles {
             } else {
                 vk::IndexType::NONE_KHR
             })
-            .index_data(self.indices.as_ref().map(Bytes::address).unwrap_or_default());
+            .index_data(self.indices.as_ref().map(OwnedSlice::address).unwrap_or_default());
         let flags = if self.is_opaque {
             vk::GeometryFlagsKHR::OPAQUE
         } else {
@@ -119,8 +127,8 @@ impl Triangles {
     }
 }
 
-/// One copy of a structure of triangles. It keeps that structure alive.
-#[derive(Clone)]
+/// One instance of a bottom-level structure, which the instance keeps alive.
+#[derive(Clone, Debug)]
 pub struct RayInstance {
     pub(super) structure: AccelerationStructure,
     pub(super) world_from_local: [[f32; 4]; 3],
@@ -131,51 +139,53 @@ pub struct RayInstance {
 }
 
 impl RayInstance {
-    /// Placed by the rows of a matrix, which must have an inverse.
+    /// An instance whose transform has these rows. The matrix must be invertible.
     pub fn new(structure: &AccelerationStructure, world_from_local: [[f32; 4]; 3]) -> Self {
-        let (index, hit_group, flags) = Default::default();
         Self {
             structure: structure.clone(),
             world_from_local,
-            index,
-            hit_group,
+            index: 0,
+            hit_group: 0,
             mask: u8::MAX,
-            flags,
+            flags: Flags::empty(),
         }
     }
 
-    /// Sets what shaders read as its custom index, below 2²⁴.
+    /// Sets the custom index that shaders read, below 2²⁴.
     #[must_use]
     pub fn index(self, index: u32) -> Self {
         Self { index, ..self }
     }
 
-    /// Sets its first hit group, which is 0 at first. It is trusted to be among the pipeline's.
+    /// Sets the instance's first hit group, which is 0 by default. The number is trusted to be
+    /// among the pipeline's groups.
     #[must_use]
     pub fn hit_group(self, hit_group: u32) -> Self {
         Self { hit_group, ..self }
     }
 
-    /// Hides it from the rays whose mask shares no bit with this.
+    /// Hides the instance from rays whose cull mask shares no bit with `mask`.
     #[must_use]
     pub fn mask(self, mask: u8) -> Self {
         Self { mask, ..self }
     }
 
-    /// Whether rays that cull by facing meet both its sides all the same.
+    /// Sets whether rays that cull by facing still hit both sides of the instance.
     #[must_use]
-    pub fn double_sided(self, is_so: bool) -> Self {
-        self.flagged(Flags::TRIANGLE_FACING_CULL_DISABLE, is_so)
+    pub fn double_sided(self, on: bool) -> Self {
+        self.with_flag(Flags::TRIANGLE_FACING_CULL_DISABLE, on)
     }
 
-    /// Whether it is opaque even where its triangles [have holes](Triangles::with_holes).
+    /// Sets whether the instance is opaque even where its meshes [have
+    /// holes](Triangles::with_holes).
+    #[doc(alias = "force_opaque")]
     #[must_use]
-    pub fn solid(self, is_so: bool) -> Self {
-        self.flagged(Flags::FORCE_OPAQUE, is_so)
+    pub fn solid(self, on: bool) -> Self {
+        self.with_flag(Flags::FORCE_OPAQUE, on)
     }
 
-    fn flagged(self, flag: Flags, is_so: bool) -> Self {
-        Self { flags: if is_so { self.flags | flag } else { self.flags & !flag }, ..self }
+    fn with_flag(self, flag: Flags, on: bool) -> Self {
+        Self { flags: if on { self.flags | flag } else { self.flags & !flag }, ..self }
     }
 
     pub(super) fn check(&self, device: &Device) -> Result<()> {
@@ -190,7 +200,7 @@ impl RayInstance {
         check_transform(self.world_from_local)
     }
 
-    /// A `VkAccelerationStructureInstanceKHR`.
+    /// The instance as the words of a `VkAccelerationStructureInstanceKHR`.
     pub(super) fn words(&self) -> [u32; 16] {
         let mut words = [0; 16];
         words[..12].copy_from_slice(bytemuck::cast_slice(&self.world_from_local));

@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use super::messages::error_from_log;
+use super::diagnostics::error_from_log;
 use crate::source::Origin;
 use crate::{Error, Result, Snapshot, Stage};
 
@@ -29,7 +29,8 @@ pub(super) fn slangc(snapshot: &Snapshot, (stage, function): (Stage, &str)) -> R
     run("slangc", snapshot, &[&target[..], &["-entry", function, "-stage", &stage, "-o"]].concat())
 }
 
-/// The last of the `options` is the one that names the output.
+/// Runs an external compiler. The last of the `options` must be the flag that takes the output
+/// path.
 fn run(program: &'static str, snapshot: &Snapshot, options: &[&str]) -> Result<Vec<u32>> {
     let source = &snapshot.source;
     let unwritable = |path: PathBuf| move |cause| Error::Write { path, cause };
@@ -54,8 +55,8 @@ fn run(program: &'static str, snapshot: &Snapshot, options: &[&str]) -> Result<V
         _ => snapshot.invalid(format!("{program} did not start: {error}")),
     })?;
     if !finished.status.success() {
-        let said = String::from_utf8_lossy(&finished.stderr);
-        let log = format!("{said}\n{program} failed with {}", finished.status);
+        let output = String::from_utf8_lossy(&finished.stderr);
+        let log = format!("{output}\n{program} failed with {}", finished.status);
         return Err(error_from_log(snapshot, &log, &input.to_string_lossy()));
     }
     let bytes = std::fs::read(&output).map_err(|cause| Error::Read { path: output, cause })?;

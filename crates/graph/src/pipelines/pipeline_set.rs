@@ -25,9 +25,9 @@ pub(crate) struct Variant {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Kind {
-    Computing,
-    Drawing(DrawState),
-    Tracing,
+    Compute,
+    Graphics(DrawState),
+    RayTracing,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -38,48 +38,54 @@ pub(crate) struct DrawState {
     pub blends: bool,
 }
 
-pub(crate) struct Built {
+pub(crate) struct BuiltPipeline {
     pub pipeline: Pipeline,
-    /// The size of the push constants that it reads.
+    /// The size of the push constants that the shaders read.
     pub push_bytes: u32,
 }
 
 pub(crate) enum Pipeline {
-    /// With the size of its workgroups.
+    /// A compute pipeline, and the size of its workgroups.
     Compute(ComputePipeline, [u32; 3]),
     Graphics(GraphicsPipeline),
     Rays(RayPipeline),
 }
 
 /// The shaders before any edit.
-pub(super) enum FirstCode {
+pub(super) enum InitialCode {
     Compiled(Compiled),
     Read(Vec<Snapshot>),
 }
 
-pub(super) struct Family {
+pub(super) struct PipelineSet {
     device: Device,
-    pub first: FirstCode,
-    /// What `first` compiles to, which the Rust side is known to fit.
+    pub initial: InitialCode,
+    /// The shaders that `initial` compiles to, whose blocks the Rust side is known to match.
     originals: OnceLock<Arc<[Shader]>>,
     adjust: Option<Adjust>,
-    /// Never locked while anything is compiled or built.
+    /// The current shaders and pipelines. The lock is never held while anything is compiled or
+    /// built.
     current: Mutex<Current>,
 }
 
 #[derive(Default)]
 struct Current {
     shaders: Option<Arc<[Shader]>>,
-    pipelines: FxHashMap<Variant, Arc<Built>>,
+    pipelines: FxHashMap<Variant, Arc<BuiltPipeline>>,
 }
 
-impl Family {
-    pub fn new(device: &Device, first: FirstCode, adjust: Option<Adjust>) -> Self {
-        let (originals, current) = Default::default();
-        Self { device: device.clone(), first, originals, adjust, current }
+impl PipelineSet {
+    pub fn new(device: &Device, initial: InitialCode, adjust: Option<Adjust>) -> Self {
+        Self {
+            device: device.clone(),
+            initial,
+            originals: OnceLock::new(),
+            adjust,
+            current: Mutex::default(),
+        }
     }
 
-    pub fn get(&self, variant: &Variant) -> Option<Arc<Built>> {
+    pub fn get(&self, variant: &Variant) -> Option<Arc<BuiltPipeline>> {
         self.current.lock().pipelines.get(variant).cloned()
     }
 
@@ -91,12 +97,12 @@ impl Family {
         if let Some(shaders) = self.current.lock().shaders.clone() {
             return Ok(shaders);
         }
-        let shaders: pyrolith_shader::Result<Arc<[Shader]>> = match &self.first {
-            FirstCode::Compiled(Compiled { name, stages, .. }) => (stages.iter())
+        let shaders: pyrolith_shader::Result<Arc<[Shader]>> = match &self.initial {
+            InitialCode::Compiled(Compiled { name, stages, .. }) => (stages.iter())
                 .filter(|spirv| !spirv.is_empty())
                 .map(|&spirv| Shader::from_spirv(name, spirv))
                 .collect(),
-            FirstCode::Read(snapshots) => snapshots.iter().map(Snapshot::compile).collect(),
+            InitialCode::Read(snapshots) => snapshots.iter().map(Snapshot::compile).collect(),
         };
         let shaders = shaders?;
         let originals = Arc::clone(self.originals.get_or_init(|| shaders));
@@ -130,43 +136,58 @@ impl Family {
         Ok(Some(()))
     }
 
-    fn build(&self, shaders: &[Shader], variant: Variant) -> Result<Arc<Built>> {
+    fn build(&self, shaders: &[Shader], variant: Variant) -> Result<Arc<BuiltPipeline>> {
         let is_declared =
             |id: &u32| shaders.iter().any(|s| s.reflection().constants.contains_key(id));
         let constants = (0..).zip(variant.constants).filter(|(id, _)| is_declared(id));
         let constants = constants.filter_map(|(id, value)| Some((id, value?)));
         let pipeline = match (variant.kind, shaders) {
-            (Kind::Computing, [shader]) => {
-                let builder = ComputePipelineBuilder::new(shader);
-                let builder = constants.fold(builder, |all, (id, value)| all.constant(id, value));
+            (Kind::Compute, [shader]) => {
+                let mut builder = ComputePipelineBuilder::new(shader);
+                for (id, value) in constants {
+                    builder = builder.constant(id, value);
+                }
                 Pipeline::Compute(builder.build(&self.device)?, shader.reflection().workgroup_size)
             }
-            (Kind::Drawing(state), [first, ..]) => {
+            (Kind::Graphics(state), [first, ..]) => {
                 let mut builder = GraphicsPipelineBuilder::new(first.name());
-                builder = shaders.iter().fold(builder, |builder, shader| builder.shader(shader));
-                builder = constants.fold(builder, |all, (id, value)| all.constant(id, value));
-                builder = state.color.into_iter().fold(builder, GraphicsPipelineBuilder::color);
-                builder = state.depth.into_iter().fold(builder, GraphicsPipelineBuilder::depth);
+                for shader in shaders {
+                    builder = builder.shader(shader);
+                }
+                for (id, value) in constants {
+                    builder = builder.constant(id, value);
+                }
+                if let Some(format) = state.color {
+                    builder = builder.color(format);
+                }
+                if let Some(format) = state.depth {
+                    builder = builder.depth(format);
+                }
                 builder = builder.cull(if state.cull_back_faces { Cull::Back } else { Cull::None });
                 if state.blends {
                     builder = builder.blend(Blend::PREMULTIPLIED);
                 }
-                builder = self.adjust.iter().fold(builder, |builder, adjust| adjust(builder));
+                if let Some(adjust) = &self.adjust {
+                    builder = adjust(builder);
+                }
                 Pipeline::Graphics(builder.build(&self.device)?)
             }
-            (Kind::Tracing, [generation, others @ ..]) => {
-                let builder = others
-                    .iter()
-                    .fold(RayPipelineBuilder::new(generation), RayPipelineBuilder::shader);
-                Pipeline::Rays(
-                    constants
-                        .fold(builder, |all, (id, value)| all.constant(id, value))
-                        .build(&self.device)?,
-                )
+            (Kind::RayTracing, [generation, others @ ..]) => {
+                let mut builder = RayPipelineBuilder::new(generation);
+                for shader in others {
+                    builder = builder.shader(shader);
+                }
+                for (id, value) in constants {
+                    builder = builder.constant(id, value);
+                }
+                Pipeline::Rays(builder.build(&self.device)?)
             }
             _ => return Err(Error::InvalidProgram(format!("{shaders:?}"))),
         };
         let blocks = shaders.iter().flat_map(|shader| &shader.reflection().push_constants);
-        Ok(Arc::new(Built { pipeline, push_bytes: blocks.map(Block::size).max().unwrap_or(0) }))
+        Ok(Arc::new(BuiltPipeline {
+            pipeline,
+            push_bytes: blocks.map(Block::size).max().unwrap_or(0),
+        }))
     }
 }

@@ -1,4 +1,4 @@
-//! Reaches the window system, without letting it fail with a panic.
+//! Connects to the window system, and turns winit's panics into errors.
 
 use std::cell::Cell;
 use std::sync::Arc;
@@ -29,7 +29,7 @@ pub(crate) fn connect() -> Result<EventLoop<()>, Error> {
         // The driver may still present to a window that was destroyed from outside. winit would take
         // the X server's complaint for the answer to its own next request, and panic.
         winit::platform::x11::register_xlib_error_hook(Box::new(|_, _| true));
-        // This holds for Wayland too.
+        // This setting applies to Wayland too.
         winit::platform::x11::EventLoopBuilderExtX11::with_any_thread(&mut builder, true);
     }
     builder.build().map_err(|error| match error {
@@ -37,7 +37,7 @@ pub(crate) fn connect() -> Result<EventLoop<()>, Error> {
             "a process connects to it once, and this one already has. Open all windows from one loop"
                 .into(),
         ),
-        error => Error::NoDisplay(without_origin(&error)),
+        error => Error::NoDisplay(without_source_location(&error)),
     })
 }
 
@@ -45,32 +45,38 @@ pub(crate) fn keep_for_later(event_loop: EventLoop<()>) {
     UNUSED_LOOP.set(Some(event_loop));
 }
 
-/// Runs `work` inside the loop, where alone winit answers. Events of open windows would be lost.
+/// Runs `work` inside the event loop, since winit answers queries only there. Events of open
+/// windows would be lost.
 pub(crate) fn once<T>(
     event_loop: &mut EventLoop<()>,
     work: impl FnOnce(&ActiveEventLoop) -> T,
 ) -> Result<T, Error> {
-    struct Once<F, T>(Option<F>, Option<T>);
+    struct Once<F, T> {
+        work: Option<F>,
+        result: Option<T>,
+    }
     impl<F: FnOnce(&ActiveEventLoop) -> T, T> ApplicationHandler for Once<F, T> {
         fn resumed(&mut self, _: &ActiveEventLoop) {}
         fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, _: WindowEvent) {}
         fn about_to_wait(&mut self, active: &ActiveEventLoop) {
-            self.1 = self.0.take().map(|work| work(active)).or(self.1.take());
+            if let Some(work) = self.work.take() {
+                self.result = Some(work(active));
+            }
         }
     }
-    let mut once = Once(Some(work), None);
+    let mut once = Once { work: Some(work), result: None };
     event_loop.set_control_flow(ControlFlow::Poll);
     loop {
         let status = event_loop.pump_app_events(None, &mut once);
-        match (once.1.take(), status) {
+        match (once.result.take(), status) {
             (Some(result), _) => return Ok(result),
-            (None, PumpStatus::Exit(_)) => return Err(hung_up()),
+            (None, PumpStatus::Exit(_)) => return Err(disconnected()),
             (None, PumpStatus::Continue) => {}
         }
     }
 }
 
-pub(crate) fn hung_up() -> Error {
+pub(crate) fn disconnected() -> Error {
     Error::Window("the connection to it broke".into())
 }
 
@@ -86,15 +92,19 @@ pub(crate) fn open_window(
     let attributes = Window::default_attributes()
         .with_title(title.replace(char::is_control, " "))
         .with_inner_size(wanted);
-    let window =
-        event_loop.create_window(attributes).map_err(|e| Error::Window(without_origin(&e)))?;
+    let window = event_loop
+        .create_window(attributes)
+        .map_err(|e| Error::Window(without_source_location(&e)))?;
     window.request_redraw();
     let size = wanted.to_physical::<u32>(window.scale_factor()).into();
     Ok((Arc::new(window), size))
 }
 
 pub(crate) fn check() -> Result<(), Error> {
-    missing_for_display().map_or(Ok(()), |cause| Err(Error::NoDisplay(cause.into())))
+    match missing_for_display() {
+        Some(cause) => Err(Error::NoDisplay(cause.into())),
+        None => Ok(()),
+    }
 }
 
 /// winit panics without its keyboard libraries, so they are looked for first.
@@ -118,8 +128,8 @@ fn missing_for_display() -> Option<&'static str> {
     None
 }
 
-/// winit starts its messages with a path into its own source.
-pub(crate) fn without_origin(error: &dyn std::error::Error) -> String {
+/// Removes the path into winit's own source, with which winit starts its messages.
+pub(crate) fn without_source_location(error: &dyn std::error::Error) -> String {
     let message = error.to_string();
     let after_origin = message.strip_prefix("os error at ").and_then(|rest| rest.split_once(": "));
     after_origin.map_or(message.as_str(), |(_, cause)| cause).to_owned()

@@ -1,16 +1,16 @@
-//! Sorts passes into waves. Those of one wave do not depend on each other, so they run side by side
-//! after a single barrier.
+//! Sorts passes into dependency levels. The passes of one level do not depend on each other, so
+//! they overlap on the GPU after a single barrier.
 
 use super::{Declaration, Resource, Shape, Use, image_usage};
 
-/// Each pass joins the first wave that follows all that it depends on.
-pub(super) fn waves(
+/// Puts each pass in the first level that follows all of its dependencies.
+pub(super) fn dependency_levels(
     resources: &[Resource],
     passes: &[Declaration],
     order: &[usize],
 ) -> Vec<Vec<usize>> {
-    let mut waves = Vec::<Vec<usize>>::new();
-    // By resource, each use so far with its wave.
+    let mut levels = Vec::<Vec<usize>>::new();
+    // Each resource's uses so far, each with its level.
     let mut earlier = vec![Vec::<(Use, usize)>::new(); resources.len()];
     for &pass in order {
         let uses = passes[pass].1;
@@ -18,14 +18,16 @@ pub(super) fn waves(
             let is_image = matches!(resources[used.resource].shape, Shape::Image(_));
             let conflicts =
                 earlier[used.resource].iter().filter(|(other, _)| conflict(used, other, is_image));
-            conflicts.map(|&(_, wave)| wave + 1).max()
+            conflicts.map(|&(_, level)| level + 1).max()
         };
-        let wave = uses.iter().filter_map(after).max().unwrap_or(0);
-        uses.iter().for_each(|&used| earlier[used.resource].push((used, wave)));
-        waves.resize_with(waves.len().max(wave + 1), Vec::new);
-        waves[wave].push(pass);
+        let level = uses.iter().filter_map(after).max().unwrap_or(0);
+        for &used in uses {
+            earlier[used.resource].push((used, level));
+        }
+        levels.resize_with(levels.len().max(level + 1), Vec::new);
+        levels[level].push(pass);
     }
-    waves
+    levels
 }
 
 fn conflict(a: &Use, b: &Use, is_image: bool) -> bool {
