@@ -31,7 +31,7 @@ mod text;
 mod texture;
 mod transform;
 
-pub use animation::{Animation, NodePose, NodeTrack};
+pub use animation::{Animation, NodePose, NodeTrack, animate};
 pub use bounds::Bounds;
 pub use cache::{Asset, AssetReport, Assets};
 pub use error::{Error, Result};

@@ -8,8 +8,8 @@ use glam::{Affine3A, DVec3, Quat};
 use rustc_hash::FxHashSet;
 
 use crate::{
-    Animation, Handle, Image, Light, LoadOptions, Material, Mesh, NamedLens, NodeTable, Origin,
-    Part, Primitive, Result, Source, Transform, VariantKey, loading,
+    Animation, Handle, Image, Light, LoadOptions, Mesh, NamedLens, NodeTable, Origin, Part,
+    Primitive, Result, Source, Transform, VariantKey, loading,
 };
 
 /// One node of a model's hierarchy.
@@ -204,28 +204,6 @@ impl Model {
             |name: &&String| self.variants.iter().filter(|own| own == name).count() == 1;
         let name = self.variants.get(index).filter(is_unique);
         Some(name.cloned().map_or(VariantKey::Index(index), VariantKey::Name))
-    }
-
-    /// A copy that shares its geometry and images, and whose materials can change by themselves.
-    #[must_use]
-    #[doc(hidden)]
-    pub fn with_own_materials(&self) -> Self {
-        let mut materials = HashMap::new();
-        let mut own = |material: &Handle<Material>| {
-            let copy = || Handle::new(Material::clone(&material.get()));
-            materials.entry(material.id()).or_insert_with(copy).clone()
-        };
-        let (mut model, mut meshes) = (self.clone(), HashMap::new());
-        for mesh in model.nodes.iter_mut().flat_map(|node| &mut node.mesh) {
-            let parts = mesh.primitives().iter();
-            let parts = parts.map(|part| Primitive::new(&part.geometry, own(&part.material)));
-            *mesh = meshes.entry(mesh.address()).or_insert_with(|| Mesh::from_iter(parts)).clone();
-        }
-        for track in model.animations.iter_mut().flat_map(|clip| &mut clip.materials) {
-            track.material = own(&track.material);
-        }
-        model.name_parts();
-        model
     }
 
     /// The variant that it is in, if one was chosen.

@@ -86,9 +86,8 @@ pub fn spawn(
     };
     let (scene, place) = (&mut contents.document.scene, Transform::IDENTITY.with_rotation(upright));
     let [root, fitted] = [(); 2].map(|()| scene.spawn(Transform::IDENTITY).id());
-    // Normalizing and posing change materials. Geometry and images stay shared.
-    let copy =
-        scene.spawn_model_at_its_origin(model.get().with_own_materials().into(), place).root();
+
+    let copy = scene.spawn_model_at_its_origin(model.clone(), place).root();
     scene.insert(copy, Original(model))?;
     scene.set_parent(copy, Some(fitted))?;
     scene.set_parent(fitted, Some(root))?;

@@ -6,6 +6,7 @@ use glam::{Affine3A, Quat, Vec3};
 use pyrolith_assets::{Handle, Material, Mesh, Primitive, Transform};
 use serde::{Deserialize, Serialize};
 
+use crate::instance_materials::InstanceMaterials;
 use crate::{Entity, Scene};
 
 /// The component that multiplies the base colours of an entity and its descendants. It is linear.
@@ -46,6 +47,17 @@ impl MaterialOverride {
     }
 }
 
+/// The material that a mesh's primitive is drawn in: its override or else its own, as the copy of a
+/// model that it belongs to has animated or normalized that.
+pub(crate) fn shown_material<'a>(
+    (index, primitive): (usize, &'a Primitive),
+    overrides: Option<&'a MaterialOverride>,
+    instance: Option<&'a InstanceMaterials>,
+) -> &'a Handle<Material> {
+    let material = overrides.and_then(|all| all.material(index)).unwrap_or(&primitive.material);
+    instance.and_then(|all| all.get(material)).unwrap_or(material)
+}
+
 /// The component that turns the +Z of an entity's mesh to each camera. Its children do not turn.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -75,14 +87,21 @@ impl Billboard {
 }
 
 impl Scene {
-    /// An entity's mesh, in the materials of its [`MaterialOverride`].
+    /// An entity's mesh as it is drawn: with its [`MaterialOverride`], and with the materials that an
+    /// animated or [normalized](Self::normalize) copy of a model has to itself.
     pub fn shown_mesh(&self, entity: Entity) -> Option<Mesh> {
         let mesh = self.cloned::<Mesh>(entity)?;
-        let Some(materials) = self.get::<MaterialOverride>(entity) else { return Some(mesh) };
-        let parts = mesh.primitives().iter().enumerate().map(|(index, part)| {
-            Primitive::new(&part.geometry, materials.material(index).unwrap_or(&part.material))
+        let overrides = self.get::<MaterialOverride>(entity);
+        let instance = self.instance_materials(entity);
+        if overrides.is_none() && instance.is_none() {
+            return Some(mesh);
+        }
+        let primitives = mesh.primitives().iter().enumerate().map(|(index, primitive)| {
+            let material =
+                shown_material((index, primitive), overrides.as_deref(), instance.as_ref());
+            Primitive::new(&primitive.geometry, material)
         });
-        Some(parts.collect())
+        Some(primitives.collect())
     }
 
     /// The product of the [`Tint`] of an entity and those of its ancestors.

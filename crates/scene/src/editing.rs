@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
 use crate::models::{Built, Waiting};
+use crate::normalize::Unit;
 use crate::player::Played;
 use crate::properties::State;
 use crate::{Entity, Error, Property, Scene};
@@ -82,6 +83,9 @@ impl Scene {
             self.copy_registered(original, copy);
         }
         self.set_properties(properties)?;
+        for original in &originals {
+            self.create_instance_materials(copies[original]);
+        }
         copies.get(&root).copied().ok_or(Error::NoSuchEntity(root))
     }
 
@@ -103,7 +107,12 @@ impl Scene {
         if let Some(Waiting(overrides)) = self.cloned(original) {
             parts.add(Waiting(overrides.into_iter().map(|p| redirected(p, copies)).collect()));
         }
-        self.cloned::<Played>(original).map(|played| parts.add(played));
+        if let Some(played) = self.cloned::<Played>(original) {
+            parts.add(played);
+        }
+        if let Some(unit) = self.cloned::<Unit>(original) {
+            parts.add(unit);
+        }
         self.world.insert(copy.0, parts.build()).expect("the copy was just spawned");
     }
 

@@ -12,6 +12,7 @@ mod file;
 mod framing;
 mod hierarchy;
 mod id;
+mod instance_materials;
 mod labels;
 mod metering;
 mod missing;

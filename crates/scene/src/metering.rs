@@ -3,7 +3,9 @@
 use pyrolith_assets::{Light, LightKind, Mesh};
 use rustc_hash::FxHashSet;
 
-use crate::{Environment, Metering, Scene, Settings, SwitchedOff};
+use crate::appearance::shown_material;
+use crate::instance_materials::InstanceMaterials;
+use crate::{Entity, Environment, Metering, Scene, Settings, SwitchedOff};
 
 /// Suns of this many lux in all put a white surface in the studio about one stop above white.
 const MILD_LUX: f32 = 4.0;
@@ -13,15 +15,25 @@ impl Scene {
     /// Whether its lights or its glowing materials may outshine the studio by much.
     #[doc(hidden)]
     pub fn has_strong_light(&self) -> bool {
-        let (mut seen, mut last) = (FxHashSet::default(), 0);
-        let glows = |mesh: &Mesh| {
-            let is_new = std::mem::replace(&mut last, mesh.address()) != last && seen.insert(last);
-            let mut materials = mesh.primitives().iter().map(|part| part.material.get());
-            is_new
-                && materials
-                    .any(|own| own.emissive.max_element() * own.emissive_strength > MILD_NITS)
-        };
-        self.has_strong_punctual_light() || self.world.query::<&Mesh>().iter().any(glows)
+        if self.has_strong_punctual_light() {
+            return true;
+        }
+        let (mut seen, mut previous) = (FxHashSet::default(), None);
+        for (entity, mesh) in &mut self.world.query::<(hecs::Entity, &Mesh)>() {
+            let instance = self.instance_materials(Entity(entity));
+            let key = (mesh.address(), instance.as_ref().map(InstanceMaterials::address));
+            // Neighbours mostly share their mesh, and comparing is faster than hashing.
+            if previous.replace(key) == Some(key) || !seen.insert(key) {
+                continue;
+            }
+            for primitive in mesh.primitives().iter().enumerate() {
+                let material = shown_material(primitive, None, instance.as_ref()).get();
+                if material.emissive.max_element() * material.emissive_strength > MILD_NITS {
+                    return true;
+                }
+            }
+        }
+        false
     }
 
     /// The same for its lights alone.

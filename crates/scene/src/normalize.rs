@@ -1,14 +1,14 @@
 //! Changes a model's size, and keeps its look.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use glam::Vec3;
-use pyrolith_assets::{Bounds, Lens, Light, LightKind, Transform};
+use pyrolith_assets::{Bounds, Handle, Lens, Light, LightKind, Material, Mesh, Transform};
 
-use crate::{Entity, Error, ModelInstance, Scene};
+use crate::{Entity, Error, MaterialOverride, ModelInstance, Scene};
 
 /// The component of a normalized copy's root that says how long one unit of its file has become.
-/// Its animations give lights and glass their values in the file's units.
+/// It scales the copy's volumes and animated lights, whose values are in the file's units.
 #[derive(Clone, Copy)]
 pub(crate) struct Unit(pub f32);
 
@@ -23,8 +23,8 @@ pub(crate) fn rescaled(mut light: Light, factor: f32) -> Light {
 
 impl Scene {
     /// Gives `root` the transform that centres `bounds` and scales their longest side to 1, and
-    /// returns it. The lights, lenses and glass below it are changed to look as they did, and that
-    /// changes the glass for every other user of its material.
+    /// returns it. The lights, lenses and glass below it are changed to look as they did.
+    /// Shared assets and other copies of its models stay as they are.
     pub fn normalize(&mut self, root: Entity, bounds: Bounds) -> Result<Transform, Error> {
         let Some(fitted) = Self::normalizing(bounds) else { return Ok(Transform::IDENTITY) };
         let factor = fitted.scale.x;
@@ -51,11 +51,7 @@ fn rescale_lights_and_lenses(scene: &mut Scene, entities: &[Entity], factor: f32
         if let Some(mut light) = scene.get_mut::<Light>(entity) {
             *light = rescaled(*light, factor);
         }
-        let model = scene.get::<ModelInstance>(entity).map(|own| own.model().get());
-        if model.is_some_and(|model| !model.animations().is_empty()) {
-            let earlier = scene.cloned::<Unit>(entity).map_or(1.0, |unit| unit.0);
-            _ = scene.insert(entity, Unit(earlier * factor));
-        }
+
         // A model's own cameras follow the scale of their copy.
         if scene.id(entity).is_some_and(|id| id.node.is_none())
             && let Some(mut lens) = scene.get_mut::<Lens>(entity)
@@ -65,15 +61,36 @@ fn rescale_lights_and_lenses(scene: &mut Scene, entities: &[Entity], factor: f32
     }
 }
 
-/// Glass absorbs by the metre.
-fn rescale_volumes(scene: &Scene, entities: &[Entity], factor: f32) {
-    let mut materials = BTreeMap::new();
-    for mesh in entities.iter().filter_map(|&entity| scene.shown_mesh(entity)) {
-        materials.extend(mesh.primitives().iter().map(|p| (p.material.id(), p.material.clone())));
+/// Scales the attenuation distance of glass, which is in world units. A copy of a model does that
+/// through its [`Unit`]. Any other glass is overridden with a scaled copy.
+fn rescale_volumes(scene: &mut Scene, entities: &[Entity], factor: f32) {
+    let mut scaled_by_unit = BTreeSet::new();
+    for &root in entities {
+        if scene.get::<ModelInstance>(root).is_some() {
+            let earlier = scene.cloned::<Unit>(root).map_or(1.0, |unit| unit.0);
+            _ = scene.insert(root, Unit(earlier * factor));
+            scene.create_instance_materials(root);
+            if let Some(instance) = scene.instance_materials(root) {
+                scaled_by_unit.extend(instance.own_ids());
+            }
+        }
     }
-    for material in
-        materials.values().filter(|material| material.get().attenuation_distance.is_finite())
-    {
-        material.update(|material| material.attenuation_distance *= factor);
+
+    let mut scaled_copies = BTreeMap::new();
+    for &entity in entities {
+        let mesh = scene.shown_mesh(entity);
+        for (index, primitive) in mesh.iter().flat_map(Mesh::primitives).enumerate() {
+            let (id, material) = (primitive.material.id(), primitive.material.get());
+            if !material.attenuation_distance.is_finite() || scaled_by_unit.contains(&id) {
+                continue;
+            }
+            let scaled = scaled_copies.entry(id).or_insert_with(|| {
+                let mut scaled = Material::clone(&material);
+                scaled.attenuation_distance *= factor;
+                Handle::new(scaled)
+            });
+            let overrides = scene.cloned::<MaterialOverride>(entity).unwrap_or_default();
+            _ = scene.insert(entity, overrides.with_primitive(index, &*scaled));
+        }
     }
 }

@@ -128,6 +128,15 @@ pub(crate) struct Played {
     pub poses: BTreeMap<usize, NodePose>,
 }
 
+impl Played {
+    /// The clip with the largest weight, and its time. Materials follow it alone, and do not blend.
+    pub fn dominant_clip<'a>(&self, clips: &'a [Animation]) -> Option<(&'a Animation, f32)> {
+        let layers = self.player.as_ref()?.layers(clips);
+        let (clip, seconds, _) = layers.into_iter().max_by(|a, b| a.2.total_cmp(&b.2))?;
+        Some((clip, seconds))
+    }
+}
+
 impl Scene {
     /// Whether an [`AnimationPlayer`] is running, so that [`update`](Self::update) may change the scene.
     pub fn is_playing(&self) -> bool {
@@ -194,15 +203,17 @@ impl Scene {
         let change =
             |(node, pose)| (built.instance.nodes[node], in_scene(before(node)), in_scene(pose));
         let changes = after.map(change).collect();
+        let keeps_playing = earlier.is_some() && player.is_some();
         drop(earlier);
-
         self.change_poses(changes);
-        if let Some((clip, seconds, _)) = layers.iter().max_by(|a, b| a.2.total_cmp(&b.2)) {
-            clip.pose_materials(*seconds, unit);
-        }
         match player {
             Some(_) => _ = self.world.insert_one(root.0, Played { player, poses }),
             None => _ = self.world.remove_one::<Played>(root.0),
+        }
+        if keeps_playing {
+            self.update_instance_materials(root);
+        } else {
+            self.create_instance_materials(root);
         }
     }
 }

@@ -33,6 +33,7 @@ impl Scene {
                 self.lacking_clips(root).iter().for_each(|warning| tracing::warn!("{warning}"));
             }
         }
+        self.follow_shared_materials();
     }
 
     /// The entity for a node of the copy at `root`, or a stand-in if its model has no such node.
@@ -134,6 +135,7 @@ impl Scene {
         if !known.is_empty() {
             self.follow_pivots(root, &pivots, |_, _| None);
         }
+        self.create_instance_materials(root);
         instance
     }
 

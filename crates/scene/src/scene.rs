@@ -53,6 +53,8 @@ pub struct Scene {
     pub(crate) may_have_placeholders: bool,
     /// Whether any entity ever had a component that its descendants inherit.
     pub(crate) has_inherited_looks: bool,
+    /// Whether any copy of a model ever had materials of its own.
+    pub(crate) has_instance_materials: bool,
     /// The count of asset edits at which the copies of models were last up to date.
     pub(crate) models_current_at: Option<u64>,
     pub(crate) debug_lines: Vec<DebugLine>,

@@ -135,7 +135,7 @@ fn pointers_drive_a_material_and_replace_it_only_when_it_changes() {
         .with_channel(2, offset, "LINEAR", &[[0., 0.], [2., 0.]]);
     let mut player = Player::new(fixture);
     let entity = player.seek(2.0);
-    let handle = player.scene.get::<Mesh>(entity).unwrap().primitives()[0].material.clone();
+    let handle = player.scene.shown_mesh(entity).unwrap().primitives()[0].material.clone();
     let material = handle.get();
     assert_eq!((material.alpha_mode, material.ior), (AlphaMode::Mask(0.25), 2.0));
     assert_eq!(material.textures[&Slot::Normal].offset, Vec2::X);
@@ -143,6 +143,7 @@ fn pointers_drive_a_material_and_replace_it_only_when_it_changes() {
         player.seek(seconds);
     }
     assert_eq!(handle.version(), 2);
+    assert_eq!(player.scene.shown_mesh(entity).unwrap().primitives()[0].material, handle);
 }
 
 #[test]

@@ -3,9 +3,12 @@
 mod curve;
 mod tracks;
 
+use std::collections::BTreeMap;
+
 pub(crate) use self::curve::{Curve, Interpolation};
 pub(crate) use self::tracks::{MaterialField, MaterialTrack, Property};
 pub use self::tracks::{NodePose, NodeTrack};
+use crate::{AssetId, Handle, Material};
 
 /// One clip of a model. Before its first key and after its last, a value holds still.
 #[derive(Clone, Debug)]
@@ -13,7 +16,7 @@ pub struct Animation {
     pub(crate) name: Option<String>,
     pub(crate) duration: f32,
     pub(crate) nodes: Vec<NodeTrack>,
-    pub(crate) materials: Vec<MaterialTrack>,
+    pub(crate) materials: BTreeMap<AssetId, MaterialTrack>,
 }
 
 impl Animation {
@@ -33,10 +36,28 @@ impl Animation {
         &self.nodes
     }
 
-    /// Gives the materials that it drives their values at a time, replacing only those that change.
-    /// `unit` is the length in the scene of one unit of the file.
-    #[doc(hidden)]
-    pub fn pose_materials(&self, seconds: f32, unit: f32) {
-        self.materials.iter().for_each(|track| track.apply(seconds, unit));
+    /// The materials of the model that the clip drives.
+    pub fn materials(&self) -> impl Iterator<Item = &Handle<Material>> {
+        self.materials.values().map(|track| &track.material)
+    }
+
+    /// The value of one of the model's materials at a time. The material itself does not change.
+    pub fn sample_material(&self, material: &Handle<Material>, seconds: f32) -> Material {
+        let mut value = Material::clone(&material.get());
+
+        if let Some(track) = self.materials.get(&material.id()) {
+            for (field, curve) in &track.curves {
+                curve.sample_into(seconds, field.numbers(&mut value));
+            }
+        }
+        value
+    }
+}
+
+/// Gives an animated material its next value. An equal value keeps its version, so nothing is uploaded.
+#[doc(hidden)]
+pub fn animate(material: &Handle<Material>, value: Material) {
+    if *material.get() != value {
+        material.animate(value);
     }
 }

@@ -139,21 +139,3 @@ pub(crate) struct MaterialTrack {
     pub material: Handle<Material>,
     pub curves: Vec<(MaterialField, Curve)>,
 }
-
-impl MaterialTrack {
-    pub fn apply(&self, seconds: f32, unit: f32) {
-        let current = self.material.get();
-        // NaN shows afterwards that no curve has set it.
-        let mut posed = Material { attenuation_distance: f32::NAN, ..Material::clone(&current) };
-        for (field, curve) in &self.curves {
-            curve.sample_into(seconds, field.numbers(&mut posed));
-        }
-        posed.attenuation_distance = match posed.attenuation_distance {
-            distance if distance.is_nan() => current.attenuation_distance,
-            distance => distance * unit,
-        };
-        if posed != *current {
-            self.material.animate(posed);
-        }
-    }
-}

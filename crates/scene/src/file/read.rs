@@ -218,9 +218,12 @@ impl Reader<'_> {
             built.kept_clips = record.clips.clone().unwrap_or_default();
             let player = record.animation.clone().flatten();
             let has_player = player.is_some_and(|player| self.scene.insert(entity, player).is_ok());
+            if let Some(unit) = record.unit {
+                _ = self.scene.insert(entity, Unit(unit));
+            }
             self.scene.rebuild(built, self.resolver.matched(model)?);
             self.resolver.warnings.extend(self.scene.lacking_clips(entity));
-            record.unit.map(|unit| self.scene.insert(entity, Unit(unit)));
+
             // Overrides are differences from the pose.
             if has_player {
                 self.scene.apply_player(entity);

@@ -225,7 +225,7 @@ impl<'a> References<'a> {
 }
 
 /// `None` also if one of its images was changed in memory.
-fn material_origin(material: &Handle<Material>) -> Option<&Origin> {
+pub(super) fn material_origin(material: &Handle<Material>) -> Option<&Origin> {
     let is_whole =
         || material.get().textures.values().all(|texture| texture.image.origin().is_some());
     material.origin().filter(|_| is_whole())

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use pyrolith_assets::Mesh;
+use pyrolith_assets::{Handle, Material, Mesh};
 
-use super::references::{OwnFiles, References};
+use super::references::{OwnFiles, References, material_origin};
 use super::schema::{
     EntityRecord, EnvironmentRecord, ExposureRecord, File, OverrideRecord, PathRecord,
-    PrimitiveRecord, SettingsRecord, SkinRecord, TextRecord,
+    PrimitiveRecord, Reference, SettingsRecord, SkinRecord, TextRecord,
 };
 use super::{FileError, VERSION, labels, origin};
 use crate::models::Built;
@@ -147,11 +147,11 @@ impl Writer<'_> {
                 Property::Visible(is_visible) => record.visible = Some(is_visible),
                 Property::Name(name) => record.name = Some(name.map(|name| name.0)),
                 Property::Mesh(mesh) => {
-                    record.mesh = Some(mesh.map(|mesh| self.mesh(&mesh)).transpose()?)
+                    record.mesh = Some(mesh.map(|mesh| self.mesh(entity, &mesh)).transpose()?)
                 }
                 Property::MaterialOverride(materials) => {
                     record.material_override =
-                        Some(materials.map(|all| self.materials(&all)).transpose()?);
+                        Some(materials.map(|all| self.materials(entity, &all)).transpose()?);
                 }
                 Property::Tint(tint) => record.tint = Some(tint.map(|tint| tint.0)),
                 Property::Class(class) => record.class = Some(class.map(|class| class.0)),
@@ -177,23 +177,40 @@ impl Writer<'_> {
         Ok(self.records.entry(record.id).or_insert(record))
     }
 
-    fn mesh(&mut self, mesh: &Mesh) -> Result<Vec<PrimitiveRecord>, FileError> {
+    fn mesh(&mut self, entity: Entity, mesh: &Mesh) -> Result<Vec<PrimitiveRecord>, FileError> {
         let primitives = mesh.primitives().iter().map(|part| {
             let geometry = self.references.geometry(&part.geometry)?;
-            Ok(PrimitiveRecord { geometry, material: self.references.material(&part.material)? })
+            Ok(PrimitiveRecord { geometry, material: self.material(entity, &part.material)? })
         });
         primitives.collect()
     }
 
-    fn materials(&mut self, materials: &MaterialOverride) -> Result<OverrideRecord, FileError> {
-        let all = materials
-            .all
-            .as_ref()
-            .map(|material| self.references.material(material))
-            .transpose()?;
+    /// An edited material is saved by value, and is then no longer the model's. So the values that
+    /// the entity's copy of the model gives it must be saved too.
+    fn material(
+        &mut self,
+        entity: Entity,
+        material: &Handle<Material>,
+    ) -> Result<Reference, FileError> {
+        if let Some(instance) = self.scene.instance_materials(entity)
+            && let Some(own) = instance.get(material)
+            && material_origin(material).is_none()
+        {
+            return self.references.material(own);
+        }
+        self.references.material(material)
+    }
+
+    fn materials(
+        &mut self,
+        entity: Entity,
+        materials: &MaterialOverride,
+    ) -> Result<OverrideRecord, FileError> {
+        let all =
+            materials.all.as_ref().map(|material| self.material(entity, material)).transpose()?;
         let mut primitives = BTreeMap::new();
         for (&index, material) in &materials.by_primitive {
-            primitives.insert(index, self.references.material(material)?);
+            primitives.insert(index, self.material(entity, material)?);
         }
         Ok(OverrideRecord { all, primitives: Some(primitives).filter(|all| !all.is_empty()) })
     }

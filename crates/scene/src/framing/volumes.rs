@@ -8,6 +8,8 @@ use glam::{Affine3A, Mat3A, Vec3};
 use pyrolith_assets::{AlphaMode, Bounds, Geometry, Material, Mesh, Topology};
 use rustc_hash::FxHashMap;
 
+use crate::appearance::shown_material;
+use crate::instance_materials::InstanceMaterials;
 use crate::queries::Meshed;
 use crate::{Entity, MaterialOverride, Scene};
 
@@ -75,10 +77,13 @@ struct Shape {
 }
 
 impl Shape {
-    fn of(mesh: &Mesh, overrides: Option<&MaterialOverride>) -> Self {
+    fn of(
+        mesh: &Mesh,
+        overrides: Option<&MaterialOverride>,
+        instance: Option<&InstanceMaterials>,
+    ) -> Self {
         let parts = mesh.primitives().iter().enumerate().filter_map(|(index, part)| {
-            let material =
-                overrides.and_then(|own| own.material(index)).unwrap_or(&part.material).get();
+            let material = shown_material((index, part), overrides, instance).get();
             (!is_invisible(&material)).then(|| (part.geometry.get(), material.double_sided))
         });
         let parts: Vec<_> = parts.filter(|(geometry, _)| !geometry.clusters().is_empty()).collect();
@@ -124,17 +129,19 @@ impl Volumes<'_> {
     /// Visits every `stride`th mesh, and the parts of each volume that `visit` asks for. What draws
     /// nothing is left out.
     pub fn walk(self, stride: usize, mut visit: impl FnMut(&Volume) -> Step) -> ControlFlow<()> {
-        type Drawn<'a> = (Meshed<'a>, Option<&'a MaterialOverride>);
+        type Drawn<'a> = (hecs::Entity, Meshed<'a>, Option<&'a MaterialOverride>);
         let (mut shapes, mut palettes) = (FxHashMap::default(), Default::default());
-        let mut walk_mesh = |((placement, mesh, skin, weights), overrides): Drawn| {
+        let mut walk_mesh = |(entity, (placement, mesh, skin, weights), overrides): Drawn| {
             let world = &placement.world_from_local;
             if !placement.visible || (skin.is_none() && world.matrix3 == Mat3A::ZERO) {
                 return Continue(());
             }
-            let new = || Rc::new(Shape::of(mesh, overrides));
+            let instance = self.scene.instance_materials(Entity(entity));
+            let key = (mesh.address(), instance.as_ref().map(InstanceMaterials::address));
+            let new = || Rc::new(Shape::of(mesh, overrides, instance.as_ref()));
             let shape = match overrides {
                 Some(_) => new(),
-                None => Rc::clone(shapes.entry(mesh.address()).or_insert_with(new)),
+                None => Rc::clone(shapes.entry(key).or_insert_with(new)),
             };
             let pose = self.scene.pose_of(world, skin, weights, &mut palettes);
             let whole = Volume {

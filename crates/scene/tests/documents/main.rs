@@ -2,6 +2,7 @@
 
 mod bad_files;
 mod defaults;
+mod instance_materials;
 mod models;
 mod names;
 mod playing;

@@ -56,17 +56,16 @@ struct Clip {
 
 impl Clip {
     fn finish(self, name: Option<String>, materials: &[Handle<Material>]) -> Animation {
+        let nodes = self.nodes.into_iter().map(|(node, curves)| NodeTrack { node, curves });
+        let materials = self.materials.into_iter().map(|(index, curves)| {
+            let material = materials[index].clone();
+            (material.id(), MaterialTrack { material, curves })
+        });
         Animation {
             name,
             duration: self.duration,
-            nodes: self
-                .nodes
-                .into_iter()
-                .map(|(node, curves)| NodeTrack { node, curves })
-                .collect(),
-            materials: (self.materials.into_iter())
-                .map(|(index, curves)| MaterialTrack { material: materials[index].clone(), curves })
-                .collect(),
+            nodes: nodes.collect(),
+            materials: materials.collect(),
         }
     }
 }

@@ -63,9 +63,11 @@ pub(crate) fn make_single_sided(model: &mut Model, loading: &Loading) {
         lone.into_iter().chain([Primitive::new(twinned, &*single_sided)]).collect()
     });
     for tracks in model.animations.iter_mut().map(|animation| &mut animation.materials) {
-        for track in tracks.clone() {
-            let copy = copies.get(&track.material.id()).cloned();
-            tracks.extend(copy.map(|material| MaterialTrack { material, ..track }));
+        for (original, copy) in &copies {
+            if let Some(track) = tracks.get(original) {
+                let track = MaterialTrack { material: copy.clone(), curves: track.curves.clone() };
+                tracks.insert(copy.id(), track);
+            }
         }
     }
 }
