@@ -44,6 +44,13 @@ fn a_ktx2_index_that_points_outside_the_file_or_inflates_without_bound_is_refuse
     }
 }
 
+#[test]
+fn an_invalid_uastc_block_is_called_so() {
+    const RESERVED_MODE: u8 = 0x45;
+    let error = load(&patched(&red_ktx2(), 148, &[RESERVED_MODE])).unwrap_err();
+    assert!(error.to_string().contains("its level 0 has invalid blocks"), "{error}");
+}
+
 /// The only entry of the offset table of this OpenEXR file points just past itself.
 fn only_chunk(exr: &[u8]) -> usize {
     (8..exr.len()).find(|&at| exr[at - 8..at] == (at as u64).to_le_bytes()).unwrap()

@@ -25,8 +25,13 @@ pub(super) fn decode(bytes: &[u8], admit: impl Fn([u32; 2]) -> Result<()>) -> Re
     let failed =
         |error| broken!("it is not a Basis Universal texture that can be read ({error:?})");
     let transcoder = Transcoder::new(bytes).map_err(failed)?;
-    let level =
-        |level, format| transcoder.transcode(level, format, DecodeFlags::NONE).map_err(failed);
+    let level = |level, format| match transcoder.transcode(level, format, DecodeFlags::NONE) {
+        // The transcoder reports any data that it cannot decode as a feature that it lacks.
+        Err(basisu::Error::UnsupportedFeature(_)) => {
+            Err(broken!("its level {level} has invalid blocks"))
+        }
+        outcome => outcome.map_err(failed),
+    };
     let levels = size[0].max(size[1]).ilog2() + 1;
     let has_green_in_alpha = has_green_in_alpha(bytes).unwrap_or(false);
     // A GPU cannot filter missing levels out of blocks, but it can out of pixels.

@@ -8,7 +8,7 @@ use image::{
     DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits, Rgba32FImage,
 };
 
-use super::{DeepTexels, Image, LARGEST_HALF, basis, dds, radiance};
+use super::{DeepTexels, Image, LARGEST_HALF, basis, dds, jpeg, radiance};
 use crate::Limit;
 use crate::loading::{Fault, Loading, Result, broken};
 
@@ -104,15 +104,7 @@ pub(super) fn explain(error: ImageError) -> Fault {
 
 /// These decoders make up whatever is missing, however much that is.
 fn check_whole(bytes: &[u8], format: Option<ImageFormat>, [width, height]: [u32; 2]) -> Result<()> {
-    let count = |marker: &[u8]| memchr::memmem::find_iter(bytes, marker).count();
-    let last = |marker: &[u8]| memchr::memmem::rfind(bytes, marker);
-    // A thumbnail has a start and an end of its own, and may be cut. Anything may follow the end.
-    let lacks_end =
-        || count(b"\xFF\xD9") < count(b"\xFF\xD8\xFF") && last(b"\xFF\xD9") < last(b"\xFF\xDA");
     let most_pixels_in_a_byte = match format {
-        Some(ImageFormat::Jpeg) if lacks_end() => {
-            return Err("it is truncated: it has no end marker".into());
-        }
         // Each block of 8x8 pixels takes at least a bit.
         Some(ImageFormat::Jpeg) => 512,
         // A run of 255 pixels takes two bytes.
@@ -121,6 +113,9 @@ fn check_whole(bytes: &[u8], format: Option<ImageFormat>, [width, height]: [u32;
     };
     if u64::from(width) * u64::from(height) > most_pixels_in_a_byte * bytes.len() as u64 {
         return Err(broken!("it is truncated: it has no room for {width}x{height} pixels"));
+    }
+    if format == Some(ImageFormat::Jpeg) && jpeg::is_truncated(bytes) {
+        return Err("it is truncated inside its image data".into());
     }
     Ok(())
 }

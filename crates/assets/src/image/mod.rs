@@ -6,6 +6,7 @@ mod dds;
 mod decode;
 mod deep;
 mod hdr;
+mod jpeg;
 #[cfg(feature = "exr")]
 mod openexr;
 mod primaries;

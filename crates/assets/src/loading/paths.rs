@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use super::ReadBound;
 use super::bound::CONVENTIONAL_SIBLINGS;
-use crate::text::{are_alike, fold};
+use crate::text::fold;
 
 /// Deeper paths are not real, and trying each of their tails would take long.
 const LONGEST_TAIL: usize = 32;
@@ -160,9 +160,7 @@ impl Finder {
         for part in parts {
             let below = |(misses, place): &(usize, PathBuf)| {
                 let (exact, listing) = (place.join(part), self.listings.of(place));
-                let alike = listing.get(&fold(part)).into_iter().flatten().filter(|path| {
-                    are_alike(part, &path.file_name().unwrap_or_default().to_string_lossy())
-                });
+                let alike = listing.get(&fold(part)).into_iter().flatten();
                 let mut all = Vec::from_iter(exact.exists().then(|| (*misses, exact.clone())));
                 all.extend(alike.filter(|&path| *path != exact).map(|p| (misses + 1, p.clone())));
                 all

@@ -6,7 +6,7 @@ use glam::Vec2;
 use rayon::prelude::*;
 
 use crate::loading::{Loading, Result, in_order};
-use crate::{AssetId, Geometry, Handle, Image, Material, Node, Primitive, Slot};
+use crate::{AssetId, Geometry, Handle, Image, Material, Mesh, Node, Primitive, Slot};
 
 /// What stands for a tile's number, and what for its column and row.
 const NUMBER_TOKENS: [&str; 5] = ["<UDIM>", "<udim>", "<Udim>", "{UDIM}", "%(UDIM)d"];
@@ -59,13 +59,15 @@ pub(crate) fn split<T>(
         return Ok(());
     }
     let (mut parts, mut wanted) = (BTreeMap::new(), BTreeSet::new());
-    super::split_primitives(nodes, |Primitive { geometry, material }| {
+    let mut seen = BTreeSet::new();
+    let meshes =
+        nodes.iter().flat_map(|node| &node.mesh).filter(|mesh| seen.insert(mesh.address()));
+    for Primitive { geometry, material } in meshes.flat_map(Mesh::primitives) {
         if tiled.contains_key(&material.id()) {
             let parts = parts.entry(geometry.id()).or_insert_with(|| by_tile(geometry));
             wanted.extend(parts.keys().map(|&tile| (material.id(), tile)));
         }
-        Vec::new()
-    });
+    }
     let made = make(&Vec::from_iter(wanted.iter().map(|(id, tile)| (&tiled[id], *tile))))?;
     let materials: BTreeMap<_, _> =
         wanted.into_iter().zip(made.into_iter().map(Handle::new)).collect();

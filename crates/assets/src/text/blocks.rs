@@ -30,9 +30,9 @@ impl Blocks {
             }
             _ => (mark.map_or(0, |(_, bytes)| bytes as u64), file.length, Store::File(file)),
         };
-        // Some programs end a text as C ends a string, or as DOS ended a file. A line end may follow.
+        // ZBrush ends its OBJ files with a NUL, as C ends a string. A line end may follow.
         let tail = length.saturating_sub(3).max(start);
-        if let [before @ .., 0 | 0x1A] = store.read(tail..length)?.trim_ascii_end() {
+        if let [before @ .., 0] = store.read(tail..length)?.trim_ascii_end() {
             length = tail + before.len() as u64;
         }
         let mut ranges = Vec::new();

@@ -28,18 +28,7 @@ pub(crate) fn header(text: &[u8]) -> String {
     String::from_utf8_lossy(&comments.join(&b'\n')).into_owned()
 }
 
-/// Whether two names differ only as archives and other systems change them: in their case, in how
-/// accents are spelled, or in a letter that was not UTF-8.
-pub(crate) fn are_alike(a: &str, b: &str) -> bool {
-    let is_unknown = [a, b].iter().any(|name| name.contains(char::REPLACEMENT_CHARACTER));
-    if is_unknown { fold(a) == fold(b) } else { letters(a).eq(letters(b)) }
-}
-
-/// The same for all names that are [alike](are_alike).
+/// A name without the differences that file systems make: its case, and how accents are composed.
 pub(crate) fn fold(name: &str) -> String {
-    letters(name).map(|c| if c.is_ascii() { c } else { char::REPLACEMENT_CHARACTER }).collect()
-}
-
-fn letters(name: &str) -> impl Iterator<Item = char> {
-    name.nfc().flat_map(char::to_lowercase)
+    name.nfc().flat_map(char::to_lowercase).collect()
 }

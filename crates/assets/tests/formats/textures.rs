@@ -58,6 +58,27 @@ fn a_jpeg_whose_thumbnail_is_cut_is_whole() {
 }
 
 #[test]
+fn a_jpeg_is_whole_with_any_trailer_and_truncated_when_cut_in_any_scan() {
+    let folder = Folder::new();
+    let noise = Image::from_fn([64, 64], |x, y| [(x * y * 37) as u8, (x * 91) as u8, y as u8, 255]);
+    noise.save(folder.path("a.jpg")).unwrap();
+    let baseline = std::fs::read(folder.path("a.jpg")).unwrap();
+    for whole in [&baseline[..], include_bytes!("fixtures/progressive.jpg")] {
+        let load = |bytes: &[u8]| {
+            std::fs::write(folder.path("b.jpg"), bytes).unwrap();
+            Image::load(folder.path("b.jpg"))
+        };
+        // A phone's motion photo appends a video, in which any marker can occur.
+        let with_trailer = [whole, b"\xFF\xD8\xFF\xDAvideo"].concat();
+        assert_eq!(load(&with_trailer).unwrap(), load(whole).unwrap());
+        let first_scan = memchr::memmem::find(whole, b"\xFF\xDA").unwrap();
+        for length in (first_scan..whole.len() - 8).step_by(7) {
+            assert!(load(&whole[..length]).is_err(), "{length} of {} bytes", whole.len());
+        }
+    }
+}
+
+#[test]
 fn palette_pngs_and_progressive_jpegs_keep_their_colours() {
     let folder = (Folder::new().with("a.png", include_bytes!("fixtures/palette.png")))
         .with("a.jpg", include_bytes!("fixtures/progressive.jpg"));

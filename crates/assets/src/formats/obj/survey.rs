@@ -148,7 +148,7 @@ impl Scan {
             b"o" => set(Setting::Object(super::name(words.rest()))),
             b"g" => set(Setting::Group(super::name(words.rest()))),
             b"usemtl" => set(Setting::Material(super::name(words.rest()))),
-            b"mtllib" => set(Setting::Library(text::decode(words.rest()).into())),
+            b"mtllib" => set(Setting::Library(String::from_utf8_lossy(words.rest()).into())),
             b"s" => set(Setting::Smoothing(smoothing_group(words)?)),
             _ if mtl::is_keyword(keyword) => {
                 self.material_statements.push((line, statement.rest().into()))

@@ -117,10 +117,14 @@ pub(crate) fn read(loading: &Loading, bytes: Vec<u8>) -> Result<Model> {
 }
 
 fn parse(loading: &Loading, bytes: &[u8]) -> Result<(Header, Contents)> {
-    // Its rows may be binary, unless a text editor has put a byte-order mark on it.
-    let decoded = encoding_rs::Encoding::for_bom(bytes).map(|_| text::decode(bytes));
-    let mut lines =
-        Lines::new(decoded.as_deref().map_or(bytes, str::as_bytes).trim_ascii_start(), 0);
+    // A binary file starts with the signature itself, so any other file can only be text.
+    let decoded;
+    let mut bytes = bytes.trim_ascii_start();
+    if !bytes.first_chunk::<3>().is_some_and(|start| start.eq_ignore_ascii_case(b"ply")) {
+        decoded = text::decode(bytes);
+        bytes = decoded.as_bytes().trim_ascii_start();
+    }
+    let mut lines = Lines::new(bytes, 0);
     let header = Header::read(&mut lines)?;
     header.texture_files.iter().for_each(|name| loading.mention(loading.folder(), &[name]));
     let rows =

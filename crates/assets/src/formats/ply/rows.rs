@@ -117,7 +117,7 @@ impl<'a> Rows<'a> {
     /// Whether there is nothing left but padding.
     pub fn is_finished(&self) -> bool {
         let rest = if self.encoding == Encoding::Text { self.lines.rest() } else { self.bytes };
-        rest.iter().all(|&byte| [0, 0x1A].contains(&byte) || byte.is_ascii_whitespace())
+        rest.iter().all(|&byte| byte == 0 || byte.is_ascii_whitespace())
             && (self.layout == Layout::OneOnEachLine || self.words.clone().is_finished())
     }
 

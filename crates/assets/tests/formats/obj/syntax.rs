@@ -10,7 +10,7 @@ fn line_ends_spacing_and_encodings_change_nothing() {
     fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
         format!("\u{FEFF}{text}").encode_utf16().flat_map(bytes).collect()
     }
-    let spellings: [fn(&str) -> Vec<u8>; 14] = [
+    let spellings: [fn(&str) -> Vec<u8>; 13] = [
         |text| text.replace('\n', "\r\n").into(),
         |text| text.replace('\n', "\r").into(),
         |text| text.replace('\n', "\r\r\n").into(),
@@ -23,7 +23,6 @@ fn line_ends_spacing_and_encodings_change_nothing() {
         |text| format!("\u{FEFF}{text}").into(),
         |text| utf16(text, u16::to_le_bytes),
         |text| utf16(&text.replace('\n', "\r\n"), u16::to_be_bytes),
-        |text| encoding_rs::WINDOWS_1252.encode(text).0.into(),
         |text| text.replace('ü', "u\u{308}").into(),
     ];
     let model = format!(
@@ -55,6 +54,14 @@ fn names_that_only_an_old_encoding_tells_apart_are_reported() {
 }
 
 #[test]
+fn a_model_and_its_materials_in_the_same_old_encoding_still_match() {
+    let model = obj([SQUARE.as_bytes(), b"mtllib a.mtl\nusemtl gr\xFCn\nf 1 2 3\n"].concat());
+    let folder = model.with("a.mtl", b"newmtl gr\xFCn\nmap_Kd a.png\nnewmtl rot\n");
+    let model = folder.with_image("a.png", &[RED]).load();
+    assert_eq!(pixels(&model, Slot::BaseColor).unwrap(), [RED]);
+}
+
+#[test]
 fn odd_statements_equal_their_clean_twins() {
     for (odd, clean) in [
         ("f -4/-3/-1 -3/-2/-1 -2/-1/-1\nv 9 9 9\nvt 9 9\nvn 1 0 0", "f 1/1/1 2/2/1 3/3/1"),
@@ -70,7 +77,7 @@ fn odd_statements_equal_their_clean_twins() {
     ] {
         assert_twins(&square(odd), &square(clean), &[]);
     }
-    for end in ["\0", "\x1A", "\n\n\0\n", "\r\n\0\r\n"] {
+    for end in ["\0", "\n\n\0\n", "\r\n\0\r\n"] {
         assert_twins(&obj(format!("{SQUARE}f 1 2 3{end}")), &square("f 1 2 3"), &[]);
     }
 }
@@ -85,6 +92,7 @@ fn what_is_dropped_or_guessed_is_a_warning() {
         ("vn 0 0 0\nf 1//2 2//2 3//2", "f 1 2 3", "vn index"),
         ("f 1//1 3//1 2//1", "f 1//1 2//1 3//1", "turned over"),
         ("f 1 2\nf 1 2 3", "f 1 2 3", "too few corners"),
+        ("f 1 2 3\n\x1A", "f 1 2 3", "is not supported"),
         ("curv 0 1 1 2\nf 1 2 3", "f 1 2 3", "\"curv\""),
         ("usemtl lost\nf 1 2 3", "f 1 2 3", "\"lost\" is not defined"),
         ("", "p 1 2 3 4", "no faces"),

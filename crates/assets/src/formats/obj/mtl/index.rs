@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::definition::Definition;
 use super::without_comment;
 use crate::loading::Loading;
-use crate::text::{are_alike, fold};
+use crate::text::fold;
 
 pub(super) struct Index<'a> {
     definitions: &'a [Definition],
@@ -34,11 +34,7 @@ impl<'a> Index<'a> {
 
     pub fn find(&self, name: &str, loading: &Loading) -> Option<usize> {
         let alike = || {
-            let is_alike = |&&index: &&usize| {
-                are_alike(without_comment(name), without_comment(&self.definitions[index].name))
-            };
-            let mut alike = self.loose.get(&fold(without_comment(name)))?.iter().filter(is_alike);
-            let (Some(&index), None) = (alike.next(), alike.next()) else { return None };
+            let &[index] = &self.loose.get(&fold(without_comment(name)))?[..] else { return None };
             let defined = &self.definitions[index].name;
             // "Material #1" is not "Material #2", but "red #1" can be "red" with a comment.
             if name.contains(" #") && defined.contains(" #") {
