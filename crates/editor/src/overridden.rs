@@ -54,36 +54,9 @@ impl Overridden {
 
     /// The file's settings, with each that the user has changed since they were first shown.
     fn merged(&self, now: &Settings) -> Settings {
-        let (mut merged, shown) = (self.settings.clone(), self.shown.as_ref().unwrap_or(now));
-        macro_rules! take_changed {
-            ($($($field:ident).+),*) => {$(
-                if now.$($field).+ != shown.$($field).+ {
-                    merged.$($field).+.clone_from(&now.$($field).+);
-                }
-            )*};
-        }
-        take_changed!(
-            environment,
-            background,
-            exposure,
-            tone_map,
-            samples,
-            shadows,
-            shadow_distance,
-            ambient_occlusion,
-            bloom,
-            dither,
-            ground,
-            integrator,
-            path.samples,
-            path.bounces,
-            path.seed,
-            path.clamp,
-            path.aperture,
-            path.focus_distance
-        );
-        if now.exposure != shown.exposure {
-            merged.metering = now.metering;
+        let mut merged = self.settings.clone();
+        if let Some(shown) = &self.shown {
+            merged.copy_changes(shown, now);
         }
         merged
     }

@@ -3,6 +3,9 @@
 use pyrolith_assets::{Handle, HdrImage};
 use serde::{Deserialize, Serialize};
 
+use crate::file::record::diff_record;
+use crate::file::schema::{EnvironmentRecord, ExposureRecord};
+
 /// Which rasterizer draws triangles. Both give the same picture.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -254,6 +257,59 @@ impl Default for Settings {
             level_of_detail: true,
             occlusion_culling: true,
             check_graph: false,
+        }
+    }
+}
+
+// The settings that a scene file keeps. A field that is listed here is saved, read with a check of
+// its type, and followed by the editor. `docs/scene.schema.json` must list it too.
+diff_record! {
+    SettingsRecord of Settings {
+        converted {
+            environment: EnvironmentRecord,
+            exposure: ExposureRecord,
+            path: PathRecord,
+        }
+        fields {
+            background: Background,
+            tone_map: ToneMap,
+            samples: u32,
+            shadows: bool,
+            shadow_distance: Option<f32>,
+            ambient_occlusion: bool,
+            bloom: bool,
+            dither: bool,
+            ground: Option<f32>,
+            integrator: Integrator,
+        }
+    }
+}
+
+diff_record! {
+    PathRecord of PathSettings {
+        converted {}
+        fields {
+            samples: u32,
+            bounces: u32,
+            seed: u32,
+            clamp: Option<f32>,
+            aperture: f32,
+            focus_distance: Option<f32>,
+        }
+    }
+}
+
+impl Settings {
+    /// Takes each setting that a scene file keeps, and that differs between `before` and `after`, from `after`.
+    pub fn copy_changes(&mut self, before: &Self, after: &Self) {
+        SettingsRecord::between(after, before).apply(self);
+        PathRecord::between(&after.path, &before.path).apply(&mut self.path);
+        if after.environment != before.environment {
+            self.environment = after.environment.clone();
+        }
+        if after.exposure != before.exposure {
+            self.exposure = after.exposure;
+            self.metering = after.metering;
         }
     }
 }

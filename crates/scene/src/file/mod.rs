@@ -4,9 +4,10 @@ mod labels;
 mod layout;
 mod origin;
 mod read;
+pub(crate) mod record;
 mod references;
 mod resolve;
-mod schema;
+pub(crate) mod schema;
 mod write;
 
 use std::path::{Path, PathBuf};

@@ -8,70 +8,19 @@ use pyrolith_assets::{
 };
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::record::{diff_record, present, record};
 use crate::clip_names::ClipNames;
 use crate::registered::Components;
-use crate::{
-    AnimationPlayer, Background, Billboard, Camera, EntityId, Integrator, Metering, PathSettings,
-    Settings, Text, ToneMap,
-};
+use crate::settings::SettingsRecord;
+use crate::{AnimationPlayer, Billboard, Camera, EntityId, Metering, Text};
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-/// Declares a record in which every key but the `required` ones may be absent.
-macro_rules! record {
-    (
-        $(#[$doc:meta])* $name:ident {
-            $(required $required:ident: $required_type:ty,)*
-            $(; $($(#[$more:meta])* $field:ident: $type:ty,)*)?
-        }
-    ) => {
-        $(#[$doc])*
-        #[derive(Serialize, Deserialize)]
-        #[serde(deny_unknown_fields)]
-        pub(super) struct $name {
-            $(pub $required: $required_type,)*
-            $($(
-                #[serde(default, skip_serializing_if = "Option::is_none")]
-                $(#[$more])*
-                pub $field: Option<$type>,
-            )*)?
-        }
-    };
-}
-
-/// Declares a record of those fields of a `$subject` that differ from a default one's, and of `$other` keys.
-macro_rules! differences {
-    ($name:ident of $subject:ty { $($other:ident: $other_type:ty,)* ; $($field:ident: $type:ty,)* }) => {
-        record! {
-            #[derive(Default)]
-            $name { ; $($other: $other_type,)* $(#[serde(deserialize_with = "given")] $field: $type,)* }
-        }
-
-        impl $name {
-            pub fn between(subject: &$subject, default: &$subject) -> Self {
-                Self {
-                    $($other: None,)*
-                    $($field: Some(subject.$field.clone()).filter(|own| *own != default.$field),)*
-                }
-            }
-
-            pub fn apply(&self, subject: &mut $subject) {
-                $(self.$field.clone().map(|own| subject.$field = own);)*
-            }
-        }
-    };
-}
-
-/// Tells a key that is `null` from one that is absent.
-fn given<'de, T: Deserialize<'de>, D: Deserializer<'de>>(from: D) -> Result<Option<T>, D::Error> {
-    T::deserialize(from).map(Some)
-}
-
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct File {
+pub(crate) struct File {
     /// For text editors. It is not kept.
     #[serde(rename = "$schema", default, skip_serializing, deserialize_with = "ignore")]
     pub _schema: (),
@@ -96,12 +45,12 @@ pub(super) struct File {
 }
 
 /// By key: the key of the parent, the name, and the fingerprint.
-pub(super) type NodeTableRecord = BTreeMap<u32, (Option<u32>, Option<String>, Option<String>)>;
+pub(crate) type NodeTableRecord = BTreeMap<u32, (Option<u32>, Option<String>, Option<String>)>;
 
 /// Positions are read in double precision, since they may be survey coordinates.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct TransformRecord {
+pub(crate) struct TransformRecord {
     #[serde(serialize_with = "single")]
     pub translation: DVec3,
     rotation: Quat,
@@ -130,7 +79,7 @@ impl From<TransformRecord> for Transform {
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct CameraRecord {
+pub(crate) struct CameraRecord {
     #[serde(serialize_with = "single")]
     pub position: DVec3,
     rotation: Quat,
@@ -171,8 +120,8 @@ record! {
     EntityRecord {
         required id: EntityId,;
         deleted: bool,
-        #[serde(deserialize_with = "given")] name: Option<String>,
-        #[serde(deserialize_with = "given")] parent: Option<EntityId>,
+        #[serde(deserialize_with = "present")] name: Option<String>,
+        #[serde(deserialize_with = "present")] parent: Option<EntityId>,
         transform: TransformRecord,
         visible: bool,
         model: ModelReference,
@@ -181,17 +130,17 @@ record! {
         unit: f32,
         label: u32,
         node_labels: Vec<u32>,
-        #[serde(deserialize_with = "given")] mesh: Option<Vec<PrimitiveRecord>>,
-        #[serde(deserialize_with = "given")] material_override: Option<OverrideRecord>,
-        #[serde(deserialize_with = "given")] tint: Option<Vec3>,
-        #[serde(deserialize_with = "given")] class: Option<u32>,
-        #[serde(deserialize_with = "given")] light: Option<Light>,
-        #[serde(deserialize_with = "given")] lens: Option<Lens>,
-        #[serde(deserialize_with = "given")] morph_weights: Option<Vec<f32>>,
-        #[serde(deserialize_with = "given")] skin: Option<SkinRecord>,
-        #[serde(deserialize_with = "given")] billboard: Option<Billboard>,
-        #[serde(deserialize_with = "given")] text: Option<TextRecord>,
-        #[serde(deserialize_with = "given")] animation: Option<AnimationPlayer>,
+        #[serde(deserialize_with = "present")] mesh: Option<Vec<PrimitiveRecord>>,
+        #[serde(deserialize_with = "present")] material_override: Option<OverrideRecord>,
+        #[serde(deserialize_with = "present")] tint: Option<Vec3>,
+        #[serde(deserialize_with = "present")] class: Option<u32>,
+        #[serde(deserialize_with = "present")] light: Option<Light>,
+        #[serde(deserialize_with = "present")] lens: Option<Lens>,
+        #[serde(deserialize_with = "present")] morph_weights: Option<Vec<f32>>,
+        #[serde(deserialize_with = "present")] skin: Option<SkinRecord>,
+        #[serde(deserialize_with = "present")] billboard: Option<Billboard>,
+        #[serde(deserialize_with = "present")] text: Option<TextRecord>,
+        #[serde(deserialize_with = "present")] animation: Option<AnimationPlayer>,
         clips: ClipNames,
         components: Components,
     }
@@ -242,7 +191,7 @@ record! {
 /// Where an asset is. Paths are relative to the scene file.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Reference {
+pub(crate) enum Reference {
     /// A file of the user's.
     File(String),
     /// A file that belongs to the scene, and goes wherever that is saved.
@@ -264,7 +213,7 @@ record! {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum EnvironmentRecord {
+pub(crate) enum EnvironmentRecord {
     Studio,
     None,
     Panorama(Reference),
@@ -275,60 +224,38 @@ pub(super) enum EnvironmentRecord {
     untagged,
     expecting = "the exposure must be a number of stops, \"auto\" or \"when_needed\""
 )]
-pub(super) enum ExposureRecord {
+pub(crate) enum ExposureRecord {
     Stops(f32),
     Metered(Metering),
 }
 
-differences! {
-    SettingsRecord of Settings {
-        environment: EnvironmentRecord,
-        exposure: ExposureRecord,
-        path: PathRecord,;
-        background: Background,
-        tone_map: ToneMap,
-        samples: u32,
-        shadows: bool,
-        shadow_distance: Option<f32>,
-        ambient_occlusion: bool,
-        bloom: bool,
-        dither: bool,
-        ground: Option<f32>,
-        integrator: Integrator,
-    }
-}
-
-differences! {
-    PathRecord of PathSettings {
-        ;
-        samples: u32,
-        bounces: u32,
-        seed: u32,
-        clamp: Option<f32>,
-        aperture: f32,
-        focus_distance: Option<f32>,
-    }
-}
-
-differences! {
+diff_record! {
     TextRecord of Text {
-        font: Reference,;
-        content: String,
-        size: f32,
-        color: [u8; 4],
-        anchor: Vec2,
-        offset: Vec2,
+        converted {
+            font: Reference,
+        }
+        fields {
+            content: String,
+            size: f32,
+            color: [u8; 4],
+            anchor: Vec2,
+            offset: Vec2,
+        }
     }
 }
 
-differences! {
+diff_record! {
     TextureRecord of Texture {
-        image: Reference,;
-        sampling: Sampling,
-        uv_set: u32,
-        offset: Vec2,
-        rotation: f32,
-        scale: Vec2,
+        converted {
+            image: Reference,
+        }
+        fields {
+            sampling: Sampling,
+            uv_set: u32,
+            offset: Vec2,
+            rotation: f32,
+            scale: Vec2,
+        }
     }
 }
 
@@ -339,7 +266,7 @@ record! {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum ParameterRecord {
+pub(crate) enum ParameterRecord {
     Bool(bool),
     Int(i32),
     Uint(u32),
@@ -351,41 +278,45 @@ pub(super) enum ParameterRecord {
     DataTexture(TextureRecord),
 }
 
-differences! {
+diff_record! {
     MaterialRecord of Material {
-        textures: BTreeMap<Slot, TextureRecord>,
-        shader: ShaderRecord,;
-        base_color: Vec4,
-        metallic: f32,
-        roughness: f32,
-        emissive: Vec3,
-        normal_scale: f32,
-        occlusion_strength: f32,
-        alpha_mode: AlphaMode,
-        double_sided: bool,
-        emissive_strength: f32,
-        unlit: bool,
-        ior: f32,
-        specular: f32,
-        specular_color: Vec3,
-        specular_glossiness: bool,
-        glossiness: f32,
-        clearcoat: f32,
-        clearcoat_roughness: f32,
-        clearcoat_normal_scale: f32,
-        sheen_color: Vec3,
-        sheen_roughness: f32,
-        transmission: f32,
-        thickness: f32,
-        attenuation_color: Vec3,
-        attenuation_distance: f32,
-        dispersion: f32,
-        iridescence: f32,
-        iridescence_ior: f32,
-        iridescence_thickness: [f32; 2],
-        anisotropy: f32,
-        anisotropy_rotation: f32,
-        diffuse_transmission: f32,
-        diffuse_transmission_color: Vec3,
+        converted {
+            textures: BTreeMap<Slot, TextureRecord>,
+            shader: ShaderRecord,
+        }
+        fields {
+            base_color: Vec4,
+            metallic: f32,
+            roughness: f32,
+            emissive: Vec3,
+            normal_scale: f32,
+            occlusion_strength: f32,
+            alpha_mode: AlphaMode,
+            double_sided: bool,
+            emissive_strength: f32,
+            unlit: bool,
+            ior: f32,
+            specular: f32,
+            specular_color: Vec3,
+            specular_glossiness: bool,
+            glossiness: f32,
+            clearcoat: f32,
+            clearcoat_roughness: f32,
+            clearcoat_normal_scale: f32,
+            sheen_color: Vec3,
+            sheen_roughness: f32,
+            transmission: f32,
+            thickness: f32,
+            attenuation_color: Vec3,
+            attenuation_distance: f32,
+            dispersion: f32,
+            iridescence: f32,
+            iridescence_ior: f32,
+            iridescence_thickness: [f32; 2],
+            anisotropy: f32,
+            anisotropy_rotation: f32,
+            diffuse_transmission: f32,
+            diffuse_transmission_color: Vec3,
+        }
     }
 }

@@ -7,13 +7,14 @@ use pyrolith_assets::{Handle, Material, Mesh};
 
 use super::references::{OwnFiles, References, material_origin};
 use super::schema::{
-    EntityRecord, EnvironmentRecord, ExposureRecord, File, OverrideRecord, PathRecord,
-    PrimitiveRecord, Reference, SettingsRecord, SkinRecord, TextRecord,
+    EntityRecord, EnvironmentRecord, ExposureRecord, File, OverrideRecord, PrimitiveRecord,
+    Reference, SkinRecord, TextRecord,
 };
 use super::{FileError, VERSION, labels, origin};
 use crate::models::Built;
 use crate::normalize::Unit;
 use crate::properties::State;
+use crate::settings::{PathRecord, SettingsRecord};
 use crate::{
     Camera, Entity, Environment, MaterialOverride, Metering, PathSettings, Property, Scene,
     Settings, Text,
@@ -48,9 +49,10 @@ pub(super) fn describe(
             Some(EnvironmentRecord::Panorama(writer.references.environment(image)?))
         }
     };
-    let paths = PathSettings { denoise: false, sampling: Default::default(), ..settings.path };
-    let path = (paths != PathSettings::default())
-        .then(|| PathRecord::between(&paths, &PathSettings::default()));
+    let path = PathRecord::between(&settings.path, &PathSettings::default());
+    let mut saved_path = PathSettings::default();
+    path.apply(&mut saved_path);
+    let path = (saved_path != PathSettings::default()).then_some(path);
     let exposure = match settings.metering {
         Metering::WhenNeeded if settings.exposure != 0.0 => {
             Some(ExposureRecord::Stops(settings.exposure))
