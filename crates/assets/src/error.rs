@@ -87,13 +87,6 @@ pub enum Error {
     },
 }
 
-impl Error {
-    #[doc(hidden)]
-    pub fn too_large(path: &std::path::Path, cause: String, limit: Limit, allowed: u64) -> Self {
-        Self::TooLarge { path: path.into(), cause, limit, allowed }
-    }
-}
-
 /// An error that `main` returns is printed in this form, which must then give the remedy too.
 impl std::fmt::Debug for Error {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

@@ -15,8 +15,9 @@ use crate::{Error, Result};
 /// to it is pointed elsewhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stamp {
+    /// The file's size in bytes.
     pub length: u64,
-    /// Since 1970.
+    /// The time of the last write, since 1970.
     pub modified: Duration,
     /// The inode, and the seconds and nanoseconds of its last change, which no program can set back.
     pub inode: [u64; 3],
@@ -53,6 +54,7 @@ pub(crate) fn open(path: &Path) -> io::Result<OpenFile> {
     Ok(OpenFile { file: File::open(path)?.into(), length: metadata.len() })
 }
 
+/// The bytes of a regular file.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     let bytes = open(path).and_then(OpenFile::read_all);
     bytes.map_err(|cause| Error::Read { path: path.into(), cause })
@@ -105,6 +107,7 @@ fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Resul
     write().map_err(|cause| Error::Write { path: path.into(), cause })
 }
 
+/// Creates a folder and any missing ancestors.
 pub fn create_folder(path: &Path) -> Result<()> {
     std::fs::create_dir_all(path).map_err(|cause| Error::Write { path: path.into(), cause })
 }
@@ -114,6 +117,7 @@ pub fn read_text(path: &Path) -> Result<String> {
     Ok(text_of(&read(path)?))
 }
 
+/// Decodes UTF-8, or whatever a byte-order mark says.
 pub fn text_of(bytes: &[u8]) -> String {
     crate::text::decode(bytes).into_owned()
 }

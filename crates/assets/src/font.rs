@@ -47,7 +47,6 @@ impl Font {
 
     /// White text on nothing, with lines of `line_height` pixels, up to 4096 pixels a side.
     /// `alignment` places shorter lines: 0 is left, and 1 right.
-    #[doc(hidden)]
     pub fn draw(&self, text: &str, line_height: f32, alignment: f32) -> Image {
         let font = self.0.as_scaled(line_height.clamp(0.0, LONGEST_SIDE / 4.0).max(1.0));
         let lay_out = |line: &str| {

@@ -6,13 +6,12 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::RwLock;
 
-use crate::Origin;
+use crate::internal::Origin;
 
 static NEXT_ID: AtomicU64 = AtomicU64::new(0);
 static EDITS: AtomicU64 = AtomicU64::new(0);
 
 /// How often any asset has been replaced. While it stands still, no version needs checking.
-#[doc(hidden)]
 pub fn edit_count() -> u64 {
     EDITS.load(Ordering::Acquire)
 }

@@ -37,7 +37,6 @@ pub enum Projection {
 /// How the pixels of one image lie across a lens's view.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub struct Film {
     /// The width and height of a pixel: at a distance of 1, or everywhere if rays are parallel.
     pub pixel: Vec2,
@@ -98,7 +97,6 @@ impl Lens {
     }
 
     /// How it fills an image of `size` pixels.
-    #[doc(hidden)]
     pub fn film(&self, size: Vec2) -> Film {
         let centred = |half_height: f32| Film {
             pixel: Vec2::splat(2.0 * half_height / size.y),

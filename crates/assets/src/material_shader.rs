@@ -62,13 +62,11 @@ impl MaterialShader {
 
     /// Keeps its file and its includes inside `roots`, which have no links in them.
     #[must_use]
-    #[doc(hidden)]
     pub fn confined_to(self, roots: &[PathBuf]) -> Self {
         Self { asset_roots: roots.into(), ..self }
     }
 
     /// The folders that it may read. If there are none, it may read anywhere.
-    #[doc(hidden)]
     pub fn asset_roots(&self) -> &[PathBuf] {
         &self.asset_roots
     }

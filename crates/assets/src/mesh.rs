@@ -43,7 +43,6 @@ impl Mesh {
     }
 
     /// It is the same for its clones, so that work on a mesh is done once for all of them.
-    #[doc(hidden)]
     pub fn address(&self) -> usize {
         self.0.as_ptr().addr()
     }

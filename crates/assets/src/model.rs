@@ -7,9 +7,10 @@ use std::sync::Arc;
 use glam::{Affine3A, DVec3, Quat};
 use rustc_hash::FxHashSet;
 
+use crate::internal::{NodeTable, Origin, Part, VariantKey};
 use crate::{
-    Animation, Handle, Image, Light, LoadOptions, Mesh, NamedLens, NodeTable, Origin, Part,
-    Primitive, Result, Source, Transform, VariantKey, loading,
+    Animation, Handle, Image, Light, LoadOptions, Mesh, NamedLens, Primitive, Result, Source,
+    Transform, loading,
 };
 
 /// One node of a model's hierarchy.
@@ -127,14 +128,6 @@ impl Model {
         self.origin
     }
 
-    /// The point of a node's own coordinates in the file that has become its zero, to keep numbers small.
-    #[doc(hidden)]
-    pub fn node_pivot(&self, node: usize) -> DVec3 {
-        self.node_pivots
-            .as_ref()
-            .map_or(self.origin, |all| all.get(node).copied().unwrap_or_default())
-    }
-
     /// The name of each scene that a glTF file defines.
     pub fn scenes(&self) -> &[Option<String>] {
         &self.scenes
@@ -143,12 +136,6 @@ impl Model {
     /// Its nodes, parents first. Joints from outside the scene are there too, and carry nothing.
     pub fn nodes(&self) -> &[Node] {
         &self.nodes
-    }
-
-    /// The path of names of each of its nodes.
-    #[doc(hidden)]
-    pub fn node_table(&self) -> &Arc<NodeTable> {
-        &self.node_table
     }
 
     /// Each camera that the file defines.
@@ -179,31 +166,6 @@ impl Model {
         }
         model.name_parts();
         Some(model)
-    }
-
-    /// As [`with_variant`](Self::with_variant). A name that it lacks is kept, with the default materials.
-    #[doc(hidden)]
-    pub fn with_variant_key(&self, key: &VariantKey) -> Option<Self> {
-        let name = match key {
-            VariantKey::Index(index) => return self.with_variant(*index),
-            VariantKey::Name(name) => name,
-        };
-        if let Some(index) = self.variants.iter().position(|own| own == name) {
-            return self.with_variant(index);
-        }
-        let mut model = self.clone();
-        model.variants.push(name.clone());
-        model.with_variant(self.variants.len())
-    }
-
-    /// The name of the variant that it is in, or the index if no name tells it from the others.
-    #[doc(hidden)]
-    pub fn variant_key(&self) -> Option<VariantKey> {
-        let index = self.variant?;
-        let is_unique =
-            |name: &&String| self.variants.iter().filter(|own| own == name).count() == 1;
-        let name = self.variants.get(index).filter(is_unique);
-        Some(name.cloned().map_or(VariantKey::Index(index), VariantKey::Name))
     }
 
     /// The variant that it is in, if one was chosen.
@@ -331,6 +293,56 @@ impl Model {
     /// Those of each mesh, once however many nodes have it.
     pub(crate) fn primitives(&self) -> impl Iterator<Item = &Primitive> {
         self.meshes().flat_map(|(_, mesh)| mesh.primitives())
+    }
+}
+
+/// What a scene needs of a [`Model`], to keep overrides when the model is exported again.
+pub trait ModelExt: Sized {
+    /// The point of a node's coordinates in the file that has become its zero, to keep numbers small.
+    fn node_pivot(&self, node: usize) -> DVec3;
+
+    /// The path of names of each node.
+    fn node_table(&self) -> &Arc<NodeTable>;
+
+    /// As [`Model::with_variant`]. A name that the model lacks is kept, with the default materials.
+    fn with_variant_key(&self, key: &VariantKey) -> Option<Self>;
+
+    /// The name of the chosen variant, or its index if the name is not unique.
+    fn variant_key(&self) -> Option<VariantKey>;
+}
+
+impl ModelExt for Model {
+    fn node_pivot(&self, node: usize) -> DVec3 {
+        match &self.node_pivots {
+            Some(pivots) => pivots.get(node).copied().unwrap_or_default(),
+            None => self.origin,
+        }
+    }
+
+    fn node_table(&self) -> &Arc<NodeTable> {
+        &self.node_table
+    }
+
+    fn with_variant_key(&self, key: &VariantKey) -> Option<Self> {
+        let name = match key {
+            VariantKey::Index(index) => return self.with_variant(*index),
+            VariantKey::Name(name) => name,
+        };
+        if let Some(index) = self.variants.iter().position(|variant| variant == name) {
+            return self.with_variant(index);
+        }
+        let mut model = self.clone();
+        model.variants.push(name.clone());
+        model.with_variant(self.variants.len())
+    }
+
+    fn variant_key(&self) -> Option<VariantKey> {
+        let index = self.variant?;
+        let is_unique = |name| self.variants.iter().filter(|&other| other == name).count() == 1;
+        Some(match self.variants.get(index) {
+            Some(name) if is_unique(name) => VariantKey::Name(name.clone()),
+            _ => VariantKey::Index(index),
+        })
     }
 }
 

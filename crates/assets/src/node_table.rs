@@ -1,5 +1,4 @@
 //! Knows a model's nodes again after it was exported in another order.
-#![expect(missing_docs, reason = "it is hidden, and the names say the rest")]
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
@@ -18,7 +17,9 @@ pub struct NodeTable(Vec<NodePath>);
 pub struct NodePath {
     /// The key of its parent.
     pub parent: Option<u32>,
+    /// The node's name in the file.
     pub name: Option<Arc<str>>,
+    /// What tells the node from siblings of the same name.
     pub fingerprint: Option<Fingerprint>,
 }
 
@@ -104,10 +105,12 @@ impl NodeTable {
         Self(paths)
     }
 
+    /// The number of keys.
     pub fn len(&self) -> usize {
         self.0.len()
     }
 
+    /// Whether the table has no keys.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -14,7 +14,6 @@ fn is_lit(x: u32, y: u32) -> bool {
 
 impl Image {
     /// The magenta chequer that stands in for a missing image.
-    #[doc(hidden)]
     pub fn placeholder() -> Self {
         Self::from_fn(
             [SIDE; 2],
@@ -25,7 +24,6 @@ impl Image {
 
 impl HdrImage {
     /// What stands in for a missing environment.
-    #[doc(hidden)]
     pub fn placeholder() -> Self {
         Self::from_fn(
             [2 * SIDE, SIDE],
@@ -36,7 +34,6 @@ impl HdrImage {
 
 impl Geometry {
     /// The unit cube that stands in for missing geometry.
-    #[doc(hidden)]
     pub fn placeholder() -> Self {
         shapes::cuboid(Vec3::ONE)
     }
@@ -44,7 +41,6 @@ impl Geometry {
 
 impl Material {
     /// What stands in for a missing material.
-    #[doc(hidden)]
     pub fn placeholder() -> Self {
         Self::unlit(Vec3::ONE).with_texture(Slot::BaseColor, Texture::new(Image::placeholder()))
     }
@@ -52,7 +48,6 @@ impl Material {
 
 impl Mesh {
     /// What stands in for a missing model. It is the same mesh in each call.
-    #[doc(hidden)]
     pub fn placeholder() -> Self {
         static MESH: LazyLock<Mesh> =
             LazyLock::new(|| Mesh::new(Geometry::placeholder(), Material::placeholder()));

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::{NodeTable, Slot};
+use crate::Slot;
+use crate::internal::NodeTable;
 
 /// A file to load an asset from. Any path converts to one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,23 +59,26 @@ fn resolve(path: &Path) -> PathBuf {
     real.unwrap_or(absolute)
 }
 
-#[doc(hidden)]
+/// Where an asset can be read again.
 #[derive(Clone, Debug)]
 pub enum Origin {
+    /// The asset is a whole file.
     File(Source),
+    /// The asset lies inside a model.
     Part(Part),
-    /// It was made in memory, and a scene keeps it in a file of this name.
+    /// The asset was made in memory, and a scene keeps it in a file of this name.
     Kept(String),
-    /// It is a placeholder for such a file.
+    /// The asset is a placeholder for such a file, which could not be read.
     Lost(Source),
 }
 
 /// How a scene file refers to a material variant. A name outlasts an export in another order.
-#[doc(hidden)]
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 #[serde(untagged, expecting = "a variant must be a name or an index")]
 pub enum VariantKey {
+    /// The variant's place in the file.
     Index(usize),
+    /// The variant's name, which no other has.
     Name(String),
 }
 
@@ -88,14 +92,18 @@ impl std::fmt::Display for VariantKey {
 }
 
 /// The geometry or material of a model's primitive, or one of that material's images.
-#[doc(hidden)]
 #[derive(Clone, Debug)]
 pub struct Part {
+    /// The model's file.
     pub model: Source,
+    /// The variant that the model is in.
     pub variant: Option<VariantKey>,
-    /// What `node` is a key of. Without it, that is an index.
+    /// The table that `node` is a key of. Without one, `node` is an index.
     pub table: Option<Arc<NodeTable>>,
+    /// The first node that uses the asset.
     pub node: usize,
+    /// The index of the primitive in that node's mesh.
     pub primitive: usize,
+    /// The texture's slot, if the asset is an image.
     pub slot: Option<Slot>,
 }

@@ -8,7 +8,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use pyrolith_assets::files;
+use pyrolith_assets::internal::files;
 use serde::{Deserialize, Serialize};
 
 use crate::entry::Lines;

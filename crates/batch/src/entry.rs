@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use pyrolith_assets::files;
+use pyrolith_assets::internal::files;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 

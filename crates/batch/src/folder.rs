@@ -5,7 +5,7 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use pyrolith_assets::files;
+use pyrolith_assets::internal::files;
 
 use crate::{Error, Result, Shard};
 

@@ -5,7 +5,8 @@ use std::fmt::{self, Write};
 use std::path::{Component, Path, PathBuf};
 use std::str::FromStr;
 
-use pyrolith_assets::{EXTENSIONS, LoadOptions, is_unsupported_model};
+use pyrolith_assets::internal::{LoadOptionsExt, is_unsupported_model};
+use pyrolith_assets::{EXTENSIONS, LoadOptions};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::{Error, Result};

@@ -5,7 +5,8 @@ use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use pyrolith_assets::{Listings, LoadOptions, ReadBound};
+use pyrolith_assets::LoadOptions;
+use pyrolith_assets::internal::{Listings, ReadBound};
 use rayon::prelude::*;
 
 use crate::commit::{self, Change};

@@ -1,6 +1,7 @@
 //! Judges the manifest lines of release 0.1, which say less of what was read.
 
-use pyrolith_assets::{LoadOptions, files};
+use pyrolith_assets::LoadOptions;
+use pyrolith_assets::internal::files;
 use pyrolith_scene::Document;
 
 use crate::{Entry, Input};

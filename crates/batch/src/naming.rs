@@ -202,7 +202,7 @@ fn is_edited_in_place(input: &Input, entry: &Entry, output: &Path) -> bool {
     let modified = |path: &Path| path.metadata().and_then(|own| own.modified()).ok();
     let rendered = entry.own_files().filter_map(|file| modified(&output.join(file))).min();
     let created = input.folder().metadata().and_then(|own| own.created()).ok();
-    let is_unchanged = pyrolith_assets::files::Stamp::of(&input.path)
+    let is_unchanged = pyrolith_assets::internal::files::Stamp::of(&input.path)
         .is_some_and(|now| Some(rough(now)) == entry.dependencies.stamp);
     is_unchanged || (created.is_some() && created <= rendered && modified(&input.path) >= rendered)
 }

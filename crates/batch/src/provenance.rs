@@ -6,8 +6,9 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use pyrolith_assets::files::Stamp;
-use pyrolith_assets::{FileLog, FileName, Listings, LoadOptions, ReadBound};
+use pyrolith_assets::LoadOptions;
+use pyrolith_assets::internal::files::Stamp;
+use pyrolith_assets::internal::{FileLog, FileName, Listings, ReadBound};
 use pyrolith_scene::Document;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;

@@ -8,7 +8,7 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use pyrolith_assets::FileLog;
+use pyrolith_assets::internal::FileLog;
 
 use crate::manifest::Finished;
 use crate::provenance::Dependencies;

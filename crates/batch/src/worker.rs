@@ -8,7 +8,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
-use pyrolith_assets::FileLog;
+use pyrolith_assets::internal::FileLog;
 use serde::{Deserialize, Serialize};
 
 use crate::provenance::Dependencies;

@@ -2,6 +2,7 @@
 
 use pyrolith::Renderer;
 use pyrolith::render::{Metering, Shot, apply_exposure};
+use pyrolith::scene::internal::{SceneExt, SettingsExt};
 
 use crate::failure::Result;
 use crate::sequence::Frame;

@@ -4,7 +4,8 @@ use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use pyrolith::assets::{FileLog, LoadOptions};
+use pyrolith::assets::LoadOptions;
+use pyrolith::assets::internal::{FileLog, LoadOptionsExt};
 use pyrolith::render::shader_source;
 use pyrolith::{Mesh, Scene};
 

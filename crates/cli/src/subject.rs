@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
-use pyrolith::assets::{Bounds, FileLog, Model};
+use pyrolith::assets::internal::FileLog;
+use pyrolith::assets::{Bounds, Model};
 use pyrolith::glam::{DAffine3, DMat3};
+use pyrolith::scene::internal::SceneExt;
 use pyrolith::scene::{FramingWarning, ModelInstance, Property, SwitchedOff};
 use pyrolith::{Assets, Camera, Document, Light, Scene, Settings};
 use pyrolith_batch::Input;

@@ -1,5 +1,7 @@
 //! The scene editor: docked panels around a viewport, with gizmos and undo.
 
+#![warn(missing_debug_implementations)]
+
 mod commands;
 mod creation;
 mod files;
@@ -38,6 +40,14 @@ pub struct Editor {
     panels: Panels,
     dock: DockState<Tab>,
     shows_panels: bool,
+}
+
+impl std::fmt::Debug for Editor {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Editor")
+            .field("selection", &self.workspace.selection)
+            .finish_non_exhaustive()
+    }
 }
 
 impl Default for Editor {

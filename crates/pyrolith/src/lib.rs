@@ -25,7 +25,9 @@
 //! | `exr` | Reading and writing OpenEXR |
 //! | `tiff` | Reading TIFF textures |
 //!
-//! Items that this documentation hides serve Pyrolith's own crates, and may change in any release.
+//! The `internal` modules, which this documentation hides, serve Pyrolith's own crates. They may change in any release.
+
+#![warn(missing_debug_implementations)]
 
 #[cfg(feature = "window")]
 pub use pyrolith_app::{self as app, App, egui};

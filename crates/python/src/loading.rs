@@ -9,6 +9,7 @@ use pyo3::prelude::*;
 use pyrolith::assets::LoadOptions;
 use pyrolith::glam::{DVec3, Quat};
 use pyrolith::scene::FramingWarning;
+use pyrolith::scene::internal::SceneExt;
 use pyrolith::{Assets, Entity, Handle, Model, Transform};
 
 use crate::errors::{Result, wrong_value};

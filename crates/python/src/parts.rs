@@ -1,8 +1,10 @@
 //! Meshes and lights.
 
 use pyo3::prelude::*;
-use pyrolith::assets::{Geometry, Vertices, origin_for};
+use pyrolith::assets::internal::origin_for;
+use pyrolith::assets::{Geometry, Vertices};
 use pyrolith::glam::DVec3;
+use pyrolith::scene::internal::SceneExt;
 use pyrolith::{Handle, Scene, shapes};
 
 use crate::arrays::{Numbers, rows};

@@ -10,6 +10,7 @@ use pyo3::types::PyDict;
 use pyrolith::Renderer;
 use pyrolith::gpu::{Device, DeviceOptions, Validation};
 use pyrolith::render::{Capture, Channel, Metering, Request, Shot};
+use pyrolith::scene::internal::SettingsExt;
 use pyrolith_batch::dataset::TRUTHS;
 use pyrolith_batch::in_parallel;
 

@@ -9,6 +9,7 @@ use parking_lot::RwLock;
 use pyo3::prelude::*;
 use pyrolith::assets::{Bounds, Lens};
 use pyrolith::glam::{DVec3, Quat, Vec3};
+use pyrolith::scene::internal::SceneExt;
 use pyrolith::scene::{Class, Framing, FramingWarning, Metering, Name};
 use pyrolith::{Document, Transform};
 

@@ -1,6 +1,7 @@
 //! Survey coordinates. Python has them in double precision, and the scene counts from an origin nearby.
 
 use pyrolith::glam::{DAffine3, DVec3};
+use pyrolith::scene::internal::SceneExt;
 use pyrolith::{Entity, Mesh, Scene, Transform};
 
 use crate::errors::{Result, wrong_value};

@@ -1,7 +1,7 @@
 //! Where one camera's real-time frames go.
 
 use glam::Vec2;
-use pyrolith_assets::edit_count;
+use pyrolith_assets::internal::edit_count;
 use pyrolith_gpu::{Device, Format, Image, ImageDesc, ImageUsage, Layout};
 use pyrolith_graph::ImageHandle;
 use pyrolith_scene::{Camera, ChangeCursor, Changes, DebugLine, Scene};

@@ -72,7 +72,6 @@ pub enum Billboard {
 
 impl Billboard {
     /// Where a mesh at `world_from_local` is, for a camera that is turned by `rotation`.
-    #[doc(hidden)]
     pub fn facing(self, world_from_local: &Affine3A, rotation: Quat) -> Affine3A {
         let rotation = match self {
             Self::Flat => rotation,
@@ -105,13 +104,11 @@ impl Scene {
     }
 
     /// The product of the [`Tint`] of an entity and those of its ancestors.
-    #[doc(hidden)]
     pub fn world_tint(&self, entity: Entity) -> Vec3 {
         self.inherited::<Tint>(entity).map(|tint| tint.0).product()
     }
 
     /// Whether an entity or an ancestor is [`Outlined`].
-    #[doc(hidden)]
     pub fn is_outlined(&self, entity: Entity) -> bool {
         self.inherited::<Outlined>(entity).next().is_some()
     }

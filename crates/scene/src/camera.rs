@@ -38,7 +38,6 @@ pub struct Orbit {
 
 impl Orbit {
     /// How much wider than its subject the view is.
-    #[doc(hidden)]
     pub const MARGIN: f32 = 1.06;
 }
 

@@ -89,19 +89,16 @@ impl ChangeLog {
 
 impl Scene {
     /// Of the [entities that changed](Changes::Entities) since `cursor`, those that did more than move.
-    #[doc(hidden)]
     pub fn edited_since(&self, cursor: ChangeCursor) -> impl Iterator<Item = Entity> {
         self.log.since(cursor, false)
     }
 
     /// The others. They may have been despawned since.
-    #[doc(hidden)]
     pub fn moved_since(&self, cursor: ChangeCursor) -> impl Iterator<Item = Entity> {
         self.log.since(cursor, true)
     }
 
     /// As [`world_transform`](Self::world_transform), for many entities and from many threads.
-    #[doc(hidden)]
     pub fn world_transforms(&self) -> impl Fn(Entity) -> Option<Affine3A> + Sync {
         let placements = self.world.view::<&Placement>();
         move |entity| Some(placements.get(entity.0)?.world_from_local)

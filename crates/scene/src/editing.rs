@@ -17,6 +17,12 @@ pub struct Removed {
     _alive: Arc<()>,
 }
 
+impl std::fmt::Debug for Removed {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Removed").field("root", &self.root).finish_non_exhaustive()
+    }
+}
+
 /// The only component of an entity that is kept free for as long as its [`Removed`] exists.
 struct Reserved(Weak<()>);
 

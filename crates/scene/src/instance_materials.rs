@@ -6,7 +6,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use pyrolith_assets::{AssetId, Handle, Material, Mesh, animate};
+use pyrolith_assets::internal::animate;
+use pyrolith_assets::{AssetId, Handle, Material, Mesh};
 use rustc_hash::FxHashSet;
 
 use crate::models::Built;

@@ -1,6 +1,8 @@
 //! Entities in a hierarchy, with a log of their changes, cameras to see them through, and the file
 //! that keeps them.
 
+#![warn(missing_debug_implementations)]
+
 mod animation;
 mod appearance;
 mod camera;
@@ -13,6 +15,8 @@ mod framing;
 mod hierarchy;
 mod id;
 mod instance_materials;
+#[doc(hidden)]
+pub mod internal;
 mod labels;
 mod metering;
 mod missing;

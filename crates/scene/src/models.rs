@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
-use pyrolith_assets::{Handle, Mesh, Model, NodeMatch, NodeTable, Transform};
+use pyrolith_assets::internal::{ModelExt, NodeMatch, NodeTable};
+use pyrolith_assets::{Handle, Mesh, Model, Transform};
 
 use crate::clip_names::ClipNames;
 use crate::pivots::Pivots;
@@ -212,19 +213,6 @@ impl Scene {
     ) -> ModelInstance {
         let root = self.spawn(transform).id();
         self.rebuild(Built::empty(root, model.into(), None), None)
-    }
-
-    /// As [`spawn_model`](Self::spawn_model), with the model's own [origin](Model::origin) at the root.
-    #[doc(hidden)]
-    pub fn spawn_model_at_its_origin(
-        &mut self,
-        model: Handle<Model>,
-        transform: Transform,
-    ) -> ModelInstance {
-        let pivot = Some(model.get().origin()).filter(|&origin| origin != DVec3::ZERO);
-        let root = self.spawn(transform).id();
-        self.origin.get_or_insert_default();
-        self.rebuild(Built::empty(root, model, pivot), None)
     }
 
     /// The root of the copy of a model that `entity` is or lies below.

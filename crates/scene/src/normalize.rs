@@ -26,7 +26,7 @@ impl Scene {
     /// returns it. The lights, lenses and glass below it are changed to look as they did.
     /// Shared assets and other copies of its models stay as they are.
     pub fn normalize(&mut self, root: Entity, bounds: Bounds) -> Result<Transform, Error> {
-        let Some(fitted) = Self::normalizing(bounds) else { return Ok(Transform::IDENTITY) };
+        let Some(fitted) = unit_box_transform(bounds) else { return Ok(Transform::IDENTITY) };
         let factor = fitted.scale.x;
         self.set_transform(root, fitted)?;
         let below = self.subtree(root);
@@ -34,15 +34,13 @@ impl Scene {
         rescale_volumes(self, &below, factor);
         Ok(fitted)
     }
+}
 
-    /// The transform that [`normalize`](Self::normalize) gives, unless `bounds` have no size.
-    #[doc(hidden)]
-    pub fn normalizing(bounds: Bounds) -> Option<Transform> {
-        let factor = bounds.size().max_element().recip();
-        factor
-            .is_normal()
-            .then(|| Transform::at(-bounds.center() * factor).with_scale(Vec3::splat(factor)))
-    }
+/// The transform that centres `bounds` and scales their longest side to 1, unless they have no size.
+pub(crate) fn unit_box_transform(bounds: Bounds) -> Option<Transform> {
+    let factor = bounds.size().max_element().recip();
+    let transform = Transform::at(-bounds.center() * factor).with_scale(Vec3::splat(factor));
+    factor.is_normal().then_some(transform)
 }
 
 /// They ignore their entity's scale.

@@ -59,7 +59,6 @@ impl Text {
 /// A thin line in the world, which surfaces hide and no light changes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub struct DebugLine {
     /// Its ends.
     pub ends: [Vec3; 2],
@@ -84,7 +83,6 @@ impl Scene {
     }
 
     /// The debug lines.
-    #[doc(hidden)]
     pub fn debug_lines(&self) -> &[DebugLine] {
         &self.debug_lines
     }

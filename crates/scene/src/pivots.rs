@@ -1,8 +1,9 @@
 //! Keeps overrides in their places when a model in survey coordinates gets another origin.
 //!
-//! Such a model's nodes have [pivots](pyrolith_assets::Model::node_pivot), which a new export can
+//! Such a model's nodes have [pivots](ModelExt::node_pivot), which a new export can
 //! move. The transform of a node, and those of its children, count from its pivot.
 
+use pyrolith_assets::internal::ModelExt;
 use std::collections::{BTreeMap, HashMap};
 
 use glam::DVec3;

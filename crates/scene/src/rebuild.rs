@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::DVec3;
-use pyrolith_assets::{Mesh, Model, NodeMatch, Transform, edit_count};
+use pyrolith_assets::internal::{ModelExt, NodeMatch, edit_count};
+use pyrolith_assets::{Mesh, Model, Transform};
 
 use crate::hierarchy::Placement;
 use crate::labels::ReservedLabels;

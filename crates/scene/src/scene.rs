@@ -20,7 +20,6 @@ impl Entity {
     pub(crate) const GONE: Self = Self(hecs::Entity::DANGLING);
 
     /// A small number that no other live entity of its scene has, for indexing tables.
-    #[doc(hidden)]
     pub fn index(self) -> usize {
         self.0.id() as usize
     }
@@ -73,19 +72,6 @@ impl Scene {
     /// [origin](pyrolith_assets::Model::origin).
     pub fn origin(&self) -> DVec3 {
         self.origin.unwrap_or_default()
-    }
-
-    /// Whether a point is in survey coordinates. Nearer to zero, single precision resolves two
-    /// thousandths of a unit, so coordinates that a user has written stay as they are.
-    #[doc(hidden)]
-    pub fn is_far(point: DVec3) -> bool {
-        point.abs().max_element() >= 32768.0
-    }
-
-    /// Changes the origin and no transform, so the caller must move each root to make up for it.
-    #[doc(hidden)]
-    pub fn set_origin(&mut self, origin: DVec3) {
-        self.origin = Some(origin);
     }
 
     /// Advances each [`AnimationPlayer`](crate::AnimationPlayer) by `seconds`, and brings the copies
@@ -192,6 +178,7 @@ impl std::fmt::Debug for Scene {
 }
 
 /// An entity that was just spawned.
+#[derive(Debug)]
 pub struct Spawned<'a> {
     scene: &'a mut Scene,
     entity: Entity,

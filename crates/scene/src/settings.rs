@@ -34,7 +34,6 @@ pub enum Integrator {
 /// How a path finds the environment and glowing surfaces. All end at the same picture.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub enum PathSampling {
     /// Both of the ways below, each where it is better.
     #[default]
@@ -65,7 +64,6 @@ pub struct PathSettings {
     /// Whether stills go through Open Image Denoise, which must be installed.
     pub denoise: bool,
     /// How light is sought.
-    #[doc(hidden)]
     pub sampling: PathSampling,
 }
 
@@ -227,7 +225,6 @@ pub struct Settings {
 
 impl Settings {
     /// Whether pictures are path traced. Debug views never are.
-    #[doc(hidden)]
     pub fn traces_paths(&self) -> bool {
         self.integrator == Integrator::Path && self.debug_view.is_none()
     }

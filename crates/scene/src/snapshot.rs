@@ -14,7 +14,6 @@ pub struct Snapshot(HashMap<Entity, Stance>);
 /// The place and pose of one entity.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub struct Stance {
     /// Its [world transform](Scene::world_transform).
     pub world: Affine3A,
@@ -26,7 +25,6 @@ pub struct Stance {
 
 impl Snapshot {
     /// How an entity stood, if it had a mesh.
-    #[doc(hidden)]
     pub fn stance(&self, entity: Entity) -> Option<&Stance> {
         self.0.get(&entity)
     }
@@ -40,7 +38,6 @@ impl Scene {
     }
 
     /// How an entity stands now.
-    #[doc(hidden)]
     pub fn stance(&self, entity: Entity) -> Option<Stance> {
         Some(Stance {
             world: self.world_transform(entity)?,

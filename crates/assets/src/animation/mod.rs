@@ -31,7 +31,6 @@ impl Animation {
     }
 
     /// What it does to each node that it changes, parents first.
-    #[doc(hidden)]
     pub fn node_tracks(&self) -> &[NodeTrack] {
         &self.nodes
     }
@@ -55,7 +54,6 @@ impl Animation {
 }
 
 /// Gives an animated material its next value. An equal value keeps its version, so nothing is uploaded.
-#[doc(hidden)]
 pub fn animate(material: &Handle<Material>, value: Material) {
     if *material.get() != value {
         material.animate(value);

@@ -6,7 +6,6 @@ use crate::{Handle, Lens, Light, LightKind, Material, Projection, Slot, Texture,
 /// All that an animation can change about a node.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub struct NodePose {
     /// Its place, relative to its parent.
     pub transform: Transform,
@@ -96,7 +95,6 @@ impl Property {
 
 /// What an animation does to one node.
 #[derive(Clone, Debug)]
-#[doc(hidden)]
 pub struct NodeTrack {
     pub(crate) node: usize,
     pub(crate) curves: Vec<(Property, Curve)>,

@@ -9,7 +9,8 @@ use parking_lot::Mutex;
 use super::{Asset, AssetReport};
 use crate::files::Stamp;
 use crate::handle::WeakHandle;
-use crate::{Handle, LoadOptions, Origin, Source, Status};
+use crate::internal::Origin;
+use crate::{Handle, LoadOptions, Source, Status};
 
 struct Watched {
     path: PathBuf,

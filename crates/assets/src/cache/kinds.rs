@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use crate::{Font, HdrImage, Image, LoadOptions, Model, Origin, Result, Source};
+use crate::internal::Origin;
+use crate::{Font, HdrImage, Image, LoadOptions, Model, Result, Source};
 
 /// What [`Assets`](crate::Assets) loads: a [`Model`], an [`Image`], an [`HdrImage`] or a [`Font`].
 pub trait Asset: Kind {}

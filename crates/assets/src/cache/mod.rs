@@ -2,6 +2,7 @@
 
 mod entry;
 mod kinds;
+mod scene_files;
 
 use std::any::{Any, TypeId};
 use std::collections::HashMap;
@@ -13,7 +14,8 @@ use parking_lot::Mutex;
 
 use self::entry::{AnyEntry, Entry};
 pub use self::kinds::Asset;
-use crate::{Error, Handle, Image, LoadOptions, Model, ReadBound, Result, Source, Status};
+pub use self::scene_files::AssetsExt;
+use crate::{Handle, Image, LoadOptions, Model, Result, Source, Status};
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(200);
 
@@ -90,7 +92,6 @@ impl Assets {
     }
 
     /// Loads a model again if one of its files has changed. Earlier handles keep their values.
-    #[doc(hidden)]
     pub fn load_latest(&self, source: impl Into<Source>) -> Result<Handle<Model>> {
         let source = source.into();
         let known = self.load::<Model>(source.clone())?;
@@ -126,44 +127,6 @@ impl Assets {
             None => load(),
         }
         handle
-    }
-
-    /// Loads a file that a scene names. One that fails gives a placeholder, and the reason.
-    #[doc(hidden)]
-    pub fn load_named<T: Asset>(&self, source: &Source) -> Handle<T> {
-        if let Err(error) = self.check_root(source) {
-            return entry::placeholder(source, &error);
-        }
-        let (_, handle, _) = self.entry::<T>(source);
-        // The handle's status has the error.
-        self.load(source.clone()).unwrap_or(handle)
-    }
-
-    /// The same with no cache, for a file that holds a copy of something made in memory.
-    #[doc(hidden)]
-    pub fn read_named<T: Asset>(&self, source: &Source) -> Result<T> {
-        self.check_root(source)?;
-        T::read(source, &self.0.options)
-    }
-
-    /// The folders that confine scene files, with no links in them. There are none by default.
-    #[doc(hidden)]
-    pub fn asset_roots(&self) -> Result<Vec<PathBuf>> {
-        Ok(ReadBound::of_roots(&self.0.options)?.map_or(Vec::new(), |bound| bound.roots().into()))
-    }
-
-    /// The value of one of its limits.
-    #[doc(hidden)]
-    pub fn limit(&self, limit: crate::Limit) -> u64 {
-        self.0.options.allowed(limit)
-    }
-
-    /// Notes a path that a scene names, as it is spelled, in the log of its options.
-    #[doc(hidden)]
-    pub fn note_file(&self, path: &std::path::Path) {
-        if let Some(log) = &self.0.options.log {
-            log.note(path);
-        }
     }
 
     /// Whether any asset is still loading.
@@ -269,17 +232,6 @@ impl Assets {
         let mut options = self.0.options.clone();
         options.cache = Some(self.clone());
         options
-    }
-
-    fn check_root(&self, source: &Source) -> Result<()> {
-        let path = source.path();
-        match ReadBound::of_roots(&self.0.options)? {
-            Some(bound) if path.exists() && !bound.contains(path) => {
-                let cause = std::io::Error::other(format!("it {}", bound.refusal()));
-                Err(Error::Read { path: path.into(), cause })
-            }
-            _ => Ok(()),
-        }
     }
 }
 

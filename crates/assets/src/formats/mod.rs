@@ -44,7 +44,6 @@ const NOT_MODELS: &[(&[&str], &str, &str)] = &[
 pub const EXTENSIONS: &[&str] = &["gltf", "glb", "vrm", "obj", "stl", "ply"];
 
 /// Whether a lower-case extension is that of a model in a format that is not read.
-#[doc(hidden)]
 pub fn is_unsupported_model(extension: &str) -> bool {
     UNSUPPORTED.iter().any(|(extensions, ..)| extensions.contains(&extension))
 }

@@ -8,7 +8,6 @@ use crate::Bounds;
 
 /// A few triangles that lie close together.
 #[derive(Clone, Debug)]
-#[doc(hidden)]
 pub struct Cluster {
     vertices: Range<u32>,
     triangles: Range<u32>,

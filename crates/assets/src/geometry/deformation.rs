@@ -9,7 +9,6 @@ impl Geometry {
     ///
     /// `world_from_bind` has a matrix for each joint. `world_from_local` applies instead if the
     /// vertices have no joints, or need [more](Self::joint_count). Missing morph weights are 0.
-    #[doc(hidden)]
     pub fn posed_positions(
         &self,
         world_from_local: &Affine3A,

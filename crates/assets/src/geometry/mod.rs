@@ -124,7 +124,6 @@ impl Geometry {
     }
 
     /// Whether its tangents were made from its texture coordinates, and not given by an author.
-    #[doc(hidden)]
     pub fn has_generated_tangents(&self) -> bool {
         self.has_generated_tangents
     }
@@ -148,13 +147,11 @@ impl Geometry {
     ///
     /// A line from `a` to `b` is the pair `[a, a, b]`, `[b, b, a]`, which starts at an even index.
     /// A point is a line from itself to itself.
-    #[doc(hidden)]
     pub fn local_triangles(&self) -> &[[u8; 3]] {
         &self.triangles
     }
 
     /// Its clusters.
-    #[doc(hidden)]
     pub fn clusters(&self) -> &[Cluster] {
         &self.clusters
     }
@@ -179,13 +176,11 @@ impl Geometry {
     }
 
     /// Roughly the memory that it takes.
-    #[doc(hidden)]
     pub fn bytes_in_memory(&self) -> usize {
         self.vertices.bytes() + size_of_val(&self.triangles[..]) + size_of_val(&self.clusters[..])
     }
 
     /// Grows `bounds` by just enough to hold the transformed vertices.
-    #[doc(hidden)]
     pub fn extend_bounds(&self, transform: &Affine3A, bounds: &mut Bounds) {
         if bounds.contains(self.bounds.transformed(transform)) {
             return;

@@ -4,18 +4,42 @@ use glam::Vec4;
 use image::{ImageBuffer, Rgba, Rgba32FImage, RgbaImage};
 use rayon::prelude::*;
 
+use super::{HdrImage, Image};
 use crate::srgb;
 
 pub(super) type Rgba16Image = ImageBuffer<Rgba<u16>, Vec<u16>>;
 
 /// Rows of RGBA from the top down, with straight alpha.
-#[derive(Clone, PartialEq)]
-#[doc(hidden)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum DeepTexels {
     /// Codes that mean what those of 8 bits do.
     Unorm16(Rgba16Image),
     /// Linear values, also in a colour texture.
     Float(Rgba32FImage),
+}
+
+/// Access to the texels of an [`Image`] that has more than 8 bits in a channel.
+pub trait ImageExt {
+    /// The image's texels, if its file has more than 8 bits in a channel.
+    fn deep_texels(&self) -> Option<&DeepTexels>;
+
+    /// The image with premultiplied alpha, if its file holds floats.
+    fn to_floats(&self) -> Option<HdrImage>;
+}
+
+impl ImageExt for Image {
+    #[inline]
+    fn deep_texels(&self) -> Option<&DeepTexels> {
+        self.deep_texels.as_ref()
+    }
+
+    fn to_floats(&self) -> Option<HdrImage> {
+        let Some(DeepTexels::Float(image)) = &self.deep_texels else { return None };
+        let premultiplied = |&[r, g, b, a]: &[f32; 4]| {
+            if a < 1e-4 { [r, g, b, a] } else { [r * a, g * a, b * a, a] }
+        };
+        HdrImage::from_rgba(self.size, image.as_chunks().0.iter().flat_map(premultiplied).collect())
+    }
 }
 
 impl DeepTexels {

@@ -54,8 +54,7 @@ impl HdrImage {
         }
     }
 
-    /// The bytes of that file.
-    #[doc(hidden)]
+    /// The bytes of an OpenEXR file of 32-bit floats. An error names `path`.
     pub fn to_exr(&self, path: &Path) -> Result<Vec<u8>> {
         if !cfg!(feature = "exr") {
             return Err(without_exr().in_file(path));
@@ -86,7 +85,6 @@ impl HdrImage {
 
     /// A copy with the same shape and the same mean, in which no side is longer than `limit`.
     #[must_use]
-    #[doc(hidden)]
     pub fn shrunk_to(&self, limit: u32) -> Self {
         let (old, longest) = (self.size(), self.0.width().max(self.0.height()));
         if longest <= limit {

@@ -20,8 +20,8 @@ use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ImageFormat, Rgb, RgbImage, RgbaImage};
 
-pub use self::deep::DeepTexels;
 use self::deep::Rgba16Image;
+pub use self::deep::{DeepTexels, ImageExt};
 pub use self::hdr::HdrImage;
 use crate::loading::Loading;
 use crate::{Error, LoadOptions, Result, files};
@@ -88,15 +88,8 @@ impl Image {
     }
 
     /// Its mip levels as BC7 blocks, largest first. Empty unless its file was made for GPUs.
-    #[doc(hidden)]
     pub fn bc7_levels(&self) -> &[Vec<u8>] {
         &self.bc7_levels
-    }
-
-    /// Its texels, if its file has more than 8 bits in a channel.
-    #[doc(hidden)]
-    pub fn deep_texels(&self) -> Option<&DeepTexels> {
-        self.deep_texels.as_ref()
     }
 
     pub(crate) fn texel_bytes(&self) -> usize {
@@ -112,16 +105,6 @@ impl Image {
             Some(texels) => texels.to_bytes(self.size),
             None => blocks::decode(self.size, &self.bc7_levels[0], blocks::Codec::Bc7),
         })
-    }
-
-    /// Its values, if its file holds floats.
-    #[doc(hidden)]
-    pub fn to_floats(&self) -> Option<HdrImage> {
-        let Some(DeepTexels::Float(image)) = &self.deep_texels else { return None };
-        let premultiplied = |&[r, g, b, a]: &[f32; 4]| {
-            if a < 1e-4 { [r, g, b, a] } else { [r * a, g * a, b * a, a] }
-        };
-        HdrImage::from_rgba(self.size, image.as_chunks().0.iter().flat_map(premultiplied).collect())
     }
 
     /// Writes a `.png`, or a `.jpg` or `.jpeg` over white, atomically.
@@ -184,7 +167,6 @@ impl Image {
 
     /// A copy of the same shape in which no side is longer than `limit`.
     #[must_use]
-    #[doc(hidden)]
     pub fn fitted_to(&self, limit: u32) -> Self {
         let scale = (limit as f32 / self.size[0].max(self.size[1]) as f32).min(1.0);
         let [width, height] = self.size().map(|side| ((side as f32 * scale).round() as u32).max(1));
@@ -193,7 +175,6 @@ impl Image {
 
     /// A copy in which no side is longer than `limit`.
     #[must_use]
-    #[doc(hidden)]
     pub fn shrunk_to(&self, limit: u32) -> Self {
         let [width, height] = self.size().map(|side| side.min(limit).max(1));
         match &self.deep_texels {

@@ -23,7 +23,6 @@ pub(super) const CONVENTIONAL_SIBLINGS: &[&str] = &[
 
 /// The folders that may be read on one file's behalf. Paths are judged by where they really lead.
 #[derive(Clone, Debug)]
-#[doc(hidden)]
 pub struct ReadBound {
     roots: Vec<PathBuf>,
     /// The folders whose conventional children count too.

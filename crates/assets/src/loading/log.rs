@@ -12,7 +12,6 @@ use crate::files::Stamp;
 
 /// A name that a model gives a file.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[doc(hidden)]
 pub struct FileName {
     /// The model.
     pub model: PathBuf,
@@ -37,7 +36,6 @@ impl FileName {
 
 /// The files that some loads read, looked for or only named. Clones share one log.
 #[derive(Clone, Debug, Default)]
-#[doc(hidden)]
 pub struct FileLog(Arc<Mutex<Entries>>);
 
 #[derive(Debug, Default)]

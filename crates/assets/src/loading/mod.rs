@@ -19,12 +19,13 @@ pub use self::bound::ReadBound;
 use self::budget::Budget;
 pub(crate) use self::fault::{Fault, Result, broken, in_order};
 pub use self::log::{FileLog, FileName};
-pub use self::options::{Limit, LoadOptions};
+pub use self::options::{Limit, LoadOptions, LoadOptionsExt};
 use self::paths::Finder;
 pub use self::paths::Listings;
 use crate::files::OpenFile;
+use crate::internal::NodeTable;
 use crate::repairs::{twins, udim};
-use crate::{Error, Handle, Image, Model, NodeTable, Source, files};
+use crate::{Error, Handle, Image, Model, Source, files};
 
 /// A file can have a fault on each of a million lines, and nobody would read them all.
 const MOST_WARNINGS: usize = 500;

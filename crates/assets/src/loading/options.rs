@@ -83,30 +83,6 @@ impl LoadOptions {
         self
     }
 
-    /// Adds the folder that a model was found in to its surroundings.
-    #[must_use]
-    #[doc(hidden)]
-    pub fn searched_folder(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.searched_folder = Some(folder.into());
-        self
-    }
-
-    /// Notes in `log` every file that is read, looked for or named.
-    #[must_use]
-    #[doc(hidden)]
-    pub fn log(mut self, log: &FileLog) -> Self {
-        self.log = Some(log.clone());
-        self
-    }
-
-    /// Stops once the log has the files that a model names, and gives an empty model.
-    #[must_use]
-    #[doc(hidden)]
-    pub fn names_only(mut self) -> Self {
-        self.reads_names_only = true;
-        self
-    }
-
     /// Raises or lowers a limit.
     #[must_use]
     pub fn limit(mut self, limit: Limit, value: u64) -> Self {
@@ -123,6 +99,35 @@ impl LoadOptions {
 
     pub(crate) fn allowed(&self, limit: Limit) -> u64 {
         self.limits.iter().rfind(|set| set.0 == limit).map_or(limit.default_value(), |set| set.1)
+    }
+}
+
+/// The options that batches need, to protect their inputs and to notice changes to them.
+pub trait LoadOptionsExt {
+    /// Adds the folder that a model was found in to its surroundings.
+    #[must_use]
+    fn searched_folder(self, folder: impl Into<PathBuf>) -> Self;
+
+    /// Notes in `log` every file that is read, looked for or named.
+    #[must_use]
+    fn log(self, log: &FileLog) -> Self;
+
+    /// Stops once the log has the files that a model names, and gives an empty model.
+    #[must_use]
+    fn names_only(self) -> Self;
+}
+
+impl LoadOptionsExt for LoadOptions {
+    fn searched_folder(self, folder: impl Into<PathBuf>) -> Self {
+        Self { searched_folder: Some(folder.into()), ..self }
+    }
+
+    fn log(self, log: &FileLog) -> Self {
+        Self { log: Some(log.clone()), ..self }
+    }
+
+    fn names_only(self) -> Self {
+        Self { reads_names_only: true, ..self }
     }
 }
 

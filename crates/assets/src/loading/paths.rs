@@ -17,8 +17,7 @@ const LONGEST_TAIL: usize = 32;
 type Listing = HashMap<String, Vec<PathBuf>>;
 
 /// The folders that have been listed. Clones share them.
-#[derive(Clone, Default)]
-#[doc(hidden)]
+#[derive(Clone, Debug, Default)]
 pub struct Listings(Arc<Mutex<HashMap<PathBuf, Arc<Listing>>>>);
 
 impl Listings {

@@ -1,7 +1,6 @@
 //! JSON as Python and C++ write it, with bare words for the numbers that are not finite.
 
 /// The same text with `replacement` for each `NaN` and `Infinity`, or `None` if it has none.
-#[doc(hidden)]
 pub fn replace_non_finite(json: &str, replacement: &str) -> Option<String> {
     const WORDS: [&str; 4] = ["nan", "nan(ind)", "inf", "infinity"];
     let (mut result, mut has_changed) = (String::with_capacity(json.len()), false);

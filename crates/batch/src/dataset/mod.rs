@@ -10,7 +10,7 @@ mod stale;
 use std::path::{Path, PathBuf};
 
 use glam::Vec3;
-use pyrolith_assets::files::write_atomically;
+use pyrolith_assets::internal::files::write_atomically;
 use pyrolith_render::{Capture, Channel};
 use pyrolith_scene::{Camera, Scene};
 

@@ -5,7 +5,8 @@
 use std::path::{Path, PathBuf};
 
 use glam::DAffine3;
-use pyrolith_assets::{Bounds, files, replace_non_finite};
+use pyrolith_assets::Bounds;
+use pyrolith_assets::internal::{files, replace_non_finite};
 use pyrolith_scene::Camera;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use pyrolith_assets::files;
+use pyrolith_assets::internal::files;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 

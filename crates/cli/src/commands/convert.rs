@@ -4,6 +4,7 @@ use crate::arguments::Convert;
 use crate::failure::{Failure, Result};
 use crate::inputs::{Inputs, check_output};
 use crate::{posing, reading};
+use pyrolith::scene::internal::DocumentExt;
 
 pub fn run(convert: &Convert) -> Result<()> {
     let Convert { file, output, force, reading, model } = convert;

@@ -5,7 +5,7 @@ use std::path::Path;
 use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 use clap_mangen::Man;
-use pyrolith::assets::files;
+use pyrolith::assets::internal::files;
 
 use crate::arguments::Arguments;
 use crate::failure::Result;

@@ -2,7 +2,8 @@
 
 use egui::Ui;
 use pyrolith::app::Context;
-use pyrolith::assets::{AssetReport, Status, edit_count};
+use pyrolith::assets::internal::edit_count;
+use pyrolith::assets::{AssetReport, Status};
 
 /// Adding up a large model takes too long for every frame.
 const SECONDS_BETWEEN_COUNTS: f64 = 2.0;

@@ -22,7 +22,8 @@ mod usage;
 use std::sync::OnceLock;
 
 use glam::Quat;
-use pyrolith_assets::{self as assets, Bounds, edit_count};
+use pyrolith_assets::internal::edit_count;
+use pyrolith_assets::{self as assets, Bounds};
 use pyrolith_gpu::{Device, Result, Uploader};
 use pyrolith_graph::{BufferHandle, Graph};
 use pyrolith_scene::{ChangeCursor, Changes, Scene};

@@ -3,7 +3,8 @@
 use std::collections::hash_map::Entry;
 use std::sync::{Arc, Weak};
 
-use pyrolith_assets::{self as assets, AssetId, DeepTexels, Handle, Sampling, Texture};
+use pyrolith_assets::internal::{DeepTexels, ImageExt};
+use pyrolith_assets::{self as assets, AssetId, Handle, Sampling, Texture};
 use pyrolith_gpu::{
     AdapterKind, Device, Feature, Filter, Format, Image, ImageDesc, ImageUsage, Result, Sampler,
     SamplerDesc, Uploader, Wrap,

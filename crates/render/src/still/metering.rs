@@ -4,6 +4,7 @@
 //! subject reflects. So a dark model stays dark, and a white one white.
 
 use glam::Vec3;
+use pyrolith_scene::internal::{SceneExt, SettingsExt};
 use pyrolith_scene::{Metering, Scene};
 
 use crate::statistics::{BLACK_LEVEL, WHITE_LEVEL};

@@ -12,7 +12,8 @@ mod write;
 
 use std::path::{Path, PathBuf};
 
-use pyrolith_assets::{Assets, Model, Source, Transform, files};
+use pyrolith_assets::internal::files;
+use pyrolith_assets::{Assets, Model, Source, Transform};
 
 use crate::{Camera, EntityId, Metering, Name, Scene, Settings};
 
@@ -121,15 +122,6 @@ impl Document {
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), FileError> {
         self.scene.save(path, &self.settings, self.camera.as_ref())
     }
-
-    /// Whether the scene file at `path` holds the same already, in whatever version and layout.
-    #[doc(hidden)]
-    pub fn is_saved_at(&self, path: &Path, assets: &Assets) -> bool {
-        let text =
-            |own: &Self| Some(own.scene.encode(path, &own.settings, own.camera.as_ref()).ok()?.0);
-        let saved = Self::open(path, assets).ok().and_then(|saved| text(&saved));
-        saved.is_some() && saved == text(self)
-    }
 }
 
 impl From<Scene> for Document {
@@ -156,7 +148,7 @@ impl Scene {
     }
 
     /// The text of a scene file at `path`, and the assets that have yet to be written beside it.
-    fn encode(
+    pub(crate) fn encode(
         &self,
         path: &Path,
         settings: &Settings,

@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 
 use glam::{DAffine3, DQuat, DVec3};
-use pyrolith_assets::{Transform, origin_for};
+use pyrolith_assets::Transform;
+use pyrolith_assets::internal::origin_for;
 
 use super::schema::{EntityRecord, File, TransformRecord};
 use crate::hierarchy::Placement;
+use crate::internal::SceneExt;
 use crate::models::Built;
 use crate::{Entity, EntityId, Scene};
 

@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use glam::DVec3;
-use pyrolith_assets::{Assets, Lens, Limit, Mesh, Primitive, Transform, files};
+use pyrolith_assets::internal::{AssetsExt, files};
+use pyrolith_assets::{Assets, Lens, Limit, Mesh, Primitive, Transform};
 use serde::Deserialize;
 
 use super::resolve::{Outcome, Resolver};
@@ -43,17 +44,8 @@ pub(super) fn read(path: &Path, assets: &Assets) -> Result<Document, FileError> 
     let build = |file: &File| {
         let mut resolver = Resolver::new(path.parent().unwrap_or(path), assets, &asset_roots, file);
         let count = node_count(file, &mut resolver).map_err(invalid)?;
-        let allowed = assets.limit(Limit::DecodedBytes);
-        if count.saturating_mul(NODE_BYTES) > allowed {
-            let cause = format!("its models have {count} nodes in all");
-            return Err(pyrolith_assets::Error::too_large(
-                path,
-                cause,
-                Limit::DecodedBytes,
-                allowed,
-            )
-            .into());
-        }
+        let cause = format!("its models have {count} nodes in all");
+        assets.check_limit(path, Limit::DecodedBytes, count.saturating_mul(NODE_BYTES), cause)?;
         Reader { scene: Scene::new(), resolver, entities: HashMap::new() }
             .document(file)
             .map_err(invalid)

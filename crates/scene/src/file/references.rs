@@ -5,9 +5,12 @@ use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use pyrolith_assets::internal::{
+    DeepTexels, ImageExt, NodePath, NodeTable, Origin, Part, VariantKey,
+};
 use pyrolith_assets::{
-    self as assets, AssetId, Font, Geometry, Handle, HdrImage, Material, MaterialShader, Mesh,
-    NodePath, NodeTable, Origin, Parameter, Source, Texture, VariantKey,
+    AssetId, Font, Geometry, Handle, HdrImage, Material, MaterialShader, Mesh, Parameter, Source,
+    Texture,
 };
 
 use super::FileError;
@@ -17,7 +20,7 @@ use super::schema::{
 };
 
 /// The paths and the bytes of files that go beside a scene file.
-pub(super) type OwnFiles = Vec<(PathBuf, Vec<u8>)>;
+pub(crate) type OwnFiles = Vec<(PathBuf, Vec<u8>)>;
 
 pub(super) struct References<'a> {
     /// Of the scene file, and absolute.
@@ -115,10 +118,7 @@ impl<'a> References<'a> {
 
     fn texture(&mut self, texture: &Texture) -> Result<TextureRecord, FileError> {
         let path = self.path;
-        let has_floats = matches!(
-            texture.image.get().deep_texels(),
-            Some(pyrolith_assets::DeepTexels::Float(_))
-        );
+        let has_floats = matches!(texture.image.get().deep_texels(), Some(DeepTexels::Float(_)));
         let encode = |image: &pyrolith_assets::Image| {
             image.to_floats().map_or_else(|| Ok(image.to_png()), |floats| floats.to_exr(path))
         };
@@ -196,19 +196,14 @@ impl<'a> References<'a> {
             Origin::File(source) => Reference::File(self.relative(source.path())?),
             Origin::Lost(source) => Reference::Own(self.relative(source.path())?),
             Origin::Kept(name) => Reference::Own(name.clone()),
-            &Origin::Part(assets::Part {
-                ref model,
-                ref variant,
-                ref table,
-                node,
-                primitive,
-                slot,
-            }) => Reference::Part(PartReference {
-                model: self.model(model, variant.clone(), table.as_ref())?,
-                node,
-                primitive,
-                slot,
-            }),
+            &Origin::Part(Part { ref model, ref variant, ref table, node, primitive, slot }) => {
+                Reference::Part(PartReference {
+                    model: self.model(model, variant.clone(), table.as_ref())?,
+                    node,
+                    primitive,
+                    slot,
+                })
+            }
         })
     }
 

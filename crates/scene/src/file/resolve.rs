@@ -5,10 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use pyrolith_assets::internal::{
+    AssetsExt, ModelExt, NodeMatch, NodePath, NodeTable, Origin, Part, VariantKey,
+};
 use pyrolith_assets::{
     Asset, Assets, Font, Geometry, Handle, HdrImage, Image, Material, MaterialShader, Model,
-    NodeMatch, NodePath, NodeTable, Origin, Parameter, Part, Primitive, Source, Status, Texture,
-    VariantKey, Vertices,
+    Parameter, Primitive, Source, Status, Texture, Vertices,
 };
 
 use super::schema::{

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use glam::{Affine3A, DVec3, Quat, Vec2, Vec3, Vec4};
-use pyrolith_assets::{
-    AlphaMode, Lens, Light, Material, Sampling, Slot, Texture, Transform, VariantKey,
-};
+use pyrolith_assets::internal::VariantKey;
+use pyrolith_assets::{AlphaMode, Lens, Light, Material, Sampling, Slot, Texture, Transform};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::record::{diff_record, present, record};

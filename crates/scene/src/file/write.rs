@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
+use pyrolith_assets::internal::ModelExt;
 use pyrolith_assets::{Handle, Material, Mesh};
 
 use super::references::{OwnFiles, References, material_origin};
@@ -11,6 +12,7 @@ use super::schema::{
     Reference, SkinRecord, TextRecord,
 };
 use super::{FileError, VERSION, labels, origin};
+use crate::internal::{SceneExt, SettingsExt};
 use crate::models::Built;
 use crate::normalize::Unit;
 use crate::properties::State;

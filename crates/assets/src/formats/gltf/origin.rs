@@ -12,7 +12,7 @@ use crate::formats::surface;
 use crate::{Animation, Node};
 
 /// Takes an origin out of the nodes' translations and of their curves. Returns it, with each node's
-/// [pivot](crate::Model::node_pivot).
+/// [pivot](crate::internal::ModelExt::node_pivot).
 pub(super) fn subtract(
     document: &Document,
     hierarchy: &mut Hierarchy,

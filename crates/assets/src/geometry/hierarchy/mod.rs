@@ -28,7 +28,6 @@ const MARGIN: f32 = 1.001;
 /// How far a surface strays from the original, and where.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub struct Deviation {
     /// In the geometry's units. It counts the sliding of textures and the bending of normals too.
     pub error: f32,
@@ -41,7 +40,6 @@ pub struct Deviation {
 /// When to draw one cluster: where its own deviation is too small to see, and its replacement's is not.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub struct Detail {
     /// No error, for a cluster of the original.
     pub own: Deviation,
@@ -52,7 +50,6 @@ pub struct Detail {
 /// Ever coarser clusters that can stand in for parts of a geometry.
 #[derive(Debug)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub struct Hierarchy {
     /// The clusters of all the coarser levels.
     pub coarser: Geometry,
@@ -71,7 +68,6 @@ struct Piece {
 impl Geometry {
     /// Whether it has a [`hierarchy`](Self::hierarchy) worth building: it is a surface of several
     /// clusters, and is neither skinned nor morphed.
-    #[doc(hidden)]
     pub fn can_simplify(&self) -> bool {
         let is_rigid = self.joint_count == 0 && self.vertices.morph_targets.is_empty();
         is_rigid && self.triangle_count() > Cluster::MAX_TRIANGLES
@@ -79,7 +75,6 @@ impl Geometry {
 
     /// Builds its levels of detail, on all cores. Open borders never move, so that it keeps meeting
     /// the geometries beside it.
-    #[doc(hidden)]
     pub fn hierarchy(&self) -> Hierarchy {
         let welded = Welded::new(&self.vertices);
         let exact = |c: &Cluster| Deviation { error: 0.0, center: c.center(), radius: c.radius() };

@@ -12,7 +12,7 @@ use std::process::Command;
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args};
 use pyrolith::Document;
-use pyrolith::assets::files;
+use pyrolith::assets::internal::files;
 use pyrolith::gpu::Survey;
 use pyrolith_batch::{Found, Manifest, Plan, Supervisor, find_inputs, stable_hash};
 

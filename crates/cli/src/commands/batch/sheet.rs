@@ -1,6 +1,6 @@
 //! The contact sheet of a batch.
 
-use pyrolith::assets::{FileLog, ReadBound};
+use pyrolith::assets::internal::{FileLog, LoadOptionsExt, ReadBound};
 use pyrolith::{Assets, Document};
 use pyrolith_batch::{Entry, Input, Outcome, contact_sheet};
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use pyrolith::assets::FileLog;
+use pyrolith::assets::internal::FileLog;
 use pyrolith::gpu::{self, Device, DeviceOptions};
 use pyrolith::render::Environment;
 use pyrolith::scene::FramingWarning;

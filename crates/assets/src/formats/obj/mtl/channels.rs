@@ -3,6 +3,7 @@
 use glam::{Vec2, Vec3};
 
 use crate::Image;
+use crate::internal::ImageExt;
 
 /// How high white stands above black, as a share of the image's width. MTL gives no unit.
 const RELIEF: f32 = 0.01;

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::definition::Definition;
 use super::maps::Map;
+use crate::internal::ImageExt;
 use crate::loading::{Loading, Result, in_order};
 use crate::{AssetId, Handle, Image};
 

@@ -1,0 +1,97 @@
+//! What Pyrolith's other crates need, and users do not. It may change in any release.
+
+use std::path::Path;
+
+use glam::DVec3;
+use pyrolith_assets::{Assets, Bounds, Handle, Model, Transform};
+
+use crate::models::Built;
+use crate::{Document, ModelInstance, Scene, Settings, metering, normalize};
+
+/// The parts of a [`Scene`] that metering and the front ends' placement need.
+pub trait SceneExt {
+    /// Whether the scene's lights or emissive materials may be much brighter than the studio.
+    fn has_strong_light(&self) -> bool;
+
+    /// Whether the scene's lights alone may be much brighter than the studio.
+    fn has_strong_punctual_light(&self) -> bool;
+
+    /// Whether a point is in survey coordinates. Nearer to zero, single precision resolves two
+    /// thousandths of a unit, so coordinates that a user has written stay as they are.
+    fn is_far(point: DVec3) -> bool;
+
+    /// Changes the origin and no transform, so the caller must move each root to make up for it.
+    fn set_origin(&mut self, origin: DVec3);
+
+    /// As [`Scene::spawn_model`], with the model's own [origin](Model::origin) at the root.
+    fn spawn_model_at_its_origin(
+        &mut self,
+        model: Handle<Model>,
+        transform: Transform,
+    ) -> ModelInstance;
+
+    /// The transform that [`Scene::normalize`] gives, unless `bounds` have no size.
+    fn normalizing(bounds: Bounds) -> Option<Transform>;
+}
+
+impl SceneExt for Scene {
+    fn has_strong_light(&self) -> bool {
+        metering::has_strong_punctual_light(self) || metering::has_strong_emission(self)
+    }
+
+    fn has_strong_punctual_light(&self) -> bool {
+        metering::has_strong_punctual_light(self)
+    }
+
+    fn is_far(point: DVec3) -> bool {
+        point.abs().max_element() >= 32768.0
+    }
+
+    fn set_origin(&mut self, origin: DVec3) {
+        self.origin = Some(origin);
+    }
+
+    fn spawn_model_at_its_origin(
+        &mut self,
+        model: Handle<Model>,
+        transform: Transform,
+    ) -> ModelInstance {
+        let pivot = Some(model.get().origin()).filter(|&origin| origin != DVec3::ZERO);
+        let root = self.spawn(transform).id();
+        self.origin.get_or_insert_default();
+        self.rebuild(Built::empty(root, model, pivot), None)
+    }
+
+    fn normalizing(bounds: Bounds) -> Option<Transform> {
+        normalize::unit_box_transform(bounds)
+    }
+}
+
+/// The part of the [`Settings`] that metering needs.
+pub trait SettingsExt {
+    /// Whether a picture has to be metered. The studio alone exposes any subject well.
+    fn needs_metering(&self, has_strong_light: impl FnOnce() -> bool) -> bool;
+}
+
+impl SettingsExt for Settings {
+    fn needs_metering(&self, has_strong_light: impl FnOnce() -> bool) -> bool {
+        metering::is_needed(self, has_strong_light)
+    }
+}
+
+/// The part of a [`Document`] that `pyrolith convert` needs.
+pub trait DocumentExt {
+    /// Whether the scene file at `path` already holds this document, in any version and layout.
+    fn is_saved_at(&self, path: &Path, assets: &Assets) -> bool;
+}
+
+impl DocumentExt for Document {
+    fn is_saved_at(&self, path: &Path, assets: &Assets) -> bool {
+        let text = |document: &Self| {
+            let Self { scene, settings, camera, .. } = document;
+            scene.encode(path, settings, camera.as_ref()).ok().map(|(text, _)| text)
+        };
+        let saved = Self::open(path, assets).ok().and_then(|saved| text(&saved));
+        saved.is_some() && saved == text(self)
+    }
+}
