@@ -20,33 +20,33 @@ impl Bounds {
         points.into_iter().fold(Self::EMPTY, |bounds, p| bounds.union(Self { min: p, max: p }))
     }
 
-    /// Whether it holds nothing.
+    /// Whether the box holds nothing.
     pub fn is_empty(&self) -> bool {
         self.min.cmpgt(self.max).any()
     }
 
-    /// The smallest box that holds both.
+    /// The smallest box that holds both boxes.
     #[must_use]
     pub fn union(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
 
-    /// Whether all of `other` lies inside it.
+    /// Whether all of `other` lies inside this box.
     pub fn contains(&self, other: Self) -> bool {
         self.min.cmple(other.min).all() && self.max.cmpge(other.max).all()
     }
 
-    /// Its middle, or the origin if it is empty.
+    /// The box's middle, or the origin if it is empty.
     pub fn center(&self) -> Vec3 {
         if self.is_empty() { Vec3::ZERO } else { self.min.midpoint(self.max) }
     }
 
-    /// The lengths of its sides, which are zero if it is empty.
+    /// The lengths of the box's sides, which are zero if it is empty.
     pub fn size(&self) -> Vec3 {
         (self.max - self.min).max(Vec3::ZERO)
     }
 
-    /// Its eight corners.
+    /// The box's eight corners.
     pub fn corners(&self) -> [Vec3; 8] {
         let side = |corner: usize| BVec3::new(corner & 1 != 0, corner & 2 != 0, corner & 4 != 0);
         std::array::from_fn(|corner| Vec3::select(side(corner), self.max, self.min))

@@ -18,7 +18,7 @@ pub enum Error {
     Read {
         /// The file.
         path: PathBuf,
-        /// What the system said.
+        /// The operating system's error.
         cause: io::Error,
     },
     /// The file breaks the rules of its format.
@@ -27,7 +27,7 @@ pub enum Error {
     Broken {
         /// The file.
         path: PathBuf,
-        /// The place in it, and what is wrong there.
+        /// The place in the file, and what is wrong there.
         cause: String,
     },
     /// The file needs another that cannot be read.
@@ -36,7 +36,7 @@ pub enum Error {
     Incomplete {
         /// The file.
         path: PathBuf,
-        /// What it names, and why that cannot be read.
+        /// The file that it names, and why that cannot be read.
         cause: String,
     },
     /// The file goes beyond a limit.
@@ -47,7 +47,7 @@ pub enum Error {
     TooLarge {
         /// The file.
         path: PathBuf,
-        /// The place in it, and its size.
+        /// The place in the file, and the size that it declares.
         cause: String,
         /// The limit to raise.
         limit: Limit,
@@ -69,7 +69,7 @@ pub enum Error {
     Unsupported {
         /// The file.
         path: PathBuf,
-        /// What it needs.
+        /// The feature that the file needs.
         cause: String,
         /// How to get a file that works.
         remedy: &'static str,
@@ -82,12 +82,12 @@ pub enum Error {
     Write {
         /// The file.
         path: PathBuf,
-        /// What the system or the encoder said.
+        /// The operating system's or the encoder's error.
         cause: io::Error,
     },
 }
 
-/// An error that `main` returns is printed in this form, which must then give the remedy too.
+/// `main` prints the error that it returns through `Debug`, so this must give the remedy too.
 impl std::fmt::Debug for Error {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         std::fmt::Display::fmt(self, f)

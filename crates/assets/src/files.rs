@@ -11,8 +11,8 @@ use parking_lot::Mutex;
 use crate::loading::{self, Fault};
 use crate::{Error, Result};
 
-/// What the file system says of a file. It differs once the file is written or replaced, or a link
-/// to it is pointed elsewhere.
+/// A file's metadata. The stamp differs once the file is written or replaced, or a link to it is
+/// pointed elsewhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stamp {
     /// The file's size in bytes.
@@ -24,7 +24,7 @@ pub struct Stamp {
 }
 
 impl Stamp {
-    /// `None` if there is no such file.
+    /// The stamp of the file at `path`, or `None` if there is no such file.
     pub fn of(path: &Path) -> Option<Self> {
         let metadata = path.metadata().ok()?;
         #[cfg(unix)]
@@ -45,7 +45,7 @@ pub(crate) struct OpenFile {
     pub length: u64,
 }
 
-/// Refuses devices and pipes, which could block or never end.
+/// Opens a regular file. Devices and pipes are refused, since they could block or never end.
 pub(crate) fn open(path: &Path) -> io::Result<OpenFile> {
     let metadata = std::fs::metadata(path)?;
     if !metadata.is_file() {
@@ -81,12 +81,13 @@ impl OpenFile {
     }
 }
 
-/// Readers see the old file or the new one, never a part.
+/// Replaces a file so that readers see the old contents or the new, never a part.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, |file| file.write_all(bytes))
 }
 
-/// Replaces a file whole or not at all, even in a power cut. For what cannot be made again.
+/// Replaces a file whole or not at all, even in a power cut. This is for data that cannot be made
+/// again.
 pub fn write_durably(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, |file| file.write_all(bytes).and_then(|()| file.sync_all()))
 }

@@ -35,18 +35,18 @@ impl Font {
         })
     }
 
-    /// A font from the bytes of its file, if they are one.
+    /// A font from the bytes of a `.ttf` or `.otf` file, or `None` if they are not one.
     pub fn from_bytes(bytes: Vec<u8>) -> Option<Self> {
         FontArc::try_from_vec(bytes).ok().map(Self)
     }
 
-    /// The bytes of its file.
+    /// The bytes of the font's file.
     pub fn bytes(&self) -> &[u8] {
         self.0.font_data()
     }
 
-    /// White text on nothing, with lines of `line_height` pixels, up to 4096 pixels a side.
-    /// `alignment` places shorter lines: 0 is left, and 1 right.
+    /// Rasterizes white text on a transparent background, with lines of `line_height` pixels, up to
+    /// 4096 pixels a side. `alignment` places shorter lines: 0 is left, and 1 is right.
     pub fn draw(&self, text: &str, line_height: f32, alignment: f32) -> Image {
         let font = self.0.as_scaled(line_height.clamp(0.0, LONGEST_SIDE / 4.0).max(1.0));
         let lay_out = |line: &str| {

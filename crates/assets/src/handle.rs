@@ -11,7 +11,8 @@ use crate::internal::Origin;
 static NEXT_ID: AtomicU64 = AtomicU64::new(0);
 static EDITS: AtomicU64 = AtomicU64::new(0);
 
-/// How often any asset has been replaced. While it stands still, no version needs checking.
+/// How often any asset has been replaced. While this count stays the same, no version needs
+/// checking.
 pub fn edit_count() -> u64 {
     EDITS.load(Ordering::Acquire)
 }
@@ -23,15 +24,15 @@ pub struct AssetId(u64);
 /// A counted reference to an asset. Clones refer to the same one, which is on the GPU once.
 pub struct Handle<T>(Arc<Entry<T>>);
 
-/// How far the loading of an asset has come.
+/// The loading state of an asset.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Status {
-    /// Its value is something plain or empty for now.
+    /// The asset has a plain or empty value for now.
     Loading,
-    /// Its value is the real one.
+    /// The asset has its real value.
     Ready,
-    /// Its value is a placeholder, for this reason.
+    /// The asset's value is a placeholder, for this reason.
     Failed(String),
 }
 
@@ -54,32 +55,32 @@ impl<T> Handle<T> {
         Self::with_status(value, Status::Ready)
     }
 
-    /// Its identity, which replacing the value keeps.
+    /// The asset's identity, which replacing the value keeps.
     pub fn id(&self) -> AssetId {
         self.0.id
     }
 
-    /// Its current value.
+    /// The asset's current value.
     pub fn get(&self) -> Arc<T> {
         Arc::clone(&self.0.current.read().value)
     }
 
-    /// How often it has been replaced.
+    /// How often the asset has been replaced.
     pub fn version(&self) -> u64 {
         self.0.current.read().version
     }
 
-    /// Whether it has loaded. What was made in memory is always ready.
+    /// Whether the asset has loaded. What was made in memory is always ready.
     pub fn status(&self) -> Status {
         self.0.current.read().status.clone()
     }
 
-    /// Changes it for everything that refers to it.
+    /// Replaces the asset's value for everything that refers to it.
     pub fn replace(&self, value: T) {
         self.store(value, Status::Ready, Some(true));
     }
 
-    /// Replaces it with a changed copy.
+    /// Replaces the asset's value with a changed copy.
     pub fn update(&self, change: impl FnOnce(&mut T))
     where
         T: Clone,
@@ -89,13 +90,13 @@ impl<T> Handle<T> {
         self.replace(value);
     }
 
-    /// Where it can be read again. `None` if it was made or changed in memory.
+    /// Where the asset can be read again. `None` if it was made or changed in memory.
     #[doc(hidden)]
     pub fn origin(&self) -> Option<&Origin> {
         self.0.origin.get().filter(|_| !self.0.current.read().is_edited)
     }
 
-    /// The first origin that it is given counts.
+    /// Sets the asset's origin, unless it has one.
     #[doc(hidden)]
     pub fn set_origin(&self, origin: impl FnOnce() -> Origin) {
         self.0.origin.get_or_init(origin);
@@ -108,12 +109,12 @@ impl<T> Handle<T> {
         Self(Arc::new(Entry { id, origin: OnceLock::new(), current: current.into() }))
     }
 
-    /// Replaces it with what its file says.
+    /// Replaces the value with the contents of the asset's file.
     pub(crate) fn fill(&self, value: T, status: Status) {
         self.store(value, status, Some(false));
     }
 
-    /// Replaces it in a way that playing the animation repeats, and that so needs no saving.
+    /// Replaces the value without counting as an edit, since playing the animation gives it again.
     pub(crate) fn animate(&self, value: T) {
         self.store(value, Status::Ready, None);
     }

@@ -29,12 +29,12 @@ pub enum Projection {
         focal: Vec2,
         /// Where the axis meets the image. The centre of the top-left pixel is (0, 0).
         principal: Vec2,
-        /// The size of the image that they were measured in.
+        /// The size of the image that the intrinsics were measured in.
         size: [u32; 2],
     },
 }
 
-/// How the pixels of one image lie across a lens's view.
+/// The pixel grid of one image on a lens's image plane.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Film {
@@ -44,7 +44,7 @@ pub struct Film {
     pub axis: Vec2,
 }
 
-/// A camera without its place. It looks along −Z, with +Y up.
+/// A camera's projection, without its transform. It looks along −Z, with +Y up.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
@@ -59,9 +59,9 @@ pub struct Lens {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct NamedLens {
-    /// Its name in the file.
+    /// The camera's name in the file.
     pub name: Option<String>,
-    /// Its lens.
+    /// The camera's lens.
     pub lens: Lens,
 }
 
@@ -81,7 +81,7 @@ impl Lens {
         Self { projection: Projection::Pinhole { focal, principal, size }, near }
     }
 
-    /// The lens that shows the same of a world which is `factor` times as large.
+    /// The lens that gives the same picture of a world which is `factor` times as large.
     #[must_use]
     pub fn scaled(mut self, factor: f32) -> Self {
         self.near *= factor;
@@ -91,12 +91,12 @@ impl Lens {
         self
     }
 
-    /// Whether its rays are parallel.
+    /// Whether the lens's rays are parallel.
     pub fn is_orthographic(&self) -> bool {
         matches!(self.projection, Projection::Orthographic { .. })
     }
 
-    /// How it fills an image of `size` pixels.
+    /// The lens's film for an image of `size` pixels.
     pub fn film(&self, size: Vec2) -> Film {
         let centred = |half_height: f32| Film {
             pixel: Vec2::splat(2.0 * half_height / size.y),
@@ -112,7 +112,7 @@ impl Lens {
         }
     }
 
-    /// Whether its numbers describe a view with some volume.
+    /// Whether the lens has a finite frustum that is not empty.
     pub fn is_valid(&self) -> bool {
         self.near.is_finite()
             && match self.projection {

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-/// The shape of a light. Those with a direction shine along their entity's −Z.
+/// The shape of a light. Directional and spot lights shine along their entity's −Z.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
@@ -15,25 +15,25 @@ pub enum LightKind {
     /// A cone.
     #[non_exhaustive]
     Spot {
-        /// The angle from the axis at which it starts to fade, in radians.
+        /// The angle from the axis at which the light starts to fade, in radians.
         inner_angle: f32,
-        /// The angle from the axis at which it ends, in radians.
+        /// The angle from the axis at which the light ends, in radians.
         outer_angle: f32,
     },
 }
 
-/// A light without its place.
+/// A punctual light, without its transform.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Light {
-    /// Its shape.
+    /// The light's shape.
     pub kind: LightKind,
-    /// Its linear colour, which scales the intensity.
+    /// The light's linear colour, which scales the intensity.
     pub color: Vec3,
     /// Lux for a directional light, and candela for the others.
     pub intensity: f32,
-    /// The distance at which it has faded to nothing, if there is one.
+    /// The distance at which the light has faded to nothing, if there is one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub range: Option<f32>,
 }
@@ -54,13 +54,13 @@ impl Light {
         Self { kind: LightKind::Spot { inner_angle, outer_angle }, ..Self::point(candela) }
     }
 
-    /// Changes its linear colour.
+    /// Changes the light's linear colour.
     #[must_use]
     pub fn with_color(self, color: impl Into<Vec3>) -> Self {
         Self { color: color.into(), ..self }
     }
 
-    /// Limits its reach.
+    /// Limits the light's range.
     #[must_use]
     pub fn with_range(self, range: f32) -> Self {
         Self { range: Some(range), ..self }

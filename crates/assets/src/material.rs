@@ -12,12 +12,12 @@ use crate::{Image, MaterialShader, Texture};
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
 pub enum AlphaMode {
-    /// Nothing.
+    /// Alpha is ignored.
     #[default]
     Opaque,
     /// There is a hole wherever alpha is below this cut-off.
     Mask(f32),
-    /// How much of what lies behind is covered.
+    /// Alpha is the coverage with which the surface blends over what lies behind.
     Blend,
 }
 
@@ -84,7 +84,8 @@ impl Slot {
         )
     }
 
-    /// What stands in for an image that cannot be read: plain, matt and unlit.
+    /// The image that stands in for an unreadable one, and gives a plain, matt surface with no
+    /// emission.
     pub(crate) fn fallback(self) -> Image {
         let texel = match self {
             Self::BaseColor => [200, 200, 200, 255],
@@ -110,7 +111,7 @@ pub struct Material {
     pub metallic: f32,
     /// 0 for a mirror, 1 for a matt surface.
     pub roughness: f32,
-    /// The light that it gives off, in nits.
+    /// The emitted light, in nits.
     pub emissive: Vec3,
     /// Scales the slopes of the normal texture.
     pub normal_scale: f32,
@@ -122,7 +123,7 @@ pub struct Material {
     pub double_sided: bool,
     /// Scales [`emissive`](Self::emissive).
     pub emissive_strength: f32,
-    /// Whether it shows its base colour as it is, whatever the light.
+    /// Whether the material shows its base colour as it is, whatever the light.
     pub unlit: bool,
     /// The index of refraction. 0 stands for an infinite one.
     pub ior: f32,
@@ -164,13 +165,13 @@ pub struct Material {
     pub iridescence_thickness: [f32; 2],
     /// How far highlights stretch along the tangent.
     pub anisotropy: f32,
-    /// Turns that direction towards the bitangent, in radians.
+    /// Rotates the direction of anisotropy from the tangent towards the bitangent, in radians.
     pub anisotropy_rotation: f32,
     /// The share of the diffused light that leaves by the other side.
     pub diffuse_transmission: f32,
-    /// The colour of that light.
+    /// The colour of the diffusely transmitted light.
     pub diffuse_transmission_color: Vec3,
-    /// Its textures.
+    /// The material's textures.
     pub textures: BTreeMap<Slot, Texture>,
     /// A shader that changes the surface which the other fields describe.
     pub shader: Option<MaterialShader>,
@@ -239,7 +240,7 @@ impl Material {
         Self { unlit: true, ..Self::dielectric(color, 1.0) }
     }
 
-    /// Makes it give off light.
+    /// Makes the material give off light.
     #[must_use]
     pub fn with_emissive(self, nits: impl Into<Vec3>) -> Self {
         Self { emissive: nits.into(), ..self }
@@ -257,8 +258,8 @@ impl Material {
         Self { double_sided, ..self }
     }
 
-    /// Lets a shader change its surface. That shader's `coverage()` counts only if the alpha mode
-    /// masks or blends.
+    /// Lets a shader change the material's surface. The shader's `coverage()` counts only if the
+    /// alpha mode masks or blends.
     #[must_use]
     pub fn with_shader(self, shader: MaterialShader) -> Self {
         Self { shader: Some(shader), ..self }

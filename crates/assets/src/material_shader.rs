@@ -60,18 +60,19 @@ impl MaterialShader {
         }
     }
 
-    /// Keeps its file and its includes inside `roots`, which have no links in them.
+    /// Confines the shader's file and its includes to `roots`, which must be canonical paths.
     #[must_use]
     pub fn confined_to(self, roots: &[PathBuf]) -> Self {
         Self { asset_roots: roots.into(), ..self }
     }
 
-    /// The folders that it may read. If there are none, it may read anywhere.
+    /// The folders that the shader may read. If there are none, it may read anywhere.
     pub fn asset_roots(&self) -> &[PathBuf] {
         &self.asset_roots
     }
 
-    /// Gives a uniform its value. One that has none takes the default that the shader declares.
+    /// Gives a uniform its value. A uniform that is given none takes the default that the shader
+    /// declares.
     #[must_use]
     pub fn with(mut self, name: &str, value: impl Into<Parameter>) -> Self {
         self.set(name, value);
@@ -83,12 +84,12 @@ impl MaterialShader {
         self.parameters.insert(name.into(), value.into());
     }
 
-    /// Its file, or the name of its text.
+    /// The shader's file, or the name of its text.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// Its text, unless it is in a file.
+    /// The shader's text, unless it is in a file.
     pub fn text(&self) -> Option<&str> {
         self.text.as_deref()
     }

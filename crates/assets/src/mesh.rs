@@ -8,14 +8,14 @@ use crate::{Geometry, Handle, Material};
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Primitive {
-    /// Its shape.
+    /// The primitive's triangles, lines or points.
     pub geometry: Handle<Geometry>,
-    /// Its surface.
+    /// The material that the geometry is drawn in.
     pub material: Handle<Material>,
 }
 
 impl Primitive {
-    /// Pairs a shape with a surface.
+    /// Pairs a geometry with a material.
     pub fn new(
         geometry: impl Into<Handle<Geometry>>,
         material: impl Into<Handle<Material>>,
@@ -24,7 +24,7 @@ impl Primitive {
     }
 }
 
-/// What an entity looks like. Clones are cheap, and share everything.
+/// The primitives that an entity draws. Clones are cheap, and share everything.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Mesh(Arc<[Primitive]>);
 
@@ -37,12 +37,13 @@ impl Mesh {
         Self(Arc::new([Primitive::new(geometry, material)]))
     }
 
-    /// Its parts.
+    /// The mesh's primitives.
     pub fn primitives(&self) -> &[Primitive] {
         &self.0
     }
 
-    /// It is the same for its clones, so that work on a mesh is done once for all of them.
+    /// An identity that the mesh shares with its clones, so that work on it can be cached. It may
+    /// be reused once they are all dropped.
     pub fn address(&self) -> usize {
         self.0.as_ptr().addr()
     }

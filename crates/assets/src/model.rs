@@ -17,23 +17,23 @@ use crate::{
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Node {
-    /// Its name in the file.
+    /// The node's name in the file.
     pub name: Option<String>,
-    /// The index of its parent, which comes before it.
+    /// The index of the node's parent, which comes before it.
     pub parent: Option<usize>,
-    /// Its place, relative to its parent.
+    /// The node's transform, relative to its parent.
     pub transform: Transform,
-    /// What it looks like.
+    /// The mesh that the node draws.
     pub mesh: Option<Mesh>,
-    /// The light that it carries.
+    /// The light that the node carries.
     pub light: Option<Light>,
-    /// The index of the camera that it carries.
+    /// The index of the camera that the node carries.
     pub camera: Option<usize>,
-    /// The joints that move its mesh, in place of its own transform.
+    /// The joints that move the node's mesh, in place of the node's own transform.
     pub skin: Option<Arc<Skeleton>>,
-    /// The weight at rest of each of its mesh's morph targets.
+    /// The weight at rest of each morph target of the node's mesh.
     pub morph_weights: Vec<f32>,
-    /// False hides its mesh and light, and those of its descendants.
+    /// False hides the node's mesh and light, and those of its descendants.
     pub visible: bool,
 }
 
@@ -86,7 +86,8 @@ pub struct Summary {
 #[derive(Clone, Debug, Default)]
 pub struct Model {
     pub(crate) origin: DVec3,
-    /// `None` where the origin is taken out of the vertices, and so is the pivot of every node.
+    /// Each node's pivot. It is `None` where the origin was subtracted from the vertices, and so is
+    /// every node's pivot.
     pub(crate) node_pivots: Option<Vec<DVec3>>,
     pub(crate) scenes: Vec<Option<String>>,
     pub(crate) nodes: Vec<Node>,
@@ -105,7 +106,7 @@ pub struct Model {
     pub(crate) is_damaged: bool,
     pub(crate) lacks_textures: bool,
     pub(crate) lacks_materials: bool,
-    /// By its format's convention it looks along −Z, and not along +Z as glTF's models do.
+    /// Whether the model faces −Z by its format's convention, and not +Z as glTF's models do.
     pub(crate) faces_backwards: bool,
     pub(crate) is_placeholder: bool,
 }
@@ -121,7 +122,7 @@ impl Model {
         loading::load(&source.into(), options)
     }
 
-    /// The point of the file's coordinates from which its nodes are measured.
+    /// The point of the file's coordinates from which the model's nodes are measured.
     ///
     /// It is zero unless the model lies so far out that single precision would blur it.
     pub fn origin(&self) -> DVec3 {
@@ -133,7 +134,7 @@ impl Model {
         &self.scenes
     }
 
-    /// Its nodes, parents first. Joints from outside the scene are there too, and carry nothing.
+    /// The model's nodes, parents first. Joints from outside the scene are there too, and carry nothing.
     pub fn nodes(&self) -> &[Node] {
         &self.nodes
     }
@@ -143,12 +144,12 @@ impl Model {
         &self.cameras
     }
 
-    /// Its animations.
+    /// The model's animations.
     pub fn animations(&self) -> &[Animation] {
         &self.animations
     }
 
-    /// The name of each set of materials that it offers, through `KHR_materials_variants`.
+    /// The name of each set of materials that the model offers through `KHR_materials_variants`.
     pub fn variants(&self) -> &[String] {
         &self.variants
     }
@@ -168,17 +169,17 @@ impl Model {
         Some(model)
     }
 
-    /// The variant that it is in, if one was chosen.
+    /// The variant that the model is in, if one was chosen.
     pub fn variant(&self) -> Option<usize> {
         self.variant
     }
 
-    /// The file that it was read from.
+    /// The file that the model was read from.
     pub fn source(&self) -> Option<&Source> {
         self.source.as_ref()
     }
 
-    /// Whether it is empty because its file could not be read.
+    /// Whether the model is empty because its file could not be read.
     pub fn is_placeholder(&self) -> bool {
         self.is_placeholder
     }
@@ -188,22 +189,23 @@ impl Model {
         &self.summary
     }
 
-    /// Whatever was dropped, replaced or guessed while reading it.
+    /// Whatever was dropped, replaced or guessed while the model was read.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
 
-    /// Whether it names a texture that is missing or cannot be read.
+    /// Whether the model names a texture that is missing or cannot be read.
     pub fn lacks_textures(&self) -> bool {
         self.lacks_textures
     }
 
-    /// Whether it names a material, or a file of materials, that is missing.
+    /// Whether the model names a material, or a file of materials, that is missing.
     pub fn lacks_materials(&self) -> bool {
         self.lacks_materials
     }
 
-    /// What turns its front to +Z, as glTF asks. That is half a turn for an avatar of VRM 0.x.
+    /// The rotation that turns the model's front to +Z, as glTF asks. It is half a turn for an
+    /// avatar of VRM 0.x.
     pub fn front_rotation(&self) -> Quat {
         if self.faces_backwards { Quat::from_xyzw(0.0, 1.0, 0.0, 0.0) } else { Quat::IDENTITY }
     }
@@ -213,12 +215,12 @@ impl Model {
         &self.files
     }
 
-    /// Where the files that it names, and that were not found, would be.
+    /// The paths at which the model's missing files were expected.
     pub(crate) fn missing_files(&self) -> &[PathBuf] {
         &self.missing_files
     }
 
-    /// The triangles that its nodes draw, counting each instance.
+    /// The number of triangles that the model's nodes draw, counting each instance.
     pub fn triangle_count(&self) -> u64 {
         let of_primitive = |part: &Primitive| part.geometry.get().triangle_count() as u64;
         let mut counts = HashMap::new();
@@ -242,7 +244,7 @@ impl Model {
         })
     }
 
-    /// Each once.
+    /// The model's distinct images.
     pub(crate) fn images(&self) -> Vec<Handle<Image>> {
         let materials: BTreeMap<_, _> =
             self.primitives().map(|p| (p.material.id(), &p.material)).collect();
@@ -254,7 +256,8 @@ impl Model {
         images.into_values().collect()
     }
 
-    /// Tells each geometry, material and image where it is first used, by which a scene file names it.
+    /// Gives each geometry, material and image its first use as its origin, by which a scene file
+    /// names it.
     pub(crate) fn name_parts(&self) {
         let Some(source) = &self.source else { return };
         let variant = self.variant_key();
@@ -283,14 +286,14 @@ impl Model {
         }
     }
 
-    /// Each once, with the first node that has it.
+    /// The model's distinct meshes, each with the first node that has it.
     pub(crate) fn meshes(&self) -> impl Iterator<Item = (usize, &Mesh)> {
         let mut seen = FxHashSet::default();
         let all = self.nodes.iter().enumerate().filter_map(|(i, n)| Some((i, n.mesh.as_ref()?)));
         all.filter(move |(_, mesh)| seen.insert(mesh.address()))
     }
 
-    /// Those of each mesh, once however many nodes have it.
+    /// The primitives of the model's distinct meshes.
     pub(crate) fn primitives(&self) -> impl Iterator<Item = &Primitive> {
         self.meshes().flat_map(|(_, mesh)| mesh.primitives())
     }
@@ -347,7 +350,7 @@ impl ModelExt for Model {
 }
 
 impl From<&Model> for Handle<Model> {
-    /// A copy of its nodes, which shares their meshes.
+    /// Copies the model's nodes, and shares their meshes.
     fn from(model: &Model) -> Self {
         Self::new(model.clone())
     }

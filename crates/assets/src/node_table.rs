@@ -1,4 +1,4 @@
-//! Knows a model's nodes again after it was exported in another order.
+//! Matches a model's nodes to those of an earlier export, which may have had another order.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
@@ -15,7 +15,7 @@ pub struct NodeTable(Vec<NodePath>);
 /// The last step of a node's path of names.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct NodePath {
-    /// The key of its parent.
+    /// The key of the node's parent.
     pub parent: Option<u32>,
     /// The node's name in the file.
     pub name: Option<Arc<str>>,
@@ -28,9 +28,9 @@ pub struct NodePath {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fingerprint {
     placement: u32,
-    /// Of its mesh and its descendants.
+    /// The hash of the node's mesh and descendants.
     shape: u32,
-    /// Empty unless there are several.
+    /// The hash of each primitive, if the mesh has several.
     primitives: Arc<[u32]>,
 }
 
@@ -39,18 +39,19 @@ pub struct Fingerprint {
 pub struct NodeMatch {
     /// Every earlier key, and a new one for each node that matched none.
     pub table: Arc<NodeTable>,
-    /// By key, the index of its node, if that is still there.
+    /// For each key, the index of its node, if the model still has it.
     pub nodes: Vec<Option<u32>>,
-    /// By node, its key.
+    /// For each node, its key.
     pub keys: Vec<u32>,
-    /// The keys that only their place or their order told from their namesakes, in order.
+    /// The sorted keys that only their transform or their order told from siblings of the same
+    /// name.
     pub guesses: Vec<u32>,
     /// For each key whose primitives have changed places, the new index of each.
     primitive_orders: BTreeMap<u32, Vec<usize>>,
 }
 
 impl NodeMatch {
-    /// Whether it says no more than the model's own table does.
+    /// Whether each key is its node's index, with no guesses and no reordered primitives.
     pub fn is_identity(&self) -> bool {
         self.keys.iter().copied().eq(0..self.nodes.len() as u32)
             && self.guesses.is_empty()
@@ -65,7 +66,7 @@ impl NodeMatch {
 }
 
 impl NodeTable {
-    /// `None` unless each parent comes before its children.
+    /// A table of these paths, or `None` unless each parent comes before its children.
     pub fn new(paths: Vec<NodePath>) -> Option<Self> {
         let is_ordered = (0..).zip(&paths).all(|(key, path)| path.parent.is_none_or(|p| p < key));
         is_ordered.then_some(Self(paths))
@@ -115,7 +116,7 @@ impl NodeTable {
         self.0.is_empty()
     }
 
-    /// Its paths, with only the fingerprints that names cannot do without.
+    /// The table's paths, without the fingerprints of nodes that their names identify.
     pub fn essentials(&self) -> Vec<NodePath> {
         let namesakes = self.namesakes();
         let essential = |path: &NodePath| {
@@ -137,7 +138,7 @@ impl NodeTable {
         Some(names.join("/"))
     }
 
-    /// Finds each of its paths in the table of a model as it is now.
+    /// Matches each of the table's paths to a node of the `current` table.
     pub fn follow(&self, current: &Self) -> NodeMatch {
         let (earlier, candidates) = (self.namesakes(), current.namesakes());
         let mut found = NodeMatch { nodes: vec![None; self.len()], ..NodeMatch::default() };
@@ -184,7 +185,8 @@ impl NodeTable {
         grouped(0..self.len() as u32, |key| self.0[key as usize].step())
     }
 
-    /// Pairs `keys` with `nodes`, which all have one path, by ever less of their fingerprints.
+    /// Pairs `keys` with `nodes`, which all have one path, by comparing less and less of their
+    /// fingerprints.
     fn pair_namesakes(&self, current: &Self, keys: &[u32], nodes: &[u32], found: &mut NodeMatch) {
         if let (&[key], &[node]) = (keys, nodes) {
             found.nodes[key as usize] = Some(node);
@@ -231,7 +233,8 @@ impl NodePath {
     }
 }
 
-/// `None` if each primitive is where it was. One that is gone gets an index past the end.
+/// The new index of each earlier primitive, or `None` if none has moved. A primitive that is gone
+/// gets an index past the end.
 fn primitive_order(before: &NodePath, now: &NodePath) -> Option<Vec<usize>> {
     let (before, now) =
         (&before.fingerprint.as_ref()?.primitives, &now.fingerprint.as_ref()?.primitives);
@@ -240,7 +243,7 @@ fn primitive_order(before: &NodePath, now: &NodePath) -> Option<Vec<usize>> {
     }
     let mut places = grouped((0..now.len() as u32).rev(), |index| now[index as usize]);
     let same: Vec<_> = before.iter().map(|hash| places.get_mut(hash).and_then(Vec::pop)).collect();
-    // Those whose shapes have changed keep their order.
+    // The primitives whose shapes have changed keep their order.
     let mut rest: Vec<_> = places.into_values().flatten().collect();
     rest.sort_unstable();
     let mut rest = rest.into_iter().chain(now.len() as u32..);
@@ -258,7 +261,8 @@ fn grouped<K: Hash + Eq>(
     groups
 }
 
-/// That of the whole in any order, and that of each primitive if there are several.
+/// A hash of a whole mesh that ignores its order, and the hash of each primitive if there are
+/// several.
 fn mesh_hashes(mesh: &Mesh) -> (u32, Arc<[u32]>) {
     let hash = |primitive: &Primitive| {
         let geometry = primitive.geometry.get();
@@ -272,7 +276,7 @@ fn mesh_hashes(mesh: &Mesh) -> (u32, Arc<[u32]>) {
     (whole, if each.len() > 1 { each } else { Arc::default() })
 }
 
-/// Without the last bits, in which exporters differ.
+/// A float's bits without the lowest eight, in which exporters differ.
 fn rounded(number: f32) -> u32 {
     (number + 0.0).to_bits().wrapping_add(0x80) >> 8
 }

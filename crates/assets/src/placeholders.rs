@@ -1,4 +1,4 @@
-//! What stands in for an asset that is missing: a magenta chequer, which nobody takes for the real thing.
+//! Placeholders for missing assets: magenta chequers, which nobody takes for the real thing.
 
 use std::sync::LazyLock;
 
@@ -23,7 +23,7 @@ impl Image {
 }
 
 impl HdrImage {
-    /// What stands in for a missing environment.
+    /// The chequer that stands in for a missing environment.
     pub fn placeholder() -> Self {
         Self::from_fn(
             [2 * SIDE, SIDE],
@@ -40,14 +40,14 @@ impl Geometry {
 }
 
 impl Material {
-    /// What stands in for a missing material.
+    /// The unlit chequer that stands in for a missing material.
     pub fn placeholder() -> Self {
         Self::unlit(Vec3::ONE).with_texture(Slot::BaseColor, Texture::new(Image::placeholder()))
     }
 }
 
 impl Mesh {
-    /// What stands in for a missing model. It is the same mesh in each call.
+    /// The chequered cube that stands in for a missing model. Each call gives the same mesh.
     pub fn placeholder() -> Self {
         static MESH: LazyLock<Mesh> =
             LazyLock::new(|| Mesh::new(Geometry::placeholder(), Material::placeholder()));

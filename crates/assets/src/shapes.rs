@@ -88,7 +88,7 @@ pub fn rectangle(width: f32, height: f32) -> Geometry {
     surface([1, 1], |uv| (Vec3::new((uv.x - 0.5) * width, (0.5 - uv.y) * height, 0.0), Vec3::Z))
 }
 
-/// The level direction that lies `turns` from +Z.
+/// The horizontal direction that lies `turns` from +Z.
 fn outwards(turns: f32) -> Vec3 {
     Vec3::new((turns * TAU).sin(), 0.0, (turns * TAU).cos())
 }
@@ -129,7 +129,7 @@ impl Patches {
 mod tests {
     use super::*;
 
-    /// By the divergence theorem, which also needs every face to be wound outwards.
+    /// The volume by the divergence theorem, which also needs every face to be wound outwards.
     fn volume(geometry: &Geometry) -> f32 {
         let corners = geometry.triangles().map(|t| t.map(|i| geometry.vertices().positions[i]));
         corners.map(|[a, b, c]| a.dot(b.cross(c)) / 6.0).sum()

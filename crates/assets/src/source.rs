@@ -12,7 +12,7 @@ pub struct Source(Arc<Place>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Place {
-    /// For messages.
+    /// The path as the caller spelled it, for messages.
     as_given: PathBuf,
     absolute: PathBuf,
     scene: Option<String>,
@@ -49,8 +49,8 @@ impl<P: AsRef<Path>> From<P> for Source {
     }
 }
 
-/// Follows the links among its folders. One in place of the file itself stays, since what a model
-/// names lies beside the link.
+/// Resolves the links among a path's folders. A link in place of the file itself stays, since the
+/// files that a model names lie beside the link.
 fn resolve(path: &Path) -> PathBuf {
     let absolute = std::path::absolute(path).unwrap_or(path.into());
     let real = absolute.ancestors().skip(1).find_map(|folder| {

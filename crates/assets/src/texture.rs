@@ -10,22 +10,22 @@ use crate::{Handle, Image};
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
 pub enum Filter {
-    /// The closest one.
+    /// The nearest texel or level.
     Nearest,
     /// A weighted mean.
     Linear,
 }
 
-/// What lies outside the image.
+/// How coordinates outside the image are sampled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
 pub enum Wrap {
-    /// Copies of it.
+    /// The image repeats.
     Repeat,
-    /// Copies of it, every other one mirrored.
+    /// The image repeats, with every other copy mirrored.
     Mirror,
-    /// Its edge texels.
+    /// The edge texels extend outwards.
     Clamp,
 }
 
@@ -59,7 +59,7 @@ pub struct Texture {
     pub image: Handle<Image>,
     /// Filtering and wrapping.
     pub sampling: Sampling,
-    /// Which of the geometry's sets of coordinates it uses.
+    /// The index of the geometry's UV set that the texture uses.
     pub uv_set: u32,
     /// Added to the coordinates, last.
     pub offset: Vec2,
@@ -82,7 +82,7 @@ impl Texture {
         }
     }
 
-    /// What is applied to the coordinates before sampling, as in `KHR_texture_transform`.
+    /// The transform of the coordinates before sampling, as in `KHR_texture_transform`.
     pub fn transform(&self) -> Affine2 {
         // glTF's angle is counter-clockwise in an image whose v points down.
         Affine2::from_scale_angle_translation(self.scale, -self.rotation, self.offset)

@@ -1,4 +1,4 @@
-//! Where something is, relative to its parent.
+//! Transforms relative to a parent.
 
 use glam::{Affine3A, DVec3, Mat3, Mat3A, Quat, Vec3};
 use serde::{Deserialize, Serialize};
@@ -24,7 +24,7 @@ fn is_zero(vector: &Vec3) -> bool {
 }
 
 impl Transform {
-    /// Changes nothing.
+    /// The transform that changes nothing.
     pub const IDENTITY: Self = Self {
         translation: Vec3::ZERO,
         rotation: Quat::IDENTITY,
@@ -32,7 +32,7 @@ impl Transform {
         shear: Vec3::ZERO,
     };
 
-    /// A position alone.
+    /// A transform with only a translation.
     pub fn at(translation: impl Into<Vec3>) -> Self {
         Self { translation: translation.into(), ..Self::IDENTITY }
     }
@@ -90,7 +90,7 @@ impl Transform {
         Self { scale: scale.into(), ..self }
     }
 
-    /// Turns it about its parent's origin.
+    /// Rotates the transform about its parent's origin.
     #[must_use]
     pub fn turned(self, turn: Quat) -> Self {
         Self { translation: turn * self.translation, rotation: turn * self.rotation, ..self }
@@ -106,7 +106,7 @@ impl Transform {
         self.with_rotation(Quat::from_mat3(&Mat3::from_cols(right, back.cross(right), back)))
     }
 
-    /// As a matrix.
+    /// The transform as a matrix.
     #[inline]
     pub fn matrix(&self) -> Affine3A {
         let mut linear = Mat3A::from_quat(self.rotation);

@@ -1,4 +1,4 @@
-//! All that menus and shortcuts can ask for.
+//! The commands that menus and shortcuts run.
 
 use egui::{Key, KeyboardShortcut, Modifiers};
 use pyrolith::app::Context;
@@ -32,7 +32,7 @@ pub(crate) enum Command {
 
 const SHIFT_COMMAND: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
 
-/// Those with Shift come first, since egui lets a shortcut match with an extra Shift.
+/// Shortcuts with Shift come first, since egui lets a shortcut match with an extra Shift.
 const SHORTCUTS: &[(Modifiers, Key, Command)] = &[
     (SHIFT_COMMAND, Key::S, Command::Choose(Purpose::SaveAs)),
     (SHIFT_COMMAND, Key::Z, Command::Redo),
@@ -64,7 +64,8 @@ impl Command {
         Some(KeyboardShortcut::new(modifiers, key))
     }
 
-    /// Takes the shortcuts that were pressed. A dialog has all keys, and a text field all but those for files.
+    /// Consumes the shortcuts that were pressed. A dialog keeps all keys, and a text field all
+    /// except the file commands.
     pub fn from_keys(ui: &egui::Ui) -> Vec<Self> {
         // Escape takes the focus from a field before this runs, and must do nothing else.
         let typing = egui::Id::unique("was typing");

@@ -1,4 +1,4 @@
-//! The things that the Add menu makes.
+//! The entities that the Add menu creates.
 
 use pyrolith::glam::{Quat, Vec3};
 use pyrolith::scene::{Ray, Text};
@@ -46,7 +46,8 @@ impl Thing {
         }
     }
 
-    /// In the middle of the view, in front of what is there, and of a size that suits its distance.
+    /// Spawns the entity in the middle of the view, in front of any surface there, at a size that
+    /// suits its distance.
     pub fn spawn(self, scene: &mut Scene, camera: &Camera, pivot_distance: Option<f32>) -> Entity {
         let ray = Ray::new(camera.position, camera.forward());
         let open =

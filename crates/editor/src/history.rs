@@ -1,4 +1,4 @@
-//! Undo and redo. Making an edit gives the edit that takes it back.
+//! Undo and redo. Applying an edit returns its inverse.
 
 use std::mem::discriminant;
 
@@ -13,14 +13,15 @@ pub(crate) enum Edit {
 }
 
 impl Edit {
-    /// `None` if it cannot be made, as when a reloaded model has lost the entity.
+    /// Applies the edit and returns its inverse, or `None` if it fails, as when a reloaded model
+    /// has lost the entity.
     fn make(self, scene: &mut Scene, settings: &mut Settings) -> Option<Self> {
         Some(match self {
             Self::Set(entity, property) => {
                 Self::Set(entity, scene.set_property(entity, property).ok()?)
             }
             Self::Remove(entity) => {
-                // It must not come back looking selected.
+                // The entity must not come back with the selection's outline.
                 scene
                     .entities_with::<Outlined>()
                     .into_iter()
@@ -29,7 +30,7 @@ impl Edit {
             }
             Self::Restore(removed) => Self::Remove(scene.restore(removed).ok()?),
             Self::Settings(mut new) => {
-                // They belong to the view, and not to the scene.
+                // The debug view and the grid belong to the viewport, and not to the scene.
                 (new.debug_view, new.grid) = (settings.debug_view, settings.grid);
                 Self::Settings(std::mem::replace(settings, new))
             }
@@ -57,14 +58,17 @@ impl Edit {
 }
 
 pub(crate) struct History {
-    /// Each step has the edits that take it back, or make it again, in the order in which to make them.
+    /// The undo and redo stacks. Each step lists the edits that reverse it, in the order in which
+    /// to apply them.
     done: Vec<Vec<Edit>>,
     undone: Vec<Vec<Edit>>,
-    /// How many steps were done when the scene was as its file is, if it can become so again.
+    /// The depth of the undo stack at which the scene equals its file, if that can still be
+    /// reached.
     saved_at: Option<usize>,
-    /// Whether the gesture that made the last step goes on.
+    /// Whether the gesture that made the last step is still going on.
     is_open: bool,
-    /// These grow with each change, and with each that shows in the hierarchy.
+    /// `revision` grows with each change, and `hierarchy_revision` with each that the hierarchy
+    /// panel shows.
     pub revision: u64,
     pub hierarchy_revision: u64,
 }
@@ -77,7 +81,8 @@ impl Default for History {
 }
 
 impl History {
-    /// Makes one step. Until it is [sealed](Self::seal), more edits of the same things join it.
+    /// Applies edits as one step. Until the step is [sealed](Self::seal), more edits of the same
+    /// properties join it.
     pub fn edit(&mut self, edits: Vec<Edit>, scene: &mut Scene, settings: &mut Settings) {
         let back = self.make(edits, scene, settings);
         let is_same = |last: &Vec<Edit>| {
@@ -89,7 +94,7 @@ impl History {
         }
     }
 
-    /// Makes a step of an entity that was just added.
+    /// Records the addition of an entity as a step.
     pub fn spawned(&mut self, entity: Entity) {
         self.push(vec![Edit::Remove(entity)]);
         self.revision += 1;

@@ -70,14 +70,14 @@ impl Editor {
         self
     }
 
-    /// What that file holds where the application's scene and settings differ from it.
+    /// Gives the file's own values, where the application's scene and settings differ from them.
     #[must_use]
     pub fn overridden(mut self, overridden: Overridden) -> Self {
         self.workspace.overridden = Some(overridden);
         self
     }
 
-    /// What its log panel shows.
+    /// Gives the lines that the log panel shows.
     #[must_use]
     pub fn log(mut self, log: Log) -> Self {
         self.panels.log = log;
@@ -92,13 +92,14 @@ impl Editor {
         self
     }
 
-    /// Whether it starts with its panels and grid, or with the scene alone.
+    /// Whether the editor starts with its panels and grid, or with the scene alone.
     #[must_use]
     pub fn panels(self, shows_panels: bool) -> Self {
         Self { shows_panels, ..self }
     }
 
-    /// Whether unsaved work is copied to a recovery file, and offered again after a crash. It is by default.
+    /// Whether unsaved work is copied to a recovery file, and offered again after a crash. This is
+    /// on by default.
     #[must_use]
     pub fn recovery(mut self, recovers: bool) -> Self {
         self.files.recovers = recovers;

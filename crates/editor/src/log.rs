@@ -31,7 +31,7 @@ impl Log {
 }
 
 impl io::Write for Log {
-    /// Takes whole lines.
+    /// Each call must hold whole lines.
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let mut lines = self.0.lock();
         lines.extend(String::from_utf8_lossy(bytes).lines().map(String::from));

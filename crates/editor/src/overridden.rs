@@ -8,8 +8,8 @@ use pyrolith::{Camera, Entity, Scene, Settings};
 
 use crate::history::History;
 
-/// What a file holds where the editor is started with something else, as by the options of a command.
-/// It is saved again in place of what is shown, unless the user has changed that.
+/// A file's own values for what the editor was started with differently, as by a command's options.
+/// They are saved in place of the shown values, unless the user has changed those.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Overridden {
@@ -17,14 +17,14 @@ pub struct Overridden {
     pub settings: Settings,
     /// The file's properties of entities.
     pub properties: Vec<(Entity, Property)>,
-    /// How the whole scene was turned to be shown.
+    /// The rotation that was applied to the whole scene to show it.
     pub turn: Quat,
     /// The settings as they were first shown.
     pub(crate) shown: Option<Settings>,
 }
 
 impl Overridden {
-    /// For a file with these settings.
+    /// The values of a file with these settings.
     pub fn new(settings: Settings) -> Self {
         Self { settings, properties: Vec::new(), turn: Quat::IDENTITY, shown: None }
     }
@@ -62,7 +62,7 @@ impl Overridden {
     }
 }
 
-/// Sets properties, and returns what takes that back.
+/// Sets properties, and returns the old ones in the order that restores them.
 fn exchange(scene: &mut Scene, properties: Vec<(Entity, Property)>) -> Vec<(Entity, Property)> {
     let set = |(entity, property)| Some((entity, scene.set_property(entity, property).ok()?));
     let mut earlier: Vec<_> = properties.into_iter().filter_map(set).collect();

@@ -1,4 +1,4 @@
-//! The panel that shows the scene: its toolbar, picking, and the marks of lights and cameras.
+//! The panel that shows the scene: its toolbar, picking, and the icons of lights and cameras.
 
 use egui::{Color32, Pos2, Rect, Stroke, Ui};
 use pyrolith::app::Context;
@@ -12,12 +12,12 @@ use crate::gizmo::{Gizmo, Tool};
 use crate::panels::words_of;
 use crate::workspace::Workspace;
 
-/// In points.
+/// The radius of an icon, in points.
 const MARK_RADIUS: f32 = 7.0;
-/// More would only hide the scene.
+/// More icons would only hide the scene.
 const MOST_MARKS: usize = 200;
 
-/// Between the world and the points of the window.
+/// Maps between the world and the window's points.
 pub(crate) struct Projection {
     pub camera: Camera,
     pub area: Rect,
@@ -100,7 +100,8 @@ impl Viewport {
     }
 }
 
-/// The first click takes a model as a whole, and the next the part of it.
+/// Selects what is under the pointer. The first click takes a whole model, and the next a part of
+/// it.
 fn pick(
     workspace: &mut Workspace,
     scene: &Scene,

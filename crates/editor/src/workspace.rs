@@ -1,4 +1,4 @@
-//! What the editor knows of the scene at hand: its history, its selection, and how it is looked at.
+//! The editor's state for the open scene: its history, its selection and its camera controllers.
 
 use std::path::Path;
 
@@ -14,7 +14,8 @@ use crate::history::{Edit, History};
 
 pub(crate) struct Workspace {
     pub history: History,
-    /// `None` until the first frame of a scene that is shown as its file has it.
+    /// The file's own values. With no options to override them, this is `None` until the first
+    /// frame.
     pub overridden: Option<Overridden>,
     pub selection: Option<Entity>,
     /// The primitive whose material the inspector shows.
@@ -23,7 +24,7 @@ pub(crate) struct Workspace {
     pub fly: FlyController,
     pub is_flying: bool,
     pub shows_grid: bool,
-    /// Grows with each scene that is opened, whose entities are not those of the last.
+    /// Grows with each scene that is opened, which makes the last scene's entities invalid.
     pub generation: u64,
     outlined: Option<Entity>,
 }
@@ -82,7 +83,7 @@ impl Workspace {
         self.edit(context, vec![Edit::Set(entity, property)]);
     }
 
-    /// Makes a step of an entity that was just added, and selects it.
+    /// Records the addition of an entity as a step, and selects the entity.
     pub fn spawned(&mut self, entity: Entity) {
         self.history.spawned(entity);
         self.select(Some(entity));
@@ -92,7 +93,7 @@ impl Workspace {
         (self.selection, self.primitive) = (entity, 0);
     }
 
-    /// Leaves it where it is in the world.
+    /// Gives an entity another parent, and keeps its world transform.
     pub fn reparent(&mut self, context: &mut Context, entity: Entity, parent: Option<Entity>) {
         let scene = &context.scene;
         let is_below_itself =
@@ -158,7 +159,7 @@ impl Workspace {
     }
 }
 
-/// Its name, or else what it is.
+/// An entity's name, or else its kind and id.
 pub(crate) fn label(scene: &Scene, entity: Entity) -> String {
     if let Some(name) = scene.get::<Name>(entity).filter(|name| !name.0.trim().is_empty()) {
         return name.0.replace(char::is_control, " ");

@@ -1,4 +1,4 @@
-//! Gives a model's entities the poses of its animations.
+//! Applies the poses of a model's animations to its entities.
 
 use pyrolith_assets::NodePose;
 
@@ -21,7 +21,8 @@ impl State {
 }
 
 impl Scene {
-    /// Sets those properties of each entity that differ between a pose before and one after.
+    /// Sets only the properties that differ between each entity's old and new pose, so overrides of
+    /// the others stay.
     pub(crate) fn change_poses(&mut self, changes: Vec<(Entity, NodePose, NodePose)>) {
         let mut places = Vec::new();
         for (entity, before, after) in changes {

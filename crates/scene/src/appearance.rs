@@ -13,7 +13,7 @@ use crate::{Entity, Scene};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Tint(pub Vec3);
 
-/// The component that draws a line around what is seen of an entity and its descendants. It is not saved.
+/// The component that outlines the visible parts of an entity and its descendants. It is not saved.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Outlined;
 
@@ -41,14 +41,14 @@ impl MaterialOverride {
         self
     }
 
-    /// The material that it gives a primitive, if any.
+    /// The material that overrides a primitive's own, if any.
     pub fn material(&self, primitive: usize) -> Option<&Handle<Material>> {
         self.by_primitive.get(&primitive).or(self.all.as_ref())
     }
 }
 
-/// The material that a mesh's primitive is drawn in: its override or else its own, as the copy of a
-/// model that it belongs to has animated or normalized that.
+/// The material that a primitive is drawn in: its override or else its own, in the animated or
+/// normalized form that its copy of a model has.
 pub(crate) fn shown_material<'a>(
     (index, primitive): (usize, &'a Primitive),
     overrides: Option<&'a MaterialOverride>,
@@ -63,15 +63,16 @@ pub(crate) fn shown_material<'a>(
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Billboard {
-    /// It lies flat on the screen.
+    /// The mesh lies flat on the screen.
     #[default]
     Flat,
-    /// It turns about +Y alone, as a tree should.
+    /// The mesh turns about +Y alone, as a tree should.
     Upright,
 }
 
 impl Billboard {
-    /// Where a mesh at `world_from_local` is, for a camera that is turned by `rotation`.
+    /// The world transform that turns a mesh at `world_from_local` to a camera with this
+    /// `rotation`.
     pub fn facing(self, world_from_local: &Affine3A, rotation: Quat) -> Affine3A {
         let rotation = match self {
             Self::Flat => rotation,

@@ -1,4 +1,4 @@
-//! Points of view.
+//! Cameras, and placing them around a subject.
 
 use glam::{EulerRot, Quat, UVec2, Vec2, Vec3};
 use pyrolith_assets::{Bounds, Lens, Projection, Transform};
@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Entity, Scene};
 
-/// Depth is as precise with any near plane, so it can be too close to matter.
+/// Reversed depth is precise with any near plane, so the plane can be too close to clip anything.
 const NEAR_PER_DISTANCE: f32 = 1e-4;
 
 /// A lens at a place in the world. It looks along its −Z, with +Y up.
@@ -14,11 +14,11 @@ const NEAR_PER_DISTANCE: f32 = 1e-4;
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Camera {
-    /// Where it is.
+    /// The camera's position in the world.
     pub position: Vec3,
-    /// Which way it is turned.
+    /// The camera's orientation in the world.
     pub rotation: Quat,
-    /// What it sees from there.
+    /// The camera's projection and near plane.
     pub lens: Lens,
 }
 
@@ -30,14 +30,14 @@ pub struct Orbit {
     pub azimuth: f32,
     /// The angle above the horizon, in radians.
     pub elevation: f32,
-    /// The distance from the centre, or `None` for just enough to see it all.
+    /// The distance from the centre, or `None` for the least that fits the whole subject.
     pub distance: Option<f32>,
     /// The vertical field of view, in radians.
     pub fov_y: f32,
 }
 
 impl Orbit {
-    /// How much wider than its subject the view is.
+    /// The ratio of the view's size to its subject's.
     pub const MARGIN: f32 = 1.06;
 }
 
@@ -77,21 +77,22 @@ impl Camera {
         Self { position: bounds.center() + rotation * Vec3::Z * distance, rotation, lens }
     }
 
-    /// Changes it to a perspective camera with this vertical field of view, in radians.
+    /// Changes the camera to a perspective camera with this vertical field of view, in radians.
     #[must_use]
     pub fn with_fov_y(mut self, fov_y: f32) -> Self {
         self.lens = Lens::perspective(fov_y, self.lens.near);
         self
     }
 
-    /// Changes it to a pinhole camera with OpenCV's `[fx, fy, cx, cy]`, for an image of `size` pixels.
+    /// Changes the camera to a pinhole camera with OpenCV's `[fx, fy, cx, cy]`, for an image of `size` pixels.
     #[must_use]
     pub fn with_intrinsics(mut self, [fx, fy, cx, cy]: [f32; 4], size: [u32; 2]) -> Self {
         self.lens = Lens::pinhole(Vec2::new(fx, fy), Vec2::new(cx, cy), size, self.lens.near);
         self
     }
 
-    /// OpenCV's `[fx, fy, cx, cy]` for an image of `size` pixels, unless it is orthographic.
+    /// OpenCV's `[fx, fy, cx, cy]` for an image of `size` pixels, unless the camera is
+    /// orthographic.
     pub fn intrinsics(&self, size: [u32; 2]) -> Option<[f32; 4]> {
         let film = self.lens.film(UVec2::from(size).as_vec2());
         let (focal, principal) = match self.lens.projection {
@@ -114,15 +115,15 @@ impl Camera {
         )
     }
 
-    /// The direction in which it looks.
+    /// The direction in which the camera looks.
     pub fn forward(&self) -> Vec3 {
         self.rotation * Vec3::NEG_Z
     }
 }
 
 impl Scene {
-    /// The view from an entity that has a [`Lens`]. The entity's scale is ignored, as glTF asks. But
-    /// a model's own camera grows and shrinks with the whole copy, so that it shows the same.
+    /// The camera of an entity that has a [`Lens`]. The entity's scale is ignored, as glTF asks.
+    /// But a model's own camera scales with the whole copy, so that its picture stays the same.
     pub fn camera(&self, entity: Entity) -> Option<Camera> {
         let world = self.world_transform(entity)?;
         let [up, back] = [Vec3::Y, Vec3::Z].map(|axis| world.transform_vector3(axis));
@@ -137,7 +138,7 @@ impl Scene {
         let root = self.model_root(entity).filter(|_| is_node);
         let Some(world) = root.and_then(|root| self.world_transform(root)) else { return 1.0 };
         let scale = world.matrix3.as_dmat3().determinant().abs().cbrt() as f32;
-        // A rotation alone must not change the lens by its rounding.
+        // The rounding error of a pure rotation must not change the lens.
         if scale.is_normal() && (scale - 1.0).abs() > 1e-5 { scale } else { 1.0 }
     }
 }

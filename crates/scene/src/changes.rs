@@ -1,4 +1,4 @@
-//! The change log, which lets a reader's cost follow what changed rather than what exists.
+//! The change log, which lets a reader visit only the entities that changed.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -26,7 +26,7 @@ pub(crate) struct ChangeLog {
     /// How many entries were forgotten before the first that remains.
     forgotten: usize,
     entries: Vec<Entity>,
-    /// Beside `entries`: whether only the entity's place in the world changed.
+    /// For each entry, whether only the entity's world transform changed.
     are_moves: Vec<bool>,
 }
 
@@ -58,7 +58,7 @@ impl ChangeLog {
 
     #[inline]
     fn make_room(&mut self, entity_count: u32) {
-        // To a reader that is further behind than this, starting over is no more work.
+        // For a reader that is further behind than this, visiting every entity is no more work.
         let useful = (2 * entity_count as usize).max(1024);
         if self.entries.len() >= 2 * useful {
             let old = ..self.entries.len() - useful;
@@ -67,7 +67,7 @@ impl ChangeLog {
         }
     }
 
-    /// The entries after `cursor` that are moves, or those that are not.
+    /// The entries after `cursor` that are moves, or the other entries if `moves` is false.
     fn since(&self, mut cursor: ChangeCursor, moves: bool) -> impl Iterator<Item = Entity> {
         let Changes::Entities(entries) = self.read(&mut cursor) else {
             return None.into_iter().flatten();
@@ -88,12 +88,14 @@ impl ChangeLog {
 }
 
 impl Scene {
-    /// Of the [entities that changed](Changes::Entities) since `cursor`, those that did more than move.
+    /// The [entities that changed](Changes::Entities) since `cursor` in more than their world
+    /// transform.
     pub fn edited_since(&self, cursor: ChangeCursor) -> impl Iterator<Item = Entity> {
         self.log.since(cursor, false)
     }
 
-    /// The others. They may have been despawned since.
+    /// The entities whose world transform changed since `cursor`. Some may have been despawned
+    /// since.
     pub fn moved_since(&self, cursor: ChangeCursor) -> impl Iterator<Item = Entity> {
         self.log.since(cursor, true)
     }

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use crate::models::Built;
 use crate::{AnimationPlayer, Entity, Scene};
 
-/// By the index that a player has for each.
+/// The names of clips, by the indices that a player holds.
 pub(crate) type ClipNames = BTreeMap<usize, String>;
 
 impl Built {
-    /// The names of the clips that its player uses. A clip with no name of its own is left out.
+    /// The names of the clips that the copy's player uses. A clip with no unique name is left out.
     pub fn clip_names(&self, scene: &Scene) -> ClipNames {
         let Some(mut player) = scene.cloned::<AnimationPlayer>(self.instance.root) else {
             return ClipNames::new();
@@ -24,7 +24,8 @@ impl Built {
         clip.name().filter(|_| namesakes == 1).map(String::from)
     }
 
-    /// The index of the clip that was called `name` at `earlier`. One that the model lacks is kept.
+    /// The new index of the clip that was called `name` at the index `earlier`. A clip that the
+    /// model lacks gets an index past the end, and its name is kept.
     fn place_clip(&mut self, earlier: usize, name: String) -> usize {
         let clips = self.model.animations();
         if let Some(index) = clips.iter().position(|clip| clip.name() == Some(&name)) {
@@ -52,7 +53,7 @@ impl Scene {
         }
     }
 
-    /// A warning for each clip of the player at `root` that its model lacks, once that has loaded.
+    /// A warning for each clip that the player at `root` uses and its loaded model lacks.
     pub(crate) fn lacking_clips(&self, root: Entity) -> Vec<String> {
         let Some(built) = self.get::<Built>(root) else { return Vec::new() };
         let Some(source) = built.model.source().filter(|_| !built.model.is_placeholder()) else {

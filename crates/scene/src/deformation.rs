@@ -1,4 +1,4 @@
-//! The components that bend a mesh.
+//! Skins and morph weights, and deforming a mesh by them on the CPU.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -23,7 +23,8 @@ pub struct Skin {
 }
 
 impl Skin {
-    /// Each matrix goes from the mesh's coordinates to its joint's. A missing one is the identity.
+    /// Each inverse bind matrix goes from the mesh's coordinates to its joint's. A missing matrix
+    /// is the identity.
     pub fn new(joints: Vec<Entity>, mut inverse_bind_matrices: Vec<Affine3A>) -> Self {
         inverse_bind_matrices.resize(joints.len(), Affine3A::IDENTITY);
         Self { joints: joints.into(), inverse_bind_matrices: inverse_bind_matrices.into() }
@@ -42,19 +43,19 @@ impl Skin {
     }
 }
 
-/// What bends one entity's mesh.
+/// The transform, morph weights and joint matrices that deform one entity's mesh.
 pub(crate) struct Pose<'a> {
     world_from_local: Affine3A,
     weights: &'a [f32],
     joints: Option<Rc<[Affine3A]>>,
 }
 
-/// The joint matrices that one query has found, by the address of the skin's joints.
+/// The matrix palettes that one query has computed, by the address of the skin's joints.
 #[derive(Default)]
 pub(crate) struct Palettes(HashMap<usize, Rc<[Affine3A]>>);
 
 impl Pose<'_> {
-    /// In the world.
+    /// The deformed positions of a geometry's vertices, in world space.
     pub fn positions(&self, geometry: &Geometry) -> Vec<Vec3> {
         geometry.posed_positions(
             &self.world_from_local,
@@ -65,7 +66,7 @@ impl Pose<'_> {
 }
 
 impl Scene {
-    /// `None` if the mesh is rigid.
+    /// The deformation of a mesh, or `None` if the mesh is rigid.
     pub(crate) fn pose_of<'a>(
         &self,
         world_from_local: &Affine3A,
@@ -77,7 +78,8 @@ impl Scene {
             let address = skin.joints.as_ptr().addr();
             palettes.0.get(&address).cloned().unwrap_or_else(|| {
                 let palette: Rc<[_]> = skin.matrices(self, world_from_local).into();
-                // The matrix of a joint that is gone depends on the mesh.
+                // A despawned joint takes the mesh's own matrix, so such a palette cannot be
+                // shared.
                 if skin.joints.iter().all(|&joint| self.contains(joint)) {
                     palettes.0.insert(address, Rc::clone(&palette));
                 }

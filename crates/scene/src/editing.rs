@@ -23,7 +23,8 @@ impl std::fmt::Debug for Removed {
     }
 }
 
-/// The only component of an entity that is kept free for as long as its [`Removed`] exists.
+/// The only component of a taken entity. It keeps the entity's id from reuse while its [`Removed`]
+/// exists.
 struct Reserved(Weak<()>);
 
 impl Scene {
@@ -57,13 +58,13 @@ impl Scene {
         for (entity, mut components) in components {
             self.world.spawn_at(entity.0, components.build());
         }
-        // Its model may have been reloaded in the meantime.
+        // The entity's model may have been reloaded in the meantime.
         self.models_current_at = None;
         self.set_parent(root, parent.filter(|&parent| self.contains(parent))).map(|()| root)
     }
 
-    /// Copies an entity and its descendants, beside it. The copies share its assets, and have its
-    /// built-in, [registered](Self::register) and unknown components.
+    /// Copies an entity and its descendants, as a sibling. The copies share the originals' assets,
+    /// and have their built-in, [registered](Self::register) and unknown components.
     pub fn duplicate(&mut self, root: Entity) -> Result<Entity, Error> {
         let mut originals = self.subtree(root);
         originals.sort_by_key(|&entity| self.id(entity));
@@ -131,7 +132,7 @@ impl Scene {
     }
 }
 
-/// With the copies in place of the entities that it refers to.
+/// The same property, referring to the copies of any entities that were copied.
 fn redirected(mut property: Property, copies: &HashMap<Entity, Entity>) -> Property {
     let entities = match &mut property {
         Property::Parent(parent) => parent.as_mut_slice(),

@@ -1,4 +1,5 @@
-//! Parents, children, transforms and visibility. What is inherited is kept current on every change.
+//! Parents, children, transforms and visibility. Every change propagates to the descendants at
+//! once.
 
 use std::collections::BTreeMap;
 
@@ -9,24 +10,25 @@ use rayon::prelude::*;
 
 use crate::{Component, Entity, EntityId, Error, Scene};
 
-/// The component that every entity has.
+/// The component that every entity has: its identity and its place in the hierarchy.
 pub(crate) struct Placement {
     pub id: EntityId,
-    /// What ground truth shows for its mesh. It is 0 until it has one, and then never changes.
+    /// The id that ground truth shows for the entity's mesh. It is 0 until there is a mesh, and
+    /// then never changes.
     pub label: u32,
     pub local: Transform,
     pub world_from_local: Affine3A,
-    /// Its own setting, whatever its ancestors' are.
+    /// The entity's own visibility, whatever its ancestors' is.
     pub shown: bool,
-    /// Whether it and all of its ancestors are shown.
+    /// Whether the entity and all of its ancestors are visible.
     pub visible: bool,
-    /// Set only inside [`Scene::place_all`], until what it passes down is current again.
+    /// Set only inside [`Scene::place_all`], until the entity's change has been propagated.
     stale: bool,
     pub parent: Option<Entity>,
     children: Children,
 }
 
-/// In the order of their ids. The box keeps a leaf small, and most entities are leaves.
+/// An entity's children by id. The box keeps a leaf small, and most entities are leaves.
 #[derive(Default)]
 #[expect(clippy::box_collection)]
 struct Children(Option<Box<BTreeMap<EntityId, Entity>>>);
@@ -128,8 +130,9 @@ impl Scene {
         Ok(())
     }
 
-    /// Changes the transform of every entity that has a component of type `T`, on all cores. It is
-    /// the fast way to move thousands, above all those that have no parent and no children.
+    /// Changes the transform of every entity that has a component of type `T`, on all cores. This
+    /// is the fast way to move thousands of entities, above all if they have no parent and no
+    /// children.
     pub fn update_transforms<T: Component>(&mut self, change: impl Fn(&T, &mut Transform) + Sync) {
         const BATCH: u32 = 4096;
         let query = self.world.query_mut::<(hecs::Entity, &T, &mut Placement)>();
@@ -207,8 +210,8 @@ impl Scene {
         self.propagate(entity)
     }
 
-    /// Gives a new leaf's `placement` its parent, and all that it inherits. The parent learns of it
-    /// in [`adopt`](Self::adopt).
+    /// Gives a new leaf's `placement` its parent, world transform and visibility.
+    /// [`adopt`](Self::adopt) then adds the leaf to the parent's children.
     pub(crate) fn place_below(
         &mut self,
         placement: &mut Placement,
@@ -220,8 +223,8 @@ impl Scene {
         Ok(())
     }
 
-    /// Each is a parent, and the id and the entity of a child that was [placed](Self::place_below).
-    /// A map is built many times faster from all of its entries than from one at a time.
+    /// Adds [placed](Self::place_below) children, each given as its parent, id and entity. A map is
+    /// built many times faster from all of its entries than from one at a time.
     pub(crate) fn adopt(&mut self, mut children: Vec<(Entity, EntityId, Entity)>) {
         children.sort_by_key(|&(parent, ..)| parent);
         for siblings in children.chunk_by(|a, b| a.0 == b.0) {

@@ -17,11 +17,12 @@ pub struct EntityId {
 }
 
 impl EntityId {
-    /// Leaves room to count on from any id in a file.
+    /// The largest id in a file, which leaves room to count on from it.
     const LARGEST: u64 = 1 << 62;
 
-    /// The number of the model's node that the entity was made from, if it was. It is the node's
-    /// index until the model changes; [`ModelInstance::nodes`](crate::ModelInstance::nodes) is always current.
+    /// The key of the model's node that the entity was made from, if any. The key is the node's
+    /// index until the model changes; [`ModelInstance::nodes`](crate::ModelInstance::nodes) is
+    /// always current.
     pub fn node(self) -> Option<usize> {
         self.node.map(|node| node as usize)
     }

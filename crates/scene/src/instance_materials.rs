@@ -38,7 +38,7 @@ impl InstanceMaterials {
         self.by_shared_id.values().map(|material| material.own.id())
     }
 
-    /// The same for all clones, and different for each copy.
+    /// An identity that clones share, and that differs between copies of a model.
     pub fn address(&self) -> usize {
         Arc::as_ptr(&self.by_shared_id).addr()
     }

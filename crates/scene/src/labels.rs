@@ -7,7 +7,8 @@ use pyrolith_assets::Mesh;
 use crate::hierarchy::Placement;
 use crate::{Entity, Scene};
 
-/// The component that puts an entity in a class, and with it those descendants that have none.
+/// The component that gives a class to an entity, and to its descendants that have none of their
+/// own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Class(pub u32);
 
@@ -17,14 +18,15 @@ pub struct Class(pub u32);
 pub struct Label {
     /// The entity.
     pub entity: Entity,
-    /// From 1, since 0 is the background. It is given with the entity's first mesh, is saved with the
-    /// scene, and never changes or passes to another entity.
+    /// The entity's id in ground truth. Ids start at 1, since 0 is the background. An id is given
+    /// with the entity's first mesh, is saved with the scene, and never changes or passes to
+    /// another entity.
     pub id: u32,
-    /// Its [class](Scene::class).
+    /// The entity's [class](Scene::class).
     pub class: u32,
 }
 
-/// The component of a model's root that keeps, by key, the labels of nodes that it lacks for now.
+/// The component of a model's root that keeps the labels of nodes which the model has lost, by key.
 #[derive(Clone, Default)]
 pub(crate) struct ReservedLabels(pub BTreeMap<usize, u32>);
 
@@ -55,7 +57,8 @@ impl Scene {
         self.last_label
     }
 
-    /// The class that `parent` passes down. `known` keeps a deep hierarchy from being climbed again.
+    /// The class that `parent` passes down. `known` memoizes it, so that a deep hierarchy is
+    /// climbed once.
     fn class_below(&self, parent: Option<Entity>, known: &mut HashMap<Entity, Class>) -> Class {
         let (mut climbed, mut class) = (Vec::new(), Class::default());
         for ancestor in parent.into_iter().flat_map(|parent| self.lineage(parent)) {

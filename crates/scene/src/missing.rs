@@ -6,8 +6,8 @@ use crate::models::Built;
 use crate::{Entity, Environment, Scene, Settings, Text};
 
 impl Scene {
-    /// Why a picture with these settings would show a placeholder, if it would. That is so where a
-    /// model, or a file that a scene file names, could not be read.
+    /// Why a picture with these settings would show a placeholder, if it would. A placeholder
+    /// stands for a model, or a file that a scene file names, which could not be read.
     pub fn missing_asset(&self, settings: &Settings) -> Option<String> {
         if let Environment::Panorama(image) = &settings.environment
             && let Some(cause) = failure(image)

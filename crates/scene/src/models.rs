@@ -22,7 +22,7 @@ pub struct ModelInstance {
 }
 
 impl ModelInstance {
-    /// The entity above all others, which moves the copy as a whole.
+    /// The entity above all of the copy's nodes, which moves the copy as a whole.
     pub fn root(&self) -> Entity {
         self.root
     }
@@ -38,8 +38,8 @@ impl ModelInstance {
     }
 }
 
-/// The component of a root that says what its nodes were made from, and so which of their
-/// properties are overrides.
+/// The component of a root that binds its entities to a model's nodes. Whatever differs from those
+/// nodes is an override.
 ///
 /// A node goes by its key, which is the second part of its entity's id. That is its index in the
 /// model until the model's order changes.
@@ -47,18 +47,19 @@ impl ModelInstance {
 pub(crate) struct Built {
     pub instance: ModelInstance,
     pub model: Arc<Model>,
-    /// `None` while each key is the index of its node.
+    /// The map between keys and nodes, or `None` while each key is the index of its node.
     pub matched: Option<Arc<NodeMatch>>,
-    /// By key, the entities that stand in for nodes which the model lacks for now.
+    /// The entities that stand in for nodes which the model has lost, by key.
     pub stand_ins: BTreeMap<usize, Entity>,
     /// The point of the model's file that lies at the root, if the model is in survey coordinates.
     /// `None` stands for the scene's origin.
     pub pivot: Option<DVec3>,
-    /// Those of the nodes that the model lacks for now.
+    /// The pivots of the nodes that the model has lost.
     pub kept_pivots: Pivots,
-    /// The names of the player's clips that the model lacks for now, by indices past its own.
+    /// The names of the player's clips that the model has lost, by indices past the model's last
+    /// clip.
     pub kept_clips: ClipNames,
-    /// By the address of their skeletons, since many nodes can share a large one.
+    /// The skins by the address of their skeletons, since many nodes can share a large one.
     skins: Arc<HashMap<usize, Skin>>,
 }
 
@@ -74,7 +75,7 @@ impl Built {
         Self { instance, model, matched, stand_ins, pivot, kept_pivots, kept_clips, skins }
     }
 
-    /// `nodes` has the entity of each of its model's nodes.
+    /// Sets the entity of each of the model's nodes, and binds the skins to those entities.
     pub fn set_nodes(&mut self, nodes: Arc<[Entity]>) {
         let mut skins = HashMap::new();
         for skeleton in self.model.nodes().iter().flat_map(|node| &node.skin) {
@@ -113,7 +114,7 @@ impl Built {
         nodes.map(|(index, &entity)| (self.key_of(index), entity)).chain(stand_ins)
     }
 
-    /// The state of a node or a stand-in with no overrides, as it was last posed.
+    /// The properties of a node or a stand-in with no overrides, as it was last posed.
     pub fn baseline(&self, scene: &Scene, key: usize) -> State {
         let Some(index) = self.index_of(key) else {
             return State { parent: Some(self.instance.root), ..State::default() };
@@ -154,7 +155,8 @@ impl Built {
         overrides
     }
 
-    /// An override that was made before the model last changed, for its primitives as they are now.
+    /// Remaps an override that was made before the model last changed to the present order of its
+    /// primitives.
     pub fn updated(&self, key: usize, mut property: Property) -> Property {
         if let (Some(matched), Property::MaterialOverride(Some(all))) =
             (&self.matched, &mut property)
@@ -166,7 +168,8 @@ impl Built {
         property
     }
 
-    /// Why what was changed about the node with this key may not be where it was meant to be.
+    /// A warning if the overrides of the node with this key are unused, or may be on the wrong
+    /// node.
     pub fn doubt(&self, key: usize) -> Option<String> {
         let path = self.model.source().filter(|_| !self.model.is_placeholder())?.path();
         let node =
@@ -185,12 +188,12 @@ impl Built {
         })
     }
 
-    /// The state of the root of a copy that nothing was done to.
+    /// The properties of a copy's root with no overrides.
     pub fn root_baseline(&self) -> State {
         State { mesh: self.model.is_placeholder().then(Mesh::placeholder), ..State::default() }
     }
 
-    /// What a node's translation gains, to put a model in survey coordinates in its place.
+    /// The offset to a node's translation that puts a model in survey coordinates in its place.
     pub fn shift(&self, scene: &Scene, index: usize) -> Vec3 {
         let origin = self.model.origin();
         if origin == DVec3::ZERO || self.model.nodes()[index].parent.is_some() {

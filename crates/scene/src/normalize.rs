@@ -1,4 +1,4 @@
-//! Changes a model's size, and keeps its look.
+//! Scales a model to unit size without changing how it looks.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -43,7 +43,7 @@ pub(crate) fn unit_box_transform(bounds: Bounds) -> Option<Transform> {
     factor.is_normal().then_some(transform)
 }
 
-/// They ignore their entity's scale.
+/// Lights and lenses ignore their entity's scale, so their own values must change.
 fn rescale_lights_and_lenses(scene: &mut Scene, entities: &[Entity], factor: f32) {
     for &entity in entities {
         if let Some(mut light) = scene.get_mut::<Light>(entity) {

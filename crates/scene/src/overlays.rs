@@ -1,4 +1,4 @@
-//! What is drawn over the picture: text and debug lines.
+//! Text and debug lines, which are drawn over the picture.
 
 use glam::{Vec2, Vec3};
 use pyrolith_assets::{Bounds, Font, Handle};
@@ -9,9 +9,9 @@ use crate::Scene;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Text {
-    /// What it says, in any number of lines.
+    /// The string to draw, in any number of lines.
     pub content: String,
-    /// `None` for the built-in font.
+    /// The font, or `None` for the built-in one.
     pub font: Option<Handle<Font>>,
     /// The height of a line, in points. A point is a pixel, except on a high-DPI display.
     pub size: f32,
@@ -20,7 +20,7 @@ pub struct Text {
     /// The point of the text that lies on the same point of the picture, from (0, 0) at the top
     /// left to (1, 1).
     pub anchor: Vec2,
-    /// Moves it right and down from there, in points.
+    /// Moves the text right and down from its anchor, in points.
     pub offset: Vec2,
 }
 
@@ -31,25 +31,25 @@ impl Text {
         Self { content: content.into(), font: None, size: 24.0, color: [255; 4], anchor, offset }
     }
 
-    /// Changes its font.
+    /// Changes the text's font.
     #[must_use]
     pub fn with_font(self, font: impl Into<Handle<Font>>) -> Self {
         Self { font: Some(font.into()), ..self }
     }
 
-    /// Changes its size.
+    /// Changes the text's size.
     #[must_use]
     pub fn with_size(self, size: f32) -> Self {
         Self { size, ..self }
     }
 
-    /// Changes its colour.
+    /// Changes the text's colour.
     #[must_use]
     pub fn with_color(self, color: [u8; 4]) -> Self {
         Self { color, ..self }
     }
 
-    /// Changes its anchor and its offset.
+    /// Changes the text's anchor and its offset.
     #[must_use]
     pub fn at(self, anchor: impl Into<Vec2>, offset: impl Into<Vec2>) -> Self {
         Self { anchor: anchor.into(), offset: offset.into(), ..self }
@@ -60,7 +60,7 @@ impl Text {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugLine {
-    /// Its ends.
+    /// The line's ends, in world space.
     pub ends: [Vec3; 2],
     /// An sRGB colour, and alpha.
     pub color: [u8; 4],
@@ -82,7 +82,7 @@ impl Scene {
         }
     }
 
-    /// The debug lines.
+    /// The debug lines that were added since they were last cleared.
     pub fn debug_lines(&self) -> &[DebugLine] {
         &self.debug_lines
     }

@@ -11,12 +11,12 @@ use glam::DVec3;
 use crate::models::Built;
 use crate::{Entity, Scene};
 
-/// By key, the pivots that overrides were made with. A node that is not listed has its present one.
-/// `None` means that all were zero.
+/// The pivots that overrides were made with, by key. A node that is not listed has its present
+/// pivot. `None` means that all pivots were zero.
 pub(crate) type Pivots = Option<BTreeMap<usize, DVec3>>;
 
 impl Built {
-    /// The pivots that its overrides count from.
+    /// The pivots that the copy's overrides count from.
     pub fn pivots_in_use(&self, scene: &Scene) -> Pivots {
         if self.model.origin() == DVec3::ZERO && self.kept_pivots.is_none() {
             return None;
@@ -36,7 +36,8 @@ impl Built {
         Some(pivots)
     }
 
-    /// Whether an entity's transform is its own, and not that of one of this copy's nodes.
+    /// Whether an entity's transform was set by the user, and not taken from one of this copy's
+    /// nodes.
     fn is_placed_by_user(&self, scene: &Scene, entity: Entity) -> bool {
         let Some(id) = scene.id(entity) else { return false };
         let is_node = |&key: &usize| {
@@ -48,8 +49,8 @@ impl Built {
 }
 
 impl Scene {
-    /// Corrects the transforms at and in the copy at `root` that were made with `earlier` pivots.
-    /// `precise` may know an entity's translation in double precision.
+    /// Rebases the transforms in the copy at `root` that were made with `earlier` pivots. `precise`
+    /// gives an entity's translation in double precision, where that is known.
     pub(crate) fn follow_pivots(
         &mut self,
         root: Entity,

@@ -21,19 +21,19 @@ pub struct AnimationPlayer {
     pub clip: usize,
     /// The time in the clip.
     pub seconds: f32,
-    /// 1 is the clip's own speed. Below 0 it runs backwards.
+    /// The playback rate. 1 is the clip's own speed, and below 0 it runs backwards.
     pub speed: f32,
-    /// Whether it starts again at the end, or holds the last pose.
+    /// Whether the clip starts again at its end, or holds the last pose.
     #[serde(rename = "looping")]
     pub is_looping: bool,
-    /// Whether it stands still.
+    /// Whether playback is paused.
     #[serde(rename = "paused")]
     pub is_paused: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     fading: Vec<Fading>,
 }
 
-/// An earlier clip that still has a share in the pose.
+/// An earlier clip that is fading out, and still has a weight in the pose.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Fading {
@@ -83,12 +83,12 @@ impl AnimationPlayer {
         }
     }
 
-    /// The index of its clip, and of each that is fading out.
+    /// The index of the present clip, and of each clip that is fading out.
     pub(crate) fn clips_mut(&mut self) -> impl Iterator<Item = &mut usize> {
         self.fading.iter_mut().map(|earlier| &mut earlier.clip).chain([&mut self.clip])
     }
 
-    /// The share of the present clip.
+    /// The blend weight of the present clip.
     fn weight(&self) -> f32 {
         (1.0 - self.fading.iter().map(|earlier| earlier.weight).sum::<f32>()).max(0.0)
     }
@@ -109,7 +109,7 @@ impl AnimationPlayer {
         }
     }
 
-    /// Each clip that has a share, with its time and weight.
+    /// Each clip that contributes to the pose, with its time and weight.
     fn layers<'a>(&self, clips: &'a [Animation]) -> Vec<(&'a Animation, f32, f32)> {
         let fading =
             self.fading.iter().map(|earlier| (earlier.clip, earlier.seconds, earlier.weight));
@@ -120,11 +120,11 @@ impl AnimationPlayer {
     }
 }
 
-/// The component of a root that holds what its player last did.
+/// The component of a root that holds the pose which its player last applied.
 #[derive(Clone, Default)]
 pub(crate) struct Played {
     player: Option<AnimationPlayer>,
-    /// By the index of the node.
+    /// The pose of each animated node, by the node's index.
     pub poses: BTreeMap<usize, NodePose>,
 }
 
@@ -218,7 +218,8 @@ impl Scene {
     }
 }
 
-/// A clip that does not drive the node counts with its pose at rest.
+/// Blends a node's pose over all layers. A clip that does not drive the node contributes the rest
+/// pose.
 fn blended(node: usize, rest: NodePose, layers: &[(&Animation, f32, f32)]) -> NodePose {
     let sample = |&(clip, seconds, weight): &(&Animation, f32, f32)| {
         let (mut pose, tracks) = (rest.clone(), clip.node_tracks());
@@ -233,7 +234,7 @@ fn blended(node: usize, rest: NodePose, layers: &[(&Animation, f32, f32)]) -> No
     layers.iter().map(sample).reduce(mix).map_or(rest.clone(), |(pose, _)| pose)
 }
 
-/// What cannot be blended comes from the nearer pose.
+/// Interpolates two poses. Properties that cannot be blended come from the nearer pose.
 fn between(a: NodePose, b: NodePose, share: f32) -> NodePose {
     let mut pose = if share < 0.5 { a.clone() } else { b.clone() };
     pose.transform.translation = a.transform.translation.lerp(b.transform.translation, share);

@@ -1,4 +1,4 @@
-//! The built-in properties of an entity as values, for what must compare, copy or undo them.
+//! An entity's built-in properties as values, so that they can be compared, copied and undone.
 
 use pyrolith_assets::{Lens, Light, Mesh, Transform};
 
@@ -13,11 +13,11 @@ macro_rules! properties {
         #[derive(Clone, Debug, PartialEq)]
         #[non_exhaustive]
         pub enum Property {
-            /// Its parent.
+            /// The entity's parent.
             Parent(Option<Entity>),
-            /// Its place, relative to its parent.
+            /// The entity's transform, relative to its parent.
             Transform(Transform),
-            /// Whether it is set to be visible.
+            /// Whether the entity is set to be visible.
             Visible(bool),
             $(
                 #[doc = concat!("Its [`", stringify!($component), "`].")]
@@ -44,7 +44,7 @@ macro_rules! properties {
                 }
             }
 
-            /// The properties in which it differs from `base`.
+            /// The properties that differ from those of `base`.
             pub fn changes_from(self, base: &Self) -> Vec<Property> {
                 let mut changes = Vec::new();
                 let mut note = |differs: bool, property| changes.extend(differs.then_some(property));
@@ -64,7 +64,7 @@ macro_rules! properties {
                 }
             }
 
-            /// Its components, to attach in one step.
+            /// Adds the components to a builder, which attaches them in one step.
             pub fn add_components(self, to: &mut hecs::EntityBuilder) {
                 $(self.$field.map(|component| to.add(component));)*
             }
@@ -112,7 +112,7 @@ impl Scene {
         {
             self.set_parent(*entity, None)?;
         }
-        // All are tried, so that one impossible parent costs nothing else.
+        // Every property is tried, so that one impossible parent does not lose the others.
         let outcomes =
             all.into_iter().map(|(entity, new)| self.set_property(entity, new).map(drop));
         outcomes.collect::<Vec<_>>().into_iter().collect()

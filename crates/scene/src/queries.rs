@@ -8,10 +8,10 @@ use crate::deformation::Palettes;
 use crate::hierarchy::Placement;
 use crate::{Component, Entity, EntityId, MorphWeights, Name, Scene, Skin};
 
-/// Up to this many, looking at each costs less than remembering their union.
+/// A mesh with up to this many primitives is measured faster than its cached bounds are looked up.
 const FEW_PRIMITIVES: usize = 8;
 
-/// What measuring has worked out for meshes and skins that many entities may have.
+/// The bounds and matrix palettes that one query has computed, since many entities may share them.
 #[derive(Default)]
 struct Shared {
     mesh_bounds: HashMap<usize, Bounds>,
@@ -46,7 +46,7 @@ impl Scene {
         }
     }
 
-    /// The first entity with this name. It looks at every entity that has one.
+    /// The first entity with this name. The search visits every named entity.
     pub fn find(&self, name: &str) -> Option<Entity> {
         self.sorted::<Name>(|own| own.0 == name).first().copied()
     }
@@ -57,7 +57,7 @@ impl Scene {
         self.subtree(root).into_iter().find(is_named)
     }
 
-    /// The entity with this id. It looks at every entity.
+    /// The entity with this id. The search visits every entity.
     pub fn find_id(&self, id: EntityId) -> Option<Entity> {
         self.sorted::<Placement>(|placement| placement.id == id).pop()
     }
@@ -76,7 +76,7 @@ impl Scene {
         bounds
     }
 
-    /// The same for an entity and its descendants.
+    /// As [`bounds`](Self::bounds), for an entity and its descendants.
     pub fn bounds_of(&self, root: Entity) -> Bounds {
         let (mut bounds, mut shared) = (Bounds::EMPTY, Shared::default());
         for entity in self.subtree(root) {

@@ -6,22 +6,22 @@ use pyrolith_assets::{Geometry, Topology, Transform};
 use crate::queries::Meshed;
 use crate::{Billboard, Camera, Entity, MaterialOverride, Scene};
 
-/// Half of a line.
+/// A half-line in the world.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ray {
-    /// Where it starts.
+    /// The ray's start.
     pub origin: Vec3,
-    /// Where it points, as a unit vector.
+    /// The ray's direction, as a unit vector.
     pub direction: Vec3,
 }
 
 impl Ray {
-    /// `direction` may have any length.
+    /// A ray from `origin`. `direction` may have any length.
     pub fn new(origin: impl Into<Vec3>, direction: impl Into<Vec3>) -> Self {
         Self { origin: origin.into(), direction: direction.into().normalize_or_zero() }
     }
 
-    /// The point at a distance along it.
+    /// The point at a distance along the ray.
     pub fn at(&self, distance: f32) -> Vec3 {
         self.origin + self.direction * distance
     }
@@ -35,7 +35,7 @@ pub struct Hit {
     pub entity: Entity,
     /// The index of the primitive in that mesh.
     pub primitive: usize,
-    /// The point, in the world.
+    /// The intersection, in world space.
     pub point: Vec3,
     /// The triangle's unit normal, on the side that the ray came from.
     pub normal: Vec3,
@@ -63,7 +63,7 @@ impl Camera {
         (-seen.z >= self.lens.near).then_some(film.axis + across)
     }
 
-    /// Half the height of what it sees at a distance along its axis.
+    /// Half the height of the camera's view at a distance along its axis.
     pub fn half_height_at(&self, distance: f32) -> f32 {
         self.lens.film(Vec2::splat(2.0)).pixel.y * self.spread_at(distance)
     }
@@ -74,13 +74,13 @@ impl Camera {
 }
 
 impl Scene {
-    /// The first visible triangle that a ray meets, as it is posed. It passes the back of a
-    /// single-sided one, as the eye does, but ignores alpha. Billboards face the ray.
+    /// The nearest visible triangle that a ray meets in the posed scene. Back faces of single-sided
+    /// materials are culled, and alpha is ignored. Billboards face the ray.
     pub fn ray_cast(&self, ray: Ray) -> Option<Hit> {
         self.ray_cast_among(ray, |_| true)
     }
 
-    /// The same, among the entities for which `is_wanted` holds.
+    /// As [`ray_cast`](Self::ray_cast), among the entities for which `is_wanted` holds.
     pub fn ray_cast_among(
         &self,
         ray: Ray,
@@ -135,7 +135,7 @@ impl Scene {
     }
 }
 
-/// In the world, the triangles of each cluster whose sphere the ray passes through.
+/// The world-space triangles of each cluster whose bounding sphere the ray passes through.
 fn triangles_near(
     ray: Ray,
     geometry: &Geometry,
@@ -160,8 +160,9 @@ fn triangles_near(
     })
 }
 
-/// The distance, and the normal of the counter-clockwise side. Two triangles compute the same
-/// volume for the edge that they share, so no ray slips between them.
+/// A watertight ray-triangle test, which gives the distance and the counter-clockwise side's
+/// normal. Two triangles compute the same signed volume for a shared edge, so no ray slips between
+/// them.
 fn intersect(ray: Ray, corners: [Vec3; 3]) -> Option<(f32, Vec3)> {
     let [a, b, c] = corners.map(|corner| corner.as_dvec3() - ray.origin.as_dvec3());
     let direction = ray.direction.as_dvec3();

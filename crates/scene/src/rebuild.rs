@@ -37,8 +37,8 @@ impl Scene {
         self.follow_shared_materials();
     }
 
-    /// The entity for a node of the copy at `root`, or a stand-in if its model has no such node.
-    /// Also says which of the two it is.
+    /// The entity for a node of the copy at `root`, with true. If the model has no such node, a
+    /// stand-in with false.
     pub(crate) fn node_or_stand_in(
         &mut self,
         root: Entity,
@@ -59,8 +59,8 @@ impl Scene {
         Some((entity, false))
     }
 
-    /// Makes a copy that was built as `old` follow the present value of its model. `matched` gives
-    /// the keys of a copy that is read from a file.
+    /// Rebuilds the copy that `old` describes from its model's present value, and keeps its
+    /// overrides. `matched` gives the keys of a copy that is read from a file.
     pub(crate) fn rebuild(&mut self, old: Built, matched: Option<Arc<NodeMatch>>) -> ModelInstance {
         let (root, model) = (old.instance.root, old.instance.model.get());
         let root_id = self.id(root).expect("the root is in the scene");
@@ -73,7 +73,7 @@ impl Scene {
         let overrides: Vec<_> =
             alive.map(|(&key, &entity)| (key, entity, old.overrides(self, key, entity))).collect();
         let pivots = old.pivots_in_use(self);
-        // The next update poses it anew.
+        // The next update poses the copy again.
         self.remove::<Played>(root);
 
         let mut built = old.clone();
@@ -115,7 +115,7 @@ impl Scene {
         }
         self.adopt(children);
         self.reapply(&built, overrides);
-        // Their parents were despawned, and would have taken them along.
+        // The orphans' parents were despawned, and would have taken them along.
         orphans.into_iter().for_each(|orphan| _ = self.despawn(orphan));
         for (key, entity) in built.stand_ins.clone() {
             if let Some(label) = self.label_if_blank(entity) {
@@ -140,7 +140,8 @@ impl Scene {
         instance
     }
 
-    /// Growing step by step would copy the entities of a large model several times.
+    /// Reserves storage for a model's entities, which growing step by step would copy several
+    /// times.
     fn make_room_for(&mut self, model: &Model) {
         let meshed = || model.nodes().iter().filter(|node| node.mesh.is_some());
         let named = meshed().filter(|node| node.name.is_some()).count();
@@ -148,7 +149,7 @@ impl Scene {
         self.world.reserve::<(Placement, Mesh)>((meshed().count() - named) as u32);
     }
 
-    /// A placeholder takes no label, since no still shows it.
+    /// Sets or removes the root's placeholder mesh. It takes no label, since no still shows it.
     fn set_root_mesh(&mut self, root: Entity, placeholder: Option<Mesh>) {
         match placeholder {
             Some(mesh) => _ = self.world.insert_one(root.0, mesh),
@@ -157,7 +158,8 @@ impl Scene {
         self.record(root);
     }
 
-    /// Gives entities from before a rebuild the state of their new nodes, with their overrides.
+    /// Gives the entities that outlast a rebuild the properties of their new nodes, with their
+    /// overrides.
     fn reapply(&mut self, built: &Built, overrides: Vec<(usize, Entity, Vec<Property>)>) {
         let mut changes = Vec::new();
         for (key, entity, overrides) in overrides {
@@ -182,7 +184,7 @@ impl Scene {
         _ = self.set_properties(changes);
     }
 
-    /// Its label, if it exists and has no components and no children.
+    /// An entity's label, if the entity exists and has no components and no children.
     fn label_if_blank(&self, entity: Entity) -> Option<u32> {
         let label = self.get::<Placement>(entity)?.label;
         let has_components = self.world.entity(entity.0).is_ok_and(|parts| parts.len() > 1);

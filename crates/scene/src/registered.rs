@@ -12,7 +12,7 @@ use crate::{Component, Entity, FileError, Scene};
 /// Components by name, as JSON.
 pub(crate) type Components = BTreeMap<String, Box<RawValue>>;
 
-/// The component that keeps, to the letter, those of a file's components that nothing has registered.
+/// The component that keeps, verbatim, a file's components whose names are not registered.
 #[derive(Clone)]
 pub(crate) struct Unknown(pub Components);
 
@@ -26,8 +26,9 @@ pub(crate) struct Registered {
 }
 
 impl Scene {
-    /// Saves components of type `T` under `name` from now on, and turns those that were loaded under
-    /// that name into `T`. On an error, what could not be turned is kept as it was.
+    /// Saves components of type `T` under `name` from now on, and deserializes those that were
+    /// loaded under that name. A component that does not deserialize is an error, and is kept as it
+    /// was.
     pub fn register<T: Component + Serialize + DeserializeOwned>(
         &mut self,
         name: &str,

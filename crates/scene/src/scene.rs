@@ -11,7 +11,7 @@ use crate::hierarchy::Placement;
 use crate::registered::Registry;
 use crate::{ChangeCursor, Changes, DebugLine, EntityId, Error, Outlined, Tint};
 
-/// A thing in a [`Scene`]. To refer to one in what is saved, use its [`EntityId`].
+/// An object in a [`Scene`]. To refer to one in saved data, use its [`EntityId`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Entity(pub(crate) hecs::Entity);
 
@@ -42,13 +42,14 @@ pub struct Name(pub String);
 pub struct Scene {
     pub(crate) world: hecs::World,
     pub(crate) log: ChangeLog,
-    /// Settled by the first model that has nodes.
+    /// The scene's zero in survey coordinates. The first model that has nodes chooses it.
     pub(crate) origin: Option<DVec3>,
     pub(crate) last_number: u64,
     pub(crate) last_label: u32,
-    /// Whether its file had no labels and lacked a model, which would have come between them.
+    /// Whether the scene's file had no labels and lacked a model, whose meshes would change the
+    /// numbering.
     pub(crate) are_labels_provisional: bool,
-    /// Whether it ever had an asset that could not be read.
+    /// Whether the scene ever had an asset that could not be read.
     pub(crate) may_have_placeholders: bool,
     /// Whether any entity ever had a component that its descendants inherit.
     pub(crate) has_inherited_looks: bool,
@@ -106,7 +107,7 @@ impl Scene {
         Ok(())
     }
 
-    /// Detaches a component. A [`Transform`] is none, and stays.
+    /// Detaches a component. A [`Transform`] is not a component, and stays.
     pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
         let component = self.world.remove_one(entity.0).ok()?;
         self.record_change_of::<T>(entity);

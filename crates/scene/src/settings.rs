@@ -10,7 +10,7 @@ use crate::file::schema::{EnvironmentRecord, ExposureRecord};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Rasterizer {
-    /// The one that suits the adapter.
+    /// The rasterizer that suits the adapter.
     #[default]
     Auto,
     /// The GPU's graphics pipeline.
@@ -19,7 +19,7 @@ pub enum Rasterizer {
     Compute,
 }
 
-/// How light is found.
+/// How light transport is computed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -31,16 +31,17 @@ pub enum Integrator {
     Path,
 }
 
-/// How a path finds the environment and glowing surfaces. All end at the same picture.
+/// How a path samples the environment and emissive surfaces. All strategies converge to one
+/// picture.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum PathSampling {
-    /// Both of the ways below, each where it is better.
+    /// Multiple importance sampling of the two strategies below.
     #[default]
     Combined,
-    /// By aiming at them.
+    /// Light sampling alone, also called next-event estimation.
     Lights,
-    /// By bouncing into them.
+    /// BSDF sampling alone.
     Materials,
 }
 
@@ -50,12 +51,12 @@ pub enum PathSampling {
 pub struct PathSettings {
     /// Paths for each pixel. Real-time frames take one each, and add them up until something changes.
     pub samples: u32,
-    /// How often light may bounce on its way. 1 is direct light alone.
+    /// The most bounces along a path. 1 is direct light alone.
     pub bounces: u32,
-    /// The same seed gives the same noise.
+    /// The random seed. The same seed gives the same noise.
     pub seed: u32,
-    /// The most exposed light that a path may bring by way of two bounces or more. It removes fireflies,
-    /// and darkens what they would have added up to.
+    /// The most exposed radiance that a path of two bounces or more may carry. Clamping removes
+    /// fireflies, and loses their energy.
     pub clamp: Option<f32>,
     /// The diameter of the lens. Above 0, what is out of focus is blurred.
     pub aperture: f32,
@@ -63,7 +64,7 @@ pub struct PathSettings {
     pub focus_distance: Option<f32>,
     /// Whether stills go through Open Image Denoise, which must be installed.
     pub denoise: bool,
-    /// How light is sought.
+    /// The sampling strategy, for comparing the strategies' noise. A scene file does not keep it.
     pub sampling: PathSampling,
 }
 
@@ -95,13 +96,13 @@ pub enum ToneMap {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Metering {
-    /// Never.
+    /// A still keeps the exposure of its settings.
     #[default]
     #[serde(skip)]
     Off,
-    /// Always.
+    /// Every still is metered.
     Auto,
-    /// Only if its subject would otherwise be mostly white or mostly black.
+    /// A still is metered only if its subject would otherwise be mostly white or mostly black.
     WhenNeeded,
 }
 
@@ -180,7 +181,7 @@ pub struct Settings {
     pub environment: Environment,
     /// What shows where there is no surface.
     pub background: Background,
-    /// In stops. At 0, a white diffuse surface facing 1 lux has the linear value 1/π.
+    /// The exposure in stops. At 0, a white diffuse surface facing 1 lux has the linear value 1/π.
     pub exposure: f32,
     /// Whether stills choose the exposure. A window does that once, and then turns this off.
     pub metering: Metering,
@@ -193,7 +194,7 @@ pub struct Settings {
     pub shadows: bool,
     /// How far from the camera the shadows of directional lights reach, or `None` to fit the scene.
     pub shadow_distance: Option<f32>,
-    /// Whether nearby surfaces keep the environment's light from each other.
+    /// Whether nearby surfaces occlude the environment's light.
     pub ambient_occlusion: bool,
     /// Whether bright things glow.
     pub bloom: bool,
@@ -201,9 +202,9 @@ pub struct Settings {
     pub dither: bool,
     /// The height of an unseen, level plane below the scene, which catches its shadows.
     pub ground: Option<f32>,
-    /// How light is found.
+    /// How light transport is computed.
     pub integrator: Integrator,
-    /// They take the place of the settings for samples, shadows and occlusion when paths are traced.
+    /// The path tracer's settings, which replace those for samples, shadows and occlusion.
     pub path: PathSettings,
     /// What to show in place of light.
     pub debug_view: Option<DebugView>,
@@ -214,10 +215,10 @@ pub struct Settings {
     pub tile_size: u32,
     /// Which rasterizer draws triangles.
     pub rasterizer: Rasterizer,
-    /// Whether, in a scene of over a million triangles, coarser ones stand in where that changes the
-    /// picture by less than a pixel.
+    /// Whether a scene of over a million triangles uses coarser levels of detail, where they change
+    /// the picture by less than a pixel.
     pub level_of_detail: bool,
-    /// Whether to skip what others hide. It only makes frames faster.
+    /// Whether to skip occluded geometry. This only makes frames faster.
     pub occlusion_culling: bool,
     /// Runs the render graph in its slow checking mode, which must not change the picture.
     pub check_graph: bool,
@@ -297,7 +298,7 @@ diff_record! {
 }
 
 impl Settings {
-    /// Takes each setting that a scene file keeps, and that differs between `before` and `after`, from `after`.
+    /// Copies from `after` each setting that a scene file keeps and that differs from `before`.
     pub fn copy_changes(&mut self, before: &Self, after: &Self) {
         SettingsRecord::between(after, before).apply(self);
         PathRecord::between(&after.path, &before.path).apply(&mut self.path);

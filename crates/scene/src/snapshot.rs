@@ -1,4 +1,4 @@
-//! Where every mesh is at one moment, to measure motion by.
+//! The pose of every mesh at one moment, from which motion is measured.
 
 use std::collections::HashMap;
 
@@ -15,29 +15,29 @@ pub struct Snapshot(HashMap<Entity, Stance>);
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Stance {
-    /// Its [world transform](Scene::world_transform).
+    /// The entity's [world transform](Scene::world_transform).
     pub world: Affine3A,
-    /// Its [joint matrices](Scene::joint_matrices), if it has a skin.
+    /// The entity's [joint matrices](Scene::joint_matrices), if it has a skin.
     pub joints: Vec<Affine3A>,
-    /// Its [`MorphWeights`], if it has any.
+    /// The entity's [`MorphWeights`], if it has any.
     pub weights: Vec<f32>,
 }
 
 impl Snapshot {
-    /// How an entity stood, if it had a mesh.
+    /// An entity's pose in the snapshot, if it had a mesh.
     pub fn stance(&self, entity: Entity) -> Option<&Stance> {
         self.0.get(&entity)
     }
 }
 
 impl Scene {
-    /// How every mesh stands now.
+    /// The present pose of every mesh.
     pub fn snapshot(&self) -> Snapshot {
         let meshed = self.entities_with::<Mesh>().into_iter();
         Snapshot(meshed.filter_map(|entity| Some((entity, self.stance(entity)?))).collect())
     }
 
-    /// How an entity stands now.
+    /// An entity's present pose.
     pub fn stance(&self, entity: Entity) -> Option<Stance> {
         Some(Stance {
             world: self.world_transform(entity)?,

@@ -1,4 +1,4 @@
-//! Keys and the values between them, as in appendix C of the glTF specification.
+//! Keyframes and their interpolation, as in appendix C of the glTF specification.
 
 use std::sync::Arc;
 
@@ -12,19 +12,21 @@ pub(crate) enum Interpolation {
     CubicSpline,
 }
 
-/// A few numbers that change over time.
+/// A vector of floats that is keyframed over time.
 #[derive(Clone, Debug)]
 pub(crate) struct Curve {
     times: Arc<[f32]>,
     values: Arc<[f32]>,
     width: usize,
     interpolation: Interpolation,
-    /// It is added to each value in double precision. The keys stay as they are, since curves share them.
+    /// An offset that is added to each value in double precision. The keys stay as they are, since
+    /// curves share them.
     shift: Option<Arc<DVec3>>,
 }
 
 impl Curve {
-    /// The times are in order, and all is finite. `width` is how many numbers a value has.
+    /// The times must be sorted, and all numbers finite. `width` is the number of components in a
+    /// value.
     pub fn new(
         times: Arc<[f32]>,
         values: Arc<[f32]>,
@@ -44,12 +46,12 @@ impl Curve {
         Ok(Self { times, values, width, interpolation, shift: None })
     }
 
-    /// Moves a curve of three numbers.
+    /// Offsets a curve of three components.
     pub fn shift(&mut self, by: DVec3) {
         self.shift = (by != DVec3::ZERO).then(|| by.into());
     }
 
-    /// Its numbers at a time.
+    /// The components of the curve's value at a time.
     pub fn sample(&self, seconds: f32) -> impl Iterator<Item = f32> {
         let (before, after, t) = self.locate(seconds);
         let span = self.times[after] - self.times[before];
@@ -76,12 +78,13 @@ impl Curve {
         })
     }
 
-    /// Overwrites `numbers` with its own at a time.
+    /// Overwrites `numbers` with the curve's value at a time.
     pub fn sample_into(&self, seconds: f32, numbers: &mut [f32]) {
         numbers.iter_mut().zip(self.sample(seconds)).for_each(|(number, value)| *number = value);
     }
 
-    /// The rotation at a time, for a curve of four numbers. Linear keys turn the shortest way.
+    /// The rotation at a time, for a curve of quaternions. Linear keys are slerped the shortest
+    /// way.
     pub fn sample_rotation(&self, seconds: f32) -> Quat {
         let unit =
             |numbers: &[f32]| Quat::from_vec4(Vec4::from_slice(numbers).normalize_or(Vec4::W));
@@ -95,7 +98,7 @@ impl Curve {
         unit(&numbers)
     }
 
-    /// The keys on either side of a time, and how far it is from the one to the other.
+    /// The keys on either side of a time, and the interpolation factor between them.
     fn locate(&self, seconds: f32) -> (usize, usize, f32) {
         let after = self.times.partition_point(|&time| time <= seconds);
         let before = after.saturating_sub(1);

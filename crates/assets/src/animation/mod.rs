@@ -20,17 +20,17 @@ pub struct Animation {
 }
 
 impl Animation {
-    /// Its name in the file.
+    /// The clip's name in the file.
     pub fn name(&self) -> Option<&str> {
         self.name.as_deref()
     }
 
-    /// The time of its last key, in seconds.
+    /// The time of the clip's last key, in seconds.
     pub fn duration(&self) -> f32 {
         self.duration
     }
 
-    /// What it does to each node that it changes, parents first.
+    /// A track for each node that the clip drives, parents first.
     pub fn node_tracks(&self) -> &[NodeTrack] {
         &self.nodes
     }

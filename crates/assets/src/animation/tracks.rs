@@ -1,26 +1,26 @@
-//! What curves drive: the properties of one node, or the fields of one material.
+//! Tracks: the curves that drive the properties of one node, or the fields of one material.
 
 use super::Curve;
 use crate::{Handle, Lens, Light, LightKind, Material, Projection, Slot, Texture, Transform};
 
-/// All that an animation can change about a node.
+/// Everything about a node that an animation can change.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct NodePose {
-    /// Its place, relative to its parent.
+    /// The node's transform, relative to its parent.
     pub transform: Transform,
     /// The weight of each morph target.
     pub morph_weights: Vec<f32>,
-    /// False hides it and its descendants.
+    /// False hides the node and its descendants.
     pub visible: bool,
-    /// The light that it carries.
+    /// The light that the node carries.
     pub light: Option<Light>,
-    /// The lens of the camera that it carries.
+    /// The lens of the camera that the node carries.
     pub lens: Option<Lens>,
 }
 
 impl NodePose {
-    /// A visible node that carries nothing.
+    /// The pose of a visible node with no light, camera or morph weights.
     pub fn new(transform: Transform) -> Self {
         Self { transform, morph_weights: Vec::new(), visible: true, light: None, lens: None }
     }
@@ -46,7 +46,7 @@ pub(crate) enum Property {
 }
 
 impl Property {
-    /// How many numbers it takes.
+    /// The number of components in the property's value.
     pub fn width(self) -> usize {
         match self {
             Self::Rotation => 4,
@@ -56,7 +56,7 @@ impl Property {
         }
     }
 
-    /// Does nothing to a pose that lacks the property.
+    /// Sets the property from a curve. A pose that lacks the property stays as it is.
     fn apply(self, curve: &Curve, seconds: f32, pose: &mut NodePose) {
         let number = || curve.sample(seconds).next().unwrap_or_default();
         let (transform, light, lens) = (&mut pose.transform, &mut pose.light, &mut pose.lens);
@@ -93,7 +93,7 @@ impl Property {
     }
 }
 
-/// What an animation does to one node.
+/// The curves of one clip that drive one node.
 #[derive(Clone, Debug)]
 pub struct NodeTrack {
     pub(crate) node: usize,
@@ -106,13 +106,14 @@ impl NodeTrack {
         self.node
     }
 
-    /// Sets the parts of `pose` that it drives to their values at a time, and leaves the others.
+    /// Sets the parts of `pose` that the track drives to their values at a time, and leaves the
+    /// others.
     pub fn apply(&self, seconds: f32, pose: &mut NodePose) {
         self.curves.iter().for_each(|(property, curve)| property.apply(curve, seconds, pose));
     }
 }
 
-/// The way to some of a material's numbers.
+/// An accessor for the floats of one of a material's fields.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum MaterialField {
     Own(fn(&mut Material) -> &mut [f32]),
@@ -120,7 +121,7 @@ pub(crate) enum MaterialField {
 }
 
 impl MaterialField {
-    /// Empty if this material has no such field.
+    /// The field's floats, which are empty if this material has no such field.
     pub fn numbers(self, material: &mut Material) -> &mut [f32] {
         match self {
             Self::Own(field) => field(material),
@@ -131,7 +132,7 @@ impl MaterialField {
     }
 }
 
-/// What an animation does to one material.
+/// The curves of one clip that drive one material.
 #[derive(Clone, Debug)]
 pub(crate) struct MaterialTrack {
     pub material: Handle<Material>,

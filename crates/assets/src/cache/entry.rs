@@ -21,7 +21,7 @@ struct Watched {
 pub(super) struct Entry<T> {
     source: Source,
     handle: WeakHandle<T>,
-    /// Held for as long as it is being read.
+    /// The files to watch. The lock is held while the asset is being read.
     files: Mutex<Vec<Watched>>,
 }
 
@@ -44,7 +44,7 @@ impl<T: Asset> Entry<T> {
         self.handle.upgrade()
     }
 
-    /// Does nothing if it is ready, or becomes so while another thread reads it.
+    /// Reads the asset, unless it is ready or becomes so while another thread reads it.
     pub fn load<E: ToString>(
         &self,
         handle: &Handle<T>,
@@ -53,7 +53,8 @@ impl<T: Asset> Entry<T> {
         if handle.status() == Status::Ready {
             return Ok(());
         }
-        // A rayon thread that waits for parts of a model takes other work, which may be this call.
+        // A rayon thread that waits for parts of a model steals other work, which may be this call.
+        // Blocking on the lock would then deadlock.
         let may_be_the_reader = T::USES_OTHER_ASSETS && rayon::current_thread_index().is_some();
         match if may_be_the_reader { self.files.try_lock() } else { Some(self.files.lock()) } {
             _ if handle.status() == Status::Ready => Ok(()),
@@ -85,7 +86,8 @@ impl<T: Asset> Entry<T> {
         Ok(())
     }
 
-    /// Stamps are taken before the reading where they can be, so that a write during it counts.
+    /// Reads the asset and records its files. Known files are stamped before the read, so that a
+    /// write during it is noticed.
     fn watching<E>(
         &self,
         files: &mut Vec<Watched>,
@@ -120,9 +122,10 @@ pub(super) trait AnyEntry: Any + Send + Sync {
     fn is_in_use(&self) -> bool;
     fn is_loading(&self) -> bool;
     fn uses_other_assets(&self) -> bool;
-    /// With `waits_for_rest`, only once no file has changed since the last call.
+    /// Whether a file has changed since it was read. With `debounces`, only once no file has
+    /// changed since the last call.
     fn has_changed(&self, waits_for_rest: bool) -> bool;
-    /// Whether the asset was replaced.
+    /// Reads the asset again, and returns whether it was replaced.
     fn reload(&self, options: &LoadOptions) -> bool;
     fn report(&self) -> Option<AssetReport>;
 }
@@ -145,7 +148,7 @@ impl<T: Asset> AnyEntry for Entry<T> {
     }
 
     fn has_changed(&self, waits_for_rest: bool) -> bool {
-        // While it loads, the lock is left to whoever is about to read it.
+        // While the asset loads, the lock is left to the thread that is about to read it.
         if !self.is_in_use() || self.is_loading() {
             return false;
         }

@@ -11,19 +11,19 @@ pub trait Asset: Kind {}
 
 impl<T: Kind> Asset for T {}
 
-/// Out of other crates' reach, which seals [`Asset`].
+/// How one kind of asset is loaded. Other crates cannot name this trait, which seals [`Asset`].
 pub trait Kind: Sized + Send + Sync + 'static {
     const KIND: &str;
     const USES_OTHER_ASSETS: bool = false;
 
     fn read(source: &Source, options: &LoadOptions) -> Result<Self>;
-    /// Its value while it loads.
+    /// The asset's value while it loads.
     fn plain(source: &Source) -> Self;
-    /// Its value if it cannot be loaded.
+    /// The asset's value if it cannot be loaded.
     fn placeholder(source: &Source) -> Self;
     fn bytes_in_memory(&self) -> usize;
 
-    /// The files beside its own on whose change it must be read again.
+    /// The other files whose change means that the asset must be read again.
     fn other_files(&self) -> Vec<PathBuf> {
         Vec::new()
     }
@@ -49,7 +49,8 @@ impl Kind for Model {
         Self { source: Some(source.clone()), ..Self::default() }
     }
 
-    /// A scene shows a cube for it, since a node could be mistaken for one of the real model's.
+    /// The placeholder has no nodes, since one could be mistaken for a node of the real model. A
+    /// scene shows a cube for it.
     fn placeholder(source: &Source) -> Self {
         Self { is_placeholder: true, ..Self::plain(source) }
     }
@@ -93,7 +94,7 @@ impl Kind for Image {
         Self::load_with(source.spelling(), options)
     }
 
-    /// Mid-grey as a colour, and flat as a normal map.
+    /// This texel is mid-grey as a colour, and flat as a normal map.
     fn plain(_: &Source) -> Self {
         Self::from_fn([1, 1], |_, _| [128, 128, 128, 255])
     }

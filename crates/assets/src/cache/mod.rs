@@ -19,7 +19,8 @@ use crate::{Handle, Image, LoadOptions, Model, Result, Source, Status};
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(200);
 
-/// Not rayon's global pool, on which a frame may be waiting. It leaves a core to that frame.
+/// The threads for background loads. A frame may be waiting on rayon's global pool, so this is
+/// another, which leaves a core to that frame.
 static BACKGROUND: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
     let threads = std::thread::available_parallelism().map_or(1, |cores| (cores.get() - 1).max(1));
     rayon::ThreadPoolBuilder::new().num_threads(threads).build().ok()
@@ -34,7 +35,8 @@ pub struct Assets(Arc<Cache>);
 /// The kind of asset, the file's real path, and the glTF scene.
 type Key = (TypeId, PathBuf, Option<String>);
 
-/// A link to a model stays apart from its target, since what it names lies beside the link.
+/// The cache key of a file. A link to a model differs from its target, since the files that it
+/// names lie beside the link.
 fn key<T: Asset>(source: &Source) -> Key {
     let path = source.path();
     let is_apart = T::USES_OTHER_ASSETS && path.is_symlink();
@@ -62,15 +64,16 @@ impl Default for Cache {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct AssetReport {
-    /// Its file.
+    /// The asset's file.
     pub source: Source,
     /// `model`, `image`, `environment` or `font`.
     pub kind: &'static str,
-    /// Whether it has loaded.
+    /// Whether the asset has loaded.
     pub status: Status,
-    /// How many handles refer to it.
+    /// How many handles refer to the asset.
     pub handles: usize,
-    /// Roughly the memory that it takes on the CPU, without the assets that are listed themselves.
+    /// Roughly the asset's memory on the CPU, without any assets inside it that have their own
+    /// reports.
     pub bytes: usize,
 }
 
@@ -85,7 +88,7 @@ impl Assets {
         Self(Arc::new(Cache { options, ..Cache::default() }))
     }
 
-    /// Waits for an asset.
+    /// Loads an asset, and blocks until it is ready.
     pub fn load<T: Asset>(&self, source: impl Into<Source>) -> Result<Handle<T>> {
         let source = source.into();
         self.load_by(&source, || T::read(&source, &self.options()))
@@ -111,8 +114,8 @@ impl Assets {
         self.load(source)
     }
 
-    /// Returns at once. The handle has a plain value until the file is read, and a placeholder if
-    /// that fails: see [`Handle::status`].
+    /// Starts to load an asset, and returns at once. The handle has a plain value until the file is
+    /// read, and a placeholder if that fails: see [`Handle::status`].
     pub fn load_in_background<T: Asset>(&self, source: impl Into<Source>) -> Handle<T> {
         let source = source.into();
         let (entry, handle, is_new) = self.entry::<T>(&source);
@@ -140,7 +143,8 @@ impl Assets {
         self.reload(false)
     }
 
-    /// From now on, reloads in the background each asset whose files have changed and come to rest.
+    /// From now on, reloads in the background each asset whose files have changed and then stopped
+    /// changing.
     pub fn watch(&self) {
         let cache = Arc::downgrade(&self.0);
         let watch = move || {
@@ -184,7 +188,7 @@ impl Assets {
         entry.load(&handle, read).map(|()| handle)
     }
 
-    /// Also says whether the entry is new.
+    /// The entry and handle for a file, and whether the entry is new.
     fn entry<T: Asset>(&self, source: &Source) -> (Arc<Entry<T>>, Handle<T>, bool) {
         let key = key::<T>(source);
         let mut entries = self.0.entries.lock();
@@ -195,7 +199,8 @@ impl Assets {
             Some((entry, handle, false))
         });
         known.unwrap_or_else(|| {
-            // Before the map would grow, so that the cost is spread over many loads.
+            // Dead entries go just before the map would grow, which amortizes the cost over many
+            // loads.
             if entries.len() == entries.capacity() {
                 entries.retain(|_, entry| entry.is_in_use());
             }

@@ -12,7 +12,7 @@ use crate::loading::{Fault, Loading, Result};
 
 const BLENDER: &str = "Convert it to glTF with Blender";
 
-/// Extensions, the format's name and the remedy.
+/// The formats that are not read, each with its extensions, its name and the remedy.
 const UNSUPPORTED: &[(&[&str], &str, &str)] = &[
     (&["fbx"], "FBX", "Convert it to glTF with Blender or FBX2glTF"),
     (&["usd", "usda", "usdc", "usdz"], "USD", BLENDER),
@@ -34,7 +34,7 @@ const UNSUPPORTED: &[(&[&str], &str, &str)] = &[
     ),
 ];
 
-/// The same for files that are taken for models, and are none.
+/// The files that users mistake for models, in the same layout.
 const NOT_MODELS: &[(&[&str], &str, &str)] = &[
     (&["mtl"], "a list of materials", "Open the OBJ file that uses it"),
     (&["zip", "7z", "rar", "gz"], "an archive", "Unpack it first"),

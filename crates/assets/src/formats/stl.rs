@@ -52,7 +52,8 @@ pub(crate) fn read(loading: &Loading, bytes: Vec<u8>) -> Result<Model> {
     Ok(Model { origin, nodes, summary, ..Model::default() })
 }
 
-/// The file repeats a vertex for each triangle. Here they share it again.
+/// Indexes a range of triangles. The file repeats a vertex for each triangle, and here they share
+/// it again.
 fn piece(pools: &Pools, triangles: std::ops::Range<usize>) -> Piece {
     let mut first_corners = FxHashMap::default();
     let corner = |index: usize| {
@@ -68,7 +69,8 @@ fn piece(pools: &Pools, triangles: std::ops::Range<usize>) -> Piece {
     Piece { corners, ..Piece::new(Topology::Triangles, pools) }
 }
 
-/// Binary files begin with "solid" too, but their count of triangles has a zero byte.
+/// Whether the file is text. Binary files begin with "solid" too, but their count of triangles has
+/// a zero byte.
 fn is_text(bytes: &[u8]) -> bool {
     let start = text::decode(&bytes[..bytes.len().min(4 * HEADER_BYTES)]).to_ascii_lowercase();
     let begins = start.trim_start().starts_with("solid") && !start.contains('\0');
@@ -125,8 +127,9 @@ fn read_binary(bytes: &[u8], loading: &Loading) -> Result<Facets> {
     Ok(facets)
 }
 
-/// Five bits a channel. Materialise marks the header, starts with red, and sets the top bit where a
-/// facet has the header's colour. VisCAM starts with blue, and sets it where there is a colour.
+/// Decodes the facets' colours, which have five bits a channel. Materialise marks the header,
+/// starts with red, and sets the top bit where a facet has the header's colour. VisCAM starts with
+/// blue, and sets the top bit where there is a colour.
 fn colors(header: &[u8], records: &[[u8; FACET_BYTES]], loading: &Loading) -> Vec<Vec4> {
     let fields = || records.iter().map(|record| u16::from_le_bytes([record[48], record[49]]));
     let overall = memchr::memmem::find(header, b"COLOR=").and_then(|at| header.get(at + 6..at + 9));
@@ -200,7 +203,7 @@ fn take_name(words: &mut Words) -> Option<String> {
 
 #[derive(Default)]
 struct TextState {
-    /// How many the open facet has so far.
+    /// How many vertices the open facet has so far, or `None` between facets.
     corners: Option<usize>,
     has_ended: bool,
     has_ignored: bool,
@@ -210,7 +213,7 @@ struct TextState {
 impl TextState {
     fn read_line(&mut self, mut words: Words, facets: &mut Facets) -> Result<()> {
         while let Some(word) = words.next() {
-            // Some writers part the keywords that end things, as in "end loop".
+            // Some writers split the closing keywords, as in "end loop".
             let ended = match word.split_at_checked(3) {
                 Some((end, b"")) if end.eq_ignore_ascii_case(b"end") => words.next(),
                 Some((end, what)) if end.eq_ignore_ascii_case(b"end") => {

@@ -1,4 +1,4 @@
-//! Groups triangles, lines and points by halving space until each part fits a cluster.
+//! Clusters triangles, lines and points by median splits, until each part fits a cluster.
 
 use std::ops::Range;
 
@@ -6,7 +6,7 @@ use glam::{Vec3, Vec3A};
 
 use crate::Bounds;
 
-/// A few triangles that lie close together.
+/// A meshlet: up to 128 triangles that lie close together, with vertices of their own.
 #[derive(Clone, Debug)]
 pub struct Cluster {
     vertices: Range<u32>,
@@ -20,22 +20,22 @@ impl Cluster {
     pub const MAX_TRIANGLES: usize = 128;
     const MAX_VERTICES: usize = 255;
 
-    /// Its part of the geometry's vertices.
+    /// The cluster's part of the geometry's vertices.
     pub fn vertices(&self) -> Range<usize> {
         self.vertices.start as usize..self.vertices.end as usize
     }
 
-    /// Its part of the geometry's triangles.
+    /// The cluster's part of the geometry's triangles.
     pub fn triangles(&self) -> Range<usize> {
         self.triangles.start as usize..self.triangles.end as usize
     }
 
-    /// The centre of a sphere around it.
+    /// The centre of the cluster's bounding sphere.
     pub fn center(&self) -> Vec3 {
         self.center
     }
 
-    /// The radius of a sphere around it.
+    /// The radius of the cluster's bounding sphere.
     pub fn radius(&self) -> f32 {
         self.radius
     }
@@ -63,7 +63,7 @@ impl Grouping {
         }
     }
 
-    /// The triangles of each cluster, by the vertices that its own copy.
+    /// The triangles of each cluster, as indices of the source vertices.
     pub fn source_triangles(&self) -> impl Iterator<Item = Vec<[u32; 3]>> {
         self.clusters.iter().map(|cluster| {
             let sources = &self.source_vertices[cluster.vertices()];
@@ -139,13 +139,13 @@ struct Member {
     index: u32,
 }
 
-/// The elements in an order in which each run of `run` lies close together.
+/// Orders the elements so that each run of `run` elements lies close together.
 fn order<const N: usize>(positions: &[Vec3], elements: &[[u32; N]], run: usize) -> Vec<Member> {
     let member = |(index, corners): (u32, &[u32; N])| {
         let corners = corners.map(|corner| Vec3A::from(positions[corner as usize]));
         let [min, max] =
             [Vec3A::min, Vec3A::max].map(|pick| corners.into_iter().fold(corners[0], pick));
-        // The middle of the box, which the two halves of a quad share, so they stay together.
+        // The two halves of a quad share the centre of their box, so they stay together.
         Member { center: (min / 2.0 + max / 2.0).into(), index }
     };
     let mut members: Vec<_> = (0..).zip(elements).map(member).collect();
@@ -156,13 +156,13 @@ fn order<const N: usize>(positions: &[Vec3], elements: &[[u32; N]], run: usize) 
 fn halve(members: &mut [Member], run: usize) {
     /// Smaller meshes come many at a time, and a thread that waited here would take up another.
     const WORTH_A_THREAD: usize = 1 << 19;
-    /// Enough to find the longest side.
+    /// This many samples are enough to find the longest axis.
     const SAMPLES: usize = 128;
     let count = members.len();
     if count <= run {
         return members.sort_unstable_by_key(|member| member.index);
     }
-    // An odd step does not fall into step with the rows of a grid.
+    // An odd step does not alias with the rows of a grid.
     let samples = members.iter().step_by((count / SAMPLES) | 1).map(|member| member.center.into());
     let axis = Bounds::of(samples).size().max_position();
     let middle = count.div_ceil(run) / 2 * run;

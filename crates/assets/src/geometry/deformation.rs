@@ -5,7 +5,7 @@ use glam::{Affine3A, Vec3, Vec4};
 use super::{Geometry, Vertices};
 
 impl Geometry {
-    /// Where each of its [vertices](Self::vertices) is in the world: morphed, then skinned.
+    /// The world-space position of each [vertex](Self::vertices), morphed and then skinned.
     ///
     /// `world_from_bind` has a matrix for each joint. `world_from_local` applies instead if the
     /// vertices have no joints, or need [more](Self::joint_count). Missing morph weights are 0.
@@ -42,7 +42,7 @@ impl Geometry {
     }
 }
 
-/// Makes each vertex's weights add up to 1. One with no weight at all follows its first joint.
+/// Makes each vertex's weights add up to 1. A vertex with no weight follows its first joint.
 pub(super) fn normalize_weights(vertices: &mut Vertices) {
     let Vertices { joint_sets, weight_sets, .. } = vertices;
     for vertex in 0..weight_sets.first().map_or(0, Vec::len) {

@@ -44,7 +44,8 @@ pub struct Geometry {
     topology: Topology,
     joint_count: usize,
     has_generated_tangents: bool,
-    /// The [hashes](crate::repairs::twins::face_hash) of the faces that its reader turned over.
+    /// The [hashes](crate::repairs::twins::face_hash) of the faces that the geometry's reader
+    /// flipped.
     pub(crate) turned_faces: Vec<u64>,
 }
 
@@ -75,7 +76,7 @@ impl Geometry {
         Ok(Self { has_generated_tangents: true, ..Self::new(vertices, &triangles)? })
     }
 
-    /// Some of its triangles, or others that are made of its own `vertices` and copies of those.
+    /// A geometry of other `triangles`, whose `vertices` are this geometry's or copies of them.
     pub(crate) fn regrouped(&self, vertices: &Vertices, triangles: &[[u32; 3]]) -> Self {
         let grouping = clusters::group_triangles(&vertices.positions, triangles);
         Self {
@@ -123,17 +124,18 @@ impl Geometry {
         }
     }
 
-    /// Whether its tangents were made from its texture coordinates, and not given by an author.
+    /// Whether the tangents were generated from the texture coordinates, and not given by an
+    /// author.
     pub fn has_generated_tangents(&self) -> bool {
         self.has_generated_tangents
     }
 
-    /// What it is made of.
+    /// Whether the geometry has triangles, lines or points.
     pub fn topology(&self) -> Topology {
         self.topology
     }
 
-    /// How many joints a skin needs in order to move it. 0 if its vertices have none.
+    /// How many joints a skin needs in order to move the geometry, or 0 if its vertices have none.
     pub fn joint_count(&self) -> usize {
         self.joint_count
     }
@@ -151,12 +153,12 @@ impl Geometry {
         &self.triangles
     }
 
-    /// Its clusters.
+    /// The geometry's clusters.
     pub fn clusters(&self) -> &[Cluster] {
         &self.clusters
     }
 
-    /// Its triangles, as indices into [`vertices`](Self::vertices). Lines and points have none.
+    /// The geometry's triangles, as indices into [`vertices`](Self::vertices). Lines and points have none.
     pub fn triangles(&self) -> impl Iterator<Item = [usize; 3]> {
         let clusters = if self.topology == Topology::Triangles { &self.clusters[..] } else { &[] };
         clusters.iter().flat_map(|cluster| {
@@ -165,17 +167,17 @@ impl Geometry {
         })
     }
 
-    /// How many triangles it has.
+    /// How many triangles the geometry has.
     pub fn triangle_count(&self) -> usize {
         if self.topology == Topology::Triangles { self.triangles.len() } else { 0 }
     }
 
-    /// The box around it, in its own coordinates, neither morphed nor skinned.
+    /// The geometry's bounding box, in its own coordinates, neither morphed nor skinned.
     pub fn bounds(&self) -> Bounds {
         self.bounds
     }
 
-    /// Roughly the memory that it takes.
+    /// Roughly the memory that the geometry takes.
     pub fn bytes_in_memory(&self) -> usize {
         self.vertices.bytes() + size_of_val(&self.triangles[..]) + size_of_val(&self.clusters[..])
     }

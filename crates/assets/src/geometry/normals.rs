@@ -1,4 +1,4 @@
-//! Flat normals for the triangles whose own have no direction.
+//! Replaces normals that are zero or not finite with face normals.
 
 use std::borrow::Cow;
 

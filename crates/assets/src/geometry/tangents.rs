@@ -31,7 +31,7 @@ pub(super) fn generate(
         tangents[index as usize] = corner.tangent.into();
     }
     let mut welded = Vertices { tangents, ..vertices.gather(&sources) };
-    // These displaced the tangents that were just replaced.
+    // The morph targets' tangents displaced the tangents that were just replaced.
     welded.morph_targets.iter_mut().for_each(|target| target.tangents = Vec::new());
     Ok((welded, indices.as_chunks().0.to_vec()))
 }
@@ -64,8 +64,8 @@ fn corners(vertices: &Vertices, uvs: &[Vec2], triangles: &[[u32; 3]]) -> Vec<Cor
     corners().map(corner).collect()
 }
 
-/// The faces to treat as one surface, and those that would make that take quadratic time: the
-/// ones with two corners in one place, and the ones that overcrowd a point.
+/// Splits the faces into those to treat as one surface, and those that would make MikkTSpace take
+/// quadratic time: degenerate faces, and faces that overcrowd a point.
 fn partition_faces(positions: &[Vec3], triangles: &[[u32; 3]]) -> (Vec<usize>, Vec<usize>) {
     let (count, points) = meshopt::generate_vertex_remap(positions, None);
     let mut faces_at = vec![0; count];
@@ -89,7 +89,7 @@ struct Surface<'a> {
     uvs: &'a [Vec2],
     triangles: &'a [[u32; 3]],
     faces: &'a [usize],
-    /// For each corner of all the triangles.
+    /// The tangent at each corner of all the triangles.
     tangents: &'a mut [Option<Vec4>],
 }
 

@@ -11,9 +11,9 @@ const LEAST_WEIGHT: f32 = -1e-3;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Vertices {
-    /// Where they are.
+    /// The positions.
     pub positions: Vec<Vec3>,
-    /// Their normals. Without them, faces are flat.
+    /// The normals. Without them, faces are flat.
     pub normals: Vec<Vec3>,
     /// The direction of growing u, and in `w` the sign of the bitangent.
     pub tangents: Vec<Vec4>,

@@ -34,7 +34,7 @@ pub(super) fn decode(bytes: &[u8], admit: impl Fn([u32; 2]) -> Result<()>) -> Re
     };
     let levels = size[0].max(size[1]).ilog2() + 1;
     let has_green_in_alpha = has_green_in_alpha(bytes).unwrap_or(false);
-    // A GPU cannot filter missing levels out of blocks, but it can out of pixels.
+    // A GPU can generate missing mip levels from pixels, but not from compressed blocks.
     if transcoder.level_count() < levels || has_green_in_alpha {
         let mut pixels = level(0, TargetFormat::Rgba32)?;
         for pixel in pixels.as_chunks_mut().0.iter_mut().take_while(|_| has_green_in_alpha) {

@@ -1,4 +1,4 @@
-//! Pixels out of BC blocks.
+//! Decompresses BC blocks to pixels.
 
 use glam::Vec2;
 use image::RgbaImage;

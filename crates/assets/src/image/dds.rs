@@ -5,7 +5,7 @@ use image::RgbaImage;
 use super::blocks::{self, Codec};
 use crate::loading::{Fault, Result, broken};
 
-/// Beside colours, or alone.
+/// `DDPF_ALPHAPIXELS` or `DDPF_ALPHA`: the pixels have alpha, with colours or alone.
 const HAS_ALPHA: u32 = 1 | 2;
 const HAS_FOUR_CC: u32 = 4;
 const IS_LUMINANCE: u32 = 0x20000;
@@ -43,7 +43,7 @@ fn word(bytes: &[u8], at: usize) -> Result<u32> {
     Ok(u32::from_le_bytes(*word.ok_or("it ends inside its header")?))
 }
 
-/// Also returns where the pixels start.
+/// The layout of the pixels, and the offset at which they start.
 fn layout(bytes: &[u8]) -> Result<(Layout, usize)> {
     const HEADER: usize = 128;
     const EXTENDED_HEADER: usize = 148;

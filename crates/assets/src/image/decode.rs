@@ -35,7 +35,8 @@ pub(super) fn decode_floats(bytes: &[u8], loading: &Loading) -> Result<Option<Rg
     })))
 }
 
-/// An infinite value is most often one that overflowed a 16-bit float.
+/// Replaces NaN with 0, and an infinity with the largest half float, which it most often
+/// overflowed.
 fn finite(mut image: Rgba32FImage) -> Rgba32FImage {
     for value in image.iter_mut().filter(|value| !value.is_finite()) {
         *value = if value.is_nan() { 0.0 } else { LARGEST_HALF.copysign(*value) };
@@ -102,7 +103,7 @@ pub(super) fn explain(error: ImageError) -> Fault {
     }
 }
 
-/// These decoders make up whatever is missing, however much that is.
+/// Refuses a truncated JPEG or BMP, whose decoders would make up any number of missing pixels.
 fn check_whole(bytes: &[u8], format: Option<ImageFormat>, [width, height]: [u32; 2]) -> Result<()> {
     let most_pixels_in_a_byte = match format {
         // Each block of 8x8 pixels takes at least a bit.

@@ -12,7 +12,7 @@ pub(super) type Rgba16Image = ImageBuffer<Rgba<u16>, Vec<u16>>;
 /// Rows of RGBA from the top down, with straight alpha.
 #[derive(Clone, Debug, PartialEq)]
 pub enum DeepTexels {
-    /// Codes that mean what those of 8 bits do.
+    /// 16-bit normalized values, in the same colour space as 8-bit ones.
     Unorm16(Rgba16Image),
     /// Linear values, also in a colour texture.
     Float(Rgba32FImage),
@@ -43,7 +43,7 @@ impl ImageExt for Image {
 }
 
 impl DeepTexels {
-    /// The values that are stored, with 1 for the largest code.
+    /// The stored values of a texel, with 1 for the largest 16-bit code.
     pub(crate) fn at(&self, x: u32, y: u32) -> Vec4 {
         match self {
             Self::Unorm16(image) => Vec4::from(image.get_pixel(x, y).0.map(f32::from)) / 65535.0,
@@ -62,7 +62,7 @@ impl DeepTexels {
         }
     }
 
-    /// Floats become sRGB.
+    /// Quantizes to 8 bits. Floats are encoded as sRGB.
     pub(super) fn to_bytes(&self, [width, height]: [u32; 2]) -> RgbaImage {
         RgbaImage::from_fn(width, height, |x, y| {
             let texel = self.at(x, y).clamp(Vec4::ZERO, Vec4::ONE);

@@ -65,12 +65,12 @@ impl HdrImage {
         Ok(file.into_inner())
     }
 
-    /// Its width and height.
+    /// The image's width and height.
     pub fn size(&self) -> [u32; 2] {
         self.0.dimensions().into()
     }
 
-    /// Its pixels, row by row.
+    /// The image's pixels, row by row.
     pub fn pixels(&self) -> &[[f32; 4]] {
         self.0.as_chunks().0
     }
@@ -118,7 +118,8 @@ pub(super) fn without_exr() -> Fault {
     Fault::unsupported("this program was built without OpenEXR", "Turn on Pyrolith's feature `exr`")
 }
 
-/// Along a side that shrinks from `old` pixels to `new`: those under a new one, with their shares.
+/// For a side that shrinks from `old` pixels to `new`: the old pixels under a new one, with their
+/// box-filter weights.
 fn overlaps(pixel: usize, old: u32, new: u32) -> impl Iterator<Item = (u32, f32)> {
     let (old, new) = (u64::from(old), u64::from(new));
     let (start, end) = (pixel as u64 * old, (pixel as u64 + 1) * old);

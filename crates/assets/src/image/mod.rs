@@ -31,13 +31,13 @@ const LARGEST_HALF: f32 = 65504.0;
 
 /// Rows of 8-bit RGBA pixels from the top down, with straight alpha.
 ///
-/// One that was read from 16 bits or from floats keeps those too, for its use as a texture.
+/// An image that was read from 16 bits or from floats keeps those too, for its use as a texture.
 #[derive(Clone)]
 pub struct Image {
     size: [u32; 2],
     bc7_levels: Vec<Vec<u8>>,
     deep_texels: Option<DeepTexels>,
-    /// Of a compressed or deep image, made only when they are asked for.
+    /// The 8-bit pixels. For a compressed or deep image they are made on first use.
     pixels: OnceLock<RgbaImage>,
 }
 
@@ -87,7 +87,8 @@ impl Image {
             .map_err(|fault| fault.in_file(path))
     }
 
-    /// Its mip levels as BC7 blocks, largest first. Empty unless its file was made for GPUs.
+    /// The image's mip levels as BC7 blocks, largest first. Only a KTX2 file with every level has
+    /// them.
     pub fn bc7_levels(&self) -> &[Vec<u8>] {
         &self.bc7_levels
     }
@@ -147,12 +148,12 @@ impl Image {
         })
     }
 
-    /// Its width and height.
+    /// The image's width and height.
     pub fn size(&self) -> [u32; 2] {
         self.size
     }
 
-    /// Its pixels, row by row.
+    /// The image's pixels, row by row.
     pub fn pixels(&self) -> &[[u8; 4]] {
         self.rgba().as_chunks().0
     }
@@ -165,7 +166,7 @@ impl Image {
         self.rgba().get_pixel(x, y).0
     }
 
-    /// A copy of the same shape in which no side is longer than `limit`.
+    /// A copy with the same aspect ratio in which no side is longer than `limit`.
     #[must_use]
     pub fn fitted_to(&self, limit: u32) -> Self {
         let scale = (limit as f32 / self.size[0].max(self.size[1]) as f32).min(1.0);
@@ -173,7 +174,7 @@ impl Image {
         Self::new(image::imageops::thumbnail(self.rgba(), width, height))
     }
 
-    /// A copy in which no side is longer than `limit`.
+    /// A copy for use as a texture, in which each side is reduced to at most `limit`.
     #[must_use]
     pub fn shrunk_to(&self, limit: u32) -> Self {
         let [width, height] = self.size().map(|side| side.min(limit).max(1));

@@ -1,4 +1,4 @@
-//! From a file's primaries to those of Rec. 709, in which all light is computed.
+//! Converts from a file's primaries to those of Rec. 709, in which all light is computed.
 
 use glam::{Mat3, Vec2, Vec3};
 
@@ -18,8 +18,8 @@ const CONES_FROM_XYZ: Mat3 = Mat3::from_cols_array(&[
     0.8951, -0.7502, 0.0389, 0.2664, 1.7135, -0.0685, -0.1614, 0.0367, 1.0296,
 ]);
 
-/// White stays white, by Bradford's adaptation. `None` if nothing would change, or if they are no
-/// primaries, as the zeros that some writers store are not.
+/// The matrix to Rec. 709, with Bradford's chromatic adaptation. It is `None` if nothing would
+/// change, or if the primaries are degenerate, as the zeros that some writers store are.
 pub(super) fn rec709_from(own: Chromaticities) -> Option<Mat3> {
     if own.iter().zip(REC_709).all(|(own, usual)| own.abs_diff_eq(usual, 1e-3)) {
         return None;

@@ -41,7 +41,8 @@ pub(super) fn decode(bytes: &[u8], admit: impl Fn([u32; 2]) -> Result<()>) -> Re
     Ok(image)
 }
 
-/// The direction and the length of the axis along which rows follow each other, and then of theirs.
+/// Parses the resolution line into the direction and length of the major axis, and then of the
+/// minor one.
 fn axes(line: &[u8]) -> Option<[(&str, u32); 2]> {
     let words: Vec<_> = str::from_utf8(line).ok()?.split_ascii_whitespace().collect();
     let &[outer, count, inner, length] = &words[..] else { return None };
@@ -51,7 +52,8 @@ fn axes(line: &[u8]) -> Option<[(&str, u32); 2]> {
     are_axes.then_some([(outer, count.parse().ok()?), (inner, length.parse().ok()?)])
 }
 
-/// Each `EXPOSURE` and `COLORCORR` is a factor that has been applied to the pixels.
+/// The matrix from stored values to Rec. 709 radiance. Each `EXPOSURE` and `COLORCORR` is a factor
+/// that has been applied to the pixels.
 fn light_from_stored(header: &[&[u8]]) -> Mat3 {
     let (mut applied, mut chromaticities) = (Vec3::ONE, None);
     for line in header.iter().map(|line| String::from_utf8_lossy(line)) {

@@ -25,7 +25,7 @@ pub(super) const CONVENTIONAL_SIBLINGS: &[&str] = &[
 #[derive(Clone, Debug)]
 pub struct ReadBound {
     roots: Vec<PathBuf>,
-    /// The folders whose conventional children count too.
+    /// The folders whose children with conventional names may be read too.
     parents: Vec<PathBuf>,
     are_roots_given: bool,
 }
@@ -71,12 +71,13 @@ impl ReadBound {
             || self.parents.iter().any(is_in_sibling)
     }
 
-    /// Its folders, with no links in them.
+    /// The canonical paths of the bound's folders.
     pub fn roots(&self) -> &[PathBuf] {
         &self.roots
     }
 
-    /// Why a path that it does not contain was refused, and the remedy. It follows that path's name.
+    /// Why a path outside the bound was refused, and the remedy. The text follows the path's name
+    /// in a message.
     pub(crate) fn refusal(&self) -> String {
         if self.are_roots_given {
             let roots = self.roots.iter().map(|root| format!("{root:?}")).collect::<Vec<_>>();

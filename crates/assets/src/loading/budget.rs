@@ -27,7 +27,8 @@ impl Budget {
     }
 }
 
-/// What does not fit is not added, or another thread's next byte would get the blame.
+/// Adds `bytes` to `total` if they fit. Otherwise nothing is added, or another thread's next byte
+/// would get the blame.
 fn add_within(total: &AtomicU64, bytes: u64, most: u64) -> bool {
     total
         .fetch_update(Relaxed, Relaxed, |total| total.checked_add(bytes).filter(|&sum| sum <= most))

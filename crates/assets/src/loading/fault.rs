@@ -1,4 +1,5 @@
-//! A failure inside a file, which gathers its place on the way up and the file's name at the top.
+//! An error inside a file. It gathers its location as it propagates, and the file's name at the
+//! top.
 
 use std::fmt::Display;
 use std::io;
@@ -53,7 +54,8 @@ impl Fault {
         matches!(self.0.0, Kind::Broken)
     }
 
-    /// The cause, for a part that the model can do without. A limit is never waived.
+    /// The text of a warning, for a part that the model can do without. An exceeded limit stays an
+    /// error.
     pub fn tolerate(self) -> Result<String> {
         match self.0.0 {
             Kind::TooLarge { .. } => Err(self),
@@ -104,7 +106,8 @@ macro_rules! broken {
 }
 pub(crate) use broken;
 
-/// The first failure in order, so that the one reported does not depend on the threads.
+/// Collects parallel results, and reports the first error by index, so that it does not depend on
+/// the threads.
 pub(crate) fn in_order<T: Send>(
     results: impl rayon::iter::ParallelIterator<Item = Result<T>>,
 ) -> Result<Vec<T>> {

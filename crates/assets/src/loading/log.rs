@@ -1,4 +1,4 @@
-//! What loading asked of the file system, for callers that protect inputs or notice their changes.
+//! A log of the files that loading used, for callers that protect inputs or notice their changes.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -17,12 +17,12 @@ pub struct FileName {
     pub model: PathBuf,
     /// The folder that the name counts from.
     pub folder: PathBuf,
-    /// Its spellings, in order of preference.
+    /// The name's spellings, in order of preference.
     pub spellings: Vec<String>,
 }
 
 impl FileName {
-    /// The file that loading the model with `options` would now take for it.
+    /// The file that this name would now resolve to, when the model is loaded with `options`.
     pub fn resolve(&self, options: &LoadOptions, listings: &Listings) -> Option<PathBuf> {
         self.search(options, listings).file().cloned()
     }

@@ -27,7 +27,7 @@ use crate::internal::NodeTable;
 use crate::repairs::{twins, udim};
 use crate::{Error, Handle, Image, Model, Source, files};
 
-/// A file can have a fault on each of a million lines, and nobody would read them all.
+/// A file can have a mistake on each of a million lines, and nobody would read all the warnings.
 const MOST_WARNINGS: usize = 500;
 
 pub(crate) struct Loading<'a> {
@@ -36,7 +36,7 @@ pub(crate) struct Loading<'a> {
     pub scene: Option<&'a str>,
     options: &'a LoadOptions,
     finder: Finder,
-    /// Sorted, since threads add to them in any order.
+    /// The warnings are sorted, since threads add them in any order.
     warnings: Mutex<BTreeSet<String>>,
     files: Mutex<BTreeSet<PathBuf>>,
     missing_files: Mutex<BTreeSet<PathBuf>>,
@@ -246,7 +246,7 @@ impl<'a> Loading<'a> {
         image.inspect_err(|_| self.note_damage())
     }
 
-    /// The image that one of `names` stands for. One that cannot be had is a warning.
+    /// The image that one of `names` stands for. An image that cannot be read is a warning.
     pub fn texture(&self, folder: &Path, names: &[&str]) -> Result<Option<Handle<Image>>> {
         match self.find(folder, names).and_then(|path| self.read_image(&path)) {
             Ok(image) => Ok(Some(image)),
@@ -254,7 +254,7 @@ impl<'a> Loading<'a> {
         }
     }
 
-    /// Carries on without a texture, unless `fault` is a limit's.
+    /// Warns that a texture is left out, unless the error is an exceeded limit.
     pub fn leave_out_texture(&self, fault: Fault) -> Result<()> {
         self.warn(format!("{}; the texture was left out", fault.tolerate()?));
         self.note_missing_texture();
@@ -284,7 +284,7 @@ impl<'a> Loading<'a> {
         if amount > allowed { Err(Fault::too_large(cause(), limit, allowed)) } else { Ok(()) }
     }
 
-    /// Announces work, in any unit that the reader keeps to.
+    /// Adds to the total that progress is measured against, in any unit that the reader keeps to.
     pub fn expect_work(&self, amount: u64) {
         self.work.fetch_add(amount, Relaxed);
     }

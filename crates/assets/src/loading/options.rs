@@ -33,7 +33,7 @@ impl Limit {
         Self::Expansion,
     ];
 
-    /// Its value unless a caller sets another.
+    /// The limit's value unless a caller sets another.
     pub fn default_value(self) -> u64 {
         match self {
             Self::FileBytes => 16 << 30,
@@ -64,7 +64,7 @@ pub struct LoadOptions {
     pub(super) searched_folder: Option<PathBuf>,
     pub(crate) log: Option<FileLog>,
     pub(super) reads_names_only: bool,
-    /// Where the images that are files of their own are shared.
+    /// The cache through which models share image files.
     pub(crate) cache: Option<crate::Assets>,
     pub(super) progress: Option<Arc<dyn Fn(f32) + Send + Sync>>,
     limits: Vec<(Limit, u64)>,

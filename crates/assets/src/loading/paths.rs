@@ -10,10 +10,11 @@ use super::ReadBound;
 use super::bound::CONVENTIONAL_SIBLINGS;
 use crate::text::fold;
 
-/// Deeper paths are not real, and trying each of their tails would take long.
+/// The most trailing parts of a path to try. Real paths are not deeper, and each suffix costs a
+/// search.
 const LONGEST_TAIL: usize = 32;
 
-/// A folder's entries by their [folded](fold) names.
+/// A folder's entries by their [case-folded](fold) names.
 type Listing = HashMap<String, Vec<PathBuf>>;
 
 /// The folders that have been listed. Clones share them.
@@ -36,19 +37,19 @@ impl Listings {
     }
 }
 
-/// What a name led to.
+/// The result of searching for a name.
 #[derive(Default)]
 pub(super) struct Search {
-    /// The files that fit it best.
+    /// The files that fit the name best.
     pub matches: Vec<PathBuf>,
-    /// Whether they are somewhere else than the name says, or are spelled otherwise.
+    /// Whether the matches lie somewhere else than the name says, or are spelled otherwise.
     pub is_guess: bool,
-    /// A file that fits it better, and lies outside the bound.
+    /// A file that fits the name better, and lies outside the bound.
     pub refused: Option<PathBuf>,
 }
 
 impl Search {
-    /// None is taken where several fit.
+    /// The only match. If several files fit, none is taken.
     pub fn file(&self) -> Option<&PathBuf> {
         self.matches.first().filter(|_| self.matches.len() == 1)
     }
@@ -69,7 +70,7 @@ pub(super) struct Finder {
     /// The model's folder, and its real one if it is a link.
     homes: Vec<PathBuf>,
     listings: Listings,
-    /// The [`texture_folders`] in the homes, and then those beside them.
+    /// The [`texture_folders`] inside the model's folders, and then those beside them.
     texture_folders: OnceLock<[Vec<PathBuf>; 2]>,
 }
 
@@ -89,7 +90,7 @@ fn texture_folders(parent: &Path) -> Vec<PathBuf> {
     folders
 }
 
-/// The longest first.
+/// The suffixes of a path, longest first.
 fn tails<'a, 'b>(parts: &'a [&'b str]) -> impl Iterator<Item = &'a [&'b str]> {
     (parts.len().saturating_sub(LONGEST_TAIL)..parts.len()).map(|start| &parts[start..])
 }
@@ -154,7 +155,7 @@ impl Finder {
         if parts.iter().any(|part| part.contains(':')) {
             return Vec::new();
         }
-        // Each with the number of its parts that are spelled otherwise.
+        // Each candidate comes with the number of its parts that are spelled otherwise.
         let mut places = vec![(0, folder.to_path_buf())];
         for part in parts {
             let below = |(misses, place): &(usize, PathBuf)| {

@@ -1,4 +1,4 @@
-//! Vertex attributes that hold no usable value.
+//! Repairs vertex attributes that hold no usable value.
 
 use glam::Vec3;
 
@@ -45,7 +45,8 @@ pub(crate) fn clear_non_finite(
     }
 }
 
-/// Says that the triangles at zero normals will be flat, as a geometry makes them.
+/// Warns that triangles with zero normals will be flat, as [`Geometry`](crate::Geometry) makes
+/// them.
 pub(crate) fn warn_of_zero_normals(vertices: &Vertices, indices: &[u32], loading: &Loading) {
     let is_zero = |&index: &u32| vertices.normals.get(index as usize) == Some(&Vec3::ZERO);
     if vertices.normals.contains(&Vec3::ZERO) && indices.iter().any(is_zero) {

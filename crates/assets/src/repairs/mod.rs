@@ -8,10 +8,10 @@ use std::collections::HashMap;
 
 use crate::{Mesh, Node, Primitive};
 
-/// Puts the parts that `split` gives in each primitive's place. All but the first go to the end of
-/// the mesh, since scene files name primitives by their indices.
+/// Replaces each primitive with the parts that `split` gives, if any. All but the first go to the
+/// end of the mesh, since scene files name primitives by their indices.
 fn split_primitives(nodes: &mut [Node], mut split: impl FnMut(&Primitive) -> Vec<Primitive>) {
-    // Each holds the old mesh too, so that no new one is given its address.
+    // Each entry holds the old mesh too, so that no new mesh is given its address.
     let mut meshes = HashMap::<usize, [Mesh; 2]>::new();
     for mesh in nodes.iter_mut().flat_map(|node| &mut node.mesh) {
         let [_, new] = meshes.entry(mesh.address()).or_insert_with(|| {

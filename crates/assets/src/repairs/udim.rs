@@ -8,23 +8,23 @@ use rayon::prelude::*;
 use crate::loading::{Loading, Result, in_order};
 use crate::{AssetId, Geometry, Handle, Image, Material, Mesh, Node, Primitive, Slot};
 
-/// What stands for a tile's number, and what for its column and row.
+/// The tokens for a tile's number, and below them those for its column and row.
 const NUMBER_TOKENS: [&str; 5] = ["<UDIM>", "<udim>", "<Udim>", "{UDIM}", "%(UDIM)d"];
 const CELL_TOKENS: [&str; 3] = ["<UVTILE>", "<uvtile>", "u<U>_v<V>"];
 const COLUMNS: u32 = 10;
 const ROWS: u32 = 100;
 
-/// A unit square of the coordinates. They count along u, and then up v.
+/// A unit square of the texture coordinates. Tiles count along u, and then up v.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Tile(u32);
 
 impl Tile {
-    /// Those that all but the largest sets keep to.
+    /// The first hundred tiles, which hold all but the largest sets.
     pub fn usual() -> impl Iterator<Item = Self> {
         (0..10 * COLUMNS).map(Self)
     }
 
-    /// The coordinates run down the image, and rows count upwards.
+    /// The tile that holds `uv`. The coordinates run down the image, and rows count upwards.
     fn at(uv: Vec2) -> Self {
         Self((uv.x as u32).min(COLUMNS - 1) + COLUMNS * ((1.0 - uv.y) as u32).min(ROWS - 1))
     }
@@ -43,7 +43,8 @@ pub(crate) fn is_pattern(name: &str) -> bool {
     NUMBER_TOKENS.iter().chain(&CELL_TOKENS).any(|token| name.contains(token))
 }
 
-/// What a material holds for a pattern, until [`split_by_images`] puts the tiles in its place.
+/// The image that a material holds for a pattern, until [`split_by_images`] puts the tiles in its
+/// place.
 pub(crate) fn placeholder() -> Handle<Image> {
     Image::from_fn([1, 1], |_, _| [255; 4]).into()
 }
@@ -94,8 +95,8 @@ fn by_tile(handle: &Handle<Geometry>) -> BTreeMap<Tile, Handle<Geometry>> {
     tiles.into_iter().map(part).collect()
 }
 
-/// For a format whose materials take images as they are. `patterns` has the name that each
-/// placeholder among their images stands for.
+/// Splits by tiles, for a format whose materials use their images unconverted. `patterns` has the
+/// name that each placeholder image stands for.
 pub(crate) fn split_by_images(
     nodes: &mut [Node],
     materials: &[Handle<Material>],

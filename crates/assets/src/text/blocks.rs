@@ -1,4 +1,5 @@
-//! A long text in blocks of whole statements, so that threads can share it and none holds it all.
+//! Splits a long text into blocks of whole statements, so that threads can share it and none holds
+//! it all.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -64,7 +65,7 @@ impl Store {
     /// The first place after `start` at which a line begins that continues no other.
     fn statement_end(&self, mut start: u64, length: u64) -> Result<u64> {
         const STEP: u64 = 4096;
-        // Nothing is known of what came before, so it could be a backslash.
+        // The byte before `start` is unknown, so it could be a backslash.
         let (mut last_visible, mut previous) = (b'\\', b' ');
         while start < length {
             let bytes = self.read(start..length.min(start + STEP))?;

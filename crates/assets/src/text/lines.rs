@@ -8,7 +8,7 @@ pub(crate) struct Lines<'a> {
 }
 
 impl<'a> Lines<'a> {
-    /// `before` lines of the file come before `text`.
+    /// The lines of `text`, which has `before` lines of the file before it.
     pub fn new(text: &'a [u8], before: usize) -> Self {
         Self { rest: text, number: before, joined: Vec::new() }
     }
@@ -39,8 +39,8 @@ impl<'a> Lines<'a> {
     }
 }
 
-/// The line without its backslash. One that ends a comment or a name belongs to a Windows path, or
-/// is half of a Shift-JIS character.
+/// A continued line without its backslash. A backslash that ends a comment or a name continues
+/// nothing: it belongs to a Windows path, or is half of a Shift-JIS character.
 #[inline]
 fn continued(line: &[u8]) -> Option<&[u8]> {
     const NAMING: [&str; 8] = ["o ", "g ", "usemtl", "newmtl", "mtllib", "map_", "bump", "norm"];

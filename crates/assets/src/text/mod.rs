@@ -16,7 +16,7 @@ pub(crate) use self::lines::Lines;
 pub(crate) use self::notation::Notation;
 pub(crate) use self::words::{Words, quoted};
 
-/// UTF-8, or whatever a byte-order mark says.
+/// Decodes UTF-8, or whatever a byte-order mark says.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }

@@ -1,12 +1,12 @@
-//! Numbers as printers other than C's default write them: in a locale, or not finite.
+//! Parses numbers with decimal commas, and the many spellings of NaN and infinity.
 
 use super::quoted;
 use crate::loading::{Loading, Result, broken};
 
-/// What the numbers of one text have shown of how it was written.
+/// What one text's numbers have shown of their format.
 #[derive(Default)]
 pub(crate) struct Notation {
-    /// The line at hand, which the reader keeps up to date.
+    /// The current line, which the reader keeps up to date.
     pub line: usize,
     has_non_finite: bool,
     has_decimal_comma: bool,
@@ -50,17 +50,18 @@ impl Notation {
         self.ambiguous = self.ambiguous.take().or(ambiguous);
     }
 
-    /// For a number that was not read, and is too small to have thousands.
+    /// Notes a comma in a number that was skipped, and is too small to have thousands.
     pub fn note_decimal_comma(&mut self) {
         self.has_decimal_comma = true;
     }
 
-    /// Settles its commas, for a text whose numbers are too small to have thousands.
+    /// Takes every comma for a decimal point, in a text whose numbers are too small to have
+    /// thousands.
     pub fn rule_out_thousands(&mut self) {
         self.has_decimal_comma |= self.ambiguous.is_some();
     }
 
-    /// Checks its commas, and passes on that a number was not finite.
+    /// Checks the commas, and tells `loading` if a number was not finite.
     pub fn report(&self, loading: &Loading) -> Result<()> {
         self.check_commas(loading)?;
         if self.has_non_finite {
@@ -69,7 +70,7 @@ impl Notation {
         Ok(())
     }
 
-    /// Warns of decimal commas, and fails if nothing shows that its commas are those.
+    /// Warns of decimal commas, and fails if every comma could also group thousands.
     pub fn check_commas(&self, loading: &Loading) -> Result<()> {
         if self.has_decimal_comma {
             loading.warn("its numbers have commas, which were taken for decimal points".into());

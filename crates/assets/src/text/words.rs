@@ -3,7 +3,7 @@
 use super::Notation;
 use crate::loading::{Result, broken};
 
-/// What is left of a line. Where a word is expected, `#` starts a comment.
+/// The unread words of a line. Where a word is expected, `#` starts a comment.
 #[derive(Clone, Copy)]
 pub(crate) struct Words<'a>(&'a [u8]);
 
@@ -19,12 +19,13 @@ impl<'a> Words<'a> {
         matches!(self.0, [] | [b'#', ..])
     }
 
-    /// All that is left, with any comment.
+    /// The rest of the line, with any comment.
     pub fn rest(self) -> &'a [u8] {
         self.0.trim_ascii()
     }
 
-    /// A number, which need not be finite. `notation` hears of any that is not plain.
+    /// The next number, which need not be finite. `notation` parses and notes any that is not
+    /// plain.
     #[inline(always)]
     pub fn number(&mut self, notation: &mut Notation) -> Result<f64> {
         self.0 = self.0.trim_ascii_start();
@@ -37,7 +38,7 @@ impl<'a> Words<'a> {
         }
     }
 
-    /// A small number that sets something, and so must be finite.
+    /// The next number, which is an option's value and so must be finite.
     pub fn setting(&mut self) -> Result<f64> {
         let (word, number) = (self.clone().next(), self.number(&mut Notation::default())?);
         if !(number as f32).is_finite() {
@@ -66,7 +67,7 @@ impl<'a> Words<'a> {
     /// Up to three whole numbers between slashes, as in `1/2/3`, with `None` for those left out.
     #[inline]
     pub fn indices(&mut self) -> Result<[Option<i64>; 3]> {
-        /// More would overflow, and no file has that many vertices.
+        /// More digits would overflow, and no file has that many vertices.
         const MOST_DIGITS: usize = 18;
         let (mut indices, mut rest) = ([None; 3], self.0);
         for index in &mut indices {

@@ -25,7 +25,7 @@ impl Purpose {
         }
     }
 
-    /// The first is added to a new file's name that has none of them.
+    /// The extensions to list. The first is added to a new file's name that has none of them.
     fn extensions(self) -> Vec<&'static str> {
         match self {
             Self::Open => [&["json"], EXTENSIONS].concat(),
@@ -48,7 +48,7 @@ pub(super) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 pub(super) struct Browser {
     pub purpose: Purpose,
     folder: PathBuf,
-    /// Each with whether it is a file, so that folders sort first.
+    /// Whether each entry is a file, its name and its path. Folders sort first.
     entries: Vec<(bool, String, PathBuf)>,
     /// A name in the folder, or any path.
     typed: String,
@@ -80,7 +80,8 @@ impl Browser {
         browser
     }
 
-    /// Once the user is done, the file if one was chosen.
+    /// Shows the browser. Once the user is done, returns the chosen file, or `Some(None)` if they
+    /// cancelled.
     pub fn show(&mut self, ui: &mut Ui) -> Option<Option<PathBuf>> {
         ui.set_width(560.0);
         ui.horizontal(|ui| {

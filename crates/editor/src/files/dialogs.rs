@@ -1,4 +1,4 @@
-//! The questions and messages that hold up the editor.
+//! The editor's modal dialogs.
 
 use std::path::PathBuf;
 
@@ -9,11 +9,11 @@ use super::{Browser, Destination, Files, Opened, Purpose, Recovery};
 use crate::workspace::Workspace;
 
 pub(super) enum Dialog {
-    /// With where to go once the scene is saved.
+    /// A file browser, and what to open once the scene is saved.
     Browser(Browser, Option<Destination>),
     Unsaved(Destination),
     ChangedOnDisk(PathBuf, Option<Destination>),
-    /// With whether the scene's file has changed since.
+    /// The offer of a recovery file, with whether the scene's file has changed since.
     Recovery(Recovery, bool),
     Failure(String),
 }
@@ -111,7 +111,7 @@ fn modal<T>(ui: &Ui, title: &str, contents: impl FnOnce(&mut Ui) -> T) -> T {
     shown.inner
 }
 
-/// Enter gives the first answer, unless another has the focus.
+/// Asks a question. Enter gives the first answer, unless another has the focus.
 fn ask(ui: &Ui, title: &str, text: &str, answers: &[&'static str]) -> Option<&'static str> {
     modal(ui, title, |ui| {
         ui.label(text);

@@ -27,7 +27,7 @@ use crate::workspace::Workspace;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
-/// What takes the place of the scene at hand.
+/// What replaces the open scene.
 #[derive(Clone)]
 pub(crate) enum Destination {
     NewScene,
@@ -46,9 +46,9 @@ struct Opening {
 }
 
 enum Opened {
-    /// With the revision that it had before it was read.
+    /// A file, with the revision that it had before it was read.
     File(PathBuf, Option<Revision>),
-    /// It stands for the file at hand.
+    /// A recovery file, which stands for the open file.
     Recovery(Recovery),
 }
 
@@ -58,9 +58,9 @@ pub(crate) struct Files {
     /// The revision of that file which the scene came from. Saving over any other asks first.
     base: Option<Revision>,
     pub recovers: bool,
-    /// The place for this editor's copy of the scene.
+    /// This editor's recovery file for the scene.
     recovery: Option<Recovery>,
-    /// Whether what crashed editors left of `path` has been offered.
+    /// Whether the recovery files that crashed editors left for `path` have been offered.
     has_offered: bool,
     dialog: Option<Dialog>,
     opening: Option<Opening>,
@@ -101,7 +101,7 @@ impl Files {
         self.dialog = Some(Dialog::Browser(Browser::new(purpose, self.path.as_deref()), None));
     }
 
-    /// Asks first if there is unsaved work.
+    /// Leaves the open scene, and asks first if it has unsaved changes.
     pub fn leave(
         &mut self,
         destination: Destination,
@@ -115,8 +115,8 @@ impl Files {
         }
     }
 
-    /// Asks for a name if the scene has no file of its own, and what to do if that has changed. It
-    /// goes on to `then` once it is saved.
+    /// Saves the scene, and then goes on to `then`. It asks for a name if the scene has no file,
+    /// and what to do if the file has changed on disk.
     pub fn save(
         &mut self,
         then: Option<Destination>,
@@ -149,7 +149,8 @@ impl Files {
         });
     }
 
-    /// Shows any dialog, and takes in what was dropped on the window or has loaded.
+    /// Shows any dialog, and takes in the files that were dropped on the window or have finished
+    /// loading.
     pub fn show(&mut self, ui: &mut Ui, workspace: &mut Workspace, context: &mut Context) {
         for file in ui.input(|input| input.raw.dropped_files.clone()) {
             self.import(file.path(), workspace, context);
@@ -299,7 +300,8 @@ impl Files {
         then.into_iter().for_each(|destination| self.go(destination, workspace, context));
     }
 
-    /// The picture of the viewport, complete and without the editor's marks.
+    /// Saves the viewport's picture, fully converged and without the grid and the selection's
+    /// outline.
     fn screenshot(&mut self, path: &Path, workspace: &mut Workspace, context: &mut Context) {
         workspace.show_marks(context, false);
         let size = (context.input.view_size() * context.scale()).round().as_uvec2().into();
@@ -324,7 +326,7 @@ impl Files {
         }
     }
 
-    /// Claims a place for this editor's copy, and offers what another has left.
+    /// Claims a recovery file for this editor, and offers any that a crashed editor has left.
     fn prepare_recovery(&mut self) -> std::io::Result<()> {
         let path = self.path.as_deref();
         if self.recovery.is_none() {

@@ -1,4 +1,4 @@
-//! A copy of unsaved work, in the user's folder for program state.
+//! Recovery files: copies of unsaved work, in the user's folder for program state.
 
 use std::fs::{File, TryLockError};
 use std::io;
@@ -14,17 +14,17 @@ use crate::workspace::Workspace;
 /// How long after an edit the copy is made.
 const DELAY: Duration = Duration::from_secs(2);
 
-/// A place for one editor's copy of a scene.
+/// One editor's recovery file for a scene.
 pub(super) struct Recovery {
     pub file: PathBuf,
-    /// Tells a running editor from one that crashed, whose lock went with it.
+    /// The lock tells a running editor from one that crashed, since a crash releases it.
     _lock: File,
     copied_revision: Option<u64>,
     due: Option<Instant>,
 }
 
 impl Recovery {
-    /// The first place for copies of `scene` that is empty, and that no running editor has.
+    /// The first recovery slot for `scene` that is empty, and that no running editor has locked.
     pub fn claim(scene: Option<&Path>) -> io::Result<Self> {
         let (folder, prefix) = (folder()?, prefix(scene));
         for number in 0.. {
@@ -36,7 +36,7 @@ impl Recovery {
         unreachable!("the numbers never end")
     }
 
-    /// The newest copy of `scene` from an editor that did not close in order.
+    /// The newest recovery file for `scene` from an editor that crashed.
     pub fn left_behind(scene: Option<&Path>) -> io::Result<Option<Self>> {
         let prefix = prefix(scene);
         let mut copies: Vec<_> =
@@ -49,7 +49,7 @@ impl Recovery {
         copies.into_iter().find_map(|file| Self::lock(file).transpose()).transpose()
     }
 
-    /// `None` if a running editor has the place.
+    /// Locks a recovery slot, or gives `None` if a running editor has it.
     fn lock(file: PathBuf) -> io::Result<Option<Self>> {
         let lock = File::create(file.with_extension("lock"))?;
         match lock.try_lock() {
@@ -59,7 +59,7 @@ impl Recovery {
         }
     }
 
-    /// Whether the file at `scene` is another than the one that the copy's changes were made to.
+    /// Whether the file at `scene` differs from the one that the recovered changes were made to.
     pub fn is_overtaken_by(&self, scene: &Path) -> bool {
         let Some(Revision(now)) = Revision::of(scene) else { return false };
         match std::fs::read_to_string(self.file.with_extension("base")) {
@@ -112,7 +112,7 @@ fn folder() -> io::Result<PathBuf> {
     std::fs::create_dir_all(&folder).map(|()| folder)
 }
 
-/// How the names of a scene's copies start.
+/// The prefix of the names of a scene's recovery files.
 fn prefix(scene: Option<&Path>) -> String {
     format!("{:016x}-", stable_hash(scene.map_or(&[], |path| path.as_os_str().as_encoded_bytes())))
 }

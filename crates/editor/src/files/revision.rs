@@ -7,7 +7,7 @@ use std::path::Path;
 pub(super) struct Revision(pub u64);
 
 impl Revision {
-    /// `None` unless it is a scene file that can be read. A model is never written to.
+    /// The revision of a readable scene file. A model has none, since it is never written to.
     pub fn of(path: &Path) -> Option<Self> {
         let is_scene = pyrolith::Document::is_scene_file(path) && path.is_file();
         is_scene.then(|| std::fs::read(path).ok())?.map(|bytes| Self(stable_hash(&bytes)))

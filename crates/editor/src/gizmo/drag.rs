@@ -1,4 +1,4 @@
-//! Turns the pointer's way since it took a handle into a transform.
+//! Turns a drag of a gizmo's handle into a transform.
 
 use std::f32::consts::{PI, TAU};
 
@@ -17,12 +17,12 @@ pub(super) struct Drag {
     pub entity: Entity,
     pub tool: Tool,
     pub grip: Grip,
-    /// All as they were at the start.
+    /// This and the next three fields are as they were when the drag began.
     frame: Frame,
     local: Transform,
     world_from_parent: Affine3A,
     start: Pos2,
-    /// How far it has gone round, clockwise on the screen.
+    /// The angle dragged so far, clockwise on the screen.
     turned: f32,
 }
 
@@ -38,7 +38,8 @@ impl Drag {
         Self { entity, tool, grip, frame, local, world_from_parent, start, turned: 0.0 }
     }
 
-    /// `None` where the pointer has passed the horizon of what it drags along.
+    /// The transform for the pointer's position, or `None` past the horizon of the handle's line or
+    /// plane.
     pub fn follow(
         &mut self,
         view: &Projection,
@@ -78,7 +79,7 @@ impl Drag {
         Some(new)
     }
 
-    /// The point of the grip's line or plane that lies under a position of the pointer.
+    /// The point of the handle's line or plane that lies under a position of the pointer.
     fn held_point(&self, view: &Projection, pointer: Pos2) -> Option<Vec3> {
         let (Frame { center, axes }, ray) = (self.frame, view.ray(pointer));
         let sight = view.ray(view.to_screen(center)?).direction;
@@ -96,7 +97,8 @@ impl Drag {
     }
 }
 
-/// Applies a turn of the world, as its parent sees that. Below an uneven scale it is no rotation.
+/// Applies a world-space rotation, given in the parent's space. Below a non-uniform scale it also
+/// shears.
 fn turned(local: Transform, turn: Affine3A) -> Transform {
     let own = Transform::from_matrix(&turn);
     if own.scale.abs_diff_eq(Vec3::ONE, 1e-4) && own.shear.abs_diff_eq(Vec3::ZERO, 1e-4) {

@@ -8,7 +8,7 @@ use pyrolith::glam::{Mat3, Vec3};
 use super::{Grip, Tool};
 use crate::viewport::Projection;
 
-/// In points.
+/// The length of an axis on the screen, in points.
 pub(super) const LENGTH: f32 = 90.0;
 const REACH: f32 = 9.0;
 const COLORS: [Color32; 3] = [
@@ -25,7 +25,7 @@ pub(super) struct Frame {
     pub axes: Mat3,
 }
 
-/// Each is a line through some points. An earlier one wins where they overlap.
+/// Each handle as a polyline on the screen. An earlier handle wins where they overlap.
 pub(super) struct Handles {
     tool: Tool,
     all: Vec<(Grip, Vec<Pos2>)>,

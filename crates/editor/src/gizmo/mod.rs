@@ -19,7 +19,7 @@ pub(crate) enum Tool {
     Scale,
 }
 
-/// What part of the gizmo is held.
+/// The part of the gizmo that is held.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Grip {
     Axis(usize),
@@ -30,11 +30,11 @@ enum Grip {
 
 pub(crate) struct Gizmo {
     pub tool: Tool,
-    /// Whether it moves and rotates by the entity's own axes. It always scales by them.
+    /// Whether moving and rotating use the entity's own axes. Scaling always does.
     pub is_local: bool,
-    /// Ctrl turns it the other way while it is held.
+    /// Whether drags snap. Holding Ctrl inverts this.
     pub snaps: bool,
-    /// For each tool: in units, in degrees, and as a factor.
+    /// The snapping step of each tool: in units, in degrees, and as a factor.
     pub steps: [f32; 3],
     drag: Option<Drag>,
 }
@@ -75,12 +75,12 @@ impl Gizmo {
             )
         });
         self.drag.take_if(|drag| !is_down || drag.entity != entity);
-        // While a button is down, what counts is where it went down.
+        // While a button is down, the position of the press chooses the handle.
         let aim = origin.or(pointer).filter(|&aim| view.area.contains(aim));
         let hot = self.drag.as_ref().map(|drag| drag.grip).or_else(|| handles.nearest(aim?));
         handles.paint(&ui.painter_at(view.area), hot);
 
-        // It lies over the scene, and so takes the pointer, only while a handle is under that.
+        // The gizmo lies over the scene, so it takes the pointer only while a handle is under it.
         let (grip, pointer) = (hot?, pointer?);
         let response = ui.interact(view.area, Id::unique("gizmo"), Sense::CLICK | Sense::DRAG);
         if self.drag.is_none() && is_down && response.is_pointer_button_down_on() {

@@ -11,7 +11,7 @@ const SECONDS_BETWEEN_COUNTS: f64 = 2.0;
 #[derive(Default)]
 pub(super) struct AssetList {
     reports: Vec<AssetReport>,
-    /// The time, with the counts of asset edits and entities.
+    /// When the list was made, with the counts of asset edits and entities then.
     counted_at: Option<(f64, (u64, usize))>,
 }
 

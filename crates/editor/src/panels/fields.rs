@@ -23,7 +23,7 @@ pub(crate) fn words_of(variant: impl Debug) -> String {
 pub(super) fn edited<T: Clone + PartialEq>(value: &T, form: impl FnOnce(&mut T)) -> Option<T> {
     let mut copy = value.clone();
     form(&mut copy);
-    // One with a NaN in it would count as changed for ever.
+    // A value that holds a NaN would count as changed for ever.
     #[expect(clippy::eq_op)]
     (copy != *value && copy == copy).then_some(copy)
 }
@@ -49,14 +49,14 @@ pub(super) fn slider(ui: &mut Ui, label: &str, value: &mut f32, range: RangeIncl
     row(ui, label, |ui| ui.add(Slider::new(value, range).clamping(SliderClamping::Edits)));
 }
 
-/// In radians, shown in degrees.
+/// A slider that shows an angle in degrees and stores it in radians.
 pub(super) fn angle(ui: &mut Ui, label: &str, radians: &mut f32, degrees: RangeInclusive<f32>) {
     if let Some(new) = edited(&radians.to_degrees(), |value| slider(ui, label, value, degrees)) {
         *radians = new.to_radians();
     }
 }
 
-/// A number above zero, of any size.
+/// A field for a positive number of any magnitude.
 pub(super) fn amount(ui: &mut Ui, value: &mut f32, unit: &str) {
     let speed = (*value * 0.01).max(1e-4);
     ui.add(
@@ -103,7 +103,7 @@ pub(super) fn numbers(ui: &mut Ui, label: &str, values: &mut [f32], speed: f32) 
     });
 }
 
-/// A linear colour.
+/// A picker for a linear colour.
 pub(super) fn color(ui: &mut Ui, label: &str, color: &mut Vec3) {
     let mut shown = color.clamp(Vec3::ZERO, Vec3::ONE).to_array();
     if row(ui, label, |ui| ui.color_edit_button_rgb(&mut shown)).changed() {
@@ -111,7 +111,7 @@ pub(super) fn color(ui: &mut Ui, label: &str, color: &mut Vec3) {
     }
 }
 
-/// One of some variants. Choosing the present one again keeps its data.
+/// A drop-down list of an enum's variants. Choosing the present variant again keeps its data.
 pub(super) fn choice<T: Clone + Debug>(ui: &mut Ui, label: &str, value: &mut T, options: &[T]) {
     row(ui, label, |ui| {
         egui::ComboBox::from_id_salt(label).selected_text(words_of(&*value)).show_ui(ui, |ui| {

@@ -30,7 +30,7 @@ pub(crate) struct Hierarchy {
     generation: Option<u64>,
     /// The selection that was last brought into view.
     revealed: Option<Entity>,
-    /// With the name so far, and whether the field has had the focus.
+    /// The entity being renamed, the name so far, and whether the field has had the focus.
     renaming: Option<(Entity, String, bool)>,
 }
 
@@ -111,7 +111,7 @@ impl Hierarchy {
                 shown.for_each(|index| self.show_row(ui, index, workspace, context, commands));
             },
         );
-        // A row that it was dropped on has taken it already.
+        // If the entity was dropped on a row, that row has taken the payload already.
         let is_dropped =
             ui.input(|input| input.pointer.any_released()) && ui.rect_contains_pointer(background);
         if let Some(entity) = is_dropped.then(|| DragAndDrop::take_payload::<Entity>(ui)).flatten()

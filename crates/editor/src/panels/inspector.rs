@@ -19,7 +19,7 @@ pub(super) fn show(ui: &mut Ui, workspace: &mut Workspace, context: &mut Context
         return;
     };
     let (scene, mut changes) = (&context.scene, Vec::new());
-    // What is being typed for one entity must not go to the next.
+    // Text that is being typed for one entity must not go to the next selection.
     ui.push_id(entity, |ui| {
         general(ui, scene, entity, &mut changes);
         section(ui, "Transform", |ui| {
@@ -113,7 +113,8 @@ fn general(ui: &mut Ui, scene: &Scene, entity: Entity, changes: &mut Vec<Propert
 
 fn transform(ui: &mut Ui, transform: &mut Transform) {
     fields::numbers(ui, "Position", transform.translation.as_mut() as &mut [f32; 3], 0.01);
-    // Several sets of angles mean one rotation. Keeping the typed one stops them jumping in a drag.
+    // Several Euler angles give one rotation. Keeping the typed ones stops them jumping during a
+    // drag.
     let (key, from_angles) = (ui.scope_id().with("angles"), |[x, y, z]: [f32; 3]| {
         Quat::from_euler(EulerRot::YXZ, y.to_radians(), x.to_radians(), z.to_radians())
     });

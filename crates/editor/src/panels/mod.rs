@@ -42,7 +42,7 @@ pub(crate) fn first_layout() -> DockState<Tab> {
     dock
 }
 
-/// What the panels remember.
+/// The state that the panels keep between frames.
 #[derive(Default)]
 pub(crate) struct Panels {
     pub viewport: Viewport,

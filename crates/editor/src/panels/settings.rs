@@ -1,4 +1,4 @@
-//! How the scene is lit and shown.
+//! The Rendering panel, which edits the settings that a scene file keeps.
 
 use egui::Ui;
 use pyrolith::Settings;

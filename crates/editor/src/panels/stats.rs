@@ -14,7 +14,7 @@ const LEGEND_WIDTH: f32 = 250.0;
 #[derive(Default)]
 pub(crate) struct Stats {
     frames: VecDeque<FrameReport>,
-    /// In the order in which they were first seen, which gives each its colour.
+    /// The passes in the order in which they were first seen, which gives each its colour.
     passes: Vec<&'static str>,
     is_shown: bool,
 }

@@ -10,7 +10,8 @@ use crate::labels::ReservedLabels;
 use crate::models::Built;
 use crate::{Entity, EntityId, Scene};
 
-/// An entity's record has its own label, and a model's has those of its nodes, by key.
+/// Writes each entity's label to its record, and the labels of a model's nodes to its root's, by
+/// key.
 pub(super) fn write(scene: &Scene, file: &mut File) {
     if scene.are_labels_provisional {
         return;
@@ -39,11 +40,11 @@ pub(super) fn write(scene: &Scene, file: &mut File) {
     }
 }
 
-/// A stand-in that was typed by hand can have any key, and then has a record of its own.
+/// A hand-written stand-in can have any key. Past this one, its label goes in its own record.
 const MOST_KEYS: usize = 1 << 24;
 
-/// Gives each entity the label that the file has for it. The others that have a mesh are numbered in
-/// the order of their ids, as all are in a file with no labels.
+/// Gives each entity the label that the file has for it. Meshes with no stored label are numbered
+/// in the order of their ids.
 pub(super) fn read(scene: &mut Scene, file: &File) {
     let (mut stored, mut taken) = (BTreeMap::<EntityId, u32>::new(), HashSet::new());
     for record in &file.entities {

@@ -1,4 +1,4 @@
-//! Lays JSON out for people and for diffs: a line for each key, and lists of numbers on one.
+//! Formats JSON for people and for diffs: each key has a line, and a list of numbers stays on one.
 
 use std::io::{self, Write};
 

@@ -26,11 +26,11 @@ const VERSION: u64 = 2;
 pub struct Document {
     /// The entities.
     pub scene: Scene,
-    /// How they are lit and shown.
+    /// How the scene is lit and shown.
     pub settings: Settings,
     /// The view that the scene was saved with.
     pub camera: Option<Camera>,
-    /// What was missing or guessed as it was read.
+    /// The assets that were missing, and the guesses that reading made.
     pub warnings: Vec<String>,
 }
 
@@ -60,7 +60,7 @@ pub enum FileError {
     NewerVersion {
         /// The file.
         path: PathBuf,
-        /// Its version.
+        /// The file's version.
         version: u64,
     },
     /// The scene holds something that the format cannot. Any earlier file is intact.
@@ -69,23 +69,23 @@ pub enum FileError {
     Unsavable {
         /// The file.
         path: PathBuf,
-        /// What it is.
+        /// The value that the format cannot hold.
         cause: String,
     },
     /// A registered component does not fit its type, or cannot be JSON.
     #[error("the component {name:?} of the entity {entity} does not fit its type: {cause}")]
     #[non_exhaustive]
     Component {
-        /// The name that it is registered under.
+        /// The name that the component is registered under.
         name: String,
-        /// Its entity.
+        /// The entity that has the component.
         entity: EntityId,
-        /// What serde said.
+        /// Serde's error message.
         cause: String,
     },
 }
 
-/// An error that `main` returns is printed in this form, which must then give the remedy too.
+/// `main` prints the error that it returns through `Debug`, so this must give the remedy too.
 impl std::fmt::Debug for FileError {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         std::fmt::Display::fmt(self, f)
@@ -160,7 +160,8 @@ impl Scene {
         }
         let (file, own_files) = write::describe(self, settings, camera, Source::from(path).path())?;
         let text = layout::to_text(&file).map_err(|error| unsavable(error.to_string()))?;
-        // JSON has no such numbers, and writes `null` for them.
+        // serde_json writes `null` for NaN and the infinities, so a text with any does not parse
+        // again.
         if let Err(error) = serde_json::from_slice::<schema::File>(&text) {
             let line = text.split(|&byte| byte == b'\n').nth(error.line() - 1).unwrap_or_default();
             let line = String::from_utf8_lossy(line.trim_ascii());

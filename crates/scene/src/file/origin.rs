@@ -21,13 +21,13 @@ fn has_far_numbers(scene: &Scene) -> bool {
     found
 }
 
-/// Zero is left out, unless the reader might then choose another.
+/// The origin to save. Zero is left out, unless the reader might then choose another origin.
 pub(super) fn to_write(scene: &Scene) -> Option<DVec3> {
     (scene.origin() != DVec3::ZERO || has_far_numbers(scene)).then(|| scene.origin())
 }
 
-/// Rewrites the records of `file` to count from a point near its meshes, if they lie far from zero,
-/// and returns whether they have changed. `rough` is what they gave as they were.
+/// Rebases the records of `file` on a point near its meshes, if those lie far from zero, and
+/// returns whether the records changed. `rough` is the scene that the unchanged records gave.
 pub(super) fn choose(file: &mut File, rough: &Scene) -> bool {
     if file.origin.is_some() || !has_far_numbers(rough) {
         return false;
@@ -57,8 +57,8 @@ pub(super) fn choose(file: &mut File, rough: &Scene) -> bool {
     true
 }
 
-/// Keeps an entity in its place when its parent's zero moves to `above`. Its own zero moves too where
-/// that keeps the numbers small, and the new one is returned.
+/// Keeps an entity in place when its parent's local origin moves to `above`. The entity's own
+/// origin moves too where that keeps the numbers small, and is returned.
 fn move_zero(record: &mut EntityRecord, rough: &Scene, entity: Entity, above: DVec3) -> DVec3 {
     // A node with no transform of its own follows the pivot of its model.
     if record.id.node.is_some() && record.transform.is_none() {
@@ -85,7 +85,8 @@ fn move_zero(record: &mut EntityRecord, rough: &Scene, entity: Entity, above: DV
     zero
 }
 
-/// A rotation in single precision would miss by metres at such distances.
+/// The record's matrix in double precision, since a single-precision rotation would miss by metres
+/// at survey distances.
 fn precise(record: TransformRecord) -> DAffine3 {
     let transform = Transform::from(record);
     let stretch =

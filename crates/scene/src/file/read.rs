@@ -22,9 +22,9 @@ use crate::{
     Scene, Settings, Skin, Text, Tint,
 };
 
-/// `path` is absolute.
+/// Reads the scene file at an absolute `path`.
 pub(super) fn read(path: &Path, assets: &Assets) -> Result<Document, FileError> {
-    /// All that every version has in common.
+    /// The only key that every version of the format has.
     #[derive(Deserialize)]
     #[serde(expecting = "a scene")]
     struct Header {
@@ -54,10 +54,10 @@ pub(super) fn read(path: &Path, assets: &Assets) -> Result<Document, FileError> 
     if origin::choose(&mut file, &rough.scene) { build(&file) } else { Ok(rough) }
 }
 
-/// Roughly what an entity takes, with its row on the GPU.
+/// Roughly the memory that an entity takes, with its row on the GPU.
 const NODE_BYTES: u64 = 1024;
 
-/// The entities that the copies of models will have.
+/// The number of entities that the file's copies of models will have.
 fn node_count(file: &File, resolver: &mut Resolver) -> Outcome<u64> {
     let models = file.entities.iter().filter_map(|record| record.model.as_ref());
     models.map(|model| Ok(resolver.model(model)?.get().nodes().len() as u64)).sum()
@@ -66,7 +66,7 @@ fn node_count(file: &File, resolver: &mut Resolver) -> Outcome<u64> {
 struct Reader<'a> {
     scene: Scene,
     resolver: Resolver<'a>,
-    /// Each with whether it is whole, and no stand-in for a node that its model lacks.
+    /// Each entity by its id, with false if it only stands in for a node that its model lacks.
     entities: HashMap<EntityId, (Entity, bool)>,
 }
 
@@ -131,7 +131,8 @@ impl Reader<'_> {
         }
     }
 
-    /// `records` are in the order of their ids.
+    /// Rebases the overrides of each model in survey coordinates. `records` are in the order of
+    /// their ids.
     fn follow_pivots(&mut self, file: &File, records: &[&EntityRecord]) {
         let precise = |scene: &Scene, entity| {
             let found =
@@ -196,7 +197,7 @@ impl Reader<'_> {
         Ok(settings)
     }
 
-    /// Roots come before their nodes.
+    /// Spawns a record's entity. A model's root must be spawned before its nodes.
     fn spawn(&mut self, record: &EntityRecord) -> Outcome<()> {
         let entity = self.node(record.id).unwrap_or_else(|| {
             let entity = self.scene.spawn_as(record.id, Transform::IDENTITY);

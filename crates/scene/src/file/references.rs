@@ -23,16 +23,18 @@ use super::schema::{
 pub(crate) type OwnFiles = Vec<(PathBuf, Vec<u8>)>;
 
 pub(super) struct References<'a> {
-    /// Of the scene file, and absolute.
+    /// The absolute path of the scene file.
     path: &'a Path,
     known: HashMap<AssetId, Reference>,
     own_names: HashSet<String>,
     pub own_files: OwnFiles,
-    /// By its address, each table with its name. Holding it keeps the address its own.
+    /// Each node table and its name, by the table's address. Holding the table keeps that address
+    /// from reuse.
     table_names: HashMap<usize, (Arc<NodeTable>, String)>,
     pub tables: BTreeMap<String, NodeTableRecord>,
     pub materials: BTreeMap<String, MaterialRecord>,
-    /// The id of the entity at hand. A material is keyed by its first user, which edits seldom change.
+    /// The id of the entity being written. A material is keyed by its first user, which edits
+    /// seldom change.
     pub user: String,
 }
 
@@ -207,7 +209,8 @@ impl<'a> References<'a> {
         })
     }
 
-    /// With forward slashes. It stays absolute if it is on another drive.
+    /// A path relative to the scene file, with forward slashes. A path on another drive stays
+    /// absolute.
     fn relative(&self, path: &Path) -> Result<String, FileError> {
         let relative = self.path.parent().and_then(|folder| pathdiff::diff_paths(path, folder));
         let text =
@@ -219,7 +222,7 @@ impl<'a> References<'a> {
     }
 }
 
-/// `None` also if one of its images was changed in memory.
+/// Where a material can be read again, unless it or one of its images was changed in memory.
 pub(super) fn material_origin(material: &Handle<Material>) -> Option<&Origin> {
     let is_whole =
         || material.get().textures.values().all(|texture| texture.image.origin().is_some());

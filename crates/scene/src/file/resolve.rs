@@ -1,4 +1,5 @@
-//! Finds the assets that a scene file names. What is missing becomes a placeholder that keeps its name.
+//! Finds the assets that a scene file names. A missing asset becomes a placeholder that keeps its
+//! name.
 
 use std::any::{Any, TypeId};
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,7 +19,7 @@ use super::schema::{
     TextureRecord,
 };
 
-/// What is wrong with the file.
+/// A result whose error says what is wrong with the file.
 pub(super) type Outcome<T> = Result<T, String>;
 
 pub(super) struct Resolver<'a> {
@@ -29,7 +30,7 @@ pub(super) struct Resolver<'a> {
     models: BTreeMap<ModelReference, Handle<Model>>,
     matches: BTreeMap<ModelReference, Arc<NodeMatch>>,
     pub has_placeholders: bool,
-    /// So that what the file shares is shared again.
+    /// The assets resolved so far, so that equal references share one handle.
     known: BTreeMap<(TypeId, Reference), Box<dyn Any>>,
     pub warnings: BTreeSet<String>,
 }
@@ -55,7 +56,7 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    /// How the keys in the file relate to a model's nodes. Without a table they are indices.
+    /// Matches the file's node keys to a model's nodes. Without a table, the keys are indices.
     pub fn matched(&mut self, reference: &ModelReference) -> Outcome<Option<Arc<NodeMatch>>> {
         let Some(name) = &reference.nodes else { return Ok(None) };
         if let Some(known) = self.matches.get(reference) {
@@ -317,7 +318,7 @@ impl<'a> Resolver<'a> {
     }
 }
 
-/// With no image of its own, which would have to be saved.
+/// The placeholder for a missing material. It has no image, since that would have to be saved.
 fn lost_material() -> Material {
     Material::unlit([1.0, 0.0, 1.0])
 }

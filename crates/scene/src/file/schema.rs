@@ -1,4 +1,4 @@
-//! The format, as `docs/scene.schema.json` publishes it. What is at its default is left out.
+//! The records of the format that `docs/scene.schema.json` publishes. Default values are left out.
 
 use std::collections::BTreeMap;
 
@@ -20,11 +20,11 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct File {
-    /// For text editors. It is not kept.
+    /// The schema's address, which only text editors use. It is not saved again.
     #[serde(rename = "$schema", default, skip_serializing, deserialize_with = "ignore")]
     pub _schema: (),
     pub version: u64,
-    /// Without it, the reader chooses one.
+    /// The scene's origin. If it is absent, the reader chooses one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<DVec3>,
     /// The highest label that was ever given, if no entity has it any more.
@@ -43,7 +43,7 @@ pub(crate) struct File {
     pub nodes: BTreeMap<String, NodeTableRecord>,
 }
 
-/// By key: the key of the parent, the name, and the fingerprint.
+/// For each node's key: its parent's key, its name and its fingerprint.
 pub(crate) type NodeTableRecord = BTreeMap<u32, (Option<u32>, Option<String>, Option<String>)>;
 
 /// Positions are read in double precision, since they may be survey coordinates.
@@ -97,12 +97,13 @@ impl From<CameraRecord> for Camera {
     }
 }
 
-/// A scene holds single precision, so more digits would only be noise.
+/// Writes a point in single precision, as the scene holds it. More digits would only be noise.
 fn single<S: Serializer>(point: &DVec3, to: S) -> Result<S::Ok, S::Error> {
     point.as_vec3().serialize(to)
 }
 
-/// A rotation that was typed by hand is only roughly of unit length. One that was saved keeps its bits.
+/// Normalizes a hand-written rotation. A saved rotation is a unit quaternion already, and keeps its
+/// bits.
 fn unit(rotation: Quat) -> Quat {
     match rotation.is_normalized() {
         true => rotation,
@@ -195,7 +196,7 @@ pub(crate) enum Reference {
     File(String),
     /// A file that belongs to the scene, and goes wherever that is saved.
     Own(String),
-    /// Inside a model.
+    /// A geometry, material or image inside a model.
     Part(PartReference),
     /// A key of `materials`.
     Key(String),
@@ -259,7 +260,7 @@ diff_record! {
 }
 
 record! {
-    /// With `text`, the path only names it.
+    /// A material's shader. If it has `text`, the path is only its name.
     ShaderRecord { required path: String, ; text: String, parameters: BTreeMap<String, ParameterRecord>, }
 }
 

@@ -22,7 +22,8 @@ use crate::{
     Settings, Text,
 };
 
-/// Also returns the assets that are only in memory. `path` is absolute.
+/// The records of a scene file at an absolute `path`, and the files of the assets that are only in
+/// memory.
 pub(super) fn describe(
     scene: &Scene,
     settings: &Settings,
@@ -88,12 +89,12 @@ struct Writer<'a> {
     scene: &'a Scene,
     references: References<'a>,
     records: BTreeMap<crate::EntityId, EntityRecord>,
-    /// The nodes of the models so far.
+    /// The nodes of the models that have been written so far.
     done: HashSet<Entity>,
 }
 
 impl Writer<'_> {
-    /// Its root, and only those of its nodes that differ from the model's.
+    /// Writes a copy of a model: its root, and only the nodes that differ from the model's.
     fn model(&mut self, built: &Built) -> Result<(), FileError> {
         let (scene, root) = (self.scene, built.instance.root);
         let (variant, table) = (built.model.variant_key(), Some(built.table()));
@@ -107,13 +108,14 @@ impl Writer<'_> {
         record.unit = scene.cloned::<Unit>(root).map(|unit| unit.0);
         record.clips = Some(built.clip_names(scene)).filter(|names| !names.is_empty());
         let root_id = record.id;
-        // In the order of the file, since a material is named after its first user.
+        // The nodes go in the file's order, since a material is named after its first user.
         for (key, entity) in built.entities().collect::<BTreeMap<_, _>>() {
             if scene.contains(entity) {
                 let mut overrides = built.overrides(scene, key, entity);
                 let mesh =
                     scene.cloned::<Mesh>(entity).filter(|mesh| !References::is_all_in_files(mesh));
-                // First, as it is once loaded, so that its materials get the same keys again.
+                // The mesh comes first, as it does once loaded, so that its materials get the same
+                // keys again.
                 overrides.splice(..0, mesh.map(|mesh| Property::Mesh(Some(mesh))));
                 let is_stand_in = built.index_of(key).is_none();
                 if is_stand_in

@@ -7,7 +7,7 @@ use pyrolith_assets::Bounds;
 
 use super::volumes::{Level, Volumes};
 
-/// What is this many times as long as all the rest dwarfs it.
+/// A part dwarfs the rest of the scene if it is this many times as long.
 pub(super) const DWARFING: f32 = 8.0;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -23,13 +23,14 @@ pub(super) enum Backdrop {
 /// How a plane of many small triangles is told from the rest.
 #[derive(Clone, Copy, PartialEq)]
 enum Plane {
-    /// It is a flat primitive.
+    /// The plane is a flat primitive.
     Primitive,
-    /// It shares a primitive with what stands on it, and lies on the window's floor.
+    /// The plane shares a primitive with what stands on it, and lies at the bottom of the search
+    /// window.
     Floor,
 }
 
-/// The box around all in `window` that a backdrop dwarfs, if there is one.
+/// The backdrop in `window`, if there is one, and the box around everything that it dwarfs.
 pub(super) fn find(volumes: Volumes, window: Bounds) -> Option<(Backdrop, Bounds)> {
     split(volumes, window, Plane::Primitive).or_else(|| split(volumes, window, Plane::Floor))
 }
@@ -76,13 +77,14 @@ fn split(volumes: Volumes, window: Bounds, plane: Plane) -> Option<(Backdrop, Bo
     if area < 0.005 * length * length {
         return Some((Backdrop::Spikes, rest));
     }
-    // A plate or a terrain that is about as thick as the rest is tall has the rest as a detail.
+    // A plate or terrain about as thick as the rest is tall is the subject, and the rest is its
+    // detail.
     let axis =
         thin_axis(oversize).filter(|&axis| 4.0 * oversize.size()[axis] < rest.size()[axis])?;
     Some((if axis == 1 { Backdrop::Ground } else { Backdrop::Wall }, rest))
 }
 
-/// That of a slab which is wide along both of the others.
+/// The thin axis of a slab that is wide along both other axes.
 fn thin_axis(bounds: Bounds) -> Option<usize> {
     let size = bounds.size() / bounds.size().max_element();
     let wide_sides = size.cmpgt(Vec3::splat(1.0 / DWARFING)).bitmask().count_ones();

@@ -18,9 +18,9 @@ use crate::{Entity, ModelInstance, Scene};
 
 /// Outliers are left out only if they would make the box this many times as long.
 const OUTLYING: f32 = 3.0;
-/// The same for a ground plane, a sky dome or spikes. Smaller ones are only reported.
+/// A ground plane, a sky dome or spikes are left out at this ratio. Smaller ones are only reported.
 const VAST: f32 = 20.0;
-/// Outliers can lie at several scales, and each round finds those of one.
+/// Outliers can lie at several scales, and each round finds those of one scale.
 const MOST_ROUNDS: usize = 12;
 
 /// What a picture of a scene is to show.
@@ -29,13 +29,13 @@ const MOST_ROUNDS: usize = 12;
 pub struct Framing {
     /// The tight box around the subject, in world space. It is empty if nothing is drawn.
     pub bounds: Bounds,
-    /// The same around all that is drawn, with what was left out.
+    /// The tight box around everything that is drawn, including what the framing left out.
     pub drawn: Bounds,
-    /// Why a user may be surprised by it.
+    /// Why the framing may surprise a user.
     pub warning: Option<FramingWarning>,
 }
 
-/// Why a [`Framing`] is not the box around all that a scene holds, or shows little.
+/// Why a [`Framing`] leaves something out, or shows little.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum FramingWarning {
@@ -49,9 +49,9 @@ pub enum FramingWarning {
     Dwarfed,
     /// None of the faces has any area.
     NoArea,
-    /// All is hidden, transparent or scaled to nothing.
+    /// Everything is hidden, transparent or scaled to nothing.
     Invisible,
-    /// The same, but an animation may bring it out.
+    /// Nothing shows in this pose, but an animation may reveal something.
     InvisibleUntilAnimated,
 }
 
@@ -72,12 +72,13 @@ impl fmt::Display for FramingWarning {
 }
 
 impl Scene {
-    /// The subject as it is posed: all that is drawn, but for far outliers, a vast ground and a sky dome.
+    /// Frames the posed scene: everything that is drawn, except far outliers, a vast ground and a
+    /// sky dome.
     pub fn framing(&self) -> Framing {
         frame(Volumes { scene: self, entities: None })
     }
 
-    /// The same for an entity and its descendants.
+    /// As [`framing`](Self::framing), for an entity and its descendants.
     pub fn framing_of(&self, root: Entity) -> Framing {
         frame(Volumes { scene: self, entities: Some(&self.subtree(root)) })
     }
@@ -142,7 +143,7 @@ fn drawn_bounds(volumes: Volumes, window: Option<Bounds>) -> Bounds {
     bounds
 }
 
-/// `None` if there is no geometry at all, which its loader reports.
+/// Why nothing is drawn. It is `None` if there is no geometry at all, which the loader reports.
 fn why_blank(Volumes { scene, entities }: Volumes) -> Option<FramingWarning> {
     let all = entities.map_or_else(|| scene.entities(), Vec::from);
     let (mut seen, mut geometries) = (std::collections::HashSet::new(), Vec::new());
@@ -173,7 +174,7 @@ fn why_blank(Volumes { scene, entities }: Volumes) -> Option<FramingWarning> {
     })
 }
 
-/// With room for the rounding of boxes that were found in other ways.
+/// Grows a box by the rounding error of boxes that were computed in other ways.
 fn padded(Bounds { min, max }: Bounds) -> Bounds {
     let room = 1e-4 * (max - min).max_element() + 1e-6 * min.abs().max(max.abs()).max_element();
     Bounds { min: min - Vec3::splat(room), max: max + Vec3::splat(room) }

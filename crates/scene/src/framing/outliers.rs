@@ -1,4 +1,5 @@
-//! Finds the few small things that lie far from all the rest, by the gaps between them and it.
+//! Finds the few small parts that lie far from the rest, by the gaps in a histogram along each
+//! axis.
 
 use std::ops::ControlFlow::Continue;
 use std::ops::RangeInclusive;
@@ -9,13 +10,15 @@ use pyrolith_assets::Bounds;
 use super::volumes::{Level, Volumes};
 
 const BINS: usize = 64;
-/// The share of the surface, or of the lines and points, that may lie beyond the core on each side,
-/// and how many times shorter the window must then get. More may be left out if it lies very far.
+/// Each pair is the share of the weight that may lie beyond the core on each side, and the factor
+/// by which the window must then shrink. More may be left out if it lies very far away.
 const TAILS: [(f64, f32); 2] = [(0.02, 2.0), (0.2, 20.0)];
-/// In a large scene, about this many meshes show first whether there is anything to look for.
+/// A large scene is first sampled with about this many meshes, to see whether it has outliers at
+/// all.
 const SAMPLED_MESHES: usize = 512;
 
-/// The part of `window` that holds all but outliers, if that is at most half as long.
+/// The part of `window` that holds everything except outliers, if that part is at most half as
+/// long.
 pub(super) fn without_outliers(volumes: Volumes, window: Bounds) -> Option<Bounds> {
     let stride = volumes.mesh_count() / SAMPLED_MESHES + 1;
     let narrowed = Histograms::of(volumes, window, stride).without_tails()?;
@@ -28,7 +31,7 @@ struct Bin {
     strokes: f64,
 }
 
-/// What lies in a window, along each axis. All bins have one width.
+/// The distribution of the geometry in a window along each axis. All bins have one width.
 struct Histograms {
     window: Bounds,
     bin_width: f32,
@@ -106,8 +109,8 @@ impl Histograms {
         })
     }
 
-    /// The core, and whatever can be reached from it over gaps no wider than itself. A cloud thins
-    /// out with no gap, so it ends at that distance from its core.
+    /// The box around the core and every bin that can be reached from it over gaps no wider than
+    /// the core. A point cloud thins out with no gap, so it is cut at that distance from its core.
     fn narrowed(&self, tail: f64) -> Option<Bounds> {
         let cores = [self.core(0, tail)?, self.core(1, tail)?, self.core(2, tail)?];
         let reach = cores.iter().map(|core| core.clone().count()).max()?;

@@ -1,4 +1,4 @@
-//! Whether a camera has anything in its view, by a coarse picture of what it covers.
+//! Tells whether a camera sees anything, by rasterizing the scene into a coarse grid.
 
 use std::ops::ControlFlow::{Break, Continue};
 
@@ -8,17 +8,17 @@ use pyrolith_assets::{Bounds, Projection};
 use super::volumes::{Level, Volumes};
 use crate::{Camera, Scene};
 
-/// The cells along each side of that picture.
+/// The number of cells along each side of the grid.
 const SIDE: u32 = 128;
-/// What covers fewer of them, which are a quarter of a percent, is only a speck.
+/// Anything that covers fewer cells than this, a quarter of a percent, is only a speck.
 const LEAST_CELLS: usize = 41;
 
-/// The cells that are covered, until there are enough.
+/// The covered cells. The list stops growing once there are enough.
 #[derive(Default)]
 struct Coverage(Vec<UVec2>);
 
 impl Coverage {
-    /// `place` counts in cells.
+    /// Marks the cell that holds `place`, which is measured in cells.
     fn mark(&mut self, place: Vec2) {
         let is_inside = place.min_element() >= 0.0 && place.max_element() < SIDE as f32;
         if is_inside && self.0.len() < LEAST_CELLS && !self.0.contains(&place.as_uvec2()) {
@@ -26,8 +26,8 @@ impl Coverage {
         }
     }
 
-    /// The corners are homogeneous, so that those behind the eye need no clipping. `is_in_range`
-    /// is given the corners' weights.
+    /// Rasterizes a triangle. Its corners are homogeneous, so that those behind the eye need no
+    /// clipping. `is_in_range` tests the depth at the given barycentric coordinates.
     fn fill(&mut self, corners: [Vec3; 3], within: Bounds, is_in_range: impl Fn(Vec3) -> bool) {
         let to_weights = Mat3::from_cols(corners[0], corners[1], corners[2]).inverse();
         let [first, last] =
@@ -54,7 +54,7 @@ impl Scene {
             _ => (camera.lens.near, f32::INFINITY),
         };
         let is_parallel = camera.lens.is_orthographic();
-        // A homogeneous place in cells, and its depth.
+        // This gives a point's homogeneous position in cells, and its depth.
         let project = |point: Vec3| {
             let seen = to_view * (point - camera.position);
             let w = if is_parallel { 1.0 } else { -seen.z };

@@ -9,11 +9,11 @@ use pyrolith_assets::Bounds;
 use super::backdrops::{Backdrop, DWARFING};
 use super::volumes::{Level, Volume, Volumes};
 
-/// Walls that face the rest must fill this much of its sky, in steradians.
+/// Walls that face the subject must subtend this solid angle above it, in steradians.
 const WALLS: f32 = 0.5;
-/// A shell that faces away must fill nearly all of it.
+/// A shell that faces away from the subject must cover nearly the whole hemisphere.
 const SHELL: f32 = 0.9 * TAU;
-/// A camera needs this share of the whole as free room around the rest.
+/// A camera needs this share of the scene's size as free room around the subject.
 const CLEARANCE: f32 = 1.0 / 6.0;
 
 /// The box around the small primitives in `window`, if the large ones only surround them.
@@ -36,26 +36,26 @@ pub(super) fn find(volumes: Volumes, window: Bounds) -> Option<(Backdrop, Bounds
     }
     let Sky { facing, facing_away, distance } =
         Sky::above(rest.center(), volumes, around, largest)?;
-    // A solid can hide a leftover part, but nobody hides what has more detail than the solid.
+    // A solid can enclose a leftover part, but nobody hides a part with more detail than the solid.
     let is_shell = facing_away > SHELL && rest_triangles > large_triangles;
     let backdrop =
         if distance > CLEARANCE * length { Backdrop::Surroundings } else { Backdrop::Wall };
     (facing > WALLS || is_shell).then_some((backdrop, rest))
 }
 
-/// What the large primitives cover of the sky above a point.
+/// How much of the hemisphere above a point the large primitives cover.
 struct Sky {
     /// The solid angle of the triangles that turn their fronts to the point.
     facing: f32,
-    /// That of the others.
+    /// The solid angle of the triangles that turn their backs to the point.
     facing_away: f32,
     /// No triangle is nearer than this.
     distance: f32,
 }
 
 impl Sky {
-    /// `None` if triangles face both ways, as those of furniture or of a thick wall do. What
-    /// lies outside `window` has been left out already, and does not count again.
+    /// Measures the cover, or gives `None` if triangles face both ways, as those of furniture or a
+    /// thick wall do. Geometry outside `window` was left out earlier, and does not count again.
     fn above(point: Vec3, volumes: Volumes, window: Bounds, largest: f32) -> Option<Self> {
         let mut sky = Self { facing: 0.0, facing_away: 0.0, distance: f32::INFINITY };
         let walked = volumes.walk(1, |volume| {
@@ -83,7 +83,7 @@ impl Sky {
     }
 }
 
-/// That of a triangle from the origin, by Van Oosterom and Strackee's formula.
+/// The solid angle of a triangle seen from the origin, by Van Oosterom and Strackee's formula.
 fn solid_angle(corners: [Vec3; 3]) -> f32 {
     let [a, b, c] = corners.map(Vec3::normalize_or_zero);
     2.0 * a.dot(b.cross(c)).abs().atan2(1.0 + a.dot(b) + b.dot(c) + c.dot(a))

@@ -1,4 +1,5 @@
-//! Walks what a scene draws, from the box of each mesh down to single triangles.
+//! Traverses what a scene draws as a bounding volume hierarchy: meshes, primitives, clusters and
+//! triangles.
 
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::rc::Rc;
@@ -25,17 +26,17 @@ pub(super) enum Level {
     Element,
 }
 
-/// A box in the world, which may be wider than what it holds.
+/// A conservative world-space box, with a summary of its contents.
 pub(super) struct Volume {
     pub bounds: Bounds,
     pub level: Level,
     pub triangles: usize,
-    /// Lines and points.
+    /// The number of lines and points.
     pub strokes: usize,
     pub has_only_points: bool,
-    /// Of an element. A line or a point repeats one.
+    /// An element's corners. A line or a point repeats a corner.
     pub corners: [Vec3; 3],
-    /// Of a triangle, the normal of its front, as long as its area is large.
+    /// A triangle's front normal, scaled by its area.
     pub area_vector: Vec3,
     pub is_double_sided: bool,
 }
@@ -45,7 +46,7 @@ impl Volume {
         self.bounds.size().max_element()
     }
 
-    /// That of its triangles. For more than one it is an estimate.
+    /// The area of the volume's triangles. Above the level of one triangle it is an estimate.
     pub fn area(&self) -> f32 {
         let size = self.bounds.size();
         match self.level {
@@ -56,20 +57,20 @@ impl Volume {
     }
 }
 
-/// `Continue(true)` goes on to the parts of a volume, and `Continue(false)` passes them over.
+/// `Continue(true)` descends into a volume's children, and `Continue(false)` skips them.
 pub(super) type Step = ControlFlow<(), bool>;
 
-/// The entities to walk: all, or a root and its descendants.
+/// The entities to traverse: the whole scene, or a root and its descendants.
 #[derive(Clone, Copy)]
 pub(super) struct Volumes<'a> {
     pub scene: &'a Scene,
     pub entities: Option<&'a [Entity]>,
 }
 
-/// What can be seen of a mesh.
+/// A summary of a mesh's visible primitives.
 struct Shape {
     bounds: Bounds,
-    /// With whether each is double-sided.
+    /// Each visible geometry, with whether it is double-sided.
     parts: Vec<(Arc<Geometry>, bool)>,
     triangles: usize,
     strokes: usize,
@@ -110,7 +111,7 @@ fn is_invisible(material: &Material) -> bool {
         }
 }
 
-/// Half of the cross product of its sides, unless it has no area.
+/// A triangle's normal scaled by its area, or `None` if the triangle is degenerate.
 pub(super) fn area_vector([a, b, c]: [Vec3; 3]) -> Option<Vec3> {
     let [first, second] = [b - a, c - a].map(|side| side.as_dvec3());
     let (normal, longest) =
@@ -126,8 +127,8 @@ impl Volumes<'_> {
         self.entities.map_or_else(|| self.scene.world.query::<&Mesh>().iter().len(), <[_]>::len)
     }
 
-    /// Visits every `stride`th mesh, and the parts of each volume that `visit` asks for. What draws
-    /// nothing is left out.
+    /// Visits every `stride`th mesh, and the children of each volume that `visit` asks for. Parts
+    /// that draw nothing are skipped.
     pub fn walk(self, stride: usize, mut visit: impl FnMut(&Volume) -> Step) -> ControlFlow<()> {
         type Drawn<'a> = (hecs::Entity, Meshed<'a>, Option<&'a MaterialOverride>);
         let (mut shapes, mut palettes) = (FxHashMap::default(), Default::default());

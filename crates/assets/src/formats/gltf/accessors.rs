@@ -45,7 +45,7 @@ impl Component {
         }
     }
 
-    /// What stands for 1 where integers are normalized.
+    /// The integer that means 1 in a normalized accessor.
     fn unit(self) -> f32 {
         match self {
             Self::I8 => 127.0,
@@ -99,7 +99,7 @@ impl Source<'_> {
         lookup(&self.document.accessors, index, "accessors")
     }
 
-    /// What stands for 1, if an accessor is normalized.
+    /// The integer that means 1, if an accessor is normalized.
     pub(super) fn unit(&self, index: usize) -> Result<Option<f32>> {
         Ok(self.accessor(index)?.normalized.then_some(self.largest_code(index)?))
     }
@@ -158,7 +158,7 @@ impl Source<'_> {
         self.read(index, 1, None, |_, component, bytes| component.unsigned(bytes))
     }
 
-    /// All elements, or those in `range`.
+    /// Decodes all of an accessor's elements, or those in `range`.
     fn read<T>(
         &self,
         index: usize,
@@ -218,7 +218,8 @@ impl Source<'_> {
         within("accessors", index, read())
     }
 
-    /// An accessor of zeros takes no room, but it goes with others that do, or with compressed ones.
+    /// Bounds the count of an accessor with no buffer view. It takes no room in the file, but it
+    /// goes with accessors that do, or with compressed data.
     fn most_implicit_elements(&self) -> usize {
         let compresses =
             self.document.extensions_used.iter().any(|name| name.ends_with("_compression"));
@@ -226,7 +227,7 @@ impl Source<'_> {
         (1 << 16) + bytes * if compresses { 64 } else { 1 }
     }
 
-    /// Checks that all elements are there before any memory is taken for them.
+    /// The bytes of each element. All are checked to be there before any memory is taken for them.
     fn elements(
         &self,
         view: usize,

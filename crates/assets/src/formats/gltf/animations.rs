@@ -29,7 +29,7 @@ pub(super) fn read(
             source.warn(format!("animations[{index}]: {cause}; what that animates stays as it is"));
             Ok::<_, Fault>(())
         };
-        // An empty clip keeps the numbers of the later ones.
+        // A broken clip becomes an empty one, so that the later clips keep their indices.
         let json = container::parse::<schema::Animation>(text.get())
             .or_else(|fault| tolerate(fault).map(|()| Default::default()))?;
         let (mut clip, mut first_fault) = (Clip { index, ..Clip::default() }, None);
@@ -73,7 +73,7 @@ impl Clip {
 struct Reader<'a> {
     source: &'a Source<'a>,
     targets: Targets<'a>,
-    /// Those read so far. Most channels share their times with others.
+    /// The accessors read so far. Most channels share their times with others.
     accessors: BTreeMap<usize, Result<Arc<[f32]>>>,
 }
 

@@ -18,12 +18,14 @@ pub(super) struct Attributes<'a> {
     draco: Option<(&'a Draco, draco_core::Mesh)>,
     /// How many vertices the file has for the primitive.
     count: usize,
-    /// Those that are read. Many primitives can each use a little of one large accessor.
+    /// The range of vertices that the indices use. Many primitives can each use a little of one
+    /// large accessor.
     used: Range<usize>,
 }
 
 impl<'a> Attributes<'a> {
-    /// Also returns the indices, which count from the first vertex that is read.
+    /// Opens a primitive's attributes, and returns its indices, which count from the first vertex
+    /// used.
     pub fn new(
         source: &'a Source<'a>,
         accessors: &'a Accessors,
@@ -74,7 +76,7 @@ impl<'a> Attributes<'a> {
         self.source.largest_code(self.accessors[name])
     }
 
-    /// Empty if there is no such attribute, or it is too short.
+    /// An attribute's values, which are empty if the attribute is absent or too short.
     pub fn read<const N: usize, T: From<[f32; N]>>(&self, name: &str) -> Result<Vec<T>> {
         let Some(&accessor) = self.accessors.get(name) else { return Ok(Vec::new()) };
         let compressed =
@@ -95,7 +97,7 @@ impl<'a> Attributes<'a> {
             .collect())
     }
 
-    /// The vertices' colours, or those in a morph target's `accessor`. `alpha` is for any that have none.
+    /// The vertices' colours, or those in a morph target's `accessor`. RGB colours get `alpha`.
     pub fn read_colors(&self, accessor: Option<usize>, alpha: f32) -> Result<Vec<Vec4>> {
         const NAME: &str = "COLOR_0";
         let Some(any) = accessor.or(self.accessors.get(NAME).copied()) else {
@@ -110,7 +112,7 @@ impl<'a> Attributes<'a> {
         Ok(colors.into_iter().map(|rgb| rgb.extend(alpha)).collect())
     }
 
-    /// Values for each vertex that are never in Draco's data, such as a morph target's.
+    /// Reads a value for each vertex from an accessor, bypassing Draco, as a morph target needs.
     pub fn read_accessor<const N: usize, T: From<[f32; N]>>(
         &self,
         name: &str,
@@ -140,7 +142,7 @@ fn decode_draco(
 ) -> Result<draco_core::Mesh> {
     /// A regular grid takes about a bit for each hundred triangles.
     const MOST_IN_A_BYTE: usize = 4096;
-    /// What the decoder holds for a triangle or a vertex, roughly.
+    /// Roughly the memory that the decoder takes for a triangle or a vertex.
     const BYTES_EACH: usize = 128;
     let data = source.view(json.buffer_view)?;
     let corners = indices.map_or(Ok(3 * vertices.min(1 << 40)), |accessor| {

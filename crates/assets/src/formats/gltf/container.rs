@@ -75,7 +75,7 @@ impl<'a> Container<'a> {
             document.buffer_views.iter().any(|view| view.extensions.meshopt.is_some());
         each("buffers", &document.buffers, |buffer| {
             let bytes = match (&buffer.uri, &buffer.extensions.meshopt) {
-                // It is only for readers that cannot decompress.
+                // A fallback buffer is only for readers that cannot decompress.
                 (_, Some(meshopt)) if meshopt.fallback => return Ok(Cow::default()),
                 (Some(uri), _) => Cow::Owned(fetch(loading, uri)?),
                 (None, _) => Cow::Borrowed(self.binary.unwrap_or_default()),
@@ -97,8 +97,8 @@ impl<'a> Container<'a> {
     }
 }
 
-/// Leaves out each member that is null or a list with one, so that it has its default. The transform
-/// of a node that may draw has none.
+/// Removes each member that is null or a list with a null, so that it takes its default. A node
+/// that may draw is refused instead, if its transform has a null.
 fn without_nulls(json: &str) -> Result<String> {
     fn has_null(value: &Value) -> bool {
         value.is_null() || value.as_array().is_some_and(|all| all.iter().any(Value::is_null))
@@ -187,7 +187,7 @@ fn spellings(uri: &str) -> Option<[Cow<'_, str>; 2]> {
     (!uri.starts_with("data:")).then(|| [percent_decode_str(uri).decode_utf8_lossy(), uri.into()])
 }
 
-/// Tells `loading` of every file that the document names, used or not.
+/// Tells `loading` of every file that the document names, whether or not it is used.
 pub(super) fn announce_files(document: &Document, loading: &Loading) {
     let buffers = document.buffers.iter().map(|buffer| &buffer.uri);
     let uris = buffers.chain(document.images.iter().map(|image| &image.uri)).flatten();

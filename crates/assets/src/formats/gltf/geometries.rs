@@ -1,4 +1,4 @@
-//! Geometry. It is built in parallel, and once however many meshes share its accessors.
+//! Builds geometry in parallel, and only once however many meshes share its accessors.
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
@@ -21,7 +21,7 @@ const TRIANGLES: u32 = 4;
 const TRIANGLE_STRIP: u32 = 5;
 const TRIANGLE_FAN: u32 = 6;
 
-/// All that decides a primitive's geometry.
+/// Everything that determines a primitive's geometry.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Recipe<'a> {
     attributes: &'a Accessors,
@@ -35,7 +35,7 @@ struct Recipe<'a> {
 
 /// The geometry of every primitive, for each material that it can have.
 pub(super) struct Geometries<'a> {
-    /// For each material, the texture coordinates that its tangents follow, once that matters.
+    /// Each material's JSON, and the UV set that its tangents follow, which is found on first use.
     tangent_uv_sets: Vec<(&'a RawValue, OnceLock<Option<u32>>)>,
     built: BTreeMap<Recipe<'a>, Handle<Geometry>>,
 }
@@ -66,7 +66,7 @@ impl<'a> Geometries<'a> {
         Ok(geometries)
     }
 
-    /// `material` is the primitive's own, or that of one of its variants.
+    /// The geometry of a primitive in `material`, which is its own or that of one of its variants.
     pub fn get(
         &self,
         primitive: &'a schema::Primitive,
@@ -103,7 +103,8 @@ fn possible_materials(primitive: &schema::Primitive) -> impl Iterator<Item = Opt
     std::iter::once(primitive.material).chain(mappings.map(|mapping| Some(mapping.material)))
 }
 
-/// It comes before any geometry is built, so that a file is refused before it has cost any time.
+/// Charges a primitive's triangles to the budget. This runs before any geometry is built, so that
+/// an oversized file is refused quickly.
 fn reserve_triangles(source: &Source, recipe: &Recipe) -> Result<()> {
     /// Roughly what a triangle takes while it is clustered, apart from its vertices.
     const TRIANGLE_BYTES: usize = 32;

@@ -12,7 +12,7 @@ use crate::animation::Property;
 use crate::loading::broken;
 use crate::{Model, Node, NodeTrack, Transform};
 
-/// The transforms of each instanced node's instances, by the node's place.
+/// The transforms of each instanced node's instances, by the node's index in the model.
 pub(super) fn read(
     source: &Source,
     hierarchy: &Hierarchy,

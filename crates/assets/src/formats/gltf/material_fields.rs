@@ -14,7 +14,7 @@ const SPECULAR: &str = "/extensions/KHR_materials_specular";
 /// A JSON pointer, and the numbers of a `T` that it stands for.
 pub(super) type Field<T> = (&'static str, fn(&mut T) -> &mut [f32]);
 
-/// One object in a material's JSON. The pointers of its members start from it.
+/// One object in a material's JSON. The pointers of its members are relative to it.
 pub(super) struct Group {
     pub pointer: &'static str,
     pub factors: &'static [Field<Material>],

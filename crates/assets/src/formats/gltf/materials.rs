@@ -1,4 +1,4 @@
-//! Materials.
+//! Reads materials from their JSON, through the tables in `material_fields`.
 
 use rayon::prelude::*;
 use serde_json::Value;
@@ -106,7 +106,7 @@ fn uv_set(info: &Object) -> Result<u32> {
     Ok(replacement.or(info.index("/texCoord")?).unwrap_or(0))
 }
 
-/// A part of a material's JSON, which knows its place for the sake of errors.
+/// An object in a material's JSON, with its JSON pointer for error messages.
 struct Object<'a> {
     value: &'a Value,
     place: String,
@@ -117,7 +117,8 @@ impl<'a> Object<'a> {
         Self { value, place: String::new() }
     }
 
-    /// Unlike [`Value::pointer`], this tells what is absent from what has the wrong type.
+    /// Converts the member at `pointer`. Unlike [`Value::pointer`], this tells an absent member
+    /// from one of the wrong type.
     fn get<T>(
         &self,
         pointer: &str,

@@ -58,7 +58,7 @@ pub(super) fn assemble<'a>(
 }
 
 fn is_blacked_out(Primitive { geometry, material }: &Primitive) -> bool {
-    /// Enough to tell, however many primitives share a large geometry.
+    /// A sample bounds the cost, however many primitives share a large geometry.
     const SAMPLES: usize = 256;
     let geometry = geometry.get();
     let colors = &geometry.vertices().colors;

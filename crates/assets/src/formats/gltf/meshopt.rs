@@ -59,7 +59,8 @@ fn filter<T: Pod>(data: &[u8], apply: fn(&mut [T])) -> Vec<u8> {
     bytes(values)
 }
 
-/// The safe decoder takes its stride from a type, so there is one for each that is allowed.
+/// Decodes vertices. The safe decoder takes its stride from a type, so each allowed stride has an
+/// instantiation.
 fn vertices(data: &[u8], count: usize, stride: usize) -> meshopt::Result<Vec<u8>> {
     #[derive(Clone)]
     struct Vertex<const WORDS: usize>([u32; WORDS]);

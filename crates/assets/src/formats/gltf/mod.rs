@@ -58,10 +58,11 @@ const EXTENSIONS: &[&str] = &[
     "KHR_xmp_json_ld",
 ];
 
-/// It gives an origin where it is required. Where it is optional, the file is right without one.
+/// This extension gives an origin where it is required. Where it is optional, the file is right
+/// without it.
 const CESIUM_RTC: &str = "CESIUM_RTC";
 
-/// What each part of the reader needs.
+/// The parsed file and its buffers, which every part of the reader needs.
 struct Source<'a> {
     document: &'a Document,
     loading: &'a Loading<'a>,

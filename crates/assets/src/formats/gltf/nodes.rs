@@ -12,11 +12,11 @@ use crate::loading::{Fault, broken};
 use crate::model::MeshVariants;
 use crate::{Lens, Light, LightKind, NamedLens, Node, Transform};
 
-/// Roughly what each copy of a primitive takes, in a scene and on the GPU.
+/// Roughly the memory that each copy of a primitive takes, in a scene and on the GPU.
 const PRIMITIVE_BYTES: usize = 256;
-/// The same for each copy of a joint or a morph target.
+/// Roughly the memory that each copy of a joint or a morph target takes.
 const DEFORMER_BYTES: usize = 64;
-/// The same for a node and its entity.
+/// Roughly the memory that a node and its entity take.
 pub(super) const NODE_BYTES: usize = 768;
 
 /// A model's nodes, and how they relate to the file's.
@@ -24,12 +24,12 @@ pub(super) struct Hierarchy {
     pub nodes: Vec<Node>,
     /// For each of the file's nodes, its index in `nodes` if it is there.
     pub places: Vec<Option<usize>>,
-    /// The further places of those that have several parents.
+    /// The further indices in `nodes` of the file's nodes that have several parents.
     copies: BTreeMap<usize, Vec<usize>>,
 }
 
 impl Hierarchy {
-    /// The index in the file and the index in `nodes` of each node that is there.
+    /// The index in the file and the index in `nodes` of each node in the scene.
     pub fn placed(&self) -> impl Iterator<Item = (usize, usize)> {
         (0..self.places.len())
             .flat_map(|index| self.places_of(index).map(move |place| (index, place)))
@@ -70,7 +70,7 @@ pub(super) fn flatten(source: &Source, meshes: &[Arc<MeshVariants>]) -> Result<H
             let bytes =
                 NODE_BYTES + json.name.as_deref().map_or(0, str::len) + 8 * json.children.len();
             source.loading.reserve(1, bytes, "copy of a node")?;
-            // A list that names it twice would only draw it twice in one place.
+            // A parent that lists a child twice would only draw it twice in one place.
             if nodes[*known.last().unwrap_or(&first)].parent == parent {
                 continue;
             }
@@ -162,7 +162,7 @@ fn true_roots(source: &Source, mut listed: Vec<usize>) -> Result<Vec<usize>> {
     Ok(listed)
 }
 
-/// One for each morph target: the node's own, or else its mesh's, or else zeros.
+/// A weight for each morph target: the node's own, or else its mesh's, or else zeros.
 fn morph_weights(source: &Source, node: &schema::Node, index: usize) -> Result<Vec<f32>> {
     let Some(mesh) = node.mesh else { return Ok(Vec::new()) };
     let mesh = lookup(&source.document.meshes, mesh as usize, "meshes")?;
@@ -183,7 +183,7 @@ fn morph_weights(source: &Source, node: &schema::Node, index: usize) -> Result<V
     Ok(weights)
 }
 
-/// A file with no scene shows all of its nodes.
+/// The roots of the chosen scene. A file with no scene shows all of its nodes.
 fn roots(source: &Source) -> Result<Vec<usize>> {
     let document = source.document;
     if let Some(wanted) = source.loading.scene {
@@ -199,7 +199,7 @@ fn roots(source: &Source) -> Result<Vec<usize>> {
     Ok((0..is_root.len()).filter(|&node| is_root[node]).collect())
 }
 
-/// A name wins over an index.
+/// Finds a scene by name, or else by index.
 fn named_scene<'a>(scenes: &'a [schema::Scene], wanted: &str) -> Result<&'a schema::Scene> {
     let by_name = scenes.iter().find(|scene| scene.name.as_deref() == Some(wanted));
     by_name.or_else(|| scenes.get(wanted.parse::<usize>().ok()?)).ok_or_else(|| {
@@ -232,7 +232,7 @@ pub(super) fn transform(node: &schema::Node) -> Result<Transform> {
     finite.then_some(transform).ok_or_else(|| "its transform is not finite".into())
 }
 
-/// One that lacks a number keeps its place, with a lens that is not valid.
+/// Reads the cameras. An incomplete camera keeps its index, with a lens that is not valid.
 pub(super) fn cameras(source: &Source) -> Vec<NamedLens> {
     let read = |(index, camera): (usize, &schema::Camera)| {
         let lens = match (&camera.perspective, &camera.orthographic) {

@@ -1,4 +1,5 @@
-//! Keeps a model sharp whose nodes place it far from zero, as those of maps and surveys do.
+//! Rebases a model whose nodes lie far from zero, as those of maps and surveys do, to keep its
+//! precision.
 
 use std::collections::BTreeSet;
 
@@ -79,8 +80,8 @@ fn is_far(point: DVec3) -> bool {
     point.abs().max_element() >= surface::FAR
 }
 
-/// Where each primitive is at rest. A skinned one goes with its first joint. Scene files of version 1
-/// count from the origin that these give, so they must not change.
+/// The centre of each primitive at rest. A skinned primitive goes with its first joint. Scene files
+/// of version 1 count from the origin that these centres give, so they must not change.
 fn centers(nodes: &[Node], worlds: &[DAffine3]) -> Vec<DVec3> {
     let mut centers = Vec::new();
     for (node, &world) in nodes.iter().zip(worlds) {
@@ -97,7 +98,8 @@ fn centers(nodes: &[Node], worlds: &[DAffine3]) -> Vec<DVec3> {
     centers
 }
 
-/// The nodes whose own zero matters: they carry something, are joints, or turn or grow about it.
+/// The nodes whose local origin must not move: they carry something, are joints, or rotate or scale
+/// about it.
 fn pinned_nodes(nodes: &[Node], animations: &[Animation]) -> BTreeSet<usize> {
     let mut pinned = BTreeSet::new();
     for (place, node) in nodes.iter().enumerate() {

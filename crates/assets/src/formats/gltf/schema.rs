@@ -35,7 +35,7 @@ pub struct Document {
     pub cameras: Vec<Camera>,
     pub meshes: Vec<Mesh>,
     pub skins: Vec<Skin>,
-    /// Parsed later, in parallel, and read through the tables in `material_fields`.
+    /// The materials are parsed later, in parallel, through the tables in `material_fields`.
     pub materials: Vec<Box<RawValue>>,
     pub textures: Vec<Texture>,
     pub samplers: Vec<Sampler>,
@@ -43,7 +43,7 @@ pub struct Document {
     pub accessors: Vec<Accessor>,
     pub buffer_views: Vec<BufferView>,
     pub buffers: Vec<Buffer>,
-    /// Parsed later, so that a bad one costs only itself.
+    /// The animations are parsed later, so that a broken one does not fail the file.
     pub animations: Vec<Box<RawValue>>,
 }
 
@@ -56,7 +56,7 @@ pub struct DocumentExtensions {
     pub variants: Variants,
     #[serde(rename = "CESIUM_RTC")]
     pub relative_to_center: Option<Box<RawValue>>,
-    /// That of VRM 0.x. Later versions have another name.
+    /// The extension of VRM 0.x. Later versions use another name.
     #[serde(rename = "VRM")]
     pub vrm: Option<serde::de::IgnoredAny>,
 }
@@ -108,7 +108,7 @@ pub struct Scene {
     pub nodes: Vec<usize>,
 }
 
-/// Kept small, as a file can have millions.
+/// A node. The struct is kept small, since a file can have millions.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Node {

@@ -73,7 +73,8 @@ fn skeleton(
     Ok(Skeleton { joints: joints.collect::<Result<_>>()?, inverse_bind_matrices })
 }
 
-/// A joint's index in the hierarchy. One outside the scene is added, with its ancestors, bare.
+/// A joint's index in the hierarchy. A joint outside the scene is added with its ancestors, as bare
+/// transforms.
 fn place_joint(
     source: &Source,
     joint: usize,

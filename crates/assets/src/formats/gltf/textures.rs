@@ -12,9 +12,9 @@ use crate::{AssetId, Filter, Handle, Image, Model, Sampling, Slot, Texture, Wrap
 
 pub(super) struct Textures<'a> {
     source: &'a Source<'a>,
-    /// `None` for what is unused or could not be read.
+    /// Each image, or `None` if it is unused or could not be read.
     images: Vec<Option<Handle<Image>>>,
-    /// The plain images that were given out in place of those.
+    /// The plain images that were given out in place of unreadable ones.
     stand_ins: Mutex<BTreeSet<AssetId>>,
 }
 
@@ -87,13 +87,14 @@ impl<'a> Textures<'a> {
     }
 }
 
-/// An extension's image comes before the one that is there for readers without it.
+/// A texture's images in order of preference: those of extensions come before the fallback.
 fn images_of(texture: &schema::Texture) -> impl Iterator<Item = usize> {
     let schema::TextureExtensions { basisu, webp } = &texture.extensions;
     [basisu.source, webp.source, texture.source].into_iter().flatten()
 }
 
-/// An index that is out of range is an error only once a material uses it.
+/// Decodes an image, or warns and gives `None`. An index that is out of range is an error only once
+/// a material uses it.
 fn try_image(source: &Source, index: usize) -> Result<Option<Handle<Image>>> {
     let image = source.document.images.get(index);
     let decoded = image.map(|image| within("images", index, decode_image(source, image)));
@@ -121,7 +122,7 @@ fn decode_image(source: &Source, image: &schema::Image) -> Result<Handle<Image>>
     }
 }
 
-/// The numbers are OpenGL's constants.
+/// Converts a sampler, whose numbers are OpenGL's constants.
 fn sampling(sampler: &schema::Sampler) -> Sampling {
     use Filter::{Linear, Nearest};
     let (minify, mipmap) = match sampler.min_filter {

@@ -49,7 +49,8 @@ pub(super) fn read(
     Ok(vertices)
 }
 
-/// Leaves no set empty that was too short. Materials know later sets by their numbers.
+/// Fills or drops the sets that were too short. A UV set keeps its place, since materials refer to
+/// later sets by number.
 fn close_gaps(vertices: &mut Vertices, count: usize) {
     let Vertices { uv_sets, joint_sets, weight_sets, .. } = vertices;
     while uv_sets.pop_if(|set| set.is_empty()).is_some() {}
@@ -59,7 +60,8 @@ fn close_gaps(vertices: &mut Vertices, count: usize) {
     }
 }
 
-/// Codes that are not marked as normalized, and bytes that were stored as floats, would all be white.
+/// Reads the colours, and rescales integers that are not marked as normalized and bytes that were
+/// stored as floats. Both would otherwise be white.
 fn colors(source: &Source, attributes: &Attributes) -> Result<Vec<Vec4>> {
     const NAME: &str = "COLOR_0";
     let mut colors = attributes.read_colors(None, 1.0)?;
@@ -89,7 +91,7 @@ fn joints(attributes: &Attributes, name: &str) -> Result<Vec<[u16; 4]>> {
     Ok(joints.into_iter().map(|four| four.map(|joint| joint as u16)).collect())
 }
 
-/// It moves only the attributes that the `base` has.
+/// Reads a morph target, for only the attributes that `base` has.
 fn morph_target(
     attributes: &Attributes,
     target: &Accessors,

@@ -10,7 +10,7 @@ const UNSIGNED_SHORT: u32 = 5123;
 const UNSIGNED_INT: u32 = 5125;
 
 impl Geometry {
-    /// The bytes of a GLB file with this as its only primitive, in the default material.
+    /// The bytes of a GLB file with this geometry as its only primitive, in the default material.
     pub fn to_glb(&self) -> Vec<u8> {
         let mut document = json!({"asset": {"version": "2.0", "generator": "Pyrolith"}});
         let mut data = Data::default();
@@ -51,7 +51,8 @@ fn primitive(geometry: &Geometry, data: &mut Data) -> Value {
         add(format!("JOINTS_{set}"), data.add(joints, "VEC4", UNSIGNED_SHORT));
         add(format!("WEIGHTS_{set}"), data.add(weights, "VEC4", FLOAT));
     }
-    // Which corners of each triangle are kept, and of every how manyth.
+    // A line or a point is stored as two triangles, so only some corners of every second one are
+    // kept.
     let (mode, corners, step) = match geometry.topology() {
         Topology::Points => (0, &[0][..], 2),
         Topology::Lines => (1, &[0, 2][..], 2),
@@ -88,7 +89,7 @@ struct Data {
 }
 
 impl Data {
-    /// Returns the accessor's index, unless there are no values.
+    /// Adds an accessor and returns its index, unless there are no values.
     fn add<T: Pod>(&mut self, values: &[T], kind: &str, component: u32) -> Option<Value> {
         values.first()?;
         let (index, offset, length) = (self.accessors.len(), self.bytes.len(), size_of_val(values));
@@ -100,7 +101,7 @@ impl Data {
         Some(index.into())
     }
 
-    /// glTF demands the bounds of positions.
+    /// Adds an accessor of positions, with the bounds that glTF demands.
     fn positions(&mut self, positions: &[glam::Vec3]) -> Option<Value> {
         let index = self.add(positions, "VEC3", FLOAT)?;
         let (bounds, accessor) =

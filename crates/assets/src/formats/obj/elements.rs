@@ -1,4 +1,4 @@
-//! The second reading of an OBJ file: its faces, lines and points.
+//! The second pass over an OBJ file, which reads its faces, lines and points.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -22,7 +22,7 @@ pub(super) struct Part {
 
 pub(super) enum Shape {
     Finished(Geometry),
-    /// It needs the faces of the whole file for its normals.
+    /// The mesh needs the faces of the whole file before its normals can be computed.
     Unsmoothed(Welded),
 }
 
@@ -48,7 +48,7 @@ pub(super) fn read(
     loading: &Loading,
     wants_tangents: &(impl Fn(u32) -> bool + Sync),
 ) -> Result<Vec<Part>> {
-    // Only the first fault is reported, so nothing after one needs reading.
+    // Only the first error is reported, so no block after it needs reading.
     let first_failed = AtomicUsize::new(usize::MAX);
     let batches = in_order(batches(survey).into_par_iter().with_max_len(1).map(|range| {
         let mut batch = Batch::new(survey, loading);
@@ -89,8 +89,8 @@ fn batches(survey: &Survey) -> Vec<Range<usize>> {
     batches
 }
 
-/// The vertices that are drawn as points, although no element names them. Scanners write vertices
-/// and nothing else, and a file that was cut short can look the same.
+/// Makes points of the vertices that no element names. Scanners write vertices and nothing else,
+/// and a truncated file can look the same.
 fn point_cloud(parts: &[Part], survey: &Survey, loading: &Loading) -> Result<Vec<Part>> {
     let pools = &survey.pools;
     let drawn: Vec<_> = parts.iter().map(Part::vertices).collect();
@@ -117,7 +117,7 @@ enum Normals {
     None,
 }
 
-/// What the elements of one piece have in common.
+/// What the elements of one mesh have in common.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Kind {
     group: u32,
@@ -132,10 +132,10 @@ struct Batch<'a> {
     loading: &'a Loading<'a>,
     pieces: Vec<(Kind, Vec<Corner>)>,
     places: FxHashMap<Kind, usize>,
-    /// The piece that was added to last.
+    /// The index of the mesh that was added to last.
     current: usize,
     notes: Notes,
-    /// The corners of the element at hand.
+    /// The corners of the current element.
     corners: Vec<Corner>,
     triangulator: Triangulator,
 }
@@ -239,7 +239,8 @@ impl<'a> Batch<'a> {
         Ok(())
     }
 
-    /// Tells whether all of the corners have texture coordinates, and whether all have normals.
+    /// Reads an element's corners. Returns whether all have texture coordinates, and whether all
+    /// have normals.
     #[inline]
     fn read_corners(
         &mut self,

@@ -64,7 +64,7 @@ pub(crate) fn read(loading: &Loading, file: OpenFile) -> Result<Model> {
     Ok(Model { origin: survey.origin, nodes, summary, lacks_materials, ..Model::default() })
 }
 
-/// One for each group, in the order in which they first have elements.
+/// A node for each group, in the order in which the groups first have elements.
 fn nodes(parts: Vec<(u32, Primitive)>, names: &[String]) -> Vec<Node> {
     let (mut groups, mut places) = (Vec::new(), HashMap::new());
     for (group, primitive) in parts {
@@ -82,7 +82,8 @@ fn nodes(parts: Vec<(u32, Primitive)>, names: &[String]) -> Vec<Node> {
     groups.into_iter().map(node).collect()
 }
 
-/// A name without what is surely a comment. 3ds Max names materials as in "Material #25".
+/// A name without its trailing comment. Only a lone "#" starts one, since 3ds Max writes names such
+/// as "Material #25".
 fn name(rest: &[u8]) -> String {
     let text = String::from_utf8_lossy(rest);
     let words = text.split_ascii_whitespace().take_while(|&word| word != "#");

@@ -1,4 +1,5 @@
-//! The first reading of an OBJ file: its vertices, its names, and the state at each block.
+//! The first pass over an OBJ file, which reads its vertices, its names, and the state at each
+//! block.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -10,28 +11,29 @@ use crate::formats::surface::{self, Pools, Positions};
 use crate::loading::{Fault, Loading, Result, broken};
 use crate::text::{self, Blocks, Lines, Notation, Words, quoted};
 
-/// The second reading of a block takes about this many times as long as the first.
+/// The second pass over a block takes about this many times as long as the first.
 pub(super) const ELEMENT_WORK: u64 = 3;
 /// Statements that change nothing in a picture.
 const HARMLESS: &[&[u8]] =
     &[b"vp", b"mg", b"lod", b"bevel", b"c_interp", b"d_interp", b"shadow_obj", b"trace_obj"];
 
-/// What the statements so far have set. Names are indices into the survey's lists.
+/// The group, material and smoothing group in effect. Names are indices into the first pass's
+/// lists.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct State {
     pub group: u32,
     pub material: u32,
-    /// 0 for none.
+    /// The smoothing group, or 0 for none.
     pub smoothing: u32,
 }
 
-/// All that the second reading needs in order to start at a block.
+/// Everything that the second pass needs in order to start at a block.
 pub(super) struct Block {
     pub lines_before: usize,
-    /// How many positions, texture coordinates and normals come before it.
+    /// How many positions, texture coordinates and normals come before the block.
     pub counts: [usize; 3],
     pub elements: usize,
-    /// The state at its start, and then after each line that changes it.
+    /// The state at the block's start, and then after each line that changes it.
     pub states: Vec<(usize, State)>,
 }
 
@@ -41,11 +43,11 @@ pub(super) struct Survey {
     pub pools: Pools,
     pub blocks: Vec<Block>,
     pub libraries: Vec<String>,
-    /// Its first comments.
+    /// The file's leading comments.
     pub header: String,
-    /// The statements of MTL that it holds itself, with their lines.
+    /// The MTL statements that the OBJ file holds itself, with their lines.
     pub material_statements: Vec<(usize, Vec<u8>)>,
-    /// The first of each is empty, for elements that come before any name.
+    /// The first name of each list is empty, for elements that come before any name.
     pub group_names: Vec<String>,
     pub material_names: Vec<String>,
 }
@@ -54,7 +56,8 @@ impl Survey {
     pub fn take(blocks: &Blocks, loading: &Loading) -> Result<Self> {
         loading.expect_work((1 + ELEMENT_WORK) * blocks.len() as u64);
         let mut merger = Merger::default();
-        // In waves, so that few blocks wait in double precision.
+        // Blocks are scanned in waves, so that few wait for the merge with positions in double
+        // precision.
         let wave = 4 * rayon::current_num_threads();
         let mut waiting = Vec::new();
         for start in (0..blocks.len() + wave).step_by(wave) {
@@ -83,7 +86,7 @@ enum Setting {
 #[derive(Default)]
 struct Scan {
     positions: Vec<DVec3>,
-    /// Up to the last position that has one. NaN stands for none.
+    /// The colours up to the last position that has one. NaN stands for no colour.
     colors: Vec<Vec4>,
     uvs: Vec<Vec2>,
     normals: Vec<Vec3>,
@@ -178,7 +181,7 @@ struct Merger {
     state: State,
     object: u32,
     objects: HashMap<String, u32>,
-    /// By object and group.
+    /// The number of each group, by its object and its name.
     groups: HashMap<(u32, String), u32>,
     materials: HashMap<String, u32>,
     polypaint: Vec<Vec4>,

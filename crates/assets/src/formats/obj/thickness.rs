@@ -11,7 +11,7 @@ use crate::{Material, Primitive};
 struct Measure {
     volume: f64,
     area: f64,
-    /// Each edge adds its hash, and the same edge the other way takes it away.
+    /// Each edge adds its hash and its reverse subtracts it, so a closed mesh sums to 0.
     open_edges: u64,
 }
 

@@ -8,7 +8,7 @@ use crate::AlphaMode;
 use crate::formats::surface;
 use crate::loading::Loading;
 
-/// Editors fill the colours that are not in use with one value.
+/// Whether to use the faces' colours. Editors fill the colours that are not in use with one value.
 pub(super) fn prefers_faces(Contents { colors, faces, .. }: &Contents, loading: &Loading) -> bool {
     if vary(colors) && vary(&faces.colors) {
         loading.warn("both vertices and faces have colours, and the faces' were ignored".into());
@@ -20,7 +20,8 @@ pub(super) fn vary(colors: &[Vec4]) -> bool {
     colors.iter().any(|&color| color != colors[0])
 }
 
-/// Also tells what the alphas mean. `faces` are given if the colours are those of their vertices.
+/// Converts colours to linear, and returns what their alphas mean. `faces` are given if the colours
+/// are per vertex.
 pub(super) fn linearize(
     colors: &mut [Vec4],
     faces: Option<&Faces>,
@@ -42,8 +43,8 @@ pub(super) fn linearize(
     AlphaMode::Opaque
 }
 
-/// A translucent part has one alpha, which lets it be seen. Scanners keep labels and confidences
-/// there, which come near 0, take many values or change within a face.
+/// Whether the alphas are opacities. A translucent part has one visible alpha. Scanners keep labels
+/// and confidences there, which come near 0, take many values or change within a face.
 fn are_opacities(colors: &[Vec4], faces: Option<&Faces>) -> bool {
     const MOST_LEVELS: usize = 8;
     let mut is_used = [false; 256];

@@ -17,7 +17,7 @@ pub(super) struct Contents {
     pub positions: Positions,
     pub normals: Vec<Vec3>,
     pub uvs: Vec<Vec2>,
-    /// As the file has them: sRGB, and not always from 0 to 1.
+    /// The colours as the file has them: sRGB, and not always from 0 to 1.
     pub colors: Vec<Vec4>,
     pub faces: Faces,
     pub edge_ends: Vec<u32>,
@@ -96,7 +96,7 @@ impl Contents {
                 loading.note_non_finite();
             }
             self.positions.push(position);
-            // One that is not finite stays so, or it would also be reported as zero.
+            // A normal that is not finite stays so, or it would also be reported as zero.
             self.normals.extend(normal.map(|normal| normal.normalize_or(normal * 0.0)));
             self.uvs.extend(uv.map(|[u, v]| checked_uv(row.scalar(u), row.scalar(v), loading)));
             self.colors.extend(color.as_ref().map(|color| color.of(row, loading)));
@@ -131,7 +131,7 @@ impl Contents {
         })
     }
 
-    /// An index of −1 starts a new strip.
+    /// Reads triangle strips, in which an index of −1 starts a new strip.
     fn read_strips(&mut self, element: &Element, rows: &mut Rows, loading: &Loading) -> Result<()> {
         let indices = element.find(INDICES, true).ok_or("its strips lack vertex_indices")?;
         rows.read(element, loading, |row| {
@@ -191,7 +191,8 @@ impl Color {
         const SPLAT_SCALE: f64 = 0.282_094_8;
         let scale = |property: usize| match element.properties[property].scalar {
             Scalar::F32 | Scalar::F64 => 1.0,
-            // To 255, since laser scans often keep 8-bit values in 16 bits.
+            // This scales to 255 and not to 1, since laser scans often keep 8-bit values in 16
+            // bits.
             Scalar::U16 => 255.0 / 65535.0,
             _ => 1.0 / 255.0,
         };

@@ -1,4 +1,4 @@
-//! What a PLY file says that it holds.
+//! The header of a PLY file: its encoding, elements and properties.
 
 use crate::loading::{Result, broken};
 use crate::text::{Lines, Words, quoted};
@@ -52,10 +52,10 @@ impl Scalar {
 }
 
 pub(super) struct Property {
-    /// In lower case.
+    /// The property's name, in lower case.
     pub name: String,
     pub scalar: Scalar,
-    /// The type of its length, if it is a list.
+    /// The type of the list's length, if the property is a list.
     pub length: Option<Scalar>,
 }
 
@@ -90,7 +90,7 @@ pub(super) struct Header {
 }
 
 impl Header {
-    /// Leaves `lines` at the start of the body.
+    /// Reads the header, and leaves `lines` at the start of the body.
     pub fn read(lines: &mut Lines) -> Result<Self> {
         if !lines.next().is_some_and(|line| line.trim_ascii().eq_ignore_ascii_case(b"ply")) {
             return Err("it does not begin with \"ply\"".into());
@@ -139,7 +139,7 @@ impl Header {
             Some(b"comment") if name(words.next()) == "texturefile" => {
                 self.texture_files.push(String::from_utf8_lossy(words.rest()).into_owned());
             }
-            // Comments, also those that a writer broke over two lines.
+            // Any other line is a comment, or the rest of one that a writer broke over two lines.
             _ => {}
         }
         Ok(())

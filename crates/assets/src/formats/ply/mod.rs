@@ -176,7 +176,7 @@ struct Mesher<'a> {
 }
 
 impl Mesher<'_> {
-    /// By the number of their texture.
+    /// Triangulates a range of faces, into a mesh for each texture number.
     fn triangles(&self, range: Range<usize>) -> Result<BTreeMap<u32, Piece>> {
         let Self { loading, pools, faces, .. } = self;
         let (mut pieces, mut polygon, mut triangulator) =
@@ -203,7 +203,8 @@ impl Mesher<'_> {
         Ok(pieces)
     }
 
-    /// Scanned points are shown in their own colours, and not shaded again.
+    /// Makes lines or points. Coloured points drop their normals, so that a scan is not shaded
+    /// twice.
     fn strokes(&self, topology: Topology, vertices: impl Iterator<Item = u32>) -> Piece {
         let color = |vertex| if self.has_face_colors { u32::MAX } else { vertex };
         Piece {

@@ -60,7 +60,7 @@ pub(super) struct Rows<'a> {
     words: Words<'a>,
     bytes: &'a [u8],
     pub notation: Notation,
-    /// Of a text.
+    /// The number of rows read so far, in a text file.
     pub rows_read: usize,
 }
 
@@ -121,7 +121,7 @@ impl<'a> Rows<'a> {
             && (self.layout == Layout::OneOnEachLine || self.words.clone().is_finished())
     }
 
-    /// Tells whether its line has values to spare.
+    /// Reads a row of text, and returns whether its line has surplus values.
     fn text_row(&mut self, element: &Element, row: &mut Row) -> Result<bool> {
         let wraps = self.layout == Layout::Wrapped;
         let starts_line = !wraps || self.words.is_finished();
@@ -135,7 +135,7 @@ impl<'a> Rows<'a> {
             }
             self.words.number(&mut self.notation)
         })?;
-        // Or else a row that lacks a value would take the next row's.
+        // Without this check, a row that lacks a value would take one from the next row.
         if self.lines.number() != first_line && !(starts_line && self.words.is_finished()) {
             return Err("a number is missing".into());
         }

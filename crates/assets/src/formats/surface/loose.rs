@@ -6,11 +6,12 @@ use rustc_hash::FxHashSet;
 use crate::loading::Loading;
 use crate::{Topology, Vertices};
 
-/// Fewer unused vertices than this are what editing leaves behind.
+/// Fewer unused vertices than this are leftovers of editing, and are not drawn.
 const LEFT_OVER: usize = 16;
 
-/// The positions to draw as points: all that `drawn` lacks if it is only lines, as in a cloud with
-/// a few edges. Beside faces none is, with a warning if much of the file is lost by that.
+/// The indices of the positions to draw as points. If `drawn` has only lines, as a cloud with a few
+/// edges does, they are all unused positions. Beside faces there are none, with a warning if that
+/// loses much of the file.
 pub(crate) fn loose_points(
     positions: &[Vec3],
     drawn: &[(Topology, &Vertices)],

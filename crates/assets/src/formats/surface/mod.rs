@@ -34,13 +34,14 @@ pub(crate) struct Pools {
     pub colors: Vec<Vec4>,
 }
 
-/// For a surface that names no material. These formats have no back faces, and no sure winding.
+/// The material of a surface that names none. It is double-sided, since these formats have no
+/// reliable winding.
 pub(crate) fn plain_material(has_colors: bool) -> Material {
     Material::dielectric(Vec3::splat(if has_colors { 1.0 } else { 0.5 }), 0.5)
         .with_double_sided(true)
 }
 
-/// Vertex colours are those of a screen or a camera, so they follow the sRGB curve.
+/// Decodes a vertex colour, which comes from a screen or a camera and so is sRGB.
 pub(crate) fn linear_color(srgb: Vec4) -> Vec4 {
     /// Every 8-bit code is one of these steps, and the others are nearer than 8 bits can tell.
     const STEPS: usize = 255 * 16;
@@ -51,7 +52,7 @@ pub(crate) fn linear_color(srgb: Vec4) -> Vec4 {
     srgb.truncate().map(decode).extend(srgb.w.clamp(0.0, 1.0))
 }
 
-/// These formats measure v up the image.
+/// Flips v, which these formats measure up the image.
 pub(crate) fn flipped_uv(u: f64, v: f64) -> Vec2 {
     Vec2::new(u as f32, (1.0 - v) as f32)
 }

@@ -1,4 +1,4 @@
-//! Elements whose corners pick each attribute by an index of its own, and their way to a geometry.
+//! Welds corners that index each attribute separately into vertices with one index.
 
 use glam::{Vec3, Vec4};
 use rustc_hash::FxHashMap;
@@ -13,7 +13,7 @@ use crate::{Geometry, Topology, Vertices};
 pub(crate) struct Corner {
     pub position: u32,
     pub uv: u32,
-    /// In a piece with no normals, this keeps smoothing groups apart.
+    /// In a mesh with no normals, this keeps smoothing groups apart.
     pub normal: u32,
     pub color: u32,
 }
@@ -25,7 +25,7 @@ impl Corner {
     }
 }
 
-/// Elements of one kind, which all have the same attributes.
+/// Elements of one topology, which all have the same attributes.
 pub(crate) struct Piece {
     pub topology: Topology,
     pub has_uvs: bool,
@@ -33,7 +33,7 @@ pub(crate) struct Piece {
     pub corners: Vec<Corner>,
 }
 
-/// A piece with one index for each corner.
+/// A mesh with one index for each corner.
 pub(crate) struct Welded {
     pub topology: Topology,
     pub vertices: Vertices,
@@ -44,7 +44,7 @@ pub(crate) struct Welded {
 }
 
 impl Piece {
-    /// An empty piece with each attribute that the pools have.
+    /// An empty mesh with each attribute that the pools have.
     pub fn new(topology: Topology, pools: &Pools) -> Self {
         let (has_uvs, has_normals) = (!pools.uvs.is_empty(), !pools.normals.is_empty());
         Self { topology, has_uvs, has_normals, corners: Vec::new() }
@@ -107,7 +107,8 @@ impl Piece {
 }
 
 impl Welded {
-    /// A back face has its normals reversed, which would leave a wrongly wound one black.
+    /// Flips the faces that are wound against their normals. Shading reverses a back face's
+    /// normals, which would leave them black.
     fn follow_normals(&mut self) {
         let Vertices { positions, normals, .. } = &self.vertices;
         for triangle in self.indices.as_chunks_mut::<3>().0 {

@@ -7,7 +7,7 @@ use super::{Corner, sweep};
 use crate::Limit;
 use crate::loading::{Loading, Result};
 
-/// Ear clipping makes the most of an outline that crosses itself, but takes quadratic time.
+/// Ear clipping copes best with an outline that crosses itself, but takes quadratic time.
 const MOST_CORNERS_TO_CLIP: usize = 1024;
 
 #[derive(Default)]
@@ -17,7 +17,8 @@ pub(crate) struct Triangulator {
 }
 
 impl Triangulator {
-    /// Adds the corners of the polygon's triangles, which keep its winding. It may be concave.
+    /// Adds the corners of a polygon's triangles, which keep its winding. The polygon may be
+    /// concave.
     #[inline]
     pub fn add(
         &mut self,

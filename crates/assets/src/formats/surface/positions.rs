@@ -1,4 +1,4 @@
-//! Keeps survey coordinates sharp, by measuring them from an origin nearby.
+//! Keeps the precision of survey coordinates, by measuring them from an origin nearby.
 
 use glam::{DVec3, Vec3};
 
@@ -15,7 +15,7 @@ const WORTHWHILE: f64 = 16.0;
 #[derive(Default)]
 pub(crate) struct Positions {
     first: Vec<DVec3>,
-    /// How many of those are not zero.
+    /// How many of the `first` points are finite and not zero.
     sampled: usize,
     origin: Option<DVec3>,
     relative: Vec<Vec3>,
@@ -40,7 +40,7 @@ impl Positions {
         self.first.len() + self.relative.len()
     }
 
-    /// The origin, and the points as seen from it.
+    /// The origin, and the points relative to it.
     pub fn finish(mut self) -> (DVec3, Vec<Vec3>) {
         let origin = self.origin.unwrap_or_else(|| self.settle());
         if origin == DVec3::ZERO || is_worthwhile(origin, self.relative.iter().copied()) {
@@ -69,7 +69,7 @@ fn is_measured(point: DVec3) -> bool {
     point != DVec3::ZERO && point.as_vec3().is_finite()
 }
 
-/// The median, which a stray point cannot move.
+/// A candidate origin: the median of the points, which a stray point cannot move.
 fn candidate(points: &[DVec3]) -> DVec3 {
     let median = DVec3::from([0, 1, 2].map(|axis| {
         let mut values: Vec<_> =
@@ -80,7 +80,7 @@ fn candidate(points: &[DVec3]) -> DVec3 {
     if median.abs().max_element() < FAR { DVec3::ZERO } else { median }
 }
 
-/// Judged by most of the points.
+/// Whether three quarters of the points lie close to `origin`, for its distance from zero.
 fn is_worthwhile(origin: DVec3, relative: impl ExactSizeIterator<Item = Vec3>) -> bool {
     let reach = Vec3::splat((origin.abs().max_element() / WORTHWHILE) as f32);
     let (near, count) = (Bounds { min: -reach, max: reach }, relative.len());

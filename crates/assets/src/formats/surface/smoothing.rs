@@ -6,15 +6,15 @@ use rustc_hash::FxHashMap;
 
 use super::Welded;
 
-/// The faces at a vertex add up to less than this, in radians, where each has a reversed twin. That
-/// allows for a bent quad whose twin was cut along the other diagonal.
+/// The angle-weighted normals at a vertex sum to less than this where each face has a reversed
+/// twin. The margin allows for a bent quad whose twin was cut along the other diagonal.
 const CANCELLED: f32 = 0.2;
 
 /// A position and a smoothing group.
 type Source = [u32; 2];
 
-/// Gives each vertex the mean normal of the faces that share its position and its group, in any of
-/// the pieces. No group is 0.
+/// Gives each vertex the mean normal of the faces that share its position and its smoothing group,
+/// in any of the meshes. No smoothing group has the number 0.
 pub(crate) fn smooth(pieces: &mut [&mut Welded], position_count: usize) {
     pieces.par_iter_mut().for_each(|piece| sum_faces(piece));
     // Most positions are in one group, which needs no hashing.
@@ -50,8 +50,8 @@ pub(crate) fn smooth(pieces: &mut [&mut Welded], position_count: usize) {
     smooth_each_side(doubled.map(|(piece, own)| (&mut **piece, own)).collect());
 }
 
-/// Smooths the two sides of a doubled surface apart. Each piece comes with the vertices at which
-/// they have cancelled.
+/// Smooths the two sides of a doubled surface separately. Each mesh comes with the vertices whose
+/// normals have cancelled.
 fn smooth_each_side(pieces: Vec<(&mut Welded, FxHashMap<u32, Source>)>) {
     /// The cosine below which a face is too steep to tell which side it is on.
     const STEEP: f32 = 0.1;
@@ -105,9 +105,9 @@ fn sum_faces(piece: &mut Welded) {
     piece.vertices.normals = sums;
 }
 
-/// Visits those at the wanted vertices, each with its face's normal and its angle. A face counts by that angle, so that how a
-/// polygon was cut does not matter: Thürmer and Wüthrich, "Computing Vertex Normals from Polygonal
-/// Facets", 1998.
+/// Visits the corners at the wanted vertices, each with its face's normal and its angle. Weighting
+/// by the angle makes normals independent of the triangulation: Thürmer and Wüthrich, "Computing
+/// Vertex Normals from Polygonal Facets", 1998.
 #[inline]
 fn for_each_corner(
     piece: &Welded,

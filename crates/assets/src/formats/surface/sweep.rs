@@ -39,7 +39,8 @@ fn upwards(a: DVec2, b: DVec2) -> Ordering {
 struct Sweep {
     points: Vec<DVec2>,
     links: Vec<Link>,
-    /// By each of its two edges. An edge has the number of the corner that it starts from.
+    /// Each active interval, under both of its edges. An edge has the number of the corner that it
+    /// starts from.
     intervals: Vec<Option<Interval>>,
     left_edges: BTreeSet<Edge>,
     triangles: Vec<[usize; 3]>,
@@ -55,14 +56,15 @@ struct Link {
 #[derive(Clone, Copy)]
 struct Interval {
     edges: [usize; 2],
-    /// The links at the ends of its chain.
+    /// The links at the ends of the interval's chain.
     ends: [usize; 2],
-    /// Its latest link, which the next corner inside it can see.
+    /// The interval's latest link, which the next corner inside it can see.
     helper: usize,
 }
 
 impl Sweep {
-    /// `None` if the corner belongs to no interval, as happens where a polygon crosses itself.
+    /// Sweeps past a corner. It gives `None` if the corner belongs to no interval, as where a
+    /// polygon crosses itself.
     fn pass(&mut self, corner: usize) -> Option<()> {
         let count = self.points.len();
         let (incoming, outgoing) = ((corner + count - 1) % count, corner);

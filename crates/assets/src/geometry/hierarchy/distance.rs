@@ -1,4 +1,4 @@
-//! Measures how far a simplified surface lies from the points that it was made of.
+//! The one-sided Hausdorff distance from a surface's original vertices to its simplified triangles.
 
 use glam::Vec3A;
 
@@ -13,7 +13,8 @@ pub(super) fn farthest(
     let (mut farthest, mut start) = (least * least, 0);
     for point in points {
         let mut nearest = f32::INFINITY;
-        // One point lies near the last, so a triangle that is near enough is usually found at once.
+        // Each point lies near the last, so a triangle that is near enough is usually found at
+        // once.
         for index in (start..triangles.len()).chain((0..start).rev()) {
             let [low, high] = boxes[index];
             if point.distance_squared(point.max(low).min(high)) < nearest {

@@ -25,56 +25,58 @@ const FEWEST_TRIANGLES: usize = 16;
 /// How much each error and sphere exceeds those that it replaces, so that rounding cannot reorder them.
 const MARGIN: f32 = 1.001;
 
-/// How far a surface strays from the original, and where.
+/// The simplification error of a group of clusters, with the sphere that it is projected from.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Deviation {
-    /// In the geometry's units. It counts the sliding of textures and the bending of normals too.
+    /// The error in the geometry's units. It includes the sliding of textures and the bending of
+    /// normals.
     pub error: f32,
-    /// The centre of a sphere around the surface.
+    /// The centre of the group's bounding sphere.
     pub center: Vec3,
     /// The radius of that sphere.
     pub radius: f32,
 }
 
-/// When to draw one cluster: where its own deviation is too small to see, and its replacement's is not.
+/// One cluster's place in the hierarchy. The cluster is drawn where its own error is too small to
+/// see, and its replacement's is not.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Detail {
-    /// No error, for a cluster of the original.
+    /// The cluster's own error, which is zero for a cluster of the original.
     pub own: Deviation,
-    /// An infinite error, if nothing replaces it.
+    /// The error of the clusters that replace this one, which is infinite if none do.
     pub replacement: Deviation,
 }
 
-/// Ever coarser clusters that can stand in for parts of a geometry.
+/// A geometry's levels of detail: ever coarser clusters that can replace parts of it.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Hierarchy {
     /// The clusters of all the coarser levels.
     pub coarser: Geometry,
-    /// One for each cluster of the original, and then for each coarser one.
+    /// An entry for each cluster of the original, and then for each coarser cluster.
     pub details: Vec<Detail>,
 }
 
 /// A cluster that nothing replaces yet.
 struct Piece {
-    /// Its place among the details.
+    /// The cluster's index in [`LodHierarchy::clusters`].
     index: usize,
-    /// Of welded vertices.
+    /// The cluster's triangles, as indices of welded vertices.
     triangles: Vec<[u32; 3]>,
 }
 
 impl Geometry {
-    /// Whether it has a [`hierarchy`](Self::hierarchy) worth building: it is a surface of several
-    /// clusters, and is neither skinned nor morphed.
+    /// Whether a [hierarchy](Self::lod_hierarchy) is worth building: the geometry is a surface of
+    /// several clusters, and is neither skinned nor morphed.
     pub fn can_simplify(&self) -> bool {
         let is_rigid = self.joint_count == 0 && self.vertices.morph_targets.is_empty();
         is_rigid && self.triangle_count() > Cluster::MAX_TRIANGLES
     }
 
-    /// Builds its levels of detail, on all cores. Open borders never move, so that it keeps meeting
-    /// the geometries beside it.
+    /// Builds the geometry's levels of detail, on all cores. Open borders never move, so that it
+    /// still meets the geometries beside it.
     pub fn hierarchy(&self) -> Hierarchy {
         let welded = Welded::new(&self.vertices);
         let exact = |c: &Cluster| Deviation { error: 0.0, center: c.center(), radius: c.radius() };
@@ -127,21 +129,22 @@ impl Detail {
 }
 
 impl Deviation {
-    /// Of a surface that strays by `error` from others, which stray by `earlier`.
+    /// The error of a surface that was simplified by `error` from clusters with the `earlier`
+    /// errors.
     fn beyond(earlier: impl Iterator<Item = Self> + Clone, error: f32) -> Self {
         let corners = earlier.clone().flat_map(|d| [d.center - d.radius, d.center + d.radius]);
         let center = Bounds::of(corners).center();
         let radius =
             earlier.clone().map(|d| d.center.distance(center) + d.radius).fold(0.0, f32::max);
-        // One simplification's errors are unrelated to the next one's, so they add as noise does.
+        // The errors of successive simplifications are independent, so they add in quadrature.
         let error = earlier.map(|d| d.error).fold(0.0, f32::max).hypot(error);
-        // A flat surface strays by nothing, and must still rank above what it replaces.
+        // A flat surface has no error, and must still rank above the clusters that it replaces.
         let least = (radius * 1e-6).max(f32::MIN_POSITIVE);
         Self { error: error.max(least) * MARGIN, center, radius: radius * MARGIN }
     }
 }
 
-/// Groups pieces that share many vertices, or else lie close together.
+/// Groups clusters that share many vertices, or else lie close together.
 fn partition(pieces: Vec<Piece>, welded: &Welded) -> Vec<Vec<Piece>> {
     if pieces.len() <= CLUSTERS_IN_GROUP {
         return vec![pieces];
@@ -163,8 +166,8 @@ fn partition(pieces: Vec<Piece>, welded: &Welded) -> Vec<Vec<Piece>> {
     groups
 }
 
-/// By place, whether faces lie back to back there. Such a sheet has no open border, and its outline
-/// could shrink with no error at all.
+/// For each position, whether faces lie back to back there. Such a sheet has no open border, and
+/// its outline could shrink with no error at all.
 fn folded_places(pieces: &[Piece], welded: &Welded) -> Vec<bool> {
     let mut sums = vec![Vec4::ZERO; welded.places.len()];
     for triangle in pieces.iter().flat_map(|piece| &piece.triangles) {
@@ -176,7 +179,8 @@ fn folded_places(pieces: &[Piece], welded: &Welded) -> Vec<bool> {
     sums.into_iter().map(|sum| sum.truncate().length() < 0.01 * sum.w).collect()
 }
 
-/// Where a surface branches, the places in which groups meet are not just their open borders.
+/// Locks the positions that several groups share. On a non-manifold surface these are more than the
+/// groups' open borders.
 fn lock_shared_places<'a>(
     groups: impl Iterator<Item = &'a Vec<Piece>>,
     welded: &Welded,

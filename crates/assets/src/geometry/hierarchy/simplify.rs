@@ -15,13 +15,14 @@ const MOST_KEPT: f32 = 0.85;
 /// A change of 1 in an attribute counts as a move by this many times the side of a triangle.
 const NORMAL_WEIGHT: f32 = 0.8;
 const COLOR_WEIGHT: f32 = 2.0;
-/// The simplifier reports a mean over the triangles that it merges. The worst place strays further,
-/// and where long triangles span a curve, so much further that it must be measured.
+/// The simplifier reports a mean error over the triangles that it merges, and the worst error is
+/// about this much larger. Where long triangles span a curve it is larger still, so it is also
+/// measured.
 const WORST_PER_MEAN: f32 = 1.3;
 /// The simplifier takes 32 numbers for a vertex.
 const MOST_UV_SETS: usize = 12;
 
-/// The new clusters, and how far they stray. `None` if the group resists.
+/// The new clusters and their error, or `None` if the group cannot be simplified enough.
 pub(super) fn halve<'a>(
     welded: &Welded,
     is_locked: &[bool],
@@ -67,7 +68,7 @@ pub(super) fn halve<'a>(
     })
 }
 
-/// The numbers of each vertex in turn, and the weight of each number.
+/// The interleaved attributes of the vertices, and the weight of each attribute.
 fn attributes(vertices: &Vertices, triangles: &[[u32; 3]]) -> (Vec<f32>, Vec<f32>) {
     let uv_sets = &vertices.uv_sets[..vertices.uv_sets.len().min(MOST_UV_SETS)];
     let mut weights = Vec::new();
@@ -89,7 +90,7 @@ fn attributes(vertices: &Vertices, triangles: &[[u32; 3]]) -> (Vec<f32>, Vec<f32
 fn uv_weight(uvs: &[Vec2], triangles: &[[u32; 3]]) -> f32 {
     let squared_side = |triangle: &[u32; 3]| {
         let [a, b, c] = triangle.map(|vertex| uvs[vertex as usize]);
-        // By lengths rather than area, which is zero where a texture is only a ramp.
+        // This uses edge lengths, since the area is zero where a texture is only a ramp.
         (a.distance_squared(b) + b.distance_squared(c) + c.distance_squared(a)) / 8.0
     };
     let weight = (triangles.len() as f32 / triangles.iter().map(squared_side).sum::<f32>()).sqrt();

@@ -1,4 +1,4 @@
-//! Finds again which vertices are one. Each cluster has copies of its own.
+//! Welds the vertices that clustering has duplicated, since each cluster has its own copies.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
@@ -9,11 +9,11 @@ use crate::Vertices;
 
 pub(super) struct Welded<'a> {
     pub vertices: &'a Vertices,
-    /// For each vertex, the first that is the same in every attribute.
+    /// For each vertex, the first vertex that is equal in every attribute.
     pub representatives: Vec<u32>,
-    /// For each vertex, the first in the same place.
+    /// For each vertex, the first vertex at the same position.
     pub places: Vec<u32>,
-    /// By that first vertex, whether texture coordinates jump there.
+    /// For the first vertex at each position, whether a UV seam passes there.
     pub is_seam: Vec<bool>,
 }
 
@@ -23,7 +23,8 @@ impl<'a> Welded<'a> {
         let (representatives, places) = (Vec::with_capacity(count), Vec::with_capacity(count));
         let mut welded = Self { vertices, representatives, places, is_seam: vec![false; count] };
         let mut by_place = FxHashMap::with_capacity_and_hasher(count, FxBuildHasher);
-        // Most places have one kind of vertex. The others are found by a hash of their attributes.
+        // Most positions have one distinct vertex. The others are found by a hash of their
+        // attributes.
         let mut others = FxHashMap::default();
         for (vertex, position) in (0..).zip(&vertices.positions) {
             // Adding zero makes -0 and 0 the same.

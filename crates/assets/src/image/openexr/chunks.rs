@@ -11,7 +11,7 @@ use exr::meta::{BlockDescription, MetaData};
 use crate::Limit;
 use crate::loading::{Loading, Result};
 
-/// `offset_tables` is the rest of `file` after its headers.
+/// Checks every chunk. `offset_tables` is the rest of `file` after its headers.
 pub(super) fn check(
     file: &[u8],
     meta: &MetaData,

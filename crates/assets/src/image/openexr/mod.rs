@@ -62,7 +62,7 @@ pub(super) fn decode(
     Ok(image)
 }
 
-/// An image of luminances or of heights.
+/// Decodes one channel as a grey image, as of luminances or heights.
 fn grey(bytes: &[u8], channel: Text) -> Result<Rgba32FImage> {
     let channels =
         exr::prelude::read().no_deep_data().largest_resolution_level().specific_channels();

@@ -1,4 +1,4 @@
-//! The corners of faces, and which of them a face that looks the other way covers.
+//! Finds the corners of faces that a face of the opposite orientation covers.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Geometry;
 
-/// How many corners on either side one is compared with, which bounds the time at a fan's apex.
+/// Each corner is compared with this many on either side, which bounds the time at a fan's apex.
 const NEIGHBOURS: usize = 32;
 
 /// How closely a corner must lie within one that looks the other way.
@@ -16,19 +16,21 @@ const NEIGHBOURS: usize = 32;
 pub(super) struct Tolerance {
     /// The cosine below which faces look opposite ways.
     opposite: f32,
-    /// In radians. The middle of a corner can lie on the diagonal of its twin.
+    /// The angular tolerance in radians, since a corner's bisector can lie on its twin's diagonal.
     slack: f32,
-    /// Where more corners meet than can be compared, as at a fan's apex, all pass.
+    /// Whether all corners count as covered where more meet than can be compared, as at a fan's
+    /// apex.
     passes_crowds: bool,
 }
 
 pub(super) const SAMPLING: Tolerance =
     Tolerance { opposite: -0.95, slack: 1e-4, passes_crowds: false };
 pub(super) const STRICT: Tolerance = Tolerance { passes_crowds: true, ..SAMPLING };
-/// The two cuts of a bent quad differ much. This holds only in a mesh that it shows to be doubled.
+/// The two triangulations of a bent quad differ much. This tolerance is kept only for a mesh that
+/// it shows to be doubled.
 pub(super) const LENIENT: Tolerance = Tolerance { opposite: -0.5, slack: 0.3, ..STRICT };
 
-/// The same for a triangle in either winding.
+/// A hash of a triangle that is equal for both windings.
 pub(crate) fn face_hash(corners: [Vec3; 3]) -> u64 {
     corners.map(position_hash).into_iter().fold(0, u64::wrapping_add)
 }
@@ -59,16 +61,16 @@ impl Sample {
 
 #[derive(Clone, Copy)]
 pub(super) struct Corner {
-    /// The hash of its position, above that of its face.
+    /// The hash of the corner's position in the high half, and that of its face in the low half.
     pub key: u64,
     pub geometry: u32,
     pub triangle: u32,
-    /// Its own, the next and the previous.
+    /// The corner's own vertex, the next one and the previous one.
     vertices: [u32; 3],
 }
 
 impl Corner {
-    /// Its position, and the edges to the next corner and to the previous one.
+    /// The corner's position, and the edges to the next corner and to the previous one.
     pub fn edges(&self, geometries: &[Arc<Geometry>]) -> [Vec3; 3] {
         let positions = &geometries[self.geometry as usize].vertices().positions;
         let [own, next, previous] = self.vertices.map(|vertex| positions[vertex as usize]);
@@ -76,14 +78,14 @@ impl Corner {
     }
 }
 
-/// Which way round a face counts, if its reader turned it to follow its normals.
+/// Which winding counts for a face that its reader flipped to follow its normals.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Winding {
     OfFile,
     OfNormals,
 }
 
-/// Undoes the turning of the faces that a reader found to be wound against their normals.
+/// Undoes the flipping of the faces that a reader found to be wound against their normals.
 pub(super) struct FileWinding(FxHashMap<u64, u32>);
 
 impl FileWinding {
@@ -94,7 +96,7 @@ impl FileWinding {
         Self(counts)
     }
 
-    /// It must be asked about a geometry's triangles in their order.
+    /// A triangle in the file's winding. Calls must follow the order of the geometry's triangles.
     pub fn restore(&mut self, [a, b, c]: [u32; 3], positions: &[Vec3]) -> [u32; 3] {
         if !self.0.is_empty()
             && let Some(count @ 1..) =
@@ -107,7 +109,7 @@ impl FileWinding {
     }
 }
 
-/// In the order of their keys.
+/// The sampled corners of all geometries, sorted by their keys.
 pub(super) fn corners(
     geometries: &[Arc<Geometry>],
     sample: Sample,
@@ -149,7 +151,7 @@ pub(super) fn corners(
     all
 }
 
-/// The corners that lie within one which looks the other way.
+/// The corners that lie within a corner of the opposite orientation.
 pub(super) fn covered_corners(
     geometries: &[Arc<Geometry>],
     corners: &[Corner],

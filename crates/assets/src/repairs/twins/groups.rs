@@ -1,4 +1,4 @@
-//! Finds the geometries among which twins can be.
+//! Groups the geometries that could hold each other's twins.
 
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Geometry, Handle, Model, Primitive};
 
-/// The double-sided geometries, each with those that are always in the same places.
+/// The double-sided geometries, grouped with those that always have the same world transforms.
 pub(super) fn groups(model: &Model) -> Vec<Vec<Handle<Geometry>>> {
     if !model.primitives().any(|part| part.material.get().double_sided) {
         return Vec::new();

@@ -26,7 +26,7 @@ use crate::{AssetId, Geometry, Handle, Material, Model, Primitive};
 
 /// A mesh is doubled if this share of its faces have twins. Solids that touch have fewer.
 const DOUBLED: f32 = 0.25;
-/// The warning that the one about twins takes the place of.
+/// The warning about flipped faces, which the warning about twins replaces.
 pub(crate) const TURNED_OVER: &str =
     "some faces are wound against their normals, and were turned over";
 
@@ -96,7 +96,7 @@ fn split_group(handles: &[Handle<Geometry>], winding: Winding) -> Vec<(AssetId, 
         if 3.0 * twinned as f32 <= DOUBLED * corners.len() as f32 {
             tolerance = STRICT;
         }
-        // A twin has a twin itself, which a frame around the same corners has not.
+        // A true twin's cover has a twin itself, which a frame around the same corners has not.
         corners.retain(|corner| covered[corner.geometry as usize][corner.triangle as usize] == 3);
         covered = count(&corners, tolerance);
     }
@@ -106,7 +106,8 @@ fn split_group(handles: &[Handle<Geometry>], winding: Winding) -> Vec<(AssetId, 
     suspects.into_par_iter().zip(covered).filter_map(split).collect()
 }
 
-/// `covered` has the number of each triangle's corners that are.
+/// Splits a geometry into its twinned and its other faces. `covered` counts each triangle's covered
+/// corners.
 fn split(handle: &Handle<Geometry>, covered: &[u8], winding: Winding) -> Split {
     let geometry = handle.get();
     let (vertices, mut winding) = (geometry.vertices(), FileWinding::of(&geometry, winding));
@@ -119,7 +120,7 @@ fn split(handle: &Handle<Geometry>, covered: &[u8], winding: Winding) -> Split {
         if covered < 3 && area != Vec3::ZERO {
             lone.push(drawn);
         } else if triangle.map(normal).into_iter().sum::<Vec3>().dot(area) < 0.0 {
-            // It shares its twin's normals.
+            // The face shares its twin's normals, so it needs vertices with reversed ones.
             let first = (vertices.positions.len() + reversed.len()) as u32;
             reversed.extend(triangle.map(|vertex| (vertex, -normal(vertex))));
             twinned.push([first, first + 1, first + 2]);

@@ -3,7 +3,8 @@
 use super::corners::{SAMPLING, Sample, Winding, corners, covered_corners};
 use crate::{Bounds, Geometry, Handle};
 
-/// Up to this many triangles are all searched. Of more, a sample of the vertices is searched first.
+/// Up to this many triangles are all searched. With more, a sample of the vertices is searched
+/// first.
 const FEW_TRIANGLES: usize = 2048;
 const SPARSEST_SAMPLE: usize = 64;
 /// The sample also has each triangle whose sides are about this share of the whole, or more.

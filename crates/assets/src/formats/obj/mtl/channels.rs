@@ -1,18 +1,19 @@
-//! What MTL's images hold, told by their pixels, and their conversion to glTF's channels.
+//! Tells what MTL's images hold by their pixels, and converts them to glTF's channels.
 
 use glam::{Vec2, Vec3};
 
 use crate::Image;
 use crate::internal::ImageExt;
 
-/// How high white stands above black, as a share of the image's width. MTL gives no unit.
+/// The height of white above black in a bump map, as a share of the image's width. MTL gives no
+/// unit.
 const RELIEF: f32 = 0.01;
 
 /// An image read as one value for each pixel.
 #[derive(Clone, Copy)]
 pub(super) struct Channel<'a> {
     pub image: &'a Image,
-    /// As `-imfchan` names it. Luminance unless it is `r`, `g`, `b` or `m`.
+    /// The channel as `-imfchan` names it: `r`, `g`, `b` or `m`. Anything else means luminance.
     pub letter: Option<u8>,
 }
 
@@ -31,7 +32,7 @@ impl Channel<'_> {
         }
     }
 
-    /// From 0 to 255 as well, with the fraction that a deep image has.
+    /// The value from 0 to 255, with the fraction that an image of more than 8 bits has.
     fn precisely_at(&self, x: u32, y: u32) -> f32 {
         let Some(texels) = self.image.deep_texels() else { return self.at(x, y).into() };
         let texel = 255.0 * texels.at(x, y);
@@ -53,7 +54,7 @@ impl Channel<'_> {
         Image::from_fn(self.image.size(), |x, y| [255, 255, 255, self.at(x, y)])
     }
 
-    /// The normals of the heights that it holds, which repeat.
+    /// The normal map of this height map, which wraps at its edges.
     pub fn as_normals(&self) -> Image {
         let size @ [width, height] = self.image.size();
         let per_step = Vec2::new(width as f32, height as f32) * RELIEF / (2.0 * 255.0);
@@ -78,7 +79,8 @@ impl Channel<'_> {
     }
 }
 
-/// Whether some of it is see-through and some is not. Writers with no alpha fill it with 0 or 255.
+/// Whether an image has both transparent and opaque pixels. Writers with no alpha fill it with 0 or
+/// 255.
 pub(super) fn has_holes(image: &Image) -> bool {
     let alphas = || image.pixels().iter().map(|pixel| pixel[3]);
     alphas().any(|alpha| alpha < 128) && alphas().any(|alpha| alpha >= 128)

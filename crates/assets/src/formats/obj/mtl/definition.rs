@@ -1,4 +1,4 @@
-//! Reads an MTL file into what it says, with no meaning given to it yet.
+//! Parses an MTL file into its statements, which `pbr` then interprets.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -14,10 +14,10 @@ use crate::text::{Notation, Words, quoted};
 const COLORS: &[&str] = &["ka", "kd", "ks", "ke", "tf", "kt"];
 const NUMBERS: &[&str] =
     &["ns", "ni", "d", "tr", "illum", "pr", "pm", "ps", "pc", "pcr", "aniso", "anisor"];
-/// They tune ray tracers.
+/// Statements that only tune ray tracers.
 const HARMLESS: &[&str] = &["sharpness", "map_aat", "km"];
 
-/// Keys are in lower case.
+/// One material as its file defines it. The keys are in lower case.
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct Definition {
     pub name: String,
@@ -48,14 +48,15 @@ impl Definition {
         self.maps.values().any(Map::is_tiled)
     }
 
-    /// The same, with the images of one UDIM tile.
+    /// The same material with the images of one UDIM tile.
     pub fn for_tile(&self, tile: Tile) -> Self {
         let mut own = self.clone();
         own.maps.values_mut().for_each(|map| map.file = tile.file_name(&map.file));
         own
     }
 
-    /// Tells whether the statement is one that is understood. One that is not finite says nothing.
+    /// Adds a statement, and returns whether it is understood. A value that is not finite is
+    /// ignored.
     fn add(
         &mut self,
         keyword: &str,
@@ -95,7 +96,8 @@ impl Definition {
         Ok(true)
     }
 
-    /// An ambient map is a copy of the diffuse one, or stands in its place.
+    /// Drops the ambient map, which copies the diffuse one, or uses it where there is no diffuse
+    /// map.
     fn settle_ambient_map(&mut self, loading: &Loading) {
         if let Some(map) = self.maps.remove(&Role::Ambient)
             && !self.maps.contains_key(&Role::Diffuse)

@@ -1,11 +1,11 @@
-//! What a file's header tells of how its exporter uses MTL.
+//! Infers from a file's header how its exporter uses MTL.
 
 /// The exporters that write some grey for `Kd` where a texture is the whole colour.
 const FILLERS: &[&str] = &["alicevision", "blender", "meshlab", "meshroom", "trimesh"];
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Dialect {
-    /// `map_Ns` is the roughness, and `map_refl` the metalness.
+    /// In Blender's files `map_Ns` is the roughness, and `map_refl` the metalness.
     pub is_blender: bool,
     /// If the classic statements hold Blender's Principled BSDF, the `Ns` of a roughness of 0.
     pub smoothest_exponent: Option<f32>,

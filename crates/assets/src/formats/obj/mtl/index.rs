@@ -10,7 +10,7 @@ use crate::text::fold;
 pub(super) struct Index<'a> {
     definitions: &'a [Definition],
     exact: HashMap<&'a str, usize>,
-    /// By their [folded](fold) names.
+    /// The materials by their [case-folded](fold) names.
     loose: HashMap<String, Vec<usize>>,
 }
 

@@ -9,7 +9,7 @@ use crate::repairs::udim;
 use crate::text::Words;
 use crate::{Handle, Image, Texture, Wrap};
 
-/// What a map is for.
+/// The material property that a map drives.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Role {
     Ambient,
@@ -46,9 +46,9 @@ impl Role {
 
 #[derive(Clone, PartialEq)]
 pub(super) struct Map {
-    /// That of the MTL file.
+    /// The folder of the MTL file.
     pub folder: PathBuf,
-    /// As it is written, with any comment.
+    /// The file's name as it is written, with any comment.
     pub file: String,
     pub bump_scale: f32,
     /// The letter after `-imfchan`.
@@ -59,7 +59,8 @@ pub(super) struct Map {
 }
 
 impl Map {
-    /// `None` where no file is named. Options may come before the name or after it.
+    /// Parses a statement, or gives `None` if it names no file. Options may come before the name or
+    /// after it.
     pub fn parse(mut words: Words, folder: &Path) -> Result<Option<Self>> {
         let mut map = Self {
             folder: folder.into(),
@@ -91,7 +92,7 @@ impl Map {
         Ok(is_named.then_some(map))
     }
 
-    /// Tells whether an option came next.
+    /// Parses the next option, and returns whether there was one.
     fn take_option(&mut self, words: &mut Words) -> Result<bool> {
         let mut after = *words;
         match after.next().unwrap_or_default() {
@@ -131,7 +132,7 @@ impl Map {
     }
 }
 
-/// An option that stands alone is on.
+/// Parses an on/off value. An option with no value is on.
 fn switch(words: &mut Words) -> bool {
     let mut after = *words;
     let is_on = match &after.next().unwrap_or_default().to_ascii_lowercase()[..] {

@@ -36,7 +36,7 @@ pub(super) struct Library {
 
 impl Library {
     pub fn read(loading: &Loading, survey: &Survey) -> Result<Self> {
-        // The first of the names stands for no name.
+        // The first name stands for faces with no `usemtl`.
         let Survey { libraries: statements, material_names: names, .. } = survey;
         let mut inline = Parser::new(loading.path, Dialect::of(&survey.header, ""), loading);
         for (line, statement) in &survey.material_statements {
@@ -85,7 +85,7 @@ impl Library {
         Ok(Self { definitions, used, is_incomplete })
     }
 
-    /// Whether the material of that number, which has become `made`, has its colour from an image.
+    /// Whether a material takes its base colour from an image. `made` is its converted form.
     pub fn has_color_map(&self, material: u32, made: &Material) -> bool {
         let maps = self.used[material as usize].map(|index| &self.definitions[index].maps);
         made.textures.contains_key(&Slot::BaseColor)
@@ -118,7 +118,7 @@ impl Library {
         maps.is_some_and(|maps| maps.contains_key(&Role::Bump) || maps.contains_key(&Role::Normal))
     }
 
-    /// One for each name that the model uses.
+    /// A material for each name that the model uses.
     pub fn materials(&self, loading: &Loading, has_colors: bool) -> Result<Vec<Handle<Material>>> {
         let wanted: BTreeSet<usize> = self.used.iter().flatten().copied().collect();
         let textures =
@@ -142,7 +142,7 @@ impl Library {
     }
 }
 
-/// Blender writes these for a face with no material.
+/// Whether a name is one that Blender writes for a face with no material.
 fn means_none(name: &str) -> bool {
     ["", "(null)", "None"].contains(&name)
 }
@@ -162,7 +162,8 @@ fn parse(
     parser.finish()
 }
 
-/// Each once. With none to be found, the file that shares the model's name will do.
+/// The MTL files that the statements name, each once. If none is found, the file that shares the
+/// model's name is used.
 fn files(loading: &Loading, statements: &[String], uses_materials: bool) -> Result<Vec<PathBuf>> {
     let (mut files, mut seen) = (Vec::new(), BTreeSet::new());
     let find = |name: &str| loading.find(loading.folder(), &[name.trim_matches('"')]);
@@ -198,7 +199,8 @@ fn files(loading: &Loading, statements: &[String], uses_materials: bool) -> Resu
     Ok(files)
 }
 
-/// Spaces separate names and occur within them, so each ".mtl" ends one.
+/// Splits an `mtllib` statement. Spaces both separate names and occur in them, so each ".mtl" ends
+/// a name.
 fn split_names(statement: &str) -> Vec<&str> {
     let (mut names, mut start, lower) = (Vec::new(), 0, statement.to_ascii_lowercase());
     for (place, extension) in lower.match_indices(".mtl") {

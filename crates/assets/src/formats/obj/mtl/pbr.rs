@@ -14,7 +14,7 @@ use crate::{AlphaMode, Handle, Image, Material, Slot};
 
 const MIRROR: f32 = 5.0;
 const GLASS: [f32; 2] = [6.0, 7.0];
-/// Blender writes these for a metal that is opaque, and for one that blends.
+/// The `illum` values that Blender writes for an opaque metal and for a blended one.
 const BLENDER_METAL: [f32; 2] = [3.0, 6.0];
 
 pub(super) fn material(
@@ -74,7 +74,7 @@ impl<'a> Conversion<'a> {
         Some((map, self.textures.get(map)?))
     }
 
-    /// Uses a map's image as it is, and tells whether there is one.
+    /// Uses a map's image unchanged, and returns whether there is one.
     fn attach(&mut self, role: Role, slot: Slot) -> bool {
         let texture = self.map(role).map(|(map, image)| (slot, map.texture(image)));
         let is_there = texture.is_some();

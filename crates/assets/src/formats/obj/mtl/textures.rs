@@ -17,7 +17,7 @@ type Recipe = (String, Vec<(AssetId, Option<u8>)>);
 
 pub(super) struct Textures<'a> {
     loading: &'a Loading<'a>,
-    /// By folder and name as written.
+    /// The images by their folder and their name as written.
     images: BTreeMap<(&'a Path, &'a str), Handle<Image>>,
     converted: Mutex<BTreeMap<Recipe, Handle<Image>>>,
 }
@@ -57,7 +57,8 @@ impl<'a> Textures<'a> {
         self.images.get(&(map.folder.as_path(), map.file.as_str())).cloned()
     }
 
-    /// What `convert` makes of `maps`, which is taken to be the same whenever `kind` is.
+    /// The cached result of `convert` for `maps`. Equal values of `kind` must mean the same
+    /// conversion.
     pub fn converted(
         &self,
         kind: String,
@@ -76,7 +77,8 @@ impl<'a> Textures<'a> {
     }
 }
 
-/// Writers of TGA and BMP that have no alpha often fill it with 0.
+/// Makes an image opaque if its alpha is all 0, as TGA and BMP writers with no alpha often leave
+/// it.
 fn without_unused_alpha(image: Handle<Image>) -> Handle<Image> {
     let pixels = image.get();
     if pixels.deep_texels().is_some() || pixels.pixels().iter().any(|pixel| pixel[3] != 0) {
