@@ -70,7 +70,8 @@ impl OpenFile {
     }
 
     fn read(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
-        let (mut bytes, length) = (Vec::new(), range.end - range.start);
+        let mut bytes = Vec::new();
+        let length = range.end - range.start;
         bytes.try_reserve_exact(length as usize)?;
         let mut file = self.file.lock();
         file.seek(SeekFrom::Start(range.start))?;

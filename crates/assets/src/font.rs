@@ -50,7 +50,8 @@ impl Font {
     pub fn draw(&self, text: &str, line_height: f32, alignment: f32) -> Image {
         let font = self.0.as_scaled(line_height.clamp(0.0, LONGEST_SIDE / 4.0).max(1.0));
         let lay_out = |line: &str| {
-            let (mut pen, mut previous) = (0.0, None);
+            let mut pen = 0.0;
+            let mut previous = None;
             let place = |letter: char| {
                 let id = font.glyph_id(if letter == '\t' { ' ' } else { letter });
                 let x = pen + previous.replace(id).map_or(0.0, |previous| font.kern(previous, id));
@@ -80,7 +81,8 @@ impl Font {
                     continue;
                 }
                 outline.draw(|x, y, share| {
-                    let (x, y) = (area.min.x + x as f32, area.min.y + y as f32);
+                    let x = area.min.x + x as f32;
+                    let y = area.min.y + y as f32;
                     if (0.0..size[0]).contains(&x) && (0.0..size[1]).contains(&y) {
                         coverage[y as usize * size[0] as usize + x as usize] += share;
                     }

@@ -86,7 +86,8 @@ impl Lens {
     pub fn scaled(mut self, factor: f32) -> Self {
         self.near *= factor;
         if let Projection::Orthographic { half_height, far } = &mut self.projection {
-            (*half_height, *far) = (*half_height * factor, *far * factor);
+            *half_height *= factor;
+            *far *= factor;
         }
         self
     }

@@ -74,7 +74,8 @@ impl NodeTable {
 
     /// The table in which each key is the index of its node.
     pub(crate) fn of(nodes: &[Node]) -> Self {
-        let (mut meshes, no_primitives) = (HashMap::new(), Arc::<[u32]>::default());
+        let mut meshes = HashMap::new();
+        let no_primitives = Arc::<[u32]>::default();
         let mut below = vec![0u32; nodes.len()];
         let mut paths = Vec::with_capacity(nodes.len());
         for (index, node) in nodes.iter().enumerate().rev() {
@@ -140,7 +141,8 @@ impl NodeTable {
 
     /// Matches each of the table's paths to a node of the `current` table.
     pub fn follow(&self, current: &Self) -> NodeMatch {
-        let (earlier, candidates) = (self.namesakes(), current.namesakes());
+        let earlier = self.namesakes();
+        let candidates = current.namesakes();
         let mut found = NodeMatch { nodes: vec![None; self.len()], ..NodeMatch::default() };
         for (key, path) in (0..).zip(&self.0) {
             let keys = &earlier[&path.step()];
@@ -168,9 +170,9 @@ impl NodeTable {
             found.keys.push(known.unwrap_or(paths.len() as u32));
             if let Some(key) = known {
                 let before = std::mem::replace(&mut paths[key as usize], path);
-                found
-                    .primitive_orders
-                    .extend(primitive_order(&before, now).map(|order| (key, order)));
+                if let Some(order) = primitive_order(&before, now) {
+                    found.primitive_orders.insert(key, order);
+                }
             } else {
                 paths.push(path);
                 found.nodes.push(Some(node));
@@ -192,14 +194,15 @@ impl NodeTable {
             found.nodes[key as usize] = Some(node);
             return;
         }
-        let (mut keys, mut nodes) = (keys.to_vec(), nodes.to_vec());
+        let mut keys = keys.to_vec();
+        let mut nodes = nodes.to_vec();
         for [by_shape, by_placement] in [[true, true], [true, false], [false, true], [false, false]]
         {
             let likeness = |table: &Self, key: u32| {
                 let own = table.0[key as usize].fingerprint.as_ref();
                 (
-                    own.filter(|_| by_shape).map(|f| f.shape),
-                    own.filter(|_| by_placement).map(|f| f.placement),
+                    own.and_then(|own| by_shape.then_some(own.shape)),
+                    own.and_then(|own| by_placement.then_some(own.placement)),
                 )
             };
             let mut candidates = grouped(nodes.drain(..), |node| likeness(current, node));
@@ -216,7 +219,9 @@ impl NodeTable {
                 let is_sure = is_exact || (by_shape && count == 1);
                 for (key, node) in alike.drain(..count).zip(others.drain(..count)) {
                     found.nodes[key as usize] = Some(node);
-                    found.guesses.extend((!is_sure).then_some(key));
+                    if !is_sure {
+                        found.guesses.push(key);
+                    }
                 }
                 keys.extend(alike);
             }
@@ -236,8 +241,8 @@ impl NodePath {
 /// The new index of each earlier primitive, or `None` if none has moved. A primitive that is gone
 /// gets an index past the end.
 fn primitive_order(before: &NodePath, now: &NodePath) -> Option<Vec<usize>> {
-    let (before, now) =
-        (&before.fingerprint.as_ref()?.primitives, &now.fingerprint.as_ref()?.primitives);
+    let before = &before.fingerprint.as_ref()?.primitives;
+    let now = &now.fingerprint.as_ref()?.primitives;
     if before == now || now.is_empty() {
         return None;
     }

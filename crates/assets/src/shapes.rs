@@ -22,7 +22,8 @@ pub fn plane(side: f32) -> Geometry {
 /// A sphere.
 pub fn sphere(radius: f32) -> Geometry {
     surface([96, 48], |uv| {
-        let ((sin, cos), (ring, height)) = ((uv.x * TAU).sin_cos(), (uv.y * PI).sin_cos());
+        let (sin, cos) = (uv.x * TAU).sin_cos();
+        let (ring, height) = (uv.y * PI).sin_cos();
         let normal = Vec3::new(ring * sin, height, ring * cos);
         (normal * radius, normal)
     })
@@ -30,7 +31,8 @@ pub fn sphere(radius: f32) -> Geometry {
 
 /// A box with these side lengths.
 pub fn cuboid(size: impl Into<Vec3>) -> Geometry {
-    let (size, mut patches) = (size.into(), Patches::default());
+    let size = size.into();
+    let mut patches = Patches::default();
     for normal in [Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::NEG_Y, Vec3::Z, Vec3::NEG_Z] {
         let right = Vec3::Y.cross(normal).normalize_or(Vec3::X);
         let down = right.cross(normal);
@@ -43,7 +45,8 @@ pub fn cuboid(size: impl Into<Vec3>) -> Geometry {
 
 /// An upright cylinder with closed ends.
 pub fn cylinder(radius: f32, height: f32) -> Geometry {
-    let (top, mut patches) = (Vec3::Y * height / 2.0, Patches::default());
+    let top = Vec3::Y * height / 2.0;
+    let mut patches = Patches::default();
     patches.add([96, 1], |uv| (top + outwards(uv.x) * radius * uv.y, Vec3::Y));
     patches.add([96, 1], |uv| (top * (1.0 - 2.0 * uv.y) + outwards(uv.x) * radius, outwards(uv.x)));
     patches.add([96, 1], |uv| (outwards(uv.x) * radius * (1.0 - uv.y) - top, Vec3::NEG_Y));
@@ -52,7 +55,8 @@ pub fn cylinder(radius: f32, height: f32) -> Geometry {
 
 /// An upright cone with a closed base.
 pub fn cone(radius: f32, height: f32) -> Geometry {
-    let (top, mut patches) = (Vec3::Y * height / 2.0, Patches::default());
+    let top = Vec3::Y * height / 2.0;
+    let mut patches = Patches::default();
     patches.add([96, 8], |uv| {
         let normal = (outwards(uv.x) * height + Vec3::Y * radius).normalize_or(Vec3::Y);
         (top * (1.0 - 2.0 * uv.y) + outwards(uv.x) * radius * uv.y, normal)
@@ -103,7 +107,8 @@ impl Patches {
     fn add(&mut self, cells: [u32; 2], point: impl Fn(Vec2) -> (Vec3, Vec3)) {
         let [columns, rows] = cells.map(|count| count.max(1));
         for (row, column) in (0..=rows).flat_map(|row| (0..=columns).map(move |c| (row, c))) {
-            let (here, below) = (self.points.len() as u32, self.points.len() as u32 + columns + 1);
+            let here = self.points.len() as u32;
+            let below = self.points.len() as u32 + columns + 1;
             if row < rows && column < columns {
                 self.triangles.extend([[here, below, below + 1], [here, below + 1, here + 1]]);
             }

@@ -42,7 +42,9 @@ impl Transform {
         /// A smaller share of a column's length is the rounding of single precision.
         const NOISE: f64 = 2e-6;
         let linear = Mat3::from(matrix.matrix3).as_dmat3();
-        let (mut axes, mut scale, mut shear) = ([DVec3::ZERO; 3], DVec3::ZERO, DVec3::ZERO);
+        let mut axes = [DVec3::ZERO; 3];
+        let mut scale = DVec3::ZERO;
+        let mut shear = DVec3::ZERO;
         for column in 0..3 {
             let mut rest = linear.col(column);
             let noise = NOISE * rest.length();
@@ -59,16 +61,20 @@ impl Transform {
                 shear[row + column - 1] = along[row] / scale[column];
             }
         }
-        let (mut axes, mut scale, mut shear) =
-            (axes.map(|axis| axis.as_vec3()), scale.as_vec3(), shear.as_vec3());
+        let mut axes = axes.map(|axis| axis.as_vec3());
+        let mut scale = scale.as_vec3();
+        let mut shear = shear.as_vec3();
         if Mat3::from_cols(axes[0], axes[1], axes[2]).determinant() < 0.0 {
-            (scale.x, axes[0]) = (-scale.x, -axes[0]);
-            (shear.x, shear.y) = (0.0 - shear.x, 0.0 - shear.y);
+            scale.x = -scale.x;
+            axes[0] = -axes[0];
+            shear.x = 0.0 - shear.x;
+            shear.y = 0.0 - shear.y;
         }
         // An axis that is scaled to nothing has no direction, so the others give it one.
         for i in 0..3 {
             if axes[i] == Vec3::ZERO {
-                let (next, last) = (axes[(i + 1) % 3], axes[(i + 2) % 3]);
+                let next = axes[(i + 1) % 3];
+                let last = axes[(i + 2) % 3];
                 let any =
                     (next + last).normalize_or(Vec3::AXES[(i + 1) % 3]).any_orthonormal_vector();
                 axes[i] = next.cross(last).normalize_or(any);

@@ -101,7 +101,9 @@ impl Editor {
             (Command::Redo, _) => workspace.history.redo(&mut context.scene, &mut context.settings),
             (Command::Rename, Some(entity)) => panels.hierarchy.rename(&context.scene, entity),
             (Command::Duplicate, Some(entity)) => {
-                context.scene.duplicate(entity).into_iter().for_each(|copy| workspace.spawned(copy))
+                if let Ok(copy) = context.scene.duplicate(entity) {
+                    workspace.spawned(copy);
+                }
             }
             (Command::Delete, Some(entity)) => workspace.edit(context, vec![Edit::Remove(entity)]),
             (Command::Rename | Command::Duplicate | Command::Delete, None) => {}

@@ -57,7 +57,8 @@ impl Thing {
             .map_or(open, |hit| 0.7 * hit.distance)
             .max(100.0 * camera.lens.near);
         let size = 10f32.powf((distance / 5.0).log10().round());
-        let (place, candela) = (Transform::at(ray.at(distance)), distance * distance);
+        let place = Transform::at(ray.at(distance));
+        let candela = distance * distance;
         let down = place.with_rotation(Quat::from_rotation_x(-90f32.to_radians()));
         let geometry = match self {
             Self::Cube => Some(shapes::cuboid(Vec3::splat(size))),

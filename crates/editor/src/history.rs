@@ -22,16 +22,17 @@ impl Edit {
             }
             Self::Remove(entity) => {
                 // The entity must not come back with the selection's outline.
-                scene
-                    .entities_with::<Outlined>()
-                    .into_iter()
-                    .for_each(|e| _ = scene.remove::<Outlined>(e));
+
+                for e in scene.entities_with::<Outlined>() {
+                    _ = scene.remove::<Outlined>(e);
+                }
                 Self::Restore(scene.take(entity).ok()?)
             }
             Self::Restore(removed) => Self::Remove(scene.restore(removed).ok()?),
             Self::Settings(mut new) => {
                 // The debug view and the grid belong to the viewport, and not to the scene.
-                (new.debug_view, new.grid) = (settings.debug_view, settings.grid);
+                new.debug_view = settings.debug_view;
+                new.grid = settings.grid;
                 Self::Settings(std::mem::replace(settings, new))
             }
         })
@@ -75,8 +76,14 @@ pub(crate) struct History {
 
 impl Default for History {
     fn default() -> Self {
-        let (done, undone) = Default::default();
-        Self { done, undone, saved_at: Some(0), is_open: false, revision: 0, hierarchy_revision: 0 }
+        Self {
+            done: Vec::new(),
+            undone: Vec::new(),
+            saved_at: Some(0),
+            is_open: false,
+            revision: 0,
+            hierarchy_revision: 0,
+        }
     }
 }
 

@@ -52,8 +52,13 @@ impl std::fmt::Debug for Editor {
 
 impl Default for Editor {
     fn default() -> Self {
-        let (workspace, files, panels) = Default::default();
-        Self { workspace, files, panels, dock: panels::first_layout(), shows_panels: true }
+        Self {
+            workspace: Workspace::default(),
+            files: Files::default(),
+            panels: Panels::default(),
+            dock: panels::first_layout(),
+            shows_panels: true,
+        }
     }
 }
 
@@ -88,7 +93,8 @@ impl Editor {
     #[must_use]
     pub fn up(mut self, axis: impl Into<Vec3>) -> Self {
         let up = axis.into().normalize_or(Vec3::Y);
-        (self.workspace.orbit.up, self.workspace.fly.up) = (up, up);
+        self.workspace.orbit.up = up;
+        self.workspace.fly.up = up;
         self
     }
 
@@ -135,7 +141,9 @@ impl Game for Editor {
                 .show_leaf_collapse_buttons(false)
                 .show_inside(ui, &mut tabs);
         }
-        commands.into_iter().for_each(|command| self.run(command, context, ui));
+        for command in commands {
+            self.run(command, context, ui);
+        }
         self.files.show(ui, &mut self.workspace, context);
         self.workspace.end_pass(context, ui, self.shows_panels);
         context.set_title(&self.files.title(&self.workspace));

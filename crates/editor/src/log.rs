@@ -21,10 +21,12 @@ impl Log {
 
     pub(crate) fn line(&self, index: usize, visuals: &egui::Visuals) -> egui::RichText {
         let line = self.0.lock().get(index).cloned().unwrap_or_default();
-        let color = match () {
-            () if line.starts_with("error") => visuals.error_fg_color,
-            () if line.starts_with("warning") => visuals.warn_fg_color,
-            () => visuals.text_color(),
+        let color = if line.starts_with("error") {
+            visuals.error_fg_color
+        } else if line.starts_with("warning") {
+            visuals.warn_fg_color
+        } else {
+            visuals.text_color()
         };
         egui::RichText::new(line).color(color)
     }

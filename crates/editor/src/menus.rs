@@ -16,9 +16,9 @@ pub(crate) fn show(
 ) {
     let mut menu = |ui: &mut Ui, title, items: &[(&str, Command, bool)]| {
         ui.menu_button(title, |ui| {
-            items.iter().for_each(|&(text, command, is_enabled)| {
-                item(ui, text, command, is_enabled, commands)
-            });
+            for &(text, command, is_enabled) in items.iter() {
+                item(ui, text, command, is_enabled, commands);
+            }
         });
     };
     let has_selection = workspace.selection.is_some();

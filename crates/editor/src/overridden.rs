@@ -36,9 +36,12 @@ impl Overridden {
         (scene, settings, camera): (&mut Scene, &Settings, &Camera),
         history: &History,
     ) -> Result<(), FileError> {
-        let (back, mut camera, mut stored) = (self.turn.inverse(), *camera, Vec::new());
+        let back = self.turn.inverse();
+        let mut camera = *camera;
+        let mut stored = Vec::new();
         if back != Quat::IDENTITY {
-            (camera.position, camera.rotation) = (back * camera.position, back * camera.rotation);
+            camera.position = back * camera.position;
+            camera.rotation = back * camera.rotation;
             let turned =
                 |root| Some((root, Property::Transform(scene.transform(root)?.turned(back))));
             stored.extend(scene.roots().into_iter().filter_map(turned));

@@ -59,7 +59,9 @@ impl Viewport {
         for &(entity, at) in &marks {
             paint_mark(ui, &view, &context.scene, entity, at, workspace.selection == Some(entity));
         }
-        if let Some(pointer) = response.interact_pointer_pos().filter(|_| response.clicked()) {
+        if response.clicked()
+            && let Some(pointer) = response.interact_pointer_pos()
+        {
             pick(workspace, &context.scene, &view, &marks, pointer);
         }
         if let Some(entity) = workspace.selection
@@ -89,9 +91,8 @@ impl Viewport {
         ui.selectable_value(&mut workspace.is_flying, false, "Orbit");
         ui.selectable_value(&mut workspace.is_flying, true, "Fly");
         ui.separator();
-        let (shown, name) = (&mut context.settings.debug_view, |view: Option<DebugView>| {
-            view.map_or("Lit".into(), words_of)
-        });
+        let shown = &mut context.settings.debug_view;
+        let name = |view: Option<DebugView>| view.map_or("Lit".into(), words_of);
         egui::ComboBox::from_id_salt("debug view").selected_text(name(*shown)).show_ui(ui, |ui| {
             for view in [None].into_iter().chain(DebugView::ALL.iter().copied().map(Some)) {
                 ui.selectable_value(shown, view, name(view));
@@ -115,10 +116,13 @@ fn pick(
         return workspace.select(Some(entity));
     }
     let Some(hit) = scene.ray_cast(view.ray(pointer)) else { return workspace.select(None) };
-    let (root, is_node) =
-        (scene.model_root(hit.entity), scene.id(hit.entity).is_some_and(|id| id.node().is_some()));
+    let root = scene.model_root(hit.entity);
+    let is_node = scene.id(hit.entity).is_some_and(|id| id.node().is_some());
     let is_inside = workspace.selection.is_some_and(|selected| scene.model_root(selected) == root);
-    workspace.select(root.filter(|_| is_node && !is_inside).or(Some(hit.entity)));
+    workspace.select(match root {
+        Some(root) if is_node && !is_inside => Some(root),
+        _ => Some(hit.entity),
+    });
     workspace.primitive = hit.primitive;
 }
 
@@ -140,7 +144,8 @@ fn paint_mark(
     at: Pos2,
     is_selected: bool,
 ) {
-    let (painter, light) = (ui.painter_at(view.area), scene.cloned::<Light>(entity));
+    let painter = ui.painter_at(view.area);
+    let light = scene.cloned::<Light>(entity);
     let stroke = Stroke::new(
         1.5,
         if is_selected { Color32::from_rgb(255, 158, 30) } else { Color32::from_gray(220) },
@@ -161,12 +166,10 @@ fn paint_mark(
             );
         }
     }
-    if let Some(world) = scene
-        .world_transform(entity)
-        .filter(|_| light.is_none_or(|light| light.kind != LightKind::Point))
-    {
-        let (place, forward) =
-            (world.translation.into(), world.transform_vector3(Vec3::NEG_Z).normalize_or_zero());
+    let has_direction = light.is_none_or(|light| light.kind != LightKind::Point);
+    if has_direction && let Some(world) = scene.world_transform(entity) {
+        let place = world.translation.into();
+        let forward = world.transform_vector3(Vec3::NEG_Z).normalize_or_zero();
         if let Some(ahead) = view.to_screen(place + forward * 40.0 * view.units_per_point(place)) {
             painter.line_segment([at + (ahead - at).normalized() * MARK_RADIUS, ahead], stroke);
         }

@@ -31,14 +31,13 @@ pub(crate) struct Workspace {
 
 impl Default for Workspace {
     fn default() -> Self {
-        let (history, orbit, fly) = Default::default();
         Self {
-            history,
+            history: History::default(),
             overridden: None,
             selection: None,
             primitive: 0,
-            orbit,
-            fly,
+            orbit: OrbitController::default(),
+            fly: FlyController::default(),
             is_flying: false,
             shows_grid: true,
             generation: 0,
@@ -90,7 +89,8 @@ impl Workspace {
     }
 
     pub fn select(&mut self, entity: Option<Entity>) {
-        (self.selection, self.primitive) = (entity, 0);
+        self.selection = entity;
+        self.primitive = 0;
     }
 
     /// Gives an entity another parent, and keeps its world transform.
@@ -98,12 +98,10 @@ impl Workspace {
         let scene = &context.scene;
         let is_below_itself =
             parent.is_some_and(|parent| scene.lineage(parent).any(|above| above == entity));
-        let Some(world) = scene
-            .world_transform(entity)
-            .filter(|_| !is_below_itself && scene.parent(entity) != parent)
-        else {
+        if is_below_itself || scene.parent(entity) == parent {
             return;
-        };
+        }
+        let Some(world) = scene.world_transform(entity) else { return };
         let local =
             parent.and_then(|parent| scene.world_transform(parent)).unwrap_or_default().inverse()
                 * world;
@@ -123,16 +121,19 @@ impl Workspace {
 
     /// Brings the selection into view, or else the whole scene.
     pub fn frame(&mut self, context: &mut Context) {
-        let (scene, size) = (&context.scene, context.input.view_size());
-        let bounds = self.selection.map_or_else(
-            || scene.framing().bounds,
-            |entity| {
-                let place = scene.world_transform(entity).map(|world| world.translation.into());
-                Some(scene.framing_of(entity).bounds)
-                    .filter(|bounds| !bounds.is_empty())
-                    .unwrap_or(Bounds::of(place))
-            },
-        );
+        let scene = &context.scene;
+        let size = context.input.view_size();
+        let mut bounds = match self.selection {
+            Some(entity) => scene.framing_of(entity).bounds,
+            None => scene.framing().bounds,
+        };
+        // A light or a camera draws nothing, so its position is framed.
+        if bounds.is_empty()
+            && let Some(entity) = self.selection
+        {
+            bounds =
+                Bounds::of(scene.world_transform(entity).map(|world| world.translation.into()));
+        }
         self.orbit.frame(&mut context.camera, bounds, size.x / size.y);
     }
 
@@ -146,7 +147,8 @@ impl Workspace {
     }
 
     pub fn show_marks(&mut self, context: &mut Context, shows_marks: bool) {
-        let (scene, wanted) = (&mut context.scene, self.selection.filter(|_| shows_marks));
+        let scene = &mut context.scene;
+        let wanted = if shows_marks { self.selection } else { None };
         if let Some(earlier) =
             std::mem::replace(&mut self.outlined, wanted).filter(|&earlier| Some(earlier) != wanted)
         {

@@ -8,15 +8,19 @@ use crate::{Entity, MorphWeights, Property, Scene};
 impl State {
     pub(crate) fn into_pose(self) -> NodePose {
         let mut pose = NodePose::new(self.transform);
-        (pose.visible, pose.light, pose.lens) = (!self.is_hidden, self.light, self.lens);
+        pose.visible = !self.is_hidden;
+        pose.light = self.light;
+        pose.lens = self.lens;
         pose.morph_weights = self.morph_weights.unwrap_or_default().0;
         pose
     }
 
     pub(crate) fn take_pose(&mut self, pose: NodePose) {
-        (self.transform, self.is_hidden) = (pose.transform, !pose.visible);
-        (self.light, self.lens) = (pose.light, pose.lens);
-        self.morph_weights = Some(MorphWeights(pose.morph_weights)).filter(|w| !w.0.is_empty());
+        self.transform = pose.transform;
+        self.is_hidden = !pose.visible;
+        self.light = pose.light;
+        self.lens = pose.lens;
+        self.morph_weights = MorphWeights::non_empty(pose.morph_weights);
     }
 }
 
@@ -27,22 +31,23 @@ impl Scene {
         let mut places = Vec::new();
         for (entity, before, after) in changes {
             let Some(transform) = self.transform(entity) else { continue };
-            let (moves, blinks) =
-                (after.transform != before.transform, after.visible != before.visible);
-            if moves || blinks {
-                let is_shown = if blinks { after.visible } else { self.is_visible(entity) };
+            let moves = after.transform != before.transform;
+            let toggles = after.visible != before.visible;
+            if moves || toggles {
+                let is_shown = if toggles { after.visible } else { self.is_visible(entity) };
                 places.push((entity, if moves { after.transform } else { transform }, is_shown));
             }
-            let morphs = after.morph_weights != before.morph_weights;
-            let others = [
-                (after.light != before.light).then_some(Property::Light(after.light)),
-                (after.lens != before.lens).then_some(Property::Lens(after.lens)),
-                morphs.then_some(Property::MorphWeights(
-                    Some(MorphWeights(after.morph_weights)).filter(|weights| !weights.0.is_empty()),
-                )),
-            ];
-            for property in others.into_iter().flatten() {
+            let mut set = |property| {
                 self.set_property(entity, property).expect("the entity was just read");
+            };
+            if after.light != before.light {
+                set(Property::Light(after.light));
+            }
+            if after.lens != before.lens {
+                set(Property::Lens(after.lens));
+            }
+            if after.morph_weights != before.morph_weights {
+                set(Property::MorphWeights(MorphWeights::non_empty(after.morph_weights)));
             }
         }
         self.place_all(&places).expect("each entity was just read");

@@ -115,6 +115,8 @@ impl Scene {
     }
 
     fn inherited<T: crate::Component + Copy>(&self, entity: Entity) -> impl Iterator<Item = T> {
-        self.lineage(entity).take_while(|_| self.has_inherited_looks).filter_map(|e| self.cloned(e))
+        let first = self.has_inherited_looks.then_some(entity);
+        std::iter::successors(first, |&entity| self.parent(entity))
+            .filter_map(|entity| self.cloned(entity))
     }
 }

@@ -57,7 +57,8 @@ impl Camera {
 
     /// A camera with a vertical field of view of 45° and +Y up.
     pub fn looking_at(eye: impl Into<Vec3>, target: impl Into<Vec3>) -> Self {
-        let (eye, target) = (eye.into(), target.into());
+        let eye = eye.into();
+        let target = target.into();
         let lens =
             Lens::perspective(Orbit::default().fov_y, eye.distance(target) * NEAR_PER_DISTANCE);
         Self::new(Transform::at(eye).looking_at(target, Vec3::Y), lens)
@@ -135,7 +136,7 @@ impl Scene {
     /// The scale of the copy that `entity` is a node of, or else 1.
     pub(crate) fn lens_scale(&self, entity: Entity) -> f32 {
         let is_node = self.id(entity).is_some_and(|id| id.node.is_some());
-        let root = self.model_root(entity).filter(|_| is_node);
+        let root = if is_node { self.model_root(entity) } else { None };
         let Some(world) = root.and_then(|root| self.world_transform(root)) else { return 1.0 };
         let scale = world.matrix3.as_dmat3().determinant().abs().cbrt() as f32;
         // The rounding error of a pure rotation must not change the lens.

@@ -69,12 +69,13 @@ impl ChangeLog {
 
     /// The entries after `cursor` that are moves, or the other entries if `moves` is false.
     fn since(&self, mut cursor: ChangeCursor, moves: bool) -> impl Iterator<Item = Entity> {
-        let Changes::Entities(entries) = self.read(&mut cursor) else {
-            return None.into_iter().flatten();
+        let entries = match self.read(&mut cursor) {
+            Changes::Entities(entries) => entries,
+            Changes::Everything => &[],
         };
         let kinds = &self.are_moves[self.are_moves.len() - entries.len()..];
         let chosen = entries.iter().zip(kinds).filter(move |&(_, &is_move)| is_move == moves);
-        Some(chosen.map(|(&entity, _)| entity)).into_iter().flatten()
+        chosen.map(|(&entity, _)| entity)
     }
 
     pub fn read(&self, cursor: &mut ChangeCursor) -> Changes<'_> {

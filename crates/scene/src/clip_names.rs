@@ -21,7 +21,7 @@ impl Built {
         let clips = self.model.animations();
         let Some(clip) = clips.get(index) else { return self.kept_clips.get(&index).cloned() };
         let namesakes = clips.iter().filter(|other| other.name() == clip.name()).count();
-        clip.name().filter(|_| namesakes == 1).map(String::from)
+        if namesakes == 1 { clip.name().map(String::from) } else { None }
     }
 
     /// The new index of the clip that was called `name` at the index `earlier`. A clip that the
@@ -56,10 +56,7 @@ impl Scene {
     /// A warning for each clip that the player at `root` uses and its loaded model lacks.
     pub(crate) fn lacking_clips(&self, root: Entity) -> Vec<String> {
         let Some(built) = self.get::<Built>(root) else { return Vec::new() };
-        let Some(source) = built.model.source().filter(|_| !built.model.is_placeholder()) else {
-            return Vec::new();
-        };
-        let path = source.path();
+        let Some(path) = built.loaded_path() else { return Vec::new() };
         let warning = |name| {
             format!(
                 "{path:?} has no clip {name:?}, so that is not played. Give the clip its name again"

@@ -13,6 +13,13 @@ use crate::{Entity, Scene};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct MorphWeights(pub Vec<f32>);
 
+impl MorphWeights {
+    /// The component for these weights. A mesh with no morph targets has none.
+    pub(crate) fn non_empty(weights: Vec<f32>) -> Option<Self> {
+        (!weights.is_empty()).then_some(Self(weights))
+    }
+}
+
 /// The component that makes a mesh follow joints, in place of its own entity's transform.
 ///
 /// When a joint moves, the change log lists the joint and not the mesh.

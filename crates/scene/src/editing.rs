@@ -31,7 +31,8 @@ impl Scene {
     /// As [`despawn`](Self::despawn), but [`restore`](Self::restore) can bring the same entities back.
     pub fn take(&mut self, root: Entity) -> Result<Removed, Error> {
         self.free_abandoned();
-        let (parent, alive) = (self.parent(root), Arc::new(()));
+        let parent = self.parent(root);
+        let alive = Arc::new(());
         self.set_parent(root, None)?;
         let subtree = self.subtree(root);
         let take = |entity: Entity| {
@@ -68,7 +69,8 @@ impl Scene {
     pub fn duplicate(&mut self, root: Entity) -> Result<Entity, Error> {
         let mut originals = self.subtree(root);
         originals.sort_by_key(|&entity| self.id(entity));
-        let (mut copies, mut new_roots) = (HashMap::new(), HashMap::<u64, crate::EntityId>::new());
+        let mut copies = HashMap::new();
+        let mut new_roots = HashMap::<u64, crate::EntityId>::new();
         for &original in &originals {
             let old = self.id(original).ok_or(Error::NoSuchEntity(original))?;
             let id = match (old.node, new_roots.get(&old.number)) {
@@ -108,7 +110,9 @@ impl Scene {
             let copy_of = |node: &Entity| copies.get(node).copied().unwrap_or(Entity::GONE);
             built.instance.root = copy;
             built.set_nodes(built.instance.nodes.iter().map(copy_of).collect());
-            built.stand_ins.values_mut().for_each(|entity| *entity = copy_of(entity));
+            for entity in built.stand_ins.values_mut() {
+                *entity = copy_of(entity);
+            }
             parts.add(built.instance.clone()).add(built);
         }
         if let Some(Waiting(overrides)) = self.cloned(original) {
@@ -126,9 +130,13 @@ impl Scene {
     fn free_abandoned(&mut self) {
         let mut abandoned = Vec::new();
         self.for_each::<Reserved>(|entity, reserved| {
-            abandoned.extend((reserved.0.strong_count() == 0).then_some(entity));
+            if reserved.0.strong_count() == 0 {
+                abandoned.push(entity);
+            }
         });
-        abandoned.into_iter().for_each(|entity| _ = self.world.despawn(entity.0));
+        for entity in abandoned {
+            _ = self.world.despawn(entity.0);
+        }
     }
 }
 
@@ -139,6 +147,8 @@ fn redirected(mut property: Property, copies: &HashMap<Entity, Entity>) -> Prope
         Property::Skin(Some(skin)) => Arc::make_mut(&mut skin.joints),
         _ => &mut [],
     };
-    entities.iter_mut().for_each(|entity| *entity = copies.get(entity).copied().unwrap_or(*entity));
+    for entity in entities.iter_mut() {
+        *entity = copies.get(entity).copied().unwrap_or(*entity);
+    }
     property
 }

@@ -47,7 +47,12 @@ impl Children {
     }
 
     fn remove(&mut self, id: EntityId) {
-        self.0.take_if(|all| all.remove(&id).is_some() && all.is_empty());
+        if let Some(all) = &mut self.0 {
+            all.remove(&id);
+            if all.is_empty() {
+                self.0 = None;
+            }
+        }
     }
 }
 
@@ -91,7 +96,8 @@ impl Scene {
 
     /// An entity and its descendants, each before its children.
     pub fn subtree(&self, root: Entity) -> Vec<Entity> {
-        let (mut found, mut pending) = (Vec::new(), vec![root]);
+        let mut found = Vec::new();
+        let mut pending = vec![root];
         while let Some(entity) = pending.pop() {
             if let Some(placement) = self.get::<Placement>(entity) {
                 found.push(entity);
@@ -138,18 +144,22 @@ impl Scene {
         let query = self.world.query_mut::<(hecs::Entity, &T, &mut Placement)>();
         let batches: Vec<_> = query.into_iter_batched(BATCH).collect();
         let moved = batches.into_par_iter().map(|batch| {
-            let (mut lone, mut related) = (Vec::with_capacity(BATCH as usize), Vec::new());
+            let mut lone = Vec::with_capacity(BATCH as usize);
+            let mut related = Vec::new();
             for (entity, component, placement) in batch {
                 change(component, &mut placement.local);
                 placement.world_from_local = placement.local.matrix();
                 let is_lone = placement.parent.is_none() && placement.children.is_empty();
-                if is_lone { &mut lone } else { &mut related }.push(Entity(entity));
+                let list = if is_lone { &mut lone } else { &mut related };
+                list.push(Entity(entity));
             }
             (lone, related)
         });
         for (lone, related) in moved.collect::<Vec<_>>() {
             self.log.record_moves(&lone, self.world.len());
-            related.into_iter().for_each(|entity| _ = self.pass_down(entity, true));
+            for entity in related {
+                _ = self.pass_down(entity, true);
+            }
         }
     }
 
@@ -179,7 +189,9 @@ impl Scene {
     pub(crate) fn place_all(&mut self, places: &[(Entity, Transform, bool)]) -> Result<(), Error> {
         for &(entity, local, shown) in places {
             let placement = self.placement(entity)?;
-            (placement.local, placement.shown, placement.stale) = (local, shown, true);
+            placement.local = local;
+            placement.shown = shown;
+            placement.stale = true;
         }
         for &(entity, ..) in places {
             if self.placement(entity)?.stale {
@@ -195,9 +207,12 @@ impl Scene {
         if let Some(parent) = parent {
             self.placement(parent)?;
             // A leaf is nobody's ancestor, which keeps building a deep chain linear.
-            let mut lineage =
-                std::iter::successors(Some(parent), |&e| self.parent(e).filter(|_| has_children));
-            if lineage.any(|ancestor| ancestor == entity) {
+            let is_cycle = if has_children {
+                self.lineage(parent).any(|ancestor| ancestor == entity)
+            } else {
+                parent == entity
+            };
+            if is_cycle {
                 return Err(Error::Cycle(entity));
             }
         }
@@ -219,7 +234,8 @@ impl Scene {
     ) -> Result<(), Error> {
         let above = self.placement(parent)?;
         placement.world_from_local = above.world_from_local * placement.world_from_local;
-        (placement.visible, placement.parent) = (above.visible && placement.shown, Some(parent));
+        placement.visible = above.visible && placement.shown;
+        placement.parent = Some(parent);
         Ok(())
     }
 

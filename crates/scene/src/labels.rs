@@ -38,7 +38,8 @@ impl Scene {
 
     /// A label for each entity that has a mesh, hidden or not, in the order of the labels' ids.
     pub fn labels(&self) -> Vec<Label> {
-        let (mut labels, mut inherited) = (Vec::new(), HashMap::new());
+        let mut labels = Vec::new();
+        let mut inherited = HashMap::new();
         type Labelled<'a> = (hecs::Entity, &'a Placement, Option<&'a Class>);
         for (entity, placement, class) in &mut self.world.query::<Labelled>().with::<&Mesh>() {
             if placement.label != 0 {
@@ -60,7 +61,8 @@ impl Scene {
     /// The class that `parent` passes down. `known` memoizes it, so that a deep hierarchy is
     /// climbed once.
     fn class_below(&self, parent: Option<Entity>, known: &mut HashMap<Entity, Class>) -> Class {
-        let (mut climbed, mut class) = (Vec::new(), Class::default());
+        let mut climbed = Vec::new();
+        let mut class = Class::default();
         for ancestor in parent.into_iter().flat_map(|parent| self.lineage(parent)) {
             if let Some(found) = known.get(&ancestor).copied().or_else(|| self.cloned(ancestor)) {
                 class = found;

@@ -23,7 +23,8 @@ pub(crate) fn is_needed(settings: &Settings, has_strong_light: impl FnOnce() -> 
 }
 
 pub(crate) fn has_strong_emission(scene: &Scene) -> bool {
-    let (mut seen, mut previous) = (FxHashSet::default(), None);
+    let mut seen = FxHashSet::default();
+    let mut previous = None;
     for (entity, mesh) in &mut scene.world.query::<(hecs::Entity, &Mesh)>() {
         let instance = scene.instance_materials(Entity(entity));
         let key = (mesh.address(), instance.as_ref().map(InstanceMaterials::address));

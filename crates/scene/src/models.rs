@@ -1,6 +1,7 @@
 //! Copies of models, and how each differs from its model.
 
 use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
 use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
@@ -70,9 +71,16 @@ pub(crate) struct Waiting(pub Vec<Property>);
 impl Built {
     /// A copy at `root` that has no nodes yet.
     pub fn empty(root: Entity, model: Handle<Model>, pivot: Option<DVec3>) -> Self {
-        let instance = ModelInstance { root, model, nodes: Arc::default() };
-        let (model, matched, stand_ins, kept_pivots, kept_clips, skins) = Default::default();
-        Self { instance, model, matched, stand_ins, pivot, kept_pivots, kept_clips, skins }
+        Self {
+            instance: ModelInstance { root, model, nodes: Arc::default() },
+            model: Arc::default(),
+            matched: None,
+            stand_ins: BTreeMap::new(),
+            pivot,
+            kept_pivots: None,
+            kept_clips: ClipNames::new(),
+            skins: Arc::default(),
+        }
     }
 
     /// Sets the entity of each of the model's nodes, and binds the skins to those entities.
@@ -88,6 +96,11 @@ impl Built {
             self.skins = skins.into();
         }
         self.instance.nodes = nodes;
+    }
+
+    /// The model's file, unless a placeholder stands in for it.
+    pub fn loaded_path(&self) -> Option<&Path> {
+        if self.model.is_placeholder() { None } else { Some(self.model.source()?.path()) }
     }
 
     /// The path of names of each key.
@@ -129,8 +142,8 @@ impl Built {
     }
 
     pub fn at_rest(&self, scene: &Scene, index: usize) -> State {
-        let (ModelInstance { root, nodes, .. }, node) =
-            (&self.instance, &self.model.nodes()[index]);
+        let ModelInstance { root, nodes, .. } = &self.instance;
+        let node = &self.model.nodes()[index];
         let mut transform = node.transform;
         transform.translation += self.shift(scene, index);
         State {
@@ -141,8 +154,7 @@ impl Built {
             mesh: node.mesh.clone(),
             light: node.light,
             lens: node.camera.map(|camera| self.model.cameras()[camera].lens),
-            morph_weights: Some(MorphWeights(node.morph_weights.clone()))
-                .filter(|w| !w.0.is_empty()),
+            morph_weights: MorphWeights::non_empty(node.morph_weights.clone()),
             skin: node.skin.as_ref().map(|own| self.skins[&Arc::as_ptr(own).addr()].clone()),
             ..State::default()
         }
@@ -171,7 +183,7 @@ impl Built {
     /// A warning if the overrides of the node with this key are unused, or may be on the wrong
     /// node.
     pub fn doubt(&self, key: usize) -> Option<String> {
-        let path = self.model.source().filter(|_| !self.model.is_placeholder())?.path();
+        let path = self.loaded_path()?;
         let node =
             || self.table().describe(key).map_or(key.to_string(), |names| format!("{names:?}"));
         if self.index_of(key).is_none() {

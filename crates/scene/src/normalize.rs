@@ -78,7 +78,8 @@ fn rescale_volumes(scene: &mut Scene, entities: &[Entity], factor: f32) {
     for &entity in entities {
         let mesh = scene.shown_mesh(entity);
         for (index, primitive) in mesh.iter().flat_map(Mesh::primitives).enumerate() {
-            let (id, material) = (primitive.material.id(), primitive.material.get());
+            let id = primitive.material.id();
+            let material = primitive.material.get();
             if !material.attenuation_distance.is_finite() || scaled_by_unit.contains(&id) {
                 continue;
             }

@@ -27,7 +27,8 @@ pub struct Text {
 impl Text {
     /// White text of 24 points, in the top left corner.
     pub fn new(content: impl Into<String>) -> Self {
-        let (anchor, offset) = (Vec2::ZERO, Vec2::ZERO);
+        let anchor = Vec2::ZERO;
+        let offset = Vec2::ZERO;
         Self { content: content.into(), font: None, size: 24.0, color: [255; 4], anchor, offset }
     }
 

@@ -66,9 +66,10 @@ impl Scene {
             let before =
                 earlier.as_ref().map_or(Some(&DVec3::ZERO), |all| all.get(&built.key_of(index)));
             let moved = before.map_or(DVec3::ZERO, |before| built.model.node_pivot(index) - before);
-            let Some(transform) = self.transform(entity).filter(|_| moved != DVec3::ZERO) else {
+            if moved == DVec3::ZERO {
                 continue;
-            };
+            }
+            let Some(transform) = self.transform(entity) else { continue };
             if built.is_placed_by_user(self, entity) {
                 *shifts.entry(entity).or_default() += transform.matrix().matrix3.as_dmat3() * moved;
             }

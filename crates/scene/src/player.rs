@@ -77,9 +77,12 @@ impl AnimationPlayer {
                 weight,
                 seconds_left: 0.0,
             });
-            self.fading.iter_mut().for_each(|earlier| earlier.seconds_left = seconds);
+            for earlier in self.fading.iter_mut() {
+                earlier.seconds_left = seconds;
+            }
             self.fading.retain(|earlier| earlier.weight > 0.0 && seconds > 0.0);
-            (self.clip, self.seconds) = (clip, 0.0);
+            self.clip = clip;
+            self.seconds = 0.0;
         }
     }
 
@@ -94,7 +97,8 @@ impl AnimationPlayer {
     }
 
     fn advance(&mut self, step: f32, clips: &[Animation]) {
-        let (distance, is_looping) = (step * self.speed, self.is_looping);
+        let distance = step * self.speed;
+        let is_looping = self.is_looping;
         let later = |clip: usize, seconds: f32| match clips.get(clip).map(Animation::duration) {
             Some(length) if length > 0.0 && is_looping => (seconds + distance).rem_euclid(length),
             Some(length) if length > 0.0 => (seconds + distance).clamp(0.0, length),
@@ -163,7 +167,9 @@ impl Scene {
         let stopped =
             self.world.query_mut::<hecs::Entity>().with::<&Played>().without::<&AnimationPlayer>();
         changed.extend(stopped.into_iter().map(Entity));
-        changed.into_iter().for_each(|root| self.apply_player(root));
+        for root in changed {
+            self.apply_player(root);
+        }
     }
 
     pub(crate) fn apply_player(&mut self, root: Entity) {
@@ -222,7 +228,8 @@ impl Scene {
 /// pose.
 fn blended(node: usize, rest: NodePose, layers: &[(&Animation, f32, f32)]) -> NodePose {
     let sample = |&(clip, seconds, weight): &(&Animation, f32, f32)| {
-        let (mut pose, tracks) = (rest.clone(), clip.node_tracks());
+        let mut pose = rest.clone();
+        let tracks = clip.node_tracks();
         if let Ok(index) = tracks.binary_search_by_key(&node, |track| track.node()) {
             tracks[index].apply(seconds, &mut pose);
         }
@@ -245,8 +252,8 @@ fn between(a: NodePose, b: NodePose, share: f32) -> NodePose {
     pose.morph_weights =
         targets.map(|index| weight(&a, index).lerp(weight(&b, index), share)).collect();
     if let (Some(light), Some(a), Some(b)) = (&mut pose.light, a.light, b.light) {
-        (light.color, light.intensity) =
-            (a.color.lerp(b.color, share), a.intensity.lerp(b.intensity, share));
+        light.color = a.color.lerp(b.color, share);
+        light.intensity = a.intensity.lerp(b.intensity, share);
     }
     pose
 }

@@ -20,7 +20,7 @@ macro_rules! properties {
             /// Whether the entity is set to be visible.
             Visible(bool),
             $(
-                #[doc = concat!("Its [`", stringify!($component), "`].")]
+                #[doc = concat!("The entity's [`", stringify!($component), "`].")]
                 $component(Option<$component>),
             )*
         }
@@ -66,14 +66,17 @@ macro_rules! properties {
 
             /// Adds the components to a builder, which attaches them in one step.
             pub fn add_components(self, to: &mut hecs::EntityBuilder) {
-                $(self.$field.map(|component| to.add(component));)*
+                $(if let Some(component) = self.$field {
+                    to.add(component);
+                })*
             }
         }
 
         impl Scene {
             /// Sets a property, and returns it as it was.
             pub fn set_property(&mut self, entity: Entity, property: Property) -> Result<Property, Error> {
-                let (parent, transform) = (self.parent(entity), self.transform(entity));
+let parent = self.parent(entity);
+let transform = self.transform(entity);
                 let transform = transform.ok_or(Error::NoSuchEntity(entity))?;
                 let is_shown = self.is_visible(entity);
                 match property {
@@ -113,9 +116,11 @@ impl Scene {
             self.set_parent(*entity, None)?;
         }
         // Every property is tried, so that one impossible parent does not lose the others.
-        let outcomes =
-            all.into_iter().map(|(entity, new)| self.set_property(entity, new).map(drop));
-        outcomes.collect::<Vec<_>>().into_iter().collect()
+        let mut outcome = Ok(());
+        for (entity, property) in all {
+            outcome = outcome.and(self.set_property(entity, property).map(drop));
+        }
+        outcome
     }
 
     fn exchange<T: Component + Clone>(

@@ -69,7 +69,8 @@ impl Scene {
 
     /// The tight box around every visible mesh as it is posed, in world space.
     pub fn bounds(&self) -> Bounds {
-        let (mut bounds, mut shared) = (Bounds::EMPTY, Shared::default());
+        let mut bounds = Bounds::EMPTY;
+        let mut shared = Shared::default();
         for meshed in &mut self.world.query::<Meshed>() {
             self.extend_bounds(meshed, &mut bounds, &mut shared);
         }
@@ -78,7 +79,8 @@ impl Scene {
 
     /// As [`bounds`](Self::bounds), for an entity and its descendants.
     pub fn bounds_of(&self, root: Entity) -> Bounds {
-        let (mut bounds, mut shared) = (Bounds::EMPTY, Shared::default());
+        let mut bounds = Bounds::EMPTY;
+        let mut shared = Shared::default();
         for entity in self.subtree(root) {
             if let Ok(meshed) = self.world.query_one::<Meshed>(entity.0).get() {
                 self.extend_bounds(meshed, &mut bounds, &mut shared);

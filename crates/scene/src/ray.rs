@@ -48,17 +48,18 @@ impl Camera {
     pub fn ray(&self, position: Vec2, size: Vec2) -> Ray {
         let film = self.lens.film(size);
         let across = (position - film.axis) * film.pixel * Vec2::new(1.0, -1.0);
-        let (start, direction) = match self.lens.is_orthographic() {
-            true => (across.extend(-self.lens.near), Vec3::NEG_Z),
-            false => (Vec3::ZERO, across.extend(-1.0)),
+        let (start, direction) = if self.lens.is_orthographic() {
+            (across.extend(-self.lens.near), Vec3::NEG_Z)
+        } else {
+            (Vec3::ZERO, across.extend(-1.0))
         };
         Ray::new(self.position + self.rotation * start, self.rotation * direction)
     }
 
     /// Where a point lies in a picture of `size`, unless it is behind the camera.
     pub fn project(&self, point: Vec3, size: Vec2) -> Option<Vec2> {
-        let (seen, film) =
-            (self.rotation.inverse() * (point - self.position), self.lens.film(size));
+        let seen = self.rotation.inverse() * (point - self.position);
+        let film = self.lens.film(size);
         let across = Vec2::new(seen.x, -seen.y) / (film.pixel * self.spread_at(-seen.z));
         (-seen.z >= self.lens.near).then_some(film.axis + across)
     }
@@ -86,7 +87,8 @@ impl Scene {
         ray: Ray,
         mut is_wanted: impl FnMut(Entity) -> bool,
     ) -> Option<Hit> {
-        let (ray, mut nearest) = (Ray::new(ray.origin, ray.direction), None::<Hit>);
+        let ray = Ray::new(ray.origin, ray.direction);
+        let mut nearest = None::<Hit>;
         let facing = Transform::IDENTITY.looking_at(ray.direction, Vec3::Y).rotation;
         let mut palettes = Default::default();
         let mut all =
@@ -112,8 +114,8 @@ impl Scene {
                             || material.get().double_sided
                     };
                     if nearest.is_none_or(|hit| distance < hit.distance) && is_seen() {
-                        let (normal, point) =
-                            (if is_back { -normal } else { normal }, ray.at(distance));
+                        let normal = if is_back { -normal } else { normal };
+                        let point = ray.at(distance);
                         nearest = Some(Hit {
                             entity: Entity(entity),
                             primitive,

@@ -31,7 +31,9 @@ impl Scene {
         for built in outdated {
             if self.contains(built.instance.root) {
                 let root = self.rebuild(built, None).root;
-                self.lacking_clips(root).iter().for_each(|warning| tracing::warn!("{warning}"));
+                for warning in self.lacking_clips(root).iter() {
+                    tracing::warn!("{warning}");
+                }
             }
         }
         self.follow_shared_materials();
@@ -62,7 +64,8 @@ impl Scene {
     /// Rebuilds the copy that `old` describes from its model's present value, and keeps its
     /// overrides. `matched` gives the keys of a copy that is read from a file.
     pub(crate) fn rebuild(&mut self, old: Built, matched: Option<Arc<NodeMatch>>) -> ModelInstance {
-        let (root, model) = (old.instance.root, old.instance.model.get());
+        let root = old.instance.root;
+        let model = old.instance.model.get();
         let root_id = self.id(root).expect("the root is in the scene");
         if !model.nodes().is_empty() && self.origin.is_none() {
             self.origin = Some(if self.entity_count() == 1 { model.origin() } else { DVec3::ZERO });
@@ -95,19 +98,25 @@ impl Scene {
             self.make_room_for(&built.model);
         }
         let mut parts = hecs::EntityBuilder::new();
-        let (mut children, mut orphans) = (Vec::new(), Vec::new());
+        let mut children = Vec::new();
+        let mut orphans = Vec::new();
         for (index, &key) in keys.iter().enumerate().filter(|(_, key)| !known.contains_key(key)) {
-            let (entity, state) = (built.instance.nodes[index], built.at_rest(self, index));
+            let entity = built.instance.nodes[index];
+            let state = built.at_rest(self, index);
             let State { parent, transform, is_hidden, .. } = state;
             let mut placement = Placement::new(root_id.of_node(key), transform);
             placement.label = reserved.0.remove(&key).unwrap_or(0);
             if state.mesh.is_some() && placement.label == 0 {
                 placement.label = self.next_label();
             }
-            (placement.shown, placement.visible) = (!is_hidden, !is_hidden);
-            match parent.filter(|&parent| self.place_below(&mut placement, parent).is_ok()) {
-                Some(parent) => children.push((parent, placement.id, entity)),
-                None => orphans.push(entity),
+            placement.shown = !is_hidden;
+            placement.visible = !is_hidden;
+            if let Some(parent) = parent
+                && self.place_below(&mut placement, parent).is_ok()
+            {
+                children.push((parent, placement.id, entity));
+            } else {
+                orphans.push(entity);
             }
             state.add_components(parts.add(placement));
             self.world.insert(entity.0, parts.build()).expect("the entity was just spawned");
@@ -116,12 +125,17 @@ impl Scene {
         self.adopt(children);
         self.reapply(&built, overrides);
         // The orphans' parents were despawned, and would have taken them along.
-        orphans.into_iter().for_each(|orphan| _ = self.despawn(orphan));
+
+        for orphan in orphans {
+            _ = self.despawn(orphan);
+        }
         for (key, entity) in built.stand_ins.clone() {
             if let Some(label) = self.label_if_blank(entity) {
                 _ = self.despawn(entity);
                 built.stand_ins.remove(&key);
-                reserved.0.extend((label != 0).then_some((key, label)));
+                if label != 0 {
+                    reserved.0.insert(key, label);
+                }
             }
         }
 
@@ -171,12 +185,15 @@ impl Scene {
             let mut state = built.baseline(self, key);
             self.remove::<Waiting>(entity);
             if built.index_of(key).is_some() {
-                overrides.into_iter().for_each(|property| state.set(built.updated(key, property)));
+                for property in overrides {
+                    state.set(built.updated(key, property));
+                }
             } else if !overrides.is_empty() {
                 _ = self.insert(entity, Waiting(overrides));
             }
-            let parent = state.parent.filter(|&parent| !self.contains(parent));
-            state.parent = parent.map_or(state.parent, |_| Some(built.instance.root));
+            if state.parent.is_some_and(|parent| !self.contains(parent)) {
+                state.parent = Some(built.instance.root);
+            }
             let differences = state.changes_from(&State::of(self, entity));
             changes.extend(differences.into_iter().map(|property| (entity, property)));
         }

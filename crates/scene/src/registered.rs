@@ -71,7 +71,9 @@ impl Scene {
         for (name, registered) in &self.registry {
             let text = (registered.write)(self, entity).transpose();
             let text = text.map_err(|error| self.component_error(entity, name, &error))?;
-            all.extend(text.map(|text| (name.clone(), text)));
+            if let Some(text) = text {
+                all.insert(name.clone(), text);
+            }
         }
         Ok(all)
     }

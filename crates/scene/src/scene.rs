@@ -165,7 +165,9 @@ impl Scene {
     fn record_change_of<T: Component>(&mut self, entity: Entity) {
         if [TypeId::of::<Tint>(), TypeId::of::<Outlined>()].contains(&TypeId::of::<T>()) {
             self.has_inherited_looks = true;
-            self.subtree(entity).into_iter().for_each(|below| self.record(below));
+            for below in self.subtree(entity) {
+                self.record(below);
+            }
         } else {
             self.record(entity);
         }

@@ -70,8 +70,16 @@ pub struct PathSettings {
 
 impl Default for PathSettings {
     fn default() -> Self {
-        let (seed, clamp, aperture, focus_distance, denoise, sampling) = Default::default();
-        Self { samples: 256, bounces: 12, seed, clamp, aperture, focus_distance, denoise, sampling }
+        Self {
+            samples: 256,
+            bounces: 12,
+            seed: 0,
+            clamp: None,
+            aperture: 0.0,
+            focus_distance: None,
+            denoise: false,
+            sampling: PathSampling::default(),
+        }
     }
 }
 

@@ -34,7 +34,8 @@ impl Curve {
         interpolation: Interpolation,
     ) -> Result<Self, String> {
         let per_key = if interpolation == Interpolation::CubicSpline { 3 * width } else { width };
-        let (keys, found) = (times.len(), values.len());
+        let keys = times.len();
+        let found = values.len();
         if keys == 0 {
             return Err("it has no keys".into());
         }
@@ -64,13 +65,16 @@ impl Curve {
             match self.interpolation {
                 Interpolation::Step => value(before),
                 Interpolation::Linear => {
-                    let (from, to) = (value(before), value(after));
+                    let from = value(before);
+                    let to = value(after);
                     // Rounding must not make a value that holds still look as if it changed.
                     if from == to { from } else { (1.0 - t) * from + t * to }
                 }
                 Interpolation::CubicSpline => {
-                    let (from, to) = (value(3 * before + 1), value(3 * after + 1));
-                    let (leaving, arriving) = (number(3 * before + 2), number(3 * after));
+                    let from = value(3 * before + 1);
+                    let to = value(3 * after + 1);
+                    let leaving = number(3 * before + 2);
+                    let arriving = number(3 * after);
                     let bend = span * t * (1.0 - t) * ((1.0 - t) * leaving - t * arriving);
                     from + t * t * (3.0 - 2.0 * t) * (to - from) + bend
                 }
@@ -80,7 +84,9 @@ impl Curve {
 
     /// Overwrites `numbers` with the curve's value at a time.
     pub fn sample_into(&self, seconds: f32, numbers: &mut [f32]) {
-        numbers.iter_mut().zip(self.sample(seconds)).for_each(|(number, value)| *number = value);
+        for (number, value) in numbers.iter_mut().zip(self.sample(seconds)) {
+            *number = value;
+        }
     }
 
     /// The rotation at a time, for a curve of quaternions. Linear keys are slerped the shortest
@@ -105,7 +111,8 @@ impl Curve {
         if after == 0 || after == self.times.len() {
             return (before, before, 0.0);
         }
-        let (start, end) = (self.times[before], self.times[after]);
+        let start = self.times[before];
+        let end = self.times[after];
         (before, after, (seconds - start) / (end - start))
     }
 }

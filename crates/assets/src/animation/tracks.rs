@@ -59,7 +59,9 @@ impl Property {
     /// Sets the property from a curve. A pose that lacks the property stays as it is.
     fn apply(self, curve: &Curve, seconds: f32, pose: &mut NodePose) {
         let number = || curve.sample(seconds).next().unwrap_or_default();
-        let (transform, light, lens) = (&mut pose.transform, &mut pose.light, &mut pose.lens);
+        let transform = &mut pose.transform;
+        let light = &mut pose.light;
+        let lens = &mut pose.lens;
         let fill = |numbers: &mut [f32; 3]| curve.sample_into(seconds, numbers);
         match (self, light, lens) {
             (Self::Translation, ..) => fill(transform.translation.as_mut()),
@@ -109,7 +111,9 @@ impl NodeTrack {
     /// Sets the parts of `pose` that the track drives to their values at a time, and leaves the
     /// others.
     pub fn apply(&self, seconds: f32, pose: &mut NodePose) {
-        self.curves.iter().for_each(|(property, curve)| property.apply(curve, seconds, pose));
+        for (property, curve) in self.curves.iter() {
+            property.apply(curve, seconds, pose);
+        }
     }
 }
 

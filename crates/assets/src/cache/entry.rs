@@ -56,17 +56,20 @@ impl<T: Asset> Entry<T> {
         // A rayon thread that waits for parts of a model steals other work, which may be this call.
         // Blocking on the lock would then deadlock.
         let may_be_the_reader = T::USES_OTHER_ASSETS && rayon::current_thread_index().is_some();
-        match if may_be_the_reader { self.files.try_lock() } else { Some(self.files.lock()) } {
-            _ if handle.status() == Status::Ready => Ok(()),
-            Some(mut files) => self.first_read(&mut files, handle, read),
-            None => self.first_read(&mut Vec::new(), handle, read),
+        let mut files =
+            if may_be_the_reader { self.files.try_lock() } else { Some(self.files.lock()) };
+        if handle.status() == Status::Ready {
+            return Ok(());
         }
+        self.first_read(files.as_deref_mut().unwrap_or(&mut Vec::new()), handle, read)
     }
 
     pub fn load_unless_taken(&self, options: &LoadOptions) {
         let Some(handle) = self.handle() else { return };
-        let files = self.files.try_lock().filter(|_| handle.status() == Status::Loading);
-        let Some(mut files) = files else { return };
+        let Some(mut files) = self.files.try_lock() else { return };
+        if handle.status() != Status::Loading {
+            return;
+        }
         match self.first_read(&mut files, &handle, || T::read(&self.source, options)) {
             Ok(()) => self.log_warnings(&handle),
             Err(error) => tracing::error!("{error}"),
@@ -97,7 +100,9 @@ impl<T: Asset> Entry<T> {
             let now = Stamp::of(path);
             Watched { path: path.into(), when_read: now, last_seen: now }
         };
-        files.iter_mut().for_each(|file| *file = watched(&file.path));
+        for file in files.iter_mut() {
+            *file = watched(&file.path);
+        }
         if files.is_empty() {
             files.push(watched(self.source.path()));
         }
@@ -152,7 +157,8 @@ impl<T: Asset> AnyEntry for Entry<T> {
         if !self.is_in_use() || self.is_loading() {
             return false;
         }
-        let (mut files, mut is_at_rest) = (self.files.lock(), true);
+        let mut files = self.files.lock();
+        let mut is_at_rest = true;
         for file in files.iter_mut() {
             let before = std::mem::replace(&mut file.last_seen, Stamp::of(&file.path));
             is_at_rest &= before == file.last_seen;
@@ -179,8 +185,10 @@ impl<T: Asset> AnyEntry for Entry<T> {
     }
 
     fn report(&self) -> Option<AssetReport> {
-        let (handles, handle) = (self.handle.handle_count(), self.handle()?);
-        let (source, status) = (self.source.clone(), handle.status());
+        let handles = self.handle.handle_count();
+        let handle = self.handle()?;
+        let source = self.source.clone();
+        let status = handle.status();
         Some(AssetReport {
             source,
             kind: T::KIND,

@@ -55,8 +55,12 @@ struct Cache {
 
 impl Default for Cache {
     fn default() -> Self {
-        let (options, entries, listener) = Default::default();
-        Self { options, entries, listener, watcher: Once::new() }
+        Self {
+            options: LoadOptions::default(),
+            entries: Mutex::default(),
+            listener: Mutex::default(),
+            watcher: Once::new(),
+        }
     }
 }
 
@@ -124,10 +128,11 @@ impl Assets {
             entry.load_unless_taken(&assets.options());
             assets.notify();
         };
-        match &*BACKGROUND {
-            _ if !is_new => {}
-            Some(pool) => pool.spawn(load),
-            None => load(),
+        if is_new {
+            match &*BACKGROUND {
+                Some(pool) => pool.spawn(load),
+                None => load(),
+            }
         }
         handle
     }
@@ -218,10 +223,12 @@ impl Assets {
         let mut entries = self.entries();
         // A model that is reloaded must find its images up to date.
         entries.sort_by_key(|entry| entry.uses_other_assets());
-        let reload = |entry: &&Arc<dyn AnyEntry>| {
-            entry.has_changed(waits_for_rest) && entry.reload(&self.options())
-        };
-        let count = entries.iter().filter(reload).count();
+        let mut count = 0;
+        for entry in entries {
+            if entry.has_changed(waits_for_rest) && entry.reload(&self.options()) {
+                count += 1;
+            }
+        }
         if count > 0 {
             self.notify();
         }
@@ -230,7 +237,9 @@ impl Assets {
 
     fn notify(&self) {
         let listener = self.0.listener.lock().clone();
-        listener.inspect(|listener| listener());
+        if let Some(listener) = listener {
+            listener();
+        }
     }
 
     fn options(&self) -> LoadOptions {

@@ -93,7 +93,8 @@ fn read_binary(bytes: &[u8], loading: &Loading) -> Result<Facets> {
         .ok_or("it is not text that begins with \"solid\", and is too short to be binary")?;
     let mut records = body.as_chunks::<FACET_BYTES>().0;
     let declared = u32::from_le_bytes([header[80], header[81], header[82], header[83]]) as usize;
-    let (is_big_endian, found) = (byte_order(bytes), records.len());
+    let is_big_endian = byte_order(bytes);
+    let found = records.len();
     match declared {
         _ if is_big_endian.is_some() => {}
         _ if !header.contains(&0) && declared > found => {
@@ -161,7 +162,8 @@ fn colors(header: &[u8], records: &[[u8; FACET_BYTES]], loading: &Loading) -> Ve
 }
 
 fn read_text(text: &[u8], loading: &Loading) -> Result<Facets> {
-    let (mut facets, mut lines) = (Facets::default(), Lines::new(text, 0));
+    let mut facets = Facets::default();
+    let mut lines = Lines::new(text, 0);
     let mut state = TextState::default();
     const LINES_EACH: usize = 7;
     let facet_count = memchr::memchr_iter(b'\n', text).count() / LINES_EACH;

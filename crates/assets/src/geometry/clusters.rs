@@ -91,7 +91,8 @@ pub(super) fn group_triangles(positions: &[Vec3], triangles: &[[u32; 3]]) -> Gro
     let mut grouping = Grouping::default();
     grouping.triangles.reserve_exact(triangles.len());
     let mut local_indices = vec![ABSENT; positions.len()];
-    let (mut vertices, mut local) = (Vec::new(), Vec::new());
+    let mut vertices = Vec::new();
+    let mut local = Vec::new();
     for members in
         order(positions, triangles, Cluster::MAX_TRIANGLES).chunks(Cluster::MAX_TRIANGLES)
     {
@@ -106,7 +107,9 @@ pub(super) fn group_triangles(positions: &[Vec3], triangles: &[[u32; 3]]) -> Gro
             }));
             if count == members.len() || vertices.len() + 3 > Cluster::MAX_VERTICES {
                 grouping.add(positions, &vertices, &local);
-                vertices.drain(..).for_each(|vertex| local_indices[vertex as usize] = ABSENT);
+                for vertex in vertices.drain(..) {
+                    local_indices[vertex as usize] = ABSENT;
+                }
                 local.clear();
             }
         }

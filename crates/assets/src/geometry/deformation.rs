@@ -49,7 +49,8 @@ pub(super) fn normalize_weights(vertices: &mut Vertices) {
         let sum = |weights: Vec4| weights.max(Vec4::ZERO).as_dvec4().element_sum();
         let mut total: f64 = weight_sets.iter().map(|set| sum(set[vertex])).sum();
         if total == 0.0 {
-            (weight_sets[0][vertex], total) = (Vec4::X, 1.0);
+            weight_sets[0][vertex] = Vec4::X;
+            total = 1.0;
         }
         for (joints, weights) in joint_sets.iter_mut().zip(weight_sets.iter_mut()) {
             let shares = (weights[vertex].max(Vec4::ZERO).as_dvec4() / total).as_vec4();

@@ -188,7 +188,8 @@ impl Geometry {
             return;
         }
         for cluster in &self.clusters {
-            let (center, reach) = (cluster.center(), Vec3::splat(cluster.radius()));
+            let center = cluster.center();
+            let reach = Vec3::splat(cluster.radius());
             let around = Bounds { min: center - reach, max: center + reach };
             if !bounds.contains(around.transformed(transform)) {
                 let positions = self.vertices.positions[cluster.vertices()].iter();

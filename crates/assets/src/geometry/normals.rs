@@ -13,9 +13,11 @@ fn is_usable(normal: &Vec3) -> bool {
 /// Removes the normals if none has a direction, and the tangents that depend on them.
 pub(super) fn drop_unusable(vertices: &mut Vertices) {
     if !vertices.normals.is_empty() && !vertices.normals.iter().any(is_usable) {
-        (vertices.normals, vertices.tangents) = Default::default();
+        vertices.normals = Vec::new();
+        vertices.tangents = Vec::new();
         for target in &mut vertices.morph_targets {
-            (target.normals, target.tangents) = Default::default();
+            target.normals = Vec::new();
+            target.tangents = Vec::new();
         }
     }
 }
@@ -29,7 +31,8 @@ pub(super) fn flatten_unusable<'a>(
     if vertices.normals.iter().all(is_usable) {
         return triangles.into();
     }
-    let (mut triangles, mut copies) = (triangles.to_vec(), Vec::new());
+    let mut triangles = triangles.to_vec();
+    let mut copies = Vec::new();
     for triangle in &mut triangles {
         let [a, b, c] = triangle.map(|vertex| vertices.positions[vertex as usize].as_dvec3());
         let face_normal = (b - a).cross(c - a).normalize_or(Vec3::Z.into()).as_vec3();

@@ -25,14 +25,18 @@ pub(super) fn generate(
     }
     let corners = corners(vertices, uvs, triangles);
     let (count, indices) = meshopt::generate_vertex_remap(&corners, None);
-    let (mut sources, mut tangents) = (vec![0; count], vec![Vec4::ZERO; count]);
+    let mut sources = vec![0; count];
+    let mut tangents = vec![Vec4::ZERO; count];
     for (corner, &index) in corners.iter().zip(&indices) {
         sources[index as usize] = corner.vertex;
         tangents[index as usize] = corner.tangent.into();
     }
     let mut welded = Vertices { tangents, ..vertices.gather(&sources) };
     // The morph targets' tangents displaced the tangents that were just replaced.
-    welded.morph_targets.iter_mut().for_each(|target| target.tangents = Vec::new());
+
+    for target in welded.morph_targets.iter_mut() {
+        target.tangents = Vec::new();
+    }
     Ok((welded, indices.as_chunks().0.to_vec()))
 }
 
@@ -74,7 +78,9 @@ fn partition_faces(positions: &[Vec3], triangles: &[[u32; 3]]) -> (Vec<usize>, V
         let corners = triangles[face].map(|vertex| points[vertex as usize] as usize);
         let has_room = corners.iter().all(|&point| faces_at[point] < MAX_FACES_AT_A_POINT);
         let fits = has_room && a != b && b != c && c != a;
-        corners.iter().for_each(|&point| faces_at[point] += u32::from(fits));
+        for &point in corners.iter() {
+            faces_at[point] += u32::from(fits);
+        }
         fits
     })
 }

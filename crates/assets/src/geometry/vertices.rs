@@ -105,7 +105,8 @@ impl Vertices {
 
     pub(super) fn check(&self, indices: &[u32]) -> Result<(), InvalidGeometry> {
         let count = self.positions.len();
-        let (joint_sets, weight_sets) = (self.joint_sets.len(), self.weight_sets.len());
+        let joint_sets = self.joint_sets.len();
+        let weight_sets = self.weight_sets.len();
         let is_weight = |w: &Vec4| w.is_finite() && w.min_element() >= LEAST_WEIGHT;
         let is_finite = |target: &MorphTarget| {
             let MorphTarget { positions, normals, tangents, colors, uv_sets } = target;

@@ -37,9 +37,11 @@ pub(super) fn decode(bytes: &[u8], admit: impl Fn([u32; 2]) -> Result<()>) -> Re
     // A GPU can generate missing mip levels from pixels, but not from compressed blocks.
     if transcoder.level_count() < levels || has_green_in_alpha {
         let mut pixels = level(0, TargetFormat::Rgba32)?;
-        for pixel in pixels.as_chunks_mut().0.iter_mut().take_while(|_| has_green_in_alpha) {
-            let [red, _, _, green] = *pixel;
-            *pixel = [red, green, 0, 255];
+        if has_green_in_alpha {
+            for pixel in pixels.as_chunks_mut().0 {
+                let [red, _, _, green] = *pixel;
+                *pixel = [red, green, 0, 255];
+            }
         }
         return Image::from_rgba(size, pixels).ok_or("its first level has the wrong size".into());
     }

@@ -19,7 +19,8 @@ impl Codec {
     }
 
     fn decode(self, block: &[u8]) -> [[u8; 4]; 16] {
-        let (mut pixels, mut channels) = ([[0; 4]; 16], [0; 32]);
+        let mut pixels = [[0; 4]; 16];
+        let mut channels = [0; 32];
         match self {
             Self::Bc1 => bcdec_rs::bc1(block, pixels.as_flattened_mut(), 16),
             Self::Bc2 => bcdec_rs::bc2(block, pixels.as_flattened_mut(), 16),

@@ -19,7 +19,7 @@ impl HdrImage {
     /// An image from its values. `None` if it would be empty, or they are not four for each pixel.
     pub fn from_rgba([width, height]: [u32; 2], values: Vec<f32>) -> Option<Self> {
         let fits = !values.is_empty() && values.len() as u128 == 4 * width as u128 * height as u128;
-        Rgba32FImage::from_raw(width, height, values).filter(|_| fits).map(Self)
+        if fits { Rgba32FImage::from_raw(width, height, values).map(Self) } else { None }
     }
 
     /// An image of at least one pixel, each given by `pixel(x, y)`.
@@ -86,7 +86,8 @@ impl HdrImage {
     /// A copy with the same shape and the same mean, in which no side is longer than `limit`.
     #[must_use]
     pub fn shrunk_to(&self, limit: u32) -> Self {
-        let (old, longest) = (self.size(), self.0.width().max(self.0.height()));
+        let old = self.size();
+        let longest = self.0.width().max(self.0.height());
         if longest <= limit {
             return self.clone();
         }
@@ -121,8 +122,10 @@ pub(super) fn without_exr() -> Fault {
 /// For a side that shrinks from `old` pixels to `new`: the old pixels under a new one, with their
 /// box-filter weights.
 fn overlaps(pixel: usize, old: u32, new: u32) -> impl Iterator<Item = (u32, f32)> {
-    let (old, new) = (u64::from(old), u64::from(new));
-    let (start, end) = (pixel as u64 * old, (pixel as u64 + 1) * old);
+    let old = u64::from(old);
+    let new = u64::from(new);
+    let start = pixel as u64 * old;
+    let end = (pixel as u64 + 1) * old;
     (start / new..end.div_ceil(new)).map(move |under| {
         let length = end.min((under + 1) * new) - start.max(under * new);
         (under as u32, length as f32 / old as f32)

@@ -68,7 +68,7 @@ impl Image {
     /// An image from its bytes. `None` if it would be empty, or they are not four for each pixel.
     pub fn from_rgba([width, height]: [u32; 2], bytes: Vec<u8>) -> Option<Self> {
         let fits = !bytes.is_empty() && bytes.len() as u128 == 4 * width as u128 * height as u128;
-        RgbaImage::from_raw(width, height, bytes).filter(|_| fits).map(Self::new)
+        if fits { RgbaImage::from_raw(width, height, bytes).map(Self::new) } else { None }
     }
 
     /// An image of at least one pixel, each given by `pixel(x, y)`.

@@ -24,7 +24,8 @@ pub(super) fn rec709_from(own: Chromaticities) -> Option<Mat3> {
     if own.iter().zip(REC_709).all(|(own, usual)| own.abs_diff_eq(usual, 1e-3)) {
         return None;
     }
-    let (from, to) = (xyz_from(own), xyz_from(REC_709));
+    let from = xyz_from(own);
+    let to = xyz_from(REC_709);
     let [own_white, white] = [from, to].map(|matrix| CONES_FROM_XYZ * matrix * Vec3::ONE);
     // X, Y and Z have no white of their own to adapt.
     let gains = if own == CIE_XYZ { Vec3::ONE } else { white / own_white };

@@ -55,7 +55,8 @@ fn axes(line: &[u8]) -> Option<[(&str, u32); 2]> {
 /// The matrix from stored values to Rec. 709 radiance. Each `EXPOSURE` and `COLORCORR` is a factor
 /// that has been applied to the pixels.
 fn light_from_stored(header: &[&[u8]]) -> Mat3 {
-    let (mut applied, mut chromaticities) = (Vec3::ONE, None);
+    let mut applied = Vec3::ONE;
+    let mut chromaticities = None;
     for line in header.iter().map(|line| String::from_utf8_lossy(line)) {
         let Some((key, value)) = line.split_once('=') else { continue };
         let numbers: Vec<f32> =

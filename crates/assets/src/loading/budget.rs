@@ -60,8 +60,8 @@ impl Loading<'_> {
         what: impl Display,
     ) -> Result<()> {
         let bytes = (count as u64).saturating_mul(bytes_each as u64);
-        let (allowed, files) =
-            (self.options.allowed(Limit::Expansion), self.budget.file_bytes.load(Relaxed));
+        let allowed = self.options.allowed(Limit::Expansion);
+        let files = self.budget.file_bytes.load(Relaxed);
         // An image that is loaded by itself has no files counted, and its own limit.
         let most = if files == 0 {
             u64::MAX

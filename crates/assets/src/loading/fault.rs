@@ -67,7 +67,8 @@ impl Fault {
     }
 
     pub fn in_file(self, path: &Path) -> Error {
-        let (path, (kind, cause)) = (path.into(), *self.0);
+        let path = path.into();
+        let (kind, cause) = *self.0;
         match kind {
             Kind::Broken => Error::Broken { path, cause },
             Kind::Unreadable => Error::Incomplete { path, cause },

@@ -63,7 +63,8 @@ impl FileLog {
 
     /// Every file that was noted or named, even if nothing uses it or the bound refuses it.
     pub fn named_files(&self, options: &LoadOptions) -> Vec<PathBuf> {
-        let (entries, listings) = (self.0.lock(), Listings::default());
+        let entries = self.0.lock();
+        let listings = Listings::default();
         let mut files: Vec<_> = entries.files.keys().cloned().collect();
         for name in entries.searches.keys().chain(&entries.mentions) {
             let search = name.search(options, &listings);

@@ -137,15 +137,18 @@ impl<'a> Loading<'a> {
     pub fn mention(&self, folder: &Path, names: &[&str]) {
         if let Some(log) = &self.options.log {
             log.note_mention(self.file_name(folder, names));
-            for tile in udim::Tile::usual().take_while(|_| udim::is_pattern(names[0])) {
-                log.note_mention(self.file_name(folder, &[&tile.file_name(names[0])]));
+            if udim::is_pattern(names[0]) {
+                for tile in udim::Tile::usual() {
+                    log.note_mention(self.file_name(folder, &[&tile.file_name(names[0])]));
+                }
             }
         }
     }
 
     /// The file that a model means by one of `names`, which are spellings in order of preference.
     pub fn find(&self, folder: &Path, names: &[&str]) -> Result<PathBuf> {
-        let (search, name) = (self.finder.search(folder, names), names[0]);
+        let search = self.finder.search(folder, names);
+        let name = names[0];
         let lack = || match &search.refused {
             Some(_) => format!("{name:?} {}", self.finder.bound.refusal()),
             None if name.contains("://") => {
@@ -163,7 +166,9 @@ impl<'a> Loading<'a> {
         }
         let Some(path) = search.file() else {
             let vacancies = paths::vacancies(folder, names);
-            vacancies.iter().for_each(|path| self.note(path));
+            for path in vacancies.iter() {
+                self.note(path);
+            }
             self.missing_files.lock().extend(vacancies);
             return Err(Fault::unreadable(match &search.matches[..] {
                 [] => lack(),

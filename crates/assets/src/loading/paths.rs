@@ -51,7 +51,7 @@ pub(super) struct Search {
 impl Search {
     /// The only match. If several files fit, none is taken.
     pub fn file(&self) -> Option<&PathBuf> {
-        self.matches.first().filter(|_| self.matches.len() == 1)
+        if let [only] = &self.matches[..] { Some(only) } else { None }
     }
 }
 
@@ -159,7 +159,8 @@ impl Finder {
         let mut places = vec![(0, folder.to_path_buf())];
         for part in parts {
             let below = |(misses, place): &(usize, PathBuf)| {
-                let (exact, listing) = (place.join(part), self.listings.of(place));
+                let exact = place.join(part);
+                let listing = self.listings.of(place);
                 let alike = listing.get(&fold(part)).into_iter().flatten();
                 let mut all = Vec::from_iter(exact.exists().then(|| (*misses, exact.clone())));
                 all.extend(alike.filter(|&path| *path != exact).map(|p| (misses + 1, p.clone())));

@@ -17,7 +17,9 @@ pub(crate) fn clear_non_finite(
     let clear = |numbers: &mut [f32], replacement: f32| {
         // This scan has no branches, and most files need no more.
         if !numbers.iter().fold(true, |all, number| all & number.is_finite()) {
-            numbers.iter_mut().filter(|n| !n.is_finite()).for_each(|n| *n = replacement);
+            for n in numbers.iter_mut().filter(|n| !n.is_finite()) {
+                *n = replacement;
+            }
             loading.note_non_finite();
         }
     };
@@ -34,14 +36,20 @@ pub(crate) fn clear_non_finite(
     }
     clear(numbers(tangents), 0.0);
     clear(numbers(colors), 1.0);
-    uv_sets.iter_mut().for_each(|set| clear(numbers(set), 0.0));
-    weight_sets.iter_mut().for_each(|set| clear(numbers(set), 0.0));
+    for set in uv_sets.iter_mut() {
+        clear(numbers(set), 0.0);
+    }
+    for set in weight_sets.iter_mut() {
+        clear(numbers(set), 0.0);
+    }
     for target in &mut vertices.morph_targets {
         for list in [&mut target.positions, &mut target.normals, &mut target.tangents] {
             clear(numbers(list), 0.0);
         }
         clear(numbers(&mut target.colors), 0.0);
-        target.uv_sets.iter_mut().for_each(|set| clear(numbers(set), 0.0));
+        for set in target.uv_sets.iter_mut() {
+            clear(numbers(set), 0.0);
+        }
     }
 }
 

@@ -15,7 +15,8 @@ fn split_primitives(nodes: &mut [Node], mut split: impl FnMut(&Primitive) -> Vec
     let mut meshes = HashMap::<usize, [Mesh; 2]>::new();
     for mesh in nodes.iter_mut().flat_map(|node| &mut node.mesh) {
         let [_, new] = meshes.entry(mesh.address()).or_insert_with(|| {
-            let (mut firsts, mut others) = (Vec::new(), Vec::new());
+            let mut firsts = Vec::new();
+            let mut others = Vec::new();
             for primitive in mesh.primitives() {
                 let mut parts = split(primitive).into_iter();
                 firsts.push(parts.next().unwrap_or(primitive.clone()));

@@ -59,7 +59,8 @@ pub(crate) fn split<T>(
     if tiled.is_empty() {
         return Ok(());
     }
-    let (mut parts, mut wanted) = (BTreeMap::new(), BTreeSet::new());
+    let mut parts = BTreeMap::new();
+    let mut wanted = BTreeSet::new();
     let mut seen = BTreeSet::new();
     let meshes =
         nodes.iter().flat_map(|node| &node.mesh).filter(|mesh| seen.insert(mesh.address()));
@@ -81,7 +82,8 @@ pub(crate) fn split<T>(
 }
 
 fn by_tile(handle: &Handle<Geometry>) -> BTreeMap<Tile, Handle<Geometry>> {
-    let (geometry, mut tiles) = (handle.get(), BTreeMap::<_, Vec<_>>::new());
+    let geometry = handle.get();
+    let mut tiles = BTreeMap::<_, Vec<_>>::new();
     let uvs = geometry.vertices().uv_sets.first();
     for triangle in geometry.triangles() {
         let tile = uvs.map(|uvs| Tile::at(triangle.iter().map(|&i| uvs[i]).sum::<Vec2>() / 3.0));
@@ -103,18 +105,23 @@ pub(crate) fn split_by_images(
     patterns: &BTreeMap<AssetId, String>,
     loading: &Loading,
 ) -> Result<()> {
+    if patterns.is_empty() {
+        return Ok(());
+    }
     let tiled_slots = |material: &Material| -> Vec<(Slot, &String)> {
         let textures = material.textures.iter();
         textures.filter_map(|(&slot, own)| Some((slot, patterns.get(&own.image.id())?))).collect()
     };
-    let all = materials.iter().filter(|_| !patterns.is_empty()).map(|own| (own.id(), own.get()));
+    let all = materials.iter().map(|own| (own.id(), own.get()));
     let tiled = all.filter(|(_, material)| !tiled_slots(material).is_empty()).collect();
     split(nodes, &tiled, |wanted| {
         let mut names = BTreeSet::new();
         for &(material, tile) in wanted {
             names.extend(tiled_slots(material).iter().map(|(_, pattern)| tile.file_name(pattern)));
         }
-        names.iter().for_each(|name| loading.foresee(loading.folder(), &[name]));
+        for name in names.iter() {
+            loading.foresee(loading.folder(), &[name]);
+        }
         let read = |name: String| Ok((loading.texture(loading.folder(), &[&name])?, name));
         let images: BTreeMap<String, Option<Handle<Image>>> =
             in_order(names.into_par_iter().map(read))?.into_iter().map(|(i, n)| (n, i)).collect();

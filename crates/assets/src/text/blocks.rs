@@ -66,7 +66,8 @@ impl Store {
     fn statement_end(&self, mut start: u64, length: u64) -> Result<u64> {
         const STEP: u64 = 4096;
         // The byte before `start` is unknown, so it could be a backslash.
-        let (mut last_visible, mut previous) = (b'\\', b' ');
+        let mut last_visible = b'\\';
+        let mut previous = b' ';
         while start < length {
             let bytes = self.read(start..length.min(start + STEP))?;
             for (place, &byte) in (start..).zip(bytes.iter()) {

@@ -3,8 +3,10 @@
 /// The same text with `replacement` for each `NaN` and `Infinity`, or `None` if it has none.
 pub fn replace_non_finite(json: &str, replacement: &str) -> Option<String> {
     const WORDS: [&str; 4] = ["nan", "nan(ind)", "inf", "infinity"];
-    let (mut result, mut has_changed) = (String::with_capacity(json.len()), false);
-    let (mut is_in_string, mut is_escaped) = (false, false);
+    let mut result = String::with_capacity(json.len());
+    let mut has_changed = false;
+    let mut is_in_string = false;
+    let mut is_escaped = false;
     for piece in json.split_inclusive(['"', '\\', ',', ':', '[', ']', '}']) {
         let value = piece.trim_end_matches([',', ']', '}']);
         let word = value.trim_start().trim_start_matches(['-', '+']).trim_end();

@@ -25,7 +25,8 @@ impl<'a> Lines<'a> {
     /// The next line with those that a backslash joins to it, and the number of the first.
     #[inline]
     pub fn statement(&mut self) -> Option<(usize, &[u8])> {
-        let (mut line, number) = (self.next()?, self.number);
+        let mut line = self.next()?;
+        let number = self.number;
         if continued(line).is_none() {
             return Some((number, line));
         }

@@ -40,7 +40,8 @@ impl<'a> Words<'a> {
 
     /// The next number, which is an option's value and so must be finite.
     pub fn setting(&mut self) -> Result<f64> {
-        let (word, number) = (self.clone().next(), self.number(&mut Notation::default())?);
+        let word = self.clone().next();
+        let number = self.number(&mut Notation::default())?;
         if !(number as f32).is_finite() {
             return Err(broken!("{} is not a finite number", quoted(word.unwrap_or_default())));
         }
@@ -69,20 +70,24 @@ impl<'a> Words<'a> {
     pub fn indices(&mut self) -> Result<[Option<i64>; 3]> {
         /// More digits would overflow, and no file has that many vertices.
         const MOST_DIGITS: usize = 18;
-        let (mut indices, mut rest) = ([None; 3], self.0);
+        let mut indices = [None; 3];
+        let mut rest = self.0;
         for index in &mut indices {
             let (sign, digits) = match rest {
                 [b'-', digits @ ..] => (-1, digits),
                 [b'+', digits @ ..] => (1, digits),
                 digits => (1, digits),
             };
-            let (mut value, mut count) = (0, 0);
+            let mut value = 0;
+            let mut count = 0;
             while let Some(digit @ b'0'..=b'9') = digits.get(count).filter(|_| count < MOST_DIGITS)
             {
-                (value, count) = (value * 10 + i64::from(digit - b'0'), count + 1);
+                value = value * 10 + i64::from(digit - b'0');
+                count += 1;
             }
             if count > 0 {
-                (*index, rest) = (Some(sign * value), &digits[count..]);
+                *index = Some(sign * value);
+                rest = &digits[count..];
             }
             let [b'/', after @ ..] = rest else { break };
             rest = after;

@@ -127,7 +127,8 @@ impl Browser {
     }
 
     fn show_entries(&mut self, ui: &mut Ui) -> Option<PathBuf> {
-        let (mut chosen, height) = (None, (ui.content_rect().height() - 200.0).clamp(40.0, 300.0));
+        let mut chosen = None;
+        let height = (ui.content_rect().height() - 200.0).clamp(40.0, 300.0);
         let area = egui::ScrollArea::vertical()
             .max_height(height)
             .min_scrolled_height(height)
@@ -154,8 +155,8 @@ impl Browser {
         let typed = self.typed.trim().trim_matches('"');
         let at_home =
             typed.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
-        let (path, extensions) =
-            (at_home.unwrap_or(self.folder.join(typed)), self.purpose.extensions());
+        let path = at_home.unwrap_or(self.folder.join(typed));
+        let extensions = self.purpose.extensions();
         let is_complete =
             !self.purpose.writes() || path.is_dir() || has_extension(&path, &extensions);
         if is_complete { path } else { path.with_added_extension(extensions[0]) }
@@ -181,7 +182,8 @@ impl Browser {
         self.folder = folder.canonicalize().unwrap_or(folder);
         let extensions = self.purpose.extensions();
         let entries = self.folder.read_dir().into_iter().flatten().flatten().filter_map(|entry| {
-            let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let path = entry.path();
             let is_shown =
                 !name.starts_with('.') && (path.is_dir() || has_extension(&path, &extensions));
             is_shown.then(|| (!path.is_dir(), name, path))

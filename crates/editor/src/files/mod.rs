@@ -84,7 +84,9 @@ impl Default for Files {
 
 impl Files {
     pub fn set_path(&mut self, path: Option<PathBuf>) {
-        self.recovery.take().inspect(Recovery::discard);
+        if let Some(recovery) = self.recovery.take() {
+            recovery.discard();
+        }
         self.path = path.map(|path| Source::from(path).path().into());
         self.base = self.path.as_deref().and_then(Revision::of);
     }
@@ -200,7 +202,8 @@ impl Files {
 
     fn open(&mut self, opened: Opened, context: &Context) {
         let (Opened::File(file, _) | Opened::Recovery(Recovery { file, .. })) = &opened;
-        let (file, assets) = (file.clone(), context.assets.clone());
+        let file = file.clone();
+        let assets = context.assets.clone();
         let thread = std::thread::spawn(move || Document::open(file, &assets));
         self.opening = Some(Opening { thread, opened });
     }
@@ -219,21 +222,26 @@ impl Files {
         match opened {
             Opened::File(path, revision) => {
                 self.set_path(Some(path));
-                (self.base, self.has_offered) = (revision, false);
+                self.base = revision;
+                self.has_offered = false;
             }
             Opened::Recovery(copy) => {
                 workspace.history.set_saved(false);
                 if self.path.as_deref().is_some_and(|path| copy.is_overtaken_by(path)) {
                     self.base = None;
                 }
-                self.recovery.replace(copy).inspect(Recovery::discard);
+                if let Some(replaced) = self.recovery.replace(copy) {
+                    replaced.discard();
+                }
             }
         }
     }
 
     fn adopt(&mut self, document: Document, workspace: &mut Workspace, context: &mut Context) {
         let Document { scene, mut settings, camera, warnings, .. } = document;
-        warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+        for warning in warnings.iter() {
+            tracing::warn!("{warning}");
+        }
         let size = context.input.view_size().as_uvec2().into();
         let empty = || Camera::looking_at([4.0, 3.0, 6.0], [0.0; 3]);
         let whole = Some(scene.framing().bounds).filter(|bounds| !bounds.is_empty());
@@ -241,7 +249,8 @@ impl Files {
             .or(whole.map(|bounds| Camera::orbiting(bounds, Orbit::default(), size)))
             .unwrap_or_else(empty);
         settings.rasterizer = context.settings.rasterizer;
-        (context.scene, context.settings) = (scene, settings);
+        context.scene = scene;
+        context.settings = settings;
         self.imports.clear();
         workspace.start_over();
         workspace.begin_showing(context);
@@ -275,8 +284,8 @@ impl Files {
                 }
                 (Status::Ready, Import::Environment(image)) => {
                     let mut settings = context.settings.clone();
-                    (settings.environment, settings.background) =
-                        (Environment::Panorama(image), Background::Environment);
+                    settings.environment = Environment::Panorama(image);
+                    settings.background = Background::Environment;
                     workspace.edit(context, vec![Edit::Settings(settings)]);
                 }
                 (_, import) => self.imports.push(import),
@@ -297,7 +306,9 @@ impl Files {
         tracing::info!("saved {path:?}");
         self.set_path(Some(path));
         workspace.history.set_saved(true);
-        then.into_iter().for_each(|destination| self.go(destination, workspace, context));
+        if let Some(destination) = then {
+            self.go(destination, workspace, context);
+        }
     }
 
     /// Saves the viewport's picture, fully converged and without the grid and the selection's

@@ -26,7 +26,8 @@ pub(super) struct Recovery {
 impl Recovery {
     /// The first recovery slot for `scene` that is empty, and that no running editor has locked.
     pub fn claim(scene: Option<&Path>) -> io::Result<Self> {
-        let (folder, prefix) = (folder()?, prefix(scene));
+        let folder = folder()?;
+        let prefix = prefix(scene);
         for number in 0.. {
             let place = Self::lock(folder.join(format!("{prefix}{number}.json")))?;
             if let Some(place) = place.filter(|place| !place.file.exists()) {
@@ -86,7 +87,9 @@ impl Recovery {
         let history = &workspace.history;
         if history.is_saved() {
             self.due = None;
-            self.copied_revision.take().inspect(|_| self.discard());
+            if self.copied_revision.take().is_some() {
+                self.discard();
+            }
         } else if self.copied_revision != Some(history.revision) {
             let wait = self
                 .due
@@ -95,7 +98,8 @@ impl Recovery {
             if !wait.is_zero() || ui.input(|input| input.pointer.any_down()) {
                 return ui.request_repaint_after(wait.max(DELAY / 10));
             }
-            (self.copied_revision, self.due) = (Some(history.revision), None);
+            self.copied_revision = Some(history.revision);
+            self.due = None;
             let base = base.map_or(String::new(), |Revision(hash)| hash.to_string());
             _ = std::fs::write(self.file.with_extension("base"), base);
             if let Err(error) = workspace.save(&self.file, context) {

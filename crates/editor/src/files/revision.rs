@@ -9,8 +9,10 @@ pub(super) struct Revision(pub u64);
 impl Revision {
     /// The revision of a readable scene file. A model has none, since it is never written to.
     pub fn of(path: &Path) -> Option<Self> {
-        let is_scene = pyrolith::Document::is_scene_file(path) && path.is_file();
-        is_scene.then(|| std::fs::read(path).ok())?.map(|bytes| Self(stable_hash(&bytes)))
+        if !pyrolith::Document::is_scene_file(path) || !path.is_file() {
+            return None;
+        }
+        Some(Self(stable_hash(&std::fs::read(path).ok()?)))
     }
 }
 

@@ -47,7 +47,8 @@ impl Drag {
         step: Option<f32>,
     ) -> Option<Transform> {
         let snap = |value: f32| step.map_or(value, |step| (value / step).round() * step);
-        let (Frame { center, axes }, mut new) = (self.frame, self.local);
+        let Frame { center, axes } = self.frame;
+        let mut new = self.local;
         let parent_from_world = self.world_from_parent.inverse();
         match (self.tool, self.grip) {
             _ if pointer == self.start => {}
@@ -57,7 +58,8 @@ impl Drag {
                 new.translation += parent_from_world.transform_vector3(axes * offset.map(snap));
             }
             (Tool::Rotate, Grip::Axis(axis)) => {
-                let (pivot, axis) = (view.to_screen(center)?, axes.col(axis));
+                let pivot = view.to_screen(center)?;
+                let axis = axes.col(axis);
                 let angle = (pointer - pivot).angle() - (self.start - pivot).angle();
                 self.turned += (angle - self.turned + PI).rem_euclid(TAU) - PI;
                 let sense = axis.dot(view.ray(pivot).direction).signum();
@@ -81,7 +83,8 @@ impl Drag {
 
     /// The point of the handle's line or plane that lies under a position of the pointer.
     fn held_point(&self, view: &Projection, pointer: Pos2) -> Option<Vec3> {
-        let (Frame { center, axes }, ray) = (self.frame, view.ray(pointer));
+        let Frame { center, axes } = self.frame;
+        let ray = view.ray(pointer);
         let sight = view.ray(view.to_screen(center)?).direction;
         let normal = match self.grip {
             Grip::Axis(axis) => sight.reject_from(axes.col(axis)),

@@ -33,7 +33,8 @@ pub(super) struct Handles {
 
 impl Handles {
     pub fn new(tool: Tool, Frame { center, axes }: Frame, view: &Projection) -> Self {
-        let (size, mut all) = (LENGTH * view.units_per_point(center), Vec::new());
+        let size = LENGTH * view.units_per_point(center);
+        let mut all = Vec::new();
         let sight = view.to_screen(center).map_or(Vec3::ZERO, |at| view.ray(at).direction);
         let mut add = |grip, offsets: &[Vec3]| {
             let points: Option<_> = offsets
@@ -89,7 +90,8 @@ impl Handles {
                 Grip::Axis(axis) | Grip::Plane(axis) => COLORS[axis],
                 Grip::Center => Color32::WHITE,
             };
-            let (stroke, tip) = (Stroke::new(2.5, color), points[points.len() - 1]);
+            let stroke = Stroke::new(2.5, color);
+            let tip = points[points.len() - 1];
             let forward = (tip - points[0]).normalized();
             painter.add(match (grip, self.tool) {
                 (Grip::Center, _) => Shape::circle_stroke(tip, 6.0, Stroke::new(1.5, color)),

@@ -60,7 +60,8 @@ impl Gizmo {
         scene: &Scene,
         entity: Entity,
     ) -> Option<Transform> {
-        let (local, world) = (scene.transform(entity)?, scene.world_transform(entity)?);
+        let local = scene.transform(entity)?;
+        let world = scene.world_transform(entity)?;
         let is_local = self.is_local || self.tool == Tool::Scale;
         let rotation =
             if is_local { Transform::from_matrix(&world).rotation } else { Quat::IDENTITY };
@@ -81,7 +82,8 @@ impl Gizmo {
         handles.paint(&ui.painter_at(view.area), hot);
 
         // The gizmo lies over the scene, so it takes the pointer only while a handle is under it.
-        let (grip, pointer) = (hot?, pointer?);
+        let grip = hot?;
+        let pointer = pointer?;
         let response = ui.interact(view.area, Id::unique("gizmo"), Sense::CLICK | Sense::DRAG);
         if self.drag.is_none() && is_down && response.is_pointer_button_down_on() {
             let parent = scene

@@ -22,12 +22,11 @@ impl AssetList {
         if self.counted_at.is_none_or(|(then, known)| {
             known != state && !context.scene.is_playing() || now - then >= SECONDS_BETWEEN_COUNTS
         }) {
-            (self.reports, self.counted_at) = (context.assets.report(), Some((now, state)));
+            self.reports = context.assets.report();
+            self.counted_at = Some((now, state));
         }
-        let (entities, bytes) = (
-            context.scene.entity_count(),
-            self.reports.iter().map(|report| report.bytes as u64).sum(),
-        );
+        let entities = context.scene.entity_count();
+        let bytes = self.reports.iter().map(|report| report.bytes as u64).sum();
         let on_gpu = mebibytes(context.renderer().device().used_memory_bytes());
         ui.label(format!(
             "{entities} entities, {} files, {} on the CPU, {on_gpu} on the GPU",
@@ -35,7 +34,9 @@ impl AssetList {
             mebibytes(bytes)
         ));
         egui::Grid::new("assets").striped(true).show(ui, |ui| {
-            ["File", "Kind", "Users", "Memory"].into_iter().for_each(|title| _ = ui.strong(title));
+            for title in ["File", "Kind", "Users", "Memory"] {
+                _ = ui.strong(title);
+            }
             ui.end_row();
             for AssetReport { source, kind, status, handles, bytes, .. } in &self.reports {
                 let name = source.path().file_name().unwrap_or_default().to_string_lossy();

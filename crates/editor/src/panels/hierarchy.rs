@@ -46,9 +46,10 @@ impl Hierarchy {
 
     /// Gives the entity the name that has been typed so far, if one is being renamed.
     pub fn finish_renaming(&mut self, workspace: &mut Workspace, context: &mut Context) {
-        let renaming =
-            self.renaming.take().filter(|_| self.generation == Some(workspace.generation));
-        let Some((entity, name, _)) = renaming else { return };
+        let Some((entity, name, _)) = self.renaming.take() else { return };
+        if self.generation != Some(workspace.generation) {
+            return;
+        }
         let new = Some(Name(name)).filter(|name| !name.0.is_empty());
         if new != context.scene.cloned(entity) {
             workspace.set(context, entity, Property::Name(new));
@@ -63,11 +64,8 @@ impl Hierarchy {
         commands: &mut Vec<Command>,
     ) {
         if self.generation != Some(workspace.generation) {
-            let open = Some(context.scene.roots())
-                .filter(|roots| roots.len() == 1)
-                .into_iter()
-                .flatten()
-                .collect();
+            let roots = context.scene.roots();
+            let open = if roots.len() == 1 { HashSet::from_iter(roots) } else { HashSet::new() };
             *self = Self { open, generation: Some(workspace.generation), ..Self::default() };
         }
         if ui
@@ -80,7 +78,8 @@ impl Hierarchy {
         {
             self.listed_at = None;
         }
-        let newly_selected = workspace.selection.filter(|_| self.revealed != workspace.selection);
+        let newly_selected =
+            if self.revealed == workspace.selection { None } else { workspace.selection };
         self.revealed = workspace.selection;
         for above in newly_selected.iter().flat_map(|&entity| context.scene.lineage(entity).skip(1))
         {
@@ -108,14 +107,15 @@ impl Hierarchy {
                         Rect::from_x_y_ranges(ui.max_rect().x_range(), top..=top + ROW_HEIGHT);
                     ui.scroll_to_rect_animation(row, None, egui::style::ScrollAnimation::none());
                 }
-                shown.for_each(|index| self.show_row(ui, index, workspace, context, commands));
+                for index in shown {
+                    self.show_row(ui, index, workspace, context, commands);
+                }
             },
         );
         // If the entity was dropped on a row, that row has taken the payload already.
         let is_dropped =
             ui.input(|input| input.pointer.any_released()) && ui.rect_contains_pointer(background);
-        if let Some(entity) = is_dropped.then(|| DragAndDrop::take_payload::<Entity>(ui)).flatten()
-        {
+        if is_dropped && let Some(entity) = DragAndDrop::take_payload::<Entity>(ui) {
             workspace.reparent(context, *entity, None);
         }
     }
@@ -171,7 +171,9 @@ impl Hierarchy {
                 &icon,
             );
             if toggle.clicked() {
-                _ = self.open.remove(&entity) || self.open.insert(entity);
+                if !self.open.remove(&entity) {
+                    self.open.insert(entity);
+                }
                 self.listed_at = None;
             }
         }
@@ -209,9 +211,9 @@ impl Hierarchy {
                 ("Duplicate", Command::Duplicate),
                 ("Delete", Command::Delete),
             ];
-            items
-                .into_iter()
-                .for_each(|(text, command)| menus::item(ui, text, command, true, commands));
+            for (text, command) in items {
+                menus::item(ui, text, command, true, commands);
+            }
             if ui
                 .add_enabled(
                     context.scene.parent(entity).is_some(),
@@ -252,7 +254,8 @@ impl Hierarchy {
 }
 
 fn paint_background(ui: &Ui, row: &Response, is_selected: bool) {
-    let (painter, visuals) = (ui.painter(), ui.visuals());
+    let painter = ui.painter();
+    let visuals = ui.visuals();
     if is_selected || row.hovered() {
         let fill =
             if is_selected { visuals.selection.bg_fill } else { visuals.widgets.inactive.bg_fill };

@@ -18,7 +18,8 @@ pub(super) fn show(ui: &mut Ui, workspace: &mut Workspace, context: &mut Context
         ui.weak("Click something to select it.");
         return;
     };
-    let (scene, mut changes) = (&context.scene, Vec::new());
+    let scene = &context.scene;
+    let mut changes = Vec::new();
     // Text that is being typed for one entity must not go to the next selection.
     ui.push_id(entity, |ui| {
         general(ui, scene, entity, &mut changes);
@@ -41,11 +42,12 @@ pub(super) fn show(ui: &mut Ui, workspace: &mut Workspace, context: &mut Context
                     edited(&lens, |lens| optics::lens(ui, lens))
                         .map(|lens| Property::Lens(Some(lens))),
                 );
-                if let Some(camera) = scene
-                    .camera(entity)
-                    .filter(|c| c.lens.is_valid() && ui.button("Look through it").clicked())
+                if let Some(camera) = scene.camera(entity)
+                    && camera.lens.is_valid()
+                    && ui.button("Look through it").clicked()
                 {
-                    (context.camera, workspace.orbit.distance) = (camera, None);
+                    context.camera = camera;
+                    workspace.orbit.distance = None;
                 }
             });
         }
@@ -58,9 +60,9 @@ pub(super) fn show(ui: &mut Ui, workspace: &mut Workspace, context: &mut Context
         if let Some(weights) = scene.cloned::<MorphWeights>(entity) {
             section(ui, "Morph targets", |ui| {
                 let form = |all: &mut MorphWeights| {
-                    all.0.iter_mut().enumerate().for_each(|(i, weight)| {
-                        fields::slider(ui, &i.to_string(), weight, 0.0..=1.0)
-                    });
+                    for (i, weight) in all.0.iter_mut().enumerate() {
+                        fields::slider(ui, &i.to_string(), weight, 0.0..=1.0);
+                    }
                 };
                 changes.extend(edited(&weights, form).map(|new| Property::MorphWeights(Some(new))));
             });
@@ -71,7 +73,9 @@ pub(super) fn show(ui: &mut Ui, workspace: &mut Workspace, context: &mut Context
             });
         }
     });
-    changes.into_iter().for_each(|property| workspace.set(context, entity, property));
+    for property in changes {
+        workspace.set(context, entity, property);
+    }
 }
 
 fn general(ui: &mut Ui, scene: &Scene, entity: Entity, changes: &mut Vec<Property>) {
@@ -115,9 +119,10 @@ fn transform(ui: &mut Ui, transform: &mut Transform) {
     fields::numbers(ui, "Position", transform.translation.as_mut() as &mut [f32; 3], 0.01);
     // Several Euler angles give one rotation. Keeping the typed ones stops them jumping during a
     // drag.
-    let (key, from_angles) = (ui.scope_id().with("angles"), |[x, y, z]: [f32; 3]| {
+    let key = ui.scope_id().with("angles");
+    let from_angles = |[x, y, z]: [f32; 3]| {
         Quat::from_euler(EulerRot::YXZ, y.to_radians(), x.to_radians(), z.to_radians())
-    });
+    };
     let typed = ui
         .data(|data| data.get_temp(key))
         .filter(|&typed| from_angles(typed) == transform.rotation);
@@ -154,7 +159,8 @@ fn materials(
     mesh: &Mesh,
     index: &mut usize,
 ) -> Option<Property> {
-    let (last, overrides) = (mesh.primitives().len() - 1, scene.cloned::<MaterialOverride>(entity));
+    let last = mesh.primitives().len() - 1;
+    let overrides = scene.cloned::<MaterialOverride>(entity);
     *index = last.min(*index);
     if last > 0 {
         row(ui, "Primitive", |ui| ui.add(egui::Slider::new(index, 0..=last)));

@@ -94,9 +94,11 @@ impl TabViewer for Tabs<'_> {
 }
 
 fn show_log(ui: &mut Ui, log: &Log) {
-    let (area, height) =
-        (egui::ScrollArea::both().auto_shrink(false), ui.text_style_height(&egui::TextStyle::Body));
+    let area = egui::ScrollArea::both().auto_shrink(false);
+    let height = ui.text_style_height(&egui::TextStyle::Body);
     area.stick_to_bottom(true).show_rows(ui, height, log.len(), |ui, rows| {
-        rows.for_each(|row| _ = ui.add(egui::Label::new(log.line(row, ui.visuals())).extend()));
+        for row in rows {
+            _ = ui.add(egui::Label::new(log.line(row, ui.visuals())).extend());
+        }
     });
 }

@@ -73,8 +73,8 @@ impl Stats {
             self.frames.iter().map(|frame| gpu_ms(frame).max(ms(frame.cpu_time))).collect();
         times.sort_by(f32::total_cmp);
         let top = 1.5 * times[(times.len() - 1) * 3 / 4];
-        let (painter, width) =
-            (ui.painter_at(area), area.width() / self.frames.len().max(FRAMES / 4) as f32);
+        let painter = ui.painter_at(area);
+        let width = area.width() / self.frames.len().max(FRAMES / 4) as f32;
         let at = |frame: f32, time: f32| {
             pos2(area.left() + frame * width, area.bottom() - time / top * area.height())
         };

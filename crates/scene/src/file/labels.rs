@@ -46,7 +46,8 @@ const MOST_KEYS: usize = 1 << 24;
 /// Gives each entity the label that the file has for it. Meshes with no stored label are numbered
 /// in the order of their ids.
 pub(super) fn read(scene: &mut Scene, file: &File) {
-    let (mut stored, mut taken) = (BTreeMap::<EntityId, u32>::new(), HashSet::new());
+    let mut stored = BTreeMap::<EntityId, u32>::new();
+    let mut taken = HashSet::new();
     for record in &file.entities {
         let nodes = record.node_labels.iter().flatten().enumerate();
         let nodes = nodes.map(|(key, &label)| (record.id.of_node(key), label));
@@ -60,7 +61,9 @@ pub(super) fn read(scene: &mut Scene, file: &File) {
     for entity in scene.entities() {
         let id = scene.id(entity).expect("it was just listed");
         let is_placeholder = scene.get::<Built>(entity).map(|built| built.model.is_placeholder());
-        roots.extend(is_placeholder.map(|_| (id, entity)));
+        if is_placeholder.is_some() {
+            roots.insert(id, entity);
+        }
         scene.are_labels_provisional |= is_placeholder == Some(true) && taken.is_empty();
         let needs_one = scene
             .get::<Mesh>(entity)
@@ -75,5 +78,7 @@ pub(super) fn read(scene: &mut Scene, file: &File) {
             reserved.entry(root).or_default().0.insert(key, label);
         }
     }
-    reserved.into_iter().for_each(|(root, labels)| _ = scene.insert(root, labels));
+    for (root, labels) in reserved {
+        _ = scene.insert(root, labels);
+    }
 }

@@ -109,7 +109,9 @@ impl Document {
         document.settings.metering = Metering::WhenNeeded;
         let upright = Transform::IDENTITY.with_rotation(model.get().front_rotation());
         let root = document.scene.spawn_model(model, upright).root();
-        name.map(|name| document.scene.insert(root, name));
+        if let Some(name) = name {
+            _ = document.scene.insert(root, name);
+        }
         Ok(document)
     }
 

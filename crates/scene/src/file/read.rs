@@ -79,9 +79,10 @@ impl Reader<'_> {
         records.sort_by_key(|record| record.id);
         let mut seen = HashSet::new();
         for record in &records {
-            let is_new =
-                seen.insert(record.id).then_some(()).ok_or("its id is used twice".to_owned());
-            is_new.and_then(|()| self.spawn(record)).map_err(in_entity(record.id))?;
+            if !seen.insert(record.id) {
+                return Err(in_entity(record.id)("its id is used twice".into()));
+            }
+            self.spawn(record).map_err(in_entity(record.id))?;
         }
         let mut changes = Vec::new();
         for record in &records {
@@ -140,22 +141,20 @@ impl Reader<'_> {
             Some(records[found].transform?.translation)
         };
         for record in records {
-            let Some(model) = record
-                .model
-                .as_ref()
-                .and_then(|_| self.copy_of(record.id))
-                .map(|built| built.model.clone())
-            else {
+            if record.model.is_none() {
+                continue;
+            }
+            let Some(model) = self.copy_of(record.id).map(|built| built.model.clone()) else {
                 continue;
             };
             // Version 1 counts from the present pivots, but only a still model had any.
-            let had_pivots = || match model.is_placeholder() {
-                true => self.scene.origin() != DVec3::ZERO,
-                false => {
-                    model.origin() != DVec3::ZERO
-                        && model.animations().is_empty()
-                        && model.nodes().iter().all(|node| node.skin.is_none())
+            let had_pivots = || {
+                if model.is_placeholder() {
+                    return self.scene.origin() != DVec3::ZERO;
                 }
+                model.origin() != DVec3::ZERO
+                    && model.animations().is_empty()
+                    && model.nodes().iter().all(|node| node.skin.is_none())
             };
             let pivots = record
                 .node_pivots
@@ -222,7 +221,9 @@ impl Reader<'_> {
                 self.scene.apply_player(entity);
             }
         }
-        record.components.clone().map(|components| self.scene.insert(entity, Unknown(components)));
+        if let Some(components) = &record.components {
+            _ = self.scene.insert(entity, Unknown(components.clone()));
+        }
         Ok(())
     }
 
@@ -264,11 +265,10 @@ impl Reader<'_> {
             record.billboard.map(Property::Billboard),
             convert(&record.text, |text| self.text(text))?.map(Property::Text),
             // The root of a model has its player already, with the clips where they are now.
-            record
-                .animation
-                .clone()
-                .filter(|_| record.model.is_none())
-                .map(Property::AnimationPlayer),
+            match record.model {
+                Some(_) => None,
+                None => record.animation.clone().map(Property::AnimationPlayer),
+            },
         ];
         Ok(properties.into_iter().flatten().collect())
     }

@@ -42,9 +42,16 @@ type Outcome = Result<Reference, FileError>;
 
 impl<'a> References<'a> {
     pub fn new(path: &'a Path) -> Self {
-        let (known, own_names, own_files, table_names, tables, materials, user) =
-            Default::default();
-        Self { path, known, own_names, own_files, table_names, tables, materials, user }
+        Self {
+            path,
+            known: HashMap::new(),
+            own_names: HashSet::new(),
+            own_files: OwnFiles::new(),
+            table_names: HashMap::new(),
+            tables: BTreeMap::new(),
+            materials: BTreeMap::new(),
+            user: String::new(),
+        }
     }
 
     /// Whether reading the files that a mesh came from would give it again.
@@ -102,7 +109,8 @@ impl<'a> References<'a> {
         if let Some(origin) = material_origin(handle) {
             return self.elsewhere(origin);
         }
-        let (material, mut textures) = (handle.get(), BTreeMap::new());
+        let material = handle.get();
+        let mut textures = BTreeMap::new();
         for (&slot, texture) in &material.textures {
             textures.insert(slot, self.texture(texture)?);
         }
@@ -177,7 +185,8 @@ impl<'a> References<'a> {
             }
             Some(origin) => return self.elsewhere(origin),
             None => {
-                let (bytes, mut hasher) = (encode(&asset.get())?, DefaultHasher::new());
+                let bytes = encode(&asset.get())?;
+                let mut hasher = DefaultHasher::new();
                 hasher.write(&bytes);
                 (format!("{:016x}", hasher.finish()), Some(bytes))
             }
@@ -224,9 +233,9 @@ impl<'a> References<'a> {
 
 /// Where a material can be read again, unless it or one of its images was changed in memory.
 pub(super) fn material_origin(material: &Handle<Material>) -> Option<&Origin> {
-    let is_whole =
-        || material.get().textures.values().all(|texture| texture.image.origin().is_some());
-    material.origin().filter(|_| is_whole())
+    let origin = material.origin()?;
+    let is_whole = material.get().textures.values().all(|texture| texture.image.origin().is_some());
+    is_whole.then_some(origin)
 }
 
 fn unused(stem: &str, ending: &str, is_taken: impl Fn(&str) -> bool) -> String {

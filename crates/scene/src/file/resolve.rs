@@ -42,17 +42,16 @@ impl<'a> Resolver<'a> {
         asset_roots: &'a [PathBuf],
         file: &'a File,
     ) -> Self {
-        let (models, matches, has_placeholders, known, warnings) = Default::default();
         Self {
             folder,
             assets,
             asset_roots,
             file,
-            models,
-            matches,
-            has_placeholders,
-            known,
-            warnings,
+            models: BTreeMap::new(),
+            matches: BTreeMap::new(),
+            has_placeholders: false,
+            known: BTreeMap::new(),
+            warnings: BTreeSet::new(),
         }
     }
 
@@ -74,7 +73,8 @@ impl<'a> Resolver<'a> {
             });
         }
         let is_dense = record.keys().copied().eq(0..record.len() as u32);
-        let table = NodeTable::new(paths).filter(|_| is_dense).ok_or_else(|| {
+        let table = if is_dense { NodeTable::new(paths) } else { None };
+        let table = table.ok_or_else(|| {
             format!("the table {name:?} must count its nodes from 0, with parents first")
         })?;
         let matched = Arc::new(table.follow(self.model(reference)?.get().node_table()));
@@ -88,8 +88,10 @@ impl<'a> Resolver<'a> {
         }
         let model = match &reference.variant {
             None => {
-                let source =
-                    reference.scene.iter().fold(self.source(&reference.path), Source::with_scene);
+                let mut source = self.source(&reference.path);
+                if let Some(scene) = &reference.scene {
+                    source = source.with_scene(scene);
+                }
                 let model: Handle<Model> = self.file(&source);
                 let named = |warning| format!("{:?}: {warning}", reference.path);
                 self.warnings.extend(model.get().warnings().iter().map(named));
@@ -232,7 +234,9 @@ impl<'a> Resolver<'a> {
         {
             return Ok(known.clone());
         }
-        resolve(self).inspect(|handle| _ = self.known.insert(key, Box::new(handle.clone())))
+        let handle = resolve(self)?;
+        self.known.insert(key, Box::new(handle.clone()));
+        Ok(handle)
     }
 
     fn file<T: Asset>(&mut self, source: &Source) -> Handle<T> {
@@ -272,7 +276,8 @@ impl<'a> Resolver<'a> {
             primitive,
             slot,
         } = reference;
-        let (handle, matched) = (self.model(&reference.model)?, self.matched(&reference.model)?);
+        let handle = self.model(&reference.model)?;
+        let matched = self.matched(&reference.model)?;
         let model = handle.get();
         let place = match &matched {
             Some(matched) => (matched.nodes.get(node).copied().flatten())

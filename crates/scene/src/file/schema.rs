@@ -105,9 +105,10 @@ fn single<S: Serializer>(point: &DVec3, to: S) -> Result<S::Ok, S::Error> {
 /// Normalizes a hand-written rotation. A saved rotation is a unit quaternion already, and keeps its
 /// bits.
 fn unit(rotation: Quat) -> Quat {
-    match rotation.is_normalized() {
-        true => rotation,
-        false => Quat::from_vec4(Vec4::from(rotation).normalize_or(Vec4::W)),
+    if rotation.is_normalized() {
+        rotation
+    } else {
+        Quat::from_vec4(Vec4::from(rotation).normalize_or(Vec4::W))
     }
 }
 

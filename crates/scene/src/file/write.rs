@@ -96,8 +96,10 @@ struct Writer<'a> {
 impl Writer<'_> {
     /// Writes a copy of a model: its root, and only the nodes that differ from the model's.
     fn model(&mut self, built: &Built) -> Result<(), FileError> {
-        let (scene, root) = (self.scene, built.instance.root);
-        let (variant, table) = (built.model.variant_key(), Some(built.table()));
+        let scene = self.scene;
+        let root = built.instance.root;
+        let variant = built.model.variant_key();
+        let table = Some(built.table());
         let model =
             built.model.source().map(|source| self.references.model(source, variant, table));
         let record =

@@ -36,15 +36,20 @@ pub(super) fn find(volumes: Volumes, window: Bounds) -> Option<(Backdrop, Bounds
 }
 
 fn split(volumes: Volumes, window: Bounds, plane: Plane) -> Option<(Backdrop, Bounds)> {
-    let (length, around) = (window.size().max_element(), super::padded(window));
-    let (largest, up) = (length / DWARFING, window.size().min_position());
+    let length = window.size().max_element();
+    let around = super::padded(window);
+    let largest = length / DWARFING;
+    let up = window.size().min_position();
     if plane == Plane::Floor && window.size()[up] > largest {
         return None;
     }
     let floor = window.min[up] + 0.01 * window.size()[up];
-    let (mut rest, mut oversize, mut area) = (Bounds::EMPTY, Bounds::EMPTY, 0.0);
+    let mut rest = Bounds::EMPTY;
+    let mut oversize = Bounds::EMPTY;
+    let mut area = 0.0;
     // Long lines dwarf a solid, but are themselves the subject of a drawing.
-    let (mut has_long_lines, mut has_solid_rest) = (false, false);
+    let mut has_long_lines = false;
+    let mut has_solid_rest = false;
     let walked = volumes.walk(1, |volume| {
         let is_inside = around.contains(volume.bounds);
         let (is_plane, is_mixed) = match plane {
@@ -59,7 +64,8 @@ fn split(volumes: Volumes, window: Bounds, plane: Plane) -> Option<(Backdrop, Bo
         }
         let is_floor = is_plane && plane == Plane::Floor && volume.triangles > 0;
         if is_inside && !volume.has_only_points && (is_floor || volume.extent() > largest) {
-            (oversize, area) = (oversize.union(volume.bounds), area + volume.area());
+            oversize = oversize.union(volume.bounds);
+            area += volume.area();
             has_long_lines |= volume.triangles == 0;
         } else if is_inside {
             rest = rest.union(volume.bounds);

@@ -90,7 +90,8 @@ fn frame(volumes: Volumes) -> Framing {
         return Framing { bounds: whole, drawn: whole, warning: why_blank(volumes) };
     }
     let length = |bounds: Bounds| bounds.size().max_element();
-    let (mut bounds, mut warning) = (whole, None);
+    let mut bounds = whole;
+    let mut warning = None;
     for _ in 0..MOST_ROUNDS {
         if !length(bounds).is_normal() {
             break;
@@ -117,7 +118,8 @@ fn frame(volumes: Volumes) -> Framing {
         if !length(narrowed).is_normal() {
             break;
         }
-        (bounds, warning) = (narrowed, warning.or(Some(cause)));
+        bounds = narrowed;
+        warning = warning.or(Some(cause));
     }
     if OUTLYING * length(bounds) > length(whole) {
         return Framing {
@@ -146,7 +148,8 @@ fn drawn_bounds(volumes: Volumes, window: Option<Bounds>) -> Bounds {
 /// Why nothing is drawn. It is `None` if there is no geometry at all, which the loader reports.
 fn why_blank(Volumes { scene, entities }: Volumes) -> Option<FramingWarning> {
     let all = entities.map_or_else(|| scene.entities(), Vec::from);
-    let (mut seen, mut geometries) = (std::collections::HashSet::new(), Vec::new());
+    let mut seen = std::collections::HashSet::new();
+    let mut geometries = Vec::new();
     for mesh in all.iter().filter_map(|&entity| scene.cloned::<Mesh>(entity)) {
         if seen.insert(mesh.address()) {
             geometries.extend(mesh.primitives().iter().map(|part| part.geometry.get()));
@@ -166,12 +169,15 @@ fn why_blank(Volumes { scene, entities }: Volumes) -> Option<FramingWarning> {
             .get::<ModelInstance>(entity)
             .is_some_and(|own| !own.model().get().animations().is_empty())
     };
-    Some(match geometries.iter().any(|geometry| can_show(geometry)) {
-        false if geometries.is_empty() => return None,
-        false => FramingWarning::NoArea,
-        true if all.iter().any(is_animated) => FramingWarning::InvisibleUntilAnimated,
-        true => FramingWarning::Invisible,
-    })
+    if geometries.is_empty() {
+        None
+    } else if !geometries.iter().any(|geometry| can_show(geometry)) {
+        Some(FramingWarning::NoArea)
+    } else if all.iter().any(is_animated) {
+        Some(FramingWarning::InvisibleUntilAnimated)
+    } else {
+        Some(FramingWarning::Invisible)
+    }
 }
 
 /// Grows a box by the rounding error of boxes that were computed in other ways.

@@ -52,7 +52,8 @@ impl Histograms {
             triangles: 0,
             has_only_points: true,
         };
-        let (center, around) = (window.center(), super::padded(window));
+        let center = window.center();
+        let around = super::padded(window);
         _ = volumes.walk(stride, |volume| {
             let is_element = volume.level == Level::Element;
             // A sphere's box reaches a little beyond the tight window of its own vertices.
@@ -70,10 +71,11 @@ impl Histograms {
                 };
                 let bins = bin(volume.bounds.min)..=bin(volume.bounds.max);
                 let count = bins.clone().count() as f64;
-                let (area, strokes) =
-                    (f64::from(volume.area()) / count, volume.strokes as f64 / count);
+                let area = f64::from(volume.area()) / count;
+                let strokes = volume.strokes as f64 / count;
                 for bin in &mut this.axes[axis][bins.clone()] {
-                    (bin.area, bin.strokes) = (bin.area + area, bin.strokes + strokes);
+                    bin.area += area;
+                    bin.strokes += strokes;
                 }
                 this.is_occupied[axis][bins].fill(true);
             }
@@ -123,7 +125,8 @@ impl Histograms {
                 })
             };
             let (start, end) = core.into_inner();
-            let (start, end) = (grow(start, &mut (0..start).rev()), grow(end, &mut (end..BINS)));
+            let start = grow(start, &mut (0..start).rev());
+            let end = grow(end, &mut (end..BINS));
             narrowed.min[axis] = self.window.min[axis] + start as f32 * self.bin_width;
             narrowed.max[axis] = self.window.min[axis] + (end + 1) as f32 * self.bin_width;
         }

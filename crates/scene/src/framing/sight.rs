@@ -48,7 +48,8 @@ impl Scene {
     /// Whether a picture of `size` pixels from `camera` would show more than a speck.
     pub fn is_seen_by(&self, camera: &Camera, size: [u32; 2]) -> bool {
         let size = UVec2::from(size).as_vec2();
-        let (film, to_view) = (camera.lens.film(size), camera.rotation.inverse());
+        let film = camera.lens.film(size);
+        let to_view = camera.rotation.inverse();
         let (near, far) = match camera.lens.projection {
             Projection::Orthographic { far, .. } => (camera.lens.near, far),
             _ => (camera.lens.near, f32::INFINITY),
@@ -81,9 +82,10 @@ impl Scene {
             {
                 return Continue(false);
             }
-            let within = match box_corners.iter().all(|(place, _)| place.z > 0.0) {
-                true => Bounds::of(box_corners.map(|(place, _)| place / place.z)),
-                false => Bounds { min: Vec3::ZERO, max: Vec3::splat(SIDE as f32) },
+            let within = if box_corners.iter().all(|(place, _)| place.z > 0.0) {
+                Bounds::of(box_corners.map(|(place, _)| place / place.z))
+            } else {
+                Bounds { min: Vec3::ZERO, max: Vec3::splat(SIDE as f32) }
             };
             let corners = volume.corners.map(project);
             if within.size().max_element() <= 1.0 {
@@ -100,9 +102,9 @@ impl Scene {
                 let end = if end == start { middle } else { end };
                 let points =
                     (0..=SIDE).map(|step| project(start.lerp(end, step as f32 / SIDE as f32)));
-                points
-                    .filter(|own| outcode(own) == 0)
-                    .for_each(|(place, _)| coverage.mark(place.xy() / place.z));
+                for (place, _) in points.filter(|own| outcode(own) == 0) {
+                    coverage.mark(place.xy() / place.z);
+                }
             }
             if coverage.0.len() == LEAST_CELLS { Break(()) } else { Continue(false) }
         });

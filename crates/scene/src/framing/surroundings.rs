@@ -18,12 +18,16 @@ const CLEARANCE: f32 = 1.0 / 6.0;
 
 /// The box around the small primitives in `window`, if the large ones only surround them.
 pub(super) fn find(volumes: Volumes, window: Bounds) -> Option<(Backdrop, Bounds)> {
-    let (length, around) = (window.size().max_element(), super::padded(window));
+    let length = window.size().max_element();
+    let around = super::padded(window);
     let largest = length / DWARFING;
-    let (mut rest, mut rest_triangles, mut large_triangles) = (Bounds::EMPTY, 0, 0);
+    let mut rest = Bounds::EMPTY;
+    let mut rest_triangles = 0;
+    let mut large_triangles = 0;
     let walked = volumes.walk(1, |volume| {
         if volume.extent() <= largest && around.contains(volume.bounds) {
-            (rest, rest_triangles) = (rest.union(volume.bounds), rest_triangles + volume.triangles);
+            rest = rest.union(volume.bounds);
+            rest_triangles += volume.triangles;
             return if rest.size().max_element() > largest { Break(()) } else { Continue(false) };
         }
         if volume.level == Level::Primitive {

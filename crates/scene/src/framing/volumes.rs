@@ -114,8 +114,8 @@ fn is_invisible(material: &Material) -> bool {
 /// A triangle's normal scaled by its area, or `None` if the triangle is degenerate.
 pub(super) fn area_vector([a, b, c]: [Vec3; 3]) -> Option<Vec3> {
     let [first, second] = [b - a, c - a].map(|side| side.as_dvec3());
-    let (normal, longest) =
-        (first.cross(second), first.length_squared().max(second.length_squared()));
+    let normal = first.cross(second);
+    let longest = first.length_squared().max(second.length_squared());
     // Far from zero, rounding alone moves a corner off the line of the others.
     let rounding = f64::from(f32::EPSILON * a.abs().max_element()) * longest.sqrt();
     let least = rounding.min(1e-3 * longest).max(f64::from(THINNEST) * longest);
@@ -131,7 +131,8 @@ impl Volumes<'_> {
     /// that draw nothing are skipped.
     pub fn walk(self, stride: usize, mut visit: impl FnMut(&Volume) -> Step) -> ControlFlow<()> {
         type Drawn<'a> = (hecs::Entity, Meshed<'a>, Option<&'a MaterialOverride>);
-        let (mut shapes, mut palettes) = (FxHashMap::default(), Default::default());
+        let mut shapes = FxHashMap::default();
+        let mut palettes = Default::default();
         let mut walk_mesh = |(entity, (placement, mesh, skin, weights), overrides): Drawn| {
             let world = &placement.world_from_local;
             if !placement.visible || (skin.is_none() && world.matrix3 == Mat3A::ZERO) {
@@ -206,10 +207,12 @@ fn walk_primitive(
     if !visit(&volume(bounds, Level::Primitive, geometry.local_triangles().len()))? {
         return Continue(());
     }
-    let (mut positions, handedness) = (Vec::new(), world.matrix3.determinant().signum());
+    let mut positions = Vec::new();
+    let handedness = world.matrix3.determinant().signum();
     for cluster in geometry.clusters() {
         let triangles = &geometry.local_triangles()[cluster.triangles()];
-        let (center, reach) = (cluster.center(), Vec3::splat(cluster.radius()));
+        let center = cluster.center();
+        let reach = Vec3::splat(cluster.radius());
         let around = Bounds { min: center - reach, max: center + reach }.transformed(world);
         if posed.is_none() && !visit(&volume(around, Level::Cluster, triangles.len()))? {
             continue;

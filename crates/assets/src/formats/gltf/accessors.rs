@@ -166,7 +166,8 @@ impl Source<'_> {
         range: Option<Range<usize>>,
         decode: impl Fn(&Accessor, Component, &[u8]) -> T,
     ) -> Result<Vec<T>> {
-        let (found, accessor) = (self.width(index)?, &self.document.accessors[index]);
+        let found = self.width(index)?;
+        let accessor = &self.document.accessors[index];
         let read = || {
             if found != width {
                 return Err(broken!(
@@ -174,7 +175,8 @@ impl Source<'_> {
                 ));
             }
             let component = Component::new(accessor.component_type)?;
-            let (size, count) = (component.size() * width, accessor.count);
+            let size = component.size() * width;
+            let count = accessor.count;
             let decode = |bytes| decode(accessor, component, bytes);
             let range = range.unwrap_or(0..count);
             let stored = accessor
@@ -192,7 +194,8 @@ impl Source<'_> {
                 None => range.clone().map(|_| decode(&[0; 64])).collect(),
             };
             if let Some(sparse) = &accessor.sparse {
-                let (places, new) = (&sparse.indices, &sparse.values);
+                let places = &sparse.indices;
+                let new = &sparse.values;
                 let kind = Component::new(places.component_type)?;
                 let places = self.elements(
                     places.buffer_view,

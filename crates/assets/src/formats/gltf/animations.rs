@@ -32,7 +32,8 @@ pub(super) fn read(
         // A broken clip becomes an empty one, so that the later clips keep their indices.
         let json = container::parse::<schema::Animation>(text.get())
             .or_else(|fault| tolerate(fault).map(|()| Default::default()))?;
-        let (mut clip, mut first_fault) = (Clip { index, ..Clip::default() }, None);
+        let mut clip = Clip { index, ..Clip::default() };
+        let mut first_fault = None;
         for (number, channel) in json.channels.iter().enumerate() {
             match within("channels", number, reader.add_channel(&json, channel, &mut clip)) {
                 Err(fault) if fault.is_broken() => _ = first_fault.get_or_insert(fault),

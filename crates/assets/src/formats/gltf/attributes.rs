@@ -52,7 +52,9 @@ impl<'a> Attributes<'a> {
         if end > count {
             return Err(broken!("the index {} is beyond the {count} vertices", end - 1));
         }
-        indices.iter_mut().for_each(|index| *index -= first);
+        for index in indices.iter_mut() {
+            *index -= first;
+        }
         Ok((Self { source, accessors, draco: None, count, used: first as usize..end }, indices))
     }
 
@@ -118,7 +120,8 @@ impl<'a> Attributes<'a> {
         name: &str,
         accessor: usize,
     ) -> Result<Vec<T>> {
-        let (found, count) = (self.source.accessor(accessor)?.count, self.count);
+        let found = self.source.accessor(accessor)?.count;
+        let count = self.count;
         if found < count {
             self.source.warn(format!(
                 "some {name} has fewer values than there are vertices, and was dropped"

@@ -44,8 +44,12 @@ impl<'a> Container<'a> {
         if length > bytes.len() {
             return Err(broken!("it is truncated: it has {} of {length} bytes", bytes.len()));
         }
-        let (mut json, mut binary, mut at) = (None, None, 12);
-        while let Some(size) = word(at).filter(|_| at + 8 <= length) {
+        let mut json = None;
+        let mut binary = None;
+        let mut at = 12;
+        while at + 8 <= length
+            && let Some(size) = word(at)
+        {
             let data = bytes[at + 8..].get(..size);
             let data = data.ok_or_else(|| format!("the chunk at byte {at} runs past the end"))?;
             match &bytes[at + 4..at + 8] {
@@ -89,7 +93,8 @@ impl<'a> Container<'a> {
             }
             loading.reserve(bytes.len(), 1, "bytes")?;
             if bytes.len() < buffer.byte_length {
-                let (found, declared) = (bytes.len(), buffer.byte_length);
+                let found = bytes.len();
+                let declared = buffer.byte_length;
                 return Err(broken!("it is truncated: it has {found} of {declared} bytes"));
             }
             Ok(bytes)

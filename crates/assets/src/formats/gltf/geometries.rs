@@ -76,17 +76,18 @@ impl<'a> Geometries<'a> {
     }
 
     fn recipe(&self, primitive: &'a schema::Primitive, material: Option<usize>) -> Recipe<'a> {
-        let (attributes, mode) = (&primitive.attributes, primitive.mode.unwrap_or(TRIANGLES));
+        let attributes = &primitive.attributes;
+        let mode = primitive.mode.unwrap_or(TRIANGLES);
         let has = |name: &str| attributes.contains_key(name);
         let can_generate =
             mode >= TRIANGLES && has("TEXCOORD_0") && has("NORMAL") && !has("TANGENT");
         // A material that needs no tangents shares the geometry of a variant that does.
-        let tangent_uv_set = (std::iter::once(material).chain(possible_materials(primitive)))
-            .take_while(|_| can_generate)
-            .find_map(|material| {
-                let (text, uv_set) = self.tangent_uv_sets.get(material?)?;
-                *uv_set.get_or_init(|| materials::tangent_uv_set(text))
-            });
+        let mut candidates = std::iter::once(material).chain(possible_materials(primitive));
+        let uv_set_of = |material: Option<usize>| {
+            let (text, uv_set) = self.tangent_uv_sets.get(material?)?;
+            *uv_set.get_or_init(|| materials::tangent_uv_set(text))
+        };
+        let tangent_uv_set = if can_generate { candidates.find_map(uv_set_of) } else { None };
         Recipe {
             attributes,
             indices: primitive.indices,
@@ -109,7 +110,7 @@ fn reserve_triangles(source: &Source, recipe: &Recipe) -> Result<()> {
     /// Roughly what a triangle takes while it is clustered, apart from its vertices.
     const TRIANGLE_BYTES: usize = 32;
     let corners = recipe.indices.or(recipe.attributes.get("POSITION").copied());
-    let Some(corners) = corners.filter(|_| recipe.draco.is_none()) else { return Ok(()) };
+    let (Some(corners), None) = (corners, recipe.draco) else { return Ok(()) };
     source.check_count(corners)?;
     let count = source.accessor(corners)?.count / if recipe.mode == TRIANGLES { 3 } else { 1 };
     source.loading.reserve(count, TRIANGLE_BYTES, "triangles")

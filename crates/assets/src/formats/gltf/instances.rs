@@ -44,7 +44,8 @@ fn transforms(source: &Source, attributes: &Accessors, node: usize) -> Result<Ve
     nodes::reserve_parts(source, &source.document.nodes[node], count)?;
     let vectors =
         |name| attributes.get(name).map_or(Ok(Vec::new()), |&at| source.floats::<3, Vec3>(at));
-    let (translations, scales) = (vectors("TRANSLATION")?, vectors("SCALE")?);
+    let translations = vectors("TRANSLATION")?;
+    let scales = vectors("SCALE")?;
     let rotations =
         attributes.get("ROTATION").map_or(Ok(Vec::new()), |&at| source.floats::<4, Vec4>(at))?;
     let transform = |index: usize| {
@@ -67,9 +68,11 @@ fn transforms(source: &Source, attributes: &Accessors, node: usize) -> Result<Ve
 pub(super) fn expand(model: &mut Model, instanced: BTreeMap<usize, Vec<Transform>>) {
     let mut children = BTreeMap::new();
     for (parent, transforms) in instanced {
-        let (first, node) = (model.nodes.len(), &mut model.nodes[parent]);
-        let (mesh, skin, morph_weights) =
-            (node.mesh.take(), node.skin.take(), node.morph_weights.clone());
+        let first = model.nodes.len();
+        let node = &mut model.nodes[parent];
+        let mesh = node.mesh.take();
+        let skin = node.skin.take();
+        let morph_weights = node.morph_weights.clone();
         let child = Node { parent: Some(parent), mesh, skin, morph_weights, ..Node::default() };
         model
             .nodes
@@ -85,8 +88,11 @@ pub(super) fn expand(model: &mut Model, instanced: BTreeMap<usize, Vec<Transform
         for track in animation.nodes.iter().filter(|track| children.contains_key(&track.node)) {
             let mut curves = track.curves.clone();
             curves.retain(|(property, _)| matches!(property, Property::MorphWeights { .. }));
-            let nodes = carriers(track.node).filter(|_| !curves.is_empty());
-            inherited.extend(nodes.map(|node| NodeTrack { node, curves: curves.clone() }));
+            if !curves.is_empty() {
+                inherited.extend(
+                    carriers(track.node).map(|node| NodeTrack { node, curves: curves.clone() }),
+                );
+            }
         }
         animation.nodes.extend(inherited);
     }

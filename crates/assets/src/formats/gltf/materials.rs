@@ -130,7 +130,8 @@ impl<'a> Object<'a> {
             ("", "") => format!("it is not {expected}"),
             (place, member) => format!("{place}{member} is not {expected}"),
         };
-        let (mut value, mut walked) = (self.value, 0);
+        let mut value = self.value;
+        let mut walked = 0;
         for key in pointer.split('/').skip(1) {
             value = match value.as_object().ok_or_else(|| wrong(walked, "an object"))?.get(key) {
                 None | Some(Value::Null) => return Ok(None),

@@ -74,7 +74,9 @@ fn vertices(data: &[u8], count: usize, stride: usize) -> meshopt::Result<Vec<u8>
     fn decode<const WORDS: usize>(data: &[u8], count: usize) -> meshopt::Result<Vec<u8>> {
         let vertices = meshopt::decode_vertex_buffer::<Vertex<WORDS>>(data, count)?;
         let mut bytes = Vec::with_capacity(size_of_val(&vertices[..]));
-        vertices.iter().for_each(|vertex| bytes.extend_from_slice(cast_slice(&vertex.0)));
+        for vertex in vertices.iter() {
+            bytes.extend_from_slice(cast_slice(&vertex.0));
+        }
         Ok(bytes)
     }
 

@@ -99,7 +99,8 @@ pub(crate) fn read(loading: &Loading, bytes: &[u8]) -> Result<Model> {
     };
     let (materials, geometries) =
         rayon::join(read_materials, || geometries::Geometries::read(&source));
-    let (geometries, (materials, textures)) = (geometries?, materials?);
+    let geometries = geometries?;
+    let (materials, textures) = materials?;
     let meshes = meshes::assemble(&source, &geometries, &materials)?;
     let cameras = nodes::cameras(&source);
     let mut hierarchy = nodes::flatten(&source, &meshes)?;

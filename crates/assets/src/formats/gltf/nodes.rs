@@ -60,7 +60,8 @@ pub(super) fn flatten(source: &Source, meshes: &[Arc<MeshVariants>]) -> Result<H
     let lights: Vec<_> =
         lights.iter().enumerate().map(|(i, json)| light(source, i, json)).collect();
     let mut roots = true_roots(source, roots(source)?)?.into_iter().map(|root| (root, None));
-    let (mut pending, mut copies) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+    let mut pending = Vec::new();
+    let mut copies = BTreeMap::<_, Vec<_>>::new();
     let mut places = vec![None; document.nodes.len()];
     let mut nodes = Vec::<Node>::with_capacity(document.nodes.len());
     while let Some((index, parent)) = pending.pop().or_else(|| roots.next()) {
@@ -108,8 +109,8 @@ pub(super) fn flatten(source: &Source, meshes: &[Arc<MeshVariants>]) -> Result<H
         pending.extend(json.children.iter().rev().map(|&child| (child, Some(nodes.len()))));
         nodes.push(within("nodes", index, read())?);
     }
-    if let Some(index) =
-        places.iter().position(Option::is_none).filter(|_| document.scenes.is_empty())
+    if document.scenes.is_empty()
+        && let Some(index) = places.iter().position(Option::is_none)
     {
         return Err(broken!("nodes[{index}] is its own ancestor, or lies below one that is"));
     }
@@ -130,7 +131,8 @@ fn true_roots(source: &Source, mut listed: Vec<usize>) -> Result<Vec<usize>> {
         Done,
     }
     let all = &source.document.nodes;
-    let (mut visits, mut path) = (vec![Visit::NotYet; all.len()], Vec::new());
+    let mut visits = vec![Visit::NotYet; all.len()];
+    let mut path = Vec::new();
     let mut is_child = vec![false; all.len()];
     for &root in &listed {
         let mut next = Some(root);
@@ -148,7 +150,9 @@ fn true_roots(source: &Source, mut listed: Vec<usize>) -> Result<Vec<usize>> {
                 }
             }
             next = path.last_mut().and_then(|(_, children)| children.next().copied());
-            if let Some((index, _)) = path.pop_if(|_| next.is_none()) {
+            if next.is_none()
+                && let Some((index, _)) = path.pop()
+            {
                 visits[index] = Visit::Done;
             }
         }
@@ -194,7 +198,9 @@ fn roots(source: &Source) -> Result<Vec<usize>> {
     }
     let mut is_root = vec![true; document.nodes.len()];
     for &child in document.nodes.iter().flat_map(|node| &node.children) {
-        is_root.get_mut(child).into_iter().for_each(|is_root| *is_root = false);
+        if let Some(is_root) = is_root.get_mut(child) {
+            *is_root = false;
+        }
     }
     Ok((0..is_root.len()).filter(|&node| is_root[node]).collect())
 }

@@ -10,6 +10,7 @@ use super::schema::{self, Document};
 use super::{CESIUM_RTC, Result, container};
 use crate::animation::Property;
 use crate::formats::surface;
+use crate::loading::broken;
 use crate::{Animation, Node};
 
 /// Takes an origin out of the nodes' translations and of their curves. Returns it, with each node's
@@ -39,7 +40,8 @@ pub(super) fn subtract(
     // A group that would stay far away moves to its parent's place, and its children make up for
     // that. `pivots` has the point of each node's own coordinates that becomes its zero.
     let pinned = pinned_nodes(&hierarchy.nodes, animations);
-    let (mut pivots, mut shifts) = (Vec::<DVec3>::new(), Vec::new());
+    let mut pivots = Vec::<DVec3>::new();
+    let mut shifts = Vec::new();
     for (place, (node, local)) in hierarchy.nodes.iter_mut().zip(&locals).enumerate() {
         let above = node.parent.map_or(origin, |parent| pivots[parent]);
         let pivot = local.inverse().transform_point3(above);
@@ -64,16 +66,18 @@ pub(super) fn subtract(
 /// The point that a required `CESIUM_RTC` measures everything from.
 pub(super) fn center(document: &Document) -> Result<DVec3> {
     let is_required = document.extensions_required.iter().any(|name| name == CESIUM_RTC);
-    let Some(json) = document.extensions.relative_to_center.as_ref().filter(|_| is_required) else {
+    if !is_required {
+        return Ok(DVec3::ZERO);
+    }
+    let Some(json) = &document.extensions.relative_to_center else {
         return Ok(DVec3::ZERO);
     };
     let parsed = container::parse::<schema::RelativeToCenter>(json.get());
-    let center = parsed.map(|own| DVec3::from(own.center)).and_then(|center| {
-        Some(center)
-            .filter(|own| own.as_vec3().is_finite())
-            .ok_or("its centre is not finite".into())
-    });
-    center.map_err(|fault| fault.at(CESIUM_RTC))
+    let center = DVec3::from(parsed.map_err(|fault| fault.at(CESIUM_RTC))?.center);
+    if !center.as_vec3().is_finite() {
+        return Err(broken!("{CESIUM_RTC}: its centre is not finite"));
+    }
+    Ok(center)
 }
 
 fn is_far(point: DVec3) -> bool {

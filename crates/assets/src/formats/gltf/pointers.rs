@@ -38,10 +38,15 @@ impl<'a> Targets<'a> {
         let mut camera_users = vec![Vec::new(); document.cameras.len()];
         for (index, place) in hierarchy.placed() {
             let node = &hierarchy.nodes[place];
-            let light =
-                node.light.and_then(|_| document.nodes[index].extensions.as_ref()?.light.as_ref());
-            light.into_iter().for_each(|json| light_users[json.light].push(place));
-            node.camera.into_iter().for_each(|camera| camera_users[camera].push(place));
+            if node.light.is_some()
+                && let Some(extensions) = &document.nodes[index].extensions
+                && let Some(json) = &extensions.light
+            {
+                light_users[json.light].push(place);
+            }
+            if let Some(camera) = node.camera {
+                camera_users[camera].push(place);
+            }
         }
         Self { hierarchy, materials, light_users, camera_users }
     }

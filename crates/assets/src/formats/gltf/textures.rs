@@ -21,8 +21,8 @@ pub(super) struct Textures<'a> {
 impl<'a> Textures<'a> {
     pub fn decode(source: &'a Source) -> Result<Self> {
         let images = vec![None; source.document.images.len()];
-        let (mut textures, mut tried) =
-            (Self { source, images, stand_ins: Mutex::default() }, BTreeSet::new());
+        let mut textures = Self { source, images, stand_ins: Mutex::default() };
+        let mut tried = BTreeSet::new();
         source.loading.expect_work(textures.images.len() as u64);
         // A texture's next image is decoded only if the one before has failed.
         loop {
@@ -109,8 +109,8 @@ fn try_image(source: &Source, index: usize) -> Result<Option<Handle<Image>>> {
 }
 
 fn decode_image(source: &Source, image: &schema::Image) -> Result<Handle<Image>> {
-    let (loading, decode) =
-        (source.loading, |bytes: &[u8]| Image::decode(bytes, None, source.loading));
+    let loading = source.loading;
+    let decode = |bytes: &[u8]| Image::decode(bytes, None, source.loading);
     match (image.buffer_view, &image.uri) {
         (Some(view), _) => decode(source.view(view)?).map(Handle::new),
         (None, Some(uri)) if container::udim_pattern(uri).is_some() => Ok(udim::placeholder()),

@@ -54,9 +54,12 @@ pub(super) fn read(
 fn close_gaps(vertices: &mut Vertices, count: usize) {
     let Vertices { uv_sets, joint_sets, weight_sets, .. } = vertices;
     while uv_sets.pop_if(|set| set.is_empty()).is_some() {}
-    uv_sets.iter_mut().for_each(|set| set.resize(count, Vec2::ZERO));
+    for set in uv_sets.iter_mut() {
+        set.resize(count, Vec2::ZERO);
+    }
     if joint_sets.iter().any(Vec::is_empty) || weight_sets.iter().any(Vec::is_empty) {
-        (*joint_sets, *weight_sets) = Default::default();
+        joint_sets.clear();
+        weight_sets.clear();
     }
 }
 
@@ -77,7 +80,9 @@ fn colors(source: &Source, attributes: &Attributes) -> Result<Vec<Vec4>> {
     let range = if is_deep { attributes.largest_code(NAME)? } else { 255.0 };
     source.warn(format!("some {NAME} is not normalized, and was taken to run to {range}"));
     let ranges = Vec3::splat(range).extend(if most.w > 1.0 { range } else { 1.0 });
-    colors.iter_mut().for_each(|color| *color /= ranges);
+    for color in colors.iter_mut() {
+        *color /= ranges;
+    }
     Ok(colors)
 }
 
@@ -97,8 +102,9 @@ fn morph_target(
     target: &Accessors,
     base: &Vertices,
 ) -> Result<MorphTarget> {
-    let accessor =
-        |name: &str, base_length: usize| target.get(name).copied().filter(|_| base_length > 0);
+    let accessor = |name: &str, base_length: usize| {
+        if base_length > 0 { target.get(name).copied() } else { None }
+    };
     let directions = |name: &str, base_length: usize| {
         accessor(name, base_length)
             .map_or(Ok(Vec::new()), |own| attributes.read_accessor::<3, _>(name, own))
@@ -109,15 +115,13 @@ fn morph_target(
             .map_or(Ok(Vec::new()), |own| attributes.read_accessor::<2, _>(&name, own))
     };
     let moves_uvs = target.keys().any(|name| name.starts_with("TEXCOORD_"));
+    let uv_set_count = if moves_uvs { base.uv_sets.len() } else { 0 };
     let colors = accessor("COLOR_0", base.colors.len());
     Ok(MorphTarget {
         positions: directions("POSITION", base.positions.len())?,
         normals: directions("NORMAL", base.normals.len())?,
         tangents: directions("TANGENT", base.tangents.len())?,
         colors: colors.map_or(Ok(Vec::new()), |own| attributes.read_colors(Some(own), 0.0))?,
-        uv_sets: (0..base.uv_sets.len())
-            .take_while(|_| moves_uvs)
-            .map(uv_set)
-            .collect::<Result<_>>()?,
+        uv_sets: (0..uv_set_count).map(uv_set).collect::<Result<_>>()?,
     })
 }

@@ -19,8 +19,8 @@ impl Geometry {
             document["nodes"] = json!([{"mesh": 0}]);
             document["scenes"] = json!([{"nodes": [0]}]);
             document["buffers"] = json!([{"byteLength": data.bytes.len()}]);
-            (document["accessors"], document["bufferViews"]) =
-                (data.accessors.into(), data.views.into());
+            document["accessors"] = data.accessors.into();
+            document["bufferViews"] = data.views.into();
         }
         let mut text = document.to_string().into_bytes();
         text.resize(text.len().next_multiple_of(4), b' ');
@@ -35,7 +35,8 @@ impl Geometry {
 }
 
 fn primitive(geometry: &Geometry, data: &mut Data) -> Value {
-    let (vertices, mut attributes) = (geometry.vertices(), Map::new());
+    let vertices = geometry.vertices();
+    let mut attributes = Map::new();
     let mut add =
         |name: String, accessor: Option<Value>| attributes.extend(accessor.map(|a| (name, a)));
     add("POSITION".into(), data.positions(&vertices.positions));
@@ -92,7 +93,9 @@ impl Data {
     /// Adds an accessor and returns its index, unless there are no values.
     fn add<T: Pod>(&mut self, values: &[T], kind: &str, component: u32) -> Option<Value> {
         values.first()?;
-        let (index, offset, length) = (self.accessors.len(), self.bytes.len(), size_of_val(values));
+        let index = self.accessors.len();
+        let offset = self.bytes.len();
+        let length = size_of_val(values);
         self.views.push(json!({"buffer": 0, "byteOffset": offset, "byteLength": length}));
         self.accessors.push(
             json!({"bufferView": index, "count": values.len(), "type": kind, "componentType": component}),
@@ -104,9 +107,10 @@ impl Data {
     /// Adds an accessor of positions, with the bounds that glTF demands.
     fn positions(&mut self, positions: &[glam::Vec3]) -> Option<Value> {
         let index = self.add(positions, "VEC3", FLOAT)?;
-        let (bounds, accessor) =
-            (Bounds::of(positions.iter().copied()), self.accessors.last_mut()?);
-        (accessor["min"], accessor["max"]) = (json!(bounds.min), json!(bounds.max));
+        let bounds = Bounds::of(positions.iter().copied());
+        let accessor = self.accessors.last_mut()?;
+        accessor["min"] = json!(bounds.min);
+        accessor["max"] = json!(bounds.max);
         Some(index)
     }
 }

@@ -61,7 +61,8 @@ pub(super) fn read(
         }
         batch.finish(wants_tangents)
     }))?;
-    let (mut parts, mut notes) = (Vec::new(), Notes::new());
+    let mut parts = Vec::new();
+    let mut notes = Notes::new();
     for (more_parts, mut earlier_notes) in batches {
         parts.extend(more_parts);
         earlier_notes.append(&mut notes);
@@ -78,12 +79,15 @@ pub(super) fn read(
 }
 
 fn batches(survey: &Survey) -> Vec<Range<usize>> {
-    let (mut batches, mut start, mut elements) = (Vec::new(), 0, 0);
+    let mut batches = Vec::new();
+    let mut start = 0;
+    let mut elements = 0;
     for (end, block) in (1..).zip(&survey.blocks) {
         elements += block.elements;
         if elements >= BATCH_FACES || end == survey.blocks.len() {
             batches.push(start..end);
-            (start, elements) = (end, 0);
+            start = end;
+            elements = 0;
         }
     }
     batches
@@ -156,8 +160,10 @@ impl<'a> Batch<'a> {
 
     fn read(&mut self, text: &[u8], index: usize) -> Result<()> {
         let block = &self.survey.blocks[index];
-        let (mut lines, mut counts) = (Lines::new(text, block.lines_before), block.counts);
-        let (mut states, mut last_line) = (&block.states[..], None);
+        let mut lines = Lines::new(text, block.lines_before);
+        let mut counts = block.counts;
+        let mut states = &block.states[..];
+        let mut short_face_line = None;
         while let Some((line, statement)) = lines.statement() {
             let mut words = Words::new(statement);
             let topology = match words.next() {
@@ -167,7 +173,9 @@ impl<'a> Batch<'a> {
                 keyword => {
                     let pool =
                         [&b"v"[..], b"vt", b"vn"].iter().position(|&name| Some(name) == keyword);
-                    pool.into_iter().for_each(|pool| counts[pool] += 1);
+                    if let Some(pool) = pool {
+                        counts[pool] += 1;
+                    }
                     continue;
                 }
             };
@@ -176,10 +184,13 @@ impl<'a> Batch<'a> {
             }
             let added = self.add(words, topology, states[0].1, counts, line);
             added.map_err(|fault| fault.at(format!("line {line}")))?;
-            last_line =
-                Some(line).filter(|_| topology == Topology::Triangles && self.corners.len() < 3);
+            short_face_line =
+                (topology == Topology::Triangles && self.corners.len() < 3).then_some(line);
         }
-        if last_line == Some(lines.number()) && !text.ends_with(b"\n") && !text.ends_with(b"\r") {
+        if short_face_line == Some(lines.number())
+            && !text.ends_with(b"\n")
+            && !text.ends_with(b"\r")
+        {
             return Err(broken!("line {}: it is truncated inside a face", lines.number()));
         }
         Ok(())
@@ -256,7 +267,8 @@ impl<'a> Batch<'a> {
                 index.map(|index| index + if index < 0 { counts[pool] as i64 } else { -1 })?;
             (0..totals[pool] as i64).contains(&place).then_some(place as u32)
         };
-        let (mut named, mut found) = ([false; 2], [true; 2]);
+        let mut named = [false; 2];
+        let mut found = [true; 2];
         self.corners.clear();
         while !words.is_finished() {
             let indices = words.indices()?;

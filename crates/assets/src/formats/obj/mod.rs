@@ -35,7 +35,8 @@ pub(crate) fn read(loading: &Loading, file: OpenFile) -> Result<Model> {
         || library.materials(loading, !survey.pools.colors.is_empty()),
         || elements::read(&blocks, &survey, loading, &wants_tangents),
     );
-    let (mut parts, materials) = (parts?, materials?);
+    let mut parts = parts?;
+    let materials = materials?;
     let position_count = std::mem::take(&mut survey.pools).positions.len();
 
     let mut unfinished: Vec<_> = parts.iter_mut().filter_map(Part::unsmoothed).collect();
@@ -66,7 +67,8 @@ pub(crate) fn read(loading: &Loading, file: OpenFile) -> Result<Model> {
 
 /// A node for each group, in the order in which the groups first have elements.
 fn nodes(parts: Vec<(u32, Primitive)>, names: &[String]) -> Vec<Node> {
-    let (mut groups, mut places) = (Vec::new(), HashMap::new());
+    let mut groups = Vec::new();
+    let mut places = HashMap::new();
     for (group, primitive) in parts {
         let place = *places.entry(group).or_insert(groups.len());
         if place == groups.len() {

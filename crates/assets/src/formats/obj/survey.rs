@@ -103,7 +103,8 @@ struct Scan {
 
 impl Scan {
     fn of(text: &[u8]) -> Self {
-        let (mut scan, mut lines) = (Self::default(), Lines::new(text, 0));
+        let mut scan = Self::default();
+        let mut lines = Lines::new(text, 0);
         if let Some(place) = memchr::memchr(0, text) {
             let cause =
                 "it has a NUL byte, so it is not text, or is UTF-16 with no byte-order mark";
@@ -123,7 +124,8 @@ impl Scan {
 
     #[inline]
     fn add(&mut self, line: usize, mut words: Words) -> Result<()> {
-        let (statement, mut numbers) = (words, [0.0; 7]);
+        let statement = words;
+        let mut numbers = [0.0; 7];
         let Some(keyword) = words.next() else {
             self.polypaint.extend(vertex_colors::polypaint(statement.rest()));
             return Ok(());
@@ -211,7 +213,9 @@ impl Merger {
             pools.colors.resize(counts[0], Vec4::NAN);
             pools.colors.extend(scan.colors);
         }
-        scan.positions.into_iter().for_each(|point| self.positions.push(point));
+        for point in scan.positions {
+            self.positions.push(point);
+        }
         pools.uvs.extend(scan.uvs);
         pools.normals.extend(scan.normals);
         if self.lines == 0 {
@@ -254,8 +258,8 @@ impl Merger {
         (survey.origin, pools.positions) = self.positions.finish();
         let first_material = survey.material_statements.first();
         let keyword = first_material.and_then(|(_, own)| Words::new(own).next()).map(quoted);
-        if let Some(word) =
-            self.unknown.first().or(keyword.as_ref()).filter(|_| pools.positions.is_empty())
+        if let Some(word) = self.unknown.first().or(keyword.as_ref())
+            && pools.positions.is_empty()
         {
             return Err(broken!("it has no vertices, and {word} is not a statement of OBJ"));
         }
@@ -284,6 +288,8 @@ impl Merger {
 
 fn by_number(names: impl ExactSizeIterator<Item = (String, u32)>) -> Vec<String> {
     let mut list = vec![String::new(); names.len() + 1];
-    names.for_each(|(name, number)| list[number as usize] = name);
+    for (name, number) in names {
+        list[number as usize] = name;
+    }
     list
 }

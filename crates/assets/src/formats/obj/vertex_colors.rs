@@ -18,7 +18,8 @@ pub(super) fn polypaint(comment: &[u8]) -> impl Iterator<Item = Vec4> {
 
 /// Leaves the pools with linear colours: those that followed the positions, or else the `polypaint`.
 pub(super) fn settle(pools: &mut Pools, polypaint: Vec<Vec4>, loading: &Loading) {
-    let (painted, count) = (polypaint.len(), pools.positions.len());
+    let painted = polypaint.len();
+    let count = pools.positions.len();
     if painted == count && pools.colors.is_empty() {
         pools.colors = polypaint;
     } else if painted > 0 && pools.colors.is_empty() {

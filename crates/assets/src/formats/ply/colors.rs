@@ -39,7 +39,9 @@ pub(super) fn linearize(
         return AlphaMode::Blend;
     }
     loading.warn("its alphas look like data rather than opacity, so it was drawn opaque".into());
-    colors.iter_mut().for_each(|color| color.w = 1.0);
+    for color in colors.iter_mut() {
+        color.w = 1.0;
+    }
     AlphaMode::Opaque
 }
 
@@ -48,7 +50,9 @@ pub(super) fn linearize(
 fn are_opacities(colors: &[Vec4], faces: Option<&Faces>) -> bool {
     const MOST_LEVELS: usize = 8;
     let mut is_used = [false; 256];
-    colors.iter().for_each(|color| is_used[(color.w * 255.0).round() as usize] = true);
+    for color in colors.iter() {
+        is_used[(color.w * 255.0).round() as usize] = true;
+    }
     // Glass around an opaque part may be fainter than a whole model.
     let faintest = if faces.is_some() && is_used[255] { 0.02 } else { 0.09 };
     let are_even = |Faces { ends, corner_vertices, .. }: &Faces| {

@@ -84,14 +84,16 @@ impl Contents {
     ) -> Result<()> {
         let position = element.find_all(&[["x", "y", "z"]]).ok_or("its vertices lack x, y or z")?;
         let normal = element.find_all(&[["nx", "ny", "nz"], ["normal_x", "normal_y", "normal_z"]]);
-        let (uv, color) = (element.find_all(UVS), Color::find(element));
-        let packed = element.find(&["rgb", "rgba"], false).filter(|_| color.is_none());
+        let uv = element.find_all(UVS);
+        let color = Color::find(element);
+        let packed = if color.is_none() { element.find(&["rgb", "rgba"], false) } else { None };
         if color.as_ref().is_some_and(|color| color.offset != 0.0) {
             loading.warn("its Gaussian splats are drawn as plain points".into());
         }
         rows.read(element, loading, |row| {
             let vector = |properties: [usize; 3]| DVec3::from(properties.map(|p| row.scalar(p)));
-            let (position, normal) = (vector(position), normal.map(|own| vector(own).as_vec3()));
+            let position = vector(position);
+            let normal = normal.map(|own| vector(own).as_vec3());
             if !position.as_vec3().is_finite() || normal.is_some_and(|normal| !normal.is_finite()) {
                 loading.note_non_finite();
             }
@@ -107,8 +109,8 @@ impl Contents {
 
     fn read_faces(&mut self, element: &Element, rows: &mut Rows, loading: &Loading) -> Result<()> {
         let indices = element.find(INDICES, true).ok_or("its faces lack vertex_indices")?;
-        let (uvs, texture) =
-            (element.find(&["texcoord"], true), element.find(&["texnumber"], false));
+        let uvs = element.find(&["texcoord"], true);
+        let texture = element.find(&["texnumber"], false);
         let color = Color::find(element);
         rows.read(element, loading, |row| {
             if uvs

@@ -84,7 +84,9 @@ pub(crate) fn read(loading: &Loading, bytes: Vec<u8>) -> Result<Model> {
     if untextured > 0 && contents.faces.textures.iter().any(is_unnamed) {
         loading.warn("some faces have the number of a texture that it does not name".into());
     }
-    contents.faces.textures.iter_mut().for_each(|texture| *texture = untextured.min(*texture));
+    for texture in contents.faces.textures.iter_mut() {
+        *texture = untextured.min(*texture);
+    }
 
     let mesher =
         Mesher { loading, pools: &pools, faces: &contents.faces, has_corner_uvs, has_face_colors };
@@ -126,7 +128,9 @@ fn parse(loading: &Loading, bytes: &[u8]) -> Result<(Header, Contents)> {
     }
     let mut lines = Lines::new(bytes, 0);
     let header = Header::read(&mut lines)?;
-    header.texture_files.iter().for_each(|name| loading.mention(loading.folder(), &[name]));
+    for name in header.texture_files.iter() {
+        loading.mention(loading.folder(), &[name]);
+    }
     let rows =
         header.elements.iter().map(|element| element.count as u64).fold(0, u64::saturating_add);
     loading.expect_work(rows.saturating_add(rows / 2));
@@ -145,7 +149,8 @@ fn parse(loading: &Loading, bytes: &[u8]) -> Result<(Header, Contents)> {
             Err(_) => rows.rows_read <= 1 && its_rows.rows_read > 2,
         };
         if is_wrapped {
-            (contents, rows) = (wrapped, its_rows);
+            contents = wrapped;
+            rows = its_rows;
         }
     }
     let contents = contents?;
@@ -158,7 +163,9 @@ fn parse(loading: &Loading, bytes: &[u8]) -> Result<(Header, Contents)> {
 
 /// A UDIM pattern gets a placeholder, which its tiles replace later.
 fn textures(loading: &Loading, names: &[String]) -> Result<Vec<Option<Texture>>> {
-    names.iter().for_each(|name| loading.foresee(loading.folder(), &[name]));
+    for name in names.iter() {
+        loading.foresee(loading.folder(), &[name]);
+    }
     in_order(names.par_iter().map(|name| {
         if udim::is_pattern(name) {
             return Ok(Some(Texture::new(udim::placeholder())));
@@ -179,8 +186,9 @@ impl Mesher<'_> {
     /// Triangulates a range of faces, into a mesh for each texture number.
     fn triangles(&self, range: Range<usize>) -> Result<BTreeMap<u32, Piece>> {
         let Self { loading, pools, faces, .. } = self;
-        let (mut pieces, mut polygon, mut triangulator) =
-            (BTreeMap::new(), Vec::new(), Triangulator::default());
+        let mut pieces = BTreeMap::new();
+        let mut polygon = Vec::new();
+        let mut triangulator = Triangulator::default();
         for face in range.clone() {
             let start = face.checked_sub(1).map_or(0, |before| faces.ends[before]);
             polygon.clear();

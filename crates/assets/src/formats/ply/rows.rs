@@ -66,7 +66,8 @@ pub(super) struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     pub fn new(encoding: Encoding, layout: Layout, after_header: &Lines<'a>) -> Self {
-        let (bytes, words) = (after_header.rest(), Words::new(&[]));
+        let bytes = after_header.rest();
+        let words = Words::new(&[]);
         let lines = Lines::new(bytes, after_header.number());
         Self { encoding, layout, lines, words, bytes, notation: Notation::default(), rows_read: 0 }
     }
@@ -86,7 +87,8 @@ impl<'a> Rows<'a> {
                 "it is truncated: it has no room for {count} of the element {name:?}"
             ));
         }
-        let (mut row, mut has_surplus) = (Row::default(), false);
+        let mut row = Row::default();
+        let mut has_surplus = false;
         for index in 0..if properties.is_empty() { 0 } else { *count } {
             let filled = match self.encoding {
                 Encoding::Text => {

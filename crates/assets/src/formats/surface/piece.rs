@@ -46,7 +46,8 @@ pub(crate) struct Welded {
 impl Piece {
     /// An empty mesh with each attribute that the pools have.
     pub fn new(topology: Topology, pools: &Pools) -> Self {
-        let (has_uvs, has_normals) = (!pools.uvs.is_empty(), !pools.normals.is_empty());
+        let has_uvs = !pools.uvs.is_empty();
+        let has_normals = !pools.normals.is_empty();
         Self { topology, has_uvs, has_normals, corners: Vec::new() }
     }
 
@@ -94,7 +95,8 @@ impl Piece {
     }
 
     fn unique_corners(&self) -> (Vec<u32>, Vec<Corner>) {
-        let (mut unique, mut all) = (Vec::<Corner>::new(), FxHashMap::default());
+        let mut unique = Vec::<Corner>::new();
+        let mut all = FxHashMap::default();
         all.reserve(self.corners.len() / 4);
         let index = |&corner: &Corner| {
             *all.entry(corner).or_insert_with(|| {

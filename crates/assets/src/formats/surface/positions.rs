@@ -46,7 +46,9 @@ impl Positions {
         if origin == DVec3::ZERO || is_worthwhile(origin, self.relative.iter().copied()) {
             return (origin, self.relative);
         }
-        self.relative.iter_mut().for_each(|point| *point = (point.as_dvec3() + origin).as_vec3());
+        for point in self.relative.iter_mut() {
+            *point = (point.as_dvec3() + origin).as_vec3();
+        }
         (DVec3::ZERO, self.relative)
     }
 
@@ -83,7 +85,8 @@ fn candidate(points: &[DVec3]) -> DVec3 {
 /// Whether three quarters of the points lie close to `origin`, for its distance from zero.
 fn is_worthwhile(origin: DVec3, relative: impl ExactSizeIterator<Item = Vec3>) -> bool {
     let reach = Vec3::splat((origin.abs().max_element() / WORTHWHILE) as f32);
-    let (near, count) = (Bounds { min: -reach, max: reach }, relative.len());
+    let near = Bounds { min: -reach, max: reach };
+    let count = relative.len();
     let is_stray =
         |&point: &Vec3| point.is_finite() && !near.contains(Bounds { min: point, max: point });
     let strays = relative.filter(is_stray).count();

@@ -68,8 +68,9 @@ fn smooth_each_side(pieces: Vec<(&mut Welded, FxHashMap<u32, Source>)>) {
         );
     }
     pieces.into_par_iter().for_each(|(piece, cancelled)| {
-        let (mut copies, mut places, mut indices) =
-            (Vec::new(), FxHashMap::default(), piece.indices.clone());
+        let mut copies = Vec::new();
+        let mut places = FxHashMap::default();
+        let mut indices = piece.indices.clone();
         for_each_corner(
             piece,
             |vertex| cancelled.contains_key(&vertex),

@@ -20,7 +20,9 @@ pub(super) fn triangulate(polygon: &[DVec2]) -> Vec<[usize; 3]> {
     let mut order: Vec<_> = (0..points.len()).collect();
     order.sort_by(|&a, &b| upwards(points[a], points[b]));
     let mut sweep = Sweep { intervals: vec![None; points.len()], points, ..Sweep::default() };
-    order.into_iter().for_each(|corner| _ = sweep.pass(corner));
+    for corner in order {
+        _ = sweep.pass(corner);
+    }
     sweep.triangles.into_iter().map(|triangle| triangle.map(|own| corners[own])).collect()
 }
 
@@ -67,7 +69,8 @@ impl Sweep {
     /// polygon crosses itself.
     fn pass(&mut self, corner: usize) -> Option<()> {
         let count = self.points.len();
-        let (incoming, outgoing) = ((corner + count - 1) % count, corner);
+        let incoming = (corner + count - 1) % count;
+        let outgoing = corner;
         let [before, own, after] = [incoming, corner, (corner + 1) % count].map(|i| self.points[i]);
         match [before, after].map(|neighbour| upwards(neighbour, own).is_lt()) {
             [false, false] if turn(before, own, after) >= 0.0 => {
@@ -126,7 +129,9 @@ impl Sweep {
     /// Moves one side of an interval on to `edge`, which rises from `corner`.
     fn advance(&mut self, mut interval: Interval, side: usize, corner: usize, edge: usize) {
         let link = self.clip(interval, side, corner);
-        (interval.edges[side], interval.ends[side], interval.helper) = (edge, link, link);
+        interval.edges[side] = edge;
+        interval.ends[side] = link;
+        interval.helper = link;
         self.insert(interval);
     }
 
@@ -165,13 +170,17 @@ impl Sweep {
     }
 
     fn insert(&mut self, interval: Interval) {
-        interval.edges.into_iter().for_each(|edge| self.intervals[edge] = Some(interval));
+        for edge in interval.edges {
+            self.intervals[edge] = Some(interval);
+        }
         self.left_edges.insert(self.left_edge(interval));
     }
 
     fn remove(&mut self, edge: usize) -> Option<Interval> {
         let interval = self.intervals[edge]?;
-        interval.edges.into_iter().for_each(|edge| self.intervals[edge] = None);
+        for edge in interval.edges {
+            self.intervals[edge] = None;
+        }
         self.left_edges.remove(&self.left_edge(interval));
         Some(interval)
     }

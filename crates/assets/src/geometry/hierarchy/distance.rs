@@ -10,7 +10,8 @@ pub(super) fn farthest(
 ) -> f32 {
     let boxes: Vec<_> =
         triangles.iter().map(|&[a, b, c]| [a.min(b).min(c), a.max(b).max(c)]).collect();
-    let (mut farthest, mut start) = (least * least, 0);
+    let mut farthest = least * least;
+    let mut start = 0;
     for point in points {
         let mut nearest = f32::INFINITY;
         // Each point lies near the last, so a triangle that is near enough is usually found at
@@ -31,7 +32,8 @@ pub(super) fn farthest(
 }
 
 fn distance_squared(point: Vec3A, [a, b, c]: [Vec3A; 3]) -> f32 {
-    let (normal, edges) = ((b - a).cross(c - a).normalize_or_zero(), [[a, b], [b, c], [c, a]]);
+    let normal = (b - a).cross(c - a).normalize_or_zero();
+    let edges = [[a, b], [b, c], [c, a]];
     if edges.iter().all(|[from, to]| (to - from).cross(point - from).dot(normal) > 0.0) {
         return (point - a).dot(normal).powi(2);
     }

@@ -90,7 +90,8 @@ impl Geometry {
         let mut pieces: Vec<_> = surface.par_iter().enumerate().map(piece).collect();
 
         let is_folded = folded_places(&pieces, &welded);
-        let (mut coarser, mut resisting) = (Grouping::default(), Vec::new());
+        let mut coarser = Grouping::default();
+        let mut resisting = Vec::new();
         while pieces.iter().map(|piece| piece.triangles.len()).sum::<usize>() > FEWEST_TRIANGLES {
             let groups = partition(std::mem::take(&mut pieces), &welded);
             let mut is_locked = is_folded.clone();
@@ -110,7 +111,9 @@ impl Geometry {
                 };
                 let deviation =
                     Deviation::beyond(group.iter().map(|p| details[p.index].own), error);
-                group.iter().for_each(|piece| details[piece.index].replacement = deviation);
+                for piece in group.iter() {
+                    details[piece.index].replacement = deviation;
+                }
                 for triangles in grouping.source_triangles() {
                     pieces.push(Piece { index: details.len(), triangles });
                     details.push(Detail::new(deviation));
@@ -162,7 +165,9 @@ fn partition(pieces: Vec<Piece>, welded: &Welded) -> Vec<Vec<Piece>> {
         CLUSTERS_IN_GROUP,
     );
     let mut groups: Vec<_> = std::iter::repeat_with(Vec::new).take(count).collect();
-    pieces.into_iter().zip(numbers).for_each(|(piece, number)| groups[number as usize].push(piece));
+    for (piece, number) in pieces.into_iter().zip(numbers) {
+        groups[number as usize].push(piece);
+    }
     groups
 }
 
@@ -174,7 +179,9 @@ fn folded_places(pieces: &[Piece], welded: &Welded) -> Vec<bool> {
         let [a, b, c] = triangle.map(|vertex| welded.vertices.positions[vertex as usize]);
         let area = (b - a).cross(c - a);
         let area = area.extend(area.length());
-        triangle.iter().for_each(|&vertex| sums[welded.places[vertex as usize] as usize] += area);
+        for &vertex in triangle.iter() {
+            sums[welded.places[vertex as usize] as usize] += area;
+        }
     }
     sums.into_iter().map(|sum| sum.truncate().length() < 0.01 * sum.w).collect()
 }

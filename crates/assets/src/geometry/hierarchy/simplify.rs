@@ -28,7 +28,8 @@ pub(super) fn halve<'a>(
     is_locked: &[bool],
     triangles: impl Iterator<Item = &'a [u32; 3]>,
 ) -> Option<(Grouping, f32)> {
-    let (mut sources, mut numbers) = (Vec::new(), FxHashMap::default());
+    let mut sources = Vec::new();
+    let mut numbers = FxHashMap::default();
     let mut number = |vertex: u32| {
         *numbers.entry(vertex).or_insert_with(|| {
             sources.push(vertex);
@@ -61,7 +62,9 @@ pub(super) fn halve<'a>(
     let is_useful = !kept.is_empty() && kept.len() as f32 <= MOST_KEPT * triangles.len() as f32;
     (is_useful && error.is_finite()).then(|| {
         let mut grouping = group_triangles(&vertices.positions, kept);
-        grouping.source_vertices.iter_mut().for_each(|vertex| *vertex = sources[*vertex as usize]);
+        for vertex in grouping.source_vertices.iter_mut() {
+            *vertex = sources[*vertex as usize];
+        }
         let place = |vertex: u32| Vec3A::from(vertices.positions[vertex as usize]);
         let surface: Vec<_> = kept.iter().map(|triangle| triangle.map(place)).collect();
         (grouping, farthest((0..sources.len() as u32).map(place), &surface, error * WORST_PER_MEAN))
@@ -72,8 +75,12 @@ pub(super) fn halve<'a>(
 fn attributes(vertices: &Vertices, triangles: &[[u32; 3]]) -> (Vec<f32>, Vec<f32>) {
     let uv_sets = &vertices.uv_sets[..vertices.uv_sets.len().min(MOST_UV_SETS)];
     let mut weights = Vec::new();
-    weights.extend(vertices.normals.first().into_iter().flat_map(|_| [NORMAL_WEIGHT; 3]));
-    weights.extend(vertices.colors.first().into_iter().flat_map(|_| [COLOR_WEIGHT; 4]));
+    if !vertices.normals.is_empty() {
+        weights.extend([NORMAL_WEIGHT; 3]);
+    }
+    if !vertices.colors.is_empty() {
+        weights.extend([COLOR_WEIGHT; 4]);
+    }
     weights.extend(uv_sets.iter().flat_map(|set| [uv_weight(set, triangles); 2]));
 
     let mut values = Vec::with_capacity(weights.len() * vertices.positions.len());
@@ -82,7 +89,9 @@ fn attributes(vertices: &Vertices, triangles: &[[u32; 3]]) -> (Vec<f32>, Vec<f32
         values.extend(vertices.colors.get(vertex).into_iter().flat_map(|c| c.to_array()));
         values.extend(uv_sets.iter().flat_map(|set| set[vertex].to_array()));
     }
-    values.iter_mut().filter(|value| !value.is_finite()).for_each(|value| *value = 0.0);
+    for value in values.iter_mut().filter(|value| !value.is_finite()) {
+        *value = 0.0;
+    }
     (values, weights)
 }
 

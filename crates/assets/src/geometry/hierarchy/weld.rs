@@ -20,7 +20,8 @@ pub(super) struct Welded<'a> {
 impl<'a> Welded<'a> {
     pub fn new(vertices: &'a Vertices) -> Self {
         let count = vertices.positions.len();
-        let (representatives, places) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        let representatives = Vec::with_capacity(count);
+        let places = Vec::with_capacity(count);
         let mut welded = Self { vertices, representatives, places, is_seam: vec![false; count] };
         let mut by_place = FxHashMap::with_capacity_and_hasher(count, FxBuildHasher);
         // Most positions have one distinct vertex. The others are found by a hash of their

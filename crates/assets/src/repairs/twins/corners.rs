@@ -91,8 +91,11 @@ pub(super) struct FileWinding(FxHashMap<u64, u32>);
 impl FileWinding {
     pub fn of(geometry: &Geometry, winding: Winding) -> Self {
         let mut counts = FxHashMap::default();
-        let turned = geometry.turned_faces.iter().filter(|_| winding == Winding::OfFile);
-        turned.for_each(|&hash| *counts.entry(hash).or_default() += 1);
+        if winding == Winding::OfFile {
+            for &hash in &geometry.turned_faces {
+                *counts.entry(hash).or_default() += 1;
+            }
+        }
         Self(counts)
     }
 
@@ -116,10 +119,13 @@ pub(super) fn corners(
     winding: Winding,
 ) -> Vec<Corner> {
     let of_geometry = |(index, geometry): (usize, &Arc<Geometry>)| {
-        let (positions, mut corners) = (&geometry.vertices().positions, Vec::new());
-        let (mut winding, mut is_chosen) = (FileWinding::of(geometry, winding), [false; 256]);
+        let positions = &geometry.vertices().positions;
+        let mut corners = Vec::new();
+        let mut winding = FileWinding::of(geometry, winding);
+        let mut is_chosen = [false; 256];
         for cluster in geometry.clusters() {
-            let (own, first) = (&positions[cluster.vertices()], cluster.vertices().start as u32);
+            let own = &positions[cluster.vertices()];
+            let first = cluster.vertices().start as u32;
             for (is_chosen, &position) in is_chosen.iter_mut().zip(own) {
                 *is_chosen = position_hash(position) >> 32 & sample.mask == 0;
             }

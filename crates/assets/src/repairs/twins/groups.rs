@@ -20,10 +20,11 @@ pub(super) fn groups(model: &Model) -> Vec<Vec<Handle<Geometry>>> {
     let mut mesh_places = FxHashMap::<usize, u64>::default();
     for (index, node) in model.nodes.iter().enumerate() {
         let (mover, above) = node.parent.map_or((None, Affine3A::IDENTITY), |own| places[own]);
-        places.push(match animated.contains(&index) || !node.visible {
-            true => (Some(index), Affine3A::IDENTITY),
-            false => (mover, above * node.transform.matrix()),
-        });
+        if animated.contains(&index) || !node.visible {
+            places.push((Some(index), Affine3A::IDENTITY));
+        } else {
+            places.push((mover, above * node.transform.matrix()));
+        }
         if let Some(mesh) = &node.mesh {
             let (mover, matrix) = places[index];
             let bits = matrix.to_cols_array().map(|number| (number + 0.0).to_bits());

@@ -41,11 +41,15 @@ pub(crate) fn make_single_sided(model: &mut Model, loading: &Loading) {
     if splits.is_empty() {
         return;
     }
-    let (mut all, mut doubled) = (0, 0);
+    let mut all = 0;
+    let mut doubled = 0;
     for Primitive { geometry, material } in model.primitives() {
         all += geometry.get().triangle_count();
-        let split = splits.get(&geometry.id()).filter(|_| material.get().double_sided);
-        doubled += split.map_or(0, |split| split.twinned.get().triangle_count());
+        if let Some(split) = splits.get(&geometry.id())
+            && material.get().double_sided
+        {
+            doubled += split.twinned.get().triangle_count();
+        }
     }
     if doubled as f32 > DOUBLED * all as f32 {
         loading.retract(TURNED_OVER);
@@ -55,8 +59,10 @@ pub(crate) fn make_single_sided(model: &mut Model, loading: &Loading) {
     }
     let mut copies = BTreeMap::<AssetId, Handle<Material>>::new();
     super::split_primitives(&mut model.nodes, |Primitive { geometry, material }| {
-        let split = splits.get(&geometry.id()).filter(|_| material.get().double_sided);
-        let Some(Split { lone, twinned }) = split else { return Vec::new() };
+        if !material.get().double_sided {
+            return Vec::new();
+        }
+        let Some(Split { lone, twinned }) = splits.get(&geometry.id()) else { return Vec::new() };
         let copy = || Material::clone(&material.get()).with_double_sided(false).into();
         let single_sided = copies.entry(material.id()).or_insert_with(copy);
         let lone = lone.as_ref().map(|lone| Primitive::new(lone, material));
@@ -90,7 +96,8 @@ fn split_group(handles: &[Handle<Geometry>], winding: Winding) -> Vec<(AssetId, 
         counts
     };
     let mut corners = corners(&geometries, Sample::ALL, winding);
-    let (mut tolerance, mut covered) = (LENIENT, count(&corners, LENIENT));
+    let mut tolerance = LENIENT;
+    let mut covered = count(&corners, LENIENT);
     let twinned = covered.iter().flatten().filter(|&&count| count == 3).count();
     if 3 * twinned < corners.len() {
         if 3.0 * twinned as f32 <= DOUBLED * corners.len() as f32 {
@@ -110,8 +117,11 @@ fn split_group(handles: &[Handle<Geometry>], winding: Winding) -> Vec<(AssetId, 
 /// corners.
 fn split(handle: &Handle<Geometry>, covered: &[u8], winding: Winding) -> Split {
     let geometry = handle.get();
-    let (vertices, mut winding) = (geometry.vertices(), FileWinding::of(&geometry, winding));
-    let (mut lone, mut twinned, mut reversed) = (Vec::new(), Vec::new(), Vec::new());
+    let vertices = geometry.vertices();
+    let mut winding = FileWinding::of(&geometry, winding);
+    let mut lone = Vec::new();
+    let mut twinned = Vec::new();
+    let mut reversed = Vec::new();
     for (drawn, &covered) in geometry.triangles().map(|t| t.map(|i| i as u32)).zip(covered) {
         let triangle = winding.restore(drawn, &vertices.positions);
         let [a, b, c] = triangle.map(|vertex| vertices.positions[vertex as usize]);
@@ -133,11 +143,9 @@ fn split(handle: &Handle<Geometry>, covered: &[u8], winding: Winding) -> Split {
     }
     let mut extended = vertices.clone();
     extended.append_copies(&reversed);
-    extended
-        .tangents
-        .iter_mut()
-        .skip(vertices.positions.len())
-        .for_each(|tangent| tangent.w *= -1.0);
+    for tangent in extended.tangents.iter_mut().skip(vertices.positions.len()) {
+        tangent.w *= -1.0;
+    }
     let part = |triangles: &[[u32; 3]]| Handle::new(geometry.regrouped(&extended, triangles));
     Split { lone: (!lone.is_empty()).then(|| part(&lone)), twinned: part(&twinned) }
 }

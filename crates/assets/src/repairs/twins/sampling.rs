@@ -27,7 +27,9 @@ pub(super) fn suspects(handles: &[Handle<Geometry>], winding: Winding) -> Vec<Ha
     let sampled = corners(&geometries, sample, winding);
     // A geometry's score is above 0 once it has more than folds, or any large twin.
     let mut scores = vec![0.0; handles.len()];
-    sampled.iter().for_each(|corner| scores[corner.geometry as usize] -= FOLDS);
+    for corner in sampled.iter() {
+        scores[corner.geometry as usize] -= FOLDS;
+    }
     let covered = covered_corners(&geometries, &sampled, SAMPLING);
     for same_face in covered.chunk_by(|a, b| a.key == b.key) {
         for corner in same_face {

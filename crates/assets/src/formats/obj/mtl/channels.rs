@@ -65,7 +65,8 @@ impl Channel<'_> {
             [place.checked_sub(1).unwrap_or(side - 1), place, after].map(|own| own as usize)
         };
         let normal = |x: u32, y: u32| {
-            let ([left, x, right], [up, y, down]) = (neighbours(x, width), neighbours(y, height));
+            let [left, x, right] = neighbours(x, width);
+            let [up, y, down] = neighbours(y, height);
             // Green points up the image.
             let fall = Vec2::new(rows[y][left] - rows[y][right], rows[down][x] - rows[up][x]);
             (fall * per_step).extend(1.0).normalize_or(Vec3::Z).extend(1.0).to_array()

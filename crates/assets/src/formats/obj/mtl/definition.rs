@@ -51,7 +51,9 @@ impl Definition {
     /// The same material with the images of one UDIM tile.
     pub fn for_tile(&self, tile: Tile) -> Self {
         let mut own = self.clone();
-        own.maps.values_mut().for_each(|map| map.file = tile.file_name(&map.file));
+        for map in own.maps.values_mut() {
+            map.file = tile.file_name(&map.file);
+        }
         own
     }
 
@@ -67,14 +69,16 @@ impl Definition {
         let among = |keys: &[&'static str]| keys.iter().copied().find(|&key| key == keyword);
         let option = words.clone().next();
         if let Some(role) = Role::named(keyword) {
-            self.maps.extend(Map::parse(words, folder)?.map(|map| (role, map)));
+            if let Some(map) = Map::parse(words, folder)? {
+                self.maps.insert(role, map);
+            }
         } else if option.is_none() || among(HARMLESS).is_some() {
             return Ok(true);
         } else if keyword == "ka" && !self.dialect.is_principled() {
             // An ambient colour stands in for light that is computed here.
             return Ok(true);
-        } else if let Some(key) =
-            among(COLORS).filter(|_| !matches!(option, Some(b"spectral" | b"xyz")))
+        } else if let Some(key) = among(COLORS)
+            && !matches!(option, Some(b"spectral" | b"xyz"))
         {
             let mut channels = [0.0; 3];
             match words.numbers(&mut channels, 1, notation)? {
@@ -82,14 +86,18 @@ impl Definition {
                 2 => return Err("a colour has two numbers, and needs one or three".into()),
                 _ => {}
             }
-            let color = Some(DVec3::from(channels).as_vec3()).filter(|color| color.is_finite());
-            self.colors.extend(color.map(|color| (key, color.max(Vec3::ZERO))));
+            let color = DVec3::from(channels).as_vec3();
+            if color.is_finite() {
+                self.colors.insert(key, color.max(Vec3::ZERO));
+            }
         } else if let Some(key) = among(NUMBERS) {
             if option == Some(b"-halo") {
                 words.next();
             }
             let number = words.number(notation)? as f32;
-            self.numbers.extend(number.is_finite().then_some((key, number)));
+            if number.is_finite() {
+                self.numbers.insert(key, number);
+            }
         } else {
             return Ok(false);
         }
@@ -168,7 +176,9 @@ impl<'a> Parser<'a> {
     pub fn finish(mut self) -> Result<Vec<Definition>> {
         self.notation.rule_out_thousands();
         self.notation.report(self.loading)?;
-        self.definitions.iter_mut().for_each(|own| own.settle_ambient_map(self.loading));
+        for own in self.definitions.iter_mut() {
+            own.settle_ambient_map(self.loading);
+        }
         Ok(self.definitions)
     }
 }

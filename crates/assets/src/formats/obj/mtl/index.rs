@@ -16,7 +16,8 @@ pub(super) struct Index<'a> {
 
 impl<'a> Index<'a> {
     pub fn new(definitions: &'a [Definition], loading: &Loading) -> Self {
-        let (mut exact, mut loose) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
+        let mut exact = HashMap::new();
+        let mut loose = HashMap::<_, Vec<_>>::new();
         for (index, definition) in definitions.iter().enumerate() {
             let name = definition.name.as_str();
             if exact.insert(name, index).is_some_and(|before| definitions[before] != *definition) {

@@ -80,7 +80,8 @@ impl Map {
             let mut tried = (map.clone(), words);
             while tried.0.take_option(&mut tried.1).unwrap_or(false) {}
             if tried.1.rest().len() < remaining && tried.1.is_finished() {
-                (map, length) = (tried.0, start.len() - remaining);
+                map = tried.0;
+                length = start.len() - remaining;
                 break;
             }
             words = tried.1;
@@ -112,7 +113,8 @@ impl Map {
 
     /// The file's name with and without what could be a comment, and without quotes.
     pub fn spellings(&self) -> [&str; 2] {
-        let (whole, short) = (self.file.as_str(), super::without_comment(&self.file));
+        let whole = self.file.as_str();
+        let short = super::without_comment(&self.file);
         // 3ds Max names images as in "Map #1.png", but no name has a lone "#".
         let has_comment = whole.split_ascii_whitespace().any(|word| word == "#");
         if has_comment { [short, whole] } else { [whole, short] }.map(|name| name.trim_matches('"'))
@@ -150,7 +152,8 @@ fn pair(words: &mut Words, default: f64) -> Result<Vec2> {
     for number in &mut numbers[1..] {
         let mut after = *words;
         let Ok(value) = after.setting() else { break };
-        (*number, *words) = (value, after);
+        *number = value;
+        *words = after;
     }
     Ok(DVec2::from_slice(&numbers).as_vec2())
 }

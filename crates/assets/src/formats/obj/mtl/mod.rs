@@ -154,8 +154,8 @@ fn parse(
     loading: &Loading,
 ) -> Result<Vec<Definition>> {
     let dialect = Dialect::of(&text::header(text.as_bytes()), model_header);
-    let (mut parser, mut lines) =
-        (Parser::new(path, dialect, loading), Lines::new(text.as_bytes(), 0));
+    let mut parser = Parser::new(path, dialect, loading);
+    let mut lines = Lines::new(text.as_bytes(), 0);
     while let Some((line, statement)) = lines.statement() {
         parser.add(line, statement)?;
     }
@@ -165,7 +165,8 @@ fn parse(
 /// The MTL files that the statements name, each once. If none is found, the file that shares the
 /// model's name is used.
 fn files(loading: &Loading, statements: &[String], uses_materials: bool) -> Result<Vec<PathBuf>> {
-    let (mut files, mut seen) = (Vec::new(), BTreeSet::new());
+    let mut files = Vec::new();
+    let mut seen = BTreeSet::new();
     let find = |name: &str| loading.find(loading.folder(), &[name.trim_matches('"')]);
     for statement in statements.iter().filter(|statement| seen.insert(*statement)) {
         let look_up = |name: &str| match find(name) {
@@ -202,7 +203,9 @@ fn files(loading: &Loading, statements: &[String], uses_materials: bool) -> Resu
 /// Splits an `mtllib` statement. Spaces both separate names and occur in them, so each ".mtl" ends
 /// a name.
 fn split_names(statement: &str) -> Vec<&str> {
-    let (mut names, mut start, lower) = (Vec::new(), 0, statement.to_ascii_lowercase());
+    let mut names = Vec::new();
+    let mut start = 0;
+    let lower = statement.to_ascii_lowercase();
     for (place, extension) in lower.match_indices(".mtl") {
         let end = place + extension.len();
         if statement[end..].chars().next().is_none_or(|next| " \t\"#".contains(next)) {

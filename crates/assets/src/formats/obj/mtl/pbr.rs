@@ -76,10 +76,9 @@ impl<'a> Conversion<'a> {
 
     /// Uses a map's image unchanged, and returns whether there is one.
     fn attach(&mut self, role: Role, slot: Slot) -> bool {
-        let texture = self.map(role).map(|(map, image)| (slot, map.texture(image)));
-        let is_there = texture.is_some();
-        self.material.textures.extend(texture);
-        is_there
+        let Some((map, image)) = self.map(role) else { return false };
+        self.material.textures.insert(slot, map.texture(image));
+        true
     }
 
     fn diffuse(&mut self) {
@@ -113,8 +112,8 @@ impl<'a> Conversion<'a> {
     }
 
     fn highlights(&mut self) -> Result<()> {
-        let (definition, is_mapped) =
-            (self.definition, self.attach(Role::Specular, Slot::SpecularColor));
+        let definition = self.definition;
+        let is_mapped = self.attach(Role::Specular, Slot::SpecularColor);
         let is_pbr = self.share("pr").is_some() || definition.maps.contains_key(&Role::Roughness);
         let is_matt = definition.number("illum").is_some_and(|model| model < 2.0);
         // Exporters write a Ks of 0.5 for an ordinary dielectric.
@@ -133,11 +132,11 @@ impl<'a> Conversion<'a> {
         self.material.roughness = self.share("pr").or(classic_roughness).unwrap_or(0.6);
         let is_metal =
             definition.number("illum").is_some_and(|model| BLENDER_METAL.contains(&model));
-        let ambient = definition.color("ka").filter(|_| is_principled && is_metal);
+        let ambient = if is_principled && is_metal { definition.color("ka") } else { None };
         self.material.metallic =
             self.share("pm").or(ambient.map(|ka| ka.x.min(1.0))).unwrap_or(0.0);
 
-        let by_exponent = self.map(Role::Exponent).filter(|_| !is_pbr);
+        let by_exponent = if is_pbr { None } else { self.map(Role::Exponent) };
         let exponent =
             by_exponent.as_ref().map(|_| exponent.filter(|&most| most > 0.0).unwrap_or(1000.0));
         let maps = [self.map(Role::Roughness).or(by_exponent), self.map(Role::Metallic)];
@@ -212,11 +211,14 @@ impl<'a> Conversion<'a> {
     }
 
     fn mirror(&mut self) {
-        let tint = self.definition.color("ks").filter(|&tint| tint != Vec3::ZERO);
-        if let Some(tint) = tint.filter(|_| self.map(Role::Diffuse).is_none()) {
+        if let Some(tint) = self.definition.color("ks")
+            && tint != Vec3::ZERO
+            && self.map(Role::Diffuse).is_none()
+        {
             self.material.base_color = tint.min(Vec3::ONE).extend(1.0);
         }
-        (self.material.metallic, self.material.roughness) = (1.0, self.share("pr").unwrap_or(0.0));
+        self.material.metallic = 1.0;
+        self.material.roughness = self.share("pr").unwrap_or(0.0);
     }
 
     /// Blender writes its transmission as a grey filter.
@@ -237,8 +239,9 @@ impl<'a> Conversion<'a> {
         self.material.base_color = tint.unwrap_or(Vec3::ONE).extend(1.0);
         self.material.ior = self.definition.number("ni").filter(|&ior| ior >= 1.0).unwrap_or(1.5);
         self.material.roughness = self.share("pr").unwrap_or(0.0);
-        (self.material.transmission, self.material.specular, self.material.metallic) =
-            (1.0, 1.0, 0.0);
+        self.material.transmission = 1.0;
+        self.material.specular = 1.0;
+        self.material.metallic = 0.0;
     }
 
     fn opacity(&mut self) -> Result<()> {
@@ -254,7 +257,8 @@ impl<'a> Conversion<'a> {
         if alpha == 0.0 {
             self.warn("d 0 makes it invisible");
         }
-        let (diffuse, mask) = (self.map(Role::Diffuse), self.map(Role::Opacity));
+        let diffuse = self.map(Role::Diffuse);
+        let mask = self.map(Role::Opacity);
         let is_cut_out =
             diffuse.as_ref().is_some_and(|(_, image)| channels::has_holes(&image.get()));
         let is_masked = mask.is_some();

@@ -27,7 +27,8 @@ impl<'a> Textures<'a> {
         loading: &'a Loading,
         definitions: impl Iterator<Item = &'a Definition>,
     ) -> Result<Self> {
-        let (mut names, mut seen) = (BTreeMap::<PathBuf, Vec<_>>::new(), BTreeSet::new());
+        let mut names = BTreeMap::<PathBuf, Vec<_>>::new();
+        let mut seen = BTreeSet::new();
         let maps = definitions.flat_map(|definition| definition.maps.values());
         for map in maps.filter(|map| !map.is_tiled()) {
             let name = (map.folder.as_path(), map.file.as_str());
