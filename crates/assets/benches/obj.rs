@@ -78,7 +78,7 @@ fn write_terrain(path: &Path, bytes: f64) -> io::Result<()> {
             writeln!(file, "f {a}/{a}/{a} {b}/{b}/{b} {c}/{c}/{c}")?;
         }
     }
-    // Or else the writing goes on during the first measurement.
+    // Without a sync, the write would go on during the first measurement.
     file.into_inner()?.sync_all()
 }
 

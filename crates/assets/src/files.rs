@@ -8,7 +8,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use parking_lot::Mutex;
 
-use crate::loading::{self, Fault};
+use crate::loading::{self, LoadError};
 use crate::{Error, Result};
 
 /// A file's metadata. The stamp differs once the file is written or replaced, or a link to it is
@@ -66,7 +66,7 @@ impl OpenFile {
     }
 
     pub fn read_range(&self, range: Range<u64>) -> loading::Result<Vec<u8>> {
-        self.read(range).map_err(Fault::read_failed)
+        self.read(range).map_err(LoadError::read_failed)
     }
 
     fn read(&self, range: Range<u64>) -> io::Result<Vec<u8>> {

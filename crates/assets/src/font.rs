@@ -4,11 +4,11 @@ use std::path::Path;
 
 use ab_glyph::{Font as _, FontArc, ScaleFont, point};
 
-use crate::loading::Loading;
+use crate::loading::LoadContext;
 use crate::{Error, Image, LoadOptions, Result};
 
 /// Text beyond this many pixels would not be on any screen.
-const LONGEST_SIDE: f32 = 4096.0;
+const MAX_SIDE: f32 = 4096.0;
 
 /// A TrueType or OpenType font. The default is Ubuntu Light.
 #[derive(Clone, Debug)]
@@ -27,7 +27,7 @@ impl Font {
     }
 
     pub(crate) fn load_with(path: &Path, options: &LoadOptions) -> Result<Self> {
-        let bytes = Loading::new(path, options)?.read_own()?;
+        let bytes = LoadContext::new(path, options)?.read_main_file()?;
         Self::from_bytes(bytes).ok_or_else(|| Error::Unsupported {
             path: path.into(),
             cause: "it is not a whole TrueType or OpenType font".into(),
@@ -48,7 +48,7 @@ impl Font {
     /// Rasterizes white text on a transparent background, with lines of `line_height` pixels, up to
     /// 4096 pixels a side. `alignment` places shorter lines: 0 is left, and 1 is right.
     pub fn draw(&self, text: &str, line_height: f32, alignment: f32) -> Image {
-        let font = self.0.as_scaled(line_height.clamp(0.0, LONGEST_SIDE / 4.0).max(1.0));
+        let font = self.0.as_scaled(line_height.clamp(0.0, MAX_SIDE / 4.0).max(1.0));
         let lay_out = |line: &str| {
             let mut pen = 0.0;
             let mut previous = None;
@@ -63,9 +63,9 @@ impl Font {
         let lines: Vec<_> = text.lines().map(lay_out).collect();
         // Italics reach beyond their advance.
         let margin = (font.height() / 8.0).ceil();
-        let widest = lines.iter().map(|line| line.1).fold(0.0, f32::max).min(LONGEST_SIDE);
+        let widest = lines.iter().map(|line| line.1).fold(0.0, f32::max).min(MAX_SIDE);
         let size = [widest + 2.0 * margin, lines.len() as f32 * font.height()]
-            .map(|side| side.ceil().clamp(1.0, LONGEST_SIDE));
+            .map(|side| side.ceil().clamp(1.0, MAX_SIDE));
 
         let mut coverage = vec![0.0; (size[0] * size[1]) as usize];
         for (row, (glyphs, width)) in lines.into_iter().enumerate() {
@@ -77,7 +77,7 @@ impl Font {
                 .map(|(id, x)| id.with_scale_and_position(font.scale, point(left + x, baseline)));
             for outline in placed.filter_map(|glyph| font.outline_glyph(glyph)) {
                 let area = outline.px_bounds();
-                if area.width().max(area.height()) > LONGEST_SIDE {
+                if area.width().max(area.height()) > MAX_SIDE {
                     continue;
                 }
                 outline.draw(|x, y, share| {

@@ -9,7 +9,7 @@ pub use crate::image::{DeepTexels, ImageExt};
 pub use crate::loading::{FileLog, FileName, Listings, LoadOptionsExt, ReadBound};
 pub use crate::model::ModelExt;
 pub use crate::node_table::{Fingerprint, NodeMatch, NodePath, NodeTable};
-pub use crate::source::{Origin, Part, VariantKey};
+pub use crate::source::{ModelPart, Origin, VariantKey};
 pub use crate::text::replace_non_finite;
 
 /// Reading and writing whole files.

@@ -40,7 +40,7 @@ pub use error::{Error, Result};
 pub use font::Font;
 pub use formats::EXTENSIONS;
 pub use geometry::{
-    Cluster, Detail, Deviation, Geometry, Hierarchy, InvalidGeometry, MorphTarget, Topology,
+    Cluster, Geometry, InvalidGeometry, LodCluster, LodError, LodHierarchy, MorphTarget, Topology,
     Vertices,
 };
 pub use handle::{AssetId, Handle, Status};

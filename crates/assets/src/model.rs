@@ -7,7 +7,7 @@ use std::sync::Arc;
 use glam::{Affine3A, DVec3, Quat};
 use rustc_hash::FxHashSet;
 
-use crate::internal::{NodeTable, Origin, Part, VariantKey};
+use crate::internal::{ModelPart, NodeTable, Origin, VariantKey};
 use crate::{
     Animation, Handle, Image, Light, LoadOptions, Mesh, NamedLens, Primitive, Result, Source,
     Transform, loading,
@@ -96,7 +96,7 @@ pub struct Model {
     pub(crate) animations: Vec<Animation>,
     pub(crate) variants: Vec<String>,
     /// The nodes whose mesh depends on the variant.
-    pub(crate) varying_nodes: Vec<(usize, Arc<MeshVariants>)>,
+    pub(crate) variant_nodes: Vec<(usize, Arc<MeshVariants>)>,
     pub(crate) summary: Summary,
     pub(crate) warnings: Vec<String>,
     pub(crate) files: Vec<PathBuf>,
@@ -161,11 +161,11 @@ impl Model {
             return None;
         }
         let mut model = Self { variant: Some(index), ..self.clone() };
-        for (node, meshes) in &self.varying_nodes {
+        for (node, meshes) in &self.variant_nodes {
             let mesh = meshes.by_variant.get(&index).unwrap_or(&meshes.default);
             model.nodes[*node].mesh = Some(mesh.clone());
         }
-        model.name_parts();
+        model.set_part_origins();
         Some(model)
     }
 
@@ -258,7 +258,7 @@ impl Model {
 
     /// Gives each geometry, material and image its first use as its origin, by which a scene file
     /// names it.
-    pub(crate) fn name_parts(&self) {
+    pub(crate) fn set_part_origins(&self) {
         let Some(source) = &self.source else { return };
         let variant = self.variant_key();
         for (node, mesh) in self.meshes() {
@@ -266,7 +266,7 @@ impl Model {
                 mesh.primitives().iter().enumerate()
             {
                 let origin = |slot| {
-                    Origin::Part(Part {
+                    Origin::ModelPart(ModelPart {
                         model: source.clone(),
                         variant: variant.clone(),
                         table: Some(Arc::clone(&self.node_table)),

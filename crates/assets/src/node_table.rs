@@ -79,7 +79,7 @@ impl NodeTable {
         let mut below = vec![0u32; nodes.len()];
         let mut paths = Vec::with_capacity(nodes.len());
         for (index, node) in nodes.iter().enumerate().rev() {
-            let (own, primitives) = match &node.mesh {
+            let (mesh_hash, primitives) = match &node.mesh {
                 Some(mesh) => {
                     meshes.entry(mesh.address()).or_insert_with(|| mesh_hashes(mesh)).clone()
                 }
@@ -87,7 +87,7 @@ impl NodeTable {
             };
             let placement = fx_hash(node.transform.matrix().to_cols_array().map(rounded));
             let shape = fx_hash([
-                own,
+                mesh_hash,
                 below[index],
                 node.light.is_some().into(),
                 node.camera.is_some().into(),
@@ -118,11 +118,12 @@ impl NodeTable {
     }
 
     /// The table's paths, without the fingerprints of nodes that their names identify.
-    pub fn essentials(&self) -> Vec<NodePath> {
-        let namesakes = self.namesakes();
+    pub fn compact_paths(&self) -> Vec<NodePath> {
+        let name_groups = self.name_groups();
         let essential = |path: &NodePath| {
-            let is_ambiguous = path.name.is_none() || namesakes[&path.step()].len() > 1;
-            let is_needed = |own: &Fingerprint| is_ambiguous || !own.primitives.is_empty();
+            let is_ambiguous = path.name.is_none() || name_groups[&path.step()].len() > 1;
+            let is_needed =
+                |fingerprint: &Fingerprint| is_ambiguous || !fingerprint.primitives.is_empty();
             NodePath { fingerprint: path.fingerprint.clone().filter(is_needed), ..path.clone() }
         };
         self.0.iter().map(essential).collect()
@@ -130,9 +131,9 @@ impl NodeTable {
 
     /// The end of a key's path, as in `arm/hand`, for messages.
     pub fn describe(&self, key: usize) -> Option<String> {
-        const MOST_STEPS: usize = 8;
+        const MAX_STEPS: usize = 8;
         let parent = |path: &&NodePath| self.0.get(path.parent? as usize);
-        let lineage = std::iter::successors(Some(self.0.get(key)?), parent).take(MOST_STEPS);
+        let lineage = std::iter::successors(Some(self.0.get(key)?), parent).take(MAX_STEPS);
         let mut names: Vec<_> =
             lineage.map(|path| path.name.as_deref().unwrap_or("(unnamed)")).collect();
         names.reverse();
@@ -141,8 +142,8 @@ impl NodeTable {
 
     /// Matches each of the table's paths to a node of the `current` table.
     pub fn follow(&self, current: &Self) -> NodeMatch {
-        let earlier = self.namesakes();
-        let candidates = current.namesakes();
+        let earlier = self.name_groups();
+        let candidates = current.name_groups();
         let mut found = NodeMatch { nodes: vec![None; self.len()], ..NodeMatch::default() };
         for (key, path) in (0..).zip(&self.0) {
             let keys = &earlier[&path.step()];
@@ -153,7 +154,7 @@ impl NodeTable {
             if keys[0] == key
                 && let Some(nodes) = candidates.get(&(parent, path.name.as_deref()))
             {
-                self.pair_namesakes(current, keys, nodes, &mut found);
+                self.pair_name_group(current, keys, nodes, &mut found);
             }
         }
 
@@ -183,13 +184,13 @@ impl NodeTable {
         found
     }
 
-    fn namesakes(&self) -> HashMap<(Option<u32>, Option<&str>), Vec<u32>> {
+    fn name_groups(&self) -> HashMap<(Option<u32>, Option<&str>), Vec<u32>> {
         grouped(0..self.len() as u32, |key| self.0[key as usize].step())
     }
 
     /// Pairs `keys` with `nodes`, which all have one path, by comparing less and less of their
     /// fingerprints.
-    fn pair_namesakes(&self, current: &Self, keys: &[u32], nodes: &[u32], found: &mut NodeMatch) {
+    fn pair_name_group(&self, current: &Self, keys: &[u32], nodes: &[u32], found: &mut NodeMatch) {
         if let (&[key], &[node]) = (keys, nodes) {
             found.nodes[key as usize] = Some(node);
             return;
@@ -198,18 +199,18 @@ impl NodeTable {
         let mut nodes = nodes.to_vec();
         for [by_shape, by_placement] in [[true, true], [true, false], [false, true], [false, false]]
         {
-            let likeness = |table: &Self, key: u32| {
-                let own = table.0[key as usize].fingerprint.as_ref();
+            let match_key = |table: &Self, key: u32| {
+                let fingerprint = table.0[key as usize].fingerprint.as_ref();
                 (
-                    own.and_then(|own| by_shape.then_some(own.shape)),
-                    own.and_then(|own| by_placement.then_some(own.placement)),
+                    fingerprint.and_then(|hashes| by_shape.then_some(hashes.shape)),
+                    fingerprint.and_then(|hashes| by_placement.then_some(hashes.placement)),
                 )
             };
-            let mut candidates = grouped(nodes.drain(..), |node| likeness(current, node));
-            for (likeness, mut alike) in
-                grouped(std::mem::take(&mut keys), |key| likeness(self, key))
+            let mut candidates = grouped(nodes.drain(..), |node| match_key(current, node));
+            for (match_key, mut alike) in
+                grouped(std::mem::take(&mut keys), |key| match_key(self, key))
             {
-                let others = candidates.entry(likeness).or_default();
+                let others = candidates.entry(match_key).or_default();
                 let is_exact = by_shape && by_placement;
                 let count = if is_exact || alike.len() == others.len() {
                     alike.len().min(others.len())

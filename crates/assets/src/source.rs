@@ -65,11 +65,11 @@ pub enum Origin {
     /// The asset is a whole file.
     File(Source),
     /// The asset lies inside a model.
-    Part(Part),
+    ModelPart(ModelPart),
     /// The asset was made in memory, and a scene keeps it in a file of this name.
-    Kept(String),
+    Sidecar(String),
     /// The asset is a placeholder for such a file, which could not be read.
-    Lost(Source),
+    MissingSidecar(Source),
 }
 
 /// How a scene file refers to a material variant. A name outlasts an export in another order.
@@ -93,7 +93,7 @@ impl std::fmt::Display for VariantKey {
 
 /// The geometry or material of a model's primitive, or one of that material's images.
 #[derive(Clone, Debug)]
-pub struct Part {
+pub struct ModelPart {
     /// The model's file.
     pub model: Source,
     /// The variant that the model is in.

@@ -4,15 +4,15 @@ use egui::{Key, KeyboardShortcut, Modifiers};
 use pyrolith::app::Context;
 
 use crate::Editor;
-use crate::creation::Thing;
-use crate::files::{Destination, Purpose};
+use crate::creation::EntityKind;
+use crate::files::{FileAction, NextDocument};
 use crate::gizmo::Tool;
 use crate::history::Edit;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Command {
     New,
-    Choose(Purpose),
+    Choose(FileAction),
     Save,
     Quit,
     Undo,
@@ -21,7 +21,7 @@ pub(crate) enum Command {
     Duplicate,
     Delete,
     Deselect,
-    Add(Thing),
+    Add(EntityKind),
     Use(Tool),
     Frame,
     ToggleGrid,
@@ -34,18 +34,18 @@ const SHIFT_COMMAND: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
 
 /// Shortcuts with Shift come first, since egui lets a shortcut match with an extra Shift.
 const SHORTCUTS: &[(Modifiers, Key, Command)] = &[
-    (SHIFT_COMMAND, Key::S, Command::Choose(Purpose::SaveAs)),
+    (SHIFT_COMMAND, Key::S, Command::Choose(FileAction::SaveAs)),
     (SHIFT_COMMAND, Key::Z, Command::Redo),
     (Modifiers::COMMAND, Key::N, Command::New),
-    (Modifiers::COMMAND, Key::O, Command::Choose(Purpose::Open)),
-    (Modifiers::COMMAND, Key::I, Command::Choose(Purpose::Import)),
+    (Modifiers::COMMAND, Key::O, Command::Choose(FileAction::Open)),
+    (Modifiers::COMMAND, Key::I, Command::Choose(FileAction::Import)),
     (Modifiers::COMMAND, Key::S, Command::Save),
     (Modifiers::COMMAND, Key::Q, Command::Quit),
     (Modifiers::COMMAND, Key::Z, Command::Undo),
     (Modifiers::COMMAND, Key::Y, Command::Redo),
     (Modifiers::COMMAND, Key::D, Command::Duplicate),
-    (Modifiers::COMMAND, Key::L, Command::Add(Thing::PointLight)),
-    (Modifiers::NONE, Key::F12, Command::Choose(Purpose::Screenshot)),
+    (Modifiers::COMMAND, Key::L, Command::Add(EntityKind::PointLight)),
+    (Modifiers::NONE, Key::F12, Command::Choose(FileAction::Screenshot)),
     (Modifiers::NONE, Key::F2, Command::Rename),
     (Modifiers::NONE, Key::Delete, Command::Delete),
     (Modifiers::NONE, Key::Escape, Command::Deselect),
@@ -93,10 +93,10 @@ impl Editor {
         let Self { workspace, files, panels, .. } = self;
         panels.hierarchy.finish_renaming(workspace, context);
         match (command, workspace.selection) {
-            (Command::New, _) => files.leave(Destination::NewScene, workspace, context),
-            (Command::Choose(purpose), _) => files.choose(purpose),
+            (Command::New, _) => files.leave(NextDocument::NewScene, workspace, context),
+            (Command::Choose(action), _) => files.choose(action),
             (Command::Save, _) => files.save(None, workspace, context),
-            (Command::Quit, _) => files.leave(Destination::Exit, workspace, context),
+            (Command::Quit, _) => files.leave(NextDocument::Exit, workspace, context),
             (Command::Undo, _) => workspace.history.undo(&mut context.scene, &mut context.settings),
             (Command::Redo, _) => workspace.history.redo(&mut context.scene, &mut context.settings),
             (Command::Rename, Some(entity)) => panels.hierarchy.rename(&context.scene, entity),
@@ -108,8 +108,8 @@ impl Editor {
             (Command::Delete, Some(entity)) => workspace.edit(context, vec![Edit::Remove(entity)]),
             (Command::Rename | Command::Duplicate | Command::Delete, None) => {}
             (Command::Deselect, _) => workspace.select(None),
-            (Command::Add(thing), _) => {
-                workspace.spawned(thing.spawn(
+            (Command::Add(kind), _) => {
+                workspace.spawned(kind.spawn(
                     &mut context.scene,
                     &context.camera,
                     workspace.orbit.distance,
@@ -120,7 +120,7 @@ impl Editor {
             (Command::ToggleGrid, _) => workspace.shows_grid ^= true,
             (Command::TogglePanels, _) => self.shows_panels ^= true,
             (Command::ToggleFullScreen, _) => context.set_full_screen(!context.is_full_screen()),
-            (Command::ResetLayout, _) => self.dock = crate::panels::first_layout(),
+            (Command::ResetLayout, _) => self.dock = crate::panels::default_layout(),
         }
         ui.request_repaint();
     }

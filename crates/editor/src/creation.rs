@@ -5,7 +5,7 @@ use pyrolith::scene::{Ray, Text};
 use pyrolith::{Camera, Entity, Light, Material, Mesh, Scene, Transform, shapes};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Thing {
+pub(crate) enum EntityKind {
     PointLight,
     SpotLight,
     Sun,
@@ -21,7 +21,7 @@ pub(crate) enum Thing {
     Empty,
 }
 
-impl Thing {
+impl EntityKind {
     pub const ALL: [Self; 13] = [
         Self::PointLight,
         Self::SpotLight,

@@ -15,7 +15,7 @@ pub(crate) enum Edit {
 impl Edit {
     /// Applies the edit and returns its inverse, or `None` if it fails, as when a reloaded model
     /// has lost the entity.
-    fn make(self, scene: &mut Scene, settings: &mut Settings) -> Option<Self> {
+    fn apply(self, scene: &mut Scene, settings: &mut Settings) -> Option<Self> {
         Some(match self {
             Self::Set(entity, property) => {
                 Self::Set(entity, scene.set_property(entity, property).ok()?)
@@ -38,7 +38,7 @@ impl Edit {
         })
     }
 
-    fn has_target_of(&self, other: &Self) -> bool {
+    fn has_same_target(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Set(a, first), Self::Set(b, second)) => {
                 a == b && discriminant(first) == discriminant(second)
@@ -61,8 +61,8 @@ impl Edit {
 pub(crate) struct History {
     /// The undo and redo stacks. Each step lists the edits that reverse it, in the order in which
     /// to apply them.
-    done: Vec<Vec<Edit>>,
-    undone: Vec<Vec<Edit>>,
+    undo_stack: Vec<Vec<Edit>>,
+    redo_stack: Vec<Vec<Edit>>,
     /// The depth of the undo stack at which the scene equals its file, if that can still be
     /// reached.
     saved_at: Option<usize>,
@@ -77,8 +77,8 @@ pub(crate) struct History {
 impl Default for History {
     fn default() -> Self {
         Self {
-            done: Vec::new(),
-            undone: Vec::new(),
+            undo_stack: Vec::new(),
+            redo_stack: Vec::new(),
             saved_at: Some(0),
             is_open: false,
             revision: 0,
@@ -88,16 +88,17 @@ impl Default for History {
 }
 
 impl History {
-    /// Applies edits as one step. Until the step is [sealed](Self::seal), more edits of the same
+    /// Applies edits as one step. Until the step is [sealed](Self::end_gesture), more edits of the same
     /// properties join it.
     pub fn edit(&mut self, edits: Vec<Edit>, scene: &mut Scene, settings: &mut Settings) {
-        let back = self.make(edits, scene, settings);
+        let inverse = self.apply(edits, scene, settings);
         let is_same = |last: &Vec<Edit>| {
-            last.len() == back.len() && last.iter().zip(&back).all(|(a, b)| a.has_target_of(b))
+            last.len() == inverse.len()
+                && last.iter().zip(&inverse).all(|(a, b)| a.has_same_target(b))
         };
-        let continues = self.is_open && self.done.last().is_some_and(is_same);
-        if !continues && !back.is_empty() {
-            self.push(back);
+        let continues = self.is_open && self.undo_stack.last().is_some_and(is_same);
+        if !continues && !inverse.is_empty() {
+            self.push(inverse);
         }
     }
 
@@ -108,63 +109,63 @@ impl History {
         self.hierarchy_revision += 1;
     }
 
-    pub fn seal(&mut self) {
+    pub fn end_gesture(&mut self) {
         self.is_open = false;
     }
 
     pub fn undo(&mut self, scene: &mut Scene, settings: &mut Settings) {
-        self.seal();
-        if let Some(step) = self.done.pop() {
-            let again = self.make(step, scene, settings);
-            self.undone.push(again);
+        self.end_gesture();
+        if let Some(step) = self.undo_stack.pop() {
+            let again = self.apply(step, scene, settings);
+            self.redo_stack.push(again);
         }
     }
 
     pub fn redo(&mut self, scene: &mut Scene, settings: &mut Settings) {
-        self.seal();
-        if let Some(step) = self.undone.pop() {
-            let back = self.make(step, scene, settings);
-            self.done.push(back);
+        self.end_gesture();
+        if let Some(step) = self.redo_stack.pop() {
+            let inverse = self.apply(step, scene, settings);
+            self.undo_stack.push(inverse);
         }
     }
 
     /// Whether a step that is not undone has set this kind of property of an entity.
     pub fn has_set(&self, entity: Entity, property: &Property) -> bool {
         let probe = Edit::Set(entity, property.clone());
-        self.done.iter().flatten().any(|edit| edit.has_target_of(&probe))
+        self.undo_stack.iter().flatten().any(|edit| edit.has_same_target(&probe))
     }
 
     pub fn can_undo(&self) -> bool {
-        !self.done.is_empty()
+        !self.undo_stack.is_empty()
     }
 
     pub fn can_redo(&self) -> bool {
-        !self.undone.is_empty()
+        !self.redo_stack.is_empty()
     }
 
     pub fn is_saved(&self) -> bool {
-        self.saved_at == Some(self.done.len())
+        self.saved_at == Some(self.undo_stack.len())
     }
 
     pub fn set_saved(&mut self, is_saved: bool) {
-        self.seal();
-        self.saved_at = is_saved.then_some(self.done.len());
+        self.end_gesture();
+        self.saved_at = is_saved.then_some(self.undo_stack.len());
     }
 
-    fn push(&mut self, back: Vec<Edit>) {
-        self.saved_at = self.saved_at.filter(|&at| at <= self.done.len());
-        self.undone.clear();
-        self.done.push(back);
+    fn push(&mut self, inverse: Vec<Edit>) {
+        self.saved_at = self.saved_at.filter(|&at| at <= self.undo_stack.len());
+        self.redo_stack.clear();
+        self.undo_stack.push(inverse);
         self.is_open = true;
     }
 
-    fn make(&mut self, edits: Vec<Edit>, scene: &mut Scene, settings: &mut Settings) -> Vec<Edit> {
+    fn apply(&mut self, edits: Vec<Edit>, scene: &mut Scene, settings: &mut Settings) -> Vec<Edit> {
         self.revision += 1;
         self.hierarchy_revision += u64::from(edits.iter().any(Edit::changes_hierarchy));
-        let mut back: Vec<_> =
-            edits.into_iter().filter_map(|edit| edit.make(scene, settings)).collect();
-        back.reverse();
-        back
+        let mut inverse: Vec<_> =
+            edits.into_iter().filter_map(|edit| edit.apply(scene, settings)).collect();
+        inverse.reverse();
+        inverse
     }
 }
 
@@ -220,8 +221,8 @@ mod tests {
                     (9, _) => history.undo(scene, settings),
                     _ => history.spawned(scene.spawn_model(&model, Transform::IDENTITY).root()),
                 }
-                history.seal();
-                states.resize(history.done.len() + 1, text(scene, settings));
+                history.end_gesture();
+                states.resize(history.undo_stack.len() + 1, text(scene, settings));
             }
             for state in states.iter().rev().skip(1) {
                 history.undo(scene, settings);

@@ -56,7 +56,7 @@ impl Default for Editor {
             workspace: Workspace::default(),
             files: Files::default(),
             panels: Panels::default(),
-            dock: panels::first_layout(),
+            dock: panels::default_layout(),
             shows_panels: true,
         }
     }
@@ -115,7 +115,7 @@ impl Editor {
 
 impl Game for Editor {
     fn update(&mut self, context: &mut Context) -> Outcome {
-        self.workspace.begin_showing(context);
+        self.workspace.record_initial_settings(context);
         self.workspace.steer(context);
         self.panels.stats.record(context);
         Ok(())
@@ -152,7 +152,7 @@ impl Game for Editor {
 
     fn may_close(&mut self, context: &mut Context) -> bool {
         self.panels.hierarchy.finish_renaming(&mut self.workspace, context);
-        self.files.leave(files::Destination::Exit, &mut self.workspace, context);
+        self.files.leave(files::NextDocument::Exit, &mut self.workspace, context);
         false
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-const MOST_LINES: usize = 5000;
+const MAX_LINES: usize = 5000;
 
 /// Collects lines of text for the editor's log panel. Clones share them.
 ///
@@ -37,7 +37,7 @@ impl io::Write for Log {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let mut lines = self.0.lock();
         lines.extend(String::from_utf8_lossy(bytes).lines().map(String::from));
-        let excess = lines.len().saturating_sub(MOST_LINES);
+        let excess = lines.len().saturating_sub(MAX_LINES);
         lines.drain(..excess);
         Ok(bytes.len())
     }

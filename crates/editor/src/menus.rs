@@ -4,8 +4,8 @@ use egui::{Button, Ui};
 use pyrolith::app::Context;
 
 use crate::commands::Command;
-use crate::creation::Thing;
-use crate::files::Purpose;
+use crate::creation::EntityKind;
+use crate::files::FileAction;
 use crate::workspace::Workspace;
 
 pub(crate) fn show(
@@ -28,11 +28,11 @@ pub(crate) fn show(
             "File",
             &[
                 ("New", Command::New, true),
-                ("Open…", Command::Choose(Purpose::Open), true),
-                ("Import…", Command::Choose(Purpose::Import), true),
+                ("Open…", Command::Choose(FileAction::Open), true),
+                ("Import…", Command::Choose(FileAction::Import), true),
                 ("Save", Command::Save, true),
-                ("Save as…", Command::Choose(Purpose::SaveAs), true),
-                ("Screenshot…", Command::Choose(Purpose::Screenshot), true),
+                ("Save as…", Command::Choose(FileAction::SaveAs), true),
+                ("Screenshot…", Command::Choose(FileAction::Screenshot), true),
                 ("Quit", Command::Quit, true),
             ],
         );
@@ -47,12 +47,12 @@ pub(crate) fn show(
                 ("Delete", Command::Delete, has_selection),
             ],
         );
-        let names = Thing::ALL.map(Thing::name);
-        let things = names
+        let names = EntityKind::ALL.map(EntityKind::name);
+        let kinds = names
             .iter()
-            .zip(Thing::ALL)
-            .map(|(name, thing)| (name.as_str(), Command::Add(thing), true));
-        menu(ui, "Add", &Vec::from_iter(things));
+            .zip(EntityKind::ALL)
+            .map(|(name, kind)| (name.as_str(), Command::Add(kind), true));
+        menu(ui, "Add", &Vec::from_iter(kinds));
         menu(
             ui,
             "View",

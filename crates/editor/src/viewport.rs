@@ -9,21 +9,21 @@ use pyrolith::scene::{Property, Ray};
 use pyrolith::{Camera, Entity, Light, Scene};
 
 use crate::gizmo::{Gizmo, Tool};
-use crate::panels::words_of;
+use crate::panels::variant_label;
 use crate::workspace::Workspace;
 
 /// The radius of an icon, in points.
-const MARK_RADIUS: f32 = 7.0;
+const ICON_RADIUS: f32 = 7.0;
 /// More icons would only hide the scene.
-const MOST_MARKS: usize = 200;
+const MAX_ICONS: usize = 200;
 
 /// Maps between the world and the window's points.
-pub(crate) struct Projection {
+pub(crate) struct ScreenProjection {
     pub camera: Camera,
     pub area: Rect,
 }
 
-impl Projection {
+impl ScreenProjection {
     pub fn to_screen(&self, point: Vec3) -> Option<Pos2> {
         let position =
             self.camera.project(point, self.size()).filter(|position| position.is_finite())?;
@@ -54,15 +54,15 @@ impl Viewport {
     pub fn show(&mut self, ui: &mut Ui, workspace: &mut Workspace, context: &mut Context) {
         ui.horizontal(|ui| self.toolbar(ui, workspace, context));
         let response = context.show_scene(ui);
-        let view = Projection { camera: context.camera, area: response.rect };
-        let marks = marks(&context.scene, &view);
-        for &(entity, at) in &marks {
-            paint_mark(ui, &view, &context.scene, entity, at, workspace.selection == Some(entity));
+        let view = ScreenProjection { camera: context.camera, area: response.rect };
+        let icons = icons(&context.scene, &view);
+        for &(entity, at) in &icons {
+            paint_icon(ui, &view, &context.scene, entity, at, workspace.selection == Some(entity));
         }
         if response.clicked()
             && let Some(pointer) = response.interact_pointer_pos()
         {
-            pick(workspace, &context.scene, &view, &marks, pointer);
+            pick(workspace, &context.scene, &view, &icons, pointer);
         }
         if let Some(entity) = workspace.selection
             && let Some(transform) = self.gizmo.show(ui, &view, &context.scene, entity)
@@ -75,7 +75,7 @@ impl Viewport {
     fn toolbar(&mut self, ui: &mut Ui, workspace: &mut Workspace, context: &mut Context) {
         let gizmo = &mut self.gizmo;
         for tool in [Tool::Move, Tool::Rotate, Tool::Scale] {
-            ui.selectable_value(&mut gizmo.tool, tool, words_of(tool));
+            ui.selectable_value(&mut gizmo.tool, tool, variant_label(tool));
         }
         ui.separator();
         ui.toggle_value(&mut gizmo.is_local, "Local").on_hover_text("Use the entity's own axes");
@@ -92,7 +92,7 @@ impl Viewport {
         ui.selectable_value(&mut workspace.is_flying, true, "Fly");
         ui.separator();
         let shown = &mut context.settings.debug_view;
-        let name = |view: Option<DebugView>| view.map_or("Lit".into(), words_of);
+        let name = |view: Option<DebugView>| view.map_or("Lit".into(), variant_label);
         egui::ComboBox::from_id_salt("debug view").selected_text(name(*shown)).show_ui(ui, |ui| {
             for view in [None].into_iter().chain(DebugView::ALL.iter().copied().map(Some)) {
                 ui.selectable_value(shown, view, name(view));
@@ -106,12 +106,12 @@ impl Viewport {
 fn pick(
     workspace: &mut Workspace,
     scene: &Scene,
-    view: &Projection,
-    marks: &[(Entity, Pos2)],
+    view: &ScreenProjection,
+    icons: &[(Entity, Pos2)],
     pointer: Pos2,
 ) {
     if let Some(&(entity, _)) =
-        marks.iter().find(|(_, at)| at.distance(pointer) <= 1.5 * MARK_RADIUS)
+        icons.iter().find(|(_, at)| at.distance(pointer) <= 1.5 * ICON_RADIUS)
     {
         return workspace.select(Some(entity));
     }
@@ -127,18 +127,18 @@ fn pick(
 }
 
 /// The lights and cameras in view.
-fn marks(scene: &Scene, view: &Projection) -> Vec<(Entity, Pos2)> {
+fn icons(scene: &Scene, view: &ScreenProjection) -> Vec<(Entity, Pos2)> {
     let entities = scene.entities_with::<Lens>().into_iter().chain(scene.entities_with::<Light>());
     let placed =
         entities.filter(|&entity| scene.is_visible_in_world(entity)).filter_map(|entity| {
             Some((entity, view.to_screen(scene.world_transform(entity)?.translation.into())?))
         });
-    placed.filter(|&(_, at)| view.area.contains(at)).take(MOST_MARKS).collect()
+    placed.filter(|&(_, at)| view.area.contains(at)).take(MAX_ICONS).collect()
 }
 
-fn paint_mark(
+fn paint_icon(
     ui: &Ui,
-    view: &Projection,
+    view: &ScreenProjection,
     scene: &Scene,
     entity: Entity,
     at: Pos2,
@@ -152,11 +152,11 @@ fn paint_mark(
     );
     match light.map(|light| egui::Rgba::from_rgb(light.color.x, light.color.y, light.color.z)) {
         Some(color) => {
-            painter.circle(at, MARK_RADIUS, Color32::from_black_alpha(120), stroke);
-            painter.circle_filled(at, MARK_RADIUS / 2.0, color);
+            painter.circle(at, ICON_RADIUS, Color32::from_black_alpha(120), stroke);
+            painter.circle_filled(at, ICON_RADIUS / 2.0, color);
         }
         None => {
-            let body = Rect::from_center_size(at, egui::vec2(2.0, 1.4) * MARK_RADIUS);
+            let body = Rect::from_center_size(at, egui::vec2(2.0, 1.4) * ICON_RADIUS);
             painter.rect(
                 body,
                 2.0,
@@ -171,7 +171,7 @@ fn paint_mark(
         let place = world.translation.into();
         let forward = world.transform_vector3(Vec3::NEG_Z).normalize_or_zero();
         if let Some(ahead) = view.to_screen(place + forward * 40.0 * view.units_per_point(place)) {
-            painter.line_segment([at + (ahead - at).normalized() * MARK_RADIUS, ahead], stroke);
+            painter.line_segment([at + (ahead - at).normalized() * ICON_RADIUS, ahead], stroke);
         }
     }
 }

@@ -47,13 +47,13 @@ impl Default for Workspace {
 }
 
 impl Workspace {
-    pub fn start_over(&mut self) {
+    pub fn reset(&mut self) {
         let Self { is_flying, shows_grid, generation, .. } = *self;
         *self = Self { is_flying, shows_grid, generation: generation + 1, ..Self::default() };
     }
 
     /// Notes the settings that a scene is first shown with, so that later changes are the user's.
-    pub fn begin_showing(&mut self, context: &mut Context) {
+    pub fn record_initial_settings(&mut self, context: &mut Context) {
         let overridden =
             self.overridden.get_or_insert_with(|| Overridden::new(context.settings.clone()));
         if overridden.shown.is_none() {
@@ -138,17 +138,17 @@ impl Workspace {
     }
 
     /// Ends a gesture that is over, and shows the selection and the grid.
-    pub fn end_pass(&mut self, context: &mut Context, ui: &egui::Ui, shows_marks: bool) {
+    pub fn end_pass(&mut self, context: &mut Context, ui: &egui::Ui, shows_overlays: bool) {
         if !ui.input(|input| input.pointer.any_down()) && !ui.text_edit_focused() {
-            self.history.seal();
+            self.history.end_gesture();
         }
         self.selection = self.selection.filter(|&entity| context.scene.contains(entity));
-        self.show_marks(context, shows_marks);
+        self.show_overlays(context, shows_overlays);
     }
 
-    pub fn show_marks(&mut self, context: &mut Context, shows_marks: bool) {
+    pub fn show_overlays(&mut self, context: &mut Context, shows_overlays: bool) {
         let scene = &mut context.scene;
-        let wanted = if shows_marks { self.selection } else { None };
+        let wanted = if shows_overlays { self.selection } else { None };
         if let Some(earlier) =
             std::mem::replace(&mut self.outlined, wanted).filter(|&earlier| Some(earlier) != wanted)
         {
@@ -157,7 +157,7 @@ impl Workspace {
         if let Some(entity) = wanted.filter(|&entity| scene.get::<Outlined>(entity).is_none()) {
             _ = scene.insert(entity, Outlined);
         }
-        context.settings.grid = self.shows_grid && shows_marks;
+        context.settings.grid = self.shows_grid && shows_overlays;
     }
 }
 

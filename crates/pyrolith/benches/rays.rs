@@ -20,7 +20,7 @@ const SIZE: [u32; 2] = [1920, 1080];
 const BOUNCES: u32 = 4;
 const FRAMES: u32 = 16;
 
-/// From the eye, and then on in random directions. All is opaque, and nothing is read at a hit.
+/// Traces from the eye, and on in random directions. All geometry is opaque, and no hit is shaded.
 const GENERATION: &str = "
     #extension GL_EXT_ray_tracing : require
     #extension GL_EXT_buffer_reference : require
@@ -49,7 +49,7 @@ const GENERATION: &str = "
 const PAYLOAD: &str =
     "#extension GL_EXT_ray_tracing : require\nlayout(location = 0) rayPayloadInEXT float reach;";
 
-/// One tree for each primitive, as the path tracer has.
+/// Builds a BLAS for each primitive, as the path tracer does.
 fn world_of(device: &Device, scene: &Scene) -> Result<AccelerationStructure> {
     let mut instances = Vec::new();
     for entity in scene.entities_with::<Mesh>() {
@@ -79,7 +79,7 @@ fn world_of(device: &Device, scene: &Scene) -> Result<AccelerationStructure> {
     Ok(world)
 }
 
-/// `frame` returns how many rays it traced. The first only warms up.
+/// `frame` returns how many rays it traced. The first frame only warms up.
 fn rate(mut frame: impl FnMut(u32) -> Result<u64>) -> Result<f64> {
     frame(0)?;
     let start = Instant::now();

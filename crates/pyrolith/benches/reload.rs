@@ -74,7 +74,7 @@ fn measure(name: &str, renderer: &mut Renderer, scene: &Scene, path: &Path, text
         }
         times.push(start.elapsed().as_secs_f64() * 1e3);
     }
-    // The first was no reload.
+    // The first frame compiled the shader, and was not a reload.
     let times = &mut times[1..];
     times.sort_by(f64::total_cmp);
     let (median, worst) = (times[EDITS / 2], times[EDITS - 1]);

@@ -11,7 +11,7 @@ use pyrolith::{
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
-/// As in an `App`.
+/// The upload budget that an `App` sets.
 const UPLOAD_BUDGET: u64 = 16 << 20;
 const CYCLES: u32 = 1000;
 
@@ -23,7 +23,7 @@ struct Stage {
 }
 
 impl Stage {
-    /// From its start on the CPU to its end on the GPU.
+    /// Times one frame, from its start on the CPU to its end on the GPU.
     fn frame(&mut self) -> Outcome<Duration> {
         let (start, camera) =
             (Instant::now(), Camera::looking_at([-9.0, 1.6, -0.3], [5.0, 2.5, 0.0]));

@@ -115,7 +115,7 @@ impl Scene {
     }
 
     fn inherited<T: crate::Component + Copy>(&self, entity: Entity) -> impl Iterator<Item = T> {
-        let first = self.has_inherited_looks.then_some(entity);
+        let first = self.has_inherited_components.then_some(entity);
         std::iter::successors(first, |&entity| self.parent(entity))
             .filter_map(|entity| self.cloned(entity))
     }

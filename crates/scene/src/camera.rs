@@ -98,7 +98,7 @@ impl Camera {
         let film = self.lens.film(UVec2::from(size).as_vec2());
         let (focal, principal) = match self.lens.projection {
             Projection::Orthographic { .. } => return None,
-            Projection::Pinhole { focal, principal, size: own, .. } if own == size => {
+            Projection::Pinhole { focal, principal, size: measured, .. } if measured == size => {
                 (focal, principal)
             }
             _ => (film.pixel.recip(), film.axis - 0.5),

@@ -51,7 +51,7 @@ impl Skin {
 }
 
 /// The transform, morph weights and joint matrices that deform one entity's mesh.
-pub(crate) struct Pose<'a> {
+pub(crate) struct Deformation<'a> {
     world_from_local: Affine3A,
     weights: &'a [f32],
     joints: Option<Rc<[Affine3A]>>,
@@ -59,9 +59,9 @@ pub(crate) struct Pose<'a> {
 
 /// The matrix palettes that one query has computed, by the address of the skin's joints.
 #[derive(Default)]
-pub(crate) struct Palettes(HashMap<usize, Rc<[Affine3A]>>);
+pub(crate) struct MatrixPalettes(HashMap<usize, Rc<[Affine3A]>>);
 
-impl Pose<'_> {
+impl Deformation<'_> {
     /// The deformed positions of a geometry's vertices, in world space.
     pub fn positions(&self, geometry: &Geometry) -> Vec<Vec3> {
         geometry.posed_positions(
@@ -74,13 +74,13 @@ impl Pose<'_> {
 
 impl Scene {
     /// The deformation of a mesh, or `None` if the mesh is rigid.
-    pub(crate) fn pose_of<'a>(
+    pub(crate) fn deformation_of<'a>(
         &self,
         world_from_local: &Affine3A,
         skin: Option<&Skin>,
         weights: Option<&'a MorphWeights>,
-        palettes: &mut Palettes,
-    ) -> Option<Pose<'a>> {
+        palettes: &mut MatrixPalettes,
+    ) -> Option<Deformation<'a>> {
         let joints = skin.filter(|skin| !skin.joints.is_empty()).map(|skin| {
             let address = skin.joints.as_ptr().addr();
             palettes.0.get(&address).cloned().unwrap_or_else(|| {
@@ -95,7 +95,7 @@ impl Scene {
         });
         let weights = weights.map_or(&[][..], |weights| &weights.0);
         let is_rigid = joints.is_none() && weights.iter().all(|&weight| weight == 0.0);
-        (!is_rigid).then_some(Pose { world_from_local: *world_from_local, weights, joints })
+        (!is_rigid).then_some(Deformation { world_from_local: *world_from_local, weights, joints })
     }
 
     /// For each joint of an entity's [`Skin`], the matrix from the mesh's coordinates to the world.

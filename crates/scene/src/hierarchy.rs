@@ -23,7 +23,7 @@ pub(crate) struct Placement {
     /// Whether the entity and all of its ancestors are visible.
     pub visible: bool,
     /// Set only inside [`Scene::place_all`], until the entity's change has been propagated.
-    stale: bool,
+    is_dirty: bool,
     pub parent: Option<Entity>,
     children: Children,
 }
@@ -65,7 +65,7 @@ impl Placement {
             world_from_local: local.matrix(),
             shown: true,
             visible: true,
-            stale: false,
+            is_dirty: false,
             parent: None,
             children: Children::default(),
         }
@@ -121,7 +121,7 @@ impl Scene {
         let placement = self.placement(entity)?;
         change(&mut placement.local);
         if !placement.children.is_empty() {
-            return self.pass_down(entity, true);
+            return self.propagate_change(entity, true);
         }
         // Most things that move are leaves, which need no walk.
         let local = placement.local.matrix();
@@ -158,7 +158,7 @@ impl Scene {
         for (lone, related) in moved.collect::<Vec<_>>() {
             self.log.record_moves(&lone, self.world.len());
             for entity in related {
-                _ = self.pass_down(entity, true);
+                _ = self.propagate_change(entity, true);
             }
         }
     }
@@ -191,10 +191,10 @@ impl Scene {
             let placement = self.placement(entity)?;
             placement.local = local;
             placement.shown = shown;
-            placement.stale = true;
+            placement.is_dirty = true;
         }
         for &(entity, ..) in places {
-            if self.placement(entity)?.stale {
+            if self.placement(entity)?.is_dirty {
                 self.propagate(entity)?;
             }
         }
@@ -271,10 +271,10 @@ impl Scene {
     }
 
     fn propagate(&mut self, root: Entity) -> Result<(), Error> {
-        self.pass_down(root, false)
+        self.propagate_change(root, false)
     }
 
-    fn pass_down(&mut self, root: Entity, is_move: bool) -> Result<(), Error> {
+    fn propagate_change(&mut self, root: Entity, is_move: bool) -> Result<(), Error> {
         let parent = self.parent(root).and_then(|parent| self.get::<Placement>(parent));
         let above = parent.map_or((Affine3A::IDENTITY, true), |p| (p.world_from_local, p.visible));
         let mut pending = Vec::new();
@@ -283,7 +283,7 @@ impl Scene {
             let placement = self.placement(entity)?;
             placement.world_from_local = world_from_parent * placement.local.matrix();
             placement.visible = parent_visible && placement.shown;
-            placement.stale = false;
+            placement.is_dirty = false;
             let inherited = (placement.world_from_local, placement.visible);
             pending.extend(placement.children.iter().map(|child| (child, inherited)));
             self.log.record(entity, is_move, self.world.len());

@@ -10,9 +10,9 @@ use pyrolith_assets::internal::animate;
 use pyrolith_assets::{AssetId, Handle, Material, Mesh};
 use rustc_hash::FxHashSet;
 
-use crate::models::Built;
-use crate::normalize::Unit;
-use crate::player::Played;
+use crate::model_instance::ModelBinding;
+use crate::normalize::UnitScale;
+use crate::player::AppliedPose;
 use crate::{Entity, Scene};
 
 /// The component of a copy's root that holds its own materials, by the ids of the model's.
@@ -61,15 +61,16 @@ impl Scene {
 
     /// Chooses which materials the copy at `root` needs to itself, and makes their handles.
     pub(crate) fn create_instance_materials(&mut self, root: Entity) {
-        let Some(model) = self.get::<Built>(root).map(|built| Arc::clone(&built.model)) else {
+        let Some(model) = self.get::<ModelBinding>(root).map(|binding| Arc::clone(&binding.model))
+        else {
             return;
         };
         let mut needed = Vec::new();
         // All clips count, so that a change of clip makes no new handles.
-        if self.get::<Played>(root).is_some() {
+        if self.get::<AppliedPose>(root).is_some() {
             needed.extend(model.animations().iter().flat_map(|clip| clip.materials()));
         }
-        if self.get::<Unit>(root).is_some() {
+        if self.get::<UnitScale>(root).is_some() {
             let mut seen = FxHashSet::default();
             let meshes = model.nodes().iter().flat_map(|node| &node.mesh);
             let primitives =
@@ -99,13 +100,17 @@ impl Scene {
         }
     }
 
-    /// Computes the copy's own materials from the model's, from its clip and from its [`Unit`].
+    /// Computes the copy's own materials from the model's, from its clip and from its [`UnitScale`].
     pub(crate) fn update_instance_materials(&self, root: Entity) {
-        type Root<'a> =
-            (&'a mut InstanceMaterials, &'a Built, Option<&'a Played>, Option<&'a Unit>);
+        type Root<'a> = (
+            &'a mut InstanceMaterials,
+            &'a ModelBinding,
+            Option<&'a AppliedPose>,
+            Option<&'a UnitScale>,
+        );
         let mut query = self.world.query_one::<Root>(root.0);
-        let Ok((materials, built, played, unit)) = query.get() else { return };
-        let clip = played.and_then(|played| played.dominant_clip(built.model.animations()));
+        let Ok((materials, binding, applied, unit)) = query.get() else { return };
+        let clip = applied.and_then(|applied| applied.dominant_clip(binding.model.animations()));
         materials.computed_from = materials.shared_versions();
         for InstanceMaterial { shared, own } in materials.by_shared_id.values() {
             let mut material = match clip {
@@ -118,7 +123,7 @@ impl Scene {
     }
 
     /// Passes edits of the models' materials on to the copies that have their own.
-    pub(crate) fn follow_shared_materials(&self) {
+    pub(crate) fn sync_instance_materials(&self) {
         let mut outdated = Vec::new();
         self.for_each::<InstanceMaterials>(|root, materials| {
             if materials.computed_from != materials.shared_versions() {

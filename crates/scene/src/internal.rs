@@ -5,7 +5,7 @@ use std::path::Path;
 use glam::DVec3;
 use pyrolith_assets::{Assets, Bounds, Handle, Model, Transform};
 
-use crate::models::Built;
+use crate::model_instance::ModelBinding;
 use crate::{Document, ModelInstance, Scene, Settings, metering, normalize};
 
 /// The parts of a [`Scene`] that metering and the front ends' placement need.
@@ -59,7 +59,7 @@ impl SceneExt for Scene {
         let pivot = Some(model.get().origin()).filter(|&origin| origin != DVec3::ZERO);
         let root = self.spawn(transform).id();
         self.origin.get_or_insert_default();
-        self.rebuild(Built::empty(root, model, pivot), None)
+        self.rebuild(ModelBinding::empty(root, model, pivot), None)
     }
 
     fn normalizing(bounds: Bounds) -> Option<Transform> {

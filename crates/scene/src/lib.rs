@@ -3,13 +3,13 @@
 
 #![warn(missing_debug_implementations)]
 
-mod animation;
 mod appearance;
 mod camera;
 mod changes;
 mod clip_names;
+mod custom_components;
 mod deformation;
-mod editing;
+mod duplication;
 mod file;
 mod framing;
 mod hierarchy;
@@ -19,17 +19,18 @@ mod instance_materials;
 pub mod internal;
 mod labels;
 mod metering;
-mod missing;
-mod models;
+mod missing_assets;
+mod model_instance;
 mod normalize;
 mod overlays;
 mod pivots;
 mod player;
+mod poses;
 mod properties;
 mod queries;
 mod ray;
 mod rebuild;
-mod registered;
+mod removal;
 mod scene;
 mod settings;
 mod snapshot;
@@ -38,22 +39,22 @@ pub use appearance::{Billboard, MaterialOverride, Outlined, SwitchedOff, Tint};
 pub use camera::{Camera, Orbit};
 pub use changes::{ChangeCursor, Changes};
 pub use deformation::{MorphWeights, Skin};
-pub use editing::Removed;
 pub use file::{Document, FileError};
 pub use framing::{Framing, FramingWarning};
 pub use id::EntityId;
 pub use labels::{Class, Label};
-pub use models::ModelInstance;
+pub use model_instance::ModelInstance;
 pub use overlays::{DebugLine, Text};
 pub use player::AnimationPlayer;
 pub use properties::Property;
 pub use ray::{Hit, Ray};
+pub use removal::Removed;
 pub use scene::{Component, Entity, Name, Scene, Spawned};
 pub use settings::{
     Background, DebugView, Environment, Integrator, Metering, PathSampling, PathSettings,
     Rasterizer, Settings, ToneMap,
 };
-pub use snapshot::{Snapshot, Stance};
+pub use snapshot::{EntityPose, Snapshot};
 
 /// Why a scene could not be changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

@@ -10,10 +10,10 @@ use crate::{Entity, Error, MaterialOverride, ModelInstance, Scene};
 /// The component of a normalized copy's root that says how long one unit of its file has become.
 /// It scales the copy's volumes and animated lights, whose values are in the file's units.
 #[derive(Clone, Copy)]
-pub(crate) struct Unit(pub f32);
+pub(crate) struct UnitScale(pub f32);
 
 /// The light that looks the same in a world which is `factor` times as large.
-pub(crate) fn rescaled(mut light: Light, factor: f32) -> Light {
+pub(crate) fn rescaled_light(mut light: Light, factor: f32) -> Light {
     if light.kind != LightKind::Directional {
         light.intensity *= factor * factor;
         light.range = light.range.map(|range| range * factor);
@@ -47,7 +47,7 @@ pub(crate) fn unit_box_transform(bounds: Bounds) -> Option<Transform> {
 fn rescale_lights_and_lenses(scene: &mut Scene, entities: &[Entity], factor: f32) {
     for &entity in entities {
         if let Some(mut light) = scene.get_mut::<Light>(entity) {
-            *light = rescaled(*light, factor);
+            *light = rescaled_light(*light, factor);
         }
 
         // A model's own cameras follow the scale of their copy.
@@ -60,13 +60,13 @@ fn rescale_lights_and_lenses(scene: &mut Scene, entities: &[Entity], factor: f32
 }
 
 /// Scales the attenuation distance of glass, which is in world units. A copy of a model does that
-/// through its [`Unit`]. Any other glass is overridden with a scaled copy.
+/// through its [`UnitScale`]. Any other glass is overridden with a scaled copy.
 fn rescale_volumes(scene: &mut Scene, entities: &[Entity], factor: f32) {
     let mut scaled_by_unit = BTreeSet::new();
     for &root in entities {
         if scene.get::<ModelInstance>(root).is_some() {
-            let earlier = scene.cloned::<Unit>(root).map_or(1.0, |unit| unit.0);
-            _ = scene.insert(root, Unit(earlier * factor));
+            let earlier = scene.cloned::<UnitScale>(root).map_or(1.0, |unit| unit.0);
+            _ = scene.insert(root, UnitScale(earlier * factor));
             scene.create_instance_materials(root);
             if let Some(instance) = scene.instance_materials(root) {
                 scaled_by_unit.extend(instance.own_ids());

@@ -8,21 +8,21 @@ use std::collections::{BTreeMap, HashMap};
 
 use glam::DVec3;
 
-use crate::models::Built;
+use crate::model_instance::ModelBinding;
 use crate::{Entity, Scene};
 
 /// The pivots that overrides were made with, by key. A node that is not listed has its present
 /// pivot. `None` means that all pivots were zero.
 pub(crate) type Pivots = Option<BTreeMap<usize, DVec3>>;
 
-impl Built {
+impl ModelBinding {
     /// The pivots that the copy's overrides count from.
     pub fn pivots_in_use(&self, scene: &Scene) -> Pivots {
-        if self.model.origin() == DVec3::ZERO && self.kept_pivots.is_none() {
+        if self.model.origin() == DVec3::ZERO && self.missing_node_pivots.is_none() {
             return None;
         }
         let zeros = || self.stand_ins.keys().map(|&key| (key, DVec3::ZERO)).collect();
-        let mut pivots = self.kept_pivots.clone().unwrap_or_else(zeros);
+        let mut pivots = self.missing_node_pivots.clone().unwrap_or_else(zeros);
         for (index, &entity) in self.instance.nodes.iter().enumerate() {
             if self.is_placed_by_user(scene, entity)
                 || scene
@@ -51,44 +51,46 @@ impl Built {
 impl Scene {
     /// Rebases the transforms in the copy at `root` that were made with `earlier` pivots. `precise`
     /// gives an entity's translation in double precision, where that is known.
-    pub(crate) fn follow_pivots(
+    pub(crate) fn rebase_overrides(
         &mut self,
         root: Entity,
         earlier: &Pivots,
         precise: impl Fn(&Self, Entity) -> Option<DVec3>,
     ) {
-        let Some(built) = self.get::<Built>(root) else { return };
-        if earlier.is_none() && built.model.origin() == DVec3::ZERO {
+        let Some(binding) = self.get::<ModelBinding>(root) else { return };
+        if earlier.is_none() && binding.model.origin() == DVec3::ZERO {
             return;
         }
         let mut shifts = HashMap::<Entity, DVec3>::new();
-        for (index, &entity) in built.instance.nodes.iter().enumerate() {
+        for (index, &entity) in binding.instance.nodes.iter().enumerate() {
             let before =
-                earlier.as_ref().map_or(Some(&DVec3::ZERO), |all| all.get(&built.key_of(index)));
-            let moved = before.map_or(DVec3::ZERO, |before| built.model.node_pivot(index) - before);
+                earlier.as_ref().map_or(Some(&DVec3::ZERO), |all| all.get(&binding.key_of(index)));
+            let moved =
+                before.map_or(DVec3::ZERO, |before| binding.model.node_pivot(index) - before);
             if moved == DVec3::ZERO {
                 continue;
             }
             let Some(transform) = self.transform(entity) else { continue };
-            if built.is_placed_by_user(self, entity) {
+            if binding.is_placed_by_user(self, entity) {
                 *shifts.entry(entity).or_default() += transform.matrix().matrix3.as_dmat3() * moved;
             }
             for child in self.children(entity) {
-                if built.is_placed_by_user(self, child) {
+                if binding.is_placed_by_user(self, child) {
                     *shifts.entry(child).or_default() -= moved;
                 }
             }
         }
-        let is_lacking = |(key, _): &(&usize, &DVec3)| built.index_of(**key).is_none();
+        let is_lacking = |(key, _): &(&usize, &DVec3)| binding.index_of(**key).is_none();
         let kept = earlier
             .as_ref()
             .map(|all| all.iter().filter(is_lacking).map(|(&k, &p)| (k, p)).collect());
-        drop(built);
-        self.get_mut::<Built>(root).expect("it was just there").kept_pivots = kept;
+        drop(binding);
+        self.get_mut::<ModelBinding>(root).expect("it was just there").missing_node_pivots = kept;
         for (entity, shift) in shifts {
             let known = precise(self, entity);
-            _ = self.update_transform(entity, |own| {
-                own.translation = (known.unwrap_or(own.translation.as_dvec3()) + shift).as_vec3();
+            _ = self.update_transform(entity, |local| {
+                local.translation =
+                    (known.unwrap_or(local.translation.as_dvec3()) + shift).as_vec3();
             });
         }
     }

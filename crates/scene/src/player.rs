@@ -6,8 +6,8 @@ use glam::FloatExt;
 use pyrolith_assets::{Animation, NodePose};
 use serde::{Deserialize, Serialize};
 
-use crate::models::Built;
-use crate::normalize::{Unit, rescaled};
+use crate::model_instance::ModelBinding;
+use crate::normalize::{UnitScale, rescaled_light};
 use crate::{Entity, Scene};
 
 /// The component that plays an animation on the root of a copy of a model.
@@ -30,13 +30,13 @@ pub struct AnimationPlayer {
     #[serde(rename = "paused")]
     pub is_paused: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    fading: Vec<Fading>,
+    fading: Vec<FadingClip>,
 }
 
 /// An earlier clip that is fading out, and still has a weight in the pose.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Fading {
+struct FadingClip {
     clip: usize,
     seconds: f32,
     weight: f32,
@@ -71,7 +71,7 @@ impl AnimationPlayer {
     pub fn cross_fade(&mut self, clip: usize, seconds: f32) {
         if clip != self.clip {
             let weight = self.weight();
-            self.fading.push(Fading {
+            self.fading.push(FadingClip {
                 clip: self.clip,
                 seconds: self.seconds,
                 weight,
@@ -126,13 +126,13 @@ impl AnimationPlayer {
 
 /// The component of a root that holds the pose which its player last applied.
 #[derive(Clone, Default)]
-pub(crate) struct Played {
+pub(crate) struct AppliedPose {
     player: Option<AnimationPlayer>,
     /// The pose of each animated node, by the node's index.
     pub poses: BTreeMap<usize, NodePose>,
 }
 
-impl Played {
+impl AppliedPose {
     /// The clip with the largest weight, and its time. Materials follow it alone, and do not blend.
     pub fn dominant_clip<'a>(&self, clips: &'a [Animation]) -> Option<(&'a Animation, f32)> {
         let layers = self.player.as_ref()?.layers(clips);
@@ -144,8 +144,9 @@ impl Played {
 impl Scene {
     /// Whether an [`AnimationPlayer`] is running, so that [`update`](Self::update) may change the scene.
     pub fn is_playing(&self) -> bool {
-        self.world.query::<(&AnimationPlayer, &Built)>().iter().any(|(player, built)| {
-            let length = built.model.animations().get(player.clip).map_or(0.0, Animation::duration);
+        self.world.query::<(&AnimationPlayer, &ModelBinding)>().iter().any(|(player, binding)| {
+            let length =
+                binding.model.animations().get(player.clip).map_or(0.0, Animation::duration);
             let end = if player.speed < 0.0 { 0.0 } else { length };
             let runs =
                 length > 0.0 && player.speed != 0.0 && (player.is_looping || player.seconds != end);
@@ -155,17 +156,21 @@ impl Scene {
 
     pub(crate) fn play(&mut self, step: f32) {
         let mut changed = Vec::new();
-        type Playing<'a> = (hecs::Entity, &'a mut AnimationPlayer, &'a Built, Option<&'a Played>);
-        for (root, player, built, played) in self.world.query_mut::<Playing>() {
+        type Playing<'a> =
+            (hecs::Entity, &'a mut AnimationPlayer, &'a ModelBinding, Option<&'a AppliedPose>);
+        for (root, player, binding, applied) in self.world.query_mut::<Playing>() {
             if !player.is_paused && step > 0.0 {
-                player.advance(step, built.model.animations());
+                player.advance(step, binding.model.animations());
             }
-            if played.and_then(|played| played.player.as_ref()) != Some(player) {
+            if applied.and_then(|applied| applied.player.as_ref()) != Some(player) {
                 changed.push(Entity(root));
             }
         }
-        let stopped =
-            self.world.query_mut::<hecs::Entity>().with::<&Played>().without::<&AnimationPlayer>();
+        let stopped = self
+            .world
+            .query_mut::<hecs::Entity>()
+            .with::<&AppliedPose>()
+            .without::<&AnimationPlayer>();
         changed.extend(stopped.into_iter().map(Entity));
         for root in changed {
             self.apply_player(root);
@@ -173,25 +178,25 @@ impl Scene {
     }
 
     pub(crate) fn apply_player(&mut self, root: Entity) {
-        let Some(built) = self.cloned::<Built>(root) else { return };
+        let Some(binding) = self.cloned::<ModelBinding>(root) else { return };
         let player = self.cloned::<AnimationPlayer>(root);
         let layers =
-            player.as_ref().map(|p| p.layers(built.model.animations())).unwrap_or_default();
-        let rest = |node| built.at_rest(self, node).into_pose();
+            player.as_ref().map(|p| p.layers(binding.model.animations())).unwrap_or_default();
+        let rest = |node| binding.rest_state(self, node).into_pose();
 
         let mut poses = BTreeMap::new();
         for track in layers.iter().flat_map(|(clip, ..)| clip.node_tracks()) {
             let node = track.node();
             poses.entry(node).or_insert_with(|| {
                 // Curves count from the model's origin, and not from the scene's.
-                let mut own = rest(node);
-                own.transform = built.model.nodes()[node].transform;
-                let mut pose = blended(node, own, &layers);
-                pose.transform.translation += built.shift(self, node);
+                let mut base = rest(node);
+                base.transform = binding.model.nodes()[node].transform;
+                let mut pose = blended(node, base, &layers);
+                pose.transform.translation += binding.shift(self, node);
                 pose
             });
         }
-        let earlier = self.get::<Played>(root);
+        let earlier = self.get::<AppliedPose>(root);
         let before = |node| {
             earlier.as_ref().and_then(|e| e.poses.get(&node).cloned()).unwrap_or_else(|| rest(node))
         };
@@ -201,20 +206,20 @@ impl Scene {
             .iter()
             .map(|(&node, pose)| (node, pose.clone()))
             .chain(released.map(|&n| (n, rest(n))));
-        let unit = self.cloned::<Unit>(root).map_or(1.0, |unit| unit.0);
+        let unit = self.cloned::<UnitScale>(root).map_or(1.0, |unit| unit.0);
         let in_scene = |mut pose: NodePose| {
-            pose.light = pose.light.map(|light| rescaled(light, unit));
+            pose.light = pose.light.map(|light| rescaled_light(light, unit));
             pose
         };
         let change =
-            |(node, pose)| (built.instance.nodes[node], in_scene(before(node)), in_scene(pose));
+            |(node, pose)| (binding.instance.nodes[node], in_scene(before(node)), in_scene(pose));
         let changes = after.map(change).collect();
         let keeps_playing = earlier.is_some() && player.is_some();
         drop(earlier);
         self.change_poses(changes);
         match player {
-            Some(_) => _ = self.world.insert_one(root.0, Played { player, poses }),
-            None => _ = self.world.remove_one::<Played>(root.0),
+            Some(_) => _ = self.world.insert_one(root.0, AppliedPose { player, poses }),
+            None => _ = self.world.remove_one::<AppliedPose>(root.0),
         }
         if keeps_playing {
             self.update_instance_materials(root);
@@ -236,24 +241,24 @@ fn blended(node: usize, rest: NodePose, layers: &[(&Animation, f32, f32)]) -> No
         (pose, weight)
     };
     let mix = |(a, so_far): (NodePose, f32), (b, weight): (NodePose, f32)| {
-        (between(a, b, weight / (so_far + weight)), so_far + weight)
+        (blend_poses(a, b, weight / (so_far + weight)), so_far + weight)
     };
     layers.iter().map(sample).reduce(mix).map_or(rest.clone(), |(pose, _)| pose)
 }
 
 /// Interpolates two poses. Properties that cannot be blended come from the nearer pose.
-fn between(a: NodePose, b: NodePose, share: f32) -> NodePose {
-    let mut pose = if share < 0.5 { a.clone() } else { b.clone() };
-    pose.transform.translation = a.transform.translation.lerp(b.transform.translation, share);
-    pose.transform.rotation = a.transform.rotation.slerp(b.transform.rotation, share);
-    pose.transform.scale = a.transform.scale.lerp(b.transform.scale, share);
+fn blend_poses(a: NodePose, b: NodePose, factor: f32) -> NodePose {
+    let mut pose = if factor < 0.5 { a.clone() } else { b.clone() };
+    pose.transform.translation = a.transform.translation.lerp(b.transform.translation, factor);
+    pose.transform.rotation = a.transform.rotation.slerp(b.transform.rotation, factor);
+    pose.transform.scale = a.transform.scale.lerp(b.transform.scale, factor);
     let weight = |pose: &NodePose, index| pose.morph_weights.get(index).copied().unwrap_or(0.0f32);
     let targets = 0..a.morph_weights.len().max(b.morph_weights.len());
     pose.morph_weights =
-        targets.map(|index| weight(&a, index).lerp(weight(&b, index), share)).collect();
+        targets.map(|index| weight(&a, index).lerp(weight(&b, index), factor)).collect();
     if let (Some(light), Some(a), Some(b)) = (&mut pose.light, a.light, b.light) {
-        light.color = a.color.lerp(b.color, share);
-        light.intensity = a.intensity.lerp(b.intensity, share);
+        light.color = a.color.lerp(b.color, factor);
+        light.intensity = a.intensity.lerp(b.intensity, factor);
     }
     pose
 }

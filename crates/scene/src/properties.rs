@@ -27,14 +27,14 @@ macro_rules! properties {
 
         /// All built-in properties of one entity.
         #[derive(Clone, Default)]
-        pub(crate) struct State {
+        pub(crate) struct PropertySet {
             pub parent: Option<Entity>,
             pub transform: Transform,
             pub is_hidden: bool,
             $(pub $field: Option<$component>,)*
         }
 
-        impl State {
+        impl PropertySet {
             pub fn of(scene: &Scene, entity: Entity) -> Self {
                 Self {
                     parent: scene.parent(entity),

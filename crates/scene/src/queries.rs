@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use pyrolith_assets::{Bounds, Mesh};
 
-use crate::deformation::Palettes;
+use crate::deformation::MatrixPalettes;
 use crate::hierarchy::Placement;
 use crate::{Component, Entity, EntityId, MorphWeights, Name, Scene, Skin};
 
@@ -13,9 +13,9 @@ const FEW_PRIMITIVES: usize = 8;
 
 /// The bounds and matrix palettes that one query has computed, since many entities may share them.
 #[derive(Default)]
-struct Shared {
+struct BoundsCache {
     mesh_bounds: HashMap<usize, Bounds>,
-    palettes: Palettes,
+    palettes: MatrixPalettes,
 }
 
 impl Scene {
@@ -48,12 +48,13 @@ impl Scene {
 
     /// The first entity with this name. The search visits every named entity.
     pub fn find(&self, name: &str) -> Option<Entity> {
-        self.sorted::<Name>(|own| own.0 == name).first().copied()
+        self.sorted::<Name>(|other| other.0 == name).first().copied()
     }
 
     /// The first entity with this name at or below `root`, such as a joint of one copy of a model.
     pub fn find_below(&self, root: Entity, name: &str) -> Option<Entity> {
-        let is_named = |&entity: &Entity| self.get::<Name>(entity).is_some_and(|own| own.0 == name);
+        let is_named =
+            |&entity: &Entity| self.get::<Name>(entity).is_some_and(|other| other.0 == name);
         self.subtree(root).into_iter().find(is_named)
     }
 
@@ -70,9 +71,9 @@ impl Scene {
     /// The tight box around every visible mesh as it is posed, in world space.
     pub fn bounds(&self) -> Bounds {
         let mut bounds = Bounds::EMPTY;
-        let mut shared = Shared::default();
-        for meshed in &mut self.world.query::<Meshed>() {
-            self.extend_bounds(meshed, &mut bounds, &mut shared);
+        let mut cache = BoundsCache::default();
+        for meshed in &mut self.world.query::<MeshQuery>() {
+            self.extend_bounds(meshed, &mut bounds, &mut cache);
         }
         bounds
     }
@@ -80,10 +81,10 @@ impl Scene {
     /// As [`bounds`](Self::bounds), for an entity and its descendants.
     pub fn bounds_of(&self, root: Entity) -> Bounds {
         let mut bounds = Bounds::EMPTY;
-        let mut shared = Shared::default();
+        let mut cache = BoundsCache::default();
         for entity in self.subtree(root) {
-            if let Ok(meshed) = self.world.query_one::<Meshed>(entity.0).get() {
-                self.extend_bounds(meshed, &mut bounds, &mut shared);
+            if let Ok(meshed) = self.world.query_one::<MeshQuery>(entity.0).get() {
+                self.extend_bounds(meshed, &mut bounds, &mut cache);
             }
         }
         bounds
@@ -91,19 +92,19 @@ impl Scene {
 
     fn extend_bounds(
         &self,
-        (placement, mesh, skin, weights): Meshed,
+        (placement, mesh, skin, weights): MeshQuery,
         bounds: &mut Bounds,
-        shared: &mut Shared,
+        cache: &mut BoundsCache,
     ) {
         if !placement.visible {
             return;
         }
         let world_from_local = &placement.world_from_local;
-        let pose = self.pose_of(world_from_local, skin, weights, &mut shared.palettes);
+        let pose = self.deformation_of(world_from_local, skin, weights, &mut cache.palettes);
         if pose.is_none() && mesh.primitives().len() > FEW_PRIMITIVES {
             let each = mesh.primitives().iter().map(|primitive| primitive.geometry.get().bounds());
             let whole = || each.fold(Bounds::EMPTY, Bounds::union);
-            let local = shared.mesh_bounds.entry(mesh.address()).or_insert_with(whole);
+            let local = cache.mesh_bounds.entry(mesh.address()).or_insert_with(whole);
             if bounds.contains(local.transformed(world_from_local)) {
                 return;
             }
@@ -125,4 +126,5 @@ impl Scene {
     }
 }
 
-pub(crate) type Meshed<'a> = (&'a Placement, &'a Mesh, Option<&'a Skin>, Option<&'a MorphWeights>);
+pub(crate) type MeshQuery<'a> =
+    (&'a Placement, &'a Mesh, Option<&'a Skin>, Option<&'a MorphWeights>);

@@ -3,7 +3,7 @@
 use glam::{Affine3A, DVec3, Vec2, Vec3};
 use pyrolith_assets::{Geometry, Topology, Transform};
 
-use crate::queries::Meshed;
+use crate::queries::MeshQuery;
 use crate::{Billboard, Camera, Entity, MaterialOverride, Scene};
 
 /// A half-line in the world.
@@ -93,7 +93,8 @@ impl Scene {
         let mut palettes = Default::default();
         let mut all =
             self.world
-                .query::<(hecs::Entity, Meshed, Option<&MaterialOverride>, Option<&Billboard>)>();
+                .query::<(hecs::Entity, MeshQuery, Option<&MaterialOverride>, Option<&Billboard>)>(
+                );
         for (entity, (placement, mesh, skin, weights), materials, billboard) in &mut all {
             if !placement.visible || !is_wanted(Entity(entity)) {
                 continue;
@@ -101,7 +102,7 @@ impl Scene {
             let world = billboard.map_or(placement.world_from_local, |b| {
                 b.facing(&placement.world_from_local, facing)
             });
-            let pose = self.pose_of(&world, skin, weights, &mut palettes);
+            let pose = self.deformation_of(&world, skin, weights, &mut palettes);
             for (primitive, part) in mesh.primitives().iter().enumerate() {
                 let geometry = part.geometry.get();
                 let material =

@@ -7,8 +7,8 @@ use glam::DVec3;
 use pyrolith_assets::{Mesh, Transform};
 
 use crate::changes::ChangeLog;
+use crate::custom_components::Registry;
 use crate::hierarchy::Placement;
-use crate::registered::Registry;
 use crate::{ChangeCursor, Changes, DebugLine, EntityId, Error, Outlined, Tint};
 
 /// An object in a [`Scene`]. To refer to one in saved data, use its [`EntityId`].
@@ -17,7 +17,7 @@ pub struct Entity(pub(crate) hecs::Entity);
 
 impl Entity {
     /// An entity that is in no scene.
-    pub(crate) const GONE: Self = Self(hecs::Entity::DANGLING);
+    pub(crate) const DANGLING: Self = Self(hecs::Entity::DANGLING);
 
     /// A small number that no other live entity of its scene has, for indexing tables.
     pub fn index(self) -> usize {
@@ -52,11 +52,11 @@ pub struct Scene {
     /// Whether the scene ever had an asset that could not be read.
     pub(crate) may_have_placeholders: bool,
     /// Whether any entity ever had a component that its descendants inherit.
-    pub(crate) has_inherited_looks: bool,
+    pub(crate) has_inherited_components: bool,
     /// Whether any copy of a model ever had materials of its own.
     pub(crate) has_instance_materials: bool,
     /// The count of asset edits at which the copies of models were last up to date.
-    pub(crate) models_current_at: Option<u64>,
+    pub(crate) models_synced_at: Option<u64>,
     pub(crate) debug_lines: Vec<DebugLine>,
     pub(crate) registry: Registry,
 }
@@ -78,7 +78,7 @@ impl Scene {
     /// Advances each [`AnimationPlayer`](crate::AnimationPlayer) by `seconds`, and brings the copies
     /// of models that have loaded or reloaded up to date.
     pub fn update(&mut self, seconds: f32) {
-        self.follow_models();
+        self.sync_models();
         self.play(seconds);
     }
 
@@ -164,7 +164,7 @@ impl Scene {
 
     fn record_change_of<T: Component>(&mut self, entity: Entity) {
         if [TypeId::of::<Tint>(), TypeId::of::<Outlined>()].contains(&TypeId::of::<T>()) {
-            self.has_inherited_looks = true;
+            self.has_inherited_components = true;
             for below in self.subtree(entity) {
                 self.record(below);
             }

@@ -9,12 +9,12 @@ use crate::{Entity, MorphWeights, Scene};
 
 /// The place and pose of each mesh in a scene.
 #[derive(Clone, Debug, Default)]
-pub struct Snapshot(HashMap<Entity, Stance>);
+pub struct Snapshot(HashMap<Entity, EntityPose>);
 
 /// The place and pose of one entity.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
-pub struct Stance {
+pub struct EntityPose {
     /// The entity's [world transform](Scene::world_transform).
     pub world: Affine3A,
     /// The entity's [joint matrices](Scene::joint_matrices), if it has a skin.
@@ -25,7 +25,7 @@ pub struct Stance {
 
 impl Snapshot {
     /// An entity's pose in the snapshot, if it had a mesh.
-    pub fn stance(&self, entity: Entity) -> Option<&Stance> {
+    pub fn entity_pose(&self, entity: Entity) -> Option<&EntityPose> {
         self.0.get(&entity)
     }
 }
@@ -34,12 +34,12 @@ impl Scene {
     /// The present pose of every mesh.
     pub fn snapshot(&self) -> Snapshot {
         let meshed = self.entities_with::<Mesh>().into_iter();
-        Snapshot(meshed.filter_map(|entity| Some((entity, self.stance(entity)?))).collect())
+        Snapshot(meshed.filter_map(|entity| Some((entity, self.entity_pose(entity)?))).collect())
     }
 
     /// An entity's present pose.
-    pub fn stance(&self, entity: Entity) -> Option<Stance> {
-        Some(Stance {
+    pub fn entity_pose(&self, entity: Entity) -> Option<EntityPose> {
+        Some(EntityPose {
             world: self.world_transform(entity)?,
             joints: self.joint_matrices(entity).unwrap_or_default(),
             weights: self.cloned::<MorphWeights>(entity).unwrap_or_default().0,

@@ -33,7 +33,7 @@ pub(super) fn placeholder<T: Asset>(source: &Source, error: &impl ToString) -> H
 
 impl<T: Asset> Entry<T> {
     pub fn new(source: &Source) -> (Arc<Self>, Handle<T>) {
-        let handle = Handle::with_status(T::plain(source), Status::Loading);
+        let handle = Handle::with_status(T::loading_value(source), Status::Loading);
         handle.set_origin(|| Origin::File(source.clone()));
         let entry =
             Self { source: source.clone(), handle: handle.downgrade(), files: Mutex::default() };
@@ -129,7 +129,7 @@ pub(super) trait AnyEntry: Any + Send + Sync {
     fn uses_other_assets(&self) -> bool;
     /// Whether a file has changed since it was read. With `debounces`, only once no file has
     /// changed since the last call.
-    fn has_changed(&self, waits_for_rest: bool) -> bool;
+    fn has_changed(&self, debounces: bool) -> bool;
     /// Reads the asset again, and returns whether it was replaced.
     fn reload(&self, options: &LoadOptions) -> bool;
     fn report(&self) -> Option<AssetReport>;
@@ -152,25 +152,25 @@ impl<T: Asset> AnyEntry for Entry<T> {
         T::USES_OTHER_ASSETS
     }
 
-    fn has_changed(&self, waits_for_rest: bool) -> bool {
+    fn has_changed(&self, debounces: bool) -> bool {
         // While the asset loads, the lock is left to the thread that is about to read it.
         if !self.is_in_use() || self.is_loading() {
             return false;
         }
         let mut files = self.files.lock();
-        let mut is_at_rest = true;
+        let mut is_stable = true;
         for file in files.iter_mut() {
             let before = std::mem::replace(&mut file.last_seen, Stamp::of(&file.path));
-            is_at_rest &= before == file.last_seen;
+            is_stable &= before == file.last_seen;
         }
-        (is_at_rest || !waits_for_rest) && files.iter().any(|file| file.last_seen != file.when_read)
+        (is_stable || !debounces) && files.iter().any(|file| file.last_seen != file.when_read)
     }
 
     fn reload(&self, options: &LoadOptions) -> bool {
         let Some(handle) = self.handle() else { return false };
         let path = self.source.spelling();
         match self.watching(&mut self.files.lock(), || T::read(&self.source, options)) {
-            Ok(new) if new.seems_cut_short() && !handle.get().seems_cut_short() => {
+            Ok(new) if new.seems_truncated() && !handle.get().seems_truncated() => {
                 tracing::warn!("{path:?} seems half-written, and was not reloaded");
             }
             Ok(new) => {

@@ -7,18 +7,18 @@ use crate::internal::Origin;
 use crate::{Font, HdrImage, Image, LoadOptions, Model, Result, Source};
 
 /// What [`Assets`](crate::Assets) loads: a [`Model`], an [`Image`], an [`HdrImage`] or a [`Font`].
-pub trait Asset: Kind {}
+pub trait Asset: AssetKind {}
 
-impl<T: Kind> Asset for T {}
+impl<T: AssetKind> Asset for T {}
 
 /// How one kind of asset is loaded. Other crates cannot name this trait, which seals [`Asset`].
-pub trait Kind: Sized + Send + Sync + 'static {
+pub trait AssetKind: Sized + Send + Sync + 'static {
     const KIND: &str;
     const USES_OTHER_ASSETS: bool = false;
 
     fn read(source: &Source, options: &LoadOptions) -> Result<Self>;
     /// The asset's value while it loads.
-    fn plain(source: &Source) -> Self;
+    fn loading_value(source: &Source) -> Self;
     /// The asset's value if it cannot be loaded.
     fn placeholder(source: &Source) -> Self;
     fn bytes_in_memory(&self) -> usize;
@@ -28,7 +28,7 @@ pub trait Kind: Sized + Send + Sync + 'static {
         Vec::new()
     }
 
-    fn seems_cut_short(&self) -> bool {
+    fn seems_truncated(&self) -> bool {
         false
     }
 
@@ -37,7 +37,7 @@ pub trait Kind: Sized + Send + Sync + 'static {
     }
 }
 
-impl Kind for Model {
+impl AssetKind for Model {
     const KIND: &str = "model";
     const USES_OTHER_ASSETS: bool = true;
 
@@ -45,14 +45,14 @@ impl Kind for Model {
         Self::load_with(source.clone(), options)
     }
 
-    fn plain(source: &Source) -> Self {
+    fn loading_value(source: &Source) -> Self {
         Self { source: Some(source.clone()), ..Self::default() }
     }
 
     /// The placeholder has no nodes, since one could be mistaken for a node of the real model. A
     /// scene shows a cube for it.
     fn placeholder(source: &Source) -> Self {
-        Self { is_placeholder: true, ..Self::plain(source) }
+        Self { is_placeholder: true, ..Self::loading_value(source) }
     }
 
     fn bytes_in_memory(&self) -> usize {
@@ -71,7 +71,7 @@ impl Kind for Model {
         files.filter(|path| !reload_themselves.contains(path)).collect()
     }
 
-    fn seems_cut_short(&self) -> bool {
+    fn seems_truncated(&self) -> bool {
         self.is_damaged || !self.has_geometry()
     }
 
@@ -87,7 +87,7 @@ fn file_of(image: &crate::Handle<Image>) -> Option<PathBuf> {
     }
 }
 
-impl Kind for Image {
+impl AssetKind for Image {
     const KIND: &str = "image";
 
     fn read(source: &Source, options: &LoadOptions) -> Result<Self> {
@@ -95,7 +95,7 @@ impl Kind for Image {
     }
 
     /// This texel is mid-grey as a colour, and flat as a normal map.
-    fn plain(_: &Source) -> Self {
+    fn loading_value(_: &Source) -> Self {
         Self::from_fn([1, 1], |_, _| [128, 128, 128, 255])
     }
 
@@ -111,14 +111,14 @@ impl Kind for Image {
     }
 }
 
-impl Kind for HdrImage {
+impl AssetKind for HdrImage {
     const KIND: &str = "environment";
 
     fn read(source: &Source, options: &LoadOptions) -> Result<Self> {
         Self::load_with(source.spelling(), options)
     }
 
-    fn plain(_: &Source) -> Self {
+    fn loading_value(_: &Source) -> Self {
         Self::from_fn([2, 1], |_, _| [0.5; 4])
     }
 
@@ -131,14 +131,14 @@ impl Kind for HdrImage {
     }
 }
 
-impl Kind for Font {
+impl AssetKind for Font {
     const KIND: &str = "font";
 
     fn read(source: &Source, options: &LoadOptions) -> Result<Self> {
         Self::load_with(source.spelling(), options)
     }
 
-    fn plain(_: &Source) -> Self {
+    fn loading_value(_: &Source) -> Self {
         Self::default()
     }
 

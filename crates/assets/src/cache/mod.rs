@@ -219,13 +219,13 @@ impl Assets {
         self.0.entries.lock().values().cloned().collect()
     }
 
-    fn reload(&self, waits_for_rest: bool) -> usize {
+    fn reload(&self, debounces: bool) -> usize {
         let mut entries = self.entries();
         // A model that is reloaded must find its images up to date.
         entries.sort_by_key(|entry| entry.uses_other_assets());
         let mut count = 0;
         for entry in entries {
-            if entry.has_changed(waits_for_rest) && entry.reload(&self.options()) {
+            if entry.has_changed(debounces) && entry.reload(&self.options()) {
                 count += 1;
             }
         }

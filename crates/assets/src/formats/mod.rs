@@ -8,7 +8,7 @@ pub(crate) mod surface;
 
 use crate::Model;
 use crate::files::OpenFile;
-use crate::loading::{Fault, Loading, Result};
+use crate::loading::{LoadContext, LoadError, Result};
 
 const BLENDER: &str = "Convert it to glTF with Blender";
 
@@ -48,17 +48,18 @@ pub fn is_unsupported_model(extension: &str) -> bool {
     UNSUPPORTED.iter().any(|(extensions, ..)| extensions.contains(&extension))
 }
 
-pub(crate) fn read(loading: &Loading, file: OpenFile) -> Result<Model> {
+pub(crate) fn read(loading: &LoadContext, file: OpenFile) -> Result<Model> {
     let start = file.read_range(0..file.length.min(64))?;
     let outcome = read_by_extension(loading, file, &start);
     // A link can give any private text a model's name, and a reader's messages would quote it.
-    let is_no_model = outcome.as_ref().map_or_else(Fault::is_broken, |model| !model.has_geometry());
+    let is_no_model =
+        outcome.as_ref().map_or_else(LoadError::is_broken, |model| !model.has_geometry());
     if is_no_model
         && !loading.wants_names_only()
         && !start.starts_with(b"glTF")
         && loading.is_link_to_outside()
     {
-        return Err(Fault::unsupported(
+        return Err(LoadError::unsupported(
             "it is a link to a file elsewhere, which is broken or is no model",
             "To see why, allow that file's folder with --asset-root",
         ));
@@ -66,9 +67,12 @@ pub(crate) fn read(loading: &Loading, file: OpenFile) -> Result<Model> {
     outcome
 }
 
-fn read_by_extension(loading: &Loading, file: OpenFile, start: &[u8]) -> Result<Model> {
+fn read_by_extension(loading: &LoadContext, file: OpenFile, start: &[u8]) -> Result<Model> {
     if start.starts_with(b"version https://git-lfs") {
-        return Err(Fault::unsupported("it is a Git LFS pointer", "Fetch it with `git lfs pull`"));
+        return Err(LoadError::unsupported(
+            "it is a Git LFS pointer",
+            "Fetch it with `git lfs pull`",
+        ));
     }
     let extension = loading.path.extension().unwrap_or_default().to_ascii_lowercase();
     let extension = extension.to_str().unwrap_or_default();
@@ -84,19 +88,19 @@ fn read_by_extension(loading: &Loading, file: OpenFile, start: &[u8]) -> Result<
         _ => return Err(unsupported(extension)),
     };
     match loading.scene {
-        Some(wanted) if wanted != "0" => Err(Fault::no_such_scene(wanted, "0")),
+        Some(wanted) if wanted != "0" => Err(LoadError::no_such_scene(wanted, "0")),
         _ => Ok(model),
     }
 }
 
-fn unsupported(extension: &str) -> Fault {
+fn unsupported(extension: &str) -> LoadError {
     match UNSUPPORTED
         .iter()
         .chain(NOT_MODELS)
         .find(|(extensions, ..)| extensions.contains(&extension))
     {
-        Some((_, name, remedy)) => Fault::unsupported(format!("it is {name}"), remedy),
-        None => Fault::unsupported(
+        Some((_, name, remedy)) => LoadError::unsupported(format!("it is {name}"), remedy),
+        None => LoadError::unsupported(
             format!("its extension is none of {}", EXTENSIONS.join(", ")),
             "Rename it, or convert it to glTF with Blender",
         ),

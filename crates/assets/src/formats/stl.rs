@@ -4,9 +4,11 @@ use glam::{DVec3, Vec4};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::formats::surface::{self, BATCH_FACES, Corner, Piece, Pools, Positions};
-use crate::loading::{Loading, Result, broken, in_order};
-use crate::text::{self, Lines, Notation, Words, quoted};
+use crate::formats::surface::{
+    self, AttributePools, BATCH_FACES, Corner, RebasedPositions, UnweldedMesh,
+};
+use crate::loading::{LoadContext, Result, broken, collect_in_order};
+use crate::text::{self, Lines, NumberFormat, Words, quoted};
 use crate::{Handle, Mesh, Model, Node, Primitive, Summary, Topology};
 
 const HEADER_BYTES: usize = 84;
@@ -16,13 +18,13 @@ const MESHLAB_HEADER: &[u8] = b"COLOR=\x7f\x7f\x7f MATERIAL=";
 /// Three positions for each triangle, and a colour for each or for none.
 #[derive(Default)]
 struct Facets {
-    positions: Positions,
+    positions: RebasedPositions,
     colors: Vec<Vec4>,
     /// The name of each solid, and its first triangle.
     solids: Vec<(Option<String>, usize)>,
 }
 
-pub(crate) fn read(loading: &Loading, bytes: Vec<u8>) -> Result<Model> {
+pub(crate) fn read(loading: &LoadContext, bytes: Vec<u8>) -> Result<Model> {
     let facets = if is_text(&bytes) {
         read_text(text::decode(&bytes).as_bytes(), loading)?
     } else {
@@ -30,22 +32,24 @@ pub(crate) fn read(loading: &Loading, bytes: Vec<u8>) -> Result<Model> {
     };
     drop(bytes);
     let (origin, positions) = facets.positions.finish();
-    let pools = Pools { positions, colors: facets.colors, ..Pools::default() };
+    let pools = AttributePools { positions, colors: facets.colors, ..AttributePools::default() };
     let material = Handle::new(surface::plain_material(!pools.colors.is_empty()));
     let count = pools.positions.len() / 3;
-    loading.expect_work(count as u64);
+    loading.add_work(count as u64);
 
     let ends = facets.solids.iter().skip(1).map(|solid| solid.1).chain([count]);
     let solids: Vec<_> =
         facets.solids.iter().zip(ends).filter(|(solid, end)| solid.1 < *end).collect();
-    let nodes = in_order(solids.into_par_iter().map(|((name, start), end)| {
-        let parts = in_order((*start..end).into_par_iter().step_by(BATCH_FACES).map(|start| {
-            let triangles = start..end.min(start + BATCH_FACES);
-            let geometry =
-                piece(&pools, triangles.clone()).weld(&pools, loading).into_geometry(false)?;
-            loading.advance(triangles.len() as u64);
-            Ok(Primitive::new(geometry, material.clone()))
-        }))?;
+    let nodes = collect_in_order(solids.into_par_iter().map(|((name, start), end)| {
+        let parts =
+            collect_in_order((*start..end).into_par_iter().step_by(BATCH_FACES).map(|start| {
+                let triangles = start..end.min(start + BATCH_FACES);
+                let geometry = unwelded(&pools, triangles.clone())
+                    .weld(&pools, loading)
+                    .into_geometry(false)?;
+                loading.advance(triangles.len() as u64);
+                Ok(Primitive::new(geometry, material.clone()))
+            }))?;
         Ok(Node { name: name.clone(), mesh: Some(Mesh::from_iter(parts)), ..Node::default() })
     }))?;
     let summary = Summary { meshes: nodes.len(), ..Summary::default() };
@@ -54,7 +58,7 @@ pub(crate) fn read(loading: &Loading, bytes: Vec<u8>) -> Result<Model> {
 
 /// Indexes a range of triangles. The file repeats a vertex for each triangle, and here they share
 /// it again.
-fn piece(pools: &Pools, triangles: std::ops::Range<usize>) -> Piece {
+fn unwelded(pools: &AttributePools, triangles: std::ops::Range<usize>) -> UnweldedMesh {
     let mut first_corners = FxHashMap::default();
     let corner = |index: usize| {
         let color = pools.colors.get(index / 3).map(|color| color.to_array().map(f32::to_bits));
@@ -66,7 +70,7 @@ fn piece(pools: &Pools, triangles: std::ops::Range<usize>) -> Piece {
             })
     };
     let corners = (3 * triangles.start..3 * triangles.end).map(corner).collect();
-    Piece { corners, ..Piece::new(Topology::Triangles, pools) }
+    UnweldedMesh { corners, ..UnweldedMesh::new(Topology::Triangles, pools) }
 }
 
 /// Whether the file is text. Binary files begin with "solid" too, but their count of triangles has
@@ -88,7 +92,7 @@ fn byte_order(bytes: &[u8]) -> Option<bool> {
         .map(|i| i == 1)
 }
 
-fn read_binary(bytes: &[u8], loading: &Loading) -> Result<Facets> {
+fn read_binary(bytes: &[u8], loading: &LoadContext) -> Result<Facets> {
     let (header, body) = (bytes.split_first_chunk::<HEADER_BYTES>())
         .ok_or("it is not text that begins with \"solid\", and is too short to be binary")?;
     let mut records = body.as_chunks::<FACET_BYTES>().0;
@@ -131,7 +135,7 @@ fn read_binary(bytes: &[u8], loading: &Loading) -> Result<Facets> {
 /// Decodes the facets' colours, which have five bits a channel. Materialise marks the header,
 /// starts with red, and sets the top bit where a facet has the header's colour. VisCAM starts with
 /// blue, and sets the top bit where there is a colour.
-fn colors(header: &[u8], records: &[[u8; FACET_BYTES]], loading: &Loading) -> Vec<Vec4> {
+fn colors(header: &[u8], records: &[[u8; FACET_BYTES]], loading: &LoadContext) -> Vec<Vec4> {
     let fields = || records.iter().map(|record| u16::from_le_bytes([record[48], record[49]]));
     let overall = memchr::memmem::find(header, b"COLOR=").and_then(|at| header.get(at + 6..at + 9));
     // MeshLab writes Materialise's header and order, and sets the bit as VisCAM does.
@@ -161,28 +165,28 @@ fn colors(header: &[u8], records: &[[u8; FACET_BYTES]], loading: &Loading) -> Ve
     fields().map(color).collect()
 }
 
-fn read_text(text: &[u8], loading: &Loading) -> Result<Facets> {
+fn read_text(text: &[u8], loading: &LoadContext) -> Result<Facets> {
     let mut facets = Facets::default();
     let mut lines = Lines::new(text, 0);
     let mut state = TextState::default();
     const LINES_EACH: usize = 7;
     let facet_count = memchr::memchr_iter(b'\n', text).count() / LINES_EACH;
-    loading.expect_work((facet_count / BATCH_FACES * BATCH_FACES) as u64);
+    loading.add_work((facet_count / BATCH_FACES * BATCH_FACES) as u64);
     while let Some(line) = lines.next() {
         if lines.number().is_multiple_of(LINES_EACH * BATCH_FACES) {
             loading.advance(BATCH_FACES as u64);
         }
-        state.notation.line = lines.number();
+        state.number_format.line = lines.number();
         let read = state.read_line(Words::new(line), &mut facets);
         if read.is_err() && state.corners.is_some() && lines.rest().is_empty() {
             break;
         }
-        read.map_err(|fault| fault.at(format!("line {}", lines.number())))?;
+        read.map_err(|error| error.at(format!("line {}", lines.number())))?;
     }
     if state.corners.is_some() {
         return Err(broken!("line {}: it is truncated inside a facet", lines.number()));
     }
-    state.notation.report(loading)?;
+    state.number_format.report(loading)?;
     if state.has_ignored {
         loading.warn("text between its facets or after a solid was ignored".into());
     }
@@ -209,7 +213,7 @@ struct TextState {
     corners: Option<usize>,
     has_ended: bool,
     has_ignored: bool,
-    notation: Notation,
+    number_format: NumberFormat,
 }
 
 impl TextState {
@@ -225,18 +229,18 @@ impl TextState {
             };
             let is = |keyword: &str| word.eq_ignore_ascii_case(keyword.as_bytes());
             let ends =
-                |what: &str| ended.is_some_and(|own| own.eq_ignore_ascii_case(what.as_bytes()));
+                |what: &str| ended.is_some_and(|word| word.eq_ignore_ascii_case(what.as_bytes()));
             match self.corners {
                 Some(count @ 0..3) if is("vertex") => {
                     let mut position = [0.0; 3];
-                    words.numbers(&mut position, 3, &mut self.notation)?;
+                    words.numbers(&mut position, 3, &mut self.number_format)?;
                     facets.positions.push(position.into());
                     self.corners = Some(count + 1);
                 }
                 // Slivers often have a normal that is no number.
                 Some(0) if is("normal") => {
                     if words.by_ref().take(3).filter(|word| word.contains(&b',')).count() == 3 {
-                        self.notation.note_decimal_comma();
+                        self.number_format.note_decimal_comma();
                     }
                 }
                 Some(_)

@@ -42,14 +42,14 @@ impl Cluster {
 }
 
 #[derive(Default)]
-pub(super) struct Grouping {
+pub(super) struct ClusterSet {
     pub clusters: Vec<Cluster>,
     /// For each vertex of each cluster, the vertex that it copies.
     pub source_vertices: Vec<u32>,
     pub triangles: Vec<[u8; 3]>,
 }
 
-impl Grouping {
+impl ClusterSet {
     pub fn append(&mut self, other: Self) {
         for cluster in other.clusters {
             self.clusters.push(Cluster {
@@ -86,18 +86,18 @@ impl Grouping {
     }
 }
 
-pub(super) fn group_triangles(positions: &[Vec3], triangles: &[[u32; 3]]) -> Grouping {
+pub(super) fn cluster_triangles(positions: &[Vec3], triangles: &[[u32; 3]]) -> ClusterSet {
     const ABSENT: u8 = u8::MAX;
-    let mut grouping = Grouping::default();
-    grouping.triangles.reserve_exact(triangles.len());
+    let mut cluster_set = ClusterSet::default();
+    cluster_set.triangles.reserve_exact(triangles.len());
     let mut local_indices = vec![ABSENT; positions.len()];
     let mut vertices = Vec::new();
     let mut local = Vec::new();
-    for members in
-        order(positions, triangles, Cluster::MAX_TRIANGLES).chunks(Cluster::MAX_TRIANGLES)
+    for centroids in
+        spatial_order(positions, triangles, Cluster::MAX_TRIANGLES).chunks(Cluster::MAX_TRIANGLES)
     {
-        for (count, member) in (1..).zip(members) {
-            local.push(triangles[member.index as usize].map(|vertex| {
+        for (count, centroid) in (1..).zip(centroids) {
+            local.push(triangles[centroid.index as usize].map(|vertex| {
                 let local_index = &mut local_indices[vertex as usize];
                 if *local_index == ABSENT {
                     *local_index = vertices.len() as u8;
@@ -105,8 +105,8 @@ pub(super) fn group_triangles(positions: &[Vec3], triangles: &[[u32; 3]]) -> Gro
                 }
                 *local_index
             }));
-            if count == members.len() || vertices.len() + 3 > Cluster::MAX_VERTICES {
-                grouping.add(positions, &vertices, &local);
+            if count == centroids.len() || vertices.len() + 3 > Cluster::MAX_VERTICES {
+                cluster_set.add(positions, &vertices, &local);
                 for vertex in vertices.drain(..) {
                     local_indices[vertex as usize] = ABSENT;
                 }
@@ -114,72 +114,77 @@ pub(super) fn group_triangles(positions: &[Vec3], triangles: &[[u32; 3]]) -> Gro
             }
         }
     }
-    grouping
+    cluster_set
 }
 
 /// Groups points, which have one end, or lines, which have two. Each takes two triangles.
-pub(super) fn group_strokes<const ENDS: usize>(
+pub(super) fn cluster_lines_or_points<const ENDS: usize>(
     positions: &[Vec3],
-    strokes: &[[u32; ENDS]],
-) -> Grouping {
+    elements: &[[u32; ENDS]],
+) -> ClusterSet {
     const PER_CLUSTER: usize = Cluster::MAX_TRIANGLES / 2;
-    let mut grouping = Grouping::default();
+    let mut cluster_set = ClusterSet::default();
     let triangles: Vec<_> = (0..PER_CLUSTER)
-        .map(|stroke| [stroke * ENDS, (stroke + 1) * ENDS - 1].map(|end| end as u8))
+        .map(|element| [element * ENDS, (element + 1) * ENDS - 1].map(|end| end as u8))
         .flat_map(|[a, b]| [[a, a, b], [b, b, a]])
         .collect();
-    for members in order(positions, strokes, PER_CLUSTER).chunks(PER_CLUSTER) {
+    for centroids in spatial_order(positions, elements, PER_CLUSTER).chunks(PER_CLUSTER) {
         let vertices: Vec<_> =
-            members.iter().flat_map(|member| strokes[member.index as usize]).collect();
-        grouping.add(positions, &vertices, &triangles[..2 * members.len()]);
+            centroids.iter().flat_map(|centroid| elements[centroid.index as usize]).collect();
+        cluster_set.add(positions, &vertices, &triangles[..2 * centroids.len()]);
     }
-    grouping
+    cluster_set
 }
 
 #[derive(Clone, Copy)]
-struct Member {
+struct Centroid {
     center: [f32; 3],
     index: u32,
 }
 
 /// Orders the elements so that each run of `run` elements lies close together.
-fn order<const N: usize>(positions: &[Vec3], elements: &[[u32; N]], run: usize) -> Vec<Member> {
-    let member = |(index, corners): (u32, &[u32; N])| {
+fn spatial_order<const N: usize>(
+    positions: &[Vec3],
+    elements: &[[u32; N]],
+    run: usize,
+) -> Vec<Centroid> {
+    let centroid = |(index, corners): (u32, &[u32; N])| {
         let corners = corners.map(|corner| Vec3A::from(positions[corner as usize]));
         let [min, max] =
             [Vec3A::min, Vec3A::max].map(|pick| corners.into_iter().fold(corners[0], pick));
         // The two halves of a quad share the centre of their box, so they stay together.
-        Member { center: (min / 2.0 + max / 2.0).into(), index }
+        Centroid { center: (min / 2.0 + max / 2.0).into(), index }
     };
-    let mut members: Vec<_> = (0..).zip(elements).map(member).collect();
-    halve(&mut members, run);
-    members
+    let mut centroids: Vec<_> = (0..).zip(elements).map(centroid).collect();
+    median_split(&mut centroids, run);
+    centroids
 }
 
-fn halve(members: &mut [Member], run: usize) {
+fn median_split(centroids: &mut [Centroid], run: usize) {
     /// Smaller meshes come many at a time, and a thread that waited here would take up another.
-    const WORTH_A_THREAD: usize = 1 << 19;
+    const MIN_PARALLEL_ELEMENTS: usize = 1 << 19;
     /// This many samples are enough to find the longest axis.
     const SAMPLES: usize = 128;
-    let count = members.len();
+    let count = centroids.len();
     if count <= run {
-        return members.sort_unstable_by_key(|member| member.index);
+        return centroids.sort_unstable_by_key(|centroid| centroid.index);
     }
     // An odd step does not alias with the rows of a grid.
-    let samples = members.iter().step_by((count / SAMPLES) | 1).map(|member| member.center.into());
+    let samples =
+        centroids.iter().step_by((count / SAMPLES) | 1).map(|centroid| centroid.center.into());
     let axis = Bounds::of(samples).size().max_position();
     let middle = count.div_ceil(run) / 2 * run;
-    members.select_nth_unstable_by_key(middle, |member| {
-        let bits = member.center[axis].to_bits();
+    centroids.select_nth_unstable_by_key(middle, |centroid| {
+        let bits = centroid.center[axis].to_bits();
         let rising = if bits >> 31 == 0 { bits | 1 << 31 } else { !bits };
-        u64::from(rising) << 32 | u64::from(member.index)
+        u64::from(rising) << 32 | u64::from(centroid.index)
     });
-    let (low, high) = members.split_at_mut(middle);
-    if count < WORTH_A_THREAD {
-        halve(low, run);
-        halve(high, run);
+    let (low, high) = centroids.split_at_mut(middle);
+    if count < MIN_PARALLEL_ELEMENTS {
+        median_split(low, run);
+        median_split(high, run);
     } else {
-        rayon::join(|| halve(low, run), || halve(high, run));
+        rayon::join(|| median_split(low, run), || median_split(high, run));
     }
 }
 

@@ -2,7 +2,7 @@
 
 mod clusters;
 mod deformation;
-mod hierarchy;
+mod lod;
 mod normals;
 mod tangents;
 mod vertices;
@@ -10,8 +10,8 @@ mod vertices;
 use glam::{Affine3A, Vec3};
 
 pub use self::clusters::Cluster;
-use self::clusters::Grouping;
-pub use self::hierarchy::{Detail, Deviation, Hierarchy};
+use self::clusters::ClusterSet;
+pub use self::lod::{LodCluster, LodError, LodHierarchy};
 pub use self::vertices::{MorphTarget, Vertices};
 use crate::Bounds;
 
@@ -46,16 +46,16 @@ pub struct Geometry {
     has_generated_tangents: bool,
     /// The [hashes](crate::repairs::twins::face_hash) of the faces that the geometry's reader
     /// flipped.
-    pub(crate) turned_faces: Vec<u64>,
+    pub(crate) flipped_faces: Vec<u64>,
 }
 
 impl Geometry {
     /// Checks the triangles, and groups them into clusters. A face is flat where its normals are zero.
     pub fn new(mut vertices: Vertices, triangles: &[[u32; 3]]) -> Result<Self, InvalidGeometry> {
         vertices.check(triangles.as_flattened())?;
-        let triangles = normals::flatten_unusable(&mut vertices, triangles);
-        let grouping = clusters::group_triangles(&vertices.positions, &triangles);
-        Ok(Self::assemble(&vertices, grouping, Topology::Triangles))
+        let triangles = normals::replace_degenerate(&mut vertices, triangles);
+        let cluster_set = clusters::cluster_triangles(&vertices.positions, &triangles);
+        Ok(Self::assemble(&vertices, cluster_set, Topology::Triangles))
     }
 
     /// As [`new`](Self::new), with MikkTSpace tangents in place of any that the vertices have.
@@ -68,7 +68,7 @@ impl Geometry {
     ) -> Result<Self, InvalidGeometry> {
         vertices.check(triangles.as_flattened())?;
         let had_normals = !vertices.normals.is_empty();
-        let triangles = normals::flatten_unusable(&mut vertices, triangles);
+        let triangles = normals::replace_degenerate(&mut vertices, triangles);
         if had_normals && vertices.normals.is_empty() {
             return Self::new(vertices, &triangles);
         }
@@ -77,11 +77,11 @@ impl Geometry {
     }
 
     /// A geometry of other `triangles`, whose `vertices` are this geometry's or copies of them.
-    pub(crate) fn regrouped(&self, vertices: &Vertices, triangles: &[[u32; 3]]) -> Self {
-        let grouping = clusters::group_triangles(&vertices.positions, triangles);
+    pub(crate) fn reclustered(&self, vertices: &Vertices, triangles: &[[u32; 3]]) -> Self {
+        let cluster_set = clusters::cluster_triangles(&vertices.positions, triangles);
         Self {
             has_generated_tangents: self.has_generated_tangents,
-            ..Self::assemble(vertices, grouping, Topology::Triangles)
+            ..Self::assemble(vertices, cluster_set, Topology::Triangles)
         }
     }
 
@@ -92,21 +92,22 @@ impl Geometry {
     /// Checks lines between pairs of vertices, and groups them into clusters.
     pub fn lines(mut vertices: Vertices, lines: &[[u32; 2]]) -> Result<Self, InvalidGeometry> {
         vertices.check(lines.as_flattened())?;
-        normals::drop_unusable(&mut vertices);
-        let grouping = clusters::group_strokes(&vertices.positions, lines);
-        Ok(Self::assemble(&vertices, grouping, Topology::Lines))
+        normals::drop_if_all_degenerate(&mut vertices);
+        let cluster_set = clusters::cluster_lines_or_points(&vertices.positions, lines);
+        Ok(Self::assemble(&vertices, cluster_set, Topology::Lines))
     }
 
     /// Checks points at the vertices named, and groups them into clusters.
     pub fn points(mut vertices: Vertices, points: &[u32]) -> Result<Self, InvalidGeometry> {
         vertices.check(points)?;
-        normals::drop_unusable(&mut vertices);
-        let grouping = clusters::group_strokes::<1>(&vertices.positions, points.as_chunks().0);
-        Ok(Self::assemble(&vertices, grouping, Topology::Points))
+        normals::drop_if_all_degenerate(&mut vertices);
+        let cluster_set =
+            clusters::cluster_lines_or_points::<1>(&vertices.positions, points.as_chunks().0);
+        Ok(Self::assemble(&vertices, cluster_set, Topology::Points))
     }
 
-    fn assemble(vertices: &Vertices, grouping: Grouping, topology: Topology) -> Self {
-        let Grouping { clusters, source_vertices, triangles } = grouping;
+    fn assemble(vertices: &Vertices, cluster_set: ClusterSet, topology: Topology) -> Self {
+        let ClusterSet { clusters, source_vertices, triangles } = cluster_set;
         let mut vertices = vertices.gather(&source_vertices);
         deformation::normalize_weights(&mut vertices);
         let joints = vertices.joint_sets.iter().flat_map(|set| set.as_flattened());
@@ -120,7 +121,7 @@ impl Geometry {
             topology,
             joint_count,
             has_generated_tangents: false,
-            turned_faces: Vec::new(),
+            flipped_faces: Vec::new(),
         }
     }
 

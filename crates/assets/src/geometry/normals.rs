@@ -11,7 +11,7 @@ fn is_usable(normal: &Vec3) -> bool {
 }
 
 /// Removes the normals if none has a direction, and the tangents that depend on them.
-pub(super) fn drop_unusable(vertices: &mut Vertices) {
+pub(super) fn drop_if_all_degenerate(vertices: &mut Vertices) {
     if !vertices.normals.is_empty() && !vertices.normals.iter().any(is_usable) {
         vertices.normals = Vec::new();
         vertices.tangents = Vec::new();
@@ -23,11 +23,11 @@ pub(super) fn drop_unusable(vertices: &mut Vertices) {
 }
 
 /// Gives each corner whose normal has no direction a vertex of its own, with its face's normal.
-pub(super) fn flatten_unusable<'a>(
+pub(super) fn replace_degenerate<'a>(
     vertices: &mut Vertices,
     triangles: &'a [[u32; 3]],
 ) -> Cow<'a, [[u32; 3]]> {
-    drop_unusable(vertices);
+    drop_if_all_degenerate(vertices);
     if vertices.normals.iter().all(is_usable) {
         return triangles.into();
     }

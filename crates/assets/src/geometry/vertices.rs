@@ -5,7 +5,7 @@ use glam::{Vec2, Vec3, Vec4};
 use super::InvalidGeometry;
 
 /// Exporters that make weights add up to 1 by subtraction leave some just below zero.
-const LEAST_WEIGHT: f32 = -1e-3;
+const MIN_WEIGHT: f32 = -1e-3;
 
 /// The attributes of a geometry's vertices. Each is empty, or as long as the positions.
 #[derive(Clone, Debug, Default)]
@@ -107,7 +107,7 @@ impl Vertices {
         let count = self.positions.len();
         let joint_sets = self.joint_sets.len();
         let weight_sets = self.weight_sets.len();
-        let is_weight = |w: &Vec4| w.is_finite() && w.min_element() >= LEAST_WEIGHT;
+        let is_weight = |w: &Vec4| w.is_finite() && w.min_element() >= MIN_WEIGHT;
         let is_finite = |target: &MorphTarget| {
             let MorphTarget { positions, normals, tangents, colors, uv_sets } = target;
             positions.iter().chain(normals).chain(tangents).all(|d| d.is_finite())

@@ -5,19 +5,19 @@ use std::sync::OnceLock;
 use basisu::{DecodeFlags, TargetFormat, Transcoder};
 
 use super::Image;
-use crate::loading::{Fault, Result, broken};
+use crate::loading::{LoadError, Result, broken};
 
 pub(super) const SIGNATURE: &[u8] = b"\xABKTX 20\xBB";
 
-pub(super) fn decode(bytes: &[u8], admit: impl Fn([u32; 2]) -> Result<()>) -> Result<Image> {
+pub(super) fn decode(bytes: &[u8], check_size: impl Fn([u32; 2]) -> Result<()>) -> Result<Image> {
     if let Some(format @ 1..) = word(bytes, 12) {
         let cause =
             format!("it is a KTX2 file of the Vulkan format {format}, and not of Basis Universal");
-        return Err(Fault::unsupported(cause, "Convert it to PNG"));
+        return Err(LoadError::unsupported(cause, "Convert it to PNG"));
     }
     let (size, images) = extent(bytes).ok_or("it is truncated in its header")?;
     // The layers and faces of a level are inflated together, though only the first is used.
-    admit([size[0], size[1].saturating_mul(images)])?;
+    check_size([size[0], size[1].saturating_mul(images)])?;
     let block_count: u64 = size.iter().map(|side| u64::from(side.div_ceil(4))).product();
     if !index_fits(bytes, block_count.saturating_mul(16 * u64::from(images))).unwrap_or(false) {
         return Err("it is truncated, or its level index is damaged".into());
@@ -65,14 +65,14 @@ fn extent(bytes: &[u8]) -> Option<([u32; 2], u32)> {
     Some(([word(bytes, 20)?, word(bytes, 24)?], images))
 }
 
-/// Whether the codebooks and levels lie in the file, and no level inflates past `most_inflated` bytes.
+/// Whether the codebooks and levels lie in the file, and no level inflates past `max_inflated` bytes.
 /// The transcoder trusts these numbers when it indexes and allocates.
-fn index_fits(bytes: &[u8], most_inflated: u64) -> Option<bool> {
+fn index_fits(bytes: &[u8], max_inflated: u64) -> Option<bool> {
     let long = |at: usize| Some(u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?));
     let is_inside = |at: usize| Some(long(at)?.checked_add(long(at + 8)?)? <= bytes.len() as u64);
     for level in 0..word(bytes, 40)? as usize {
         let entry = 80 + 24 * level;
-        if !is_inside(entry)? || long(entry + 16)? > most_inflated {
+        if !is_inside(entry)? || long(entry + 16)? > max_inflated {
             return Some(false);
         }
     }

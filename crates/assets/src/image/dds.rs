@@ -2,8 +2,8 @@
 
 use image::RgbaImage;
 
-use super::blocks::{self, Codec};
-use crate::loading::{Fault, Result, broken};
+use super::bc::{self, Codec};
+use crate::loading::{LoadError, Result, broken};
 
 /// `DDPF_ALPHAPIXELS` or `DDPF_ALPHA`: the pixels have alpha, with colours or alone.
 const HAS_ALPHA: u32 = 1 | 2;
@@ -16,10 +16,13 @@ enum Layout {
     Packed(usize, [u32; 4]),
 }
 
-pub(super) fn decode(bytes: &[u8], admit: impl Fn([u32; 2]) -> Result<()>) -> Result<RgbaImage> {
+pub(super) fn decode(
+    bytes: &[u8],
+    check_size: impl Fn([u32; 2]) -> Result<()>,
+) -> Result<RgbaImage> {
     let (layout, start) = layout(bytes)?;
     let size = [word(bytes, 16)?, word(bytes, 12)?];
-    admit(size)?;
+    check_size(size)?;
     let [width, height] = size.map(|side| side as usize);
     let needed = match layout {
         Layout::Blocks(codec) => width.div_ceil(4) * height.div_ceil(4) * codec.block_bytes(),
@@ -27,7 +30,7 @@ pub(super) fn decode(bytes: &[u8], admit: impl Fn([u32; 2]) -> Result<()>) -> Re
     };
     let data = bytes[start..].get(..needed).ok_or("it is truncated")?;
     Ok(match layout {
-        Layout::Blocks(codec) => blocks::decode(size, data, codec),
+        Layout::Blocks(codec) => bc::decode(size, data, codec),
         Layout::Packed(pixel_bytes, masks) => RgbaImage::from_fn(size[0], size[1], |x, y| {
             let pixel = &data[(y as usize * width + x as usize) * pixel_bytes..][..pixel_bytes];
             let bits = pixel.iter().rfold(0, |bits, &byte| bits << 8 | u32::from(byte));
@@ -73,8 +76,8 @@ fn layout(bytes: &[u8]) -> Result<(Layout, usize)> {
     Ok((Layout::Blocks(codec), HEADER))
 }
 
-fn unsupported(cause: String) -> Fault {
-    Fault::unsupported(cause, "Convert it to PNG")
+fn unsupported(cause: String) -> LoadError {
+    LoadError::unsupported(cause, "Convert it to PNG")
 }
 
 /// The numbers are those of `DXGI_FORMAT`.

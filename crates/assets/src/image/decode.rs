@@ -8,12 +8,12 @@ use image::{
     DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits, Rgba32FImage,
 };
 
-use super::{DeepTexels, Image, LARGEST_HALF, basis, dds, jpeg, radiance};
+use super::{DeepTexels, HALF_MAX, Image, basis, dds, jpeg, radiance};
 use crate::Limit;
-use crate::loading::{Fault, Loading, Result, broken};
+use crate::loading::{LoadContext, LoadError, Result, broken};
 
 /// Refuses an image of `size` that would take too much memory.
-fn admit([width, height]: [u32; 2], texel_bytes: usize, loading: &Loading) -> Result<()> {
+fn check_size([width, height]: [u32; 2], texel_bytes: usize, loading: &LoadContext) -> Result<()> {
     let pixels = u64::from(width) * u64::from(height);
     loading.check(Limit::ImagePixels, pixels, || format!("it declares {width}x{height} pixels"))?;
     if pixels == 0 {
@@ -23,12 +23,12 @@ fn admit([width, height]: [u32; 2], texel_bytes: usize, loading: &Loading) -> Re
 }
 
 /// Linear values in Rec. 709, or `None` if the file is neither Radiance's nor OpenEXR.
-pub(super) fn decode_floats(bytes: &[u8], loading: &Loading) -> Result<Option<Rgba32FImage>> {
-    let admit = |size| admit(size, size_of::<[f32; 4]>(), loading);
+pub(super) fn decode_floats(bytes: &[u8], loading: &LoadContext) -> Result<Option<Rgba32FImage>> {
+    let check_size = |size| check_size(size, size_of::<[f32; 4]>(), loading);
     Ok(Some(finite(match bytes {
-        _ if bytes.starts_with(radiance::SIGNATURE) => radiance::decode(bytes, admit)?,
+        _ if bytes.starts_with(radiance::SIGNATURE) => radiance::decode(bytes, check_size)?,
         #[cfg(feature = "exr")]
-        [0x76, 0x2f, 0x31, 0x01, ..] => super::openexr::decode(bytes, admit, loading)?,
+        [0x76, 0x2f, 0x31, 0x01, ..] => super::openexr::decode(bytes, check_size, loading)?,
         #[cfg(not(feature = "exr"))]
         [0x76, 0x2f, 0x31, 0x01, ..] => return Err(super::hdr::without_exr()),
         _ => return Ok(None),
@@ -39,19 +39,19 @@ pub(super) fn decode_floats(bytes: &[u8], loading: &Loading) -> Result<Option<Rg
 /// overflowed.
 fn finite(mut image: Rgba32FImage) -> Rgba32FImage {
     for value in image.iter_mut().filter(|value| !value.is_finite()) {
-        *value = if value.is_nan() { 0.0 } else { LARGEST_HALF.copysign(*value) };
+        *value = if value.is_nan() { 0.0 } else { HALF_MAX.copysign(*value) };
     }
     image
 }
 
 impl Image {
     /// The content decides the format. TGA has no signature, so it goes by the `path`.
-    pub(crate) fn decode(bytes: &[u8], path: Option<&Path>, loading: &Loading) -> Result<Self> {
+    pub(crate) fn decode(bytes: &[u8], path: Option<&Path>, loading: &LoadContext) -> Result<Self> {
         if bytes.starts_with(basis::SIGNATURE) {
-            return basis::decode(bytes, |size| admit(size, 4, loading));
+            return basis::decode(bytes, |size| check_size(size, 4, loading));
         }
         if bytes.starts_with(b"DDS ") {
-            return dds::decode(bytes, |size| admit(size, 4, loading)).map(Self::new);
+            return dds::decode(bytes, |size| check_size(size, 4, loading)).map(Self::new);
         }
         if let Some(mut image) = decode_floats(bytes, loading)? {
             // OpenEXR's alpha is premultiplied.
@@ -68,19 +68,22 @@ impl Image {
         let reader = reader.with_guessed_format().map_err(|error| error.to_string())?;
         let format = reader.format();
         if format == Some(ImageFormat::Tiff) && !cfg!(feature = "tiff") {
-            return Err(Fault::unsupported("it is a TIFF", "Turn on Pyrolith's feature `tiff`"));
+            return Err(LoadError::unsupported(
+                "it is a TIFF",
+                "Turn on Pyrolith's feature `tiff`",
+            ));
         }
-        let mut decoder = reader.into_decoder().map_err(explain)?;
+        let mut decoder = reader.into_decoder().map_err(convert_error)?;
         let color = decoder.color_type();
         let channel_bytes = usize::from(color.bytes_per_pixel() / color.channel_count());
-        admit(decoder.dimensions().into(), 4 * channel_bytes, loading)?;
-        check_whole(bytes, format, decoder.dimensions().into())?;
+        check_size(decoder.dimensions().into(), 4 * channel_bytes, loading)?;
+        check_complete(bytes, format, decoder.dimensions().into())?;
         // The default limit bounds metadata and tables. An admitted image gets its own room too.
         let mut limits = Limits::default();
         let room = decoder.total_bytes().saturating_mul(4);
         limits.max_alloc = limits.max_alloc.map(|bytes| bytes.saturating_add(room));
         decoder.set_limits(limits).map_err(|error| error.to_string())?;
-        let image = DynamicImage::from_decoder(decoder).map_err(explain)?;
+        let image = DynamicImage::from_decoder(decoder).map_err(convert_error)?;
         Ok(match channel_bytes {
             1 => Self::new(image.into_rgba8()),
             2 => Self::deep(DeepTexels::Unorm16(image.into_rgba16())),
@@ -89,7 +92,7 @@ impl Image {
     }
 }
 
-pub(super) fn explain(error: ImageError) -> Fault {
+pub(super) fn convert_error(error: ImageError) -> LoadError {
     match error {
         ImageError::Unsupported(error) => {
             let cause = match error.kind() {
@@ -97,22 +100,26 @@ pub(super) fn explain(error: ImageError) -> Fault {
                 UnsupportedErrorKind::GenericFeature(feature) => format!("it has {feature:?}"),
                 _ => "it is in another image format".into(),
             };
-            Fault::unsupported(cause, "Convert it to PNG or OpenEXR")
+            LoadError::unsupported(cause, "Convert it to PNG or OpenEXR")
         }
         error => error.to_string().into(),
     }
 }
 
 /// Refuses a truncated JPEG or BMP, whose decoders would make up any number of missing pixels.
-fn check_whole(bytes: &[u8], format: Option<ImageFormat>, [width, height]: [u32; 2]) -> Result<()> {
-    let most_pixels_in_a_byte = match format {
+fn check_complete(
+    bytes: &[u8],
+    format: Option<ImageFormat>,
+    [width, height]: [u32; 2],
+) -> Result<()> {
+    let max_pixels_per_byte = match format {
         // Each block of 8x8 pixels takes at least a bit.
         Some(ImageFormat::Jpeg) => 512,
         // A run of 255 pixels takes two bytes.
         Some(ImageFormat::Bmp) => 128,
         _ => return Ok(()),
     };
-    if u64::from(width) * u64::from(height) > most_pixels_in_a_byte * bytes.len() as u64 {
+    if u64::from(width) * u64::from(height) > max_pixels_per_byte * bytes.len() as u64 {
         return Err(broken!("it is truncated: it has no room for {width}x{height} pixels"));
     }
     if format == Some(ImageFormat::Jpeg) && jpeg::is_truncated(bytes) {

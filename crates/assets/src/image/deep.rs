@@ -53,9 +53,8 @@ impl DeepTexels {
 
     /// Each channel in 16 bits: its code, or a half-precision float.
     pub fn to_words(&self) -> std::borrow::Cow<'_, [u16]> {
-        let half = |&value: &f32| {
-            meshopt::quantize_half(value.clamp(-super::LARGEST_HALF, super::LARGEST_HALF))
-        };
+        let half =
+            |&value: &f32| meshopt::quantize_half(value.clamp(-super::HALF_MAX, super::HALF_MAX));
         match self {
             Self::Unorm16(image) => image.as_raw().into(),
             Self::Float(image) => Vec::from_par_iter(image.par_iter().map(half)).into(),

@@ -8,7 +8,7 @@ use image::{ImageFormat, Rgba32FImage};
 use rayon::prelude::*;
 
 use super::decode::decode_floats;
-use crate::loading::{Fault, Loading};
+use crate::loading::{LoadContext, LoadError};
 use crate::{LoadOptions, Result, files};
 
 /// Rows of linear RGBA pixels from the top down.
@@ -33,16 +33,16 @@ impl HdrImage {
     }
 
     pub(crate) fn load_with(path: &Path, options: &LoadOptions) -> Result<Self> {
-        let loading = Loading::new(path, options)?;
+        let loading = LoadContext::new(path, options)?;
         let other = || {
             let cause = "it is neither a Radiance HDR nor an OpenEXR image";
-            Fault::unsupported(cause, "Convert it to .hdr or .exr")
+            LoadError::unsupported(cause, "Convert it to .hdr or .exr")
         };
-        let decoded = decode_floats(&loading.read_own()?, &loading);
+        let decoded = decode_floats(&loading.read_main_file()?, &loading);
         decoded
             .and_then(|image| image.ok_or_else(other))
             .map(Self)
-            .map_err(|fault| fault.in_file(path))
+            .map_err(|error| error.in_file(path))
     }
 
     /// Writes an `.exr` of 32-bit floats, atomically.
@@ -115,8 +115,11 @@ impl std::fmt::Debug for HdrImage {
     }
 }
 
-pub(super) fn without_exr() -> Fault {
-    Fault::unsupported("this program was built without OpenEXR", "Turn on Pyrolith's feature `exr`")
+pub(super) fn without_exr() -> LoadError {
+    LoadError::unsupported(
+        "this program was built without OpenEXR",
+        "Turn on Pyrolith's feature `exr`",
+    )
 }
 
 /// For a side that shrinks from `old` pixels to `new`: the old pixels under a new one, with their

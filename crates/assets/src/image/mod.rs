@@ -1,7 +1,7 @@
 //! Images of RGBA pixels: textures on the way in, pictures on the way out.
 
 mod basis;
-mod blocks;
+mod bc;
 mod dds;
 mod decode;
 mod deep;
@@ -23,11 +23,11 @@ use image::{ImageFormat, Rgb, RgbImage, RgbaImage};
 use self::deep::Rgba16Image;
 pub use self::deep::{DeepTexels, ImageExt};
 pub use self::hdr::HdrImage;
-use crate::loading::Loading;
+use crate::loading::LoadContext;
 use crate::{Error, LoadOptions, Result, files};
 
 const JPEG_QUALITY: u8 = 92;
-const LARGEST_HALF: f32 = 65504.0;
+const HALF_MAX: f32 = 65504.0;
 
 /// Rows of 8-bit RGBA pixels from the top down, with straight alpha.
 ///
@@ -82,9 +82,9 @@ impl Image {
     }
 
     pub(crate) fn load_with(path: &Path, options: &LoadOptions) -> Result<Self> {
-        let loading = Loading::new(path, options)?;
-        Self::decode(&loading.read_own()?, Some(path), &loading)
-            .map_err(|fault| fault.in_file(path))
+        let loading = LoadContext::new(path, options)?;
+        Self::decode(&loading.read_main_file()?, Some(path), &loading)
+            .map_err(|error| error.in_file(path))
     }
 
     /// The image's mip levels as BC7 blocks, largest first. Only a KTX2 file with every level has
@@ -104,7 +104,7 @@ impl Image {
     fn rgba(&self) -> &RgbaImage {
         self.pixels.get_or_init(|| match &self.deep_texels {
             Some(texels) => texels.to_bytes(self.size),
-            None => blocks::decode(self.size, &self.bc7_levels[0], blocks::Codec::Bc7),
+            None => bc::decode(self.size, &self.bc7_levels[0], bc::Codec::Bc7),
         })
     }
 

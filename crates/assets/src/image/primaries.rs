@@ -20,15 +20,15 @@ const CONES_FROM_XYZ: Mat3 = Mat3::from_cols_array(&[
 
 /// The matrix to Rec. 709, with Bradford's chromatic adaptation. It is `None` if nothing would
 /// change, or if the primaries are degenerate, as the zeros that some writers store are.
-pub(super) fn rec709_from(own: Chromaticities) -> Option<Mat3> {
-    if own.iter().zip(REC_709).all(|(own, usual)| own.abs_diff_eq(usual, 1e-3)) {
+pub(super) fn rec709_from(source: Chromaticities) -> Option<Mat3> {
+    if source.iter().zip(REC_709).all(|(given, usual)| given.abs_diff_eq(usual, 1e-3)) {
         return None;
     }
-    let from = xyz_from(own);
+    let from = xyz_from(source);
     let to = xyz_from(REC_709);
-    let [own_white, white] = [from, to].map(|matrix| CONES_FROM_XYZ * matrix * Vec3::ONE);
+    let [source_white, white] = [from, to].map(|matrix| CONES_FROM_XYZ * matrix * Vec3::ONE);
     // X, Y and Z have no white of their own to adapt.
-    let gains = if own == CIE_XYZ { Vec3::ONE } else { white / own_white };
+    let gains = if source == CIE_XYZ { Vec3::ONE } else { white / source_white };
     let adaptation = CONES_FROM_XYZ.inverse() * Mat3::from_diagonal(gains) * CONES_FROM_XYZ;
     Some(to.inverse() * adaptation * from).filter(Mat3::is_finite)
 }

@@ -6,25 +6,28 @@ use glam::{Mat3, Vec2, Vec3};
 use image::codecs::hdr::HdrDecoder;
 use image::{DynamicImage, Rgba32FImage, imageops};
 
-use super::decode::explain;
+use super::decode::convert_error;
 use super::primaries::{self, CIE_XYZ};
 use crate::loading::{Result, broken};
 use crate::text::quoted;
 
 pub(super) const SIGNATURE: &[u8] = b"#?";
 
-pub(super) fn decode(bytes: &[u8], admit: impl Fn([u32; 2]) -> Result<()>) -> Result<Rgba32FImage> {
+pub(super) fn decode(
+    bytes: &[u8],
+    check_size: impl Fn([u32; 2]) -> Result<()>,
+) -> Result<Rgba32FImage> {
     let mut lines = bytes.split_inclusive(|&byte| byte == b'\n');
     let header: Vec<_> = lines.by_ref().take_while(|line| !line.trim_ascii().is_empty()).collect();
     let resolution = lines.next().ok_or("it ends inside its header")?;
     let rows = &bytes[resolution.as_ptr_range().end.addr() - bytes.as_ptr().addr()..];
     let [(outer, row_count), (inner, row_length)] = axes(resolution)
         .ok_or_else(|| broken!("{} is not a resolution", quoted(resolution.trim_ascii())))?;
-    admit([row_length, row_count])?;
+    check_size([row_length, row_count])?;
 
     let plain = format!("#?RADIANCE\n\n-Y {row_count} +X {row_length}\n");
-    let decoder = HdrDecoder::new_nonstrict(plain.as_bytes().chain(rows)).map_err(explain)?;
-    let mut image = DynamicImage::from_decoder(decoder).map_err(explain)?.into_rgba32f();
+    let decoder = HdrDecoder::new_nonstrict(plain.as_bytes().chain(rows)).map_err(convert_error)?;
+    let mut image = DynamicImage::from_decoder(decoder).map_err(convert_error)?.into_rgba32f();
     if outer.ends_with('X') {
         image = Rgba32FImage::from_fn(row_count, row_length, |x, y| *image.get_pixel(y, x));
     }
@@ -60,7 +63,7 @@ fn light_from_stored(header: &[&[u8]]) -> Mat3 {
     for line in header.iter().map(|line| String::from_utf8_lossy(line)) {
         let Some((key, value)) = line.split_once('=') else { continue };
         let numbers: Vec<f32> =
-            value.split_ascii_whitespace().map_while(|own| own.parse().ok()).collect();
+            value.split_ascii_whitespace().map_while(|word| word.parse().ok()).collect();
         let are_factors = numbers.iter().all(|number| number.is_normal() && *number > 0.0);
         match (key, &numbers[..]) {
             ("EXPOSURE", &[factor]) if are_factors => applied *= factor,

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::{Fault, Limit, Loading, Result};
+use super::{Limit, LoadContext, LoadError, Result};
 
 /// What any model may expand to, however small its files are.
 const FREE_BYTES: u64 = 512 << 20;
@@ -35,7 +35,7 @@ fn add_within(total: &AtomicU64, bytes: u64, most: u64) -> bool {
         .is_ok()
 }
 
-impl Loading<'_> {
+impl LoadContext<'_> {
     /// Accounts for arrays or instances, which many parts of a file can make of the same bytes.
     pub fn reserve(&self, count: usize, bytes_each: usize, what: impl Display) -> Result<()> {
         self.charge(&self.budget.expanded_bytes, 1, count, bytes_each, what)
@@ -71,12 +71,12 @@ impl Loading<'_> {
         let most_decoded = self.options.allowed(Limit::DecodedBytes);
         if !add_within(&self.budget.decoded_bytes, bytes, most_decoded) {
             let cause = format!("with {count} more {what}, it takes too much memory");
-            return Err(Fault::too_large(cause, Limit::DecodedBytes, most_decoded));
+            return Err(LoadError::too_large(cause, Limit::DecodedBytes, most_decoded));
         }
         if !add_within(account, bytes, most) {
             self.budget.decoded_bytes.fetch_sub(bytes, Relaxed);
             let cause = format!("with {count} more {what}, its {files} bytes would expand too far");
-            return Err(Fault::too_large(cause, Limit::Expansion, allowed));
+            return Err(LoadError::too_large(cause, Limit::Expansion, allowed));
         }
         Ok(())
     }

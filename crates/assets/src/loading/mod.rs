@@ -1,11 +1,11 @@
 //! What every reader shares while it loads one model: files, limits, warnings and progress.
 
-mod bound;
 mod budget;
-mod fault;
-mod log;
+mod error;
+mod file_log;
 mod options;
 mod paths;
+mod read_bound;
 
 use std::collections::BTreeSet;
 use std::io;
@@ -15,27 +15,27 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
-pub use self::bound::ReadBound;
 use self::budget::Budget;
-pub(crate) use self::fault::{Fault, Result, broken, in_order};
-pub use self::log::{FileLog, FileName};
+pub(crate) use self::error::{LoadError, Result, broken, collect_in_order};
+pub use self::file_log::{FileLog, FileName};
 pub use self::options::{Limit, LoadOptions, LoadOptionsExt};
-use self::paths::Finder;
 pub use self::paths::Listings;
+use self::paths::PathResolver;
+pub use self::read_bound::ReadBound;
 use crate::files::OpenFile;
 use crate::internal::NodeTable;
 use crate::repairs::{twins, udim};
 use crate::{Error, Handle, Image, Model, Source, files};
 
 /// A file can have a mistake on each of a million lines, and nobody would read all the warnings.
-const MOST_WARNINGS: usize = 500;
+const MAX_WARNINGS: usize = 500;
 
-pub(crate) struct Loading<'a> {
+pub(crate) struct LoadContext<'a> {
     pub path: &'a Path,
     /// The glTF scene that was asked for.
     pub scene: Option<&'a str>,
     options: &'a LoadOptions,
-    finder: Finder,
+    resolver: PathResolver,
     /// The warnings are sorted, since threads add them in any order.
     warnings: Mutex<BTreeSet<String>>,
     files: Mutex<BTreeSet<PathBuf>>,
@@ -51,10 +51,10 @@ pub(crate) struct Loading<'a> {
 
 pub(crate) fn load(source: &Source, options: &LoadOptions) -> crate::Result<Model> {
     let path = source.spelling();
-    let loading = Loading { scene: source.scene(), ..Loading::new(path, options)? };
-    let file = loading.open_own()?;
+    let loading = LoadContext { scene: source.scene(), ..LoadContext::new(path, options)? };
+    let file = loading.open_main_file()?;
     loading.budget.add_file(file.length);
-    let mut model = crate::formats::read(&loading, file).map_err(|fault| fault.in_file(path))?;
+    let mut model = crate::formats::read(&loading, file).map_err(|error| error.in_file(path))?;
     if !model.has_geometry() && loading.has_non_finite() {
         return Err(
             broken!("all that it has to draw has a position that is not finite").in_file(path)
@@ -72,8 +72,8 @@ pub(crate) fn load(source: &Source, options: &LoadOptions) -> crate::Result<Mode
         loading.warn("a textured mesh has no texture coordinates, and shows one texel".into());
     }
     model.warnings = loading.warnings.into_inner().into_iter().collect();
-    if model.warnings.len() > MOST_WARNINGS {
-        model.warnings[MOST_WARNINGS] = "there are more warnings, which are not listed".into();
+    if model.warnings.len() > MAX_WARNINGS {
+        model.warnings[MAX_WARNINGS] = "there are more warnings, which are not listed".into();
     }
     model.files = std::iter::once(path.into()).chain(loading.files.into_inner()).collect();
     model.missing_files = loading.missing_files.into_inner().into_iter().collect();
@@ -81,17 +81,21 @@ pub(crate) fn load(source: &Source, options: &LoadOptions) -> crate::Result<Mode
     model.lacks_textures = loading.lacks_textures.into_inner();
     model.source = Some(source.clone());
     model.node_table = Arc::new(NodeTable::of(&model.nodes));
-    model.name_parts();
+    model.set_part_origins();
     Ok(model)
 }
 
-impl<'a> Loading<'a> {
+impl<'a> LoadContext<'a> {
     pub fn new(path: &'a Path, options: &'a LoadOptions) -> crate::Result<Self> {
         Ok(Self {
             path,
             scene: None,
             options,
-            finder: Finder::new(path, ReadBound::of_model(path, options)?, Listings::default()),
+            resolver: PathResolver::new(
+                path,
+                ReadBound::of_model(path, options)?,
+                Listings::default(),
+            ),
             warnings: Mutex::default(),
             files: Mutex::default(),
             missing_files: Mutex::default(),
@@ -112,17 +116,17 @@ impl<'a> Loading<'a> {
     pub fn warn(&self, warning: String) {
         let mut warnings = self.warnings.lock();
         warnings.insert(warning);
-        if warnings.len() > MOST_WARNINGS + 1 {
+        if warnings.len() > MAX_WARNINGS + 1 {
             warnings.pop_last();
         }
     }
 
     /// Takes back a warning that a later one explains.
-    pub fn retract(&self, warning: &str) {
+    pub fn remove_warning(&self, warning: &str) {
         self.warnings.lock().remove(warning);
     }
 
-    /// Whether the reader may stop once it has [mentioned](Self::mention) all that the file names.
+    /// Whether the reader may stop once it has [mentioned](Self::note_reference) all that the file names.
     pub fn wants_names_only(&self) -> bool {
         self.options.reads_names_only
     }
@@ -134,12 +138,12 @@ impl<'a> Loading<'a> {
     }
 
     /// Notes a file that the model names, whether or not it is read, so that no output replaces it.
-    pub fn mention(&self, folder: &Path, names: &[&str]) {
+    pub fn note_reference(&self, folder: &Path, names: &[&str]) {
         if let Some(log) = &self.options.log {
-            log.note_mention(self.file_name(folder, names));
+            log.note_reference(self.file_name(folder, names));
             if udim::is_pattern(names[0]) {
                 for tile in udim::Tile::usual() {
-                    log.note_mention(self.file_name(folder, &[&tile.file_name(names[0])]));
+                    log.note_reference(self.file_name(folder, &[&tile.file_name(names[0])]));
                 }
             }
         }
@@ -147,10 +151,10 @@ impl<'a> Loading<'a> {
 
     /// The file that a model means by one of `names`, which are spellings in order of preference.
     pub fn find(&self, folder: &Path, names: &[&str]) -> Result<PathBuf> {
-        let search = self.finder.search(folder, names);
+        let search = self.resolver.search(folder, names);
         let name = names[0];
         let lack = || match &search.refused {
-            Some(_) => format!("{name:?} {}", self.finder.bound.refusal()),
+            Some(_) => format!("{name:?} {}", self.resolver.bound.refusal()),
             None if name.contains("://") => {
                 format!("{name:?} is an address, and nothing is downloaded")
             }
@@ -165,12 +169,12 @@ impl<'a> Loading<'a> {
             log.note_search(self.file_name(folder, names), search.file().cloned());
         }
         let Some(path) = search.file() else {
-            let vacancies = paths::vacancies(folder, names);
-            for path in vacancies.iter() {
+            let expected_paths = paths::expected_paths(folder, names);
+            for path in expected_paths.iter() {
                 self.note(path);
             }
-            self.missing_files.lock().extend(vacancies);
-            return Err(Fault::unreadable(match &search.matches[..] {
+            self.missing_files.lock().extend(expected_paths);
+            return Err(LoadError::unreadable(match &search.matches[..] {
                 [] => lack(),
                 several => format!("{name:?} could be any of {several:?}"),
             }));
@@ -186,8 +190,8 @@ impl<'a> Loading<'a> {
     }
 
     /// Counts a file that may be read later towards the budget, and says nothing if it is missing.
-    pub fn foresee(&self, folder: &Path, names: &[&str]) {
-        if let Some(path) = self.finder.search(folder, names).file() {
+    pub fn count_file(&self, folder: &Path, names: &[&str]) {
+        if let Some(path) = self.resolver.search(folder, names).file() {
             self.count_towards_budget(path);
         }
     }
@@ -213,16 +217,16 @@ impl<'a> Loading<'a> {
     }
 
     /// Opens the file that is being loaded.
-    fn open_own(&self) -> crate::Result<OpenFile> {
+    fn open_main_file(&self) -> crate::Result<OpenFile> {
         self.note(self.path);
         let file = files::open(self.path).map_err(|cause| self.unreadable(cause))?;
         self.check(Limit::FileBytes, file.length, || format!("it has {} bytes", file.length))
-            .map_err(|fault| fault.in_file(self.path))?;
+            .map_err(|error| error.in_file(self.path))?;
         Ok(file)
     }
 
-    pub fn read_own(&self) -> crate::Result<Vec<u8>> {
-        self.open_own()?.read_all().map_err(|cause| self.unreadable(cause))
+    pub fn read_main_file(&self) -> crate::Result<Vec<u8>> {
+        self.open_main_file()?.read_all().map_err(|cause| self.unreadable(cause))
     }
 
     fn unreadable(&self, cause: io::Error) -> Error {
@@ -231,7 +235,7 @@ impl<'a> Loading<'a> {
 
     /// Reads a file that was [found](Self::find).
     pub fn read(&self, path: &Path) -> Result<Vec<u8>> {
-        let unreadable = |error| Fault::unreadable(format!("cannot read {path:?}: {error}"));
+        let unreadable = |error| LoadError::unreadable(format!("cannot read {path:?}: {error}"));
         let file = files::open(path).map_err(unreadable)?;
         self.check(Limit::FileBytes, file.length, || {
             format!("{path:?} has {} bytes", file.length)
@@ -242,7 +246,7 @@ impl<'a> Loading<'a> {
     pub fn read_image(&self, path: &Path) -> Result<Handle<Image>> {
         let read = || {
             let image = Image::decode(&self.read(path)?, Some(path), self);
-            image.map_err(|fault| fault.at(format!("cannot decode {path:?}")))
+            image.map_err(|error| error.at(format!("cannot decode {path:?}")))
         };
         let image = match &self.options.cache {
             Some(cache) => cache.load_by(&path.into(), read),
@@ -255,13 +259,13 @@ impl<'a> Loading<'a> {
     pub fn texture(&self, folder: &Path, names: &[&str]) -> Result<Option<Handle<Image>>> {
         match self.find(folder, names).and_then(|path| self.read_image(&path)) {
             Ok(image) => Ok(Some(image)),
-            Err(fault) => self.leave_out_texture(fault).map(|()| None),
+            Err(error) => self.leave_out_texture(error).map(|()| None),
         }
     }
 
     /// Warns that a texture is left out, unless the error is an exceeded limit.
-    pub fn leave_out_texture(&self, fault: Fault) -> Result<()> {
-        self.warn(format!("{}; the texture was left out", fault.tolerate()?));
+    pub fn leave_out_texture(&self, error: LoadError) -> Result<()> {
+        self.warn(format!("{}; the texture was left out", error.into_warning()?));
         self.note_missing_texture();
         Ok(())
     }
@@ -286,11 +290,11 @@ impl<'a> Loading<'a> {
 
     pub fn check(&self, limit: Limit, amount: u64, cause: impl FnOnce() -> String) -> Result<()> {
         let allowed = self.options.allowed(limit);
-        if amount > allowed { Err(Fault::too_large(cause(), limit, allowed)) } else { Ok(()) }
+        if amount > allowed { Err(LoadError::too_large(cause(), limit, allowed)) } else { Ok(()) }
     }
 
     /// Adds to the total that progress is measured against, in any unit that the reader keeps to.
-    pub fn expect_work(&self, amount: u64) {
+    pub fn add_work(&self, amount: u64) {
         self.work.fetch_add(amount, Relaxed);
     }
 

@@ -7,12 +7,12 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 
 use super::ReadBound;
-use super::bound::CONVENTIONAL_SIBLINGS;
+use super::read_bound::CONVENTIONAL_SIBLINGS;
 use crate::text::fold;
 
 /// The most trailing parts of a path to try. Real paths are not deeper, and each suffix costs a
 /// search.
-const LONGEST_TAIL: usize = 32;
+const MAX_SUFFIX_PARTS: usize = 32;
 
 /// A folder's entries by their [case-folded](fold) names.
 type Listing = HashMap<String, Vec<PathBuf>>;
@@ -56,7 +56,7 @@ impl Search {
 }
 
 /// Where a user would put a file that is missing: at its name below `folder`, or right in it.
-pub(super) fn vacancies(folder: &Path, names: &[&str]) -> Vec<PathBuf> {
+pub(super) fn expected_paths(folder: &Path, names: &[&str]) -> Vec<PathBuf> {
     let places = names.iter().flat_map(|name| {
         let name = PathBuf::from(name.replace('\\', "/"));
         let is_below = !name.has_root() && !name.as_os_str().as_encoded_bytes().contains(&b':');
@@ -65,10 +65,10 @@ pub(super) fn vacancies(folder: &Path, names: &[&str]) -> Vec<PathBuf> {
     places.flatten().filter(|place| !place.exists()).collect()
 }
 
-pub(super) struct Finder {
+pub(super) struct PathResolver {
     pub bound: ReadBound,
     /// The model's folder, and its real one if it is a link.
-    homes: Vec<PathBuf>,
+    model_folders: Vec<PathBuf>,
     listings: Listings,
     /// The [`texture_folders`] inside the model's folders, and then those beside them.
     texture_folders: OnceLock<[Vec<PathBuf>; 2]>,
@@ -91,16 +91,16 @@ fn texture_folders(parent: &Path) -> Vec<PathBuf> {
 }
 
 /// The suffixes of a path, longest first.
-fn tails<'a, 'b>(parts: &'a [&'b str]) -> impl Iterator<Item = &'a [&'b str]> {
-    (parts.len().saturating_sub(LONGEST_TAIL)..parts.len()).map(|start| &parts[start..])
+fn suffixes<'a, 'b>(parts: &'a [&'b str]) -> impl Iterator<Item = &'a [&'b str]> {
+    (parts.len().saturating_sub(MAX_SUFFIX_PARTS)..parts.len()).map(|start| &parts[start..])
 }
 
-impl Finder {
+impl PathResolver {
     pub fn new(model: &Path, bound: ReadBound, listings: Listings) -> Self {
         let real = model.is_symlink().then(|| model.canonicalize().ok()).flatten();
         let files = [Some(model), real.as_deref()].into_iter().flatten();
-        let homes = files.filter_map(Path::parent).map(Into::into).collect();
-        Self { bound, homes, listings, texture_folders: OnceLock::new() }
+        let model_folders = files.filter_map(Path::parent).map(Into::into).collect();
+        Self { bound, model_folders, listings, texture_folders: OnceLock::new() }
     }
 
     /// Tries each name as it is below `folder`, and then ever shorter tails of it, also beside the
@@ -119,8 +119,10 @@ impl Finder {
         let parted: Vec<Vec<_>> = (portable.iter())
             .map(|name| name.split('/').filter(|part| !["", "."].contains(part)).collect())
             .collect();
-        for tail in parted.iter().flat_map(|parts| tails(parts)) {
-            for folder in std::iter::once(folder).chain(self.homes.iter().map(AsRef::as_ref)) {
+        for tail in parted.iter().flat_map(|parts| suffixes(parts)) {
+            for folder in
+                std::iter::once(folder).chain(self.model_folders.iter().map(AsRef::as_ref))
+            {
                 let (matches, outside): (Vec<_>, Vec<_>) = self
                     .matches(folder, tail)
                     .into_iter()
@@ -132,12 +134,13 @@ impl Finder {
             }
         }
         let usual = self.texture_folders.get_or_init(|| {
-            let below =
-                |step| self.homes.iter().flat_map(move |home| texture_folders(&home.join(step)));
+            let below = |step| {
+                self.model_folders.iter().flat_map(move |home| texture_folders(&home.join(step)))
+            };
             ["", ".."].map(|step| below(step).collect())
         });
         for folders in usual {
-            for tail in parted.iter().flat_map(|parts| tails(parts)) {
+            for tail in parted.iter().flat_map(|parts| suffixes(parts)) {
                 let all = folders.iter().flat_map(|folder| self.matches(folder, tail));
                 let mut matches: Vec<_> = all.filter(|path| self.bound.contains(path)).collect();
                 matches.dedup_by_key(|path| path.canonicalize().ok());
@@ -166,7 +169,7 @@ impl Finder {
                 all.extend(alike.filter(|&path| *path != exact).map(|p| (misses + 1, p.clone())));
                 all
             };
-            places = places.iter().flat_map(below).take(LONGEST_TAIL).collect();
+            places = places.iter().flat_map(below).take(MAX_SUFFIX_PARTS).collect();
         }
         places.retain(|(_, path)| path.is_file());
         let least = places.iter().map(|place| place.0).min();

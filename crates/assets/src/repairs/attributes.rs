@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use crate::Vertices;
-use crate::loading::Loading;
+use crate::loading::LoadContext;
 
 /// Drops the elements of `corners` vertices each that have a position which is not finite. Any other
 /// such number becomes 0, or 1 in a colour.
@@ -11,7 +11,7 @@ pub(crate) fn clear_non_finite(
     vertices: &mut Vertices,
     indices: &mut Vec<u32>,
     corners: usize,
-    loading: &Loading,
+    loading: &LoadContext,
 ) {
     use bytemuck::cast_slice_mut as numbers;
     let clear = |numbers: &mut [f32], replacement: f32| {
@@ -55,7 +55,7 @@ pub(crate) fn clear_non_finite(
 
 /// Warns that triangles with zero normals will be flat, as [`Geometry`](crate::Geometry) makes
 /// them.
-pub(crate) fn warn_of_zero_normals(vertices: &Vertices, indices: &[u32], loading: &Loading) {
+pub(crate) fn warn_of_zero_normals(vertices: &Vertices, indices: &[u32], loading: &LoadContext) {
     let is_zero = |&index: &u32| vertices.normals.get(index as usize) == Some(&Vec3::ZERO);
     if vertices.normals.contains(&Vec3::ZERO) && indices.iter().any(is_zero) {
         loading.warn("some normals are zero, so their faces are flat".into());

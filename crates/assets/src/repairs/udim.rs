@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use glam::Vec2;
 use rayon::prelude::*;
 
-use crate::loading::{Loading, Result, in_order};
+use crate::loading::{LoadContext, Result, collect_in_order};
 use crate::{AssetId, Geometry, Handle, Image, Material, Mesh, Node, Primitive, Slot};
 
 /// The tokens for a tile's number, and below them those for its column and row.
@@ -91,8 +91,8 @@ fn by_tile(handle: &Handle<Geometry>) -> BTreeMap<Tile, Handle<Geometry>> {
     }
     let is_whole = tiles.len() == 1;
     let part = |(tile, triangles): (Tile, Vec<_>)| {
-        let regrouped = || geometry.regrouped(geometry.vertices(), &triangles).into();
-        (tile, if is_whole { handle.clone() } else { regrouped() })
+        let reclustered = || geometry.reclustered(geometry.vertices(), &triangles).into();
+        (tile, if is_whole { handle.clone() } else { reclustered() })
     };
     tiles.into_iter().map(part).collect()
 }
@@ -103,16 +103,18 @@ pub(crate) fn split_by_images(
     nodes: &mut [Node],
     materials: &[Handle<Material>],
     patterns: &BTreeMap<AssetId, String>,
-    loading: &Loading,
+    loading: &LoadContext,
 ) -> Result<()> {
     if patterns.is_empty() {
         return Ok(());
     }
     let tiled_slots = |material: &Material| -> Vec<(Slot, &String)> {
         let textures = material.textures.iter();
-        textures.filter_map(|(&slot, own)| Some((slot, patterns.get(&own.image.id())?))).collect()
+        textures
+            .filter_map(|(&slot, texture)| Some((slot, patterns.get(&texture.image.id())?)))
+            .collect()
     };
-    let all = materials.iter().map(|own| (own.id(), own.get()));
+    let all = materials.iter().map(|material| (material.id(), material.get()));
     let tiled = all.filter(|(_, material)| !tiled_slots(material).is_empty()).collect();
     split(nodes, &tiled, |wanted| {
         let mut names = BTreeSet::new();
@@ -120,19 +122,22 @@ pub(crate) fn split_by_images(
             names.extend(tiled_slots(material).iter().map(|(_, pattern)| tile.file_name(pattern)));
         }
         for name in names.iter() {
-            loading.foresee(loading.folder(), &[name]);
+            loading.count_file(loading.folder(), &[name]);
         }
         let read = |name: String| Ok((loading.texture(loading.folder(), &[&name])?, name));
         let images: BTreeMap<String, Option<Handle<Image>>> =
-            in_order(names.into_par_iter().map(read))?.into_iter().map(|(i, n)| (n, i)).collect();
+            collect_in_order(names.into_par_iter().map(read))?
+                .into_iter()
+                .map(|(i, n)| (n, i))
+                .collect();
         let for_tile = |&(material, tile): &(&std::sync::Arc<Material>, Tile)| {
-            let mut own = Material::clone(material);
+            let mut tile_material = Material::clone(material);
             for (slot, pattern) in tiled_slots(material) {
                 let fallback = || slot.fallback().into();
                 let image = images[&tile.file_name(pattern)].clone().unwrap_or_else(fallback);
-                own.textures.entry(slot).and_modify(|texture| texture.image = image);
+                tile_material.textures.entry(slot).and_modify(|texture| texture.image = image);
             }
-            own
+            tile_material
         };
         Ok(wanted.iter().map(for_tile).collect())
     })

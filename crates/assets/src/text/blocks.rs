@@ -11,7 +11,7 @@ use crate::loading::Result;
 
 const BLOCK_BYTES: u64 = 1 << 20;
 
-pub(crate) struct Blocks {
+pub(crate) struct TextBlocks {
     store: Store,
     ranges: Vec<Range<u64>>,
 }
@@ -21,7 +21,7 @@ enum Store {
     Decoded(String),
 }
 
-impl Blocks {
+impl TextBlocks {
     pub fn new(file: OpenFile) -> Result<Self> {
         let mark = Encoding::for_bom(&file.read_range(0..file.length.min(3))?);
         let (mut start, mut length, store) = match mark {

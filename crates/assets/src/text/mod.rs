@@ -3,17 +3,17 @@
 mod blocks;
 mod json;
 mod lines;
-mod notation;
+mod number_format;
 mod words;
 
 use std::borrow::Cow;
 
 use unicode_normalization::UnicodeNormalization;
 
-pub(crate) use self::blocks::Blocks;
+pub(crate) use self::blocks::TextBlocks;
 pub use self::json::replace_non_finite;
 pub(crate) use self::lines::Lines;
-pub(crate) use self::notation::Notation;
+pub(crate) use self::number_format::NumberFormat;
 pub(crate) use self::words::{Words, quoted};
 
 /// Decodes UTF-8, or whatever a byte-order mark says.

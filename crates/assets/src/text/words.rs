@@ -1,6 +1,6 @@
 //! Words and numbers within a line.
 
-use super::Notation;
+use super::NumberFormat;
 use crate::loading::{Result, broken};
 
 /// The unread words of a line. Where a word is expected, `#` starts a comment.
@@ -24,24 +24,24 @@ impl<'a> Words<'a> {
         self.0.trim_ascii()
     }
 
-    /// The next number, which need not be finite. `notation` parses and notes any that is not
+    /// The next number, which need not be finite. `number_format` parses and notes any that is not
     /// plain.
     #[inline(always)]
-    pub fn number(&mut self, notation: &mut Notation) -> Result<f64> {
+    pub fn number(&mut self, number_format: &mut NumberFormat) -> Result<f64> {
         self.0 = self.0.trim_ascii_start();
         match fast_float2::parse_partial::<f64, _>(self.0) {
             Ok((number, length)) if (number as f32).is_finite() && self.ends_at(length) => {
                 self.0 = &self.0[length..];
                 Ok(number)
             }
-            _ => notation.read(self.next().ok_or("a number is missing")?),
+            _ => number_format.read(self.next().ok_or("a number is missing")?),
         }
     }
 
     /// The next number, which is an option's value and so must be finite.
     pub fn setting(&mut self) -> Result<f64> {
         let word = self.clone().next();
-        let number = self.number(&mut Notation::default())?;
+        let number = self.number(&mut NumberFormat::default())?;
         if !(number as f32).is_finite() {
             return Err(broken!("{} is not a finite number", quoted(word.unwrap_or_default())));
         }
@@ -54,13 +54,13 @@ impl<'a> Words<'a> {
         &mut self,
         numbers: &mut [f64],
         least: usize,
-        notation: &mut Notation,
+        number_format: &mut NumberFormat,
     ) -> Result<usize> {
         for (count, number) in numbers.iter_mut().enumerate() {
             if count >= least && self.is_finished() {
                 return Ok(count);
             }
-            *number = self.number(notation)?;
+            *number = self.number(number_format)?;
         }
         Ok(numbers.len())
     }
@@ -69,7 +69,7 @@ impl<'a> Words<'a> {
     #[inline]
     pub fn indices(&mut self) -> Result<[Option<i64>; 3]> {
         /// More digits would overflow, and no file has that many vertices.
-        const MOST_DIGITS: usize = 18;
+        const MAX_DIGITS: usize = 18;
         let mut indices = [None; 3];
         let mut rest = self.0;
         for index in &mut indices {
@@ -80,8 +80,7 @@ impl<'a> Words<'a> {
             };
             let mut value = 0;
             let mut count = 0;
-            while let Some(digit @ b'0'..=b'9') = digits.get(count).filter(|_| count < MOST_DIGITS)
-            {
+            while let Some(digit @ b'0'..=b'9') = digits.get(count).filter(|_| count < MAX_DIGITS) {
                 value = value * 10 + i64::from(digit - b'0');
                 count += 1;
             }

@@ -8,14 +8,14 @@ use pyrolith::assets::EXTENSIONS;
 pub(super) const ENVIRONMENTS: &[&str] = &["hdr", "exr"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Purpose {
+pub(crate) enum FileAction {
     Open,
     Import,
     SaveAs,
     Screenshot,
 }
 
-impl Purpose {
+impl FileAction {
     pub(super) fn title(self) -> &'static str {
         match self {
             Self::Open => "Open a scene or a model",
@@ -41,12 +41,13 @@ impl Purpose {
 }
 
 pub(super) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension()
-        .is_some_and(|own| extensions.iter().any(|known| own.eq_ignore_ascii_case(known)))
+    path.extension().is_some_and(|extension| {
+        extensions.iter().any(|known| extension.eq_ignore_ascii_case(known))
+    })
 }
 
 pub(super) struct Browser {
-    pub purpose: Purpose,
+    pub action: FileAction,
     folder: PathBuf,
     /// Whether each entry is a file, its name and its path. Folders sort first.
     entries: Vec<(bool, String, PathBuf)>,
@@ -58,12 +59,12 @@ pub(super) struct Browser {
 }
 
 impl Browser {
-    pub fn new(purpose: Purpose, current: Option<&Path>) -> Self {
+    pub fn new(action: FileAction, current: Option<&Path>) -> Self {
         let folder = current
             .and_then(Path::parent)
             .map_or_else(|| std::env::current_dir().unwrap_or_default(), Into::into);
         let mut browser = Self {
-            purpose,
+            action,
             folder: PathBuf::new(),
             entries: Vec::new(),
             typed: String::new(),
@@ -71,11 +72,11 @@ impl Browser {
             wants_focus: true,
         };
         browser.enter(folder);
-        if purpose.writes() {
+        if action.writes() {
             let stem = current
                 .and_then(Path::file_stem)
                 .map_or("scene".into(), |stem| stem.to_string_lossy());
-            browser.typed = format!("{stem}.{}", purpose.extensions()[0]);
+            browser.typed = format!("{stem}.{}", action.extensions()[0]);
         }
         browser
     }
@@ -113,7 +114,7 @@ impl Browser {
         }
         let verb = if replaces {
             "Replace"
-        } else if self.purpose.writes() {
+        } else if self.action.writes() {
             "Save"
         } else {
             "Open"
@@ -156,9 +157,9 @@ impl Browser {
         let at_home =
             typed.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
         let path = at_home.unwrap_or(self.folder.join(typed));
-        let extensions = self.purpose.extensions();
+        let extensions = self.action.extensions();
         let is_complete =
-            !self.purpose.writes() || path.is_dir() || has_extension(&path, &extensions);
+            !self.action.writes() || path.is_dir() || has_extension(&path, &extensions);
         if is_complete { path } else { path.with_added_extension(extensions[0]) }
     }
 
@@ -173,14 +174,14 @@ impl Browser {
             return None;
         }
         let must_warn =
-            self.purpose.writes() && path.exists() && self.warned_of.as_ref() != Some(&path);
+            self.action.writes() && path.exists() && self.warned_of.as_ref() != Some(&path);
         self.warned_of = Some(path.clone());
         (!must_warn).then_some(path)
     }
 
     fn enter(&mut self, folder: PathBuf) {
         self.folder = folder.canonicalize().unwrap_or(folder);
-        let extensions = self.purpose.extensions();
+        let extensions = self.action.extensions();
         let entries = self.folder.read_dir().into_iter().flatten().flatten().filter_map(|entry| {
             let name = entry.file_name().to_string_lossy().into_owned();
             let path = entry.path();

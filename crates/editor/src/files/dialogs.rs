@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use egui::{Key, Ui};
 use pyrolith::app::Context;
 
-use super::{Browser, Destination, Files, Opened, Purpose, Recovery};
+use super::{Browser, FileAction, Files, NextDocument, Opened, Recovery};
 use crate::workspace::Workspace;
 
 pub(super) enum Dialog {
     /// A file browser, and what to open once the scene is saved.
-    Browser(Browser, Option<Destination>),
-    Unsaved(Destination),
-    ChangedOnDisk(PathBuf, Option<Destination>),
+    Browser(Browser, Option<NextDocument>),
+    Unsaved(NextDocument),
+    ChangedOnDisk(PathBuf, Option<NextDocument>),
     /// The offer of a recovery file, with whether the scene's file has changed since.
     Recovery(Recovery, bool),
     Failure(String),
@@ -33,22 +33,24 @@ impl Files {
         let is_cancelled = ui.input(|input| input.key_pressed(Key::Escape));
         match &mut dialog {
             Dialog::Browser(browser, then) => {
-                match modal(ui, browser.purpose.title(), |ui| browser.show(ui)) {
-                    Some(Some(path)) => match browser.purpose {
-                        Purpose::Open => self.leave(Destination::File(path), workspace, context),
-                        Purpose::Import => self.import(&path, workspace, context),
-                        Purpose::SaveAs => self.save_as(path, then.take(), workspace, context),
-                        Purpose::Screenshot => self.screenshot(&path, workspace, context),
+                match modal(ui, browser.action.title(), |ui| browser.show(ui)) {
+                    Some(Some(path)) => match browser.action {
+                        FileAction::Open => {
+                            self.leave(NextDocument::File(path), workspace, context)
+                        }
+                        FileAction::Import => self.import(&path, workspace, context),
+                        FileAction::SaveAs => self.save_as(path, then.take(), workspace, context),
+                        FileAction::Screenshot => self.screenshot(&path, workspace, context),
                     },
                     None if !is_cancelled => return self.dialog = Some(dialog),
                     _ => {}
                 }
             }
-            Dialog::Unsaved(destination) => {
+            Dialog::Unsaved(next) => {
                 let text = format!("{name} has changes that are not saved.");
                 match ask(ui, "Save the changes?", &text, &["Save", "Discard", "Cancel"]) {
-                    Some("Save") => self.save(Some(destination.clone()), workspace, context),
-                    Some("Discard") => self.go(destination.clone(), workspace, context),
+                    Some("Save") => self.save(Some(next.clone()), workspace, context),
+                    Some("Discard") => self.switch_to(next.clone(), workspace, context),
                     None if !is_cancelled => return self.dialog = Some(dialog),
                     _ => {}
                 }
@@ -59,7 +61,7 @@ impl Files {
                 {
                     Some("Save as…") => {
                         self.dialog = Some(Dialog::Browser(
-                            Browser::new(Purpose::SaveAs, Some(path)),
+                            Browser::new(FileAction::SaveAs, Some(path)),
                             then.take(),
                         ));
                     }
@@ -70,11 +72,11 @@ impl Files {
                     _ => {}
                 }
             }
-            Dialog::Recovery(copy, is_overtaken) => {
+            Dialog::Recovery(copy, is_outdated) => {
                 let mut text = format!(
                     "The editor did not close in order, and left unsaved changes to {name}."
                 );
-                if *is_overtaken {
+                if *is_outdated {
                     text += " The file has changed since, and the recovered scene lacks that change. Saving it will ask before it overwrites the file.";
                 }
                 match ask(ui, "Recover the changes?", &text, &["Recover", "Discard"]) {

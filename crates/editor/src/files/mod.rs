@@ -17,7 +17,7 @@ use pyrolith::scene::{FileError, Name};
 use pyrolith::{Camera, Document, Handle, HdrImage, Model, Orbit, Transform};
 
 use self::browser::Browser;
-pub(crate) use self::browser::Purpose;
+pub(crate) use self::browser::FileAction;
 use self::dialogs::Dialog;
 use self::recovery::Recovery;
 use self::revision::Revision;
@@ -29,7 +29,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// What replaces the open scene.
 #[derive(Clone)]
-pub(crate) enum Destination {
+pub(crate) enum NextDocument {
     NewScene,
     File(PathBuf),
     Exit,
@@ -99,21 +99,16 @@ impl Files {
         format!("{}{} - Pyrolith", self.name(), if workspace.history.is_saved() { "" } else { "*" })
     }
 
-    pub fn choose(&mut self, purpose: Purpose) {
-        self.dialog = Some(Dialog::Browser(Browser::new(purpose, self.path.as_deref()), None));
+    pub fn choose(&mut self, action: FileAction) {
+        self.dialog = Some(Dialog::Browser(Browser::new(action, self.path.as_deref()), None));
     }
 
     /// Leaves the open scene, and asks first if it has unsaved changes.
-    pub fn leave(
-        &mut self,
-        destination: Destination,
-        workspace: &mut Workspace,
-        context: &mut Context,
-    ) {
+    pub fn leave(&mut self, next: NextDocument, workspace: &mut Workspace, context: &mut Context) {
         if workspace.history.is_saved() {
-            self.go(destination, workspace, context);
+            self.switch_to(next, workspace, context);
         } else {
-            self.dialog = Some(Dialog::Unsaved(destination));
+            self.dialog = Some(Dialog::Unsaved(next));
         }
     }
 
@@ -121,7 +116,7 @@ impl Files {
     /// and what to do if the file has changed on disk.
     pub fn save(
         &mut self,
-        then: Option<Destination>,
+        then: Option<NextDocument>,
         workspace: &mut Workspace,
         context: &mut Context,
     ) {
@@ -131,8 +126,10 @@ impl Files {
             }
             Some(path) => self.save_as(path, then, workspace, context),
             None => {
-                self.dialog =
-                    Some(Dialog::Browser(Browser::new(Purpose::SaveAs, self.path.as_deref()), then))
+                self.dialog = Some(Dialog::Browser(
+                    Browser::new(FileAction::SaveAs, self.path.as_deref()),
+                    then,
+                ))
             }
         }
     }
@@ -181,18 +178,18 @@ impl Files {
         self.dialog = Some(Dialog::Failure(message));
     }
 
-    fn go(&mut self, destination: Destination, workspace: &mut Workspace, context: &mut Context) {
-        match destination {
-            Destination::NewScene => {
+    fn switch_to(&mut self, next: NextDocument, workspace: &mut Workspace, context: &mut Context) {
+        match next {
+            NextDocument::NewScene => {
                 self.set_path(None);
                 self.has_offered = false;
-                self.adopt(Document::default(), workspace, context);
+                self.show_document(Document::default(), workspace, context);
             }
-            Destination::File(path) => {
+            NextDocument::File(path) => {
                 let revision = Revision::of(&path);
                 self.open(Opened::File(path, revision), context);
             }
-            Destination::Exit => {
+            NextDocument::Exit => {
                 self.set_path(None);
                 self.recovers = false;
                 context.exit();
@@ -215,7 +212,7 @@ impl Files {
             return;
         };
         match thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
-            Ok(document) => self.adopt(document, workspace, context),
+            Ok(document) => self.show_document(document, workspace, context),
             // A recovery file that cannot be read is left for the user to mend.
             Err(error) => return self.fail(error),
         }
@@ -227,7 +224,7 @@ impl Files {
             }
             Opened::Recovery(copy) => {
                 workspace.history.set_saved(false);
-                if self.path.as_deref().is_some_and(|path| copy.is_overtaken_by(path)) {
+                if self.path.as_deref().is_some_and(|path| copy.is_outdated_by(path)) {
                     self.base = None;
                 }
                 if let Some(replaced) = self.recovery.replace(copy) {
@@ -237,7 +234,12 @@ impl Files {
         }
     }
 
-    fn adopt(&mut self, document: Document, workspace: &mut Workspace, context: &mut Context) {
+    fn show_document(
+        &mut self,
+        document: Document,
+        workspace: &mut Workspace,
+        context: &mut Context,
+    ) {
         let Document { scene, mut settings, camera, warnings, .. } = document;
         for warning in warnings.iter() {
             tracing::warn!("{warning}");
@@ -252,14 +254,14 @@ impl Files {
         context.scene = scene;
         context.settings = settings;
         self.imports.clear();
-        workspace.start_over();
-        workspace.begin_showing(context);
+        workspace.reset();
+        workspace.record_initial_settings(context);
     }
 
     /// A model joins the scene, an environment surrounds it, and another scene replaces it.
     fn import(&mut self, path: &Path, workspace: &mut Workspace, context: &mut Context) {
         if Document::is_scene_file(path) {
-            self.leave(Destination::File(path.into()), workspace, context);
+            self.leave(NextDocument::File(path.into()), workspace, context);
         } else if browser::has_extension(path, browser::ENVIRONMENTS) {
             self.imports.push(Import::Environment(context.assets.load_in_background(path)));
         } else {
@@ -296,7 +298,7 @@ impl Files {
     fn save_as(
         &mut self,
         path: PathBuf,
-        then: Option<Destination>,
+        then: Option<NextDocument>,
         workspace: &mut Workspace,
         context: &mut Context,
     ) {
@@ -306,15 +308,15 @@ impl Files {
         tracing::info!("saved {path:?}");
         self.set_path(Some(path));
         workspace.history.set_saved(true);
-        if let Some(destination) = then {
-            self.go(destination, workspace, context);
+        if let Some(next) = then {
+            self.switch_to(next, workspace, context);
         }
     }
 
     /// Saves the viewport's picture, fully converged and without the grid and the selection's
     /// outline.
     fn screenshot(&mut self, path: &Path, workspace: &mut Workspace, context: &mut Context) {
-        workspace.show_marks(context, false);
+        workspace.show_overlays(context, false);
         let size = (context.input.view_size() * context.scale()).round().as_uvec2().into();
         match context.render_still(size).map(|image| image.save(path)) {
             Ok(Ok(())) => tracing::info!("saved {path:?}"),
@@ -345,9 +347,9 @@ impl Files {
         }
         if !self.has_offered && self.dialog.is_none() && self.opening.is_none() {
             self.has_offered = true;
-            self.dialog = Recovery::left_behind(path)?.map(|copy| {
-                let is_overtaken = path.is_some_and(|path| copy.is_overtaken_by(path));
-                Dialog::Recovery(copy, is_overtaken)
+            self.dialog = Recovery::find_orphaned(path)?.map(|copy| {
+                let is_outdated = path.is_some_and(|path| copy.is_outdated_by(path));
+                Dialog::Recovery(copy, is_outdated)
             });
         }
         Ok(())

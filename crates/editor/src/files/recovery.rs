@@ -38,7 +38,7 @@ impl Recovery {
     }
 
     /// The newest recovery file for `scene` from an editor that crashed.
-    pub fn left_behind(scene: Option<&Path>) -> io::Result<Option<Self>> {
+    pub fn find_orphaned(scene: Option<&Path>) -> io::Result<Option<Self>> {
         let prefix = prefix(scene);
         let mut copies: Vec<_> =
             folder()?.read_dir()?.flatten().map(|entry| entry.path()).collect();
@@ -61,7 +61,7 @@ impl Recovery {
     }
 
     /// Whether the file at `scene` differs from the one that the recovered changes were made to.
-    pub fn is_overtaken_by(&self, scene: &Path) -> bool {
+    pub fn is_outdated_by(&self, scene: &Path) -> bool {
         let Some(Revision(now)) = Revision::of(scene) else { return false };
         match std::fs::read_to_string(self.file.with_extension("base")) {
             Ok(base) => base != now.to_string(),
@@ -122,5 +122,5 @@ fn prefix(scene: Option<&Path>) -> String {
 }
 
 fn modified(path: &Path) -> Option<SystemTime> {
-    path.metadata().and_then(|own| own.modified()).ok()
+    path.metadata().and_then(|metadata| metadata.modified()).ok()
 }

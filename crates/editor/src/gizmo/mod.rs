@@ -8,8 +8,8 @@ use pyrolith::glam::{Mat3, Quat};
 use pyrolith::{Entity, Scene, Transform};
 
 use self::drag::Drag;
-use self::handles::{Frame, Handles};
-use crate::viewport::Projection;
+use self::handles::{GizmoFrame, HandleShapes};
+use crate::viewport::ScreenProjection;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum Tool {
@@ -21,7 +21,7 @@ pub(crate) enum Tool {
 
 /// The part of the gizmo that is held.
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Grip {
+enum GizmoHandle {
     Axis(usize),
     /// The plane across an axis.
     Plane(usize),
@@ -56,7 +56,7 @@ impl Gizmo {
     pub fn show(
         &mut self,
         ui: &Ui,
-        view: &Projection,
+        view: &ScreenProjection,
         scene: &Scene,
         entity: Entity,
     ) -> Option<Transform> {
@@ -65,8 +65,9 @@ impl Gizmo {
         let is_local = self.is_local || self.tool == Tool::Scale;
         let rotation =
             if is_local { Transform::from_matrix(&world).rotation } else { Quat::IDENTITY };
-        let frame = Frame { center: world.translation.into(), axes: Mat3::from_quat(rotation) };
-        let handles = Handles::new(self.tool, frame, view);
+        let frame =
+            GizmoFrame { center: world.translation.into(), axes: Mat3::from_quat(rotation) };
+        let handles = HandleShapes::new(self.tool, frame, view);
 
         let (pointer, is_down, origin) = ui.input(|input| {
             (
@@ -78,11 +79,11 @@ impl Gizmo {
         self.drag.take_if(|drag| !is_down || drag.entity != entity);
         // While a button is down, the position of the press chooses the handle.
         let aim = origin.or(pointer).filter(|&aim| view.area.contains(aim));
-        let hot = self.drag.as_ref().map(|drag| drag.grip).or_else(|| handles.nearest(aim?));
+        let hot = self.drag.as_ref().map(|drag| drag.handle).or_else(|| handles.nearest(aim?));
         handles.paint(&ui.painter_at(view.area), hot);
 
         // The gizmo lies over the scene, so it takes the pointer only while a handle is under it.
-        let grip = hot?;
+        let handle = hot?;
         let pointer = pointer?;
         let response = ui.interact(view.area, Id::unique("gizmo"), Sense::CLICK | Sense::DRAG);
         if self.drag.is_none() && is_down && response.is_pointer_button_down_on() {
@@ -90,7 +91,7 @@ impl Gizmo {
                 .parent(entity)
                 .and_then(|parent| scene.world_transform(parent))
                 .unwrap_or_default();
-            self.drag = Some(Drag::new(entity, self.tool, grip, frame, (local, parent), origin?));
+            self.drag = Some(Drag::new(entity, self.tool, handle, frame, (local, parent), origin?));
         }
         let snaps = self.snaps != ui.input(|input| input.modifiers.command);
         let drag = self.drag.as_mut()?;

@@ -7,7 +7,7 @@ use egui::{DragValue, Slider, SliderClamping, Ui};
 use pyrolith::glam::Vec3;
 
 /// A variant's name as words: `BaseColor` is "Base color".
-pub(crate) fn words_of(variant: impl Debug) -> String {
+pub(crate) fn variant_label(variant: impl Debug) -> String {
     let mut words = String::new();
     for letter in format!("{variant:?}").chars().take_while(|letter| letter.is_alphanumeric()) {
         if letter.is_uppercase() && !words.is_empty() {
@@ -114,13 +114,18 @@ pub(super) fn color(ui: &mut Ui, label: &str, color: &mut Vec3) {
 /// A drop-down list of an enum's variants. Choosing the present variant again keeps its data.
 pub(super) fn choice<T: Clone + Debug>(ui: &mut Ui, label: &str, value: &mut T, options: &[T]) {
     row(ui, label, |ui| {
-        egui::ComboBox::from_id_salt(label).selected_text(words_of(&*value)).show_ui(ui, |ui| {
-            for option in options {
-                let is_present = words_of(option) == words_of(&*value);
-                if ui.selectable_label(is_present, words_of(option)).clicked() && !is_present {
-                    *value = option.clone();
+        egui::ComboBox::from_id_salt(label).selected_text(variant_label(&*value)).show_ui(
+            ui,
+            |ui| {
+                for option in options {
+                    let is_present = variant_label(option) == variant_label(&*value);
+                    if ui.selectable_label(is_present, variant_label(option)).clicked()
+                        && !is_present
+                    {
+                        *value = option.clone();
+                    }
                 }
-            }
-        })
+            },
+        )
     });
 }

@@ -10,7 +10,7 @@ use pyrolith::scene::{
 use pyrolith::{Entity, Light, Material, Mesh, Scene, Transform};
 
 use super::fields::{self, edited, row, section};
-use super::{material, optics};
+use super::{light_and_lens, material};
 use crate::workspace::{Workspace, label};
 
 pub(super) fn show(ui: &mut Ui, workspace: &mut Workspace, context: &mut Context) {
@@ -32,14 +32,15 @@ pub(super) fn show(ui: &mut Ui, workspace: &mut Workspace, context: &mut Context
         if let Some(light) = scene.cloned::<Light>(entity) {
             section(ui, "Light", |ui| {
                 changes.extend(
-                    edited(&light, |l| optics::light(ui, l)).map(|l| Property::Light(Some(l))),
+                    edited(&light, |l| light_and_lens::light(ui, l))
+                        .map(|l| Property::Light(Some(l))),
                 )
             });
         }
         if let Some(lens) = scene.cloned::<Lens>(entity) {
             section(ui, "Camera", |ui| {
                 changes.extend(
-                    edited(&lens, |lens| optics::lens(ui, lens))
+                    edited(&lens, |lens| light_and_lens::lens(ui, lens))
                         .map(|lens| Property::Lens(Some(lens))),
                 );
                 if let Some(camera) = scene.camera(entity)
@@ -51,10 +52,11 @@ pub(super) fn show(ui: &mut Ui, workspace: &mut Workspace, context: &mut Context
                 }
             });
         }
-        if let Some(own) = scene.cloned::<Text>(entity) {
+        if let Some(shown_text) = scene.cloned::<Text>(entity) {
             section(ui, "Text", |ui| {
-                changes
-                    .extend(edited(&own, |own| text(ui, own)).map(|new| Property::Text(Some(new))))
+                changes.extend(
+                    edited(&shown_text, |copy| text(ui, copy)).map(|new| Property::Text(Some(new))),
+                )
             });
         }
         if let Some(weights) = scene.cloned::<MorphWeights>(entity) {
@@ -165,8 +167,8 @@ fn materials(
     if last > 0 {
         row(ui, "Primitive", |ui| ui.add(egui::Slider::new(index, 0..=last)));
     }
-    let new = edited(&Material::clone(&mesh.primitives()[*index].material.get()), |own| {
-        material::show(ui, own)
+    let new = edited(&Material::clone(&mesh.primitives()[*index].material.get()), |copy| {
+        material::show(ui, copy)
     });
     if overrides.is_some() && ui.button("Back to the mesh's own materials").clicked() {
         return Some(Property::MaterialOverride(None));

@@ -4,7 +4,7 @@ use egui::Ui;
 use pyrolith::Material;
 use pyrolith::assets::AlphaMode;
 
-use super::fields::{self, color, row, slider, switch, words_of};
+use super::fields::{self, color, row, slider, switch, variant_label};
 
 pub(super) fn show(ui: &mut Ui, material: &mut Material) {
     let mut base = material.base_color.truncate();
@@ -54,7 +54,7 @@ pub(super) fn show(ui: &mut Ui, material: &mut Material) {
             slider(ui, "Normal scale", &mut material.normal_scale, 0.0..=4.0);
             material.textures.retain(|slot, texture| {
                 let [width, height] = texture.image.get().size();
-                let text = format!("{}, {width}×{height}", words_of(slot));
+                let text = format!("{}, {width}×{height}", variant_label(slot));
                 !ui.horizontal(|ui| (ui.small_button("Remove").clicked(), ui.label(text))).inner.0
             });
         });

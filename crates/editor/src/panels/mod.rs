@@ -4,8 +4,8 @@ mod assets;
 mod fields;
 mod hierarchy;
 mod inspector;
+mod light_and_lens;
 mod material;
-mod optics;
 mod settings;
 mod stats;
 mod timeline;
@@ -14,7 +14,7 @@ use egui::{Ui, WidgetText};
 use egui_dock::{DockState, NodeIndex, TabViewer};
 use pyrolith::app::Context;
 
-pub(crate) use self::fields::words_of;
+pub(crate) use self::fields::variant_label;
 use crate::Log;
 use crate::commands::Command;
 use crate::viewport::Viewport;
@@ -32,7 +32,7 @@ pub(crate) enum Tab {
     Performance,
 }
 
-pub(crate) fn first_layout() -> DockState<Tab> {
+pub(crate) fn default_layout() -> DockState<Tab> {
     let mut dock = DockState::new(vec![Tab::Viewport]);
     let tree = dock.main_surface_mut();
     let [middle, _] =
@@ -67,7 +67,7 @@ impl TabViewer for Tabs<'_> {
     }
 
     fn title(&mut self, tab: &mut Tab) -> WidgetText {
-        words_of(tab).into()
+        variant_label(tab).into()
     }
 
     fn ui(&mut self, ui: &mut Ui, tab: &mut Tab) {

@@ -8,7 +8,7 @@ use pyrolith::render::{Background, Environment, Integrator, PathSettings, ToneMa
 
 use super::fields::{self, choice, edited, row, switch};
 use crate::commands::Command;
-use crate::files::Purpose;
+use crate::files::FileAction;
 use crate::history::Edit;
 use crate::workspace::Workspace;
 
@@ -28,7 +28,7 @@ pub(super) fn show(
 fn form(ui: &mut Ui, settings: &mut Settings, can_trace: bool, commands: &mut Vec<Command>) {
     choice(ui, "Environment", &mut settings.environment, &[Environment::Studio, Environment::None]);
     if row(ui, "", |ui| ui.button("Import a panorama…")).clicked() {
-        commands.push(Command::Choose(Purpose::Import));
+        commands.push(Command::Choose(FileAction::Import));
     }
     let backgrounds = [
         Background::Backdrop,
@@ -56,9 +56,9 @@ fn form(ui: &mut Ui, settings: &mut Settings, can_trace: bool, commands: &mut Ve
         );
     }
     if settings.integrator == Integrator::Path {
-        paths(ui, &mut settings.path)
+        path_form(ui, &mut settings.path)
     } else {
-        rasters(ui, settings)
+        raster_form(ui, settings)
     }
     fields::optional(ui, "Ground", &mut settings.ground, 0.0, |ui, height| {
         _ = ui.add(egui::DragValue::new(height).speed(0.01))
@@ -67,7 +67,7 @@ fn form(ui: &mut Ui, settings: &mut Settings, can_trace: bool, commands: &mut Ve
     switch(ui, "Dither", &mut settings.dither);
 }
 
-fn rasters(ui: &mut Ui, settings: &mut Settings) {
+fn raster_form(ui: &mut Ui, settings: &mut Settings) {
     count(ui, "Samples", &mut settings.samples, 256);
     switch(ui, "Shadows", &mut settings.shadows);
     fields::optional(ui, "Their reach", &mut settings.shadow_distance, 50.0, |ui, reach| {
@@ -76,17 +76,17 @@ fn rasters(ui: &mut Ui, settings: &mut Settings) {
     switch(ui, "Occlusion", &mut settings.ambient_occlusion);
 }
 
-fn paths(ui: &mut Ui, path: &mut PathSettings) {
+fn path_form(ui: &mut Ui, path: &mut PathSettings) {
     count(ui, "Samples", &mut path.samples, 16384);
     count(ui, "Bounces", &mut path.bounces, 64);
-    fields::optional(ui, "Clamp", &mut path.clamp, 10.0, |ui, most| fields::amount(ui, most, ""));
+    fields::optional(ui, "Clamp", &mut path.clamp, 10.0, |ui, max| fields::amount(ui, max, ""));
     row(ui, "Aperture", |ui| fields::amount(ui, &mut path.aperture, ""));
     fields::optional(ui, "Focus", &mut path.focus_distance, 5.0, |ui, distance| {
         fields::amount(ui, distance, "")
     });
 }
 
-fn count(ui: &mut Ui, label: &str, value: &mut u32, most: u32) {
-    let slider = egui::Slider::new(value, 1..=most).logarithmic(true);
+fn count(ui: &mut Ui, label: &str, value: &mut u32, max: u32) {
+    let slider = egui::Slider::new(value, 1..=max).logarithmic(true);
     row(ui, label, |ui| ui.add(slider.clamping(egui::SliderClamping::Edits)));
 }

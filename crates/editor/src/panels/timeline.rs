@@ -31,7 +31,7 @@ fn animated(scene: &Scene, selection: Option<Entity>) -> Option<Entity> {
     let has_clips = |&root: &Entity| {
         scene
             .get::<ModelInstance>(root)
-            .is_some_and(|own| !own.model().get().animations().is_empty())
+            .is_some_and(|instance| !instance.model().get().animations().is_empty())
     };
     let selected = selection.and_then(|entity| scene.lineage(entity).find(has_clips));
     selected.or_else(|| scene.entities_with::<ModelInstance>().into_iter().find(has_clips))

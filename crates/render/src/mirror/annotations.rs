@@ -46,8 +46,8 @@ impl Mirror {
             buffers: Vec::new(),
         };
         for &Label { entity, .. } in labels {
-            let later = snapshot.and_then(|snapshot| snapshot.stance(entity).cloned());
-            let stance = later.or_else(|| scene.stance(entity)).unwrap_or_default();
+            let later = snapshot.and_then(|snapshot| snapshot.entity_pose(entity).cloned());
+            let stance = later.or_else(|| scene.entity_pose(entity)).unwrap_or_default();
             for slot in self.instances.slots_of(entity) {
                 let (mut world, row) = (stance.world, &mut found.rows[slot]);
                 if let Some(posed) = self.instances.posed.get(&(slot as u32))

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use pyrolith_assets::{Bounds, Deviation, Geometry, Handle, Hierarchy, Topology};
+use pyrolith_assets::{Bounds, Geometry, Handle, LodError, LodHierarchy, Topology};
 use pyrolith_gpu::{Buffer, Device, Memory, Result, Uploader};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -46,7 +46,7 @@ pub(super) fn refresh(
         .filter(|(.., owned)| !streams && owned.is_none_or(|owned| owned.detail_count == 0));
     let due: Vec<_> = due.map(|(source, ..)| (source.id(), source.get())).collect();
     let mut built: FxHashMap<_, _> =
-        due.into_par_iter().map(|(id, geometry)| (id, geometry.hierarchy())).collect();
+        due.into_par_iter().map(|(id, geometry)| (id, geometry.lod_hierarchy())).collect();
 
     let is_stale = |source: &Handle<_>, owned: &MirroredGeometry| {
         owned.detail_count == 0 && simplified.contains(&source.id())
@@ -57,7 +57,7 @@ pub(super) fn refresh(
         let (bytes, ready) = (geometry.bytes_in_memory(), built.remove(&id));
         let builds = streams && simplified.contains(&id) && !absent.contains(&id);
         let send = move |device: &Device, uploader: &mut Uploader| {
-            let hierarchy = ready.or_else(|| builds.then(|| geometry.hierarchy()));
+            let hierarchy = ready.or_else(|| builds.then(|| geometry.lod_hierarchy()));
             upload(device, uploader, &geometry, hierarchy.as_ref())
                 .map(|(row, owned)| (version, row, owned))
         };
@@ -88,7 +88,7 @@ fn upload(
     device: &Device,
     uploader: &mut Uploader,
     geometry: &Arc<Geometry>,
-    hierarchy: Option<&Hierarchy>,
+    hierarchy: Option<&LodHierarchy>,
 ) -> Result<(shaders::Geometry, MirroredGeometry)> {
     let (source, coarser) = (geometry.vertices(), hierarchy.map(|hierarchy| &hierarchy.coarser));
     let parts = || [&**geometry].into_iter().chain(coarser);
@@ -173,9 +173,9 @@ fn upload(
     ))
 }
 
-fn details(hierarchy: &Hierarchy) -> Vec<Detail> {
-    let sphere = |deviation: Deviation| deviation.center.extend(deviation.radius).into();
-    let row = |(cluster, detail): (u32, &pyrolith_assets::Detail)| Detail {
+fn details(hierarchy: &LodHierarchy) -> Vec<Detail> {
+    let sphere = |deviation: LodError| deviation.center.extend(deviation.radius).into();
+    let row = |(cluster, detail): (u32, &pyrolith_assets::LodCluster)| Detail {
         own_sphere: sphere(detail.own),
         replacement_sphere: sphere(detail.replacement),
         own_error: detail.own.error,
@@ -183,7 +183,7 @@ fn details(hierarchy: &Hierarchy) -> Vec<Detail> {
         cluster,
         padding: 0,
     };
-    let mut rows: Vec<_> = (0..).zip(&hierarchy.details).map(row).collect();
+    let mut rows: Vec<_> = (0..).zip(&hierarchy.clusters).map(row).collect();
     rows.sort_by(|a, b| b.replacement_error.total_cmp(&a.replacement_error));
     rows
 }

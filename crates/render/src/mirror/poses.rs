@@ -3,7 +3,7 @@
 use bytemuck::Zeroable;
 use glam::{Affine3A, Vec3};
 use pyrolith_gpu::{Buffer, BufferAddress, Device, Memory, Result};
-use pyrolith_scene::{Entity, Scene, Stance};
+use pyrolith_scene::{Entity, EntityPose, Scene};
 
 use super::Geometries;
 use super::geometry::{MirroredGeometry, with_bounds};
@@ -52,8 +52,8 @@ impl Posed {
         let Some((&rest, rest_version, mirrored)) = geometries.uploaded(self.rest) else {
             return Ok(None);
         };
-        let Stance { world, joints, weights, .. } =
-            anchored(scene.stance(self.entity).unwrap_or_default(), &mirrored.rig);
+        let EntityPose { world, joints, weights, .. } =
+            anchored(scene.entity_pose(self.entity).unwrap_or_default(), &mirrored.rig);
         let source = (rest_version, mirrored.buffer.address());
         let earlier = self.applied.take_if(|applied| applied.source == source);
         if earlier.as_ref().is_some_and(|e| e.joints == joints && e.weights == weights) {
@@ -73,12 +73,12 @@ impl Posed {
     pub fn stand_aside(
         &self,
         device: &Device,
-        stance: Stance,
+        stance: EntityPose,
         geometries: &Geometries,
         deformations: &mut Deformations,
     ) -> Result<Option<(Affine3A, Buffer)>> {
         let Some((&rest, _, mirrored)) = geometries.uploaded(self.rest) else { return Ok(None) };
-        let Stance { world, joints, weights, .. } = anchored(stance, &mirrored.rig);
+        let EntityPose { world, joints, weights, .. } = anchored(stance, &mirrored.rig);
         let buffer = new_buffer(device, &rest, &mirrored.rig)?;
         queue(rest, mirrored, (&joints, &weights), &buffer, deformations);
         Ok(Some((world, buffer)))
@@ -135,7 +135,7 @@ fn queue(
 }
 
 /// The same stance, with its joints relative to its transform.
-fn anchored(mut stance: Stance, rig: &Rig) -> Stance {
+fn anchored(mut stance: EntityPose, rig: &Rig) -> EntityPose {
     stance.joints.retain(|_| rig.influence_count > 0);
     stance.world = anchor(&stance.joints).unwrap_or(stance.world);
     let local_from_world = stance.world.inverse();

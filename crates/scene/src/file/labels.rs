@@ -7,7 +7,7 @@ use pyrolith_assets::Mesh;
 use super::schema::File;
 use crate::hierarchy::Placement;
 use crate::labels::ReservedLabels;
-use crate::models::Built;
+use crate::model_instance::ModelBinding;
 use crate::{Entity, EntityId, Scene};
 
 /// Writes each entity's label to its record, and the labels of a model's nodes to its root's, by
@@ -31,7 +31,7 @@ pub(super) fn write(scene: &Scene, file: &mut File) {
         if record.model.is_some() {
             let mut by_key = Vec::new();
             let nodes = record.id.of_node(0)..=record.id.of_node(u32::MAX as usize);
-            for (id, label) in labels.extract_if(nodes, |id, _| id.node() < Some(MOST_KEYS)) {
+            for (id, label) in labels.extract_if(nodes, |id, _| id.node() < Some(MAX_KEYS)) {
                 by_key.resize(id.node().unwrap_or(0), 0);
                 by_key.push(label);
             }
@@ -41,7 +41,7 @@ pub(super) fn write(scene: &Scene, file: &mut File) {
 }
 
 /// A hand-written stand-in can have any key. Past this one, its label goes in its own record.
-const MOST_KEYS: usize = 1 << 24;
+const MAX_KEYS: usize = 1 << 24;
 
 /// Gives each entity the label that the file has for it. Meshes with no stored label are numbered
 /// in the order of their ids.
@@ -60,7 +60,8 @@ pub(super) fn read(scene: &mut Scene, file: &File) {
     let mut roots = HashMap::<EntityId, Entity>::new();
     for entity in scene.entities() {
         let id = scene.id(entity).expect("it was just listed");
-        let is_placeholder = scene.get::<Built>(entity).map(|built| built.model.is_placeholder());
+        let is_placeholder =
+            scene.get::<ModelBinding>(entity).map(|binding| binding.model.is_placeholder());
         if is_placeholder.is_some() {
             roots.insert(id, entity);
         }

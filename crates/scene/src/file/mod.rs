@@ -1,7 +1,7 @@
 //! The JSON scene file. `docs/scenes.md` describes the format.
 
+mod json_format;
 mod labels;
-mod layout;
 mod origin;
 mod read;
 pub(crate) mod record;
@@ -141,8 +141,8 @@ impl Scene {
         settings: &Settings,
         camera: Option<&Camera>,
     ) -> Result<(), FileError> {
-        let (text, own_files) = self.encode(path.as_ref(), settings, camera)?;
-        for (path, bytes) in own_files {
+        let (text, sidecar_files) = self.encode(path.as_ref(), settings, camera)?;
+        for (path, bytes) in sidecar_files {
             files::create_folder(path.parent().unwrap_or(&path))?;
             files::write_durably(&path, &bytes)?;
         }
@@ -155,13 +155,14 @@ impl Scene {
         path: &Path,
         settings: &Settings,
         camera: Option<&Camera>,
-    ) -> Result<(Vec<u8>, references::OwnFiles), FileError> {
+    ) -> Result<(Vec<u8>, references::SidecarFiles), FileError> {
         let unsavable = |cause: String| FileError::Unsavable { path: path.into(), cause };
         if !Document::is_scene_file(path) {
             return Err(unsavable("the name of a scene file must end in .json".into()));
         }
-        let (file, own_files) = write::describe(self, settings, camera, Source::from(path).path())?;
-        let text = layout::to_text(&file).map_err(|error| unsavable(error.to_string()))?;
+        let (file, sidecar_files) =
+            write::describe(self, settings, camera, Source::from(path).path())?;
+        let text = json_format::to_text(&file).map_err(|error| unsavable(error.to_string()))?;
         // serde_json writes `null` for NaN and the infinities, so a text with any does not parse
         // again.
         if let Err(error) = serde_json::from_slice::<schema::File>(&text) {
@@ -169,6 +170,6 @@ impl Scene {
             let line = String::from_utf8_lossy(line.trim_ascii());
             return Err(unsavable(format!("a number is not finite, in `{line}`")));
         }
-        Ok((text, own_files))
+        Ok((text, sidecar_files))
     }
 }

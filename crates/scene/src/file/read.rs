@@ -14,9 +14,9 @@ use super::schema::{
     SkinRecord, TextRecord,
 };
 use super::{Document, FileError, VERSION, labels, origin};
-use crate::models::{Built, Waiting};
-use crate::normalize::Unit;
-use crate::registered::Unknown;
+use crate::custom_components::UnknownComponents;
+use crate::model_instance::{ModelBinding, PendingOverrides};
+use crate::normalize::UnitScale;
 use crate::{
     Class, Entity, EntityId, Environment, Error, MaterialOverride, MorphWeights, Name, Property,
     Scene, Settings, Skin, Text, Tint,
@@ -50,8 +50,8 @@ pub(super) fn read(path: &Path, assets: &Assets) -> Result<Document, FileError> 
             .document(file)
             .map_err(invalid)
     };
-    let rough = build(&file)?;
-    if origin::choose(&mut file, &rough.scene) { build(&file) } else { Ok(rough) }
+    let unshifted = build(&file)?;
+    if origin::choose(&mut file, &unshifted.scene) { build(&file) } else { Ok(unshifted) }
 }
 
 /// Roughly the memory that an entity takes, with its row on the GPU.
@@ -89,20 +89,25 @@ impl Reader<'_> {
             let properties = self.properties(record).map_err(in_entity(record.id))?;
             match self.entities[&record.id] {
                 (entity, true) => {
-                    let updated = properties.into_iter().map(|own| self.updated(record.id, own));
-                    changes.extend(updated.map(|property| (entity, property)))
+                    let remap_override = properties
+                        .into_iter()
+                        .map(|property| self.remap_override(record.id, property));
+                    changes.extend(remap_override.map(|property| (entity, property)))
                 }
-                (entity, false) => _ = self.scene.insert(entity, Waiting(properties)),
+                (entity, false) => _ = self.scene.insert(entity, PendingOverrides(properties)),
             }
         }
         if let Err(Error::Cycle(entity)) = self.scene.set_properties(changes) {
             let id = self.scene.id(entity).expect("it is in the scene");
             return Err(in_entity(id)("it is its own ancestor".into()));
         }
-        self.follow_pivots(file, &records);
-        let doubts: Vec<_> =
-            self.entities.keys().filter_map(|&id| self.copy_of(id)?.doubt(id.node()?)).collect();
-        self.resolver.warnings.extend(doubts);
+        self.rebase_overrides(file, &records);
+        let override_warnings: Vec<_> = self
+            .entities
+            .keys()
+            .filter_map(|&id| self.copy_of(id)?.override_warning(id.node()?))
+            .collect();
+        self.resolver.warnings.extend(override_warnings);
         if file.version == 1 {
             self.migrate_lenses(&records);
         }
@@ -121,20 +126,20 @@ impl Reader<'_> {
     }
 
     /// The copy of a model that an id lies in.
-    fn copy_of(&self, id: EntityId) -> Option<impl std::ops::Deref<Target = Built>> {
-        self.scene.get::<Built>(self.entities.get(&EntityId { node: None, ..id })?.0)
+    fn copy_of(&self, id: EntityId) -> Option<impl std::ops::Deref<Target = ModelBinding>> {
+        self.scene.get::<ModelBinding>(self.entities.get(&EntityId { node: None, ..id })?.0)
     }
 
-    fn updated(&self, id: EntityId, property: Property) -> Property {
+    fn remap_override(&self, id: EntityId, property: Property) -> Property {
         match (id.node(), self.copy_of(id)) {
-            (Some(key), Some(built)) => built.updated(key, property),
+            (Some(key), Some(binding)) => binding.remap_override(key, property),
             _ => property,
         }
     }
 
     /// Rebases the overrides of each model in survey coordinates. `records` are in the order of
     /// their ids.
-    fn follow_pivots(&mut self, file: &File, records: &[&EntityRecord]) {
+    fn rebase_overrides(&mut self, file: &File, records: &[&EntityRecord]) {
         let precise = |scene: &Scene, entity| {
             let found =
                 records.binary_search_by_key(&scene.id(entity)?, |record| record.id).ok()?;
@@ -144,7 +149,7 @@ impl Reader<'_> {
             if record.model.is_none() {
                 continue;
             }
-            let Some(model) = self.copy_of(record.id).map(|built| built.model.clone()) else {
+            let Some(model) = self.copy_of(record.id).map(|binding| binding.model.clone()) else {
                 continue;
             };
             // Version 1 counts from the present pivots, but only a still model had any.
@@ -160,7 +165,7 @@ impl Reader<'_> {
                 .node_pivots
                 .clone()
                 .or((file.version == 1 && had_pivots()).then(Default::default));
-            self.scene.follow_pivots(self.entities[&record.id].0, &pivots, precise);
+            self.scene.rebase_overrides(self.entities[&record.id].0, &pivots, precise);
         }
     }
 
@@ -206,15 +211,16 @@ impl Reader<'_> {
             if record.id.node.is_some() {
                 return Err("a node of one model cannot be the root of another".into());
             }
-            let mut built = Built::empty(entity, self.resolver.model(model)?, record.pivot);
-            built.kept_clips = record.clips.clone().unwrap_or_default();
+            let mut binding =
+                ModelBinding::empty(entity, self.resolver.model(model)?, record.pivot);
+            binding.missing_clips = record.clips.clone().unwrap_or_default();
             let player = record.animation.clone().flatten();
             let has_player = player.is_some_and(|player| self.scene.insert(entity, player).is_ok());
             if let Some(unit) = record.unit {
-                _ = self.scene.insert(entity, Unit(unit));
+                _ = self.scene.insert(entity, UnitScale(unit));
             }
-            self.scene.rebuild(built, self.resolver.matched(model)?);
-            self.resolver.warnings.extend(self.scene.lacking_clips(entity));
+            self.scene.rebuild(binding, self.resolver.matched(model)?);
+            self.resolver.warnings.extend(self.scene.missing_clip_warnings(entity));
 
             // Overrides are differences from the pose.
             if has_player {
@@ -222,7 +228,7 @@ impl Reader<'_> {
             }
         }
         if let Some(components) = &record.components {
-            _ = self.scene.insert(entity, Unknown(components.clone()));
+            _ = self.scene.insert(entity, UnknownComponents(components.clone()));
         }
         Ok(())
     }
@@ -230,7 +236,7 @@ impl Reader<'_> {
     /// The entity for an id inside a model, whether or not the file lists it.
     fn node(&mut self, id: EntityId) -> Option<Entity> {
         let (root, _) = *self.entities.get(&EntityId { node: None, ..id })?;
-        self.scene.get::<Built>(root)?;
+        self.scene.get::<ModelBinding>(root)?;
         let found = self.scene.node_or_stand_in(root, id)?;
         Some(self.entities.entry(id).or_insert(found).0)
     }
@@ -250,7 +256,7 @@ impl Reader<'_> {
         }
         let properties = [
             convert(&record.parent, |&id| self.find(id))?.map(Property::Parent),
-            record.transform.map(|own| Property::Transform(own.into())),
+            record.transform.map(|stored| Property::Transform(stored.into())),
             record.visible.map(Property::Visible),
             record.name.clone().map(|name| Property::Name(name.map(Name))),
             convert(&record.mesh, |parts| self.mesh(parts))?.map(Property::Mesh),
@@ -294,8 +300,10 @@ impl Reader<'_> {
     }
 
     fn skin(&mut self, record: &SkinRecord) -> Outcome<Skin> {
-        let joints =
-            record.joints.iter().map(|joint| joint.map_or(Ok(Entity::GONE), |id| self.find(id)));
+        let joints = record
+            .joints
+            .iter()
+            .map(|joint| joint.map_or(Ok(Entity::DANGLING), |id| self.find(id)));
         Ok(Skin::new(joints.collect::<Outcome<_>>()?, record.inverse_bind_matrices.clone()))
     }
 

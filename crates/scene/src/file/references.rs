@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pyrolith_assets::internal::{
-    DeepTexels, ImageExt, NodePath, NodeTable, Origin, Part, VariantKey,
+    DeepTexels, ImageExt, ModelPart, NodePath, NodeTable, Origin, VariantKey,
 };
 use pyrolith_assets::{
     AssetId, Font, Geometry, Handle, HdrImage, Material, MaterialShader, Mesh, Parameter, Source,
@@ -20,14 +20,14 @@ use super::schema::{
 };
 
 /// The paths and the bytes of files that go beside a scene file.
-pub(crate) type OwnFiles = Vec<(PathBuf, Vec<u8>)>;
+pub(crate) type SidecarFiles = Vec<(PathBuf, Vec<u8>)>;
 
 pub(super) struct References<'a> {
     /// The absolute path of the scene file.
     path: &'a Path,
     known: HashMap<AssetId, Reference>,
-    own_names: HashSet<String>,
-    pub own_files: OwnFiles,
+    sidecar_names: HashSet<String>,
+    pub sidecar_files: SidecarFiles,
     /// Each node table and its name, by the table's address. Holding the table keeps that address
     /// from reuse.
     table_names: HashMap<usize, (Arc<NodeTable>, String)>,
@@ -45,8 +45,8 @@ impl<'a> References<'a> {
         Self {
             path,
             known: HashMap::new(),
-            own_names: HashSet::new(),
-            own_files: OwnFiles::new(),
+            sidecar_names: HashSet::new(),
+            sidecar_files: SidecarFiles::new(),
             table_names: HashMap::new(),
             tables: BTreeMap::new(),
             materials: BTreeMap::new(),
@@ -80,10 +80,17 @@ impl<'a> References<'a> {
             return name.clone();
         }
         let row = |NodePath { parent, name, fingerprint }| {
-            (parent, name.as_deref().map(String::from), fingerprint.map(|own| own.to_string()))
+            (
+                parent,
+                name.as_deref().map(String::from),
+                fingerprint.map(|hashes| hashes.to_string()),
+            )
         };
-        let record: NodeTableRecord = (0..).zip(table.essentials().into_iter().map(row)).collect();
-        let name = unused(path, "", |name| self.tables.get(name).is_some_and(|own| *own != record));
+        let record: NodeTableRecord =
+            (0..).zip(table.compact_paths().into_iter().map(row)).collect();
+        let name = unique_name(path, "", |name| {
+            self.tables.get(name).is_some_and(|table| *table != record)
+        });
         self.tables.insert(name.clone(), record);
         self.table_names.insert(address, (Arc::clone(table), name.clone()));
         name
@@ -107,7 +114,7 @@ impl<'a> References<'a> {
             return Ok(known.clone());
         }
         if let Some(origin) = material_origin(handle) {
-            return self.elsewhere(origin);
+            return self.external_reference(origin);
         }
         let material = handle.get();
         let mut textures = BTreeMap::new();
@@ -116,7 +123,7 @@ impl<'a> References<'a> {
         }
         let textures = Some(textures).filter(|all| !all.is_empty());
         let shader = material.shader.as_ref().map(|shader| self.shader(shader)).transpose()?;
-        let key = unused(&self.user, "", |key| self.materials.contains_key(key));
+        let key = unique_name(&self.user, "", |key| self.materials.contains_key(key));
         let record = MaterialRecord {
             textures,
             shader,
@@ -180,10 +187,10 @@ impl<'a> References<'a> {
         }
         // A file is named by its contents, so one that an earlier save refers to never changes.
         let (stem, bytes) = match asset.origin() {
-            Some(Origin::Kept(name)) => {
+            Some(Origin::Sidecar(name)) => {
                 (name.rsplit_once('.').map_or(&**name, |(stem, _)| stem).to_owned(), None)
             }
-            Some(origin) => return self.elsewhere(origin),
+            Some(origin) => return self.external_reference(origin),
             None => {
                 let bytes = encode(&asset.get())?;
                 let mut hasher = DefaultHasher::new();
@@ -191,30 +198,36 @@ impl<'a> References<'a> {
                 (format!("{:016x}", hasher.finish()), Some(bytes))
             }
         };
-        let name = unused(&stem, &format!(".{extension}"), |name| self.own_names.contains(name));
+        let name =
+            unique_name(&stem, &format!(".{extension}"), |name| self.sidecar_names.contains(name));
         let folder = self.path.with_extension("assets");
         if !folder.join(&name).is_file() {
             let bytes = bytes.map_or_else(|| encode(&asset.get()), Ok)?;
-            self.own_files.push((folder.join(&name), bytes));
+            self.sidecar_files.push((folder.join(&name), bytes));
         }
         let reference = Reference::Own(self.relative(&folder.join(&name))?);
-        self.own_names.insert(name);
+        self.sidecar_names.insert(name);
         Ok(self.known.entry(asset.id()).or_insert(reference).clone())
     }
 
-    fn elsewhere(&mut self, origin: &Origin) -> Outcome {
+    fn external_reference(&mut self, origin: &Origin) -> Outcome {
         Ok(match origin {
             Origin::File(source) => Reference::File(self.relative(source.path())?),
-            Origin::Lost(source) => Reference::Own(self.relative(source.path())?),
-            Origin::Kept(name) => Reference::Own(name.clone()),
-            &Origin::Part(Part { ref model, ref variant, ref table, node, primitive, slot }) => {
-                Reference::Part(PartReference {
-                    model: self.model(model, variant.clone(), table.as_ref())?,
-                    node,
-                    primitive,
-                    slot,
-                })
-            }
+            Origin::MissingSidecar(source) => Reference::Own(self.relative(source.path())?),
+            Origin::Sidecar(name) => Reference::Own(name.clone()),
+            &Origin::ModelPart(ModelPart {
+                ref model,
+                ref variant,
+                ref table,
+                node,
+                primitive,
+                slot,
+            }) => Reference::Part(PartReference {
+                model: self.model(model, variant.clone(), table.as_ref())?,
+                node,
+                primitive,
+                slot,
+            }),
         })
     }
 
@@ -238,7 +251,7 @@ pub(super) fn material_origin(material: &Handle<Material>) -> Option<&Origin> {
     is_whole.then_some(origin)
 }
 
-fn unused(stem: &str, ending: &str, is_taken: impl Fn(&str) -> bool) -> String {
+fn unique_name(stem: &str, ending: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let numbered = (2..).map(|number| format!("{stem}-{number}{ending}"));
     let mut names = std::iter::once(format!("{stem}{ending}")).chain(numbered);
     names.find(|name| !is_taken(name)).expect("the numbers never end")

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pyrolith_assets::internal::{
-    AssetsExt, ModelExt, NodeMatch, NodePath, NodeTable, Origin, Part, VariantKey,
+    AssetsExt, ModelExt, ModelPart, NodeMatch, NodePath, NodeTable, Origin, VariantKey,
 };
 use pyrolith_assets::{
     Asset, Assets, Font, Geometry, Handle, HdrImage, Image, Material, MaterialShader, Model,
@@ -116,16 +116,19 @@ impl<'a> Resolver<'a> {
     }
 
     pub fn geometry(&mut self, reference: &Reference) -> Outcome<Handle<Geometry>> {
-        self.once(reference, |this| match reference {
-            Reference::Own(path) => Ok(this.own(path, Geometry::placeholder, |model: Model| {
-                let mut parts = model
-                    .nodes()
-                    .iter()
-                    .flat_map(|node| &node.mesh)
-                    .flat_map(|mesh| mesh.primitives());
-                let empty = || Geometry::new(Vertices::default(), &[]).expect("nothing is valid");
-                parts.next().map_or_else(empty, |part| Geometry::clone(&part.geometry.get()))
-            })),
+        self.cached(reference, |this| match reference {
+            Reference::Own(path) => {
+                Ok(this.sidecar(path, Geometry::placeholder, |model: Model| {
+                    let mut parts = model
+                        .nodes()
+                        .iter()
+                        .flat_map(|node| &node.mesh)
+                        .flat_map(|mesh| mesh.primitives());
+                    let empty =
+                        || Geometry::new(Vertices::default(), &[]).expect("nothing is valid");
+                    parts.next().map_or_else(empty, |part| Geometry::clone(&part.geometry.get()))
+                }))
+            }
             Reference::Part(part) => {
                 this.part(part, Geometry::placeholder, |found| Some(found.geometry.clone()))
             }
@@ -134,7 +137,7 @@ impl<'a> Resolver<'a> {
     }
 
     pub fn material(&mut self, reference: &Reference) -> Outcome<Handle<Material>> {
-        self.once(reference, |this| match reference {
+        self.cached(reference, |this| match reference {
             Reference::Key(key) => {
                 let record = this
                     .file
@@ -164,7 +167,7 @@ impl<'a> Resolver<'a> {
         };
         let image =
             |found: &Primitive| Some(found.material.get().textures.get(&part.slot?)?.image.clone());
-        self.once(reference, |this| this.part(part, Image::placeholder, image))
+        self.cached(reference, |this| this.part(part, Image::placeholder, image))
     }
 
     fn build_material(&mut self, record: &MaterialRecord) -> Outcome<Material> {
@@ -216,14 +219,14 @@ impl<'a> Resolver<'a> {
         reference: &Reference,
         placeholder: fn() -> T,
     ) -> Outcome<Handle<T>> {
-        self.once(reference, |this| match reference {
+        self.cached(reference, |this| match reference {
             Reference::File(path) => Ok(this.file(&this.source(path))),
-            Reference::Own(path) => Ok(this.own(path, placeholder, |asset: T| asset)),
+            Reference::Own(path) => Ok(this.sidecar(path, placeholder, |asset: T| asset)),
             _ => Err("an image or a font is either a \"file\" or \"own\"".into()),
         })
     }
 
-    fn once<T: 'static>(
+    fn cached<T: 'static>(
         &mut self,
         reference: &Reference,
         resolve: impl FnOnce(&mut Self) -> Outcome<Handle<T>>,
@@ -247,7 +250,7 @@ impl<'a> Resolver<'a> {
         handle
     }
 
-    fn own<F: Asset, T>(
+    fn sidecar<F: Asset, T>(
         &mut self,
         path: &str,
         placeholder: fn() -> T,
@@ -256,10 +259,10 @@ impl<'a> Resolver<'a> {
         let source = self.source(path);
         let name = source.path().file_name().unwrap_or_default().to_string_lossy().into();
         match self.assets.read_named(&source) {
-            Ok(contents) => with_origin(convert(contents).into(), Origin::Kept(name)),
+            Ok(contents) => with_origin(convert(contents).into(), Origin::Sidecar(name)),
             Err(error) => {
                 self.warn_of_placeholder(&error);
-                with_origin(failed(placeholder(), error), Origin::Lost(source))
+                with_origin(failed(placeholder(), error), Origin::MissingSidecar(source))
             }
         }
     }
@@ -302,8 +305,8 @@ impl<'a> Resolver<'a> {
         self.warn_of_placeholder(&cause);
         let model = model.source().cloned().unwrap_or_else(|| self.source(path));
         let primitive = place.map_or(primitive, |(_, now)| now);
-        let part = Part { model, variant: variant.clone(), table, node, primitive, slot };
-        Ok(with_origin(failed(placeholder(), cause), Origin::Part(part)))
+        let part = ModelPart { model, variant: variant.clone(), table, node, primitive, slot };
+        Ok(with_origin(failed(placeholder(), cause), Origin::ModelPart(part)))
     }
 
     fn source(&self, path: &str) -> Source {

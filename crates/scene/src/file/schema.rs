@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::record::{diff_record, present, record};
 use crate::clip_names::ClipNames;
-use crate::registered::Components;
+use crate::custom_components::Components;
 use crate::settings::SettingsRecord;
 use crate::{AnimationPlayer, Billboard, Camera, EntityId, Metering, Text};
 

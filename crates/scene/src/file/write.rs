@@ -6,16 +6,16 @@ use std::path::Path;
 use pyrolith_assets::internal::ModelExt;
 use pyrolith_assets::{Handle, Material, Mesh};
 
-use super::references::{OwnFiles, References, material_origin};
+use super::references::{References, SidecarFiles, material_origin};
 use super::schema::{
     EntityRecord, EnvironmentRecord, ExposureRecord, File, OverrideRecord, PrimitiveRecord,
     Reference, SkinRecord, TextRecord,
 };
 use super::{FileError, VERSION, labels, origin};
 use crate::internal::{SceneExt, SettingsExt};
-use crate::models::Built;
-use crate::normalize::Unit;
-use crate::properties::State;
+use crate::model_instance::ModelBinding;
+use crate::normalize::UnitScale;
+use crate::properties::PropertySet;
 use crate::settings::{PathRecord, SettingsRecord};
 use crate::{
     Camera, Entity, Environment, MaterialOverride, Metering, PathSettings, Property, Scene,
@@ -29,7 +29,7 @@ pub(super) fn describe(
     settings: &Settings,
     camera: Option<&Camera>,
     path: &Path,
-) -> Result<(File, OwnFiles), FileError> {
+) -> Result<(File, SidecarFiles), FileError> {
     let mut writer = Writer {
         scene,
         references: References::new(path),
@@ -37,12 +37,15 @@ pub(super) fn describe(
         done: HashSet::new(),
     };
     for entity in scene.entities() {
-        if let Some(built) =
-            scene.cloned::<Built>(entity).filter(|built| built.model.source().is_some())
+        if let Some(binding) =
+            scene.cloned::<ModelBinding>(entity).filter(|binding| binding.model.source().is_some())
         {
-            writer.model(&built)?;
+            writer.model(&binding)?;
         } else if !writer.done.contains(&entity) {
-            writer.entity(entity, State::of(scene, entity).changes_from(&State::default()))?;
+            writer.entity(
+                entity,
+                PropertySet::of(scene, entity).changes_from(&PropertySet::default()),
+            )?;
         }
     }
     let environment = match &settings.environment {
@@ -82,7 +85,7 @@ pub(super) fn describe(
         nodes: writer.references.tables,
     };
     labels::write(scene, &mut file);
-    Ok((file, writer.references.own_files))
+    Ok((file, writer.references.sidecar_files))
 }
 
 struct Writer<'a> {
@@ -95,31 +98,31 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     /// Writes a copy of a model: its root, and only the nodes that differ from the model's.
-    fn model(&mut self, built: &Built) -> Result<(), FileError> {
+    fn model(&mut self, binding: &ModelBinding) -> Result<(), FileError> {
         let scene = self.scene;
-        let root = built.instance.root;
-        let variant = built.model.variant_key();
-        let table = Some(built.table());
+        let root = binding.instance.root;
+        let variant = binding.model.variant_key();
+        let table = Some(binding.table());
         let model =
-            built.model.source().map(|source| self.references.model(source, variant, table));
+            binding.model.source().map(|source| self.references.model(source, variant, table));
         let record =
-            self.entity(root, State::of(scene, root).changes_from(&built.root_baseline()))?;
+            self.entity(root, PropertySet::of(scene, root).changes_from(&binding.root_baseline()))?;
         record.model = model.transpose()?;
-        record.pivot = built.pivot.filter(|&pivot| pivot != scene.origin());
-        record.node_pivots = built.pivots_in_use(scene);
-        record.unit = scene.cloned::<Unit>(root).map(|unit| unit.0);
-        record.clips = Some(built.clip_names(scene)).filter(|names| !names.is_empty());
+        record.pivot = binding.pivot.filter(|&pivot| pivot != scene.origin());
+        record.node_pivots = binding.pivots_in_use(scene);
+        record.unit = scene.cloned::<UnitScale>(root).map(|unit| unit.0);
+        record.clips = Some(binding.clip_names(scene)).filter(|names| !names.is_empty());
         let root_id = record.id;
         // The nodes go in the file's order, since a material is named after its first user.
-        for (key, entity) in built.entities().collect::<BTreeMap<_, _>>() {
+        for (key, entity) in binding.entities().collect::<BTreeMap<_, _>>() {
             if scene.contains(entity) {
-                let mut overrides = built.overrides(scene, key, entity);
+                let mut overrides = binding.overrides(scene, key, entity);
                 let mesh =
                     scene.cloned::<Mesh>(entity).filter(|mesh| !References::is_all_in_files(mesh));
                 // The mesh comes first, as it does once loaded, so that its materials get the same
                 // keys again.
                 overrides.splice(..0, mesh.map(|mesh| Property::Mesh(Some(mesh))));
-                let is_stand_in = built.index_of(key).is_none();
+                let is_stand_in = binding.index_of(key).is_none();
                 if is_stand_in
                     || !overrides.is_empty()
                     || !scene.saved_components(entity)?.is_empty()
@@ -127,7 +130,10 @@ impl Writer<'_> {
                     self.entity(entity, overrides)?;
                 }
                 self.done.insert(entity);
-            } else if built.baseline(scene, key).parent.is_some_and(|parent| scene.contains(parent))
+            } else if binding
+                .baseline(scene, key)
+                .parent
+                .is_some_and(|parent| scene.contains(parent))
             {
                 // Deleting a node takes its descendants along.
                 let id = root_id.of_node(key);

@@ -5,10 +5,10 @@ use std::ops::ControlFlow::{Break, Continue};
 use glam::Vec3;
 use pyrolith_assets::Bounds;
 
-use super::volumes::{Level, Volumes};
+use super::bvh::{Level, SceneBvh};
 
 /// A part dwarfs the rest of the scene if it is this many times as long.
-pub(super) const DWARFING: f32 = 8.0;
+pub(super) const DWARFING_RATIO: f32 = 8.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Backdrop {
@@ -31,14 +31,14 @@ enum Plane {
 }
 
 /// The backdrop in `window`, if there is one, and the box around everything that it dwarfs.
-pub(super) fn find(volumes: Volumes, window: Bounds) -> Option<(Backdrop, Bounds)> {
+pub(super) fn find(volumes: SceneBvh, window: Bounds) -> Option<(Backdrop, Bounds)> {
     split(volumes, window, Plane::Primitive).or_else(|| split(volumes, window, Plane::Floor))
 }
 
-fn split(volumes: Volumes, window: Bounds, plane: Plane) -> Option<(Backdrop, Bounds)> {
+fn split(volumes: SceneBvh, window: Bounds, plane: Plane) -> Option<(Backdrop, Bounds)> {
     let length = window.size().max_element();
     let around = super::padded(window);
-    let largest = length / DWARFING;
+    let largest = length / DWARFING_RATIO;
     let up = window.size().min_position();
     if plane == Plane::Floor && window.size()[up] > largest {
         return None;
@@ -93,6 +93,6 @@ fn split(volumes: Volumes, window: Bounds, plane: Plane) -> Option<(Backdrop, Bo
 /// The thin axis of a slab that is wide along both other axes.
 fn thin_axis(bounds: Bounds) -> Option<usize> {
     let size = bounds.size() / bounds.size().max_element();
-    let wide_sides = size.cmpgt(Vec3::splat(1.0 / DWARFING)).bitmask().count_ones();
+    let wide_sides = size.cmpgt(Vec3::splat(1.0 / DWARFING_RATIO)).bitmask().count_ones();
     (size.min_element() < 0.02 && wide_sides == 2).then(|| size.min_position())
 }

@@ -1,10 +1,10 @@
 //! Finds the subject of a scene, for cameras to frame.
 
 mod backdrops;
+mod bvh;
+mod coverage;
 mod outliers;
-mod sight;
 mod surroundings;
-mod volumes;
 
 use std::fmt;
 use std::ops::ControlFlow::Continue;
@@ -13,15 +13,15 @@ use glam::Vec3;
 use pyrolith_assets::{Bounds, Geometry, Mesh, Topology};
 
 use self::backdrops::Backdrop;
-use self::volumes::{Level, Volumes};
+use self::bvh::{Level, SceneBvh};
 use crate::{Entity, ModelInstance, Scene};
 
 /// Outliers are left out only if they would make the box this many times as long.
-const OUTLYING: f32 = 3.0;
+const OUTLIER_RATIO: f32 = 3.0;
 /// A ground plane, a sky dome or spikes are left out at this ratio. Smaller ones are only reported.
-const VAST: f32 = 20.0;
+const BACKDROP_RATIO: f32 = 20.0;
 /// Outliers can lie at several scales, and each round finds those of one scale.
-const MOST_ROUNDS: usize = 12;
+const MAX_ROUNDS: usize = 12;
 
 /// What a picture of a scene is to show.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -75,24 +75,24 @@ impl Scene {
     /// Frames the posed scene: everything that is drawn, except far outliers, a vast ground and a
     /// sky dome.
     pub fn framing(&self) -> Framing {
-        frame(Volumes { scene: self, entities: None })
+        frame(SceneBvh { scene: self, entities: None })
     }
 
     /// As [`framing`](Self::framing), for an entity and its descendants.
     pub fn framing_of(&self, root: Entity) -> Framing {
-        frame(Volumes { scene: self, entities: Some(&self.subtree(root)) })
+        frame(SceneBvh { scene: self, entities: Some(&self.subtree(root)) })
     }
 }
 
-fn frame(volumes: Volumes) -> Framing {
+fn frame(volumes: SceneBvh) -> Framing {
     let whole = drawn_bounds(volumes, None);
     if whole.is_empty() {
-        return Framing { bounds: whole, drawn: whole, warning: why_blank(volumes) };
+        return Framing { bounds: whole, drawn: whole, warning: blank_reason(volumes) };
     }
     let length = |bounds: Bounds| bounds.size().max_element();
     let mut bounds = whole;
     let mut warning = None;
-    for _ in 0..MOST_ROUNDS {
+    for _ in 0..MAX_ROUNDS {
         if !length(bounds).is_normal() {
             break;
         }
@@ -102,7 +102,8 @@ fn frame(volumes: Volumes) -> Framing {
                 .or_else(|| surroundings::find(volumes, bounds))
             {
                 Some((backdrop, rest))
-                    if backdrop == Backdrop::Wall || VAST * length(rest) > length(bounds) =>
+                    if backdrop == Backdrop::Wall
+                        || BACKDROP_RATIO * length(rest) > length(bounds) =>
                 {
                     warning = warning.or(Some(FramingWarning::Dwarfed));
                     break;
@@ -121,32 +122,35 @@ fn frame(volumes: Volumes) -> Framing {
         bounds = narrowed;
         warning = warning.or(Some(cause));
     }
-    if OUTLYING * length(bounds) > length(whole) {
+    if OUTLIER_RATIO * length(bounds) > length(whole) {
         return Framing {
             bounds: whole,
             drawn: whole,
-            warning: warning.filter(|&own| own == FramingWarning::Dwarfed),
+            warning: warning.filter(|&cause| cause == FramingWarning::Dwarfed),
         };
     }
     Framing { bounds, drawn: whole, warning }
 }
 
 /// The tight box around the elements that lie wholly within `window`.
-fn drawn_bounds(volumes: Volumes, window: Option<Bounds>) -> Bounds {
+fn drawn_bounds(volumes: SceneBvh, window: Option<Bounds>) -> Bounds {
     let mut bounds = Bounds::EMPTY;
     _ = volumes.walk(1, |volume| {
-        if volume.level == Level::Element && window.is_none_or(|own| own.contains(volume.bounds)) {
+        if volume.level == Level::Element
+            && window.is_none_or(|window| window.contains(volume.bounds))
+        {
             bounds = bounds.union(volume.bounds);
         }
         Continue(
-            !bounds.contains(volume.bounds) && window.is_none_or(|own| overlap(own, volume.bounds)),
+            !bounds.contains(volume.bounds)
+                && window.is_none_or(|window| overlap(window, volume.bounds)),
         )
     });
     bounds
 }
 
 /// Why nothing is drawn. It is `None` if there is no geometry at all, which the loader reports.
-fn why_blank(Volumes { scene, entities }: Volumes) -> Option<FramingWarning> {
+fn blank_reason(SceneBvh { scene, entities }: SceneBvh) -> Option<FramingWarning> {
     let all = entities.map_or_else(|| scene.entities(), Vec::from);
     let mut seen = std::collections::HashSet::new();
     let mut geometries = Vec::new();
@@ -162,12 +166,12 @@ fn why_blank(Volumes { scene, entities }: Volumes) -> Option<FramingWarning> {
             geometry.triangles().map(|corners| corners.map(|i| vertices.positions[i]));
         geometry.topology() != Topology::Triangles
             || !vertices.morph_targets.is_empty()
-            || triangles.any(|corners| volumes::area_vector(corners).is_some())
+            || triangles.any(|corners| bvh::area_vector(corners).is_some())
     };
     let is_animated = |&entity: &Entity| {
         scene
             .get::<ModelInstance>(entity)
-            .is_some_and(|own| !own.model().get().animations().is_empty())
+            .is_some_and(|instance| !instance.model().get().animations().is_empty())
     };
     if geometries.is_empty() {
         None

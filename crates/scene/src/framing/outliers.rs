@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use glam::Vec3;
 use pyrolith_assets::Bounds;
 
-use super::volumes::{Level, Volumes};
+use super::bvh::{Level, SceneBvh};
 
 const BINS: usize = 64;
 /// Each pair is the share of the weight that may lie beyond the core on each side, and the factor
@@ -19,7 +19,7 @@ const SAMPLED_MESHES: usize = 512;
 
 /// The part of `window` that holds everything except outliers, if that part is at most half as
 /// long.
-pub(super) fn without_outliers(volumes: Volumes, window: Bounds) -> Option<Bounds> {
+pub(super) fn without_outliers(volumes: SceneBvh, window: Bounds) -> Option<Bounds> {
     let stride = volumes.mesh_count() / SAMPLED_MESHES + 1;
     let narrowed = Histograms::of(volumes, window, stride).without_tails()?;
     if stride == 1 { Some(narrowed) } else { Histograms::of(volumes, window, 1).without_tails() }
@@ -28,7 +28,7 @@ pub(super) fn without_outliers(volumes: Volumes, window: Bounds) -> Option<Bound
 #[derive(Clone, Copy, Default)]
 struct Bin {
     area: f64,
-    strokes: f64,
+    lines_and_points: f64,
 }
 
 /// The distribution of the geometry in a window along each axis. All bins have one width.
@@ -42,7 +42,7 @@ struct Histograms {
 }
 
 impl Histograms {
-    fn of(volumes: Volumes, window: Bounds, stride: usize) -> Self {
+    fn of(volumes: SceneBvh, window: Bounds, stride: usize) -> Self {
         let bin_width = window.size().max_element() / BINS as f32;
         let mut this = Self {
             window,
@@ -72,10 +72,10 @@ impl Histograms {
                 let bins = bin(volume.bounds.min)..=bin(volume.bounds.max);
                 let count = bins.clone().count() as f64;
                 let area = f64::from(volume.area()) / count;
-                let strokes = volume.strokes as f64 / count;
+                let lines_and_points = volume.lines_and_points as f64 / count;
                 for bin in &mut this.axes[axis][bins.clone()] {
                     bin.area += area;
-                    bin.strokes += strokes;
+                    bin.lines_and_points += lines_and_points;
                 }
                 this.is_occupied[axis][bins].fill(true);
             }
@@ -89,8 +89,8 @@ impl Histograms {
     /// The bins between the tails. A line or a point weighs as much as the mean triangle.
     fn core(&self, axis: usize, tail: f64) -> Option<RangeInclusive<usize>> {
         let area: f64 = self.axes[axis].iter().map(|bin| bin.area).sum();
-        let stroke_area = if area > 0.0 { area / self.triangles as f64 } else { 1.0 };
-        let weights = self.axes[axis].map(|bin| bin.area + stroke_area * bin.strokes);
+        let element_area = if area > 0.0 { area / self.triangles as f64 } else { 1.0 };
+        let weights = self.axes[axis].map(|bin| bin.area + element_area * bin.lines_and_points);
         let tail = tail * weights.iter().sum::<f64>();
         let past_tail = || {
             let mut sum = 0.0;
@@ -104,8 +104,8 @@ impl Histograms {
 
     fn without_tails(&self) -> Option<Bounds> {
         TAILS.into_iter().find_map(|(tail, shrinking)| {
-            let is_short = |own: &Bounds| {
-                shrinking * own.size().max_element() <= self.window.size().max_element()
+            let is_short = |bounds: &Bounds| {
+                shrinking * bounds.size().max_element() <= self.window.size().max_element()
             };
             self.narrowed(tail).filter(is_short)
         })

@@ -6,8 +6,8 @@ use std::ops::ControlFlow::{Break, Continue};
 use glam::Vec3;
 use pyrolith_assets::Bounds;
 
-use super::backdrops::{Backdrop, DWARFING};
-use super::volumes::{Level, Volume, Volumes};
+use super::backdrops::{Backdrop, DWARFING_RATIO};
+use super::bvh::{BvhNode, Level, SceneBvh};
 
 /// Walls that face the subject must subtend this solid angle above it, in steradians.
 const WALLS: f32 = 0.5;
@@ -17,10 +17,10 @@ const SHELL: f32 = 0.9 * TAU;
 const CLEARANCE: f32 = 1.0 / 6.0;
 
 /// The box around the small primitives in `window`, if the large ones only surround them.
-pub(super) fn find(volumes: Volumes, window: Bounds) -> Option<(Backdrop, Bounds)> {
+pub(super) fn find(volumes: SceneBvh, window: Bounds) -> Option<(Backdrop, Bounds)> {
     let length = window.size().max_element();
     let around = super::padded(window);
-    let largest = length / DWARFING;
+    let largest = length / DWARFING_RATIO;
     let mut rest = Bounds::EMPTY;
     let mut rest_triangles = 0;
     let mut large_triangles = 0;
@@ -60,7 +60,7 @@ struct Sky {
 impl Sky {
     /// Measures the cover, or gives `None` if triangles face both ways, as those of furniture or a
     /// thick wall do. Geometry outside `window` was left out earlier, and does not count again.
-    fn above(point: Vec3, volumes: Volumes, window: Bounds, largest: f32) -> Option<Self> {
+    fn above(point: Vec3, volumes: SceneBvh, window: Bounds, largest: f32) -> Option<Self> {
         let mut sky = Self { facing: 0.0, facing_away: 0.0, distance: f32::INFINITY };
         let walked = volumes.walk(1, |volume| {
             let is_whole = matches!(volume.level, Level::Mesh | Level::Primitive);
@@ -78,7 +78,7 @@ impl Sky {
         walked.is_continue().then_some(sky)
     }
 
-    fn add(&mut self, point: Vec3, triangle: &Volume) {
+    fn add(&mut self, point: Vec3, triangle: &BvhNode) {
         let height = triangle.area_vector.normalize_or_zero().dot(point - triangle.corners[0]);
         let side = if height > 0.0 { &mut self.facing } else { &mut self.facing_away };
         *side += solid_angle(triangle.corners.map(|corner| corner - point));

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::schema::Accessor;
-use super::{Result, Source, lookup, meshopt, within};
+use super::{GltfFile, Result, in_item, lookup, meshopt};
 use crate::loading::broken;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -69,7 +69,7 @@ impl Component {
     }
 }
 
-impl Source<'_> {
+impl GltfFile<'_> {
     pub(super) fn buffer_range(
         &self,
         buffer: usize,
@@ -92,7 +92,7 @@ impl Source<'_> {
             }
             None => self.buffer_range(view.buffer, view.byte_offset, view.byte_length),
         };
-        within("bufferViews", index, bytes)
+        in_item("bufferViews", index, bytes)
     }
 
     pub(super) fn accessor(&self, index: usize) -> Result<&Accessor> {
@@ -122,7 +122,7 @@ impl Source<'_> {
             "VEC4" => Ok(4),
             "MAT4" => Ok(16),
             other => {
-                within("accessors", index, Err(broken!("its type {other:?} is of no use here")))
+                in_item("accessors", index, Err(broken!("its type {other:?} is of no use here")))
             }
         }
     }
@@ -153,7 +153,7 @@ impl Source<'_> {
         if Component::new(self.accessor(index)?.component_type)
             .is_ok_and(|kind| kind == Component::F32)
         {
-            return within("accessors", index, Err("it holds floats, not integers".into()));
+            return in_item("accessors", index, Err("it holds floats, not integers".into()));
         }
         self.read(index, 1, None, |_, component, bytes| component.unsigned(bytes))
     }
@@ -183,7 +183,7 @@ impl Source<'_> {
                 .buffer_view
                 .map(|view| self.elements(view, accessor.byte_offset, size, count));
             let stored = stored.transpose()?;
-            if stored.is_none() && count > self.most_implicit_elements() {
+            if stored.is_none() && count > self.max_implicit_elements() {
                 return Err(broken!("it has {count} elements and no data"));
             }
             self.loading.reserve(range.len(), size_of::<T>(), "elements")?;
@@ -218,12 +218,12 @@ impl Source<'_> {
             }
             Ok(values)
         };
-        within("accessors", index, read())
+        in_item("accessors", index, read())
     }
 
     /// Bounds the count of an accessor with no buffer view. It takes no room in the file, but it
     /// goes with accessors that do, or with compressed data.
-    fn most_implicit_elements(&self) -> usize {
+    fn max_implicit_elements(&self) -> usize {
         let compresses =
             self.document.extensions_used.iter().any(|name| name.ends_with("_compression"));
         let bytes: usize = self.buffers.iter().map(|buffer| buffer.len()).sum();

@@ -5,16 +5,16 @@ use std::sync::Arc;
 
 use serde_json::value::RawValue;
 
-use super::nodes::Hierarchy;
+use super::nodes::NodeHierarchy;
 use super::pointers::{Target, Targets};
-use super::{Result, Source, container, lookup, schema, within};
+use super::{GltfFile, Result, container, in_item, lookup, schema};
 use crate::animation::{Curve, Interpolation, MaterialField, MaterialTrack, Property};
-use crate::loading::{Fault, broken};
+use crate::loading::{LoadError, broken};
 use crate::{Animation, Handle, Material, NodeTrack};
 
 pub(super) fn read(
-    source: &Source,
-    hierarchy: &Hierarchy,
+    source: &GltfFile,
+    hierarchy: &NodeHierarchy,
     materials: &[Handle<Material>],
 ) -> Result<Vec<Animation>> {
     let document = source.document;
@@ -24,23 +24,23 @@ pub(super) fn read(
     let targets = Targets::new(document, hierarchy, materials);
     let mut reader = Reader { source, targets, accessors: BTreeMap::new() };
     let read = |(index, text): (usize, &RawValue)| {
-        let tolerate = |fault: Fault| {
-            let cause = fault.tolerate()?;
+        let into_warning = |error: LoadError| {
+            let cause = error.into_warning()?;
             source.warn(format!("animations[{index}]: {cause}; what that animates stays as it is"));
-            Ok::<_, Fault>(())
+            Ok::<_, LoadError>(())
         };
         // A broken clip becomes an empty one, so that the later clips keep their indices.
         let json = container::parse::<schema::Animation>(text.get())
-            .or_else(|fault| tolerate(fault).map(|()| Default::default()))?;
+            .or_else(|error| into_warning(error).map(|()| Default::default()))?;
         let mut clip = Clip { index, ..Clip::default() };
-        let mut first_fault = None;
+        let mut first_error = None;
         for (number, channel) in json.channels.iter().enumerate() {
-            match within("channels", number, reader.add_channel(&json, channel, &mut clip)) {
-                Err(fault) if fault.is_broken() => _ = first_fault.get_or_insert(fault),
-                added => within("animations", index, added)?,
+            match in_item("channels", number, reader.add_channel(&json, channel, &mut clip)) {
+                Err(error) if error.is_broken() => _ = first_error.get_or_insert(error),
+                added => in_item("animations", index, added)?,
             }
         }
-        first_fault.map(tolerate).transpose()?;
+        first_error.map(into_warning).transpose()?;
         Ok(clip.finish(json.name, materials))
     };
     document.animations.iter().map(Box::as_ref).enumerate().map(read).collect()
@@ -72,7 +72,7 @@ impl Clip {
 }
 
 struct Reader<'a> {
-    source: &'a Source<'a>,
+    source: &'a GltfFile<'a>,
     targets: Targets<'a>,
     /// The accessors read so far. Most channels share their times with others.
     accessors: BTreeMap<usize, Result<Arc<[f32]>>>,
@@ -120,7 +120,7 @@ impl Reader<'_> {
                 let curve = Curve::new(times, self.numbers(sampler.output)?, width, interpolation)?;
                 clip.materials.entry(index).or_default().push((field, curve));
             }
-            Target::Unseen => {}
+            Target::OutsideScene => {}
             Target::Unsupported => self.source.warn(format!(
                 "animations[{}]: {pointer:?} cannot be animated, and stays as it is",
                 clip.index
@@ -132,7 +132,7 @@ impl Reader<'_> {
     fn times(&mut self, accessor: usize) -> Result<Arc<[f32]>> {
         let times = self.numbers(accessor)?;
         if self.source.width(accessor)? != 1 || !times.is_sorted() {
-            return within("accessors", accessor, Err("it is not a list of rising times".into()));
+            return in_item("accessors", accessor, Err("it is not a list of rising times".into()));
         }
         Ok(times)
     }
@@ -141,7 +141,7 @@ impl Reader<'_> {
         let read = || {
             let numbers = self.source.components(accessor)?;
             if !numbers.iter().all(|number| number.is_finite()) {
-                return within(
+                return in_item(
                     "accessors",
                     accessor,
                     Err("it holds a number that is not finite".into()),

@@ -7,13 +7,13 @@ use draco_core::{DecodeLimits, DecoderBuffer, MeshDecoder};
 use glam::{Vec3, Vec4};
 
 use super::schema::Draco;
-use super::{Result, Source};
+use super::{GltfFile, Result};
 use crate::loading::broken;
 
 pub(super) type Accessors = BTreeMap<String, usize>;
 
 pub(super) struct Attributes<'a> {
-    source: &'a Source<'a>,
+    source: &'a GltfFile<'a>,
     accessors: &'a Accessors,
     draco: Option<(&'a Draco, draco_core::Mesh)>,
     /// How many vertices the file has for the primitive.
@@ -27,7 +27,7 @@ impl<'a> Attributes<'a> {
     /// Opens a primitive's attributes, and returns its indices, which count from the first vertex
     /// used.
     pub fn new(
-        source: &'a Source<'a>,
+        source: &'a GltfFile<'a>,
         accessors: &'a Accessors,
         indices: Option<usize>,
         draco: Option<&'a Draco>,
@@ -107,10 +107,10 @@ impl<'a> Attributes<'a> {
         };
         if self.source.width(any)? != 3 {
             return accessor
-                .map_or_else(|| self.read::<4, _>(NAME), |own| self.read_accessor(NAME, own));
+                .map_or_else(|| self.read::<4, _>(NAME), |index| self.read_accessor(NAME, index));
         }
         let colors: Vec<Vec3> = accessor
-            .map_or_else(|| self.read::<3, _>(NAME), |own| self.read_accessor(NAME, own))?;
+            .map_or_else(|| self.read::<3, _>(NAME), |index| self.read_accessor(NAME, index))?;
         Ok(colors.into_iter().map(|rgb| rgb.extend(alpha)).collect())
     }
 
@@ -138,20 +138,20 @@ impl<'a> Attributes<'a> {
 }
 
 fn decode_draco(
-    source: &Source,
+    source: &GltfFile,
     json: &Draco,
     vertices: usize,
     indices: Option<usize>,
 ) -> Result<draco_core::Mesh> {
     /// A regular grid takes about a bit for each hundred triangles.
-    const MOST_IN_A_BYTE: usize = 4096;
+    const MAX_CORNERS_PER_BYTE: usize = 4096;
     /// Roughly the memory that the decoder takes for a triangle or a vertex.
     const BYTES_EACH: usize = 128;
     let data = source.view(json.buffer_view)?;
     let corners = indices.map_or(Ok(3 * vertices.min(1 << 40)), |accessor| {
         source.accessor(accessor).map(|a| a.count)
     })?;
-    let most = corners.max(vertices).min(data.len().saturating_mul(MOST_IN_A_BYTE));
+    let most = corners.max(vertices).min(data.len().saturating_mul(MAX_CORNERS_PER_BYTE));
     source.loading.reserve_decompressed(most / 3, BYTES_EACH, "Draco triangles")?;
     let limits = DecodeLimits::default()
         .with_max_faces(most as u64)

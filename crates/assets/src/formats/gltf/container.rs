@@ -10,8 +10,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::schema::{Asset, Document, Header};
-use super::{CESIUM_RTC, EXTENSIONS, Result, each};
-use crate::loading::{Fault, Loading, broken};
+use super::{CESIUM_RTC, EXTENSIONS, Result, read_each};
+use crate::loading::{LoadContext, LoadError, broken};
 use crate::repairs::udim;
 use crate::text;
 
@@ -31,7 +31,7 @@ impl<'a> Container<'a> {
         match bytes {
             [] => Err("it is empty".into()),
             [b'g', b'l', b'T', b'F', 1, 0, 0, 0, ..] => {
-                Err(Fault::unsupported("it is glTF 1.0", CONVERT))
+                Err(LoadError::unsupported("it is glTF 1.0", CONVERT))
             }
             [b'g', b'l', b'T', b'F', ..] => Self::split_glb(bytes),
             json => Ok(Self { json, binary: None }),
@@ -63,21 +63,25 @@ impl<'a> Container<'a> {
     }
 
     /// Parses the JSON, and refuses versions and extensions that would give a wrong picture.
-    pub fn document(&self, loading: &Loading) -> Result<Document> {
+    pub fn document(&self, loading: &LoadContext) -> Result<Document> {
         let json = text::decode(self.json);
         // Some writers pad the chunk with zeros in place of spaces.
         let json = json.trim_end_matches('\0');
-        parse_document(json).or_else(|fault| {
-            let plain = text::replace_non_finite(json, "null").ok_or(fault)?;
+        parse_document(json).or_else(|error| {
+            let plain = text::replace_non_finite(json, "null").ok_or(error)?;
             loading.note_non_finite();
             parse_document(&without_nulls(&plain)?)
         })
     }
 
-    pub fn buffers(&self, document: &Document, loading: &Loading) -> Result<Vec<Cow<'a, [u8]>>> {
+    pub fn buffers(
+        &self,
+        document: &Document,
+        loading: &LoadContext,
+    ) -> Result<Vec<Cow<'a, [u8]>>> {
         let is_compressed =
             document.buffer_views.iter().any(|view| view.extensions.meshopt.is_some());
-        each("buffers", &document.buffers, |buffer| {
+        read_each("buffers", &document.buffers, |buffer| {
             let bytes = match (&buffer.uri, &buffer.extensions.meshopt) {
                 // A fallback buffer is only for readers that cannot decompress.
                 (_, Some(meshopt)) if meshopt.fallback => return Ok(Cow::default()),
@@ -172,15 +176,18 @@ fn with_plain_integers<T: DeserializeOwned>(json: &str) -> Option<T> {
 fn check_support(asset: &Asset, required: &[String]) -> Result<()> {
     let version = &asset.version;
     if version.split('.').next() != Some("2") {
-        return Err(Fault::unsupported(format!("its glTF version is {version:?}"), CONVERT));
+        return Err(LoadError::unsupported(format!("its glTF version is {version:?}"), CONVERT));
     }
     if let Some(least) = asset.min_version.as_ref().filter(|&least| least != "2.0") {
-        return Err(Fault::unsupported(format!("it needs a reader of glTF {least:?}"), CONVERT));
+        return Err(LoadError::unsupported(
+            format!("it needs a reader of glTF {least:?}"),
+            CONVERT,
+        ));
     }
     match required.iter().find(|name| !EXTENSIONS.contains(&name.as_str()) && *name != CESIUM_RTC) {
         Some(name) => {
             let cause = format!("it requires the extension {name:?}");
-            Err(Fault::unsupported(cause, "Export it again without that extension"))
+            Err(LoadError::unsupported(cause, "Export it again without that extension"))
         }
         None => Ok(()),
     }
@@ -193,12 +200,12 @@ fn spellings(uri: &str) -> Option<[Cow<'_, str>; 2]> {
 }
 
 /// Tells `loading` of every file that the document names, whether or not it is used.
-pub(super) fn announce_files(document: &Document, loading: &Loading) {
+pub(super) fn note_files(document: &Document, loading: &LoadContext) {
     let buffers = document.buffers.iter().map(|buffer| &buffer.uri);
     let uris = buffers.chain(document.images.iter().map(|image| &image.uri)).flatten();
     for [decoded, literal] in uris.filter_map(|uri| spellings(uri)) {
-        loading.mention(loading.folder(), &[&decoded, &literal]);
-        loading.foresee(loading.folder(), &[&decoded, &literal]);
+        loading.note_reference(loading.folder(), &[&decoded, &literal]);
+        loading.count_file(loading.folder(), &[&decoded, &literal]);
     }
 }
 
@@ -209,13 +216,13 @@ pub(super) fn udim_pattern(uri: &str) -> Option<String> {
 }
 
 /// The file that `uri` names, unless it holds its data itself.
-pub(super) fn file(loading: &Loading, uri: &str) -> Result<Option<PathBuf>> {
+pub(super) fn file(loading: &LoadContext, uri: &str) -> Result<Option<PathBuf>> {
     let Some([decoded, literal]) = spellings(uri) else { return Ok(None) };
     loading.find(loading.folder(), &[&decoded, &literal]).map(Some)
 }
 
 /// The bytes that `uri` stands for.
-pub(super) fn fetch(loading: &Loading, uri: &str) -> Result<Vec<u8>> {
+pub(super) fn fetch(loading: &LoadContext, uri: &str) -> Result<Vec<u8>> {
     if let Some(path) = file(loading, uri)? {
         return loading.read(&path);
     }

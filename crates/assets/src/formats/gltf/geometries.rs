@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use serde_json::value::RawValue;
 
 use super::attributes::{Accessors, Attributes};
-use super::{Result, Source, materials, schema, vertices, within};
-use crate::loading::{broken, in_order};
+use super::{GltfFile, Result, in_item, materials, schema, vertices};
+use crate::loading::{broken, collect_in_order};
 use crate::repairs::attributes as repairs;
 use crate::{Geometry, Handle, Vertices};
 
@@ -23,7 +23,7 @@ const TRIANGLE_FAN: u32 = 6;
 
 /// Everything that determines a primitive's geometry.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Recipe<'a> {
+struct GeometryKey<'a> {
     attributes: &'a Accessors,
     indices: Option<usize>,
     mode: u32,
@@ -37,11 +37,11 @@ struct Recipe<'a> {
 pub(super) struct Geometries<'a> {
     /// Each material's JSON, and the UV set that its tangents follow, which is found on first use.
     tangent_uv_sets: Vec<(&'a RawValue, OnceLock<Option<u32>>)>,
-    built: BTreeMap<Recipe<'a>, Handle<Geometry>>,
+    built: BTreeMap<GeometryKey<'a>, Handle<Geometry>>,
 }
 
 impl<'a> Geometries<'a> {
-    pub fn read(source: &Source<'a>) -> Result<Self> {
+    pub fn read(source: &GltfFile<'a>) -> Result<Self> {
         let tangent_uv_sets =
             source.document.materials.iter().map(|text| (&**text, OnceLock::new())).collect();
         let mut geometries = Self { tangent_uv_sets, built: BTreeMap::new() };
@@ -49,18 +49,18 @@ impl<'a> Geometries<'a> {
         for (index, mesh) in source.document.meshes.iter().enumerate() {
             for primitive in &mesh.primitives {
                 for material in possible_materials(primitive) {
-                    first_users.entry(geometries.recipe(primitive, material)).or_insert(index);
+                    first_users.entry(geometries.key(primitive, material)).or_insert(index);
                 }
             }
         }
-        for (recipe, &mesh) in &first_users {
-            within("meshes", mesh, reserve_triangles(source, recipe))?;
+        for (key, &mesh) in &first_users {
+            in_item("meshes", mesh, reserve_triangles(source, key))?;
         }
-        source.loading.expect_work(first_users.len() as u64);
-        let built = in_order(first_users.into_par_iter().map(|(recipe, mesh)| {
-            let geometry = within("meshes", mesh, geometry(source, &recipe, mesh))?;
+        source.loading.add_work(first_users.len() as u64);
+        let built = collect_in_order(first_users.into_par_iter().map(|(key, mesh)| {
+            let geometry = in_item("meshes", mesh, geometry(source, &key, mesh))?;
             source.loading.advance(1);
-            Ok((recipe, Handle::new(geometry)))
+            Ok((key, Handle::new(geometry)))
         }))?;
         geometries.built = built.into_iter().collect();
         Ok(geometries)
@@ -72,10 +72,10 @@ impl<'a> Geometries<'a> {
         primitive: &'a schema::Primitive,
         material: Option<usize>,
     ) -> Handle<Geometry> {
-        self.built[&self.recipe(primitive, material)].clone()
+        self.built[&self.key(primitive, material)].clone()
     }
 
-    fn recipe(&self, primitive: &'a schema::Primitive, material: Option<usize>) -> Recipe<'a> {
+    fn key(&self, primitive: &'a schema::Primitive, material: Option<usize>) -> GeometryKey<'a> {
         let attributes = &primitive.attributes;
         let mode = primitive.mode.unwrap_or(TRIANGLES);
         let has = |name: &str| attributes.contains_key(name);
@@ -88,7 +88,7 @@ impl<'a> Geometries<'a> {
             *uv_set.get_or_init(|| materials::tangent_uv_set(text))
         };
         let tangent_uv_set = if can_generate { candidates.find_map(uv_set_of) } else { None };
-        Recipe {
+        GeometryKey {
             attributes,
             indices: primitive.indices,
             mode,
@@ -106,25 +106,24 @@ fn possible_materials(primitive: &schema::Primitive) -> impl Iterator<Item = Opt
 
 /// Charges a primitive's triangles to the budget. This runs before any geometry is built, so that
 /// an oversized file is refused quickly.
-fn reserve_triangles(source: &Source, recipe: &Recipe) -> Result<()> {
+fn reserve_triangles(source: &GltfFile, key: &GeometryKey) -> Result<()> {
     /// Roughly what a triangle takes while it is clustered, apart from its vertices.
     const TRIANGLE_BYTES: usize = 32;
-    let corners = recipe.indices.or(recipe.attributes.get("POSITION").copied());
-    let (Some(corners), None) = (corners, recipe.draco) else { return Ok(()) };
+    let corners = key.indices.or(key.attributes.get("POSITION").copied());
+    let (Some(corners), None) = (corners, key.draco) else { return Ok(()) };
     source.check_count(corners)?;
-    let count = source.accessor(corners)?.count / if recipe.mode == TRIANGLES { 3 } else { 1 };
+    let count = source.accessor(corners)?.count / if key.mode == TRIANGLES { 3 } else { 1 };
     source.loading.reserve(count, TRIANGLE_BYTES, "triangles")
 }
 
-fn geometry(source: &Source, recipe: &Recipe, mesh: usize) -> Result<Geometry> {
+fn geometry(source: &GltfFile, key: &GeometryKey, mesh: usize) -> Result<Geometry> {
     let warn = |warning: &str| source.warn(format!("meshes[{mesh}]: {warning}"));
-    if !recipe.attributes.contains_key("POSITION") {
+    if !key.attributes.contains_key("POSITION") {
         warn("a primitive has no positions, and was dropped");
         return Ok(Geometry::new(Vertices::default(), &[])?);
     }
-    let (attributes, indices) =
-        Attributes::new(source, recipe.attributes, recipe.indices, recipe.draco)?;
-    let mut vertices = vertices::read(source, &attributes, recipe.targets)?;
+    let (attributes, indices) = Attributes::new(source, key.attributes, key.indices, key.draco)?;
+    let mut vertices = vertices::read(source, &attributes, key.targets)?;
     // Each cluster copies its vertices. A surface uses each about six times, and then few are copied.
     let count = vertices.positions.len();
     let copies = (indices.len() / 2).saturating_sub(4 * count);
@@ -133,7 +132,7 @@ fn geometry(source: &Source, recipe: &Recipe, mesh: usize) -> Result<Geometry> {
         warn("some vertices have no joint weights, and follow their first joint");
     }
     // Draco gives a list of triangles, even for what was a strip.
-    let mode = if recipe.draco.is_some() { TRIANGLES } else { recipe.mode };
+    let mode = if key.draco.is_some() { TRIANGLES } else { key.mode };
     if (mode == TRIANGLES && indices.len() % 3 != 0) || (mode == LINES && indices.len() % 2 != 0) {
         warn("a primitive's last triangle or line is incomplete, and was dropped");
     }
@@ -150,7 +149,7 @@ fn geometry(source: &Source, recipe: &Recipe, mesh: usize) -> Result<Geometry> {
     repairs::clear_non_finite(&mut vertices, &mut indices, corners, source.loading);
     let can_have_tangents =
         |&set: &u32| (set as usize) < vertices.uv_sets.len() && !vertices.normals.is_empty();
-    let geometry = match (corners, recipe.tangent_uv_set.filter(can_have_tangents)) {
+    let geometry = match (corners, key.tangent_uv_set.filter(can_have_tangents)) {
         (1, _) => Geometry::points(vertices, &indices),
         (2, _) => Geometry::lines(vertices, indices.as_chunks().0),
         (_, Some(set)) => Geometry::new_with_tangents(vertices, indices.as_chunks().0, set),

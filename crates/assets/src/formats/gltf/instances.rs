@@ -6,27 +6,27 @@ use std::sync::Arc;
 use glam::{Quat, Vec3, Vec4};
 
 use super::attributes::Accessors;
-use super::nodes::{self, Hierarchy};
-use super::{Result, Source, within};
+use super::nodes::{self, NodeHierarchy};
+use super::{GltfFile, Result, in_item};
 use crate::animation::Property;
 use crate::loading::broken;
 use crate::{Model, Node, NodeTrack, Transform};
 
 /// The transforms of each instanced node's instances, by the node's index in the model.
 pub(super) fn read(
-    source: &Source,
-    hierarchy: &Hierarchy,
+    source: &GltfFile,
+    hierarchy: &NodeHierarchy,
 ) -> Result<BTreeMap<usize, Vec<Transform>>> {
-    let instanced = hierarchy.placed().filter_map(|(index, place)| {
+    let instanced = hierarchy.index_pairs().filter_map(|(index, model_index)| {
         let json = source.document.nodes[index].extensions.as_ref()?.instancing.as_ref()?;
-        hierarchy.nodes[place].mesh.as_ref()?;
-        let transforms = within("nodes", index, transforms(source, &json.attributes, index));
-        (!json.attributes.is_empty()).then(|| Ok((place, transforms?)))
+        hierarchy.nodes[model_index].mesh.as_ref()?;
+        let transforms = in_item("nodes", index, transforms(source, &json.attributes, index));
+        (!json.attributes.is_empty()).then(|| Ok((model_index, transforms?)))
     });
     instanced.collect()
 }
 
-fn transforms(source: &Source, attributes: &Accessors, node: usize) -> Result<Vec<Transform>> {
+fn transforms(source: &GltfFile, attributes: &Accessors, node: usize) -> Result<Vec<Transform>> {
     let mut count = None;
     for (name, &accessor) in attributes {
         let found = source.accessor(accessor)?.count;
@@ -79,9 +79,9 @@ pub(super) fn expand(model: &mut Model, instanced: BTreeMap<usize, Vec<Transform
             .extend(transforms.into_iter().map(|transform| Node { transform, ..child.clone() }));
         children.insert(parent, first..model.nodes.len());
     }
-    let carriers = |node: usize| children.get(&node).cloned().unwrap_or(node..node + 1);
-    model.varying_nodes = (model.varying_nodes.iter())
-        .flat_map(|(node, meshes)| carriers(*node).map(|node| (node, Arc::clone(meshes))))
+    let mesh_nodes = |node: usize| children.get(&node).cloned().unwrap_or(node..node + 1);
+    model.variant_nodes = (model.variant_nodes.iter())
+        .flat_map(|(node, meshes)| mesh_nodes(*node).map(|node| (node, Arc::clone(meshes))))
         .collect();
     for animation in &mut model.animations {
         let mut inherited = Vec::new();
@@ -90,7 +90,7 @@ pub(super) fn expand(model: &mut Model, instanced: BTreeMap<usize, Vec<Transform
             curves.retain(|(property, _)| matches!(property, Property::MorphWeights { .. }));
             if !curves.is_empty() {
                 inherited.extend(
-                    carriers(track.node).map(|node| NodeTrack { node, curves: curves.clone() }),
+                    mesh_nodes(track.node).map(|node| NodeTrack { node, curves: curves.clone() }),
                 );
             }
         }

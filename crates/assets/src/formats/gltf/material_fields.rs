@@ -178,13 +178,13 @@ pub(super) fn groups(specular_glossiness: bool) -> impl Iterator<Item = &'static
 pub(super) fn find(material: &Material, pointer: &str) -> Option<MaterialField> {
     groups(material.specular_glossiness).find_map(|group| {
         let member = pointer.strip_prefix(group.pointer)?;
-        let own = group.factors.iter().find(|(name, _)| *name == member);
-        own.map(|&(_, field)| MaterialField::Own(field)).or_else(|| {
-            let (texture, member) = member.split_once(TEXTURE_TRANSFORM)?;
-            let &(_, slot) = group.textures.iter().find(|(name, _)| *name == texture)?;
-            let &(_, field) = TRANSFORM_FIELDS.iter().find(|(name, _)| *name == member)?;
-            Some(MaterialField::OfTexture(slot, field))
-        })
+        if let Some(&(_, field)) = group.factors.iter().find(|(name, _)| *name == member) {
+            return Some(MaterialField::Own(field));
+        }
+        let (texture, member) = member.split_once(TEXTURE_TRANSFORM)?;
+        let &(_, slot) = group.textures.iter().find(|(name, _)| *name == texture)?;
+        let &(_, field) = TRANSFORM_FIELDS.iter().find(|(name, _)| *name == member)?;
+        Some(MaterialField::OfTexture(slot, field))
     })
 }
 

@@ -8,8 +8,8 @@ use super::material_fields::{
     self, ANISOTROPY, Field, SPECULAR_GLOSSINESS, TEXTURE_TRANSFORM, TRANSFORM_FIELDS,
 };
 use super::textures::Textures;
-use super::{Result, Source, within};
-use crate::loading::{broken, in_order};
+use super::{GltfFile, Result, in_item};
+use crate::loading::{broken, collect_in_order};
 use crate::{AlphaMode, Handle, Material, Slot, Texture};
 
 const EXTENSIONS: &str = "/extensions";
@@ -17,13 +17,13 @@ const EXTENSIONS: &str = "/extensions";
 /// What trimesh writes for the base colour of any texture that it converts.
 const TRIMESH_FILLER: f32 = 0.4;
 
-pub(super) fn read(source: &Source, textures: &Textures) -> Result<Vec<Handle<Material>>> {
+pub(super) fn read(source: &GltfFile, textures: &Textures) -> Result<Vec<Handle<Material>>> {
     let is_trimesh =
-        source.document.asset.generator.as_str().is_some_and(|own| own.contains("trimesh"));
+        source.document.asset.generator.as_str().is_some_and(|name| name.contains("trimesh"));
     let read = |(index, text): (usize, &RawValue)| {
         let json = serde_json::from_str(text.get()).map_err(|error| error.to_string().into());
         let read = json.and_then(|json| material(&Object::root(&json), textures));
-        let mut material = within("materials", index, read)?;
+        let mut material = in_item("materials", index, read)?;
         if material.attenuation_distance <= 0.0 {
             source.warn(format!(
                 "materials[{index}]: its attenuation distance is not positive, and was ignored"
@@ -42,7 +42,7 @@ pub(super) fn read(source: &Source, textures: &Textures) -> Result<Vec<Handle<Ma
         Ok(Handle::new(material))
     };
     let texts = source.document.materials.par_iter().map(Box::as_ref);
-    in_order(texts.enumerate().map(read))
+    collect_in_order(texts.enumerate().map(read))
 }
 
 /// The set of texture coordinates that a material's tangents follow, if it needs any.

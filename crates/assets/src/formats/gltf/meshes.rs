@@ -6,14 +6,14 @@ use std::sync::Arc;
 use glam::Vec3;
 
 use super::geometries::Geometries;
-use super::nodes::Hierarchy;
+use super::nodes::NodeHierarchy;
 use super::schema::{self, Document};
-use super::{Result, Source, each, lookup};
+use super::{GltfFile, Result, lookup, read_each};
 use crate::model::MeshVariants;
 use crate::{Handle, Material, Mesh, Primitive, Slot};
 
 pub(super) fn assemble<'a>(
-    source: &Source<'a>,
+    source: &GltfFile<'a>,
     geometries: &Geometries<'a>,
     materials: &[Handle<Material>],
 ) -> Result<Vec<Arc<MeshVariants>>> {
@@ -21,7 +21,7 @@ pub(super) fn assemble<'a>(
     let primitive = |json: &'a schema::Primitive, index: Option<usize>| -> Result<_> {
         let material = index.map_or(Ok(&plain), |i| lookup(materials, i, "materials"))?;
         let primitive = Primitive::new(geometries.get(json, index), material.clone());
-        if json.attributes.contains_key("COLOR_0") && is_blacked_out(&primitive) {
+        if json.attributes.contains_key("COLOR_0") && has_black_vertex_colors(&primitive) {
             source.warn(
                 "some COLOR_0 is all black, and hides its texture as glTF demands (remove it)"
                     .into(),
@@ -29,7 +29,7 @@ pub(super) fn assemble<'a>(
         }
         Ok(primitive)
     };
-    each("meshes", &source.document.meshes, |mesh| {
+    read_each("meshes", &source.document.meshes, |mesh| {
         let default: Mesh = mesh
             .primitives
             .iter()
@@ -57,7 +57,7 @@ pub(super) fn assemble<'a>(
     })
 }
 
-fn is_blacked_out(Primitive { geometry, material }: &Primitive) -> bool {
+fn has_black_vertex_colors(Primitive { geometry, material }: &Primitive) -> bool {
     /// A sample bounds the cost, however many primitives share a large geometry.
     const SAMPLES: usize = 256;
     let geometry = geometry.get();
@@ -69,17 +69,19 @@ fn is_blacked_out(Primitive { geometry, material }: &Primitive) -> bool {
 }
 
 /// The nodes whose mesh depends on the variant.
-pub(super) fn varying_nodes(
+pub(super) fn variant_nodes(
     document: &Document,
-    hierarchy: &Hierarchy,
+    hierarchy: &NodeHierarchy,
     meshes: &[Arc<MeshVariants>],
 ) -> Vec<(usize, Arc<MeshVariants>)> {
     if document.extensions.variants.variants.is_empty() {
         return Vec::new();
     }
-    (hierarchy.placed())
-        .filter_map(|(index, place)| Some((place, &meshes[document.nodes[index].mesh? as usize])))
+    (hierarchy.index_pairs())
+        .filter_map(|(index, model_index)| {
+            Some((model_index, &meshes[document.nodes[index].mesh? as usize]))
+        })
         .filter(|(_, mesh)| !mesh.by_variant.is_empty())
-        .map(|(place, mesh)| (place, Arc::clone(mesh)))
+        .map(|(model_index, mesh)| (model_index, Arc::clone(mesh)))
         .collect()
 }

@@ -3,17 +3,17 @@
 use bytemuck::{Pod, cast_slice, pod_collect_to_vec};
 
 use super::schema::MeshoptView;
-use super::{Result, Source};
+use super::{GltfFile, Result};
 use crate::loading::broken;
 
 /// No stream can be denser than one of constant vertices.
-const GREATEST_RATIO: usize = 1024;
+const MAX_COMPRESSION_RATIO: usize = 1024;
 
 /// The bytes of a compressed buffer view. The decoder aborts on arguments that break these rules.
-pub(super) fn decode(source: &Source, view: &MeshoptView) -> Result<Vec<u8>> {
+pub(super) fn decode(source: &GltfFile, view: &MeshoptView) -> Result<Vec<u8>> {
     let &MeshoptView { count, byte_stride: stride, .. } = view;
     let data = source.buffer_range(view.buffer, view.byte_offset, view.byte_length)?;
-    if count.saturating_mul(stride) / GREATEST_RATIO > data.len() {
+    if count.saturating_mul(stride) / MAX_COMPRESSION_RATIO > data.len() {
         return Err(broken!("its {} compressed bytes cannot hold {count} elements", data.len()));
     }
     source.loading.reserve_decompressed(count, stride, "compressed elements")?;

@@ -24,7 +24,7 @@ use std::sync::OnceLock;
 
 use self::container::Container;
 use self::schema::Document;
-use crate::loading::{Loading, Result, broken};
+use crate::loading::{LoadContext, Result, broken};
 use crate::repairs::udim;
 use crate::{Model, Summary};
 
@@ -63,30 +63,30 @@ const EXTENSIONS: &[&str] = &[
 const CESIUM_RTC: &str = "CESIUM_RTC";
 
 /// The parsed file and its buffers, which every part of the reader needs.
-struct Source<'a> {
+struct GltfFile<'a> {
     document: &'a Document,
-    loading: &'a Loading<'a>,
+    loading: &'a LoadContext<'a>,
     buffers: Vec<Cow<'a, [u8]>>,
     /// For each buffer view, its bytes if it is compressed and has been needed.
     decoded_views: Vec<OnceLock<Result<Vec<u8>>>>,
 }
 
-impl Source<'_> {
+impl GltfFile<'_> {
     fn warn(&self, warning: String) {
         self.loading.warn(warning);
     }
 }
 
-pub(crate) fn read(loading: &Loading, bytes: &[u8]) -> Result<Model> {
+pub(crate) fn read(loading: &LoadContext, bytes: &[u8]) -> Result<Model> {
     let container = Container::split(bytes)?;
     let document = &container.document(loading)?;
-    container::announce_files(document, loading);
+    container::note_files(document, loading);
     if loading.wants_names_only() {
         return Ok(Model::default());
     }
     let buffers = container.buffers(document, loading)?;
     let decoded_views = document.buffer_views.iter().map(|_| OnceLock::new()).collect();
-    let source = Source { document, loading, buffers, decoded_views };
+    let source = GltfFile { document, loading, buffers, decoded_views };
     let is_read = |name: &&String| {
         EXTENSIONS.contains(&name.as_str()) || document.extensions_required.contains(name)
     };
@@ -104,7 +104,7 @@ pub(crate) fn read(loading: &Loading, bytes: &[u8]) -> Result<Model> {
     let meshes = meshes::assemble(&source, &geometries, &materials)?;
     let cameras = nodes::cameras(&source);
     let mut hierarchy = nodes::flatten(&source, &meshes)?;
-    let varying_nodes = meshes::varying_nodes(document, &hierarchy, &meshes);
+    let variant_nodes = meshes::variant_nodes(document, &hierarchy, &meshes);
     skins::attach(&source, &mut hierarchy)?;
     let mut animations = animations::read(&source, &hierarchy, &materials)?;
     let instanced = instances::read(&source, &hierarchy)?;
@@ -125,7 +125,7 @@ pub(crate) fn read(loading: &Loading, bytes: &[u8]) -> Result<Model> {
         cameras,
         animations,
         variants,
-        varying_nodes,
+        variant_nodes,
         summary,
         ..Model::default()
     };
@@ -143,11 +143,15 @@ fn lookup<'a, T>(items: &'a [T], index: usize, list: &str) -> Result<&'a T> {
 }
 
 /// Prefixes a failure with the item in which it happened.
-fn within<T>(list: &str, index: usize, result: Result<T>) -> Result<T> {
-    result.map_err(|fault| fault.at(format_args!("{list}[{index}]")))
+fn in_item<T>(list: &str, index: usize, result: Result<T>) -> Result<T> {
+    result.map_err(|error| error.at(format_args!("{list}[{index}]")))
 }
 
 /// Reads each item of one of the file's lists.
-fn each<'a, I, T>(list: &str, items: &'a [I], read: impl Fn(&'a I) -> Result<T>) -> Result<Vec<T>> {
-    items.iter().enumerate().map(|(index, item)| within(list, index, read(item))).collect()
+fn read_each<'a, I, T>(
+    list: &str,
+    items: &'a [I],
+    read: impl Fn(&'a I) -> Result<T>,
+) -> Result<Vec<T>> {
+    items.iter().enumerate().map(|(index, item)| in_item(list, index, read(item))).collect()
 }

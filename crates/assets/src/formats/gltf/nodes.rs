@@ -7,8 +7,8 @@ use std::sync::Arc;
 use glam::{Affine3A, DMat4, DVec3, Quat, Vec3, Vec4};
 
 use super::schema;
-use super::{Result, Source, lookup, within};
-use crate::loading::{Fault, broken};
+use super::{GltfFile, Result, in_item, lookup};
+use crate::loading::{LoadError, broken};
 use crate::model::MeshVariants;
 use crate::{Lens, Light, LightKind, NamedLens, Node, Transform};
 
@@ -20,28 +20,32 @@ const DEFORMER_BYTES: usize = 64;
 pub(super) const NODE_BYTES: usize = 768;
 
 /// A model's nodes, and how they relate to the file's.
-pub(super) struct Hierarchy {
+pub(super) struct NodeHierarchy {
     pub nodes: Vec<Node>,
     /// For each of the file's nodes, its index in `nodes` if it is there.
-    pub places: Vec<Option<usize>>,
+    pub model_indices: Vec<Option<usize>>,
     /// The further indices in `nodes` of the file's nodes that have several parents.
     copies: BTreeMap<usize, Vec<usize>>,
 }
 
-impl Hierarchy {
+impl NodeHierarchy {
     /// The index in the file and the index in `nodes` of each node in the scene.
-    pub fn placed(&self) -> impl Iterator<Item = (usize, usize)> {
-        (0..self.places.len())
-            .flat_map(|index| self.places_of(index).map(move |place| (index, place)))
+    pub fn index_pairs(&self) -> impl Iterator<Item = (usize, usize)> {
+        (0..self.model_indices.len()).flat_map(|index| {
+            self.model_indices_of(index).map(move |model_index| (index, model_index))
+        })
     }
 
-    pub fn places_of(&self, index: usize) -> impl Iterator<Item = usize> {
-        self.places[index].iter().chain(self.copies.get(&index).into_iter().flatten()).copied()
+    pub fn model_indices_of(&self, index: usize) -> impl Iterator<Item = usize> {
+        self.model_indices[index]
+            .iter()
+            .chain(self.copies.get(&index).into_iter().flatten())
+            .copied()
     }
 }
 
 /// Accounts for `copies` of the primitives, morph weights and joints that a node refers to.
-pub(super) fn reserve_parts(source: &Source, node: &schema::Node, copies: usize) -> Result<()> {
+pub(super) fn reserve_parts(source: &GltfFile, node: &schema::Node, copies: usize) -> Result<()> {
     let document = source.document;
     let Some(mesh) = node.mesh.and_then(|mesh| document.meshes.get(mesh as usize)) else {
         return Ok(());
@@ -54,19 +58,19 @@ pub(super) fn reserve_parts(source: &Source, node: &schema::Node, copies: usize)
 }
 
 /// The chosen scene's nodes, parents first and otherwise in the file's order.
-pub(super) fn flatten(source: &Source, meshes: &[Arc<MeshVariants>]) -> Result<Hierarchy> {
+pub(super) fn flatten(source: &GltfFile, meshes: &[Arc<MeshVariants>]) -> Result<NodeHierarchy> {
     let document = source.document;
     let lights = &document.extensions.lights.lights;
     let lights: Vec<_> =
         lights.iter().enumerate().map(|(i, json)| light(source, i, json)).collect();
-    let mut roots = true_roots(source, roots(source)?)?.into_iter().map(|root| (root, None));
+    let mut roots = validated_roots(source, roots(source)?)?.into_iter().map(|root| (root, None));
     let mut pending = Vec::new();
     let mut copies = BTreeMap::<_, Vec<_>>::new();
-    let mut places = vec![None; document.nodes.len()];
+    let mut model_indices = vec![None; document.nodes.len()];
     let mut nodes = Vec::<Node>::with_capacity(document.nodes.len());
     while let Some((index, parent)) = pending.pop().or_else(|| roots.next()) {
         let json: &schema::Node = &document.nodes[index];
-        if let Some(first) = places[index] {
+        if let Some(first) = model_indices[index] {
             let known: &mut Vec<usize> = copies.entry(index).or_default();
             let bytes =
                 NODE_BYTES + json.name.as_deref().map_or(0, str::len) + 8 * json.children.len();
@@ -77,7 +81,7 @@ pub(super) fn flatten(source: &Source, meshes: &[Arc<MeshVariants>]) -> Result<H
             }
             known.push(nodes.len());
         }
-        places[index].get_or_insert(nodes.len());
+        model_indices[index].get_or_insert(nodes.len());
         let read = || {
             let light = json.extensions.as_ref().and_then(|extensions| extensions.light.as_ref());
             let visible = json.extensions.as_ref().and_then(|e| e.visibility.as_ref()?.visible);
@@ -107,10 +111,10 @@ pub(super) fn flatten(source: &Source, meshes: &[Arc<MeshVariants>]) -> Result<H
             })
         };
         pending.extend(json.children.iter().rev().map(|&child| (child, Some(nodes.len()))));
-        nodes.push(within("nodes", index, read())?);
+        nodes.push(in_item("nodes", index, read())?);
     }
     if document.scenes.is_empty()
-        && let Some(index) = places.iter().position(Option::is_none)
+        && let Some(index) = model_indices.iter().position(Option::is_none)
     {
         return Err(broken!("nodes[{index}] is its own ancestor, or lies below one that is"));
     }
@@ -119,11 +123,11 @@ pub(super) fn flatten(source: &Source, meshes: &[Arc<MeshVariants>]) -> Result<H
             "nodes[{index}], and any like it, is listed more than once, and was drawn once below each parent"
         ));
     }
-    Ok(Hierarchy { nodes, places, copies })
+    Ok(NodeHierarchy { nodes, model_indices, copies })
 }
 
 /// Refuses a cycle below the `listed` roots, and leaves out those that lie below another.
-fn true_roots(source: &Source, mut listed: Vec<usize>) -> Result<Vec<usize>> {
+fn validated_roots(source: &GltfFile, mut listed: Vec<usize>) -> Result<Vec<usize>> {
     #[derive(Clone, Copy, PartialEq)]
     enum Visit {
         NotYet,
@@ -167,7 +171,7 @@ fn true_roots(source: &Source, mut listed: Vec<usize>) -> Result<Vec<usize>> {
 }
 
 /// A weight for each morph target: the node's own, or else its mesh's, or else zeros.
-fn morph_weights(source: &Source, node: &schema::Node, index: usize) -> Result<Vec<f32>> {
+fn morph_weights(source: &GltfFile, node: &schema::Node, index: usize) -> Result<Vec<f32>> {
     let Some(mesh) = node.mesh else { return Ok(Vec::new()) };
     let mesh = lookup(&source.document.meshes, mesh as usize, "meshes")?;
     let targets =
@@ -188,7 +192,7 @@ fn morph_weights(source: &Source, node: &schema::Node, index: usize) -> Result<V
 }
 
 /// The roots of the chosen scene. A file with no scene shows all of its nodes.
-fn roots(source: &Source) -> Result<Vec<usize>> {
+fn roots(source: &GltfFile) -> Result<Vec<usize>> {
     let document = source.document;
     if let Some(wanted) = source.loading.scene {
         return Ok(named_scene(&document.scenes, wanted)?.nodes.clone());
@@ -213,7 +217,7 @@ fn named_scene<'a>(scenes: &'a [schema::Scene], wanted: &str) -> Result<&'a sche
             scene.name.as_ref().map_or(index.to_string(), |name| format!("{index} {name:?}"))
         };
         let known: Vec<_> = scenes.iter().enumerate().map(entry).collect();
-        Fault::no_such_scene(
+        LoadError::no_such_scene(
             wanted,
             &if known.is_empty() { "none".into() } else { known.join(", ") },
         )
@@ -239,7 +243,7 @@ pub(super) fn transform(node: &schema::Node) -> Result<Transform> {
 }
 
 /// Reads the cameras. An incomplete camera keeps its index, with a lens that is not valid.
-pub(super) fn cameras(source: &Source) -> Vec<NamedLens> {
+pub(super) fn cameras(source: &GltfFile) -> Vec<NamedLens> {
     let read = |(index, camera): (usize, &schema::Camera)| {
         let lens = match (&camera.perspective, &camera.orthographic) {
             (Some(lens), _) => {
@@ -258,7 +262,7 @@ pub(super) fn cameras(source: &Source) -> Vec<NamedLens> {
     source.document.cameras.iter().enumerate().map(read).collect()
 }
 
-fn light(source: &Source, index: usize, json: &schema::Light) -> Option<Light> {
+fn light(source: &GltfFile, index: usize, json: &schema::Light) -> Option<Light> {
     let kind = match json.kind.as_str() {
         "directional" => LightKind::Directional,
         "point" => LightKind::Point,

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use glam::{DAffine3, DMat4, DVec3};
 
-use super::nodes::Hierarchy;
+use super::nodes::NodeHierarchy;
 use super::schema::{self, Document};
 use super::{CESIUM_RTC, Result, container};
 use crate::animation::Property;
@@ -17,7 +17,7 @@ use crate::{Animation, Node};
 /// [pivot](crate::internal::ModelExt::node_pivot).
 pub(super) fn subtract(
     document: &Document,
-    hierarchy: &mut Hierarchy,
+    hierarchy: &mut NodeHierarchy,
     animations: &mut [Animation],
 ) -> (DVec3, Vec<DVec3>) {
     if !document.nodes.iter().any(|node| is_far(translation(node))) {
@@ -25,8 +25,8 @@ pub(super) fn subtract(
     }
     let mut locals: Vec<_> =
         hierarchy.nodes.iter().map(|node| node.transform.matrix().as_daffine3()).collect();
-    for (index, place) in hierarchy.placed() {
-        locals[place].translation = translation(&document.nodes[index]);
+    for (index, model_index) in hierarchy.index_pairs() {
+        locals[model_index].translation = translation(&document.nodes[index]);
     }
     let mut worlds = Vec::<DAffine3>::with_capacity(locals.len());
     for (node, &local) in hierarchy.nodes.iter().zip(&locals) {
@@ -42,11 +42,11 @@ pub(super) fn subtract(
     let pinned = pinned_nodes(&hierarchy.nodes, animations);
     let mut pivots = Vec::<DVec3>::new();
     let mut shifts = Vec::new();
-    for (place, (node, local)) in hierarchy.nodes.iter_mut().zip(&locals).enumerate() {
+    for (model_index, (node, local)) in hierarchy.nodes.iter_mut().zip(&locals).enumerate() {
         let above = node.parent.map_or(origin, |parent| pivots[parent]);
         let pivot = local.inverse().transform_point3(above);
-        let moves = is_far(worlds[place].translation - origin)
-            && !pinned.contains(&place)
+        let moves = is_far(worlds[model_index].translation - origin)
+            && !pinned.contains(&model_index)
             && pivot.is_finite();
         let shift = if moves { -local.translation } else { -above };
         node.transform.translation = (local.translation + shift).as_vec3();
@@ -73,7 +73,7 @@ pub(super) fn center(document: &Document) -> Result<DVec3> {
         return Ok(DVec3::ZERO);
     };
     let parsed = container::parse::<schema::RelativeToCenter>(json.get());
-    let center = DVec3::from(parsed.map_err(|fault| fault.at(CESIUM_RTC))?.center);
+    let center = DVec3::from(parsed.map_err(|error| error.at(CESIUM_RTC))?.center);
     if !center.as_vec3().is_finite() {
         return Err(broken!("{CESIUM_RTC}: its centre is not finite"));
     }
@@ -106,12 +106,12 @@ fn centers(nodes: &[Node], worlds: &[DAffine3]) -> Vec<DVec3> {
 /// about it.
 fn pinned_nodes(nodes: &[Node], animations: &[Animation]) -> BTreeSet<usize> {
     let mut pinned = BTreeSet::new();
-    for (place, node) in nodes.iter().enumerate() {
+    for (model_index, node) in nodes.iter().enumerate() {
         let primitives = node.mesh.iter().flat_map(|mesh| mesh.primitives());
         let mut joint_counts = primitives.map(|part| part.geometry.get().joint_count());
         let is_rigid = joint_counts.any(|count| count == 0 || node.skin.is_none());
         if is_rigid || node.light.is_some() || node.camera.is_some() {
-            pinned.insert(place);
+            pinned.insert(model_index);
         }
         pinned.extend(node.skin.iter().flat_map(|skin| &skin.joints));
     }

@@ -1,6 +1,6 @@
 //! Finds what an animation's channel drives, from its `KHR_animation_pointer` JSON pointer.
 
-use super::nodes::Hierarchy;
+use super::nodes::NodeHierarchy;
 use super::schema::Document;
 use super::{Result, lookup, material_fields};
 use crate::animation::{MaterialField, Property};
@@ -15,12 +15,12 @@ pub(super) enum Target {
         width: usize,
     },
     /// A node that is not in the default scene.
-    Unseen,
+    OutsideScene,
     Unsupported,
 }
 
 pub(super) struct Targets<'a> {
-    hierarchy: &'a Hierarchy,
+    hierarchy: &'a NodeHierarchy,
     materials: &'a [Handle<Material>],
     /// For each light, the nodes of the model that carry it.
     light_users: Vec<Vec<usize>>,
@@ -31,21 +31,21 @@ pub(super) struct Targets<'a> {
 impl<'a> Targets<'a> {
     pub fn new(
         document: &Document,
-        hierarchy: &'a Hierarchy,
+        hierarchy: &'a NodeHierarchy,
         materials: &'a [Handle<Material>],
     ) -> Self {
         let mut light_users = vec![Vec::new(); document.extensions.lights.lights.len()];
         let mut camera_users = vec![Vec::new(); document.cameras.len()];
-        for (index, place) in hierarchy.placed() {
-            let node = &hierarchy.nodes[place];
+        for (index, model_index) in hierarchy.index_pairs() {
+            let node = &hierarchy.nodes[model_index];
             if node.light.is_some()
                 && let Some(extensions) = &document.nodes[index].extensions
                 && let Some(json) = &extensions.light
             {
-                light_users[json.light].push(place);
+                light_users[json.light].push(model_index);
             }
             if let Some(camera) = node.camera {
-                camera_users[camera].push(place);
+                camera_users[camera].push(model_index);
             }
         }
         Self { hierarchy, materials, light_users, camera_users }
@@ -71,10 +71,10 @@ impl<'a> Targets<'a> {
     }
 
     fn in_node(&self, index: usize, member: &str) -> Result<Target> {
-        let &Some(place) = lookup(&self.hierarchy.places, index, "nodes")? else {
-            return Ok(Target::Unseen);
+        let &Some(model_index) = lookup(&self.hierarchy.model_indices, index, "nodes")? else {
+            return Ok(Target::OutsideScene);
         };
-        let count = self.hierarchy.nodes[place].morph_weights.len();
+        let count = self.hierarchy.nodes[model_index].morph_weights.len();
         let property = match member {
             "/translation" => Property::Translation,
             "/rotation" => Property::Rotation,
@@ -86,7 +86,7 @@ impl<'a> Targets<'a> {
                 _ => return Ok(Target::Unsupported),
             },
         };
-        Ok(Target::Nodes(self.hierarchy.places_of(index).collect(), property))
+        Ok(Target::Nodes(self.hierarchy.model_indices_of(index).collect(), property))
     }
 
     fn in_material(&self, index: usize, member: &str) -> Result<Target> {

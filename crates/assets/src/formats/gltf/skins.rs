@@ -5,16 +5,18 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Mat4};
 
-use super::nodes::{self, Hierarchy};
-use super::{Result, Source, lookup, schema, within};
+use super::nodes::{self, NodeHierarchy};
+use super::{GltfFile, Result, in_item, lookup, schema};
 use crate::loading::broken;
 use crate::{Mesh, Node, Skeleton};
 
 /// Gives each skinned node its skeleton.
-pub(super) fn attach(source: &Source, hierarchy: &mut Hierarchy) -> Result<()> {
+pub(super) fn attach(source: &GltfFile, hierarchy: &mut NodeHierarchy) -> Result<()> {
     let document = source.document;
-    let skinned: Vec<_> = (hierarchy.placed())
-        .filter_map(|(index, place)| Some((index, place, document.nodes[index].skin? as usize)))
+    let skinned: Vec<_> = (hierarchy.index_pairs())
+        .filter_map(|(index, model_index)| {
+            Some((index, model_index, document.nodes[index].skin? as usize))
+        })
         .collect();
     if skinned.is_empty() {
         return Ok(());
@@ -23,14 +25,14 @@ pub(super) fn attach(source: &Source, hierarchy: &mut Hierarchy) -> Result<()> {
         .flat_map(|(parent, node)| node.children.iter().map(move |&child| (child, parent)))
         .collect();
     let mut skeletons = vec![None; document.skins.len()];
-    for (index, place, skin) in skinned {
-        let json = within("nodes", index, lookup(&document.skins, skin, "skins"))?;
-        within("nodes", index, check_joints(&hierarchy.nodes[place], json, skin))?;
+    for (index, model_index, skin) in skinned {
+        let json = in_item("nodes", index, lookup(&document.skins, skin, "skins"))?;
+        in_item("nodes", index, check_joints(&hierarchy.nodes[model_index], json, skin))?;
         if skeletons[skin].is_none() {
             let read = skeleton(source, json, &parents, hierarchy);
-            skeletons[skin] = Some(Arc::new(within("skins", skin, read)?));
+            skeletons[skin] = Some(Arc::new(in_item("skins", skin, read)?));
         }
-        hierarchy.nodes[place].skin = skeletons[skin].clone();
+        hierarchy.nodes[model_index].skin = skeletons[skin].clone();
     }
     Ok(())
 }
@@ -49,10 +51,10 @@ fn check_joints(node: &Node, json: &schema::Skin, skin: usize) -> Result<()> {
 }
 
 fn skeleton(
-    source: &Source,
+    source: &GltfFile,
     json: &schema::Skin,
     parents: &BTreeMap<usize, usize>,
-    hierarchy: &mut Hierarchy,
+    hierarchy: &mut NodeHierarchy,
 ) -> Result<Skeleton> {
     let count = json.joints.len();
     let matrices = match json.inverse_bind_matrices {
@@ -76,28 +78,28 @@ fn skeleton(
 /// A joint's index in the hierarchy. A joint outside the scene is added with its ancestors, as bare
 /// transforms.
 fn place_joint(
-    source: &Source,
+    source: &GltfFile,
     joint: usize,
     parents: &BTreeMap<usize, usize>,
-    hierarchy: &mut Hierarchy,
+    hierarchy: &mut NodeHierarchy,
 ) -> Result<usize> {
     let all = &source.document.nodes;
     lookup(all, joint, "nodes")?;
     let missing: Vec<_> = std::iter::successors(Some(joint), |node| parents.get(node).copied())
-        .take_while(|&node| hierarchy.places[node].is_none())
+        .take_while(|&node| hierarchy.model_indices[node].is_none())
         .take(all.len() + 1)
         .collect();
     if missing.len() > all.len() {
         return Err(broken!("nodes[{}] is its own ancestor", missing[all.len()]));
     }
     for &index in missing.iter().rev() {
-        hierarchy.places[index] = Some(hierarchy.nodes.len());
+        hierarchy.model_indices[index] = Some(hierarchy.nodes.len());
         hierarchy.nodes.push(Node {
             name: all[index].name.as_deref().map(String::from),
-            parent: parents.get(&index).and_then(|&parent| hierarchy.places[parent]),
-            transform: within("nodes", index, nodes::transform(&all[index]))?,
+            parent: parents.get(&index).and_then(|&parent| hierarchy.model_indices[parent]),
+            transform: in_item("nodes", index, nodes::transform(&all[index]))?,
             ..Node::default()
         });
     }
-    Ok(hierarchy.places[joint].expect("the joint was just placed"))
+    Ok(hierarchy.model_indices[joint].expect("the joint was just placed"))
 }

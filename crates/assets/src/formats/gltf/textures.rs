@@ -5,37 +5,40 @@ use std::collections::{BTreeMap, BTreeSet};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::{Result, Source, container, lookup, schema, within};
-use crate::loading::in_order;
+use super::{GltfFile, Result, container, in_item, lookup, schema};
+use crate::loading::collect_in_order;
 use crate::repairs::udim;
 use crate::{AssetId, Filter, Handle, Image, Model, Sampling, Slot, Texture, Wrap};
 
 pub(super) struct Textures<'a> {
-    source: &'a Source<'a>,
+    source: &'a GltfFile<'a>,
     /// Each image, or `None` if it is unused or could not be read.
     images: Vec<Option<Handle<Image>>>,
     /// The plain images that were given out in place of unreadable ones.
-    stand_ins: Mutex<BTreeSet<AssetId>>,
+    fallback_images: Mutex<BTreeSet<AssetId>>,
 }
 
 impl<'a> Textures<'a> {
-    pub fn decode(source: &'a Source) -> Result<Self> {
+    pub fn decode(source: &'a GltfFile) -> Result<Self> {
         let images = vec![None; source.document.images.len()];
-        let mut textures = Self { source, images, stand_ins: Mutex::default() };
+        let mut textures = Self { source, images, fallback_images: Mutex::default() };
         let mut tried = BTreeSet::new();
-        source.loading.expect_work(textures.images.len() as u64);
+        source.loading.add_work(textures.images.len() as u64);
         // A texture's next image is decoded only if the one before has failed.
         loop {
-            let lacking =
-                source.document.textures.iter().filter(|own| textures.image_of(own).is_none());
-            let next =
-                lacking.filter_map(|own| images_of(own).find(|image| !tried.contains(image)));
+            let lacking = source
+                .document
+                .textures
+                .iter()
+                .filter(|texture| textures.image_of(texture).is_none());
+            let next = lacking
+                .filter_map(|texture| images_of(texture).find(|image| !tried.contains(image)));
             let next: Vec<_> = next.collect::<BTreeSet<_>>().into_iter().collect();
             if next.is_empty() {
                 source.loading.advance(textures.images.len().saturating_sub(tried.len()) as u64);
                 return Ok(textures);
             }
-            let decoded = in_order(next.par_iter().map(|&index| try_image(source, index)))?;
+            let decoded = collect_in_order(next.par_iter().map(|&index| try_image(source, index)))?;
             for (&index, image) in next.iter().zip(decoded).filter(|(_, image)| image.is_some()) {
                 textures.images[index] = image;
             }
@@ -53,11 +56,15 @@ impl<'a> Textures<'a> {
 
     /// Whether a plain image stands in for one that `model` shows.
     pub fn are_missing_from(&self, model: &Model) -> bool {
-        let stand_ins = self.stand_ins.lock();
+        let fallback_images = self.fallback_images.lock();
         let mut materials = model.primitives().map(|part| part.material.get());
-        !stand_ins.is_empty()
-            && materials
-                .any(|own| own.textures.values().any(|own| stand_ins.contains(&own.image.id())))
+        !fallback_images.is_empty()
+            && materials.any(|material| {
+                material
+                    .textures
+                    .values()
+                    .any(|texture| fallback_images.contains(&texture.image.id()))
+            })
     }
 
     fn image_of(&self, texture: &schema::Texture) -> Option<&Handle<Image>> {
@@ -75,7 +82,7 @@ impl<'a> Textures<'a> {
         }
         let fallback = || {
             let image = Handle::new(slot.fallback());
-            self.stand_ins.lock().insert(image.id());
+            self.fallback_images.lock().insert(image.id());
             image
         };
         let sampler =
@@ -95,20 +102,20 @@ fn images_of(texture: &schema::Texture) -> impl Iterator<Item = usize> {
 
 /// Decodes an image, or warns and gives `None`. An index that is out of range is an error only once
 /// a material uses it.
-fn try_image(source: &Source, index: usize) -> Result<Option<Handle<Image>>> {
+fn try_image(source: &GltfFile, index: usize) -> Result<Option<Handle<Image>>> {
     let image = source.document.images.get(index);
-    let decoded = image.map(|image| within("images", index, decode_image(source, image)));
+    let decoded = image.map(|image| in_item("images", index, decode_image(source, image)));
     source.loading.advance(1);
-    decoded.transpose().or_else(|fault| {
+    decoded.transpose().or_else(|error| {
         source.warn(format!(
             "{}; the texture's fallback or a plain one stands in",
-            fault.tolerate()?
+            error.into_warning()?
         ));
         Ok(None)
     })
 }
 
-fn decode_image(source: &Source, image: &schema::Image) -> Result<Handle<Image>> {
+fn decode_image(source: &GltfFile, image: &schema::Image) -> Result<Handle<Image>> {
     let loading = source.loading;
     let decode = |bytes: &[u8]| Image::decode(bytes, None, source.loading);
     match (image.buffer_view, &image.uri) {

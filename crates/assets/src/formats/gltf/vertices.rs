@@ -3,12 +3,12 @@
 use glam::{Vec2, Vec3, Vec4};
 
 use super::attributes::{Accessors, Attributes};
-use super::{Result, Source, each};
+use super::{GltfFile, Result, read_each};
 use crate::loading::broken;
 use crate::{MorphTarget, Vertices};
 
 pub(super) fn read(
-    source: &Source,
+    source: &GltfFile,
     attributes: &Attributes,
     targets: &[Accessors],
 ) -> Result<Vertices> {
@@ -33,7 +33,7 @@ pub(super) fn read(
         vertices.tangents = attributes.read::<4, _>("TANGENT")?;
     }
     if !vertices.tangents.is_empty()
-        && vertices.tangents.iter().all(|own| own.truncate() == Vec3::ZERO)
+        && vertices.tangents.iter().all(|tangent| tangent.truncate() == Vec3::ZERO)
     {
         source.warn("some tangents are zero, and were dropped".into());
         vertices.tangents.clear();
@@ -43,15 +43,15 @@ pub(super) fn read(
             "some morph targets change colours that their mesh lacks, which was ignored".into(),
         );
     }
-    close_gaps(&mut vertices, attributes.len());
+    fill_short_sets(&mut vertices, attributes.len());
     vertices.morph_targets =
-        each("targets", targets, |own| morph_target(attributes, own, &vertices))?;
+        read_each("targets", targets, |target| morph_target(attributes, target, &vertices))?;
     Ok(vertices)
 }
 
 /// Fills or drops the sets that were too short. A UV set keeps its place, since materials refer to
 /// later sets by number.
-fn close_gaps(vertices: &mut Vertices, count: usize) {
+fn fill_short_sets(vertices: &mut Vertices, count: usize) {
     let Vertices { uv_sets, joint_sets, weight_sets, .. } = vertices;
     while uv_sets.pop_if(|set| set.is_empty()).is_some() {}
     for set in uv_sets.iter_mut() {
@@ -65,7 +65,7 @@ fn close_gaps(vertices: &mut Vertices, count: usize) {
 
 /// Reads the colours, and rescales integers that are not marked as normalized and bytes that were
 /// stored as floats. Both would otherwise be white.
-fn colors(source: &Source, attributes: &Attributes) -> Result<Vec<Vec4>> {
+fn colors(source: &GltfFile, attributes: &Attributes) -> Result<Vec<Vec4>> {
     const NAME: &str = "COLOR_0";
     let mut colors = attributes.read_colors(None, 1.0)?;
     let most = colors.iter().fold(Vec4::ZERO, |most, &color| most.max(color));
@@ -107,12 +107,12 @@ fn morph_target(
     };
     let directions = |name: &str, base_length: usize| {
         accessor(name, base_length)
-            .map_or(Ok(Vec::new()), |own| attributes.read_accessor::<3, _>(name, own))
+            .map_or(Ok(Vec::new()), |index| attributes.read_accessor::<3, _>(name, index))
     };
     let uv_set = |set: usize| {
         let name = format!("TEXCOORD_{set}");
         accessor(&name, 1)
-            .map_or(Ok(Vec::new()), |own| attributes.read_accessor::<2, _>(&name, own))
+            .map_or(Ok(Vec::new()), |index| attributes.read_accessor::<2, _>(&name, index))
     };
     let moves_uvs = target.keys().any(|name| name.starts_with("TEXCOORD_"));
     let uv_set_count = if moves_uvs { base.uv_sets.len() } else { 0 };
@@ -121,7 +121,7 @@ fn morph_target(
         positions: directions("POSITION", base.positions.len())?,
         normals: directions("NORMAL", base.normals.len())?,
         tangents: directions("TANGENT", base.tangents.len())?,
-        colors: colors.map_or(Ok(Vec::new()), |own| attributes.read_colors(Some(own), 0.0))?,
+        colors: colors.map_or(Ok(Vec::new()), |index| attributes.read_colors(Some(index), 0.0))?,
         uv_sets: (0..uv_set_count).map(uv_set).collect::<Result<_>>()?,
     })
 }

@@ -8,83 +8,84 @@ use glam::Vec3;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::survey::{ELEMENT_WORK, State, Survey};
-use crate::formats::surface::{self, BATCH_FACES, Corner, Piece, Triangulator, Welded};
-use crate::loading::{Loading, Result, broken, in_order};
-use crate::text::{Blocks, Lines, Words};
+use super::first_pass::{ELEMENT_WORK, FirstPass, State};
+use crate::formats::surface::{self, BATCH_FACES, Corner, Triangulator, UnweldedMesh, WeldedMesh};
+use crate::loading::{LoadContext, Result, broken, collect_in_order};
+use crate::text::{Lines, TextBlocks, Words};
 use crate::{Geometry, Topology, Vertices};
 
 pub(super) struct Part {
     pub group: u32,
     pub material: u32,
-    pub shape: Shape,
+    pub shape: PartGeometry,
 }
 
-pub(super) enum Shape {
+pub(super) enum PartGeometry {
     Finished(Geometry),
     /// The mesh needs the faces of the whole file before its normals can be computed.
-    Unsmoothed(Welded),
+    Unsmoothed(WeldedMesh),
 }
 
 impl Part {
     fn vertices(&self) -> (Topology, &Vertices) {
         match &self.shape {
-            Shape::Finished(geometry) => (geometry.topology(), geometry.vertices()),
-            Shape::Unsmoothed(welded) => (welded.topology, &welded.vertices),
+            PartGeometry::Finished(geometry) => (geometry.topology(), geometry.vertices()),
+            PartGeometry::Unsmoothed(welded) => (welded.topology, &welded.vertices),
         }
     }
 
-    pub fn unsmoothed(&mut self) -> Option<&mut Welded> {
-        if let Shape::Unsmoothed(welded) = &mut self.shape { Some(welded) } else { None }
+    pub fn unsmoothed(&mut self) -> Option<&mut WeldedMesh> {
+        if let PartGeometry::Unsmoothed(welded) = &mut self.shape { Some(welded) } else { None }
     }
 }
 
 /// For each warning, the first line that it applies to.
-type Notes = BTreeMap<&'static str, usize>;
+type Warnings = BTreeMap<&'static str, usize>;
 
 pub(super) fn read(
-    blocks: &Blocks,
-    survey: &Survey,
-    loading: &Loading,
+    blocks: &TextBlocks,
+    first_pass: &FirstPass,
+    loading: &LoadContext,
     wants_tangents: &(impl Fn(u32) -> bool + Sync),
 ) -> Result<Vec<Part>> {
     // Only the first error is reported, so no block after it needs reading.
     let first_failed = AtomicUsize::new(usize::MAX);
-    let batches = in_order(batches(survey).into_par_iter().with_max_len(1).map(|range| {
-        let mut batch = Batch::new(survey, loading);
-        for block in range.filter(|&block| {
-            survey.blocks[block].elements > 0 && block < first_failed.load(Relaxed)
-        }) {
-            let read = blocks.read(block).and_then(|text| batch.read(&text, block));
-            read.inspect_err(|_| _ = first_failed.fetch_min(block, Relaxed))?;
-            loading.advance(ELEMENT_WORK);
-        }
-        batch.finish(wants_tangents)
-    }))?;
+    let batches =
+        collect_in_order(batches(first_pass).into_par_iter().with_max_len(1).map(|range| {
+            let mut batch = Batch::new(first_pass, loading);
+            for block in range.filter(|&block| {
+                first_pass.blocks[block].elements > 0 && block < first_failed.load(Relaxed)
+            }) {
+                let read = blocks.read(block).and_then(|text| batch.read(&text, block));
+                read.inspect_err(|_| _ = first_failed.fetch_min(block, Relaxed))?;
+                loading.advance(ELEMENT_WORK);
+            }
+            batch.finish(wants_tangents)
+        }))?;
     let mut parts = Vec::new();
-    let mut notes = Notes::new();
+    let mut warnings = Warnings::new();
     for (more_parts, mut earlier_notes) in batches {
         parts.extend(more_parts);
-        earlier_notes.append(&mut notes);
-        notes = earlier_notes;
+        earlier_notes.append(&mut warnings);
+        warnings = earlier_notes;
     }
-    for (note, line) in notes {
+    for (note, line) in warnings {
         loading.warn(format!("line {line}, and any like it: {note}"));
     }
     // A file whose faces were all dropped is no point cloud.
-    if !parts.is_empty() || survey.blocks.iter().all(|block| block.elements == 0) {
-        parts.extend(point_cloud(&parts, survey, loading)?);
+    if !parts.is_empty() || first_pass.blocks.iter().all(|block| block.elements == 0) {
+        parts.extend(point_cloud(&parts, first_pass, loading)?);
     }
     Ok(parts)
 }
 
-fn batches(survey: &Survey) -> Vec<Range<usize>> {
+fn batches(first_pass: &FirstPass) -> Vec<Range<usize>> {
     let mut batches = Vec::new();
     let mut start = 0;
     let mut elements = 0;
-    for (end, block) in (1..).zip(&survey.blocks) {
+    for (end, block) in (1..).zip(&first_pass.blocks) {
         elements += block.elements;
-        if elements >= BATCH_FACES || end == survey.blocks.len() {
+        if elements >= BATCH_FACES || end == first_pass.blocks.len() {
             batches.push(start..end);
             start = end;
             elements = 0;
@@ -95,21 +96,21 @@ fn batches(survey: &Survey) -> Vec<Range<usize>> {
 
 /// Makes points of the vertices that no element names. Scanners write vertices and nothing else,
 /// and a truncated file can look the same.
-fn point_cloud(parts: &[Part], survey: &Survey, loading: &Loading) -> Result<Vec<Part>> {
-    let pools = &survey.pools;
+fn point_cloud(parts: &[Part], first_pass: &FirstPass, loading: &LoadContext) -> Result<Vec<Part>> {
+    let pools = &first_pass.pools;
     let drawn: Vec<_> = parts.iter().map(Part::vertices).collect();
     let loose = surface::loose_points(&pools.positions, &drawn, loading);
     if !loose.is_empty() {
         loading.warn("it has no faces, so its vertices were taken for points".into());
     }
-    in_order(loose.par_chunks(BATCH_FACES).map(|vertices| {
-        let piece = Piece {
+    collect_in_order(loose.par_chunks(BATCH_FACES).map(|vertices| {
+        let unwelded = UnweldedMesh {
             topology: Topology::Points,
             has_uvs: false,
             has_normals: pools.normals.len() == pools.positions.len() && pools.colors.is_empty(),
             corners: vertices.iter().copied().map(Corner::at).collect(),
         };
-        let shape = Shape::Finished(piece.weld(pools, loading).into_geometry(false)?);
+        let shape = PartGeometry::Finished(unwelded.weld(pools, loading).into_geometry(false)?);
         Ok(Part { group: 0, material: 0, shape })
     }))
 }
@@ -123,7 +124,7 @@ enum Normals {
 
 /// What the elements of one mesh have in common.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Kind {
+struct MeshKey {
     group: u32,
     material: u32,
     topology: Topology,
@@ -132,34 +133,34 @@ struct Kind {
 }
 
 struct Batch<'a> {
-    survey: &'a Survey,
-    loading: &'a Loading<'a>,
-    pieces: Vec<(Kind, Vec<Corner>)>,
-    places: FxHashMap<Kind, usize>,
+    first_pass: &'a FirstPass,
+    loading: &'a LoadContext<'a>,
+    meshes: Vec<(MeshKey, Vec<Corner>)>,
+    mesh_indices: FxHashMap<MeshKey, usize>,
     /// The index of the mesh that was added to last.
     current: usize,
-    notes: Notes,
+    warnings: Warnings,
     /// The corners of the current element.
     corners: Vec<Corner>,
     triangulator: Triangulator,
 }
 
 impl<'a> Batch<'a> {
-    fn new(survey: &'a Survey, loading: &'a Loading) -> Self {
+    fn new(first_pass: &'a FirstPass, loading: &'a LoadContext) -> Self {
         Self {
-            survey,
+            first_pass,
             loading,
-            pieces: Vec::new(),
-            places: FxHashMap::default(),
+            meshes: Vec::new(),
+            mesh_indices: FxHashMap::default(),
             current: 0,
-            notes: Notes::new(),
+            warnings: Warnings::new(),
             corners: Vec::new(),
             triangulator: Triangulator::default(),
         }
     }
 
     fn read(&mut self, text: &[u8], index: usize) -> Result<()> {
-        let block = &self.survey.blocks[index];
+        let block = &self.first_pass.blocks[index];
         let mut lines = Lines::new(text, block.lines_before);
         let mut counts = block.counts;
         let mut states = &block.states[..];
@@ -183,7 +184,7 @@ impl<'a> Batch<'a> {
                 states = &states[1..];
             }
             let added = self.add(words, topology, states[0].1, counts, line);
-            added.map_err(|fault| fault.at(format!("line {line}")))?;
+            added.map_err(|error| error.at(format!("line {line}")))?;
             short_face_line =
                 (topology == Topology::Triangles && self.corners.len() < 3).then_some(line);
         }
@@ -223,27 +224,27 @@ impl<'a> Batch<'a> {
             Topology::Points => 1,
         };
         if self.corners.len() < least {
-            self.notes.entry("an element has too few corners, and was dropped").or_insert(line);
+            self.warnings.entry("an element has too few corners, and was dropped").or_insert(line);
             return Ok(());
         }
-        let kind =
-            Kind { group: state.group, material: state.material, topology, has_uvs, normals };
-        if self.pieces.get(self.current).is_none_or(|piece| piece.0 != kind) {
-            self.current = *self.places.entry(kind).or_insert_with(|| {
-                self.pieces.push((kind, Vec::new()));
-                self.pieces.len() - 1
+        let key =
+            MeshKey { group: state.group, material: state.material, topology, has_uvs, normals };
+        if self.meshes.get(self.current).is_none_or(|unwelded| unwelded.0 != key) {
+            self.current = *self.mesh_indices.entry(key).or_insert_with(|| {
+                self.meshes.push((key, Vec::new()));
+                self.meshes.len() - 1
             });
         }
-        let piece = &mut self.pieces[self.current].1;
+        let unwelded = &mut self.meshes[self.current].1;
         match topology {
-            Topology::Points => piece.extend(&self.corners),
-            Topology::Lines => piece.extend(self.corners.windows(2).flatten()),
+            Topology::Points => unwelded.extend(&self.corners),
+            Topology::Lines => unwelded.extend(self.corners.windows(2).flatten()),
             Topology::Triangles => {
                 self.triangulator.add(
                     &self.corners,
-                    &self.survey.pools.positions,
+                    &self.first_pass.pools.positions,
                     self.loading,
-                    piece,
+                    unwelded,
                 )?;
             }
         }
@@ -259,7 +260,7 @@ impl<'a> Batch<'a> {
         counts: [usize; 3],
         line: usize,
     ) -> Result<(bool, bool)> {
-        let pools = &self.survey.pools;
+        let pools = &self.first_pass.pools;
         let totals = [pools.positions.len(), pools.uvs.len(), pools.normals.len()];
         // A negative index counts back from its own line. A positive one may point ahead.
         let resolve = |index: Option<i64>, pool: usize| {
@@ -294,28 +295,31 @@ impl<'a> Batch<'a> {
         if named[0] && !found[0] {
             let note =
                 "a corner has no valid vt index, so the element's texture coordinates were dropped";
-            self.notes.entry(note).or_insert(line);
+            self.warnings.entry(note).or_insert(line);
         }
         if named[1] && !found[1] {
             let note = "a corner has no valid vn index, so the element's normals were dropped";
-            self.notes.entry(note).or_insert(line);
+            self.warnings.entry(note).or_insert(line);
         }
         Ok(found.into())
     }
 
-    fn finish(self, wants_tangents: &(impl Fn(u32) -> bool + Sync)) -> Result<(Vec<Part>, Notes)> {
-        let Self { survey, loading, pieces, notes, .. } = self;
-        let part = |(kind, corners): (Kind, Vec<Corner>)| {
-            let Kind { group, material, topology, has_uvs, normals } = kind;
-            let piece =
-                Piece { topology, has_uvs, has_normals: normals == Normals::Given, corners };
-            let welded = piece.weld(&survey.pools, loading);
+    fn finish(
+        self,
+        wants_tangents: &(impl Fn(u32) -> bool + Sync),
+    ) -> Result<(Vec<Part>, Warnings)> {
+        let Self { first_pass, loading, meshes, warnings, .. } = self;
+        let part = |(key, corners): (MeshKey, Vec<Corner>)| {
+            let MeshKey { group, material, topology, has_uvs, normals } = key;
+            let unwelded =
+                UnweldedMesh { topology, has_uvs, has_normals: normals == Normals::Given, corners };
+            let welded = unwelded.weld(&first_pass.pools, loading);
             let shape = match normals {
-                Normals::Smoothed => Shape::Unsmoothed(welded),
-                _ => Shape::Finished(welded.into_geometry(wants_tangents(material))?),
+                Normals::Smoothed => PartGeometry::Unsmoothed(welded),
+                _ => PartGeometry::Finished(welded.into_geometry(wants_tangents(material))?),
             };
             Ok(Part { group, material, shape })
         };
-        Ok((pieces.into_iter().map(part).collect::<Result<_>>()?, notes))
+        Ok((meshes.into_iter().map(part).collect::<Result<_>>()?, warnings))
     }
 }

@@ -4,8 +4,8 @@
 //! each batch of faces straight into geometry, so the faces of a whole file are never in memory.
 
 mod elements;
+mod first_pass;
 mod mtl;
-mod survey;
 mod thickness;
 mod vertex_colors;
 
@@ -14,37 +14,37 @@ use std::collections::HashMap;
 use glam::Vec4;
 use rayon::prelude::*;
 
-use self::elements::{Part, Shape};
-use self::mtl::Library;
-use self::survey::Survey;
+use self::elements::{Part, PartGeometry};
+use self::first_pass::FirstPass;
+use self::mtl::MaterialLibrary;
 use crate::files::OpenFile;
 use crate::formats::surface;
-use crate::loading::{Loading, Result, in_order};
-use crate::text::Blocks;
+use crate::loading::{LoadContext, Result, collect_in_order};
+use crate::text::TextBlocks;
 use crate::{Geometry, Handle, Mesh, Model, Node, Primitive, Summary};
 
-pub(crate) fn read(loading: &Loading, file: OpenFile) -> Result<Model> {
-    let blocks = Blocks::new(file)?;
-    let mut survey = Survey::take(&blocks, loading)?;
-    let library = Library::read(loading, &survey)?;
+pub(crate) fn read(loading: &LoadContext, file: OpenFile) -> Result<Model> {
+    let blocks = TextBlocks::new(file)?;
+    let mut first_pass = FirstPass::take(&blocks, loading)?;
+    let library = MaterialLibrary::read(loading, &first_pass)?;
     if loading.wants_names_only() {
         return Ok(Model::default());
     }
-    let wants_tangents = |material: u32| library.has_relief(material);
+    let wants_tangents = |material: u32| library.has_normal_map(material);
     let (materials, parts) = rayon::join(
-        || library.materials(loading, !survey.pools.colors.is_empty()),
-        || elements::read(&blocks, &survey, loading, &wants_tangents),
+        || library.materials(loading, !first_pass.pools.colors.is_empty()),
+        || elements::read(&blocks, &first_pass, loading, &wants_tangents),
     );
     let mut parts = parts?;
     let materials = materials?;
-    let position_count = std::mem::take(&mut survey.pools).positions.len();
+    let position_count = std::mem::take(&mut first_pass.pools).positions.len();
 
     let mut unfinished: Vec<_> = parts.iter_mut().filter_map(Part::unsmoothed).collect();
     surface::smooth(&mut unfinished, position_count);
     let finish = |Part { group, material, shape }| {
         let mut geometry: Geometry = match shape {
-            Shape::Finished(geometry) => geometry,
-            Shape::Unsmoothed(welded) => welded.into_geometry(wants_tangents(material))?,
+            PartGeometry::Finished(geometry) => geometry,
+            PartGeometry::Unsmoothed(welded) => welded.into_geometry(wants_tangents(material))?,
         };
         // A scan has the same colours in both, and their product would be too dark.
         if library.has_color_map(material, &materials[material as usize].get())
@@ -55,14 +55,14 @@ pub(crate) fn read(loading: &Loading, file: OpenFile) -> Result<Model> {
         }
         Ok((group, Primitive::new(Handle::new(geometry), materials[material as usize].clone())))
     };
-    let parts = in_order(parts.into_par_iter().map(finish))?;
-    thickness::fill_glass(parts.iter().map(|(_, primitive)| primitive));
+    let parts = collect_in_order(parts.into_par_iter().map(finish))?;
+    thickness::set_glass_thickness(parts.iter().map(|(_, primitive)| primitive));
 
-    let mut nodes = nodes(parts, &survey.group_names);
+    let mut nodes = nodes(parts, &first_pass.group_names);
     library.split_tiles(&mut nodes, &materials, loading)?;
     let summary = Summary { meshes: nodes.len(), ..library.summary() };
     let lacks_materials = library.is_incomplete;
-    Ok(Model { origin: survey.origin, nodes, summary, lacks_materials, ..Model::default() })
+    Ok(Model { origin: first_pass.origin, nodes, summary, lacks_materials, ..Model::default() })
 }
 
 /// A node for each group, in the order in which the groups first have elements.

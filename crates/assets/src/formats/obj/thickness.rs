@@ -8,7 +8,7 @@ use glam::Vec3;
 use crate::{Material, Primitive};
 
 #[derive(Default)]
-struct Measure {
+struct SolidMeasure {
     volume: f64,
     area: f64,
     /// Each edge adds its hash and its reverse subtracts it, so a closed mesh sums to 0.
@@ -16,12 +16,13 @@ struct Measure {
 }
 
 /// Closed glass becomes as thick as the sphere with its ratio of volume to area. Sheets stay thin.
-pub(super) fn fill_glass<'a>(primitives: impl Iterator<Item = &'a Primitive>) {
+pub(super) fn set_glass_thickness<'a>(primitives: impl Iterator<Item = &'a Primitive>) {
     let mut measures = BTreeMap::new();
     for Primitive { geometry, material } in
         primitives.filter(|p| p.material.get().transmission > 0.0)
     {
-        let (_, measure) = measures.entry(material.id()).or_insert((material, Measure::default()));
+        let (_, measure) =
+            measures.entry(material.id()).or_insert((material, SolidMeasure::default()));
         let geometry = geometry.get();
         for triangle in geometry.triangles() {
             measure.add(triangle.map(|vertex| geometry.vertices().positions[vertex]));
@@ -35,7 +36,7 @@ pub(super) fn fill_glass<'a>(primitives: impl Iterator<Item = &'a Primitive>) {
     }
 }
 
-impl Measure {
+impl SolidMeasure {
     fn add(&mut self, corners: [Vec3; 3]) {
         let [a, b, c] = corners.map(|corner| corner.as_dvec3());
         self.volume += a.dot(b.cross(c)) / 6.0;

@@ -3,8 +3,8 @@
 use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 
-use crate::formats::surface::{self, Pools};
-use crate::loading::Loading;
+use crate::formats::surface::{self, AttributePools};
+use crate::loading::LoadContext;
 
 /// The colours in one of ZBrush's `#MRGB` comments. Each is a mask, red, green and blue in hexadecimal.
 pub(super) fn polypaint(comment: &[u8]) -> impl Iterator<Item = Vec4> {
@@ -17,7 +17,7 @@ pub(super) fn polypaint(comment: &[u8]) -> impl Iterator<Item = Vec4> {
 }
 
 /// Leaves the pools with linear colours: those that followed the positions, or else the `polypaint`.
-pub(super) fn settle(pools: &mut Pools, polypaint: Vec<Vec4>, loading: &Loading) {
+pub(super) fn linearize(pools: &mut AttributePools, polypaint: Vec<Vec4>, loading: &LoadContext) {
     let painted = polypaint.len();
     let count = pools.positions.len();
     if painted == count && pools.colors.is_empty() {

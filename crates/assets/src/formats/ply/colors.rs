@@ -6,10 +6,13 @@ use rayon::prelude::*;
 use super::contents::{Contents, Faces};
 use crate::AlphaMode;
 use crate::formats::surface;
-use crate::loading::Loading;
+use crate::loading::LoadContext;
 
 /// Whether to use the faces' colours. Editors fill the colours that are not in use with one value.
-pub(super) fn prefers_faces(Contents { colors, faces, .. }: &Contents, loading: &Loading) -> bool {
+pub(super) fn prefers_faces(
+    Contents { colors, faces, .. }: &Contents,
+    loading: &LoadContext,
+) -> bool {
     if vary(colors) && vary(&faces.colors) {
         loading.warn("both vertices and faces have colours, and the faces' were ignored".into());
     }
@@ -25,7 +28,7 @@ pub(super) fn vary(colors: &[Vec4]) -> bool {
 pub(super) fn linearize(
     colors: &mut [Vec4],
     faces: Option<&Faces>,
-    loading: &Loading,
+    loading: &LoadContext,
 ) -> AlphaMode {
     let most = colors.iter().fold(Vec4::ZERO, |most, &color| most.max(color));
     // Colours from 0 to 1 may overshoot a little.
@@ -48,7 +51,7 @@ pub(super) fn linearize(
 /// Whether the alphas are opacities. A translucent part has one visible alpha. Scanners keep labels
 /// and confidences there, which come near 0, take many values or change within a face.
 fn are_opacities(colors: &[Vec4], faces: Option<&Faces>) -> bool {
-    const MOST_LEVELS: usize = 8;
+    const MAX_LEVELS: usize = 8;
     let mut is_used = [false; 256];
     for color in colors.iter() {
         is_used[(color.w * 255.0).round() as usize] = true;
@@ -61,7 +64,7 @@ fn are_opacities(colors: &[Vec4], faces: Option<&Faces>) -> bool {
             [0].iter().chain(ends).zip(ends).map(|(&start, &end)| &corner_vertices[start..end]);
         all.all(|face| face.iter().all(|&vertex| alpha(vertex) == alpha(face[0])))
     };
-    is_used.iter().filter(|&&is_used| is_used).count() <= MOST_LEVELS
+    is_used.iter().filter(|&&is_used| is_used).count() <= MAX_LEVELS
         && colors.iter().all(|color| color.w >= faintest)
         && faces.is_none_or(are_even)
 }

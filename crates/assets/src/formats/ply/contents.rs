@@ -4,8 +4,8 @@ use glam::{DVec3, DVec4, Vec2, Vec3, Vec4};
 
 use super::header::{Element, Header, Scalar};
 use super::rows::{Row, Rows};
-use crate::formats::surface::{self, Positions};
-use crate::loading::{Fault, Loading, Result, broken};
+use crate::formats::surface::{self, RebasedPositions};
+use crate::loading::{LoadContext, LoadError, Result, broken};
 
 const UVS: &[[&str; 2]] =
     &[["s", "t"], ["u", "v"], ["texture_u", "texture_v"], ["texture_s", "texture_t"]];
@@ -14,7 +14,7 @@ const INDICES: &[&str] = &["vertex_indices", "vertex_index"];
 #[derive(Default)]
 pub(super) struct Contents {
     vertex_count: usize,
-    pub positions: Positions,
+    pub positions: RebasedPositions,
     pub normals: Vec<Vec3>,
     pub uvs: Vec<Vec2>,
     /// The colours as the file has them: sRGB, and not always from 0 to 1.
@@ -35,17 +35,17 @@ pub(super) struct Faces {
 }
 
 impl Contents {
-    pub fn read(header: &Header, rows: &mut Rows, loading: &Loading) -> Result<Self> {
+    pub fn read(header: &Header, rows: &mut Rows, loading: &LoadContext) -> Result<Self> {
         let named = |name: &'static str| {
             header.elements.iter().filter(move |e| e.name == name && e.count > 0)
         };
         if named("vertex").count() > 1 || named("face").chain(named("tristrips")).count() > 1 {
             let cause = "it has more than one list of vertices or of faces";
-            return Err(Fault::unsupported(cause, "Export it as one mesh"));
+            return Err(LoadError::unsupported(cause, "Export it as one mesh"));
         }
         if named("vertex").any(|element| element.find(&["packed_position"], false).is_some()) {
             let remedy = "Convert it to a plain PLY file with SuperSplat";
-            return Err(Fault::unsupported("it holds compressed Gaussian splats", remedy));
+            return Err(LoadError::unsupported("it holds compressed Gaussian splats", remedy));
         }
         let vertex_count = named("vertex").next().map_or(0, |element| element.count);
         let mut contents =
@@ -80,7 +80,7 @@ impl Contents {
         &mut self,
         element: &Element,
         rows: &mut Rows,
-        loading: &Loading,
+        loading: &LoadContext,
     ) -> Result<()> {
         let position = element.find_all(&[["x", "y", "z"]]).ok_or("its vertices lack x, y or z")?;
         let normal = element.find_all(&[["nx", "ny", "nz"], ["normal_x", "normal_y", "normal_z"]]);
@@ -93,7 +93,7 @@ impl Contents {
         rows.read(element, loading, |row| {
             let vector = |properties: [usize; 3]| DVec3::from(properties.map(|p| row.scalar(p)));
             let position = vector(position);
-            let normal = normal.map(|own| vector(own).as_vec3());
+            let normal = normal.map(|properties| vector(properties).as_vec3());
             if !position.as_vec3().is_finite() || normal.is_some_and(|normal| !normal.is_finite()) {
                 loading.note_non_finite();
             }
@@ -107,7 +107,12 @@ impl Contents {
         })
     }
 
-    fn read_faces(&mut self, element: &Element, rows: &mut Rows, loading: &Loading) -> Result<()> {
+    fn read_faces(
+        &mut self,
+        element: &Element,
+        rows: &mut Rows,
+        loading: &LoadContext,
+    ) -> Result<()> {
         let indices = element.find(INDICES, true).ok_or("its faces lack vertex_indices")?;
         let uvs = element.find(&["texcoord"], true);
         let texture = element.find(&["texnumber"], false);
@@ -134,7 +139,12 @@ impl Contents {
     }
 
     /// Reads triangle strips, in which an index of −1 starts a new strip.
-    fn read_strips(&mut self, element: &Element, rows: &mut Rows, loading: &Loading) -> Result<()> {
+    fn read_strips(
+        &mut self,
+        element: &Element,
+        rows: &mut Rows,
+        loading: &LoadContext,
+    ) -> Result<()> {
         let indices = element.find(INDICES, true).ok_or("its strips lack vertex_indices")?;
         rows.read(element, loading, |row| {
             for strip in row.list(indices).split(|&index| index == -1.0) {
@@ -166,7 +176,7 @@ fn unpack(value: f64, scalar: Scalar) -> Vec4 {
     Vec4::from([r, g, b, 255].map(f32::from)) / 255.0
 }
 
-fn checked_uv(u: f64, v: f64, loading: &Loading) -> Vec2 {
+fn checked_uv(u: f64, v: f64, loading: &LoadContext) -> Vec2 {
     let uv = surface::flipped_uv(u, v);
     if !uv.is_finite() {
         loading.note_non_finite();
@@ -212,7 +222,7 @@ impl Color {
         })
     }
 
-    fn of(&self, row: &Row, loading: &Loading) -> Vec4 {
+    fn of(&self, row: &Row, loading: &LoadContext) -> Vec4 {
         let channels = DVec3::from(self.channels.map(|channel| row.scalar(channel)));
         let color = channels.extend(self.alpha.map_or(1.0, |alpha| row.scalar(alpha))) * self.scale;
         let color = (color + self.offset).as_vec4();

@@ -102,7 +102,7 @@ impl Header {
                 return Ok(header);
             }
             let added = header.add(Words::new(line));
-            added.map_err(|fault| fault.at(format!("line {}", lines.number())))?;
+            added.map_err(|error| error.at(format!("line {}", lines.number())))?;
         }
     }
 

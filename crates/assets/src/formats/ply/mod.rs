@@ -15,13 +15,15 @@ use rayon::prelude::*;
 use self::contents::{Contents, Faces};
 use self::header::{Encoding, Header};
 use self::rows::{Layout, Rows};
-use crate::formats::surface::{self, BATCH_FACES, Corner, Piece, Pools, Triangulator};
-use crate::loading::{Loading, Result, in_order};
+use crate::formats::surface::{
+    self, AttributePools, BATCH_FACES, Corner, Triangulator, UnweldedMesh,
+};
+use crate::loading::{LoadContext, Result, collect_in_order};
 use crate::repairs::udim;
 use crate::text::{self, Lines};
 use crate::{Handle, Material, Mesh, Model, Node, Primitive, Slot, Summary, Texture, Topology};
 
-pub(crate) fn read(loading: &Loading, bytes: Vec<u8>) -> Result<Model> {
+pub(crate) fn read(loading: &LoadContext, bytes: Vec<u8>) -> Result<Model> {
     let (header, mut contents) = parse(loading, &bytes)?;
     drop(bytes);
     if loading.wants_names_only() {
@@ -37,7 +39,7 @@ pub(crate) fn read(loading: &Loading, bytes: Vec<u8>) -> Result<Model> {
     let (origin, positions) = take(&mut contents.positions).finish();
     let has_corner_uvs = !contents.faces.corner_uvs.is_empty();
     let has_face_colors = colors::prefers_faces(&contents, loading);
-    let mut pools = Pools {
+    let mut pools = AttributePools {
         positions,
         uvs: take(if has_corner_uvs { &mut contents.faces.corner_uvs } else { &mut contents.uvs }),
         normals: take(&mut contents.normals),
@@ -91,24 +93,25 @@ pub(crate) fn read(loading: &Loading, bytes: Vec<u8>) -> Result<Model> {
     let mesher =
         Mesher { loading, pools: &pools, faces: &contents.faces, has_corner_uvs, has_face_colors };
     let batches = (0..contents.faces.ends.len()).into_par_iter().step_by(BATCH_FACES);
-    let batches = in_order(batches.map(|start| {
+    let batches = collect_in_order(batches.map(|start| {
         let faces = start..contents.faces.ends.len().min(start + BATCH_FACES);
-        let primitive = |(texture, piece): (u32, Piece)| {
+        let primitive = |(texture, unwelded): (u32, UnweldedMesh)| {
             let material = materials.get(texture as usize).cloned().flatten();
-            Ok(Primitive::new(mesher.geometry(piece)?, material.unwrap_or(plain.clone())))
+            Ok(Primitive::new(mesher.geometry(unwelded)?, material.unwrap_or(plain.clone())))
         };
         mesher.triangles(faces)?.into_iter().map(primitive).collect::<Result<Vec<_>>>()
     }))?;
     let mut parts: Vec<_> = batches.into_iter().flatten().collect();
     if !contents.edge_ends.is_empty() {
-        let lines = mesher.strokes(Topology::Lines, contents.edge_ends.iter().copied());
+        let lines = mesher.lines_or_points(Topology::Lines, contents.edge_ends.iter().copied());
         parts.push(Primitive::new(mesher.geometry(lines)?, plain.clone()));
     }
     let geometries: Vec<_> = parts.iter().map(|part| part.geometry.get()).collect();
-    let drawn: Vec<_> = geometries.iter().map(|own| (own.topology(), own.vertices())).collect();
+    let drawn: Vec<_> =
+        geometries.iter().map(|geometry| (geometry.topology(), geometry.vertices())).collect();
     let loose = surface::loose_points(&pools.positions, &drawn, loading);
-    parts.extend(in_order(loose.par_chunks(BATCH_FACES).map(|vertices| {
-        let points = mesher.strokes(Topology::Points, vertices.iter().copied());
+    parts.extend(collect_in_order(loose.par_chunks(BATCH_FACES).map(|vertices| {
+        let points = mesher.lines_or_points(Topology::Points, vertices.iter().copied());
         Ok(Primitive::new(mesher.geometry(points)?, plain.clone()))
     }))?);
     let summary = Summary { meshes: 1, materials: 0, textures: header.texture_files.len() };
@@ -118,7 +121,7 @@ pub(crate) fn read(loading: &Loading, bytes: Vec<u8>) -> Result<Model> {
     Ok(Model { origin, nodes, summary, ..Model::default() })
 }
 
-fn parse(loading: &Loading, bytes: &[u8]) -> Result<(Header, Contents)> {
+fn parse(loading: &LoadContext, bytes: &[u8]) -> Result<(Header, Contents)> {
     // A binary file starts with the signature itself, so any other file can only be text.
     let decoded;
     let mut bytes = bytes.trim_ascii_start();
@@ -129,11 +132,11 @@ fn parse(loading: &Loading, bytes: &[u8]) -> Result<(Header, Contents)> {
     let mut lines = Lines::new(bytes, 0);
     let header = Header::read(&mut lines)?;
     for name in header.texture_files.iter() {
-        loading.mention(loading.folder(), &[name]);
+        loading.note_reference(loading.folder(), &[name]);
     }
     let rows =
         header.elements.iter().map(|element| element.count as u64).fold(0, u64::saturating_add);
-    loading.expect_work(rows.saturating_add(rows / 2));
+    loading.add_work(rows.saturating_add(rows / 2));
     let encoding = header.encoding.ok_or("its header names no format")?;
     let read = |layout| {
         let mut rows = Rows::new(encoding, layout, &lines);
@@ -154,7 +157,7 @@ fn parse(loading: &Loading, bytes: &[u8]) -> Result<(Header, Contents)> {
         }
     }
     let contents = contents?;
-    rows.notation.check_commas(loading)?;
+    rows.number_format.check_commas(loading)?;
     if !rows.is_finished() {
         loading.warn("it has more data than its header declares, which was ignored".into());
     }
@@ -162,11 +165,11 @@ fn parse(loading: &Loading, bytes: &[u8]) -> Result<(Header, Contents)> {
 }
 
 /// A UDIM pattern gets a placeholder, which its tiles replace later.
-fn textures(loading: &Loading, names: &[String]) -> Result<Vec<Option<Texture>>> {
+fn textures(loading: &LoadContext, names: &[String]) -> Result<Vec<Option<Texture>>> {
     for name in names.iter() {
-        loading.foresee(loading.folder(), &[name]);
+        loading.count_file(loading.folder(), &[name]);
     }
-    in_order(names.par_iter().map(|name| {
+    collect_in_order(names.par_iter().map(|name| {
         if udim::is_pattern(name) {
             return Ok(Some(Texture::new(udim::placeholder())));
         }
@@ -175,8 +178,8 @@ fn textures(loading: &Loading, names: &[String]) -> Result<Vec<Option<Texture>>>
 }
 
 struct Mesher<'a> {
-    loading: &'a Loading<'a>,
-    pools: &'a Pools,
+    loading: &'a LoadContext<'a>,
+    pools: &'a AttributePools,
     faces: &'a Faces,
     has_corner_uvs: bool,
     has_face_colors: bool,
@@ -184,9 +187,9 @@ struct Mesher<'a> {
 
 impl Mesher<'_> {
     /// Triangulates a range of faces, into a mesh for each texture number.
-    fn triangles(&self, range: Range<usize>) -> Result<BTreeMap<u32, Piece>> {
+    fn triangles(&self, range: Range<usize>) -> Result<BTreeMap<u32, UnweldedMesh>> {
         let Self { loading, pools, faces, .. } = self;
-        let mut pieces = BTreeMap::new();
+        let mut meshes = BTreeMap::new();
         let mut polygon = Vec::new();
         let mut triangulator = Triangulator::default();
         for face in range.clone() {
@@ -202,20 +205,24 @@ impl Mesher<'_> {
                 loading.warn("faces with fewer than three corners were dropped".into());
                 continue;
             }
-            let piece = (pieces.entry(faces.textures.get(face).copied().unwrap_or(0)))
-                .or_insert_with(|| Piece::new(Topology::Triangles, pools));
-            (triangulator.add(&polygon, &pools.positions, loading, &mut piece.corners))
-                .map_err(|fault| fault.at(format!("face {face}")))?;
+            let unwelded = (meshes.entry(faces.textures.get(face).copied().unwrap_or(0)))
+                .or_insert_with(|| UnweldedMesh::new(Topology::Triangles, pools));
+            (triangulator.add(&polygon, &pools.positions, loading, &mut unwelded.corners))
+                .map_err(|error| error.at(format!("face {face}")))?;
         }
         loading.advance(range.len() as u64 / 2);
-        Ok(pieces)
+        Ok(meshes)
     }
 
     /// Makes lines or points. Coloured points drop their normals, so that a scan is not shaded
     /// twice.
-    fn strokes(&self, topology: Topology, vertices: impl Iterator<Item = u32>) -> Piece {
+    fn lines_or_points(
+        &self,
+        topology: Topology,
+        vertices: impl Iterator<Item = u32>,
+    ) -> UnweldedMesh {
         let color = |vertex| if self.has_face_colors { u32::MAX } else { vertex };
-        Piece {
+        UnweldedMesh {
             topology,
             has_uvs: false,
             has_normals: !self.pools.normals.is_empty() && self.pools.colors.is_empty(),
@@ -225,7 +232,7 @@ impl Mesher<'_> {
         }
     }
 
-    fn geometry(&self, piece: Piece) -> Result<crate::Geometry> {
-        piece.weld(self.pools, self.loading).into_geometry(false)
+    fn geometry(&self, unwelded: UnweldedMesh) -> Result<crate::Geometry> {
+        unwelded.weld(self.pools, self.loading).into_geometry(false)
     }
 }

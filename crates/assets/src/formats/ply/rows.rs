@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::header::{Element, Encoding, Scalar};
-use crate::loading::{Loading, Result, broken};
-use crate::text::{Lines, Notation, Words};
+use crate::loading::{LoadContext, Result, broken};
+use crate::text::{Lines, NumberFormat, Words};
 
 #[derive(Default)]
 pub(super) struct Row {
@@ -59,7 +59,7 @@ pub(super) struct Rows<'a> {
     /// What is left of the last line.
     words: Words<'a>,
     bytes: &'a [u8],
-    pub notation: Notation,
+    pub number_format: NumberFormat,
     /// The number of rows read so far, in a text file.
     pub rows_read: usize,
 }
@@ -69,14 +69,22 @@ impl<'a> Rows<'a> {
         let bytes = after_header.rest();
         let words = Words::new(&[]);
         let lines = Lines::new(bytes, after_header.number());
-        Self { encoding, layout, lines, words, bytes, notation: Notation::default(), rows_read: 0 }
+        Self {
+            encoding,
+            layout,
+            lines,
+            words,
+            bytes,
+            number_format: NumberFormat::default(),
+            rows_read: 0,
+        }
     }
 
     /// Reads the rows of the element that comes next.
     pub fn read(
         &mut self,
         element: &Element,
-        loading: &Loading,
+        loading: &LoadContext,
         mut visit: impl FnMut(&Row) -> Result<()>,
     ) -> Result<()> {
         const ROWS_IN_A_STEP: usize = 1 << 16;
@@ -96,12 +104,12 @@ impl<'a> Rows<'a> {
                 }
                 _ => row.fill(element, |scalar| self.binary_number(scalar)),
             };
-            filled.and_then(|()| visit(&row)).map_err(|fault| {
-                let fault = fault.at(format!("{} {index}", name.escape_debug()));
+            filled.and_then(|()| visit(&row)).map_err(|error| {
+                let error = error.at(format!("{} {index}", name.escape_debug()));
                 if self.encoding == Encoding::Text {
-                    fault.at(format!("line {}", self.lines.number()))
+                    error.at(format!("line {}", self.lines.number()))
                 } else {
-                    fault
+                    error
                 }
             })?;
             if (index + 1) % ROWS_IN_A_STEP == 0 {
@@ -135,7 +143,7 @@ impl<'a> Rows<'a> {
             if wraps && self.words.is_finished() {
                 self.next_line()?;
             }
-            self.words.number(&mut self.notation)
+            self.words.number(&mut self.number_format)
         })?;
         // Without this check, a row that lacks a value would take one from the next row.
         if self.lines.number() != first_line && !(starts_line && self.words.is_finished()) {
@@ -148,7 +156,7 @@ impl<'a> Rows<'a> {
     fn next_line(&mut self) -> Result<()> {
         let line = self.lines.find(|line| !line.trim_ascii().is_empty());
         self.words = Words::new(line.ok_or("it is truncated")?);
-        self.notation.line = self.lines.number();
+        self.number_format.line = self.lines.number();
         Ok(())
     }
 

@@ -1,22 +1,22 @@
 //! Makes geometry out of the polygons that OBJ, STL and PLY share.
 
 mod loose;
-mod piece;
 mod polygons;
 mod positions;
 mod smoothing;
 mod sweep;
+mod weld;
 
 use std::sync::LazyLock;
 
 use glam::{Vec2, Vec3, Vec4};
 
 pub(crate) use self::loose::loose_points;
-pub(crate) use self::piece::{Corner, Piece, Welded};
 pub(crate) use self::polygons::Triangulator;
 pub use self::positions::origin_for;
-pub(crate) use self::positions::{FAR, Positions};
+pub(crate) use self::positions::{FAR, RebasedPositions};
 pub(crate) use self::smoothing::smooth;
+pub(crate) use self::weld::{Corner, UnweldedMesh, WeldedMesh};
 use crate::Material;
 
 /// How many faces become one geometry. That bounds what a thread holds, and shares out the work.
@@ -27,7 +27,7 @@ pub(crate) const COLORS_IGNORED: &str =
 
 /// The values that corners refer to. Texture coordinates already run down the image.
 #[derive(Default)]
-pub(crate) struct Pools {
+pub(crate) struct AttributePools {
     pub positions: Vec<Vec3>,
     pub uvs: Vec<Vec2>,
     pub normals: Vec<Vec3>,

@@ -5,10 +5,10 @@ use glam::{DVec2, DVec3, Vec3};
 
 use super::{Corner, sweep};
 use crate::Limit;
-use crate::loading::{Loading, Result};
+use crate::loading::{LoadContext, Result};
 
 /// Ear clipping copes best with an outline that crosses itself, but takes quadratic time.
-const MOST_CORNERS_TO_CLIP: usize = 1024;
+const MAX_EAR_CLIPPING_CORNERS: usize = 1024;
 
 #[derive(Default)]
 pub(crate) struct Triangulator {
@@ -24,7 +24,7 @@ impl Triangulator {
         &mut self,
         polygon: &[Corner],
         positions: &[Vec3],
-        loading: &Loading,
+        loading: &LoadContext,
         corners: &mut Vec<Corner>,
     ) -> Result<()> {
         match polygon.len() {
@@ -34,14 +34,19 @@ impl Triangulator {
                 let cause = || format!("a polygon has {count} corners");
                 loading.check(Limit::PolygonCorners, count as u64, cause)?;
                 let position = |corner: usize| positions[polygon[corner].position as usize];
-                self.cut(count, |corner| position(corner).as_dvec3(), loading);
+                self.triangulate(count, |corner| position(corner).as_dvec3(), loading);
                 corners.extend(self.indices.iter().map(|&corner| polygon[corner as usize]));
             }
         }
         Ok(())
     }
 
-    fn cut(&mut self, count: usize, position: impl Fn(usize) -> DVec3, loading: &Loading) {
+    fn triangulate(
+        &mut self,
+        count: usize,
+        position: impl Fn(usize) -> DVec3,
+        loading: &LoadContext,
+    ) {
         let first = position(0);
         let point = |corner: usize| position(corner) - first;
         let fan = || (1..count - 1).map(|corner| point(corner).cross(point(corner + 1)));
@@ -57,12 +62,12 @@ impl Triangulator {
         }
         let axis = normal.abs().max_position();
         let flat = |corner| [1, 2].map(|step| point(corner)[(axis + step) % 3]);
-        if count > MOST_CORNERS_TO_CLIP {
+        if count > MAX_EAR_CLIPPING_CORNERS {
             let anticlockwise = DVec2::new(normal[axis].signum(), 1.0);
             let points: Vec<_> =
                 (0..count).map(|corner| DVec2::from(flat(corner)) * anticlockwise).collect();
             let triangles = sweep::triangulate(&points);
-            let area = |&[a, b, c]: &[usize; 3]| sweep::turn(points[a], points[b], points[c]);
+            let area = |&[a, b, c]: &[usize; 3]| sweep::orient_2d(points[a], points[b], points[c]);
             if (triangles.iter().map(area).sum::<f64>() / normal[axis].abs() - 1.0).abs() > 1e-6 {
                 loading.warn(format!(
                     "a polygon of {count} corners crosses itself, so it may have gaps"

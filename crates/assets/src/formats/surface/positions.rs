@@ -9,11 +9,11 @@ const SAMPLE: usize = 1024;
 /// Nearer to zero, single precision resolves a ten-thousandth of a unit.
 pub(crate) const FAR: f64 = 1024.0;
 /// How many times its own size a model must lie from zero for an origin to be worth having.
-const WORTHWHILE: f64 = 16.0;
+const MIN_DISTANCE_PER_SIZE: f64 = 16.0;
 
 /// Takes points in double precision, and keeps them in single.
 #[derive(Default)]
-pub(crate) struct Positions {
+pub(crate) struct RebasedPositions {
     first: Vec<DVec3>,
     /// How many of the `first` points are finite and not zero.
     sampled: usize,
@@ -21,16 +21,16 @@ pub(crate) struct Positions {
     relative: Vec<Vec3>,
 }
 
-impl Positions {
+impl RebasedPositions {
     #[inline]
     pub fn push(&mut self, point: DVec3) {
         match self.origin {
             Some(origin) => self.relative.push((point - origin).as_vec3()),
             None => {
                 self.first.push(point);
-                self.sampled += usize::from(is_measured(point));
+                self.sampled += usize::from(is_valid_sample(point));
                 if self.sampled == SAMPLE {
-                    self.settle();
+                    self.choose_origin();
                 }
             }
         }
@@ -42,7 +42,7 @@ impl Positions {
 
     /// The origin, and the points relative to it.
     pub fn finish(mut self) -> (DVec3, Vec<Vec3>) {
-        let origin = self.origin.unwrap_or_else(|| self.settle());
+        let origin = self.origin.unwrap_or_else(|| self.choose_origin());
         if origin == DVec3::ZERO || is_worthwhile(origin, self.relative.iter().copied()) {
             return (origin, self.relative);
         }
@@ -52,8 +52,8 @@ impl Positions {
         (DVec3::ZERO, self.relative)
     }
 
-    fn settle(&mut self) -> DVec3 {
-        let origin = candidate(&self.first);
+    fn choose_origin(&mut self) -> DVec3 {
+        let origin = median_origin(&self.first);
         self.relative.extend(self.first.drain(..).map(|point| (point - origin).as_vec3()));
         *self.origin.insert(origin)
     }
@@ -61,21 +61,24 @@ impl Positions {
 
 /// The origin for things that stand at `points`, or zero if they need none.
 pub fn origin_for(points: &[DVec3]) -> DVec3 {
-    let origin = candidate(&points[..points.len().min(SAMPLE)]);
+    let origin = median_origin(&points[..points.len().min(SAMPLE)]);
     let relative = points.iter().map(|&point| (point - origin).as_vec3());
     if origin != DVec3::ZERO && is_worthwhile(origin, relative) { origin } else { DVec3::ZERO }
 }
 
 /// Exporters leave unused points at zero, and scanners write NaN where they had no reading.
-fn is_measured(point: DVec3) -> bool {
+fn is_valid_sample(point: DVec3) -> bool {
     point != DVec3::ZERO && point.as_vec3().is_finite()
 }
 
 /// A candidate origin: the median of the points, which a stray point cannot move.
-fn candidate(points: &[DVec3]) -> DVec3 {
+fn median_origin(points: &[DVec3]) -> DVec3 {
     let median = DVec3::from([0, 1, 2].map(|axis| {
-        let mut values: Vec<_> =
-            points.iter().filter(|&&point| is_measured(point)).map(|point| point[axis]).collect();
+        let mut values: Vec<_> = points
+            .iter()
+            .filter(|&&point| is_valid_sample(point))
+            .map(|point| point[axis])
+            .collect();
         values.sort_by(f64::total_cmp);
         values.get(values.len() / 2).map_or(0.0, |median| median.round())
     }));
@@ -84,7 +87,7 @@ fn candidate(points: &[DVec3]) -> DVec3 {
 
 /// Whether three quarters of the points lie close to `origin`, for its distance from zero.
 fn is_worthwhile(origin: DVec3, relative: impl ExactSizeIterator<Item = Vec3>) -> bool {
-    let reach = Vec3::splat((origin.abs().max_element() / WORTHWHILE) as f32);
+    let reach = Vec3::splat((origin.abs().max_element() / MIN_DISTANCE_PER_SIZE) as f32);
     let near = Bounds { min: -reach, max: reach };
     let count = relative.len();
     let is_stray =

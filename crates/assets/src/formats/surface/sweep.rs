@@ -18,20 +18,20 @@ pub(super) fn triangulate(polygon: &[DVec2]) -> Vec<[usize; 3]> {
     corners.pop_if(|last| polygon[*last] == polygon[0]);
     let points: Vec<_> = corners.iter().map(|&corner| polygon[corner]).collect();
     let mut order: Vec<_> = (0..points.len()).collect();
-    order.sort_by(|&a, &b| upwards(points[a], points[b]));
+    order.sort_by(|&a, &b| sweep_order(points[a], points[b]));
     let mut sweep = Sweep { intervals: vec![None; points.len()], points, ..Sweep::default() };
     for corner in order {
         _ = sweep.pass(corner);
     }
-    sweep.triangles.into_iter().map(|triangle| triangle.map(|own| corners[own])).collect()
+    sweep.triangles.into_iter().map(|triangle| triangle.map(|index| corners[index])).collect()
 }
 
 /// Twice the area of a triangle, which is positive if that runs anticlockwise.
-pub(super) fn turn(a: DVec2, b: DVec2, c: DVec2) -> f64 {
+pub(super) fn orient_2d(a: DVec2, b: DVec2, c: DVec2) -> f64 {
     (b - a).perp_dot(c - a)
 }
 
-fn upwards(a: DVec2, b: DVec2) -> Ordering {
+fn sweep_order(a: DVec2, b: DVec2) -> Ordering {
     // Adding zero makes -0 equal to 0.
     let [a, b] = [a + 0.0, b + 0.0];
     a.y.total_cmp(&b.y).then(a.x.total_cmp(&b.x))
@@ -71,9 +71,10 @@ impl Sweep {
         let count = self.points.len();
         let incoming = (corner + count - 1) % count;
         let outgoing = corner;
-        let [before, own, after] = [incoming, corner, (corner + 1) % count].map(|i| self.points[i]);
-        match [before, after].map(|neighbour| upwards(neighbour, own).is_lt()) {
-            [false, false] if turn(before, own, after) >= 0.0 => {
+        let [before, current, after] =
+            [incoming, corner, (corner + 1) % count].map(|i| self.points[i]);
+        match [before, after].map(|neighbour| sweep_order(neighbour, current).is_lt()) {
+            [false, false] if orient_2d(before, current, after) >= 0.0 => {
                 let link = self.add_link(corner);
                 self.insert(Interval {
                     edges: [incoming, outgoing],
@@ -82,7 +83,7 @@ impl Sweep {
                 });
             }
             [false, false] => {
-                let point = Edge { low: own, high: own, number: 0 };
+                let point = Edge { low: current, high: current, number: 0 };
                 let around = self.remove(self.left_edges.range(..point).next_back()?.number)?;
                 let [left, right] = self.split(around);
                 self.advance(left, RIGHT, corner, outgoing);
@@ -141,8 +142,8 @@ impl Sweep {
         while let Some(inner) = self.links[end].neighbours[1 - side] {
             let [left, right] = if side == LEFT { [end, inner] } else { [inner, end] };
             let triangle = [self.links[left].corner, self.links[right].corner, corner];
-            let [a, b, c] = triangle.map(|own| self.points[own]);
-            if turn(a, b, c) <= 0.0 {
+            let [a, b, c] = triangle.map(|index| self.points[index]);
+            if orient_2d(a, b, c) <= 0.0 {
                 break;
             }
             self.triangles.push(triangle);
@@ -213,12 +214,12 @@ impl PartialOrd for Edge {
 
 impl Ord for Edge {
     fn cmp(&self, other: &Self) -> Ordering {
-        let later = upwards(self.low, other.low).then(upwards(other.high, self.high));
+        let later = sweep_order(self.low, other.low).then(sweep_order(other.high, self.high));
         if later.is_lt() {
             return other.cmp(self).reverse();
         }
         // This edge starts beside the other, so its own ends show which side it is on.
-        let side = |point| 0.0f64.total_cmp(&(turn(other.low, other.high, point) + 0.0));
+        let side = |point| 0.0f64.total_cmp(&(orient_2d(other.low, other.high, point) + 0.0));
         let number = |edge: &Self| (edge.low != edge.high).then_some(edge.number);
         side(self.low).then(side(self.high)).then(number(self).cmp(&number(other)))
     }

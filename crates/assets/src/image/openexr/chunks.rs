@@ -9,14 +9,14 @@ use exr::meta::header::Header;
 use exr::meta::{BlockDescription, MetaData};
 
 use crate::Limit;
-use crate::loading::{Loading, Result};
+use crate::loading::{LoadContext, Result};
 
 /// Checks every chunk. `offset_tables` is the rest of `file` after its headers.
 pub(super) fn check(
     file: &[u8],
     meta: &MetaData,
     offset_tables: &[u8],
-    loading: &Loading,
+    loading: &LoadContext,
 ) -> Result<()> {
     for header in &meta.headers {
         let pixels = header.max_block_pixel_size().min(header.layer_size).area() as u64;

@@ -10,53 +10,59 @@ use exr::prelude::{ReadChannels, ReadLayers, ReadSpecificChannel, Text};
 use glam::Vec2;
 use image::{DynamicImage, ImageFormat, ImageReader, Rgba32FImage};
 
-use super::decode::explain;
+use super::decode::convert_error;
 use super::primaries;
-use crate::loading::{Fault, Loading, Result};
+use crate::loading::{LoadContext, LoadError, Result};
 
 const REMEDY: &str = "Save it as a flat RGB image, with oiiotool for example";
 
 pub(super) fn decode(
     bytes: &[u8],
-    admit: impl Fn([u32; 2]) -> Result<()>,
-    loading: &Loading,
+    check_size: impl Fn([u32; 2]) -> Result<()>,
+    loading: &LoadContext,
 ) -> Result<Rgba32FImage> {
     let mut after_headers = bytes;
-    let meta = MetaData::read_from_buffered(&mut after_headers, false).map_err(fault)?;
-    let has =
-        |header: &Header, name: &str| header.channels.list.iter().any(|own| own.name == *name);
+    let meta =
+        MetaData::read_from_buffered(&mut after_headers, false).map_err(convert_exr_error)?;
+    let has = |header: &Header, name: &str| {
+        header.channels.list.iter().any(|channel| channel.name == *name)
+    };
     let mut flat = meta.headers.iter().filter(|header| !header.deep);
     let colored = flat.clone().find(|header| ["R", "G", "B"].iter().all(|name| has(header, name)));
-    let header =
-        colored.or(flat.next()).ok_or_else(|| Fault::unsupported("it is a deep image", REMEDY))?;
+    let header = colored
+        .or(flat.next())
+        .ok_or_else(|| LoadError::unsupported("it is a deep image", REMEDY))?;
     if header.own_attributes.environment_map == Some(exr::meta::attribute::EnvironmentMap::Cube) {
-        return Err(Fault::unsupported("it is a cube map", "Convert it with `exrenvmap -l`"));
+        return Err(LoadError::unsupported("it is a cube map", "Convert it with `exrenvmap -l`"));
     }
     let windows = [header.layer_size, header.shared_attributes.display_window.size];
     let side = |side: fn(exr::math::Vec2<usize>) -> usize| {
         u32::try_from(side(windows[0]).max(side(windows[1])))
     };
-    admit([side(|size| size.0), side(|size| size.1)].map(|own| own.unwrap_or(u32::MAX)))?;
+    check_size(
+        [side(|size| size.0), side(|size| size.1)].map(|length| length.unwrap_or(u32::MAX)),
+    )?;
     chunks::check(bytes, &meta, after_headers, loading)?;
 
     if colored.is_none() {
         let names = Vec::from_iter(
-            header.channels.list.iter().map(|own| &own.name).filter(|&name| *name != *"A"),
+            header.channels.list.iter().map(|channel| &channel.name).filter(|&name| *name != *"A"),
         );
         let [name] = names[..] else {
             let names = Vec::from_iter(names.iter().take(8).map(|name| name.to_string()));
-            return Err(Fault::unsupported(format!("its channels are {names:?}"), REMEDY));
+            return Err(LoadError::unsupported(format!("its channels are {names:?}"), REMEDY));
         };
         return grey(bytes, name.clone());
     }
     let mut reader = ImageReader::with_format(Cursor::new(bytes), ImageFormat::OpenExr);
     reader.no_limits();
-    let decoder = reader.into_decoder().map_err(explain)?;
-    let mut image = DynamicImage::from_decoder(decoder).map_err(explain)?.into_rgba32f();
-    let own = header.shared_attributes.chromaticities;
-    let own =
-        own.map(|own| [own.red, own.green, own.blue, own.white].map(|xy| Vec2::new(xy.0, xy.1)));
-    if let Some(matrix) = own.and_then(primaries::rec709_from) {
+    let decoder = reader.into_decoder().map_err(convert_error)?;
+    let mut image = DynamicImage::from_decoder(decoder).map_err(convert_error)?.into_rgba32f();
+    let chromaticities = header.shared_attributes.chromaticities;
+    let chromaticities = chromaticities.map(|stored| {
+        [stored.red, stored.green, stored.blue, stored.white].map(|xy| Vec2::new(xy.0, xy.1))
+    });
+    if let Some(matrix) = chromaticities.and_then(primaries::rec709_from) {
         primaries::convert(&mut image, matrix);
     }
     Ok(image)
@@ -73,12 +79,17 @@ fn grey(bytes: &[u8], channel: Text) -> Result<Rgba32FImage> {
         },
     );
     let reader = pixels.first_valid_layer().all_attributes().non_parallel();
-    Ok(reader.from_buffered(Cursor::new(bytes)).map_err(fault)?.layer_data.channel_data.pixels)
+    Ok(reader
+        .from_buffered(Cursor::new(bytes))
+        .map_err(convert_exr_error)?
+        .layer_data
+        .channel_data
+        .pixels)
 }
 
-fn fault(error: exr::error::Error) -> Fault {
+fn convert_exr_error(error: exr::error::Error) -> LoadError {
     match error {
-        exr::error::Error::NotSupported(what) => Fault::unsupported(what, REMEDY),
+        exr::error::Error::NotSupported(what) => LoadError::unsupported(what, REMEDY),
         error => error.to_string().into(),
     }
 }

@@ -20,12 +20,12 @@ pub(super) struct Tolerance {
     slack: f32,
     /// Whether all corners count as covered where more meet than can be compared, as at a fan's
     /// apex.
-    passes_crowds: bool,
+    accepts_high_valence: bool,
 }
 
 pub(super) const SAMPLING: Tolerance =
-    Tolerance { opposite: -0.95, slack: 1e-4, passes_crowds: false };
-pub(super) const STRICT: Tolerance = Tolerance { passes_crowds: true, ..SAMPLING };
+    Tolerance { opposite: -0.95, slack: 1e-4, accepts_high_valence: false };
+pub(super) const STRICT: Tolerance = Tolerance { accepts_high_valence: true, ..SAMPLING };
 /// The two triangulations of a bent quad differ much. This tolerance is kept only for a mesh that
 /// it shows to be doubled.
 pub(super) const LENIENT: Tolerance = Tolerance { opposite: -0.5, slack: 0.3, ..STRICT };
@@ -73,8 +73,8 @@ impl Corner {
     /// The corner's position, and the edges to the next corner and to the previous one.
     pub fn edges(&self, geometries: &[Arc<Geometry>]) -> [Vec3; 3] {
         let positions = &geometries[self.geometry as usize].vertices().positions;
-        let [own, next, previous] = self.vertices.map(|vertex| positions[vertex as usize]);
-        [own, next - own, previous - own]
+        let [position, next, previous] = self.vertices.map(|vertex| positions[vertex as usize]);
+        [position, next - position, previous - position]
     }
 }
 
@@ -92,7 +92,7 @@ impl FileWinding {
     pub fn of(geometry: &Geometry, winding: Winding) -> Self {
         let mut counts = FxHashMap::default();
         if winding == Winding::OfFile {
-            for &hash in &geometry.turned_faces {
+            for &hash in &geometry.flipped_faces {
                 *counts.entry(hash).or_default() += 1;
             }
         }
@@ -124,16 +124,16 @@ pub(super) fn corners(
         let mut winding = FileWinding::of(geometry, winding);
         let mut is_chosen = [false; 256];
         for cluster in geometry.clusters() {
-            let own = &positions[cluster.vertices()];
+            let cluster_positions = &positions[cluster.vertices()];
             let first = cluster.vertices().start as u32;
-            for (is_chosen, &position) in is_chosen.iter_mut().zip(own) {
+            for (is_chosen, &position) in is_chosen.iter_mut().zip(cluster_positions) {
                 *is_chosen = position_hash(position) >> 32 & sample.mask == 0;
             }
             let may_be_large = 2.0 * cluster.radius() > sample.large_side;
             let triangles = &geometry.local_triangles()[cluster.triangles()];
             for (triangle, local) in (cluster.triangles().start as u32..).zip(triangles) {
                 let is_large = may_be_large && {
-                    let [a, b, c] = local.map(|i| own[usize::from(i)]);
+                    let [a, b, c] = local.map(|i| cluster_positions[usize::from(i)]);
                     sample.is_large(b - a, c - a)
                 };
                 if !local.iter().fold(is_large, |any, &i| any | is_chosen[usize::from(i)]) {
@@ -164,7 +164,7 @@ pub(super) fn covered_corners(
     tolerance: Tolerance,
 ) -> Vec<Corner> {
     let at_one_position = |corners: &[Corner]| {
-        if tolerance.passes_crowds && corners.len() > NEIGHBOURS {
+        if tolerance.accepts_high_valence && corners.len() > NEIGHBOURS {
             return corners.to_vec();
         }
         let wedge = |corner: &Corner| {

@@ -19,27 +19,30 @@ pub(super) fn groups(model: &Model) -> Vec<Vec<Handle<Geometry>>> {
     let mut places = Vec::<(Option<usize>, Affine3A)>::with_capacity(model.nodes.len());
     let mut mesh_places = FxHashMap::<usize, u64>::default();
     for (index, node) in model.nodes.iter().enumerate() {
-        let (mover, above) = node.parent.map_or((None, Affine3A::IDENTITY), |own| places[own]);
+        let (animated_ancestor, above) =
+            node.parent.map_or((None, Affine3A::IDENTITY), |parent| places[parent]);
         if animated.contains(&index) || !node.visible {
             places.push((Some(index), Affine3A::IDENTITY));
         } else {
-            places.push((mover, above * node.transform.matrix()));
+            places.push((animated_ancestor, above * node.transform.matrix()));
         }
         if let Some(mesh) = &node.mesh {
-            let (mover, matrix) = places[index];
+            let (animated_ancestor, matrix) = places[index];
             let bits = matrix.to_cols_array().map(|number| (number + 0.0).to_bits());
             let sum = mesh_places.entry(mesh.address()).or_default();
-            *sum = sum
-                .wrapping_add(BuildHasherDefault::<DefaultHasher>::new().hash_one((mover, bits)));
+            *sum = sum.wrapping_add(
+                BuildHasherDefault::<DefaultHasher>::new().hash_one((animated_ancestor, bits)),
+            );
         }
     }
     // For each geometry, the sum of the hashes of its places, and whether it is double-sided.
     let mut geometries = BTreeMap::new();
     for (_, mesh) in model.meshes() {
         for Primitive { geometry, material } in mesh.primitives() {
-            let own = geometries.entry(geometry.id()).or_insert((geometry, 0u64, false));
-            own.1 = own.1.wrapping_add(mesh_places[&mesh.address()]);
-            own.2 |= material.get().double_sided;
+            let (_, place_hashes, is_double_sided) =
+                geometries.entry(geometry.id()).or_insert((geometry, 0u64, false));
+            *place_hashes = place_hashes.wrapping_add(mesh_places[&mesh.address()]);
+            *is_double_sided |= material.get().double_sided;
         }
     }
     // A single-sided geometry matters only as the whole other side of a double-sided one.
@@ -47,7 +50,7 @@ pub(super) fn groups(model: &Model) -> Vec<Vec<Handle<Geometry>>> {
         let bounds = geometry.get().bounds();
         (places, [bounds.min, bounds.max].map(|corner| (corner + 0.0).to_array().map(f32::to_bits)))
     };
-    let double_sided = geometries.values().filter(|own| own.2);
+    let double_sided = geometries.values().filter(|entry| entry.2);
     let outlines: FxHashSet<_> =
         double_sided.map(|&(geometry, places, _)| outline(geometry, places)).collect();
     let mut groups = BTreeMap::<_, Vec<_>>::new();

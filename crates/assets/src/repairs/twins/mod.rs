@@ -19,23 +19,27 @@ use self::corners::{
     Corner, FileWinding, LENIENT, STRICT, Sample, Winding, corners, covered_corners,
 };
 use self::groups::groups;
-use self::sampling::suspects;
+use self::sampling::candidates;
 use crate::animation::MaterialTrack;
-use crate::loading::Loading;
+use crate::loading::LoadContext;
 use crate::{AssetId, Geometry, Handle, Material, Model, Primitive};
 
 /// A mesh is doubled if this share of its faces have twins. Solids that touch have fewer.
-const DOUBLED: f32 = 0.25;
+const DOUBLED_SHARE: f32 = 0.25;
 /// The warning about flipped faces, which the warning about twins replaces.
-pub(crate) const TURNED_OVER: &str =
+pub(crate) const FLIPPED_WARNING: &str =
     "some faces are wound against their normals, and were turned over";
 
-pub(crate) fn make_single_sided(model: &mut Model, loading: &Loading) {
+pub(crate) fn make_single_sided(model: &mut Model, loading: &LoadContext) {
     let search = |group: Vec<Handle<Geometry>>| {
-        let has_turned = group.iter().any(|own| !own.get().turned_faces.is_empty());
+        let has_flipped = group.iter().any(|geometry| !geometry.get().flipped_faces.is_empty());
         // Twins differ in their winding, or else only in their normals.
         let found = split_group(&group, Winding::OfFile);
-        if found.is_empty() && has_turned { split_group(&group, Winding::OfNormals) } else { found }
+        if found.is_empty() && has_flipped {
+            split_group(&group, Winding::OfNormals)
+        } else {
+            found
+        }
     };
     let splits: FxHashMap<_, _> = groups(model).into_par_iter().flat_map(search).collect();
     if splits.is_empty() {
@@ -51,8 +55,8 @@ pub(crate) fn make_single_sided(model: &mut Model, loading: &Loading) {
             doubled += split.twinned.get().triangle_count();
         }
     }
-    if doubled as f32 > DOUBLED * all as f32 {
-        loading.retract(TURNED_OVER);
+    if doubled as f32 > DOUBLED_SHARE * all as f32 {
+        loading.remove_warning(FLIPPED_WARNING);
         loading.warn(
             "some faces have a reversed twin, so each of those shows only from its front".into(),
         );
@@ -62,11 +66,13 @@ pub(crate) fn make_single_sided(model: &mut Model, loading: &Loading) {
         if !material.get().double_sided {
             return Vec::new();
         }
-        let Some(Split { lone, twinned }) = splits.get(&geometry.id()) else { return Vec::new() };
+        let Some(Split { unpaired, twinned }) = splits.get(&geometry.id()) else {
+            return Vec::new();
+        };
         let copy = || Material::clone(&material.get()).with_double_sided(false).into();
         let single_sided = copies.entry(material.id()).or_insert_with(copy);
-        let lone = lone.as_ref().map(|lone| Primitive::new(lone, material));
-        lone.into_iter().chain([Primitive::new(twinned, &*single_sided)]).collect()
+        let unpaired = unpaired.as_ref().map(|unpaired| Primitive::new(unpaired, material));
+        unpaired.into_iter().chain([Primitive::new(twinned, &*single_sided)]).collect()
     });
     for tracks in model.animations.iter_mut().map(|animation| &mut animation.materials) {
         for (original, copy) in &copies {
@@ -79,17 +85,17 @@ pub(crate) fn make_single_sided(model: &mut Model, loading: &Loading) {
 }
 
 struct Split {
-    lone: Option<Handle<Geometry>>,
+    unpaired: Option<Handle<Geometry>>,
     twinned: Handle<Geometry>,
 }
 
 fn split_group(handles: &[Handle<Geometry>], winding: Winding) -> Vec<(AssetId, Split)> {
-    let suspects = suspects(handles, winding);
-    let geometries: Vec<_> = suspects.iter().map(Handle::get).collect();
+    let candidates = candidates(handles, winding);
+    let geometries: Vec<_> = candidates.iter().map(Handle::get).collect();
     // For each triangle, how many of its corners are covered.
     let count = |corners: &[Corner], tolerance| {
         let mut counts: Vec<_> =
-            geometries.iter().map(|own| vec![0u8; own.triangle_count()]).collect();
+            geometries.iter().map(|geometry| vec![0u8; geometry.triangle_count()]).collect();
         for corner in covered_corners(&geometries, corners, tolerance) {
             counts[corner.geometry as usize][corner.triangle as usize] += 1;
         }
@@ -100,7 +106,7 @@ fn split_group(handles: &[Handle<Geometry>], winding: Winding) -> Vec<(AssetId, 
     let mut covered = count(&corners, LENIENT);
     let twinned = covered.iter().flatten().filter(|&&count| count == 3).count();
     if 3 * twinned < corners.len() {
-        if 3.0 * twinned as f32 <= DOUBLED * corners.len() as f32 {
+        if 3.0 * twinned as f32 <= DOUBLED_SHARE * corners.len() as f32 {
             tolerance = STRICT;
         }
         // A true twin's cover has a twin itself, which a frame around the same corners has not.
@@ -110,7 +116,7 @@ fn split_group(handles: &[Handle<Geometry>], winding: Winding) -> Vec<(AssetId, 
     let split = |(handle, covered): (Handle<Geometry>, Vec<u8>)| {
         covered.contains(&3).then(|| (handle.id(), split(&handle, &covered, winding)))
     };
-    suspects.into_par_iter().zip(covered).filter_map(split).collect()
+    candidates.into_par_iter().zip(covered).filter_map(split).collect()
 }
 
 /// Splits a geometry into its twinned and its other faces. `covered` counts each triangle's covered
@@ -119,7 +125,7 @@ fn split(handle: &Handle<Geometry>, covered: &[u8], winding: Winding) -> Split {
     let geometry = handle.get();
     let vertices = geometry.vertices();
     let mut winding = FileWinding::of(&geometry, winding);
-    let mut lone = Vec::new();
+    let mut unpaired = Vec::new();
     let mut twinned = Vec::new();
     let mut reversed = Vec::new();
     for (drawn, &covered) in geometry.triangles().map(|t| t.map(|i| i as u32)).zip(covered) {
@@ -128,7 +134,7 @@ fn split(handle: &Handle<Geometry>, covered: &[u8], winding: Winding) -> Split {
         let area = (b - a).cross(c - a);
         let normal = |vertex: u32| vertices.normals.get(vertex as usize).copied().unwrap_or(area);
         if covered < 3 && area != Vec3::ZERO {
-            lone.push(drawn);
+            unpaired.push(drawn);
         } else if triangle.map(normal).into_iter().sum::<Vec3>().dot(area) < 0.0 {
             // The face shares its twin's normals, so it needs vertices with reversed ones.
             let first = (vertices.positions.len() + reversed.len()) as u32;
@@ -138,14 +144,14 @@ fn split(handle: &Handle<Geometry>, covered: &[u8], winding: Winding) -> Split {
             twinned.push(triangle);
         }
     }
-    if lone.is_empty() && reversed.is_empty() && geometry.turned_faces.is_empty() {
-        return Split { lone: None, twinned: handle.clone() };
+    if unpaired.is_empty() && reversed.is_empty() && geometry.flipped_faces.is_empty() {
+        return Split { unpaired: None, twinned: handle.clone() };
     }
     let mut extended = vertices.clone();
     extended.append_copies(&reversed);
     for tangent in extended.tangents.iter_mut().skip(vertices.positions.len()) {
         tangent.w *= -1.0;
     }
-    let part = |triangles: &[[u32; 3]]| Handle::new(geometry.regrouped(&extended, triangles));
-    Split { lone: (!lone.is_empty()).then(|| part(&lone)), twinned: part(&twinned) }
+    let part = |triangles: &[[u32; 3]]| Handle::new(geometry.reclustered(&extended, triangles));
+    Split { unpaired: (!unpaired.is_empty()).then(|| part(&unpaired)), twinned: part(&twinned) }
 }

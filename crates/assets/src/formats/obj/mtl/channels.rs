@@ -7,7 +7,7 @@ use crate::internal::ImageExt;
 
 /// The height of white above black in a bump map, as a share of the image's width. MTL gives no
 /// unit.
-const RELIEF: f32 = 0.01;
+const HEIGHT_SCALE: f32 = 0.01;
 
 /// An image read as one value for each pixel.
 #[derive(Clone, Copy)]
@@ -36,7 +36,7 @@ impl Channel<'_> {
     fn precisely_at(&self, x: u32, y: u32) -> f32 {
         let Some(texels) = self.image.deep_texels() else { return self.at(x, y).into() };
         let texel = 255.0 * texels.at(x, y);
-        match self.letter.and_then(|letter| b"rgbm".iter().position(|&own| own == letter)) {
+        match self.letter.and_then(|letter| b"rgbm".iter().position(|&known| known == letter)) {
             Some(channel) => texel[channel],
             None => texel.truncate().dot(Vec3::new(54.0, 183.0, 19.0)) / 256.0,
         }
@@ -44,9 +44,9 @@ impl Channel<'_> {
 
     /// The value under a pixel of an image of another size.
     pub fn under(&self, pixel: [u32; 2], size: [u32; 2]) -> u8 {
-        let own = self.image.size();
-        let [x, y] =
-            [0, 1].map(|i| (u64::from(pixel[i]) * u64::from(own[i]) / u64::from(size[i])) as u32);
+        let source_size = self.image.size();
+        let [x, y] = [0, 1]
+            .map(|i| (u64::from(pixel[i]) * u64::from(source_size[i]) / u64::from(size[i])) as u32);
         self.at(x, y)
     }
 
@@ -57,12 +57,12 @@ impl Channel<'_> {
     /// The normal map of this height map, which wraps at its edges.
     pub fn as_normals(&self) -> Image {
         let size @ [width, height] = self.image.size();
-        let per_step = Vec2::new(width as f32, height as f32) * RELIEF / (2.0 * 255.0);
+        let per_step = Vec2::new(width as f32, height as f32) * HEIGHT_SCALE / (2.0 * 255.0);
         let rows = (0..height).map(|y| Vec::from_iter((0..width).map(|x| self.precisely_at(x, y))));
         let rows: Vec<_> = rows.collect();
         let neighbours = |place: u32, side: u32| {
             let after = if place + 1 < side { place + 1 } else { 0 };
-            [place.checked_sub(1).unwrap_or(side - 1), place, after].map(|own| own as usize)
+            [place.checked_sub(1).unwrap_or(side - 1), place, after].map(|index| index as usize)
         };
         let normal = |x: u32, y: u32| {
             let [left, x, right] = neighbours(x, width);

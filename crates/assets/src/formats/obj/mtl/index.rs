@@ -2,20 +2,20 @@
 
 use std::collections::HashMap;
 
-use super::definition::Definition;
+use super::definition::MtlMaterial;
 use super::without_comment;
-use crate::loading::Loading;
+use crate::loading::LoadContext;
 use crate::text::fold;
 
-pub(super) struct Index<'a> {
-    definitions: &'a [Definition],
+pub(super) struct MaterialIndex<'a> {
+    definitions: &'a [MtlMaterial],
     exact: HashMap<&'a str, usize>,
     /// The materials by their [case-folded](fold) names.
     loose: HashMap<String, Vec<usize>>,
 }
 
-impl<'a> Index<'a> {
-    pub fn new(definitions: &'a [Definition], loading: &Loading) -> Self {
+impl<'a> MaterialIndex<'a> {
+    pub fn new(definitions: &'a [MtlMaterial], loading: &LoadContext) -> Self {
         let mut exact = HashMap::new();
         let mut loose = HashMap::<_, Vec<_>>::new();
         for (index, definition) in definitions.iter().enumerate() {
@@ -33,7 +33,7 @@ impl<'a> Index<'a> {
         Self { definitions, exact, loose }
     }
 
-    pub fn find(&self, name: &str, loading: &Loading) -> Option<usize> {
+    pub fn find(&self, name: &str, loading: &LoadContext) -> Option<usize> {
         let alike = || {
             let &[index] = &self.loose.get(&fold(without_comment(name)))?[..] else { return None };
             let defined = &self.definitions[index].name;

@@ -11,7 +11,7 @@ use crate::{Handle, Image, Texture, Wrap};
 
 /// The material property that a map drives.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Role {
+pub(super) enum MapKind {
     Ambient,
     Diffuse,
     Specular,
@@ -25,7 +25,7 @@ pub(super) enum Role {
     Sheen,
 }
 
-impl Role {
+impl MapKind {
     pub fn named(keyword: &str) -> Option<Self> {
         Some(match keyword {
             "map_ka" => Self::Ambient,

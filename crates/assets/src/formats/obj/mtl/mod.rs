@@ -14,32 +14,32 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 pub(super) use self::definition::is_keyword;
-use self::definition::{Definition, Parser};
+use self::definition::{MtlMaterial, Parser};
 use self::dialect::Dialect;
-use self::index::Index;
-use self::maps::Role;
+use self::index::MaterialIndex;
+use self::maps::MapKind;
 use self::textures::Textures;
-use super::survey::Survey;
+use super::first_pass::FirstPass;
 use crate::formats::surface;
-use crate::loading::{Loading, Result, in_order};
+use crate::loading::{LoadContext, Result, collect_in_order};
 use crate::repairs::udim;
 use crate::text::{self, Lines};
 use crate::{Handle, Material, Node, Slot, Summary};
 
-pub(super) struct Library {
-    definitions: Vec<Definition>,
+pub(super) struct MaterialLibrary {
+    definitions: Vec<MtlMaterial>,
     /// For each name that the model uses, its definition if there is one.
     used: Vec<Option<usize>>,
     /// Whether the model uses a material that is not there.
     pub is_incomplete: bool,
 }
 
-impl Library {
-    pub fn read(loading: &Loading, survey: &Survey) -> Result<Self> {
+impl MaterialLibrary {
+    pub fn read(loading: &LoadContext, first_pass: &FirstPass) -> Result<Self> {
         // The first name stands for faces with no `usemtl`.
-        let Survey { libraries: statements, material_names: names, .. } = survey;
-        let mut inline = Parser::new(loading.path, Dialect::of(&survey.header, ""), loading);
-        for (line, statement) in &survey.material_statements {
+        let FirstPass { libraries: statements, material_names: names, .. } = first_pass;
+        let mut inline = Parser::new(loading.path, Dialect::of(&first_pass.header, ""), loading);
+        for (line, statement) in &first_pass.material_statements {
             inline.add(*line, statement)?;
         }
         let mut definitions = inline.finish()?;
@@ -47,18 +47,20 @@ impl Library {
         for path in files.iter().filter(|path| *path != loading.path) {
             match loading.read(path) {
                 Ok(bytes) => {
-                    let parsed = parse(&text::decode(&bytes), path, &survey.header, loading);
-                    definitions.extend(parsed.map_err(|fault| fault.at(format!("{path:?}")))?);
+                    let parsed = parse(&text::decode(&bytes), path, &first_pass.header, loading);
+                    definitions.extend(parsed.map_err(|error| error.at(format!("{path:?}")))?);
                 }
-                Err(fault) => {
-                    loading.warn(format!("{}; its materials are missing", fault.tolerate()?))
+                Err(error) => {
+                    loading.warn(format!("{}; its materials are missing", error.into_warning()?))
                 }
             }
         }
-        let index = Index::new(&definitions, loading);
+        let index = MaterialIndex::new(&definitions, loading);
         let find = |name: &String| {
             let found = index.find(name, loading);
-            if found.is_none() && !means_none(name) && (!files.is_empty() || statements.is_empty())
+            if found.is_none()
+                && !is_no_material(name)
+                && (!files.is_empty() || statements.is_empty())
             {
                 loading
                     .warn(format!("the material {name:?} is not defined; a plain one stands in"));
@@ -71,8 +73,10 @@ impl Library {
                 .warn(format!("it has no usemtl, so its only material, {:?}, was used", only.name));
             used[0] = Some(0);
         }
-        let is_incomplete =
-            used.iter().zip(names).any(|(own, name)| own.is_none() && !means_none(name));
+        let is_incomplete = used
+            .iter()
+            .zip(names)
+            .any(|(definition, name)| definition.is_none() && !is_no_material(name));
         if let Some(first) = used.iter().flatten().next()
             && used.iter().flatten().all(|&index| definitions[index].is_invisible())
         {
@@ -80,7 +84,7 @@ impl Library {
                 "d 0 would make all of it invisible, as in the material {:?}, and was taken to mean opaque",
                 definitions[*first].name
             ));
-            definitions.iter_mut().for_each(Definition::make_opaque);
+            definitions.iter_mut().for_each(MtlMaterial::make_opaque);
         }
         Ok(Self { definitions, used, is_incomplete })
     }
@@ -89,7 +93,7 @@ impl Library {
     pub fn has_color_map(&self, material: u32, made: &Material) -> bool {
         let maps = self.used[material as usize].map(|index| &self.definitions[index].maps);
         made.textures.contains_key(&Slot::BaseColor)
-            || maps.and_then(|maps| maps.get(&Role::Diffuse)).is_some_and(|map| map.is_tiled())
+            || maps.and_then(|maps| maps.get(&MapKind::Diffuse)).is_some_and(|map| map.is_tiled())
     }
 
     /// Gives each UDIM tile a material of its own. `made` are those of [`materials`](Self::materials).
@@ -97,36 +101,47 @@ impl Library {
         &self,
         nodes: &mut [Node],
         made: &[Handle<Material>],
-        loading: &Loading,
+        loading: &LoadContext,
     ) -> Result<()> {
         let defined = self
             .used
             .iter()
             .zip(made)
-            .filter_map(|(&index, own)| Some((own.id(), &self.definitions[index?])));
+            .filter_map(|(&index, material)| Some((material.id(), &self.definitions[index?])));
         let tiled = defined.filter(|(_, definition)| definition.is_tiled()).collect();
         udim::split(nodes, &tiled, |wanted| {
             let definitions: Vec<_> =
-                wanted.iter().map(|&(own, tile)| own.for_tile(tile)).collect();
+                wanted.iter().map(|&(definition, tile)| definition.for_tile(tile)).collect();
             let textures = Textures::read(loading, definitions.iter())?;
-            in_order(definitions.par_iter().map(|own| pbr::material(own, &textures, loading)))
+            collect_in_order(
+                definitions
+                    .par_iter()
+                    .map(|definition| pbr::material(definition, &textures, loading)),
+            )
         })
     }
 
-    pub fn has_relief(&self, material: u32) -> bool {
+    pub fn has_normal_map(&self, material: u32) -> bool {
         let maps = self.used[material as usize].map(|index| &self.definitions[index].maps);
-        maps.is_some_and(|maps| maps.contains_key(&Role::Bump) || maps.contains_key(&Role::Normal))
+        maps.is_some_and(|maps| {
+            maps.contains_key(&MapKind::Bump) || maps.contains_key(&MapKind::Normal)
+        })
     }
 
     /// A material for each name that the model uses.
-    pub fn materials(&self, loading: &Loading, has_colors: bool) -> Result<Vec<Handle<Material>>> {
+    pub fn materials(
+        &self,
+        loading: &LoadContext,
+        has_colors: bool,
+    ) -> Result<Vec<Handle<Material>>> {
         let wanted: BTreeSet<usize> = self.used.iter().flatten().copied().collect();
         let textures =
             Textures::read(loading, wanted.iter().map(|&index| &self.definitions[index]))?;
         let convert = |&index: &usize| {
             Ok((index, Handle::new(pbr::material(&self.definitions[index], &textures, loading)?)))
         };
-        let made: HashMap<_, _> = in_order(wanted.par_iter().map(convert))?.into_iter().collect();
+        let made: HashMap<_, _> =
+            collect_in_order(wanted.par_iter().map(convert))?.into_iter().collect();
         let plain = Handle::new(surface::plain_material(has_colors));
         Ok(self
             .used
@@ -143,7 +158,7 @@ impl Library {
 }
 
 /// Whether a name is one that Blender writes for a face with no material.
-fn means_none(name: &str) -> bool {
+fn is_no_material(name: &str) -> bool {
     ["", "(null)", "None"].contains(&name)
 }
 
@@ -151,8 +166,8 @@ fn parse(
     text: &str,
     path: &Path,
     model_header: &str,
-    loading: &Loading,
-) -> Result<Vec<Definition>> {
+    loading: &LoadContext,
+) -> Result<Vec<MtlMaterial>> {
     let dialect = Dialect::of(&text::header(text.as_bytes()), model_header);
     let mut parser = Parser::new(path, dialect, loading);
     let mut lines = Lines::new(text.as_bytes(), 0);
@@ -164,7 +179,11 @@ fn parse(
 
 /// The MTL files that the statements name, each once. If none is found, the file that shares the
 /// model's name is used.
-fn files(loading: &Loading, statements: &[String], uses_materials: bool) -> Result<Vec<PathBuf>> {
+fn files(
+    loading: &LoadContext,
+    statements: &[String],
+    uses_materials: bool,
+) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     let mut seen = BTreeSet::new();
     let find = |name: &str| loading.find(loading.folder(), &[name.trim_matches('"')]);
@@ -182,8 +201,8 @@ fn files(loading: &Loading, statements: &[String], uses_materials: bool) -> Resu
             match found {
                 Ok(path) if files.contains(&path) => {}
                 Ok(path) => files.push(path),
-                Err(fault) => {
-                    loading.warn(format!("{}; its materials are missing", fault.tolerate()?))
+                Err(error) => {
+                    loading.warn(format!("{}; its materials are missing", error.into_warning()?))
                 }
             }
         }

@@ -5,11 +5,11 @@ use std::f32::consts::TAU;
 use glam::Vec3;
 
 use super::channels::{self, Channel};
-use super::definition::Definition;
-use super::maps::{Map, Role};
+use super::definition::MtlMaterial;
+use super::maps::{Map, MapKind};
 use super::textures::Textures;
 use crate::formats::surface;
-use crate::loading::{Loading, Result};
+use crate::loading::{LoadContext, Result};
 use crate::{AlphaMode, Handle, Image, Material, Slot};
 
 const MIRROR: f32 = 5.0;
@@ -18,16 +18,16 @@ const GLASS: [f32; 2] = [6.0, 7.0];
 const BLENDER_METAL: [f32; 2] = [3.0, 6.0];
 
 pub(super) fn material(
-    definition: &Definition,
+    definition: &MtlMaterial,
     textures: &Textures,
-    loading: &Loading,
+    loading: &LoadContext,
 ) -> Result<Material> {
     let material = Material::dielectric(Vec3::ONE, 1.0).with_double_sided(true);
     let mut conversion = Conversion { definition, textures, loading, material };
     conversion.diffuse();
-    conversion.highlights()?;
+    conversion.specular_lobe()?;
     conversion.layers();
-    conversion.relief()?;
+    conversion.normal_map()?;
     let is_metal = conversion.material.metallic > 0.0;
     match definition.number("illum") {
         _ if definition.dialect.is_principled() => conversion.principled_transmission(),
@@ -37,7 +37,7 @@ pub(super) fn material(
     }
     if conversion.material.transmission == 0.0 {
         conversion.opacity()?;
-    } else if definition.maps.contains_key(&Role::Opacity) {
+    } else if definition.maps.contains_key(&MapKind::Opacity) {
         conversion.warn("it is glass, so its map_d was ignored");
     }
     Ok(conversion.material)
@@ -54,9 +54,9 @@ fn is_grey(color: Vec3) -> bool {
 }
 
 struct Conversion<'a> {
-    definition: &'a Definition,
+    definition: &'a MtlMaterial,
     textures: &'a Textures<'a>,
-    loading: &'a Loading<'a>,
+    loading: &'a LoadContext<'a>,
     material: Material,
 }
 
@@ -65,27 +65,27 @@ impl<'a> Conversion<'a> {
         self.loading.warn(format!("the material {:?}: {warning}", self.definition.name));
     }
 
-    fn share(&self, key: &str) -> Option<f32> {
-        self.definition.number(key).map(|share| share.clamp(0.0, 1.0))
+    fn unit_number(&self, key: &str) -> Option<f32> {
+        self.definition.number(key).map(|unit_number| unit_number.clamp(0.0, 1.0))
     }
 
-    fn map(&self, role: Role) -> Option<(&'a Map, Handle<Image>)> {
+    fn map(&self, role: MapKind) -> Option<(&'a Map, Handle<Image>)> {
         let map = self.definition.maps.get(&role)?;
         Some((map, self.textures.get(map)?))
     }
 
     /// Uses a map's image unchanged, and returns whether there is one.
-    fn attach(&mut self, role: Role, slot: Slot) -> bool {
+    fn attach(&mut self, role: MapKind, slot: Slot) -> bool {
         let Some((map, image)) = self.map(role) else { return false };
         self.material.textures.insert(slot, map.texture(image));
         true
     }
 
     fn diffuse(&mut self) {
-        let is_mapped = self.attach(Role::Diffuse, Slot::BaseColor);
+        let is_mapped = self.attach(MapKind::Diffuse, Slot::BaseColor);
         let color = match self.definition.color("kd") {
             // Maya writes black where a texture takes the colour's place.
-            Some(Vec3::ZERO) if self.definition.maps.contains_key(&Role::Diffuse) => {
+            Some(Vec3::ZERO) if self.definition.maps.contains_key(&MapKind::Diffuse) => {
                 self.warn("its black Kd would hide its map_Kd, and was ignored");
                 None
             }
@@ -93,7 +93,7 @@ impl<'a> Conversion<'a> {
                 self.warn("its Kd was taken to run from 0 to 255");
                 Some(surface::linear_color(color.extend(255.0) / 255.0).truncate())
             }
-            Some(color) if is_mapped && is_grey(color) && self.definition.dialect.has_filler_kd => {
+            Some(color) if is_mapped && is_grey(color) && self.definition.dialect.has_dummy_kd => {
                 self.loading.warn(
                     "its exporter writes a grey Kd beside each texture, which was ignored".into(),
                 );
@@ -111,10 +111,11 @@ impl<'a> Conversion<'a> {
         self.material.base_color = color.min(Vec3::ONE).extend(1.0);
     }
 
-    fn highlights(&mut self) -> Result<()> {
+    fn specular_lobe(&mut self) -> Result<()> {
         let definition = self.definition;
-        let is_mapped = self.attach(Role::Specular, Slot::SpecularColor);
-        let is_pbr = self.share("pr").is_some() || definition.maps.contains_key(&Role::Roughness);
+        let is_mapped = self.attach(MapKind::Specular, Slot::SpecularColor);
+        let is_pbr =
+            self.unit_number("pr").is_some() || definition.maps.contains_key(&MapKind::Roughness);
         let is_matt = definition.number("illum").is_some_and(|model| model < 2.0);
         // Exporters write a Ks of 0.5 for an ordinary dielectric.
         self.material.specular = match definition.color("ks").map(Vec3::max_element) {
@@ -129,17 +130,17 @@ impl<'a> Conversion<'a> {
                 Some(smoothest) => 1.0 - (exponent / smoothest).clamp(0.0, 1.0).sqrt(),
                 None => roughness(exponent),
             });
-        self.material.roughness = self.share("pr").or(classic_roughness).unwrap_or(0.6);
+        self.material.roughness = self.unit_number("pr").or(classic_roughness).unwrap_or(0.6);
         let is_metal =
             definition.number("illum").is_some_and(|model| BLENDER_METAL.contains(&model));
         let ambient = if is_principled && is_metal { definition.color("ka") } else { None };
         self.material.metallic =
-            self.share("pm").or(ambient.map(|ka| ka.x.min(1.0))).unwrap_or(0.0);
+            self.unit_number("pm").or(ambient.map(|ka| ka.x.min(1.0))).unwrap_or(0.0);
 
-        let by_exponent = if is_pbr { None } else { self.map(Role::Exponent) };
+        let by_exponent = if is_pbr { None } else { self.map(MapKind::Exponent) };
         let exponent =
             by_exponent.as_ref().map(|_| exponent.filter(|&most| most > 0.0).unwrap_or(1000.0));
-        let maps = [self.map(Role::Roughness).or(by_exponent), self.map(Role::Metallic)];
+        let maps = [self.map(MapKind::Roughness).or(by_exponent), self.map(MapKind::Metallic)];
         let Some(&(first, _)) = maps.iter().flatten().next() else { return Ok(()) };
         let images =
             maps.each_ref().map(|map| map.as_ref().map(|(map, image)| (map.channel, image.get())));
@@ -175,22 +176,24 @@ impl<'a> Conversion<'a> {
     }
 
     fn layers(&mut self) {
-        let glow = self.definition.color("ke").filter(|&glow| glow != Vec3::ZERO);
-        let is_mapped = self.attach(Role::Emission, Slot::Emissive);
-        self.material.emissive = glow.unwrap_or(Vec3::splat(f32::from(is_mapped)));
-        let is_mapped = self.attach(Role::Sheen, Slot::SheenColor);
+        let emission = self.definition.color("ke").filter(|&emission| emission != Vec3::ZERO);
+        let is_mapped = self.attach(MapKind::Emission, Slot::Emissive);
+        self.material.emissive = emission.unwrap_or(Vec3::splat(f32::from(is_mapped)));
+        let is_mapped = self.attach(MapKind::Sheen, Slot::SheenColor);
         self.material.sheen_color =
-            Vec3::splat(if is_mapped { 1.0 } else { self.share("ps").unwrap_or(0.0) });
+            Vec3::splat(if is_mapped { 1.0 } else { self.unit_number("ps").unwrap_or(0.0) });
         self.material.sheen_roughness = 0.5;
-        self.material.clearcoat = self.share("pc").unwrap_or(0.0);
-        self.material.clearcoat_roughness = self.share("pcr").unwrap_or(0.0);
-        self.material.anisotropy = self.share("aniso").unwrap_or(0.0);
-        self.material.anisotropy_rotation = self.share("anisor").unwrap_or(0.0) * TAU;
+        self.material.clearcoat = self.unit_number("pc").unwrap_or(0.0);
+        self.material.clearcoat_roughness = self.unit_number("pcr").unwrap_or(0.0);
+        self.material.anisotropy = self.unit_number("aniso").unwrap_or(0.0);
+        self.material.anisotropy_rotation = self.unit_number("anisor").unwrap_or(0.0) * TAU;
     }
 
-    fn relief(&mut self) -> Result<()> {
-        let stated = self.map(Role::Normal);
-        let Some((map, mut image)) = stated.clone().or(self.map(Role::Bump)) else { return Ok(()) };
+    fn normal_map(&mut self) -> Result<()> {
+        let stated = self.map(MapKind::Normal);
+        let Some((map, mut image)) = stated.clone().or(self.map(MapKind::Bump)) else {
+            return Ok(());
+        };
         if stated.is_none() {
             let pixels = image.get();
             let holds_normals = channels::holds_normals(&pixels);
@@ -213,12 +216,12 @@ impl<'a> Conversion<'a> {
     fn mirror(&mut self) {
         if let Some(tint) = self.definition.color("ks")
             && tint != Vec3::ZERO
-            && self.map(Role::Diffuse).is_none()
+            && self.map(MapKind::Diffuse).is_none()
         {
             self.material.base_color = tint.min(Vec3::ONE).extend(1.0);
         }
         self.material.metallic = 1.0;
-        self.material.roughness = self.share("pr").unwrap_or(0.0);
+        self.material.roughness = self.unit_number("pr").unwrap_or(0.0);
     }
 
     /// Blender writes its transmission as a grey filter.
@@ -238,14 +241,14 @@ impl<'a> Conversion<'a> {
             filter.map(|filter| filter / filter.max_element()).filter(|tint| tint.is_finite());
         self.material.base_color = tint.unwrap_or(Vec3::ONE).extend(1.0);
         self.material.ior = self.definition.number("ni").filter(|&ior| ior >= 1.0).unwrap_or(1.5);
-        self.material.roughness = self.share("pr").unwrap_or(0.0);
+        self.material.roughness = self.unit_number("pr").unwrap_or(0.0);
         self.material.transmission = 1.0;
         self.material.specular = 1.0;
         self.material.metallic = 0.0;
     }
 
     fn opacity(&mut self) -> Result<()> {
-        let alpha = match (self.share("d"), self.share("tr")) {
+        let alpha = match (self.unit_number("d"), self.unit_number("tr")) {
             (Some(alpha), _) => alpha,
             // MeshLab and others write Tr where they mean d.
             (None, Some(1.0)) => {
@@ -257,8 +260,8 @@ impl<'a> Conversion<'a> {
         if alpha == 0.0 {
             self.warn("d 0 makes it invisible");
         }
-        let diffuse = self.map(Role::Diffuse);
-        let mask = self.map(Role::Opacity);
+        let diffuse = self.map(MapKind::Diffuse);
+        let mask = self.map(MapKind::Opacity);
         let is_cut_out =
             diffuse.as_ref().is_some_and(|(_, image)| channels::has_holes(&image.get()));
         let is_masked = mask.is_some();

@@ -6,26 +6,26 @@ use std::path::{Path, PathBuf};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::definition::Definition;
+use super::definition::MtlMaterial;
 use super::maps::Map;
 use crate::internal::ImageExt;
-use crate::loading::{Loading, Result, in_order};
+use crate::loading::{LoadContext, Result, collect_in_order};
 use crate::{AssetId, Handle, Image};
 
 /// The kind of a conversion, and each image and channel that goes into it.
-type Recipe = (String, Vec<(AssetId, Option<u8>)>);
+type ConversionKey = (String, Vec<(AssetId, Option<u8>)>);
 
 pub(super) struct Textures<'a> {
-    loading: &'a Loading<'a>,
+    loading: &'a LoadContext<'a>,
     /// The images by their folder and their name as written.
     images: BTreeMap<(&'a Path, &'a str), Handle<Image>>,
-    converted: Mutex<BTreeMap<Recipe, Handle<Image>>>,
+    converted: Mutex<BTreeMap<ConversionKey, Handle<Image>>>,
 }
 
 impl<'a> Textures<'a> {
     pub fn read(
-        loading: &'a Loading,
-        definitions: impl Iterator<Item = &'a Definition>,
+        loading: &'a LoadContext,
+        definitions: impl Iterator<Item = &'a MtlMaterial>,
     ) -> Result<Self> {
         let mut names = BTreeMap::<PathBuf, Vec<_>>::new();
         let mut seen = BTreeSet::new();
@@ -34,17 +34,17 @@ impl<'a> Textures<'a> {
             let name = (map.folder.as_path(), map.file.as_str());
             match seen.insert(name).then(|| loading.find(&map.folder, &map.spellings())) {
                 Some(Ok(path)) => names.entry(path).or_default().push(name),
-                Some(Err(fault)) => loading.leave_out_texture(fault)?,
+                Some(Err(error)) => loading.leave_out_texture(error)?,
                 None => {}
             }
         }
-        loading.expect_work(names.len() as u64);
-        let decoded = in_order(names.into_par_iter().map(|(path, names)| {
+        loading.add_work(names.len() as u64);
+        let decoded = collect_in_order(names.into_par_iter().map(|(path, names)| {
             let image = loading.read_image(&path).map(without_unused_alpha);
             loading.advance(1);
             match image {
                 Ok(image) => Ok(names.into_iter().map(|name| (name, image.clone())).collect()),
-                Err(fault) => loading.leave_out_texture(fault).map(|()| Vec::new()),
+                Err(error) => loading.leave_out_texture(error).map(|()| Vec::new()),
             }
         }))?;
         Ok(Self {
@@ -67,14 +67,14 @@ impl<'a> Textures<'a> {
         convert: impl FnOnce() -> Image,
     ) -> Result<Handle<Image>> {
         let inputs = maps.iter().filter_map(|map| Some((self.get(map)?.id(), map.channel)));
-        let recipe = (kind, inputs.collect());
-        if let Some(image) = self.converted.lock().get(&recipe) {
+        let key = (kind, inputs.collect());
+        if let Some(image) = self.converted.lock().get(&key) {
             return Ok(image.clone());
         }
         let image = convert();
         let [width, height] = image.size().map(|side| side as usize);
         self.loading.reserve_decompressed(width * height, image.texel_bytes(), "pixels")?;
-        Ok(self.converted.lock().entry(recipe).or_insert(image.into()).clone())
+        Ok(self.converted.lock().entry(key).or_insert(image.into()).clone())
     }
 }
 

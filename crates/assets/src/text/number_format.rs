@@ -1,11 +1,11 @@
 //! Parses numbers with decimal commas, and the many spellings of NaN and infinity.
 
 use super::quoted;
-use crate::loading::{Loading, Result, broken};
+use crate::loading::{LoadContext, Result, broken};
 
 /// What one text's numbers have shown of their format.
 #[derive(Default)]
-pub(crate) struct Notation {
+pub(crate) struct NumberFormat {
     /// The current line, which the reader keeps up to date.
     pub line: usize,
     has_non_finite: bool,
@@ -14,7 +14,7 @@ pub(crate) struct Notation {
     ambiguous: Option<(usize, String)>,
 }
 
-impl Notation {
+impl NumberFormat {
     /// The value of a word that is not a plain, finite number.
     #[cold]
     pub(super) fn read(&mut self, word: &[u8]) -> Result<f64> {
@@ -62,7 +62,7 @@ impl Notation {
     }
 
     /// Checks the commas, and tells `loading` if a number was not finite.
-    pub fn report(&self, loading: &Loading) -> Result<()> {
+    pub fn report(&self, loading: &LoadContext) -> Result<()> {
         self.check_commas(loading)?;
         if self.has_non_finite {
             loading.note_non_finite();
@@ -71,7 +71,7 @@ impl Notation {
     }
 
     /// Warns of decimal commas, and fails if every comma could also group thousands.
-    pub fn check_commas(&self, loading: &Loading) -> Result<()> {
+    pub fn check_commas(&self, loading: &LoadContext) -> Result<()> {
         if self.has_decimal_comma {
             loading.warn("its numbers have commas, which were taken for decimal points".into());
         } else if let Some((line, word)) = &self.ambiguous {

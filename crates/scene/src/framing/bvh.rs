@@ -11,11 +11,11 @@ use rustc_hash::FxHashMap;
 
 use crate::appearance::shown_material;
 use crate::instance_materials::InstanceMaterials;
-use crate::queries::Meshed;
+use crate::queries::MeshQuery;
 use crate::{Entity, MaterialOverride, Scene};
 
 /// A triangle is degenerate if its height is less than this share of its longest side.
-const THINNEST: f32 = 1e-6;
+const MIN_ASPECT: f32 = 1e-6;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Level {
@@ -27,12 +27,12 @@ pub(super) enum Level {
 }
 
 /// A conservative world-space box, with a summary of its contents.
-pub(super) struct Volume {
+pub(super) struct BvhNode {
     pub bounds: Bounds,
     pub level: Level,
     pub triangles: usize,
     /// The number of lines and points.
-    pub strokes: usize,
+    pub lines_and_points: usize,
     pub has_only_points: bool,
     /// An element's corners. A line or a point repeats a corner.
     pub corners: [Vec3; 3],
@@ -41,7 +41,7 @@ pub(super) struct Volume {
     pub is_double_sided: bool,
 }
 
-impl Volume {
+impl BvhNode {
     pub fn extent(&self) -> f32 {
         self.bounds.size().max_element()
     }
@@ -62,22 +62,22 @@ pub(super) type Step = ControlFlow<(), bool>;
 
 /// The entities to traverse: the whole scene, or a root and its descendants.
 #[derive(Clone, Copy)]
-pub(super) struct Volumes<'a> {
+pub(super) struct SceneBvh<'a> {
     pub scene: &'a Scene,
     pub entities: Option<&'a [Entity]>,
 }
 
 /// A summary of a mesh's visible primitives.
-struct Shape {
+struct MeshSummary {
     bounds: Bounds,
     /// Each visible geometry, with whether it is double-sided.
     parts: Vec<(Arc<Geometry>, bool)>,
     triangles: usize,
-    strokes: usize,
+    lines_and_points: usize,
     has_only_points: bool,
 }
 
-impl Shape {
+impl MeshSummary {
     fn of(
         mesh: &Mesh,
         overrides: Option<&MaterialOverride>,
@@ -89,14 +89,18 @@ impl Shape {
         });
         let parts: Vec<_> = parts.filter(|(geometry, _)| !geometry.clusters().is_empty()).collect();
         let geometries = || parts.iter().map(|(geometry, _)| geometry);
-        let triangles = geometries().map(|own| own.triangle_count()).sum();
+        let triangles = geometries().map(|geometry| geometry.triangle_count()).sum();
         Self {
-            bounds: geometries().map(|own| own.bounds()).fold(Bounds::EMPTY, Bounds::union),
+            bounds: geometries()
+                .map(|geometry| geometry.bounds())
+                .fold(Bounds::EMPTY, Bounds::union),
             triangles,
-            strokes: (geometries().map(|own| own.local_triangles().len()).sum::<usize>()
+            lines_and_points: (geometries()
+                .map(|geometry| geometry.local_triangles().len())
+                .sum::<usize>()
                 - triangles)
                 / 2,
-            has_only_points: geometries().all(|own| own.topology() == Topology::Points),
+            has_only_points: geometries().all(|geometry| geometry.topology() == Topology::Points),
             parts,
         }
     }
@@ -118,19 +122,19 @@ pub(super) fn area_vector([a, b, c]: [Vec3; 3]) -> Option<Vec3> {
     let longest = first.length_squared().max(second.length_squared());
     // Far from zero, rounding alone moves a corner off the line of the others.
     let rounding = f64::from(f32::EPSILON * a.abs().max_element()) * longest.sqrt();
-    let least = rounding.min(1e-3 * longest).max(f64::from(THINNEST) * longest);
+    let least = rounding.min(1e-3 * longest).max(f64::from(MIN_ASPECT) * longest);
     (normal.length() > least).then(|| (0.5 * normal).as_vec3())
 }
 
-impl Volumes<'_> {
+impl SceneBvh<'_> {
     pub fn mesh_count(self) -> usize {
         self.entities.map_or_else(|| self.scene.world.query::<&Mesh>().iter().len(), <[_]>::len)
     }
 
     /// Visits every `stride`th mesh, and the children of each volume that `visit` asks for. Parts
     /// that draw nothing are skipped.
-    pub fn walk(self, stride: usize, mut visit: impl FnMut(&Volume) -> Step) -> ControlFlow<()> {
-        type Drawn<'a> = (hecs::Entity, Meshed<'a>, Option<&'a MaterialOverride>);
+    pub fn walk(self, stride: usize, mut visit: impl FnMut(&BvhNode) -> Step) -> ControlFlow<()> {
+        type Drawn<'a> = (hecs::Entity, MeshQuery<'a>, Option<&'a MaterialOverride>);
         let mut shapes = FxHashMap::default();
         let mut palettes = Default::default();
         let mut walk_mesh = |(entity, (placement, mesh, skin, weights), overrides): Drawn| {
@@ -140,17 +144,17 @@ impl Volumes<'_> {
             }
             let instance = self.scene.instance_materials(Entity(entity));
             let key = (mesh.address(), instance.as_ref().map(InstanceMaterials::address));
-            let new = || Rc::new(Shape::of(mesh, overrides, instance.as_ref()));
+            let new = || Rc::new(MeshSummary::of(mesh, overrides, instance.as_ref()));
             let shape = match overrides {
                 Some(_) => new(),
                 None => Rc::clone(shapes.entry(key).or_insert_with(new)),
             };
-            let pose = self.scene.pose_of(world, skin, weights, &mut palettes);
-            let whole = Volume {
+            let pose = self.scene.deformation_of(world, skin, weights, &mut palettes);
+            let whole = BvhNode {
                 bounds: shape.bounds.transformed(world),
                 level: Level::Mesh,
                 triangles: shape.triangles,
-                strokes: shape.strokes,
+                lines_and_points: shape.lines_and_points,
                 has_only_points: shape.has_only_points,
                 corners: [Vec3::ZERO; 3],
                 area_vector: Vec3::ZERO,
@@ -186,15 +190,15 @@ fn walk_primitive(
     world: &Affine3A,
     posed: Option<&[Vec3]>,
     is_double_sided: bool,
-    visit: &mut impl FnMut(&Volume) -> Step,
+    visit: &mut impl FnMut(&BvhNode) -> Step,
 ) -> ControlFlow<()> {
     let is_surface = geometry.topology() == Topology::Triangles;
     // A line or a point is stored as two triangles.
-    let volume = |bounds, level, stored: usize| Volume {
+    let volume = |bounds, level, stored: usize| BvhNode {
         bounds,
         level,
         triangles: if is_surface { stored } else { 0 },
-        strokes: if is_surface { 0 } else { stored / 2 },
+        lines_and_points: if is_surface { 0 } else { stored / 2 },
         has_only_points: geometry.topology() == Topology::Points,
         corners: [Vec3::ZERO; 3],
         area_vector: Vec3::ZERO,
@@ -235,7 +239,7 @@ fn walk_primitive(
                 volume(Bounds::of(corners), Level::Element, if is_surface { 1 } else { 2 });
             let area_vector = if is_surface { area_vector(corners) } else { Some(Vec3::ZERO) };
             if let Some(area_vector) = area_vector
-                && visit(&Volume { area_vector: area_vector * handedness, corners, ..element })
+                && visit(&BvhNode { area_vector: area_vector * handedness, corners, ..element })
                     .is_break()
             {
                 return Break(());

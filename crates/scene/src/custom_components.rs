@@ -14,7 +14,7 @@ pub(crate) type Components = BTreeMap<String, Box<RawValue>>;
 
 /// The component that keeps, verbatim, a file's components whose names are not registered.
 #[derive(Clone)]
-pub(crate) struct Unknown(pub Components);
+pub(crate) struct UnknownComponents(pub Components);
 
 pub(crate) type Registry = BTreeMap<String, Registered>;
 
@@ -36,7 +36,7 @@ impl Scene {
         let registered = Registered {
             kind: TypeId::of::<T>(),
             write: |scene, entity| {
-                scene.get::<T>(entity).map(|own| serde_json::value::to_raw_value(&*own))
+                scene.get::<T>(entity).map(|component| serde_json::value::to_raw_value(&*component))
             },
             read: |scene, entity, text| {
                 _ = scene.insert(entity, serde_json::from_str::<T>(text.get())?);
@@ -46,13 +46,16 @@ impl Scene {
         self.registry.retain(|_, known| known.kind != registered.kind);
         self.registry.insert(name.into(), registered);
         let mut outcome = Ok(());
-        for entity in self.entities_with::<Unknown>() {
-            let Some(text) = self.get::<Unknown>(entity).and_then(|all| all.0.get(name).cloned())
+        for entity in self.entities_with::<UnknownComponents>() {
+            let Some(text) =
+                self.get::<UnknownComponents>(entity).and_then(|all| all.0.get(name).cloned())
             else {
                 continue;
             };
             match (registered.read)(self, entity, &text) {
-                Ok(()) => _ = self.get_mut::<Unknown>(entity).map(|mut all| all.0.remove(name)),
+                Ok(()) => {
+                    _ = self.get_mut::<UnknownComponents>(entity).map(|mut all| all.0.remove(name))
+                }
                 Err(error) => {
                     outcome = outcome.and(Err(self.component_error(entity, name, &error)))
                 }
@@ -67,7 +70,8 @@ impl Scene {
     }
 
     pub(crate) fn saved_components(&self, entity: Entity) -> Result<Components, FileError> {
-        let mut all = self.cloned::<Unknown>(entity).map(|unknown| unknown.0).unwrap_or_default();
+        let mut all =
+            self.cloned::<UnknownComponents>(entity).map(|unknown| unknown.0).unwrap_or_default();
         for (name, registered) in &self.registry {
             let text = (registered.write)(self, entity).transpose();
             let text = text.map_err(|error| self.component_error(entity, name, &error))?;
@@ -87,7 +91,7 @@ impl Scene {
                 .is_none_or(|known| (known.read)(self, copy, text).is_err())
         });
         if !all.is_empty() {
-            _ = self.insert(copy, Unknown(all));
+            _ = self.insert(copy, UnknownComponents(all));
         }
     }
 

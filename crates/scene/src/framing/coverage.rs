@@ -5,13 +5,13 @@ use std::ops::ControlFlow::{Break, Continue};
 use glam::{Mat3, UVec2, Vec2, Vec3, Vec3Swizzles};
 use pyrolith_assets::{Bounds, Projection};
 
-use super::volumes::{Level, Volumes};
+use super::bvh::{Level, SceneBvh};
 use crate::{Camera, Scene};
 
 /// The number of cells along each side of the grid.
 const SIDE: u32 = 128;
 /// Anything that covers fewer cells than this, a quarter of a percent, is only a speck.
-const LEAST_CELLS: usize = 41;
+const MIN_CELLS: usize = 41;
 
 /// The covered cells. The list stops growing once there are enough.
 #[derive(Default)]
@@ -21,7 +21,7 @@ impl Coverage {
     /// Marks the cell that holds `place`, which is measured in cells.
     fn mark(&mut self, place: Vec2) {
         let is_inside = place.min_element() >= 0.0 && place.max_element() < SIDE as f32;
-        if is_inside && self.0.len() < LEAST_CELLS && !self.0.contains(&place.as_uvec2()) {
+        if is_inside && self.0.len() < MIN_CELLS && !self.0.contains(&place.as_uvec2()) {
             self.0.push(place.as_uvec2());
         }
     }
@@ -30,8 +30,8 @@ impl Coverage {
     /// clipping. `is_in_range` tests the depth at the given barycentric coordinates.
     fn fill(&mut self, corners: [Vec3; 3], within: Bounds, is_in_range: impl Fn(Vec3) -> bool) {
         let to_weights = Mat3::from_cols(corners[0], corners[1], corners[2]).inverse();
-        let [first, last] =
-            [within.min, within.max].map(|own| own.xy().as_uvec2().min(UVec2::splat(SIDE - 1)));
+        let [first, last] = [within.min, within.max]
+            .map(|corner| corner.xy().as_uvec2().min(UVec2::splat(SIDE - 1)));
         for y in first.y..=last.y {
             for x in first.x..=last.x {
                 let center = UVec2::new(x, y).as_vec2() + 0.5;
@@ -73,11 +73,11 @@ impl Scene {
                 | u32::from(depth > far) << 5
         };
         let mut coverage = Coverage::default();
-        let walked = Volumes { scene: self, entities: None }.walk(1, |volume| {
+        let walked = SceneBvh { scene: self, entities: None }.walk(1, |volume| {
             let box_corners = volume.bounds.corners().map(project);
             let ray =
                 if is_parallel { camera.forward() } else { volume.corners[0] - camera.position };
-            if box_corners.iter().map(outcode).fold(!0, |all, own| all & own) != 0
+            if box_corners.iter().map(outcode).fold(!0, |all, code| all & code) != 0
                 || (!volume.is_double_sided && volume.area_vector.dot(ray) > 0.0)
             {
                 return Continue(false);
@@ -102,11 +102,11 @@ impl Scene {
                 let end = if end == start { middle } else { end };
                 let points =
                     (0..=SIDE).map(|step| project(start.lerp(end, step as f32 / SIDE as f32)));
-                for (place, _) in points.filter(|own| outcode(own) == 0) {
+                for (place, _) in points.filter(|point| outcode(point) == 0) {
                     coverage.mark(place.xy() / place.z);
                 }
             }
-            if coverage.0.len() == LEAST_CELLS { Break(()) } else { Continue(false) }
+            if coverage.0.len() == MIN_CELLS { Break(()) } else { Continue(false) }
         });
         walked.is_break()
     }

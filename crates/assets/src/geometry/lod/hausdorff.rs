@@ -3,14 +3,14 @@
 use glam::Vec3A;
 
 /// The greatest distance from any of `points` to the nearest of `triangles`, or `least` if that is more.
-pub(super) fn farthest(
+pub(super) fn hausdorff_distance(
     points: impl Iterator<Item = Vec3A>,
     triangles: &[[Vec3A; 3]],
     least: f32,
 ) -> f32 {
     let boxes: Vec<_> =
         triangles.iter().map(|&[a, b, c]| [a.min(b).min(c), a.max(b).max(c)]).collect();
-    let mut farthest = least * least;
+    let mut hausdorff_distance = least * least;
     let mut start = 0;
     for point in points {
         let mut nearest = f32::INFINITY;
@@ -20,15 +20,15 @@ pub(super) fn farthest(
             let [low, high] = boxes[index];
             if point.distance_squared(point.max(low).min(high)) < nearest {
                 nearest = nearest.min(distance_squared(point, triangles[index]));
-                if nearest <= farthest {
+                if nearest <= hausdorff_distance {
                     start = index.saturating_sub(8);
                     break;
                 }
             }
         }
-        farthest = farthest.max(nearest);
+        hausdorff_distance = hausdorff_distance.max(nearest);
     }
-    farthest.sqrt()
+    hausdorff_distance.sqrt()
 }
 
 fn distance_squared(point: Vec3A, [a, b, c]: [Vec3A; 3]) -> f32 {

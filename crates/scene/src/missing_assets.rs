@@ -2,7 +2,7 @@
 
 use pyrolith_assets::{Handle, Material, Mesh, Parameter, Status};
 
-use crate::models::Built;
+use crate::model_instance::ModelBinding;
 use crate::{Entity, Environment, Scene, Settings, Text};
 
 impl Scene {
@@ -23,11 +23,12 @@ impl Scene {
     }
 
     fn missing_asset_of(&self, entity: Entity) -> Option<String> {
-        if let Some(built) = self.get::<Built>(entity).filter(|built| built.model.is_placeholder())
+        if let Some(binding) =
+            self.get::<ModelBinding>(entity).filter(|binding| binding.model.is_placeholder())
         {
-            let path = built.model.source()?.path();
+            let path = binding.model.source()?.path();
             let late = || format!("{path:?} has arrived, and the scene has not been updated since");
-            return Some(failure(&built.instance.model).unwrap_or_else(late));
+            return Some(failure(&binding.instance.model).unwrap_or_else(late));
         }
         let font = self.get::<Text>(entity).and_then(|text| failure(text.font.as_ref()?));
         font.or_else(|| missing_in_mesh(&self.shown_mesh(entity)?))

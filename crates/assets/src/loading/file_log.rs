@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::paths::{Finder, Listings, Search};
+use super::paths::{Listings, PathResolver, Search};
 use super::{LoadOptions, ReadBound};
 use crate::files::Stamp;
 
@@ -30,7 +30,7 @@ impl FileName {
     fn search(&self, options: &LoadOptions, listings: &Listings) -> Search {
         let Ok(bound) = ReadBound::of_model(&self.model, options) else { return Search::default() };
         let spellings: Vec<_> = self.spellings.iter().map(String::as_str).collect();
-        Finder::new(&self.model, bound, listings.clone()).search(&self.folder, &spellings)
+        PathResolver::new(&self.model, bound, listings.clone()).search(&self.folder, &spellings)
     }
 }
 
@@ -42,7 +42,7 @@ pub struct FileLog(Arc<Mutex<Entries>>);
 struct Entries {
     files: BTreeMap<PathBuf, Option<Stamp>>,
     searches: BTreeMap<FileName, Option<PathBuf>>,
-    mentions: BTreeSet<FileName>,
+    references: BTreeSet<FileName>,
 }
 
 impl FileLog {
@@ -66,7 +66,7 @@ impl FileLog {
         let entries = self.0.lock();
         let listings = Listings::default();
         let mut files: Vec<_> = entries.files.keys().cloned().collect();
-        for name in entries.searches.keys().chain(&entries.mentions) {
+        for name in entries.searches.keys().chain(&entries.references) {
             let search = name.search(options, &listings);
             files.extend(search.matches.into_iter().chain(search.refused));
         }
@@ -77,7 +77,7 @@ impl FileLog {
         self.0.lock().searches.insert(name, found);
     }
 
-    pub(super) fn note_mention(&self, name: FileName) {
-        self.0.lock().mentions.insert(name);
+    pub(super) fn note_reference(&self, name: FileName) {
+        self.0.lock().references.insert(name);
     }
 }

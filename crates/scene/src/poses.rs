@@ -2,10 +2,10 @@
 
 use pyrolith_assets::NodePose;
 
-use crate::properties::State;
+use crate::properties::PropertySet;
 use crate::{Entity, MorphWeights, Property, Scene};
 
-impl State {
+impl PropertySet {
     pub(crate) fn into_pose(self) -> NodePose {
         let mut pose = NodePose::new(self.transform);
         pose.visible = !self.is_hidden;

@@ -10,8 +10,8 @@ use pyrolith_assets::{Handle, Mesh, Model, Transform};
 
 use crate::clip_names::ClipNames;
 use crate::pivots::Pivots;
-use crate::player::Played;
-use crate::properties::State;
+use crate::player::AppliedPose;
+use crate::properties::PropertySet;
 use crate::{Entity, MorphWeights, Name, Property, Scene, Skin};
 
 /// The entities that stand for one copy of a model. It is a component of their root.
@@ -45,7 +45,7 @@ impl ModelInstance {
 /// A node goes by its key, which is the second part of its entity's id. That is its index in the
 /// model until the model's order changes.
 #[derive(Clone)]
-pub(crate) struct Built {
+pub(crate) struct ModelBinding {
     pub instance: ModelInstance,
     pub model: Arc<Model>,
     /// The map between keys and nodes, or `None` while each key is the index of its node.
@@ -56,19 +56,19 @@ pub(crate) struct Built {
     /// `None` stands for the scene's origin.
     pub pivot: Option<DVec3>,
     /// The pivots of the nodes that the model has lost.
-    pub kept_pivots: Pivots,
+    pub missing_node_pivots: Pivots,
     /// The names of the player's clips that the model has lost, by indices past the model's last
     /// clip.
-    pub kept_clips: ClipNames,
+    pub missing_clips: ClipNames,
     /// The skins by the address of their skeletons, since many nodes can share a large one.
     skins: Arc<HashMap<usize, Skin>>,
 }
 
 /// The component of a stand-in that holds its overrides until its node exists.
 #[derive(Clone, Default)]
-pub(crate) struct Waiting(pub Vec<Property>);
+pub(crate) struct PendingOverrides(pub Vec<Property>);
 
-impl Built {
+impl ModelBinding {
     /// A copy at `root` that has no nodes yet.
     pub fn empty(root: Entity, model: Handle<Model>, pivot: Option<DVec3>) -> Self {
         Self {
@@ -77,8 +77,8 @@ impl Built {
             matched: None,
             stand_ins: BTreeMap::new(),
             pivot,
-            kept_pivots: None,
-            kept_clips: ClipNames::new(),
+            missing_node_pivots: None,
+            missing_clips: ClipNames::new(),
             skins: Arc::default(),
         }
     }
@@ -128,25 +128,25 @@ impl Built {
     }
 
     /// The properties of a node or a stand-in with no overrides, as it was last posed.
-    pub fn baseline(&self, scene: &Scene, key: usize) -> State {
+    pub fn baseline(&self, scene: &Scene, key: usize) -> PropertySet {
         let Some(index) = self.index_of(key) else {
-            return State { parent: Some(self.instance.root), ..State::default() };
+            return PropertySet { parent: Some(self.instance.root), ..PropertySet::default() };
         };
-        let mut state = self.at_rest(scene, index);
+        let mut state = self.rest_state(scene, index);
         if let Some(pose) =
-            scene.get::<Played>(self.instance.root).and_then(|p| p.poses.get(&index).cloned())
+            scene.get::<AppliedPose>(self.instance.root).and_then(|p| p.poses.get(&index).cloned())
         {
             state.take_pose(pose);
         }
         state
     }
 
-    pub fn at_rest(&self, scene: &Scene, index: usize) -> State {
+    pub fn rest_state(&self, scene: &Scene, index: usize) -> PropertySet {
         let ModelInstance { root, nodes, .. } = &self.instance;
         let node = &self.model.nodes()[index];
         let mut transform = node.transform;
         transform.translation += self.shift(scene, index);
-        State {
+        PropertySet {
             parent: Some(node.parent.map_or(*root, |parent| nodes[parent])),
             transform,
             is_hidden: !node.visible,
@@ -155,34 +155,38 @@ impl Built {
             light: node.light,
             lens: node.camera.map(|camera| self.model.cameras()[camera].lens),
             morph_weights: MorphWeights::non_empty(node.morph_weights.clone()),
-            skin: node.skin.as_ref().map(|own| self.skins[&Arc::as_ptr(own).addr()].clone()),
-            ..State::default()
+            skin: node
+                .skin
+                .as_ref()
+                .map(|skeleton| self.skins[&Arc::as_ptr(skeleton).addr()].clone()),
+            ..PropertySet::default()
         }
     }
 
     /// How the entity of a node differs from that node.
     pub fn overrides(&self, scene: &Scene, key: usize, entity: Entity) -> Vec<Property> {
-        let mut overrides = scene.cloned::<Waiting>(entity).unwrap_or_default().0;
-        overrides.extend(State::of(scene, entity).changes_from(&self.baseline(scene, key)));
+        let mut overrides = scene.cloned::<PendingOverrides>(entity).unwrap_or_default().0;
+        overrides.extend(PropertySet::of(scene, entity).changes_from(&self.baseline(scene, key)));
         overrides
     }
 
     /// Remaps an override that was made before the model last changed to the present order of its
     /// primitives.
-    pub fn updated(&self, key: usize, mut property: Property) -> Property {
+    pub fn remap_override(&self, key: usize, mut property: Property) -> Property {
         if let (Some(matched), Property::MaterialOverride(Some(all))) =
             (&self.matched, &mut property)
         {
             let earlier = std::mem::take(&mut all.by_primitive).into_iter();
-            all.by_primitive =
-                earlier.map(|(index, own)| (matched.primitive(key, index), own)).collect();
+            all.by_primitive = earlier
+                .map(|(index, material)| (matched.primitive(key, index), material))
+                .collect();
         }
         property
     }
 
     /// A warning if the overrides of the node with this key are unused, or may be on the wrong
     /// node.
-    pub fn doubt(&self, key: usize) -> Option<String> {
+    pub fn override_warning(&self, key: usize) -> Option<String> {
         let path = self.loaded_path()?;
         let node =
             || self.table().describe(key).map_or(key.to_string(), |names| format!("{names:?}"));
@@ -201,8 +205,11 @@ impl Built {
     }
 
     /// The properties of a copy's root with no overrides.
-    pub fn root_baseline(&self) -> State {
-        State { mesh: self.model.is_placeholder().then(Mesh::placeholder), ..State::default() }
+    pub fn root_baseline(&self) -> PropertySet {
+        PropertySet {
+            mesh: self.model.is_placeholder().then(Mesh::placeholder),
+            ..PropertySet::default()
+        }
     }
 
     /// The offset to a node's translation that puts a model in survey coordinates in its place.
@@ -227,11 +234,11 @@ impl Scene {
         transform: Transform,
     ) -> ModelInstance {
         let root = self.spawn(transform).id();
-        self.rebuild(Built::empty(root, model.into(), None), None)
+        self.rebuild(ModelBinding::empty(root, model.into(), None), None)
     }
 
     /// The root of the copy of a model that `entity` is or lies below.
     pub fn model_root(&self, entity: Entity) -> Option<Entity> {
-        self.lineage(entity).find(|&entity| self.get::<Built>(entity).is_some())
+        self.lineage(entity).find(|&entity| self.get::<ModelBinding>(entity).is_some())
     }
 }

@@ -3,12 +3,12 @@
 use glam::{Vec3, Vec4};
 use rustc_hash::FxHashMap;
 
-use super::Pools;
-use crate::loading::{Loading, Result};
+use super::AttributePools;
+use crate::loading::{LoadContext, Result};
 use crate::repairs::{attributes, twins};
 use crate::{Geometry, Topology, Vertices};
 
-/// Indices into the [`Pools`].
+/// Indices into the [`AttributePools`].
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Corner {
     pub position: u32,
@@ -26,7 +26,7 @@ impl Corner {
 }
 
 /// Elements of one topology, which all have the same attributes.
-pub(crate) struct Piece {
+pub(crate) struct UnweldedMesh {
     pub topology: Topology,
     pub has_uvs: bool,
     pub has_normals: bool,
@@ -34,24 +34,24 @@ pub(crate) struct Piece {
 }
 
 /// A mesh with one index for each corner.
-pub(crate) struct Welded {
+pub(crate) struct WeldedMesh {
     pub topology: Topology,
     pub vertices: Vertices,
     pub indices: Vec<u32>,
     /// For each vertex, the `position` and `normal` of its corners.
     pub sources: Vec<[u32; 2]>,
-    turned_faces: Vec<u64>,
+    flipped_faces: Vec<u64>,
 }
 
-impl Piece {
+impl UnweldedMesh {
     /// An empty mesh with each attribute that the pools have.
-    pub fn new(topology: Topology, pools: &Pools) -> Self {
+    pub fn new(topology: Topology, pools: &AttributePools) -> Self {
         let has_uvs = !pools.uvs.is_empty();
         let has_normals = !pools.normals.is_empty();
         Self { topology, has_uvs, has_normals, corners: Vec::new() }
     }
 
-    pub fn weld(self, pools: &Pools, loading: &Loading) -> Welded {
+    pub fn weld(self, pools: &AttributePools, loading: &LoadContext) -> WeldedMesh {
         let (mut indices, unique) = self.unique_corners();
         fn pick<T>(is_wanted: bool, corners: &[Corner], value: impl Fn(&Corner) -> T) -> Vec<T> {
             if is_wanted { corners.iter().map(value).collect() } else { Vec::new() }
@@ -78,18 +78,18 @@ impl Piece {
         if loading.has_non_finite() {
             attributes::clear_non_finite(&mut vertices, &mut indices, corners, loading);
         }
-        let mut welded = Welded {
+        let mut welded = WeldedMesh {
             topology: self.topology,
             vertices,
             indices,
             sources,
-            turned_faces: Vec::new(),
+            flipped_faces: Vec::new(),
         };
         if self.has_normals && self.topology == Topology::Triangles {
-            welded.follow_normals();
+            welded.flip_to_match_normals();
         }
-        if !welded.turned_faces.is_empty() {
-            loading.warn(crate::repairs::twins::TURNED_OVER.into());
+        if !welded.flipped_faces.is_empty() {
+            loading.warn(crate::repairs::twins::FLIPPED_WARNING.into());
         }
         welded
     }
@@ -108,10 +108,10 @@ impl Piece {
     }
 }
 
-impl Welded {
+impl WeldedMesh {
     /// Flips the faces that are wound against their normals. Shading reverses a back face's
     /// normals, which would leave them black.
-    fn follow_normals(&mut self) {
+    fn flip_to_match_normals(&mut self) {
         let Vertices { positions, normals, .. } = &self.vertices;
         for triangle in self.indices.as_chunks_mut::<3>().0 {
             let [a, b, c] = triangle.map(|vertex| positions[vertex as usize]);
@@ -122,13 +122,13 @@ impl Welded {
             };
             if triangle.iter().all(|&vertex| opposes(normals[vertex as usize])) {
                 triangle.swap(1, 2);
-                self.turned_faces.push(twins::face_hash([a, b, c]));
+                self.flipped_faces.push(twins::face_hash([a, b, c]));
             }
         }
     }
 
     pub fn into_geometry(self, wants_tangents: bool) -> Result<Geometry> {
-        let Self { vertices, indices, turned_faces, .. } = self;
+        let Self { vertices, indices, flipped_faces, .. } = self;
         let can_have_tangents = !vertices.normals.is_empty() && !vertices.uv_sets.is_empty();
         let mut geometry = match self.topology {
             Topology::Points => Geometry::points(vertices, &indices),
@@ -138,7 +138,7 @@ impl Welded {
             }
             Topology::Triangles => Geometry::new(vertices, indices.as_chunks().0),
         }?;
-        geometry.turned_faces = turned_faces;
+        geometry.flipped_faces = flipped_faces;
         Ok(geometry)
     }
 }

@@ -5,13 +5,13 @@ use meshopt::{SimplifyOptions, SimplifyVertex};
 use rustc_hash::FxHashMap;
 
 use super::adapter;
-use super::distance::farthest;
-use super::weld::Welded;
+use super::hausdorff::hausdorff_distance;
+use super::weld::VertexRemap;
 use crate::Vertices;
-use crate::geometry::clusters::{Grouping, group_triangles};
+use crate::geometry::clusters::{ClusterSet, cluster_triangles};
 
 /// A group that keeps more of its triangles than this is not worth a level.
-const MOST_KEPT: f32 = 0.85;
+const MAX_KEPT_SHARE: f32 = 0.85;
 /// A change of 1 in an attribute counts as a move by this many times the side of a triangle.
 const NORMAL_WEIGHT: f32 = 0.8;
 const COLOR_WEIGHT: f32 = 2.0;
@@ -20,14 +20,14 @@ const COLOR_WEIGHT: f32 = 2.0;
 /// measured.
 const WORST_PER_MEAN: f32 = 1.3;
 /// The simplifier takes 32 numbers for a vertex.
-const MOST_UV_SETS: usize = 12;
+const MAX_UV_SETS: usize = 12;
 
 /// The new clusters and their error, or `None` if the group cannot be simplified enough.
-pub(super) fn halve<'a>(
-    welded: &Welded,
+pub(super) fn simplify_group<'a>(
+    remap: &VertexRemap,
     is_locked: &[bool],
     triangles: impl Iterator<Item = &'a [u32; 3]>,
-) -> Option<(Grouping, f32)> {
+) -> Option<(ClusterSet, f32)> {
     let mut sources = Vec::new();
     let mut numbers = FxHashMap::default();
     let mut number = |vertex: u32| {
@@ -37,11 +37,11 @@ pub(super) fn halve<'a>(
         })
     };
     let triangles: Vec<_> = triangles.map(|triangle| triangle.map(&mut number)).collect();
-    let vertices = welded.vertices.gather(&sources);
+    let vertices = remap.vertices.gather(&sources);
     let (values, weights) = attributes(&vertices, &triangles);
-    let rule = |&vertex: &u32| match welded.places[vertex as usize] as usize {
+    let rule = |&vertex: &u32| match remap.position_remap[vertex as usize] as usize {
         place if is_locked[place] => SimplifyVertex::Lock,
-        place if welded.is_seam[place] => SimplifyVertex::Protect,
+        place if remap.is_seam[place] => SimplifyVertex::Protect,
         _ => SimplifyVertex::None,
     };
 
@@ -59,21 +59,29 @@ pub(super) fn halve<'a>(
         Some(&mut error),
     );
     let kept = corners.as_chunks().0;
-    let is_useful = !kept.is_empty() && kept.len() as f32 <= MOST_KEPT * triangles.len() as f32;
+    let is_useful =
+        !kept.is_empty() && kept.len() as f32 <= MAX_KEPT_SHARE * triangles.len() as f32;
     (is_useful && error.is_finite()).then(|| {
-        let mut grouping = group_triangles(&vertices.positions, kept);
-        for vertex in grouping.source_vertices.iter_mut() {
+        let mut cluster_set = cluster_triangles(&vertices.positions, kept);
+        for vertex in cluster_set.source_vertices.iter_mut() {
             *vertex = sources[*vertex as usize];
         }
         let place = |vertex: u32| Vec3A::from(vertices.positions[vertex as usize]);
         let surface: Vec<_> = kept.iter().map(|triangle| triangle.map(place)).collect();
-        (grouping, farthest((0..sources.len() as u32).map(place), &surface, error * WORST_PER_MEAN))
+        (
+            cluster_set,
+            hausdorff_distance(
+                (0..sources.len() as u32).map(place),
+                &surface,
+                error * WORST_PER_MEAN,
+            ),
+        )
     })
 }
 
 /// The interleaved attributes of the vertices, and the weight of each attribute.
 fn attributes(vertices: &Vertices, triangles: &[[u32; 3]]) -> (Vec<f32>, Vec<f32>) {
-    let uv_sets = &vertices.uv_sets[..vertices.uv_sets.len().min(MOST_UV_SETS)];
+    let uv_sets = &vertices.uv_sets[..vertices.uv_sets.len().min(MAX_UV_SETS)];
     let mut weights = Vec::new();
     if !vertices.normals.is_empty() {
         weights.extend([NORMAL_WEIGHT; 3]);

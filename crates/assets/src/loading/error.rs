@@ -7,10 +7,10 @@ use std::path::Path;
 
 use crate::{Error, InvalidGeometry, Limit};
 
-pub(crate) type Result<T> = std::result::Result<T, Fault>;
+pub(crate) type Result<T> = std::result::Result<T, LoadError>;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Fault(Box<(Kind, String)>);
+pub(crate) struct LoadError(Box<(Kind, String)>);
 
 #[derive(Clone, Copy, Debug)]
 enum Kind {
@@ -22,7 +22,7 @@ enum Kind {
     NoSuchScene,
 }
 
-impl Fault {
+impl LoadError {
     /// Another file, which this one names, cannot be read.
     pub fn unreadable(cause: String) -> Self {
         Self(Box::new((Kind::Unreadable, cause)))
@@ -56,7 +56,7 @@ impl Fault {
 
     /// The text of a warning, for a part that the model can do without. An exceeded limit stays an
     /// error.
-    pub fn tolerate(self) -> Result<String> {
+    pub fn into_warning(self) -> Result<String> {
         match self.0.0 {
             Kind::TooLarge { .. } => Err(self),
             Kind::Unsupported { remedy } => {
@@ -80,42 +80,42 @@ impl Fault {
     }
 }
 
-impl From<String> for Fault {
+impl From<String> for LoadError {
     #[cold]
     fn from(cause: String) -> Self {
         Self(Box::new((Kind::Broken, cause)))
     }
 }
 
-impl From<&str> for Fault {
+impl From<&str> for LoadError {
     fn from(cause: &str) -> Self {
         cause.to_owned().into()
     }
 }
 
-impl From<InvalidGeometry> for Fault {
+impl From<InvalidGeometry> for LoadError {
     fn from(cause: InvalidGeometry) -> Self {
         cause.to_string().into()
     }
 }
 
-/// A [`Fault`] for a file that breaks its format's rules.
+/// A [`LoadError`] for a file that breaks its format's rules.
 macro_rules! broken {
     ($($cause:tt)+) => {
-        $crate::loading::Fault::from(format!($($cause)+))
+        $crate::loading::LoadError::from(format!($($cause)+))
     };
 }
 pub(crate) use broken;
 
 /// Collects parallel results, and reports the first error by index, so that it does not depend on
 /// the threads.
-pub(crate) fn in_order<T: Send>(
+pub(crate) fn collect_in_order<T: Send>(
     results: impl rayon::iter::ParallelIterator<Item = Result<T>>,
 ) -> Result<Vec<T>> {
     results.collect::<Vec<_>>().into_iter().collect()
 }
 
-impl Display for Fault {
+impl Display for LoadError {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.0.1)
     }

@@ -7,14 +7,14 @@ use glam::{DVec3, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
 use super::{mtl, vertex_colors};
-use crate::formats::surface::{self, Pools, Positions};
-use crate::loading::{Fault, Loading, Result, broken};
-use crate::text::{self, Blocks, Lines, Notation, Words, quoted};
+use crate::formats::surface::{self, AttributePools, RebasedPositions};
+use crate::loading::{LoadContext, LoadError, Result, broken};
+use crate::text::{self, Lines, NumberFormat, TextBlocks, Words, quoted};
 
 /// The second pass over a block takes about this many times as long as the first.
 pub(super) const ELEMENT_WORK: u64 = 3;
 /// Statements that change nothing in a picture.
-const HARMLESS: &[&[u8]] =
+const IGNORED_STATEMENTS: &[&[u8]] =
     &[b"vp", b"mg", b"lod", b"bevel", b"c_interp", b"d_interp", b"shadow_obj", b"trace_obj"];
 
 /// The group, material and smoothing group in effect. Names are indices into the first pass's
@@ -38,9 +38,9 @@ pub(super) struct Block {
 }
 
 #[derive(Default)]
-pub(super) struct Survey {
+pub(super) struct FirstPass {
     pub origin: DVec3,
-    pub pools: Pools,
+    pub pools: AttributePools,
     pub blocks: Vec<Block>,
     pub libraries: Vec<String>,
     /// The file's leading comments.
@@ -52,9 +52,9 @@ pub(super) struct Survey {
     pub material_names: Vec<String>,
 }
 
-impl Survey {
-    pub fn take(blocks: &Blocks, loading: &Loading) -> Result<Self> {
-        loading.expect_work((1 + ELEMENT_WORK) * blocks.len() as u64);
+impl FirstPass {
+    pub fn take(blocks: &TextBlocks, loading: &LoadContext) -> Result<Self> {
+        loading.add_work((1 + ELEMENT_WORK) * blocks.len() as u64);
         let mut merger = Merger::default();
         // Blocks are scanned in waves, so that few wait for the merge with positions in double
         // precision.
@@ -62,8 +62,8 @@ impl Survey {
         let mut waiting = Vec::new();
         for start in (0..blocks.len() + wave).step_by(wave) {
             let indices = (start..blocks.len().min(start + wave)).into_par_iter();
-            let scan = |block| blocks.read(block).map(|text| Scan::of(&text));
-            let mut merge = |scans: Vec<Result<Scan>>| {
+            let scan = |block| blocks.read(block).map(|text| BlockScan::of(&text));
+            let mut merge = |scans: Vec<Result<BlockScan>>| {
                 scans.into_iter().try_for_each(|scan| merger.add(scan?, loading))
             };
             let (merged, scanned) = rayon::join(|| merge(waiting), || indices.map(scan).collect());
@@ -74,47 +74,47 @@ impl Survey {
     }
 }
 
-enum Setting {
+enum StateChange {
     Object(String),
     Group(String),
     Material(String),
     Smoothing(u32),
-    Library(String),
+    MaterialLibrary(String),
 }
 
 /// One block, read with no knowledge of the others. Its lines count from its own start.
 #[derive(Default)]
-struct Scan {
+struct BlockScan {
     positions: Vec<DVec3>,
     /// The colours up to the last position that has one. NaN stands for no colour.
     colors: Vec<Vec4>,
     uvs: Vec<Vec2>,
     normals: Vec<Vec3>,
     elements: usize,
-    settings: Vec<(usize, Setting)>,
+    state_changes: Vec<(usize, StateChange)>,
     header: String,
     material_statements: Vec<(usize, Vec<u8>)>,
     polypaint: Vec<Vec4>,
-    notation: Notation,
+    number_format: NumberFormat,
     unknown: BTreeSet<String>,
     lines: usize,
-    fault: Option<(usize, Fault)>,
+    error: Option<(usize, LoadError)>,
 }
 
-impl Scan {
+impl BlockScan {
     fn of(text: &[u8]) -> Self {
         let mut scan = Self::default();
         let mut lines = Lines::new(text, 0);
         if let Some(place) = memchr::memchr(0, text) {
             let cause =
                 "it has a NUL byte, so it is not text, or is UTF-16 with no byte-order mark";
-            scan.fault = Some((Lines::new(&text[..=place], 0).count(), cause.into()));
+            scan.error = Some((Lines::new(&text[..=place], 0).count(), cause.into()));
             return scan;
         }
         scan.header = text::header(text);
         while let Some((line, statement)) = lines.statement() {
-            if let Err(fault) = scan.add(line, Words::new(statement)) {
-                scan.fault = Some((line, fault));
+            if let Err(error) = scan.add(line, Words::new(statement)) {
+                scan.error = Some((line, error));
                 break;
             }
         }
@@ -130,35 +130,37 @@ impl Scan {
             self.polypaint.extend(vertex_colors::polypaint(statement.rest()));
             return Ok(());
         };
-        self.notation.line = line;
-        let mut set = |setting| self.settings.push((line, setting));
+        self.number_format.line = line;
+        let mut set = |setting| self.state_changes.push((line, setting));
         match keyword {
             b"v" => {
                 // A fourth number alone is a weight, which only curves use.
-                if words.numbers(&mut numbers, 3, &mut self.notation)? >= 6 {
+                if words.numbers(&mut numbers, 3, &mut self.number_format)? >= 6 {
                     self.colors.resize(self.positions.len(), Vec4::NAN);
                     self.colors.push(DVec3::from_slice(&numbers[3..]).as_vec3().extend(1.0));
                 }
                 self.positions.push(DVec3::from_slice(&numbers));
             }
             b"vt" => {
-                words.numbers(&mut numbers[..2], 1, &mut self.notation)?;
+                words.numbers(&mut numbers[..2], 1, &mut self.number_format)?;
                 self.uvs.push(surface::flipped_uv(numbers[0], numbers[1]));
             }
             b"vn" => {
-                words.numbers(&mut numbers[..3], 3, &mut self.notation)?;
+                words.numbers(&mut numbers[..3], 3, &mut self.number_format)?;
                 self.normals.push(DVec3::from_slice(&numbers).as_vec3());
             }
             b"f" | b"fo" | b"l" | b"p" => self.elements += 1,
-            b"o" => set(Setting::Object(super::name(words.rest()))),
-            b"g" => set(Setting::Group(super::name(words.rest()))),
-            b"usemtl" => set(Setting::Material(super::name(words.rest()))),
-            b"mtllib" => set(Setting::Library(String::from_utf8_lossy(words.rest()).into())),
-            b"s" => set(Setting::Smoothing(smoothing_group(words)?)),
+            b"o" => set(StateChange::Object(super::name(words.rest()))),
+            b"g" => set(StateChange::Group(super::name(words.rest()))),
+            b"usemtl" => set(StateChange::Material(super::name(words.rest()))),
+            b"mtllib" => {
+                set(StateChange::MaterialLibrary(String::from_utf8_lossy(words.rest()).into()))
+            }
+            b"s" => set(StateChange::Smoothing(smoothing_group(words)?)),
             _ if mtl::is_keyword(keyword) => {
                 self.material_statements.push((line, statement.rest().into()))
             }
-            _ if HARMLESS.contains(&keyword) || self.unknown.len() >= 20 => {}
+            _ if IGNORED_STATEMENTS.contains(&keyword) || self.unknown.len() >= 20 => {}
             _ => _ = self.unknown.insert(quoted(keyword)),
         }
         Ok(())
@@ -177,8 +179,8 @@ fn smoothing_group(mut words: Words) -> Result<u32> {
 /// Joins scans in the file's order.
 #[derive(Default)]
 struct Merger {
-    survey: Survey,
-    positions: Positions,
+    first_pass: FirstPass,
+    positions: RebasedPositions,
     lines: usize,
     state: State,
     object: u32,
@@ -187,23 +189,23 @@ struct Merger {
     groups: HashMap<(u32, String), u32>,
     materials: HashMap<String, u32>,
     polypaint: Vec<Vec4>,
-    notation: Notation,
+    number_format: NumberFormat,
     unknown: BTreeSet<String>,
 }
 
 impl Merger {
-    fn add(&mut self, scan: Scan, loading: &Loading) -> Result<()> {
-        if let Some((line, fault)) = scan.fault {
-            return Err(fault.at(format!("line {}", self.lines + line)));
+    fn add(&mut self, scan: BlockScan, loading: &LoadContext) -> Result<()> {
+        if let Some((line, error)) = scan.error {
+            return Err(error.at(format!("line {}", self.lines + line)));
         }
         let mut states = vec![(0, self.state)];
-        for (line, setting) in scan.settings {
+        for (line, setting) in scan.state_changes {
             self.apply(setting);
             states.push((self.lines + line, self.state));
         }
-        let pools = &mut self.survey.pools;
+        let pools = &mut self.first_pass.pools;
         let counts = [self.positions.len(), pools.uvs.len(), pools.normals.len()];
-        self.survey.blocks.push(Block {
+        self.first_pass.blocks.push(Block {
             lines_before: self.lines,
             counts,
             elements: scan.elements,
@@ -219,45 +221,46 @@ impl Merger {
         pools.uvs.extend(scan.uvs);
         pools.normals.extend(scan.normals);
         if self.lines == 0 {
-            self.survey.header = scan.header;
+            self.first_pass.header = scan.header;
         }
         let statements = scan.material_statements.into_iter();
-        self.survey
+        self.first_pass
             .material_statements
-            .extend(statements.map(|(line, own)| (self.lines + line, own)));
+            .extend(statements.map(|(line, statement)| (self.lines + line, statement)));
         self.polypaint.extend(scan.polypaint);
-        self.notation.merge(scan.notation, self.lines);
+        self.number_format.merge(scan.number_format, self.lines);
         self.unknown.extend(scan.unknown);
         self.lines += scan.lines;
         loading.advance(if scan.elements > 0 { 1 } else { 1 + ELEMENT_WORK });
         Ok(())
     }
 
-    fn apply(&mut self, setting: Setting) {
+    fn apply(&mut self, setting: StateChange) {
         fn number<K: Eq + std::hash::Hash>(known: &mut HashMap<K, u32>, key: K) -> u32 {
             let next = known.len() as u32 + 1;
             *known.entry(key).or_insert(next)
         }
         match setting {
-            Setting::Object(name) => {
+            StateChange::Object(name) => {
                 self.object = number(&mut self.objects, name);
-                self.apply(Setting::Group(String::new()));
+                self.apply(StateChange::Group(String::new()));
             }
-            Setting::Group(name) => {
+            StateChange::Group(name) => {
                 self.state.group = number(&mut self.groups, (self.object, name))
             }
-            Setting::Material(name) => self.state.material = number(&mut self.materials, name),
-            Setting::Smoothing(group) => self.state.smoothing = group,
-            Setting::Library(names) => self.survey.libraries.push(names),
+            StateChange::Material(name) => self.state.material = number(&mut self.materials, name),
+            StateChange::Smoothing(group) => self.state.smoothing = group,
+            StateChange::MaterialLibrary(names) => self.first_pass.libraries.push(names),
         }
     }
 
-    fn finish(self, loading: &Loading) -> Result<Survey> {
-        let mut survey = self.survey;
-        let pools = &mut survey.pools;
-        (survey.origin, pools.positions) = self.positions.finish();
-        let first_material = survey.material_statements.first();
-        let keyword = first_material.and_then(|(_, own)| Words::new(own).next()).map(quoted);
+    fn finish(self, loading: &LoadContext) -> Result<FirstPass> {
+        let mut first_pass = self.first_pass;
+        let pools = &mut first_pass.pools;
+        (first_pass.origin, pools.positions) = self.positions.finish();
+        let first_material = first_pass.material_statements.first();
+        let keyword =
+            first_material.and_then(|(_, statement)| Words::new(statement).next()).map(quoted);
         if let Some(word) = self.unknown.first().or(keyword.as_ref())
             && pools.positions.is_empty()
         {
@@ -268,21 +271,21 @@ impl Merger {
             .any(|&n| n >= u32::MAX as usize)
         {
             let cause = "it has more vertices than 32 bits can count";
-            return Err(Fault::unsupported(cause, "Split it into several files"));
+            return Err(LoadError::unsupported(cause, "Split it into several files"));
         }
-        self.notation.report(loading)?;
+        self.number_format.report(loading)?;
         for word in self.unknown {
             loading.warn(format!("the statement {word} is not supported, and was ignored"));
         }
-        vertex_colors::settle(pools, self.polypaint, loading);
+        vertex_colors::linearize(pools, self.polypaint, loading);
         let objects = by_number(self.objects.into_iter());
         let name = |(object, group): (u32, String)| {
             if group.is_empty() { objects[object as usize].clone() } else { group }
         };
-        survey.group_names =
+        first_pass.group_names =
             by_number(self.groups.into_iter().map(|(key, number)| (name(key), number)));
-        survey.material_names = by_number(self.materials.into_iter());
-        Ok(survey)
+        first_pass.material_names = by_number(self.materials.into_iter());
+        Ok(first_pass)
     }
 }
 

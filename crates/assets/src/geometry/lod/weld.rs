@@ -7,30 +7,31 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::Vertices;
 
-pub(super) struct Welded<'a> {
+pub(super) struct VertexRemap<'a> {
     pub vertices: &'a Vertices,
     /// For each vertex, the first vertex that is equal in every attribute.
-    pub representatives: Vec<u32>,
+    pub vertex_remap: Vec<u32>,
     /// For each vertex, the first vertex at the same position.
-    pub places: Vec<u32>,
+    pub position_remap: Vec<u32>,
     /// For the first vertex at each position, whether a UV seam passes there.
     pub is_seam: Vec<bool>,
 }
 
-impl<'a> Welded<'a> {
+impl<'a> VertexRemap<'a> {
     pub fn new(vertices: &'a Vertices) -> Self {
         let count = vertices.positions.len();
-        let representatives = Vec::with_capacity(count);
-        let places = Vec::with_capacity(count);
-        let mut welded = Self { vertices, representatives, places, is_seam: vec![false; count] };
-        let mut by_place = FxHashMap::with_capacity_and_hasher(count, FxBuildHasher);
+        let vertex_remap = Vec::with_capacity(count);
+        let position_remap = Vec::with_capacity(count);
+        let mut remap =
+            Self { vertices, vertex_remap, position_remap, is_seam: vec![false; count] };
+        let mut by_position = FxHashMap::with_capacity_and_hasher(count, FxBuildHasher);
         // Most positions have one distinct vertex. The others are found by a hash of their
         // attributes.
         let mut others = FxHashMap::default();
         for (vertex, position) in (0..).zip(&vertices.positions) {
             // Adding zero makes -0 and 0 the same.
             let place =
-                *by_place.entry((position + 0.0).to_array().map(f32::to_bits)).or_insert(vertex);
+                *by_position.entry((position + 0.0).to_array().map(f32::to_bits)).or_insert(vertex);
             let is_same = |other| attributes(vertices, other).eq(attributes(vertices, vertex));
             let representative = if place == vertex || is_same(place) {
                 place
@@ -38,14 +39,14 @@ impl<'a> Welded<'a> {
                 let mut hasher = FxBuildHasher.build_hasher();
                 attributes(vertices, vertex).for_each(|bytes| bytes.hash(&mut hasher));
                 let jumps = |set: &Vec<_>| set[place as usize] != set[vertex as usize];
-                welded.is_seam[place as usize] |= vertices.uv_sets.iter().any(jumps);
+                remap.is_seam[place as usize] |= vertices.uv_sets.iter().any(jumps);
                 let known = *others.entry((place, hasher.finish())).or_insert(vertex);
                 if is_same(known) { known } else { vertex }
             };
-            welded.representatives.push(representative);
-            welded.places.push(place);
+            remap.vertex_remap.push(representative);
+            remap.position_remap.push(place);
         }
-        welded
+        remap
     }
 }
 

@@ -3,7 +3,7 @@
 //! Neighbouring clusters are grouped, the group is simplified with its border held still, and the
 //! result is cut into new clusters, again and again. A group is replaced whole, so nothing cracks.
 
-mod distance;
+mod hausdorff;
 mod simplify;
 #[cfg(test)]
 mod tests;
@@ -13,22 +13,22 @@ use glam::{Vec3, Vec4};
 use meshopt::VertexDataAdapter;
 use rayon::prelude::*;
 
-use self::weld::Welded;
-use super::clusters::Grouping;
+use self::weld::VertexRemap;
+use super::clusters::ClusterSet;
 use super::{Cluster, Geometry, Topology};
 use crate::Bounds;
 
 /// Larger groups lock fewer of their edges, and smaller ones follow distance more closely.
 const CLUSTERS_IN_GROUP: usize = 16;
 /// Fewer triangles than this cost a rasterizer no less.
-const FEWEST_TRIANGLES: usize = 16;
+const MIN_TRIANGLES: usize = 16;
 /// How much each error and sphere exceeds those that it replaces, so that rounding cannot reorder them.
 const MARGIN: f32 = 1.001;
 
 /// The simplification error of a group of clusters, with the sphere that it is projected from.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Deviation {
+pub struct LodError {
     /// The error in the geometry's units. It includes the sliding of textures and the bending of
     /// normals.
     pub error: f32,
@@ -42,25 +42,25 @@ pub struct Deviation {
 /// see, and its replacement's is not.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Detail {
+pub struct LodCluster {
     /// The cluster's own error, which is zero for a cluster of the original.
-    pub own: Deviation,
+    pub own: LodError,
     /// The error of the clusters that replace this one, which is infinite if none do.
-    pub replacement: Deviation,
+    pub replacement: LodError,
 }
 
 /// A geometry's levels of detail: ever coarser clusters that can replace parts of it.
 #[derive(Debug)]
 #[non_exhaustive]
-pub struct Hierarchy {
+pub struct LodHierarchy {
     /// The clusters of all the coarser levels.
     pub coarser: Geometry,
     /// An entry for each cluster of the original, and then for each coarser cluster.
-    pub details: Vec<Detail>,
+    pub clusters: Vec<LodCluster>,
 }
 
 /// A cluster that nothing replaces yet.
-struct Piece {
+struct PendingCluster {
     /// The cluster's index in [`LodHierarchy::clusters`].
     index: usize,
     /// The cluster's triangles, as indices of welded vertices.
@@ -77,64 +77,73 @@ impl Geometry {
 
     /// Builds the geometry's levels of detail, on all cores. Open borders never move, so that it
     /// still meets the geometries beside it.
-    pub fn hierarchy(&self) -> Hierarchy {
-        let welded = Welded::new(&self.vertices);
-        let exact = |c: &Cluster| Deviation { error: 0.0, center: c.center(), radius: c.radius() };
-        let mut details: Vec<_> = self.clusters.iter().map(|c| Detail::new(exact(c))).collect();
-        let piece = |(index, cluster): (usize, &Cluster)| {
-            let own = &welded.representatives[cluster.vertices()];
+    pub fn lod_hierarchy(&self) -> LodHierarchy {
+        let remap = VertexRemap::new(&self.vertices);
+        let exact = |c: &Cluster| LodError { error: 0.0, center: c.center(), radius: c.radius() };
+        let mut lod_clusters: Vec<_> =
+            self.clusters.iter().map(|c| LodCluster::new(exact(c))).collect();
+        let pending_cluster = |(index, cluster): (usize, &Cluster)| {
+            let welded = &remap.vertex_remap[cluster.vertices()];
             let triangles = self.triangles[cluster.triangles()].iter();
-            Piece { index, triangles: triangles.map(|t| t.map(|i| own[i as usize])).collect() }
+            PendingCluster {
+                index,
+                triangles: triangles.map(|t| t.map(|i| welded[i as usize])).collect(),
+            }
         };
         let surface = if self.can_simplify() { &self.clusters[..] } else { &[] };
-        let mut pieces: Vec<_> = surface.par_iter().enumerate().map(piece).collect();
+        let mut pending: Vec<_> = surface.par_iter().enumerate().map(pending_cluster).collect();
 
-        let is_folded = folded_places(&pieces, &welded);
-        let mut coarser = Grouping::default();
-        let mut resisting = Vec::new();
-        while pieces.iter().map(|piece| piece.triangles.len()).sum::<usize>() > FEWEST_TRIANGLES {
-            let groups = partition(std::mem::take(&mut pieces), &welded);
-            let mut is_locked = is_folded.clone();
-            lock_shared_places(groups.iter().chain([&resisting]), &welded, &mut is_locked);
-            let halve = |group: &Vec<Piece>| {
-                simplify::halve(
-                    &welded,
+        let is_back_to_back = back_to_back_positions(&pending, &remap);
+        let mut coarser = ClusterSet::default();
+        let mut unsimplified = Vec::new();
+        while pending.iter().map(|pending_cluster| pending_cluster.triangles.len()).sum::<usize>()
+            > MIN_TRIANGLES
+        {
+            let groups = partition(std::mem::take(&mut pending), &remap);
+            let mut is_locked = is_back_to_back.clone();
+            lock_shared_positions(groups.iter().chain([&unsimplified]), &remap, &mut is_locked);
+            let simplify_group = |group: &Vec<PendingCluster>| {
+                simplify::simplify_group(
+                    &remap,
                     &is_locked,
-                    group.iter().flat_map(|piece| &piece.triangles),
+                    group.iter().flat_map(|pending_cluster| &pending_cluster.triangles),
                 )
             };
-            let halved: Vec<_> = groups.par_iter().map(halve).collect();
-            for (group, halved) in groups.into_iter().zip(halved) {
-                let Some((grouping, error)) = halved else {
-                    resisting.extend(group);
+            let simplified: Vec<_> = groups.par_iter().map(simplify_group).collect();
+            for (group, simplified) in groups.into_iter().zip(simplified) {
+                let Some((cluster_set, error)) = simplified else {
+                    unsimplified.extend(group);
                     continue;
                 };
-                let deviation =
-                    Deviation::beyond(group.iter().map(|p| details[p.index].own), error);
-                for piece in group.iter() {
-                    details[piece.index].replacement = deviation;
+                let lod_error =
+                    LodError::merged(group.iter().map(|p| lod_clusters[p.index].own), error);
+                for pending_cluster in group.iter() {
+                    lod_clusters[pending_cluster.index].replacement = lod_error;
                 }
-                for triangles in grouping.source_triangles() {
-                    pieces.push(Piece { index: details.len(), triangles });
-                    details.push(Detail::new(deviation));
+                for triangles in cluster_set.source_triangles() {
+                    pending.push(PendingCluster { index: lod_clusters.len(), triangles });
+                    lod_clusters.push(LodCluster::new(lod_error));
                 }
-                coarser.append(grouping);
+                coarser.append(cluster_set);
             }
         }
-        Hierarchy { coarser: Self::assemble(&self.vertices, coarser, Topology::Triangles), details }
+        LodHierarchy {
+            coarser: Self::assemble(&self.vertices, coarser, Topology::Triangles),
+            clusters: lod_clusters,
+        }
     }
 }
 
-impl Detail {
-    fn new(own: Deviation) -> Self {
-        Self { own, replacement: Deviation { error: f32::INFINITY, ..own } }
+impl LodCluster {
+    fn new(own: LodError) -> Self {
+        Self { own, replacement: LodError { error: f32::INFINITY, ..own } }
     }
 }
 
-impl Deviation {
+impl LodError {
     /// The error of a surface that was simplified by `error` from clusters with the `earlier`
     /// errors.
-    fn beyond(earlier: impl Iterator<Item = Self> + Clone, error: f32) -> Self {
+    fn merged(earlier: impl Iterator<Item = Self> + Clone, error: f32) -> Self {
         let corners = earlier.clone().flat_map(|d| [d.center - d.radius, d.center + d.radius]);
         let center = Bounds::of(corners).center();
         let radius =
@@ -148,39 +157,42 @@ impl Deviation {
 }
 
 /// Groups clusters that share many vertices, or else lie close together.
-fn partition(pieces: Vec<Piece>, welded: &Welded) -> Vec<Vec<Piece>> {
-    if pieces.len() <= CLUSTERS_IN_GROUP {
-        return vec![pieces];
+fn partition(pending: Vec<PendingCluster>, remap: &VertexRemap) -> Vec<Vec<PendingCluster>> {
+    if pending.len() <= CLUSTERS_IN_GROUP {
+        return vec![pending];
     }
-    let corners = pieces.iter().flat_map(|piece| piece.triangles.as_flattened());
-    let places: Vec<_> = corners.map(|&vertex| welded.places[vertex as usize]).collect();
-    let counts: Vec<_> = pieces.iter().map(|piece| 3 * piece.triangles.len() as u32).collect();
-    let mut numbers = vec![0; pieces.len()];
-    let positions = adapter(&welded.vertices.positions);
+    let corners =
+        pending.iter().flat_map(|pending_cluster| pending_cluster.triangles.as_flattened());
+    let position_remap: Vec<_> =
+        corners.map(|&vertex| remap.position_remap[vertex as usize]).collect();
+    let counts: Vec<_> =
+        pending.iter().map(|pending_cluster| 3 * pending_cluster.triangles.len() as u32).collect();
+    let mut numbers = vec![0; pending.len()];
+    let positions = adapter(&remap.vertices.positions);
     let count = meshopt::partition_clusters_with_positions(
         &mut numbers,
-        &places,
+        &position_remap,
         &counts,
         &positions,
         CLUSTERS_IN_GROUP,
     );
     let mut groups: Vec<_> = std::iter::repeat_with(Vec::new).take(count).collect();
-    for (piece, number) in pieces.into_iter().zip(numbers) {
-        groups[number as usize].push(piece);
+    for (pending_cluster, number) in pending.into_iter().zip(numbers) {
+        groups[number as usize].push(pending_cluster);
     }
     groups
 }
 
 /// For each position, whether faces lie back to back there. Such a sheet has no open border, and
 /// its outline could shrink with no error at all.
-fn folded_places(pieces: &[Piece], welded: &Welded) -> Vec<bool> {
-    let mut sums = vec![Vec4::ZERO; welded.places.len()];
-    for triangle in pieces.iter().flat_map(|piece| &piece.triangles) {
-        let [a, b, c] = triangle.map(|vertex| welded.vertices.positions[vertex as usize]);
+fn back_to_back_positions(pending: &[PendingCluster], remap: &VertexRemap) -> Vec<bool> {
+    let mut sums = vec![Vec4::ZERO; remap.position_remap.len()];
+    for triangle in pending.iter().flat_map(|pending_cluster| &pending_cluster.triangles) {
+        let [a, b, c] = triangle.map(|vertex| remap.vertices.positions[vertex as usize]);
         let area = (b - a).cross(c - a);
         let area = area.extend(area.length());
         for &vertex in triangle.iter() {
-            sums[welded.places[vertex as usize] as usize] += area;
+            sums[remap.position_remap[vertex as usize] as usize] += area;
         }
     }
     sums.into_iter().map(|sum| sum.truncate().length() < 0.01 * sum.w).collect()
@@ -188,15 +200,17 @@ fn folded_places(pieces: &[Piece], welded: &Welded) -> Vec<bool> {
 
 /// Locks the positions that several groups share. On a non-manifold surface these are more than the
 /// groups' open borders.
-fn lock_shared_places<'a>(
-    groups: impl Iterator<Item = &'a Vec<Piece>>,
-    welded: &Welded,
+fn lock_shared_positions<'a>(
+    groups: impl Iterator<Item = &'a Vec<PendingCluster>>,
+    remap: &VertexRemap,
     is_locked: &mut [bool],
 ) {
-    let mut last_group = vec![0; welded.places.len()];
+    let mut last_group = vec![0; remap.position_remap.len()];
     for (number, group) in (1u32..).zip(groups) {
-        for &vertex in group.iter().flat_map(|piece| piece.triangles.as_flattened()) {
-            let place = welded.places[vertex as usize] as usize;
+        for &vertex in
+            group.iter().flat_map(|pending_cluster| pending_cluster.triangles.as_flattened())
+        {
+            let place = remap.position_remap[vertex as usize] as usize;
             is_locked[place] |=
                 ![0, number].contains(&std::mem::replace(&mut last_group[place], number));
         }

@@ -32,16 +32,16 @@ fn ring(is_faceted: bool) -> Geometry {
 /// The triangles that are drawn where `allowed` is the error that cannot be seen.
 fn cut(
     geometry: &Geometry,
-    hierarchy: &Hierarchy,
-    allowed: impl Fn(&Deviation) -> f32,
+    hierarchy: &LodHierarchy,
+    allowed: impl Fn(&LodError) -> f32,
 ) -> Vec<[Vec3; 3]> {
     let both = [geometry, &hierarchy.coarser];
     let clusters =
         both.into_iter().flat_map(|owner| owner.clusters.iter().map(move |c| (owner, c)));
-    let is_unseen = |deviation: &Deviation| deviation.error <= allowed(deviation);
+    let is_invisible = |lod_error: &LodError| lod_error.error <= allowed(lod_error);
     let drawn = clusters
-        .zip(&hierarchy.details)
-        .filter(|(_, d)| is_unseen(&d.own) && !is_unseen(&d.replacement));
+        .zip(&hierarchy.clusters)
+        .filter(|(_, d)| is_invisible(&d.own) && !is_invisible(&d.replacement));
     let triangles = drawn.flat_map(|((owner, cluster), _)| {
         let positions = &owner.vertices.positions[cluster.vertices()];
         owner.triangles[cluster.triangles()].iter().map(|t| t.map(|i| positions[i as usize]))
@@ -67,7 +67,7 @@ fn open_edges(triangles: &[[Vec3; 3]]) -> Vec<[[u32; 3]; 2]> {
 fn a_closed_surface_stays_closed_and_whole_from_any_eye() {
     let mut random = fastrand::Rng::with_seed(7);
     for geometry in [ring(false), ring(true)] {
-        let hierarchy = geometry.hierarchy();
+        let hierarchy = geometry.lod_hierarchy();
         let volume =
             |all: &[[Vec3; 3]]| all.iter().map(|[a, b, c]| a.dot(b.cross(*c))).sum::<f32>();
         let whole = cut(&geometry, &hierarchy, |_| 0.0);
@@ -92,7 +92,7 @@ fn a_sphere_strays_by_no_more_than_was_allowed() {
         let normal = Vec3::new(down.sin() * around.cos(), down.cos(), down.sin() * around.sin());
         (normal, normal)
     });
-    let hierarchy = geometry.hierarchy();
+    let hierarchy = geometry.lod_hierarchy();
     let sag = |all: Vec<[Vec3; 3]>| {
         let points = all
             .into_iter()
@@ -115,7 +115,7 @@ fn a_border_never_moves_and_a_warped_texture_counts_as_error() {
         Geometry { vertices, ..flat }
     };
     let [even, warped] = [0.0, 0.03].map(|warp| {
-        let (geometry, hierarchy) = (sheet(warp), sheet(warp).hierarchy());
+        let (geometry, hierarchy) = (sheet(warp), sheet(warp).lod_hierarchy());
         let [whole, coarse] = [0.0, 0.001].map(|allowed| cut(&geometry, &hierarchy, |_| allowed));
         assert_eq!(open_edges(&whole), open_edges(&coarse));
         coarse.len()
@@ -134,7 +134,7 @@ fn a_cloth_with_faces_on_both_sides_keeps_its_area() {
     let triangles: Vec<_> = (0..SIDE * SIDE).flat_map(quad).collect();
     let cloth =
         Geometry::new(Vertices::new((0..(SIDE + 1).pow(2)).map(place)), &triangles).unwrap();
-    let hierarchy = cloth.hierarchy();
+    let hierarchy = cloth.lod_hierarchy();
     for reach in [10.0, 30.0, 50.0, 100.0] {
         let mut front =
             cut(&cloth, &hierarchy, |d| 1e-3 * (reach - d.center.x - d.radius).max(0.0));
