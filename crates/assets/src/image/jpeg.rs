@@ -8,7 +8,9 @@ const END_OF_IMAGE: &[u8] = b"\xFF\xD9";
 
 /// Whether the file ends before its last scan does.
 pub(super) fn is_truncated(bytes: &[u8]) -> bool {
-    if bytes.ends_with(END_OF_IMAGE) {
+    // A GLB writer may count its padding as part of the image, which needs no second decode.
+    let padding = bytes.iter().rev().take_while(|&&byte| byte == 0 || byte == b' ').count();
+    if bytes[..bytes.len() - padding].ends_with(END_OF_IMAGE) {
         return false;
     }
     // Cameras append data of their own, so only the decoder can tell whether the image is whole.
