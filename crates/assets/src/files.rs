@@ -8,22 +8,23 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use parking_lot::Mutex;
 
-use crate::loading::{self, Fault};
+use crate::loading::{self, LoadError};
 use crate::{Error, Result};
 
-/// What the file system says of a file. It differs once the file is written or replaced, or a link
-/// to it is pointed elsewhere.
+/// A file's metadata. The stamp differs once the file is written or replaced, or a link to it is
+/// pointed elsewhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stamp {
+    /// The file's size in bytes.
     pub length: u64,
-    /// Since 1970.
+    /// The time of the last write, since 1970.
     pub modified: Duration,
     /// The inode, and the seconds and nanoseconds of its last change, which no program can set back.
     pub inode: [u64; 3],
 }
 
 impl Stamp {
-    /// `None` if there is no such file.
+    /// The stamp of the file at `path`, or `None` if there is no such file.
     pub fn of(path: &Path) -> Option<Self> {
         let metadata = path.metadata().ok()?;
         #[cfg(unix)]
@@ -44,7 +45,7 @@ pub(crate) struct OpenFile {
     pub length: u64,
 }
 
-/// Refuses devices and pipes, which could block or never end.
+/// Opens a regular file. Devices and pipes are refused, since they could block or never end.
 pub(crate) fn open(path: &Path) -> io::Result<OpenFile> {
     let metadata = std::fs::metadata(path)?;
     if !metadata.is_file() {
@@ -53,6 +54,7 @@ pub(crate) fn open(path: &Path) -> io::Result<OpenFile> {
     Ok(OpenFile { file: File::open(path)?.into(), length: metadata.len() })
 }
 
+/// The bytes of a regular file.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     let bytes = open(path).and_then(OpenFile::read_all);
     bytes.map_err(|cause| Error::Read { path: path.into(), cause })
@@ -64,11 +66,12 @@ impl OpenFile {
     }
 
     pub fn read_range(&self, range: Range<u64>) -> loading::Result<Vec<u8>> {
-        self.read(range).map_err(Fault::read_failed)
+        self.read(range).map_err(LoadError::read_failed)
     }
 
     fn read(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
-        let (mut bytes, length) = (Vec::new(), range.end - range.start);
+        let mut bytes = Vec::new();
+        let length = range.end - range.start;
         bytes.try_reserve_exact(length as usize)?;
         let mut file = self.file.lock();
         file.seek(SeekFrom::Start(range.start))?;
@@ -79,12 +82,13 @@ impl OpenFile {
     }
 }
 
-/// Readers see the old file or the new one, never a part.
+/// Replaces a file so that readers see the old contents or the new, never a part.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, |file| file.write_all(bytes))
 }
 
-/// Replaces a file whole or not at all, even in a power cut. For what cannot be made again.
+/// Replaces a file whole or not at all, even in a power cut. This is for data that cannot be made
+/// again.
 pub fn write_durably(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, |file| file.write_all(bytes).and_then(|()| file.sync_all()))
 }
@@ -105,6 +109,7 @@ fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Resul
     write().map_err(|cause| Error::Write { path: path.into(), cause })
 }
 
+/// Creates a folder and any missing ancestors.
 pub fn create_folder(path: &Path) -> Result<()> {
     std::fs::create_dir_all(path).map_err(|cause| Error::Write { path: path.into(), cause })
 }
@@ -114,6 +119,7 @@ pub fn read_text(path: &Path) -> Result<String> {
     Ok(text_of(&read(path)?))
 }
 
+/// Decodes UTF-8, or whatever a byte-order mark says.
 pub fn text_of(bytes: &[u8]) -> String {
     crate::text::decode(bytes).into_owned()
 }

@@ -7,32 +7,33 @@ use std::sync::Arc;
 use glam::{Affine3A, DVec3, Quat};
 use rustc_hash::FxHashSet;
 
+use crate::internal::{ModelPart, NodeTable, Origin, VariantKey};
 use crate::{
-    Animation, Handle, Image, Light, LoadOptions, Material, Mesh, NamedLens, NodeTable, Origin,
-    Part, Primitive, Result, Source, Transform, VariantKey, loading,
+    Animation, Handle, Image, Light, LoadOptions, Mesh, NamedLens, Primitive, Result, Source,
+    Transform, loading,
 };
 
 /// One node of a model's hierarchy.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Node {
-    /// Its name in the file.
+    /// The node's name in the file.
     pub name: Option<String>,
-    /// The index of its parent, which comes before it.
+    /// The index of the node's parent, which comes before it.
     pub parent: Option<usize>,
-    /// Its place, relative to its parent.
+    /// The node's transform, relative to its parent.
     pub transform: Transform,
-    /// What it looks like.
+    /// The mesh that the node draws.
     pub mesh: Option<Mesh>,
-    /// The light that it carries.
+    /// The light that the node carries.
     pub light: Option<Light>,
-    /// The index of the camera that it carries.
+    /// The index of the camera that the node carries.
     pub camera: Option<usize>,
-    /// The joints that move its mesh, in place of its own transform.
+    /// The joints that move the node's mesh, in place of the node's own transform.
     pub skin: Option<Arc<Skeleton>>,
-    /// The weight at rest of each of its mesh's morph targets.
+    /// The weight at rest of each morph target of the node's mesh.
     pub morph_weights: Vec<f32>,
-    /// False hides its mesh and light, and those of its descendants.
+    /// False hides the node's mesh and light, and those of its descendants.
     pub visible: bool,
 }
 
@@ -85,7 +86,8 @@ pub struct Summary {
 #[derive(Clone, Debug, Default)]
 pub struct Model {
     pub(crate) origin: DVec3,
-    /// `None` where the origin is taken out of the vertices, and so is the pivot of every node.
+    /// Each node's pivot. It is `None` where the origin was subtracted from the vertices, and so is
+    /// every node's pivot.
     pub(crate) node_pivots: Option<Vec<DVec3>>,
     pub(crate) scenes: Vec<Option<String>>,
     pub(crate) nodes: Vec<Node>,
@@ -94,7 +96,7 @@ pub struct Model {
     pub(crate) animations: Vec<Animation>,
     pub(crate) variants: Vec<String>,
     /// The nodes whose mesh depends on the variant.
-    pub(crate) varying_nodes: Vec<(usize, Arc<MeshVariants>)>,
+    pub(crate) variant_nodes: Vec<(usize, Arc<MeshVariants>)>,
     pub(crate) summary: Summary,
     pub(crate) warnings: Vec<String>,
     pub(crate) files: Vec<PathBuf>,
@@ -104,7 +106,7 @@ pub struct Model {
     pub(crate) is_damaged: bool,
     pub(crate) lacks_textures: bool,
     pub(crate) lacks_materials: bool,
-    /// By its format's convention it looks along −Z, and not along +Z as glTF's models do.
+    /// Whether the model faces −Z by its format's convention, and not +Z as glTF's models do.
     pub(crate) faces_backwards: bool,
     pub(crate) is_placeholder: bool,
 }
@@ -120,19 +122,11 @@ impl Model {
         loading::load(&source.into(), options)
     }
 
-    /// The point of the file's coordinates from which its nodes are measured.
+    /// The point of the file's coordinates from which the model's nodes are measured.
     ///
     /// It is zero unless the model lies so far out that single precision would blur it.
     pub fn origin(&self) -> DVec3 {
         self.origin
-    }
-
-    /// The point of a node's own coordinates in the file that has become its zero, to keep numbers small.
-    #[doc(hidden)]
-    pub fn node_pivot(&self, node: usize) -> DVec3 {
-        self.node_pivots
-            .as_ref()
-            .map_or(self.origin, |all| all.get(node).copied().unwrap_or_default())
     }
 
     /// The name of each scene that a glTF file defines.
@@ -140,15 +134,9 @@ impl Model {
         &self.scenes
     }
 
-    /// Its nodes, parents first. Joints from outside the scene are there too, and carry nothing.
+    /// The model's nodes, parents first. Joints from outside the scene are there too, and carry nothing.
     pub fn nodes(&self) -> &[Node] {
         &self.nodes
-    }
-
-    /// The path of names of each of its nodes.
-    #[doc(hidden)]
-    pub fn node_table(&self) -> &Arc<NodeTable> {
-        &self.node_table
     }
 
     /// Each camera that the file defines.
@@ -156,12 +144,12 @@ impl Model {
         &self.cameras
     }
 
-    /// Its animations.
+    /// The model's animations.
     pub fn animations(&self) -> &[Animation] {
         &self.animations
     }
 
-    /// The name of each set of materials that it offers, through `KHR_materials_variants`.
+    /// The name of each set of materials that the model offers through `KHR_materials_variants`.
     pub fn variants(&self) -> &[String] {
         &self.variants
     }
@@ -173,72 +161,25 @@ impl Model {
             return None;
         }
         let mut model = Self { variant: Some(index), ..self.clone() };
-        for (node, meshes) in &self.varying_nodes {
+        for (node, meshes) in &self.variant_nodes {
             let mesh = meshes.by_variant.get(&index).unwrap_or(&meshes.default);
             model.nodes[*node].mesh = Some(mesh.clone());
         }
-        model.name_parts();
+        model.set_part_origins();
         Some(model)
     }
 
-    /// As [`with_variant`](Self::with_variant). A name that it lacks is kept, with the default materials.
-    #[doc(hidden)]
-    pub fn with_variant_key(&self, key: &VariantKey) -> Option<Self> {
-        let name = match key {
-            VariantKey::Index(index) => return self.with_variant(*index),
-            VariantKey::Name(name) => name,
-        };
-        if let Some(index) = self.variants.iter().position(|own| own == name) {
-            return self.with_variant(index);
-        }
-        let mut model = self.clone();
-        model.variants.push(name.clone());
-        model.with_variant(self.variants.len())
-    }
-
-    /// The name of the variant that it is in, or the index if no name tells it from the others.
-    #[doc(hidden)]
-    pub fn variant_key(&self) -> Option<VariantKey> {
-        let index = self.variant?;
-        let is_unique =
-            |name: &&String| self.variants.iter().filter(|own| own == name).count() == 1;
-        let name = self.variants.get(index).filter(is_unique);
-        Some(name.cloned().map_or(VariantKey::Index(index), VariantKey::Name))
-    }
-
-    /// A copy that shares its geometry and images, and whose materials can change by themselves.
-    #[must_use]
-    #[doc(hidden)]
-    pub fn with_own_materials(&self) -> Self {
-        let mut materials = HashMap::new();
-        let mut own = |material: &Handle<Material>| {
-            let copy = || Handle::new(Material::clone(&material.get()));
-            materials.entry(material.id()).or_insert_with(copy).clone()
-        };
-        let (mut model, mut meshes) = (self.clone(), HashMap::new());
-        for mesh in model.nodes.iter_mut().flat_map(|node| &mut node.mesh) {
-            let parts = mesh.primitives().iter();
-            let parts = parts.map(|part| Primitive::new(&part.geometry, own(&part.material)));
-            *mesh = meshes.entry(mesh.address()).or_insert_with(|| Mesh::from_iter(parts)).clone();
-        }
-        for track in model.animations.iter_mut().flat_map(|clip| &mut clip.materials) {
-            track.material = own(&track.material);
-        }
-        model.name_parts();
-        model
-    }
-
-    /// The variant that it is in, if one was chosen.
+    /// The variant that the model is in, if one was chosen.
     pub fn variant(&self) -> Option<usize> {
         self.variant
     }
 
-    /// The file that it was read from.
+    /// The file that the model was read from.
     pub fn source(&self) -> Option<&Source> {
         self.source.as_ref()
     }
 
-    /// Whether it is empty because its file could not be read.
+    /// Whether the model is empty because its file could not be read.
     pub fn is_placeholder(&self) -> bool {
         self.is_placeholder
     }
@@ -248,22 +189,23 @@ impl Model {
         &self.summary
     }
 
-    /// Whatever was dropped, replaced or guessed while reading it.
+    /// Whatever was dropped, replaced or guessed while the model was read.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
 
-    /// Whether it names a texture that is missing or cannot be read.
+    /// Whether the model names a texture that is missing or cannot be read.
     pub fn lacks_textures(&self) -> bool {
         self.lacks_textures
     }
 
-    /// Whether it names a material, or a file of materials, that is missing.
+    /// Whether the model names a material, or a file of materials, that is missing.
     pub fn lacks_materials(&self) -> bool {
         self.lacks_materials
     }
 
-    /// What turns its front to +Z, as glTF asks. That is half a turn for an avatar of VRM 0.x.
+    /// The rotation that turns the model's front to +Z, as glTF asks. It is half a turn for an
+    /// avatar of VRM 0.x.
     pub fn front_rotation(&self) -> Quat {
         if self.faces_backwards { Quat::from_xyzw(0.0, 1.0, 0.0, 0.0) } else { Quat::IDENTITY }
     }
@@ -273,12 +215,12 @@ impl Model {
         &self.files
     }
 
-    /// Where the files that it names, and that were not found, would be.
+    /// The paths at which the model's missing files were expected.
     pub(crate) fn missing_files(&self) -> &[PathBuf] {
         &self.missing_files
     }
 
-    /// The triangles that its nodes draw, counting each instance.
+    /// The number of triangles that the model's nodes draw, counting each instance.
     pub fn triangle_count(&self) -> u64 {
         let of_primitive = |part: &Primitive| part.geometry.get().triangle_count() as u64;
         let mut counts = HashMap::new();
@@ -302,7 +244,7 @@ impl Model {
         })
     }
 
-    /// Each once.
+    /// The model's distinct images.
     pub(crate) fn images(&self) -> Vec<Handle<Image>> {
         let materials: BTreeMap<_, _> =
             self.primitives().map(|p| (p.material.id(), &p.material)).collect();
@@ -314,8 +256,9 @@ impl Model {
         images.into_values().collect()
     }
 
-    /// Tells each geometry, material and image where it is first used, by which a scene file names it.
-    pub(crate) fn name_parts(&self) {
+    /// Gives each geometry, material and image its first use as its origin, by which a scene file
+    /// names it.
+    pub(crate) fn set_part_origins(&self) {
         let Some(source) = &self.source else { return };
         let variant = self.variant_key();
         for (node, mesh) in self.meshes() {
@@ -323,7 +266,7 @@ impl Model {
                 mesh.primitives().iter().enumerate()
             {
                 let origin = |slot| {
-                    Origin::Part(Part {
+                    Origin::ModelPart(ModelPart {
                         model: source.clone(),
                         variant: variant.clone(),
                         table: Some(Arc::clone(&self.node_table)),
@@ -343,21 +286,71 @@ impl Model {
         }
     }
 
-    /// Each once, with the first node that has it.
+    /// The model's distinct meshes, each with the first node that has it.
     pub(crate) fn meshes(&self) -> impl Iterator<Item = (usize, &Mesh)> {
         let mut seen = FxHashSet::default();
         let all = self.nodes.iter().enumerate().filter_map(|(i, n)| Some((i, n.mesh.as_ref()?)));
         all.filter(move |(_, mesh)| seen.insert(mesh.address()))
     }
 
-    /// Those of each mesh, once however many nodes have it.
+    /// The primitives of the model's distinct meshes.
     pub(crate) fn primitives(&self) -> impl Iterator<Item = &Primitive> {
         self.meshes().flat_map(|(_, mesh)| mesh.primitives())
     }
 }
 
+/// What a scene needs of a [`Model`], to keep overrides when the model is exported again.
+pub trait ModelExt: Sized {
+    /// The point of a node's coordinates in the file that has become its zero, to keep numbers small.
+    fn node_pivot(&self, node: usize) -> DVec3;
+
+    /// The path of names of each node.
+    fn node_table(&self) -> &Arc<NodeTable>;
+
+    /// As [`Model::with_variant`]. A name that the model lacks is kept, with the default materials.
+    fn with_variant_key(&self, key: &VariantKey) -> Option<Self>;
+
+    /// The name of the chosen variant, or its index if the name is not unique.
+    fn variant_key(&self) -> Option<VariantKey>;
+}
+
+impl ModelExt for Model {
+    fn node_pivot(&self, node: usize) -> DVec3 {
+        match &self.node_pivots {
+            Some(pivots) => pivots.get(node).copied().unwrap_or_default(),
+            None => self.origin,
+        }
+    }
+
+    fn node_table(&self) -> &Arc<NodeTable> {
+        &self.node_table
+    }
+
+    fn with_variant_key(&self, key: &VariantKey) -> Option<Self> {
+        let name = match key {
+            VariantKey::Index(index) => return self.with_variant(*index),
+            VariantKey::Name(name) => name,
+        };
+        if let Some(index) = self.variants.iter().position(|variant| variant == name) {
+            return self.with_variant(index);
+        }
+        let mut model = self.clone();
+        model.variants.push(name.clone());
+        model.with_variant(self.variants.len())
+    }
+
+    fn variant_key(&self) -> Option<VariantKey> {
+        let index = self.variant?;
+        let is_unique = |name| self.variants.iter().filter(|&other| other == name).count() == 1;
+        Some(match self.variants.get(index) {
+            Some(name) if is_unique(name) => VariantKey::Name(name.clone()),
+            _ => VariantKey::Index(index),
+        })
+    }
+}
+
 impl From<&Model> for Handle<Model> {
-    /// A copy of its nodes, which shares their meshes.
+    /// Copies the model's nodes, and shares their meshes.
     fn from(model: &Model) -> Self {
         Self::new(model.clone())
     }

@@ -1,5 +1,4 @@
-//! Knows a model's nodes again after it was exported in another order.
-#![expect(missing_docs, reason = "it is hidden, and the names say the rest")]
+//! Matches a model's nodes to those of an earlier export, which may have had another order.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
@@ -16,9 +15,11 @@ pub struct NodeTable(Vec<NodePath>);
 /// The last step of a node's path of names.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct NodePath {
-    /// The key of its parent.
+    /// The key of the node's parent.
     pub parent: Option<u32>,
+    /// The node's name in the file.
     pub name: Option<Arc<str>>,
+    /// What tells the node from siblings of the same name.
     pub fingerprint: Option<Fingerprint>,
 }
 
@@ -27,9 +28,9 @@ pub struct NodePath {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fingerprint {
     placement: u32,
-    /// Of its mesh and its descendants.
+    /// The hash of the node's mesh and descendants.
     shape: u32,
-    /// Empty unless there are several.
+    /// The hash of each primitive, if the mesh has several.
     primitives: Arc<[u32]>,
 }
 
@@ -38,18 +39,19 @@ pub struct Fingerprint {
 pub struct NodeMatch {
     /// Every earlier key, and a new one for each node that matched none.
     pub table: Arc<NodeTable>,
-    /// By key, the index of its node, if that is still there.
+    /// For each key, the index of its node, if the model still has it.
     pub nodes: Vec<Option<u32>>,
-    /// By node, its key.
+    /// For each node, its key.
     pub keys: Vec<u32>,
-    /// The keys that only their place or their order told from their namesakes, in order.
+    /// The sorted keys that only their transform or their order told from siblings of the same
+    /// name.
     pub guesses: Vec<u32>,
     /// For each key whose primitives have changed places, the new index of each.
     primitive_orders: BTreeMap<u32, Vec<usize>>,
 }
 
 impl NodeMatch {
-    /// Whether it says no more than the model's own table does.
+    /// Whether each key is its node's index, with no guesses and no reordered primitives.
     pub fn is_identity(&self) -> bool {
         self.keys.iter().copied().eq(0..self.nodes.len() as u32)
             && self.guesses.is_empty()
@@ -64,7 +66,7 @@ impl NodeMatch {
 }
 
 impl NodeTable {
-    /// `None` unless each parent comes before its children.
+    /// A table of these paths, or `None` unless each parent comes before its children.
     pub fn new(paths: Vec<NodePath>) -> Option<Self> {
         let is_ordered = (0..).zip(&paths).all(|(key, path)| path.parent.is_none_or(|p| p < key));
         is_ordered.then_some(Self(paths))
@@ -72,11 +74,12 @@ impl NodeTable {
 
     /// The table in which each key is the index of its node.
     pub(crate) fn of(nodes: &[Node]) -> Self {
-        let (mut meshes, no_primitives) = (HashMap::new(), Arc::<[u32]>::default());
+        let mut meshes = HashMap::new();
+        let no_primitives = Arc::<[u32]>::default();
         let mut below = vec![0u32; nodes.len()];
         let mut paths = Vec::with_capacity(nodes.len());
         for (index, node) in nodes.iter().enumerate().rev() {
-            let (own, primitives) = match &node.mesh {
+            let (mesh_hash, primitives) = match &node.mesh {
                 Some(mesh) => {
                     meshes.entry(mesh.address()).or_insert_with(|| mesh_hashes(mesh)).clone()
                 }
@@ -84,7 +87,7 @@ impl NodeTable {
             };
             let placement = fx_hash(node.transform.matrix().to_cols_array().map(rounded));
             let shape = fx_hash([
-                own,
+                mesh_hash,
                 below[index],
                 node.light.is_some().into(),
                 node.camera.is_some().into(),
@@ -104,20 +107,23 @@ impl NodeTable {
         Self(paths)
     }
 
+    /// The number of keys.
     pub fn len(&self) -> usize {
         self.0.len()
     }
 
+    /// Whether the table has no keys.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    /// Its paths, with only the fingerprints that names cannot do without.
-    pub fn essentials(&self) -> Vec<NodePath> {
-        let namesakes = self.namesakes();
+    /// The table's paths, without the fingerprints of nodes that their names identify.
+    pub fn compact_paths(&self) -> Vec<NodePath> {
+        let name_groups = self.name_groups();
         let essential = |path: &NodePath| {
-            let is_ambiguous = path.name.is_none() || namesakes[&path.step()].len() > 1;
-            let is_needed = |own: &Fingerprint| is_ambiguous || !own.primitives.is_empty();
+            let is_ambiguous = path.name.is_none() || name_groups[&path.step()].len() > 1;
+            let is_needed =
+                |fingerprint: &Fingerprint| is_ambiguous || !fingerprint.primitives.is_empty();
             NodePath { fingerprint: path.fingerprint.clone().filter(is_needed), ..path.clone() }
         };
         self.0.iter().map(essential).collect()
@@ -125,18 +131,19 @@ impl NodeTable {
 
     /// The end of a key's path, as in `arm/hand`, for messages.
     pub fn describe(&self, key: usize) -> Option<String> {
-        const MOST_STEPS: usize = 8;
+        const MAX_STEPS: usize = 8;
         let parent = |path: &&NodePath| self.0.get(path.parent? as usize);
-        let lineage = std::iter::successors(Some(self.0.get(key)?), parent).take(MOST_STEPS);
+        let lineage = std::iter::successors(Some(self.0.get(key)?), parent).take(MAX_STEPS);
         let mut names: Vec<_> =
             lineage.map(|path| path.name.as_deref().unwrap_or("(unnamed)")).collect();
         names.reverse();
         Some(names.join("/"))
     }
 
-    /// Finds each of its paths in the table of a model as it is now.
+    /// Matches each of the table's paths to a node of the `current` table.
     pub fn follow(&self, current: &Self) -> NodeMatch {
-        let (earlier, candidates) = (self.namesakes(), current.namesakes());
+        let earlier = self.name_groups();
+        let candidates = current.name_groups();
         let mut found = NodeMatch { nodes: vec![None; self.len()], ..NodeMatch::default() };
         for (key, path) in (0..).zip(&self.0) {
             let keys = &earlier[&path.step()];
@@ -147,7 +154,7 @@ impl NodeTable {
             if keys[0] == key
                 && let Some(nodes) = candidates.get(&(parent, path.name.as_deref()))
             {
-                self.pair_namesakes(current, keys, nodes, &mut found);
+                self.pair_name_group(current, keys, nodes, &mut found);
             }
         }
 
@@ -164,9 +171,9 @@ impl NodeTable {
             found.keys.push(known.unwrap_or(paths.len() as u32));
             if let Some(key) = known {
                 let before = std::mem::replace(&mut paths[key as usize], path);
-                found
-                    .primitive_orders
-                    .extend(primitive_order(&before, now).map(|order| (key, order)));
+                if let Some(order) = primitive_order(&before, now) {
+                    found.primitive_orders.insert(key, order);
+                }
             } else {
                 paths.push(path);
                 found.nodes.push(Some(node));
@@ -177,31 +184,33 @@ impl NodeTable {
         found
     }
 
-    fn namesakes(&self) -> HashMap<(Option<u32>, Option<&str>), Vec<u32>> {
+    fn name_groups(&self) -> HashMap<(Option<u32>, Option<&str>), Vec<u32>> {
         grouped(0..self.len() as u32, |key| self.0[key as usize].step())
     }
 
-    /// Pairs `keys` with `nodes`, which all have one path, by ever less of their fingerprints.
-    fn pair_namesakes(&self, current: &Self, keys: &[u32], nodes: &[u32], found: &mut NodeMatch) {
+    /// Pairs `keys` with `nodes`, which all have one path, by comparing less and less of their
+    /// fingerprints.
+    fn pair_name_group(&self, current: &Self, keys: &[u32], nodes: &[u32], found: &mut NodeMatch) {
         if let (&[key], &[node]) = (keys, nodes) {
             found.nodes[key as usize] = Some(node);
             return;
         }
-        let (mut keys, mut nodes) = (keys.to_vec(), nodes.to_vec());
+        let mut keys = keys.to_vec();
+        let mut nodes = nodes.to_vec();
         for [by_shape, by_placement] in [[true, true], [true, false], [false, true], [false, false]]
         {
-            let likeness = |table: &Self, key: u32| {
-                let own = table.0[key as usize].fingerprint.as_ref();
+            let match_key = |table: &Self, key: u32| {
+                let fingerprint = table.0[key as usize].fingerprint.as_ref();
                 (
-                    own.filter(|_| by_shape).map(|f| f.shape),
-                    own.filter(|_| by_placement).map(|f| f.placement),
+                    fingerprint.and_then(|hashes| by_shape.then_some(hashes.shape)),
+                    fingerprint.and_then(|hashes| by_placement.then_some(hashes.placement)),
                 )
             };
-            let mut candidates = grouped(nodes.drain(..), |node| likeness(current, node));
-            for (likeness, mut alike) in
-                grouped(std::mem::take(&mut keys), |key| likeness(self, key))
+            let mut candidates = grouped(nodes.drain(..), |node| match_key(current, node));
+            for (match_key, mut alike) in
+                grouped(std::mem::take(&mut keys), |key| match_key(self, key))
             {
-                let others = candidates.entry(likeness).or_default();
+                let others = candidates.entry(match_key).or_default();
                 let is_exact = by_shape && by_placement;
                 let count = if is_exact || alike.len() == others.len() {
                     alike.len().min(others.len())
@@ -211,7 +220,9 @@ impl NodeTable {
                 let is_sure = is_exact || (by_shape && count == 1);
                 for (key, node) in alike.drain(..count).zip(others.drain(..count)) {
                     found.nodes[key as usize] = Some(node);
-                    found.guesses.extend((!is_sure).then_some(key));
+                    if !is_sure {
+                        found.guesses.push(key);
+                    }
                 }
                 keys.extend(alike);
             }
@@ -228,16 +239,17 @@ impl NodePath {
     }
 }
 
-/// `None` if each primitive is where it was. One that is gone gets an index past the end.
+/// The new index of each earlier primitive, or `None` if none has moved. A primitive that is gone
+/// gets an index past the end.
 fn primitive_order(before: &NodePath, now: &NodePath) -> Option<Vec<usize>> {
-    let (before, now) =
-        (&before.fingerprint.as_ref()?.primitives, &now.fingerprint.as_ref()?.primitives);
+    let before = &before.fingerprint.as_ref()?.primitives;
+    let now = &now.fingerprint.as_ref()?.primitives;
     if before == now || now.is_empty() {
         return None;
     }
     let mut places = grouped((0..now.len() as u32).rev(), |index| now[index as usize]);
     let same: Vec<_> = before.iter().map(|hash| places.get_mut(hash).and_then(Vec::pop)).collect();
-    // Those whose shapes have changed keep their order.
+    // The primitives whose shapes have changed keep their order.
     let mut rest: Vec<_> = places.into_values().flatten().collect();
     rest.sort_unstable();
     let mut rest = rest.into_iter().chain(now.len() as u32..);
@@ -255,7 +267,8 @@ fn grouped<K: Hash + Eq>(
     groups
 }
 
-/// That of the whole in any order, and that of each primitive if there are several.
+/// A hash of a whole mesh that ignores its order, and the hash of each primitive if there are
+/// several.
 fn mesh_hashes(mesh: &Mesh) -> (u32, Arc<[u32]>) {
     let hash = |primitive: &Primitive| {
         let geometry = primitive.geometry.get();
@@ -269,7 +282,7 @@ fn mesh_hashes(mesh: &Mesh) -> (u32, Arc<[u32]>) {
     (whole, if each.len() > 1 { each } else { Arc::default() })
 }
 
-/// Without the last bits, in which exporters differ.
+/// A float's bits without the lowest eight, in which exporters differ.
 fn rounded(number: f32) -> u32 {
     (number + 0.0).to_bits().wrapping_add(0x80) >> 8
 }

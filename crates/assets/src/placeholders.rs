@@ -1,4 +1,4 @@
-//! What stands in for an asset that is missing: a magenta chequer, which nobody takes for the real thing.
+//! Placeholders for missing assets: magenta chequers, which nobody takes for the real thing.
 
 use std::sync::LazyLock;
 
@@ -14,7 +14,6 @@ fn is_lit(x: u32, y: u32) -> bool {
 
 impl Image {
     /// The magenta chequer that stands in for a missing image.
-    #[doc(hidden)]
     pub fn placeholder() -> Self {
         Self::from_fn(
             [SIDE; 2],
@@ -24,8 +23,7 @@ impl Image {
 }
 
 impl HdrImage {
-    /// What stands in for a missing environment.
-    #[doc(hidden)]
+    /// The chequer that stands in for a missing environment.
     pub fn placeholder() -> Self {
         Self::from_fn(
             [2 * SIDE, SIDE],
@@ -36,23 +34,20 @@ impl HdrImage {
 
 impl Geometry {
     /// The unit cube that stands in for missing geometry.
-    #[doc(hidden)]
     pub fn placeholder() -> Self {
         shapes::cuboid(Vec3::ONE)
     }
 }
 
 impl Material {
-    /// What stands in for a missing material.
-    #[doc(hidden)]
+    /// The unlit chequer that stands in for a missing material.
     pub fn placeholder() -> Self {
         Self::unlit(Vec3::ONE).with_texture(Slot::BaseColor, Texture::new(Image::placeholder()))
     }
 }
 
 impl Mesh {
-    /// What stands in for a missing model. It is the same mesh in each call.
-    #[doc(hidden)]
+    /// The chequered cube that stands in for a missing model. Each call gives the same mesh.
     pub fn placeholder() -> Self {
         static MESH: LazyLock<Mesh> =
             LazyLock::new(|| Mesh::new(Geometry::placeholder(), Material::placeholder()));

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::{NodeTable, Slot};
+use crate::Slot;
+use crate::internal::NodeTable;
 
 /// A file to load an asset from. Any path converts to one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,7 +12,7 @@ pub struct Source(Arc<Place>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Place {
-    /// For messages.
+    /// The path as the caller spelled it, for messages.
     as_given: PathBuf,
     absolute: PathBuf,
     scene: Option<String>,
@@ -48,8 +49,8 @@ impl<P: AsRef<Path>> From<P> for Source {
     }
 }
 
-/// Follows the links among its folders. One in place of the file itself stays, since what a model
-/// names lies beside the link.
+/// Resolves the links among a path's folders. A link in place of the file itself stays, since the
+/// files that a model names lie beside the link.
 fn resolve(path: &Path) -> PathBuf {
     let absolute = std::path::absolute(path).unwrap_or(path.into());
     let real = absolute.ancestors().skip(1).find_map(|folder| {
@@ -58,23 +59,26 @@ fn resolve(path: &Path) -> PathBuf {
     real.unwrap_or(absolute)
 }
 
-#[doc(hidden)]
+/// Where an asset can be read again.
 #[derive(Clone, Debug)]
 pub enum Origin {
+    /// The asset is a whole file.
     File(Source),
-    Part(Part),
-    /// It was made in memory, and a scene keeps it in a file of this name.
-    Kept(String),
-    /// It is a placeholder for such a file.
-    Lost(Source),
+    /// The asset lies inside a model.
+    ModelPart(ModelPart),
+    /// The asset was made in memory, and a scene keeps it in a file of this name.
+    Sidecar(String),
+    /// The asset is a placeholder for such a file, which could not be read.
+    MissingSidecar(Source),
 }
 
 /// How a scene file refers to a material variant. A name outlasts an export in another order.
-#[doc(hidden)]
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 #[serde(untagged, expecting = "a variant must be a name or an index")]
 pub enum VariantKey {
+    /// The variant's place in the file.
     Index(usize),
+    /// The variant's name, which no other has.
     Name(String),
 }
 
@@ -88,14 +92,18 @@ impl std::fmt::Display for VariantKey {
 }
 
 /// The geometry or material of a model's primitive, or one of that material's images.
-#[doc(hidden)]
 #[derive(Clone, Debug)]
-pub struct Part {
+pub struct ModelPart {
+    /// The model's file.
     pub model: Source,
+    /// The variant that the model is in.
     pub variant: Option<VariantKey>,
-    /// What `node` is a key of. Without it, that is an index.
+    /// The table that `node` is a key of. Without one, `node` is an index.
     pub table: Option<Arc<NodeTable>>,
+    /// The first node that uses the asset.
     pub node: usize,
+    /// The index of the primitive in that node's mesh.
     pub primitive: usize,
+    /// The texture's slot, if the asset is an image.
     pub slot: Option<Slot>,
 }

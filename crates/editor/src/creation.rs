@@ -1,11 +1,11 @@
-//! The things that the Add menu makes.
+//! The entities that the Add menu creates.
 
 use pyrolith::glam::{Quat, Vec3};
 use pyrolith::scene::{Ray, Text};
 use pyrolith::{Camera, Entity, Light, Material, Mesh, Scene, Transform, shapes};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Thing {
+pub(crate) enum EntityKind {
     PointLight,
     SpotLight,
     Sun,
@@ -21,7 +21,7 @@ pub(crate) enum Thing {
     Empty,
 }
 
-impl Thing {
+impl EntityKind {
     pub const ALL: [Self; 13] = [
         Self::PointLight,
         Self::SpotLight,
@@ -46,7 +46,8 @@ impl Thing {
         }
     }
 
-    /// In the middle of the view, in front of what is there, and of a size that suits its distance.
+    /// Spawns the entity in the middle of the view, in front of any surface there, at a size that
+    /// suits its distance.
     pub fn spawn(self, scene: &mut Scene, camera: &Camera, pivot_distance: Option<f32>) -> Entity {
         let ray = Ray::new(camera.position, camera.forward());
         let open =
@@ -56,7 +57,8 @@ impl Thing {
             .map_or(open, |hit| 0.7 * hit.distance)
             .max(100.0 * camera.lens.near);
         let size = 10f32.powf((distance / 5.0).log10().round());
-        let (place, candela) = (Transform::at(ray.at(distance)), distance * distance);
+        let place = Transform::at(ray.at(distance));
+        let candela = distance * distance;
         let down = place.with_rotation(Quat::from_rotation_x(-90f32.to_radians()));
         let geometry = match self {
             Self::Cube => Some(shapes::cuboid(Vec3::splat(size))),

@@ -1,5 +1,7 @@
 //! The scene editor: docked panels around a viewport, with gizmos and undo.
 
+#![warn(missing_debug_implementations)]
+
 mod commands;
 mod creation;
 mod files;
@@ -40,10 +42,23 @@ pub struct Editor {
     shows_panels: bool,
 }
 
+impl std::fmt::Debug for Editor {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Editor")
+            .field("selection", &self.workspace.selection)
+            .finish_non_exhaustive()
+    }
+}
+
 impl Default for Editor {
     fn default() -> Self {
-        let (workspace, files, panels) = Default::default();
-        Self { workspace, files, panels, dock: panels::first_layout(), shows_panels: true }
+        Self {
+            workspace: Workspace::default(),
+            files: Files::default(),
+            panels: Panels::default(),
+            dock: panels::default_layout(),
+            shows_panels: true,
+        }
     }
 }
 
@@ -60,14 +75,14 @@ impl Editor {
         self
     }
 
-    /// What that file holds where the application's scene and settings differ from it.
+    /// Gives the file's own values, where the application's scene and settings differ from them.
     #[must_use]
     pub fn overridden(mut self, overridden: Overridden) -> Self {
         self.workspace.overridden = Some(overridden);
         self
     }
 
-    /// What its log panel shows.
+    /// Gives the lines that the log panel shows.
     #[must_use]
     pub fn log(mut self, log: Log) -> Self {
         self.panels.log = log;
@@ -78,17 +93,19 @@ impl Editor {
     #[must_use]
     pub fn up(mut self, axis: impl Into<Vec3>) -> Self {
         let up = axis.into().normalize_or(Vec3::Y);
-        (self.workspace.orbit.up, self.workspace.fly.up) = (up, up);
+        self.workspace.orbit.up = up;
+        self.workspace.fly.up = up;
         self
     }
 
-    /// Whether it starts with its panels and grid, or with the scene alone.
+    /// Whether the editor starts with its panels and grid, or with the scene alone.
     #[must_use]
     pub fn panels(self, shows_panels: bool) -> Self {
         Self { shows_panels, ..self }
     }
 
-    /// Whether unsaved work is copied to a recovery file, and offered again after a crash. It is by default.
+    /// Whether unsaved work is copied to a recovery file, and offered again after a crash. This is
+    /// on by default.
     #[must_use]
     pub fn recovery(mut self, recovers: bool) -> Self {
         self.files.recovers = recovers;
@@ -98,7 +115,7 @@ impl Editor {
 
 impl Game for Editor {
     fn update(&mut self, context: &mut Context) -> Outcome {
-        self.workspace.begin_showing(context);
+        self.workspace.record_initial_settings(context);
         self.workspace.steer(context);
         self.panels.stats.record(context);
         Ok(())
@@ -124,7 +141,9 @@ impl Game for Editor {
                 .show_leaf_collapse_buttons(false)
                 .show_inside(ui, &mut tabs);
         }
-        commands.into_iter().for_each(|command| self.run(command, context, ui));
+        for command in commands {
+            self.run(command, context, ui);
+        }
         self.files.show(ui, &mut self.workspace, context);
         self.workspace.end_pass(context, ui, self.shows_panels);
         context.set_title(&self.files.title(&self.workspace));
@@ -133,7 +152,7 @@ impl Game for Editor {
 
     fn may_close(&mut self, context: &mut Context) -> bool {
         self.panels.hierarchy.finish_renaming(&mut self.workspace, context);
-        self.files.leave(files::Destination::Exit, &mut self.workspace, context);
+        self.files.leave(files::NextDocument::Exit, &mut self.workspace, context);
         false
     }
 }

@@ -8,8 +8,8 @@ use pyrolith::{Camera, Entity, Scene, Settings};
 
 use crate::history::History;
 
-/// What a file holds where the editor is started with something else, as by the options of a command.
-/// It is saved again in place of what is shown, unless the user has changed that.
+/// A file's own values for what the editor was started with differently, as by a command's options.
+/// They are saved in place of the shown values, unless the user has changed those.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Overridden {
@@ -17,14 +17,14 @@ pub struct Overridden {
     pub settings: Settings,
     /// The file's properties of entities.
     pub properties: Vec<(Entity, Property)>,
-    /// How the whole scene was turned to be shown.
+    /// The rotation that was applied to the whole scene to show it.
     pub turn: Quat,
     /// The settings as they were first shown.
     pub(crate) shown: Option<Settings>,
 }
 
 impl Overridden {
-    /// For a file with these settings.
+    /// The values of a file with these settings.
     pub fn new(settings: Settings) -> Self {
         Self { settings, properties: Vec::new(), turn: Quat::IDENTITY, shown: None }
     }
@@ -36,9 +36,12 @@ impl Overridden {
         (scene, settings, camera): (&mut Scene, &Settings, &Camera),
         history: &History,
     ) -> Result<(), FileError> {
-        let (back, mut camera, mut stored) = (self.turn.inverse(), *camera, Vec::new());
+        let back = self.turn.inverse();
+        let mut camera = *camera;
+        let mut stored = Vec::new();
         if back != Quat::IDENTITY {
-            (camera.position, camera.rotation) = (back * camera.position, back * camera.rotation);
+            camera.position = back * camera.position;
+            camera.rotation = back * camera.rotation;
             let turned =
                 |root| Some((root, Property::Transform(scene.transform(root)?.turned(back))));
             stored.extend(scene.roots().into_iter().filter_map(turned));
@@ -54,42 +57,15 @@ impl Overridden {
 
     /// The file's settings, with each that the user has changed since they were first shown.
     fn merged(&self, now: &Settings) -> Settings {
-        let (mut merged, shown) = (self.settings.clone(), self.shown.as_ref().unwrap_or(now));
-        macro_rules! take_changed {
-            ($($($field:ident).+),*) => {$(
-                if now.$($field).+ != shown.$($field).+ {
-                    merged.$($field).+.clone_from(&now.$($field).+);
-                }
-            )*};
-        }
-        take_changed!(
-            environment,
-            background,
-            exposure,
-            tone_map,
-            samples,
-            shadows,
-            shadow_distance,
-            ambient_occlusion,
-            bloom,
-            dither,
-            ground,
-            integrator,
-            path.samples,
-            path.bounces,
-            path.seed,
-            path.clamp,
-            path.aperture,
-            path.focus_distance
-        );
-        if now.exposure != shown.exposure {
-            merged.metering = now.metering;
+        let mut merged = self.settings.clone();
+        if let Some(shown) = &self.shown {
+            merged.copy_changes(shown, now);
         }
         merged
     }
 }
 
-/// Sets properties, and returns what takes that back.
+/// Sets properties, and returns the old ones in the order that restores them.
 fn exchange(scene: &mut Scene, properties: Vec<(Entity, Property)>) -> Vec<(Entity, Property)> {
     let set = |(entity, property)| Some((entity, scene.set_property(entity, property).ok()?));
     let mut earlier: Vec<_> = properties.into_iter().filter_map(set).collect();

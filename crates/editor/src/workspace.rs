@@ -1,4 +1,4 @@
-//! What the editor knows of the scene at hand: its history, its selection, and how it is looked at.
+//! The editor's state for the open scene: its history, its selection and its camera controllers.
 
 use std::path::Path;
 
@@ -14,7 +14,8 @@ use crate::history::{Edit, History};
 
 pub(crate) struct Workspace {
     pub history: History,
-    /// `None` until the first frame of a scene that is shown as its file has it.
+    /// The file's own values. With no options to override them, this is `None` until the first
+    /// frame.
     pub overridden: Option<Overridden>,
     pub selection: Option<Entity>,
     /// The primitive whose material the inspector shows.
@@ -23,21 +24,20 @@ pub(crate) struct Workspace {
     pub fly: FlyController,
     pub is_flying: bool,
     pub shows_grid: bool,
-    /// Grows with each scene that is opened, whose entities are not those of the last.
+    /// Grows with each scene that is opened, which makes the last scene's entities invalid.
     pub generation: u64,
     outlined: Option<Entity>,
 }
 
 impl Default for Workspace {
     fn default() -> Self {
-        let (history, orbit, fly) = Default::default();
         Self {
-            history,
+            history: History::default(),
             overridden: None,
             selection: None,
             primitive: 0,
-            orbit,
-            fly,
+            orbit: OrbitController::default(),
+            fly: FlyController::default(),
             is_flying: false,
             shows_grid: true,
             generation: 0,
@@ -47,13 +47,13 @@ impl Default for Workspace {
 }
 
 impl Workspace {
-    pub fn start_over(&mut self) {
+    pub fn reset(&mut self) {
         let Self { is_flying, shows_grid, generation, .. } = *self;
         *self = Self { is_flying, shows_grid, generation: generation + 1, ..Self::default() };
     }
 
     /// Notes the settings that a scene is first shown with, so that later changes are the user's.
-    pub fn begin_showing(&mut self, context: &mut Context) {
+    pub fn record_initial_settings(&mut self, context: &mut Context) {
         let overridden =
             self.overridden.get_or_insert_with(|| Overridden::new(context.settings.clone()));
         if overridden.shown.is_none() {
@@ -82,27 +82,26 @@ impl Workspace {
         self.edit(context, vec![Edit::Set(entity, property)]);
     }
 
-    /// Makes a step of an entity that was just added, and selects it.
+    /// Records the addition of an entity as a step, and selects the entity.
     pub fn spawned(&mut self, entity: Entity) {
         self.history.spawned(entity);
         self.select(Some(entity));
     }
 
     pub fn select(&mut self, entity: Option<Entity>) {
-        (self.selection, self.primitive) = (entity, 0);
+        self.selection = entity;
+        self.primitive = 0;
     }
 
-    /// Leaves it where it is in the world.
+    /// Gives an entity another parent, and keeps its world transform.
     pub fn reparent(&mut self, context: &mut Context, entity: Entity, parent: Option<Entity>) {
         let scene = &context.scene;
         let is_below_itself =
             parent.is_some_and(|parent| scene.lineage(parent).any(|above| above == entity));
-        let Some(world) = scene
-            .world_transform(entity)
-            .filter(|_| !is_below_itself && scene.parent(entity) != parent)
-        else {
+        if is_below_itself || scene.parent(entity) == parent {
             return;
-        };
+        }
+        let Some(world) = scene.world_transform(entity) else { return };
         let local =
             parent.and_then(|parent| scene.world_transform(parent)).unwrap_or_default().inverse()
                 * world;
@@ -122,30 +121,34 @@ impl Workspace {
 
     /// Brings the selection into view, or else the whole scene.
     pub fn frame(&mut self, context: &mut Context) {
-        let (scene, size) = (&context.scene, context.input.view_size());
-        let bounds = self.selection.map_or_else(
-            || scene.framing().bounds,
-            |entity| {
-                let place = scene.world_transform(entity).map(|world| world.translation.into());
-                Some(scene.framing_of(entity).bounds)
-                    .filter(|bounds| !bounds.is_empty())
-                    .unwrap_or(Bounds::of(place))
-            },
-        );
+        let scene = &context.scene;
+        let size = context.input.view_size();
+        let mut bounds = match self.selection {
+            Some(entity) => scene.framing_of(entity).bounds,
+            None => scene.framing().bounds,
+        };
+        // A light or a camera draws nothing, so its position is framed.
+        if bounds.is_empty()
+            && let Some(entity) = self.selection
+        {
+            bounds =
+                Bounds::of(scene.world_transform(entity).map(|world| world.translation.into()));
+        }
         self.orbit.frame(&mut context.camera, bounds, size.x / size.y);
     }
 
     /// Ends a gesture that is over, and shows the selection and the grid.
-    pub fn end_pass(&mut self, context: &mut Context, ui: &egui::Ui, shows_marks: bool) {
+    pub fn end_pass(&mut self, context: &mut Context, ui: &egui::Ui, shows_overlays: bool) {
         if !ui.input(|input| input.pointer.any_down()) && !ui.text_edit_focused() {
-            self.history.seal();
+            self.history.end_gesture();
         }
         self.selection = self.selection.filter(|&entity| context.scene.contains(entity));
-        self.show_marks(context, shows_marks);
+        self.show_overlays(context, shows_overlays);
     }
 
-    pub fn show_marks(&mut self, context: &mut Context, shows_marks: bool) {
-        let (scene, wanted) = (&mut context.scene, self.selection.filter(|_| shows_marks));
+    pub fn show_overlays(&mut self, context: &mut Context, shows_overlays: bool) {
+        let scene = &mut context.scene;
+        let wanted = if shows_overlays { self.selection } else { None };
         if let Some(earlier) =
             std::mem::replace(&mut self.outlined, wanted).filter(|&earlier| Some(earlier) != wanted)
         {
@@ -154,11 +157,11 @@ impl Workspace {
         if let Some(entity) = wanted.filter(|&entity| scene.get::<Outlined>(entity).is_none()) {
             _ = scene.insert(entity, Outlined);
         }
-        context.settings.grid = self.shows_grid && shows_marks;
+        context.settings.grid = self.shows_grid && shows_overlays;
     }
 }
 
-/// Its name, or else what it is.
+/// An entity's name, or else its kind and id.
 pub(crate) fn label(scene: &Scene, entity: Entity) -> String {
     if let Some(name) = scene.get::<Name>(entity).filter(|name| !name.0.trim().is_empty()) {
         return name.0.replace(char::is_control, " ");

@@ -1,4 +1,4 @@
-//! The change log, which lets a reader's cost follow what changed rather than what exists.
+//! The change log, which lets a reader visit only the entities that changed.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
@@ -29,7 +29,7 @@ pub(crate) struct ChangeLog {
     /// How many entries were forgotten before the first that remains.
     forgotten: usize,
     entries: Vec<Entity>,
-    /// Beside `entries`: whether only the entity's place in the world changed.
+    /// For each entry, whether only the entity's world transform changed.
     are_moves: Vec<bool>,
 }
 
@@ -62,7 +62,7 @@ impl ChangeLog {
 
     #[inline]
     fn make_room(&mut self, entity_count: u32) {
-        // To a reader that is further behind than this, starting over is no more work.
+        // For a reader that is further behind than this, visiting every entity is no more work.
         let useful = (2 * entity_count as usize).max(1024);
         if self.entries.len() >= 2 * useful {
             let old = ..self.entries.len() - useful;
@@ -71,14 +71,15 @@ impl ChangeLog {
         }
     }
 
-    /// The entries after `cursor` that are moves, or those that are not.
+    /// The entries after `cursor` that are moves, or the other entries if `moves` is false.
     fn since(&self, mut cursor: ChangeCursor, moves: bool) -> impl Iterator<Item = Entity> {
-        let Changes::Entities(entries) = self.read(&mut cursor) else {
-            return None.into_iter().flatten();
+        let entries = match self.read(&mut cursor) {
+            Changes::Entities(entries) => entries,
+            Changes::Everything => &[],
         };
         let kinds = &self.are_moves[self.are_moves.len() - entries.len()..];
         let chosen = entries.iter().zip(kinds).filter(move |&(_, &is_move)| is_move == moves);
-        Some(chosen.map(|(&entity, _)| entity)).into_iter().flatten()
+        chosen.map(|(&entity, _)| entity)
     }
 
     pub fn read(&self, cursor: &mut ChangeCursor) -> Changes<'_> {
@@ -97,20 +98,19 @@ impl Scene {
         Arc::downgrade(&self.log.lifetime)
     }
 
-    /// Of the [entities that changed](Changes::Entities) since `cursor`, those that did more than move.
-    #[doc(hidden)]
+    /// The [entities that changed](Changes::Entities) since `cursor` in more than their world
+    /// transform.
     pub fn edited_since(&self, cursor: ChangeCursor) -> impl Iterator<Item = Entity> {
         self.log.since(cursor, false)
     }
 
-    /// The others. They may have been despawned since.
-    #[doc(hidden)]
+    /// The entities whose world transform changed since `cursor`. Some may have been despawned
+    /// since.
     pub fn moved_since(&self, cursor: ChangeCursor) -> impl Iterator<Item = Entity> {
         self.log.since(cursor, true)
     }
 
     /// As [`world_transform`](Self::world_transform), for many entities and from many threads.
-    #[doc(hidden)]
     pub fn world_transforms(&self) -> impl Fn(Entity) -> Option<Affine3A> + Sync {
         let placements = self.world.view::<&Placement>();
         move |entity| Some(placements.get(entity.0)?.world_from_local)

@@ -1,4 +1,4 @@
-//! The components that bend a mesh.
+//! Skins and morph weights, and deforming a mesh by them on the CPU.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -13,6 +13,13 @@ use crate::{Entity, Scene};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct MorphWeights(pub Vec<f32>);
 
+impl MorphWeights {
+    /// The component for these weights. A mesh with no morph targets has none.
+    pub(crate) fn non_empty(weights: Vec<f32>) -> Option<Self> {
+        (!weights.is_empty()).then_some(Self(weights))
+    }
+}
+
 /// The component that makes a mesh follow joints, in place of its own entity's transform.
 ///
 /// When a joint moves, the change log lists the joint and not the mesh.
@@ -23,7 +30,8 @@ pub struct Skin {
 }
 
 impl Skin {
-    /// Each matrix goes from the mesh's coordinates to its joint's. A missing one is the identity.
+    /// Each inverse bind matrix goes from the mesh's coordinates to its joint's. A missing matrix
+    /// is the identity.
     pub fn new(joints: Vec<Entity>, mut inverse_bind_matrices: Vec<Affine3A>) -> Self {
         inverse_bind_matrices.resize(joints.len(), Affine3A::IDENTITY);
         Self { joints: joints.into(), inverse_bind_matrices: inverse_bind_matrices.into() }
@@ -42,19 +50,19 @@ impl Skin {
     }
 }
 
-/// What bends one entity's mesh.
-pub(crate) struct Pose<'a> {
+/// The transform, morph weights and joint matrices that deform one entity's mesh.
+pub(crate) struct Deformation<'a> {
     world_from_local: Affine3A,
     weights: &'a [f32],
     joints: Option<Rc<[Affine3A]>>,
 }
 
-/// The joint matrices that one query has found, by the address of the skin's joints.
+/// The matrix palettes that one query has computed, by the address of the skin's joints.
 #[derive(Default)]
-pub(crate) struct Palettes(HashMap<usize, Rc<[Affine3A]>>);
+pub(crate) struct MatrixPalettes(HashMap<usize, Rc<[Affine3A]>>);
 
-impl Pose<'_> {
-    /// In the world.
+impl Deformation<'_> {
+    /// The deformed positions of a geometry's vertices, in world space.
     pub fn positions(&self, geometry: &Geometry) -> Vec<Vec3> {
         geometry.posed_positions(
             &self.world_from_local,
@@ -65,19 +73,20 @@ impl Pose<'_> {
 }
 
 impl Scene {
-    /// `None` if the mesh is rigid.
-    pub(crate) fn pose_of<'a>(
+    /// The deformation of a mesh, or `None` if the mesh is rigid.
+    pub(crate) fn deformation_of<'a>(
         &self,
         world_from_local: &Affine3A,
         skin: Option<&Skin>,
         weights: Option<&'a MorphWeights>,
-        palettes: &mut Palettes,
-    ) -> Option<Pose<'a>> {
+        palettes: &mut MatrixPalettes,
+    ) -> Option<Deformation<'a>> {
         let joints = skin.filter(|skin| !skin.joints.is_empty()).map(|skin| {
             let address = skin.joints.as_ptr().addr();
             palettes.0.get(&address).cloned().unwrap_or_else(|| {
                 let palette: Rc<[_]> = skin.matrices(self, world_from_local).into();
-                // The matrix of a joint that is gone depends on the mesh.
+                // A despawned joint takes the mesh's own matrix, so such a palette cannot be
+                // shared.
                 if skin.joints.iter().all(|&joint| self.contains(joint)) {
                     palettes.0.insert(address, Rc::clone(&palette));
                 }
@@ -86,7 +95,7 @@ impl Scene {
         });
         let weights = weights.map_or(&[][..], |weights| &weights.0);
         let is_rigid = joints.is_none() && weights.iter().all(|&weight| weight == 0.0);
-        (!is_rigid).then_some(Pose { world_from_local: *world_from_local, weights, joints })
+        (!is_rigid).then_some(Deformation { world_from_local: *world_from_local, weights, joints })
     }
 
     /// For each joint of an entity's [`Skin`], the matrix from the mesh's coordinates to the world.

@@ -1,4 +1,5 @@
-//! Parents, children, transforms and visibility. What is inherited is kept current on every change.
+//! Parents, children, transforms and visibility. Every change propagates to the descendants at
+//! once.
 
 use std::collections::BTreeMap;
 
@@ -9,24 +10,25 @@ use rayon::prelude::*;
 
 use crate::{Component, Entity, EntityId, Error, Scene};
 
-/// The component that every entity has.
+/// The component that every entity has: its identity and its place in the hierarchy.
 pub(crate) struct Placement {
     pub id: EntityId,
-    /// What ground truth shows for its mesh. It is 0 until it has one, and then never changes.
+    /// The id that ground truth shows for the entity's mesh. It is 0 until there is a mesh, and
+    /// then never changes.
     pub label: u32,
     pub local: Transform,
     pub world_from_local: Affine3A,
-    /// Its own setting, whatever its ancestors' are.
+    /// The entity's own visibility, whatever its ancestors' is.
     pub shown: bool,
-    /// Whether it and all of its ancestors are shown.
+    /// Whether the entity and all of its ancestors are visible.
     pub visible: bool,
-    /// Set only inside [`Scene::place_all`], until what it passes down is current again.
-    stale: bool,
+    /// Set only inside [`Scene::place_all`], until the entity's change has been propagated.
+    is_dirty: bool,
     pub parent: Option<Entity>,
     children: Children,
 }
 
-/// In the order of their ids. The box keeps a leaf small, and most entities are leaves.
+/// An entity's children by id. The box keeps a leaf small, and most entities are leaves.
 #[derive(Default)]
 #[expect(clippy::box_collection)]
 struct Children(Option<Box<BTreeMap<EntityId, Entity>>>);
@@ -45,7 +47,12 @@ impl Children {
     }
 
     fn remove(&mut self, id: EntityId) {
-        self.0.take_if(|all| all.remove(&id).is_some() && all.is_empty());
+        if let Some(all) = &mut self.0 {
+            all.remove(&id);
+            if all.is_empty() {
+                self.0 = None;
+            }
+        }
     }
 }
 
@@ -58,7 +65,7 @@ impl Placement {
             world_from_local: local.matrix(),
             shown: true,
             visible: true,
-            stale: false,
+            is_dirty: false,
             parent: None,
             children: Children::default(),
         }
@@ -89,7 +96,8 @@ impl Scene {
 
     /// An entity and its descendants, each before its children.
     pub fn subtree(&self, root: Entity) -> Vec<Entity> {
-        let (mut found, mut pending) = (Vec::new(), vec![root]);
+        let mut found = Vec::new();
+        let mut pending = vec![root];
         while let Some(entity) = pending.pop() {
             if let Some(placement) = self.get::<Placement>(entity) {
                 found.push(entity);
@@ -113,7 +121,7 @@ impl Scene {
         let placement = self.placement(entity)?;
         change(&mut placement.local);
         if !placement.children.is_empty() {
-            return self.pass_down(entity, true);
+            return self.propagate_change(entity, true);
         }
         // Most things that move are leaves, which need no walk.
         let local = placement.local.matrix();
@@ -128,25 +136,30 @@ impl Scene {
         Ok(())
     }
 
-    /// Changes the transform of every entity that has a component of type `T`, on all cores. It is
-    /// the fast way to move thousands, above all those that have no parent and no children.
+    /// Changes the transform of every entity that has a component of type `T`, on all cores. This
+    /// is the fast way to move thousands of entities, above all if they have no parent and no
+    /// children.
     pub fn update_transforms<T: Component>(&mut self, change: impl Fn(&T, &mut Transform) + Sync) {
         const BATCH: u32 = 4096;
         let query = self.world.query_mut::<(hecs::Entity, &T, &mut Placement)>();
         let batches: Vec<_> = query.into_iter_batched(BATCH).collect();
         let moved = batches.into_par_iter().map(|batch| {
-            let (mut lone, mut related) = (Vec::with_capacity(BATCH as usize), Vec::new());
+            let mut lone = Vec::with_capacity(BATCH as usize);
+            let mut related = Vec::new();
             for (entity, component, placement) in batch {
                 change(component, &mut placement.local);
                 placement.world_from_local = placement.local.matrix();
                 let is_lone = placement.parent.is_none() && placement.children.is_empty();
-                if is_lone { &mut lone } else { &mut related }.push(Entity(entity));
+                let list = if is_lone { &mut lone } else { &mut related };
+                list.push(Entity(entity));
             }
             (lone, related)
         });
         for (lone, related) in moved.collect::<Vec<_>>() {
             self.log.record_moves(&lone, self.world.len());
-            related.into_iter().for_each(|entity| _ = self.pass_down(entity, true));
+            for entity in related {
+                _ = self.propagate_change(entity, true);
+            }
         }
     }
 
@@ -176,10 +189,12 @@ impl Scene {
     pub(crate) fn place_all(&mut self, places: &[(Entity, Transform, bool)]) -> Result<(), Error> {
         for &(entity, local, shown) in places {
             let placement = self.placement(entity)?;
-            (placement.local, placement.shown, placement.stale) = (local, shown, true);
+            placement.local = local;
+            placement.shown = shown;
+            placement.is_dirty = true;
         }
         for &(entity, ..) in places {
-            if self.placement(entity)?.stale {
+            if self.placement(entity)?.is_dirty {
                 self.propagate(entity)?;
             }
         }
@@ -192,9 +207,12 @@ impl Scene {
         if let Some(parent) = parent {
             self.placement(parent)?;
             // A leaf is nobody's ancestor, which keeps building a deep chain linear.
-            let mut lineage =
-                std::iter::successors(Some(parent), |&e| self.parent(e).filter(|_| has_children));
-            if lineage.any(|ancestor| ancestor == entity) {
+            let is_cycle = if has_children {
+                self.lineage(parent).any(|ancestor| ancestor == entity)
+            } else {
+                parent == entity
+            };
+            if is_cycle {
                 return Err(Error::Cycle(entity));
             }
         }
@@ -207,8 +225,8 @@ impl Scene {
         self.propagate(entity)
     }
 
-    /// Gives a new leaf's `placement` its parent, and all that it inherits. The parent learns of it
-    /// in [`adopt`](Self::adopt).
+    /// Gives a new leaf's `placement` its parent, world transform and visibility.
+    /// [`adopt`](Self::adopt) then adds the leaf to the parent's children.
     pub(crate) fn place_below(
         &mut self,
         placement: &mut Placement,
@@ -216,12 +234,13 @@ impl Scene {
     ) -> Result<(), Error> {
         let above = self.placement(parent)?;
         placement.world_from_local = above.world_from_local * placement.world_from_local;
-        (placement.visible, placement.parent) = (above.visible && placement.shown, Some(parent));
+        placement.visible = above.visible && placement.shown;
+        placement.parent = Some(parent);
         Ok(())
     }
 
-    /// Each is a parent, and the id and the entity of a child that was [placed](Self::place_below).
-    /// A map is built many times faster from all of its entries than from one at a time.
+    /// Adds [placed](Self::place_below) children, each given as its parent, id and entity. A map is
+    /// built many times faster from all of its entries than from one at a time.
     pub(crate) fn adopt(&mut self, mut children: Vec<(Entity, EntityId, Entity)>) {
         children.sort_by_key(|&(parent, ..)| parent);
         for siblings in children.chunk_by(|a, b| a.0 == b.0) {
@@ -252,10 +271,10 @@ impl Scene {
     }
 
     fn propagate(&mut self, root: Entity) -> Result<(), Error> {
-        self.pass_down(root, false)
+        self.propagate_change(root, false)
     }
 
-    fn pass_down(&mut self, root: Entity, is_move: bool) -> Result<(), Error> {
+    fn propagate_change(&mut self, root: Entity, is_move: bool) -> Result<(), Error> {
         let parent = self.parent(root).and_then(|parent| self.get::<Placement>(parent));
         let above = parent.map_or((Affine3A::IDENTITY, true), |p| (p.world_from_local, p.visible));
         let mut pending = Vec::new();
@@ -264,7 +283,7 @@ impl Scene {
             let placement = self.placement(entity)?;
             placement.world_from_local = world_from_parent * placement.local.matrix();
             placement.visible = parent_visible && placement.shown;
-            placement.stale = false;
+            placement.is_dirty = false;
             let inherited = (placement.world_from_local, placement.visible);
             pending.extend(placement.children.iter().map(|child| (child, inherited)));
             self.log.record(entity, is_move, self.world.len());

@@ -6,8 +6,8 @@ use glam::FloatExt;
 use pyrolith_assets::{Animation, NodePose};
 use serde::{Deserialize, Serialize};
 
-use crate::models::Built;
-use crate::normalize::{Unit, rescaled};
+use crate::model_instance::ModelBinding;
+use crate::normalize::{UnitScale, rescaled_light};
 use crate::{Entity, Scene};
 
 /// The component that plays an animation on the root of a copy of a model.
@@ -21,22 +21,22 @@ pub struct AnimationPlayer {
     pub clip: usize,
     /// The time in the clip.
     pub seconds: f32,
-    /// 1 is the clip's own speed. Below 0 it runs backwards.
+    /// The playback rate. 1 is the clip's own speed, and below 0 it runs backwards.
     pub speed: f32,
-    /// Whether it starts again at the end, or holds the last pose.
+    /// Whether the clip starts again at its end, or holds the last pose.
     #[serde(rename = "looping")]
     pub is_looping: bool,
-    /// Whether it stands still.
+    /// Whether playback is paused.
     #[serde(rename = "paused")]
     pub is_paused: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    fading: Vec<Fading>,
+    fading: Vec<FadingClip>,
 }
 
-/// An earlier clip that still has a share in the pose.
+/// An earlier clip that is fading out, and still has a weight in the pose.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Fading {
+struct FadingClip {
     clip: usize,
     seconds: f32,
     weight: f32,
@@ -71,30 +71,34 @@ impl AnimationPlayer {
     pub fn cross_fade(&mut self, clip: usize, seconds: f32) {
         if clip != self.clip {
             let weight = self.weight();
-            self.fading.push(Fading {
+            self.fading.push(FadingClip {
                 clip: self.clip,
                 seconds: self.seconds,
                 weight,
                 seconds_left: 0.0,
             });
-            self.fading.iter_mut().for_each(|earlier| earlier.seconds_left = seconds);
+            for earlier in self.fading.iter_mut() {
+                earlier.seconds_left = seconds;
+            }
             self.fading.retain(|earlier| earlier.weight > 0.0 && seconds > 0.0);
-            (self.clip, self.seconds) = (clip, 0.0);
+            self.clip = clip;
+            self.seconds = 0.0;
         }
     }
 
-    /// The index of its clip, and of each that is fading out.
+    /// The index of the present clip, and of each clip that is fading out.
     pub(crate) fn clips_mut(&mut self) -> impl Iterator<Item = &mut usize> {
         self.fading.iter_mut().map(|earlier| &mut earlier.clip).chain([&mut self.clip])
     }
 
-    /// The share of the present clip.
+    /// The blend weight of the present clip.
     fn weight(&self) -> f32 {
         (1.0 - self.fading.iter().map(|earlier| earlier.weight).sum::<f32>()).max(0.0)
     }
 
     fn advance(&mut self, step: f32, clips: &[Animation]) {
-        let (distance, is_looping) = (step * self.speed, self.is_looping);
+        let distance = step * self.speed;
+        let is_looping = self.is_looping;
         let later = |clip: usize, seconds: f32| match clips.get(clip).map(Animation::duration) {
             Some(length) if length > 0.0 && is_looping => (seconds + distance).rem_euclid(length),
             Some(length) if length > 0.0 => (seconds + distance).clamp(0.0, length),
@@ -109,7 +113,7 @@ impl AnimationPlayer {
         }
     }
 
-    /// Each clip that has a share, with its time and weight.
+    /// Each clip that contributes to the pose, with its time and weight.
     fn layers<'a>(&self, clips: &'a [Animation]) -> Vec<(&'a Animation, f32, f32)> {
         let fading =
             self.fading.iter().map(|earlier| (earlier.clip, earlier.seconds, earlier.weight));
@@ -120,19 +124,29 @@ impl AnimationPlayer {
     }
 }
 
-/// The component of a root that holds what its player last did.
+/// The component of a root that holds the pose which its player last applied.
 #[derive(Clone, Default)]
-pub(crate) struct Played {
+pub(crate) struct AppliedPose {
     player: Option<AnimationPlayer>,
-    /// By the index of the node.
+    /// The pose of each animated node, by the node's index.
     pub poses: BTreeMap<usize, NodePose>,
+}
+
+impl AppliedPose {
+    /// The clip with the largest weight, and its time. Materials follow it alone, and do not blend.
+    pub fn dominant_clip<'a>(&self, clips: &'a [Animation]) -> Option<(&'a Animation, f32)> {
+        let layers = self.player.as_ref()?.layers(clips);
+        let (clip, seconds, _) = layers.into_iter().max_by(|a, b| a.2.total_cmp(&b.2))?;
+        Some((clip, seconds))
+    }
 }
 
 impl Scene {
     /// Whether an [`AnimationPlayer`] is running, so that [`update`](Self::update) may change the scene.
     pub fn is_playing(&self) -> bool {
-        self.world.query::<(&AnimationPlayer, &Built)>().iter().any(|(player, built)| {
-            let length = built.model.animations().get(player.clip).map_or(0.0, Animation::duration);
+        self.world.query::<(&AnimationPlayer, &ModelBinding)>().iter().any(|(player, binding)| {
+            let length =
+                binding.model.animations().get(player.clip).map_or(0.0, Animation::duration);
             let end = if player.speed < 0.0 { 0.0 } else { length };
             let runs =
                 length > 0.0 && player.speed != 0.0 && (player.is_looping || player.seconds != end);
@@ -142,41 +156,47 @@ impl Scene {
 
     pub(crate) fn play(&mut self, step: f32) {
         let mut changed = Vec::new();
-        type Playing<'a> = (hecs::Entity, &'a mut AnimationPlayer, &'a Built, Option<&'a Played>);
-        for (root, player, built, played) in self.world.query_mut::<Playing>() {
+        type Playing<'a> =
+            (hecs::Entity, &'a mut AnimationPlayer, &'a ModelBinding, Option<&'a AppliedPose>);
+        for (root, player, binding, applied) in self.world.query_mut::<Playing>() {
             if !player.is_paused && step > 0.0 {
-                player.advance(step, built.model.animations());
+                player.advance(step, binding.model.animations());
             }
-            if played.and_then(|played| played.player.as_ref()) != Some(player) {
+            if applied.and_then(|applied| applied.player.as_ref()) != Some(player) {
                 changed.push(Entity(root));
             }
         }
-        let stopped =
-            self.world.query_mut::<hecs::Entity>().with::<&Played>().without::<&AnimationPlayer>();
+        let stopped = self
+            .world
+            .query_mut::<hecs::Entity>()
+            .with::<&AppliedPose>()
+            .without::<&AnimationPlayer>();
         changed.extend(stopped.into_iter().map(Entity));
-        changed.into_iter().for_each(|root| self.apply_player(root));
+        for root in changed {
+            self.apply_player(root);
+        }
     }
 
     pub(crate) fn apply_player(&mut self, root: Entity) {
-        let Some(built) = self.cloned::<Built>(root) else { return };
+        let Some(binding) = self.cloned::<ModelBinding>(root) else { return };
         let player = self.cloned::<AnimationPlayer>(root);
         let layers =
-            player.as_ref().map(|p| p.layers(built.model.animations())).unwrap_or_default();
-        let rest = |node| built.at_rest(self, node).into_pose();
+            player.as_ref().map(|p| p.layers(binding.model.animations())).unwrap_or_default();
+        let rest = |node| binding.rest_state(self, node).into_pose();
 
         let mut poses = BTreeMap::new();
         for track in layers.iter().flat_map(|(clip, ..)| clip.node_tracks()) {
             let node = track.node();
             poses.entry(node).or_insert_with(|| {
                 // Curves count from the model's origin, and not from the scene's.
-                let mut own = rest(node);
-                own.transform = built.model.nodes()[node].transform;
-                let mut pose = blended(node, own, &layers);
-                pose.transform.translation += built.shift(self, node);
+                let mut base = rest(node);
+                base.transform = binding.model.nodes()[node].transform;
+                let mut pose = blended(node, base, &layers);
+                pose.transform.translation += binding.shift(self, node);
                 pose
             });
         }
-        let earlier = self.get::<Played>(root);
+        let earlier = self.get::<AppliedPose>(root);
         let before = |node| {
             earlier.as_ref().and_then(|e| e.poses.get(&node).cloned()).unwrap_or_else(|| rest(node))
         };
@@ -186,55 +206,59 @@ impl Scene {
             .iter()
             .map(|(&node, pose)| (node, pose.clone()))
             .chain(released.map(|&n| (n, rest(n))));
-        let unit = self.cloned::<Unit>(root).map_or(1.0, |unit| unit.0);
+        let unit = self.cloned::<UnitScale>(root).map_or(1.0, |unit| unit.0);
         let in_scene = |mut pose: NodePose| {
-            pose.light = pose.light.map(|light| rescaled(light, unit));
+            pose.light = pose.light.map(|light| rescaled_light(light, unit));
             pose
         };
         let change =
-            |(node, pose)| (built.instance.nodes[node], in_scene(before(node)), in_scene(pose));
+            |(node, pose)| (binding.instance.nodes[node], in_scene(before(node)), in_scene(pose));
         let changes = after.map(change).collect();
+        let keeps_playing = earlier.is_some() && player.is_some();
         drop(earlier);
-
         self.change_poses(changes);
-        if let Some((clip, seconds, _)) = layers.iter().max_by(|a, b| a.2.total_cmp(&b.2)) {
-            clip.pose_materials(*seconds, unit);
-        }
         match player {
-            Some(_) => _ = self.world.insert_one(root.0, Played { player, poses }),
-            None => _ = self.world.remove_one::<Played>(root.0),
+            Some(_) => _ = self.world.insert_one(root.0, AppliedPose { player, poses }),
+            None => _ = self.world.remove_one::<AppliedPose>(root.0),
+        }
+        if keeps_playing {
+            self.update_instance_materials(root);
+        } else {
+            self.create_instance_materials(root);
         }
     }
 }
 
-/// A clip that does not drive the node counts with its pose at rest.
+/// Blends a node's pose over all layers. A clip that does not drive the node contributes the rest
+/// pose.
 fn blended(node: usize, rest: NodePose, layers: &[(&Animation, f32, f32)]) -> NodePose {
     let sample = |&(clip, seconds, weight): &(&Animation, f32, f32)| {
-        let (mut pose, tracks) = (rest.clone(), clip.node_tracks());
+        let mut pose = rest.clone();
+        let tracks = clip.node_tracks();
         if let Ok(index) = tracks.binary_search_by_key(&node, |track| track.node()) {
             tracks[index].apply(seconds, &mut pose);
         }
         (pose, weight)
     };
     let mix = |(a, so_far): (NodePose, f32), (b, weight): (NodePose, f32)| {
-        (between(a, b, weight / (so_far + weight)), so_far + weight)
+        (blend_poses(a, b, weight / (so_far + weight)), so_far + weight)
     };
     layers.iter().map(sample).reduce(mix).map_or(rest.clone(), |(pose, _)| pose)
 }
 
-/// What cannot be blended comes from the nearer pose.
-fn between(a: NodePose, b: NodePose, share: f32) -> NodePose {
-    let mut pose = if share < 0.5 { a.clone() } else { b.clone() };
-    pose.transform.translation = a.transform.translation.lerp(b.transform.translation, share);
-    pose.transform.rotation = a.transform.rotation.slerp(b.transform.rotation, share);
-    pose.transform.scale = a.transform.scale.lerp(b.transform.scale, share);
+/// Interpolates two poses. Properties that cannot be blended come from the nearer pose.
+fn blend_poses(a: NodePose, b: NodePose, factor: f32) -> NodePose {
+    let mut pose = if factor < 0.5 { a.clone() } else { b.clone() };
+    pose.transform.translation = a.transform.translation.lerp(b.transform.translation, factor);
+    pose.transform.rotation = a.transform.rotation.slerp(b.transform.rotation, factor);
+    pose.transform.scale = a.transform.scale.lerp(b.transform.scale, factor);
     let weight = |pose: &NodePose, index| pose.morph_weights.get(index).copied().unwrap_or(0.0f32);
     let targets = 0..a.morph_weights.len().max(b.morph_weights.len());
     pose.morph_weights =
-        targets.map(|index| weight(&a, index).lerp(weight(&b, index), share)).collect();
+        targets.map(|index| weight(&a, index).lerp(weight(&b, index), factor)).collect();
     if let (Some(light), Some(a), Some(b)) = (&mut pose.light, a.light, b.light) {
-        (light.color, light.intensity) =
-            (a.color.lerp(b.color, share), a.intensity.lerp(b.intensity, share));
+        light.color = a.color.lerp(b.color, factor);
+        light.intensity = a.intensity.lerp(b.intensity, factor);
     }
     pose
 }

@@ -4,18 +4,18 @@ use std::collections::HashMap;
 
 use pyrolith_assets::{Bounds, Mesh};
 
-use crate::deformation::Palettes;
+use crate::deformation::MatrixPalettes;
 use crate::hierarchy::Placement;
 use crate::{Component, Entity, EntityId, MorphWeights, Name, Scene, Skin};
 
-/// Up to this many, looking at each costs less than remembering their union.
+/// A mesh with up to this many primitives is measured faster than its cached bounds are looked up.
 const FEW_PRIMITIVES: usize = 8;
 
-/// What measuring has worked out for meshes and skins that many entities may have.
+/// The bounds and matrix palettes that one query has computed, since many entities may share them.
 #[derive(Default)]
-struct Shared {
+struct BoundsCache {
     mesh_bounds: HashMap<usize, Bounds>,
-    palettes: Palettes,
+    palettes: MatrixPalettes,
 }
 
 impl Scene {
@@ -46,18 +46,19 @@ impl Scene {
         }
     }
 
-    /// The first entity with this name. It looks at every entity that has one.
+    /// The first entity with this name. The search visits every named entity.
     pub fn find(&self, name: &str) -> Option<Entity> {
-        self.sorted::<Name>(|own| own.0 == name).first().copied()
+        self.sorted::<Name>(|other| other.0 == name).first().copied()
     }
 
     /// The first entity with this name at or below `root`, such as a joint of one copy of a model.
     pub fn find_below(&self, root: Entity, name: &str) -> Option<Entity> {
-        let is_named = |&entity: &Entity| self.get::<Name>(entity).is_some_and(|own| own.0 == name);
+        let is_named =
+            |&entity: &Entity| self.get::<Name>(entity).is_some_and(|other| other.0 == name);
         self.subtree(root).into_iter().find(is_named)
     }
 
-    /// The entity with this id. It looks at every entity.
+    /// The entity with this id. The search visits every entity.
     pub fn find_id(&self, id: EntityId) -> Option<Entity> {
         self.sorted::<Placement>(|placement| placement.id == id).pop()
     }
@@ -69,19 +70,21 @@ impl Scene {
 
     /// The tight box around every visible mesh as it is posed, in world space.
     pub fn bounds(&self) -> Bounds {
-        let (mut bounds, mut shared) = (Bounds::EMPTY, Shared::default());
-        for meshed in &mut self.world.query::<Meshed>() {
-            self.extend_bounds(meshed, &mut bounds, &mut shared);
+        let mut bounds = Bounds::EMPTY;
+        let mut cache = BoundsCache::default();
+        for meshed in &mut self.world.query::<MeshQuery>() {
+            self.extend_bounds(meshed, &mut bounds, &mut cache);
         }
         bounds
     }
 
-    /// The same for an entity and its descendants.
+    /// As [`bounds`](Self::bounds), for an entity and its descendants.
     pub fn bounds_of(&self, root: Entity) -> Bounds {
-        let (mut bounds, mut shared) = (Bounds::EMPTY, Shared::default());
+        let mut bounds = Bounds::EMPTY;
+        let mut cache = BoundsCache::default();
         for entity in self.subtree(root) {
-            if let Ok(meshed) = self.world.query_one::<Meshed>(entity.0).get() {
-                self.extend_bounds(meshed, &mut bounds, &mut shared);
+            if let Ok(meshed) = self.world.query_one::<MeshQuery>(entity.0).get() {
+                self.extend_bounds(meshed, &mut bounds, &mut cache);
             }
         }
         bounds
@@ -89,19 +92,19 @@ impl Scene {
 
     fn extend_bounds(
         &self,
-        (placement, mesh, skin, weights): Meshed,
+        (placement, mesh, skin, weights): MeshQuery,
         bounds: &mut Bounds,
-        shared: &mut Shared,
+        cache: &mut BoundsCache,
     ) {
         if !placement.visible {
             return;
         }
         let world_from_local = &placement.world_from_local;
-        let pose = self.pose_of(world_from_local, skin, weights, &mut shared.palettes);
+        let pose = self.deformation_of(world_from_local, skin, weights, &mut cache.palettes);
         if pose.is_none() && mesh.primitives().len() > FEW_PRIMITIVES {
             let each = mesh.primitives().iter().map(|primitive| primitive.geometry.get().bounds());
             let whole = || each.fold(Bounds::EMPTY, Bounds::union);
-            let local = shared.mesh_bounds.entry(mesh.address()).or_insert_with(whole);
+            let local = cache.mesh_bounds.entry(mesh.address()).or_insert_with(whole);
             if bounds.contains(local.transformed(world_from_local)) {
                 return;
             }
@@ -123,4 +126,5 @@ impl Scene {
     }
 }
 
-pub(crate) type Meshed<'a> = (&'a Placement, &'a Mesh, Option<&'a Skin>, Option<&'a MorphWeights>);
+pub(crate) type MeshQuery<'a> =
+    (&'a Placement, &'a Mesh, Option<&'a Skin>, Option<&'a MorphWeights>);

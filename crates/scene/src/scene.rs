@@ -7,20 +7,19 @@ use glam::DVec3;
 use pyrolith_assets::{Mesh, Transform};
 
 use crate::changes::ChangeLog;
+use crate::custom_components::Registry;
 use crate::hierarchy::Placement;
-use crate::registered::Registry;
 use crate::{ChangeCursor, Changes, DebugLine, EntityId, Error, Outlined, Tint};
 
-/// A thing in a [`Scene`]. To refer to one in what is saved, use its [`EntityId`].
+/// An object in a [`Scene`]. To refer to one in saved data, use its [`EntityId`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Entity(pub(crate) hecs::Entity);
 
 impl Entity {
     /// An entity that is in no scene.
-    pub(crate) const GONE: Self = Self(hecs::Entity::DANGLING);
+    pub(crate) const DANGLING: Self = Self(hecs::Entity::DANGLING);
 
     /// A small number that no other live entity of its scene has, for indexing tables.
-    #[doc(hidden)]
     pub fn index(self) -> usize {
         self.0.id() as usize
     }
@@ -43,18 +42,21 @@ pub struct Name(pub String);
 pub struct Scene {
     pub(crate) world: hecs::World,
     pub(crate) log: ChangeLog,
-    /// Settled by the first model that has nodes.
+    /// The scene's zero in survey coordinates. The first model that has nodes chooses it.
     pub(crate) origin: Option<DVec3>,
     pub(crate) last_number: u64,
     pub(crate) last_label: u32,
-    /// Whether its file had no labels and lacked a model, which would have come between them.
+    /// Whether the scene's file had no labels and lacked a model, whose meshes would change the
+    /// numbering.
     pub(crate) are_labels_provisional: bool,
-    /// Whether it ever had an asset that could not be read.
+    /// Whether the scene ever had an asset that could not be read.
     pub(crate) may_have_placeholders: bool,
     /// Whether any entity ever had a component that its descendants inherit.
-    pub(crate) has_inherited_looks: bool,
+    pub(crate) has_inherited_components: bool,
+    /// Whether any copy of a model ever had materials of its own.
+    pub(crate) has_instance_materials: bool,
     /// The count of asset edits at which the copies of models were last up to date.
-    pub(crate) models_current_at: Option<u64>,
+    pub(crate) models_synced_at: Option<u64>,
     pub(crate) debug_lines: Vec<DebugLine>,
     pub(crate) registry: Registry,
 }
@@ -73,23 +75,10 @@ impl Scene {
         self.origin.unwrap_or_default()
     }
 
-    /// Whether a point is in survey coordinates. Nearer to zero, single precision resolves two
-    /// thousandths of a unit, so coordinates that a user has written stay as they are.
-    #[doc(hidden)]
-    pub fn is_far(point: DVec3) -> bool {
-        point.abs().max_element() >= 32768.0
-    }
-
-    /// Changes the origin and no transform, so the caller must move each root to make up for it.
-    #[doc(hidden)]
-    pub fn set_origin(&mut self, origin: DVec3) {
-        self.origin = Some(origin);
-    }
-
     /// Advances each [`AnimationPlayer`](crate::AnimationPlayer) by `seconds`, and brings the copies
     /// of models that have loaded or reloaded up to date.
     pub fn update(&mut self, seconds: f32) {
-        self.follow_models();
+        self.sync_models();
         self.play(seconds);
     }
 
@@ -118,7 +107,7 @@ impl Scene {
         Ok(())
     }
 
-    /// Detaches a component. A [`Transform`] is none, and stays.
+    /// Detaches a component. A [`Transform`] is not a component, and stays.
     pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
         let component = self.world.remove_one(entity.0).ok()?;
         self.record_change_of::<T>(entity);
@@ -175,8 +164,10 @@ impl Scene {
 
     fn record_change_of<T: Component>(&mut self, entity: Entity) {
         if [TypeId::of::<Tint>(), TypeId::of::<Outlined>()].contains(&TypeId::of::<T>()) {
-            self.has_inherited_looks = true;
-            self.subtree(entity).into_iter().for_each(|below| self.record(below));
+            self.has_inherited_components = true;
+            for below in self.subtree(entity) {
+                self.record(below);
+            }
         } else {
             self.record(entity);
         }
@@ -190,6 +181,7 @@ impl std::fmt::Debug for Scene {
 }
 
 /// An entity that was just spawned.
+#[derive(Debug)]
 pub struct Spawned<'a> {
     scene: &'a mut Scene,
     entity: Entity,

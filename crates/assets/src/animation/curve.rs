@@ -1,4 +1,4 @@
-//! Keys and the values between them, as in appendix C of the glTF specification.
+//! Keyframes and their interpolation, as in appendix C of the glTF specification.
 
 use std::sync::Arc;
 
@@ -12,19 +12,21 @@ pub(crate) enum Interpolation {
     CubicSpline,
 }
 
-/// A few numbers that change over time.
+/// A vector of floats that is keyframed over time.
 #[derive(Clone, Debug)]
 pub(crate) struct Curve {
     times: Arc<[f32]>,
     values: Arc<[f32]>,
     width: usize,
     interpolation: Interpolation,
-    /// It is added to each value in double precision. The keys stay as they are, since curves share them.
+    /// An offset that is added to each value in double precision. The keys stay as they are, since
+    /// curves share them.
     shift: Option<Arc<DVec3>>,
 }
 
 impl Curve {
-    /// The times are in order, and all is finite. `width` is how many numbers a value has.
+    /// The times must be sorted, and all numbers finite. `width` is the number of components in a
+    /// value.
     pub fn new(
         times: Arc<[f32]>,
         values: Arc<[f32]>,
@@ -32,7 +34,8 @@ impl Curve {
         interpolation: Interpolation,
     ) -> Result<Self, String> {
         let per_key = if interpolation == Interpolation::CubicSpline { 3 * width } else { width };
-        let (keys, found) = (times.len(), values.len());
+        let keys = times.len();
+        let found = values.len();
         if keys == 0 {
             return Err("it has no keys".into());
         }
@@ -44,12 +47,12 @@ impl Curve {
         Ok(Self { times, values, width, interpolation, shift: None })
     }
 
-    /// Moves a curve of three numbers.
+    /// Offsets a curve of three components.
     pub fn shift(&mut self, by: DVec3) {
         self.shift = (by != DVec3::ZERO).then(|| by.into());
     }
 
-    /// Its numbers at a time.
+    /// The components of the curve's value at a time.
     pub fn sample(&self, seconds: f32) -> impl Iterator<Item = f32> {
         let (before, after, t) = self.locate(seconds);
         let span = self.times[after] - self.times[before];
@@ -62,13 +65,16 @@ impl Curve {
             match self.interpolation {
                 Interpolation::Step => value(before),
                 Interpolation::Linear => {
-                    let (from, to) = (value(before), value(after));
+                    let from = value(before);
+                    let to = value(after);
                     // Rounding must not make a value that holds still look as if it changed.
                     if from == to { from } else { (1.0 - t) * from + t * to }
                 }
                 Interpolation::CubicSpline => {
-                    let (from, to) = (value(3 * before + 1), value(3 * after + 1));
-                    let (leaving, arriving) = (number(3 * before + 2), number(3 * after));
+                    let from = value(3 * before + 1);
+                    let to = value(3 * after + 1);
+                    let leaving = number(3 * before + 2);
+                    let arriving = number(3 * after);
                     let bend = span * t * (1.0 - t) * ((1.0 - t) * leaving - t * arriving);
                     from + t * t * (3.0 - 2.0 * t) * (to - from) + bend
                 }
@@ -76,12 +82,15 @@ impl Curve {
         })
     }
 
-    /// Overwrites `numbers` with its own at a time.
+    /// Overwrites `numbers` with the curve's value at a time.
     pub fn sample_into(&self, seconds: f32, numbers: &mut [f32]) {
-        numbers.iter_mut().zip(self.sample(seconds)).for_each(|(number, value)| *number = value);
+        for (number, value) in numbers.iter_mut().zip(self.sample(seconds)) {
+            *number = value;
+        }
     }
 
-    /// The rotation at a time, for a curve of four numbers. Linear keys turn the shortest way.
+    /// The rotation at a time, for a curve of quaternions. Linear keys are slerped the shortest
+    /// way.
     pub fn sample_rotation(&self, seconds: f32) -> Quat {
         let unit =
             |numbers: &[f32]| Quat::from_vec4(Vec4::from_slice(numbers).normalize_or(Vec4::W));
@@ -95,14 +104,15 @@ impl Curve {
         unit(&numbers)
     }
 
-    /// The keys on either side of a time, and how far it is from the one to the other.
+    /// The keys on either side of a time, and the interpolation factor between them.
     fn locate(&self, seconds: f32) -> (usize, usize, f32) {
         let after = self.times.partition_point(|&time| time <= seconds);
         let before = after.saturating_sub(1);
         if after == 0 || after == self.times.len() {
             return (before, before, 0.0);
         }
-        let (start, end) = (self.times[before], self.times[after]);
+        let start = self.times[before];
+        let end = self.times[after];
         (before, after, (seconds - start) / (end - start))
     }
 }

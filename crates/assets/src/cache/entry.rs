@@ -9,7 +9,8 @@ use parking_lot::Mutex;
 use super::{Asset, AssetReport};
 use crate::files::Stamp;
 use crate::handle::WeakHandle;
-use crate::{Handle, LoadOptions, Origin, Source, Status};
+use crate::internal::Origin;
+use crate::{Handle, LoadOptions, Source, Status};
 
 struct Watched {
     path: PathBuf,
@@ -20,7 +21,7 @@ struct Watched {
 pub(super) struct Entry<T> {
     source: Source,
     handle: WeakHandle<T>,
-    /// Held for as long as it is being read.
+    /// The files to watch. The lock is held while the asset is being read.
     files: Mutex<Vec<Watched>>,
 }
 
@@ -32,7 +33,7 @@ pub(super) fn placeholder<T: Asset>(source: &Source, error: &impl ToString) -> H
 
 impl<T: Asset> Entry<T> {
     pub fn new(source: &Source) -> (Arc<Self>, Handle<T>) {
-        let handle = Handle::with_status(T::plain(source), Status::Loading);
+        let handle = Handle::with_status(T::loading_value(source), Status::Loading);
         handle.set_origin(|| Origin::File(source.clone()));
         let entry =
             Self { source: source.clone(), handle: handle.downgrade(), files: Mutex::default() };
@@ -43,7 +44,7 @@ impl<T: Asset> Entry<T> {
         self.handle.upgrade()
     }
 
-    /// Does nothing if it is ready, or becomes so while another thread reads it.
+    /// Reads the asset, unless it is ready or becomes so while another thread reads it.
     pub fn load<E: ToString>(
         &self,
         handle: &Handle<T>,
@@ -52,19 +53,23 @@ impl<T: Asset> Entry<T> {
         if handle.status() == Status::Ready {
             return Ok(());
         }
-        // A rayon thread that waits for parts of a model takes other work, which may be this call.
+        // A rayon thread that waits for parts of a model steals other work, which may be this call.
+        // Blocking on the lock would then deadlock.
         let may_be_the_reader = T::USES_OTHER_ASSETS && rayon::current_thread_index().is_some();
-        match if may_be_the_reader { self.files.try_lock() } else { Some(self.files.lock()) } {
-            _ if handle.status() == Status::Ready => Ok(()),
-            Some(mut files) => self.first_read(&mut files, handle, read),
-            None => self.first_read(&mut Vec::new(), handle, read),
+        let mut files =
+            if may_be_the_reader { self.files.try_lock() } else { Some(self.files.lock()) };
+        if handle.status() == Status::Ready {
+            return Ok(());
         }
+        self.first_read(files.as_deref_mut().unwrap_or(&mut Vec::new()), handle, read)
     }
 
     pub fn load_unless_taken(&self, options: &LoadOptions) {
         let Some(handle) = self.handle() else { return };
-        let files = self.files.try_lock().filter(|_| handle.status() == Status::Loading);
-        let Some(mut files) = files else { return };
+        let Some(mut files) = self.files.try_lock() else { return };
+        if handle.status() != Status::Loading {
+            return;
+        }
         match self.first_read(&mut files, &handle, || T::read(&self.source, options)) {
             Ok(()) => self.log_warnings(&handle),
             Err(error) => tracing::error!("{error}"),
@@ -84,7 +89,8 @@ impl<T: Asset> Entry<T> {
         Ok(())
     }
 
-    /// Stamps are taken before the reading where they can be, so that a write during it counts.
+    /// Reads the asset and records its files. Known files are stamped before the read, so that a
+    /// write during it is noticed.
     fn watching<E>(
         &self,
         files: &mut Vec<Watched>,
@@ -94,7 +100,9 @@ impl<T: Asset> Entry<T> {
             let now = Stamp::of(path);
             Watched { path: path.into(), when_read: now, last_seen: now }
         };
-        files.iter_mut().for_each(|file| *file = watched(&file.path));
+        for file in files.iter_mut() {
+            *file = watched(&file.path);
+        }
         if files.is_empty() {
             files.push(watched(self.source.path()));
         }
@@ -119,9 +127,10 @@ pub(super) trait AnyEntry: Any + Send + Sync {
     fn is_in_use(&self) -> bool;
     fn is_loading(&self) -> bool;
     fn uses_other_assets(&self) -> bool;
-    /// With `waits_for_rest`, only once no file has changed since the last call.
-    fn has_changed(&self, waits_for_rest: bool) -> bool;
-    /// Whether the asset was replaced.
+    /// Whether a file has changed since it was read. With `debounces`, only once no file has
+    /// changed since the last call.
+    fn has_changed(&self, debounces: bool) -> bool;
+    /// Reads the asset again, and returns whether it was replaced.
     fn reload(&self, options: &LoadOptions) -> bool;
     fn report(&self) -> Option<AssetReport>;
 }
@@ -143,24 +152,25 @@ impl<T: Asset> AnyEntry for Entry<T> {
         T::USES_OTHER_ASSETS
     }
 
-    fn has_changed(&self, waits_for_rest: bool) -> bool {
-        // While it loads, the lock is left to whoever is about to read it.
+    fn has_changed(&self, debounces: bool) -> bool {
+        // While the asset loads, the lock is left to the thread that is about to read it.
         if !self.is_in_use() || self.is_loading() {
             return false;
         }
-        let (mut files, mut is_at_rest) = (self.files.lock(), true);
+        let mut files = self.files.lock();
+        let mut is_stable = true;
         for file in files.iter_mut() {
             let before = std::mem::replace(&mut file.last_seen, Stamp::of(&file.path));
-            is_at_rest &= before == file.last_seen;
+            is_stable &= before == file.last_seen;
         }
-        (is_at_rest || !waits_for_rest) && files.iter().any(|file| file.last_seen != file.when_read)
+        (is_stable || !debounces) && files.iter().any(|file| file.last_seen != file.when_read)
     }
 
     fn reload(&self, options: &LoadOptions) -> bool {
         let Some(handle) = self.handle() else { return false };
         let path = self.source.spelling();
         match self.watching(&mut self.files.lock(), || T::read(&self.source, options)) {
-            Ok(new) if new.seems_cut_short() && !handle.get().seems_cut_short() => {
+            Ok(new) if new.seems_truncated() && !handle.get().seems_truncated() => {
                 tracing::warn!("{path:?} seems half-written, and was not reloaded");
             }
             Ok(new) => {
@@ -175,8 +185,10 @@ impl<T: Asset> AnyEntry for Entry<T> {
     }
 
     fn report(&self) -> Option<AssetReport> {
-        let (handles, handle) = (self.handle.handle_count(), self.handle()?);
-        let (source, status) = (self.source.clone(), handle.status());
+        let handles = self.handle.handle_count();
+        let handle = self.handle()?;
+        let source = self.source.clone();
+        let status = handle.status();
         Some(AssetReport {
             source,
             kind: T::KIND,

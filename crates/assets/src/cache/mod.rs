@@ -2,6 +2,7 @@
 
 mod entry;
 mod kinds;
+mod scene_files;
 
 use std::any::{Any, TypeId};
 use std::collections::HashMap;
@@ -13,11 +14,13 @@ use parking_lot::Mutex;
 
 use self::entry::{AnyEntry, Entry};
 pub use self::kinds::Asset;
-use crate::{Error, Handle, Image, LoadOptions, Model, ReadBound, Result, Source, Status};
+pub use self::scene_files::AssetsExt;
+use crate::{Handle, Image, LoadOptions, Model, Result, Source, Status};
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(200);
 
-/// Not rayon's global pool, on which a frame may be waiting. It leaves a core to that frame.
+/// The threads for background loads. A frame may be waiting on rayon's global pool, so this is
+/// another, which leaves a core to that frame.
 static BACKGROUND: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
     let threads = std::thread::available_parallelism().map_or(1, |cores| (cores.get() - 1).max(1));
     rayon::ThreadPoolBuilder::new().num_threads(threads).build().ok()
@@ -32,7 +35,8 @@ pub struct Assets(Arc<Cache>);
 /// The kind of asset, the file's real path, and the glTF scene.
 type Key = (TypeId, PathBuf, Option<String>);
 
-/// A link to a model stays apart from its target, since what it names lies beside the link.
+/// The cache key of a file. A link to a model differs from its target, since the files that it
+/// names lie beside the link.
 fn key<T: Asset>(source: &Source) -> Key {
     let path = source.path();
     let is_apart = T::USES_OTHER_ASSETS && path.is_symlink();
@@ -51,8 +55,12 @@ struct Cache {
 
 impl Default for Cache {
     fn default() -> Self {
-        let (options, entries, listener) = Default::default();
-        Self { options, entries, listener, watcher: Once::new() }
+        Self {
+            options: LoadOptions::default(),
+            entries: Mutex::default(),
+            listener: Mutex::default(),
+            watcher: Once::new(),
+        }
     }
 }
 
@@ -60,15 +68,16 @@ impl Default for Cache {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct AssetReport {
-    /// Its file.
+    /// The asset's file.
     pub source: Source,
     /// `model`, `image`, `environment` or `font`.
     pub kind: &'static str,
-    /// Whether it has loaded.
+    /// Whether the asset has loaded.
     pub status: Status,
-    /// How many handles refer to it.
+    /// How many handles refer to the asset.
     pub handles: usize,
-    /// Roughly the memory that it takes on the CPU, without the assets that are listed themselves.
+    /// Roughly the asset's memory on the CPU, without any assets inside it that have their own
+    /// reports.
     pub bytes: usize,
 }
 
@@ -83,14 +92,13 @@ impl Assets {
         Self(Arc::new(Cache { options, ..Cache::default() }))
     }
 
-    /// Waits for an asset.
+    /// Loads an asset, and blocks until it is ready.
     pub fn load<T: Asset>(&self, source: impl Into<Source>) -> Result<Handle<T>> {
         let source = source.into();
         self.load_by(&source, || T::read(&source, &self.options()))
     }
 
     /// Loads a model again if one of its files has changed. Earlier handles keep their values.
-    #[doc(hidden)]
     pub fn load_latest(&self, source: impl Into<Source>) -> Result<Handle<Model>> {
         let source = source.into();
         let known = self.load::<Model>(source.clone())?;
@@ -110,8 +118,8 @@ impl Assets {
         self.load(source)
     }
 
-    /// Returns at once. The handle has a plain value until the file is read, and a placeholder if
-    /// that fails: see [`Handle::status`].
+    /// Starts to load an asset, and returns at once. The handle has a plain value until the file is
+    /// read, and a placeholder if that fails: see [`Handle::status`].
     pub fn load_in_background<T: Asset>(&self, source: impl Into<Source>) -> Handle<T> {
         let source = source.into();
         let (entry, handle, is_new) = self.entry::<T>(&source);
@@ -120,50 +128,13 @@ impl Assets {
             entry.load_unless_taken(&assets.options());
             assets.notify();
         };
-        match &*BACKGROUND {
-            _ if !is_new => {}
-            Some(pool) => pool.spawn(load),
-            None => load(),
+        if is_new {
+            match &*BACKGROUND {
+                Some(pool) => pool.spawn(load),
+                None => load(),
+            }
         }
         handle
-    }
-
-    /// Loads a file that a scene names. One that fails gives a placeholder, and the reason.
-    #[doc(hidden)]
-    pub fn load_named<T: Asset>(&self, source: &Source) -> Handle<T> {
-        if let Err(error) = self.check_root(source) {
-            return entry::placeholder(source, &error);
-        }
-        let (_, handle, _) = self.entry::<T>(source);
-        // The handle's status has the error.
-        self.load(source.clone()).unwrap_or(handle)
-    }
-
-    /// The same with no cache, for a file that holds a copy of something made in memory.
-    #[doc(hidden)]
-    pub fn read_named<T: Asset>(&self, source: &Source) -> Result<T> {
-        self.check_root(source)?;
-        T::read(source, &self.0.options)
-    }
-
-    /// The folders that confine scene files, with no links in them. There are none by default.
-    #[doc(hidden)]
-    pub fn asset_roots(&self) -> Result<Vec<PathBuf>> {
-        Ok(ReadBound::of_roots(&self.0.options)?.map_or(Vec::new(), |bound| bound.roots().into()))
-    }
-
-    /// The value of one of its limits.
-    #[doc(hidden)]
-    pub fn limit(&self, limit: crate::Limit) -> u64 {
-        self.0.options.allowed(limit)
-    }
-
-    /// Notes a path that a scene names, as it is spelled, in the log of its options.
-    #[doc(hidden)]
-    pub fn note_file(&self, path: &std::path::Path) {
-        if let Some(log) = &self.0.options.log {
-            log.note(path);
-        }
     }
 
     /// Whether any asset is still loading.
@@ -177,7 +148,8 @@ impl Assets {
         self.reload(false)
     }
 
-    /// From now on, reloads in the background each asset whose files have changed and come to rest.
+    /// From now on, reloads in the background each asset whose files have changed and then stopped
+    /// changing.
     pub fn watch(&self) {
         let cache = Arc::downgrade(&self.0);
         let watch = move || {
@@ -221,7 +193,7 @@ impl Assets {
         entry.load(&handle, read).map(|()| handle)
     }
 
-    /// Also says whether the entry is new.
+    /// The entry and handle for a file, and whether the entry is new.
     fn entry<T: Asset>(&self, source: &Source) -> (Arc<Entry<T>>, Handle<T>, bool) {
         let key = key::<T>(source);
         let mut entries = self.0.entries.lock();
@@ -232,7 +204,8 @@ impl Assets {
             Some((entry, handle, false))
         });
         known.unwrap_or_else(|| {
-            // Before the map would grow, so that the cost is spread over many loads.
+            // Dead entries go just before the map would grow, which amortizes the cost over many
+            // loads.
             if entries.len() == entries.capacity() {
                 entries.retain(|_, entry| entry.is_in_use());
             }
@@ -246,14 +219,16 @@ impl Assets {
         self.0.entries.lock().values().cloned().collect()
     }
 
-    fn reload(&self, waits_for_rest: bool) -> usize {
+    fn reload(&self, debounces: bool) -> usize {
         let mut entries = self.entries();
         // A model that is reloaded must find its images up to date.
         entries.sort_by_key(|entry| entry.uses_other_assets());
-        let reload = |entry: &&Arc<dyn AnyEntry>| {
-            entry.has_changed(waits_for_rest) && entry.reload(&self.options())
-        };
-        let count = entries.iter().filter(reload).count();
+        let mut count = 0;
+        for entry in entries {
+            if entry.has_changed(debounces) && entry.reload(&self.options()) {
+                count += 1;
+            }
+        }
         if count > 0 {
             self.notify();
         }
@@ -262,24 +237,15 @@ impl Assets {
 
     fn notify(&self) {
         let listener = self.0.listener.lock().clone();
-        listener.inspect(|listener| listener());
+        if let Some(listener) = listener {
+            listener();
+        }
     }
 
     fn options(&self) -> LoadOptions {
         let mut options = self.0.options.clone();
         options.cache = Some(self.clone());
         options
-    }
-
-    fn check_root(&self, source: &Source) -> Result<()> {
-        let path = source.path();
-        match ReadBound::of_roots(&self.0.options)? {
-            Some(bound) if path.exists() && !bound.contains(path) => {
-                let cause = std::io::Error::other(format!("it {}", bound.refusal()));
-                Err(Error::Read { path: path.into(), cause })
-            }
-            _ => Ok(()),
-        }
     }
 }
 

@@ -5,11 +5,10 @@ use glam::{Affine3A, Vec3, Vec4};
 use super::{Geometry, Vertices};
 
 impl Geometry {
-    /// Where each of its [vertices](Self::vertices) is in the world: morphed, then skinned.
+    /// The world-space position of each [vertex](Self::vertices), morphed and then skinned.
     ///
     /// `world_from_bind` has a matrix for each joint. `world_from_local` applies instead if the
     /// vertices have no joints, or need [more](Self::joint_count). Missing morph weights are 0.
-    #[doc(hidden)]
     pub fn posed_positions(
         &self,
         world_from_local: &Affine3A,
@@ -43,14 +42,15 @@ impl Geometry {
     }
 }
 
-/// Makes each vertex's weights add up to 1. One with no weight at all follows its first joint.
+/// Makes each vertex's weights add up to 1. A vertex with no weight follows its first joint.
 pub(super) fn normalize_weights(vertices: &mut Vertices) {
     let Vertices { joint_sets, weight_sets, .. } = vertices;
     for vertex in 0..weight_sets.first().map_or(0, Vec::len) {
         let sum = |weights: Vec4| weights.max(Vec4::ZERO).as_dvec4().element_sum();
         let mut total: f64 = weight_sets.iter().map(|set| sum(set[vertex])).sum();
         if total == 0.0 {
-            (weight_sets[0][vertex], total) = (Vec4::X, 1.0);
+            weight_sets[0][vertex] = Vec4::X;
+            total = 1.0;
         }
         for (joints, weights) in joint_sets.iter_mut().zip(weight_sets.iter_mut()) {
             let shares = (weights[vertex].max(Vec4::ZERO).as_dvec4() / total).as_vec4();

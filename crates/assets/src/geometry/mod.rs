@@ -2,7 +2,7 @@
 
 mod clusters;
 mod deformation;
-mod hierarchy;
+mod lod;
 mod normals;
 mod tangents;
 mod vertices;
@@ -10,8 +10,8 @@ mod vertices;
 use glam::{Affine3A, Vec3};
 
 pub use self::clusters::Cluster;
-use self::clusters::Grouping;
-pub use self::hierarchy::{Detail, Deviation, Hierarchy};
+use self::clusters::ClusterSet;
+pub use self::lod::{LodCluster, LodError, LodHierarchy};
 pub use self::vertices::{MorphTarget, Vertices};
 use crate::Bounds;
 
@@ -44,17 +44,18 @@ pub struct Geometry {
     topology: Topology,
     joint_count: usize,
     has_generated_tangents: bool,
-    /// The [hashes](crate::repairs::twins::face_hash) of the faces that its reader turned over.
-    pub(crate) turned_faces: Vec<u64>,
+    /// The [hashes](crate::repairs::twins::face_hash) of the faces that the geometry's reader
+    /// flipped.
+    pub(crate) flipped_faces: Vec<u64>,
 }
 
 impl Geometry {
     /// Checks the triangles, and groups them into clusters. A face is flat where its normals are zero.
     pub fn new(mut vertices: Vertices, triangles: &[[u32; 3]]) -> Result<Self, InvalidGeometry> {
         vertices.check(triangles.as_flattened())?;
-        let triangles = normals::flatten_unusable(&mut vertices, triangles);
-        let grouping = clusters::group_triangles(&vertices.positions, &triangles);
-        Ok(Self::assemble(&vertices, grouping, Topology::Triangles))
+        let triangles = normals::replace_degenerate(&mut vertices, triangles);
+        let cluster_set = clusters::cluster_triangles(&vertices.positions, &triangles);
+        Ok(Self::assemble(&vertices, cluster_set, Topology::Triangles))
     }
 
     /// As [`new`](Self::new), with MikkTSpace tangents in place of any that the vertices have.
@@ -67,7 +68,7 @@ impl Geometry {
     ) -> Result<Self, InvalidGeometry> {
         vertices.check(triangles.as_flattened())?;
         let had_normals = !vertices.normals.is_empty();
-        let triangles = normals::flatten_unusable(&mut vertices, triangles);
+        let triangles = normals::replace_degenerate(&mut vertices, triangles);
         if had_normals && vertices.normals.is_empty() {
             return Self::new(vertices, &triangles);
         }
@@ -75,12 +76,12 @@ impl Geometry {
         Ok(Self { has_generated_tangents: true, ..Self::new(vertices, &triangles)? })
     }
 
-    /// Some of its triangles, or others that are made of its own `vertices` and copies of those.
-    pub(crate) fn regrouped(&self, vertices: &Vertices, triangles: &[[u32; 3]]) -> Self {
-        let grouping = clusters::group_triangles(&vertices.positions, triangles);
+    /// A geometry of other `triangles`, whose `vertices` are this geometry's or copies of them.
+    pub(crate) fn reclustered(&self, vertices: &Vertices, triangles: &[[u32; 3]]) -> Self {
+        let cluster_set = clusters::cluster_triangles(&vertices.positions, triangles);
         Self {
             has_generated_tangents: self.has_generated_tangents,
-            ..Self::assemble(vertices, grouping, Topology::Triangles)
+            ..Self::assemble(vertices, cluster_set, Topology::Triangles)
         }
     }
 
@@ -91,21 +92,22 @@ impl Geometry {
     /// Checks lines between pairs of vertices, and groups them into clusters.
     pub fn lines(mut vertices: Vertices, lines: &[[u32; 2]]) -> Result<Self, InvalidGeometry> {
         vertices.check(lines.as_flattened())?;
-        normals::drop_unusable(&mut vertices);
-        let grouping = clusters::group_strokes(&vertices.positions, lines);
-        Ok(Self::assemble(&vertices, grouping, Topology::Lines))
+        normals::drop_if_all_degenerate(&mut vertices);
+        let cluster_set = clusters::cluster_lines_or_points(&vertices.positions, lines);
+        Ok(Self::assemble(&vertices, cluster_set, Topology::Lines))
     }
 
     /// Checks points at the vertices named, and groups them into clusters.
     pub fn points(mut vertices: Vertices, points: &[u32]) -> Result<Self, InvalidGeometry> {
         vertices.check(points)?;
-        normals::drop_unusable(&mut vertices);
-        let grouping = clusters::group_strokes::<1>(&vertices.positions, points.as_chunks().0);
-        Ok(Self::assemble(&vertices, grouping, Topology::Points))
+        normals::drop_if_all_degenerate(&mut vertices);
+        let cluster_set =
+            clusters::cluster_lines_or_points::<1>(&vertices.positions, points.as_chunks().0);
+        Ok(Self::assemble(&vertices, cluster_set, Topology::Points))
     }
 
-    fn assemble(vertices: &Vertices, grouping: Grouping, topology: Topology) -> Self {
-        let Grouping { clusters, source_vertices, triangles } = grouping;
+    fn assemble(vertices: &Vertices, cluster_set: ClusterSet, topology: Topology) -> Self {
+        let ClusterSet { clusters, source_vertices, triangles } = cluster_set;
         let mut vertices = vertices.gather(&source_vertices);
         deformation::normalize_weights(&mut vertices);
         let joints = vertices.joint_sets.iter().flat_map(|set| set.as_flattened());
@@ -119,22 +121,22 @@ impl Geometry {
             topology,
             joint_count,
             has_generated_tangents: false,
-            turned_faces: Vec::new(),
+            flipped_faces: Vec::new(),
         }
     }
 
-    /// Whether its tangents were made from its texture coordinates, and not given by an author.
-    #[doc(hidden)]
+    /// Whether the tangents were generated from the texture coordinates, and not given by an
+    /// author.
     pub fn has_generated_tangents(&self) -> bool {
         self.has_generated_tangents
     }
 
-    /// What it is made of.
+    /// Whether the geometry has triangles, lines or points.
     pub fn topology(&self) -> Topology {
         self.topology
     }
 
-    /// How many joints a skin needs in order to move it. 0 if its vertices have none.
+    /// How many joints a skin needs in order to move the geometry, or 0 if its vertices have none.
     pub fn joint_count(&self) -> usize {
         self.joint_count
     }
@@ -148,18 +150,16 @@ impl Geometry {
     ///
     /// A line from `a` to `b` is the pair `[a, a, b]`, `[b, b, a]`, which starts at an even index.
     /// A point is a line from itself to itself.
-    #[doc(hidden)]
     pub fn local_triangles(&self) -> &[[u8; 3]] {
         &self.triangles
     }
 
-    /// Its clusters.
-    #[doc(hidden)]
+    /// The geometry's clusters.
     pub fn clusters(&self) -> &[Cluster] {
         &self.clusters
     }
 
-    /// Its triangles, as indices into [`vertices`](Self::vertices). Lines and points have none.
+    /// The geometry's triangles, as indices into [`vertices`](Self::vertices). Lines and points have none.
     pub fn triangles(&self) -> impl Iterator<Item = [usize; 3]> {
         let clusters = if self.topology == Topology::Triangles { &self.clusters[..] } else { &[] };
         clusters.iter().flat_map(|cluster| {
@@ -168,30 +168,29 @@ impl Geometry {
         })
     }
 
-    /// How many triangles it has.
+    /// How many triangles the geometry has.
     pub fn triangle_count(&self) -> usize {
         if self.topology == Topology::Triangles { self.triangles.len() } else { 0 }
     }
 
-    /// The box around it, in its own coordinates, neither morphed nor skinned.
+    /// The geometry's bounding box, in its own coordinates, neither morphed nor skinned.
     pub fn bounds(&self) -> Bounds {
         self.bounds
     }
 
-    /// Roughly the memory that it takes.
-    #[doc(hidden)]
+    /// Roughly the memory that the geometry takes.
     pub fn bytes_in_memory(&self) -> usize {
         self.vertices.bytes() + size_of_val(&self.triangles[..]) + size_of_val(&self.clusters[..])
     }
 
     /// Grows `bounds` by just enough to hold the transformed vertices.
-    #[doc(hidden)]
     pub fn extend_bounds(&self, transform: &Affine3A, bounds: &mut Bounds) {
         if bounds.contains(self.bounds.transformed(transform)) {
             return;
         }
         for cluster in &self.clusters {
-            let (center, reach) = (cluster.center(), Vec3::splat(cluster.radius()));
+            let center = cluster.center();
+            let reach = Vec3::splat(cluster.radius());
             let around = Bounds { min: center - reach, max: center + reach };
             if !bounds.contains(around.transformed(transform)) {
                 let positions = self.vertices.positions[cluster.vertices()].iter();

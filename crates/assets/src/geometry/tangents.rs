@@ -25,14 +25,18 @@ pub(super) fn generate(
     }
     let corners = corners(vertices, uvs, triangles);
     let (count, indices) = meshopt::generate_vertex_remap(&corners, None);
-    let (mut sources, mut tangents) = (vec![0; count], vec![Vec4::ZERO; count]);
+    let mut sources = vec![0; count];
+    let mut tangents = vec![Vec4::ZERO; count];
     for (corner, &index) in corners.iter().zip(&indices) {
         sources[index as usize] = corner.vertex;
         tangents[index as usize] = corner.tangent.into();
     }
     let mut welded = Vertices { tangents, ..vertices.gather(&sources) };
-    // These displaced the tangents that were just replaced.
-    welded.morph_targets.iter_mut().for_each(|target| target.tangents = Vec::new());
+    // The morph targets' tangents displaced the tangents that were just replaced.
+
+    for target in welded.morph_targets.iter_mut() {
+        target.tangents = Vec::new();
+    }
     Ok((welded, indices.as_chunks().0.to_vec()))
 }
 
@@ -64,8 +68,8 @@ fn corners(vertices: &Vertices, uvs: &[Vec2], triangles: &[[u32; 3]]) -> Vec<Cor
     corners().map(corner).collect()
 }
 
-/// The faces to treat as one surface, and those that would make that take quadratic time: the
-/// ones with two corners in one place, and the ones that overcrowd a point.
+/// Splits the faces into those to treat as one surface, and those that would make MikkTSpace take
+/// quadratic time: degenerate faces, and faces that overcrowd a point.
 fn partition_faces(positions: &[Vec3], triangles: &[[u32; 3]]) -> (Vec<usize>, Vec<usize>) {
     let (count, points) = meshopt::generate_vertex_remap(positions, None);
     let mut faces_at = vec![0; count];
@@ -74,7 +78,9 @@ fn partition_faces(positions: &[Vec3], triangles: &[[u32; 3]]) -> (Vec<usize>, V
         let corners = triangles[face].map(|vertex| points[vertex as usize] as usize);
         let has_room = corners.iter().all(|&point| faces_at[point] < MAX_FACES_AT_A_POINT);
         let fits = has_room && a != b && b != c && c != a;
-        corners.iter().for_each(|&point| faces_at[point] += u32::from(fits));
+        for &point in corners.iter() {
+            faces_at[point] += u32::from(fits);
+        }
         fits
     })
 }
@@ -89,7 +95,7 @@ struct Surface<'a> {
     uvs: &'a [Vec2],
     triangles: &'a [[u32; 3]],
     faces: &'a [usize],
-    /// For each corner of all the triangles.
+    /// The tangent at each corner of all the triangles.
     tangents: &'a mut [Option<Vec4>],
 }
 

@@ -5,15 +5,15 @@ use glam::{Vec2, Vec3, Vec4};
 use super::InvalidGeometry;
 
 /// Exporters that make weights add up to 1 by subtraction leave some just below zero.
-const LEAST_WEIGHT: f32 = -1e-3;
+const MIN_WEIGHT: f32 = -1e-3;
 
 /// The attributes of a geometry's vertices. Each is empty, or as long as the positions.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Vertices {
-    /// Where they are.
+    /// The positions.
     pub positions: Vec<Vec3>,
-    /// Their normals. Without them, faces are flat.
+    /// The normals. Without them, faces are flat.
     pub normals: Vec<Vec3>,
     /// The direction of growing u, and in `w` the sign of the bitangent.
     pub tangents: Vec<Vec4>,
@@ -105,8 +105,9 @@ impl Vertices {
 
     pub(super) fn check(&self, indices: &[u32]) -> Result<(), InvalidGeometry> {
         let count = self.positions.len();
-        let (joint_sets, weight_sets) = (self.joint_sets.len(), self.weight_sets.len());
-        let is_weight = |w: &Vec4| w.is_finite() && w.min_element() >= LEAST_WEIGHT;
+        let joint_sets = self.joint_sets.len();
+        let weight_sets = self.weight_sets.len();
+        let is_weight = |w: &Vec4| w.is_finite() && w.min_element() >= MIN_WEIGHT;
         let is_finite = |target: &MorphTarget| {
             let MorphTarget { positions, normals, tangents, colors, uv_sets } = target;
             positions.iter().chain(normals).chain(tangents).all(|d| d.is_finite())

@@ -8,7 +8,7 @@ use image::{ImageFormat, Rgba32FImage};
 use rayon::prelude::*;
 
 use super::decode::decode_floats;
-use crate::loading::{Fault, Loading};
+use crate::loading::{LoadContext, LoadError};
 use crate::{LoadOptions, Result, files};
 
 /// Rows of linear RGBA pixels from the top down.
@@ -19,7 +19,7 @@ impl HdrImage {
     /// An image from its values. `None` if it would be empty, or they are not four for each pixel.
     pub fn from_rgba([width, height]: [u32; 2], values: Vec<f32>) -> Option<Self> {
         let fits = !values.is_empty() && values.len() as u128 == 4 * width as u128 * height as u128;
-        Rgba32FImage::from_raw(width, height, values).filter(|_| fits).map(Self)
+        if fits { Rgba32FImage::from_raw(width, height, values).map(Self) } else { None }
     }
 
     /// An image of at least one pixel, each given by `pixel(x, y)`.
@@ -33,16 +33,16 @@ impl HdrImage {
     }
 
     pub(crate) fn load_with(path: &Path, options: &LoadOptions) -> Result<Self> {
-        let loading = Loading::new(path, options)?;
+        let loading = LoadContext::new(path, options)?;
         let other = || {
             let cause = "it is neither a Radiance HDR nor an OpenEXR image";
-            Fault::unsupported(cause, "Convert it to .hdr or .exr")
+            LoadError::unsupported(cause, "Convert it to .hdr or .exr")
         };
-        let decoded = decode_floats(&loading.read_own()?, &loading);
+        let decoded = decode_floats(&loading.read_main_file()?, &loading);
         decoded
             .and_then(|image| image.ok_or_else(other))
             .map(Self)
-            .map_err(|fault| fault.in_file(path))
+            .map_err(|error| error.in_file(path))
     }
 
     /// Writes an `.exr` of 32-bit floats, atomically.
@@ -54,8 +54,7 @@ impl HdrImage {
         }
     }
 
-    /// The bytes of that file.
-    #[doc(hidden)]
+    /// The bytes of an OpenEXR file of 32-bit floats. An error names `path`.
     pub fn to_exr(&self, path: &Path) -> Result<Vec<u8>> {
         if !cfg!(feature = "exr") {
             return Err(without_exr().in_file(path));
@@ -66,12 +65,12 @@ impl HdrImage {
         Ok(file.into_inner())
     }
 
-    /// Its width and height.
+    /// The image's width and height.
     pub fn size(&self) -> [u32; 2] {
         self.0.dimensions().into()
     }
 
-    /// Its pixels, row by row.
+    /// The image's pixels, row by row.
     pub fn pixels(&self) -> &[[f32; 4]] {
         self.0.as_chunks().0
     }
@@ -86,9 +85,9 @@ impl HdrImage {
 
     /// A copy with the same shape and the same mean, in which no side is longer than `limit`.
     #[must_use]
-    #[doc(hidden)]
     pub fn shrunk_to(&self, limit: u32) -> Self {
-        let (old, longest) = (self.size(), self.0.width().max(self.0.height()));
+        let old = self.size();
+        let longest = self.0.width().max(self.0.height());
         if longest <= limit {
             return self.clone();
         }
@@ -116,14 +115,20 @@ impl std::fmt::Debug for HdrImage {
     }
 }
 
-pub(super) fn without_exr() -> Fault {
-    Fault::unsupported("this program was built without OpenEXR", "Turn on Pyrolith's feature `exr`")
+pub(super) fn without_exr() -> LoadError {
+    LoadError::unsupported(
+        "this program was built without OpenEXR",
+        "Turn on Pyrolith's feature `exr`",
+    )
 }
 
-/// Along a side that shrinks from `old` pixels to `new`: those under a new one, with their shares.
+/// For a side that shrinks from `old` pixels to `new`: the old pixels under a new one, with their
+/// box-filter weights.
 fn overlaps(pixel: usize, old: u32, new: u32) -> impl Iterator<Item = (u32, f32)> {
-    let (old, new) = (u64::from(old), u64::from(new));
-    let (start, end) = (pixel as u64 * old, (pixel as u64 + 1) * old);
+    let old = u64::from(old);
+    let new = u64::from(new);
+    let start = pixel as u64 * old;
+    let end = (pixel as u64 + 1) * old;
     (start / new..end.div_ceil(new)).map(move |under| {
         let length = end.min((under + 1) * new) - start.max(under * new);
         (under as u32, length as f32 / old as f32)

@@ -1,11 +1,12 @@
 //! Images of RGBA pixels: textures on the way in, pictures on the way out.
 
 mod basis;
-mod blocks;
+mod bc;
 mod dds;
 mod decode;
 mod deep;
 mod hdr;
+mod jpeg;
 #[cfg(feature = "exr")]
 mod openexr;
 mod primaries;
@@ -19,24 +20,24 @@ use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ImageFormat, Rgb, RgbImage, RgbaImage};
 
-pub use self::deep::DeepTexels;
 use self::deep::Rgba16Image;
+pub use self::deep::{DeepTexels, ImageExt};
 pub use self::hdr::HdrImage;
-use crate::loading::Loading;
+use crate::loading::LoadContext;
 use crate::{Error, LoadOptions, Result, files};
 
 const JPEG_QUALITY: u8 = 92;
-const LARGEST_HALF: f32 = 65504.0;
+const HALF_MAX: f32 = 65504.0;
 
 /// Rows of 8-bit RGBA pixels from the top down, with straight alpha.
 ///
-/// One that was read from 16 bits or from floats keeps those too, for its use as a texture.
+/// An image that was read from 16 bits or from floats keeps those too, for its use as a texture.
 #[derive(Clone)]
 pub struct Image {
     size: [u32; 2],
     bc7_levels: Vec<Vec<u8>>,
     deep_texels: Option<DeepTexels>,
-    /// Of a compressed or deep image, made only when they are asked for.
+    /// The 8-bit pixels. For a compressed or deep image they are made on first use.
     pixels: OnceLock<RgbaImage>,
 }
 
@@ -67,7 +68,7 @@ impl Image {
     /// An image from its bytes. `None` if it would be empty, or they are not four for each pixel.
     pub fn from_rgba([width, height]: [u32; 2], bytes: Vec<u8>) -> Option<Self> {
         let fits = !bytes.is_empty() && bytes.len() as u128 == 4 * width as u128 * height as u128;
-        RgbaImage::from_raw(width, height, bytes).filter(|_| fits).map(Self::new)
+        if fits { RgbaImage::from_raw(width, height, bytes).map(Self::new) } else { None }
     }
 
     /// An image of at least one pixel, each given by `pixel(x, y)`.
@@ -81,21 +82,15 @@ impl Image {
     }
 
     pub(crate) fn load_with(path: &Path, options: &LoadOptions) -> Result<Self> {
-        let loading = Loading::new(path, options)?;
-        Self::decode(&loading.read_own()?, Some(path), &loading)
-            .map_err(|fault| fault.in_file(path))
+        let loading = LoadContext::new(path, options)?;
+        Self::decode(&loading.read_main_file()?, Some(path), &loading)
+            .map_err(|error| error.in_file(path))
     }
 
-    /// Its mip levels as BC7 blocks, largest first. Empty unless its file was made for GPUs.
-    #[doc(hidden)]
+    /// The image's mip levels as BC7 blocks, largest first. Only a KTX2 file with every level has
+    /// them.
     pub fn bc7_levels(&self) -> &[Vec<u8>] {
         &self.bc7_levels
-    }
-
-    /// Its texels, if its file has more than 8 bits in a channel.
-    #[doc(hidden)]
-    pub fn deep_texels(&self) -> Option<&DeepTexels> {
-        self.deep_texels.as_ref()
     }
 
     pub(crate) fn texel_bytes(&self) -> usize {
@@ -109,18 +104,8 @@ impl Image {
     fn rgba(&self) -> &RgbaImage {
         self.pixels.get_or_init(|| match &self.deep_texels {
             Some(texels) => texels.to_bytes(self.size),
-            None => blocks::decode(self.size, &self.bc7_levels[0], blocks::Codec::Bc7),
+            None => bc::decode(self.size, &self.bc7_levels[0], bc::Codec::Bc7),
         })
-    }
-
-    /// Its values, if its file holds floats.
-    #[doc(hidden)]
-    pub fn to_floats(&self) -> Option<HdrImage> {
-        let Some(DeepTexels::Float(image)) = &self.deep_texels else { return None };
-        let premultiplied = |&[r, g, b, a]: &[f32; 4]| {
-            if a < 1e-4 { [r, g, b, a] } else { [r * a, g * a, b * a, a] }
-        };
-        HdrImage::from_rgba(self.size, image.as_chunks().0.iter().flat_map(premultiplied).collect())
     }
 
     /// Writes a `.png`, or a `.jpg` or `.jpeg` over white, atomically.
@@ -163,12 +148,12 @@ impl Image {
         })
     }
 
-    /// Its width and height.
+    /// The image's width and height.
     pub fn size(&self) -> [u32; 2] {
         self.size
     }
 
-    /// Its pixels, row by row.
+    /// The image's pixels, row by row.
     pub fn pixels(&self) -> &[[u8; 4]] {
         self.rgba().as_chunks().0
     }
@@ -181,18 +166,16 @@ impl Image {
         self.rgba().get_pixel(x, y).0
     }
 
-    /// A copy of the same shape in which no side is longer than `limit`.
+    /// A copy with the same aspect ratio in which no side is longer than `limit`.
     #[must_use]
-    #[doc(hidden)]
     pub fn fitted_to(&self, limit: u32) -> Self {
         let scale = (limit as f32 / self.size[0].max(self.size[1]) as f32).min(1.0);
         let [width, height] = self.size().map(|side| ((side as f32 * scale).round() as u32).max(1));
         Self::new(image::imageops::thumbnail(self.rgba(), width, height))
     }
 
-    /// A copy in which no side is longer than `limit`.
+    /// A copy for use as a texture, in which each side is reduced to at most `limit`.
     #[must_use]
-    #[doc(hidden)]
     pub fn shrunk_to(&self, limit: u32) -> Self {
         let [width, height] = self.size().map(|side| side.min(limit).max(1));
         match &self.deep_texels {

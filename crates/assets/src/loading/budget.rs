@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::{Fault, Limit, Loading, Result};
+use super::{Limit, LoadContext, LoadError, Result};
 
 /// What any model may expand to, however small its files are.
 const FREE_BYTES: u64 = 512 << 20;
@@ -27,14 +27,15 @@ impl Budget {
     }
 }
 
-/// What does not fit is not added, or another thread's next byte would get the blame.
+/// Adds `bytes` to `total` if they fit. Otherwise nothing is added, or another thread's next byte
+/// would get the blame.
 fn add_within(total: &AtomicU64, bytes: u64, most: u64) -> bool {
     total
         .fetch_update(Relaxed, Relaxed, |total| total.checked_add(bytes).filter(|&sum| sum <= most))
         .is_ok()
 }
 
-impl Loading<'_> {
+impl LoadContext<'_> {
     /// Accounts for arrays or instances, which many parts of a file can make of the same bytes.
     pub fn reserve(&self, count: usize, bytes_each: usize, what: impl Display) -> Result<()> {
         self.charge(&self.budget.expanded_bytes, 1, count, bytes_each, what)
@@ -59,8 +60,8 @@ impl Loading<'_> {
         what: impl Display,
     ) -> Result<()> {
         let bytes = (count as u64).saturating_mul(bytes_each as u64);
-        let (allowed, files) =
-            (self.options.allowed(Limit::Expansion), self.budget.file_bytes.load(Relaxed));
+        let allowed = self.options.allowed(Limit::Expansion);
+        let files = self.budget.file_bytes.load(Relaxed);
         // An image that is loaded by itself has no files counted, and its own limit.
         let most = if files == 0 {
             u64::MAX
@@ -70,12 +71,12 @@ impl Loading<'_> {
         let most_decoded = self.options.allowed(Limit::DecodedBytes);
         if !add_within(&self.budget.decoded_bytes, bytes, most_decoded) {
             let cause = format!("with {count} more {what}, it takes too much memory");
-            return Err(Fault::too_large(cause, Limit::DecodedBytes, most_decoded));
+            return Err(LoadError::too_large(cause, Limit::DecodedBytes, most_decoded));
         }
         if !add_within(account, bytes, most) {
             self.budget.decoded_bytes.fetch_sub(bytes, Relaxed);
             let cause = format!("with {count} more {what}, its {files} bytes would expand too far");
-            return Err(Fault::too_large(cause, Limit::Expansion, allowed));
+            return Err(LoadError::too_large(cause, Limit::Expansion, allowed));
         }
         Ok(())
     }

@@ -33,7 +33,7 @@ impl Limit {
         Self::Expansion,
     ];
 
-    /// Its value unless a caller sets another.
+    /// The limit's value unless a caller sets another.
     pub fn default_value(self) -> u64 {
         match self {
             Self::FileBytes => 16 << 30,
@@ -64,7 +64,7 @@ pub struct LoadOptions {
     pub(super) searched_folder: Option<PathBuf>,
     pub(crate) log: Option<FileLog>,
     pub(super) reads_names_only: bool,
-    /// Where the images that are files of their own are shared.
+    /// The cache through which models share image files.
     pub(crate) cache: Option<crate::Assets>,
     pub(super) progress: Option<Arc<dyn Fn(f32) + Send + Sync>>,
     limits: Vec<(Limit, u64)>,
@@ -80,30 +80,6 @@ impl LoadOptions {
     #[must_use]
     pub fn asset_root(mut self, folder: impl Into<PathBuf>) -> Self {
         self.asset_roots.push(folder.into());
-        self
-    }
-
-    /// Adds the folder that a model was found in to its surroundings.
-    #[must_use]
-    #[doc(hidden)]
-    pub fn searched_folder(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.searched_folder = Some(folder.into());
-        self
-    }
-
-    /// Notes in `log` every file that is read, looked for or named.
-    #[must_use]
-    #[doc(hidden)]
-    pub fn log(mut self, log: &FileLog) -> Self {
-        self.log = Some(log.clone());
-        self
-    }
-
-    /// Stops once the log has the files that a model names, and gives an empty model.
-    #[must_use]
-    #[doc(hidden)]
-    pub fn names_only(mut self) -> Self {
-        self.reads_names_only = true;
         self
     }
 
@@ -123,6 +99,35 @@ impl LoadOptions {
 
     pub(crate) fn allowed(&self, limit: Limit) -> u64 {
         self.limits.iter().rfind(|set| set.0 == limit).map_or(limit.default_value(), |set| set.1)
+    }
+}
+
+/// The options that batches need, to protect their inputs and to notice changes to them.
+pub trait LoadOptionsExt {
+    /// Adds the folder that a model was found in to its surroundings.
+    #[must_use]
+    fn searched_folder(self, folder: impl Into<PathBuf>) -> Self;
+
+    /// Notes in `log` every file that is read, looked for or named.
+    #[must_use]
+    fn log(self, log: &FileLog) -> Self;
+
+    /// Stops once the log has the files that a model names, and gives an empty model.
+    #[must_use]
+    fn names_only(self) -> Self;
+}
+
+impl LoadOptionsExt for LoadOptions {
+    fn searched_folder(self, folder: impl Into<PathBuf>) -> Self {
+        Self { searched_folder: Some(folder.into()), ..self }
+    }
+
+    fn log(self, log: &FileLog) -> Self {
+        Self { log: Some(log.clone()), ..self }
+    }
+
+    fn names_only(self) -> Self {
+        Self { reads_names_only: true, ..self }
     }
 }
 

@@ -7,18 +7,18 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 
 use super::ReadBound;
-use super::bound::CONVENTIONAL_SIBLINGS;
-use crate::text::{are_alike, fold};
+use super::read_bound::CONVENTIONAL_SIBLINGS;
+use crate::text::fold;
 
-/// Deeper paths are not real, and trying each of their tails would take long.
-const LONGEST_TAIL: usize = 32;
+/// The most trailing parts of a path to try. Real paths are not deeper, and each suffix costs a
+/// search.
+const MAX_SUFFIX_PARTS: usize = 32;
 
-/// A folder's entries by their [folded](fold) names.
+/// A folder's entries by their [case-folded](fold) names.
 type Listing = HashMap<String, Vec<PathBuf>>;
 
 /// The folders that have been listed. Clones share them.
-#[derive(Clone, Default)]
-#[doc(hidden)]
+#[derive(Clone, Debug, Default)]
 pub struct Listings(Arc<Mutex<HashMap<PathBuf, Arc<Listing>>>>);
 
 impl Listings {
@@ -37,26 +37,26 @@ impl Listings {
     }
 }
 
-/// What a name led to.
+/// The result of searching for a name.
 #[derive(Default)]
 pub(super) struct Search {
-    /// The files that fit it best.
+    /// The files that fit the name best.
     pub matches: Vec<PathBuf>,
-    /// Whether they are somewhere else than the name says, or are spelled otherwise.
+    /// Whether the matches lie somewhere else than the name says, or are spelled otherwise.
     pub is_guess: bool,
-    /// A file that fits it better, and lies outside the bound.
+    /// A file that fits the name better, and lies outside the bound.
     pub refused: Option<PathBuf>,
 }
 
 impl Search {
-    /// None is taken where several fit.
+    /// The only match. If several files fit, none is taken.
     pub fn file(&self) -> Option<&PathBuf> {
-        self.matches.first().filter(|_| self.matches.len() == 1)
+        if let [only] = &self.matches[..] { Some(only) } else { None }
     }
 }
 
 /// Where a user would put a file that is missing: at its name below `folder`, or right in it.
-pub(super) fn vacancies(folder: &Path, names: &[&str]) -> Vec<PathBuf> {
+pub(super) fn expected_paths(folder: &Path, names: &[&str]) -> Vec<PathBuf> {
     let places = names.iter().flat_map(|name| {
         let name = PathBuf::from(name.replace('\\', "/"));
         let is_below = !name.has_root() && !name.as_os_str().as_encoded_bytes().contains(&b':');
@@ -65,12 +65,12 @@ pub(super) fn vacancies(folder: &Path, names: &[&str]) -> Vec<PathBuf> {
     places.flatten().filter(|place| !place.exists()).collect()
 }
 
-pub(super) struct Finder {
+pub(super) struct PathResolver {
     pub bound: ReadBound,
     /// The model's folder, and its real one if it is a link.
-    homes: Vec<PathBuf>,
+    model_folders: Vec<PathBuf>,
     listings: Listings,
-    /// The [`texture_folders`] in the homes, and then those beside them.
+    /// The [`texture_folders`] inside the model's folders, and then those beside them.
     texture_folders: OnceLock<[Vec<PathBuf>; 2]>,
 }
 
@@ -90,17 +90,17 @@ fn texture_folders(parent: &Path) -> Vec<PathBuf> {
     folders
 }
 
-/// The longest first.
-fn tails<'a, 'b>(parts: &'a [&'b str]) -> impl Iterator<Item = &'a [&'b str]> {
-    (parts.len().saturating_sub(LONGEST_TAIL)..parts.len()).map(|start| &parts[start..])
+/// The suffixes of a path, longest first.
+fn suffixes<'a, 'b>(parts: &'a [&'b str]) -> impl Iterator<Item = &'a [&'b str]> {
+    (parts.len().saturating_sub(MAX_SUFFIX_PARTS)..parts.len()).map(|start| &parts[start..])
 }
 
-impl Finder {
+impl PathResolver {
     pub fn new(model: &Path, bound: ReadBound, listings: Listings) -> Self {
         let real = model.is_symlink().then(|| model.canonicalize().ok()).flatten();
         let files = [Some(model), real.as_deref()].into_iter().flatten();
-        let homes = files.filter_map(Path::parent).map(Into::into).collect();
-        Self { bound, homes, listings, texture_folders: OnceLock::new() }
+        let model_folders = files.filter_map(Path::parent).map(Into::into).collect();
+        Self { bound, model_folders, listings, texture_folders: OnceLock::new() }
     }
 
     /// Tries each name as it is below `folder`, and then ever shorter tails of it, also beside the
@@ -119,8 +119,10 @@ impl Finder {
         let parted: Vec<Vec<_>> = (portable.iter())
             .map(|name| name.split('/').filter(|part| !["", "."].contains(part)).collect())
             .collect();
-        for tail in parted.iter().flat_map(|parts| tails(parts)) {
-            for folder in std::iter::once(folder).chain(self.homes.iter().map(AsRef::as_ref)) {
+        for tail in parted.iter().flat_map(|parts| suffixes(parts)) {
+            for folder in
+                std::iter::once(folder).chain(self.model_folders.iter().map(AsRef::as_ref))
+            {
                 let (matches, outside): (Vec<_>, Vec<_>) = self
                     .matches(folder, tail)
                     .into_iter()
@@ -132,12 +134,13 @@ impl Finder {
             }
         }
         let usual = self.texture_folders.get_or_init(|| {
-            let below =
-                |step| self.homes.iter().flat_map(move |home| texture_folders(&home.join(step)));
+            let below = |step| {
+                self.model_folders.iter().flat_map(move |home| texture_folders(&home.join(step)))
+            };
             ["", ".."].map(|step| below(step).collect())
         });
         for folders in usual {
-            for tail in parted.iter().flat_map(|parts| tails(parts)) {
+            for tail in parted.iter().flat_map(|parts| suffixes(parts)) {
                 let all = folders.iter().flat_map(|folder| self.matches(folder, tail));
                 let mut matches: Vec<_> = all.filter(|path| self.bound.contains(path)).collect();
                 matches.dedup_by_key(|path| path.canonicalize().ok());
@@ -155,19 +158,18 @@ impl Finder {
         if parts.iter().any(|part| part.contains(':')) {
             return Vec::new();
         }
-        // Each with the number of its parts that are spelled otherwise.
+        // Each candidate comes with the number of its parts that are spelled otherwise.
         let mut places = vec![(0, folder.to_path_buf())];
         for part in parts {
             let below = |(misses, place): &(usize, PathBuf)| {
-                let (exact, listing) = (place.join(part), self.listings.of(place));
-                let alike = listing.get(&fold(part)).into_iter().flatten().filter(|path| {
-                    are_alike(part, &path.file_name().unwrap_or_default().to_string_lossy())
-                });
+                let exact = place.join(part);
+                let listing = self.listings.of(place);
+                let alike = listing.get(&fold(part)).into_iter().flatten();
                 let mut all = Vec::from_iter(exact.exists().then(|| (*misses, exact.clone())));
                 all.extend(alike.filter(|&path| *path != exact).map(|p| (misses + 1, p.clone())));
                 all
             };
-            places = places.iter().flat_map(below).take(LONGEST_TAIL).collect();
+            places = places.iter().flat_map(below).take(MAX_SUFFIX_PARTS).collect();
         }
         places.retain(|(_, path)| path.is_file());
         let least = places.iter().map(|place| place.0).min();

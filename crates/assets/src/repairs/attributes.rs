@@ -1,9 +1,9 @@
-//! Vertex attributes that hold no usable value.
+//! Repairs vertex attributes that hold no usable value.
 
 use glam::Vec3;
 
 use crate::Vertices;
-use crate::loading::Loading;
+use crate::loading::LoadContext;
 
 /// Drops the elements of `corners` vertices each that have a position which is not finite. Any other
 /// such number becomes 0, or 1 in a colour.
@@ -11,13 +11,15 @@ pub(crate) fn clear_non_finite(
     vertices: &mut Vertices,
     indices: &mut Vec<u32>,
     corners: usize,
-    loading: &Loading,
+    loading: &LoadContext,
 ) {
     use bytemuck::cast_slice_mut as numbers;
     let clear = |numbers: &mut [f32], replacement: f32| {
         // This scan has no branches, and most files need no more.
         if !numbers.iter().fold(true, |all, number| all & number.is_finite()) {
-            numbers.iter_mut().filter(|n| !n.is_finite()).for_each(|n| *n = replacement);
+            for n in numbers.iter_mut().filter(|n| !n.is_finite()) {
+                *n = replacement;
+            }
             loading.note_non_finite();
         }
     };
@@ -34,19 +36,26 @@ pub(crate) fn clear_non_finite(
     }
     clear(numbers(tangents), 0.0);
     clear(numbers(colors), 1.0);
-    uv_sets.iter_mut().for_each(|set| clear(numbers(set), 0.0));
-    weight_sets.iter_mut().for_each(|set| clear(numbers(set), 0.0));
+    for set in uv_sets.iter_mut() {
+        clear(numbers(set), 0.0);
+    }
+    for set in weight_sets.iter_mut() {
+        clear(numbers(set), 0.0);
+    }
     for target in &mut vertices.morph_targets {
         for list in [&mut target.positions, &mut target.normals, &mut target.tangents] {
             clear(numbers(list), 0.0);
         }
         clear(numbers(&mut target.colors), 0.0);
-        target.uv_sets.iter_mut().for_each(|set| clear(numbers(set), 0.0));
+        for set in target.uv_sets.iter_mut() {
+            clear(numbers(set), 0.0);
+        }
     }
 }
 
-/// Says that the triangles at zero normals will be flat, as a geometry makes them.
-pub(crate) fn warn_of_zero_normals(vertices: &Vertices, indices: &[u32], loading: &Loading) {
+/// Warns that triangles with zero normals will be flat, as [`Geometry`](crate::Geometry) makes
+/// them.
+pub(crate) fn warn_of_zero_normals(vertices: &Vertices, indices: &[u32], loading: &LoadContext) {
     let is_zero = |&index: &u32| vertices.normals.get(index as usize) == Some(&Vec3::ZERO);
     if vertices.normals.contains(&Vec3::ZERO) && indices.iter().any(is_zero) {
         loading.warn("some normals are zero, so their faces are flat".into());

@@ -1,4 +1,5 @@
-//! A long text in blocks of whole statements, so that threads can share it and none holds it all.
+//! Splits a long text into blocks of whole statements, so that threads can share it and none holds
+//! it all.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -10,7 +11,7 @@ use crate::loading::Result;
 
 const BLOCK_BYTES: u64 = 1 << 20;
 
-pub(crate) struct Blocks {
+pub(crate) struct TextBlocks {
     store: Store,
     ranges: Vec<Range<u64>>,
 }
@@ -20,7 +21,7 @@ enum Store {
     Decoded(String),
 }
 
-impl Blocks {
+impl TextBlocks {
     pub fn new(file: OpenFile) -> Result<Self> {
         let mark = Encoding::for_bom(&file.read_range(0..file.length.min(3))?);
         let (mut start, mut length, store) = match mark {
@@ -30,9 +31,9 @@ impl Blocks {
             }
             _ => (mark.map_or(0, |(_, bytes)| bytes as u64), file.length, Store::File(file)),
         };
-        // Some programs end a text as C ends a string, or as DOS ended a file. A line end may follow.
+        // ZBrush ends its OBJ files with a NUL, as C ends a string. A line end may follow.
         let tail = length.saturating_sub(3).max(start);
-        if let [before @ .., 0 | 0x1A] = store.read(tail..length)?.trim_ascii_end() {
+        if let [before @ .., 0] = store.read(tail..length)?.trim_ascii_end() {
             length = tail + before.len() as u64;
         }
         let mut ranges = Vec::new();
@@ -64,8 +65,9 @@ impl Store {
     /// The first place after `start` at which a line begins that continues no other.
     fn statement_end(&self, mut start: u64, length: u64) -> Result<u64> {
         const STEP: u64 = 4096;
-        // Nothing is known of what came before, so it could be a backslash.
-        let (mut last_visible, mut previous) = (b'\\', b' ');
+        // The byte before `start` is unknown, so it could be a backslash.
+        let mut last_visible = b'\\';
+        let mut previous = b' ';
         while start < length {
             let bytes = self.read(start..length.min(start + STEP))?;
             for (place, &byte) in (start..).zip(bytes.iter()) {

@@ -3,20 +3,20 @@
 mod blocks;
 mod json;
 mod lines;
-mod notation;
+mod number_format;
 mod words;
 
 use std::borrow::Cow;
 
 use unicode_normalization::UnicodeNormalization;
 
-pub(crate) use self::blocks::Blocks;
+pub(crate) use self::blocks::TextBlocks;
 pub use self::json::replace_non_finite;
 pub(crate) use self::lines::Lines;
-pub(crate) use self::notation::Notation;
+pub(crate) use self::number_format::NumberFormat;
 pub(crate) use self::words::{Words, quoted};
 
-/// UTF-8, or whatever a byte-order mark says.
+/// Decodes UTF-8, or whatever a byte-order mark says.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
@@ -28,18 +28,7 @@ pub(crate) fn header(text: &[u8]) -> String {
     String::from_utf8_lossy(&comments.join(&b'\n')).into_owned()
 }
 
-/// Whether two names differ only as archives and other systems change them: in their case, in how
-/// accents are spelled, or in a letter that was not UTF-8.
-pub(crate) fn are_alike(a: &str, b: &str) -> bool {
-    let is_unknown = [a, b].iter().any(|name| name.contains(char::REPLACEMENT_CHARACTER));
-    if is_unknown { fold(a) == fold(b) } else { letters(a).eq(letters(b)) }
-}
-
-/// The same for all names that are [alike](are_alike).
+/// A name without the differences that file systems make: its case, and how accents are composed.
 pub(crate) fn fold(name: &str) -> String {
-    letters(name).map(|c| if c.is_ascii() { c } else { char::REPLACEMENT_CHARACTER }).collect()
-}
-
-fn letters(name: &str) -> impl Iterator<Item = char> {
-    name.nfc().flat_map(char::to_lowercase)
+    name.nfc().flat_map(char::to_lowercase).collect()
 }

@@ -1,9 +1,9 @@
 //! Words and numbers within a line.
 
-use super::Notation;
+use super::NumberFormat;
 use crate::loading::{Result, broken};
 
-/// What is left of a line. Where a word is expected, `#` starts a comment.
+/// The unread words of a line. Where a word is expected, `#` starts a comment.
 #[derive(Clone, Copy)]
 pub(crate) struct Words<'a>(&'a [u8]);
 
@@ -19,27 +19,29 @@ impl<'a> Words<'a> {
         matches!(self.0, [] | [b'#', ..])
     }
 
-    /// All that is left, with any comment.
+    /// The rest of the line, with any comment.
     pub fn rest(self) -> &'a [u8] {
         self.0.trim_ascii()
     }
 
-    /// A number, which need not be finite. `notation` hears of any that is not plain.
+    /// The next number, which need not be finite. `number_format` parses and notes any that is not
+    /// plain.
     #[inline(always)]
-    pub fn number(&mut self, notation: &mut Notation) -> Result<f64> {
+    pub fn number(&mut self, number_format: &mut NumberFormat) -> Result<f64> {
         self.0 = self.0.trim_ascii_start();
         match fast_float2::parse_partial::<f64, _>(self.0) {
             Ok((number, length)) if (number as f32).is_finite() && self.ends_at(length) => {
                 self.0 = &self.0[length..];
                 Ok(number)
             }
-            _ => notation.read(self.next().ok_or("a number is missing")?),
+            _ => number_format.read(self.next().ok_or("a number is missing")?),
         }
     }
 
-    /// A small number that sets something, and so must be finite.
+    /// The next number, which is an option's value and so must be finite.
     pub fn setting(&mut self) -> Result<f64> {
-        let (word, number) = (self.clone().next(), self.number(&mut Notation::default())?);
+        let word = self.clone().next();
+        let number = self.number(&mut NumberFormat::default())?;
         if !(number as f32).is_finite() {
             return Err(broken!("{} is not a finite number", quoted(word.unwrap_or_default())));
         }
@@ -52,13 +54,13 @@ impl<'a> Words<'a> {
         &mut self,
         numbers: &mut [f64],
         least: usize,
-        notation: &mut Notation,
+        number_format: &mut NumberFormat,
     ) -> Result<usize> {
         for (count, number) in numbers.iter_mut().enumerate() {
             if count >= least && self.is_finished() {
                 return Ok(count);
             }
-            *number = self.number(notation)?;
+            *number = self.number(number_format)?;
         }
         Ok(numbers.len())
     }
@@ -66,22 +68,25 @@ impl<'a> Words<'a> {
     /// Up to three whole numbers between slashes, as in `1/2/3`, with `None` for those left out.
     #[inline]
     pub fn indices(&mut self) -> Result<[Option<i64>; 3]> {
-        /// More would overflow, and no file has that many vertices.
-        const MOST_DIGITS: usize = 18;
-        let (mut indices, mut rest) = ([None; 3], self.0);
+        /// More digits would overflow, and no file has that many vertices.
+        const MAX_DIGITS: usize = 18;
+        let mut indices = [None; 3];
+        let mut rest = self.0;
         for index in &mut indices {
             let (sign, digits) = match rest {
                 [b'-', digits @ ..] => (-1, digits),
                 [b'+', digits @ ..] => (1, digits),
                 digits => (1, digits),
             };
-            let (mut value, mut count) = (0, 0);
-            while let Some(digit @ b'0'..=b'9') = digits.get(count).filter(|_| count < MOST_DIGITS)
-            {
-                (value, count) = (value * 10 + i64::from(digit - b'0'), count + 1);
+            let mut value = 0;
+            let mut count = 0;
+            while let Some(digit @ b'0'..=b'9') = digits.get(count).filter(|_| count < MAX_DIGITS) {
+                value = value * 10 + i64::from(digit - b'0');
+                count += 1;
             }
             if count > 0 {
-                (*index, rest) = (Some(sign * value), &digits[count..]);
+                *index = Some(sign * value);
+                rest = &digits[count..];
             }
             let [b'/', after @ ..] = rest else { break };
             rest = after;

@@ -17,7 +17,7 @@ use pyrolith::scene::{FileError, Name};
 use pyrolith::{Camera, Document, Handle, HdrImage, Model, Orbit, Transform};
 
 use self::browser::Browser;
-pub(crate) use self::browser::Purpose;
+pub(crate) use self::browser::FileAction;
 use self::dialogs::Dialog;
 use self::recovery::Recovery;
 use self::revision::Revision;
@@ -27,9 +27,9 @@ use crate::workspace::Workspace;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
-/// What takes the place of the scene at hand.
+/// What replaces the open scene.
 #[derive(Clone)]
-pub(crate) enum Destination {
+pub(crate) enum NextDocument {
     NewScene,
     File(PathBuf),
     Exit,
@@ -46,9 +46,9 @@ struct Opening {
 }
 
 enum Opened {
-    /// With the revision that it had before it was read.
+    /// A file, with the revision that it had before it was read.
     File(PathBuf, Option<Revision>),
-    /// It stands for the file at hand.
+    /// A recovery file, which stands for the open file.
     Recovery(Recovery),
 }
 
@@ -58,9 +58,9 @@ pub(crate) struct Files {
     /// The revision of that file which the scene came from. Saving over any other asks first.
     base: Option<Revision>,
     pub recovers: bool,
-    /// The place for this editor's copy of the scene.
+    /// This editor's recovery file for the scene.
     recovery: Option<Recovery>,
-    /// Whether what crashed editors left of `path` has been offered.
+    /// Whether the recovery files that crashed editors left for `path` have been offered.
     has_offered: bool,
     dialog: Option<Dialog>,
     opening: Option<Opening>,
@@ -84,7 +84,9 @@ impl Default for Files {
 
 impl Files {
     pub fn set_path(&mut self, path: Option<PathBuf>) {
-        self.recovery.take().inspect(Recovery::discard);
+        if let Some(recovery) = self.recovery.take() {
+            recovery.discard();
+        }
         self.path = path.map(|path| Source::from(path).path().into());
         self.base = self.path.as_deref().and_then(Revision::of);
     }
@@ -97,29 +99,24 @@ impl Files {
         format!("{}{} - Pyrolith", self.name(), if workspace.history.is_saved() { "" } else { "*" })
     }
 
-    pub fn choose(&mut self, purpose: Purpose) {
-        self.dialog = Some(Dialog::Browser(Browser::new(purpose, self.path.as_deref()), None));
+    pub fn choose(&mut self, action: FileAction) {
+        self.dialog = Some(Dialog::Browser(Browser::new(action, self.path.as_deref()), None));
     }
 
-    /// Asks first if there is unsaved work.
-    pub fn leave(
-        &mut self,
-        destination: Destination,
-        workspace: &mut Workspace,
-        context: &mut Context,
-    ) {
+    /// Leaves the open scene, and asks first if it has unsaved changes.
+    pub fn leave(&mut self, next: NextDocument, workspace: &mut Workspace, context: &mut Context) {
         if workspace.history.is_saved() {
-            self.go(destination, workspace, context);
+            self.switch_to(next, workspace, context);
         } else {
-            self.dialog = Some(Dialog::Unsaved(destination));
+            self.dialog = Some(Dialog::Unsaved(next));
         }
     }
 
-    /// Asks for a name if the scene has no file of its own, and what to do if that has changed. It
-    /// goes on to `then` once it is saved.
+    /// Saves the scene, and then goes on to `then`. It asks for a name if the scene has no file,
+    /// and what to do if the file has changed on disk.
     pub fn save(
         &mut self,
-        then: Option<Destination>,
+        then: Option<NextDocument>,
         workspace: &mut Workspace,
         context: &mut Context,
     ) {
@@ -129,8 +126,10 @@ impl Files {
             }
             Some(path) => self.save_as(path, then, workspace, context),
             None => {
-                self.dialog =
-                    Some(Dialog::Browser(Browser::new(Purpose::SaveAs, self.path.as_deref()), then))
+                self.dialog = Some(Dialog::Browser(
+                    Browser::new(FileAction::SaveAs, self.path.as_deref()),
+                    then,
+                ))
             }
         }
     }
@@ -149,7 +148,8 @@ impl Files {
         });
     }
 
-    /// Shows any dialog, and takes in what was dropped on the window or has loaded.
+    /// Shows any dialog, and takes in the files that were dropped on the window or have finished
+    /// loading.
     pub fn show(&mut self, ui: &mut Ui, workspace: &mut Workspace, context: &mut Context) {
         for file in ui.input(|input| input.raw.dropped_files.clone()) {
             self.import(file.path(), workspace, context);
@@ -178,18 +178,18 @@ impl Files {
         self.dialog = Some(Dialog::Failure(message));
     }
 
-    fn go(&mut self, destination: Destination, workspace: &mut Workspace, context: &mut Context) {
-        match destination {
-            Destination::NewScene => {
+    fn switch_to(&mut self, next: NextDocument, workspace: &mut Workspace, context: &mut Context) {
+        match next {
+            NextDocument::NewScene => {
                 self.set_path(None);
                 self.has_offered = false;
-                self.adopt(Document::default(), workspace, context);
+                self.show_document(Document::default(), workspace, context);
             }
-            Destination::File(path) => {
+            NextDocument::File(path) => {
                 let revision = Revision::of(&path);
                 self.open(Opened::File(path, revision), context);
             }
-            Destination::Exit => {
+            NextDocument::Exit => {
                 self.set_path(None);
                 self.recovers = false;
                 context.exit();
@@ -199,7 +199,8 @@ impl Files {
 
     fn open(&mut self, opened: Opened, context: &Context) {
         let (Opened::File(file, _) | Opened::Recovery(Recovery { file, .. })) = &opened;
-        let (file, assets) = (file.clone(), context.assets.clone());
+        let file = file.clone();
+        let assets = context.assets.clone();
         let thread = std::thread::spawn(move || Document::open(file, &assets));
         self.opening = Some(Opening { thread, opened });
     }
@@ -211,28 +212,38 @@ impl Files {
             return;
         };
         match thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
-            Ok(document) => self.adopt(document, workspace, context),
+            Ok(document) => self.show_document(document, workspace, context),
             // A recovery file that cannot be read is left for the user to mend.
             Err(error) => return self.fail(error),
         }
         match opened {
             Opened::File(path, revision) => {
                 self.set_path(Some(path));
-                (self.base, self.has_offered) = (revision, false);
+                self.base = revision;
+                self.has_offered = false;
             }
             Opened::Recovery(copy) => {
                 workspace.history.set_saved(false);
-                if self.path.as_deref().is_some_and(|path| copy.is_overtaken_by(path)) {
+                if self.path.as_deref().is_some_and(|path| copy.is_outdated_by(path)) {
                     self.base = None;
                 }
-                self.recovery.replace(copy).inspect(Recovery::discard);
+                if let Some(replaced) = self.recovery.replace(copy) {
+                    replaced.discard();
+                }
             }
         }
     }
 
-    fn adopt(&mut self, document: Document, workspace: &mut Workspace, context: &mut Context) {
+    fn show_document(
+        &mut self,
+        document: Document,
+        workspace: &mut Workspace,
+        context: &mut Context,
+    ) {
         let Document { scene, mut settings, camera, warnings, .. } = document;
-        warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+        for warning in warnings.iter() {
+            tracing::warn!("{warning}");
+        }
         let size = context.input.view_size().as_uvec2().into();
         let empty = || Camera::looking_at([4.0, 3.0, 6.0], [0.0; 3]);
         let whole = Some(scene.framing().bounds).filter(|bounds| !bounds.is_empty());
@@ -240,16 +251,17 @@ impl Files {
             .or(whole.map(|bounds| Camera::orbiting(bounds, Orbit::default(), size)))
             .unwrap_or_else(empty);
         settings.rasterizer = context.settings.rasterizer;
-        (context.scene, context.settings) = (scene, settings);
+        context.scene = scene;
+        context.settings = settings;
         self.imports.clear();
-        workspace.start_over();
-        workspace.begin_showing(context);
+        workspace.reset();
+        workspace.record_initial_settings(context);
     }
 
     /// A model joins the scene, an environment surrounds it, and another scene replaces it.
     fn import(&mut self, path: &Path, workspace: &mut Workspace, context: &mut Context) {
         if Document::is_scene_file(path) {
-            self.leave(Destination::File(path.into()), workspace, context);
+            self.leave(NextDocument::File(path.into()), workspace, context);
         } else if browser::has_extension(path, browser::ENVIRONMENTS) {
             self.imports.push(Import::Environment(context.assets.load_in_background(path)));
         } else {
@@ -274,8 +286,8 @@ impl Files {
                 }
                 (Status::Ready, Import::Environment(image)) => {
                     let mut settings = context.settings.clone();
-                    (settings.environment, settings.background) =
-                        (Environment::Panorama(image), Background::Environment);
+                    settings.environment = Environment::Panorama(image);
+                    settings.background = Background::Environment;
                     workspace.edit(context, vec![Edit::Settings(settings)]);
                 }
                 (_, import) => self.imports.push(import),
@@ -286,7 +298,7 @@ impl Files {
     fn save_as(
         &mut self,
         path: PathBuf,
-        then: Option<Destination>,
+        then: Option<NextDocument>,
         workspace: &mut Workspace,
         context: &mut Context,
     ) {
@@ -296,12 +308,15 @@ impl Files {
         tracing::info!("saved {path:?}");
         self.set_path(Some(path));
         workspace.history.set_saved(true);
-        then.into_iter().for_each(|destination| self.go(destination, workspace, context));
+        if let Some(next) = then {
+            self.switch_to(next, workspace, context);
+        }
     }
 
-    /// The picture of the viewport, complete and without the editor's marks.
+    /// Saves the viewport's picture, fully converged and without the grid and the selection's
+    /// outline.
     fn screenshot(&mut self, path: &Path, workspace: &mut Workspace, context: &mut Context) {
-        workspace.show_marks(context, false);
+        workspace.show_overlays(context, false);
         let size = (context.input.view_size() * context.scale()).round().as_uvec2().into();
         match context.render_still(size).map(|image| image.save(path)) {
             Ok(Ok(())) => tracing::info!("saved {path:?}"),
@@ -324,7 +339,7 @@ impl Files {
         }
     }
 
-    /// Claims a place for this editor's copy, and offers what another has left.
+    /// Claims a recovery file for this editor, and offers any that a crashed editor has left.
     fn prepare_recovery(&mut self) -> std::io::Result<()> {
         let path = self.path.as_deref();
         if self.recovery.is_none() {
@@ -332,9 +347,9 @@ impl Files {
         }
         if !self.has_offered && self.dialog.is_none() && self.opening.is_none() {
             self.has_offered = true;
-            self.dialog = Recovery::left_behind(path)?.map(|copy| {
-                let is_overtaken = path.is_some_and(|path| copy.is_overtaken_by(path));
-                Dialog::Recovery(copy, is_overtaken)
+            self.dialog = Recovery::find_orphaned(path)?.map(|copy| {
+                let is_outdated = path.is_some_and(|path| copy.is_outdated_by(path));
+                Dialog::Recovery(copy, is_outdated)
             });
         }
         Ok(())

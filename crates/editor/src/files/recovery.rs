@@ -1,4 +1,4 @@
-//! A copy of unsaved work, in the user's folder for program state.
+//! Recovery files: copies of unsaved work, in the user's folder for program state.
 
 use std::fs::{File, TryLockError};
 use std::io;
@@ -14,19 +14,20 @@ use crate::workspace::Workspace;
 /// How long after an edit the copy is made.
 const DELAY: Duration = Duration::from_secs(2);
 
-/// A place for one editor's copy of a scene.
+/// One editor's recovery file for a scene.
 pub(super) struct Recovery {
     pub file: PathBuf,
-    /// Tells a running editor from one that crashed, whose lock went with it.
+    /// The lock tells a running editor from one that crashed, since a crash releases it.
     _lock: File,
     copied_revision: Option<u64>,
     due: Option<Instant>,
 }
 
 impl Recovery {
-    /// The first place for copies of `scene` that is empty, and that no running editor has.
+    /// The first recovery slot for `scene` that is empty, and that no running editor has locked.
     pub fn claim(scene: Option<&Path>) -> io::Result<Self> {
-        let (folder, prefix) = (folder()?, prefix(scene));
+        let folder = folder()?;
+        let prefix = prefix(scene);
         for number in 0.. {
             let place = Self::lock(folder.join(format!("{prefix}{number}.json")))?;
             if let Some(place) = place.filter(|place| !place.file.exists()) {
@@ -36,8 +37,8 @@ impl Recovery {
         unreachable!("the numbers never end")
     }
 
-    /// The newest copy of `scene` from an editor that did not close in order.
-    pub fn left_behind(scene: Option<&Path>) -> io::Result<Option<Self>> {
+    /// The newest recovery file for `scene` from an editor that crashed.
+    pub fn find_orphaned(scene: Option<&Path>) -> io::Result<Option<Self>> {
         let prefix = prefix(scene);
         let mut copies: Vec<_> =
             folder()?.read_dir()?.flatten().map(|entry| entry.path()).collect();
@@ -49,7 +50,7 @@ impl Recovery {
         copies.into_iter().find_map(|file| Self::lock(file).transpose()).transpose()
     }
 
-    /// `None` if a running editor has the place.
+    /// Locks a recovery slot, or gives `None` if a running editor has it.
     fn lock(file: PathBuf) -> io::Result<Option<Self>> {
         let lock = File::create(file.with_extension("lock"))?;
         match lock.try_lock() {
@@ -59,8 +60,8 @@ impl Recovery {
         }
     }
 
-    /// Whether the file at `scene` is another than the one that the copy's changes were made to.
-    pub fn is_overtaken_by(&self, scene: &Path) -> bool {
+    /// Whether the file at `scene` differs from the one that the recovered changes were made to.
+    pub fn is_outdated_by(&self, scene: &Path) -> bool {
         let Some(Revision(now)) = Revision::of(scene) else { return false };
         match std::fs::read_to_string(self.file.with_extension("base")) {
             Ok(base) => base != now.to_string(),
@@ -86,7 +87,9 @@ impl Recovery {
         let history = &workspace.history;
         if history.is_saved() {
             self.due = None;
-            self.copied_revision.take().inspect(|_| self.discard());
+            if self.copied_revision.take().is_some() {
+                self.discard();
+            }
         } else if self.copied_revision != Some(history.revision) {
             let wait = self
                 .due
@@ -95,7 +98,8 @@ impl Recovery {
             if !wait.is_zero() || ui.input(|input| input.pointer.any_down()) {
                 return ui.request_repaint_after(wait.max(DELAY / 10));
             }
-            (self.copied_revision, self.due) = (Some(history.revision), None);
+            self.copied_revision = Some(history.revision);
+            self.due = None;
             let base = base.map_or(String::new(), |Revision(hash)| hash.to_string());
             _ = std::fs::write(self.file.with_extension("base"), base);
             if let Err(error) = workspace.save(&self.file, context) {
@@ -112,11 +116,11 @@ fn folder() -> io::Result<PathBuf> {
     std::fs::create_dir_all(&folder).map(|()| folder)
 }
 
-/// How the names of a scene's copies start.
+/// The prefix of the names of a scene's recovery files.
 fn prefix(scene: Option<&Path>) -> String {
     format!("{:016x}-", stable_hash(scene.map_or(&[], |path| path.as_os_str().as_encoded_bytes())))
 }
 
 fn modified(path: &Path) -> Option<SystemTime> {
-    path.metadata().and_then(|own| own.modified()).ok()
+    path.metadata().and_then(|metadata| metadata.modified()).ok()
 }

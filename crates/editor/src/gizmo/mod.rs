@@ -8,8 +8,8 @@ use pyrolith::glam::{Mat3, Quat};
 use pyrolith::{Entity, Scene, Transform};
 
 use self::drag::Drag;
-use self::handles::{Frame, Handles};
-use crate::viewport::Projection;
+use self::handles::{GizmoFrame, HandleShapes};
+use crate::viewport::ScreenProjection;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum Tool {
@@ -19,9 +19,9 @@ pub(crate) enum Tool {
     Scale,
 }
 
-/// What part of the gizmo is held.
+/// The part of the gizmo that is held.
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Grip {
+enum GizmoHandle {
     Axis(usize),
     /// The plane across an axis.
     Plane(usize),
@@ -30,11 +30,11 @@ enum Grip {
 
 pub(crate) struct Gizmo {
     pub tool: Tool,
-    /// Whether it moves and rotates by the entity's own axes. It always scales by them.
+    /// Whether moving and rotating use the entity's own axes. Scaling always does.
     pub is_local: bool,
-    /// Ctrl turns it the other way while it is held.
+    /// Whether drags snap. Holding Ctrl inverts this.
     pub snaps: bool,
-    /// For each tool: in units, in degrees, and as a factor.
+    /// The snapping step of each tool: in units, in degrees, and as a factor.
     pub steps: [f32; 3],
     drag: Option<Drag>,
 }
@@ -56,16 +56,18 @@ impl Gizmo {
     pub fn show(
         &mut self,
         ui: &Ui,
-        view: &Projection,
+        view: &ScreenProjection,
         scene: &Scene,
         entity: Entity,
     ) -> Option<Transform> {
-        let (local, world) = (scene.transform(entity)?, scene.world_transform(entity)?);
+        let local = scene.transform(entity)?;
+        let world = scene.world_transform(entity)?;
         let is_local = self.is_local || self.tool == Tool::Scale;
         let rotation =
             if is_local { Transform::from_matrix(&world).rotation } else { Quat::IDENTITY };
-        let frame = Frame { center: world.translation.into(), axes: Mat3::from_quat(rotation) };
-        let handles = Handles::new(self.tool, frame, view);
+        let frame =
+            GizmoFrame { center: world.translation.into(), axes: Mat3::from_quat(rotation) };
+        let handles = HandleShapes::new(self.tool, frame, view);
 
         let (pointer, is_down, origin) = ui.input(|input| {
             (
@@ -75,20 +77,21 @@ impl Gizmo {
             )
         });
         self.drag.take_if(|drag| !is_down || drag.entity != entity);
-        // While a button is down, what counts is where it went down.
+        // While a button is down, the position of the press chooses the handle.
         let aim = origin.or(pointer).filter(|&aim| view.area.contains(aim));
-        let hot = self.drag.as_ref().map(|drag| drag.grip).or_else(|| handles.nearest(aim?));
+        let hot = self.drag.as_ref().map(|drag| drag.handle).or_else(|| handles.nearest(aim?));
         handles.paint(&ui.painter_at(view.area), hot);
 
-        // It lies over the scene, and so takes the pointer, only while a handle is under that.
-        let (grip, pointer) = (hot?, pointer?);
+        // The gizmo lies over the scene, so it takes the pointer only while a handle is under it.
+        let handle = hot?;
+        let pointer = pointer?;
         let response = ui.interact(view.area, Id::unique("gizmo"), Sense::CLICK | Sense::DRAG);
         if self.drag.is_none() && is_down && response.is_pointer_button_down_on() {
             let parent = scene
                 .parent(entity)
                 .and_then(|parent| scene.world_transform(parent))
                 .unwrap_or_default();
-            self.drag = Some(Drag::new(entity, self.tool, grip, frame, (local, parent), origin?));
+            self.drag = Some(Drag::new(entity, self.tool, handle, frame, (local, parent), origin?));
         }
         let snaps = self.snaps != ui.input(|input| input.modifiers.command);
         let drag = self.drag.as_mut()?;

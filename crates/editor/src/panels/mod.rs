@@ -4,8 +4,8 @@ mod assets;
 mod fields;
 mod hierarchy;
 mod inspector;
+mod light_and_lens;
 mod material;
-mod optics;
 mod settings;
 mod stats;
 mod timeline;
@@ -14,7 +14,7 @@ use egui::{Ui, WidgetText};
 use egui_dock::{DockState, NodeIndex, TabViewer};
 use pyrolith::app::Context;
 
-pub(crate) use self::fields::words_of;
+pub(crate) use self::fields::variant_label;
 use crate::Log;
 use crate::commands::Command;
 use crate::viewport::Viewport;
@@ -32,7 +32,7 @@ pub(crate) enum Tab {
     Performance,
 }
 
-pub(crate) fn first_layout() -> DockState<Tab> {
+pub(crate) fn default_layout() -> DockState<Tab> {
     let mut dock = DockState::new(vec![Tab::Viewport]);
     let tree = dock.main_surface_mut();
     let [middle, _] =
@@ -42,7 +42,7 @@ pub(crate) fn first_layout() -> DockState<Tab> {
     dock
 }
 
-/// What the panels remember.
+/// The state that the panels keep between frames.
 #[derive(Default)]
 pub(crate) struct Panels {
     pub viewport: Viewport,
@@ -67,7 +67,7 @@ impl TabViewer for Tabs<'_> {
     }
 
     fn title(&mut self, tab: &mut Tab) -> WidgetText {
-        words_of(tab).into()
+        variant_label(tab).into()
     }
 
     fn ui(&mut self, ui: &mut Ui, tab: &mut Tab) {
@@ -94,9 +94,11 @@ impl TabViewer for Tabs<'_> {
 }
 
 fn show_log(ui: &mut Ui, log: &Log) {
-    let (area, height) =
-        (egui::ScrollArea::both().auto_shrink(false), ui.text_style_height(&egui::TextStyle::Body));
+    let area = egui::ScrollArea::both().auto_shrink(false);
+    let height = ui.text_style_height(&egui::TextStyle::Body);
     area.stick_to_bottom(true).show_rows(ui, height, log.len(), |ui, rows| {
-        rows.for_each(|row| _ = ui.add(egui::Label::new(log.line(row, ui.visuals())).extend()));
+        for row in rows {
+            _ = ui.add(egui::Label::new(log.line(row, ui.visuals())).extend());
+        }
     });
 }

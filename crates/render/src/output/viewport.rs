@@ -1,6 +1,6 @@
 //! Where one camera's real-time frames go. A viewport is a batch of one view.
 
-use pyrolith_assets::edit_count;
+use pyrolith_assets::internal::edit_count;
 use pyrolith_gpu::{
     self as gpu, CommandList, Device, Format, Image, ImageDesc, ImageShape, ImageUsage, Layout,
     Submission,

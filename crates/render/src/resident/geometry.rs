@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use pyrolith_assets::{Bounds, Deviation, Geometry, Hierarchy, Topology};
+use pyrolith_assets::{Bounds, LodError, Geometry, LodHierarchy, Topology};
 use pyrolith_gpu::{Buffer, Device, Memory, Result, Uploader};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -51,7 +51,7 @@ pub(super) fn refresh(
         let due = uses.iter().filter(|&(slot, ..)| lacks_lod(geometries, slot));
         let due: Vec<_> = due.map(|(slot, source, _)| (slot, source.get())).collect();
         hierarchies =
-            due.into_par_iter().map(|(slot, source)| (slot, source.hierarchy())).collect();
+            due.into_par_iter().map(|(slot, source)| (slot, source.lod_hierarchy())).collect();
     }
 
     for (slot, source, _) in uses.iter() {
@@ -66,7 +66,7 @@ pub(super) fn refresh(
         let hierarchy = hierarchies.remove(&slot);
         let builds_lod = streams && is_current;
         let job = move |device: &Device, uploader: &mut Uploader| {
-            let hierarchy = if builds_lod { Some(geometry.hierarchy()) } else { hierarchy };
+            let hierarchy = if builds_lod { Some(geometry.lod_hierarchy()) } else { hierarchy };
             Ok((version, upload(device, uploader, &geometry, hierarchy.as_ref())?))
         };
         let arrival = if builds_lod {
@@ -91,7 +91,7 @@ fn upload(
     device: &Device,
     uploader: &mut Uploader,
     geometry: &Arc<Geometry>,
-    hierarchy: Option<&Hierarchy>,
+    hierarchy: Option<&LodHierarchy>,
 ) -> Result<(shaders::Geometry, ResidentGeometry)> {
     let (source, coarser) = (geometry.vertices(), hierarchy.map(|hierarchy| &hierarchy.coarser));
     let parts = || [&**geometry].into_iter().chain(coarser);
@@ -171,17 +171,17 @@ fn upload(
 }
 
 /// The rows for a hierarchy, by falling error of the parent.
-fn lod_clusters(hierarchy: &Hierarchy) -> Vec<LodCluster> {
-    let sphere = |deviation: Deviation| deviation.center.extend(deviation.radius).into();
-    let row = |(cluster, detail): (u32, &pyrolith_assets::Detail)| LodCluster {
-        sphere: sphere(detail.own),
-        parent_sphere: sphere(detail.replacement),
-        error: detail.own.error,
-        parent_error: detail.replacement.error,
+fn lod_clusters(hierarchy: &LodHierarchy) -> Vec<LodCluster> {
+    let sphere = |error: LodError| error.center.extend(error.radius).into();
+    let row = |(cluster, lod): (u32, &pyrolith_assets::LodCluster)| LodCluster {
+        sphere: sphere(lod.own),
+        parent_sphere: sphere(lod.parent),
+        error: lod.own.error,
+        parent_error: lod.parent.error,
         cluster,
         padding: 0,
     };
-    let mut rows: Vec<_> = (0..).zip(&hierarchy.details).map(row).collect();
+    let mut rows: Vec<_> = (0..).zip(&hierarchy.clusters).map(row).collect();
     rows.sort_by(|a, b| b.parent_error.total_cmp(&a.parent_error));
     rows
 }

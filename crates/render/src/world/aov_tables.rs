@@ -46,8 +46,8 @@ impl RenderWorld {
             buffers: Vec::new(),
         };
         for &Label { entity, .. } in labels {
-            let later = snapshot.and_then(|snapshot| snapshot.stance(entity).cloned());
-            let pose = later.or_else(|| scene.stance(entity)).unwrap_or_default();
+            let later = snapshot.and_then(|snapshot| snapshot.entity_pose(entity).cloned());
+            let pose = later.or_else(|| scene.entity_pose(entity)).unwrap_or_default();
             for slot in self.instances.slots_of(entity) {
                 let motion = &mut next.motions[slot];
                 let mut world = pose.world;

@@ -18,7 +18,8 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::Quat;
-use pyrolith_assets::{Bounds, edit_count};
+use pyrolith_assets::Bounds;
+use pyrolith_assets::internal::edit_count;
 use pyrolith_gpu::Device;
 use pyrolith_scene::{ChangeCursor, Changes, Scene};
 use rustc_hash::FxHashSet;

@@ -3,7 +3,7 @@
 use bytemuck::Zeroable;
 use glam::{Affine3A, Vec3};
 use pyrolith_gpu::{Buffer, BufferAddress, Device, Memory, Result};
-use pyrolith_scene::{Entity, Scene, Stance};
+use pyrolith_scene::{Entity, Scene, EntityPose};
 
 use super::instances::rows;
 use crate::resident::Geometries;
@@ -31,7 +31,7 @@ impl Deformations {
         &mut self,
         rest: Geometry,
         ResidentGeometry { buffer: source, rig, .. }: &ResidentGeometry,
-        Stance { joints, weights, .. }: &Stance,
+        EntityPose { joints, weights, .. }: &EntityPose,
         target: &Buffer,
     ) -> Pose {
         let layout = PoseLayout::new(&rest, rig);
@@ -117,7 +117,7 @@ impl PosedInstance {
     ) -> Result<Option<(Affine3A, Option<BufferAddress>)>> {
         let Some(resident) = geometries.get(self.rest_slot) else { return Ok(None) };
         let (rest, resources) = (*geometries.row(self.rest_slot), &resident.resources);
-        let pose = anchored(scene.stance(self.entity).unwrap_or_default(), &resources.rig);
+        let pose = anchored(scene.entity_pose(self.entity).unwrap_or_default(), &resources.rig);
         let source = (resident.version, resources.buffer.address());
         let previous = self.applied.take().filter(|applied| applied.source == source);
         if previous.as_ref().is_some_and(|p| p.joints == pose.joints && p.weights == pose.weights) {
@@ -130,7 +130,7 @@ impl PosedInstance {
         };
         let queued = deformations.push(rest, resources, &pose, &buffer);
         geometries.table.set(self.posed_slot, queued.posed);
-        let Stance { world, joints, weights, .. } = pose;
+        let EntityPose { world, joints, weights, .. } = pose;
         self.applied = Some(AppliedPose { source, buffer, count, joints, weights });
         Ok(Some((world, (count > 1).then_some(queued.previous_vertices))))
     }
@@ -139,7 +139,7 @@ impl PosedInstance {
     pub fn queue_other_pose(
         &self,
         device: &Device,
-        pose: Stance,
+        pose: EntityPose,
         geometries: &Geometries,
         deformations: &mut Deformations,
     ) -> Result<Option<(Affine3A, Buffer)>> {
@@ -179,7 +179,7 @@ fn new_buffer(device: &Device, rest: &Geometry, rig: &Rig) -> Result<Buffer> {
 }
 
 /// The same pose, with its joints relative to its transform.
-fn anchored(mut pose: Stance, rig: &Rig) -> Stance {
+fn anchored(mut pose: EntityPose, rig: &Rig) -> EntityPose {
     if rig.influence_count == 0 {
         pose.joints.clear();
     }

@@ -7,10 +7,11 @@ use pyrolith_assets::Mesh;
 use super::schema::File;
 use crate::hierarchy::Placement;
 use crate::labels::ReservedLabels;
-use crate::models::Built;
+use crate::model_instance::ModelBinding;
 use crate::{Entity, EntityId, Scene};
 
-/// An entity's record has its own label, and a model's has those of its nodes, by key.
+/// Writes each entity's label to its record, and the labels of a model's nodes to its root's, by
+/// key.
 pub(super) fn write(scene: &Scene, file: &mut File) {
     if scene.are_labels_provisional {
         return;
@@ -30,7 +31,7 @@ pub(super) fn write(scene: &Scene, file: &mut File) {
         if record.model.is_some() {
             let mut by_key = Vec::new();
             let nodes = record.id.of_node(0)..=record.id.of_node(u32::MAX as usize);
-            for (id, label) in labels.extract_if(nodes, |id, _| id.node() < Some(MOST_KEYS)) {
+            for (id, label) in labels.extract_if(nodes, |id, _| id.node() < Some(MAX_KEYS)) {
                 by_key.resize(id.node().unwrap_or(0), 0);
                 by_key.push(label);
             }
@@ -39,13 +40,14 @@ pub(super) fn write(scene: &Scene, file: &mut File) {
     }
 }
 
-/// A stand-in that was typed by hand can have any key, and then has a record of its own.
-const MOST_KEYS: usize = 1 << 24;
+/// A hand-written stand-in can have any key. Past this one, its label goes in its own record.
+const MAX_KEYS: usize = 1 << 24;
 
-/// Gives each entity the label that the file has for it. The others that have a mesh are numbered in
-/// the order of their ids, as all are in a file with no labels.
+/// Gives each entity the label that the file has for it. Meshes with no stored label are numbered
+/// in the order of their ids.
 pub(super) fn read(scene: &mut Scene, file: &File) {
-    let (mut stored, mut taken) = (BTreeMap::<EntityId, u32>::new(), HashSet::new());
+    let mut stored = BTreeMap::<EntityId, u32>::new();
+    let mut taken = HashSet::new();
     for record in &file.entities {
         let nodes = record.node_labels.iter().flatten().enumerate();
         let nodes = nodes.map(|(key, &label)| (record.id.of_node(key), label));
@@ -58,8 +60,11 @@ pub(super) fn read(scene: &mut Scene, file: &File) {
     let mut roots = HashMap::<EntityId, Entity>::new();
     for entity in scene.entities() {
         let id = scene.id(entity).expect("it was just listed");
-        let is_placeholder = scene.get::<Built>(entity).map(|built| built.model.is_placeholder());
-        roots.extend(is_placeholder.map(|_| (id, entity)));
+        let is_placeholder =
+            scene.get::<ModelBinding>(entity).map(|binding| binding.model.is_placeholder());
+        if is_placeholder.is_some() {
+            roots.insert(id, entity);
+        }
         scene.are_labels_provisional |= is_placeholder == Some(true) && taken.is_empty();
         let needs_one = scene
             .get::<Mesh>(entity)
@@ -74,5 +79,7 @@ pub(super) fn read(scene: &mut Scene, file: &File) {
             reserved.entry(root).or_default().0.insert(key, label);
         }
     }
-    reserved.into_iter().for_each(|(root, labels)| _ = scene.insert(root, labels));
+    for (root, labels) in reserved {
+        _ = scene.insert(root, labels);
+    }
 }

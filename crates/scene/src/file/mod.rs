@@ -1,17 +1,19 @@
 //! The JSON scene file. `docs/scenes.md` describes the format.
 
+mod json_format;
 mod labels;
-mod layout;
 mod origin;
 mod read;
+pub(crate) mod record;
 mod references;
 mod resolve;
-mod schema;
+pub(crate) mod schema;
 mod write;
 
 use std::path::{Path, PathBuf};
 
-use pyrolith_assets::{Assets, Model, Source, Transform, files};
+use pyrolith_assets::internal::files;
+use pyrolith_assets::{Assets, Model, Source, Transform};
 
 use crate::{Camera, EntityId, Metering, Name, Scene, Settings};
 
@@ -24,11 +26,11 @@ const VERSION: u64 = 2;
 pub struct Document {
     /// The entities.
     pub scene: Scene,
-    /// How they are lit and shown.
+    /// How the scene is lit and shown.
     pub settings: Settings,
     /// The view that the scene was saved with.
     pub camera: Option<Camera>,
-    /// What was missing or guessed as it was read.
+    /// The assets that were missing, and the guesses that reading made.
     pub warnings: Vec<String>,
 }
 
@@ -58,7 +60,7 @@ pub enum FileError {
     NewerVersion {
         /// The file.
         path: PathBuf,
-        /// Its version.
+        /// The file's version.
         version: u64,
     },
     /// The scene holds something that the format cannot. Any earlier file is intact.
@@ -67,23 +69,23 @@ pub enum FileError {
     Unsavable {
         /// The file.
         path: PathBuf,
-        /// What it is.
+        /// The value that the format cannot hold.
         cause: String,
     },
     /// A registered component does not fit its type, or cannot be JSON.
     #[error("the component {name:?} of the entity {entity} does not fit its type: {cause}")]
     #[non_exhaustive]
     Component {
-        /// The name that it is registered under.
+        /// The name that the component is registered under.
         name: String,
-        /// Its entity.
+        /// The entity that has the component.
         entity: EntityId,
-        /// What serde said.
+        /// Serde's error message.
         cause: String,
     },
 }
 
-/// An error that `main` returns is printed in this form, which must then give the remedy too.
+/// `main` prints the error that it returns through `Debug`, so this must give the remedy too.
 impl std::fmt::Debug for FileError {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         std::fmt::Display::fmt(self, f)
@@ -107,7 +109,9 @@ impl Document {
         document.settings.metering = Metering::WhenNeeded;
         let upright = Transform::IDENTITY.with_rotation(model.get().front_rotation());
         let root = document.scene.spawn_model(model, upright).root();
-        name.map(|name| document.scene.insert(root, name));
+        if let Some(name) = name {
+            _ = document.scene.insert(root, name);
+        }
         Ok(document)
     }
 
@@ -119,15 +123,6 @@ impl Document {
     /// As [`Scene::save`].
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), FileError> {
         self.scene.save(path, &self.settings, self.camera.as_ref())
-    }
-
-    /// Whether the scene file at `path` holds the same already, in whatever version and layout.
-    #[doc(hidden)]
-    pub fn is_saved_at(&self, path: &Path, assets: &Assets) -> bool {
-        let text =
-            |own: &Self| Some(own.scene.encode(path, &own.settings, own.camera.as_ref()).ok()?.0);
-        let saved = Self::open(path, assets).ok().and_then(|saved| text(&saved));
-        saved.is_some() && saved == text(self)
     }
 }
 
@@ -146,8 +141,8 @@ impl Scene {
         settings: &Settings,
         camera: Option<&Camera>,
     ) -> Result<(), FileError> {
-        let (text, own_files) = self.encode(path.as_ref(), settings, camera)?;
-        for (path, bytes) in own_files {
+        let (text, sidecar_files) = self.encode(path.as_ref(), settings, camera)?;
+        for (path, bytes) in sidecar_files {
             files::create_folder(path.parent().unwrap_or(&path))?;
             files::write_durably(&path, &bytes)?;
         }
@@ -155,24 +150,26 @@ impl Scene {
     }
 
     /// The text of a scene file at `path`, and the assets that have yet to be written beside it.
-    fn encode(
+    pub(crate) fn encode(
         &self,
         path: &Path,
         settings: &Settings,
         camera: Option<&Camera>,
-    ) -> Result<(Vec<u8>, references::OwnFiles), FileError> {
+    ) -> Result<(Vec<u8>, references::SidecarFiles), FileError> {
         let unsavable = |cause: String| FileError::Unsavable { path: path.into(), cause };
         if !Document::is_scene_file(path) {
             return Err(unsavable("the name of a scene file must end in .json".into()));
         }
-        let (file, own_files) = write::describe(self, settings, camera, Source::from(path).path())?;
-        let text = layout::to_text(&file).map_err(|error| unsavable(error.to_string()))?;
-        // JSON has no such numbers, and writes `null` for them.
+        let (file, sidecar_files) =
+            write::describe(self, settings, camera, Source::from(path).path())?;
+        let text = json_format::to_text(&file).map_err(|error| unsavable(error.to_string()))?;
+        // serde_json writes `null` for NaN and the infinities, so a text with any does not parse
+        // again.
         if let Err(error) = serde_json::from_slice::<schema::File>(&text) {
             let line = text.split(|&byte| byte == b'\n').nth(error.line() - 1).unwrap_or_default();
             let line = String::from_utf8_lossy(line.trim_ascii());
             return Err(unsavable(format!("a number is not finite, in `{line}`")));
         }
-        Ok((text, own_files))
+        Ok((text, sidecar_files))
     }
 }

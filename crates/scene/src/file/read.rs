@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use glam::DVec3;
-use pyrolith_assets::{Assets, Lens, Limit, Mesh, Primitive, Transform, files};
+use pyrolith_assets::internal::{AssetsExt, files};
+use pyrolith_assets::{Assets, Lens, Limit, Mesh, Primitive, Transform};
 use serde::Deserialize;
 
 use super::resolve::{Outcome, Resolver};
@@ -13,17 +14,17 @@ use super::schema::{
     SkinRecord, TextRecord,
 };
 use super::{Document, FileError, VERSION, labels, origin};
-use crate::models::{Built, Waiting};
-use crate::normalize::Unit;
-use crate::registered::Unknown;
+use crate::custom_components::UnknownComponents;
+use crate::model_instance::{ModelBinding, PendingOverrides};
+use crate::normalize::UnitScale;
 use crate::{
     Class, Entity, EntityId, Environment, Error, MaterialOverride, MorphWeights, Name, Property,
     Scene, Settings, Skin, Text, Tint,
 };
 
-/// `path` is absolute.
+/// Reads the scene file at an absolute `path`.
 pub(super) fn read(path: &Path, assets: &Assets) -> Result<Document, FileError> {
-    /// All that every version has in common.
+    /// The only key that every version of the format has.
     #[derive(Deserialize)]
     #[serde(expecting = "a scene")]
     struct Header {
@@ -43,29 +44,20 @@ pub(super) fn read(path: &Path, assets: &Assets) -> Result<Document, FileError> 
     let build = |file: &File| {
         let mut resolver = Resolver::new(path.parent().unwrap_or(path), assets, &asset_roots, file);
         let count = node_count(file, &mut resolver).map_err(invalid)?;
-        let allowed = assets.limit(Limit::DecodedBytes);
-        if count.saturating_mul(NODE_BYTES) > allowed {
-            let cause = format!("its models have {count} nodes in all");
-            return Err(pyrolith_assets::Error::too_large(
-                path,
-                cause,
-                Limit::DecodedBytes,
-                allowed,
-            )
-            .into());
-        }
+        let cause = format!("its models have {count} nodes in all");
+        assets.check_limit(path, Limit::DecodedBytes, count.saturating_mul(NODE_BYTES), cause)?;
         Reader { scene: Scene::new(), resolver, entities: HashMap::new() }
             .document(file)
             .map_err(invalid)
     };
-    let rough = build(&file)?;
-    if origin::choose(&mut file, &rough.scene) { build(&file) } else { Ok(rough) }
+    let unshifted = build(&file)?;
+    if origin::choose(&mut file, &unshifted.scene) { build(&file) } else { Ok(unshifted) }
 }
 
-/// Roughly what an entity takes, with its row on the GPU.
+/// Roughly the memory that an entity takes, with its row on the GPU.
 const NODE_BYTES: u64 = 1024;
 
-/// The entities that the copies of models will have.
+/// The number of entities that the file's copies of models will have.
 fn node_count(file: &File, resolver: &mut Resolver) -> Outcome<u64> {
     let models = file.entities.iter().filter_map(|record| record.model.as_ref());
     models.map(|model| Ok(resolver.model(model)?.get().nodes().len() as u64)).sum()
@@ -74,7 +66,7 @@ fn node_count(file: &File, resolver: &mut Resolver) -> Outcome<u64> {
 struct Reader<'a> {
     scene: Scene,
     resolver: Resolver<'a>,
-    /// Each with whether it is whole, and no stand-in for a node that its model lacks.
+    /// Each entity by its id, with false if it only stands in for a node that its model lacks.
     entities: HashMap<EntityId, (Entity, bool)>,
 }
 
@@ -87,29 +79,35 @@ impl Reader<'_> {
         records.sort_by_key(|record| record.id);
         let mut seen = HashSet::new();
         for record in &records {
-            let is_new =
-                seen.insert(record.id).then_some(()).ok_or("its id is used twice".to_owned());
-            is_new.and_then(|()| self.spawn(record)).map_err(in_entity(record.id))?;
+            if !seen.insert(record.id) {
+                return Err(in_entity(record.id)("its id is used twice".into()));
+            }
+            self.spawn(record).map_err(in_entity(record.id))?;
         }
         let mut changes = Vec::new();
         for record in &records {
             let properties = self.properties(record).map_err(in_entity(record.id))?;
             match self.entities[&record.id] {
                 (entity, true) => {
-                    let updated = properties.into_iter().map(|own| self.updated(record.id, own));
-                    changes.extend(updated.map(|property| (entity, property)))
+                    let remap_override = properties
+                        .into_iter()
+                        .map(|property| self.remap_override(record.id, property));
+                    changes.extend(remap_override.map(|property| (entity, property)))
                 }
-                (entity, false) => _ = self.scene.insert(entity, Waiting(properties)),
+                (entity, false) => _ = self.scene.insert(entity, PendingOverrides(properties)),
             }
         }
         if let Err(Error::Cycle(entity)) = self.scene.set_properties(changes) {
             let id = self.scene.id(entity).expect("it is in the scene");
             return Err(in_entity(id)("it is its own ancestor".into()));
         }
-        self.follow_pivots(file, &records);
-        let doubts: Vec<_> =
-            self.entities.keys().filter_map(|&id| self.copy_of(id)?.doubt(id.node()?)).collect();
-        self.resolver.warnings.extend(doubts);
+        self.rebase_overrides(file, &records);
+        let override_warnings: Vec<_> = self
+            .entities
+            .keys()
+            .filter_map(|&id| self.copy_of(id)?.override_warning(id.node()?))
+            .collect();
+        self.resolver.warnings.extend(override_warnings);
         if file.version == 1 {
             self.migrate_lenses(&records);
         }
@@ -128,47 +126,46 @@ impl Reader<'_> {
     }
 
     /// The copy of a model that an id lies in.
-    fn copy_of(&self, id: EntityId) -> Option<impl std::ops::Deref<Target = Built>> {
-        self.scene.get::<Built>(self.entities.get(&EntityId { node: None, ..id })?.0)
+    fn copy_of(&self, id: EntityId) -> Option<impl std::ops::Deref<Target = ModelBinding>> {
+        self.scene.get::<ModelBinding>(self.entities.get(&EntityId { node: None, ..id })?.0)
     }
 
-    fn updated(&self, id: EntityId, property: Property) -> Property {
+    fn remap_override(&self, id: EntityId, property: Property) -> Property {
         match (id.node(), self.copy_of(id)) {
-            (Some(key), Some(built)) => built.updated(key, property),
+            (Some(key), Some(binding)) => binding.remap_override(key, property),
             _ => property,
         }
     }
 
-    /// `records` are in the order of their ids.
-    fn follow_pivots(&mut self, file: &File, records: &[&EntityRecord]) {
+    /// Rebases the overrides of each model in survey coordinates. `records` are in the order of
+    /// their ids.
+    fn rebase_overrides(&mut self, file: &File, records: &[&EntityRecord]) {
         let precise = |scene: &Scene, entity| {
             let found =
                 records.binary_search_by_key(&scene.id(entity)?, |record| record.id).ok()?;
             Some(records[found].transform?.translation)
         };
         for record in records {
-            let Some(model) = record
-                .model
-                .as_ref()
-                .and_then(|_| self.copy_of(record.id))
-                .map(|built| built.model.clone())
-            else {
+            if record.model.is_none() {
+                continue;
+            }
+            let Some(model) = self.copy_of(record.id).map(|binding| binding.model.clone()) else {
                 continue;
             };
             // Version 1 counts from the present pivots, but only a still model had any.
-            let had_pivots = || match model.is_placeholder() {
-                true => self.scene.origin() != DVec3::ZERO,
-                false => {
-                    model.origin() != DVec3::ZERO
-                        && model.animations().is_empty()
-                        && model.nodes().iter().all(|node| node.skin.is_none())
+            let had_pivots = || {
+                if model.is_placeholder() {
+                    return self.scene.origin() != DVec3::ZERO;
                 }
+                model.origin() != DVec3::ZERO
+                    && model.animations().is_empty()
+                    && model.nodes().iter().all(|node| node.skin.is_none())
             };
             let pivots = record
                 .node_pivots
                 .clone()
                 .or((file.version == 1 && had_pivots()).then(Default::default));
-            self.scene.follow_pivots(self.entities[&record.id].0, &pivots, precise);
+            self.scene.rebase_overrides(self.entities[&record.id].0, &pivots, precise);
         }
     }
 
@@ -204,7 +201,7 @@ impl Reader<'_> {
         Ok(settings)
     }
 
-    /// Roots come before their nodes.
+    /// Spawns a record's entity. A model's root must be spawned before its nodes.
     fn spawn(&mut self, record: &EntityRecord) -> Outcome<()> {
         let entity = self.node(record.id).unwrap_or_else(|| {
             let entity = self.scene.spawn_as(record.id, Transform::IDENTITY);
@@ -214,26 +211,32 @@ impl Reader<'_> {
             if record.id.node.is_some() {
                 return Err("a node of one model cannot be the root of another".into());
             }
-            let mut built = Built::empty(entity, self.resolver.model(model)?, record.pivot);
-            built.kept_clips = record.clips.clone().unwrap_or_default();
+            let mut binding =
+                ModelBinding::empty(entity, self.resolver.model(model)?, record.pivot);
+            binding.missing_clips = record.clips.clone().unwrap_or_default();
             let player = record.animation.clone().flatten();
             let has_player = player.is_some_and(|player| self.scene.insert(entity, player).is_ok());
-            self.scene.rebuild(built, self.resolver.matched(model)?);
-            self.resolver.warnings.extend(self.scene.lacking_clips(entity));
-            record.unit.map(|unit| self.scene.insert(entity, Unit(unit)));
+            if let Some(unit) = record.unit {
+                _ = self.scene.insert(entity, UnitScale(unit));
+            }
+            self.scene.rebuild(binding, self.resolver.matched(model)?);
+            self.resolver.warnings.extend(self.scene.missing_clip_warnings(entity));
+
             // Overrides are differences from the pose.
             if has_player {
                 self.scene.apply_player(entity);
             }
         }
-        record.components.clone().map(|components| self.scene.insert(entity, Unknown(components)));
+        if let Some(components) = &record.components {
+            _ = self.scene.insert(entity, UnknownComponents(components.clone()));
+        }
         Ok(())
     }
 
     /// The entity for an id inside a model, whether or not the file lists it.
     fn node(&mut self, id: EntityId) -> Option<Entity> {
         let (root, _) = *self.entities.get(&EntityId { node: None, ..id })?;
-        self.scene.get::<Built>(root)?;
+        self.scene.get::<ModelBinding>(root)?;
         let found = self.scene.node_or_stand_in(root, id)?;
         Some(self.entities.entry(id).or_insert(found).0)
     }
@@ -253,7 +256,7 @@ impl Reader<'_> {
         }
         let properties = [
             convert(&record.parent, |&id| self.find(id))?.map(Property::Parent),
-            record.transform.map(|own| Property::Transform(own.into())),
+            record.transform.map(|stored| Property::Transform(stored.into())),
             record.visible.map(Property::Visible),
             record.name.clone().map(|name| Property::Name(name.map(Name))),
             convert(&record.mesh, |parts| self.mesh(parts))?.map(Property::Mesh),
@@ -268,11 +271,10 @@ impl Reader<'_> {
             record.billboard.map(Property::Billboard),
             convert(&record.text, |text| self.text(text))?.map(Property::Text),
             // The root of a model has its player already, with the clips where they are now.
-            record
-                .animation
-                .clone()
-                .filter(|_| record.model.is_none())
-                .map(Property::AnimationPlayer),
+            match record.model {
+                Some(_) => None,
+                None => record.animation.clone().map(Property::AnimationPlayer),
+            },
         ];
         Ok(properties.into_iter().flatten().collect())
     }
@@ -298,8 +300,10 @@ impl Reader<'_> {
     }
 
     fn skin(&mut self, record: &SkinRecord) -> Outcome<Skin> {
-        let joints =
-            record.joints.iter().map(|joint| joint.map_or(Ok(Entity::GONE), |id| self.find(id)));
+        let joints = record
+            .joints
+            .iter()
+            .map(|joint| joint.map_or(Ok(Entity::DANGLING), |id| self.find(id)));
         Ok(Skin::new(joints.collect::<Outcome<_>>()?, record.inverse_bind_matrices.clone()))
     }
 

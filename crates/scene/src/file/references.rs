@@ -5,9 +5,12 @@ use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use pyrolith_assets::internal::{
+    DeepTexels, ImageExt, ModelPart, NodePath, NodeTable, Origin, VariantKey,
+};
 use pyrolith_assets::{
-    self as assets, AssetId, Font, Geometry, Handle, HdrImage, Material, MaterialShader, Mesh,
-    NodePath, NodeTable, Origin, Parameter, Source, Texture, VariantKey,
+    AssetId, Font, Geometry, Handle, HdrImage, Material, MaterialShader, Mesh, Parameter, Source,
+    Texture,
 };
 
 use super::FileError;
@@ -17,19 +20,21 @@ use super::schema::{
 };
 
 /// The paths and the bytes of files that go beside a scene file.
-pub(super) type OwnFiles = Vec<(PathBuf, Vec<u8>)>;
+pub(crate) type SidecarFiles = Vec<(PathBuf, Vec<u8>)>;
 
 pub(super) struct References<'a> {
-    /// Of the scene file, and absolute.
+    /// The absolute path of the scene file.
     path: &'a Path,
     known: HashMap<AssetId, Reference>,
-    own_names: HashSet<String>,
-    pub own_files: OwnFiles,
-    /// By its address, each table with its name. Holding it keeps the address its own.
+    sidecar_names: HashSet<String>,
+    pub sidecar_files: SidecarFiles,
+    /// Each node table and its name, by the table's address. Holding the table keeps that address
+    /// from reuse.
     table_names: HashMap<usize, (Arc<NodeTable>, String)>,
     pub tables: BTreeMap<String, NodeTableRecord>,
     pub materials: BTreeMap<String, MaterialRecord>,
-    /// The id of the entity at hand. A material is keyed by its first user, which edits seldom change.
+    /// The id of the entity being written. A material is keyed by its first user, which edits
+    /// seldom change.
     pub user: String,
 }
 
@@ -37,9 +42,16 @@ type Outcome = Result<Reference, FileError>;
 
 impl<'a> References<'a> {
     pub fn new(path: &'a Path) -> Self {
-        let (known, own_names, own_files, table_names, tables, materials, user) =
-            Default::default();
-        Self { path, known, own_names, own_files, table_names, tables, materials, user }
+        Self {
+            path,
+            known: HashMap::new(),
+            sidecar_names: HashSet::new(),
+            sidecar_files: SidecarFiles::new(),
+            table_names: HashMap::new(),
+            tables: BTreeMap::new(),
+            materials: BTreeMap::new(),
+            user: String::new(),
+        }
     }
 
     /// Whether reading the files that a mesh came from would give it again.
@@ -68,10 +80,17 @@ impl<'a> References<'a> {
             return name.clone();
         }
         let row = |NodePath { parent, name, fingerprint }| {
-            (parent, name.as_deref().map(String::from), fingerprint.map(|own| own.to_string()))
+            (
+                parent,
+                name.as_deref().map(String::from),
+                fingerprint.map(|hashes| hashes.to_string()),
+            )
         };
-        let record: NodeTableRecord = (0..).zip(table.essentials().into_iter().map(row)).collect();
-        let name = unused(path, "", |name| self.tables.get(name).is_some_and(|own| *own != record));
+        let record: NodeTableRecord =
+            (0..).zip(table.compact_paths().into_iter().map(row)).collect();
+        let name = unique_name(path, "", |name| {
+            self.tables.get(name).is_some_and(|table| *table != record)
+        });
         self.tables.insert(name.clone(), record);
         self.table_names.insert(address, (Arc::clone(table), name.clone()));
         name
@@ -95,15 +114,16 @@ impl<'a> References<'a> {
             return Ok(known.clone());
         }
         if let Some(origin) = material_origin(handle) {
-            return self.elsewhere(origin);
+            return self.external_reference(origin);
         }
-        let (material, mut textures) = (handle.get(), BTreeMap::new());
+        let material = handle.get();
+        let mut textures = BTreeMap::new();
         for (&slot, texture) in &material.textures {
             textures.insert(slot, self.texture(texture)?);
         }
         let textures = Some(textures).filter(|all| !all.is_empty());
         let shader = material.shader.as_ref().map(|shader| self.shader(shader)).transpose()?;
-        let key = unused(&self.user, "", |key| self.materials.contains_key(key));
+        let key = unique_name(&self.user, "", |key| self.materials.contains_key(key));
         let record = MaterialRecord {
             textures,
             shader,
@@ -115,10 +135,7 @@ impl<'a> References<'a> {
 
     fn texture(&mut self, texture: &Texture) -> Result<TextureRecord, FileError> {
         let path = self.path;
-        let has_floats = matches!(
-            texture.image.get().deep_texels(),
-            Some(pyrolith_assets::DeepTexels::Float(_))
-        );
+        let has_floats = matches!(texture.image.get().deep_texels(), Some(DeepTexels::Float(_)));
         let encode = |image: &pyrolith_assets::Image| {
             image.to_floats().map_or_else(|| Ok(image.to_png()), |floats| floats.to_exr(path))
         };
@@ -170,33 +187,35 @@ impl<'a> References<'a> {
         }
         // A file is named by its contents, so one that an earlier save refers to never changes.
         let (stem, bytes) = match asset.origin() {
-            Some(Origin::Kept(name)) => {
+            Some(Origin::Sidecar(name)) => {
                 (name.rsplit_once('.').map_or(&**name, |(stem, _)| stem).to_owned(), None)
             }
-            Some(origin) => return self.elsewhere(origin),
+            Some(origin) => return self.external_reference(origin),
             None => {
-                let (bytes, mut hasher) = (encode(&asset.get())?, DefaultHasher::new());
+                let bytes = encode(&asset.get())?;
+                let mut hasher = DefaultHasher::new();
                 hasher.write(&bytes);
                 (format!("{:016x}", hasher.finish()), Some(bytes))
             }
         };
-        let name = unused(&stem, &format!(".{extension}"), |name| self.own_names.contains(name));
+        let name =
+            unique_name(&stem, &format!(".{extension}"), |name| self.sidecar_names.contains(name));
         let folder = self.path.with_extension("assets");
         if !folder.join(&name).is_file() {
             let bytes = bytes.map_or_else(|| encode(&asset.get()), Ok)?;
-            self.own_files.push((folder.join(&name), bytes));
+            self.sidecar_files.push((folder.join(&name), bytes));
         }
         let reference = Reference::Own(self.relative(&folder.join(&name))?);
-        self.own_names.insert(name);
+        self.sidecar_names.insert(name);
         Ok(self.known.entry(asset.id()).or_insert(reference).clone())
     }
 
-    fn elsewhere(&mut self, origin: &Origin) -> Outcome {
+    fn external_reference(&mut self, origin: &Origin) -> Outcome {
         Ok(match origin {
             Origin::File(source) => Reference::File(self.relative(source.path())?),
-            Origin::Lost(source) => Reference::Own(self.relative(source.path())?),
-            Origin::Kept(name) => Reference::Own(name.clone()),
-            &Origin::Part(assets::Part {
+            Origin::MissingSidecar(source) => Reference::Own(self.relative(source.path())?),
+            Origin::Sidecar(name) => Reference::Own(name.clone()),
+            &Origin::ModelPart(ModelPart {
                 ref model,
                 ref variant,
                 ref table,
@@ -212,7 +231,8 @@ impl<'a> References<'a> {
         })
     }
 
-    /// With forward slashes. It stays absolute if it is on another drive.
+    /// A path relative to the scene file, with forward slashes. A path on another drive stays
+    /// absolute.
     fn relative(&self, path: &Path) -> Result<String, FileError> {
         let relative = self.path.parent().and_then(|folder| pathdiff::diff_paths(path, folder));
         let text =
@@ -224,14 +244,14 @@ impl<'a> References<'a> {
     }
 }
 
-/// `None` also if one of its images was changed in memory.
-fn material_origin(material: &Handle<Material>) -> Option<&Origin> {
-    let is_whole =
-        || material.get().textures.values().all(|texture| texture.image.origin().is_some());
-    material.origin().filter(|_| is_whole())
+/// Where a material can be read again, unless it or one of its images was changed in memory.
+pub(super) fn material_origin(material: &Handle<Material>) -> Option<&Origin> {
+    let origin = material.origin()?;
+    let is_whole = material.get().textures.values().all(|texture| texture.image.origin().is_some());
+    is_whole.then_some(origin)
 }
 
-fn unused(stem: &str, ending: &str, is_taken: impl Fn(&str) -> bool) -> String {
+fn unique_name(stem: &str, ending: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let numbered = (2..).map(|number| format!("{stem}-{number}{ending}"));
     let mut names = std::iter::once(format!("{stem}{ending}")).chain(numbered);
     names.find(|name| !is_taken(name)).expect("the numbers never end")

@@ -1,14 +1,17 @@
-//! Finds the assets that a scene file names. What is missing becomes a placeholder that keeps its name.
+//! Finds the assets that a scene file names. A missing asset becomes a placeholder that keeps its
+//! name.
 
 use std::any::{Any, TypeId};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use pyrolith_assets::internal::{
+    AssetsExt, ModelExt, ModelPart, NodeMatch, NodePath, NodeTable, Origin, VariantKey,
+};
 use pyrolith_assets::{
     Asset, Assets, Font, Geometry, Handle, HdrImage, Image, Material, MaterialShader, Model,
-    NodeMatch, NodePath, NodeTable, Origin, Parameter, Part, Primitive, Source, Status, Texture,
-    VariantKey, Vertices,
+    Parameter, Primitive, Source, Status, Texture, Vertices,
 };
 
 use super::schema::{
@@ -16,7 +19,7 @@ use super::schema::{
     TextureRecord,
 };
 
-/// What is wrong with the file.
+/// A result whose error says what is wrong with the file.
 pub(super) type Outcome<T> = Result<T, String>;
 
 pub(super) struct Resolver<'a> {
@@ -27,7 +30,7 @@ pub(super) struct Resolver<'a> {
     models: BTreeMap<ModelReference, Handle<Model>>,
     matches: BTreeMap<ModelReference, Arc<NodeMatch>>,
     pub has_placeholders: bool,
-    /// So that what the file shares is shared again.
+    /// The assets resolved so far, so that equal references share one handle.
     known: BTreeMap<(TypeId, Reference), Box<dyn Any>>,
     pub warnings: BTreeSet<String>,
 }
@@ -39,21 +42,20 @@ impl<'a> Resolver<'a> {
         asset_roots: &'a [PathBuf],
         file: &'a File,
     ) -> Self {
-        let (models, matches, has_placeholders, known, warnings) = Default::default();
         Self {
             folder,
             assets,
             asset_roots,
             file,
-            models,
-            matches,
-            has_placeholders,
-            known,
-            warnings,
+            models: BTreeMap::new(),
+            matches: BTreeMap::new(),
+            has_placeholders: false,
+            known: BTreeMap::new(),
+            warnings: BTreeSet::new(),
         }
     }
 
-    /// How the keys in the file relate to a model's nodes. Without a table they are indices.
+    /// Matches the file's node keys to a model's nodes. Without a table, the keys are indices.
     pub fn matched(&mut self, reference: &ModelReference) -> Outcome<Option<Arc<NodeMatch>>> {
         let Some(name) = &reference.nodes else { return Ok(None) };
         if let Some(known) = self.matches.get(reference) {
@@ -71,7 +73,8 @@ impl<'a> Resolver<'a> {
             });
         }
         let is_dense = record.keys().copied().eq(0..record.len() as u32);
-        let table = NodeTable::new(paths).filter(|_| is_dense).ok_or_else(|| {
+        let table = if is_dense { NodeTable::new(paths) } else { None };
+        let table = table.ok_or_else(|| {
             format!("the table {name:?} must count its nodes from 0, with parents first")
         })?;
         let matched = Arc::new(table.follow(self.model(reference)?.get().node_table()));
@@ -85,8 +88,10 @@ impl<'a> Resolver<'a> {
         }
         let model = match &reference.variant {
             None => {
-                let source =
-                    reference.scene.iter().fold(self.source(&reference.path), Source::with_scene);
+                let mut source = self.source(&reference.path);
+                if let Some(scene) = &reference.scene {
+                    source = source.with_scene(scene);
+                }
                 let model: Handle<Model> = self.file(&source);
                 let named = |warning| format!("{:?}: {warning}", reference.path);
                 self.warnings.extend(model.get().warnings().iter().map(named));
@@ -111,16 +116,19 @@ impl<'a> Resolver<'a> {
     }
 
     pub fn geometry(&mut self, reference: &Reference) -> Outcome<Handle<Geometry>> {
-        self.once(reference, |this| match reference {
-            Reference::Own(path) => Ok(this.own(path, Geometry::placeholder, |model: Model| {
-                let mut parts = model
-                    .nodes()
-                    .iter()
-                    .flat_map(|node| &node.mesh)
-                    .flat_map(|mesh| mesh.primitives());
-                let empty = || Geometry::new(Vertices::default(), &[]).expect("nothing is valid");
-                parts.next().map_or_else(empty, |part| Geometry::clone(&part.geometry.get()))
-            })),
+        self.cached(reference, |this| match reference {
+            Reference::Own(path) => {
+                Ok(this.sidecar(path, Geometry::placeholder, |model: Model| {
+                    let mut parts = model
+                        .nodes()
+                        .iter()
+                        .flat_map(|node| &node.mesh)
+                        .flat_map(|mesh| mesh.primitives());
+                    let empty =
+                        || Geometry::new(Vertices::default(), &[]).expect("nothing is valid");
+                    parts.next().map_or_else(empty, |part| Geometry::clone(&part.geometry.get()))
+                }))
+            }
             Reference::Part(part) => {
                 this.part(part, Geometry::placeholder, |found| Some(found.geometry.clone()))
             }
@@ -129,7 +137,7 @@ impl<'a> Resolver<'a> {
     }
 
     pub fn material(&mut self, reference: &Reference) -> Outcome<Handle<Material>> {
-        self.once(reference, |this| match reference {
+        self.cached(reference, |this| match reference {
             Reference::Key(key) => {
                 let record = this
                     .file
@@ -159,7 +167,7 @@ impl<'a> Resolver<'a> {
         };
         let image =
             |found: &Primitive| Some(found.material.get().textures.get(&part.slot?)?.image.clone());
-        self.once(reference, |this| this.part(part, Image::placeholder, image))
+        self.cached(reference, |this| this.part(part, Image::placeholder, image))
     }
 
     fn build_material(&mut self, record: &MaterialRecord) -> Outcome<Material> {
@@ -211,14 +219,14 @@ impl<'a> Resolver<'a> {
         reference: &Reference,
         placeholder: fn() -> T,
     ) -> Outcome<Handle<T>> {
-        self.once(reference, |this| match reference {
+        self.cached(reference, |this| match reference {
             Reference::File(path) => Ok(this.file(&this.source(path))),
-            Reference::Own(path) => Ok(this.own(path, placeholder, |asset: T| asset)),
+            Reference::Own(path) => Ok(this.sidecar(path, placeholder, |asset: T| asset)),
             _ => Err("an image or a font is either a \"file\" or \"own\"".into()),
         })
     }
 
-    fn once<T: 'static>(
+    fn cached<T: 'static>(
         &mut self,
         reference: &Reference,
         resolve: impl FnOnce(&mut Self) -> Outcome<Handle<T>>,
@@ -229,7 +237,9 @@ impl<'a> Resolver<'a> {
         {
             return Ok(known.clone());
         }
-        resolve(self).inspect(|handle| _ = self.known.insert(key, Box::new(handle.clone())))
+        let handle = resolve(self)?;
+        self.known.insert(key, Box::new(handle.clone()));
+        Ok(handle)
     }
 
     fn file<T: Asset>(&mut self, source: &Source) -> Handle<T> {
@@ -240,7 +250,7 @@ impl<'a> Resolver<'a> {
         handle
     }
 
-    fn own<F: Asset, T>(
+    fn sidecar<F: Asset, T>(
         &mut self,
         path: &str,
         placeholder: fn() -> T,
@@ -249,10 +259,10 @@ impl<'a> Resolver<'a> {
         let source = self.source(path);
         let name = source.path().file_name().unwrap_or_default().to_string_lossy().into();
         match self.assets.read_named(&source) {
-            Ok(contents) => with_origin(convert(contents).into(), Origin::Kept(name)),
+            Ok(contents) => with_origin(convert(contents).into(), Origin::Sidecar(name)),
             Err(error) => {
                 self.warn_of_placeholder(&error);
-                with_origin(failed(placeholder(), error), Origin::Lost(source))
+                with_origin(failed(placeholder(), error), Origin::MissingSidecar(source))
             }
         }
     }
@@ -269,7 +279,8 @@ impl<'a> Resolver<'a> {
             primitive,
             slot,
         } = reference;
-        let (handle, matched) = (self.model(&reference.model)?, self.matched(&reference.model)?);
+        let handle = self.model(&reference.model)?;
+        let matched = self.matched(&reference.model)?;
         let model = handle.get();
         let place = match &matched {
             Some(matched) => (matched.nodes.get(node).copied().flatten())
@@ -294,8 +305,8 @@ impl<'a> Resolver<'a> {
         self.warn_of_placeholder(&cause);
         let model = model.source().cloned().unwrap_or_else(|| self.source(path));
         let primitive = place.map_or(primitive, |(_, now)| now);
-        let part = Part { model, variant: variant.clone(), table, node, primitive, slot };
-        Ok(with_origin(failed(placeholder(), cause), Origin::Part(part)))
+        let part = ModelPart { model, variant: variant.clone(), table, node, primitive, slot };
+        Ok(with_origin(failed(placeholder(), cause), Origin::ModelPart(part)))
     }
 
     fn source(&self, path: &str) -> Source {
@@ -315,7 +326,7 @@ impl<'a> Resolver<'a> {
     }
 }
 
-/// With no image of its own, which would have to be saved.
+/// The placeholder for a missing material. It has no image, since that would have to be saved.
 fn lost_material() -> Material {
     Material::unlit([1.0, 0.0, 1.0])
 }

@@ -1,82 +1,30 @@
-//! The format, as `docs/scene.schema.json` publishes it. What is at its default is left out.
+//! The records of the format that `docs/scene.schema.json` publishes. Default values are left out.
 
 use std::collections::BTreeMap;
 
 use glam::{Affine3A, DVec3, Quat, Vec2, Vec3, Vec4};
-use pyrolith_assets::{
-    AlphaMode, Lens, Light, Material, Sampling, Slot, Texture, Transform, VariantKey,
-};
+use pyrolith_assets::internal::VariantKey;
+use pyrolith_assets::{AlphaMode, Lens, Light, Material, Sampling, Slot, Texture, Transform};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::record::{diff_record, present, record};
 use crate::clip_names::ClipNames;
-use crate::registered::Components;
-use crate::{
-    AnimationPlayer, Background, Billboard, Camera, EntityId, Integrator, Metering, PathSettings,
-    Settings, Text, ToneMap,
-};
+use crate::custom_components::Components;
+use crate::settings::SettingsRecord;
+use crate::{AnimationPlayer, Billboard, Camera, EntityId, Metering, Text};
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-/// Declares a record in which every key but the `required` ones may be absent.
-macro_rules! record {
-    (
-        $(#[$doc:meta])* $name:ident {
-            $(required $required:ident: $required_type:ty,)*
-            $(; $($(#[$more:meta])* $field:ident: $type:ty,)*)?
-        }
-    ) => {
-        $(#[$doc])*
-        #[derive(Serialize, Deserialize)]
-        #[serde(deny_unknown_fields)]
-        pub(super) struct $name {
-            $(pub $required: $required_type,)*
-            $($(
-                #[serde(default, skip_serializing_if = "Option::is_none")]
-                $(#[$more])*
-                pub $field: Option<$type>,
-            )*)?
-        }
-    };
-}
-
-/// Declares a record of those fields of a `$subject` that differ from a default one's, and of `$other` keys.
-macro_rules! differences {
-    ($name:ident of $subject:ty { $($other:ident: $other_type:ty,)* ; $($field:ident: $type:ty,)* }) => {
-        record! {
-            #[derive(Default)]
-            $name { ; $($other: $other_type,)* $(#[serde(deserialize_with = "given")] $field: $type,)* }
-        }
-
-        impl $name {
-            pub fn between(subject: &$subject, default: &$subject) -> Self {
-                Self {
-                    $($other: None,)*
-                    $($field: Some(subject.$field.clone()).filter(|own| *own != default.$field),)*
-                }
-            }
-
-            pub fn apply(&self, subject: &mut $subject) {
-                $(self.$field.clone().map(|own| subject.$field = own);)*
-            }
-        }
-    };
-}
-
-/// Tells a key that is `null` from one that is absent.
-fn given<'de, T: Deserialize<'de>, D: Deserializer<'de>>(from: D) -> Result<Option<T>, D::Error> {
-    T::deserialize(from).map(Some)
-}
-
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct File {
-    /// For text editors. It is not kept.
+pub(crate) struct File {
+    /// The schema's address, which only text editors use. It is not saved again.
     #[serde(rename = "$schema", default, skip_serializing, deserialize_with = "ignore")]
     pub _schema: (),
     pub version: u64,
-    /// Without it, the reader chooses one.
+    /// The scene's origin. If it is absent, the reader chooses one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<DVec3>,
     /// The highest label that was ever given, if no entity has it any more.
@@ -95,13 +43,13 @@ pub(super) struct File {
     pub nodes: BTreeMap<String, NodeTableRecord>,
 }
 
-/// By key: the key of the parent, the name, and the fingerprint.
-pub(super) type NodeTableRecord = BTreeMap<u32, (Option<u32>, Option<String>, Option<String>)>;
+/// For each node's key: its parent's key, its name and its fingerprint.
+pub(crate) type NodeTableRecord = BTreeMap<u32, (Option<u32>, Option<String>, Option<String>)>;
 
 /// Positions are read in double precision, since they may be survey coordinates.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct TransformRecord {
+pub(crate) struct TransformRecord {
     #[serde(serialize_with = "single")]
     pub translation: DVec3,
     rotation: Quat,
@@ -130,7 +78,7 @@ impl From<TransformRecord> for Transform {
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct CameraRecord {
+pub(crate) struct CameraRecord {
     #[serde(serialize_with = "single")]
     pub position: DVec3,
     rotation: Quat,
@@ -149,16 +97,18 @@ impl From<CameraRecord> for Camera {
     }
 }
 
-/// A scene holds single precision, so more digits would only be noise.
+/// Writes a point in single precision, as the scene holds it. More digits would only be noise.
 fn single<S: Serializer>(point: &DVec3, to: S) -> Result<S::Ok, S::Error> {
     point.as_vec3().serialize(to)
 }
 
-/// A rotation that was typed by hand is only roughly of unit length. One that was saved keeps its bits.
+/// Normalizes a hand-written rotation. A saved rotation is a unit quaternion already, and keeps its
+/// bits.
 fn unit(rotation: Quat) -> Quat {
-    match rotation.is_normalized() {
-        true => rotation,
-        false => Quat::from_vec4(Vec4::from(rotation).normalize_or(Vec4::W)),
+    if rotation.is_normalized() {
+        rotation
+    } else {
+        Quat::from_vec4(Vec4::from(rotation).normalize_or(Vec4::W))
     }
 }
 
@@ -171,8 +121,8 @@ record! {
     EntityRecord {
         required id: EntityId,;
         deleted: bool,
-        #[serde(deserialize_with = "given")] name: Option<String>,
-        #[serde(deserialize_with = "given")] parent: Option<EntityId>,
+        #[serde(deserialize_with = "present")] name: Option<String>,
+        #[serde(deserialize_with = "present")] parent: Option<EntityId>,
         transform: TransformRecord,
         visible: bool,
         model: ModelReference,
@@ -181,17 +131,17 @@ record! {
         unit: f32,
         label: u32,
         node_labels: Vec<u32>,
-        #[serde(deserialize_with = "given")] mesh: Option<Vec<PrimitiveRecord>>,
-        #[serde(deserialize_with = "given")] material_override: Option<OverrideRecord>,
-        #[serde(deserialize_with = "given")] tint: Option<Vec3>,
-        #[serde(deserialize_with = "given")] class: Option<u32>,
-        #[serde(deserialize_with = "given")] light: Option<Light>,
-        #[serde(deserialize_with = "given")] lens: Option<Lens>,
-        #[serde(deserialize_with = "given")] morph_weights: Option<Vec<f32>>,
-        #[serde(deserialize_with = "given")] skin: Option<SkinRecord>,
-        #[serde(deserialize_with = "given")] billboard: Option<Billboard>,
-        #[serde(deserialize_with = "given")] text: Option<TextRecord>,
-        #[serde(deserialize_with = "given")] animation: Option<AnimationPlayer>,
+        #[serde(deserialize_with = "present")] mesh: Option<Vec<PrimitiveRecord>>,
+        #[serde(deserialize_with = "present")] material_override: Option<OverrideRecord>,
+        #[serde(deserialize_with = "present")] tint: Option<Vec3>,
+        #[serde(deserialize_with = "present")] class: Option<u32>,
+        #[serde(deserialize_with = "present")] light: Option<Light>,
+        #[serde(deserialize_with = "present")] lens: Option<Lens>,
+        #[serde(deserialize_with = "present")] morph_weights: Option<Vec<f32>>,
+        #[serde(deserialize_with = "present")] skin: Option<SkinRecord>,
+        #[serde(deserialize_with = "present")] billboard: Option<Billboard>,
+        #[serde(deserialize_with = "present")] text: Option<TextRecord>,
+        #[serde(deserialize_with = "present")] animation: Option<AnimationPlayer>,
         clips: ClipNames,
         components: Components,
     }
@@ -242,12 +192,12 @@ record! {
 /// Where an asset is. Paths are relative to the scene file.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Reference {
+pub(crate) enum Reference {
     /// A file of the user's.
     File(String),
     /// A file that belongs to the scene, and goes wherever that is saved.
     Own(String),
-    /// Inside a model.
+    /// A geometry, material or image inside a model.
     Part(PartReference),
     /// A key of `materials`.
     Key(String),
@@ -264,7 +214,7 @@ record! {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum EnvironmentRecord {
+pub(crate) enum EnvironmentRecord {
     Studio,
     None,
     Panorama(Reference),
@@ -275,71 +225,49 @@ pub(super) enum EnvironmentRecord {
     untagged,
     expecting = "the exposure must be a number of stops, \"auto\" or \"when_needed\""
 )]
-pub(super) enum ExposureRecord {
+pub(crate) enum ExposureRecord {
     Stops(f32),
     Metered(Metering),
 }
 
-differences! {
-    SettingsRecord of Settings {
-        environment: EnvironmentRecord,
-        exposure: ExposureRecord,
-        path: PathRecord,;
-        background: Background,
-        tone_map: ToneMap,
-        samples: u32,
-        shadows: bool,
-        shadow_distance: Option<f32>,
-        ambient_occlusion: bool,
-        bloom: bool,
-        dither: bool,
-        ground: Option<f32>,
-        integrator: Integrator,
-    }
-}
-
-differences! {
-    PathRecord of PathSettings {
-        ;
-        samples: u32,
-        bounces: u32,
-        seed: u32,
-        clamp: Option<f32>,
-        aperture: f32,
-        focus_distance: Option<f32>,
-    }
-}
-
-differences! {
+diff_record! {
     TextRecord of Text {
-        font: Reference,;
-        content: String,
-        size: f32,
-        color: [u8; 4],
-        anchor: Vec2,
-        offset: Vec2,
+        converted {
+            font: Reference,
+        }
+        fields {
+            content: String,
+            size: f32,
+            color: [u8; 4],
+            anchor: Vec2,
+            offset: Vec2,
+        }
     }
 }
 
-differences! {
+diff_record! {
     TextureRecord of Texture {
-        image: Reference,;
-        sampling: Sampling,
-        uv_set: u32,
-        offset: Vec2,
-        rotation: f32,
-        scale: Vec2,
+        converted {
+            image: Reference,
+        }
+        fields {
+            sampling: Sampling,
+            uv_set: u32,
+            offset: Vec2,
+            rotation: f32,
+            scale: Vec2,
+        }
     }
 }
 
 record! {
-    /// With `text`, the path only names it.
+    /// A material's shader. If it has `text`, the path is only its name.
     ShaderRecord { required path: String, ; text: String, parameters: BTreeMap<String, ParameterRecord>, }
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum ParameterRecord {
+pub(crate) enum ParameterRecord {
     Bool(bool),
     Int(i32),
     Uint(u32),
@@ -351,41 +279,45 @@ pub(super) enum ParameterRecord {
     DataTexture(TextureRecord),
 }
 
-differences! {
+diff_record! {
     MaterialRecord of Material {
-        textures: BTreeMap<Slot, TextureRecord>,
-        shader: ShaderRecord,;
-        base_color: Vec4,
-        metallic: f32,
-        roughness: f32,
-        emissive: Vec3,
-        normal_scale: f32,
-        occlusion_strength: f32,
-        alpha_mode: AlphaMode,
-        double_sided: bool,
-        emissive_strength: f32,
-        unlit: bool,
-        ior: f32,
-        specular: f32,
-        specular_color: Vec3,
-        specular_glossiness: bool,
-        glossiness: f32,
-        clearcoat: f32,
-        clearcoat_roughness: f32,
-        clearcoat_normal_scale: f32,
-        sheen_color: Vec3,
-        sheen_roughness: f32,
-        transmission: f32,
-        thickness: f32,
-        attenuation_color: Vec3,
-        attenuation_distance: f32,
-        dispersion: f32,
-        iridescence: f32,
-        iridescence_ior: f32,
-        iridescence_thickness: [f32; 2],
-        anisotropy: f32,
-        anisotropy_rotation: f32,
-        diffuse_transmission: f32,
-        diffuse_transmission_color: Vec3,
+        converted {
+            textures: BTreeMap<Slot, TextureRecord>,
+            shader: ShaderRecord,
+        }
+        fields {
+            base_color: Vec4,
+            metallic: f32,
+            roughness: f32,
+            emissive: Vec3,
+            normal_scale: f32,
+            occlusion_strength: f32,
+            alpha_mode: AlphaMode,
+            double_sided: bool,
+            emissive_strength: f32,
+            unlit: bool,
+            ior: f32,
+            specular: f32,
+            specular_color: Vec3,
+            specular_glossiness: bool,
+            glossiness: f32,
+            clearcoat: f32,
+            clearcoat_roughness: f32,
+            clearcoat_normal_scale: f32,
+            sheen_color: Vec3,
+            sheen_roughness: f32,
+            transmission: f32,
+            thickness: f32,
+            attenuation_color: Vec3,
+            attenuation_distance: f32,
+            dispersion: f32,
+            iridescence: f32,
+            iridescence_ior: f32,
+            iridescence_thickness: [f32; 2],
+            anisotropy: f32,
+            anisotropy_rotation: f32,
+            diffuse_transmission: f32,
+            diffuse_transmission_color: Vec3,
+        }
     }
 }

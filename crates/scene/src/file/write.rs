@@ -3,29 +3,33 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use pyrolith_assets::Mesh;
+use pyrolith_assets::internal::ModelExt;
+use pyrolith_assets::{Handle, Material, Mesh};
 
-use super::references::{OwnFiles, References};
+use super::references::{References, SidecarFiles, material_origin};
 use super::schema::{
-    EntityRecord, EnvironmentRecord, ExposureRecord, File, OverrideRecord, PathRecord,
-    PrimitiveRecord, SettingsRecord, SkinRecord, TextRecord,
+    EntityRecord, EnvironmentRecord, ExposureRecord, File, OverrideRecord, PrimitiveRecord,
+    Reference, SkinRecord, TextRecord,
 };
 use super::{FileError, VERSION, labels, origin};
-use crate::models::Built;
-use crate::normalize::Unit;
-use crate::properties::State;
+use crate::internal::{SceneExt, SettingsExt};
+use crate::model_instance::ModelBinding;
+use crate::normalize::UnitScale;
+use crate::properties::PropertySet;
+use crate::settings::{PathRecord, SettingsRecord};
 use crate::{
     Camera, Entity, Environment, MaterialOverride, Metering, PathSettings, Property, Scene,
     Settings, Text,
 };
 
-/// Also returns the assets that are only in memory. `path` is absolute.
+/// The records of a scene file at an absolute `path`, and the files of the assets that are only in
+/// memory.
 pub(super) fn describe(
     scene: &Scene,
     settings: &Settings,
     camera: Option<&Camera>,
     path: &Path,
-) -> Result<(File, OwnFiles), FileError> {
+) -> Result<(File, SidecarFiles), FileError> {
     let mut writer = Writer {
         scene,
         references: References::new(path),
@@ -33,12 +37,15 @@ pub(super) fn describe(
         done: HashSet::new(),
     };
     for entity in scene.entities() {
-        if let Some(built) =
-            scene.cloned::<Built>(entity).filter(|built| built.model.source().is_some())
+        if let Some(binding) =
+            scene.cloned::<ModelBinding>(entity).filter(|binding| binding.model.source().is_some())
         {
-            writer.model(&built)?;
+            writer.model(&binding)?;
         } else if !writer.done.contains(&entity) {
-            writer.entity(entity, State::of(scene, entity).changes_from(&State::default()))?;
+            writer.entity(
+                entity,
+                PropertySet::of(scene, entity).changes_from(&PropertySet::default()),
+            )?;
         }
     }
     let environment = match &settings.environment {
@@ -48,9 +55,10 @@ pub(super) fn describe(
             Some(EnvironmentRecord::Panorama(writer.references.environment(image)?))
         }
     };
-    let paths = PathSettings { denoise: false, sampling: Default::default(), ..settings.path };
-    let path = (paths != PathSettings::default())
-        .then(|| PathRecord::between(&paths, &PathSettings::default()));
+    let path = PathRecord::between(&settings.path, &PathSettings::default());
+    let mut saved_path = PathSettings::default();
+    path.apply(&mut saved_path);
+    let path = (saved_path != PathSettings::default()).then_some(path);
     let exposure = match settings.metering {
         Metering::WhenNeeded if settings.exposure != 0.0 => {
             Some(ExposureRecord::Stops(settings.exposure))
@@ -77,41 +85,44 @@ pub(super) fn describe(
         nodes: writer.references.tables,
     };
     labels::write(scene, &mut file);
-    Ok((file, writer.references.own_files))
+    Ok((file, writer.references.sidecar_files))
 }
 
 struct Writer<'a> {
     scene: &'a Scene,
     references: References<'a>,
     records: BTreeMap<crate::EntityId, EntityRecord>,
-    /// The nodes of the models so far.
+    /// The nodes of the models that have been written so far.
     done: HashSet<Entity>,
 }
 
 impl Writer<'_> {
-    /// Its root, and only those of its nodes that differ from the model's.
-    fn model(&mut self, built: &Built) -> Result<(), FileError> {
-        let (scene, root) = (self.scene, built.instance.root);
-        let (variant, table) = (built.model.variant_key(), Some(built.table()));
+    /// Writes a copy of a model: its root, and only the nodes that differ from the model's.
+    fn model(&mut self, binding: &ModelBinding) -> Result<(), FileError> {
+        let scene = self.scene;
+        let root = binding.instance.root;
+        let variant = binding.model.variant_key();
+        let table = Some(binding.table());
         let model =
-            built.model.source().map(|source| self.references.model(source, variant, table));
+            binding.model.source().map(|source| self.references.model(source, variant, table));
         let record =
-            self.entity(root, State::of(scene, root).changes_from(&built.root_baseline()))?;
+            self.entity(root, PropertySet::of(scene, root).changes_from(&binding.root_baseline()))?;
         record.model = model.transpose()?;
-        record.pivot = built.pivot.filter(|&pivot| pivot != scene.origin());
-        record.node_pivots = built.pivots_in_use(scene);
-        record.unit = scene.cloned::<Unit>(root).map(|unit| unit.0);
-        record.clips = Some(built.clip_names(scene)).filter(|names| !names.is_empty());
+        record.pivot = binding.pivot.filter(|&pivot| pivot != scene.origin());
+        record.node_pivots = binding.pivots_in_use(scene);
+        record.unit = scene.cloned::<UnitScale>(root).map(|unit| unit.0);
+        record.clips = Some(binding.clip_names(scene)).filter(|names| !names.is_empty());
         let root_id = record.id;
-        // In the order of the file, since a material is named after its first user.
-        for (key, entity) in built.entities().collect::<BTreeMap<_, _>>() {
+        // The nodes go in the file's order, since a material is named after its first user.
+        for (key, entity) in binding.entities().collect::<BTreeMap<_, _>>() {
             if scene.contains(entity) {
-                let mut overrides = built.overrides(scene, key, entity);
+                let mut overrides = binding.overrides(scene, key, entity);
                 let mesh =
                     scene.cloned::<Mesh>(entity).filter(|mesh| !References::is_all_in_files(mesh));
-                // First, as it is once loaded, so that its materials get the same keys again.
+                // The mesh comes first, as it does once loaded, so that its materials get the same
+                // keys again.
                 overrides.splice(..0, mesh.map(|mesh| Property::Mesh(Some(mesh))));
-                let is_stand_in = built.index_of(key).is_none();
+                let is_stand_in = binding.index_of(key).is_none();
                 if is_stand_in
                     || !overrides.is_empty()
                     || !scene.saved_components(entity)?.is_empty()
@@ -119,7 +130,10 @@ impl Writer<'_> {
                     self.entity(entity, overrides)?;
                 }
                 self.done.insert(entity);
-            } else if built.baseline(scene, key).parent.is_some_and(|parent| scene.contains(parent))
+            } else if binding
+                .baseline(scene, key)
+                .parent
+                .is_some_and(|parent| scene.contains(parent))
             {
                 // Deleting a node takes its descendants along.
                 let id = root_id.of_node(key);
@@ -147,11 +161,11 @@ impl Writer<'_> {
                 Property::Visible(is_visible) => record.visible = Some(is_visible),
                 Property::Name(name) => record.name = Some(name.map(|name| name.0)),
                 Property::Mesh(mesh) => {
-                    record.mesh = Some(mesh.map(|mesh| self.mesh(&mesh)).transpose()?)
+                    record.mesh = Some(mesh.map(|mesh| self.mesh(entity, &mesh)).transpose()?)
                 }
                 Property::MaterialOverride(materials) => {
                     record.material_override =
-                        Some(materials.map(|all| self.materials(&all)).transpose()?);
+                        Some(materials.map(|all| self.materials(entity, &all)).transpose()?);
                 }
                 Property::Tint(tint) => record.tint = Some(tint.map(|tint| tint.0)),
                 Property::Class(class) => record.class = Some(class.map(|class| class.0)),
@@ -177,23 +191,40 @@ impl Writer<'_> {
         Ok(self.records.entry(record.id).or_insert(record))
     }
 
-    fn mesh(&mut self, mesh: &Mesh) -> Result<Vec<PrimitiveRecord>, FileError> {
+    fn mesh(&mut self, entity: Entity, mesh: &Mesh) -> Result<Vec<PrimitiveRecord>, FileError> {
         let primitives = mesh.primitives().iter().map(|part| {
             let geometry = self.references.geometry(&part.geometry)?;
-            Ok(PrimitiveRecord { geometry, material: self.references.material(&part.material)? })
+            Ok(PrimitiveRecord { geometry, material: self.material(entity, &part.material)? })
         });
         primitives.collect()
     }
 
-    fn materials(&mut self, materials: &MaterialOverride) -> Result<OverrideRecord, FileError> {
-        let all = materials
-            .all
-            .as_ref()
-            .map(|material| self.references.material(material))
-            .transpose()?;
+    /// An edited material is saved by value, and is then no longer the model's. So the values that
+    /// the entity's copy of the model gives it must be saved too.
+    fn material(
+        &mut self,
+        entity: Entity,
+        material: &Handle<Material>,
+    ) -> Result<Reference, FileError> {
+        if let Some(instance) = self.scene.instance_materials(entity)
+            && let Some(own) = instance.get(material)
+            && material_origin(material).is_none()
+        {
+            return self.references.material(own);
+        }
+        self.references.material(material)
+    }
+
+    fn materials(
+        &mut self,
+        entity: Entity,
+        materials: &MaterialOverride,
+    ) -> Result<OverrideRecord, FileError> {
+        let all =
+            materials.all.as_ref().map(|material| self.material(entity, material)).transpose()?;
         let mut primitives = BTreeMap::new();
         for (&index, material) in &materials.by_primitive {
-            primitives.insert(index, self.references.material(material)?);
+            primitives.insert(index, self.material(entity, material)?);
         }
         Ok(OverrideRecord { all, primitives: Some(primitives).filter(|all| !all.is_empty()) })
     }

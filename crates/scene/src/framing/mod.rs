@@ -1,10 +1,10 @@
 //! Finds the subject of a scene, for cameras to frame.
 
 mod backdrops;
+mod bvh;
+mod coverage;
 mod outliers;
-mod sight;
 mod surroundings;
-mod volumes;
 
 use std::fmt;
 use std::ops::ControlFlow::Continue;
@@ -13,15 +13,15 @@ use glam::Vec3;
 use pyrolith_assets::{Bounds, Geometry, Mesh, Topology};
 
 use self::backdrops::Backdrop;
-use self::volumes::{Level, Volumes};
+use self::bvh::{Level, SceneBvh};
 use crate::{Entity, ModelInstance, Scene};
 
 /// Outliers are left out only if they would make the box this many times as long.
-const OUTLYING: f32 = 3.0;
-/// The same for a ground plane, a sky dome or spikes. Smaller ones are only reported.
-const VAST: f32 = 20.0;
-/// Outliers can lie at several scales, and each round finds those of one.
-const MOST_ROUNDS: usize = 12;
+const OUTLIER_RATIO: f32 = 3.0;
+/// A ground plane, a sky dome or spikes are left out at this ratio. Smaller ones are only reported.
+const BACKDROP_RATIO: f32 = 20.0;
+/// Outliers can lie at several scales, and each round finds those of one scale.
+const MAX_ROUNDS: usize = 12;
 
 /// What a picture of a scene is to show.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,13 +29,13 @@ const MOST_ROUNDS: usize = 12;
 pub struct Framing {
     /// The tight box around the subject, in world space. It is empty if nothing is drawn.
     pub bounds: Bounds,
-    /// The same around all that is drawn, with what was left out.
+    /// The tight box around everything that is drawn, including what the framing left out.
     pub drawn: Bounds,
-    /// Why a user may be surprised by it.
+    /// Why the framing may surprise a user.
     pub warning: Option<FramingWarning>,
 }
 
-/// Why a [`Framing`] is not the box around all that a scene holds, or shows little.
+/// Why a [`Framing`] leaves something out, or shows little.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum FramingWarning {
@@ -49,9 +49,9 @@ pub enum FramingWarning {
     Dwarfed,
     /// None of the faces has any area.
     NoArea,
-    /// All is hidden, transparent or scaled to nothing.
+    /// Everything is hidden, transparent or scaled to nothing.
     Invisible,
-    /// The same, but an animation may bring it out.
+    /// Nothing shows in this pose, but an animation may reveal something.
     InvisibleUntilAnimated,
 }
 
@@ -72,25 +72,27 @@ impl fmt::Display for FramingWarning {
 }
 
 impl Scene {
-    /// The subject as it is posed: all that is drawn, but for far outliers, a vast ground and a sky dome.
+    /// Frames the posed scene: everything that is drawn, except far outliers, a vast ground and a
+    /// sky dome.
     pub fn framing(&self) -> Framing {
-        frame(Volumes { scene: self, entities: None })
+        frame(SceneBvh { scene: self, entities: None })
     }
 
-    /// The same for an entity and its descendants.
+    /// As [`framing`](Self::framing), for an entity and its descendants.
     pub fn framing_of(&self, root: Entity) -> Framing {
-        frame(Volumes { scene: self, entities: Some(&self.subtree(root)) })
+        frame(SceneBvh { scene: self, entities: Some(&self.subtree(root)) })
     }
 }
 
-fn frame(volumes: Volumes) -> Framing {
+fn frame(volumes: SceneBvh) -> Framing {
     let whole = drawn_bounds(volumes, None);
     if whole.is_empty() {
-        return Framing { bounds: whole, drawn: whole, warning: why_blank(volumes) };
+        return Framing { bounds: whole, drawn: whole, warning: blank_reason(volumes) };
     }
     let length = |bounds: Bounds| bounds.size().max_element();
-    let (mut bounds, mut warning) = (whole, None);
-    for _ in 0..MOST_ROUNDS {
+    let mut bounds = whole;
+    let mut warning = None;
+    for _ in 0..MAX_ROUNDS {
         if !length(bounds).is_normal() {
             break;
         }
@@ -100,7 +102,8 @@ fn frame(volumes: Volumes) -> Framing {
                 .or_else(|| surroundings::find(volumes, bounds))
             {
                 Some((backdrop, rest))
-                    if backdrop == Backdrop::Wall || VAST * length(rest) > length(bounds) =>
+                    if backdrop == Backdrop::Wall
+                        || BACKDROP_RATIO * length(rest) > length(bounds) =>
                 {
                     warning = warning.or(Some(FramingWarning::Dwarfed));
                     break;
@@ -116,36 +119,41 @@ fn frame(volumes: Volumes) -> Framing {
         if !length(narrowed).is_normal() {
             break;
         }
-        (bounds, warning) = (narrowed, warning.or(Some(cause)));
+        bounds = narrowed;
+        warning = warning.or(Some(cause));
     }
-    if OUTLYING * length(bounds) > length(whole) {
+    if OUTLIER_RATIO * length(bounds) > length(whole) {
         return Framing {
             bounds: whole,
             drawn: whole,
-            warning: warning.filter(|&own| own == FramingWarning::Dwarfed),
+            warning: warning.filter(|&cause| cause == FramingWarning::Dwarfed),
         };
     }
     Framing { bounds, drawn: whole, warning }
 }
 
 /// The tight box around the elements that lie wholly within `window`.
-fn drawn_bounds(volumes: Volumes, window: Option<Bounds>) -> Bounds {
+fn drawn_bounds(volumes: SceneBvh, window: Option<Bounds>) -> Bounds {
     let mut bounds = Bounds::EMPTY;
     _ = volumes.walk(1, |volume| {
-        if volume.level == Level::Element && window.is_none_or(|own| own.contains(volume.bounds)) {
+        if volume.level == Level::Element
+            && window.is_none_or(|window| window.contains(volume.bounds))
+        {
             bounds = bounds.union(volume.bounds);
         }
         Continue(
-            !bounds.contains(volume.bounds) && window.is_none_or(|own| overlap(own, volume.bounds)),
+            !bounds.contains(volume.bounds)
+                && window.is_none_or(|window| overlap(window, volume.bounds)),
         )
     });
     bounds
 }
 
-/// `None` if there is no geometry at all, which its loader reports.
-fn why_blank(Volumes { scene, entities }: Volumes) -> Option<FramingWarning> {
+/// Why nothing is drawn. It is `None` if there is no geometry at all, which the loader reports.
+fn blank_reason(SceneBvh { scene, entities }: SceneBvh) -> Option<FramingWarning> {
     let all = entities.map_or_else(|| scene.entities(), Vec::from);
-    let (mut seen, mut geometries) = (std::collections::HashSet::new(), Vec::new());
+    let mut seen = std::collections::HashSet::new();
+    let mut geometries = Vec::new();
     for mesh in all.iter().filter_map(|&entity| scene.cloned::<Mesh>(entity)) {
         if seen.insert(mesh.address()) {
             geometries.extend(mesh.primitives().iter().map(|part| part.geometry.get()));
@@ -158,22 +166,25 @@ fn why_blank(Volumes { scene, entities }: Volumes) -> Option<FramingWarning> {
             geometry.triangles().map(|corners| corners.map(|i| vertices.positions[i]));
         geometry.topology() != Topology::Triangles
             || !vertices.morph_targets.is_empty()
-            || triangles.any(|corners| volumes::area_vector(corners).is_some())
+            || triangles.any(|corners| bvh::area_vector(corners).is_some())
     };
     let is_animated = |&entity: &Entity| {
         scene
             .get::<ModelInstance>(entity)
-            .is_some_and(|own| !own.model().get().animations().is_empty())
+            .is_some_and(|instance| !instance.model().get().animations().is_empty())
     };
-    Some(match geometries.iter().any(|geometry| can_show(geometry)) {
-        false if geometries.is_empty() => return None,
-        false => FramingWarning::NoArea,
-        true if all.iter().any(is_animated) => FramingWarning::InvisibleUntilAnimated,
-        true => FramingWarning::Invisible,
-    })
+    if geometries.is_empty() {
+        None
+    } else if !geometries.iter().any(|geometry| can_show(geometry)) {
+        Some(FramingWarning::NoArea)
+    } else if all.iter().any(is_animated) {
+        Some(FramingWarning::InvisibleUntilAnimated)
+    } else {
+        Some(FramingWarning::Invisible)
+    }
 }
 
-/// With room for the rounding of boxes that were found in other ways.
+/// Grows a box by the rounding error of boxes that were computed in other ways.
 fn padded(Bounds { min, max }: Bounds) -> Bounds {
     let room = 1e-4 * (max - min).max_element() + 1e-6 * min.abs().max(max.abs()).max_element();
     Bounds { min: min - Vec3::splat(room), max: max + Vec3::splat(room) }

@@ -1,4 +1,5 @@
-//! Finds the few small things that lie far from all the rest, by the gaps between them and it.
+//! Finds the few small parts that lie far from the rest, by the gaps in a histogram along each
+//! axis.
 
 use std::ops::ControlFlow::Continue;
 use std::ops::RangeInclusive;
@@ -6,17 +7,19 @@ use std::ops::RangeInclusive;
 use glam::Vec3;
 use pyrolith_assets::Bounds;
 
-use super::volumes::{Level, Volumes};
+use super::bvh::{Level, SceneBvh};
 
 const BINS: usize = 64;
-/// The share of the surface, or of the lines and points, that may lie beyond the core on each side,
-/// and how many times shorter the window must then get. More may be left out if it lies very far.
+/// Each pair is the share of the weight that may lie beyond the core on each side, and the factor
+/// by which the window must then shrink. More may be left out if it lies very far away.
 const TAILS: [(f64, f32); 2] = [(0.02, 2.0), (0.2, 20.0)];
-/// In a large scene, about this many meshes show first whether there is anything to look for.
+/// A large scene is first sampled with about this many meshes, to see whether it has outliers at
+/// all.
 const SAMPLED_MESHES: usize = 512;
 
-/// The part of `window` that holds all but outliers, if that is at most half as long.
-pub(super) fn without_outliers(volumes: Volumes, window: Bounds) -> Option<Bounds> {
+/// The part of `window` that holds everything except outliers, if that part is at most half as
+/// long.
+pub(super) fn without_outliers(volumes: SceneBvh, window: Bounds) -> Option<Bounds> {
     let stride = volumes.mesh_count() / SAMPLED_MESHES + 1;
     let narrowed = Histograms::of(volumes, window, stride).without_tails()?;
     if stride == 1 { Some(narrowed) } else { Histograms::of(volumes, window, 1).without_tails() }
@@ -25,10 +28,10 @@ pub(super) fn without_outliers(volumes: Volumes, window: Bounds) -> Option<Bound
 #[derive(Clone, Copy, Default)]
 struct Bin {
     area: f64,
-    strokes: f64,
+    lines_and_points: f64,
 }
 
-/// What lies in a window, along each axis. All bins have one width.
+/// The distribution of the geometry in a window along each axis. All bins have one width.
 struct Histograms {
     window: Bounds,
     bin_width: f32,
@@ -39,7 +42,7 @@ struct Histograms {
 }
 
 impl Histograms {
-    fn of(volumes: Volumes, window: Bounds, stride: usize) -> Self {
+    fn of(volumes: SceneBvh, window: Bounds, stride: usize) -> Self {
         let bin_width = window.size().max_element() / BINS as f32;
         let mut this = Self {
             window,
@@ -49,7 +52,8 @@ impl Histograms {
             triangles: 0,
             has_only_points: true,
         };
-        let (center, around) = (window.center(), super::padded(window));
+        let center = window.center();
+        let around = super::padded(window);
         _ = volumes.walk(stride, |volume| {
             let is_element = volume.level == Level::Element;
             // A sphere's box reaches a little beyond the tight window of its own vertices.
@@ -67,10 +71,11 @@ impl Histograms {
                 };
                 let bins = bin(volume.bounds.min)..=bin(volume.bounds.max);
                 let count = bins.clone().count() as f64;
-                let (area, strokes) =
-                    (f64::from(volume.area()) / count, volume.strokes as f64 / count);
+                let area = f64::from(volume.area()) / count;
+                let lines_and_points = volume.lines_and_points as f64 / count;
                 for bin in &mut this.axes[axis][bins.clone()] {
-                    (bin.area, bin.strokes) = (bin.area + area, bin.strokes + strokes);
+                    bin.area += area;
+                    bin.lines_and_points += lines_and_points;
                 }
                 this.is_occupied[axis][bins].fill(true);
             }
@@ -84,8 +89,8 @@ impl Histograms {
     /// The bins between the tails. A line or a point weighs as much as the mean triangle.
     fn core(&self, axis: usize, tail: f64) -> Option<RangeInclusive<usize>> {
         let area: f64 = self.axes[axis].iter().map(|bin| bin.area).sum();
-        let stroke_area = if area > 0.0 { area / self.triangles as f64 } else { 1.0 };
-        let weights = self.axes[axis].map(|bin| bin.area + stroke_area * bin.strokes);
+        let element_area = if area > 0.0 { area / self.triangles as f64 } else { 1.0 };
+        let weights = self.axes[axis].map(|bin| bin.area + element_area * bin.lines_and_points);
         let tail = tail * weights.iter().sum::<f64>();
         let past_tail = || {
             let mut sum = 0.0;
@@ -99,15 +104,15 @@ impl Histograms {
 
     fn without_tails(&self) -> Option<Bounds> {
         TAILS.into_iter().find_map(|(tail, shrinking)| {
-            let is_short = |own: &Bounds| {
-                shrinking * own.size().max_element() <= self.window.size().max_element()
+            let is_short = |bounds: &Bounds| {
+                shrinking * bounds.size().max_element() <= self.window.size().max_element()
             };
             self.narrowed(tail).filter(is_short)
         })
     }
 
-    /// The core, and whatever can be reached from it over gaps no wider than itself. A cloud thins
-    /// out with no gap, so it ends at that distance from its core.
+    /// The box around the core and every bin that can be reached from it over gaps no wider than
+    /// the core. A point cloud thins out with no gap, so it is cut at that distance from its core.
     fn narrowed(&self, tail: f64) -> Option<Bounds> {
         let cores = [self.core(0, tail)?, self.core(1, tail)?, self.core(2, tail)?];
         let reach = cores.iter().map(|core| core.clone().count()).max()?;
@@ -120,7 +125,8 @@ impl Histograms {
                 })
             };
             let (start, end) = core.into_inner();
-            let (start, end) = (grow(start, &mut (0..start).rev()), grow(end, &mut (end..BINS)));
+            let start = grow(start, &mut (0..start).rev());
+            let end = grow(end, &mut (end..BINS));
             narrowed.min[axis] = self.window.min[axis] + start as f32 * self.bin_width;
             narrowed.max[axis] = self.window.min[axis] + (end + 1) as f32 * self.bin_width;
         }

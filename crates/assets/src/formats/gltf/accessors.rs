@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::schema::Accessor;
-use super::{Result, Source, lookup, meshopt, within};
+use super::{GltfFile, Result, in_item, lookup, meshopt};
 use crate::loading::broken;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,7 +45,7 @@ impl Component {
         }
     }
 
-    /// What stands for 1 where integers are normalized.
+    /// The integer that means 1 in a normalized accessor.
     fn unit(self) -> f32 {
         match self {
             Self::I8 => 127.0,
@@ -69,7 +69,7 @@ impl Component {
     }
 }
 
-impl Source<'_> {
+impl GltfFile<'_> {
     pub(super) fn buffer_range(
         &self,
         buffer: usize,
@@ -92,14 +92,14 @@ impl Source<'_> {
             }
             None => self.buffer_range(view.buffer, view.byte_offset, view.byte_length),
         };
-        within("bufferViews", index, bytes)
+        in_item("bufferViews", index, bytes)
     }
 
     pub(super) fn accessor(&self, index: usize) -> Result<&Accessor> {
         lookup(&self.document.accessors, index, "accessors")
     }
 
-    /// What stands for 1, if an accessor is normalized.
+    /// The integer that means 1, if an accessor is normalized.
     pub(super) fn unit(&self, index: usize) -> Result<Option<f32>> {
         Ok(self.accessor(index)?.normalized.then_some(self.largest_code(index)?))
     }
@@ -122,7 +122,7 @@ impl Source<'_> {
             "VEC4" => Ok(4),
             "MAT4" => Ok(16),
             other => {
-                within("accessors", index, Err(broken!("its type {other:?} is of no use here")))
+                in_item("accessors", index, Err(broken!("its type {other:?} is of no use here")))
             }
         }
     }
@@ -153,12 +153,12 @@ impl Source<'_> {
         if Component::new(self.accessor(index)?.component_type)
             .is_ok_and(|kind| kind == Component::F32)
         {
-            return within("accessors", index, Err("it holds floats, not integers".into()));
+            return in_item("accessors", index, Err("it holds floats, not integers".into()));
         }
         self.read(index, 1, None, |_, component, bytes| component.unsigned(bytes))
     }
 
-    /// All elements, or those in `range`.
+    /// Decodes all of an accessor's elements, or those in `range`.
     fn read<T>(
         &self,
         index: usize,
@@ -166,7 +166,8 @@ impl Source<'_> {
         range: Option<Range<usize>>,
         decode: impl Fn(&Accessor, Component, &[u8]) -> T,
     ) -> Result<Vec<T>> {
-        let (found, accessor) = (self.width(index)?, &self.document.accessors[index]);
+        let found = self.width(index)?;
+        let accessor = &self.document.accessors[index];
         let read = || {
             if found != width {
                 return Err(broken!(
@@ -174,14 +175,15 @@ impl Source<'_> {
                 ));
             }
             let component = Component::new(accessor.component_type)?;
-            let (size, count) = (component.size() * width, accessor.count);
+            let size = component.size() * width;
+            let count = accessor.count;
             let decode = |bytes| decode(accessor, component, bytes);
             let range = range.unwrap_or(0..count);
             let stored = accessor
                 .buffer_view
                 .map(|view| self.elements(view, accessor.byte_offset, size, count));
             let stored = stored.transpose()?;
-            if stored.is_none() && count > self.most_implicit_elements() {
+            if stored.is_none() && count > self.max_implicit_elements() {
                 return Err(broken!("it has {count} elements and no data"));
             }
             self.loading.reserve(range.len(), size_of::<T>(), "elements")?;
@@ -192,7 +194,8 @@ impl Source<'_> {
                 None => range.clone().map(|_| decode(&[0; 64])).collect(),
             };
             if let Some(sparse) = &accessor.sparse {
-                let (places, new) = (&sparse.indices, &sparse.values);
+                let places = &sparse.indices;
+                let new = &sparse.values;
                 let kind = Component::new(places.component_type)?;
                 let places = self.elements(
                     places.buffer_view,
@@ -215,18 +218,19 @@ impl Source<'_> {
             }
             Ok(values)
         };
-        within("accessors", index, read())
+        in_item("accessors", index, read())
     }
 
-    /// An accessor of zeros takes no room, but it goes with others that do, or with compressed ones.
-    fn most_implicit_elements(&self) -> usize {
+    /// Bounds the count of an accessor with no buffer view. It takes no room in the file, but it
+    /// goes with accessors that do, or with compressed data.
+    fn max_implicit_elements(&self) -> usize {
         let compresses =
             self.document.extensions_used.iter().any(|name| name.ends_with("_compression"));
         let bytes: usize = self.buffers.iter().map(|buffer| buffer.len()).sum();
         (1 << 16) + bytes * if compresses { 64 } else { 1 }
     }
 
-    /// Checks that all elements are there before any memory is taken for them.
+    /// The bytes of each element. All are checked to be there before any memory is taken for them.
     fn elements(
         &self,
         view: usize,

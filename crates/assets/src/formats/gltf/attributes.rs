@@ -7,25 +7,27 @@ use draco_core::{DecodeLimits, DecoderBuffer, MeshDecoder};
 use glam::{Vec3, Vec4};
 
 use super::schema::Draco;
-use super::{Result, Source};
+use super::{GltfFile, Result};
 use crate::loading::broken;
 
 pub(super) type Accessors = BTreeMap<String, usize>;
 
 pub(super) struct Attributes<'a> {
-    source: &'a Source<'a>,
+    source: &'a GltfFile<'a>,
     accessors: &'a Accessors,
     draco: Option<(&'a Draco, draco_core::Mesh)>,
     /// How many vertices the file has for the primitive.
     count: usize,
-    /// Those that are read. Many primitives can each use a little of one large accessor.
+    /// The range of vertices that the indices use. Many primitives can each use a little of one
+    /// large accessor.
     used: Range<usize>,
 }
 
 impl<'a> Attributes<'a> {
-    /// Also returns the indices, which count from the first vertex that is read.
+    /// Opens a primitive's attributes, and returns its indices, which count from the first vertex
+    /// used.
     pub fn new(
-        source: &'a Source<'a>,
+        source: &'a GltfFile<'a>,
         accessors: &'a Accessors,
         indices: Option<usize>,
         draco: Option<&'a Draco>,
@@ -50,7 +52,9 @@ impl<'a> Attributes<'a> {
         if end > count {
             return Err(broken!("the index {} is beyond the {count} vertices", end - 1));
         }
-        indices.iter_mut().for_each(|index| *index -= first);
+        for index in indices.iter_mut() {
+            *index -= first;
+        }
         Ok((Self { source, accessors, draco: None, count, used: first as usize..end }, indices))
     }
 
@@ -74,7 +78,7 @@ impl<'a> Attributes<'a> {
         self.source.largest_code(self.accessors[name])
     }
 
-    /// Empty if there is no such attribute, or it is too short.
+    /// An attribute's values, which are empty if the attribute is absent or too short.
     pub fn read<const N: usize, T: From<[f32; N]>>(&self, name: &str) -> Result<Vec<T>> {
         let Some(&accessor) = self.accessors.get(name) else { return Ok(Vec::new()) };
         let compressed =
@@ -95,7 +99,7 @@ impl<'a> Attributes<'a> {
             .collect())
     }
 
-    /// The vertices' colours, or those in a morph target's `accessor`. `alpha` is for any that have none.
+    /// The vertices' colours, or those in a morph target's `accessor`. RGB colours get `alpha`.
     pub fn read_colors(&self, accessor: Option<usize>, alpha: f32) -> Result<Vec<Vec4>> {
         const NAME: &str = "COLOR_0";
         let Some(any) = accessor.or(self.accessors.get(NAME).copied()) else {
@@ -103,20 +107,21 @@ impl<'a> Attributes<'a> {
         };
         if self.source.width(any)? != 3 {
             return accessor
-                .map_or_else(|| self.read::<4, _>(NAME), |own| self.read_accessor(NAME, own));
+                .map_or_else(|| self.read::<4, _>(NAME), |index| self.read_accessor(NAME, index));
         }
         let colors: Vec<Vec3> = accessor
-            .map_or_else(|| self.read::<3, _>(NAME), |own| self.read_accessor(NAME, own))?;
+            .map_or_else(|| self.read::<3, _>(NAME), |index| self.read_accessor(NAME, index))?;
         Ok(colors.into_iter().map(|rgb| rgb.extend(alpha)).collect())
     }
 
-    /// Values for each vertex that are never in Draco's data, such as a morph target's.
+    /// Reads a value for each vertex from an accessor, bypassing Draco, as a morph target needs.
     pub fn read_accessor<const N: usize, T: From<[f32; N]>>(
         &self,
         name: &str,
         accessor: usize,
     ) -> Result<Vec<T>> {
-        let (found, count) = (self.source.accessor(accessor)?.count, self.count);
+        let found = self.source.accessor(accessor)?.count;
+        let count = self.count;
         if found < count {
             self.source.warn(format!(
                 "some {name} has fewer values than there are vertices, and was dropped"
@@ -133,20 +138,20 @@ impl<'a> Attributes<'a> {
 }
 
 fn decode_draco(
-    source: &Source,
+    source: &GltfFile,
     json: &Draco,
     vertices: usize,
     indices: Option<usize>,
 ) -> Result<draco_core::Mesh> {
     /// A regular grid takes about a bit for each hundred triangles.
-    const MOST_IN_A_BYTE: usize = 4096;
-    /// What the decoder holds for a triangle or a vertex, roughly.
+    const MAX_CORNERS_PER_BYTE: usize = 4096;
+    /// Roughly the memory that the decoder takes for a triangle or a vertex.
     const BYTES_EACH: usize = 128;
     let data = source.view(json.buffer_view)?;
     let corners = indices.map_or(Ok(3 * vertices.min(1 << 40)), |accessor| {
         source.accessor(accessor).map(|a| a.count)
     })?;
-    let most = corners.max(vertices).min(data.len().saturating_mul(MOST_IN_A_BYTE));
+    let most = corners.max(vertices).min(data.len().saturating_mul(MAX_CORNERS_PER_BYTE));
     source.loading.reserve_decompressed(most / 3, BYTES_EACH, "Draco triangles")?;
     let limits = DecodeLimits::default()
         .with_max_faces(most as u64)

@@ -6,27 +6,27 @@ use std::sync::Arc;
 use glam::{Quat, Vec3, Vec4};
 
 use super::attributes::Accessors;
-use super::nodes::{self, Hierarchy};
-use super::{Result, Source, within};
+use super::nodes::{self, NodeHierarchy};
+use super::{GltfFile, Result, in_item};
 use crate::animation::Property;
 use crate::loading::broken;
 use crate::{Model, Node, NodeTrack, Transform};
 
-/// The transforms of each instanced node's instances, by the node's place.
+/// The transforms of each instanced node's instances, by the node's index in the model.
 pub(super) fn read(
-    source: &Source,
-    hierarchy: &Hierarchy,
+    source: &GltfFile,
+    hierarchy: &NodeHierarchy,
 ) -> Result<BTreeMap<usize, Vec<Transform>>> {
-    let instanced = hierarchy.placed().filter_map(|(index, place)| {
+    let instanced = hierarchy.index_pairs().filter_map(|(index, model_index)| {
         let json = source.document.nodes[index].extensions.as_ref()?.instancing.as_ref()?;
-        hierarchy.nodes[place].mesh.as_ref()?;
-        let transforms = within("nodes", index, transforms(source, &json.attributes, index));
-        (!json.attributes.is_empty()).then(|| Ok((place, transforms?)))
+        hierarchy.nodes[model_index].mesh.as_ref()?;
+        let transforms = in_item("nodes", index, transforms(source, &json.attributes, index));
+        (!json.attributes.is_empty()).then(|| Ok((model_index, transforms?)))
     });
     instanced.collect()
 }
 
-fn transforms(source: &Source, attributes: &Accessors, node: usize) -> Result<Vec<Transform>> {
+fn transforms(source: &GltfFile, attributes: &Accessors, node: usize) -> Result<Vec<Transform>> {
     let mut count = None;
     for (name, &accessor) in attributes {
         let found = source.accessor(accessor)?.count;
@@ -44,7 +44,8 @@ fn transforms(source: &Source, attributes: &Accessors, node: usize) -> Result<Ve
     nodes::reserve_parts(source, &source.document.nodes[node], count)?;
     let vectors =
         |name| attributes.get(name).map_or(Ok(Vec::new()), |&at| source.floats::<3, Vec3>(at));
-    let (translations, scales) = (vectors("TRANSLATION")?, vectors("SCALE")?);
+    let translations = vectors("TRANSLATION")?;
+    let scales = vectors("SCALE")?;
     let rotations =
         attributes.get("ROTATION").map_or(Ok(Vec::new()), |&at| source.floats::<4, Vec4>(at))?;
     let transform = |index: usize| {
@@ -67,26 +68,31 @@ fn transforms(source: &Source, attributes: &Accessors, node: usize) -> Result<Ve
 pub(super) fn expand(model: &mut Model, instanced: BTreeMap<usize, Vec<Transform>>) {
     let mut children = BTreeMap::new();
     for (parent, transforms) in instanced {
-        let (first, node) = (model.nodes.len(), &mut model.nodes[parent]);
-        let (mesh, skin, morph_weights) =
-            (node.mesh.take(), node.skin.take(), node.morph_weights.clone());
+        let first = model.nodes.len();
+        let node = &mut model.nodes[parent];
+        let mesh = node.mesh.take();
+        let skin = node.skin.take();
+        let morph_weights = node.morph_weights.clone();
         let child = Node { parent: Some(parent), mesh, skin, morph_weights, ..Node::default() };
         model
             .nodes
             .extend(transforms.into_iter().map(|transform| Node { transform, ..child.clone() }));
         children.insert(parent, first..model.nodes.len());
     }
-    let carriers = |node: usize| children.get(&node).cloned().unwrap_or(node..node + 1);
-    model.varying_nodes = (model.varying_nodes.iter())
-        .flat_map(|(node, meshes)| carriers(*node).map(|node| (node, Arc::clone(meshes))))
+    let mesh_nodes = |node: usize| children.get(&node).cloned().unwrap_or(node..node + 1);
+    model.variant_nodes = (model.variant_nodes.iter())
+        .flat_map(|(node, meshes)| mesh_nodes(*node).map(|node| (node, Arc::clone(meshes))))
         .collect();
     for animation in &mut model.animations {
         let mut inherited = Vec::new();
         for track in animation.nodes.iter().filter(|track| children.contains_key(&track.node)) {
             let mut curves = track.curves.clone();
             curves.retain(|(property, _)| matches!(property, Property::MorphWeights { .. }));
-            let nodes = carriers(track.node).filter(|_| !curves.is_empty());
-            inherited.extend(nodes.map(|node| NodeTrack { node, curves: curves.clone() }));
+            if !curves.is_empty() {
+                inherited.extend(
+                    mesh_nodes(track.node).map(|node| NodeTrack { node, curves: curves.clone() }),
+                );
+            }
         }
         animation.nodes.extend(inherited);
     }

@@ -3,17 +3,17 @@
 use bytemuck::{Pod, cast_slice, pod_collect_to_vec};
 
 use super::schema::MeshoptView;
-use super::{Result, Source};
+use super::{GltfFile, Result};
 use crate::loading::broken;
 
 /// No stream can be denser than one of constant vertices.
-const GREATEST_RATIO: usize = 1024;
+const MAX_COMPRESSION_RATIO: usize = 1024;
 
 /// The bytes of a compressed buffer view. The decoder aborts on arguments that break these rules.
-pub(super) fn decode(source: &Source, view: &MeshoptView) -> Result<Vec<u8>> {
+pub(super) fn decode(source: &GltfFile, view: &MeshoptView) -> Result<Vec<u8>> {
     let &MeshoptView { count, byte_stride: stride, .. } = view;
     let data = source.buffer_range(view.buffer, view.byte_offset, view.byte_length)?;
-    if count.saturating_mul(stride) / GREATEST_RATIO > data.len() {
+    if count.saturating_mul(stride) / MAX_COMPRESSION_RATIO > data.len() {
         return Err(broken!("its {} compressed bytes cannot hold {count} elements", data.len()));
     }
     source.loading.reserve_decompressed(count, stride, "compressed elements")?;
@@ -59,7 +59,8 @@ fn filter<T: Pod>(data: &[u8], apply: fn(&mut [T])) -> Vec<u8> {
     bytes(values)
 }
 
-/// The safe decoder takes its stride from a type, so there is one for each that is allowed.
+/// Decodes vertices. The safe decoder takes its stride from a type, so each allowed stride has an
+/// instantiation.
 fn vertices(data: &[u8], count: usize, stride: usize) -> meshopt::Result<Vec<u8>> {
     #[derive(Clone)]
     struct Vertex<const WORDS: usize>([u32; WORDS]);
@@ -73,7 +74,9 @@ fn vertices(data: &[u8], count: usize, stride: usize) -> meshopt::Result<Vec<u8>
     fn decode<const WORDS: usize>(data: &[u8], count: usize) -> meshopt::Result<Vec<u8>> {
         let vertices = meshopt::decode_vertex_buffer::<Vertex<WORDS>>(data, count)?;
         let mut bytes = Vec::with_capacity(size_of_val(&vertices[..]));
-        vertices.iter().for_each(|vertex| bytes.extend_from_slice(cast_slice(&vertex.0)));
+        for vertex in vertices.iter() {
+            bytes.extend_from_slice(cast_slice(&vertex.0));
+        }
         Ok(bytes)
     }
 

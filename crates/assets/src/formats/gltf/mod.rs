@@ -24,7 +24,7 @@ use std::sync::OnceLock;
 
 use self::container::Container;
 use self::schema::Document;
-use crate::loading::{Loading, Result, broken};
+use crate::loading::{LoadContext, Result, broken};
 use crate::repairs::udim;
 use crate::{Model, Summary};
 
@@ -58,34 +58,35 @@ const EXTENSIONS: &[&str] = &[
     "KHR_xmp_json_ld",
 ];
 
-/// It gives an origin where it is required. Where it is optional, the file is right without one.
+/// This extension gives an origin where it is required. Where it is optional, the file is right
+/// without it.
 const CESIUM_RTC: &str = "CESIUM_RTC";
 
-/// What each part of the reader needs.
-struct Source<'a> {
+/// The parsed file and its buffers, which every part of the reader needs.
+struct GltfFile<'a> {
     document: &'a Document,
-    loading: &'a Loading<'a>,
+    loading: &'a LoadContext<'a>,
     buffers: Vec<Cow<'a, [u8]>>,
     /// For each buffer view, its bytes if it is compressed and has been needed.
     decoded_views: Vec<OnceLock<Result<Vec<u8>>>>,
 }
 
-impl Source<'_> {
+impl GltfFile<'_> {
     fn warn(&self, warning: String) {
         self.loading.warn(warning);
     }
 }
 
-pub(crate) fn read(loading: &Loading, bytes: &[u8]) -> Result<Model> {
+pub(crate) fn read(loading: &LoadContext, bytes: &[u8]) -> Result<Model> {
     let container = Container::split(bytes)?;
     let document = &container.document(loading)?;
-    container::announce_files(document, loading);
+    container::note_files(document, loading);
     if loading.wants_names_only() {
         return Ok(Model::default());
     }
     let buffers = container.buffers(document, loading)?;
     let decoded_views = document.buffer_views.iter().map(|_| OnceLock::new()).collect();
-    let source = Source { document, loading, buffers, decoded_views };
+    let source = GltfFile { document, loading, buffers, decoded_views };
     let is_read = |name: &&String| {
         EXTENSIONS.contains(&name.as_str()) || document.extensions_required.contains(name)
     };
@@ -98,11 +99,12 @@ pub(crate) fn read(loading: &Loading, bytes: &[u8]) -> Result<Model> {
     };
     let (materials, geometries) =
         rayon::join(read_materials, || geometries::Geometries::read(&source));
-    let (geometries, (materials, textures)) = (geometries?, materials?);
+    let geometries = geometries?;
+    let (materials, textures) = materials?;
     let meshes = meshes::assemble(&source, &geometries, &materials)?;
     let cameras = nodes::cameras(&source);
     let mut hierarchy = nodes::flatten(&source, &meshes)?;
-    let varying_nodes = meshes::varying_nodes(document, &hierarchy, &meshes);
+    let variant_nodes = meshes::variant_nodes(document, &hierarchy, &meshes);
     skins::attach(&source, &mut hierarchy)?;
     let mut animations = animations::read(&source, &hierarchy, &materials)?;
     let instanced = instances::read(&source, &hierarchy)?;
@@ -123,7 +125,7 @@ pub(crate) fn read(loading: &Loading, bytes: &[u8]) -> Result<Model> {
         cameras,
         animations,
         variants,
-        varying_nodes,
+        variant_nodes,
         summary,
         ..Model::default()
     };
@@ -141,11 +143,15 @@ fn lookup<'a, T>(items: &'a [T], index: usize, list: &str) -> Result<&'a T> {
 }
 
 /// Prefixes a failure with the item in which it happened.
-fn within<T>(list: &str, index: usize, result: Result<T>) -> Result<T> {
-    result.map_err(|fault| fault.at(format_args!("{list}[{index}]")))
+fn in_item<T>(list: &str, index: usize, result: Result<T>) -> Result<T> {
+    result.map_err(|error| error.at(format_args!("{list}[{index}]")))
 }
 
 /// Reads each item of one of the file's lists.
-fn each<'a, I, T>(list: &str, items: &'a [I], read: impl Fn(&'a I) -> Result<T>) -> Result<Vec<T>> {
-    items.iter().enumerate().map(|(index, item)| within(list, index, read(item))).collect()
+fn read_each<'a, I, T>(
+    list: &str,
+    items: &'a [I],
+    read: impl Fn(&'a I) -> Result<T>,
+) -> Result<Vec<T>> {
+    items.iter().enumerate().map(|(index, item)| in_item(list, index, read(item))).collect()
 }

@@ -1,21 +1,23 @@
-//! Keeps a model sharp whose nodes place it far from zero, as those of maps and surveys do.
+//! Rebases a model whose nodes lie far from zero, as those of maps and surveys do, to keep its
+//! precision.
 
 use std::collections::BTreeSet;
 
 use glam::{DAffine3, DMat4, DVec3};
 
-use super::nodes::Hierarchy;
+use super::nodes::NodeHierarchy;
 use super::schema::{self, Document};
 use super::{CESIUM_RTC, Result, container};
 use crate::animation::Property;
 use crate::formats::surface;
+use crate::loading::broken;
 use crate::{Animation, Node};
 
 /// Takes an origin out of the nodes' translations and of their curves. Returns it, with each node's
-/// [pivot](crate::Model::node_pivot).
+/// [pivot](crate::internal::ModelExt::node_pivot).
 pub(super) fn subtract(
     document: &Document,
-    hierarchy: &mut Hierarchy,
+    hierarchy: &mut NodeHierarchy,
     animations: &mut [Animation],
 ) -> (DVec3, Vec<DVec3>) {
     if !document.nodes.iter().any(|node| is_far(translation(node))) {
@@ -23,8 +25,8 @@ pub(super) fn subtract(
     }
     let mut locals: Vec<_> =
         hierarchy.nodes.iter().map(|node| node.transform.matrix().as_daffine3()).collect();
-    for (index, place) in hierarchy.placed() {
-        locals[place].translation = translation(&document.nodes[index]);
+    for (index, model_index) in hierarchy.index_pairs() {
+        locals[model_index].translation = translation(&document.nodes[index]);
     }
     let mut worlds = Vec::<DAffine3>::with_capacity(locals.len());
     for (node, &local) in hierarchy.nodes.iter().zip(&locals) {
@@ -38,12 +40,13 @@ pub(super) fn subtract(
     // A group that would stay far away moves to its parent's place, and its children make up for
     // that. `pivots` has the point of each node's own coordinates that becomes its zero.
     let pinned = pinned_nodes(&hierarchy.nodes, animations);
-    let (mut pivots, mut shifts) = (Vec::<DVec3>::new(), Vec::new());
-    for (place, (node, local)) in hierarchy.nodes.iter_mut().zip(&locals).enumerate() {
+    let mut pivots = Vec::<DVec3>::new();
+    let mut shifts = Vec::new();
+    for (model_index, (node, local)) in hierarchy.nodes.iter_mut().zip(&locals).enumerate() {
         let above = node.parent.map_or(origin, |parent| pivots[parent]);
         let pivot = local.inverse().transform_point3(above);
-        let moves = is_far(worlds[place].translation - origin)
-            && !pinned.contains(&place)
+        let moves = is_far(worlds[model_index].translation - origin)
+            && !pinned.contains(&model_index)
             && pivot.is_finite();
         let shift = if moves { -local.translation } else { -above };
         node.transform.translation = (local.translation + shift).as_vec3();
@@ -63,24 +66,26 @@ pub(super) fn subtract(
 /// The point that a required `CESIUM_RTC` measures everything from.
 pub(super) fn center(document: &Document) -> Result<DVec3> {
     let is_required = document.extensions_required.iter().any(|name| name == CESIUM_RTC);
-    let Some(json) = document.extensions.relative_to_center.as_ref().filter(|_| is_required) else {
+    if !is_required {
+        return Ok(DVec3::ZERO);
+    }
+    let Some(json) = &document.extensions.relative_to_center else {
         return Ok(DVec3::ZERO);
     };
     let parsed = container::parse::<schema::RelativeToCenter>(json.get());
-    let center = parsed.map(|own| DVec3::from(own.center)).and_then(|center| {
-        Some(center)
-            .filter(|own| own.as_vec3().is_finite())
-            .ok_or("its centre is not finite".into())
-    });
-    center.map_err(|fault| fault.at(CESIUM_RTC))
+    let center = DVec3::from(parsed.map_err(|error| error.at(CESIUM_RTC))?.center);
+    if !center.as_vec3().is_finite() {
+        return Err(broken!("{CESIUM_RTC}: its centre is not finite"));
+    }
+    Ok(center)
 }
 
 fn is_far(point: DVec3) -> bool {
     point.abs().max_element() >= surface::FAR
 }
 
-/// Where each primitive is at rest. A skinned one goes with its first joint. Scene files of version 1
-/// count from the origin that these give, so they must not change.
+/// The centre of each primitive at rest. A skinned primitive goes with its first joint. Scene files
+/// of version 1 count from the origin that these centres give, so they must not change.
 fn centers(nodes: &[Node], worlds: &[DAffine3]) -> Vec<DVec3> {
     let mut centers = Vec::new();
     for (node, &world) in nodes.iter().zip(worlds) {
@@ -97,15 +102,16 @@ fn centers(nodes: &[Node], worlds: &[DAffine3]) -> Vec<DVec3> {
     centers
 }
 
-/// The nodes whose own zero matters: they carry something, are joints, or turn or grow about it.
+/// The nodes whose local origin must not move: they carry something, are joints, or rotate or scale
+/// about it.
 fn pinned_nodes(nodes: &[Node], animations: &[Animation]) -> BTreeSet<usize> {
     let mut pinned = BTreeSet::new();
-    for (place, node) in nodes.iter().enumerate() {
+    for (model_index, node) in nodes.iter().enumerate() {
         let primitives = node.mesh.iter().flat_map(|mesh| mesh.primitives());
         let mut joint_counts = primitives.map(|part| part.geometry.get().joint_count());
         let is_rigid = joint_counts.any(|count| count == 0 || node.skin.is_none());
         if is_rigid || node.light.is_some() || node.camera.is_some() {
-            pinned.insert(place);
+            pinned.insert(model_index);
         }
         pinned.extend(node.skin.iter().flat_map(|skin| &skin.joints));
     }

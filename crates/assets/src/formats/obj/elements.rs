@@ -1,4 +1,4 @@
-//! The second reading of an OBJ file: its faces, lines and points.
+//! The second pass over an OBJ file, which reads its faces, lines and points.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -8,104 +8,109 @@ use glam::Vec3;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::survey::{ELEMENT_WORK, State, Survey};
-use crate::formats::surface::{self, BATCH_FACES, Corner, Piece, Triangulator, Welded};
-use crate::loading::{Loading, Result, broken, in_order};
-use crate::text::{Blocks, Lines, Words};
+use super::first_pass::{ELEMENT_WORK, FirstPass, State};
+use crate::formats::surface::{self, BATCH_FACES, Corner, Triangulator, UnweldedMesh, WeldedMesh};
+use crate::loading::{LoadContext, Result, broken, collect_in_order};
+use crate::text::{Lines, TextBlocks, Words};
 use crate::{Geometry, Topology, Vertices};
 
 pub(super) struct Part {
     pub group: u32,
     pub material: u32,
-    pub shape: Shape,
+    pub shape: PartGeometry,
 }
 
-pub(super) enum Shape {
+pub(super) enum PartGeometry {
     Finished(Geometry),
-    /// It needs the faces of the whole file for its normals.
-    Unsmoothed(Welded),
+    /// The mesh needs the faces of the whole file before its normals can be computed.
+    Unsmoothed(WeldedMesh),
 }
 
 impl Part {
     fn vertices(&self) -> (Topology, &Vertices) {
         match &self.shape {
-            Shape::Finished(geometry) => (geometry.topology(), geometry.vertices()),
-            Shape::Unsmoothed(welded) => (welded.topology, &welded.vertices),
+            PartGeometry::Finished(geometry) => (geometry.topology(), geometry.vertices()),
+            PartGeometry::Unsmoothed(welded) => (welded.topology, &welded.vertices),
         }
     }
 
-    pub fn unsmoothed(&mut self) -> Option<&mut Welded> {
-        if let Shape::Unsmoothed(welded) = &mut self.shape { Some(welded) } else { None }
+    pub fn unsmoothed(&mut self) -> Option<&mut WeldedMesh> {
+        if let PartGeometry::Unsmoothed(welded) = &mut self.shape { Some(welded) } else { None }
     }
 }
 
 /// For each warning, the first line that it applies to.
-type Notes = BTreeMap<&'static str, usize>;
+type Warnings = BTreeMap<&'static str, usize>;
 
 pub(super) fn read(
-    blocks: &Blocks,
-    survey: &Survey,
-    loading: &Loading,
+    blocks: &TextBlocks,
+    first_pass: &FirstPass,
+    loading: &LoadContext,
     wants_tangents: &(impl Fn(u32) -> bool + Sync),
 ) -> Result<Vec<Part>> {
-    // Only the first fault is reported, so nothing after one needs reading.
+    // Only the first error is reported, so no block after it needs reading.
     let first_failed = AtomicUsize::new(usize::MAX);
-    let batches = in_order(batches(survey).into_par_iter().with_max_len(1).map(|range| {
-        let mut batch = Batch::new(survey, loading);
-        for block in range.filter(|&block| {
-            survey.blocks[block].elements > 0 && block < first_failed.load(Relaxed)
-        }) {
-            let read = blocks.read(block).and_then(|text| batch.read(&text, block));
-            read.inspect_err(|_| _ = first_failed.fetch_min(block, Relaxed))?;
-            loading.advance(ELEMENT_WORK);
-        }
-        batch.finish(wants_tangents)
-    }))?;
-    let (mut parts, mut notes) = (Vec::new(), Notes::new());
+    let batches =
+        collect_in_order(batches(first_pass).into_par_iter().with_max_len(1).map(|range| {
+            let mut batch = Batch::new(first_pass, loading);
+            for block in range.filter(|&block| {
+                first_pass.blocks[block].elements > 0 && block < first_failed.load(Relaxed)
+            }) {
+                let read = blocks.read(block).and_then(|text| batch.read(&text, block));
+                read.inspect_err(|_| _ = first_failed.fetch_min(block, Relaxed))?;
+                loading.advance(ELEMENT_WORK);
+            }
+            batch.finish(wants_tangents)
+        }))?;
+    let mut parts = Vec::new();
+    let mut warnings = Warnings::new();
     for (more_parts, mut earlier_notes) in batches {
         parts.extend(more_parts);
-        earlier_notes.append(&mut notes);
-        notes = earlier_notes;
+        earlier_notes.append(&mut warnings);
+        warnings = earlier_notes;
     }
-    for (note, line) in notes {
+    for (note, line) in warnings {
         loading.warn(format!("line {line}, and any like it: {note}"));
     }
     // A file whose faces were all dropped is no point cloud.
-    if !parts.is_empty() || survey.blocks.iter().all(|block| block.elements == 0) {
-        parts.extend(point_cloud(&parts, survey, loading)?);
+    if !parts.is_empty() || first_pass.blocks.iter().all(|block| block.elements == 0) {
+        parts.extend(point_cloud(&parts, first_pass, loading)?);
     }
     Ok(parts)
 }
 
-fn batches(survey: &Survey) -> Vec<Range<usize>> {
-    let (mut batches, mut start, mut elements) = (Vec::new(), 0, 0);
-    for (end, block) in (1..).zip(&survey.blocks) {
+fn batches(first_pass: &FirstPass) -> Vec<Range<usize>> {
+    let mut batches = Vec::new();
+    let mut start = 0;
+    let mut elements = 0;
+    for (end, block) in (1..).zip(&first_pass.blocks) {
         elements += block.elements;
-        if elements >= BATCH_FACES || end == survey.blocks.len() {
+        if elements >= BATCH_FACES || end == first_pass.blocks.len() {
             batches.push(start..end);
-            (start, elements) = (end, 0);
+            start = end;
+            elements = 0;
         }
     }
     batches
 }
 
-/// The vertices that are drawn as points, although no element names them. Scanners write vertices
-/// and nothing else, and a file that was cut short can look the same.
-fn point_cloud(parts: &[Part], survey: &Survey, loading: &Loading) -> Result<Vec<Part>> {
-    let pools = &survey.pools;
+/// Makes points of the vertices that no element names. Scanners write vertices and nothing else,
+/// and a truncated file can look the same.
+fn point_cloud(parts: &[Part], first_pass: &FirstPass, loading: &LoadContext) -> Result<Vec<Part>> {
+    let pools = &first_pass.pools;
     let drawn: Vec<_> = parts.iter().map(Part::vertices).collect();
     let loose = surface::loose_points(&pools.positions, &drawn, loading);
     if !loose.is_empty() {
         loading.warn("it has no faces, so its vertices were taken for points".into());
     }
-    in_order(loose.par_chunks(BATCH_FACES).map(|vertices| {
-        let piece = Piece {
+    collect_in_order(loose.par_chunks(BATCH_FACES).map(|vertices| {
+        let unwelded = UnweldedMesh {
             topology: Topology::Points,
             has_uvs: false,
             has_normals: pools.normals.len() == pools.positions.len() && pools.colors.is_empty(),
             corners: vertices.iter().copied().map(Corner::at).collect(),
         };
-        let shape = Shape::Finished(piece.weld(pools, loading).into_geometry(false)?);
+        let shape = PartGeometry::Finished(unwelded.weld(pools, loading).into_geometry(false)?);
         Ok(Part { group: 0, material: 0, shape })
     }))
 }
@@ -117,9 +122,9 @@ enum Normals {
     None,
 }
 
-/// What the elements of one piece have in common.
+/// What the elements of one mesh have in common.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Kind {
+struct MeshKey {
     group: u32,
     material: u32,
     topology: Topology,
@@ -128,36 +133,38 @@ struct Kind {
 }
 
 struct Batch<'a> {
-    survey: &'a Survey,
-    loading: &'a Loading<'a>,
-    pieces: Vec<(Kind, Vec<Corner>)>,
-    places: FxHashMap<Kind, usize>,
-    /// The piece that was added to last.
+    first_pass: &'a FirstPass,
+    loading: &'a LoadContext<'a>,
+    meshes: Vec<(MeshKey, Vec<Corner>)>,
+    mesh_indices: FxHashMap<MeshKey, usize>,
+    /// The index of the mesh that was added to last.
     current: usize,
-    notes: Notes,
-    /// The corners of the element at hand.
+    warnings: Warnings,
+    /// The corners of the current element.
     corners: Vec<Corner>,
     triangulator: Triangulator,
 }
 
 impl<'a> Batch<'a> {
-    fn new(survey: &'a Survey, loading: &'a Loading) -> Self {
+    fn new(first_pass: &'a FirstPass, loading: &'a LoadContext) -> Self {
         Self {
-            survey,
+            first_pass,
             loading,
-            pieces: Vec::new(),
-            places: FxHashMap::default(),
+            meshes: Vec::new(),
+            mesh_indices: FxHashMap::default(),
             current: 0,
-            notes: Notes::new(),
+            warnings: Warnings::new(),
             corners: Vec::new(),
             triangulator: Triangulator::default(),
         }
     }
 
     fn read(&mut self, text: &[u8], index: usize) -> Result<()> {
-        let block = &self.survey.blocks[index];
-        let (mut lines, mut counts) = (Lines::new(text, block.lines_before), block.counts);
-        let (mut states, mut last_line) = (&block.states[..], None);
+        let block = &self.first_pass.blocks[index];
+        let mut lines = Lines::new(text, block.lines_before);
+        let mut counts = block.counts;
+        let mut states = &block.states[..];
+        let mut short_face_line = None;
         while let Some((line, statement)) = lines.statement() {
             let mut words = Words::new(statement);
             let topology = match words.next() {
@@ -167,7 +174,9 @@ impl<'a> Batch<'a> {
                 keyword => {
                     let pool =
                         [&b"v"[..], b"vt", b"vn"].iter().position(|&name| Some(name) == keyword);
-                    pool.into_iter().for_each(|pool| counts[pool] += 1);
+                    if let Some(pool) = pool {
+                        counts[pool] += 1;
+                    }
                     continue;
                 }
             };
@@ -175,11 +184,14 @@ impl<'a> Batch<'a> {
                 states = &states[1..];
             }
             let added = self.add(words, topology, states[0].1, counts, line);
-            added.map_err(|fault| fault.at(format!("line {line}")))?;
-            last_line =
-                Some(line).filter(|_| topology == Topology::Triangles && self.corners.len() < 3);
+            added.map_err(|error| error.at(format!("line {line}")))?;
+            short_face_line =
+                (topology == Topology::Triangles && self.corners.len() < 3).then_some(line);
         }
-        if last_line == Some(lines.number()) && !text.ends_with(b"\n") && !text.ends_with(b"\r") {
+        if short_face_line == Some(lines.number())
+            && !text.ends_with(b"\n")
+            && !text.ends_with(b"\r")
+        {
             return Err(broken!("line {}: it is truncated inside a face", lines.number()));
         }
         Ok(())
@@ -212,34 +224,35 @@ impl<'a> Batch<'a> {
             Topology::Points => 1,
         };
         if self.corners.len() < least {
-            self.notes.entry("an element has too few corners, and was dropped").or_insert(line);
+            self.warnings.entry("an element has too few corners, and was dropped").or_insert(line);
             return Ok(());
         }
-        let kind =
-            Kind { group: state.group, material: state.material, topology, has_uvs, normals };
-        if self.pieces.get(self.current).is_none_or(|piece| piece.0 != kind) {
-            self.current = *self.places.entry(kind).or_insert_with(|| {
-                self.pieces.push((kind, Vec::new()));
-                self.pieces.len() - 1
+        let key =
+            MeshKey { group: state.group, material: state.material, topology, has_uvs, normals };
+        if self.meshes.get(self.current).is_none_or(|unwelded| unwelded.0 != key) {
+            self.current = *self.mesh_indices.entry(key).or_insert_with(|| {
+                self.meshes.push((key, Vec::new()));
+                self.meshes.len() - 1
             });
         }
-        let piece = &mut self.pieces[self.current].1;
+        let unwelded = &mut self.meshes[self.current].1;
         match topology {
-            Topology::Points => piece.extend(&self.corners),
-            Topology::Lines => piece.extend(self.corners.windows(2).flatten()),
+            Topology::Points => unwelded.extend(&self.corners),
+            Topology::Lines => unwelded.extend(self.corners.windows(2).flatten()),
             Topology::Triangles => {
                 self.triangulator.add(
                     &self.corners,
-                    &self.survey.pools.positions,
+                    &self.first_pass.pools.positions,
                     self.loading,
-                    piece,
+                    unwelded,
                 )?;
             }
         }
         Ok(())
     }
 
-    /// Tells whether all of the corners have texture coordinates, and whether all have normals.
+    /// Reads an element's corners. Returns whether all have texture coordinates, and whether all
+    /// have normals.
     #[inline]
     fn read_corners(
         &mut self,
@@ -247,7 +260,7 @@ impl<'a> Batch<'a> {
         counts: [usize; 3],
         line: usize,
     ) -> Result<(bool, bool)> {
-        let pools = &self.survey.pools;
+        let pools = &self.first_pass.pools;
         let totals = [pools.positions.len(), pools.uvs.len(), pools.normals.len()];
         // A negative index counts back from its own line. A positive one may point ahead.
         let resolve = |index: Option<i64>, pool: usize| {
@@ -255,7 +268,8 @@ impl<'a> Batch<'a> {
                 index.map(|index| index + if index < 0 { counts[pool] as i64 } else { -1 })?;
             (0..totals[pool] as i64).contains(&place).then_some(place as u32)
         };
-        let (mut named, mut found) = ([false; 2], [true; 2]);
+        let mut named = [false; 2];
+        let mut found = [true; 2];
         self.corners.clear();
         while !words.is_finished() {
             let indices = words.indices()?;
@@ -281,28 +295,31 @@ impl<'a> Batch<'a> {
         if named[0] && !found[0] {
             let note =
                 "a corner has no valid vt index, so the element's texture coordinates were dropped";
-            self.notes.entry(note).or_insert(line);
+            self.warnings.entry(note).or_insert(line);
         }
         if named[1] && !found[1] {
             let note = "a corner has no valid vn index, so the element's normals were dropped";
-            self.notes.entry(note).or_insert(line);
+            self.warnings.entry(note).or_insert(line);
         }
         Ok(found.into())
     }
 
-    fn finish(self, wants_tangents: &(impl Fn(u32) -> bool + Sync)) -> Result<(Vec<Part>, Notes)> {
-        let Self { survey, loading, pieces, notes, .. } = self;
-        let part = |(kind, corners): (Kind, Vec<Corner>)| {
-            let Kind { group, material, topology, has_uvs, normals } = kind;
-            let piece =
-                Piece { topology, has_uvs, has_normals: normals == Normals::Given, corners };
-            let welded = piece.weld(&survey.pools, loading);
+    fn finish(
+        self,
+        wants_tangents: &(impl Fn(u32) -> bool + Sync),
+    ) -> Result<(Vec<Part>, Warnings)> {
+        let Self { first_pass, loading, meshes, warnings, .. } = self;
+        let part = |(key, corners): (MeshKey, Vec<Corner>)| {
+            let MeshKey { group, material, topology, has_uvs, normals } = key;
+            let unwelded =
+                UnweldedMesh { topology, has_uvs, has_normals: normals == Normals::Given, corners };
+            let welded = unwelded.weld(&first_pass.pools, loading);
             let shape = match normals {
-                Normals::Smoothed => Shape::Unsmoothed(welded),
-                _ => Shape::Finished(welded.into_geometry(wants_tangents(material))?),
+                Normals::Smoothed => PartGeometry::Unsmoothed(welded),
+                _ => PartGeometry::Finished(welded.into_geometry(wants_tangents(material))?),
             };
             Ok(Part { group, material, shape })
         };
-        Ok((pieces.into_iter().map(part).collect::<Result<_>>()?, notes))
+        Ok((meshes.into_iter().map(part).collect::<Result<_>>()?, warnings))
     }
 }

@@ -6,10 +6,13 @@ use rayon::prelude::*;
 use super::contents::{Contents, Faces};
 use crate::AlphaMode;
 use crate::formats::surface;
-use crate::loading::Loading;
+use crate::loading::LoadContext;
 
-/// Editors fill the colours that are not in use with one value.
-pub(super) fn prefers_faces(Contents { colors, faces, .. }: &Contents, loading: &Loading) -> bool {
+/// Whether to use the faces' colours. Editors fill the colours that are not in use with one value.
+pub(super) fn prefers_faces(
+    Contents { colors, faces, .. }: &Contents,
+    loading: &LoadContext,
+) -> bool {
     if vary(colors) && vary(&faces.colors) {
         loading.warn("both vertices and faces have colours, and the faces' were ignored".into());
     }
@@ -20,11 +23,12 @@ pub(super) fn vary(colors: &[Vec4]) -> bool {
     colors.iter().any(|&color| color != colors[0])
 }
 
-/// Also tells what the alphas mean. `faces` are given if the colours are those of their vertices.
+/// Converts colours to linear, and returns what their alphas mean. `faces` are given if the colours
+/// are per vertex.
 pub(super) fn linearize(
     colors: &mut [Vec4],
     faces: Option<&Faces>,
-    loading: &Loading,
+    loading: &LoadContext,
 ) -> AlphaMode {
     let most = colors.iter().fold(Vec4::ZERO, |most, &color| most.max(color));
     // Colours from 0 to 1 may overshoot a little.
@@ -38,16 +42,20 @@ pub(super) fn linearize(
         return AlphaMode::Blend;
     }
     loading.warn("its alphas look like data rather than opacity, so it was drawn opaque".into());
-    colors.iter_mut().for_each(|color| color.w = 1.0);
+    for color in colors.iter_mut() {
+        color.w = 1.0;
+    }
     AlphaMode::Opaque
 }
 
-/// A translucent part has one alpha, which lets it be seen. Scanners keep labels and confidences
-/// there, which come near 0, take many values or change within a face.
+/// Whether the alphas are opacities. A translucent part has one visible alpha. Scanners keep labels
+/// and confidences there, which come near 0, take many values or change within a face.
 fn are_opacities(colors: &[Vec4], faces: Option<&Faces>) -> bool {
-    const MOST_LEVELS: usize = 8;
+    const MAX_LEVELS: usize = 8;
     let mut is_used = [false; 256];
-    colors.iter().for_each(|color| is_used[(color.w * 255.0).round() as usize] = true);
+    for color in colors.iter() {
+        is_used[(color.w * 255.0).round() as usize] = true;
+    }
     // Glass around an opaque part may be fainter than a whole model.
     let faintest = if faces.is_some() && is_used[255] { 0.02 } else { 0.09 };
     let are_even = |Faces { ends, corner_vertices, .. }: &Faces| {
@@ -56,7 +64,7 @@ fn are_opacities(colors: &[Vec4], faces: Option<&Faces>) -> bool {
             [0].iter().chain(ends).zip(ends).map(|(&start, &end)| &corner_vertices[start..end]);
         all.all(|face| face.iter().all(|&vertex| alpha(vertex) == alpha(face[0])))
     };
-    is_used.iter().filter(|&&is_used| is_used).count() <= MOST_LEVELS
+    is_used.iter().filter(|&&is_used| is_used).count() <= MAX_LEVELS
         && colors.iter().all(|color| color.w >= faintest)
         && faces.is_none_or(are_even)
 }

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::header::{Element, Encoding, Scalar};
-use crate::loading::{Loading, Result, broken};
-use crate::text::{Lines, Notation, Words};
+use crate::loading::{LoadContext, Result, broken};
+use crate::text::{Lines, NumberFormat, Words};
 
 #[derive(Default)]
 pub(super) struct Row {
@@ -59,23 +59,32 @@ pub(super) struct Rows<'a> {
     /// What is left of the last line.
     words: Words<'a>,
     bytes: &'a [u8],
-    pub notation: Notation,
-    /// Of a text.
+    pub number_format: NumberFormat,
+    /// The number of rows read so far, in a text file.
     pub rows_read: usize,
 }
 
 impl<'a> Rows<'a> {
     pub fn new(encoding: Encoding, layout: Layout, after_header: &Lines<'a>) -> Self {
-        let (bytes, words) = (after_header.rest(), Words::new(&[]));
+        let bytes = after_header.rest();
+        let words = Words::new(&[]);
         let lines = Lines::new(bytes, after_header.number());
-        Self { encoding, layout, lines, words, bytes, notation: Notation::default(), rows_read: 0 }
+        Self {
+            encoding,
+            layout,
+            lines,
+            words,
+            bytes,
+            number_format: NumberFormat::default(),
+            rows_read: 0,
+        }
     }
 
     /// Reads the rows of the element that comes next.
     pub fn read(
         &mut self,
         element: &Element,
-        loading: &Loading,
+        loading: &LoadContext,
         mut visit: impl FnMut(&Row) -> Result<()>,
     ) -> Result<()> {
         const ROWS_IN_A_STEP: usize = 1 << 16;
@@ -86,7 +95,8 @@ impl<'a> Rows<'a> {
                 "it is truncated: it has no room for {count} of the element {name:?}"
             ));
         }
-        let (mut row, mut has_surplus) = (Row::default(), false);
+        let mut row = Row::default();
+        let mut has_surplus = false;
         for index in 0..if properties.is_empty() { 0 } else { *count } {
             let filled = match self.encoding {
                 Encoding::Text => {
@@ -94,12 +104,12 @@ impl<'a> Rows<'a> {
                 }
                 _ => row.fill(element, |scalar| self.binary_number(scalar)),
             };
-            filled.and_then(|()| visit(&row)).map_err(|fault| {
-                let fault = fault.at(format!("{} {index}", name.escape_debug()));
+            filled.and_then(|()| visit(&row)).map_err(|error| {
+                let error = error.at(format!("{} {index}", name.escape_debug()));
                 if self.encoding == Encoding::Text {
-                    fault.at(format!("line {}", self.lines.number()))
+                    error.at(format!("line {}", self.lines.number()))
                 } else {
-                    fault
+                    error
                 }
             })?;
             if (index + 1) % ROWS_IN_A_STEP == 0 {
@@ -117,11 +127,11 @@ impl<'a> Rows<'a> {
     /// Whether there is nothing left but padding.
     pub fn is_finished(&self) -> bool {
         let rest = if self.encoding == Encoding::Text { self.lines.rest() } else { self.bytes };
-        rest.iter().all(|&byte| [0, 0x1A].contains(&byte) || byte.is_ascii_whitespace())
+        rest.iter().all(|&byte| byte == 0 || byte.is_ascii_whitespace())
             && (self.layout == Layout::OneOnEachLine || self.words.clone().is_finished())
     }
 
-    /// Tells whether its line has values to spare.
+    /// Reads a row of text, and returns whether its line has surplus values.
     fn text_row(&mut self, element: &Element, row: &mut Row) -> Result<bool> {
         let wraps = self.layout == Layout::Wrapped;
         let starts_line = !wraps || self.words.is_finished();
@@ -133,9 +143,9 @@ impl<'a> Rows<'a> {
             if wraps && self.words.is_finished() {
                 self.next_line()?;
             }
-            self.words.number(&mut self.notation)
+            self.words.number(&mut self.number_format)
         })?;
-        // Or else a row that lacks a value would take the next row's.
+        // Without this check, a row that lacks a value would take one from the next row.
         if self.lines.number() != first_line && !(starts_line && self.words.is_finished()) {
             return Err("a number is missing".into());
         }
@@ -146,7 +156,7 @@ impl<'a> Rows<'a> {
     fn next_line(&mut self) -> Result<()> {
         let line = self.lines.find(|line| !line.trim_ascii().is_empty());
         self.words = Words::new(line.ok_or("it is truncated")?);
-        self.notation.line = self.lines.number();
+        self.number_format.line = self.lines.number();
         Ok(())
     }
 

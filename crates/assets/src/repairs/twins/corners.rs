@@ -1,4 +1,4 @@
-//! The corners of faces, and which of them a face that looks the other way covers.
+//! Finds the corners of faces that a face of the opposite orientation covers.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Geometry;
 
-/// How many corners on either side one is compared with, which bounds the time at a fan's apex.
+/// Each corner is compared with this many on either side, which bounds the time at a fan's apex.
 const NEIGHBOURS: usize = 32;
 
 /// How closely a corner must lie within one that looks the other way.
@@ -16,19 +16,21 @@ const NEIGHBOURS: usize = 32;
 pub(super) struct Tolerance {
     /// The cosine below which faces look opposite ways.
     opposite: f32,
-    /// In radians. The middle of a corner can lie on the diagonal of its twin.
+    /// The angular tolerance in radians, since a corner's bisector can lie on its twin's diagonal.
     slack: f32,
-    /// Where more corners meet than can be compared, as at a fan's apex, all pass.
-    passes_crowds: bool,
+    /// Whether all corners count as covered where more meet than can be compared, as at a fan's
+    /// apex.
+    accepts_high_valence: bool,
 }
 
 pub(super) const SAMPLING: Tolerance =
-    Tolerance { opposite: -0.95, slack: 1e-4, passes_crowds: false };
-pub(super) const STRICT: Tolerance = Tolerance { passes_crowds: true, ..SAMPLING };
-/// The two cuts of a bent quad differ much. This holds only in a mesh that it shows to be doubled.
+    Tolerance { opposite: -0.95, slack: 1e-4, accepts_high_valence: false };
+pub(super) const STRICT: Tolerance = Tolerance { accepts_high_valence: true, ..SAMPLING };
+/// The two triangulations of a bent quad differ much. This tolerance is kept only for a mesh that
+/// it shows to be doubled.
 pub(super) const LENIENT: Tolerance = Tolerance { opposite: -0.5, slack: 0.3, ..STRICT };
 
-/// The same for a triangle in either winding.
+/// A hash of a triangle that is equal for both windings.
 pub(crate) fn face_hash(corners: [Vec3; 3]) -> u64 {
     corners.map(position_hash).into_iter().fold(0, u64::wrapping_add)
 }
@@ -59,42 +61,45 @@ impl Sample {
 
 #[derive(Clone, Copy)]
 pub(super) struct Corner {
-    /// The hash of its position, above that of its face.
+    /// The hash of the corner's position in the high half, and that of its face in the low half.
     pub key: u64,
     pub geometry: u32,
     pub triangle: u32,
-    /// Its own, the next and the previous.
+    /// The corner's own vertex, the next one and the previous one.
     vertices: [u32; 3],
 }
 
 impl Corner {
-    /// Its position, and the edges to the next corner and to the previous one.
+    /// The corner's position, and the edges to the next corner and to the previous one.
     pub fn edges(&self, geometries: &[Arc<Geometry>]) -> [Vec3; 3] {
         let positions = &geometries[self.geometry as usize].vertices().positions;
-        let [own, next, previous] = self.vertices.map(|vertex| positions[vertex as usize]);
-        [own, next - own, previous - own]
+        let [position, next, previous] = self.vertices.map(|vertex| positions[vertex as usize]);
+        [position, next - position, previous - position]
     }
 }
 
-/// Which way round a face counts, if its reader turned it to follow its normals.
+/// Which winding counts for a face that its reader flipped to follow its normals.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Winding {
     OfFile,
     OfNormals,
 }
 
-/// Undoes the turning of the faces that a reader found to be wound against their normals.
+/// Undoes the flipping of the faces that a reader found to be wound against their normals.
 pub(super) struct FileWinding(FxHashMap<u64, u32>);
 
 impl FileWinding {
     pub fn of(geometry: &Geometry, winding: Winding) -> Self {
         let mut counts = FxHashMap::default();
-        let turned = geometry.turned_faces.iter().filter(|_| winding == Winding::OfFile);
-        turned.for_each(|&hash| *counts.entry(hash).or_default() += 1);
+        if winding == Winding::OfFile {
+            for &hash in &geometry.flipped_faces {
+                *counts.entry(hash).or_default() += 1;
+            }
+        }
         Self(counts)
     }
 
-    /// It must be asked about a geometry's triangles in their order.
+    /// A triangle in the file's winding. Calls must follow the order of the geometry's triangles.
     pub fn restore(&mut self, [a, b, c]: [u32; 3], positions: &[Vec3]) -> [u32; 3] {
         if !self.0.is_empty()
             && let Some(count @ 1..) =
@@ -107,25 +112,28 @@ impl FileWinding {
     }
 }
 
-/// In the order of their keys.
+/// The sampled corners of all geometries, sorted by their keys.
 pub(super) fn corners(
     geometries: &[Arc<Geometry>],
     sample: Sample,
     winding: Winding,
 ) -> Vec<Corner> {
     let of_geometry = |(index, geometry): (usize, &Arc<Geometry>)| {
-        let (positions, mut corners) = (&geometry.vertices().positions, Vec::new());
-        let (mut winding, mut is_chosen) = (FileWinding::of(geometry, winding), [false; 256]);
+        let positions = &geometry.vertices().positions;
+        let mut corners = Vec::new();
+        let mut winding = FileWinding::of(geometry, winding);
+        let mut is_chosen = [false; 256];
         for cluster in geometry.clusters() {
-            let (own, first) = (&positions[cluster.vertices()], cluster.vertices().start as u32);
-            for (is_chosen, &position) in is_chosen.iter_mut().zip(own) {
+            let cluster_positions = &positions[cluster.vertices()];
+            let first = cluster.vertices().start as u32;
+            for (is_chosen, &position) in is_chosen.iter_mut().zip(cluster_positions) {
                 *is_chosen = position_hash(position) >> 32 & sample.mask == 0;
             }
             let may_be_large = 2.0 * cluster.radius() > sample.large_side;
             let triangles = &geometry.local_triangles()[cluster.triangles()];
             for (triangle, local) in (cluster.triangles().start as u32..).zip(triangles) {
                 let is_large = may_be_large && {
-                    let [a, b, c] = local.map(|i| own[usize::from(i)]);
+                    let [a, b, c] = local.map(|i| cluster_positions[usize::from(i)]);
                     sample.is_large(b - a, c - a)
                 };
                 if !local.iter().fold(is_large, |any, &i| any | is_chosen[usize::from(i)]) {
@@ -149,14 +157,14 @@ pub(super) fn corners(
     all
 }
 
-/// The corners that lie within one which looks the other way.
+/// The corners that lie within a corner of the opposite orientation.
 pub(super) fn covered_corners(
     geometries: &[Arc<Geometry>],
     corners: &[Corner],
     tolerance: Tolerance,
 ) -> Vec<Corner> {
     let at_one_position = |corners: &[Corner]| {
-        if tolerance.passes_crowds && corners.len() > NEIGHBOURS {
+        if tolerance.accepts_high_valence && corners.len() > NEIGHBOURS {
             return corners.to_vec();
         }
         let wedge = |corner: &Corner| {

@@ -1,17 +1,19 @@
-//! What MTL's images hold, told by their pixels, and their conversion to glTF's channels.
+//! Tells what MTL's images hold by their pixels, and converts them to glTF's channels.
 
 use glam::{Vec2, Vec3};
 
 use crate::Image;
+use crate::internal::ImageExt;
 
-/// How high white stands above black, as a share of the image's width. MTL gives no unit.
-const RELIEF: f32 = 0.01;
+/// The height of white above black in a bump map, as a share of the image's width. MTL gives no
+/// unit.
+const HEIGHT_SCALE: f32 = 0.01;
 
 /// An image read as one value for each pixel.
 #[derive(Clone, Copy)]
 pub(super) struct Channel<'a> {
     pub image: &'a Image,
-    /// As `-imfchan` names it. Luminance unless it is `r`, `g`, `b` or `m`.
+    /// The channel as `-imfchan` names it: `r`, `g`, `b` or `m`. Anything else means luminance.
     pub letter: Option<u8>,
 }
 
@@ -30,11 +32,11 @@ impl Channel<'_> {
         }
     }
 
-    /// From 0 to 255 as well, with the fraction that a deep image has.
+    /// The value from 0 to 255, with the fraction that an image of more than 8 bits has.
     fn precisely_at(&self, x: u32, y: u32) -> f32 {
         let Some(texels) = self.image.deep_texels() else { return self.at(x, y).into() };
         let texel = 255.0 * texels.at(x, y);
-        match self.letter.and_then(|letter| b"rgbm".iter().position(|&own| own == letter)) {
+        match self.letter.and_then(|letter| b"rgbm".iter().position(|&known| known == letter)) {
             Some(channel) => texel[channel],
             None => texel.truncate().dot(Vec3::new(54.0, 183.0, 19.0)) / 256.0,
         }
@@ -42,9 +44,9 @@ impl Channel<'_> {
 
     /// The value under a pixel of an image of another size.
     pub fn under(&self, pixel: [u32; 2], size: [u32; 2]) -> u8 {
-        let own = self.image.size();
-        let [x, y] =
-            [0, 1].map(|i| (u64::from(pixel[i]) * u64::from(own[i]) / u64::from(size[i])) as u32);
+        let source_size = self.image.size();
+        let [x, y] = [0, 1]
+            .map(|i| (u64::from(pixel[i]) * u64::from(source_size[i]) / u64::from(size[i])) as u32);
         self.at(x, y)
     }
 
@@ -52,18 +54,19 @@ impl Channel<'_> {
         Image::from_fn(self.image.size(), |x, y| [255, 255, 255, self.at(x, y)])
     }
 
-    /// The normals of the heights that it holds, which repeat.
+    /// The normal map of this height map, which wraps at its edges.
     pub fn as_normals(&self) -> Image {
         let size @ [width, height] = self.image.size();
-        let per_step = Vec2::new(width as f32, height as f32) * RELIEF / (2.0 * 255.0);
+        let per_step = Vec2::new(width as f32, height as f32) * HEIGHT_SCALE / (2.0 * 255.0);
         let rows = (0..height).map(|y| Vec::from_iter((0..width).map(|x| self.precisely_at(x, y))));
         let rows: Vec<_> = rows.collect();
         let neighbours = |place: u32, side: u32| {
             let after = if place + 1 < side { place + 1 } else { 0 };
-            [place.checked_sub(1).unwrap_or(side - 1), place, after].map(|own| own as usize)
+            [place.checked_sub(1).unwrap_or(side - 1), place, after].map(|index| index as usize)
         };
         let normal = |x: u32, y: u32| {
-            let ([left, x, right], [up, y, down]) = (neighbours(x, width), neighbours(y, height));
+            let [left, x, right] = neighbours(x, width);
+            let [up, y, down] = neighbours(y, height);
             // Green points up the image.
             let fall = Vec2::new(rows[y][left] - rows[y][right], rows[down][x] - rows[up][x]);
             (fall * per_step).extend(1.0).normalize_or(Vec3::Z).extend(1.0).to_array()
@@ -77,7 +80,8 @@ impl Channel<'_> {
     }
 }
 
-/// Whether some of it is see-through and some is not. Writers with no alpha fill it with 0 or 255.
+/// Whether an image has both transparent and opaque pixels. Writers with no alpha fill it with 0 or
+/// 255.
 pub(super) fn has_holes(image: &Image) -> bool {
     let alphas = || image.pixels().iter().map(|pixel| pixel[3]);
     alphas().any(|alpha| alpha < 128) && alphas().any(|alpha| alpha >= 128)

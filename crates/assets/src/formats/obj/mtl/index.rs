@@ -2,21 +2,22 @@
 
 use std::collections::HashMap;
 
-use super::definition::Definition;
+use super::definition::MtlMaterial;
 use super::without_comment;
-use crate::loading::Loading;
-use crate::text::{are_alike, fold};
+use crate::loading::LoadContext;
+use crate::text::fold;
 
-pub(super) struct Index<'a> {
-    definitions: &'a [Definition],
+pub(super) struct MaterialIndex<'a> {
+    definitions: &'a [MtlMaterial],
     exact: HashMap<&'a str, usize>,
-    /// By their [folded](fold) names.
+    /// The materials by their [case-folded](fold) names.
     loose: HashMap<String, Vec<usize>>,
 }
 
-impl<'a> Index<'a> {
-    pub fn new(definitions: &'a [Definition], loading: &Loading) -> Self {
-        let (mut exact, mut loose) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
+impl<'a> MaterialIndex<'a> {
+    pub fn new(definitions: &'a [MtlMaterial], loading: &LoadContext) -> Self {
+        let mut exact = HashMap::new();
+        let mut loose = HashMap::<_, Vec<_>>::new();
         for (index, definition) in definitions.iter().enumerate() {
             let name = definition.name.as_str();
             if exact.insert(name, index).is_some_and(|before| definitions[before] != *definition) {
@@ -32,13 +33,9 @@ impl<'a> Index<'a> {
         Self { definitions, exact, loose }
     }
 
-    pub fn find(&self, name: &str, loading: &Loading) -> Option<usize> {
+    pub fn find(&self, name: &str, loading: &LoadContext) -> Option<usize> {
         let alike = || {
-            let is_alike = |&&index: &&usize| {
-                are_alike(without_comment(name), without_comment(&self.definitions[index].name))
-            };
-            let mut alike = self.loose.get(&fold(without_comment(name)))?.iter().filter(is_alike);
-            let (Some(&index), None) = (alike.next(), alike.next()) else { return None };
+            let &[index] = &self.loose.get(&fold(without_comment(name)))?[..] else { return None };
             let defined = &self.definitions[index].name;
             // "Material #1" is not "Material #2", but "red #1" can be "red" with a comment.
             if name.contains(" #") && defined.contains(" #") {

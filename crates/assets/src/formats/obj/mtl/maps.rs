@@ -9,9 +9,9 @@ use crate::repairs::udim;
 use crate::text::Words;
 use crate::{Handle, Image, Texture, Wrap};
 
-/// What a map is for.
+/// The material property that a map drives.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Role {
+pub(super) enum MapKind {
     Ambient,
     Diffuse,
     Specular,
@@ -25,7 +25,7 @@ pub(super) enum Role {
     Sheen,
 }
 
-impl Role {
+impl MapKind {
     pub fn named(keyword: &str) -> Option<Self> {
         Some(match keyword {
             "map_ka" => Self::Ambient,
@@ -46,9 +46,9 @@ impl Role {
 
 #[derive(Clone, PartialEq)]
 pub(super) struct Map {
-    /// That of the MTL file.
+    /// The folder of the MTL file.
     pub folder: PathBuf,
-    /// As it is written, with any comment.
+    /// The file's name as it is written, with any comment.
     pub file: String,
     pub bump_scale: f32,
     /// The letter after `-imfchan`.
@@ -59,7 +59,8 @@ pub(super) struct Map {
 }
 
 impl Map {
-    /// `None` where no file is named. Options may come before the name or after it.
+    /// Parses a statement, or gives `None` if it names no file. Options may come before the name or
+    /// after it.
     pub fn parse(mut words: Words, folder: &Path) -> Result<Option<Self>> {
         let mut map = Self {
             folder: folder.into(),
@@ -79,7 +80,8 @@ impl Map {
             let mut tried = (map.clone(), words);
             while tried.0.take_option(&mut tried.1).unwrap_or(false) {}
             if tried.1.rest().len() < remaining && tried.1.is_finished() {
-                (map, length) = (tried.0, start.len() - remaining);
+                map = tried.0;
+                length = start.len() - remaining;
                 break;
             }
             words = tried.1;
@@ -91,7 +93,7 @@ impl Map {
         Ok(is_named.then_some(map))
     }
 
-    /// Tells whether an option came next.
+    /// Parses the next option, and returns whether there was one.
     fn take_option(&mut self, words: &mut Words) -> Result<bool> {
         let mut after = *words;
         match after.next().unwrap_or_default() {
@@ -111,7 +113,8 @@ impl Map {
 
     /// The file's name with and without what could be a comment, and without quotes.
     pub fn spellings(&self) -> [&str; 2] {
-        let (whole, short) = (self.file.as_str(), super::without_comment(&self.file));
+        let whole = self.file.as_str();
+        let short = super::without_comment(&self.file);
         // 3ds Max names images as in "Map #1.png", but no name has a lone "#".
         let has_comment = whole.split_ascii_whitespace().any(|word| word == "#");
         if has_comment { [short, whole] } else { [whole, short] }.map(|name| name.trim_matches('"'))
@@ -131,7 +134,7 @@ impl Map {
     }
 }
 
-/// An option that stands alone is on.
+/// Parses an on/off value. An option with no value is on.
 fn switch(words: &mut Words) -> bool {
     let mut after = *words;
     let is_on = match &after.next().unwrap_or_default().to_ascii_lowercase()[..] {
@@ -149,7 +152,8 @@ fn pair(words: &mut Words, default: f64) -> Result<Vec2> {
     for number in &mut numbers[1..] {
         let mut after = *words;
         let Ok(value) = after.setting() else { break };
-        (*number, *words) = (value, after);
+        *number = value;
+        *words = after;
     }
     Ok(DVec2::from_slice(&numbers).as_vec2())
 }

@@ -1,4 +1,5 @@
-//! Walks what a scene draws, from the box of each mesh down to single triangles.
+//! Traverses what a scene draws as a bounding volume hierarchy: meshes, primitives, clusters and
+//! triangles.
 
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::rc::Rc;
@@ -8,11 +9,13 @@ use glam::{Affine3A, Mat3A, Vec3};
 use pyrolith_assets::{AlphaMode, Bounds, Geometry, Material, Mesh, Topology};
 use rustc_hash::FxHashMap;
 
-use crate::queries::Meshed;
+use crate::appearance::shown_material;
+use crate::instance_materials::InstanceMaterials;
+use crate::queries::MeshQuery;
 use crate::{Entity, MaterialOverride, Scene};
 
 /// A triangle is degenerate if its height is less than this share of its longest side.
-const THINNEST: f32 = 1e-6;
+const MIN_ASPECT: f32 = 1e-6;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Level {
@@ -23,27 +26,27 @@ pub(super) enum Level {
     Element,
 }
 
-/// A box in the world, which may be wider than what it holds.
-pub(super) struct Volume {
+/// A conservative world-space box, with a summary of its contents.
+pub(super) struct BvhNode {
     pub bounds: Bounds,
     pub level: Level,
     pub triangles: usize,
-    /// Lines and points.
-    pub strokes: usize,
+    /// The number of lines and points.
+    pub lines_and_points: usize,
     pub has_only_points: bool,
-    /// Of an element. A line or a point repeats one.
+    /// An element's corners. A line or a point repeats a corner.
     pub corners: [Vec3; 3],
-    /// Of a triangle, the normal of its front, as long as its area is large.
+    /// A triangle's front normal, scaled by its area.
     pub area_vector: Vec3,
     pub is_double_sided: bool,
 }
 
-impl Volume {
+impl BvhNode {
     pub fn extent(&self) -> f32 {
         self.bounds.size().max_element()
     }
 
-    /// That of its triangles. For more than one it is an estimate.
+    /// The area of the volume's triangles. Above the level of one triangle it is an estimate.
     pub fn area(&self) -> f32 {
         let size = self.bounds.size();
         match self.level {
@@ -54,43 +57,50 @@ impl Volume {
     }
 }
 
-/// `Continue(true)` goes on to the parts of a volume, and `Continue(false)` passes them over.
+/// `Continue(true)` descends into a volume's children, and `Continue(false)` skips them.
 pub(super) type Step = ControlFlow<(), bool>;
 
-/// The entities to walk: all, or a root and its descendants.
+/// The entities to traverse: the whole scene, or a root and its descendants.
 #[derive(Clone, Copy)]
-pub(super) struct Volumes<'a> {
+pub(super) struct SceneBvh<'a> {
     pub scene: &'a Scene,
     pub entities: Option<&'a [Entity]>,
 }
 
-/// What can be seen of a mesh.
-struct Shape {
+/// A summary of a mesh's visible primitives.
+struct MeshSummary {
     bounds: Bounds,
-    /// With whether each is double-sided.
+    /// Each visible geometry, with whether it is double-sided.
     parts: Vec<(Arc<Geometry>, bool)>,
     triangles: usize,
-    strokes: usize,
+    lines_and_points: usize,
     has_only_points: bool,
 }
 
-impl Shape {
-    fn of(mesh: &Mesh, overrides: Option<&MaterialOverride>) -> Self {
+impl MeshSummary {
+    fn of(
+        mesh: &Mesh,
+        overrides: Option<&MaterialOverride>,
+        instance: Option<&InstanceMaterials>,
+    ) -> Self {
         let parts = mesh.primitives().iter().enumerate().filter_map(|(index, part)| {
-            let material =
-                overrides.and_then(|own| own.material(index)).unwrap_or(&part.material).get();
+            let material = shown_material((index, part), overrides, instance).get();
             (!is_invisible(&material)).then(|| (part.geometry.get(), material.double_sided))
         });
         let parts: Vec<_> = parts.filter(|(geometry, _)| !geometry.clusters().is_empty()).collect();
         let geometries = || parts.iter().map(|(geometry, _)| geometry);
-        let triangles = geometries().map(|own| own.triangle_count()).sum();
+        let triangles = geometries().map(|geometry| geometry.triangle_count()).sum();
         Self {
-            bounds: geometries().map(|own| own.bounds()).fold(Bounds::EMPTY, Bounds::union),
+            bounds: geometries()
+                .map(|geometry| geometry.bounds())
+                .fold(Bounds::EMPTY, Bounds::union),
             triangles,
-            strokes: (geometries().map(|own| own.local_triangles().len()).sum::<usize>()
+            lines_and_points: (geometries()
+                .map(|geometry| geometry.local_triangles().len())
+                .sum::<usize>()
                 - triangles)
                 / 2,
-            has_only_points: geometries().all(|own| own.topology() == Topology::Points),
+            has_only_points: geometries().all(|geometry| geometry.topology() == Topology::Points),
             parts,
         }
     }
@@ -105,43 +115,46 @@ fn is_invisible(material: &Material) -> bool {
         }
 }
 
-/// Half of the cross product of its sides, unless it has no area.
+/// A triangle's normal scaled by its area, or `None` if the triangle is degenerate.
 pub(super) fn area_vector([a, b, c]: [Vec3; 3]) -> Option<Vec3> {
     let [first, second] = [b - a, c - a].map(|side| side.as_dvec3());
-    let (normal, longest) =
-        (first.cross(second), first.length_squared().max(second.length_squared()));
+    let normal = first.cross(second);
+    let longest = first.length_squared().max(second.length_squared());
     // Far from zero, rounding alone moves a corner off the line of the others.
     let rounding = f64::from(f32::EPSILON * a.abs().max_element()) * longest.sqrt();
-    let least = rounding.min(1e-3 * longest).max(f64::from(THINNEST) * longest);
+    let least = rounding.min(1e-3 * longest).max(f64::from(MIN_ASPECT) * longest);
     (normal.length() > least).then(|| (0.5 * normal).as_vec3())
 }
 
-impl Volumes<'_> {
+impl SceneBvh<'_> {
     pub fn mesh_count(self) -> usize {
         self.entities.map_or_else(|| self.scene.world.query::<&Mesh>().iter().len(), <[_]>::len)
     }
 
-    /// Visits every `stride`th mesh, and the parts of each volume that `visit` asks for. What draws
-    /// nothing is left out.
-    pub fn walk(self, stride: usize, mut visit: impl FnMut(&Volume) -> Step) -> ControlFlow<()> {
-        type Drawn<'a> = (Meshed<'a>, Option<&'a MaterialOverride>);
-        let (mut shapes, mut palettes) = (FxHashMap::default(), Default::default());
-        let mut walk_mesh = |((placement, mesh, skin, weights), overrides): Drawn| {
+    /// Visits every `stride`th mesh, and the children of each volume that `visit` asks for. Parts
+    /// that draw nothing are skipped.
+    pub fn walk(self, stride: usize, mut visit: impl FnMut(&BvhNode) -> Step) -> ControlFlow<()> {
+        type Drawn<'a> = (hecs::Entity, MeshQuery<'a>, Option<&'a MaterialOverride>);
+        let mut shapes = FxHashMap::default();
+        let mut palettes = Default::default();
+        let mut walk_mesh = |(entity, (placement, mesh, skin, weights), overrides): Drawn| {
             let world = &placement.world_from_local;
             if !placement.visible || (skin.is_none() && world.matrix3 == Mat3A::ZERO) {
                 return Continue(());
             }
-            let new = || Rc::new(Shape::of(mesh, overrides));
+            let instance = self.scene.instance_materials(Entity(entity));
+            let key = (mesh.address(), instance.as_ref().map(InstanceMaterials::address));
+            let new = || Rc::new(MeshSummary::of(mesh, overrides, instance.as_ref()));
             let shape = match overrides {
                 Some(_) => new(),
-                None => Rc::clone(shapes.entry(mesh.address()).or_insert_with(new)),
+                None => Rc::clone(shapes.entry(key).or_insert_with(new)),
             };
-            let pose = self.scene.pose_of(world, skin, weights, &mut palettes);
-            let whole = Volume {
+            let pose = self.scene.deformation_of(world, skin, weights, &mut palettes);
+            let whole = BvhNode {
                 bounds: shape.bounds.transformed(world),
                 level: Level::Mesh,
                 triangles: shape.triangles,
-                strokes: shape.strokes,
+                lines_and_points: shape.lines_and_points,
                 has_only_points: shape.has_only_points,
                 corners: [Vec3::ZERO; 3],
                 area_vector: Vec3::ZERO,
@@ -177,15 +190,15 @@ fn walk_primitive(
     world: &Affine3A,
     posed: Option<&[Vec3]>,
     is_double_sided: bool,
-    visit: &mut impl FnMut(&Volume) -> Step,
+    visit: &mut impl FnMut(&BvhNode) -> Step,
 ) -> ControlFlow<()> {
     let is_surface = geometry.topology() == Topology::Triangles;
     // A line or a point is stored as two triangles.
-    let volume = |bounds, level, stored: usize| Volume {
+    let volume = |bounds, level, stored: usize| BvhNode {
         bounds,
         level,
         triangles: if is_surface { stored } else { 0 },
-        strokes: if is_surface { 0 } else { stored / 2 },
+        lines_and_points: if is_surface { 0 } else { stored / 2 },
         has_only_points: geometry.topology() == Topology::Points,
         corners: [Vec3::ZERO; 3],
         area_vector: Vec3::ZERO,
@@ -198,10 +211,12 @@ fn walk_primitive(
     if !visit(&volume(bounds, Level::Primitive, geometry.local_triangles().len()))? {
         return Continue(());
     }
-    let (mut positions, handedness) = (Vec::new(), world.matrix3.determinant().signum());
+    let mut positions = Vec::new();
+    let handedness = world.matrix3.determinant().signum();
     for cluster in geometry.clusters() {
         let triangles = &geometry.local_triangles()[cluster.triangles()];
-        let (center, reach) = (cluster.center(), Vec3::splat(cluster.radius()));
+        let center = cluster.center();
+        let reach = Vec3::splat(cluster.radius());
         let around = Bounds { min: center - reach, max: center + reach }.transformed(world);
         if posed.is_none() && !visit(&volume(around, Level::Cluster, triangles.len()))? {
             continue;
@@ -224,7 +239,7 @@ fn walk_primitive(
                 volume(Bounds::of(corners), Level::Element, if is_surface { 1 } else { 2 });
             let area_vector = if is_surface { area_vector(corners) } else { Some(Vec3::ZERO) };
             if let Some(area_vector) = area_vector
-                && visit(&Volume { area_vector: area_vector * handedness, corners, ..element })
+                && visit(&BvhNode { area_vector: area_vector * handedness, corners, ..element })
                     .is_break()
             {
                 return Break(());

@@ -1,37 +1,37 @@
-//! Whether a camera has anything in its view, by a coarse picture of what it covers.
+//! Tells whether a camera sees anything, by rasterizing the scene into a coarse grid.
 
 use std::ops::ControlFlow::{Break, Continue};
 
 use glam::{Mat3, UVec2, Vec2, Vec3, Vec3Swizzles};
 use pyrolith_assets::{Bounds, Projection};
 
-use super::volumes::{Level, Volumes};
+use super::bvh::{Level, SceneBvh};
 use crate::{Camera, Scene};
 
-/// The cells along each side of that picture.
+/// The number of cells along each side of the grid.
 const SIDE: u32 = 128;
-/// What covers fewer of them, which are a quarter of a percent, is only a speck.
-const LEAST_CELLS: usize = 41;
+/// Anything that covers fewer cells than this, a quarter of a percent, is only a speck.
+const MIN_CELLS: usize = 41;
 
-/// The cells that are covered, until there are enough.
+/// The covered cells. The list stops growing once there are enough.
 #[derive(Default)]
 struct Coverage(Vec<UVec2>);
 
 impl Coverage {
-    /// `place` counts in cells.
+    /// Marks the cell that holds `place`, which is measured in cells.
     fn mark(&mut self, place: Vec2) {
         let is_inside = place.min_element() >= 0.0 && place.max_element() < SIDE as f32;
-        if is_inside && self.0.len() < LEAST_CELLS && !self.0.contains(&place.as_uvec2()) {
+        if is_inside && self.0.len() < MIN_CELLS && !self.0.contains(&place.as_uvec2()) {
             self.0.push(place.as_uvec2());
         }
     }
 
-    /// The corners are homogeneous, so that those behind the eye need no clipping. `is_in_range`
-    /// is given the corners' weights.
+    /// Rasterizes a triangle. Its corners are homogeneous, so that those behind the eye need no
+    /// clipping. `is_in_range` tests the depth at the given barycentric coordinates.
     fn fill(&mut self, corners: [Vec3; 3], within: Bounds, is_in_range: impl Fn(Vec3) -> bool) {
         let to_weights = Mat3::from_cols(corners[0], corners[1], corners[2]).inverse();
-        let [first, last] =
-            [within.min, within.max].map(|own| own.xy().as_uvec2().min(UVec2::splat(SIDE - 1)));
+        let [first, last] = [within.min, within.max]
+            .map(|corner| corner.xy().as_uvec2().min(UVec2::splat(SIDE - 1)));
         for y in first.y..=last.y {
             for x in first.x..=last.x {
                 let center = UVec2::new(x, y).as_vec2() + 0.5;
@@ -48,13 +48,14 @@ impl Scene {
     /// Whether a picture of `size` pixels from `camera` would show more than a speck.
     pub fn is_seen_by(&self, camera: &Camera, size: [u32; 2]) -> bool {
         let size = UVec2::from(size).as_vec2();
-        let (film, to_view) = (camera.lens.film(size), camera.rotation.inverse());
+        let film = camera.lens.film(size);
+        let to_view = camera.rotation.inverse();
         let (near, far) = match camera.lens.projection {
             Projection::Orthographic { far, .. } => (camera.lens.near, far),
             _ => (camera.lens.near, f32::INFINITY),
         };
         let is_parallel = camera.lens.is_orthographic();
-        // A homogeneous place in cells, and its depth.
+        // This gives a point's homogeneous position in cells, and its depth.
         let project = |point: Vec3| {
             let seen = to_view * (point - camera.position);
             let w = if is_parallel { 1.0 } else { -seen.z };
@@ -72,18 +73,19 @@ impl Scene {
                 | u32::from(depth > far) << 5
         };
         let mut coverage = Coverage::default();
-        let walked = Volumes { scene: self, entities: None }.walk(1, |volume| {
+        let walked = SceneBvh { scene: self, entities: None }.walk(1, |volume| {
             let box_corners = volume.bounds.corners().map(project);
             let ray =
                 if is_parallel { camera.forward() } else { volume.corners[0] - camera.position };
-            if box_corners.iter().map(outcode).fold(!0, |all, own| all & own) != 0
+            if box_corners.iter().map(outcode).fold(!0, |all, code| all & code) != 0
                 || (!volume.is_double_sided && volume.area_vector.dot(ray) > 0.0)
             {
                 return Continue(false);
             }
-            let within = match box_corners.iter().all(|(place, _)| place.z > 0.0) {
-                true => Bounds::of(box_corners.map(|(place, _)| place / place.z)),
-                false => Bounds { min: Vec3::ZERO, max: Vec3::splat(SIDE as f32) },
+            let within = if box_corners.iter().all(|(place, _)| place.z > 0.0) {
+                Bounds::of(box_corners.map(|(place, _)| place / place.z))
+            } else {
+                Bounds { min: Vec3::ZERO, max: Vec3::splat(SIDE as f32) }
             };
             let corners = volume.corners.map(project);
             if within.size().max_element() <= 1.0 {
@@ -100,11 +102,11 @@ impl Scene {
                 let end = if end == start { middle } else { end };
                 let points =
                     (0..=SIDE).map(|step| project(start.lerp(end, step as f32 / SIDE as f32)));
-                points
-                    .filter(|own| outcode(own) == 0)
-                    .for_each(|(place, _)| coverage.mark(place.xy() / place.z));
+                for (place, _) in points.filter(|point| outcode(point) == 0) {
+                    coverage.mark(place.xy() / place.z);
+                }
             }
-            if coverage.0.len() == LEAST_CELLS { Break(()) } else { Continue(false) }
+            if coverage.0.len() == MIN_CELLS { Break(()) } else { Continue(false) }
         });
         walked.is_break()
     }

@@ -1,36 +1,39 @@
-//! Measures how far a simplified surface lies from the points that it was made of.
+//! The one-sided Hausdorff distance from a surface's original vertices to its simplified triangles.
 
 use glam::Vec3A;
 
 /// The greatest distance from any of `points` to the nearest of `triangles`, or `least` if that is more.
-pub(super) fn farthest(
+pub(super) fn hausdorff_distance(
     points: impl Iterator<Item = Vec3A>,
     triangles: &[[Vec3A; 3]],
     least: f32,
 ) -> f32 {
     let boxes: Vec<_> =
         triangles.iter().map(|&[a, b, c]| [a.min(b).min(c), a.max(b).max(c)]).collect();
-    let (mut farthest, mut start) = (least * least, 0);
+    let mut hausdorff_distance = least * least;
+    let mut start = 0;
     for point in points {
         let mut nearest = f32::INFINITY;
-        // One point lies near the last, so a triangle that is near enough is usually found at once.
+        // Each point lies near the last, so a triangle that is near enough is usually found at
+        // once.
         for index in (start..triangles.len()).chain((0..start).rev()) {
             let [low, high] = boxes[index];
             if point.distance_squared(point.max(low).min(high)) < nearest {
                 nearest = nearest.min(distance_squared(point, triangles[index]));
-                if nearest <= farthest {
+                if nearest <= hausdorff_distance {
                     start = index.saturating_sub(8);
                     break;
                 }
             }
         }
-        farthest = farthest.max(nearest);
+        hausdorff_distance = hausdorff_distance.max(nearest);
     }
-    farthest.sqrt()
+    hausdorff_distance.sqrt()
 }
 
 fn distance_squared(point: Vec3A, [a, b, c]: [Vec3A; 3]) -> f32 {
-    let (normal, edges) = ((b - a).cross(c - a).normalize_or_zero(), [[a, b], [b, c], [c, a]]);
+    let normal = (b - a).cross(c - a).normalize_or_zero();
+    let edges = [[a, b], [b, c], [c, a]];
     if edges.iter().all(|[from, to]| (to - from).cross(point - from).dot(normal) > 0.0) {
         return (point - a).dot(normal).powi(2);
     }

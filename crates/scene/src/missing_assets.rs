@@ -2,12 +2,12 @@
 
 use pyrolith_assets::{Handle, Material, Mesh, Parameter, Status};
 
-use crate::models::Built;
+use crate::model_instance::ModelBinding;
 use crate::{Entity, Environment, Scene, Settings, Text};
 
 impl Scene {
-    /// Why a picture with these settings would show a placeholder, if it would. That is so where a
-    /// model, or a file that a scene file names, could not be read.
+    /// Why a picture with these settings would show a placeholder, if it would. A placeholder
+    /// stands for a model, or a file that a scene file names, which could not be read.
     pub fn missing_asset(&self, settings: &Settings) -> Option<String> {
         if let Environment::Panorama(image) = &settings.environment
             && let Some(cause) = failure(image)
@@ -23,11 +23,12 @@ impl Scene {
     }
 
     fn missing_asset_of(&self, entity: Entity) -> Option<String> {
-        if let Some(built) = self.get::<Built>(entity).filter(|built| built.model.is_placeholder())
+        if let Some(binding) =
+            self.get::<ModelBinding>(entity).filter(|binding| binding.model.is_placeholder())
         {
-            let path = built.model.source()?.path();
+            let path = binding.model.source()?.path();
             let late = || format!("{path:?} has arrived, and the scene has not been updated since");
-            return Some(failure(&built.instance.model).unwrap_or_else(late));
+            return Some(failure(&binding.instance.model).unwrap_or_else(late));
         }
         let font = self.get::<Text>(entity).and_then(|text| failure(text.font.as_ref()?));
         font.or_else(|| missing_in_mesh(&self.shown_mesh(entity)?))

@@ -1,4 +1,4 @@
-//! What loading asked of the file system, for callers that protect inputs or notice their changes.
+//! A log of the files that loading used, for callers that protect inputs or notice their changes.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -6,24 +6,23 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::paths::{Finder, Listings, Search};
+use super::paths::{Listings, PathResolver, Search};
 use super::{LoadOptions, ReadBound};
 use crate::files::Stamp;
 
 /// A name that a model gives a file.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[doc(hidden)]
 pub struct FileName {
     /// The model.
     pub model: PathBuf,
     /// The folder that the name counts from.
     pub folder: PathBuf,
-    /// Its spellings, in order of preference.
+    /// The name's spellings, in order of preference.
     pub spellings: Vec<String>,
 }
 
 impl FileName {
-    /// The file that loading the model with `options` would now take for it.
+    /// The file that this name would now resolve to, when the model is loaded with `options`.
     pub fn resolve(&self, options: &LoadOptions, listings: &Listings) -> Option<PathBuf> {
         self.search(options, listings).file().cloned()
     }
@@ -31,20 +30,19 @@ impl FileName {
     fn search(&self, options: &LoadOptions, listings: &Listings) -> Search {
         let Ok(bound) = ReadBound::of_model(&self.model, options) else { return Search::default() };
         let spellings: Vec<_> = self.spellings.iter().map(String::as_str).collect();
-        Finder::new(&self.model, bound, listings.clone()).search(&self.folder, &spellings)
+        PathResolver::new(&self.model, bound, listings.clone()).search(&self.folder, &spellings)
     }
 }
 
 /// The files that some loads read, looked for or only named. Clones share one log.
 #[derive(Clone, Debug, Default)]
-#[doc(hidden)]
 pub struct FileLog(Arc<Mutex<Entries>>);
 
 #[derive(Debug, Default)]
 struct Entries {
     files: BTreeMap<PathBuf, Option<Stamp>>,
     searches: BTreeMap<FileName, Option<PathBuf>>,
-    mentions: BTreeSet<FileName>,
+    references: BTreeSet<FileName>,
 }
 
 impl FileLog {
@@ -65,9 +63,10 @@ impl FileLog {
 
     /// Every file that was noted or named, even if nothing uses it or the bound refuses it.
     pub fn named_files(&self, options: &LoadOptions) -> Vec<PathBuf> {
-        let (entries, listings) = (self.0.lock(), Listings::default());
+        let entries = self.0.lock();
+        let listings = Listings::default();
         let mut files: Vec<_> = entries.files.keys().cloned().collect();
-        for name in entries.searches.keys().chain(&entries.mentions) {
+        for name in entries.searches.keys().chain(&entries.references) {
             let search = name.search(options, &listings);
             files.extend(search.matches.into_iter().chain(search.refused));
         }
@@ -78,7 +77,7 @@ impl FileLog {
         self.0.lock().searches.insert(name, found);
     }
 
-    pub(super) fn note_mention(&self, name: FileName) {
-        self.0.lock().mentions.insert(name);
+    pub(super) fn note_reference(&self, name: FileName) {
+        self.0.lock().references.insert(name);
     }
 }

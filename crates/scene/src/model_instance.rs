@@ -1,15 +1,17 @@
 //! Copies of models, and how each differs from its model.
 
 use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
 use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
-use pyrolith_assets::{Handle, Mesh, Model, NodeMatch, NodeTable, Transform};
+use pyrolith_assets::internal::{ModelExt, NodeMatch, NodeTable};
+use pyrolith_assets::{Handle, Mesh, Model, Transform};
 
 use crate::clip_names::ClipNames;
 use crate::pivots::Pivots;
-use crate::player::Played;
-use crate::properties::State;
+use crate::player::AppliedPose;
+use crate::properties::PropertySet;
 use crate::{Entity, MorphWeights, Name, Property, Scene, Skin};
 
 /// The entities that stand for one copy of a model. It is a component of their root.
@@ -21,7 +23,7 @@ pub struct ModelInstance {
 }
 
 impl ModelInstance {
-    /// The entity above all others, which moves the copy as a whole.
+    /// The entity above all of the copy's nodes, which moves the copy as a whole.
     pub fn root(&self) -> Entity {
         self.root
     }
@@ -37,43 +39,51 @@ impl ModelInstance {
     }
 }
 
-/// The component of a root that says what its nodes were made from, and so which of their
-/// properties are overrides.
+/// The component of a root that binds its entities to a model's nodes. Whatever differs from those
+/// nodes is an override.
 ///
 /// A node goes by its key, which is the second part of its entity's id. That is its index in the
 /// model until the model's order changes.
 #[derive(Clone)]
-pub(crate) struct Built {
+pub(crate) struct ModelBinding {
     pub instance: ModelInstance,
     pub model: Arc<Model>,
-    /// `None` while each key is the index of its node.
+    /// The map between keys and nodes, or `None` while each key is the index of its node.
     pub matched: Option<Arc<NodeMatch>>,
-    /// By key, the entities that stand in for nodes which the model lacks for now.
+    /// The entities that stand in for nodes which the model has lost, by key.
     pub stand_ins: BTreeMap<usize, Entity>,
     /// The point of the model's file that lies at the root, if the model is in survey coordinates.
     /// `None` stands for the scene's origin.
     pub pivot: Option<DVec3>,
-    /// Those of the nodes that the model lacks for now.
-    pub kept_pivots: Pivots,
-    /// The names of the player's clips that the model lacks for now, by indices past its own.
-    pub kept_clips: ClipNames,
-    /// By the address of their skeletons, since many nodes can share a large one.
+    /// The pivots of the nodes that the model has lost.
+    pub missing_node_pivots: Pivots,
+    /// The names of the player's clips that the model has lost, by indices past the model's last
+    /// clip.
+    pub missing_clips: ClipNames,
+    /// The skins by the address of their skeletons, since many nodes can share a large one.
     skins: Arc<HashMap<usize, Skin>>,
 }
 
 /// The component of a stand-in that holds its overrides until its node exists.
 #[derive(Clone, Default)]
-pub(crate) struct Waiting(pub Vec<Property>);
+pub(crate) struct PendingOverrides(pub Vec<Property>);
 
-impl Built {
+impl ModelBinding {
     /// A copy at `root` that has no nodes yet.
     pub fn empty(root: Entity, model: Handle<Model>, pivot: Option<DVec3>) -> Self {
-        let instance = ModelInstance { root, model, nodes: Arc::default() };
-        let (model, matched, stand_ins, kept_pivots, kept_clips, skins) = Default::default();
-        Self { instance, model, matched, stand_ins, pivot, kept_pivots, kept_clips, skins }
+        Self {
+            instance: ModelInstance { root, model, nodes: Arc::default() },
+            model: Arc::default(),
+            matched: None,
+            stand_ins: BTreeMap::new(),
+            pivot,
+            missing_node_pivots: None,
+            missing_clips: ClipNames::new(),
+            skins: Arc::default(),
+        }
     }
 
-    /// `nodes` has the entity of each of its model's nodes.
+    /// Sets the entity of each of the model's nodes, and binds the skins to those entities.
     pub fn set_nodes(&mut self, nodes: Arc<[Entity]>) {
         let mut skins = HashMap::new();
         for skeleton in self.model.nodes().iter().flat_map(|node| &node.skin) {
@@ -86,6 +96,11 @@ impl Built {
             self.skins = skins.into();
         }
         self.instance.nodes = nodes;
+    }
+
+    /// The model's file, unless a placeholder stands in for it.
+    pub fn loaded_path(&self) -> Option<&Path> {
+        if self.model.is_placeholder() { None } else { Some(self.model.source()?.path()) }
     }
 
     /// The path of names of each key.
@@ -112,26 +127,26 @@ impl Built {
         nodes.map(|(index, &entity)| (self.key_of(index), entity)).chain(stand_ins)
     }
 
-    /// The state of a node or a stand-in with no overrides, as it was last posed.
-    pub fn baseline(&self, scene: &Scene, key: usize) -> State {
+    /// The properties of a node or a stand-in with no overrides, as it was last posed.
+    pub fn baseline(&self, scene: &Scene, key: usize) -> PropertySet {
         let Some(index) = self.index_of(key) else {
-            return State { parent: Some(self.instance.root), ..State::default() };
+            return PropertySet { parent: Some(self.instance.root), ..PropertySet::default() };
         };
-        let mut state = self.at_rest(scene, index);
+        let mut state = self.rest_state(scene, index);
         if let Some(pose) =
-            scene.get::<Played>(self.instance.root).and_then(|p| p.poses.get(&index).cloned())
+            scene.get::<AppliedPose>(self.instance.root).and_then(|p| p.poses.get(&index).cloned())
         {
             state.take_pose(pose);
         }
         state
     }
 
-    pub fn at_rest(&self, scene: &Scene, index: usize) -> State {
-        let (ModelInstance { root, nodes, .. }, node) =
-            (&self.instance, &self.model.nodes()[index]);
+    pub fn rest_state(&self, scene: &Scene, index: usize) -> PropertySet {
+        let ModelInstance { root, nodes, .. } = &self.instance;
+        let node = &self.model.nodes()[index];
         let mut transform = node.transform;
         transform.translation += self.shift(scene, index);
-        State {
+        PropertySet {
             parent: Some(node.parent.map_or(*root, |parent| nodes[parent])),
             transform,
             is_hidden: !node.visible,
@@ -139,35 +154,40 @@ impl Built {
             mesh: node.mesh.clone(),
             light: node.light,
             lens: node.camera.map(|camera| self.model.cameras()[camera].lens),
-            morph_weights: Some(MorphWeights(node.morph_weights.clone()))
-                .filter(|w| !w.0.is_empty()),
-            skin: node.skin.as_ref().map(|own| self.skins[&Arc::as_ptr(own).addr()].clone()),
-            ..State::default()
+            morph_weights: MorphWeights::non_empty(node.morph_weights.clone()),
+            skin: node
+                .skin
+                .as_ref()
+                .map(|skeleton| self.skins[&Arc::as_ptr(skeleton).addr()].clone()),
+            ..PropertySet::default()
         }
     }
 
     /// How the entity of a node differs from that node.
     pub fn overrides(&self, scene: &Scene, key: usize, entity: Entity) -> Vec<Property> {
-        let mut overrides = scene.cloned::<Waiting>(entity).unwrap_or_default().0;
-        overrides.extend(State::of(scene, entity).changes_from(&self.baseline(scene, key)));
+        let mut overrides = scene.cloned::<PendingOverrides>(entity).unwrap_or_default().0;
+        overrides.extend(PropertySet::of(scene, entity).changes_from(&self.baseline(scene, key)));
         overrides
     }
 
-    /// An override that was made before the model last changed, for its primitives as they are now.
-    pub fn updated(&self, key: usize, mut property: Property) -> Property {
+    /// Remaps an override that was made before the model last changed to the present order of its
+    /// primitives.
+    pub fn remap_override(&self, key: usize, mut property: Property) -> Property {
         if let (Some(matched), Property::MaterialOverride(Some(all))) =
             (&self.matched, &mut property)
         {
             let earlier = std::mem::take(&mut all.by_primitive).into_iter();
-            all.by_primitive =
-                earlier.map(|(index, own)| (matched.primitive(key, index), own)).collect();
+            all.by_primitive = earlier
+                .map(|(index, material)| (matched.primitive(key, index), material))
+                .collect();
         }
         property
     }
 
-    /// Why what was changed about the node with this key may not be where it was meant to be.
-    pub fn doubt(&self, key: usize) -> Option<String> {
-        let path = self.model.source().filter(|_| !self.model.is_placeholder())?.path();
+    /// A warning if the overrides of the node with this key are unused, or may be on the wrong
+    /// node.
+    pub fn override_warning(&self, key: usize) -> Option<String> {
+        let path = self.loaded_path()?;
         let node =
             || self.table().describe(key).map_or(key.to_string(), |names| format!("{names:?}"));
         if self.index_of(key).is_none() {
@@ -184,12 +204,15 @@ impl Built {
         })
     }
 
-    /// The state of the root of a copy that nothing was done to.
-    pub fn root_baseline(&self) -> State {
-        State { mesh: self.model.is_placeholder().then(Mesh::placeholder), ..State::default() }
+    /// The properties of a copy's root with no overrides.
+    pub fn root_baseline(&self) -> PropertySet {
+        PropertySet {
+            mesh: self.model.is_placeholder().then(Mesh::placeholder),
+            ..PropertySet::default()
+        }
     }
 
-    /// What a node's translation gains, to put a model in survey coordinates in its place.
+    /// The offset to a node's translation that puts a model in survey coordinates in its place.
     pub fn shift(&self, scene: &Scene, index: usize) -> Vec3 {
         let origin = self.model.origin();
         if origin == DVec3::ZERO || self.model.nodes()[index].parent.is_some() {
@@ -211,24 +234,11 @@ impl Scene {
         transform: Transform,
     ) -> ModelInstance {
         let root = self.spawn(transform).id();
-        self.rebuild(Built::empty(root, model.into(), None), None)
-    }
-
-    /// As [`spawn_model`](Self::spawn_model), with the model's own [origin](Model::origin) at the root.
-    #[doc(hidden)]
-    pub fn spawn_model_at_its_origin(
-        &mut self,
-        model: Handle<Model>,
-        transform: Transform,
-    ) -> ModelInstance {
-        let pivot = Some(model.get().origin()).filter(|&origin| origin != DVec3::ZERO);
-        let root = self.spawn(transform).id();
-        self.origin.get_or_insert_default();
-        self.rebuild(Built::empty(root, model, pivot), None)
+        self.rebuild(ModelBinding::empty(root, model.into(), None), None)
     }
 
     /// The root of the copy of a model that `entity` is or lies below.
     pub fn model_root(&self, entity: Entity) -> Option<Entity> {
-        self.lineage(entity).find(|&entity| self.get::<Built>(entity).is_some())
+        self.lineage(entity).find(|&entity| self.get::<ModelBinding>(entity).is_some())
     }
 }
