@@ -77,7 +77,7 @@ impl<T> Handle<T> {
 
     /// Replaces the asset's value for everything that refers to it.
     pub fn replace(&self, value: T) {
-        self.store(value, Status::Ready, Some(true));
+        self.store(value, Status::Ready, true);
     }
 
     /// Replaces the asset's value with a changed copy.
@@ -90,33 +90,9 @@ impl<T> Handle<T> {
         self.replace(value);
     }
 
-    /// Where the asset can be read again. `None` if it was made or changed in memory.
-    #[doc(hidden)]
-    pub fn origin(&self) -> Option<&Origin> {
-        self.0.origin.get().filter(|_| !self.0.current.read().is_edited)
-    }
-
-    /// Sets the asset's origin, unless it has one.
-    #[doc(hidden)]
-    pub fn set_origin(&self, origin: impl FnOnce() -> Origin) {
-        self.0.origin.get_or_init(origin);
-    }
-
-    #[doc(hidden)]
-    pub fn with_status(value: T, status: Status) -> Self {
-        let id = AssetId(NEXT_ID.fetch_add(1, Ordering::Relaxed));
-        let current = Current { value: Arc::new(value), version: 0, status, is_edited: false };
-        Self(Arc::new(Entry { id, origin: OnceLock::new(), current: current.into() }))
-    }
-
     /// Replaces the value with the contents of the asset's file.
     pub(crate) fn fill(&self, value: T, status: Status) {
-        self.store(value, status, Some(false));
-    }
-
-    /// Replaces the value without counting as an edit, since playing the animation gives it again.
-    pub(crate) fn animate(&self, value: T) {
-        self.store(value, Status::Ready, None);
+        self.store(value, status, false);
     }
 
     /// A reference that does not keep the asset alive.
@@ -124,11 +100,39 @@ impl<T> Handle<T> {
         WeakHandle(Arc::downgrade(&self.0))
     }
 
-    fn store(&self, value: T, status: Status, is_edited: Option<bool>) {
+    fn store(&self, value: T, status: Status, is_edited: bool) {
         let mut current = self.0.current.write();
-        let (version, is_edited) = (current.version + 1, is_edited.unwrap_or(current.is_edited));
+        let version = current.version + 1;
         *current = Current { value: Arc::new(value), version, status, is_edited };
         EDITS.fetch_add(1, Ordering::Release);
+    }
+}
+
+/// What loading and saving need of a [`Handle`].
+pub trait HandleExt<T> {
+    /// A new asset with this loading state.
+    fn with_status(value: T, status: Status) -> Self;
+
+    /// Where the asset can be read again. It is `None` if the asset was made or changed in memory.
+    fn origin(&self) -> Option<&Origin>;
+
+    /// Sets the asset's origin, unless it has one.
+    fn set_origin(&self, origin: impl FnOnce() -> Origin);
+}
+
+impl<T> HandleExt<T> for Handle<T> {
+    fn with_status(value: T, status: Status) -> Self {
+        let id = AssetId(NEXT_ID.fetch_add(1, Ordering::Relaxed));
+        let current = Current { value: Arc::new(value), version: 0, status, is_edited: false };
+        Self(Arc::new(Entry { id, origin: OnceLock::new(), current: current.into() }))
+    }
+
+    fn origin(&self) -> Option<&Origin> {
+        if self.0.current.read().is_edited { None } else { self.0.origin.get() }
+    }
+
+    fn set_origin(&self, origin: impl FnOnce() -> Origin) {
+        self.0.origin.get_or_init(origin);
     }
 }
 

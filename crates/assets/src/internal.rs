@@ -1,10 +1,9 @@
 //! What Pyrolith's other crates need, and users do not. It may change in any release.
 
-pub use crate::animation::animate;
 pub use crate::cache::AssetsExt;
 pub use crate::formats::is_unsupported_model;
 pub use crate::formats::surface::origin_for;
-pub use crate::handle::edit_count;
+pub use crate::handle::{HandleExt, edit_count};
 pub use crate::image::{DeepTexels, ImageExt};
 pub use crate::loading::{FileLog, FileName, Listings, LoadOptionsExt, ReadBound};
 pub use crate::model::ModelExt;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use glam::{Affine3A, DVec3, Quat};
 use rustc_hash::FxHashSet;
 
+use crate::handle::HandleExt;
 use crate::internal::{ModelPart, NodeTable, Origin, VariantKey};
 use crate::{
     Animation, Handle, Image, Light, LoadOptions, Mesh, NamedLens, Primitive, Result, Source,

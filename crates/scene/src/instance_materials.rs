@@ -6,7 +6,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use pyrolith_assets::internal::animate;
 use pyrolith_assets::{AssetId, Handle, Material, Mesh};
 use rustc_hash::FxHashSet;
 
@@ -118,7 +117,10 @@ impl Scene {
                 None => Material::clone(&shared.get()),
             };
             material.attenuation_distance *= unit.map_or(1.0, |unit| unit.0);
-            animate(own, material);
+            // An equal value keeps its version, so that nothing is uploaded.
+            if *own.get() != material {
+                own.replace(material);
+            }
         }
     }
 

@@ -52,10 +52,3 @@ impl Animation {
         value
     }
 }
-
-/// Gives an animated material its next value. An equal value keeps its version, so nothing is uploaded.
-pub fn animate(material: &Handle<Material>, value: Material) {
-    if *material.get() != value {
-        material.animate(value);
-    }
-}

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 
 use super::{Asset, AssetReport};
 use crate::files::Stamp;
+use crate::handle::HandleExt;
 use crate::handle::WeakHandle;
 use crate::internal::Origin;
 use crate::{Handle, LoadOptions, Source, Status};

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use crate::handle::HandleExt;
 use crate::internal::Origin;
 use crate::{Font, HdrImage, Image, LoadOptions, Model, Result, Source};
 

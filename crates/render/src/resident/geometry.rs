@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use pyrolith_assets::{Bounds, LodError, Geometry, LodHierarchy, Topology};
+use pyrolith_assets::{Bounds, Geometry, LodError, LodHierarchy, Topology};
 use pyrolith_gpu::{Buffer, Device, Memory, Result, Uploader};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -3,7 +3,7 @@
 use bytemuck::Zeroable;
 use glam::{Affine3A, Vec3};
 use pyrolith_gpu::{Buffer, BufferAddress, Device, Memory, Result};
-use pyrolith_scene::{Entity, Scene, EntityPose};
+use pyrolith_scene::{Entity, EntityPose, Scene};
 
 use super::instances::rows;
 use crate::resident::Geometries;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pyrolith_assets::internal::{
-    DeepTexels, ImageExt, ModelPart, NodePath, NodeTable, Origin, VariantKey,
+    DeepTexels, HandleExt, ImageExt, ModelPart, NodePath, NodeTable, Origin, VariantKey,
 };
 use pyrolith_assets::{
     AssetId, Font, Geometry, Handle, HdrImage, Material, MaterialShader, Mesh, Parameter, Source,

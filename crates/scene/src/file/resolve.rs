@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pyrolith_assets::internal::{
-    AssetsExt, ModelExt, ModelPart, NodeMatch, NodePath, NodeTable, Origin, VariantKey,
+    AssetsExt, HandleExt, ModelExt, ModelPart, NodeMatch, NodePath, NodeTable, Origin, VariantKey,
 };
 use pyrolith_assets::{
     Asset, Assets, Font, Geometry, Handle, HdrImage, Image, Material, MaterialShader, Model,
