@@ -11,15 +11,15 @@ use std::path::{Path, PathBuf};
 use pyrolith_assets::files;
 use serde::{Deserialize, Serialize};
 
-use crate::entry::Lines;
-use crate::folder::Share;
+use crate::entry::ManifestLines;
+use crate::folder::ShardFiles;
 use crate::{Entry, Error, Outcome, Result};
 
 const JOURNAL: &str = "journal";
 const TRANSFER: &str = "transfer";
 
 /// What is to happen for one input.
-pub(crate) struct Change {
+pub(crate) struct PendingCommit {
     pub entry: Entry,
     /// The folder in the staging folder that has its files.
     pub staged: String,
@@ -30,28 +30,29 @@ pub(crate) struct Change {
 #[derive(Serialize, Deserialize)]
 struct JournalRecord(String, String, Vec<String>);
 
-impl Change {
+impl PendingCommit {
     /// Where each of its files is, and where it goes.
-    fn moves(&self, share: &Share) -> Vec<[PathBuf; 2]> {
+    fn moves(&self, shard_files: &ShardFiles) -> Vec<[PathBuf; 2]> {
         let Outcome::Ok { outputs } = &self.entry.outcome else { return Vec::new() };
-        let staged = share.staging().join(&self.staged);
+        let staged = shard_files.staging().join(&self.staged);
         let from = |output: &String| staged.join(Path::new(output).file_name().unwrap_or_default());
-        outputs.iter().map(|output| [from(output), share.folder.join(output)]).collect()
+        outputs.iter().map(|output| [from(output), shard_files.folder.join(output)]).collect()
     }
 }
 
 /// Makes a group of changes, and appends their lines to the manifest.
-pub(crate) fn commit(share: &Share, changes: &[Change]) -> Result<()> {
-    let staged = changes.iter().flat_map(|change| change.moves(share)).map(|[from, _]| from);
-    sync(&share.folder, staged)?;
-    let record =
-        |own: &Change| JournalRecord(own.entry.to_line(), own.staged.clone(), own.obsolete.clone());
+pub(crate) fn commit(shard_files: &ShardFiles, changes: &[PendingCommit]) -> Result<()> {
+    let staged = changes.iter().flat_map(|change| change.moves(shard_files)).map(|[from, _]| from);
+    sync(&shard_files.folder, staged)?;
+    let record = |own: &PendingCommit| {
+        JournalRecord(own.entry.to_line(), own.staged.clone(), own.obsolete.clone())
+    };
     let records: Vec<_> = changes.iter().map(record).collect();
-    let journal = share.staging().join(JOURNAL);
-    share.replace(&journal, &serde_json::to_string(&records).expect("strings are JSON"))?;
-    publish(share, changes)?;
+    let journal = shard_files.staging().join(JOURNAL);
+    shard_files.replace(&journal, &serde_json::to_string(&records).expect("strings are JSON"))?;
+    publish(shard_files, changes)?;
 
-    let path = share.manifest();
+    let path = shard_files.manifest();
     let append = || {
         let mut file = File::options().append(true).open(&path)?;
         file.write_all(
@@ -64,69 +65,79 @@ pub(crate) fn commit(share: &Share, changes: &[Change]) -> Result<()> {
 }
 
 /// Whether a share has begun something that [`recover`] must finish.
-pub(crate) fn is_pending(share: &Share) -> bool {
-    [JOURNAL, TRANSFER].iter().any(|name| share.staging().join(name).exists())
+pub(crate) fn is_pending(shard_files: &ShardFiles) -> bool {
+    [JOURNAL, TRANSFER].iter().any(|name| shard_files.staging().join(name).exists())
 }
 
 /// Finishes what a killed run of `share` had begun, and clears its staging folder, which is locked.
-pub(crate) fn recover(share: &Share) -> Result<()> {
-    let journal = share.staging().join(JOURNAL);
+pub(crate) fn recover(shard_files: &ShardFiles) -> Result<()> {
+    let journal = shard_files.staging().join(JOURNAL);
     if let Some(records) = read_json::<Vec<JournalRecord>>(&journal)? {
         let change = |JournalRecord(line, staged, obsolete)| {
-            Some(Change { entry: Entry::parse(&line)?, staged, obsolete })
+            Some(PendingCommit { entry: Entry::parse(&line)?, staged, obsolete })
         };
         let changes: Vec<_> = records.into_iter().filter_map(change).collect();
-        publish(share, &changes)?;
-        let mut lines = Lines::read(&share.manifest())?;
-        for Change { mut entry, .. } in changes {
+        publish(shard_files, &changes)?;
+        let mut lines = ManifestLines::read(&shard_files.manifest())?;
+        for PendingCommit { mut entry, .. } in changes {
             // Keys may have been added to the line since the kill.
             entry
                 .added
                 .extend(lines.entries.remove(&entry.input).into_iter().flat_map(|old| old.added));
             lines.entries.insert(entry.input.clone(), entry);
         }
-        share.replace(&share.manifest(), &lines.to_text())?;
+        shard_files.replace(&shard_files.manifest(), &lines.to_text())?;
         fs::remove_file(&journal).map_err(Error::output(&journal))?;
     }
-    finish_transfer(share)?;
-    let left = fs::read_dir(share.staging()).map_err(Error::output(&share.staging()))?.flatten();
+    finish_transfer(shard_files)?;
+    let left = fs::read_dir(shard_files.staging())
+        .map_err(Error::output(&shard_files.staging()))?
+        .flatten();
     left.filter(|entry| entry.path().is_dir())
         .for_each(|entry| _ = fs::remove_dir_all(entry.path()));
     Ok(())
 }
 
 /// Writes the manifest of `share`, and takes the lines of `names` out of those of other shard counts.
-pub(crate) fn transfer(share: &Share, lines: &Lines, names: &[String]) -> Result<()> {
-    share.replace(
-        &share.staging().join(TRANSFER),
+pub(crate) fn transfer(
+    shard_files: &ShardFiles,
+    lines: &ManifestLines,
+    names: &[String],
+) -> Result<()> {
+    shard_files.replace(
+        &shard_files.staging().join(TRANSFER),
         &serde_json::to_string(names).expect("strings are JSON"),
     )?;
-    share.replace(&share.manifest(), &lines.to_text())?;
-    finish_transfer(share)
+    shard_files.replace(&shard_files.manifest(), &lines.to_text())?;
+    finish_transfer(shard_files)
 }
 
-fn finish_transfer(share: &Share) -> Result<()> {
-    let path = share.staging().join(TRANSFER);
+fn finish_transfer(shard_files: &ShardFiles) -> Result<()> {
+    let path = shard_files.staging().join(TRANSFER);
     let Some(mut names) = read_json::<Vec<String>>(&path)? else { return Ok(()) };
-    let own = Lines::read(&share.manifest())?;
+    let own = ManifestLines::read(&shard_files.manifest())?;
     names.retain(|name| own.entries.contains_key(name));
-    for other in share.others()?.iter().filter(|other| !other.is_sibling_of(share)) {
-        let mut lines = Lines::read(&other.manifest())?;
+    for other in shard_files.others()?.iter().filter(|other| !other.is_sibling_of(shard_files)) {
+        let mut lines = ManifestLines::read(&other.manifest())?;
         let removed = names.iter().filter_map(|name| lines.entries.remove(name)).count();
         if removed > 0 || lines.is_empty() {
-            rewrite_other(share, other, &lines)?;
+            rewrite_other(shard_files, other, &lines)?;
         }
     }
     fs::remove_file(&path).map_err(Error::output(&path))
 }
 
-/// Writes the manifest of another share. One of another shard count goes with its last line.
-pub(crate) fn rewrite_other(share: &Share, other: &Share, lines: &Lines) -> Result<()> {
-    if lines.is_empty() && !other.is_sibling_of(share) {
+/// Writes the manifest of another shard. One of another shard count goes with its last line.
+pub(crate) fn rewrite_other(
+    shard_files: &ShardFiles,
+    other: &ShardFiles,
+    lines: &ManifestLines,
+) -> Result<()> {
+    if lines.is_empty() && !other.is_sibling_of(shard_files) {
         _ = fs::remove_file(other.manifest());
         return Ok(());
     }
-    share.replace(&other.manifest(), &lines.to_text())
+    shard_files.replace(&other.manifest(), &lines.to_text())
 }
 
 fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<Option<T>> {
@@ -134,25 +145,27 @@ fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<Option<T>> {
 }
 
 /// It may be repeated, and then moves what is still to move.
-fn publish(share: &Share, changes: &[Change]) -> Result<()> {
+fn publish(shard_files: &ShardFiles, changes: &[PendingCommit]) -> Result<()> {
     let mut folders = Vec::new();
     for change in changes {
-        let own = share.folder.join(&change.entry.input);
-        let mut moves = change.moves(share);
+        let own = shard_files.folder.join(&change.entry.input);
+        let mut moves = change.moves(shard_files);
         moves.retain(|[from, _]| from.exists());
         if !moves.is_empty() {
             fs::create_dir_all(&own).map_err(Error::output(&own))?;
             folders.extend(
-                own.ancestors().take_while(|own| own.starts_with(&share.folder)).map(PathBuf::from),
+                own.ancestors()
+                    .take_while(|own| own.starts_with(&shard_files.folder))
+                    .map(PathBuf::from),
             );
         }
         for [from, to] in moves {
             fs::rename(from, &to).map_err(Error::output(&to))?;
         }
-        change.obsolete.iter().for_each(|file| _ = fs::remove_file(share.folder.join(file)));
-        _ = fs::remove_dir_all(share.staging().join(&change.staged));
+        change.obsolete.iter().for_each(|file| _ = fs::remove_file(shard_files.folder.join(file)));
+        _ = fs::remove_dir_all(shard_files.staging().join(&change.staged));
     }
-    sync(&share.folder, folders.into_iter())
+    sync(&shard_files.folder, folders.into_iter())
 }
 
 /// Starts to write a finished file to the disk, so that the sync of its group has little to wait for.

@@ -7,14 +7,14 @@ use pyrolith_assets::Image;
 use crate::Result;
 
 const CELL: u32 = 128;
-const MOST_CELLS: usize = 32 * 32;
+const MAX_CELLS: usize = 32 * 32;
 const FRAME_WIDTH: u32 = 4;
 const FRAME_COLOR: [u8; 4] = [255, 0, 0, 255];
 
 /// The pictures in rows, or an even sample of them if they are over a thousand. Each comes with
 /// whether it is flagged, which gives it a red frame.
 pub fn contact_sheet(pictures: &[(PathBuf, bool)]) -> Result<Image> {
-    let step = pictures.len().div_ceil(MOST_CELLS).max(1);
+    let step = pictures.len().div_ceil(MAX_CELLS).max(1);
     let cell = |(path, is_flagged): &(PathBuf, bool)| {
         let cell = Image::load(path)?.fitted_to(CELL);
         Ok(if *is_flagged { framed(&cell) } else { cell })

@@ -108,14 +108,14 @@ impl Entry {
 
 /// The contents of one manifest file.
 #[derive(Default)]
-pub(crate) struct Lines {
+pub(crate) struct ManifestLines {
     /// By name. Of two lines for one input, which a killed run can leave, the later counts.
     pub entries: BTreeMap<String, Entry>,
     /// Those that are no entries.
     foreign: Vec<String>,
 }
 
-impl Lines {
+impl ManifestLines {
     /// A file that is absent has none.
     pub fn read(path: &Path) -> Result<Self> {
         const START: &str = "{\"input\"";

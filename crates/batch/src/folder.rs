@@ -17,12 +17,12 @@ const ASSET_ROOT: &str = "--asset-root";
 
 /// The files of one shard in an output folder, or of a run that is not sharded.
 #[derive(Clone, Debug)]
-pub(crate) struct Share {
+pub(crate) struct ShardFiles {
     pub folder: PathBuf,
     pub shard: Option<Shard>,
 }
 
-impl Share {
+impl ShardFiles {
     pub fn manifest(&self) -> PathBuf {
         self.path(MANIFEST)
     }
@@ -32,8 +32,8 @@ impl Share {
         self.path(STAGING)
     }
 
-    pub fn holds(&self, name: &str) -> bool {
-        self.shard.is_none_or(|shard| shard.holds(name))
+    pub fn contains(&self, name: &str) -> bool {
+        self.shard.is_none_or(|shard| shard.contains(name))
     }
 
     /// Whether the two may run at once, perhaps on machines that do not see each other's locks.
@@ -52,16 +52,16 @@ impl Share {
             let Some(middle) = middle else { continue };
             let shard =
                 middle.strip_prefix('-').and_then(|own| own.replace("-of-", "/").parse().ok());
-            let share = Self { shard, ..self.clone() };
-            if share.suffix() == middle && shard != self.shard {
-                found.insert(share.suffix(), share);
+            let shard_files = Self { shard, ..self.clone() };
+            if shard_files.suffix() == middle && shard != self.shard {
+                found.insert(shard_files.suffix(), shard_files);
             }
         }
         Ok(found.into_values().collect())
     }
 
     /// Makes its staging folder if need be, and locks that. It fails if another run has it.
-    pub fn claim(&self) -> Result<File> {
+    pub fn lock_staging(&self) -> Result<File> {
         let staging = self.staging();
         let lock = fs::create_dir_all(&staging).and_then(|()| File::create(staging.join("lock")));
         let lock = lock.map_err(Error::output(&staging))?;
@@ -119,12 +119,12 @@ pub(crate) struct FolderLock {
 
 impl FolderLock {
     /// Waits for it. The file is made if need be, unless a manifest would then pass for a batch's.
-    pub fn take(share: &Share) -> Result<Self> {
-        let path = share.folder.join(OPTIONS);
-        if has_lines(&share.manifest()) && !has_lines(&path) {
+    pub fn take(shard_files: &ShardFiles) -> Result<Self> {
+        let path = shard_files.folder.join(OPTIONS);
+        if has_lines(&shard_files.manifest()) && !has_lines(&path) {
             return Err(Error::Conflict(format!(
                 "{:?} has no options.json beside it, so a batch cannot resume it. Remove it, or choose another folder",
-                share.manifest()
+                shard_files.manifest()
             )));
         }
         let file = File::options().read(true).write(true).create(true).truncate(false).open(&path);

@@ -23,7 +23,7 @@ pub struct Input {
 
 impl Input {
     /// `options`, with the bound that it has.
-    pub fn bounded(&self, options: LoadOptions) -> LoadOptions {
+    pub fn load_options(&self, options: LoadOptions) -> LoadOptions {
         self.searched.iter().fold(options, LoadOptions::searched_folder)
     }
 
@@ -32,11 +32,11 @@ impl Input {
     }
 
     pub(crate) fn absolute(&self) -> PathBuf {
-        tidy(&self.path).unwrap_or_default()
+        normalized_absolute(&self.path).unwrap_or_default()
     }
 
     /// The folder that its name starts from.
-    pub(crate) fn anchor(&self) -> PathBuf {
+    pub(crate) fn name_root(&self) -> PathBuf {
         self.absolute()
             .ancestors()
             .nth(self.name.split('/').count())
@@ -46,13 +46,13 @@ impl Input {
 
     /// The last part of that folder.
     pub(crate) fn root(&self) -> String {
-        name_of(self.anchor().file_name().unwrap_or_default().as_ref())
+        name_of(self.name_root().file_name().unwrap_or_default().as_ref())
     }
 }
 
 /// What a search has found.
 #[derive(Debug, Default)]
-pub struct Found {
+pub struct SearchResult {
     /// Once each, in the order of their names.
     pub inputs: Vec<Input>,
     /// By extension, how many models were passed over because their format is not read.
@@ -73,7 +73,7 @@ pub struct Shard {
 
 impl Shard {
     /// Whether the input with this name falls to it.
-    pub fn holds(self, name: &str) -> bool {
+    pub fn contains(self, name: &str) -> bool {
         stable_hash(name.as_bytes()) % self.count == self.index
     }
 
@@ -104,14 +104,15 @@ impl fmt::Display for Shard {
 
 /// The files among `paths`, and the models in its folders.
 /// A file that is missing is still an input, which fails alone.
-pub fn find_inputs(paths: &[PathBuf], output: &Path) -> Result<Found> {
-    let whole = |path: &Path| tidy(path).map_err(|error| Error::Input(path.into(), error));
-    let tidied = paths.iter().map(|path| whole(path)).collect::<Result<Vec<_>>>()?;
+pub fn find_inputs(paths: &[PathBuf], output: &Path) -> Result<SearchResult> {
+    let whole =
+        |path: &Path| normalized_absolute(path).map_err(|error| Error::Input(path.into(), error));
+    let normalized = paths.iter().map(|path| whole(path)).collect::<Result<Vec<_>>>()?;
     let are_folders: Vec<_> = paths.iter().map(|path| path.is_dir()).collect();
-    let folders = tidied.iter().zip(&are_folders).map(|(path, &is_folder)| {
+    let folders = normalized.iter().zip(&are_folders).map(|(path, &is_folder)| {
         if is_folder { path.as_path() } else { path.parent().unwrap_or(path) }
     });
-    let Some(root) = folders.reduce(common_folder) else { return Ok(Found::default()) };
+    let Some(root) = folders.reduce(common_folder) else { return Ok(SearchResult::default()) };
     if output
         .canonicalize()
         .is_ok_and(|output| root.canonicalize().is_ok_and(|root| root == output))
@@ -123,13 +124,13 @@ pub fn find_inputs(paths: &[PathBuf], output: &Path) -> Result<Found> {
     }
 
     let (mut found, mut skipped) = (BTreeMap::new(), BTreeMap::new());
-    for ((path, tidied), is_folder) in paths.iter().zip(&tidied).zip(are_folders) {
-        let start = tidied.strip_prefix(root).unwrap_or(tidied);
+    for ((path, normalized), is_folder) in paths.iter().zip(&normalized).zip(are_folders) {
+        let start = normalized.strip_prefix(root).unwrap_or(normalized);
         if !is_folder {
             found.entry(name_of(start)).or_insert((path.clone(), None));
             continue;
         }
-        let is_shown = |entry: &DirEntry| entry.depth() == 0 || !is_clutter(entry);
+        let is_shown = |entry: &DirEntry| entry.depth() == 0 || !is_macos_metadata(entry);
         for entry in WalkDir::new(path).follow_links(true).into_iter().filter_entry(is_shown) {
             let name = |file: &Path| name_of(&start.join(file.strip_prefix(path).unwrap_or(file)));
             let file = match entry {
@@ -162,16 +163,16 @@ pub fn find_inputs(paths: &[PathBuf], output: &Path) -> Result<Found> {
         *counts.entry(extension).or_default() += 1;
     }
     let inputs = found.into_iter().map(|(name, (path, searched))| Input { name, path, searched });
-    Ok(Found { inputs: inputs.collect(), skipped: counts })
+    Ok(SearchResult { inputs: inputs.collect(), skipped: counts })
 }
 
 /// Absolute, and with no `..`, which would lead out of the output folder. Links stay as they are named.
-fn tidy(path: &Path) -> std::io::Result<PathBuf> {
-    let mut tidy = PathBuf::new();
+fn normalized_absolute(path: &Path) -> std::io::Result<PathBuf> {
+    let mut normalized = PathBuf::new();
     for part in std::path::absolute(path)?.components() {
-        if part == Component::ParentDir { _ = tidy.pop() } else { tidy.push(part) }
+        if part == Component::ParentDir { _ = normalized.pop() } else { normalized.push(part) }
     }
-    Ok(tidy)
+    Ok(normalized)
 }
 
 fn common_folder<'a>(a: &'a Path, b: &'a Path) -> &'a Path {
@@ -179,7 +180,7 @@ fn common_folder<'a>(a: &'a Path, b: &'a Path) -> &'a Path {
 }
 
 /// What macOS adds to archives, under the names of the files beside it.
-fn is_clutter(entry: &DirEntry) -> bool {
+fn is_macos_metadata(entry: &DirEntry) -> bool {
     entry.file_name() == "__MACOSX" || entry.file_name().as_encoded_bytes().starts_with(b"._")
 }
 
@@ -224,7 +225,7 @@ mod tests {
         let names = |paths: &[&str]| {
             let paths: Vec<_> = paths.iter().map(|path| folder.path().join(path)).collect();
             let found = find_inputs(&paths, &folder.path().join("b"));
-            found.map(|Found { inputs, .. }| {
+            found.map(|SearchResult { inputs, .. }| {
                 inputs.into_iter().map(|input| input.name).collect::<Vec<_>>().join(" ")
             })
         };
@@ -243,7 +244,7 @@ mod tests {
         let shards = ["0/3", "1/3", "2/3"].map(|text| text.parse::<Shard>().unwrap());
         for number in 0..100 {
             let input = format!("{number}.glb");
-            assert_eq!(shards.iter().filter(|shard| shard.holds(&input)).count(), 1);
+            assert_eq!(shards.iter().filter(|shard| shard.contains(&input)).count(), 1);
         }
         assert!(["3/3", "0/0", "1", "-1/2"].iter().all(|text| text.parse::<Shard>().is_err()));
     }

@@ -25,7 +25,7 @@ pub use commit::start_writeback;
 pub use contact_sheet::contact_sheet;
 pub use entry::{Entry, Outcome};
 pub use error::{Error, Result};
-pub use inputs::{Found, Input, Shard, find_inputs, stable_hash};
+pub use inputs::{Input, SearchResult, Shard, find_inputs, stable_hash};
 pub use manifest::{Manifest, Plan};
 pub use parallel::in_parallel;
 pub use review::{Flag, Review};

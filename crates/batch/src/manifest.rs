@@ -8,28 +8,28 @@ use std::path::{Path, PathBuf};
 use pyrolith_assets::{Listings, LoadOptions, ReadBound};
 use rayon::prelude::*;
 
-use crate::commit::{self, Change};
-use crate::entry::{AddedKeys, Lines};
-use crate::folder::{FolderLock, Share, has_lines};
+use crate::commit::{self, PendingCommit};
+use crate::entry::{AddedKeys, ManifestLines};
+use crate::folder::{FolderLock, ShardFiles, has_lines};
 use crate::inputs::escaped;
-use crate::naming::{self, Kinship, Known};
+use crate::naming::{self, EntriesByName, ManifestMatch};
 use crate::provenance::Dependencies;
 use crate::{Entry, Error, Input, Outcome, Result, Shard, migration, ownership};
 
 /// How many inputs share the listings of their folders while they are checked.
-const CHECKED_TOGETHER: usize = 4096;
+const INPUTS_PER_CHUNK: usize = 4096;
 
 /// An output folder that one run has to itself, but for other shards.
 pub struct Manifest {
-    share: Share,
+    shard_files: ShardFiles,
     /// The lock on its staging folder, until the run has finished.
-    claim: Option<File>,
-    lines: Lines,
+    staging_lock: Option<File>,
+    lines: ManifestLines,
     /// Whether a batch has been in the folder before.
     is_resumed: bool,
     asset_roots: Vec<String>,
     /// The earlier and the present name of each input that was renamed.
-    renamings: Vec<(String, String)>,
+    renames: Vec<(String, String)>,
     /// By its present name, what a user added to the earlier line of such an input.
     inherited: HashMap<String, AddedKeys>,
 }
@@ -39,11 +39,11 @@ pub struct Plan {
     /// In the order of their names.
     pub inputs: Vec<Input>,
     /// Those that have no line yet, or have changed or lost an output since.
-    pub due: Vec<Input>,
+    pub pending: Vec<Input>,
 }
 
 /// An input that a worker is done with. Its outputs are still bare names, in the folder `staged`.
-pub(crate) struct Finished {
+pub(crate) struct FinishedInput {
     pub entry: Entry,
     pub staged: String,
 }
@@ -56,37 +56,38 @@ impl Manifest {
         options: &BTreeMap<String, String>,
     ) -> Result<Self> {
         fs::create_dir_all(folder).map_err(Error::output(folder))?;
-        let share = Share { folder: folder.into(), shard };
-        let mut lock = FolderLock::take(&share)?;
+        let shard_files = ShardFiles { folder: folder.into(), shard };
+        let mut lock = FolderLock::take(&shard_files)?;
         let before = lock.options()?;
         let mut this = Self {
-            claim: Some(share.claim()?),
-            share,
-            lines: Lines::default(),
+            staging_lock: Some(shard_files.lock_staging()?),
+            shard_files,
+            lines: ManifestLines::default(),
             is_resumed: before.is_some(),
             asset_roots: Vec::new(),
-            renamings: Vec::new(),
+            renames: Vec::new(),
             inherited: HashMap::new(),
         };
-        let share = &this.share;
-        let others = share.others()?;
-        for other in
-            others.iter().filter(|other| !other.is_sibling_of(share) && other.staging().exists())
+        let shard_files = &this.shard_files;
+        let others = shard_files.others()?;
+        for other in others
+            .iter()
+            .filter(|other| !other.is_sibling_of(shard_files) && other.staging().exists())
         {
-            let claim = other.claim()?;
+            let staging_lock = other.lock_staging()?;
             commit::recover(other)?;
-            drop(claim);
+            drop(staging_lock);
             _ = fs::remove_dir_all(other.staging());
         }
-        commit::recover(share)?;
+        commit::recover(shard_files)?;
         // Until an input has a line or another shard is at work, the options may change.
-        let is_begun = has_lines(&share.manifest())
+        let is_begun = has_lines(&shard_files.manifest())
             || others.iter().any(|other| has_lines(&other.manifest()) || other.staging().exists());
         match before {
             Some(before) if is_begun => lock.refuse_changes(&before, options)?,
             _ => lock.set_options(options)?,
         }
-        this.lines = Lines::read(&share.manifest())?;
+        this.lines = ManifestLines::read(&shard_files.manifest())?;
         Ok(this)
     }
 
@@ -101,27 +102,25 @@ impl Manifest {
         self.asset_roots =
             bound.iter().flat_map(ReadBound::roots).map(|root| escaped(root)).collect();
         let (elsewhere, has_other_counts) = self.lines_elsewhere()?;
-        let known: Known = elsewhere
+        let known: EntriesByName = elsewhere
             .iter()
             .chain(&self.lines.entries)
             .map(|(name, entry)| (name.as_str(), entry))
             .collect();
-        let mut named = naming::keep_names(inputs, &known);
-        naming::refuse_namesakes(&named, &known, &self.share.folder)?;
-        self.renamings = naming::renamings(&named, &known);
-        let inherited = self
-            .renamings
-            .iter()
-            .map(|(old, new)| (new.clone(), known[old.as_str()].added.clone()));
+        let mut named = naming::assign_names(inputs, &known);
+        naming::refuse_name_collisions(&named, &known, &self.shard_files.folder)?;
+        self.renames = naming::renames(&named, &known);
+        let inherited =
+            self.renames.iter().map(|(old, new)| (new.clone(), known[old.as_str()].added.clone()));
         self.inherited = inherited.collect();
-        named.retain(|(input, _)| self.share.holds(&input.name));
+        named.retain(|(input, _)| self.shard_files.contains(&input.name));
 
-        let check = |chunk: &[(Input, Kinship)]| {
+        let check = |chunk: &[(Input, ManifestMatch)]| {
             let listings = Listings::default();
-            let current = |(input, kinship): &(Input, Kinship)| {
+            let current = |(input, matched): &(Input, ManifestMatch)| {
                 self.current(
                     known.get(input.name.as_str())?,
-                    (input, kinship),
+                    (input, matched),
                     options,
                     &listings,
                     retries_failed,
@@ -129,29 +128,29 @@ impl Manifest {
             };
             chunk.iter().map(current).collect::<Vec<_>>()
         };
-        let current: Vec<_> = named.par_chunks(CHECKED_TOGETHER).flat_map_iter(check).collect();
+        let current: Vec<_> = named.par_chunks(INPUTS_PER_CHUNK).flat_map_iter(check).collect();
 
-        let (mut due, mut transferred) = (Vec::new(), Vec::new());
+        let (mut pending, mut transferred) = (Vec::new(), Vec::new());
         for ((input, _), current) in named.iter().zip(current) {
-            let (name, is_due) = (&input.name, current.is_none());
+            let (name, is_pending) = (&input.name, current.is_none());
             let is_adopted = !self.lines.entries.contains_key(name);
             // A copy of the line elsewhere is somebody's summary, and may stay for as long as it is true.
-            if let Some(entry) = elsewhere.get(name).filter(|_| is_adopted || is_due) {
+            if let Some(entry) = elsewhere.get(name).filter(|_| is_adopted || is_pending) {
                 self.lines.entries.entry(name.clone()).or_insert_with(|| entry.clone());
                 transferred.push(name.clone());
             }
             match (current, self.lines.entries.get_mut(name)) {
                 (Some(dependencies), Some(entry)) => entry.dependencies = dependencies,
-                _ => due.push(input.clone()),
+                _ => pending.push(input.clone()),
             }
         }
         if has_other_counts {
-            let _lock = FolderLock::take(&self.share)?;
-            commit::transfer(&self.share, &self.lines, &transferred)?;
+            let _lock = FolderLock::take(&self.shard_files)?;
+            commit::transfer(&self.shard_files, &self.lines, &transferred)?;
         } else {
             self.rewrite()?;
         }
-        Ok(Plan { inputs: named.into_iter().map(|(input, _)| input).collect(), due })
+        Ok(Plan { inputs: named.into_iter().map(|(input, _)| input).collect(), pending })
     }
 
     /// The line of an input that is done.
@@ -161,17 +160,17 @@ impl Manifest {
 
     /// Where it is.
     pub fn path(&self) -> PathBuf {
-        self.share.manifest()
+        self.shard_files.manifest()
     }
 
     pub(crate) fn staging(&self) -> PathBuf {
-        self.share.staging()
+        self.shard_files.staging()
     }
 
     /// Puts a group of inputs' files in place, and gives each its line. Returns those lines.
-    pub(crate) fn commit(&mut self, group: Vec<Finished>) -> Result<Vec<Entry>> {
+    pub(crate) fn commit(&mut self, group: Vec<FinishedInput>) -> Result<Vec<Entry>> {
         let changes = group.into_iter().map(|own| self.prepare(own)).collect::<Result<Vec<_>>>()?;
-        commit::commit(&self.share, &changes)?;
+        commit::commit(&self.shard_files, &changes)?;
         let entries: Vec<_> = changes.into_iter().map(|change| change.entry).collect();
         self.lines.entries.extend(entries.iter().map(|entry| (entry.input.clone(), entry.clone())));
         Ok(entries)
@@ -179,11 +178,11 @@ impl Manifest {
 
     /// Sorts the lines, and retires the earlier names of renamed inputs. Nothing can be committed after it.
     pub(crate) fn finish(&mut self) -> Result<()> {
-        if commit::is_pending(&self.share) {
+        if commit::is_pending(&self.shard_files) {
             return Ok(());
         }
-        let _lock = FolderLock::take(&self.share)?;
-        if !self.renamings.is_empty() {
+        let _lock = FolderLock::take(&self.shard_files)?;
+        if !self.renames.is_empty() {
             self.retire_old_names()?;
         }
         self.rewrite()?;
@@ -194,24 +193,24 @@ impl Manifest {
 
     /// A staging folder that holds a journal stays, for the next run to carry that out.
     fn release(&mut self) {
-        if self.claim.take().is_some() && !commit::is_pending(&self.share) {
-            _ = fs::remove_dir_all(self.share.staging());
+        if self.staging_lock.take().is_some() && !commit::is_pending(&self.shard_files) {
+            _ = fs::remove_dir_all(self.shard_files.staging());
         }
     }
 
     fn rewrite(&self) -> Result<()> {
-        self.share.replace(&self.share.manifest(), &self.lines.to_text())
+        self.shard_files.replace(&self.shard_files.manifest(), &self.lines.to_text())
     }
 
     /// The lines of the other manifests, and whether one of those is for another count of shards.
     fn lines_elsewhere(&self) -> Result<(BTreeMap<String, Entry>, bool)> {
-        let (mut all, others) = (BTreeMap::new(), self.share.others()?);
+        let (mut all, others) = (BTreeMap::new(), self.shard_files.others()?);
         // A sibling may be taking lines out of another manifest.
-        let _lock = FolderLock::take(&self.share)?;
+        let _lock = FolderLock::take(&self.shard_files)?;
         for other in &others {
-            for (name, mut entry) in Lines::read(&other.manifest())?.entries {
+            for (name, mut entry) in ManifestLines::read(&other.manifest())?.entries {
                 // Other shards' lines serve only to name inputs, and there may be millions.
-                if !self.share.holds(&name) {
+                if !self.shard_files.contains(&name) {
                     let (Outcome::Ok { outputs } | Outcome::Error { old_outputs: outputs, .. }) =
                         &mut entry.outcome;
                     *outputs = outputs.iter().take(1).cloned().collect();
@@ -220,21 +219,22 @@ impl Manifest {
                 all.insert(name, entry);
             }
         }
-        Ok((all, others.iter().any(|other| !other.is_sibling_of(&self.share))))
+        Ok((all, others.iter().any(|other| !other.is_sibling_of(&self.shard_files))))
     }
 
     /// What a line is to say of an input's files now, unless that input is due.
     fn current(
         &self,
         entry: &Entry,
-        (input, kinship): (&Input, &Kinship),
+        (input, matched): (&Input, &ManifestMatch),
         options: &LoadOptions,
         listings: &Listings,
         retries_failed: bool,
     ) -> Option<Dependencies> {
-        let is_whole = |output: &String| ownership::is_whole(&self.share.folder.join(output));
+        let is_intact =
+            |output: &String| ownership::is_intact(&self.shard_files.folder.join(output));
         let is_rendered = match &entry.outcome {
-            Outcome::Ok { outputs } if outputs.iter().all(is_whole) => true,
+            Outcome::Ok { outputs } if outputs.iter().all(is_intact) => true,
             Outcome::Error { .. } if !retries_failed => false,
             _ => return None,
         };
@@ -246,13 +246,13 @@ impl Manifest {
         {
             return None;
         }
-        let mut confirmed = match kinship {
-            Kinship::Moved(confirmed) => (**confirmed).clone(),
-            Kinship::InPlace | Kinship::Unknown => {
-                entry.dependencies.confirmed(input, is_rendered)?
+        let mut confirmed = match matched {
+            ManifestMatch::SameContents(confirmed) => (**confirmed).clone(),
+            ManifestMatch::SamePath | ManifestMatch::Unmatched => {
+                entry.dependencies.if_unchanged(input, is_rendered)?
             }
         };
-        if !entry.dependencies.finds_the_same(input, options, &self.asset_roots, listings) {
+        if !entry.dependencies.resolves_to_same_files(input, options, &self.asset_roots, listings) {
             return None;
         }
         confirmed.provenance.as_mut()?.asset_roots.clone_from(&self.asset_roots);
@@ -260,8 +260,8 @@ impl Manifest {
     }
 
     /// Fails an input whose files would replace a user's, and carries over what its last line holds.
-    fn prepare(&self, Finished { mut entry, staged }: Finished) -> Result<Change> {
-        let (folder, old) = (&self.share.folder, self.lines.entries.get(&entry.input));
+    fn prepare(&self, FinishedInput { mut entry, staged }: FinishedInput) -> Result<PendingCommit> {
+        let (folder, old) = (&self.shard_files.folder, self.lines.entries.get(&entry.input));
         let ours = old.map(|old| ownership::unedited(folder, old)).unwrap_or_default();
         let (from, own) = (self.staging().join(&staged), folder.join(&entry.input));
         let (mut written, mut obsolete) = (Vec::new(), Vec::new());
@@ -269,13 +269,13 @@ impl Manifest {
             let output = |name: &str| format!("{}/{name}", entry.input);
             let known: HashSet<_> = ours.iter().map(|own| own.as_str()).collect();
             let is_ours = |name: &str| known.contains(output(name).as_str());
-            let obstacle = ownership::obstacle(
+            let foreign_file = ownership::first_foreign_file(
                 names,
                 [&from, &own],
                 is_ours,
                 self.is_resumed && old.is_none(),
             );
-            entry.outcome = match (obstacle, fs::create_dir_all(&own)) {
+            entry.outcome = match (foreign_file, fs::create_dir_all(&own)) {
                 (Some(name), _) => Outcome::error(format!(
                     "its outputs would replace {:?}, which a batch did not write or which was edited since. Move that away, and add --retry-failed",
                     own.join(name)
@@ -308,14 +308,14 @@ impl Manifest {
         }
         let added = self.inherited.get(&entry.input).into_iter().chain(old.map(|old| &old.added));
         entry.added = added.flat_map(Clone::clone).collect();
-        Ok(Change { entry, staged, obsolete })
+        Ok(PendingCommit { entry, staged, obsolete })
     }
 
     /// Removes the line and the outputs that a renamed input had, once it has whole new ones.
     fn retire_old_names(&mut self) -> Result<()> {
         let mut others = Vec::new();
-        for other in self.share.others()? {
-            others.push((Lines::read(&other.manifest())?, other));
+        for other in self.shard_files.others()? {
+            others.push((ManifestLines::read(&other.manifest())?, other));
         }
         let entry = |name: &str| {
             let mut all = std::iter::once(&self.lines).chain(others.iter().map(|(lines, _)| lines));
@@ -323,22 +323,21 @@ impl Manifest {
         };
         let is_replaced = |(old, new): &&(String, String)| {
             entry(old).zip(entry(new)).is_some_and(|(old, new)| {
-                let is_whole =
+                let is_intact =
                     matches!(new.outcome, Outcome::Ok { .. }) || old.own_files().next().is_none();
-                is_whole && naming::succeeds(old, new)
+                is_intact && naming::is_successor(old, new)
             })
         };
-        let retired: Vec<_> =
-            self.renamings.iter().filter(is_replaced).map(|(old, _)| old).collect();
-        let retire = |lines: &mut Lines| {
+        let retired: Vec<_> = self.renames.iter().filter(is_replaced).map(|(old, _)| old).collect();
+        let retire = |lines: &mut ManifestLines| {
             let entries = retired.iter().filter_map(|&name| lines.entries.remove(name));
-            entries.map(|entry| remove_outputs(&self.share.folder, &entry)).count()
+            entries.map(|entry| remove_outputs(&self.shard_files.folder, &entry)).count()
         };
         retire(&mut self.lines);
         // A shard that is at work retires its own, when it ends.
         for (lines, other) in others.iter_mut().filter(|(_, other)| !other.staging().exists()) {
             if retire(lines) > 0 {
-                commit::rewrite_other(&self.share, other, lines)?;
+                commit::rewrite_other(&self.shard_files, other, lines)?;
             }
         }
         Ok(())

@@ -7,7 +7,8 @@ use crate::{Entry, Input};
 
 /// Its warnings that a name was resolved by a guess, which a better match may have overtaken, or
 /// that an asset was missing.
-const DOUBTS: [&str; 3] = ["was taken for it", "could be any of", "a placeholder stands in"];
+const UNRELIABLE_WARNINGS: [&str; 3] =
+    ["was taken for it", "could be any of", "a placeholder stands in"];
 
 /// Whether the line's stamps are enough to show that its input would give the same outputs today.
 pub(crate) fn is_trusted(entry: &Entry, input: &Input, options: &LoadOptions) -> bool {
@@ -15,6 +16,9 @@ pub(crate) fn is_trusted(entry: &Entry, input: &Input, options: &LoadOptions) ->
     let has_shader = Document::is_scene_file(&input.path)
         && files::read_text(&input.path).is_ok_and(|text| text.contains("\"shader\""));
     !has_shader
-        && !entry.warnings.iter().any(|warning| DOUBTS.iter().any(|doubt| warning.contains(doubt)))
-        && entry.dependencies.are_within_bound(input, &input.bounded(options.clone()))
+        && !entry
+            .warnings
+            .iter()
+            .any(|warning| UNRELIABLE_WARNINGS.iter().any(|phrase| warning.contains(phrase)))
+        && entry.dependencies.are_within_bound(input, &input.load_options(options.clone()))
 }

@@ -6,26 +6,29 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use crate::inputs::{escaped, name_of};
-use crate::provenance::{Dependencies, file_id, rough};
+use crate::provenance::{Dependencies, coarse, file_id};
 use crate::{Entry, Error, Input, Outcome, Result};
 
 /// The lines of all manifests in a folder, by name.
-pub(crate) type Known<'a> = HashMap<&'a str, &'a Entry>;
+pub(crate) type EntriesByName<'a> = HashMap<&'a str, &'a Entry>;
 
 /// How an input relates to the line that has its name.
-pub(crate) enum Kinship {
+pub(crate) enum ManifestMatch {
     /// The line has its path.
-    InPlace,
+    SamePath,
     /// The line has its contents, which are now as described.
-    Moved(Box<Dependencies>),
+    SameContents(Box<Dependencies>),
     /// There is no such line, or that has neither.
-    Unknown,
+    Unmatched,
 }
 
 /// An input that has a line keeps that line's name, whatever else is in the run. A new one is named
 /// from the nearest folder that other names start from or lie below. Its own line then adds no such
 /// folder, so all shards agree, whichever have run.
-pub(crate) fn keep_names(inputs: Vec<Input>, known: &Known) -> Vec<(Input, Kinship)> {
+pub(crate) fn assign_names(
+    inputs: Vec<Input>,
+    known: &EntriesByName,
+) -> Vec<(Input, ManifestMatch)> {
     let by_path: HashMap<_, _> =
         known.values().filter_map(|entry| Some((path_of(entry)?, &entry.input))).collect();
     let mut taken = HashSet::new();
@@ -34,21 +37,26 @@ pub(crate) fn keep_names(inputs: Vec<Input>, known: &Known) -> Vec<(Input, Kinsh
         let name = by_path.get(escaped(&input.absolute()).as_str());
         name.inspect(|name| input.name.clone_from(name));
         taken.extend(name.map(|name| name.to_string()));
-        named.push((input, if name.is_some() { Kinship::InPlace } else { Kinship::Unknown }));
+        named.push((
+            input,
+            if name.is_some() { ManifestMatch::SamePath } else { ManifestMatch::Unmatched },
+        ));
     }
-    let unknown = named.par_iter_mut().filter(|(_, kinship)| matches!(kinship, Kinship::Unknown));
+    let unknown =
+        named.par_iter_mut().filter(|(_, matched)| matches!(matched, ManifestMatch::Unmatched));
     let moved: Vec<_> =
-        unknown.filter_map(|own| Some((recognize(&own.0, known, &taken)?, own))).collect();
+        unknown.filter_map(|own| Some((find_by_contents(&own.0, known, &taken)?, own))).collect();
     for ((input, dependencies), own) in moved {
         if taken.insert(input.name.clone()) {
-            *own = (input, Kinship::Moved(dependencies.into()));
+            *own = (input, ManifestMatch::SameContents(dependencies.into()));
         }
     }
 
     let (new, old): (Vec<_>, Vec<_>) =
-        named.iter_mut().partition(|(_, kinship)| matches!(kinship, Kinship::Unknown));
-    let anchors: HashSet<_> = old.iter().map(|(input, _)| input.anchor()).collect();
-    let starts: HashSet<_> = anchors.iter().flat_map(|anchor| anchor.ancestors()).collect();
+        named.iter_mut().partition(|(_, matched)| matches!(matched, ManifestMatch::Unmatched));
+    let name_roots: HashSet<_> = old.iter().map(|(input, _)| input.name_root()).collect();
+    let starts: HashSet<_> =
+        name_roots.iter().flat_map(|name_root| name_root.ancestors()).collect();
     if !starts.is_empty() {
         for (input, _) in new {
             let path = input.absolute();
@@ -68,9 +76,9 @@ pub(crate) fn keep_names(inputs: Vec<Input>, known: &Known) -> Vec<(Input, Kinsh
 }
 
 /// Looks for a line with the input's contents: under its own name, or under any other end of its path.
-fn recognize(
+fn find_by_contents(
     input: &Input,
-    known: &Known,
+    known: &EntriesByName,
     taken: &HashSet<String>,
 ) -> Option<(Input, Dependencies)> {
     if known.is_empty() {
@@ -87,31 +95,33 @@ fn recognize(
             return None;
         }
         let is_rendered = matches!(entry.outcome, Outcome::Ok { .. });
-        entry.dependencies.confirmed(&renamed, is_rendered).map(|confirmed| (renamed, confirmed))
+        entry.dependencies.if_unchanged(&renamed, is_rendered).map(|confirmed| (renamed, confirmed))
     })
 }
 
 /// Refuses an input that would replace the outputs of another model. One that was both copied
 /// elsewhere and edited looks the same, and is refused too.
-pub(crate) fn refuse_namesakes(
-    named: &[(Input, Kinship)],
-    known: &Known,
+pub(crate) fn refuse_name_collisions(
+    named: &[(Input, ManifestMatch)],
+    known: &EntriesByName,
     output: &Path,
 ) -> Result<()> {
-    let (mut namesakes, mut unchanged) = (Vec::new(), 0);
-    for (input, kinship) in named {
+    let (mut collisions, mut unchanged) = (Vec::new(), 0);
+    for (input, matched) in named {
         let Some(&entry) = known.get(input.name.as_str()) else { continue };
-        match kinship {
-            Kinship::Moved(_) if path_of(entry).is_none() => unchanged += 1,
-            Kinship::Unknown if entry.own_files().next().is_some() && input.path.exists() => {
-                namesakes.push((input, entry));
+        match matched {
+            ManifestMatch::SameContents(_) if path_of(entry).is_none() => unchanged += 1,
+            ManifestMatch::Unmatched
+                if entry.own_files().next().is_some() && input.path.exists() =>
+            {
+                collisions.push((input, entry));
             }
             _ => {}
         }
     }
     // Lines with no path are known by their stamps, and those of most inputs vouch for the rest.
-    let is_same_set = unchanged >= 2 * namesakes.len();
-    for (input, entry) in namesakes {
+    let is_same_set = unchanged >= 2 * collisions.len();
+    for (input, entry) in collisions {
         let is_edit = match path_of(entry).map(Path::new) {
             Some(old) => is_same_place(old, &input.path) || is_same_file(entry, input),
             None => {
@@ -135,7 +145,10 @@ pub(crate) fn refuse_namesakes(
 
 /// The earlier and the present name of each input that was renamed. That is the very same file, or a
 /// new one in the same folder with the same contents.
-pub(crate) fn renamings(named: &[(Input, Kinship)], known: &Known) -> Vec<(String, String)> {
+pub(crate) fn renames(
+    named: &[(Input, ManifestMatch)],
+    known: &EntriesByName,
+) -> Vec<(String, String)> {
     let present: HashSet<_> = named.iter().map(|(input, _)| input.name.as_str()).collect();
     let is_gone = |path: &Path| path.symlink_metadata().is_err();
     let absent = known.par_iter().filter(|(name, _)| !present.contains(*name));
@@ -157,20 +170,20 @@ pub(crate) fn renamings(named: &[(Input, Kinship)], known: &Known) -> Vec<(Strin
     let copy_of = |entry: &Entry| {
         let [length, _] = entry.dependencies.stamp?;
         let &input = by_length.get(&(Path::new(&entry.input).parent(), length))?;
-        let earlier = input.anchor().join(&entry.input);
+        let earlier = input.name_root().join(&entry.input);
         let was_beside = path_of(entry).map_or(is_gone(&earlier), |path| path == escaped(&earlier));
-        (was_beside && entry.dependencies.confirmed(input, false).is_some()).then_some(input)
+        (was_beside && entry.dependencies.if_unchanged(input, false).is_some()).then_some(input)
     };
-    let renaming = |(_, entry): (_, &&Entry)| {
+    let rename = |(_, entry): (_, &&Entry)| {
         let input =
             id_of(entry).and_then(|id| by_id.get(id).copied()).or_else(|| copy_of(entry))?;
         Some((entry.input.clone(), input.name.clone()))
     };
-    absent.into_par_iter().filter_map(renaming).collect()
+    absent.into_par_iter().filter_map(rename).collect()
 }
 
 /// Whether the line that a renamed input has now is from that input, and not from one that it replaced.
-pub(crate) fn succeeds(old: &Entry, new: &Entry) -> bool {
+pub(crate) fn is_successor(old: &Entry, new: &Entry) -> bool {
     let [before, now] = [old, new].map(|entry| entry.dependencies.provenance.as_ref());
     before.zip(now).is_none_or(|(before, now)| {
         before.file_id == now.file_id || before.contents == now.contents
@@ -203,6 +216,6 @@ fn is_edited_in_place(input: &Input, entry: &Entry, output: &Path) -> bool {
     let rendered = entry.own_files().filter_map(|file| modified(&output.join(file))).min();
     let created = input.folder().metadata().and_then(|own| own.created()).ok();
     let is_unchanged = pyrolith_assets::files::Stamp::of(&input.path)
-        .is_some_and(|now| Some(rough(now)) == entry.dependencies.stamp);
+        .is_some_and(|now| Some(coarse(now)) == entry.dependencies.stamp);
     is_unchanged || (created.is_some() && created <= rendered && modified(&input.path) >= rendered)
 }

@@ -12,7 +12,7 @@ use crate::provenance::hex;
 const HEADER_BYTES: u64 = 24;
 
 /// Whether a file is there, and is not the zeros or the nothing that a power cut leaves.
-pub(crate) fn is_whole(path: &Path) -> bool {
+pub(crate) fn is_intact(path: &Path) -> bool {
     let mut header = Vec::new();
     path.is_file()
         && File::open(path)
@@ -46,7 +46,7 @@ pub(crate) fn unedited<'a>(output: &Path, entry: &'a Entry) -> Vec<&'a String> {
     let is_as_written = |file: &&String| {
         let (path, known) = (output.join(file), is_json(file).then(|| written.next()).flatten());
         match known {
-            Some(known) => !is_whole(&path) || *known == checksum(&path),
+            Some(known) => !is_intact(&path) || *known == checksum(&path),
             None => !(path.ends_with("transforms.json") && has_added_keys(&path)),
         }
     };
@@ -57,7 +57,7 @@ pub(crate) fn unedited<'a>(output: &Path, entry: &'a Entry) -> Vec<&'a String> {
 ///
 /// `ours` are the names that the input's line vouches for. If it `may_have_lost_line`, the JSON files
 /// of a full set are ours too where its pictures and arrays equal the new ones.
-pub(crate) fn obstacle<'a>(
+pub(crate) fn first_foreign_file<'a>(
     names: &'a [String],
     [staged, own]: [&Path; 2],
     ours: impl Fn(&str) -> bool,
@@ -73,6 +73,6 @@ pub(crate) fn obstacle<'a>(
         let old = own.join(name);
         old.is_file() && if is_json(name) { !has_added_keys(&old) } else { is_free(&name) }
     };
-    let obstacle = names.iter().find(|name| !is_free(name))?;
-    (!may_have_lost_line || !names.iter().all(is_of_same_set)).then_some(obstacle)
+    let foreign_file = names.iter().find(|name| !is_free(name))?;
+    (!may_have_lost_line || !names.iter().all(is_of_same_set)).then_some(foreign_file)
 }

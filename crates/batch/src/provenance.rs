@@ -16,16 +16,16 @@ use crate::inputs::escaped;
 use crate::{Input, stable_hash};
 
 /// A file's length, and when it was last changed, in seconds since 1970.
-type RoughStamp = [u64; 2];
+type CoarseStamp = [u64; 2];
 
 /// The keys of a manifest line that describe the files which were read.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Dependencies {
     #[serde(default)]
-    pub stamp: Option<RoughStamp>,
+    pub stamp: Option<CoarseStamp>,
     /// The other files, by their paths from the input's folder. One that was missing has no stamp.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub sources: BTreeMap<String, Option<RoughStamp>>,
+    pub sources: BTreeMap<String, Option<CoarseStamp>>,
     /// The last part of the folder that the input's name starts from.
     #[serde(default)]
     pub root: String,
@@ -71,16 +71,16 @@ impl Dependencies {
     /// What `log` has noted of an input. Only one that `is_rendered` is worth reading again to hash.
     pub fn new(input: &Input, log: &FileLog, is_rendered: bool) -> Self {
         log.note(&input.path);
-        let (mut files, keys) = (log.files(), Keys::new(input));
+        let (mut files, relative) = (log.files(), RelativePaths::new(input));
         let own = files.remove(&input.path).flatten();
         let mut stamps: BTreeMap<_, _> =
-            files.iter().map(|(path, &stamp)| (keys.of(path), stamp)).collect();
-        stamps.remove(&keys.of(&input.path));
+            files.iter().map(|(path, &stamp)| (relative.of(path), stamp)).collect();
+        stamps.remove(&relative.of(&input.path));
         let search = |(name, found): (FileName, Option<PathBuf>)| Search {
-            model: if name.model == input.path { String::new() } else { keys.of(&name.model) },
-            folder: keys.of(&name.folder),
+            model: if name.model == input.path { String::new() } else { relative.of(&name.model) },
+            folder: relative.of(&name.folder),
             names: name.spellings,
-            found: found.map(|path| keys.of(&path)),
+            found: found.map(|path| relative.of(&path)),
         };
         let searches = log.searches().into_iter().map(search).collect();
         let mut this = Self {
@@ -92,23 +92,23 @@ impl Dependencies {
         let contents = is_rendered.then(|| this.contents(input));
         // The hash is of what was rendered only if nothing has changed since that was read.
         let contents = contents.filter(|_| this.stamps(input) == when_read);
-        this.describe(input, &when_read, contents);
+        this.record_stamps(input, &when_read, contents);
         this
     }
 
     /// The same as of now, if `input` and its sources hold the bytes that they held, wherever they are.
-    pub fn confirmed(&self, input: &Input, is_rendered: bool) -> Option<Self> {
+    pub fn if_unchanged(&self, input: &Input, is_rendered: bool) -> Option<Self> {
         let stamps = self.stamps(input);
-        let rough = stamps.iter().map(|stamp| stamp.map(rough));
+        let coarse = stamps.iter().map(|stamp| stamp.map(coarse));
         let known = std::iter::once(&self.stamp).chain(self.sources.values()).copied();
-        let length = |stamp: Option<RoughStamp>| stamp.map(|[length, _]| length);
+        let length = |stamp: Option<CoarseStamp>| stamp.map(|[length, _]| length);
         let contents = match &self.provenance {
-            None if rough.clone().eq(known.clone()) => is_rendered.then(|| self.contents(input)),
+            None if coarse.clone().eq(known.clone()) => is_rendered.then(|| self.contents(input)),
             Some(own) if own.signature.is_some() && own.signature == signature(&stamps) => {
                 own.contents.clone()
             }
             Some(Provenance { contents: Some(known_contents), .. })
-                if rough.map(length).eq(known.map(length))
+                if coarse.map(length).eq(known.map(length))
                     && *known_contents == self.contents(input) =>
             {
                 Some(known_contents.clone())
@@ -116,12 +116,12 @@ impl Dependencies {
             _ => return None,
         };
         let mut confirmed = self.clone();
-        confirmed.describe(input, &stamps, contents);
+        confirmed.record_stamps(input, &stamps, contents);
         Some(confirmed)
     }
 
     /// Whether loading `input` with `options` would take the same files again.
-    pub fn finds_the_same(
+    pub fn resolves_to_same_files(
         &self,
         input: &Input,
         options: &LoadOptions,
@@ -129,7 +129,7 @@ impl Dependencies {
         listings: &Listings,
     ) -> bool {
         let Some(provenance) = &self.provenance else { return true };
-        let (options, folder) = (input.bounded(options.clone()), input.folder());
+        let (options, folder) = (input.load_options(options.clone()), input.folder());
         if provenance.asset_roots != roots
             && (Document::is_scene_file(&input.path) || !self.are_within_bound(input, &options))
         {
@@ -146,7 +146,8 @@ impl Dependencies {
                 folder: folder.join(&search.folder),
                 spellings: search.names.clone(),
             };
-            name.resolve(&options, listings).map(|path| Keys::new(input).of(&path)) == search.found
+            name.resolve(&options, listings).map(|path| RelativePaths::new(input).of(&path))
+                == search.found
         })
     }
 
@@ -157,9 +158,9 @@ impl Dependencies {
         read.all(|(key, _)| bound.contains(&input.folder().join(key)))
     }
 
-    fn describe(&mut self, input: &Input, stamps: &[Option<Stamp>], contents: Option<String>) {
+    fn record_stamps(&mut self, input: &Input, stamps: &[Option<Stamp>], contents: Option<String>) {
         let slots = std::iter::once(&mut self.stamp).chain(self.sources.values_mut());
-        slots.zip(stamps).for_each(|(slot, stamp)| *slot = stamp.map(rough));
+        slots.zip(stamps).for_each(|(slot, stamp)| *slot = stamp.map(coarse));
         self.root = input.root();
         let provenance = self.provenance.get_or_insert_default();
         (provenance.path, provenance.file_id) = (escaped(&input.absolute()), file_id(&input.path));
@@ -183,12 +184,12 @@ impl Dependencies {
 
 /// Names files from an input's folder, so that the names hold when that folder has moved. Links stay
 /// in them, since one may be pointed elsewhere.
-struct Keys<'a> {
+struct RelativePaths<'a> {
     input: &'a Input,
     real_folder: PathBuf,
 }
 
-impl<'a> Keys<'a> {
+impl<'a> RelativePaths<'a> {
     fn new(input: &'a Input) -> Self {
         Self { input, real_folder: input.folder().canonicalize().unwrap_or_default() }
     }
@@ -207,7 +208,7 @@ impl<'a> Keys<'a> {
     }
 }
 
-pub(crate) fn rough(stamp: Stamp) -> RoughStamp {
+pub(crate) fn coarse(stamp: Stamp) -> CoarseStamp {
     [stamp.length, stamp.modified.as_secs()]
 }
 

@@ -6,9 +6,9 @@ use pyrolith_render::Statistics;
 use serde::{Deserialize, Serialize};
 
 /// A picture of which less is covered is blank.
-const LEAST_COVERAGE: f64 = 0.001;
+const MIN_COVERAGE: f64 = 0.001;
 /// This share of what is covered is nearly all of it.
-const NEARLY_ALL: f64 = 0.9;
+const CLIPPED_FRACTION: f64 = 0.9;
 
 /// The figures of one input's pictures.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,9 +54,9 @@ impl Review {
             let [pixels, covered, white, black] =
                 [own.pixels, own.covered, own.white, own.black].map(f64::from);
             let found = [
-                (Flag::Blank, covered < LEAST_COVERAGE * pixels),
-                (Flag::White, white > NEARLY_ALL * covered),
-                (Flag::Black, black > NEARLY_ALL * covered),
+                (Flag::Blank, covered < MIN_COVERAGE * pixels),
+                (Flag::White, white > CLIPPED_FRACTION * covered),
+                (Flag::Black, black > CLIPPED_FRACTION * covered),
             ];
             flags.extend(found.into_iter().filter_map(|(flag, holds)| holds.then_some(flag)));
         }

@@ -10,20 +10,20 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use pyrolith_assets::FileLog;
 
-use crate::manifest::Finished;
+use crate::manifest::FinishedInput;
 use crate::provenance::Dependencies;
-use crate::worker::{Reply, Setback, Worker};
+use crate::worker::{FailureScope, Reply, Worker};
 use crate::{Entry, Error, Input, Manifest, Outcome, Result};
 
 /// A group gathers for this many times as long as the last took to commit, so that the disk is
 /// being synced for a small share of the time.
-const GATHERING_FACTOR: u32 = 24;
+const COMMIT_INTERVAL_FACTOR: u32 = 24;
 /// A kill loses the work of a group, so none gathers for longer.
-const LONGEST_GATHERING: Duration = Duration::from_secs(5);
+const MAX_COMMIT_INTERVAL: Duration = Duration::from_secs(5);
 /// Workers wait while this many inputs are not yet committed.
-const MOST_UNCOMMITTED: usize = 4096;
+const MAX_UNCOMMITTED: usize = 4096;
 /// A driver may take this long to start, however short the timeout for an input.
-const START_PATIENCE: Duration = Duration::from_secs(120);
+const START_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// How to run workers.
 pub struct Supervisor<'a> {
@@ -42,13 +42,13 @@ struct Run {
     staging: PathBuf,
     /// How many jobs have been given out.
     jobs: u64,
-    due: std::vec::IntoIter<Input>,
+    pending: std::vec::IntoIter<Input>,
     /// Inputs whose worker died while others ran. They are tried again alone.
-    suspects: Vec<Input>,
+    to_retry_alone: Vec<Input>,
     /// The number of a worker that has started.
-    sound_worker: usize,
+    healthy_worker: usize,
     failure: Option<Error>,
-    said: HashSet<String>,
+    logged: HashSet<String>,
 }
 
 impl Supervisor<'_> {
@@ -58,32 +58,34 @@ impl Supervisor<'_> {
         let run = &Mutex::new(Run {
             staging: manifest.staging(),
             jobs: 0,
-            due: inputs.into_iter(),
-            suspects: Vec::new(),
-            sound_worker: 0,
+            pending: inputs.into_iter(),
+            to_retry_alone: Vec::new(),
+            healthy_worker: 0,
             failure: None,
-            said: HashSet::new(),
+            logged: HashSet::new(),
         });
         let note = |outcome: Result<()>| {
             if let Err(error) = outcome {
                 run.lock().failure.get_or_insert(error);
             }
         };
-        let (sender, finished) = sync_channel(MOST_UNCOMMITTED);
+        let (sender, finished) = sync_channel(MAX_UNCOMMITTED);
         std::thread::scope(|scope| {
             scope.spawn(|| note(self.commit_in_groups(finished, manifest)));
             let sender = sender;
-            let attend = |number, is_last_try| note(self.attend(number, run, &sender, is_last_try));
+            let drive_worker =
+                |number, is_last_try| note(self.drive_worker(number, run, &sender, is_last_try));
             std::thread::scope(|scope| {
-                (0..workers).for_each(|number| _ = scope.spawn(move || attend(number, false)));
+                (0..workers)
+                    .for_each(|number| _ = scope.spawn(move || drive_worker(number, false)));
             });
             let alone = {
                 let run = &mut *run.lock();
-                run.suspects.extend(&mut run.due);
-                run.due = std::mem::take(&mut run.suspects).into_iter();
-                run.sound_worker
+                run.to_retry_alone.extend(&mut run.pending);
+                run.pending = std::mem::take(&mut run.to_retry_alone).into_iter();
+                run.healthy_worker
             };
-            attend(alone, true);
+            drive_worker(alone, true);
         });
         note(manifest.finish());
         run.lock().failure.take().map_or(Ok(()), Err)
@@ -92,32 +94,33 @@ impl Supervisor<'_> {
     /// The workers go on meanwhile.
     fn commit_in_groups(
         &self,
-        finished: Receiver<Finished>,
+        finished: Receiver<FinishedInput>,
         manifest: &mut Manifest,
     ) -> Result<()> {
-        let mut closing = Instant::now();
+        let mut deadline = Instant::now();
         while let Ok(first) = finished.recv() {
             let more =
-                || finished.recv_timeout(closing.saturating_duration_since(Instant::now())).ok();
+                || finished.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok();
             let group = std::iter::once(first).chain(std::iter::from_fn(more));
-            let group = group.take(MOST_UNCOMMITTED).collect();
+            let group = group.take(MAX_UNCOMMITTED).collect();
             let start = Instant::now();
             manifest.commit(group)?.iter().for_each(self.report);
-            closing = Instant::now() + (start.elapsed() * GATHERING_FACTOR).min(LONGEST_GATHERING);
+            deadline = Instant::now()
+                + (start.elapsed() * COMMIT_INTERVAL_FACTOR).min(MAX_COMMIT_INTERVAL);
         }
         Ok(())
     }
 
-    fn attend(
+    fn drive_worker(
         &self,
         number: usize,
         run: &Mutex<Run>,
-        finished: &SyncSender<Finished>,
+        finished: &SyncSender<FinishedInput>,
         is_last_try: bool,
     ) -> Result<()> {
         let next = || {
             let mut run = run.lock();
-            run.due.next().filter(|_| run.failure.is_none())
+            run.pending.next().filter(|_| run.failure.is_none())
         };
         let mut idle = None;
         while let Some(input) = next() {
@@ -125,10 +128,10 @@ impl Supervisor<'_> {
                 // Another's model may have filled the card, or this card alone may be dead.
                 Err(error) if !is_last_try => {
                     let mut run = run.lock();
-                    if run.said.insert(error.to_string()) {
+                    if run.logged.insert(error.to_string()) {
                         tracing::warn!("going on with fewer workers: {error}");
                     }
-                    run.suspects.push(input);
+                    run.to_retry_alone.push(input);
                     break;
                 }
                 started => started?,
@@ -139,26 +142,27 @@ impl Supervisor<'_> {
             let log = FileLog::default();
             log.note(&input.path);
             let reply = worker.render(&input, &staging, self.timeout);
-            let is_sound =
-                reply.as_ref().is_some_and(|r| matches!(r.outputs, Ok(_) | Err(Setback::Input(_))));
-            idle = is_sound.then_some(worker);
+            let is_healthy = reply
+                .as_ref()
+                .is_some_and(|r| matches!(r.outputs, Ok(_) | Err(FailureScope::Input(_))));
+            idle = is_healthy.then_some(worker);
             let Reply { outputs, review, warnings, dependencies } = reply.unwrap_or_else(|| {
                 let cause = format!(
                     "it timed out after {:?}. Raise --timeout, and add --retry-failed",
                     self.timeout
                 );
-                Setback::Input(cause).into()
+                FailureScope::Input(cause).into()
             });
             let outcome = match outputs {
                 Ok(outputs) => Outcome::Ok { outputs },
-                Err(Setback::Input(error)) => Outcome::error(error),
-                Err(Setback::Worker(error)) if is_last_try => Outcome::error(error),
-                Err(Setback::Worker(cause)) => {
+                Err(FailureScope::Input(error)) => Outcome::error(error),
+                Err(FailureScope::Worker(error)) if is_last_try => Outcome::error(error),
+                Err(FailureScope::Worker(cause)) => {
                     tracing::warn!("{:?} will be tried again alone: {cause}", input.name);
-                    run.lock().suspects.push(input);
+                    run.lock().to_retry_alone.push(input);
                     continue;
                 }
-                Err(Setback::Run(cause)) => return Err(Error::Worker(cause)),
+                Err(FailureScope::Run(cause)) => return Err(Error::Worker(cause)),
             };
             let dependencies =
                 dependencies.unwrap_or_else(|| Dependencies::new(&input, &log, false));
@@ -171,7 +175,7 @@ impl Supervisor<'_> {
                 added: Default::default(),
             };
             // If nothing is committed any more, the cause is noted already.
-            if finished.send(Finished { entry, staged }).is_err() {
+            if finished.send(FinishedInput { entry, staged }).is_err() {
                 break;
             }
         }
@@ -180,7 +184,7 @@ impl Supervisor<'_> {
 
     fn start(&self, number: usize, run: &Mutex<Run>) -> Result<Worker> {
         let (worker, reply) =
-            Worker::start((self.command)(number), self.timeout.max(START_PATIENCE))?;
+            Worker::start((self.command)(number), self.timeout.max(START_TIMEOUT))?;
         let hung = || {
             Error::Worker(
                 "a worker did not start in time. Check the GPU with `pyrolith doctor`".into(),
@@ -188,15 +192,15 @@ impl Supervisor<'_> {
         };
         let Reply { outputs, warnings, .. } = reply.ok_or_else(hung)?;
         let adapters = outputs.map_err(
-            |(Setback::Input(cause) | Setback::Worker(cause) | Setback::Run(cause))| {
-                Error::Worker(cause)
-            },
+            |(FailureScope::Input(cause)
+             | FailureScope::Worker(cause)
+             | FailureScope::Run(cause))| { Error::Worker(cause) },
         )?;
-        let Run { said, sound_worker, .. } = &mut *run.lock();
-        *sound_worker = number;
-        let mut is_news = |text: &&String| said.insert((*text).clone());
-        adapters.iter().filter(&mut is_news).for_each(|name| tracing::info!("using {name}"));
-        warnings.iter().filter(is_news).for_each(|text| tracing::warn!("{text}"));
+        let Run { logged, healthy_worker, .. } = &mut *run.lock();
+        *healthy_worker = number;
+        let mut is_new = |text: &&String| logged.insert((*text).clone());
+        adapters.iter().filter(&mut is_new).for_each(|name| tracing::info!("using {name}"));
+        warnings.iter().filter(is_new).for_each(|text| tracing::warn!("{text}"));
         Ok(worker)
     }
 }

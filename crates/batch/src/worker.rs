@@ -15,11 +15,11 @@ use crate::provenance::Dependencies;
 use crate::{Error, Input, Result, Review, collect_warnings};
 
 /// How many of its last lines explain a worker's death.
-const LAST_WORDS: usize = 6;
+const LOG_TAIL_LINES: usize = 6;
 
 /// Why a worker did not finish a job.
 #[derive(Debug, Serialize, Deserialize)]
-pub enum Setback {
+pub enum FailureScope {
     /// The input is at fault, and the worker is sound.
     Input(String),
     /// The worker is of no further use, perhaps through another's fault.
@@ -39,7 +39,7 @@ struct Job {
 /// The first reply says whether the worker has started, and has its adapter's name for an output.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Reply {
-    pub outputs: Result<Vec<String>, Setback>,
+    pub outputs: Result<Vec<String>, FailureScope>,
     #[serde(default)]
     pub review: Option<Review>,
     pub warnings: Vec<String>,
@@ -47,9 +47,9 @@ pub(crate) struct Reply {
     pub dependencies: Option<Dependencies>,
 }
 
-impl From<Setback> for Reply {
-    fn from(setback: Setback) -> Self {
-        Self { outputs: Err(setback), review: None, warnings: Vec::new(), dependencies: None }
+impl From<FailureScope> for Reply {
+    fn from(scope: FailureScope) -> Self {
+        Self { outputs: Err(scope), review: None, warnings: Vec::new(), dependencies: None }
     }
 }
 
@@ -58,7 +58,12 @@ impl From<Setback> for Reply {
 /// it reads in the log.
 pub fn serve<S>(
     start: impl FnOnce() -> Result<(S, String), String>,
-    mut render: impl FnMut(&mut S, &Input, &Path, &FileLog) -> Result<(Vec<String>, Review), Setback>,
+    mut render: impl FnMut(
+        &mut S,
+        &Input,
+        &Path,
+        &FileLog,
+    ) -> Result<(Vec<String>, Review), FailureScope>,
 ) {
     // When memory runs out, Linux is to kill a worker and not the supervisor.
     _ = std::fs::write("/proc/self/oom_score_adj", "1000");
@@ -82,7 +87,7 @@ pub fn serve<S>(
             state
         }
         (Err(cause), warnings) => {
-            return answer(Err(Setback::Run(cause)), None, warnings, None);
+            return answer(Err(FailureScope::Run(cause)), None, warnings, None);
         }
     };
     for Job { name, path, searched, folder } in jobs {
@@ -97,29 +102,29 @@ pub fn serve<S>(
     }
 }
 
-enum Heard {
+enum WorkerOutput {
     Reply(Box<Reply>),
-    Words(String),
+    LogLine(String),
 }
 
 /// The supervisor's side. Dropping it kills the process.
 pub(crate) struct Worker {
     process: Child,
-    heard: Receiver<Heard>,
+    output: Receiver<WorkerOutput>,
 }
 
 impl Worker {
     /// Also returns its first reply.
-    pub fn start(mut command: Command, patience: Duration) -> Result<(Self, Option<Reply>)> {
+    pub fn start(mut command: Command, timeout: Duration) -> Result<(Self, Option<Reply>)> {
         let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut process = piped
             .spawn()
             .map_err(|error| Error::Worker(format!("cannot start a worker: {error}")))?;
-        let (sender, heard) = channel();
+        let (sender, output) = channel();
         listen(process.stdout.take().expect("it is piped"), sender.clone());
         listen(process.stderr.take().expect("it is piped"), sender);
-        let mut worker = Self { process, heard };
-        let reply = worker.reply(patience);
+        let mut worker = Self { process, output };
+        let reply = worker.reply(timeout);
         Ok((worker, reply))
     }
 
@@ -140,12 +145,12 @@ impl Worker {
     fn reply(&mut self, timeout: Duration) -> Option<Reply> {
         let (start, mut words) = (Instant::now(), VecDeque::new());
         loop {
-            match self.heard.recv_timeout(timeout.checked_sub(start.elapsed())?) {
-                Ok(Heard::Reply(reply)) => return Some(*reply),
-                Ok(Heard::Words(line)) => {
+            match self.output.recv_timeout(timeout.checked_sub(start.elapsed())?) {
+                Ok(WorkerOutput::Reply(reply)) => return Some(*reply),
+                Ok(WorkerOutput::LogLine(line)) => {
                     tracing::debug!("worker {}: {line}", self.process.id());
                     words.push_back(line);
-                    words.drain(..words.len().saturating_sub(LAST_WORDS));
+                    words.drain(..words.len().saturating_sub(LOG_TAIL_LINES));
                 }
                 Err(RecvTimeoutError::Timeout) => return None,
                 Err(RecvTimeoutError::Disconnected) => break,
@@ -156,7 +161,7 @@ impl Worker {
         let hint = if status.contains("SIGKILL") { ", as when memory runs out" } else { "" };
         let words: String = words.into_iter().map(|line| format!("\n{line}")).collect();
         let cause = format!("the worker died ({status}{hint}){words}");
-        Some(Setback::Worker(cause).into())
+        Some(FailureScope::Worker(cause).into())
     }
 }
 
@@ -168,12 +173,14 @@ impl Drop for Worker {
 }
 
 /// Drivers and layers print to both streams too.
-fn listen(stream: impl Read + Send + 'static, heard: Sender<Heard>) {
+fn listen(stream: impl Read + Send + 'static, output: Sender<WorkerOutput>) {
     std::thread::spawn(move || {
         let lines = BufReader::new(stream).split(b'\n').map_while(Result::ok);
         lines.filter(|line| !line.is_empty()).try_for_each(|line| {
-            let words = |_| Heard::Words(String::from_utf8_lossy(&line).into());
-            heard.send(serde_json::from_slice(&line).map_or_else(words, Heard::Reply)).map_err(drop)
+            let words = |_| WorkerOutput::LogLine(String::from_utf8_lossy(&line).into());
+            output
+                .send(serde_json::from_slice(&line).map_or_else(words, WorkerOutput::Reply))
+                .map_err(drop)
         })
     });
 }

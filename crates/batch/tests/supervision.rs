@@ -40,9 +40,9 @@ fn run(folder: &Path, workers: usize, names: &str) -> (Result<()>, BTreeMap<Stri
         command
     };
     let timeout = Duration::from_secs(if names.contains("hang") { 3 } else { 600 });
-    let Plan { inputs, due } = manifest.plan(inputs, &Default::default(), false).unwrap();
-    let result =
-        Supervisor { workers, command: &command, timeout, report: &|_| () }.run(due, &mut manifest);
+    let Plan { inputs, pending } = manifest.plan(inputs, &Default::default(), false).unwrap();
+    let result = Supervisor { workers, command: &command, timeout, report: &|_| () }
+        .run(pending, &mut manifest);
     let entries = inputs.iter().filter_map(|input| manifest.entry(input));
     (result, entries.map(|entry| (entry.input.clone(), entry.outcome.clone())).collect())
 }

@@ -3,9 +3,9 @@
 use pyrolith::Renderer;
 use pyrolith::render::{Metering, Shot, apply_exposure};
 
-use crate::failure::Result;
+use crate::error::Result;
 use crate::sequence::Frame;
-use crate::subject::Subject;
+use crate::staged_scene::StagedScene;
 
 /// How many poses of an animation are metered.
 const MOST_POSES: usize = 4;
@@ -14,11 +14,11 @@ const MOST_POSES: usize = 4;
 /// beside the pictures: it was asked to be metered, or they are `linear` and it has changed.
 pub fn settle(
     renderer: &mut Renderer,
-    subject: &mut Subject,
+    subject: &mut StagedScene,
     frames: &[Frame],
     linear: bool,
 ) -> Result<bool> {
-    let Subject { scene, settings, timeline, .. } = subject;
+    let StagedScene { scene, settings, timeline, .. } = subject;
     let (metering, before) = (settings.metering, settings.exposure);
     let poses: Vec<_> = frames.chunk_by(|a, b| a.now.time == b.now.time).collect();
     let mut darkest = None;

@@ -10,7 +10,7 @@ use pyrolith::{Camera, Entity, Orbit, Scene, Transform};
 use pyrolith_batch::dataset::Space;
 
 use crate::arguments::CameraOptions;
-use crate::failure::{Failure, Result};
+use crate::error::{Error, Result};
 
 /// A camera of the file that some node carries.
 pub struct FileCamera {
@@ -141,10 +141,10 @@ pub fn with_lens(camera: Camera, options: &CameraOptions, size: [u32; 2]) -> Cam
 
 fn placed(eye: DVec3, target: DVec3, up: Option<DVec3>, bounds: Bounds) -> Result<Camera> {
     let Some(forward) = (target - eye).try_normalize() else {
-        return Err(Failure::WrongCall("--eye is at the target. Give another --target".into()));
+        return Err(Error::Usage("--eye is at the target. Give another --target".into()));
     };
     if up.is_some_and(|up| up.cross(forward).try_normalize().is_none()) {
-        return Err(Failure::WrongCall("--up is zero or along the view. Give another".into()));
+        return Err(Error::Usage("--up is zero or along the view. Give another".into()));
     }
     // The near plane follows the distance, which must not dwarf a small model.
     let distance = Some(bounds.size().length()).filter(|size| size.is_normal()).unwrap_or(1.0);
@@ -187,6 +187,6 @@ fn named<'a>(cameras: &'a [FileCamera], wanted: &str) -> Result<&'a FileCamera> 
     by_name.or(cameras.iter().find(|camera| wanted.parse() == Ok(camera.index))).ok_or_else(|| {
         let known: Vec<_> = cameras.iter().map(|c| format!("{} {:?}", c.index, c.names)).collect();
         let known = if known.is_empty() { "none".into() } else { known.join(", ") };
-        Failure::Other(format!("the scene has no camera {wanted:?}. It has: {known}"))
+        Error::Other(format!("the scene has no camera {wanted:?}. It has: {known}"))
     })
 }

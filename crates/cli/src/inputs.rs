@@ -9,7 +9,7 @@ use pyrolith::render::shader_source;
 use pyrolith::{Mesh, Scene};
 
 use crate::arguments::ReadingOptions;
-use crate::failure::{Failure, Result};
+use crate::error::{Error, Result};
 
 pub struct Inputs {
     pub log: FileLog,
@@ -72,7 +72,7 @@ pub fn check_output(output: &Path, inputs: impl IntoIterator<Item: AsRef<Path>>)
             && input.is_file()
             && same_file::is_same_file(input, output).unwrap_or(false)
         {
-            return Err(Failure::WrongCall(format!(
+            return Err(Error::Usage(format!(
                 "the output would overwrite the input {input:?}. Choose another name"
             )));
         }

@@ -4,8 +4,9 @@
 
 mod arguments;
 mod commands;
+mod dataset_job;
+mod error;
 mod exposure;
-mod failure;
 mod framing;
 mod inputs;
 mod output;
@@ -13,9 +14,8 @@ mod posing;
 mod reading;
 mod sequence;
 mod settings;
-mod shooting;
 mod showcase;
-mod subject;
+mod staged_scene;
 mod timeline;
 mod values;
 
@@ -25,10 +25,10 @@ use std::time::Instant;
 use crate::arguments::{Arguments, Command};
 
 /// Runs the command, and returns its exit status. `launcher` is a program and its first arguments
-/// that run the same command again, and `words` are the arguments after those.
-pub fn run(launcher: &[OsString], words: &[OsString]) -> u8 {
+/// that run the same command again, and `args` are the arguments after those.
+pub fn run(launcher: &[OsString], args: &[OsString]) -> u8 {
     let started = Instant::now();
-    let (arguments, matches) = Arguments::from_words(words);
+    let (arguments, matches) = Arguments::parse_or_exit(args);
     let log = output::start_logging(arguments.verbose);
     let outcome = match &arguments.command {
         None => commands::view::run_or_render(&arguments.view, log),
@@ -39,7 +39,7 @@ pub fn run(launcher: &[OsString], words: &[OsString]) -> u8 {
             &render.sequence,
             &render.output,
         ),
-        Some(Command::Batch(batch)) => commands::batch::run(batch, &matches, launcher, words),
+        Some(Command::Batch(batch)) => commands::batch::run(batch, &matches, launcher, args),
         Some(Command::Info(info)) => commands::info::run(info),
         Some(Command::Convert(convert)) => commands::convert::run(convert),
         Some(Command::Doctor(doctor)) => commands::doctor::run(doctor),
@@ -49,9 +49,9 @@ pub fn run(launcher: &[OsString], words: &[OsString]) -> u8 {
     };
     match outcome {
         Ok(()) => 0,
-        Err(failure) => {
-            tracing::error!("{failure}");
-            failure.exit_status()
+        Err(error) => {
+            tracing::error!("{error}");
+            error.exit_status()
         }
     }
 }

@@ -13,7 +13,7 @@ use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
 use tracing_subscriber::prelude::*;
 use tracing_subscriber::registry::LookupSpan;
 
-use crate::failure::{Failure, Result};
+use crate::error::{Error, Result};
 
 /// Returns a copy of the log, for the editor.
 pub fn start_logging(verbose: bool) -> Log {
@@ -22,7 +22,7 @@ pub fn start_logging(verbose: bool) -> Log {
     let log = Log::default();
     let copy = log.clone();
     let writer = io::stderr.and(move || copy.clone());
-    let lines = tracing_subscriber::fmt::layer().event_format(Plain).with_writer(writer);
+    let lines = tracing_subscriber::fmt::layer().event_format(PlainFormat).with_writer(writer);
     tracing_subscriber::registry().with(ours).with(lines.log_internal_errors(false)).init();
     log
 }
@@ -47,17 +47,17 @@ pub fn print(report: &(impl Serialize + fmt::Display), json: bool) -> Result<()>
     match written {
         // A reader such as `head` has seen enough.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Failure::Other(format!("cannot write to standard output: {error}")))
+            Err(Error::Other(format!("cannot write to standard output: {error}")))
         }
         _ => Ok(()),
     }
 }
 
 /// One line for each event, with a prefix only where something is wrong.
-struct Plain;
+struct PlainFormat;
 
 impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'static>
-    FormatEvent<S, N> for Plain
+    FormatEvent<S, N> for PlainFormat
 {
     fn format_event(
         &self,

@@ -9,7 +9,7 @@ use pyrolith::scene::{AnimationPlayer, ModelInstance, Name};
 use pyrolith::{Document, Entity, Scene, Transform};
 
 use crate::arguments::ModelOptions;
-use crate::failure::{Failure, Result};
+use crate::error::{Error, Result};
 use crate::values::UpAxis;
 
 /// Puts the scene in the variant that was asked for, and stands it upright.
@@ -19,7 +19,7 @@ pub fn arrange(scene: &mut Scene, options: &ModelOptions, path: &Path) -> Result
         let model = scene.get::<ModelInstance>(root).map(|instance| instance.model().get());
         let model = model.filter(|_| !Document::is_scene_file(path));
         let model =
-            model.ok_or(Failure::WrongCall("--variant is for glTF files. Leave it out".into()))?;
+            model.ok_or(Error::Usage("--variant is for glTF files. Leave it out".into()))?;
         let names: Vec<_> = model.variants().iter().map(|name| Some(name.as_str())).collect();
         let model =
             model.with_variant(find("variant", wanted, &names, path)?).expect("it was just found");
@@ -39,7 +39,7 @@ pub fn arrange(scene: &mut Scene, options: &ModelOptions, path: &Path) -> Result
 /// How a model was turned as its file was opened. A scene file's own coordinates have that in them.
 pub fn front_rotation(scene: &Scene, path: &Path) -> Quat {
     let models =
-        if Document::is_scene_file(path) { Vec::new() } else { crate::subject::models(scene) };
+        if Document::is_scene_file(path) { Vec::new() } else { crate::staged_scene::models(scene) };
     models.first().map_or(Quat::IDENTITY, |model| model.front_rotation())
 }
 
@@ -85,7 +85,7 @@ pub fn animate(
     if !is_asked && (!plays || Document::is_scene_file(path)) {
         return Ok(false);
     }
-    let (mut is_posed, mut failure) = (false, None);
+    let (mut is_posed, mut error) = (false, None);
     for root in scene.entities_with::<ModelInstance>() {
         let model = scene
             .get::<ModelInstance>(root)
@@ -94,7 +94,7 @@ pub fn animate(
         let names: Vec<_> = model.animations().iter().map(Animation::name).collect();
         let clip = match &options.animation {
             Some(wanted) => {
-                find("animation", wanted, &names, path).map_err(|error| failure = Some(error)).ok()
+                find("animation", wanted, &names, path).map_err(|cause| error = Some(cause)).ok()
             }
             None => (!names.is_empty())
                 .then(|| scene.get::<AnimationPlayer>(root).map_or(0, |player| player.clip)),
@@ -110,8 +110,7 @@ pub fn animate(
     match &options.animation {
         _ if is_posed => {}
         Some(wanted) => {
-            return failure
-                .map_or_else(|| find("animation", wanted, &[], path).map(|_| false), Err);
+            return error.map_or_else(|| find("animation", wanted, &[], path).map(|_| false), Err);
         }
         None if is_asked => tracing::warn!("{path:?} has no animation, so --time does nothing"),
         None => {}
@@ -129,6 +128,6 @@ fn find(kind: &str, wanted: &str, names: &[Option<&str>], path: &Path) -> Result
         };
         let known: Vec<_> = names.iter().enumerate().map(entry).collect();
         let known = if known.is_empty() { "none".into() } else { known.join(", ") };
-        Failure::Other(format!("{path:?} has no {kind} {wanted:?}. It has: {known}"))
+        Error::Other(format!("{path:?} has no {kind} {wanted:?}. It has: {known}"))
     })
 }

@@ -8,17 +8,17 @@ use pyrolith::assets::{LoadOptions, Source};
 use pyrolith::{Assets, Document};
 
 use crate::arguments::ReadingOptions;
-use crate::failure::{Failure, Result};
+use crate::error::{Error, Result};
 use crate::inputs::Inputs;
 
 /// A bar for a shorter load would only flash.
-const PATIENCE: Duration = Duration::from_millis(400);
+const PROGRESS_DELAY: Duration = Duration::from_millis(400);
 const STEPS: u64 = 1000;
 
 /// Also returns the cache that holds its assets.
 pub fn open(path: &Path, reading: &ReadingOptions, inputs: &Inputs) -> Result<(Document, Assets)> {
     if reading.scene.is_some() && Document::is_scene_file(path) {
-        return Err(Failure::WrongCall("--scene is for glTF files. Leave it out".into()));
+        return Err(Error::Usage("--scene is for glTF files. Leave it out".into()));
     }
     let style = ProgressStyle::with_template("loading {bar:40} {percent:>3}%")
         .expect("the template is valid");
@@ -26,7 +26,7 @@ pub fn open(path: &Path, reading: &ReadingOptions, inputs: &Inputs) -> Result<(D
     let (bar, started) = (ProgressBar::new(STEPS).with_style(style), Instant::now());
     let shown = bar.clone();
     let assets = Assets::with_options(inputs.options.clone().progress(move |done| {
-        if started.elapsed() > PATIENCE && !shown.is_finished() {
+        if started.elapsed() > PROGRESS_DELAY && !shown.is_finished() {
             shown.set_position((done * STEPS as f32) as u64);
         }
     }));

@@ -5,11 +5,11 @@ use pyrolith::{Camera, Orbit};
 use pyrolith_batch::dataset::CameraList;
 use pyrolith_batch::stable_hash;
 
-use crate::arguments::{CameraOptions, MOST_FRAMES, SequenceOptions, ViewOptions};
-use crate::failure::{Failure, Result};
+use crate::arguments::{CameraOptions, MAX_FRAMES, SequenceOptions, ViewOptions};
+use crate::error::{Error, Result};
 use crate::framing;
 use crate::posing::Playback;
-use crate::subject::{Cameras, FULL_HD, Purpose, Subject};
+use crate::staged_scene::{Cameras, FULL_HD, Purpose, StagedScene};
 
 /// Random views lie between these elevations, in degrees.
 const RANDOM_ELEVATIONS: [f32; 2] = [-10.0, 60.0];
@@ -46,7 +46,7 @@ impl<'a> Sequence<'a> {
             list.sizes(view.size, FULL_HD)?;
             if list.has_lenses() && (view.camera.fov.is_some() || view.camera.intrinsics.is_some())
             {
-                return Err(Failure::WrongCall(format!(
+                return Err(Error::Usage(format!(
                     "{path:?} has focal lengths of its own. Leave out --fov and --intrinsics"
                 )));
             }
@@ -55,10 +55,10 @@ impl<'a> Sequence<'a> {
         let sequence = Self { options, list, size: view.size, always_orbits };
         let has_next = options.next_time.is_some() || options.next_eye.is_some();
         match options.aov.contains(&Channel::Motion) {
-            true if !has_next && !sequence.is_numbered() => Err(Failure::WrongCall(
+            true if !has_next && !sequence.is_numbered() => Err(Error::Usage(
                 "motion needs a second pose. Give --next-time or --next-eye, or ask for several frames".into(),
             )),
-            false if has_next => Err(Failure::WrongCall("--next-time and --next-eye are for motion. Add --aov motion".into())),
+            false if has_next => Err(Error::Usage("--next-time and --next-eye are for motion. Add --aov motion".into())),
             _ => Ok(sequence),
         }
     }
@@ -91,7 +91,7 @@ impl<'a> Sequence<'a> {
     /// `start` is the time that was asked for, and `name` seeds random views.
     pub fn frames(
         &self,
-        subject: &mut Subject,
+        subject: &mut StagedScene,
         start: Option<f32>,
         name: &str,
     ) -> Result<Vec<Frame>> {
@@ -113,9 +113,7 @@ impl<'a> Sequence<'a> {
         let count = listed.as_ref().map(Vec::len).or(asked).unwrap_or_else(|| {
             let left = subject.timeline.remaining(&subject.scene);
             // The last frame of a loop would repeat the first.
-            fps.map_or(1, |fps| {
-                ((left * fps - 1e-3).ceil() as usize).clamp(1, MOST_FRAMES as usize)
-            })
+            fps.map_or(1, |fps| ((left * fps - 1e-3).ceil() as usize).clamp(1, MAX_FRAMES as usize))
         });
         if fps.is_some() {
             for index in (0..count).step_by(count.div_ceil(POSES_FRAMED)).chain([count - 1]) {
@@ -147,7 +145,7 @@ impl<'a> Sequence<'a> {
             }
             let camera =
                 framing::camera(aim, size, &subject.scene, subject.bounds, subject.default_view)?;
-            Ok::<_, Failure>(Moment { camera, time })
+            Ok::<_, Error>(Moment { camera, time })
         };
         let moves = self.options.aov.contains(&Channel::Motion);
         let scene_from_world = subject.space.world_from_scene.inverse();

@@ -6,7 +6,7 @@ use pyrolith::render::{self, Background, Environment, Metering};
 use pyrolith::{Assets, Handle, HdrImage, Settings};
 
 use crate::arguments::{LookOptions, PathOptions, ViewOptions};
-use crate::failure::{Failure, Result};
+use crate::error::{Error, Result};
 use crate::values::{Exposure, Integrator, Switch};
 
 /// Changes only what was given.
@@ -70,7 +70,7 @@ pub fn apply_paths(options: &PathOptions, settings: &mut Settings) -> Result<()>
     if settings.integrator == render::Integrator::Raster {
         let is_given = bounces.or(noise_seed).is_some() || clamp.or(aperture).is_some() || denoise;
         let message = "--bounces, --noise-seed, --clamp, --aperture and --denoise are for paths. Add --integrator path";
-        return if is_given { Err(Failure::WrongCall(message.into())) } else { Ok(()) };
+        return if is_given { Err(Error::Usage(message.into())) } else { Ok(()) };
     }
     let path = &mut settings.path;
     (path.bounces, path.seed) = (bounces.unwrap_or(path.bounces), noise_seed.unwrap_or(path.seed));

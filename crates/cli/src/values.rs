@@ -8,7 +8,7 @@ use pyrolith::assets::Limit;
 use pyrolith::glam::{DMat3, DVec3};
 use pyrolith::gpu;
 use pyrolith::render::{self, Background, Channel, Hdr};
-use pyrolith_batch::dataset::TRUTHS;
+use pyrolith_batch::dataset::AOVS;
 
 type Parsed<T> = Result<T, String>;
 
@@ -82,10 +82,10 @@ pub fn intrinsics(text: &str) -> Parsed<[f32; 4]> {
     four.filter(|&[fx, fy, ..]| fx > 0.0 && fy > 0.0).ok_or(expected.into())
 }
 
-pub fn truth(text: &str) -> Parsed<Channel> {
+pub fn aov(text: &str) -> Parsed<Channel> {
     let wanted = text.trim().replace('-', "_").replace("colour", "color");
-    let known = TRUTHS.iter().find(|(name, _)| *name == wanted).map(|&(_, channel)| channel);
-    known.ok_or_else(|| format!("expected some of {}", TRUTHS.map(|(name, _)| name).join(", ")))
+    let known = AOVS.iter().find(|(name, _)| *name == wanted).map(|&(_, channel)| channel);
+    known.ok_or_else(|| format!("expected some of {}", AOVS.map(|(name, _)| name).join(", ")))
 }
 
 pub fn duration(text: &str) -> Parsed<Duration> {

@@ -10,17 +10,17 @@ use numpy::{
 use pyo3::prelude::*;
 use pyrolith::Image;
 use pyrolith::glam::{DAffine3, Vec3};
-use pyrolith_batch::dataset::{Space, extents};
+use pyrolith_batch::dataset::{Space, id_extents};
 
-use crate::errors::{Result, wrong_value};
+use crate::errors::{Result, value_error};
 
 /// Anything that NumPy can make an array of.
-pub type Numbers<'py, T> = PyArrayLikeDyn<'py, T, AllowTypeChange>;
+pub type ArrayLike<'py, T> = PyArrayLikeDyn<'py, T, AllowTypeChange>;
 
 /// The rows of an array of shape (n, `N`).
 pub fn rows<T: Copy, const N: usize>(name: &str, array: ArrayViewD<T>) -> Result<Vec<[T; N]>> {
     if !matches!(array.shape(), [_, width] if *width == N) {
-        return Err(wrong_value(format!(
+        return Err(value_error(format!(
             "{name} must have the shape (n, {N}), and has {:?}",
             array.shape()
         )));
@@ -31,12 +31,12 @@ pub fn rows<T: Copy, const N: usize>(name: &str, array: ArrayViewD<T>) -> Result
 pub fn vector(name: &str, value: [f32; 3]) -> Result<Vec3> {
     Some(Vec3::from(value))
         .filter(|v| v.is_finite())
-        .ok_or_else(|| wrong_value(format!("{name} must be finite")))
+        .ok_or_else(|| value_error(format!("{name} must be finite")))
 }
 
-pub fn transform(name: &str, array: &Numbers<f64>) -> Result<DAffine3> {
+pub fn transform(name: &str, array: &ArrayLike<f64>) -> Result<DAffine3> {
     let expected =
-        || wrong_value(format!("{name} must be a finite 4x4 matrix whose last row is 0, 0, 0, 1"));
+        || value_error(format!("{name} must be a finite 4x4 matrix whose last row is 0, 0, 0, 1"));
     match rows(name, array.as_array()).map_err(|_| expected())?[..] {
         [x, y, z] | [x, y, z, [0.0, 0.0, 0.0, 1.0]] => {
             Some(Space::from_rows([x, y, z])).filter(DAffine3::is_finite).ok_or_else(expected)
@@ -69,7 +69,7 @@ pub fn list<'py, T: numpy::Element>(
 pub fn rgba<T: Copy>(array: ArrayViewD<T>, opaque: T) -> Result<([u32; 2], Vec<T>)> {
     let array = if array.ndim() == 2 { array.insert_axis(Axis(2)) } else { array };
     let &[height @ (1..), width @ (1..), channels @ (1 | 3 | 4)] = array.shape() else {
-        return Err(wrong_value(format!(
+        return Err(value_error(format!(
             "an image must have the shape (h, w), (h, w, 3) or (h, w, 4), and has {:?}",
             array.shape()
         )));
@@ -84,12 +84,12 @@ pub fn rgba<T: Copy>(array: ArrayViewD<T>, opaque: T) -> Result<([u32; 2], Vec<T
 
 pub fn image(pixels: &Bound<PyAny>) -> Result<Image> {
     let array: PyReadonlyArrayDyn<u8> = pixels.extract().map_err(|_| {
-        wrong_value(
+        value_error(
             "an image must be a NumPy array of uint8. Scale floats by 255, and convert them",
         )
     })?;
     let (size, bytes) = rgba(array.as_array(), u8::MAX)?;
-    Image::from_rgba(size, bytes).ok_or_else(|| wrong_value("the image is too large"))
+    Image::from_rgba(size, bytes).ok_or_else(|| value_error("the image is too large"))
 }
 
 #[pyfunction]
@@ -102,7 +102,7 @@ pub fn encode_png(py: Python, pixels: &Bound<PyAny>) -> Result<Vec<u8>> {
 pub fn save_image(py: Python, pixels: &Bound<PyAny>, path: PathBuf) -> Result<()> {
     let extension = path.extension().unwrap_or_default();
     if !["png", "jpg", "jpeg"].iter().any(|known| extension.eq_ignore_ascii_case(known)) {
-        return Err(wrong_value(format!("{path:?} must end in .png or .jpg")));
+        return Err(value_error(format!("{path:?} must end in .png or .jpg")));
     }
     let image = image(pixels)?;
     Ok(py.detach(|| image.save(path))?)
@@ -111,6 +111,6 @@ pub fn save_image(py: Python, pixels: &Bound<PyAny>, path: PathBuf) -> Result<()
 #[pyfunction]
 pub fn boxes(ids: PyReadonlyArray2<u32>) -> BTreeMap<u32, (u32, u32, u32, u32)> {
     let ids = ids.as_array();
-    let found = extents(&ids.iter().copied().collect::<Vec<_>>(), ids.ncols().max(1) as u32);
+    let found = id_extents(&ids.iter().copied().collect::<Vec<_>>(), ids.ncols().max(1) as u32);
     found.into_iter().map(|(id, extent)| (id, extent.bounding_box().into())).collect()
 }

@@ -7,9 +7,9 @@ use pyrolith::glam::{DAffine3, DVec3, Vec3};
 use pyrolith::{Orbit, Transform};
 use pyrolith_batch::dataset::{Space, has_same_aspect};
 
-use crate::arrays::{self, Numbers, vector};
-use crate::errors::{Result, warn, wrong_value};
-use crate::scene::{Contents, Scene};
+use crate::arrays::{self, ArrayLike, vector};
+use crate::errors::{Result, value_error, warn};
+use crate::scene::{Scene, SceneState};
 use crate::survey;
 
 #[pyclass(frozen, from_py_object, module = "pyrolith")]
@@ -29,16 +29,16 @@ impl Camera {
     }
 
     /// What takes a picture of `size` in a scene.
-    pub fn placed(&self, contents: &Contents, size: [u32; 2]) -> Result<pyrolith::Camera> {
+    pub fn placed(&self, state: &SceneState, size: [u32; 2]) -> Result<pyrolith::Camera> {
         let mut camera = self.for_size(size)?;
-        camera.position = (contents.survey.given(self.eye) - contents.offset()).as_vec3();
+        camera.position = (state.origin.to_local(self.eye) - state.offset()).as_vec3();
         Ok(camera)
     }
 
     fn for_size(&self, size @ [width, height]: [u32; 2]) -> Result<pyrolith::Camera> {
         match (self.camera.lens.projection, self.least_slope) {
             (Projection::Pinhole { size: own, .. }, _) if !has_same_aspect(own, size) => {
-                Err(wrong_value(format!(
+                Err(value_error(format!(
                     "the camera is calibrated for {}x{} pixels, and {width}x{height} would stretch its picture. Give a size of the same aspect",
                     own[0], own[1]
                 )))
@@ -79,7 +79,7 @@ impl Camera {
         let (eye, up) = (survey::point("eye", eye)?, vector("up", up)?);
         let ahead = (survey::point("target", target)? - eye).as_vec3();
         if ahead == Vec3::ZERO {
-            return Err(wrong_value("the eye is at the target. Move one of them"));
+            return Err(value_error("the eye is at the target. Move one of them"));
         }
         let mut camera =
             pyrolith::Camera::looking_at(Vec3::ZERO, ahead).with_fov_y(fov.to_radians());
@@ -116,24 +116,24 @@ impl Camera {
     #[staticmethod]
     #[pyo3(signature = (intrinsics, world_from_camera, size, *, near = 1e-4))]
     fn opencv(
-        intrinsics: Numbers<f32>,
-        world_from_camera: Numbers<f64>,
+        intrinsics: ArrayLike<f32>,
+        world_from_camera: ArrayLike<f64>,
         size: [u32; 2],
         near: f32,
     ) -> Result<Self> {
         let [[fx, 0.0, cx], [0.0, fy, cy], [0.0, 0.0, 1.0]] =
             arrays::rows("intrinsics", intrinsics.as_array())?[..]
         else {
-            return Err(wrong_value("intrinsics must be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]]"));
+            return Err(value_error("intrinsics must be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]]"));
         };
         let placed =
-            Space::with_other_axes(arrays::transform("world_from_camera", &world_from_camera)?);
+            Space::swap_opengl_opencv(arrays::transform("world_from_camera", &world_from_camera)?);
         let pose = Space::default()
             .pose(placed)
-            .ok_or_else(|| wrong_value("world_from_camera must not mirror or skew"))?;
+            .ok_or_else(|| value_error("world_from_camera must not mirror or skew"))?;
         let axes = [0, 1, 2].map(|axis| placed.matrix3.col(axis).length());
         if axes.iter().any(|length| (length - 1.0).abs() > 0.01) {
-            return Err(wrong_value(format!(
+            return Err(value_error(format!(
                 "world_from_camera must not scale, and its axes are {axes:.3?} long. Divide each by its length"
             )));
         }
@@ -156,7 +156,7 @@ impl Camera {
     fn world_from_camera<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray2<f64>> {
         let placed =
             DAffine3 { translation: self.eye, ..Space::default().world_from_camera(&self.camera) };
-        arrays::matrix(py, &Space::rows(Space::with_other_axes(placed)))
+        arrays::matrix(py, &Space::rows(Space::swap_opengl_opencv(placed)))
     }
 
     fn __repr__(&self) -> String {

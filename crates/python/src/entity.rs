@@ -11,17 +11,17 @@ use pyrolith::scene::{
 use pyrolith::{Scene, Transform};
 use pyrolith_batch::dataset::Space;
 
-use crate::arrays::{self, Numbers, vector};
-use crate::errors::{Result, wrong_value};
+use crate::arrays::{self, ArrayLike, vector};
+use crate::errors::{Result, value_error};
 use crate::material::Material;
-use crate::parts::Light;
-use crate::scene::{Contents, Shared, corners};
+use crate::mesh::Light;
+use crate::scene::{SceneState, SharedScene, corners};
 use crate::survey::{self, Anchor};
 
 #[pyclass(frozen, from_py_object, module = "pyrolith")]
 #[derive(Clone)]
 pub struct Entity {
-    pub scene: Shared,
+    pub scene: SharedScene,
     pub entity: pyrolith::Entity,
 }
 
@@ -33,17 +33,17 @@ enum Clip {
 
 #[derive(FromPyObject)]
 enum Scale {
-    Even(f32),
-    ByAxis([f32; 3]),
+    Uniform(f32),
+    PerAxis([f32; 3]),
 }
 
 impl Entity {
-    fn check(&self, contents: &Contents) -> Result<()> {
-        let is_there = contents.document.scene.contains(self.entity);
+    fn check(&self, state: &SceneState) -> Result<()> {
+        let is_there = state.document.scene.contains(self.entity);
         if is_there { Ok(()) } else { Err(Error::NoSuchEntity(self.entity).into()) }
     }
 
-    fn read<T: Send>(&self, py: Python, read: impl FnOnce(&Contents) -> T + Send) -> Result<T> {
+    fn read<T: Send>(&self, py: Python, read: impl FnOnce(&SceneState) -> T + Send) -> Result<T> {
         self.scene.read(py, |own| self.check(own).map(|()| read(own)))
     }
 
@@ -62,14 +62,14 @@ impl Entity {
         position: Option<DVec3>,
         change: impl FnOnce(&mut Transform) + Send,
     ) -> Result<()> {
-        self.scene.edit_contents(py, |own| {
+        self.scene.edit_state(py, |own| {
             self.check(own)?;
             let (scene, mut anchor) = (&own.document.scene, own.anchor(self.entity));
             let mut transform = scene.transform(self.entity).unwrap_or_default();
             change(&mut transform);
             if let Some(position) = position {
                 let is_root = scene.parent(self.entity).is_none();
-                anchor.position = if is_root { own.survey.given(position) } else { position };
+                anchor.position = if is_root { own.origin.to_local(position) } else { position };
             }
             own.place(self.entity, anchor, transform)
         })
@@ -131,7 +131,7 @@ impl Entity {
     fn set_rotation(&self, py: Python, xyzw: [f32; 4]) -> Result<()> {
         let rotation = Some(Quat::from_array(xyzw)).filter(|own| own.length().is_normal());
         let rotation = rotation.ok_or_else(|| {
-            wrong_value("rotation must be a quaternion x, y, z, w that is not zero")
+            value_error("rotation must be a quaternion x, y, z, w that is not zero")
         })?;
         self.place(py, None, |own| own.rotation = rotation.normalize())
     }
@@ -146,8 +146,8 @@ impl Entity {
         let scale = vector(
             "scale",
             match scale {
-                Scale::Even(factor) => [factor; 3],
-                Scale::ByAxis(factors) => factors,
+                Scale::Uniform(factor) => [factor; 3],
+                Scale::PerAxis(factors) => factors,
             },
         )?;
         self.place(py, None, |own| own.scale = scale)
@@ -160,7 +160,7 @@ impl Entity {
     }
 
     #[setter]
-    fn set_matrix(&self, py: Python, matrix: Numbers<f64>) -> Result<()> {
+    fn set_matrix(&self, py: Python, matrix: ArrayLike<f64>) -> Result<()> {
         let matrix = arrays::transform("matrix", &matrix)?;
         self.place(py, Some(matrix.translation), |own| {
             *own = Transform::from_matrix(&matrix.as_affine3a())
@@ -175,7 +175,7 @@ impl Entity {
 
     #[getter]
     fn bounds<'py>(&self, py: Python<'py>) -> Result<Option<Bound<'py, PyArray2<f64>>>> {
-        let bounds = |own: &Contents| {
+        let bounds = |own: &SceneState| {
             self.check(own).map(|()| (own.document.scene.bounds_of(self.entity), own.offset()))
         };
         Ok(corners(py, self.scene.read_centered(py, bounds)?))
@@ -189,9 +189,9 @@ impl Entity {
     #[setter]
     fn set_parent(&self, py: Python, parent: Option<Self>) -> Result<()> {
         if parent.as_ref().is_some_and(|parent| !Arc::ptr_eq(&parent.scene.0, &self.scene.0)) {
-            return Err(wrong_value("the parent is in another scene"));
+            return Err(value_error("the parent is in another scene"));
         }
-        self.scene.edit_contents(py, |own| {
+        self.scene.edit_state(py, |own| {
             let (anchor, scene) = (own.anchor(self.entity), &mut own.document.scene);
             scene
                 .set_property(self.entity, Property::Parent(parent.map(|parent| parent.entity)))?;
@@ -215,7 +215,7 @@ impl Entity {
             let parent = own.document.scene.parent(self.entity);
             let parent_from_world =
                 parent.map_or(DAffine3::IDENTITY, |parent| own.world_matrix(parent).inverse());
-            let target = parent_from_world.transform_point3(own.survey.given(target));
+            let target = parent_from_world.transform_point3(own.origin.to_local(target));
             [
                 target - own.anchor(self.entity).position,
                 parent_from_world.transform_vector3(up.as_dvec3()),
@@ -223,7 +223,7 @@ impl Entity {
             .map(|own| own.as_vec3())
         })?;
         if !ahead.is_finite() {
-            return Err(wrong_value("its parent is scaled to nothing, so it cannot face a point"));
+            return Err(value_error("its parent is scaled to nothing, so it cannot face a point"));
         }
         self.place(py, None, |own| {
             own.translation = Vec3::ZERO;
@@ -235,12 +235,12 @@ impl Entity {
     }
 
     #[pyo3(name = "set_light")]
-    fn give_light(&self, py: Python, light: Option<Light>) -> Result<()> {
+    fn assign_light(&self, py: Python, light: Option<Light>) -> Result<()> {
         self.set(py, Property::Light(light.map(|light| light.0)))
     }
 
     #[pyo3(name = "set_material")]
-    fn give_material(&self, py: Python, material: Option<Material>) -> Result<()> {
+    fn assign_material(&self, py: Python, material: Option<Material>) -> Result<()> {
         let own = material.as_ref().map(|material| MaterialOverride::new(&material.0));
         let property = Property::MaterialOverride(own);
         let below = self.get(py, |scene| scene.subtree(self.entity))?;
@@ -249,9 +249,9 @@ impl Entity {
             for entity in below {
                 let Some(mesh) = scene.get::<pyrolith::Mesh>(entity) else { continue };
                 if let Some(material) = &material {
-                    mesh.primitives()
-                        .iter()
-                        .try_for_each(|part| material.check_fits(&part.geometry.get()))?;
+                    mesh.primitives().iter().try_for_each(|part| {
+                        material.check_texture_coordinates(&part.geometry.get())
+                    })?;
                 }
                 meshed.push(entity);
             }
@@ -269,7 +269,7 @@ impl Entity {
             scene.subtree(self.entity).into_iter().filter_map(model_of).next()
         })?;
         let (root, model) =
-            models.ok_or_else(|| wrong_value("only a loaded model can be posed"))?;
+            models.ok_or_else(|| value_error("only a loaded model can be posed"))?;
         let names: Vec<_> =
             model.animations().iter().map(|own| own.name().unwrap_or_default()).collect();
         let clip = match animation {
@@ -277,7 +277,7 @@ impl Entity {
             Clip::Name(name) => names.iter().position(|&own| own == name),
         };
         let clip = clip.ok_or_else(|| {
-            wrong_value(format!("the model has no such animation. It has {names:?}"))
+            value_error(format!("the model has no such animation. It has {names:?}"))
         })?;
         self.scene.edit(py, |scene| {
             scene.insert(root, AnimationPlayer::paused_at(clip, time))?;

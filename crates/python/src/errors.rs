@@ -26,7 +26,7 @@ pub struct Failure {
     cause: Option<io::Error>,
 }
 
-pub fn wrong_value(message: impl ToString) -> Failure {
+pub fn value_error(message: impl ToString) -> Failure {
     PyValueError::new_err(message.to_string()).into()
 }
 
@@ -71,7 +71,7 @@ impl From<scene::FileError> for Failure {
 
 impl From<scene::Error> for Failure {
     fn from(failure: scene::Error) -> Self {
-        wrong_value(failure)
+        value_error(failure)
     }
 }
 
@@ -86,7 +86,7 @@ impl From<render::Error> for Failure {
         match failure {
             render::Error::Gpu(failure) => failure.into(),
             render::Error::InvalidSize { .. } | render::Error::InvalidCamera => {
-                wrong_value(failure)
+                value_error(failure)
             }
             render::Error::MissingAsset(_) => FileError::new_err(failure.to_string()).into(),
             failure => Error::new_err(failure.to_string()).into(),

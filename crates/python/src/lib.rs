@@ -4,10 +4,10 @@ mod arrays;
 mod camera;
 mod entity;
 mod errors;
+mod fork_guard;
 mod loading;
 mod material;
-mod parts;
-mod process;
+mod mesh;
 mod renderer;
 mod scene;
 mod settings;
@@ -32,7 +32,7 @@ mod _native {
     #[pymodule_export]
     use crate::material::{Material, Texture};
     #[pymodule_export]
-    use crate::parts::{Light, Mesh};
+    use crate::mesh::{Light, Mesh};
     #[pymodule_export]
     use crate::renderer::Engine;
     #[pymodule_export]

@@ -11,8 +11,8 @@ use pyrolith::glam::{DVec3, Quat};
 use pyrolith::scene::FramingWarning;
 use pyrolith::{Assets, Entity, Handle, Model, Transform};
 
-use crate::errors::{Result, wrong_value};
-use crate::scene::Contents;
+use crate::errors::{Result, value_error};
+use crate::scene::SceneState;
 use crate::survey::Anchor;
 
 #[derive(FromPyObject)]
@@ -31,13 +31,13 @@ impl From<AssetRoots> for Vec<PathBuf> {
 }
 
 /// A cache for each bound, since that decides what a model is made of.
-pub struct Caches {
+pub struct AssetCaches {
     /// The scene's, which hold for each load that names none.
     roots: Vec<PathBuf>,
     by_roots: Mutex<HashMap<Vec<PathBuf>, Assets>>,
 }
 
-impl Caches {
+impl AssetCaches {
     pub fn new(roots: Option<AssetRoots>) -> Self {
         Self { roots: roots.map(Vec::from).unwrap_or_default(), by_roots: Mutex::default() }
     }
@@ -60,7 +60,7 @@ impl UpAxis {
         match name {
             "y" => Ok(Self::Y),
             "z" => Ok(Self::Z),
-            _ => Err(wrong_value("up_axis must be \"y\" or \"z\"")),
+            _ => Err(value_error("up_axis must be \"y\" or \"z\"")),
         }
     }
 }
@@ -71,7 +71,7 @@ struct Original(#[expect(dead_code, reason = "it is only held")] Handle<Model>);
 /// Adds a copy of a model below a new entity, which is left at the origin for the caller to place.
 /// Also returns what is surprising about how it was normalized.
 pub fn spawn(
-    contents: &mut Contents,
+    state: &mut SceneState,
     model: Handle<Model>,
     up: UpAxis,
     normalize: bool,
@@ -84,7 +84,7 @@ pub fn spawn(
             (DVec3::new(origin.x, origin.z, -origin.y), Quat::from_rotation_x(-FRAC_PI_2) * front)
         }
     };
-    let (scene, place) = (&mut contents.document.scene, Transform::IDENTITY.with_rotation(upright));
+    let (scene, place) = (&mut state.document.scene, Transform::IDENTITY.with_rotation(upright));
     let [root, fitted] = [(); 2].map(|()| scene.spawn(Transform::IDENTITY).id());
     // Normalizing and posing change materials. Geometry and images stay shared.
     let copy =
@@ -95,7 +95,7 @@ pub fn spawn(
     let framing = normalize.then(|| scene.framing_of(fitted));
     framing.map(|framing| scene.normalize(fitted, framing.bounds)).transpose()?;
     let pivot =
-        if normalize || pivot == DVec3::ZERO { DVec3::ZERO } else { pivot - contents.survey.zero };
-    contents.place(root, Anchor { position: DVec3::ZERO, pivot }, Transform::IDENTITY)?;
+        if normalize || pivot == DVec3::ZERO { DVec3::ZERO } else { pivot - state.origin.zero };
+    state.place(root, Anchor { position: DVec3::ZERO, pivot }, Transform::IDENTITY)?;
     Ok((root, framing.and_then(|framing| framing.warning)))
 }

@@ -9,9 +9,9 @@ use pyrolith::glam::Vec3;
 use pyrolith::{Handle, Image};
 
 use crate::arrays::{self, vector};
-use crate::errors::{Result, wrong_value};
-use crate::process::detached;
-use crate::settings::named;
+use crate::errors::{Result, value_error};
+use crate::fork_guard::detached;
+use crate::settings::enum_by_name;
 
 #[pyclass(frozen, from_py_object, module = "pyrolith")]
 #[derive(Clone)]
@@ -70,32 +70,32 @@ impl Material {
     ) -> Result<Self> {
         let mut material = assets::Material::dielectric(base_color, 0.5);
         for (slot, texture) in textures.unwrap_or_default() {
-            let slot = named::<Slot>("textures", &slot)?;
-            let_show(&mut material, slot);
+            let slot = enum_by_name::<Slot>("textures", &slot)?;
+            enable_texture_factor(&mut material, slot);
             material.textures.insert(slot, texture.0);
         }
-        let shares = [
+        let factors = [
             metallic.unwrap_or(material.metallic),
             roughness.unwrap_or(material.roughness),
             alpha,
             transmission.unwrap_or(material.transmission),
             clearcoat.unwrap_or(material.clearcoat),
         ];
-        if !base_color.iter().chain(&shares).all(|share| (0.0..=1.0).contains(share))
+        if !base_color.iter().chain(&factors).all(|factor| (0.0..=1.0).contains(factor))
             || !(1.0..=100.0).contains(&ior)
         {
-            return Err(wrong_value(
+            return Err(value_error(
                 "base_color, metallic, roughness, alpha, transmission and clearcoat must be from 0 to 1, and ior at least 1",
             ));
         }
         material.emissive = vector("emissive", emissive.unwrap_or(material.emissive.into()))?;
         material.base_color.w = alpha;
         [material.metallic, material.roughness, _, material.transmission, material.clearcoat] =
-            shares;
+            factors;
         (material.ior, material.double_sided, material.unlit) = (ior, double_sided, unlit);
         material.alpha_mode = match alpha_mode {
             Some("mask") => AlphaMode::Mask(0.5),
-            Some(mode) => named("alpha_mode", mode)?,
+            Some(mode) => enum_by_name("alpha_mode", mode)?,
             None if alpha < 1.0 => AlphaMode::Blend,
             None => material.alpha_mode,
         };
@@ -105,9 +105,9 @@ impl Material {
 
 impl Material {
     /// Refuses a geometry on which its textures would be one colour.
-    pub fn check_fits(&self, geometry: &Geometry) -> Result<()> {
+    pub fn check_texture_coordinates(&self, geometry: &Geometry) -> Result<()> {
         if !self.0.get().textures.is_empty() && geometry.vertices().uv_sets.is_empty() {
-            return Err(wrong_value(
+            return Err(value_error(
                 "the material has textures, and the mesh has no texture coordinates. Give the mesh uvs",
             ));
         }
@@ -116,7 +116,7 @@ impl Material {
 }
 
 /// A texture is multiplied by factors, and many of those are 0 by default.
-fn let_show(material: &mut assets::Material, slot: Slot) {
+fn enable_texture_factor(material: &mut assets::Material, slot: Slot) {
     match slot {
         Slot::MetallicRoughness => (material.metallic, material.roughness) = (1.0, 1.0),
         Slot::Emissive => material.emissive = Vec3::ONE,

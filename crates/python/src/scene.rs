@@ -15,24 +15,24 @@ use pyrolith::{Document, Transform};
 use crate::arrays;
 use crate::camera::Camera;
 use crate::entity::Entity;
-use crate::errors::{Result, warn, wrong_value};
-use crate::loading::{self, AssetRoots, Caches, UpAxis};
+use crate::errors::{Result, value_error, warn};
+use crate::fork_guard::detached;
+use crate::loading::{self, AssetCaches, AssetRoots, UpAxis};
 use crate::material::Material;
-use crate::parts::{Light, Mesh};
-use crate::process::detached;
-use crate::survey::{self, Anchor, Survey};
+use crate::mesh::{Light, Mesh};
+use crate::survey::{self, Anchor, WorldOrigin};
 
 #[derive(Default)]
-pub struct Contents {
+pub struct SceneState {
     pub document: Document,
-    pub survey: Survey,
+    pub origin: WorldOrigin,
     /// Finding them visits every vertex, and each orbiting camera needs them.
     bounds: OnceLock<Bounds>,
     framing: OnceLock<Framing>,
     has_strong_light: OnceLock<bool>,
 }
 
-impl Contents {
+impl SceneState {
     pub fn bounds(&self) -> Bounds {
         *self.bounds.get_or_init(|| self.document.scene.bounds())
     }
@@ -47,13 +47,13 @@ impl Contents {
 }
 
 #[derive(Clone, Default)]
-pub struct Shared(pub Arc<RwLock<Contents>>);
+pub struct SharedScene(pub Arc<RwLock<SceneState>>);
 
-impl Shared {
+impl SharedScene {
     pub fn read<T: Send>(
         &self,
         py: Python,
-        work: impl FnOnce(&Contents) -> Result<T> + Send,
+        work: impl FnOnce(&SceneState) -> Result<T> + Send,
     ) -> Result<T> {
         detached(py, || work(&self.0.read()))
     }
@@ -62,10 +62,10 @@ impl Shared {
     pub fn read_centered<T: Send>(
         &self,
         py: Python,
-        work: impl FnOnce(&Contents) -> Result<T> + Send,
+        work: impl FnOnce(&SceneState) -> Result<T> + Send,
     ) -> Result<T> {
-        if self.read(py, |own| Ok(own.survey.has_strays))? {
-            self.edit_contents(py, Contents::recenter)?;
+        if self.read(py, |own| Ok(own.origin.needs_recentering))? {
+            self.edit_state(py, SceneState::recenter)?;
         }
         self.read(py, work)
     }
@@ -75,18 +75,18 @@ impl Shared {
         py: Python,
         work: impl FnOnce(&mut pyrolith::Scene) -> Result<T> + Send,
     ) -> Result<T> {
-        self.edit_contents(py, |own| work(&mut own.document.scene))
+        self.edit_state(py, |own| work(&mut own.document.scene))
     }
 
-    pub fn edit_contents<T: Send>(
+    pub fn edit_state<T: Send>(
         &self,
         py: Python,
-        work: impl FnOnce(&mut Contents) -> Result<T> + Send,
+        work: impl FnOnce(&mut SceneState) -> Result<T> + Send,
     ) -> Result<T> {
         detached(py, || {
-            let mut contents = self.0.write();
-            (contents.bounds, contents.framing, contents.has_strong_light) = Default::default();
-            work(&mut contents)
+            let mut state = self.0.write();
+            (state.bounds, state.framing, state.has_strong_light) = Default::default();
+            work(&mut state)
         })
     }
 
@@ -96,10 +96,10 @@ impl Shared {
 }
 
 #[pyclass(frozen, module = "pyrolith")]
-pub struct Snapshot(pub pyrolith::scene::Snapshot, pub Shared);
+pub struct Snapshot(pub pyrolith::scene::Snapshot, pub SharedScene);
 
 #[pyclass(frozen, module = "pyrolith")]
-pub struct Scene(pub Shared, Caches);
+pub struct Scene(pub SharedScene, AssetCaches);
 
 pub fn corners<'py>(
     py: Python<'py>,
@@ -114,16 +114,17 @@ impl Scene {
     #[new]
     #[pyo3(signature = (path = None, *, asset_root = None))]
     fn new(py: Python, path: Option<PathBuf>, asset_root: Option<AssetRoots>) -> Result<Self> {
-        let caches = Caches::new(asset_root);
-        let Some(path) = path else { return Ok(Self(Shared::default(), caches)) };
+        let caches = AssetCaches::new(asset_root);
+        let Some(path) = path else { return Ok(Self(SharedScene::default(), caches)) };
         let document = detached(py, || Ok(Document::open(path.as_path(), &caches.get(None))?))?;
         document
             .warnings
             .iter()
             .try_for_each(|warning| warn(py, &format!("{path:?}: {warning}")))?;
-        let survey = Survey { zero: document.scene.origin(), is_fixed: true, has_strays: false };
+        let origin =
+            WorldOrigin { zero: document.scene.origin(), is_fixed: true, needs_recentering: false };
         Ok(Self(
-            Shared(Arc::new(Contents { document, survey, ..Contents::default() }.into())),
+            SharedScene(Arc::new(SceneState { document, origin, ..SceneState::default() }.into())),
             caches,
         ))
     }
@@ -145,7 +146,7 @@ impl Scene {
             .warnings()
             .iter()
             .try_for_each(|warning| warn(py, &format!("{path:?}: {warning}")))?;
-        let (entity, warning) = self.0.edit_contents(py, |own| {
+        let (entity, warning) = self.0.edit_state(py, |own| {
             // A file's lights come in any units, and those of a user's own as the user wants them.
             let settings = &mut own.document.settings;
             if model.get().nodes().iter().any(|node| node.light.is_some())
@@ -177,14 +178,17 @@ impl Scene {
         name: Option<String>,
         class_id: Option<u32>,
     ) -> Result<Entity> {
-        material.as_ref().map(|own| own.check_fits(&mesh.geometry.get())).transpose()?;
+        material
+            .as_ref()
+            .map(|own| own.check_texture_coordinates(&mesh.geometry.get()))
+            .transpose()?;
         let material = material
             .map_or_else(|| pyrolith::Material::dielectric(Vec3::ONE, 0.5).into(), |own| own.0);
         let position = survey::point("position", position)?;
-        self.0.edit_contents(py, |own| {
+        self.0.edit_state(py, |own| {
             let anchor = Anchor {
-                position: own.survey.given(position),
-                pivot: own.survey.given(mesh.origin),
+                position: own.origin.to_local(position),
+                pivot: own.origin.to_local(mesh.origin),
             };
             let mesh = pyrolith::Mesh::new(&mesh.geometry, material);
             let entity = own.document.scene.spawn(Transform::IDENTITY).with(mesh).id();
@@ -206,11 +210,11 @@ impl Scene {
     ) -> Result<Entity> {
         let direction = Vec3::from(direction)
             .try_normalize()
-            .ok_or_else(|| wrong_value("direction must be finite, and not zero"))?;
+            .ok_or_else(|| value_error("direction must be finite, and not zero"))?;
         let position = survey::point("position", position)?;
-        self.0.edit_contents(py, |own| {
+        self.0.edit_state(py, |own| {
             let entity = own.document.scene.spawn(Transform::IDENTITY).with(light.0).id();
-            let anchor = Anchor { position: own.survey.given(position), pivot: DVec3::ZERO };
+            let anchor = Anchor { position: own.origin.to_local(position), pivot: DVec3::ZERO };
             let rotation = Quat::from_rotation_arc(Vec3::NEG_Z, direction);
             own.place(entity, anchor, Transform::IDENTITY.with_rotation(rotation))?;
             Ok(self.0.entity(entity))
@@ -228,7 +232,7 @@ impl Scene {
 
     #[getter]
     fn origin(&self, py: Python) -> Result<(f64, f64, f64)> {
-        self.0.read(py, |own| Ok(own.survey.zero.into()))
+        self.0.read(py, |own| Ok(own.origin.zero.into()))
     }
 
     #[getter]
@@ -299,7 +303,7 @@ impl Scene {
     fn snapshot(&self, py: Python) -> Result<Snapshot> {
         let snapshot = self.0.read_centered(py, |own| Ok(own.document.scene.snapshot()))?;
         detached(py, || {
-            self.0.0.write().survey.is_fixed = true;
+            self.0.0.write().origin.is_fixed = true;
             Ok(Snapshot(snapshot, self.0.clone()))
         })
     }

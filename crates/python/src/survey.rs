@@ -3,34 +3,34 @@
 use pyrolith::glam::{DAffine3, DVec3};
 use pyrolith::{Entity, Mesh, Scene, Transform};
 
-use crate::errors::{Result, wrong_value};
-use crate::scene::Contents;
+use crate::errors::{Result, value_error};
+use crate::scene::SceneState;
 
 /// How many meshes choose the origin.
-const SAMPLE: usize = 1024;
+const MAX_SAMPLED_MESHES: usize = 1024;
 
 /// A point in double precision.
 pub fn point(name: &str, value: [f64; 3]) -> Result<DVec3> {
     Some(DVec3::from(value))
         .filter(|point| point.as_vec3().is_finite())
-        .ok_or_else(|| wrong_value(format!("{name} must be finite")))
+        .ok_or_else(|| value_error(format!("{name} must be finite")))
 }
 
 /// How a scene's origin relates to Python's coordinates.
 #[derive(Clone, Copy, Default)]
-pub struct Survey {
+pub struct WorldOrigin {
     /// What Python's coordinates count from: the origin of the file that was opened, or zero.
     pub zero: DVec3,
     /// A file's models and a snapshot depend on the scene's origin, which must then stay.
     pub is_fixed: bool,
     /// Whether something has been placed far from that origin since it was chosen.
-    pub has_strays: bool,
+    pub needs_recentering: bool,
 }
 
-impl Survey {
+impl WorldOrigin {
     /// A point of the world in Python's coordinates. One that lies near a far zero can only have been
     /// given in the file's.
-    pub fn given(&self, point: DVec3) -> DVec3 {
+    pub fn to_local(&self, point: DVec3) -> DVec3 {
         let is_of_file =
             Scene::is_far(self.zero) && point.distance(self.zero) < self.zero.length() / 4.0;
         if is_of_file { point - self.zero } else { point }
@@ -45,10 +45,10 @@ pub struct Anchor {
     pub pivot: DVec3,
 }
 
-impl Contents {
+impl SceneState {
     /// Where the scene's origin lies in Python's coordinates.
     pub fn offset(&self) -> DVec3 {
-        self.document.scene.origin() - self.survey.zero
+        self.document.scene.origin() - self.origin.zero
     }
 
     /// The one that it was placed with, unless an animation has moved it since.
@@ -73,7 +73,7 @@ impl Contents {
     ) -> Result<()> {
         let translation = self.translation(entity, anchor, transform);
         transform.translation = translation.as_vec3();
-        self.survey.has_strays |= Scene::is_far(translation) && !self.survey.is_fixed;
+        self.origin.needs_recentering |= Scene::is_far(translation) && !self.origin.is_fixed;
         self.document.scene.set_transform(entity, transform)?;
         Ok(self.document.scene.insert(entity, anchor)?)
     }
@@ -91,7 +91,7 @@ impl Contents {
     /// Moves the scene's origin to the median of its meshes, if that is far away.
     pub fn recenter(&mut self) -> Result<()> {
         let meshes = self.document.scene.entities_with::<Mesh>();
-        let sample = meshes.iter().step_by(meshes.len().div_ceil(SAMPLE).max(1));
+        let sample = meshes.iter().step_by(meshes.len().div_ceil(MAX_SAMPLED_MESHES).max(1));
         let mut points: Vec<_> = sample
             .map(|&own| self.world_matrix(own).transform_point3(self.anchor(own).pivot))
             .collect();
@@ -111,7 +111,7 @@ impl Contents {
                 self.place(root, anchor, self.document.scene.transform(root).unwrap_or_default())?;
             }
         }
-        self.survey.has_strays = false;
+        self.origin.needs_recentering = false;
         Ok(())
     }
 

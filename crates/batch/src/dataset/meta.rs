@@ -10,23 +10,23 @@ use super::Space;
 
 /// Where one id shows in an image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Extent {
+pub struct IdExtent {
     /// How many pixels it has.
     pub pixels: u32,
-    least: UVec2,
-    most: UVec2,
+    min: UVec2,
+    max: UVec2,
 }
 
-impl Extent {
+impl IdExtent {
     /// The left, top, width and height of the box around them.
     pub fn bounding_box(&self) -> [u32; 4] {
-        let size = self.most - self.least + 1;
-        [self.least.x, self.least.y, size.x, size.y]
+        let size = self.max - self.min + 1;
+        [self.min.x, self.min.y, size.x, size.y]
     }
 }
 
 /// The extent of each id but 0, in an image of rows that are `width` long.
-pub fn extents(ids: &[u32], width: u32) -> BTreeMap<u32, Extent> {
+pub fn id_extents(ids: &[u32], width: u32) -> BTreeMap<u32, IdExtent> {
     let mut all = BTreeMap::new();
     for (y, row) in (0..).zip(ids.chunks(width as usize)) {
         let mut x = 0;
@@ -35,18 +35,18 @@ pub fn extents(ids: &[u32], width: u32) -> BTreeMap<u32, Extent> {
             x += length;
             if run[0] != 0 {
                 let own =
-                    all.entry(run[0]).or_insert(Extent { pixels: 0, least: first, most: first });
-                let (least, most) = (own.least.min(first), own.most.max(UVec2::new(x - 1, y)));
-                *own = Extent { pixels: own.pixels + length, least, most };
+                    all.entry(run[0]).or_insert(IdExtent { pixels: 0, min: first, max: first });
+                let (min, max) = (own.min.min(first), own.max.max(UVec2::new(x - 1, y)));
+                *own = IdExtent { pixels: own.pixels + length, min, max };
             }
         }
     }
     all
 }
 
-pub(super) struct Named(Label, Option<String>);
+pub(super) struct NamedLabel(Label, Option<String>);
 
-impl Named {
+impl NamedLabel {
     pub fn all(scene: &Scene) -> Vec<Self> {
         let named =
             |label: Label| Self(label, scene.cloned::<Name>(label.entity).map(|name| name.0));
@@ -90,13 +90,13 @@ impl<'a> Meta<'a> {
         size: [u32; 2],
         time: Option<f32>,
         space: &Space,
-        named: &'a [Named],
-        seen: &BTreeMap<u32, Extent>,
+        named: &'a [NamedLabel],
+        seen: &BTreeMap<u32, IdExtent>,
     ) -> Self {
-        let instance = |Named(label, name): &'a Named| {
+        let instance = |NamedLabel(label, name): &'a NamedLabel| {
             let extent = seen.get(&label.id);
             let (pixels, bounding_box) =
-                (extent.map_or(0, |e| e.pixels), extent.map(Extent::bounding_box));
+                (extent.map_or(0, |e| e.pixels), extent.map(IdExtent::bounding_box));
             (label.id, Instance { name: name.as_deref(), class: label.class, pixels, bounding_box })
         };
         let pixel = camera.lens.film(UVec2::from(size).as_vec2()).pixel;
@@ -107,7 +107,9 @@ impl<'a> Meta<'a> {
                 .intrinsics(size)
                 .map(|[fx, fy, cx, cy]| [[fx, 0.0, cx], [0.0, fy, cy], [0.0, 0.0, 1.0]]),
             orthographic_pixel_size: camera.lens.is_orthographic().then_some(pixel.y),
-            world_from_camera: Space::rows(Space::with_other_axes(space.world_from_camera(camera))),
+            world_from_camera: Space::rows(Space::swap_opengl_opencv(
+                space.world_from_camera(camera),
+            )),
             world_from_file: space.world_from_file.map(Space::rows),
             time,
             exposure: 0.0,
@@ -124,7 +126,7 @@ mod tests {
 
     #[test]
     fn an_id_in_several_pieces_has_one_box() {
-        let found = extents(&[0, 0, 7, 0, 7, 2, 2, 0, 0, 0, 0, 7], 4);
+        let found = id_extents(&[0, 0, 7, 0, 7, 2, 2, 0, 0, 0, 0, 7], 4);
         let summary: Vec<_> =
             found.iter().map(|(&id, e)| (id, e.pixels, e.bounding_box())).collect();
         assert_eq!(summary, [(2, 2, [1, 1, 2, 1]), (7, 3, [0, 0, 4, 3])]);

@@ -2,7 +2,7 @@
 
 mod meta;
 mod nerf;
-mod nerf_optics;
+mod nerf_lens;
 mod npy;
 mod space;
 mod stale;
@@ -14,16 +14,16 @@ use pyrolith_assets::files::write_atomically;
 use pyrolith_render::{Capture, Channel};
 use pyrolith_scene::{Camera, Scene};
 
-pub use self::meta::{Extent, extents};
-use self::meta::{Meta, Named};
+pub use self::meta::{IdExtent, id_extents};
+use self::meta::{Meta, NamedLabel};
 pub(crate) use self::nerf::has_added_keys;
 pub use self::nerf::{CameraList, has_same_aspect, write_cameras};
 pub use self::space::Space;
-pub use self::stale::remove_stale_truth;
+pub use self::stale::remove_stale_aovs;
 use crate::Result;
 
 /// The ground truth that can be written, by the names that its files and options have.
-pub const TRUTHS: [(&str, Channel); 6] = [
+pub const AOVS: [(&str, Channel); 6] = [
     ("depth", Channel::Depth),
     ("normal", Channel::Normal),
     ("id", Channel::Id),
@@ -34,24 +34,23 @@ pub const TRUTHS: [(&str, Channel); 6] = [
 
 /// Writes the views of one scene, on any thread.
 pub struct Writer {
-    truths: Vec<(&'static str, Channel)>,
+    aovs: Vec<(&'static str, Channel)>,
     /// Whether each picture has a `meta.json`.
-    describes: bool,
-    named: Vec<Named>,
+    writes_meta: bool,
+    named: Vec<NamedLabel>,
     space: Space,
 }
 
 impl Writer {
     /// For pictures with this ground truth beside them. One with none has a `meta.json` only if it
     /// `records_exposure`.
-    pub fn new(scene: &Scene, truths: &[Channel], space: Space, records_exposure: bool) -> Self {
-        let truths: Vec<_> =
-            TRUTHS.into_iter().filter(|(_, channel)| truths.contains(channel)).collect();
-        let describes = records_exposure || !truths.is_empty();
+    pub fn new(scene: &Scene, aovs: &[Channel], space: Space, records_exposure: bool) -> Self {
+        let aovs: Vec<_> = AOVS.into_iter().filter(|(_, channel)| aovs.contains(channel)).collect();
+        let writes_meta = records_exposure || !aovs.is_empty();
         Self {
-            named: if describes { Named::all(scene) } else { Vec::new() },
-            describes,
-            truths,
+            named: if writes_meta { NamedLabel::all(scene) } else { Vec::new() },
+            writes_meta,
+            aovs,
             space,
         }
     }
@@ -59,14 +58,14 @@ impl Writer {
     /// What a capture must hold to be written to `picture`.
     pub fn channels(&self, picture: &Path) -> Vec<Channel> {
         let shown = if is_exr(picture) { Channel::Linear } else { Channel::Color };
-        let truths = self.truths.iter().map(|&(_, channel)| channel);
-        [shown].into_iter().chain(truths).chain(self.describes.then_some(Channel::Id)).collect()
+        let aovs = self.aovs.iter().map(|&(_, channel)| channel);
+        [shown].into_iter().chain(aovs).chain(self.writes_meta.then_some(Channel::Id)).collect()
     }
 
     /// The picture, and each file that goes beside it.
     pub fn paths(&self, picture: &Path) -> Vec<PathBuf> {
-        let arrays = self.truths.iter().map(|(name, _)| format!("{name}.npy"));
-        let endings = arrays.chain(self.describes.then(|| "meta.json".into()));
+        let arrays = self.aovs.iter().map(|(name, _)| format!("{name}.npy"));
+        let endings = arrays.chain(self.writes_meta.then(|| "meta.json".into()));
         [picture.into()]
             .into_iter()
             .chain(endings.map(|ending| picture.with_extension(ending)))
@@ -86,13 +85,13 @@ impl Writer {
         } else {
             capture.color()?.save(picture)?;
         }
-        remove_stale_truth(picture, self.describes)?;
+        remove_stale_aovs(picture, self.writes_meta)?;
         let [_, arrays @ .., meta] = &self.paths(picture)[..] else { return Ok(()) };
-        for (&(_, channel), path) in self.truths.iter().zip(arrays) {
-            let mut file = npy::blank(channel, capture.size());
+        for (&(_, channel), path) in self.aovs.iter().zip(arrays) {
+            let mut file = npy::zeroed(channel, capture.size());
             let start = file.len() - channel.bytes(capture.size());
             capture.read_into(channel, &mut file[start..])?;
-            if channel == Channel::Normal && self.space.is_turned() {
+            if channel == Channel::Normal && self.space.is_rotated() {
                 for bytes in file[start..].as_chunks_mut::<12>().0 {
                     let turned = self.space.direction(bytemuck::cast::<_, Vec3>(*bytes));
                     *bytes = bytemuck::cast(turned);
@@ -100,12 +99,12 @@ impl Writer {
             }
             write_atomically(path, &file)?;
         }
-        let seen = extents(&capture.read(Channel::Id)?, capture.size()[0]);
+        let seen = id_extents(&capture.read(Channel::Id)?, capture.size()[0]);
         let mut described =
             Meta::new(camera, capture.size(), time, &self.space, &self.named, &seen);
         described.exposure = capture.exposure();
         described.format = picture.extension().unwrap_or_default().to_string_lossy().into();
-        described.aovs = self.truths.iter().map(|&(name, _)| name).collect();
+        described.aovs = self.aovs.iter().map(|&(name, _)| name).collect();
         Ok(write_atomically(
             meta,
             (serde_json::to_string(&described).expect("it is JSON") + "\n").as_bytes(),

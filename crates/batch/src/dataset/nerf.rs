@@ -11,13 +11,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Space;
-use super::nerf_optics::Optics;
+use super::nerf_lens::LensKeys;
 use crate::{Error, Result};
 
 #[derive(Default, Serialize, Deserialize)]
 struct File {
     #[serde(flatten)]
-    optics: Optics,
+    lens_keys: LensKeys,
     frames: Vec<Frame>,
 }
 
@@ -26,14 +26,14 @@ struct Frame {
     #[serde(default)]
     file_path: String,
     #[serde(flatten)]
-    optics: Optics,
+    lens_keys: LensKeys,
     transform_matrix: Vec<[f64; 4]>,
 }
 
 /// The poses of a `transforms.json`.
 pub struct CameraList {
     path: PathBuf,
-    frames: Vec<(DAffine3, Optics)>,
+    frames: Vec<(DAffine3, LensKeys)>,
 }
 
 impl CameraList {
@@ -46,7 +46,7 @@ impl CameraList {
         let text = replace_non_finite(&text, "\"NaN\"").unwrap_or(text);
         let file: File = serde_json::from_str(&text).map_err(|error| wrong(error.to_string()))?;
         let frame = |(index, frame): (usize, &Frame)| {
-            let (optics, wrong) = (frame.optics.within(&file.optics), |cause: &str| {
+            let (lens_keys, wrong) = (frame.lens_keys.within(&file.lens_keys), |cause: &str| {
                 wrong(format!("frame {index} {cause}"))
             });
             let (&[x, y, z] | &[x, y, z, [0.0, 0.0, 0.0, 1.0]]) = &frame.transform_matrix[..]
@@ -61,8 +61,8 @@ impl CameraList {
                     "is mirrored or skewed. Give a camera-to-world matrix with OpenGL's axes",
                 ));
             }
-            optics.check().map_err(|cause| wrong(&cause))?;
-            Ok((pose, optics))
+            lens_keys.check().map_err(|cause| wrong(&cause))?;
+            Ok((pose, lens_keys))
         };
         let frames = file.frames.iter().enumerate().map(frame).collect::<Result<Vec<_>>>()?;
         if frames.is_empty() {
@@ -78,15 +78,17 @@ impl CameraList {
 
     /// Whether any frame has a focal length.
     pub fn has_lenses(&self) -> bool {
-        self.frames.iter().any(|(_, optics)| optics.intrinsics([1; 2]).is_some())
+        self.frames.iter().any(|(_, lens_keys)| lens_keys.intrinsics([1; 2]).is_some())
     }
 
     /// The size of each frame: the one that is `asked` for, or else its own, or else `otherwise`.
     pub fn sizes(&self, asked: Option<[u32; 2]>, otherwise: [u32; 2]) -> Result<Vec<[u32; 2]>> {
-        let size = |(index, (_, optics)): (usize, &(DAffine3, Optics))| match (asked, optics.size())
-        {
+        let size = |(index, (_, lens_keys)): (usize, &(DAffine3, LensKeys))| match (
+            asked,
+            lens_keys.size(),
+        ) {
             (Some(asked), Some(own))
-                if optics.intrinsics(own).is_some() && !has_same_aspect(asked, own) =>
+                if lens_keys.intrinsics(own).is_some() && !has_same_aspect(asked, own) =>
             {
                 Err(Error::Conflict(format!(
                     "frame {index} of {:?} is {}x{}, and --size {}x{} would squeeze it. Leave that out, or keep the aspect",
@@ -107,10 +109,10 @@ impl CameraList {
         sizes: &[[u32; 2]],
         otherwise: impl Fn(Camera, [u32; 2]) -> Camera,
     ) -> Result<Vec<Camera>> {
-        let camera = |((pose, optics), &size): (&(DAffine3, Optics), &[u32; 2])| {
+        let camera = |((pose, lens_keys), &size): (&(DAffine3, LensKeys), &[u32; 2])| {
             let too_far = || Error::Cameras(self.path.clone(), "a camera is too far away".into());
             let camera = Camera::viewing(space.pose(*pose).ok_or_else(too_far)?, bounds);
-            Ok(optics.fit(camera, size, bounds).unwrap_or_else(|| otherwise(camera, size)))
+            Ok(lens_keys.fit(camera, size, bounds).unwrap_or_else(|| otherwise(camera, size)))
         };
         self.frames.iter().zip(sizes).map(camera).collect()
     }
@@ -129,16 +131,19 @@ pub fn write_cameras(
     space: &Space,
 ) -> Result<()> {
     // Nerfstudio takes a lens at the top for every frame, even for one that has its own.
-    let mut lenses = views.iter().map(|(_, camera, size)| Optics::of(camera, *size));
+    let mut lenses = views.iter().map(|(_, camera, size)| LensKeys::of(camera, *size));
     let shared = lenses.next().filter(|first| lenses.all(|own| own == *first)).unwrap_or_default();
     let frame = |(picture, camera, size): &(String, Camera, [u32; 2])| Frame {
         file_path: picture.clone(),
-        optics: Some(Optics::of(camera, *size)).filter(|own| *own != shared).unwrap_or_default(),
+        lens_keys: Some(LensKeys::of(camera, *size))
+            .filter(|own| *own != shared)
+            .unwrap_or_default(),
         transform_matrix: Space::rows(space.world_from_camera(camera)).into(),
     };
     let frames = views.iter().map(frame).collect();
-    let text =
-        serde_json::to_string_pretty(&File { optics: shared, frames }).expect("it is JSON") + "\n";
+    let text = serde_json::to_string_pretty(&File { lens_keys: shared, frames })
+        .expect("it is JSON")
+        + "\n";
     Ok(files::write_atomically(path, text.as_bytes())?)
 }
 

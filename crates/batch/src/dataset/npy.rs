@@ -7,7 +7,7 @@ const MAGIC: &[u8] = b"\x93NUMPY\x01\x00";
 const ALIGNMENT: usize = 64;
 
 /// A file for one channel of ground truth, which ends in room for its values.
-pub(super) fn blank(channel: Channel, [width, height]: [u32; 2]) -> Vec<u8> {
+pub(super) fn zeroed(channel: Channel, [width, height]: [u32; 2]) -> Vec<u8> {
     let kind = if matches!(channel, Channel::Id | Channel::Class) { "<u4" } else { "<f4" };
     let shape = match channel.components() {
         1 => format!("{height}, {width}"),

@@ -35,7 +35,7 @@ impl Space {
     }
 
     /// From OpenGL's camera axes to OpenCV's, or back.
-    pub fn with_other_axes(world_from_camera: DAffine3) -> DAffine3 {
+    pub fn swap_opengl_opencv(world_from_camera: DAffine3) -> DAffine3 {
         world_from_camera * DAffine3::from_scale(DVec3::new(1.0, -1.0, -1.0))
     }
 
@@ -53,7 +53,7 @@ impl Space {
         DAffine3::from_mat4(DMat4::from_cols_array_2d(&[x, y, z, [0.0, 0.0, 0.0, 1.0]]).transpose())
     }
 
-    pub(super) fn is_turned(&self) -> bool {
+    pub(super) fn is_rotated(&self) -> bool {
         self.world_from_scene.matrix3 != DMat3::IDENTITY
     }
 

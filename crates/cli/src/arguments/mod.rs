@@ -33,8 +33,8 @@ pub struct Arguments {
 
 impl Arguments {
     /// Exits on a wrong call. Options before a command would otherwise be dropped in silence.
-    pub fn from_words(words: &[OsString]) -> (Self, ArgMatches) {
-        let matches = Self::command().get_matches_from(["pyrolith".into()].iter().chain(words));
+    pub fn parse_or_exit(args: &[OsString]) -> (Self, ArgMatches) {
+        let matches = Self::command().get_matches_from(["pyrolith".into()].iter().chain(args));
         let is_given = |id: &str| matches.value_source(id) == Some(ValueSource::CommandLine);
         let is_misplaced = matches.ids().any(|id| id != "verbose" && is_given(id.as_str()));
         if let Some(name) = matches.subcommand_name().filter(|_| is_misplaced) {

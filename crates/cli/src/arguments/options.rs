@@ -198,16 +198,16 @@ pub struct GpuOptions {
 #[command(next_help_heading = "Sequences and ground truth")]
 pub struct SequenceOptions {
     /// Arrays to write beside each picture: depth, normal, id, class, base_color, motion
-    #[arg(long, value_name = "NAME,..", value_delimiter = ',', value_parser = values::truth)]
+    #[arg(long, value_name = "NAME,..", value_delimiter = ',', value_parser = values::aov)]
     pub aov: Vec<Channel>,
     /// Orbit views, evenly spaced from --azimuth, each filled by the model
-    #[arg(long, value_name = "N", conflicts_with_all = ["eye", "camera"], value_parser = value_parser!(u32).range(1..=MOST_FRAMES))]
+    #[arg(long, value_name = "N", conflicts_with_all = ["eye", "camera"], value_parser = value_parser!(u32).range(1..=MAX_FRAMES))]
     pub views: Option<u32>,
     /// Random orbit views instead, fixed by S and the input's name
     #[arg(long, value_name = "S", conflicts_with_all = ["eye", "camera", "turntable", "cameras"])]
     pub seed: Option<u64>,
     /// One turn around the model in N frames, at one distance
-    #[arg(long, value_name = "N", conflicts_with_all = ["eye", "camera", "views"], value_parser = value_parser!(u32).range(1..=MOST_FRAMES))]
+    #[arg(long, value_name = "N", conflicts_with_all = ["eye", "camera", "views"], value_parser = value_parser!(u32).range(1..=MAX_FRAMES))]
     pub turntable: Option<u32>,
     /// A frame for each pose in a NeRF transforms.json
     #[arg(long, value_name = "FILE", conflicts_with_all = ["eye", "target", "camera", "azimuth", "elevation", "distance", "views", "turntable"])]
@@ -216,7 +216,7 @@ pub struct SequenceOptions {
     #[arg(long, value_parser = values::length)]
     pub fps: Option<f32>,
     /// How many frames of it [default: all]
-    #[arg(long, value_name = "N", requires = "fps", conflicts_with_all = ["views", "turntable", "cameras"], value_parser = value_parser!(u32).range(1..=MOST_FRAMES))]
+    #[arg(long, value_name = "N", requires = "fps", conflicts_with_all = ["views", "turntable", "cameras"], value_parser = value_parser!(u32).range(1..=MAX_FRAMES))]
     pub frames: Option<u32>,
     /// Measure motion on the way to the pose at this time, and not to the next frame's
     #[arg(long, value_name = "SECONDS", allow_hyphen_values = true, value_parser = values::number)]
@@ -229,4 +229,4 @@ pub struct SequenceOptions {
     pub next_target: Option<DVec3>,
 }
 
-pub const MOST_FRAMES: i64 = 1_000_000;
+pub const MAX_FRAMES: i64 = 1_000_000;

@@ -9,19 +9,19 @@ use pyrolith::assets::Bounds;
 use pyrolith::glam::Quat;
 use pyrolith::render::{FrameReport, Viewport};
 use pyrolith::{Camera, Renderer};
-use pyrolith_batch::dataset::remove_stale_truth;
+use pyrolith_batch::dataset::remove_stale_aovs;
 use serde::{Serialize, Serializer};
 
 use super::{start_headless, with_gpu};
 use crate::arguments::Bench;
-use crate::failure::{Failure, Result};
+use crate::error::{Error, Result};
 use crate::output;
-use crate::subject::{Purpose, Subject};
+use crate::staged_scene::{Purpose, StagedScene};
 
 /// Long enough for a GPU to leave its idle clock.
 const WARM_UP: Duration = Duration::from_millis(300);
 const DEFAULT_DURATION: Duration = Duration::from_secs(3);
-const MOST_FRAMES_TIMED_BY_PASS: u32 = 25;
+const MAX_PASS_TIMING_FRAMES: u32 = 25;
 
 #[derive(Serialize)]
 struct Report {
@@ -50,7 +50,7 @@ pub fn run(bench: &Bench, started: Instant) -> Result<()> {
         )?;
         // Times do not depend on the exposure, so it is metered only if that is asked for.
         if subject.settings.metering == pyrolith::render::Metering::Auto {
-            let Subject { scene, camera, settings, size, .. } = &mut subject;
+            let StagedScene { scene, camera, settings, size, .. } = &mut subject;
             settings.exposure =
                 renderer.meter(scene, &[(*camera).into()], settings, *size)?.unwrap_or(0.0);
         }
@@ -66,14 +66,14 @@ pub fn run(bench: &Bench, started: Instant) -> Result<()> {
         let timed = run.complete_frames(0..=frames)?;
         if let Some(path) = &bench.output {
             run.renderer.read(&run.viewport)?.save(path)?;
-            remove_stale_truth(path, false)?;
+            remove_stale_aovs(path, false)?;
         }
         run.renderer.set_pass_timing(true);
-        let by_pass = run.complete_frames(1..=frames.min(MOST_FRAMES_TIMED_BY_PASS))?;
+        let by_pass = run.complete_frames(1..=frames.min(MAX_PASS_TIMING_FRAMES))?;
 
         let ends: Option<Vec<_>> = timed.iter().map(|frame| frame.finished_at).collect();
         let ends =
-            ends.ok_or(Failure::Other("this adapter has no clock to time frames by".into()))?;
+            ends.ok_or(Error::Other("this adapter has no clock to time frames by".into()))?;
         let intervals = || ends.windows(2).map(|pair| pair[1].saturating_sub(pair[0]));
         let pass_ms = |name| {
             let times =
@@ -99,7 +99,7 @@ pub fn run(bench: &Bench, started: Instant) -> Result<()> {
 }
 
 struct Run {
-    subject: Subject,
+    subject: StagedScene,
     renderer: Renderer,
     viewport: Viewport,
     orbits: bool,
@@ -108,11 +108,12 @@ struct Run {
 impl Run {
     /// Draws frames back to back, and again if anything was missing from one.
     fn complete_frames(&mut self, numbers: RangeInclusive<u32>) -> Result<Vec<FrameReport>> {
-        let Subject { scene, camera, settings, bounds, .. } = &self.subject;
+        let StagedScene { scene, camera, settings, bounds, .. } = &self.subject;
         loop {
             let mut reports = Vec::new();
             for number in numbers.clone() {
-                let camera = if self.orbits { swung(camera, *bounds, number) } else { *camera };
+                let camera =
+                    if self.orbits { swaying_camera(camera, *bounds, number) } else { *camera };
                 reports.extend(self.renderer.draw(scene, &camera, settings, &mut self.viewport)?);
             }
             reports.extend(self.renderer.finish()?);
@@ -134,7 +135,7 @@ impl Run {
 
 /// Swings to and fro, so that the view stays about as full as the still one. From outside the
 /// scene the pivot is its centre; from inside it is close by, to keep the camera out of walls.
-fn swung(camera: &Camera, bounds: Bounds, frame: u32) -> Camera {
+fn swaying_camera(camera: &Camera, bounds: Bounds, frame: u32) -> Camera {
     const FRAMES_PER_SWING: u32 = 240;
     const DEGREES: f32 = 10.0;
     let is_inside = bounds.contains(Bounds::of([camera.position]));

@@ -1,7 +1,7 @@
 //! `pyrolith convert`.
 
 use crate::arguments::Convert;
-use crate::failure::{Failure, Result};
+use crate::error::{Error, Result};
 use crate::inputs::{Inputs, check_output};
 use crate::{posing, reading};
 
@@ -19,7 +19,7 @@ pub fn run(convert: &Convert) -> Result<()> {
     if document.is_saved_at(output, &assets) {
         return Ok(());
     }
-    Err(Failure::WrongCall(format!(
+    Err(Error::Usage(format!(
         "{output:?} holds something else, which would be lost. Choose another name, or add --force"
     )))
 }

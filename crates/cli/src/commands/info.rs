@@ -9,10 +9,10 @@ use pyrolith::{Document, Mesh, Scene};
 use serde::Serialize;
 
 use crate::arguments::Info;
-use crate::failure::Result;
+use crate::error::Result;
 use crate::framing::FileCamera;
 use crate::inputs::Inputs;
-use crate::{output, posing, reading, subject};
+use crate::{output, posing, reading, staged_scene};
 
 #[derive(Default, Serialize)]
 struct Report {
@@ -58,7 +58,7 @@ pub fn run(info: &Info) -> Result<()> {
             [bounds.min, bounds.max].map(|own| turned_back.transform_point3(own)),
         ),
     };
-    let models = subject::models(&scene);
+    let models = staged_scene::models(&scene);
     // Through its shortest decimal, since 0.1 widens to 0.10000000149.
     let widen = |number: f32| number.to_string().parse().unwrap_or(number.into());
     let in_file = |point: Vec3| (DVec3::from(point.to_array().map(widen)) + scene.origin()).into();

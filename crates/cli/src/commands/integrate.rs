@@ -8,7 +8,7 @@ use clap_mangen::Man;
 use pyrolith::assets::files;
 
 use crate::arguments::Arguments;
-use crate::failure::Result;
+use crate::error::Result;
 use crate::output;
 
 const DESKTOP_FILES: [(&str, &str); 2] = [

@@ -15,8 +15,8 @@ use pyrolith::Renderer;
 use pyrolith::gpu::{Device, DeviceOptions, Feature, Validation, Version};
 
 use crate::arguments::{GpuOptions, ViewOptions};
-use crate::failure::{Failure, Result};
-use crate::subject::{Purpose, Subject};
+use crate::error::{Error, Result};
+use crate::staged_scene::{Purpose, StagedScene};
 use crate::values::Integrator;
 
 fn device_options(gpu: &GpuOptions) -> DeviceOptions {
@@ -46,13 +46,13 @@ fn with_gpu<T>(gpu: &GpuOptions, work: impl FnOnce(&DeviceOptions) -> Result<T>)
 
 fn check_validation(gpu: &GpuOptions, options: &DeviceOptions) -> Result<()> {
     if gpu.validate && !options.validation_log().errors().is_empty() {
-        return Err(Failure::Invalid);
+        return Err(Error::Validation);
     }
     Ok(())
 }
 
 /// Ray tracing slows the start of a device, so it is left off unless it is needed.
-fn suited(device: &DeviceOptions, options: &ViewOptions) -> DeviceOptions {
+fn with_ray_tracing_if_needed(device: &DeviceOptions, options: &ViewOptions) -> DeviceOptions {
     let traces = options.path.integrator == Some(Integrator::Path);
     if traces { device.clone().prefer_feature(Feature::RayPipelines) } else { device.clone() }
 }
@@ -62,13 +62,14 @@ fn start_headless(
     options: &ViewOptions,
     device: &DeviceOptions,
     purpose: Purpose,
-) -> Result<(Subject, Renderer, Instant)> {
+) -> Result<(StagedScene, Renderer, Instant)> {
     std::thread::scope(|scope| {
         let starting = scope.spawn(|| {
-            let (device, ready) = (Device::new(&suited(device, options))?, Instant::now());
-            Ok::<_, Failure>((Renderer::new(&device)?, ready))
+            let (device, ready) =
+                (Device::new(&with_ray_tracing_if_needed(device, options))?, Instant::now());
+            Ok::<_, Error>((Renderer::new(&device)?, ready))
         });
-        let subject = Subject::load(options, purpose)?;
+        let subject = StagedScene::load(options, purpose)?;
         let (mut renderer, ready) =
             starting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         renderer.start_rays_for(&subject.settings, device)?;
@@ -78,7 +79,7 @@ fn start_headless(
 
 fn refuse_denoising(options: &ViewOptions) -> Result<()> {
     match options.path.denoise {
-        true => Err(Failure::WrongCall("--denoise is for stills. Use render or batch".into())),
+        true => Err(Error::Usage("--denoise is for stills. Use render or batch".into())),
         false => Ok(()),
     }
 }

@@ -8,11 +8,11 @@ use indicatif::ProgressBar;
 
 use super::{start_headless, with_gpu};
 use crate::arguments::{SequenceOptions, ViewOptions};
-use crate::failure::Result;
+use crate::dataset_job::DatasetJob;
+use crate::error::Result;
 use crate::output;
 use crate::sequence::Sequence;
-use crate::shooting::Shooting;
-use crate::subject::Purpose;
+use crate::staged_scene::Purpose;
 
 const STEPS: usize = 10_000;
 
@@ -33,7 +33,7 @@ pub fn run(
             |number: String| if is_numbered { numbered(output, &number) } else { output.into() };
         let camera_list = is_numbered.then(|| output.with_extension("transforms.json"));
         let shooting =
-            Shooting::new(&mut renderer, &mut subject, &asked.aov, frames, picture, camera_list)?;
+            DatasetJob::new(&mut renderer, &mut subject, &asked.aov, frames, picture, camera_list)?;
 
         asked.cameras.iter().for_each(|path| subject.inputs.log.note(path));
         shooting.paths().try_for_each(|path| subject.inputs.protect(&path))?;
@@ -53,7 +53,7 @@ pub fn run(
 }
 
 /// They may be all that is left of a longer run, so they are not removed.
-fn warn_of_old_frames(output: &Path, shooting: &Shooting) {
+fn warn_of_old_frames(output: &Path, shooting: &DatasetJob) {
     let written: HashSet<_> =
         shooting.pictures().filter_map(|picture| picture.file_name()).collect();
     let is_old_frame = |name: &OsString| {

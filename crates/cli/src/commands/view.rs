@@ -5,14 +5,14 @@ use std::path::Path;
 use pyrolith::App;
 use pyrolith::app::Error::NoDisplay;
 use pyrolith::gpu::{PresentMode, PresentOptions};
-use pyrolith_batch::dataset::remove_stale_truth;
+use pyrolith_batch::dataset::remove_stale_aovs;
 use pyrolith_editor::{Editor, Log};
 
 use super::{render, with_gpu};
 use crate::arguments::{PresentingOptions, SequenceOptions, View};
-use crate::failure::{Failure, Result};
+use crate::error::{Error, Result};
 use crate::posing::Playback;
-use crate::subject::{Purpose, Subject};
+use crate::staged_scene::{Purpose, StagedScene};
 use crate::values::{ColorSpace, Switch};
 
 pub fn run(view: &View, log: Log) -> Result<()> {
@@ -20,7 +20,7 @@ pub fn run(view: &View, log: Log) -> Result<()> {
     App::check_display()?;
     let options = &view.options;
     super::refuse_denoising(options)?;
-    let subject = Subject::load(
+    let subject = StagedScene::load(
         options,
         Purpose {
             playback: Playback::Window,
@@ -47,13 +47,13 @@ pub fn run(view: &View, log: Log) -> Result<()> {
         app = view.frames.into_iter().fold(app, App::frame_limit);
         app = view.screenshot.iter().fold(app, App::screenshot);
         app.run(editor)?;
-        Ok(view.screenshot.iter().try_for_each(|path| remove_stale_truth(path, false))?)
+        Ok(view.screenshot.iter().try_for_each(|path| remove_stale_aovs(path, false))?)
     })
 }
 
 pub fn run_or_render(view: &View, log: Log) -> Result<()> {
     match run(view, log) {
-        Err(Failure::Window(NoDisplay(cause))) => {
+        Err(Error::Window(NoDisplay(cause))) => {
             let output = view.screenshot.as_deref().unwrap_or(Path::new("pyrolith.png"));
             render::run(view.file.as_deref(), &view.options, &SequenceOptions::default(), output)?;
             tracing::info!(
@@ -68,7 +68,7 @@ pub fn run_or_render(view: &View, log: Log) -> Result<()> {
 
 fn present_options(given: &PresentingOptions) -> Result<PresentOptions> {
     if given.hdr_nits.is_some() && given.color_space == ColorSpace::Srgb {
-        return Err(Failure::WrongCall("--hdr-nits needs --color-space hdr10 or scrgb".into()));
+        return Err(Error::Usage("--hdr-nits needs --color-space hdr10 or scrgb".into()));
     }
     let by_vsync =
         if given.vsync == Switch::On { PresentMode::Fifo } else { PresentMode::Immediate };

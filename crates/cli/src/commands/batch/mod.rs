@@ -14,19 +14,19 @@ use clap::{ArgMatches, Args};
 use pyrolith::Document;
 use pyrolith::assets::files;
 use pyrolith::gpu::Survey;
-use pyrolith_batch::{Found, Manifest, Plan, Supervisor, find_inputs, stable_hash};
+use pyrolith_batch::{Manifest, Plan, SearchResult, Supervisor, find_inputs, stable_hash};
 
 use self::progress::{Progress, Skipped};
 use super::device_options;
 use crate::arguments::Batch;
-use crate::failure::{Failure, Result};
+use crate::error::{Error, Result};
 use crate::sequence::Sequence;
 use crate::{output, reading, settings};
 
 /// Marks a worker. It holds the worker's adapter, or nothing for the best.
 const WORKER_VARIABLE: &str = "PYROLITH_WORKER";
 /// The options that may change between one run and the one that resumes it.
-const INCIDENTAL: [&str; 15] = [
+const RESUMABLE_OPTIONS: [&str; 15] = [
     "paths",
     "output",
     "list",
@@ -48,7 +48,7 @@ pub fn run(
     batch: &Batch,
     matches: &ArgMatches,
     launcher: &[OsString],
-    words: &[OsString],
+    args: &[OsString],
 ) -> Result<()> {
     if let Ok(adapter) = std::env::var(WORKER_VARIABLE) {
         worker::serve(batch, &adapter);
@@ -56,12 +56,12 @@ pub fn run(
     }
     Sequence::new(&batch.sequence, &batch.options)?;
     if batch.contact_sheet.is_some() && batch.format == "exr" {
-        return Err(Failure::WrongCall("a contact sheet needs --format png or jpg".into()));
+        return Err(Error::Usage("a contact sheet needs --format png or jpg".into()));
     }
-    let Found { inputs, skipped } = find_inputs(&paths(batch)?, &batch.output)?;
+    let SearchResult { inputs, skipped } = find_inputs(&paths(batch)?, &batch.output)?;
     let skipped = Skipped(skipped);
     if inputs.is_empty() {
-        return Err(Failure::Other(format!(
+        return Err(Error::Other(format!(
             "found no models. {skipped}Name files, or folders that hold glTF, GLB, OBJ, STL or PLY"
         )));
     }
@@ -72,29 +72,29 @@ pub fn run(
         settings::apply_paths(&batch.options.path, &mut Default::default())?;
     }
     sheet::protect_inputs(batch, &inputs)?;
-    let mut manifest = Manifest::open(&batch.output, batch.shard, &deciding_options(matches)?)?;
+    let mut manifest = Manifest::open(&batch.output, batch.shard, &output_options(matches)?)?;
     let load_options = reading::load_options(&batch.options.reading);
-    let Plan { inputs, due } = manifest.plan(inputs, &load_options, batch.retry_failed)?;
+    let Plan { inputs, pending } = manifest.plan(inputs, &load_options, batch.retry_failed)?;
 
-    let adapters = if due.is_empty() { Vec::new() } else { adapters(batch)? };
+    let adapters = if pending.is_empty() { Vec::new() } else { adapters(batch)? };
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let jobs = batch.jobs.map_or((cores / 2 / adapters.len().max(1)).clamp(2, 8), usize::from);
     let command = |number: usize| {
         let mut command = Command::new(&launcher[0]);
         command
             .args(&launcher[1..])
-            .args(words)
+            .args(args)
             .env(WORKER_VARIABLE, &adapters[number % adapters.len()]);
         command
     };
-    let progress = Progress::new(due.len());
+    let progress = Progress::new(pending.len());
     let supervisor = Supervisor {
         workers: jobs * adapters.len(),
         command: &command,
         timeout: batch.timeout,
         report: &|entry| progress.note(entry),
     };
-    let outcome = supervisor.run(due, &mut manifest);
+    let outcome = supervisor.run(pending, &mut manifest);
     let entries: Vec<_> = inputs.iter().filter_map(|input| manifest.entry(input)).collect();
     let summary = progress.finish(&entries, skipped);
     outcome?;
@@ -103,7 +103,7 @@ pub fn run(
     output::print(&summary, false)?;
     match summary.failed {
         0 => Ok(()),
-        failed => Err(Failure::Other(format!(
+        failed => Err(Error::Other(format!(
             "{failed} of {} inputs failed. {:?} has each cause, and --retry-failed tries them again",
             inputs.len(),
             manifest.path()
@@ -115,7 +115,7 @@ fn paths(batch: &Batch) -> Result<Vec<PathBuf>> {
     if let Some(missing) =
         batch.paths.iter().find(|path| !path.exists() && path.extension().is_none())
     {
-        return Err(Failure::Other(format!("there is no folder {missing:?}. Check the path")));
+        return Err(Error::Other(format!("there is no folder {missing:?}. Check the path")));
     }
     let Some(list) = &batch.list else { return Ok(batch.paths.clone()) };
     // It may be a pipe.
@@ -135,12 +135,14 @@ fn paths(batch: &Batch) -> Result<Vec<PathBuf>> {
 }
 
 /// Those that were given, and that decide what the outputs hold. A file stands for its contents.
-fn deciding_options(matches: &ArgMatches) -> Result<BTreeMap<String, String>> {
+fn output_options(matches: &ArgMatches) -> Result<BTreeMap<String, String>> {
     let (_, matches) = matches.subcommand().expect("batch is a command");
     let mut options = BTreeMap::new();
     for argument in Batch::augment_args(clap::Command::new("batch")).get_arguments() {
         let id = argument.get_id().as_str();
-        if INCIDENTAL.contains(&id) || matches.value_source(id) != Some(ValueSource::CommandLine) {
+        if RESUMABLE_OPTIONS.contains(&id)
+            || matches.value_source(id) != Some(ValueSource::CommandLine)
+        {
             continue;
         }
         let given: Vec<_> = matches.get_raw(id).into_iter().flatten().collect();

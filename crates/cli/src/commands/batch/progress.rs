@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use crate::output;
 
-const BETWEEN_LINES: Duration = Duration::from_secs(10);
+const LOG_INTERVAL: Duration = Duration::from_secs(10);
 
 pub struct Progress {
     bar: ProgressBar,
@@ -54,9 +54,9 @@ impl fmt::Display for Skipped {
 }
 
 impl Progress {
-    pub fn new(due: usize) -> Self {
+    pub fn new(pending: usize) -> Self {
         Self {
-            bar: output::progress_bar(due, "{pos}/{len} inputs, {per_sec:.1}"),
+            bar: output::progress_bar(pending, "{pos}/{len} inputs, {per_sec:.1}"),
             last_line: Instant::now().into(),
         }
     }
@@ -72,12 +72,12 @@ impl Progress {
         });
         if let Ok(mut last) = self.last_line.lock()
             && bar.is_hidden()
-            && last.elapsed() > BETWEEN_LINES
+            && last.elapsed() > LOG_INTERVAL
         {
             *last = Instant::now();
-            let (done, due) = (bar.position(), bar.length().unwrap_or(0));
+            let (done, pending) = (bar.position(), bar.length().unwrap_or(0));
             tracing::info!(
-                "{done}/{due} inputs, {:.1} a second, {} left",
+                "{done}/{pending} inputs, {:.1} a second, {} left",
                 bar.per_sec(),
                 HumanDuration(bar.eta())
             );

@@ -5,12 +5,12 @@ use pyrolith::{Assets, Document};
 use pyrolith_batch::{Entry, Input, Outcome, contact_sheet};
 
 use crate::arguments::Batch;
-use crate::failure::{Failure, Result};
+use crate::error::{Error, Result};
 use crate::inputs::{Inputs, check_output};
 use crate::reading;
 
 /// Each input that cannot reach the sheet is looked into too, in a batch of up to this many.
-const MOST_LOOKED_INTO: usize = 1000;
+const MAX_INPUTS_SCANNED: usize = 1000;
 
 /// Refuses a sheet that would replace a file which an input of any shard names.
 pub fn protect_inputs(batch: &Batch, inputs: &[Input]) -> Result<()> {
@@ -19,9 +19,9 @@ pub fn protect_inputs(batch: &Batch, inputs: &[Input]) -> Result<()> {
     };
     check_output(sheet, batch.options.look.env.iter().chain(&batch.list))?;
     for input in inputs {
-        let options = input.bounded(reading::load_options(&batch.options.reading));
+        let options = input.load_options(reading::load_options(&batch.options.reading));
         // Opening a million models would take hours, and most sheets lie out of their reach.
-        let may_name_it = inputs.len() <= MOST_LOOKED_INTO
+        let may_name_it = inputs.len() <= MAX_INPUTS_SCANNED
             || Document::is_scene_file(&input.path)
             || ReadBound::of_model(&input.path, &options)?.contains(sheet);
         if may_name_it {
@@ -47,7 +47,7 @@ pub fn write(batch: &Batch, entries: &[&Entry]) -> Result<()> {
             && check_output(sheet, [batch.output.join(path)]).is_err()
     };
     if let Some(output) = outputs.flatten().find(is_sheet) {
-        return Err(Failure::WrongCall(format!(
+        return Err(Error::Usage(format!(
             "the contact sheet would overwrite the output {output:?}. Choose another name"
         )));
     }

@@ -7,16 +7,16 @@ use pyrolith::gpu::{self, Device, DeviceOptions};
 use pyrolith::render::Environment;
 use pyrolith::scene::FramingWarning;
 use pyrolith::{Assets, Renderer, assets, render};
-use pyrolith_batch::worker::{self, Setback};
+use pyrolith_batch::worker::{self, FailureScope};
 use pyrolith_batch::{Flag, Input, Review};
 
 use crate::arguments::Batch;
-use crate::commands::{check_validation, device_options, suited};
-use crate::failure::{Failure, Result};
+use crate::commands::{check_validation, device_options, with_ray_tracing_if_needed};
+use crate::dataset_job::DatasetJob;
+use crate::error::{Error, Result};
 use crate::sequence::Sequence;
-use crate::shooting::Shooting;
-use crate::subject::{Purpose, Subject};
-use crate::{reading, settings, subject};
+use crate::staged_scene::{Purpose, StagedScene};
+use crate::{reading, settings, staged_scene};
 
 const SIZE: [u32; 2] = [512, 512];
 
@@ -33,19 +33,20 @@ struct Worker<'a> {
 
 pub fn serve(batch: &Batch, adapter: &str) {
     let start = || {
-        let worker = Worker::start(batch, adapter).map_err(|failure| failure.to_string())?;
+        let worker = Worker::start(batch, adapter).map_err(|error| error.to_string())?;
         let adapter = worker.renderer.device().adapter();
         let name = format!("adapter {}: {adapter}", adapter.index);
         Ok((worker, name))
     };
     worker::serve(start, |worker, input, folder, log| {
-        worker.render(input, folder, log).map_err(|failure| setback(failure, batch))
+        worker.render(input, folder, log).map_err(|error| failure_scope(error, batch))
     });
 }
 
 impl<'a> Worker<'a> {
     fn start(batch: &'a Batch, adapter: &str) -> Result<Self> {
-        let mut device = suited(&device_options(&batch.options.gpu), &batch.options);
+        let mut device =
+            with_ray_tracing_if_needed(&device_options(&batch.options.gpu), &batch.options);
         if !adapter.is_empty() {
             device = device.adapter(adapter);
         }
@@ -76,9 +77,9 @@ impl<'a> Worker<'a> {
             job: Some((input, log)),
             ..Purpose::new(Some(&input.path), None)
         };
-        let mut subject = Subject::load(options, self.sequence.suit(purpose))?;
+        let mut subject = StagedScene::load(options, self.sequence.suit(purpose))?;
         if subject.bounds.is_empty() {
-            return Err(Failure::Other(match subject.framing_warning {
+            return Err(Error::Other(match subject.framing_warning {
                 Some(cause) => format!("{:?}: {cause}", input.path),
                 None => format!(
                     "{:?} has no geometry, so its pictures would be blank. Export it again",
@@ -91,7 +92,7 @@ impl<'a> Worker<'a> {
             .then(|| folder.join("transforms.json"));
         let picture = |number| folder.join(format!("{number}.{format}"));
         self.renderer.start_rays_for(&subject.settings, &self.device)?;
-        let mut shooting = Shooting::new(
+        let mut shooting = DatasetJob::new(
             &mut self.renderer,
             &mut subject,
             &asked.aov,
@@ -108,7 +109,7 @@ impl<'a> Worker<'a> {
         }
         check_validation(&options.gpu, &self.device)?;
         if pictures.iter().all(|picture| picture.covered == 0) {
-            return Err(Failure::Other(format!(
+            return Err(Error::Other(format!(
                 "{:?} shows in none of its views. It may be transparent, face away or lie outside them: try other cameras",
                 input.path
             )));
@@ -119,8 +120,11 @@ impl<'a> Worker<'a> {
                 model.lacks_materials().then_some(Flag::MissingMaterials),
             ]
         };
-        let mut flags: Vec<_> =
-            subject::models(&subject.scene).iter().flat_map(|own| lacks(own)).flatten().collect();
+        let mut flags: Vec<_> = staged_scene::models(&subject.scene)
+            .iter()
+            .flat_map(|own| lacks(own))
+            .flatten()
+            .collect();
         if subject.framing_warning == Some(FramingWarning::Dwarfed) {
             flags.push(Flag::Dwarfed);
         }
@@ -129,28 +133,28 @@ impl<'a> Worker<'a> {
     }
 }
 
-fn setback(failure: Failure, batch: &Batch) -> Setback {
-    let cause = failure.to_string();
-    match failure {
-        Failure::File(assets::Error::Write { cause: source, .. }) => Setback::Run(format!(
+fn failure_scope(error: Error, batch: &Batch) -> FailureScope {
+    let cause = error.to_string();
+    match error {
+        Error::File(assets::Error::Write { cause: source, .. }) => FailureScope::Run(format!(
             "cannot write the outputs: {source}. Make room, and run again to resume"
         )),
         // A scene file can ask for paths by itself.
-        Failure::Render(render::Error::NoRayTracing(_))
+        Error::Render(render::Error::NoRayTracing(_))
             if batch.options.path.integrator.is_none() =>
         {
-            Setback::Input(cause)
+            FailureScope::Input(cause)
         }
-        Failure::Render(
+        Error::Render(
             render::Error::InvalidSize { .. }
             | render::Error::NoComputeRasterizer(_)
             | render::Error::NoRayTracing(_)
             | render::Error::Denoiser(_),
-        ) => Setback::Run(cause),
-        Failure::Render(render::Error::Gpu(gpu::Error::Unsupported(_))) => Setback::Input(cause),
+        ) => FailureScope::Run(cause),
+        Error::Render(render::Error::Gpu(gpu::Error::Unsupported(_))) => FailureScope::Input(cause),
         // Lists that have grown for this input would stay so.
-        Failure::Render(render::Error::Gpu(_) | render::Error::TooMuchGeometry)
-        | Failure::Invalid => Setback::Worker(cause),
-        _ => Setback::Input(cause),
+        Error::Render(render::Error::Gpu(_) | render::Error::TooMuchGeometry)
+        | Error::Validation => FailureScope::Worker(cause),
+        _ => FailureScope::Input(cause),
     }
 }

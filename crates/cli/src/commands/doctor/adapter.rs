@@ -64,7 +64,7 @@ impl Adapter {
         };
         let family = |family: &gpu::QueueFamily| QueueFamily {
             count: family.count,
-            abilities: those_that_hold([
+            abilities: names_of_true([
                 ("graphics", family.graphics),
                 ("compute", family.compute),
                 ("transfer", family.transfer),
@@ -161,7 +161,7 @@ fn limits(adapter: &gpu::Adapter) -> Value {
 fn format_uses(adapter: &gpu::Adapter, format: Format) -> FormatUses {
     let support = adapter.format(format);
     let usage = support.usage.names().map(|name| name.to_lowercase().replace('_', " "));
-    let more = those_that_hold([
+    let more = names_of_true([
         ("filter", support.filters),
         ("blend", support.blends),
         ("blit from", support.blits_from),
@@ -174,6 +174,6 @@ fn format_uses(adapter: &gpu::Adapter, format: Format) -> FormatUses {
     }
 }
 
-fn those_that_hold<const N: usize>(all: [(&str, bool); N]) -> impl Iterator<Item = &str> {
+fn names_of_true<const N: usize>(all: [(&str, bool); N]) -> impl Iterator<Item = &str> {
     all.into_iter().filter_map(|(name, holds)| holds.then_some(name))
 }

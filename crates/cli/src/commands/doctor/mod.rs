@@ -11,7 +11,7 @@ use serde::Serialize;
 use self::adapter::Adapter;
 use super::with_gpu;
 use crate::arguments::Doctor;
-use crate::failure::Result;
+use crate::error::Result;
 use crate::output;
 
 #[derive(Serialize)]

@@ -5,9 +5,9 @@ use pyrolith::assets::{Geometry, Vertices, origin_for};
 use pyrolith::glam::DVec3;
 use pyrolith::{Handle, Scene, shapes};
 
-use crate::arrays::{Numbers, rows};
-use crate::errors::{Result, wrong_value};
-use crate::process::detached;
+use crate::arrays::{ArrayLike, rows};
+use crate::errors::{Result, value_error};
+use crate::fork_guard::detached;
 
 #[pyclass(frozen, module = "pyrolith")]
 pub struct Mesh {
@@ -22,11 +22,11 @@ impl Mesh {
     #[pyo3(signature = (positions, triangles = None, *, normals = None, uvs = None, colors = None))]
     fn new(
         py: Python,
-        positions: Numbers<f64>,
-        triangles: Option<Numbers<f64>>,
-        normals: Option<Numbers<f32>>,
-        uvs: Option<Numbers<f32>>,
-        colors: Option<Numbers<f32>>,
+        positions: ArrayLike<f64>,
+        triangles: Option<ArrayLike<f64>>,
+        normals: Option<ArrayLike<f32>>,
+        uvs: Option<ArrayLike<f32>>,
+        colors: Option<ArrayLike<f32>>,
     ) -> Result<Self> {
         let points =
             Vec::from_iter(rows("positions", positions.as_array())?.into_iter().map(DVec3::from));
@@ -45,7 +45,7 @@ impl Mesh {
                 .map(|all| all.into_iter().map(|[r, g, b]| [r, g, b, 1.0]).collect());
             let colors: Vec<[f32; 4]> = opaque.or_else(|_| rows("colors", colors.as_array()))?;
             if !colors.as_flattened().iter().all(|value| (0.0..=1.0).contains(value)) {
-                return Err(wrong_value("colors must be linear, from 0 to 1. Divide bytes by 255"));
+                return Err(value_error("colors must be linear, from 0 to 1. Divide bytes by 255"));
             }
             vertices = vertices.with_colors(colors);
         }
@@ -53,7 +53,7 @@ impl Mesh {
             .map(|triangles| rows::<_, 3>("triangles", triangles.as_array()))
             .transpose()?;
         if !corners.iter().flatten().flatten().all(|&index| f64::from(index as u32) == index) {
-            return Err(wrong_value("triangles must hold whole numbers from 0"));
+            return Err(value_error("triangles must hold whole numbers from 0"));
         }
         let points = 0..vertices.positions.len() as u32;
         let geometry = detached(py, || {
@@ -64,7 +64,7 @@ impl Mesh {
                 ),
                 None => Geometry::points(vertices, &Vec::from_iter(points)),
             }
-            .map_err(wrong_value)
+            .map_err(value_error)
         })?;
         Ok(Self { geometry: geometry.into(), origin })
     }
@@ -90,7 +90,7 @@ impl Mesh {
 
 fn shape(py: Python, lengths: &[f32], make: impl FnOnce() -> Geometry + Send) -> Result<Mesh> {
     if !lengths.iter().all(|&length| length > 0.0 && length.is_finite()) {
-        return Err(wrong_value("a shape's lengths must be finite and above 0"));
+        return Err(value_error("a shape's lengths must be finite and above 0"));
     }
     detached(py, || Ok(Mesh { geometry: make().into(), origin: DVec3::ZERO }))
 }
@@ -117,7 +117,7 @@ impl Light {
     #[pyo3(signature = (candela, color = [1.0; 3], *, inner_angle = 0.0, outer_angle = 45.0))]
     fn spot(candela: f32, color: [f32; 3], inner_angle: f32, outer_angle: f32) -> Result<Self> {
         if !(0.0 <= inner_angle && inner_angle < outer_angle && outer_angle <= 90.0) {
-            return Err(wrong_value(
+            return Err(value_error(
                 "a spot's angles must grow from inner to outer, from 0 to 90 degrees",
             ));
         }
@@ -130,7 +130,7 @@ impl Light {
 
 fn light(light: pyrolith::Light, color: [f32; 3]) -> Result<Light> {
     if !color.iter().chain([&light.intensity]).all(|value| (0.0..f32::MAX).contains(value)) {
-        return Err(wrong_value("a light's strength and colour must be finite, and not below 0"));
+        return Err(value_error("a light's strength and colour must be finite, and not below 0"));
     }
     Ok(Light(light.with_color(color)))
 }

@@ -8,12 +8,12 @@ use pyrolith::render::{Capture, Channel, Request, Shot, Statistics};
 use pyrolith_batch::dataset::{Writer, is_exr, write_cameras};
 use pyrolith_batch::{in_parallel, start_writeback};
 
+use crate::error::{Error, Result};
 use crate::exposure;
-use crate::failure::{Failure, Result};
 use crate::sequence::Frame;
-use crate::subject::Subject;
+use crate::staged_scene::StagedScene;
 
-pub struct Shooting {
+pub struct DatasetJob {
     /// Each with the path of its picture.
     frames: Vec<(Frame, PathBuf)>,
     writer: Writer,
@@ -22,13 +22,13 @@ pub struct Shooting {
     pub is_for_batch: bool,
 }
 
-impl Shooting {
+impl DatasetJob {
     /// `picture` gives the path for a frame's number, which has three digits or as many as the last needs.
     /// It settles the subject's exposure, which decides whether there are files beside the pictures.
     pub fn new(
         renderer: &mut Renderer,
-        subject: &mut Subject,
-        truths: &[Channel],
+        subject: &mut StagedScene,
+        aovs: &[Channel],
         frames: Vec<Frame>,
         picture: impl Fn(String) -> PathBuf,
         camera_list: Option<PathBuf>,
@@ -40,7 +40,7 @@ impl Shooting {
             (0..).zip(frames).map(|(index, frame)| (frame, picture(format!("{index:0digits$}"))));
         Ok(Self {
             frames: named.collect(),
-            writer: Writer::new(&subject.scene, truths, subject.space, records_exposure),
+            writer: Writer::new(&subject.scene, aovs, subject.space, records_exposure),
             camera_list,
             is_for_batch: false,
         })
@@ -65,11 +65,11 @@ impl Shooting {
     pub fn run(
         &self,
         renderer: &mut Renderer,
-        subject: &mut Subject,
+        subject: &mut StagedScene,
         progress: impl Fn(f32) + Sync,
     ) -> Result<Vec<Statistics>> {
         let statistics = Mutex::new(Vec::new());
-        let Subject { scene, settings, space, timeline, .. } = subject;
+        let StagedScene { scene, settings, space, timeline, .. } = subject;
         let channels = self.writer.channels(&self.frames[0].1);
         let write = |(capture, (Frame { now, .. }, picture)): (Capture, &(Frame, PathBuf))| {
             self.writer.write(&capture, &now.camera, now.time, picture)?;
@@ -78,7 +78,7 @@ impl Shooting {
                 statistics.lock().expect("a push does not panic").push(own);
                 self.writer.paths(picture).iter().for_each(|path| start_writeback(path));
             }
-            Ok::<_, Failure>(())
+            Ok::<_, Error>(())
         };
         let times = |(frame, _): &(Frame, _)| [frame.now.time, frame.next.time];
         let is_still = self.frames.iter().all(|own| times(own) == [self.frames[0].0.now.time; 2]);

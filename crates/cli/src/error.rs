@@ -1,16 +1,16 @@
 //! Why a command did not succeed.
 
-pub type Result<T, E = Failure> = std::result::Result<T, E>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
-pub enum Failure {
+pub enum Error {
     /// The arguments ask for something that cannot be.
     #[error("{0}")]
-    WrongCall(String),
+    Usage(String),
     #[error("{0}")]
     Other(String),
     #[error("validation reported errors. Please report them")]
-    Invalid,
+    Validation,
     #[error(transparent)]
     File(#[from] pyrolith::assets::Error),
     #[error(transparent)]
@@ -23,18 +23,18 @@ pub enum Failure {
     Window(#[from] pyrolith::app::Error),
 }
 
-impl Failure {
+impl Error {
     pub fn exit_status(&self) -> u8 {
-        if matches!(self, Self::WrongCall(_)) { 2 } else { 1 }
+        if matches!(self, Self::Usage(_)) { 2 } else { 1 }
     }
 }
 
-impl From<pyrolith_batch::Error> for Failure {
+impl From<pyrolith_batch::Error> for Error {
     fn from(error: pyrolith_batch::Error) -> Self {
         match error {
             pyrolith_batch::Error::File(error) => Self::File(error),
             pyrolith_batch::Error::Render(error) => Self::Render(error),
-            pyrolith_batch::Error::Conflict(message) => Self::WrongCall(message),
+            pyrolith_batch::Error::Conflict(message) => Self::Usage(message),
             other => Self::Other(other.to_string()),
         }
     }

@@ -10,17 +10,17 @@ use serde_json::Value;
 const ORTHOGRAPHIC: &str = "ORTHOPHOTO";
 const PINHOLES: [&str; 5] = ["PINHOLE", "SIMPLE_PINHOLE", "OPENCV", "RADIAL", "SIMPLE_RADIAL"];
 
-macro_rules! optics {
+macro_rules! lens_keys {
     (written { $($field:ident: $kind:ty),* } read { $($read:ident),* } refused { $($refused:ident),* }) => {
         /// A frame's own replace the file's.
         #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-        pub(super) struct Optics {
+        pub(super) struct LensKeys {
             $(#[serde(skip_serializing_if = "Option::is_none")] $field: Option<$kind>,)*
             $(#[serde(skip_serializing)] $read: Option<f32>,)*
             $(#[serde(skip_serializing)] $refused: Option<Box<Value>>,)*
         }
 
-        impl Optics {
+        impl LensKeys {
             fn or(&self, other: &Self) -> Self {
                 Self {
                     $($field: self.$field.clone().or(other.$field.clone()),)*
@@ -38,7 +38,7 @@ macro_rules! optics {
     };
 }
 
-optics! {
+lens_keys! {
     written {
         camera_model: String, camera_angle_x: f32, camera_angle_y: f32, fl_x: f32, fl_y: f32, cx: f32, cy: f32,
         w: Side, h: Side
@@ -76,7 +76,7 @@ impl From<Side> for u32 {
     }
 }
 
-impl Optics {
+impl LensKeys {
     /// A frame's field of view replaces the file's focal lengths, which would otherwise win.
     pub fn within(&self, file: &Self) -> Self {
         let (own, file) = (self.in_radians(), file.in_radians());

@@ -11,7 +11,7 @@ use pyrolith_batch::dataset::Space;
 use pyrolith_editor::Overridden;
 
 use crate::arguments::{CameraOptions, ViewOptions};
-use crate::failure::{Failure, Result};
+use crate::error::{Error, Result};
 use crate::framing::DefaultView;
 use crate::inputs::{Inputs, check_output};
 use crate::posing::Playback;
@@ -21,7 +21,7 @@ use crate::{framing, posing, reading, settings, showcase};
 
 pub const FULL_HD: [u32; 2] = [1920, 1080];
 
-pub struct Subject {
+pub struct StagedScene {
     pub scene: Scene,
     pub assets: Assets,
     pub inputs: Inputs,
@@ -80,7 +80,7 @@ impl<'a> Purpose<'a> {
     }
 }
 
-impl Subject {
+impl StagedScene {
     pub fn load(options: &ViewOptions, purpose: Purpose) -> Result<Self> {
         let (Document { mut scene, mut settings, camera: saved_view, .. }, assets, inputs) =
             open(options, purpose)?;
@@ -92,7 +92,7 @@ impl Subject {
         settings::apply(options, &mut settings, purpose.environments.unwrap_or(&assets))?;
         purpose.output.map(|output| inputs.protect(output)).transpose()?;
         if !is_window && let Some(cause) = scene.missing_asset(&settings) {
-            return Err(Failure::Other(format!(
+            return Err(Error::Other(format!(
                 "{path:?} lacks an asset, and its picture would be wrong: {cause}"
             )));
         }
@@ -179,7 +179,7 @@ impl Subject {
             && aim.camera.is_none();
         match framing_warning.filter(|_| orbits || options.camera.normalize || bounds.is_empty()) {
             Some(cause @ FramingWarning::NoArea) if !is_window => {
-                return Err(Failure::Other(format!("{path:?}: {cause}")));
+                return Err(Error::Other(format!("{path:?}: {cause}")));
             }
             Some(warning) => tracing::warn!("{path:?}: {warning}"),
             None => {}
@@ -235,7 +235,7 @@ fn open(
         .transpose()?;
     let inputs = match job {
         Some((input, log)) => {
-            Inputs::new(input.bounded(reading::load_options(&options.reading)), log.clone())
+            Inputs::new(input.load_options(reading::load_options(&options.reading)), log.clone())
         }
         None => Inputs::for_reading(&options.reading),
     };
@@ -243,7 +243,7 @@ fn open(
         Some(path) => reading::open(path, &options.reading, &inputs)?,
         None if options.model.animation.is_some() || options.model.variant.is_some() => {
             let message = "the built-in scene has no animations or variants. Name a file";
-            return Err(Failure::WrongCall(message.into()));
+            return Err(Error::Usage(message.into()));
         }
         None => (showcase::scene().into(), Assets::with_options(inputs.options.clone())),
     };

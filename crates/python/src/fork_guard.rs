@@ -9,11 +9,11 @@ use pyrolith_batch::collect_warnings;
 use crate::errors::{ForkError, Result, warn};
 
 /// The first to do any work. Importing alone is none, so a pool that is forked after it is sound.
-static OWNER: AtomicU32 = AtomicU32::new(0);
+static OWNING_PROCESS: AtomicU32 = AtomicU32::new(0);
 
-fn is_owner() -> bool {
+fn is_owning_process() -> bool {
     let own = std::process::id();
-    OWNER
+    OWNING_PROCESS
         .compare_exchange(0, own, Ordering::Relaxed, Ordering::Relaxed)
         .err()
         .is_none_or(|owner| owner == own)
@@ -21,7 +21,7 @@ fn is_owner() -> bool {
 
 /// Runs `work` without the interpreter's lock. Every lock of ours is taken inside, so none deadlocks with it.
 pub fn detached<T: Send>(py: Python, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    if !is_owner() {
+    if !is_owning_process() {
         let message = "Pyrolith was used before this process was forked, and cannot be used after. \
             Start processes with multiprocessing's \"spawn\" or \"forkserver\", or use it only in the children";
         return Err(ForkError::new_err(message).into());
@@ -30,7 +30,7 @@ pub fn detached<T: Send>(py: Python, work: impl FnOnce() -> Result<T> + Send) ->
 }
 
 /// As [`detached`], for work that may log warnings.
-pub fn detached_and_heard<T: Send>(
+pub fn detached_with_warnings<T: Send>(
     py: Python,
     work: impl FnOnce() -> Result<T> + Send,
 ) -> Result<T> {
@@ -40,15 +40,15 @@ pub fn detached_and_heard<T: Send>(
 }
 
 /// A value that a forked child leaves alone, since dropping it would call the parent's driver.
-pub struct Unshared<T>(Option<T>);
+pub struct LeakAfterFork<T>(Option<T>);
 
-impl<T> Unshared<T> {
+impl<T> LeakAfterFork<T> {
     pub fn new(value: T) -> Self {
         Self(Some(value))
     }
 }
 
-impl<T> Deref for Unshared<T> {
+impl<T> Deref for LeakAfterFork<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
@@ -56,9 +56,9 @@ impl<T> Deref for Unshared<T> {
     }
 }
 
-impl<T> Drop for Unshared<T> {
+impl<T> Drop for LeakAfterFork<T> {
     fn drop(&mut self) {
-        if !is_owner() {
+        if !is_owning_process() {
             std::mem::forget(self.0.take());
         }
     }
