@@ -169,7 +169,7 @@ fn publish(shard_files: &ShardFiles, changes: &[PendingCommit]) -> Result<()> {
 }
 
 /// Starts to write a finished file to the disk, so that the sync of its group has little to wait for.
-pub fn start_writeback(path: &Path) {
+pub(crate) fn start_writeback(path: &Path) {
     // Linux starts to write the pages that it is told are not needed again.
     #[cfg(target_os = "linux")]
     if let Ok(file) = File::open(path) {

@@ -21,9 +21,9 @@ pub enum Error {
     /// An input or a folder of them cannot be read.
     #[error("cannot read {0:?}: {1}. Check the path and its permissions")]
     Input(PathBuf, io::Error),
-    /// A list of cameras makes no sense.
-    #[error("{0:?} is not a usable transforms.json: {1}")]
-    Cameras(PathBuf, String),
+    /// A scene could not be metered, or its cameras could not be written.
+    #[error(transparent)]
+    Staging(#[from] pyrolith_staging::Error),
     /// The call does not fit what the output folder holds.
     #[error("{0}")]
     Conflict(String),

@@ -21,7 +21,6 @@ mod supervisor;
 mod warnings;
 pub mod worker;
 
-pub use commit::start_writeback;
 pub use contact_sheet::contact_sheet;
 pub use entry::{Entry, Outcome};
 pub use error::{Error, Result};

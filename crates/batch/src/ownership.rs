@@ -4,8 +4,9 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 
+use pyrolith_staging::has_added_keys;
+
 use crate::Entry;
-use crate::dataset::has_added_keys;
 use crate::provenance::hex;
 
 /// Enough of a picture or an array to hold its format.

@@ -3,6 +3,8 @@
 use std::fmt;
 
 use pyrolith_render::Statistics;
+use pyrolith_scene::FramingWarning;
+use pyrolith_staging::{StagedScene, distinct_models};
 use serde::{Deserialize, Serialize};
 
 /// A picture of which less is covered is blank.
@@ -37,6 +39,25 @@ pub enum Flag {
     MissingTextures,
     /// A material, or a file of materials, is missing.
     MissingMaterials,
+}
+
+impl Flag {
+    /// The flags that a scene has whatever its pictures show.
+    pub fn of_scene(staged: &StagedScene) -> Vec<Self> {
+        let mut flags = Vec::new();
+        for model in distinct_models(&staged.scene) {
+            if model.lacks_textures() {
+                flags.push(Self::MissingTextures);
+            }
+            if model.lacks_materials() {
+                flags.push(Self::MissingMaterials);
+            }
+        }
+        if staged.framing_warning == Some(FramingWarning::Dwarfed) {
+            flags.push(Self::Dwarfed);
+        }
+        flags
+    }
 }
 
 impl fmt::Display for Flag {

@@ -4,7 +4,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// The arguments ask for something that cannot be.
+    /// The arguments are wrong, or contradict each other.
     #[error("{0}")]
     Usage(String),
     #[error("{0}")]
@@ -29,11 +29,23 @@ impl Error {
     }
 }
 
+impl From<pyrolith_staging::Error> for Error {
+    fn from(error: pyrolith_staging::Error) -> Self {
+        match error {
+            pyrolith_staging::Error::InvalidArgument(message) => Self::Usage(message),
+            pyrolith_staging::Error::File(error) => Self::File(error),
+            pyrolith_staging::Error::Render(error) => Self::Render(error),
+            other => Self::Other(other.to_string()),
+        }
+    }
+}
+
 impl From<pyrolith_batch::Error> for Error {
     fn from(error: pyrolith_batch::Error) -> Self {
         match error {
             pyrolith_batch::Error::File(error) => Self::File(error),
             pyrolith_batch::Error::Render(error) => Self::Render(error),
+            pyrolith_batch::Error::Staging(error) => error.into(),
             pyrolith_batch::Error::Conflict(message) => Self::Usage(message),
             other => Self::Other(other.to_string()),
         }

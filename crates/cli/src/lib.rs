@@ -4,19 +4,11 @@
 
 mod arguments;
 mod commands;
-mod dataset_job;
 mod error;
-mod exposure;
-mod framing;
 mod inputs;
 mod output;
-mod posing;
 mod reading;
-mod sequence;
-mod settings;
 mod showcase;
-mod staged_scene;
-mod timeline;
 mod values;
 
 use std::ffi::OsString;

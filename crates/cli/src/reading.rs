@@ -6,36 +6,93 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 use pyrolith::assets::{LoadOptions, Source};
 use pyrolith::{Assets, Document};
+use pyrolith_staging::{Selector, StagingOptions, open_document};
 
-use crate::arguments::ReadingOptions;
+use crate::arguments::{DEFAULT_SIZE, ReadingOptions, ViewOptions};
 use crate::error::{Error, Result};
-use crate::inputs::Inputs;
+use crate::inputs::{Inputs, check_output};
+use crate::showcase;
 
-/// A bar for a shorter load would only flash.
+/// A progress bar for a shorter load would only flash.
 const PROGRESS_DELAY: Duration = Duration::from_millis(400);
-const STEPS: u64 = 1000;
+const PROGRESS_STEPS: u64 = 1000;
 
-/// Also returns the cache that holds its assets.
-pub fn open(path: &Path, reading: &ReadingOptions, inputs: &Inputs) -> Result<(Document, Assets)> {
-    if reading.scene.is_some() && Document::is_scene_file(path) {
-        return Err(Error::Usage("--scene is for glTF files. Leave it out".into()));
+/// The file of `render`, `view` or `bench`, opened but not yet staged.
+pub struct OpenedFile<'a> {
+    pub document: Document,
+    /// The file's path, or a description of the built-in scene, for messages.
+    pub path: &'a Path,
+    pub staging: StagingOptions,
+    /// The cache that holds the document's assets.
+    pub assets: Assets,
+    pub inputs: Inputs,
+}
+
+impl<'a> OpenedFile<'a> {
+    /// Opens `file` or the built-in scene, and the environment. It refuses an `output` that would
+    /// replace one of the files read.
+    pub fn new(
+        file: Option<&'a Path>,
+        options: &ViewOptions,
+        output: Option<&Path>,
+    ) -> Result<Self> {
+        if let Some(output) = output {
+            check_output(
+                output,
+                [file, options.settings.panorama.as_deref()].into_iter().flatten(),
+            )?;
+        }
+        let inputs = Inputs::for_reading(&options.reading);
+        let placement = options.model.placement();
+        let (document, assets) = match file {
+            Some(path) => open(path, &options.reading, placement.variant.as_ref(), &inputs)?,
+            None if placement.animation.is_some() || placement.variant.is_some() => {
+                let message = "the built-in scene has no animations or variants. Name a file";
+                return Err(Error::Usage(message.into()));
+            }
+            None => (showcase::scene().into(), Assets::with_options(inputs.options.clone())),
+        };
+        let staging = options.staging(options.settings.load(&assets)?, DEFAULT_SIZE);
+        if let Some(output) = output {
+            inputs.protect(output)?;
+        }
+        let path = file.unwrap_or(Path::new("the built-in scene"));
+        Ok(Self { document, path, staging, assets, inputs })
+    }
+}
+
+/// Returns the document, and the cache that holds its assets.
+pub fn open(
+    path: &Path,
+    reading: &ReadingOptions,
+    variant: Option<&Selector>,
+    inputs: &Inputs,
+) -> Result<(Document, Assets)> {
+    let mut source = Source::from(path);
+    if let Some(scene) = &reading.scene {
+        if Document::is_scene_file(path) {
+            return Err(Error::Usage("--scene is for glTF files. Leave it out".into()));
+        }
+        source = source.with_scene(scene);
     }
     let style = ProgressStyle::with_template("loading {bar:40} {percent:>3}%")
         .expect("the template is valid");
-    // It draws only on a terminal.
-    let (bar, started) = (ProgressBar::new(STEPS).with_style(style), Instant::now());
-    let shown = bar.clone();
+    // The bar draws only on a terminal.
+    let bar = ProgressBar::new(PROGRESS_STEPS).with_style(style);
+    let started = Instant::now();
+    let loader_bar = bar.clone();
     let assets = Assets::with_options(inputs.options.clone().progress(move |done| {
-        if started.elapsed() > PROGRESS_DELAY && !shown.is_finished() {
-            shown.set_position((done * STEPS as f32) as u64);
+        if started.elapsed() > PROGRESS_DELAY && !loader_bar.is_finished() {
+            loader_bar.set_position((done * PROGRESS_STEPS as f32) as u64);
         }
     }));
     inputs.log.note(path);
-    let document =
-        Document::open(reading.scene.iter().fold(Source::from(path), Source::with_scene), &assets);
+    let document = open_document(path, source, &assets, variant);
     bar.finish_and_clear();
     let document = document?;
-    document.warnings.iter().for_each(|warning| tracing::warn!("{path:?}: {warning}"));
+    for warning in &document.warnings {
+        tracing::warn!("{path:?}: {warning}");
+    }
     if Document::is_scene_file(path) {
         inputs.note_shaders(&document.scene);
     }
@@ -43,6 +100,12 @@ pub fn open(path: &Path, reading: &ReadingOptions, inputs: &Inputs) -> Result<(D
 }
 
 pub fn load_options(reading: &ReadingOptions) -> LoadOptions {
-    let options = reading.asset_root.iter().fold(LoadOptions::default(), LoadOptions::asset_root);
-    reading.limit.iter().fold(options, |options, &(limit, value)| options.limit(limit, value))
+    let mut options = LoadOptions::default();
+    for root in &reading.asset_root {
+        options = options.asset_root(root);
+    }
+    for &(limit, value) in &reading.limit {
+        options = options.limit(limit, value);
+    }
+    options
 }

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use pyrolith::assets::Limit;
-use pyrolith::glam::{DMat3, DVec3};
+use pyrolith::glam::DVec3;
 use pyrolith::gpu;
-use pyrolith::render::{self, Background, Channel, Hdr};
-use pyrolith_batch::dataset::AOVS;
+use pyrolith::render::{Channel, Hdr};
+use pyrolith_batch::dataset::aov_channels;
+use pyrolith_staging::UpAxis;
 
 type Parsed<T> = Result<T, String>;
 
@@ -16,48 +18,6 @@ type Parsed<T> = Result<T, String>;
 pub enum Switch {
     On,
     Off,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum ToneMap {
-    Neutral,
-    Aces,
-    Agx,
-    Linear,
-}
-
-impl From<ToneMap> for render::ToneMap {
-    fn from(value: ToneMap) -> Self {
-        match value {
-            ToneMap::Neutral => Self::Neutral,
-            ToneMap::Aces => Self::Aces,
-            ToneMap::Agx => Self::Agx,
-            ToneMap::Linear => Self::Linear,
-        }
-    }
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Rasterizer {
-    Auto,
-    Hardware,
-    Compute,
-}
-
-impl From<Rasterizer> for render::Rasterizer {
-    fn from(value: Rasterizer) -> Self {
-        match value {
-            Rasterizer::Auto => Self::Auto,
-            Rasterizer::Hardware => Self::Hardware,
-            Rasterizer::Compute => Self::Compute,
-        }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Integrator {
-    Raster,
-    Path,
 }
 
 pub fn size(text: &str) -> Parsed<[u32; 2]> {
@@ -84,8 +44,14 @@ pub fn intrinsics(text: &str) -> Parsed<[f32; 4]> {
 
 pub fn aov(text: &str) -> Parsed<Channel> {
     let wanted = text.trim().replace('-', "_").replace("colour", "color");
-    let known = AOVS.iter().find(|(name, _)| *name == wanted).map(|&(_, channel)| channel);
-    known.ok_or_else(|| format!("expected some of {}", AOVS.map(|(name, _)| name).join(", ")))
+    Channel::from_name(&wanted)
+        .filter(|channel| channel.is_ground_truth())
+        .ok_or_else(|| format!("expected some of {}", aov_names()))
+}
+
+/// The names that `--aov` takes, as a list for a message.
+pub fn aov_names() -> String {
+    Vec::from_iter(aov_channels().map(Channel::name)).join(", ")
 }
 
 pub fn duration(text: &str) -> Parsed<Duration> {
@@ -104,38 +70,9 @@ pub fn field_of_view(text: &str) -> Parsed<f32> {
     number_where(text, "an angle between 0 and 180", |degrees| degrees > 0.0 && degrees < 180.0)
 }
 
-#[derive(Clone, Copy)]
-pub enum Exposure {
-    Auto,
-    Stops(f32),
-}
-
-pub fn exposure(text: &str) -> Parsed<Exposure> {
-    if text == "auto" {
-        return Ok(Exposure::Auto);
-    }
-    number_where(text, "auto, or a number from -64 to 64", |stops| stops.abs() <= 64.0)
-        .map(Exposure::Stops)
-}
-
 fn number_where(text: &str, expected: &str, holds: impl Fn(f32) -> bool) -> Parsed<f32> {
     let number = text.trim().parse().ok().filter(|&n: &f32| n.is_finite() && holds(n));
     number.ok_or(format!("expected {expected}"))
-}
-
-pub fn background(text: &str) -> Parsed<Background> {
-    match text {
-        "backdrop" => return Ok(Background::Backdrop),
-        "transparent" => return Ok(Background::Transparent),
-        "environment" => return Ok(Background::Environment),
-        _ => {}
-    }
-    let digits = text.strip_prefix('#').filter(|d| d.len() == 6 && !d.starts_with('+'));
-    let color =
-        digits.and_then(|digits| u32::from_str_radix(digits, 16).ok()).map(u32::to_be_bytes);
-    color
-        .map(|[_, r, g, b]| Background::Color([r, g, b]))
-        .ok_or("expected backdrop, environment, transparent or #RRGGBB".into())
 }
 
 pub fn picture_path(text: &str) -> Parsed<PathBuf> {
@@ -152,20 +89,9 @@ pub fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum UpAxis {
-    Y,
-    Z,
-}
-
-impl UpAxis {
-    /// The turn that makes it +Y.
-    pub fn upright(self) -> DMat3 {
-        match self {
-            Self::Y => DMat3::IDENTITY,
-            Self::Z => DMat3::from_cols(DVec3::X, DVec3::NEG_Z, DVec3::Y),
-        }
-    }
+pub fn up_axis() -> impl TypedValueParser<Value = UpAxis> {
+    PossibleValuesParser::new(UpAxis::NAMED.map(|(name, _)| name))
+        .map(|name| UpAxis::from_name(&name).expect("clap has matched one of the names"))
 }
 
 pub fn limit(text: &str) -> Result<(Limit, u64), String> {
@@ -175,33 +101,6 @@ pub fn limit(text: &str) -> Result<(Limit, u64), String> {
         format!("the limits are {}", names.join(", "))
     })?;
     Ok((*limit, value.parse().map_err(|_| "expected a whole number after =")?))
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum DebugView {
-    #[value(alias = "normal")]
-    Normals,
-    #[value(aliases = ["base-colour", "base_color"])]
-    BaseColor,
-    Roughness,
-    Depth,
-    Clusters,
-    Wireframe,
-    LightCount,
-}
-
-impl From<DebugView> for pyrolith::render::DebugView {
-    fn from(view: DebugView) -> Self {
-        match view {
-            DebugView::Normals => Self::Normals,
-            DebugView::BaseColor => Self::BaseColor,
-            DebugView::Roughness => Self::Roughness,
-            DebugView::Depth => Self::Depth,
-            DebugView::Clusters => Self::Clusters,
-            DebugView::Wireframe => Self::Wireframe,
-            DebugView::LightCount => Self::LightCount,
-        }
-    }
 }
 
 pub fn scene_path(text: &str) -> Result<PathBuf, &'static str> {

@@ -9,8 +9,10 @@ use numpy::{
 };
 use pyo3::prelude::*;
 use pyrolith::Image;
-use pyrolith::glam::{DAffine3, Vec3};
-use pyrolith_batch::dataset::{Space, id_extents};
+use pyrolith::assets::Bounds;
+use pyrolith::glam::{DAffine3, DVec3, Vec3};
+use pyrolith_batch::dataset::id_extents;
+use pyrolith_staging::Space;
 
 use crate::errors::{Result, value_error};
 
@@ -52,7 +54,13 @@ pub fn matrix<'py, const N: usize>(
     PyArray2::from_array(py, &ArrayView2::from(rows))
 }
 
-/// For a copy of an entity's state, since writing to that would be lost in silence.
+/// The least and the greatest corner of `bounds`, moved by `offset`, unless they are empty.
+pub fn corners(py: Python<'_>, bounds: Bounds, offset: DVec3) -> Option<Bound<'_, PyArray2<f64>>> {
+    let corners = [bounds.min, bounds.max].map(|corner| (corner.as_dvec3() + offset).to_array());
+    (!bounds.is_empty()).then(|| matrix(py, &corners))
+}
+
+/// Protects a copy of an entity's state, since a write to the copy would be lost in silence.
 pub fn read_only<'py, T>(array: Bound<'py, T>) -> Result<Bound<'py, T>> {
     array.as_any().call_method1("setflags", (false,))?;
     Ok(array)

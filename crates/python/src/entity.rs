@@ -1,7 +1,5 @@
 //! One entity of a scene.
 
-use std::sync::Arc;
-
 use numpy::{PyArray1, PyArray2};
 use pyo3::prelude::*;
 use pyrolith::glam::{DAffine3, DVec3, Quat, Vec3};
@@ -9,13 +7,13 @@ use pyrolith::scene::{
     AnimationPlayer, Class, Error, MaterialOverride, ModelInstance, Name, Property,
 };
 use pyrolith::{Scene, Transform};
-use pyrolith_batch::dataset::Space;
+use pyrolith_staging::{Selector, Space, find_animation};
 
 use crate::arrays::{self, ArrayLike, vector};
 use crate::errors::{Result, value_error};
+use crate::light::Light;
 use crate::material::Material;
-use crate::mesh::Light;
-use crate::scene::{SceneState, SharedScene, corners};
+use crate::scene_state::{SceneState, SharedScene};
 use crate::survey::{self, Anchor};
 
 #[pyclass(frozen, from_py_object, module = "pyrolith")]
@@ -175,10 +173,11 @@ impl Entity {
 
     #[getter]
     fn bounds<'py>(&self, py: Python<'py>) -> Result<Option<Bound<'py, PyArray2<f64>>>> {
-        let bounds = |own: &SceneState| {
-            self.check(own).map(|()| (own.document.scene.bounds_of(self.entity), own.offset()))
-        };
-        Ok(corners(py, self.scene.read_centered(py, bounds)?))
+        let (bounds, offset) = self.scene.read_centered(py, |state| {
+            self.check(state)?;
+            Ok((state.document.scene.bounds_of(self.entity), state.offset()))
+        })?;
+        Ok(arrays::corners(py, bounds, offset))
     }
 
     #[getter]
@@ -188,7 +187,7 @@ impl Entity {
 
     #[setter]
     fn set_parent(&self, py: Python, parent: Option<Self>) -> Result<()> {
-        if parent.as_ref().is_some_and(|parent| !Arc::ptr_eq(&parent.scene.0, &self.scene.0)) {
+        if parent.as_ref().is_some_and(|parent| parent.scene != self.scene) {
             return Err(value_error("the parent is in another scene"));
         }
         self.scene.edit_state(py, |own| {
@@ -263,22 +262,20 @@ impl Entity {
 
     #[pyo3(signature = (time, animation = Clip::Index(0)), text_signature = "($self, time, animation=0)")]
     fn pose(&self, py: Python, time: f32, animation: Clip) -> Result<()> {
-        let [time, ..] = vector("time", [time; 3])?.to_array();
+        if !time.is_finite() {
+            return Err(value_error("time must be finite"));
+        }
         let models = self.get(py, |scene| {
             let model_of = |root| Some((root, scene.get::<ModelInstance>(root)?.model().get()));
             scene.subtree(self.entity).into_iter().filter_map(model_of).next()
         })?;
         let (root, model) =
             models.ok_or_else(|| value_error("only a loaded model can be posed"))?;
-        let names: Vec<_> =
-            model.animations().iter().map(|own| own.name().unwrap_or_default()).collect();
-        let clip = match animation {
-            Clip::Index(index) => Some(index).filter(|&index| index < names.len()),
-            Clip::Name(name) => names.iter().position(|&own| own == name),
+        let wanted = match animation {
+            Clip::Index(index) => Selector::Index(index),
+            Clip::Name(name) => Selector::Name(name),
         };
-        let clip = clip.ok_or_else(|| {
-            value_error(format!("the model has no such animation. It has {names:?}"))
-        })?;
+        let clip = find_animation(&model, &wanted, "the model")?;
         self.scene.edit(py, |scene| {
             scene.insert(root, AnimationPlayer::paused_at(clip, time))?;
             scene.update(0.0);
@@ -313,7 +310,7 @@ impl Entity {
     }
 
     fn __eq__(&self, other: &Self) -> bool {
-        self.entity == other.entity && Arc::ptr_eq(&self.scene.0, &other.scene.0)
+        self.entity == other.entity && self.scene == other.scene
     }
 
     fn __hash__(&self) -> usize {

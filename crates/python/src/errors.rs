@@ -75,6 +75,22 @@ impl From<scene::Error> for Failure {
     }
 }
 
+impl From<pyrolith_staging::Error> for Failure {
+    fn from(failure: pyrolith_staging::Error) -> Self {
+        use pyrolith_staging::Error as Staging;
+        match failure {
+            Staging::InvalidArgument(_) | Staging::NotFound(_) => value_error(failure),
+            Staging::Unrenderable(_) | Staging::CameraList(..) => {
+                FileError::new_err(failure.to_string()).into()
+            }
+            Staging::File(failure) => failure.into(),
+            Staging::SceneFile(failure) => failure.into(),
+            Staging::Scene(failure) => failure.into(),
+            Staging::Render(failure) => failure.into(),
+        }
+    }
+}
+
 impl From<gpu::Error> for Failure {
     fn from(failure: gpu::Error) -> Self {
         GpuError::new_err(failure.to_string()).into()

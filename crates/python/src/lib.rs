@@ -1,15 +1,18 @@
 //! The native half of the Python module. `_native.pyi` documents it.
 
 mod arrays;
+mod asset_caches;
 mod camera;
 mod entity;
+mod environment;
 mod errors;
 mod fork_guard;
-mod loading;
+mod light;
 mod material;
 mod mesh;
 mod renderer;
 mod scene;
+mod scene_state;
 mod settings;
 mod survey;
 
@@ -24,21 +27,25 @@ mod _native {
     #[pymodule_export]
     use crate::arrays::{boxes, encode_png, save_image};
     #[pymodule_export]
-    use crate::camera::Camera;
+    use crate::camera::{Camera, orbit};
     #[pymodule_export]
     use crate::entity::Entity;
     #[pymodule_export]
+    use crate::environment::Environment;
+    #[pymodule_export]
     use crate::errors::{Error, FileError, ForkError, GpuError, PyrolithWarning};
+    #[pymodule_export]
+    use crate::light::Light;
     #[pymodule_export]
     use crate::material::{Material, Texture};
     #[pymodule_export]
-    use crate::mesh::{Light, Mesh};
+    use crate::mesh::Mesh;
     #[pymodule_export]
-    use crate::renderer::Engine;
+    use crate::renderer::{Engine, channels};
     #[pymodule_export]
     use crate::scene::{Scene, Snapshot};
     #[pymodule_export]
-    use crate::settings::{Environment, check_settings};
+    use crate::settings::check_settings;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -7,11 +7,11 @@ use pyo3::prelude::*;
 use pyrolith::assets::{self, AlphaMode, Filter, Geometry, Slot};
 use pyrolith::glam::Vec3;
 use pyrolith::{Handle, Image};
+use serde::de::DeserializeOwned;
 
 use crate::arrays::{self, vector};
 use crate::errors::{Result, value_error};
 use crate::fork_guard::detached;
-use crate::settings::enum_by_name;
 
 #[pyclass(frozen, from_py_object, module = "pyrolith")]
 #[derive(Clone)]
@@ -115,7 +115,12 @@ impl Material {
     }
 }
 
-/// A texture is multiplied by factors, and many of those are 0 by default.
+/// A variant of an enum, by the name that scene files give it.
+fn enum_by_name<T: DeserializeOwned>(keyword: &str, name: &str) -> Result<T> {
+    serde_json::from_value(name.into()).map_err(|error| value_error(format!("{keyword}: {error}")))
+}
+
+/// Sets the factors that a slot's texture is multiplied by to 1, since many are 0 by default.
 fn enable_texture_factor(material: &mut assets::Material, slot: Slot) {
     match slot {
         Slot::MetallicRoughness => (material.metallic, material.roughness) = (1.0, 1.0),

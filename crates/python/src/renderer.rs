@@ -1,6 +1,7 @@
 //! Renders into arrays that Python has made.
+//!
+//! A call may have thousands of small views, so nothing here allocates, locks or calls Python for each.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use numpy::PyReadwriteArray1;
@@ -9,21 +10,25 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use pyrolith::Renderer;
 use pyrolith::gpu::{Device, DeviceOptions, Validation};
-use pyrolith::render::{Capture, Channel, Metering, Request, Shot};
-use pyrolith_batch::dataset::AOVS;
+use pyrolith::render::{Capture, Captures, Channel, Request, Shot};
+use pyrolith_batch::dataset::numpy_dtype;
 use pyrolith_batch::in_parallel;
+use pyrolith_staging::exposure::skip_needless_metering;
 
 use crate::camera::Camera;
 use crate::errors::{GpuError, Result, value_error};
 use crate::fork_guard::{LeakAfterFork, detached_with_warnings};
 use crate::scene::{Scene, Snapshot};
+use crate::scene_state::SceneState;
 use crate::settings;
 
 /// How soon Ctrl-C is noticed.
 const SIGNAL_CHECK_INTERVAL: Duration = Duration::from_millis(100);
+/// A thread copies about this much at a time, which makes the cost of handing it over negligible.
+const COPY_CHUNK_BYTES: usize = 1 << 20;
 
-/// One view's part of each array.
-type Planes<'a> = Vec<(Channel, &'a mut [u8])>;
+/// The bytes of consecutive views in one channel's stacked array.
+type Destination<'a> = (Channel, &'a mut [u8]);
 
 #[pyclass(frozen, module = "pyrolith._native")]
 pub struct Engine {
@@ -37,13 +42,14 @@ pub struct Engine {
 impl Engine {
     #[new]
     fn new(py: Python, gpu: Option<String>, require_gpu: bool, validate: bool) -> Result<Self> {
-        let options = DeviceOptions::default().validation(if validate {
-            Validation::Required
-        } else {
-            Validation::Off
-        });
-        let options = gpu.iter().fold(options, DeviceOptions::adapter);
-        let options = if require_gpu { options.require_gpu() } else { options };
+        let validation = if validate { Validation::Required } else { Validation::Off };
+        let mut options = DeviceOptions::default().validation(validation);
+        if let Some(adapter) = &gpu {
+            options = options.adapter(adapter);
+        }
+        if require_gpu {
+            options = options.require_gpu();
+        }
         let renderer = detached_with_warnings(py, || Ok(Renderer::new(&Device::new(&options)?)?))?;
         let adapter = renderer.device().adapter().name.clone();
         Ok(Self { renderer: LeakAfterFork::new(renderer.into()), options, adapter })
@@ -54,69 +60,58 @@ impl Engine {
         detached_with_warnings(py, || Ok(self.renderer.lock().device().reserved_memory_bytes()))
     }
 
-    /// `outputs` are the bytes of a stacked array for each channel's name. Returns the exposure.
+    /// `outputs` has the name of each channel, and the bytes of its stacked array. Returns the exposure.
     #[expect(clippy::too_many_arguments, reason = "it is called from one place")]
     fn fill(
         &self,
         py: Python,
         scene: &Scene,
-        cameras: Vec<(Camera, Camera)>,
+        cameras: Vec<Camera>,
+        next_cameras: Option<Vec<Camera>>,
         size: [u32; 2],
         next_pose: Option<&Snapshot>,
         keywords: &Bound<PyDict>,
         mut outputs: Vec<(String, PyReadwriteArray1<u8>)>,
     ) -> Result<f32> {
-        if next_pose.is_some_and(|pose| !Arc::ptr_eq(&pose.1.0, &scene.0.0)) {
-            return Err(value_error("next_pose is a snapshot of another scene"));
+        if let Some(next) = &next_cameras
+            && next.len() != cameras.len()
+        {
+            let (count, next_count) = (cameras.len(), next.len());
+            return Err(value_error(format!(
+                "there are {count} cameras and {next_count} next_cameras"
+            )));
         }
-        let mut settings = scene.0.read_centered(py, |own| Ok(own.document.settings.clone()))?;
-        settings::apply(keywords, &mut settings)?;
-        let (mut channels, mut views) =
-            (Vec::new(), Vec::from_iter(cameras.iter().map(|_| Planes::new())));
+        let mut settings =
+            scene.shared.read_centered(py, |state| Ok(state.document.settings.clone()))?;
+        settings::patch(keywords)?.apply(&mut settings)?;
+        let mut arrays = Vec::new();
         for (name, array) in &mut outputs {
-            let mut known =
-                [("color", Channel::Color), ("linear", Channel::Linear)].into_iter().chain(AOVS);
-            let (_, channel) = known
-                .find(|(own, _)| own == name)
+            let channel = Channel::from_name(name)
                 .ok_or_else(|| value_error(format!("there is no output {name:?}")))?;
-            let parts =
-                array.as_slice_mut().map_err(value_error)?.chunks_mut(channel.bytes(size).max(1));
-            views.iter_mut().zip(parts).for_each(|(planes, part)| planes.push((channel, part)));
-            channels.push(channel);
+            let bytes = array.as_slice_mut().map_err(value_error)?;
+            if bytes.len() != cameras.len() * channel.bytes(size) {
+                return Err(value_error(format!("the array for {name:?} has the wrong length")));
+            }
+            arrays.push((channel, bytes));
         }
-        let request = next_pose
-            .map(|pose| &pose.0)
-            .into_iter()
-            .fold(Request::new(size, channels), Request::moving_to);
+        let mut request = Request::new(size, arrays.iter().map(|&(channel, _)| channel));
+        if let Some(snapshot) = next_pose {
+            if snapshot.scene != scene.shared {
+                return Err(value_error("next_pose is a snapshot of another scene"));
+            }
+            request = request.moving_to(&snapshot.poses);
+        }
 
         let exposure = detached_with_warnings(py, || {
-            let (mut renderer, state) = (self.renderer.lock(), scene.0.0.read());
-            let shot = |(now, next): &(Camera, Camera)| {
-                Ok(Shot::from(now.placed(&state, size)?).moving_to(next.placed(&state, size)?))
-            };
-            let shots = cameras.iter().map(shot).collect::<Result<Vec<_>>>()?;
+            let mut renderer = self.renderer.lock();
+            let state = scene.shared.lock();
+            let shots = shots(&state, &cameras, next_cameras.as_deref(), size)?;
             renderer.start_rays_for(&settings, &self.options)?;
-            // The scene remembers what would otherwise take a look at every mesh, in every call.
-            if !settings.needs_metering(|| state.has_strong_light()) {
-                settings.metering = Metering::Off;
-            }
+            skip_needless_metering(&mut settings, || state.has_strong_light());
             let captures =
                 renderer.capture_all(&state.document.scene, &shots, &settings, &request)?;
-            let copy = |(capture, planes): (Capture, Planes)| {
-                Ok(planes
-                    .into_iter()
-                    .try_for_each(|(channel, part)| capture.read_into(channel, part))?)
-            };
-            let (mut checked, exposure) = (Instant::now(), captures.exposure());
-            in_parallel(shots.len(), copy, |send| {
-                captures.zip(views).try_for_each(|(capture, planes)| -> Result<()> {
-                    if checked.elapsed() > SIGNAL_CHECK_INTERVAL {
-                        Python::attach(|py| py.check_signals())?;
-                        checked = Instant::now();
-                    }
-                    send((capture?, planes))
-                })
-            })?;
+            let exposure = captures.exposure();
+            copy_captures(captures, shots.len(), size, arrays)?;
             Ok(exposure)
         })?;
         match self.options.validation_log().errors().first() {
@@ -124,4 +119,70 @@ impl Engine {
             None => Ok(exposure),
         }
     }
+}
+
+/// The name of each output channel, with its components and NumPy's name for its element type.
+#[pyfunction]
+pub fn channels() -> Vec<(&'static str, usize, &'static str)> {
+    let layout = |channel: &Channel| {
+        (channel.name(), channel.components(), numpy_dtype(channel.element_type()))
+    };
+    Channel::ALL.iter().map(layout).collect()
+}
+
+fn shots(
+    state: &SceneState,
+    cameras: &[Camera],
+    next_cameras: Option<&[Camera]>,
+    size: [u32; 2],
+) -> Result<Vec<Shot>> {
+    let mut shots = Vec::with_capacity(cameras.len());
+    for (index, camera) in cameras.iter().enumerate() {
+        let mut shot = Shot::from(camera.in_scene(state, size)?);
+        if let Some(next_cameras) = next_cameras {
+            shot = shot.moving_to(next_cameras[index].in_scene(state, size)?);
+        }
+        shots.push(shot);
+    }
+    Ok(shots)
+}
+
+/// Copies `count` captures into the stacked arrays. Other threads copy while this one renders.
+fn copy_captures(
+    mut captures: Captures,
+    count: usize,
+    size: [u32; 2],
+    mut arrays: Vec<Destination>,
+) -> Result<()> {
+    let view_bytes: usize = arrays.iter().map(|(channel, _)| channel.bytes(size)).sum();
+    let views_per_chunk = COPY_CHUNK_BYTES.div_ceil(view_bytes.max(1));
+    let copy_chunk = |(chunk, destinations): (Vec<Capture>, Vec<Destination>)| -> Result<()> {
+        for (channel, bytes) in destinations {
+            for (capture, plane) in chunk.iter().zip(bytes.chunks_exact_mut(channel.bytes(size))) {
+                capture.read_into(channel, plane)?;
+            }
+        }
+        Ok(())
+    };
+    let mut last_signal_check = Instant::now();
+    in_parallel(count.div_ceil(views_per_chunk), copy_chunk, |send| {
+        for first in (0..count).step_by(views_per_chunk) {
+            let mut chunk = Vec::with_capacity(views_per_chunk.min(count - first));
+            for capture in captures.by_ref().take(views_per_chunk) {
+                chunk.push(capture?);
+                // A chunk of path-traced views can take minutes, so this is checked for each view.
+                if last_signal_check.elapsed() > SIGNAL_CHECK_INTERVAL {
+                    Python::attach(|py| py.check_signals())?;
+                    last_signal_check = Instant::now();
+                }
+            }
+            let mut destinations = Vec::with_capacity(arrays.len());
+            for (channel, rest) in &mut arrays {
+                let bytes = rest.split_off_mut(..chunk.len() * channel.bytes(size));
+                destinations.push((*channel, bytes.expect("the array has room for every view")));
+            }
+            send((chunk, destinations))?;
+        }
+        Ok(())
+    })
 }

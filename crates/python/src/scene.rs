@@ -1,113 +1,41 @@
-//! Scenes, which Python's threads share.
+//! Python's `Scene`.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
 
 use numpy::PyArray2;
-use parking_lot::RwLock;
 use pyo3::prelude::*;
-use pyrolith::assets::{Bounds, Lens};
 use pyrolith::glam::{DVec3, Quat, Vec3};
-use pyrolith::scene::{Class, Framing, FramingWarning, Metering, Name};
-use pyrolith::{Document, Transform};
+use pyrolith::scene::{Class, FramingWarning, Name};
+use pyrolith::{Document, Handle, Model, Transform};
+use pyrolith_staging::{CameraRig, DefaultView, FileCamera, Syntax, UpAxis, add_model, why_blank};
 
 use crate::arrays;
+use crate::asset_caches::{AssetCaches, AssetRoots};
 use crate::camera::Camera;
 use crate::entity::Entity;
 use crate::errors::{Result, value_error, warn};
 use crate::fork_guard::detached;
-use crate::loading::{self, AssetCaches, AssetRoots, UpAxis};
+use crate::light::Light;
 use crate::material::Material;
-use crate::mesh::{Light, Mesh};
-use crate::survey::{self, Anchor, WorldOrigin};
+use crate::mesh::Mesh;
+use crate::scene_state::SharedScene;
+use crate::survey::{self, Anchor};
 
-#[derive(Default)]
-pub struct SceneState {
-    pub document: Document,
-    pub origin: WorldOrigin,
-    /// Finding them visits every vertex, and each orbiting camera needs them.
-    bounds: OnceLock<Bounds>,
-    framing: OnceLock<Framing>,
-    has_strong_light: OnceLock<bool>,
-}
-
-impl SceneState {
-    pub fn bounds(&self) -> Bounds {
-        *self.bounds.get_or_init(|| self.document.scene.bounds())
-    }
-
-    pub fn framing(&self) -> Framing {
-        *self.framing.get_or_init(|| self.document.scene.framing())
-    }
-
-    pub fn has_strong_light(&self) -> bool {
-        *self.has_strong_light.get_or_init(|| self.document.scene.has_strong_light())
-    }
-}
-
-#[derive(Clone, Default)]
-pub struct SharedScene(pub Arc<RwLock<SceneState>>);
-
-impl SharedScene {
-    pub fn read<T: Send>(
-        &self,
-        py: Python,
-        work: impl FnOnce(&SceneState) -> Result<T> + Send,
-    ) -> Result<T> {
-        detached(py, || work(&self.0.read()))
-    }
-
-    /// As [`read`](Self::read), for work that needs the scene's origin to be near its meshes.
-    pub fn read_centered<T: Send>(
-        &self,
-        py: Python,
-        work: impl FnOnce(&SceneState) -> Result<T> + Send,
-    ) -> Result<T> {
-        if self.read(py, |own| Ok(own.origin.needs_recentering))? {
-            self.edit_state(py, SceneState::recenter)?;
-        }
-        self.read(py, work)
-    }
-
-    pub fn edit<T: Send>(
-        &self,
-        py: Python,
-        work: impl FnOnce(&mut pyrolith::Scene) -> Result<T> + Send,
-    ) -> Result<T> {
-        self.edit_state(py, |own| work(&mut own.document.scene))
-    }
-
-    pub fn edit_state<T: Send>(
-        &self,
-        py: Python,
-        work: impl FnOnce(&mut SceneState) -> Result<T> + Send,
-    ) -> Result<T> {
-        detached(py, || {
-            let mut state = self.0.write();
-            (state.bounds, state.framing, state.has_strong_light) = Default::default();
-            work(&mut state)
-        })
-    }
-
-    pub fn entity(&self, entity: pyrolith::Entity) -> Entity {
-        Entity { scene: self.clone(), entity }
-    }
+#[pyclass(frozen, module = "pyrolith")]
+pub struct Snapshot {
+    pub poses: pyrolith::scene::Snapshot,
+    pub scene: SharedScene,
 }
 
 #[pyclass(frozen, module = "pyrolith")]
-pub struct Snapshot(pub pyrolith::scene::Snapshot, pub SharedScene);
-
-#[pyclass(frozen, module = "pyrolith")]
-pub struct Scene(pub SharedScene, AssetCaches);
-
-pub fn corners<'py>(
-    py: Python<'py>,
-    (bounds, offset): (Bounds, DVec3),
-) -> Option<Bound<'py, PyArray2<f64>>> {
-    let corners = [bounds.min, bounds.max].map(|corner| (corner.as_dvec3() + offset).to_array());
-    (!bounds.is_empty()).then(|| arrays::matrix(py, &corners))
+pub struct Scene {
+    pub shared: SharedScene,
+    caches: AssetCaches,
 }
+
+/// The component that keeps a model in its cache for as long as a copy of it is in the scene.
+struct CachedModel(#[expect(dead_code, reason = "it is only held")] Handle<Model>);
 
 #[pymethods]
 impl Scene {
@@ -115,18 +43,12 @@ impl Scene {
     #[pyo3(signature = (path = None, *, asset_root = None))]
     fn new(py: Python, path: Option<PathBuf>, asset_root: Option<AssetRoots>) -> Result<Self> {
         let caches = AssetCaches::new(asset_root);
-        let Some(path) = path else { return Ok(Self(SharedScene::default(), caches)) };
+        let Some(path) = path else { return Ok(Self { shared: SharedScene::default(), caches }) };
         let document = detached(py, || Ok(Document::open(path.as_path(), &caches.get(None))?))?;
-        document
-            .warnings
-            .iter()
-            .try_for_each(|warning| warn(py, &format!("{path:?}: {warning}")))?;
-        let origin =
-            WorldOrigin { zero: document.scene.origin(), is_fixed: true, needs_recentering: false };
-        Ok(Self(
-            SharedScene(Arc::new(SceneState { document, origin, ..SceneState::default() }.into())),
-            caches,
-        ))
+        for warning in &document.warnings {
+            warn(py, &format!("{path:?}: {warning}"))?;
+        }
+        Ok(Self { shared: SharedScene::of_document(document), caches })
     }
 
     #[pyo3(signature = (path, *, normalize = false, up_axis = "y", class_id = None, asset_root = None))]
@@ -139,33 +61,42 @@ impl Scene {
         class_id: Option<u32>,
         asset_root: Option<AssetRoots>,
     ) -> Result<Entity> {
-        let up = UpAxis::named(up_axis)?;
-        let model = detached(py, || Ok(self.1.get(asset_root).load_latest(path.as_path())?))?;
-        model
-            .get()
-            .warnings()
-            .iter()
-            .try_for_each(|warning| warn(py, &format!("{path:?}: {warning}")))?;
-        let (entity, warning) = self.0.edit_state(py, |own| {
-            // A file's lights come in any units, and those of a user's own as the user wants them.
-            let settings = &mut own.document.settings;
-            if model.get().nodes().iter().any(|node| node.light.is_some())
-                && settings.exposure == 0.0
-                && settings.metering == Metering::Off
-            {
-                settings.metering = Metering::WhenNeeded;
-            }
-            let (root, warning) = loading::spawn(own, model, up, normalize)?;
-            let scene = &mut own.document.scene;
-            scene.insert(
-                root,
-                Name(path.file_stem().unwrap_or_default().to_string_lossy().into()),
+        let up_axis = UpAxis::from_name(up_axis)
+            .ok_or_else(|| value_error("up_axis must be \"y\" or \"z\""))?;
+        let model =
+            detached(py, || Ok(self.caches.get(asset_root).load_latest(path.as_path())?))?;
+        for warning in model.get().warnings() {
+            warn(py, &format!("{path:?}: {warning}"))?;
+        }
+        let added = self.shared.edit_state(py, |state| {
+            let was_empty = state.document.scene.entity_count() == 0;
+            let added = add_model(&mut state.document, &model.get(), &path, up_axis, normalize)?;
+            // A model with no origin of its own counts from Python's zero, wherever that is.
+            let has_origin = added.origin != DVec3::ZERO;
+            let pivot = if has_origin { added.origin - state.origin.zero } else { DVec3::ZERO };
+            state.place(
+                added.root,
+                Anchor { position: DVec3::ZERO, pivot },
+                Transform::IDENTITY,
             )?;
-            class_id.map(|class| scene.insert(root, Class(class))).transpose()?;
-            Ok((self.0.entity(root), warning))
+            let scene = &mut state.document.scene;
+            scene.insert(added.copy, CachedModel(model))?;
+            if let Some(class) = class_id {
+                scene.insert(added.root, Class(class))?;
+            }
+            // Orbits around a lone normalized model then equal the command's in every bit.
+            if was_empty
+                && state.offset() == DVec3::ZERO
+                && let Some(framing) = added.framing
+            {
+                state.remember_framing(framing);
+            }
+            Ok(added)
         })?;
-        warning.map(|warning| warn(py, &format!("{path:?}: {warning}"))).transpose()?;
-        Ok(entity)
+        if let Some(warning) = added.framing.and_then(|framing| framing.warning) {
+            warn(py, &format!("{path:?}: {warning}"))?;
+        }
+        Ok(self.shared.entity(added.root))
     }
 
     #[pyo3(signature = (mesh, material = None, *, position = [0.0; 3], name = None, class_id = None))]
@@ -178,25 +109,30 @@ impl Scene {
         name: Option<String>,
         class_id: Option<u32>,
     ) -> Result<Entity> {
-        material
-            .as_ref()
-            .map(|own| own.check_texture_coordinates(&mesh.geometry.get()))
-            .transpose()?;
-        let material = material
-            .map_or_else(|| pyrolith::Material::dielectric(Vec3::ONE, 0.5).into(), |own| own.0);
+        let material = match material {
+            Some(material) => {
+                material.check_texture_coordinates(&mesh.geometry.get())?;
+                material.0
+            }
+            None => pyrolith::Material::dielectric(Vec3::ONE, 0.5).into(),
+        };
         let position = survey::point("position", position)?;
-        self.0.edit_state(py, |own| {
+        self.shared.edit_state(py, |state| {
             let anchor = Anchor {
-                position: own.origin.to_local(position),
-                pivot: own.origin.to_local(mesh.origin),
+                position: state.origin.to_local(position),
+                pivot: state.origin.to_local(mesh.origin),
             };
             let mesh = pyrolith::Mesh::new(&mesh.geometry, material);
-            let entity = own.document.scene.spawn(Transform::IDENTITY).with(mesh).id();
-            own.place(entity, anchor, Transform::IDENTITY)?;
-            let scene = &mut own.document.scene;
-            name.map(|name| scene.insert(entity, Name(name))).transpose()?;
-            class_id.map(|class| scene.insert(entity, Class(class))).transpose()?;
-            Ok(self.0.entity(entity))
+            let entity = state.document.scene.spawn(Transform::IDENTITY).with(mesh).id();
+            state.place(entity, anchor, Transform::IDENTITY)?;
+            let scene = &mut state.document.scene;
+            if let Some(name) = name {
+                scene.insert(entity, Name(name))?;
+            }
+            if let Some(class) = class_id {
+                scene.insert(entity, Class(class))?;
+            }
+            Ok(self.shared.entity(entity))
         })
     }
 
@@ -212,103 +148,81 @@ impl Scene {
             .try_normalize()
             .ok_or_else(|| value_error("direction must be finite, and not zero"))?;
         let position = survey::point("position", position)?;
-        self.0.edit_state(py, |own| {
-            let entity = own.document.scene.spawn(Transform::IDENTITY).with(light.0).id();
-            let anchor = Anchor { position: own.origin.to_local(position), pivot: DVec3::ZERO };
+        self.shared.edit_state(py, |state| {
+            let entity = state.document.scene.spawn(Transform::IDENTITY).with(light.0).id();
+            let anchor = Anchor { position: state.origin.to_local(position), pivot: DVec3::ZERO };
             let rotation = Quat::from_rotation_arc(Vec3::NEG_Z, direction);
-            own.place(entity, anchor, Transform::IDENTITY.with_rotation(rotation))?;
-            Ok(self.0.entity(entity))
+            state.place(entity, anchor, Transform::IDENTITY.with_rotation(rotation))?;
+            Ok(self.shared.entity(entity))
         })
     }
 
     fn find(&self, py: Python, name: &str) -> Result<Option<Entity>> {
-        self.0.read(py, |own| Ok(own.document.scene.find(name).map(|entity| self.0.entity(entity))))
+        let found = self.shared.read(py, |state| Ok(state.document.scene.find(name)))?;
+        Ok(found.map(|entity| self.shared.entity(entity)))
     }
 
     #[getter]
     fn bounds<'py>(&self, py: Python<'py>) -> Result<Option<Bound<'py, PyArray2<f64>>>> {
-        Ok(corners(py, self.0.read_centered(py, |own| Ok((own.bounds(), own.offset())))?))
+        let (bounds, offset) =
+            self.shared.read_centered(py, |state| Ok((state.bounds(), state.offset())))?;
+        Ok(arrays::corners(py, bounds, offset))
     }
 
     #[getter]
     fn origin(&self, py: Python) -> Result<(f64, f64, f64)> {
-        self.0.read(py, |own| Ok(own.origin.zero.into()))
+        self.shared.read(py, |state| Ok(state.origin.zero.into()))
     }
 
     #[getter]
     fn cameras(&self, py: Python) -> Result<Vec<Camera>> {
-        self.0.read_centered(py, |own| {
-            let Document { scene, camera, .. } = &own.document;
-            let carried =
-                scene.entities_with::<Lens>().into_iter().filter_map(|entity| scene.camera(entity));
-            Ok(camera
-                .iter()
-                .copied()
-                .chain(carried)
-                .filter(|own| own.lens.is_valid())
-                .map(|camera| Camera::in_scene(camera, own.offset()))
-                .collect())
+        self.shared.read_centered(py, |state| {
+            let Document { scene, camera: saved_view, .. } = &state.document;
+            let mut views = Vec::from_iter(*saved_view);
+            views.extend(FileCamera::all(scene).iter().filter_map(|camera| camera.view(scene)));
+            // An invalid camera is left out, since it could not be rendered.
+            let valid = |view| Camera::from_scene(view, state.offset()).ok();
+            Ok(views.into_iter().filter_map(valid).collect())
         })
     }
 
-    /// The saved view, or else the first camera that sees something.
-    fn _default_camera(&self, py: Python, size: [u32; 2]) -> Result<Option<Camera>> {
-        let (camera, has_passed_over) = self.0.read_centered(py, |own| {
-            let Document { scene, camera: saved, .. } = &own.document;
-            let carried =
-                scene.entities_with::<Lens>().into_iter().filter_map(|entity| scene.camera(entity));
-            let carried: Vec<_> =
-                carried.filter(|own| saved.is_none() && own.lens.is_valid()).collect();
-            let sees = |camera| own.framing().bounds.is_empty() || scene.is_seen_by(camera, size);
-            let useful = carried.iter().position(sees);
-            let camera = saved.or(useful.map(|index| carried[index]));
-            Ok((
-                camera.map(|camera| Camera::in_scene(camera, own.offset())),
-                !carried.is_empty() && useful != Some(0),
-            ))
+    /// The camera that the command would choose for a picture of `size`.
+    fn _default_camera(&self, py: Python, size: [u32; 2]) -> Result<Camera> {
+        let (camera, skipped) = self.shared.read_centered(py, |state| {
+            let Document { scene, camera: saved_view, .. } = &state.document;
+            let is_blank = || state.framing().bounds.is_empty();
+            let (view, skipped) = DefaultView::choose(scene, *saved_view, is_blank, size);
+            Ok((view.camera(scene).map(|view| Camera::from_scene(view, state.offset())), skipped))
         })?;
-        if has_passed_over {
-            warn(
-                py,
-                "the scene's first camera sees next to nothing, and was passed over. It is in `cameras`",
-            )?;
+        if let Some(skipped) = skipped {
+            warn(py, &format!("the scene: {}", skipped.warning(Syntax::Python)))?;
         }
-        Ok(camera)
+        match camera {
+            Some(camera) => camera,
+            None => Ok(Camera::orbits(py, self, &[CameraRig::default()], size)?[0]),
+        }
     }
 
-    /// Why none of it can be seen, and whether that is its file's fault.
+    /// Why nothing of the scene can be seen, and whether the reason is a broken file.
     fn _why_blank(&self, py: Python) -> Result<Option<(String, bool)>> {
-        let framing = self.0.read_centered(py, |own| Ok(own.framing()))?;
-        let cause = framing
-            .warning
-            .map_or("it has no geometry. Export it again".into(), |own| own.to_string());
-        Ok(framing
-            .bounds
-            .is_empty()
-            .then_some((cause, framing.warning == Some(FramingWarning::NoArea))))
+        let framing = self.shared.read_centered(py, |state| Ok(state.framing()))?;
+        let is_broken = framing.warning == Some(FramingWarning::NoArea);
+        Ok(why_blank(framing.bounds, framing.warning).map(|cause| (cause, is_broken)))
     }
 
     fn labels(&self, py: Python) -> Result<BTreeMap<u32, Entity>> {
-        self.0.read(py, |own| {
-            Ok(own
-                .document
-                .scene
-                .labels()
-                .iter()
-                .map(|label| (label.id, self.0.entity(label.entity)))
-                .collect())
-        })
+        let labels = self.shared.read(py, |state| Ok(state.document.scene.labels()))?;
+        Ok(labels.iter().map(|label| (label.id, self.shared.entity(label.entity))).collect())
     }
 
     fn snapshot(&self, py: Python) -> Result<Snapshot> {
-        let snapshot = self.0.read_centered(py, |own| Ok(own.document.scene.snapshot()))?;
-        detached(py, || {
-            self.0.0.write().origin.is_fixed = true;
-            Ok(Snapshot(snapshot, self.0.clone()))
-        })
+        let poses = self.shared.read_centered(py, |state| Ok(state.document.scene.snapshot()))?;
+        // The poses count from the scene's origin.
+        self.shared.fix_origin(py)?;
+        Ok(Snapshot { poses, scene: self.shared.clone() })
     }
 
     fn save(&self, py: Python, path: PathBuf) -> Result<()> {
-        self.0.read_centered(py, |own| Ok(own.document.save(path)?))
+        self.shared.read_centered(py, |state| Ok(state.document.save(path)?))
     }
 }

@@ -4,7 +4,7 @@ use pyrolith::glam::{DAffine3, DVec3};
 use pyrolith::{Entity, Mesh, Scene, Transform};
 
 use crate::errors::{Result, value_error};
-use crate::scene::SceneState;
+use crate::scene_state::SceneState;
 
 /// How many meshes choose the origin.
 const MAX_SAMPLED_MESHES: usize = 1024;

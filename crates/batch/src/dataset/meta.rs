@@ -3,22 +3,21 @@
 use std::collections::BTreeMap;
 
 use glam::UVec2;
-use pyrolith_scene::{Camera, Label, Name, Scene};
+use pyrolith_scene::{Label, Name, Scene};
+use pyrolith_staging::{Space, TimedCamera};
 use serde::Serialize;
-
-use super::Space;
 
 /// Where one id shows in an image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct IdExtent {
-    /// How many pixels it has.
+    /// How many pixels have the id.
     pub pixels: u32,
     min: UVec2,
     max: UVec2,
 }
 
 impl IdExtent {
-    /// The left, top, width and height of the box around them.
+    /// The left, top, width and height of the box around the id's pixels.
     pub fn bounding_box(&self) -> [u32; 4] {
         let size = self.max - self.min + 1;
         [self.min.x, self.min.y, size.x, size.y]
@@ -34,16 +33,18 @@ pub fn id_extents(ids: &[u32], width: u32) -> BTreeMap<u32, IdExtent> {
             let (length, first) = (run.len() as u32, UVec2::new(x, y));
             x += length;
             if run[0] != 0 {
-                let own =
+                let extent =
                     all.entry(run[0]).or_insert(IdExtent { pixels: 0, min: first, max: first });
-                let (min, max) = (own.min.min(first), own.max.max(UVec2::new(x - 1, y)));
-                *own = IdExtent { pixels: own.pixels + length, min, max };
+                extent.pixels += length;
+                extent.min = extent.min.min(first);
+                extent.max = extent.max.max(UVec2::new(x - 1, y));
             }
         }
     }
     all
 }
 
+/// A label, with the name of its entity.
 pub(super) struct NamedLabel(Label, Option<String>);
 
 impl NamedLabel {
@@ -67,9 +68,9 @@ pub(super) struct Meta<'a> {
     world_from_file: Option<[[f64; 4]; 4]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     time: Option<f32>,
-    /// In stops.
+    /// The exposure in stops.
     pub exposure: f32,
-    /// The extension of the picture, and the arrays beside it, by which they are known as a set.
+    /// The picture's extension. With `aovs` it identifies the files that belong together.
     pub format: String,
     pub aovs: Vec<&'static str>,
     ids: BTreeMap<u32, Instance<'a>>,
@@ -86,19 +87,24 @@ struct Instance<'a> {
 
 impl<'a> Meta<'a> {
     pub fn new(
-        camera: &Camera,
+        view: &TimedCamera,
         size: [u32; 2],
-        time: Option<f32>,
         space: &Space,
-        named: &'a [NamedLabel],
-        seen: &BTreeMap<u32, IdExtent>,
+        labels: &'a [NamedLabel],
+        extents: &BTreeMap<u32, IdExtent>,
     ) -> Self {
-        let instance = |NamedLabel(label, name): &'a NamedLabel| {
-            let extent = seen.get(&label.id);
-            let (pixels, bounding_box) =
-                (extent.map_or(0, |e| e.pixels), extent.map(IdExtent::bounding_box));
-            (label.id, Instance { name: name.as_deref(), class: label.class, pixels, bounding_box })
-        };
+        let TimedCamera { camera, time } = view;
+        let mut ids = BTreeMap::new();
+        for NamedLabel(label, name) in labels {
+            let extent = extents.get(&label.id);
+            let instance = Instance {
+                name: name.as_deref(),
+                class: label.class,
+                pixels: extent.map_or(0, |extent| extent.pixels),
+                bounding_box: extent.map(IdExtent::bounding_box),
+            };
+            ids.insert(label.id, instance);
+        }
         let pixel = camera.lens.film(UVec2::from(size).as_vec2()).pixel;
         Self {
             width: size[0],
@@ -111,11 +117,11 @@ impl<'a> Meta<'a> {
                 space.world_from_camera(camera),
             )),
             world_from_file: space.world_from_file.map(Space::rows),
-            time,
+            time: *time,
             exposure: 0.0,
             format: String::new(),
             aovs: Vec::new(),
-            ids: named.iter().map(instance).collect(),
+            ids,
         }
     }
 }

@@ -1,19 +1,28 @@
 //! NumPy's array files, in version 1.0 of the format.
 
-use pyrolith_render::Channel;
+use pyrolith_render::{Channel, ElementType};
 
 const MAGIC: &[u8] = b"\x93NUMPY\x01\x00";
 /// The data starts at a multiple of this.
 const ALIGNMENT: usize = 64;
 
-/// A file for one channel of ground truth, which ends in room for its values.
+/// NumPy's name for a type of element.
+pub fn numpy_dtype(element: ElementType) -> &'static str {
+    match element {
+        ElementType::U8 => "|u1",
+        ElementType::U32 => "<u4",
+        ElementType::F32 => "<f4",
+    }
+}
+
+/// The bytes of a file for one channel: its header, and then zeros in place of the values.
 pub(super) fn zeroed(channel: Channel, [width, height]: [u32; 2]) -> Vec<u8> {
-    let kind = if matches!(channel, Channel::Id | Channel::Class) { "<u4" } else { "<f4" };
+    let dtype = numpy_dtype(channel.element_type());
     let shape = match channel.components() {
         1 => format!("{height}, {width}"),
         components => format!("{height}, {width}, {components}"),
     };
-    let header = format!("{{'descr': '{kind}', 'fortran_order': False, 'shape': ({shape}), }}");
+    let header = format!("{{'descr': '{dtype}', 'fortran_order': False, 'shape': ({shape}), }}");
     let start = MAGIC.len() + size_of::<u16>();
     let length = (start + header.len() + 1).next_multiple_of(ALIGNMENT) - start;
     let header = format!("{header:<0$}\n", length - 1);

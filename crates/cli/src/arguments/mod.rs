@@ -1,6 +1,8 @@
 //! The commands and their options.
 
 mod options;
+mod settings;
+mod staging;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -14,6 +16,7 @@ use pyrolith::render::Hdr;
 use pyrolith_batch::Shard;
 
 pub use self::options::*;
+pub use self::staging::DEFAULT_SIZE;
 use crate::values::{self, ColorSpace, PresentMode, Switch};
 
 /// Renders and edits scenes of glTF, OBJ, STL and PLY models.

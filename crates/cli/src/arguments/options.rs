@@ -2,12 +2,15 @@
 
 use std::path::PathBuf;
 
+use clap::builder::RangedI64ValueParser;
 use clap::{Args, value_parser};
 use pyrolith::assets::Limit;
 use pyrolith::glam::DVec3;
-use pyrolith::render::{Background, Channel};
+use pyrolith::render::Channel;
+use pyrolith_staging::{MAX_FRAMES, UpAxis};
 
-use crate::values::{self, DebugView, Exposure, Integrator, Rasterizer, Switch, ToneMap, UpAxis};
+use super::settings::{LOOK_HEADING, SettingsOptions};
+use crate::values::{self, Switch};
 
 #[derive(Args)]
 pub struct ViewOptions {
@@ -21,9 +24,9 @@ pub struct ViewOptions {
     #[command(flatten)]
     pub camera: CameraOptions,
     #[command(flatten)]
-    pub look: LookOptions,
+    pub settings: SettingsOptions,
     #[command(flatten)]
-    pub path: PathOptions,
+    pub look: LookOptions,
     #[command(flatten)]
     pub gpu: GpuOptions,
 }
@@ -47,7 +50,7 @@ pub struct ReadingOptions {
 #[command(next_help_heading = "Model")]
 pub struct ModelOptions {
     /// Which of the file's axes points up. Most CAD models need z
-    #[arg(long, default_value = "y", ignore_case = true)]
+    #[arg(long, default_value = "y", ignore_case = true, value_parser = values::up_axis())]
     pub up_axis: UpAxis,
     /// Pose the model at this time [default: the rest pose; a window plays the animation]
     #[arg(long, value_name = "SECONDS", allow_hyphen_values = true, value_parser = values::number)]
@@ -95,86 +98,16 @@ pub struct CameraOptions {
     pub normalize: bool,
 }
 
+// These options change the scene and not its settings, so the table of settings does not have them.
 #[derive(Args)]
-#[command(next_help_heading = "Light and picture (a scene file has defaults of its own)")]
+#[command(next_help_heading = LOOK_HEADING)]
 pub struct LookOptions {
-    /// The surrounding light: an equirectangular .hdr or .exr [default: a built-in studio]
-    #[arg(long, value_name = "FILE|none")]
-    pub env: Option<PathBuf>,
     /// Lights that come with the file
     #[arg(long, default_value = "on")]
     pub file_lights: Switch,
-    /// What shows behind the model [default: a neutral backdrop, or the file of --env]
-    #[arg(long, value_name = "backdrop|environment|transparent|#RRGGBB", value_parser = values::background)]
-    pub background: Option<Background>,
-    /// The curve from scene light to display light [default: neutral]
-    #[arg(long)]
-    pub tonemap: Option<ToneMap>,
-    /// Brighten or darken, or meter the picture [default: 0; auto where that is mostly white or black]
-    #[arg(long, value_name = "auto|STOPS", allow_hyphen_values = true, value_parser = values::exposure)]
-    pub exposure: Option<Exposure>,
-    /// Samples for each pixel; a window adds them up over time [default: 16; 256 for paths]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=65536))]
-    pub samples: Option<u32>,
-    /// Shadows [default: on]
-    #[arg(long)]
-    pub shadows: Option<Switch>,
-    /// How far the sun's shadows reach [default: over the whole scene]
-    #[arg(long, value_name = "D", value_parser = values::length)]
-    pub shadow_distance: Option<f32>,
     /// Add an unseen plane below the model, which catches its shadows
     #[arg(long)]
     pub ground: bool,
-    /// Ambient occlusion [default: on]
-    #[arg(long)]
-    pub ao: Option<Switch>,
-    /// Coarser triangles where that errs by under a pixel [default: on]
-    #[arg(long)]
-    pub lod: Option<Switch>,
-    /// Skipping what is hidden [default: on]
-    #[arg(long)]
-    pub occlusion_culling: Option<Switch>,
-    /// Bloom [default: off]
-    #[arg(long)]
-    pub bloom: Option<Switch>,
-    /// Faint noise that hides the steps between 8-bit levels [default: on]
-    #[arg(long)]
-    pub dither: Option<Switch>,
-    /// Show a property of the surfaces in place of their light
-    #[arg(long)]
-    pub debug_view: Option<DebugView>,
-    /// Which rasterizer draws triangles
-    #[arg(long, default_value = "auto")]
-    pub raster: Rasterizer,
-    /// Run the render graph in its slow checking mode, which must not change the picture
-    #[arg(long)]
-    pub check_graph: bool,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Path tracing")]
-pub struct PathOptions {
-    /// A fast picture, or a physically correct one [default: raster, or a scene file's]
-    #[arg(long)]
-    pub integrator: Option<Integrator>,
-    /// How often light may bounce; 1 is direct light alone [default: 12]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(0..=1024))]
-    pub bounces: Option<u32>,
-    /// The same seed gives the same noise [default: 0]
-    #[arg(long, value_name = "S")]
-    pub noise_seed: Option<u32>,
-    /// Remove fireflies: the most that a path of two bounces or more may add
-    #[arg(long, value_name = "LIGHT", value_parser = values::length)]
-    pub clamp: Option<f32>,
-    /// The diameter of the lens, for depth of field
-    #[arg(long, value_name = "D", value_parser = values::length)]
-    pub aperture: Option<f32>,
-    /// The distance that is sharp [default: that of --target, or of the model's centre]
-    #[arg(long, value_name = "D", requires = "aperture", value_parser = values::length)]
-    pub focus_distance: Option<f32>,
-    /// Take the noise out of a still, with Open Image Denoise
-    #[arg(long)]
-    pub denoise: bool,
 }
 
 #[derive(Args)]
@@ -197,17 +130,16 @@ pub struct GpuOptions {
 #[derive(Args, Default)]
 #[command(next_help_heading = "Sequences and ground truth")]
 pub struct SequenceOptions {
-    /// Arrays to write beside each picture: depth, normal, id, class, base_color, motion
-    #[arg(long, value_name = "NAME,..", value_delimiter = ',', value_parser = values::aov)]
+    #[arg(long, help = format!("Arrays to write beside each picture: {}", values::aov_names()), value_name = "NAME,..", value_delimiter = ',', value_parser = values::aov)]
     pub aov: Vec<Channel>,
     /// Orbit views, evenly spaced from --azimuth, each filled by the model
-    #[arg(long, value_name = "N", conflicts_with_all = ["eye", "camera"], value_parser = value_parser!(u32).range(1..=MAX_FRAMES))]
+    #[arg(long, value_name = "N", conflicts_with_all = ["eye", "camera"], value_parser = frame_count())]
     pub views: Option<u32>,
     /// Random orbit views instead, fixed by S and the input's name
     #[arg(long, value_name = "S", conflicts_with_all = ["eye", "camera", "turntable", "cameras"])]
     pub seed: Option<u64>,
     /// One turn around the model in N frames, at one distance
-    #[arg(long, value_name = "N", conflicts_with_all = ["eye", "camera", "views"], value_parser = value_parser!(u32).range(1..=MAX_FRAMES))]
+    #[arg(long, value_name = "N", conflicts_with_all = ["eye", "camera", "views"], value_parser = frame_count())]
     pub turntable: Option<u32>,
     /// A frame for each pose in a NeRF transforms.json
     #[arg(long, value_name = "FILE", conflicts_with_all = ["eye", "target", "camera", "azimuth", "elevation", "distance", "views", "turntable"])]
@@ -216,7 +148,7 @@ pub struct SequenceOptions {
     #[arg(long, value_parser = values::length)]
     pub fps: Option<f32>,
     /// How many frames of it [default: all]
-    #[arg(long, value_name = "N", requires = "fps", conflicts_with_all = ["views", "turntable", "cameras"], value_parser = value_parser!(u32).range(1..=MAX_FRAMES))]
+    #[arg(long, value_name = "N", requires = "fps", conflicts_with_all = ["views", "turntable", "cameras"], value_parser = frame_count())]
     pub frames: Option<u32>,
     /// Measure motion on the way to the pose at this time, and not to the next frame's
     #[arg(long, value_name = "SECONDS", allow_hyphen_values = true, value_parser = values::number)]
@@ -229,4 +161,6 @@ pub struct SequenceOptions {
     pub next_target: Option<DVec3>,
 }
 
-pub const MAX_FRAMES: i64 = 1_000_000;
+fn frame_count() -> RangedI64ValueParser<u32> {
+    value_parser!(u32).range(1..=i64::from(MAX_FRAMES))
+}

@@ -10,13 +10,14 @@ use pyrolith::glam::Quat;
 use pyrolith::render::{FrameReport, Viewport};
 use pyrolith::{Camera, Renderer};
 use pyrolith_batch::dataset::remove_stale_aovs;
+use pyrolith_staging::{StagedScene, exposure};
 use serde::{Serialize, Serializer};
 
-use super::{start_headless, with_gpu};
+use super::{start_renderer_during, with_gpu};
 use crate::arguments::Bench;
 use crate::error::{Error, Result};
 use crate::output;
-use crate::staged_scene::{Purpose, StagedScene};
+use crate::reading::OpenedFile;
 
 /// Long enough for a GPU to leave its idle clock.
 const WARM_UP: Duration = Duration::from_millis(300);
@@ -42,20 +43,18 @@ struct Report {
 
 pub fn run(bench: &Bench, started: Instant) -> Result<()> {
     super::refuse_denoising(&bench.options)?;
+    let load = || {
+        let file = OpenedFile::new(bench.file.as_deref(), &bench.options, bench.output.as_deref())?;
+        let staged = StagedScene::new(file.document, file.path, &file.staging)?;
+        Ok((staged.camera()?, staged))
+    };
     let report = with_gpu(&bench.options.gpu, |device| {
-        let (mut subject, mut renderer, ready) = start_headless(
-            &bench.options,
-            device,
-            Purpose::new(bench.file.as_deref(), bench.output.as_deref()),
-        )?;
-        // Times do not depend on the exposure, so it is metered only if that is asked for.
-        if subject.settings.metering == pyrolith::render::Metering::Auto {
-            let StagedScene { scene, camera, settings, size, .. } = &mut subject;
-            settings.exposure =
-                renderer.meter(scene, &[(*camera).into()], settings, *size)?.unwrap_or(0.0);
-        }
-        let viewport = Viewport::new(subject.size);
-        let mut run = Run { subject, renderer, viewport, orbits: bench.orbit };
+        let ((camera, mut staged), mut renderer, ready) =
+            start_renderer_during(&bench.options, device, load)?;
+        renderer.start_rays_for(&staged.settings, device)?;
+        exposure::meter_if_auto(&mut renderer, &mut staged)?;
+        let viewport = Viewport::new(staged.size);
+        let mut run = Run { staged, camera, renderer, viewport, orbits: bench.orbit };
         run.complete_frames(0..=0)?;
         let first_image = started.elapsed();
 
@@ -99,7 +98,8 @@ pub fn run(bench: &Bench, started: Instant) -> Result<()> {
 }
 
 struct Run {
-    subject: StagedScene,
+    staged: StagedScene,
+    camera: Camera,
     renderer: Renderer,
     viewport: Viewport,
     orbits: bool,
@@ -108,7 +108,8 @@ struct Run {
 impl Run {
     /// Draws frames back to back, and again if anything was missing from one.
     fn complete_frames(&mut self, numbers: RangeInclusive<u32>) -> Result<Vec<FrameReport>> {
-        let StagedScene { scene, camera, settings, bounds, .. } = &self.subject;
+        let StagedScene { scene, settings, bounds, .. } = &self.staged;
+        let camera = &self.camera;
         loop {
             let mut reports = Vec::new();
             for number in numbers.clone() {

@@ -6,13 +6,14 @@ use std::fmt;
 use pyrolith::assets::{Lens, Projection};
 use pyrolith::glam::{Affine3A, DVec3, Vec3};
 use pyrolith::{Document, Mesh, Scene};
+use pyrolith_staging::{FileCamera, distinct_models, front_rotation};
 use serde::Serialize;
 
 use crate::arguments::Info;
 use crate::error::Result;
-use crate::framing::FileCamera;
+
 use crate::inputs::Inputs;
-use crate::{output, posing, reading, staged_scene};
+use crate::{output, reading};
 
 #[derive(Default, Serialize)]
 struct Report {
@@ -50,15 +51,15 @@ struct Animation {
 
 pub fn run(info: &Info) -> Result<()> {
     let (Document { scene, warnings, .. }, _) =
-        reading::open(&info.file, &info.reading, &Inputs::for_reading(&info.reading))?;
-    let turned_back = Affine3A::from_quat(posing::front_rotation(&scene, &info.file).inverse());
+        reading::open(&info.file, &info.reading, None, &Inputs::for_reading(&info.reading))?;
+    let turned_back = Affine3A::from_quat(front_rotation(&scene, &info.file).inverse());
     let bounds = match scene.bounds() {
         bounds if bounds.is_empty() => bounds,
         bounds => pyrolith::assets::Bounds::of(
             [bounds.min, bounds.max].map(|own| turned_back.transform_point3(own)),
         ),
     };
-    let models = staged_scene::models(&scene);
+    let models = distinct_models(&scene);
     // Through its shortest decimal, since 0.1 widens to 0.10000000149.
     let widen = |number: f32| number.to_string().parse().unwrap_or(number.into());
     let in_file = |point: Vec3| (DVec3::from(point.to_array().map(widen)) + scene.origin()).into();

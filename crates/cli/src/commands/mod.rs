@@ -13,11 +13,10 @@ use std::time::Instant;
 
 use pyrolith::Renderer;
 use pyrolith::gpu::{Device, DeviceOptions, Feature, Validation, Version};
+use pyrolith::render::Integrator;
 
 use crate::arguments::{GpuOptions, ViewOptions};
 use crate::error::{Error, Result};
-use crate::staged_scene::{Purpose, StagedScene};
-use crate::values::Integrator;
 
 fn device_options(gpu: &GpuOptions) -> DeviceOptions {
     let [major, minor, patch] = [
@@ -34,14 +33,21 @@ fn device_options(gpu: &GpuOptions) -> DeviceOptions {
     if gpu.require_gpu {
         options = options.require_gpu();
     }
-    gpu.layer.iter().fold(options, DeviceOptions::layer)
+    for layer in &gpu.layer {
+        options = options.layer(layer);
+    }
+    options
 }
 
-/// Runs `work`, which must drop its device. With `--validate`, any error or leak then fails it.
+/// Runs `work`, which must drop its device. With `--validate`, any error or leak then fails the command.
 fn with_gpu<T>(gpu: &GpuOptions, work: impl FnOnce(&DeviceOptions) -> Result<T>) -> Result<T> {
-    let options = gpu.gpu.iter().fold(device_options(gpu), DeviceOptions::adapter);
+    let mut options = device_options(gpu);
+    if let Some(adapter) = &gpu.gpu {
+        options = options.adapter(adapter);
+    }
     let result = work(&options)?;
-    check_validation(gpu, &options).map(|()| result)
+    check_validation(gpu, &options)?;
+    Ok(result)
 }
 
 fn check_validation(gpu: &GpuOptions, options: &DeviceOptions) -> Result<()> {
@@ -51,35 +57,38 @@ fn check_validation(gpu: &GpuOptions, options: &DeviceOptions) -> Result<()> {
     Ok(())
 }
 
-/// Ray tracing slows the start of a device, so it is left off unless it is needed.
+/// Ray tracing slows the start of a device, so it is left off unless the options ask for paths.
 fn with_ray_tracing_if_needed(device: &DeviceOptions, options: &ViewOptions) -> DeviceOptions {
-    let traces = options.path.integrator == Some(Integrator::Path);
-    if traces { device.clone().prefer_feature(Feature::RayPipelines) } else { device.clone() }
+    if options.settings.patch.integrator() == Some(Integrator::Path) {
+        device.clone().prefer_feature(Feature::RayPipelines)
+    } else {
+        device.clone()
+    }
 }
 
-/// Loads the subject while the device starts. Also returns when the device was ready.
-fn start_headless(
+/// Runs `load` while a renderer starts on another thread. Also returns when the device was ready.
+fn start_renderer_during<T>(
     options: &ViewOptions,
     device: &DeviceOptions,
-    purpose: Purpose,
-) -> Result<(StagedScene, Renderer, Instant)> {
+    load: impl FnOnce() -> Result<T>,
+) -> Result<(T, Renderer, Instant)> {
+    let device = with_ray_tracing_if_needed(device, options);
     std::thread::scope(|scope| {
         let starting = scope.spawn(|| {
-            let (device, ready) =
-                (Device::new(&with_ray_tracing_if_needed(device, options))?, Instant::now());
+            let device = Device::new(&device)?;
+            let ready = Instant::now();
             Ok::<_, Error>((Renderer::new(&device)?, ready))
         });
-        let subject = StagedScene::load(options, purpose)?;
-        let (mut renderer, ready) =
+        let loaded = load()?;
+        let (renderer, ready) =
             starting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-        renderer.start_rays_for(&subject.settings, device)?;
-        Ok((subject, renderer, ready))
+        Ok((loaded, renderer, ready))
     })
 }
 
 fn refuse_denoising(options: &ViewOptions) -> Result<()> {
-    match options.path.denoise {
-        true => Err(Error::Usage("--denoise is for stills. Use render or batch".into())),
-        false => Ok(()),
+    if options.settings.patch.get("denoise").is_some() {
+        return Err(Error::Usage("--denoise is for stills. Use render or batch".into()));
     }
+    Ok(())
 }

@@ -5,16 +5,16 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use indicatif::ProgressBar;
+use pyrolith_batch::dataset::DatasetJob;
+use pyrolith_staging::StagedScene;
 
-use super::{start_headless, with_gpu};
+use super::{start_renderer_during, with_gpu};
 use crate::arguments::{SequenceOptions, ViewOptions};
-use crate::dataset_job::DatasetJob;
 use crate::error::Result;
 use crate::output;
-use crate::sequence::Sequence;
-use crate::staged_scene::Purpose;
+use crate::reading::OpenedFile;
 
-const STEPS: usize = 10_000;
+const PROGRESS_STEPS: usize = 10_000;
 
 pub fn run(
     file: Option<&Path>,
@@ -22,40 +22,54 @@ pub fn run(
     asked: &SequenceOptions,
     output: &Path,
 ) -> Result<()> {
-    let sequence = Sequence::new(asked, options)?;
-    with_gpu(&options.gpu, |device| {
-        let is_numbered = sequence.is_numbered();
-        let purpose = sequence.suit(Purpose::new(file, Some(output).filter(|_| !is_numbered)));
-        let (mut subject, mut renderer, _) = start_headless(options, device, purpose)?;
+    let sequence = asked.sequence(options, false)?;
+    let is_numbered = sequence.is_numbered();
+    let load = || {
+        let single_output = (!is_numbered).then_some(output);
+        let OpenedFile { document, path, mut staging, inputs, .. } =
+            OpenedFile::new(file, options, single_output)?;
+        sequence.configure(&mut staging);
+        let mut staged = StagedScene::new(document, path, &staging)?;
         let name = file.and_then(Path::file_name).unwrap_or_default().to_string_lossy();
-        let frames = sequence.frames(&mut subject, options.model.time, &name)?;
+        let frames = sequence.frames(&mut staged, &name)?;
+        Ok((staged, frames, inputs))
+    };
+    with_gpu(&options.gpu, |device| {
+        let ((mut staged, frames, inputs), mut renderer, _) =
+            start_renderer_during(options, device, load)?;
+        renderer.start_rays_for(&staged.settings, device)?;
         let picture =
             |number: String| if is_numbered { numbered(output, &number) } else { output.into() };
         let camera_list = is_numbered.then(|| output.with_extension("transforms.json"));
-        let shooting =
-            DatasetJob::new(&mut renderer, &mut subject, &asked.aov, frames, picture, camera_list)?;
+        let job =
+            DatasetJob::new(&mut renderer, &mut staged, &asked.aov, frames, picture, camera_list)?;
 
-        asked.cameras.iter().for_each(|path| subject.inputs.log.note(path));
-        shooting.paths().try_for_each(|path| subject.inputs.protect(&path))?;
-        let is_slow = is_numbered || subject.settings.traces_paths();
-        let bar =
-            if is_slow { output::progress_bar(STEPS, "{percent}%") } else { ProgressBar::hidden() };
-        let outcome = shooting.run(&mut renderer, &mut subject, |share| {
-            bar.set_position((share * STEPS as f32) as u64)
+        if let Some(path) = &asked.cameras {
+            inputs.log.note(path);
+        }
+        for path in job.paths() {
+            inputs.protect(&path)?;
+        }
+        let bar = if is_numbered || staged.settings.traces_paths() {
+            output::progress_bar(PROGRESS_STEPS, "{percent}%")
+        } else {
+            ProgressBar::hidden()
+        };
+        let outcome = job.run(&mut renderer, &mut staged, |fraction| {
+            bar.set_position((fraction * PROGRESS_STEPS as f32) as u64)
         });
         bar.finish_and_clear();
         outcome?;
         if is_numbered {
-            warn_of_old_frames(output, &shooting);
+            warn_of_old_frames(output, &job);
         }
         Ok(())
     })
 }
 
-/// They may be all that is left of a longer run, so they are not removed.
-fn warn_of_old_frames(output: &Path, shooting: &DatasetJob) {
-    let written: HashSet<_> =
-        shooting.pictures().filter_map(|picture| picture.file_name()).collect();
+/// Old frames may be all that is left of a longer run, so they are not removed.
+fn warn_of_old_frames(output: &Path, job: &DatasetJob) {
+    let written: HashSet<_> = job.pictures().filter_map(|picture| picture.file_name()).collect();
     let is_old_frame = |name: &OsString| {
         let stem = Path::new(name).file_stem().unwrap_or_default().to_string_lossy();
         let number = stem.rsplit('_').next().unwrap_or_default();

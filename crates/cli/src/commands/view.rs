@@ -2,17 +2,18 @@
 
 use std::path::Path;
 
-use pyrolith::App;
 use pyrolith::app::Error::NoDisplay;
-use pyrolith::gpu::{PresentMode, PresentOptions};
+use pyrolith::gpu::{Feature, PresentMode, PresentOptions};
+use pyrolith::scene::{ModelInstance, Property};
+use pyrolith::{App, Document};
 use pyrolith_batch::dataset::remove_stale_aovs;
-use pyrolith_editor::{Editor, Log};
+use pyrolith_editor::{Editor, Log, Overridden};
+use pyrolith_staging::{Placement, Playback, StagedScene, UpAxis};
 
 use super::{render, with_gpu};
 use crate::arguments::{PresentingOptions, SequenceOptions, View};
 use crate::error::{Error, Result};
-use crate::posing::Playback;
-use crate::staged_scene::{Purpose, StagedScene};
+use crate::reading::OpenedFile;
 use crate::values::{ColorSpace, Switch};
 
 pub fn run(view: &View, log: Log) -> Result<()> {
@@ -20,37 +21,51 @@ pub fn run(view: &View, log: Log) -> Result<()> {
     App::check_display()?;
     let options = &view.options;
     super::refuse_denoising(options)?;
-    let subject = StagedScene::load(
-        options,
-        Purpose {
-            playback: Playback::Window,
-            ..Purpose::new(view.file.as_deref(), view.screenshot.as_deref())
-        },
-    )?;
-    // A scripted run has nobody to ask, and must not take what a crash left for the user.
-    let mut editor =
-        Editor::new().log(log).panels(view.panels == Switch::On).recovery(view.frames.is_none());
-    editor = editor.overridden(subject.overridden);
-    editor = view.file.iter().fold(editor, Editor::file);
-    editor = subject.aim.up.iter().fold(editor, |editor, up| editor.up(up.as_vec3()));
+    let OpenedFile { document, path, mut staging, assets, .. } =
+        OpenedFile::new(view.file.as_deref(), options, view.screenshot.as_deref())?;
+    staging.playback = Playback::Window;
+    let overridden = overridden(&document, path, &staging.placement);
+    let staged = StagedScene::new(document, path, &staging)?;
+    let camera = staged.camera()?;
+
+    // A scripted run has nobody to ask, and must not take the recovery file that a crash left.
+    let mut editor = Editor::new()
+        .log(log)
+        .panels(view.panels == Switch::On)
+        .recovery(view.frames.is_none())
+        .overridden(overridden);
+    if let Some(file) = &view.file {
+        editor = editor.file(file);
+    }
+    if let Some(up) = staged.rig.up {
+        editor = editor.up(up.as_vec3());
+    }
     with_gpu(&options.gpu, |device| {
-        let mut app = App::new(subject.scene)
-            .camera(subject.camera)
-            .settings(subject.settings)
-            .assets(subject.assets)
-            // The editor can switch to paths at any time.
-            .device_options(device.clone().prefer_feature(pyrolith::gpu::Feature::RayPipelines))
-            .size(subject.size)
+        let mut app = App::new(staged.scene)
+            .camera(camera)
+            .settings(staged.settings)
+            .assets(assets)
+            // The editor can switch to path tracing at any time.
+            .device_options(device.clone().prefer_feature(Feature::RayPipelines))
+            .size(staged.size)
             .present(present)
             .hdr(view.presenting.hdr_nits.unwrap_or_default())
             .on_demand();
-        app = view.frames.into_iter().fold(app, App::frame_limit);
-        app = view.screenshot.iter().fold(app, App::screenshot);
+        if let Some(frames) = view.frames {
+            app = app.frame_limit(frames);
+        }
+        if let Some(path) = &view.screenshot {
+            app = app.screenshot(path);
+        }
         app.run(editor)?;
-        Ok(view.screenshot.iter().try_for_each(|path| remove_stale_aovs(path, false))?)
+        if let Some(path) = &view.screenshot {
+            remove_stale_aovs(path, false)?;
+        }
+        Ok(())
     })
 }
 
+/// Opens the editor, or renders a picture where there is no display.
 pub fn run_or_render(view: &View, log: Log) -> Result<()> {
     match run(view, log) {
         Err(Error::Window(NoDisplay(cause))) => {
@@ -66,6 +81,30 @@ pub fn run_or_render(view: &View, log: Log) -> Result<()> {
     }
 }
 
+/// Records the file's values that the options are about to change, so that the editor saves those.
+fn overridden(document: &Document, path: &Path, placement: &Placement) -> Overridden {
+    let mut overridden = Overridden::new(document.settings.clone());
+    // For a model the placement says how it is imported, and so it is saved.
+    if !Document::is_scene_file(path) {
+        return overridden;
+    }
+    let scene = &document.scene;
+    if placement.up_axis != UpAxis::Y {
+        overridden.turn = placement.up_axis.rotation();
+        for root in scene.roots() {
+            if let Some(transform) = scene.transform(root) {
+                overridden.properties.push((root, Property::Transform(transform)));
+            }
+        }
+    }
+    if placement.has_pose() {
+        for root in scene.entities_with::<ModelInstance>() {
+            overridden.properties.push((root, Property::AnimationPlayer(scene.cloned(root))));
+        }
+    }
+    overridden
+}
+
 fn present_options(given: &PresentingOptions) -> Result<PresentOptions> {
     if given.hdr_nits.is_some() && given.color_space == ColorSpace::Srgb {
         return Err(Error::Usage("--hdr-nits needs --color-space hdr10 or scrgb".into()));
@@ -75,6 +114,11 @@ fn present_options(given: &PresentingOptions) -> Result<PresentOptions> {
     let mut options = PresentOptions::default()
         .mode(given.present_mode.map_or(by_vsync, Into::into))
         .color_space(given.color_space.into());
-    options = given.swapchain_images.into_iter().fold(options, PresentOptions::image_count);
-    Ok(given.frame_latency.into_iter().fold(options, PresentOptions::frame_latency))
+    if let Some(count) = given.swapchain_images {
+        options = options.image_count(count);
+    }
+    if let Some(frames) = given.frame_latency {
+        options = options.frame_latency(frames);
+    }
+    Ok(options)
 }

@@ -18,8 +18,10 @@ from ._native import (
     Snapshot,
     Texture,
     boxes,
+    orbit,
 )
-from ._renderer import Output, Renderer, Settings, Size, Views, orbit, render
+from ._renderer import Renderer, Size, Views, render
+from ._types import Output, Settings
 
 __version__ = VERSION
 

@@ -28,8 +28,10 @@ __all__ = [
     "Snapshot",
     "Texture",
     "boxes",
+    "channels",
     "check_settings",
     "encode_png",
+    "orbit",
     "run_command",
     "save_image",
 ]
@@ -57,20 +59,23 @@ class Camera:
 
     @staticmethod
     def looking_at(
-        eye: _Vector, target: _Vector, *, up: _Vector = ..., fov: float = 45.0
-    ) -> Camera: ...
+        eye: _Vector, target: _Vector, *, up: _Vector | None = None, fov: float | None = None
+    ) -> Camera:
+        """By default +Y is up and `fov` is 45. Looking along `up`, it has +X on its right."""
+
     @staticmethod
     def orbit(
         scene: Scene,
-        azimuth: float = 30.0,
-        elevation: float = 20.0,
+        azimuth: float | None = None,
+        elevation: float | None = None,
         *,
         distance: float | None = None,
-        fov: float = 45.0,
+        fov: float | None = None,
         size: _Size = ...,
     ) -> Camera:
         """Look at the scene's centre, from far enough to see it all. Azimuth 0 looks along -Z.
 
+        The defaults are the command's: an azimuth of 30, an elevation of 20 and a `fov` of 45.
         In a picture that is narrower than `size` it widens its lens, so that nothing is cut off.
         """
 
@@ -275,9 +280,9 @@ class Scene:
 
     @property
     def cameras(self) -> list[Camera]:
-        """Those that came with its files."""
+        """A scene file's saved view, and then the files' cameras in the order of `--camera`."""
 
-    def _default_camera(self, size: _Size) -> Camera | None: ...
+    def _default_camera(self, size: _Size) -> Camera: ...
     def _why_blank(self) -> tuple[str, bool] | None: ...
     def labels(self) -> dict[int, Entity]:
         """The entity that each value of the "id" output stands for. It never changes."""
@@ -296,7 +301,8 @@ class Engine:
     def fill(
         self,
         scene: Scene,
-        cameras: Sequence[tuple[Camera, Camera]],
+        cameras: Sequence[Camera],
+        next_cameras: Sequence[Camera] | None,
         size: _Size,
         next_pose: Snapshot | None,
         keywords: Mapping[str, object],
@@ -306,6 +312,22 @@ class Engine:
 def boxes(ids: NDArray[np.uint32]) -> dict[int, tuple[int, int, int, int]]:
     """The left, top, width and height of the box around each value but 0 in one view's ids."""
 
+def orbit(
+    scene: Scene,
+    views: int,
+    *,
+    azimuth: float | None = None,
+    elevation: float | None = None,
+    distance: float | None = None,
+    fov: float | None = None,
+    size: _Size = ...,
+) -> list[Camera]:
+    """Cameras that are evenly spaced around a scene, as `pyrolith batch --views` places them.
+
+    The keywords are those of `Camera.orbit`, and `azimuth` is the first camera's.
+    """
+
+def channels() -> list[tuple[str, int, str]]: ...
 def check_settings(keywords: Mapping[str, object]) -> None: ...
 def encode_png(pixels: NDArray[np.uint8]) -> bytes: ...
 def save_image(pixels: NDArray[np.uint8], path: _Path) -> None: ...

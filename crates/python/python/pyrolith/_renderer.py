@@ -3,51 +3,23 @@
 from collections.abc import Iterable, Sequence
 from functools import cache
 from os import PathLike
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._image import Image
-from ._native import Camera, Engine, Environment, FileError, Scene, Snapshot
+from ._native import Camera, Engine, FileError, Scene, Snapshot, channels
+from ._types import Output, Settings
 
-Output = Literal["color", "linear", "depth", "normal", "id", "class", "base_color", "motion"]
 Size = tuple[int, int]
+Layout = tuple[tuple[int, ...], np.dtype[Any]]
+"""The shape and the element type of an array."""
 
-LAYOUTS: dict[str, tuple[tuple[int, ...], type]] = {
-    "color": ((4,), np.uint8),
-    "linear": ((4,), np.float32),
-    "depth": ((), np.float32),
-    "normal": ((3,), np.float32),
-    "id": ((), np.uint32),
-    "class": ((), np.uint32),
-    "base_color": ((3,), np.float32),
-    "motion": ((2,), np.float32),
+PIXEL_LAYOUTS: dict[str, Layout] = {
+    name: (() if components == 1 else (components,), np.dtype(dtype))
+    for name, components, dtype in channels()
 }
-
-
-class Settings(TypedDict, total=False):
-    """The keywords for light and picture. One that is left out is as the scene has it."""
-
-    samples: int
-    environment: Environment | Literal["studio"] | None
-    background: Literal["backdrop", "environment", "transparent"] | tuple[float, float, float]
-    tonemap: Literal["neutral", "aces", "agx", "linear"]
-    exposure: float | Literal["auto"]
-    shadows: bool
-    shadow_distance: float | None
-    ao: bool
-    bloom: bool
-    dither: bool
-    lod: bool
-    ground: float | None
-    integrator: Literal["raster", "path"]
-    bounces: int
-    noise_seed: int
-    clamp: float | None
-    aperture: float
-    focus_distance: float | None
-    denoise: bool
 
 
 class Views(dict[str, NDArray[Any]]):
@@ -76,15 +48,19 @@ class Views(dict[str, NDArray[Any]]):
         return self.color._repr_png_() if "color" in self else None
 
 
-def layouts(outputs: Iterable[str], size: Size) -> dict[str, tuple[tuple[int, ...], type]]:
-    """The shape and the type of each output of one view."""
+def layouts(outputs: Iterable[str], size: Size) -> dict[str, Layout]:
+    """The layout of each output of one view."""
     names = [outputs] if isinstance(outputs, str) else list(outputs)
-    if unknown := [name for name in names if name not in LAYOUTS]:
-        raise ValueError(f"there is no output {unknown[0]!r}. There are: {', '.join(LAYOUTS)}")
     width, height = size
     if not (1 <= width <= 16384 and 1 <= height <= 16384):
         raise ValueError(f"cannot render {width}x{height} pixels. Each side must be 1 to 16384")
-    return {name: ((height, width, *LAYOUTS[name][0]), LAYOUTS[name][1]) for name in names}
+    result = {}
+    for name in names:
+        if name not in PIXEL_LAYOUTS:
+            raise ValueError(f"there is no output {name!r}. There are: {', '.join(PIXEL_LAYOUTS)}")
+        pixel_shape, dtype = PIXEL_LAYOUTS[name]
+        result[name] = ((height, width, *pixel_shape), dtype)
+    return result
 
 
 class Renderer:
@@ -129,45 +105,29 @@ class Renderer:
         """
         wanted = layouts(outputs, size)
         if cameras is None:
-            cameras = scene._default_camera(size) or Camera.orbit(scene, size=size)
+            cameras = scene._default_camera(size)
         if "motion" in wanted and next_cameras is None and next_pose is None:
             raise ValueError("motion needs a second pose. Give next_cameras or next_pose")
-        now = listed(cameras)
-        following = now if next_cameras is None else listed(next_cameras)
-        if len(following) != len(now):
-            raise ValueError(f"there are {len(now)} cameras and {len(following)} next_cameras")
+        now = as_list(cameras)
+        following = None if next_cameras is None else as_list(next_cameras)
 
         views = Views()
-        for name, (shape, kind) in wanted.items():
-            shape = shape if isinstance(cameras, Camera) else (len(now), *shape)
-            array = views[name] = np.empty(shape, kind) if out is None else out[name]
-            if array.shape != shape or array.dtype != np.dtype(kind) or not array.flags.carray:
+        for name, (shape, dtype) in wanted.items():
+            if not isinstance(cameras, Camera):
+                shape = (len(now), *shape)
+            array = np.empty(shape, dtype) if out is None else out[name]
+            if array.shape != shape or array.dtype != dtype or not array.flags.carray:
                 raise ValueError(f"out[{name!r}] must be writable, contiguous and of {shape}")
-        flat = [(name, array.reshape(-1).view(np.uint8)) for name, array in views.items()]
-        shots = list(zip(now, following))
-        views.exposure = self._engine.fill(scene, shots, size, next_pose, dict(settings), flat)
+            views[name] = array
+        as_bytes = [(name, array.reshape(-1).view(np.uint8)) for name, array in views.items()]
+        views.exposure = self._engine.fill(
+            scene, now, following, size, next_pose, dict(settings), as_bytes
+        )
         return views
 
 
-def listed(cameras: Camera | Sequence[Camera]) -> list[Camera]:
+def as_list(cameras: Camera | Sequence[Camera]) -> list[Camera]:
     return [cameras] if isinstance(cameras, Camera) else list(cameras)
-
-
-def orbit(
-    scene: Scene,
-    views: int,
-    *,
-    azimuth: float = 30,
-    elevation: float = 20,
-    distance: float | None = None,
-    fov: float = 45,
-    size: Size = (512, 512),
-) -> list[Camera]:
-    """Cameras that are evenly spaced around a scene, as `pyrolith batch --views` places them."""
-    angles = (azimuth + 360 * index / views for index in range(views))
-    return [
-        Camera.orbit(scene, a, elevation, distance=distance, fov=fov, size=size) for a in angles
-    ]
 
 
 @cache

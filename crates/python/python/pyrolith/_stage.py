@@ -11,8 +11,9 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from ._native import Environment, Error, GpuError, PyrolithWarning, Scene
-from ._renderer import Output, Renderer, Settings, Size, layouts, orbit
+from ._native import Environment, Error, GpuError, PyrolithWarning, Scene, orbit
+from ._renderer import Layout, Renderer, Size, layouts
+from ._types import Output, Settings
 
 Row = dict[str, Any]
 
@@ -67,10 +68,11 @@ class RenderStage:
         said = "\n".join(dict.fromkeys(str(warning.message) for warning in heard))
         return {**row, **result, "warnings": said, "adapter": self._adapter}
 
-    def array_layouts(self) -> dict[str, tuple[tuple[int, ...], type]]:
+    def array_layouts(self) -> dict[str, Layout]:
         """The shape and the type of each array that a row gains."""
-        each = {**self._layouts, **{name: (shape, float) for name, shape in CAMERA_SHAPES.items()}}
-        return {name: ((self._views, *shape), kind) for name, (shape, kind) in each.items()}
+        cameras = {name: (shape, np.dtype(float)) for name, shape in CAMERA_SHAPES.items()}
+        per_view = {**self._layouts, **cameras}
+        return {name: ((self._views, *shape), dtype) for name, (shape, dtype) in per_view.items()}
 
     def failure(self, row: Row, cause: str) -> Row:
         """The result for a row that could not be rendered. It has nulls in place of arrays."""

@@ -11,17 +11,16 @@ use std::process::Command;
 
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args};
-use pyrolith::Document;
 use pyrolith::assets::files;
 use pyrolith::gpu::Survey;
+use pyrolith::{Document, Settings};
 use pyrolith_batch::{Manifest, Plan, SearchResult, Supervisor, find_inputs, stable_hash};
 
 use self::progress::{Progress, Skipped};
 use super::device_options;
 use crate::arguments::Batch;
 use crate::error::{Error, Result};
-use crate::sequence::Sequence;
-use crate::{output, reading, settings};
+use crate::{output, reading};
 
 /// Marks a worker. It holds the worker's adapter, or nothing for the best.
 const WORKER_VARIABLE: &str = "PYROLITH_WORKER";
@@ -54,7 +53,8 @@ pub fn run(
         worker::serve(batch, &adapter);
         return Ok(());
     }
-    Sequence::new(&batch.sequence, &batch.options)?;
+    // Wrong options are refused here, and not by each worker.
+    batch.sequence.sequence(&batch.options, true)?;
     if batch.contact_sheet.is_some() && batch.format == "exr" {
         return Err(Error::Usage("a contact sheet needs --format png or jpg".into()));
     }
@@ -66,10 +66,11 @@ pub fn run(
         )));
     }
     // A scene file may choose the integrator by itself.
-    if batch.options.path.integrator.is_some()
+    let patch = &batch.options.settings.patch;
+    if patch.integrator().is_some()
         || !inputs.iter().any(|input| Document::is_scene_file(&input.path))
     {
-        settings::apply_paths(&batch.options.path, &mut Default::default())?;
+        patch.apply(&mut Settings::default())?;
     }
     sheet::protect_inputs(batch, &inputs)?;
     let mut manifest = Manifest::open(&batch.output, batch.shard, &output_options(matches)?)?;
@@ -147,7 +148,7 @@ fn output_options(matches: &ArgMatches) -> Result<BTreeMap<String, String>> {
         }
         let given: Vec<_> = matches.get_raw(id).into_iter().flatten().collect();
         let value = match given[..] {
-            [path] if ["env", "cameras"].contains(&id) && path != "none" => {
+            [path] if ["environment", "cameras"].contains(&id) && path != "none" => {
                 format!("a file with the hash {:016x}", stable_hash(&files::read(path.as_ref())?))
             }
             _ => given.join(",".as_ref()).to_string_lossy().into(),

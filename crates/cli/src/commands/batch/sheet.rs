@@ -17,7 +17,7 @@ pub fn protect_inputs(batch: &Batch, inputs: &[Input]) -> Result<()> {
     let Some(sheet) = batch.contact_sheet.as_deref().filter(|sheet| sheet.is_file()) else {
         return Ok(());
     };
-    check_output(sheet, batch.options.look.env.iter().chain(&batch.list))?;
+    check_output(sheet, batch.options.settings.panorama.iter().chain(&batch.list))?;
     for input in inputs {
         let options = input.load_options(reading::load_options(&batch.options.reading));
         // Opening a million models would take hours, and most sheets lie out of their reach.

@@ -4,33 +4,31 @@ use std::path::Path;
 
 use pyrolith::assets::FileLog;
 use pyrolith::gpu::{self, Device, DeviceOptions};
-use pyrolith::render::Environment;
-use pyrolith::scene::FramingWarning;
 use pyrolith::{Assets, Renderer, assets, render};
+use pyrolith_batch::dataset::DatasetJob;
 use pyrolith_batch::worker::{self, FailureScope};
 use pyrolith_batch::{Flag, Input, Review};
+use pyrolith_staging::{Sequence, StagedScene, StagingOptions, why_blank};
 
 use crate::arguments::Batch;
 use crate::commands::{check_validation, device_options, with_ray_tracing_if_needed};
-use crate::dataset_job::DatasetJob;
 use crate::error::{Error, Result};
-use crate::sequence::Sequence;
-use crate::staged_scene::{Purpose, StagedScene};
-use crate::{reading, settings, staged_scene};
+use crate::inputs::Inputs;
+use crate::reading;
 
-const SIZE: [u32; 2] = [512, 512];
+const DEFAULT_SIZE: [u32; 2] = [512, 512];
 
 struct Worker<'a> {
     batch: &'a Batch,
-    sequence: Sequence<'a>,
+    sequence: Sequence,
+    /// All inputs share these, and with them the loaded environment.
+    staging: StagingOptions,
     device: DeviceOptions,
     renderer: Renderer,
     rendered: u64,
-    environments: Assets,
-    /// It stays loaded for as long as this refers to it.
-    _environment: Option<Environment>,
 }
 
+/// Runs this process as a worker. An empty `adapter` stands for the best one.
 pub fn serve(batch: &Batch, adapter: &str) {
     let start = || {
         let worker = Worker::start(batch, adapter).map_err(|error| error.to_string())?;
@@ -45,25 +43,20 @@ pub fn serve(batch: &Batch, adapter: &str) {
 
 impl<'a> Worker<'a> {
     fn start(batch: &'a Batch, adapter: &str) -> Result<Self> {
-        let mut device =
-            with_ray_tracing_if_needed(&device_options(&batch.options.gpu), &batch.options);
+        let options = &batch.options;
+        let mut device = with_ray_tracing_if_needed(&device_options(&options.gpu), options);
         if !adapter.is_empty() {
             device = device.adapter(adapter);
         }
-        let environments = Assets::with_options(reading::load_options(&batch.options.reading));
-        let environment = settings::environment(&batch.options.look, &environments)?;
+        let assets = Assets::with_options(reading::load_options(&options.reading));
+        let mut staging = options.staging(options.settings.load(&assets)?, DEFAULT_SIZE);
+        let sequence = batch.sequence.sequence(options, true)?;
+        sequence.configure(&mut staging);
         let renderer = Renderer::new(&Device::new(&device)?)?;
-        Ok(Self {
-            batch,
-            sequence: Sequence::new(&batch.sequence, &batch.options)?.orbiting(),
-            device,
-            renderer,
-            rendered: 0,
-            environments,
-            _environment: environment,
-        })
+        Ok(Self { batch, sequence, staging, device, renderer, rendered: 0 })
     }
 
+    /// Writes an input's files to `folder`, and returns their names with their review.
     fn render(
         &mut self,
         input: &Input,
@@ -71,68 +64,43 @@ impl<'a> Worker<'a> {
         log: &FileLog,
     ) -> Result<(Vec<String>, Review)> {
         let Batch { options, sequence: asked, format, .. } = self.batch;
-        let purpose = Purpose {
-            size: SIZE,
-            environments: Some(&self.environments),
-            job: Some((input, log)),
-            ..Purpose::new(Some(&input.path), None)
-        };
-        let mut subject = StagedScene::load(options, self.sequence.suit(purpose))?;
-        if subject.bounds.is_empty() {
-            return Err(Error::Other(match subject.framing_warning {
-                Some(cause) => format!("{:?}: {cause}", input.path),
-                None => format!(
-                    "{:?} has no geometry, so its pictures would be blank. Export it again",
-                    input.path
-                ),
-            }));
+        let path = &input.path;
+        let load_options = input.load_options(reading::load_options(&options.reading));
+        let inputs = Inputs::new(load_options, log.clone());
+        let variant = self.staging.placement.variant.as_ref();
+        let (document, _) = reading::open(path, &options.reading, variant, &inputs)?;
+        let mut staged = StagedScene::new(document, path, &self.staging)?;
+        if let Some(cause) = why_blank(staged.bounds, staged.framing_warning) {
+            return Err(Error::Other(format!("{path:?}: {cause}")));
         }
-        let frames = self.sequence.frames(&mut subject, options.model.time, &input.name)?;
-        let camera_list = (asked.cameras.is_some() || !asked.aov.is_empty())
-            .then(|| folder.join("transforms.json"));
+
+        let frames = self.sequence.frames(&mut staged, &input.name)?;
+        let writes_cameras = asked.cameras.is_some() || !asked.aov.is_empty();
+        let camera_list = writes_cameras.then(|| folder.join("transforms.json"));
         let picture = |number| folder.join(format!("{number}.{format}"));
-        self.renderer.start_rays_for(&subject.settings, &self.device)?;
-        let mut shooting = DatasetJob::new(
-            &mut self.renderer,
-            &mut subject,
-            &asked.aov,
-            frames,
-            picture,
-            camera_list,
-        )?;
-        shooting.is_for_batch = true;
-        let pictures = shooting.run(&mut self.renderer, &mut subject, |_| ())?;
-        // A worker is killed when it is done, and meets new kinds of material ever more rarely.
+        let renderer = &mut self.renderer;
+        renderer.start_rays_for(&staged.settings, &self.device)?;
+        let job = DatasetJob::new(renderer, &mut staged, &asked.aov, frames, picture, camera_list)?
+            .for_batch();
+        let statistics = job.run(renderer, &mut staged, |_| ())?;
+        // A worker is killed when it is done, so it saves its pipelines as it goes. New ones get ever rarer.
         self.rendered += 1;
         if self.rendered.is_power_of_two() {
-            self.renderer.device().save_pipeline_cache();
+            renderer.device().save_pipeline_cache();
         }
         check_validation(&options.gpu, &self.device)?;
-        if pictures.iter().all(|picture| picture.covered == 0) {
+        if statistics.iter().all(|picture| picture.covered == 0) {
             return Err(Error::Other(format!(
-                "{:?} shows in none of its views. It may be transparent, face away or lie outside them: try other cameras",
-                input.path
+                "{path:?} shows in none of its views. It may be transparent, face away or lie outside them: try other cameras"
             )));
         }
-        let lacks = |model: &pyrolith::Model| {
-            [
-                model.lacks_textures().then_some(Flag::MissingTextures),
-                model.lacks_materials().then_some(Flag::MissingMaterials),
-            ]
-        };
-        let mut flags: Vec<_> = staged_scene::models(&subject.scene)
-            .iter()
-            .flat_map(|own| lacks(own))
-            .flatten()
-            .collect();
-        if subject.framing_warning == Some(FramingWarning::Dwarfed) {
-            flags.push(Flag::Dwarfed);
-        }
-        let names = shooting.paths().filter_map(|path| Some(path.file_name()?.to_str()?.into()));
-        Ok((names.collect(), Review::new(&pictures, subject.settings.exposure, flags)))
+        let names = job.paths().filter_map(|path| Some(path.file_name()?.to_str()?.into()));
+        let review = Review::new(&statistics, staged.settings.exposure, Flag::of_scene(&staged));
+        Ok((names.collect(), review))
     }
 }
 
+/// Decides whether an error ends only this input, this worker, or the whole run.
 fn failure_scope(error: Error, batch: &Batch) -> FailureScope {
     let cause = error.to_string();
     match error {
@@ -141,7 +109,7 @@ fn failure_scope(error: Error, batch: &Batch) -> FailureScope {
         )),
         // A scene file can ask for paths by itself.
         Error::Render(render::Error::NoRayTracing(_))
-            if batch.options.path.integrator.is_none() =>
+            if batch.options.settings.patch.integrator().is_none() =>
         {
             FailureScope::Input(cause)
         }
@@ -152,7 +120,7 @@ fn failure_scope(error: Error, batch: &Batch) -> FailureScope {
             | render::Error::Denoiser(_),
         ) => FailureScope::Run(cause),
         Error::Render(render::Error::Gpu(gpu::Error::Unsupported(_))) => FailureScope::Input(cause),
-        // Lists that have grown for this input would stay so.
+        // The worker is replaced, since GPU lists that grew for this input would keep their memory.
         Error::Render(render::Error::Gpu(_) | render::Error::TooMuchGeometry)
         | Error::Validation => FailureScope::Worker(cause),
         _ => FailureScope::Input(cause),

@@ -1,27 +1,28 @@
-//! The coordinates that a data set speaks in, which need not be the scene's.
+//! The coordinates in which a user gives cameras and a data set records them.
 
 use glam::{DAffine3, DMat3, DMat4, DVec3, Vec3};
 use pyrolith_assets::Transform;
 use pyrolith_scene::Camera;
 
-/// A scene may be stood upright, and moved near its origin. A data set's world is neither.
+/// Relates the scene to the user's world. Staging rotates a scene to +Y up and moves it near its
+/// origin, while the world keeps the file's axes and position.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Space {
-    /// A rotation and a translation.
+    /// Takes the scene's coordinates to the world's.
     pub world_from_scene: DAffine3,
-    /// If the model was normalized.
+    /// The transform that normalized the model, if it was normalized.
     pub world_from_file: Option<DAffine3>,
 }
 
 impl Space {
-    /// With OpenGL's axes: the camera looks along −Z, with +Y up.
+    /// A camera's pose in the world, with OpenGL's axes: the camera looks along −Z, with +Y up.
     pub fn world_from_camera(&self, camera: &Camera) -> DAffine3 {
         let rotation = camera.rotation.as_dquat().normalize();
         self.world_from_scene
             * DAffine3::from_rotation_translation(rotation, camera.position.as_dvec3())
     }
 
-    /// The way back. `None` if the axes are mirrored, or not at right angles.
+    /// The pose in the scene of a camera in the world. `None` if the axes are mirrored, or not at right angles.
     pub fn pose(&self, world_from_camera: DAffine3) -> Option<Transform> {
         let placed = self.world_from_scene.inverse() * world_from_camera;
         let DMat3 { x_axis, y_axis, z_axis } = placed.matrix3;
@@ -34,7 +35,7 @@ impl Space {
         })
     }
 
-    /// From OpenGL's camera axes to OpenCV's, or back.
+    /// Converts a pose from OpenGL's camera axes to OpenCV's, or back.
     pub fn swap_opengl_opencv(world_from_camera: DAffine3) -> DAffine3 {
         world_from_camera * DAffine3::from_scale(DVec3::new(1.0, -1.0, -1.0))
     }
@@ -53,11 +54,13 @@ impl Space {
         DAffine3::from_mat4(DMat4::from_cols_array_2d(&[x, y, z, [0.0, 0.0, 0.0, 1.0]]).transpose())
     }
 
-    pub(super) fn is_rotated(&self) -> bool {
+    /// Whether the world's axes differ from the scene's.
+    pub fn is_rotated(&self) -> bool {
         self.world_from_scene.matrix3 != DMat3::IDENTITY
     }
 
-    pub(super) fn direction(&self, in_scene: Vec3) -> Vec3 {
+    /// Converts a direction from the scene to the world.
+    pub fn direction_in_world(&self, in_scene: Vec3) -> Vec3 {
         self.world_from_scene.transform_vector3(in_scene.as_dvec3()).as_vec3()
     }
 }

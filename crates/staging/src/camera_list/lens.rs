@@ -12,7 +12,7 @@ const PINHOLES: [&str; 5] = ["PINHOLE", "SIMPLE_PINHOLE", "OPENCV", "RADIAL", "S
 
 macro_rules! lens_keys {
     (written { $($field:ident: $kind:ty),* } read { $($read:ident),* } refused { $($refused:ident),* }) => {
-        /// A frame's own replace the file's.
+        /// The lens keys of a file or of one frame. A frame's keys override the file's.
         #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
         pub(super) struct LensKeys {
             $(#[serde(skip_serializing_if = "Option::is_none")] $field: Option<$kind>,)*
@@ -32,7 +32,7 @@ macro_rules! lens_keys {
             /// The first key that asks for a lens which cannot be rendered.
             fn refused_key(&self) -> Option<&'static str> {
                 let keys = [$((stringify!($refused), &self.$refused)),*];
-                keys.into_iter().find(|(_, value)| value.as_deref().is_some_and(is_set)).map(|own| own.0)
+                keys.into_iter().find(|(_, value)| value.as_deref().is_some_and(is_set)).map(|(key, _)| key)
             }
         }
     };
@@ -51,6 +51,7 @@ lens_keys! {
     }
 }
 
+/// Whether a key's value differs from that of a plain pinhole.
 fn is_set(value: &Value) -> bool {
     match value {
         Value::Array(values) => values.iter().any(is_set),
@@ -59,7 +60,7 @@ fn is_set(value: &Value) -> bool {
     }
 }
 
-/// Instant NGP writes 800 as 800.0.
+/// A width or a height. Instant NGP writes 800 as 800.0.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(from = "f64", into = "u32")]
 struct Side(u32);
@@ -77,15 +78,18 @@ impl From<Side> for u32 {
 }
 
 impl LensKeys {
-    /// A frame's field of view replaces the file's focal lengths, which would otherwise win.
-    pub fn within(&self, file: &Self) -> Self {
-        let (own, file) = (self.in_radians(), file.in_radians());
-        let mut all = own.or(&file);
-        if own.camera_angle_x.or(own.camera_angle_y).is_some() {
-            (all.camera_angle_x, all.camera_angle_y) = (own.camera_angle_x, own.camera_angle_y);
-            (all.fl_x, all.fl_y) = (own.fl_x, own.fl_y);
+    /// Completes a frame's keys with the file's. A frame's field of view overrides the file's focal
+    /// lengths, which would otherwise win.
+    pub fn inheriting(&self, file: &Self) -> Self {
+        let frame = self.in_radians();
+        let mut merged = frame.or(&file.in_radians());
+        if frame.camera_angle_x.is_some() || frame.camera_angle_y.is_some() {
+            merged.camera_angle_x = frame.camera_angle_x;
+            merged.camera_angle_y = frame.camera_angle_y;
+            merged.fl_x = frame.fl_x;
+            merged.fl_y = frame.fl_y;
         }
-        all
+        merged
     }
 
     /// Instant NGP's fields of view are in degrees.
@@ -97,7 +101,7 @@ impl LensKeys {
         }
     }
 
-    /// The error follows the name of a frame.
+    /// Refuses a lens that cannot be rendered. The error's text follows the name of a frame.
     pub fn check(&self) -> Result<(), String> {
         const REMEDY: &str = "Only pinholes and orthographic cameras can be rendered";
         let is_known = |model: &&str| PINHOLES.contains(model) || *model == ORTHOGRAPHIC;
@@ -113,20 +117,19 @@ impl LensKeys {
             return Err("has only one of w and h. Give both, or neither".into());
         }
         let probe = Camera::looking_at([0.0, 0.0, 1.0], [0.0; 3]);
-        match self.intrinsics([1; 2]) {
-            Some((k, size)) if !probe.with_intrinsics(k, size).lens.is_valid() => {
-                Err("needs a focal length and a size above 0, and its angles in radians".into())
-            }
-            k if self.is_orthographic()
-                && (self.fl_x.or(self.fl_y).is_none()
-                    || k.is_some_and(|([x, y, ..], _)| (x / y - 1.0).abs() > 1e-4)) =>
-            {
-                Err(format!(
-                    "is {ORTHOGRAPHIC}, and needs 1 over its pixels' size in both fl_x and fl_y"
-                ))
-            }
-            _ => Ok(()),
+        let intrinsics = self.intrinsics([1; 2]);
+        if intrinsics.is_some_and(|(k, size)| !probe.with_intrinsics(k, size).lens.is_valid()) {
+            return Err("needs a focal length and a size above 0, and its angles in radians".into());
         }
+        let has_focal_length = self.fl_x.is_some() || self.fl_y.is_some();
+        let has_oblong_pixels =
+            intrinsics.is_some_and(|([fx, fy, ..], _)| (fx / fy - 1.0).abs() > 1e-4);
+        if self.is_orthographic() && (!has_focal_length || has_oblong_pixels) {
+            return Err(format!(
+                "is {ORTHOGRAPHIC}, and needs 1 over its pixels' size in both fl_x and fl_y"
+            ));
+        }
+        Ok(())
     }
 
     fn is_orthographic(&self) -> bool {
@@ -137,7 +140,7 @@ impl LensKeys {
         Some([self.w?.0, self.h?.0])
     }
 
-    /// OpenCV's intrinsics, and the size that they are for. `None` if it has no focal length.
+    /// OpenCV's intrinsics, and the size that they are for. `None` without a focal length.
     pub fn intrinsics(&self, rendered: [u32; 2]) -> Option<([f32; 4], [u32; 2])> {
         let size = self.size().unwrap_or(rendered);
         let [half_width, half_height] = size.map(|side| side as f32 / 2.0);
@@ -147,19 +150,19 @@ impl LensKeys {
         Some(([fx.or(fy)?, fy.or(fx)?, cx - 0.5, cy - 0.5], size))
     }
 
-    /// `camera` with this lens, if it has a focal length, for a scene within `bounds`.
-    pub fn fit(&self, mut camera: Camera, rendered: [u32; 2], bounds: Bounds) -> Option<Camera> {
+    /// Gives `camera` this lens, for a scene within `bounds`. `None` without a focal length.
+    pub fn apply(&self, mut camera: Camera, rendered: [u32; 2], bounds: Bounds) -> Option<Camera> {
         let (intrinsics @ [_, pixels_per_unit, cx, cy], size) = self.intrinsics(rendered)?;
         if !self.is_orthographic() {
             return Some(camera.with_intrinsics(intrinsics, size));
         }
         // With parallel rays, a principal point off the centre is a step to the side.
         let half_size = UVec2::from(size).as_vec2() / 2.0;
-        let aside = (half_size - Vec2::new(cx, cy) - 0.5) * Vec2::new(1.0, -1.0) / pixels_per_unit;
-        camera.position += camera.rotation * aside.extend(0.0);
-        let reach = camera.position.distance(bounds.center()) + bounds.size().length();
+        let offset = (half_size - Vec2::new(cx, cy) - 0.5) * Vec2::new(1.0, -1.0) / pixels_per_unit;
+        camera.position += camera.rotation * offset.extend(0.0);
+        let depth = camera.position.distance(bounds.center()) + bounds.size().length();
         camera.lens =
-            Lens::orthographic(half_size.y / pixels_per_unit, 0.0, (2.0 * reach).max(f32::EPSILON));
+            Lens::orthographic(half_size.y / pixels_per_unit, 0.0, (2.0 * depth).max(f32::EPSILON));
         Some(camera)
     }
 

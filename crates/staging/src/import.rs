@@ -1,0 +1,116 @@
+//! Brings models into a scene: a whole file as a document, or one more model beside others.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use glam::{DVec3, Quat};
+use pyrolith_assets::{Assets, Model, Source, Transform};
+use pyrolith_scene::{Document, Entity, Framing, Metering, ModelInstance, Name, Scene};
+
+use crate::{Error, Result, Selector, UpAxis};
+
+/// Opens a model or scene file, as [`Document::open`] does, with the materials of a `variant`.
+/// `path` is the file as the user has named it.
+pub fn open_document(
+    path: &Path,
+    source: Source,
+    assets: &Assets,
+    variant: Option<&Selector>,
+) -> Result<Document> {
+    let Some(variant) = variant else { return Ok(Document::open(source, assets)?) };
+    if Document::is_scene_file(path) {
+        return Err(Error::InvalidArgument("--variant is for glTF files. Leave it out".into()));
+    }
+    let model = assets.load::<Model>(source)?.get();
+    let names: Vec<_> = model.variants().iter().map(|name| Some(name.as_str())).collect();
+    let index = variant.find(&names, &format!("{path:?}"), "variant")?;
+
+    let mut document = Document::default();
+    document.warnings = model.warnings().to_vec();
+    document.settings.metering = Metering::WhenNeeded;
+    let facing = Transform::IDENTITY.with_rotation(model.front_rotation());
+    let model = model.with_variant(index).expect("the index was just found");
+    let root = document.scene.spawn_model(model, facing).root();
+    document.scene.insert(root, name_of_file(path))?;
+    Ok(document)
+}
+
+/// The result of [`add_model`].
+#[derive(Clone, Copy, Debug)]
+pub struct AddedModel {
+    /// A new entity above the copy. It is at the origin, for the caller to place.
+    pub root: Entity,
+    /// The root of the copy itself.
+    pub copy: Entity,
+    /// The point of the upright model that lies at `root`. It is zero unless the model has survey
+    /// coordinates and was not normalized.
+    pub origin: DVec3,
+    /// The framing of the model if it was normalized. It is rounded as a [`StagedScene`](crate::StagedScene)'s
+    /// bounds are, which framing the normalized model anew would not be.
+    pub framing: Option<Framing>,
+}
+
+/// Adds an upright copy of the model from `path` to a document. The rest of the scene stays in place,
+/// so cameras use the scene's axes, with +Y up, and not the file's.
+pub fn add_model(
+    document: &mut Document,
+    model: &Model,
+    path: &Path,
+    up_axis: UpAxis,
+    normalize: bool,
+) -> Result<AddedModel> {
+    // A file's lights come in any units, so they need metering unless an exposure was chosen.
+    let settings = &mut document.settings;
+    let has_lights = model.nodes().iter().any(|node| node.light.is_some());
+    if has_lights && settings.exposure == 0.0 && settings.metering == Metering::Off {
+        settings.metering = Metering::WhenNeeded;
+    }
+
+    let scene = &mut document.scene;
+    let root = scene.spawn(Transform::IDENTITY).id();
+    let normalizer = scene.spawn(Transform::IDENTITY).id();
+    let front = model.front_rotation();
+    let upright = Transform::IDENTITY.with_rotation(up_axis.rotation() * front);
+    // Normalizing and posing change materials. Geometry and images stay shared.
+    let copy = scene.spawn_model_at_its_origin(model.with_own_materials().into(), upright).root();
+    scene.set_parent(copy, Some(normalizer))?;
+    scene.set_parent(normalizer, Some(root))?;
+    scene.insert(root, name_of_file(path))?;
+    if !normalize {
+        let origin = up_axis.matrix() * (front.as_dquat() * model.origin());
+        return Ok(AddedModel { root, copy, origin, framing: None });
+    }
+    let mut framing = scene.framing_of(normalizer);
+    let normalizing = scene.normalize(normalizer, framing.bounds)?.matrix();
+    framing.bounds = framing.bounds.transformed(&normalizing);
+    framing.drawn = framing.drawn.transformed(&normalizing);
+    Ok(AddedModel { root, copy, origin: DVec3::ZERO, framing: Some(framing) })
+}
+
+fn name_of_file(path: &Path) -> Name {
+    Name(path.file_stem().unwrap_or_default().to_string_lossy().into())
+}
+
+/// The rotation that opening the file at `path` gave its model, to make it face +Z. A scene file has
+/// none, since its coordinates include that rotation.
+pub fn front_rotation(scene: &Scene, path: &Path) -> Quat {
+    if Document::is_scene_file(path) {
+        return Quat::IDENTITY;
+    }
+    distinct_models(scene).first().map_or(Quat::IDENTITY, |model| model.front_rotation())
+}
+
+/// Each model of a scene once, in the order of its first copy.
+pub fn distinct_models(scene: &Scene) -> Vec<Arc<Model>> {
+    let mut seen = HashSet::new();
+    let mut models = Vec::new();
+    for root in scene.entities_with::<ModelInstance>() {
+        if let Some(copy) = scene.get::<ModelInstance>(root)
+            && seen.insert(copy.model().id())
+        {
+            models.push(copy.model().get());
+        }
+    }
+    models
+}

@@ -1,0 +1,211 @@
+//! How a model stands and is posed: its up axis, its size, its variant and its animation.
+
+use std::f32::consts::FRAC_PI_2;
+use std::fmt;
+use std::path::Path;
+
+use glam::{DMat3, DVec3, Quat};
+use pyrolith_assets::{Animation, Model};
+use pyrolith_scene::{AnimationPlayer, Document, ModelInstance, Scene};
+
+use crate::{Error, Result};
+
+/// The axis of a file that points up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum UpAxis {
+    /// The convention of glTF, and of every scene.
+    #[default]
+    Y,
+    /// The convention of most CAD programs.
+    Z,
+}
+
+impl UpAxis {
+    /// Each axis with its name.
+    pub const NAMED: [(&str, Self); 2] = [("y", Self::Y), ("z", Self::Z)];
+
+    /// The axis that has this name, in either case.
+    pub fn from_name(name: &str) -> Option<Self> {
+        let (_, axis) = Self::NAMED.iter().find(|(known, _)| known.eq_ignore_ascii_case(name))?;
+        Some(*axis)
+    }
+
+    /// The rotation that turns this axis to +Y.
+    pub fn rotation(self) -> Quat {
+        match self {
+            Self::Y => Quat::IDENTITY,
+            Self::Z => Quat::from_rotation_x(-FRAC_PI_2),
+        }
+    }
+
+    /// The same rotation with no rounding, which survey coordinates need.
+    pub(crate) fn matrix(self) -> DMat3 {
+        match self {
+            Self::Y => DMat3::IDENTITY,
+            Self::Z => DMat3::from_cols(DVec3::X, DVec3::NEG_Z, DVec3::Y),
+        }
+    }
+}
+
+/// Chooses one of a file's animations or variants.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Selector {
+    /// By its position in the file.
+    Index(usize),
+    /// By its name. A number that is no item's name counts as an index.
+    Name(String),
+}
+
+impl Selector {
+    /// Finds the item among `names`. The error says that `owner` has no such `kind` of item.
+    pub(crate) fn find(&self, names: &[Option<&str>], owner: &str, kind: &str) -> Result<usize> {
+        let index = match self {
+            Self::Index(index) => Some(*index),
+            Self::Name(wanted) => {
+                names.iter().position(|&name| name == Some(wanted)).or(wanted.parse().ok())
+            }
+        };
+        if let Some(index) = index.filter(|&index| index < names.len()) {
+            return Ok(index);
+        }
+        let mut known = Vec::new();
+        for (index, name) in names.iter().enumerate() {
+            known.push(match name {
+                Some(name) => format!("{index} {name:?}"),
+                None => index.to_string(),
+            });
+        }
+        let known = if known.is_empty() { "none".into() } else { known.join(", ") };
+        Err(Error::NotFound(format!("{owner} has no {kind} {self}. It has: {known}")))
+    }
+}
+
+impl fmt::Display for Selector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Index(index) => write!(f, "{index}"),
+            Self::Name(name) => write!(f, "{name:?}"),
+        }
+    }
+}
+
+/// The index of one of a model's animations. An error calls the model `owner`.
+pub fn find_animation(model: &Model, wanted: &Selector, owner: &str) -> Result<usize> {
+    let names: Vec<_> = model.animations().iter().map(Animation::name).collect();
+    wanted.find(&names, owner, "animation")
+}
+
+/// What the caller does with animations.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Playback {
+    /// One picture. A model is posed only if an animation or a time is given.
+    #[default]
+    Still,
+    /// A sequence that steps through time. Each model starts at its saved time, or else at 0.
+    Frames,
+    /// A window. It plays a model file's animation, unless a time is given.
+    Window,
+}
+
+/// How the contents of a file are stood up, sized and posed.
+#[derive(Clone, Debug, Default)]
+pub struct Placement {
+    /// The file's axis that points up.
+    pub up_axis: UpAxis,
+    /// Whether to centre the model and scale its longest side to 1.
+    pub normalize: bool,
+    /// The material variant, which [`open_document`](crate::open_document) applies.
+    pub variant: Option<Selector>,
+    /// The animation. The default is the saved one, or else the first.
+    pub animation: Option<Selector>,
+    /// The time of the pose, in seconds.
+    pub time: Option<f32>,
+}
+
+impl Placement {
+    /// Whether an animation or a time was given.
+    pub fn has_pose(&self) -> bool {
+        self.animation.is_some() || self.time.is_some()
+    }
+
+    /// Rotates the scene's roots so that the up axis points along +Y.
+    pub fn stand_upright(&self, scene: &mut Scene) -> Result<()> {
+        if self.up_axis != UpAxis::Y {
+            let rotation = self.up_axis.rotation();
+            for root in scene.roots() {
+                scene
+                    .update_transform(root, |transform| *transform = transform.turned(rotation))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives a player to each model that has the animation. Returns whether any model is posed.
+    /// `path` is the file that the scene came from.
+    pub fn pose(&self, scene: &mut Scene, path: &Path, playback: Playback) -> Result<bool> {
+        let needs_pose = self.has_pose() || playback == Playback::Frames;
+        let plays = playback == Playback::Window;
+        // A scene file has saved which of its models play.
+        if !needs_pose && (!plays || Document::is_scene_file(path)) {
+            return Ok(false);
+        }
+        let owner = format!("{path:?}");
+        let mut is_posed = false;
+        let mut not_found = None;
+        for root in scene.entities_with::<ModelInstance>() {
+            let Some(model) = scene.get::<ModelInstance>(root).map(|copy| copy.model().get())
+            else {
+                continue;
+            };
+            let saved = scene.cloned::<AnimationPlayer>(root);
+            let clip = match &self.animation {
+                Some(wanted) => match find_animation(&model, wanted, &owner) {
+                    Ok(clip) => clip,
+                    Err(error) => {
+                        not_found = Some(error);
+                        continue;
+                    }
+                },
+                None if model.animations().is_empty() => continue,
+                None => saved.as_ref().map_or(0, |player| player.clip),
+            };
+            let mut player = match saved {
+                Some(saved) if !self.has_pose() => saved,
+                _ => AnimationPlayer::paused_at(clip, self.time.unwrap_or(0.0)),
+            };
+            player.is_paused = !plays || self.time.is_some();
+            scene.insert(root, player)?;
+            is_posed = true;
+        }
+        scene.update(0.0);
+        if is_posed {
+            return Ok(true);
+        }
+        if let Some(error) = not_found {
+            return Err(error);
+        }
+        if let Some(wanted) = &self.animation {
+            // The scene has no models, so this search fails.
+            wanted.find(&[], &owner, "animation")?;
+        }
+        if needs_pose {
+            tracing::warn!("{path:?} has no animation, so --time does nothing");
+        }
+        Ok(false)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_wins_over_an_index() {
+        let names = [Some("1"), None];
+        let find = |selector: Selector| selector.find(&names, "it", "clip");
+        assert_eq!(find(Selector::Name("1".into())).unwrap(), 0);
+        assert_eq!(find(Selector::Index(1)).unwrap(), 1);
+        let error = find(Selector::Name("2".into())).unwrap_err().to_string();
+        assert_eq!(error, r#"it has no clip "2". It has: 0 "1", 1"#);
+    }
+}
