@@ -75,14 +75,16 @@ impl ShardFiles {
         Ok(lock)
     }
 
-    /// Replaces a file durably, by way of the staging folder, so that a kill leaves no draft beside it.
+    /// Replaces a file atomically and durably. The temporary file is in the staging folder, so that a
+    /// kill leaves none among the outputs.
     pub fn replace(&self, path: &Path, text: &str) -> Result<()> {
-        let draft = self.staging().join("draft");
         let write = || {
-            let mut file = File::create(&draft)?;
+            // `File::create_new` gives the usual permissions, where `tempfile` would make the file private.
+            let mut file =
+                tempfile::Builder::new().make_in(self.staging(), |path| File::create_new(path))?;
             file.write_all(text.as_bytes())?;
-            file.sync_all()?;
-            fs::rename(&draft, path)?;
+            file.as_file().sync_all()?;
+            file.persist(path)?;
             sync_folder(path.parent().unwrap_or(path))
         };
         write().map_err(Error::output(path))
