@@ -1,4 +1,4 @@
-//! Moves outputs into place and writes their lines, so that no kill or power cut parts the two.
+//! Moves outputs into place and writes their lines, so that no kill or power cut leaves one without the other.
 //!
 //! Inputs are committed in groups, since each sync is slow. The staged files reach the disk, then a
 //! journal of what is about to happen, then the files' new names, and last the lines. A run that finds
@@ -18,20 +18,21 @@ use crate::{Entry, Error, Outcome, Result};
 const JOURNAL: &str = "journal";
 const TRANSFER: &str = "transfer";
 
-/// What is to happen for one input.
+/// The changes to the output folder for one input.
 pub(crate) struct PendingCommit {
     pub entry: Entry,
-    /// The folder in the staging folder that has its files.
+    /// The name of the folder, in the staging folder, that holds the new files.
     pub staged: String,
-    /// Its earlier outputs that no new one replaces.
+    /// The earlier outputs that no new one replaces.
     pub obsolete: Vec<String>,
 }
 
+/// A [`PendingCommit`] in the journal: its manifest line, its staged folder and its obsolete files.
 #[derive(Serialize, Deserialize)]
 struct JournalRecord(String, String, Vec<String>);
 
 impl PendingCommit {
-    /// Where each of its files is, and where it goes.
+    /// The source and the destination of each new file.
     fn moves(&self, shard_files: &ShardFiles) -> Vec<[PathBuf; 2]> {
         let Outcome::Ok { outputs } = &self.entry.outcome else { return Vec::new() };
         let staged = shard_files.staging().join(&self.staged);
@@ -40,12 +41,12 @@ impl PendingCommit {
     }
 }
 
-/// Makes a group of changes, and appends their lines to the manifest.
+/// Moves a group's files into place, and appends their lines to the manifest.
 pub(crate) fn commit(shard_files: &ShardFiles, changes: &[PendingCommit]) -> Result<()> {
     let staged = changes.iter().flat_map(|change| change.moves(shard_files)).map(|[from, _]| from);
     sync(&shard_files.folder, staged)?;
-    let record = |own: &PendingCommit| {
-        JournalRecord(own.entry.to_line(), own.staged.clone(), own.obsolete.clone())
+    let record = |change: &PendingCommit| {
+        JournalRecord(change.entry.to_line(), change.staged.clone(), change.obsolete.clone())
     };
     let records: Vec<_> = changes.iter().map(record).collect();
     let journal = shard_files.staging().join(JOURNAL);
@@ -55,21 +56,21 @@ pub(crate) fn commit(shard_files: &ShardFiles, changes: &[PendingCommit]) -> Res
     let path = shard_files.manifest();
     let append = || {
         let mut file = File::options().append(true).open(&path)?;
-        file.write_all(
-            records.iter().map(|record| record.0.as_str()).collect::<String>().as_bytes(),
-        )?;
+        let lines: String = records.iter().map(|JournalRecord(line, ..)| line.as_str()).collect();
+        file.write_all(lines.as_bytes())?;
         file.sync_data()
     };
     append().map_err(Error::output(&path))?;
     fs::remove_file(&journal).map_err(Error::output(&journal))
 }
 
-/// Whether a share has begun something that [`recover`] must finish.
+/// Whether a shard has begun something that [`recover`] must finish.
 pub(crate) fn is_pending(shard_files: &ShardFiles) -> bool {
     [JOURNAL, TRANSFER].iter().any(|name| shard_files.staging().join(name).exists())
 }
 
-/// Finishes what a killed run of `share` had begun, and clears its staging folder, which is locked.
+/// Finishes what a killed run of a shard had begun, and clears its staging folder. The caller holds
+/// that folder's lock.
 pub(crate) fn recover(shard_files: &ShardFiles) -> Result<()> {
     let journal = shard_files.staging().join(JOURNAL);
     if let Some(records) = read_json::<Vec<JournalRecord>>(&journal)? {
@@ -81,24 +82,26 @@ pub(crate) fn recover(shard_files: &ShardFiles) -> Result<()> {
         let mut lines = ManifestLines::read(&shard_files.manifest())?;
         for PendingCommit { mut entry, .. } in changes {
             // Keys may have been added to the line since the kill.
-            entry
-                .added
-                .extend(lines.entries.remove(&entry.input).into_iter().flat_map(|old| old.added));
+            if let Some(old) = lines.entries.remove(&entry.input) {
+                entry.added.extend(old.added);
+            }
             lines.entries.insert(entry.input.clone(), entry);
         }
         shard_files.replace(&shard_files.manifest(), &lines.to_text())?;
         fs::remove_file(&journal).map_err(Error::output(&journal))?;
     }
     finish_transfer(shard_files)?;
-    let left = fs::read_dir(shard_files.staging())
-        .map_err(Error::output(&shard_files.staging()))?
-        .flatten();
-    left.filter(|entry| entry.path().is_dir())
-        .for_each(|entry| _ = fs::remove_dir_all(entry.path()));
+    let staging = shard_files.staging();
+    for leftover in fs::read_dir(&staging).map_err(Error::output(&staging))?.flatten() {
+        if leftover.path().is_dir() {
+            _ = fs::remove_dir_all(leftover.path());
+        }
+    }
     Ok(())
 }
 
-/// Writes the manifest of `share`, and takes the lines of `names` out of those of other shard counts.
+/// Writes this shard's manifest, and removes the lines of `names` from the manifests of other shard
+/// counts. A record in the staging folder lets the next run finish this after a kill.
 pub(crate) fn transfer(
     shard_files: &ShardFiles,
     lines: &ManifestLines,
@@ -115,19 +118,22 @@ pub(crate) fn transfer(
 fn finish_transfer(shard_files: &ShardFiles) -> Result<()> {
     let path = shard_files.staging().join(TRANSFER);
     let Some(mut names) = read_json::<Vec<String>>(&path)? else { return Ok(()) };
-    let own = ManifestLines::read(&shard_files.manifest())?;
-    names.retain(|name| own.entries.contains_key(name));
+    let adopted = ManifestLines::read(&shard_files.manifest())?;
+    names.retain(|name| adopted.entries.contains_key(name));
     for other in shard_files.others()?.iter().filter(|other| !other.is_sibling_of(shard_files)) {
         let mut lines = ManifestLines::read(&other.manifest())?;
-        let removed = names.iter().filter_map(|name| lines.entries.remove(name)).count();
-        if removed > 0 || lines.is_empty() {
+        let count_before = lines.entries.len();
+        for name in &names {
+            lines.entries.remove(name);
+        }
+        if lines.entries.len() < count_before || lines.is_empty() {
             rewrite_other(shard_files, other, &lines)?;
         }
     }
     fs::remove_file(&path).map_err(Error::output(&path))
 }
 
-/// Writes the manifest of another shard. One of another shard count goes with its last line.
+/// Writes the manifest of another shard. An empty one of another shard count is removed.
 pub(crate) fn rewrite_other(
     shard_files: &ShardFiles,
     other: &ShardFiles,
@@ -144,25 +150,26 @@ fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     Ok(if path.exists() { serde_json::from_slice(&files::read(path)?).ok() } else { None })
 }
 
-/// It may be repeated, and then moves what is still to move.
+/// Moves the staged files into place. Repeating it is safe, and moves only what is left.
 fn publish(shard_files: &ShardFiles, changes: &[PendingCommit]) -> Result<()> {
     let mut folders = Vec::new();
     for change in changes {
-        let own = shard_files.folder.join(&change.entry.input);
+        let destination = shard_files.folder.join(&change.entry.input);
         let mut moves = change.moves(shard_files);
         moves.retain(|[from, _]| from.exists());
         if !moves.is_empty() {
-            fs::create_dir_all(&own).map_err(Error::output(&own))?;
-            folders.extend(
-                own.ancestors()
-                    .take_while(|own| own.starts_with(&shard_files.folder))
-                    .map(PathBuf::from),
-            );
+            fs::create_dir_all(&destination).map_err(Error::output(&destination))?;
+            let parents = destination
+                .ancestors()
+                .take_while(|folder| folder.starts_with(&shard_files.folder));
+            folders.extend(parents.map(PathBuf::from));
         }
         for [from, to] in moves {
             fs::rename(from, &to).map_err(Error::output(&to))?;
         }
-        change.obsolete.iter().for_each(|file| _ = fs::remove_file(shard_files.folder.join(file)));
+        for file in &change.obsolete {
+            _ = fs::remove_file(shard_files.folder.join(file));
+        }
         _ = fs::remove_dir_all(shard_files.staging().join(&change.staged));
     }
     sync(&shard_files.folder, folders.into_iter())
@@ -195,10 +202,12 @@ fn sync_all(folder: &Path, mut paths: impl Iterator<Item = PathBuf>) -> io::Resu
 
 #[cfg(not(target_os = "linux"))]
 fn sync_all(_: &Path, paths: impl Iterator<Item = PathBuf>) -> io::Result<()> {
-    paths.collect::<std::collections::BTreeSet<_>>().iter().try_for_each(|path| {
-        match path.is_dir() {
-            true => crate::folder::sync_folder(path),
-            false => File::options().write(true).open(path)?.sync_all(),
+    for path in paths.collect::<std::collections::BTreeSet<_>>() {
+        if path.is_dir() {
+            crate::folder::sync_folder(&path)?;
+        } else {
+            File::options().write(true).open(&path)?.sync_all()?;
         }
-    })
+    }
+    Ok(())
 }

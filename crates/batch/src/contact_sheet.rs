@@ -1,4 +1,4 @@
-//! Many pictures, small and side by side.
+//! The contact sheet: a grid of thumbnails.
 
 use std::path::PathBuf;
 
@@ -11,8 +11,8 @@ const MAX_CELLS: usize = 32 * 32;
 const FRAME_WIDTH: u32 = 4;
 const FRAME_COLOR: [u8; 4] = [255, 0, 0, 255];
 
-/// The pictures in rows, or an even sample of them if they are over a thousand. Each comes with
-/// whether it is flagged, which gives it a red frame.
+/// Lays out the pictures in rows, or an even sample of them if there are over 1,024. Each path comes
+/// with whether its input is flagged, which gives the thumbnail a red frame.
 pub fn contact_sheet(pictures: &[(PathBuf, bool)]) -> Result<Image> {
     let step = pictures.len().div_ceil(MAX_CELLS).max(1);
     let cell = |(path, is_flagged): &(PathBuf, bool)| {
@@ -24,9 +24,10 @@ pub fn contact_sheet(pictures: &[(PathBuf, bool)]) -> Result<Image> {
     let columns = (cells.len() as f32).sqrt().ceil().max(1.0) as u32;
     let rows = (cells.len() as u32).div_ceil(columns);
     Ok(Image::from_fn([columns * width, rows * height], |x, y| {
-        let cell = cells.get((y / height * columns + x / width) as usize);
-        cell.filter(|cell| cell.size() == [width, height])
-            .map_or([0; 4], |cell| cell.pixel(x % width, y % height))
+        match cells.get((y / height * columns + x / width) as usize) {
+            Some(cell) if cell.size() == [width, height] => cell.pixel(x % width, y % height),
+            _ => [0; 4],
+        }
     }))
 }
 

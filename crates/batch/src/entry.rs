@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 use crate::provenance::Dependencies;
 use crate::{Result, Review};
 
-/// Keys of a user's own, with their values to the letter.
+/// The keys that a user has added to a line, with their values verbatim.
 pub(crate) type AddedKeys = BTreeMap<String, Box<RawValue>>;
 
 /// One line of the manifest.
@@ -18,13 +18,13 @@ pub(crate) type AddedKeys = BTreeMap<String, Box<RawValue>>;
 pub struct Entry {
     /// The input's name.
     pub input: String,
-    /// What became of it.
+    /// Whether the input was rendered.
     #[serde(flatten)]
     pub outcome: Outcome,
-    /// What its pictures show. A failure has none, and nor has a line of release 0.1.
+    /// The review of the pictures. A failure has none, and nor has a line of release 0.1.
     #[serde(flatten)]
     pub review: Option<Review>,
-    /// What was dropped or guessed.
+    /// What loading dropped or guessed.
     pub warnings: Vec<String>,
     #[serde(flatten)]
     pub(crate) dependencies: Dependencies,
@@ -36,16 +36,16 @@ pub struct Entry {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "status", rename_all = "lowercase")]
 pub enum Outcome {
-    /// It was rendered.
+    /// The input was rendered.
     Ok {
-        /// Its files, relative to the output folder. The first is a picture.
+        /// The files, relative to the output folder. The first is a picture.
         outputs: Vec<String>,
     },
-    /// It failed.
+    /// The input failed.
     Error {
         /// The cause.
         error: String,
-        /// The files of an earlier run, which stay until whole new ones replace them.
+        /// The files of an earlier run, which stay until complete new ones replace them.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         old_outputs: Vec<String>,
     },
@@ -58,12 +58,13 @@ impl Outcome {
 }
 
 impl Entry {
-    /// The reasons to doubt its pictures.
+    /// The reasons to doubt the input's pictures.
     pub fn flags(&self) -> &[crate::Flag] {
         self.review.as_ref().map_or(&[], |review| &review.flags)
     }
 
-    /// The files that were written for it. A line that was edited cannot name any outside its folder.
+    /// The files that were written for the input. Those outside its folder are left out, so that an
+    /// edited line cannot make a run remove other files.
     pub(crate) fn own_files(&self) -> impl Iterator<Item = &String> {
         let (Outcome::Ok { outputs } | Outcome::Error { old_outputs: outputs, .. }) = &self.outcome;
         let is_below = self.input.split('/').all(|part| !["", ".."].contains(&part));
@@ -80,12 +81,12 @@ impl Entry {
         Some(entry)
     }
 
-    /// It ends in a newline.
+    /// The entry as JSON, with the user's keys and a final newline.
     pub(crate) fn to_line(&self) -> String {
         let mut line = serde_json::to_string(self).expect("an entry is JSON");
         line.pop();
         for (key, value) in &self.added {
-            // A user's key gives way to one of ours that the line has gained.
+            // A user's key is renamed if the line has since gained a key of that name.
             let mut name = key.clone();
             while self.has_key(&name) || (name != *key && self.added.contains_key(&name)) {
                 name.insert_str(0, "user_");
@@ -95,6 +96,7 @@ impl Entry {
         line + "}\n"
     }
 
+    /// Whether `key` is one that the batch itself writes in this line.
     fn has_key(&self, key: &str) -> bool {
         let of_outcome = match self.outcome {
             Outcome::Ok { .. } => &["outputs"][..],
@@ -109,14 +111,14 @@ impl Entry {
 /// The contents of one manifest file.
 #[derive(Default)]
 pub(crate) struct ManifestLines {
-    /// By name. Of two lines for one input, which a killed run can leave, the later counts.
+    /// The entries by name. Of two lines for one input, which a killed run can leave, the later counts.
     pub entries: BTreeMap<String, Entry>,
-    /// Those that are no entries.
+    /// The lines that are not entries, which a user has added.
     foreign: Vec<String>,
 }
 
 impl ManifestLines {
-    /// A file that is absent has none.
+    /// Reads a manifest. A file that is absent counts as empty.
     pub fn read(path: &Path) -> Result<Self> {
         const START: &str = "{\"input\"";
         let text = if path.exists() { files::read_text(path)? } else { String::new() };
@@ -139,7 +141,7 @@ impl ManifestLines {
         self.entries.is_empty() && self.foreign.is_empty()
     }
 
-    /// In the order of their names, which makes the file the same however the run went.
+    /// The file's text. Entries are sorted by name, so the file is the same however the run went.
     pub fn to_text(&self) -> String {
         self.foreign.iter().cloned().chain(self.entries.values().map(Entry::to_line)).collect()
     }

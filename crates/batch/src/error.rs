@@ -24,7 +24,7 @@ pub enum Error {
     /// A scene could not be metered, or its cameras could not be written.
     #[error(transparent)]
     Staging(#[from] pyrolith_staging::Error),
-    /// The call does not fit what the output folder holds.
+    /// The run conflicts with what the output folder holds.
     #[error("{0}")]
     Conflict(String),
     /// A worker could not start, or could not write.

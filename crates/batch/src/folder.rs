@@ -10,9 +10,10 @@ use pyrolith_assets::files;
 use crate::{Error, Result, Shard};
 
 const OPTIONS: &str = "options.json";
+/// A shard's name goes between the two parts of these names.
 const MANIFEST: [&str; 2] = ["manifest", ".jsonl"];
 const STAGING: [&str; 2] = [".pyrolith-staging", ""];
-/// Each line has its own, so `options.json` of release 0.1 is the only one that holds it.
+/// Each manifest line records its asset roots, so only an `options.json` of release 0.1 has this key.
 const ASSET_ROOT: &str = "--asset-root";
 
 /// The files of one shard in an output folder, or of a run that is not sharded.
@@ -27,7 +28,7 @@ impl ShardFiles {
         self.path(MANIFEST)
     }
 
-    /// Where its workers write, until an input is whole. It exists while a run does, or after a kill.
+    /// The folder where workers write until an input is complete. It exists during a run, or after a kill.
     pub fn staging(&self) -> PathBuf {
         self.path(STAGING)
     }
@@ -36,12 +37,12 @@ impl ShardFiles {
         self.shard.is_none_or(|shard| shard.contains(name))
     }
 
-    /// Whether the two may run at once, perhaps on machines that do not see each other's locks.
+    /// Whether the two shards may run at once, perhaps on machines that do not see each other's locks.
     pub fn is_sibling_of(&self, other: &Self) -> bool {
-        self.shard.zip(other.shard).is_some_and(|(own, other)| own.is_sibling_of(other))
+        self.shard.zip(other.shard).is_some_and(|(this, other)| this.is_sibling_of(other))
     }
 
-    /// Those that have a manifest or a staging folder beside its own.
+    /// The other shards that have a manifest or a staging folder in the output folder.
     pub fn others(&self) -> Result<Vec<Self>> {
         let mut found = BTreeMap::new();
         for entry in fs::read_dir(&self.folder).map_err(Error::output(&self.folder))?.flatten() {
@@ -51,7 +52,7 @@ impl ShardFiles {
                 .find_map(|[start, end]| name.strip_prefix(start)?.strip_suffix(end));
             let Some(middle) = middle else { continue };
             let shard =
-                middle.strip_prefix('-').and_then(|own| own.replace("-of-", "/").parse().ok());
+                middle.strip_prefix('-').and_then(|text| text.replace("-of-", "/").parse().ok());
             let shard_files = Self { shard, ..self.clone() };
             if shard_files.suffix() == middle && shard != self.shard {
                 found.insert(shard_files.suffix(), shard_files);
@@ -60,12 +61,12 @@ impl ShardFiles {
         Ok(found.into_values().collect())
     }
 
-    /// Makes its staging folder if need be, and locks that. It fails if another run has it.
+    /// Creates the staging folder if need be, and locks it. It fails if another run holds the lock.
     pub fn lock_staging(&self) -> Result<File> {
         let staging = self.staging();
         let lock = fs::create_dir_all(&staging).and_then(|()| File::create(staging.join("lock")));
         let lock = lock.map_err(Error::output(&staging))?;
-        // A file system with no locks cannot tell.
+        // Other errors are ignored, since some file systems have no locks.
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
             return Err(Error::Conflict(format!(
                 "another run is writing to {:?}. Wait for it, or give each a --shard of the same N",
@@ -99,7 +100,7 @@ impl ShardFiles {
     }
 }
 
-/// Makes the names in a folder durable. Windows cannot, and has no need to.
+/// Makes the names in a folder durable. Windows cannot sync a folder, and has no need to.
 pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
     if cfg!(unix) {
         match File::open(folder)?.sync_all() {
@@ -113,14 +114,15 @@ pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// `options.json`, locked. A run holds it while it looks at or changes what belongs to others.
+/// The lock on `options.json`. A run holds it while it reads or changes the files of other shards.
 pub(crate) struct FolderLock {
     file: File,
     path: PathBuf,
 }
 
 impl FolderLock {
-    /// Waits for it. The file is made if need be, unless a manifest would then pass for a batch's.
+    /// Waits for the lock. It creates the file if need be, but refuses a folder that has a manifest and
+    /// no options, since no batch wrote that manifest.
     pub fn take(shard_files: &ShardFiles) -> Result<Self> {
         let path = shard_files.folder.join(OPTIONS);
         if has_lines(&shard_files.manifest()) && !has_lines(&path) {
@@ -131,12 +133,12 @@ impl FolderLock {
         }
         let file = File::options().read(true).write(true).create(true).truncate(false).open(&path);
         let file = file.map_err(Error::output(&path))?;
-        // A file system with no locks cannot tell.
+        // An error is ignored, since some file systems have no locks.
         _ = file.lock();
         Ok(Self { file, path })
     }
 
-    /// What an earlier run was asked for, if there was one.
+    /// The options of an earlier run, if there was one.
     pub fn options(&mut self) -> Result<Option<BTreeMap<String, String>>> {
         let mut bytes = Vec::new();
         self.file
@@ -165,6 +167,7 @@ impl FolderLock {
         write().map_err(Error::output(&self.path))
     }
 
+    /// Refuses to resume with other options than the folder was begun with.
     pub fn refuse_changes(
         &self,
         before: &BTreeMap<String, String>,
@@ -172,12 +175,16 @@ impl FolderLock {
     ) -> Result<()> {
         let names: BTreeSet<_> =
             before.keys().chain(now.keys()).filter(|&name| name != ASSET_ROOT).collect();
-        let change = |name: &String| {
-            let [was, is] = [before, now]
-                .map(|all| all.get(name).map_or("not given".into(), |value| format!("{value:?}")));
-            (was != is).then(|| format!("{name} was {was} and is {is}"))
-        };
-        let changes: Vec<_> = names.into_iter().filter_map(change).collect();
+        let mut changes = Vec::new();
+        for name in names {
+            let [was, is] = [before, now].map(|options| match options.get(name) {
+                Some(value) => format!("{value:?}"),
+                None => "not given".into(),
+            });
+            if was != is {
+                changes.push(format!("{name} was {was} and is {is}"));
+            }
+        }
         if changes.is_empty() {
             return Ok(());
         }

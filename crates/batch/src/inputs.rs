@@ -13,18 +13,22 @@ use crate::{Error, Result};
 /// One file to render.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Input {
-    /// Its path below the common folder, with `/` between the parts. It names the folder of its outputs.
+    /// The file's path below the common folder, with `/` between the parts. Its outputs go to a folder
+    /// of that name.
     pub name: String,
-    /// Where it is read from.
+    /// The path to read.
     pub path: PathBuf,
-    /// The folder whose search found it, and which it may therefore read.
+    /// The searched folder in which the file was found. The model may read anything below it.
     pub searched: Option<PathBuf>,
 }
 
 impl Input {
-    /// `options`, with the bound that it has.
+    /// Extends `options`, so that the model may read below the searched folder.
     pub fn load_options(&self, options: LoadOptions) -> LoadOptions {
-        self.searched.iter().fold(options, LoadOptions::searched_folder)
+        match &self.searched {
+            Some(folder) => options.searched_folder(folder),
+            None => options,
+        }
     }
 
     pub(crate) fn folder(&self) -> &Path {
@@ -35,7 +39,7 @@ impl Input {
         normalized_absolute(&self.path).unwrap_or_default()
     }
 
-    /// The folder that its name starts from.
+    /// The folder that the input's name is relative to.
     pub(crate) fn name_root(&self) -> PathBuf {
         self.absolute()
             .ancestors()
@@ -44,7 +48,7 @@ impl Input {
             .into()
     }
 
-    /// The last part of that folder.
+    /// The last component of [`name_root`](Self::name_root).
     pub(crate) fn root(&self) -> String {
         name_of(self.name_root().file_name().unwrap_or_default().as_ref())
     }
@@ -53,13 +57,13 @@ impl Input {
 /// What a search has found.
 #[derive(Debug, Default)]
 pub struct SearchResult {
-    /// Once each, in the order of their names.
+    /// Each input once, in the order of their names.
     pub inputs: Vec<Input>,
     /// By extension, how many models were passed over because their format is not read.
     pub skipped: BTreeMap<String, usize>,
 }
 
-/// The same on every machine, and in every release.
+/// A hash that is the same on every machine, and in every release.
 pub fn stable_hash(bytes: &[u8]) -> u64 {
     xxhash_rust::xxh3::xxh3_64(bytes)
 }
@@ -72,12 +76,12 @@ pub struct Shard {
 }
 
 impl Shard {
-    /// Whether the input with this name falls to it.
+    /// Whether the input with this name belongs to this shard.
     pub fn contains(self, name: &str) -> bool {
         stable_hash(name.as_bytes()) % self.count == self.index
     }
 
-    /// Whether the two share the inputs between them, and so may run at once.
+    /// Whether the two are different shards of one partition, and so may run at once.
     pub(crate) fn is_sibling_of(self, other: Self) -> bool {
         self.count == other.count && self.index != other.index
     }
@@ -87,12 +91,13 @@ impl FromStr for Shard {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let numbers =
-            text.split_once('/').and_then(|(i, n)| Some((i.parse().ok()?, n.parse().ok()?)));
-        let shard = numbers
-            .filter(|(index, count)| index < count)
-            .map(|(index, count)| Self { index, count });
-        shard.ok_or("expected I/N with I from 0 to N - 1, as in 0/4")
+        if let Some((index, count)) = text.split_once('/')
+            && let (Ok(index), Ok(count)) = (index.parse(), count.parse())
+            && index < count
+        {
+            return Ok(Self { index, count });
+        }
+        Err("expected I/N with I from 0 to N - 1, as in 0/4")
     }
 }
 
@@ -102,20 +107,19 @@ impl fmt::Display for Shard {
     }
 }
 
-/// The files among `paths`, and the models in its folders.
+/// Finds the files among `paths`, and the models in the folders among them.
 /// A file that is missing is still an input, which fails alone.
 pub fn find_inputs(paths: &[PathBuf], output: &Path) -> Result<SearchResult> {
-    let whole =
+    let normalize =
         |path: &Path| normalized_absolute(path).map_err(|error| Error::Input(path.into(), error));
-    let normalized = paths.iter().map(|path| whole(path)).collect::<Result<Vec<_>>>()?;
+    let normalized = paths.iter().map(|path| normalize(path)).collect::<Result<Vec<_>>>()?;
     let are_folders: Vec<_> = paths.iter().map(|path| path.is_dir()).collect();
     let folders = normalized.iter().zip(&are_folders).map(|(path, &is_folder)| {
         if is_folder { path.as_path() } else { path.parent().unwrap_or(path) }
     });
     let Some(root) = folders.reduce(common_folder) else { return Ok(SearchResult::default()) };
-    if output
-        .canonicalize()
-        .is_ok_and(|output| root.canonicalize().is_ok_and(|root| root == output))
+    if let (Ok(real_output), Ok(real_root)) = (output.canonicalize(), root.canonicalize())
+        && real_output == real_root
     {
         let message = format!(
             "the outputs in {output:?} would take the names of the inputs. Choose another folder"
@@ -130,8 +134,8 @@ pub fn find_inputs(paths: &[PathBuf], output: &Path) -> Result<SearchResult> {
             found.entry(name_of(start)).or_insert((path.clone(), None));
             continue;
         }
-        let is_shown = |entry: &DirEntry| entry.depth() == 0 || !is_macos_metadata(entry);
-        for entry in WalkDir::new(path).follow_links(true).into_iter().filter_entry(is_shown) {
+        let is_searched = |entry: &DirEntry| entry.depth() == 0 || !is_macos_metadata(entry);
+        for entry in WalkDir::new(path).follow_links(true).into_iter().filter_entry(is_searched) {
             let name = |file: &Path| name_of(&start.join(file.strip_prefix(path).unwrap_or(file)));
             let file = match entry {
                 Ok(entry) if entry.file_type().is_dir() => continue,
@@ -144,7 +148,7 @@ pub fn find_inputs(paths: &[PathBuf], output: &Path) -> Result<SearchResult> {
                     continue;
                 }
                 Ok(entry) => entry.into_path(),
-                // A dangling link, which fails when it is read.
+                // A dangling link is an input too, and fails when it is read.
                 Err(error)
                     if error.loop_ancestor().is_none() && error.path().is_some_and(is_model) =>
                 {
@@ -166,11 +170,16 @@ pub fn find_inputs(paths: &[PathBuf], output: &Path) -> Result<SearchResult> {
     Ok(SearchResult { inputs: inputs.collect(), skipped: counts })
 }
 
-/// Absolute, and with no `..`, which would lead out of the output folder. Links stay as they are named.
+/// Makes a path absolute, and removes each `..`, which would lead out of the output folder. Links are
+/// not resolved.
 fn normalized_absolute(path: &Path) -> std::io::Result<PathBuf> {
     let mut normalized = PathBuf::new();
     for part in std::path::absolute(path)?.components() {
-        if part == Component::ParentDir { _ = normalized.pop() } else { normalized.push(part) }
+        if part == Component::ParentDir {
+            normalized.pop();
+        } else {
+            normalized.push(part);
+        }
     }
     Ok(normalized)
 }
@@ -179,17 +188,18 @@ fn common_folder<'a>(a: &'a Path, b: &'a Path) -> &'a Path {
     a.ancestors().find(|folder| b.starts_with(folder)).unwrap_or(Path::new(""))
 }
 
-/// What macOS adds to archives, under the names of the files beside it.
+/// Whether an entry is metadata that macOS adds to archives. Such files have the extensions of models.
 fn is_macos_metadata(entry: &DirEntry) -> bool {
     entry.file_name() == "__MACOSX" || entry.file_name().as_encoded_bytes().starts_with(b"._")
 }
 
 fn is_model(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|own| EXTENSIONS.iter().any(|known| own.eq_ignore_ascii_case(known)))
+    path.extension().is_some_and(|extension| {
+        EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+    })
 }
 
-/// With `/` between its parts.
+/// A relative path as a name, with `/` between its parts.
 pub(crate) fn name_of(relative: &Path) -> String {
     let parts = relative.components().filter(|part| *part != Component::RootDir).map(|part| {
         let text = escaped(part.as_ref());
@@ -203,7 +213,9 @@ pub(crate) fn escaped(path: &Path) -> String {
     let mut text = String::new();
     for chunk in path.as_os_str().as_encoded_bytes().utf8_chunks() {
         text += chunk.valid();
-        chunk.invalid().iter().for_each(|byte| _ = write!(text, "%{byte:02X}"));
+        for byte in chunk.invalid() {
+            _ = write!(text, "%{byte:02X}");
+        }
     }
     text
 }

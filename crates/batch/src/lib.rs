@@ -1,7 +1,7 @@
-//! Many files to a data set: images with their ground truth, written by supervised workers, and a
-//! manifest to resume from.
+//! Turns many files into a data set. Supervised worker processes write the pictures and their ground
+//! truth, and a manifest records what is done, so that a run can resume.
 //!
-//! It serves the `pyrolith` command and the Python module, and its interface may change with them.
+//! The crate serves the `pyrolith` command and the Python module, and its interface may change with them.
 
 mod commit;
 mod contact_sheet;

@@ -19,26 +19,26 @@ use crate::{Entry, Error, Input, Outcome, Result, Shard, migration, ownership};
 /// How many inputs share the listings of their folders while they are checked.
 const INPUTS_PER_CHUNK: usize = 4096;
 
-/// An output folder that one run has to itself, but for other shards.
+/// The manifest of one run, which has locked its part of an output folder.
 pub struct Manifest {
     shard_files: ShardFiles,
-    /// The lock on its staging folder, until the run has finished.
+    /// The lock on the staging folder, which is held until the run has finished.
     staging_lock: Option<File>,
     lines: ManifestLines,
     /// Whether a batch has been in the folder before.
     is_resumed: bool,
     asset_roots: Vec<String>,
-    /// The earlier and the present name of each input that was renamed.
+    /// The old and the new name of each input that was renamed.
     renames: Vec<(String, String)>,
-    /// By its present name, what a user added to the earlier line of such an input.
+    /// The keys that a user added to the old line of a renamed input, by its new name.
     inherited: HashMap<String, AddedKeys>,
 }
 
 /// The inputs of one shard, under the names that they have in the folder.
 pub struct Plan {
-    /// In the order of their names.
+    /// All inputs, in the order of their names.
     pub inputs: Vec<Input>,
-    /// Those that have no line yet, or have changed or lost an output since.
+    /// The inputs to render: those that have no line yet, or have changed or lost an output since.
     pub pending: Vec<Input>,
 }
 
@@ -49,7 +49,8 @@ pub(crate) struct FinishedInput {
 }
 
 impl Manifest {
-    /// Refuses a folder that was begun with other `options`, which are all that decide the outputs.
+    /// Opens an output folder, and recovers from a killed run. `options` are those that decide the
+    /// outputs, and a folder that was begun with others is refused.
     pub fn open(
         folder: &Path,
         shard: Option<Shard>,
@@ -91,7 +92,7 @@ impl Manifest {
         Ok(this)
     }
 
-    /// Names the inputs of all shards, and finds what this one has to do. No output is touched.
+    /// Names the inputs of all shards, and finds what this shard has to render. No output is touched.
     pub fn plan(
         &mut self,
         inputs: Vec<Input>,
@@ -118,9 +119,11 @@ impl Manifest {
         let check = |chunk: &[(Input, ManifestMatch)]| {
             let listings = Listings::default();
             let current = |(input, matched): &(Input, ManifestMatch)| {
-                self.current(
-                    known.get(input.name.as_str())?,
-                    (input, matched),
+                let entry = known.get(input.name.as_str())?;
+                self.dependencies_if_up_to_date(
+                    entry,
+                    input,
+                    matched,
                     options,
                     &listings,
                     retries_failed,
@@ -132,10 +135,13 @@ impl Manifest {
 
         let (mut pending, mut transferred) = (Vec::new(), Vec::new());
         for ((input, _), current) in named.iter().zip(current) {
-            let (name, is_pending) = (&input.name, current.is_none());
+            let name = &input.name;
+            let is_pending = current.is_none();
             let is_adopted = !self.lines.entries.contains_key(name);
-            // A copy of the line elsewhere is somebody's summary, and may stay for as long as it is true.
-            if let Some(entry) = elsewhere.get(name).filter(|_| is_adopted || is_pending) {
+            // A second copy of the line, in a manifest that a user has merged, may stay while it is true.
+            if (is_adopted || is_pending)
+                && let Some(entry) = elsewhere.get(name)
+            {
                 self.lines.entries.entry(name.clone()).or_insert_with(|| entry.clone());
                 transferred.push(name.clone());
             }
@@ -158,7 +164,7 @@ impl Manifest {
         self.lines.entries.get(&input.name)
     }
 
-    /// Where it is.
+    /// The path of the manifest file.
     pub fn path(&self) -> PathBuf {
         self.shard_files.manifest()
     }
@@ -169,14 +175,15 @@ impl Manifest {
 
     /// Puts a group of inputs' files in place, and gives each its line. Returns those lines.
     pub(crate) fn commit(&mut self, group: Vec<FinishedInput>) -> Result<Vec<Entry>> {
-        let changes = group.into_iter().map(|own| self.prepare(own)).collect::<Result<Vec<_>>>()?;
+        let changes =
+            group.into_iter().map(|finished| self.prepare(finished)).collect::<Result<Vec<_>>>()?;
         commit::commit(&self.shard_files, &changes)?;
         let entries: Vec<_> = changes.into_iter().map(|change| change.entry).collect();
         self.lines.entries.extend(entries.iter().map(|entry| (entry.input.clone(), entry.clone())));
         Ok(entries)
     }
 
-    /// Sorts the lines, and retires the earlier names of renamed inputs. Nothing can be committed after it.
+    /// Sorts the lines, and removes the old names of renamed inputs. No commit may follow.
     pub(crate) fn finish(&mut self) -> Result<()> {
         if commit::is_pending(&self.shard_files) {
             return Ok(());
@@ -186,12 +193,12 @@ impl Manifest {
             self.retire_old_names()?;
         }
         self.rewrite()?;
-        // It goes under the lock, so that the last shard to end finds the others gone.
+        // The staging folder is removed under the lock, so that the last shard to end finds the others gone.
         self.release();
         Ok(())
     }
 
-    /// A staging folder that holds a journal stays, for the next run to carry that out.
+    /// Unlocks and removes the staging folder. It stays if it holds a journal for the next run to replay.
     fn release(&mut self) {
         if self.staging_lock.take().is_some() && !commit::is_pending(&self.shard_files) {
             _ = fs::remove_dir_all(self.shard_files.staging());
@@ -204,7 +211,8 @@ impl Manifest {
 
     /// The lines of the other manifests, and whether one of those is for another count of shards.
     fn lines_elsewhere(&self) -> Result<(BTreeMap<String, Entry>, bool)> {
-        let (mut all, others) = (BTreeMap::new(), self.shard_files.others()?);
+        let mut all = BTreeMap::new();
+        let others = self.shard_files.others()?;
         // A sibling may be taking lines out of another manifest.
         let _lock = FolderLock::take(&self.shard_files)?;
         for other in &others {
@@ -222,11 +230,12 @@ impl Manifest {
         Ok((all, others.iter().any(|other| !other.is_sibling_of(&self.shard_files))))
     }
 
-    /// What a line is to say of an input's files now, unless that input is due.
-    fn current(
+    /// The input's dependencies as of now, or `None` if it must be rendered again.
+    fn dependencies_if_up_to_date(
         &self,
         entry: &Entry,
-        (input, matched): (&Input, &ManifestMatch),
+        input: &Input,
+        matched: &ManifestMatch,
         options: &LoadOptions,
         listings: &Listings,
         retries_failed: bool,
@@ -259,31 +268,35 @@ impl Manifest {
         Some(confirmed)
     }
 
-    /// Fails an input whose files would replace a user's, and carries over what its last line holds.
+    /// Plans an input's commit. It fails the input if a user's file is in the way, and carries over what
+    /// the input's previous line holds.
     fn prepare(&self, FinishedInput { mut entry, staged }: FinishedInput) -> Result<PendingCommit> {
-        let (folder, old) = (&self.shard_files.folder, self.lines.entries.get(&entry.input));
+        let folder = &self.shard_files.folder;
+        let old = self.lines.entries.get(&entry.input);
         let ours = old.map(|old| ownership::unedited(folder, old)).unwrap_or_default();
-        let (from, own) = (self.staging().join(&staged), folder.join(&entry.input));
+        let from = self.staging().join(&staged);
+        let destination = folder.join(&entry.input);
         let (mut written, mut obsolete) = (Vec::new(), Vec::new());
         if let Outcome::Ok { outputs: names } = &entry.outcome {
             let output = |name: &str| format!("{}/{name}", entry.input);
-            let known: HashSet<_> = ours.iter().map(|own| own.as_str()).collect();
+            let known: HashSet<_> = ours.iter().map(|file| file.as_str()).collect();
             let is_ours = |name: &str| known.contains(output(name).as_str());
             let foreign_file = ownership::first_foreign_file(
                 names,
-                [&from, &own],
+                &from,
+                &destination,
                 is_ours,
                 self.is_resumed && old.is_none(),
             );
-            entry.outcome = match (foreign_file, fs::create_dir_all(&own)) {
+            entry.outcome = match (foreign_file, fs::create_dir_all(&destination)) {
                 (Some(name), _) => Outcome::error(format!(
                     "its outputs would replace {:?}, which a batch did not write or which was edited since. Move that away, and add --retry-failed",
-                    own.join(name)
+                    destination.join(name)
                 )),
                 (_, Err(error)) if is_bad_name(error.kind()) => Outcome::error(format!(
-                    "its outputs cannot go to {own:?}: {error}. Rename the input, or what is in the way"
+                    "its outputs cannot go to {destination:?}: {error}. Rename the input, or what is in the way"
                 )),
-                (_, Err(error)) => return Err(Error::Output(own, error)),
+                (_, Err(error)) => return Err(Error::Output(destination, error)),
                 (None, Ok(())) => {
                     let outputs: Vec<_> = names.iter().map(|name| output(name)).collect();
                     let replaced: HashSet<_> = outputs.iter().collect();
@@ -297,21 +310,27 @@ impl Manifest {
                 }
             };
         }
-        entry.review.take_if(|_| matches!(entry.outcome, Outcome::Error { .. }));
+        if matches!(entry.outcome, Outcome::Error { .. }) {
+            entry.review = None;
+        }
         if let (Outcome::Error { old_outputs, .. }, Some(old)) = (&mut entry.outcome, old) {
             *old_outputs = old.own_files().cloned().collect();
-            written =
-                old.dependencies.provenance.iter().flat_map(|own| own.written.clone()).collect();
+            if let Some(provenance) = &old.dependencies.provenance {
+                written.clone_from(&provenance.written);
+            }
         }
         if let Some(provenance) = &mut entry.dependencies.provenance {
-            (provenance.written, provenance.asset_roots) = (written, self.asset_roots.clone());
+            provenance.written = written;
+            provenance.asset_roots.clone_from(&self.asset_roots);
         }
-        let added = self.inherited.get(&entry.input).into_iter().chain(old.map(|old| &old.added));
-        entry.added = added.flat_map(Clone::clone).collect();
+        entry.added = self.inherited.get(&entry.input).cloned().unwrap_or_default();
+        if let Some(old) = old {
+            entry.added.extend(old.added.clone());
+        }
         Ok(PendingCommit { entry, staged, obsolete })
     }
 
-    /// Removes the line and the outputs that a renamed input had, once it has whole new ones.
+    /// Removes the line and the outputs that a renamed input had, once it has complete new ones.
     fn retire_old_names(&mut self) -> Result<()> {
         let mut others = Vec::new();
         for other in self.shard_files.others()? {
@@ -323,20 +342,27 @@ impl Manifest {
         };
         let is_replaced = |(old, new): &&(String, String)| {
             entry(old).zip(entry(new)).is_some_and(|(old, new)| {
-                let is_intact =
+                let loses_nothing =
                     matches!(new.outcome, Outcome::Ok { .. }) || old.own_files().next().is_none();
-                is_intact && naming::is_successor(old, new)
+                loses_nothing && naming::is_successor(old, new)
             })
         };
         let retired: Vec<_> = self.renames.iter().filter(is_replaced).map(|(old, _)| old).collect();
+        // The closure returns whether it has changed the lines.
         let retire = |lines: &mut ManifestLines| {
-            let entries = retired.iter().filter_map(|&name| lines.entries.remove(name));
-            entries.map(|entry| remove_outputs(&self.shard_files.folder, &entry)).count()
+            let mut is_changed = false;
+            for &name in &retired {
+                if let Some(entry) = lines.entries.remove(name) {
+                    remove_outputs(&self.shard_files.folder, &entry);
+                    is_changed = true;
+                }
+            }
+            is_changed
         };
         retire(&mut self.lines);
-        // A shard that is at work retires its own, when it ends.
+        // A shard that is still running removes its own lines when it ends.
         for (lines, other) in others.iter_mut().filter(|(_, other)| !other.staging().exists()) {
-            if retire(lines) > 0 {
+            if retire(lines) {
                 commit::rewrite_other(&self.shard_files, other, lines)?;
             }
         }
@@ -354,12 +380,18 @@ fn is_bad_name(kind: ErrorKind) -> bool {
     matches!(kind, ErrorKind::InvalidFilename | ErrorKind::AlreadyExists | ErrorKind::NotADirectory)
 }
 
-/// With the folders that this leaves empty.
+/// Removes an entry's unedited files, and the folders that this leaves empty.
 fn remove_outputs(folder: &Path, entry: &Entry) {
     let ours = ownership::unedited(folder, entry);
-    ours.iter().for_each(|file| _ = fs::remove_file(folder.join(file)));
-    if !ours.is_empty() {
-        let own = folder.join(&entry.input);
-        _ = own.ancestors().take_while(|own| *own != folder).try_for_each(fs::remove_dir);
+    if ours.is_empty() {
+        return;
+    }
+    for file in ours {
+        _ = fs::remove_file(folder.join(file));
+    }
+    for parent in folder.join(&entry.input).ancestors() {
+        if parent == folder || fs::remove_dir(parent).is_err() {
+            break;
+        }
     }
 }

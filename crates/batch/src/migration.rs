@@ -5,8 +5,8 @@ use pyrolith_scene::Document;
 
 use crate::{Entry, Input};
 
-/// Its warnings that a name was resolved by a guess, which a better match may have overtaken, or
-/// that an asset was missing.
+/// Phrases in the warnings of release 0.1. They say that an asset was missing, or that a name was
+/// resolved by a guess, for which a better match may exist by now.
 const UNRELIABLE_WARNINGS: [&str; 3] =
     ["was taken for it", "could be any of", "a placeholder stands in"];
 

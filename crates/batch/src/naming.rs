@@ -1,4 +1,5 @@
-//! Gives each input the name that it has in the output folder already, and tells namesakes from it.
+//! Matches inputs with the manifest's lines: it keeps their names, follows renames, and refuses another
+//! model that would take an existing name.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -14,17 +15,17 @@ pub(crate) type EntriesByName<'a> = HashMap<&'a str, &'a Entry>;
 
 /// How an input relates to the line that has its name.
 pub(crate) enum ManifestMatch {
-    /// The line has its path.
+    /// The line has the input's path.
     SamePath,
-    /// The line has its contents, which are now as described.
+    /// The line has the input's contents, at another path. These are its dependencies as of now.
     SameContents(Box<Dependencies>),
-    /// There is no such line, or that has neither.
+    /// No line has the name, or that line has another path and other contents.
     Unmatched,
 }
 
-/// An input that has a line keeps that line's name, whatever else is in the run. A new one is named
-/// from the nearest folder that other names start from or lie below. Its own line then adds no such
-/// folder, so all shards agree, whichever have run.
+/// Gives each input its final name. An input that has a line keeps that line's name, whatever else is
+/// in the run. A new input is named from the nearest folder that holds the root of other names. Its
+/// line then adds no new root, so all shards agree on the names, whichever have run.
 pub(crate) fn assign_names(
     inputs: Vec<Input>,
     known: &EntriesByName,
@@ -34,21 +35,22 @@ pub(crate) fn assign_names(
     let mut taken = HashSet::new();
     let mut named = Vec::with_capacity(inputs.len());
     for mut input in inputs {
-        let name = by_path.get(escaped(&input.absolute()).as_str());
-        name.inspect(|name| input.name.clone_from(name));
-        taken.extend(name.map(|name| name.to_string()));
-        named.push((
-            input,
-            if name.is_some() { ManifestMatch::SamePath } else { ManifestMatch::Unmatched },
-        ));
+        if let Some(&name) = by_path.get(escaped(&input.absolute()).as_str()) {
+            input.name.clone_from(name);
+            taken.insert(name.clone());
+            named.push((input, ManifestMatch::SamePath));
+        } else {
+            named.push((input, ManifestMatch::Unmatched));
+        }
     }
-    let unknown =
-        named.par_iter_mut().filter(|(_, matched)| matches!(matched, ManifestMatch::Unmatched));
-    let moved: Vec<_> =
-        unknown.filter_map(|own| Some((find_by_contents(&own.0, known, &taken)?, own))).collect();
-    for ((input, dependencies), own) in moved {
+    let moved: Vec<_> = named
+        .par_iter_mut()
+        .filter(|(_, matched)| matches!(matched, ManifestMatch::Unmatched))
+        .filter_map(|slot| Some((find_by_contents(&slot.0, known, &taken)?, slot)))
+        .collect();
+    for ((input, dependencies), slot) in moved {
         if taken.insert(input.name.clone()) {
-            *own = (input, ManifestMatch::SameContents(dependencies.into()));
+            *slot = (input, ManifestMatch::SameContents(dependencies.into()));
         }
     }
 
@@ -75,7 +77,7 @@ pub(crate) fn assign_names(
     named
 }
 
-/// Looks for a line with the input's contents: under its own name, or under any other end of its path.
+/// Looks for a line with the input's contents: under its own name, or under any other suffix of its path.
 fn find_by_contents(
     input: &Input,
     known: &EntriesByName,
@@ -85,11 +87,14 @@ fn find_by_contents(
         return None;
     }
     let path = input.absolute();
-    let ends =
+    let suffixes =
         path.ancestors().skip(1).filter_map(|folder| path.strip_prefix(folder).ok()).map(name_of);
-    let others = ends.filter(|name| *name != input.name);
+    let others = suffixes.filter(|name| *name != input.name);
     std::iter::once(input.name.clone()).chain(others).find_map(|name| {
-        let entry = known.get(name.as_str()).filter(|_| !taken.contains(&name))?;
+        if taken.contains(&name) {
+            return None;
+        }
+        let entry = known.get(name.as_str())?;
         let renamed = Input { name, ..input.clone() };
         if renamed.name != input.name && renamed.root() != entry.dependencies.root {
             return None;
@@ -99,8 +104,8 @@ fn find_by_contents(
     })
 }
 
-/// Refuses an input that would replace the outputs of another model. One that was both copied
-/// elsewhere and edited looks the same, and is refused too.
+/// Refuses an input that would replace the outputs of another model. A model that was both
+/// copied elsewhere and edited looks like another, and is refused too.
 pub(crate) fn refuse_name_collisions(
     named: &[(Input, ManifestMatch)],
     known: &EntriesByName,
@@ -119,7 +124,7 @@ pub(crate) fn refuse_name_collisions(
             _ => {}
         }
     }
-    // Lines with no path are known by their stamps, and those of most inputs vouch for the rest.
+    // Lines of release 0.1 have only stamps. If most of those still match, the rest count as edits.
     let is_same_set = unchanged >= 2 * collisions.len();
     for (input, entry) in collisions {
         let is_edit = match path_of(entry).map(Path::new) {
@@ -143,8 +148,8 @@ pub(crate) fn refuse_name_collisions(
     Ok(())
 }
 
-/// The earlier and the present name of each input that was renamed. That is the very same file, or a
-/// new one in the same folder with the same contents.
+/// The old and the new name of each renamed input. That is either the very same file, or a new file
+/// in the same folder with the same contents.
 pub(crate) fn renames(
     named: &[(Input, ManifestMatch)],
     known: &EntriesByName,
@@ -175,14 +180,15 @@ pub(crate) fn renames(
         (was_beside && entry.dependencies.if_unchanged(input, false).is_some()).then_some(input)
     };
     let rename = |(_, entry): (_, &&Entry)| {
-        let input =
-            id_of(entry).and_then(|id| by_id.get(id).copied()).or_else(|| copy_of(entry))?;
+        let same_file = id_of(entry).and_then(|id| by_id.get(id).copied());
+        let input = same_file.or_else(|| copy_of(entry))?;
         Some((entry.input.clone(), input.name.clone()))
     };
     absent.into_par_iter().filter_map(rename).collect()
 }
 
-/// Whether the line that a renamed input has now is from that input, and not from one that it replaced.
+/// Whether the `new` line comes from the same input as the `old` one, and not from a file that the
+/// renamed input has replaced.
 pub(crate) fn is_successor(old: &Entry, new: &Entry) -> bool {
     let [before, now] = [old, new].map(|entry| entry.dependencies.provenance.as_ref());
     before.zip(now).is_none_or(|(before, now)| {
@@ -209,12 +215,12 @@ fn is_same_file(entry: &Entry, input: &Input) -> bool {
     is_gone && id_of(entry).is_some() && id_of(entry) == file_id(&input.path).as_deref()
 }
 
-/// Whether only its sources have changed, or the input was written after the outputs into a folder
-/// from before them. That is all that tells an edit from a namesake in a line that has no path.
+/// Whether only the input's sources have changed, or it was modified after its outputs in a folder that
+/// is older than they are. For a line with no path, only this tells an edit from another model.
 fn is_edited_in_place(input: &Input, entry: &Entry, output: &Path) -> bool {
-    let modified = |path: &Path| path.metadata().and_then(|own| own.modified()).ok();
+    let modified = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
     let rendered = entry.own_files().filter_map(|file| modified(&output.join(file))).min();
-    let created = input.folder().metadata().and_then(|own| own.created()).ok();
+    let created = input.folder().metadata().and_then(|folder| folder.created()).ok();
     let is_unchanged = pyrolith_assets::files::Stamp::of(&input.path)
         .is_some_and(|now| Some(coarse(now)) == entry.dependencies.stamp);
     is_unchanged || (created.is_some() && created <= rendered && modified(&input.path) >= rendered)

@@ -1,4 +1,4 @@
-//! Tells the files that a batch wrote from a user's, which it never replaces or removes.
+//! Tells the files that a batch wrote from a user's files, which a batch never replaces or removes.
 
 use std::fs::{self, File};
 use std::io::Read;
@@ -9,10 +9,10 @@ use pyrolith_staging::has_added_keys;
 use crate::Entry;
 use crate::provenance::hex;
 
-/// Enough of a picture or an array to hold its format.
+/// The header of every picture and array has a byte other than 0 within this length.
 const HEADER_BYTES: u64 = 24;
 
-/// Whether a file is there, and is not the zeros or the nothing that a power cut leaves.
+/// Whether a file exists, and is neither empty nor zeroed, as a power cut can leave it.
 pub(crate) fn is_intact(path: &Path) -> bool {
     let mut header = Vec::new();
     path.is_file()
@@ -41,39 +41,50 @@ pub(crate) fn checksums(folder: &Path, names: &[String]) -> Vec<String> {
     names.iter().filter(|name| is_json(name)).map(|name| checksum(&folder.join(name))).collect()
 }
 
-/// The files of a line, but for those that somebody has edited since they were written.
+/// The files of a line, except those that somebody has edited since they were written.
 pub(crate) fn unedited<'a>(output: &Path, entry: &'a Entry) -> Vec<&'a String> {
-    let mut written = entry.dependencies.provenance.iter().flat_map(|own| &own.written);
-    let is_as_written = |file: &&String| {
-        let (path, known) = (output.join(file), is_json(file).then(|| written.next()).flatten());
-        match known {
-            Some(known) => !is_intact(&path) || *known == checksum(&path),
-            None => !(path.ends_with("transforms.json") && has_added_keys(&path)),
+    // The line has one checksum for each JSON file, in the order of its outputs.
+    let provenance = entry.dependencies.provenance.as_ref();
+    let mut checksums = provenance.map_or(&[][..], |provenance| &provenance.written).iter();
+    let mut files = Vec::new();
+    for file in entry.own_files() {
+        let path = output.join(file);
+        let recorded = if is_json(file) { checksums.next() } else { None };
+        let is_edited = match recorded {
+            Some(recorded) => is_intact(&path) && *recorded != checksum(&path),
+            None => path.ends_with("transforms.json") && has_added_keys(&path),
+        };
+        if !is_edited {
+            files.push(file);
         }
-    };
-    entry.own_files().filter(is_as_written).collect()
+    }
+    files
 }
 
-/// The first of the `names` in `staged` whose place in `own` is taken by a file that is not ours.
+/// The first of the `names` in `staged` that would replace a user's file in `destination`.
 ///
-/// `ours` are the names that the input's line vouches for. If it `may_have_lost_line`, the JSON files
-/// of a full set are ours too where its pictures and arrays equal the new ones.
+/// `is_ours` holds for the names that the input's line lists. If the input `may_have_lost_line`, a
+/// complete set of files also counts as ours where its pictures and arrays equal the new ones.
 pub(crate) fn first_foreign_file<'a>(
     names: &'a [String],
-    [staged, own]: [&Path; 2],
-    ours: impl Fn(&str) -> bool,
+    staged: &Path,
+    destination: &Path,
+    is_ours: impl Fn(&str) -> bool,
     may_have_lost_line: bool,
 ) -> Option<&'a String> {
-    let is_free = |name: &&String| {
-        let (new, old) = (staged.join(name), own.join(name));
-        (ours(name) && !old.is_dir())
+    let is_replaceable = |name: &str| {
+        let (new, old) = (staged.join(name), destination.join(name));
+        (is_ours(name) && !old.is_dir())
             || is_vacant(&old)
             || (old.is_file() && fs::read(new).ok() == fs::read(old).ok())
     };
     let is_of_same_set = |name: &String| {
-        let old = own.join(name);
-        old.is_file() && if is_json(name) { !has_added_keys(&old) } else { is_free(&name) }
+        let old = destination.join(name);
+        old.is_file() && if is_json(name) { !has_added_keys(&old) } else { is_replaceable(name) }
     };
-    let foreign_file = names.iter().find(|name| !is_free(name))?;
-    (!may_have_lost_line || !names.iter().all(is_of_same_set)).then_some(foreign_file)
+    let foreign = names.iter().find(|name| !is_replaceable(name))?;
+    if may_have_lost_line && names.iter().all(is_of_same_set) {
+        return None;
+    }
+    Some(foreign)
 }

@@ -1,4 +1,4 @@
-//! What an input's outputs were made from, and whether that is still so.
+//! Records the files that an input's outputs were made from, and finds whether they have changed.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -26,10 +26,10 @@ pub(crate) struct Dependencies {
     /// The other files, by their paths from the input's folder. One that was missing has no stamp.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub sources: BTreeMap<String, Option<CoarseStamp>>,
-    /// The last part of the folder that the input's name starts from.
+    /// The last component of the folder that the input's name is relative to.
     #[serde(default)]
     pub root: String,
-    /// A line of release 0.1 has none, and gains it when a run finds its stamps unchanged.
+    /// A line of release 0.1 has no provenance, and gains it when a run finds its stamps unchanged.
     #[serde(default, rename = "pyrolith", skip_serializing_if = "Option::is_none")]
     pub provenance: Option<Provenance>,
 }
@@ -38,27 +38,27 @@ pub(crate) struct Dependencies {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Provenance {
-    /// Where the input was.
+    /// The input's absolute path.
     pub path: String,
-    /// It stays the same when the input is renamed.
+    /// The identity of the input's file, which a rename keeps.
     pub file_id: Option<String>,
-    /// Of what the file system says of the input and its sources. While it stands, none is read.
+    /// A hash of the metadata of the input and its sources. While it matches, no file is read.
     signature: Option<String>,
-    /// Of their bytes. It is absent if the input failed, or if one changed while it was rendered.
+    /// A hash of their bytes. It is absent if the input failed, or if a file changed during rendering.
     pub contents: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     searches: Vec<Search>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub asset_roots: Vec<String>,
-    /// Of each JSON file among the outputs, which shows whether somebody has edited it.
+    /// A checksum of each JSON file among the outputs, which shows whether somebody has edited it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub written: Vec<String>,
 }
 
-/// A name that led nowhere or to a guess. Its paths count from the input's folder.
+/// A file name that was missing, or was resolved by a guess. Paths are relative to the input's folder.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Search {
-    /// It is empty where that is the input.
+    /// The model that names the file. It is empty where that is the input itself.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     model: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -68,11 +68,12 @@ struct Search {
 }
 
 impl Dependencies {
-    /// What `log` has noted of an input. Only one that `is_rendered` is worth reading again to hash.
+    /// The files that `log` has noted for an input. Their contents are hashed only if it `is_rendered`.
     pub fn new(input: &Input, log: &FileLog, is_rendered: bool) -> Self {
         log.note(&input.path);
-        let (mut files, relative) = (log.files(), RelativePaths::new(input));
-        let own = files.remove(&input.path).flatten();
+        let mut files = log.files();
+        let relative = RelativePaths::new(input);
+        let input_stamp = files.remove(&input.path).flatten();
         let mut stamps: BTreeMap<_, _> =
             files.iter().map(|(path, &stamp)| (relative.of(path), stamp)).collect();
         stamps.remove(&relative.of(&input.path));
@@ -88,15 +89,17 @@ impl Dependencies {
             provenance: Some(Provenance { searches, ..Provenance::default() }),
             ..Self::default()
         };
-        let when_read: Vec<_> = std::iter::once(own).chain(stamps.into_values()).collect();
-        let contents = is_rendered.then(|| this.contents(input));
-        // The hash is of what was rendered only if nothing has changed since that was read.
-        let contents = contents.filter(|_| this.stamps(input) == when_read);
+        let when_read: Vec<_> = std::iter::once(input_stamp).chain(stamps.into_values()).collect();
+        let mut contents = is_rendered.then(|| this.contents(input));
+        // The hash describes what was rendered only if no file has changed since it was read.
+        if contents.is_some() && this.stamps(input) != when_read {
+            contents = None;
+        }
         this.record_stamps(input, &when_read, contents);
         this
     }
 
-    /// The same as of now, if `input` and its sources hold the bytes that they held, wherever they are.
+    /// The dependencies as of now, if `input` and its sources still hold the same bytes, wherever they are.
     pub fn if_unchanged(&self, input: &Input, is_rendered: bool) -> Option<Self> {
         let stamps = self.stamps(input);
         let coarse = stamps.iter().map(|stamp| stamp.map(coarse));
@@ -104,8 +107,10 @@ impl Dependencies {
         let length = |stamp: Option<CoarseStamp>| stamp.map(|[length, _]| length);
         let contents = match &self.provenance {
             None if coarse.clone().eq(known.clone()) => is_rendered.then(|| self.contents(input)),
-            Some(own) if own.signature.is_some() && own.signature == signature(&stamps) => {
-                own.contents.clone()
+            Some(recorded)
+                if recorded.signature.is_some() && recorded.signature == signature(&stamps) =>
+            {
+                recorded.contents.clone()
             }
             Some(Provenance { contents: Some(known_contents), .. })
                 if coarse.map(length).eq(known.map(length))
@@ -129,7 +134,8 @@ impl Dependencies {
         listings: &Listings,
     ) -> bool {
         let Some(provenance) = &self.provenance else { return true };
-        let (options, folder) = (input.load_options(options.clone()), input.folder());
+        let options = input.load_options(options.clone());
+        let folder = input.folder();
         if provenance.asset_roots != roots
             && (Document::is_scene_file(&input.path) || !self.are_within_bound(input, &options))
         {
@@ -151,7 +157,7 @@ impl Dependencies {
         })
     }
 
-    /// Whether `options`, which have the input's bound, allow every source that was read.
+    /// Whether `options`, which include the input's searched folder, allow every source that was read.
     pub fn are_within_bound(&self, input: &Input, options: &LoadOptions) -> bool {
         let Ok(bound) = ReadBound::of_model(&input.path, options) else { return false };
         let mut read = self.sources.iter().filter(|(_, stamp)| stamp.is_some());
@@ -160,11 +166,15 @@ impl Dependencies {
 
     fn record_stamps(&mut self, input: &Input, stamps: &[Option<Stamp>], contents: Option<String>) {
         let slots = std::iter::once(&mut self.stamp).chain(self.sources.values_mut());
-        slots.zip(stamps).for_each(|(slot, stamp)| *slot = stamp.map(coarse));
+        for (slot, stamp) in slots.zip(stamps) {
+            *slot = stamp.map(coarse);
+        }
         self.root = input.root();
         let provenance = self.provenance.get_or_insert_default();
-        (provenance.path, provenance.file_id) = (escaped(&input.absolute()), file_id(&input.path));
-        (provenance.signature, provenance.contents) = (signature(stamps), contents);
+        provenance.path = escaped(&input.absolute());
+        provenance.file_id = file_id(&input.path);
+        provenance.signature = signature(stamps);
+        provenance.contents = contents;
     }
 
     fn paths(&self, input: &Input) -> impl Iterator<Item = PathBuf> {
@@ -182,8 +192,8 @@ impl Dependencies {
     }
 }
 
-/// Names files from an input's folder, so that the names hold when that folder has moved. Links stay
-/// in them, since one may be pointed elsewhere.
+/// Names files relative to an input's folder, so that the names survive a move of that folder. Links
+/// are not resolved, since a link may later point elsewhere.
 struct RelativePaths<'a> {
     input: &'a Input,
     real_folder: PathBuf,
@@ -195,9 +205,8 @@ impl<'a> RelativePaths<'a> {
     }
 
     fn of(&self, path: &Path) -> String {
-        let below =
-            [self.input.folder(), &self.real_folder].map(|folder| path.strip_prefix(folder).ok());
-        let relative = match below.into_iter().flatten().next() {
+        let below = path.strip_prefix(self.input.folder()).or(path.strip_prefix(&self.real_folder));
+        let relative = match below.ok() {
             Some(below) => below.into(),
             None if path.is_absolute() => {
                 pathdiff::diff_paths(path, &self.real_folder).unwrap_or(path.into())
@@ -212,7 +221,8 @@ pub(crate) fn coarse(stamp: Stamp) -> CoarseStamp {
     [stamp.length, stamp.modified.as_secs()]
 }
 
-/// `None` while a file is so new that a file system which counts in seconds would hide its next change.
+/// A hash of the stamps. It is `None` while a file is so new that a file system which counts in
+/// seconds could hide its next change.
 fn signature(stamps: &[Option<Stamp>]) -> Option<String> {
     const COARSEST_SECONDS: u64 = 2;
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
@@ -231,8 +241,8 @@ fn signature(stamps: &[Option<Stamp>]) -> Option<String> {
     Some(hex(bytemuck::cast_slice(&numbers)))
 }
 
-/// A file's inode and birth, which renaming and editing both keep. Where either is unknown, its
-/// length and time count too.
+/// A hash of a file's inode and creation time, which renaming and editing both keep. Where either is
+/// unknown, the length and the modification time count too.
 pub(crate) fn file_id(path: &Path) -> Option<String> {
     let metadata = path.symlink_metadata().ok()?;
     #[cfg(unix)]
@@ -242,7 +252,7 @@ pub(crate) fn file_id(path: &Path) -> Option<String> {
     let nanoseconds = |time: std::io::Result<SystemTime>| {
         time.ok()
             .and_then(|time| time.duration_since(UNIX_EPOCH).ok())
-            .map_or(0, |own| own.as_nanos() as u64)
+            .map_or(0, |elapsed| elapsed.as_nanos() as u64)
     };
     let mut numbers = vec![inode, nanoseconds(metadata.created())];
     if numbers.contains(&0) {
@@ -255,9 +265,9 @@ pub(crate) fn hex(bytes: &[u8]) -> String {
     format!("{:016x}", stable_hash(bytes))
 }
 
-/// `None` unless it is a regular file that can be read.
+/// A hash of a file's bytes, or `None` unless the path is a regular file that can be read.
 fn hash_file(path: &Path) -> Option<u64> {
-    let length = path.metadata().ok().filter(|own| own.is_file())?.len();
+    let length = path.metadata().ok().filter(|file| file.is_file())?.len();
     let mut reader = BufReader::with_capacity(1 << 18, File::open(path).ok()?.take(length));
     let mut hasher = Xxh3::new();
     loop {

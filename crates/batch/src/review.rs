@@ -1,4 +1,4 @@
-//! What a manifest says of an input's pictures, so that nobody has to look at them all.
+//! Figures and flags for an input's pictures, so that nobody has to look at them all.
 
 use std::fmt;
 
@@ -7,19 +7,19 @@ use pyrolith_scene::FramingWarning;
 use pyrolith_staging::{StagedScene, distinct_models};
 use serde::{Deserialize, Serialize};
 
-/// A picture of which less is covered is blank.
+/// A picture is blank if the model covers less than this fraction of it.
 const MIN_COVERAGE: f64 = 0.001;
-/// This share of what is covered is nearly all of it.
+/// A picture is flagged white or black if more than this fraction of the model is.
 const CLIPPED_FRACTION: f64 = 0.9;
 
 /// The figures of one input's pictures.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Review {
-    /// The share of all their pixels that the model covers.
+    /// The fraction of all the pictures' pixels that the model covers.
     pub coverage: f64,
-    /// The stops that they were exposed by.
+    /// The exposure, in stops.
     pub exposure: f32,
-    /// The reasons to doubt them, in order.
+    /// The reasons to doubt the pictures, sorted.
     pub flags: Vec<Flag>,
 }
 
@@ -29,11 +29,11 @@ pub struct Review {
 pub enum Flag {
     /// The model covers almost nothing of some picture.
     Blank,
-    /// It is nearly all white in some picture.
+    /// The model is nearly all white in some picture.
     White,
-    /// It is nearly all black in some picture.
+    /// The model is nearly all black in some picture.
     Black,
-    /// A plane, a dome or a spike dwarfs the rest of it, and was framed all the same.
+    /// A plane, a dome or a spike dwarfs the rest of the model, and was framed all the same.
     Dwarfed,
     /// A texture is missing, or cannot be read.
     MissingTextures,
@@ -69,24 +69,26 @@ impl fmt::Display for Flag {
 impl Review {
     pub(crate) const KEYS: [&str; 3] = ["coverage", "exposure", "flags"];
 
-    /// `flags` are those that the model has by itself.
+    /// Reviews the `pictures`, and adds their flags to those of the [scene](Flag::of_scene).
     pub fn new(pictures: &[Statistics], exposure: f32, mut flags: Vec<Flag>) -> Self {
-        for own in pictures {
-            let [pixels, covered, white, black] =
-                [own.pixels, own.covered, own.white, own.black].map(f64::from);
-            let found = [
-                (Flag::Blank, covered < MIN_COVERAGE * pixels),
-                (Flag::White, white > CLIPPED_FRACTION * covered),
-                (Flag::Black, black > CLIPPED_FRACTION * covered),
-            ];
-            flags.extend(found.into_iter().filter_map(|(flag, holds)| holds.then_some(flag)));
+        for picture in pictures {
+            let covered = f64::from(picture.covered);
+            if covered < MIN_COVERAGE * f64::from(picture.pixels) {
+                flags.push(Flag::Blank);
+            }
+            if f64::from(picture.white) > CLIPPED_FRACTION * covered {
+                flags.push(Flag::White);
+            }
+            if f64::from(picture.black) > CLIPPED_FRACTION * covered {
+                flags.push(Flag::Black);
+            }
         }
         flags.sort();
         flags.dedup();
         let total =
             |count: fn(&Statistics) -> u32| pictures.iter().map(count).map(f64::from).sum::<f64>();
-        let coverage = total(|own| own.covered) / total(|own| own.pixels);
-        // Nine places tell one pixel in the largest picture from none.
+        let coverage = total(|picture| picture.covered) / total(|picture| picture.pixels);
+        // Nine decimal places tell one pixel in the largest picture from none.
         Self { coverage: (coverage * 1e9).round() / 1e9, exposure, flags }
     }
 }

@@ -1,4 +1,4 @@
-//! Hands inputs to workers, one at a time each, so that whatever ends a worker has one suspect.
+//! Hands inputs to workers. Each worker has one input at a time, so a crash points to that input.
 
 use std::collections::HashSet;
 use std::fs;
@@ -15,10 +15,10 @@ use crate::provenance::Dependencies;
 use crate::worker::{FailureScope, Reply, Worker};
 use crate::{Entry, Error, Input, Manifest, Outcome, Result};
 
-/// A group gathers for this many times as long as the last took to commit, so that the disk is
-/// being synced for a small share of the time.
+/// The wait between commits is this many times as long as the last commit took, so that syncing the
+/// disk takes a small fraction of the time.
 const COMMIT_INTERVAL_FACTOR: u32 = 24;
-/// A kill loses the work of a group, so none gathers for longer.
+/// A kill loses the uncommitted work, so the wait between commits is no longer than this.
 const MAX_COMMIT_INTERVAL: Duration = Duration::from_secs(5);
 /// Workers wait while this many inputs are not yet committed.
 const MAX_UNCOMMITTED: usize = 4096;
@@ -27,17 +27,17 @@ const START_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// How to run workers.
 pub struct Supervisor<'a> {
-    /// How many run at once.
+    /// How many workers run at once.
     pub workers: usize,
-    /// What starts the worker with a number below that. It must call [`serve`](crate::worker::serve).
+    /// The command for the worker with a given number. The process must call [`serve`](crate::worker::serve).
     pub command: &'a (dyn Fn(usize) -> Command + Sync),
-    /// For one input.
+    /// How long one input may take.
     pub timeout: Duration,
-    /// Hears of each input when it is done.
+    /// Receives each input's entry once that is committed.
     pub report: &'a (dyn Fn(&Entry) + Sync),
 }
 
-/// What the workers' threads share.
+/// The state that the threads which drive the workers share.
 struct Run {
     staging: PathBuf,
     /// How many jobs have been given out.
@@ -45,9 +45,10 @@ struct Run {
     pending: std::vec::IntoIter<Input>,
     /// Inputs whose worker died while others ran. They are tried again alone.
     to_retry_alone: Vec<Input>,
-    /// The number of a worker that has started.
+    /// The number of a worker that is known to start.
     healthy_worker: usize,
     failure: Option<Error>,
+    /// The messages that were logged already. All workers send the same ones.
     logged: HashSet<String>,
 }
 
@@ -64,34 +65,40 @@ impl Supervisor<'_> {
             failure: None,
             logged: HashSet::new(),
         });
-        let note = |outcome: Result<()>| {
+        let record_failure = |outcome: Result<()>| {
             if let Err(error) = outcome {
                 run.lock().failure.get_or_insert(error);
             }
         };
         let (sender, finished) = sync_channel(MAX_UNCOMMITTED);
         std::thread::scope(|scope| {
-            scope.spawn(|| note(self.commit_in_groups(finished, manifest)));
+            scope.spawn(|| record_failure(self.commit_in_groups(finished, manifest)));
+            // Moving the sender here drops it with this closure, which ends the committing thread.
             let sender = sender;
-            let drive_worker =
-                |number, is_last_try| note(self.drive_worker(number, run, &sender, is_last_try));
+            let drive = |number, is_last_try| {
+                record_failure(self.drive_worker(number, run, &sender, is_last_try))
+            };
             std::thread::scope(|scope| {
-                (0..workers)
-                    .for_each(|number| _ = scope.spawn(move || drive_worker(number, false)));
+                for number in 0..workers {
+                    scope.spawn(move || drive(number, false));
+                }
             });
-            let alone = {
+            let healthy_worker = {
                 let run = &mut *run.lock();
                 run.to_retry_alone.extend(&mut run.pending);
                 run.pending = std::mem::take(&mut run.to_retry_alone).into_iter();
                 run.healthy_worker
             };
-            drive_worker(alone, true);
+            drive(healthy_worker, true);
         });
-        note(manifest.finish());
-        run.lock().failure.take().map_or(Ok(()), Err)
+        record_failure(manifest.finish());
+        match run.lock().failure.take() {
+            Some(error) => Err(error),
+            None => Ok(()),
+        }
     }
 
-    /// The workers go on meanwhile.
+    /// Commits finished inputs until the channel closes, while the workers go on.
     fn commit_in_groups(
         &self,
         finished: Receiver<FinishedInput>,
@@ -99,18 +106,24 @@ impl Supervisor<'_> {
     ) -> Result<()> {
         let mut deadline = Instant::now();
         while let Ok(first) = finished.recv() {
-            let more =
-                || finished.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok();
-            let group = std::iter::once(first).chain(std::iter::from_fn(more));
-            let group = group.take(MAX_UNCOMMITTED).collect();
+            let mut group = vec![first];
+            while group.len() < MAX_UNCOMMITTED
+                && let Ok(next) =
+                    finished.recv_timeout(deadline.saturating_duration_since(Instant::now()))
+            {
+                group.push(next);
+            }
             let start = Instant::now();
-            manifest.commit(group)?.iter().for_each(self.report);
+            for entry in manifest.commit(group)? {
+                (self.report)(&entry);
+            }
             deadline = Instant::now()
                 + (start.elapsed() * COMMIT_INTERVAL_FACTOR).min(MAX_COMMIT_INTERVAL);
         }
         Ok(())
     }
 
+    /// Feeds inputs to one worker until none is left, and restarts the worker whenever it dies.
     fn drive_worker(
         &self,
         number: usize,
@@ -118,14 +131,14 @@ impl Supervisor<'_> {
         finished: &SyncSender<FinishedInput>,
         is_last_try: bool,
     ) -> Result<()> {
-        let next = || {
-            let mut run = run.lock();
-            run.pending.next().filter(|_| run.failure.is_none())
-        };
         let mut idle = None;
-        while let Some(input) = next() {
-            let mut worker = match idle.take().map_or_else(|| self.start(number, run), Ok) {
-                // Another's model may have filled the card, or this card alone may be dead.
+        while let Some(input) = Run::next_input(run) {
+            let started = match idle.take() {
+                Some(worker) => Ok(worker),
+                None => self.start(number, run),
+            };
+            let mut worker = match started {
+                // Another worker's model may have filled the card, or this card alone may be dead.
                 Err(error) if !is_last_try => {
                     let mut run = run.lock();
                     if run.logged.insert(error.to_string()) {
@@ -138,7 +151,7 @@ impl Supervisor<'_> {
             };
             let (staged, staging) = run.lock().next_folder();
             fs::create_dir_all(&staging).map_err(Error::output(&staging))?;
-            // This is all that is known of an input whose worker does not answer.
+            // If the worker does not answer, the input's own stamp is its only known dependency.
             let log = FileLog::default();
             log.note(&input.path);
             let reply = worker.render(&input, &staging, self.timeout);
@@ -174,7 +187,7 @@ impl Supervisor<'_> {
                 dependencies,
                 added: Default::default(),
             };
-            // If nothing is committed any more, the cause is noted already.
+            // Sending fails only after a commit has failed, and that failure is recorded already.
             if finished.send(FinishedInput { entry, staged }).is_err() {
                 break;
             }
@@ -191,21 +204,30 @@ impl Supervisor<'_> {
             )
         };
         let Reply { outputs, warnings, .. } = reply.ok_or_else(hung)?;
-        let adapters = outputs.map_err(
-            |(FailureScope::Input(cause)
-             | FailureScope::Worker(cause)
-             | FailureScope::Run(cause))| { Error::Worker(cause) },
-        )?;
+        let adapters = outputs.map_err(|failure| Error::Worker(failure.into_cause()))?;
         let Run { logged, healthy_worker, .. } = &mut *run.lock();
         *healthy_worker = number;
-        let mut is_new = |text: &&String| logged.insert((*text).clone());
-        adapters.iter().filter(&mut is_new).for_each(|name| tracing::info!("using {name}"));
-        warnings.iter().filter(is_new).for_each(|text| tracing::warn!("{text}"));
+        for name in adapters {
+            if logged.insert(name.clone()) {
+                tracing::info!("using {name}");
+            }
+        }
+        for warning in warnings {
+            if logged.insert(warning.clone()) {
+                tracing::warn!("{warning}");
+            }
+        }
         Ok(worker)
     }
 }
 
 impl Run {
+    /// The next input to render. There is none after a failure of the whole run.
+    fn next_input(run: &Mutex<Self>) -> Option<Input> {
+        let mut run = run.lock();
+        if run.failure.is_some() { None } else { run.pending.next() }
+    }
+
     /// The name and the path of a new folder for a job. A killed run's worker may live a moment
     /// longer, so each run has names of its own.
     fn next_folder(&mut self) -> (String, PathBuf) {

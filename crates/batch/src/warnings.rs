@@ -24,7 +24,8 @@ impl<S: Subscriber> Layer<S> for Collector {
             return;
         }
         event.record(&mut |field: &Field, value: &dyn Debug| {
-            let (text, mut known) = (format!("{value:?}"), self.0.lock());
+            let text = format!("{value:?}");
+            let mut known = self.0.lock();
             if field.name() == "message" && !known.contains(&text) {
                 known.push(text);
             }

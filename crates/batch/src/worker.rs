@@ -1,4 +1,5 @@
-//! A worker process, from both sides. It takes a job on each line of its input, and answers on its output.
+//! Both sides of the protocol with a worker process. The worker reads a job from each line of its
+//! standard input, and writes a reply to its standard output.
 
 use std::collections::VecDeque;
 use std::ffi::OsString;
@@ -14,18 +15,25 @@ use serde::{Deserialize, Serialize};
 use crate::provenance::Dependencies;
 use crate::{Error, Input, Result, Review, collect_warnings};
 
-/// How many of its last lines explain a worker's death.
+/// How many of a worker's last lines of output are quoted when it dies.
 const LOG_TAIL_LINES: usize = 6;
 
-/// Why a worker did not finish a job.
+/// How much a failure ends. Each variant holds the cause.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum FailureScope {
-    /// The input is at fault, and the worker is sound.
+    /// The input is at fault, and the worker can go on.
     Input(String),
-    /// The worker is of no further use, perhaps through another's fault.
+    /// The worker must be replaced. The input may be innocent, as when another worker fills the GPU.
     Worker(String),
     /// No input can succeed.
     Run(String),
+}
+
+impl FailureScope {
+    pub(crate) fn into_cause(self) -> String {
+        let (Self::Input(cause) | Self::Worker(cause) | Self::Run(cause)) = self;
+        cause
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -36,7 +44,8 @@ struct Job {
     folder: OsString,
 }
 
-/// The first reply says whether the worker has started, and has its adapter's name for an output.
+/// A worker's answer to a job. Its first reply says whether it has started, and holds its adapter's
+/// name in `outputs`.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Reply {
     pub outputs: Result<Vec<String>, FailureScope>,
@@ -53,9 +62,10 @@ impl From<FailureScope> for Reply {
     }
 }
 
-/// Is a worker until its supervisor ends. `start` gives its state and its adapter's name. `render`
-/// writes an input's files to an empty folder and returns their names with their review. It notes what
-/// it reads in the log.
+/// Runs this process as a worker until its supervisor ends.
+///
+/// `start` returns the worker's state and its adapter's name. `render` writes an input's files to an
+/// empty folder, notes the files that it reads in the log, and returns the new names with their review.
 pub fn serve<S>(
     start: impl FnOnce() -> Result<(S, String), String>,
     mut render: impl FnMut(
@@ -65,15 +75,16 @@ pub fn serve<S>(
         &FileLog,
     ) -> Result<(Vec<String>, Review), FailureScope>,
 ) {
-    // When memory runs out, Linux is to kill a worker and not the supervisor.
+    // This makes Linux kill a worker, and not the supervisor, when memory runs out.
     _ = std::fs::write("/proc/self/oom_score_adj", "1000");
     let (sender, jobs) = channel::<Job>();
     std::thread::spawn(move || {
-        let lines = io::stdin().lines().map_while(Result::ok);
-        lines
-            .filter_map(|line| serde_json::from_str(&line).ok())
-            .for_each(|job| _ = sender.send(job));
-        // Even in the middle of a job: a run that resumes must not find it at work.
+        for line in io::stdin().lines().map_while(Result::ok) {
+            if let Ok(job) = serde_json::from_str(&line) {
+                _ = sender.send(job);
+            }
+        }
+        // The worker exits even in the middle of a job, so that a resumed run does not find it at work.
         std::process::exit(0);
     });
     let answer = |outputs, review, warnings, dependencies| {
@@ -102,19 +113,20 @@ pub fn serve<S>(
     }
 }
 
+/// One line that a worker has printed.
 enum WorkerOutput {
     Reply(Box<Reply>),
     LogLine(String),
 }
 
-/// The supervisor's side. Dropping it kills the process.
+/// The supervisor's handle to a worker. Dropping it kills the process.
 pub(crate) struct Worker {
     process: Child,
     output: Receiver<WorkerOutput>,
 }
 
 impl Worker {
-    /// Also returns its first reply.
+    /// Starts a worker, and returns it with its first reply, which is `None` after the `timeout`.
     pub fn start(mut command: Command, timeout: Duration) -> Result<(Self, Option<Reply>)> {
         let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut process = piped
@@ -128,7 +140,7 @@ impl Worker {
         Ok((worker, reply))
     }
 
-    /// `None` if it takes longer than `timeout`.
+    /// Sends a job and waits for the reply. Returns `None` if that takes longer than `timeout`.
     pub fn render(&mut self, input: &Input, folder: &Path, timeout: Duration) -> Option<Reply> {
         let job = Job {
             name: input.name.clone(),
@@ -137,20 +149,25 @@ impl Worker {
             folder: folder.into(),
         };
         let line = serde_json::to_string(&job).expect("a job is JSON") + "\n";
-        // If it is dead, its silence says so.
-        _ = self.process.stdin.as_mut().map(|jobs| jobs.write_all(line.as_bytes()));
+        // A write to a dead worker fails, and waiting for its reply then reports the death.
+        if let Some(stdin) = &mut self.process.stdin {
+            _ = stdin.write_all(line.as_bytes());
+        }
         self.reply(timeout)
     }
 
     fn reply(&mut self, timeout: Duration) -> Option<Reply> {
-        let (start, mut words) = (Instant::now(), VecDeque::new());
+        let start = Instant::now();
+        let mut log_tail = VecDeque::new();
         loop {
             match self.output.recv_timeout(timeout.checked_sub(start.elapsed())?) {
                 Ok(WorkerOutput::Reply(reply)) => return Some(*reply),
                 Ok(WorkerOutput::LogLine(line)) => {
                     tracing::debug!("worker {}: {line}", self.process.id());
-                    words.push_back(line);
-                    words.drain(..words.len().saturating_sub(LOG_TAIL_LINES));
+                    log_tail.push_back(line);
+                    if log_tail.len() > LOG_TAIL_LINES {
+                        log_tail.pop_front();
+                    }
                 }
                 Err(RecvTimeoutError::Timeout) => return None,
                 Err(RecvTimeoutError::Disconnected) => break,
@@ -159,8 +176,8 @@ impl Worker {
         let status =
             self.process.wait().map_or_else(|error| error.to_string(), |status| status.to_string());
         let hint = if status.contains("SIGKILL") { ", as when memory runs out" } else { "" };
-        let words: String = words.into_iter().map(|line| format!("\n{line}")).collect();
-        let cause = format!("the worker died ({status}{hint}){words}");
+        let log_tail: String = log_tail.into_iter().map(|line| format!("\n{line}")).collect();
+        let cause = format!("the worker died ({status}{hint}){log_tail}");
         Some(FailureScope::Worker(cause).into())
     }
 }
@@ -172,15 +189,18 @@ impl Drop for Worker {
     }
 }
 
-/// Drivers and layers print to both streams too.
+/// Forwards a stream's lines. Drivers and layers print to both streams, so any line may be no reply.
 fn listen(stream: impl Read + Send + 'static, output: Sender<WorkerOutput>) {
     std::thread::spawn(move || {
         let lines = BufReader::new(stream).split(b'\n').map_while(Result::ok);
-        lines.filter(|line| !line.is_empty()).try_for_each(|line| {
-            let words = |_| WorkerOutput::LogLine(String::from_utf8_lossy(&line).into());
-            output
-                .send(serde_json::from_slice(&line).map_or_else(words, WorkerOutput::Reply))
-                .map_err(drop)
-        })
+        for line in lines.filter(|line| !line.is_empty()) {
+            let parsed = match serde_json::from_slice(&line) {
+                Ok(reply) => WorkerOutput::Reply(reply),
+                Err(_) => WorkerOutput::LogLine(String::from_utf8_lossy(&line).into()),
+            };
+            if output.send(parsed).is_err() {
+                break;
+            }
+        }
     });
 }

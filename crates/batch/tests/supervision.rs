@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use pyrolith_batch::{Error, Input, Manifest, Outcome, Plan, Result, Supervisor};
 
-/// It does what each input is named for.
+/// A mock worker. Each input's name tells it how to misbehave.
 const WORKER: &str = r#"
     reply() { echo "{\"outputs\": $1, \"warnings\": []}"; }
     [ -e "dead-$0" ] && exit 1
@@ -27,7 +27,7 @@ const WORKER: &str = r#"
     done
 "#;
 
-/// The outcome of each name that has one.
+/// Runs a batch of the inputs `names`, and returns the outcome of each that got a line.
 fn run(folder: &Path, workers: usize, names: &str) -> (Result<()>, BTreeMap<String, Outcome>) {
     let inputs: Vec<_> = names
         .split(' ')

@@ -13,9 +13,9 @@ use crate::error::{Error, Result};
 
 pub struct Inputs {
     pub log: FileLog,
-    /// What is loaded with them is noted in the log.
+    /// Every file that is loaded with these options is noted in the log.
     pub options: LoadOptions,
-    /// By length, since only files of one length can be the same.
+    /// The files by their length, since only paths of one length can be the same file.
     files: OnceCell<HashMap<u64, Vec<PathBuf>>>,
 }
 
@@ -31,22 +31,21 @@ impl Inputs {
     /// Notes the files of the scene's shaders, which are read only once it is rendered.
     pub fn note_shaders(&self, scene: &Scene) {
         let mut seen = HashSet::new();
-        for mesh in
-            scene.entities_with::<Mesh>().into_iter().filter_map(|own| scene.shown_mesh(own))
-        {
-            for part in mesh.primitives().iter().filter(|part| seen.insert(part.material.id())) {
-                if let Some(shader) = &part.material.get().shader {
-                    shader_source(shader)
-                        .read()
-                        .paths()
-                        .iter()
-                        .for_each(|path| self.log.note(path));
+        for entity in scene.entities_with::<Mesh>() {
+            let Some(mesh) = scene.shown_mesh(entity) else { continue };
+            for primitive in mesh.primitives() {
+                if seen.insert(primitive.material.id())
+                    && let Some(shader) = &primitive.material.get().shader
+                {
+                    for path in shader_source(shader).read().paths().iter() {
+                        self.log.note(path);
+                    }
                 }
             }
         }
     }
 
-    /// Refuses an output that is one of the files. All must have been loaded by the first call.
+    /// Refuses an output that is one of the files. They must all be loaded before the first call.
     pub fn protect(&self, output: &Path) -> Result<()> {
         let Some(length) = length_of(output) else { return Ok(()) };
         let files = self.files.get_or_init(|| {
@@ -61,7 +60,7 @@ impl Inputs {
 }
 
 fn length_of(path: &Path) -> Option<u64> {
-    path.metadata().ok().filter(|own| own.is_file()).map(|own| own.len())
+    path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len())
 }
 
 /// Refuses an output that is one of `inputs`.

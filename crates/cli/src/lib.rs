@@ -1,6 +1,6 @@
 //! The `pyrolith` command: arguments in, library calls out.
 //!
-//! The library serves the program and the Python module, and may change with them.
+//! This library serves the program and the Python module, and its interface may change with them.
 
 mod arguments;
 mod commands;

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 fn main() -> ExitCode {
     let mut args = std::env::args_os();
-    let called = args.next().unwrap_or_default();
-    let program = std::env::current_exe().map_or(called, Into::into);
+    let invoked_as = args.next().unwrap_or_default();
+    let program = std::env::current_exe().map_or(invoked_as, Into::into);
     ExitCode::from(pyrolith_cli::run(&[program], &args.collect::<Vec<_>>()))
 }

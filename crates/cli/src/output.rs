@@ -15,7 +15,7 @@ use tracing_subscriber::registry::LookupSpan;
 
 use crate::error::{Error, Result};
 
-/// Returns a copy of the log, for the editor.
+/// Starts logging to standard error. Returns a copy of the log, for the editor.
 pub fn start_logging(verbose: bool) -> Log {
     let level = if verbose { Level::DEBUG } else { Level::INFO };
     let ours = Targets::new().with_target("pyrolith", level).with_target("vulkan", level);
@@ -27,7 +27,7 @@ pub fn start_logging(verbose: bool) -> Log {
     log
 }
 
-/// It draws only on a terminal.
+/// A progress bar, which draws only on a terminal.
 pub fn progress_bar(count: usize, figures: &str) -> ProgressBar {
     let template = format!("{{bar:40}} {figures}, {{eta}} left");
     let style = ProgressStyle::with_template(&template).expect("the template is valid");
@@ -53,7 +53,7 @@ pub fn print(report: &(impl Serialize + fmt::Display), json: bool) -> Result<()>
     }
 }
 
-/// One line for each event, with a prefix only where something is wrong.
+/// Formats each event as one line, with a prefix only for errors and warnings.
 struct PlainFormat;
 
 impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'static>

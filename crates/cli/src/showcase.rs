@@ -8,8 +8,9 @@ use pyrolith::{Image, Light, Material, Mesh, Scene, Transform, shapes};
 
 pub fn scene() -> Scene {
     let mut scene = Scene::new();
-    let mut place =
-        |name: &str, mesh: Mesh, transform| _ = scene.spawn(transform).named(name).with(mesh);
+    let mut place = |name: &str, mesh: Mesh, transform| {
+        scene.spawn(transform).named(name).with(mesh);
+    };
 
     let stone = Handle::new(Material::dielectric([0.3, 0.28, 0.255], 0.55));
     let gold = Handle::new(Material::metal([1.0, 0.72, 0.3], 0.14));
@@ -21,6 +22,7 @@ pub fn scene() -> Scene {
     let turned = Quat::from_rotation_y(0.25) * Quat::from_rotation_z(PI / 2.0);
     place("Knot", Mesh::new(knot(), gold), Transform::at([0.0, 1.62, 0.0]).with_rotation(turned));
 
+    // A point on a level circle, at an angle in whole turns.
     let around =
         |turns: f32, radius: f32| Vec3::new((turns * TAU).sin(), 0.0, (turns * TAU).cos()) * radius;
     let ball = Handle::new(shapes::sphere(0.4));
@@ -32,8 +34,8 @@ pub fn scene() -> Scene {
     let shaft = Mesh::new(shapes::cylinder(0.3, 7.0), stone.clone());
     let plinth = Mesh::new(shapes::cuboid([0.85, 0.3, 0.85]), stone.clone());
     for index in 4..=14 {
-        let (at, facing) =
-            (around(index as f32 / 18.0, 6.5), Quat::from_rotation_y(index as f32 / 18.0 * TAU));
+        let at = around(index as f32 / 18.0, 6.5);
+        let facing = Quat::from_rotation_y(index as f32 / 18.0 * TAU);
         place("Column", shaft.clone(), Transform::at(at + Vec3::Y * 3.5));
         place("Plinth", plinth.clone(), Transform::at(at + Vec3::Y * 0.15).with_rotation(facing));
     }
@@ -64,11 +66,13 @@ fn balls() -> Vec<(&'static str, Material)> {
     let mut lacquer = Material::metal([0.55, 0.02, 0.02], 0.45);
     lacquer.clearcoat = 1.0;
     let mut velvet = Material::dielectric([0.0, 0.06, 0.05], 0.9);
-    (velvet.sheen_color, velvet.sheen_roughness) = (Vec3::new(0.2, 0.9, 0.7), 0.4);
+    velvet.sheen_color = Vec3::new(0.2, 0.9, 0.7);
+    velvet.sheen_roughness = 0.4;
     let mut brushed = Material::metal([0.95, 0.55, 0.42], 0.2);
     brushed.anisotropy = 0.7;
     let mut tempered = Material::metal([0.3, 0.3, 0.32], 0.2);
-    (tempered.iridescence, tempered.iridescence_ior) = (1.0, 1.8);
+    tempered.iridescence = 1.0;
+    tempered.iridescence_ior = 1.8;
     let mut glass = Material::glass([0.75, 0.9, 1.0], 0.05);
     glass.thickness = 0.8;
     vec![
@@ -88,7 +92,7 @@ fn balls() -> Vec<(&'static str, Material)> {
 /// A floor of two-coloured tiles with sunken joints.
 fn tiles(repeats: f32) -> Material {
     const TILE: u32 = 256;
-    // -1 and 1 on the two slopes of a joint, and 0 on the tile.
+    // The slope is -1 and 1 on the two sides of a joint, and 0 on the tile.
     let slope = |texel: u32| match texel % TILE {
         0..4 => -1.0,
         252.. => 1.0,
@@ -120,7 +124,8 @@ fn knot() -> Geometry {
         Vec3::new(radius * (2.0 * t).cos(), radius * (2.0 * t).sin(), 1.2 * (3.0 * t).sin()) * 0.34
     };
     shapes::surface([512, 48], |uv| {
-        let (t, (sin, cos)) = (uv.x.fract() * TAU, (uv.y.fract() * TAU).sin_cos());
+        let t = uv.x.fract() * TAU;
+        let (sin, cos) = (uv.y.fract() * TAU).sin_cos();
         let forward = (curve(t + 1e-2) - curve(t - 1e-2)).normalize();
         let side = forward.cross(Vec3::Z).normalize();
         let normal = side * cos + forward.cross(side) * sin;

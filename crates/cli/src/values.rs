@@ -1,4 +1,4 @@
-//! The values that options take.
+//! Parsers for the values that options take.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -70,8 +70,8 @@ pub fn field_of_view(text: &str) -> Parsed<f32> {
     number_where(text, "an angle between 0 and 180", |degrees| degrees > 0.0 && degrees < 180.0)
 }
 
-fn number_where(text: &str, expected: &str, holds: impl Fn(f32) -> bool) -> Parsed<f32> {
-    let number = text.trim().parse().ok().filter(|&n: &f32| n.is_finite() && holds(n));
+fn number_where(text: &str, expected: &str, is_valid: impl Fn(f32) -> bool) -> Parsed<f32> {
+    let number = text.trim().parse().ok().filter(|&n: &f32| n.is_finite() && is_valid(n));
     number.ok_or(format!("expected {expected}"))
 }
 
@@ -81,12 +81,14 @@ pub fn picture_path(text: &str) -> Parsed<PathBuf> {
 }
 
 pub fn still_path(text: &str) -> Parsed<PathBuf> {
-    let exr = has_extension(text.as_ref(), "exr").then(|| text.into());
-    exr.or(picture_path(text).ok()).ok_or("expected a name that ends in .png, .jpg or .exr".into())
+    if has_extension(text.as_ref(), "exr") {
+        return Ok(text.into());
+    }
+    picture_path(text).map_err(|_| "expected a name that ends in .png, .jpg or .exr".into())
 }
 
 pub fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+    path.extension().is_some_and(|actual| actual.eq_ignore_ascii_case(extension))
 }
 
 pub fn up_axis() -> impl TypedValueParser<Value = UpAxis> {

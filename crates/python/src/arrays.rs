@@ -1,4 +1,4 @@
-//! NumPy's arrays as the engine's values, and back.
+//! Converts between NumPy's arrays and the engine's values.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -31,9 +31,11 @@ pub fn rows<T: Copy, const N: usize>(name: &str, array: ArrayViewD<T>) -> Result
 }
 
 pub fn vector(name: &str, value: [f32; 3]) -> Result<Vec3> {
-    Some(Vec3::from(value))
-        .filter(|v| v.is_finite())
-        .ok_or_else(|| value_error(format!("{name} must be finite")))
+    let vector = Vec3::from(value);
+    if !vector.is_finite() {
+        return Err(value_error(format!("{name} must be finite")));
+    }
+    Ok(vector)
 }
 
 pub fn transform(name: &str, array: &ArrayLike<f64>) -> Result<DAffine3> {

@@ -1,4 +1,4 @@
-//! One entity of a scene.
+//! Python's `Entity`.
 
 use numpy::{PyArray1, PyArray2};
 use pyo3::prelude::*;
@@ -37,44 +37,53 @@ enum Scale {
 
 impl Entity {
     fn check(&self, state: &SceneState) -> Result<()> {
-        let is_there = state.document.scene.contains(self.entity);
-        if is_there { Ok(()) } else { Err(Error::NoSuchEntity(self.entity).into()) }
+        if !state.document.scene.contains(self.entity) {
+            return Err(Error::NoSuchEntity(self.entity).into());
+        }
+        Ok(())
     }
 
     fn read<T: Send>(&self, py: Python, read: impl FnOnce(&SceneState) -> T + Send) -> Result<T> {
-        self.scene.read(py, |own| self.check(own).map(|()| read(own)))
+        self.scene.read(py, |state| {
+            self.check(state)?;
+            Ok(read(state))
+        })
     }
 
     fn get<T: Send>(&self, py: Python, get: impl FnOnce(&Scene) -> T + Send) -> Result<T> {
-        self.read(py, |own| get(&own.document.scene))
+        self.read(py, |state| get(&state.document.scene))
     }
 
     fn transform(&self, py: Python) -> Result<Transform> {
         self.get(py, |scene| scene.transform(self.entity).unwrap_or_default())
     }
 
-    /// Moves it to `position`, if there is one, and changes the rest of its transform.
+    /// Moves the entity to `position`, if there is one, and changes the rest of its transform.
     fn place(
         &self,
         py: Python,
         position: Option<DVec3>,
         change: impl FnOnce(&mut Transform) + Send,
     ) -> Result<()> {
-        self.scene.edit_state(py, |own| {
-            self.check(own)?;
-            let (scene, mut anchor) = (&own.document.scene, own.anchor(self.entity));
+        self.scene.edit_state(py, |state| {
+            self.check(state)?;
+            let scene = &state.document.scene;
+            let mut anchor = state.anchor(self.entity);
             let mut transform = scene.transform(self.entity).unwrap_or_default();
             change(&mut transform);
             if let Some(position) = position {
                 let is_root = scene.parent(self.entity).is_none();
-                anchor.position = if is_root { own.origin.to_local(position) } else { position };
+                anchor.position = if is_root { state.origin.to_local(position) } else { position };
             }
-            own.place(self.entity, anchor, transform)
+            state.place(self.entity, anchor, transform)
         })
     }
 
     fn set(&self, py: Python, property: Property) -> Result<()> {
-        self.scene.edit(py, |scene| Ok(scene.set_property(self.entity, property).map(drop)?))
+        self.scene.edit(py, |scene| {
+            scene.set_property(self.entity, property)?;
+            Ok(())
+        })
     }
 }
 
@@ -112,7 +121,7 @@ impl Entity {
 
     #[getter]
     fn position<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyArray1<f64>>> {
-        arrays::list(py, &self.read(py, |own| own.anchor(self.entity).position)?.to_array())
+        arrays::list(py, &self.read(py, |state| state.anchor(self.entity).position)?.to_array())
     }
 
     #[setter]
@@ -127,11 +136,11 @@ impl Entity {
 
     #[setter]
     fn set_rotation(&self, py: Python, xyzw: [f32; 4]) -> Result<()> {
-        let rotation = Some(Quat::from_array(xyzw)).filter(|own| own.length().is_normal());
-        let rotation = rotation.ok_or_else(|| {
-            value_error("rotation must be a quaternion x, y, z, w that is not zero")
-        })?;
-        self.place(py, None, |own| own.rotation = rotation.normalize())
+        let rotation = Quat::from_array(xyzw);
+        if !rotation.length().is_normal() {
+            return Err(value_error("rotation must be a quaternion x, y, z, w that is not zero"));
+        }
+        self.place(py, None, |transform| transform.rotation = rotation.normalize())
     }
 
     #[getter]
@@ -141,33 +150,31 @@ impl Entity {
 
     #[setter]
     fn set_scale(&self, py: Python, scale: Scale) -> Result<()> {
-        let scale = vector(
-            "scale",
-            match scale {
-                Scale::Uniform(factor) => [factor; 3],
-                Scale::PerAxis(factors) => factors,
-            },
-        )?;
-        self.place(py, None, |own| own.scale = scale)
+        let factors = match scale {
+            Scale::Uniform(factor) => [factor; 3],
+            Scale::PerAxis(factors) => factors,
+        };
+        let scale = vector("scale", factors)?;
+        self.place(py, None, |transform| transform.scale = scale)
     }
 
     #[getter]
     fn matrix<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyArray2<f64>>> {
-        let matrix = self.read(py, |own| own.matrix(self.entity))?;
+        let matrix = self.read(py, |state| state.matrix(self.entity))?;
         arrays::read_only(arrays::matrix(py, &Space::rows(matrix)))
     }
 
     #[setter]
     fn set_matrix(&self, py: Python, matrix: ArrayLike<f64>) -> Result<()> {
         let matrix = arrays::transform("matrix", &matrix)?;
-        self.place(py, Some(matrix.translation), |own| {
-            *own = Transform::from_matrix(&matrix.as_affine3a())
+        self.place(py, Some(matrix.translation), |transform| {
+            *transform = Transform::from_matrix(&matrix.as_affine3a())
         })
     }
 
     #[getter]
     fn world_matrix<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyArray2<f64>>> {
-        let matrix = self.read(py, |own| own.world_matrix(self.entity))?;
+        let matrix = self.read(py, |state| state.world_matrix(self.entity))?;
         arrays::read_only(arrays::matrix(py, &Space::rows(matrix)))
     }
 
@@ -190,12 +197,13 @@ impl Entity {
         if parent.as_ref().is_some_and(|parent| parent.scene != self.scene) {
             return Err(value_error("the parent is in another scene"));
         }
-        self.scene.edit_state(py, |own| {
-            let (anchor, scene) = (own.anchor(self.entity), &mut own.document.scene);
+        self.scene.edit_state(py, |state| {
+            let anchor = state.anchor(self.entity);
+            let scene = &mut state.document.scene;
             scene
                 .set_property(self.entity, Property::Parent(parent.map(|parent| parent.entity)))?;
             let transform = scene.transform(self.entity).unwrap_or_default();
-            own.place(self.entity, anchor, transform)
+            state.place(self.entity, anchor, transform)
         })
     }
 
@@ -208,28 +216,26 @@ impl Entity {
 
     #[pyo3(signature = (target, *, up = [0.0, 1.0, 0.0]))]
     fn look_at(&self, py: Python, target: [f64; 3], up: [f32; 3]) -> Result<()> {
-        let (target, up) =
-            (survey::point("target", target)?, vector("up", up)?.normalize_or(Vec3::Y));
-        let [ahead, up] = self.read(py, |own| {
-            let parent = own.document.scene.parent(self.entity);
+        let target = survey::point("target", target)?;
+        let up = vector("up", up)?.normalize_or(Vec3::Y);
+        let (ahead, up) = self.read(py, |state| {
+            let parent = state.document.scene.parent(self.entity);
             let parent_from_world =
-                parent.map_or(DAffine3::IDENTITY, |parent| own.world_matrix(parent).inverse());
-            let target = parent_from_world.transform_point3(own.origin.to_local(target));
-            [
-                target - own.anchor(self.entity).position,
-                parent_from_world.transform_vector3(up.as_dvec3()),
-            ]
-            .map(|own| own.as_vec3())
+                parent.map_or(DAffine3::IDENTITY, |parent| state.world_matrix(parent).inverse());
+            let target = parent_from_world.transform_point3(state.origin.to_local(target));
+            let ahead = target - state.anchor(self.entity).position;
+            (ahead.as_vec3(), parent_from_world.transform_vector3(up.as_dvec3()).as_vec3())
         })?;
         if !ahead.is_finite() {
             return Err(value_error("its parent is scaled to nothing, so it cannot face a point"));
         }
-        self.place(py, None, |own| {
-            own.translation = Vec3::ZERO;
-            // A shear or a negative scale tilts its Z axis before it is turned.
-            let back = own.with_rotation(Quat::IDENTITY).matrix().transform_vector3(Vec3::Z);
+        self.place(py, None, |transform| {
+            transform.translation = Vec3::ZERO;
+            // A shear or a negative scale tilts the Z axis before the rotation applies.
+            let back = transform.with_rotation(Quat::IDENTITY).matrix().transform_vector3(Vec3::Z);
             let untilt = Quat::from_rotation_arc(back.normalize_or(Vec3::Z), Vec3::Z);
-            own.rotation = own.looking_at(ahead, up.normalize_or(Vec3::Y)).rotation * untilt;
+            transform.rotation =
+                transform.looking_at(ahead, up.normalize_or(Vec3::Y)).rotation * untilt;
         })
     }
 
@@ -240,23 +246,26 @@ impl Entity {
 
     #[pyo3(name = "set_material")]
     fn assign_material(&self, py: Python, material: Option<Material>) -> Result<()> {
-        let own = material.as_ref().map(|material| MaterialOverride::new(&material.0));
-        let property = Property::MaterialOverride(own);
+        let property = Property::MaterialOverride(
+            material.as_ref().map(|material| MaterialOverride::new(&material.0)),
+        );
         let below = self.get(py, |scene| scene.subtree(self.entity))?;
         self.scene.edit(py, |scene| {
+            // All meshes are checked first, so that an error changes none.
             let mut meshed = Vec::new();
             for entity in below {
                 let Some(mesh) = scene.get::<pyrolith::Mesh>(entity) else { continue };
                 if let Some(material) = &material {
-                    mesh.primitives().iter().try_for_each(|part| {
-                        material.check_texture_coordinates(&part.geometry.get())
-                    })?;
+                    for primitive in mesh.primitives() {
+                        material.check_texture_coordinates(&primitive.geometry.get())?;
+                    }
                 }
                 meshed.push(entity);
             }
-            Ok(meshed
-                .into_iter()
-                .try_for_each(|entity| scene.set_property(entity, property.clone()).map(drop))?)
+            for entity in meshed {
+                scene.set_property(entity, property.clone())?;
+            }
+            Ok(())
         })
     }
 
@@ -265,12 +274,12 @@ impl Entity {
         if !time.is_finite() {
             return Err(value_error("time must be finite"));
         }
-        let models = self.get(py, |scene| {
+        let first_model = self.get(py, |scene| {
             let model_of = |root| Some((root, scene.get::<ModelInstance>(root)?.model().get()));
-            scene.subtree(self.entity).into_iter().filter_map(model_of).next()
+            scene.subtree(self.entity).into_iter().find_map(model_of)
         })?;
         let (root, model) =
-            models.ok_or_else(|| value_error("only a loaded model can be posed"))?;
+            first_model.ok_or_else(|| value_error("only a loaded model can be posed"))?;
         let wanted = match animation {
             Clip::Index(index) => Selector::Index(index),
             Clip::Name(name) => Selector::Name(name),
@@ -299,7 +308,9 @@ impl Entity {
                 all
             });
             for (original, copy) in originals.into_iter().zip(copies) {
-                scene.cloned::<Anchor>(original).map(|own| scene.insert(copy, own)).transpose()?;
+                if let Some(anchor) = scene.cloned::<Anchor>(original) {
+                    scene.insert(copy, anchor)?;
+                }
             }
             Ok(self.scene.entity(copy))
         })

@@ -1,4 +1,4 @@
-//! Rust's errors as Python's exceptions, and its log as Python's warnings.
+//! Converts Rust's errors to Python's exceptions, and issues Python's warnings.
 
 use std::ffi::CString;
 use std::io;
@@ -20,7 +20,7 @@ pyo3::create_exception!(
 
 pub type Result<T> = std::result::Result<T, Failure>;
 
-/// It can be made without the interpreter, and becomes an exception with it.
+/// An exception with its cause. It can be made without the interpreter's lock.
 pub struct Failure {
     error: PyErr,
     cause: Option<io::Error>,

@@ -8,18 +8,19 @@ use pyrolith_batch::collect_warnings;
 
 use crate::errors::{ForkError, Result, warn};
 
-/// The first to do any work. Importing alone is none, so a pool that is forked after it is sound.
+/// The id of the first process to do any work. An import does not count, so a pool may fork after one.
 static OWNING_PROCESS: AtomicU32 = AtomicU32::new(0);
 
 fn is_owning_process() -> bool {
-    let own = std::process::id();
-    OWNING_PROCESS
-        .compare_exchange(0, own, Ordering::Relaxed, Ordering::Relaxed)
-        .err()
-        .is_none_or(|owner| owner == own)
+    let current = std::process::id();
+    match OWNING_PROCESS.compare_exchange(0, current, Ordering::Relaxed, Ordering::Relaxed) {
+        Ok(_) => true,
+        Err(owner) => owner == current,
+    }
 }
 
-/// Runs `work` without the interpreter's lock. Every lock of ours is taken inside, so none deadlocks with it.
+/// Runs `work` without the interpreter's lock. Every other lock is taken inside, which
+/// rules out a deadlock with that one.
 pub fn detached<T: Send>(py: Python, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     if !is_owning_process() {
         let message = "Pyrolith was used before this process was forked, and cannot be used after. \
@@ -35,11 +36,13 @@ pub fn detached_with_warnings<T: Send>(
     work: impl FnOnce() -> Result<T> + Send,
 ) -> Result<T> {
     let (result, warnings) = detached(py, || Ok(collect_warnings(work)))?;
-    warnings.iter().try_for_each(|warning| warn(py, warning))?;
+    for warning in &warnings {
+        warn(py, warning)?;
+    }
     result
 }
 
-/// A value that a forked child leaves alone, since dropping it would call the parent's driver.
+/// A value that a forked child leaks, since dropping it would call the parent's driver.
 pub struct LeakAfterFork<T>(Option<T>);
 
 impl<T> LeakAfterFork<T> {

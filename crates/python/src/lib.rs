@@ -51,7 +51,7 @@ mod _native {
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
     #[pyfunction]
-    fn run_command(py: Python, launcher: Vec<OsString>, words: Vec<OsString>) -> u8 {
-        py.detach(|| pyrolith_cli::run(&launcher, &words))
+    fn run_command(py: Python, launcher: Vec<OsString>, args: Vec<OsString>) -> u8 {
+        py.detach(|| pyrolith_cli::run(&launcher, &args))
     }
 }

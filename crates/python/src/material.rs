@@ -74,12 +74,16 @@ impl Material {
             enable_texture_factor(&mut material, slot);
             material.textures.insert(slot, texture.0);
         }
+        material.metallic = metallic.unwrap_or(material.metallic);
+        material.roughness = roughness.unwrap_or(material.roughness);
+        material.transmission = transmission.unwrap_or(material.transmission);
+        material.clearcoat = clearcoat.unwrap_or(material.clearcoat);
         let factors = [
-            metallic.unwrap_or(material.metallic),
-            roughness.unwrap_or(material.roughness),
+            material.metallic,
+            material.roughness,
             alpha,
-            transmission.unwrap_or(material.transmission),
-            clearcoat.unwrap_or(material.clearcoat),
+            material.transmission,
+            material.clearcoat,
         ];
         if !base_color.iter().chain(&factors).all(|factor| (0.0..=1.0).contains(factor))
             || !(1.0..=100.0).contains(&ior)
@@ -90,9 +94,9 @@ impl Material {
         }
         material.emissive = vector("emissive", emissive.unwrap_or(material.emissive.into()))?;
         material.base_color.w = alpha;
-        [material.metallic, material.roughness, _, material.transmission, material.clearcoat] =
-            factors;
-        (material.ior, material.double_sided, material.unlit) = (ior, double_sided, unlit);
+        material.ior = ior;
+        material.double_sided = double_sided;
+        material.unlit = unlit;
         material.alpha_mode = match alpha_mode {
             Some("mask") => AlphaMode::Mask(0.5),
             Some(mode) => enum_by_name("alpha_mode", mode)?,
@@ -104,7 +108,7 @@ impl Material {
 }
 
 impl Material {
-    /// Refuses a geometry on which its textures would be one colour.
+    /// Refuses a geometry with no texture coordinates, on which each texture would be one colour.
     pub fn check_texture_coordinates(&self, geometry: &Geometry) -> Result<()> {
         if !self.0.get().textures.is_empty() && geometry.vertices().uv_sets.is_empty() {
             return Err(value_error(

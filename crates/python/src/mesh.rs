@@ -12,7 +12,7 @@ use crate::fork_guard::detached;
 #[pyclass(frozen, module = "pyrolith")]
 pub struct Mesh {
     pub geometry: Handle<Geometry>,
-    /// What its vertices count from. It is zero unless they are survey coordinates.
+    /// The point that the vertices count from. It is zero unless they are survey coordinates.
     pub origin: DVec3,
 }
 
@@ -30,8 +30,8 @@ impl Mesh {
     ) -> Result<Self> {
         let points =
             Vec::from_iter(rows("positions", positions.as_array())?.into_iter().map(DVec3::from));
-        let origin =
-            Some(origin_for(&points)).filter(|&own| Scene::is_far(own)).unwrap_or_default();
+        let center = origin_for(&points);
+        let origin = if Scene::is_far(center) { center } else { DVec3::ZERO };
         let mut vertices =
             Vertices::new(points.into_iter().map(|point| (point - origin).as_vec3()));
         if let Some(normals) = normals {
@@ -41,30 +41,23 @@ impl Mesh {
             vertices = vertices.with_uvs(rows::<_, 2>("uvs", uvs.as_array())?);
         }
         if let Some(colors) = colors {
-            let opaque = rows("colors", colors.as_array())
-                .map(|all| all.into_iter().map(|[r, g, b]| [r, g, b, 1.0]).collect());
-            let colors: Vec<[f32; 4]> = opaque.or_else(|_| rows("colors", colors.as_array()))?;
+            let colors: Vec<[f32; 4]> = match rows("colors", colors.as_array()) {
+                Ok(rgb) => rgb.into_iter().map(|[r, g, b]| [r, g, b, 1.0]).collect(),
+                Err(_) => rows("colors", colors.as_array())?,
+            };
             if !colors.as_flattened().iter().all(|value| (0.0..=1.0).contains(value)) {
                 return Err(value_error("colors must be linear, from 0 to 1. Divide bytes by 255"));
             }
             vertices = vertices.with_colors(colors);
         }
-        let corners = triangles
-            .map(|triangles| rows::<_, 3>("triangles", triangles.as_array()))
-            .transpose()?;
-        if !corners.iter().flatten().flatten().all(|&index| f64::from(index as u32) == index) {
-            return Err(value_error("triangles must hold whole numbers from 0"));
-        }
-        let points = 0..vertices.positions.len() as u32;
+        let triangles = triangles.as_ref().map(triangle_indices).transpose()?;
+        let point_count = vertices.positions.len() as u32;
         let geometry = detached(py, || {
-            match corners {
-                Some(corners) => Geometry::new(
-                    vertices,
-                    &Vec::from_iter(corners.iter().map(|t| t.map(|index| index as u32))),
-                ),
-                None => Geometry::points(vertices, &Vec::from_iter(points)),
-            }
-            .map_err(value_error)
+            let geometry = match triangles {
+                Some(triangles) => Geometry::new(vertices, &triangles),
+                None => Geometry::points(vertices, &Vec::from_iter(0..point_count)),
+            };
+            geometry.map_err(value_error)
         })?;
         Ok(Self { geometry: geometry.into(), origin })
     }
@@ -86,6 +79,15 @@ impl Mesh {
     fn plane(py: Python, side: f32) -> Result<Self> {
         shape(py, &[side], || shapes::plane(side))
     }
+}
+
+/// The indices arrive as floats, since NumPy's cast to `u32` would hide fractions and negative numbers.
+fn triangle_indices(triangles: &ArrayLike<f64>) -> Result<Vec<[u32; 3]>> {
+    let triangles = rows::<_, 3>("triangles", triangles.as_array())?;
+    if !triangles.as_flattened().iter().all(|&index| f64::from(index as u32) == index) {
+        return Err(value_error("triangles must hold whole numbers from 0"));
+    }
+    Ok(triangles.iter().map(|corners| corners.map(|index| index as u32)).collect())
 }
 
 fn shape(py: Python, lengths: &[f32], make: impl FnOnce() -> Geometry + Send) -> Result<Mesh> {

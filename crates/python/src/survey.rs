@@ -6,42 +6,44 @@ use pyrolith::{Entity, Mesh, Scene, Transform};
 use crate::errors::{Result, value_error};
 use crate::scene_state::SceneState;
 
-/// How many meshes choose the origin.
+/// How many meshes are sampled to choose the origin.
 const MAX_SAMPLED_MESHES: usize = 1024;
 
-/// A point in double precision.
+/// Validates the argument `name` as a point in double precision.
 pub fn point(name: &str, value: [f64; 3]) -> Result<DVec3> {
-    Some(DVec3::from(value))
-        .filter(|point| point.as_vec3().is_finite())
-        .ok_or_else(|| value_error(format!("{name} must be finite")))
+    let point = DVec3::from(value);
+    if !point.as_vec3().is_finite() {
+        return Err(value_error(format!("{name} must be finite")));
+    }
+    Ok(point)
 }
 
 /// How a scene's origin relates to Python's coordinates.
 #[derive(Clone, Copy, Default)]
 pub struct WorldOrigin {
-    /// What Python's coordinates count from: the origin of the file that was opened, or zero.
+    /// The point that Python's coordinates count from: the origin of the file that was opened, or zero.
     pub zero: DVec3,
-    /// A file's models and a snapshot depend on the scene's origin, which must then stay.
+    /// Whether the scene's origin must stay, since a file's models or a snapshot depend on it.
     pub is_fixed: bool,
-    /// Whether something has been placed far from that origin since it was chosen.
+    /// Whether something has been placed far from the scene's origin since it was chosen.
     pub needs_recentering: bool,
 }
 
 impl WorldOrigin {
-    /// A point of the world in Python's coordinates. One that lies near a far zero can only have been
-    /// given in the file's.
-    pub fn to_local(&self, point: DVec3) -> DVec3 {
+    /// Converts a user's point to Python's coordinates. A point near a far `zero` can only have been
+    /// given in the file's coordinates, so `zero` is subtracted from it.
+    pub fn to_local(self, point: DVec3) -> DVec3 {
         let is_of_file =
             Scene::is_far(self.zero) && point.distance(self.zero) < self.zero.length() / 4.0;
         if is_of_file { point - self.zero } else { point }
     }
 }
 
-/// The component that has an entity's place as Python sees it.
+/// The component that holds an entity's position as Python sees it, in double precision.
 #[derive(Clone, Copy)]
 pub struct Anchor {
     pub position: DVec3,
-    /// The point of its own coordinates that the scene has as its zero.
+    /// The point in the entity's local coordinates that the scene stores as its local zero.
     pub pivot: DVec3,
 }
 
@@ -51,7 +53,7 @@ impl SceneState {
         self.document.scene.origin() - self.origin.zero
     }
 
-    /// The one that it was placed with, unless an animation has moved it since.
+    /// The anchor that an entity was placed with, or a new one if an animation has moved it since.
     pub fn anchor(&self, entity: Entity) -> Anchor {
         let scene = &self.document.scene;
         let transform = scene.transform(entity).unwrap_or_default();
@@ -84,8 +86,11 @@ impl SceneState {
     }
 
     pub fn world_matrix(&self, entity: Entity) -> DAffine3 {
-        let lineage = self.document.scene.lineage(entity);
-        lineage.fold(DAffine3::IDENTITY, |below, own| self.matrix(own) * below)
+        let mut matrix = DAffine3::IDENTITY;
+        for ancestor in self.document.scene.lineage(entity) {
+            matrix = self.matrix(ancestor) * matrix;
+        }
+        matrix
     }
 
     /// Moves the scene's origin to the median of its meshes, if that is far away.
@@ -93,7 +98,7 @@ impl SceneState {
         let meshes = self.document.scene.entities_with::<Mesh>();
         let sample = meshes.iter().step_by(meshes.len().div_ceil(MAX_SAMPLED_MESHES).max(1));
         let mut points: Vec<_> = sample
-            .map(|&own| self.world_matrix(own).transform_point3(self.anchor(own).pivot))
+            .map(|&mesh| self.world_matrix(mesh).transform_point3(self.anchor(mesh).pivot))
             .collect();
         let median = DVec3::from([0, 1, 2].map(|axis| {
             points.sort_by(|a, b| a[axis].total_cmp(&b[axis]));
@@ -102,11 +107,8 @@ impl SceneState {
         if Scene::is_far(median - self.offset()) {
             let roots = self.document.scene.roots().into_iter();
             let anchors: Vec<_> = roots.map(|root| (root, self.anchor(root))).collect();
-            self.document.scene.set_origin(if Scene::is_far(median) {
-                median
-            } else {
-                DVec3::ZERO
-            });
+            let origin = if Scene::is_far(median) { median } else { DVec3::ZERO };
+            self.document.scene.set_origin(origin);
             for (root, anchor) in anchors {
                 self.place(root, anchor, self.document.scene.transform(root).unwrap_or_default())?;
             }
@@ -115,15 +117,16 @@ impl SceneState {
         Ok(())
     }
 
-    /// What the scene has for an entity at `anchor`, with the rest of `transform`.
+    /// The translation that the scene stores for an entity at `anchor`, with the rest of `transform`.
     fn translation(&self, entity: Entity, anchor: Anchor, transform: Transform) -> DVec3 {
-        let own = DAffine3 { translation: anchor.position, ..transform.matrix().as_daffine3() };
-        own.transform_point3(anchor.pivot) - self.pivot_above(entity)
+        let local = DAffine3 { translation: anchor.position, ..transform.matrix().as_daffine3() };
+        local.transform_point3(anchor.pivot) - self.pivot_above(entity)
     }
 
+    /// The pivot of an entity's parent. For a root it is the scene's origin.
     fn pivot_above(&self, entity: Entity) -> DVec3 {
         let scene = &self.document.scene;
-        let pivot = |parent| scene.get::<Anchor>(parent).map_or(DVec3::ZERO, |own| own.pivot);
+        let pivot = |parent| scene.get::<Anchor>(parent).map_or(DVec3::ZERO, |anchor| anchor.pivot);
         scene.parent(entity).map_or(self.offset(), pivot)
     }
 }

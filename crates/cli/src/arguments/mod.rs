@@ -35,12 +35,13 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    /// Exits on a wrong call. Options before a command would otherwise be dropped in silence.
+    /// Parses the arguments, and exits on a wrong call. That includes options before a command, which
+    /// would otherwise be dropped in silence.
     pub fn parse_or_exit(args: &[OsString]) -> (Self, ArgMatches) {
         let matches = Self::command().get_matches_from(["pyrolith".into()].iter().chain(args));
         let is_given = |id: &str| matches.value_source(id) == Some(ValueSource::CommandLine);
         let is_misplaced = matches.ids().any(|id| id != "verbose" && is_given(id.as_str()));
-        if let Some(name) = matches.subcommand_name().filter(|_| is_misplaced) {
+        if is_misplaced && let Some(name) = matches.subcommand_name() {
             let message = format!("put the file and the options after '{name}'");
             Self::command().error(ErrorKind::ArgumentConflict, message).exit();
         }

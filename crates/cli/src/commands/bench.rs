@@ -19,7 +19,7 @@ use crate::error::{Error, Result};
 use crate::output;
 use crate::reading::OpenedFile;
 
-/// Long enough for a GPU to leave its idle clock.
+/// The warm-up is long enough for a GPU to leave its idle clock.
 const WARM_UP: Duration = Duration::from_millis(300);
 const DEFAULT_DURATION: Duration = Duration::from_secs(3);
 const MAX_PASS_TIMING_FRAMES: u32 = 25;
@@ -59,8 +59,8 @@ pub fn run(bench: &Bench, started: Instant) -> Result<()> {
         let first_image = started.elapsed();
 
         let rough_frame_time = run.warm_up()?;
-        let fitting = DEFAULT_DURATION.div_duration_f64(rough_frame_time) as u32;
-        let frames = bench.frames.unwrap_or(fitting.clamp(5, 5000));
+        let frames_that_fit = DEFAULT_DURATION.div_duration_f64(rough_frame_time) as u32;
+        let frames = bench.frames.unwrap_or(frames_that_fit.clamp(5, 5000));
         // Frame 0 only marks the start of the first interval.
         let timed = run.complete_frames(0..=frames)?;
         if let Some(path) = &bench.output {
@@ -124,9 +124,10 @@ impl Run {
         }
     }
 
-    /// Returns roughly how long a frame takes.
+    /// Draws frames for a moment, and returns roughly how long a frame takes.
     fn warm_up(&mut self) -> Result<Duration> {
-        let (start, mut frames) = (Instant::now(), 0);
+        let start = Instant::now();
+        let mut frames = 0;
         while start.elapsed() < WARM_UP {
             frames += self.complete_frames(0..=frames)?.len() as u32;
         }
@@ -134,18 +135,18 @@ impl Run {
     }
 }
 
-/// Swings to and fro, so that the view stays about as full as the still one. From outside the
-/// scene the pivot is its centre; from inside it is close by, to keep the camera out of walls.
+/// Swings the camera to and fro, so that the view stays about as full as the still one. From outside
+/// the scene the pivot is its centre; from inside it is close by, to keep the camera out of walls.
 fn swaying_camera(camera: &Camera, bounds: Bounds, frame: u32) -> Camera {
     const FRAMES_PER_SWING: u32 = 240;
     const DEGREES: f32 = 10.0;
     let is_inside = bounds.contains(Bounds::of([camera.position]));
-    let reach = if is_inside {
+    let pivot_distance = if is_inside {
         bounds.size().length() / 200.0
     } else {
         camera.position.distance(bounds.center())
     };
-    let pivot = camera.position + camera.forward() * reach;
+    let pivot = camera.position + camera.forward() * pivot_distance;
     let phase = (frame % FRAMES_PER_SWING) as f32 / FRAMES_PER_SWING as f32 * TAU;
     let turn = Quat::from_rotation_y(DEGREES.to_radians() * phase.sin());
     let mut moved = *camera;
@@ -161,7 +162,7 @@ fn quantile_ms(times: impl Iterator<Item = Duration>, fraction: f64) -> f64 {
     time.map_or(0.0, |time| time.as_nanos() as f64 / 1e6)
 }
 
-/// Only Linux says.
+/// The peak resident memory, which only Linux reports.
 fn peak_rss_mib() -> Option<f64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let kib = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"))?;
@@ -187,6 +188,9 @@ impl fmt::Display for Report {
             writeln!(f, "peak memory  {mib:.0} MiB")?;
         }
         writeln!(f, "gpu memory   {:.0} MiB\npasses", self.gpu_memory_mib)?;
-        self.passes.iter().try_for_each(|(name, ms)| writeln!(f, "  {ms:8.3} ms  {name}"))
+        for (name, ms) in &self.passes {
+            writeln!(f, "  {ms:8.3} ms  {name}")?;
+        }
+        Ok(())
     }
 }

@@ -52,15 +52,14 @@ struct Animation {
 pub fn run(info: &Info) -> Result<()> {
     let (Document { scene, warnings, .. }, _) =
         reading::open(&info.file, &info.reading, None, &Inputs::for_reading(&info.reading))?;
-    let turned_back = Affine3A::from_quat(front_rotation(&scene, &info.file).inverse());
-    let bounds = match scene.bounds() {
-        bounds if bounds.is_empty() => bounds,
-        bounds => pyrolith::assets::Bounds::of(
-            [bounds.min, bounds.max].map(|own| turned_back.transform_point3(own)),
-        ),
-    };
+    let to_file_axes = Affine3A::from_quat(front_rotation(&scene, &info.file).inverse());
+    let mut bounds = scene.bounds();
+    if !bounds.is_empty() {
+        let corners = [bounds.min, bounds.max].map(|corner| to_file_axes.transform_point3(corner));
+        bounds = pyrolith::assets::Bounds::of(corners);
+    }
     let models = distinct_models(&scene);
-    // Through its shortest decimal, since 0.1 widens to 0.10000000149.
+    // A number widens through its shortest decimal, since a cast would print 0.1 as 0.10000000149.
     let widen = |number: f32| number.to_string().parse().unwrap_or(number.into());
     let in_file = |point: Vec3| (DVec3::from(point.to_array().map(widen)) + scene.origin()).into();
     let animations = models.iter().flat_map(|model| model.animations().iter().enumerate());
@@ -84,18 +83,22 @@ pub fn run(info: &Info) -> Result<()> {
 }
 
 impl Report {
-    /// All that the file defines, whether it is used or not.
+    /// Counts all that the file defines, whether it is used or not.
     fn describe_model(&mut self, model: &pyrolith::Model) {
         let summary = model.summary();
-        (self.meshes, self.materials, self.textures) =
-            (summary.meshes, summary.materials, summary.textures);
+        self.meshes = summary.meshes;
+        self.materials = summary.materials;
+        self.textures = summary.textures;
         self.triangles = model.triangle_count();
-        (self.scenes, self.variants) = (model.scenes().to_vec(), model.variants().to_vec());
+        self.scenes = model.scenes().to_vec();
+        self.variants = model.variants().to_vec();
         let cameras = model.cameras().iter().enumerate();
-        self.cameras =
-            cameras.map(|(index, own)| Camera::new(index, own.name.clone(), &own.lens)).collect();
+        self.cameras = cameras
+            .map(|(index, camera)| Camera::new(index, camera.name.clone(), &camera.lens))
+            .collect();
     }
 
+    /// Counts the distinct meshes, materials and textures that the scene shows.
     fn describe_scene(&mut self, scene: &Scene) {
         let (mut meshes, mut materials, mut images) =
             (HashSet::new(), HashSet::new(), HashSet::new());
@@ -112,13 +115,14 @@ impl Report {
                 }
             }
         }
-        (self.meshes, self.materials, self.textures) =
-            (meshes.len(), materials.len(), images.len());
-        let cameras =
-            FileCamera::all(scene).into_iter().filter_map(|FileCamera { index, names, entity }| {
-                Some(Camera::new(index, names.into_iter().next(), &*scene.get::<Lens>(entity)?))
-            });
-        self.cameras = cameras.collect();
+        self.meshes = meshes.len();
+        self.materials = materials.len();
+        self.textures = images.len();
+        for FileCamera { index, names, entity } in FileCamera::all(scene) {
+            if let Some(lens) = scene.get::<Lens>(entity) {
+                self.cameras.push(Camera::new(index, names.first().cloned(), &lens));
+            }
+        }
     }
 }
 
@@ -135,7 +139,7 @@ impl Camera {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // Quoted, so that a name cannot pass for a line of the report or a terminal command.
+        // Names are quoted, so that one cannot pass for a line of the report or a terminal command.
         let quoted =
             |name: &Option<String>| name.as_ref().map_or("unnamed".into(), |n| format!("{n:?}"));
         writeln!(f, "triangles  {}", self.triangles)?;
@@ -158,6 +162,9 @@ impl fmt::Display for Report {
         for (index, name) in self.variants.iter().enumerate() {
             writeln!(f, "variant    {index}: {name:?}")?;
         }
-        self.warnings.iter().try_for_each(|warning| writeln!(f, "warning    {warning}"))
+        for warning in &self.warnings {
+            writeln!(f, "warning    {warning}")?;
+        }
+        Ok(())
     }
 }

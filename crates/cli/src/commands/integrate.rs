@@ -46,9 +46,10 @@ fn completions(shell: Shell) -> String {
     String::from_utf8_lossy(&script).into()
 }
 
-/// With its place below `share`.
+/// The path of a command's manual page below `share`, and the page's text.
 fn manual_page(command: &Command) -> (String, String) {
-    let (manual, mut page) = (Man::new(command.clone()), Vec::new());
+    let manual = Man::new(command.clone());
+    let mut page = Vec::new();
     manual.render(&mut page).expect("memory takes any write");
     (format!("man/man1/{}", manual.get_filename()), String::from_utf8_lossy(&page).into())
 }

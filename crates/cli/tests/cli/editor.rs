@@ -11,7 +11,7 @@ use crate::window::{assert_exits_cleanly, start};
 const WINDOW: &str = "--size 900x500";
 const LOOK: &str =
     "--eye 0,0,8 --target 0,0,0 --samples 1 --shadows off --ao off --background #204060";
-/// In the first layout of such a window.
+/// These positions hold for the editor's initial layout at this window size.
 const VIEWPORT: [[u32; 2]; 2] = [[184, 80], [698, 292]];
 const TINT_SWATCH: [i16; 2] = [800, 111];
 const RENDERING_TAB: [i16; 2] = [810, 37];
@@ -35,7 +35,7 @@ impl<'a> Editor<'a> {
         editor
     }
 
-    /// Waits until it has stopped using the processor, as it must while nothing changes.
+    /// Waits until the editor has stopped using the processor, as it must while nothing changes.
     fn rest(&self) {
         let path = format!("/proc/{}/task", self.process.0.id());
         let is_asleep = |task: std::fs::DirEntry| {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-/// By name, the id and the class of each mesh.
+/// The id and the class of each mesh, by its name.
 fn labels(folder: &Folder, file: &str) -> (Value, String) {
     let outcome =
         folder.run(&format!("render {file} -o x.png --size 8x8 --aov id {QUICK}")).exits(0, "");

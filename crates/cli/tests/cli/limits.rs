@@ -29,7 +29,7 @@ fn assert_bounded(folder: &Folder, change: impl FnOnce(&mut Value)) {
     }
 }
 
-/// Adds a buffer with an accessor of all of it, and returns that.
+/// Adds a buffer and an accessor that covers it, and returns the accessor.
 fn add_accessor(folder: &Folder, model: &mut Value, bytes: &[u8], mut accessor: Value) -> usize {
     let index = model["accessors"].as_array().unwrap().len();
     let uri = format!("{index}.bin");

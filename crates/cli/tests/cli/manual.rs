@@ -36,7 +36,7 @@ fn samples(page: impl AsRef<Path>, language: &str) -> Vec<String> {
     blocks.filter_map(|block| block.strip_prefix(&opening)).map(String::from).collect()
 }
 
-/// As GitHub spells it.
+/// The anchor of a heading, as GitHub spells it.
 fn anchor(heading: &str) -> String {
     let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
     words.chars().filter(|&c| c.is_alphanumeric() || "-_".contains(c)).collect()
@@ -61,7 +61,7 @@ fn every_link_leads_somewhere_and_the_readme_lists_every_page() {
     assert_eq!(unlisted, [root().join("README.md")]);
 }
 
-/// With a ball for each model that the manual names.
+/// A folder with a ball for each model that the manual names.
 fn furnished() -> Folder {
     let folder = Folder::new();
     std::fs::create_dir(folder.path("models")).unwrap();

@@ -18,7 +18,7 @@ fn write_model(folder: &Folder, place: &str, texture: &str) {
     folder.write(&format!("{place}/m.mtl"), format!("newmtl m\nmap_Kd {texture}\n"));
 }
 
-/// Those of `info`, in one text.
+/// The warnings of `info`, as one text.
 fn warnings(folder: &Folder, arguments: &str) -> String {
     folder.run(&format!("info --json {arguments}")).exits(0, "").json()["warnings"].to_string()
 }

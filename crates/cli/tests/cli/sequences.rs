@@ -60,7 +60,7 @@ fn a_nerf_camera_looks_along_minus_z_and_counts_pixels_from_the_corner() {
     folder.run("render model.gltf -o x.png --cameras x.transforms.json").exits(2, "overwrite");
 }
 
-/// Its model's first triangle moves by one unit to the left in a second.
+/// A folder whose model's first triangle moves by one unit to the left in a second.
 fn with_animation() -> Folder {
     let folder = Folder::new();
     let mut model = folder.json("model.gltf");

@@ -23,7 +23,7 @@ pub struct Outcome {
 }
 
 impl Folder {
-    /// It holds `model.gltf`: two glowing triangles, and two cameras.
+    /// A new folder that holds `model.gltf`: two glowing triangles, and two cameras.
     pub fn new() -> Self {
         let folder = Self(tempfile::tempdir().unwrap());
         let corners = [0f32, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0];
@@ -57,7 +57,7 @@ impl Folder {
         self.0.path().join(name)
     }
 
-    /// It also makes the folders on the way.
+    /// Writes a file, and creates the folders above it.
     pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), bytes).unwrap();
@@ -105,7 +105,7 @@ impl Folder {
         files
     }
 
-    /// With no display. `arguments` are split at spaces.
+    /// The command, with no display. `arguments` are split at spaces.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_pyrolith"));
         command.args(arguments.split_whitespace()).current_dir(self.0.path());
@@ -155,7 +155,7 @@ impl Outcome {
         self
     }
 
-    /// A batch has succeeded, and found `count` of its inputs done.
+    /// Asserts that a batch has succeeded, and found `count` of its inputs done.
     #[track_caller]
     pub fn skips(self, count: usize) -> Self {
         let saying = format!(". {count} were done earlier");

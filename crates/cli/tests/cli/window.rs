@@ -56,7 +56,7 @@ fn the_window_survives_resizing_minimising_and_closing() {
             wait_for("a frame of the new size", shows_the_model);
         }
     }
-    // Faster than it can follow, so that swapchains go out of date under it.
+    // The resizes come faster than the program can follow, so that swapchains go out of date under it.
     (0..200).for_each(|step| server.resize(window, [100 + step, 300 - step]));
     server.minimise(window);
     server.resize(window, [500, 400]);

@@ -7,7 +7,7 @@ import numpy as np
 
 from ._native import encode_png, save_image
 
-MOST_SHOWN = 8
+MAX_VIEWS_SHOWN = 8
 
 
 class Image(np.ndarray[Any, np.dtype[np.uint8]]):
@@ -22,7 +22,7 @@ class Image(np.ndarray[Any, np.dtype[np.uint8]]):
             return None
         if self.shape[-1] not in (3, 4):
             return None
-        return encode_png(np.hstack(list(self[:MOST_SHOWN])) if self.ndim == 4 else self)
+        return encode_png(np.hstack(list(self[:MAX_VIEWS_SHOWN])) if self.ndim == 4 else self)
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         # What is computed from a picture is a plain array or number.

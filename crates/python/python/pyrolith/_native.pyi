@@ -153,7 +153,7 @@ class Material:
 
 @final
 class Light:
-    """One that has a direction shines along its entity's -Z."""
+    """A punctual light. A directional light or a spot shines along its entity's -Z."""
 
     @staticmethod
     def directional(lux: float, color: _Vector = ...) -> Light: ...
@@ -175,9 +175,9 @@ class Environment:
 
 @final
 class Entity:
-    """Something in a scene. Its place is relative to its parent.
+    """A node of a scene. Its transform is relative to its parent.
 
-    The arrays of its place are read-only copies: assign a whole one to change it.
+    The arrays of its transform are read-only copies: assign a whole one to change it.
     """
 
     name: str | None
@@ -211,7 +211,7 @@ class Entity:
     def world_matrix(self) -> NDArray[np.float64]: ...
     @property
     def bounds(self) -> NDArray[np.float64] | None:
-        """The least and the greatest corner of all at and below it, in the world."""
+        """The least and the greatest corner of the entity and its descendants, in the world."""
 
     @property
     def children(self) -> list[Entity]: ...
@@ -220,14 +220,14 @@ class Entity:
 
     def set_light(self, light: Light | None) -> None: ...
     def set_material(self, material: Material | None) -> None:
-        """Give every mesh at and below it one material, or with None its own again."""
+        """Give its meshes and its descendants' one material. None restores their own."""
 
     def pose(self, time: float, animation: int | str = 0) -> None:
         """Pose a loaded model at a time of one of its animations, in seconds."""
 
     def find(self, name: str) -> Entity | None: ...
     def duplicate(self) -> Entity:
-        """A copy of it and all below it, which shares their meshes and textures."""
+        """A copy of the entity and its descendants, which shares their meshes and textures."""
 
     def remove(self) -> None: ...
 
@@ -269,11 +269,11 @@ class Scene:
     def find(self, name: str) -> Entity | None: ...
     @property
     def bounds(self) -> NDArray[np.float64] | None:
-        """The least and the greatest corner, unless it is empty."""
+        """The least and the greatest corner of the scene, or None if it is empty."""
 
     @property
     def origin(self) -> tuple[float, float, float]:
-        """What all coordinates count from. It is 0 unless it opened a file in survey coordinates.
+        """The point that coordinates count from. It is 0 except for a file in survey coordinates.
 
         A position or a camera may then also be given in the file's coordinates.
         """
@@ -331,4 +331,4 @@ def channels() -> list[tuple[str, int, str]]: ...
 def check_settings(keywords: Mapping[str, object]) -> None: ...
 def encode_png(pixels: NDArray[np.uint8]) -> bytes: ...
 def save_image(pixels: NDArray[np.uint8], path: _Path) -> None: ...
-def run_command(launcher: Sequence[str], words: Sequence[str]) -> int: ...
+def run_command(launcher: Sequence[str], args: Sequence[str]) -> int: ...

@@ -1,4 +1,4 @@
-"""From scenes and cameras to arrays."""
+"""Renders scenes and cameras into arrays."""
 
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -26,7 +26,7 @@ class Views(dict[str, NDArray[Any]]):
     """An array for each output that was asked for, with a first axis of views if there were many."""
 
     exposure: float = 0.0
-    """The stops that all of them were exposed by. `linear / 2**exposure` is the scene's light."""
+    """The exposure of all views, in stops. `linear / 2**exposure` is the scene's light."""
 
     @property
     def color(self) -> Image:
@@ -64,7 +64,7 @@ def layouts(outputs: Iterable[str], size: Size) -> dict[str, Layout]:
 
 
 class Renderer:
-    """A warm device. It keeps the last scene on the GPU, and threads take turns with it.
+    """A started device, which keeps assets on the GPU between calls. Threads take turns with it.
 
     `gpu` is an index, a UUID or part of a name. Without it, the best adapter that
     CUDA_VISIBLE_DEVICES allows is used. `require_gpu` refuses software rendering.
@@ -82,7 +82,7 @@ class Renderer:
 
     @property
     def gpu_memory(self) -> int:
-        """The bytes that it has taken from the driver."""
+        """The bytes of GPU memory that the renderer has allocated."""
         return self._engine.gpu_memory
 
     def render(
@@ -99,7 +99,7 @@ class Renderer:
     ) -> Views:
         """Render one camera, or many into stacked arrays. `size` is a width and a height.
 
-        With no camera it takes the scene's first that sees something, or else one that frames it.
+        The default is the scene's first camera that sees something, or else an orbit around it.
         Motion is measured on the way to `next_cameras` and `next_pose`. `out` is an earlier result
         to write over.
         """

@@ -19,7 +19,7 @@ Row = dict[str, Any]
 
 TEXT_COLUMNS = ("labels", "error", "warnings", "adapter")
 CAMERA_SHAPES = {"K": (3, 3), "world_from_camera": (4, 4), "exposure": ()}
-# The seconds between tries while the GPU fails, as it does when a neighbour has filled the card.
+# The seconds between tries while the GPU fails, as it does when another actor fills the card.
 BACKOFF = (0.5, 1, 2, 4, 8, 16)
 
 
@@ -44,8 +44,12 @@ class RenderStage:
         validate: bool = False,
         **settings: Unpack[Settings],
     ) -> None:
-        self._column, self._views, self._size, self._normalize = column, views, size, normalize
-        self._asset_root, self._settings = asset_root, settings
+        self._column = column
+        self._views = views
+        self._size = size
+        self._normalize = normalize
+        self._asset_root = asset_root
+        self._settings = settings
         self._layouts = layouts(outputs, size)
         self._outputs: list[Any] = list(self._layouts)
         if panorama is not None:
@@ -62,11 +66,11 @@ class RenderStage:
 
     def __call__(self, row: Row) -> Row:
         refuse_collisions(row, self._outputs)
-        with warnings.catch_warnings(record=True) as heard:
+        with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", PyrolithWarning)
-            result = self._render_patiently(row)
-        said = "\n".join(dict.fromkeys(str(warning.message) for warning in heard))
-        return {**row, **result, "warnings": said, "adapter": self._adapter}
+            result = self._render_with_retries(row)
+        messages = "\n".join(dict.fromkeys(str(warning.message) for warning in caught))
+        return {**row, **result, "warnings": messages, "adapter": self._adapter}
 
     def array_layouts(self) -> dict[str, Layout]:
         """The shape and the type of each array that a row gains."""
@@ -87,7 +91,7 @@ class RenderStage:
                 wait(seconds)
         return self._new_renderer()
 
-    def _render_patiently(self, row: Row) -> Row:
+    def _render_with_retries(self, row: Row) -> Row:
         for seconds in (*BACKOFF, 0):
             try:
                 return self._render(row)
@@ -95,7 +99,7 @@ class RenderStage:
                 cause = str(error)
             except Error as error:
                 return self.failure(row, str(error))
-            # Its memory goes back first, so that the neighbour can finish.
+            # The renderer's memory is freed first, so that another actor on the card can finish.
             self._renderer = None
             wait(seconds)
         return self.failure(row, cause)
@@ -124,7 +128,7 @@ class RenderStage:
 
 
 def wait(seconds: float) -> None:
-    """The time varies, or two actors that fail together would always meet again."""
+    """Sleep with jitter, so that two actors that fail together do not retry together."""
     time.sleep(seconds * random.uniform(0.5, 1.5))
 
 

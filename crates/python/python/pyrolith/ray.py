@@ -23,7 +23,7 @@ __all__ = ["RenderStage", "Row", "render"]
 
 
 class CrashLedger:
-    """An actor that remembers which rows the others were at when they died."""
+    """An actor that remembers which row each rendering actor was at when it died."""
 
     def __init__(self) -> None:
         self._current: dict[str | None, bytes] = {}
@@ -46,13 +46,14 @@ class Render:
     def __init__(
         self, stage: type[RenderStage], options: Mapping[str, Any], ledger: Any, tries: int
     ) -> None:
-        self._ledger, self._tries = ledger, tries
+        self._ledger = ledger
+        self._tries = tries
         self._id = ray.get_runtime_context().get_actor_id()
         ray.get(ledger.note_start.remote(self._id))
         self._stage = stage(**options)
         self._types = {"labels": pa.string()}
-        for name, (shape, kind) in self._stage.array_layouts().items():
-            self._types[name] = ArrowTensorArray.from_numpy(np.zeros((1, *shape), kind)).type
+        for name, (shape, dtype) in self._stage.array_layouts().items():
+            self._types[name] = ArrowTensorArray.from_numpy(np.zeros((1, *shape), dtype)).type
 
     def __call__(self, table: Any) -> Any:
         rows: Any = BlockAccessor.for_block(table)
@@ -73,7 +74,7 @@ class Render:
 
 
 def with_typed_nulls(table: Any, types: Mapping[str, Any]) -> Any:
-    """A file of failed rows alone must have the same schema as the others."""
+    """Give types to null columns, so that a file of only failed rows has the usual schema."""
     for index, field in enumerate(table.schema):
         if field.type == pa.null() and field.name in types:
             table = table.set_column(index, field.name, pa.nulls(len(table), types[field.name]))
@@ -109,7 +110,7 @@ def render(
     if num_gpus == 0 and not options["require_gpu"]:
         options.setdefault("gpu", "software")
 
-    # The driver's node lasts as long as the job does.
+    # The ledger runs on the driver's node, which lasts as long as the job does.
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=True)
     ledger = ray.remote(CrashLedger).options(
         num_cpus=0, max_restarts=-1, max_task_retries=-1, scheduling_strategy=here

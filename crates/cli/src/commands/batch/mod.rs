@@ -22,7 +22,7 @@ use crate::arguments::Batch;
 use crate::error::{Error, Result};
 use crate::{output, reading};
 
-/// Marks a worker. It holds the worker's adapter, or nothing for the best.
+/// This variable marks a worker process. It holds the worker's adapter, or is empty for the best one.
 const WORKER_VARIABLE: &str = "PYROLITH_WORKER";
 /// The options that may change between one run and the one that resumes it.
 const RESUMABLE_OPTIONS: [&str; 15] = [
@@ -102,16 +102,18 @@ pub fn run(
 
     sheet::write(batch, &entries)?;
     output::print(&summary, false)?;
-    match summary.failed {
-        0 => Ok(()),
-        failed => Err(Error::Other(format!(
-            "{failed} of {} inputs failed. {:?} has each cause, and --retry-failed tries them again",
+    if summary.failed > 0 {
+        return Err(Error::Other(format!(
+            "{} of {} inputs failed. {:?} has each cause, and --retry-failed tries them again",
+            summary.failed,
             inputs.len(),
             manifest.path()
-        ))),
+        )));
     }
+    Ok(())
 }
 
+/// The paths on the command line, and those in `--list`.
 fn paths(batch: &Batch) -> Result<Vec<PathBuf>> {
     if let Some(missing) =
         batch.paths.iter().find(|path| !path.exists() && path.extension().is_none())
@@ -119,7 +121,7 @@ fn paths(batch: &Batch) -> Result<Vec<PathBuf>> {
         return Err(Error::Other(format!("there is no folder {missing:?}. Check the path")));
     }
     let Some(list) = &batch.list else { return Ok(batch.paths.clone()) };
-    // It may be a pipe.
+    // The list may be a pipe, which `files::read` refuses.
     let bytes = if list.as_os_str() == "-" {
         std::io::Read::bytes(std::io::stdin().lock()).collect()
     } else {
@@ -127,15 +129,12 @@ fn paths(batch: &Batch) -> Result<Vec<PathBuf>> {
     };
     let bytes = bytes.map_err(|error| pyrolith_batch::Error::Input(list.clone(), error))?;
     let text = files::text_of(&bytes);
-    Ok(batch
-        .paths
-        .iter()
-        .cloned()
-        .chain(text.lines().filter(|line| !line.trim().is_empty()).map(PathBuf::from))
-        .collect())
+    let mut paths = batch.paths.clone();
+    paths.extend(text.lines().filter(|line| !line.trim().is_empty()).map(PathBuf::from));
+    Ok(paths)
 }
 
-/// Those that were given, and that decide what the outputs hold. A file stands for its contents.
+/// The given options that decide what the outputs hold. A file is recorded by the hash of its contents.
 fn output_options(matches: &ArgMatches) -> Result<BTreeMap<String, String>> {
     let (_, matches) = matches.subcommand().expect("batch is a command");
     let mut options = BTreeMap::new();
@@ -158,14 +157,15 @@ fn output_options(matches: &ArgMatches) -> Result<BTreeMap<String, String>> {
     Ok(options)
 }
 
-/// One for each GPU that is to work. An empty one is the best.
+/// The adapter for each GPU that is to work. An empty name stands for the best one.
 fn adapters(batch: &Batch) -> Result<Vec<String>> {
     if batch.options.gpu.gpu.as_deref() != Some("all") {
         return Ok(vec![batch.options.gpu.gpu.clone().unwrap_or_default()]);
     }
     let Survey { adapters, outcome, .. } = Survey::take(&device_options(&batch.options.gpu));
     outcome?;
-    let usable = || adapters.iter().filter(|own| own.reasons.is_empty()).map(|own| &own.adapter);
+    let usable =
+        || adapters.iter().filter(|found| found.reasons.is_empty()).map(|found| &found.adapter);
     // A software adapter beside a card would only slow the run, and round differently.
     let best_kind = usable().map(|adapter| adapter.kind).min();
     Ok(usable()

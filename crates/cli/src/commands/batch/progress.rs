@@ -1,4 +1,4 @@
-//! Says how a batch is going: by a bar on a terminal, and otherwise by a line now and then.
+//! Reports a batch's progress: by a bar on a terminal, and otherwise by a line now and then.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -25,21 +25,22 @@ pub struct Summary {
     earlier: usize,
     seconds: f64,
     warnings: usize,
-    /// The inputs that have them.
+    /// How many inputs have warnings.
     warned: usize,
     skipped: Skipped,
-    /// The inputs that have any flag, and those that have each.
+    /// How many inputs have any flag.
     flagged: usize,
+    /// How many inputs have each flag.
     flags: BTreeMap<Flag, usize>,
-    /// The inputs that release 0.1 rendered, which flagged nothing.
+    /// How many inputs were rendered by release 0.1, which had no flags.
     unreviewed: usize,
 }
 
-/// By extension, the models that a search passed over.
+/// How many models of each extension the search skipped.
 #[derive(Serialize)]
 pub struct Skipped(pub BTreeMap<String, usize>);
 
-/// A sentence and a space, or nothing if there are none.
+/// Writes a sentence and a space, or nothing if no model was skipped.
 impl fmt::Display for Skipped {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kinds: Vec<_> =
@@ -65,7 +66,9 @@ impl Progress {
         let bar = &self.bar;
         bar.inc(1);
         bar.suspend(|| {
-            entry.warnings.iter().for_each(|warning| tracing::debug!("{warning}"));
+            for warning in &entry.warnings {
+                tracing::debug!("{warning}");
+            }
             if let Outcome::Error { error, .. } = &entry.outcome {
                 tracing::error!("{:?}: {error}", entry.input);
             }
@@ -84,9 +87,10 @@ impl Progress {
         }
     }
 
-    /// `entries` are of all inputs that are done, by this run or an earlier one.
+    /// Ends the bar. `entries` are those of all inputs that are done, by this run or an earlier one.
     pub fn finish(self, entries: &[&Entry], skipped: Skipped) -> Summary {
-        let (now, seconds) = (self.bar.position() as usize, self.bar.elapsed().as_secs_f64());
+        let done_now = self.bar.position() as usize;
+        let seconds = self.bar.elapsed().as_secs_f64();
         self.bar.finish_and_clear();
         let failed =
             entries.iter().filter(|entry| matches!(entry.outcome, Outcome::Error { .. })).count();
@@ -100,7 +104,7 @@ impl Progress {
             unreviewed: entries.iter().filter(|entry| entry.review.is_none()).count() - failed,
             rendered: entries.len() - failed,
             failed,
-            earlier: entries.len().saturating_sub(now),
+            earlier: entries.len().saturating_sub(done_now),
             seconds,
             warnings: entries.iter().map(|entry| entry.warnings.len()).sum(),
             warned: entries.iter().filter(|entry| !entry.warnings.is_empty()).count(),
@@ -130,9 +134,11 @@ impl fmt::Display for Summary {
             "{rendered} rendered, {failed} failed. {earlier} were done earlier, and {now} took {seconds:.1} s: {rate:.1} a second"
         )?;
         let plural = |count: usize| if count == 1 { "" } else { "s" };
-        let whose = format!(", for {warned} input{}, in the manifest", plural(*warned));
-        let whose = if *warned == 0 { "" } else { &whose };
-        writeln!(f, "{skipped}{warnings} warning{}{whose}", plural(*warnings))?;
+        write!(f, "{skipped}{warnings} warning{}", plural(*warnings))?;
+        if *warned > 0 {
+            write!(f, ", for {warned} input{}, in the manifest", plural(*warned))?;
+        }
+        writeln!(f)?;
         if *unreviewed > 0 {
             writeln!(
                 f,
@@ -140,9 +146,9 @@ impl fmt::Display for Summary {
             )?;
         }
         let kinds: Vec<_> = flags.iter().map(|(flag, count)| format!("{count} {flag}")).collect();
-        match flagged {
-            0 => Ok(()),
-            _ => writeln!(f, "{flagged} flagged: {}", kinds.join(", ")),
+        if *flagged > 0 {
+            writeln!(f, "{flagged} flagged: {}", kinds.join(", "))?;
         }
+        Ok(())
     }
 }

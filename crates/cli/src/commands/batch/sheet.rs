@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::inputs::{Inputs, check_output};
 use crate::reading;
 
-/// Each input that cannot reach the sheet is looked into too, in a batch of up to this many.
+/// In a batch of up to this many inputs, even those whose read bound excludes the sheet are scanned.
 const MAX_INPUTS_SCANNED: usize = 1000;
 
 /// Refuses a sheet that would replace a file which an input of any shard names.
@@ -20,7 +20,7 @@ pub fn protect_inputs(batch: &Batch, inputs: &[Input]) -> Result<()> {
     check_output(sheet, batch.options.settings.panorama.iter().chain(&batch.list))?;
     for input in inputs {
         let options = input.load_options(reading::load_options(&batch.options.reading));
-        // Opening a million models would take hours, and most sheets lie out of their reach.
+        // Opening a million models would take hours, and most sheets lie outside their read bounds.
         let may_name_it = inputs.len() <= MAX_INPUTS_SCANNED
             || Document::is_scene_file(&input.path)
             || ReadBound::of_model(&input.path, &options)?.contains(sheet);
@@ -37,26 +37,20 @@ pub fn protect_inputs(batch: &Batch, inputs: &[Input]) -> Result<()> {
 /// Writes the sheet, if one was asked for, with the first picture of each of `entries`.
 pub fn write(batch: &Batch, entries: &[&Entry]) -> Result<()> {
     let Some(sheet) = &batch.contact_sheet else { return Ok(()) };
-    let outputs = entries.iter().filter_map(|entry| match &entry.outcome {
-        Outcome::Ok { outputs } => Some(outputs),
-        Outcome::Error { .. } => None,
-    });
-    let is_sheet = |output: &&String| {
-        let path = std::path::Path::new(output);
-        path.file_name() == sheet.file_name()
-            && check_output(sheet, [batch.output.join(path)]).is_err()
-    };
-    if let Some(output) = outputs.flatten().find(is_sheet) {
-        return Err(Error::Usage(format!(
-            "the contact sheet would overwrite the output {output:?}. Choose another name"
-        )));
-    }
-    let picture = |entry: &&Entry| match &entry.outcome {
-        Outcome::Ok { outputs } => {
-            Some((batch.output.join(outputs.first()?), !entry.flags().is_empty()))
+    let mut pictures = Vec::new();
+    for entry in entries {
+        let Outcome::Ok { outputs } = &entry.outcome else { continue };
+        for output in outputs {
+            let path = batch.output.join(output);
+            if path.file_name() == sheet.file_name() && check_output(sheet, [path]).is_err() {
+                return Err(Error::Usage(format!(
+                    "the contact sheet would overwrite the output {output:?}. Choose another name"
+                )));
+            }
         }
-        Outcome::Error { .. } => None,
-    };
-    let pictures: Vec<_> = entries.iter().filter_map(picture).collect();
+        if let Some(first) = outputs.first() {
+            pictures.push((batch.output.join(first), !entry.flags().is_empty()));
+        }
+    }
     Ok(contact_sheet(&pictures)?.save(sheet)?)
 }

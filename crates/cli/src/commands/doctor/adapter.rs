@@ -97,10 +97,12 @@ impl Adapter {
     }
 
     pub fn write(&self, f: &mut fmt::Formatter<'_>, selected: Option<usize>) -> fmt::Result {
-        let verdict = match self.usable {
-            true if selected == Some(self.index) => "usable, and selected",
-            true => "usable",
-            false => "unusable",
+        let verdict = if !self.usable {
+            "unusable"
+        } else if selected == Some(self.index) {
+            "usable, and selected"
+        } else {
+            "usable"
         };
         writeln!(f, "\nadapter {}: {} ({}): {verdict}", self.index, self.name, self.kind)?;
         writeln!(f, "  driver   {}, Vulkan {}", self.driver, self.vulkan)?;
@@ -130,9 +132,10 @@ impl Adapter {
                 if samples.len() > 1 { format!("; samples {samples:?}") } else { String::new() };
             writeln!(f, "  format   {name:20} {uses}{samples}")?;
         }
-        self.reasons
-            .iter()
-            .try_for_each(|Reason { reason, remedy }| writeln!(f, "  problem  {reason}. {remedy}"))
+        for Reason { reason, remedy } in &self.reasons {
+            writeln!(f, "  problem  {reason}. {remedy}")?;
+        }
+        Ok(())
     }
 }
 
@@ -174,6 +177,6 @@ fn format_uses(adapter: &gpu::Adapter, format: Format) -> FormatUses {
     }
 }
 
-fn names_of_true<const N: usize>(all: [(&str, bool); N]) -> impl Iterator<Item = &str> {
-    all.into_iter().filter_map(|(name, holds)| holds.then_some(name))
+fn names_of_true<const N: usize>(flags: [(&str, bool); N]) -> impl Iterator<Item = &str> {
+    flags.into_iter().filter_map(|(name, is_set)| is_set.then_some(name))
 }

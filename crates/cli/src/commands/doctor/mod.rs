@@ -55,20 +55,22 @@ pub fn run(doctor: &Doctor) -> Result<()> {
     let monitors = doctor.monitors.then(app::Monitor::all).transpose()?;
     with_gpu(&doctor.gpu, |options| {
         let survey = Survey::take(options);
-        let adapters = survey.adapters.into_iter().map(|own| (own.adapter, own.reasons));
+        let mut adapters = Vec::new();
+        for candidate in survey.adapters {
+            adapters.push(Adapter::new(candidate.adapter, &candidate.reasons, doctor.formats));
+        }
         let report = Report {
             loader: survey.loader_version.map(|version| version.to_string()),
             layers: survey.layers,
-            adapters: adapters
-                .map(|(a, reasons)| Adapter::new(a, &reasons, doctor.formats))
-                .collect(),
+            adapters,
             monitors: monitors.map(|all| all.into_iter().map(monitor).collect()),
             selected: survey.outcome.as_ref().ok().copied(),
             hint: survey.hint,
             error: survey.outcome.as_ref().err().map(problem),
         };
         output::print(&report, doctor.json)?;
-        Ok(survey.outcome.map(drop)?)
+        survey.outcome?;
+        Ok(())
     })
 }
 
@@ -110,11 +112,14 @@ impl fmt::Display for Report {
             writeln!(f, "\nmonitor {name:?}: {width}x{height} at {x},{y}, scale {scale}")?;
             write_list(f, "modes", modes.iter().map(|mode| &mode.text))?;
         }
-        self.hint.map_or(Ok(()), |hint| writeln!(f, "\n{hint}"))
+        if let Some(hint) = self.hint {
+            writeln!(f, "\n{hint}")?;
+        }
+        Ok(())
     }
 }
 
-/// Fills lines that fit a terminal, below one another. It writes nothing for no items.
+/// Writes a list with commas, wrapped to fit a terminal. An empty list writes nothing.
 fn write_list(
     f: &mut fmt::Formatter<'_>,
     mut label: &str,

@@ -1,4 +1,4 @@
-//! What a batch must leave as it is, and what it must own up to.
+//! The files that a batch must leave alone, and the failures that it must report.
 
 use std::fs;
 
@@ -90,7 +90,7 @@ fn only_what_a_batch_wrote_is_replaced_or_removed() {
     assert!(folder.text("out/manifest.jsonl").contains(":123456789012345678901234567890"));
     assert!(foreign.iter().all(|name| folder.text(name) == "mine"));
 
-    // What a user has edited is the user's.
+    // A file that a user has edited is never replaced.
     fs::remove_file(folder.path(foreign[1])).unwrap();
     batch("--retry-failed").skips(1);
     folder.write(foreign[1], "{\"aabb_scale\": 4}");

@@ -1,4 +1,4 @@
-//! What makes a finished input due again.
+//! The changes that make a batch render a finished input again.
 
 use std::fs::{self, File};
 use std::path::Path;

@@ -71,7 +71,7 @@ impl History {
         self.inputs.push(name);
     }
 
-    /// Like each edit of the material, it keeps the file's length.
+    /// This edit, like each edit of the material, keeps the file's length.
     fn edit(&mut self, input: &str) {
         let corner = format!("v {} 0 0", self.random.u8(1..10));
         self.folder.write(&format!("in/{input}"), TRIANGLE.replace("v 1 0 0", &corner));

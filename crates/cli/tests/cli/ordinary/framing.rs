@@ -204,7 +204,7 @@ fn a_camera_of_the_file_that_sees_nothing_is_passed_over() {
         .warns(&["passed over"])
         .looks_like(&folder.picture("own.gltf", "--camera 1"));
 
-    // It backs out of the cube later, so a sequence keeps it.
+    // The camera backs out of the cube later, so a sequence keeps it.
     let channel = json!({"sampler": 0, "target": {"node": 1, "path": "translation"}});
     let moving = (inside.with("/animations/0/channels/0", channel))
         .with_floats("/animations/0/samplers/0/input", &[[0.0], [1.0]])

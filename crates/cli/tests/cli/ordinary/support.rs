@@ -98,7 +98,7 @@ impl Picture {
         self.share(&self.normals, |normal| normal.dot(Vec3::new(0.470, 0.342, 0.814)) < 0.0)
     }
 
-    /// To within 1%, for the rounding of other drivers.
+    /// Asserts the count of covered pixels to within 1%, for the rounding of other drivers.
     #[track_caller]
     pub fn covers(self, pixels: usize) -> Self {
         assert!(self.pixels().abs_diff(pixels) * 100 <= pixels, "{} pixels", self.pixels());
@@ -118,7 +118,7 @@ impl Picture {
         self
     }
 
-    /// There is one warning for each of `expected`, which contains it.
+    /// Asserts that there is one warning for each of the `expected` phrases, and that it has that phrase.
     #[track_caller]
     pub fn warns(self, expected: &[&str]) -> Self {
         let is_there = |part: &&str| self.warnings.iter().any(|warning| warning.contains(part));
@@ -146,7 +146,7 @@ pub struct Polygons {
 }
 
 impl Polygons {
-    /// One unit wide, about zero.
+    /// A unit cube, centred on the origin.
     pub fn cube() -> Self {
         let positions = (0..8).map(|i| [4, 2, 1].map(|bit| if i & bit == 0 { -0.5 } else { 0.5 }));
         let faces =
