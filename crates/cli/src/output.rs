@@ -13,21 +13,21 @@ use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
 use tracing_subscriber::prelude::*;
 use tracing_subscriber::registry::LookupSpan;
 
-use crate::failure::{Failure, Result};
+use crate::error::{Error, Result};
 
-/// Returns a copy of the log, for the editor.
+/// Starts logging to standard error. Returns a copy of the log, for the editor.
 pub fn start_logging(verbose: bool) -> Log {
     let level = if verbose { Level::DEBUG } else { Level::INFO };
     let ours = Targets::new().with_target("pyrolith", level).with_target("vulkan", level);
     let log = Log::default();
     let copy = log.clone();
     let writer = io::stderr.and(move || copy.clone());
-    let lines = tracing_subscriber::fmt::layer().event_format(Plain).with_writer(writer);
+    let lines = tracing_subscriber::fmt::layer().event_format(PlainFormat).with_writer(writer);
     tracing_subscriber::registry().with(ours).with(lines.log_internal_errors(false)).init();
     log
 }
 
-/// It draws only on a terminal.
+/// A progress bar, which draws only on a terminal.
 pub fn progress_bar(count: usize, figures: &str) -> ProgressBar {
     let template = format!("{{bar:40}} {figures}, {{eta}} left");
     let style = ProgressStyle::with_template(&template).expect("the template is valid");
@@ -47,17 +47,17 @@ pub fn print(report: &(impl Serialize + fmt::Display), json: bool) -> Result<()>
     match written {
         // A reader such as `head` has seen enough.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Failure::Other(format!("cannot write to standard output: {error}")))
+            Err(Error::Other(format!("cannot write to standard output: {error}")))
         }
         _ => Ok(()),
     }
 }
 
-/// One line for each event, with a prefix only where something is wrong.
-struct Plain;
+/// Formats each event as one line, with a prefix only for errors and warnings.
+struct PlainFormat;
 
 impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'static>
-    FormatEvent<S, N> for Plain
+    FormatEvent<S, N> for PlainFormat
 {
     fn format_event(
         &self,

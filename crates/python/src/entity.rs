@@ -1,6 +1,4 @@
-//! One entity of a scene.
-
-use std::sync::Arc;
+//! Python's `Entity`.
 
 use numpy::{PyArray1, PyArray2};
 use pyo3::prelude::*;
@@ -9,19 +7,19 @@ use pyrolith::scene::{
     AnimationPlayer, Class, Error, MaterialOverride, ModelInstance, Name, Property,
 };
 use pyrolith::{Scene, Transform};
-use pyrolith_batch::dataset::Space;
+use pyrolith_staging::{Selector, Space, find_animation};
 
-use crate::arrays::{self, Numbers, vector};
-use crate::errors::{Result, wrong_value};
+use crate::arrays::{self, ArrayLike, vector};
+use crate::errors::{Result, value_error};
+use crate::light::Light;
 use crate::material::Material;
-use crate::parts::Light;
-use crate::scene::{Contents, Shared, corners};
+use crate::scene_state::{SceneState, SharedScene};
 use crate::survey::{self, Anchor};
 
 #[pyclass(frozen, from_py_object, module = "pyrolith")]
 #[derive(Clone)]
 pub struct Entity {
-    pub scene: Shared,
+    pub scene: SharedScene,
     pub entity: pyrolith::Entity,
 }
 
@@ -33,50 +31,59 @@ enum Clip {
 
 #[derive(FromPyObject)]
 enum Scale {
-    Even(f32),
-    ByAxis([f32; 3]),
+    Uniform(f32),
+    PerAxis([f32; 3]),
 }
 
 impl Entity {
-    fn check(&self, contents: &Contents) -> Result<()> {
-        let is_there = contents.document.scene.contains(self.entity);
-        if is_there { Ok(()) } else { Err(Error::NoSuchEntity(self.entity).into()) }
+    fn check(&self, state: &SceneState) -> Result<()> {
+        if !state.document.scene.contains(self.entity) {
+            return Err(Error::NoSuchEntity(self.entity).into());
+        }
+        Ok(())
     }
 
-    fn read<T: Send>(&self, py: Python, read: impl FnOnce(&Contents) -> T + Send) -> Result<T> {
-        self.scene.read(py, |own| self.check(own).map(|()| read(own)))
+    fn read<T: Send>(&self, py: Python, read: impl FnOnce(&SceneState) -> T + Send) -> Result<T> {
+        self.scene.read(py, |state| {
+            self.check(state)?;
+            Ok(read(state))
+        })
     }
 
     fn get<T: Send>(&self, py: Python, get: impl FnOnce(&Scene) -> T + Send) -> Result<T> {
-        self.read(py, |own| get(&own.document.scene))
+        self.read(py, |state| get(&state.document.scene))
     }
 
     fn transform(&self, py: Python) -> Result<Transform> {
         self.get(py, |scene| scene.transform(self.entity).unwrap_or_default())
     }
 
-    /// Moves it to `position`, if there is one, and changes the rest of its transform.
+    /// Moves the entity to `position`, if there is one, and changes the rest of its transform.
     fn place(
         &self,
         py: Python,
         position: Option<DVec3>,
         change: impl FnOnce(&mut Transform) + Send,
     ) -> Result<()> {
-        self.scene.edit_contents(py, |own| {
-            self.check(own)?;
-            let (scene, mut anchor) = (&own.document.scene, own.anchor(self.entity));
+        self.scene.edit_state(py, |state| {
+            self.check(state)?;
+            let scene = &state.document.scene;
+            let mut anchor = state.anchor(self.entity);
             let mut transform = scene.transform(self.entity).unwrap_or_default();
             change(&mut transform);
             if let Some(position) = position {
                 let is_root = scene.parent(self.entity).is_none();
-                anchor.position = if is_root { own.survey.given(position) } else { position };
+                anchor.position = if is_root { state.origin.to_local(position) } else { position };
             }
-            own.place(self.entity, anchor, transform)
+            state.place(self.entity, anchor, transform)
         })
     }
 
     fn set(&self, py: Python, property: Property) -> Result<()> {
-        self.scene.edit(py, |scene| Ok(scene.set_property(self.entity, property).map(drop)?))
+        self.scene.edit(py, |scene| {
+            scene.set_property(self.entity, property)?;
+            Ok(())
+        })
     }
 }
 
@@ -114,7 +121,7 @@ impl Entity {
 
     #[getter]
     fn position<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyArray1<f64>>> {
-        arrays::list(py, &self.read(py, |own| own.anchor(self.entity).position)?.to_array())
+        arrays::list(py, &self.read(py, |state| state.anchor(self.entity).position)?.to_array())
     }
 
     #[setter]
@@ -129,11 +136,11 @@ impl Entity {
 
     #[setter]
     fn set_rotation(&self, py: Python, xyzw: [f32; 4]) -> Result<()> {
-        let rotation = Some(Quat::from_array(xyzw)).filter(|own| own.length().is_normal());
-        let rotation = rotation.ok_or_else(|| {
-            wrong_value("rotation must be a quaternion x, y, z, w that is not zero")
-        })?;
-        self.place(py, None, |own| own.rotation = rotation.normalize())
+        let rotation = Quat::from_array(xyzw);
+        if !rotation.length().is_normal() {
+            return Err(value_error("rotation must be a quaternion x, y, z, w that is not zero"));
+        }
+        self.place(py, None, |transform| transform.rotation = rotation.normalize())
     }
 
     #[getter]
@@ -143,42 +150,41 @@ impl Entity {
 
     #[setter]
     fn set_scale(&self, py: Python, scale: Scale) -> Result<()> {
-        let scale = vector(
-            "scale",
-            match scale {
-                Scale::Even(factor) => [factor; 3],
-                Scale::ByAxis(factors) => factors,
-            },
-        )?;
-        self.place(py, None, |own| own.scale = scale)
+        let factors = match scale {
+            Scale::Uniform(factor) => [factor; 3],
+            Scale::PerAxis(factors) => factors,
+        };
+        let scale = vector("scale", factors)?;
+        self.place(py, None, |transform| transform.scale = scale)
     }
 
     #[getter]
     fn matrix<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyArray2<f64>>> {
-        let matrix = self.read(py, |own| own.matrix(self.entity))?;
+        let matrix = self.read(py, |state| state.matrix(self.entity))?;
         arrays::read_only(arrays::matrix(py, &Space::rows(matrix)))
     }
 
     #[setter]
-    fn set_matrix(&self, py: Python, matrix: Numbers<f64>) -> Result<()> {
+    fn set_matrix(&self, py: Python, matrix: ArrayLike<f64>) -> Result<()> {
         let matrix = arrays::transform("matrix", &matrix)?;
-        self.place(py, Some(matrix.translation), |own| {
-            *own = Transform::from_matrix(&matrix.as_affine3a())
+        self.place(py, Some(matrix.translation), |transform| {
+            *transform = Transform::from_matrix(&matrix.as_affine3a())
         })
     }
 
     #[getter]
     fn world_matrix<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyArray2<f64>>> {
-        let matrix = self.read(py, |own| own.world_matrix(self.entity))?;
+        let matrix = self.read(py, |state| state.world_matrix(self.entity))?;
         arrays::read_only(arrays::matrix(py, &Space::rows(matrix)))
     }
 
     #[getter]
     fn bounds<'py>(&self, py: Python<'py>) -> Result<Option<Bound<'py, PyArray2<f64>>>> {
-        let bounds = |own: &Contents| {
-            self.check(own).map(|()| (own.document.scene.bounds_of(self.entity), own.offset()))
-        };
-        Ok(corners(py, self.scene.read_centered(py, bounds)?))
+        let (bounds, offset) = self.scene.read_centered(py, |state| {
+            self.check(state)?;
+            Ok((state.document.scene.bounds_of(self.entity), state.offset()))
+        })?;
+        Ok(arrays::corners(py, bounds, offset))
     }
 
     #[getter]
@@ -188,15 +194,16 @@ impl Entity {
 
     #[setter]
     fn set_parent(&self, py: Python, parent: Option<Self>) -> Result<()> {
-        if parent.as_ref().is_some_and(|parent| !Arc::ptr_eq(&parent.scene.0, &self.scene.0)) {
-            return Err(wrong_value("the parent is in another scene"));
+        if parent.as_ref().is_some_and(|parent| parent.scene != self.scene) {
+            return Err(value_error("the parent is in another scene"));
         }
-        self.scene.edit_contents(py, |own| {
-            let (anchor, scene) = (own.anchor(self.entity), &mut own.document.scene);
+        self.scene.edit_state(py, |state| {
+            let anchor = state.anchor(self.entity);
+            let scene = &mut state.document.scene;
             scene
                 .set_property(self.entity, Property::Parent(parent.map(|parent| parent.entity)))?;
             let transform = scene.transform(self.entity).unwrap_or_default();
-            own.place(self.entity, anchor, transform)
+            state.place(self.entity, anchor, transform)
         })
     }
 
@@ -209,76 +216,75 @@ impl Entity {
 
     #[pyo3(signature = (target, *, up = [0.0, 1.0, 0.0]))]
     fn look_at(&self, py: Python, target: [f64; 3], up: [f32; 3]) -> Result<()> {
-        let (target, up) =
-            (survey::point("target", target)?, vector("up", up)?.normalize_or(Vec3::Y));
-        let [ahead, up] = self.read(py, |own| {
-            let parent = own.document.scene.parent(self.entity);
+        let target = survey::point("target", target)?;
+        let up = vector("up", up)?.normalize_or(Vec3::Y);
+        let (ahead, up) = self.read(py, |state| {
+            let parent = state.document.scene.parent(self.entity);
             let parent_from_world =
-                parent.map_or(DAffine3::IDENTITY, |parent| own.world_matrix(parent).inverse());
-            let target = parent_from_world.transform_point3(own.survey.given(target));
-            [
-                target - own.anchor(self.entity).position,
-                parent_from_world.transform_vector3(up.as_dvec3()),
-            ]
-            .map(|own| own.as_vec3())
+                parent.map_or(DAffine3::IDENTITY, |parent| state.world_matrix(parent).inverse());
+            let target = parent_from_world.transform_point3(state.origin.to_local(target));
+            let ahead = target - state.anchor(self.entity).position;
+            (ahead.as_vec3(), parent_from_world.transform_vector3(up.as_dvec3()).as_vec3())
         })?;
         if !ahead.is_finite() {
-            return Err(wrong_value("its parent is scaled to nothing, so it cannot face a point"));
+            return Err(value_error("its parent is scaled to nothing, so it cannot face a point"));
         }
-        self.place(py, None, |own| {
-            own.translation = Vec3::ZERO;
-            // A shear or a negative scale tilts its Z axis before it is turned.
-            let back = own.with_rotation(Quat::IDENTITY).matrix().transform_vector3(Vec3::Z);
+        self.place(py, None, |transform| {
+            transform.translation = Vec3::ZERO;
+            // A shear or a negative scale tilts the Z axis before the rotation applies.
+            let back = transform.with_rotation(Quat::IDENTITY).matrix().transform_vector3(Vec3::Z);
             let untilt = Quat::from_rotation_arc(back.normalize_or(Vec3::Z), Vec3::Z);
-            own.rotation = own.looking_at(ahead, up.normalize_or(Vec3::Y)).rotation * untilt;
+            transform.rotation =
+                transform.looking_at(ahead, up.normalize_or(Vec3::Y)).rotation * untilt;
         })
     }
 
     #[pyo3(name = "set_light")]
-    fn give_light(&self, py: Python, light: Option<Light>) -> Result<()> {
+    fn assign_light(&self, py: Python, light: Option<Light>) -> Result<()> {
         self.set(py, Property::Light(light.map(|light| light.0)))
     }
 
     #[pyo3(name = "set_material")]
-    fn give_material(&self, py: Python, material: Option<Material>) -> Result<()> {
-        let own = material.as_ref().map(|material| MaterialOverride::new(&material.0));
-        let property = Property::MaterialOverride(own);
+    fn assign_material(&self, py: Python, material: Option<Material>) -> Result<()> {
+        let property = Property::MaterialOverride(
+            material.as_ref().map(|material| MaterialOverride::new(&material.0)),
+        );
         let below = self.get(py, |scene| scene.subtree(self.entity))?;
         self.scene.edit(py, |scene| {
+            // All meshes are checked first, so that an error changes none.
             let mut meshed = Vec::new();
             for entity in below {
                 let Some(mesh) = scene.get::<pyrolith::Mesh>(entity) else { continue };
                 if let Some(material) = &material {
-                    mesh.primitives()
-                        .iter()
-                        .try_for_each(|part| material.check_fits(&part.geometry.get()))?;
+                    for primitive in mesh.primitives() {
+                        material.check_texture_coordinates(&primitive.geometry.get())?;
+                    }
                 }
                 meshed.push(entity);
             }
-            Ok(meshed
-                .into_iter()
-                .try_for_each(|entity| scene.set_property(entity, property.clone()).map(drop))?)
+            for entity in meshed {
+                scene.set_property(entity, property.clone())?;
+            }
+            Ok(())
         })
     }
 
     #[pyo3(signature = (time, animation = Clip::Index(0)), text_signature = "($self, time, animation=0)")]
     fn pose(&self, py: Python, time: f32, animation: Clip) -> Result<()> {
-        let [time, ..] = vector("time", [time; 3])?.to_array();
-        let models = self.get(py, |scene| {
+        if !time.is_finite() {
+            return Err(value_error("time must be finite"));
+        }
+        let first_model = self.get(py, |scene| {
             let model_of = |root| Some((root, scene.get::<ModelInstance>(root)?.model().get()));
-            scene.subtree(self.entity).into_iter().filter_map(model_of).next()
+            scene.subtree(self.entity).into_iter().find_map(model_of)
         })?;
         let (root, model) =
-            models.ok_or_else(|| wrong_value("only a loaded model can be posed"))?;
-        let names: Vec<_> =
-            model.animations().iter().map(|own| own.name().unwrap_or_default()).collect();
-        let clip = match animation {
-            Clip::Index(index) => Some(index).filter(|&index| index < names.len()),
-            Clip::Name(name) => names.iter().position(|&own| own == name),
+            first_model.ok_or_else(|| value_error("only a loaded model can be posed"))?;
+        let wanted = match animation {
+            Clip::Index(index) => Selector::Index(index),
+            Clip::Name(name) => Selector::Name(name),
         };
-        let clip = clip.ok_or_else(|| {
-            wrong_value(format!("the model has no such animation. It has {names:?}"))
-        })?;
+        let clip = find_animation(&model, &wanted, "the model")?;
         self.scene.edit(py, |scene| {
             scene.insert(root, AnimationPlayer::paused_at(clip, time))?;
             scene.update(0.0);
@@ -302,7 +308,9 @@ impl Entity {
                 all
             });
             for (original, copy) in originals.into_iter().zip(copies) {
-                scene.cloned::<Anchor>(original).map(|own| scene.insert(copy, own)).transpose()?;
+                if let Some(anchor) = scene.cloned::<Anchor>(original) {
+                    scene.insert(copy, anchor)?;
+                }
             }
             Ok(self.scene.entity(copy))
         })
@@ -313,7 +321,7 @@ impl Entity {
     }
 
     fn __eq__(&self, other: &Self) -> bool {
-        self.entity == other.entity && Arc::ptr_eq(&self.scene.0, &other.scene.0)
+        self.entity == other.entity && self.scene == other.scene
     }
 
     fn __hash__(&self) -> usize {

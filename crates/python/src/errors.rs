@@ -1,4 +1,4 @@
-//! Rust's errors as Python's exceptions, and its log as Python's warnings.
+//! Converts Rust's errors to Python's exceptions, and issues Python's warnings.
 
 use std::ffi::CString;
 use std::io;
@@ -20,13 +20,13 @@ pyo3::create_exception!(
 
 pub type Result<T> = std::result::Result<T, Failure>;
 
-/// It can be made without the interpreter, and becomes an exception with it.
+/// An exception with its cause. It can be made without the interpreter's lock.
 pub struct Failure {
     error: PyErr,
     cause: Option<io::Error>,
 }
 
-pub fn wrong_value(message: impl ToString) -> Failure {
+pub fn value_error(message: impl ToString) -> Failure {
     PyValueError::new_err(message.to_string()).into()
 }
 
@@ -71,7 +71,23 @@ impl From<scene::FileError> for Failure {
 
 impl From<scene::Error> for Failure {
     fn from(failure: scene::Error) -> Self {
-        wrong_value(failure)
+        value_error(failure)
+    }
+}
+
+impl From<pyrolith_staging::Error> for Failure {
+    fn from(failure: pyrolith_staging::Error) -> Self {
+        use pyrolith_staging::Error as Staging;
+        match failure {
+            Staging::InvalidArgument(_) | Staging::NotFound(_) => value_error(failure),
+            Staging::Unrenderable(_) | Staging::CameraList(..) => {
+                FileError::new_err(failure.to_string()).into()
+            }
+            Staging::File(failure) => failure.into(),
+            Staging::SceneFile(failure) => failure.into(),
+            Staging::Scene(failure) => failure.into(),
+            Staging::Render(failure) => failure.into(),
+        }
     }
 }
 
@@ -86,7 +102,7 @@ impl From<render::Error> for Failure {
         match failure {
             render::Error::Gpu(failure) => failure.into(),
             render::Error::InvalidSize { .. } | render::Error::InvalidCamera => {
-                wrong_value(failure)
+                value_error(failure)
             }
             render::Error::MissingAsset(_) => FileError::new_err(failure.to_string()).into(),
             failure => Error::new_err(failure.to_string()).into(),

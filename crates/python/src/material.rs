@@ -7,11 +7,11 @@ use pyo3::prelude::*;
 use pyrolith::assets::{self, AlphaMode, Filter, Geometry, Slot};
 use pyrolith::glam::Vec3;
 use pyrolith::{Handle, Image};
+use serde::de::DeserializeOwned;
 
 use crate::arrays::{self, vector};
-use crate::errors::{Result, wrong_value};
-use crate::process::detached;
-use crate::settings::named;
+use crate::errors::{Result, value_error};
+use crate::fork_guard::detached;
 
 #[pyclass(frozen, from_py_object, module = "pyrolith")]
 #[derive(Clone)]
@@ -70,32 +70,36 @@ impl Material {
     ) -> Result<Self> {
         let mut material = assets::Material::dielectric(base_color, 0.5);
         for (slot, texture) in textures.unwrap_or_default() {
-            let slot = named::<Slot>("textures", &slot)?;
-            let_show(&mut material, slot);
+            let slot = enum_by_name::<Slot>("textures", &slot)?;
+            enable_texture_factor(&mut material, slot);
             material.textures.insert(slot, texture.0);
         }
-        let shares = [
-            metallic.unwrap_or(material.metallic),
-            roughness.unwrap_or(material.roughness),
+        material.metallic = metallic.unwrap_or(material.metallic);
+        material.roughness = roughness.unwrap_or(material.roughness);
+        material.transmission = transmission.unwrap_or(material.transmission);
+        material.clearcoat = clearcoat.unwrap_or(material.clearcoat);
+        let factors = [
+            material.metallic,
+            material.roughness,
             alpha,
-            transmission.unwrap_or(material.transmission),
-            clearcoat.unwrap_or(material.clearcoat),
+            material.transmission,
+            material.clearcoat,
         ];
-        if !base_color.iter().chain(&shares).all(|share| (0.0..=1.0).contains(share))
+        if !base_color.iter().chain(&factors).all(|factor| (0.0..=1.0).contains(factor))
             || !(1.0..=100.0).contains(&ior)
         {
-            return Err(wrong_value(
+            return Err(value_error(
                 "base_color, metallic, roughness, alpha, transmission and clearcoat must be from 0 to 1, and ior at least 1",
             ));
         }
         material.emissive = vector("emissive", emissive.unwrap_or(material.emissive.into()))?;
         material.base_color.w = alpha;
-        [material.metallic, material.roughness, _, material.transmission, material.clearcoat] =
-            shares;
-        (material.ior, material.double_sided, material.unlit) = (ior, double_sided, unlit);
+        material.ior = ior;
+        material.double_sided = double_sided;
+        material.unlit = unlit;
         material.alpha_mode = match alpha_mode {
             Some("mask") => AlphaMode::Mask(0.5),
-            Some(mode) => named("alpha_mode", mode)?,
+            Some(mode) => enum_by_name("alpha_mode", mode)?,
             None if alpha < 1.0 => AlphaMode::Blend,
             None => material.alpha_mode,
         };
@@ -104,10 +108,10 @@ impl Material {
 }
 
 impl Material {
-    /// Refuses a geometry on which its textures would be one colour.
-    pub fn check_fits(&self, geometry: &Geometry) -> Result<()> {
+    /// Refuses a geometry with no texture coordinates, on which each texture would be one colour.
+    pub fn check_texture_coordinates(&self, geometry: &Geometry) -> Result<()> {
         if !self.0.get().textures.is_empty() && geometry.vertices().uv_sets.is_empty() {
-            return Err(wrong_value(
+            return Err(value_error(
                 "the material has textures, and the mesh has no texture coordinates. Give the mesh uvs",
             ));
         }
@@ -115,8 +119,13 @@ impl Material {
     }
 }
 
-/// A texture is multiplied by factors, and many of those are 0 by default.
-fn let_show(material: &mut assets::Material, slot: Slot) {
+/// A variant of an enum, by the name that scene files give it.
+fn enum_by_name<T: DeserializeOwned>(keyword: &str, name: &str) -> Result<T> {
+    serde_json::from_value(name.into()).map_err(|error| value_error(format!("{keyword}: {error}")))
+}
+
+/// Sets the factors that a slot's texture is multiplied by to 1, since many are 0 by default.
+fn enable_texture_factor(material: &mut assets::Material, slot: Slot) {
     match slot {
         Slot::MetallicRoughness => (material.metallic, material.roughness) = (1.0, 1.0),
         Slot::Emissive => material.emissive = Vec3::ONE,

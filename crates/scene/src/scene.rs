@@ -76,7 +76,7 @@ impl Scene {
     }
 
     /// Advances each [`AnimationPlayer`](crate::AnimationPlayer) by `seconds`, and brings the copies
-    /// of models that have loaded or reloaded up to date.
+    /// of models up to date that have loaded or reloaded, or whose own materials stem from edited ones.
     pub fn update(&mut self, seconds: f32) {
         self.sync_models();
         self.play(seconds);

@@ -9,19 +9,20 @@ use pyrolith::assets::Bounds;
 use pyrolith::glam::Quat;
 use pyrolith::render::{FrameReport, Viewport};
 use pyrolith::{Camera, Renderer};
-use pyrolith_batch::dataset::remove_stale_truth;
+use pyrolith_batch::dataset::remove_stale_aovs;
+use pyrolith_staging::{StagedScene, exposure};
 use serde::{Serialize, Serializer};
 
-use super::{start_headless, with_gpu};
+use super::{start_renderer_during, with_gpu};
 use crate::arguments::Bench;
-use crate::failure::{Failure, Result};
+use crate::error::{Error, Result};
 use crate::output;
-use crate::subject::{Purpose, Subject};
+use crate::reading::OpenedFile;
 
-/// Long enough for a GPU to leave its idle clock.
+/// The warm-up is long enough for a GPU to leave its idle clock.
 const WARM_UP: Duration = Duration::from_millis(300);
 const DEFAULT_DURATION: Duration = Duration::from_secs(3);
-const MOST_FRAMES_TIMED_BY_PASS: u32 = 25;
+const MAX_PASS_TIMING_FRAMES: u32 = 25;
 
 #[derive(Serialize)]
 struct Report {
@@ -42,38 +43,36 @@ struct Report {
 
 pub fn run(bench: &Bench, started: Instant) -> Result<()> {
     super::refuse_denoising(&bench.options)?;
+    let load = || {
+        let file = OpenedFile::new(bench.file.as_deref(), &bench.options, bench.output.as_deref())?;
+        let staged = StagedScene::new(file.document, file.path, &file.staging)?;
+        Ok((staged.camera()?, staged))
+    };
     let report = with_gpu(&bench.options.gpu, |device| {
-        let (mut subject, mut renderer, ready) = start_headless(
-            &bench.options,
-            device,
-            Purpose::new(bench.file.as_deref(), bench.output.as_deref()),
-        )?;
-        // Times do not depend on the exposure, so it is metered only if that is asked for.
-        if subject.settings.metering == pyrolith::render::Metering::Auto {
-            let Subject { scene, camera, settings, size, .. } = &mut subject;
-            settings.exposure =
-                renderer.meter(scene, &[(*camera).into()], settings, *size)?.unwrap_or(0.0);
-        }
-        let viewport = Viewport::new(subject.size);
-        let mut run = Run { subject, renderer, viewport, orbits: bench.orbit };
+        let ((camera, mut staged), mut renderer, ready) =
+            start_renderer_during(&bench.options, device, load)?;
+        renderer.start_rays_for(&staged.settings, device)?;
+        exposure::meter_if_auto(&mut renderer, &mut staged)?;
+        let viewport = Viewport::new(staged.size);
+        let mut run = Run { staged, camera, renderer, viewport, orbits: bench.orbit };
         run.complete_frames(0..=0)?;
         let first_image = started.elapsed();
 
         let rough_frame_time = run.warm_up()?;
-        let fitting = DEFAULT_DURATION.div_duration_f64(rough_frame_time) as u32;
-        let frames = bench.frames.unwrap_or(fitting.clamp(5, 5000));
+        let frames_that_fit = DEFAULT_DURATION.div_duration_f64(rough_frame_time) as u32;
+        let frames = bench.frames.unwrap_or(frames_that_fit.clamp(5, 5000));
         // Frame 0 only marks the start of the first interval.
         let timed = run.complete_frames(0..=frames)?;
         if let Some(path) = &bench.output {
             run.renderer.read(&run.viewport)?.save(path)?;
-            remove_stale_truth(path, false)?;
+            remove_stale_aovs(path, false)?;
         }
         run.renderer.set_pass_timing(true);
-        let by_pass = run.complete_frames(1..=frames.min(MOST_FRAMES_TIMED_BY_PASS))?;
+        let by_pass = run.complete_frames(1..=frames.min(MAX_PASS_TIMING_FRAMES))?;
 
         let ends: Option<Vec<_>> = timed.iter().map(|frame| frame.finished_at).collect();
         let ends =
-            ends.ok_or(Failure::Other("this adapter has no clock to time frames by".into()))?;
+            ends.ok_or(Error::Other("this adapter has no clock to time frames by".into()))?;
         let intervals = || ends.windows(2).map(|pair| pair[1].saturating_sub(pair[0]));
         let pass_ms = |name| {
             let times =
@@ -99,7 +98,8 @@ pub fn run(bench: &Bench, started: Instant) -> Result<()> {
 }
 
 struct Run {
-    subject: Subject,
+    staged: StagedScene,
+    camera: Camera,
     renderer: Renderer,
     viewport: Viewport,
     orbits: bool,
@@ -108,11 +108,13 @@ struct Run {
 impl Run {
     /// Draws frames back to back, and again if anything was missing from one.
     fn complete_frames(&mut self, numbers: RangeInclusive<u32>) -> Result<Vec<FrameReport>> {
-        let Subject { scene, camera, settings, bounds, .. } = &self.subject;
+        let StagedScene { scene, settings, bounds, .. } = &self.staged;
+        let camera = &self.camera;
         loop {
             let mut reports = Vec::new();
             for number in numbers.clone() {
-                let camera = if self.orbits { swung(camera, *bounds, number) } else { *camera };
+                let camera =
+                    if self.orbits { swaying_camera(camera, *bounds, number) } else { *camera };
                 reports.extend(self.renderer.draw(scene, &camera, settings, &mut self.viewport)?);
             }
             reports.extend(self.renderer.finish()?);
@@ -122,9 +124,10 @@ impl Run {
         }
     }
 
-    /// Returns roughly how long a frame takes.
+    /// Draws frames for a moment, and returns roughly how long a frame takes.
     fn warm_up(&mut self) -> Result<Duration> {
-        let (start, mut frames) = (Instant::now(), 0);
+        let start = Instant::now();
+        let mut frames = 0;
         while start.elapsed() < WARM_UP {
             frames += self.complete_frames(0..=frames)?.len() as u32;
         }
@@ -132,18 +135,18 @@ impl Run {
     }
 }
 
-/// Swings to and fro, so that the view stays about as full as the still one. From outside the
-/// scene the pivot is its centre; from inside it is close by, to keep the camera out of walls.
-fn swung(camera: &Camera, bounds: Bounds, frame: u32) -> Camera {
+/// Swings the camera to and fro, so that the view stays about as full as the still one. From outside
+/// the scene the pivot is its centre; from inside it is close by, to keep the camera out of walls.
+fn swaying_camera(camera: &Camera, bounds: Bounds, frame: u32) -> Camera {
     const FRAMES_PER_SWING: u32 = 240;
     const DEGREES: f32 = 10.0;
     let is_inside = bounds.contains(Bounds::of([camera.position]));
-    let reach = if is_inside {
+    let pivot_distance = if is_inside {
         bounds.size().length() / 200.0
     } else {
         camera.position.distance(bounds.center())
     };
-    let pivot = camera.position + camera.forward() * reach;
+    let pivot = camera.position + camera.forward() * pivot_distance;
     let phase = (frame % FRAMES_PER_SWING) as f32 / FRAMES_PER_SWING as f32 * TAU;
     let turn = Quat::from_rotation_y(DEGREES.to_radians() * phase.sin());
     let mut moved = *camera;
@@ -159,7 +162,7 @@ fn quantile_ms(times: impl Iterator<Item = Duration>, fraction: f64) -> f64 {
     time.map_or(0.0, |time| time.as_nanos() as f64 / 1e6)
 }
 
-/// Only Linux says.
+/// The peak resident memory, which only Linux reports.
 fn peak_rss_mib() -> Option<f64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let kib = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"))?;
@@ -185,6 +188,9 @@ impl fmt::Display for Report {
             writeln!(f, "peak memory  {mib:.0} MiB")?;
         }
         writeln!(f, "gpu memory   {:.0} MiB\npasses", self.gpu_memory_mib)?;
-        self.passes.iter().try_for_each(|(name, ms)| writeln!(f, "  {ms:8.3} ms  {name}"))
+        for (name, ms) in &self.passes {
+            writeln!(f, "  {ms:8.3} ms  {name}")?;
+        }
+        Ok(())
     }
 }

@@ -8,7 +8,7 @@ use clap_mangen::Man;
 use pyrolith::assets::internal::files;
 
 use crate::arguments::Arguments;
-use crate::failure::Result;
+use crate::error::Result;
 use crate::output;
 
 const DESKTOP_FILES: [(&str, &str); 2] = [
@@ -46,9 +46,10 @@ fn completions(shell: Shell) -> String {
     String::from_utf8_lossy(&script).into()
 }
 
-/// With its place below `share`.
+/// The path of a command's manual page below `share`, and the page's text.
 fn manual_page(command: &Command) -> (String, String) {
-    let (manual, mut page) = (Man::new(command.clone()), Vec::new());
+    let manual = Man::new(command.clone());
+    let mut page = Vec::new();
     manual.render(&mut page).expect("memory takes any write");
     (format!("man/man1/{}", manual.get_filename()), String::from_utf8_lossy(&page).into())
 }

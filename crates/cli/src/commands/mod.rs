@@ -13,11 +13,10 @@ use std::time::Instant;
 
 use pyrolith::Renderer;
 use pyrolith::gpu::{Device, DeviceOptions, Feature, Validation, Version};
+use pyrolith::render::Integrator;
 
 use crate::arguments::{GpuOptions, ViewOptions};
-use crate::failure::{Failure, Result};
-use crate::subject::{Purpose, Subject};
-use crate::values::Integrator;
+use crate::error::{Error, Result};
 
 fn device_options(gpu: &GpuOptions) -> DeviceOptions {
     let [major, minor, patch] = [
@@ -34,51 +33,62 @@ fn device_options(gpu: &GpuOptions) -> DeviceOptions {
     if gpu.require_gpu {
         options = options.require_gpu();
     }
-    gpu.layer.iter().fold(options, DeviceOptions::layer)
+    for layer in &gpu.layer {
+        options = options.layer(layer);
+    }
+    options
 }
 
-/// Runs `work`, which must drop its device. With `--validate`, any error or leak then fails it.
+/// Runs `work`, which must drop its device. With `--validate`, any error or leak then fails the command.
 fn with_gpu<T>(gpu: &GpuOptions, work: impl FnOnce(&DeviceOptions) -> Result<T>) -> Result<T> {
-    let options = gpu.gpu.iter().fold(device_options(gpu), DeviceOptions::adapter);
+    let mut options = device_options(gpu);
+    if let Some(adapter) = &gpu.gpu {
+        options = options.adapter(adapter);
+    }
     let result = work(&options)?;
-    check_validation(gpu, &options).map(|()| result)
+    check_validation(gpu, &options)?;
+    Ok(result)
 }
 
 fn check_validation(gpu: &GpuOptions, options: &DeviceOptions) -> Result<()> {
     if gpu.validate && !options.validation_log().errors().is_empty() {
-        return Err(Failure::Invalid);
+        return Err(Error::Validation);
     }
     Ok(())
 }
 
-/// Ray tracing slows the start of a device, so it is left off unless it is needed.
-fn suited(device: &DeviceOptions, options: &ViewOptions) -> DeviceOptions {
-    let traces = options.path.integrator == Some(Integrator::Path);
-    if traces { device.clone().prefer_feature(Feature::RayPipelines) } else { device.clone() }
+/// Ray tracing slows the start of a device, so it is left off unless the options ask for paths.
+fn with_ray_tracing_if_needed(device: &DeviceOptions, options: &ViewOptions) -> DeviceOptions {
+    if options.settings.patch.integrator() == Some(Integrator::Path) {
+        device.clone().prefer_feature(Feature::RayPipelines)
+    } else {
+        device.clone()
+    }
 }
 
-/// Loads the subject while the device starts. Also returns when the device was ready.
-fn start_headless(
+/// Runs `load` while a renderer starts on another thread. Also returns when the device was ready.
+fn start_renderer_during<T>(
     options: &ViewOptions,
     device: &DeviceOptions,
-    purpose: Purpose,
-) -> Result<(Subject, Renderer, Instant)> {
+    load: impl FnOnce() -> Result<T>,
+) -> Result<(T, Renderer, Instant)> {
+    let device = with_ray_tracing_if_needed(device, options);
     std::thread::scope(|scope| {
         let starting = scope.spawn(|| {
-            let (device, ready) = (Device::new(&suited(device, options))?, Instant::now());
-            Ok::<_, Failure>((Renderer::new(&device)?, ready))
+            let device = Device::new(&device)?;
+            let ready = Instant::now();
+            Ok::<_, Error>((Renderer::new(&device)?, ready))
         });
-        let subject = Subject::load(options, purpose)?;
-        let (mut renderer, ready) =
+        let loaded = load()?;
+        let (renderer, ready) =
             starting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-        renderer.start_rays_for(&subject.settings, device)?;
-        Ok((subject, renderer, ready))
+        Ok((loaded, renderer, ready))
     })
 }
 
 fn refuse_denoising(options: &ViewOptions) -> Result<()> {
-    match options.path.denoise {
-        true => Err(Failure::WrongCall("--denoise is for stills. Use render or batch".into())),
-        false => Ok(()),
+    if options.settings.patch.get("denoise").is_some() {
+        return Err(Error::Usage("--denoise is for stills. Use render or batch".into()));
     }
+    Ok(())
 }

@@ -28,8 +28,10 @@ __all__ = [
     "Snapshot",
     "Texture",
     "boxes",
+    "channels",
     "check_settings",
     "encode_png",
+    "orbit",
     "run_command",
     "save_image",
 ]
@@ -57,20 +59,23 @@ class Camera:
 
     @staticmethod
     def looking_at(
-        eye: _Vector, target: _Vector, *, up: _Vector = ..., fov: float = 45.0
-    ) -> Camera: ...
+        eye: _Vector, target: _Vector, *, up: _Vector | None = None, fov: float | None = None
+    ) -> Camera:
+        """By default +Y is up and `fov` is 45. Looking along `up`, it has +X on its right."""
+
     @staticmethod
     def orbit(
         scene: Scene,
-        azimuth: float = 30.0,
-        elevation: float = 20.0,
+        azimuth: float | None = None,
+        elevation: float | None = None,
         *,
         distance: float | None = None,
-        fov: float = 45.0,
+        fov: float | None = None,
         size: _Size = ...,
     ) -> Camera:
         """Look at the scene's centre, from far enough to see it all. Azimuth 0 looks along -Z.
 
+        The defaults are the command's: an azimuth of 30, an elevation of 20 and a `fov` of 45.
         In a picture that is narrower than `size` it widens its lens, so that nothing is cut off.
         """
 
@@ -148,7 +153,7 @@ class Material:
 
 @final
 class Light:
-    """One that has a direction shines along its entity's -Z."""
+    """A punctual light. A directional light or a spot shines along its entity's -Z."""
 
     @staticmethod
     def directional(lux: float, color: _Vector = ...) -> Light: ...
@@ -170,9 +175,9 @@ class Environment:
 
 @final
 class Entity:
-    """Something in a scene. Its place is relative to its parent.
+    """A node of a scene. Its transform is relative to its parent.
 
-    The arrays of its place are read-only copies: assign a whole one to change it.
+    The arrays of its transform are read-only copies: assign a whole one to change it.
     """
 
     name: str | None
@@ -206,7 +211,7 @@ class Entity:
     def world_matrix(self) -> NDArray[np.float64]: ...
     @property
     def bounds(self) -> NDArray[np.float64] | None:
-        """The least and the greatest corner of all at and below it, in the world."""
+        """The least and the greatest corner of the entity and its descendants, in the world."""
 
     @property
     def children(self) -> list[Entity]: ...
@@ -215,14 +220,14 @@ class Entity:
 
     def set_light(self, light: Light | None) -> None: ...
     def set_material(self, material: Material | None) -> None:
-        """Give every mesh at and below it one material, or with None its own again."""
+        """Give its meshes and its descendants' one material. None restores their own."""
 
     def pose(self, time: float, animation: int | str = 0) -> None:
         """Pose a loaded model at a time of one of its animations, in seconds."""
 
     def find(self, name: str) -> Entity | None: ...
     def duplicate(self) -> Entity:
-        """A copy of it and all below it, which shares their meshes and textures."""
+        """A copy of the entity and its descendants, which shares their meshes and textures."""
 
     def remove(self) -> None: ...
 
@@ -264,20 +269,20 @@ class Scene:
     def find(self, name: str) -> Entity | None: ...
     @property
     def bounds(self) -> NDArray[np.float64] | None:
-        """The least and the greatest corner, unless it is empty."""
+        """The least and the greatest corner of the scene, or None if it is empty."""
 
     @property
     def origin(self) -> tuple[float, float, float]:
-        """What all coordinates count from. It is 0 unless it opened a file in survey coordinates.
+        """The point that coordinates count from. It is 0 except for a file in survey coordinates.
 
         A position or a camera may then also be given in the file's coordinates.
         """
 
     @property
     def cameras(self) -> list[Camera]:
-        """Those that came with its files."""
+        """A scene file's saved view, and then the files' cameras in the order of `--camera`."""
 
-    def _default_camera(self, size: _Size) -> Camera | None: ...
+    def _default_camera(self, size: _Size) -> Camera: ...
     def _why_blank(self) -> tuple[str, bool] | None: ...
     def labels(self) -> dict[int, Entity]:
         """The entity that each value of the "id" output stands for. It never changes."""
@@ -296,7 +301,8 @@ class Engine:
     def fill(
         self,
         scene: Scene,
-        cameras: Sequence[tuple[Camera, Camera]],
+        cameras: Sequence[Camera],
+        next_cameras: Sequence[Camera] | None,
         size: _Size,
         next_pose: Snapshot | None,
         keywords: Mapping[str, object],
@@ -306,7 +312,23 @@ class Engine:
 def boxes(ids: NDArray[np.uint32]) -> dict[int, tuple[int, int, int, int]]:
     """The left, top, width and height of the box around each value but 0 in one view's ids."""
 
+def orbit(
+    scene: Scene,
+    views: int,
+    *,
+    azimuth: float | None = None,
+    elevation: float | None = None,
+    distance: float | None = None,
+    fov: float | None = None,
+    size: _Size = ...,
+) -> list[Camera]:
+    """Cameras that are evenly spaced around a scene, as `pyrolith batch --views` places them.
+
+    The keywords are those of `Camera.orbit`, and `azimuth` is the first camera's.
+    """
+
+def channels() -> list[tuple[str, int, str]]: ...
 def check_settings(keywords: Mapping[str, object]) -> None: ...
 def encode_png(pixels: NDArray[np.uint8]) -> bytes: ...
 def save_image(pixels: NDArray[np.uint8], path: _Path) -> None: ...
-def run_command(launcher: Sequence[str], words: Sequence[str]) -> int: ...
+def run_command(launcher: Sequence[str], args: Sequence[str]) -> int: ...

@@ -11,22 +11,21 @@ use std::process::Command;
 
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args};
-use pyrolith::Document;
 use pyrolith::assets::internal::files;
 use pyrolith::gpu::SystemReport;
-use pyrolith_batch::{Found, Manifest, Plan, Supervisor, find_inputs, stable_hash};
+use pyrolith::{Document, Settings};
+use pyrolith_batch::{Manifest, Plan, SearchResult, Supervisor, find_inputs, stable_hash};
 
 use self::progress::{Progress, Skipped};
 use super::device_options;
 use crate::arguments::Batch;
-use crate::failure::{Failure, Result};
-use crate::sequence::Sequence;
-use crate::{output, reading, settings};
+use crate::error::{Error, Result};
+use crate::{output, reading};
 
-/// Marks a worker. It holds the worker's adapter, or nothing for the best.
+/// This variable marks a worker process. It holds the worker's adapter, or is empty for the best one.
 const WORKER_VARIABLE: &str = "PYROLITH_WORKER";
 /// The options that may change between one run and the one that resumes it.
-const INCIDENTAL: [&str; 15] = [
+const RESUMABLE_OPTIONS: [&str; 15] = [
     "paths",
     "output",
     "list",
@@ -48,77 +47,81 @@ pub fn run(
     batch: &Batch,
     matches: &ArgMatches,
     launcher: &[OsString],
-    words: &[OsString],
+    args: &[OsString],
 ) -> Result<()> {
     if let Ok(adapter) = std::env::var(WORKER_VARIABLE) {
         worker::serve(batch, &adapter);
         return Ok(());
     }
-    Sequence::new(&batch.sequence, &batch.options)?;
+    // Wrong options are refused here, and not by each worker.
+    batch.sequence.sequence(&batch.options, true)?;
     if batch.contact_sheet.is_some() && batch.format == "exr" {
-        return Err(Failure::WrongCall("a contact sheet needs --format png or jpg".into()));
+        return Err(Error::Usage("a contact sheet needs --format png or jpg".into()));
     }
-    let Found { inputs, skipped } = find_inputs(&paths(batch)?, &batch.output)?;
+    let SearchResult { inputs, skipped } = find_inputs(&paths(batch)?, &batch.output)?;
     let skipped = Skipped(skipped);
     if inputs.is_empty() {
-        return Err(Failure::Other(format!(
+        return Err(Error::Other(format!(
             "found no models. {skipped}Name files, or folders that hold glTF, GLB, OBJ, STL or PLY"
         )));
     }
     // A scene file may choose the integrator by itself.
-    if batch.options.path.integrator.is_some()
+    let patch = &batch.options.settings.patch;
+    if patch.integrator().is_some()
         || !inputs.iter().any(|input| Document::is_scene_file(&input.path))
     {
-        settings::apply_paths(&batch.options.path, &mut Default::default())?;
+        patch.apply(&mut Settings::default())?;
     }
     sheet::protect_inputs(batch, &inputs)?;
-    let mut manifest = Manifest::open(&batch.output, batch.shard, &deciding_options(matches)?)?;
+    let mut manifest = Manifest::open(&batch.output, batch.shard, &output_options(matches)?)?;
     let load_options = reading::load_options(&batch.options.reading);
-    let Plan { inputs, due } = manifest.plan(inputs, &load_options, batch.retry_failed)?;
+    let Plan { inputs, pending } = manifest.plan(inputs, &load_options, batch.retry_failed)?;
 
-    let adapters = if due.is_empty() { Vec::new() } else { adapters(batch)? };
+    let adapters = if pending.is_empty() { Vec::new() } else { adapters(batch)? };
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let jobs = batch.jobs.map_or((cores / 2 / adapters.len().max(1)).clamp(2, 8), usize::from);
     let command = |number: usize| {
         let mut command = Command::new(&launcher[0]);
         command
             .args(&launcher[1..])
-            .args(words)
+            .args(args)
             .env(WORKER_VARIABLE, &adapters[number % adapters.len()]);
         command
     };
-    let progress = Progress::new(due.len());
+    let progress = Progress::new(pending.len());
     let supervisor = Supervisor {
         workers: jobs * adapters.len(),
         command: &command,
         timeout: batch.timeout,
         report: &|entry| progress.note(entry),
     };
-    let outcome = supervisor.run(due, &mut manifest);
+    let outcome = supervisor.run(pending, &mut manifest);
     let entries: Vec<_> = inputs.iter().filter_map(|input| manifest.entry(input)).collect();
     let summary = progress.finish(&entries, skipped);
     outcome?;
 
     sheet::write(batch, &entries)?;
     output::print(&summary, false)?;
-    match summary.failed {
-        0 => Ok(()),
-        failed => Err(Failure::Other(format!(
-            "{failed} of {} inputs failed. {:?} has each cause, and --retry-failed tries them again",
+    if summary.failed > 0 {
+        return Err(Error::Other(format!(
+            "{} of {} inputs failed. {:?} has each cause, and --retry-failed tries them again",
+            summary.failed,
             inputs.len(),
             manifest.path()
-        ))),
+        )));
     }
+    Ok(())
 }
 
+/// The paths on the command line, and those in `--list`.
 fn paths(batch: &Batch) -> Result<Vec<PathBuf>> {
     if let Some(missing) =
         batch.paths.iter().find(|path| !path.exists() && path.extension().is_none())
     {
-        return Err(Failure::Other(format!("there is no folder {missing:?}. Check the path")));
+        return Err(Error::Other(format!("there is no folder {missing:?}. Check the path")));
     }
     let Some(list) = &batch.list else { return Ok(batch.paths.clone()) };
-    // It may be a pipe.
+    // The list may be a pipe, which `files::read` refuses.
     let bytes = if list.as_os_str() == "-" {
         std::io::Read::bytes(std::io::stdin().lock()).collect()
     } else {
@@ -126,26 +129,25 @@ fn paths(batch: &Batch) -> Result<Vec<PathBuf>> {
     };
     let bytes = bytes.map_err(|error| pyrolith_batch::Error::Input(list.clone(), error))?;
     let text = files::text_of(&bytes);
-    Ok(batch
-        .paths
-        .iter()
-        .cloned()
-        .chain(text.lines().filter(|line| !line.trim().is_empty()).map(PathBuf::from))
-        .collect())
+    let mut paths = batch.paths.clone();
+    paths.extend(text.lines().filter(|line| !line.trim().is_empty()).map(PathBuf::from));
+    Ok(paths)
 }
 
-/// Those that were given, and that decide what the outputs hold. A file stands for its contents.
-fn deciding_options(matches: &ArgMatches) -> Result<BTreeMap<String, String>> {
+/// The given options that decide what the outputs hold. A file is recorded by the hash of its contents.
+fn output_options(matches: &ArgMatches) -> Result<BTreeMap<String, String>> {
     let (_, matches) = matches.subcommand().expect("batch is a command");
     let mut options = BTreeMap::new();
     for argument in Batch::augment_args(clap::Command::new("batch")).get_arguments() {
         let id = argument.get_id().as_str();
-        if INCIDENTAL.contains(&id) || matches.value_source(id) != Some(ValueSource::CommandLine) {
+        if RESUMABLE_OPTIONS.contains(&id)
+            || matches.value_source(id) != Some(ValueSource::CommandLine)
+        {
             continue;
         }
         let given: Vec<_> = matches.get_raw(id).into_iter().flatten().collect();
         let value = match given[..] {
-            [path] if ["env", "cameras"].contains(&id) && path != "none" => {
+            [path] if ["environment", "cameras"].contains(&id) && path != "none" => {
                 format!("a file with the hash {:016x}", stable_hash(&files::read(path.as_ref())?))
             }
             _ => given.join(",".as_ref()).to_string_lossy().into(),
@@ -155,7 +157,7 @@ fn deciding_options(matches: &ArgMatches) -> Result<BTreeMap<String, String>> {
     Ok(options)
 }
 
-/// One for each GPU that is to work. An empty one is the best.
+/// The adapter for each GPU that is to work. An empty name stands for the best one.
 fn adapters(batch: &Batch) -> Result<Vec<String>> {
     if batch.options.gpu.gpu.as_deref() != Some("all") {
         return Ok(vec![batch.options.gpu.gpu.clone().unwrap_or_default()]);
@@ -163,7 +165,8 @@ fn adapters(batch: &Batch) -> Result<Vec<String>> {
     let SystemReport { adapters, outcome, .. } =
         SystemReport::probe(&device_options(&batch.options.gpu));
     outcome?;
-    let usable = || adapters.iter().filter(|own| own.reasons.is_empty()).map(|own| &own.adapter);
+    let usable =
+        || adapters.iter().filter(|found| found.reasons.is_empty()).map(|found| &found.adapter);
     // A software adapter beside a card would only slow the run, and round differently.
     let best_kind = usable().map(|adapter| adapter.kind).min();
     Ok(usable()

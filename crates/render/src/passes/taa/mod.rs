@@ -28,9 +28,9 @@ pub(crate) fn resolve(
             blend_factor: blend.factor,
             has_changed: blend.has_changed.into(),
             color: pass.sample(color),
-            vectors: pass.sample(motion.current),
+            motion: pass.sample(motion.current),
             previous_color: pass.sample(previous_color),
-            previous_vectors: pass.sample(motion.previous),
+            previous_motion: pass.sample(motion.previous),
             resolved: pass.store(resolved),
             linear_sampler,
         }

@@ -37,7 +37,7 @@ pub(super) fn prepare(snapshot: &Snapshot, name: &str, id: u32) -> Result<Transl
             if diagnostics[0].file.as_os_str() == GLUE {
                 let message = diagnostics[0].message.replace(&suffix(id), "");
                 return Err(format!(
-                    "{name}: {said}. Its functions must be {SURFACE} and {COVERAGE}"
+                    "{name}: {message}. Its functions must be {SURFACE} and {COVERAGE}"
                 ));
             }
             // A shader with no file has its lines only here.
@@ -96,9 +96,10 @@ impl Part<'_> {
         let (mut before, mut after, suffix) = (String::new(), String::new(), suffix(self.id));
         for ((name, kind), slot) in self.translation.uniforms.iter().zip(&self.slots) {
             let (ty, variable) = (kind.glsl(), format!("{name}{suffix}"));
-            before +=
-                &format!("{ty} default{slot} = {own}; load_parameter(triangle, {slot}u, {own});\n");
-            after += &format!("{own} = default{slot};\n");
+            before += &format!(
+                "{ty} default{slot} = {variable}; load_parameter(triangle, {slot}u, {variable});\n"
+            );
+            after += &format!("{variable} = default{slot};\n");
         }
         format!(
             "if (triangle.material.row.custom_shader == {}u) {{\n{before}{call}\n{after}}}\n",

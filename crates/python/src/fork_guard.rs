@@ -8,20 +8,21 @@ use pyrolith_batch::collect_warnings;
 
 use crate::errors::{ForkError, Result, warn};
 
-/// The first to do any work. Importing alone is none, so a pool that is forked after it is sound.
-static OWNER: AtomicU32 = AtomicU32::new(0);
+/// The id of the first process to do any work. An import does not count, so a pool may fork after one.
+static OWNING_PROCESS: AtomicU32 = AtomicU32::new(0);
 
-fn is_owner() -> bool {
-    let own = std::process::id();
-    OWNER
-        .compare_exchange(0, own, Ordering::Relaxed, Ordering::Relaxed)
-        .err()
-        .is_none_or(|owner| owner == own)
+fn is_owning_process() -> bool {
+    let current = std::process::id();
+    match OWNING_PROCESS.compare_exchange(0, current, Ordering::Relaxed, Ordering::Relaxed) {
+        Ok(_) => true,
+        Err(owner) => owner == current,
+    }
 }
 
-/// Runs `work` without the interpreter's lock. Every lock of ours is taken inside, so none deadlocks with it.
+/// Runs `work` without the interpreter's lock. Every other lock is taken inside, which
+/// rules out a deadlock with that one.
 pub fn detached<T: Send>(py: Python, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    if !is_owner() {
+    if !is_owning_process() {
         let message = "Pyrolith was used before this process was forked, and cannot be used after. \
             Start processes with multiprocessing's \"spawn\" or \"forkserver\", or use it only in the children";
         return Err(ForkError::new_err(message).into());
@@ -30,25 +31,27 @@ pub fn detached<T: Send>(py: Python, work: impl FnOnce() -> Result<T> + Send) ->
 }
 
 /// As [`detached`], for work that may log warnings.
-pub fn detached_and_heard<T: Send>(
+pub fn detached_with_warnings<T: Send>(
     py: Python,
     work: impl FnOnce() -> Result<T> + Send,
 ) -> Result<T> {
     let (result, warnings) = detached(py, || Ok(collect_warnings(work)))?;
-    warnings.iter().try_for_each(|warning| warn(py, warning))?;
+    for warning in &warnings {
+        warn(py, warning)?;
+    }
     result
 }
 
-/// A value that a forked child leaves alone, since dropping it would call the parent's driver.
-pub struct Unshared<T>(Option<T>);
+/// A value that a forked child leaks, since dropping it would call the parent's driver.
+pub struct LeakAfterFork<T>(Option<T>);
 
-impl<T> Unshared<T> {
+impl<T> LeakAfterFork<T> {
     pub fn new(value: T) -> Self {
         Self(Some(value))
     }
 }
 
-impl<T> Deref for Unshared<T> {
+impl<T> Deref for LeakAfterFork<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
@@ -56,9 +59,9 @@ impl<T> Deref for Unshared<T> {
     }
 }
 
-impl<T> Drop for Unshared<T> {
+impl<T> Drop for LeakAfterFork<T> {
     fn drop(&mut self) {
-        if !is_owner() {
+        if !is_owning_process() {
             std::mem::forget(self.0.take());
         }
     }
