@@ -3,6 +3,7 @@
 
 import argparse
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +56,34 @@ def into_numpy(args: argparse.Namespace, model: Path) -> None:
             renderer.render(scene, camera, SIZE, OUTPUTS, samples=1)
 
     report("One view in each call", rate(args.views, singly, runs=1))
+
+
+def small_views(args: argparse.Namespace, model: Path) -> None:
+    renderer, scene = pyrolith.Renderer(), pyrolith.Scene(model)
+    cameras = pyrolith.orbit(scene, args.views)
+
+    def render() -> pyrolith.Views:
+        return renderer.render(
+            scene, cameras, (64, 64), ["color", "depth"], samples=1, shadows=False
+        )
+
+    report("At 64×64, colour and depth, with no shadows", rate(args.views, render, runs=21))
+
+
+def two_scenes(args: argparse.Namespace, model: Path) -> None:
+    """Each scene is loaded from a copy of its own, so that they share no asset."""
+    renderer = pyrolith.Renderer()
+    with tempfile.TemporaryDirectory(dir=args.folder) as folder:
+        scenes = [pyrolith.Scene(shutil.copy(model, f"{folder}/{name}.glb")) for name in "ab"]
+    camera = pyrolith.orbit(scenes[0], 1)[0]
+
+    def render(turns: list[pyrolith.Scene]) -> None:
+        for scene in turns:
+            renderer.render(scene, camera, SIZE, OUTPUTS, samples=1)
+
+    for label, turns in [("one scene", scenes[:1] * 2), ("two scenes in turn", scenes)]:
+        calls = turns * max(args.views // 8, 1)
+        report(f"One view in each call, of {label}", rate(len(calls), partial(render, calls)))
 
 
 def batch(args: argparse.Namespace, *words: str | Path) -> None:
@@ -134,7 +164,14 @@ def soak(args: argparse.Namespace, model: Path) -> None:
     print("| The last load's views | Equal to the first's |")
 
 
-JOBS = {"numpy": into_numpy, "files": to_files, "pyrender": with_pyrender, "soak": soak}
+JOBS = {
+    "numpy": into_numpy,
+    "small": small_views,
+    "scenes": two_scenes,
+    "files": to_files,
+    "pyrender": with_pyrender,
+    "soak": soak,
+}
 
 
 def main() -> None:

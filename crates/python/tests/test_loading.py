@@ -45,6 +45,21 @@ def test_a_file_that_is_loaded_again_takes_no_more_gpu_memory(tmp_path):
     assert used[1] < used[0] + 4096**2
 
 
+def test_scenes_stay_on_the_gpu_within_the_budget(renderer, tmp_path):
+    scenes = [Scene(write_textured(tmp_path / str(number), "a.png", 256)) for number in range(4)]
+    options = {"size": (8, 8), "samples": 1, "shadows": False, "environment": "none"}
+    resident = {}
+    for budget in [None, 0]:
+        own = pyrolith.Renderer(validate=True, memory_budget=budget)
+        for scene in scenes * 2:
+            expected = renderer.render(scene, **options).color
+            assert (own.render(scene, **options).color == expected).all()
+        resident[budget] = own.resident_memory
+    assert 4 * 256**2 < resident[0] < resident[None] / 3
+    with pytest.raises(ValueError, match="memory_budget"):
+        pyrolith.Renderer(memory_budget=-1)
+
+
 def test_an_id_stays_when_another_entity_is_removed(renderer):
     scene = Scene()
     first, second = (scene.add(Mesh.sphere(), position=(x, 0, 0)) for x in [0, 3])

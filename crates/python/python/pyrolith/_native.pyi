@@ -293,11 +293,15 @@ class Scene:
 
 @final
 class Engine:
-    def __new__(cls, gpu: str | None, require_gpu: bool, validate: bool) -> Self: ...
+    def __new__(
+        cls, gpu: str | None, require_gpu: bool, validate: bool, memory_budget: int | None
+    ) -> Self: ...
     @property
     def adapter(self) -> str: ...
     @property
     def gpu_memory(self) -> int: ...
+    @property
+    def resident_memory(self) -> int: ...
     def fill(
         self,
         scene: Scene,

@@ -68,12 +68,22 @@ class Renderer:
 
     `gpu` is an index, a UUID or part of a name. Without it, the best adapter that
     CUDA_VISIBLE_DEVICES allows is used. `require_gpu` refuses software rendering.
+    `memory_budget` is the bytes of GPU memory that scenes may keep between calls. By default it is
+    three quarters of what the device reports.
     """
 
     def __init__(
-        self, gpu: int | str | None = None, *, require_gpu: bool = False, validate: bool = False
+        self,
+        gpu: int | str | None = None,
+        *,
+        require_gpu: bool = False,
+        validate: bool = False,
+        memory_budget: int | None = None,
     ) -> None:
-        self._engine = Engine(None if gpu is None else str(gpu), require_gpu, validate)
+        if memory_budget is not None and not 0 <= memory_budget < 2**64:
+            raise ValueError("memory_budget must be a number of bytes, from 0 on")
+        budget = None if memory_budget is None else int(memory_budget)
+        self._engine = Engine(None if gpu is None else str(gpu), require_gpu, validate, budget)
 
     @property
     def adapter(self) -> str:
@@ -84,6 +94,11 @@ class Renderer:
     def gpu_memory(self) -> int:
         """The bytes of GPU memory that the renderer has allocated."""
         return self._engine.gpu_memory
+
+    @property
+    def resident_memory(self) -> int:
+        """The part of `gpu_memory` that scenes and their assets take, which the budget limits."""
+        return self._engine.resident_memory
 
     def render(
         self,
