@@ -31,7 +31,7 @@ void main() {
     uint bin = gl_LocalInvocationIndex;
     if (bin < MAX_CLASSES && (tile_bins & (1u << bin)) != 0) {
         uint index = atomicAdd(binned.bins.at[bin].tile_count, 1);
-        atomicMax(binned.bins.at[bin].dispatch.x, dispatch_for(index + 1).x);
+        if (index % BIN_ROW_TILES == 0) atomicAdd(binned.bins.at[bin].dispatch.y, 1);
         binned.tiles.at[bin * binned.capacity + index] = uvec2(gl_WorkGroupID.x | gl_WorkGroupID.y << 16, view.layer);
     }
 }

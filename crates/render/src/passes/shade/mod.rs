@@ -12,7 +12,7 @@ use crate::Background;
 use crate::frame::{FrameContext, Illumination, VisibilityBuffer};
 use crate::resident::material_shaders::MaterialFilter;
 use crate::shaders::{
-    Bin, ClassBins, ClassifyTiles, MAX_CLASSES, PaintBackground, SHADE_TILE_HEIGHT,
+    BIN_ROW_TILES, Bin, ClassBins, ClassifyTiles, MAX_CLASSES, PaintBackground, SHADE_TILE_HEIGHT,
     SHADE_TILE_WIDTH, Shade,
 };
 
@@ -33,7 +33,7 @@ pub(crate) fn shade_opaque(
     let used: SmallVec<[_; MAX_CLASSES as usize]> = frame.assets.classes.in_use(classes).collect();
     let mut binned = None;
     if used.len() > 1 {
-        let empty = Bin { dispatch: [0, 1, 1], tile_count: 0 };
+        let empty = Bin { dispatch: [BIN_ROW_TILES, 0, 1], tile_count: 0 };
         let bins = graph.upload("class bins", &[empty; MAX_CLASSES as usize][..used.len()]);
         let tiles =
             graph.buffer::<[u32; 2]>("binned tiles", u64::from(capacity) * used.len() as u64);

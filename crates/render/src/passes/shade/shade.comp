@@ -35,10 +35,12 @@ void shade(View view, uvec2 pixel) {
 }
 
 void main() {
-    uint count = IS_BINNED ? binned.bins.at[bin].tile_count : gl_WorkGroupID.x + 1;
-    FOR_EACH_GROUP(index, count) {
-        uvec2 tile = IS_BINNED ? binned.tiles.at[bin * binned.capacity + index] : uvec2(index | gl_WorkGroupID.y << 16, gl_WorkGroupID.z);
-        shade(view_at(views, tile.y), uvec2(tile.x & 0xFFFFu, tile.x >> 16) * gl_WorkGroupSize.xy + gl_LocalInvocationID.xy);
-        if (!IS_BINNED) break;
+    uvec3 tile = gl_WorkGroupID;
+    if (IS_BINNED) {
+        uint index = tile.y * BIN_ROW_TILES + tile.x;
+        if (index >= binned.bins.at[bin].tile_count) return;
+        uvec2 listed = binned.tiles.at[bin * binned.capacity + index];
+        tile = uvec3(listed.x & 0xFFFFu, listed.x >> 16, listed.y);
     }
+    shade(view_at(views, tile.z), tile.xy * gl_WorkGroupSize.xy + gl_LocalInvocationID.xy);
 }

@@ -8,6 +8,10 @@ layout(local_size_x = SHADE_TILE_WIDTH, local_size_y = SHADE_TILE_HEIGHT) in;
 // A tile notes its classes in the bits of one word.
 const uint MAX_CLASSES = 32;
 
+// A bin's dispatch has rows of this many tiles. Each workgroup then shades one tile, with no loop to
+// hold registers, and only a tile that opens a row has to grow the dispatch.
+const uint BIN_ROW_TILES = 256;
+
 struct Bin {
     uvec3 dispatch;
     uint tile_count;

@@ -57,17 +57,21 @@ float filter_shadow_map(ShadowMaps maps, uint index, Receiver receiver, vec3 to_
     const int radius = int(PCF_RADIUS);
     ivec2 nearest = clamp(ivec2(position), ivec2(radius), ivec2(view.size) - 1 - radius);
     vec2 to_nearest = clamp(vec2(nearest) + 0.5 - position, -0.5, 0.5);
-    uint center = pixel_index(view, uvec2(nearest));
+    uint corner = pixel_index(view, uvec2(nearest - radius));
     float lit = 0.0, total = 0.0;
     for (int y = -radius; y <= radius; y++) {
+        // With an address for the row, each tap is a constant offset.
+        Words row = Words(uint64_t(maps.depths) + 4 * uint64_t(corner + (y + radius) * view.size.x));
+        float row_depth = depth + dot(slope, to_nearest + vec2(0, y)), row_lit = 0.0, row_total = 0.0;
         [[unroll]] for (int x = -radius; x <= radius; x++) {
-            vec2 offset = to_nearest + vec2(x, y), tent = radius + 0.5 - abs(offset);
             // Uphill, each texel is compared with the plane, which then cannot shade itself.
-            float receiver_depth = depth + max(dot(slope, offset), 0.0);
-            float caster_depth = uintBitsToFloat(maps.depths.at[center + y * view.size.x + x]);
-            lit += tent.x * tent.y * step(caster_depth, receiver_depth);
-            total += tent.x * tent.y;
+            float receiver_depth = max(row_depth + slope.x * x, depth), weight = radius + 0.5 - abs(to_nearest.x + x);
+            row_lit += uintBitsToFloat(row.at[x + radius]) <= receiver_depth ? weight : 0.0;
+            row_total += weight;
         }
+        float weight = radius + 0.5 - abs(to_nearest.y + y);
+        lit += weight * row_lit;
+        total += weight * row_total;
     }
     return lit / total;
 }
