@@ -101,6 +101,8 @@ pub struct Limits {
     pub cube_size: u32,
     /// The layers of an image.
     pub image_layers: u32,
+    /// The layers that one draw can write to.
+    pub attachment_layers: u32,
     /// The colour attachments of one rendering.
     pub color_attachments: u32,
     /// The viewports of one pipeline.

@@ -41,7 +41,13 @@ pub struct Engine {
 #[pymethods]
 impl Engine {
     #[new]
-    fn new(py: Python, gpu: Option<String>, require_gpu: bool, validate: bool, memory_budget: Option<u64>) -> Result<Self> {
+    fn new(
+        py: Python,
+        gpu: Option<String>,
+        require_gpu: bool,
+        validate: bool,
+        memory_budget: Option<u64>,
+    ) -> Result<Self> {
         let validation = if validate { Validation::Required } else { Validation::Off };
         let mut options = DeviceOptions::default().validation(validation);
         if let Some(adapter) = &gpu {
@@ -50,7 +56,8 @@ impl Engine {
         if require_gpu {
             options = options.require_gpu();
         }
-        let mut renderer = detached_with_warnings(py, || Ok(Renderer::new(&Device::new(&options)?)?))?;
+        let mut renderer =
+            detached_with_warnings(py, || Ok(Renderer::new(&Device::new(&options)?)?))?;
         renderer.set_memory_budget(memory_budget);
         let adapter = renderer.device().adapter().name.clone();
         Ok(Self { renderer: LeakAfterFork::new(renderer.into()), options, adapter })

@@ -28,6 +28,8 @@ pub struct FrameReport {
     pub rays: u64,
     /// The GPU time of each pass, if [passes are timed](crate::Renderer::set_pass_timing).
     pub passes: Vec<PassTime>,
+    /// How many fragments of layers it needed room for.
+    pub(crate) fragments: u32,
 }
 
 /// The memory that one frame reports to.
@@ -117,6 +119,7 @@ impl InFlight {
             is_complete: capacities.hold(&needed),
             cpu_time,
             rays: needed.rays.into(),
+            fragments: needed.fragments,
             finished_at: feedback.timer.finished_at()?,
             passes: feedback.timer.passes()?,
         };

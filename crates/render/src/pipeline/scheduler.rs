@@ -24,6 +24,8 @@ pub(crate) struct FrameScheduler {
     pub executor: Executor,
     pub in_flight: InFlight,
     pub times_passes: bool,
+    /// The fragments of layers for each pixel in the last batch of stills that had any. It sizes the next.
+    pub depth_complexity: f32,
     /// The last frame's graph, emptied. The next one is described in its memory.
     spare_graph: Graph,
 }
@@ -64,6 +66,7 @@ impl FrameScheduler {
             executor,
             in_flight: InFlight::new(device),
             times_passes: false,
+            depth_complexity: 0.0,
             spare_graph: Graph::new(),
         })
     }

@@ -217,9 +217,7 @@ pub(crate) fn append<T: Pod>(bytes: &mut Vec<u8>, values: impl Iterator<Item = T
     let offset = bytes.len().next_multiple_of(16);
     bytes.resize(offset, 0);
     // Internal iteration is much faster than `for` over the flattened iterators that callers give.
-    for value in values {
-        bytes.extend_from_slice(bytemuck::bytes_of(&value));
-    }
+    values.for_each(|value| bytes.extend_from_slice(bytemuck::bytes_of(&value)));
     offset as u64
 }
 

@@ -25,6 +25,15 @@ pub(crate) struct ResidentMaterial {
     parameters: Option<Buffer>,
 }
 
+impl ResidentMaterial {
+    /// Whether both hold the same images and the same shader.
+    pub(super) fn uses_the_same_as(&self, other: &Self) -> bool {
+        let shader = |material: &Self| material.shader.as_ref().map(|shader| shader.id);
+        self.images.iter().map(Arc::as_ptr).eq(other.images.iter().map(Arc::as_ptr))
+            && shader(self) == shader(other)
+    }
+}
+
 impl Resources for ResidentMaterial {
     fn bytes(&self) -> u64 {
         self.parameters.as_ref().map_or(0, Buffer::size)
@@ -57,7 +66,7 @@ pub(super) fn fetch(
     // The far side of a glass volume is accounted for by its thickness.
     let is_double_sided = material.double_sided && !(is_glass && material.thickness > 0.0);
     let flags = [(MATERIAL_IS_DOUBLE_SIDED, is_double_sided), (MATERIAL_BLENDS, blends)];
-    let absorption = material.attenuation_color.map(|share| -share.clamp(1e-10, 1.0).ln())
+    let absorption = material.attenuation_color.map(|fraction| -fraction.clamp(1e-10, 1.0).ln())
         / material.attenuation_distance.max(1e-10);
     let mut row = shaders::Material {
         base_color: material.base_color.into(),

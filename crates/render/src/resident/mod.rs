@@ -18,6 +18,8 @@ pub(crate) mod streaming;
 pub(crate) mod table;
 pub(crate) mod textures;
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use pyrolith_assets::{self as assets, AssetId};
 use pyrolith_gpu::{Image, Sampler, SamplerDesc, Wrap};
 use rustc_hash::FxHashSet;
@@ -32,7 +34,7 @@ pub(crate) use self::registry::AssetUses;
 use self::registry::Registry;
 use self::streaming::{Streamer, Uploads};
 use self::textures::{ImageKey, Textures};
-use crate::{Result, shaders};
+use crate::{Environment, Result, shaders};
 
 pub(crate) type Geometries = Registry<assets::Geometry, shaders::Geometry, ResidentGeometry>;
 pub(crate) type Materials = Registry<assets::Material, shaders::Material, ResidentMaterial>;
@@ -117,6 +119,22 @@ impl ResidentAssets {
         bytes
     }
 
+    /// A hash that changes when `environment` or any asset of `used` is edited, or gains levels of detail.
+    pub fn fingerprint(&self, used: &WorldAssets, environment: &Environment) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        environment::key_of(environment).hash(&mut hasher);
+        for (slot, geometry, _) in used.geometries.iter() {
+            (geometry.version(), self.geometries.row(slot).lod_cluster_count).hash(&mut hasher);
+        }
+        for (_, material, _) in used.materials.iter() {
+            material.version().hash(&mut hasher);
+            for (texture, _) in materials::textures_of(&material.get()) {
+                texture.image.version().hash(&mut hasher);
+            }
+        }
+        hasher.finish()
+    }
+
     /// Uploads the assets of `used` that are new or edited. The geometries in `lod_slots` get levels
     /// of detail. Within an `upload_budget`, large assets arrive in later frames.
     pub fn upload(
@@ -137,6 +155,7 @@ impl ResidentAssets {
             &mut self.lod_revision,
             uploads,
         )?;
+        let mut may_have_unused = false;
         for (slot, source, _) in used.materials.iter() {
             let version = source.version();
             if let Some(resident) = self.materials.get(slot)
@@ -146,14 +165,21 @@ impl ResidentAssets {
                 continue;
             }
             let material = source.get();
-            if let Some((row, resources)) =
-                materials::fetch(&material, classes, material_shaders, textures, uploads)?
-            {
+            let fetched =
+                materials::fetch(&material, classes, material_shaders, textures, uploads)?;
+            may_have_unused |= match (&fetched, self.materials.get(slot)) {
+                (Some((_, new)), Some(old)) => !new.uses_the_same_as(&old.resources),
+                _ => true,
+            };
+            if let Some((row, resources)) = fetched {
                 self.materials.set(slot, version, row, resources);
             }
         }
-        self.textures.find_unused();
-        self.drop_unused_shaders();
+        // These look at the assets of all worlds, which an animated value must not cost.
+        if may_have_unused {
+            self.textures.find_unused();
+            self.drop_unused_shaders();
+        }
         Ok(())
     }
 
@@ -177,6 +203,7 @@ impl ResidentAssets {
         self.geometries.collect_garbage();
         if self.materials.collect_garbage() {
             self.textures.find_unused();
+            self.drop_unused_shaders();
         }
         self.textures.collect_garbage();
         self.environments.collect_garbage();

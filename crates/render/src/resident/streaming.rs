@@ -14,10 +14,6 @@ const DIRECT_DIVISOR: u64 = 4;
 /// How many frames' budgets may wait for the thread.
 const QUEUED_FRAMES: u64 = 4;
 
-/// An upload that no world has claimed after this many frames is dropped. It waits at all because
-/// the frames of several scenes may take turns.
-const UNCLAIMED_FRAMES: u64 = 16;
-
 /// An asset, and whether it is an image that is read as sRGB, or a geometry with levels of detail.
 pub(crate) type Key = (AssetId, bool);
 type Arrival = Result<Box<dyn Any + Send>>;
@@ -32,9 +28,8 @@ pub(crate) struct Streamer {
     is_waiting: bool,
     /// The uploads that the threads are working on, with the bytes of each.
     in_transit: FxHashMap<Key, u64>,
-    /// The finished uploads, each with the frame that received it.
-    arrived: FxHashMap<Key, (u64, Arrival)>,
-    frame: u64,
+    /// The finished uploads wait here for the next frame of a world that wants them.
+    arrived: FxHashMap<Key, Arrival>,
     workers: Option<Workers>,
 }
 
@@ -58,14 +53,17 @@ impl Streamer {
                 if budget.is_some() { arrivals.try_recv().ok() } else { arrivals.recv().ok() };
             let Some((key, arrival)) = next else { break };
             self.in_transit.remove(&key);
-            self.arrived.insert(key, (self.frame, arrival));
+            self.arrived.insert(key, arrival);
         }
     }
 
-    /// Starts `frame`, and drops the uploads that no world has claimed in time.
-    pub fn drop_unclaimed(&mut self, frame: u64) {
-        self.frame = frame;
-        self.arrived.retain(|_, (received, _)| frame - *received <= UNCLAIMED_FRAMES);
+    /// Whether any finished upload waits for a world to claim it.
+    pub fn has_unclaimed(&self) -> bool {
+        !self.arrived.is_empty()
+    }
+
+    pub fn drop_unclaimed(&mut self) {
+        self.arrived.clear();
     }
 
     pub fn has_budget(&self) -> bool {
@@ -130,7 +128,7 @@ impl Uploads<'_> {
         upload: impl FnOnce(&Device, &mut Uploader) -> Result<T> + Send + 'static,
     ) -> Result<Option<T>> {
         let streamer = &mut *self.streamer;
-        if let Some((_, arrival)) = streamer.arrived.remove(&key) {
+        if let Some(arrival) = streamer.arrived.remove(&key) {
             return Ok(Some(*arrival?.downcast().expect("a key stands for one kind of asset")));
         }
         streamer.is_waiting = true;

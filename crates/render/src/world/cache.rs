@@ -49,12 +49,11 @@ impl WorldCache {
         immediate: &mut ImmediateContext,
     ) -> Result<&mut RenderWorld> {
         assets.frame += 1;
-        assets.streamer.drop_unclaimed(assets.frame);
         for entry in self.entries.extract_if(.., |entry| entry.scene.strong_count() == 0) {
             entry.release(assets);
         }
         let world = self.activate(scene, assets.frame, &immediate.device)?;
-        let has_changed = world.read_changes(scene, options, assets);
+        let has_changed = world.read_changes(scene, settings, options, assets);
         assets.collect_garbage();
 
         let incoming = world.missing_bytes(assets)
@@ -72,6 +71,11 @@ impl WorldCache {
         let environment = &settings.environment;
         assets.environments.upload(environment, options.traces_paths, assets.frame, immediate)?;
         self.active_mut().update(scene, settings, options, has_changed, assets, immediate)?;
+        if assets.streamer.has_unclaimed()
+            && self.entries.iter().all(|entry| entry.world.asset_revision.is_some())
+        {
+            assets.streamer.drop_unclaimed();
+        }
         if incoming > 0 {
             // The estimate leaves out levels of detail and poses.
             self.evict(self.budget.bytes(), assets);

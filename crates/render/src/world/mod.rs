@@ -56,9 +56,12 @@ pub(crate) struct SyncOptions {
 
 /// One scene on the GPU. It follows the scene's change log, and uploads only what that names.
 pub(crate) struct RenderWorld {
+    id: u64,
     cursor: ChangeCursor,
     /// The revision of the assets when they were last up to date. `None` if others are now in use.
     asset_revision: Option<AssetRevision>,
+    /// The [fingerprint](ResidentAssets::fingerprint) of its own assets at that revision.
+    asset_fingerprint: u64,
     instances: Instances,
     lights: Lights,
     texts: Texts,
@@ -86,8 +89,10 @@ type AssetRevision = (u64, u64);
 impl RenderWorld {
     fn new(device: &Device) -> Result<Self> {
         Ok(Self {
+            id: next_revision(),
             cursor: ChangeCursor::default(),
             asset_revision: None,
+            asset_fingerprint: 0,
             instances: Instances::new(device)?,
             lights: Lights::new(device)?,
             texts: Texts::default(),
@@ -110,6 +115,7 @@ impl RenderWorld {
     fn read_changes(
         &mut self,
         scene: &Scene,
+        settings: &Settings,
         options: SyncOptions,
         assets: &mut ResidentAssets,
     ) -> bool {
@@ -126,11 +132,15 @@ impl RenderWorld {
                 all_entities.insert(scene.entities()).len()
             }
         };
-        if self.lod_policy != options.lod_policy
-            || self.asset_revision != Some((edit_count(), assets.lod_revision))
-        {
+        if self.lod_policy != options.lod_policy {
             self.lod_policy = options.lod_policy;
             self.asset_revision = None;
+        }
+        let now = (edit_count(), assets.lod_revision);
+        if self.asset_revision.is_some_and(|revision| revision != now) {
+            // The counts cover all scenes, so this world's own assets may well be as they were.
+            let fingerprint = assets.fingerprint(&self.instances.assets, &settings.environment);
+            self.asset_revision = (fingerprint == self.asset_fingerprint).then_some(now);
         }
         let billboards = self.instances.face(options.rotation);
         if change_count == 0 && billboards.is_empty() && self.asset_revision.is_some() {
@@ -174,7 +184,7 @@ impl RenderWorld {
         immediate: &mut ImmediateContext,
     ) -> Result<()> {
         if self.asset_revision.is_none() {
-            self.upload_assets(options.upload_budget, assets, immediate)?;
+            self.upload_assets(settings, options.upload_budget, assets, immediate)?;
         }
         if has_changed {
             self.deformations =
@@ -192,12 +202,14 @@ impl RenderWorld {
 
     fn upload_assets(
         &mut self,
+        settings: &Settings,
         upload_budget: Option<u64>,
         assets: &mut ResidentAssets,
         immediate: &mut ImmediateContext,
     ) -> Result<()> {
-        // The count is taken first, so that an edit which arrives meanwhile calls for another sync.
+        // These are taken first, so that an edit which arrives meanwhile calls for another sync.
         let edits = edit_count();
+        self.asset_fingerprint = assets.fingerprint(&self.instances.assets, &settings.environment);
         let was_streaming = assets.streamer.is_busy() || self.is_holding_back();
         let used = &mut self.instances.assets;
         let mut lod_slots = self.lod_policy.choose(&used.geometries);
@@ -298,6 +310,11 @@ impl RenderWorld {
             self.revision = next_revision();
             self.needs = self.full_needs;
         }
+    }
+
+    /// A number that no other world has.
+    pub fn id(&self) -> u64 {
+        self.id
     }
 
     /// A number that changes with each sync that finds a change. No two worlds have the same.

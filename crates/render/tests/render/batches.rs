@@ -1,7 +1,9 @@
 //! A batch of views gives what its views give alone, in as many passes as one of them takes.
 
 use glam::{Vec3, Vec4};
-use pyrolith_assets::{AlphaMode, Image, Lens, Light, Material, Slot, Texture, Transform, shapes};
+use pyrolith_assets::{
+    AlphaMode, Image, Lens, Light, Material, Mesh, Slot, Texture, Transform, shapes,
+};
 use pyrolith_render::{
     Background, BuiltIn, Capture, Channel, DebugView, Point, Renderer, Request, Settings, Shot,
 };
@@ -176,5 +178,27 @@ fn views_beyond_one_batch_come_back_in_order() {
         for (view, depth) in depths.into_iter().enumerate() {
             assert!((depth - distance(view)).abs() < 1e-4, "view {view} has {depth}");
         }
+    });
+}
+
+#[test]
+fn a_batch_with_too_many_layers_is_cut_rather_than_given_the_memory() {
+    const LAYERS: u64 = 48;
+    let blended = changed(glowing(Vec3::ONE), |m| m.base_color.w = 0.1);
+    let mesh = Mesh::new(quad(2.0), blended.with_alpha_mode(AlphaMode::Blend));
+    let mut scene = Scene::new();
+    for layer in 0..LAYERS {
+        scene.spawn(Transform::at([0.0, 0.0, -0.01 * layer as f32])).with(mesh.clone());
+    }
+    let shots = vec![Shot::from(square_on()); 1024];
+    with_renderer(|renderer| {
+        let (settings, request) = (plain(), Request::new([32; 2], [Channel::Depth]));
+        for capture in renderer.capture_all(&scene, &shots, &settings, &request).unwrap() {
+            let depths = capture.unwrap().read::<f32>(Channel::Depth).unwrap();
+            assert!(depths.iter().all(|depth| (depth - 5.0).abs() < 1e-4));
+        }
+        renderer.device().wait_idle().unwrap();
+        // All fragments at once would take 16 bytes each.
+        assert!(renderer.device().used_memory_bytes() < 16 * LAYERS * 1024 * 32 * 32);
     });
 }

@@ -4,7 +4,8 @@ use std::f32::consts::{PI, TAU};
 
 use glam::{Quat, Vec3};
 use pyrolith_assets::{
-    AlphaMode, Geometry, Handle, Image, Lens, Light, Material, Mesh, Transform, shapes,
+    AlphaMode, Geometry, Handle, Image, Lens, Light, Material, Mesh, MorphTarget, Transform,
+    Vertices, shapes,
 };
 use pyrolith_render::{Channel, DebugView, Renderer, Request, Settings, Viewport};
 use pyrolith_scene::{Camera, Entity, MorphWeights, Scene};
@@ -198,6 +199,22 @@ fn a_posed_mesh_outlives_the_coming_and_going_of_levels() {
         assert_shows(&coarse, [100, 75], Vec3::X);
         assert_eq!(differing(&before, &after), 0);
     });
+}
+
+#[test]
+fn thousands_of_posed_meshes_show_among_levels_of_detail() {
+    let (mut scene, _) = boulders();
+    let corners = [Vec3::ZERO, Vec3::X, Vec3::Y].map(|corner| (corner * 3.0 - Vec3::ONE) / 64.0);
+    let target = MorphTarget::new(vec![Vec3::Z; 3]);
+    let geometry = Geometry::new(Vertices::new(corners).with_morph_target(target), &[[0, 1, 2]]);
+    let mesh = Mesh::new(geometry.unwrap(), Material::unlit(Vec3::X));
+    // Each one covers the centre of one pixel, in front of the boulders.
+    for pixel in 0..64 * 64 {
+        let [x, y] = [pixel % 64, pixel / 64].map(|i| (i as f32 + 0.5) / 32.0 - 1.0);
+        scene.spawn(Transform::at([x, y, 3.0])).with(mesh.clone()).with(MorphWeights(vec![1.0]));
+    }
+    let image = with_renderer(|r| r.render(&scene, &square_on(), &plain(), [64; 2]).unwrap());
+    assert!(image.pixels().iter().all(|&pixel| pixel == [255, 0, 0, 255]));
 }
 
 #[test]

@@ -172,11 +172,11 @@ fn a_scenes_picture_does_not_depend_on_what_other_scenes_did_with_its_mesh() {
 }
 
 #[test]
-fn two_scenes_stream_in_turns() {
-    let scenes = numbered_scenes(2);
+fn many_scenes_stream_in_turns() {
+    let scenes = numbered_scenes(20);
     with_renderer(|renderer| {
         renderer.set_upload_budget(Some(1000));
-        let mut viewports = [(); 2].map(|()| Viewport::new([8; 2]));
+        let mut viewports = [(); 20].map(|()| Viewport::new([8; 2]));
         while !viewports.iter().all(Viewport::is_whole) {
             for (scene, viewport) in scenes.iter().zip(&mut viewports) {
                 renderer.draw(scene, &square_on(), &plain(), viewport).unwrap();
@@ -186,5 +186,22 @@ fn two_scenes_stream_in_turns() {
         for (number, viewport) in (0..).zip(&viewports) {
             assert_eq!(renderer.read(viewport).unwrap().pixel(4, 4), texel(number));
         }
+    });
+}
+
+#[test]
+fn a_viewport_settles_while_another_scene_is_edited_and_forgets_a_scene_that_it_leaves() {
+    let (scenes, edited) = (numbered_scenes(2), Handle::new(glowing(Vec3::X)));
+    let mut settings = plain();
+    settings.samples = 4;
+    with_renderer(|renderer| {
+        let mut viewport = Viewport::new([8; 2]);
+        for _ in 0..8 {
+            edited.replace(glowing(Vec3::Y));
+            renderer.draw(&scenes[0], &square_on(), &settings, &mut viewport).unwrap();
+        }
+        assert!(viewport.is_settled());
+        renderer.draw(&scenes[1], &square_on(), &settings, &mut viewport).unwrap();
+        assert_eq!(renderer.read(&viewport).unwrap().pixel(4, 4), texel(1));
     });
 }

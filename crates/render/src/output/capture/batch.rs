@@ -19,13 +19,17 @@ use crate::passes::statistics::{self, StatisticsTarget};
 use crate::pipeline::{
     FrameRequest, FrameTargets, OVERVIEW_BEHIND_GLASS, OVERVIEW_COLOR, render_views,
 };
-use crate::shaders::MAX_SLOTS;
+use crate::shaders::{Fragment, LIST_LAYERED, MAX_SLOTS};
 use crate::world::NextPose;
 use crate::{Channel, Error, Passes, Result};
 
 /// Roughly the most memory that a batch takes on the GPU, unless one view needs more.
 const BATCH_BYTES: u64 = 512 << 20;
 const BYTES_PER_PIXEL: u64 = 96;
+/// The list of fragments has room for half as many again as were needed.
+const BYTES_PER_FRAGMENT: f32 = 1.5 * size_of::<Fragment>() as f32;
+/// A batch of several views that needs more fragments than this is cut, and the list does not grow for it.
+pub(super) const MAX_BATCH_FRAGMENTS: u32 = (BATCH_BYTES / size_of::<Fragment>() as u64) as u32;
 /// A visible cluster takes a row and its chunks.
 const BYTES_PER_CLUSTER: u64 = 64;
 /// A user's pass is added once for each view, so the graph grows with a batch that has any.
@@ -52,6 +56,7 @@ impl CaptureBatch {
         passes: &Passes,
         plan: &Plan,
         first_job: usize,
+        depth_complexity: f32,
     ) -> Result<Self> {
         let problems = frame.assets.material_shaders.problems(frame.world.shader_uses());
         if !problems.is_empty() {
@@ -59,7 +64,7 @@ impl CaptureBatch {
         }
         let contents = frame.whole_scene();
         let crop = plan.job(first_job).1.crop;
-        let bytes_per_view = view_bytes(frame, &contents, crop.size);
+        let bytes_per_view = view_bytes(frame, &contents, crop.size, depth_complexity);
         let bytes_per_map = culling_bytes(frame);
         let max_views = plan.max_views(first_job).min(max_views(frame, passes));
         let mut shadows = if plan.is_rasterized() { ShadowPlan::new(frame) } else { None };
@@ -254,9 +259,18 @@ fn max_views(frame: &FrameContext, passes: &Passes) -> usize {
 }
 
 /// Estimates the memory that one view's images and lists take.
-fn view_bytes(frame: &FrameContext, contents: &ViewContents, size: [u32; 2]) -> u64 {
+fn view_bytes(
+    frame: &FrameContext,
+    contents: &ViewContents,
+    size: [u32; 2],
+    depth_complexity: f32,
+) -> u64 {
     let ranged_lights = contents.lights.count - contents.lights.unranged_count;
-    BYTES_PER_PIXEL * u64::from(size[0] * size[1])
+    let mut bytes_per_pixel = BYTES_PER_PIXEL;
+    if frame.scene.needs.uses_list(LIST_LAYERED) {
+        bytes_per_pixel += (BYTES_PER_FRAGMENT * depth_complexity) as u64;
+    }
+    bytes_per_pixel * u64::from(size[0] * size[1])
         + light_clusters::grid_bytes(size, ranged_lights)
         + culling_bytes(frame)
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use pyrolith_gpu::CommandList;
 use pyrolith_scene::Scene;
 
-use super::batch::{BatchOutput, CaptureBatch};
+use super::batch::{BatchOutput, CaptureBatch, MAX_BATCH_FRAGMENTS};
 use super::plan::{Plan, Stage};
 use super::readback::ReadbackPool;
 use crate::frame::History;
@@ -35,6 +35,8 @@ pub struct Captures<'a> {
     reported: u64,
     /// The number of the first frame in which a list overflowed.
     first_incomplete: Option<u64>,
+    /// The fragments that each finished frame of the pending batches needed, in order.
+    fragments: VecDeque<u32>,
     has_warned: bool,
 }
 
@@ -71,6 +73,7 @@ impl<'a> Captures<'a> {
             submitted: 0,
             reported: 0,
             first_incomplete: None,
+            fragments: VecDeque::new(),
             has_warned: false,
         })
     }
@@ -95,13 +98,14 @@ impl<'a> Captures<'a> {
                 let report = self.scheduler.in_flight.retire_oldest()?;
                 self.note(report);
             }
+            self.measure_depth_complexity(&batch, end_frame);
             match output {
                 Some(output) if self.first_incomplete.is_none_or(|frame| frame >= end_frame) => {
                     self.receive(&batch, output)?;
                 }
                 _ => {
                     tracing::debug!("a list on the GPU overflowed and has grown; rendering again");
-                    self.start_again_at(batch.jobs.start)?;
+                    self.start_again_at(&batch)?;
                 }
             }
         }
@@ -161,13 +165,20 @@ impl<'a> Captures<'a> {
             lod_policy: LodPolicy::for_still(settings),
             traces_paths: plan.is_traced(),
         };
+        let depth_complexity = scheduler.depth_complexity;
         let job = FrameJob { scene: plan.scene, settings, options };
         let (output, report) =
             scheduler.submit(job, history, CommandList::submit, |frame, extensions| {
                 let passes = &extensions.passes;
                 let batch = match batch {
                     Some(batch) => batch,
-                    None => batch.insert(CaptureBatch::gather(frame, passes, plan, *first_job)?),
+                    None => batch.insert(CaptureBatch::gather(
+                        frame,
+                        passes,
+                        plan,
+                        *first_job,
+                        depth_complexity,
+                    )?),
                 };
                 batch.describe(frame, passes, plan, stage, readbacks)
             })?;
@@ -181,13 +192,31 @@ impl<'a> Captures<'a> {
         if !report.is_complete {
             self.first_incomplete.get_or_insert(self.reported);
         }
+        self.fragments.push_back(report.fragments);
         self.reported += 1;
     }
 
-    /// Drops all that was drawn from `job` on. A tile takes the earlier tiles of its shot with it,
+    /// Takes the counts of fragments of a batch whose frames, up to `end_frame`, have all finished.
+    fn measure_depth_complexity(&mut self, batch: &CaptureBatch, end_frame: u64) {
+        let frame_count = self.fragments.len() - (self.reported - end_frame) as usize;
+        let fragments = self.fragments.drain(..frame_count).max().unwrap_or(0);
+        if fragments > 0 {
+            let [width, height] = self.plan.job(batch.jobs.start).1.crop.size;
+            let pixels = (width * height) as f32 * batch.jobs.len() as f32;
+            self.scheduler.depth_complexity = fragments as f32 / pixels;
+        }
+    }
+
+    /// Drops all that was drawn from `batch` on. A tile takes the earlier tiles of its shot with it,
     /// since their overview is lost too.
-    fn start_again_at(&mut self, job: usize) -> Result<()> {
-        self.scheduler.in_flight.finish()?;
+    fn start_again_at(&mut self, batch: &CaptureBatch) -> Result<()> {
+        let (in_flight, job) = (&mut self.scheduler.in_flight, batch.jobs.start);
+        in_flight.finish()?;
+        if batch.jobs.len() > 1 {
+            in_flight.capacities.fragments =
+                in_flight.capacities.fragments.min(MAX_BATCH_FRAGMENTS);
+        }
+        self.fragments.clear();
         self.pending.clear();
         self.history = History::default();
         self.joined = None;

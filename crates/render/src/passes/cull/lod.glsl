@@ -30,9 +30,11 @@ LodView lod_view_of(CullInputs cull, Instance instance, uint view) {
 // A masked or blended mesh keeps full detail, since any of its triangles may show, however small.
 bool uses_lod(CullInputs cull, Instance instance) {
     if (cull.lod_error == 0.0) return false;
-    uint word = cull.lod_geometries.at[instance.geometry / 32];
+    // A posed geometry has no levels, and its slot may lie beyond the bits.
+    bool has_levels = cull.scene.geometries.at[instance.geometry].lod_cluster_count != 0;
+    uint word = cull.lod_geometries.at[has_levels ? instance.geometry / 32 : 0];
     uint list = cull.scene.materials.at[instance.material].list;
-    return (word & (1u << (instance.geometry % 32))) != 0 && list == LIST_OPAQUE;
+    return has_levels && (word & (1u << (instance.geometry % 32))) != 0 && list == LIST_OPAQUE;
 }
 
 // How many of the instance's clusters are worth testing.

@@ -16,6 +16,7 @@ const MOVING_FRAMES: u32 = 8;
 pub(crate) struct TaaState {
     camera: Camera,
     settings: Settings,
+    world_id: u64,
     world_revision: u64,
     shader_revision: u64,
     is_replaced: bool,
@@ -41,6 +42,7 @@ impl TaaState {
         Self {
             camera: *camera,
             settings: frame.settings.clone(),
+            world_id: frame.world.id(),
             world_revision: frame.world.revision(),
             shader_revision,
             is_replaced: false,
@@ -72,8 +74,12 @@ impl TaaState {
         let has_scene_changed = self.world_revision != frame.world.revision();
         let has_changed =
             has_scene_changed || self.camera != *camera || self.shader_revision != shader_revision;
-        // A replacement leaves no history to go on with.
-        if self.settings != *frame.settings || self.is_replaced != is_replaced {
+        // Neither another scene nor a replacement leaves any history to go on with.
+        if self.settings != *frame.settings
+            || self.world_id != frame.world.id()
+            || self.is_replaced != is_replaced
+        {
+            self.world_id = frame.world.id();
             self.settings = frame.settings.clone();
             self.weight = 0;
             self.still_frames = 0;

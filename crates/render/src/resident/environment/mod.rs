@@ -230,7 +230,8 @@ fn panorama(environment: &Environment) -> Arc<HdrImage> {
     }
 }
 
-fn key_of(environment: &Environment) -> Option<(AssetId, u64)> {
+/// The identity and the version of a panorama.
+pub(super) fn key_of(environment: &Environment) -> Option<(AssetId, u64)> {
     match environment {
         Environment::Panorama(image) => Some((image.id(), image.version())),
         _ => None,
