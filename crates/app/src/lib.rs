@@ -2,8 +2,6 @@
 //!
 //! An [`App`] shows a scene. [`GpuWindows`] are for programs that use the GPU layer alone.
 
-#![warn(missing_debug_implementations)]
-
 mod app;
 mod context;
 mod controllers;

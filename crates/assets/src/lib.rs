@@ -2,8 +2,6 @@
 //!
 //! Axes and units are glTF's: right-handed, +Y up, metres, and linear light.
 
-#![warn(missing_debug_implementations)]
-
 mod animation;
 mod bounds;
 mod cache;

@@ -109,7 +109,7 @@ impl Entry {
 }
 
 /// The contents of one manifest file.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub(crate) struct ManifestLines {
     /// The entries by name. Of two lines for one input, which a killed run can leave, the later counts.
     pub entries: BTreeMap<String, Entry>,

@@ -21,6 +21,7 @@ use crate::{Entry, Error, Input, Outcome, Result, Shard, migration, ownership};
 const INPUTS_PER_CHUNK: usize = 4096;
 
 /// The manifest of one run, which has locked its part of an output folder.
+#[derive(Debug)]
 pub struct Manifest {
     shard_files: ShardFiles,
     /// The lock on the staging folder, which is held until the run has finished.
@@ -36,6 +37,7 @@ pub struct Manifest {
 }
 
 /// The inputs of one shard, under the names that they have in the folder.
+#[derive(Debug)]
 pub struct Plan {
     /// All inputs, in the order of their names.
     pub inputs: Vec<Input>,

@@ -37,6 +37,15 @@ pub struct Supervisor<'a> {
     pub report: &'a (dyn Fn(&Entry) + Sync),
 }
 
+impl std::fmt::Debug for Supervisor<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Supervisor")
+            .field("workers", &self.workers)
+            .field("timeout", &self.timeout)
+            .finish_non_exhaustive()
+    }
+}
+
 /// The state that the threads which drive the workers share.
 struct Run {
     staging: PathBuf,

@@ -14,7 +14,7 @@ use pyrolith_staging::UpAxis;
 
 type Parsed<T> = Result<T, String>;
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum Switch {
     On,
     Off,
@@ -109,7 +109,7 @@ pub fn scene_path(text: &str) -> Result<PathBuf, &'static str> {
     pyrolith::Document::is_scene_file(text).then(|| text.into()).ok_or("its name must end in .json")
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, Debug, ValueEnum)]
 pub enum PresentMode {
     Fifo,
     FifoRelaxed,
@@ -128,7 +128,7 @@ impl From<PresentMode> for gpu::PresentMode {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum ColorSpace {
     Srgb,
     Hdr10,

@@ -3,8 +3,6 @@
 //! The library is trusted as any native code is: the first one of its name on the system's library
 //! path runs in this process.
 
-#![warn(missing_debug_implementations)]
-
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::sync::OnceLock;
 

@@ -1,7 +1,5 @@
 //! The scene editor: docked panels around a viewport, with gizmos and undo.
 
-#![warn(missing_debug_implementations)]
-
 mod commands;
 mod creation;
 mod files;

@@ -26,8 +26,6 @@
 //! images and samplers at bindings 0, 1 and 2), set 1 is one uniform block of parameters, there
 //! are 128 bytes of push constants, and buffers are reached by address.
 
-#![warn(missing_debug_implementations)]
-
 mod access;
 mod adapter;
 mod cache_file;

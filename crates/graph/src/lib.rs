@@ -34,8 +34,6 @@
 //! }
 //! ```
 
-#![warn(missing_debug_implementations)]
-
 mod bindings;
 mod debug;
 mod executor;

@@ -27,8 +27,6 @@
 //!
 //! The `internal` modules, which this documentation hides, serve Pyrolith's own crates. They may change in any release.
 
-#![warn(missing_debug_implementations)]
-
 #[cfg(feature = "window")]
 pub use pyrolith_app::{self as app, App, egui};
 pub use pyrolith_assets::{

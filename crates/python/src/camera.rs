@@ -140,6 +140,9 @@ impl Camera {
     }
 }
 
+/// Cameras that are evenly spaced around a scene, as `pyrolith batch --views` places them.
+///
+/// The keywords and their defaults are those of `Camera.orbit`, and `azimuth` is the first camera's.
 #[pyfunction]
 #[pyo3(signature = (scene, views, *, azimuth = None, elevation = None, distance = None, fov = None, size = [512, 512]))]
 #[expect(clippy::too_many_arguments, reason = "they are keywords")]

@@ -3,8 +3,6 @@
 //! `pipeline/render_views.rs` is the frame. The modules below are listed from the top layer down, and
 //! each imports only from those after it. `tests/render/layout.rs` holds them to that.
 
-#![warn(missing_debug_implementations)]
-
 mod renderer;
 
 mod output;

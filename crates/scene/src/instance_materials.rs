@@ -1,6 +1,7 @@
 //! The materials that one copy of a model has to itself, because it is animated or normalized.
 //!
-//! They stand in for the model's materials everywhere below the copy's root. No [`Mesh`] or
+//! They stand in for the model's materials in the copy's nodes, wherever those are moved, and in any
+//! other entity below its root. No [`Mesh`] or
 //! [`MaterialOverride`](crate::MaterialOverride) holds them, so they never count as overrides.
 
 use std::collections::BTreeMap;
@@ -21,6 +22,10 @@ pub(crate) struct InstanceMaterials {
     /// The [`shared_versions`](Self::shared_versions) that the values were last computed from.
     computed_from: u64,
 }
+
+/// The component of each node of such a copy. It shares the root's handles.
+#[derive(Clone)]
+struct NodeMaterials(InstanceMaterials);
 
 struct InstanceMaterial {
     shared: Handle<Material>,
@@ -49,21 +54,21 @@ impl InstanceMaterials {
 }
 
 impl Scene {
-    /// The own materials of the copy that `entity` lies below.
+    /// The own materials of the copy that `entity` is a node of, or else lies below.
     #[inline]
     pub(crate) fn instance_materials(&self, entity: Entity) -> Option<InstanceMaterials> {
         if !self.has_instance_materials {
             return None;
+        }
+        if self.id(entity)?.node.is_some() {
+            return self.cloned::<NodeMaterials>(entity).map(|node| node.0);
         }
         self.cloned(self.model_root(entity)?)
     }
 
     /// Chooses which materials the copy at `root` needs to itself, and makes their handles.
     pub(crate) fn create_instance_materials(&mut self, root: Entity) {
-        let Some(model) = self.get::<ModelBinding>(root).map(|binding| Arc::clone(&binding.model))
-        else {
-            return;
-        };
+        let Some(ModelBinding { model, instance, .. }) = self.cloned(root) else { return };
         let mut needed = Vec::new();
         // All clips count, so that a change of clip makes no new handles.
         if self.get::<AppliedPose>(root).is_some() {
@@ -88,14 +93,24 @@ impl Scene {
         if !by_shared_id.is_empty() {
             let materials =
                 InstanceMaterials { by_shared_id: by_shared_id.into(), computed_from: 0 };
+            for node in instance.nodes.iter() {
+                // A node may have been removed.
+                _ = self.world.insert_one(node.0, NodeMaterials(materials.clone()));
+            }
             self.world.insert_one(root.0, materials).expect("the root is in the scene");
             self.has_instance_materials = true;
             self.update_instance_materials(root);
-        } else if self.world.remove_one::<InstanceMaterials>(root.0).is_err() {
+        } else if self.world.remove_one::<InstanceMaterials>(root.0).is_ok() {
+            for node in instance.nodes.iter() {
+                _ = self.world.remove_one::<NodeMaterials>(node.0);
+            }
+        } else {
             return;
         }
-        for entity in self.subtree(root) {
-            self.record(entity);
+        for entity in self.subtree(root).into_iter().chain(instance.nodes.iter().copied()) {
+            if self.contains(entity) {
+                self.record(entity);
+            }
         }
     }
 

@@ -1,8 +1,6 @@
 //! Entities in a hierarchy, with a log of their changes, cameras to see them through, and the file
 //! that keeps them.
 
-#![warn(missing_debug_implementations)]
-
 mod appearance;
 mod camera;
 mod changes;

@@ -6,8 +6,6 @@
 //! Compiling needs the feature `compiler`, and watching needs `watch`. Without them the calls are
 //! still there, and return [`Error::NotBuiltIn`].
 
-#![warn(missing_debug_implementations)]
-
 #[cfg(feature = "compiler")]
 mod bindings;
 mod build_script;

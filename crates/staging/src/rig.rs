@@ -137,8 +137,8 @@ impl CameraRig {
     }
 }
 
-/// A camera at `eye` that looks at `target`. An `up` that is absent or zero is +Y, and one along the
-/// view keeps +X to the right.
+/// A camera at `eye` that looks at `target`. An `up` that is absent or zero is +Y, and a view straight
+/// down along it has +X on its right.
 ///
 /// The near plane is a small fraction of the distance to the target. Where the scene's `bounds` are
 /// known, their size limits that distance, so that a far target does not clip a small model.

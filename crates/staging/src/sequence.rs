@@ -67,6 +67,7 @@ pub struct SequenceOptions {
 }
 
 /// A validated sequence, which gives the frames for any scene.
+#[derive(Debug)]
 pub struct Sequence {
     options: SequenceOptions,
     list: Option<CameraList>,

@@ -55,6 +55,7 @@ pub struct StagingOptions {
 }
 
 /// A scene that is ready to render.
+#[derive(Debug)]
 pub struct StagedScene {
     /// The scene, with +Y up.
     pub scene: Scene,

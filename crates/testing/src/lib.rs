@@ -1,7 +1,5 @@
 //! What the tests of several crates share.
 
-#![warn(missing_debug_implementations)]
-
 mod gltf;
 #[expect(missing_docs, reason = "the names are the documentation")]
 pub mod program;

@@ -12,6 +12,7 @@ use crate::commit::start_writeback;
 use crate::{Error, Result, in_parallel};
 
 /// One frame, with the path of its picture.
+#[derive(Debug)]
 struct Output {
     frame: Frame,
     picture: PathBuf,
@@ -25,6 +26,7 @@ impl Output {
 }
 
 /// The pictures, AOVs and camera list that one scene is to become.
+#[derive(Debug)]
 pub struct DatasetJob {
     outputs: Vec<Output>,
     writer: Writer,

@@ -45,6 +45,7 @@ pub fn id_extents(ids: &[u32], width: u32) -> BTreeMap<u32, IdExtent> {
 }
 
 /// A label, with the name of its entity.
+#[derive(Debug)]
 pub(super) struct NamedLabel(Label, Option<String>);
 
 impl NamedLabel {

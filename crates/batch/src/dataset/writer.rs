@@ -13,6 +13,7 @@ use super::{aov_channels, npy, remove_stale_aovs};
 use crate::Result;
 
 /// Writes the views of one scene, on any thread.
+#[derive(Debug)]
 pub(super) struct Writer {
     aovs: Vec<Channel>,
     /// Whether each picture has a `meta.json`.

@@ -97,8 +97,8 @@ impl fmt::Display for LossReport {
 }
 
 impl Device {
-    /// What led up to [`Error::DeviceLost`], once a call has returned that error. The report is
-    /// also logged.
+    /// What led up to [`Error::DeviceLost`], once a call on the device or on a command list has
+    /// returned that error. The report is also logged.
     pub fn loss_report(&self) -> Option<LossReport> {
         self.context.loss.get().cloned()
     }

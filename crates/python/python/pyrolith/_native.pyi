@@ -61,7 +61,7 @@ class Camera:
     def looking_at(
         eye: _Vector, target: _Vector, *, up: _Vector | None = None, fov: float | None = None
     ) -> Camera:
-        """By default +Y is up and `fov` is 45. Looking along `up`, it has +X on its right."""
+        """By default +Y is up and `fov` is 45. Looking straight down, it has +X on its right."""
 
     @staticmethod
     def orbit(

@@ -1,6 +1,5 @@
 //! The renderer's real-time frames, and the ways to show them.
 
-use half::f16;
 use pyrolith_assets::Image;
 use pyrolith_gpu::{
     self as gpu, ColorSpace, CommandList, Format, ImageDesc, ImageUsage, Layout, Submission,
@@ -88,7 +87,7 @@ impl Renderer {
         let picture = viewport.picture()?;
         let immediate = &mut self.scheduler.immediate;
         let levels = if viewport.hdr().is_some() {
-            let level = |bits| (f16::from_bits(bits).to_f32() * 255.0).round() as u8;
+            let level = |bits| (meshopt::dequantize_half(bits) * 255.0).round() as u8;
             immediate.read_image(picture)?.into_iter().map(level).collect()
         } else {
             immediate.read_image(picture)?

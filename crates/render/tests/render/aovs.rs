@@ -84,7 +84,7 @@ fn depths_and_normals_of_a_tilted_plane_and_a_sphere_are_the_pinholes() {
 }
 
 #[test]
-fn veils_and_glass_are_surfaces_and_masked_texels_are_holes() {
+fn blended_surfaces_and_glass_are_surfaces_and_masked_texels_are_holes() {
     let faint = |mode| {
         changed(glowing(Vec3::X), |m| {
             (m.base_color, m.alpha_mode) = (Vec4::new(0.5, 0.25, 1.0, 0.1), mode)
@@ -243,10 +243,10 @@ fn views_that_share_a_submission_are_as_each_is_alone() {
 #[test]
 fn a_group_that_overflows_a_list_is_drawn_again() {
     // 32 views of 16 layers of 80² pixels are more than there is room for at first.
-    let veil = changed(glowing(Vec3::ONE).with_double_sided(true), |m| {
+    let blended = changed(glowing(Vec3::ONE).with_double_sided(true), |m| {
         (m.base_color.w, m.alpha_mode) = (0.1, AlphaMode::Blend)
     });
-    let (mut scene, mesh) = (Scene::new(), Mesh::new(quad(1.0), veil));
+    let (mut scene, mesh) = (Scene::new(), Mesh::new(quad(1.0), blended));
     (0..16u8).for_each(|i| {
         _ = scene.spawn(Transform::at(Vec3::Z * f32::from(i) / 9.0)).with(mesh.clone())
     });

@@ -114,14 +114,14 @@ fn coverage_cuts_the_surface_and_its_shadow_with_both_rasterizers() {
 
 #[test]
 fn blended_materials_share_a_pipeline_without_sharing_names_or_values() {
-    let veil = |body: &str| {
+    let blended = |body: &str| {
         custom(&format!(
             "uniform float alpha = 0.5; vec3 fetch() {{ return {body}; }}
             void surface(Spot spot, inout Surface s) {{ s.base_color = fetch(); }}
             float coverage(Spot spot) {{ return alpha; }}"
         ))
     };
-    let (red, green) = (veil("vec3(1, 0, 0)"), veil("vec3(0, 1, 0)"));
+    let (red, green) = (blended("vec3(1, 0, 0)"), blended("vec3(0, 1, 0)"));
     let mut scene = scene_of(quad(1.0), Material::unlit(Vec3::Z));
     for (z, shader) in [(3.0, red.clone().with("alpha", 0.2)), (2.0, green), (1.0, red)] {
         let material = black().with_alpha_mode(AlphaMode::Blend).with_shader(shader);

@@ -25,8 +25,9 @@ fn ball_and_wall() -> Scene {
 #[test]
 fn passes_run_at_their_points_in_stills_and_frames_until_they_are_removed() {
     let mut scene = scene_of(quad(2.0), Material::unlit(Vec3::splat(0.1)));
-    let veil = changed(Material::unlit(Vec3::ZERO), |veil| veil.base_color = Vec4::W * 0.5);
-    add(&mut scene, quad(2.0), veil.with_alpha_mode(AlphaMode::Blend), Transform::at(Vec3::Z));
+    let blended =
+        changed(Material::unlit(Vec3::ZERO), |blended| blended.base_color = Vec4::W * 0.5);
+    add(&mut scene, quad(2.0), blended.with_alpha_mode(AlphaMode::Blend), Transform::at(Vec3::Z));
     let mut settings = plain();
     settings.samples = 2;
     with_renderer(|renderer| {

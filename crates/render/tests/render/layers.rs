@@ -6,7 +6,7 @@ use pyrolith_scene::Scene;
 
 use crate::support::*;
 
-fn veil(color: Vec3, alpha: f32) -> Material {
+fn blended(color: Vec3, alpha: f32) -> Material {
     changed(Material::unlit(color), |m| m.base_color.w = alpha).with_alpha_mode(AlphaMode::Blend)
 }
 
@@ -15,11 +15,11 @@ fn intersecting_quads_blend_in_the_order_of_each_pixel() {
     let mut scene = Scene::new();
     for (color, alpha, turn) in [(Vec3::X, 0.5, 0.5), (Vec3::Y, 0.25, -0.5)] {
         let turned = Transform::IDENTITY.with_rotation(Quat::from_rotation_y(turn));
-        add(&mut scene, quad(2.0), veil(color, alpha), turned);
+        add(&mut scene, quad(2.0), blended(color, alpha), turned);
     }
-    // Opaque, behind both in the top half. It hides a third veil.
+    // Opaque, behind both in the top half. It hides a third blended layer.
     add(&mut scene, quad(1.0), glowing(Vec3::Z), Transform::at([0.0, 1.0, -2.0]));
-    add(&mut scene, quad(1.0), veil(Vec3::ONE, 0.9), Transform::at([0.0, 1.0, -3.0]));
+    add(&mut scene, quad(1.0), blended(Vec3::ONE, 0.9), Transform::at([0.0, 1.0, -3.0]));
     for rasterizer in RASTERIZERS {
         let image = render(&scene, square_on(), &plain_with(rasterizer), [64; 2]);
         for [x, y] in pixels_of(&image) {
@@ -41,7 +41,12 @@ fn a_deep_shuffled_stack_is_blended_whole_and_in_order() {
     random.shuffle(&mut stack);
     let mut scene = Scene::new();
     for (place, color) in stack {
-        add(&mut scene, quad(1.0), veil(color, 0.02), Transform::at(Vec3::Z * place as f32 * 0.01));
+        add(
+            &mut scene,
+            quad(1.0),
+            blended(color, 0.02),
+            Transform::at(Vec3::Z * place as f32 * 0.01),
+        );
     }
     let image = render(&scene, square_on(), &plain(), [128; 2]);
     pixels_of(&image).for_each(|pixel| assert_light(&image, pixel, expected, 0.003));

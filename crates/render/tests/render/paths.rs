@@ -107,7 +107,7 @@ fn aiming_at_lights_and_bouncing_into_them_converge_to_the_same_picture() {
         Material::metal([0.9, 0.8, 0.7], 0.8),
         Transform::at([0.3, 0.0, 0.5]),
     );
-    let veiled = changed(glowing([4.0, 0.0, 2.0]), |m| {
+    let translucent = changed(glowing([4.0, 0.0, 2.0]), |m| {
         (m.base_color.w, m.alpha_mode) = (0.5, AlphaMode::Blend)
     });
     add(
@@ -119,7 +119,7 @@ fn aiming_at_lights_and_bouncing_into_them_converge_to_the_same_picture() {
     add(
         &mut scene,
         quad(0.5),
-        veiled,
+        translucent,
         Transform::at([1.0, 1.8, 1.2])
             .looking_at([2.0, 3.3, 2.2], Vec3::Z)
             .with_scale([2.0, 1.0, 1.0]),
@@ -164,18 +164,19 @@ fn glass_absorbs_by_its_depth_and_reflects_as_fresnel_says() {
 }
 
 #[test]
-fn punctual_light_is_the_rasterizers_and_holes_veils_and_glass_let_it_through() {
+fn punctual_light_is_the_rasterizers_and_holes_blending_and_glass_let_it_through() {
     let edge = "float coverage(Spot spot) { return step(0.0, spot.position.y); }";
     let masked = lambert(0.0)
         .with_alpha_mode(AlphaMode::Mask(0.5))
         .with_shader(MaterialShader::from_text("edge.glsl", edge));
     let painted = "void surface(Spot spot, inout Surface s) { s.base_color = vec3(0.5); }";
     let floor = lambert(1.0).with_shader(MaterialShader::from_text("paint.glsl", painted));
-    let veil = changed(lambert(0.0), |m| (m.base_color.w, m.alpha_mode) = (0.75, AlphaMode::Blend));
+    let blended =
+        changed(lambert(0.0), |m| (m.base_color.w, m.alpha_mode) = (0.75, AlphaMode::Blend));
     let mut scene = scene_of(quad(1.0), floor);
     // Out of view, and between the sun and one column of pixels each.
     for (column, material) in
-        [(0.0, masked), (1.0, veil), (2.0, Material::glass([1.0, 0.5, 0.0], 0.0))]
+        [(0.0, masked), (1.0, blended), (2.0, Material::glass([1.0, 0.5, 0.0], 0.0))]
     {
         add(
             &mut scene,

@@ -64,7 +64,7 @@ fn a_shadow_lies_where_geometry_puts_it_for_each_light_and_at_any_scale() {
 }
 
 #[test]
-fn a_mask_and_a_veil_cast_their_shapes_and_glass_casts_none() {
+fn a_mask_and_a_blended_surface_cast_their_shapes_and_glass_casts_none() {
     let mut holes = Texture::new(Image::from_fn([2, 1], |x, _| [255, 255, 255, 255 * x as u8]));
     (holes.sampling.magnify, holes.sampling.minify) = (Filter::Nearest, Filter::Nearest);
     let cases = [AlphaMode::Mask(0.5), AlphaMode::Blend].into_iter().zip(RASTERIZERS);

@@ -12,10 +12,10 @@ const SIZE: [u32; 2] = [64, 48];
 /// Enough cards for occlusion culling, and for moves to take their short way.
 fn cards() -> (Scene, Vec<Entity>) {
     let (mut scene, mut random) = (Scene::new(), fastrand::Rng::with_seed(10));
-    let veil =
+    let blended =
         changed(glowing(Vec3::Z), |m| (m.alpha_mode, m.base_color.w) = (AlphaMode::Blend, 0.5));
-    let meshes =
-        [lambert(0.8), Material::dielectric(Vec3::X, 0.3), veil].map(|m| Mesh::new(quad(0.08), m));
+    let meshes = [lambert(0.8), Material::dielectric(Vec3::X, 0.3), blended]
+        .map(|m| Mesh::new(quad(0.08), m));
     let mut card = |number: usize| {
         let place = Vec3::from([(); 3].map(|_| 4.0 * random.f32() - 2.0));
         scene.spawn(Transform::at(place)).with(meshes[number % 3].clone()).id()

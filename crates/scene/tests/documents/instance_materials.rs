@@ -53,6 +53,19 @@ fn values(scene: &Scene, root: Entity) -> (f32, f32) {
 }
 
 #[test]
+fn a_node_keeps_the_materials_of_its_own_copy_under_another_parent() {
+    let (folder, assets, mut scene) = (Folder::new(), Assets::new(), Scene::new());
+    let model = glass_arm(&folder, &assets);
+    let [small, plain] = [(); 2].map(|()| spawn(&mut scene, &model));
+    scene.normalize(small, FOUR_UNITS).unwrap();
+    let [of_small, of_plain] = [small, plain].map(|root| scene.find_below(root, "upper").unwrap());
+    scene.set_parent(of_small, Some(plain)).unwrap();
+    scene.set_parent(of_plain, Some(small)).unwrap();
+    pose(&mut scene, small, 0.5);
+    assert_eq!([plain, small].map(|root| values(&scene, root)), [(2.0, 2.0), (0.0, 8.0)]);
+}
+
+#[test]
 fn copies_differ_and_the_cached_model_stays_as_it_was_loaded() {
     let (folder, assets, mut scene) = (Folder::new(), Assets::new(), Scene::new());
     let model = glass_arm(&folder, &assets);

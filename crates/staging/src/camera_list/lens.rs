@@ -13,7 +13,7 @@ const PINHOLES: [&str; 5] = ["PINHOLE", "SIMPLE_PINHOLE", "OPENCV", "RADIAL", "S
 macro_rules! lens_keys {
     (written { $($field:ident: $kind:ty),* } read { $($read:ident),* } refused { $($refused:ident),* }) => {
         /// The lens keys of a file or of one frame. A frame's keys override the file's.
-        #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+        #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
         pub(super) struct LensKeys {
             $(#[serde(skip_serializing_if = "Option::is_none")] $field: Option<$kind>,)*
             $(#[serde(skip_serializing)] $read: Option<f32>,)*
@@ -61,7 +61,7 @@ fn is_set(value: &Value) -> bool {
 }
 
 /// A width or a height. Instant NGP writes 800 as 800.0.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(from = "f64", into = "u32")]
 struct Side(u32);
 

@@ -51,6 +51,7 @@ impl Frame {
 }
 
 /// The poses and lenses of a `transforms.json`.
+#[derive(Debug)]
 pub struct CameraList {
     path: PathBuf,
     frames: Vec<(DAffine3, LensKeys)>,

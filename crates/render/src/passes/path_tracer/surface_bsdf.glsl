@@ -53,10 +53,10 @@ Bsdf bsdf_of(BrdfLut lut, Surface s, vec3 face, vec3 to_eye, float ior, bool is_
     bsdf.glass_alpha = path_alpha(bsdf.eta == 1.0 ? transmission_roughness(s) : s.roughness);
     bsdf.is_inside = is_inside;
 
-    vec3 matte = lobes.diffuse + (HAS_FEATURE(FEATURE_SHEEN) ? lobes.sheen_albedo : vec3(0.0));
-    vec3 glossy = lobes.single_scatter + lobes.multi_scatter;
-    albedo = matte + glossy + lobes.clearcoat_albedo + bsdf.diffuse_transmission + bsdf.glass * bsdf.glass_tint;
-    bsdf.probabilities = float[](max_component(matte), max_component(glossy), lobes.clearcoat_albedo, max_component(bsdf.diffuse_transmission), bsdf.glass);
+    vec3 diffuse = lobes.diffuse + (HAS_FEATURE(FEATURE_SHEEN) ? lobes.sheen_albedo : vec3(0.0));
+    vec3 specular = lobes.single_scatter + lobes.multi_scatter;
+    albedo = diffuse + specular + lobes.clearcoat_albedo + bsdf.diffuse_transmission + bsdf.glass * bsdf.glass_tint;
+    bsdf.probabilities = float[](max_component(diffuse), max_component(specular), lobes.clearcoat_albedo, max_component(bsdf.diffuse_transmission), bsdf.glass);
     float total = 1e-20;
     [[unroll]] for (uint lobe = 0; lobe <= LOBE_GLASS; lobe++) total += bsdf.probabilities[lobe];
     [[unroll]] for (uint lobe = 0; lobe <= LOBE_GLASS; lobe++) bsdf.probabilities[lobe] /= total;
