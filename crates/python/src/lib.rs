@@ -1,5 +1,7 @@
 //! The native half of the Python module. `_native.pyi` documents it.
 
+#![expect(missing_debug_implementations, reason = "only Python can see these types")]
+
 mod arrays;
 mod asset_caches;
 mod camera;
