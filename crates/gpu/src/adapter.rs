@@ -102,7 +102,7 @@ pub struct Limits {
     /// The layers of an image.
     pub image_layers: u32,
     /// The layers that one draw can write to.
-    pub attachment_layers: u32,
+    pub framebuffer_layers: u32,
     /// The colour attachments of one rendering.
     pub color_attachments: u32,
     /// The viewports of one pipeline.

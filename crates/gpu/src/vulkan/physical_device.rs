@@ -150,7 +150,7 @@ fn limits(instance: &ash::Instance, physical: vk::PhysicalDevice, features: &[Fe
         volume_size: core.max_image_dimension3_d,
         cube_size: core.max_image_dimension_cube,
         image_layers: core.max_image_array_layers,
-        attachment_layers: core.max_framebuffer_layers,
+        framebuffer_layers: core.max_framebuffer_layers,
         color_attachments: core.max_color_attachments,
         viewports: core.max_viewports,
         views: v11.max_multiview_view_count,

@@ -18,7 +18,7 @@ pub(crate) const MAX_VIEW_SIZE: u32 = 8192;
 
 /// The most views in a batch. Each is a layer of its images, and of the hardware's framebuffer.
 pub(crate) fn max_batch_views(adapter: &Adapter) -> usize {
-    adapter.limits.image_layers.min(adapter.limits.attachment_layers).min(1024) as usize
+    adapter.limits.image_layers.min(adapter.limits.framebuffer_layers).min(1024) as usize
 }
 
 /// The part of an image that a view draws, in pixels.

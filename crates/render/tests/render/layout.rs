@@ -167,8 +167,12 @@ fn assert_compiles<'a>(file_name: &str, includes: impl IntoIterator<Item = &'a &
 
 #[test]
 fn includes_compile_alone_and_in_any_order() {
-    let names = shader_library().files().iter().map(|(name, _)| *name);
-    let includes: Vec<_> = names.filter(|name| name.ends_with(".glsl")).collect();
+    let mut includes = Vec::new();
+    for &(name, text) in shader_library().files() {
+        if !text.contains("void main()") {
+            includes.push(name);
+        }
+    }
     for include in &includes {
         // Only a ray-tracing stage may have the path tracer's parameters.
         let file_name = if include.ends_with("/path.glsl") { "alone.rgen" } else { "alone.comp" };

@@ -147,7 +147,7 @@ fn limits(adapter: &gpu::Adapter) -> Value {
         "volume_size": limits.volume_size,
         "cube_size": limits.cube_size,
         "image_layers": limits.image_layers,
-        "attachment_layers": limits.attachment_layers,
+        "framebuffer_layers": limits.framebuffer_layers,
         "color_attachments": limits.color_attachments,
         "viewports": limits.viewports,
         "views": limits.views,
