@@ -47,7 +47,7 @@ def test_a_file_that_is_loaded_again_takes_no_more_gpu_memory(tmp_path):
 
 def test_scenes_stay_on_the_gpu_within_the_budget(renderer, tmp_path):
     scenes = [Scene(write_textured(tmp_path / str(number), "a.png", 256)) for number in range(4)]
-    options = {"size": (8, 8), "samples": 1, "shadows": False, "environment": "none"}
+    options = {"size": (8, 8), "samples": 1, "shadows": False, "environment": None}
     resident = {}
     for budget in [None, 0]:
         own = pyrolith.Renderer(validate=True, memory_budget=budget)
