@@ -89,5 +89,7 @@ float ambient_visibility(View view, ivec2 pixel) {
 void main() {
     View view = view_at(views, gl_WorkGroupID.z);
     uvec2 pixel = gl_GlobalInvocationID.xy;
-    if (is_inside(view, pixel)) store_layer(visibility, pixel, view.layer, vec4(ambient_visibility(view, ivec2(pixel))));
+    if (!is_inside(view, pixel)) return;
+    // The denoiser gets the distance in the same texel, which halves its fetches.
+    store_layer(visibility, pixel, view.layer, vec4(ambient_visibility(view, ivec2(pixel)), distance_at(view, ivec2(pixel)), 0.0, 0.0));
 }

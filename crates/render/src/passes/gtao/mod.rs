@@ -26,8 +26,9 @@ pub(crate) fn ambient_occlusion(
     let phase = [0.754_877_7, 0.569_840_3].map(|step: f32| (0.5 + step * sample as f32).fract());
 
     let graph = &mut *frame.graph;
-    let [distances, noisy, denoised] = ["distances", "noisy occlusion", "occlusion"]
-        .map(|name| graph.image(name, views.image_desc(Format::R32Float)));
+    let distances = graph.image("distances", views.image_desc(Format::R32Float));
+    let noisy = graph.image("noisy occlusion", views.image_desc(Format::Rg32Float));
+    let denoised = graph.image("occlusion", views.image_desc(Format::R32Float));
     graph.compute_shader(NAME, views.each_pixel(), move |pass| LinearizeDepth {
         views: views.read(pass),
         pixels: pass.read(pixels),
@@ -44,10 +45,8 @@ pub(crate) fn ambient_occlusion(
     });
     graph.compute_shader(NAME, views.each_pixel(), move |pass| DenoiseOcclusion {
         views: views.read(pass),
-        distances: pass.sample(distances),
         noisy: pass.sample(noisy),
         denoised: pass.store(denoised),
-        padding: 0,
     });
     denoised
 }

@@ -1,4 +1,5 @@
 // The punctual light that arrives at a point. A light's index counts from its view's first light.
+#include "common/camera.glsl"
 #include "lighting/illumination.glsl"
 #include "lighting/punctual.glsl"
 
@@ -72,7 +73,7 @@ float shadow_factor(Illumination illumination, View view, uint index, ShadingPoi
     float grazing = saturate(1.5 - 4.0 * dot(point.face_normal, to_light));
     vec3 offset = side < 0.0 ? to_light * point.object_diameter : point.terminator_offset * grazing;
     Receiver receiver = Receiver(view.eye, point.position + offset, point.face_normal * side);
-    float pixel_width = view.pixel_width * affine_dot(view.clip_from_relative[3], point.position);
+    float pixel_width = view.pixel_width * (is_orthographic(view) ? 1.0 : dot(point.position, view.forward));
     receiver.position += receiver.normal * (shadows.receiver_error * pixel_width);
     bool is_sun = is_directional(view, index);
     float lit = sample_shadow_maps(shadows, view.layer * shadows.lights_per_view + index, is_sun, receiver, to_light);

@@ -58,23 +58,21 @@ float filter_shadow_map(ShadowMaps maps, uint index, Receiver receiver, vec3 to_
     ivec2 nearest = clamp(ivec2(position), ivec2(radius), ivec2(view.size) - 1 - radius);
     vec2 to_nearest = clamp(vec2(nearest) + 0.5 - position, -0.5, 0.5);
     uint corner = pixel_index(view, uvec2(nearest - radius));
-    // The two sums keep the result exact where all taps agree.
-    float lit = 0.0, shadowed = 0.0;
+    float lit = 0.0;
     for (int y = -radius; y <= radius; y++) {
         // With an address for the row, each tap is a constant offset.
         Words row = Words(uint64_t(maps.depths) + 4 * uint64_t(corner + (y + radius) * view.size.x));
-        float row_depth = depth + dot(slope, to_nearest + vec2(0, y)), row_lit = 0.0, row_shadowed = 0.0;
+        float row_depth = depth + dot(slope, to_nearest + vec2(0, y)), row_lit = 0.0;
         [[unroll]] for (int x = -radius; x <= radius; x++) {
             // Uphill, each texel is compared with the plane, which then cannot shade itself.
             float receiver_depth = max(row_depth + slope.x * x, depth), weight = radius + 0.5 - abs(to_nearest.x + x);
-            if (uintBitsToFloat(row.at[x + radius]) <= receiver_depth) row_lit += weight;
-            else row_shadowed += weight;
+            row_lit += weight * step(uintBitsToFloat(row.at[x + radius]), receiver_depth);
         }
-        float weight = radius + 0.5 - abs(to_nearest.y + y);
-        lit += weight * row_lit;
-        shadowed += weight * row_shadowed;
+        lit += (radius + 0.5 - abs(to_nearest.y + y)) * row_lit;
     }
-    return lit / (lit + shadowed);
+    // The tent's sum has a closed form. It is taken a little low, so that full light rounds to exactly 1.
+    vec2 totals = square(radius + 0.5) + 0.25 - abs(to_nearest);
+    return min(lit / (0.99999 * totals.x * totals.y), 1.0);
 }
 
 // The faces are in the order +X, -X, +Y, -Y, +Z, -Z.
