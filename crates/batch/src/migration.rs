@@ -11,21 +11,15 @@ use crate::{Entry, Input};
 const UNRELIABLE_WARNINGS: [&str; 3] =
     ["was taken for it", "could be any of", "a placeholder stands in"];
 
-/// Whether `text` holds a name that was not UTF-8. Earlier releases matched such a name to a file, so
-/// rendering their input again would replace a whole picture with one that lacks that file.
-pub(crate) fn is_garbled(text: &str) -> bool {
-    text.contains(char::REPLACEMENT_CHARACTER)
-}
-
 /// Whether the line's stamps are enough to show that its input would give the same outputs today.
 pub(crate) fn is_trusted(entry: &Entry, input: &Input, options: &LoadOptions) -> bool {
     // A shader's files have no stamps.
     let has_shader = Document::is_scene_file(&input.path)
         && files::read_text(&input.path).is_ok_and(|text| text.contains("\"shader\""));
-    let is_unreliable = |warning: &String| {
-        UNRELIABLE_WARNINGS.iter().any(|phrase| warning.contains(phrase)) && !is_garbled(warning)
-    };
     !has_shader
-        && !entry.warnings.iter().any(is_unreliable)
+        && !entry
+            .warnings
+            .iter()
+            .any(|warning| UNRELIABLE_WARNINGS.iter().any(|phrase| warning.contains(phrase)))
         && entry.dependencies.are_within_bound(input, &input.load_options(options.clone()))
 }

@@ -14,7 +14,6 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::inputs::escaped;
-use crate::migration::is_garbled;
 use crate::{Input, stable_hash};
 
 /// A file's length, and when it was last changed, in seconds since 1970.
@@ -144,10 +143,6 @@ impl Dependencies {
             return false;
         }
         provenance.searches.iter().all(|search| {
-            // The file that was found has a stamp, which notices any change to it.
-            if search.found.is_some() && search.names.iter().any(|name| is_garbled(name)) {
-                return true;
-            }
             let model = if search.model.is_empty() {
                 input.path.clone()
             } else {

@@ -8,13 +8,13 @@ use parking_lot::Mutex;
 
 use super::ReadBound;
 use super::read_bound::CONVENTIONAL_SIBLINGS;
-use crate::text::fold;
+use crate::text::{are_alike, fold};
 
 /// The most trailing parts of a path to try. Real paths are not deeper, and each suffix costs a
 /// search.
 const MAX_SUFFIX_PARTS: usize = 32;
 
-/// A folder's entries by their [case-folded](fold) names.
+/// A folder's entries by their [folded](fold) names.
 type Listing = HashMap<String, Vec<PathBuf>>;
 
 /// The folders that have been listed. Clones share them.
@@ -164,7 +164,9 @@ impl PathResolver {
             let below = |(misses, place): &(usize, PathBuf)| {
                 let exact = place.join(part);
                 let listing = self.listings.of(place);
-                let alike = listing.get(&fold(part)).into_iter().flatten();
+                let alike = listing.get(&fold(part)).into_iter().flatten().filter(|path| {
+                    are_alike(part, &path.file_name().unwrap_or_default().to_string_lossy())
+                });
                 let mut all = Vec::from_iter(exact.exists().then(|| (*misses, exact.clone())));
                 all.extend(alike.filter(|&path| *path != exact).map(|p| (misses + 1, p.clone())));
                 all

@@ -28,7 +28,18 @@ pub(crate) fn header(text: &[u8]) -> String {
     String::from_utf8_lossy(&comments.join(&b'\n')).into_owned()
 }
 
-/// A name without the differences that file systems make: its case, and how accents are composed.
+/// Whether two names differ only as archives and other systems change them: in their case, in how
+/// accents are composed, or in a letter that was not UTF-8. Windows exporters write such letters.
+pub(crate) fn are_alike(a: &str, b: &str) -> bool {
+    let is_unknown = [a, b].iter().any(|name| name.contains(char::REPLACEMENT_CHARACTER));
+    if is_unknown { fold(a) == fold(b) } else { letters(a).eq(letters(b)) }
+}
+
+/// A key that is the same for all names that are [alike](are_alike).
 pub(crate) fn fold(name: &str) -> String {
-    name.nfc().flat_map(char::to_lowercase).collect()
+    letters(name).map(|c| if c.is_ascii() { c } else { char::REPLACEMENT_CHARACTER }).collect()
+}
+
+fn letters(name: &str) -> impl Iterator<Item = char> {
+    name.nfc().flat_map(char::to_lowercase)
 }

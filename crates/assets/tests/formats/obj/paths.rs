@@ -35,15 +35,17 @@ fn a_texture_is_found_however_its_path_is_written() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn a_name_that_is_not_utf_8_finds_the_file_of_the_same_bytes_and_no_other() {
+fn a_name_that_is_not_utf_8_finds_its_file_in_either_encoding() {
     use std::os::unix::ffi::OsStrExt;
     let load = |on_disk: &[u8]| {
         let folder = square("mtllib a.mtl\nusemtl m\nf 1/1 2/2 3/3");
         let folder = folder.with("a.mtl", b"newmtl m\nmap_Kd gr\xFCn.png");
         folder.with_image(std::ffi::OsStr::from_bytes(on_disk), &[RED]).load()
     };
-    assert_eq!(pixels(&load(b"gr\xFCn.png"), Slot::BaseColor), Some(vec![RED]));
-    let model = load("grün.png".as_bytes());
+    for on_disk in [b"gr\xFCn.png", "grün.png".as_bytes()] {
+        assert_eq!(pixels(&load(on_disk), Slot::BaseColor), Some(vec![RED]));
+    }
+    let model = load(b"rot.png");
     assert_eq!(pixels(&model, Slot::BaseColor), None);
     assert_warns(&model, &["is not UTF-8 (convert"]);
 }
@@ -51,13 +53,14 @@ fn a_name_that_is_not_utf_8_finds_the_file_of_the_same_bytes_and_no_other() {
 #[test]
 #[cfg(target_os = "linux")]
 fn an_exact_name_wins_and_an_ambiguous_one_is_named() {
+    use std::os::unix::ffi::OsStrExt;
     let load = |name: &str| {
         let folder = Folder::with_material(&format!("map_Kd {name}"));
         let folder = folder.with_image("maps/wood.png", &[RED]).with_image("Maps/oak.png", &[RED]);
-
+        let folder = folder.with_image(std::ffi::OsStr::from_bytes(b"gr\xFCn.png"), &[RED]);
         folder.with_image("maps/Wood.png", &[BLUE]).load()
     };
-    for name in ["maps/wood.png", "D:/MAPS/wood.png", "maps/oak.png"] {
+    for name in ["maps/wood.png", "D:/MAPS/wood.png", "maps/oak.png", "grün.png"] {
         assert_eq!(pixels(&load(name), Slot::BaseColor), Some(vec![RED]), "{name}");
     }
     let model = load("maps/WOOD.png");

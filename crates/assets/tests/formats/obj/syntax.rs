@@ -10,7 +10,7 @@ fn line_ends_spacing_and_encodings_change_nothing() {
     fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
         format!("\u{FEFF}{text}").encode_utf16().flat_map(bytes).collect()
     }
-    let spellings: [fn(&str) -> Vec<u8>; 13] = [
+    let spellings: [fn(&str) -> Vec<u8>; 14] = [
         |text| text.replace('\n', "\r\n").into(),
         |text| text.replace('\n', "\r").into(),
         |text| text.replace('\n', "\r\r\n").into(),
@@ -23,6 +23,7 @@ fn line_ends_spacing_and_encodings_change_nothing() {
         |text| format!("\u{FEFF}{text}").into(),
         |text| utf16(text, u16::to_le_bytes),
         |text| utf16(&text.replace('\n', "\r\n"), u16::to_be_bytes),
+        |text| encoding_rs::WINDOWS_1252.encode(text).0.into(),
         |text| text.replace('ü', "u\u{308}").into(),
     ];
     let model = format!(

@@ -152,18 +152,6 @@ fn a_line_of_release_0_1_that_shows_a_leak_or_a_guess_is_rendered_again() {
 }
 
 #[test]
-fn a_line_of_release_0_1_that_found_a_file_by_a_name_in_another_encoding_is_kept() {
-    let folder = as_release_0_1_left_it();
-    let found = r#""warnings":["there is no file \"t\ufffdr.mtl\", so m.mtl was taken for it"],"stamp":[54"#;
-    let manifest = folder.text("out/manifest.jsonl").replace(r#""warnings":[],"stamp":[54"#, found);
-    assert!(manifest.contains(found));
-    folder.write("out/manifest.jsonl", manifest);
-    for _ in 0..2 {
-        assert!(folder.batch("in -o out --aov depth").stdout.contains("3 were done earlier"));
-    }
-}
-
-#[test]
 fn in_a_folder_of_release_0_1_edits_are_kept_and_renamings_are_followed() {
     let folder = as_release_0_1_left_it();
     let edited = folder.text("out/m.obj/transforms.json").replacen('{', "{\"aabb_scale\": 4,", 1);

@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use super::definition::MtlMaterial;
 use super::without_comment;
 use crate::loading::LoadContext;
-use crate::text::fold;
+use crate::text::{are_alike, fold};
 
 pub(super) struct MaterialIndex<'a> {
     definitions: &'a [MtlMaterial],
     exact: HashMap<&'a str, usize>,
-    /// The materials by their [case-folded](fold) names.
+    /// The materials by their [folded](fold) names.
     loose: HashMap<String, Vec<usize>>,
 }
 
@@ -35,7 +35,11 @@ impl<'a> MaterialIndex<'a> {
 
     pub fn find(&self, name: &str, loading: &LoadContext) -> Option<usize> {
         let alike = || {
-            let &[index] = &self.loose.get(&fold(without_comment(name)))?[..] else { return None };
+            let is_alike = |&&index: &&usize| {
+                are_alike(without_comment(name), without_comment(&self.definitions[index].name))
+            };
+            let mut alike = self.loose.get(&fold(without_comment(name)))?.iter().filter(is_alike);
+            let (Some(&index), None) = (alike.next(), alike.next()) else { return None };
             let defined = &self.definitions[index].name;
             // "Material #1" is not "Material #2", but "red #1" can be "red" with a comment.
             if name.contains(" #") && defined.contains(" #") {
