@@ -6,7 +6,7 @@ use glam::DVec3;
 use pyrolith_assets::{Assets, Bounds, Handle, Model, Transform};
 
 use crate::model_instance::ModelBinding;
-use crate::{Document, ModelInstance, Scene, Settings, metering, normalize};
+use crate::{Document, Metering, ModelInstance, Name, Scene, Settings, metering, normalize};
 
 /// The parts of a [`Scene`] that metering and the front ends' placement need.
 pub trait SceneExt {
@@ -79,13 +79,27 @@ impl SettingsExt for Settings {
     }
 }
 
-/// The part of a [`Document`] that `pyrolith convert` needs.
+/// The parts of a [`Document`] that staging and `pyrolith convert` need.
 pub trait DocumentExt {
+    /// The document that [opening](Document::open) the model's file at `path` gives.
+    fn of_model(model: Handle<Model>, path: &Path) -> Self;
+
     /// Whether the scene file at `path` already holds this document, in any version and layout.
     fn is_saved_at(&self, path: &Path, assets: &Assets) -> bool;
 }
 
 impl DocumentExt for Document {
+    fn of_model(model: Handle<Model>, path: &Path) -> Self {
+        let mut document = Self { warnings: model.get().warnings().to_vec(), ..Self::default() };
+        document.settings.metering = Metering::WhenNeeded;
+        let upright = Transform::IDENTITY.with_rotation(model.get().front_rotation());
+        let root = document.scene.spawn_model(model, upright).root();
+        if let Some(stem) = path.file_stem() {
+            _ = document.scene.insert(root, Name(stem.to_string_lossy().into()));
+        }
+        document
+    }
+
     fn is_saved_at(&self, path: &Path, assets: &Assets) -> bool {
         let text = |document: &Self| {
             let Self { scene, settings, camera, .. } = document;

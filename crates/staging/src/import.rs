@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use glam::{DVec3, Quat};
 use pyrolith_assets::{Assets, Handle, Model, Source, Transform};
-use pyrolith_scene::internal::SceneExt;
+use pyrolith_scene::internal::{DocumentExt, SceneExt};
 use pyrolith_scene::{Document, Entity, Framing, Metering, ModelInstance, Name, Scene};
 
 use crate::{Error, Result, Selector, UpAxis};
@@ -26,15 +26,8 @@ pub fn open_document(
     let model = assets.load::<Model>(source)?.get();
     let names: Vec<_> = model.variants().iter().map(|name| Some(name.as_str())).collect();
     let index = variant.find(&names, &format!("{path:?}"), "variant")?;
-
-    let mut document = Document::default();
-    document.warnings = model.warnings().to_vec();
-    document.settings.metering = Metering::WhenNeeded;
-    let facing = Transform::IDENTITY.with_rotation(model.front_rotation());
     let model = model.with_variant(index).expect("the index was just found");
-    let root = document.scene.spawn_model(model, facing).root();
-    document.scene.insert(root, name_of_file(path))?;
-    Ok(document)
+    Ok(Document::of_model(model.into(), path))
 }
 
 /// The result of [`add_model`].

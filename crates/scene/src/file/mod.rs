@@ -13,9 +13,10 @@ mod write;
 use std::path::{Path, PathBuf};
 
 use pyrolith_assets::internal::files;
-use pyrolith_assets::{Assets, Model, Source, Transform};
+use pyrolith_assets::{Assets, Model, Source};
 
-use crate::{Camera, EntityId, Metering, Name, Scene, Settings};
+use crate::internal::DocumentExt;
+use crate::{Camera, EntityId, Scene, Settings};
 
 /// The version that is written, and the newest that is read.
 const VERSION: u64 = 2;
@@ -95,7 +96,7 @@ impl std::fmt::Debug for FileError {
 impl Document {
     /// Reads a scene file, which is named `.json`, or makes a scene of any model file.
     ///
-    /// A model is turned to [face +Z](Model::front_rotation), and metered [when needed](Metering::WhenNeeded).
+    /// A model is turned to [face +Z](Model::front_rotation), and metered [when needed](crate::Metering::WhenNeeded).
     /// An asset that a scene file names and that cannot be read becomes a placeholder and a warning.
     /// A window shows it, and a still is [refused](Scene::missing_asset).
     pub fn open(source: impl Into<Source>, assets: &Assets) -> Result<Self, FileError> {
@@ -103,16 +104,8 @@ impl Document {
         if Self::is_scene_file(source.path()) {
             return read::read(source.path(), assets);
         }
-        let name = source.path().file_stem().map(|stem| Name(stem.to_string_lossy().into()));
-        let model = assets.load::<Model>(source)?;
-        let mut document = Self { warnings: model.get().warnings().to_vec(), ..Self::default() };
-        document.settings.metering = Metering::WhenNeeded;
-        let upright = Transform::IDENTITY.with_rotation(model.get().front_rotation());
-        let root = document.scene.spawn_model(model, upright).root();
-        if let Some(name) = name {
-            _ = document.scene.insert(root, name);
-        }
-        Ok(document)
+        let model = assets.load::<Model>(source.clone())?;
+        Ok(Self::of_model(model, source.path()))
     }
 
     /// Whether a path has the extension of a scene file.
