@@ -34,8 +34,10 @@ def test_a_fork_works_before_any_use_and_is_an_error_after(model):
 
 
 def test_other_threads_run_during_a_render(renderer, model):
-    scene, size = pyrolith.Scene(model), (64, 64)
-    cameras = pyrolith.orbit(scene, 100)
+    scene, size = pyrolith.Scene(model), (32, 32)
+    # A batch has at most 1,024 views. The first is copied out while the later ones are drawn,
+    # whereas a lone batch would fill the array too quickly for another thread to notice.
+    cameras = pyrolith.orbit(scene, 4 * 1024)
     out = renderer.render(scene, cameras, size, samples=1)
     out.color[:] = 0
     work = threading.Thread(
