@@ -4,7 +4,7 @@
 //! waits until no pending range overlaps it. Each buffer's lock is held during a copy and during a
 //! submission, so neither can begin in the middle of the other.
 
-use std::ops::Range;
+use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
@@ -21,35 +21,32 @@ pub(super) struct MappingLock(RwLock<PendingUses>);
 impl MappingLock {
     /// Runs `copy` once no submitted work uses `bytes`. Any number of threads may read at once.
     pub fn read(&self, queues: &Queues, bytes: Range<u64>, copy: impl FnOnce()) -> Result<()> {
-        loop {
-            let pending = self.0.read();
-            let Some(blocker) = pending.blocker(&bytes) else {
-                copy();
-                return Ok(());
-            };
-            drop(pending);
-            self.wait(queues, blocker)?;
-        }
+        self.copy_when_idle(queues, bytes, || self.0.read(), copy)
     }
 
     /// As [`read`](Self::read), but no other thread touches the mapping during `copy`.
     pub fn write(&self, queues: &Queues, bytes: Range<u64>, copy: impl FnOnce()) -> Result<()> {
+        self.copy_when_idle(queues, bytes, || self.0.write(), copy)
+    }
+
+    fn copy_when_idle<Guard: Deref<Target = PendingUses>>(
+        &self,
+        queues: &Queues,
+        bytes: Range<u64>,
+        lock: impl Fn() -> Guard,
+        copy: impl FnOnce(),
+    ) -> Result<()> {
         loop {
-            let pending = self.0.write();
+            let pending = lock();
             let Some(blocker) = pending.blocker(&bytes) else {
                 copy();
                 return Ok(());
             };
+            // The wait is without the lock, so that other threads can submit and copy meanwhile.
             drop(pending);
-            self.wait(queues, blocker)?;
+            queues.wait(blocker)?;
+            self.0.write().remove(blocker);
         }
-    }
-
-    /// Waits without the lock, so that other threads can submit and copy meanwhile.
-    fn wait(&self, queues: &Queues, submission: Submission) -> Result<()> {
-        queues.wait(submission)?;
-        self.0.write().remove(submission);
-        Ok(())
     }
 }
 
