@@ -55,6 +55,11 @@ impl Camera {
         Self { position: pose.translation, rotation: pose.rotation, lens }
     }
 
+    /// Whether it can be rendered: its lens is valid, and its pose is finite.
+    pub fn is_valid(&self) -> bool {
+        self.lens.is_valid() && self.position.is_finite() && self.rotation.is_finite()
+    }
+
     /// A camera with a vertical field of view of 45° and +Y up.
     pub fn looking_at(eye: impl Into<Vec3>, target: impl Into<Vec3>) -> Self {
         let eye = eye.into();

@@ -18,7 +18,7 @@ pub struct ResizableCamera {
 impl ResizableCamera {
     /// A camera that keeps its lens. It fails if the lens or the pose is invalid.
     pub fn new(camera: Camera) -> Result<Self> {
-        if !(camera.lens.is_valid() && camera.position.is_finite() && camera.rotation.is_finite()) {
+        if !camera.is_valid() {
             return Err(pyrolith_render::Error::InvalidCamera.into());
         }
         Ok(Self { camera, min_tan_half_fov_x: None })

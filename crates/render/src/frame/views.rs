@@ -60,7 +60,7 @@ pub(crate) struct ViewDesc {
 impl View {
     /// A view of nothing yet. `jitter` moves each pixel's sample away from its centre, in pixels.
     pub(crate) fn new(camera: &Camera, crop: Crop, jitter: Vec2) -> Result<Self> {
-        if !(camera.lens.is_valid() && camera.position.is_finite() && camera.rotation.is_finite()) {
+        if !camera.is_valid() {
             return Err(Error::InvalidCamera);
         }
         let near = camera.lens.near;
