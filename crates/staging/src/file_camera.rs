@@ -1,5 +1,7 @@
 //! The cameras that come with a file, and the view that is shown when the user places none.
 
+use std::collections::HashSet;
+
 use pyrolith_assets::Lens;
 use pyrolith_scene::{Camera, Entity, ModelInstance, Name, Scene};
 
@@ -26,7 +28,6 @@ impl FileCamera {
         let entity_name = |entity| scene.cloned::<Name>(entity).map(|name| name.0);
         let mut cameras = Vec::new();
         let mut first_index = 0;
-        let mut outside_models = scene.entities_with::<Lens>();
         for root in scene.entities_with::<ModelInstance>() {
             let Some(copy) = scene.get::<ModelInstance>(root) else { continue };
             let model = copy.model().get();
@@ -37,11 +38,13 @@ impl FileCamera {
                     let names = [model.cameras()[index].name.clone(), entity_name(entity)];
                     let names = names.into_iter().flatten().collect();
                     cameras.push(Self { index: first_index + index, names, entity });
-                    outside_models.retain(|&other| other != entity);
                 }
             }
             first_index += model.cameras().len();
         }
+        let in_models: HashSet<_> = cameras.iter().map(|camera| camera.entity).collect();
+        let mut outside_models = scene.entities_with::<Lens>();
+        outside_models.retain(|entity| !in_models.contains(entity));
         for (index, entity) in (first_index..).zip(outside_models) {
             cameras.push(Self { index, names: Vec::from_iter(entity_name(entity)), entity });
         }
