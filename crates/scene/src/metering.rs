@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use crate::appearance::shown_material;
 use crate::instance_materials::InstanceMaterials;
-use crate::{Entity, Environment, Metering, Scene, Settings, SwitchedOff};
+use crate::{Entity, Environment, MaterialOverride, Metering, Scene, Settings, SwitchedOff};
 
 /// Suns of this many lux in all put a white surface in the studio about one stop above white.
 const MILD_LUX: f32 = 4.0;
@@ -25,15 +25,16 @@ pub(crate) fn is_needed(settings: &Settings, has_strong_light: impl FnOnce() -> 
 pub(crate) fn has_strong_emission(scene: &Scene) -> bool {
     let mut seen = FxHashSet::default();
     let mut previous = None;
-    for (entity, mesh) in &mut scene.world.query::<(hecs::Entity, &Mesh)>() {
+    let mut meshes = scene.world.query::<(hecs::Entity, &Mesh, Option<&MaterialOverride>)>();
+    for (entity, mesh, overrides) in &mut meshes {
         let instance = scene.instance_materials(Entity(entity));
         let key = (mesh.address(), instance.as_ref().map(InstanceMaterials::address));
         // Neighbours mostly share their mesh, and comparing is faster than hashing.
-        if previous.replace(key) == Some(key) || !seen.insert(key) {
+        if overrides.is_none() && (previous.replace(key) == Some(key) || !seen.insert(key)) {
             continue;
         }
         for primitive in mesh.primitives().iter().enumerate() {
-            let material = shown_material(primitive, None, instance.as_ref()).get();
+            let material = shown_material(primitive, overrides, instance.as_ref()).get();
             if material.emissive.max_element() * material.emissive_strength > MILD_NITS {
                 return true;
             }
