@@ -122,6 +122,21 @@ pub enum Error {
     /// The device was lost, as after a fault or a timeout on the GPU.
     #[error("the GPU device was lost. Run again with validation on, and update the driver")]
     DeviceLost,
+    /// CUDA is absent, or cannot share memory with this adapter, for the reason given.
+    #[error(
+        "cannot use CUDA: {0}. Use an NVIDIA GPU that CUDA sees, on Linux, or keep all arrays on \
+         the host (device=\"cpu\")"
+    )]
+    NoCuda(String),
+    /// A call into CUDA failed.
+    #[error("CUDA failed to {action}: {code}. An earlier kernel's fault also shows in this way")]
+    #[non_exhaustive]
+    Cuda {
+        /// What was attempted.
+        action: &'static str,
+        /// The name of CUDA's result code.
+        code: String,
+    },
     /// The caller broke a rule of this crate.
     #[error("wrong use of the GPU layer: {0}")]
     Misuse(String),

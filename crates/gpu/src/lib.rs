@@ -15,6 +15,7 @@
 //! - Barriers and image [`Layout`]s, which are not tracked. The render graph derives them.
 //! - The timing of a copy to or from a mapped buffer that a shader reaches by address, unless the
 //!   use is [declared](CommandList::declare_use).
+//! - The handle of a CUDA [`Stream`](cuda::Stream).
 //! - The pipeline cache on disk. Its hash catches damage, but not forgery.
 //!
 //! [`Validation`] and [`Checks::GPU_ASSISTED`] catch many of these mistakes. [`raw`] gives Vulkan's
@@ -83,7 +84,7 @@ pub use vulkan::{
     DrawArguments, DrawIndexedArguments, GraphicsPipeline, Image, IndexType, Indirect, Load,
     LossReport, OcclusionQueries, RayInstance, RayPipeline, Region, Rendering, Sampler, Scratch,
     Statistics, StatisticsQueries, SystemReport, Targets, Timestamps, Transition, Triangles,
-    Tuning, raw,
+    Tuning, cuda, raw,
 };
 #[cfg(feature = "window")]
 pub use vulkan::{Swapchain, SwapchainFrame, Window};

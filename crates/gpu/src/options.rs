@@ -15,6 +15,8 @@ pub struct DeviceOptions {
     pub(crate) validation: Validation,
     pub(crate) validation_log: ValidationLog,
     pub(crate) adapter: Option<String>,
+    /// The card to take where no adapter is asked for, if it is suitable.
+    pub(crate) preferred_uuid: Option<String>,
     pub(crate) visible_devices: VisibleDevices,
     pub(crate) refuses_software: bool,
     pub(crate) minimum_version: Version,
@@ -28,8 +30,8 @@ pub struct DeviceOptions {
 }
 
 impl Default for DeviceOptions {
-    /// Chooses the best adapter that `CUDA_VISIBLE_DEVICES` and similar variables allow, and
-    /// validates in debug builds.
+    /// Chooses the card of the calling thread's CUDA context, if it has one, or else the best adapter
+    /// that `CUDA_VISIBLE_DEVICES` and similar variables allow. Validates in debug builds.
     fn default() -> Self {
         Self {
             application_name: "Pyrolith application".into(),
@@ -37,6 +39,7 @@ impl Default for DeviceOptions {
             validation: Validation::default(),
             validation_log: ValidationLog::default(),
             adapter: None,
+            preferred_uuid: None,
             visible_devices: VisibleDevices::from_environment(),
             refuses_software: false,
             minimum_version: Version::MINIMUM,
@@ -104,7 +107,8 @@ impl DeviceOptions {
     }
 
     /// Accepts only the adapter with this index, UUID or part of a name, or with `software` one
-    /// that renders on the CPU.
+    /// that renders on the CPU. `cuda:1` is the card with that CUDA ordinal, and `cuda` the calling
+    /// thread's current one.
     #[must_use]
     pub fn adapter(mut self, index_name_or_uuid: impl Into<String>) -> Self {
         self.adapter = Some(index_name_or_uuid.into());

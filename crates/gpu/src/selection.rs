@@ -125,6 +125,7 @@ impl Selection {
         selection.suitable.sort_by_cached_key(|(adapter, _)| {
             let listed = options.visible_devices.rank(adapter, adapters).ok().flatten();
             (
+                !is_preferred(adapter, options),
                 adapter.kind,
                 listed.unwrap_or(usize::MAX),
                 Reverse(adapter.memory_bytes),
@@ -179,7 +180,9 @@ fn rejections(adapter: &Adapter, all: &[Adapter], options: &DeviceOptions) -> Ve
 
     if let Some(text) = &options.adapter {
         unless(is_named(adapter, text), Rejection::NotRequested(text.clone()));
-    } else if let Err(variable) = options.visible_devices.rank(adapter, all) {
+    } else if let Err(variable) = options.visible_devices.rank(adapter, all)
+        && !is_preferred(adapter, options)
+    {
         unless(false, Rejection::Hidden(variable));
     }
     unless(!options.refuses_software || adapter.kind != AdapterKind::Software, Rejection::Software);
@@ -200,6 +203,10 @@ fn rejections(adapter: &Adapter, all: &[Adapter], options: &DeviceOptions) -> Ve
         unless(window.has_present_mode, Rejection::NoPresentMode);
     }
     reasons
+}
+
+fn is_preferred(adapter: &Adapter, options: &DeviceOptions) -> bool {
+    options.preferred_uuid.as_ref() == Some(&adapter.uuid)
 }
 
 fn is_named(adapter: &Adapter, text: &str) -> bool {
@@ -271,6 +278,18 @@ pub(crate) mod tests {
         let memory = [128, 64, 32, 8, 16, 8];
         let adapters: Vec<_> = (0..6).map(|i| adapter(i, kinds[i], memory[i])).collect();
         assert_eq!(ranked(&adapters, &options()), [4, 3, 5, 2, 1, 0]);
+    }
+
+    #[test]
+    fn the_card_of_the_cuda_context_comes_first_however_cuda_numbers_it() {
+        let adapters = [nvidia(0, 3), nvidia(1, 9)];
+        let preferring =
+            |uuid: &str| DeviceOptions { preferred_uuid: Some(uuid.into()), ..options() };
+        assert_eq!(ranked(&adapters, &preferring("a1b2-c3")), [1, 0]);
+        assert_eq!(ranked(&adapters, &preferring("unknown to Vulkan")), [0, 1]);
+        let mut options = preferring("a1b2-c3");
+        options.visible_devices.0.push(("CUDA_VISIBLE_DEVICES", "0".into()));
+        assert_eq!(ranked(&adapters, &options), [1, 0]);
     }
 
     #[test]

@@ -3,17 +3,30 @@
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
-use ash::vk;
+use ash::vk::{self, BufferUsageFlags as Usage};
 use bytemuck::Pod;
 use gpu_allocator::MemoryLocation;
 use gpu_allocator::vulkan::Allocation;
 
 use super::context::{Context, out_of_memory};
 use super::convert::During;
+use super::exportable::DedicatedMemory;
 use super::host_access::MappingLock;
 use crate::deletion_queue::Ticket;
 use crate::error::require;
 use crate::{BufferAddress, Device, Error, Feature, Memory, Result, Uploader};
+
+/// The uses of a buffer that need no feature.
+pub(super) const PLAIN_USAGE: Usage = Usage::from_raw(
+    Usage::TRANSFER_SRC.as_raw()
+        | Usage::TRANSFER_DST.as_raw()
+        | Usage::UNIFORM_BUFFER.as_raw()
+        | Usage::STORAGE_BUFFER.as_raw()
+        | Usage::INDEX_BUFFER.as_raw()
+        | Usage::VERTEX_BUFFER.as_raw()
+        | Usage::INDIRECT_BUFFER.as_raw()
+        | Usage::SHADER_DEVICE_ADDRESS.as_raw(),
+);
 
 /// Bytes on the GPU: vertices, indices, uniforms, storage or arguments. Clones share the same memory.
 #[derive(Clone)]
@@ -47,12 +60,57 @@ impl<'a> From<&'a Buffer> for BufferSlice<'a> {
 pub(super) struct OwnedBuffer {
     pub context: Arc<Context>,
     pub raw: vk::Buffer,
-    size: u64,
+    pub size: u64,
     pub memory: Memory,
     address: BufferAddress,
     allocation: Allocation,
+    /// The memory of an exportable buffer, whose `allocation` is empty.
+    pub dedicated: Option<DedicatedMemory>,
     /// `None` for device memory, which is not mapped.
     pub mapping: Option<Arc<MappingLock>>,
+}
+
+impl OwnedBuffer {
+    /// A buffer that has no memory yet.
+    pub fn unbound(
+        context: &Arc<Context>,
+        name: &str,
+        info: &vk::BufferCreateInfo,
+        memory: Memory,
+    ) -> Result<Self> {
+        require!(info.size > 0, "the buffer \"{name}\" is empty");
+        if info.size > context.adapter.limits.buffer_bytes {
+            return Err(out_of_memory(name, info.size));
+        }
+        // SAFETY: the size is positive and within the limit.
+        let raw = unsafe { context.raw.create_buffer(info, None) }.during("create a buffer")?;
+        context.name(raw, name);
+        Ok(Self {
+            context: Arc::clone(context),
+            raw,
+            size: info.size,
+            memory,
+            address: BufferAddress::default(),
+            allocation: Allocation::default(),
+            dedicated: None,
+            mapping: (memory != Memory::Device).then(Arc::default),
+        })
+    }
+
+    /// # Safety
+    /// The memory at `offset` meets the buffer's requirements, and is freed after it.
+    pub unsafe fn bind(mut self, memory: vk::DeviceMemory, offset: u64) -> Result<Buffer> {
+        let info = vk::BufferDeviceAddressInfo::default().buffer(self.raw);
+        // SAFETY: the caller vouches for the memory.
+        unsafe {
+            self.context
+                .raw
+                .bind_buffer_memory(self.raw, memory, offset)
+                .during("bind a buffer")?;
+            self.address = BufferAddress(self.context.raw.get_buffer_device_address(&info));
+        }
+        Ok(Buffer(Arc::new(self)))
+    }
 }
 
 impl Buffer {
@@ -78,19 +136,7 @@ impl Buffer {
         size: u64,
         memory: Memory,
     ) -> Result<Self> {
-        require!(size > 0, "the buffer \"{name}\" is empty");
-        if size > context.adapter.limits.buffer_bytes {
-            return Err(out_of_memory(name, size));
-        }
-        use vk::BufferUsageFlags as Usage;
-        let mut usage = Usage::TRANSFER_SRC
-            | Usage::TRANSFER_DST
-            | Usage::UNIFORM_BUFFER
-            | Usage::STORAGE_BUFFER
-            | Usage::INDEX_BUFFER
-            | Usage::VERTEX_BUFFER
-            | Usage::INDIRECT_BUFFER
-            | Usage::SHADER_DEVICE_ADDRESS;
+        let mut usage = PLAIN_USAGE;
         if context.supports(Feature::AccelerationStructures) {
             usage |= Usage::ACCELERATION_STRUCTURE_STORAGE_KHR
                 | Usage::ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_KHR;
@@ -104,21 +150,10 @@ impl Buffer {
         if families.len() > 1 {
             info = info.sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(&families);
         }
-        // SAFETY: the size is positive and within the limit.
-        let raw = unsafe { context.raw.create_buffer(&info, None) }.during("create a buffer")?;
-        context.name(raw, name);
-        let mut buffer = OwnedBuffer {
-            context: Arc::clone(context),
-            raw,
-            size,
-            memory,
-            address: BufferAddress::default(),
-            allocation: Allocation::default(),
-            mapping: (memory != Memory::Device).then(Arc::default),
-        };
+        let mut buffer = OwnedBuffer::unbound(context, name, &info, memory)?;
 
         // SAFETY: the buffer was just made on this device.
-        let mut needs = unsafe { context.raw.get_buffer_memory_requirements(raw) };
+        let mut needs = unsafe { context.raw.get_buffer_memory_requirements(buffer.raw) };
         // Shaders load 16 bytes at a time, and ray tracing needs an alignment of at most 256.
         needs.alignment = needs
             .alignment
@@ -129,16 +164,12 @@ impl Buffer {
             Memory::Upload => MemoryLocation::CpuToGpu,
             Memory::Readback => MemoryLocation::GpuToCpu,
         };
-        let allocation = &mut buffer.allocation;
-        *allocation = context.allocate(name, needs, location, true)?;
+        buffer.allocation = context.allocate(name, needs, location, true)?;
         // SAFETY: the allocation meets the buffer's requirements, and is freed after it.
         unsafe {
-            (context.raw.bind_buffer_memory(raw, allocation.memory(), allocation.offset()))
-                .during("bind a buffer")?;
-            let info = vk::BufferDeviceAddressInfo::default().buffer(raw);
-            buffer.address = BufferAddress(context.raw.get_buffer_device_address(&info));
+            let (memory, offset) = (buffer.allocation.memory(), buffer.allocation.offset());
+            buffer.bind(memory, offset)
         }
-        Ok(Self(Arc::new(buffer)))
     }
 
     /// The buffer's size in bytes.
@@ -244,10 +275,15 @@ impl PartialEq for Buffer {
 impl Drop for OwnedBuffer {
     fn drop(&mut self) {
         let (raw, allocation) = (self.raw, std::mem::take(&mut self.allocation));
+        let dedicated = self.dedicated;
         self.context.defer(move |context| {
             // SAFETY: deferred until no work uses it.
             unsafe { context.raw.destroy_buffer(raw, None) };
-            context.free(allocation);
+            match dedicated {
+                // SAFETY: its only buffer is gone.
+                Some(dedicated) => unsafe { dedicated.free(context) },
+                None => context.free(allocation),
+            }
         });
     }
 }

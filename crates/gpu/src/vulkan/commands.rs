@@ -11,7 +11,7 @@ use super::context::Context;
 use super::convert::During;
 use super::host_access::MappedRanges;
 use super::pipeline::OwnedPipeline;
-use super::queues::SubmitSemaphores;
+use super::queues::{SemaphoreValue, SubmitSemaphores};
 use super::rays::PendingBuilds;
 use crate::deletion_queue::Ticket;
 use crate::error::require;
@@ -192,11 +192,11 @@ impl CommandList {
     }
 
     /// # Safety
-    /// The binary semaphores are this device's, and fit to be waited on and signalled.
+    /// The semaphores are this device's, and fit to be waited on and signalled.
     pub(super) unsafe fn submit_between(
         mut self,
-        wait: Option<vk::Semaphore>,
-        signal: Option<vk::Semaphore>,
+        wait: Option<SemaphoreValue>,
+        signal: Option<SemaphoreValue>,
     ) -> Result<Submission> {
         let commands = [vk::CommandBufferSubmitInfo::default().command_buffer(self.raw)];
         require!(!self.gathers_statistics && !self.counts_samples, "the list has a query open");

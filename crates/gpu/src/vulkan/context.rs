@@ -15,6 +15,7 @@ use parking_lot::Mutex;
 
 use super::bindless::Bindless;
 use super::convert::{self, During};
+use super::cuda;
 use super::driver_lock;
 use super::features::{self, FeatureFlags};
 use super::instance::Instance;
@@ -66,6 +67,8 @@ pub(super) struct Context {
     /// Whether the context behaves as a lost device does, for tests of recovery.
     pub simulates_loss: AtomicBool,
     pub uploaded_bytes: AtomicU64,
+    /// The size of the dedicated allocations, which the allocator does not know of.
+    pub exported_bytes: AtomicU64,
     pub loss: OnceLock<LossReport>,
     pub deletion_queue: Mutex<DeletionQueue<Destructor>>,
     pub debug_utils: Option<ext::debug_utils::Device>,
@@ -131,6 +134,7 @@ impl Context {
             queues: Queues::new(&raw, families)?,
             simulates_loss: AtomicBool::new(false),
             uploaded_bytes: AtomicU64::new(0),
+            exported_bytes: AtomicU64::new(0),
             loss: OnceLock::new(),
             deletion_queue: Mutex::new(DeletionQueue::new()),
             debug_utils: (instance.has_debug_utils)
@@ -261,6 +265,8 @@ fn create_device(
             extensions.insert(ext::hdr_metadata::NAME);
         }
     }
+    let is_offered = |name: &&CStr| adapter.has_extension(&name.to_string_lossy());
+    extensions.extend(cuda::EXTENSIONS.into_iter().filter(is_offered));
     let is_subset = adapter.has_extension("VK_KHR_portability_subset");
     if is_subset {
         extensions.insert(khr::portability_subset::NAME);

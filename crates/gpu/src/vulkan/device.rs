@@ -8,7 +8,7 @@ use super::command_allocator::CommandAllocatorPool;
 use super::context::Context;
 
 use super::instance::{Instance, Loader};
-use super::physical_device;
+use super::{cuda, physical_device};
 use crate::selection::{QueueFamilies, Selection};
 use crate::{
     Adapter, AdapterKind, DeviceOptions, Error, Feature, Heap, Queue, Result, Submission,
@@ -36,6 +36,7 @@ impl Device {
         adapters: &[Adapter],
         options: &DeviceOptions,
     ) -> Result<Self> {
+        let options = &cuda::with_cuda_card(options)?;
         let hint = hidden_gpu::hint(adapters);
         let device = Selection::new(adapters, options)
             .start(|a, families| Self::start(instance, physical[a.index], a, families, options))
@@ -117,6 +118,7 @@ impl Device {
     /// The memory that live resources occupy.
     pub fn used_memory_bytes(&self) -> u64 {
         self.context.allocator.lock().generate_report().total_allocated_bytes
+            + self.exported_bytes()
     }
 
     /// How many bytes all [uploaders](crate::Uploader) have sent to it.
@@ -133,9 +135,14 @@ impl Device {
         self.context.bindless.used_slots()
     }
 
-    /// The memory that is allocated from the driver. Resources are suballocated from it.
+    /// The memory that is allocated from the driver. Resources are suballocated from it, except
+    /// for those that are shared with CUDA.
     pub fn reserved_memory_bytes(&self) -> u64 {
-        self.context.allocator.lock().capacity()
+        self.context.allocator.lock().capacity() + self.exported_bytes()
+    }
+
+    fn exported_bytes(&self) -> u64 {
+        self.context.exported_bytes.load(std::sync::atomic::Ordering::Relaxed)
     }
 }
 

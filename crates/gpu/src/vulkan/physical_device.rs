@@ -227,7 +227,7 @@ fn queue_family(family: &vk::QueueFamilyProperties) -> QueueFamily {
     }
 }
 
-fn hyphenated(uuid: [u8; 16]) -> String {
+pub(super) fn hyphenated(uuid: [u8; 16]) -> String {
     let hex = format!("{:032x}", u128::from_be_bytes(uuid));
     [0..8, 8..12, 12..16, 16..20, 20..32].map(|digits| &hex[digits]).join("-")
 }

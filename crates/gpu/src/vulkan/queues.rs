@@ -30,12 +30,15 @@ pub(super) struct Queues {
     pub all: Vec<DeviceQueue>,
 }
 
+/// A semaphore with a value on its timeline, or with 0 if it is binary.
+pub(super) type SemaphoreValue = (vk::Semaphore, u64);
+
 /// The semaphores that a submission waits for and signals, beside its queue's timeline.
 #[derive(Default)]
 pub(super) struct SubmitSemaphores<'a> {
     pub after: &'a [Submission],
-    pub wait: Option<vk::Semaphore>,
-    pub signal: Option<vk::Semaphore>,
+    pub wait: Option<SemaphoreValue>,
+    pub signal: Option<SemaphoreValue>,
 }
 
 impl QueueFamilies {
@@ -127,7 +130,7 @@ impl Queues {
         commands: &[vk::CommandBufferSubmitInfo],
         SubmitSemaphores { after, wait, signal }: SubmitSemaphores,
     ) -> Result<Submission> {
-        let at = |semaphore, value| {
+        let at = |(semaphore, value)| {
             vk::SemaphoreSubmitInfo::default()
                 .semaphore(semaphore)
                 .value(value)
@@ -135,16 +138,14 @@ impl Queues {
         };
         let mut waits = Vec::new();
         for &earlier in after {
-            waits.push(at(self.timeline(earlier)?, earlier.value));
+            waits.push(at((self.timeline(earlier)?, earlier.value)));
         }
-        if let Some(binary) = wait {
-            waits.push(at(binary, 0));
-        }
+        waits.extend(wait.map(at));
         let index = self.index(queue);
         let queue = &self.all[index];
         let raw = queue.raw.lock();
         let value = queue.submitted.load(Ordering::Acquire) + 1;
-        let signals = [at(queue.timeline, value), at(signal.unwrap_or_default(), 0)];
+        let signals = [(queue.timeline, value), signal.unwrap_or_default()].map(at);
         let info = vk::SubmitInfo2::default()
             .wait_semaphore_infos(&waits)
             .command_buffer_infos(commands)

@@ -245,7 +245,7 @@ impl Swapchain {
             image.0.is_acquired.store(false, Ordering::Release);
             self.stale = true;
             let acquired =
-                SubmitSemaphores { wait: Some(self.frames[0].0.raw), ..Default::default() };
+                SubmitSemaphores { wait: Some((self.frames[0].0.raw, 0)), ..Default::default() };
             let queues = &self.device.context.queues;
             // SAFETY: acquiring will signal the semaphore, and nothing else waits on it.
             if let Ok(submission) = unsafe { queues.submit(Queue::Graphics, &[], acquired) } {
@@ -303,7 +303,8 @@ impl SwapchainFrame<'_> {
         let render_finished = [swapchain.images[self.index as usize].render_finished.raw];
         // SAFETY: acquiring will signal the first semaphore, and proved the second one free.
         let submission = unsafe {
-            commands.submit_between(Some(swapchain.frames[0].0.raw), Some(render_finished[0]))
+            commands
+                .submit_between(Some((swapchain.frames[0].0.raw, 0)), Some((render_finished[0], 0)))
         }?;
         swapchain.advance(submission);
 

@@ -1,7 +1,7 @@
 //! A report on the machine, for finding out why the GPU does not start.
 
 use super::instance::{Instance, Loader};
-use super::{Device, physical_device};
+use super::{Device, cuda, physical_device};
 use crate::selection::Selection;
 use crate::{AssessedAdapter, DeviceOptions, Error, Result, Version, hidden_gpu};
 
@@ -46,6 +46,7 @@ impl SystemReport {
         let (physical, adapters) = physical_device::adapters(&instance)?;
         self.hint = hidden_gpu::hint(&adapters);
 
+        let options = &cuda::with_cuda_card(options)?;
         let Selection { suitable, mut unsuitable } = Selection::new(&adapters, options);
         let mut best = None;
         for candidate in suitable {
