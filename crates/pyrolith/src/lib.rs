@@ -33,7 +33,7 @@ pub use pyrolith_assets::{
     self as assets, Assets, Handle, HdrImage, Image, Light, Material, MaterialShader, Mesh, Model,
     Transform, shapes,
 };
-pub use pyrolith_render::{self as render, Renderer};
+pub use pyrolith_render::{self as render, Renderer, WorldCameras, Worlds};
 pub use pyrolith_scene::{self as scene, Camera, Document, Entity, Orbit, Scene, Settings};
 pub use {
     bytemuck, glam, pyrolith_gpu as gpu, pyrolith_graph as graph, pyrolith_shader as shader, serde,

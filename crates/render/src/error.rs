@@ -56,6 +56,24 @@ pub enum Error {
          degrees, and a near plane in front of it and before the far one"
     )]
     InvalidCamera,
+    /// An argument for many [worlds](crate::Worlds) is wrong.
+    #[error("`{argument}` {problem}")]
+    InvalidArgument {
+        /// Its name.
+        argument: &'static str,
+        /// The rest of the sentence that starts with its name.
+        problem: String,
+    },
+    /// The results of so many worlds do not fit the memory.
+    #[error(
+        "the pictures of {count} worlds do not fit the memory: about {fitting} would fit. Render fewer at a time, or smaller pictures"
+    )]
+    TooManyWorlds {
+        /// How many there are.
+        count: usize,
+        /// How many the free memory would hold.
+        fitting: usize,
+    },
     /// A pixel's id cannot tell this many triangles apart.
     #[error("too much geometry is in view, over 33 million clusters. Render the scene in parts")]
     TooMuchGeometry,

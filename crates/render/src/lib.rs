@@ -13,6 +13,8 @@ mod passes;
 
 mod frame;
 
+mod many_worlds;
+
 mod world;
 
 mod resident;
@@ -25,8 +27,10 @@ mod channel;
 
 pub use channel::{Channel, ElementType};
 pub use error::{Error, Result};
+pub use many_worlds::{QuaternionOrder, ScalarType, WorldArray, WorldCameras, Worlds};
 pub use output::capture::{Capture, Captures, Request, Shot, apply_exposure};
 pub use output::viewport::Viewport;
+pub use output::worlds::{CudaViews, WorldViews};
 pub use passes::canvas::{Canvas, CanvasVertex, Paint};
 pub use passes::display::Hdr;
 pub use passes::statistics::Statistics;

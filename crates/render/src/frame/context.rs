@@ -47,6 +47,8 @@ pub(crate) struct FrameContext<'a> {
     pub raster_mode: RasterMode,
     /// The length of each growable list.
     pub capacities: ListSizes,
+    /// Whether the tiles that overflow their list are drawn all the same, since no one will check.
+    pub draws_overflow: bool,
     /// The buffer in which passes note the lengths that they needed.
     pub list_sizes: BufferHandle,
     /// The nodes of all linked lists of layers. They share a buffer, since they share a counter.

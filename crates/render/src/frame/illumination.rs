@@ -5,8 +5,8 @@ use pyrolith_graph::{Bindings, BufferHandle, ImageHandle};
 
 use super::{FrameContext, ViewBatch};
 use crate::shaders::{
-    self, BrdfLut, OPTION_ENVIRONMENT, OPTION_LOCAL_LIGHTS, OPTION_OCCLUSION, OPTION_RANGED_LIGHTS,
-    OPTION_SHADOWS, bits,
+    self, BrdfLut, OPTION_ENVIRONMENT, OPTION_FITTED_SHADOWS, OPTION_LOCAL_LIGHTS,
+    OPTION_OCCLUSION, OPTION_RANGED_LIGHTS, OPTION_SHADOWS, bits,
 };
 
 /// The inputs of shading. The passes that come before it fill in the optional ones.
@@ -42,6 +42,7 @@ impl Illumination {
         bits([
             (OPTION_ENVIRONMENT, self.has_environment),
             (OPTION_SHADOWS, self.shadows.is_some()),
+            (OPTION_FITTED_SHADOWS, self.shadows.is_some_and(|shadows| shadows.is_fitted)),
             (OPTION_OCCLUSION, self.occlusion.is_some()),
             (OPTION_LOCAL_LIGHTS, self.has_local_lights),
             (OPTION_RANGED_LIGHTS, self.grid.is_some()),
@@ -66,6 +67,8 @@ pub(crate) struct ShadowMaps {
     pub views: BufferHandle,
     pub depths: BufferHandle,
     pub maps_of_light: BufferHandle,
+    /// Whether they are fitted to the surfaces that their views show, and cover nothing else.
+    pub is_fitted: bool,
     /// The fields that are not addresses.
     pub constants: shaders::ShadowMaps,
 }

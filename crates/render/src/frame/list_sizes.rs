@@ -3,13 +3,8 @@
 use crate::shaders::{ListSizes, MAX_SLOTS};
 use crate::{Error, Result};
 
-pub(crate) const INITIAL_CAPACITIES: ListSizes = ListSizes {
-    visible_clusters: 1 << 18,
-    large_triangles: 1 << 16,
-    tiles: 1 << 18,
-    fragments: 1 << 21,
-    rays: u32::MAX,
-};
+pub(crate) const INITIAL_CAPACITIES: ListSizes =
+    ListSizes { visible_clusters: 1 << 18, tiles: 1 << 18, fragments: 1 << 21, rays: u32::MAX };
 
 impl ListSizes {
     /// Whether these capacities hold the lengths that a frame `needed`.

@@ -6,6 +6,7 @@ mod history;
 mod illumination;
 pub(crate) mod jitter;
 mod list_sizes;
+mod planes;
 pub(crate) mod tiles;
 mod views;
 mod visibility;
@@ -14,7 +15,8 @@ pub(crate) use self::context::{FrameContext, RasterMode};
 pub(crate) use self::history::History;
 pub(crate) use self::illumination::{Illumination, LightGrid, ShadowMaps};
 pub(crate) use self::list_sizes::INITIAL_CAPACITIES;
+pub(crate) use self::planes::{Picture, Plane};
 pub(crate) use self::views::{
-    Crop, MAX_VIEW_SIZE, ViewBatch, ViewContents, ViewDesc, depth_range, max_batch_views,
+    Crop, MAX_VIEW_SIZE, ViewBatch, ViewContents, ViewDesc, Views, depth_range, max_batch_views,
 };
 pub(crate) use self::visibility::{Layers, VisibilityBuffer, VisibleClusters};

@@ -107,7 +107,7 @@ impl View {
         Self::new(camera, Crop::whole(size), Vec2::ZERO)
     }
 
-    fn with_contents(self, contents: &ViewContents, ground: Option<f32>) -> Self {
+    pub(crate) fn with_contents(self, contents: &ViewContents, ground: Option<f32>) -> Self {
         let (eye, forward) = (Vec3::from(self.eye), Vec3::from(self.forward));
         let LightSet { first, directional_count, unranged_count, count, ranged_bounds } =
             contents.lights;
@@ -127,6 +127,56 @@ impl View {
     }
 }
 
+/// The source of a frame's views.
+#[derive(Clone, Copy)]
+pub(crate) enum Views<'a> {
+    /// The CPU knows each camera.
+    Described(&'a [ViewDesc]),
+    /// A pass has placed the cameras: for the frame's sample, through the centres of the pixels, and
+    /// where motion is measured to.
+    Placed { sampled: ViewBatch, centered: ViewBatch, moved: ViewBatch },
+}
+
+impl<'a> Views<'a> {
+    /// The views whose cameras the CPU knows.
+    pub fn described(self) -> &'a [ViewDesc] {
+        match self {
+            Self::Described(views) => views,
+            Self::Placed { .. } => &[],
+        }
+    }
+
+    pub fn batch(self, frame: &mut FrameContext, crop: Crop, jitter: Vec2) -> Result<ViewBatch> {
+        match self {
+            Self::Described(views) => ViewBatch::upload(frame, views, crop, jitter, |v| &v.camera),
+            Self::Placed { sampled, .. } => Ok(sampled),
+        }
+    }
+
+    /// The views of their `batch`, through the centres of their pixels.
+    pub fn without_jitter(self, frame: &mut FrameContext, batch: ViewBatch) -> Result<ViewBatch> {
+        match self {
+            _ if batch.jitter == Vec2::ZERO => Ok(batch),
+            Self::Described(_) => self.batch(frame, batch.crop, Vec2::ZERO),
+            Self::Placed { centered, .. } => Ok(centered),
+        }
+    }
+
+    /// The views of their `batch`, through their motion cameras.
+    pub fn through_motion_cameras(
+        self,
+        frame: &mut FrameContext,
+        batch: ViewBatch,
+    ) -> Result<ViewBatch> {
+        match self {
+            Self::Described(views) => {
+                ViewBatch::upload(frame, views, batch.crop, batch.jitter, |v| &v.motion_camera)
+            }
+            Self::Placed { moved, .. } => Ok(moved),
+        }
+    }
+}
+
 /// Views of one size on the GPU. A pass covers them all with one dispatch, whose z is the view, and
 /// writes one `[view, row, column]` array.
 #[derive(Clone, Copy)]
@@ -134,7 +184,7 @@ pub(crate) struct ViewBatch {
     pub rows: BufferHandle,
     pub count: u32,
     pub crop: Crop,
-    jitter: Vec2,
+    pub jitter: Vec2,
     /// The most instances that any view has.
     pub max_instances: u32,
     /// The most lights with a range that any view has.
@@ -142,38 +192,11 @@ pub(crate) struct ViewBatch {
     pub has_local_lights: bool,
     pub has_lights: bool,
     pub has_environment: bool,
-    /// Whether any view is above the ground.
+    /// Whether any view may be above the ground.
     pub sees_ground: bool,
 }
 
 impl ViewBatch {
-    pub fn new(
-        frame: &mut FrameContext,
-        views: &[ViewDesc],
-        crop: Crop,
-        jitter: Vec2,
-    ) -> Result<Self> {
-        Self::upload(frame, views, crop, jitter, |view| &view.camera)
-    }
-
-    /// The same `views`, through their motion cameras.
-    pub fn through_motion_cameras(
-        self,
-        frame: &mut FrameContext,
-        views: &[ViewDesc],
-    ) -> Result<Self> {
-        Self::upload(frame, views, self.crop, self.jitter, |view| &view.motion_camera)
-    }
-
-    /// The same `views`, through the centres of their pixels.
-    pub fn without_jitter(self, frame: &mut FrameContext, views: &[ViewDesc]) -> Result<Self> {
-        if self.jitter == Vec2::ZERO {
-            Ok(self)
-        } else {
-            Self::new(frame, views, self.crop, Vec2::ZERO)
-        }
-    }
-
     fn upload(
         frame: &mut FrameContext,
         views: &[ViewDesc],
@@ -186,19 +209,24 @@ impl ViewBatch {
             let row = View::new(camera_of(view), crop, jitter)?;
             rows.push(Self::placed(row, layer, &view.contents, frame.settings.ground));
         }
-        let most = |count: fn(&View) -> u32| rows.iter().map(count).max().unwrap_or(0);
-        Ok(Self {
-            rows: frame.graph.upload("views", &rows),
-            count: rows.len() as u32,
+        Ok(Self::like(frame.graph.upload("views", &rows), &rows, crop, jitter))
+    }
+
+    /// The batch of `rows`, whose views hold no more than the `examples` do.
+    pub fn like(rows: BufferHandle, examples: &[View], crop: Crop, jitter: Vec2) -> Self {
+        let most = |count: fn(&View) -> u32| examples.iter().map(count).max().unwrap_or(0);
+        Self {
+            rows,
+            count: examples.len() as u32,
             crop,
             jitter,
             max_instances: most(|row| row.instance_count),
             max_ranged_lights: most(|row| row.lights.count - row.lights.unranged_count),
             has_local_lights: most(|row| row.lights.count - row.lights.directional_count) > 0,
             has_lights: most(|row| row.lights.count) > 0,
-            has_environment: views.iter().all(|view| view.contents.environment.is_some()),
-            sees_ground: rows.iter().any(|row| row.height_above_ground > 0.0),
-        })
+            has_environment: examples.iter().all(|row| row.environment.brightness > 0.0),
+            sees_ground: examples.iter().any(|row| row.height_above_ground > 0.0),
+        }
     }
 
     /// The row that `view` has as this batch's `layer`.

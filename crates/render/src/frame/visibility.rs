@@ -1,11 +1,10 @@
 //! The visibility buffer, as the passes that follow rasterization see it.
 
 use bytemuck::Zeroable;
-use pyrolith_assets::Cluster;
 use pyrolith_graph::{Bindings, BufferHandle};
 
 use super::ViewBatch;
-use crate::shaders::{self, CHUNK_TRIANGLES, VisibleSet};
+use crate::shaders::{self, VisibleSet};
 
 /// What each pixel of a batch of views shows.
 #[derive(Clone, Copy)]
@@ -32,17 +31,16 @@ pub(crate) struct VisibleClusters {
     pub clusters: BufferHandle,
     pub chunks: BufferHandle,
     pub capacity: u32,
+    pub chunk_capacity: u32,
 }
 
 impl VisibleClusters {
-    pub const CHUNKS_PER_CLUSTER: u32 = Cluster::MAX_TRIANGLES as u32 / CHUNK_TRIANGLES;
-
     pub fn read(&self, pass: &mut Bindings) -> VisibleSet {
         VisibleSet {
             clusters: pass.read(self.clusters),
             chunks: pass.read(self.chunks),
             cluster_capacity: self.capacity,
-            chunk_capacity: self.chunk_capacity(),
+            chunk_capacity: self.chunk_capacity,
         }
     }
 
@@ -50,10 +48,6 @@ impl VisibleClusters {
         pass.write(self.clusters);
         pass.write(self.chunks);
         self.read(pass)
-    }
-
-    pub fn chunk_capacity(&self) -> u32 {
-        self.capacity * Self::CHUNKS_PER_CLUSTER
     }
 }
 

@@ -4,3 +4,4 @@ pub(crate) mod canvas;
 pub(crate) mod capture;
 pub(crate) mod present;
 pub(crate) mod viewport;
+pub(crate) mod worlds;

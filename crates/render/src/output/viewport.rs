@@ -9,9 +9,9 @@ use pyrolith_graph::{Graph, ImageHandle};
 use pyrolith_scene::{Camera, ChangeCursor, Changes, DebugLine, Scene};
 
 use crate::frame::jitter::Sample;
-use crate::frame::{Crop, FrameContext, History, MAX_VIEW_SIZE, ViewDesc};
+use crate::frame::{Crop, FrameContext, History, MAX_VIEW_SIZE, Picture, ViewDesc, Views};
 use crate::passes::path_tracer::PathWork;
-use crate::passes::shadows::ShadowPlan;
+use crate::passes::shadows::Shadows;
 use crate::passes::taa::TaaState;
 use crate::pipeline::{
     Extensions, FrameJob, FrameRequest, FrameScheduler, FrameTargets, ShaderRevision, render_views,
@@ -187,7 +187,7 @@ impl Viewport {
                 has_guides: false,
             });
         } else {
-            shadows = ShadowPlan::new(frame);
+            shadows = Shadows::planned(frame);
             if let Some(plan) = &mut shadows {
                 plan.add_view(frame, &view, self.size)?;
             }
@@ -207,7 +207,7 @@ impl Viewport {
             frame.graph.import_image("picture", &picture, Layout::Undefined, Layout::General);
         let path_samples = paths.as_ref().map(|paths| paths.samples.end);
         let request = FrameRequest {
-            views: &[view],
+            views: Views::Described(&[view]),
             crop: Crop::whole(self.size),
             sample,
             shadows: shadows.as_ref(),
@@ -215,7 +215,11 @@ impl Viewport {
             culls_occluded: paths.is_none(),
             paths,
             taa: blend,
-            targets: FrameTargets { color: Some(target), hdr: self.hdr, ..FrameTargets::default() },
+            targets: FrameTargets {
+                color: Some(Picture::Image(target)),
+                hdr: self.hdr,
+                ..FrameTargets::default()
+            },
         };
         render_views(frame, passes, &request)?;
         let device = frame.device.clone();

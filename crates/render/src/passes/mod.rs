@@ -11,6 +11,7 @@ pub(crate) mod mip_pyramid;
 pub(crate) mod motion;
 pub(crate) mod overlay;
 pub(crate) mod path_tracer;
+pub(crate) mod pose_worlds;
 pub(crate) mod raster;
 pub(crate) mod shade;
 pub(crate) mod shadows;

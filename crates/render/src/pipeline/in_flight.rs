@@ -12,7 +12,7 @@ use crate::frame::INITIAL_CAPACITIES;
 use crate::shaders::ListSizes;
 
 /// This many frames keep the GPU busy while the CPU wakes up. A swapchain holds a window to two.
-const MAX_IN_FLIGHT: usize = 3;
+pub(crate) const FRAMES_IN_FLIGHT: usize = 3;
 
 /// What became of a frame.
 #[derive(Clone, Debug)]
@@ -37,12 +37,13 @@ pub(crate) struct Feedback {
     pub timer: PassTimer,
     pub list_sizes: Buffer,
     pub pass_count: usize,
+    /// The lengths that the frame's lists have.
+    capacities: ListSizes,
 }
 
 struct Pending {
     feedback: Feedback,
     submission: Submission,
-    capacities: ListSizes,
     cpu_time: Duration,
 }
 
@@ -51,6 +52,8 @@ pub(crate) struct InFlight {
     pending: VecDeque<Pending>,
     spare: Vec<Feedback>,
     pub capacities: ListSizes,
+    /// The most frames that may be pending.
+    pub limit: usize,
     /// The passes of all frames so far.
     pub submitted_passes: u64,
 }
@@ -62,13 +65,14 @@ impl InFlight {
             pending: VecDeque::new(),
             spare: Vec::new(),
             capacities: INITIAL_CAPACITIES,
+            limit: FRAMES_IN_FLIGHT,
             submitted_passes: 0,
         }
     }
 
     /// Waits for the oldest frame if no other can begin before it ends.
     pub fn make_room(&mut self) -> Result<Option<FrameReport>> {
-        if self.pending.len() < MAX_IN_FLIGHT { Ok(None) } else { self.retire_oldest() }
+        if self.pending.len() < self.limit { Ok(None) } else { self.retire_oldest() }
     }
 
     /// Returns the reports of the frames that have finished, with no waiting.
@@ -91,32 +95,39 @@ impl InFlight {
         Ok(reports)
     }
 
-    pub fn feedback(&mut self) -> Result<Feedback> {
+    /// Waits until at most `count` frames are pending. Returns whether those that it waited for are complete.
+    pub fn wait_until_pending(&mut self, count: usize) -> Result<bool> {
+        let mut is_complete = true;
+        while self.pending.len() > count {
+            is_complete &= self.retire_oldest()?.is_none_or(|report| report.is_complete);
+        }
+        Ok(is_complete)
+    }
+
+    pub fn feedback(&mut self, capacities: ListSizes) -> Result<Feedback> {
         if let Some(spare) = self.spare.pop() {
-            return Ok(spare);
+            return Ok(Feedback { capacities, ..spare });
         }
         let bytes = size_of::<ListSizes>() as u64;
         let list_sizes = Buffer::new(&self.device, "list sizes", bytes, Memory::Readback)?;
-        Ok(Feedback { timer: PassTimer::default(), list_sizes, pass_count: 0 })
+        Ok(Feedback { timer: PassTimer::default(), list_sizes, pass_count: 0, capacities })
     }
 
     pub fn push(&mut self, feedback: Feedback, submission: Submission, cpu_time: Duration) {
         self.submitted_passes += feedback.pass_count as u64;
-        let capacities = self.capacities;
-        self.pending.push_back(Pending { feedback, submission, capacities, cpu_time });
+        self.pending.push_back(Pending { feedback, submission, cpu_time });
     }
 
     /// Waits for the oldest frame, and grows the lists that it has filled.
     pub fn retire_oldest(&mut self) -> Result<Option<FrameReport>> {
-        let Some(Pending { feedback, submission, capacities, cpu_time }) = self.pending.pop_front()
-        else {
+        let Some(Pending { feedback, submission, cpu_time }) = self.pending.pop_front() else {
             return Ok(None);
         };
         self.device.wait(submission)?;
         let mut needed = ListSizes::zeroed();
         feedback.list_sizes.read_into(0, std::slice::from_mut(&mut needed))?;
         let report = FrameReport {
-            is_complete: capacities.hold(&needed),
+            is_complete: feedback.capacities.hold(&needed),
             cpu_time,
             rays: needed.rays.into(),
             fragments: needed.fragments,

@@ -1,20 +1,21 @@
 //! The frame, from poses to pictures. Stills and viewports both draw through it.
 
 use pyrolith_gpu::ImageDesc;
-use pyrolith_graph::ImageHandle;
 
 use super::hooks::{BuiltIn, Hooks, Passes, Point};
 use crate::frame::jitter::Sample;
-use crate::frame::{Crop, FrameContext, Illumination, ViewBatch, ViewDesc};
+use crate::frame::{Crop, FrameContext, Illumination, Picture, ViewBatch, Views, VisibilityBuffer};
 use crate::passes::aov::{self, AovTargets};
-use crate::passes::display::{self, DisplayInput};
+use crate::passes::display::{self, DisplayInput, Encoding};
 use crate::passes::overlay::{self, Overlay};
 use crate::passes::path_tracer::{self, PathWork};
 use crate::passes::raster::{self, Shortcuts};
-use crate::passes::shadows::ShadowPlan;
+use crate::passes::shade::{self, FusedTargets};
+use crate::passes::shadows::Shadows;
 use crate::passes::statistics::{self, StatisticsTarget};
 use crate::passes::taa::{self, TaaBlend};
-use crate::passes::{debug_view, gtao, light_clusters, mip_pyramid, motion, shade, skinning};
+use crate::passes::{debug_view, gtao, light_clusters, mip_pyramid, motion, skinning};
+use crate::shaders::LIST_LAYERED;
 use crate::{Hdr, Result};
 
 /// The history's keys for pyramids of a whole image. Its tiles read them for what reaches beyond their margins.
@@ -23,10 +24,10 @@ pub(crate) const OVERVIEW_COLOR: &str = "overview";
 
 /// One sample of a batch of views.
 pub(crate) struct FrameRequest<'a> {
-    pub views: &'a [ViewDesc],
+    pub views: Views<'a>,
     pub crop: Crop,
     pub sample: Sample,
-    pub shadows: Option<&'a ShadowPlan>,
+    pub shadows: Option<&'a Shadows>,
     /// Whether later frames may need the same shadow maps.
     pub keeps_shadows: bool,
     /// Whether frames of the same views come before or after, whose depths can cull each other.
@@ -34,24 +35,24 @@ pub(crate) struct FrameRequest<'a> {
     /// The paths to trace, if they take the place of rasterized light.
     pub paths: Option<PathWork>,
     pub taa: Option<TaaBlend>,
-    pub targets: FrameTargets<'a>,
+    pub targets: FrameTargets,
 }
 
-/// What a frame is to write. Each image has a layer for each view.
+/// What a frame is to write.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct FrameTargets<'a> {
+pub(crate) struct FrameTargets {
     /// The picture, encoded for display.
-    pub color: Option<ImageHandle>,
+    pub color: Option<Picture>,
     pub hdr: Option<Hdr>,
     /// The picture's linear light.
-    pub linear: Option<ImageHandle>,
-    pub aovs: Option<AovTargets<'a>>,
+    pub linear: Option<Picture>,
+    pub aovs: Option<AovTargets>,
     pub statistics: Option<StatisticsTarget>,
     /// Whether the light goes to the history, as the overview for later tiles.
     pub overview: bool,
 }
 
-impl FrameTargets<'_> {
+impl FrameTargets {
     fn need_light(&self) -> bool {
         self.color.is_some() || self.linear.is_some() || self.overview
     }
@@ -69,7 +70,7 @@ pub(crate) fn render_views(
     // Geometry: skinning, and the acceleration structures that follow it.
     skinning::deform(frame, frame.world.deformations());
     let ray_scene = frame.world.ray_scene().import(frame.graph, frame.scene);
-    let views = ViewBatch::new(frame, request.views, request.crop, sample.jitter)?;
+    let views = request.views.batch(frame, request.crop, sample.jitter)?;
 
     // Paths. A still traces them over many frames, and only the last has targets. The first goes on to
     // rasterize, so that a list which is going to overflow does so before the work.
@@ -91,13 +92,19 @@ pub(crate) fn render_views(
     let visibility = raster::rasterize(frame, views, shortcuts)?;
 
     // Ground truth. It shares the picture's visibility only if that is one sample at full detail.
+    let mut fused = fused_targets(frame, passes, request, views);
     if let Some(aovs) = targets.aovs {
-        let mut exact = visibility;
         if sample.summed_count > 1 || shortcuts.lod_error > 0.0 {
-            let centered = views.without_jitter(frame, request.views)?;
-            exact = raster::rasterize(frame, centered, Shortcuts::NONE)?;
+            let centered = request.views.without_jitter(frame, views)?;
+            let exact = raster::rasterize(frame, centered, Shortcuts::NONE)?;
+            aov::write_aovs(frame, request.views, exact, aovs)?;
+        } else if let Some(fused) = &mut fused
+            && aovs.next_pose.is_none()
+        {
+            fused.aovs = Some(aovs);
+        } else {
+            aov::write_aovs(frame, request.views, visibility, aovs)?;
         }
-        aov::write_aovs(frame, request.views, exact, aovs)?;
     }
     if !targets.need_light() {
         return Ok(());
@@ -113,7 +120,8 @@ pub(crate) fn render_views(
     }
 
     // Light: shadows, light clusters and ambient occlusion, then opaque surfaces, then layers.
-    let mut hooks = Hooks::new(passes, request.views, visibility, Illumination::new(frame, views));
+    let mut hooks =
+        Hooks::new(passes, request.views.described(), visibility, Illumination::new(frame, views));
     let mut color;
     if let Some(paths) = &request.paths
         && !frame.scene.needs.has_points_or_lines()
@@ -123,8 +131,9 @@ pub(crate) fn render_views(
         hooks.illumination.grid = light_clusters::cluster_lights(frame, views);
         color = debug_view::show_debug_view(frame, debug_view, visibility, hooks.illumination);
     } else {
-        if let Some(plan) = request.shadows {
-            hooks.illumination.shadows = Some(plan.draw(frame, request.keeps_shadows)?);
+        if let Some(shadows) = request.shadows {
+            let maps = shadows.draw(frame, visibility, request.keeps_shadows)?;
+            hooks.illumination.shadows = Some(maps);
         }
         hooks.illumination.grid = light_clusters::cluster_lights(frame, views);
         if settings.ambient_occlusion && views.has_environment {
@@ -133,6 +142,11 @@ pub(crate) fn render_views(
                 None => gtao::ambient_occlusion(frame, visibility, sample.index),
             };
             hooks.illumination.occlusion = Some(occlusion);
+        }
+        if let Some(fused) = fused {
+            shade::shade_and_display(frame, visibility, hooks.illumination, fused);
+            count_pixels(frame, visibility, targets);
+            return Ok(());
         }
         color = match hooks.replace(frame, BuiltIn::Shading, None)? {
             Some(replaced) => replaced,
@@ -171,27 +185,62 @@ pub(crate) fn render_views(
         input.bloom = Some(overview.unwrap_or_else(|| mip_pyramid::pyramid_of(frame, color)));
     }
     if let Some(linear) = targets.linear {
-        display::display(frame, input, Overlay::default(), None, linear)?;
+        display::display(frame, input, Overlay::default(), Encoding::Linear, linear)?;
     }
     if let Some(picture) = targets.color {
         let mut overlay = Overlay::default();
         if sample.is_last() && overlay::has_overlay(frame) {
-            let centered = views.without_jitter(frame, request.views)?;
+            let centered = request.views.without_jitter(frame, views)?;
             overlay = overlay::draw_overlay(frame, centered, visibility);
         }
-        if sample.is_last() && hooks.has_any(frame, Point::AfterDisplay) {
+        let encoding = Encoding::Srgb(targets.hdr);
+        if let Picture::Image(picture) = picture
+            && sample.is_last()
+            && hooks.has_any(frame, Point::AfterDisplay)
+        {
             let ImageDesc { format, .. } = frame.graph.image_desc(picture);
             let displayed = frame.graph.image("displayed colour", views.image_desc(format));
-            display::display(frame, input, overlay, targets.hdr, displayed)?;
+            display::display(frame, input, overlay, encoding, Picture::Image(displayed))?;
             hooks.run_into(frame, Point::AfterDisplay, displayed, picture)?;
         } else {
-            display::display(frame, input, overlay, targets.hdr, picture)?;
+            display::display(frame, input, overlay, encoding, picture)?;
         }
     }
+    count_pixels(frame, visibility, targets);
+    Ok(())
+}
+
+/// The picture that shading can write by itself, since no pass needs the light in between.
+fn fused_targets(
+    frame: &FrameContext,
+    passes: &Passes,
+    request: &FrameRequest,
+    views: ViewBatch,
+) -> Option<FusedTargets> {
+    let FrameTargets { color, hdr, linear, overview, .. } = request.targets;
+    let is_direct = request.sample.summed_count == 1
+        && request.paths.is_none()
+        && request.taa.is_none()
+        && linear.is_none()
+        && !overview
+        && !views.sees_ground
+        && passes.is_empty()
+        && shades_to_display(frame);
+    is_direct.then_some(FusedTargets { picture: color?, hdr, aovs: None })
+}
+
+/// Whether the scene and the settings need no pass between the shading of opaque surfaces and the display.
+pub(crate) fn shades_to_display(frame: &FrameContext) -> bool {
+    !frame.settings.bloom
+        && frame.settings.debug_view.is_none()
+        && !frame.scene.needs.uses_list(LIST_LAYERED)
+        && !overlay::has_overlay(frame)
+}
+
+fn count_pixels(frame: &mut FrameContext, visibility: VisibilityBuffer, targets: FrameTargets) {
     if let Some(target) = targets.statistics
-        && let Some(picture) = targets.color.or(targets.linear)
+        && let Some(picture) = targets.color.or(targets.linear).and_then(Picture::image)
     {
         statistics::count_pixels(frame, visibility, picture, target);
     }
-    Ok(())
 }

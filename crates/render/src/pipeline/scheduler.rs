@@ -12,7 +12,7 @@ use super::{FrameReport, ShaderRevision};
 use crate::frame::{FrameContext, History, RasterMode};
 use crate::resident::{ImmediateContext, ResidentAssets};
 use crate::shaders::{Fragment, ListSizes, shader_library};
-use crate::world::{RayScene, RenderWorld, SyncOptions, WorldCache};
+use crate::world::{Choices, RayScene, RenderWorld, SyncOptions, WorldCache};
 use crate::{Error, Result, Settings};
 
 /// All state that a renderer's frames share, whoever asks for them.
@@ -43,6 +43,8 @@ pub(crate) struct FrameJob<'a> {
     pub scene: &'a Scene,
     pub settings: &'a Settings,
     pub options: SyncOptions,
+    /// The assets that it needs besides the scene's.
+    pub choices: &'a Choices,
 }
 
 /// A frame that is ready to submit.
@@ -116,7 +118,8 @@ impl FrameScheduler {
     ) -> Result<RecordedFrame<T>> {
         let Self { immediate, assets, worlds, extensions, executor, in_flight, .. } = self;
         let capacities = in_flight.capacities;
-        let world = worlds.sync(job.scene, job.settings, job.options, assets, immediate)?;
+        let world =
+            worlds.sync(job.scene, job.settings, job.options, job.choices, assets, immediate)?;
         if world.is_holding_back() {
             // A frame that is never run finds the pipelines which the new materials need.
             let (mut graph, mut history) = (Graph::new(), history.clone());
@@ -137,8 +140,9 @@ impl FrameScheduler {
             begin_frame(&mut graph, &mut history, device, assets, world, job, capacities)?;
         let list_sizes = frame.list_sizes;
         let described = describe(&mut frame, extensions)?;
+        let capacities = frame.capacities;
 
-        let mut feedback = in_flight.feedback()?;
+        let mut feedback = in_flight.feedback(capacities)?;
         graph.read_back_buffer(list_sizes, &feedback.list_sizes);
         feedback.pass_count = graph.pass_count();
         feedback.timer.time_each_pass(self.times_passes);
@@ -175,6 +179,7 @@ fn begin_frame<'a>(
         scale: job.options.scale,
         raster_mode: RasterMode::choose(job.settings.rasterizer, device.adapter())?,
         capacities,
+        draws_overflow: false,
         list_sizes,
     })
 }

@@ -8,9 +8,9 @@ use pyrolith_testing::with_device;
 
 use super::{FrameJob, FrameRequest, FrameScheduler, FrameTargets, render_views};
 use crate::frame::jitter::Sample;
-use crate::frame::{Crop, FrameContext, History, ViewContents, ViewDesc};
-use crate::passes::shadows::ShadowPlan;
-use crate::world::{LightSet, LodPolicy, SyncOptions};
+use crate::frame::{Crop, FrameContext, History, Picture, ViewContents, ViewDesc, Views};
+use crate::passes::shadows::Shadows;
+use crate::world::{Choices, LightSet, LodPolicy, SyncOptions};
 use crate::{Background, Environment, Settings};
 
 const SIZE: [u32; 2] = [40, 30];
@@ -31,12 +31,12 @@ fn draw(
         lod_policy: LodPolicy::default(),
         traces_paths: false,
     };
-    let job = FrameJob { scene, settings, options };
+    let job = FrameJob { scene, settings, options, choices: Choices::none() };
     let history = &mut History::default();
     let submitted = scheduler.submit(job, history, CommandList::submit, |frame, extensions| {
         let view = |contents| ViewDesc { camera, motion_camera: camera, contents };
         let views: Vec<_> = choose(frame).into_iter().map(view).collect();
-        let mut shadows = ShadowPlan::new(frame).unwrap();
+        let mut shadows = Shadows::planned(frame).unwrap();
         for view in &views {
             shadows.add_view(frame, view, SIZE)?;
         }
@@ -44,7 +44,7 @@ fn draw(
         let desc = ImageDesc::new(SIZE, Format::Rgba32Float).with_shape(shape);
         let linear = frame.graph.image("linear", desc);
         let request = FrameRequest {
-            views: &views,
+            views: Views::Described(&views),
             crop: Crop::whole(SIZE),
             sample: Sample::CENTER,
             shadows: Some(&shadows),
@@ -52,7 +52,10 @@ fn draw(
             culls_occluded: false,
             paths: None,
             taa: None,
-            targets: FrameTargets { linear: Some(linear), ..FrameTargets::default() },
+            targets: FrameTargets {
+                linear: Some(Picture::Image(linear)),
+                ..FrameTargets::default()
+            },
         };
         render_views(frame, &extensions.passes, &request)?;
         let pixels = views.len() * PIXELS;

@@ -3,10 +3,12 @@
 mod real_time;
 mod shaders;
 mod stills;
+mod worlds;
 
 use pyrolith_gpu::{Device, DeviceOptions, Feature};
 
 use crate::output::capture::ReadbackPool;
+use crate::output::worlds::WorldsOutput;
 use crate::pipeline::FrameScheduler;
 use crate::resident::paints::PaintCache;
 use crate::{Result, Settings};
@@ -16,6 +18,7 @@ use crate::{Result, Settings};
 pub struct Renderer {
     scheduler: FrameScheduler,
     readbacks: ReadbackPool,
+    worlds: WorldsOutput,
     paints: PaintCache,
     upload_budget: Option<u64>,
     has_shader_folder: bool,
@@ -37,6 +40,7 @@ impl Renderer {
         Ok(Self {
             scheduler: FrameScheduler::new(device)?,
             readbacks: ReadbackPool::default(),
+            worlds: WorldsOutput::new(device),
             paints: PaintCache::default(),
             upload_budget: None,
             has_shader_folder: false,

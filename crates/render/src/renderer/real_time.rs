@@ -11,7 +11,7 @@ use super::Renderer;
 use crate::output::canvas::paint;
 use crate::output::present::{PresentTarget, present};
 use crate::pipeline::FrameJob;
-use crate::world::{LodPolicy, SyncOptions};
+use crate::world::{Choices, LodPolicy, SyncOptions};
 use crate::{Canvas, Error, FrameReport, Result, Settings, Viewport};
 
 impl Renderer {
@@ -173,7 +173,7 @@ impl Renderer {
         };
         viewport.draw(
             &mut self.scheduler,
-            FrameJob { scene, settings, options },
+            FrameJob { scene, settings, options, choices: Choices::none() },
             camera,
             submit,
             show,

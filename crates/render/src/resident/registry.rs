@@ -89,6 +89,11 @@ impl<A, Row: Pod, R: Resources> Registry<A, Row, R> {
         self.entries.get(slot as usize)?.as_ref()?.resident.as_ref()
     }
 
+    /// The slot of an asset that some world has acquired.
+    pub fn slot_of(&self, asset: &Handle<A>) -> u32 {
+        self.slots[&asset.id()]
+    }
+
     pub fn row(&self, slot: u32) -> &Row {
         &self.table.rows()[slot as usize]
     }

@@ -10,10 +10,10 @@ use crate::shaders::SceneTables;
 /// A world and its assets in one graph. Each table stands for all that its rows refer to.
 #[derive(Clone, Copy)]
 pub(crate) struct SceneBindings {
-    instances: BufferHandle,
-    instance_shading: BufferHandle,
+    pub instances: BufferHandle,
+    pub instance_shading: BufferHandle,
     pub geometries: BufferHandle,
-    materials: BufferHandle,
+    pub materials: BufferHandle,
     pub lights: BufferHandle,
     /// A bit for each geometry that is drawn with levels of detail, if any is.
     pub lod_geometries: Option<BufferHandle>,

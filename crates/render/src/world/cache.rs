@@ -5,10 +5,10 @@ use std::sync::Weak;
 use pyrolith_gpu::Device;
 use pyrolith_scene::Scene;
 
-use super::{RenderWorld, SyncOptions};
+use super::{Choices, RenderWorld, SyncOptions};
 use crate::resident::budget::MemoryBudget;
 use crate::resident::{ImmediateContext, ResidentAssets};
-use crate::{Result, Settings};
+use crate::{Environment, Result, Settings};
 
 pub(crate) struct WorldCache {
     /// Least recently drawn first. The last is the active one.
@@ -45,6 +45,7 @@ impl WorldCache {
         scene: &Scene,
         settings: &Settings,
         options: SyncOptions,
+        choices: &Choices,
         assets: &mut ResidentAssets,
         immediate: &mut ImmediateContext,
     ) -> Result<&mut RenderWorld> {
@@ -53,11 +54,15 @@ impl WorldCache {
             entry.release(assets);
         }
         let world = self.activate(scene, assets.frame, &immediate.device)?;
-        let has_changed = world.read_changes(scene, settings, options, assets);
+        let has_changed = world.read_changes(scene, settings, options, choices, assets);
         assets.collect_garbage();
 
-        let incoming = world.missing_bytes(assets)
-            + assets.environments.missing_bytes(&settings.environment, assets.frame);
+        let environments = || std::iter::once(&settings.environment).chain(&choices.environments);
+        world.lights.refresh(environments().any(|environment| *environment == Environment::Studio));
+        let mut incoming = world.missing_bytes(assets);
+        for environment in environments() {
+            incoming += assets.environments.missing_bytes(environment, assets.frame);
+        }
         if self.has_evictable(assets) {
             if incoming > 0 {
                 self.budget.refresh(&immediate.device);
@@ -68,8 +73,14 @@ impl WorldCache {
             }
         }
 
-        let environment = &settings.environment;
-        assets.environments.upload(environment, options.traces_paths, assets.frame, immediate)?;
+        for environment in environments() {
+            assets.environments.upload(
+                environment,
+                options.traces_paths,
+                assets.frame,
+                immediate,
+            )?;
+        }
         self.active_mut().update(scene, settings, options, has_changed, assets, immediate)?;
         if assets.streamer.has_unclaimed()
             && self.entries.iter().all(|entry| entry.world.asset_revision.is_some())

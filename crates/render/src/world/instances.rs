@@ -406,7 +406,7 @@ impl Instances {
 
 /// The rows of a transform, as shaders take it.
 #[inline]
-pub(super) fn rows(transform: &Affine3A) -> [[f32; 4]; 3] {
+pub(crate) fn rows(transform: &Affine3A) -> [[f32; 4]; 3] {
     let [x, y, z, _] = Mat4::from(*transform).transpose().to_cols_array_2d();
     [x, y, z]
 }

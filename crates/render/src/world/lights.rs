@@ -43,11 +43,15 @@ impl LightSet {
 struct PlacedLight {
     light: Light,
     world: Affine3A,
+    /// The key light has neither.
+    entity: Option<Entity>,
     id: Option<EntityId>,
 }
 
 pub(crate) struct Lights {
     pub table: Table<shaders::Light>,
+    /// The entity and the intensity of each row.
+    pub sources: Vec<(Option<Entity>, f32)>,
     set: LightSet,
     placed: BTreeMap<Entity, PlacedLight>,
     has_changed: bool,
@@ -58,6 +62,7 @@ impl Lights {
     pub(super) fn new(device: &Device) -> Result<Self> {
         Ok(Self {
             table: Table::new(device, "lights")?,
+            sources: Vec::new(),
             set: LightSet::EMPTY,
             placed: BTreeMap::new(),
             has_changed: false,
@@ -110,7 +115,7 @@ impl Lights {
         let mut all: Vec<_> = self.placed.values().copied().collect();
         if self.is_key_light() {
             let (light, pose) = key_light();
-            all.push(PlacedLight { light, world: pose.matrix(), id: None });
+            all.push(PlacedLight { light, world: pose.matrix(), entity: None, id: None });
         }
         // The order follows ids, so that a scene looks the same once it is saved and loaded.
         all.sort_by_key(|placed| placed.id);
@@ -131,7 +136,9 @@ impl Lights {
             count: (directional.len() + unranged.len() + ranged.len()) as u32,
             ranged_bounds: Bounds::of(corners),
         };
-        self.table.replace_all([directional, unranged, ranged].iter().flatten().map(row).collect());
+        let all = [directional, unranged, ranged].concat();
+        self.sources = all.iter().map(|placed| (placed.entity, placed.light.intensity)).collect();
+        self.table.replace_all(all.iter().map(row).collect());
     }
 }
 
@@ -140,7 +147,8 @@ fn shining_light(scene: &Scene, entity: Entity) -> Option<PlacedLight> {
     if !scene.is_visible_in_world(entity) || scene.get::<SwitchedOff>(entity).is_some() {
         return None;
     }
-    Some(PlacedLight { light, world: scene.world_transform(entity)?, id: scene.id(entity) })
+    let world = scene.world_transform(entity)?;
+    Some(PlacedLight { light, world, entity: Some(entity), id: scene.id(entity) })
 }
 
 fn row(PlacedLight { light, world, .. }: &PlacedLight) -> shaders::Light {

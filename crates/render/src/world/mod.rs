@@ -4,6 +4,7 @@ mod aov_tables;
 mod bindings;
 mod bounds;
 mod cache;
+mod choices;
 mod drawn;
 mod instances;
 mod lights;
@@ -14,6 +15,7 @@ mod poses;
 mod ray_scene;
 mod texts;
 
+use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -21,13 +23,16 @@ use glam::Quat;
 use pyrolith_assets::Bounds;
 use pyrolith_assets::internal::edit_count;
 use pyrolith_gpu::Device;
-use pyrolith_scene::{ChangeCursor, Changes, Scene};
+use pyrolith_scene::{ChangeCursor, Changes, Entity, Scene};
 use rustc_hash::FxHashSet;
 
 pub(crate) use self::aov_tables::NextPose;
 pub(crate) use self::bindings::SceneBindings;
 pub(crate) use self::cache::WorldCache;
+pub(crate) use self::choices::Choices;
+use self::choices::HeldChoices;
 use self::instances::Instances;
+pub(crate) use self::instances::rows;
 pub(crate) use self::lights::LightSet;
 use self::lights::Lights;
 pub(crate) use self::lod_policy::LodPolicy;
@@ -38,8 +43,8 @@ use self::texts::Texts;
 use crate::resident::material_shaders::ShaderUses;
 use crate::resident::table::Table;
 use crate::resident::{ImmediateContext, ResidentAssets};
-use crate::shaders::MATERIAL_IS_READY;
-use crate::{Environment, Result, Settings};
+use crate::shaders::{Instance, MATERIAL_IS_READY};
+use crate::{Result, Settings};
 
 /// What a world needs to know of the frame that it is synced for.
 #[derive(Clone, Copy)]
@@ -63,6 +68,7 @@ pub(crate) struct RenderWorld {
     /// The [fingerprint](ResidentAssets::fingerprint) of its own assets at that revision.
     asset_fingerprint: u64,
     instances: Instances,
+    choices: HeldChoices,
     lights: Lights,
     texts: Texts,
     ray_scene: RayScene,
@@ -94,6 +100,7 @@ impl RenderWorld {
             asset_revision: None,
             asset_fingerprint: 0,
             instances: Instances::new(device)?,
+            choices: HeldChoices::default(),
             lights: Lights::new(device)?,
             texts: Texts::default(),
             ray_scene: RayScene::default(),
@@ -117,6 +124,7 @@ impl RenderWorld {
         scene: &Scene,
         settings: &Settings,
         options: SyncOptions,
+        choices: &Choices,
         assets: &mut ResidentAssets,
     ) -> bool {
         let mut since = self.cursor;
@@ -132,6 +140,9 @@ impl RenderWorld {
                 all_entities.insert(scene.entities()).len()
             }
         };
+        if self.choices.replace(choices, &mut self.instances.assets, assets) {
+            self.asset_revision = None;
+        }
         if self.lod_policy != options.lod_policy {
             self.lod_policy = options.lod_policy;
             self.asset_revision = None;
@@ -195,7 +206,6 @@ impl RenderWorld {
             self.admit_all_materials();
         }
         assets.material_shaders.refresh(&self.shader_uses);
-        self.lights.refresh(settings.environment == Environment::Studio);
         self.texts.refresh(immediate, options.scale)?;
         Ok(())
     }
@@ -346,6 +356,21 @@ impl RenderWorld {
 
     pub fn shader_uses(&self) -> &ShaderUses {
         &self.shader_uses
+    }
+
+    /// The row of each instance, vacant ones included.
+    pub fn instance_rows(&self) -> &[Instance] {
+        self.instances.table.rows()
+    }
+
+    /// The slots of an entity's instances.
+    pub fn slots_of(&self, entity: Entity) -> Range<usize> {
+        self.instances.slots_of(entity)
+    }
+
+    /// The entities that are skinned or morphed, once for each of their instances.
+    pub fn posed_entities(&self) -> impl Iterator<Item = Entity> {
+        self.instances.posed.values().map(|posed| posed.entity)
     }
 
     pub fn has_billboards(&self) -> bool {

@@ -7,8 +7,17 @@ use pyrolith_render::shader_library;
 use pyrolith_shader::Source;
 
 /// The top-level modules. Each may import only from those after it.
-const LAYERS: [&str; 10] = [
-    "renderer", "output", "pipeline", "passes", "frame", "world", "resident", "shaders", "error",
+const LAYERS: [&str; 11] = [
+    "renderer",
+    "output",
+    "pipeline",
+    "passes",
+    "frame",
+    "many_worlds",
+    "world",
+    "resident",
+    "shaders",
+    "error",
     "channel",
 ];
 

@@ -3,19 +3,20 @@
 use std::ops::Range;
 
 use pyrolith_gpu::{Format, ImageDesc, ImageShape};
-use pyrolith_graph::{BufferHandle, ImageHandle};
 
 use super::plan::{Plan, Stage};
 use super::readback::{Readback, ReadbackPool};
 use crate::frame::jitter::Sample;
 use crate::frame::tiles::tile_side;
-use crate::frame::{Crop, FrameContext, ViewContents, ViewDesc, max_batch_views};
+use crate::frame::{
+    Crop, FrameContext, Picture, Plane, ViewContents, ViewDesc, Views, max_batch_views,
+};
 use crate::passes::aov::AovTargets;
 use crate::passes::cull::DepthPyramid;
-use crate::passes::light_clusters;
 use crate::passes::path_tracer::PathWork;
-use crate::passes::shadows::ShadowPlan;
+use crate::passes::shadows::Shadows;
 use crate::passes::statistics::{self, StatisticsTarget};
+use crate::passes::{light_clusters, skinning};
 use crate::pipeline::{
     FrameRequest, FrameTargets, OVERVIEW_BEHIND_GLASS, OVERVIEW_COLOR, render_views,
 };
@@ -39,7 +40,7 @@ const MAX_VIEWS_WITH_USERS_PASSES: usize = 32;
 pub(super) struct CaptureBatch {
     pub jobs: Range<usize>,
     views: Vec<ViewDesc>,
-    shadows: Option<ShadowPlan>,
+    shadows: Option<Shadows>,
 }
 
 /// What a batch's last frame leaves behind.
@@ -64,25 +65,35 @@ impl CaptureBatch {
         }
         let contents = frame.whole_scene();
         let crop = plan.job(first_job).1.crop;
-        let bytes_per_view = view_bytes(frame, &contents, crop.size, depth_complexity);
+        let mut bytes_per_view = view_bytes(frame, &contents, crop.size, depth_complexity);
         let bytes_per_map = culling_bytes(frame);
-        let max_views = plan.max_views(first_job).min(max_views(frame, passes));
-        let mut shadows = if plan.is_rasterized() { ShadowPlan::new(frame) } else { None };
+        let mut shadows = match (plan.is_rasterized(), passes.is_empty() && !plan.is_tiled()) {
+            (false, _) => None,
+            (true, true) => Shadows::for_stills(frame, crop.size),
+            // A user's pass may ask for the shadow at any point, and tiles must agree at their seams.
+            (true, false) => Shadows::planned(frame),
+        };
+        let mut maps_per_view = 1;
+        if let Some(Shadows::Fitted(fitted)) = &shadows {
+            maps_per_view = fitted.maps_per_view().into();
+            bytes_per_view += fitted.bytes_per_view() + maps_per_view * bytes_per_map;
+        }
+        let max_views = plan.max_views(first_job).min(max_views(frame, passes, maps_per_view));
         let mut views = Vec::new();
         for job in first_job..first_job + max_views {
             let mut bytes = (views.len() as u64 + 1) * bytes_per_view;
-            if let Some(plan) = &shadows {
+            let mut is_full = false;
+            if let Some(Shadows::Planned(plan)) = &shadows {
                 bytes += plan.bytes() + plan.map_count() as u64 * bytes_per_map;
+                is_full = plan.is_full(frame);
             }
-            let is_full =
-                bytes > BATCH_BYTES || shadows.as_ref().is_some_and(|plan| plan.is_full(frame));
-            if is_full && !views.is_empty() {
+            if (is_full || bytes > BATCH_BYTES) && !views.is_empty() {
                 break;
             }
             let shot = plan.job(job).0;
             let view = ViewDesc { camera: shot.camera, motion_camera: shot.next_camera, contents };
-            if let Some(plan) = &mut shadows {
-                plan.add_view(frame, &view, crop.image_size)?;
+            if let Some(shadows) = &mut shadows {
+                shadows.add_view(frame, &view, crop.image_size)?;
             }
             views.push(view);
         }
@@ -91,7 +102,7 @@ impl CaptureBatch {
 
     /// The most lights in any view that have found no room for their shadow maps.
     pub fn unshadowed_lights(&self) -> usize {
-        self.shadows.as_ref().map_or(0, |plan| plan.unshadowed_lights)
+        self.shadows.as_ref().map_or(0, Shadows::unshadowed_lights)
     }
 
     /// Adds the passes of one of its frames. The last one has an output.
@@ -105,7 +116,7 @@ impl CaptureBatch {
     ) -> Result<Option<BatchOutput>> {
         let crop = plan.job(self.jobs.start).1.crop;
         let mut request = FrameRequest {
-            views: &self.views,
+            views: Views::Described(&self.views),
             crop,
             sample: Sample::CENTER,
             shadows: self.shadows.as_ref(),
@@ -166,10 +177,11 @@ impl CaptureBatch {
     ) -> Result<BatchOutput> {
         let size = request.crop.size;
         let plane_bytes = |channel: Channel| (channel.bytes(size) * self.views.len()) as u64;
-        let planes: Vec<(Channel, BufferHandle)> = (plan.request.channels.iter())
+        let planes: Vec<(Channel, Plane)> = (plan.request.channels.iter())
             .filter(|channel| channel.is_ground_truth())
             .map(|&channel| {
-                (channel, frame.graph.buffer::<u8>("ground truth", plane_bytes(channel)))
+                let buffer = frame.graph.buffer::<u8>("ground truth", plane_bytes(channel));
+                (channel, Plane { buffer, offset: 0 })
             })
             .collect();
         let mut next_pose = None;
@@ -187,14 +199,13 @@ impl CaptureBatch {
             )?);
         }
         let mut targets = request.targets;
-        let labels;
         if plan.request.wants_aovs() {
-            labels = frame.world.label_rows(&plan.labels);
-            targets.aovs = Some(AovTargets {
-                planes: &planes,
-                labels: &labels,
-                next_pose: next_pose.as_ref(),
+            let labels = frame.graph.upload("labels", &frame.world.label_rows(&plan.labels));
+            let motions = next_pose.as_ref().map(|pose| {
+                skinning::deform(frame, &pose.deformations);
+                frame.graph.upload("next pose", &pose.motions)
             });
+            targets.aovs = Some(AovTargets::new(&planes, labels, motions));
         }
         let [corner, kept_size] = plan.job(self.jobs.start).1.kept_part();
         let count_words = statistics::words_per_view(kept_size);
@@ -208,14 +219,14 @@ impl CaptureBatch {
         let mut readback = Readback { planes: Vec::new(), counts: None };
         for (channel, image) in [(Channel::Color, targets.color), (Channel::Linear, targets.linear)]
         {
-            let Some(image) = image else { continue };
+            let Some(Picture::Image(image)) = image else { continue };
             let buffer = readbacks.take(frame.device, plane_bytes(channel))?;
             frame.graph.read_back_image(image, &buffer);
             readback.planes.push((channel, buffer));
         }
         for &(channel, plane) in &planes {
             let buffer = readbacks.take(frame.device, plane_bytes(channel))?;
-            frame.graph.read_back_buffer(plane, &buffer);
+            frame.graph.read_back_buffer(plane.buffer, &buffer);
             readback.planes.push((channel, buffer));
         }
         if let Some(StatisticsTarget { counts, .. }) = targets.statistics {
@@ -233,22 +244,25 @@ impl CaptureBatch {
         plan: &Plan,
         channel: Channel,
         format: Format,
-    ) -> Option<ImageHandle> {
+    ) -> Option<Picture> {
         let size = plan.job(self.jobs.start).1.crop.size;
         let desc =
             ImageDesc::new(size, format).with_shape(ImageShape::Array(self.views.len() as u32));
-        plan.request.channels.contains(&channel).then(|| frame.graph.image("picture", desc))
+        plan.request
+            .channels
+            .contains(&channel)
+            .then(|| Picture::Image(frame.graph.image("picture", desc)))
     }
 }
 
 /// The most views that this scene and these passes allow in a batch, memory aside.
-fn max_views(frame: &FrameContext, passes: &Passes) -> usize {
+fn max_views(frame: &FrameContext, passes: &Passes, maps_per_view: u64) -> usize {
     if frame.world.has_billboards() {
         // Billboards face one camera at a time, and cast their shadows so.
         return 1;
     }
     // However much of the scene the views see, their clusters must have slots and their lines vertices.
-    let by_slots = u64::from(MAX_SLOTS) / frame.scene.cluster_count.max(1);
+    let by_slots = u64::from(MAX_SLOTS) / (frame.scene.cluster_count * maps_per_view).max(1);
     let by_lines = i32::MAX as usize / (6 * frame.debug_lines.len()).max(1);
     let by_passes = if passes.is_empty() { usize::MAX } else { MAX_VIEWS_WITH_USERS_PASSES };
     max_batch_views(frame.device.adapter())

@@ -14,7 +14,7 @@ use crate::{Background, Capture, Channel, Request, Result, Settings, Shot};
 
 /// The longer side of a probe.
 const PROBE_SIDE: u32 = 128;
-const MAX_PROBES: usize = 8;
+pub(crate) const MAX_PROBES: usize = 8;
 const MAX_READINGS: usize = 4;
 const PROBE_PATHS: u32 = 16;
 /// This fraction of the lit pixels is kept at or below white.
@@ -46,10 +46,27 @@ pub(crate) fn meter(
     settings: &Settings,
     size: [u32; 2],
 ) -> Result<Option<f32>> {
-    if !settings.needs_metering(|| scene.has_strong_light()) || shots.is_empty() {
+    if shots.is_empty() {
         return Ok(None);
     }
-    let shots: Vec<_> = shots.iter().copied().step_by(shots.len().div_ceil(MAX_PROBES)).collect();
+    meter_with(scene, settings, size, |settings, size, channels| {
+        let spread = shots.iter().copied().step_by(shots.len().div_ceil(MAX_PROBES));
+        let (shots, request) =
+            (Vec::from_iter(spread), Request::new(size, channels.iter().copied()));
+        Captures::new(scheduler, readbacks, scene, &shots, settings.clone(), &request)?.collect()
+    })
+}
+
+/// As [`meter`], from the views that `draw` makes with the settings, the size and the channels that it is given.
+pub(crate) fn meter_with(
+    scene: &Scene,
+    settings: &Settings,
+    size: [u32; 2],
+    mut draw: impl FnMut(&Settings, [u32; 2], &[Channel]) -> Result<Vec<Capture>>,
+) -> Result<Option<f32>> {
+    if !settings.needs_metering(|| scene.has_strong_light()) {
+        return Ok(None);
+    }
     let longest = size[0].max(size[1]).max(1);
     let size = size.map(|side| (side * PROBE_SIDE / longest).max(1));
     let mut probe_settings = settings.clone();
@@ -59,10 +76,7 @@ pub(crate) fn meter(
     probe_settings.ground = None;
     probe_settings.path.samples = PROBE_PATHS;
     probe_settings.path.denoise = false;
-    let mut probe = |settings: &Settings, channels: &[Channel]| -> Result<Vec<Capture>> {
-        let request = Request::new(size, channels.iter().copied());
-        Captures::new(scheduler, readbacks, scene, &shots, settings.clone(), &request)?.collect()
-    };
+    let mut probe = |settings: &Settings, channels: &[Channel]| draw(settings, size, channels);
 
     let picture = [Channel::Color, Channel::Id];
     let mut clipping = None;

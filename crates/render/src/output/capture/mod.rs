@@ -13,7 +13,9 @@ use pyrolith_scene::Scene;
 
 pub use self::metering::apply_exposure;
 pub(crate) use self::metering::meter;
+pub(super) use self::metering::{MAX_PROBES, meter_with};
 pub use self::queue::Captures;
+pub(super) use self::readback::Readback;
 pub(crate) use self::readback::ReadbackPool;
 pub use self::request::{Request, Shot};
 pub use self::result::Capture;

@@ -10,9 +10,9 @@ use super::batch::{BatchOutput, CaptureBatch, MAX_BATCH_FRAGMENTS};
 use super::plan::{Plan, Stage};
 use super::readback::ReadbackPool;
 use crate::frame::History;
-use crate::passes::path_tracer;
+use crate::passes::{path_tracer, shadows};
 use crate::pipeline::{FrameJob, FrameScheduler};
-use crate::world::{LodPolicy, SyncOptions};
+use crate::world::{Choices, LodPolicy, SyncOptions};
 use crate::{Capture, FrameReport, Request, Result, Settings, Shot};
 
 /// The GPU draws one batch while another is read.
@@ -166,7 +166,7 @@ impl<'a> Captures<'a> {
             traces_paths: plan.is_traced(),
         };
         let depth_complexity = scheduler.depth_complexity;
-        let job = FrameJob { scene: plan.scene, settings, options };
+        let job = FrameJob { scene: plan.scene, settings, options, choices: Choices::none() };
         let (output, report) =
             scheduler.submit(job, history, CommandList::submit, |frame, extensions| {
                 let passes = &extensions.passes;
@@ -227,11 +227,9 @@ impl<'a> Captures<'a> {
     }
 
     fn receive(&mut self, batch: &CaptureBatch, output: BatchOutput) -> Result<()> {
-        let count = batch.unshadowed_lights();
-        if count > 0 && !std::mem::replace(&mut self.has_warned, true) {
-            tracing::warn!(
-                "the {count} least important lights cast no shadows: the shadow maps are full"
-            );
+        if !self.has_warned {
+            shadows::warn_of_unshadowed(batch.unshadowed_lights());
+            self.has_warned = batch.unshadowed_lights() > 0;
         }
         let Plan { request, tiles, settings, .. } = &self.plan;
         let readback = Arc::new(output.readback);

@@ -12,7 +12,7 @@ const MAX_POOLED_BYTES: u64 = 96 << 20;
 const IDLE_CALLS: u64 = 4;
 
 /// The results of one batch.
-pub(super) struct Readback {
+pub(crate) struct Readback {
     /// A `[view, row, column]` array for each channel.
     pub planes: Vec<(Channel, Arc<Buffer>)>,
     /// The words that statistics are summed from, and how many of them each view has.
@@ -28,13 +28,13 @@ pub(crate) struct ReadbackPool {
 }
 
 impl ReadbackPool {
-    pub(super) fn begin_call(&mut self) {
+    pub(crate) fn begin_call(&mut self) {
         self.call += 1;
         self.buffers.retain(|&(_, last_call)| self.call - last_call <= IDLE_CALLS);
     }
 
     /// A buffer of at least `bytes`, and of at most twice that.
-    pub(super) fn take(&mut self, device: &Device, bytes: u64) -> Result<Arc<Buffer>> {
+    pub(crate) fn take(&mut self, device: &Device, bytes: u64) -> Result<Arc<Buffer>> {
         let fitting = self.buffers.iter_mut().filter(|(buffer, _)| {
             Arc::strong_count(buffer) == 1 && (bytes..=2 * bytes).contains(&buffer.size())
         });

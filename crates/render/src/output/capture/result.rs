@@ -24,7 +24,7 @@ enum Pixels {
 }
 
 impl Capture {
-    pub(super) fn of_view(
+    pub(crate) fn of_view(
         size: [u32; 2],
         exposure: f32,
         batch: Arc<Readback>,

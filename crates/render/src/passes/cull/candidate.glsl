@@ -41,6 +41,6 @@ uint list_of(CullInputs cull, Instance instance) {
 // A visible candidate takes one slot, and chunks in one of the three lists.
 uvec4 slots_and_chunks(CullInputs cull, Candidate candidate) {
     uint list = list_of(cull, candidate.instance);
-    uint chunks = div_ceil(candidate.cluster.triangle_count, CHUNK_TRIANGLES);
+    uint chunks = (candidate.cluster.triangle_count + (1u << cull.chunk_shift) - 1) >> cull.chunk_shift;
     return uvec4(1, uvec3(equal(uvec3(list), uvec3(0, 1, 2))) * chunks);
 }

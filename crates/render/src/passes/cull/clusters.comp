@@ -32,6 +32,7 @@ uvec4 test_candidate(uvec2 place) {
     Instance instance = candidate.instance;
     bool passes = (!uses_lod(cull, instance) || is_in_lod_cut(cull, instance, candidate.view, place.y))
         && in_frustum(cull.views, candidate.view, instance, candidate.cluster.sphere)
+        && !(cull.is_shadow_pass != 0 && is_in_hole(cull.views, candidate.view, instance, candidate.cluster.sphere))
         && !is_occluded(depth_pyramid, candidate.view, instance, candidate.cluster.sphere, vec3(0.0));
     return passes ? slots_and_chunks(cull, candidate) : uvec4(0);
 }

@@ -37,6 +37,7 @@ void emit(Candidate candidate, uvec4 needs, uvec4 before) {
             Triangles(uint64_t(geometry.row.triangles) + 4ul * cluster.first_triangle),
             candidate.instance_index, candidate.view, cluster.first_vertex,
             cluster.triangle_count
+                | cluster.vertex_count << VISIBLE_VERTEX_COUNT_SHIFT
                 | (instance.signed_scale < 0.0 ? VISIBLE_MIRRORED : 0)
                 | ((flags & IS_LINES) != 0 ? VISIBLE_LINES : 0)
                 | ((flags & IS_POINTS) != 0 ? VISIBLE_POINTS : 0)
@@ -46,7 +47,7 @@ void emit(Candidate candidate, uvec4 needs, uvec4 before) {
     uint list = list_of(cull, instance);
     uint first = work.value.lists[list].first_chunk + before[1 + list];
     for (uint i = 0; i < needs[1 + list] && first + i < visible.chunk_capacity; i++) {
-        visible.chunks.at[first + i] = slot << TRIANGLE_BITS | i * CHUNK_TRIANGLES;
+        visible.chunks.at[first + i] = slot << TRIANGLE_BITS | i << cull.chunk_shift;
     }
 }
 

@@ -13,6 +13,8 @@ PARAMETERS CountVisible {
     uint has_previous;
 };
 
+const uint FEW_CLUSTERS = 4096;
+
 void main() {
     uvec4 total = scan_group_totals(group_counts, div_ceil(work.value.candidate_count, CULL_GROUP));
     if (scan_index() != 0) return;
@@ -23,12 +25,13 @@ void main() {
     uint first = 0;
     for (uint list = 0; list < LIST_COUNT; list++) {
         uint chunks = min(total[1 + list], chunk_capacity - first);
-        uint triangles = chunks * CHUNK_TRIANGLES;
+        // Few clusters cannot fill the GPU, so several workgroups share the triangles of each.
+        uint parts = chunks < FEW_CLUSTERS ? (1u << TRIANGLE_BITS) / RASTER_THREADS : 1;
         work.value.lists[list] = ChunkList(
-            uvec4(3 * triangles, 1, 0, 0),
-            dispatch_for(div_ceil(triangles, RASTER_GROUP)), chunks,
+            uvec4(3 * CHUNK_TRIANGLES * chunks, 1, 0, 0),
+            uvec3(dispatch_for(chunks).x, parts, 1), chunks,
             dispatch_for(0), first,
-            0, 0, uvec2(0));
+            0, uvec3(0));
         first += chunks;
     }
 }

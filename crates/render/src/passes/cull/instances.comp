@@ -21,6 +21,7 @@ uint candidates_of(uint pair) {
     if (cull.is_shadow_pass != 0 && (geometry.row.flags & (IS_LINES | IS_POINTS)) != 0) return 0;
     vec4 sphere = geometry.row.sphere;
     if (!in_frustum(cull.views, view, instance, sphere)) return 0;
+    if (cull.is_shadow_pass != 0 && is_in_hole(cull.views, view, instance, sphere)) return 0;
     if (is_occluded(depth_pyramid, view, instance, vec4(sphere.xyz, 0.0), geometry.row.half_size)) return 0;
     return candidate_count(cull, instance, view);
 }

@@ -3,13 +3,14 @@
 mod depth_pyramid;
 
 use bytemuck::Zeroable;
+use pyrolith_assets::Cluster;
 use pyrolith_graph::{Bindings, BufferHandle, Dispatch, Graph};
 
 pub(crate) use self::depth_pyramid::DepthPyramid;
-use crate::frame::{FrameContext, ViewBatch, VisibleClusters};
+use crate::frame::{FrameContext, RasterMode, ViewBatch, VisibleClusters};
 use crate::shaders::{
-    self, CULL_GROUP, Compact, CountCandidates, CountVisible, CullClusters, CullInputs,
-    CullInstances, IndirectWork, MAX_WORKGROUPS, VisibleCluster,
+    self, CHUNK_TRIANGLES, CULL_GROUP, Compact, CountCandidates, CountVisible, CullClusters,
+    CullInputs, CullInstances, IndirectWork, MAX_WORKGROUPS, VisibleCluster,
 };
 use crate::world::SceneBindings;
 use crate::{Error, Result};
@@ -25,6 +26,8 @@ pub(crate) enum PassKind {
 #[derive(Clone, Copy)]
 pub(crate) struct CullViews {
     pub kind: PassKind,
+    /// The rasterizer that the lists are for.
+    pub mode: RasterMode,
     pub rows: BufferHandle,
     pub count: u32,
     pub max_instances: u32,
@@ -33,9 +36,16 @@ pub(crate) struct CullViews {
 }
 
 impl CullViews {
-    pub fn of_picture(views: ViewBatch, lod_error: f32) -> Self {
+    pub fn of_picture(views: ViewBatch, mode: RasterMode, lod_error: f32) -> Self {
         let ViewBatch { rows, count, max_instances, .. } = views;
-        Self { kind: PassKind::Picture, rows, count, max_instances, lod_error }
+        Self { kind: PassKind::Picture, mode, rows, count, max_instances, lod_error }
+    }
+
+    fn chunk_triangles(&self) -> u32 {
+        match self.mode {
+            RasterMode::Hardware => CHUNK_TRIANGLES,
+            RasterMode::Compute => Cluster::MAX_TRIANGLES as u32,
+        }
     }
 
     /// Fails if the pairs or the candidates could be too many to number.
@@ -99,14 +109,15 @@ impl CullPhase {
         capacity: u32,
     ) -> Self {
         let pairs = u64::from(views.max_instances * views.count);
-        let chunks = u64::from(capacity * VisibleClusters::CHUNKS_PER_CLUSTER);
+        let chunk_capacity = capacity * (Cluster::MAX_TRIANGLES as u32 / views.chunk_triangles());
         let candidate_groups = max_candidates(views, &scene).div_ceil(CULL_GROUP);
         Self {
             views,
             visible: VisibleClusters {
                 clusters,
-                chunks: graph.buffer::<u32>("chunks", chunks),
+                chunks: graph.buffer::<u32>("chunks", chunk_capacity.into()),
                 capacity,
+                chunk_capacity,
             },
             work: graph.buffer::<IndirectWork>("indirect work", 1),
             scene,
@@ -167,7 +178,7 @@ impl CullPhase {
                 previous: previous.map_or(work, |phase| pass.read(phase.work)),
                 group_counts: pass.write(group_counts),
                 list_sizes: pass.write_shared(list_sizes),
-                chunk_capacity: visible.chunk_capacity(),
+                chunk_capacity: visible.chunk_capacity,
                 has_previous: previous.is_some().into(),
             }
         });
@@ -192,6 +203,8 @@ impl CullPhase {
             pair_count: views.max_instances * views.count,
             is_shadow_pass: (views.kind == PassKind::Shadows).into(),
             lod_error: views.lod_error,
+            chunk_shift: views.chunk_triangles().ilog2(),
+            padding: 0,
         }
     }
 

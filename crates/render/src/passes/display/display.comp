@@ -1,9 +1,8 @@
 #version 460
 // Tone-maps one sample and adds it to the others. After the last, it lays the mean over the
 // background and encodes it. Averaging after the tone map keeps bright edges smooth.
-#include "common/backdrop.glsl"
+#include "common/display.glsl"
 #include "common/mip_pyramid.glsl"
-#include "tone_map.glsl"
 
 layout(local_size_x = 16, local_size_y = 8) in;
 
@@ -13,24 +12,19 @@ layout(constant_id = 1) const bool IS_LINEAR = false;
 
 PARAMETERS Display {
     ViewBatch views;
-    Backdrop backdrop;
+    DisplayTransform transform;
+    Picture picture;
     // The sums of the earlier samples. They are unused if there is only one.
     Colors sums;
     uint sample_index;
     uint sample_count;
-    uint curve;
     uint color;
-    uint picture;
     // A mip pyramid of the whole image.
     uint bloom;
     uint linear_sampler;
-    // The dither's amplitude, in 8-bit levels.
-    float dither;
     // Each holds premultiplied sRGB levels, or is NONE. The text is one 2D image for all views.
     uint overlay;
     uint text;
-    // How many times brighter than white the picture may get.
-    float headroom;
     uint padding;
 };
 
@@ -40,7 +34,7 @@ const float NARROWEST_BLOOM = 1.0 / 192.0;
 const int BLOOM_LEVELS = 5;
 
 vec3 apply_curve(vec3 light) {
-    return IS_LINEAR ? light : tone_map(curve, light, headroom);
+    return IS_LINEAR ? light : tone_map(transform.curve, light, transform.headroom);
 }
 
 vec3 bloom_at(View view, vec2 image_pixel) {
@@ -60,16 +54,8 @@ vec4 tone_map_sample(View view, vec4 light, vec2 image_pixel) {
     if (!HAS_BLOOM) return vec4(IS_LINEAR ? light.rgb : apply_curve(straight) * light.a, light.a);
     // The glow adds to a backdrop. Over a transparent one it is as opaque as it is bright.
     vec3 glow = bloom_at(view, image_pixel), glare = apply_curve(glow);
-    vec4 background = vec4(glare, saturate(max_component(glare)) * (1.0 - backdrop.top.a));
+    vec4 background = vec4(glare, saturate(max_component(glare)) * (1.0 - transform.backdrop.top.a));
     return mix(background, vec4(apply_curve(straight * (1.0 - BLOOM_STRENGTH) + glow), 1.0), light.a);
-}
-
-vec4 encode(vec4 light, vec2 image_pixel) {
-    // The dither is interleaved gradient noise: Jimenez, "Next Generation Post Processing in Call of Duty: Advanced Warfare", 2014.
-    float noise = 2.0 * fract(52.9829189 * fract(dot(image_pixel, vec2(0.06711056, 0.00583715)))) - 1.0;
-    vec3 straight = light.a > 0.0 ? light.rgb / light.a : vec3(0.0);
-    vec3 levels = srgb_from_linear(straight);
-    return vec4(headroom > 1.0 ? levels : round(levels * 255.0 + noise * dither) / 255.0, light.a);
 }
 
 vec4 composite_overlay(vec4 levels, ivec2 pixel, uint layer) {
@@ -97,6 +83,12 @@ void main() {
         return;
     }
     vec4 mean = sum / sample_count;
-    if (mean.a < 1.0) mean += backdrop_at(backdrop, view, pixel) * (1.0 - mean.a);
-    store_layer(picture, pixel, view.layer, IS_LINEAR ? mean : composite_overlay(encode(mean, image_pixel), ivec2(pixel), view.layer));
+    if (mean.a < 1.0) mean += backdrop_at(transform.backdrop, view, pixel) * (1.0 - mean.a);
+    if (!IS_LINEAR) {
+        store_levels(picture, view, pixel, composite_overlay(encode(transform, mean, image_pixel), ivec2(pixel), view.layer));
+    } else if (picture.image != NONE) {
+        store_layer(picture.image, pixel, view.layer, mean);
+    } else {
+        Colors(picture.plane).at[index] = mean;
+    }
 }

@@ -2,15 +2,15 @@
 
 mod hdr;
 
-use pyrolith_gpu::Format;
 use pyrolith_graph::ImageHandle;
 
 pub use self::hdr::Hdr;
 use crate::frame::jitter::Sample;
-use crate::frame::{FrameContext, ViewBatch};
+use crate::frame::{FrameContext, Picture, ViewBatch};
 use crate::passes::overlay::Overlay;
 use crate::shaders::{
-    Backdrop, Display, NONE, TONE_MAP_ACES, TONE_MAP_AGX, TONE_MAP_LINEAR, TONE_MAP_NEUTRAL,
+    Backdrop, Display, DisplayTransform, NONE, TONE_MAP_ACES, TONE_MAP_AGX, TONE_MAP_LINEAR,
+    TONE_MAP_NEUTRAL,
 };
 use crate::{Background, Result, Settings, ToneMap};
 
@@ -29,56 +29,68 @@ pub(crate) struct DisplayInput {
     pub bloom: Option<ImageHandle>,
 }
 
+/// What a picture holds.
+#[derive(Clone, Copy)]
+pub(crate) enum Encoding {
+    /// Light in 32-bit floats, which is not tone-mapped.
+    Linear,
+    /// Levels of sRGB. With an [`Hdr`] they are 16-bit floats, and go on past 1.
+    Srgb(Option<Hdr>),
+}
+
 /// Adds a sample to the sums in the history. After the last one, it writes their mean to `picture`.
-///
-/// A picture of 32-bit floats gets linear light that is not tone-mapped. With `hdr`, it holds 16-bit
-/// floats: sRGB levels that go on past 1.
 pub(crate) fn display(
     frame: &mut FrameContext,
     DisplayInput { views, sample, color, bloom }: DisplayInput,
     overlay: Overlay,
-    hdr: Option<Hdr>,
-    picture: ImageHandle,
+    encoding: Encoding,
+    picture: Picture,
 ) -> Result<()> {
-    let settings = frame.settings;
-    // A debug view holds data rather than light, and must reach the picture unchanged.
-    let is_light = settings.debug_view.is_none();
-    let curve = match settings.tone_map {
-        ToneMap::Neutral if is_light => TONE_MAP_NEUTRAL,
-        ToneMap::Aces if is_light => TONE_MAP_ACES,
-        ToneMap::Agx if is_light => TONE_MAP_AGX,
-        _ => TONE_MAP_LINEAR,
+    let (is_linear, hdr) = match encoding {
+        Encoding::Linear => (true, None),
+        Encoding::Srgb(hdr) => (false, hdr),
     };
-    let dither = if settings.dither && is_light { DITHER } else { 0.0 };
-    let headroom = if is_light { hdr.map_or(1.0, Hdr::headroom) } else { 1.0 };
-    let is_linear = frame.graph.image_desc(picture).format == Format::Rgba32Float;
     let mut sums = None;
     if sample.summed_count > 1 {
         let key = if is_linear { "sums of light" } else { "sums of colour" };
         let bytes = size_of::<[f32; 4]>() as u64 * views.pixel_count();
         sums = Some(frame.history_buffer(key, bytes, 0)?.0);
     }
-    let backdrop = backdrop(settings);
+    let transform = display_transform(frame.settings, hdr);
     let linear_sampler = frame.linear_sampler();
     let dispatch = views.each_pixel().specialized([bloom.is_some().into(), is_linear.into()]);
     frame.graph.compute_shader("display", dispatch, move |pass| Display {
         views: views.read(pass),
-        backdrop,
+        transform,
+        picture: picture.write(pass),
         sums: sums.map(|sums| pass.write(sums)).unwrap_or_default(),
         sample_index: if sums.is_some() { sample.index } else { 0 },
         sample_count: sample.summed_count,
-        curve,
         color: pass.sample(color),
-        picture: pass.store(picture),
         bloom: bloom.map_or(0, |bloom| pass.sample(bloom)),
         linear_sampler,
-        dither,
         overlay: overlay.marks.map_or(NONE, |marks| pass.sample(marks)),
         text: overlay.text.map_or(NONE, |text| pass.sample(text)),
-        headroom,
         padding: 0,
     });
     Ok(())
+}
+
+pub(crate) fn display_transform(settings: &Settings, hdr: Option<Hdr>) -> DisplayTransform {
+    // A debug view holds data rather than light, and must reach the picture unchanged.
+    let is_light = settings.debug_view.is_none();
+    DisplayTransform {
+        backdrop: backdrop(settings),
+        curve: match settings.tone_map {
+            ToneMap::Neutral if is_light => TONE_MAP_NEUTRAL,
+            ToneMap::Aces if is_light => TONE_MAP_ACES,
+            ToneMap::Agx if is_light => TONE_MAP_AGX,
+            _ => TONE_MAP_LINEAR,
+        },
+        dither: if settings.dither && is_light { DITHER } else { 0.0 },
+        headroom: if is_light { hdr.map_or(1.0, Hdr::headroom) } else { 1.0 },
+        padding: 0,
+    }
 }
 
 pub(crate) fn backdrop(settings: &Settings) -> Backdrop {

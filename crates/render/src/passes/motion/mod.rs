@@ -4,7 +4,7 @@ use pyrolith_gpu::Format;
 use pyrolith_graph::ImageHandle;
 
 use crate::Result;
-use crate::frame::{FrameContext, ViewDesc, VisibilityBuffer};
+use crate::frame::{FrameContext, Views, VisibilityBuffer};
 use crate::resident::material_shaders::MaterialFilter;
 use crate::shaders::{LIST_LAYERED, WriteMotionVectors};
 
@@ -19,12 +19,12 @@ pub(crate) struct MotionVectors {
 /// the cameras have moved.
 pub(crate) fn motion_vectors(
     frame: &mut FrameContext,
-    views: &[ViewDesc],
+    views: Views,
     visibility: VisibilityBuffer,
     has_scene_changed: bool,
 ) -> Result<MotionVectors> {
     let batch = visibility.views;
-    let previous_views = batch.through_motion_cameras(frame, views)?;
+    let previous_views = views.through_motion_cameras(frame, batch)?;
     let [previous, current] =
         frame.history_image_pair("motion vectors", batch.image_desc(Format::Rgba16Float))?;
     let (motions, motion_count) = frame.world.import_motions(frame.graph);

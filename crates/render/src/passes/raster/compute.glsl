@@ -1,8 +1,9 @@
-// What the compute rasterizer's two passes share.
+// What the compute rasterizer's two passes share. Shaders for shadow maps define DEPTH_ONLY, and so
+// run on adapters that have no 64-bit atomics.
+#ifndef DEPTH_ONLY
 #extension GL_EXT_shader_atomic_int64 : require
+#endif
 #include "raster.glsl"
-
-layout(local_size_x = RASTER_GROUP) in;
 
 // Corners are in 1/256 of a pixel from the view's corner, and clockwise as seen.
 struct ScreenTriangle {
@@ -16,13 +17,14 @@ ARRAY(ScreenTriangles, ScreenTriangle, 16);
 
 // Triangles too large for one thread, and the tiles that they are cut into.
 struct TileQueue {
+    // A triangle has the index of its first tile.
     ScreenTriangles triangles;
     // The index of a triangle, and the tile's first pixel in 16 + 16 bits.
     WordPairs tiles;
-    uint triangle_capacity;
-    uint tile_capacity;
+    uint capacity;
+    uint padding;
 };
 
 // A tile is shared by a block of threads. Testing a mask is slow, so each gets less of that.
 #define TILE_SIZE (LIST == LIST_OPAQUE ? 64 : 32)
-const uint TILE_THREADS = 32;
+const uint TILES_PER_GROUP = 4;

@@ -2,41 +2,62 @@
 
 use std::mem::offset_of;
 
-use pyrolith_graph::Dispatch;
+use pyrolith_graph::{Bindings, Dispatch};
 
 use super::{Target, alpha_tested, argument_offset, variant};
 use crate::frame::FrameContext;
 use crate::passes::cull::{CullPhase, PassKind};
-use crate::shaders::{ChunkList, RasterTiles, RasterTriangles, ScreenTriangle, TileQueue};
+use crate::shaders::{
+    ChunkList, RasterClusters, RasterShadowClusters, RasterShadowTiles, RasterTiles,
+    ScreenTriangle, TileQueue,
+};
 
 pub(super) fn draw(frame: &mut FrameContext, phase: CullPhase, list: u32, target: Target) {
-    let triangle_capacity = frame.capacities.large_triangles;
-    let tile_capacity = frame.capacities.tiles;
-    let triangles =
-        frame.graph.buffer::<ScreenTriangle>("large triangles", triangle_capacity.into());
-    let tiles = frame.graph.buffer::<[u32; 2]>("tiles of large triangles", tile_capacity.into());
-    let queue =
-        move |triangles, tiles| TileQueue { triangles, tiles, triangle_capacity, tile_capacity };
-    let variant = variant(frame, &phase, list);
-    let dispatch =
-        |field| Dispatch::indirect(phase.work, argument_offset(list, field)).specialized(variant);
-    let materials = alpha_tested(&phase, list);
-    let [small, large] = match phase.views.kind {
-        PassKind::Picture => ["rasterize triangles", "rasterize tiles"],
-        PassKind::Shadows => ["rasterize shadow triangles", "rasterize shadow tiles"],
+    let capacity = frame.capacities.tiles;
+    let triangles = frame.graph.buffer::<ScreenTriangle>("large triangles", capacity.into());
+    let tiles = frame.graph.buffer::<[u32; 2]>("tiles of large triangles", capacity.into());
+    let queue = move |triangles, tiles| TileQueue { triangles, tiles, capacity, padding: 0 };
+    let fill_queue = move |pass: &mut Bindings| {
+        pass.write(phase.work);
+        (target.write(pass, &phase), queue(pass.write(triangles), pass.write(tiles)))
+    };
+    let drain_queue = move |pass: &mut Bindings| {
+        (target.write(pass, &phase), queue(pass.read(triangles), pass.read(tiles)))
     };
 
-    let each_triangle = dispatch(offset_of!(ChunkList, triangle_dispatch));
-    frame.compute_materials(small, materials, each_triangle, move |pass| {
-        pass.write(phase.work);
-        RasterTriangles {
-            raster: target.write(pass, &phase),
-            queue: queue(pass.write(triangles), pass.write(tiles)),
-        }
-    });
-    let each_tile = dispatch(offset_of!(ChunkList, tile_dispatch));
-    frame.compute_materials(large, materials, each_tile, move |pass| RasterTiles {
-        raster: target.write(pass, &phase),
-        queue: queue(pass.read(triangles), pass.read(tiles)),
-    });
+    let [features, list, is_shadow] = variant(frame, &phase, list);
+    let indirect = |field| Dispatch::indirect(phase.work, argument_offset(list, field));
+    let each_cluster = indirect(offset_of!(ChunkList, cluster_dispatch)).specialized([
+        features,
+        list,
+        is_shadow,
+        frame.draws_overflow.into(),
+    ]);
+    let each_tile =
+        indirect(offset_of!(ChunkList, tile_dispatch)).specialized([features, list, is_shadow]);
+    let materials = alpha_tested(&phase, list);
+    if phase.views.kind == PassKind::Picture {
+        frame.compute_materials("rasterize triangles", materials, each_cluster, move |pass| {
+            let (raster, queue) = fill_queue(pass);
+            RasterClusters { raster, queue }
+        });
+        frame.compute_materials("rasterize tiles", materials, each_tile, move |pass| {
+            let (raster, queue) = drain_queue(pass);
+            RasterTiles { raster, queue }
+        });
+    } else {
+        frame.compute_materials(
+            "rasterize shadow triangles",
+            materials,
+            each_cluster,
+            move |pass| {
+                let (raster, queue) = fill_queue(pass);
+                RasterShadowClusters { raster, queue }
+            },
+        );
+        frame.compute_materials("rasterize shadow tiles", materials, each_tile, move |pass| {
+            let (raster, queue) = drain_queue(pass);
+            RasterShadowTiles { raster, queue }
+        });
+    }
 }

@@ -29,7 +29,20 @@ struct Edges {
     vec3 depth_slopes;
 };
 
-Edges edges_from(ScreenTriangle t, ivec2 origin) {
+// The products of coordinates fit 32 bits in a triangle whose box is narrower than this, in subpixels.
+const int NARROW_EXTENT = 1 << 14;
+
+bool is_narrow(ScreenTriangle t) {
+    ivec2 extent = max(t.corners[0], max(t.corners[1], t.corners[2])) - min(t.corners[0], min(t.corners[1], t.corners[2]));
+    return max(extent.x, extent.y) < NARROW_EXTENT;
+}
+
+int cross_narrow(ivec2 a, ivec2 b) {
+    return a.x * b.y - a.y * b.x;
+}
+
+// `narrow` must be a constant, and may be set only for a narrow triangle with `origin` in its box.
+Edges edges_from(ScreenTriangle t, ivec2 origin, bool narrow) {
     ivec2 center = origin * SUBPIXELS + SUBPIXELS / 2;
     Edges edges;
     vec3 remainders;
@@ -37,16 +50,23 @@ Edges edges_from(ScreenTriangle t, ivec2 origin) {
         ivec2 from = t.corners[(i + 1) % 3];
         ivec2 along = t.corners[(i + 2) % 3] - from;
         bool is_top_left = along.y < 0 || (along.y == 0 && along.x > 0);
-        int64_t exact = cross_wide(along, center - from);
-        // Steps are whole pixels, so dropping the subpixel bits keeps every sign. So does the
-        // clamp: within the guard band, a tile's steps add up to less than 2^29.
-        int64_t reduced = clamp((exact - (is_top_left ? 0 : 1)) >> SUBPIXEL_BITS, -(1l << 30), 1l << 30);
-        edges.at_origin[i] = int(reduced);
+        // Steps are whole pixels, so dropping the subpixel bits keeps every sign.
+        if (narrow) {
+            int exact = cross_narrow(along, center - from);
+            edges.at_origin[i] = (exact - (is_top_left ? 0 : 1)) >> SUBPIXEL_BITS;
+            remainders[i] = float(exact - (edges.at_origin[i] << SUBPIXEL_BITS));
+        } else {
+            int64_t exact = cross_wide(along, center - from);
+            // So does the clamp: within the guard band, a tile's steps add up to less than 2^29.
+            int64_t reduced = clamp((exact - (is_top_left ? 0 : 1)) >> SUBPIXEL_BITS, -(1l << 30), 1l << 30);
+            edges.at_origin[i] = int(reduced);
+            remainders[i] = float(exact - (reduced << SUBPIXEL_BITS));
+        }
         edges.per_x[i] = -along.y;
         edges.per_y[i] = along.x;
-        remainders[i] = float(exact - (reduced << SUBPIXEL_BITS));
     }
-    float area = float(cross_wide(t.corners[1] - t.corners[0], t.corners[2] - t.corners[0]));
+    ivec2 a = t.corners[1] - t.corners[0], b = t.corners[2] - t.corners[0];
+    float area = narrow ? float(cross_narrow(a, b)) : float(cross_wide(a, b));
     float farthest = min(t.depths.x, min(t.depths.y, t.depths.z));
     vec3 slopes = (t.depths - farthest) / area;
     edges.depth_base = farthest + dot(remainders, slopes);
@@ -63,11 +83,11 @@ struct Writer {
     Triangle triangle;
 };
 
-Writer writer_for(RasterInputs raster, ScreenTriangle t) {
+Writer writer_for(RasterInputs raster, ScreenTriangle t, uint first_pixel, uvec2 view_size) {
     Writer writer;
     writer.id = t.id;
-    writer.first_pixel = raster.views.at[t.view].first_pixel;
-    writer.view_size = raster.views.at[t.view].size;
+    writer.first_pixel = first_pixel;
+    writer.view_size = view_size;
     if (LIST != LIST_OPAQUE) writer.triangle = load_triangle(raster.scene, raster.views, cluster_of(raster.visible, t.id), t.id);
     return writer;
 }
@@ -80,11 +100,30 @@ void write_if_covered(RasterTarget target, Writer writer, Edges edges, ivec3 val
     if (LIST != LIST_OPAQUE) {
         if (fails_depth_test(target, index, fragment.y) || fails_alpha_test(writer.triangle, uvec2(pixel), writer.view_size)) return;
     }
-    if (IS_SHADOW) {
-        atomicMax(Words(target.pixels).at[index], fragment.y);
-    } else if (LIST == LIST_LAYERED) {
+#ifdef DEPTH_ONLY
+    atomicMax(Words(target.pixels).at[index], fragment.y);
+#else
+    if (LIST == LIST_LAYERED) {
         add_layer(target, index, fragment);
     } else {
         atomicMax(target.pixels.at[index], pack64(fragment));
+    }
+#endif
+}
+
+// Draws one thread's share of the tile at `origin`. The tile's threads form a `block`, in which this is `thread`.
+void draw_tile(RasterInputs raster, ScreenTriangle t, ivec2 origin, ivec2 thread, ivec2 block) {
+    uvec2 view_size = raster.views.at[t.view].size;
+    ivec2 last = min(pixel_box(t, view_size).zw - origin, TILE_SIZE - 1);
+    Edges edges = edges_from(t, origin, false);
+    ivec3 greatest = edges.at_origin + max(edges.per_x * last.x, 0) + max(edges.per_y * last.y, 0);
+    if (any(lessThan(greatest, ivec3(0)))) return;
+
+    Writer writer = writer_for(raster, t, raster.views.at[t.view].first_pixel, view_size);
+    for (int y = thread.y; y <= last.y; y += block.y) {
+        for (int x = thread.x; x <= last.x; x += block.x) {
+            ivec3 values = edges.at_origin + edges.per_x * x + edges.per_y * y;
+            write_if_covered(raster.target, writer, edges, values, origin + ivec2(x, y));
+        }
     }
 }

@@ -47,7 +47,7 @@ pub(crate) fn rasterize(
     views: ViewBatch,
     shortcuts: Shortcuts,
 ) -> Result<VisibilityBuffer> {
-    let cull_views = CullViews::of_picture(views, shortcuts.lod_error);
+    let cull_views = CullViews::of_picture(views, frame.raster_mode, shortcuts.lod_error);
     cull_views.check(&frame.scene)?;
     let mut pyramid = None;
     let mut previous_depths = None;
@@ -110,19 +110,17 @@ pub(crate) fn rasterize_depth(
 ) -> Result<()> {
     let all = CullViews {
         kind: PassKind::Shadows,
+        mode: frame.raster_mode,
         rows,
         count: maps.len() as u32,
         max_instances: maps.iter().map(|map| map.instance_count).max().unwrap_or(0),
         lod_error: frame.shadow_lod_error(),
     };
+    if frame.raster_mode == RasterMode::Compute {
+        return rasterize_depth_in_compute(frame, all, depths);
+    }
     all.check(&frame.scene)?;
     let target = Target::new(frame, depths);
-    if frame.raster_mode == RasterMode::Compute {
-        frame.graph.clear(depths);
-        let phase = cull(frame, all, None);
-        draw_nearest(frame, phase, target, None);
-        return Ok(());
-    }
     // The layers of an attachment are all of one size.
     let mut by_size = SmallVec::<[View; 16]>::from_slice(maps);
     by_size.sort_unstable_by_key(|map| (map.size, map.first_pixel));
@@ -134,6 +132,19 @@ pub(crate) fn rasterize_depth(
         let phase = cull(frame, views, None);
         draw_nearest(frame, phase, target, Some(&mut attachments));
     }
+    Ok(())
+}
+
+/// As [`rasterize_depth`], for maps whose sizes only the GPU knows. Every adapter can run it.
+pub(crate) fn rasterize_depth_in_compute(
+    frame: &mut FrameContext,
+    maps: CullViews,
+    depths: BufferHandle,
+) -> Result<()> {
+    maps.check(&frame.scene)?;
+    frame.graph.clear(depths);
+    let phase = cull(frame, maps, None);
+    draw_nearest(frame, phase, Target::new(frame, depths), None);
     Ok(())
 }
 

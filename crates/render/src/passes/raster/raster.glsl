@@ -22,10 +22,9 @@ struct RasterInputs {
     RasterTarget target;
 };
 
-// The id of the `number`th triangle of this variant's list.
-uint listed_triangle(RasterInputs raster, uint number) {
-    uint chunk = raster.work.value.lists[LIST].first_chunk + number / CHUNK_TRIANGLES;
-    return raster.visible.chunks.at[chunk] + number % CHUNK_TRIANGLES;
+// The id of the first triangle in the `number`th chunk of this variant's list.
+uint listed_chunk(RasterInputs raster, uint number) {
+    return raster.visible.chunks.at[raster.work.value.lists[LIST].first_chunk + number];
 }
 
 // A pixel only ever grows, so a stale read costs time at worst.

@@ -10,7 +10,8 @@ struct PulledVertex {
 
 // Loads one corner of a listed triangle. Padding collapses to a point.
 PulledVertex pull_vertex(RasterInputs raster, uint vertex) {
-    uint id = listed_triangle(raster, vertex / 3), corner = vertex % 3;
+    uint number = vertex / 3, corner = vertex % 3;
+    uint id = listed_chunk(raster, number / CHUNK_TRIANGLES) + number % CHUNK_TRIANGLES;
     VisibleCluster cluster;
     if (!load_cluster(raster.visible, id, cluster)) return PulledVertex(vec4(0.0, 0.0, 0.0, 1.0), id, 0);
     vec4 clip[3] = load_triangle(raster.scene, raster.views, cluster, id).clip;

@@ -39,9 +39,7 @@ void main() {
     vec2 center = vec2(pixel) + 0.5;
     vec3 to_eye = direction_to_eye(view, unproject(view, center, 1.0));
     vec4 result = vec4(0.0);
-    if (HAS_OPTION(OPTION_ENVIRONMENT) && shows_environment != 0) {
-        result = vec4(min(panorama_light(view.environment.panorama, -to_eye) * illumination.exposure, HALF_MAX), 1.0);
-    }
+    if (HAS_OPTION(OPTION_ENVIRONMENT) && shows_environment != 0) result = environment_behind(view, pixel, illumination.exposure);
     float distance;
     if (intersects_ground(view, center, distance)) {
         ShadingPoint point = ShadingPoint(pixel, unproject(view, center, distance), to_eye, vec3(0.0, 1.0, 0.0), vec3(0.0), 0.0);

@@ -5,6 +5,11 @@ const uint SHADE_TILE_WIDTH = 16;
 const uint SHADE_TILE_HEIGHT = 8;
 layout(local_size_x = SHADE_TILE_WIDTH, local_size_y = SHADE_TILE_HEIGHT) in;
 
+// These say what shading writes.
+const uint OUTPUT_LIGHT = 0;
+const uint OUTPUT_PICTURE = 1;
+const uint OUTPUT_PICTURE_AND_AOVS = 2;
+
 // A tile notes its classes in the bits of one word.
 const uint MAX_CLASSES = 32;
 

@@ -7,7 +7,7 @@ use pyrolith_assets::{Bounds, Lens, Transform};
 use pyrolith_scene::Camera;
 use smallvec::SmallVec;
 
-use super::Maps;
+use super::planned::Maps;
 use crate::shaders::{Light, PCF_RADIUS, View};
 
 /// A wider cone wastes its texels at the rim, and gets a cube as a point light does.

@@ -1,178 +1,115 @@
 //! Shadow maps for all lights of a batch, drawn through the same culling and rasterizers.
 
 mod cascades;
+mod fitted;
 mod local;
-
-use std::hash::{DefaultHasher, Hash, Hasher};
+mod planned;
 
 use bytemuck::Zeroable;
-use glam::{UVec2, Vec3};
-use smallvec::SmallVec;
 
+pub(crate) use self::fitted::FittedShadows;
+use self::planned::ShadowPlan;
 use crate::Result;
-use crate::frame::{FrameContext, ShadowMaps, ViewDesc};
-use crate::passes::raster::rasterize_depth;
-use crate::shaders::{self, MAX_SLOTS, VIEW_SEES_BACK_FACES, View};
+use crate::frame::{FrameContext, ShadowMaps, ViewDesc, VisibilityBuffer};
+use crate::shaders::{self, VIEW_SEES_BACK_FACES};
 
-/// The side of each cascade, for the brightest suns in turn. Further ones cast no shadow.
-const SUN_SIDES: [u32; 4] = [2048, 1024, 1024, 1024];
-/// A view's point and spot lights share the texels of a square with this side, in this many maps at most.
-const LOCAL_SIDE: u32 = 4096;
-const MAX_LOCAL_MAPS: u64 = 256;
+/// A still with fewer pixels than this gets fitted maps. A larger one is better off with maps that its
+/// samples share, and often its views too.
+const MAX_FITTED_PIXELS: u32 = 512 * 512;
 
-/// The maps of a few lights take no memory from the heap.
-type Maps = SmallVec<[View; 16]>;
-
-/// The shadow maps that a batch needs. Views that would have the same map share it.
-pub(crate) struct ShadowPlan {
-    maps: Maps,
-    /// For each view and light, the first map in the low half and the number of maps in the high half.
-    maps_of_light: SmallVec<[u32; 16]>,
-    lights_per_view: usize,
-    /// The most lights in any view that reach its picture and have found no room.
-    pub unshadowed_lights: usize,
+/// How a batch gets its shadow maps. The choice never depends on a camera, so a view looks the same in
+/// any batch. Each constructor gives `None` if nothing casts a shadow.
+#[expect(clippy::large_enum_variant, reason = "a steady frame is to allocate nothing")]
+pub(crate) enum Shadows {
+    Planned(ShadowPlan),
+    Fitted(FittedShadows),
 }
 
-impl ShadowPlan {
-    /// A plan for no views yet, or `None` if nothing casts a shadow. That never depends on a camera, so
-    /// a view is shaded by the same pipeline in any batch.
-    pub fn new(frame: &FrameContext) -> Option<Self> {
-        let FrameContext { settings, scene, .. } = frame;
-        let lights_per_view = frame.world.lights().table.rows().len();
-        let casts_shadows = settings.shadows
-            && settings.debug_view.is_none()
-            && lights_per_view > 0
-            && scene.needs.has_surfaces()
-            && scene.cluster_count > 0;
-        casts_shadows.then(|| Self {
-            maps: Maps::new(),
-            maps_of_light: SmallVec::new(),
-            lights_per_view,
-            unshadowed_lights: 0,
-        })
+impl Shadows {
+    /// The maps of views that are yet to be [added](Self::add_view).
+    pub fn planned(frame: &FrameContext) -> Option<Self> {
+        casts_shadows(frame).then(|| Self::Planned(ShadowPlan::new(frame)))
     }
 
-    /// Adds the maps of the batch's next view. They cover all of an image of `image_size` pixels.
+    /// The maps that suit stills of `size` pixels.
+    pub fn for_stills(frame: &FrameContext, size: [u32; 2]) -> Option<Self> {
+        let is_small = size[0] * size[1] < MAX_FITTED_PIXELS;
+        match Self::fitted(frame, size) {
+            Some(fitted) if is_small && fitted.unshadowed_lights == 0 => Some(Self::Fitted(fitted)),
+            _ => Self::planned(frame),
+        }
+    }
+
+    /// The maps of views of `size` pixels, whose cameras the CPU need not know.
+    pub fn fitted(frame: &FrameContext, size: [u32; 2]) -> Option<FittedShadows> {
+        casts_shadows(frame).then(|| FittedShadows::new(frame, size))
+    }
+
+    /// Adds the maps of the batch's next view, which is part of an image of `image_size` pixels.
     pub fn add_view(
         &mut self,
         frame: &FrameContext,
-        ViewDesc { camera, contents, .. }: &ViewDesc,
+        view: &ViewDesc,
         image_size: [u32; 2],
     ) -> Result<()> {
-        let picture = View::whole(camera, image_size)?;
-        let bounds = contents.bounds;
-        let lights = &frame.world.lights().table.rows()[contents.lights.rows()];
-        let (suns, others) = lights.split_at(contents.lights.directional_count as usize);
-
-        let size = UVec2::from(image_size).as_vec2();
-        let spheres = cascades::spheres(camera, size, bounds, frame.settings.shadow_distance);
-        let sun_maps = suns.iter().zip(SUN_SIDES).map(|(sun, side)| {
-            let map = |&sphere| cascades::view(sphere, Vec3::from(sun.direction), bounds, side);
-            spheres.iter().map(map).collect::<Option<Maps>>()
-        });
-
-        // Culling keeps a word for each instance in each map, and numbers their clusters with one word.
-        let budget = MAX_LOCAL_MAPS
-            .min((1 << 25) / u64::from(contents.instance_count.max(1)))
-            .min((1 << 30) / frame.scene.cluster_count);
-        let (chosen, left_out) = local::choose(others, &picture, bounds, budget as usize);
-        let count: usize = chosen.iter().map(|&i| local::view_count(&others[i], bounds)).sum();
-        let side = LOCAL_SIDE / ((count as f32).sqrt().ceil() as u32).next_power_of_two().max(2);
-        let local_maps =
-            chosen.iter().map(|&i| (suns.len() + i, local::views(&others[i], bounds, side)));
-        let left_out = left_out + suns.len().saturating_sub(SUN_SIDES.len());
-        self.unshadowed_lights = self.unshadowed_lights.max(left_out);
-
-        // A wall with one side keeps the scene's lights out from either. The key light is there to
-        // show the model, and passes what cannot be seen from its side.
-        let flags = if frame.world.lights().is_key_light() { 0 } else { VIEW_SEES_BACK_FACES };
-        let first_entry = self.maps_of_light.len();
-        self.maps_of_light.resize(first_entry + self.lights_per_view, 0);
-        for (light, maps) in sun_maps.enumerate().chain(local_maps) {
-            let Some(mut maps) = maps else { continue };
-            for map in &mut maps {
-                map.flags |= flags;
-                map.first_instance = contents.first_instance;
-                map.instance_count = contents.instance_count;
-            }
-            let first = self.find_or_add(&maps, first_entry + light);
-            self.maps_of_light[first_entry + light] = (first | maps.len() << 16) as u32;
+        match self {
+            Self::Planned(plan) => plan.add_view(frame, view, image_size),
+            Self::Fitted(_) => Ok(()),
         }
-        Ok(())
     }
 
-    /// Returns the place of `maps` among the plan's. `entry` is their light's place in `maps_of_light`.
-    fn find_or_add(&mut self, maps: &[View], entry: usize) -> usize {
-        if let Some(in_previous_view) = entry.checked_sub(self.lights_per_view) {
-            let likeliest = self.maps_of_light[in_previous_view] as usize & 0xFFFF;
-            let mut starts = [likeliest].into_iter().chain(0..self.maps.len());
-            if let Some(first) = starts.find(|&first| self.maps[first..].starts_with(maps)) {
-                return first;
-            }
+    /// The most lights in any view that have found no room for their maps.
+    pub fn unshadowed_lights(&self) -> usize {
+        match self {
+            Self::Planned(plan) => plan.unshadowed_lights,
+            Self::Fitted(fitted) => fitted.unshadowed_lights,
         }
-        self.maps.extend_from_slice(maps);
-        self.maps.len() - maps.len()
     }
 
-    /// How many maps it draws.
-    pub fn map_count(&self) -> usize {
-        self.maps.len()
-    }
-
-    /// The memory that its maps and its table take.
-    pub fn bytes(&self) -> u64 {
-        4 * (self.texel_count() + self.maps_of_light.len() as u64)
-    }
-
-    /// Whether the maps of another view might not fit the table's words or the clusters' slots.
-    pub fn is_full(&self, frame: &FrameContext) -> bool {
-        let maps = self.maps.len() as u64;
-        maps > 1 << 15 || maps * frame.scene.cluster_count > u64::from(MAX_SLOTS / 8)
-    }
-
-    /// Draws the maps. If they are to be `kept`, later frames that need the same ones draw nothing.
-    pub fn draw(&self, frame: &mut FrameContext, kept: bool) -> Result<ShadowMaps> {
-        let mut maps = self.maps.clone();
-        let mut first_pixel = 0;
-        for map in &mut maps {
-            map.first_pixel = first_pixel;
-            first_pixel += map.size[0] * map.size[1];
+    /// Draws the maps. Planned ones that are `kept` serve the later frames that need the same.
+    pub fn draw(
+        &self,
+        frame: &mut FrameContext,
+        visibility: VisibilityBuffer,
+        kept: bool,
+    ) -> Result<ShadowMaps> {
+        match self {
+            Self::Planned(plan) => plan.draw(frame, kept),
+            Self::Fitted(fitted) => fitted.draw(frame, visibility),
         }
-        let views = frame.graph.upload("shadow views", &maps);
-        let bytes = 4 * self.texel_count().max(1);
-        let (depths, is_drawn) = if kept {
-            frame.history_buffer("shadow maps", bytes, self.fingerprint(frame))?
-        } else {
-            (frame.graph.buffer::<u8>("shadow maps", bytes), false)
-        };
-        if maps.is_empty() {
-            // Shading reads no texel then, but the graph requires that a pass has written what it reads.
-            frame.graph.clear(depths);
-        } else if !is_drawn {
-            rasterize_depth(frame, &maps, views, depths)?;
-        }
-        Ok(ShadowMaps {
-            views,
-            depths,
-            maps_of_light: frame.graph.upload("maps of each light", &self.maps_of_light),
-            constants: shaders::ShadowMaps {
-                lights_per_view: self.lights_per_view as u32,
-                shadow_distance: frame.settings.shadow_distance.unwrap_or(f32::MAX),
-                caster_error: frame.shadow_lod_error(),
-                receiver_error: frame.picture_lod_error(),
-                ..Zeroable::zeroed()
-            },
-        })
     }
+}
 
-    fn texel_count(&self) -> u64 {
-        self.maps.iter().map(|map| u64::from(map.size[0] * map.size[1])).sum()
+/// Tells the user that `count` lights cast no shadows, if any.
+pub(crate) fn warn_of_unshadowed(count: usize) {
+    if count > 0 {
+        tracing::warn!(
+            "the {count} least important lights cast no shadows: the shadow maps are full"
+        );
     }
+}
 
-    /// A hash of all that the maps' depths depend on, within one call for captures.
-    fn fingerprint(&self, frame: &FrameContext) -> u64 {
-        let mut hasher = DefaultHasher::new();
-        (bytemuck::cast_slice::<_, u8>(&self.maps), frame.world.revision()).hash(&mut hasher);
-        hasher.finish()
+fn casts_shadows(FrameContext { settings, scene, world, .. }: &FrameContext) -> bool {
+    settings.shadows
+        && settings.debug_view.is_none()
+        && world.lights().set().count > 0
+        && scene.needs.has_surfaces()
+        && scene.cluster_count > 0
+}
+
+/// A wall with one side keeps the scene's lights out from either. The key light is there to show the
+/// model, and passes what cannot be seen from its side.
+fn caster_flags(frame: &FrameContext) -> u32 {
+    if frame.world.lights().is_key_light() { 0 } else { VIEW_SEES_BACK_FACES }
+}
+
+/// The fields of the shaders' maps that are not addresses.
+fn sampling_constants(frame: &FrameContext, lights_per_view: u32) -> shaders::ShadowMaps {
+    shaders::ShadowMaps {
+        lights_per_view,
+        shadow_distance: frame.settings.shadow_distance.unwrap_or(f32::MAX),
+        caster_error: frame.shadow_lod_error(),
+        receiver_error: frame.picture_lod_error(),
+        ..Zeroable::zeroed()
     }
 }

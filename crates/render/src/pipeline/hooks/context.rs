@@ -5,7 +5,7 @@ use pyrolith_gpu::{Device, Format, ImageDesc, Load};
 use pyrolith_graph::{Bindings, Dispatch, Draw, Graph, ImageHandle, Program};
 
 use super::Hooks;
-use crate::frame::{FrameContext, VisibleClusters};
+use crate::frame::{FrameContext, RasterMode, VisibleClusters};
 use crate::passes::cull::{CullViews, cull};
 use crate::shaders::{CountVertices, FillDepth, FrameInputs, NONE, View};
 
@@ -76,8 +76,11 @@ impl<'a> PassContext<'a> {
             return draw;
         }
         // The batch's own lists mix all views, and lack what is occluded.
-        let batch =
-            CullViews::of_picture(self.hooks.visibility.views, self.frame.picture_lod_error());
+        let batch = CullViews::of_picture(
+            self.hooks.visibility.views,
+            RasterMode::Hardware,
+            self.frame.picture_lod_error(),
+        );
         let rows = self.frame.graph.upload("views", &[self.view]);
         let phase = cull(&mut self.frame, CullViews { rows, count: 1, ..batch }, None);
         let arguments = self.graph().buffer::<[u32; 4]>("scene draw", 1);

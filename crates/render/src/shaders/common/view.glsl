@@ -63,6 +63,8 @@ struct View {
     vec2 depth_range;
     float scene_diagonal;
     uint padding;
+    // A finer shadow map stands in for this rectangle of a cascade: its least and greatest clip x and y.
+    vec4 hole;
 };
 CONSTANT_ARRAY(Views, View, 16);
 

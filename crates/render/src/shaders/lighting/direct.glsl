@@ -76,7 +76,9 @@ float shadow_factor(Illumination illumination, View view, uint index, ShadingPoi
     float pixel_width = view.pixel_width * (is_orthographic(view) ? 1.0 : dot(point.position, view.forward));
     receiver.position += receiver.normal * (shadows.receiver_error * pixel_width);
     bool is_sun = is_directional(view, index);
-    float lit = sample_shadow_maps(shadows, view.layer * shadows.lights_per_view + index, is_sun, receiver, to_light);
+    bool is_fitted = HAS_OPTION(OPTION_FITTED_SHADOWS);
+    if (is_fitted && index >= shadows.lights_per_view) return 1.0;
+    float lit = sample_shadow_maps(shadows, view.layer * shadows.lights_per_view + index, is_sun, is_fitted, receiver, to_light);
     float depth = dot(point.position, view.forward) / shadows.shadow_distance;
     return is_sun ? mix(lit, 1.0, saturate(10.0 * depth - 9.0)) : lit;
 }

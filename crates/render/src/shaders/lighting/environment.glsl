@@ -1,5 +1,5 @@
 // Samples the environment: its prefiltered cube and its panorama.
-#include "common/view.glsl"
+#include "common/camera.glsl"
 
 const uint ENVIRONMENT_SIDE = 256;
 const uint ENVIRONMENT_LEVELS = 6;
@@ -27,4 +27,11 @@ vec3 panorama_light(uint panorama, vec3 direction) {
     return mix(
         mix(fetch(panorama, ivec2(x[0], y[0])), fetch(panorama, ivec2(x[1], y[0])), t.x),
         mix(fetch(panorama, ivec2(x[0], y[1])), fetch(panorama, ivec2(x[1], y[1])), t.x), t.y).rgb;
+}
+
+// The exposed light of the panorama behind a pixel. It is transparent where the maps stand for darkness.
+vec4 environment_behind(View view, uvec2 pixel, float exposure) {
+    if (view.environment.brightness == 0.0) return vec4(0.0);
+    vec3 direction = -direction_to_eye(view, unproject(view, vec2(pixel) + 0.5, 1.0));
+    return vec4(min(panorama_light(view.environment.panorama, direction) * exposure, HALF_MAX), 1.0);
 }

@@ -9,6 +9,7 @@ const uint OPTION_SHADOWS = 2;
 const uint OPTION_OCCLUSION = 4;
 const uint OPTION_LOCAL_LIGHTS = 8;
 const uint OPTION_RANGED_LIGHTS = 16;
+const uint OPTION_FITTED_SHADOWS = 32;
 
 // A user's pass is not specialized, and defines OPTIONS as a uniform.
 #ifndef OPTIONS

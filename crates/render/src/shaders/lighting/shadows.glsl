@@ -3,11 +3,18 @@
 
 // The filter is a tent over this many texels on each side of the nearest one.
 const uint PCF_RADIUS = 2;
+// The texels of maps that are fitted to a picture are about as wide as its pixels, and need less blur.
+const uint FITTED_PCF_RADIUS = 1;
+// A fitted cascade serves the points that are this many texels inside it, which covers bias and filter.
+const float FITTED_MARGIN = 3.0;
+// An entry of `maps_of_light` holds the number of maps in this many bits, below the first map.
+const uint MAP_COUNT_BITS = 3;
+const uint CUBE_FACES = 6;
 
 struct ShadowMaps {
     Views views;
     Words depths;
-    // This is [view, light]. A word has the light's first map in its low half, and their number in its high half.
+    // This is [view, light].
     Words maps_of_light;
     uint lights_per_view;
     // The distance along the camera's axis at which the shadows of suns have faded out.
@@ -39,7 +46,7 @@ vec2 depth_slope(View view, vec4 clip, vec3 normal) {
 }
 
 // Returns the light's visibility by one map, with percentage-closer filtering.
-float filter_shadow_map(ShadowMaps maps, uint index, Receiver receiver, vec3 to_light) {
+float filter_shadow_map(ShadowMaps maps, uint index, Receiver receiver, vec3 to_light, int radius) {
     View view = maps.views.at[index];
     float texel = view.pixel_width * shadow_clip(maps.views, index, receiver).w;
     // Rounding moves a point by a fraction of its distance from the eyes that it is measured from.
@@ -54,7 +61,6 @@ float filter_shadow_map(ShadowMaps maps, uint index, Receiver receiver, vec3 to_
     // The ground may lie beyond the far plane, and must not be shaded by an empty texel.
     float depth = max(clip.z / clip.w, 0.0);
 
-    const int radius = int(PCF_RADIUS);
     ivec2 nearest = clamp(ivec2(position), ivec2(radius), ivec2(view.size) - 1 - radius);
     vec2 to_nearest = clamp(vec2(nearest) + 0.5 - position, -0.5, 0.5);
     uint corner = pixel_index(view, uvec2(nearest - radius));
@@ -82,13 +88,27 @@ uint cube_face(vec3 v) {
     return 2 * axis + uint(v[axis] < 0.0);
 }
 
+vec3 cube_axis(uint face) {
+    return vec3(equal(uvec3(face / 2), uvec3(0, 1, 2))) * (face % 2 == 0 ? 1.0 : -1.0);
+}
+
+bool is_served_by(Views cascades, uint cascade, Receiver receiver) {
+    vec2 to_edge = (1.0 - abs(shadow_clip(cascades, cascade, receiver).xy)) * vec2(cascades.at[cascade].size);
+    return min(to_edge.x, to_edge.y) > 2.0 * FITTED_MARGIN;
+}
+
 // Returns a light's visibility from the receiver. A sun's maps are cascades from fine to coarse,
-// each of which fades into the next near its edge.
-float sample_shadow_maps(ShadowMaps maps, uint entry, bool is_sun, Receiver receiver, vec3 to_light) {
-    uint views = maps.maps_of_light.at[entry], first = views & 0xFFFFu, count = views >> 16;
-    if (!is_sun && count == 6) {
+// each of which fades into the next near its edge, unless they are fitted.
+float sample_shadow_maps(ShadowMaps maps, uint entry, bool is_sun, bool is_fitted, Receiver receiver, vec3 to_light) {
+    uint views = maps.maps_of_light.at[entry], first = views >> MAP_COUNT_BITS, count = bitfieldExtract(views, 0, int(MAP_COUNT_BITS));
+    if (!is_sun && count == CUBE_FACES) {
         first += cube_face(-to_light);
         count = 1;
+    }
+    if (is_fitted) {
+        uint end = first + count;
+        while (is_sun && first < end && !is_served_by(maps.views, first, receiver)) first++;
+        return first < end ? filter_shadow_map(maps, first, receiver, to_light, int(FITTED_PCF_RADIUS)) : 1.0;
     }
     float lit = 0.0, remaining = 1.0;
     for (uint view = first; view < first + count && remaining > 0.0; view++) {
@@ -97,7 +117,7 @@ float sample_shadow_maps(ShadowMaps maps, uint entry, bool is_sun, Receiver rece
             vec2 ndc = abs(shadow_clip(maps.views, view, receiver).xy);
             weight = saturate((0.99 - max(ndc.x, ndc.y)) / 0.05);
         }
-        if (weight > 0.0) lit += remaining * weight * filter_shadow_map(maps, view, receiver, to_light);
+        if (weight > 0.0) lit += remaining * weight * filter_shadow_map(maps, view, receiver, to_light, int(PCF_RADIUS));
         remaining *= 1.0 - weight;
     }
     return lit + remaining;

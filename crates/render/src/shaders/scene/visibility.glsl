@@ -8,16 +8,18 @@
 const uint TRIANGLE_BITS = 7;
 const uint MAX_SLOTS = 1 << (32 - TRIANGLE_BITS);
 
-// Clusters are rasterized in chunks, so that a small one does not idle a whole workgroup.
-// A chunk is the id of its first triangle.
+// A draw takes clusters in chunks, so that a small one has few vertices of padding. The compute
+// rasterizer's chunks are whole clusters. A chunk is the id of its first triangle.
 const uint CHUNK_TRIANGLES = 16;
-const uint RASTER_GROUP = 128;
+// The compute rasterizer has this many threads for a cluster, and for a tile of a large triangle.
+const uint RASTER_THREADS = 32;
 
 const uint VISIBLE_COUNT_MASK = 0xFF;
 const uint VISIBLE_MIRRORED = 0x100;
 const uint VISIBLE_DOUBLE_SIDED = 0x200;
 const uint VISIBLE_LINES = 0x400;
 const uint VISIBLE_POINTS = 0x800;
+const uint VISIBLE_VERTEX_COUNT_SHIFT = 16;
 
 struct VisibleCluster {
     // Both addresses point at the cluster's first element.
@@ -26,7 +28,7 @@ struct VisibleCluster {
     uint instance;
     uint view;
     uint first_vertex;
-    // This holds the triangle count and the VISIBLE_ flags.
+    // This holds the triangle count, the VISIBLE_ flags and the vertex count.
     uint bits;
 };
 ARRAY(VisibleClusters, VisibleCluster, 16);
@@ -34,13 +36,12 @@ ARRAY(VisibleClusters, VisibleCluster, 16);
 // One list's part of the chunks, with the arguments of the commands that rasterize it.
 struct ChunkList {
     uvec4 draw;
-    uvec3 triangle_dispatch;
+    uvec3 cluster_dispatch;
     uint chunk_count;
     uvec3 tile_dispatch;
     uint first_chunk;
-    uint large_count;
     uint tile_count;
-    uvec2 padding;
+    uvec3 padding;
 };
 
 struct IndirectWork {
@@ -57,7 +58,6 @@ POINTER(IndirectWorkPointer, IndirectWork);
 // The length that each growable list needs. Passes raise it; the CPU reads it and makes room.
 struct ListSizes {
     uint visible_clusters;
-    uint large_triangles;
     uint tiles;
     uint fragments;
     // This is no list, but a count of the rays that were traced.
@@ -76,9 +76,12 @@ VisibleCluster cluster_of(VisibleSet visible, uint id) {
     return visible.clusters.at[id >> TRIANGLE_BITS];
 }
 
-uvec3 corner_indices(VisibleCluster cluster, uint id) {
-    uint bytes = cluster.triangles.at[bitfieldExtract(id, 0, int(TRIANGLE_BITS))];
+uvec3 unpack_corners(uint bytes) {
     return uvec3(bytes, bytes >> 8, bytes >> 16) & 0xFFu;
+}
+
+uvec3 corner_indices(VisibleCluster cluster, uint id) {
+    return unpack_corners(cluster.triangles.at[bitfieldExtract(id, 0, int(TRIANGLE_BITS))]);
 }
 
 // Returns false if `id` is in a chunk's padding, or in a cluster that found no room.

@@ -1,0 +1,133 @@
+//! The cameras of many worlds.
+
+use pyrolith_scene::{Entity, Orbit};
+
+use super::array::{Poses, ShapedArray};
+use super::{QuaternionOrder, WorldArray, invalid};
+use crate::Result;
+
+/// Reversed depth is precise with any near plane, so the plane can be too close to clip anything.
+const DEFAULT_NEAR: f32 = 1e-4;
+
+/// The same number of perspective cameras in each of many [`Worlds`](crate::Worlds). Each looks along
+/// its −Z, with +Y up. A camera whose pose or intrinsics are not finite sees nothing.
+#[derive(Clone, Debug)]
+pub struct WorldCameras {
+    poses: WorldArray,
+    per_world: usize,
+    order: QuaternionOrder,
+    fov_y: f32,
+    near: f32,
+    intrinsics: Option<WorldArray>,
+    mounts: Option<Vec<Option<Entity>>>,
+    next_poses: Option<WorldArray>,
+}
+
+impl WorldCameras {
+    /// `poses` is `[world, camera, 7]`: a position, and then a quaternion. The field of view is 45°.
+    pub fn new(poses: impl Into<WorldArray>, per_world: usize, order: QuaternionOrder) -> Self {
+        Self {
+            poses: poses.into(),
+            per_world,
+            order,
+            fov_y: Orbit::default().fov_y,
+            near: DEFAULT_NEAR,
+            intrinsics: None,
+            mounts: None,
+            next_poses: None,
+        }
+    }
+
+    /// Gives all of them this vertical field of view, in radians.
+    #[must_use]
+    pub fn with_fov(self, fov_y: f32) -> Self {
+        Self { fov_y, ..self }
+    }
+
+    /// Clips what is nearer than this.
+    #[must_use]
+    pub fn with_near(self, near: f32) -> Self {
+        Self { near, ..self }
+    }
+
+    /// Gives each its own lens, as `[world, camera, 4]`: fx, fy, cx and cy, in pixels of the size that is
+    /// rendered. The centre of the top-left pixel is (0, 0).
+    #[must_use]
+    pub fn with_intrinsics(self, intrinsics: impl Into<WorldArray>) -> Self {
+        Self { intrinsics: Some(intrinsics.into()), ..self }
+    }
+
+    /// Names the entity that carries each of a world's cameras, if any does. That camera's poses are then
+    /// relative to the entity, whose scale does not count.
+    #[must_use]
+    pub fn mounted_on(self, mounts: &[Option<Entity>]) -> Self {
+        Self { mounts: Some(mounts.to_vec()), ..self }
+    }
+
+    /// Measures [motion](crate::Channel::Motion) on the way to other poses.
+    #[must_use]
+    pub fn moving_to(self, next_poses: impl Into<WorldArray>) -> Self {
+        Self { next_poses: Some(next_poses.into()), ..self }
+    }
+
+    /// Checks them against `count` worlds, for pictures of `size`.
+    pub(crate) fn shaped(&self, count: usize, size: [u32; 2]) -> Result<ShapedCameras> {
+        let Self { per_world, order, fov_y, near, .. } = *self;
+        if per_world == 0 {
+            return Err(invalid("cameras", "must have at least one camera for each world"));
+        }
+        if !(fov_y > 0.0 && fov_y < std::f32::consts::PI) {
+            return Err(invalid("fov", "must be between 0 and 180 degrees"));
+        }
+        if !(near.is_normal() && near > 0.0) {
+            return Err(invalid("near", "must be a distance above 0"));
+        }
+        let poses = |argument, array: &WorldArray| {
+            Poses::new(argument, array.clone(), [count, per_world], order)
+        };
+        let lenses = |array: WorldArray| array.floats("intrinsics", [count, per_world, 4]);
+        let shaped = ShapedCameras {
+            poses: poses("cameras", &self.poses)?,
+            next_poses: self
+                .next_poses
+                .as_ref()
+                .map(|next| poses("next_cameras", next))
+                .transpose()?,
+            intrinsics: self.intrinsics.clone().map(lenses).transpose()?,
+            mounts: self.mounts.clone().unwrap_or_else(|| vec![None; per_world]),
+            per_world,
+            fov_y,
+            near,
+            lens_size: size,
+        };
+        if shaped.mounts.len() != per_world {
+            let problem = format!("must have an entry for each of a world's {per_world} cameras");
+            return Err(invalid("mounts", problem));
+        }
+        Ok(shaped)
+    }
+}
+
+/// Cameras whose arrays have been checked.
+pub(crate) struct ShapedCameras {
+    pub poses: Poses,
+    pub next_poses: Option<Poses>,
+    pub intrinsics: Option<ShapedArray>,
+    pub mounts: Vec<Option<Entity>>,
+    pub per_world: usize,
+    pub fov_y: f32,
+    pub near: f32,
+    /// The size of the pictures that the intrinsics are for.
+    pub lens_size: [u32; 2],
+}
+
+impl ShapedCameras {
+    pub fn arrays(&self) -> impl Iterator<Item = (&'static str, &ShapedArray)> {
+        let arrays = [
+            ("cameras", Some(&self.poses.array)),
+            ("next_cameras", self.next_poses.as_ref().map(|poses| &poses.array)),
+            ("intrinsics", self.intrinsics.as_ref()),
+        ];
+        arrays.into_iter().filter_map(|(name, array)| Some((name, array?)))
+    }
+}

@@ -1,0 +1,265 @@
+//! Turns arrays of poses and choices into a batch's instances, materials, lights and views. The passes
+//! that follow see one large scene, of which each view has a range.
+
+mod arrays;
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{UVec2, Vec2};
+use pyrolith_assets::{Lens, Transform};
+use pyrolith_graph::{BufferHandle, Dispatch, Graph};
+use pyrolith_scene::Camera;
+
+pub(crate) use self::arrays::CudaInputs;
+use self::arrays::{ArrayBinder, BoundPoses};
+use crate::Result;
+use crate::frame::{Crop, FrameContext, ViewBatch, ViewContents, Views};
+use crate::many_worlds::{Column, Layout, ShapedCameras, Worlds};
+use crate::shaders::{
+    self, Instance, InstanceShading, Light, MAX_WORKGROUPS, Material, Motion, PlaceCameras,
+    PoseInstances, VaryMaterials, View,
+};
+
+const NAME: &str = "pose worlds";
+
+/// Consecutive views of many worlds.
+pub(crate) struct WorldBatch<'a> {
+    pub worlds: &'a Worlds,
+    pub cameras: &'a ShapedCameras,
+    pub layout: &'a Layout,
+    pub cuda_inputs: &'a CudaInputs<'a>,
+    /// The views count through each world's cameras in turn.
+    pub views: Range<usize>,
+    pub size: [u32; 2],
+    pub wants_motion: bool,
+}
+
+/// Replaces the frame's tables with those of the batch's worlds. Returns the views, and the next pose
+/// of each instance if motion is wanted.
+pub(crate) fn pose_worlds(
+    frame: &mut FrameContext,
+    batch: &WorldBatch,
+    jitter: Vec2,
+) -> Result<(Views<'static>, Option<BufferHandle>)> {
+    let WorldBatch { worlds, cameras, layout, cuda_inputs, .. } = *batch;
+    let graph = &mut *frame.graph;
+    let binder = ArrayBinder {
+        worlds: batch.views.start / cameras.per_world..batch.views.end.div_ceil(cameras.per_world),
+        cuda_inputs,
+        placeholder: frame.scene.geometries,
+    };
+    let poses = binder.bind_poses(graph, worlds.poses.as_ref());
+    let poses = poses.unwrap_or_else(|| BoundPoses::shared(graph, &layout.rest_poses));
+    let next_poses = binder.bind_poses(graph, worlds.next_poses.as_ref()).unwrap_or(poses);
+    let (bounds, next_instances) = pose_instances(frame, batch, &binder, [poses, next_poses]);
+    vary_materials(frame, batch, &binder);
+
+    let placer = CameraPlacer::new(frame, batch, &binder, bounds)?;
+    let graph = &mut *frame.graph;
+    let now = binder.bind_poses(graph, Some(&cameras.poses)).expect("every world has a camera");
+    let next = binder.bind_poses(graph, cameras.next_poses.as_ref()).unwrap_or(now);
+    let sampled = placer.place(graph, now, poses, jitter);
+    let centered =
+        if jitter == Vec2::ZERO { sampled } else { placer.place(graph, now, poses, Vec2::ZERO) };
+    let moved = if batch.wants_motion {
+        placer.place(graph, next, next_poses, Vec2::ZERO)
+    } else {
+        centered
+    };
+    Ok((Views::Placed { sampled, centered, moved }, next_instances))
+}
+
+/// Returns the box around each world, and the next pose of each instance if motion is wanted.
+fn pose_instances(
+    frame: &mut FrameContext,
+    &WorldBatch { worlds, layout, wants_motion, .. }: &WorldBatch,
+    binder: &ArrayBinder,
+    [poses, next_poses]: [BoundPoses; 2],
+) -> (BufferHandle, Option<BufferHandle>) {
+    let (graph, scene) = (&mut *frame.graph, frame.scene);
+    let world_count = binder.worlds.len() as u32;
+    let (instance_count, light_count) = (layout.instances.len() as u32, layout.lights.len() as u32);
+    let slots = u64::from(world_count * instance_count);
+    let instances = graph.buffer::<Instance>("instances of worlds", slots);
+    let shading = graph.buffer::<InstanceShading>("instance shading of worlds", slots);
+    let lights = graph.buffer::<Light>("lights of worlds", (world_count * light_count).into());
+    let next = wants_motion.then(|| graph.buffer::<Motion>("next pose", slots));
+    let bounds = graph.buffer::<shaders::Aabb>("bounds of worlds", world_count.into());
+
+    let instance_sources = upload_table(graph, &layout.instances);
+    let light_sources = upload_table(graph, &layout.lights);
+    let primitives = upload_table(graph, &layout.primitives);
+    let [visibility, scales, meshes, light_directions, light_colors] = [
+        worlds.visibility.as_ref(),
+        worlds.scales.as_ref(),
+        Column::array(&worlds.mesh_indices),
+        Column::array(&worlds.light_directions),
+        Column::array(&worlds.light_colors),
+    ]
+    .map(|array| binder.bind(graph, array));
+    let (mesh_count, primitives_per_mesh) =
+        (worlds.meshes.len() as u32, layout.primitives_per_mesh);
+    graph.compute_shader(NAME, Dispatch::groups([world_count, 1, 1]), move |pass| PoseInstances {
+        scene: scene.read(pass),
+        lights: pass.read(scene.lights),
+        instance_sources: pass.read(instance_sources),
+        light_sources: pass.read(light_sources),
+        primitives: pass.read(primitives),
+        poses: poses.read(pass),
+        next_poses: next_poses.read(pass),
+        visibility: visibility.read(pass),
+        scales: scales.read(pass),
+        meshes: meshes.read(pass),
+        light_directions: light_directions.read(pass),
+        light_colors: light_colors.read(pass),
+        posed_instances: pass.write(instances),
+        posed_shading: pass.write(shading),
+        posed_lights: pass.write(lights),
+        next_instances: next.map(|next| pass.write(next)).unwrap_or_default(),
+        bounds: pass.write(bounds),
+        instance_count,
+        light_count,
+        mesh_count,
+        primitives_per_mesh,
+    });
+    let scene = &mut frame.scene;
+    (scene.instances, scene.instance_shading, scene.lights) = (instances, shading, lights);
+    (bounds, next)
+}
+
+fn vary_materials(
+    frame: &mut FrameContext,
+    &WorldBatch { worlds, layout, .. }: &WorldBatch,
+    binder: &ArrayBinder,
+) {
+    if layout.materials.is_empty() {
+        return;
+    }
+    let (graph, scene) = (&mut *frame.graph, frame.scene);
+    let resident_count = frame.assets.materials.table.rows().len() as u32;
+    let (source_count, instance_count) =
+        (layout.materials.len() as u32, layout.instances.len() as u32);
+    let row_count = resident_count + source_count * binder.worlds.len() as u32;
+    let varied = graph.buffer::<Material>("materials of worlds", row_count.into());
+    let sources = upload_table(graph, &layout.materials);
+    let texture_materials = upload_table(graph, &layout.texture_materials);
+    let texture_count = layout.texture_materials.len() as u32;
+    let [base_colors, roughness, textures] =
+        [&worlds.base_colors, &worlds.roughness, &worlds.texture_indices]
+            .map(|column| binder.bind(graph, Column::array(column)));
+    let each_row = Dispatch::groups([row_count.min(MAX_WORKGROUPS), 1, 1]);
+    graph.compute_shader("vary materials", each_row, move |pass| VaryMaterials {
+        materials: pass.read(scene.materials),
+        sources: pass.read(sources),
+        texture_materials: pass.read(texture_materials),
+        base_colors: base_colors.read(pass),
+        roughness: roughness.read(pass),
+        textures: textures.read(pass),
+        instances: pass.write(scene.instances),
+        varied: pass.write(varied),
+        resident_count,
+        source_count,
+        row_count,
+        instance_count,
+        texture_count,
+        quads_per_row: (size_of::<Material>() / 16) as u32,
+    });
+    frame.scene.materials = varied;
+    if texture_count > 0 {
+        // A material with no texture of its own may be given one.
+        frame.scene.needs.geometry_features |= scene.texture_features;
+    }
+}
+
+/// A table that has a row even if it is empty, since shaders may load the first.
+fn upload_table<T: Pod>(graph: &mut Graph, rows: &[T]) -> BufferHandle {
+    let blank = [T::zeroed()];
+    graph.upload("layout of worlds", if rows.is_empty() { &blank } else { rows })
+}
+
+/// All that the batch's views need, but for poses and jitter.
+#[derive(Clone, Copy)]
+struct CameraPlacer {
+    /// The fields that are not addresses.
+    constants: PlaceCameras,
+    crop: Crop,
+    intrinsics: arrays::BoundArray,
+    environments: arrays::BoundArray,
+    mounts: BufferHandle,
+    environment_choices: BufferHandle,
+    bounds: BufferHandle,
+}
+
+impl CameraPlacer {
+    fn new(
+        frame: &mut FrameContext,
+        batch: &WorldBatch,
+        binder: &ArrayBinder,
+        bounds: BufferHandle,
+    ) -> Result<Self> {
+        let WorldBatch { worlds, cameras, layout, size, .. } = *batch;
+        let (lights, ground) = (frame.world.lights().set(), frame.settings.ground);
+        let contents = ViewContents {
+            first_instance: 0,
+            instance_count: layout.instances.len() as u32,
+            bounds: pyrolith_assets::Bounds::EMPTY,
+            lights,
+            environment: layout.any_environment,
+        };
+        let lens = Lens::perspective(cameras.fov_y, cameras.near);
+        let mut example = View::whole(&Camera::new(Transform::IDENTITY, lens), size)?;
+        example = example.with_contents(&contents, None);
+        example.height_above_ground = ground.map_or(0.0, |_| 1.0);
+
+        let graph = &mut *frame.graph;
+        let ranged = lights.ranged_bounds;
+        let lens_size = UVec2::from(cameras.lens_size).as_vec2();
+        Ok(Self {
+            constants: PlaceCameras {
+                example,
+                ranged_light_bounds: shaders::Aabb {
+                    center: ranged.center().into(),
+                    half_size: (ranged.size() / 2.0).into(),
+                },
+                lens_scale: (UVec2::from(size).as_vec2() / lens_size).into(),
+                first_camera: (batch.views.start % cameras.per_world) as u32,
+                view_count: batch.views.len() as u32,
+                cameras_per_world: cameras.per_world as u32,
+                environment_count: worlds.environments.len() as u32,
+                ground: ground.unwrap_or(0.0),
+                ..Zeroable::zeroed()
+            },
+            crop: Crop::whole(size),
+            intrinsics: binder.bind(graph, cameras.intrinsics.as_ref()),
+            environments: binder.bind(graph, worlds.environment_indices.as_ref()),
+            mounts: upload_table(graph, &layout.mounts),
+            environment_choices: upload_table(graph, &layout.environments),
+            bounds,
+        })
+    }
+
+    fn place(
+        self,
+        graph: &mut Graph,
+        cameras: BoundPoses,
+        bodies: BoundPoses,
+        jitter: Vec2,
+    ) -> ViewBatch {
+        let count = self.constants.view_count;
+        let rows = graph.buffer::<View>("views", count.into());
+        graph.compute_shader(NAME, Dispatch::threads([count, 1, 1]), move |pass| PlaceCameras {
+            cameras: cameras.read(pass),
+            bodies: bodies.read(pass),
+            intrinsics: self.intrinsics.read(pass),
+            environments: self.environments.read(pass),
+            mounts: pass.read(self.mounts),
+            environment_choices: pass.read(self.environment_choices),
+            bounds: pass.read(self.bounds),
+            placed: pass.write(rows),
+            jitter: jitter.into(),
+            ..self.constants
+        });
+        ViewBatch { count, ..ViewBatch::like(rows, &[self.constants.example], self.crop, jitter) }
+    }
+}

@@ -1,0 +1,19 @@
+// A block of threads for each tile of a large triangle.
+#include "edges.glsl"
+
+layout(local_size_x = RASTER_THREADS * TILES_PER_GROUP) in;
+
+const ivec2 BLOCK = ivec2(8, RASTER_THREADS / 8);
+
+void rasterize_tiles(RasterInputs raster, TileQueue queue) {
+    uint wanted = raster.work.value.lists[LIST].tile_count, count = min(wanted, queue.capacity);
+    if (gl_GlobalInvocationID.x == 0) atomicMax(raster.target.list_sizes.value.tiles, wanted);
+    int thread = int(gl_LocalInvocationIndex % RASTER_THREADS);
+    FOR_EACH_GROUP(group, div_ceil(count, TILES_PER_GROUP)) {
+        uint number = group * TILES_PER_GROUP + gl_LocalInvocationIndex / RASTER_THREADS;
+        if (number >= count) continue;
+        uvec2 tile = queue.tiles.at[number];
+        ivec2 origin = ivec2(tile.y & 0xFFFFu, tile.y >> 16);
+        draw_tile(raster, queue.triangles.at[tile.x], origin, ivec2(thread % BLOCK.x, thread / BLOCK.x), BLOCK);
+    }
+}
