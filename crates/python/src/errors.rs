@@ -18,6 +18,9 @@ pyo3::create_exception!(
     "Something was dropped or guessed."
 );
 
+// It has two bases, so Python defines it.
+pyo3::import_exception!(pyrolith._worlds, TooManyWorldsError);
+
 pub type Result<T> = std::result::Result<T, Failure>;
 
 /// An exception with its cause. It can be made without the interpreter's lock.
@@ -101,8 +104,11 @@ impl From<render::Error> for Failure {
     fn from(failure: render::Error) -> Self {
         match failure {
             render::Error::Gpu(failure) => failure.into(),
-            render::Error::InvalidSize { .. } | render::Error::InvalidCamera => {
-                value_error(failure)
+            render::Error::InvalidSize { .. }
+            | render::Error::InvalidCamera
+            | render::Error::InvalidArgument { .. } => value_error(failure),
+            render::Error::TooManyWorlds { fitting, .. } => {
+                TooManyWorldsError::new_err((failure.to_string(), fitting)).into()
             }
             render::Error::MissingAsset(_) => FileError::new_err(failure.to_string()).into(),
             failure => Error::new_err(failure.to_string()).into(),

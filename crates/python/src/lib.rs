@@ -5,6 +5,7 @@
 mod arrays;
 mod asset_caches;
 mod camera;
+mod dlpack;
 mod entity;
 mod environment;
 mod errors;
@@ -17,6 +18,7 @@ mod scene;
 mod scene_state;
 mod settings;
 mod survey;
+mod worlds;
 
 use pyo3::prelude::*;
 
@@ -30,6 +32,8 @@ mod _native {
     use crate::arrays::{boxes, encode_png, save_image};
     #[pymodule_export]
     use crate::camera::{Camera, orbit};
+    #[pymodule_export]
+    use crate::dlpack::{CudaArray, Tensor};
     #[pymodule_export]
     use crate::entity::Entity;
     #[pymodule_export]
@@ -48,6 +52,8 @@ mod _native {
     use crate::scene::{Scene, Snapshot};
     #[pymodule_export]
     use crate::settings::check_settings;
+    #[pymodule_export]
+    use crate::worlds::{Array, Cameras, WorldSet};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -15,7 +15,7 @@ use crate::fork_guard::detached;
 
 #[pyclass(frozen, from_py_object, module = "pyrolith")]
 #[derive(Clone)]
-pub struct Texture(assets::Texture);
+pub struct Texture(pub assets::Texture);
 
 #[pymethods]
 impl Texture {

@@ -8,9 +8,9 @@ use numpy::PyReadwriteArray1;
 use parking_lot::Mutex;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use pyrolith::Renderer;
-use pyrolith::gpu::{Device, DeviceOptions, Validation};
+use pyrolith::gpu::{Device, DeviceOptions, Validation, cuda};
 use pyrolith::render::{Capture, Captures, Channel, Request, Shot};
+use pyrolith::{Renderer, Settings};
 use pyrolith_batch::dataset::numpy_dtype;
 use pyrolith_batch::in_parallel;
 use pyrolith_staging::exposure::skip_needless_metering;
@@ -19,13 +19,13 @@ use crate::camera::Camera;
 use crate::errors::{GpuError, Result, value_error};
 use crate::fork_guard::{LeakAfterFork, detached_with_warnings};
 use crate::scene::{Scene, Snapshot};
-use crate::scene_state::SceneState;
+use crate::scene_state::{SceneState, SharedScene};
 use crate::settings;
 
 /// How soon Ctrl-C is noticed.
 const SIGNAL_CHECK_INTERVAL: Duration = Duration::from_millis(100);
 /// A thread copies about this much at a time, which makes the cost of handing it over negligible.
-const COPY_CHUNK_BYTES: usize = 1 << 20;
+pub const COPY_CHUNK_BYTES: usize = 1 << 20;
 
 /// The bytes of consecutive views in one channel's stacked array.
 type Destination<'a> = (Channel, &'a mut [u8]);
@@ -59,6 +59,8 @@ impl Engine {
         let mut renderer =
             detached_with_warnings(py, || Ok(Renderer::new(&Device::new(&options)?)?))?;
         renderer.set_memory_budget(memory_budget);
+        // A restart for rays must keep this card, whichever CUDA device is current by then.
+        let options = options.adapter(renderer.device().adapter().index.to_string());
         let adapter = renderer.device().adapter().name.clone();
         Ok(Self { renderer: LeakAfterFork::new(renderer.into()), options, adapter })
     }
@@ -71,6 +73,11 @@ impl Engine {
     #[getter]
     fn resident_memory(&self, py: Python) -> Result<u64> {
         detached_with_warnings(py, || Ok(self.renderer.lock().resident_bytes()))
+    }
+
+    /// The number that CUDA has for the renderer's card.
+    fn cuda_ordinal(&self, py: Python) -> Result<u32> {
+        detached_with_warnings(py, || Ok(cuda::ordinal_of(self.renderer.lock().device())?))
     }
 
     /// `outputs` has the name of each channel, and the bytes of its stacked array. Returns the exposure.
@@ -94,13 +101,10 @@ impl Engine {
                 "there are {count} cameras and {next_count} next_cameras"
             )));
         }
-        let mut settings =
-            scene.shared.read_centered(py, |state| Ok(state.document.settings.clone()))?;
-        settings::patch(keywords)?.apply(&mut settings)?;
+        let settings = settings_for(&scene.shared, keywords)?;
         let mut arrays = Vec::new();
         for (name, array) in &mut outputs {
-            let channel = Channel::from_name(name)
-                .ok_or_else(|| value_error(format!("there is no output {name:?}")))?;
+            let channel = channel(name)?;
             let bytes = array.as_slice_mut().map_err(value_error)?;
             if bytes.len() != cameras.len() * channel.bytes(size) {
                 return Err(value_error(format!("the array for {name:?} has the wrong length")));
@@ -115,23 +119,55 @@ impl Engine {
             request = request.moving_to(&snapshot.poses);
         }
 
-        let exposure = detached_with_warnings(py, || {
-            let mut renderer = self.renderer.lock();
-            let state = scene.shared.lock();
-            let shots = shots(&state, &cameras, next_cameras.as_deref(), size)?;
-            renderer.start_rays_for(&settings, &self.options)?;
-            skip_needless_metering(&mut settings, || state.has_strong_light());
+        self.render(py, &scene.shared, settings, |renderer, state, settings| {
+            let shots = shots(state, &cameras, next_cameras.as_deref(), size)?;
             let captures =
-                renderer.capture_all(&state.document.scene, &shots, &settings, &request)?;
+                renderer.capture_all(&state.document.scene, &shots, settings, &request)?;
             let exposure = captures.exposure();
             copy_captures(captures, shots.len(), size, arrays)?;
             Ok(exposure)
+        })
+    }
+}
+
+impl Engine {
+    /// Runs `work` without the interpreter's lock, on a renderer that is ready for `settings`.
+    pub fn render<T: Send>(
+        &self,
+        py: Python,
+        scene: &SharedScene,
+        mut settings: Settings,
+        work: impl FnOnce(&mut Renderer, &SceneState, &Settings) -> Result<T> + Send,
+    ) -> Result<T> {
+        let rendered = detached_with_warnings(py, || {
+            let mut renderer = self.renderer.lock();
+            let state = scene.lock();
+            renderer.start_rays_for(&settings, &self.options)?;
+            skip_needless_metering(&mut settings, || state.has_strong_light());
+            work(&mut renderer, &state, &settings)
         })?;
+        self.check_validation()?;
+        Ok(rendered)
+    }
+
+    pub fn check_validation(&self) -> Result<()> {
         match self.options.validation_log().errors().first() {
             Some(error) => Err(GpuError::new_err(format!("validation reported: {error}")).into()),
-            None => Ok(exposure),
+            None => Ok(()),
         }
     }
+}
+
+/// A scene's settings, as the keywords of a call change them.
+pub fn settings_for(scene: &SharedScene, keywords: &Bound<PyDict>) -> Result<Settings> {
+    let mut settings =
+        scene.read_centered(keywords.py(), |state| Ok(state.document.settings.clone()))?;
+    settings::patch(keywords)?.apply(&mut settings)?;
+    Ok(settings)
+}
+
+pub fn channel(name: &str) -> Result<Channel> {
+    Channel::from_name(name).ok_or_else(|| value_error(format!("there is no output {name:?}")))
 }
 
 /// The name of each output channel, with its components and NumPy's name for its element type.

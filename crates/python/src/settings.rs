@@ -64,6 +64,14 @@ fn color(object: &Bound<PyAny>) -> Result<[u8; 3]> {
     })
 }
 
+/// What the keyword `environment` would make of an object.
+pub fn scene_environment(object: &Bound<PyAny>) -> Result<pyrolith::scene::Environment> {
+    let (mut patch, mut settings) = (SettingsPatch::new(Syntax::Python), Settings::default());
+    patch.set("environment", environment(object)?)?;
+    patch.apply(&mut settings)?;
+    Ok(settings.environment)
+}
+
 fn environment(object: &Bound<PyAny>) -> Result<Value> {
     if object.is_none() {
         Ok(Value::None)

@@ -6,6 +6,9 @@ import pytest
 
 import pyrolith
 
+# These tests need an NVIDIA GPU, so they run only when their file is named.
+collect_ignore = ["test_worlds_cuda.py"]
+
 TETRAHEDRON = "v 0 0 0\nv 1 0 0\nv 0 2 0\nv 0 0 3\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
 
 

@@ -1,9 +1,11 @@
 """Fast headless rendering of 3D models to NumPy, with exact ground truth."""
 
+from ._dlpack import SupportsDLPack
 from ._image import Image
 from ._native import (
     VERSION,
     Camera,
+    CudaArray,
     Entity,
     Environment,
     Error,
@@ -20,13 +22,16 @@ from ._native import (
     boxes,
     orbit,
 )
-from ._renderer import Renderer, Size, Views, render
+from ._renderer import CudaViews, Renderer, Size, Views, render
 from ._types import Output, Settings
+from ._worlds import TooManyWorldsError, Worlds
 
 __version__ = VERSION
 
 __all__ = [
     "Camera",
+    "CudaArray",
+    "CudaViews",
     "Entity",
     "Environment",
     "Error",
@@ -44,8 +49,11 @@ __all__ = [
     "Settings",
     "Size",
     "Snapshot",
+    "SupportsDLPack",
     "Texture",
+    "TooManyWorldsError",
     "Views",
+    "Worlds",
     "boxes",
     "orbit",
     "render",

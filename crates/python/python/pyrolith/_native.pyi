@@ -12,7 +12,10 @@ _Size: TypeAlias = tuple[int, int]
 
 __all__ = [
     "VERSION",
+    "Array",
     "Camera",
+    "Cameras",
+    "CudaArray",
     "Engine",
     "Entity",
     "Environment",
@@ -26,7 +29,9 @@ __all__ = [
     "PyrolithWarning",
     "Scene",
     "Snapshot",
+    "Tensor",
     "Texture",
+    "WorldSet",
     "boxes",
     "channels",
     "check_settings",
@@ -292,6 +297,91 @@ class Scene:
         """Write a scene file, which the command line and the editor open."""
 
 @final
+class CudaArray:
+    """A result on the GPU, for the `from_dlpack` of PyTorch, JAX, CuPy or Warp, which copy nothing.
+
+    It may be taken any number of times, also after its renderer has gone. Its memory is reused only
+    once neither it nor any array that was made from it lives.
+    """
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+    def __dlpack_device__(self) -> tuple[int, int]: ...
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        """A capsule. `stream` waits for the render; None is the legacy stream, and -1 is none."""
+
+@final
+class Tensor:
+    def __new__(cls, capsule: object) -> Self: ...
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    @property
+    def dtype(self) -> str: ...
+    def copy(self, has_columns: bool, components: int, stream: int) -> Array: ...
+
+@final
+class Array: ...
+
+@final
+class WorldSet:
+    def __new__(cls, scene: Scene, count: int, bodies: Sequence[Entity]) -> Self: ...
+    @property
+    def origin(self) -> tuple[float, float, float]: ...
+    def set_poses(self, poses: Array, order: str) -> None: ...
+    def set_visibility(self, visible: Array) -> None: ...
+    def set_scales(self, scales: Array) -> None: ...
+    def set_base_colors(self, colors: Array, entities: Sequence[Entity]) -> None: ...
+    def set_roughness(self, roughness: Array, entities: Sequence[Entity]) -> None: ...
+    def set_textures(
+        self, textures: Sequence[Texture], indices: Array, entities: Sequence[Entity]
+    ) -> None: ...
+    def set_geometries(
+        self, meshes: Sequence[Mesh], indices: Array, entities: Sequence[Entity]
+    ) -> None: ...
+    def set_meshes(
+        self, donors: Sequence[Entity], indices: Array, entities: Sequence[Entity]
+    ) -> None: ...
+    def set_environments(self, environments: Sequence[object], indices: Array) -> None: ...
+    def set_light_directions(self, directions: Array, lights: Sequence[Entity] | None) -> None: ...
+    def set_light_colors(self, colors: Array, lights: Sequence[Entity] | None) -> None: ...
+
+@final
+class Cameras:
+    def __new__(
+        cls,
+        worlds: WorldSet,
+        poses: Array,
+        per_world: int,
+        order: str,
+        fov: float,
+        intrinsics: Array | None,
+        near: float | None,
+        mounts: Sequence[Entity | None] | None,
+        next_poses: Array | None,
+        next_cameras: Array | None,
+    ) -> Self: ...
+    def render_to_host(
+        self, engine: Engine, size: _Size, outputs: Sequence[str], keywords: Mapping[str, object]
+    ) -> tuple[float, list[NDArray[np.uint8]]]: ...
+    def render_to_cuda(
+        self,
+        engine: Engine,
+        size: _Size,
+        outputs: Sequence[tuple[str, Sequence[int]]],
+        keywords: Mapping[str, object],
+        stream: int,
+    ) -> tuple[float, list[CudaArray]]: ...
+
+@final
 class Engine:
     def __new__(
         cls, gpu: str | None, require_gpu: bool, validate: bool, memory_budget: int | None
@@ -302,6 +392,7 @@ class Engine:
     def gpu_memory(self) -> int: ...
     @property
     def resident_memory(self) -> int: ...
+    def cuda_ordinal(self) -> int: ...
     def fill(
         self,
         scene: Scene,

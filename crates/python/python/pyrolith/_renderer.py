@@ -1,16 +1,18 @@
 """Renders scenes and cameras into arrays."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, cached_property
 from os import PathLike
-from typing import Any, Unpack
+from typing import Any, Literal, Protocol, Unpack, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._dlpack import AnyArray, current_stream, library_in_use
 from ._image import Image
-from ._native import Camera, Engine, FileError, Scene, Snapshot, channels
+from ._native import Camera, CudaArray, Engine, Entity, FileError, Scene, Snapshot, channels
 from ._types import Output, Settings
+from ._worlds import Order, Worlds
 
 Size = tuple[int, int]
 Layout = tuple[tuple[int, ...], np.dtype[Any]]
@@ -48,6 +50,36 @@ class Views(dict[str, NDArray[Any]]):
         return self.color._repr_png_() if "color" in self else None
 
 
+class CudaViews(dict[str, CudaArray]):
+    """An array on the GPU for each output that was asked for. `torch.from_dlpack` takes each."""
+
+    exposure: float = 0.0
+    """The exposure of all views, in stops."""
+
+    @property
+    def color(self) -> CudaArray:
+        return self["color"]
+
+    @property
+    def depth(self) -> CudaArray:
+        return self["depth"]
+
+    @property
+    def normal(self) -> CudaArray:
+        return self["normal"]
+
+    @property
+    def id(self) -> CudaArray:
+        return self["id"]
+
+
+class TorchDevice(Protocol):
+    """A `torch.device`."""
+
+    @property
+    def type(self) -> str: ...
+
+
 def layouts(outputs: Iterable[str], size: Size) -> dict[str, Layout]:
     """The layout of each output of one view."""
     names = [outputs] if isinstance(outputs, str) else list(outputs)
@@ -66,15 +98,16 @@ def layouts(outputs: Iterable[str], size: Size) -> dict[str, Layout]:
 class Renderer:
     """A started device, which keeps assets on the GPU between calls. Threads take turns with it.
 
-    `gpu` is an index, a UUID or part of a name. Without it, the best adapter that
-    CUDA_VISIBLE_DEVICES allows is used. `require_gpu` refuses software rendering.
+    `gpu` is an index, a UUID, part of a name, or a CUDA device: "cuda:1" or a `torch.device`.
+    Without it, the thread's current CUDA device is used if it has started one, and otherwise the
+    best adapter that CUDA_VISIBLE_DEVICES allows. `require_gpu` refuses software rendering.
     `memory_budget` is the bytes of GPU memory that scenes may keep between calls. By default it is
     three quarters of what the device reports.
     """
 
     def __init__(
         self,
-        gpu: int | str | None = None,
+        gpu: int | str | TorchDevice | None = None,
         *,
         require_gpu: bool = False,
         validate: bool = False,
@@ -139,6 +172,130 @@ class Renderer:
             scene, now, following, size, next_pose, dict(settings), as_bytes
         )
         return views
+
+    @overload
+    def render_worlds(
+        self,
+        worlds: Worlds,
+        cameras: AnyArray,
+        size: Size,
+        outputs: Iterable[Output] = ("color",),
+        *,
+        fov: float = 45,
+        intrinsics: AnyArray | None = None,
+        near: float | None = None,
+        mounts: Entity | Iterable[Entity | None] | None = None,
+        next_poses: AnyArray | None = None,
+        next_cameras: AnyArray | None = None,
+        order: Order = "xyzw",
+        device: Literal["cpu"] = "cpu",
+        **settings: Unpack[Settings],
+    ) -> Views: ...
+    @overload
+    def render_worlds(
+        self,
+        worlds: Worlds,
+        cameras: AnyArray,
+        size: Size,
+        outputs: Iterable[Output] = ("color",),
+        *,
+        fov: float = 45,
+        intrinsics: AnyArray | None = None,
+        near: float | None = None,
+        mounts: Entity | Iterable[Entity | None] | None = None,
+        next_poses: AnyArray | None = None,
+        next_cameras: AnyArray | None = None,
+        order: Order = "xyzw",
+        device: Literal["cuda"],
+        **settings: Unpack[Settings],
+    ) -> CudaViews: ...
+    @overload
+    def render_worlds(
+        self,
+        worlds: Worlds,
+        cameras: AnyArray,
+        size: Size,
+        outputs: Iterable[Output] = ("color",),
+        *,
+        fov: float = 45,
+        intrinsics: AnyArray | None = None,
+        near: float | None = None,
+        mounts: Entity | Iterable[Entity | None] | None = None,
+        next_poses: AnyArray | None = None,
+        next_cameras: AnyArray | None = None,
+        order: Order = "xyzw",
+        device: str | TorchDevice,
+        **settings: Unpack[Settings],
+    ) -> Views | CudaViews: ...
+    def render_worlds(
+        self,
+        worlds: Worlds,
+        cameras: AnyArray,
+        size: Size,
+        outputs: Iterable[Output] = ("color",),
+        *,
+        fov: float = 45,
+        intrinsics: AnyArray | None = None,
+        near: float | None = None,
+        mounts: Entity | Iterable[Entity | None] | None = None,
+        next_poses: AnyArray | None = None,
+        next_cameras: AnyArray | None = None,
+        order: Order = "xyzw",
+        device: str | TorchDevice = "cpu",
+        **settings: Unpack[Settings],
+    ) -> Views | CudaViews:
+        """Render every world from its cameras, into (count, H, W, ...) or (count, C, H, W, ...).
+
+        `cameras` is (count, 7) or (count, C, 7): poses that look along their -Z, with +Y up.
+        `intrinsics` has fx, fy, cx and cy in place of the 7, and overrides the vertical `fov`.
+        `mounts` has a body or None for each camera, whose pose is then relative to that body.
+        Motion is measured on the way to `next_poses` and `next_cameras`. `order` is that of the
+        quaternions of this call. The defaults are one sample and no ambient occlusion.
+
+        With `device="cuda"` the results stay on the GPU. The call is then ordered on the current
+        stream of the library that the arrays come from, and does not wait for the GPU.
+        """
+        if not isinstance(worlds, Worlds):
+            raise TypeError(f"worlds must be a Worlds, and is {type(worlds).__name__}")
+        wanted = layouts(outputs, size)
+        if "motion" in wanted and next_cameras is None and next_poses is None:
+            raise ValueError("motion needs a second pose. Give next_cameras or next_poses")
+        ordinal = self._ordinal_of(str(device))
+        native, axes = worlds._cameras(
+            cameras, fov, intrinsics, near, mounts, next_poses, next_cameras, order
+        )
+        keywords = {"samples": 1, "ao": False, **settings}
+
+        if ordinal is None:
+            views = Views()
+            views.exposure, planes = native.render_to_host(self._engine, size, [*wanted], keywords)
+            for (name, (shape, dtype)), plane in zip(wanted.items(), planes):
+                views[name] = plane.view(dtype).reshape(axes + shape)
+            return views
+        stream = current_stream(worlds._library or library_in_use(), ordinal)
+        shapes = [(name, axes + shape) for name, (shape, _) in wanted.items()]
+        exposure, arrays = native.render_to_cuda(self._engine, size, shapes, keywords, stream)
+        on_gpu = CudaViews(zip(wanted, arrays))
+        on_gpu.exposure = exposure
+        return on_gpu
+
+    @cached_property
+    def _cuda_ordinal(self) -> int:
+        return self._engine.cuda_ordinal()
+
+    def _ordinal_of(self, device: str) -> int | None:
+        """The CUDA ordinal of the argument `device`, or None for the host."""
+        kind, colon, number = device.partition(":")
+        if kind not in ("cpu", "cuda") or (colon and not number.isdecimal()):
+            raise ValueError(f'device must be "cpu", "cuda" or "cuda:N", and is {device!r}')
+        if kind == "cpu":
+            return None
+        if number and int(number) != self._cuda_ordinal:
+            raise ValueError(
+                f"device is {device}, and the renderer is on cuda:{self._cuda_ordinal}. "
+                f'Make one with Renderer("{device}")'
+            )
+        return self._cuda_ordinal
 
 
 def as_list(cameras: Camera | Sequence[Camera]) -> list[Camera]:
