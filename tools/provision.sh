@@ -152,6 +152,14 @@ need_weston() {
     has weston || install_system Weston weston weston weston
 }
 
+# MuJoCo's renderer is the tests' reference for pyrolith.mujoco. It draws through EGL, with no display.
+need_opengl() {
+    is_linux || return 0
+    if has_library libEGL.so.1 && has_library libEGL_mesa.so.0 && has_library libOpenGL.so.0; then return 0; fi
+    install_system "a software OpenGL driver" "libegl1 libegl-mesa0 libopengl0 libgl1 libgl1-mesa-dri" \
+        "libglvnd-egl libglvnd-opengl mesa-libEGL mesa-dri-drivers" "libglvnd mesa"
+}
+
 # Unpacks Mesa from Debian's backports, with what it lacks here, into a folder. apt gets its sources
 # and lists from that folder too, so the system's own stay as they are.
 unpack_backported_mesa() {
