@@ -380,9 +380,11 @@ WRONG_EDITS = [
 
 
 @pytest.mark.parametrize(("error", "message", "edit"), WRONG_EDITS)
-def test_a_wrong_edit_names_its_argument(worlds, error, message, edit):
+def test_a_wrong_edit_names_its_argument(renderer, worlds, error, message, edit):
     with pytest.raises(error, match=message):
         edit(worlds)
+        # What depends on the scene is checked only here, since the scene may change until then.
+        renderer.render_worlds(worlds, CAMERAS, SIZE)
 
 
 @pytest.mark.parametrize(

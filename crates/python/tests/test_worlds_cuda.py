@@ -290,10 +290,12 @@ def test_memory_is_flat_and_the_surplus_is_freed(rig):
                 torch.cuda.synchronize()
         del last
         descriptors = len(os.listdir("/proc/self/fd"))
-        return rig.renderer.gpu_memory, torch.cuda.memory_allocated(), descriptors
+        return rig.renderer.gpu_memory, descriptors
 
-    steady = run(80)
+    steady, tensor_bytes = run(80), torch.cuda.memory_allocated()
     assert all(now <= before for now, before in zip(run(300), steady))
+    # The poses of the last few steps may still be borrowed.
+    assert torch.cuda.memory_allocated() <= tensor_bytes + 8 * POSES[0].nbytes
     hoard = [rig.step(sources[0], cameras, ["depth"]) for _ in range(20)]
     hoarding = rig.renderer.gpu_memory
     surplus = 16 * np.prod(hoard[0].depth.shape) * 4
