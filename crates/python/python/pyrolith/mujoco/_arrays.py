@@ -17,7 +17,8 @@ def normalized(vectors: Array) -> Array:
 def linear(srgb: ArrayLike) -> Array:
     """MuJoCo puts its colours on the screen as they are, so they count as sRGB."""
     values = np.clip(np.asarray(srgb, float), 0, 1)
-    return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
+    curve = ((values + 0.055) / 1.055) ** 2.4
+    return np.asarray(np.where(values <= 0.04045, values / 12.92, curve))
 
 
 def bilinear(image: Array, x: Array, y: Array) -> Array:

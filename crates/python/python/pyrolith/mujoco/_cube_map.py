@@ -23,7 +23,7 @@ SEAM_NORMALS = np.array([[1, 1, 0], [1, -1, 0], [0, 1, 1], [0, 1, -1], [1, 0, 1]
 BORDER = 1 / 8
 """Each face in the atlas has this much of its width around it, so that mipmaps do not mix faces."""
 TOLERANCE = 0.02
-"""How far an interpolated coordinate may be from the projected one, in widths of a face."""
+"""How far interpolation may move the texture along an edge, as a part of the shape's diagonal."""
 REFINEMENTS = 12
 """A surface through the cube's centre never meets the tolerance, so splitting stops here."""
 
@@ -75,7 +75,7 @@ def split_edges(triangles: Array, test: EdgeTest, rounds: int) -> Array:
         # Both triangles at an edge must compute the same point, so they order its ends alike.
         is_reversed = (ends - starts)[..., POSITION] @ [1, np.e, np.pi] < 0
         starts, ends = np.where(is_reversed[..., None], [ends, starts], [starts, ends])
-        need, fraction = test(starts[..., PROJECTED], ends[..., PROJECTED])
+        need, fraction = test(starts, ends)
         finished.append(triangles[~need.any(1)])
         rows = np.flatnonzero(need.any(1))
         edge = need[rows].argmax(1)
@@ -87,25 +87,32 @@ def split_edges(triangles: Array, test: EdgeTest, rounds: int) -> Array:
 
 
 def crosses_seam(normal: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
+    starts, ends = starts[..., PROJECTED], ends[..., PROJECTED]
     before, after = starts @ normal, ends @ normal
     # An end that is on the seam but for rounding does not count as across it.
     margin = 1e-5 * np.maximum(abs(starts).max(-1), abs(ends).max(-1))
     crosses = (before * after < 0) & (np.minimum(abs(before), abs(after)) > margin)
-    return crosses, before / np.where(crosses, before - after, 1)
+    fraction = before / np.where(crosses, before - after, 1)
+    # The seam's plane also runs across two faces, where an edge far from the seam needs no cut.
+    point = abs(starts + (ends - starts) * fraction[..., None])
+    beyond_seam = point @ (normal == 0) - point @ abs(normal) / 2
+    return crosses & (beyond_seam < 2 * np.linalg.norm(ends - starts, axis=-1)), fraction
 
 
-def bends_texture(starts: Array, ends: Array) -> tuple[Array, Array]:
-    faces = face_of(starts + ends)
-    interpolated = (project(starts, faces) + project(ends, faces)) / 2
-    error = np.linalg.norm(project(starts + ends, faces) - interpolated, axis=-1)
-    return error * (error > TOLERANCE), np.full(error.shape, 0.5)
+def bends_texture(tolerance: float, starts: Array, ends: Array) -> tuple[Array, Array]:
+    """A cube map divides by the distance along the face's axis, and interpolation does not."""
+    near, far = (abs(end[..., PROJECTED]).max(-1) for end in (starts, ends))
+    length = np.linalg.norm((ends - starts)[..., POSITION], axis=-1)
+    error = length * abs(far - near) / np.maximum(2 * (far + near), 1e-30)
+    return error * (error > tolerance), np.full(error.shape, 0.5)
 
 
 def unwrap(triangles: Array) -> Array:
     """Cuts a shape along the cube's seams, and gives it coordinates in the atlas."""
     for normal in SEAM_NORMALS:
         triangles = split_edges(triangles, partial(crosses_seam, normal), rounds=2)
-    triangles = split_edges(triangles, bends_texture, REFINEMENTS)
+    diagonal = float(np.linalg.norm(np.ptp(triangles[..., POSITION], (0, 1))))
+    triangles = split_edges(triangles, partial(bends_texture, TOLERANCE * diagonal), REFINEMENTS)
     directions = triangles[..., PROJECTED]
     faces = face_of(directions.sum(1, keepdims=True))
     within = (project(directions, faces) + BORDER) / (1 + 2 * BORDER)

@@ -127,13 +127,9 @@ def height_field(model: mujoco.MjModel, index: int) -> Array:
     grids = [vertices(top, normalized(np.stack([-slope_x, -slope_y, np.ones_like(z)], -1)))]
 
     bottom = top * [1, 1, 0] - [0, 0, base]
-    for edge, normal in [
-        (np.s_[0, :], [0, -1, 0]),
-        (np.s_[:, -1], [1, 0, 0]),
-        (np.s_[-1, ::-1], [0, 1, 0]),
-        (np.s_[::-1, 0], [-1, 0, 0]),
-    ]:
-        grids.append(vertices(np.stack([bottom[edge], top[edge]]), np.array(normal)))
+    for turns, normal in enumerate([(0, -1, 0), (1, 0, 0), (0, 1, 0), (-1, 0, 0)]):
+        side = np.stack([np.rot90(grid, turns)[0] for grid in (bottom, top)])
+        grids.append(vertices(side, np.array(normal)))
     grids.append(vertices(bottom[[-1, 0]][:, [0, -1]], np.array([0, 0, -1])))
     return np.concatenate([triangulate(grid) for grid in grids])
 

@@ -26,7 +26,7 @@ def panorama_directions(height: int) -> Array:
 
 def y_up(directions: Array) -> Array:
     """Turns directions about X, so that +Z becomes +Y."""
-    return directions[..., [0, 2, 1]] * np.array([1, 1, -1])
+    return np.asarray(directions[..., [0, 2, 1]] * [1, 1, -1])
 
 
 def environment(panorama: ArrayLike) -> Environment:
