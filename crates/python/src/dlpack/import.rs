@@ -174,6 +174,8 @@ impl Layout {
             layout.shape[axis] = length.try_into().ok()?;
             // The stride of an axis with one element means nothing, and may be any number.
             if length > 1 {
+                // CuPy divides a negative stride of bytes as if it had no sign, which this undoes.
+                let stride = stride.wrapping_mul(element_bytes as i64) / element_bytes as i64;
                 layout.strides[axis] = stride.try_into().ok()?;
                 let reach = layout.strides[axis].unsigned_abs().checked_mul(length as usize - 1)?;
                 layout.span = layout.span.checked_add(reach)?;

@@ -18,6 +18,8 @@ pub struct WorldCameras {
     order: QuaternionOrder,
     fov_y: f32,
     near: f32,
+    far: f32,
+    headlight: Option<Entity>,
     intrinsics: Option<WorldArray>,
     mounts: Option<Vec<Option<Entity>>>,
     next_poses: Option<WorldArray>,
@@ -32,6 +34,8 @@ impl WorldCameras {
             order,
             fov_y: Orbit::default().fov_y,
             near: DEFAULT_NEAR,
+            far: f32::INFINITY,
+            headlight: None,
             intrinsics: None,
             mounts: None,
             next_poses: None,
@@ -48,6 +52,19 @@ impl WorldCameras {
     #[must_use]
     pub fn with_near(self, near: f32) -> Self {
         Self { near, ..self }
+    }
+
+    /// Clips what is farther than this. At first nothing is.
+    #[must_use]
+    pub fn with_far(self, far: f32) -> Self {
+        Self { far, ..self }
+    }
+
+    /// Has each camera carry one of the scene's lights in its own view, aimed along its axis. That light
+    /// casts no shadows.
+    #[must_use]
+    pub fn with_headlight(self, light: Entity) -> Self {
+        Self { headlight: Some(light), ..self }
     }
 
     /// Gives each its own lens, as `[world, camera, 4]`: fx, fy, cx and cy, in pixels of the size that is
@@ -72,7 +89,7 @@ impl WorldCameras {
 
     /// Checks them against `count` worlds, for pictures of `size`.
     pub(crate) fn shaped(&self, count: usize, size: [u32; 2]) -> Result<ShapedCameras> {
-        let Self { per_world, order, fov_y, near, .. } = *self;
+        let Self { per_world, order, fov_y, near, far, headlight, .. } = *self;
         if per_world == 0 {
             return Err(invalid("cameras", "must have at least one camera for each world"));
         }
@@ -81,6 +98,9 @@ impl WorldCameras {
         }
         if !(near.is_normal() && near > 0.0) {
             return Err(invalid("near", "must be a distance above 0"));
+        }
+        if far.is_nan() || far <= near {
+            return Err(invalid("far", "must be beyond the near plane"));
         }
         let poses = |argument, array: &WorldArray| {
             Poses::new(argument, array.clone(), [count, per_world], order)
@@ -98,6 +118,8 @@ impl WorldCameras {
             per_world,
             fov_y,
             near,
+            far,
+            headlight,
             lens_size: size,
         };
         if shaped.mounts.len() != per_world {
@@ -117,6 +139,8 @@ pub(crate) struct ShapedCameras {
     pub per_world: usize,
     pub fov_y: f32,
     pub near: f32,
+    pub far: f32,
+    pub headlight: Option<Entity>,
     /// The size of the pictures that the intrinsics are for.
     pub lens_size: [u32; 2],
 }

@@ -7,7 +7,7 @@ use pyrolith_scene::{Entity, Scene, Skin};
 use rustc_hash::FxHashMap;
 
 use super::worlds::require_in_scene;
-use super::{Column, Worlds, invalid};
+use super::{Column, ShapedCameras, Worlds, invalid};
 use crate::resident::ResidentAssets;
 use crate::shaders::{
     CameraMount, EnvironmentChoice, EnvironmentMaps, InstanceSource, LightSource, MaterialSource,
@@ -23,6 +23,8 @@ pub(crate) struct Layout {
     pub instances: Vec<InstanceSource>,
     pub materials: Vec<MaterialSource>,
     pub lights: Vec<LightSource>,
+    /// The row of the light that each camera carries, if one shines.
+    pub headlight: Option<u32>,
     pub mounts: Vec<CameraMount>,
     /// Each body's pose in the scene. It has one row even if there is no body.
     pub rest_poses: Vec<[f32; 7]>,
@@ -86,7 +88,7 @@ impl Layout {
     pub fn new(
         scene: &Scene,
         worlds: &Worlds,
-        mounts: &[Option<Entity>],
+        cameras: &ShapedCameras,
         environment: &Environment,
         world: &RenderWorld,
         assets: &ResidentAssets,
@@ -105,7 +107,17 @@ impl Layout {
         layout.add_mesh_choices(worlds, world, assets)?;
         layout.add_materials(scene, worlds, world, assets)?;
         layout.add_lights(scene, worlds, &bodies, world)?;
-        layout.add_mounts(scene, mounts, &bodies)?;
+        layout.add_mounts(scene, &cameras.mounts, &bodies)?;
+        if let Some(headlight) = cameras.headlight {
+            if scene.get::<Light>(headlight).is_none() {
+                return Err(invalid(
+                    "headlight",
+                    "must be an entity of the scene that has a light",
+                ));
+            }
+            let row = world.lights().sources.iter().position(|source| source.0 == Some(headlight));
+            layout.headlight = row.map(|row| row as u32);
+        }
         layout.add_environments(worlds.environments.iter().chain([environment]), world, assets);
         Ok(layout)
     }

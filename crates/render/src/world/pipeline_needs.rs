@@ -3,6 +3,7 @@
 use crate::resident::{ResidentAssets, WorldAssets};
 use crate::shaders::{
     FEATURE_POINTS_AND_LINES, FEATURE_TRANSMISSION, IS_LINES, IS_POINTS, LIST_LAYERED, Material,
+    SLOT_BASE_COLOR,
 };
 
 /// The passes and the pipeline variants of a frame follow from this.
@@ -18,6 +19,8 @@ pub(crate) struct PipelineNeeds {
     pub layered_features: u32,
     /// The features of the materials that are blended but not transmissive, if there are any.
     pub blended_features: Option<u32>,
+    /// Whether any material has a texture besides its base colour.
+    pub has_other_textures: bool,
 }
 
 impl PipelineNeeds {
@@ -30,6 +33,7 @@ impl PipelineNeeds {
         }
         for (_, material, _) in assets.materials.rows_of(&used.materials) {
             needs = needs.with(material);
+            needs.has_other_textures |= material.texture_mask & !(1 << SLOT_BASE_COLOR) != 0;
         }
         needs
     }

@@ -17,8 +17,8 @@ use crate::passes::pose_worlds::{CudaInputs, WorldBatch, pose_worlds};
 use crate::passes::shadows::{FittedShadows, Shadows};
 use crate::pipeline::{FrameRequest, FrameTargets, render_views, shades_to_display};
 use crate::shaders::{
-    CHUNK_TRIANGLES, Instance, InstanceShading, LIST_LAYERED, Light, MAX_SLOTS, Material, Motion,
-    VisibleCluster,
+    CHUNK_TRIANGLES, FEATURE_ONE_TEXTURE, Instance, InstanceShading, LIST_LAYERED, Light,
+    MAX_SLOTS, Material, Motion, VisibleCluster, bits,
 };
 use crate::{Channel, Error, Passes, Result, Settings};
 
@@ -97,8 +97,7 @@ impl Batches {
             return Err(invalid("passes", problem));
         }
         let WorldsJob { scene, worlds, cameras, settings, view_count, .. } = *job;
-        let layout =
-            Layout::new(scene, worlds, &cameras.mounts, &settings.environment, world, assets)?;
+        let layout = Layout::new(scene, worlds, cameras, &settings.environment, world, assets)?;
         let mut labels = Vec::new();
         if job.channels.iter().any(|channel| matches!(channel, Channel::Id | Channel::Class)) {
             labels = layout.labels(&world.label_rows(&scene.labels()));
@@ -159,6 +158,9 @@ impl Batches {
     ) -> Result<Option<Readback>> {
         let (views, size) = (self.views(batch), job.size);
         self.size_lists(frame, size, destination);
+        // Worlds are drawn so many times that a pipeline of their own pays.
+        let needs = &mut frame.scene.needs;
+        needs.geometry_features |= bits([(FEATURE_ONE_TEXTURE, !needs.has_other_textures)]);
         if sample.index == 0 {
             frame.history.remove(DepthPyramid::HISTORY_KEY);
         }

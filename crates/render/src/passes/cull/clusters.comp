@@ -25,6 +25,11 @@ bool is_drawn(uvec2 place) {
     return (before & HAS_CANDIDATES) != 0 && (drawn.at[number / 32] & (1u << (number % 32))) != 0;
 }
 
+// Points and lines are widened, and so reach beyond their bounds.
+bool is_triangles(Instance instance) {
+    return (cull.scene.geometries.at[instance.geometry].flags & (IS_LINES | IS_POINTS)) == 0;
+}
+
 // Returns the slots and chunks that a candidate needs, which are none unless it passes.
 uvec4 test_candidate(uvec2 place) {
     if (is_drawn(place)) return uvec4(0);
@@ -32,6 +37,7 @@ uvec4 test_candidate(uvec2 place) {
     Instance instance = candidate.instance;
     bool passes = (!uses_lod(cull, instance) || is_in_lod_cut(cull, instance, candidate.view, place.y))
         && in_frustum(cull.views, candidate.view, instance, candidate.cluster.sphere)
+        && !(is_triangles(instance) && misses_centers(cull.views, candidate.view, instance, candidate.cluster.sphere))
         && !(cull.is_shadow_pass != 0 && is_in_hole(cull.views, candidate.view, instance, candidate.cluster.sphere))
         && !is_occluded(depth_pyramid, candidate.view, instance, candidate.cluster.sphere, vec3(0.0));
     return passes ? slots_and_chunks(cull, candidate) : uvec4(0);
@@ -46,7 +52,7 @@ void main() {
         uvec4 needs = number < count ? test_candidate(locate_candidate(cull, number)) : uvec4(0);
         if (needs.x != 0) atomicOr(group_passed[thread / 32], 1u << (thread % 32));
         uvec4 total;
-        workgroup_exclusive_scan(needs, total);
+        workgroup_short_scan(needs, total);
         if (thread == 0) group_counts.at[group] = total;
         if (thread < group_passed.length()) passed.at[group * group_passed.length() + thread] = group_passed[thread];
     }

@@ -32,6 +32,7 @@ void emit(Candidate candidate, uvec4 needs, uvec4 before) {
         bool double_sided = (cull.scene.materials.at[instance.material].flags & MATERIAL_IS_DOUBLE_SIDED) != 0
             || sees_back_faces(candidate.view, instance, geometry)
             || (flags & (IS_LINES | IS_POINTS)) != 0;
+        vec2 depth_radius = depth_in_frustum(cull.views, candidate.view, instance, cluster.sphere);
         visible.clusters.at[slot] = VisibleCluster(
             Vertices(uint64_t(geometry.row.vertices) + 16ul * cluster.first_vertex),
             Triangles(uint64_t(geometry.row.triangles) + 4ul * cluster.first_triangle),
@@ -41,6 +42,7 @@ void emit(Candidate candidate, uvec4 needs, uvec4 before) {
                 | (instance.signed_scale < 0.0 ? VISIBLE_MIRRORED : 0)
                 | ((flags & IS_LINES) != 0 ? VISIBLE_LINES : 0)
                 | ((flags & IS_POINTS) != 0 ? VISIBLE_POINTS : 0)
+                | (depth_radius.x > 1.01 * depth_radius.y ? VISIBLE_IS_INSIDE : 0)
                 | (double_sided ? VISIBLE_DOUBLE_SIDED : 0));
     }
 
@@ -62,7 +64,7 @@ void main() {
             needs = slots_and_chunks(cull, candidate);
         }
         uvec4 total;
-        uvec4 before = group_counts.at[group] + workgroup_exclusive_scan(needs, total);
+        uvec4 before = group_counts.at[group] + workgroup_short_scan(needs, total);
         if (is_visible) emit(candidate, needs, before);
     }
 }

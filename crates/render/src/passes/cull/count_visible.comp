@@ -13,7 +13,11 @@ PARAMETERS CountVisible {
     uint has_previous;
 };
 
+// Few clusters cannot fill the GPU, so several workgroups of the compute rasterizer share each.
 const uint FEW_CLUSTERS = 4096;
+const uint PARTS = (1 << TRIANGLE_BITS) / RASTER_THREADS;
+// With many, a workgroup takes several, whose surviving triangles then fill its threads together.
+const uint CLUSTERS_PER_GROUP = 8;
 
 void main() {
     uvec4 total = scan_group_totals(group_counts, div_ceil(work.value.candidate_count, CULL_GROUP));
@@ -25,12 +29,12 @@ void main() {
     uint first = 0;
     for (uint list = 0; list < LIST_COUNT; list++) {
         uint chunks = min(total[1 + list], chunk_capacity - first);
-        // Few clusters cannot fill the GPU, so several workgroups share the triangles of each.
-        uint parts = chunks < FEW_CLUSTERS ? (1u << TRIANGLE_BITS) / RASTER_THREADS : 1;
+        uint groups = max(min(chunks, 2 * FEW_CLUSTERS), chunks / CLUSTERS_PER_GROUP);
         work.value.lists[list] = ChunkList(
             uvec4(3 * CHUNK_TRIANGLES * chunks, 1, 0, 0),
-            uvec3(dispatch_for(chunks).x, parts, 1), chunks,
+            uvec3(dispatch_for(groups).x, chunks < FEW_CLUSTERS ? PARTS : 1, 1), chunks,
             dispatch_for(0), first,
+            uvec3(0, PARTS, 1), 0,
             0, uvec3(0));
         first += chunks;
     }

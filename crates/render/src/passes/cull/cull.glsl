@@ -30,16 +30,34 @@ struct CullInputs {
     uint padding;
 };
 
-// Returns whether a sphere may show in a view.
-bool in_frustum(Views views, uint view, Instance instance, vec4 sphere) {
+// Returns how far a sphere's centre is inside the nearest plane of the frustum, and the sphere's radius.
+vec2 depth_in_frustum(Views views, uint view, Instance instance, vec4 sphere) {
     vec3 center = relative_position(instance, views.at[view].eye, sphere.xyz);
     // The slack covers rounding in the centre, which grows with its distance.
     float radius = sphere.w * abs(instance.signed_scale) + 1e-6 * max_component(abs(center));
-    bool inside = true;
-    [[unroll]] for (int i = 0; i < 6; i++) {
-        inside = inside && affine_dot(views.at[view].planes[i], center) >= -radius;
-    }
-    return inside;
+    float depth = affine_dot(views.at[view].planes[0], center);
+    [[unroll]] for (int i = 1; i < 6; i++) depth = min(depth, affine_dot(views.at[view].planes[i], center));
+    return vec2(depth, radius);
+}
+
+// Returns whether a sphere may show in a view.
+bool in_frustum(Views views, uint view, Instance instance, vec4 sphere) {
+    vec2 depth_radius = depth_in_frustum(views, view, instance, sphere);
+    return depth_radius.x >= -depth_radius.y;
+}
+
+// Returns whether a sphere falls between two rows or two columns of pixel centres.
+bool misses_centers(Views views, uint view, Instance instance, vec4 sphere) {
+    vec4 rows[4] = views.at[view].clip_from_relative;
+    vec3 center = relative_position(instance, views.at[view].eye, sphere.xyz);
+    float radius = sphere.w * abs(instance.signed_scale) + 1e-6 * max_component(abs(center));
+    float w = affine_dot(rows[3], center), nearest_w = w - radius * length(rows[3].xyz);
+    if (!(2.0 * radius < views.at[view].pixel_width * nearest_w)) return false;
+    vec2 middle = vec2(affine_dot(rows[0], center), affine_dot(rows[1], center)) / w, half_size = vec2(views.at[view].size) / 2.0;
+    vec2 slopes = vec2(length(rows[0].xyz - middle.x * rows[3].xyz), length(rows[1].xyz - middle.y * rows[3].xyz));
+    // The slack covers the snapping of vertices.
+    vec2 extent = radius * slopes / nearest_w * half_size + 1.0 / 128.0;
+    return any(greaterThan(0.5 - abs(fract(middle * half_size + half_size + 0.5) - 0.5), extent));
 }
 
 // Returns whether a sphere lies in the part of a shadow map that a finer map stands in for.

@@ -26,6 +26,23 @@ uvec4 workgroup_exclusive_scan(uvec4 value, out uvec4 total) {
     return before;
 }
 
+shared uvec2 packed_sums[CULL_GROUP];
+
+// The same, at half the cost, where no sum exceeds 16 bits.
+uvec4 workgroup_short_scan(uvec4 value, out uvec4 total) {
+    uvec2 own = value.xy | value.zw << 16, inclusive = subgroupInclusiveAdd(own);
+    barrier();
+    if (gl_SubgroupInvocationID == gl_SubgroupSize - 1) packed_sums[gl_SubgroupID] = inclusive;
+    barrier();
+    uvec2 before = inclusive - own, sum = uvec2(0);
+    for (uint i = 0; i < gl_NumSubgroups; i++) {
+        if (i == gl_SubgroupID) before += sum;
+        sum += packed_sums[i];
+    }
+    total = uvec4(sum & 0xFFFFu, sum >> 16);
+    return uvec4(before & 0xFFFFu, before >> 16);
+}
+
 // One workgroup turns each group's total into the sum of the groups before it. Returns the sum of all.
 uvec4 scan_group_totals(WordQuads groups, uint count) {
     // Each thread takes several, since every round costs two barriers.

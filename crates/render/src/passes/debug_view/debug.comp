@@ -54,7 +54,7 @@ vec3 debug_color(View view, uvec2 pixel, uvec2 id_depth) {
     Triangle triangle = load_triangle(scene, visible, id_depth.x, view);
     Barycentrics barycentrics = barycentrics_at(triangle, pixel, view.size);
     ShadingPoint point;
-    Surface s = surface_at_pixel(view, triangle, barycentrics, pixel, point);
+    Surface s = surface_at_pixel(illumination, view, triangle, barycentrics, pixel, point);
     float relief = 0.6 + 0.4 * abs(dot(point.face_normal, point.to_eye));
     switch (mode) {
         case DEBUG_NORMALS: return 0.5 + 0.5 * s.normal;

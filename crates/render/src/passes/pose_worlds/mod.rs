@@ -59,14 +59,15 @@ pub(crate) fn pose_worlds(
     let graph = &mut *frame.graph;
     let now = binder.bind_poses(graph, Some(&cameras.poses)).expect("every world has a camera");
     let next = binder.bind_poses(graph, cameras.next_poses.as_ref()).unwrap_or(now);
-    let sampled = placer.place(graph, now, poses, jitter);
+    let (sampled, lights) = placer.place(graph, now, poses, jitter);
     let centered =
-        if jitter == Vec2::ZERO { sampled } else { placer.place(graph, now, poses, Vec2::ZERO) };
+        if jitter == Vec2::ZERO { sampled } else { placer.place(graph, now, poses, Vec2::ZERO).0 };
     let moved = if batch.wants_motion {
-        placer.place(graph, next, next_poses, Vec2::ZERO)
+        placer.place(graph, next, next_poses, Vec2::ZERO).0
     } else {
         centered
     };
+    frame.scene.lights = lights;
     Ok((Views::Placed { sampled, centered, moved }, next_instances))
 }
 
@@ -189,6 +190,7 @@ struct CameraPlacer {
     mounts: BufferHandle,
     environment_choices: BufferHandle,
     bounds: BufferHandle,
+    lights: BufferHandle,
 }
 
 impl CameraPlacer {
@@ -210,6 +212,7 @@ impl CameraPlacer {
         let lens = Lens::perspective(cameras.fov_y, cameras.near);
         let mut example = View::whole(&Camera::new(Transform::IDENTITY, lens), size)?;
         example = example.with_contents(&contents, None);
+        (example.far, example.headlight) = (cameras.far, layout.headlight.map_or(0, |row| row + 1));
         example.height_above_ground = ground.map_or(0.0, |_| 1.0);
 
         let graph = &mut *frame.graph;
@@ -236,18 +239,23 @@ impl CameraPlacer {
             mounts: upload_table(graph, &layout.mounts),
             environment_choices: upload_table(graph, &layout.environments),
             bounds,
+            lights: frame.scene.lights,
         })
     }
 
+    /// Also returns the table of lights that the views refer to.
     fn place(
         self,
         graph: &mut Graph,
         cameras: BoundPoses,
         bodies: BoundPoses,
         jitter: Vec2,
-    ) -> ViewBatch {
+    ) -> (ViewBatch, BufferHandle) {
         let count = self.constants.view_count;
         let rows = graph.buffer::<View>("views", count.into());
+        let View { headlight, lights, .. } = self.constants.example;
+        let view_lights = (headlight != 0)
+            .then(|| graph.buffer::<Light>("lights of views", (count * lights.count).into()));
         graph.compute_shader(NAME, Dispatch::threads([count, 1, 1]), move |pass| PlaceCameras {
             cameras: cameras.read(pass),
             bodies: bodies.read(pass),
@@ -257,9 +265,12 @@ impl CameraPlacer {
             environment_choices: pass.read(self.environment_choices),
             bounds: pass.read(self.bounds),
             placed: pass.write(rows),
+            world_lights: pass.read(self.lights),
+            view_lights: view_lights.map(|lights| pass.write(lights)).unwrap_or_default(),
             jitter: jitter.into(),
             ..self.constants
         });
-        ViewBatch { count, ..ViewBatch::like(rows, &[self.constants.example], self.crop, jitter) }
+        let batch = ViewBatch::like(rows, &[self.constants.example], self.crop, jitter);
+        (ViewBatch { count, ..batch }, view_lights.unwrap_or(self.lights))
     }
 }

@@ -2,6 +2,7 @@
 // One thread for each camera of each world writes its view, as `View::new` does on the CPU.
 #include "arrays.glsl"
 #include "common/view.glsl"
+#include "scene/tables.glsl"
 
 layout(local_size_x = 32) in;
 
@@ -22,6 +23,7 @@ struct EnvironmentChoice {
 CONSTANT_ARRAY(EnvironmentChoices, EnvironmentChoice, 16);
 
 ARRAY(PlacedViews, View, 16);
+ARRAY(PlacedLights, Light, 16);
 
 PARAMETERS PlaceCameras {
     // This has all that the views have in common, and the first world's ranges.
@@ -35,6 +37,9 @@ PARAMETERS PlaceCameras {
     EnvironmentChoices environment_choices;
     Aabbs bounds;
     PlacedViews placed;
+    // With a headlight, each view has a copy of its world's lights.
+    Lights world_lights;
+    PlacedLights view_lights;
     Aabb ranged_light_bounds;
     vec2 jitter;
     // The views' size, over the size that the intrinsics are for.
@@ -66,12 +71,11 @@ bool load_camera(uint world, uint camera, out RigidPose pose) {
 void aim(inout View view, RigidPose pose, vec2 pixel, vec2 axis) {
     mat3 axes = rotation_matrix(pose.rotation);
     vec2 half_size = vec2(view.size) / 2.0, corner = jitter - axis, shift = (corner + half_size) / half_size;
-    vec4 w = vec4(-axes[2], 0.0), z = vec4(0.0, 0.0, 0.0, view.near);
+    vec4 w = vec4(-axes[2], 0.0), z = (vec4(0.0, 0.0, 0.0, view.near) - w * (view.near / view.far)) / (1.0 - view.near / view.far);
     vec4 x = vec4(axes[0], 0.0) / (half_size.x * pixel.x) - shift.x * w;
     vec4 y = vec4(-axes[1], 0.0) / (half_size.y * pixel.y) - shift.y * w;
     view.clip_from_relative = vec4[](x, y, z, w);
-    // The far plane is at infinity, where no camera moves it.
-    view.planes = vec4[](w + x, w - x, w + y, w - y, w - z, view.planes[5]);
+    view.planes = vec4[](w + x, w - x, w + y, w - y, w - vec4(0.0, 0.0, 0.0, view.near), vec4(-w.xyz, min(view.far, 3e38)));
     [[unroll]] for (int i = 0; i < 4; i++) view.planes[i] /= length(view.planes[i].xyz);
     view.eye = pose.position;
     view.forward = w.xyz;
@@ -79,6 +83,18 @@ void aim(inout View view, RigidPose pose, vec2 pixel, vec2 axis) {
     view.per_x = axes[0] * pixel.x;
     view.per_y = -axes[1] * pixel.y;
     view.to_corner = view.per_x * corner.x + view.per_y * corner.y;
+}
+
+void carry_headlight(inout View view, uint world) {
+    view.lights.first = view.layer * example.lights.count;
+    for (uint i = 0; i < example.lights.count; i++) {
+        Light light = world_lights.at[world * example.lights.count + min(i, example.lights.count - 1)];
+        if (i + 1 == view.headlight) {
+            light.position = view.eye;
+            light.direction = view.forward;
+        }
+        view_lights.at[view.lights.first + i] = light;
+    }
 }
 
 void main() {
@@ -117,5 +133,6 @@ void main() {
         view.height_above_ground = 0.0;
         view.clip_from_relative[3] = vec4(0.0);
     }
+    if (view.headlight != 0) carry_headlight(view, world);
     placed.at[layer] = view;
 }

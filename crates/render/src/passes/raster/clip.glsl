@@ -1,28 +1,40 @@
-// Clips a triangle to the depth range and the guard band: Sutherland and Hodgman, "Reentrant
+// Clips a triangle to the near plane and the guard band: Sutherland and Hodgman, "Reentrant
 // Polygon Clipping", 1974.
 #include "prelude.glsl"
 
 // How far from a view's centre a corner may be, in pixels, for the edge functions to fit.
 const float GUARD_BAND = 8000.0;
-const int CLIP_PLANES = 6;
+const int CLIP_PLANES = 5;
 const int MAX_POLYGON = 3 + CLIP_PLANES;
 
-// The distance is not negative inside the plane. `guard` is the guard band in clip units.
+// Returns the guard band in clip units.
+vec2 guard_band(uvec2 view_size) {
+    return 2.0 * GUARD_BAND / vec2(view_size);
+}
+
+// The distance is not negative inside the plane.
 float clip_distance(vec4 p, int plane, vec2 guard) {
     precise float distance;
     switch (plane) {
         case 0: distance = p.w - p.z; break;
-        case 1: distance = p.z; break;
-        case 2: distance = fma(guard.x, p.w, p.x); break;
-        case 3: distance = fma(guard.x, p.w, -p.x); break;
-        case 4: distance = fma(guard.y, p.w, p.y); break;
+        case 1: distance = fma(guard.x, p.w, p.x); break;
+        case 2: distance = fma(guard.x, p.w, -p.x); break;
+        case 3: distance = fma(guard.y, p.w, p.y); break;
         default: distance = fma(guard.y, p.w, -p.y); break;
     }
     return distance;
 }
 
 bool is_inside_planes(vec4 p, vec2 guard) {
-    return p.z >= 0.0 && p.z <= p.w && all(lessThanEqual(abs(p.xy), guard * p.w));
+    return p.z <= p.w && all(lessThanEqual(abs(p.xy), guard * p.w));
+}
+
+// Returns whether all corners are beyond one side of the frustum.
+bool is_outside_frustum(vec4 clip[3]) {
+    vec3 x = vec3(clip[0].x, clip[1].x, clip[2].x), y = vec3(clip[0].y, clip[1].y, clip[2].y);
+    vec3 z = vec3(clip[0].z, clip[1].z, clip[2].z), w = vec3(clip[0].w, clip[1].w, clip[2].w);
+    return all(greaterThan(x, w)) || all(lessThan(x, -w)) || all(greaterThan(y, w)) || all(lessThan(y, -w))
+        || all(greaterThan(z, w)) || all(lessThan(z, vec3(0.0)));
 }
 
 // An edge is always cut from the inside out, so that the triangles on both sides of an edge agree on the point.
@@ -34,7 +46,12 @@ vec4 crossing(vec4 inside, float inside_by, vec4 outside, float outside_by) {
 // Takes a triangle in the first three corners, and returns how many corners are left.
 int clip_polygon(inout vec4 polygon[MAX_POLYGON], vec2 guard) {
     int count = 3;
+    uint crossed = 0;
+    [[unroll]] for (int plane = 0; plane < CLIP_PLANES; plane++) {
+        [[unroll]] for (int i = 0; i < 3; i++) crossed |= clip_distance(polygon[i], plane, guard) >= 0.0 ? 0 : 1u << plane;
+    }
     [[dont_unroll]] for (int plane = 0; plane < CLIP_PLANES; plane++) {
+        if ((crossed & (1u << plane)) == 0) continue;
         vec4 kept[MAX_POLYGON];
         int kept_count = 0;
         [[dont_unroll]] for (int i = 0; i < count; i++) {

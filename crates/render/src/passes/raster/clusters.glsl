@@ -1,110 +1,103 @@
-// A workgroup for each cluster. It projects each vertex once, drops the triangles whose box holds no
-// pixel centre, which in a small view is most of them, and shares out the rest among its threads.
-#include "clip.glsl"
+// A workgroup for each few clusters. It projects each vertex once, and drops the triangles whose box holds
+// no pixel centre, which in a small view is most of them. The rest wait until there is one for each thread.
+//
+// Its speed follows from how many workgroups fit a processor, so it keeps little in shared memory.
 #include "triangles.glsl"
 
 layout(local_size_x = RASTER_THREADS) in;
 
 // A vertex's cell is the first pixel centre that is not before it, in 14 + 14 bits. A triangle whose
-// corners share a column or a row of cells covers no centre. The other bits mark a vertex to be clipped.
+// corners share a column or a row of cells covers no centre. The other bits say that it is out of depth.
 const uint CELL_BITS = 14;
 const uint CELL_COLUMN = (1 << CELL_BITS) - 1;
 const uint CELL_ROW = CELL_COLUMN << CELL_BITS;
-const uint CELL_NEEDS_CLIPPING = 1 << 28;
-const uint CELL_TOO_NEAR = 1 << 29;
-const uint CELL_TOO_FAR = 1 << 30;
+const uint CELL_TOO_NEAR = 1 << 28;
+const uint CELL_TOO_FAR = 1 << 29;
 
-// A survivor is the three bytes of its corners, its number in the cluster, and this.
-const uint SURVIVOR_NEEDS_CLIPPING = 1 << 31;
+const uint TRIANGLES_PER_THREAD = (1 << TRIANGLE_BITS) / RASTER_THREADS;
 
-shared ivec2 vertex_positions[256];
-shared float vertex_depths[256];
 shared uint vertex_cells[256];
-shared uint survivors[1 << TRIANGLE_BITS];
+// This is a stack of ids. Fewer than one for each thread are left from earlier clusters.
+shared uint survivors[(1 << TRIANGLE_BITS) + RASTER_THREADS];
 shared uint survivor_count;
 
-vec2 guard_band(uvec2 view_size) {
-    return 2.0 * GUARD_BAND / vec2(view_size);
-}
-
-void project_vertices(RasterInputs raster, VisibleCluster cluster, uvec2 view_size) {
+// `is_inside` must be a constant, which says that the whole cluster is within the frustum.
+void find_cells(RasterInputs raster, VisibleCluster cluster, bool is_inside) {
+    uint count = cluster.bits >> VISIBLE_VERTEX_COUNT_SHIFT;
+    // Each vertex is loaded a round before it is needed.
+    uvec4 next = cluster.vertices.at[min(gl_LocalInvocationIndex, max(count, 1) - 1)];
     Instance instance = raster.scene.instances.at[cluster.instance];
     vec3 eye = raster.views.at[cluster.view].eye;
     vec4 clip_from_relative[4] = raster.views.at[cluster.view].clip_from_relative;
+    uvec2 view_size = raster.views.at[cluster.view].size;
     vec2 guard = guard_band(view_size);
-    // Points and lines are widened triangle by triangle, on the path that clips.
+    for (uint i = gl_LocalInvocationIndex; i < count; i += RASTER_THREADS) {
+        vec4 clip = clip_position(clip_from_relative, relative_position(instance, eye, uintBitsToFloat(next.xyz)));
+        next = cluster.vertices.at[min(i + RASTER_THREADS, count - 1)];
+        ivec2 cell = (snap(clip, view_size) + SUBPIXELS / 2 - 1) >> SUBPIXEL_BITS;
+        if (!is_inside) cell = clamp(cell, ivec2(0), ivec2(view_size));
+        uint bits = uint(cell.x + (cell.y << CELL_BITS));
+        // A vertex that is to be clipped gets a cell of its own, far beyond the view.
+        if (!is_inside && !is_inside_planes(clip, guard)) bits = (CELL_COLUMN - i) * ((1 << CELL_BITS) + 1) | (clip.z > clip.w ? CELL_TOO_NEAR : 0);
+        vertex_cells[i] = bits | (!is_inside && clip.z < 0.0 ? CELL_TOO_FAR : 0);
+    }
+}
+
+bool may_cover_a_center(uvec3 corners) {
+    uint a = vertex_cells[corners.x], b = vertex_cells[corners.y], c = vertex_cells[corners.z];
+    uint differences = (a ^ b) | (a ^ c);
+    return (a & b & c) < CELL_TOO_NEAR && (differences & CELL_COLUMN) != 0 && (differences & CELL_ROW) != 0;
+}
+
+// The number in its cluster of a thread's `turn`th triangle. The dispatch's y shares them out further.
+uint triangle_number(uint turn) {
+    return (turn * gl_NumWorkGroups.y + gl_WorkGroupID.y) * RASTER_THREADS + gl_LocalInvocationIndex;
+}
+
+void list_survivors(RasterInputs raster, uint first_id) {
+    VisibleCluster cluster;
+    if (!load_cluster(raster.visible, first_id, cluster)) cluster.bits = 0;
+    uint count = cluster.bits & VISIBLE_COUNT_MASK, triangles[TRIANGLES_PER_THREAD];
+    [[unroll]] for (uint turn = 0; turn < TRIANGLES_PER_THREAD; turn++) {
+        triangles[turn] = triangle_number(turn) < count ? cluster.triangles.at[triangle_number(turn)] : 0;
+    }
+    if ((cluster.bits & VISIBLE_IS_INSIDE) != 0) find_cells(raster, cluster, true); else find_cells(raster, cluster, false);
+    // Points and lines are widened only as each triangle is loaded.
     bool is_widened = HAS_FEATURE(FEATURE_POINTS_AND_LINES) && (cluster.bits & (VISIBLE_LINES | VISIBLE_POINTS)) != 0;
-    for (uint i = gl_LocalInvocationIndex; i < cluster.bits >> VISIBLE_VERTEX_COUNT_SHIFT; i += RASTER_THREADS) {
-        vec4 clip = clip_position(clip_from_relative, relative_position(instance, eye, uintBitsToFloat(cluster.vertices.at[i].xyz)));
-        ScreenVertex vertex = to_screen(clip, view_size);
-        uvec2 cell = uvec2(clamp((vertex.position + SUBPIXELS / 2 - 1) >> SUBPIXEL_BITS, ivec2(0), ivec2(view_size)));
-        uint bits = cell.x | cell.y << CELL_BITS;
-        if (is_widened || !is_inside_planes(clip, guard)) {
-            bits = CELL_NEEDS_CLIPPING | (clip.z > clip.w ? CELL_TOO_NEAR : 0) | (clip.z < 0.0 ? CELL_TOO_FAR : 0);
+    barrier();
+    [[unroll]] for (uint turn = 0; turn < TRIANGLES_PER_THREAD; turn++) {
+        if (triangle_number(turn) < count && (is_widened || may_cover_a_center(unpack_corners(triangles[turn])))) {
+            survivors[atomicAdd(survivor_count, 1)] = first_id + triangle_number(turn);
         }
-        vertex_positions[i] = vertex.position;
-        vertex_depths[i] = vertex.depth;
-        vertex_cells[i] = bits;
     }
+    barrier();
 }
 
-// The dispatch's y shares out the triangles among several workgroups.
-void list_survivors(VisibleCluster cluster) {
-    uint first = gl_WorkGroupID.y * RASTER_THREADS + gl_LocalInvocationIndex;
-    for (uint i = first; i < (cluster.bits & VISIBLE_COUNT_MASK); i += RASTER_THREADS * gl_NumWorkGroups.y) {
-        uint bytes = cluster.triangles.at[i];
-        uvec3 corners = unpack_corners(bytes);
-        uint a = vertex_cells[corners.x], b = vertex_cells[corners.y], c = vertex_cells[corners.z];
-        uint differences = (a ^ b) | (a ^ c);
-        bool needs_clipping = (a | b | c) >= CELL_NEEDS_CLIPPING;
-        bool survives = needs_clipping ? (a & b & c) < CELL_TOO_NEAR : (differences & CELL_COLUMN) != 0 && (differences & CELL_ROW) != 0;
-        if (survives) survivors[atomicAdd(survivor_count, 1)] = bytes | i << 24 | (needs_clipping ? SURVIVOR_NEEDS_CLIPPING : 0);
+// Draws survivors until there are too few for all threads, or until there are none if it is the `last` time.
+void draw_survivors(RasterInputs raster, TileQueue queue, bool is_last) {
+    uint count = survivor_count, kept = is_last ? 0 : count % RASTER_THREADS;
+    for (uint i = kept + gl_LocalInvocationIndex; i < count; i += RASTER_THREADS) {
+        rasterize_triangle(raster, queue, cluster_of(raster.visible, survivors[i]), survivors[i]);
     }
-}
-
-void draw_survivor(RasterInputs raster, TileQueue queue, VisibleCluster cluster, uint first_id, uint survivor, uint first_pixel, uvec2 view_size) {
-    uint id = first_id | bitfieldExtract(survivor, 24, int(TRIANGLE_BITS));
-    uvec3 indices = unpack_corners(survivor);
-    ScreenVertex corners[3];
-    [[unroll]] for (int i = 0; i < 3; i++) corners[i] = ScreenVertex(vertex_positions[indices[i]], vertex_depths[indices[i]]);
-
-    bool needs_clipping = (survivor & SURVIVOR_NEEDS_CLIPPING) != 0;
-    vec4 polygon[MAX_POLYGON];
-    int corner_count = 3;
-    if (needs_clipping) {
-        vec4 clip[3] = load_triangle(raster.scene, raster.views, cluster, id).clip;
-        if (any(isinf(clip[0] + clip[1] + clip[2]))) return;
-        [[unroll]] for (int i = 0; i < 3; i++) polygon[i] = clip[i];
-        vec2 guard = guard_band(view_size);
-        bool is_whole = is_inside_planes(clip[0], guard) && is_inside_planes(clip[1], guard) && is_inside_planes(clip[2], guard);
-        if (!is_whole) corner_count = clip_polygon(polygon, guard);
-    }
-    [[dont_unroll]] for (int last = 2; last < corner_count; last++) {
-        if (needs_clipping) {
-            corners = ScreenVertex[](to_screen(polygon[0], view_size), to_screen(polygon[last - 1], view_size), to_screen(polygon[last], view_size));
-        }
-        draw_triangle(raster, queue, corners, id, cluster, first_pixel, view_size);
-    }
+    barrier();
+    if (gl_LocalInvocationIndex == 0) survivor_count = kept;
 }
 
 void rasterize_clusters(RasterInputs raster, TileQueue queue) {
-    uint chunk_count = raster.work.value.lists[LIST].chunk_count;
-    FOR_EACH_GROUP(group, chunk_count) {
-        // Lavapipe loads for one more group than there is.
-        uint first_id = listed_chunk(raster, min(group, chunk_count - 1));
-        VisibleCluster cluster;
-        if (!load_cluster(raster.visible, first_id, cluster)) cluster.bits = 0;
-        uvec2 view_size = raster.views.at[cluster.view].size;
-        uint first_pixel = raster.views.at[cluster.view].first_pixel;
-
-        if (gl_LocalInvocationIndex == 0) survivor_count = 0;
-        project_vertices(raster, cluster, view_size);
-        barrier();
-        list_survivors(cluster);
-        barrier();
-        for (uint i = gl_LocalInvocationIndex, count = survivor_count; i < count; i += RASTER_THREADS) {
-            draw_survivor(raster, queue, cluster, first_id, survivors[i], first_pixel, view_size);
+    // Lavapipe loads for one more turn of a loop than there is, so the loops clamp their indices.
+    if (IS_SLOW_PASS) {
+        uint count = raster.work.value.lists[LIST].deferred_count;
+        FOR_EACH_GROUP(group, count) {
+            uint id = queue.deferred.at[min(group, count - 1)] << TRIANGLE_BITS | triangle_number(0);
+            VisibleCluster cluster;
+            if (load_cluster(raster.visible, id, cluster)) rasterize_triangle(raster, queue, cluster, id);
         }
-        barrier();
+        return;
+    }
+    if (gl_LocalInvocationIndex == 0) survivor_count = 0;
+    uint count = raster.work.value.lists[LIST].chunk_count;
+    FOR_EACH_GROUP(group, count) {
+        list_survivors(raster, listed_chunk(raster, min(group, count - 1)));
+        draw_survivors(raster, queue, group + gl_NumWorkGroups.x >= count);
     }
 }

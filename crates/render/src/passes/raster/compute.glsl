@@ -15,14 +15,17 @@ struct ScreenTriangle {
 };
 ARRAY(ScreenTriangles, ScreenTriangle, 16);
 
-// Triangles too large for one thread, and the tiles that they are cut into.
+// The work that the first pass leaves: large triangles with their tiles, and whole clusters.
 struct TileQueue {
     // A triangle has the index of its first tile.
     ScreenTriangles triangles;
     // The index of a triangle, and the tile's first pixel in 16 + 16 bits.
     WordPairs tiles;
+    // The slots of the clusters that are left to the slow pass. It has room for all.
+    Words deferred;
     uint capacity;
-    uint padding;
+    // The slow pass draws the tiles that find no room, so that the frame need not be checked.
+    uint draws_overflow;
 };
 
 // A tile is shared by a block of threads. Testing a mask is slow, so each gets less of that.

@@ -83,11 +83,11 @@ struct Writer {
     Triangle triangle;
 };
 
-Writer writer_for(RasterInputs raster, ScreenTriangle t, uint first_pixel, uvec2 view_size) {
+Writer writer_for(RasterInputs raster, ScreenTriangle t) {
     Writer writer;
     writer.id = t.id;
-    writer.first_pixel = first_pixel;
-    writer.view_size = view_size;
+    writer.first_pixel = raster.views.at[t.view].first_pixel;
+    writer.view_size = raster.views.at[t.view].size;
     if (LIST != LIST_OPAQUE) writer.triangle = load_triangle(raster.scene, raster.views, cluster_of(raster.visible, t.id), t.id);
     return writer;
 }
@@ -95,6 +95,8 @@ Writer writer_for(RasterInputs raster, ScreenTriangle t, uint first_pixel, uvec2
 void write_if_covered(RasterTarget target, Writer writer, Edges edges, ivec3 values, ivec2 pixel) {
     if ((values.x | values.y | values.z) < 0) return;
     float depth = edges.depth_base + dot(vec3(values), edges.depth_slopes);
+    // The far plane is tested here, since a floor often crosses it and clipping is slow.
+    if (depth < 0.0) return;
     uint index = writer.first_pixel + pixel.y * writer.view_size.x + pixel.x;
     uvec2 fragment = uvec2(writer.id, floatBitsToUint(depth));
     if (LIST != LIST_OPAQUE) {
@@ -111,18 +113,48 @@ void write_if_covered(RasterTarget target, Writer writer, Edges edges, ivec3 val
 #endif
 }
 
-// Draws one thread's share of the tile at `origin`. The tile's threads form a `block`, in which this is `thread`.
-void draw_tile(RasterInputs raster, ScreenTriangle t, ivec2 origin, ivec2 thread, ivec2 block) {
-    uvec2 view_size = raster.views.at[t.view].size;
-    ivec2 last = min(pixel_box(t, view_size).zw - origin, TILE_SIZE - 1);
+// Draws every `step`th row of a box from `first_row` on, and visits only the span that a row covers.
+void draw_spans(RasterTarget target, Writer writer, Edges edges, ivec2 origin, ivec2 last, int first_row, int step) {
+    bvec3 is_left = greaterThan(edges.per_x, ivec3(0)), is_right = lessThan(edges.per_x, ivec3(0));
+    vec3 per_value = -1.0 / vec3(edges.per_x);
+    for (int y = first_row; y <= last.y; y += step) {
+        ivec3 row = edges.at_origin + edges.per_y * y;
+        vec3 crossings = vec3(row) * per_value;
+        // The slack covers rounding. The exact test has the last word.
+        float start = max_component(mix(vec3(0.0), crossings, is_left)), end = -max_component(-mix(vec3(last.x), crossings, is_right));
+        int x = int(ceil(clamp(start - 0.01, 0.0, last.x + 1))), last_x = int(floor(clamp(end + 0.01, -1.0, last.x)));
+        for (ivec3 values = row + edges.per_x * x; x <= last_x; x++, values += edges.per_x) {
+            write_if_covered(target, writer, edges, values, origin + ivec2(x, y));
+        }
+    }
+}
+
+// Returns whether a triangle's rows are only a few pixels wide, though its box is wider.
+bool is_sliver(ScreenTriangle t, int box_width) {
+    vec2 a = vec2(t.corners[1] - t.corners[0]), b = vec2(t.corners[2] - t.corners[0]);
+    float height = max(max(a.y, b.y), 0.0) - min(min(a.y, b.y), 0.0), widest_row = (a.x * b.y - a.y * b.x) / (height * SUBPIXELS);
+    return widest_row < min(0.6 * box_width, 12.0);
+}
+
+// Draws one `thread`'s share of the tile at `origin`. Their number is a power of two.
+void draw_tile(RasterInputs raster, ScreenTriangle t, ivec2 origin, int thread, int thread_count) {
+    ivec2 last = min(pixel_box(t, raster.views.at[t.view].size).zw - origin, TILE_SIZE - 1);
     Edges edges = edges_from(t, origin, false);
     ivec3 greatest = edges.at_origin + max(edges.per_x * last.x, 0) + max(edges.per_y * last.y, 0);
     if (any(lessThan(greatest, ivec3(0)))) return;
 
-    Writer writer = writer_for(raster, t, raster.views.at[t.view].first_pixel, view_size);
-    for (int y = thread.y; y <= last.y; y += block.y) {
-        for (int x = thread.x; x <= last.x; x += block.x) {
-            ivec3 values = edges.at_origin + edges.per_x * x + edges.per_y * y;
+    Writer writer = writer_for(raster, t);
+    if (is_sliver(t, last.x + 1)) {
+        draw_spans(raster.target, writer, edges, origin, last, thread, thread_count);
+        return;
+    }
+    // The threads form a block. A wide one touches fewer lines of memory, but idles in a narrow tile.
+    int shift = min(findMSB(thread_count), last.x < 4 ? 2 : last.x < 16 ? 3 : last.x < 48 ? 4 : 5);
+    ivec2 block = ivec2(1 << shift, thread_count >> shift);
+    for (int y = thread >> shift; y <= last.y; y += block.y) {
+        int x = thread & (block.x - 1);
+        ivec3 values = edges.at_origin + edges.per_x * x + edges.per_y * y;
+        for (; x <= last.x; x += block.x, values += edges.per_x * block.x) {
             write_if_covered(raster.target, writer, edges, values, origin + ivec2(x, y));
         }
     }

@@ -3,17 +3,17 @@
 
 layout(local_size_x = RASTER_THREADS * TILES_PER_GROUP) in;
 
-const ivec2 BLOCK = ivec2(8, RASTER_THREADS / 8);
-
 void rasterize_tiles(RasterInputs raster, TileQueue queue) {
     uint wanted = raster.work.value.lists[LIST].tile_count, count = min(wanted, queue.capacity);
     if (gl_GlobalInvocationID.x == 0) atomicMax(raster.target.list_sizes.value.tiles, wanted);
     int thread = int(gl_LocalInvocationIndex % RASTER_THREADS);
-    FOR_EACH_GROUP(group, div_ceil(count, TILES_PER_GROUP)) {
+    // Consecutive tiles keep the workgroups that run together within a few views, and so within the cache.
+    uint turns = div_ceil(count, TILES_PER_GROUP * gl_NumWorkGroups.x);
+    for (uint group = gl_WorkGroupID.x * turns; group < (gl_WorkGroupID.x + 1) * turns; group++) {
         uint number = group * TILES_PER_GROUP + gl_LocalInvocationIndex / RASTER_THREADS;
         if (number >= count) continue;
         uvec2 tile = queue.tiles.at[number];
         ivec2 origin = ivec2(tile.y & 0xFFFFu, tile.y >> 16);
-        draw_tile(raster, queue.triangles.at[tile.x], origin, ivec2(thread % BLOCK.x, thread / BLOCK.x), BLOCK);
+        draw_tile(raster, queue.triangles.at[tile.x], origin, thread, int(RASTER_THREADS));
     }
 }

@@ -1,45 +1,28 @@
 // Draws one triangle with one thread if it is small, and otherwise queues its tiles.
 #extension GL_KHR_shader_subgroup_arithmetic : require
 #extension GL_KHR_shader_subgroup_ballot : require
+#include "clip.glsl"
 #include "edges.glsl"
 
-// The thread itself draws the tiles that find no room. That is slow, but the frame need not be checked.
-layout(constant_id = 3) const bool DRAWS_OVERFLOW = false;
+// Clipping takes so many registers that it would halve the speed of all triangles. The clusters that
+// need it are deferred to a slow pass, which runs this variant.
+layout(constant_id = 3) const bool IS_SLOW_PASS = false;
 
-// The most pixels in the box of a triangle that one thread draws while its neighbours wait.
-#define SMALL_PIXELS (LIST == LIST_OPAQUE ? 64 : 12)
-// The dispatch for the tiles grows in steps of this many workgroups, so that few threads need raise it.
-const uint TILE_DISPATCH_STEP = 64;
+// One thread draws a triangle of at most this area and this many rows, while its neighbours wait.
+#define SMALL_PIXELS (LIST == LIST_OPAQUE ? 48 : 4)
+const int SMALL_ROWS = 16;
+// A dispatch grows in steps of this many workgroups, so that few threads need raise it.
+const uint DISPATCH_STEP = 64;
 
-// A vertex on the screen, in subpixels.
-struct ScreenVertex {
-    ivec2 position;
-    float depth;
-};
-
-ScreenVertex to_screen(vec4 clip, uvec2 view_size) {
+// Returns a vertex's place on the screen, in subpixels.
+ivec2 snap(vec4 clip, uvec2 view_size) {
     vec2 half_size = vec2(view_size) * (SUBPIXELS / 2);
-    precise vec3 ndc = clip.xyz * (1.0 / clip.w);
-    precise vec2 position = fma(ndc.xy, half_size, half_size);
-    return ScreenVertex(ivec2(roundEven(position)), saturate(ndc.z));
-}
-
-void draw_small(RasterTarget target, Writer writer, ScreenTriangle t, ivec4 box, int pixels) {
-    Edges edges = edges_from(t, box.xy, true);
-    ivec3 row = edges.at_origin, values = row;
-    ivec2 pixel = box.xy;
-    // One loop rather than two lets boxes of different shapes stay in step.
-    for (int i = 0; i < pixels; i++) {
-        write_if_covered(target, writer, edges, values, pixel);
-        bool row_ends = pixel.x == box.z;
-        if (row_ends) row += edges.per_y;
-        values = row_ends ? row : values + edges.per_x;
-        pixel = row_ends ? ivec2(box.x, pixel.y + 1) : ivec2(pixel.x + 1, pixel.y);
-    }
+    precise vec2 position = fma(clip.xy * (1.0 / clip.w), half_size, half_size);
+    return ivec2(roundEven(position));
 }
 
 uint tile_groups(uint tiles) {
-    return div_ceil(tiles, TILES_PER_GROUP * TILE_DISPATCH_STEP) * TILE_DISPATCH_STEP;
+    return div_ceil(tiles, TILES_PER_GROUP * DISPATCH_STEP) * DISPATCH_STEP;
 }
 
 // Returns the first of `count` places in the queue. One thread asks for its whole subgroup.
@@ -54,36 +37,75 @@ uint reserve_tiles(RasterInputs raster, uint count) {
     return subgroupBroadcastFirst(first) + before;
 }
 
+// Leaves the cluster of triangle `id` to the slow pass, for a `reason` among the VISIBLE_ flags.
+void defer(RasterInputs raster, TileQueue queue, uint id, uint reason) {
+    uint slot = id >> TRIANGLE_BITS;
+    if ((atomicOr(raster.visible.clusters.at[slot].bits, reason) & (VISIBLE_NEEDS_CLIPPING | VISIBLE_OVERFLOWED)) != 0) return;
+    uint index = atomicAdd(raster.work.value.lists[LIST].deferred_count, 1);
+    queue.deferred.at[index] = slot;
+    if (index % DISPATCH_STEP == 0) atomicMax(raster.work.value.lists[LIST].deferred_dispatch.x, dispatch_for(index + DISPATCH_STEP).x);
+}
+
 void queue_large(RasterInputs raster, TileQueue queue, ScreenTriangle t, ivec4 box) {
     uvec2 across = uvec2(box.zw - box.xy) / TILE_SIZE + 1;
     uint first = reserve_tiles(raster, across.x * across.y), next = first;
     if (first < queue.capacity) queue.triangles.at[first] = t;
     for (int y = box.y; y <= box.w; y += TILE_SIZE) {
-        for (int x = box.x; x <= box.z; x += TILE_SIZE) {
+        for (int x = box.x; x <= box.z; x += TILE_SIZE, next++) {
             if (next < queue.capacity) {
-                queue.tiles.at[next++] = uvec2(first, x | y << 16);
-            } else if (DRAWS_OVERFLOW) {
-                draw_tile(raster, t, ivec2(x, y), ivec2(0), ivec2(1));
+                queue.tiles.at[next] = uvec2(first, x | y << 16);
+            } else if (IS_SLOW_PASS && queue.draws_overflow != 0) {
+                draw_tile(raster, t, ivec2(x, y), 0, 1);
             }
         }
     }
+    if (!IS_SLOW_PASS && next > queue.capacity && queue.draws_overflow != 0) defer(raster, queue, t.id, VISIBLE_OVERFLOWED);
 }
 
-void draw_triangle(RasterInputs raster, TileQueue queue, ScreenVertex corners[3], uint id, VisibleCluster cluster, uint first_pixel, uvec2 view_size) {
-    int64_t area = cross_wide(corners[1].position - corners[0].position, corners[2].position - corners[0].position);
+// The corners must be within the near plane and the guard band.
+void draw_triangle(RasterInputs raster, TileQueue queue, vec4 clip[3], uint id, VisibleCluster cluster) {
+    uvec2 view_size = raster.views.at[cluster.view].size;
+    ScreenTriangle t;
+    [[unroll]] for (int i = 0; i < 3; i++) {
+        t.corners[i] = snap(clip[i], view_size);
+        precise float depth = clip[i].z * (1.0 / clip[i].w);
+        t.depths[i] = min(depth, 1.0);
+    }
+    int64_t area = cross_wide(t.corners[1] - t.corners[0], t.corners[2] - t.corners[0]);
     bool is_front = (area < 0) != ((cluster.bits & VISIBLE_MIRRORED) != 0);
     if (area == 0 || !(is_front || (cluster.bits & VISIBLE_DOUBLE_SIDED) != 0)) return;
-    if (area < 0) corners = ScreenVertex[](corners[0], corners[2], corners[1]);
-    ScreenTriangle t = ScreenTriangle(
-        ivec2[](corners[0].position, corners[1].position, corners[2].position), id, cluster.view,
-        vec3(corners[0].depth, corners[1].depth, corners[2].depth), 0);
+    if (area < 0) {
+        t.corners = ivec2[](t.corners[0], t.corners[2], t.corners[1]);
+        t.depths = t.depths.xzy;
+    }
+    t.id = id;
+    t.view = cluster.view;
+    t.padding = 0;
 
     ivec4 box = pixel_box(t, view_size);
     ivec2 size = box.zw - box.xy + 1;
     if (min(size.x, size.y) <= 0) return;
-    if (size.x * size.y <= SMALL_PIXELS && is_narrow(t)) {
-        draw_small(raster.target, writer_for(raster, t, first_pixel, view_size), t, box, size.x * size.y);
+    if (is_narrow(t) && size.y <= SMALL_ROWS && abs(int(area)) <= 2 * SMALL_PIXELS * SUBPIXELS * SUBPIXELS) {
+        draw_spans(raster.target, writer_for(raster, t), edges_from(t, box.xy, true), box.xy, size - 1, 0, 1);
     } else {
         queue_large(raster, queue, t, box);
+    }
+}
+
+void rasterize_triangle(RasterInputs raster, TileQueue queue, VisibleCluster cluster, uint id) {
+    vec4 clip[3] = load_triangle(raster.scene, raster.views, cluster, id).clip;
+    vec2 guard = guard_band(raster.views.at[cluster.view].size);
+    bool is_whole = is_inside_planes(clip[0], guard) && is_inside_planes(clip[1], guard) && is_inside_planes(clip[2], guard);
+    if (!is_whole && is_outside_frustum(clip)) return;
+    if (!IS_SLOW_PASS) {
+        if (is_whole) draw_triangle(raster, queue, clip, id, cluster); else defer(raster, queue, id, VISIBLE_NEEDS_CLIPPING);
+        return;
+    }
+    if (is_whole ? (cluster.bits & VISIBLE_OVERFLOWED) == 0 : any(isinf(clip[0] + clip[1] + clip[2]))) return;
+    vec4 polygon[MAX_POLYGON];
+    [[unroll]] for (int i = 0; i < 3; i++) polygon[i] = clip[i];
+    int corners = is_whole ? 3 : clip_polygon(polygon, guard);
+    [[dont_unroll]] for (int last = 2; last < corners; last++) {
+        draw_triangle(raster, queue, vec4[](polygon[0], polygon[last - 1], polygon[last]), id, cluster);
     }
 }

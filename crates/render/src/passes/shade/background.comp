@@ -42,7 +42,7 @@ void main() {
     if (HAS_OPTION(OPTION_ENVIRONMENT) && shows_environment != 0) result = environment_behind(view, pixel, illumination.exposure);
     float distance;
     if (intersects_ground(view, center, distance)) {
-        ShadingPoint point = ShadingPoint(pixel, unproject(view, center, distance), to_eye, vec3(0.0, 1.0, 0.0), vec3(0.0), 0.0);
+        ShadingPoint point = ShadingPoint(pixel, unproject(view, center, distance), to_eye, vec3(0.0, 1.0, 0.0), 0.0, 0.0);
         result = mix(result, vec4(0.0, 0.0, 0.0, 1.0), ground_shadow(view, point));
     }
     store_layer(color, pixel, view.layer, result);

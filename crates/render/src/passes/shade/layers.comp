@@ -51,7 +51,7 @@ void main() {
         if (HAS_FEATURE(FEATURE_TRANSMISSION) && triangle.instance_index == entered && dot(area_normal(triangle), ahead) > 0.0) continue;
         Barycentrics barycentrics = barycentrics_at(triangle, pixel, view.size);
         ShadingPoint point;
-        Surface s = surface_at_pixel(view, triangle, barycentrics, pixel, point);
+        Surface s = surface_at_pixel(illumination, view, triangle, barycentrics, pixel, point);
         Lobes lobes = lobe_weights(illumination.brdf_lut, s, point.to_eye);
         float alpha = coverage(triangle, barycentrics);
         vec3 weight = (direct + refracted) * alpha;

@@ -59,7 +59,7 @@ void shade(View view, uvec2 pixel) {
     Barycentrics barycentrics = barycentrics_at(triangle, pixel, view.size);
     if (OUTPUT == OUTPUT_PICTURE_AND_AOVS) write_geometry(planes, view, pixel, triangle, barycentrics);
     ShadingPoint point;
-    Surface s = surface_at_pixel(view, triangle, barycentrics, pixel, point);
+    Surface s = surface_at_pixel(illumination, view, triangle, barycentrics, pixel, point);
     if (OUTPUT == OUTPUT_PICTURE_AND_AOVS && IS_WANTED(planes.base_colors)) planes.base_colors.at[pixel_index(view, pixel)] = s.base_color;
     Lobes lobes = lobe_weights(illumination.brdf_lut, s, point.to_eye);
     vec3 light = radiance(illumination, view, s, lobes, point, ambient_visibility_at(illumination, view, pixel));

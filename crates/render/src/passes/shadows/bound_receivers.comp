@@ -79,7 +79,7 @@ void add(inout Run run, uint bin, ReceiverBounds point, uint entry) {
 void main() {
     uint entry = gl_WorkGroupID.z, index = entry % lights_per_view;
     View view = view_at(views, entry / lights_per_view);
-    if (index >= view.lights.count) return;
+    if (index >= view.lights.count || index + 1 == view.headlight) return;
     Light light = lights.at[view.lights.first + index];
     bool is_sun = !HAS_LOCAL_LIGHTS || index < view.lights.directional_count;
     LightFrame frame = sun_frame(view, light.direction);

@@ -24,7 +24,7 @@ vec3 direction_to_eye(View view, vec3 relative) {
 // The distance along the axis that a pixel's reversed depth stands for.
 float linear_depth(View view, uint depth_bits) {
     float depth = uintBitsToFloat(depth_bits);
-    return is_orthographic(view) ? mix(view.far, view.near, depth) : view.near / depth;
+    return is_orthographic(view) ? mix(view.far, view.near, depth) : view.near / mix(view.near / view.far, 1.0, depth);
 }
 
 bool intersects_ground(View view, vec2 position, out float distance) {

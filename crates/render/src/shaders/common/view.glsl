@@ -62,7 +62,8 @@ struct View {
     // The least and the greatest distance of the instances along the axis, and their box's diagonal.
     vec2 depth_range;
     float scene_diagonal;
-    uint padding;
+    // One more than the index of the light that the camera carries, which needs no shadows, or else 0.
+    uint headlight;
     // A finer shadow map stands in for this rectangle of a cascade: its least and greatest clip x and y.
     vec4 hole;
 };

@@ -9,7 +9,8 @@ struct ShadingPoint {
     vec3 position;
     vec3 to_eye;
     vec3 face_normal;
-    vec3 terminator_offset;
+    // The height of the curved surface that the normals describe, above the flat triangle.
+    float terminator_height;
     // How far light from behind may have come through the object itself.
     float object_diameter;
 };
@@ -52,6 +53,8 @@ bool next_light(inout LightIterator iterator, Illumination illumination, View vi
             found = dot(offset, offset) * illumination.lights.at[row].inverse_range2 < 1.0;
         }
     }
+    // Lavapipe loads the light even after the last, so the index must stay within the table.
+    if (!found) index = 0;
     return found;
 }
 
@@ -64,14 +67,23 @@ vec3 illuminance(Illumination illumination, View view, uint index, ShadingPoint 
     return illuminance_from(light, is_directional(view, index), light.position - view.eye - point.position, to_light);
 }
 
+// Facets shade each other only near the terminator, and elsewhere shadows stay in place.
+float grazing(vec3 face_normal, vec3 to_light) {
+    return saturate(1.5 - 4.0 * dot(face_normal, to_light));
+}
+
+// Returns false if a face is certain to be far from the terminator of every light that casts shadows.
+bool may_graze(Illumination illumination, View view, vec3 face_normal) {
+    if (!HAS_OPTION(OPTION_SHADOWS)) return false;
+    return HAS_OPTION(OPTION_LOCAL_LIGHTS) || view.lights.count > 1 || grazing(face_normal, -illumination.lights.at[view.lights.first].direction) > 0.0;
+}
+
 // The fraction of a light that passes the shadows. `side` is -1 for light that comes through the
 // surface from behind.
 float shadow_factor(Illumination illumination, View view, uint index, ShadingPoint point, vec3 to_light, float side) {
     if (!HAS_OPTION(OPTION_SHADOWS)) return 1.0;
     ShadowMaps shadows = illumination.shadows;
-    // Facets shade each other only near the terminator, and elsewhere shadows stay in place.
-    float grazing = saturate(1.5 - 4.0 * dot(point.face_normal, to_light));
-    vec3 offset = side < 0.0 ? to_light * point.object_diameter : point.terminator_offset * grazing;
+    vec3 offset = side < 0.0 ? to_light * point.object_diameter : point.face_normal * (point.terminator_height * grazing(point.face_normal, to_light));
     Receiver receiver = Receiver(view.eye, point.position + offset, point.face_normal * side);
     float pixel_width = view.pixel_width * (is_orthographic(view) ? 1.0 : dot(point.position, view.forward));
     receiver.position += receiver.normal * (shadows.receiver_error * pixel_width);

@@ -59,13 +59,13 @@ vec3 radiance(Illumination illumination, View view, Surface s, Lobes lobes, Shad
     return clamp(sum * illumination.exposure, 0.0, HALF_MAX);
 }
 
-Surface surface_at_pixel(View view, Triangle triangle, Barycentrics barycentrics, uvec2 pixel, out ShadingPoint point) {
+Surface surface_at_pixel(Illumination illumination, View view, Triangle triangle, Barycentrics barycentrics, uvec2 pixel, out ShadingPoint point) {
     vec3 position = position_at(triangle, barycentrics), to_eye = direction_to_eye(view, position);
     ShadingFrame frame = shading_frame_at(triangle, barycentrics, to_eye);
-    vec3 terminator_offset = HAS_OPTION(OPTION_SHADOWS) ? terminator_offset_at(triangle, barycentrics, frame) : vec3(0.0);
+    float terminator_height = may_graze(illumination, view, frame.face_normal) ? length(terminator_offset_at(triangle, barycentrics, frame)) : 0.0;
     // A sheet has two sides. Anything else is closed, and its far wall must not shade its near one.
     bool is_closed = HAS_FEATURE(FEATURE_DIFFUSE_TRANSMISSION) && ((triangle.material.row.flags & MATERIAL_IS_DOUBLE_SIDED) == 0 || triangle.material.row.thickness > 0.0);
     float object_diameter = is_closed ? 2.0 * triangle.geometry.row.sphere.w * abs(triangle.instance.signed_scale) : 0.0;
-    point = ShadingPoint(pixel, position, to_eye, frame.face_normal, terminator_offset, object_diameter);
+    point = ShadingPoint(pixel, position, to_eye, frame.face_normal, terminator_height, object_diameter);
     return evaluate_material(triangle, barycentrics, frame, to_eye);
 }

@@ -3,10 +3,10 @@
 
 // The filter is a tent over this many texels on each side of the nearest one.
 const uint PCF_RADIUS = 2;
-// The texels of maps that are fitted to a picture are about as wide as its pixels, and need less blur.
-const uint FITTED_PCF_RADIUS = 1;
+// A fitted map's narrower filter needs less bias than the half texel of others.
+const float FITTED_BIAS = 0.25;
 // A fitted cascade serves the points that are this many texels inside it, which covers bias and filter.
-const float FITTED_MARGIN = 3.0;
+const float FITTED_MARGIN = 2.0;
 // An entry of `maps_of_light` holds the number of maps in this many bits, below the first map.
 const uint MAP_COUNT_BITS = 3;
 const uint CUBE_FACES = 6;
@@ -45,32 +45,23 @@ vec2 depth_slope(View view, vec4 clip, vec3 normal) {
     return vec2(dot(z, along_x) / dot(x, along_x), dot(z, along_y) / dot(y, along_y)) * 2.0 / vec2(view.size);
 }
 
-// Returns the light's visibility by one map, with percentage-closer filtering.
-float filter_shadow_map(ShadowMaps maps, uint index, Receiver receiver, vec3 to_light, int radius) {
-    View view = maps.views.at[index];
-    float texel = view.pixel_width * shadow_clip(maps.views, index, receiver).w;
-    // Rounding moves a point by a fraction of its distance from the eyes that it is measured from.
-    float rounding = 2e-6 * (max_component(abs(receiver.position)) + max_component(abs(receiver.eye - view.eye)));
-    float facing = dot(receiver.normal, to_light);
-    receiver.position += (receiver.normal + to_light) * ((0.5 + maps.caster_error) * texel + rounding);
-    vec4 clip = shadow_clip(maps.views, index, receiver);
-    if (max(abs(clip.x), abs(clip.y)) >= clip.w) return 1.0;
-    vec2 position = (clip.xy / clip.w * 0.5 + 0.5) * vec2(view.size);
-    // A plane seen edge on has no finite slope.
-    vec2 slope = depth_slope(view, clip, receiver.normal + to_light * max(0.05 - facing, 0.0));
-    // The ground may lie beyond the far plane, and must not be shaded by an empty texel.
-    float depth = max(clip.z / clip.w, 0.0);
+// With an address for a row of texels, each tap is a constant offset.
+Words row_at(Words depths, uint first) {
+    return Words(uint64_t(depths) + 4 * uint64_t(first));
+}
 
+// Both filters take the receiver's `position` in texels, its `depth` and its depth's `slope`. Uphill, each
+// texel is compared with the receiver's plane, which then cannot shade itself.
+float filter_tent(Words depths, View view, vec2 position, float depth, vec2 slope) {
+    const int radius = int(PCF_RADIUS);
     ivec2 nearest = clamp(ivec2(position), ivec2(radius), ivec2(view.size) - 1 - radius);
     vec2 to_nearest = clamp(vec2(nearest) + 0.5 - position, -0.5, 0.5);
     uint corner = pixel_index(view, uvec2(nearest - radius));
     float lit = 0.0;
     for (int y = -radius; y <= radius; y++) {
-        // With an address for the row, each tap is a constant offset.
-        Words row = Words(uint64_t(maps.depths) + 4 * uint64_t(corner + (y + radius) * view.size.x));
+        Words row = row_at(depths, corner + (y + radius) * view.size.x);
         float row_depth = depth + dot(slope, to_nearest + vec2(0, y)), row_lit = 0.0;
         [[unroll]] for (int x = -radius; x <= radius; x++) {
-            // Uphill, each texel is compared with the plane, which then cannot shade itself.
             float receiver_depth = max(row_depth + slope.x * x, depth), weight = radius + 0.5 - abs(to_nearest.x + x);
             row_lit += weight * step(uintBitsToFloat(row.at[x + radius]), receiver_depth);
         }
@@ -79,6 +70,41 @@ float filter_shadow_map(ShadowMaps maps, uint index, Receiver receiver, vec3 to_
     // The tent's sum has a closed form. It is taken a little low, so that full light rounds to exactly 1.
     vec2 totals = square(radius + 0.5) + 0.25 - abs(to_nearest);
     return min(lit / (0.99999 * totals.x * totals.y), 1.0);
+}
+
+// The texels of a fitted map are nearly as wide as the picture's pixels, so four of them blur enough.
+float filter_bilinear(vec4 texels, vec2 fraction, float depth, vec2 slope) {
+    vec4 plane = depth - dot(slope, fraction) + vec4(0.0, slope.x, slope.y, slope.x + slope.y);
+    vec4 lit = step(texels, max(plane, depth));
+    vec2 rows = lit.xz + (lit.yw - lit.xz) * fraction.x;
+    return rows.x + (rows.y - rows.x) * fraction.y;
+}
+
+// Returns the light's visibility by one map, with percentage-closer filtering.
+float filter_shadow_map(ShadowMaps maps, uint index, bool is_sun, bool is_fitted, Receiver receiver, vec3 to_light) {
+    View view = maps.views.at[index];
+    // A sun's map has this row too. Saying so lets the compiler drop the perspective.
+    if (is_sun) view.clip_from_relative[3] = vec4(0.0, 0.0, 0.0, 1.0);
+    float texel = view.pixel_width * (is_sun ? 1.0 : shadow_clip(maps.views, index, receiver).w);
+    // Rounding moves a point by a fraction of its distance from the eyes that it is measured from.
+    float rounding = 2e-6 * (max_component(abs(receiver.position)) + max_component(abs(receiver.eye - view.eye)));
+    receiver.position += (receiver.normal + to_light) * (((is_fitted ? FITTED_BIAS : 0.5) + maps.caster_error) * texel + rounding);
+    vec4 clip = shadow_clip(maps.views, index, receiver);
+    if (is_sun) clip.w = 1.0;
+    if (max(abs(clip.x), abs(clip.y)) >= clip.w) return 1.0;
+    vec2 position = (clip.xy / clip.w * 0.5 + 0.5) * vec2(view.size);
+    // The ground may lie beyond the far plane, and must not be shaded by an empty texel.
+    float depth = max(clip.z / clip.w, 0.0);
+    // A plane seen edge on has no finite slope.
+    vec3 normal = receiver.normal + to_light * max(0.05 - dot(receiver.normal, to_light), 0.0);
+    if (!is_fitted) return filter_tent(maps.depths, view, position, depth, depth_slope(view, clip, normal));
+
+    vec2 corner = clamp(floor(position - 0.5), vec2(0.0), vec2(view.size - 2));
+    Words top = row_at(maps.depths, pixel_index(view, uvec2(corner))), bottom = row_at(top, view.size.x);
+    vec4 texels = uintBitsToFloat(uvec4(top.at[0], top.at[1], bottom.at[0], bottom.at[1]));
+    // Most of a picture is far from any shadow's edge, and needs no slope.
+    if (all(lessThanEqual(texels, vec4(depth)))) return 1.0;
+    return filter_bilinear(texels, clamp(position - 0.5 - corner, 0.0, 1.0), depth, depth_slope(view, clip, normal));
 }
 
 // The faces are in the order +X, -X, +Y, -Y, +Z, -Z.
@@ -108,7 +134,7 @@ float sample_shadow_maps(ShadowMaps maps, uint entry, bool is_sun, bool is_fitte
     if (is_fitted) {
         uint end = first + count;
         while (is_sun && first < end && !is_served_by(maps.views, first, receiver)) first++;
-        return first < end ? filter_shadow_map(maps, first, receiver, to_light, int(FITTED_PCF_RADIUS)) : 1.0;
+        return first < end ? filter_shadow_map(maps, first, is_sun, true, receiver, to_light) : 1.0;
     }
     float lit = 0.0, remaining = 1.0;
     for (uint view = first; view < first + count && remaining > 0.0; view++) {
@@ -117,7 +143,7 @@ float sample_shadow_maps(ShadowMaps maps, uint entry, bool is_sun, bool is_fitte
             vec2 ndc = abs(shadow_clip(maps.views, view, receiver).xy);
             weight = saturate((0.99 - max(ndc.x, ndc.y)) / 0.05);
         }
-        if (weight > 0.0) lit += remaining * weight * filter_shadow_map(maps, view, receiver, to_light, int(PCF_RADIUS));
+        if (weight > 0.0) lit += remaining * weight * filter_shadow_map(maps, view, is_sun, false, receiver, to_light);
         remaining *= 1.0 - weight;
     }
     return lit + remaining;

@@ -16,7 +16,7 @@ uint light_count() {
 
 // What one light gives to a point of a surface that has this normal.
 Incident light_at(uint index, vec3 position, vec3 normal) {
-    ShadingPoint point = ShadingPoint(uvec2(0), position - eye_position(), normal, normal, vec3(0.0), 0.0);
+    ShadingPoint point = ShadingPoint(uvec2(0), position - eye_position(), normal, normal, 0.0, 0.0);
     Incident incident;
     incident.illuminance = illuminance(pyrolith_frame.illumination, pyrolith_frame.view, index, point, incident.to_light);
     incident.unshadowed = shadow_factor(pyrolith_frame.illumination, pyrolith_frame.view, index, point, incident.to_light, 1.0);
@@ -41,6 +41,6 @@ vec3 shaded(ivec2 pixel, Surface s) {
     uvec2 inside = uvec2(within_frame(pixel));
     Triangle triangle = visible_triangle(pixel);
     ShadingPoint point;
-    surface_at_pixel(view, triangle, barycentrics_at(triangle, inside, view.size), inside, point);
+    surface_at_pixel(pyrolith_frame.illumination, view, triangle, barycentrics_at(triangle, inside, view.size), inside, point);
     return radiance(illumination, view, s, lobe_weights(illumination.brdf_lut, s, point.to_eye), point, openness_at(pixel));
 }

@@ -7,7 +7,8 @@
 const float FOOTPRINT = 0.7;
 
 bool has_texture(Triangle triangle, uint slot) {
-    return HAS_FEATURE(FEATURE_TEXTURES) && (triangle.material.row.texture_mask & (1u << slot)) != 0;
+    bool may_have = HAS_FEATURE(FEATURE_TEXTURES) && (slot == SLOT_BASE_COLOR || !HAS_FEATURE(FEATURE_ONE_TEXTURE));
+    return may_have && (triangle.material.row.texture_mask & (1u << slot)) != 0;
 }
 
 // A missing set of coordinates falls back to the last that there is.

@@ -54,6 +54,8 @@ const uint FEATURE_DIFFUSE_TRANSMISSION = 1 << 10;
 const uint FEATURE_TRANSMISSION = 1 << 11;
 const uint FEATURE_VOLUME = 1 << 12;
 const uint FEATURE_DISPERSION = 1 << 13;
+// This may be set for all classes if no material has any texture but its base colour.
+const uint FEATURE_ONE_TEXTURE = 1 << 14;
 
 // Each list of triangles is rasterized by a variant of its own.
 const uint LIST_OPAQUE = 0;

@@ -14,7 +14,13 @@ mat3 linear_part(Instance instance) {
     return transpose(mat3(rows[0].xyz, rows[1].xyz, rows[2].xyz));
 }
 
+// A flat face has the same direction at each corner.
+bool is_flat(uvec3 bits) {
+    return bits.x == bits.y && bits.x == bits.z;
+}
+
 vec3 interpolate_direction(uvec3 bits, Barycentrics barycentrics) {
+    if (is_flat(bits)) return decode_octahedral(bits.x);
     return mat3(decode_octahedral(bits.x), decode_octahedral(bits.y), decode_octahedral(bits.z))
         * barycentrics.lambda;
 }
@@ -89,7 +95,7 @@ vec3 mapped_normal(Triangle triangle, Barycentrics barycentrics, ShadingFrame fr
 // "Hacking the Shadow Terminator", 2021.
 vec3 terminator_offset_at(Triangle triangle, Barycentrics barycentrics, ShadingFrame frame) {
     vec3 position = position_at(triangle, barycentrics), terminator_offset = vec3(0.0);
-    if ((triangle.geometry.row.flags & HAS_NORMALS) == 0) return terminator_offset;
+    if ((triangle.geometry.row.flags & HAS_NORMALS) == 0 || is_flat(triangle.packed_normals)) return terminator_offset;
     mat3 to_world = normal_matrix(triangle.instance) * frame.side;
     [[unroll]] for (int i = 0; i < 3; i++) {
         vec3 normal = normalize_or(to_world * decode_octahedral(triangle.packed_normals[i]), frame.normal);

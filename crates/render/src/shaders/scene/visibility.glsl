@@ -19,6 +19,11 @@ const uint VISIBLE_MIRRORED = 0x100;
 const uint VISIBLE_DOUBLE_SIDED = 0x200;
 const uint VISIBLE_LINES = 0x400;
 const uint VISIBLE_POINTS = 0x800;
+// The whole cluster is within the frustum.
+const uint VISIBLE_IS_INSIDE = 0x4000;
+// The compute rasterizer sets these on a cluster that it leaves to its slow pass.
+const uint VISIBLE_NEEDS_CLIPPING = 0x1000;
+const uint VISIBLE_OVERFLOWED = 0x2000;
 const uint VISIBLE_VERTEX_COUNT_SHIFT = 16;
 
 struct VisibleCluster {
@@ -40,6 +45,8 @@ struct ChunkList {
     uint chunk_count;
     uvec3 tile_dispatch;
     uint first_chunk;
+    uvec3 deferred_dispatch;
+    uint deferred_count;
     uint tile_count;
     uvec3 padding;
 };
