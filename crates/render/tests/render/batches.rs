@@ -15,7 +15,7 @@ use crate::support::*;
 const SIZE: [u32; 2] = [45, 37];
 
 /// Opaque, masked, blended and glass things on a floor, under every kind of light.
-fn still_life() -> Scene {
+pub fn still_life() -> Scene {
     let mut scene = scene_of(shapes::plane(8.0), Material::dielectric([0.6, 0.5, 0.4], 0.5));
     let at = |x: f32, z: f32| Transform::at([x, 0.5, z]);
     add(&mut scene, shapes::cuboid(Vec3::ONE), lambert(0.8), at(0.0, 0.0));

@@ -106,8 +106,8 @@ fn what_a_wall_hides_takes_no_room() {
     behind(&mut scene, 1100);
     with_renderer(|renderer| {
         frame(renderer, &mut viewport, &scene, &square_on(), &plain());
-        // Each has two large triangles, and the first capacity for those is 65,536.
-        behind(&mut scene, 40_000);
+        // Each has two large triangles, and the first capacity for their tiles is 262,144.
+        behind(&mut scene, 140_000);
         frame(renderer, &mut viewport, &scene, &square_on(), &plain());
         let off = with(plain(), |settings| settings.occlusion_culling = false);
         renderer.draw(&scene, &square_on(), &off, &mut viewport).unwrap();

@@ -95,6 +95,8 @@ fn shading_and_occlusion_can_be_replaced() {
     let (scene, mut settings) = (ball_and_wall(), surrounded_by(|_| Vec3::ONE));
     (settings.shadows, settings.ambient_occlusion) = (true, true);
     with_renderer(|renderer| {
+        // With any pass, the shadow maps cover all that the camera could see.
+        renderer.passes_mut().add(Point::AfterOpaque, filter(""));
         let original = renderer.render_linear(&scene, &square_on(), &settings, SIZE).unwrap();
         let halved = "Spot spot; if (spot_at(pixel, spot)) c = vec4(shaded(pixel, surface_at(spot)) / 2.0, 1)";
         renderer.passes_mut().replace(BuiltIn::Shading, filter(halved));

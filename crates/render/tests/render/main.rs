@@ -25,3 +25,4 @@ mod stills;
 mod support;
 mod temporal;
 mod textures;
+mod worlds;

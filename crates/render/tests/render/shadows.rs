@@ -6,25 +6,55 @@ use glam::{Quat, Vec3};
 use pyrolith_assets::{
     AlphaMode, Filter, HdrImage, Image, Lens, Light, Material, Slot, Texture, Transform, shapes,
 };
-use pyrolith_render::Settings;
+use pyrolith_render::{PassContext, Point, Settings};
 use pyrolith_scene::{Camera, Scene};
 
 use crate::support::*;
 
 const SIZE: [u32; 2] = [100; 2];
 
-/// For each pixel, the share of its light that shadows leave. `None` where there is hardly any.
-fn lit_shares(scene: &Scene, camera: Camera, settings: &Settings) -> (HdrImage, Vec<Option<f32>>) {
-    let [without, with] = with_renderer(|renderer| {
-        [false, true].map(|shadows| {
-            let mut settings = settings.clone();
-            settings.shadows = shadows;
-            renderer.render_linear(scene, &camera, &settings, SIZE).unwrap()
-        })
-    });
-    let share = |(all, left): (&[f32; 4], &[f32; 4])| (all[0] > 0.01).then(|| left[0] / all[0]);
-    let shares = without.pixels().iter().zip(with.pixels()).map(share).collect();
-    (with, shares)
+/// How a still gets its shadow maps.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Maps {
+    /// They are fitted to what a small picture shows.
+    Fitted,
+    /// They cover the frustum, as in a large picture or a window, and as for any user's pass.
+    Planned,
+}
+
+/// For each kind of map and each pixel, the share of its light that shadows leave. It is `None` where
+/// there is hardly any.
+fn lit_shares(
+    scene: &Scene,
+    camera: Camera,
+    settings: &Settings,
+) -> (HdrImage, Vec<(Maps, [u32; 2], Option<f32>)>) {
+    with_renderer(|renderer| {
+        let mut settings = settings.clone();
+        settings.shadows = false;
+        let without = renderer.render_linear(scene, &camera, &settings, SIZE).unwrap();
+        settings.shadows = true;
+        let mut shares = Vec::new();
+        for maps in [Maps::Fitted, Maps::Planned] {
+            if maps == Maps::Planned {
+                renderer.passes_mut().add(Point::AfterOpaque, |_: &mut PassContext| Ok(()));
+            }
+            let with = renderer.render_linear(scene, &camera, &settings, SIZE).unwrap();
+            shares.extend(pixels_of(&with).map(|at| {
+                let (all, left) = (light_at(&without, at).x, light_at(&with, at).x);
+                (maps, at, (all > 0.01).then(|| left / all))
+            }));
+        }
+        (without, shares)
+    })
+}
+
+/// The shares of the pixels that have any light, with both kinds of map.
+fn shares_of_lit_pixels(scene: &Scene, camera: Camera) -> Vec<f32> {
+    let lit =
+        Vec::from_iter(lit_shares(scene, camera, &plain()).1.into_iter().filter_map(|own| own.2));
+    assert!(lit.len() > 2000);
+    lit
 }
 
 /// From just above the plane z = 0, so that whatever casts the shadow is behind the camera.
@@ -36,10 +66,13 @@ fn below_the_blocker(scale: f32) -> Camera {
 #[track_caller]
 fn assert_shadow(scene: &Scene, scale: f32, settings: &Settings, in_shadow: impl Fn(Vec3) -> f32) {
     let (image, shares) = lit_shares(scene, below_the_blocker(scale), settings);
-    for (pixel, share) in pixels_of(&image).zip(shares) {
+    for (maps, pixel, share) in shares {
         let inside = in_shadow(point_in(&image, pixel));
         let expected = f32::from(inside < 0.0);
-        assert!(inside.abs() < 0.015 || share == Some(expected), "{scale}: {pixel:?} {share:?}");
+        assert!(
+            inside.abs() < 0.015 || share == Some(expected),
+            "{maps:?} {scale}: {pixel:?} {share:?}"
+        );
     }
 }
 
@@ -88,16 +121,22 @@ fn convex_surfaces_do_not_shade_themselves_and_a_wall_leaves_no_gap() {
             for shape in [shapes::sphere(scale), shapes::plane(3.0 * scale)] {
                 let mut scene = scene_of(shape, lambert(1.0));
                 scene.spawn(shining_from(Vec3::new(4.0, 0.6, 1.0) * scale)).with(light);
-                let lit: Vec<_> =
-                    lit_shares(&scene, camera, &plain()).1.into_iter().flatten().collect();
-                assert!(lit.len() > 1000 && lit.iter().all(|&share| share > 0.98), "{light:?}");
+                assert!(
+                    shares_of_lit_pixels(&scene, camera).iter().all(|&share| share > 0.98),
+                    "{light:?}"
+                );
             }
         }
         let mut scene = scene_of(quad(scale), lambert(1.0));
         let upright = Transform::IDENTITY.with_rotation(Quat::from_rotation_y(FRAC_PI_2));
         add(&mut scene, quad(2.0 * scale), lambert(1.0), upright);
         scene.spawn(shining_from([1.0, 0.0, 1.0])).with(Light::directional(1.0));
-        assert_shadow(&scene, scale, &plain(), |point| -2.0 * point.x);
+        for (maps, [x, y], share) in lit_shares(&scene, below_the_blocker(scale), &plain()).1 {
+            // A fitted map's texel is over half a pixel wide, so the pixel at the wall's foot is in its penumbra.
+            let most = if maps == Maps::Fitted && x == 49 { 0.5 } else { 0.0 };
+            let expected = if x < 50 { 0.0..=most } else { 1.0..=1.0 };
+            assert!(expected.contains(&share.unwrap()), "{maps:?} {scale}: ({x}, {y}) {share:?}");
+        }
     }
 }
 
@@ -170,6 +209,5 @@ fn light_comes_through_a_closed_translucent_shape() {
     let wax = changed(lambert(1.0), |m| m.diffuse_transmission = 1.0);
     let mut scene = scene_of(shapes::sphere(0.9), wax);
     scene.spawn(shining_from(Vec3::NEG_Z)).with(Light::directional(1.0));
-    let lit: Vec<_> = lit_shares(&scene, square_on(), &plain()).1.into_iter().flatten().collect();
-    assert!(lit.len() > 1000 && lit.iter().all(|&share| share == 1.0));
+    assert!(shares_of_lit_pixels(&scene, square_on()).iter().all(|&share| share == 1.0));
 }

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use pyrolith_assets::{Light, Material, Transform, shapes};
-use pyrolith_render::{Background, Settings};
+use pyrolith_render::{Background, Channel, Request, Settings};
 use pyrolith_scene::Camera;
 
 use crate::support::*;
@@ -67,6 +67,35 @@ fn tiles_leave_no_seams() {
         };
         for seam in [224, 448] {
             assert!(step_before(seam) < 1.3 * step_before(seam - 1).max(step_before(seam + 1)));
+        }
+    });
+}
+
+/// Asking for the light too puts the display pass between shading and the picture.
+#[test]
+fn shading_that_writes_the_picture_itself_gives_what_the_display_pass_does() {
+    let mut scene = scene_of(shapes::sphere(0.7), Material::dielectric([0.9, 0.4, 0.2], 0.3));
+    add(&mut scene, shapes::torus(0.9, 0.1), glowing([3.0, 1.0, 0.2]), Transform::IDENTITY);
+    let camera = Camera::looking_at([1.0, 1.0, 2.5], Vec3::ZERO);
+    let mut channels =
+        vec![Channel::Color, Channel::Depth, Channel::Normal, Channel::Id, Channel::BaseColor];
+    let fused = Request::new([40, 30], channels.clone());
+    channels.push(Channel::Linear);
+    let separate = Request::new([40, 30], channels);
+    with_renderer(|renderer| {
+        for background in [Background::default(), Background::Environment, Background::Transparent]
+        {
+            let mut settings = Settings::default();
+            (settings.samples, settings.background) = (1, background);
+            let [a, b] = [&fused, &separate]
+                .map(|own| renderer.capture(&scene, camera, &settings, own).unwrap());
+            let levels = [&a, &b].map(|own| own.read::<u8>(Channel::Color).unwrap());
+            assert!(levels[0].iter().zip(&levels[1]).all(|(a, b)| a.abs_diff(*b) <= 1));
+            assert_eq!(a.read::<u32>(Channel::Id).unwrap(), b.read::<u32>(Channel::Id).unwrap());
+            for channel in [Channel::Depth, Channel::Normal, Channel::BaseColor] {
+                let values = [&a, &b].map(|own| own.read::<f32>(channel).unwrap());
+                assert!(values[0].iter().zip(&values[1]).all(|(a, b)| (a - b).abs() < 1e-4));
+            }
         }
     });
 }
