@@ -93,17 +93,17 @@ def without_bodies(nodes: list[ast.stmt]) -> Iterator[ast.stmt]:
 
 def python() -> Iterator[str]:
     package = ROOT / "crates/python/python/pyrolith"
-    trees = {path.stem: ast.parse(path.read_text("utf-8")) for path in package.glob("*.py*")}
     for module, sources in [
-        ("__init__", sorted(trees.keys() - {"ray"})),
-        ("ray", ["_stage"]),
+        ("__init__.py", "_*.py*"),
+        ("mujoco/__init__.py", "mujoco/_*.py"),
+        ("ray.py", "_stage.py"),
     ]:
         named = {
             getattr(node, "name", None) or re.split(r"\W", ast.unparse(node))[0]: node
-            for source in [*sources, module]
-            for node in without_bodies(trees[source].body)
+            for path in [*sorted(package.glob(sources)), package / module]
+            for node in without_bodies(ast.parse(path.read_text("utf-8")).body)
         }
-        yield f"\n# pyrolith/{module}.py\n"
+        yield f"\n# pyrolith/{module}\n"
         for name in ast.literal_eval(ast.unparse(named["__all__"]).partition("= ")[2]):
             yield re.sub(r":\n +\.\.\.", "", ast.unparse(named[name])).replace("\n\n", "\n")
 

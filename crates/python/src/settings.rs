@@ -75,7 +75,7 @@ pub fn scene_environment(object: &Bound<PyAny>) -> Result<pyrolith::scene::Envir
 fn environment(object: &Bound<PyAny>) -> Result<Value> {
     if object.is_none() {
         Ok(Value::None)
-    } else if let Ok(Environment(panorama)) = object.extract() {
+    } else if let Ok(Environment { panorama, .. }) = object.extract() {
         Ok(Value::Panorama(panorama))
     } else if object.extract::<String>().is_ok_and(|name| name == "studio") {
         Ok(Value::Name("studio".into()))

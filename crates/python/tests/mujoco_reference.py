@@ -23,7 +23,9 @@ def draw(model, datas, cameras, size):
 
 
 def draw_view(renderer, data, camera):
-    renderer.update_scene(data, -1 if camera is None else camera)
+    # MuJoCo centres an infinite plane on the camera of the update before.
+    for _ in range(2):
+        renderer.update_scene(data, -1 if camera is None else camera)
     for flag in ("SHADOW", "REFLECTION", "HAZE"):
         renderer.scene.flags[getattr(mujoco.mjtRndFlag, f"mjRND_{flag}")] = False
     renderer.disable_depth_rendering()

@@ -73,12 +73,10 @@ def interior(ids):
     return (windows == ids[..., None, None]).all((-1, -2))
 
 
-def assert_same_geometry(model, ours, theirs):
-    # MuJoCo has a far plane, and Pyrolith has none.
-    is_near = ours["depth"] < 0.8 * model.vis.map.zfar * model.stat.extent
-    inside = interior(theirs["id"]) & is_near
+def assert_same_geometry(ours, theirs):
+    inside = interior(theirs["id"])
     assert np.array_equal(ours["id"][inside], theirs["id"][inside])
-    assert (ours["id"] == theirs["id"])[is_near].mean() > 0.999
+    assert (ours["id"] == theirs["id"]).mean() > 0.999
     hits = inside & (theirs["id"] > 0)
     assert hits.any((2, 3)).all()
     np.testing.assert_allclose(ours["depth"][hits], theirs["depth"][hits], rtol=1e-3)
@@ -124,16 +122,16 @@ def test_the_humanoid_has_the_depths_and_ids_of_mujocos_renderer(renderer):
     assert len(np.unique(theirs["id"])) == model.ngeom + 1
     assert not ours["id"][~seen].any()
     ours, theirs = ({name: views[name][seen][None] for name in views} for views in (ours, theirs))
-    assert_same_geometry(model, ours, theirs)
+    assert_same_geometry(ours, theirs)
 
 
 def test_each_type_of_geom_has_mujocos_shape(renderer):
     solids = shapes([name for name in SHAPES if name != "plane"])
-    assert_same_geometry(solids, *both(renderer, solids, ["front", "below"]))
+    assert_same_geometry(*both(renderer, solids, ["front", "below"]))
     everything = shapes(SHAPES)
     ours, theirs = both(renderer, everything, ["front"])
     assert len(np.unique(ours["id"])) == len(SHAPES) + 1
-    assert_same_geometry(everything, ours, theirs)
+    assert_same_geometry(ours, theirs)
 
 
 def assert_same_colours(model, ours, theirs):
@@ -175,7 +173,7 @@ def test_infinite_planes_repeat_their_texture_as_in_mujoco(renderer, size, unifo
     model = load(f'<geom type="plane" size="{size}" material="waves"/>{camera}', assets, UNLIT)
     paint(model)
     ours, theirs = both(renderer, model, ["tilted"])
-    assert_same_geometry(model, ours, theirs)
+    assert_same_geometry(ours, theirs)
     assert_same_colours(model, ours, theirs)
 
 
@@ -188,13 +186,52 @@ def test_the_skybox_is_turned_as_in_mujoco(renderer):
     assert abs(ours["color"][..., :3].astype(int) - theirs["color"]).max() <= 6
 
 
-def test_an_environment_has_its_top_at_plus_z(renderer):
+@pytest.mark.parametrize("zfar", [3, 50, 2000])
+def test_the_far_plane_clips_as_in_mujoco(renderer, zfar):
+    rest = f'<visual><map znear=".1" zfar="{zfar}"/></visual><statistic extent="1"/>'
+    camera = f'<camera pos="{zfar} 0 {zfar / 8}" euler="80 0 0" fovy="30"/>'
+    ours, theirs = both(renderer, load(f'<geom type="plane" size="0 0 1"/>{camera}', "", rest), [0])
+    assert 0.9 * zfar < ours["depth"].max() <= zfar
+    assert_same_geometry(ours, theirs)
+
+
+@pytest.mark.parametrize("source", ["array", "file", "Environment", "upright"])
+def test_an_environment_has_its_top_at_plus_z(renderer, tmp_path, source):
     panorama = np.zeros((32, 64, 3), np.float32)
     panorama[:8, :, 2] = panorama[8:24, 24:40, 0] = panorama[8:24, 8:24, 1] = 1
-    cameras = '<camera zaxis="-1 0 0"/><camera zaxis="0 -1 0"/><camera zaxis="0 0 -1"/>'
-    sky = {"environment": environment(panorama), "background": "environment"}
-    views = Worlds(load(cameras)).render(renderer, [0, 1, 2], (3, 3), ["linear"], **sky)
-    np.testing.assert_allclose(views["linear"][0, :, 1, 1, :3], np.eye(3), atol=0.01)
+    rgbe = np.dstack([128 * panorama, 129 * panorama.max(2)]).astype(np.uint8)
+    path = tmp_path / "sky.hdr"
+    path.write_bytes(b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 32 +X 64\n" + rgbe.tobytes())
+    sources = {
+        "array": panorama,
+        "file": path,
+        "Environment": pyrolith.Environment(panorama),
+        "upright": environment(panorama),
+    }
+    sky = environment(sources[source])
+    sim = Worlds(load('<camera zaxis="-1 0 0"/><camera zaxis="0 -1 0"/><camera zaxis="0 0 -1"/>'))
+
+    def assert_upright(**settings):
+        views = sim.render(
+            renderer, [0, 1, 2], (3, 3), ["linear"], background="environment", **settings
+        )
+        np.testing.assert_allclose(views["linear"][0, :, 1, 1, :3], np.eye(3), atol=0.01)
+
+    assert_upright(environment=sky)
+    sim.worlds.set_environments([None, sky], [1])
+    assert_upright()
+
+
+def test_what_would_lie_on_its_side_is_refused_with_the_remedy(renderer):
+    sim = Worlds(load(FLOOR))
+    for sky in ("studio", pyrolith.Environment(np.ones((2, 4, 3)))):
+        with pytest.raises(ValueError, match=r"environment: .*pyrolith\.mujoco\.environment"):
+            sim.render(renderer, environment=sky)
+        with pytest.raises(ValueError, match=r"environments: .*pyrolith\.mujoco\.environment"):
+            sim.worlds.set_environments([sky], [0])
+    with pytest.raises(ValueError, match="ground .*Add a plane"):
+        sim.render(renderer, ground=0)
+    sim.render(renderer, size=(8, 8), environment=None, ground=None)
 
 
 def test_cameras_have_mujocos_lenses_and_follow_their_modes(renderer):
@@ -211,7 +248,7 @@ def test_cameras_have_mujocos_lenses_and_follow_their_modes(renderer):
     datas = [posed(model), posed(model, [0.4, -0.2, 0.8, 0.9, 0.1, 0.2, 0.4])]
     cameras = [None, "sensor", "aiming", "mounted", "tracking"]
     for size in [SIZE, (90, 120)]:
-        assert_same_geometry(model, *both(renderer, model, cameras, datas, size))
+        assert_same_geometry(*both(renderer, model, cameras, datas, size))
 
 
 def test_ids_are_geom_ids_whichever_geoms_are_hidden(renderer):
@@ -296,7 +333,7 @@ def test_a_spot_lights_another_place_in_each_world(renderer, lights):
     np.testing.assert_allclose(light @ xs / light.sum(1), places, atol=0.03)
 
 
-def test_the_headlight_follows_the_camera_in_each_world(renderer):
+def test_each_camera_of_each_world_has_its_own_headlight(renderer):
     model = load(
         """<geom size=".5" material="matte"/><camera name="fixed" pos="0 3 0" zaxis="0 1 0"/>
         <body><joint axis="0 1 0"/><geom size=".01"/><camera name="circling" pos="0 0 3"/></body>""",
@@ -304,10 +341,15 @@ def test_the_headlight_follows_the_camera_in_each_world(renderer):
     )
     sim = Worlds(model, 3)
     sim.set_data([posed(model, [angle]) for angle in (0, 1.5, 3)])
-    for camera in ("circling", "fixed"):
-        views = sim.render(renderer, camera, (33, 33), ["linear"])
-        # The default headlight has 0.4 of diffuse light and 0.1 of ambient light.
-        np.testing.assert_allclose(views["linear"][:, 16, 16, :3], 0.5, atol=0.04)
+    views = sim.render(renderer, ["circling", "fixed"], (33, 33), ["linear"])
+    # The default headlight has 0.4 of diffuse light and 0.1 of ambient light.
+    np.testing.assert_allclose(views["linear"][:, :, 16, 16, :3], 0.5, atol=0.04)
+
+
+def test_a_model_with_no_light_has_mujocos_ambient_light(renderer):
+    sim = Worlds(load(ABOVE + MATTE_FLOOR, MATTE, NO_HEADLIGHT))
+    views = sim.render(renderer, "above", (3, 3), ["linear"])
+    np.testing.assert_allclose(views["linear"][0, 1, 1, :3], 0.3, atol=0.02)
 
 
 def test_layers_fill_the_slots_of_a_material(renderer):
@@ -321,7 +363,9 @@ def test_layers_fill_the_slots_of_a_material(renderer):
     model = load(ABOVE + MATTE_FLOOR, textures + material, NO_HEADLIGHT)
     for role, value in zip(roles, [(255, 0, 0), 51, 0, 128, (0, 255, 0)]):
         model.texture(role).data[:] = value
-    views = Worlds(model).render(renderer, "above", (3, 3), ["base_color", "linear"])
+    views = Worlds(model).render(
+        renderer, "above", (3, 3), ["base_color", "linear"], environment=None
+    )
     np.testing.assert_allclose(views["base_color"][0, 1, 1], [1, 0, 0], atol=0.01)
     np.testing.assert_allclose(views["linear"][0, 1, 1, :3], [0, 0.5, 0], atol=0.01)
 
@@ -354,7 +398,7 @@ def test_a_wrong_argument_is_named(renderer):
         (ValueError, "cameras must", lambda: sim.render(renderer, [])),
         (TypeError, "cameras takes", lambda: sim.render(renderer, 0.5)),
         (ValueError, "'flat' is not a perspective", lambda: sim.render(renderer, "flat")),
-        (ValueError, "panorama", lambda: environment(np.zeros((4, 8)))),
+        (ValueError, "panorama", lambda: environment(np.full((4, 8, 3), np.nan))),
     ]:
         with pytest.raises(error, match=saying):
             wrong()

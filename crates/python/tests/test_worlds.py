@@ -118,6 +118,29 @@ def test_several_cameras_of_which_one_is_mounted(renderer, table, worlds):
         assert_agrees(views, (world, number), alone)
 
 
+def test_the_far_plane_clips_what_lies_beyond_it(renderer, table):
+    worlds = Worlds(table.scene, COUNT)
+    table.pane.visible = False
+    whole = renderer.render_worlds(worlds, CAMERAS, SIZE, OUTPUTS, **LOOK)
+    clipped = renderer.render_worlds(worlds, CAMERAS, SIZE, OUTPUTS, far=4.5, **LOOK)
+    is_near = whole.depth <= 4.5
+    assert whole.id[is_near].any() and whole.id[~is_near].any()
+    assert np.array_equal(clipped.id, whole.id * is_near)
+    np.testing.assert_allclose(clipped.depth, whole.depth * is_near, rtol=1e-4)
+
+
+def test_each_camera_carries_the_headlight_which_casts_no_shadows(renderer, table, worlds):
+    cameras, look = camera_poses(COUNT, 2), LOOK | {"shadows": True}
+    views = renderer.render_worlds(worlds, cameras, SIZE, OUTPUTS, headlight=table.sun, **look)
+    for index in np.ndindex(COUNT, 2):
+        table.pose(POSES[index[0]])
+        table.sun.rotation = cameras[index][3:]
+        alone = renderer.render(table.scene, camera(cameras[index]), SIZE, OUTPUTS, **LOOK)
+        assert_agrees(views, index, alone)
+    with pytest.raises(ValueError, match="headlight.* has a light"):
+        renderer.render_worlds(worlds, cameras, SIZE, headlight=table.box)
+
+
 def test_intrinsics_and_the_near_plane(renderer, table, worlds):
     lenses = floats(4, low=20, high=45)
     views = renderer.render_worlds(
@@ -401,6 +424,10 @@ def test_a_wrong_edit_names_its_argument(renderer, worlds, error, message, edit)
         (ValueError, "mounts", [stranger()]),
         (ValueError, "fov", 180),
         (ValueError, "near", np.nan),
+        (ValueError, "far", np.nan),
+        (ValueError, "far", 0),
+        (ValueError, "headlight", stranger()),
+        (TypeError, "headlight", Light.directional(1)),
         (ValueError, "order", "wzyx"),
         (ValueError, "device", "gpu"),
         (ValueError, "device", "cuda:x"),

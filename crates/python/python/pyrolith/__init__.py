@@ -22,8 +22,9 @@ from ._native import (
     boxes,
     orbit,
 )
-from ._renderer import CudaViews, Renderer, Size, Views, render
+from ._renderer import Renderer, render
 from ._types import Output, Settings
+from ._views import CudaViews, Size, Views
 from ._worlds import TooManyWorldsError, Worlds
 
 __version__ = VERSION

@@ -177,6 +177,9 @@ class Environment:
     """
 
     def __new__(cls, panorama: _Path | ArrayLike) -> Self: ...
+    @property
+    def _is_z_up(self) -> bool: ...
+    def _z_up(self) -> Environment: ...
 
 @final
 class Entity:
@@ -365,6 +368,8 @@ class Cameras:
         fov: float,
         intrinsics: Array | None,
         near: float | None,
+        far: float | None,
+        headlight: Entity | None,
         mounts: Sequence[Entity | None] | None,
         next_poses: Array | None,
         next_cameras: Array | None,

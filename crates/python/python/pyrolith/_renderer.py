@@ -3,74 +3,16 @@
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from os import PathLike
-from typing import Any, Literal, Protocol, Unpack, overload
+from typing import Literal, Protocol, Unpack, overload
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ._dlpack import AnyArray, current_stream, library_in_use
 from ._image import Image
-from ._native import Camera, CudaArray, Engine, Entity, FileError, Scene, Snapshot, channels
+from ._native import Camera, Engine, Entity, FileError, Scene, Snapshot
 from ._types import Output, Settings
+from ._views import CudaViews, Size, Views, layouts
 from ._worlds import Order, Worlds
-
-Size = tuple[int, int]
-Layout = tuple[tuple[int, ...], np.dtype[Any]]
-"""The shape and the element type of an array."""
-
-PIXEL_LAYOUTS: dict[str, Layout] = {
-    name: (() if components == 1 else (components,), np.dtype(dtype))
-    for name, components, dtype in channels()
-}
-
-
-class Views(dict[str, NDArray[Any]]):
-    """An array for each output that was asked for, with a first axis of views if there were many."""
-
-    exposure: float = 0.0
-    """The exposure of all views, in stops. `linear / 2**exposure` is the scene's light."""
-
-    @property
-    def color(self) -> Image:
-        return self["color"].view(Image)
-
-    @property
-    def depth(self) -> NDArray[np.float32]:
-        return self["depth"]
-
-    @property
-    def normal(self) -> NDArray[np.float32]:
-        return self["normal"]
-
-    @property
-    def id(self) -> NDArray[np.uint32]:
-        return self["id"]
-
-    def _repr_png_(self) -> bytes | None:
-        return self.color._repr_png_() if "color" in self else None
-
-
-class CudaViews(dict[str, CudaArray]):
-    """An array on the GPU for each output that was asked for. `torch.from_dlpack` takes each."""
-
-    exposure: float = 0.0
-    """The exposure of all views, in stops."""
-
-    @property
-    def color(self) -> CudaArray:
-        return self["color"]
-
-    @property
-    def depth(self) -> CudaArray:
-        return self["depth"]
-
-    @property
-    def normal(self) -> CudaArray:
-        return self["normal"]
-
-    @property
-    def id(self) -> CudaArray:
-        return self["id"]
 
 
 class TorchDevice(Protocol):
@@ -78,21 +20,6 @@ class TorchDevice(Protocol):
 
     @property
     def type(self) -> str: ...
-
-
-def layouts(outputs: Iterable[str], size: Size) -> dict[str, Layout]:
-    """The layout of each output of one view."""
-    names = [outputs] if isinstance(outputs, str) else list(outputs)
-    width, height = size
-    if not (1 <= width <= 16384 and 1 <= height <= 16384):
-        raise ValueError(f"cannot render {width}x{height} pixels. Each side must be 1 to 16384")
-    result = {}
-    for name in names:
-        if name not in PIXEL_LAYOUTS:
-            raise ValueError(f"there is no output {name!r}. There are: {', '.join(PIXEL_LAYOUTS)}")
-        pixel_shape, dtype = PIXEL_LAYOUTS[name]
-        result[name] = ((height, width, *pixel_shape), dtype)
-    return result
 
 
 class Renderer:
@@ -184,6 +111,8 @@ class Renderer:
         fov: float = 45,
         intrinsics: AnyArray | None = None,
         near: float | None = None,
+        far: float | None = None,
+        headlight: Entity | None = None,
         mounts: Entity | Iterable[Entity | None] | None = None,
         next_poses: AnyArray | None = None,
         next_cameras: AnyArray | None = None,
@@ -202,6 +131,8 @@ class Renderer:
         fov: float = 45,
         intrinsics: AnyArray | None = None,
         near: float | None = None,
+        far: float | None = None,
+        headlight: Entity | None = None,
         mounts: Entity | Iterable[Entity | None] | None = None,
         next_poses: AnyArray | None = None,
         next_cameras: AnyArray | None = None,
@@ -220,6 +151,8 @@ class Renderer:
         fov: float = 45,
         intrinsics: AnyArray | None = None,
         near: float | None = None,
+        far: float | None = None,
+        headlight: Entity | None = None,
         mounts: Entity | Iterable[Entity | None] | None = None,
         next_poses: AnyArray | None = None,
         next_cameras: AnyArray | None = None,
@@ -237,6 +170,8 @@ class Renderer:
         fov: float = 45,
         intrinsics: AnyArray | None = None,
         near: float | None = None,
+        far: float | None = None,
+        headlight: Entity | None = None,
         mounts: Entity | Iterable[Entity | None] | None = None,
         next_poses: AnyArray | None = None,
         next_cameras: AnyArray | None = None,
@@ -248,6 +183,8 @@ class Renderer:
 
         `cameras` is (count, 7) or (count, C, 7): poses that look along their -Z, with +Y up.
         `intrinsics` has fx, fy, cx and cy in place of the 7, and overrides the vertical `fov`.
+        `near` and `far` clip along the view axis. `headlight` is a light of the scene that each
+        camera carries in its own view, aimed along its axis. That light casts no shadows.
         `mounts` has a body or None for each camera, whose pose is then relative to that body.
         Motion is measured on the way to `next_poses` and `next_cameras`. `order` is that of the
         quaternions of this call. The defaults are one sample and no ambient occlusion.
@@ -262,7 +199,7 @@ class Renderer:
             raise ValueError("motion needs a second pose. Give next_cameras or next_poses")
         ordinal = self._ordinal_of(str(device))
         native, axes = worlds._cameras(
-            cameras, fov, intrinsics, near, mounts, next_poses, next_cameras, order
+            cameras, fov, intrinsics, near, far, headlight, mounts, next_poses, next_cameras, order
         )
         keywords = {"samples": 1, "ao": False, **settings}
 

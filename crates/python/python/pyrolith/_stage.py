@@ -12,8 +12,9 @@ from typing import Any, Unpack
 import numpy as np
 
 from ._native import Environment, Error, GpuError, PyrolithWarning, Scene, orbit
-from ._renderer import Layout, Renderer, Size, layouts
+from ._renderer import Renderer
 from ._types import Output, Settings
+from ._views import Layout, Size, layouts
 
 Row = dict[str, Any]
 

@@ -192,6 +192,8 @@ class Worlds:
         fov: float,
         intrinsics: AnyArray | None,
         near: float | None,
+        far: float | None,
+        headlight: Entity | None,
         mounts: Entity | Iterable[Entity | None] | None,
         next_poses: AnyArray | None,
         next_cameras: AnyArray | None,
@@ -202,6 +204,8 @@ class Worlds:
             raise ValueError(f"fov must be between 0 and 180 degrees, and is {fov}")
         if near is not None and not 0 < near < float("inf"):
             raise ValueError(f"near must be finite and above 0, and is {near}")
+        if not isinstance(headlight, Entity | None):
+            raise TypeError(f"headlight must be an Entity, and is a {type(headlight).__name__}")
         poses = self._borrow("cameras", cameras, FLOATS, (7,), ("cameras", 7))
         axes = poses.tensor.shape[:-1]
         has_columns = len(axes) == 2
@@ -226,6 +230,8 @@ class Worlds:
             fov,
             for_each_camera("intrinsics", intrinsics, 4),
             near,
+            far,
+            headlight,
             mounts,
             None if next_poses is None else self._poses("next_poses", next_poses).copy(),
             for_each_camera("next_cameras", next_cameras, 7),

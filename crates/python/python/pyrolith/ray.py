@@ -15,9 +15,9 @@ from ray.data.extensions import ArrowTensorArray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from ._native import check_settings
-from ._renderer import layouts
 from ._stage import RenderStage, Row, refuse_collisions
 from ._types import Settings
+from ._views import layouts
 
 __all__ = ["RenderStage", "Row", "render"]
 

@@ -38,6 +38,8 @@ impl Cameras {
         fov: f32,
         intrinsics: Option<Array>,
         near: Option<f32>,
+        far: Option<f32>,
+        headlight: Option<Entity>,
         mounts: Option<Vec<Option<Entity>>>,
         next_poses: Option<Array>,
         next_cameras: Option<Array>,
@@ -49,6 +51,12 @@ impl Cameras {
         }
         if let Some(near) = near {
             cameras = cameras.with_near(near);
+        }
+        if let Some(far) = far {
+            cameras = cameras.with_far(far);
+        }
+        if let Some(light) = headlight {
+            cameras = cameras.with_headlight(entity_of(&worlds.get().scene, "headlight", &light)?);
         }
         if let Some(mounts) = mounts {
             let body = |mount: &Entity| entity_of(&worlds.get().scene, "mounts", mount);

@@ -4,7 +4,7 @@ import mujoco
 import numpy as np
 from mujoco import mjtProjection
 
-from .._renderer import Size
+from .._views import Size
 from ._arrays import Array
 
 
@@ -35,7 +35,7 @@ def intrinsics(model: mujoco.MjModel, camera: int, size: Size) -> Array:
     if camera < model.ncam and model.cam_sensorsize[camera].all():
         pixels_per_metre = size / model.cam_sensorsize[camera]
         focal, principal = model.cam_intrinsic[camera].reshape(2, 2) * pixels_per_metre
-        return np.concatenate([focal, centre + principal * [-1, -1]])
+        return np.concatenate([focal, centre - principal])
     fov = model.cam_fovy[camera] if camera < model.ncam else model.vis.global_.fovy
     focal = size[1] / 2 / np.tan(np.radians(fov) / 2)
     return np.array([focal, focal, *centre])

@@ -9,7 +9,7 @@ import mujoco
 import numpy as np
 from mujoco import mjtLightType
 
-from .._native import Entity, Environment, Light, Scene
+from .._native import Entity, Light, Scene
 from .._types import Settings
 from . import _sky
 from ._arrays import Array, normalized
@@ -18,6 +18,8 @@ PEAK_STRENGTH = 1.25
 """MuJoCo clamps the sum of its lights. Here they are dimmed until no surface gets more than this."""
 LEAST_STRENGTH = 0.3
 """Even under a white sky the lights keep this much, so that shapes and shadows show."""
+UNLIT_AMBIENT = 0.3
+"""MuJoCo gives this much ambient light to a model that has no light at all."""
 SHADOW_EXTENTS = 8
 """Shadows of directional lights reach so many of the model's extents from the camera."""
 
@@ -68,6 +70,8 @@ def add_lights(scene: Scene, model: mujoco.MjModel, data: mujoco.MjData) -> Ligh
     sky = panorama = _sky.skybox(model)
     if panorama is None:
         ambient = model.light_ambient[active].sum(0) + headlight.ambient * bool(headlight.active)
+        if not (len(active) or headlight.active):
+            ambient = np.full(3, UNLIT_AMBIENT)
         panorama = np.tile(ambient.clip(0), (2, 4, 1))
     peak = peak_strength(data.light_xdir[active], model.light_diffuse[active].max(1))
     # The headlight seldom meets a surface at the same angle as the others.
@@ -87,7 +91,7 @@ def add_lights(scene: Scene, model: mujoco.MjModel, data: mujoco.MjData) -> Ligh
         )
         head.name = "headlight"
     settings: Settings = {
-        "environment": Environment(panorama),
+        "environment": _sky.environment(panorama),
         "background": (0, 0, 0) if sky is None else "environment",
         "exposure": 0,
         "tonemap": "linear",

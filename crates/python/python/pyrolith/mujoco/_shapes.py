@@ -14,7 +14,10 @@ PROJECTED = slice(8, 11)
 """The direction that looks up a cube texture. For a solid primitive it is that of a unit shape."""
 
 INFINITE_PLANE_EXTENTS = 1024
-"""An infinite plane reaches so many of the model's extents from its origin."""
+"""An infinite plane reaches so many of the model's extents from its origin, or four times `zfar`.
+
+MuJoCo moves a smaller one along with the camera, which a geom that all views share cannot do.
+"""
 CREASE_COSINE = 0.8
 """As in MuJoCo's renderer, a vertex normal that is further from its face's gives way to that."""
 
@@ -106,9 +109,10 @@ def box(size: Array) -> Array:
     return np.concatenate(parts)
 
 
-def plane(size: Array, extent: float) -> Array:
+def plane(size: Array, extent: float, zfar: float) -> Array:
+    reach = max(INFINITE_PLANE_EXTENTS, 4 * zfar)
     # Cells that grow with distance keep depths and texture coordinates precise near the origin.
-    steps = extent * np.geomspace(INFINITE_PLANE_EXTENTS / 4**4, INFINITE_PLANE_EXTENTS, 5)
+    steps = extent * np.geomspace(4, reach, round(np.log2(reach) / 2))
     infinite = np.concatenate([-steps[::-1], steps])
     x, y = np.meshgrid(*([-half, half] if half > 0 else infinite for half in size[:2]))
     points, is_finite = np.stack([x, y, np.zeros_like(x)], -1), size[:2] > 0
@@ -177,7 +181,7 @@ def shape(model: mujoco.MjModel, geom: int) -> Array:
     slices, stacks = max(model.vis.quality.numslices, 3), model.vis.quality.numstacks
     match mjtGeom(model.geom_type[geom]):
         case mjtGeom.mjGEOM_PLANE:
-            return plane(size, model.stat.extent)
+            return plane(size, model.stat.extent, model.vis.map.zfar)
         case mjtGeom.mjGEOM_HFIELD:
             return height_field(model, model.geom_dataid[geom])
         case mjtGeom.mjGEOM_SPHERE | mjtGeom.mjGEOM_ELLIPSOID:

@@ -1,7 +1,6 @@
-"""Environments for a world in which +Z is up.
+"""Environments for a world in which +Z is up."""
 
-A panorama's top is +Y in Pyrolith, so these are resampled to lie on their side.
-"""
+from os import PathLike
 
 import mujoco
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from .._native import Environment
 from . import _cube_map, _materials
-from ._arrays import Array, bilinear, linear
+from ._arrays import Array, linear
 
 PANORAMA_HEIGHTS = (64, 512)
 """The least and the greatest for a skybox."""
@@ -24,35 +23,31 @@ def panorama_directions(height: int) -> Array:
     return np.stack(np.broadcast_arrays(*axes), -1)
 
 
-def y_up(directions: Array) -> Array:
-    """Turns directions about X, so that +Z becomes +Y."""
-    return np.asarray(directions[..., [0, 2, 1]] * [1, 1, -1])
+def environment(panorama: str | PathLike[str] | ArrayLike | Environment) -> Environment:
+    """An environment whose top is +Z, from an equirectangular panorama whose middle is +X.
 
-
-def environment(panorama: ArrayLike) -> Environment:
-    """An environment whose top is +Z, from an equirectangular RGB array whose middle is +X.
-
-    An array of floats is linear light, and one of uint8 is sRGB.
+    The panorama is an `Environment`, or a file or an array as `Environment` takes them.
     """
-    image = np.asarray(panorama)
-    is_known = image.dtype == np.uint8 or image.dtype.kind == "f"
-    if image.ndim != 3 or image.shape[2] not in (3, 4) or image.size == 0 or not is_known:
-        raise ValueError("panorama must be floats or uint8, in the shape (height, width, 3 or 4)")
-    image = linear(image[..., :3] / 255) if image.dtype == np.uint8 else image[..., :3]
-    height, width, _ = image.shape
-    x, y, z = np.moveaxis(y_up(panorama_directions(max(height, PANORAMA_HEIGHTS[0]))), -1, 0)
-    column, row = (np.arctan2(z, x) / (2 * np.pi) + 0.5) * width, np.arccos(y) / np.pi * height
-    return Environment(bilinear(image, column - 0.5, row - 0.5))
+    return (panorama if isinstance(panorama, Environment) else Environment(panorama))._z_up()
+
+
+def check_upright(argument: str, sky: object) -> None:
+    is_studio = isinstance(sky, str) and sky == "studio"
+    if is_studio or (isinstance(sky, Environment) and not sky._is_z_up):
+        raise ValueError(
+            f"{argument}: {'the studio' if is_studio else 'a plain Environment'} would lie on its "
+            "side, since +Z is up. Give pyrolith.mujoco.environment(panorama)"
+        )
 
 
 def skybox(model: mujoco.MjModel) -> Array | None:
-    """The model's first skybox as a panorama of linear light, if it has one."""
+    """The model's first skybox as a panorama of linear light with +Y at its top, if it has one."""
     (textures,) = np.nonzero(model.tex_type == int(mjtTexture.mjTEXTURE_SKYBOX))
     if len(textures) == 0:
         return None
     pixels = _materials.pixels(model, textures[0])[..., :3]
     directions = panorama_directions(int(np.clip(8 * pixels.shape[1], *PANORAMA_HEIGHTS)))
-    return linear(_cube_map.sample(pixels, y_up(directions)) / 255) * np.ones(3)
+    return linear(_cube_map.sample(pixels, directions) / 255) * np.ones(3)
 
 
 def mean_radiance(panorama: Array) -> float:

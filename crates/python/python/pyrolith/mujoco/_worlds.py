@@ -3,20 +3,22 @@
 import operator
 import warnings
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 import mujoco
 import numpy as np
 
 from .. import _worlds
 from .._dlpack import AnyArray
-from .._native import Entity, PyrolithWarning, Scene
-from .._renderer import Renderer, Size, TorchDevice
+from .._native import Entity, Environment, PyrolithWarning, Scene
+from .._renderer import Renderer, TorchDevice
 from .._types import Output, Settings
+from .._views import Size
 from . import _cameras, _poses
 from ._geoms import add_geoms
 from ._lights import add_lights
 from ._omissions import omissions
+from ._sky import check_upright
 
 Name = str | int
 """The name or the id of an element of the model."""
@@ -29,6 +31,18 @@ def find(argument: str, name: Name, element: Callable[[Name], Any]) -> int:
         raise ValueError(f"{argument}: {error.args[0]}") from None
     except TypeError:
         raise TypeError(f"{argument} takes names and ids, and not {name!r}") from None
+
+
+class ZUpWorlds(_worlds.Worlds):
+    """Worlds that refuse an environment whose top is not +Z."""
+
+    def set_environments(
+        self, environments: Iterable[Environment | Literal["studio"] | None], indices: AnyArray
+    ) -> None:
+        choices = _worlds.tuple_of("environments", environments, Environment, str, type(None))
+        for choice in choices:
+            check_upright("environments", choice)
+        super().set_environments(choices, indices)
 
 
 class Worlds:
@@ -46,6 +60,8 @@ class Worlds:
     """The entity of each geom that is shown, by the geom's id."""
     lights: dict[int, Entity]
     """The entity of each active light, by the light's id."""
+    headlight: Entity | None
+    """The light that each camera carries in its own view, if the model has one."""
     settings: Settings
     """The model's sky and shadows, as defaults for the keywords of `render`."""
 
@@ -71,6 +87,7 @@ class Worlds:
         self.geoms = add_geoms(self.scene, model, rest.array[0], groups)
         lighting = add_lights(self.scene, model, data)
         self.lights, self.settings = lighting.lights, lighting.settings
+        self.headlight = lighting.headlight
         if left_out := omissions(model, self.geoms):
             warnings.warn(f"left out of the model: {', '.join(left_out)}", PyrolithWarning, 2)
 
@@ -81,12 +98,8 @@ class Worlds:
         light_moves = moves[model.light_bodyid] | is_tracking
         bodies = {geom: entity for geom, entity in self.geoms.items() if geom_moves[geom]}
         bodies |= {model.ngeom + i: entity for i, entity in self.lights.items() if light_moves[i]}
-        headlights = [lighting.headlight] if lighting.headlight else []
-        self.worlds = _worlds.Worlds(self.scene, count, [*bodies.values(), *headlights])
-
-        self._body_columns, self._has_headlight = tuple(bodies), bool(headlights)
-        self._first_camera_column = model.ngeom + model.nlight
-        self._headlight_column = self._first_camera_column + model.ncam
+        self.worlds = ZUpWorlds(self.scene, count, bodies.values())
+        self._body_columns = tuple(bodies)
         self._table = _poses.Table(rest.array.repeat(count, 0), rest.gather)
         self._pose()
 
@@ -115,7 +128,10 @@ class Worlds:
         None is MuJoCo's free camera. The output "id" is the geom's id + 1, and "class" is its
         body's id + 1. Motion is measured on the way to `next_data`.
         """
-        model = self._model
+        model, settings = self._model, self.settings | settings
+        check_upright("environment", settings.get("environment"))
+        if settings.get("ground") is not None:
+            raise ValueError("ground would be a wall, since +Z is up. Add a plane to the model")
         is_list = isinstance(cameras, Sequence) and not isinstance(cameras, str)
         names: Any = cameras if is_list else [cameras]
         ids = [
@@ -130,10 +146,7 @@ class Worlds:
             lenses = lenses[None].repeat(self.worlds.count, 0)
             intrinsics = lenses if is_list else lenses[:, 0]
 
-        columns = tuple(self._first_camera_column + camera for camera in ids)
-        if self._has_headlight and self._headlight_column != columns[0]:
-            self._headlight_column = columns[0]
-            self._pose()
+        columns = tuple(model.ngeom + model.nlight + camera for camera in ids)
         wanted = columns if is_list else columns[0]
         following = None if next_data is None else self._read(next_data)
         return renderer.render_worlds(
@@ -143,20 +156,20 @@ class Worlds:
             outputs,
             intrinsics=intrinsics,
             near=model.vis.map.znear * model.stat.extent,
+            far=model.vis.map.zfar * model.stat.extent,
+            headlight=self.headlight,
             next_poses=self._body_poses(following) if following else None,
             next_cameras=following.take(wanted) if following else None,
             order="wxyz",
             device=device,
-            **(self.settings | settings),
+            **settings,
         )
 
     def _read(self, data: Any) -> _poses.Table:
         return _poses.read(self._model, self.worlds.count, data, self._free_camera)
 
     def _body_poses(self, table: _poses.Table) -> Any:
-        # The headlight is a body that has a camera's pose.
-        columns = self._body_columns + (self._headlight_column,) * self._has_headlight
-        return table.take(columns) if columns else None
+        return table.take(self._body_columns) if self._body_columns else None
 
     def _pose(self) -> None:
         if (poses := self._body_poses(self._table)) is not None:
