@@ -1,4 +1,4 @@
-//! The views of one batch may differ in their instances, their lights and their environment.
+//! What the frame can do that no call shows on every adapter.
 
 use glam::{Quat, Vec3};
 use pyrolith_assets::{HdrImage, Light, Material, Mesh, Transform, shapes};
@@ -11,18 +11,19 @@ use crate::frame::jitter::Sample;
 use crate::frame::{Crop, FrameContext, History, Picture, ViewContents, ViewDesc, Views};
 use crate::passes::shadows::Shadows;
 use crate::world::{Choices, LightSet, LodPolicy, SyncOptions};
-use crate::{Background, Environment, Settings};
+use crate::{Background, Environment, Rasterizer, Settings};
 
 const SIZE: [u32; 2] = [40, 30];
 const PIXELS: usize = (SIZE[0] * SIZE[1]) as usize;
 
-/// Draws one batch, with a view for each of the contents that `choose` returns.
+/// Draws one batch, with a view for each of the contents that `choose` returns. Also returns whether its
+/// lists had room.
 fn draw(
     scheduler: &mut FrameScheduler,
     scene: &Scene,
     settings: &Settings,
-    mut choose: impl FnMut(&FrameContext) -> Vec<ViewContents>,
-) -> Vec<[f32; 4]> {
+    mut choose: impl FnMut(&mut FrameContext) -> Vec<ViewContents>,
+) -> (Vec<[f32; 4]>, bool) {
     let camera = Camera::looking_at([0.0, 2.0, 3.0], Vec3::ZERO);
     let options = SyncOptions {
         rotation: Quat::IDENTITY,
@@ -64,8 +65,8 @@ fn draw(
         Ok((buffer, pixels))
     });
     let ((buffer, pixels), _) = submitted.unwrap();
-    assert!(scheduler.in_flight.finish().unwrap().iter().all(|report| report.is_complete));
-    buffer.read(0, pixels).unwrap()
+    let is_complete = scheduler.in_flight.finish().unwrap()[0].is_complete;
+    (buffer.read(0, pixels).unwrap(), is_complete)
 }
 
 /// Adds a floor, a ball and a sun. The first world has the brighter sun, which puts it first.
@@ -96,14 +97,40 @@ fn views_of_parts_of_one_scene_equal_scenes_of_those_parts() {
             let mut alone = Scene::new();
             add_world(&mut alone, world);
             add_world(&mut both, world);
-            expected.extend(draw(scheduler, &alone, settings, |frame| {
-                let whole = frame.whole_scene();
-                let lights = LightSet { first: world, ..whole.lights };
-                parts.push(ViewContents { first_instance: 2 * world, lights, ..whole });
-                vec![whole]
-            }));
+            expected.extend(
+                draw(scheduler, &alone, settings, |frame| {
+                    let whole = frame.whole_scene();
+                    let lights = LightSet { first: world, ..whole.lights };
+                    parts.push(ViewContents { first_instance: 2 * world, lights, ..whole });
+                    vec![whole]
+                })
+                .0,
+            );
         }
         assert!(expected[..PIXELS] != expected[PIXELS..]);
-        assert!(draw(scheduler, &both, &settings[0], |_| parts.clone()) == expected);
+        assert!(draw(scheduler, &both, &settings[0], |_| parts.clone()) == (expected, true));
+    });
+}
+
+#[test]
+fn tiles_that_overflow_their_list_can_be_drawn_all_the_same() {
+    let mut scene = Scene::new();
+    add_world(&mut scene, 0);
+    scene
+        .spawn(Transform::at([-0.8, 0.5, 0.5]))
+        .with(Mesh::new(shapes::cuboid(Vec3::ONE), Material::default()));
+    let mut settings = Settings::default();
+    settings.rasterizer = Rasterizer::Compute;
+    with_device(|device| {
+        let scheduler = &mut FrameScheduler::new(device).unwrap();
+        let mut draw_with = |tiles, draws_overflow| {
+            draw(scheduler, &scene, &settings, |frame| {
+                (frame.capacities.tiles, frame.draws_overflow) = (tiles, draws_overflow);
+                vec![frame.whole_scene()]
+            })
+        };
+        let (whole, is_complete) = draw_with(1 << 18, false);
+        assert!(is_complete && draw_with(2, false).0 != whole);
+        assert!(draw_with(2, true) == (whole, false));
     });
 }

@@ -24,6 +24,19 @@ uvec2 locate_candidate(CullInputs cull, uint number) {
     return uvec2(pair, number - (offsets.pair_offsets.at[pair] & ~HAS_CANDIDATES));
 }
 
+uint candidates_before(CandidateOffsets offsets, uint pair) {
+    return offsets.group_offsets.at[pair / CULL_GROUP].x + (offsets.pair_offsets.at[pair] & ~HAS_CANDIDATES);
+}
+
+// The same, for a candidate that is known to be among a short `range` of pairs, whose ends are included.
+uvec2 locate_candidate(CullInputs cull, uint number, uvec2 range) {
+    uint pair = range.x;
+    for (uint span = range.y - range.x + 1; span > 1; span -= span / 2) {
+        if (candidates_before(cull.offsets, pair + span / 2) <= number) pair += span / 2;
+    }
+    return uvec2(pair, number - candidates_before(cull.offsets, pair));
+}
+
 Candidate load_candidate(CullInputs cull, uvec2 place) {
     uint view = place.x / cull.pairs_per_view;
     uint index = cull.views.at[view].first_instance + place.x % cull.pairs_per_view;

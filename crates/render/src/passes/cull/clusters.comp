@@ -10,6 +10,8 @@ PARAMETERS CullClusters {
     IndirectWorkPointer work;
     // A bit for each candidate.
     Words passed;
+    // The first and the last pair of each word of those bits.
+    Words pair_ranges;
     WordQuads group_counts;
     // The first phase's offsets and bits, whose clusters are drawn already. They are null in that phase.
     CandidateOffsets drawn_offsets;
@@ -20,14 +22,8 @@ shared uint group_passed[CULL_GROUP / 32];
 
 bool is_drawn(uvec2 place) {
     if (uint64_t(drawn) == 0) return false;
-    uint before = drawn_offsets.pair_offsets.at[place.x];
-    uint number = drawn_offsets.group_offsets.at[place.x / CULL_GROUP].x + (before & ~HAS_CANDIDATES) + place.y;
-    return (before & HAS_CANDIDATES) != 0 && (drawn.at[number / 32] & (1u << (number % 32))) != 0;
-}
-
-// Points and lines are widened, and so reach beyond their bounds.
-bool is_triangles(Instance instance) {
-    return (cull.scene.geometries.at[instance.geometry].flags & (IS_LINES | IS_POINTS)) == 0;
+    uint number = candidates_before(drawn_offsets, place.x) + place.y;
+    return (drawn_offsets.pair_offsets.at[place.x] & HAS_CANDIDATES) != 0 && (drawn.at[number / 32] & (1u << (number % 32))) != 0;
 }
 
 // Returns the slots and chunks that a candidate needs, which are none unless it passes.
@@ -37,9 +33,9 @@ uvec4 test_candidate(uvec2 place) {
     Instance instance = candidate.instance;
     bool passes = (!uses_lod(cull, instance) || is_in_lod_cut(cull, instance, candidate.view, place.y))
         && in_frustum(cull.views, candidate.view, instance, candidate.cluster.sphere)
-        && !(is_triangles(instance) && misses_centers(cull.views, candidate.view, instance, candidate.cluster.sphere))
+        && (is_widened(cull, instance) || !misses_centers(cull.views, candidate.view, instance, candidate.cluster.sphere))
         && !(cull.is_shadow_pass != 0 && is_in_hole(cull.views, candidate.view, instance, candidate.cluster.sphere))
-        && !is_occluded(depth_pyramid, candidate.view, instance, candidate.cluster.sphere, vec3(0.0));
+        && !is_occluded(depth_pyramid, candidate.view, instance, candidate.cluster.sphere, vec3(0.0), is_widened(cull, instance));
     return passes ? slots_and_chunks(cull, candidate) : uvec4(0);
 }
 
@@ -49,7 +45,9 @@ void main() {
         if (thread < group_passed.length()) group_passed[thread] = 0;
         barrier();
         uint number = group * CULL_GROUP + thread;
-        uvec4 needs = number < count ? test_candidate(locate_candidate(cull, number)) : uvec4(0);
+        uvec2 place = locate_candidate(cull, min(number, count - 1));
+        if (thread % 32 == 0 || thread % 32 == 31) pair_ranges.at[number / 32 * 2 + thread % 2] = place.x;
+        uvec4 needs = number < count ? test_candidate(place) : uvec4(0);
         if (needs.x != 0) atomicOr(group_passed[thread / 32], 1u << (thread % 32));
         uvec4 total;
         workgroup_short_scan(needs, total);

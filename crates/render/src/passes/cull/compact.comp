@@ -9,6 +9,7 @@ PARAMETERS Compact {
     VisibleSet visible;
     IndirectWorkPointer work;
     Words passed;
+    WordPairs pair_ranges;
     WordQuads group_counts;
 };
 
@@ -60,7 +61,7 @@ void main() {
         Candidate candidate;
         uvec4 needs = uvec4(0);
         if (is_visible) {
-            candidate = load_candidate(cull, locate_candidate(cull, number));
+            candidate = load_candidate(cull, locate_candidate(cull, number, pair_ranges.at[number / 32]));
             needs = slots_and_chunks(cull, candidate);
         }
         uvec4 total;

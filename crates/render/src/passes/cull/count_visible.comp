@@ -17,7 +17,7 @@ PARAMETERS CountVisible {
 const uint FEW_CLUSTERS = 4096;
 const uint PARTS = (1 << TRIANGLE_BITS) / RASTER_THREADS;
 // With many, a workgroup takes several, whose surviving triangles then fill its threads together.
-const uint CLUSTERS_PER_GROUP = 8;
+const uint CLUSTERS_PER_GROUP = 6;
 
 void main() {
     uvec4 total = scan_group_totals(group_counts, div_ceil(work.value.candidate_count, CULL_GROUP));

@@ -30,6 +30,11 @@ struct CullInputs {
     uint padding;
 };
 
+// Points and lines are widened on the screen, and so reach beyond their bounds.
+bool is_widened(CullInputs cull, Instance instance) {
+    return (cull.scene.geometries.at[instance.geometry].flags & (IS_LINES | IS_POINTS)) != 0;
+}
+
 // Returns how far a sphere's centre is inside the nearest plane of the frustum, and the sphere's radius.
 vec2 depth_in_frustum(Views views, uint view, Instance instance, vec4 sphere) {
     vec3 center = relative_position(instance, views.at[view].eye, sphere.xyz);

@@ -18,11 +18,11 @@ uint candidates_of(uint pair) {
     if (instance.geometry == NONE) return 0;
     if (awaits_materials != 0 && (cull.scene.materials.at[instance.material].flags & MATERIAL_IS_READY) == 0) return 0;
     GeometryPointer geometry = GeometryPointer(cull.scene.geometries) + instance.geometry;
-    if (cull.is_shadow_pass != 0 && (geometry.row.flags & (IS_LINES | IS_POINTS)) != 0) return 0;
+    if (cull.is_shadow_pass != 0 && is_widened(cull, instance)) return 0;
     vec4 sphere = geometry.row.sphere;
     if (!in_frustum(cull.views, view, instance, sphere)) return 0;
     if (cull.is_shadow_pass != 0 && is_in_hole(cull.views, view, instance, sphere)) return 0;
-    if (is_occluded(depth_pyramid, view, instance, vec4(sphere.xyz, 0.0), geometry.row.half_size)) return 0;
+    if (is_occluded(depth_pyramid, view, instance, vec4(sphere.xyz, 0.0), geometry.row.half_size, is_widened(cull, instance))) return 0;
     return candidate_count(cull, instance, view);
 }
 

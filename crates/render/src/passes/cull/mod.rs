@@ -142,6 +142,8 @@ impl CullPhase {
         let pair_groups = (views.max_instances * views.count).div_ceil(CULL_GROUP);
         let candidate_groups = max_candidates(views, &scene).div_ceil(CULL_GROUP);
         let group_counts = graph.buffer::<[u32; 4]>("group counts", candidate_groups.into());
+        let words = candidate_groups * (CULL_GROUP / 32);
+        let pair_ranges = graph.buffer::<[u32; 2]>("pairs of candidates", words.into());
         let each_pair = Dispatch::groups([pair_groups.min(MAX_WORKGROUPS), 1, 1]);
         let each_candidate = Dispatch::indirect(work, 0);
         let once = Dispatch::groups([1, 1, 1]);
@@ -167,6 +169,7 @@ impl CullPhase {
             depth_pyramid: occluders.map_or(Zeroable::zeroed(), |pyramid| pyramid.read(pass)),
             work: pass.read(work),
             passed: pass.write(passed),
+            pair_ranges: pass.write(pair_ranges),
             group_counts: pass.write(group_counts),
             drawn_offsets: previous.map_or(Zeroable::zeroed(), |phase| phase.offsets(pass)),
             drawn: previous.map(|phase| pass.read(phase.passed)).unwrap_or_default(),
@@ -187,6 +190,7 @@ impl CullPhase {
             visible: visible.write(pass),
             work: pass.read(work),
             passed: pass.read(passed),
+            pair_ranges: pass.read(pair_ranges),
             group_counts: pass.read(group_counts),
         });
     }

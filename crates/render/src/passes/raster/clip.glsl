@@ -1,10 +1,12 @@
-// Clips a triangle to the near plane and the guard band: Sutherland and Hodgman, "Reentrant
+// Clips a triangle to the near plane and the guard bands: Sutherland and Hodgman, "Reentrant
 // Polygon Clipping", 1974.
 #include "prelude.glsl"
 
 // How far from a view's centre a corner may be, in pixels, for the edge functions to fit.
 const float GUARD_BAND = 8000.0;
-const int CLIP_PLANES = 5;
+// Pixels are tested against the far plane. A corner may be this many depth ranges beyond it, at little cost in precision.
+const float DEPTH_GUARD_BAND = 4.0;
+const int CLIP_PLANES = 6;
 const int MAX_POLYGON = 3 + CLIP_PLANES;
 
 // Returns the guard band in clip units.
@@ -20,13 +22,14 @@ float clip_distance(vec4 p, int plane, vec2 guard) {
         case 1: distance = fma(guard.x, p.w, p.x); break;
         case 2: distance = fma(guard.x, p.w, -p.x); break;
         case 3: distance = fma(guard.y, p.w, p.y); break;
-        default: distance = fma(guard.y, p.w, -p.y); break;
+        case 4: distance = fma(guard.y, p.w, -p.y); break;
+        default: distance = fma(DEPTH_GUARD_BAND, p.w, p.z); break;
     }
     return distance;
 }
 
 bool is_inside_planes(vec4 p, vec2 guard) {
-    return p.z <= p.w && all(lessThanEqual(abs(p.xy), guard * p.w));
+    return p.z <= p.w && p.z >= -DEPTH_GUARD_BAND * p.w && all(lessThanEqual(abs(p.xy), guard * p.w));
 }
 
 // Returns whether all corners are beyond one side of the frustum.

@@ -19,8 +19,8 @@ ARRAY(ScreenTriangles, ScreenTriangle, 16);
 struct TileQueue {
     // A triangle has the index of its first tile.
     ScreenTriangles triangles;
-    // The index of a triangle, and the tile's first pixel in 16 + 16 bits.
-    WordPairs tiles;
+    // Each holds the index of its triangle, whose tiles cover its box row by row.
+    Words tiles;
     // The slots of the clusters that are left to the slow pass. It has room for all.
     Words deferred;
     uint capacity;

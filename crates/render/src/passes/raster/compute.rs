@@ -16,7 +16,7 @@ use crate::shaders::{
 pub(super) fn draw(frame: &mut FrameContext, phase: CullPhase, list: u32, target: Target) {
     let (capacity, draws_overflow) = (frame.capacities.tiles, frame.draws_overflow.into());
     let triangles = frame.graph.buffer::<ScreenTriangle>("large triangles", capacity.into());
-    let tiles = frame.graph.buffer::<[u32; 2]>("tiles of large triangles", capacity.into());
+    let tiles = frame.graph.buffer::<u32>("tiles of large triangles", capacity.into());
     let deferred = frame.graph.buffer::<u32>("deferred clusters", phase.visible.capacity.into());
     let inputs = move |pass: &mut Bindings| {
         let [triangles, tiles, deferred] = [triangles, tiles, deferred].map(|own| pass.read(own));

@@ -15,6 +15,10 @@ ivec4 pixel_box(ScreenTriangle t, uvec2 view_size) {
         min((maximum - SUBPIXELS / 2) >> SUBPIXEL_BITS, ivec2(view_size) - 1));
 }
 
+uvec2 tiles_in(ivec4 box) {
+    return uvec2(box.zw - box.xy) / TILE_SIZE + 1;
+}
+
 int64_t cross_wide(ivec2 a, ivec2 b) {
     return int64_t(a.x) * b.y - int64_t(a.y) * b.x;
 }
@@ -136,9 +140,11 @@ bool is_sliver(ScreenTriangle t, int box_width) {
     return widest_row < min(0.6 * box_width, 12.0);
 }
 
-// Draws one `thread`'s share of the tile at `origin`. Their number is a power of two.
-void draw_tile(RasterInputs raster, ScreenTriangle t, ivec2 origin, int thread, int thread_count) {
-    ivec2 last = min(pixel_box(t, raster.views.at[t.view].size).zw - origin, TILE_SIZE - 1);
+// Draws one `thread`'s share of a triangle's `tile`. Their number is a power of two.
+void draw_tile(RasterInputs raster, ScreenTriangle t, uint tile, int thread, int thread_count) {
+    ivec4 box = pixel_box(t, raster.views.at[t.view].size);
+    uint across = tiles_in(box).x, row = uint((tile + 0.5) / across);
+    ivec2 origin = box.xy + TILE_SIZE * ivec2(tile - row * across, row), last = min(box.zw - origin, TILE_SIZE - 1);
     Edges edges = edges_from(t, origin, false);
     ivec3 greatest = edges.at_origin + max(edges.per_x * last.x, 0) + max(edges.per_y * last.y, 0);
     if (any(lessThan(greatest, ivec3(0)))) return;

@@ -12,8 +12,7 @@ void rasterize_tiles(RasterInputs raster, TileQueue queue) {
     for (uint group = gl_WorkGroupID.x * turns; group < (gl_WorkGroupID.x + 1) * turns; group++) {
         uint number = group * TILES_PER_GROUP + gl_LocalInvocationIndex / RASTER_THREADS;
         if (number >= count) continue;
-        uvec2 tile = queue.tiles.at[number];
-        ivec2 origin = ivec2(tile.y & 0xFFFFu, tile.y >> 16);
-        draw_tile(raster, queue.triangles.at[tile.x], origin, thread, int(RASTER_THREADS));
+        uint first = queue.tiles.at[number];
+        draw_tile(raster, queue.triangles.at[first], number - first, thread, int(RASTER_THREADS));
     }
 }

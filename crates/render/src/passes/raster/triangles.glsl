@@ -9,8 +9,8 @@
 layout(constant_id = 3) const bool IS_SLOW_PASS = false;
 
 // One thread draws a triangle of at most this area and this many rows, while its neighbours wait.
-#define SMALL_PIXELS (LIST == LIST_OPAQUE ? 48 : 4)
-const int SMALL_ROWS = 16;
+#define SMALL_PIXELS (LIST == LIST_OPAQUE ? 40 : 4)
+const int SMALL_ROWS = 24;
 // A dispatch grows in steps of this many workgroups, so that few threads need raise it.
 const uint DISPATCH_STEP = 64;
 
@@ -47,19 +47,15 @@ void defer(RasterInputs raster, TileQueue queue, uint id, uint reason) {
 }
 
 void queue_large(RasterInputs raster, TileQueue queue, ScreenTriangle t, ivec4 box) {
-    uvec2 across = uvec2(box.zw - box.xy) / TILE_SIZE + 1;
-    uint first = reserve_tiles(raster, across.x * across.y), next = first;
-    if (first < queue.capacity) queue.triangles.at[first] = t;
-    for (int y = box.y; y <= box.w; y += TILE_SIZE) {
-        for (int x = box.x; x <= box.z; x += TILE_SIZE, next++) {
-            if (next < queue.capacity) {
-                queue.tiles.at[next] = uvec2(first, x | y << 16);
-            } else if (IS_SLOW_PASS && queue.draws_overflow != 0) {
-                draw_tile(raster, t, ivec2(x, y), 0, 1);
-            }
-        }
-    }
-    if (!IS_SLOW_PASS && next > queue.capacity && queue.draws_overflow != 0) defer(raster, queue, t.id, VISIBLE_OVERFLOWED);
+    uint count = tiles_in(box).x * tiles_in(box).y, first = reserve_tiles(raster, count);
+    uint queued = min(count, queue.capacity - min(first, queue.capacity));
+    if (queued > 0) queue.triangles.at[first] = t;
+    Words tiles = Words(uint64_t(queue.tiles) + 4ul * first);
+    for (uint tile = 0; tile < queued; tile++) tiles.at[tile] = first;
+
+    if (queued == count || queue.draws_overflow == 0) return;
+    if (!IS_SLOW_PASS) defer(raster, queue, t.id, VISIBLE_OVERFLOWED);
+    for (uint tile = queued; IS_SLOW_PASS && tile < count; tile++) draw_tile(raster, t, tile, 0, 1);
 }
 
 // The corners must be within the near plane and the guard band.

@@ -1,10 +1,11 @@
 //! Cascaded shadow maps: a bounding sphere around each slice of the camera's frustum.
 
-use glam::{Quat, Vec2, Vec3};
+use glam::{Quat, Vec2, Vec3, Vec4};
 use pyrolith_assets::{Bounds, Lens, Transform};
 use pyrolith_scene::Camera;
 use smallvec::SmallVec;
 
+use super::planned::Maps;
 use crate::frame::depth_range;
 use crate::shaders::View;
 
@@ -63,8 +64,26 @@ fn around_slice(camera: &Camera, size: Vec2, near: f32, far: f32) -> Sphere {
     Sphere { center: camera.position + camera.forward() * depth, radius: large.hypot(far - depth) }
 }
 
+/// The views of a sun's cascades. They end with the first that holds all of the scene's shadows.
+pub(super) fn views(spheres: &[Sphere], direction: Vec3, scene: Bounds, side: u32) -> Option<Maps> {
+    let mut maps = Maps::new();
+    for &sphere in spheres {
+        let map = view(sphere, direction, scene, side)?;
+        maps.push(map);
+        let is_held = |corner: Vec3| {
+            let relative = (corner - Vec3::from(map.eye)).extend(1.0);
+            let mut sides = map.clip_from_relative[..2].iter();
+            sides.all(|&row| Vec4::from(row).dot(relative).abs() < 1.0 / MARGIN)
+        };
+        if scene.corners().into_iter().all(is_held) {
+            break;
+        }
+    }
+    Some(maps)
+}
+
 /// A cascade's view. Its size changes in steps and its position in whole texels, so that edges do not crawl.
-pub(super) fn view(sphere: Sphere, direction: Vec3, scene: Bounds, side: u32) -> Option<View> {
+fn view(sphere: Sphere, direction: Vec3, scene: Bounds, side: u32) -> Option<View> {
     let rotation = Quat::from_rotation_arc(Vec3::NEG_Z, direction);
     let half_width = (((sphere.radius * MARGIN).log2() * 4.0).ceil() / 4.0).exp2();
     let texel = f64::from(2.0 * half_width / side as f32);
@@ -81,8 +100,6 @@ pub(super) fn view(sphere: Sphere, direction: Vec3, scene: Bounds, side: u32) ->
 
 #[cfg(test)]
 mod tests {
-    use glam::Vec4;
-
     use super::*;
 
     #[test]

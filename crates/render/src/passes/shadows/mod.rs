@@ -34,10 +34,12 @@ impl Shadows {
     /// The maps that suit stills of `size` pixels.
     pub fn for_stills(frame: &FrameContext, size: [u32; 2]) -> Option<Self> {
         let is_small = size[0] * size[1] < MAX_FITTED_PIXELS;
-        match Self::fitted(frame, size) {
-            Some(fitted) if is_small && fitted.unshadowed_lights == 0 => Some(Self::Fitted(fitted)),
-            _ => Self::planned(frame),
+        let fitted = Self::fitted(frame, size)?;
+        let maps = u64::from(fitted.maps_per_view());
+        if is_small && fitted.unshadowed_lights == 0 && maps <= max_maps(frame) {
+            return Some(Self::Fitted(fitted));
         }
+        Self::planned(frame)
     }
 
     /// The maps of views of `size` pixels, whose cameras the CPU need not know.
@@ -95,6 +97,13 @@ fn casts_shadows(FrameContext { settings, scene, world, .. }: &FrameContext) -> 
         && world.lights().set().count > 0
         && scene.needs.has_surfaces()
         && scene.cluster_count > 0
+}
+
+/// The most maps that one view may have. Culling keeps a word for each instance in each map, and numbers
+/// their clusters with one word.
+fn max_maps(frame: &FrameContext) -> u64 {
+    ((1 << 25) / u64::from(frame.scene.instance_count.max(1)))
+        .min((1 << 30) / frame.scene.cluster_count)
 }
 
 /// A wall with one side keeps the scene's lights out from either. The key light is there to show the

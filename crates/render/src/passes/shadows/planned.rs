@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use glam::{UVec2, Vec3};
 use smallvec::SmallVec;
 
-use super::{cascades, caster_flags, local, sampling_constants};
+use super::{cascades, caster_flags, local, max_maps, sampling_constants};
 use crate::Result;
 use crate::frame::{FrameContext, ShadowMaps, ViewDesc};
 use crate::passes::raster::rasterize_depth;
@@ -56,15 +56,12 @@ impl ShadowPlan {
 
         let size = UVec2::from(image_size).as_vec2();
         let spheres = cascades::spheres(camera, size, bounds, frame.settings.shadow_distance);
-        let sun_maps = suns.iter().zip(SUN_SIDES).map(|(sun, side)| {
-            let map = |&sphere| cascades::view(sphere, Vec3::from(sun.direction), bounds, side);
-            spheres.iter().map(map).collect::<Option<Maps>>()
-        });
+        let sun_maps = suns
+            .iter()
+            .zip(SUN_SIDES)
+            .map(|(sun, side)| cascades::views(&spheres, Vec3::from(sun.direction), bounds, side));
 
-        // Culling keeps a word for each instance in each map, and numbers their clusters with one word.
-        let budget = MAX_LOCAL_MAPS
-            .min((1 << 25) / u64::from(contents.instance_count.max(1)))
-            .min((1 << 30) / frame.scene.cluster_count);
+        let budget = MAX_LOCAL_MAPS.min(max_maps(frame));
         let (chosen, left_out) = local::choose(others, &picture, bounds, budget as usize);
         let count: usize = chosen.iter().map(|&i| local::view_count(&others[i], bounds)).sum();
         let side = LOCAL_SIDE / ((count as f32).sqrt().ceil() as u32).next_power_of_two().max(2);
