@@ -4,4 +4,5 @@
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/getting-started.md")]
 #[doc = include_str!("../../../docs/extending.md")]
+#[doc = include_str!("../../../docs/worlds.md")]
 mod manual {}

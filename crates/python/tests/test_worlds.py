@@ -1,7 +1,9 @@
 """Many worlds on the host path. The reference is each world's scene, edited by hand and drawn alone."""
 
 import pickle
+import re
 import sys
+from pathlib import Path
 from typing import get_args
 
 import numpy as np
@@ -460,3 +462,11 @@ def test_too_many_worlds_is_an_error_that_says_how_many_fit(renderer, table, wor
     assert isinstance(error, pyrolith.Error) and isinstance(error, pyrolith.TooManyWorldsError)
     assert 0 < error.fitting < count and str(error.fitting) in str(error).replace(",", "")
     assert renderer.render_worlds(worlds, CAMERAS, SIZE, ["id"]).id.any()
+
+
+def test_the_manual_runs():
+    manual = (Path(__file__).parents[3] / "docs/worlds.md").read_text()
+    names = {}
+    for code in re.findall(r"```python\n(.*?)```", manual.partition("## On the GPU")[0], re.DOTALL):
+        exec(code, names)  # noqa: S102
+    assert len(np.unique(names["views"]["color"], axis=0)) == names["count"]

@@ -190,7 +190,8 @@ class Renderer:
         quaternions of this call. The defaults are one sample and no ambient occlusion.
 
         With `device="cuda"` the results stay on the GPU. The call is then ordered on the current
-        stream of the library that the arrays come from, and does not wait for the GPU.
+        stream of the library that the arrays come from, and does not wait for the GPU, unless the
+        scene has blended or glass surfaces.
         """
         if not isinstance(worlds, Worlds):
             raise TypeError(f"worlds must be a Worlds, and is {type(worlds).__name__}")

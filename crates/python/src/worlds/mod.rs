@@ -24,15 +24,9 @@ pub struct Array(pub WorldArray);
 #[pyclass(frozen, module = "pyrolith._native")]
 pub struct WorldSet {
     scene: SharedScene,
-    state: Mutex<State>,
+    worlds: Mutex<render::Worlds>,
     #[pyo3(get)]
     origin: (f64, f64, f64),
-}
-
-struct State {
-    worlds: render::Worlds,
-    /// The latest poses. Setting them again makes the worlds forget a call's next poses.
-    poses: Option<(WorldArray, QuaternionOrder)>,
 }
 
 #[pymethods]
@@ -46,17 +40,12 @@ impl WorldSet {
         })?;
         // The poses count from the scene's origin.
         scene.fix_origin(py)?;
-        Ok(Self { scene, state: State { worlds, poses: None }.into(), origin: origin.into() })
+        Ok(Self { scene, worlds: worlds.into(), origin: origin.into() })
     }
 
     fn set_poses(&self, py: Python, poses: Array, order: &str) -> Result<()> {
         let order = quaternion_order(order)?;
-        detached(py, || {
-            let mut state = self.state.lock();
-            state.worlds.set_poses(poses.0.clone(), order)?;
-            state.poses = Some((poses.0, order));
-            Ok(())
-        })
+        self.edit(py, |worlds| worlds.set_poses(poses.0, order))
     }
 
     fn set_visibility(&self, py: Python, visible: Array) -> Result<()> {
@@ -163,7 +152,7 @@ impl WorldSet {
         py: Python,
         edit: impl FnOnce(&mut render::Worlds) -> render::Result<()> + Send,
     ) -> Result<()> {
-        detached(py, || Ok(edit(&mut self.state.lock().worlds)?))
+        detached(py, || Ok(edit(&mut self.worlds.lock())?))
     }
 }
 

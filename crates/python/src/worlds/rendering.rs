@@ -4,13 +4,11 @@ use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use pyrolith::gpu::cuda::Stream;
-use pyrolith::render::{
-    self, Channel, QuaternionOrder, WorldArray, WorldCameras, WorldViews, Worlds,
-};
+use pyrolith::render::{self, Channel, WorldCameras, WorldViews, Worlds};
 use pyrolith::{Renderer, Scene, Settings};
 use pyrolith_batch::in_parallel;
 
-use super::{Array, State, WorldSet, entity_of, quaternion_order};
+use super::{Array, WorldSet, entity_of, quaternion_order};
 use crate::dlpack::CudaArray;
 use crate::entity::Entity;
 use crate::errors::{Result, value_error};
@@ -23,7 +21,6 @@ pub struct Cameras {
     worlds: Py<WorldSet>,
     cameras: WorldCameras,
     per_world: usize,
-    next_poses: Option<(WorldArray, QuaternionOrder)>,
 }
 
 #[pymethods]
@@ -66,8 +63,10 @@ impl Cameras {
         if let Some(next_cameras) = next_cameras {
             cameras = cameras.moving_to(next_cameras.0);
         }
-        let next_poses = next_poses.map(|poses| (poses.0, order));
-        Ok(Self { worlds, cameras, per_world, next_poses })
+        if let Some(next_poses) = next_poses {
+            cameras = cameras.with_bodies_moving_to(next_poses.0);
+        }
+        Ok(Self { worlds, cameras, per_world })
     }
 
     /// Returns the exposure, and the bytes of each output.
@@ -151,18 +150,7 @@ impl Cameras {
         let set = self.worlds.get();
         let settings = settings_for(&set.scene, keywords)?;
         engine.render(keywords.py(), &set.scene, settings, |renderer, state, settings| {
-            let scene = &state.document.scene;
-            let State { worlds, poses } = &mut *set.state.lock();
-            let Some((next_poses, next_order)) = self.next_poses.clone() else {
-                return Ok(render(renderer, scene, worlds, settings)?);
-            };
-            let (poses, order) = poses
-                .clone()
-                .ok_or_else(|| value_error("next_poses needs poses. Call set_poses first"))?;
-            worlds.set_next_poses(next_poses, next_order)?;
-            let rendered = render(renderer, scene, worlds, settings);
-            worlds.set_poses(poses, order)?;
-            Ok(rendered?)
+            Ok(render(renderer, &state.document.scene, &set.worlds.lock(), settings)?)
         })
     }
 }

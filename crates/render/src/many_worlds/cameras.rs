@@ -3,13 +3,13 @@
 use pyrolith_scene::{Entity, Orbit};
 
 use super::array::{Poses, ShapedArray};
-use super::{QuaternionOrder, WorldArray, invalid};
+use super::{QuaternionOrder, WorldArray, Worlds, invalid};
 use crate::Result;
 
 /// Reversed depth is precise with any near plane, so the plane can be too close to clip anything.
 const DEFAULT_NEAR: f32 = 1e-4;
 
-/// The same number of perspective cameras in each of many [`Worlds`](crate::Worlds). Each looks along
+/// The same number of perspective cameras in each of many [`Worlds`]. Each looks along
 /// its −Z, with +Y up. A camera whose pose or intrinsics are not finite sees nothing.
 #[derive(Clone, Debug)]
 pub struct WorldCameras {
@@ -23,6 +23,7 @@ pub struct WorldCameras {
     intrinsics: Option<WorldArray>,
     mounts: Option<Vec<Option<Entity>>>,
     next_poses: Option<WorldArray>,
+    next_body_poses: Option<WorldArray>,
 }
 
 impl WorldCameras {
@@ -39,6 +40,7 @@ impl WorldCameras {
             intrinsics: None,
             mounts: None,
             next_poses: None,
+            next_body_poses: None,
         }
     }
 
@@ -87,8 +89,16 @@ impl WorldCameras {
         Self { next_poses: Some(next_poses.into()), ..self }
     }
 
-    /// Checks them against `count` worlds, for pictures of `size`.
-    pub(crate) fn shaped(&self, count: usize, size: [u32; 2]) -> Result<ShapedCameras> {
+    /// Measures motion on the way to other [poses of the bodies](Worlds::set_poses) too, whose
+    /// quaternions are in the cameras' order.
+    #[must_use]
+    pub fn with_bodies_moving_to(self, next_poses: impl Into<WorldArray>) -> Self {
+        Self { next_body_poses: Some(next_poses.into()), ..self }
+    }
+
+    /// Checks them against `worlds`, for pictures of `size`.
+    pub(crate) fn shaped(&self, worlds: &Worlds, size: [u32; 2]) -> Result<ShapedCameras> {
+        let (count, bodies) = (worlds.count(), worlds.bodies().len());
         let Self { per_world, order, fov_y, near, far, headlight, .. } = *self;
         if per_world == 0 {
             return Err(invalid("cameras", "must have at least one camera for each world"));
@@ -102,17 +112,17 @@ impl WorldCameras {
         if far.is_nan() || far <= near {
             return Err(invalid("far", "must be beyond the near plane"));
         }
-        let poses = |argument, array: &WorldArray| {
-            Poses::new(argument, array.clone(), [count, per_world], order)
+        let poses = |argument, array: &Option<WorldArray>, columns| {
+            array
+                .clone()
+                .map(|array| Poses::new(argument, array, [count, columns], order))
+                .transpose()
         };
         let lenses = |array: WorldArray| array.floats("intrinsics", [count, per_world, 4]);
         let shaped = ShapedCameras {
-            poses: poses("cameras", &self.poses)?,
-            next_poses: self
-                .next_poses
-                .as_ref()
-                .map(|next| poses("next_cameras", next))
-                .transpose()?,
+            poses: Poses::new("cameras", self.poses.clone(), [count, per_world], order)?,
+            next_poses: poses("next_cameras", &self.next_poses, per_world)?,
+            next_body_poses: poses("next_poses", &self.next_body_poses, bodies)?,
             intrinsics: self.intrinsics.clone().map(lenses).transpose()?,
             mounts: self.mounts.clone().unwrap_or_else(|| vec![None; per_world]),
             per_world,
@@ -134,6 +144,7 @@ impl WorldCameras {
 pub(crate) struct ShapedCameras {
     pub poses: Poses,
     pub next_poses: Option<Poses>,
+    pub next_body_poses: Option<Poses>,
     pub intrinsics: Option<ShapedArray>,
     pub mounts: Vec<Option<Entity>>,
     pub per_world: usize,
@@ -150,6 +161,7 @@ impl ShapedCameras {
         let arrays = [
             ("cameras", Some(&self.poses.array)),
             ("next_cameras", self.next_poses.as_ref().map(|poses| &poses.array)),
+            ("next_poses", self.next_body_poses.as_ref().map(|poses| &poses.array)),
             ("intrinsics", self.intrinsics.as_ref()),
         ];
         arrays.into_iter().filter_map(|(name, array)| Some((name, array?)))

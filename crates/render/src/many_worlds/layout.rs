@@ -106,8 +106,6 @@ impl Layout {
         layout.add_instances(scene, &bodies, world, assets)?;
         layout.add_mesh_choices(worlds, world, assets)?;
         layout.add_materials(scene, worlds, world, assets)?;
-        layout.add_lights(scene, worlds, &bodies, world)?;
-        layout.add_mounts(scene, &cameras.mounts, &bodies)?;
         if let Some(headlight) = cameras.headlight {
             if scene.get::<Light>(headlight).is_none() {
                 return Err(invalid(
@@ -118,6 +116,8 @@ impl Layout {
             let row = world.lights().sources.iter().position(|source| source.0 == Some(headlight));
             layout.headlight = row.map(|row| row as u32);
         }
+        layout.add_lights(scene, worlds, &bodies, world)?;
+        layout.add_mounts(scene, &cameras.mounts, &bodies)?;
         layout.add_environments(worlds.environments.iter().chain([environment]), world, assets);
         Ok(layout)
     }
@@ -270,7 +270,8 @@ impl Layout {
             if array.as_ref().is_some_and(|array| array.entities.is_none()) {
                 let problem =
                     "cannot be the main light, since there is none. Add a light to the scene";
-                *columns.first_mut().ok_or_else(|| invalid("lights", problem))? = 0;
+                let main = usize::from(self.headlight == Some(0));
+                *columns.get_mut(main).ok_or_else(|| invalid("lights", problem))? = 0;
             }
             Ok(columns)
         };

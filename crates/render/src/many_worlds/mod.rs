@@ -10,8 +10,8 @@ pub use self::array::{QuaternionOrder, ScalarType, WorldArray};
 pub(crate) use self::cameras::ShapedCameras;
 pub use self::cameras::WorldCameras;
 pub(crate) use self::layout::Layout;
-pub(crate) use self::worlds::Column;
 pub use self::worlds::Worlds;
+pub(crate) use self::worlds::{Column, MeteredFor};
 use crate::Error;
 
 /// The error for an `argument`. Its `problem` goes on from the argument's name, to make a sentence.

@@ -2,13 +2,13 @@
 
 use std::sync::{Mutex, Weak};
 
-use pyrolith_assets::{Geometry, Handle, Material, Mesh, Slot, Texture};
+use pyrolith_assets::{Geometry, Handle, Light, Material, Mesh, Slot, Texture};
 use pyrolith_scene::{Entity, Metering, Scene};
 use rustc_hash::FxHashSet;
 
 use super::{Poses, QuaternionOrder, ShapedArray, WorldArray, invalid};
 use crate::world::Choices;
-use crate::{Environment, Result};
+use crate::{Environment, Result, Settings};
 
 /// A primitive of a mesh to choose. With no material, it takes that of the entity which shows it.
 pub(crate) type ChosenPrimitive = (Handle<Geometry>, Option<Handle<Material>>);
@@ -26,6 +26,25 @@ impl Column {
     }
 }
 
+/// What an exposure holds for. Poses and variation are left out, so that it stays from step to step.
+#[derive(PartialEq)]
+pub(crate) struct MeteredFor {
+    asked: (Metering, f32),
+    environment: Environment,
+    lights: Vec<Light>,
+}
+
+impl MeteredFor {
+    pub fn new(scene: &Scene, settings: &Settings) -> Self {
+        let lit = scene.entities_with::<Light>().into_iter();
+        Self {
+            asked: (settings.metering, settings.exposure),
+            environment: settings.environment.clone(),
+            lights: lit.filter_map(|entity| scene.cloned(entity)).collect(),
+        }
+    }
+}
+
 /// Copies of a scene, for [`Renderer::render_worlds`](crate::Renderer::render_worlds). Each has its own
 /// pose for each *body*, and may have its own looks. They share the scene's assets, and follow its edits.
 ///
@@ -37,7 +56,6 @@ pub struct Worlds {
     count: usize,
     bodies: Vec<Entity>,
     pub(crate) poses: Option<Poses>,
-    pub(crate) next_poses: Option<Poses>,
     pub(crate) visibility: Option<ShapedArray>,
     pub(crate) scales: Option<ShapedArray>,
     pub(crate) base_colors: Option<Column>,
@@ -52,8 +70,8 @@ pub struct Worlds {
     pub(crate) meshes: Vec<Vec<ChosenPrimitive>>,
     pub(crate) environments: Vec<Environment>,
     pub(crate) choices: Choices,
-    /// The metering and the exposure that were last asked for, and the exposure that they came to.
-    pub(crate) metered: Mutex<Option<(Metering, f32, f32)>>,
+    /// The exposure that was last metered, and what for.
+    pub(crate) metered: Mutex<Option<(f32, MeteredFor)>>,
 }
 
 impl Worlds {
@@ -68,7 +86,6 @@ impl Worlds {
             count,
             bodies: distinct("bodies", bodies)?,
             poses: None,
-            next_poses: None,
             visibility: None,
             scales: None,
             base_colors: None,
@@ -105,19 +122,6 @@ impl Worlds {
     ) -> Result<()> {
         let shape = [self.count, self.bodies.len()];
         self.poses = Some(Poses::new("poses", poses.into(), shape, order)?);
-        self.next_poses = None;
-        Ok(())
-    }
-
-    /// Measures [motion](crate::Channel::Motion) on the way to these poses, until the bodies are
-    /// [placed](Self::set_poses) again.
-    pub fn set_next_poses(
-        &mut self,
-        poses: impl Into<WorldArray>,
-        order: QuaternionOrder,
-    ) -> Result<()> {
-        let shape = [self.count, self.bodies.len()];
-        self.next_poses = Some(Poses::new("next_poses", poses.into(), shape, order)?);
         Ok(())
     }
 
@@ -218,7 +222,7 @@ impl Worlds {
     }
 
     /// Turns `lights` to shine along `[world, light, 3]`, in world space. `None` is the main light alone:
-    /// the brightest sun, or else the first light, or else the studio's key light.
+    /// the brightest sun, or else the first light, or else the studio's key light. A headlight is passed over.
     pub fn set_light_directions(
         &mut self,
         lights: Option<&[Entity]>,
@@ -246,7 +250,6 @@ impl Worlds {
     pub(crate) fn arrays(&self) -> impl Iterator<Item = (&'static str, &ShapedArray)> {
         let arrays = [
             ("poses", self.poses.as_ref().map(|poses| &poses.array)),
-            ("next_poses", self.next_poses.as_ref().map(|poses| &poses.array)),
             ("visible", self.visibility.as_ref()),
             ("scales", self.scales.as_ref()),
             ("colors", Column::array(&self.base_colors)),

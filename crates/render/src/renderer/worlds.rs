@@ -11,7 +11,7 @@ impl Renderer {
     /// Renders each camera of each world, and waits for the pictures. `worlds` are copies of `scene`.
     ///
     /// A view equals a [capture](Self::capture) of the scene, posed and varied as that world is. Any
-    /// metering is done once for these `worlds`, from their first views.
+    /// metering is done from the first views, and again only once the lights or the environment are edited.
     pub fn render_worlds(
         &mut self,
         scene: &Scene,

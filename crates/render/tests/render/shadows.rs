@@ -22,13 +22,11 @@ enum Maps {
     Planned,
 }
 
-/// For each kind of map and each pixel, the share of its light that shadows leave. It is `None` where
-/// there is hardly any.
-fn lit_shares(
-    scene: &Scene,
-    camera: Camera,
-    settings: &Settings,
-) -> (HdrImage, Vec<(Maps, [u32; 2], Option<f32>)>) {
+/// For a kind of map and a pixel, the share of its light that shadows leave. It is `None` where there is
+/// hardly any.
+type Share = (Maps, [u32; 2], Option<f32>);
+
+fn lit_shares(scene: &Scene, camera: Camera, settings: &Settings) -> (HdrImage, Vec<Share>) {
     with_renderer(|renderer| {
         let mut settings = settings.clone();
         settings.shadows = false;
@@ -149,6 +147,33 @@ fn cascades_keep_a_near_shadow_sharp_in_a_vast_scene_and_end_at_the_given_distan
     let mut settings = plain();
     settings.shadow_distance = Some(0.4);
     assert_shadow(&scene, 1.0, &settings, |_| -1.0);
+}
+
+#[test]
+fn a_rod_at_the_lens_and_a_horizon_leave_a_small_picture_its_shadows() {
+    let mut scene = scene_of(shapes::plane(4000.0), lambert(1.0));
+    add(&mut scene, shapes::plane(1.0), lambert(1.0), Transform::at(Vec3::Y * 9.0));
+    let rod = shapes::cuboid(Vec3::new(0.004, 0.004, 1.0));
+    add(&mut scene, rod, lambert(1.0), Transform::at([0.008, 1.196, 3.5]));
+    scene.spawn(Transform::IDENTITY.looking_at(Vec3::NEG_Y, Vec3::Z)).with(Light::directional(1.0));
+    let camera = Camera::looking_at([0.0, 1.2, 4.0], [0.0, 0.4, 0.0]);
+    let [fx, fy, cx, cy] = camera.intrinsics(SIZE).unwrap();
+    let mut shaded = 0;
+    for (maps, [x, y], share) in lit_shares(&scene, camera, &plain()).1 {
+        let ray = camera.rotation * Vec3::new((x as f32 - cx) / fx, (cy - y as f32) / fy, -1.0);
+        let on_floor = camera.position - ray * (camera.position.y / ray.y);
+        // The rod and its shadow are on the right.
+        if maps == Maps::Fitted
+            && x < 48
+            && ray.y < 0.0
+            && let Some(share) = share
+        {
+            let inside = 0.5 - on_floor.abs().max_element();
+            assert!(inside.abs() < 0.12 || share == f32::from(inside < 0.0), "({x}, {y}) {share}");
+            shaded += usize::from(share == 0.0);
+        }
+    }
+    assert!(shaded > 40);
 }
 
 #[test]

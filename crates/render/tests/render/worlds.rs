@@ -3,8 +3,8 @@
 use glam::{Quat, Vec3};
 use pyrolith_assets::{AlphaMode, Lens, Light, Mesh, Transform, shapes};
 use pyrolith_render::{
-    Background, Channel, Error, Point, QuaternionOrder::Xyzw, Renderer, Request, Settings,
-    WorldCameras, WorldViews, Worlds,
+    Background, Channel, Error, Metering, Point, QuaternionOrder::Xyzw, Renderer, Request,
+    Settings, WorldCameras, WorldViews, Worlds,
 };
 use pyrolith_scene::{Billboard, Camera, Entity, Scene, Skin};
 
@@ -189,6 +189,33 @@ fn each_camera_carries_the_headlight_in_its_own_view() {
             scene.set_transform(lamp, eye(view)).unwrap();
             assert_as_alone(renderer, (&views, view), &scene, eye(view), &plain());
         }
+    });
+}
+
+#[test]
+fn the_main_light_is_not_the_headlight_and_an_edit_to_a_light_is_metered_again() {
+    let mut scene = scene_of(shapes::plane(40.0), lambert(0.8));
+    let lamp = scene.spawn(Transform::IDENTITY).with(Light::directional(2e4)).id();
+    let sun = scene.spawn(shining_from(Vec3::ONE)).with(Light::directional(1e4)).id();
+    let mut worlds = Worlds::new(&scene, 1, &[]).unwrap();
+    worlds.set_light_colors(None, &vec![[1f32, 0.0, 0.0]]).unwrap();
+    let cameras = cameras([eye(0)].into_iter(), 1).with_headlight(lamp);
+    let mut settings = plain();
+    settings.metering = Metering::Auto;
+    with_renderer(|renderer| {
+        let mut draw = |scene: &Scene| {
+            let views = renderer
+                .render_worlds(scene, &worlds, &cameras, &settings, SIZE, &[Channel::Linear])
+                .unwrap();
+            (views.exposure(), light_at(&views.view(0).unwrap().linear().unwrap(), [22, 18]))
+        };
+        let (bright, light) = draw(&scene);
+        // The floor is lit by both in red, and by the headlight alone in green.
+        let expected = 1.0 + 0.5 * Vec3::ONE.normalize().y / (eye(0).rotation * Vec3::Z).y;
+        assert!((light.x / light.y - expected).abs() < 0.01, "{light}");
+        scene.insert(lamp, Light::directional(2e4 / 256.0)).unwrap();
+        scene.insert(sun, Light::directional(1e4 / 256.0)).unwrap();
+        assert_eq!(draw(&scene).0, bright + 8.0);
     });
 }
 

@@ -63,12 +63,29 @@ pub(super) enum Destination<'a> {
     Device(&'a [Buffer]),
 }
 
-/// The batches of a job. They are all of one size, so that they share one plan of the graph and its memory.
-pub(super) struct Batches {
-    /// The revision of the scene that they were made for.
-    pub revision: u64,
+/// What all of a job's frames upload.
+struct Tables {
+    /// The revision of the scene that they were made for. A frame that is recorded again may have another.
+    revision: u64,
     layout: Layout,
     labels: Vec<[u32; 2]>,
+}
+
+impl Tables {
+    fn new(&FrameContext { world, assets, .. }: &FrameContext, job: &WorldsJob) -> Result<Self> {
+        let WorldsJob { scene, worlds, cameras, settings, .. } = *job;
+        let layout = Layout::new(scene, worlds, cameras, &settings.environment, world, assets)?;
+        let mut labels = Vec::new();
+        if job.channels.iter().any(|channel| matches!(channel, Channel::Id | Channel::Class)) {
+            labels = layout.labels(&world.label_rows(&scene.labels()));
+        }
+        Ok(Self { revision: world.revision(), layout, labels })
+    }
+}
+
+/// The batches of a job. They are all of one size, so that they share one plan of the graph and its memory.
+pub(super) struct Batches {
+    tables: Tables,
     pub shadows: Option<FittedShadows>,
     view_count: usize,
     views_per_batch: usize,
@@ -96,12 +113,9 @@ impl Batches {
                 "cannot run on worlds, whose cameras only the GPU knows. Use another renderer";
             return Err(invalid("passes", problem));
         }
-        let WorldsJob { scene, worlds, cameras, settings, view_count, .. } = *job;
-        let layout = Layout::new(scene, worlds, cameras, &settings.environment, world, assets)?;
-        let mut labels = Vec::new();
-        if job.channels.iter().any(|channel| matches!(channel, Channel::Id | Channel::Class)) {
-            labels = layout.labels(&world.label_rows(&scene.labels()));
-        }
+        let WorldsJob { cameras, view_count, .. } = *job;
+        let tables = Tables::new(frame, job)?;
+        let layout = &tables.layout;
         frame.scene.cluster_count = layout.cluster_count;
         let shadows = Shadows::fitted(frame, job.size).filter(|_| job.wants_picture());
 
@@ -114,7 +128,7 @@ impl Batches {
             (1 + maps) * layout.cluster_count * (size_of::<VisibleCluster>() + 4 * chunks) as u64;
         let view_bytes = cluster_bytes
             + pixel_bytes(frame, job)
-            + table_bytes(&layout) / cameras.per_world as u64
+            + table_bytes(layout) / cameras.per_world as u64
             + (1 + maps) * 8 * layout.instances.len() as u64
             + shadows.map_or(0, |shadows| shadows.bytes_per_view());
         let by_slots = u64::from(MAX_SLOTS) / (maps.max(1) * layout.cluster_count).max(1);
@@ -126,14 +140,12 @@ impl Batches {
         let units = view_count.div_ceil(unit);
         let holds_all_clusters = cluster_bytes <= job.batch_bytes && by_slots > 0;
         Ok(Self {
-            revision: world.revision(),
-            labels,
             shadows,
             view_count,
             views_per_batch: (units.div_ceil(units.div_ceil(most / unit)) * unit).min(view_count),
             holds_all_clusters,
             is_safe: holds_all_clusters && !frame.scene.needs.uses_list(LIST_LAYERED),
-            layout,
+            tables,
         })
     }
 
@@ -149,13 +161,16 @@ impl Batches {
 
     /// Adds the passes of one sample of a batch. Returns what the last reads back, if it is for the host.
     pub fn describe(
-        &self,
+        &mut self,
         frame: &mut FrameContext,
         passes: &Passes,
         job: &WorldsJob,
         (batch, sample): (usize, Sample),
         destination: &mut Destination,
     ) -> Result<Option<Readback>> {
+        if self.tables.revision != frame.world.revision() {
+            self.tables = Tables::new(frame, job)?;
+        }
         let (views, size) = (self.views(batch), job.size);
         self.size_lists(frame, size, destination);
         // Worlds are drawn so many times that a pipeline of their own pays.
@@ -185,7 +200,7 @@ impl Batches {
         let batch = WorldBatch {
             worlds: job.worlds,
             cameras: job.cameras,
-            layout: &self.layout,
+            layout: &self.tables.layout,
             cuda_inputs: job.cuda_inputs,
             views: views.clone(),
             size,
@@ -198,7 +213,7 @@ impl Batches {
             ..FrameTargets::default()
         };
         if planes.iter().any(|(channel, _)| channel.is_ground_truth()) {
-            let labels = frame.graph.upload("labels", &self.labels);
+            let labels = frame.graph.upload("labels", &self.tables.labels);
             targets.aovs = Some(AovTargets::new(&planes, labels, next_pose));
         }
         let shadows = self.shadows.map(Shadows::Fitted);
@@ -228,7 +243,7 @@ impl Batches {
     }
 
     fn size_lists(&self, frame: &mut FrameContext, size: [u32; 2], destination: &Destination) {
-        frame.scene.cluster_count = self.layout.cluster_count;
+        frame.scene.cluster_count = self.tables.layout.cluster_count;
         frame.draws_overflow = self.is_safe && matches!(destination, Destination::Device(_));
         if self.holds_all_clusters {
             frame.capacities.visible_clusters = MAX_SLOTS;

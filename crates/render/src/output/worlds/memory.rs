@@ -43,19 +43,25 @@ impl MemoryLimits {
     ) -> Result<(), Error> {
         let (bytes, granted) =
             (world_bytes.saturating_mul(count as u64), self.granted[place as usize]);
-        if bytes > granted && self.fitting(device, place, world_bytes) < count {
-            return Err(self.too_many(device, place, count, world_bytes));
+        if bytes > granted
+            && let Some(refusal) = self.refusal(device, place, count, world_bytes)
+        {
+            return Err(refusal);
         }
         self.granted[place as usize] = granted.max(bytes);
         Ok(())
     }
 
-    /// The error for `count` worlds that have found no room.
-    pub fn too_many(&self, device: &Device, place: Place, count: usize, world_bytes: u64) -> Error {
-        Error::TooManyWorlds {
-            count,
-            fitting: self.fitting(device, place, world_bytes).min(count - 1),
-        }
+    /// The error for `count` worlds, if the memory that is free now cannot hold them.
+    pub fn refusal(
+        &self,
+        device: &Device,
+        place: Place,
+        count: usize,
+        world_bytes: u64,
+    ) -> Option<Error> {
+        let fitting = self.fitting(device, place, world_bytes);
+        (fitting < count).then_some(Error::TooManyWorlds { count, fitting })
     }
 
     fn fitting(&self, device: &Device, place: Place, world_bytes: u64) -> usize {

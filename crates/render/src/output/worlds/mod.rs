@@ -17,7 +17,7 @@ pub use self::result::{CudaViews, WorldViews};
 use super::capture::{MAX_PROBES, ReadbackPool, apply_exposure, meter_with};
 use crate::frame::History;
 use crate::frame::jitter::Sample;
-use crate::many_worlds::{Storage, WorldCameras, Worlds, invalid};
+use crate::many_worlds::{MeteredFor, Storage, WorldCameras, Worlds, invalid};
 use crate::passes::shadows::warn_of_unshadowed;
 use crate::pipeline::{FRAMES_IN_FLIGHT, FrameJob, FrameScheduler};
 use crate::world::{LodPolicy, SyncOptions};
@@ -89,7 +89,7 @@ impl WorldsOutput {
     ) -> Result<(WorldViews, Vec<(Channel, SharedBuffer)>)> {
         let WorldsRequest { scene, worlds, settings, size, .. } = request;
         check(request)?;
-        let cameras = request.cameras.shaped(worlds.count(), size)?;
+        let cameras = request.cameras.shaped(worlds, size)?;
         let channels: Vec<_> =
             Channel::ALL.iter().copied().filter(|own| request.channels.contains(own)).collect();
         let device = scheduler.device().clone();
@@ -109,8 +109,8 @@ impl WorldsOutput {
         }
         limits.check(&device, place, count, world_bytes)?;
         let explain = |error| match error {
-            Error::Gpu(gpu::Error::OutOfMemory(_)) if count > 1 => {
-                limits.too_many(&device, place, count, world_bytes)
+            Error::Gpu(gpu::Error::OutOfMemory(_)) => {
+                limits.refusal(&device, place, count, world_bytes).unwrap_or(error)
             }
             error => error,
         };
@@ -154,7 +154,7 @@ impl WorldsOutput {
 }
 
 impl Frames {
-    /// The job's settings, with their exposure. It is metered only once, from the first views, so that it
+    /// The job's settings, with their exposure. It is metered once for each lighting, from the first views, so that it
     /// holds still from step to step and no later call waits for it.
     fn metered(
         &mut self,
@@ -163,12 +163,11 @@ impl Frames {
         job: WorldsJob,
     ) -> Result<Settings> {
         let mut settings = job.settings.clone();
-        let asked = (settings.metering, settings.exposure);
         let mut metered = job.worlds.metered.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((metering, exposure, stops)) = *metered
-            && (metering, exposure) == asked
+        if let Some((stops, metered_for)) = &*metered
+            && *metered_for == MeteredFor::new(job.scene, job.settings)
         {
-            settings.exposure = stops;
+            settings.exposure = *stops;
         } else if job.wants_picture() {
             let view_count = job.view_count.min(MAX_PROBES);
             let probe = |settings: &Settings, size, channels: &[Channel]| {
@@ -178,7 +177,7 @@ impl Frames {
             };
             if let Some(stops) = meter_with(job.scene, job.settings, job.size, probe)? {
                 apply_exposure(&mut settings, stops);
-                *metered = Some((asked.0, asked.1, stops));
+                *metered = Some((stops, MeteredFor::new(job.scene, job.settings)));
             }
         }
         Ok(settings)
@@ -243,8 +242,8 @@ impl Frames {
                     CommandList::submit,
                     |frame, extensions| {
                         let batches = match &mut batches {
-                            Some(batches) if batches.revision == frame.world.revision() => batches,
-                            _ => batches.insert(Batches::new(frame, &extensions.passes, job)?),
+                            Some(batches) => batches,
+                            None => batches.insert(Batches::new(frame, &extensions.passes, job)?),
                         };
                         let readback =
                             batches.describe(frame, &extensions.passes, job, at, destination)?;

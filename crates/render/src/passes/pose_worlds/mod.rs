@@ -51,7 +51,7 @@ pub(crate) fn pose_worlds(
     };
     let poses = binder.bind_poses(graph, worlds.poses.as_ref());
     let poses = poses.unwrap_or_else(|| BoundPoses::shared(graph, &layout.rest_poses));
-    let next_poses = binder.bind_poses(graph, worlds.next_poses.as_ref()).unwrap_or(poses);
+    let next_poses = binder.bind_poses(graph, cameras.next_body_poses.as_ref()).unwrap_or(poses);
     let (bounds, next_instances) = pose_instances(frame, batch, &binder, [poses, next_poses]);
     vary_materials(frame, batch, &binder);
 

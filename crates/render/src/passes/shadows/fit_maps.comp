@@ -23,8 +23,8 @@ PARAMETERS FitShadowMaps {
     uint padding;
 };
 
-// The half octaves of depth in each cascade but the last, which takes the rest.
-const uint CASCADE_BINS[FITTED_CASCADES] = uint[](3, 3, 4, RECEIVER_BINS);
+// Each cascade but the last has at least this many bins, since a caster in several is drawn in each.
+const uint MIN_CASCADE_BINS = 3;
 // A map has this many texels around its receivers.
 const float BORDER = FITTED_MARGIN + 1.0;
 // Each map gets this many texels before the rest are shared out.
@@ -33,32 +33,57 @@ const float MIN_TEXELS = 400.0;
 const float FINEST_TEXEL = 0.25;
 const float MAX_SIDE = 4096.0;
 
+const float UNREACHED = 1e30;
+
 struct Receivers {
     ReceiverBounds bounds;
     uint count;
 };
 
-// The receivers in the bins from `first` up to `end`.
-Receivers gather(uint entry, uint first, uint end) {
-    Receivers sum = Receivers(NO_RECEIVERS, 0);
-    for (uint bin = first; bin < end; bin++) {
-        WordQuads words = WordQuads(uint64_t(bins) + 4ul * first_bin_word(entry, bin));
-        uvec4 box = words.at[0], rest = words.at[1];
-        if (rest.z == 0) continue;
-        vec4 sides = vec4(value_of(box.x), value_of(box.y), value_of(box.z), value_of(box.w));
-        sum = Receivers(merge(sum.bounds, ReceiverBounds(sides, value_of(rest.x), value_of(rest.y))), sum.count + rest.z);
-    }
-    return sum;
+void add_bin(inout Receivers sum, uint entry, uint bin) {
+    WordQuads words = WordQuads(uint64_t(bins) + 4ul * first_bin_word(entry, bin));
+    uvec4 box = words.at[0], rest = words.at[1];
+    if (rest.z == 0) return;
+    vec4 sides = vec4(value_of(box.x), value_of(box.y), value_of(box.z), value_of(box.w));
+    sum = Receivers(merge(sum.bounds, ReceiverBounds(sides, value_of(rest.x), value_of(rest.y))), sum.count + rest.z);
 }
 
 vec2 extent_of(ReceiverBounds bounds) {
     return max(bounds.box.xy + bounds.box.zw, -bounds.footprint);
 }
 
-// Texels in this proportion minimize the sum, over all pixels, of their texel's area over their own.
-float weight_of(Receivers receivers) {
-    vec2 pixels = extent_of(receivers.bounds) / -receivers.bounds.footprint;
-    return receivers.count == 0 ? 0.0 : sqrt(receivers.count * pixels.x * pixels.y);
+// Maps share the texels in proportion to their pixels. This is then the sum, over a map's pixels, of the
+// logarithm of a texel's area. The logarithm keeps a few pixels at the horizon from outweighing the rest.
+float cost_of(Receivers receivers) {
+    vec2 extent = extent_of(receivers.bounds);
+    return receivers.count == 0 ? 0.0 : receivers.count * (log2(extent.x) + log2(extent.y) - log2(receivers.count));
+}
+
+// Splits the bins from `first` up to `end` into the cascades that cost least, by dynamic programming.
+// Returns the end of each cascade in a byte.
+uint split_into_cascades(uint entry, uint first, uint end) {
+    // Component i is for the best i + 1 cascades that end before a bin.
+    vec4 costs[RECEIVER_BINS + 1];
+    uvec4 splits[RECEIVER_BINS + 1];
+    for (uint bin = first; bin <= end; bin++) {
+        costs[bin] = vec4(UNREACHED);
+        splits[bin] = uvec4(end);
+    }
+    for (uint start = first; start < end; start += start == first ? MIN_CASCADE_BINS : 1) {
+        vec4 before = vec4(start == first ? 0.0 : UNREACHED, costs[start].xyz);
+        uvec4 earlier = uvec4(0, splits[start].xyz);
+        Receivers receivers = Receivers(NO_RECEIVERS, 0);
+        for (uint stop = start + 1; stop <= end; stop++) {
+            add_bin(receivers, entry, stop - 1);
+            if (stop - start < MIN_CASCADE_BINS && stop < end) continue;
+            vec4 cost = before + cost_of(receivers);
+            splits[stop] = mix(splits[stop], earlier | uvec4(stop) << uvec4(0, 8, 16, 24), lessThan(cost, costs[stop]));
+            costs[stop] = min(costs[stop], cost);
+        }
+    }
+    uint best = 0;
+    [[unroll]] for (uint i = 1; i < FITTED_CASCADES; i++) best = costs[end][i] < costs[end][best] ? i : best;
+    return splits[end][best];
 }
 
 // The narrowest texel with which the bounds and their border fit into `texels`. It changes in steps, so
@@ -90,19 +115,19 @@ void main() {
     uint first_map = layer * maps_per_view + CUBE_FACES * index - (CUBE_FACES - FITTED_CASCADES) * min(index, sun_count);
     maps_of_light.at[entry] = first_map << MAP_COUNT_BITS | map_count;
 
-    uvec2 occupied = uvec2(0);
-    [[unroll]] for (uint bin = 0; bin < RECEIVER_BINS; bin++) {
-        occupied[bin / 32] |= min(bins.at[first_bin_word(entry, bin) + BIN_COUNT_WORD], 1) << bin % 32;
+    uint bin = RECEIVER_BINS, end = 0;
+    [[unroll]] for (uint i = 0; i < RECEIVER_BINS; i++) {
+        bool is_used = bins.at[first_bin_word(entry, i) + BIN_COUNT_WORD] != 0;
+        bin = is_used ? min(bin, i) : bin;
+        end = is_used ? i + 1 : end;
     }
+    uint cascade_ends = is_sun && end > 0 ? split_into_cascades(entry, bin, end) : 0;
     Receivers groups[CUBE_FACES];
-    float total_weight = 0.0, deepest = -3e38, spare_texels = texels_per_light;
-    for (uint i = 0, bin = 0; i < map_count; i++) {
-        while (is_sun && bin < RECEIVER_BINS && (occupied[bin / 32] & (1u << bin % 32)) == 0) bin++;
-        uint last_bin = occupied.y != 0 ? 32 + findMSB(occupied.y) : findMSB(occupied.x | 1);
-        uint end = min(bin + (is_sun ? CASCADE_BINS[i] : 1), last_bin + 1);
-        groups[i] = gather(entry, bin, end);
-        bin = max(bin, end);
-        total_weight += weight_of(groups[i]);
+    float total_count = 0.0, deepest = -3e38, spare_texels = texels_per_light;
+    for (uint i = 0; i < map_count; i++) {
+        groups[i] = Receivers(NO_RECEIVERS, 0);
+        for (uint stop = is_sun ? (cascade_ends >> 8 * i) & 0xFFu : i + 1; bin < stop; bin++) add_bin(groups[i], entry, bin);
+        total_count += groups[i].count;
         deepest = max(deepest, groups[i].bounds.depth);
         if (groups[i].count > 0) spare_texels -= MIN_TEXELS;
     }
@@ -112,7 +137,7 @@ void main() {
     vec4 served = vec4(0.0);
     for (uint i = 0; i < map_count; i++) {
         ReceiverBounds bounds = groups[i].bounds;
-        float texel = texel_for(bounds, MIN_TEXELS + 0.999 * spare_texels * weight_of(groups[i]) / total_weight);
+        float texel = texel_for(bounds, MIN_TEXELS + 0.999 * spare_texels * groups[i].count / total_count);
         vec2 least = floor(-bounds.box.zw / texel - jitter) - BORDER, size = ceil(bounds.box.xy / texel - jitter) + BORDER - least;
         // The comparisons fail too where a pose is so wild that the bounds are not numbers.
         bool fits = size.x >= 2.0 * BORDER && size.y >= 2.0 * BORDER && size.x * size.y <= end_texel - next_texel;
