@@ -83,21 +83,22 @@ void draw_survivors(RasterInputs raster, TileQueue queue, bool is_last) {
     if (gl_LocalInvocationIndex == 0) survivor_count = kept;
 }
 
+// The slow pass takes all triangles of a deferred cluster.
+void list_all(RasterInputs raster, uint slot) {
+    uint id = slot << TRIANGLE_BITS | triangle_number(0);
+    VisibleCluster cluster;
+    barrier();
+    if (load_cluster(raster.visible, id, cluster)) survivors[atomicAdd(survivor_count, 1)] = id;
+    barrier();
+}
+
 void rasterize_clusters(RasterInputs raster, TileQueue queue) {
-    // Lavapipe loads for one more turn of a loop than there is, so the loops clamp their indices.
-    if (IS_SLOW_PASS) {
-        uint count = raster.work.value.lists[LIST].deferred_count;
-        FOR_EACH_GROUP(group, count) {
-            uint id = queue.deferred.at[min(group, count - 1)] << TRIANGLE_BITS | triangle_number(0);
-            VisibleCluster cluster;
-            if (load_cluster(raster.visible, id, cluster)) rasterize_triangle(raster, queue, cluster, id);
-        }
-        return;
-    }
     if (gl_LocalInvocationIndex == 0) survivor_count = 0;
-    uint count = raster.work.value.lists[LIST].chunk_count;
+    uint count = IS_SLOW_PASS ? raster.work.value.lists[LIST].deferred_count : raster.work.value.lists[LIST].chunk_count;
     FOR_EACH_GROUP(group, count) {
-        list_survivors(raster, listed_chunk(raster, min(group, count - 1)));
+        // Lavapipe loads for one more group than there is.
+        uint number = min(group, count - 1);
+        if (IS_SLOW_PASS) list_all(raster, queue.deferred.at[number]); else list_survivors(raster, listed_chunk(raster, number));
         draw_survivors(raster, queue, group + gl_NumWorkGroups.x >= count);
     }
 }

@@ -19,6 +19,13 @@ uvec2 tiles_in(ivec4 box) {
     return uvec2(box.zw - box.xy) / TILE_SIZE + 1;
 }
 
+// Returns the first and the last pixel of one of a box's tiles.
+ivec4 tile_box(ivec4 box, uint tile) {
+    uint across = tiles_in(box).x, row = uint((tile + 0.5) / across);
+    ivec2 origin = box.xy + TILE_SIZE * ivec2(tile - row * across, row);
+    return ivec4(origin, min(box.zw, origin + TILE_SIZE - 1));
+}
+
 int64_t cross_wide(ivec2 a, ivec2 b) {
     return int64_t(a.x) * b.y - int64_t(a.y) * b.x;
 }
@@ -129,39 +136,6 @@ void draw_spans(RasterTarget target, Writer writer, Edges edges, ivec2 origin, i
         int x = int(ceil(clamp(start - 0.01, 0.0, last.x + 1))), last_x = int(floor(clamp(end + 0.01, -1.0, last.x)));
         for (ivec3 values = row + edges.per_x * x; x <= last_x; x++, values += edges.per_x) {
             write_if_covered(target, writer, edges, values, origin + ivec2(x, y));
-        }
-    }
-}
-
-// Returns whether a triangle's rows are only a few pixels wide, though its box is wider.
-bool is_sliver(ScreenTriangle t, int box_width) {
-    vec2 a = vec2(t.corners[1] - t.corners[0]), b = vec2(t.corners[2] - t.corners[0]);
-    float height = max(max(a.y, b.y), 0.0) - min(min(a.y, b.y), 0.0), widest_row = (a.x * b.y - a.y * b.x) / (height * SUBPIXELS);
-    return widest_row < min(0.6 * box_width, 12.0);
-}
-
-// Draws one `thread`'s share of a triangle's `tile`. Their number is a power of two.
-void draw_tile(RasterInputs raster, ScreenTriangle t, uint tile, int thread, int thread_count) {
-    ivec4 box = pixel_box(t, raster.views.at[t.view].size);
-    uint across = tiles_in(box).x, row = uint((tile + 0.5) / across);
-    ivec2 origin = box.xy + TILE_SIZE * ivec2(tile - row * across, row), last = min(box.zw - origin, TILE_SIZE - 1);
-    Edges edges = edges_from(t, origin, false);
-    ivec3 greatest = edges.at_origin + max(edges.per_x * last.x, 0) + max(edges.per_y * last.y, 0);
-    if (any(lessThan(greatest, ivec3(0)))) return;
-
-    Writer writer = writer_for(raster, t);
-    if (is_sliver(t, last.x + 1)) {
-        draw_spans(raster.target, writer, edges, origin, last, thread, thread_count);
-        return;
-    }
-    // The threads form a block. A wide one touches fewer lines of memory, but idles in a narrow tile.
-    int shift = min(findMSB(thread_count), last.x < 4 ? 2 : last.x < 16 ? 3 : last.x < 48 ? 4 : 5);
-    ivec2 block = ivec2(1 << shift, thread_count >> shift);
-    for (int y = thread >> shift; y <= last.y; y += block.y) {
-        int x = thread & (block.x - 1);
-        ivec3 values = edges.at_origin + edges.per_x * x + edges.per_y * y;
-        for (; x <= last.x; x += block.x, values += edges.per_x * block.x) {
-            write_if_covered(raster.target, writer, edges, values, origin + ivec2(x, y));
         }
     }
 }

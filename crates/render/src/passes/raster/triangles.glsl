@@ -46,16 +46,14 @@ void defer(RasterInputs raster, TileQueue queue, uint id, uint reason) {
     if (index % DISPATCH_STEP == 0) atomicMax(raster.work.value.lists[LIST].deferred_dispatch.x, dispatch_for(index + DISPATCH_STEP).x);
 }
 
-void queue_large(RasterInputs raster, TileQueue queue, ScreenTriangle t, ivec4 box) {
+// Returns how many of the triangle's tiles have found room.
+uint queue_large(RasterInputs raster, TileQueue queue, ScreenTriangle t, ivec4 box) {
     uint count = tiles_in(box).x * tiles_in(box).y, first = reserve_tiles(raster, count);
     uint queued = min(count, queue.capacity - min(first, queue.capacity));
     if (queued > 0) queue.triangles.at[first] = t;
     Words tiles = Words(uint64_t(queue.tiles) + 4ul * first);
     for (uint tile = 0; tile < queued; tile++) tiles.at[tile] = first;
-
-    if (queued == count || queue.draws_overflow == 0) return;
-    if (!IS_SLOW_PASS) defer(raster, queue, t.id, VISIBLE_OVERFLOWED);
-    for (uint tile = queued; IS_SLOW_PASS && tile < count; tile++) draw_tile(raster, t, tile, 0, 1);
+    return queued;
 }
 
 // The corners must be within the near plane and the guard band.
@@ -81,27 +79,42 @@ void draw_triangle(RasterInputs raster, TileQueue queue, vec4 clip[3], uint id, 
     ivec4 box = pixel_box(t, view_size);
     ivec2 size = box.zw - box.xy + 1;
     if (min(size.x, size.y) <= 0) return;
-    if (is_narrow(t) && size.y <= SMALL_ROWS && abs(int(area)) <= 2 * SMALL_PIXELS * SUBPIXELS * SUBPIXELS) {
-        draw_spans(raster.target, writer_for(raster, t), edges_from(t, box.xy, true), box.xy, size - 1, 0, 1);
-    } else {
-        queue_large(raster, queue, t, box);
+    bool is_small = is_narrow(t) && size.y <= SMALL_ROWS && abs(int(area)) <= 2 * SMALL_PIXELS * SUBPIXELS * SUBPIXELS;
+    uint tile = 0, tile_count = 1;
+    if (!is_small) {
+        tile = queue_large(raster, queue, t, box);
+        tile_count = tiles_in(box).x * tiles_in(box).y;
+        if (tile == tile_count || queue.draws_overflow == 0) return;
+        if (!IS_SLOW_PASS) {
+            defer(raster, queue, id, VISIBLE_OVERFLOWED);
+            return;
+        }
     }
+    do {
+        ivec4 part = is_small ? box : tile_box(box, tile);
+        draw_spans(raster.target, writer_for(raster, t), edges_from(t, part.xy, !IS_SLOW_PASS), part.xy, part.zw - part.xy, 0, 1);
+    } while (IS_SLOW_PASS && ++tile < tile_count);
 }
 
+// Each function that draws is called from one place, since drivers inline the masks' materials at each.
 void rasterize_triangle(RasterInputs raster, TileQueue queue, VisibleCluster cluster, uint id) {
     vec4 clip[3] = load_triangle(raster.scene, raster.views, cluster, id).clip;
     vec2 guard = guard_band(raster.views.at[cluster.view].size);
     bool is_whole = is_inside_planes(clip[0], guard) && is_inside_planes(clip[1], guard) && is_inside_planes(clip[2], guard);
-    if (!is_whole && is_outside_frustum(clip)) return;
-    if (!IS_SLOW_PASS) {
-        if (is_whole) draw_triangle(raster, queue, clip, id, cluster); else defer(raster, queue, id, VISIBLE_NEEDS_CLIPPING);
+    if (!is_whole && (is_outside_frustum(clip) || any(isinf(clip[0] + clip[1] + clip[2])))) return;
+    vec4 polygon[MAX_POLYGON];
+    int corners = 3, last = 2;
+    if (IS_SLOW_PASS) {
+        if (is_whole && (cluster.bits & VISIBLE_OVERFLOWED) == 0) return;
+        [[unroll]] for (int i = 0; i < 3; i++) polygon[i] = clip[i];
+        if (!is_whole) corners = clip_polygon(polygon, guard);
+        if (corners < 3) return;
+    } else if (!is_whole) {
+        defer(raster, queue, id, VISIBLE_NEEDS_CLIPPING);
         return;
     }
-    if (is_whole ? (cluster.bits & VISIBLE_OVERFLOWED) == 0 : any(isinf(clip[0] + clip[1] + clip[2]))) return;
-    vec4 polygon[MAX_POLYGON];
-    [[unroll]] for (int i = 0; i < 3; i++) polygon[i] = clip[i];
-    int corners = is_whole ? 3 : clip_polygon(polygon, guard);
-    [[dont_unroll]] for (int last = 2; last < corners; last++) {
-        draw_triangle(raster, queue, vec4[](polygon[0], polygon[last - 1], polygon[last]), id, cluster);
-    }
+    do {
+        if (IS_SLOW_PASS) clip = vec4[](polygon[0], polygon[last - 1], polygon[last]);
+        draw_triangle(raster, queue, clip, id, cluster);
+    } while (IS_SLOW_PASS && ++last < corners);
 }
