@@ -22,9 +22,10 @@ use crate::shaders::{
 };
 use crate::{Channel, Error, Passes, Result, Settings};
 
-/// A pixel takes its word of the visibility buffer where shading is fused, and about this much otherwise.
-const BYTES_PER_PIXEL: [u64; 2] = [8, 64];
-/// Layers take about this much more.
+/// A pixel takes only its word of the visibility buffer where shading is fused. Otherwise it takes
+/// images too, and more with layers.
+const FUSED_BYTES_PER_PIXEL: u64 = 8;
+const BYTES_PER_PIXEL: u64 = 64;
 const LAYER_BYTES_PER_PIXEL: u64 = 64;
 /// The list of tiles starts with room for one in this many pixels, and then grows as it is filled.
 const PIXELS_PER_TILE: u64 = 128;
@@ -263,8 +264,8 @@ fn pixel_bytes(frame: &FrameContext, job: &WorldsJob) -> u64 {
         && frame.raster_mode == RasterMode::Compute
         && !job.channels.contains(&Channel::Linear);
     let has_layers = frame.scene.needs.uses_list(LIST_LAYERED);
-    let per_pixel =
-        BYTES_PER_PIXEL[usize::from(!is_fused)] + u64::from(has_layers) * LAYER_BYTES_PER_PIXEL;
+    let per_pixel = (if is_fused { FUSED_BYTES_PER_PIXEL } else { BYTES_PER_PIXEL })
+        + u64::from(has_layers) * LAYER_BYTES_PER_PIXEL;
     let lights = frame.world.lights().set();
     per_pixel * u64::from(job.size[0] * job.size[1])
         + light_clusters::grid_bytes(job.size, lights.count - lights.unranged_count)

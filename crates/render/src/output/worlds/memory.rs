@@ -4,7 +4,8 @@ use pyrolith_gpu::{Device, Heap};
 
 use crate::Error;
 
-/// Roughly the most that a batch takes. The host's are smaller, so that one is read back while the next is drawn.
+/// Roughly the most that a batch takes, for each [`Place`]. The host's are smaller, so that their read-back
+/// buffers can be pooled.
 const MAX_BATCH_BYTES: [u64; 2] = [256 << 20, 1 << 30];
 /// A batch takes no more of the device's memory than one part in this many.
 const BATCHES_PER_HEAP: u64 = 8;

@@ -11,10 +11,12 @@ PARAMETERS CountVisible {
     ListSizesPointer list_sizes;
     uint chunk_capacity;
     uint has_previous;
+    // Fewer clusters than this cannot fill the adapter.
+    uint few_clusters;
+    uint padding;
 };
 
-// Few clusters cannot fill the GPU, so several workgroups of the compute rasterizer share each.
-const uint FEW_CLUSTERS = 4096;
+// With few clusters, several workgroups of the compute rasterizer share each.
 const uint PARTS = (1 << TRIANGLE_BITS) / RASTER_THREADS;
 // With many, a workgroup takes several, whose surviving triangles then fill its threads together.
 const uint CLUSTERS_PER_GROUP = 6;
@@ -29,10 +31,10 @@ void main() {
     uint first = 0;
     for (uint list = 0; list < LIST_COUNT; list++) {
         uint chunks = min(total[1 + list], chunk_capacity - first);
-        uint groups = max(min(chunks, 2 * FEW_CLUSTERS), chunks / CLUSTERS_PER_GROUP);
+        uint groups = max(min(chunks, 2 * few_clusters), chunks / CLUSTERS_PER_GROUP);
         work.value.lists[list] = ChunkList(
             uvec4(3 * CHUNK_TRIANGLES * chunks, 1, 0, 0),
-            uvec3(dispatch_for(groups).x, chunks < FEW_CLUSTERS ? PARTS : 1, 1), chunks,
+            uvec3(dispatch_for(groups).x, chunks < few_clusters ? PARTS : 1, 1), chunks,
             dispatch_for(0), first,
             uvec3(0, PARTS, 1), 0,
             0, uvec3(0));

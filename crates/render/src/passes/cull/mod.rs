@@ -4,6 +4,7 @@ mod depth_pyramid;
 
 use bytemuck::Zeroable;
 use pyrolith_assets::Cluster;
+use pyrolith_gpu::AdapterKind;
 use pyrolith_graph::{Bindings, BufferHandle, Dispatch, Graph};
 
 pub(crate) use self::depth_pyramid::DepthPyramid;
@@ -138,6 +139,8 @@ impl CullPhase {
         previous: Option<Self>,
     ) {
         let Self { views, visible, work, scene, group_offsets, pair_offsets, passed } = self;
+        let is_software = frame.device.adapter().kind == AdapterKind::Software;
+        let few_clusters = if is_software { 128 } else { 4096 };
         let (graph, list_sizes) = (&mut *frame.graph, frame.list_sizes);
         let pair_groups = (views.max_instances * views.count).div_ceil(CULL_GROUP);
         let candidate_groups = max_candidates(views, &scene).div_ceil(CULL_GROUP);
@@ -183,6 +186,8 @@ impl CullPhase {
                 list_sizes: pass.write_shared(list_sizes),
                 chunk_capacity: visible.chunk_capacity,
                 has_previous: previous.is_some().into(),
+                few_clusters,
+                padding: 0,
             }
         });
         graph.compute_shader("cull clusters", each_candidate, move |pass| Compact {

@@ -1,4 +1,4 @@
-//! Shadow maps that the GPU fits to the surfaces which each view shows, with about a texel for each
+//! Shadow maps that the GPU fits to the surfaces which each view shows, with a few texels for each
 //! pixel. They need no camera on the CPU, and cost in proportion to the picture.
 
 use pyrolith_graph::Dispatch;
@@ -16,8 +16,8 @@ use crate::shaders::{
 /// The lights after these cast no shadow.
 const MAX_LIGHTS: u32 = 32;
 const TEXELS_PER_PIXEL: u32 = 3;
-/// A light has no fewer texels than the first, and no more than the second.
-const TEXELS_PER_LIGHT: [u32; 2] = [1 << 13, 1 << 24];
+const MIN_TEXELS_PER_LIGHT: u32 = 1 << 13;
+const MAX_TEXELS_PER_LIGHT: u32 = 1 << 24;
 
 /// The maps that each view of a batch gets.
 #[derive(Clone, Copy)]
@@ -33,11 +33,11 @@ impl FittedShadows {
     pub(super) fn new(frame: &FrameContext, [width, height]: [u32; 2]) -> Self {
         let lights = frame.world.lights().set();
         let light_count = lights.count.min(MAX_LIGHTS);
-        let [fewest, most] = TEXELS_PER_LIGHT;
         Self {
             sun_count: lights.directional_count.min(light_count),
             light_count,
-            texels_per_light: (TEXELS_PER_PIXEL * width * height).clamp(fewest, most),
+            texels_per_light: (TEXELS_PER_PIXEL * width * height)
+                .clamp(MIN_TEXELS_PER_LIGHT, MAX_TEXELS_PER_LIGHT),
             unshadowed_lights: (lights.count - light_count) as usize,
         }
     }
