@@ -66,7 +66,6 @@ void list_survivors(RasterInputs raster, uint first_id) {
     bool is_widened = HAS_FEATURE(FEATURE_POINTS_AND_LINES) && (cluster.bits & (VISIBLE_LINES | VISIBLE_POINTS)) != 0;
     barrier();
     [[unroll]] for (uint turn = 0; turn < TRIANGLES_PER_THREAD; turn++) {
-        if (turn == 1 && count <= RASTER_THREADS) break;
         if (triangle_number(turn) < count && (is_widened || may_cover_a_center(unpack_corners(triangles[turn])))) {
             survivors[atomicAdd(survivor_count, 1)] = first_id + triangle_number(turn);
         }
