@@ -5,6 +5,7 @@
 
 mod elements;
 mod first_pass;
+mod lamps;
 mod mtl;
 mod thickness;
 mod vertex_colors;
@@ -56,7 +57,9 @@ pub(crate) fn read(loading: &LoadContext, file: OpenFile) -> Result<Model> {
         Ok((group, Primitive::new(Handle::new(geometry), materials[material as usize].clone())))
     };
     let parts = collect_in_order(parts.into_par_iter().map(finish))?;
-    thickness::set_glass_thickness(parts.iter().map(|(_, primitive)| primitive));
+    let primitives: Vec<_> = parts.iter().map(|(_, primitive)| primitive).collect();
+    thickness::set_glass_thickness(primitives.iter().copied());
+    lamps::face_mounted_lamps_outwards(&primitives);
 
     let mut nodes = nodes(parts, &first_pass.group_names);
     library.split_tiles(&mut nodes, &materials, loading)?;

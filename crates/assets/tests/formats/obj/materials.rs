@@ -189,3 +189,22 @@ fn a_texture_that_cannot_be_laid_on_its_mesh_is_a_warning() {
     let model = folder.with("a.obj", format!("mtllib a.mtl\n{SQUARE}usemtl m\nf 1 2 3\n")).load();
     assert_warns(&model, &["no texture coordinates"]);
 }
+
+#[test]
+fn a_lamp_shines_from_both_sides_unless_its_back_is_mounted_on_a_surface() {
+    let is_double_sided = |ceiling_height: f32, lamp_face: &str| {
+        let ceiling =
+            [[-3, -3], [3, -3], [0, 6]].map(|[x, z]| format!("v {x} {ceiling_height} {z}\n"));
+        let text = format!(
+            "mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 0 1\n{}usemtl lamp\nf {lamp_face}\nusemtl paint\nf 4 5 6\n",
+            ceiling.concat()
+        );
+        let model =
+            obj(text).with("a.mtl", "newmtl lamp\nKe 9 9 9\nnewmtl paint\nKd 1 1 1\n").load();
+        let mut materials = primitives(&model).map(|primitive| primitive.material.get());
+        materials.find(|material| material.emissive != Vec3::ZERO).unwrap().double_sided
+    };
+    assert!(!is_double_sided(0.05, "1 2 3"));
+    // These hang free, and are wound towards the ceiling.
+    assert!(is_double_sided(1.0, "1 2 3") && is_double_sided(0.05, "1 3 2"));
+}
