@@ -50,7 +50,7 @@ impl<'a> OpenedFile<'a> {
                 let message = "the built-in scene has no animations or variants. Name a file";
                 return Err(Error::Usage(message.into()));
             }
-            None => (showcase::scene().into(), Assets::with_options(inputs.options.clone())),
+            None => (showcase::document(), Assets::with_options(inputs.options.clone())),
         };
         let staging = options.staging(options.settings.load(&assets)?, DEFAULT_SIZE);
         if let Some(output) = output {

@@ -166,7 +166,8 @@ fn paint_icon(
             );
         }
     }
-    let has_direction = light.is_none_or(|light| light.kind != LightKind::Point);
+    let has_direction = light
+        .is_none_or(|light| !matches!(light.kind, LightKind::Point | LightKind::Sphere { .. }));
     if has_direction && let Some(world) = scene.world_transform(entity) {
         let place = world.translation.into();
         let forward = world.transform_vector3(Vec3::NEG_Z).normalize_or_zero();

@@ -4,8 +4,6 @@ use std::path::Path;
 
 use pyrolith::app::{Context, FlyController, OrbitController};
 use pyrolith::assets::Bounds;
-use pyrolith::gpu::Feature;
-use pyrolith::render::Integrator;
 use pyrolith::scene::{FileError, Name, Outlined, Property, Text};
 use pyrolith::{Entity, Light, Mesh, Scene, Transform};
 
@@ -57,11 +55,6 @@ impl Workspace {
         let overridden =
             self.overridden.get_or_insert_with(|| Overridden::new(context.settings.clone()));
         if overridden.shown.is_none() {
-            let can_trace = context.renderer().device().supports(Feature::RayPipelines);
-            if context.settings.integrator == Integrator::Path && !can_trace {
-                tracing::warn!("this GPU cannot trace paths, so the scene is rasterized");
-                context.settings.integrator = Integrator::Raster;
-            }
             overridden.shown = Some(context.settings.clone());
         }
     }

@@ -1,4 +1,4 @@
-//! Rays a second: bare, and in the path tracer.
+//! Rays a second: bare ones through the driver, and those of the path tracer, which traces in compute.
 //!
 //! `cargo bench --workspace --bench rays -- MODEL EYE TARGET`, with points as `X,Y,Z`.
 
@@ -49,7 +49,7 @@ const GENERATION: &str = "
 const PAYLOAD: &str =
     "#extension GL_EXT_ray_tracing : require\nlayout(location = 0) rayPayloadInEXT float reach;";
 
-/// Builds a BLAS for each primitive, as the path tracer does.
+/// Has the driver build a BLAS for each primitive.
 fn world_of(device: &Device, scene: &Scene) -> Result<AccelerationStructure> {
     let mut instances = Vec::new();
     for entity in scene.entities_with::<Mesh>() {

@@ -142,7 +142,6 @@ impl Engine {
         let rendered = detached_with_warnings(py, || {
             let mut renderer = self.renderer.lock();
             let state = scene.lock();
-            renderer.start_rays_for(&settings, &self.options)?;
             skip_needless_metering(&mut settings, || state.has_strong_light());
             work(&mut renderer, &state, &settings)
         })?;

@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use pyrolith::Settings;
 use pyrolith::assets::srgb;
-use pyrolith_staging::settings::{Kind, Setting, Value};
+use pyrolith_staging::settings::{ENVIRONMENTS, Kind, Setting, Value};
 use pyrolith_staging::{SettingsPatch, Syntax};
 
 use crate::environment::Environment;
@@ -38,6 +38,8 @@ fn value(kind: &Kind, object: &Bound<PyAny>) -> Result<Value> {
         Kind::Integer(..) | Kind::Number(..) | Kind::Optional(..) => {
             Value::Number(object.extract()?)
         }
+        Kind::Direction(_) => Value::Pair(object.extract()?),
+        Kind::Color(_) => Value::Color(color(object)?),
         Kind::Choice(_) => Value::Name(object.extract()?),
         Kind::Exposure => match object.extract() {
             Ok(name) => Value::Name(name),
@@ -59,7 +61,7 @@ fn color(object: &Bound<PyAny>) -> Result<[u8; 3]> {
     }
     object.extract().map_err(|_| {
         value_error(
-            "a background colour must be three linear numbers from 0 to 1, or three sRGB integers up to 255",
+            "a colour must be three linear numbers from 0 to 1, or three sRGB integers up to 255",
         )
     })
 }
@@ -77,12 +79,14 @@ fn environment(object: &Bound<PyAny>) -> Result<Value> {
         Ok(Value::None)
     } else if let Ok(Environment { panorama, .. }) = object.extract() {
         Ok(Value::Panorama(panorama))
-    } else if object.extract::<String>().is_ok_and(|name| name == "studio") {
-        Ok(Value::Name("studio".into()))
+    } else if let Ok(name) = object.extract::<String>()
+        && ENVIRONMENTS.iter().any(|choice| choice.name == name)
+    {
+        Ok(Value::Name(name))
     } else {
         // The patch's own message would not tell a user who passed a path what to do.
         Err(value_error(
-            "environment must be \"studio\", None, or an Environment made of a file or an array",
+            "environment must be \"studio\", \"sky\", None, or an Environment made of a file or an array",
         ))
     }
 }

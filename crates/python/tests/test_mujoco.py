@@ -224,13 +224,16 @@ def test_an_environment_has_its_top_at_plus_z(renderer, tmp_path, source):
 
 def test_what_would_lie_on_its_side_is_refused_with_the_remedy(renderer):
     sim = Worlds(load(FLOOR))
-    for sky in ("studio", pyrolith.Environment(np.ones((2, 4, 3)))):
+    for sky in ("studio", "sky", pyrolith.Environment(np.ones((2, 4, 3)))):
         with pytest.raises(ValueError, match=r"environment: .*pyrolith\.mujoco\.environment"):
             sim.render(renderer, environment=sky)
         with pytest.raises(ValueError, match=r"environments: .*pyrolith\.mujoco\.environment"):
             sim.worlds.set_environments([sky], [0])
     with pytest.raises(ValueError, match="ground .*Add a plane"):
         sim.render(renderer, ground=0)
+    for name in ("fog", "env_rotation"):
+        with pytest.raises(ValueError, match=f"{name} would lie on its side"):
+            sim.render(renderer, **{name: 1})
     sim.render(renderer, size=(8, 8), environment=None, ground=None)
 
 

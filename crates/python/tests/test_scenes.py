@@ -139,3 +139,22 @@ def test_the_manual_runs(model, tmp_path, monkeypatch):
     for code in re.findall(r"```python\n(.*?)```", manual.partition("## Ray")[0], re.DOTALL):
         exec(code, names)  # noqa: S102
     assert np.load("data/chair.npz")["id"].any()
+
+
+@pytest.mark.parametrize(
+    "light",
+    [
+        Light.rectangle(np.pi * 1e4, width=2, height=1),
+        Light.disc(np.pi * 1e4, radius=1),
+        Light.sphere(np.pi * 1e4, radius=1),
+        Light.directional(np.pi, angular_diameter=2),
+    ],
+)
+def test_a_far_light_with_a_size_is_as_bright_as_one_without(renderer, light):
+    def lit_by(light):
+        scene = Scene()
+        scene.add(Mesh(**SQUARE), Material((0.5, 0.5, 0.5), roughness=1))
+        scene.add_light(light, position=(0, 0, 100), direction=(0, 0, -1))
+        return renderer.render(scene, camera(), SIZE, ["linear"], exposure=0, **PLAIN)["linear"]
+
+    np.testing.assert_allclose(lit_by(light), lit_by(Light.directional(np.pi)), rtol=0.03)

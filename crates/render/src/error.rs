@@ -25,16 +25,6 @@ pub enum Error {
     /// The compute rasterizer was asked for on this adapter, which cannot run it.
     #[error("{0} lacks the 64-bit atomics that the compute rasterizer needs. Use the hardware one")]
     NoComputeRasterizer(String),
-    /// Paths were to be traced on this adapter, which cannot.
-    #[error(
-        "{0} has no ray-tracing pipelines, which the path tracer needs. Use the raster integrator, or another GPU"
-    )]
-    NoRayTracing(String),
-    /// Paths were to be traced on a device that could, but was not asked to.
-    #[error(
-        "the device was started without ray tracing. Use `Renderer::headless_with_rays`, or prefer `Feature::RayPipelines` in its options"
-    )]
-    RayTracingOff,
     /// Open Image Denoise is missing, or failed.
     #[error("{0}")]
     Denoiser(String),

@@ -16,6 +16,9 @@ pub trait SceneExt {
     /// Whether the scene's lights alone may be much brighter than the studio.
     fn has_strong_punctual_light(&self) -> bool;
 
+    /// Whether any material is transmissive.
+    fn has_glass(&self) -> bool;
+
     /// Whether a point is in survey coordinates. Nearer to zero, single precision resolves two
     /// thousandths of a unit, so coordinates that a user has written stay as they are.
     fn is_far(point: DVec3) -> bool;
@@ -41,6 +44,10 @@ impl SceneExt for Scene {
 
     fn has_strong_punctual_light(&self) -> bool {
         metering::has_strong_punctual_light(self)
+    }
+
+    fn has_glass(&self) -> bool {
+        metering::any_material(self, |material| material.transmission > 0.0)
     }
 
     fn is_far(point: DVec3) -> bool {

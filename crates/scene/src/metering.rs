@@ -1,6 +1,6 @@
 //! Tells, without rendering, whether a picture could be badly exposed.
 
-use pyrolith_assets::{Light, LightKind, Mesh};
+use pyrolith_assets::{Light, LightKind, Material, Mesh};
 use rustc_hash::FxHashSet;
 
 use crate::appearance::shown_material;
@@ -23,6 +23,12 @@ pub(crate) fn is_needed(settings: &Settings, has_strong_light: impl FnOnce() -> 
 }
 
 pub(crate) fn has_strong_emission(scene: &Scene) -> bool {
+    any_material(scene, |material| {
+        material.emissive.max_element() * material.emissive_strength > MILD_NITS
+    })
+}
+
+pub(crate) fn any_material(scene: &Scene, is_wanted: impl Fn(&Material) -> bool) -> bool {
     let mut seen = FxHashSet::default();
     let mut previous = None;
     let mut meshes = scene.world.query::<(hecs::Entity, &Mesh, Option<&MaterialOverride>)>();
@@ -35,7 +41,7 @@ pub(crate) fn has_strong_emission(scene: &Scene) -> bool {
         }
         for primitive in mesh.primitives().iter().enumerate() {
             let material = shown_material(primitive, overrides, instance.as_ref()).get();
-            if material.emissive.max_element() * material.emissive_strength > MILD_NITS {
+            if is_wanted(&material) {
                 return true;
             }
         }

@@ -18,6 +18,14 @@ pub(crate) fn rescaled_light(mut light: Light, factor: f32) -> Light {
         light.intensity *= factor * factor;
         light.range = light.range.map(|range| range * factor);
     }
+    match &mut light.kind {
+        LightKind::Rectangle { width, height, .. } => {
+            *width *= factor;
+            *height *= factor;
+        }
+        LightKind::Disc { radius, .. } | LightKind::Sphere { radius, .. } => *radius *= factor,
+        _ => {}
+    }
     light
 }
 

@@ -24,10 +24,10 @@ pub enum Rasterizer {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Integrator {
-    /// Fast: direct light, with shadow maps and ambient occlusion.
+    /// Fast: direct light with shadow maps, and ambient occlusion or [global illumination](Settings::gi).
     #[default]
     Raster,
-    /// Physically correct: paths of light, on a device that has ray-tracing pipelines.
+    /// Physically correct: paths of light.
     Path,
 }
 
@@ -124,8 +124,10 @@ pub enum Environment {
     /// Darkness: only the scene's own lights shine.
     None,
     /// An equirectangular image of linear light. Its top is +Y, its middle +X, and −Z is a quarter
-    /// of the way across.
+    /// of the way across. If it holds a sun, that casts shadows.
     Panorama(Handle<HdrImage>),
+    /// A clear sky over bare ground, with the [sun](Settings::sun) of the settings.
+    Sky,
 }
 
 /// What shows where there is no surface.
@@ -180,13 +182,28 @@ impl DebugView {
 /// How a scene is lit and shown. Start from the default, and change fields.
 ///
 /// The default has 16 samples, shadows, ambient occlusion, dither, level of detail and occlusion
-/// culling, and no bloom, ground or grid. A scene file keeps the fields up to [`path`](Self::path),
-/// but for its `denoise`.
+/// culling, and no global illumination, fog, bloom, ground or grid. A scene file keeps the fields up
+/// to [`path`](Self::path), but for its `denoise`.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Settings {
     /// The light that surrounds the scene.
     pub environment: Environment,
+    /// How far the environment is turned about +Y, in degrees from +Z towards +X.
+    pub env_rotation: f32,
+    /// A factor on all of the environment's light.
+    pub env_intensity: f32,
+    /// The azimuth and the elevation of the [sky](Environment::Sky)'s sun, in degrees. At an azimuth of
+    /// 0 it is towards +Z, and at 90 towards +X.
+    pub sun: [f32; 2],
+    /// The extinction of fog at [`fog_height`](Self::fog_height), per unit of length. 0 is clear air.
+    pub fog: f32,
+    /// The height at which the fog has its stated density.
+    pub fog_height: f32,
+    /// The rise over which the fog thins by a factor of e.
+    pub fog_falloff: f32,
+    /// The sRGB albedo of the fog, which the environment and the directional lights shine on.
+    pub fog_color: [u8; 3],
     /// What shows where there is no surface.
     pub background: Background,
     /// The exposure in stops. At 0, a white diffuse surface facing 1 lux has the linear value 1/π.
@@ -204,6 +221,13 @@ pub struct Settings {
     pub shadow_distance: Option<f32>,
     /// Whether nearby surfaces occlude the environment's light.
     pub ambient_occlusion: bool,
+    /// Whether the rasterizer has global illumination: bounced light, occlusion of the environment, light
+    /// from emissive surfaces, and reflections. It takes the place of ambient occlusion.
+    #[doc(alias = "global_illumination")]
+    pub gi: bool,
+    /// The fraction of their size at which real-time frames are rasterized, from 0.25 to 1. They are
+    /// then upscaled over time. Stills and paths are always drawn at full size.
+    pub render_scale: f32,
     /// Whether bright things glow.
     pub bloom: bool,
     /// Whether faint noise hides the steps between 8-bit levels.
@@ -219,7 +243,7 @@ pub struct Settings {
     /// Whether a grid lies on the plane y = 0.
     pub grid: bool,
     /// A still with a longer side than this is rendered in tiles, which bounds the memory that it
-    /// takes on the GPU. It is rounded up to a power of two from 256 to 4096.
+    /// takes on the GPU. It is rounded up to a power of two from 256 to 4096, or to 2048 with [`gi`](Self::gi).
     pub tile_size: u32,
     /// Which rasterizer draws triangles.
     pub rasterizer: Rasterizer,
@@ -243,6 +267,13 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             environment: Environment::default(),
+            env_rotation: 0.0,
+            env_intensity: 1.0,
+            sun: [-50.0, 40.0],
+            fog: 0.0,
+            fog_height: 0.0,
+            fog_falloff: 10.0,
+            fog_color: [255; 3],
             background: Background::default(),
             exposure: 0.0,
             metering: Metering::Off,
@@ -251,6 +282,8 @@ impl Default for Settings {
             shadows: true,
             shadow_distance: None,
             ambient_occlusion: true,
+            gi: false,
+            render_scale: 1.0,
             bloom: false,
             dither: true,
             ground: None,
@@ -277,12 +310,21 @@ diff_record! {
             path: PathRecord,
         }
         fields {
+            env_rotation: f32,
+            env_intensity: f32,
+            sun: [f32; 2],
+            fog: f32,
+            fog_height: f32,
+            fog_falloff: f32,
+            fog_color: [u8; 3],
             background: Background,
             tone_map: ToneMap,
             samples: u32,
             shadows: bool,
             shadow_distance: Option<f32>,
             ambient_occlusion: bool,
+            gi: bool,
+            render_scale: f32,
             bloom: bool,
             dither: bool,
             ground: Option<f32>,

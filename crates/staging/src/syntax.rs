@@ -1,5 +1,7 @@
 //! Lets a message name an argument as the user has to type it.
 
+use crate::settings::Setting;
+
 /// The spelling of a front end's arguments.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Syntax {
@@ -14,7 +16,10 @@ impl Syntax {
     /// Spells the argument whose Python keyword is `keyword`.
     pub(crate) fn argument(self, keyword: &str) -> String {
         match self {
-            Self::CommandLine => format!("--{}", keyword.replace('_', "-")),
+            Self::CommandLine => {
+                let option = Setting::by_keyword(keyword).and_then(Setting::option_name);
+                format!("--{}", option.unwrap_or_else(|| keyword.replace('_', "-")))
+            }
             Self::Python => keyword.into(),
         }
     }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use pyrolith_render::Channel;
-use pyrolith_staging::settings::{BACKGROUNDS, Choice, Kind, SETTINGS};
+use pyrolith_staging::settings::{BACKGROUNDS, Choice, ENVIRONMENTS, Kind, SETTINGS};
 
 fn literal(names: impl Iterator<Item = &'static str>) -> String {
     format!("Literal{:?}", Vec::from_iter(names))
@@ -17,10 +17,12 @@ fn annotation(kind: &Kind) -> String {
         Kind::Integer(..) => "int".into(),
         Kind::Number(..) => "float".into(),
         Kind::Optional(..) => "float | None".into(),
+        Kind::Direction(_) => "tuple[float, float]".into(),
+        Kind::Color(_) => "tuple[float, float, float]".into(),
         Kind::Choice(choices) => one_of(choices),
         Kind::Exposure => r#"float | Literal["auto"]"#.into(),
         Kind::Background => format!("{} | tuple[float, float, float]", one_of(BACKGROUNDS)),
-        Kind::Environment => r#"Environment | Literal["studio"] | None"#.into(),
+        Kind::Environment => format!("Environment | {} | None", one_of(ENVIRONMENTS)),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Triangles, lines and points, grouped into the clusters that the GPU culls and rasterizes.
 
+pub(crate) mod bvh;
 mod clusters;
 mod deformation;
 mod lod;

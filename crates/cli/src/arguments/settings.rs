@@ -7,7 +7,9 @@ use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, value_parser};
 use pyrolith::{Assets, HdrImage};
 use pyrolith_staging::SettingsPatch;
-use pyrolith_staging::settings::{Choice, Kind, SETTINGS, Setting, Value, warn_if_stretched};
+use pyrolith_staging::settings::{
+    Choice, ENVIRONMENTS, Kind, SETTINGS, Setting, Value, warn_if_stretched,
+};
 
 use crate::error::Result;
 
@@ -30,8 +32,8 @@ impl SettingsOptions {
             let image = assets.load::<HdrImage>(path.as_path())?;
             warn_if_stretched(path, &image.get());
             patch.set("environment", Value::Panorama(image))?;
-            patch.show_panorama_as_background()?;
         }
+        patch.show_environment_as_background()?;
         Ok(patch)
     }
 }
@@ -58,13 +60,12 @@ impl FromArgMatches for SettingsOptions {
             let id = setting.keyword;
             let value = match setting.kind {
                 Kind::Flag(_) => matches.get_flag(id).then_some(Value::Bool(true)),
-                Kind::Environment => match matches.get_one::<PathBuf>(id) {
-                    Some(path) if path.as_os_str() == "none" => Some(Value::None),
-                    path => {
-                        self.panorama = path.cloned();
-                        None
-                    }
-                },
+                Kind::Environment => {
+                    let given = matches.get_one::<PathBuf>(id);
+                    let named = given.and_then(|path| named_environment(path.to_str()?));
+                    self.panorama = given.filter(|_| named.is_none()).cloned();
+                    named
+                }
                 _ => matches.get_one::<Value>(id).cloned(),
             };
             if let Some(value) = value {
@@ -93,12 +94,21 @@ fn argument(setting: &'static Setting) -> Option<Arg> {
         Kind::Integer(..) | Kind::Number(..) | Kind::Optional(..) => {
             argument.allow_negative_numbers(true).value_parser(|text: &str| parse(setting, text))
         }
-        Kind::Exposure => {
+        Kind::Exposure | Kind::Direction(_) => {
             argument.allow_hyphen_values(true).value_parser(|text: &str| parse(setting, text))
         }
-        Kind::Background => argument.value_parser(|text: &str| parse(setting, text)),
+        Kind::Background | Kind::Color(_) => {
+            argument.value_parser(|text: &str| parse(setting, text))
+        }
     };
     Some(argument.value_name(setting.value_name.map_or(setting.keyword.to_uppercase(), Into::into)))
+}
+
+fn named_environment(name: &str) -> Option<Value> {
+    if name == "none" {
+        return Some(Value::None);
+    }
+    ENVIRONMENTS.iter().any(|choice| choice.name == name).then(|| Value::Name(name.into()))
 }
 
 fn choice_parser(choices: &'static [Choice]) -> impl TypedValueParser<Value = Value> {
@@ -111,10 +121,14 @@ fn choice_parser(choices: &'static [Choice]) -> impl TypedValueParser<Value = Va
     })
 }
 
-/// Reads a number, a colour as `#RRGGBB`, or else a name, and validates it.
+/// Reads a number, two of them, a colour as `#RRGGBB`, or else a name, and validates it.
 fn parse(setting: &Setting, text: &str) -> Result<Value, String> {
     let value = if let Ok(number) = text.trim().parse() {
         Value::Number(number)
+    } else if let Some((first, second)) = text.split_once(',')
+        && let (Ok(first), Ok(second)) = (first.trim().parse(), second.trim().parse())
+    {
+        Value::Pair([first, second])
     } else if let Some(color) = hex_color(text) {
         Value::Color(color)
     } else {
@@ -123,7 +137,11 @@ fn parse(setting: &Setting, text: &str) -> Result<Value, String> {
     if setting.accepts(&value) {
         return Ok(value);
     }
-    let notation = if matches!(setting.kind, Kind::Background) { " as #RRGGBB" } else { "" };
+    let notation = match setting.kind {
+        Kind::Background | Kind::Color(_) => " as #RRGGBB",
+        Kind::Direction(_) => ", with a comma between them",
+        _ => "",
+    };
     Err(format!("expected {}{notation}", setting.kind.expected()))
 }
 

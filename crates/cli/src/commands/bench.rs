@@ -49,9 +49,7 @@ pub fn run(bench: &Bench, started: Instant) -> Result<()> {
         Ok((staged.camera()?, staged))
     };
     let report = with_gpu(&bench.options.gpu, |device| {
-        let ((camera, mut staged), mut renderer, ready) =
-            start_renderer_during(&bench.options, device, load)?;
-        renderer.start_rays_for(&staged.settings, device)?;
+        let ((camera, mut staged), mut renderer, ready) = start_renderer_during(device, load)?;
         exposure::meter_if_auto(&mut renderer, &mut staged)?;
         let viewport = Viewport::new(staged.size);
         let mut run = Run { staged, camera, renderer, viewport, orbits: bench.orbit };

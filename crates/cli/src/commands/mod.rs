@@ -12,8 +12,7 @@ pub mod view;
 use std::time::Instant;
 
 use pyrolith::Renderer;
-use pyrolith::gpu::{Device, DeviceOptions, Feature, Validation, Version};
-use pyrolith::render::Integrator;
+use pyrolith::gpu::{Device, DeviceOptions, Validation, Version};
 
 use crate::arguments::{GpuOptions, ViewOptions};
 use crate::error::{Error, Result};
@@ -57,25 +56,14 @@ fn check_validation(gpu: &GpuOptions, options: &DeviceOptions) -> Result<()> {
     Ok(())
 }
 
-/// Ray tracing slows the start of a device, so it is left off unless the options ask for paths.
-fn with_ray_tracing_if_needed(device: &DeviceOptions, options: &ViewOptions) -> DeviceOptions {
-    if options.settings.patch.integrator() == Some(Integrator::Path) {
-        device.clone().prefer_feature(Feature::RayPipelines)
-    } else {
-        device.clone()
-    }
-}
-
 /// Runs `load` while a renderer starts on another thread. Also returns when the device was ready.
 fn start_renderer_during<T>(
-    options: &ViewOptions,
     device: &DeviceOptions,
     load: impl FnOnce() -> Result<T>,
 ) -> Result<(T, Renderer, Instant)> {
-    let device = with_ray_tracing_if_needed(device, options);
     std::thread::scope(|scope| {
         let starting = scope.spawn(|| {
-            let device = Device::new(&device)?;
+            let device = Device::new(device)?;
             let ready = Instant::now();
             Ok::<_, Error>((Renderer::new(&device)?, ready))
         });

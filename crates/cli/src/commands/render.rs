@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use indicatif::ProgressBar;
+use pyrolith::gpu::AdapterKind;
 use pyrolith_batch::dataset::DatasetJob;
 use pyrolith_staging::StagedScene;
 
@@ -35,9 +36,12 @@ pub fn run(
         Ok((staged, frames, inputs))
     };
     with_gpu(&options.gpu, |device| {
-        let ((mut staged, frames, inputs), mut renderer, _) =
-            start_renderer_during(options, device, load)?;
-        renderer.start_rays_for(&staged.settings, device)?;
+        let ((mut staged, frames, inputs), mut renderer, _) = start_renderer_during(device, load)?;
+        // A CPU would take many minutes over all samples of the built-in scene's bounced light.
+        let is_software = renderer.device().adapter().kind == AdapterKind::Software;
+        if file.is_none() && is_software && options.settings.patch.get("samples").is_none() {
+            staged.settings.samples = 1;
+        }
         let picture =
             |number: String| if is_numbered { numbered(output, &number) } else { output.into() };
         let camera_list = is_numbered.then(|| output.with_extension("transforms.json"));
@@ -50,7 +54,7 @@ pub fn run(
         for path in job.paths() {
             inputs.protect(&path)?;
         }
-        let bar = if is_numbered || staged.settings.traces_paths() {
+        let bar = if is_numbered || staged.settings.traces_paths() || staged.settings.gi {
             output::progress_bar(PROGRESS_STEPS, "{percent}%")
         } else {
             ProgressBar::hidden()

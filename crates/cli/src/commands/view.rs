@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use pyrolith::app::Error::NoDisplay;
-use pyrolith::gpu::{Feature, PresentMode, PresentOptions};
+use pyrolith::gpu::{PresentMode, PresentOptions};
 use pyrolith::scene::{ModelInstance, Property};
 use pyrolith::{App, Document};
 use pyrolith_batch::dataset::remove_stale_aovs;
@@ -45,8 +45,7 @@ pub fn run(view: &View, log: Log) -> Result<()> {
             .camera(camera)
             .settings(staged.settings)
             .assets(assets)
-            // The editor can switch to path tracing at any time.
-            .device_options(device.clone().prefer_feature(Feature::RayPipelines))
+            .device_options(device.clone())
             .size(staged.size)
             .present(present)
             .hdr(view.presenting.hdr_nits.unwrap_or_default())

@@ -15,7 +15,7 @@ const LOOK: &str =
 const VIEWPORT: [[u32; 2]; 2] = [[184, 80], [698, 292]];
 const TINT_SWATCH: [i16; 2] = [800, 111];
 const RENDERING_TAB: [i16; 2] = [810, 37];
-const APERTURE_FIELD: [i16; 2] = [804, 272];
+const APERTURE_FIELD: [i16; 2] = [804, 318];
 const ROWS: [[i16; 2]; 3] = [[70, 87], [70, 106], [70, 125]];
 
 struct Editor<'a> {

@@ -103,3 +103,50 @@ fn only_verbose_may_come_before_a_command() {
     folder.run("-v info model.gltf").exits(0, "");
     folder.run("--size 4x4 render -o out.png").exits(2, "after 'render'");
 }
+
+#[test]
+fn the_sky_has_a_sun_and_options_that_would_do_nothing_are_refused() {
+    let folder = Folder::new();
+    let brightest = |options: &str| {
+        let towards_x = "--size 9x9 --samples 1 --eye 5,5,5 --target 6,6,5 --fov 2 --env sky";
+        folder.run(&format!("render model.gltf -o out.exr {towards_x} {options}")).exits(0, "");
+        HdrImage::load(folder.path("out.exr")).unwrap().pixel(4, 4)[1]
+    };
+    let sun = brightest("--sun 90,45 --exposure -8");
+    assert!(sun > 100.0 && brightest("--sun -90,45 --exposure -8") < 0.01);
+    let turned = brightest("--sun -30,45 --env-rotation 120 --env-intensity 0.5 --exposure -8");
+    assert!((turned / sun - 0.5).abs() < 0.01);
+
+    for (options, message) in [
+        ("--sun 0,10", "Add --env sky"),
+        ("--env sky --sun 0,91", "an elevation from -90 to 90"),
+        ("--fog-height 2", "Give its density with --fog"),
+        ("--render-scale 2", "from 0.25 to 1"),
+    ] {
+        folder.run(&format!("render model.gltf -o out.png {options}")).exits(2, message);
+    }
+}
+
+/// The mean is that of Mitsuba 3 with the same camera, a lamp that shines downwards, and 12 bounces.
+#[test]
+fn the_cornell_box_is_clean_and_as_bright_as_in_mitsuba() {
+    let Some(model) = pyrolith_testing::test_asset("scenes/cornell-box/CornellBox-Original.obj")
+    else {
+        return;
+    };
+    let folder = Folder::new();
+    let [first, second] = [0, 1].map(|seed| {
+        let view = "--eye 0,1,2.5 --target 0,1,0 --fov 40 --env none --size 48x48 --exposure 0";
+        let options =
+            format!("render -o out.exr {view} --integrator path --samples 128 --noise-seed {seed}");
+        run(folder.command(&options).arg(&model)).exits(0, "");
+        // The lamp is in the top rows.
+        let image = HdrImage::load(folder.path("out.exr")).unwrap();
+        Vec::from_iter(image.pixels()[6 * 48..].iter().flat_map(|pixel| pixel[..3].to_vec()))
+    });
+    let mean = first.iter().sum::<f32>() / first.len() as f32;
+    // The difference of two pictures has twice the variance of one.
+    let squares: f32 = first.iter().zip(&second).map(|(a, b)| (a - b).powi(2)).sum();
+    assert!((squares / (2 * first.len()) as f32).sqrt() < 0.09 * mean);
+    assert!((mean / 0.07438 - 1.0).abs() < 0.02, "{mean}");
+}

@@ -183,7 +183,9 @@ impl Files {
             NextDocument::NewScene => {
                 self.set_path(None);
                 self.has_offered = false;
-                self.show_document(Document::default(), workspace, context);
+                let mut document = Document::default();
+                document.settings.gi = true;
+                self.show_document(document, workspace, context);
             }
             NextDocument::File(path) => {
                 let revision = Revision::of(&path);

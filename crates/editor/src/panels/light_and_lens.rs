@@ -7,7 +7,14 @@ use pyrolith::assets::{Lens, LightKind, Projection};
 use super::fields::{self, row};
 
 pub(super) fn light(ui: &mut Ui, light: &mut Light) {
-    let kinds = [LightKind::Point, Light::spot(0.0, 0.4, 0.6).kind, LightKind::Directional];
+    let kinds = [
+        LightKind::Point,
+        Light::spot(0.0, 0.4, 0.6).kind,
+        LightKind::Directional,
+        Light::rectangle(0.0, 1.0, 1.0).kind,
+        Light::disc(0.0, 0.5).kind,
+        Light::sphere(0.0, 0.1).kind,
+    ];
     fields::choice(ui, "Kind", &mut light.kind, &kinds);
     fields::color(ui, "Color", &mut light.color);
     let is_sun = light.kind == LightKind::Directional;
@@ -19,9 +26,22 @@ pub(super) fn light(ui: &mut Ui, light: &mut Light) {
             fields::amount(ui, range, "")
         });
     }
-    if let LightKind::Spot { inner_angle, outer_angle, .. } = &mut light.kind {
-        fields::angle(ui, "Inner angle", inner_angle, 0.0..=outer_angle.to_degrees());
-        fields::angle(ui, "Outer angle", outer_angle, 1.0..=90.0);
+    match &mut light.kind {
+        LightKind::Directional => {
+            fields::angle(ui, "Diameter", &mut light.angular_diameter, 0.0..=20.0);
+        }
+        LightKind::Spot { inner_angle, outer_angle, .. } => {
+            fields::angle(ui, "Inner angle", inner_angle, 0.0..=outer_angle.to_degrees());
+            fields::angle(ui, "Outer angle", outer_angle, 1.0..=90.0);
+        }
+        LightKind::Rectangle { width, height, .. } => {
+            row(ui, "Width", |ui| fields::amount(ui, width, ""));
+            row(ui, "Height", |ui| fields::amount(ui, height, ""));
+        }
+        LightKind::Disc { radius, .. } | LightKind::Sphere { radius, .. } => {
+            row(ui, "Radius", |ui| fields::amount(ui, radius, ""));
+        }
+        _ => {}
     }
 }
 

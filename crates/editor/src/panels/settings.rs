@@ -3,7 +3,6 @@
 use egui::Ui;
 use pyrolith::Settings;
 use pyrolith::app::Context;
-use pyrolith::gpu::Feature;
 use pyrolith::render::{Background, Environment, Integrator, PathSettings, ToneMap};
 
 use super::fields::{self, choice, edited, row, switch};
@@ -18,18 +17,13 @@ pub(super) fn show(
     context: &mut Context,
     commands: &mut Vec<Command>,
 ) {
-    let can_trace = context.renderer().device().supports(Feature::RayPipelines);
-    if let Some(new) = edited(&context.settings, |settings| form(ui, settings, can_trace, commands))
-    {
+    if let Some(new) = edited(&context.settings, |settings| form(ui, settings, commands)) {
         workspace.edit(context, vec![Edit::Settings(new)]);
     }
 }
 
-fn form(ui: &mut Ui, settings: &mut Settings, can_trace: bool, commands: &mut Vec<Command>) {
-    choice(ui, "Environment", &mut settings.environment, &[Environment::Studio, Environment::None]);
-    if row(ui, "", |ui| ui.button("Import a panorama…")).clicked() {
-        commands.push(Command::Choose(FileAction::Import));
-    }
+fn form(ui: &mut Ui, settings: &mut Settings, commands: &mut Vec<Command>) {
+    environment_form(ui, settings, commands);
     let backgrounds = [
         Background::Backdrop,
         Background::Environment,
@@ -47,14 +41,7 @@ fn form(ui: &mut Ui, settings: &mut Settings, can_trace: bool, commands: &mut Ve
         &mut settings.tone_map,
         &[ToneMap::Neutral, ToneMap::Aces, ToneMap::Agx, ToneMap::Linear],
     );
-    if can_trace {
-        fields::choice(
-            ui,
-            "Integrator",
-            &mut settings.integrator,
-            &[Integrator::Raster, Integrator::Path],
-        );
-    }
+    choice(ui, "Integrator", &mut settings.integrator, &[Integrator::Raster, Integrator::Path]);
     if settings.integrator == Integrator::Path {
         path_form(ui, &mut settings.path)
     } else {
@@ -63,8 +50,37 @@ fn form(ui: &mut Ui, settings: &mut Settings, can_trace: bool, commands: &mut Ve
     fields::optional(ui, "Ground", &mut settings.ground, 0.0, |ui, height| {
         _ = ui.add(egui::DragValue::new(height).speed(0.01))
     });
+    fog_form(ui, settings);
     switch(ui, "Bloom", &mut settings.bloom);
     switch(ui, "Dither", &mut settings.dither);
+}
+
+fn environment_form(ui: &mut Ui, settings: &mut Settings, commands: &mut Vec<Command>) {
+    let environments = [Environment::Studio, Environment::Sky, Environment::None];
+    choice(ui, "Environment", &mut settings.environment, &environments);
+    if row(ui, "", |ui| ui.button("Import panorama…")).clicked() {
+        commands.push(Command::Choose(FileAction::Import));
+    }
+    if settings.environment == Environment::Sky {
+        let [azimuth, elevation] = &mut settings.sun;
+        fields::slider(ui, "Sun azimuth", azimuth, -180.0..=180.0);
+        fields::slider(ui, "Sun elevation", elevation, -10.0..=90.0);
+    }
+    if settings.environment != Environment::None {
+        fields::slider(ui, "Rotation", &mut settings.env_rotation, -180.0..=180.0);
+        row(ui, "Intensity", |ui| fields::amount(ui, &mut settings.env_intensity, ""));
+    }
+}
+
+fn fog_form(ui: &mut Ui, settings: &mut Settings) {
+    row(ui, "Fog", |ui| fields::amount(ui, &mut settings.fog, ""));
+    if settings.fog > 0.0 {
+        row(ui, "Fog height", |ui| {
+            ui.add(egui::DragValue::new(&mut settings.fog_height).speed(0.01))
+        });
+        row(ui, "Fog falloff", |ui| fields::amount(ui, &mut settings.fog_falloff, ""));
+        row(ui, "Fog color", |ui| ui.color_edit_button_srgb(&mut settings.fog_color));
+    }
 }
 
 fn raster_form(ui: &mut Ui, settings: &mut Settings) {
@@ -73,7 +89,11 @@ fn raster_form(ui: &mut Ui, settings: &mut Settings) {
     fields::optional(ui, "Their reach", &mut settings.shadow_distance, 50.0, |ui, reach| {
         fields::amount(ui, reach, "")
     });
-    switch(ui, "Occlusion", &mut settings.ambient_occlusion);
+    switch(ui, "Global illumination", &mut settings.gi);
+    if !settings.gi {
+        switch(ui, "Occlusion", &mut settings.ambient_occlusion);
+    }
+    fields::slider(ui, "Render scale", &mut settings.render_scale, 0.25..=1.0);
 }
 
 fn path_form(ui: &mut Ui, path: &mut PathSettings) {

@@ -158,16 +158,26 @@ class Material:
 
 @final
 class Light:
-    """A punctual light. A directional light or a spot shines along its entity's -Z."""
+    """A light. One that has a direction shines along its entity's -Z. Angles are in degrees."""
 
     @staticmethod
-    def directional(lux: float, color: _Vector = ...) -> Light: ...
+    def directional(
+        lux: float, color: _Vector = ..., *, angular_diameter: float = 0.0
+    ) -> Light: ...
     @staticmethod
     def point(candela: float, color: _Vector = ...) -> Light: ...
     @staticmethod
     def spot(
         candela: float, color: _Vector = ..., *, inner_angle: float = 0.0, outer_angle: float = 45.0
     ) -> Light: ...
+    @staticmethod
+    def rectangle(
+        candela: float, color: _Vector = ..., *, width: float, height: float
+    ) -> Light: ...
+    @staticmethod
+    def disc(candela: float, color: _Vector = ..., *, radius: float) -> Light: ...
+    @staticmethod
+    def sphere(candela: float, color: _Vector = ..., *, radius: float) -> Light: ...
 
 @final
 class Environment:

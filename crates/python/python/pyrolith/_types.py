@@ -11,7 +11,14 @@ Output = Literal["color", "linear", "depth", "normal", "id", "class", "base_colo
 class Settings(TypedDict, total=False):
     """The keywords for light and picture. One that is left out is as the scene has it."""
 
-    environment: Environment | Literal["studio"] | None
+    environment: Environment | Literal["studio", "sky"] | None
+    env_rotation: float
+    env_intensity: float
+    sun: tuple[float, float]
+    fog: float
+    fog_height: float
+    fog_falloff: float
+    fog_color: tuple[float, float, float]
     background: Literal["backdrop", "environment", "transparent"] | tuple[float, float, float]
     tonemap: Literal["neutral", "aces", "agx", "linear"]
     exposure: float | Literal["auto"]
@@ -20,6 +27,8 @@ class Settings(TypedDict, total=False):
     shadow_distance: float | None
     ground: float | None
     ao: bool
+    gi: bool
+    render_scale: float
     lod: bool
     occlusion_culling: bool
     bloom: bool

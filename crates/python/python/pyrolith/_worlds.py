@@ -146,7 +146,9 @@ class Worlds:
             raise TypeError("meshes must be all Mesh or all Entity")
 
     def set_environments(
-        self, environments: Iterable[Environment | Literal["studio"] | None], indices: AnyArray
+        self,
+        environments: Iterable[Environment | Literal["studio", "sky"] | None],
+        indices: AnyArray,
     ) -> None:
         """Choose among environments. `indices` is (count,)."""
         choices = tuple_of("environments", environments, Environment, str, type(None))

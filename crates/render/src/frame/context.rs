@@ -1,15 +1,16 @@
 //! The frame under construction.
 
+use bytemuck::Pod;
 use pyrolith_assets::Bounds;
 use pyrolith_gpu::{Adapter, Device, Feature};
 use pyrolith_graph::{
     Bindings, BufferHandle, ComputeShader, Dispatch, Draw, Graph, GraphicsShader, Program,
-    RayShader, Rays,
 };
 use pyrolith_scene::DebugLine;
 
 use super::{History, ViewContents};
 use crate::resident::ResidentAssets;
+use crate::resident::environment::PlacedEnvironment;
 use crate::resident::material_shaders::MaterialFilter;
 use crate::shaders::{BrdfLut, ListSizes};
 use crate::world::{RenderWorld, SceneBindings};
@@ -45,6 +46,8 @@ pub(crate) struct FrameContext<'a> {
     /// The pixels in a point of text and lines.
     pub scale: f32,
     pub raster_mode: RasterMode,
+    /// Whether the world was synced for rays.
+    pub traces_rays: bool,
     /// The length of each growable list.
     pub capacities: ListSizes,
     /// Whether the tiles that overflow their list are drawn all the same, since no one will check.
@@ -65,7 +68,8 @@ impl FrameContext<'_> {
     pub fn whole_scene(&self) -> ViewContents {
         let Self { settings, assets, .. } = self;
         let lights = self.world.lights().set();
-        let environment = assets.environments.get(&settings.environment);
+        let environment =
+            assets.environments.maps(PlacedEnvironment::of(settings), &assets.linear_sampler);
         // Finding the bounds again after many moves takes time, so a frame that has no use for them does not.
         let needs_bounds = (settings.shadows && lights.count > 0)
             || (settings.ambient_occlusion && environment.is_some())
@@ -75,7 +79,7 @@ impl FrameContext<'_> {
             instance_count: self.scene.instance_count,
             bounds: if needs_bounds { self.world.bounds(assets) } else { Bounds::EMPTY },
             lights,
-            environment: environment.map(|resident| resident.maps(&assets.linear_sampler)),
+            environment,
         }
     }
 
@@ -132,17 +136,16 @@ impl FrameContext<'_> {
         }
     }
 
-    /// Adds a ray-tracing pass, which may evaluate any material.
-    pub fn trace_materials<S: RayShader>(
-        &mut self,
-        name: &'static str,
-        rays: Rays,
-        parameters: impl Fn(&mut Bindings) -> S + Send + Sync + 'static,
-    ) {
-        match self.with_custom_materials::<S>(MaterialFilter::All, S::SOURCES) {
-            Some(program) => self.graph.trace(name, &program, rays, parameters),
-            None => self.graph.trace_shader(name, rays, parameters),
-        }
+    /// The features of all opaque materials, with those that loading any triangle needs.
+    pub fn opaque_features(&self) -> u32 {
+        let classes = self.assets.classes.in_use(self.scene.needs.classes);
+        classes.fold(self.scene.needs.geometry_features, |all, class| all | class.features)
+    }
+
+    /// A new buffer that holds `rows`. It has one even if they are empty, since shaders may load the first.
+    pub fn upload_table<T: Pod>(&mut self, name: &'static str, rows: &[T]) -> BufferHandle {
+        let blank = [T::zeroed()];
+        self.graph.upload(name, if rows.is_empty() { &blank } else { rows })
     }
 
     fn with_custom_materials<S: 'static>(

@@ -26,6 +26,7 @@ enum Resource {
     Image(Image),
     /// The image that the last frame wrote, and the one that the next will overwrite.
     ImagePair([Image; 2]),
+    BufferPair([Buffer; 2]),
 }
 
 impl History {
@@ -34,6 +35,10 @@ impl History {
             Resource::Buffer(buffer, _) => Some(buffer),
             _ => None,
         }
+    }
+
+    pub fn contains(&self, key: &str) -> bool {
+        self.get(key).is_some()
     }
 
     pub fn remove(&mut self, key: &str) {
@@ -98,7 +103,9 @@ impl FrameContext<'_> {
         desc: ImageDesc,
     ) -> Result<[ImageHandle; 2]> {
         let ([previous, current], layout) = match self.history.get(key) {
-            Some(Resource::ImagePair(pair)) => (pair.clone(), Layout::General),
+            Some(Resource::ImagePair(pair)) if *pair[0].desc() == with_history_usage(desc) => {
+                (pair.clone(), Layout::General)
+            }
             _ => ([self.new_image(key, desc)?, self.new_image(key, desc)?], Layout::Undefined),
         };
         let handles = [
@@ -109,8 +116,27 @@ impl FrameContext<'_> {
         Ok(handles)
     }
 
-    fn new_image(&self, name: &str, desc: ImageDesc) -> Result<Image> {
-        let usage = ImageUsage::SAMPLED | ImageUsage::STORAGE;
-        Ok(Image::new(self.device, name, desc.with_usage(usage))?)
+    /// Returns the buffer of at least `bytes` that the last frame wrote, which is undefined at first, and one to write.
+    pub fn history_buffer_pair(
+        &mut self,
+        key: &'static str,
+        bytes: u64,
+    ) -> Result<[BufferHandle; 2]> {
+        let new = || Buffer::new(self.device, key, bytes, Memory::Device);
+        let [previous, current] = match self.history.get(key) {
+            Some(Resource::BufferPair(pair)) if pair[0].size() >= bytes => pair.clone(),
+            _ => [new()?, new()?],
+        };
+        let handles = [&previous, &current].map(|buffer| self.graph.import_buffer(key, buffer));
+        self.history.set(key, Resource::BufferPair([current, previous]));
+        Ok(handles)
     }
+
+    fn new_image(&self, name: &str, desc: ImageDesc) -> Result<Image> {
+        Ok(Image::new(self.device, name, with_history_usage(desc))?)
+    }
+}
+
+fn with_history_usage(desc: ImageDesc) -> ImageDesc {
+    desc.with_usage(ImageUsage::SAMPLED | ImageUsage::STORAGE)
 }

@@ -3,7 +3,7 @@
 use glam::Vec2;
 
 /// The one sample of each pixel that a frame takes.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Sample {
     /// The sample's number among the pixel's samples.
     pub index: u32,
@@ -11,14 +11,34 @@ pub(crate) struct Sample {
     pub jitter: Vec2,
     /// How many samples the display pass adds up. It is 1 where temporal anti-aliasing does that.
     pub summed_count: u32,
+    /// How many samples of indirect light a still has taken before this one.
+    pub light_index: u32,
+    /// Whether the frame only gathers indirect light, for the samples that follow.
+    pub is_warm_up: bool,
 }
 
-impl Sample {
-    pub const CENTER: Self = Self { index: 0, jitter: Vec2::ZERO, summed_count: 1 };
+/// A still with global illumination first takes as many samples of that alone, up to this many.
+const MAX_WARM_UP: u32 = 16;
 
-    /// Sample `index` of a still's `count`.
-    pub fn of_still(index: u32, count: u32) -> Self {
-        Self { index, jitter: jitter(index, count), summed_count: count }
+impl Sample {
+    pub const CENTER: Self =
+        Self { index: 0, jitter: Vec2::ZERO, summed_count: 1, light_index: 0, is_warm_up: false };
+
+    /// The frames of a still that has `count` samples. The first samples would be shaded with noisy and
+    /// blurred light if none came before them, so global illumination `warms_up`.
+    pub fn of_still(count: u32, warms_up: bool) -> impl ExactSizeIterator<Item = Self> {
+        let warm_up = if warms_up && count > 1 { count.min(MAX_WARM_UP) } else { 0 };
+        (0..warm_up + count).map(move |light_index| {
+            let is_warm_up = light_index < warm_up;
+            let index = if is_warm_up { light_index } else { light_index - warm_up };
+            Self {
+                index,
+                jitter: jitter(index, count),
+                summed_count: count,
+                light_index,
+                is_warm_up,
+            }
+        })
     }
 
     /// The sample of a real-time frame, where frames take `cycle` samples in turn.
@@ -26,12 +46,12 @@ impl Sample {
         // Steps of about the golden section keep successive samples apart.
         let step = (cycle * 5 / 8..).find(|&step| is_coprime(step, cycle)).unwrap_or(1);
         let index = frame_number % cycle * step % cycle;
-        Self { index, jitter: jitter(index, cycle), summed_count: 1 }
+        Self { index, jitter: jitter(index, cycle), ..Self::CENTER }
     }
 
     /// Whether the picture is complete with this sample.
     pub fn is_last(&self) -> bool {
-        self.index + 1 >= self.summed_count
+        !self.is_warm_up && self.index + 1 >= self.summed_count
     }
 }
 

@@ -7,15 +7,18 @@ mod illumination;
 pub(crate) mod jitter;
 mod list_sizes;
 mod planes;
+mod rays;
+pub(crate) mod temporal;
 pub(crate) mod tiles;
 mod views;
 mod visibility;
 
 pub(crate) use self::context::{FrameContext, RasterMode};
 pub(crate) use self::history::History;
-pub(crate) use self::illumination::{Illumination, LightGrid, ShadowMaps};
+pub(crate) use self::illumination::{Illumination, IndirectLight, LightGrid, ShadowMaps, fog};
 pub(crate) use self::list_sizes::INITIAL_CAPACITIES;
 pub(crate) use self::planes::{Picture, Plane};
+pub(crate) use self::rays::RaySceneBindings;
 pub(crate) use self::views::{
     Crop, MAX_VIEW_SIZE, ViewBatch, ViewContents, ViewDesc, Views, depth_range, max_batch_views,
 };

@@ -7,7 +7,9 @@ use super::Crop;
 use crate::Settings;
 
 pub(crate) fn tile_side(settings: &Settings) -> u32 {
-    settings.tile_size.clamp(256, 4096).next_power_of_two()
+    // Indirect light takes far more memory and time for each pixel.
+    let longest = if settings.gi && !settings.traces_paths() { 2048 } else { 4096 };
+    settings.tile_size.clamp(256, longest).next_power_of_two()
 }
 
 /// How far an effect may read from a pixel and still find the same in every tile.

@@ -109,7 +109,7 @@ impl View {
 
     pub(crate) fn with_contents(self, contents: &ViewContents, ground: Option<f32>) -> Self {
         let (eye, forward) = (Vec3::from(self.eye), Vec3::from(self.forward));
-        let LightSet { first, directional_count, unranged_count, count, ranged_bounds } =
+        let LightSet { first, directional_count, unranged_count, count, ranged_bounds, .. } =
             contents.lights;
         let [nearest_light, farthest_light] = depth_range(ranged_bounds, eye, forward);
         let first_slice = nearest_light.max(0.0);

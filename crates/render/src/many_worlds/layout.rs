@@ -2,19 +2,21 @@
 
 use bytemuck::Zeroable;
 use glam::{Affine3A, Mat4, Quat, Vec3};
-use pyrolith_assets::Light;
+use pyrolith_assets::{Bounds, Light, Transform};
 use pyrolith_scene::{Entity, Scene, Skin};
 use rustc_hash::FxHashMap;
 
 use super::worlds::require_in_scene;
 use super::{Column, ShapedCameras, Worlds, invalid};
 use crate::resident::ResidentAssets;
+use crate::resident::environment::PlacedEnvironment;
+use crate::resident::geometry::encode_octahedral;
 use crate::shaders::{
     CameraMount, EnvironmentChoice, EnvironmentMaps, InstanceSource, LightSource, MaterialSource,
     NONE,
 };
-use crate::world::{RenderWorld, rows};
-use crate::{Environment, Result};
+use crate::world::{RayScene, RenderWorld, TlasPlan, instance_bounds, light_row, rows};
+use crate::{Result, Settings};
 
 /// The tables that are the same for all worlds.
 #[derive(Default)]
@@ -89,7 +91,7 @@ impl Layout {
         scene: &Scene,
         worlds: &Worlds,
         cameras: &ShapedCameras,
-        environment: &Environment,
+        settings: &Settings,
         world: &RenderWorld,
         assets: &ResidentAssets,
     ) -> Result<Self> {
@@ -118,13 +120,38 @@ impl Layout {
         }
         layout.add_lights(scene, worlds, &bodies, world)?;
         layout.add_mounts(scene, &cameras.mounts, &bodies)?;
-        layout.add_environments(worlds.environments.iter().chain([environment]), world, assets);
+        let environments = worlds.environments.iter().chain([&settings.environment]);
+        layout.add_environments(
+            environments.map(|own| PlacedEnvironment::new(own, settings)),
+            world,
+            assets,
+        );
         Ok(layout)
     }
 
     /// The id and the class of each of a world's instances, from those of the scene's.
     pub fn labels(&self, scene_labels: &[[u32; 2]]) -> Vec<[u32; 2]> {
         self.instances.iter().map(|source| scene_labels[source.instance as usize]).collect()
+    }
+
+    /// The tree that each world's instances are fitted into. Its shape follows from where the scene has them.
+    pub fn tlas_plan(
+        &self,
+        rays: &RayScene,
+        world: &RenderWorld,
+        assets: &ResidentAssets,
+    ) -> TlasPlan {
+        let bounds_of = |slot: u32| {
+            let row = &world.instance_rows()[self.instances[slot as usize].instance as usize];
+            instance_bounds(row, assets.geometries.table.rows()).unwrap_or(Bounds::EMPTY)
+        };
+        let mut plan = TlasPlan::default();
+        plan.build(&Vec::from_iter(0..self.instances.len() as u32), bounds_of);
+        // Rays find an emitter whose mesh is chosen only by chance.
+        let keeps_mesh =
+            |&(slot, _): &(u32, f32)| self.instances[slot as usize].mesh_column == NONE;
+        plan.set_emitters(rays.emitters.iter().copied().filter(keeps_mesh));
+        plan
     }
 
     fn add_instances(
@@ -270,8 +297,10 @@ impl Layout {
             if array.as_ref().is_some_and(|array| array.entities.is_none()) {
                 let problem =
                     "cannot be the main light, since there is none. Add a light to the scene";
-                let main = usize::from(self.headlight == Some(0));
-                *columns.get_mut(main).ok_or_else(|| invalid("lights", problem))? = 0;
+                // A light of the scene's own comes before the environment's.
+                let rows = (0..columns.len() as u32).filter(|&row| self.headlight != Some(row));
+                let main = rows.min_by_key(|&row| lights.environment_row() == Some(row));
+                columns[main.ok_or_else(|| invalid("lights", problem))? as usize] = 0;
             }
             Ok(columns)
         };
@@ -282,6 +311,9 @@ impl Layout {
         {
             let body = entity.map_or(NONE, |entity| bodies.inherited.column(entity));
             let (rotation, body_from_world) = bodies.body_from_world(body);
+            let placed =
+                entity.and_then(|entity| scene.world_transform(entity)).unwrap_or_default();
+            let tangent = rotation * placed.transform_vector3(Vec3::X).normalize_or(Vec3::X);
             self.lights.push(LightSource {
                 position: body_from_world.transform_point3(row.position.into()).into(),
                 body,
@@ -289,7 +321,8 @@ impl Layout {
                 intensity,
                 direction_column: directions[index],
                 color_column: colors[index],
-                padding: [0; 2],
+                tangent: encode_octahedral(tangent),
+                padding: 0,
             });
         }
         Ok(())
@@ -320,23 +353,24 @@ impl Layout {
 
     fn add_environments<'a>(
         &mut self,
-        environments: impl Iterator<Item = &'a Environment> + Clone,
+        environments: impl Iterator<Item = PlacedEnvironment<'a>> + Clone,
         world: &RenderWorld,
         assets: &ResidentAssets,
     ) {
-        let maps =
-            |environment| Some(assets.environments.get(environment)?.maps(&assets.linear_sampler));
+        let maps = |environment| assets.environments.maps(environment, &assets.linear_sampler);
         self.any_environment = environments.clone().find_map(maps);
         let darkness = EnvironmentMaps {
             brightness: 0.0,
+            intensity: 0.0,
             ..self.any_environment.unwrap_or(Zeroable::zeroed())
         };
-        self.environments.extend(environments.map(|environment| EnvironmentChoice {
-            maps: maps(environment).unwrap_or(darkness),
-            puts_out_lights:
-                (world.lights().is_key_light() && *environment != Environment::Studio).into(),
-            padding: [0; 3],
-        }));
+        for environment in environments {
+            let light = assets.environments.light(environment, world.lights().wants_key_light());
+            let (light, pose) = light.unwrap_or((Light::directional(0.0), Transform::IDENTITY));
+            let maps = maps(environment).unwrap_or(darkness);
+            self.environments
+                .push(EnvironmentChoice { maps, light: light_row(&light, &pose.matrix()) });
+        }
     }
 }
 

@@ -30,7 +30,8 @@ impl Column {
 #[derive(PartialEq)]
 pub(crate) struct MeteredFor {
     asked: (Metering, f32),
-    environment: Environment,
+    environment: (Environment, [f32; 2], [f32; 2]),
+    transport: (bool, [f32; 3]),
     lights: Vec<Light>,
 }
 
@@ -39,7 +40,12 @@ impl MeteredFor {
         let lit = scene.entities_with::<Light>().into_iter();
         Self {
             asked: (settings.metering, settings.exposure),
-            environment: settings.environment.clone(),
+            environment: (
+                settings.environment.clone(),
+                [settings.env_intensity, settings.env_rotation],
+                settings.sun,
+            ),
+            transport: (settings.gi, [settings.fog, settings.fog_height, settings.fog_falloff]),
             lights: lit.filter_map(|entity| scene.cloned(entity)).collect(),
         }
     }

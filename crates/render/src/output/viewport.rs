@@ -9,10 +9,10 @@ use pyrolith_graph::{Graph, ImageHandle};
 use pyrolith_scene::{Camera, ChangeCursor, Changes, DebugLine, Scene};
 
 use crate::frame::jitter::Sample;
+use crate::frame::temporal::{TemporalState, render_scale};
 use crate::frame::{Crop, FrameContext, History, MAX_VIEW_SIZE, Picture, ViewDesc, Views};
 use crate::passes::path_tracer::PathWork;
 use crate::passes::shadows::Shadows;
-use crate::passes::taa::TaaState;
 use crate::pipeline::{
     Extensions, FrameJob, FrameRequest, FrameScheduler, FrameTargets, ShaderRevision, render_views,
 };
@@ -31,7 +31,7 @@ struct ViewHistory {
     device: Device,
     picture: Image,
     resources: History,
-    taa: Option<TaaState>,
+    temporal_state: Option<TemporalState>,
     /// The samples on the film, if paths were traced.
     path_samples: Option<u32>,
     /// What the picture shows. It is `None` if part of that was still streaming in.
@@ -95,12 +95,13 @@ impl Viewport {
     /// Whether it is whole, and anti-aliasing has converged or paths have all their samples, so that
     /// drawing the same again would add nothing.
     pub fn is_settled(&self) -> bool {
-        let Some(ViewHistory { inputs: Some(inputs), taa, path_samples, .. }) = &self.last_frame
+        let Some(ViewHistory { inputs: Some(inputs), temporal_state, path_samples, .. }) =
+            &self.last_frame
         else {
             return false;
         };
         path_samples.is_none_or(|samples| samples >= inputs.settings.path.samples)
-            && taa.as_ref().is_none_or(TaaState::is_settled)
+            && temporal_state.as_ref().is_none_or(TemporalState::is_settled)
     }
 
     /// Whether it is settled and shows just this, so that a frame can be left out.
@@ -176,7 +177,11 @@ impl Viewport {
         });
         let mut view =
             ViewDesc { camera: *camera, motion_camera: *camera, contents: frame.whole_scene() };
-        let (mut sample, mut blend, mut taa) = (Sample::CENTER, None, None);
+        let is_replaced = passes.replaces(BuiltIn::AntiAliasing, settings);
+        // A user's own anti-aliasing knows nothing of upscaling.
+        let scale = if is_replaced { 1.0 } else { render_scale(settings) };
+        let size = self.size.map(|side| (side as f32 * scale).ceil() as u32);
+        let (mut sample, mut temporal, mut temporal_state) = (Sample::CENTER, None, None);
         let (mut paths, mut shadows) = (None, None);
         if settings.traces_paths() {
             let held =
@@ -189,17 +194,18 @@ impl Viewport {
         } else {
             shadows = Shadows::planned(frame);
             if let Some(plan) = &mut shadows {
-                plan.add_view(frame, &view, self.size)?;
+                plan.add_view(frame, &view, size)?;
             }
-            if settings.samples > 1 {
-                let state = taa.insert(match previous.and_then(|previous| previous.taa.clone()) {
-                    Some(state) => state,
-                    None => TaaState::new(frame, camera, shader_revision.count),
-                });
+            if settings.samples > 1 || frame.traces_rays || scale < 1.0 {
+                let state = temporal_state.insert(
+                    match previous.and_then(|previous| previous.temporal_state.clone()) {
+                        Some(state) => state,
+                        None => TemporalState::new(frame, camera, shader_revision.count),
+                    },
+                );
                 view.motion_camera = state.camera();
-                let is_replaced = passes.replaces(BuiltIn::AntiAliasing, settings);
                 let next = state.advance(frame, camera, shader_revision.count, is_replaced);
-                (sample, blend) = (next.0, Some(next.1));
+                (sample, temporal) = (next.0, Some(next.1));
             }
         }
 
@@ -208,13 +214,15 @@ impl Viewport {
         let path_samples = paths.as_ref().map(|paths| paths.samples.end);
         let request = FrameRequest {
             views: Views::Described(&[view]),
-            crop: Crop::whole(self.size),
+            crop: Crop::whole(size),
             sample,
             shadows: shadows.as_ref(),
             keeps_shadows: false,
             culls_occluded: paths.is_none(),
             paths,
-            taa: blend,
+            temporal,
+            upscaled_size: (scale < 1.0).then_some(self.size),
+            worlds: None,
             targets: FrameTargets {
                 color: Some(Picture::Image(target)),
                 hdr: self.hdr,
@@ -224,7 +232,10 @@ impl Viewport {
         render_views(frame, passes, &request)?;
         let device = frame.device.clone();
         let resources = History::default();
-        Ok((ViewHistory { device, picture, resources, taa, path_samples, inputs }, target))
+        Ok((
+            ViewHistory { device, picture, resources, temporal_state, path_samples, inputs },
+            target,
+        ))
     }
 
     fn new_picture(&self, device: &Device) -> Result<Image> {

@@ -1,11 +1,13 @@
 //! The passes of the frame, each in a folder with its shaders.
 
 pub(crate) mod aov;
+pub(crate) mod bvh;
 pub(crate) mod canvas;
 pub(crate) mod cull;
 pub(crate) mod debug_view;
 pub(crate) mod display;
 pub(crate) mod gtao;
+pub(crate) mod indirect;
 pub(crate) mod light_clusters;
 pub(crate) mod mip_pyramid;
 pub(crate) mod motion;

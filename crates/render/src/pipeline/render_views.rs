@@ -1,22 +1,28 @@
 //! The frame, from poses to pictures. Stills and viewports both draw through it.
 
 use pyrolith_gpu::ImageDesc;
+use pyrolith_graph::ImageHandle;
 
 use super::hooks::{BuiltIn, Hooks, Passes, Point};
 use crate::frame::jitter::Sample;
-use crate::frame::{Crop, FrameContext, Illumination, Picture, ViewBatch, Views, VisibilityBuffer};
+use crate::frame::temporal::Temporal;
+use crate::frame::{
+    Crop, FrameContext, Illumination, IndirectLight, Picture, ViewBatch, Views, VisibilityBuffer,
+};
 use crate::passes::aov::{self, AovTargets};
+use crate::passes::bvh::{self, WorldTlases};
 use crate::passes::display::{self, DisplayInput, Encoding};
+use crate::passes::indirect::indirect_light;
 use crate::passes::overlay::{self, Overlay};
 use crate::passes::path_tracer::{self, PathWork};
 use crate::passes::raster::{self, Shortcuts};
 use crate::passes::shade::{self, FusedTargets};
 use crate::passes::shadows::Shadows;
 use crate::passes::statistics::{self, StatisticsTarget};
-use crate::passes::taa::{self, TaaBlend};
+use crate::passes::taa::{self, Upscaler};
 use crate::passes::{debug_view, gtao, light_clusters, mip_pyramid, motion, skinning};
-use crate::shaders::LIST_LAYERED;
-use crate::{Hdr, Result};
+use crate::shaders::{LIST_LAYERED, OPTION_TRACED_GLASS, bits};
+use crate::{Background, Hdr, Result};
 
 /// The history's keys for pyramids of a whole image. Its tiles read them for what reaches beyond their margins.
 pub(crate) const OVERVIEW_BEHIND_GLASS: &str = "overview behind glass";
@@ -34,7 +40,12 @@ pub(crate) struct FrameRequest<'a> {
     pub culls_occluded: bool,
     /// The paths to trace, if they take the place of rasterized light.
     pub paths: Option<PathWork>,
-    pub taa: Option<TaaBlend>,
+    /// What a real-time frame knows of those before it, unless it has no use for that.
+    pub temporal: Option<Temporal>,
+    /// The size of the targets, if the views are drawn smaller. It needs `temporal`.
+    pub upscaled_size: Option<[u32; 2]>,
+    /// The worlds that rays traverse, if there are many.
+    pub worlds: Option<WorldTlases<'a>>,
     pub targets: FrameTargets,
 }
 
@@ -69,15 +80,15 @@ pub(crate) fn render_views(
 
     // Geometry: skinning, and the acceleration structures that follow it.
     skinning::deform(frame, frame.world.deformations());
-    let ray_scene = frame.world.ray_scene().import(frame.graph, frame.scene);
     let views = request.views.batch(frame, request.crop, sample.jitter)?;
+    let rays = bvh::fit(frame, views, request.worlds)?;
 
     // Paths. A still traces them over many frames, and only the last has targets. The first goes on to
     // rasterize, so that a list which is going to overflow does so before the work.
-    if let Some(ray_scene) = ray_scene
+    if let Some(rays) = rays
         && let Some(paths) = &request.paths
     {
-        path_tracer::trace(frame, views, ray_scene, paths.clone())?;
+        path_tracer::trace(frame, views, rays, paths.clone())?;
     }
     let starts_paths = request.paths.as_ref().is_some_and(PathWork::is_first);
     if !targets.need_light() && targets.aovs.is_none() && !starts_paths {
@@ -112,16 +123,39 @@ pub(crate) fn render_views(
 
     // Motion vectors.
     raster::sort_layers(frame, visibility);
-    let mut temporal = None;
-    if let Some(blend) = request.taa {
+    let mut history = None;
+    if let Some(temporal) = request.temporal
+        && (settings.samples > 1 || request.upscaled_size.is_some())
+    {
         let motion =
-            motion::motion_vectors(frame, request.views, visibility, blend.has_scene_changed)?;
-        temporal = Some((motion, blend));
+            motion::motion_vectors(frame, request.views, visibility, temporal.has_scene_changed)?;
+        history = Some((motion, temporal));
+    }
+    let upscaler =
+        request.upscaled_size.map(|size| Upscaler::new(frame, request.views, views, size));
+    let upscaler = upscaler.transpose()?;
+
+    // Indirect light.
+    let mut indirect = [None; 2];
+    let has_traced_glass = traces_glass(frame, passes);
+    if let Some(mut rays) = rays
+        && !settings.traces_paths()
+        && (settings.gi || !passes.replaces(BuiltIn::AmbientOcclusion, settings))
+    {
+        rays.options |= bits([(OPTION_TRACED_GLASS, has_traced_glass)]);
+        indirect =
+            indirect_light(frame, request.views, visibility, rays, sample, request.temporal)?;
+    }
+    if sample.is_warm_up {
+        return Ok(());
     }
 
-    // Light: shadows, light clusters and ambient occlusion, then opaque surfaces, then layers.
-    let mut hooks =
-        Hooks::new(passes, request.views.described(), visibility, Illumination::new(frame, views));
+    // Shading.
+    let mut illumination = Illumination::new(frame, views);
+    illumination.footprint = upscaler.map_or(1.0, Upscaler::footprint);
+    let [on_opaque, on_layers] = indirect;
+    (illumination.indirect, illumination.has_traced_glass) = (on_opaque, has_traced_glass);
+    let mut hooks = Hooks::new(passes, request.views.described(), visibility, illumination);
     let mut color;
     if let Some(paths) = &request.paths
         && !frame.scene.needs.has_points_or_lines()
@@ -131,32 +165,14 @@ pub(crate) fn render_views(
         hooks.illumination.grid = light_clusters::cluster_lights(frame, views);
         color = debug_view::show_debug_view(frame, debug_view, visibility, hooks.illumination);
     } else {
-        if let Some(shadows) = request.shadows {
-            let maps = shadows.draw(frame, visibility, request.keeps_shadows)?;
-            hooks.illumination.shadows = Some(maps);
-        }
-        hooks.illumination.grid = light_clusters::cluster_lights(frame, views);
-        if settings.ambient_occlusion && views.has_environment {
-            let occlusion = match hooks.replace(frame, BuiltIn::AmbientOcclusion, None)? {
-                Some(replaced) => replaced,
-                None => gtao::ambient_occlusion(frame, visibility, sample.index),
-            };
-            hooks.illumination.occlusion = Some(occlusion);
-        }
+        prepare_direct_light(frame, request, &mut hooks)?;
         if let Some(fused) = fused {
             shade::shade_and_display(frame, visibility, hooks.illumination, fused);
             count_pixels(frame, visibility, targets);
             return Ok(());
         }
-        color = match hooks.replace(frame, BuiltIn::Shading, None)? {
-            Some(replaced) => replaced,
-            None => shade::shade_opaque(frame, visibility, hooks.illumination),
-        };
-        color = hooks.run(frame, Point::AfterOpaque, color)?;
-        let overview = frame.kept_image(OVERVIEW_BEHIND_GLASS);
-        let [behind_glass, layered] =
-            shade::shade_layers(frame, visibility, hooks.illumination, color, overview);
-        color = hooks.run(frame, Point::AfterLayers, layered)?;
+        let behind_glass;
+        [behind_glass, color] = shade_surfaces(frame, &hooks, on_layers)?;
         if targets.overview {
             mip_pyramid::keep_pyramid_of(frame, behind_glass, OVERVIEW_BEHIND_GLASS)?;
             return mip_pyramid::keep_pyramid_of(frame, color, OVERVIEW_COLOR);
@@ -168,17 +184,88 @@ pub(crate) fn render_views(
         }
     }
 
-    // Temporal anti-aliasing.
-    if let Some((motion, blend)) = temporal {
+    // Temporal anti-aliasing or upscaling. All that follows has the size of the targets.
+    if let (Some((motion, temporal)), Some(upscaler)) = (history, upscaler) {
+        color = upscaler.resolve(frame, color, motion, temporal)?;
+        let (enlarged, motion) = upscaler.enlarge(frame, visibility, motion.current);
+        (hooks.visibility, hooks.motion) = (enlarged, Some(motion));
+        (hooks.illumination.occlusion, hooks.illumination.indirect) = (None, None);
+        hooks.illumination.grid = light_clusters::cluster_lights(frame, enlarged.views);
+    } else if let Some((motion, temporal)) = history {
         hooks.motion = Some(motion.current);
         color = match hooks.replace(frame, BuiltIn::AntiAliasing, Some(color))? {
             Some(replaced) => replaced,
-            None => taa::resolve(frame, views, color, motion, blend)?,
+            None => taa::resolve(frame, views, color, motion, temporal)?,
         };
     }
-    color = hooks.run(frame, Point::BeforeDisplay, color)?;
 
-    // Display: bloom, tone mapping, the sum of a still's samples, and the overlay.
+    // Display.
+    color = hooks.run(frame, Point::BeforeDisplay, color)?;
+    display_color(frame, request, &hooks, color)?;
+    count_pixels(frame, visibility, targets);
+    Ok(())
+}
+
+/// Whether paths take the place of screen-space refraction in solid glass. They leave no alpha to see a
+/// transparent background through, and they cannot meet points, lines or what a user's pass has drawn.
+fn traces_glass(frame: &FrameContext, passes: &Passes) -> bool {
+    frame.settings.gi
+        && frame.settings.background != Background::Transparent
+        && !frame.scene.needs.has_points_or_lines()
+        && !passes.draws_behind_layers(frame.settings)
+}
+
+/// Adds shadows, light clusters and ambient occlusion to the illumination.
+fn prepare_direct_light(
+    frame: &mut FrameContext,
+    request: &FrameRequest,
+    hooks: &mut Hooks,
+) -> Result<()> {
+    let (settings, visibility) = (frame.settings, hooks.visibility);
+    if let Some(shadows) = request.shadows {
+        hooks.illumination.shadows =
+            Some(shadows.draw(frame, visibility, request.keeps_shadows)?);
+    }
+    hooks.illumination.grid = light_clusters::cluster_lights(frame, visibility.views);
+    if settings.ambient_occlusion && visibility.views.has_environment && !settings.gi {
+        let occlusion = match hooks.replace(frame, BuiltIn::AmbientOcclusion, None)? {
+            Some(replaced) => replaced,
+            None => gtao::ambient_occlusion(frame, visibility, request.sample.index),
+        };
+        hooks.illumination.occlusion = Some(occlusion);
+    }
+    Ok(())
+}
+
+/// Shades the opaque surfaces, and then the layers. Returns the colour behind all glass, and the complete colour.
+fn shade_surfaces(
+    frame: &mut FrameContext,
+    hooks: &Hooks,
+    on_layers: Option<IndirectLight>,
+) -> Result<[ImageHandle; 2]> {
+    let Hooks { visibility, mut illumination, .. } = *hooks;
+    let opaque = match hooks.replace(frame, BuiltIn::Shading, None)? {
+        Some(replaced) => replaced,
+        None => shade::shade_opaque(frame, visibility, illumination),
+    };
+    let opaque = hooks.run(frame, Point::AfterOpaque, opaque)?;
+    // What was found for the opaque surfaces does not hold for those in front of them.
+    (illumination.occlusion, illumination.indirect) = (None, on_layers);
+    let overview = frame.kept_image(OVERVIEW_BEHIND_GLASS);
+    let [behind_glass, layered] =
+        shade::shade_layers(frame, visibility, illumination, opaque, overview);
+    Ok([behind_glass, hooks.run(frame, Point::AfterLayers, layered)?])
+}
+
+/// Applies bloom and the tone map, adds up a still's samples, and lays the overlay on top.
+fn display_color(
+    frame: &mut FrameContext,
+    request: &FrameRequest,
+    hooks: &Hooks,
+    color: ImageHandle,
+) -> Result<()> {
+    let FrameRequest { sample, targets, .. } = *request;
+    let (settings, views) = (frame.settings, hooks.visibility.views);
     let mut input = DisplayInput { views, sample, color, bloom: None };
     if settings.bloom && settings.debug_view.is_none() {
         let overview = frame.kept_image(OVERVIEW_COLOR);
@@ -191,7 +278,7 @@ pub(crate) fn render_views(
         let mut overlay = Overlay::default();
         if sample.is_last() && overlay::has_overlay(frame) {
             let centered = request.views.without_jitter(frame, views)?;
-            overlay = overlay::draw_overlay(frame, centered, visibility);
+            overlay = overlay::draw_overlay(frame, centered, hooks.visibility);
         }
         let encoding = Encoding::Srgb(targets.hdr);
         if let Picture::Image(picture) = picture
@@ -206,7 +293,6 @@ pub(crate) fn render_views(
             display::display(frame, input, overlay, encoding, picture)?;
         }
     }
-    count_pixels(frame, visibility, targets);
     Ok(())
 }
 
@@ -220,7 +306,7 @@ fn fused_targets(
     let FrameTargets { color, hdr, linear, overview, .. } = request.targets;
     let is_direct = request.sample.summed_count == 1
         && request.paths.is_none()
-        && request.taa.is_none()
+        && request.temporal.is_none()
         && linear.is_none()
         && !overview
         && !views.sees_ground

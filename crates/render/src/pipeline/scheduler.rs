@@ -12,7 +12,7 @@ use super::{FrameReport, ShaderRevision};
 use crate::frame::{FrameContext, History, RasterMode};
 use crate::resident::{ImmediateContext, ResidentAssets};
 use crate::shaders::{Fragment, ListSizes, shader_library};
-use crate::world::{Choices, RayScene, RenderWorld, SyncOptions, WorldCache};
+use crate::world::{Choices, RayUse, RenderWorld, SyncOptions, WorldCache};
 use crate::{Error, Result, Settings};
 
 /// All state that a renderer's frames share, whoever asks for them.
@@ -88,9 +88,6 @@ impl FrameScheduler {
         submit: impl FnOnce(CommandList) -> gpu::Result<Submission>,
         mut describe: impl FnMut(&mut FrameContext, &Extensions) -> Result<T>,
     ) -> Result<(T, Option<FrameReport>)> {
-        if job.options.traces_paths {
-            RayScene::check_support(self.device())?;
-        }
         let report = self.in_flight.make_room()?;
         let start = Instant::now();
         // The count is taken first, so that an edit which arrives later calls for another frame.
@@ -132,7 +129,7 @@ impl FrameScheduler {
                 world.admit_all_materials();
             }
         }
-        world.flush(job.options.traces_paths, assets, immediate)?;
+        world.flush(job.options.rays, assets, immediate)?;
 
         let (mut graph, mut history) = (std::mem::take(&mut self.spare_graph), history.clone());
         let device = &immediate.device;
@@ -178,6 +175,7 @@ fn begin_frame<'a>(
         debug_lines: job.scene.debug_lines(),
         scale: job.options.scale,
         raster_mode: RasterMode::choose(job.settings.rasterizer, device.adapter())?,
+        traces_rays: job.options.rays != RayUse::None && world.ray_scene().is_some(),
         capacities,
         draws_overflow: false,
         list_sizes,

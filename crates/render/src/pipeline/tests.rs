@@ -10,7 +10,7 @@ use super::{FrameJob, FrameRequest, FrameScheduler, FrameTargets, render_views};
 use crate::frame::jitter::Sample;
 use crate::frame::{Crop, FrameContext, History, Picture, ViewContents, ViewDesc, Views};
 use crate::passes::shadows::Shadows;
-use crate::world::{Choices, LightSet, LodPolicy, SyncOptions};
+use crate::world::{Choices, LightSet, LodPolicy, RayUse, SyncOptions};
 use crate::{Background, Environment, Rasterizer, Settings};
 
 const SIZE: [u32; 2] = [40, 30];
@@ -30,7 +30,7 @@ fn draw(
         scale: 1.0,
         upload_budget: None,
         lod_policy: LodPolicy::default(),
-        traces_paths: false,
+        rays: RayUse::None,
     };
     let job = FrameJob { scene, settings, options, choices: Choices::none() };
     let history = &mut History::default();
@@ -52,7 +52,9 @@ fn draw(
             keeps_shadows: false,
             culls_occluded: false,
             paths: None,
-            taa: None,
+            temporal: None,
+            upscaled_size: None,
+            worlds: None,
             targets: FrameTargets {
                 linear: Some(Picture::Image(linear)),
                 ..FrameTargets::default()

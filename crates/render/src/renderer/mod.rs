@@ -7,11 +7,11 @@ mod worlds;
 
 use pyrolith_gpu::{Device, DeviceOptions, Feature};
 
+use crate::Result;
 use crate::output::capture::ReadbackPool;
 use crate::output::worlds::WorldsOutput;
 use crate::pipeline::FrameScheduler;
 use crate::resident::paints::PaintCache;
-use crate::{Result, Settings};
 
 /// Draws scenes. It keeps those that it has drawn on the GPU, within its
 /// [memory budget](Self::set_memory_budget), and follows their changes.
@@ -30,7 +30,8 @@ impl Renderer {
         Self::new(&Device::new(&DeviceOptions::default())?)
     }
 
-    /// As [`headless`](Self::headless), and able to trace paths if the adapter is. It starts more slowly.
+    /// As [`headless`](Self::headless), with the driver's ray-tracing pipelines if the adapter has them, for
+    /// a program's own passes. It starts more slowly, and the renderer's own rays do not need it.
     pub fn headless_with_rays() -> Result<Self> {
         Self::new(&Device::new(&DeviceOptions::default().prefer_feature(Feature::RayPipelines))?)
     }
@@ -45,22 +46,6 @@ impl Renderer {
             upload_budget: None,
             has_shader_folder: false,
         })
-    }
-
-    /// Starts again on a new device from `options` if `settings` trace paths, and the adapter could but
-    /// the device cannot. Ray tracing slows the start of a device, so a program may leave it off until
-    /// then. Of all that was set on the renderer, only the memory budget is kept.
-    pub fn start_rays_for(&mut self, settings: &Settings, options: &DeviceOptions) -> Result<()> {
-        let rays = Feature::RayPipelines;
-        if settings.traces_paths()
-            && self.device().adapter().supports(rays)
-            && !self.device().supports(rays)
-        {
-            let budget = self.scheduler.worlds.budget.chosen;
-            *self = Self::new(&Device::new(&options.clone().require_feature(rays))?)?;
-            self.set_memory_budget(budget);
-        }
-        Ok(())
     }
 
     /// The device that it draws with.

@@ -11,7 +11,7 @@ use super::Renderer;
 use crate::output::canvas::paint;
 use crate::output::present::{PresentTarget, present};
 use crate::pipeline::FrameJob;
-use crate::world::{Choices, LodPolicy, SyncOptions};
+use crate::world::{Choices, LodPolicy, RayUse, SyncOptions};
 use crate::{Canvas, Error, FrameReport, Result, Settings, Viewport};
 
 impl Renderer {
@@ -169,7 +169,7 @@ impl Renderer {
             scale: viewport.scale(),
             upload_budget: self.upload_budget,
             lod_policy: LodPolicy::for_real_time(settings),
-            traces_paths: settings.traces_paths(),
+            rays: RayUse::Scene.if_needed_by(settings),
         };
         viewport.draw(
             &mut self.scheduler,

@@ -1,13 +1,10 @@
-//! Cumulative distributions, which the path tracer samples lights by.
+//! Cumulative distributions, which rays sample lights by.
 
 use std::f32::consts::PI;
 
 use glam::Vec3;
-use pyrolith_assets::HdrImage;
 
-use crate::resident::environment::sanitize_texel;
-
-/// A sun is a texel or two of a panorama this wide.
+/// A small lamp is a texel or two of a panorama this wide.
 const MAX_COLUMNS: u32 = 1024;
 
 /// The cumulative distribution of `weights`, from 0 to 1, and their sum.
@@ -22,14 +19,17 @@ pub(crate) fn build_cdf(weights: impl IntoIterator<Item = f32>) -> (Vec<f32>, f3
 }
 
 /// The size and the values of an `EnvironmentCdf`.
-pub(crate) fn environment_cdf(panorama: &HdrImage) -> ([u32; 2], Vec<f32>) {
-    let [width, height] = panorama.size().map(|side| side as usize);
-    let size = panorama.size().map(|side| side.min(MAX_COLUMNS));
+pub(crate) fn environment_cdf(
+    panorama_size: [u32; 2],
+    texels: impl Iterator<Item = Vec3>,
+) -> ([u32; 2], Vec<f32>) {
+    let [width, height] = panorama_size.map(|side| side as usize);
+    let size = panorama_size.map(|side| side.min(MAX_COLUMNS));
     let [columns, rows] = size.map(|side| side as usize);
     let mut cells = vec![0.0; columns * rows];
-    for (index, &texel) in panorama.pixels().iter().enumerate() {
+    for (index, texel) in texels.enumerate() {
         let [x, y] = [index % width * columns / width, index / width * rows / height];
-        cells[y * columns + x] += sanitize_texel(texel).truncate().dot(Vec3::ONE).min(1e30);
+        cells[y * columns + x] += texel.element_sum().min(1e30);
     }
     // Filtering spreads each texel into its neighbours, and no direction may have a probability of 0.
     let floor = (cells.iter().sum::<f32>() / cells.len() as f32 / 100.0).max(1e-20);

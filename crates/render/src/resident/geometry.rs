@@ -23,7 +23,6 @@ pub(crate) struct ResidentGeometry {
     pub buffer: Buffer,
     pub rig: Rig,
     pub source: Arc<Geometry>,
-    pub vertices_offset: u64,
 }
 
 impl Resources for ResidentGeometry {
@@ -164,10 +163,7 @@ fn upload(
         lod_clusters: at(lod_clusters),
         padding: [0; 2],
     };
-    Ok((
-        row,
-        ResidentGeometry { buffer, rig, source: Arc::clone(geometry), vertices_offset: vertices },
-    ))
+    Ok((row, ResidentGeometry { buffer, rig, source: Arc::clone(geometry) }))
 }
 
 /// The rows for a hierarchy, by falling error of the parent.
@@ -222,7 +218,7 @@ pub(crate) fn append<T: Pod>(bytes: &mut Vec<u8>, values: impl Iterator<Item = T
 }
 
 /// Cigolle et al., "A Survey of Efficient Representations for Independent Unit Vectors", 2014.
-fn encode_octahedral(direction: Vec3) -> u32 {
+pub(crate) fn encode_octahedral(direction: Vec3) -> u32 {
     let v = direction / direction.abs().element_sum();
     let folded = if v.z < 0.0 { (Vec2::ONE - v.yx().abs()).copysign(v.xy()) } else { v.xy() };
     let [x, y] =

@@ -20,12 +20,12 @@ pub(crate) mod textures;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use pyrolith_assets::{self as assets, AssetId};
+use pyrolith_assets as assets;
 use pyrolith_gpu::{Image, Sampler, SamplerDesc, Wrap};
 use rustc_hash::FxHashSet;
 
 use self::classes::Classes;
-use self::environment::Environments;
+use self::environment::{EnvironmentId, Environments, PlacedEnvironment};
 use self::geometry::ResidentGeometry;
 pub(crate) use self::immediate::ImmediateContext;
 use self::material_shaders::MaterialShaders;
@@ -34,7 +34,7 @@ pub(crate) use self::registry::AssetUses;
 use self::registry::Registry;
 use self::streaming::{Streamer, Uploads};
 use self::textures::{ImageKey, Textures};
-use crate::{Environment, Result, shaders};
+use crate::{Result, shaders};
 
 pub(crate) type Geometries = Registry<assets::Geometry, shaders::Geometry, ResidentGeometry>;
 pub(crate) type Materials = Registry<assets::Material, shaders::Material, ResidentMaterial>;
@@ -69,7 +69,7 @@ pub(crate) struct ResidentAssets {
 enum Evictable {
     Geometry(u32),
     Image(ImageKey),
-    Environment(Option<AssetId>),
+    Environment(EnvironmentId),
 }
 
 impl ResidentAssets {
@@ -120,9 +120,9 @@ impl ResidentAssets {
     }
 
     /// A hash that changes when `environment` or any asset of `used` is edited, or gains levels of detail.
-    pub fn fingerprint(&self, used: &WorldAssets, environment: &Environment) -> u64 {
+    pub fn fingerprint(&self, used: &WorldAssets, environment: PlacedEnvironment) -> u64 {
         let mut hasher = DefaultHasher::new();
-        environment::key_of(environment).hash(&mut hasher);
+        environment.key().hash(&mut hasher);
         for (slot, geometry, _) in used.geometries.iter() {
             (geometry.version(), self.geometries.row(slot).lod_cluster_count).hash(&mut hasher);
         }

@@ -7,7 +7,7 @@ pub(crate) use self::generated::*;
 #[expect(dead_code, reason = "some constants are only of use to other shaders")]
 mod generated {
     use pyrolith_gpu::BufferAddress;
-    use pyrolith_graph::{ComputeShader, GraphicsShader, RayShader};
+    use pyrolith_graph::{ComputeShader, GraphicsShader};
 
     include!(concat!(env!("OUT_DIR"), "/shaders.rs"));
 }

@@ -34,6 +34,7 @@ ARRAY(Words, uint, 4);
 ARRAY(WordPairs, uvec2, 8);
 ARRAY(WordQuads, uvec4, 16);
 ARRAY(Colors, vec4, 16);
+CONSTANT_ARRAY(Cdf, float, 4);
 
 const uint NONE = 0xFFFFFFFF;
 const uint MAX_WORKGROUPS = 65535;

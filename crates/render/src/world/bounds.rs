@@ -34,12 +34,7 @@ impl BoundsCache {
 
     /// The box around all `instances`. Only the blocks that were invalidated are measured again.
     pub fn union(&self, instances: &[Instance], geometries: &[Geometry]) -> Bounds {
-        let of_instance = |instance: &Instance| {
-            let own = geometry::bounds(geometries.get(instance.geometry as usize)?);
-            let [x, y, z] = instance.world_from_local;
-            let world = Mat4::from_cols_array_2d(&[x, y, z, [0.0, 0.0, 0.0, 1.0]]).transpose();
-            Some(own.transformed(&Affine3A::from_mat4(world)))
-        };
+        let of_instance = |instance: &Instance| instance_bounds(instance, geometries);
         let of_block = |(known, block): (&OnceLock<_>, &[Instance])| {
             *known.get_or_init(|| {
                 block.iter().filter_map(of_instance).fold(Bounds::EMPTY, Bounds::union)
@@ -58,4 +53,13 @@ impl BoundsCache {
             .map(of_block)
             .fold(Bounds::EMPTY, Bounds::union)
     }
+}
+
+/// The box around an instance, unless it is hidden.
+#[inline]
+pub(crate) fn instance_bounds(instance: &Instance, geometries: &[Geometry]) -> Option<Bounds> {
+    let own = geometry::bounds(geometries.get(instance.geometry as usize)?);
+    let [x, y, z] = instance.world_from_local;
+    let world = Mat4::from_cols_array_2d(&[x, y, z, [0.0, 0.0, 0.0, 1.0]]).transpose();
+    Some(own.transformed(&Affine3A::from_mat4(world)))
 }

@@ -5,8 +5,9 @@ use std::sync::Weak;
 use pyrolith_gpu::Device;
 use pyrolith_scene::Scene;
 
-use super::{Choices, RenderWorld, SyncOptions};
+use super::{Choices, RayUse, RenderWorld, SyncOptions};
 use crate::resident::budget::MemoryBudget;
+use crate::resident::environment::PlacedEnvironment;
 use crate::resident::{ImmediateContext, ResidentAssets};
 use crate::{Environment, Result, Settings};
 
@@ -57,8 +58,8 @@ impl WorldCache {
         let has_changed = world.read_changes(scene, settings, options, choices, assets);
         assets.collect_garbage();
 
-        let environments = || std::iter::once(&settings.environment).chain(&choices.environments);
-        world.lights.refresh(environments().any(|environment| *environment == Environment::Studio));
+        let sources = || std::iter::once(&settings.environment).chain(&choices.environments);
+        let environments = || sources().map(|source| PlacedEnvironment::new(source, settings));
         let mut incoming = world.missing_bytes(assets);
         for environment in environments() {
             incoming += assets.environments.missing_bytes(environment, assets.frame);
@@ -74,13 +75,18 @@ impl WorldCache {
         }
 
         for environment in environments() {
-            assets.environments.upload(
-                environment,
-                options.traces_paths,
-                assets.frame,
-                immediate,
-            )?;
+            let needs_cdf = options.rays != RayUse::None;
+            assets.environments.upload(environment, needs_cdf, assets.frame, immediate)?;
         }
+        // Many worlds put their own environments' lights in this row, so it has the largest of them.
+        let lights = &mut self.active_mut().lights;
+        let wants_key_light = lights.wants_key_light();
+        let light = environments()
+            .filter_map(|environment| assets.environments.light(environment, wants_key_light))
+            .max_by(|a, b| a.0.angular_diameter.total_cmp(&b.0.angular_diameter));
+        let has_sun = environments().any(|own| assets.environments.light(own, false).is_some());
+        let has_studio = sources().any(|own| *own == Environment::Studio);
+        lights.refresh(light, wants_key_light && has_studio && !has_sun);
         self.active_mut().update(scene, settings, options, has_changed, assets, immediate)?;
         if assets.streamer.has_unclaimed()
             && self.entries.iter().all(|entry| entry.world.asset_revision.is_some())

@@ -29,7 +29,7 @@ impl LodPolicy {
 
     fn new(settings: &Settings, min_copies: u64) -> Self {
         // Rays always meet the finest triangles.
-        let is_wanted = settings.level_of_detail && !settings.traces_paths();
+        let is_wanted = settings.level_of_detail && !settings.traces_paths() && !settings.gi;
         Self { min_copies: is_wanted.then_some(min_copies) }
     }
 

@@ -5,14 +5,13 @@ mod bindings;
 mod bounds;
 mod cache;
 mod choices;
-mod drawn;
 mod instances;
 mod lights;
 mod lod_policy;
 mod moves;
 mod pipeline_needs;
 mod poses;
-mod ray_scene;
+mod rays;
 mod texts;
 
 use std::ops::Range;
@@ -28,18 +27,20 @@ use rustc_hash::FxHashSet;
 
 pub(crate) use self::aov_tables::NextPose;
 pub(crate) use self::bindings::SceneBindings;
+pub(crate) use self::bounds::instance_bounds;
 pub(crate) use self::cache::WorldCache;
 pub(crate) use self::choices::Choices;
 use self::choices::HeldChoices;
 use self::instances::Instances;
 pub(crate) use self::instances::rows;
-pub(crate) use self::lights::LightSet;
 use self::lights::Lights;
+pub(crate) use self::lights::{LightSet, light_row};
 pub(crate) use self::lod_policy::LodPolicy;
 use self::pipeline_needs::PipelineNeeds;
 pub(crate) use self::poses::Deformations;
-pub(crate) use self::ray_scene::{RayScene, RaySceneBindings};
+pub(crate) use self::rays::{RayScene, RayUse, TlasPlan};
 use self::texts::Texts;
+use crate::resident::environment::PlacedEnvironment;
 use crate::resident::material_shaders::ShaderUses;
 use crate::resident::table::Table;
 use crate::resident::{ImmediateContext, ResidentAssets};
@@ -55,8 +56,7 @@ pub(crate) struct SyncOptions {
     pub scale: f32,
     pub upload_budget: Option<u64>,
     pub lod_policy: LodPolicy,
-    /// Whether the frame needs acceleration structures.
-    pub traces_paths: bool,
+    pub rays: RayUse,
 }
 
 /// One scene on the GPU. It follows the scene's change log, and uploads only what that names.
@@ -71,7 +71,8 @@ pub(crate) struct RenderWorld {
     choices: HeldChoices,
     lights: Lights,
     texts: Texts,
-    ray_scene: RayScene,
+    /// It is `None` until rays are traced.
+    ray_scene: Option<RayScene>,
     shader_uses: ShaderUses,
     lod_policy: LodPolicy,
     /// A bit for each slot whose geometry this world draws with levels of detail. It may be empty.
@@ -103,7 +104,7 @@ impl RenderWorld {
             choices: HeldChoices::default(),
             lights: Lights::new(device)?,
             texts: Texts::default(),
-            ray_scene: RayScene::default(),
+            ray_scene: None,
             shader_uses: ShaderUses::default(),
             lod_policy: LodPolicy::default(),
             lod_geometries: Table::new(device, "geometries with levels of detail")?,
@@ -150,7 +151,8 @@ impl RenderWorld {
         let now = (edit_count(), assets.lod_revision);
         if self.asset_revision.is_some_and(|revision| revision != now) {
             // The counts cover all scenes, so this world's own assets may well be as they were.
-            let fingerprint = assets.fingerprint(&self.instances.assets, &settings.environment);
+            let fingerprint =
+                assets.fingerprint(&self.instances.assets, PlacedEnvironment::of(settings));
             self.asset_revision = (fingerprint == self.asset_fingerprint).then_some(now);
         }
         let billboards = self.instances.face(options.rotation);
@@ -219,7 +221,8 @@ impl RenderWorld {
     ) -> Result<()> {
         // These are taken first, so that an edit which arrives meanwhile calls for another sync.
         let edits = edit_count();
-        self.asset_fingerprint = assets.fingerprint(&self.instances.assets, &settings.environment);
+        self.asset_fingerprint =
+            assets.fingerprint(&self.instances.assets, PlacedEnvironment::of(settings));
         let was_streaming = assets.streamer.is_busy() || self.is_holding_back();
         let used = &mut self.instances.assets;
         let mut lod_slots = self.lod_policy.choose(&used.geometries);
@@ -265,7 +268,7 @@ impl RenderWorld {
     /// Sends the changed rows of all tables, and brings the acceleration structures up to date.
     pub fn flush(
         &mut self,
-        traces_paths: bool,
+        rays: RayUse,
         assets: &mut ResidentAssets,
         immediate: &mut ImmediateContext,
     ) -> Result<()> {
@@ -279,13 +282,13 @@ impl RenderWorld {
         assets.materials.table.upload(immediate)?;
         immediate.uploader.flush()?;
 
-        let mut ray_scene = std::mem::take(&mut self.ray_scene);
-        if traces_paths {
-            ray_scene.sync(self, assets, immediate)?;
-        } else {
-            ray_scene.drop_if_stale(self.revision);
-        }
-        self.ray_scene = ray_scene;
+        let known = self.ray_scene.take();
+        self.ray_scene = match rays {
+            RayUse::None => known.filter(|known| known.is_worth_keeping(self)),
+            RayUse::Ground if !RayScene::is_worth_building_for_ground(self, assets) => None,
+            RayUse::Worlds => Some(RayScene::synced(known, self, rays, assets, immediate)?),
+            _ => Some(RayScene::synced(known, self, RayUse::Scene, assets, immediate)?),
+        };
         Ok(())
     }
 
@@ -306,7 +309,9 @@ impl RenderWorld {
     fn confirm(&mut self) {
         self.is_unconfirmed = false;
         self.deformations = Deformations::default();
-        self.ray_scene.confirm();
+        if let Some(ray_scene) = &mut self.ray_scene {
+            ray_scene.confirm();
+        }
     }
 
     /// Whether materials that have streamed in are left out, because their pipelines are not built.
@@ -350,8 +355,8 @@ impl RenderWorld {
         &self.deformations
     }
 
-    pub fn ray_scene(&self) -> &RayScene {
-        &self.ray_scene
+    pub fn ray_scene(&self) -> Option<&RayScene> {
+        self.ray_scene.as_ref()
     }
 
     pub fn shader_uses(&self) -> &ShaderUses {
@@ -390,7 +395,7 @@ impl RenderWorld {
         self.instances.bytes()
             + self.lights.table.bytes()
             + self.lod_geometries.bytes()
-            + self.ray_scene.bytes()
+            + self.ray_scene.as_ref().map_or(0, RayScene::bytes)
     }
 }
 

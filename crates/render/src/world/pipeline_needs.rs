@@ -2,8 +2,8 @@
 
 use crate::resident::{ResidentAssets, WorldAssets};
 use crate::shaders::{
-    FEATURE_POINTS_AND_LINES, FEATURE_TRANSMISSION, IS_LINES, IS_POINTS, LIST_LAYERED, Material,
-    SLOT_BASE_COLOR,
+    FEATURE_POINTS_AND_LINES, FEATURE_TRANSMISSION, IS_LINES, IS_POINTS, LIST_LAYERED, LIST_OPAQUE,
+    Material, SLOT_BASE_COLOR,
 };
 
 /// The passes and the pipeline variants of a frame follow from this.
@@ -54,6 +54,11 @@ impl PipelineNeeds {
             *self.blended_features.get_or_insert(0) |= material.features;
         }
         self
+    }
+
+    /// Whether some surfaces have holes, or are blended or transmissive.
+    pub fn needs_alpha_test(&self) -> bool {
+        self.lists & !(1 << LIST_OPAQUE) != 0
     }
 
     pub fn has_surfaces(&self) -> bool {

@@ -113,6 +113,13 @@ fn a_batch_equals_single_views_with_overlays_the_ground_and_billboards() {
 }
 
 #[test]
+fn a_batch_equals_single_views_with_global_illumination() {
+    let mut settings = everything_on();
+    (settings.gi, settings.samples) = (true, 2);
+    with_renderer(|renderer| assert_batch_equals_singles(renderer, &still_life(), &settings));
+}
+
+#[test]
 fn a_batch_equals_single_views_in_a_debug_view() {
     let mut settings = everything_on();
     settings.debug_view = Some(DebugView::Depth);
@@ -138,7 +145,7 @@ fn a_batch_equals_single_views_with_users_passes() {
 #[test]
 fn a_batch_equals_single_views_with_traced_paths() {
     let settings = traced(everything_on(), 3);
-    with_tracer(|renderer| assert_batch_equals_singles(renderer, &still_life(), &settings));
+    with_renderer(|renderer| assert_batch_equals_singles(renderer, &still_life(), &settings));
 }
 
 #[test]

@@ -103,3 +103,20 @@ fn frosted_glass_blurs_a_blended_surface_as_it_does_an_opaque_one() {
     assert!(opaque.pixel(44, 32)[0] > 0.05);
     pixels_of(&opaque).for_each(|p| assert_light(&blended, p, light_at(&opaque, p), 0.005));
 }
+
+#[test]
+fn glass_over_a_transparent_background_hides_the_environment_and_is_exact_over_white() {
+    // The environment is red behind the pane, and black on the side that it reflects.
+    let settings = surrounded_by(|d| Vec3::X * 5.0 * f32::from(d.z < -0.5));
+    with_renderer(|renderer| {
+        for tint in [Vec3::ONE, Vec3::new(0.2, 0.5, 0.9)] {
+            let scene = scene_of(quad(1.0), Material::glass(tint, 0.0));
+            for settings in both_integrators(settings.clone(), 256) {
+                let found =
+                    mean(&renderer.render_linear(&scene, &square_on(), &settings, [4; 2]).unwrap());
+                assert!((found.w - (1.0 - 0.96 * tint.x)).abs() < 0.01, "{found}");
+                assert_near(found + (1.0 - found.w), tint * 0.96, 0.02);
+            }
+        }
+    });
+}

@@ -1,14 +1,18 @@
 //! The renderer on a real driver, under validation, against maths.
 
 mod aovs;
+mod area_lights;
 mod batches;
+mod bvh;
 mod changes;
 mod culling;
 mod custom_materials;
 mod custom_passes;
 mod deformation;
 mod environment;
+mod fog;
 mod hdr;
+mod indirect;
 mod layers;
 mod layout;
 mod lighting;
@@ -22,6 +26,7 @@ mod residency;
 mod shadows;
 mod steady;
 mod stills;
+mod sun;
 mod support;
 mod temporal;
 mod textures;

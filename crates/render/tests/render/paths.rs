@@ -12,25 +12,6 @@ use pyrolith_scene::{Camera, MorphWeights, Scene};
 
 use crate::support::*;
 
-fn mean(image: &HdrImage) -> Vec4 {
-    image.pixels().iter().map(|&pixel| Vec4::from(pixel)).sum::<Vec4>()
-        / image.pixels().len() as f32
-}
-
-#[track_caller]
-fn assert_near(found: Vec4, expected: impl Into<Vec3>, share: f32) {
-    let expected = expected.into();
-    assert!(
-        found.truncate().abs_diff_eq(expected, share * expected.max_element()),
-        "{found} rather than {expected}"
-    );
-}
-
-/// Sees the middle of the square from −1 to 1, from straight above.
-fn close_up(half_side: f32) -> Camera {
-    Camera::new(Transform::at([0.0, 0.0, 5.0]), Lens::orthographic(half_side, 0.0, 10.0))
-}
-
 fn white(roughness: f32, change: impl FnOnce(&mut Material)) -> Material {
     changed(Material::dielectric(Vec3::ONE, roughness), change)
 }
@@ -59,7 +40,8 @@ fn white_things_vanish_in_a_white_furnace() {
     }
     let mut settings = traced(surrounded_by(|_| Vec3::ONE), 128);
     settings.path.bounces = 200;
-    with_tracer(|renderer| {
+    settings.background = Background::Environment;
+    with_renderer(|renderer| {
         for index in 0..materials.len() {
             let mut camera = close_up(0.7);
             camera.position += place(index);
@@ -76,7 +58,7 @@ fn a_closed_room_reaches_its_emission_over_one_less_its_albedo_at_any_scale() {
         .with_emissive(emission)
         .with_double_sided(true);
     let mut settings = traced(plain(), 256);
-    with_tracer(|renderer| {
+    with_renderer(|renderer| {
         for (scale, away) in [(1.0, 0.0), (1e-6, 0.0), (1e6, 0.0), (1.0, 1e5)] {
             let (mut scene, center) = (Scene::new(), Vec3::splat(away));
             let place = Transform::at(center)
@@ -128,7 +110,7 @@ fn aiming_at_lights_and_bouncing_into_them_converge_to_the_same_picture() {
         surrounded_by(|d| Vec3::splat(0.1) + Vec3::new(2.0, 1.0, 0.0) * d.x.max(0.0).powi(4)),
         32768,
     );
-    with_tracer(|renderer| {
+    with_renderer(|renderer| {
         let [both, lights, materials] =
             [PathSampling::Combined, PathSampling::Lights, PathSampling::Materials].map(
                 |sampling| {
@@ -157,10 +139,11 @@ fn glass_absorbs_by_its_depth_and_reflects_as_fresnel_says() {
     // Two surfaces that each reflect 4%, with all the passes between them.
     let once = Vec3::new(1.0, 0.25, 0.01);
     let expected = 0.96 * 0.96 * once / (1.0 - 0.0016 * once * once);
-    let image = with_tracer(|r| {
-        r.render_linear(&scene, &close_up(0.2), &traced(plain(), 256), [8; 2]).unwrap()
-    });
-    assert_near(mean(&image), expected, 0.005);
+    assert_near(
+        mean(&render(&scene, close_up(0.2), &traced(plain(), 256), [8; 2])),
+        expected,
+        0.005,
+    );
 }
 
 #[test]
@@ -188,7 +171,7 @@ fn punctual_light_is_the_rasterizers_and_holes_blending_and_glass_let_it_through
     scene.spawn(shining_from([1.0, 0.0, 1.0])).with(Light::directional(PI * 2f32.sqrt() * 2.0));
     let mut settings = traced(plain(), 2048);
     settings.path.bounces = 1;
-    with_tracer(|renderer| {
+    with_renderer(|renderer| {
         let image = renderer.render_linear(&scene, &square_on(), &settings, [4; 2]).unwrap();
         for (pixel, expected) in [
             ([0, 0], [0.0; 3]),
@@ -225,7 +208,7 @@ fn a_lamp_behind_several_panes_is_counted_once() {
         scene_of(quad(3.0), white(0.5, |m| m.transmission = 1.0).with_double_sided(true));
     scene.spawn(Transform::at([0.0, 0.0, -9.0])).with(Light::point(10.0));
     let settings = traced(plain(), 1024);
-    with_tracer(|renderer| {
+    with_renderer(|renderer| {
         let mut light = |scene: &Scene| {
             mean(&renderer.render_linear(scene, &close_up(0.01), &settings, [2; 2]).unwrap()).x
         };
@@ -241,7 +224,7 @@ fn a_lamp_behind_several_panes_is_counted_once() {
 #[test]
 fn a_solid_that_is_squashed_flat_does_not_shade_itself() {
     let settings = traced(surrounded_by(|_| Vec3::ONE), 16);
-    with_tracer(|renderer| {
+    with_renderer(|renderer| {
         for turn in [0.0, 0.4] {
             let place = Transform::IDENTITY
                 .with_scale([1.0, 1.0, 0.0])
@@ -269,7 +252,7 @@ fn frames_add_up_to_the_still_and_start_again_on_a_change() {
     );
     let mut settings = traced(surrounded_by(|d| d.abs()), 5);
     let size = [8; 2];
-    with_tracer(|renderer| {
+    with_renderer(|renderer| {
         let mut viewport = Viewport::new(size);
         for weight in [0.0, 0.5, -0.25] {
             scene.insert(sail, MorphWeights(vec![weight])).unwrap();
@@ -303,7 +286,7 @@ fn a_lens_blurs_an_edge_over_its_circle_of_confusion() {
     let camera = Camera::new(Transform::IDENTITY, Lens::perspective(2.0 * 0.0025f32.atan(), 0.01));
     let mut settings = traced(plain(), 1024);
     (settings.path.aperture, settings.path.focus_distance) = (0.2, Some(1.0));
-    let image = with_tracer(|renderer| {
+    let image = with_renderer(|renderer| {
         renderer.render_linear(&scene, &camera, &settings, [32, 1]).unwrap()
     });
     for x in 0..32 {
@@ -315,23 +298,11 @@ fn a_lens_blurs_an_edge_over_its_circle_of_confusion() {
 }
 
 #[test]
-fn the_ground_is_as_opaque_as_the_share_of_the_sky_that_a_ball_hides() {
-    let mut scene = Scene::new();
-    add(&mut scene, shapes::sphere(1.0), lambert(0.5), Transform::at([0.0, 2.0, 0.0]));
-    let mut settings = traced(surrounded_by(|_| Vec3::ONE), 256);
-    (settings.ground, settings.background) = (Some(0.0), Background::Transparent);
-    let camera = Camera::looking_at([0.0, 0.5, 3.0], Vec3::ZERO).with_fov_y(0.001);
-    let image =
-        with_tracer(|renderer| renderer.render_linear(&scene, &camera, &settings, [8; 2]).unwrap());
-    assert!(mean(&image).abs_diff_eq(Vec4::W * 0.25, 0.02), "{}", mean(&image));
-}
-
-#[test]
 fn the_denoiser_brings_few_samples_close_to_many() {
     let mut scene = scene_of(quad(1.0), lambert(0.8));
     add(&mut scene, shapes::sphere(0.4), lambert(0.3), Transform::at([0.0, 0.0, 0.4]));
     let settings = surrounded_by(|d| Vec3::splat(0.2 + 2.0 * d.x.max(0.0).powi(2)));
-    with_tracer(|renderer| {
+    with_renderer(|renderer| {
         let mut render = |samples, denoise| {
             let mut settings = traced(settings.clone(), samples);
             settings.path.denoise = denoise;
@@ -360,20 +331,6 @@ fn the_denoiser_brings_few_samples_close_to_many() {
     });
 }
 
-#[test]
-fn a_device_without_rays_rasterizes_and_says_why_it_cannot_trace() {
-    with_renderer(|renderer| {
-        let scene = scene_of(quad(1.0), glowing(Vec3::X));
-        let refusal = renderer.render(&scene, &square_on(), &traced(plain(), 1), [4; 2]);
-        assert!(matches!(refusal, Err(Error::RayTracingOff)));
-        assert_shows(
-            &renderer.render(&scene, &square_on(), &plain(), [4; 2]).unwrap(),
-            [1, 1],
-            Vec3::X,
-        );
-    });
-}
-
 /// The library would choose its scale for each tile by that tile's brightness, and so treat the left
 /// side of the picture by what is on the right.
 #[test]
@@ -384,7 +341,7 @@ fn a_denoised_tile_does_not_depend_on_how_bright_its_far_side_is() {
         Transform::at([0.0, 0.0, 5.0]),
         pyrolith_assets::Lens::orthographic(0.05, 0.0, 9.0),
     );
-    with_tracer(|renderer| {
+    with_renderer(|renderer| {
         let mut render = |glow: f32| {
             let mut scene = scene_of(quad(1.0), lambert(0.8));
             add(

@@ -42,6 +42,9 @@ fn faces(scene: &Scene, camera: &Camera) -> Vec<Face> {
     let mut faces = Vec::new();
     let camera_from_world = camera.rotation.as_dquat().normalize().inverse();
     scene.for_each::<Mesh>(|entity, mesh| {
+        if !scene.is_visible_in_world(entity) {
+            return;
+        }
         let world = scene.world_transform(entity).unwrap().as_daffine3();
         for primitive in mesh.primitives() {
             let (geometry, material) = (primitive.geometry.get(), primitive.material.get());

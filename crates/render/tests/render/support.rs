@@ -2,7 +2,7 @@
 
 use std::f32::consts::{PI, TAU};
 
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 use pyrolith_assets::{Geometry, HdrImage, Image, Lens, Material, Mesh, Transform, Vertices};
 use pyrolith_graph::Program;
 use pyrolith_render::{
@@ -11,18 +11,12 @@ use pyrolith_render::{
 };
 use pyrolith_scene::{Camera, Entity, Scene};
 use pyrolith_shader::Source;
-use pyrolith_testing::{with_device, with_options};
+use pyrolith_testing::with_device;
 
 pub const RASTERIZERS: [Rasterizer; 2] = [Rasterizer::Compute, Rasterizer::Hardware];
 
 pub fn with_renderer<T>(test: impl FnOnce(&mut Renderer) -> T) -> T {
     with_device(|device| test(&mut Renderer::new(device).unwrap()))
-}
-
-pub fn with_tracer<T>(test: impl FnOnce(&mut Renderer) -> T) -> T {
-    // The device has no ray queries, as on some server GPUs.
-    let options = pyrolith_testing::options().require_feature(pyrolith_gpu::Feature::RayPipelines);
-    with_options(options, |device| test(&mut Renderer::new(device).unwrap()))
 }
 
 pub fn traced(mut settings: Settings, samples: u32) -> Settings {
@@ -45,6 +39,16 @@ pub fn plain_with(rasterizer: Rasterizer) -> Settings {
     let mut settings = plain();
     settings.rasterizer = rasterizer;
     settings
+}
+
+/// The settings as they are, and with the path tracer.
+pub fn both_integrators(settings: Settings, paths: u32) -> [Settings; 2] {
+    [settings.clone(), traced(settings, paths)]
+}
+
+/// Sees the middle of the square from −1 to 1, from straight above.
+pub fn close_up(half_side: f32) -> Camera {
+    Camera::new(Transform::at([0.0, 0.0, 5.0]), Lens::orthographic(half_side, 0.0, 10.0))
 }
 
 /// Looks down −Z at the square from −1 to 1 of the plane z = 0.
@@ -97,6 +101,21 @@ pub fn assert_shows(image: &Image, [x, y]: [u32; 2], expected: impl Into<Vec3>) 
 
 pub fn render(scene: &Scene, camera: Camera, settings: &Settings, size: [u32; 2]) -> HdrImage {
     with_renderer(|renderer| renderer.render_linear(scene, &camera, settings, size).unwrap())
+}
+
+pub fn mean(image: &HdrImage) -> Vec4 {
+    image.pixels().iter().map(|&pixel| Vec4::from(pixel)).sum::<Vec4>()
+        / image.pixels().len() as f32
+}
+
+/// Asserts that the colour is near another, to within a share of its greatest channel.
+#[track_caller]
+pub fn assert_near(found: Vec4, expected: impl Into<Vec3>, share: f32) {
+    let expected = expected.into();
+    assert!(
+        found.truncate().abs_diff_eq(expected, share * expected.max_element()),
+        "{found} rather than {expected}"
+    );
 }
 
 pub fn light_at(image: &HdrImage, [x, y]: [u32; 2]) -> Vec3 {

@@ -1,9 +1,9 @@
-//! Temporal anti-aliasing.
+//! Temporal anti-aliasing and upscaling.
 
 use glam::{Affine3A, Vec3, Vec4};
 use pyrolith_assets::{Geometry, Image, Material, Slot, Texture, Transform, shapes};
-use pyrolith_render::Viewport;
-use pyrolith_scene::{Scene, Skin};
+use pyrolith_render::{Point, Viewport};
+use pyrolith_scene::{Outlined, Scene, Skin};
 
 use crate::support::*;
 
@@ -78,4 +78,60 @@ fn what_moves_by_its_transform_its_skin_or_the_camera_does_not_smear() {
             assert!(difference < 1.5, "{mover}: {difference}");
         });
     }
+}
+
+/// Doubles the sides of a picture, bilinearly.
+fn enlarged(picture: &Image) -> Image {
+    let size = picture.size();
+    Image::from_fn(size.map(|side| 2 * side), |x, y| {
+        let [xs, ys] = [(x, size[0]), (y, size[1])]
+            .map(|(at, side)| [(at / 2, 0.75), ((at / 2 + 2 * (at % 2)).clamp(1, side) - 1, 0.25)]);
+        let texel = |x, y| Vec4::from(picture.pixel(x, y).map(f32::from));
+        let taps = xs.iter().flat_map(|&(x, u)| ys.map(|(y, v)| texel(x, y) * u * v));
+        taps.sum::<Vec4>().round().to_array().map(|level| level as u8)
+    })
+}
+
+#[test]
+fn half_the_size_is_upscaled_far_closer_to_the_full_picture_than_it_is_enlarged() {
+    let mut random = fastrand::Rng::with_seed(19);
+    let noise =
+        Texture::new(Image::from_fn([32; 2], |_, _| [random.u8(..), random.u8(..), 99, 255]));
+    let scene = scene_of(quad(2.0), glowing(Vec3::ONE).with_texture(Slot::Emissive, noise));
+    let mut settings = plain();
+    (settings.samples, settings.render_scale) = (16, 0.5);
+    with_renderer(|renderer| {
+        // These are 6 dB at rest, and 3 dB in motion.
+        for (speed, most) in [(0.0, 0.5), (0.02, 0.5f32.sqrt())] {
+            let (mut viewport, mut camera) = (Viewport::new([64; 2]), square_on());
+            for _ in 0..40 {
+                camera.position += Vec3::new(1.0, 0.4, 0.0) * speed;
+                renderer.draw(&scene, &camera, &settings, &mut viewport).unwrap();
+            }
+            let [full, half] = [64, 32]
+                .map(|side| renderer.render(&scene, &camera, &settings, [side; 2]).unwrap());
+            let errors = [renderer.read(&viewport).unwrap(), enlarged(&half)]
+                .map(|picture| mean_difference(&picture, &full));
+            assert!(errors[0] < errors[1] * most, "{speed}: {errors:?}");
+        }
+    });
+}
+
+#[test]
+fn outlines_and_users_passes_follow_an_upscaled_frame_at_its_full_size() {
+    let mut scene = scene_of(quad(0.5), glowing(Vec3::Z));
+    scene.insert(scene.entities()[0], Outlined).unwrap();
+    let mut settings = plain();
+    settings.render_scale = 0.5;
+    with_renderer(|renderer| {
+        let pass = filter("c.g = float(has_surface(pixel) && frame_size() == ivec2(64))");
+        renderer.passes_mut().add(Point::BeforeDisplay, pass);
+        let mut viewport = Viewport::new([64; 2]);
+        while !viewport.is_settled() {
+            renderer.draw(&scene, &square_on(), &settings, &mut viewport).unwrap();
+        }
+        let picture = renderer.read(&viewport).unwrap();
+        assert_shows(&picture, [44, 44], [0.0, 1.0, 1.0]);
+        assert!((47..52).any(|x| picture.pixel(x, 32)[0] > 200) && picture.pixel(54, 32)[3] == 0);
+    });
 }

@@ -75,9 +75,11 @@ fn worlds_with_every_kind_of_surface_and_light_equal_their_scene_alone() {
     worlds.set_poses(&Vec::from_iter((0..8).map(|at| pose(placed(at / 4, at % 4)))), Xyzw).unwrap();
     let cameras = cameras((0..4).map(eye), 2);
 
-    for (rasterizer, samples) in RASTERIZERS.into_iter().zip([2, 1]) {
+    let [compute, hardware] = RASTERIZERS;
+    for (rasterizer, samples, gi) in [(compute, 2, false), (hardware, 1, false), (compute, 1, true)]
+    {
         let mut settings = Settings::default();
-        (settings.rasterizer, settings.samples) = (rasterizer, samples);
+        (settings.rasterizer, settings.samples, settings.gi) = (rasterizer, samples, gi);
         (settings.background, settings.bloom) = (Background::Environment, samples == 1);
         with_renderer(|renderer| {
             let channels = [Channel::Color, Channel::Depth, Channel::Id];

@@ -194,6 +194,7 @@ impl Reader<'_> {
         settings.environment = match &file.settings.environment {
             None | Some(EnvironmentRecord::Studio) => Environment::Studio,
             Some(EnvironmentRecord::None) => Environment::None,
+            Some(EnvironmentRecord::Sky) => Environment::Sky,
             Some(EnvironmentRecord::Panorama(image)) => {
                 Environment::Panorama(self.resolver.environment(image)?)
             }

@@ -218,6 +218,7 @@ pub(crate) enum EnvironmentRecord {
     Studio,
     None,
     Panorama(Reference),
+    Sky,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

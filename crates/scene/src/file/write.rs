@@ -51,6 +51,7 @@ pub(super) fn describe(
     let environment = match &settings.environment {
         Environment::Studio => None,
         Environment::None => Some(EnvironmentRecord::None),
+        Environment::Sky => Some(EnvironmentRecord::Sky),
         Environment::Panorama(image) => {
             Some(EnvironmentRecord::Panorama(writer.references.environment(image)?))
         }

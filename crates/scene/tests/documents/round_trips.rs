@@ -234,3 +234,24 @@ fn a_custom_material_keeps_its_shader_and_parameters() {
         assert_eq!(loaded, shader.with("mask", Parameter::DataTexture(mask.clone())));
     }
 }
+
+#[test]
+fn global_illumination_the_sky_fog_and_the_sizes_of_lights_are_saved() {
+    let (folder, mut settings, mut scene) = (Folder::new(), Settings::default(), Scene::new());
+    (settings.gi, settings.render_scale) = (true, 0.5);
+    (settings.environment, settings.sun) = (Environment::Sky, [10.0, 20.0]);
+    (settings.env_rotation, settings.env_intensity) = (30.0, 2.0);
+    (settings.fog, settings.fog_height, settings.fog_falloff) = (0.1, -1.0, 3.0);
+    settings.fog_color = [1, 2, 3];
+    let sun = Light::directional(1.0).with_angular_diameter(0.1);
+    let lights =
+        [sun, Light::rectangle(1.0, 2.0, 3.0), Light::disc(1.0, 2.0), Light::sphere(1.0, 2.0)];
+    for light in lights {
+        scene.spawn(Transform::IDENTITY).with(light);
+    }
+    scene.save(folder.path("a.json"), &settings, None).unwrap();
+    let opened = folder.open("a.json").unwrap();
+    assert_eq!(opened.settings, settings);
+    let entities = opened.scene.entities().into_iter();
+    assert!(entities.map(|entity| opened.scene.cloned::<Light>(entity).unwrap()).eq(lights));
+}

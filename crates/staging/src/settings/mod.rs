@@ -6,9 +6,9 @@ mod table;
 use std::path::Path;
 
 use pyrolith_assets::HdrImage;
-use pyrolith_scene::{Integrator, Settings};
+use pyrolith_scene::{Environment, Integrator, Settings};
 
-pub use self::setting::{BACKGROUNDS, Choice, Kind, Range, Setting, Value};
+pub use self::setting::{BACKGROUNDS, Choice, ENVIRONMENTS, Kind, Range, Setting, Value};
 pub use self::table::SETTINGS;
 use crate::{Error, Result, Syntax};
 
@@ -47,19 +47,13 @@ impl SettingsPatch {
         Some(value)
     }
 
-    /// The integrator, if one was given.
-    pub fn integrator(&self) -> Option<Integrator> {
-        self.get("integrator")?;
-        let mut settings = Settings::default();
-        self.store(&mut settings);
-        Some(settings.integrator)
-    }
-
-    /// Shows a panorama that was given behind the scene too, unless a background was given.
+    /// Shows a panorama or a sky that was given behind the scene too, unless a background was given.
     /// The command does this, and Python does not.
-    pub fn show_panorama_as_background(&mut self) -> Result<()> {
-        let has_panorama = matches!(self.get("environment"), Some(Value::Panorama(_)));
-        if has_panorama && self.get("background").is_none() {
+    pub fn show_environment_as_background(&mut self) -> Result<()> {
+        let mut given = Settings::default();
+        self.store(&mut given);
+        let is_scenery = matches!(given.environment, Environment::Panorama(_) | Environment::Sky);
+        if is_scenery && self.get("background").is_none() {
             self.set("background", Value::Name("environment".into()))?;
         }
         Ok(())
@@ -84,6 +78,24 @@ impl SettingsPatch {
                 )));
             }
         }
+        if self.get("sun").is_some() && settings.environment != Environment::Sky {
+            return Err(Error::InvalidArgument(format!(
+                "only the sky has a sun to place. Add {}, or turn this environment with {}",
+                syntax.assignment("environment", "sky"),
+                syntax.argument("env_rotation")
+            )));
+        }
+        let fog_shape = ["fog_height", "fog_falloff", "fog_color"];
+        if let Some(keyword) = fog_shape.into_iter().find(|keyword| self.get(keyword).is_some())
+            && settings.fog == 0.0
+            && self.get("fog").is_none()
+        {
+            return Err(Error::InvalidArgument(format!(
+                "there is no fog for {} to shape. Give its density with {}",
+                syntax.argument(keyword),
+                syntax.argument("fog")
+            )));
+        }
         let has_focus = matches!(self.get("focus_distance"), Some(Value::Number(_)));
         if has_focus && settings.path.aperture == 0.0 && self.get("aperture").is_none() {
             return Err(Error::InvalidArgument(format!(
@@ -95,12 +107,25 @@ impl SettingsPatch {
         Ok(())
     }
 
-    /// Stores the given lengths again, multiplied by `scale`.
+    /// Fails if a given value would have no effect, whatever settings a scene file has.
+    pub fn check_for_any_scene(&self) -> Result<()> {
+        let mut settings = Settings::default();
+        settings.integrator = Integrator::Path;
+        settings.environment = Environment::Sky;
+        settings.fog = 1.0;
+        settings.path.aperture = 1.0;
+        self.apply(&mut settings)
+    }
+
+    /// Stores the given lengths and densities again, for a scene that is `scale` times as large.
     pub(crate) fn scale_lengths(&self, settings: &mut Settings, scale: f32) {
         for (setting, value) in &self.values {
-            if let (true, &Value::Number(length)) = (setting.is_length, value) {
-                // A length that scaling takes out of range keeps its unscaled value.
-                _ = setting.kind.store(&Value::Number((length as f32 * scale).into()), settings);
+            if let &Value::Number(number) = value
+                && setting.length_power != 0
+            {
+                let scaled = number as f32 * scale.powi(setting.length_power);
+                // A value that scaling takes out of range stays as it was given.
+                _ = setting.kind.store(&Value::Number(scaled.into()), settings);
             }
         }
     }

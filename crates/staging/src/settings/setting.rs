@@ -14,6 +14,8 @@ pub enum Value {
     Bool(bool),
     /// A whole or real number.
     Number(f64),
+    /// Two real numbers.
+    Pair([f64; 2]),
     /// The name of a choice.
     Name(String),
     /// An sRGB colour.
@@ -35,13 +37,17 @@ pub enum Kind {
     Number(Range, fn(&mut Settings, f32)),
     /// A real number, or none.
     Optional(Range, fn(&mut Settings, Option<f32>)),
+    /// An azimuth and an elevation, in degrees.
+    Direction(fn(&mut Settings, [f32; 2])),
+    /// An sRGB colour.
+    Color(fn(&mut Settings, [u8; 3])),
     /// One of some names.
     Choice(&'static [Choice]),
     /// A number of stops, or `auto`.
     Exposure,
     /// A colour, or one of [`BACKGROUNDS`].
     Background,
-    /// A panorama, `studio`, or none.
+    /// A panorama, one of [`ENVIRONMENTS`], or none.
     Environment,
 }
 
@@ -50,6 +56,12 @@ pub const BACKGROUNDS: &[Choice] = &[
     Choice::new("backdrop", |s| s.background = Background::Backdrop),
     Choice::new("environment", |s| s.background = Background::Environment),
     Choice::new("transparent", |s| s.background = Background::Transparent),
+];
+
+/// The environments that have a name.
+pub const ENVIRONMENTS: &[Choice] = &[
+    Choice::new("studio", |s| s.environment = Environment::Studio),
+    Choice::new("sky", |s| s.environment = Environment::Sky),
 ];
 
 impl Kind {
@@ -69,6 +81,13 @@ impl Kind {
                 store(settings, Some(range.check(number)?));
             }
             (Self::Optional(_, store), Value::None) => store(settings, None),
+            (Self::Direction(store), &Value::Pair([azimuth, elevation])) => {
+                store(
+                    settings,
+                    [Range::FINITE.check(azimuth)?, Range::ELEVATION.check(elevation)?],
+                );
+            }
+            (Self::Color(store), &Value::Color(color)) => store(settings, color),
             (Self::Choice(choices), Value::Name(name)) => Choice::store(choices, name, settings)?,
             (Self::Exposure, Value::Name(name)) if name == "auto" => {
                 settings.exposure = 0.0;
@@ -83,9 +102,7 @@ impl Kind {
                 settings.background = Background::Color(color);
             }
             (Self::Environment, Value::None) => settings.environment = Environment::None,
-            (Self::Environment, Value::Name(name)) if name == "studio" => {
-                settings.environment = Environment::Studio;
-            }
+            (Self::Environment, Value::Name(name)) => Choice::store(ENVIRONMENTS, name, settings)?,
             (Self::Environment, Value::Panorama(image)) => {
                 settings.environment = Environment::Panorama(image.clone());
             }
@@ -103,10 +120,12 @@ impl Kind {
                 format!("a whole number from {} to {}", range.start(), range.end())
             }
             Self::Number(range, _) | Self::Optional(range, _) => range.description.into(),
+            Self::Direction(_) => format!("an azimuth and {}", Range::ELEVATION.description),
+            Self::Color(_) => "a colour".into(),
             Self::Choice(choices) => format!("one of {}", names(choices)),
             Self::Exposure => format!("auto, or {}", Range::STOPS.description),
             Self::Background => format!("{} or a colour", names(BACKGROUNDS)),
-            Self::Environment => "studio, none or a panorama".into(),
+            Self::Environment => format!("{}, none or a panorama", names(ENVIRONMENTS)),
         }
     }
 }
@@ -122,6 +141,8 @@ impl Range {
     pub(super) const FINITE: Self = Self::new(f32::MIN..=f32::MAX, "a finite number");
     pub(super) const NON_NEGATIVE: Self = Self::new(0.0..=f32::MAX, "a number from 0 up");
     pub(super) const POSITIVE: Self = Self::new(f32::MIN_POSITIVE..=f32::MAX, "a number above 0");
+    pub(super) const RENDER_SCALE: Self = Self::new(0.25..=1.0, "a number from 0.25 to 1");
+    const ELEVATION: Self = Self::new(-90.0..=90.0, "an elevation from -90 to 90");
     const STOPS: Self = Self::new(-64.0..=64.0, "a number from -64 to 64");
 
     const fn new(values: RangeInclusive<f32>, description: &'static str) -> Self {
@@ -173,8 +194,8 @@ pub struct Setting {
     pub value_name: Option<&'static str>,
     /// Whether the rasterizer refuses the setting, since it would ignore it.
     pub needs_path_tracer: bool,
-    /// Whether the value is a length in the scene's units.
-    pub(super) is_length: bool,
+    /// The power of the scene's unit of length in the value's unit.
+    pub(super) length_power: i32,
     option: Option<&'static str>,
 }
 
@@ -201,7 +222,7 @@ impl Setting {
             help: "",
             value_name: None,
             needs_path_tracer: false,
-            is_length: false,
+            length_power: 0,
             option: Some(keyword),
         }
     }
@@ -219,7 +240,11 @@ impl Setting {
     }
 
     pub(super) const fn length(self) -> Self {
-        Self { is_length: true, ..self.value_name("D") }
+        Self { length_power: 1, ..self.value_name("D") }
+    }
+
+    pub(super) const fn per_length(self) -> Self {
+        Self { length_power: -1, ..self }
     }
 
     pub(super) const fn path_tracer_only(self) -> Self {

@@ -10,11 +10,34 @@ use super::{Choice, Kind, Range, Setting};
 pub static SETTINGS: &[Setting] = &[
     Setting::new("environment", Kind::Environment)
         .option(Some("env"))
-        .value_name("FILE|none")
-        .help("The surrounding light: an equirectangular .hdr or .exr [default: a built-in studio]"),
+        .value_name("FILE|sky|studio|none")
+        .help("The surrounding light: an equirectangular .hdr or .exr, or a clear sky [default: studio]"),
+    Setting::new("env_rotation", Kind::Number(Range::FINITE, |s, angle| s.env_rotation = angle))
+        .value_name("DEGREES")
+        .help("Turn the environment about +Y [default: 0]"),
+    Setting::new("env_intensity", Kind::Number(Range::NON_NEGATIVE, |s, x| s.env_intensity = x))
+        .value_name("X")
+        .help("A factor on the environment's light [default: 1]"),
+    Setting::new("sun", Kind::Direction(|s, sun| s.sun = sun))
+        .value_name("AZIMUTH,ELEVATION")
+        .help("Where the sun of --env sky stands, in degrees [default: -50,40]"),
+    Setting::new("fog", Kind::Number(Range::NON_NEGATIVE, |s, density| s.fog = density))
+        .per_length()
+        .value_name("DENSITY")
+        .help("Height fog: the share of light that it takes for each unit of length [default: 0]"),
+    Setting::new("fog_height", Kind::Number(Range::FINITE, |s, height| s.fog_height = height))
+        .length()
+        .value_name("Y")
+        .help("The height at which the fog has that density [default: 0]"),
+    Setting::new("fog_falloff", Kind::Number(Range::POSITIVE, |s, rise| s.fog_falloff = rise))
+        .length()
+        .help("The rise over which the fog thins by a factor of e [default: 10]"),
+    Setting::new("fog_color", Kind::Color(|s, color| s.fog_color = color))
+        .value_name("#RRGGBB")
+        .help("The fog's albedo [default: white]"),
     Setting::new("background", Kind::Background)
         .value_name("backdrop|environment|transparent|#RRGGBB")
-        .help("What shows behind the model [default: a neutral backdrop, or the file of --env]"),
+        .help("What shows behind the model [default: a neutral backdrop, or the file or sky of --env]"),
     Setting::new("tonemap", Kind::Choice(TONE_MAPS))
         .help("The curve from scene light to display light [default: neutral]"),
     Setting::new("exposure", Kind::Exposure).value_name("auto|STOPS").help(
@@ -31,6 +54,11 @@ pub static SETTINGS: &[Setting] = &[
     Setting::new("ground", Kind::Optional(Range::FINITE, |s, height| s.ground = height)).option(None),
     Setting::new("ao", Kind::Switch(|s, on| s.ambient_occlusion = on))
         .help("Ambient occlusion [default: on]"),
+    Setting::new("gi", Kind::Switch(|s, on| s.gi = on))
+        .help("Global illumination: bounced light, glowing surfaces and reflections [default: off]"),
+    Setting::new("render_scale", Kind::Number(Range::RENDER_SCALE, |s, x| s.render_scale = x))
+        .value_name("X")
+        .help("Draw a window's frames at X times their size, and upscale them over time [default: 1]"),
     Setting::new("lod", Kind::Switch(|s, on| s.level_of_detail = on))
         .help("Coarser triangles where that errs by under a pixel [default: on]"),
     Setting::new("occlusion_culling", Kind::Switch(|s, on| s.occlusion_culling = on))

@@ -282,5 +282,6 @@ fn light(source: &GltfFile, index: usize, json: &schema::Light) -> Option<Light>
         color: json.color.map_or(Vec3::ONE, Vec3::from),
         intensity: json.intensity.unwrap_or(1.0),
         range: json.range.filter(|&range| range > 0.0),
+        angular_diameter: 0.0,
     })
 }

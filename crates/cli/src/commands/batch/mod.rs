@@ -65,11 +65,10 @@ pub fn run(
             "found no models. {skipped}Name files, or folders that hold glTF, GLB, OBJ, STL or PLY"
         )));
     }
-    // A scene file may choose the integrator by itself.
     let patch = &batch.options.settings.patch;
-    if patch.integrator().is_some()
-        || !inputs.iter().any(|input| Document::is_scene_file(&input.path))
-    {
+    if inputs.iter().any(|input| Document::is_scene_file(&input.path)) {
+        patch.check_for_any_scene()?;
+    } else {
         patch.apply(&mut Settings::default())?;
     }
     sheet::protect_inputs(batch, &inputs)?;

@@ -11,7 +11,7 @@ use pyrolith_batch::{Flag, Input, Review};
 use pyrolith_staging::{Sequence, StagedScene, StagingOptions, why_blank};
 
 use crate::arguments::Batch;
-use crate::commands::{check_validation, device_options, with_ray_tracing_if_needed};
+use crate::commands::{check_validation, device_options};
 use crate::error::{Error, Result};
 use crate::inputs::Inputs;
 use crate::reading;
@@ -37,14 +37,14 @@ pub fn serve(batch: &Batch, adapter: &str) {
         Ok((worker, name))
     };
     worker::serve(start, |worker, input, folder, log| {
-        worker.render(input, folder, log).map_err(|error| failure_scope(error, batch))
+        worker.render(input, folder, log).map_err(failure_scope)
     });
 }
 
 impl<'a> Worker<'a> {
     fn start(batch: &'a Batch, adapter: &str) -> Result<Self> {
         let options = &batch.options;
-        let mut device = with_ray_tracing_if_needed(&device_options(&options.gpu), options);
+        let mut device = device_options(&options.gpu);
         if !adapter.is_empty() {
             device = device.adapter(adapter);
         }
@@ -79,7 +79,6 @@ impl<'a> Worker<'a> {
         let camera_list = writes_cameras.then(|| folder.join("transforms.json"));
         let picture = |number| folder.join(format!("{number}.{format}"));
         let renderer = &mut self.renderer;
-        renderer.start_rays_for(&staged.settings, &self.device)?;
         let job = DatasetJob::new(renderer, &mut staged, &asked.aov, frames, picture, camera_list)?
             .for_batch();
         let statistics = job.run(renderer, &mut staged, |_| ())?;
@@ -101,22 +100,15 @@ impl<'a> Worker<'a> {
 }
 
 /// Decides whether an error ends only this input, this worker, or the whole run.
-fn failure_scope(error: Error, batch: &Batch) -> FailureScope {
+fn failure_scope(error: Error) -> FailureScope {
     let cause = error.to_string();
     match error {
         Error::File(assets::Error::Write { cause: source, .. }) => FailureScope::Run(format!(
             "cannot write the outputs: {source}. Make room, and run again to resume"
         )),
-        // A scene file can ask for paths by itself.
-        Error::Render(render::Error::NoRayTracing(_))
-            if batch.options.settings.patch.integrator().is_none() =>
-        {
-            FailureScope::Input(cause)
-        }
         Error::Render(
             render::Error::InvalidSize { .. }
             | render::Error::NoComputeRasterizer(_)
-            | render::Error::NoRayTracing(_)
             | render::Error::Denoiser(_),
         ) => FailureScope::Run(cause),
         Error::Render(render::Error::Gpu(gpu::Error::Unsupported(_))) => FailureScope::Input(cause),

@@ -47,6 +47,20 @@ fn lights_in_physical_units_are_metered_with_a_notice() {
 }
 
 #[test]
+fn tinted_glass_does_not_hold_the_exposure_down() {
+    let glass = (Polygons::cube().gltf())
+        .with("/materials/0/pbrMetallicRoughness/baseColorFactor", json!([1, 0, 0, 1]))
+        .with("/materials/0/pbrMetallicRoughness/metallicFactor", json!(0))
+        .with("/materials/0/extensions/KHR_materials_transmission/transmissionFactor", json!(1));
+    let folder = Folder::new();
+    let [bright, dim] = ["1", "0.0625"].map(|intensity| {
+        let options = format!("--exposure auto --env-intensity {intensity}");
+        exposure(&folder.picture_of_gltf(&glass, &options))
+    });
+    assert!((dim - bright - 4.0).abs() <= 0.25, "{bright} and {dim}");
+}
+
+#[test]
 fn a_colour_that_is_washed_out_is_metered_too() {
     let red = lit_cube(0.8, sun(68.0))
         .with("/materials/0/pbrMetallicRoughness/baseColorFactor", json!([0.8, 0.02, 0.02, 1]));

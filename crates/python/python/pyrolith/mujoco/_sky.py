@@ -32,10 +32,10 @@ def environment(panorama: str | PathLike[str] | ArrayLike | Environment) -> Envi
 
 
 def check_upright(argument: str, sky: object) -> None:
-    is_studio = isinstance(sky, str) and sky == "studio"
-    if is_studio or (isinstance(sky, Environment) and not sky._is_z_up):
+    is_built_in = isinstance(sky, str) and sky in ("studio", "sky")
+    if is_built_in or (isinstance(sky, Environment) and not sky._is_z_up):
         raise ValueError(
-            f"{argument}: {'the studio' if is_studio else 'a plain Environment'} would lie on its "
+            f"{argument}: {f'the {sky}' if is_built_in else 'a plain Environment'} would lie on its "
             "side, since +Z is up. Give pyrolith.mujoco.environment(panorama)"
         )
 

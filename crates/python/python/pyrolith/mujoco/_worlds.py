@@ -37,7 +37,9 @@ class ZUpWorlds(_worlds.Worlds):
     """Worlds that refuse an environment whose top is not +Z."""
 
     def set_environments(
-        self, environments: Iterable[Environment | Literal["studio"] | None], indices: AnyArray
+        self,
+        environments: Iterable[Environment | Literal["studio", "sky"] | None],
+        indices: AnyArray,
     ) -> None:
         choices = _worlds.tuple_of("environments", environments, Environment, str, type(None))
         for choice in choices:
@@ -132,6 +134,9 @@ class Worlds:
         check_upright("environment", settings.get("environment"))
         if settings.get("ground") is not None:
             raise ValueError("ground would be a wall, since +Z is up. Add a plane to the model")
+        for name in ("fog", "env_rotation"):
+            if settings.get(name):
+                raise ValueError(f"{name} would lie on its side, since +Z is up. Leave it out")
         is_list = isinstance(cameras, Sequence) and not isinstance(cameras, str)
         names: Any = cameras if is_list else [cameras]
         ids = [

@@ -16,7 +16,7 @@ use crate::passes::cull::DepthPyramid;
 use crate::passes::path_tracer::PathWork;
 use crate::passes::shadows::Shadows;
 use crate::passes::statistics::{self, StatisticsTarget};
-use crate::passes::{light_clusters, skinning};
+use crate::passes::{indirect, light_clusters, skinning};
 use crate::pipeline::{
     FrameRequest, FrameTargets, OVERVIEW_BEHIND_GLASS, OVERVIEW_COLOR, render_views,
 };
@@ -123,7 +123,9 @@ impl CaptureBatch {
             keeps_shadows: plan.samples() > 1 || self.views.len() < plan.job_count(),
             culls_occluded: false,
             paths: None,
-            taa: None,
+            temporal: None,
+            upscaled_size: None,
+            worlds: None,
             targets: FrameTargets::default(),
         };
         let has_guides = plan.settings.path.denoise;
@@ -141,8 +143,8 @@ impl CaptureBatch {
                 let [rows, samples] = plan.path_steps(self.jobs.start).get(step);
                 request.paths = Some(PathWork { rows, samples, has_guides });
             }
-            Stage::Sample(index) => {
-                if index == 0 {
+            Stage::Sample(sample) => {
+                if sample.light_index == 0 {
                     // A pyramid of other views would be harmless, but could settle ties another way.
                     frame.history.remove(DepthPyramid::HISTORY_KEY);
                 }
@@ -151,7 +153,7 @@ impl CaptureBatch {
                     request.paths =
                         Some(PathWork { rows: 0..0, samples: traced..traced, has_guides });
                 }
-                request.sample = Sample::of_still(index, plan.samples());
+                request.sample = sample;
                 request.culls_occluded = plan.samples() > 1;
                 request.targets.color =
                     self.picture(frame, plan, Channel::Color, Format::Rgba8Unorm);
@@ -280,7 +282,7 @@ fn view_bytes(
     depth_complexity: f32,
 ) -> u64 {
     let ranged_lights = contents.lights.count - contents.lights.unranged_count;
-    let mut bytes_per_pixel = BYTES_PER_PIXEL;
+    let mut bytes_per_pixel = BYTES_PER_PIXEL + indirect::bytes_per_pixel(frame);
     if frame.scene.needs.uses_list(LIST_LAYERED) {
         bytes_per_pixel += (BYTES_PER_FRAGMENT * depth_complexity) as u64;
     }

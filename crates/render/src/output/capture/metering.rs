@@ -87,7 +87,9 @@ pub(crate) fn meter_with(
         }
         clipping = Some(found);
     }
-    probe_settings.background = Background::Transparent;
+    // Over a transparent background, tinted glass has a colour that no exposure changes.
+    probe_settings.background =
+        if scene.has_glass() { Background::Color([0; 3]) } else { Background::Transparent };
     for _ in 0..MAX_READINGS {
         let reading = Reading::of(&probe(
             &probe_settings,

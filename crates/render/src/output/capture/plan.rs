@@ -4,6 +4,7 @@ use pyrolith_gpu::AdapterKind;
 use pyrolith_scene::{Label, Scene};
 
 use super::path_steps::PathSteps;
+use crate::frame::jitter::Sample;
 use crate::frame::tiles::{Tile, tile_margin, tile_side, tiles};
 use crate::{Request, Settings, Shot};
 
@@ -27,17 +28,27 @@ pub(super) enum Stage {
     /// One of the [steps](PathSteps) of path tracing.
     Paths(u32),
     /// One sample of the picture. The last also writes the ground truth.
-    Sample(u32),
+    Sample(Sample),
+}
+
+/// An integrated GPU gathers indirect light for this many pixels squared at a time, so that its watchdog does not reset it.
+const SLOW_GATHER_SIDE: u32 = 512;
+
+fn gathers_slowly(settings: &Settings, adapter: AdapterKind) -> bool {
+    adapter == AdapterKind::Integrated && settings.gi && !settings.traces_paths()
 }
 
 impl<'a> Plan<'a> {
     pub fn new(
         scene: &'a Scene,
         shots: &'a [Shot],
-        settings: Settings,
+        mut settings: Settings,
         request: &'a Request<'a>,
         adapter: AdapterKind,
     ) -> Self {
+        if gathers_slowly(&settings, adapter) {
+            settings.tile_size = settings.tile_size.min(SLOW_GATHER_SIDE);
+        }
         let tiles = tiles(request.size, tile_side(&settings), tile_margin(&settings));
         let labels = if request.wants_aovs() { scene.labels() } else { Vec::new() };
         Self { scene, shots, settings, request, tiles, labels, adapter }
@@ -62,6 +73,10 @@ impl<'a> Plan<'a> {
             return 1;
         }
         let remaining = self.job_count() - first_job;
+        if gathers_slowly(&self.settings, self.adapter) {
+            let [width, height] = self.request.size;
+            return remaining.min((SLOW_GATHER_SIDE.pow(2) / (width * height)).max(1) as usize);
+        }
         if !self.is_traced() {
             return remaining;
         }
@@ -74,10 +89,15 @@ impl<'a> Plan<'a> {
             && self.request.wants_picture()
             && first_job.is_multiple_of(self.tiles.len());
         let steps = if self.is_traced() { self.path_steps(first_job).count() } else { 0 };
+        let samples = Sample::of_still(
+            self.samples(),
+            self.settings.gi && self.settings.debug_view.is_none(),
+        );
+        let count = u64::from(has_overview) + u64::from(steps) + samples.len() as u64;
         let stages = (has_overview.then_some(Stage::Overview).into_iter())
             .chain((0..steps).map(Stage::Paths))
-            .chain((0..self.samples()).map(Stage::Sample));
-        (stages, u64::from(has_overview) + u64::from(steps) + u64::from(self.samples()))
+            .chain(samples.map(Stage::Sample));
+        (stages, count)
     }
 
     /// How many samples the display pass adds up. The path tracer adds up its own.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use pyrolith_gpu::CommandList;
 use pyrolith_scene::Scene;
+use pyrolith_scene::internal::SceneExt;
 
 use super::batch::{BatchOutput, CaptureBatch, MAX_BATCH_FRAGMENTS};
 use super::plan::{Plan, Stage};
@@ -12,7 +13,7 @@ use super::readback::ReadbackPool;
 use crate::frame::History;
 use crate::passes::{path_tracer, shadows};
 use crate::pipeline::{FrameJob, FrameScheduler};
-use crate::world::{Choices, LodPolicy, SyncOptions};
+use crate::world::{Choices, LodPolicy, RayUse, SyncOptions};
 use crate::{Capture, FrameReport, Request, Result, Settings, Shot};
 
 /// The GPU draws one batch while another is read.
@@ -145,7 +146,7 @@ impl<'a> Captures<'a> {
         let (shot, tile) = plan.job(*first_job);
         let settings = &plan.settings;
         if let Some(batch) = batch
-            && stage == Stage::Sample(0)
+            && matches!(stage, Stage::Sample(_))
             && plan.is_traced()
             && settings.path.denoise
         {
@@ -156,6 +157,7 @@ impl<'a> Captures<'a> {
                 settings,
                 views,
                 plan.is_tiled(),
+                plan.scene.has_glass(),
             )?;
         }
         let options = SyncOptions {
@@ -163,7 +165,11 @@ impl<'a> Captures<'a> {
             scale: 1.0,
             upload_budget: None,
             lod_policy: LodPolicy::for_still(settings),
-            traces_paths: plan.is_traced(),
+            rays: if plan.request.wants_picture() {
+                RayUse::Scene.if_needed_by(settings)
+            } else {
+                RayUse::None
+            },
         };
         let depth_complexity = scheduler.depth_complexity;
         let job = FrameJob { scene: plan.scene, settings, options, choices: Choices::none() };

@@ -11,15 +11,17 @@ use crate::frame::{Crop, FrameContext, Picture, Plane, RasterMode, max_batch_vie
 use crate::many_worlds::{Layout, ShapedCameras, Worlds, invalid};
 use crate::output::capture::{Readback, ReadbackPool};
 use crate::passes::aov::AovTargets;
+use crate::passes::bvh::WorldTlases;
 use crate::passes::cull::DepthPyramid;
-use crate::passes::light_clusters;
 use crate::passes::pose_worlds::{CudaInputs, WorldBatch, pose_worlds};
 use crate::passes::shadows::{FittedShadows, Shadows};
+use crate::passes::{indirect, light_clusters};
 use crate::pipeline::{FrameRequest, FrameTargets, render_views, shades_to_display};
 use crate::shaders::{
-    CHUNK_TRIANGLES, FEATURE_ONE_TEXTURE, Instance, InstanceShading, LIST_LAYERED, Light,
+    BvhNode, CHUNK_TRIANGLES, FEATURE_ONE_TEXTURE, Instance, InstanceShading, LIST_LAYERED, Light,
     MAX_SLOTS, Material, Motion, VisibleCluster, bits,
 };
+use crate::world::TlasPlan;
 use crate::{Channel, Error, Passes, Result, Settings};
 
 /// A pixel takes only its word of the visibility buffer where shading is fused. Otherwise it takes
@@ -54,6 +56,11 @@ impl WorldsJob<'_> {
     pub fn samples(&self) -> u32 {
         if self.wants_picture() { self.settings.samples.max(1) } else { 1 }
     }
+
+    /// The frames of each batch.
+    pub fn frames(&self) -> impl ExactSizeIterator<Item = Sample> + use<> {
+        Sample::of_still(self.samples(), self.settings.gi)
+    }
 }
 
 /// Where the results go.
@@ -70,17 +77,23 @@ struct Tables {
     revision: u64,
     layout: Layout,
     labels: Vec<[u32; 2]>,
+    tlas: Option<TlasPlan>,
 }
 
 impl Tables {
-    fn new(&FrameContext { world, assets, .. }: &FrameContext, job: &WorldsJob) -> Result<Self> {
+    fn new(
+        &FrameContext { world, assets, traces_rays, .. }: &FrameContext,
+        job: &WorldsJob,
+    ) -> Result<Self> {
         let WorldsJob { scene, worlds, cameras, settings, .. } = *job;
-        let layout = Layout::new(scene, worlds, cameras, &settings.environment, world, assets)?;
+        let layout = Layout::new(scene, worlds, cameras, settings, world, assets)?;
         let mut labels = Vec::new();
         if job.channels.iter().any(|channel| matches!(channel, Channel::Id | Channel::Class)) {
             labels = layout.labels(&world.label_rows(&scene.labels()));
         }
-        Ok(Self { revision: world.revision(), layout, labels })
+        let rays = world.ray_scene().filter(|_| traces_rays);
+        let tlas = rays.map(|rays| layout.tlas_plan(rays, world, assets));
+        Ok(Self { revision: world.revision(), layout, labels, tlas })
     }
 }
 
@@ -129,7 +142,7 @@ impl Batches {
             (1 + maps) * layout.cluster_count * (size_of::<VisibleCluster>() + 4 * chunks) as u64;
         let view_bytes = cluster_bytes
             + pixel_bytes(frame, job)
-            + table_bytes(layout) / cameras.per_world as u64
+            + table_bytes(&tables) / cameras.per_world as u64
             + (1 + maps) * 8 * layout.instances.len() as u64
             + shadows.map_or(0, |shadows| shadows.bytes_per_view());
         let by_slots = u64::from(MAX_SLOTS) / (maps.max(1) * layout.cluster_count).max(1);
@@ -177,7 +190,7 @@ impl Batches {
         // Worlds are drawn so many times that a pipeline of their own pays.
         let needs = &mut frame.scene.needs;
         needs.geometry_features |= bits([(FEATURE_ONE_TEXTURE, !needs.has_other_textures)]);
-        if sample.index == 0 {
+        if sample.light_index == 0 {
             frame.history.remove(DepthPyramid::HISTORY_KEY);
         }
         let wanted = job.channels.iter().enumerate();
@@ -226,7 +239,13 @@ impl Batches {
             keeps_shadows: false,
             culls_occluded: sample.summed_count > 1,
             paths: None,
-            taa: None,
+            temporal: None,
+            upscaled_size: None,
+            worlds: self
+                .tables
+                .tlas
+                .as_ref()
+                .map(|plan| WorldTlases { plan, count: batch.worlds().len() as u32 }),
             targets,
         };
         render_views(frame, passes, &request)?;
@@ -265,17 +284,21 @@ fn pixel_bytes(frame: &FrameContext, job: &WorldsJob) -> u64 {
         && !job.channels.contains(&Channel::Linear);
     let has_layers = frame.scene.needs.uses_list(LIST_LAYERED);
     let per_pixel = (if is_fused { FUSED_BYTES_PER_PIXEL } else { BYTES_PER_PIXEL })
-        + u64::from(has_layers) * LAYER_BYTES_PER_PIXEL;
+        + u64::from(has_layers) * LAYER_BYTES_PER_PIXEL
+        + indirect::bytes_per_pixel(frame);
     let lights = frame.world.lights().set();
     per_pixel * u64::from(job.size[0] * job.size[1])
         + light_clusters::grid_bytes(job.size, lights.count - lights.unranged_count)
 }
 
 /// The memory that one world's tables take.
-fn table_bytes(layout: &Layout) -> u64 {
+fn table_bytes(Tables { layout, tlas, .. }: &Tables) -> u64 {
     let instance = size_of::<Instance>() + size_of::<InstanceShading>() + size_of::<Motion>();
     let bytes = layout.instances.len() * instance
         + layout.materials.len() * size_of::<Material>()
-        + layout.lights.len() * size_of::<Light>();
+        + layout.lights.len() * size_of::<Light>()
+        + tlas
+            .as_ref()
+            .map_or(0, |tlas| (tlas.topology.len() + tlas.slots.len()) * size_of::<BvhNode>());
     bytes as u64
 }

@@ -8,12 +8,11 @@ use pyrolith_gpu::CommandList;
 use super::WorldViews;
 use super::batches::{Batches, Destination, WorldsJob};
 use crate::frame::History;
-use crate::frame::jitter::Sample;
 use crate::many_worlds::MeteredFor;
 use crate::output::capture::{MAX_PROBES, ReadbackPool, apply_exposure, meter_with};
 use crate::passes::shadows::warn_of_unshadowed;
 use crate::pipeline::{FRAMES_IN_FLIGHT, FrameJob, FrameScheduler};
-use crate::world::{LodPolicy, SyncOptions};
+use crate::world::{LodPolicy, RayUse, SyncOptions};
 use crate::{Channel, Result, Settings};
 
 /// The host may run this many calls ahead of the GPU, and this many frames.
@@ -100,7 +99,11 @@ impl Frames {
             scale: 1.0,
             upload_budget: None,
             lod_policy: LodPolicy::for_still(settings),
-            traces_paths: false,
+            rays: if job.wants_picture() {
+                RayUse::Worlds.if_needed_by(settings)
+            } else {
+                RayUse::None
+            },
         };
         let frame_job = FrameJob { scene, settings, options, choices: &job.worlds.choices };
         let mut views = WorldViews { size, exposure: settings.exposure, batches: Vec::new() };
@@ -108,8 +111,8 @@ impl Frames {
         let (mut batches, mut is_complete, mut batch) = (None::<Batches>, true, 0);
         scheduler.in_flight.limit = MAX_FRAMES_AHEAD;
         loop {
-            for index in 0..job.samples() {
-                let at = (batch, Sample::of_still(index, job.samples()));
+            for sample in job.frames() {
+                let at = (batch, sample);
                 let (readback, report) = scheduler.submit(
                     frame_job,
                     &mut self.history,
@@ -130,7 +133,7 @@ impl Frames {
             let batches = batches.as_ref().expect("the first frame has made the batches");
             batch += 1;
             if batch == batches.count() {
-                let frames = batches.count() * job.samples() as usize;
+                let frames = batches.count() * job.frames().len();
                 is_complete &= scheduler.in_flight.wait_until_pending(MAX_CALLS_AHEAD * frames)?;
                 if !self.has_warned
                     && let Some(shadows) = batches.shadows

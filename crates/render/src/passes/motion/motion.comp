@@ -3,7 +3,7 @@
 #include "common/camera.glsl"
 #include "scene/layers.glsl"
 #include "scene/material.glsl"
-#include "scene/motion.glsl"
+#include "scene/reprojection.glsl"
 
 layout(local_size_x = 16, local_size_y = 8) in;
 layout(constant_id = 1) const bool HAS_LAYERS = false;
@@ -32,20 +32,6 @@ uvec2 dominant_surface(View view, uvec2 pixel) {
     return pixels.at[index];
 }
 
-// The point's position in the last frame, relative to that frame's eye.
-vec3 previous_position(Triangle triangle, Barycentrics barycentrics, vec3 eye, vec3 previous_eye) {
-    Instance instance = triangle.instance;
-    if (instance.motion >= motion_count || motions.at[instance.motion].instance != triangle.instance_index) {
-        return position_at(triangle, barycentrics) + (eye - previous_eye);
-    }
-    Motion motion = motions.at[instance.motion];
-    Vertices vertices = uint64_t(motion.vertices) != 0 ? motion.vertices : triangle.geometry.row.vertices;
-    vec3 local = vec3(0.0);
-    [[unroll]] for (int i = 0; i < 3; i++) local += barycentrics.lambda[i] * uintBitsToFloat(vertices.at[triangle.indices[i]].xyz);
-    instance.world_from_local = motion.world_from_local;
-    return relative_position(instance, previous_eye, local);
-}
-
 void main() {
     View view = view_at(views, gl_WorkGroupID.z), previous_view = view_at(previous_views, gl_WorkGroupID.z);
     uvec2 pixel = gl_GlobalInvocationID.xy;
@@ -59,7 +45,7 @@ void main() {
         Triangle triangle = load_triangle(scene, visible, id_depth.x, view);
         Barycentrics barycentrics = barycentrics_at(triangle, pixel, view.size);
         now = vec4(position_at(triangle, barycentrics), 1.0);
-        before = vec4(previous_position(triangle, barycentrics, view.eye, previous_view.eye), 1.0);
+        before = vec4(previous_position(motions, motion_count, triangle, barycentrics, view.eye, previous_view.eye), 1.0);
     } else if (intersects_ground(view, center, distance)) {
         now = vec4(unproject(view, center, distance), 1.0);
         before = now + vec4(view.eye - previous_view.eye, 0.0);

@@ -7,7 +7,7 @@ use pyrolith_graph::{Bindings, BufferHandle, Graph, ImageHandle};
 use crate::frame::{FrameContext, History, ViewBatch};
 use crate::resident::ImmediateContext;
 use crate::shaders::{Film, ResolveFilm};
-use crate::{Error, Result, Settings};
+use crate::{Background, Error, Result, Settings};
 
 /// The film's keys in the history.
 const LIGHT: &str = "film light";
@@ -71,6 +71,7 @@ pub(crate) fn denoise(
     settings: &Settings,
     (size, view_count): ([u32; 2], usize),
     is_tile: bool,
+    has_glass: bool,
 ) -> Result<()> {
     let [Some(light), Some(albedo), Some(normals)] =
         [LIGHT, ALBEDO, NORMALS].map(|key| history.buffer(key))
@@ -101,8 +102,10 @@ pub(crate) fn denoise(
             (mean(&copies[0])?, mean(&copies[1])?, mean(&copies[2])?);
         let exposure = is_tile.then(|| settings.exposure.exp2());
         denoiser.denoise(size, &mut color, &albedo, &normals, exposure)?;
-        if settings.ground.is_some() {
-            // The ground's shadow is in the alpha, and has noise too.
+        if settings.ground.is_some()
+            || (has_glass && settings.background == Background::Transparent)
+        {
+            // The ground's shadow and glass are in the alpha, and have noise too.
             let mut alphas: Vec<_> = color.iter().map(|pixel| [pixel[3]; 4]).collect();
             denoiser.denoise(size, &mut alphas, &albedo, &normals, is_tile.then_some(1.0))?;
             for (pixel, alpha) in color.iter_mut().zip(alphas) {

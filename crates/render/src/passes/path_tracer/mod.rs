@@ -1,7 +1,6 @@
 //! The path tracer. It shares materials, lights and cameras with the rasterizer, and all that follows light.
 //!
-//! A view gives it a camera and lights. The acceleration structure holds the whole world, and the
-//! environment is that of the settings.
+//! A view gives it a camera, lights and an environment. The BVH holds the whole world.
 
 mod film;
 #[cfg(test)]
@@ -11,17 +10,16 @@ use std::ops::Range;
 
 use bytemuck::Zeroable;
 use pyrolith_gpu::Format;
-use pyrolith_graph::{Bindings, ImageHandle, Rays};
+use pyrolith_graph::{Dispatch, ImageHandle};
 
 use self::film::FilmPlanes;
 pub(crate) use self::film::{denoise, resolve_film};
-use crate::frame::{FrameContext, ViewBatch, VisibilityBuffer};
+use crate::frame::{FrameContext, RaySceneBindings, ViewBatch, VisibilityBuffer, fog};
+use crate::resident::material_shaders::MaterialFilter;
 use crate::shaders::{
-    CompositePointsAndLines, PathScene, TRACES_BSDF_SAMPLING_ONLY, TRACES_EMITTERS,
-    TRACES_ENVIRONMENT, TRACES_GROUND, TRACES_GUIDES, TRACES_LIGHT_SAMPLING_ONLY,
-    TRACES_PUNCTUAL_LIGHTS, TracePaths, bits,
+    CompositePointsAndLines, OPTION_BSDF_SAMPLING_ONLY, OPTION_LIGHT_SAMPLING_ONLY, TracePaths,
+    bits,
 };
-use crate::world::RaySceneBindings;
 use crate::{Background, PathSampling, Result};
 
 /// The paths that one frame adds to the film.
@@ -44,68 +42,52 @@ impl PathWork {
 pub(crate) fn trace(
     frame: &mut FrameContext,
     views: ViewBatch,
-    ray_scene: RaySceneBindings,
+    rays: RaySceneBindings,
     PathWork { rows, samples, has_guides }: PathWork,
 ) -> Result<()> {
     if samples.is_empty() {
         return Ok(());
     }
-    let FrameContext { scene, settings, assets, list_sizes, .. } = *frame;
+    let FrameContext { settings, assets, list_sizes, .. } = *frame;
     let path = settings.path;
-    let environment = assets.environments.get(&settings.environment);
-    let options = bits([
-        (TRACES_ENVIRONMENT, environment.is_some()),
-        (TRACES_EMITTERS, ray_scene.emitter_count > 0),
-        (TRACES_PUNCTUAL_LIGHTS, views.has_lights),
-        (TRACES_GROUND, settings.ground.is_some()),
-        (TRACES_GUIDES, has_guides),
-        (TRACES_LIGHT_SAMPLING_ONLY, path.sampling == PathSampling::Lights),
-        (TRACES_BSDF_SAMPLING_ONLY, path.sampling == PathSampling::Materials),
+    let sampling = bits([
+        (OPTION_LIGHT_SAMPLING_ONLY, path.sampling == PathSampling::Lights),
+        (OPTION_BSDF_SAMPLING_ONLY, path.sampling == PathSampling::Materials),
     ]);
-    let environment_cdf = environment.and_then(|own| own.cdf()).unwrap_or(Zeroable::zeroed());
-    let environment =
-        environment.map_or(Zeroable::zeroed(), |own| own.maps(&assets.linear_sampler));
-    let brdf_lut = frame.brdf_lut();
+    let (bounds, exposure) = (frame.world.bounds(assets), settings.exposure.exp2());
     let positive = |value: f32| Some(value).filter(|value| value.is_normal() && *value > 0.0);
     let lens_radius = positive(path.aperture).unwrap_or(0.0) / 2.0;
     let focus_distance = path.focus_distance.and_then(positive).unwrap_or(0.0);
-    let default_focus_distance =
-        positive(frame.world.bounds(assets).size().length()).unwrap_or(1.0);
-    let radiance_clamp =
-        path.clamp.and_then(positive).map_or(f32::MAX, |clamp| clamp / settings.exposure.exp2());
-    let shows_environment = (settings.background == Background::Environment).into();
+    let default_focus_distance = positive(bounds.size().length()).unwrap_or(1.0);
+    let radiance_clamp = path.clamp.and_then(positive).map_or(f32::MAX, |clamp| clamp / exposure);
+    let (background, fog) = (settings.background, fog(settings).unwrap_or(Zeroable::zeroed()));
 
     let film = FilmPlanes::from_history(frame, views, has_guides)?;
-    let rays = Rays::grid([views.size()[0], rows.len() as u32, views.count])
-        .specialized([ray_scene.features, options]);
-    frame.trace_materials("trace paths", rays, move |pass: &mut Bindings| TracePaths {
+    let variant =
+        [rays.features, rays.options | sampling, views.sees_ground.into(), has_guides.into()];
+    let dispatch =
+        Dispatch::threads([views.size()[0], rows.len() as u32, views.count]).specialized(variant);
+    frame.compute_materials("trace paths", MaterialFilter::All, dispatch, move |pass| TracePaths {
         views: views.read(pass),
-        scene: PathScene {
-            tables: scene.read(pass),
-            instances: pass.read(ray_scene.instances),
-            lights: pass.read(scene.lights),
-            emitters: pass.read(ray_scene.emitters),
-            emitter_cdf: pass.read(ray_scene.emitter_cdf),
-            environment_cdf,
-            environment,
-            brdf_lut,
-            anchor: ray_scene.anchor.into(),
-            emitter_count: ray_scene.emitter_count,
-        },
+        rays: rays.read(pass),
         film: film.write(pass),
-        tlas: pass.search(ray_scene.structure),
         list_sizes: pass.write_shared(list_sizes),
+        fog,
         first_row: rows.start,
+        end_row: rows.end,
         first_sample: samples.start,
         end_sample: samples.end,
         bounces: path.bounces,
         seed: path.seed,
         lens_radius,
         focus_distance,
+        scene_center: bounds.center().into(),
         default_focus_distance,
         jitter: (path.samples > 1).into(),
         radiance_clamp,
-        shows_environment,
+        exposure,
+        shows_environment: (background == Background::Environment).into(),
+        is_transparent: (background == Background::Transparent).into(),
         padding: 0,
     });
     Ok(())

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use glam::Vec3;
-use pyrolith_assets::HdrImage;
 use pyrolith_gpu::{Buffer, CommandList, Memory};
 use pyrolith_graph::{Dispatch, Executor, Graph, PassTimer, Program};
 use pyrolith_shader::Source;
@@ -17,8 +16,8 @@ const SIDE: u32 = 16;
 /// `ROUTINE` defines `vec2 sample_point(vec2, vec2)` and `float pdf(vec2)`, over the unit square.
 const SHADER: &str = r#"
 #define FEATURES 0xFFFFFFFFu
-#include "../passes/path_tracer/bsdf.glsl"
-#include "../passes/path_tracer/environment_sampling.glsl"
+#include "rays/bsdf.glsl"
+#include "rays/environment_sampling.glsl"
 layout(local_size_x = 8, local_size_y = 8) in;
 layout(push_constant) uniform Test { Words cells; Cdf cdf; };
 const uint SIDE = 16, DRAWS = 400, STEPS = 48;
@@ -121,9 +120,7 @@ fn each_routine_draws_by_the_density_that_it_states() {
     });
     let mut routines: Vec<_> = views.map(|numbers| (SCATTERING.to_owned(), numbers)).collect();
 
-    let sunny = |x, y| {
-        Vec3::splat(if [x, y] == [20, 5] { 300.0 } else { (x % 5) as f32 }).extend(1.0).into()
-    };
+    let sunny = |i| Vec3::splat(if i == 180 { 300.0 } else { (i % 32 % 5) as f32 });
     let sky = "#define SKY EnvironmentCdf(cdf, uvec2(32, 16))
         vec2 sample_point(vec2 u, vec2 unused) { float own; return lat_long_of(sample_environment_cdf(SKY, u, own).xzy); }
         float pdf(vec2 p) { return environment_pdf(SKY, direction_at(p).xzy) * steradians_at(p); }";
@@ -139,7 +136,7 @@ fn each_routine_draws_by_the_density_that_it_states() {
         float pdf(vec2 p) { return 1.0 + sign(round((1.0 - p.x - p.y) * 1e4)); }";
     let disc = "vec2 sample_point(vec2 u, vec2 v) { return sample_disc(u) / 2.0 + 0.5; }
         float pdf(vec2 p) { return length(p - 0.5) < 0.5 ? 4.0 / PI : 0.0; }";
-    routines.push((sky.into(), environment_cdf(&HdrImage::from_fn([32, 16], sunny)).1));
+    routines.push((sky.into(), environment_cdf([32, 16], (0..512).map(sunny)).1));
     let (weights, _) = build_cdf([3.0, 0.0, 1.0, 9.0, 0.0, 0.0, 2.0, 5.0]);
     routines.extend(
         [table, reservoir, triangle, disc].map(|routine| (routine.into(), weights.clone())),

@@ -7,7 +7,7 @@ use pyrolith_graph::{BufferHandle, Dispatch, Graph};
 use pyrolith_scene::Camera;
 
 use super::arrays::{ArrayBinder, BoundArray, BoundPoses};
-use super::{NAME, WorldBatch, upload_table};
+use super::{BoundEnvironments, LAYOUT, NAME, WorldBatch};
 use crate::Result;
 use crate::frame::{Crop, FrameContext, ViewBatch, ViewContents};
 use crate::shaders::{self, Light, PlaceCameras, View};
@@ -19,9 +19,8 @@ pub(super) struct CameraPlacer {
     constants: PlaceCameras,
     crop: Crop,
     intrinsics: BoundArray,
-    environments: BoundArray,
+    environments: BoundEnvironments,
     mounts: BufferHandle,
-    environment_choices: BufferHandle,
     bounds: BufferHandle,
     lights: BufferHandle,
 }
@@ -31,9 +30,10 @@ impl CameraPlacer {
         frame: &mut FrameContext,
         batch: &WorldBatch,
         binder: &ArrayBinder,
+        environments: BoundEnvironments,
         bounds: BufferHandle,
     ) -> Result<Self> {
-        let WorldBatch { worlds, cameras, layout, size, .. } = *batch;
+        let WorldBatch { cameras, layout, size, .. } = *batch;
         let (lights, ground) = (frame.world.lights().set(), frame.settings.ground);
         let contents = ViewContents {
             first_instance: 0,
@@ -48,7 +48,6 @@ impl CameraPlacer {
         (example.far, example.headlight) = (cameras.far, layout.headlight.map_or(0, |row| row + 1));
         example.height_above_ground = ground.map_or(0.0, |_| 1.0);
 
-        let graph = &mut *frame.graph;
         let ranged = lights.ranged_bounds;
         let lens_size = UVec2::from(cameras.lens_size).as_vec2();
         Ok(Self {
@@ -62,15 +61,13 @@ impl CameraPlacer {
                 first_camera: (batch.views.start % cameras.per_world) as u32,
                 view_count: batch.views.len() as u32,
                 cameras_per_world: cameras.per_world as u32,
-                environment_count: worlds.environments.len() as u32,
                 ground: ground.unwrap_or(0.0),
                 ..Zeroable::zeroed()
             },
             crop: Crop::whole(size),
-            intrinsics: binder.bind(graph, cameras.intrinsics.as_ref()),
-            environments: binder.bind(graph, worlds.environment_indices.as_ref()),
-            mounts: upload_table(graph, &layout.mounts),
-            environment_choices: upload_table(graph, &layout.environments),
+            intrinsics: binder.bind(frame.graph, cameras.intrinsics.as_ref()),
+            environments,
+            mounts: frame.upload_table(LAYOUT, &layout.mounts),
             bounds,
             lights: frame.scene.lights,
         })
@@ -95,7 +92,6 @@ impl CameraPlacer {
             intrinsics: self.intrinsics.read(pass),
             environments: self.environments.read(pass),
             mounts: pass.read(self.mounts),
-            environment_choices: pass.read(self.environment_choices),
             bounds: pass.read(self.bounds),
             placed: pass.write(rows),
             world_lights: pass.read(self.lights),

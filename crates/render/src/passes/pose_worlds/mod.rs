@@ -6,22 +6,22 @@ mod cameras;
 
 use std::ops::Range;
 
-use bytemuck::Pod;
 use glam::Vec2;
-use pyrolith_graph::{BufferHandle, Dispatch, Graph};
+use pyrolith_graph::{Bindings, BufferHandle, Dispatch};
 
 pub(crate) use self::arrays::CudaInputs;
-use self::arrays::{ArrayBinder, BoundPoses};
+use self::arrays::{ArrayBinder, BoundArray, BoundPoses};
 use self::cameras::CameraPlacer;
 use crate::Result;
 use crate::frame::{FrameContext, Views};
 use crate::many_worlds::{Column, Layout, ShapedCameras, Worlds};
 use crate::shaders::{
-    self, Instance, InstanceShading, Light, MAX_WORKGROUPS, Material, Motion, PoseInstances,
-    VaryMaterials,
+    self, Instance, InstanceShading, Light, MAX_WORKGROUPS, Material, Motion, NONE, PoseInstances,
+    VaryMaterials, WorldEnvironments,
 };
 
 const NAME: &str = "pose worlds";
+const LAYOUT: &str = "layout of worlds";
 
 /// Consecutive views of many worlds.
 pub(crate) struct WorldBatch<'a> {
@@ -35,6 +35,35 @@ pub(crate) struct WorldBatch<'a> {
     pub wants_motion: bool,
 }
 
+impl WorldBatch<'_> {
+    /// The worlds that its views belong to.
+    pub fn worlds(&self) -> Range<usize> {
+        let per_world = self.cameras.per_world;
+        self.views.start / per_world..self.views.end.div_ceil(per_world)
+    }
+}
+
+/// Each world's choice of environment, in one graph.
+#[derive(Clone, Copy)]
+struct BoundEnvironments {
+    indices: BoundArray,
+    choices: BufferHandle,
+    count: u32,
+    light_row: u32,
+}
+
+impl BoundEnvironments {
+    fn read(self, pass: &mut Bindings) -> WorldEnvironments {
+        let Self { indices, choices, count, light_row } = self;
+        WorldEnvironments {
+            indices: indices.read(pass),
+            choices: pass.read(choices),
+            count,
+            light_row,
+        }
+    }
+}
+
 /// Replaces the frame's tables with those of the batch's worlds. Returns the views, and the next pose
 /// of each instance if motion is wanted.
 pub(crate) fn pose_worlds(
@@ -44,18 +73,22 @@ pub(crate) fn pose_worlds(
 ) -> Result<(Views<'static>, Option<BufferHandle>)> {
     let WorldBatch { worlds, cameras, layout, cuda_inputs, .. } = *batch;
     let graph = &mut *frame.graph;
-    let binder = ArrayBinder {
-        worlds: batch.views.start / cameras.per_world..batch.views.end.div_ceil(cameras.per_world),
-        cuda_inputs,
-        placeholder: frame.scene.geometries,
-    };
+    let binder =
+        ArrayBinder { worlds: batch.worlds(), cuda_inputs, placeholder: frame.scene.geometries };
     let poses = binder.bind_poses(graph, worlds.poses.as_ref());
     let poses = poses.unwrap_or_else(|| BoundPoses::shared(graph, &layout.rest_poses));
     let next_poses = binder.bind_poses(graph, cameras.next_body_poses.as_ref()).unwrap_or(poses);
-    let (bounds, next_instances) = pose_instances(frame, batch, &binder, [poses, next_poses]);
+    let environments = BoundEnvironments {
+        indices: binder.bind(graph, worlds.environment_indices.as_ref()),
+        choices: frame.upload_table(LAYOUT, &layout.environments),
+        count: worlds.environments.len() as u32,
+        light_row: frame.world.lights().environment_row().unwrap_or(NONE),
+    };
+    let (bounds, next_instances) =
+        pose_instances(frame, batch, &binder, environments, [poses, next_poses]);
     vary_materials(frame, batch, &binder);
 
-    let placer = CameraPlacer::new(frame, batch, &binder, bounds)?;
+    let placer = CameraPlacer::new(frame, batch, &binder, environments, bounds)?;
     let graph = &mut *frame.graph;
     let now = binder.bind_poses(graph, Some(&cameras.poses)).expect("every world has a camera");
     let next = binder.bind_poses(graph, cameras.next_poses.as_ref()).unwrap_or(now);
@@ -76,8 +109,12 @@ fn pose_instances(
     frame: &mut FrameContext,
     &WorldBatch { worlds, layout, wants_motion, .. }: &WorldBatch,
     binder: &ArrayBinder,
+    environments: BoundEnvironments,
     [poses, next_poses]: [BoundPoses; 2],
 ) -> (BufferHandle, Option<BufferHandle>) {
+    let instance_sources = frame.upload_table(LAYOUT, &layout.instances);
+    let light_sources = frame.upload_table(LAYOUT, &layout.lights);
+    let primitives = frame.upload_table(LAYOUT, &layout.primitives);
     let (graph, scene) = (&mut *frame.graph, frame.scene);
     let world_count = binder.worlds.len() as u32;
     let (instance_count, light_count) = (layout.instances.len() as u32, layout.lights.len() as u32);
@@ -88,9 +125,6 @@ fn pose_instances(
     let next = wants_motion.then(|| graph.buffer::<Motion>("next pose", slots));
     let bounds = graph.buffer::<shaders::Aabb>("bounds of worlds", world_count.into());
 
-    let instance_sources = upload_table(graph, &layout.instances);
-    let light_sources = upload_table(graph, &layout.lights);
-    let primitives = upload_table(graph, &layout.primitives);
     let [visibility, scales, meshes, light_directions, light_colors] = [
         worlds.visibility.as_ref(),
         worlds.scales.as_ref(),
@@ -114,6 +148,7 @@ fn pose_instances(
         meshes: meshes.read(pass),
         light_directions: light_directions.read(pass),
         light_colors: light_colors.read(pass),
+        environments: environments.read(pass),
         posed_instances: pass.write(instances),
         posed_shading: pass.write(shading),
         posed_lights: pass.write(lights),
@@ -137,14 +172,14 @@ fn vary_materials(
     if layout.materials.is_empty() {
         return;
     }
+    let sources = frame.upload_table(LAYOUT, &layout.materials);
+    let texture_materials = frame.upload_table(LAYOUT, &layout.texture_materials);
     let (graph, scene) = (&mut *frame.graph, frame.scene);
     let resident_count = frame.assets.materials.table.rows().len() as u32;
     let (source_count, instance_count) =
         (layout.materials.len() as u32, layout.instances.len() as u32);
     let row_count = resident_count + source_count * binder.worlds.len() as u32;
     let varied = graph.buffer::<Material>("materials of worlds", row_count.into());
-    let sources = upload_table(graph, &layout.materials);
-    let texture_materials = upload_table(graph, &layout.texture_materials);
     let texture_count = layout.texture_materials.len() as u32;
     let [base_colors, roughness, textures] =
         [&worlds.base_colors, &worlds.roughness, &worlds.texture_indices]
@@ -171,10 +206,4 @@ fn vary_materials(
         // A material with no texture of its own may be given one.
         frame.scene.needs.geometry_features |= scene.texture_features;
     }
-}
-
-/// A table that has a row even if it is empty, since shaders may load the first.
-fn upload_table<T: Pod>(graph: &mut Graph, rows: &[T]) -> BufferHandle {
-    let blank = [T::zeroed()];
-    graph.upload("layout of worlds", if rows.is_empty() { &blank } else { rows })
 }

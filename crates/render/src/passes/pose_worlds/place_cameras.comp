@@ -1,8 +1,7 @@
 #version 460
 // One thread for each camera of each world writes its view, as `View::new` does on the CPU.
 #include "arrays.glsl"
-#include "common/view.glsl"
-#include "scene/tables.glsl"
+#include "environments.glsl"
 
 layout(local_size_x = 32) in;
 
@@ -14,14 +13,6 @@ struct CameraMount {
 };
 CONSTANT_ARRAY(CameraMounts, CameraMount, 16);
 
-struct EnvironmentChoice {
-    EnvironmentMaps maps;
-    // The key light belongs to the studio, and goes out under any other environment.
-    uint puts_out_lights;
-    uvec3 padding;
-};
-CONSTANT_ARRAY(EnvironmentChoices, EnvironmentChoice, 16);
-
 ARRAY(PlacedViews, View, 16);
 ARRAY(PlacedLights, Light, 16);
 
@@ -31,10 +22,8 @@ PARAMETERS PlaceCameras {
     PoseArray cameras;
     PoseArray bodies;
     WorldArray intrinsics;
-    WorldArray environments;
+    WorldEnvironments environments;
     CameraMounts mounts;
-    // The environment of the settings follows those to choose from.
-    EnvironmentChoices environment_choices;
     Aabbs bounds;
     PlacedViews placed;
     // With a headlight, each view has a copy of its world's lights.
@@ -48,10 +37,8 @@ PARAMETERS PlaceCameras {
     uint first_camera;
     uint view_count;
     uint cameras_per_world;
-    uint environment_count;
     // The height of the ground, if `example` is above one.
     float ground;
-    uint padding;
 };
 
 vec2 depth_range_of(Aabb box, View view) {
@@ -106,9 +93,7 @@ void main() {
     view.first_pixel = layer * view.size.x * view.size.y;
     view.first_instance = world * view.instance_count;
     view.lights.first = world * view.lights.count;
-    EnvironmentChoice environment = environment_choices.at[min(choice_at(environments, world, 0, environment_count), environment_count)];
-    view.environment = environment.maps;
-    if (environment.puts_out_lights != 0) view.lights = LightRange(view.lights.first, 0, 0, 0);
+    view.environment = environment_of(environments, world).maps;
 
     RigidPose pose;
     bool is_valid = load_camera(world, camera, pose);

@@ -2,6 +2,7 @@
 // A workgroup for each world copies the scene's instances and lights, with that world's poses and
 // choices, and finds the box around them.
 #include "arrays.glsl"
+#include "environments.glsl"
 #include "scene/motion.glsl"
 
 const uint WORLD_THREADS = 64;
@@ -18,7 +19,7 @@ struct InstanceSource {
 };
 CONSTANT_ARRAY(InstanceSources, InstanceSource, 16);
 
-// The position and the direction are in the frame of the body, if there is one.
+// The position, the direction and the tangent are in the frame of the body, if there is one.
 struct LightSource {
     vec3 position;
     uint body;
@@ -26,7 +27,8 @@ struct LightSource {
     float intensity;
     uint direction_column;
     uint color_column;
-    uvec2 padding;
+    uint tangent;
+    uint padding;
 };
 CONSTANT_ARRAY(LightSources, LightSource, 16);
 
@@ -48,6 +50,7 @@ PARAMETERS PoseInstances {
     WorldArray meshes;
     WorldArray light_directions;
     WorldArray light_colors;
+    WorldEnvironments environments;
     PosedInstances posed_instances;
     PosedShadings posed_shading;
     PosedLights posed_lights;
@@ -119,6 +122,10 @@ Motion next_pose_of(uint world, InstanceSource source, Instance instance) {
 Light pose_light(uint world, uint index) {
     Light light = lights.at[index];
     LightSource source = light_sources.at[index];
+    if (index == environments.light_row) {
+        light = environment_of(environments, world).light;
+        source.intensity = max_component(light.intensity);
+    }
     vec3 color = vector_at(light_colors, world, source.color_column, 0);
     if (has_column(light_colors, source.color_column) && is_finite(vec4(color, 0.0))) light.intensity = max(color, 0.0) * source.intensity;
     if (source.body != NONE) {
@@ -126,6 +133,7 @@ Light pose_light(uint world, uint index) {
         if (load_body(poses, world, source.body, world_from_body)) {
             light.position = world_from_body * vec4(source.position, 1.0);
             light.direction = normalize_or(world_from_body * vec4(source.direction, 0.0), light.direction);
+            light.tangent = encode_octahedral(normalize_or(world_from_body * vec4(decode_octahedral(source.tangent), 0.0), light.direction));
         } else {
             light.intensity = vec3(0.0);
         }

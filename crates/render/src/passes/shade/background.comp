@@ -1,5 +1,6 @@
 #version 460
 // Paints the pixels that show no surface: the environment, and the shadows on the ground.
+#include "background.glsl"
 #include "common/camera.glsl"
 #include "common/color.glsl"
 #include "lighting/direct.glsl"
@@ -19,8 +20,9 @@ PARAMETERS PaintBackground {
 float ground_shadow(View view, ShadingPoint point) {
     const vec3 up = vec3(0.0, 1.0, 0.0);
     float total = 0.0, lost = 0.0;
-    if (HAS_OPTION(OPTION_ENVIRONMENT)) total = PI * luminance(environment_light(view.environment, up, 1.0));
-    if (HAS_OPTION(OPTION_OCCLUSION)) lost = total * (1.0 - ambient_visibility_at(illumination, view, point.pixel));
+    if (HAS_OPTION(OPTION_ENVIRONMENT)) total = PI * luminance(diffuse_environment_light(view.environment, up));
+    if (HAS_OPTION(OPTION_GROUND_OCCLUSION) && total > 0.0) lost = total * fetch_layer(illumination.indirect_diffuse, ivec2(point.pixel), view.layer).r;
+    else if (HAS_OPTION(OPTION_OCCLUSION)) lost = total * (1.0 - ambient_visibility_at(illumination, view, point.pixel));
     LightIterator iterator = iterate_lights(illumination, view, point);
     for (uint index; next_light(iterator, illumination, view, point, index);) {
         vec3 to_light;
@@ -39,11 +41,12 @@ void main() {
     vec2 center = vec2(pixel) + 0.5;
     vec3 to_eye = direction_to_eye(view, unproject(view, center, 1.0));
     vec4 result = vec4(0.0);
-    if (HAS_OPTION(OPTION_ENVIRONMENT) && shows_environment != 0) result = environment_behind(view, pixel, illumination.exposure);
+    if (HAS_OPTION(OPTION_ENVIRONMENT) && shows_environment != 0) result = environment_behind(illumination, view, pixel);
     float distance;
     if (intersects_ground(view, center, distance)) {
         ShadingPoint point = ShadingPoint(pixel, unproject(view, center, distance), to_eye, vec3(0.0, 1.0, 0.0), 0.0, 0.0);
-        result = mix(result, vec4(0.0, 0.0, 0.0, 1.0), ground_shadow(view, point));
+        float clarity = HAS_OPTION(OPTION_FOG) ? fog_before(illumination.fog, illumination.lights, view, point.position).a : 1.0;
+        result = mix(result, vec4(0.0, 0.0, 0.0, 1.0), ground_shadow(view, point) * clarity);
     }
     store_layer(color, pixel, view.layer, result);
 }

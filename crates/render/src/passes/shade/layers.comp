@@ -38,11 +38,12 @@ void main() {
     float direct = 1.0;
     vec3 refracted = vec3(0.0);
     vec3 ahead = -direction_to_eye(view, unproject(view, vec2(pixel) + 0.5, 1.0));
-    Refraction refraction = Refraction(mat3x2(vec2(0.0), vec2(0.0), vec2(0.0)), 0.0, ahead);
+    Refraction refraction = Refraction(mat3x2(vec2(0.0), vec2(0.0), vec2(0.0)), 0.0);
 
     uint head = layers.heads.at[pixel_index(view, pixel)], split = first_behind_glass(head);
     uint number = HAS_FEATURE(FEATURE_TRANSMISSION) ? head : split, end = HAS_FEATURE(FEATURE_TRANSMISSION) ? split : 0;
     uint entered = NONE;
+    bool is_nearest = true;
     while (number != end && direct + max_component(refracted) > 1e-5) {
         Fragment fragment = layers.fragments.at[number];
         number = fragment.next;
@@ -55,7 +56,16 @@ void main() {
         Lobes lobes = lobe_weights(illumination.brdf_lut, s, point.to_eye);
         float alpha = coverage(triangle, barycentrics);
         vec3 weight = (direct + refracted) * alpha;
-        sum += weight * radiance(illumination, view, s, lobes, point, 1.0);
+        vec4 fog = exposed_fog(illumination, view, point.position);
+        if (is_nearest && is_traced_glass(s, alpha)) {
+            sum += weight * (fog.a * fetch_layer(illumination.indirect_specular, ivec2(pixel), view.layer).rgb + fog.rgb);
+            direct = 0.0;
+            refracted = vec3(0.0);
+            break;
+        }
+        is_nearest = is_nearest && (s.is_unlit || alpha <= MIN_TRACED_COVERAGE);
+        // What is behind glass has all of its own fog already.
+        sum += weight * (fog.a * radiance(illumination, view, s, lobes, point, 1.0) + fog.rgb * (1.0 - (s.is_unlit ? vec3(0.0) : lobes.transmittance)));
         direct *= 1.0 - alpha;
         refracted *= 1.0 - alpha;
         if (HAS_FEATURE(FEATURE_TRANSMISSION) && s.transmission > 0.0 && !s.is_unlit) {
@@ -69,9 +79,10 @@ void main() {
     sum += direct * back.rgb;
     float transparency = direct * (1.0 - back.a);
     if (HAS_FEATURE(FEATURE_TRANSMISSION) && max_component(refracted) > 0.0) {
-        vec4 transmitted = transmitted_light(behind, view, refraction, pixel, illumination.exposure);
-        sum += refracted * transmitted.rgb;
-        transparency += luminance(refracted) * (1.0 - transmitted.a);
+        vec4 transmitted = transmitted_light(behind, view, refraction, pixel), glass = see_through(refracted * (1.0 - transmitted.a));
+        sum += refracted * transmitted.rgb + glass.rgb;
+        // A highlight must not be lost in a faint alpha.
+        transparency = min(transparency + glass.a, 1.0 - saturate(max_component(sum)));
     }
     store_layer(color, pixel, view.layer, vec4(min(sum, HALF_MAX), saturate(1.0 - transparency)));
 }

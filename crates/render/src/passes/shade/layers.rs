@@ -14,15 +14,13 @@ use crate::shaders::{BehindLayers, FEATURE_TRANSMISSION, LIST_LAYERED, NONE, Sha
 pub(crate) fn shade_layers(
     frame: &mut FrameContext,
     visibility: VisibilityBuffer,
-    mut illumination: Illumination,
+    illumination: Illumination,
     opaque: ImageHandle,
     overview: Option<ImageHandle>,
 ) -> [ImageHandle; 2] {
     let VisibilityBuffer { views, visible, layers: Some(layers), .. } = visibility else {
         return [opaque; 2];
     };
-    // Occlusion was measured for the opaque surfaces behind.
-    illumination.occlusion = None;
     let scene = frame.scene;
     let backdrop = backdrop(frame.settings);
     let tile_margin = tile_margin(frame.settings) as f32;

@@ -20,7 +20,6 @@ struct Refraction {
     // The offsets are in pixels, for red, green and blue.
     mat3x2 offsets;
     float roughness;
-    vec3 direction;
 };
 
 void add_refraction(inout Refraction refraction, View view, Surface s, ShadingPoint point) {
@@ -32,7 +31,6 @@ void add_refraction(inout Refraction refraction, View view, Surface s, ShadingPo
     [[unroll]] for (int channel = 0; channel < 3; channel++) {
         vec3 inside = refract(-point.to_eye, s.normal, 1.0 / max(s.ior + (channel - 1) * spread, 1.0));
         refraction.offsets[channel] += project(view, vec4(point.position + inside * s.thickness, 1.0)) - entry;
-        if (channel == 1) refraction.direction = normalize(refraction.direction + inside + point.to_eye);
     }
 }
 
@@ -53,12 +51,9 @@ vec4 sample_background(BehindLayers behind, View view, uvec2 pixel, vec2 offset,
     return mix(near, sample_blurred(behind.overview, behind.linear_sampler, uv, view.layer, width), beyond);
 }
 
-// The result is premultiplied. Its alpha is below 1 only where there is neither background nor environment to see.
-vec4 transmitted_light(BehindLayers behind, View view, Refraction refraction, uvec2 pixel, float exposure) {
+// The result is premultiplied. Its alpha is below 1 only over a transparent background.
+vec4 transmitted_light(BehindLayers behind, View view, Refraction refraction, uvec2 pixel) {
     vec4 background = backdrop_at(behind.backdrop, view, pixel);
-    if (HAS_OPTION(OPTION_ENVIRONMENT) && background.a == 0.0) {
-        background = vec4(environment_light(view.environment, refraction.direction, refraction.roughness) * exposure, 1.0);
-    }
     vec4 result = vec4(0.0);
     const int channels = HAS_FEATURE(FEATURE_DISPERSION) ? 3 : 1;
     for (int channel = 0; channel < channels; channel++) {

@@ -1,5 +1,6 @@
 #version 460
 // Shades the opaque pixels of one material class.
+#include "background.glsl"
 #include "common/display.glsl"
 #include "lighting/radiance.glsl"
 #include "scene/ground_truth.glsl"
@@ -40,7 +41,7 @@ void store_light(View view, uvec2 pixel, vec4 light) {
 void shade_background(View view, uvec2 pixel) {
     vec4 light = vec4(0.0);
     if (OUTPUT != OUTPUT_LIGHT && HAS_OPTION(OPTION_ENVIRONMENT) && shows_environment != 0) {
-        light = environment_behind(view, pixel, illumination.exposure);
+        light = environment_behind(illumination, view, pixel);
     }
     store_light(view, pixel, light);
     if (OUTPUT == OUTPUT_PICTURE_AND_AOVS) write_background(planes, pixel_index(view, pixel));
@@ -63,6 +64,10 @@ void shade(View view, uvec2 pixel) {
     if (OUTPUT == OUTPUT_PICTURE_AND_AOVS && IS_WANTED(planes.base_colors)) planes.base_colors.at[pixel_index(view, pixel)] = s.base_color;
     Lobes lobes = lobe_weights(illumination.brdf_lut, s, point.to_eye);
     vec3 light = radiance(illumination, view, s, lobes, point, ambient_visibility_at(illumination, view, pixel));
+    if (HAS_OPTION(OPTION_FOG)) {
+        vec4 fog = exposed_fog(illumination, view, point.position);
+        light = fog.rgb + fog.a * light;
+    }
     store_light(view, pixel, vec4(light, 1.0));
 }
 

@@ -9,8 +9,7 @@
 
 layout(local_size_x = 32, local_size_y = 2) in;
 
-layout(constant_id = 0) const bool HAS_LOCAL_LIGHTS = false;
-layout(constant_id = 1) const bool HAS_LAYERS = false;
+layout(constant_id = 0) const bool HAS_LAYERS = false;
 
 PARAMETERS BoundReceivers {
     ViewBatch views;
@@ -81,7 +80,7 @@ void main() {
     View view = view_at(views, entry / lights_per_view);
     if (index >= view.lights.count || index + 1 == view.headlight) return;
     Light light = lights.at[view.lights.first + index];
-    bool is_sun = !HAS_LOCAL_LIGHTS || index < view.lights.directional_count;
+    bool is_sun = !HAS_OPTION(OPTION_LOCAL_LIGHTS) || index < view.lights.directional_count;
     LightFrame frame = sun_frame(view, light.direction);
 
     Run run = Run(NONE, 0, NO_RECEIVERS);

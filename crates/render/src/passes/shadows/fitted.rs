@@ -9,8 +9,8 @@ use crate::frame::{FrameContext, RasterMode, ShadowMaps, VisibilityBuffer};
 use crate::passes::cull::{CullViews, PassKind};
 use crate::passes::raster::rasterize_depth_in_compute;
 use crate::shaders::{
-    BIN_WORDS, BoundReceivers, CUBE_FACES, FITTED_CASCADES, FitShadowMaps, RECEIVER_BINS,
-    RECEIVER_ROWS, View,
+    BIN_WORDS, BoundReceivers, CUBE_FACES, FITTED_CASCADES, FitShadowMaps, OPTION_LOCAL_LIGHTS,
+    RECEIVER_BINS, RECEIVER_ROWS, View, bits,
 };
 
 /// The lights after these cast no shadow.
@@ -73,7 +73,10 @@ impl FittedShadows {
         graph.clear(bins);
         let [width, height] = views.size();
         let each_column = Dispatch::threads([width, height.div_ceil(RECEIVER_ROWS), entries])
-            .specialized([views.has_local_lights.into(), visibility.layers.is_some().into()]);
+            .specialized([
+                visibility.layers.is_some().into(),
+                bits([(OPTION_LOCAL_LIGHTS, views.has_local_lights)]),
+            ]);
         graph.compute_shader("bound receivers", each_column, move |pass| BoundReceivers {
             views: views.read(pass),
             pixels: pass.read(visibility.pixels),

@@ -107,9 +107,9 @@ fn max_maps(frame: &FrameContext) -> u64 {
 }
 
 /// A wall with one side keeps the scene's lights out from either. The key light is there to show the
-/// model, and passes what cannot be seen from its side.
+/// model, and passes what cannot be seen from its side, unless it must agree with rays.
 fn caster_flags(frame: &FrameContext) -> u32 {
-    if frame.world.lights().is_key_light() { 0 } else { VIEW_SEES_BACK_FACES }
+    if frame.world.lights().is_key_light() && !frame.settings.gi { 0 } else { VIEW_SEES_BACK_FACES }
 }
 
 /// The fields of the shaders' maps that are not addresses.

@@ -14,12 +14,6 @@ PARAMETERS Deform {
 
 shared vec3 least[DEFORM_GROUP], most[DEFORM_GROUP];
 
-uint encode_octahedral(vec3 v) {
-    v /= max(abs(v.x) + abs(v.y) + abs(v.z), 1e-30);
-    vec2 signs = mix(vec2(-1.0), vec2(1.0), greaterThanEqual(v.xy, vec2(0.0)));
-    return packSnorm2x16(v.z < 0.0 ? (1.0 - abs(v.yx)) * signs : v.xy);
-}
-
 vec3 displacement(Displacements values, uint vertex) {
     return uint64_t(values) != 0 ? values.at[vertex] : vec3(0.0);
 }

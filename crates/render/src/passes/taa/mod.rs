@@ -1,12 +1,13 @@
 //! Temporal anti-aliasing: each real-time frame is one more sample of the frames before it.
 
-mod state;
+mod upscale;
 
 use pyrolith_gpu::Format;
 use pyrolith_graph::ImageHandle;
 
-pub(crate) use self::state::{TaaBlend, TaaState};
+pub(crate) use self::upscale::Upscaler;
 use crate::Result;
+use crate::frame::temporal::Temporal;
 use crate::frame::{FrameContext, ViewBatch};
 use crate::passes::motion::MotionVectors;
 use crate::shaders::ResolveTemporal;
@@ -17,7 +18,7 @@ pub(crate) fn resolve(
     views: ViewBatch,
     color: ImageHandle,
     motion: MotionVectors,
-    blend: TaaBlend,
+    temporal: Temporal,
 ) -> Result<ImageHandle> {
     let [previous_color, resolved] =
         frame.history_image_pair("resolved colour", views.image_desc(Format::Rgba16Float))?;
@@ -25,8 +26,8 @@ pub(crate) fn resolve(
     frame.graph.compute_shader("resolve history", views.each_pixel(), move |pass| {
         ResolveTemporal {
             size: views.size(),
-            blend_factor: blend.factor,
-            has_changed: blend.has_changed.into(),
+            blend_factor: (temporal.weight as f32).recip(),
+            has_changed: temporal.has_changed.into(),
             color: pass.sample(color),
             motion: pass.sample(motion.current),
             previous_color: pass.sample(previous_color),

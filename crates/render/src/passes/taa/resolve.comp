@@ -1,9 +1,7 @@
 #version 460
 // Blends a frame with its reprojected history: Karis, "High Quality
 // Temporal Supersampling", 2014, with Salvi's variance clipping.
-#include "prelude.glsl"
-
-layout(local_size_x = 16, local_size_y = 8) in;
+#include "history.glsl"
 
 PARAMETERS ResolveTemporal {
     uvec2 size;
@@ -19,31 +17,8 @@ PARAMETERS ResolveTemporal {
     uint linear_sampler;
 };
 
-// Blending in this space keeps one bright sample from swamping the others.
-vec4 compress(vec4 c) {
-    return vec4(c.rgb / (1.0 + max_component(c.rgb)), c.a);
-}
-
-vec4 expand(vec4 c) {
-    return vec4(c.rgb / max(1.0 - max_component(c.rgb), 1.0 / HALF_MAX), c.a);
-}
-
-ivec2 neighbour(ivec2 pixel, int i) {
-    return clamp(pixel + ivec2(i % 3, i / 3) - 1, ivec2(0), ivec2(size) - 1);
-}
-
-// An edge takes the motion of the nearest surface around it.
-vec2 dilated_motion(uint image, ivec2 pixel) {
-    vec3 nearest = fetch_layer(image, neighbour(pixel, 4), gl_WorkGroupID.z).xyz;
-    [[unroll]] for (int i = 0; i < 9; i++) {
-        vec3 other = fetch_layer(image, neighbour(pixel, i), gl_WorkGroupID.z).xyz;
-        if (other.z > nearest.z) nearest = other;
-    }
-    return nearest.xy;
-}
-
 // A Catmull-Rom filter keeps history from blurring as it moves. The middle pair of texels shares a tap.
-vec4 sample_history_catmull_rom(vec2 position) {
+vec4 sample_history_catmull_rom(uint history, uint linear_sampler, vec2 position, uvec2 size) {
     vec2 t = fract(position - 0.5), first = floor(position - 0.5) + 0.5;
     vec2 before = -0.5 * t * (1.0 - t) * (1.0 - t), after = -0.5 * t * t * (1.0 - t), middle = 1.0 - before - after;
     mat3x2 weights = mat3x2(before, middle, after);
@@ -51,26 +26,26 @@ vec4 sample_history_catmull_rom(vec2 position) {
     vec4 sum = vec4(0.0);
     [[unroll]] for (int i = 0; i < 9; i++) {
         vec2 uv = vec2(taps[i % 3].x, taps[i / 3].y) / vec2(size);
-        sum += weights[i % 3].x * weights[i / 3].y * compress(sample_layer(previous_color, linear_sampler, uv, gl_WorkGroupID.z, 0.0));
+        sum += weights[i % 3].x * weights[i / 3].y * compress(sample_layer(history, linear_sampler, uv, gl_WorkGroupID.z, 0.0));
     }
     return sum;
 }
 
 vec4 reproject_and_clip(ivec2 pixel, vec4 current) {
-    vec2 velocity = dilated_motion(motion, pixel), position = vec2(pixel) + 0.5 - velocity;
+    vec2 velocity = dilated_motion(motion, pixel, size), position = vec2(pixel) + 0.5 - velocity;
     if (any(lessThan(position, vec2(0.0))) || any(greaterThan(position, vec2(size)))) return current;
     vec4 sum = vec4(0.0), squares = vec4(0.0), minimum = current, maximum = current;
     [[unroll]] for (int i = 0; i < 9; i++) {
-        vec4 c = compress(fetch_layer(color, neighbour(pixel, i), gl_WorkGroupID.z));
+        vec4 c = compress(fetch_layer(color, neighbour(pixel, i, size), gl_WorkGroupID.z));
         sum += c;
         squares += c * c;
         minimum = min(minimum, c);
         maximum = max(maximum, c);
     }
     vec4 mean = sum / 9.0, spread = 1.5 * sqrt(max(squares / 9.0 - mean * mean, 0.0));
-    vec4 history = clamp(clamp(sample_history_catmull_rom(position), mean - spread, mean + spread), minimum, maximum);
+    vec4 history = clamp(clamp(sample_history_catmull_rom(previous_color, linear_sampler, position, size), mean - spread, mean + spread), minimum, maximum);
     // A different motion in the last frame means that this pixel was disoccluded.
-    float mismatch = distance(velocity, dilated_motion(previous_motion, ivec2(position)));
+    float mismatch = distance(velocity, dilated_motion(previous_motion, ivec2(position), size));
     return mix(history, current, max(blend_factor, saturate(mismatch - 0.25)));
 }
 

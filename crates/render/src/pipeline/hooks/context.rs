@@ -160,10 +160,7 @@ impl<'a> PassContext<'a> {
         let Hooks { visibility, illumination, motion, .. } = self.hooks;
         let (view, scene) = (self.view, self.frame.scene);
         let drawn = self.drawn.map_or(visibility.visible, |(clusters, _)| clusters);
-        let mut features = scene.needs.geometry_features;
-        for class in self.frame.assets.classes.in_use(scene.needs.classes) {
-            features |= class.features;
-        }
+        let features = self.frame.opaque_features();
         move |pass| {
             let own = values(pass);
             pass.push(own);

@@ -92,6 +92,11 @@ impl Passes {
         self.has_any(Place::Instead(built_in), settings)
     }
 
+    pub(crate) fn draws_behind_layers(&self, settings: &Settings) -> bool {
+        self.replaces(BuiltIn::Shading, settings)
+            || self.has_any(Place::At(Point::AfterOpaque), settings)
+    }
+
     /// A debug view shows the engine's own data, so it runs no user's pass.
     fn has_any(&self, place: Place, settings: &Settings) -> bool {
         self.at(place).next().is_some() && settings.debug_view.is_none()

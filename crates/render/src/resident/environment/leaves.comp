@@ -8,8 +8,10 @@ PARAMETERS GatherLeaves {
     uint panorama;
     uint cube;
     float brightness;
+    float ceiling;
     // A texel takes this many samples along each side, enough to miss no texel of the panorama.
     uint taps;
+    uint padding;
 };
 
 void main() {
@@ -17,7 +19,7 @@ void main() {
     vec3 light = vec3(0.0);
     for (uint tap = 0; tap < taps * taps; tap++) {
         vec2 position = vec2(at.xy) + (vec2(tap % taps, tap / taps) + 0.5) / taps;
-        light += panorama_light(panorama, cube_point(at.z, position, ENVIRONMENT_SIDE));
+        light += panorama_light(panorama, ceiling, cube_point(at.z, position, ENVIRONMENT_SIDE));
     }
     light /= brightness * (taps * taps);
     imageStore(storage_cubes[cube], ivec3(at), vec4(min(light, HALF_MAX), 1.0));

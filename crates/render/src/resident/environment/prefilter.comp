@@ -8,11 +8,14 @@
 PARAMETERS PrefilterEnvironment {
     Patches patches;
     uint cube;
+    // This is the level whose roughness it has.
     uint level;
+    uint side;
+    uint padding;
 };
 
 void main() {
-    vec3 axis = normalize(cube_point(gl_GlobalInvocationID.z, vec2(gl_GlobalInvocationID.xy) + 0.5, ENVIRONMENT_SIDE >> level));
+    vec3 axis = normalize(cube_point(gl_GlobalInvocationID.z, vec2(gl_GlobalInvocationID.xy) + 0.5, side));
     float alpha = square(roughness_of_level(level));
     // A patch is split while it is wider than this fraction of its distance, or of the lobe. The
     // small levels can afford to be finer.

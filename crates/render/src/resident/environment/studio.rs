@@ -1,9 +1,9 @@
 //! The built-in environment: a grey room with soft boxes.
 
-use std::f32::consts::{PI, TAU};
-
 use glam::{Vec2, Vec3};
 use pyrolith_assets::{HdrImage, Light, Transform};
+
+use super::lat_long::LatLong;
 
 pub(super) const SIZE: [u32; 2] = [512, 256];
 /// The key light is high, and to the left of the default camera.
@@ -22,26 +22,27 @@ pub(super) fn panorama() -> HdrImage {
         let facing = Transform::IDENTITY.looking_at(direction, Vec3::Y).rotation;
         (facing.inverse(), half_size, radiance)
     });
+    let grid = LatLong::new(SIZE);
     HdrImage::from_fn(SIZE, |x, y| {
-        let (sin, cos) = (((x as f32 + 0.5) / SIZE[0] as f32 - 0.5) * TAU).sin_cos();
-        let (ring, height) = ((y as f32 + 0.5) / SIZE[1] as f32 * PI).sin_cos();
-        let direction = Vec3::new(ring * cos, height, ring * sin);
+        let direction = grid.direction((y * SIZE[0] + x) as usize);
+        let height = direction.y;
         let floor = Vec3::new(0.33, 0.31, 0.29) * (1.0 - 0.25 * height);
         let walls = Vec3::new(0.54, 0.56, 0.59) * (1.0 - 0.45 * height);
-        let group_counts = floor.lerp(walls, smoothstep(height / 0.12 + 0.5));
+        let room = floor.lerp(walls, smoothstep(height / 0.12 + 0.5));
         let lamps = boxes.map(|(box_from_world, half_size, radiance)| {
             let local = box_from_world * direction;
             let inside = half_size - local.truncate().abs() / (-local.z).max(1e-3);
             radiance * smoothstep(inside.x / 0.05) * smoothstep(inside.y / 0.05)
         });
-        (group_counts + lamps.into_iter().sum::<Vec3>()).extend(1.0).into()
+        (room + lamps.into_iter().sum::<Vec3>()).extend(1.0).into()
     })
 }
 
-/// The light that shines from the largest soft box, which by itself casts no shadow.
-pub(crate) fn key_light() -> (Light, Transform) {
-    let pose = Transform::at(KEY_DIRECTION).looking_at(Vec3::ZERO, Vec3::Y);
-    (Light::directional(2.2).with_color([1.0, 0.96, 0.9]), pose)
+/// The light that shines from the largest soft box, which by itself casts no shadow, and the direction towards it.
+/// Soft shadows take time, so it has the box's size only `over_ground`, where its shadow is the subject's own.
+pub(super) fn key_light(over_ground: bool) -> (Light, Vec3) {
+    let light = Light::directional(2.2).with_color([1.0, 0.96, 0.9]);
+    (light.with_angular_diameter(if over_ground { 0.5 } else { 0.0 }), KEY_DIRECTION)
 }
 
 /// GLSL's `smoothstep(0, 1, x)`.

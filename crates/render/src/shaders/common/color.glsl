@@ -17,3 +17,8 @@ float luminance(vec3 c) {
 vec3 over_chequerboard(vec4 color, uvec2 pixel) {
     return mix(vec3(((pixel.x ^ pixel.y) & 16u) == 0 ? 0.4 : 0.5), color.rgb, color.a);
 }
+
+// Rounds to the nearest half float. A store may round towards zero, which would darken a running mean frame by frame.
+vec4 round_to_half(vec4 light) {
+    return uintBitsToFloat(floatBitsToUint(clamp(light, 0.0, 65504.0)) + 0x1000u & ~0x1FFFu);
+}

@@ -15,14 +15,31 @@ struct LightRange {
     uint count;
 };
 
+// `cdf` holds the marginal distribution of the rows, and then the conditional one of each row.
+struct EnvironmentCdf {
+    Cdf cdf;
+    uvec2 size;
+};
+
 struct EnvironmentMaps {
     // The panorama is equirectangular and unfiltered.
     uint panorama;
     // Each level of the cube is prefiltered for a greater roughness.
     uint cube;
-    // The cube holds radiance divided by this, which keeps it within the range of half floats.
+    // This cube is prefiltered with a cosine. The other's last level is too coarse for that, and errs by several per cent.
+    uint diffuse_cube;
+    // The cubes hold radiance divided by this, which keeps them within the range of half floats.
     float brightness;
     uint linear_sampler;
+    // These are the cosine and the sine of its rotation about +Y.
+    vec2 rotation;
+    // This is a factor on the panorama. The brightness has it already.
+    float intensity;
+    // What a texel has above this is the sun, which is a light of its own, and is in neither the cubes nor the CDF.
+    float ceiling;
+    uvec3 padding;
+    // This is null until rays need it.
+    EnvironmentCdf distribution;
 };
 
 // Clip space is Vulkan's, with y down. Depth is reversed: 1 at the near plane, and 0 far away.

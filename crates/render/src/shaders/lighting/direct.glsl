@@ -1,4 +1,4 @@
-// The punctual light that arrives at a point. A light's index counts from its view's first light.
+// The direct light that arrives at a point. A light's index counts from its view's first light.
 #include "common/camera.glsl"
 #include "lighting/illumination.glsl"
 #include "lighting/punctual.glsl"
@@ -84,10 +84,15 @@ float shadow_factor(Illumination illumination, View view, uint index, ShadingPoi
     if (!HAS_OPTION(OPTION_SHADOWS)) return 1.0;
     ShadowMaps shadows = illumination.shadows;
     vec3 offset = side < 0.0 ? to_light * point.object_diameter : point.face_normal * (point.terminator_height * grazing(point.face_normal, to_light));
-    Receiver receiver = Receiver(view.eye, point.position + offset, point.face_normal * side);
+    Receiver receiver = Receiver(view.eye, point.position + offset, point.face_normal * side, 0.0);
     float pixel_width = view.pixel_width * (is_orthographic(view) ? 1.0 : dot(point.position, view.forward));
     receiver.position += receiver.normal * (shadows.receiver_error * pixel_width);
     bool is_sun = is_directional(view, index);
+    if (HAS_OPTION(OPTION_SIZED_LIGHTS)) {
+        Light light = illumination.lights.at[view.lights.first + index];
+        float foreshortening = is_planar(light) ? abs(dot(light.direction, to_light)) : 1.0;
+        receiver.light_size = sqrt(projected_area_of(light) * foreshortening / PI) / (is_sun ? 1.0 : distance(light.position - view.eye, point.position));
+    }
     bool is_fitted = HAS_OPTION(OPTION_FITTED_SHADOWS);
     if (is_fitted && index >= shadows.lights_per_view) return 1.0;
     float lit = sample_shadow_maps(shadows, view.layer * shadows.lights_per_view + index, is_sun, is_fitted, receiver, to_light);

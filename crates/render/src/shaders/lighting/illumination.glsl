@@ -1,22 +1,10 @@
-// All that lights a batch of views, and the options that a shading pipeline is specialized for.
+// All that lights a batch of views.
 #include "brdf/brdf_lut.glsl"
+#include "lighting/fog.glsl"
 #include "lighting/light_clusters.glsl"
+#include "lighting/options.glsl"
 #include "lighting/shadows.glsl"
 #include "scene/tables.glsl"
-
-const uint OPTION_ENVIRONMENT = 1;
-const uint OPTION_SHADOWS = 2;
-const uint OPTION_OCCLUSION = 4;
-const uint OPTION_LOCAL_LIGHTS = 8;
-const uint OPTION_RANGED_LIGHTS = 16;
-const uint OPTION_FITTED_SHADOWS = 32;
-
-// A user's pass is not specialized, and defines OPTIONS as a uniform.
-#ifndef OPTIONS
-layout(constant_id = 1) const uint OPTIONS = 0;
-#endif
-
-#define HAS_OPTION(option) ((OPTIONS & (option)) != 0)
 
 struct Illumination {
     Lights lights;
@@ -26,4 +14,11 @@ struct Illumination {
     // The array image of ambient visibility.
     uint occlusion;
     float exposure;
+    // These array images hold the exposed radiance that rays have found, averaged over a lobe.
+    uint indirect_diffuse;
+    uint indirect_specular;
+    HeightFog fog;
+    // An upscaled frame filters its textures for the output's pixels, which are this fraction of its own.
+    float footprint;
+    uint padding;
 };

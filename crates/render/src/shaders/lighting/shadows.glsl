@@ -10,6 +10,11 @@ const float FITTED_MARGIN = 2.0;
 // An entry of `maps_of_light` holds the number of maps in this many bits, below the first map.
 const uint MAP_COUNT_BITS = 3;
 const uint CUBE_FACES = 6;
+// A soft shadow takes this many taps to find its blockers, and then to filter.
+const uint BLOCKER_TAPS = 16;
+const uint PENUMBRA_TAPS = 24;
+// A penumbra's radius is at most this fraction of its map.
+const float MAX_PENUMBRA = 0.125;
 
 struct ShadowMaps {
     Views views;
@@ -29,6 +34,8 @@ struct Receiver {
     vec3 eye;
     vec3 position;
     vec3 normal;
+    // This is the tangent of the light's angular radius, as the point sees it.
+    float light_size;
 };
 
 vec4 shadow_clip(Views views, uint view, Receiver receiver) {
@@ -80,6 +87,59 @@ float filter_bilinear(vec4 texels, vec2 fraction, float depth, vec2 slope) {
     return rows.x + (rows.y - rows.x) * fraction.y;
 }
 
+// Returns a point of Vogel's spiral, which covers the unit disc evenly. `noise` is from 0 to 1.
+vec2 spiral_tap(uint tap, uint count, vec2 noise) {
+    float angle = 2.39996323 * tap + 2.0 * PI * noise.x;
+    return sqrt((tap + noise.y) / count) * vec2(cos(angle), sin(angle));
+}
+
+// Returns how far the texel at an `offset` from the receiver lies above the receiver's plane, in depth.
+float height_above_receiver(Words depths, View view, vec2 position, vec2 offset, float depth, vec2 slope) {
+    ivec2 texel = clamp_to_view(view, ivec2(floor(position + offset)));
+    return uintBitsToFloat(depths.at[pixel_index(view, uvec2(texel))]) - depth - max(dot(slope, vec2(texel) + 0.5 - position), 0.0);
+}
+
+// Returns the radius, in texels, of the penumbra that a blocker at `blocker_depth` casts.
+vec2 penumbra_radius(View view, vec4 clip, float blocker_depth, Receiver receiver, vec3 to_light) {
+    vec4 rows[4] = view.clip_from_relative;
+    float depth_rate = dot(rows[2].xyz, to_light), w_rate = dot(rows[3].xyz, to_light);
+    float gap = max((blocker_depth * clip.w - clip.z) / (depth_rate - blocker_depth * w_rate), 0.0);
+    // A fitted map's near plane is far beyond the scene.
+    if (view.scene_diagonal > 0.0) gap = min(gap, view.scene_diagonal);
+    vec2 ndc = clip.xy / clip.w;
+    vec2 texels_per_unit = vec2(length(rows[0].xyz - ndc.x * rows[3].xyz), length(rows[1].xyz - ndc.y * rows[3].xyz)) * vec2(view.size) / 2.0;
+    vec2 radius = texels_per_unit * (gap * receiver.light_size / max(clip.w + gap * w_rate, 1e-3 * clip.w));
+    return min(radius, MAX_PENUMBRA * max(view.size.x, view.size.y));
+}
+
+// Fernando, "Percentage-Closer Soft Shadows", 2005. Returns false where the penumbra is too narrow to need it.
+bool filter_penumbra(Words depths, View view, vec4 clip, vec2 slope, Receiver receiver, vec3 to_light, out float lit) {
+    vec2 position = (clip.xy / clip.w * 0.5 + 0.5) * vec2(view.size);
+    float depth = max(clip.z / clip.w, 0.0);
+    // Each sample of a pixel is at another point, and so turns the spiral its own way.
+    uvec3 bits = floatBitsToUint(receiver.position) * uvec3(0x9E3779B9u, 0x85EBCA6Bu, 0xC2B2AE35u);
+    uint mixed = bits.x ^ bits.y >> 7 ^ bits.z >> 13;
+    vec2 noise = unpackUnorm2x16((mixed ^ mixed >> 15) * 0x846CA68Bu);
+
+    vec2 search = penumbra_radius(view, clip, 1.0, receiver, to_light), blockers = vec2(0.0);
+    for (uint tap = 0; tap < BLOCKER_TAPS; tap++) {
+        // The taps crowd at the middle, where near blockers are.
+        vec2 offset = spiral_tap(tap, BLOCKER_TAPS, noise);
+        offset *= dot(offset, offset) * search;
+        float height = height_above_receiver(depths, view, position, offset, depth, slope);
+        if (height > 0.0) blockers += vec2(height, 1.0);
+    }
+    if (blockers.y == 0.0) return false;
+    vec2 radius = penumbra_radius(view, clip, depth + blockers.x / blockers.y, receiver, to_light);
+    if (max(radius.x, radius.y) < 2.0) return false;
+    lit = 0.0;
+    for (uint tap = 0; tap < PENUMBRA_TAPS; tap++) {
+        lit += step(height_above_receiver(depths, view, position, spiral_tap(tap, PENUMBRA_TAPS, noise) * radius, depth, slope), 0.0);
+    }
+    lit /= PENUMBRA_TAPS;
+    return true;
+}
+
 // Returns the light's visibility by one map, with percentage-closer filtering.
 float filter_shadow_map(ShadowMaps maps, uint index, bool is_sun, bool is_fitted, Receiver receiver, vec3 to_light) {
     View view = maps.views.at[index];
@@ -97,6 +157,8 @@ float filter_shadow_map(ShadowMaps maps, uint index, bool is_sun, bool is_fitted
     float depth = max(clip.z / clip.w, 0.0);
     // A plane seen edge on has no finite slope.
     vec3 normal = receiver.normal + to_light * max(0.05 - dot(receiver.normal, to_light), 0.0);
+    float lit;
+    if (receiver.light_size > 0.0 && filter_penumbra(maps.depths, view, clip, depth_slope(view, clip, normal), receiver, to_light, lit)) return lit;
     if (!is_fitted) return filter_tent(maps.depths, view, position, depth, depth_slope(view, clip, normal));
 
     vec2 corner = clamp(floor(position - 0.5), vec2(0.0), vec2(view.size - 2));

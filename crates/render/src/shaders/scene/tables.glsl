@@ -89,6 +89,11 @@ struct InstanceShading {
 CONSTANT_ARRAY(InstanceShadings, InstanceShading, 16);
 ROW_POINTER(InstanceShadingPointer, InstanceShading);
 
+const uint SHAPE_POINT = 0;
+const uint SHAPE_SPHERE = 1;
+const uint SHAPE_RECTANGLE = 2;
+const uint SHAPE_DISC = 3;
+
 struct Light {
     vec3 position;
     // This is 0 for a light with no range.
@@ -99,6 +104,11 @@ struct Light {
     // The light shines along this direction.
     vec3 direction;
     float cone_offset;
+    // This is the radius twice, but for a rectangle. A directional light has it at a distance of 1.
+    vec2 half_size;
+    uint shape;
+    // A rectangle's width is along this octahedral direction.
+    uint tangent;
 };
 CONSTANT_ARRAY(Lights, Light, 16);
 
@@ -109,12 +119,25 @@ struct SceneTables {
     Materials materials;
 };
 
-vec3 decode_octahedral(uint bits) {
-    vec2 folded = unpackSnorm2x16(bits);
+// Cigolle et al., "A Survey of Efficient Representations for Independent Unit Vectors", 2014.
+vec2 fold_octahedron(vec3 direction) {
+    vec3 v = direction / max(abs(direction.x) + abs(direction.y) + abs(direction.z), 1e-30);
+    return v.z >= 0.0 ? v.xy : (1.0 - abs(v.yx)) * mix(vec2(-1.0), vec2(1.0), greaterThanEqual(v.xy, vec2(0.0)));
+}
+
+vec3 unfold_octahedron(vec2 folded) {
     vec3 v = vec3(folded, 1.0 - abs(folded.x) - abs(folded.y));
     float overhang = max(-v.z, 0.0);
     v.xy += mix(vec2(overhang), vec2(-overhang), greaterThanEqual(v.xy, vec2(0.0)));
     return normalize(v);
+}
+
+uint encode_octahedral(vec3 direction) {
+    return packSnorm2x16(fold_octahedron(direction));
+}
+
+vec3 decode_octahedral(uint bits) {
+    return unfold_octahedron(unpackSnorm2x16(bits));
 }
 
 // Returns a position relative to `eye`. The eye is subtracted first, so that small things far away keep their shape.

@@ -42,7 +42,7 @@ vec2 next_2d(inout Sampler rng) {
     return vec2(to_unit_float(bitfieldReverse(permute(x, first))), to_unit_float(bitfieldReverse(permute(y, second))));
 }
 
-// These bits seed the any-hit shader, which needs a number for each triangle that a ray passes.
+// These bits seed the alpha test, which needs a number for each triangle that a ray passes.
 uint random_bits(Sampler rng) {
     return hash(rng.seed ^ hash(rng.index));
 }
@@ -60,8 +60,6 @@ vec3 sample_triangle(vec2 u) {
     float root = sqrt(u.x);
     return vec3(1.0 - root, root * (1.0 - u.y), root * u.y);
 }
-
-CONSTANT_ARRAY(Cdf, float, 4);
 
 // `cdf` holds `count` + 1 running totals from `first` on, which run from 0 to 1. `u` is rescaled,
 // so that it can be used again.

@@ -1,10 +1,10 @@
 // Turns a ray's hit into a triangle and barycentric coordinates.
-#include "path_scene.glsl"
+#include "rays/ray_scene.glsl"
 #include "scene/shading_frame.glsl"
 
-Triangle traced_triangle(PathScene scene, uint instance, uint number) {
+Triangle traced_triangle(RayScene scene, uint instance, uint number) {
     Triangle triangle = triangle_of(scene.tables, instance);
-    triangle.indices = scene.instances.at[instance].corners.at[number];
+    triangle.indices = scene.geometries.at[triangle.instance.geometry].corners.at[number];
     Vertices vertices = triangle.geometry.row.vertices;
     [[unroll]] for (int i = 0; i < 3; i++) {
         uvec4 vertex = vertices.at[triangle.indices[i]];

@@ -1,7 +1,7 @@
-// The path tracer's BSDF: a mixture of lobes to evaluate and to sample.
+// The BSDF of paths: a mixture of lobes to evaluate and to sample.
 #include "scene/features.glsl"
 #include "brdf/microfacet.glsl"
-#include "random.glsl"
+#include "common/random.glsl"
 
 // This is sharp enough for a mirror, and no sharper than a direction's precision allows.
 const float MIN_ALPHA = 1e-4;

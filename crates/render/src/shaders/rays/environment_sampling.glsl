@@ -1,11 +1,6 @@
-// Importance-samples the environment by its brightness.
-#include "random.glsl"
-
-// `cdf` holds the marginal distribution of the rows, and then the conditional one of each row.
-struct EnvironmentCdf {
-    Cdf cdf;
-    uvec2 size;
-};
+// Importance-samples the environment by its brightness. Directions are in the panorama's own axes.
+#include "common/random.glsl"
+#include "common/view.glsl"
 
 uint row_start(EnvironmentCdf sky, uint row) {
     return sky.size.y + 1 + row * (sky.size.x + 1);

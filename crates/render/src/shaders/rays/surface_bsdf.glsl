@@ -1,6 +1,6 @@
 // Turns a material's surface into a BSDF, with the weights that the rasterizer gives its layers.
 #include "brdf/lobes.glsl"
-#include "bsdf.glsl"
+#include "rays/bsdf.glsl"
 
 // Bends a normal just enough for the reflected direction to lie above the face.
 vec3 ensure_valid_reflection(vec3 normal, vec3 face, vec3 to_eye) {
@@ -64,8 +64,8 @@ Bsdf bsdf_of(BrdfLut lut, Surface s, vec3 face, vec3 to_eye, float ior, bool is_
 }
 
 // Roughens the BSDF for a punctual light, whose reflection in a mirror no ray would find.
-Bsdf regularized(Bsdf s, bool transmits) {
-    float min_alpha = square(MIN_ROUGHNESS);
+Bsdf regularized(Bsdf s, float min_roughness, bool transmits) {
+    float min_alpha = square(max(min_roughness, MIN_ROUGHNESS));
     s.alphas = max(s.alphas, min_alpha);
     s.coat_alpha = max(s.coat_alpha, min_alpha);
     s.glass_alpha = max(s.glass_alpha, min_alpha);

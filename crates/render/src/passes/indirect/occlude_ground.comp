@@ -1,0 +1,39 @@
+#version 460
+// Finds the fraction of the environment's light that the scene takes from the ground.
+#include "first_bounce.glsl"
+
+layout(local_size_x = 8, local_size_y = 8) in;
+
+PARAMETERS OccludeGround {
+    ViewBatch views;
+    RayScene rays;
+    GBuffer g_buffer;
+    ListSizesPointer list_sizes;
+    SamplePattern pattern;
+    uint samples;
+    uint padding;
+};
+
+void main() {
+    View view = view_at(views, gl_WorkGroupID.z);
+    uvec2 cell = gl_GlobalInvocationID.xy;
+    ivec2 pixel = traced_pixel(pattern, ivec2(cell));
+    GSurface surface = surface_in(g_buffer.surfaces, view, pixel);
+    if (surface.code != CODE_GROUND) return;
+    RayScene scene = scene_of(rays, view);
+    Sampler rng = sampler_at(pattern, view, cell, 0);
+    Lobe lobe = lobe_at(g_buffer, view, pixel, surface, false, scene.anchor, rng);
+
+    // Counting what is lost leaves no noise where nothing is.
+    ShadowedLight aimed = aim_from_lobe(scene, lobe, false, rng);
+    vec3 direction = sample_lobe(lobe, next_2d(rng)), lost = vec3(0.0);
+    ShadowedLight found = ShadowedLight(Ray(lobe.origin, direction, INFINITE_DISTANCE), environment_in_lobe(scene, direction, lobe_pdf(lobe, direction)), false);
+    [[dont_unroll]] for (int i = 0; i < 2; i++) {
+        ShadowedLight light = i == 0 ? found : aimed;
+        light.passes_glass = true;
+        lost += light.light - unoccluded(scene, light, rng);
+    }
+    float total = luminance(diffuse_environment_light(scene.environment, surface.normal));
+    store_layer(samples, cell, view.layer, vec4(vec3(total > 0.0 ? min(luminance(finite_or_black(lost)) / total, HALF_MAX) : 0.0), 0.0));
+    atomicAdd(list_sizes.value.rays, ray_count);
+}
