@@ -12,6 +12,8 @@ use super::{Folders, Job, Shared};
 
 /// One save is often several events: a truncation and a write, or two renames.
 const DEBOUNCE: Duration = Duration::from_millis(15);
+/// New sources are whole, so they wait only for the others of their frame, to be built side by side.
+const GATHERING: Duration = Duration::from_millis(2);
 /// glslang recurses as deeply as an expression nests.
 const STACK_SIZE: usize = 8 << 20;
 
@@ -35,21 +37,23 @@ pub(super) fn run(inbox: &Receiver<Message>, mut folders: Folders, shared: &Shar
     loop {
         let mut deadline = None::<Instant>;
         while let Some(message) = receive(inbox, deadline) {
-            match message {
+            let delay = match message {
                 Message::Stop => return,
                 Message::Check(job) => {
                     all.retain(|known| known.job.strong_count() > 0 && !known.job.ptr_eq(&job));
                     all.push(WatchedJob { job, paths: Vec::new(), is_dirty: true });
+                    GATHERING
                 }
                 Message::Changed(changed) => {
                     folders.forget(&changed);
                     for WatchedJob { paths, is_dirty, .. } in &mut all {
                         *is_dirty |= paths.iter().any(|path| path.starts_with(&changed));
                     }
+                    DEBOUNCE
                 }
-            }
+            };
             if all.iter().any(|watched| watched.is_dirty) {
-                deadline.get_or_insert_with(|| Instant::now() + DEBOUNCE);
+                deadline.get_or_insert_with(|| Instant::now() + delay);
             }
         }
         if check(&mut all, &mut folders, shared) {
