@@ -1,6 +1,6 @@
 //! Sorts materials into classes by the features that they need, each with its own pipeline.
 
-use crate::shaders::MAX_CLASSES;
+use crate::shaders::{FEATURE_SHADER_ANISOTROPY, FEATURE_TEXTURES, FEATURE_UNLIT, MAX_CLASSES};
 
 #[derive(Default)]
 pub(crate) struct Classes {
@@ -12,6 +12,13 @@ pub(crate) struct Class {
     pub features: u32,
     /// The ids of the class's custom shaders.
     pub shaders: Vec<u32>,
+}
+
+impl Class {
+    /// Whether its materials go beyond glTF's metallic-roughness and unlit models.
+    pub fn has_extensions(&self) -> bool {
+        self.features & !(FEATURE_TEXTURES | FEATURE_SHADER_ANISOTROPY | FEATURE_UNLIT) != 0
+    }
 }
 
 static PLAIN: Class = Class { features: 0, shaders: Vec::new() };

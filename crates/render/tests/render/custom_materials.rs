@@ -35,19 +35,32 @@ fn a_custom_surface_is_lit_like_the_material_that_it_imitates() {
     let color = Vec3::new(0.8, 0.3, 0.1);
     let mut settings = surrounded_by(|direction| direction * 0.5 + 0.5);
     settings.shadows = true;
-    let materials = [
-        Material::dielectric(color, 0.4),
-        Material::default().with_shader(shader.with("color", color)),
+    let shader = shader.with("color", color);
+    // The shader is compiled without the code for extensions and sized lights, until they appear.
+    let cases = [
+        (0.0, Light::directional(2.0)),
+        (1.0, Light::directional(2.0)),
+        (0.0, Light::sphere(4.0, 0.4)),
     ];
-    let [built_in, imitation] = with_renderer(|renderer| {
-        materials.map(|material| {
-            let mut scene = scene_of(shapes::sphere(0.5), material.clone());
-            add(&mut scene, quad(1.0), material, Transform::at(Vec3::NEG_Z));
-            scene.spawn(shining_from([0.5, 0.3, 1.0])).with(Light::directional(2.0));
-            renderer.render_linear(&scene, &square_on(), &settings, SIZE).unwrap()
-        })
+    with_renderer(|renderer| {
+        for (clearcoat, light) in cases {
+            let materials =
+                [Material::dielectric(color, 0.4), Material::default().with_shader(shader.clone())];
+            let [built_in, imitation] = materials.map(|mut material| {
+                material.clearcoat = clearcoat;
+                let mut scene = scene_of(shapes::sphere(0.5), material.clone());
+                add(&mut scene, quad(1.0), material, Transform::at(Vec3::NEG_Z));
+                let pose = Transform {
+                    translation: Vec3::new(1.0, 0.6, 2.0),
+                    ..shining_from([0.5, 0.3, 1.0])
+                };
+                scene.spawn(pose).with(light);
+                renderer.render_linear(&scene, &square_on(), &settings, SIZE).unwrap()
+            });
+            pixels_of(&built_in)
+                .for_each(|at| assert_light(&imitation, at, light_at(&built_in, at), 0.01));
+        }
     });
-    pixels_of(&built_in).for_each(|at| assert_light(&imitation, at, light_at(&built_in, at), 0.01));
 }
 
 #[test]

@@ -1,5 +1,5 @@
 // The environment, as it shows where there is no surface.
-#include "lighting/illumination.glsl"
+#include "lighting/fog.glsl"
 
 // Returns the exposed light behind a pixel. It is transparent where the maps stand for darkness.
 vec4 environment_behind(Illumination illumination, View view, uvec2 pixel) {

@@ -111,7 +111,7 @@ fn shade_classes(
         };
         let features = class.features | scene.needs.geometry_features;
         let variant = [features, illumination.options(), binned.is_some().into(), output];
-        let materials = MaterialFilter::Class(&class.shaders);
+        let materials = MaterialFilter::Class { class, options: illumination.options() };
         frame.compute_materials("shade", materials, dispatch.specialized(variant), move |pass| {
             Shade {
                 views: views.read(pass),

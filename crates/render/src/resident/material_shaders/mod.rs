@@ -22,7 +22,8 @@ use rustc_hash::FxHashMap;
 use self::glue::Part;
 pub(crate) use self::parameters::{Kind, pack, texture_of};
 use self::translate::Translation;
-use crate::shaders::shader_library;
+use crate::resident::classes::Class;
+use crate::shaders::{OPTION_AREA_LIGHTS, OPTION_SIZED_LIGHTS, shader_library};
 
 /// How one material uses a shader.
 pub(crate) struct ShaderUse {
@@ -59,12 +60,30 @@ impl<'a> FromIterator<&'a ShaderUse> for ShaderUses {
 #[derive(Clone, Copy)]
 pub(crate) enum MaterialFilter<'a> {
     All,
-    /// The materials of an opaque class, by the ids of its shaders.
-    Class(&'a [u32]),
+    /// The materials of an opaque class, in a pass with these lighting options.
+    Class {
+        class: &'a Class,
+        options: u32,
+    },
     /// The `surface()` and `coverage()` of the materials in a list of triangles.
     Shading(u32),
     /// Only the `coverage()` of the materials in the lists that have a bit.
     Coverage(u32),
+}
+
+/// The macros that cut unused code from a pass. Drivers spend time even on code that specialization
+/// removes, and a user waits for that after each edit.
+type Omissions = [Option<&'static str>; 2];
+
+impl MaterialFilter<'_> {
+    fn omissions(self) -> Omissions {
+        let Self::Class { class, options } = self else { return [None; 2] };
+        let has_sized_lights = options & (OPTION_SIZED_LIGHTS | OPTION_AREA_LIGHTS) != 0;
+        [
+            (!class.has_extensions()).then_some("NO_MATERIAL_EXTENSIONS"),
+            (!has_sized_lights).then_some("NO_SIZED_LIGHTS"),
+        ]
+    }
 }
 
 #[derive(Default)]
@@ -84,7 +103,7 @@ type Extended = (Program, [u64; 2]);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Base {
-    BuiltIn(TypeId),
+    BuiltIn(TypeId, Omissions),
     Users(u64),
 }
 
@@ -198,8 +217,12 @@ impl MaterialShaders {
         filter: MaterialFilter,
         files: &[&str],
     ) -> Option<Program> {
-        let source = |file: &&str| Source::from_library(&shader_library(), file);
-        let base = (Base::BuiltIn(TypeId::of::<S>()), 0);
+        let omissions = filter.omissions();
+        let source = |file: &&str| {
+            let source = Source::from_library(&shader_library(), file);
+            omissions.into_iter().flatten().fold(source, |source, name| source.define(name, 1))
+        };
+        let base = (Base::BuiltIn(TypeId::of::<S>(), omissions), 0);
         self.program(uses, filter, base, || Program::new(files.iter().map(source)))
     }
 
@@ -214,7 +237,9 @@ impl MaterialShaders {
             let translation = self.loaded.get(&id)?.code.as_ref()?.as_deref().ok()?;
             let passes = match filter {
                 MaterialFilter::All => true,
-                MaterialFilter::Class(ids) => ids.contains(&id) && translation.has_surface,
+                MaterialFilter::Class { class, .. } => {
+                    class.shaders.contains(&id) && translation.has_surface
+                }
                 MaterialFilter::Shading(list) => totals.lists & 1 << list != 0,
                 MaterialFilter::Coverage(lists) => {
                     totals.lists & lists != 0 && translation.has_coverage

@@ -2,6 +2,7 @@
 #include "common/camera.glsl"
 #include "lighting/illumination.glsl"
 #include "lighting/punctual.glsl"
+#include "lighting/shadows.glsl"
 
 struct ShadingPoint {
     uvec2 pixel;

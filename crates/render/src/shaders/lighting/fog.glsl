@@ -1,19 +1,11 @@
 // Exponential height fog between the eye and what it sees. Nothing shades the fog itself.
 #include "lighting/environment.glsl"
-#include "scene/tables.glsl"
+#include "lighting/illumination.glsl"
 
 // The environment is this far away.
 const float FOG_HORIZON = 1e15;
 // This is the asymmetry of the Henyey-Greenstein phase function, by which fog glows around a sun.
 const float FOG_ANISOTROPY = 0.4;
-
-struct HeightFog {
-    vec3 albedo;
-    // This is the extinction coefficient at `height`.
-    float density;
-    float height;
-    float inverse_falloff;
-};
 
 // Returns the light that the fog adds along a stretch of a ray, and its transmittance. `start` is relative to the eye.
 vec4 fog_along(HeightFog fog, Lights lights, View view, vec3 start, vec3 direction, float distance) {

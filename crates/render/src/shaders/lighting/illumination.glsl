@@ -1,10 +1,17 @@
-// All that lights a batch of views.
+// All that lights a batch of views. Every user's pass parses this, so it includes little code.
 #include "brdf/brdf_lut.glsl"
-#include "lighting/fog.glsl"
 #include "lighting/light_clusters.glsl"
 #include "lighting/options.glsl"
-#include "lighting/shadows.glsl"
+#include "lighting/shadow_maps.glsl"
 #include "scene/tables.glsl"
+
+struct HeightFog {
+    vec3 albedo;
+    // This is the extinction coefficient at `height`.
+    float density;
+    float height;
+    float inverse_falloff;
+};
 
 struct Illumination {
     Lights lights;

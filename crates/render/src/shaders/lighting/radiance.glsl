@@ -2,15 +2,20 @@
 #include "brdf/bsdf.glsl"
 #include "common/camera.glsl"
 #include "lighting/ambient.glsl"
+#ifndef NO_SIZED_LIGHTS
 #include "lighting/area_lights.glsl"
+#endif
 #include "lighting/direct.glsl"
+#include "lighting/fog.glsl"
 
 // Returns the radiance that a surface sends to the eye of one light, before shadows.
 vec3 reflected_light(Illumination illumination, View view, uint index, Surface s, Lobes lobes, ShadingPoint point, out vec3 to_light) {
     vec3 lux = illuminance(illumination, view, index, point, to_light);
     Light light = illumination.lights.at[view.lights.first + index];
+#ifndef NO_SIZED_LIGHTS
     vec3 offset = light.position - view.eye - point.position;
     if (has_area(light, offset)) return reflected_area_light(light, offset, s, lobes, point.to_eye);
+#endif
     if (HAS_OPTION(OPTION_SIZED_LIGHTS) && is_directional(view, index)) {
         // A sun's disc widens its highlight.
         s.roughness = sqrt(length(vec2(square(s.roughness), light.half_size.x / 2.0)));

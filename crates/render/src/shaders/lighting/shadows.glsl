@@ -1,5 +1,5 @@
 // Samples the shadow maps. Every bias is in texels, so none depends on the scene's scale.
-#include "common/view.glsl"
+#include "lighting/shadow_maps.glsl"
 
 // The filter is a tent over this many texels on each side of the nearest one.
 const uint PCF_RADIUS = 2;
@@ -15,19 +15,6 @@ const uint BLOCKER_TAPS = 16;
 const uint PENUMBRA_TAPS = 24;
 // A penumbra's radius is at most this fraction of its map.
 const float MAX_PENUMBRA = 0.125;
-
-struct ShadowMaps {
-    Views views;
-    Words depths;
-    // This is [view, light].
-    Words maps_of_light;
-    uint lights_per_view;
-    // The distance along the camera's axis at which the shadows of suns have faded out.
-    float shadow_distance;
-    // These bound the error of levels of detail: in texels of a map, and in pixels of the picture.
-    float caster_error;
-    float receiver_error;
-};
 
 // A point that may be in shadow. It is relative to `eye`, and `normal` is the geometric normal.
 struct Receiver {
@@ -157,8 +144,10 @@ float filter_shadow_map(ShadowMaps maps, uint index, bool is_sun, bool is_fitted
     float depth = max(clip.z / clip.w, 0.0);
     // A plane seen edge on has no finite slope.
     vec3 normal = receiver.normal + to_light * max(0.05 - dot(receiver.normal, to_light), 0.0);
+#ifndef NO_SIZED_LIGHTS
     float lit;
     if (receiver.light_size > 0.0 && filter_penumbra(maps.depths, view, clip, depth_slope(view, clip, normal), receiver, to_light, lit)) return lit;
+#endif
     if (!is_fitted) return filter_tent(maps.depths, view, position, depth, depth_slope(view, clip, normal));
 
     vec2 corner = clamp(floor(position - 0.5), vec2(0.0), vec2(view.size - 2));

@@ -47,6 +47,7 @@ void add_reflectance(inout Surface s, Triangle triangle, Barycentrics barycentri
     s.ior = 1.5;
     s.f0 = vec3(0.04);
     s.f90 = 1.0;
+#ifndef NO_MATERIAL_EXTENSIONS
     if (HAS_FEATURE(FEATURE_SPECULAR)) {
         s.ior = triangle.material.row.ior;
         s.f90 = triangle.material.row.specular * sample_slot(triangle, barycentrics, SLOT_SPECULAR).a;
@@ -59,6 +60,7 @@ void add_reflectance(inout Surface s, Triangle triangle, Barycentrics barycentri
         s.metallic = 0.0;
         s.roughness = saturate(1.0 - triangle.material.row.glossiness * texel.a);
     }
+#endif
 }
 
 void add_anisotropy(inout Surface s, Triangle triangle, Barycentrics barycentrics, ShadingFrame frame) {
@@ -73,12 +75,14 @@ void add_anisotropy(inout Surface s, Triangle triangle, Barycentrics barycentric
 void add_volume(inout Surface s, Triangle triangle, Barycentrics barycentrics) {
     s.thickness = 0.0;
     s.attenuation = vec3(1.0);
+#ifndef NO_MATERIAL_EXTENSIONS
     if (!HAS_FEATURE(FEATURE_VOLUME)) return;
     // The material's thickness is in the mesh's own units, and is measured along the normal.
     vec3 local_normal = normalize_or(s.normal * linear_part(triangle.instance), s.normal);
     float scale = length(linear_part(triangle.instance) * local_normal);
     s.thickness = triangle.material.row.thickness * sample_slot(triangle, barycentrics, SLOT_THICKNESS).g * scale;
     s.attenuation = exp(-triangle.material.row.absorption * s.thickness);
+#endif
 }
 
 Surface surface(Triangle triangle, Barycentrics barycentrics, ShadingFrame frame) {
@@ -95,6 +99,7 @@ Surface surface(Triangle triangle, Barycentrics barycentrics, ShadingFrame frame
     add_reflectance(s, triangle, barycentrics);
     add_volume(s, triangle, barycentrics);
 
+#ifndef NO_MATERIAL_EXTENSIONS
     if (HAS_FEATURE(FEATURE_CLEARCOAT)) {
         s.clearcoat = saturate(triangle.material.row.clearcoat * sample_slot(triangle, barycentrics, SLOT_CLEARCOAT).r);
         s.clearcoat_roughness = saturate(triangle.material.row.clearcoat_roughness * sample_slot(triangle, barycentrics, SLOT_CLEARCOAT_ROUGHNESS).g);
@@ -119,6 +124,7 @@ Surface surface(Triangle triangle, Barycentrics barycentrics, ShadingFrame frame
         s.transmission = saturate(triangle.material.row.transmission * sample_slot(triangle, barycentrics, SLOT_TRANSMISSION).r);
         s.dispersion = triangle.material.row.dispersion;
     }
+#endif
     return s;
 }
 
