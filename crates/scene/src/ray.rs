@@ -1,6 +1,7 @@
 //! Ray casts on the CPU.
 
-use glam::{Affine3A, DVec3, Vec2, Vec3};
+use glam::{Affine3A, Vec2, Vec3};
+use pyrolith_assets::internal::intersect_line;
 use pyrolith_assets::{Geometry, Topology, Transform};
 
 use crate::queries::MeshQuery;
@@ -163,16 +164,8 @@ fn triangles_near(
     })
 }
 
-/// A watertight ray-triangle test, which gives the distance and the counter-clockwise side's
-/// normal. Two triangles compute the same signed volume for a shared edge, so no ray slips between
-/// them.
+/// The distance to a triangle that lies ahead, and its counter-clockwise side's normal.
 fn intersect(ray: Ray, corners: [Vec3; 3]) -> Option<(f32, Vec3)> {
-    let [a, b, c] = corners.map(|corner| corner.as_dvec3() - ray.origin.as_dvec3());
-    let direction = ray.direction.as_dvec3();
-    let sides = DVec3::from([b.cross(c), c.cross(a), a.cross(b)].map(|edge| edge.dot(direction)));
-    let normal = (b - a).cross(c - a);
-    let distance = a.dot(normal) / direction.dot(normal);
-    let is_inside = sides.min_element() >= 0.0 || sides.max_element() <= 0.0;
-    (is_inside && distance >= 0.0 && distance.is_finite())
-        .then(|| (distance as f32, normal.normalize().as_vec3()))
+    let (distance, normal) = intersect_line(ray.origin, ray.direction, corners)?;
+    (distance >= 0.0).then_some((distance as f32, normal))
 }

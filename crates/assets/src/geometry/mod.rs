@@ -3,6 +3,7 @@
 pub(crate) mod bvh;
 mod clusters;
 mod deformation;
+pub(crate) mod intersect;
 mod lod;
 mod normals;
 mod tangents;

@@ -137,13 +137,14 @@ impl TemporalState {
     /// An upscaled frame needs jitter enough to reach each output pixel a few times.
     fn cycle(&self) -> u32 {
         let samples = self.settings.samples.clamp(1, MAX_CYCLE);
-        let scale = if self.is_replaced { 1.0 } else { render_scale(&self.settings) };
+        let scale = render_scale(&self.settings, self.is_replaced);
         if scale < 1.0 { (samples.max(4) as f32 / (scale * scale)).round() as u32 } else { samples }
     }
 }
 
-/// The fraction of their size at which real-time frames are drawn with these settings.
-pub(crate) fn render_scale(settings: &Settings) -> f32 {
-    let is_scaled = settings.render_scale < 1.0 && !settings.traces_paths();
+/// The fraction of their size at which real-time frames are drawn with these settings. It is 1 where
+/// anti-aliasing `is_replaced`, since a user's pass knows nothing of upscaling.
+pub(crate) fn render_scale(settings: &Settings, is_replaced: bool) -> f32 {
+    let is_scaled = settings.render_scale < 1.0 && !settings.traces_paths() && !is_replaced;
     if is_scaled { settings.render_scale.max(0.25) } else { 1.0 }
 }

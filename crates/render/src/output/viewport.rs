@@ -178,8 +178,7 @@ impl Viewport {
         let mut view =
             ViewDesc { camera: *camera, motion_camera: *camera, contents: frame.whole_scene() };
         let is_replaced = passes.replaces(BuiltIn::AntiAliasing, settings);
-        // A user's own anti-aliasing knows nothing of upscaling.
-        let scale = if is_replaced { 1.0 } else { render_scale(settings) };
+        let scale = render_scale(settings, is_replaced);
         let size = self.size.map(|side| (side as f32 * scale).ceil() as u32);
         let (mut sample, mut temporal, mut temporal_state) = (Sample::CENTER, None, None);
         let (mut paths, mut shadows) = (None, None);

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use glam::Vec3;
 
+use crate::geometry::intersect::intersect_line;
 use crate::{Bounds, Geometry, Material, Primitive};
 
 /// A lamp is mounted if the gap behind it is at most this fraction of its width.
@@ -52,17 +53,9 @@ fn is_mounted<'a>([a, b, c]: [Vec3; 3], others: impl Iterator<Item = &'a Primiti
     };
     let foremost = |other: &Primitive| {
         let geometry = other.geometry.get();
-        let crossings = faces(&geometry).filter_map(|face| crossing(center, reach, face));
-        crossings.filter(|along| along.abs() <= 1.0).reduce(f32::max)
+        let crossings =
+            faces(&geometry).filter_map(|face| Some(intersect_line(center, reach, face)?.0));
+        crossings.filter(|along| along.abs() <= 1.0).reduce(f64::max)
     };
-    others.filter(is_near).filter_map(foremost).reduce(f32::max).is_some_and(|along| along < -1e-3)
-}
-
-/// How many times `step` the line from `origin` runs to a face, if it meets it: Möller and Trumbore, 1997.
-fn crossing(origin: Vec3, step: Vec3, [a, b, c]: [Vec3; 3]) -> Option<f32> {
-    let (first, second, offset) = (b - a, c - a, origin - a);
-    let (p, q) = (step.cross(second), offset.cross(first));
-    let [u, v, along] = [offset.dot(p), step.dot(q), second.dot(q)].map(|x| x / first.dot(p));
-    // The slack keeps a line from slipping between two faces.
-    (u.min(v).min(1.0 - u - v) > -1e-4).then_some(along)
+    others.filter(is_near).filter_map(foremost).reduce(f64::max).is_some_and(|along| along < -1e-3)
 }

@@ -24,7 +24,7 @@ void main() {
     if (!is_inside(view, uvec2(pixel))) return;
     float here = fetch_noisy(view, pixel).g;
     vec2 slope = vec2(gentler_slope(view, pixel, ivec2(1, 0), here), gentler_slope(view, pixel, ivec2(0, 1), here));
-    float tolerance = 6.0 * view.pixel_width * (is_orthographic(view) ? 1.0 : here);
+    float tolerance = 6.0 * footprint_at(view, here);
     vec2 sum = vec2(0.0);
     for (int y = -PATTERN / 2; y <= PATTERN / 2; y++) {
         [[unroll]] for (int x = -PATTERN / 2; x <= PATTERN / 2; x++) {

@@ -60,7 +60,7 @@ float ambient_visibility(View view, ivec2 pixel) {
     if (distance >= SKY_DEPTH) return 1.0;
     vec3 point = point_at(view, pixel), to_eye = direction_to_eye(view, point);
     vec3 normal = normalize_or(cross(tangent(view, pixel, ivec2(0, 1), point), tangent(view, pixel, ivec2(1, 0), point)), to_eye);
-    float pixel_width = view.pixel_width * (is_orthographic(view) ? 1.0 : distance);
+    float pixel_width = footprint_at(view, distance);
     precise float radius = relative_radius * view.scene_diagonal;
     float pixels = min(radius / pixel_width, max_radius_pixels);
     if (pixels < 1.0) return 1.0;

@@ -67,7 +67,7 @@ vec3 environment_in_lobe(RayScene scene, vec3 direction, float pdf) {
 }
 
 // Aims at a bright part of the environment, or at an emissive surface. The lights are the rasterizer's to shade.
-ShadowedLight aim_from_lobe(RayScene scene, Lobe lobe, bool aims_at_emitters, inout Sampler rng) {
+ShadowRay sample_next_event(RayScene scene, Lobe lobe, bool aims_at_emitters, inout Sampler rng) {
     LightSample chosen = LightSample(vec3(0.0), 0.0, vec3(0.0), 0.0);
     vec2 u = next_2d(rng), choice = next_2d(rng);
     if (HAS_OPTION(OPTION_ENVIRONMENT)) {
@@ -82,5 +82,5 @@ ShadowedLight aim_from_lobe(RayScene scene, Lobe lobe, bool aims_at_emitters, in
         if (reservoir_update(max_component(emitter.light), total, choice.x)) chosen = emitter;
         if (total > 0.0) chosen.light *= total / max_component(chosen.light);
     }
-    return ShadowedLight(Ray(lobe.origin, chosen.direction, max(chosen.distance, 0.0)), chosen.light, false);
+    return ShadowRay(Ray(lobe.origin, chosen.direction, max(chosen.distance, 0.0)), chosen.light, false);
 }

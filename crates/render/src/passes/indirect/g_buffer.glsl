@@ -52,11 +52,6 @@ float roughness_of(GSurface surface) {
     return min(float(surface.code) / MAX_ROUGHNESS_CODE, 1.0);
 }
 
-// Returns the width of a pixel at a distance along the axis.
-float footprint_at(View view, float depth) {
-    return view.pixel_width * (is_orthographic(view) ? 1.0 : abs(depth));
-}
-
 // A pixel's surface, as the centre of a bilateral filter.
 struct FilterCenter {
     GSurface surface;

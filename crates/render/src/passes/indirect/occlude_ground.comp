@@ -19,11 +19,11 @@ const uint STILL_SAMPLES = 4;
 
 // Counting what is lost leaves no noise where nothing is.
 vec3 sample_lost_light(RayScene scene, Lobe lobe, Sampler rng) {
-    ShadowedLight aimed = aim_from_lobe(scene, lobe, false, rng);
+    ShadowRay aimed = sample_next_event(scene, lobe, false, rng);
     vec3 direction = sample_lobe(lobe, next_2d(rng)), lost = vec3(0.0);
-    ShadowedLight found = ShadowedLight(Ray(lobe.origin, direction, INFINITE_DISTANCE), environment_in_lobe(scene, direction, lobe_pdf(lobe, direction)), false);
+    ShadowRay found = ShadowRay(Ray(lobe.origin, direction, INFINITE_DISTANCE), environment_in_lobe(scene, direction, lobe_pdf(lobe, direction)), false);
     [[dont_unroll]] for (int i = 0; i < 2; i++) {
-        ShadowedLight light = i == 0 ? found : aimed;
+        ShadowRay light = i == 0 ? found : aimed;
         light.passes_glass = true;
         lost += light.light - unoccluded(scene, light, rng);
     }

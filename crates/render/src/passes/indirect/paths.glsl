@@ -40,7 +40,7 @@ uvec2 cell_of_hit(IndirectPaths paths, RayScene scene, View view, Ray ray, Hit h
 // Returns the exposed radiance that arrives through the lobe, and how far its ray went.
 vec4 follow_path(IndirectPaths paths, View view, Lobe lobe, bool updates_cache, Sampler rng) {
     RayScene scene = scene_of(paths.rays, view);
-    ShadowedLight direct = updates_cache || lobe.is_glass ? NO_LIGHT : aim_from_lobe(scene, lobe, true, rng);
+    ShadowRay direct = updates_cache || lobe.is_glass ? NO_LIGHT : sample_next_event(scene, lobe, true, rng);
     vec3 direction = sample_lobe(lobe, next_2d(rng)), light = vec3(0.0);
     float pdf = max(lobe_pdf(lobe, direction), 1e-9), first_distance = INFINITE_DISTANCE;
     float pixel_spread = is_orthographic(view) ? 0.0 : view.pixel_width;

@@ -37,7 +37,7 @@ vec3 mean_of(CacheEntry entry) {
 // Returns the hash and the checksum of the cell that a ray finds after `distance`. Cells grow with that distance and
 // with their distance from the eye, so no scale needs tuning. Directions keep the two sides of a wall apart.
 uvec2 cell_at(RadianceCache cache, View view, vec3 position, float from_eye, vec3 normal, vec3 direction, float distance) {
-    float in_view = cache.relative_cell_size * view.size.y * view.pixel_width * (is_orthographic(view) ? 1.0 : from_eye);
+    float in_view = cache.relative_cell_size * view.size.y * footprint_at(view, from_eye);
     float level = ceil(log2(max(max(in_view, distance / 8.0), 1e-30))), size = exp2(level);
     // The offset keeps walls at round coordinates from lying between two cells.
     uvec3 cell = uvec3(ivec3(floor(clamp(position / size + 0.38, -1e9, 1e9))));

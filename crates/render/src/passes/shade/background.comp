@@ -45,7 +45,7 @@ void main() {
     float distance;
     if (intersects_ground(view, center, distance)) {
         ShadingPoint point = ShadingPoint(pixel, unproject(view, center, distance), to_eye, vec3(0.0, 1.0, 0.0), 0.0, 0.0);
-        float clarity = HAS_OPTION(OPTION_FOG) ? fog_before(illumination.fog, illumination.lights, view, point.position).a : 1.0;
+        float clarity = exposed_fog(illumination, view, point.position).a;
         result = mix(result, vec4(0.0, 0.0, 0.0, 1.0), ground_shadow(view, point) * clarity);
     }
     store_layer(color, pixel, view.layer, result);

@@ -49,7 +49,7 @@ void flush(inout Run run, bool done, uint entry) {
 // Returns the bin of the point that a pixel shows at `distance`, or NONE if the light casts no shadow there.
 uint locate(View view, Light light, bool is_sun, LightFrame frame, vec2 center, float distance, out ReceiverBounds point) {
     vec3 position = unproject(view, center, distance);
-    float footprint = view.pixel_width * (is_orthographic(view) ? 1.0 : distance), scale = 1.0;
+    float footprint = footprint_at(view, distance), scale = 1.0;
     int octaves = (floatBitsToInt(distance) >> 22) - (floatBitsToInt(view.near) >> 22);
     uint bin = is_orthographic(view) ? 0 : clamp(octaves, 0, int(RECEIVER_BINS) - 1);
     if (is_sun) {

@@ -18,7 +18,7 @@ PARAMETERS ResolveTemporal {
 };
 
 // A Catmull-Rom filter keeps history from blurring as it moves. The middle pair of texels shares a tap.
-vec4 sample_history_catmull_rom(uint history, uint linear_sampler, vec2 position, uvec2 size) {
+vec4 sample_history_catmull_rom(vec2 position) {
     vec2 t = fract(position - 0.5), first = floor(position - 0.5) + 0.5;
     vec2 before = -0.5 * t * (1.0 - t) * (1.0 - t), after = -0.5 * t * t * (1.0 - t), middle = 1.0 - before - after;
     mat3x2 weights = mat3x2(before, middle, after);
@@ -26,7 +26,7 @@ vec4 sample_history_catmull_rom(uint history, uint linear_sampler, vec2 position
     vec4 sum = vec4(0.0);
     [[unroll]] for (int i = 0; i < 9; i++) {
         vec2 uv = vec2(taps[i % 3].x, taps[i / 3].y) / vec2(size);
-        sum += weights[i % 3].x * weights[i / 3].y * compress(sample_layer(history, linear_sampler, uv, gl_WorkGroupID.z, 0.0));
+        sum += weights[i % 3].x * weights[i / 3].y * compress(sample_layer(previous_color, linear_sampler, uv, gl_WorkGroupID.z, 0.0));
     }
     return sum;
 }
@@ -43,7 +43,7 @@ vec4 reproject_and_clip(ivec2 pixel, vec4 current) {
         maximum = max(maximum, c);
     }
     vec4 mean = sum / 9.0, spread = 1.5 * sqrt(max(squares / 9.0 - mean * mean, 0.0));
-    vec4 history = clamp(clamp(sample_history_catmull_rom(previous_color, linear_sampler, position, size), mean - spread, mean + spread), minimum, maximum);
+    vec4 history = clamp(clamp(sample_history_catmull_rom(position), mean - spread, mean + spread), minimum, maximum);
     // A different motion in the last frame means that this pixel was disoccluded.
     float mismatch = distance(velocity, dilated_motion(previous_motion, ivec2(position), size));
     return mix(history, current, max(blend_factor, saturate(mismatch - 0.25)));

@@ -5,6 +5,11 @@ bool is_orthographic(View view) {
     return (view.flags & VIEW_IS_ORTHOGRAPHIC) != 0;
 }
 
+// Returns the width of a pixel at a distance along the axis.
+float footprint_at(View view, float depth) {
+    return view.pixel_width * (is_orthographic(view) ? 1.0 : abs(depth));
+}
+
 // The point, relative to the eye, that `position` in pixels shows at a distance along the axis.
 vec3 unproject(View view, vec2 position, float distance) {
     vec3 aside = view.to_corner + position.x * view.per_x + position.y * view.per_y;

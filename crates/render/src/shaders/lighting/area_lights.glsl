@@ -13,11 +13,15 @@ bool has_area(Light light, vec3 offset) {
     return HAS_OPTION(OPTION_AREA_LIGHTS) && light.shape != SHAPE_POINT && projected_area_of(light) > square(MIN_LIGHT_ANGLE) * dot(offset, offset);
 }
 
+mat3 axes_around(vec3 normal, vec3 tangent) {
+    tangent = normalize_or(tangent - normal * dot(normal, tangent), any_perpendicular(normal));
+    return mat3(tangent, cross(normal, tangent), normal);
+}
+
 // Returns the vectors from a planar light's centre to its sides.
 mat2x3 half_axes(Light light) {
-    vec3 tangent = decode_octahedral(light.tangent);
-    tangent = normalize_or(tangent - light.direction * dot(light.direction, tangent), any_perpendicular(light.direction));
-    return mat2x3(tangent * light.half_size.x, cross(light.direction, tangent) * light.half_size.y);
+    mat3 axes = axes_around(light.direction, decode_octahedral(light.tangent));
+    return mat2x3(axes[0] * light.half_size.x, axes[1] * light.half_size.y);
 }
 
 vec3 luminance_of(Light light, vec3 offset) {
@@ -74,11 +78,6 @@ float form_factor(LightPolygon polygon, mat3 axes) {
         sum += edge_integral(start, step);
     }
     return abs(sum + edge_integral(sets, rises - sets)) / (2.0 * PI);
-}
-
-mat3 axes_around(vec3 normal, vec3 tangent) {
-    tangent = normalize_or(tangent - normal * dot(normal, tangent), any_perpendicular(normal));
-    return mat3(tangent, cross(normal, tangent), normal);
 }
 
 // A GGX lobe is a cosine that is squeezed by twice its alpha, and further across the plane of incidence.

@@ -86,7 +86,7 @@ float shadow_factor(Illumination illumination, View view, uint index, ShadingPoi
     ShadowMaps shadows = illumination.shadows;
     vec3 offset = side < 0.0 ? to_light * point.object_diameter : point.face_normal * (point.terminator_height * grazing(point.face_normal, to_light));
     Receiver receiver = Receiver(view.eye, point.position + offset, point.face_normal * side, 0.0);
-    float pixel_width = view.pixel_width * (is_orthographic(view) ? 1.0 : dot(point.position, view.forward));
+    float pixel_width = footprint_at(view, dot(point.position, view.forward));
     receiver.position += receiver.normal * (shadows.receiver_error * pixel_width);
     bool is_sun = is_directional(view, index);
     if (HAS_OPTION(OPTION_SIZED_LIGHTS)) {

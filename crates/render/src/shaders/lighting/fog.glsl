@@ -30,3 +30,10 @@ vec4 fog_before(HeightFog fog, Lights lights, View view, vec3 position) {
     float distance = max(dot(position, direction), 0.0);
     return fog_along(fog, lights, view, position - direction * distance, direction, distance);
 }
+
+// Returns the exposed light that the fog adds before a point, and its transmittance.
+vec4 exposed_fog(Illumination illumination, View view, vec3 position) {
+    if (!HAS_OPTION(OPTION_FOG)) return vec4(0.0, 0.0, 0.0, 1.0);
+    vec4 fog = fog_before(illumination.fog, illumination.lights, view, position);
+    return vec4(min(fog.rgb * illumination.exposure, HALF_MAX), fog.a);
+}

@@ -45,13 +45,6 @@ vec3 radiance(Illumination illumination, View view, Surface s, Lobes lobes, Shad
     return clamp(sum * illumination.exposure, 0.0, HALF_MAX);
 }
 
-// Returns the exposed light that the fog adds before a point, and its transmittance.
-vec4 exposed_fog(Illumination illumination, View view, vec3 position) {
-    if (!HAS_OPTION(OPTION_FOG)) return vec4(0.0, 0.0, 0.0, 1.0);
-    vec4 fog = fog_before(illumination.fog, illumination.lights, view, position);
-    return vec4(min(fog.rgb * illumination.exposure, HALF_MAX), fog.a);
-}
-
 Surface surface_at_pixel(Illumination illumination, View view, Triangle triangle, Barycentrics barycentrics, uvec2 pixel, out ShadingPoint point) {
     vec3 position = position_at(triangle, barycentrics), to_eye = direction_to_eye(view, position);
     ShadingFrame frame = shading_frame_at(triangle, barycentrics, to_eye);

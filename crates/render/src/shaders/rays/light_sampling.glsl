@@ -2,6 +2,7 @@
 #include "common/color.glsl"
 #include "lighting/area_lights.glsl"
 #include "lighting/environment.glsl"
+#include "rays/bsdf.glsl"
 #include "rays/environment_sampling.glsl"
 #include "rays/hit.glsl"
 
@@ -34,7 +35,7 @@ float cone_solid_angle(float sine2) {
 
 vec3 sample_cone(vec3 axis, float sine2, vec2 u) {
     float drop = u.x * cone_solid_angle(sine2) / (2.0 * PI);
-    return axes_around(axis, vec3(0.0)) * vec3(sqrt(drop * (2.0 - drop)) * on_circle(u.y), 1.0 - drop);
+    return orthonormal_basis(axis) * vec3(sqrt(drop * (2.0 - drop)) * on_circle(u.y), 1.0 - drop);
 }
 
 // Returns the distance at which a ray meets an area light that is `offset` away, or 0 for a miss. `pdf` is the

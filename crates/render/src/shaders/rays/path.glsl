@@ -40,19 +40,19 @@ Path new_path(Ray ray, float pdf, vec2 cone) {
     return Path(ray, vec3(1.0), pdf, cone, vec3(0.0), 0.0, false, pdf == 0.0, false, 0.0, 0.0);
 }
 
-// Light that counts once its shadow ray has found the way clear.
-struct ShadowedLight {
+// A shadow ray, with the light that counts if it finds the way clear.
+struct ShadowRay {
     Ray ray;
     vec3 light;
     bool passes_glass;
 };
 
-const ShadowedLight NO_LIGHT = ShadowedLight(Ray(vec3(0.0), vec3(0.0), 0.0), vec3(0.0), false);
+const ShadowRay NO_LIGHT = ShadowRay(Ray(vec3(0.0), vec3(0.0), 0.0), vec3(0.0), false);
 
 // What a path finds at a surface. Its light and its albedo include the path's throughput.
 struct PathVertex {
     vec3 emitted;
-    ShadowedLight direct;
+    ShadowRay direct;
     vec3 albedo;
     vec3 normal;
     // A mirror or clear glass has no look of its own.
@@ -67,7 +67,7 @@ vec3 finite_or_black(vec3 light) {
     return strength > 0.0 && strength < INFINITE_DISTANCE && !any(isnan(light)) ? light : vec3(0.0);
 }
 
-vec3 unoccluded(RayScene scene, ShadowedLight direct, Sampler rng) {
+vec3 unoccluded(RayScene scene, ShadowRay direct, Sampler rng) {
     return max_component(direct.light) > 0.0 ? direct.light * shadow_ray_transmittance(scene, direct.ray, direct.passes_glass, rng) : vec3(0.0);
 }
 
@@ -206,7 +206,7 @@ PathVertex shade_hit(RayScene scene, Hit hit, inout Path path, uint bounce, bool
     if (HAS_VOLUMES && light_sample.distance < INFINITE_DISTANCE) {
         light_sample.light *= exp(-(is_transmitted(from, light_sample.direction) ? absorption_beyond : path.absorption) * max(light_sample.distance, 0.0));
     }
-    vertex.direct = ShadowedLight(shadow_ray, light_sample.light, passes_glass);
+    vertex.direct = ShadowRay(shadow_ray, light_sample.light, passes_glass);
 
     uint lobe;
     vec3 direction = normalize_or(bsdf_sample(bsdf, choice, u, lobe), from.normal);
