@@ -48,7 +48,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         }
     };
     match TARGET.as_str() {
-        "gltf" | "obj" | "stl" | "ply" => load(path),
+        "gltf" | "obj" | "stl" | "ply" | "dae" | "urdf" | "mjcf" | "fbx" | "usda" | "usdc" | "3mf" => load(path),
         "mtl" => load(FOLDER.path().join("materials.obj")),
         "dds" => load_image(b"DDS "),
         "hdr" => load_image(b"#?"),

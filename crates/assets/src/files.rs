@@ -65,6 +65,11 @@ impl OpenFile {
         self.read(0..self.length)
     }
 
+    /// As [`read_all`](Self::read_all), for an importer.
+    pub fn into_bytes(self) -> loading::Result<Vec<u8>> {
+        self.read_range(0..self.length)
+    }
+
     pub fn read_range(&self, range: Range<u64>) -> loading::Result<Vec<u8>> {
         self.read(range).map_err(LoadError::read_failed)
     }

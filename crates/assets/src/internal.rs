@@ -1,8 +1,8 @@
 //! What Pyrolith's other crates need, and users do not. It may change in any release.
 
 pub use crate::cache::AssetsExt;
-pub use crate::formats::is_unsupported_model;
 pub use crate::formats::surface::origin_for;
+pub use crate::formats::{is_model, is_unsupported_model};
 pub use crate::geometry::bvh::{Bvh, BvhChild};
 pub use crate::geometry::intersect::intersect_line;
 pub use crate::handle::{HandleExt, edit_count};

@@ -2,6 +2,18 @@
 //!
 //! Axes and units are glTF's: right-handed, +Y up, metres, and linear light.
 
+#![cfg_attr(
+    not(all(
+        feature = "3mf",
+        feature = "collada",
+        feature = "fbx",
+        feature = "mjcf",
+        feature = "urdf",
+        feature = "usd"
+    )),
+    allow(dead_code, unused_imports, reason = "the optional importers share what the others lack")
+)]
+
 mod animation;
 mod bounds;
 mod cache;

@@ -109,11 +109,13 @@ pub struct Model {
     pub(crate) lacks_materials: bool,
     /// Whether the model faces −Z by its format's convention, and not +Z as glTF's models do.
     pub(crate) faces_backwards: bool,
+    /// The rotation that has turned the up axis which the file declares to +Y.
+    pub(crate) upright: Quat,
     pub(crate) is_placeholder: bool,
 }
 
 impl Model {
-    /// Reads a glTF 2.0, GLB, OBJ, STL or PLY file, with the files that it refers to.
+    /// Reads a file with one of the [`EXTENSIONS`](crate::EXTENSIONS), and the files that it refers to.
     pub fn load(source: impl Into<Source>) -> Result<Self> {
         Self::load_with(source, &LoadOptions::default())
     }

@@ -5,8 +5,8 @@ use std::fmt::{self, Write};
 use std::path::{Component, Path, PathBuf};
 use std::str::FromStr;
 
-use pyrolith_assets::internal::{LoadOptionsExt, is_unsupported_model};
-use pyrolith_assets::{EXTENSIONS, LoadOptions};
+use pyrolith_assets::LoadOptions;
+use pyrolith_assets::internal::{LoadOptionsExt, is_model, is_unsupported_model};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::{Error, Result};
@@ -192,12 +192,6 @@ fn common_folder<'a>(a: &'a Path, b: &'a Path) -> &'a Path {
 /// Whether an entry is metadata that macOS adds to archives. Such files have the extensions of models.
 fn is_macos_metadata(entry: &DirEntry) -> bool {
     entry.file_name() == "__MACOSX" || entry.file_name().as_encoded_bytes().starts_with(b"._")
-}
-
-fn is_model(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| {
-        EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
-    })
 }
 
 /// A relative path as a name, with `/` between its parts.

@@ -124,3 +124,13 @@ pub fn boxes(ids: PyReadonlyArray2<u32>) -> BTreeMap<u32, (u32, u32, u32, u32)> 
     let found = id_extents(&ids.iter().copied().collect::<Vec<_>>(), ids.ncols().max(1) as u32);
     found.into_iter().map(|(id, extent)| (id, extent.bounding_box().into())).collect()
 }
+
+pub type Rows<'py, T> = Bound<'py, PyArray2<T>>;
+
+/// An array of the shape `(len, N)`.
+pub fn from_rows<T: numpy::Element + Clone, const N: usize>(
+    py: Python<'_>,
+    rows: Vec<[T; N]>,
+) -> Rows<'_, T> {
+    PyArray2::from_owned_array(py, numpy::ndarray::Array2::from(rows))
+}

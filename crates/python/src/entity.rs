@@ -9,7 +9,7 @@ use pyrolith::scene::{
 use pyrolith::{Scene, Transform};
 use pyrolith_staging::{Selector, Space, find_animation};
 
-use crate::arrays::{self, ArrayLike, vector};
+use crate::arrays::{self, ArrayLike, Rows, vector};
 use crate::errors::{Result, value_error};
 use crate::light::Light;
 use crate::material::Material;
@@ -185,6 +185,31 @@ impl Entity {
             Ok((state.document.scene.bounds_of(self.entity), state.offset()))
         })?;
         Ok(arrays::corners(py, bounds, offset))
+    }
+
+    #[pyo3(signature = (space = "world"))]
+    fn geometry<'py>(
+        &self,
+        py: Python<'py>,
+        space: &str,
+    ) -> Result<(Rows<'py, f64>, Rows<'py, u32>)> {
+        if !["world", "local"].contains(&space) {
+            return Err(value_error(format!(
+                "space must be \"world\" or \"local\", not {space:?}"
+            )));
+        }
+        let (positions, triangles) = self.scene.read_centered(py, |state| {
+            self.check(state)?;
+            let scene = &state.document.scene;
+            let (positions, triangles) = scene.geometry_of(self.entity);
+            let to_space = match scene.world_transform(self.entity) {
+                Some(world) if space == "local" => world.as_daffine3().inverse(),
+                _ => DAffine3::from_translation(state.offset()),
+            };
+            let moved = positions.iter().map(|point| to_space.transform_point3(point.as_dvec3()));
+            Ok((moved.map(|point| point.to_array()).collect(), triangles))
+        })?;
+        Ok((arrays::from_rows(py, positions), arrays::from_rows(py, triangles)))
     }
 
     #[getter]

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -33,3 +34,13 @@ def command(tmp_path):
         subprocess.run([program, *words.split(), "--validate"], cwd=tmp_path, check=True)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def assets():
+    """The folder of third-party test assets. A test that takes it is skipped where there is none."""
+    beside = Path(__file__).parents[4] / "shared/assets"
+    folder = Path(os.environ.get("PYROLITH_TEST_ASSETS", beside))
+    if not folder.is_dir():
+        pytest.skip("no test assets")
+    return folder

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use glam::Vec3;
 use pyrolith_assets::{Bounds, Mesh};
 
 use crate::deformation::MatrixPalettes;
@@ -88,6 +89,34 @@ impl Scene {
             }
         }
         bounds
+    }
+
+    /// The positions and triangles of the visible meshes at and below `root` as they are posed, in
+    /// world space. A position may come more than once.
+    pub fn geometry_of(&self, root: Entity) -> (Vec<Vec3>, Vec<[u32; 3]>) {
+        let (mut positions, mut triangles) = (Vec::new(), Vec::new());
+        let mut palettes = MatrixPalettes::default();
+        for entity in self.subtree(root) {
+            let mut query = self.world.query_one::<MeshQuery>(entity.0);
+            let Ok((placement, mesh, skin, weights)) = query.get() else { continue };
+            if !placement.visible {
+                continue;
+            }
+            let world_from_local = &placement.world_from_local;
+            let pose = self.deformation_of(world_from_local, skin, weights, &mut palettes);
+            let is_mirrored = skin.is_none() && world_from_local.matrix3.determinant() < 0.0;
+            for geometry in mesh.primitives().iter().map(|primitive| primitive.geometry.get()) {
+                for [a, b, c] in geometry.triangles() {
+                    let corners = if is_mirrored { [a, c, b] } else { [a, b, c] };
+                    triangles.push(corners.map(|corner| (positions.len() + corner) as u32));
+                }
+                positions.extend(match &pose {
+                    Some(pose) => pose.positions(&geometry),
+                    None => geometry.posed_positions(world_from_local, &[], &[]),
+                });
+            }
+        }
+        (positions, triangles)
     }
 
     fn extend_bounds(

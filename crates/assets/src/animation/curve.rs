@@ -47,6 +47,11 @@ impl Curve {
         Ok(Self { times, values, width, interpolation, shift: None })
     }
 
+    /// The time of the last key.
+    pub fn end(&self) -> f32 {
+        self.times[self.times.len() - 1]
+    }
+
     /// Offsets a curve of three components.
     pub fn shift(&mut self, by: DVec3) {
         self.shift = (by != DVec3::ZERO).then(|| by.into());

@@ -4,6 +4,7 @@ use glam::{DVec3, Vec4};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::files::OpenFile;
 use crate::formats::surface::{
     self, AttributePools, BATCH_FACES, Corner, RebasedPositions, UnweldedMesh,
 };
@@ -24,7 +25,11 @@ struct Facets {
     solids: Vec<(Option<String>, usize)>,
 }
 
-pub(crate) fn read(loading: &LoadContext, bytes: Vec<u8>) -> Result<Model> {
+pub(crate) fn read(loading: &LoadContext, file: OpenFile) -> Result<Model> {
+    if loading.wants_names_only() {
+        return Ok(Model::default());
+    }
+    let bytes = file.into_bytes()?;
     let facets = if is_text(&bytes) {
         read_text(text::decode(&bytes).as_bytes(), loading)?
     } else {
@@ -46,7 +51,7 @@ pub(crate) fn read(loading: &LoadContext, bytes: Vec<u8>) -> Result<Model> {
                 let triangles = start..end.min(start + BATCH_FACES);
                 let geometry = unwelded(&pools, triangles.clone())
                     .weld(&pools, loading)
-                    .into_geometry(false)?;
+                    .into_geometry(None)?;
                 loading.advance(triangles.len() as u64);
                 Ok(Primitive::new(geometry, material.clone()))
             }))?;

@@ -38,7 +38,7 @@ fn add_within(total: &AtomicU64, bytes: u64, most: u64) -> bool {
 impl LoadContext<'_> {
     /// Accounts for arrays or instances, which many parts of a file can make of the same bytes.
     pub fn reserve(&self, count: usize, bytes_each: usize, what: impl Display) -> Result<()> {
-        self.charge(&self.budget.expanded_bytes, 1, count, bytes_each, what)
+        self.charge(&self.state.budget.expanded_bytes, 1, count, bytes_each, what)
     }
 
     /// Accounts for what a decoder makes of an image or of compressed data.
@@ -48,7 +48,13 @@ impl LoadContext<'_> {
         bytes_each: usize,
         what: impl Display,
     ) -> Result<()> {
-        self.charge(&self.budget.decompressed_bytes, COMPRESSED_FACTOR, count, bytes_each, what)
+        self.charge(
+            &self.state.budget.decompressed_bytes,
+            COMPRESSED_FACTOR,
+            count,
+            bytes_each,
+            what,
+        )
     }
 
     fn charge(
@@ -61,7 +67,7 @@ impl LoadContext<'_> {
     ) -> Result<()> {
         let bytes = (count as u64).saturating_mul(bytes_each as u64);
         let allowed = self.options.allowed(Limit::Expansion);
-        let files = self.budget.file_bytes.load(Relaxed);
+        let files = self.state.budget.file_bytes.load(Relaxed);
         // An image that is loaded by itself has no files counted, and its own limit.
         let most = if files == 0 {
             u64::MAX
@@ -69,12 +75,12 @@ impl LoadContext<'_> {
             files.saturating_mul(allowed).saturating_mul(factor).saturating_add(FREE_BYTES)
         };
         let most_decoded = self.options.allowed(Limit::DecodedBytes);
-        if !add_within(&self.budget.decoded_bytes, bytes, most_decoded) {
+        if !add_within(&self.state.budget.decoded_bytes, bytes, most_decoded) {
             let cause = format!("with {count} more {what}, it takes too much memory");
             return Err(LoadError::too_large(cause, Limit::DecodedBytes, most_decoded));
         }
         if !add_within(account, bytes, most) {
-            self.budget.decoded_bytes.fetch_sub(bytes, Relaxed);
+            self.state.budget.decoded_bytes.fetch_sub(bytes, Relaxed);
             let cause = format!("with {count} more {what}, its {files} bytes would expand too far");
             return Err(LoadError::too_large(cause, Limit::Expansion, allowed));
         }

@@ -1,6 +1,9 @@
 //! What every reader shares while it loads one model: files, limits, warnings and progress.
 
+#[cfg(any(feature = "3mf", feature = "usd"))]
+mod archive;
 mod budget;
+mod containment;
 mod error;
 mod file_log;
 mod options;
@@ -9,6 +12,7 @@ mod read_bound;
 
 use std::collections::BTreeSet;
 use std::io;
+use std::mem::take;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -16,6 +20,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use parking_lot::Mutex;
 
 use self::budget::Budget;
+pub(crate) use self::containment::contained;
 pub(crate) use self::error::{LoadError, Result, broken, collect_in_order};
 pub use self::file_log::{FileLog, FileName};
 pub use self::options::{Limit, LoadOptions, LoadOptionsExt};
@@ -34,8 +39,19 @@ pub(crate) struct LoadContext<'a> {
     pub path: &'a Path,
     /// The glTF scene that was asked for.
     pub scene: Option<&'a str>,
+    /// The variant that was asked for, in a format whose variants are [composed](Model::with_variant).
+    pub variant: Option<&'a str>,
     options: &'a LoadOptions,
+    /// Whether another model has named this one, as a robot names its meshes.
+    is_part: bool,
+    state: Arc<LoadState>,
+}
+
+/// What a model shares with its parts.
+struct LoadState {
     resolver: PathResolver,
+    #[cfg(any(feature = "3mf", feature = "usd"))]
+    archives: Mutex<std::collections::BTreeMap<PathBuf, Arc<archive::Archive>>>,
     /// The warnings are sorted, since threads add them in any order.
     warnings: Mutex<BTreeSet<String>>,
     files: Mutex<BTreeSet<PathBuf>>,
@@ -53,7 +69,7 @@ pub(crate) fn load(source: &Source, options: &LoadOptions) -> crate::Result<Mode
     let path = source.spelling();
     let loading = LoadContext { scene: source.scene(), ..LoadContext::new(path, options)? };
     let file = loading.open_main_file()?;
-    loading.budget.add_file(file.length);
+    loading.state.budget.add_file(file.length);
     let mut model = crate::formats::read(&loading, file).map_err(|error| error.in_file(path))?;
     if !model.has_geometry() && loading.has_non_finite() {
         return Err(
@@ -71,26 +87,30 @@ pub(crate) fn load(source: &Source, options: &LoadOptions) -> crate::Result<Mode
     if model.summary.textures > 0 && model.lacks_texture_coordinates() {
         loading.warn("a textured mesh has no texture coordinates, and shows one texel".into());
     }
-    model.warnings = loading.warnings.into_inner().into_iter().collect();
+    let state = &loading.state;
+    model.warnings = take(&mut *state.warnings.lock()).into_iter().collect();
     if model.warnings.len() > MAX_WARNINGS {
         model.warnings[MAX_WARNINGS] = "there are more warnings, which are not listed".into();
     }
-    model.files = std::iter::once(path.into()).chain(loading.files.into_inner()).collect();
-    model.missing_files = loading.missing_files.into_inner().into_iter().collect();
-    model.is_damaged = loading.is_damaged.into_inner();
-    model.lacks_textures = loading.lacks_textures.into_inner();
+    model.files = std::iter::once(path.into()).chain(take(&mut *state.files.lock())).collect();
+    model.missing_files = take(&mut *state.missing_files.lock()).into_iter().collect();
+    model.is_damaged = state.is_damaged.load(Relaxed);
+    model.lacks_textures = state.lacks_textures.load(Relaxed);
     model.source = Some(source.clone());
     model.node_table = Arc::new(NodeTable::of(&model.nodes));
     model.set_part_origins();
     Ok(model)
 }
 
+fn cannot_read(path: &Path, error: io::Error) -> LoadError {
+    LoadError::unreadable(format!("cannot read {path:?}: {error}"))
+}
+
 impl<'a> LoadContext<'a> {
     pub fn new(path: &'a Path, options: &'a LoadOptions) -> crate::Result<Self> {
-        Ok(Self {
-            path,
-            scene: None,
-            options,
+        let state = LoadState {
+            #[cfg(any(feature = "3mf", feature = "usd"))]
+            archives: Mutex::default(),
             resolver: PathResolver::new(
                 path,
                 ReadBound::of_model(path, options)?,
@@ -106,7 +126,24 @@ impl<'a> LoadContext<'a> {
             lacks_textures: AtomicBool::new(false),
             work: AtomicU64::new(0),
             work_done: AtomicU64::new(0),
-        })
+        };
+        Ok(Self { path, scene: None, variant: None, options, is_part: false, state: state.into() })
+    }
+
+    /// The context for a model that this one names.
+    pub fn for_part<'b>(&'b self, path: &'b Path) -> LoadContext<'b> {
+        let (options, state) = (self.options, Arc::clone(&self.state));
+        LoadContext { path, scene: None, variant: None, options, is_part: true, state }
+    }
+
+    pub fn is_part(&self) -> bool {
+        self.is_part
+    }
+
+    /// A part's warnings name it, since the caller knows only the whole.
+    fn attributed(&self, warning: String) -> String {
+        let name = self.path.file_name().unwrap_or_default();
+        if self.is_part { format!("{name:?}: {warning}") } else { warning }
     }
 
     pub fn folder(&self) -> &'a Path {
@@ -114,8 +151,8 @@ impl<'a> LoadContext<'a> {
     }
 
     pub fn warn(&self, warning: String) {
-        let mut warnings = self.warnings.lock();
-        warnings.insert(warning);
+        let mut warnings = self.state.warnings.lock();
+        warnings.insert(self.attributed(warning));
         if warnings.len() > MAX_WARNINGS + 1 {
             warnings.pop_last();
         }
@@ -123,7 +160,7 @@ impl<'a> LoadContext<'a> {
 
     /// Takes back a warning that a later one explains.
     pub fn remove_warning(&self, warning: &str) {
-        self.warnings.lock().remove(warning);
+        self.state.warnings.lock().remove(&self.attributed(warning.into()));
     }
 
     /// Whether the reader may stop once it has [mentioned](Self::note_reference) all that the file names.
@@ -133,7 +170,8 @@ impl<'a> LoadContext<'a> {
 
     /// Whether the model is a link that leads out of the bound that it would otherwise have.
     pub fn is_link_to_outside(&self) -> bool {
-        self.path.is_symlink()
+        !self.is_part
+            && self.path.is_symlink()
             && ReadBound::around(&[self.path], self.options).is_ok_and(|b| !b.contains(self.path))
     }
 
@@ -151,10 +189,14 @@ impl<'a> LoadContext<'a> {
 
     /// The file that a model means by one of `names`, which are spellings in order of preference.
     pub fn find(&self, folder: &Path, names: &[&str]) -> Result<PathBuf> {
-        let search = self.resolver.search(folder, names);
+        #[cfg(any(feature = "3mf", feature = "usd"))]
+        if let Some(archive) = self.archive_at(folder) {
+            return archive.find(folder, names, self);
+        }
+        let search = self.state.resolver.search(folder, names);
         let name = names[0];
         let lack = || match &search.refused {
-            Some(_) => format!("{name:?} {}", self.resolver.bound.refusal()),
+            Some(_) => format!("{name:?} {}", self.state.resolver.bound.refusal()),
             None if name.contains("://") => {
                 format!("{name:?} is an address, and nothing is downloaded")
             }
@@ -173,7 +215,7 @@ impl<'a> LoadContext<'a> {
             for path in expected_paths.iter() {
                 self.note(path);
             }
-            self.missing_files.lock().extend(expected_paths);
+            self.state.missing_files.lock().extend(expected_paths);
             return Err(LoadError::unreadable(match &search.matches[..] {
                 [] => lack(),
                 several => format!("{name:?} could be any of {several:?}"),
@@ -184,14 +226,14 @@ impl<'a> LoadContext<'a> {
             self.warn(format!("{}, so {beside:?} was taken for it", lack()));
         }
         self.note(path);
-        self.files.lock().insert(path.clone());
+        self.state.files.lock().insert(path.clone());
         self.count_towards_budget(path);
         Ok(path.clone())
     }
 
     /// Counts a file that may be read later towards the budget, and says nothing if it is missing.
     pub fn count_file(&self, folder: &Path, names: &[&str]) {
-        if let Some(path) = self.resolver.search(folder, names).file() {
+        if let Some(path) = self.state.resolver.search(folder, names).file() {
             self.count_towards_budget(path);
         }
     }
@@ -199,9 +241,9 @@ impl<'a> LoadContext<'a> {
     /// A file counts once, however its path is spelled.
     fn count_towards_budget(&self, path: &Path) {
         if let (Ok(real), Ok(metadata)) = (path.canonicalize(), path.metadata())
-            && self.counted_files.lock().insert(real)
+            && self.state.counted_files.lock().insert(real)
         {
-            self.budget.add_file(metadata.len());
+            self.state.budget.add_file(metadata.len());
         }
     }
 
@@ -233,14 +275,22 @@ impl<'a> LoadContext<'a> {
         Error::Read { path: self.path.into(), cause }
     }
 
-    /// Reads a file that was [found](Self::find).
-    pub fn read(&self, path: &Path) -> Result<Vec<u8>> {
-        let unreadable = |error| LoadError::unreadable(format!("cannot read {path:?}: {error}"));
-        let file = files::open(path).map_err(unreadable)?;
+    /// Opens a file that was [found](Self::find) on the disk.
+    pub fn open(&self, path: &Path) -> Result<OpenFile> {
+        let file = files::open(path).map_err(|error| cannot_read(path, error))?;
         self.check(Limit::FileBytes, file.length, || {
             format!("{path:?} has {} bytes", file.length)
         })?;
-        file.read_all().map_err(unreadable)
+        Ok(file)
+    }
+
+    /// Reads a file that was [found](Self::find), in a folder or in an archive.
+    pub fn read(&self, path: &Path) -> Result<Vec<u8>> {
+        #[cfg(any(feature = "3mf", feature = "usd"))]
+        if let Some(archive) = path.parent().and_then(|folder| self.archive_at(folder)) {
+            return archive.read(path, self);
+        }
+        self.open(path)?.read_all().map_err(|error| cannot_read(path, error))
     }
 
     pub fn read_image(&self, path: &Path) -> Result<Handle<Image>> {
@@ -249,8 +299,9 @@ impl<'a> LoadContext<'a> {
             image.map_err(|error| error.at(format!("cannot decode {path:?}")))
         };
         let image = match &self.options.cache {
-            Some(cache) => cache.load_by(&path.into(), read),
-            None => read().map(Handle::new),
+            // An archive's entry is no file that the cache could watch.
+            Some(cache) if path.is_file() => cache.load_by(&path.into(), read),
+            _ => read().map(Handle::new),
         };
         image.inspect_err(|_| self.note_damage())
     }
@@ -271,21 +322,21 @@ impl<'a> LoadContext<'a> {
     }
 
     pub fn note_missing_texture(&self) {
-        self.lacks_textures.store(true, Relaxed);
+        self.state.lacks_textures.store(true, Relaxed);
     }
 
     /// Notes a number that drawing cannot use. One warning stands for them all.
     pub fn note_non_finite(&self) {
-        self.has_non_finite.store(true, Relaxed);
+        self.state.has_non_finite.store(true, Relaxed);
     }
 
     pub fn has_non_finite(&self) -> bool {
-        self.has_non_finite.load(Relaxed)
+        self.state.has_non_finite.load(Relaxed)
     }
 
     /// Notes that a file is there but not whole, as it is while it is being written.
     pub fn note_damage(&self) {
-        self.is_damaged.store(true, Relaxed);
+        self.state.is_damaged.store(true, Relaxed);
     }
 
     pub fn check(&self, limit: Limit, amount: u64, cause: impl FnOnce() -> String) -> Result<()> {
@@ -295,13 +346,13 @@ impl<'a> LoadContext<'a> {
 
     /// Adds to the total that progress is measured against, in any unit that the reader keeps to.
     pub fn add_work(&self, amount: u64) {
-        self.work.fetch_add(amount, Relaxed);
+        self.state.work.fetch_add(amount, Relaxed);
     }
 
     pub fn advance(&self, amount: u64) {
-        let done = self.work_done.fetch_add(amount, Relaxed) + amount;
+        let done = self.state.work_done.fetch_add(amount, Relaxed) + amount;
         if let Some(report) = &self.options.progress {
-            report(done as f32 / self.work.load(Relaxed).max(done).max(1) as f32);
+            report(done as f32 / self.state.work.load(Relaxed).max(done).max(1) as f32);
         }
     }
 }

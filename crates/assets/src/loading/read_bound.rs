@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::LoadOptions;
+use crate::formats::Importer;
 use crate::{Error, Result};
 
 /// What modelling programs and data sets call the folders that they put beside a model's own.
@@ -27,6 +28,8 @@ pub struct ReadBound {
     roots: Vec<PathBuf>,
     /// The folders whose children with conventional names may be read too.
     parents: Vec<PathBuf>,
+    /// The conventional names that the model's format adds to those of every format.
+    siblings: &'static [&'static str],
     are_roots_given: bool,
 }
 
@@ -47,13 +50,15 @@ impl ReadBound {
                 root.canonicalize().map_err(|cause| Error::Read { path: root.clone(), cause })
             };
             let roots = options.asset_roots.iter().map(real).collect::<Result<_>>()?;
-            return Ok(Self { roots, parents: Vec::new(), are_roots_given: true });
+            return Ok(Self { roots, parents: Vec::new(), siblings: &[], are_roots_given: true });
         }
         let real = |folder: &Path| Path::new(".").join(folder).canonicalize().ok();
         let mut roots: Vec<_> = files.iter().filter_map(|file| real(file.parent()?)).collect();
         let parents = roots.iter().filter_map(|root| Some(root.parent()?.into())).collect();
         roots.extend(options.searched_folder.as_deref().and_then(real));
-        Ok(Self { roots, parents, are_roots_given: false })
+        let importer = files.first().and_then(|file| Importer::of(file));
+        let siblings = importer.map_or(&[][..], |importer| importer.siblings);
+        Ok(Self { roots, parents, siblings, are_roots_given: false })
     }
 
     /// Whether something is at `path`, and may be read.
@@ -64,7 +69,10 @@ impl ReadBound {
             else {
                 return false;
             };
-            CONVENTIONAL_SIBLINGS.iter().any(|known| name.eq_ignore_ascii_case(known))
+            CONVENTIONAL_SIBLINGS
+                .iter()
+                .chain(self.siblings)
+                .any(|known| name.eq_ignore_ascii_case(known))
                 && parent.join(name).is_dir()
         };
         self.roots.iter().any(|root| real.starts_with(root))

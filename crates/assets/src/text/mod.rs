@@ -5,6 +5,8 @@ mod json;
 mod lines;
 mod number_format;
 mod words;
+#[cfg(any(feature = "collada", feature = "mjcf", feature = "urdf"))]
+pub(crate) mod xml;
 
 use std::borrow::Cow;
 

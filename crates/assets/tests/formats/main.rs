@@ -1,9 +1,19 @@
 //! Files as twenty years of exporters have written them.
 
 mod cache;
+#[cfg(feature = "collada")]
+mod collada;
+#[cfg(feature = "fbx")]
+mod fbx;
 mod mutations;
 mod obj;
 mod ply;
+#[cfg(all(feature = "collada", feature = "mjcf", feature = "urdf"))]
+mod robot;
 mod stl;
 mod support;
 mod textures;
+#[cfg(feature = "3mf")]
+mod three_mf;
+#[cfg(feature = "usd")]
+mod usd;

@@ -231,6 +231,11 @@ class Entity:
     def bounds(self) -> NDArray[np.float64] | None:
         """The least and the greatest corner of the entity and its descendants, in the world."""
 
+    def geometry(
+        self, space: Literal["world", "local"] = "world"
+    ) -> tuple[NDArray[np.float64], NDArray[np.uint32]]:
+        """The positions and triangles of the entity and its descendants, as they are posed."""
+
     @property
     def children(self) -> list[Entity]: ...
     def look_at(self, target: _Vector, *, up: _Vector = ...) -> None:

@@ -9,6 +9,7 @@ use super::attributes::Accessors;
 use super::nodes::{self, NodeHierarchy};
 use super::{GltfFile, Result, in_item};
 use crate::animation::Property;
+use crate::formats::builder::NODE_BYTES;
 use crate::loading::broken;
 use crate::{Model, Node, NodeTrack, Transform};
 
@@ -40,7 +41,7 @@ fn transforms(source: &GltfFile, attributes: &Accessors, node: usize) -> Result<
         }
     }
     let count = count.unwrap_or(0);
-    source.loading.reserve(count, nodes::NODE_BYTES, "instances")?;
+    source.loading.reserve(count, NODE_BYTES, "instances")?;
     nodes::reserve_parts(source, &source.document.nodes[node], count)?;
     let vectors =
         |name| attributes.get(name).map_or(Ok(Vec::new()), |&at| source.floats::<3, Vec3>(at));

@@ -24,6 +24,7 @@ use std::sync::OnceLock;
 
 use self::container::Container;
 use self::schema::Document;
+use crate::files::OpenFile;
 use crate::loading::{LoadContext, Result, broken};
 use crate::repairs::udim;
 use crate::{Model, Summary};
@@ -77,8 +78,9 @@ impl GltfFile<'_> {
     }
 }
 
-pub(crate) fn read(loading: &LoadContext, bytes: &[u8]) -> Result<Model> {
-    let container = Container::split(bytes)?;
+pub(crate) fn read(loading: &LoadContext, file: OpenFile) -> Result<Model> {
+    let bytes = file.into_bytes()?;
+    let container = Container::split(&bytes)?;
     let document = &container.document(loading)?;
     container::note_files(document, loading);
     if loading.wants_names_only() {

@@ -8,16 +8,10 @@ use glam::{Affine3A, DMat4, DVec3, Quat, Vec3, Vec4};
 
 use super::schema;
 use super::{GltfFile, Result, in_item, lookup};
+use crate::formats::builder::{DEFORMER_BYTES, NODE_BYTES, PRIMITIVE_BYTES};
 use crate::loading::{LoadError, broken};
 use crate::model::MeshVariants;
 use crate::{Lens, Light, LightKind, NamedLens, Node, Transform};
-
-/// Roughly the memory that each copy of a primitive takes, in a scene and on the GPU.
-const PRIMITIVE_BYTES: usize = 256;
-/// Roughly the memory that each copy of a joint or a morph target takes.
-const DEFORMER_BYTES: usize = 64;
-/// Roughly the memory that a node and its entity take.
-pub(super) const NODE_BYTES: usize = 768;
 
 /// A model's nodes, and how they relate to the file's.
 pub(super) struct NodeHierarchy {

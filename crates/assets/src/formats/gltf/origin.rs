@@ -1,66 +1,28 @@
-//! Rebases a model whose nodes lie far from zero, as those of maps and surveys do, to keep its
-//! precision.
+//! The origin of a model in survey coordinates.
 
-use std::collections::BTreeSet;
-
-use glam::{DAffine3, DMat4, DVec3};
+use glam::{DMat4, DVec3};
 
 use super::nodes::NodeHierarchy;
 use super::schema::{self, Document};
 use super::{CESIUM_RTC, Result, container};
-use crate::animation::Property;
-use crate::formats::surface;
+use crate::Animation;
+use crate::formats::rebasing;
 use crate::loading::broken;
-use crate::{Animation, Node};
 
-/// Takes an origin out of the nodes' translations and of their curves. Returns it, with each node's
-/// [pivot](crate::internal::ModelExt::node_pivot).
+/// [Rebases](rebasing::subtract_origin) the nodes, from the translations as the file has them.
 pub(super) fn subtract(
     document: &Document,
     hierarchy: &mut NodeHierarchy,
     animations: &mut [Animation],
 ) -> (DVec3, Vec<DVec3>) {
-    if !document.nodes.iter().any(|node| is_far(translation(node))) {
+    if !document.nodes.iter().any(|node| rebasing::is_far(translation(node))) {
         return Default::default();
     }
-    let mut locals: Vec<_> =
-        hierarchy.nodes.iter().map(|node| node.transform.matrix().as_daffine3()).collect();
+    let mut translations = vec![DVec3::ZERO; hierarchy.nodes.len()];
     for (index, model_index) in hierarchy.index_pairs() {
-        locals[model_index].translation = translation(&document.nodes[index]);
+        translations[model_index] = translation(&document.nodes[index]);
     }
-    let mut worlds = Vec::<DAffine3>::with_capacity(locals.len());
-    for (node, &local) in hierarchy.nodes.iter().zip(&locals) {
-        worlds.push(node.parent.map_or(local, |parent| worlds[parent] * local));
-    }
-    let origin = surface::origin_for(&centers(&hierarchy.nodes, &worlds));
-    if origin == DVec3::ZERO {
-        return Default::default();
-    }
-
-    // A group that would stay far away moves to its parent's place, and its children make up for
-    // that. `pivots` has the point of each node's own coordinates that becomes its zero.
-    let pinned = pinned_nodes(&hierarchy.nodes, animations);
-    let mut pivots = Vec::<DVec3>::new();
-    let mut shifts = Vec::new();
-    for (model_index, (node, local)) in hierarchy.nodes.iter_mut().zip(&locals).enumerate() {
-        let above = node.parent.map_or(origin, |parent| pivots[parent]);
-        let pivot = local.inverse().transform_point3(above);
-        let moves = is_far(worlds[model_index].translation - origin)
-            && !pinned.contains(&model_index)
-            && pivot.is_finite();
-        let shift = if moves { -local.translation } else { -above };
-        node.transform.translation = (local.translation + shift).as_vec3();
-        pivots.push(if moves { pivot } else { DVec3::ZERO });
-        shifts.push(shift);
-    }
-    for track in animations.iter_mut().flat_map(|animation| &mut animation.nodes) {
-        for (property, curve) in &mut track.curves {
-            if *property == Property::Translation {
-                curve.shift(shifts[track.node]);
-            }
-        }
-    }
-    (origin, pivots)
+    rebasing::subtract_origin(&mut hierarchy.nodes, &translations, animations)
 }
 
 /// The point that a required `CESIUM_RTC` measures everything from.
@@ -78,50 +40,6 @@ pub(super) fn center(document: &Document) -> Result<DVec3> {
         return Err(broken!("{CESIUM_RTC}: its centre is not finite"));
     }
     Ok(center)
-}
-
-fn is_far(point: DVec3) -> bool {
-    point.abs().max_element() >= surface::FAR
-}
-
-/// The centre of each primitive at rest. A skinned primitive goes with its first joint. Scene files
-/// of version 1 count from the origin that these centres give, so they must not change.
-fn centers(nodes: &[Node], worlds: &[DAffine3]) -> Vec<DVec3> {
-    let mut centers = Vec::new();
-    for (node, &world) in nodes.iter().zip(worlds) {
-        let skin = node.skin.as_ref();
-        let joint =
-            skin.and_then(|skin| skin.joints.first().zip(skin.inverse_bind_matrices.first()));
-        let world = joint.map_or(world, |(&joint, bind)| worlds[joint] * bind.as_daffine3());
-        for primitive in node.mesh.iter().flat_map(|mesh| mesh.primitives()) {
-            centers.push(
-                world.transform_point3(primitive.geometry.get().bounds().center().as_dvec3()),
-            );
-        }
-    }
-    centers
-}
-
-/// The nodes whose local origin must not move: they carry something, are joints, or rotate or scale
-/// about it.
-fn pinned_nodes(nodes: &[Node], animations: &[Animation]) -> BTreeSet<usize> {
-    let mut pinned = BTreeSet::new();
-    for (model_index, node) in nodes.iter().enumerate() {
-        let primitives = node.mesh.iter().flat_map(|mesh| mesh.primitives());
-        let mut joint_counts = primitives.map(|part| part.geometry.get().joint_count());
-        let is_rigid = joint_counts.any(|count| count == 0 || node.skin.is_none());
-        if is_rigid || node.light.is_some() || node.camera.is_some() {
-            pinned.insert(model_index);
-        }
-        pinned.extend(node.skin.iter().flat_map(|skin| &skin.joints));
-    }
-    for track in animations.iter().flat_map(|animation| &animation.nodes) {
-        let mut properties = track.curves.iter().map(|(property, _)| property);
-        if properties.any(|property| matches!(property, Property::Rotation | Property::Scale)) {
-            pinned.insert(track.node);
-        }
-    }
-    pinned
 }
 
 fn translation(node: &schema::Node) -> DVec3 {

@@ -110,7 +110,7 @@ fn point_cloud(parts: &[Part], first_pass: &FirstPass, loading: &LoadContext) ->
             has_normals: pools.normals.len() == pools.positions.len() && pools.colors.is_empty(),
             corners: vertices.iter().copied().map(Corner::at).collect(),
         };
-        let shape = PartGeometry::Finished(unwelded.weld(pools, loading).into_geometry(false)?);
+        let shape = PartGeometry::Finished(unwelded.weld(pools, loading).into_geometry(None)?);
         Ok(Part { group: 0, material: 0, shape })
     }))
 }
@@ -316,7 +316,9 @@ impl<'a> Batch<'a> {
             let welded = unwelded.weld(&first_pass.pools, loading);
             let shape = match normals {
                 Normals::Smoothed => PartGeometry::Unsmoothed(welded),
-                _ => PartGeometry::Finished(welded.into_geometry(wants_tangents(material))?),
+                _ => PartGeometry::Finished(
+                    welded.into_geometry(wants_tangents(material).then_some(0))?,
+                ),
             };
             Ok(Part { group, material, shape })
         };

@@ -45,7 +45,9 @@ pub(crate) fn read(loading: &LoadContext, file: OpenFile) -> Result<Model> {
     let finish = |Part { group, material, shape }| {
         let mut geometry: Geometry = match shape {
             PartGeometry::Finished(geometry) => geometry,
-            PartGeometry::Unsmoothed(welded) => welded.into_geometry(wants_tangents(material))?,
+            PartGeometry::Unsmoothed(welded) => {
+                welded.into_geometry(wants_tangents(material).then_some(0))?
+            }
         };
         // A scan has the same colours in both, and their product would be too dark.
         if library.has_color_map(material, &materials[material as usize].get())

@@ -15,6 +15,7 @@ use rayon::prelude::*;
 use self::contents::{Contents, Faces};
 use self::header::{Encoding, Header};
 use self::rows::{Layout, Rows};
+use crate::files::OpenFile;
 use crate::formats::surface::{
     self, AttributePools, BATCH_FACES, Corner, Triangulator, UnweldedMesh,
 };
@@ -23,7 +24,8 @@ use crate::repairs::udim;
 use crate::text::{self, Lines};
 use crate::{Handle, Material, Mesh, Model, Node, Primitive, Slot, Summary, Texture, Topology};
 
-pub(crate) fn read(loading: &LoadContext, bytes: Vec<u8>) -> Result<Model> {
+pub(crate) fn read(loading: &LoadContext, file: OpenFile) -> Result<Model> {
+    let bytes = file.into_bytes()?;
     let (header, mut contents) = parse(loading, &bytes)?;
     drop(bytes);
     if loading.wants_names_only() {
@@ -233,6 +235,6 @@ impl Mesher<'_> {
     }
 
     fn geometry(&self, unwelded: UnweldedMesh) -> Result<crate::Geometry> {
-        unwelded.weld(self.pools, self.loading).into_geometry(false)
+        unwelded.weld(self.pools, self.loading).into_geometry(None)
     }
 }

@@ -1,6 +1,9 @@
-//! Makes geometry out of the polygons that OBJ, STL and PLY share.
+//! Makes geometry out of polygons, and materials out of separate maps, for all formats but glTF.
 
+pub(crate) mod channels;
 mod loose;
+mod packing;
+mod polygon_mesh;
 mod polygons;
 mod positions;
 mod smoothing;
@@ -12,6 +15,10 @@ use std::sync::LazyLock;
 use glam::{Vec2, Vec3, Vec4};
 
 pub(crate) use self::loose::loose_points;
+pub(crate) use self::packing::{ScalarMap, TexturePacker};
+pub(crate) use self::polygon_mesh::{
+    Attribute, FaceCorner, Influences, PolygonMesh, Rate, Submeshes, tangent_uv_set,
+};
 pub(crate) use self::polygons::Triangulator;
 pub use self::positions::origin_for;
 pub(crate) use self::positions::{FAR, RebasedPositions};
@@ -39,6 +46,12 @@ pub(crate) struct AttributePools {
 pub(crate) fn plain_material(has_colors: bool) -> Material {
     Material::dielectric(Vec3::splat(if has_colors { 1.0 } else { 0.5 }), 0.5)
         .with_double_sided(true)
+}
+
+/// Walter et al., "Microfacet Models for Refraction through Rough Surfaces", 2007, match a Phong
+/// exponent to a slope. glTF's roughness is the root of that.
+pub(crate) fn phong_roughness(exponent: f32) -> f32 {
+    (2.0 / (exponent.max(0.0) + 2.0)).powf(0.25)
 }
 
 /// Decodes a vertex colour, which comes from a screen or a camera and so is sRGB.

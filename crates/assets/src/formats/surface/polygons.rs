@@ -27,14 +27,25 @@ impl Triangulator {
         loading: &LoadContext,
         corners: &mut Vec<Corner>,
     ) -> Result<()> {
+        self.add_polygon(polygon, |corner| positions[corner.position as usize], loading, corners)
+    }
+
+    /// As [`add`](Self::add), for corners of any kind.
+    #[inline]
+    pub fn add_polygon<C: Copy>(
+        &mut self,
+        polygon: &[C],
+        position: impl Fn(C) -> Vec3,
+        loading: &LoadContext,
+        corners: &mut Vec<C>,
+    ) -> Result<()> {
         match polygon.len() {
             0..3 => {}
             3 => corners.extend_from_slice(polygon),
             count => {
                 let cause = || format!("a polygon has {count} corners");
                 loading.check(Limit::PolygonCorners, count as u64, cause)?;
-                let position = |corner: usize| positions[polygon[corner].position as usize];
-                self.triangulate(count, |corner| position(corner).as_dvec3(), loading);
+                self.triangulate(count, |corner| position(polygon[corner]).as_dvec3(), loading);
                 corners.extend(self.indices.iter().map(|&corner| polygon[corner as usize]));
             }
         }

@@ -78,20 +78,7 @@ impl UnweldedMesh {
         if loading.has_non_finite() {
             attributes::clear_non_finite(&mut vertices, &mut indices, corners, loading);
         }
-        let mut welded = WeldedMesh {
-            topology: self.topology,
-            vertices,
-            indices,
-            sources,
-            flipped_faces: Vec::new(),
-        };
-        if self.has_normals && self.topology == Topology::Triangles {
-            welded.flip_to_match_normals();
-        }
-        if !welded.flipped_faces.is_empty() {
-            loading.warn(crate::repairs::twins::FLIPPED_WARNING.into());
-        }
-        welded
+        WeldedMesh::new(self.topology, vertices, indices, sources, loading)
     }
 
     fn unique_corners(&self) -> (Vec<u32>, Vec<Corner>) {
@@ -109,6 +96,23 @@ impl UnweldedMesh {
 }
 
 impl WeldedMesh {
+    pub fn new(
+        topology: Topology,
+        vertices: Vertices,
+        indices: Vec<u32>,
+        sources: Vec<[u32; 2]>,
+        loading: &LoadContext,
+    ) -> Self {
+        let mut welded = Self { topology, vertices, indices, sources, flipped_faces: Vec::new() };
+        if !welded.vertices.normals.is_empty() && topology == Topology::Triangles {
+            welded.flip_to_match_normals();
+        }
+        if !welded.flipped_faces.is_empty() {
+            loading.warn(twins::FLIPPED_WARNING.into());
+        }
+        welded
+    }
+
     /// Flips the faces that are wound against their normals. Shading reverses a back face's
     /// normals, which would leave them black.
     fn flip_to_match_normals(&mut self) {
@@ -127,14 +131,16 @@ impl WeldedMesh {
         }
     }
 
-    pub fn into_geometry(self, wants_tangents: bool) -> Result<Geometry> {
+    /// Clusters the mesh, with tangents for a set of texture coordinates if it can have them.
+    pub fn into_geometry(self, tangent_uv_set: Option<u32>) -> Result<Geometry> {
         let Self { vertices, indices, flipped_faces, .. } = self;
-        let can_have_tangents = !vertices.normals.is_empty() && !vertices.uv_sets.is_empty();
+        let tangent_uv_set = tangent_uv_set
+            .filter(|&set| !vertices.normals.is_empty() && (set as usize) < vertices.uv_sets.len());
         let mut geometry = match self.topology {
             Topology::Points => Geometry::points(vertices, &indices),
             Topology::Lines => Geometry::lines(vertices, indices.as_chunks().0),
-            Topology::Triangles if wants_tangents && can_have_tangents => {
-                Geometry::new_with_tangents(vertices, indices.as_chunks().0, 0)
+            Topology::Triangles if let Some(set) = tangent_uv_set => {
+                Geometry::new_with_tangents(vertices, indices.as_chunks().0, set)
             }
             Topology::Triangles => Geometry::new(vertices, indices.as_chunks().0),
         }?;

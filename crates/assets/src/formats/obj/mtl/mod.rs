@@ -1,6 +1,5 @@
 //! The materials of an OBJ file.
 
-mod channels;
 mod definition;
 mod dialect;
 mod index;

@@ -4,11 +4,11 @@ use std::f32::consts::TAU;
 
 use glam::Vec3;
 
-use super::channels::{self, Channel};
 use super::definition::MtlMaterial;
 use super::maps::{Map, MapKind};
 use super::textures::Textures;
-use crate::formats::surface;
+use crate::formats::surface::channels::{self, Channel};
+use crate::formats::surface::{self, phong_roughness};
 use crate::loading::{LoadContext, Result};
 use crate::{AlphaMode, Handle, Image, Material, Slot};
 
@@ -41,12 +41,6 @@ pub(super) fn material(
         conversion.warn("it is glass, so its map_d was ignored");
     }
     Ok(conversion.material)
-}
-
-/// Walter et al., "Microfacet Models for Refraction through Rough Surfaces", 2007, match a Phong
-/// exponent to a slope. glTF's roughness is the root of that.
-fn roughness(exponent: f32) -> f32 {
-    (2.0 / (exponent.max(0.0) + 2.0)).powf(0.25)
 }
 
 fn is_grey(color: Vec3) -> bool {
@@ -128,7 +122,7 @@ impl<'a> Conversion<'a> {
         let classic_roughness =
             exponent.map(|exponent| match definition.dialect.smoothest_exponent {
                 Some(smoothest) => 1.0 - (exponent / smoothest).clamp(0.0, 1.0).sqrt(),
-                None => roughness(exponent),
+                None => phong_roughness(exponent),
             });
         self.material.roughness = self.unit_number("pr").or(classic_roughness).unwrap_or(0.6);
         let is_metal =
@@ -156,7 +150,7 @@ impl<'a> Conversion<'a> {
                 .unwrap_or([1; 2]);
             let curve: [u8; 256] = std::array::from_fn(|code| {
                 exponent.map_or(code as u8, |most| {
-                    (255.0 * roughness(most * code as f32 / 255.0)) as u8
+                    (255.0 * phong_roughness(most * code as f32 / 255.0)) as u8
                 })
             });
             Image::from_fn(size, |x, y| {

@@ -1,17 +1,17 @@
-//! Tells what MTL's images hold by their pixels, and converts them to glTF's channels.
+//! Tells what images hold by their pixels, and converts them to glTF's channels.
 
 use glam::{Vec2, Vec3};
 
 use crate::Image;
 use crate::internal::ImageExt;
 
-/// The height of white above black in a bump map, as a share of the image's width. MTL gives no
-/// unit.
+/// The height of white above black in a bump map, as a share of the image's width. Bump maps have
+/// no unit.
 const HEIGHT_SCALE: f32 = 0.01;
 
 /// An image read as one value for each pixel.
 #[derive(Clone, Copy)]
-pub(super) struct Channel<'a> {
+pub(crate) struct Channel<'a> {
     pub image: &'a Image,
     /// The channel as `-imfchan` names it: `r`, `g`, `b` or `m`. Anything else means luminance.
     pub letter: Option<u8>,
@@ -82,13 +82,13 @@ impl Channel<'_> {
 
 /// Whether an image has both transparent and opaque pixels. Writers with no alpha fill it with 0 or
 /// 255.
-pub(super) fn has_holes(image: &Image) -> bool {
+pub(crate) fn has_holes(image: &Image) -> bool {
     let alphas = || image.pixels().iter().map(|pixel| pixel[3]);
     alphas().any(|alpha| alpha < 128) && alphas().any(|alpha| alpha >= 128)
 }
 
 /// Whether most pixels are unit vectors that point out of the surface.
-pub(super) fn holds_normals(image: &Image) -> bool {
+pub(crate) fn holds_normals(image: &Image) -> bool {
     const SAMPLES: usize = 4096;
     let [width, height] = image.size().map(|side| side as usize);
     let samples = (0..width * height).step_by((width * height / SAMPLES) | 1);

@@ -1,0 +1,143 @@
+//! The table of the formats that are read, and the remedy for those that are not.
+
+use std::path::Path;
+
+use super::{gltf, obj, ply, stl};
+use crate::Model;
+use crate::files::OpenFile;
+use crate::loading::{LoadContext, LoadError, Result};
+
+/// The reader of one format.
+pub(crate) struct Importer {
+    extensions: &'static [&'static str],
+    pub(super) read: fn(&LoadContext, OpenFile) -> Result<Model>,
+    /// Whether a file can have several scenes, of which the reader chooses one.
+    pub(super) has_scenes: bool,
+    /// The folders beside its own that such a model may read, besides those for textures.
+    pub siblings: &'static [&'static str],
+    /// Tells a file of this format from others, where its extension is not its own.
+    recognizes: Option<fn(&Path) -> bool>,
+}
+
+const IMPORTERS: &[Importer] = &[
+    Importer { has_scenes: true, ..Importer::new(&["gltf", "glb", "vrm"], gltf::read) },
+    Importer::new(&["obj"], obj::read),
+    Importer::new(&["stl"], stl::read),
+    Importer::new(&["ply"], ply::read),
+    #[cfg(feature = "fbx")]
+    Importer::new(&["fbx"], super::fbx::read),
+    #[cfg(feature = "usd")]
+    Importer {
+        siblings: &["assets", "geo", "payloads", "props"],
+        ..Importer::new(&["usd", "usda", "usdc", "usdz"], super::usd::read)
+    },
+    #[cfg(feature = "3mf")]
+    Importer::new(&["3mf"], super::three_mf::read),
+    #[cfg(feature = "collada")]
+    Importer::new(&["dae"], super::collada::read),
+    #[cfg(feature = "urdf")]
+    Importer { siblings: ROBOT_FOLDERS, ..Importer::new(&["urdf"], super::robot::read) },
+    #[cfg(feature = "mjcf")]
+    Importer { siblings: ROBOT_FOLDERS, ..Importer::new(&["mjcf"], super::robot::read) },
+    #[cfg(any(feature = "mjcf", feature = "urdf"))]
+    Importer {
+        siblings: ROBOT_FOLDERS,
+        recognizes: Some(super::robot::is_robot),
+        ..Importer::new(&["xml"], super::robot::read)
+    },
+];
+
+const ROBOT_FOLDERS: &[&str] = &["assets", "mesh", "meshes"];
+
+const BLENDER: &str = "Convert it to glTF with Blender";
+
+/// The formats that are not read, each with its extensions, its name and the remedy.
+const UNSUPPORTED: &[(&[&str], &str, &str)] = &[
+    (&["fbx"], "FBX", "Turn on Pyrolith's feature `fbx`"),
+    (&["usd", "usda", "usdc", "usdz"], "USD", "Turn on Pyrolith's feature `usd`"),
+    (&["3mf"], "3MF", "Turn on Pyrolith's feature `3mf`"),
+    (&["dae"], "COLLADA", "Turn on Pyrolith's feature `collada`"),
+    (&["urdf"], "URDF", "Turn on Pyrolith's feature `urdf`"),
+    (&["mjcf"], "MJCF", "Turn on Pyrolith's feature `mjcf`"),
+    (&["xacro"], "a xacro macro", "Convert it to URDF with `xacro FILE > robot.urdf`"),
+    (&["abc"], "Alembic", BLENDER),
+    (
+        &["max", "c4d", "ma", "mb", "skp", "3dm"],
+        "a modelling program's own file",
+        "Export it as glTF from there",
+    ),
+    (&["splat", "ksplat", "spz"], "a Gaussian splat", "Export a mesh or a point cloud"),
+    (&["drc"], "a bare Draco mesh", "Convert it to PLY with draco_decoder"),
+    (&["blend"], "a Blender file", "Export it as glTF from Blender"),
+    (&["step", "stp"], "STEP", "Convert it to glTF with FreeCAD or Mayo"),
+    (&["iges", "igs"], "IGES", "Convert it to glTF with FreeCAD or Mayo"),
+    (
+        &["3ds", "off", "wrl", "x3d", "lwo", "dxf", "ifc", "amf"],
+        "in a format that is not read",
+        "Convert it to glTF with Assimp",
+    ),
+];
+
+/// The files that users mistake for models, in the same layout.
+const NOT_MODELS: &[(&[&str], &str, &str)] = &[
+    (&["mtl"], "a list of materials", "Open the OBJ file that uses it"),
+    (&["zip", "7z", "rar", "gz"], "an archive", "Unpack it first"),
+];
+
+/// The extensions of the models that can be read, which depend on the Cargo features.
+pub const EXTENSIONS: &[&str] = {
+    const LISTED: ([&str; 32], usize) = {
+        let (mut all, mut count, mut row) = ([""; 32], 0, 0);
+        while row < IMPORTERS.len() {
+            let mut rest = IMPORTERS[row].extensions;
+            while let [first, others @ ..] = rest {
+                (all[count], rest) = (first, others);
+                count += 1;
+            }
+            row += 1;
+        }
+        (all, count)
+    };
+    LISTED.0.split_at(LISTED.1).0
+};
+
+impl Importer {
+    const fn new(
+        extensions: &'static [&'static str],
+        read: fn(&LoadContext, OpenFile) -> Result<Model>,
+    ) -> Self {
+        Self { extensions, read, has_scenes: false, siblings: &[], recognizes: None }
+    }
+
+    /// The importer that a file's extension chooses.
+    pub fn of(path: &Path) -> Option<&'static Self> {
+        let extension = extension_of(path);
+        IMPORTERS.iter().find(|importer| importer.extensions.contains(&extension.as_str()))
+    }
+}
+
+fn extension_of(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
+/// Whether a search for models should take this file. An XML file counts only if it is a robot.
+pub fn is_model(path: &Path) -> bool {
+    Importer::of(path).is_some_and(|importer| importer.recognizes.is_none_or(|test| test(path)))
+}
+
+/// Whether a lower-case extension that no importer has is that of a model.
+pub fn is_unsupported_model(extension: &str) -> bool {
+    UNSUPPORTED.iter().any(|(extensions, ..)| extensions.contains(&extension))
+}
+
+pub(super) fn unsupported(path: &Path) -> LoadError {
+    let extension = extension_of(path);
+    let mut known = UNSUPPORTED.iter().chain(NOT_MODELS);
+    match known.find(|(extensions, ..)| extensions.contains(&extension.as_str())) {
+        Some((_, name, remedy)) => LoadError::unsupported(format!("it is {name}"), remedy),
+        None => LoadError::unsupported(
+            format!("its extension is none of {}", EXTENSIONS.join(", ")),
+            "Rename it, or convert it to glTF with Blender",
+        ),
+    }
+}
