@@ -26,6 +26,7 @@ mod handle;
 mod image;
 #[doc(hidden)]
 pub mod internal;
+mod joint;
 mod lens;
 mod light;
 mod loading;
@@ -55,6 +56,7 @@ pub use geometry::{
 };
 pub use handle::{AssetId, Handle, Status, WeakHandle};
 pub use image::{HdrImage, Image};
+pub use joint::{Joint, JointKind, Mimic};
 pub use lens::{Film, Lens, NamedLens, Projection};
 pub use light::{Light, LightKind};
 pub use loading::{Limit, LoadOptions};

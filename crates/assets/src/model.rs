@@ -10,8 +10,8 @@ use rustc_hash::FxHashSet;
 use crate::handle::HandleExt;
 use crate::internal::{ModelPart, NodeTable, Origin, VariantKey};
 use crate::{
-    Animation, Handle, Image, Light, LoadOptions, Mesh, NamedLens, Primitive, Result, Source,
-    Transform, loading,
+    Animation, Handle, Image, Joint, Light, LoadOptions, Mesh, NamedLens, Primitive, Result,
+    Source, Transform, loading,
 };
 
 /// One node of a model's hierarchy.
@@ -95,6 +95,7 @@ pub struct Model {
     pub(crate) node_table: Arc<NodeTable>,
     pub(crate) cameras: Vec<NamedLens>,
     pub(crate) animations: Vec<Animation>,
+    pub(crate) joints: Vec<Joint>,
     pub(crate) variants: Vec<String>,
     /// The nodes whose mesh depends on the variant.
     pub(crate) variant_nodes: Vec<(usize, Arc<MeshVariants>)>,
@@ -150,6 +151,11 @@ impl Model {
     /// The model's animations.
     pub fn animations(&self) -> &[Animation] {
         &self.animations
+    }
+
+    /// The joints of a robot from a URDF or MJCF file. A URDF's fixed joints are not among them.
+    pub fn joints(&self) -> &[Joint] {
+        &self.joints
     }
 
     /// The name of each set of materials that the model offers through `KHR_materials_variants`.

@@ -2,6 +2,7 @@
 
 use numpy::{PyArray1, PyArray2};
 use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyMapping};
 use pyrolith::glam::{DAffine3, DVec3, Quat, Vec3};
 use pyrolith::scene::{
     AnimationPlayer, Class, Error, MaterialOverride, ModelInstance, Name, Property,
@@ -11,6 +12,7 @@ use pyrolith_staging::{Selector, Space, find_animation};
 
 use crate::arrays::{self, ArrayLike, Rows, vector};
 use crate::errors::{Result, value_error};
+use crate::joints;
 use crate::light::Light;
 use crate::material::Material;
 use crate::scene_state::{SceneState, SharedScene};
@@ -315,6 +317,15 @@ impl Entity {
             scene.update(0.0);
             Ok(())
         })
+    }
+
+    #[getter]
+    fn joints<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyDict>> {
+        joints::get(py, &self.scene, Some(self.entity))
+    }
+
+    fn set_joints(&self, values: &Bound<PyMapping>) -> Result<()> {
+        joints::set(&self.scene, Some(self.entity), values)
     }
 
     fn find(&self, py: Python, name: &str) -> Result<Option<Self>> {

@@ -10,6 +10,7 @@ mod entity;
 mod environment;
 mod errors;
 mod fork_guard;
+mod joints;
 mod light;
 mod material;
 mod mesh;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use numpy::PyArray2;
 use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyMapping};
 use pyrolith::glam::{DVec3, Quat, Vec3};
 use pyrolith::scene::{Class, FramingWarning, Name};
 use pyrolith::{Document, Transform};
@@ -16,6 +17,7 @@ use crate::camera::Camera;
 use crate::entity::Entity;
 use crate::errors::{Result, value_error, warn};
 use crate::fork_guard::detached;
+use crate::joints;
 use crate::light::Light;
 use crate::material::Material;
 use crate::mesh::Mesh;
@@ -151,6 +153,15 @@ impl Scene {
             state.place(entity, anchor, Transform::IDENTITY.with_rotation(rotation))?;
             Ok(self.shared.entity(entity))
         })
+    }
+
+    #[getter]
+    fn joints<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyDict>> {
+        joints::get(py, &self.shared, None)
+    }
+
+    fn set_joints(&self, values: &Bound<PyMapping>) -> Result<()> {
+        joints::set(&self.shared, None, values)
     }
 
     fn find(&self, py: Python, name: &str) -> Result<Option<Entity>> {

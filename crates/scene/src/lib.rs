@@ -15,6 +15,7 @@ mod id;
 mod instance_materials;
 #[doc(hidden)]
 pub mod internal;
+mod joints;
 mod labels;
 mod metering;
 mod missing_assets;
@@ -40,6 +41,7 @@ pub use deformation::{MorphWeights, Skin};
 pub use file::{Document, FileError};
 pub use framing::{Framing, FramingWarning};
 pub use id::EntityId;
+pub use joints::JointError;
 pub use labels::{Class, Label};
 pub use model_instance::ModelInstance;
 pub use overlays::{DebugLine, Text};

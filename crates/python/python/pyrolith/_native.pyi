@@ -248,6 +248,20 @@ class Entity:
     def pose(self, time: float, animation: int | str = 0) -> None:
         """Pose a loaded model at a time of one of its animations, in seconds."""
 
+    @property
+    def joints(self) -> dict[str, float | NDArray[np.float64]]:
+        """A copy of the joints' values, for the robot that the entity is, holds or is a link of.
+
+        They are radians and metres, as in MuJoCo's `qpos`. A ball joint has a quaternion w, x, y,
+        z. A free joint has a position and such a quaternion, and a planar one x, y and an angle.
+        """
+
+    def set_joints(self, values: Mapping[str, ArrayLike]) -> None:
+        """Set some of the robot's `joints` by name, also beyond their ranges. Mimic joints follow.
+
+        An unknown name or a bad value is a `ValueError`, and changes nothing.
+        """
+
     def find(self, name: str) -> Entity | None: ...
     def duplicate(self) -> Entity:
         """A copy of the entity and its descendants, which shares their meshes and textures."""
@@ -289,6 +303,13 @@ class Scene:
     def add_light(
         self, light: Light, *, position: _Vector = ..., direction: _Vector = ...
     ) -> Entity: ...
+    @property
+    def joints(self) -> dict[str, float | NDArray[np.float64]]:
+        """As `Entity.joints`, for a scene that has one robot."""
+
+    def set_joints(self, values: Mapping[str, ArrayLike]) -> None:
+        """As `Entity.set_joints`, for a scene that has one robot."""
+
     def find(self, name: str) -> Entity | None: ...
     @property
     def bounds(self) -> NDArray[np.float64] | None:
