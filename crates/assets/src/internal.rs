@@ -2,7 +2,7 @@
 
 pub use crate::cache::AssetsExt;
 pub use crate::formats::surface::origin_for;
-pub use crate::formats::{is_model, is_unsupported_model};
+pub use crate::formats::{composes_variants, is_model, is_unsupported_model};
 pub use crate::geometry::bvh::{Bvh, BvhChild};
 pub use crate::geometry::intersect::intersect_line;
 pub use crate::handle::{HandleExt, edit_count};

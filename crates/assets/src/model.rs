@@ -105,6 +105,8 @@ pub struct Model {
     pub(crate) missing_files: Vec<PathBuf>,
     pub(crate) source: Option<Source>,
     pub(crate) variant: Option<usize>,
+    /// The options to read the file again with, if its variants are composed.
+    pub(crate) composition_options: Option<LoadOptions>,
     pub(crate) is_damaged: bool,
     pub(crate) lacks_textures: bool,
     pub(crate) lacks_materials: bool,
@@ -158,13 +160,19 @@ impl Model {
         &self.joints
     }
 
-    /// The name of each set of materials that the model offers through `KHR_materials_variants`.
+    /// The name of each set of materials that the model offers through `KHR_materials_variants`,
+    /// or of each choice in a USD file, as `set=variant`.
     pub fn variants(&self) -> &[String] {
         &self.variants
     }
 
-    /// The same model in the materials of one of its [variants](Self::variants), if that exists.
+    /// The same model in one of its [variants](Self::variants), if that exists. A USD file is read
+    /// again for that, and [`Source::with_variant`] tells why if that fails.
     pub fn with_variant(&self, index: usize) -> Option<Self> {
+        if let (Some(options), Some(source)) = (&self.composition_options, &self.source) {
+            let source = source.clone().with_variant(self.variants.get(index)?);
+            return Self::load_with(source, options).ok();
+        }
         // A placeholder stands for a model that may well have it.
         if index >= self.variants.len() && !self.is_placeholder {
             return None;
@@ -321,9 +329,16 @@ pub trait ModelExt: Sized {
 
     /// The name of the chosen variant, or its index if the name is not unique.
     fn variant_key(&self) -> Option<VariantKey>;
+
+    /// Whether the model was turned upright because its file declares another up axis than +Y.
+    fn is_turned_upright(&self) -> bool;
 }
 
 impl ModelExt for Model {
+    fn is_turned_upright(&self) -> bool {
+        (self.upright * glam::Vec3::Y).y < 0.5
+    }
+
     fn node_pivot(&self, node: usize) -> DVec3 {
         match &self.node_pivots {
             Some(pivots) => pivots.get(node).copied().unwrap_or_default(),
@@ -349,6 +364,9 @@ impl ModelExt for Model {
     }
 
     fn variant_key(&self) -> Option<VariantKey> {
+        if let Some(selection) = self.source.as_ref().and_then(Source::variant) {
+            return Some(VariantKey::Name(selection.into()));
+        }
         let index = self.variant?;
         let is_unique = |name| self.variants.iter().filter(|&other| other == name).count() == 1;
         Some(match self.variants.get(index) {

@@ -16,6 +16,7 @@ struct Place {
     as_given: PathBuf,
     absolute: PathBuf,
     scene: Option<String>,
+    variant: Option<String>,
 }
 
 impl Source {
@@ -23,6 +24,18 @@ impl Source {
     #[must_use]
     pub fn with_scene(self, name_or_index: impl Into<String>) -> Self {
         Self(Arc::new(Place { scene: Some(name_or_index.into()), ..Place::clone(&self.0) }))
+    }
+
+    /// Composes a USD file with other variants, as in `color=red,wheels=wide`. A glTF file's
+    /// variants come from [`Model::with_variant`](crate::Model::with_variant).
+    #[must_use]
+    pub fn with_variant(self, selection: impl Into<String>) -> Self {
+        Self(Arc::new(Place { variant: Some(selection.into()), ..Place::clone(&self.0) }))
+    }
+
+    /// The variants of a USD file that were chosen.
+    pub fn variant(&self) -> Option<&str> {
+        self.0.variant.as_deref()
     }
 
     /// The file's absolute path.
@@ -45,7 +58,12 @@ impl Source {
 impl<P: AsRef<Path>> From<P> for Source {
     fn from(path: P) -> Self {
         let path = path.as_ref();
-        Self(Arc::new(Place { as_given: path.into(), absolute: resolve(path), scene: None }))
+        Self(Arc::new(Place {
+            as_given: path.into(),
+            absolute: resolve(path),
+            scene: None,
+            variant: None,
+        }))
     }
 }
 
@@ -72,7 +90,7 @@ pub enum Origin {
     MissingSidecar(Source),
 }
 
-/// How a scene file refers to a material variant. A name outlasts an export in another order.
+/// How a scene file refers to a variant. A name outlasts an export in another order.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 #[serde(untagged, expecting = "a variant must be a name or an index")]
 pub enum VariantKey {

@@ -5,13 +5,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use glam::{DVec3, Quat};
+use pyrolith_assets::internal::{ModelExt, composes_variants};
 use pyrolith_assets::{Assets, Handle, Model, Source, Transform};
 use pyrolith_scene::internal::{DocumentExt, SceneExt};
 use pyrolith_scene::{Document, Entity, Framing, Metering, ModelInstance, Name, Scene};
 
 use crate::{Error, Result, Selector, UpAxis};
 
-/// Opens a model or scene file, as [`Document::open`] does, with the materials of a `variant`.
+/// Opens a model or scene file, as [`Document::open`] does, in a `variant`.
 /// `path` is the file as the user has named it.
 pub fn open_document(
     path: &Path,
@@ -21,13 +22,61 @@ pub fn open_document(
 ) -> Result<Document> {
     let Some(variant) = variant else { return Ok(Document::open(source, assets)?) };
     if Document::is_scene_file(path) {
-        return Err(Error::InvalidArgument("--variant is for glTF files. Leave it out".into()));
+        return Err(Error::InvalidArgument(
+            "--variant is for glTF and USD files. Leave it out".into(),
+        ));
     }
-    let model = assets.load::<Model>(source)?.get();
-    let names: Vec<_> = model.variants().iter().map(|name| Some(name.as_str())).collect();
-    let index = variant.find(&names, &format!("{path:?}"), "variant")?;
-    let model = model.with_variant(index).expect("the index was just found");
-    Ok(Document::of_model(model.into(), path))
+    Ok(Document::of_model(load_variant(path, source, assets, variant)?, path))
+}
+
+/// Loads a model in one of its variants. A USD file takes several, between commas, each as
+/// `set=variant` or by the variant's name alone.
+pub fn load_variant(
+    path: &Path,
+    source: Source,
+    assets: &Assets,
+    variant: &Selector,
+) -> Result<Handle<Model>> {
+    let owner = format!("{path:?}");
+    if !composes_variants(path) {
+        let model = assets.load_latest(source)?.get();
+        let names: Vec<_> = model.variants().iter().map(|name| Some(name.as_str())).collect();
+        let index = variant.find(&names, &owner, "variant")?;
+        return Ok(model.with_variant(index).expect("the index was just found").into());
+    }
+    let wanted = match variant {
+        Selector::Index(index) => index.to_string(),
+        Selector::Name(names) => names.clone(),
+    };
+    // One choice can bring in other sets, so each name is looked for among those that are there by then.
+    let composed = |chosen: &[String]| match chosen {
+        [] => assets.load_latest(source.clone()),
+        _ => assets.load_latest(source.clone().with_variant(chosen.join(","))),
+    };
+    let mut chosen = Vec::new();
+    for name in wanted.split(',').map(str::trim) {
+        if name.contains('=') {
+            chosen.push(name.to_owned());
+        } else {
+            chosen.push(qualified_variant(composed(&chosen)?.get().variants(), name, &owner)?);
+        }
+    }
+    Ok(composed(&chosen)?)
+}
+
+/// The `set=variant` among `choices` that a variant's own name or an index means.
+fn qualified_variant(choices: &[String], name: &str, owner: &str) -> Result<String> {
+    let is_named = |choice: &&String| choice.split_once('=').is_some_and(|(_, own)| own == name);
+    match choices.iter().filter(is_named).collect::<Vec<_>>()[..] {
+        [only] => Ok(only.clone()),
+        [] => {
+            let names: Vec<_> = choices.iter().map(|choice| Some(choice.as_str())).collect();
+            Ok(choices[Selector::Name(name.into()).find(&names, owner, "variant")?].clone())
+        }
+        ref several => Err(Error::NotFound(format!(
+            "{owner} has the variant {name:?} in several sets. Choose one of {several:?}"
+        ))),
+    }
 }
 
 /// The result of [`add_model`].
@@ -53,6 +102,7 @@ pub fn add_model(
     normalize: bool,
 ) -> Result<AddedModel> {
     let model = handle.get();
+    let up_axis = if model.is_turned_upright() { UpAxis::Y } else { up_axis };
     // A file's lights come in any units, so they need metering unless an exposure was chosen.
     let settings = &mut document.settings;
     let has_lights = model.nodes().iter().any(|node| node.light.is_some());

@@ -22,7 +22,9 @@ mod timeline;
 pub use camera_list::{CameraList, has_added_keys, write_cameras};
 pub use error::{Error, Result};
 pub use file_camera::{DefaultView, FileCamera, SkippedCamera};
-pub use import::{AddedModel, add_model, distinct_models, front_rotation, open_document};
+pub use import::{
+    AddedModel, add_model, distinct_models, front_rotation, load_variant, open_document,
+};
 pub use placement::{Placement, Playback, Selector, UpAxis, find_animation};
 pub use resizable_camera::ResizableCamera;
 pub use rig::{CameraRig, look_at};

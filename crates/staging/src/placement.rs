@@ -5,8 +5,9 @@ use std::fmt;
 use std::path::Path;
 
 use glam::{DMat3, DVec3, Quat};
+use pyrolith_assets::internal::ModelExt;
 use pyrolith_assets::{Animation, Model};
-use pyrolith_scene::{AnimationPlayer, Document, ModelInstance, Scene};
+use pyrolith_scene::{AnimationPlayer, Document, Entity, ModelInstance, Scene};
 
 use crate::{Error, Result};
 
@@ -114,7 +115,7 @@ pub struct Placement {
     pub up_axis: UpAxis,
     /// Whether to centre the model and scale its longest side to 1.
     pub normalize: bool,
-    /// The material variant, which [`open_document`](crate::open_document) applies.
+    /// The variant, which [`open_document`](crate::open_document) applies.
     pub variant: Option<Selector>,
     /// The animation. The default is the saved one, or else the first.
     pub animation: Option<Selector>,
@@ -128,10 +129,24 @@ impl Placement {
         self.animation.is_some() || self.time.is_some()
     }
 
+    /// The rotation that stands a scene upright. Models whose files declare their up axis have
+    /// been turned already.
+    pub fn turn(&self, scene: &Scene) -> Quat {
+        let is_turned = |&root: &Entity| {
+            scene
+                .get::<ModelInstance>(root)
+                .is_some_and(|copy| copy.model().get().is_turned_upright())
+        };
+        if self.up_axis == UpAxis::Y || scene.roots().iter().all(is_turned) {
+            return Quat::IDENTITY;
+        }
+        self.up_axis.rotation()
+    }
+
     /// Rotates the scene's roots so that the up axis points along +Y.
     pub fn stand_upright(&self, scene: &mut Scene) -> Result<()> {
-        if self.up_axis != UpAxis::Y {
-            let rotation = self.up_axis.rotation();
+        let rotation = self.turn(scene);
+        if rotation != Quat::IDENTITY {
             for root in scene.roots() {
                 scene
                     .update_transform(root, |transform| *transform = transform.turned(rotation))?;

@@ -32,8 +32,8 @@ static BACKGROUND: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
 #[derive(Clone, Default)]
 pub struct Assets(Arc<Cache>);
 
-/// The kind of asset, the file's real path, and the glTF scene.
-type Key = (TypeId, PathBuf, Option<String>);
+/// The kind of asset, the file's real path, the glTF scene and the USD variants.
+type Key = (TypeId, PathBuf, [Option<String>; 2]);
 
 /// The cache key of a file. A link to a model differs from its target, since the files that it
 /// names lie beside the link.
@@ -41,7 +41,11 @@ fn key<T: Asset>(source: &Source) -> Key {
     let path = source.path();
     let is_apart = T::USES_OTHER_ASSETS && path.is_symlink();
     let real = if is_apart { path.into() } else { path.canonicalize().unwrap_or(path.into()) };
-    (TypeId::of::<T>(), real, source.scene().map(String::from))
+    (
+        TypeId::of::<T>(),
+        real,
+        [source.scene(), source.variant()].map(|choice| choice.map(String::from)),
+    )
 }
 
 type Listener = Arc<dyn Fn() + Send + Sync>;

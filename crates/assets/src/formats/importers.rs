@@ -13,6 +13,8 @@ pub(crate) struct Importer {
     pub(super) read: fn(&LoadContext, OpenFile) -> Result<Model>,
     /// Whether a file can have several scenes, of which the reader chooses one.
     pub(super) has_scenes: bool,
+    /// Whether a variant can change anything, so that the reader must compose the file anew.
+    composes_variants: bool,
     /// The folders beside its own that such a model may read, besides those for textures.
     pub siblings: &'static [&'static str],
     /// Tells a file of this format from others, where its extension is not its own.
@@ -28,6 +30,7 @@ const IMPORTERS: &[Importer] = &[
     Importer::new(&["fbx"], super::fbx::read),
     #[cfg(feature = "usd")]
     Importer {
+        composes_variants: true,
         siblings: &["assets", "geo", "payloads", "props"],
         ..Importer::new(&["usd", "usda", "usdc", "usdz"], super::usd::read)
     },
@@ -106,7 +109,14 @@ impl Importer {
         extensions: &'static [&'static str],
         read: fn(&LoadContext, OpenFile) -> Result<Model>,
     ) -> Self {
-        Self { extensions, read, has_scenes: false, siblings: &[], recognizes: None }
+        Self {
+            extensions,
+            read,
+            has_scenes: false,
+            composes_variants: false,
+            siblings: &[],
+            recognizes: None,
+        }
     }
 
     /// The importer that a file's extension chooses.
@@ -123,6 +133,11 @@ fn extension_of(path: &Path) -> String {
 /// Whether a search for models should take this file. An XML file counts only if it is a robot.
 pub fn is_model(path: &Path) -> bool {
     Importer::of(path).is_some_and(|importer| importer.recognizes.is_none_or(|test| test(path)))
+}
+
+/// Whether a file's variants are chosen by [`Source::with_variant`](crate::Source::with_variant).
+pub fn composes_variants(path: &Path) -> bool {
+    Importer::of(path).is_some_and(|importer| importer.composes_variants)
 }
 
 /// Whether a lower-case extension that no importer has is that of a model.

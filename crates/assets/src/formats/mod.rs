@@ -23,7 +23,7 @@ use std::path::Path;
 
 pub(crate) use self::builder::{ModelBuilder, UpAxis};
 pub(crate) use self::importers::Importer;
-pub use self::importers::{EXTENSIONS, is_model, is_unsupported_model};
+pub use self::importers::{EXTENSIONS, composes_variants, is_model, is_unsupported_model};
 use crate::Model;
 use crate::files::OpenFile;
 use crate::loading::{LoadContext, LoadError, Result};

@@ -39,7 +39,7 @@ pub(crate) struct LoadContext<'a> {
     pub path: &'a Path,
     /// The glTF scene that was asked for.
     pub scene: Option<&'a str>,
-    /// The variant that was asked for, in a format whose variants are [composed](Model::with_variant).
+    /// The variant that was asked for, in a format whose variants are [composed](Source::with_variant).
     pub variant: Option<&'a str>,
     options: &'a LoadOptions,
     /// Whether another model has named this one, as a robot names its meshes.
@@ -67,7 +67,18 @@ struct LoadState {
 
 pub(crate) fn load(source: &Source, options: &LoadOptions) -> crate::Result<Model> {
     let path = source.spelling();
-    let loading = LoadContext { scene: source.scene(), ..LoadContext::new(path, options)? };
+    let loading = LoadContext {
+        scene: source.scene(),
+        variant: source.variant(),
+        ..LoadContext::new(path, options)?
+    };
+    let composes_variants = crate::formats::composes_variants(path);
+    if source.variant().is_some() && !composes_variants {
+        let remedy = "Choose a glTF file's variant with `Model::with_variant`";
+        return Err(
+            LoadError::unsupported("only USD is composed with variants", remedy).in_file(path)
+        );
+    }
     let file = loading.open_main_file()?;
     loading.state.budget.add_file(file.length);
     let mut model = crate::formats::read(&loading, file).map_err(|error| error.in_file(path))?;
@@ -96,6 +107,10 @@ pub(crate) fn load(source: &Source, options: &LoadOptions) -> crate::Result<Mode
     model.missing_files = take(&mut *state.missing_files.lock()).into_iter().collect();
     model.is_damaged = state.is_damaged.load(Relaxed);
     model.lacks_textures = state.lacks_textures.load(Relaxed);
+    if composes_variants {
+        model.variant = model.variants.iter().position(|name| Some(&name[..]) == source.variant());
+        model.composition_options = Some(options.detached());
+    }
     model.source = Some(source.clone());
     model.node_table = Arc::new(NodeTable::of(&model.nodes));
     model.set_part_origins();

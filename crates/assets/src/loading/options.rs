@@ -97,6 +97,11 @@ impl LoadOptions {
         self
     }
 
+    /// The roots and limits alone, which a model can keep without keeping its cache alive.
+    pub(super) fn detached(&self) -> Self {
+        Self { cache: None, progress: None, log: None, ..self.clone() }
+    }
+
     pub(crate) fn allowed(&self, limit: Limit) -> u64 {
         self.limits.iter().rfind(|set| set.0 == limit).map_or(limit.default_value(), |set| set.1)
     }

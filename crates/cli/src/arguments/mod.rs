@@ -19,7 +19,7 @@ pub use self::options::*;
 pub use self::staging::DEFAULT_SIZE;
 use crate::values::{self, ColorSpace, PresentMode, Switch};
 
-/// Renders and edits scenes of glTF, OBJ, STL and PLY models.
+/// Renders and edits scenes of glTF, OBJ, STL, PLY, FBX, USD, 3MF, COLLADA, URDF and MJCF models.
 ///
 /// With no command it opens the editor, or writes pyrolith.png where there is no display.
 #[derive(Parser)]
@@ -79,7 +79,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct View {
-    /// A glTF, GLB, OBJ, STL, PLY or scene file [default: the built-in scene]
+    /// A model or scene file [default: the built-in scene]
     pub file: Option<PathBuf>,
     /// Draw without pause, and exit this many frames after loading ends
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
@@ -121,7 +121,7 @@ pub struct PresentingOptions {
 
 #[derive(Args)]
 pub struct Render {
-    /// A glTF, GLB, OBJ, STL, PLY or scene file [default: the built-in scene]
+    /// A model or scene file [default: the built-in scene]
     pub file: Option<PathBuf>,
     /// The picture to write: .png, .jpg or .exr
     #[arg(short, long, value_name = "OUT", value_parser = values::still_path)]
@@ -169,7 +169,7 @@ pub struct Batch {
 
 #[derive(Args)]
 pub struct Info {
-    /// A glTF, GLB, OBJ, STL, PLY or scene file
+    /// A model or scene file
     pub file: PathBuf,
     /// Print JSON
     #[arg(long)]
@@ -180,7 +180,7 @@ pub struct Info {
 
 #[derive(Args)]
 pub struct Convert {
-    /// A glTF, GLB, OBJ, STL, PLY or scene file
+    /// A model or scene file
     pub file: PathBuf,
     /// The scene file to write
     #[arg(short, long, value_name = "SCENE.json", value_parser = values::scene_path)]
@@ -211,7 +211,7 @@ pub struct Doctor {
 
 #[derive(Args)]
 pub struct Bench {
-    /// A glTF, GLB, OBJ, STL, PLY or scene file [default: the built-in scene]
+    /// A model or scene file [default: the built-in scene]
     pub file: Option<PathBuf>,
     /// How many frames to time [default: about three seconds' worth]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]

@@ -49,7 +49,8 @@ pub struct ReadingOptions {
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Model")]
 pub struct ModelOptions {
-    /// Which of the file's axes points up. Most CAD models need z
+    /// Which of the file's axes points up. Most CAD models need z. A file that declares
+    /// its up axis stands upright without this
     #[arg(long, default_value = "y", ignore_case = true, value_parser = values::up_axis())]
     pub up_axis: UpAxis,
     /// Pose the model at this time [default: the rest pose; a window plays the animation]
@@ -58,7 +59,7 @@ pub struct ModelOptions {
     /// The animation to pose it by [default: the first]
     #[arg(long, value_name = "NAME|INDEX")]
     pub animation: Option<String>,
-    /// A material variant from the file
+    /// A variant from the file. A USD file takes several, as in color=red,wheels=wide
     #[arg(long, value_name = "NAME|INDEX")]
     pub variant: Option<String>,
 }

@@ -89,7 +89,7 @@ fn overridden(document: &Document, path: &Path, placement: &Placement) -> Overri
     }
     let scene = &document.scene;
     if placement.up_axis != UpAxis::Y {
-        overridden.turn = placement.up_axis.rotation();
+        overridden.turn = placement.turn(scene);
         for root in scene.roots() {
             if let Some(transform) = scene.transform(root) {
                 overridden.properties.push((root, Property::Transform(transform)));

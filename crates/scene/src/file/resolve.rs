@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use pyrolith_assets::internal::{
     AssetsExt, HandleExt, ModelExt, ModelPart, NodeMatch, NodePath, NodeTable, Origin, VariantKey,
+    composes_variants,
 };
 use pyrolith_assets::{
     Asset, Assets, Font, Geometry, Handle, HdrImage, Image, Material, MaterialShader, Model,
@@ -86,12 +87,18 @@ impl<'a> Resolver<'a> {
         if let Some(known) = self.models.get(reference) {
             return Ok(known.clone());
         }
-        let model = match &reference.variant {
+        let mut source = self.source(&reference.path);
+        if let Some(scene) = &reference.scene {
+            source = source.with_scene(scene);
+        }
+        let mut variant = reference.variant.as_ref();
+        if let Some(VariantKey::Name(selection)) = variant
+            && composes_variants(source.path())
+        {
+            (source, variant) = (source.with_variant(selection), None);
+        }
+        let model = match variant {
             None => {
-                let mut source = self.source(&reference.path);
-                if let Some(scene) = &reference.scene {
-                    source = source.with_scene(scene);
-                }
                 let model: Handle<Model> = self.file(&source);
                 let named = |warning| format!("{:?}: {warning}", reference.path);
                 self.warnings.extend(model.get().warnings().iter().map(named));

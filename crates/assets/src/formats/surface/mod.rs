@@ -7,6 +7,7 @@ mod polygon_mesh;
 mod polygons;
 mod positions;
 mod smoothing;
+pub(crate) mod subdivision;
 mod sweep;
 mod weld;
 
