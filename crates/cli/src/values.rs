@@ -96,6 +96,13 @@ pub fn up_axis() -> impl TypedValueParser<Value = UpAxis> {
         .map(|name| UpAxis::from_name(&name).expect("clap has matched one of the names"))
 }
 
+pub fn joint(text: &str) -> Result<(String, Vec<f64>), &'static str> {
+    let (name, value) = text.rsplit_once('=').ok_or("expected NAME=VALUE, as in elbow=0.5")?;
+    let number = |word: &str| word.trim().parse().ok().filter(|number: &f64| number.is_finite());
+    let numbers = value.split(',').map(number).collect::<Option<_>>();
+    Ok((name.into(), numbers.ok_or("expected numbers after =. Give --joint once for each joint")?))
+}
+
 pub fn limit(text: &str) -> Result<(Limit, u64), String> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=N")?;
     let limit = Limit::ALL.iter().find(|limit| limit.to_string() == name).ok_or_else(|| {

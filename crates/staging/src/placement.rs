@@ -1,4 +1,4 @@
-//! How a model stands and is posed: its up axis, its size, its variant and its animation.
+//! How a model stands and is posed: its up axis, its size, its variant, its animation and its joints.
 
 use std::f32::consts::FRAC_PI_2;
 use std::fmt;
@@ -7,7 +7,7 @@ use std::path::Path;
 use glam::{DMat3, DVec3, Quat};
 use pyrolith_assets::internal::ModelExt;
 use pyrolith_assets::{Animation, Model};
-use pyrolith_scene::{AnimationPlayer, Document, Entity, ModelInstance, Scene};
+use pyrolith_scene::{AnimationPlayer, Document, Entity, JointError, ModelInstance, Scene};
 
 use crate::{Error, Result};
 
@@ -121,6 +121,8 @@ pub struct Placement {
     pub animation: Option<Selector>,
     /// The time of the pose, in seconds.
     pub time: Option<f32>,
+    /// Values for the joints of robots, by name. They apply on top of the animation.
+    pub joints: Vec<(String, Vec<f64>)>,
 }
 
 impl Placement {
@@ -155,13 +157,39 @@ impl Placement {
         Ok(())
     }
 
-    /// Gives a player to each model that has the animation. Returns whether any model is posed.
-    /// `path` is the file that the scene came from.
+    /// Applies the animation and the joints. Returns whether any model is posed. `path` is the file
+    /// that the scene came from.
     pub fn pose(&self, scene: &mut Scene, path: &Path, playback: Playback) -> Result<bool> {
+        let is_animated = self.animate(scene, path, playback)?;
+        if self.joints.is_empty() {
+            return Ok(is_animated);
+        }
+        self.set_joints(scene).map_err(|error| Error::NotFound(format!("{path:?}: {error}")))?;
+        Ok(true)
+    }
+
+    /// Sets each joint on every robot that has it. A name that none has is an error.
+    fn set_joints(&self, scene: &mut Scene) -> Result<(), JointError> {
+        let robots = scene.robots();
+        let first = *robots.first().ok_or(JointError::NoJoints)?;
+        let has = |scene: &Scene, robot, name: &str| scene.joint(robot, name).is_some();
+        let is_unknown = |name: &str| !robots.iter().any(|&robot| has(scene, robot, name));
+        if let Some((name, value)) = self.joints.iter().find(|(name, _)| is_unknown(name)) {
+            return scene.set_joints(first, [(name, value)]);
+        }
+        for robot in robots {
+            let own = self.joints.iter().filter(|(name, _)| has(scene, robot, name));
+            scene.set_joints(robot, Vec::from_iter(own.cloned()))?;
+        }
+        Ok(())
+    }
+
+    /// Gives a player to each model that has the animation. Returns whether there is any.
+    fn animate(&self, scene: &mut Scene, path: &Path, playback: Playback) -> Result<bool> {
         let needs_pose = self.has_pose() || playback == Playback::Frames;
         let plays = playback == Playback::Window;
-        // A scene file has saved which of its models play.
-        if !needs_pose && (!plays || Document::is_scene_file(path)) {
+        // A scene file has saved which of its models play, and a robot's keyframes are mere poses.
+        if !needs_pose && (!plays || Document::is_scene_file(path) || !scene.robots().is_empty()) {
             return Ok(false);
         }
         let owner = format!("{path:?}");

@@ -62,6 +62,10 @@ pub struct ModelOptions {
     /// A variant from the file. A USD file takes several, as in color=red,wheels=wide
     #[arg(long, value_name = "NAME|INDEX")]
     pub variant: Option<String>,
+    /// Set a robot's joint, in radians or metres. A ball or a free joint takes several numbers,
+    /// between commas. May be given several times
+    #[arg(long, value_name = "NAME=VALUE", value_parser = values::joint)]
+    pub joint: Vec<(String, Vec<f64>)>,
 }
 
 #[derive(Args, Clone)]

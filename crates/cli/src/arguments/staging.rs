@@ -20,6 +20,7 @@ impl ModelOptions {
             variant: self.variant.clone().map(Selector::Name),
             animation: self.animation.clone().map(Selector::Name),
             time: self.time,
+            joints: self.joint.clone(),
         }
     }
 }

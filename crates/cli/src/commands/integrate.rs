@@ -11,8 +11,9 @@ use crate::arguments::Arguments;
 use crate::error::Result;
 use crate::output;
 
-const DESKTOP_FILES: [(&str, &str); 2] = [
+const DESKTOP_FILES: [(&str, &str); 3] = [
     ("applications/pyrolith.desktop", include_str!("../../share/pyrolith.desktop")),
+    ("mime/packages/pyrolith.xml", include_str!("../../share/pyrolith.xml")),
     ("thumbnailers/pyrolith.thumbnailer", include_str!("../../share/pyrolith.thumbnailer")),
 ];
 const COMPLETIONS: [(&str, Shell); 3] = [

@@ -96,6 +96,15 @@ fn overridden(document: &Document, path: &Path, placement: &Placement) -> Overri
             }
         }
     }
+    if !placement.joints.is_empty() {
+        for root in scene.robots() {
+            let Some(copy) = scene.get::<ModelInstance>(root) else { continue };
+            for link in copy.model().get().joints().iter().map(|joint| copy.nodes()[joint.node]) {
+                let transform = scene.transform(link).map(Property::Transform);
+                overridden.properties.extend(transform.map(|transform| (link, transform)));
+            }
+        }
+    }
     if placement.has_pose() {
         for root in scene.entities_with::<ModelInstance>() {
             overridden.properties.push((root, Property::AnimationPlayer(scene.cloned(root))));

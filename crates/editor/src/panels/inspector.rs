@@ -10,7 +10,7 @@ use pyrolith::scene::{
 use pyrolith::{Entity, Light, Material, Mesh, Scene, Transform};
 
 use super::fields::{self, edited, row, section};
-use super::{light_and_lens, material};
+use super::{joints, light_and_lens, material};
 use crate::workspace::{Workspace, label};
 
 pub(super) fn show(ui: &mut Ui, workspace: &mut Workspace, context: &mut Context) {
@@ -20,6 +20,7 @@ pub(super) fn show(ui: &mut Ui, workspace: &mut Workspace, context: &mut Context
     };
     let scene = &context.scene;
     let mut changes = Vec::new();
+    let mut moved_links = Vec::new();
     // Text that is being typed for one entity must not go to the next selection.
     ui.push_id(entity, |ui| {
         general(ui, scene, entity, &mut changes);
@@ -29,6 +30,7 @@ pub(super) fn show(ui: &mut Ui, workspace: &mut Workspace, context: &mut Context
                     .map(Property::Transform),
             );
         });
+        moved_links = joints::show(ui, scene, entity);
         if let Some(light) = scene.cloned::<Light>(entity) {
             section(ui, "Light", |ui| {
                 changes.extend(
@@ -75,6 +77,9 @@ pub(super) fn show(ui: &mut Ui, workspace: &mut Workspace, context: &mut Context
             });
         }
     });
+    if !moved_links.is_empty() {
+        workspace.edit(context, moved_links);
+    }
     for property in changes {
         workspace.set(context, entity, property);
     }

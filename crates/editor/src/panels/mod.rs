@@ -4,6 +4,7 @@ mod assets;
 mod fields;
 mod hierarchy;
 mod inspector;
+mod joints;
 mod light_and_lens;
 mod material;
 mod settings;

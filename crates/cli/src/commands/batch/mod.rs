@@ -62,7 +62,8 @@ pub fn run(
     let skipped = Skipped(skipped);
     if inputs.is_empty() {
         return Err(Error::Other(format!(
-            "found no models. {skipped}Name files, or folders that hold glTF, GLB, OBJ, STL or PLY"
+            "found no models. {skipped}Name files, or folders that hold any of {}",
+            pyrolith::assets::EXTENSIONS.join(", ")
         )));
     }
     let patch = &batch.options.settings.patch;

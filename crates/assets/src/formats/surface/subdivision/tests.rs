@@ -35,7 +35,9 @@ fn a_cube_nears_its_limit_surface() {
     // Halstead, Kass and DeRose, 1993: (n² v + 4 Σ edges + Σ diagonals) / (n (n + 5)).
     assert!(mesh.positions[7].abs_diff_eq(Vec3::splat((9.0 + 4.0 - 1.0) / 24.0), 1e-3));
     let top = mesh.positions.iter().map(|position| position.z).fold(0.0, f32::max);
-    assert!((top - 68.0 / 81.0).abs() < 2e-3, "{top}");
+    // A face's centre starts at 1, and each of the three later steps leaves about a quarter of its error.
+    let limit = 68.0 / 81.0;
+    assert!((top - limit - (1.0 - limit) / 64.0).abs() < 2e-4, "{top}");
     let normals = mesh.normals.unwrap();
     for (&position, &normal) in mesh.corners.iter().zip(&normals.indices) {
         let outwards = mesh.positions[position as usize].normalize();
