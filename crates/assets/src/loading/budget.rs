@@ -57,6 +57,28 @@ impl LoadContext<'_> {
         )
     }
 
+    /// The most that [`reserve_decompressed`](Self::reserve_decompressed) would still grant, for a
+    /// library that keeps to a limit by itself.
+    #[cfg(feature = "fbx")]
+    pub fn spare_decompressed_bytes(&self) -> usize {
+        let Budget { decoded_bytes, decompressed_bytes, .. } = &self.state.budget;
+        let spare = |most: u64, taken: &AtomicU64| most.saturating_sub(taken.load(Relaxed));
+        let decoded = spare(self.options.allowed(Limit::DecodedBytes), decoded_bytes);
+        let expanded = spare(self.most_expanded(COMPRESSED_FACTOR), decompressed_bytes);
+        decoded.min(expanded).try_into().unwrap_or(usize::MAX)
+    }
+
+    fn most_expanded(&self, factor: u64) -> u64 {
+        let allowed = self.options.allowed(Limit::Expansion);
+        match self.state.budget.file_bytes.load(Relaxed) {
+            // An image that is loaded by itself has no files counted, and its own limit.
+            0 => u64::MAX,
+            files => {
+                files.saturating_mul(allowed).saturating_mul(factor).saturating_add(FREE_BYTES)
+            }
+        }
+    }
+
     fn charge(
         &self,
         account: &AtomicU64,
@@ -68,12 +90,7 @@ impl LoadContext<'_> {
         let bytes = (count as u64).saturating_mul(bytes_each as u64);
         let allowed = self.options.allowed(Limit::Expansion);
         let files = self.state.budget.file_bytes.load(Relaxed);
-        // An image that is loaded by itself has no files counted, and its own limit.
-        let most = if files == 0 {
-            u64::MAX
-        } else {
-            files.saturating_mul(allowed).saturating_mul(factor).saturating_add(FREE_BYTES)
-        };
+        let most = self.most_expanded(factor);
         let most_decoded = self.options.allowed(Limit::DecodedBytes);
         if !add_within(&self.state.budget.decoded_bytes, bytes, most_decoded) {
             let cause = format!("with {count} more {what}, it takes too much memory");
