@@ -7,7 +7,7 @@ use crate::{ply, stl};
 
 const WORDS: [&str; 10] = ["-1", "0", "1e39", "nan", "4294967295", "\n", " ", "/", "\\\n", "\0"];
 
-fn mutated(clean: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
+pub fn mutated(clean: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
     let mut bytes = clean.to_vec();
     for _ in 0..random.usize(1..4) {
         let start = random.usize(..=bytes.len());
