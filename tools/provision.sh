@@ -38,6 +38,9 @@ activate() {
         export PYROLITH_TEST_WAYLAND_LIBRARIES=${unpacked[0]%/*} PYROLITH_TEST_WAYLAND_DRIVER=${unpacked[1]}
     fi
     if [[ -d $conda/bin && $PATH != *"$conda/bin"* ]]; then export PATH=$PATH:$conda/bin; fi
+    if [[ -d $home/node && ${NODE_PATH:-} != *"$home/node"* ]]; then
+        export NODE_PATH=$home/node/node_modules${NODE_PATH:+:$NODE_PATH}
+    fi
     if [[ -d $conda/share/X11/xkb && ! -d /usr/share/X11/xkb ]]; then
         export XKB_CONFIG_ROOT=$conda/share/X11/xkb
     fi
@@ -197,6 +200,18 @@ need_denoiser() {
         install "Open Image Denoise" openimagedenoise libOpenImageDenoise.so.2 "" "" ""
         ln -sf "$conda"/lib/libOpenImageDenoise_* "$conda"/lib/libtbb.so.* "$libraries/"
     fi
+}
+
+# The Khronos validator checks exported files. Without Node.js, the tests skip that with a notice.
+need_gltf_validator() {
+    local version=2.0.0-dev.3.10
+    if ! has node || ! has npm; then return 0; fi
+    if ! grep -qsF "\"$version\"" "$home/node/node_modules/gltf-validator/package.json"; then
+        say "installing the glTF validator into .dev with npm"
+        npm install --silent --ignore-scripts --no-audit --no-fund --no-package-lock --save-exact \
+            --prefix "$home/node" "gltf-validator@$version" >&2
+    fi
+    activate
 }
 
 # need_linter NAME. Fails with a notice where only conda-forge has it, and that is out of reach.

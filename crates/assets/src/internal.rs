@@ -1,6 +1,10 @@
 //! What Pyrolith's other crates need, and users do not. It may change in any release.
 
 pub use crate::cache::AssetsExt;
+pub use crate::formats::gltf::write::{
+    Export, ExportCamera, ExportClip, ExportCopy, ExportNode, ExportPrimitive, ExportSkin,
+    GltfFormat, variant_meshes,
+};
 pub use crate::formats::surface::origin_for;
 pub use crate::formats::{composes_variants, is_model, is_unsupported_model};
 pub use crate::geometry::bvh::{Bvh, BvhChild};

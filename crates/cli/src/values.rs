@@ -112,8 +112,11 @@ pub fn limit(text: &str) -> Result<(Limit, u64), String> {
     Ok((*limit, value.parse().map_err(|_| "expected a whole number after =")?))
 }
 
-pub fn scene_path(text: &str) -> Result<PathBuf, &'static str> {
-    pyrolith::Document::is_scene_file(text).then(|| text.into()).ok_or("its name must end in .json")
+pub fn converted_path(text: &str) -> Result<PathBuf, &'static str> {
+    let path = PathBuf::from(text);
+    let is_gltf = pyrolith::assets::internal::GltfFormat::of(&path).is_some();
+    let is_known = is_gltf || pyrolith::Document::is_scene_file(&path);
+    is_known.then_some(path).ok_or("its name must end in .json, .glb or .gltf")
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]

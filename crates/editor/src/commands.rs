@@ -40,6 +40,7 @@ const SHORTCUTS: &[(Modifiers, Key, Command)] = &[
     (Modifiers::COMMAND, Key::O, Command::Choose(FileAction::Open)),
     (Modifiers::COMMAND, Key::I, Command::Choose(FileAction::Import)),
     (Modifiers::COMMAND, Key::S, Command::Save),
+    (Modifiers::COMMAND, Key::E, Command::Choose(FileAction::Export)),
     (Modifiers::COMMAND, Key::Q, Command::Quit),
     (Modifiers::COMMAND, Key::Z, Command::Undo),
     (Modifiers::COMMAND, Key::Y, Command::Redo),

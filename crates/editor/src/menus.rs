@@ -32,6 +32,7 @@ pub(crate) fn show(
                 ("Import…", Command::Choose(FileAction::Import), true),
                 ("Save", Command::Save, true),
                 ("Save as…", Command::Choose(FileAction::SaveAs), true),
+                ("Export…", Command::Choose(FileAction::Export), true),
                 ("Screenshot…", Command::Choose(FileAction::Screenshot), true),
                 ("Quit", Command::Quit, true),
             ],

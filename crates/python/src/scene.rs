@@ -232,4 +232,13 @@ impl Scene {
     fn save(&self, py: Python, path: PathBuf) -> Result<()> {
         self.shared.read_centered(py, |state| Ok(state.document.save(path)?))
     }
+
+    fn export(&self, py: Python, path: PathBuf) -> Result<()> {
+        let warnings =
+            self.shared.read_centered(py, |state| Ok(state.document.export(&path)?))?;
+        for warning in warnings {
+            warn(py, &format!("{path:?}: {warning}"))?;
+        }
+        Ok(())
+    }
 }

@@ -2,11 +2,14 @@
 
 use std::path::Path;
 
-use glam::DVec3;
+use glam::{DMat3, DVec3};
 use pyrolith_assets::{Assets, Bounds, Handle, Model, Transform};
 
 use crate::model_instance::ModelBinding;
-use crate::{Document, Metering, ModelInstance, Name, Scene, Settings, metering, normalize};
+use crate::{
+    Camera, Document, FileError, Metering, ModelInstance, Name, Scene, Settings, export, metering,
+    normalize,
+};
 
 /// The parts of a [`Scene`] that metering and the front ends' placement need.
 pub trait SceneExt {
@@ -35,6 +38,14 @@ pub trait SceneExt {
 
     /// The transform that [`Scene::normalize`] gives, unless `bounds` have no size.
     fn normalizing(bounds: Bounds) -> Option<Transform>;
+
+    /// As [`Document::export`], for a scene whose settings and view are kept apart from it.
+    fn export_with(
+        &self,
+        path: &Path,
+        settings: &Settings,
+        view: Option<&Camera>,
+    ) -> Result<Vec<String>, FileError>;
 }
 
 impl SceneExt for Scene {
@@ -72,6 +83,15 @@ impl SceneExt for Scene {
     fn normalizing(bounds: Bounds) -> Option<Transform> {
         normalize::unit_box_transform(bounds)
     }
+
+    fn export_with(
+        &self,
+        path: &Path,
+        settings: &Settings,
+        view: Option<&Camera>,
+    ) -> Result<Vec<String>, FileError> {
+        export::write(self, path, settings, view)
+    }
 }
 
 /// The part of the [`Settings`] that metering needs.
@@ -93,6 +113,10 @@ pub trait DocumentExt {
 
     /// Whether the scene file at `path` already holds this document, in any version and layout.
     fn is_saved_at(&self, path: &Path, assets: &Assets) -> bool;
+
+    /// The bytes that [exporting](Document::export) to `path` writes, and the warnings. `upright` is
+    /// the rotation that the scene's roots have been given, and that its origin has not.
+    fn to_gltf(&self, path: &Path, upright: DMat3) -> Result<(Vec<u8>, Vec<String>), FileError>;
 }
 
 impl DocumentExt for Document {
@@ -114,5 +138,9 @@ impl DocumentExt for Document {
         };
         let saved = Self::open(path, assets).ok().and_then(|saved| text(&saved));
         saved.is_some() && saved == text(self)
+    }
+
+    fn to_gltf(&self, path: &Path, upright: DMat3) -> Result<(Vec<u8>, Vec<String>), FileError> {
+        export::encode(&self.scene, path, &self.settings, self.camera.as_ref(), upright)
     }
 }

@@ -8,6 +8,7 @@ mod clip_names;
 mod custom_components;
 mod deformation;
 mod duplication;
+mod export;
 mod file;
 mod framing;
 mod hierarchy;

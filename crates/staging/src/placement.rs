@@ -40,7 +40,7 @@ impl UpAxis {
     }
 
     /// The same rotation with no rounding, which survey coordinates need.
-    pub(crate) fn matrix(self) -> DMat3 {
+    pub fn matrix(self) -> DMat3 {
         match self {
             Self::Y => DMat3::IDENTITY,
             Self::Z => DMat3::from_cols(DVec3::X, DVec3::NEG_Z, DVec3::Y),

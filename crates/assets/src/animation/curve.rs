@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{DVec3, Quat, Vec4};
+use glam::{DVec3, Quat, Vec3, Vec4};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Interpolation {
@@ -45,6 +45,31 @@ impl Curve {
             ));
         }
         Ok(Self { times, values, width, interpolation, shift: None })
+    }
+
+    pub fn times(&self) -> &[f32] {
+        &self.times
+    }
+
+    /// The number of components in a value.
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    pub fn interpolation(&self) -> Interpolation {
+        self.interpolation
+    }
+
+    /// The numbers of all keys, with the shift applied.
+    pub fn values(&self) -> Vec<f32> {
+        let mut values = self.values.to_vec();
+        let Some(shift) = &self.shift else { return values };
+        let is_spline = self.interpolation == Interpolation::CubicSpline;
+        let (first, step) = if is_spline { (1, 3) } else { (0, 1) };
+        for value in values.chunks_mut(self.width).skip(first).step_by(step) {
+            (Vec3::from_slice(value).as_dvec3() + **shift).as_vec3().write_to_slice(value);
+        }
+        values
     }
 
     /// The time of the last key.

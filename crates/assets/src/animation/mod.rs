@@ -1,6 +1,7 @@
 //! Clips that change nodes and materials over time.
 
 mod curve;
+mod rest;
 mod tracks;
 
 use std::collections::BTreeMap;
@@ -28,6 +29,14 @@ impl Animation {
     /// The time of the clip's last key, in seconds.
     pub fn duration(&self) -> f32 {
         self.duration
+    }
+
+    /// The time of the clip's first key.
+    pub(crate) fn start(&self) -> f32 {
+        let of_nodes = self.nodes.iter().flat_map(|track| &track.curves).map(|(_, curve)| curve);
+        let of_materials = self.materials.values().flat_map(|track| &track.curves);
+        let curves = of_nodes.chain(of_materials.map(|(_, curve)| curve));
+        curves.map(|curve| curve.times()[0]).fold(self.duration, f32::min)
     }
 
     /// A track for each node that the clip drives, parents first.

@@ -87,17 +87,25 @@ impl ClusterSet {
 }
 
 pub(super) fn cluster_triangles(positions: &[Vec3], triangles: &[[u32; 3]]) -> ClusterSet {
+    let order = spatial_order(positions, triangles, Cluster::MAX_TRIANGLES);
+    cluster_in_order(positions, &order, |centroid| triangles[centroid.index as usize])
+}
+
+/// Groups the triangles that `items` stand for, which lie close together in runs.
+pub(super) fn cluster_in_order<T>(
+    positions: &[Vec3],
+    items: &[T],
+    triangle: impl Fn(&T) -> [u32; 3],
+) -> ClusterSet {
     const ABSENT: u8 = u8::MAX;
     let mut cluster_set = ClusterSet::default();
-    cluster_set.triangles.reserve_exact(triangles.len());
+    cluster_set.triangles.reserve_exact(items.len());
     let mut local_indices = vec![ABSENT; positions.len()];
     let mut vertices = Vec::new();
     let mut local = Vec::new();
-    for centroids in
-        spatial_order(positions, triangles, Cluster::MAX_TRIANGLES).chunks(Cluster::MAX_TRIANGLES)
-    {
-        for (count, centroid) in (1..).zip(centroids) {
-            local.push(triangles[centroid.index as usize].map(|vertex| {
+    for run in items.chunks(Cluster::MAX_TRIANGLES) {
+        for (count, item) in (1..).zip(run) {
+            local.push(triangle(item).map(|vertex| {
                 let local_index = &mut local_indices[vertex as usize];
                 if *local_index == ABSENT {
                     *local_index = vertices.len() as u8;
@@ -105,7 +113,7 @@ pub(super) fn cluster_triangles(positions: &[Vec3], triangles: &[[u32; 3]]) -> C
                 }
                 *local_index
             }));
-            if count == centroids.len() || vertices.len() + 3 > Cluster::MAX_VERTICES {
+            if count == run.len() || vertices.len() + 3 > Cluster::MAX_VERTICES {
                 cluster_set.add(positions, &vertices, &local);
                 for vertex in vertices.drain(..) {
                     local_indices[vertex as usize] = ABSENT;

@@ -60,6 +60,18 @@ impl Geometry {
         Ok(Self::assemble(&vertices, cluster_set, Topology::Triangles))
     }
 
+    /// As [`new`](Self::new), for triangles that come in the order of a geometry's clusters. They
+    /// keep that order, which decides between coplanar faces.
+    pub(crate) fn in_order(
+        mut vertices: Vertices,
+        triangles: &[[u32; 3]],
+    ) -> Result<Self, InvalidGeometry> {
+        vertices.check(triangles.as_flattened())?;
+        let triangles = normals::replace_degenerate(&mut vertices, triangles);
+        let cluster_set = clusters::cluster_in_order(&vertices.positions, &triangles, |&each| each);
+        Ok(Self::assemble(&vertices, cluster_set, Topology::Triangles))
+    }
+
     /// As [`new`](Self::new), with MikkTSpace tangents in place of any that the vertices have.
     ///
     /// They follow the normals and the set of texture coordinates `uv_set`, so both must be there.

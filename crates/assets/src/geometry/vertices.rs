@@ -171,7 +171,7 @@ impl Vertices {
     }
 
     /// The vertices at `indices`, in that order.
-    pub(super) fn gather(&self, indices: &[u32]) -> Self {
+    pub(crate) fn gather(&self, indices: &[u32]) -> Self {
         fn pick<T: Copy>(values: &[T], indices: &[u32]) -> Vec<T> {
             let indices = if values.is_empty() { &[] } else { indices };
             indices.iter().map(|&index| values[index as usize]).collect()

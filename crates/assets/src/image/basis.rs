@@ -52,7 +52,7 @@ pub(super) fn decode(bytes: &[u8], check_size: impl Fn([u32; 2]) -> Result<()>) 
             .ok_or_else(|| broken!("its level {index} has the wrong size"))
     };
     let bc7_levels = (0..levels).map(blocks).collect::<Result<_>>()?;
-    Ok(Image { size, bc7_levels, deep_texels: None, pixels: OnceLock::new() })
+    Ok(Image { size, bc7_levels, deep_texels: None, pixels: OnceLock::new(), original: None })
 }
 
 fn word(bytes: &[u8], at: usize) -> Option<u32> {

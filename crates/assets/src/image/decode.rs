@@ -8,7 +8,7 @@ use image::{
     DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits, Rgba32FImage,
 };
 
-use super::{DeepTexels, HALF_MAX, Image, basis, dds, jpeg, radiance};
+use super::{DeepTexels, Fingerprint, HALF_MAX, Image, basis, dds, jpeg, radiance};
 use crate::Limit;
 use crate::loading::{LoadContext, LoadError, Result, broken};
 
@@ -84,11 +84,12 @@ impl Image {
         limits.max_alloc = limits.max_alloc.map(|bytes| bytes.saturating_add(room));
         decoder.set_limits(limits).map_err(|error| error.to_string())?;
         let image = DynamicImage::from_decoder(decoder).map_err(convert_error)?;
-        Ok(match channel_bytes {
+        let image = match channel_bytes {
             1 => Self::new(image.into_rgba8()),
             2 => Self::deep(DeepTexels::Unorm16(image.into_rgba16())),
             _ => Self::deep(DeepTexels::Float(finite(image.into_rgba32f()))),
-        })
+        };
+        Ok(Self { original: Fingerprint::of(bytes, loading.path), ..image })
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod basis;
 mod bc;
+mod compact;
 mod dds;
 mod decode;
 mod deep;
@@ -9,6 +10,7 @@ mod hdr;
 mod jpeg;
 #[cfg(feature = "exr")]
 mod openexr;
+mod original;
 mod primaries;
 mod radiance;
 
@@ -23,6 +25,8 @@ use image::{ImageFormat, Rgb, RgbImage, RgbaImage};
 use self::deep::Rgba16Image;
 pub use self::deep::{DeepTexels, ImageExt};
 pub use self::hdr::HdrImage;
+use self::original::Fingerprint;
+pub(crate) use self::original::original_files;
 use crate::loading::LoadContext;
 use crate::{Error, LoadOptions, Result, files};
 
@@ -39,12 +43,19 @@ pub struct Image {
     deep_texels: Option<DeepTexels>,
     /// The 8-bit pixels. For a compressed or deep image they are made on first use.
     pixels: OnceLock<RgbaImage>,
+    original: Option<Box<Fingerprint>>,
 }
 
 impl Image {
     fn new(pixels: RgbaImage) -> Self {
         let size = pixels.dimensions().into();
-        Self { size, bc7_levels: Vec::new(), deep_texels: None, pixels: pixels.into() }
+        Self {
+            size,
+            bc7_levels: Vec::new(),
+            deep_texels: None,
+            pixels: pixels.into(),
+            original: None,
+        }
     }
 
     fn deep(texels: DeepTexels) -> Self {
@@ -52,7 +63,13 @@ impl Image {
             DeepTexels::Unorm16(image) => image.dimensions().into(),
             DeepTexels::Float(image) => image.dimensions().into(),
         };
-        Self { size, bc7_levels: Vec::new(), deep_texels: Some(texels), pixels: OnceLock::new() }
+        Self {
+            size,
+            bc7_levels: Vec::new(),
+            deep_texels: Some(texels),
+            pixels: OnceLock::new(),
+            original: None,
+        }
     }
 
     /// As [`from_fn`](Self::from_fn), with 16 bits in each channel.

@@ -311,7 +311,8 @@ impl<'a> LoadContext<'a> {
     pub fn read_image(&self, path: &Path) -> Result<Handle<Image>> {
         let read = || {
             let image = Image::decode(&self.read(path)?, Some(path), self);
-            image.map_err(|error| error.at(format!("cannot decode {path:?}")))
+            let image = image.map_err(|error| error.at(format!("cannot decode {path:?}")));
+            image.map(|image| if path.is_file() { image.read_from(path) } else { image })
         };
         let image = match &self.options.cache {
             // An archive's entry is no file that the cache could watch.

@@ -1,12 +1,17 @@
 //! `pyrolith convert`.
 
-use pyrolith_staging::Playback;
+use std::path::Path;
+
+use pyrolith::Document;
+use pyrolith::assets::internal::files;
+use pyrolith::scene::FileError;
+use pyrolith::scene::internal::DocumentExt;
+use pyrolith_staging::{Playback, UpAxis};
 
 use crate::arguments::Convert;
 use crate::error::{Error, Result};
 use crate::inputs::{Inputs, check_output};
 use crate::reading;
-use pyrolith::scene::internal::DocumentExt;
 
 pub fn run(convert: &Convert) -> Result<()> {
     let Convert { file, output, force, reading, model } = convert;
@@ -18,13 +23,37 @@ pub fn run(convert: &Convert) -> Result<()> {
     placement.stand_upright(&mut document.scene)?;
     placement.pose(&mut document.scene, file, Playback::Still)?;
     let has_contents = output.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
-    if *force || !has_contents {
-        return Ok(document.save(output)?);
+    let may_write = *force || !has_contents;
+    if !Document::is_scene_file(output) {
+        export(document, output, placement.up_axis, may_write)
+    } else if may_write {
+        Ok(document.save(output)?)
+    } else if document.is_saved_at(output, &assets) {
+        Ok(())
+    } else {
+        Err(would_be_lost(output))
     }
-    if document.is_saved_at(output, &assets) {
-        return Ok(());
+}
+
+fn export(mut document: Document, output: &Path, up_axis: UpAxis, may_write: bool) -> Result<()> {
+    if up_axis != UpAxis::Y {
+        // The saved view does not turn with the scene, and `render` passes it over too.
+        document.camera = None;
     }
-    Err(Error::Usage(format!(
+    let (bytes, warnings) = document.to_gltf(output, up_axis.matrix())?;
+    if may_write {
+        files::write_atomically(output, &bytes).map_err(FileError::from)?;
+    } else if !files::read(output).is_ok_and(|earlier| earlier == bytes) {
+        return Err(would_be_lost(output));
+    }
+    for warning in warnings {
+        tracing::warn!("{output:?}: {warning}");
+    }
+    Ok(())
+}
+
+fn would_be_lost(output: &Path) -> Error {
+    Error::Usage(format!(
         "{output:?} holds something else, which would be lost. Choose another name, or add --force"
-    )))
+    ))
 }

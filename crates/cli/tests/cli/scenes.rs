@@ -41,7 +41,7 @@ fn a_scene_brings_its_settings_and_options_override_them() {
     );
 
     folder.run("convert a.json -o a.json").exits(2, "would overwrite the input");
-    folder.run("convert model.gltf -o a.gltf").exits(2, "must end in .json");
+    folder.run("convert model.gltf -o a.obj").exits(2, "must end in .json");
     folder.write("a.json", r#"{"version": 3}"#);
     folder.run("info a.json").exits(1, "version 3");
 }

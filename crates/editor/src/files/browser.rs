@@ -12,6 +12,7 @@ pub(crate) enum FileAction {
     Open,
     Import,
     SaveAs,
+    Export,
     Screenshot,
 }
 
@@ -21,6 +22,7 @@ impl FileAction {
             Self::Open => "Open a scene or a model",
             Self::Import => "Import a model or an environment",
             Self::SaveAs => "Save the scene",
+            Self::Export => "Export the scene as glTF",
             Self::Screenshot => "Save a screenshot",
         }
     }
@@ -31,12 +33,13 @@ impl FileAction {
             Self::Open => [&["json"], EXTENSIONS].concat(),
             Self::Import => [EXTENSIONS, ENVIRONMENTS].concat(),
             Self::SaveAs => vec!["json"],
+            Self::Export => vec!["glb", "gltf"],
             Self::Screenshot => vec!["png", "jpg", "jpeg"],
         }
     }
 
     fn writes(self) -> bool {
-        matches!(self, Self::SaveAs | Self::Screenshot)
+        matches!(self, Self::SaveAs | Self::Export | Self::Screenshot)
     }
 }
 

@@ -40,6 +40,7 @@ impl Files {
                         }
                         FileAction::Import => self.import(&path, workspace, context),
                         FileAction::SaveAs => self.save_as(path, then.take(), workspace, context),
+                        FileAction::Export => self.export(&path, context),
                         FileAction::Screenshot => self.screenshot(&path, workspace, context),
                     },
                     None if !is_cancelled => return self.dialog = Some(dialog),

@@ -2,6 +2,7 @@
 
 mod browser;
 mod dialogs;
+mod export;
 mod recovery;
 mod revision;
 

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde_json::value::RawValue;
 
 use super::attributes::{Accessors, Attributes};
-use super::{GltfFile, Result, in_item, materials, schema, vertices};
+use super::{CLUSTERED, GltfFile, Result, in_item, materials, schema, vertices};
 use crate::loading::{broken, collect_in_order};
 use crate::repairs::attributes as repairs;
 use crate::{Geometry, Handle, Vertices};
@@ -31,6 +31,7 @@ struct GeometryKey<'a> {
     draco: Option<&'a schema::Draco>,
     /// The texture coordinates to generate tangents from.
     tangent_uv_set: Option<u32>,
+    is_clustered: bool,
 }
 
 /// The geometry of every primitive, for each material that it can have.
@@ -95,6 +96,10 @@ impl<'a> Geometries<'a> {
             targets: &primitive.targets,
             draco: primitive.extensions.draco.as_ref(),
             tangent_uv_set,
+            is_clustered: primitive
+                .extras
+                .as_ref()
+                .is_some_and(|json| json.get().contains(CLUSTERED)),
         }
     }
 }
@@ -153,6 +158,7 @@ fn geometry(source: &GltfFile, key: &GeometryKey, mesh: usize) -> Result<Geometr
         (1, _) => Geometry::points(vertices, &indices),
         (2, _) => Geometry::lines(vertices, indices.as_chunks().0),
         (_, Some(set)) => Geometry::new_with_tangents(vertices, indices.as_chunks().0, set),
+        (_, None) if key.is_clustered => Geometry::in_order(vertices, indices.as_chunks().0),
         (_, None) => Geometry::new(vertices, indices.as_chunks().0),
     };
     Ok(geometry?)

@@ -188,6 +188,29 @@ pub(super) fn find(material: &Material, pointer: &str) -> Option<MaterialField> 
     })
 }
 
+/// The pointer into a material's JSON that stands for a field: the opposite of [`find`].
+pub(super) fn pointer_to(material: &mut Material, field: MaterialField) -> Option<String> {
+    // Functions cannot be compared, but the places that they lead to can.
+    let groups = groups(material.specular_glossiness);
+    let mut place = |field: MaterialField| field.numbers(material).first().map(std::ptr::from_ref);
+    let wanted = Some(place(field)?);
+    for Group { pointer, factors, textures } in groups {
+        for &(member, own) in *factors {
+            if place(MaterialField::Own(own)) == wanted {
+                return Some([pointer, member].concat());
+            }
+        }
+        for &(texture, slot) in *textures {
+            for &(member, own) in TRANSFORM_FIELDS {
+                if place(MaterialField::OfTexture(slot, own)) == wanted {
+                    return Some([pointer, texture, TEXTURE_TRANSFORM, member].concat());
+                }
+            }
+        }
+    }
+    None
+}
+
 fn alpha_cutoff(material: &mut Material) -> &mut [f32] {
     match &mut material.alpha_mode {
         AlphaMode::Mask(cutoff) => cutoff.numbers(),

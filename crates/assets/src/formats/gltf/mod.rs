@@ -17,7 +17,7 @@ mod schema;
 mod skins;
 mod textures;
 mod vertices;
-mod write;
+pub(crate) mod write;
 
 use std::borrow::Cow;
 use std::sync::OnceLock;
@@ -62,6 +62,9 @@ const EXTENSIONS: &[&str] = &[
 /// This extension gives an origin where it is required. Where it is optional, the file is right
 /// without it.
 const CESIUM_RTC: &str = "CESIUM_RTC";
+
+/// The `extras` of a primitive whose triangles are in the order of Pyrolith's clusters.
+const CLUSTERED: &str = "pyrolithClustered";
 
 /// The parsed file and its buffers, which every part of the reader needs.
 struct GltfFile<'a> {

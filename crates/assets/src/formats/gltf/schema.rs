@@ -188,6 +188,7 @@ pub struct Primitive {
     pub targets: Vec<BTreeMap<String, usize>>,
     #[serde(default)]
     pub extensions: PrimitiveExtensions,
+    pub extras: Option<Box<RawValue>>,
 }
 
 #[derive(Default, Deserialize)]

@@ -1,0 +1,101 @@
+//! Merges [`Slot::Opacity`](crate::Slot::Opacity), which glTF lacks, into the base colour's alpha.
+
+use glam::{Affine2, UVec2, Vec2, Vec4};
+
+use super::Warnings;
+use crate::{AssetId, Filter, Image, Sampling, Texture, Wrap, srgb};
+
+/// An image of colours is not enlarged beyond this side to hold the detail of its opacity.
+const MAX_ENLARGED_SIDE: u32 = 8192;
+
+pub(super) type Key = (Option<(AssetId, Sampling)>, AssetId, Sampling, [u32; 6]);
+
+/// A base colour, or else white, with an opacity that is laid as the colour is.
+pub(super) struct MaskedColor {
+    color: Option<Texture>,
+    opacity: Texture,
+    opacity_from_color: Affine2,
+}
+
+impl MaskedColor {
+    pub fn new(color: Option<&Texture>, opacity: &Texture, warnings: &mut Warnings) -> Self {
+        let mut opacity_from_color = Affine2::IDENTITY;
+        let placement = |texture: &Texture| (texture.uv_set, texture.transform());
+        if let Some(color) = color.filter(|color| placement(color) != placement(opacity)) {
+            warnings.add(
+                "an opacity map lies differently from its base colour, and now repeats with that",
+            );
+            let relative = opacity.transform() * color.transform().inverse();
+            if color.uv_set == opacity.uv_set && relative.is_finite() {
+                opacity_from_color = relative;
+            }
+        }
+        Self { color: color.cloned(), opacity: opacity.clone(), opacity_from_color }
+    }
+
+    pub fn key(&self) -> Key {
+        let color = self.color.as_ref().map(|color| (color.image.id(), color.sampling));
+        let transform = self.opacity_from_color.to_cols_array().map(f32::to_bits);
+        (color, self.opacity.image.id(), self.opacity.sampling, transform)
+    }
+
+    pub fn image(&self) -> Image {
+        let opacity = self.opacity.image.get();
+        let Some(color_texture) = &self.color else {
+            return Image::from_fn(opacity.size(), |x, y| [255, 255, 255, opacity.pixel(x, y)[3]]);
+        };
+        let color = color_texture.image.get();
+        let repeats = self.opacity_from_color.matrix2.inverse().abs() * Vec2::ONE;
+        let detail = (UVec2::from(opacity.size()).as_vec2() / repeats).round().as_uvec2();
+        let size = detail.min(UVec2::splat(MAX_ENLARGED_SIDE)).max(color.size().into());
+        let linear: [f32; 256] = std::array::from_fn(|code| srgb::decode(code as f32 / 255.0));
+        let decode = |[r, g, b, a]: [u8; 4]| {
+            let [r, g, b] = [r, g, b].map(|code| linear[usize::from(code)]);
+            Vec4::new(r, g, b, f32::from(a) / 255.0)
+        };
+        let is_enlarged = size != color.size().into();
+        Image::from_fn(size.into(), |x, y| {
+            let uv = (UVec2::new(x, y).as_vec2() + 0.5) / size.as_vec2();
+            let mut codes = if is_enlarged {
+                let texel = sample(&color, color_texture.sampling, uv, decode);
+                255.0 * texel.truncate().map(srgb::encode).extend(texel.w)
+            } else {
+                Vec4::from(color.pixel(x, y).map(f32::from))
+            };
+            let uv = self.opacity_from_color.transform_point2(uv);
+            codes.w *= sample(&opacity, self.opacity.sampling, uv, decode).w;
+            (codes + 0.5).to_array().map(|code| code as u8)
+        })
+    }
+}
+
+/// Samples the largest level of an image as a GPU does.
+fn sample(image: &Image, sampling: Sampling, uv: Vec2, decode: impl Fn([u8; 4]) -> Vec4) -> Vec4 {
+    let size = image.size();
+    let texel = |place: Vec2| {
+        let [x, y] =
+            [0, 1].map(|axis| wrapped(place[axis] as i64, size[axis], sampling.wrap[axis]));
+        decode(image.pixel(x, y))
+    };
+    let place = uv * UVec2::from(size).as_vec2();
+    if sampling.magnify == Filter::Nearest {
+        return texel(place.floor());
+    }
+    let corner = (place - 0.5).floor();
+    let weights = place - 0.5 - corner;
+    let row = |start: Vec2| texel(start).lerp(texel(start + Vec2::X), weights.x);
+    row(corner).lerp(row(corner + Vec2::Y), weights.y)
+}
+
+fn wrapped(index: i64, side: u32, wrap: Wrap) -> u32 {
+    let side = i64::from(side);
+    let inside = match wrap {
+        Wrap::Repeat => index.rem_euclid(side),
+        Wrap::Clamp => index.clamp(0, side - 1),
+        Wrap::Mirror => {
+            let in_pair = index.rem_euclid(2 * side);
+            in_pair.min(2 * side - 1 - in_pair)
+        }
+    };
+    inside as u32
+}
