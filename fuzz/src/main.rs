@@ -7,15 +7,14 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::{env, fs};
 
-use pyrolith_assets::{Assets, Image, Limit, LoadOptions, Model};
+use pyrolith_assets::{Assets, EXTENSIONS, Image, Limit, LoadOptions, Model};
 use tempfile::TempDir;
 
 const USES_MATERIALS: &str = "mtllib input.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\n\
     usemtl a\nf 1/1 2/1 3/1\nusemtl b\nf 3 2 1\n";
 
 static TARGET: LazyLock<String> = LazyLock::new(|| {
-    env::var("FUZZ_TARGET")
-        .expect("FUZZ_TARGET is one of gltf, obj, mtl, stl, ply, dds, hdr, exr and ktx2")
+    env::var("FUZZ_TARGET").expect("FUZZ_TARGET names the extension of a format")
 });
 
 static FOLDER: LazyLock<TempDir> = LazyLock::new(|| {
@@ -48,7 +47,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         }
     };
     match TARGET.as_str() {
-        "gltf" | "obj" | "stl" | "ply" | "dae" | "urdf" | "mjcf" | "fbx" | "usda" | "usdc" | "3mf" => load(path),
+        model if EXTENSIONS.contains(&model) => load(path),
         "mtl" => load(FOLDER.path().join("materials.obj")),
         "dds" => load_image(b"DDS "),
         "hdr" => load_image(b"#?"),

@@ -5,6 +5,7 @@ mod commands;
 #[cfg(target_os = "linux")]
 mod editor;
 mod formats;
+mod interchange;
 mod labels;
 #[cfg(target_os = "linux")]
 mod limits;

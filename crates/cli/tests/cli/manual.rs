@@ -25,7 +25,8 @@ fn read(path: impl AsRef<Path>) -> String {
 }
 
 fn pages() -> Vec<PathBuf> {
-    let files = [root(), root().join("docs")].into_iter().flat_map(|at| at.read_dir().unwrap());
+    let files =
+        ["", "docs", "docs/formats"].into_iter().flat_map(|at| root().join(at).read_dir().unwrap());
     let paths = files.map(|file| file.unwrap().path());
     paths.filter(|path| path.extension().is_some_and(|extension| extension == "md")).collect()
 }
@@ -54,7 +55,9 @@ fn every_link_leads_somewhere_and_the_readme_lists_every_page() {
                 read(&target).lines().any(|line| line.starts_with('#') && anchor(line) == wanted)
             };
             assert!(target.exists() && (wanted.is_empty() || has_heading()), "{link} in {page:?}");
-            listed.extend(page.ends_with("README.md").then_some(target));
+            // The page of formats lists those of each format.
+            let is_index = page.ends_with("README.md") || page.ends_with("formats.md");
+            listed.extend(is_index.then_some(target));
         }
     }
     let unlisted: Vec<_> = pages().into_iter().filter(|page| !listed.contains(page)).collect();

@@ -170,12 +170,12 @@ fn the_summary_counts_warnings_and_the_models_that_were_skipped() {
     let folder = Folder::new();
     folder.write("in/sound.obj", TALL);
     folder.write("in/bare.obj", TRIANGLE);
-    for name in ["in/a.fbx", "in/deep/b.FBX", "in/c.usdz", "in/notes.txt"] {
+    for name in ["in/a.abc", "in/deep/b.ABC", "in/c.step", "in/notes.txt", "in/package.xml"] {
         folder.write(name, "");
     }
     for earlier in [0, 2] {
         let summary = folder.batch("in -o out").skips(earlier).stdout;
-        let parts = ["3 skipped", "2 .fbx, 1 .usdz", "1 warning, for 1 input"];
+        let parts = ["3 skipped", "2 .abc, 1 .step", "1 warning, for 1 input"];
         assert!(parts.iter().all(|part| summary.contains(part)), "{summary}");
     }
 }
