@@ -44,6 +44,8 @@ pub(crate) struct LoadContext<'a> {
     options: &'a LoadOptions,
     /// Whether another model has named this one, as a robot names its meshes.
     is_part: bool,
+    /// Whether only the shapes count, so that missing materials are no mistake.
+    pub ignores_materials: bool,
     state: Arc<LoadState>,
 }
 
@@ -142,13 +144,31 @@ impl<'a> LoadContext<'a> {
             work: AtomicU64::new(0),
             work_done: AtomicU64::new(0),
         };
-        Ok(Self { path, scene: None, variant: None, options, is_part: false, state: state.into() })
+        Ok(Self {
+            path,
+            scene: None,
+            variant: None,
+            options,
+            is_part: false,
+            ignores_materials: false,
+            state: state.into(),
+        })
     }
 
     /// The context for a model that this one names.
     pub fn for_part<'b>(&'b self, path: &'b Path) -> LoadContext<'b> {
         let (options, state) = (self.options, Arc::clone(&self.state));
-        LoadContext { path, scene: None, variant: None, options, is_part: true, state }
+        LoadContext { path, scene: None, variant: None, options, is_part: true, state, ..*self }
+    }
+
+    /// The same context, for parts whose own materials are not used.
+    pub fn without_materials(&self) -> Self {
+        Self { ignores_materials: true, state: Arc::clone(&self.state), ..*self }
+    }
+
+    /// The folders that may be read.
+    pub fn bound(&self) -> &ReadBound {
+        &self.state.resolver.bound
     }
 
     pub fn is_part(&self) -> bool {

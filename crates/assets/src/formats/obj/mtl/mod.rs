@@ -37,6 +37,10 @@ impl MaterialLibrary {
     pub fn read(loading: &LoadContext, first_pass: &FirstPass) -> Result<Self> {
         // The first name stands for faces with no `usemtl`.
         let FirstPass { libraries: statements, material_names: names, .. } = first_pass;
+        if loading.ignores_materials {
+            let used = vec![None; names.len()];
+            return Ok(Self { definitions: Vec::new(), used, is_incomplete: false });
+        }
         let mut inline = Parser::new(loading.path, Dialect::of(&first_pass.header, ""), loading);
         for (line, statement) in &first_pass.material_statements {
             inline.add(*line, statement)?;
