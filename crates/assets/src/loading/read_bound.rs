@@ -22,6 +22,9 @@ pub(super) const CONVENTIONAL_SIBLINGS: &[&str] = &[
     "textures",
 ];
 
+/// A robot's ROS package is at most so many folders above its own.
+const PACKAGE_LEVELS: usize = 4;
+
 /// The folders that may be read on one file's behalf. Paths are judged by where they really lead.
 #[derive(Clone, Debug)]
 pub struct ReadBound {
@@ -30,6 +33,8 @@ pub struct ReadBound {
     parents: Vec<PathBuf>,
     /// The conventional names that the model's format adds to those of every format.
     siblings: &'static [&'static str],
+    /// The folders that hold a robot's ROS package. The other packages in them may be read too.
+    workspaces: Vec<PathBuf>,
     are_roots_given: bool,
 }
 
@@ -50,15 +55,19 @@ impl ReadBound {
                 root.canonicalize().map_err(|cause| Error::Read { path: root.clone(), cause })
             };
             let roots = options.asset_roots.iter().map(real).collect::<Result<_>>()?;
-            return Ok(Self { roots, parents: Vec::new(), siblings: &[], are_roots_given: true });
+            let (parents, workspaces) = Default::default();
+            return Ok(Self { roots, parents, siblings: &[], workspaces, are_roots_given: true });
         }
         let real = |folder: &Path| Path::new(".").join(folder).canonicalize().ok();
         let mut roots: Vec<_> = files.iter().filter_map(|file| real(file.parent()?)).collect();
         let parents = roots.iter().filter_map(|root| Some(root.parent()?.into())).collect();
+        let is_robot = files.first().is_some_and(|file| may_be_robot(file));
+        let packages = roots.iter().filter(|_| is_robot).filter_map(|root| enclosing_package(root));
+        let workspaces = packages.filter_map(|package| Some(package.parent()?.into())).collect();
         roots.extend(options.searched_folder.as_deref().and_then(real));
         let importer = files.first().and_then(|file| Importer::of(file));
         let siblings = importer.map_or(&[][..], |importer| importer.siblings);
-        Ok(Self { roots, parents, siblings, are_roots_given: false })
+        Ok(Self { roots, parents, siblings, workspaces, are_roots_given: false })
     }
 
     /// Whether something is at `path`, and may be read.
@@ -75,13 +84,23 @@ impl ReadBound {
                 .any(|known| name.eq_ignore_ascii_case(known))
                 && parent.join(name).is_dir()
         };
+        let is_in_package = |workspace: &PathBuf| {
+            let name = real.strip_prefix(workspace).ok().and_then(|rest| rest.iter().next());
+            name.is_some_and(|name| is_package(&workspace.join(name)))
+        };
         self.roots.iter().any(|root| real.starts_with(root))
             || self.parents.iter().any(is_in_sibling)
+            || self.workspaces.iter().any(is_in_package)
     }
 
     /// The canonical paths of the bound's folders.
     pub fn roots(&self) -> &[PathBuf] {
         &self.roots
+    }
+
+    /// The folders whose ROS packages may be read.
+    pub(crate) fn workspaces(&self) -> &[PathBuf] {
+        &self.workspaces
     }
 
     /// Why a path outside the bound was refused, and the remedy. The text follows the path's name
@@ -99,4 +118,17 @@ impl ReadBound {
                 .into()
         }
     }
+}
+
+fn may_be_robot(file: &Path) -> bool {
+    let extension = file.extension().unwrap_or_default();
+    ["urdf", "mjcf", "xml"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+}
+
+fn enclosing_package(folder: &Path) -> Option<&Path> {
+    folder.ancestors().take(PACKAGE_LEVELS + 1).find(|folder| is_package(folder))
+}
+
+fn is_package(folder: &Path) -> bool {
+    folder.join("package.xml").is_file()
 }

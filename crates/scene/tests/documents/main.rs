@@ -3,6 +3,7 @@
 mod bad_files;
 mod defaults;
 mod instance_materials;
+mod joints;
 mod models;
 mod names;
 mod playing;
