@@ -43,15 +43,13 @@ fn spread(shape: &ufbx::BlendShape, offsets: &[ufbx::Vec3], vertex_count: usize)
 }
 
 /// The weight of each of a channel's shapes, when the channel has `weight`. It blends the two
-/// shapes around it, of which the mesh itself is the one at 0, and goes on beyond the last.
+/// shapes around it, of which the mesh itself is the one at 0, and goes on beyond either end.
 pub(super) fn shape_weights(channel: &ufbx::BlendChannel, weight: f64) -> Vec<f32> {
     let mut stops = Vec::from_iter(channel.keyframes.iter().map(|key| key.target_weight));
     let base = stops.partition_point(|&stop| stop < 0.0);
     stops.insert(base, 0.0);
     let mut weights = vec![0.0; stops.len()];
-    // A channel with no shape on that side of 0 does nothing there.
-    let has_shapes = if weight < 0.0 { base > 0 } else { base + 1 < stops.len() };
-    if has_shapes {
+    if stops.len() > 1 {
         let after = stops.partition_point(|&stop| stop <= weight).clamp(1, stops.len() - 1);
         let share = (weight - stops[after - 1]) / (stops[after] - stops[after - 1]);
         if share.is_finite() {

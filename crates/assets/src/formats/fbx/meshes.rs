@@ -18,6 +18,8 @@ use crate::loading::{LoadContext, Result, collect_in_order};
 const MAX_SPAN_STEPS: u32 = 16;
 /// Roughly what ufbx takes for each point of a tessellated surface.
 const NURBS_POINT_BYTES: usize = 256;
+/// Roughly what each material of each instance takes.
+const SLOT_BYTES: usize = 32;
 
 /// What the instances of a mesh or a NURBS surface share.
 pub(super) struct Surface {
@@ -100,7 +102,9 @@ fn convert(
     let mut tangents = FxHashMap::default();
     let mut is_textured = false;
     for node in &element.instances {
-        for (material, slot) in materials::of_node(node).into_iter().zip(0..) {
+        let slots = materials::of_node(node);
+        loading.reserve(slots.len(), SLOT_BYTES, "material slots")?;
+        for (material, slot) in slots.into_iter().zip(0..) {
             is_textured |= materials.is_textured(material);
             tangents.extend(materials.tangent_uv_set(material, &uv_sets).map(|set| (slot, set)));
         }

@@ -105,8 +105,10 @@ fn upright(file: FbxFile) -> DMat3 {
 }
 
 fn warn_of_omissions(FbxFile { scene, loading, .. }: FbxFile) {
+    // Beside meshes, curves are a rig's handles, which no renderer draws.
+    let curves = scene.line_curves.len() + scene.nurbs_curves.len();
     let omissions = [
-        (scene.line_curves.len() + scene.nurbs_curves.len(), "curves"),
+        (if scene.meshes.is_empty() { curves } else { 0 }, "curves"),
         (scene.nurbs_trim_surfaces.len(), "trimmed NURBS surfaces"),
         (scene.procedural_geometries.len(), "procedural shapes"),
         (scene.cache_deformers.len(), "vertex caches"),

@@ -248,8 +248,8 @@ impl<'a> Hierarchy<'a, '_> {
     /// Turns −Z to the node's target at rest, or by `turn` if it has no target.
     fn aim(&self, source: &ufbx::Node, turn: DMat3) -> DAffine3 {
         let towards_target = || {
-            let own = &owner(source).element;
-            let target = ufbx::find_prop_element(own, "LookAtProperty", ElementType::Node)?;
+            let mut links = owner(source).element.connections_dst.iter();
+            let target = &links.find(|link| link.dst_prop == "LookAtProperty")?.src;
             let target = affine(&ufbx::as_node(target)?.node_to_world).translation;
             let node_from_world = affine(&source.node_to_world).inverse();
             let up = super::upright(self.file).transpose() * DVec3::Y;

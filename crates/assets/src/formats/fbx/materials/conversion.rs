@@ -89,10 +89,9 @@ impl Conversion<'_> {
         self.file.loading.warn(format!("the material {:?}: {warning}", self.source.element.name));
     }
 
-    /// A property of the material's shader, for those that ufbx has no map for.
+    /// A property that ufbx has no map for.
     pub fn property(&self, name: &str) -> Option<Vec3> {
-        let name = format!("{}{name}", self.source.shader_prop_prefix);
-        math::property(&self.source.element, &name).map(|value| value.truncate().as_vec3())
+        math::property(&self.source.element, name).map(|value| value.truncate().as_vec3())
     }
 
     pub fn texture(&self, map: &MaterialMap) -> Option<Texture> {

@@ -103,8 +103,11 @@ impl<'a> Materials<'a> {
 
     /// Gives the faces in each UDIM tile a material with that tile's images.
     pub fn split_by_tiles(&self, nodes: &mut [Node]) -> Result<()> {
+        let scene = self.file.scene;
+        let tiled_textures = Vec::from_iter((&scene.textures).into_iter().map(textures::is_tiled));
         let is_tiled = |&index: &usize| {
-            used_textures(&self.file.scene.materials[index]).into_iter().any(textures::is_tiled)
+            let used = used_textures(&scene.materials[index]);
+            used.iter().any(|texture| tiled_textures[texture.element.typed_id as usize])
         };
         let tiled = BTreeSet::from_iter(self.converted.keys().copied().filter(is_tiled));
         let fittings = self.fitted.iter().filter_map(|(fitting, handle)| {

@@ -174,16 +174,17 @@ impl Conversion<'_> {
     fn gltf_settings(&mut self) {
         let (pbr, features) = (&self.source.pbr, &self.source.features);
         let setting = |name| self.property(name).map(|value| value.x);
-        let alpha_mode = match setting("main|alphaMode") {
-            Some(2.0) => AlphaMode::Mask(setting("main|alphaCutoff").unwrap_or(0.5)),
+        let alpha_mode = match setting("3dsMax|main|alphaMode") {
+            Some(2.0) => AlphaMode::Mask(setting("3dsMax|main|alphaCutoff").unwrap_or(0.5)),
             Some(3.0) => AlphaMode::Blend,
             _ => AlphaMode::Opaque,
         };
-        if setting("extension|enableVolume") == Some(1.0) {
-            let thickness = setting("extension|volumeThickness").unwrap_or(0.0).max(0.0);
-            let distance = setting("extension|volumeDistance").filter(|&distance| distance > 0.0);
+        if setting("3dsMax|extension|enableVolume") == Some(1.0) {
+            let thickness = setting("3dsMax|extension|volumeThickness").unwrap_or(0.0).max(0.0);
+            let distance =
+                setting("3dsMax|extension|volumeDistance").filter(|&distance| distance > 0.0);
             let unit = self.file.scene.settings.unit_meters as f32;
-            let tint = self.property("extension|volumeColor").unwrap_or(Vec3::ONE);
+            let tint = self.property("3dsMax|extension|volumeColor").unwrap_or(Vec3::ONE);
             self.material.thickness = thickness;
             self.material.attenuation_distance = distance.map_or(f32::INFINITY, |it| it * unit);
             self.material.attenuation_color = tint.clamp(Vec3::ZERO, Vec3::ONE);
@@ -198,7 +199,8 @@ impl Conversion<'_> {
 
     /// Maya's Stingray shader has one transform for all its maps, and opacity in the colour's alpha.
     fn stingray_settings(&mut self) -> Result<()> {
-        if let (Some(scale), Some(offset)) = (self.property("uv_scale"), self.property("uv_offset"))
+        if let (Some(scale), Some(offset)) =
+            (self.property("Maya|uv_scale"), self.property("Maya|uv_offset"))
         {
             let transform =
                 Affine2::from_scale_angle_translation(scale.truncate(), 0.0, offset.truncate());
@@ -206,10 +208,11 @@ impl Conversion<'_> {
                 textures::transform(texture, transform);
             }
         }
-        let uses_alpha = self.property("use_opacity_map").is_some_and(|switch| switch.x != 0.0);
+        let uses_alpha =
+            self.property("Maya|use_opacity_map").is_some_and(|switch| switch.x != 0.0);
         match self.material.textures.get(&Slot::BaseColor) {
             Some(texture) if uses_alpha => self.opacity_map(texture.clone(), false)?,
-            _ => self.opacity(self.property("opacity").map_or(1.0, |opacity| opacity.x)),
+            _ => self.opacity(self.property("Maya|opacity").map_or(1.0, |opacity| opacity.x)),
         }
         Ok(())
     }
