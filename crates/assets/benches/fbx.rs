@@ -1,3 +1,234 @@
-//! Not written yet.
+//! Loads large binary FBX files, beside ufbx's parsing alone and the same mesh as GLB. Arguments
+//! are thousands of triangles.
+//!
+//! The target is 1.5 times the library's time plus the GLB's. Each load runs in a process of its
+//! own, so that the peak memory is its own. That needs Linux.
 
-fn main() {}
+use std::fs;
+use std::io::{self, Cursor, Read, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use glam::{DVec2, DVec3};
+use pyrolith_assets::{Geometry, Model, Vertices};
+
+const MEGABYTE: f64 = 1e6;
+/// How often each load is timed. The fastest counts.
+const RUNS: usize = 3;
+
+struct Figures {
+    seconds: f64,
+    peak_megabytes: f64,
+    triangles: f64,
+}
+
+/// One grid of triangles with texture coordinates and normals.
+struct Terrain {
+    positions: Vec<DVec3>,
+    normals: Vec<DVec3>,
+    uvs: Vec<DVec2>,
+    triangles: Vec<[u32; 3]>,
+}
+
+fn main() -> io::Result<()> {
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    if let [flag, reader, path] = &arguments[..]
+        && flag == "--load"
+    {
+        load(reader, path);
+        return Ok(());
+    }
+    let sizes: Vec<f64> = arguments.iter().flat_map(|argument| argument.parse()).collect();
+    println!("triangles  file MB  ufbx s   GLB s  load s  load/target  ufbx peak MB  peak MB");
+    for thousands in if sizes.is_empty() { vec![200.0, 2000.0] } else { sizes } {
+        let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
+        let [fbx, glb] = ["terrain.fbx", "terrain.glb"].map(|name| folder.path().join(name));
+        let terrain = Terrain::new(1000.0 * thousands);
+        fs::write(&fbx, terrain.to_fbx()?)?;
+        fs::write(&glb, terrain.to_geometry().to_glb())?;
+        let size = fs::metadata(&fbx)?.len() as f64 / MEGABYTE;
+        let library = measure("ufbx", &fbx)?;
+        let (as_glb, ours) = (measure("pyrolith", &glb)?, measure("pyrolith", &fbx)?);
+        assert_eq!([ours.triangles; 2], [library.triangles, as_glb.triangles]);
+        let ratio = ours.seconds / (1.5 * library.seconds + as_glb.seconds);
+        print!(
+            "{:9}  {size:7.1}  {:6.3}  {:6.3}  ",
+            ours.triangles, library.seconds, as_glb.seconds
+        );
+        let peaks = [library.peak_megabytes, ours.peak_megabytes];
+        println!("{:6.3}  {ratio:11.2}  {:12.0}  {:7.0}", ours.seconds, peaks[0], peaks[1]);
+    }
+    Ok(())
+}
+
+impl Terrain {
+    fn new(triangles: f64) -> Self {
+        let side = (triangles / 2.0).sqrt() as u32 + 1;
+        let grid = |side| (0..side).flat_map(move |row| (0..side).map(move |column| (column, row)));
+        let uvs = Vec::from_iter(
+            grid(side).map(|(x, z)| DVec2::new(x.into(), z.into()) / f64::from(side)),
+        );
+        let point = |DVec2 { x: u, y: v }| {
+            DVec3::new(
+                100.0 * u - 50.0,
+                3.0 * (31.0 * u).sin() * (23.0 * v).cos(),
+                50.0 - 100.0 * v,
+            )
+        };
+        let normal = |uv| {
+            let [across, along] = DVec2::AXES.map(|axis| point(uv + 1e-6 * axis) - point(uv));
+            across.cross(along).normalize()
+        };
+        let quad = |(column, row)| {
+            let first = row * side + column;
+            let last = first + side + 1;
+            [[first, first + 1, last], [first, last, last - 1]]
+        };
+        Self {
+            positions: uvs.iter().copied().map(point).collect(),
+            normals: uvs.iter().copied().map(normal).collect(),
+            triangles: grid(side - 1).flat_map(quad).collect(),
+            uvs,
+        }
+    }
+
+    fn to_geometry(&self) -> Geometry {
+        let vertices = Vertices::new(self.positions.iter().copied().map(DVec3::as_vec3))
+            .with_normals(self.normals.iter().copied().map(DVec3::as_vec3))
+            .with_uvs(self.uvs.iter().copied().map(DVec2::as_vec2));
+        Geometry::new(vertices, &self.triangles).unwrap()
+    }
+
+    /// Version 7400 as Maya and Blender lay it out: a normal for each corner, and indexed UVs.
+    fn to_fbx(&self) -> io::Result<Vec<u8>> {
+        let corners = self.triangles.as_flattened();
+        let polygons = Vec::from_iter(self.triangles.iter().flat_map(|&[a, b, c]| [a, b, !c]));
+        let normals = corners.iter().flat_map(|&corner| self.normals[corner as usize].to_array());
+        let positions = self.positions.iter().flat_map(DVec3::to_array);
+        let uvs = self.uvs.iter().flat_map(DVec2::to_array);
+        let layer = |name, reference, mut arrays: Vec<Record>| {
+            arrays.push(Record("MappingInformationType", vec![text("ByPolygonVertex")], vec![]));
+            arrays.push(Record("ReferenceInformationType", vec![text(reference)], vec![]));
+            Record(name, vec![number(0)], arrays)
+        };
+        let geometry = vec![
+            array("Vertices", b'd', &Vec::from_iter(positions))?,
+            array("PolygonVertexIndex", b'i', &polygons)?,
+            layer(
+                "LayerElementNormal",
+                "Direct",
+                vec![array("Normals", b'd', &Vec::from_iter(normals))?],
+            ),
+            layer(
+                "LayerElementUV",
+                "IndexToDirect",
+                vec![array("UV", b'd', &Vec::from_iter(uvs))?, array("UVIndex", b'i', corners)?],
+            ),
+        ];
+        let objects = vec![
+            Record(
+                "Geometry",
+                vec![number(2), text("terrain\0\x01Geometry"), text("Mesh")],
+                geometry,
+            ),
+            Record("Model", vec![number(1), text("terrain\0\x01Model"), text("Mesh")], vec![]),
+        ];
+        let link = |child| Record("C", vec![text("OO"), number(child), number(child - 1)], vec![]);
+        let mut file = [&b"Kaydara FBX Binary  \0\x1a\0"[..], &7400_u32.to_le_bytes()].concat();
+        Record("Objects", vec![], objects).write(&mut file);
+        Record("Connections", vec![], vec![link(1), link(2)]).write(&mut file);
+        file.extend(Record::END);
+        Ok(file)
+    }
+}
+
+/// A node of a binary FBX file: its name, its encoded values and its children.
+struct Record(&'static str, Vec<Vec<u8>>, Vec<Record>);
+
+impl Record {
+    const END: [u8; 13] = [0; 13];
+
+    fn write(&self, file: &mut Vec<u8>) {
+        let Self(name, values, children) = self;
+        let start = file.len();
+        let header = [0, values.len(), values.iter().map(Vec::len).sum()];
+        file.extend(header.iter().flat_map(|&field| (field as u32).to_le_bytes()));
+        file.push(name.len() as u8);
+        file.extend(name.as_bytes());
+        values.iter().for_each(|value| file.extend(value));
+        if !children.is_empty() {
+            children.iter().for_each(|child| child.write(file));
+            file.extend(Self::END);
+        }
+        let end = file.len() as u32;
+        file[start..start + 4].copy_from_slice(&end.to_le_bytes());
+    }
+}
+
+fn number(value: i64) -> Vec<u8> {
+    [&b"L"[..], &value.to_le_bytes()].concat()
+}
+
+fn text(value: &str) -> Vec<u8> {
+    [b"S", &(value.len() as u32).to_le_bytes()[..], value.as_bytes()].concat()
+}
+
+fn array<T: bytemuck::Pod>(name: &'static str, kind: u8, values: &[T]) -> io::Result<Record> {
+    let packed = zlib(bytemuck::cast_slice(values))?;
+    let header = [values.len() as u32, 1, packed.len() as u32].map(u32::to_le_bytes);
+    Ok(Record(name, vec![[&[kind], header.as_flattened(), &packed].concat()], vec![]))
+}
+
+/// A zlib stream, around the deflated bytes of a ZIP archive's only entry.
+fn zlib(bytes: &[u8]) -> io::Result<Vec<u8>> {
+    const ADLER_MODULUS: u32 = 65521;
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    archive.start_file("array", zip::write::SimpleFileOptions::default())?;
+    archive.write_all(bytes)?;
+    let mut stream = vec![0x78, 0x9C];
+    archive.finish_into_readable()?.by_index_raw(0)?.read_to_end(&mut stream)?;
+    let (low, high) = bytes.iter().fold((1, 0), |(low, high), &byte| {
+        let low = (low + u32::from(byte)) % ADLER_MODULUS;
+        (low, (high + low) % ADLER_MODULUS)
+    });
+    stream.extend((high << 16 | low).to_be_bytes());
+    Ok(stream)
+}
+
+fn measure(reader: &str, path: &Path) -> io::Result<Figures> {
+    let run = |_| {
+        let mut child = Command::new(std::env::current_exe()?);
+        let output = child.args(["--load", reader]).arg(path).stderr(Stdio::inherit()).output()?;
+        let text = String::from_utf8_lossy(&output.stdout);
+        let numbers: Vec<f64> = text.split_whitespace().flat_map(str::parse).collect();
+        let [seconds, peak_megabytes, triangles] = numbers[..] else {
+            return Err(io::Error::other(format!("{reader} failed: {}", output.status)));
+        };
+        Ok(Figures { seconds, peak_megabytes, triangles })
+    };
+    let runs = (0..RUNS).map(run).collect::<io::Result<Vec<_>>>()?;
+    Ok(runs.into_iter().min_by(|a, b| a.seconds.total_cmp(&b.seconds)).unwrap())
+}
+
+/// Prints the [`Figures`] of one load, in order.
+fn load(reader: &str, path: &str) {
+    let start = Instant::now();
+    let report = |triangles: u64| {
+        let seconds = start.elapsed().as_secs_f64();
+        println!("{seconds} {} {triangles}", peak_bytes().unwrap_or(f64::NAN) / MEGABYTE);
+    };
+    if reader == "ufbx" {
+        let scene = ufbx::load_file(path, ufbx::LoadOpts::default()).unwrap();
+        report(scene.meshes[0].num_triangles as u64);
+    } else {
+        let model = Model::load(path).unwrap();
+        report(model.triangle_count());
+    }
+}
+
+fn peak_bytes() -> Option<f64> {
+    let status = fs::read_to_string("/proc/self/status").ok()?;
+    let kibibytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
+    Some(1024.0 * kibibytes.parse::<f64>().ok()?)
+}
