@@ -9,6 +9,7 @@ pub use crate::formats::surface::origin_for;
 pub use crate::formats::{composes_variants, is_model, is_unsupported_model};
 pub use crate::geometry::bvh::{Bvh, BvhChild};
 pub use crate::geometry::intersect::intersect_line;
+pub use crate::geometry::is_endless;
 pub use crate::handle::{HandleExt, edit_count};
 pub use crate::image::{DeepTexels, ImageExt};
 pub use crate::loading::{FileLog, FileName, Listings, LoadOptionsExt, ReadBound};

@@ -49,6 +49,8 @@ pub struct Geometry {
     /// The [hashes](crate::repairs::twins::face_hash) of the faces that the geometry's reader
     /// flipped.
     pub(crate) flipped_faces: Vec<u64>,
+    /// Whether the geometry stands for a plane that has no end.
+    pub(crate) is_endless: bool,
 }
 
 impl Geometry {
@@ -136,6 +138,7 @@ impl Geometry {
             joint_count,
             has_generated_tangents: false,
             flipped_faces: Vec::new(),
+            is_endless: false,
         }
     }
 
@@ -213,6 +216,11 @@ impl Geometry {
             }
         }
     }
+}
+
+/// Whether a geometry stands for a plane that has no end, so that nobody expects to see all of it.
+pub fn is_endless(geometry: &Geometry) -> bool {
+    geometry.is_endless
 }
 
 impl std::fmt::Debug for Geometry {

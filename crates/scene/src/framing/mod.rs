@@ -129,7 +129,18 @@ fn frame(volumes: SceneBvh) -> Framing {
             warning: warning.filter(|&cause| cause == FramingWarning::Dwarfed),
         };
     }
+    let warning = warning.filter(|&cause| cause != FramingWarning::Ground || !is_endless(volumes));
     Framing { bounds, drawn: whole, warning }
+}
+
+/// Whether there is a plane that has no end, which no user expects to be framed.
+fn is_endless(SceneBvh { scene, entities }: SceneBvh) -> bool {
+    let all = entities.map_or_else(|| scene.entities_with::<Mesh>(), Vec::from);
+    let mut meshes = all.iter().filter_map(|&entity| scene.get::<Mesh>(entity));
+    meshes.any(|mesh| match mesh.primitives() {
+        [only] => pyrolith_assets::internal::is_endless(&only.geometry.get()),
+        _ => false,
+    })
 }
 
 /// The tight box around the elements that lie wholly within `window`.

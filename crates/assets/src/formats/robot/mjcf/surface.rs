@@ -94,11 +94,13 @@ impl Surface {
                 cube_map::unwrap(self.triangles, self.bounds.size().length(), loading)?;
         }
         let (vertices, triangles) = weld(&self.triangles);
-        Ok(if mapping.needs_tangents {
+        let mut geometry = if mapping.needs_tangents {
             Geometry::new_with_tangents(vertices, &triangles, 0)?
         } else {
             Geometry::new(vertices, &triangles)?
-        })
+        };
+        geometry.is_endless = self.is_endless;
+        Ok(geometry)
     }
 }
 
