@@ -141,6 +141,9 @@ fn read_binary(bytes: &[u8], loading: &LoadContext) -> Result<Facets> {
 /// starts with red, and sets the top bit where a facet has the header's colour. VisCAM starts with
 /// blue, and sets the top bit where there is a colour.
 fn colors(header: &[u8], records: &[[u8; FACET_BYTES]], loading: &LoadContext) -> Vec<Vec4> {
+    if loading.ignores_materials {
+        return Vec::new();
+    }
     let fields = || records.iter().map(|record| u16::from_le_bytes([record[48], record[49]]));
     let overall = memchr::memmem::find(header, b"COLOR=").and_then(|at| header.get(at + 6..at + 9));
     // MeshLab writes Materialise's header and order, and sets the bit as VisCAM does.
