@@ -19,7 +19,7 @@ JOINTS = """
 <mujoco>
   <compiler angle="{angle}" eulerseq="{sequence}"/>
   <default>
-    <geom size=".1 .2 .3" euler="1 2 3"/>
+    <geom size=".1 .2 .3" euler="1 2 3"/><joint armature="1"/>
     <default class="bent">
       <joint axis="1 2 3" pos=".1 0 .2" ref=".3"/>
       <geom type="box"/>
@@ -244,7 +244,7 @@ def test_the_arms_meshes_lie_where_mujocos_do(assets):
             "</robot>", '<mujoco><compiler discardvisual="false"/></mujoco></robot>'
         )
     )
-    spec.modelfiledir, spec.compiler.strippath = str(path.parent), False
+    spec.meshdir, spec.strippath = str(path.parent), False
     model = spec.compile()
     data, scene = mujoco.MjData(model), load(path)
     data.qpos = np.random.default_rng(2).uniform(-1, 1, model.nq)
@@ -283,16 +283,17 @@ def test_shapes_and_textures_are_those_of_the_adapter(tmp_path, renderer, textur
       <worldbody>{"".join(geoms)}<geom type="plane" size="3 0 1" material="m"/>
       <camera pos="0 -3 3" euler="50 0 0" fovy="40"/></worldbody></mujoco>"""
     if "cube" in texture:
-        text = text.replace('size="3 0 1"', 'size="3 2 1"')
+        # A plane runs through the cube's centre, where a lookup is not defined.
+        text = text.replace('size="3 0 1" material="m"', 'size="3 0 1"')
     path = write(tmp_path, "a.xml", text)
     model, data = compiled(path)
     mujoco.mj_forward(model, data)
     adapter = pyrolith.mujoco.Worlds(model, 1)
     adapter.set_data([data])
-    theirs = adapter.render(renderer, 0, (200, 100), ["albedo", "depth"])
+    theirs = adapter.render(renderer, 0, (200, 100), ["base_color", "depth"])
     scene = load(path)
-    ours = renderer.render(scene, scene.cameras[0], (200, 100), ["albedo", "depth"])
-    for name, tolerance in [("depth", 1e-3), ("albedo", 0.03)]:
+    ours = renderer.render(scene, scene.cameras[0], (200, 100), ["base_color", "depth"])
+    for name, tolerance in [("depth", 1e-3), ("base_color", 0.03)]:
         difference = abs(np.asarray(ours[name], float) - theirs[name][0])
         assert (difference < tolerance).mean() > 0.98, name
 

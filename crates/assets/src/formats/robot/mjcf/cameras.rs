@@ -20,7 +20,10 @@ pub(super) fn add(
     let extent = stated.unwrap_or(bodies.center_and_extent().1);
     let near = (spec.visual_setting("map", "znear")?.unwrap_or(0.01) * extent) as f32;
     let far = (spec.visual_setting("map", "zfar")?.unwrap_or(50.0) * extent) as f32;
-    for element in elements::named(elements, "camera") {
+    // MuJoCo numbers cameras body by body.
+    let mut cameras: Vec<_> = elements::named(elements, "camera").collect();
+    cameras.sort_by_key(|camera| camera.scope.body);
+    for element in cameras {
         let camera = builder.add_camera(element.name(), lens(&element.tag, near, far)?);
         let (parent, pose) = bodies.mount(element, element.pose()?)?;
         let node = Node { name: element.name(), parent: Some(parent), camera, ..Node::default() };

@@ -132,7 +132,7 @@ fn read_file(loading: &LoadContext, path: &Path) -> Result<Surface> {
         return msh(loading, &loading.read(path)?)
             .map_err(|error| error.at(format_args!("{path:?}")));
     }
-    let (mut triangles, mut has_uvs) = (Vec::new(), false);
+    let (mut triangles, mut points, mut has_uvs) = (Vec::new(), Vec::new(), false);
     for (place, mesh) in files::placed_meshes(&formats::read_part(loading, path)?) {
         for geometry in mesh.primitives().iter().map(|primitive| primitive.geometry.get()) {
             reserve(loading, geometry.triangle_count())?;
@@ -144,10 +144,16 @@ fn read_file(loading: &LoadContext, path: &Path) -> Result<Surface> {
                 place.as_affine3a(),
             ));
             has_uvs |= !uvs.is_empty();
+            if triangles.is_empty() && points.len() <= 3 * convex_hull::MAX_POINTS {
+                let placed =
+                    vertices.positions.iter().map(|it| place.as_affine3a().transform_point3(*it));
+                points.extend(placed.flat_map(|point| point.to_array()));
+            }
         }
     }
     if triangles.is_empty() {
-        return Err(format!("{path:?} has no faces").into());
+        let hull = indexed([points, Vec::new(), Vec::new()], Vec::new());
+        return hull.map_err(|error| error.at(format_args!("{path:?}")));
     }
     Ok(Surface::new(triangles, has_uvs))
 }
