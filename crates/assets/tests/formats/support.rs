@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use glam::Vec3;
-use pyrolith_assets::{Geometry, Image, LoadOptions, Material, Model, Primitive, Result, Slot};
+use glam::{Affine3A, Vec3};
+use pyrolith_assets::{
+    Geometry, Image, LoadOptions, Material, Model, NodePose, Primitive, Result, Slot,
+};
 use tempfile::TempDir;
 
 /// The corners of a unit square that faces +Z, on lines 1 to 4.
@@ -131,4 +133,61 @@ pub fn assert_twins(odd: &Folder, clean: &Folder, warnings: &[&str]) {
     assert_warns(&clean, &[]);
     assert_warns(&odd, warnings);
     assert_eq!(contents(&odd), contents(&clean));
+}
+
+/// Each triangle in the world, at rest or at a time of a clip, after its morphs and its skin.
+pub fn posed(model: &Model, moment: Option<(usize, f32)>) -> Vec<[Vec3; 3]> {
+    let mut poses = Vec::from_iter(model.nodes().iter().map(|node| {
+        let mut pose = NodePose::new(node.transform);
+        pose.morph_weights.clone_from(&node.morph_weights);
+        pose
+    }));
+    if let Some((clip, seconds)) = moment {
+        for track in model.animations()[clip].node_tracks() {
+            track.apply(seconds, &mut poses[track.node()]);
+        }
+    }
+    let mut worlds = Vec::<Affine3A>::new();
+    for (node, pose) in model.nodes().iter().zip(&poses) {
+        let above = node.parent.map_or(Affine3A::IDENTITY, |parent| worlds[parent]);
+        worlds.push(above * pose.transform.matrix());
+    }
+    let mut all = Vec::new();
+    for (index, node) in model.nodes().iter().enumerate() {
+        for part in node.mesh.iter().flat_map(|mesh| mesh.primitives()) {
+            let geometry = part.geometry.get();
+            let vertices = geometry.vertices();
+            let place = |i: usize| {
+                let targets = vertices.morph_targets.iter().zip(&poses[index].morph_weights);
+                let moves = targets.flat_map(|(target, by)| Some(target.positions.get(i)? * by));
+                let point = vertices.positions[i] + moves.sum::<Vec3>();
+                let Some(skin) = &node.skin else { return worlds[index].transform_point3(point) };
+                let joints = vertices.joint_sets.iter().flat_map(|set| set[i].map(usize::from));
+                let weights = vertices.weight_sets.iter().flat_map(|set| set[i].to_array());
+                let bone =
+                    |joint: usize| worlds[skin.joints[joint]] * skin.inverse_bind_matrices[joint];
+                joints
+                    .zip(weights)
+                    .map(|(joint, by)| by * bone(joint).transform_point3(point))
+                    .sum()
+            };
+            all.extend(geometry.triangles().map(|corners| corners.map(place)));
+        }
+    }
+    all
+}
+
+/// The triangles have these corners and no others, to within `tolerance`.
+#[track_caller]
+pub fn assert_corners(triangles: &[[Vec3; 3]], expected: &[[f32; 3]], tolerance: f32) {
+    let expected = Vec::from_iter(expected.iter().copied().map(Vec3::from));
+    let found = triangles.as_flattened();
+    let covers =
+        |a: &[Vec3], b: &[Vec3]| b.iter().all(|p| a.iter().any(|q| p.distance(*q) <= tolerance));
+    assert!(covers(found, &expected) && covers(&expected, found), "{found:?} for {expected:?}");
+}
+
+/// The sum of the triangles' areas, each along its normal.
+pub fn vector_area(triangles: &[[Vec3; 3]]) -> Vec3 {
+    triangles.iter().map(|[a, b, c]| (b - a).cross(c - a) / 2.0).sum()
 }
