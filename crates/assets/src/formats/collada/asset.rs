@@ -13,6 +13,8 @@ pub(super) enum Exporter {
     },
     /// Autodesk's FBX library, which Mixamo also writes with.
     Fbx,
+    /// The plug-in of Blender 2.4.
+    Illusoft,
     MeshLab,
     SketchUp {
         version: [u32; 2],
@@ -74,7 +76,9 @@ impl Exporter {
     fn named(tool: &str) -> Self {
         let mut numbers = tool.split(|c: char| !c.is_ascii_digit()).flat_map(str::parse);
         let version = [(); 2].map(|()| numbers.next().unwrap_or(u32::MAX));
-        if tool.starts_with("blender") {
+        if tool.contains("illusoft") {
+            Self::Illusoft
+        } else if tool.starts_with("blender") {
             Self::Blender { version }
         } else if tool.contains("sketchup") {
             Self::SketchUp { version }

@@ -66,7 +66,7 @@ pub(super) fn add_all<'a>(
     let all = collada.all("channel");
     let mut used = HashSet::new();
     for &clip in collada.all("animation_clip") {
-        let mut members = Vec::new();
+        let mut members = Vec::<Element>::new();
         for instance in clip.children_named("instance_animation") {
             let Some(animation) = collada.instanced(instance, "animation") else { continue };
             let [start, end] = [animation.range().start, animation.range().end]
@@ -80,7 +80,7 @@ pub(super) fn add_all<'a>(
         let baked =
             baker.bake(members.iter().filter_map(|one| channels.get(one)), span, builder)?;
         builder.add_clip(Some(name_of(clip).into()), baked);
-        used.extend::<Vec<Element>>(members);
+        used.extend(members);
     }
     let rest = all.iter().filter(|one| !used.contains(one)).filter_map(|one| channels.get(one));
     let baked = baker.bake(rest, Span::default(), builder)?;

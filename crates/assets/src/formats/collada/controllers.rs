@@ -2,6 +2,7 @@
 
 use glam::{DAffine3, Vec3};
 
+use super::asset::Exporter;
 use super::document::{Collada, Element, kind_of, name_of};
 use super::geometry::vertices_of;
 use super::sources::{NO_INDEX, Source, input, read_indices};
@@ -61,6 +62,14 @@ impl<'a> Controllers<'a> {
                 Some(geometry) => geometry,
                 None => collada.require(inner, "source", "controller")?,
             };
+        }
+        // Blender writes shape keys as a morph that nothing refers to.
+        if matches!(collada.asset.exporter, Exporter::Blender { .. })
+            && controllers.morph.is_none()
+            && let Some(morph) = collada.follow(element, "id", "morph")
+        {
+            collada.charge(morph)?;
+            controllers.morph = Some(Morph::read(morph, collada)?);
         }
         Ok((element, controllers))
     }

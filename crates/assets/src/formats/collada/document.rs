@@ -3,13 +3,15 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use percent_encoding::percent_decode_str;
+use rayon::prelude::*;
 
 use super::asset::Asset;
 use super::sources::Sources;
-use crate::loading::{LoadContext, Result};
+use crate::loading::{LoadContext, Result, collect_in_order};
 use crate::text::xml::{self, ElementExt};
 use crate::text::{NumberFormat, Words, quoted};
 
@@ -26,13 +28,15 @@ const LISTED: [&str; 8] = [
     "source",
     "visual_scene",
 ];
+/// A name is copied for each instance and each warning, so a long one is cut.
+const MAX_NAME_BYTES: usize = 1024;
 
 pub(super) struct Collada<'a> {
     pub root: Element<'a>,
     pub loading: &'a LoadContext<'a>,
     pub asset: Asset,
     pub sources: Sources<'a>,
-    /// Exporters repeat ids, both among kinds and within one.
+    /// Exporters repeat ids, both among kinds and within one. A morph goes by its base's id.
     by_id: HashMap<(&'a str, &'a str), Vec<Element<'a>>>,
     by_kind: HashMap<&'a str, Vec<Element<'a>>>,
     number_format: Mutex<NumberFormat>,
@@ -55,8 +59,9 @@ pub(super) fn texts(element: Element<'_>) -> impl Iterator<Item = &str> {
 }
 
 pub(super) fn name_of(element: Element<'_>) -> &str {
-    let names = ["name", "id", "sid"].into_iter().filter_map(|key| element.attribute(key));
-    names.into_iter().find(|name| !name.is_empty()).unwrap_or_default()
+    let mut names = ["name", "id", "sid"].into_iter().filter_map(|key| element.attribute(key));
+    let name = names.find(|name| !name.is_empty()).unwrap_or_default();
+    &name[..name.floor_char_boundary(MAX_NAME_BYTES)]
 }
 
 pub(super) fn descendant<'a>(element: Element<'a>, name: &str) -> Option<Element<'a>> {
@@ -78,14 +83,27 @@ pub(super) fn percent_decoded(url: &str) -> Cow<'_, str> {
     percent_decode_str(url).decode_utf8_lossy()
 }
 
+/// Maps items in parallel, and skips those after one that fails, since finding an error's line takes
+/// a pass over the text.
+pub(super) fn try_map<T: Sync, U: Send>(
+    items: &[T],
+    map: impl Fn(&T) -> Result<U> + Sync,
+) -> Result<Vec<U>> {
+    let first_failure = AtomicUsize::new(usize::MAX);
+    let wanted = items.par_iter().enumerate().filter(|&(i, _)| i < first_failure.load(Relaxed));
+    collect_in_order(
+        wanted.map(|(i, item)| map(item).inspect_err(|_| _ = first_failure.fetch_min(i, Relaxed))),
+    )
+}
+
 impl<'a> Collada<'a> {
     pub fn new(root: Element<'a>, loading: &'a LoadContext<'a>) -> Result<Self> {
         let mut by_id = HashMap::<_, Vec<_>>::new();
         let mut by_kind = HashMap::<_, Vec<_>>::new();
         for element in root.descendants().filter(Element::is_element) {
             let kind = kind_of(element);
-            if let Some(id) = element.attribute("id") {
-                by_id.entry((kind, id.trim())).or_default().push(element);
+            if let Some(id) = element.attribute(if kind == "morph" { "source" } else { "id" }) {
+                by_id.entry((kind, id.trim().trim_start_matches('#'))).or_default().push(element);
             }
             if kind == "array" || LISTED.contains(&kind) {
                 by_kind.entry(kind).or_default().push(element);

@@ -1,16 +1,15 @@
 //! Turns a `<mesh>` into geometries, with the deformations of its controllers.
 
 use glam::{DVec3, DVec4, Vec2, Vec3};
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::asset::Exporter;
 use super::controllers::Controllers;
-use super::document::{Collada, Element, extra_flag, kind_of, name_of};
+use super::document::{Collada, Element, extra_flag, kind_of, name_of, try_map};
 use super::primitives::{self, Corners, offset_of};
 use super::sources::{NO_INDEX, Source, whole};
 use crate::formats::surface::{self, Attribute, PolygonMesh, Rate, WeldedMesh};
-use crate::loading::{Result, collect_in_order};
+use crate::loading::Result;
 use crate::repairs::attributes;
 use crate::text::xml::ElementExt;
 use crate::{Geometry, Handle, Topology, Vertices};
@@ -84,8 +83,8 @@ impl<'a> Shape<'a> {
         let positions = collada.required_source(vertices, "POSITION")?;
         let samples = (0..positions.count).step_by(positions.count / ORIGIN_SAMPLES + 1);
         let origin = surface::origin_for(&Vec::from_iter(samples.map(|i| positions.vector(i))));
-        let build = |part| self.build_part(part, positions, origin, collada);
-        Ok(Geometries { origin, by_part: collect_in_order(self.parts.par_iter().map(build))? })
+        let build = |part: &Part| self.build_part(part, positions, origin, collada);
+        Ok(Geometries { origin, by_part: try_map(&self.parts, build)? })
     }
 
     fn build_part(

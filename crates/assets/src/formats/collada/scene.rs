@@ -4,9 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use glam::{DAffine3, DVec3};
-use rayon::prelude::*;
 
-use super::document::{Collada, Element, name_of};
+use super::document::{Collada, Element, name_of, try_map};
 use super::geometry::{Geometries, Shape};
 use super::graph::{Child, Graph, GraphNode, Instance};
 use super::joints::JointFinder;
@@ -15,7 +14,7 @@ use super::optics::{self, Lamp};
 use super::transforms;
 use crate::formats::ModelBuilder;
 use crate::formats::surface::tangent_uv_set;
-use crate::loading::{Result, collect_in_order};
+use crate::loading::Result;
 use crate::text::xml::ElementExt;
 use crate::{Handle, Material, Mesh, Node, Primitive};
 
@@ -98,7 +97,7 @@ fn draw<'a>(
 ) -> Result<(Vec<Shape<'a>>, Vec<Vec<Drawing<'a>>>)> {
     let instances = graph.nodes.iter().flat_map(|node| &node.meshes);
     let targets = Vec::from_iter(BTreeSet::from_iter(instances.map(|instance| instance.target)));
-    let mut shapes = collect_in_order(targets.par_iter().map(|&one| Shape::read(one, collada)))?;
+    let mut shapes = try_map(&targets, |&one| Shape::read(one, collada))?;
     let mut materials = Materials::new(collada, graph, &shapes)?;
     let mut bound = Vec::new();
     for (index, node) in graph.nodes.iter().enumerate() {
@@ -114,7 +113,7 @@ fn draw<'a>(
     builder.model.lacks_materials = materials.is_incomplete;
     collada.loading.add_work(shapes.len() as u64);
     let build = |shape: &Shape<'a>| shape.build(collada).inspect(|_| collada.loading.advance(1));
-    let built = collect_in_order(shapes.par_iter().map(build))?;
+    let built = try_map(&shapes, build)?;
     let mut drawings = Vec::from_iter(graph.nodes.iter().map(|_| Vec::new()));
     for (node, instance, shape, by_part) in bound {
         let mesh = mesh_of(&built[shape], &by_part);

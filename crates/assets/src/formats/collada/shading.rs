@@ -139,6 +139,7 @@ impl Conversion<'_, '_> {
         match (self.effect.opaque_mode, self.collada.asset.exporter) {
             (Some(mode), _) => (mode.starts_with("RGB"), mode.ends_with("ZERO")),
             (None, Exporter::SketchUp { version }) if version < [7, 1] => (false, true),
+            (None, Exporter::Illusoft) => (false, true),
             (None, Exporter::Fbx) if self.effect.values.contains_key("transparent") => (true, true),
             (None, _) => (false, false),
         }

@@ -77,7 +77,8 @@ impl<'a> Scene<'a, '_> {
                 continue;
             };
             // A component that is not drawn adds no node, and must not be free.
-            self.loading.reserve(1, size_of::<Visit>(), "component")?;
+            let bytes = size_of::<Visit>() + reference.path.as_ref().map_or(0, String::len);
+            self.loading.reserve(1, bytes, "component")?;
             if let Some(inner) = self.enter(visit, reference)? {
                 if !on_path.insert(inner.key) {
                     let id = reference.id;
