@@ -46,8 +46,8 @@ pub(crate) struct ModelBuilder<'a> {
     loading: &'a LoadContext<'a>,
     /// The model so far, for the fields that need no checking, such as its summary.
     pub model: Model,
-    /// Each node's translation in double precision, which survey coordinates need.
-    translations: Vec<DVec3>,
+    /// Each node's transform in double precision, which survey coordinates need.
+    locals: Vec<DAffine3>,
 }
 
 impl<'a> ModelBuilder<'a> {
@@ -67,22 +67,22 @@ impl<'a> ModelBuilder<'a> {
             upright: DQuat::from_mat3(&(upright * upright.determinant().signum())).as_quat(),
             ..Model::default()
         };
-        Self { loading, model, translations: vec![DVec3::ZERO] }
+        Self { loading, model, locals: vec![DAffine3::from_mat3(linear)] }
     }
 
     /// Adds a node after its parent, within the budget. With no parent it goes below the root.
     pub fn add_node(&mut self, node: Node) -> Result<usize> {
-        let translation = node.transform.translation.as_dvec3();
-        self.push(node, translation)
+        let local = node.transform.matrix().as_daffine3();
+        self.push(node, local)
     }
 
     /// As [`add_node`](Self::add_node), with a transform in double precision in place of the node's.
     pub fn add_node_at(&mut self, node: Node, parent_from_node: DAffine3) -> Result<usize> {
         let transform = Transform::from_matrix(&parent_from_node.as_affine3a());
-        self.push(Node { transform, ..node }, parent_from_node.translation)
+        self.push(Node { transform, ..node }, parent_from_node)
     }
 
-    fn push(&mut self, mut node: Node, mut translation: DVec3) -> Result<usize> {
+    fn push(&mut self, mut node: Node, mut local: DAffine3) -> Result<usize> {
         let primitives = node.mesh.as_ref().map_or(0, |mesh| mesh.primitives().len());
         let bytes = NODE_BYTES
             + node.name.as_deref().map_or(0, str::len)
@@ -91,7 +91,7 @@ impl<'a> ModelBuilder<'a> {
         self.loading.reserve(1, bytes, "node")?;
         if !node.transform.matrix().is_finite() {
             self.loading.note_non_finite();
-            (node.transform, translation) = (Transform::IDENTITY, DVec3::ZERO);
+            (node.transform, local) = (Transform::IDENTITY, DAffine3::IDENTITY);
         }
         for weight in node.morph_weights.iter_mut().filter(|weight| !weight.is_finite()) {
             self.loading.note_non_finite();
@@ -108,7 +108,7 @@ impl<'a> ModelBuilder<'a> {
         node.parent.get_or_insert(Self::ROOT);
         node.mesh = node.mesh.filter(|mesh| !mesh.primitives().is_empty());
         self.model.nodes.push(node);
-        self.translations.push(translation);
+        self.locals.push(local);
         Ok(self.model.nodes.len() - 1)
     }
 
@@ -182,12 +182,12 @@ impl<'a> ModelBuilder<'a> {
     }
 
     pub fn finish(self) -> Model {
-        let Self { mut model, translations, .. } = self;
-        if !translations.iter().copied().any(rebasing::is_far) {
+        let Self { mut model, locals, .. } = self;
+        if !locals.iter().any(|local| rebasing::is_far(local.translation)) {
             return Model { node_pivots: Some(Vec::new()), ..model };
         }
         let (origin, pivots) =
-            rebasing::subtract_origin(&mut model.nodes, &translations, &mut model.animations);
+            rebasing::subtract_origin(&mut model.nodes, &locals, &mut model.animations);
         Model { origin, node_pivots: Some(pivots), ..model }
     }
 }

@@ -9,20 +9,15 @@ use super::surface;
 use crate::animation::Property;
 use crate::{Animation, Node};
 
-/// Takes an origin out of the nodes' `translations` and of their curves. Returns it, with each node's
-/// [pivot](crate::internal::ModelExt::node_pivot).
+/// Takes an origin out of the nodes, whose precise transforms are `locals`, and out of their curves.
+/// Returns it, with each node's [pivot](crate::internal::ModelExt::node_pivot).
 pub(super) fn subtract_origin(
     nodes: &mut [Node],
-    translations: &[DVec3],
+    locals: &[DAffine3],
     animations: &mut [Animation],
 ) -> (DVec3, Vec<DVec3>) {
-    let local = |(node, &translation): (&Node, &DVec3)| DAffine3 {
-        translation,
-        ..node.transform.matrix().as_daffine3()
-    };
-    let locals: Vec<_> = nodes.iter().zip(translations).map(local).collect();
     let mut worlds = Vec::<DAffine3>::with_capacity(locals.len());
-    for (node, &local) in nodes.iter().zip(&locals) {
+    for (node, &local) in nodes.iter().zip(locals) {
         worlds.push(node.parent.map_or(local, |parent| worlds[parent] * local));
     }
     let origin = surface::origin_for(&centers(nodes, &worlds));
@@ -35,7 +30,7 @@ pub(super) fn subtract_origin(
     let pinned = pinned_nodes(nodes, animations);
     let mut pivots = Vec::<DVec3>::new();
     let mut shifts = Vec::new();
-    for (model_index, (node, local)) in nodes.iter_mut().zip(&locals).enumerate() {
+    for (model_index, (node, local)) in nodes.iter_mut().zip(locals).enumerate() {
         let above = node.parent.map_or(origin, |parent| pivots[parent]);
         let pivot = local.inverse().transform_point3(above);
         let moves = is_far(worlds[model_index].translation - origin)

@@ -1,6 +1,6 @@
 //! The origin of a model in survey coordinates.
 
-use glam::{DMat4, DVec3};
+use glam::{DAffine3, DMat4, DVec3};
 
 use super::nodes::NodeHierarchy;
 use super::schema::{self, Document};
@@ -22,7 +22,12 @@ pub(super) fn subtract(
     for (index, model_index) in hierarchy.index_pairs() {
         translations[model_index] = translation(&document.nodes[index]);
     }
-    rebasing::subtract_origin(&mut hierarchy.nodes, &translations, animations)
+    let locals = hierarchy.nodes.iter().zip(translations).map(|(node, translation)| DAffine3 {
+        translation,
+        ..node.transform.matrix().as_daffine3()
+    });
+    let locals: Vec<_> = locals.collect();
+    rebasing::subtract_origin(&mut hierarchy.nodes, &locals, animations)
 }
 
 /// The point that a required `CESIUM_RTC` measures everything from.
