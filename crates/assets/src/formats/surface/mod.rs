@@ -5,6 +5,7 @@ mod loose;
 mod packing;
 mod polygon_mesh;
 mod polygons;
+mod position_map;
 mod positions;
 mod smoothing;
 pub(crate) mod subdivision;

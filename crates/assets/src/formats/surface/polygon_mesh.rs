@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use glam::{Vec2, Vec3, Vec4};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
+use super::position_map::PositionMap;
 use super::{BATCH_FACES, Triangulator, WeldedMesh};
 use crate::loading::{LoadContext, Result, broken, collect_in_order};
 use crate::repairs::attributes;
@@ -238,16 +238,16 @@ impl PolygonMesh {
         let mut triangulator = Triangulator::default();
         let mut unique = Vec::<FaceCorner>::new();
         // The vertices at one position form a list, from the latest to the first.
-        let mut latest = FxHashMap::<u32, Option<u32>>::default();
+        let mut latest = PositionMap::new(&self.corners, faces, starts);
         let mut earlier = Vec::<Option<u32>>::new();
-        latest.reserve(faces.len());
+
         let mut indices = Vec::with_capacity(3 * faces.len());
         let mut polygon = Vec::new();
         for &face in faces {
             polygon.clear();
             for index in starts[face as usize]..starts[face as usize + 1] {
                 let corner = FaceCorner { face, index, position: self.corners[index as usize] };
-                let head = latest.entry(corner.position).or_default();
+                let head = latest.entry(corner.position);
                 let known = std::iter::successors(*head, |&vertex| earlier[vertex as usize])
                     .take(MAX_WELD_CANDIDATES)
                     .find(|&vertex| self.are_equal(unique[vertex as usize], corner));
