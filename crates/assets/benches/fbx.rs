@@ -1,8 +1,9 @@
 //! Loads large binary FBX files, beside ufbx's parsing alone and the same mesh as GLB. Arguments
 //! are thousands of triangles.
 //!
-//! The target is 1.5 times the library's time plus the GLB's. Each load runs in a process of its
-//! own, so that the peak memory is its own. That needs Linux.
+//! The target is 1.5 times the library's time plus the GLB's. There are two of those, since a GLB
+//! that Pyrolith wrote is already in clusters, and one from any other program is not. Each load runs
+//! in a process of its own, so that the peak memory is its own. That needs Linux.
 
 use std::fs;
 use std::io::{self, Cursor, Read, Write};
@@ -10,8 +11,10 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
+use bytemuck::cast_slice;
 use glam::{DVec2, DVec3};
 use pyrolith_assets::{Geometry, Model, Vertices};
+use serde_json::json;
 
 const MEGABYTE: f64 = 1e6;
 /// How often each load is timed. The fastest counts.
@@ -40,24 +43,27 @@ fn main() -> io::Result<()> {
         return Ok(());
     }
     let sizes: Vec<f64> = arguments.iter().flat_map(|argument| argument.parse()).collect();
-    println!("triangles  file MB  ufbx s   GLB s  load s  load/target  ufbx peak MB  peak MB");
+    println!("triangles  file MB  ufbx s  ufbx MB  load s  peak MB  GLB from  GLB s  load/target");
     for thousands in if sizes.is_empty() { vec![200.0, 2000.0] } else { sizes } {
         let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
         let [fbx, glb] = ["terrain.fbx", "terrain.glb"].map(|name| folder.path().join(name));
         let terrain = Terrain::new(1000.0 * thousands);
         fs::write(&fbx, terrain.to_fbx()?)?;
-        fs::write(&glb, terrain.to_geometry().to_glb())?;
         let size = fs::metadata(&fbx)?.len() as f64 / MEGABYTE;
-        let library = measure("ufbx", &fbx)?;
-        let (as_glb, ours) = (measure("pyrolith", &glb)?, measure("pyrolith", &fbx)?);
-        assert_eq!([ours.triangles; 2], [library.triangles, as_glb.triangles]);
-        let ratio = ours.seconds / (1.5 * library.seconds + as_glb.seconds);
-        print!(
-            "{:9}  {size:7.1}  {:6.3}  {:6.3}  ",
-            ours.triangles, library.seconds, as_glb.seconds
-        );
-        let peaks = [library.peak_megabytes, ours.peak_megabytes];
-        println!("{:6.3}  {ratio:11.2}  {:12.0}  {:7.0}", ours.seconds, peaks[0], peaks[1]);
+        let (library, ours) = (measure("ufbx", &fbx)?, measure("pyrolith", &fbx)?);
+        for (writer, bytes) in
+            [("others", terrain.to_glb()), ("Pyrolith", terrain.to_geometry().to_glb())]
+        {
+            fs::write(&glb, bytes)?;
+            let as_glb = measure("pyrolith", &glb)?;
+            assert_eq!([ours.triangles; 2], [library.triangles, as_glb.triangles]);
+            print!("{:9}  {size:7.1}  ", ours.triangles);
+            for Figures { seconds, peak_megabytes, .. } in [&library, &ours] {
+                print!("{seconds:6.3}  {peak_megabytes:7.0}  ");
+            }
+            let ratio = ours.seconds / (1.5 * library.seconds + as_glb.seconds);
+            println!("{writer:8}  {:5.3}  {ratio:11.2}", as_glb.seconds);
+        }
     }
     Ok(())
 }
@@ -98,6 +104,37 @@ impl Terrain {
             .with_normals(self.normals.iter().copied().map(DVec3::as_vec3))
             .with_uvs(self.uvs.iter().copied().map(DVec2::as_vec2));
         Geometry::new(vertices, &self.triangles).unwrap()
+    }
+
+    /// A GLB file with the triangles in the same order as the FBX file.
+    fn to_glb(&self) -> Vec<u8> {
+        let [positions, normals] = [&self.positions, &self.normals]
+            .map(|all| Vec::from_iter(all.iter().map(|v| v.as_vec3())));
+        let uvs = Vec::from_iter(self.uvs.iter().map(|uv| uv.as_vec2()));
+        let arrays: [(&[u8], _, _, _); 4] = [
+            (cast_slice(&positions), "VEC3", 5126, positions.len()),
+            (cast_slice(&normals), "VEC3", 5126, normals.len()),
+            (cast_slice(&uvs), "VEC2", 5126, uvs.len()),
+            (cast_slice(&self.triangles), "SCALAR", 5125, 3 * self.triangles.len()),
+        ];
+        let (mut data, mut views, mut accessors) = (Vec::<u8>::new(), Vec::new(), Vec::new());
+        for (view, (bytes, shape, component, count)) in arrays.into_iter().enumerate() {
+            views.push(json!({"buffer": 0, "byteOffset": data.len(), "byteLength": bytes.len()}));
+            accessors.push(json!({"bufferView": view, "type": shape, "componentType": component, "count": count}));
+            data.extend(bytes);
+        }
+        let attributes = json!({"POSITION": 0, "NORMAL": 1, "TEXCOORD_0": 2});
+        let document = json!({
+            "asset": {"version": "2.0"}, "nodes": [{"mesh": 0}], "scenes": [{"nodes": [0]}],
+            "meshes": [{"primitives": [{"attributes": attributes, "indices": 3}]}],
+            "buffers": [{"byteLength": data.len()}], "bufferViews": views, "accessors": accessors,
+        });
+        let mut text = document.to_string().into_bytes();
+        text.resize(text.len().next_multiple_of(4), b' ');
+        let [whole, of_text, of_data] = [28 + text.len() + data.len(), text.len(), data.len()]
+            .map(|n| (n as u32).to_le_bytes());
+        [&b"glTF\x02\0\0\0"[..], &whole, &of_text, b"JSON", &text, &of_data, b"BIN\0", &data]
+            .concat()
     }
 
     /// Version 7400 as Maya and Blender lay it out: a normal for each corner, and indexed UVs.
@@ -175,7 +212,7 @@ fn text(value: &str) -> Vec<u8> {
 }
 
 fn array<T: bytemuck::Pod>(name: &'static str, kind: u8, values: &[T]) -> io::Result<Record> {
-    let packed = zlib(bytemuck::cast_slice(values))?;
+    let packed = zlib(cast_slice(values))?;
     let header = [values.len() as u32, 1, packed.len() as u32].map(u32::to_le_bytes);
     Ok(Record(name, vec![[&[kind], header.as_flattened(), &packed].concat()], vec![]))
 }
