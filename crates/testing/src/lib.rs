@@ -3,6 +3,7 @@
 mod gltf;
 #[expect(missing_docs, reason = "the names are the documentation")]
 pub mod program;
+mod validator;
 #[expect(missing_docs, reason = "the names are the documentation")]
 pub mod wayland;
 #[expect(missing_docs, reason = "the names are the documentation")]
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 use pyrolith_gpu::{Device, DeviceOptions, Feature, Swapchain, Validation};
 
 pub use self::gltf::Gltf;
+pub use self::validator::gltf_errors;
 
 /// Runs `test` on a device of its own, under validation and synchronization validation.
 ///

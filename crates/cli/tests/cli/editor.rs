@@ -320,3 +320,23 @@ fn a_turned_chair_keeps_its_shape_on_a_stretched_wall() {
     assert_eq!(scene.parent(chair), scene.find("wall"));
     assert!(scene.world_transform(chair).unwrap().abs_diff_eq(turned, 1e-5));
 }
+
+#[test]
+fn an_export_holds_the_edits_and_never_replaces_the_open_model() {
+    let (server, folder) = (Server::start(), Folder::new());
+    let source = folder.text("model.gltf");
+    let editor = Editor::open(&server, &folder, &format!("model.gltf {LOOK}"));
+    editor.press(&[CONTROL, 'l']);
+    editor.press(&[CONTROL, 'e']);
+    server.enter("lit");
+    wait_for("the exported file", || folder.path("lit.glb").exists().then_some(()));
+    let model = pyrolith::Model::load(folder.path("lit.glb")).unwrap();
+    assert_eq!(model.nodes().iter().flat_map(|node| node.light).count(), 1);
+    assert_eq!(model.triangle_count(), 2);
+
+    editor.press(&[CONTROL, 'e']);
+    server.enter("model.gltf");
+    editor.rest();
+    editor.press(&[ENTER]);
+    assert_eq!(folder.text("model.gltf"), source);
+}

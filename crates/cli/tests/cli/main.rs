@@ -4,6 +4,7 @@ mod batch;
 mod commands;
 #[cfg(target_os = "linux")]
 mod editor;
+mod export;
 mod formats;
 mod interchange;
 mod labels;
