@@ -1,5 +1,7 @@
 //! Merges [`Slot::Opacity`](crate::Slot::Opacity), which glTF lacks, into the base colour's alpha.
 
+use std::f32::consts::SQRT_2;
+
 use glam::{Affine2, UVec2, Vec2, Vec4};
 
 use super::Warnings;
@@ -39,15 +41,27 @@ impl MaskedColor {
         (color, self.opacity.image.id(), self.opacity.sampling, transform)
     }
 
+    /// The colour's size, doubled until it is nearest to the opacity's detail. Any other ratio would
+    /// blur the colour.
+    fn size(&self, color: UVec2, opacity: UVec2) -> UVec2 {
+        let detail = self.opacity_from_color.matrix2.abs().transpose() * opacity.as_vec2();
+        let side = |axis: usize| {
+            let mut side = color[axis];
+            while 2 * side <= MAX_ENLARGED_SIDE && side as f32 * SQRT_2 < detail[axis] {
+                side *= 2;
+            }
+            side
+        };
+        UVec2::new(side(0), side(1))
+    }
+
     pub fn image(&self) -> Image {
         let opacity = self.opacity.image.get();
         let Some(color_texture) = &self.color else {
             return Image::from_fn(opacity.size(), |x, y| [255, 255, 255, opacity.pixel(x, y)[3]]);
         };
         let color = color_texture.image.get();
-        let repeats = self.opacity_from_color.matrix2.inverse().abs() * Vec2::ONE;
-        let detail = (UVec2::from(opacity.size()).as_vec2() / repeats).round().as_uvec2();
-        let size = detail.min(UVec2::splat(MAX_ENLARGED_SIDE)).max(color.size().into());
+        let size = self.size(color.size().into(), opacity.size().into());
         let linear: [f32; 256] = std::array::from_fn(|code| srgb::decode(code as f32 / 255.0));
         let decode = |[r, g, b, a]: [u8; 4]| {
             let [r, g, b] = [r, g, b].map(|code| linear[usize::from(code)]);
