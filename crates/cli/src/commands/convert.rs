@@ -4,6 +4,7 @@ use std::path::Path;
 
 use pyrolith::Document;
 use pyrolith::assets::internal::files;
+use pyrolith::glam::Quat;
 use pyrolith::scene::FileError;
 use pyrolith::scene::internal::DocumentExt;
 use pyrolith_staging::{Playback, UpAxis};
@@ -20,12 +21,14 @@ pub fn run(convert: &Convert) -> Result<()> {
     let placement = model.placement();
     let (mut document, assets) = reading::open(file, reading, placement.variant.as_ref(), &inputs)?;
     inputs.protect(output)?;
+    let is_turned = placement.turn(&document.scene) != Quat::IDENTITY;
     placement.stand_upright(&mut document.scene)?;
     placement.pose(&mut document.scene, file, Playback::Still)?;
     let has_contents = output.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
     let may_write = *force || !has_contents;
     if !Document::is_scene_file(output) {
-        export(document, output, placement.up_axis, may_write)
+        let up_axis = if is_turned { placement.up_axis } else { UpAxis::Y };
+        export(document, output, up_axis, may_write)
     } else if may_write {
         Ok(document.save(output)?)
     } else if document.is_saved_at(output, &assets) {
@@ -36,9 +39,9 @@ pub fn run(convert: &Convert) -> Result<()> {
 }
 
 fn export(mut document: Document, output: &Path, up_axis: UpAxis, may_write: bool) -> Result<()> {
-    if up_axis != UpAxis::Y {
-        // The saved view does not turn with the scene, and `render` passes it over too.
-        document.camera = None;
+    // The saved view does not turn with the scene, and `render` passes it over too.
+    if up_axis != UpAxis::Y && document.camera.take().is_some() {
+        tracing::warn!("{output:?}: --up-axis turns the scene, so its saved view was left out");
     }
     let (bytes, warnings) = document.to_gltf(output, up_axis.matrix())?;
     if may_write {

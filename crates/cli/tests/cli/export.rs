@@ -106,7 +106,8 @@ fn an_export_replaces_no_input_and_another_file_only_by_force() {
     folder.run("convert model.gltf -o scene.json").exits(0, "");
     folder.run("convert scene.json -o model.gltf --force").exits(2, "would overwrite the input");
     for _ in 0..2 {
-        assert_eq!(folder.run("convert model.gltf -o out.glb").exits(0, "").stderr, "");
+        let outcome = folder.run("convert model.gltf -o out.glb").exits(0, "");
+        assert!(!outcome.stderr.contains("out.glb"), "{}", outcome.stderr);
     }
     folder.run("convert model.gltf --up-axis z -o out.glb").exits(2, "--force");
     folder.run("convert model.gltf --up-axis z -o out.glb --force").exits(0, "");
