@@ -10,7 +10,7 @@ use super::hierarchy::Walk;
 use super::inherited::Inherited;
 use super::items::Item;
 use super::keys::{Keys, decomposed};
-use super::stage::{Attribute, Element, Prim, REST, Time};
+use super::stage::{Attribute, Prim, REST, Time, array};
 use crate::Transform;
 use crate::animation::Property;
 use crate::loading::Result;
@@ -124,9 +124,6 @@ impl<'a> Arrays<'a> {
     }
 
     fn points(&self, prim: Prim, time: Time) -> Result<Vec<Point>> {
-        fn array<T: Element>(attribute: &Option<Attribute>, time: Time) -> Vec<T> {
-            attribute.as_ref().and_then(|attribute| attribute.at(time)).unwrap_or_default()
-        }
         let (prototypes, positions) =
             (array::<u32>(&self.prototypes, time), array::<DVec3>(&self.positions, time));
         let (ids, scales) = (array::<i64>(&self.ids, time), array::<DVec3>(&self.scales, time));

@@ -9,7 +9,7 @@ use super::geometry::Primvar;
 use super::inherited::Inherited;
 use super::items::{Children, Item, Skin};
 use super::keys::{Keys, decomposed};
-use super::stage::{Attribute, Element, Prim, PrimId, REST, Time};
+use super::stage::{Attribute, Prim, PrimId, REST, Time, array};
 use crate::animation::Property;
 use crate::formats::builder::DEFORMER_BYTES;
 use crate::formats::surface::Influences;
@@ -30,10 +30,6 @@ pub(super) struct Rigs(FxHashMap<PrimId, Rc<Joints>>);
 
 fn indices_of(names: &[String]) -> FxHashMap<String, usize> {
     names.iter().cloned().zip(0..).collect()
-}
-
-fn array<T: Element>(attribute: &Option<Attribute>, time: Time) -> Vec<T> {
-    attribute.as_ref().and_then(|attribute| attribute.at(time)).unwrap_or_default()
 }
 
 fn animation_of<'a>(skeleton: Prim<'a>, inherited: &Inherited) -> Option<Prim<'a>> {

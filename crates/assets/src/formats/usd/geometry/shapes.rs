@@ -108,9 +108,19 @@ pub(super) fn read(recipe: &Recipe, shape: &Shape) -> Result<Elements> {
     let vertices = geometry.vertices();
     recipe.prim.stage.loading.reserve(vertices.positions.len(), 64, "vertices")?;
     let uvs = surface::Attribute::<Vec2>::new(Rate::Vertex, vertices.uv_sets[0].clone());
+    // Half of the triangles at a pole are slivers, which rounding can turn over.
+    let has_area = |triangle: &[usize; 3]| {
+        let [a, b, c] = triangle.map(|vertex| vertices.positions[vertex]);
+        (b - a).cross(c - a).length() > 1e-6
+    };
     let mut mesh = PolygonMesh {
         positions: vertices.positions.clone(),
-        corners: geometry.triangles().flatten().map(|vertex| vertex as u32).collect(),
+        corners: geometry
+            .triangles()
+            .filter(has_area)
+            .flatten()
+            .map(|vertex| vertex as u32)
+            .collect(),
         normals: Some(surface::Attribute::new(Rate::Vertex, vertices.normals.clone())),
         uv_sets: vec![uvs],
         ..PolygonMesh::default()

@@ -1,6 +1,8 @@
 //! Follows a prim's arcs ahead of the library, to read the layers that they lead to, and to refuse a
 //! prim that has exponentially many. The library could not be stopped once it had started on one.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 
 use super::layers::{LayerId, Layers};
@@ -12,17 +14,33 @@ const MAX_ARCS: usize = 2048;
 /// The library follows no longer chain.
 const MAX_CHAIN: usize = 100;
 
+/// A prim in one layer stack.
+type Node = (LayerId, String);
+
 /// `selections` are those that are made besides the authored ones.
 pub(super) fn follow(layers: &mut Layers, path: &str, selections: &[Selection]) -> Result<()> {
+    if !search(layers, path, selections)?.classes.is_empty() {
+        ClassWalk { layers, selections, chain: Vec::new(), visits: 0 }.visit(path)?;
+    }
+    Ok(())
+}
+
+#[derive(Default)]
+struct Found {
+    nodes: Vec<Node>,
+    classes: FxHashSet<Node>,
+}
+
+fn search(layers: &mut Layers, path: &str, selections: &[Selection]) -> Result<Found> {
     let mut selections = FxHashSet::from_iter(selections.iter().cloned());
     // A variant can make a selection for a set that has already been passed.
     for _ in 0..MAX_CHAIN {
         let known = selections.len();
-        let (chain, classes) = Default::default();
-        let mut search = Search { layers, selections: &mut selections, chain, classes, count: 0 };
+        let (chain, found) = Default::default();
+        let mut search = Search { layers, selections: &mut selections, chain, found, count: 0 };
         search.visit(Layers::ROOT, path.into())?;
-        if selections.len() == known {
-            return Ok(());
+        if search.selections.len() == known {
+            return Ok(search.found);
         }
     }
     Err(broken!("its variants nest more than {MAX_CHAIN} deep"))
@@ -33,8 +51,8 @@ struct Search<'a, 'b> {
     /// Every selection that has been seen, however weak. That errs on the side of more arcs.
     selections: &'a mut FxHashSet<Selection>,
     /// The layer stack and the path of each prim on the way to the present one.
-    chain: Vec<(LayerId, String)>,
-    classes: FxHashSet<(LayerId, String)>,
+    chain: Vec<Node>,
+    found: Found,
     count: usize,
 }
 
@@ -54,7 +72,7 @@ impl Search<'_, '_> {
                 }
             }
         }
-        self.chain.pop();
+        self.found.nodes.extend(self.chain.pop());
         Ok(())
     }
 
@@ -62,7 +80,8 @@ impl Search<'_, '_> {
         let mut stacks = vec![arc.layer.unwrap_or(from)];
         if arc.is_class {
             stacks = self.chain.iter().map(|&(stack, _)| stack).collect();
-            stacks.retain(|&stack| self.classes.insert((stack, format!("{}{rest}", arc.path))));
+            stacks
+                .retain(|&stack| self.found.classes.insert((stack, format!("{}{rest}", arc.path))));
         }
         for stack in stacks {
             self.layers.stack(stack)?;
@@ -87,6 +106,64 @@ impl Search<'_, '_> {
         }
         Ok(())
     }
+}
+
+/// Before it composes a prim, the library composes each class that the prim or its parent names, and
+/// so on from there. It never stops at a class that it has seen, so a cycle would overflow its stack.
+struct ClassWalk<'a, 'b> {
+    layers: &'a mut Layers<'b>,
+    selections: &'a [Selection],
+    chain: Vec<String>,
+    visits: usize,
+}
+
+impl ClassWalk<'_, '_> {
+    fn visit(&mut self, path: &str) -> Result<()> {
+        if self.chain.iter().any(|earlier| earlier == path) {
+            return Err(broken!("the classes that {path} inherits or specializes form a cycle"));
+        }
+        self.visits += 1;
+        if self.visits > MAX_ARCS || self.chain.len() > MAX_CHAIN {
+            return Err("it inherits or specializes through too many classes".into());
+        }
+        self.chain.push(path.into());
+        for class in self.classes_near(path)? {
+            search(self.layers, &class, self.selections)?;
+            self.visit(&class)?;
+        }
+        self.chain.pop();
+        Ok(())
+    }
+
+    fn classes_near(&mut self, path: &str) -> Result<BTreeSet<String>> {
+        let (parent, name) = path.rsplit_once('/').unwrap_or_default();
+        let mut classes = BTreeSet::new();
+        for (stack, node) in search(self.layers, parent, self.selections)?.nodes {
+            let (layers, child) = (self.layers.stack(stack)?, format!("{node}/{name}"));
+            let sites =
+                layers.iter().flat_map(|layer| [&node, &child].map(|at| layer.links.sites.get(at)));
+            for arc in
+                sites.flatten().flatten().flat_map(|site| &site.arcs).filter(|arc| arc.is_class)
+            {
+                classes.insert(arc.path.clone());
+                classes.extend(on_stage(&arc.path, &node, parent));
+            }
+        }
+        Ok(classes)
+    }
+}
+
+/// Where a class lies on the stage, if it lies inside the asset whose prim `node` is `prim` there.
+fn on_stage<'a>(class: &str, mut node: &'a str, mut prim: &'a str) -> Option<String> {
+    while !node.is_empty() {
+        if let Some(rest) = class.strip_prefix(node).filter(|rest| rest.starts_with('/')) {
+            return Some(format!("{prim}{rest}"));
+        }
+        let ((node_parent, node_name), (parent, name)) =
+            (node.rsplit_once('/')?, prim.rsplit_once('/')?);
+        (node, prim) = (node_name == name).then_some((node_parent, parent))?;
+    }
+    None
 }
 
 fn are_nested(a: &str, b: &str) -> bool {

@@ -1,6 +1,6 @@
 //! Resolves an attribute's value at rest and over time.
 
-use super::{Data, Opinion, Prim, Stage};
+use super::{Data, Element, Opinion, Prim, Stage};
 use crate::formats::usd::files::Asset;
 use crate::formats::usd::layer::Stored;
 
@@ -85,4 +85,9 @@ impl<'a> Attribute<'a> {
         let name = self.at::<String>(REST).filter(|name| !name.is_empty())?;
         Some(self.source.layer.asset(&name))
     }
+}
+
+/// The value of an array, which is empty if the attribute is absent.
+pub(in super::super) fn array<T: Element>(attribute: &Option<Attribute>, time: Time) -> Vec<T> {
+    attribute.as_ref().and_then(|attribute| attribute.at(time)).unwrap_or_default()
 }

@@ -4,6 +4,7 @@ mod arcs;
 mod attribute;
 mod compose;
 mod layers;
+mod names;
 mod outline;
 mod prim;
 mod values;
@@ -14,7 +15,7 @@ use std::rc::Rc;
 use openusd::{pcp, sdf};
 use rustc_hash::FxHashMap;
 
-pub(super) use self::attribute::{Attribute, REST, Time};
+pub(super) use self::attribute::{Attribute, REST, Time, array};
 use self::layers::{LayerId, Layers, OpenLayer};
 use self::outline::Selection;
 pub(super) use self::prim::Prim;

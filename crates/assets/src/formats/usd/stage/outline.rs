@@ -12,6 +12,7 @@ use openusd::usdc::CrateWriter;
 use rustc_hash::FxHashMap;
 
 use super::layers::LayerId;
+use super::names;
 use super::values::Data;
 use crate::formats::usd::layer::{Layer, Spec};
 use crate::loading::{LoadContext, Result};
@@ -97,10 +98,12 @@ impl Outliner<'_> {
         let mut outline = sdf::Data::new();
         for (path, kind, spec) in specs {
             let path = sdf::Path::from(path);
-            let names = if path.is_abs_root() { &LAYER_FIELDS[..] } else { &PRIM_FIELDS };
-            let fields = self.fields(&path, spec, names).map_err(|error| error.at(&path))?;
+            names::check_path(&path)?;
+            let wanted = if path.is_abs_root() { &LAYER_FIELDS[..] } else { &PRIM_FIELDS };
+            let fields = self.fields(&path, spec, wanted).map_err(|error| error.at(&path))?;
             outline.create_spec(path, kind).fields = fields;
         }
+        names::check_path(&self.links.default_prim.as_str().into())?;
         Ok(outline)
     }
 
@@ -108,14 +111,19 @@ impl Outliner<'_> {
         &mut self,
         path: &sdf::Path,
         spec: Spec,
-        names: &[&str],
+        wanted: &[&str],
     ) -> Result<Vec<(String, Value)>> {
         let mut site = Site::default();
         let mut fields = Vec::new();
-        for &name in names {
+        for &name in wanted {
             if let Some(value) = spec.value(name, self.loading)? {
                 let mut value = value.into_owned();
+                if let Value::PathListOp(classes) = &mut value {
+                    let prim = path.strip_all_variant_selections();
+                    classes.iter_mut().for_each(|class| *class = prim.make_absolute(class));
+                }
                 self.link(name, &mut value, &mut site);
+                names::check_field(name, &value)?;
                 if !value.is_value_vec() {
                     fields.push((name.into(), value));
                 }
@@ -148,7 +156,7 @@ impl Outliner<'_> {
             }
             Value::PathListOp(classes) => site.arcs.extend(classes.iter().map(|class| Arc {
                 layer: None,
-                path: class.as_str().into(),
+                path: class.strip_all_variant_selections().as_str().into(),
                 is_class: true,
             })),
             Value::VariantSelectionMap(selections) => {

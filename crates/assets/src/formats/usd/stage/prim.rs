@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use openusd::sdf::{self, Value};
+use openusd::sdf;
 use rustc_hash::FxHashSet;
 
 use super::{Attribute, Data, Opinion, PrimData, PrimId, REST, Stage, Tree};
@@ -131,16 +131,24 @@ impl<'a> Prim<'a> {
         Some((self.stage.prim_at(prim)?, attribute.into()))
     }
 
-    /// Composes a list of paths, from the weakest edit to the strongest.
+    /// Composes a list of paths, from the strongest explicit one up to the strongest edit.
     fn paths(self, name: &str, field: &str) -> Vec<String> {
         let loading = self.stage.loading;
+        let mut edits = Vec::new();
+        for opinion in self.opinions() {
+            let stored = opinion.property(name).and_then(|spec| spec.field(field));
+            let value = stored.and_then(|stored| self.stage.attempt(|| stored.decode(loading)));
+            edits.extend(
+                value
+                    .and_then(|value| value.into_owned().try_as_path_list_op())
+                    .map(|edit| (opinion, edit)),
+            );
+            if edits.last().is_some_and(|(_, edit)| edit.explicit) {
+                break;
+            }
+        }
         let mut paths = Vec::new();
-        for opinion in self.opinions().iter().rev() {
-            let Some(stored) = opinion.property(name).and_then(|spec| spec.field(field)) else {
-                continue;
-            };
-            let value = self.stage.attempt(|| stored.decode(loading));
-            let Some(Value::PathListOp(edit)) = value.as_deref() else { continue };
+        for (opinion, edit) in edits.into_iter().rev() {
             self.stage.attempt(|| loading.reserve(edit.iter().count(), 64, "relationship targets"));
             let translate = |path: &sdf::Path| {
                 let translated = opinion.translate(path);
