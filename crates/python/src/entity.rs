@@ -25,10 +25,20 @@ pub struct Entity {
     pub entity: pyrolith::Entity,
 }
 
+/// Chooses an animation or a variant.
 #[derive(FromPyObject)]
-enum Clip {
+pub enum NameOrIndex {
     Index(usize),
     Name(String),
+}
+
+impl From<NameOrIndex> for Selector {
+    fn from(choice: NameOrIndex) -> Self {
+        match choice {
+            NameOrIndex::Index(index) => Self::Index(index),
+            NameOrIndex::Name(name) => Self::Name(name),
+        }
+    }
 }
 
 #[derive(FromPyObject)]
@@ -296,8 +306,8 @@ impl Entity {
         })
     }
 
-    #[pyo3(signature = (time, animation = Clip::Index(0)), text_signature = "($self, time, animation=0)")]
-    fn pose(&self, py: Python, time: f32, animation: Clip) -> Result<()> {
+    #[pyo3(signature = (time, animation = NameOrIndex::Index(0)), text_signature = "($self, time, animation=0)")]
+    fn pose(&self, py: Python, time: f32, animation: NameOrIndex) -> Result<()> {
         if !time.is_finite() {
             return Err(value_error("time must be finite"));
         }
@@ -307,11 +317,7 @@ impl Entity {
         })?;
         let (root, model) =
             first_model.ok_or_else(|| value_error("only a loaded model can be posed"))?;
-        let wanted = match animation {
-            Clip::Index(index) => Selector::Index(index),
-            Clip::Name(name) => Selector::Name(name),
-        };
-        let clip = find_animation(&model, &wanted, "the model")?;
+        let clip = find_animation(&model, &animation.into(), "the model")?;
         self.scene.edit(py, |scene| {
             scene.insert(root, AnimationPlayer::paused_at(clip, time))?;
             scene.update(0.0);

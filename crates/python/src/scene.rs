@@ -9,12 +9,15 @@ use pyo3::types::{PyDict, PyMapping};
 use pyrolith::glam::{DVec3, Quat, Vec3};
 use pyrolith::scene::{Class, FramingWarning, Name};
 use pyrolith::{Document, Transform};
-use pyrolith_staging::{CameraRig, DefaultView, FileCamera, Syntax, UpAxis, add_model, why_blank};
+use pyrolith_staging::{
+    CameraRig, DefaultView, FileCamera, Selector, Syntax, UpAxis, add_model, load_variant,
+    open_document, why_blank,
+};
 
 use crate::arrays;
 use crate::asset_caches::{AssetCaches, AssetRoots};
 use crate::camera::Camera;
-use crate::entity::Entity;
+use crate::entity::{Entity, NameOrIndex};
 use crate::errors::{Result, value_error, warn};
 use crate::fork_guard::detached;
 use crate::joints;
@@ -39,31 +42,46 @@ pub struct Scene {
 #[pymethods]
 impl Scene {
     #[new]
-    #[pyo3(signature = (path = None, *, asset_root = None))]
-    fn new(py: Python, path: Option<PathBuf>, asset_root: Option<AssetRoots>) -> Result<Self> {
+    #[pyo3(signature = (path = None, *, variant = None, asset_root = None))]
+    fn new(
+        py: Python,
+        path: Option<PathBuf>,
+        variant: Option<NameOrIndex>,
+        asset_root: Option<AssetRoots>,
+    ) -> Result<Self> {
         let caches = AssetCaches::new(asset_root);
         let Some(path) = path else { return Ok(Self { shared: SharedScene::default(), caches }) };
-        let document = detached(py, || Ok(Document::open(path.as_path(), &caches.get(None))?))?;
+        let variant = variant.map(Selector::from);
+        let document = detached(py, || {
+            Ok(open_document(&path, (&path).into(), &caches.get(None), variant.as_ref())?)
+        })?;
         for warning in &document.warnings {
             warn(py, &format!("{path:?}: {warning}"))?;
         }
         Ok(Self { shared: SharedScene::of_document(document), caches })
     }
 
-    #[pyo3(signature = (path, *, normalize = false, up_axis = "y", class_id = None, asset_root = None))]
+    #[pyo3(signature = (path, *, normalize = false, up_axis = "y", variant = None, class_id = None, asset_root = None))]
+    #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
     fn load(
         &self,
         py: Python,
         path: PathBuf,
         normalize: bool,
         up_axis: &str,
+        variant: Option<NameOrIndex>,
         class_id: Option<u32>,
         asset_root: Option<AssetRoots>,
     ) -> Result<Entity> {
         let up_axis = UpAxis::from_name(up_axis)
             .ok_or_else(|| value_error("up_axis must be \"y\" or \"z\""))?;
-        let model =
-            detached(py, || Ok(self.caches.get(asset_root).load_latest(path.as_path())?))?;
+        let model = detached(py, || {
+            let assets = self.caches.get(asset_root);
+            Ok(match variant {
+                Some(variant) => load_variant(&path, (&path).into(), &assets, &variant.into())?,
+                None => assets.load_latest(path.as_path())?,
+            })
+        })?;
         for warning in model.get().warnings() {
             warn(py, &format!("{path:?}: {warning}"))?;
         }

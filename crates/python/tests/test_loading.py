@@ -134,3 +134,40 @@ def test_a_node_that_was_changed_by_hand_still_tells_where_its_animation_takes_i
     lower.scale = 2
     arm.pose(0.5, "slide")
     assert lower.position.tolist() == [2, 0, 0]
+
+
+SIZES = """#usda 1.0
+(
+    metersPerUnit = 1
+)
+def Cube "box" (
+    prepend variantSets = "size"
+) {
+    double3 xformOp:translate = (5, 0, 0)
+    uniform token[] xformOpOrder = ["xformOp:translate"]
+    variantSet "size" = {
+        "large" {
+            double size = 6
+        }
+    }
+}
+"""
+
+
+def test_copies_of_a_usd_file_keep_their_own_variants_through_a_scene_file(tmp_path):
+    path = tmp_path / "box.usda"
+    path.write_text(SIZES)
+    scene = Scene()
+    plain, large = scene.load(path), scene.load(path, variant="large")
+    large.position = (0, 10, 0)
+    assert plain.bounds.tolist() == [[4, -1, -1], [6, 1, 1]]
+    assert large.bounds.tolist() == [[2, 7, -3], [8, 13, 3]]
+    assert Scene(path, variant="size=large").bounds.tolist() == [[2, -3, -3], [8, 3, 3]]
+    scene.save(tmp_path / "both.json")
+    assert Scene(tmp_path / "both.json").bounds.tolist() == [[2, -1, -3], [8, 13, 3]]
+    with pytest.raises(ValueError, match="size=large"):
+        scene.load(path, variant="huge")
+
+    positions, triangles = large.geometry(space="local")
+    assert positions.min(axis=0).tolist() == [2, -3, -3]
+    assert np.linalg.det(positions[triangles]).sum() / 6 == pytest.approx(6**3)

@@ -279,17 +279,30 @@ class Scene:
     `asset_root` is one folder or several that its files may read, in place of their surroundings.
     """
 
-    def __new__(cls, path: _Path | None = None, *, asset_root: _Roots | None = None) -> Self: ...
+    def __new__(
+        cls,
+        path: _Path | None = None,
+        *,
+        variant: str | int | None = None,
+        asset_root: _Roots | None = None,
+    ) -> Self: ...
     def load(
         self,
         path: _Path,
         *,
         normalize: bool = False,
         up_axis: Literal["y", "z"] = "y",
+        variant: str | int | None = None,
         class_id: int | None = None,
         asset_root: _Roots | None = None,
     ) -> Entity:
-        """Add a model. `normalize` centres it on the entity, and makes its longest side 1."""
+        """Add a model. `normalize` centres it on the entity, and makes its longest side 1.
+
+        `variant` is one of a glTF file's, or those of a USD file, as in `"color=red,wheels=wide"`.
+        """
+
+    def export(self, path: _Path) -> None:
+        """Write one self-contained .glb or .gltf file. What glTF cannot hold is a warning."""
 
     def add(
         self,
