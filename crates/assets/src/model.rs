@@ -321,6 +321,10 @@ pub trait ModelExt: Sized {
     /// The point of a node's coordinates in the file that has become its zero, to keep numbers small.
     fn node_pivot(&self, node: usize) -> DVec3;
 
+    /// The name for the root of a copy from `path`: the file's stem, with its extension if a search
+    /// for a robot's link would otherwise end at the root.
+    fn root_name(&self, path: &std::path::Path) -> String;
+
     /// The path of names of each node.
     fn node_table(&self) -> &Arc<NodeTable>;
 
@@ -344,6 +348,13 @@ impl ModelExt for Model {
             Some(pivots) => pivots.get(node).copied().unwrap_or_default(),
             None => self.origin,
         }
+    }
+
+    fn root_name(&self, path: &std::path::Path) -> String {
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let is_taken = !self.joints.is_empty()
+            && self.nodes.iter().any(|node| node.name.as_deref() == Some(&stem));
+        if is_taken { path.file_name().unwrap_or_default().to_string_lossy() } else { stem }.into()
     }
 
     fn node_table(&self) -> &Arc<NodeTable> {

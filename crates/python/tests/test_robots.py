@@ -312,3 +312,16 @@ def test_a_bad_value_changes_nothing_and_copies_are_apart(tmp_path):
     with pytest.raises(ValueError, match="2 robots"):
         scene.set_joints({"j1": 1})
     assert pyrolith.Scene().joints == {}
+
+
+def test_a_link_is_found_although_its_file_has_its_name(tmp_path):
+    check_random_poses(write(tmp_path, "l0.urdf", urdf(("revolute", "1 0 0"))))
+
+
+def test_an_infinite_plane_is_not_framed_and_gives_no_warning(tmp_path):
+    geoms = '<geom type="plane" size="0 0 1"/><geom name="ball" size="3" pos="0 0 3"/>'
+    path = write(tmp_path, "a.xml", f"<mujoco><worldbody>{geoms}</worldbody></mujoco>")
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        ball = pyrolith.Scene().load(path, normalize=True).find("ball")
+    np.testing.assert_allclose(ball.bounds, [[-0.5] * 3, [0.5] * 3], atol=1e-4)

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use glam::{DMat3, DVec3};
+use pyrolith_assets::internal::ModelExt;
 use pyrolith_assets::{Assets, Bounds, Handle, Model, Transform};
 
 use crate::model_instance::ModelBinding;
@@ -124,9 +125,10 @@ impl DocumentExt for Document {
         let mut document = Self { warnings: model.get().warnings().to_vec(), ..Self::default() };
         document.settings.metering = Metering::WhenNeeded;
         let upright = Transform::IDENTITY.with_rotation(model.get().front_rotation());
+        let name = model.get().root_name(path);
         let root = document.scene.spawn_model(model, upright).root();
-        if let Some(stem) = path.file_stem() {
-            _ = document.scene.insert(root, Name(stem.to_string_lossy().into()));
+        if !name.is_empty() {
+            _ = document.scene.insert(root, Name(name));
         }
         document
     }

@@ -118,7 +118,7 @@ pub fn add_model(
     let copy = scene.spawn_model_at_its_origin(handle.clone(), upright).root();
     scene.set_parent(copy, Some(normalizer))?;
     scene.set_parent(normalizer, Some(root))?;
-    scene.insert(root, name_of_file(path))?;
+    scene.insert(root, Name(model.root_name(path)))?;
     if !normalize {
         let origin = up_axis.matrix() * (front.as_dquat() * model.origin());
         return Ok(AddedModel { root, origin, framing: None });
@@ -128,10 +128,6 @@ pub fn add_model(
     framing.bounds = framing.bounds.transformed(&normalizing);
     framing.drawn = framing.drawn.transformed(&normalizing);
     Ok(AddedModel { root, origin: DVec3::ZERO, framing: Some(framing) })
-}
-
-fn name_of_file(path: &Path) -> Name {
-    Name(path.file_stem().unwrap_or_default().to_string_lossy().into())
 }
 
 /// The rotation that opening the file at `path` gave its model, to make it face +Z. A scene file has

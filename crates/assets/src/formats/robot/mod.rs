@@ -48,9 +48,8 @@ pub(super) fn read(loading: &LoadContext, file: OpenFile) -> Result<Model> {
 pub(super) fn is_robot(path: &Path) -> bool {
     let Ok(file) = crate::files::open(path) else { return false };
     let Ok(head) = file.read_range(0..file.length.min(HEAD_BYTES)) else { return false };
-    match markup::root_name(&text::decode(&head)) {
-        Some("robot") => cfg!(feature = "urdf"),
-        Some("mujoco") => cfg!(feature = "mjcf"),
-        _ => false,
-    }
+    let text = text::decode(&head);
+    let root = markup::root_name(&text);
+    (cfg!(feature = "urdf") && root == Some("robot"))
+        || (cfg!(feature = "mjcf") && root == Some("mujoco"))
 }
