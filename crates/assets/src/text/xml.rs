@@ -1,10 +1,9 @@
-//! XML documents, and the numbers in them.
+//! Parses XML documents within the limits.
 
 use std::fmt::Display;
 
 pub(crate) use roxmltree::{Document, Node as Element};
 
-use super::quoted;
 use crate::loading::{LoadContext, LoadError, Result, broken};
 
 /// Readers follow elements by recursion, which this bounds.
@@ -50,9 +49,6 @@ pub(crate) trait ElementExt<'a, 'input: 'a>: Sized {
     /// An error that says where the element is. Finding its line takes a pass over the text, so a
     /// warning that may come many times should name the element instead.
     fn broken(self, cause: impl Display) -> LoadError;
-
-    /// The numbers in an attribute, if the element has it.
-    fn numbers(self, attribute: &str) -> Result<Option<Vec<f64>>>;
 }
 
 impl<'a, 'input: 'a> ElementExt<'a, 'input> for Element<'a, 'input> {
@@ -63,16 +59,5 @@ impl<'a, 'input: 'a> ElementExt<'a, 'input> for Element<'a, 'input> {
     fn broken(self, cause: impl Display) -> LoadError {
         let line = self.document().text_pos_at(self.range().start).row;
         broken!("line {line}: <{}>: {cause}", self.tag_name().name())
-    }
-
-    fn numbers(self, attribute: &str) -> Result<Option<Vec<f64>>> {
-        let Some(text) = self.attribute(attribute) else { return Ok(None) };
-        let number = |word: &str| {
-            let not_a_number = |_| {
-                self.broken(format_args!("{attribute}: {} is no number", quoted(word.as_bytes())))
-            };
-            fast_float2::parse(word).map_err(not_a_number)
-        };
-        text.split_ascii_whitespace().map(number).collect::<Result<_>>().map(Some)
     }
 }
