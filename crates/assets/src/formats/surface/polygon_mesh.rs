@@ -217,13 +217,21 @@ impl PolygonMesh {
         loading.reserve(self.corners.len() / 2, TRIANGLE_BYTES, "triangles")?;
         let starts = self.face_starts();
         let mut faces = BTreeMap::<u32, Vec<u32>>::new();
-        for face in 0..self.face_count() {
-            faces.entry(*self.face_slots.get(face).unwrap_or(&0)).or_default().push(face as u32);
+        let mut next = 0;
+        // Slots come in runs, and the faces beyond the last run have slot 0.
+        let listed = &self.face_slots[..self.face_slots.len().min(self.face_count())];
+        let runs = listed.chunk_by(u32::eq).map(|run| (run[0], run.len()));
+        for (slot, length) in runs.chain([(0, self.face_count() - listed.len())]) {
+            faces.entry(slot).or_default().extend(next..next + length as u32);
+            next += length as u32;
         }
-        faces.remove(&Self::HOLE);
-        let batches = faces
-            .iter()
-            .flat_map(|(&slot, faces)| faces.chunks(BATCH_FACES).map(move |batch| (slot, batch)));
+        faces.retain(|&slot, faces| slot != Self::HOLE && !faces.is_empty());
+        // Batches are of one size, so that threads finish together.
+        let triangles_per_face = (self.corners.len() / self.face_count().max(1)).max(3) - 2;
+        let batches = faces.iter().flat_map(|(&slot, faces)| {
+            let count = (faces.len() * triangles_per_face).div_ceil(BATCH_FACES);
+            faces.chunks(faces.len().div_ceil(count)).map(move |batch| (slot, batch))
+        });
         let built = Vec::from_iter(batches).into_par_iter().map(|(slot, faces)| {
             let geometry = self.weld(faces, &starts, loading)?.into_geometry(tangents(slot))?;
             Ok((slot, Handle::new(geometry)))
@@ -236,12 +244,11 @@ impl PolygonMesh {
     /// Triangulates some faces. Corners become one vertex where all of their values are equal.
     fn weld(&self, faces: &[u32], starts: &[u32], loading: &LoadContext) -> Result<WeldedMesh> {
         let mut triangulator = Triangulator::default();
-        let mut unique = Vec::<FaceCorner>::new();
+        let mut unique = Vec::<FaceCorner>::with_capacity(faces.len());
         // The vertices at one position form a list, from the latest to the first.
         let mut latest = PositionMap::new(&self.corners, faces, starts);
-        let mut earlier = Vec::<Option<u32>>::new();
-
-        let mut indices = Vec::with_capacity(3 * faces.len());
+        let mut earlier = Vec::<Option<u32>>::with_capacity(faces.len());
+        let mut indices = Vec::with_capacity(6 * faces.len());
         let mut polygon = Vec::new();
         for &face in faces {
             polygon.clear();

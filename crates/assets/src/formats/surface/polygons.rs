@@ -16,6 +16,13 @@ pub(crate) struct Triangulator {
     indices: Vec<u32>,
 }
 
+/// Whether both triangles from a quad's first corner face the same way, as in nearly all quads.
+#[inline]
+fn is_fan([a, b, c, d]: [Vec3; 4]) -> bool {
+    let agreement = (b - a).cross(c - a).dot((c - a).cross(d - a));
+    agreement > 0.0 && agreement.is_finite()
+}
+
 impl Triangulator {
     /// Adds the corners of a polygon's triangles, which keep its winding. The polygon may be
     /// concave.
@@ -39,10 +46,14 @@ impl Triangulator {
         loading: &LoadContext,
         corners: &mut Vec<C>,
     ) -> Result<()> {
-        match polygon.len() {
-            0..3 => {}
-            3 => corners.extend_from_slice(polygon),
-            count => {
+        match *polygon {
+            [] | [_] | [_, _] => {}
+            [_, _, _] => corners.extend_from_slice(polygon),
+            [a, b, c, d] if is_fan([position(a), position(b), position(c), position(d)]) => {
+                corners.extend_from_slice(&[a, b, c, a, c, d]);
+            }
+            _ => {
+                let count = polygon.len();
                 let cause = || format!("a polygon has {count} corners");
                 loading.check(Limit::PolygonCorners, count as u64, cause)?;
                 self.triangulate(count, |corner| position(polygon[corner]).as_dvec3(), loading);

@@ -56,16 +56,18 @@ fn convert(mut stage: Stage, files: &Files) -> Result<Model> {
     let roots = walk.roots()?;
     let Walk { gprims, looks, .. } = walk;
     let mut failures = std::mem::take(&mut stage.missing_layers);
-    drop(stage);
 
     builder.model.summary.meshes = gprims.sources.len();
     builder.model.summary.materials = looks.authored_count();
     builder.model.lacks_materials = looks.lacks_materials;
     let maker = MaterialMaker::new(files, &looks.all);
-    let (geometries, materials) = rayon::join(
-        || geometry::build_all(gprims.sources, &mut failures, loading),
-        || maker.make_all(&gprims.finishes),
-    );
+    let (mut geometries, mut materials) = (Ok(Vec::new()), Ok(Vec::new()));
+    rayon::in_place_scope(|scope| {
+        scope.spawn(|_| geometries = geometry::build_all(gprims.sources, &mut failures, loading));
+        scope.spawn(|_| materials = maker.make_all(&gprims.finishes));
+        // A stage of many prims takes long to free, and only this thread may do that.
+        drop(stage);
+    });
     let (geometries, materials) = (geometries?, materials?);
     let meshes = gprims.meshes.iter().map(|(geometry, finishes)| {
         geometries[*geometry].with_materials(|slot| materials[finishes[slot as usize]].clone())
