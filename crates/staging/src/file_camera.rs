@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use pyrolith_assets::Lens;
+use pyrolith_assets::{JointKind, Lens};
 use pyrolith_scene::{Camera, Entity, ModelInstance, Name, Scene};
 
 use crate::{Error, Result, Syntax};
@@ -142,7 +142,20 @@ pub(crate) fn candidates(scene: &Scene) -> Vec<Candidate> {
         entity: camera.entity,
         has_valid_lens: camera.view(scene).is_some(),
     };
-    FileCamera::all(scene).iter().take(MAX_CAMERAS_TRIED).map(candidate).collect()
+    let cameras = FileCamera::all(scene);
+    let onlookers = cameras.iter().take(MAX_CAMERAS_TRIED);
+    onlookers.filter(|camera| !is_on_a_limb(scene, camera.entity)).map(candidate).collect()
+}
+
+/// Whether a camera turns with a robot's hinge, as one on a wrist does. It shows little of the robot.
+fn is_on_a_limb(scene: &Scene, camera: Entity) -> bool {
+    let Some(copy) = scene.model_root(camera).and_then(|root| scene.get::<ModelInstance>(root))
+    else {
+        return false;
+    };
+    let (model, above) = (copy.model().get(), HashSet::<_>::from_iter(scene.lineage(camera)));
+    let mut hinges = model.joints().iter().filter(|joint| joint.kind == JointKind::Revolute);
+    hinges.any(|joint| above.contains(&copy.nodes()[joint.node]))
 }
 
 /// A file's first camera, which was not chosen as the default view.
