@@ -30,7 +30,8 @@ pub(crate) fn contained<T: Send>(
         reader.join().unwrap_or_else(|payload| {
             let message = payload.downcast_ref::<String>().map(String::as_str);
             let message = message.or(payload.downcast_ref::<&str>().copied()).unwrap_or_default();
-            Err(broken!("it is not valid {format} ({message})"))
+            tracing::debug!("the reader of {format} gave up: {message}");
+            Err(broken!("it is damaged, or is not valid {format}"))
         })
     })
 }

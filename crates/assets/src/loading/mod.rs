@@ -34,6 +34,8 @@ use crate::{Error, Handle, Image, Model, Source, files};
 
 /// A file can have a mistake on each of a million lines, and nobody would read all the warnings.
 const MAX_WARNINGS: usize = 500;
+/// A warning quotes names, which a file can make as long as itself. A longer one loses its middle.
+const MAX_WARNING_BYTES: usize = 4096;
 
 pub(crate) struct LoadContext<'a> {
     pub path: &'a Path,
@@ -185,7 +187,12 @@ impl<'a> LoadContext<'a> {
         self.path.parent().unwrap_or(Path::new(""))
     }
 
-    pub fn warn(&self, warning: String) {
+    pub fn warn(&self, mut warning: String) {
+        if warning.len() > MAX_WARNING_BYTES {
+            let [start, end] = [MAX_WARNING_BYTES / 2, warning.len() - MAX_WARNING_BYTES / 2];
+            let middle = warning.floor_char_boundary(start)..warning.ceil_char_boundary(end);
+            warning.replace_range(middle, "…");
+        }
         let mut warnings = self.state.warnings.lock();
         warnings.insert(self.attributed(warning));
         if warnings.len() > MAX_WARNINGS + 1 {

@@ -205,3 +205,34 @@ fn joints_are_set_by_name_on_top_of_a_keyframe() {
     folder.run("render a.xml -o x.png --joint lift").exits(2, "NAME=VALUE");
     folder.run("render model.gltf -o x.png --joint lift=1").exits(1, "no joints");
 }
+
+#[test]
+fn a_wrist_camera_is_not_the_default_view() {
+    let folder = Folder::new();
+    let arm = |camera| {
+        format!(
+            r#"<mujoco><worldbody><body><joint/><geom size="1"/>{camera}</body></worldbody></mujoco>"#
+        )
+    };
+    folder.write("blind.xml", arm(""));
+    folder.write("a.xml", arm(r#"<camera pos="0 0 2"/>"#));
+    assert_same_depths(&depths(&folder, "a.xml", ""), &depths(&folder, "blind.xml", ""), "orbit");
+    assert!((depths(&folder, "a.xml", "--camera 0")[32 * 64 + 32] - 1.0).abs() < 0.01);
+}
+
+#[test]
+fn a_text_fbx_file_that_is_cut_short_is_refused() {
+    let (folder, _) = wedges();
+    let text = folder.text("in/a.fbx");
+    folder.write("cut.fbx", &text[..text.rfind("C: ").unwrap()]);
+    folder.run("info cut.fbx").exits(1, "ends too early");
+}
+
+#[test]
+fn no_output_replaces_a_later_frame_of_a_usd_texture() {
+    let folder = Folder::new();
+    folder.write_image("later.png", [1, 2, 3]);
+    let shader = "asset inputs:file.timeSamples = { 0: @first.png@, 1: @later.png@ }";
+    folder.write("a.usda", format!("#usda 1.0\ndef Cube 'a' {{}}\ndef Shader 's' {{ {shader} }}"));
+    folder.run("render a.usda -o later.png").exits(2, "later.png");
+}

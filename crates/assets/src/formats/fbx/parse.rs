@@ -15,6 +15,9 @@ pub(super) fn parse(file: OpenFile, loading: &LoadContext) -> Result<SceneRoot> 
     if BYTE_ORDER_MARKS.iter().any(|mark| bytes.starts_with(mark)) {
         bytes = text::decode(&bytes).into_owned().into_bytes();
     }
+    if is_cut_text(&bytes) {
+        return Err(broken!("it ends too early"));
+    }
     let spare_bytes = loading.spare_decompressed_bytes();
     let scene = contained("FBX", || {
         ufbx::load_memory(&bytes, options(spare_bytes, loading.wants_names_only()))
@@ -27,6 +30,25 @@ pub(super) fn parse(file: OpenFile, loading: &LoadContext) -> Result<SceneRoot> 
         loading.warn(format!("a flaw{place} was passed over: {}", warning.description));
     }
     Ok(scene)
+}
+
+/// Whether a text file leaves a block open, which ufbx takes for its end.
+fn is_cut_text(bytes: &[u8]) -> bool {
+    if bytes.starts_with(b"Kaydara FBX Binary") {
+        return false;
+    }
+    let (mut depth, mut closer) = (0_i64, None);
+    for &byte in bytes {
+        match (closer, byte) {
+            (Some(end), _) if byte == end => closer = None,
+            (None, b'"') => closer = Some(b'"'),
+            (None, b';') => closer = Some(b'\n'),
+            (None, b'{') => depth += 1,
+            (None, b'}') => depth -= 1,
+            _ => {}
+        }
+    }
+    depth > 0
 }
 
 fn options(spare_bytes: usize, reads_names_only: bool) -> LoadOpts<'static> {

@@ -146,7 +146,12 @@ impl<'a> Walk<'a> {
             "Skeleton" => return self.rigs.joints(prim, inherited),
             _ if !inherited.is_drawn() => {}
             "PointInstancer" => return instancer::instances(self, prim, inherited),
-            kind if geometry::is_gprim(kind) => return self.gprim(prim, inherited, item),
+            kind if geometry::is_gprim(kind) => {
+                if prim.attribute("inputs:intensity").is_some() {
+                    prim.warn("is a mesh light, and gives only the light that its material emits");
+                }
+                return self.gprim(prim, inherited, item);
+            }
             kind if UNREAD_TYPES.contains(&kind) => {
                 prim.warn(format_args!("is a {kind}, which was left out"))
             }

@@ -25,6 +25,7 @@ pub(super) fn read_camera(prim: Prim, unit: f32, item: &mut Item) {
     let half_height = |time| half_aperture(time) * APERTURE_UNIT * unit;
     let fov_y = |time| 2.0 * f32::atan(half_aperture(time) / value(&focal_length, time, 50.0));
     let range = unit * prim.get("clippingRange").unwrap_or(glam::Vec2::new(1.0, 1e6));
+    prim.warn_if_animated("clippingRange");
     let times = Attribute::times_of([&focal_length, &aperture].into_iter().flatten());
     if prim.is("projection", "orthographic") {
         item.lens = Some(Lens::orthographic(half_height(REST), range.x, range.y));
@@ -66,7 +67,10 @@ pub(super) fn read_light(prim: Prim, item: &mut Item) {
     // Files from before 2021 have no prefix.
     let input =
         |name: &str| prim.attribute(&format!("inputs:{name}")).or_else(|| prim.attribute(name));
-    let number = |name: &str, fallback: f32| value(&input(name), REST, fallback);
+    let number = |name: &str, fallback: f32| {
+        prim.warn_if_animated(&format!("inputs:{name}"));
+        value(&input(name), REST, fallback)
+    };
     let flag = |name: &str| value(&input(name), REST, false);
     let shape = match prim.type_name() {
         "DistantLight" => Shape::Distant {

@@ -23,6 +23,7 @@ fn a_urdf_that_is_no_tree_or_has_macros_is_refused() {
         (links(&[joint("a", "d")]), "no link \"d\""),
         (links(&["<xacro:include/>".into()]), "`xacro FILE"),
         (one_visual(r#"<origin xyz="${x} 0 0"/>"#), "`xacro FILE"),
+        (one_visual(r#"<origin rpy="$(optenv RPY 0 0 0)"/>"#), "`xacro FILE"),
         (one_visual("<geometry>\n<box size=\"1 nan 1\"/></geometry>"), "line 2: <box>: size"),
         ("<sdf/>".into(), "SDFormat"),
         ("<mujocoinclude/>".into(), "the file that includes it"),

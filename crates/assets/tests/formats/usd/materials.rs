@@ -147,6 +147,56 @@ fn mdl_and_materialx_give_their_main_inputs_with_a_warning() {
 }
 
 #[test]
+fn glass_is_tinted_by_its_own_colour_and_a_thousand_nits_are_white() {
+    let read = |inputs: &str| material(&shaded(inputs, "").load());
+    let glass = read(
+        "uniform token info:id = 'ND_standard_surface_surfaceshader' float inputs:base = 0
+        float inputs:transmission = 1 color3f inputs:transmission_color = (0.25, 1, 0.25)",
+    );
+    assert_eq!((glass.transmission, glass.base_color.truncate()), (1.0, [0.25, 1.0, 0.25].into()));
+    let lamp = read(
+        "uniform token info:id = 'ND_open_pbr_surface_surfaceshader'
+        float inputs:emission_luminance = 2000",
+    );
+    assert!(lamp.emissive.abs_diff_eq(Vec3::splat(2.0), 1e-5));
+}
+
+#[test]
+fn mdl_modules_keep_their_defaults_and_switches() {
+    let load = |module: &str, inputs: &str, nodes: &str| {
+        shaded(&format!("uniform asset info:mdl:sourceAsset = @{module}@\n{inputs}"), nodes).load()
+    };
+    let inputs = "bool inputs:enable_emission = 1 asset inputs:normalmap_texture = @t.png@
+        float inputs:bump_factor = 0.25";
+    let pbr = material(&load("Glass_shop/Wood.mdl", inputs, ""));
+    assert!(pbr.emissive.abs_diff_eq(Vec3::new(0.04, 0.004, 0.004), 1e-6));
+    assert_eq!((pbr.transmission, pbr.normal_scale), (0.0, 0.25));
+    for (switch, expected) in [(0, 0.0), (1, 1.0)] {
+        let inputs = format!(
+            "float inputs:specular_transmission_weight = 1
+            bool inputs:enable_specular_transmission = {switch}"
+        );
+        assert_eq!(material(&load("OmniSurface.mdl", &inputs, "")).transmission, expected);
+    }
+    let connection = "token inputs:base_color_texture.connect = </m/t.outputs:out>";
+    let gltf =
+        load("gltf/pbr.mdl", connection, "def Shader 't' { asset inputs:texture = @t.png@ }");
+    assert_eq!(pixels(&gltf, Slot::BaseColor), Some(vec![[255, 128, 0, 64]]));
+    assert_eq!(material(&gltf).alpha_mode, AlphaMode::Opaque);
+}
+
+#[test]
+fn animations_and_lights_that_are_not_read_are_warnings() {
+    let frames = "def Shader 't' { uniform token info:id = 'UsdUVTexture'
+        asset inputs:file.timeSamples = { 0: @t.png@, 1: @u.png@ } }";
+    let inputs = format!("{PREVIEW} color3f inputs:diffuseColor.connect = </m/t.outputs:rgb>");
+    assert_warns(&shaded(&inputs, frames).load(), &["animates inputs:file"]);
+    let lights = "def Mesh 'A' { QUAD float inputs:intensity = 9 }
+        def SphereLight 'B' { float inputs:radius.timeSamples = { 0: 1, 1: 3 } }";
+    assert_warns(&stage(lights).load(), &["mesh light", "animates inputs:radius"]);
+}
+
+#[test]
 fn a_missing_material_and_a_cycle_of_connections_are_warnings() {
     let model = stage("def Mesh 'A' { QUAD rel material:binding = </gone> }").load();
     assert_warns(&model, &["\"/gone\" is missing"]);

@@ -14,6 +14,9 @@ use crate::Model;
 use crate::joint::Pose;
 use crate::loading::{LoadContext, LoadError, Result};
 
+/// How the expressions that xacro evaluates begin. `$(find …)` is not among them, since it is read.
+const SUBSTITUTIONS: [&str; 5] = ["${", "$(arg ", "$(env ", "$(eval ", "$(optenv "];
+
 pub(super) fn read(loading: &LoadContext, robot: &Tag) -> Result<Model> {
     if has_macros(robot) {
         return Err(LoadError::unsupported(
@@ -43,7 +46,7 @@ fn has_macros(robot: &Tag) -> bool {
         .flat_map(Tag::descendants)
         .flat_map(|tag| tag.attributes.values());
     robot.descendants().any(|tag| tag.name().starts_with("xacro."))
-        || values.any(|value| value.contains("${") || value.contains("$(arg "))
+        || values.any(|value| SUBSTITUTIONS.iter().any(|start| value.contains(start)))
 }
 
 /// The `<origin>` of a joint or a shape. Roll, pitch and yaw are about the fixed axes X, Y and Z.

@@ -71,9 +71,6 @@ impl<'a> Primvar<'a> {
     }
 
     pub fn warn_if_animated(&self) {
-        if self.prim.attribute(&self.name).is_some_and(|values| values.times().nth(1).is_some()) {
-            self.prim
-                .warn(format_args!("animates {}, which stays as it is at the start", self.name));
-        }
+        self.prim.warn_if_animated(&self.name);
     }
 }

@@ -1,6 +1,7 @@
 //! Materials: what their shader networks say, and what that becomes.
 
 mod materials;
+mod mdl;
 mod network;
 mod surfaces;
 mod textures;

@@ -131,7 +131,7 @@ impl<'a> Network<'a> {
     pub fn input(&self, shader: Prim<'a>, name: &str, fallback: Vec4) -> Option<Input> {
         match self.follow(shader, format!("inputs:{name}"))? {
             End::Value(value, ..) => {
-                if value.times().nth(1).is_some() {
+                if value.is_animated() {
                     self.material
                         .warn(format_args!("animates {name}, which stays as it is at the start"));
                 }
@@ -146,6 +146,7 @@ impl<'a> Network<'a> {
         let End::Value(value, owner, name) = self.follow(shader, format!("inputs:{name}"))? else {
             return None;
         };
+        owner.warn_if_animated(&name);
         Some(Map {
             file: value.asset()?,
             channel: None,

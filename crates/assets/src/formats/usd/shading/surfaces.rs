@@ -1,16 +1,16 @@
-//! Surface shaders: `UsdPreviewSurface`, and what can be had of MaterialX and MDL.
+//! Surface shaders: `UsdPreviewSurface`, and what can be had of MaterialX.
 
 use std::collections::BTreeMap;
 
-use glam::{Affine2, Vec2, Vec4};
+use glam::Vec4;
 
 use super::Role::{self, *};
 use super::network::{Input, Network};
 use crate::formats::usd::stage::Prim;
 
 /// An input's role, its name and its default.
-type Row = (Role, &'static str, f32);
-type Inputs = BTreeMap<Role, Input>;
+pub(super) type Row = (Role, &'static str, f32);
+pub(super) type Inputs = BTreeMap<Role, Input>;
 
 /// A shader's inputs. A role's second row scales its first.
 const PREVIEW_SURFACE: &[Row] = &[
@@ -76,47 +76,8 @@ const GLTF_PBR: &[Row] = &[
     (Transmission, "transmission", 0.0),
     (Ior, "ior", 1.5),
 ];
-const OMNI_PBR: &[Row] = &[
-    (BaseColor, "diffuse_color_constant", 0.2),
-    (Metallic, "metallic_constant", 0.0),
-    (Roughness, "reflection_roughness_constant", 0.5),
-];
-const OMNI_GLASS: &[Row] = &[
-    (BaseColor, "glass_color", 1.0),
-    (Roughness, "frosting_roughness", 0.0),
-    (Transmission, "transmission", 1.0),
-    (Ior, "glass_ior", 1.491),
-];
-const OMNI_SURFACE: &[Row] = &[
-    (BaseColor, "diffuse_reflection_color", 1.0),
-    (BaseColor, "diffuse_reflection_weight", 0.8),
-    (Metallic, "metalness", 0.0),
-    (Roughness, "specular_reflection_roughness", 0.2),
-    (Clearcoat, "coat_weight", 0.0),
-    (Transmission, "specular_transmission_weight", 0.0),
-    (Ior, "specular_reflection_ior", 1.5),
-];
-const MDL_GLTF: &[Row] = &[
-    (BaseColor, "base_color_factor", 1.0),
-    (Metallic, "metallic_factor", 1.0),
-    (Roughness, "roughness_factor", 1.0),
-    (Emissive, "emissive_factor", 0.0),
-];
-/// The files that MDL's modules take in the place of constants.
-const MDL_TEXTURES: [(Role, &str); 10] = [
-    (BaseColor, "diffuse_texture"),
-    (BaseColor, "diffuse_reflection_color_image"),
-    (BaseColor, "glass_color_texture"),
-    (BaseColor, "AlbedoTexture"),
-    (Metallic, "metallic_texture"),
-    (Metallic, "metalness_image"),
-    (Roughness, "reflectionroughness_texture"),
-    (Roughness, "specular_reflection_roughness_image"),
-    (Normal, "normalmap_texture"),
-    (Normal, "geometry_normal_image"),
-];
-/// Omniverse shows about this many nits as white.
-const MDL_WHITE_NITS: f32 = 1000.0;
+/// A luminance of this many nits is shown as white, as in Omniverse and Maya.
+pub(super) const WHITE_NITS: f32 = 1000.0;
 
 /// The inputs of the best surface that a material has, if it has any.
 pub(super) fn read(material: Prim) -> Option<Inputs> {
@@ -144,10 +105,10 @@ pub(super) fn read(material: Prim) -> Option<Inputs> {
     Some(inputs)
 }
 
-struct Surface<'a, 'b> {
+pub(super) struct Surface<'a, 'b> {
     material: Prim<'a>,
-    network: &'b Network<'a>,
-    shader: Prim<'a>,
+    pub network: &'b Network<'a>,
+    pub shader: Prim<'a>,
 }
 
 impl Surface<'_, '_> {
@@ -157,11 +118,14 @@ impl Surface<'_, '_> {
             return Some(self.preview_surface());
         }
         let (language, inputs) = if id.starts_with("ND_standard_surface") {
-            ("MaterialX's standard_surface", self.table(STANDARD_SURFACE))
+            (
+                "MaterialX's standard_surface",
+                self.tinted(self.table(STANDARD_SURFACE), "transmission_color"),
+            )
         } else if id.starts_with("ND_open_pbr_surface") {
-            ("MaterialX's open_pbr_surface", self.table(OPEN_PBR))
+            ("MaterialX's open_pbr_surface", self.open_pbr())
         } else if id.starts_with("ND_gltf_pbr") {
-            ("MaterialX's gltf_pbr", self.gltf_pbr())
+            ("MaterialX's gltf_pbr", self.with_alpha_mode(self.table(GLTF_PBR)))
         } else {
             ("MDL", self.mdl(&self.shader.get::<String>("info:mdl:sourceAsset")?))
         };
@@ -171,7 +135,7 @@ impl Surface<'_, '_> {
         Some(inputs)
     }
 
-    fn table(&self, rows: &[Row]) -> Inputs {
+    pub fn table(&self, rows: &[Row]) -> Inputs {
         let mut inputs = Inputs::new();
         for &(role, name, default) in rows {
             let default = Vec4::splat(default);
@@ -189,11 +153,11 @@ impl Surface<'_, '_> {
         inputs
     }
 
-    fn number(&self, name: &str) -> Option<f32> {
+    pub fn number(&self, name: &str) -> Option<f32> {
         self.network.value(self.shader, name)
     }
 
-    fn is_on(&self, name: &str) -> bool {
+    pub fn is_on(&self, name: &str) -> bool {
         self.number(name).is_some_and(|flag| flag != 0.0)
     }
 
@@ -209,8 +173,8 @@ impl Surface<'_, '_> {
         inputs
     }
 
-    fn gltf_pbr(&self) -> Inputs {
-        let mut inputs = self.table(GLTF_PBR);
+    /// Applies glTF's alpha mode, which MaterialX and MDL number alike.
+    pub fn with_alpha_mode(&self, mut inputs: Inputs) -> Inputs {
         match self.number("alpha_mode").unwrap_or(0.0) {
             0.0 => _ = inputs.remove(&Opacity),
             1.0 => inputs.extend(self.table(&[(OpacityThreshold, "alpha_cutoff", 0.5)])),
@@ -219,63 +183,26 @@ impl Surface<'_, '_> {
         inputs
     }
 
-    /// Reads the modules that come with Omniverse. Any other may well use the names of OmniPBR.
-    fn mdl(&self, module: &str) -> Inputs {
-        let tables = [("Glass", OMNI_GLASS), ("OmniSurface", OMNI_SURFACE), ("gltf", MDL_GLTF)];
-        let mut inputs = self
-            .table(tables.iter().find(|(name, _)| module.contains(name)).map_or(OMNI_PBR, |t| t.1));
-        let mut textures = MDL_TEXTURES.map(|(role, name)| (role, name, None)).to_vec();
-        if self.is_on("enable_ORM_texture") {
-            textures.extend(
-                [(Occlusion, 0), (Roughness, 1), (Metallic, 2)]
-                    .map(|(role, c)| (role, "ORM_texture", Some(c))),
-            );
-        }
-        if self.is_on("enable_opacity") {
-            inputs.extend(self.table(&[
-                (Opacity, "opacity_constant", 1.0),
-                (OpacityThreshold, "opacity_threshold", 0.0),
-            ]));
-            let channel = (self.number("opacity_mode") == Some(0.0)).then_some(3);
-            textures.extend(self.is_on("enable_opacity_texture").then_some((
-                Opacity,
-                "opacity_texture",
-                channel,
-            )));
-        }
-        if self.is_on("enable_emission") {
-            inputs.extend(self.table(&[(Emissive, "emissive_color", 1.0)]));
-            textures.extend([
-                (Emissive, "emissive_mask_texture", None),
-                (Emissive, "emissive_color_texture", None),
-            ]);
-        }
-        let vector = |name| self.network.value::<Vec2>(self.shader, name);
-        let transform = Affine2::from_scale_angle_translation(
-            vector("texture_scale").unwrap_or(Vec2::ONE),
-            self.number("texture_rotate").unwrap_or(0.0).to_radians(),
-            vector("texture_translate").unwrap_or_default(),
-        );
-        for (role, name, channel) in textures {
-            let Some(mut map) = self.network.file(self.shader, name) else { continue };
-            (map.channel, map.placement.transform) = (channel, transform);
-            let input = inputs.entry(role).or_insert(Input::constant(Vec4::ONE));
-            let influence = match role {
-                Metallic => self.number("metallic_texture_influence"),
-                Roughness => self.number("reflection_roughness_texture_influence"),
-                _ => None,
-            };
-            let influence = influence.unwrap_or(1.0);
-            (map.scale, map.bias) = (Vec4::splat(influence), input.value * (1.0 - influence));
-            input.map = Some(map);
-        }
-        let tint = self.network.value(self.shader, "diffuse_tint").unwrap_or(Vec4::ONE);
-        let strength = Vec4::splat(
-            self.number("emissive_intensity").unwrap_or(MDL_WHITE_NITS) / MDL_WHITE_NITS,
-        );
-        for (role, factor) in [(BaseColor, tint), (Emissive, strength)] {
-            inputs.entry(role).and_modify(|input| *input = input.clone().scaled(factor));
+    fn open_pbr(&self) -> Inputs {
+        let mut inputs = self.tinted(self.table(OPEN_PBR), "transmission_color");
+        scale(&mut inputs, Emissive, Vec4::splat(WHITE_NITS.recip()));
+        inputs
+    }
+
+    /// These shaders tint what passes by a colour of its own, and glTF by the base colour.
+    pub fn tinted(&self, mut inputs: Inputs, color: &str) -> Inputs {
+        let amount = inputs.get(&Transmission).filter(|input| input.map.is_none());
+        let amount = amount.map_or(0.0, |input| input.value.x.clamp(0.0, 1.0));
+        let tint = self.network.value(self.shader, color).unwrap_or(Vec4::ONE);
+        if let Some(base) = inputs.get_mut(&BaseColor).filter(|_| amount > 0.0) {
+            *base = base.clone().scaled(Vec4::splat(1.0 - amount));
+            base.value += amount * tint;
+            base.map.iter_mut().for_each(|map| map.bias += amount * tint);
         }
         inputs
     }
+}
+
+pub(super) fn scale(inputs: &mut Inputs, role: Role, factor: Vec4) {
+    inputs.entry(role).and_modify(|input| *input = input.clone().scaled(factor));
 }

@@ -52,6 +52,10 @@ impl<'a> Attribute<'a> {
         self.samples.iter().skip(usize::from(is_constant)).map(|&(time, _)| time)
     }
 
+    pub fn is_animated(&self) -> bool {
+        self.samples.len() > 1
+    }
+
     /// The times at which any of some attributes has a sample, in order.
     pub fn times_of<'b>(attributes: impl IntoIterator<Item = &'b Self>) -> Vec<f64>
     where

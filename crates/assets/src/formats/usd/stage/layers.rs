@@ -158,12 +158,20 @@ impl<'a> Layers<'a> {
 
     /// Notes each file that an attribute names, whether or not its material is used.
     fn note_assets(&self, layer: &OpenLayer) -> Result<()> {
-        let specs = layer.contents.specs();
-        let defaults = specs.iter().filter_map(|(.., spec)| spec.field("default"));
-        for stored in defaults.filter(|stored| stored.is_asset_path()) {
-            let name = String::from_value(&*stored.decode(self.files.loading)?);
-            if let Some(name) = name.filter(|name| !name.is_empty()) {
-                layer.asset(&name).note(self.files.loading);
+        let loading = self.files.loading;
+        for (.., spec) in layer.contents.specs() {
+            let mut values = Vec::from_iter(spec.field("default"));
+            if let Some(samples) = spec.field("timeSamples")
+                && let Some(kind) = spec.value("typeName", loading)?
+                && String::from_value(&kind).is_some_and(|kind| kind == "asset")
+            {
+                values.extend(samples.samples(loading)?.into_iter().map(|(_, value)| value));
+            }
+            for stored in values.into_iter().filter(|stored| stored.is_asset_path()) {
+                let name = String::from_value(&*stored.decode(loading)?);
+                if let Some(name) = name.filter(|name| !name.is_empty()) {
+                    layer.asset(&name).note(loading);
+                }
             }
         }
         Ok(())

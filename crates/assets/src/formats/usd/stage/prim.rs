@@ -184,6 +184,13 @@ impl<'a> Prim<'a> {
     pub fn warn(self, warning: impl fmt::Display) {
         self.stage.loading.warn(format!("{:?} {warning}", self.path()));
     }
+
+    /// Warns that an attribute whose animation is not read has one.
+    pub fn warn_if_animated(self, name: &str) {
+        if self.attribute(name).is_some_and(|values| values.is_animated()) {
+            self.warn(format_args!("animates {name}, which stays as it is at the start"));
+        }
+    }
 }
 
 impl Opinion {
