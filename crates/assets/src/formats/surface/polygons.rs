@@ -46,16 +46,18 @@ impl Triangulator {
         loading: &LoadContext,
         corners: &mut Vec<C>,
     ) -> Result<()> {
-        match *polygon {
-            [] | [_] | [_, _] => {}
-            [_, _, _] => corners.extend_from_slice(polygon),
-            [a, b, c, d] if is_fan([position(a), position(b), position(c), position(d)]) => {
-                corners.extend_from_slice(&[a, b, c, a, c, d]);
-            }
-            _ => {
-                let count = polygon.len();
+        match polygon.len() {
+            0..3 => {}
+            3 => corners.extend_from_slice(polygon),
+            count => {
                 let cause = || format!("a polygon has {count} corners");
                 loading.check(Limit::PolygonCorners, count as u64, cause)?;
+                if let [a, b, c, d] = *polygon
+                    && is_fan([position(a), position(b), position(c), position(d)])
+                {
+                    corners.extend_from_slice(&[a, b, c, a, c, d]);
+                    return Ok(());
+                }
                 self.triangulate(count, |corner| position(polygon[corner]).as_dvec3(), loading);
                 corners.extend(self.indices.iter().map(|&corner| polygon[corner as usize]));
             }

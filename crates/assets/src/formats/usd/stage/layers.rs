@@ -160,14 +160,14 @@ impl<'a> Layers<'a> {
     fn note_assets(&self, layer: &OpenLayer) -> Result<()> {
         let loading = self.files.loading;
         for (.., spec) in layer.contents.specs() {
-            let mut values = Vec::from_iter(spec.field("default"));
+            let mut values = Vec::from_iter(spec.field("default").filter(|it| it.is_asset_path()));
             if let Some(samples) = spec.field("timeSamples")
                 && let Some(kind) = spec.value("typeName", loading)?
                 && String::from_value(&kind).is_some_and(|kind| kind == "asset")
             {
                 values.extend(samples.samples(loading)?.into_iter().map(|(_, value)| value));
             }
-            for stored in values.into_iter().filter(|stored| stored.is_asset_path()) {
+            for stored in values {
                 let name = String::from_value(&*stored.decode(loading)?);
                 if let Some(name) = name.filter(|name| !name.is_empty()) {
                     layer.asset(&name).note(loading);
