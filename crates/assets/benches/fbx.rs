@@ -2,13 +2,13 @@
 //! are thousands of triangles.
 //!
 //! The target is 1.5 times the library's time plus the GLB's. There are two of those, since a GLB
-//! that Pyrolith wrote is already in clusters, and one from any other program is not. Each load runs
-//! in a process of its own, so that the peak memory is its own. That needs Linux.
+//! that Pyrolith wrote is already in clusters, and one from any other program is not.
+
+mod isolation;
 
 use std::fs;
 use std::io::{self, Cursor, Read, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use bytemuck::cast_slice;
@@ -35,14 +35,11 @@ struct Terrain {
 }
 
 fn main() -> io::Result<()> {
-    let arguments: Vec<_> = std::env::args().skip(1).collect();
-    if let [flag, reader, path] = &arguments[..]
-        && flag == "--load"
-    {
-        load(reader, path);
+    if let Some((reader, path)) = isolation::task() {
+        load(&reader, &path);
         return Ok(());
     }
-    let sizes: Vec<f64> = arguments.iter().flat_map(|argument| argument.parse()).collect();
+    let sizes: Vec<f64> = std::env::args().flat_map(|argument| argument.parse()).collect();
     println!("triangles  file MB  ufbx s  ufbx MB  load s  peak MB  GLB from  GLB s  load/target");
     for thousands in if sizes.is_empty() { vec![200.0, 2000.0] } else { sizes } {
         let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
@@ -234,18 +231,8 @@ fn zlib(bytes: &[u8]) -> io::Result<Vec<u8>> {
 }
 
 fn measure(reader: &str, path: &Path) -> io::Result<Figures> {
-    let run = |_| {
-        let mut child = Command::new(std::env::current_exe()?);
-        let output = child.args(["--load", reader]).arg(path).stderr(Stdio::inherit()).output()?;
-        let text = String::from_utf8_lossy(&output.stdout);
-        let numbers: Vec<f64> = text.split_whitespace().flat_map(str::parse).collect();
-        let [seconds, peak_megabytes, triangles] = numbers[..] else {
-            return Err(io::Error::other(format!("{reader} failed: {}", output.status)));
-        };
-        Ok(Figures { seconds, peak_megabytes, triangles })
-    };
-    let runs = (0..RUNS).map(run).collect::<io::Result<Vec<_>>>()?;
-    Ok(runs.into_iter().min_by(|a, b| a.seconds.total_cmp(&b.seconds)).unwrap())
+    let [seconds, peak_megabytes, triangles] = isolation::measure(reader, path, RUNS)?;
+    Ok(Figures { seconds, peak_megabytes, triangles })
 }
 
 /// Prints the [`Figures`] of one load, in order.
@@ -253,7 +240,10 @@ fn load(reader: &str, path: &str) {
     let start = Instant::now();
     let report = |triangles: u64| {
         let seconds = start.elapsed().as_secs_f64();
-        println!("{seconds} {} {triangles}", peak_bytes().unwrap_or(f64::NAN) / MEGABYTE);
+        println!(
+            "{seconds} {} {triangles}",
+            isolation::peak_bytes().unwrap_or(f64::NAN) / MEGABYTE
+        );
     };
     if reader == "ufbx" {
         let scene = ufbx::load_file(path, ufbx::LoadOpts::default()).unwrap();
@@ -262,10 +252,4 @@ fn load(reader: &str, path: &str) {
         let model = Model::load(path).unwrap();
         report(model.triangle_count());
     }
-}
-
-fn peak_bytes() -> Option<f64> {
-    let status = fs::read_to_string("/proc/self/status").ok()?;
-    let kibibytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
-    Some(1024.0 * kibibytes.parse::<f64>().ok()?)
 }

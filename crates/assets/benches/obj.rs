@@ -1,11 +1,10 @@
 //! Loads large OBJ files with Pyrolith and with tobj. Arguments are file sizes in megabytes.
-//!
-//! Each load runs in a process of its own, so that the peak memory is its own. That needs Linux.
+
+mod isolation;
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use glam::DVec3;
@@ -22,14 +21,11 @@ struct Figures {
 }
 
 fn main() -> io::Result<()> {
-    let arguments: Vec<_> = std::env::args().skip(1).collect();
-    if let [flag, reader, path] = &arguments[..]
-        && flag == "--load"
-    {
-        load(reader, path);
+    if let Some((reader, path)) = isolation::task() {
+        load(&reader, &path);
         return Ok(());
     }
-    let sizes: Vec<f64> = arguments.iter().flat_map(|argument| argument.parse()).collect();
+    let sizes: Vec<f64> = std::env::args().flat_map(|argument| argument.parse()).collect();
     println!("file MB  reader    seconds  CPU s  peak MB  mesh MB  peak/mesh  speed-up");
     for megabytes in if sizes.is_empty() { vec![100.0, 1000.0] } else { sizes } {
         let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
@@ -83,13 +79,8 @@ fn write_terrain(path: &Path, bytes: f64) -> io::Result<()> {
 }
 
 fn measure(reader: &str, path: &Path) -> io::Result<Figures> {
-    let mut child = Command::new(std::env::current_exe()?);
-    let output = child.args(["--load", reader]).arg(path).stderr(Stdio::inherit()).output()?;
-    let text = String::from_utf8_lossy(&output.stdout);
-    let numbers: Vec<f64> = text.split_whitespace().flat_map(str::parse).collect();
-    let [seconds, cpu_seconds, peak_bytes, mesh_bytes, triangles] = numbers[..] else {
-        return Err(io::Error::other(format!("{reader} failed: {}", output.status)));
-    };
+    let [seconds, cpu_seconds, peak_bytes, mesh_bytes, triangles] =
+        isolation::measure(reader, path, 1)?;
     Ok(Figures { seconds, cpu_seconds, peak_bytes, mesh_bytes, triangles })
 }
 
@@ -99,7 +90,8 @@ fn load(reader: &str, path: &str) {
     let report = |meshes: &mut dyn Iterator<Item = (usize, usize)>| {
         let seconds = start.elapsed().as_secs_f64();
         let (bytes, triangles) = meshes.fold((0, 0), |sum, mesh| (sum.0 + mesh.0, sum.1 + mesh.1));
-        let [cpu, peak] = [cpu_seconds(), peak_bytes()].map(|value| value.unwrap_or(f64::NAN));
+        let [cpu, peak] =
+            [cpu_seconds(), isolation::peak_bytes()].map(|value| value.unwrap_or(f64::NAN));
         println!("{seconds} {cpu} {peak} {bytes} {triangles}");
     };
     if reader == "tobj" {
@@ -124,12 +116,6 @@ fn bytes_of(geometry: &Geometry) -> usize {
         + size_of_val(&vertices.uv_sets[0][..])
         + size_of_val(geometry.local_triangles())
         + size_of_val(geometry.clusters())
-}
-
-fn peak_bytes() -> Option<f64> {
-    let status = fs::read_to_string("/proc/self/status").ok()?;
-    let kibibytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
-    Some(1024.0 * kibibytes.parse::<f64>().ok()?)
 }
 
 fn cpu_seconds() -> Option<f64> {

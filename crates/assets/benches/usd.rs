@@ -1,13 +1,12 @@
 //! Loads large USDC files, and compares that with `openusd` alone and with the same meshes as GLB.
 //! The argument is the smaller size, in thousands of triangles.
-//!
-//! Each load runs in a process of its own, so that the peak memory is its own. That needs Linux.
+
+mod isolation;
 
 use std::error::Error;
 use std::fs;
 use std::hint::black_box;
 use std::path::Path;
-use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use glam::{Vec2, Vec3};
@@ -34,13 +33,10 @@ struct Patch {
 }
 
 fn main() -> Result<()> {
-    let arguments: Vec<_> = std::env::args().skip(1).collect();
-    if let [flag, reader, path] = &arguments[..]
-        && flag == "--load"
-    {
-        return load(reader, path);
+    if let Some((reader, path)) = isolation::task() {
+        return load(&reader, &path);
     }
-    let thousands = arguments.iter().find_map(|argument| argument.parse().ok()).unwrap_or(200);
+    let thousands = std::env::args().find_map(|argument| argument.parse().ok()).unwrap_or(200);
     println!("  prims  triangles  file MB  library s  GLB s  Pyrolith s  share of target  peak MB");
     for is_one_mesh in [true, false] {
         for squares in [500 * thousands, 5000 * thousands] {
@@ -188,18 +184,7 @@ fn merged_glb(patches: &[Patch]) -> Result<Vec<u8>> {
 
 /// The seconds, the peak bytes and the triangles of the fastest of three loads.
 fn measure(reader: &str, path: &Path) -> Result<[f64; 3]> {
-    let mut best = [f64::INFINITY; 3];
-    for _ in 0..3 {
-        let mut child = Command::new(std::env::current_exe()?);
-        let output = child.args(["--load", reader]).arg(path).stderr(Stdio::inherit()).output()?;
-        let numbers = Vec::from_iter(
-            String::from_utf8(output.stdout)?.split_whitespace().flat_map(str::parse::<f64>),
-        );
-        let figures: [f64; 3] =
-            numbers.try_into().map_err(|_| format!("{reader} failed: {}", output.status))?;
-        best = if figures[0] < best[0] { figures } else { best };
-    }
-    Ok(best)
+    Ok(isolation::measure(reader, path, 3)?)
 }
 
 fn load(reader: &str, path: &str) -> Result<()> {
@@ -208,7 +193,7 @@ fn load(reader: &str, path: &str) -> Result<()> {
         println!(
             "{} {} {triangles}",
             start.elapsed().as_secs_f64(),
-            peak_bytes().unwrap_or(f64::NAN)
+            isolation::peak_bytes().unwrap_or(f64::NAN)
         );
     };
     if reader != "openusd" {
@@ -226,10 +211,4 @@ fn load(reader: &str, path: &str) -> Result<()> {
     }
     report(triangles);
     Ok(())
-}
-
-fn peak_bytes() -> Option<f64> {
-    let status = fs::read_to_string("/proc/self/status").ok()?;
-    let kibibytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
-    Some(1024.0 * kibibytes.parse::<f64>().ok()?)
 }
