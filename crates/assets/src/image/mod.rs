@@ -13,6 +13,7 @@ mod openexr;
 mod original;
 mod primaries;
 mod radiance;
+mod sampling;
 
 use std::io;
 use std::path::Path;

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use glam::{IVec2, UVec2, Vec2, Vec3, Vec4};
+use glam::{UVec2, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
 use super::properties::{Blend, Texture2d};
 use crate::formats::surface;
 use crate::loading::{LoadContext, Result};
-use crate::{Filter, Image, Sampling, Texture, Wrap, srgb};
+use crate::{Image, Sampling, Texture, Wrap, srgb};
 
 /// The side of an atlas, unless it has too many triangles for cells of the least side.
 const ATLAS_SIDE: u32 = 2048;
@@ -76,33 +76,12 @@ fn blend(layers: &[Layer], color_of: impl Fn(&Layer) -> Vec4) -> Vec3 {
 }
 
 fn sample(texture: &Texture2d, image: &Image, uv: Vec2) -> Vec4 {
-    let size = UVec2::from(image.size()).as_ivec2();
-    let texel = |place: IVec2| {
-        let [x, y] =
-            [0, 1].map(|axis| wrapped(place[axis], size[axis], texture.sampling.wrap[axis]));
-        Vec4::from(image.pixel(x, y).map(f32::from)) / 255.0
-    };
-    let place = (uv * size.as_vec2()).max(Vec2::splat(-1e9)).min(Vec2::splat(1e9));
-    let mut codes = if texture.sampling.magnify == Filter::Nearest {
-        texel(place.floor().as_ivec2())
-    } else {
-        let (first, share) = ((place - 0.5).floor().as_ivec2(), (place - 0.5).fract_gl());
-        let row = |start: IVec2| texel(start).lerp(texel(start + IVec2::X), share.x);
-        row(first).lerp(row(first + IVec2::Y), share.y)
-    };
+    let mut codes =
+        image.sample(texture.sampling, uv, |texel| Vec4::from(texel.map(f32::from)) / 255.0);
     if (0..2).any(|axis| texture.has_border[axis] && !(0.0..=1.0).contains(&uv[axis])) {
         codes.w = 0.0;
     }
     surface::linear_color(codes)
-}
-
-fn wrapped(place: i32, side: i32, wrap: Wrap) -> u32 {
-    let place = match wrap {
-        Wrap::Repeat => place.rem_euclid(side),
-        Wrap::Mirror => place.rem_euclid(2 * side).min((-1 - place).rem_euclid(2 * side)),
-        Wrap::Clamp => place.clamp(0, side - 1),
-    };
-    place as u32
 }
 
 /// An image of linear colours, computed in parallel. Each layer is charged, which bounds the time.

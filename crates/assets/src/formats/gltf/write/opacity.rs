@@ -2,10 +2,10 @@
 
 use std::f32::consts::SQRT_2;
 
-use glam::{Affine2, UVec2, Vec2, Vec4};
+use glam::{Affine2, UVec2, Vec4};
 
 use super::Warnings;
-use crate::{AssetId, Filter, Image, Sampling, Texture, Wrap, srgb};
+use crate::{AssetId, Image, Sampling, Texture, srgb};
 
 /// An image of colours is not enlarged beyond this side to hold the detail of its opacity.
 const MAX_ENLARGED_SIDE: u32 = 8192;
@@ -71,45 +71,14 @@ impl MaskedColor {
         Image::from_fn(size.into(), |x, y| {
             let uv = (UVec2::new(x, y).as_vec2() + 0.5) / size.as_vec2();
             let mut codes = if is_enlarged {
-                let texel = sample(&color, color_texture.sampling, uv, decode);
+                let texel = color.sample(color_texture.sampling, uv, decode);
                 255.0 * texel.truncate().map(srgb::encode).extend(texel.w)
             } else {
                 Vec4::from(color.pixel(x, y).map(f32::from))
             };
             let uv = self.opacity_from_color.transform_point2(uv);
-            codes.w *= sample(&opacity, self.opacity.sampling, uv, decode).w;
+            codes.w *= opacity.sample(self.opacity.sampling, uv, decode).w;
             (codes + 0.5).to_array().map(|code| code as u8)
         })
     }
-}
-
-/// Samples the largest level of an image as a GPU does.
-fn sample(image: &Image, sampling: Sampling, uv: Vec2, decode: impl Fn([u8; 4]) -> Vec4) -> Vec4 {
-    let size = image.size();
-    let texel = |place: Vec2| {
-        let [x, y] =
-            [0, 1].map(|axis| wrapped(place[axis] as i64, size[axis], sampling.wrap[axis]));
-        decode(image.pixel(x, y))
-    };
-    let place = uv * UVec2::from(size).as_vec2();
-    if sampling.magnify == Filter::Nearest {
-        return texel(place.floor());
-    }
-    let corner = (place - 0.5).floor();
-    let weights = place - 0.5 - corner;
-    let row = |start: Vec2| texel(start).lerp(texel(start + Vec2::X), weights.x);
-    row(corner).lerp(row(corner + Vec2::Y), weights.y)
-}
-
-fn wrapped(index: i64, side: u32, wrap: Wrap) -> u32 {
-    let side = i64::from(side);
-    let inside = match wrap {
-        Wrap::Repeat => index.rem_euclid(side),
-        Wrap::Clamp => index.clamp(0, side - 1),
-        Wrap::Mirror => {
-            let in_pair = index.rem_euclid(2 * side);
-            in_pair.min(2 * side - 1 - in_pair)
-        }
-    };
-    inside as u32
 }
