@@ -17,6 +17,8 @@ pub(crate) struct Importer {
     composes_variants: bool,
     /// The folders beside its own that such a model may read, besides those for textures.
     pub siblings: &'static [&'static str],
+    /// Whether such a model may read its ROS package, and the packages beside that.
+    pub reads_packages: bool,
     /// Tells a file of this format from others, where its extension is not its own.
     recognizes: Option<fn(&Path) -> bool>,
 }
@@ -39,18 +41,12 @@ const IMPORTERS: &[Importer] = &[
     #[cfg(feature = "collada")]
     Importer::new(&["dae"], super::collada::read),
     #[cfg(feature = "urdf")]
-    Importer { siblings: ROBOT_FOLDERS, ..Importer::new(&["urdf"], super::robot::read) },
+    Importer::robot(&["urdf"]),
     #[cfg(feature = "mjcf")]
-    Importer { siblings: ROBOT_FOLDERS, ..Importer::new(&["mjcf"], super::robot::read) },
+    Importer::robot(&["mjcf"]),
     #[cfg(any(feature = "mjcf", feature = "urdf"))]
-    Importer {
-        siblings: ROBOT_FOLDERS,
-        recognizes: Some(super::robot::is_robot),
-        ..Importer::new(&["xml"], super::robot::read)
-    },
+    Importer { recognizes: Some(super::robot::is_robot), ..Importer::robot(&["xml"]) },
 ];
-
-const ROBOT_FOLDERS: &[&str] = &["assets", "mesh", "meshes"];
 
 const BLENDER: &str = "Convert it to glTF with Blender";
 
@@ -115,7 +111,17 @@ impl Importer {
             has_scenes: false,
             composes_variants: false,
             siblings: &[],
+            reads_packages: false,
             recognizes: None,
+        }
+    }
+
+    #[cfg(any(feature = "mjcf", feature = "urdf"))]
+    const fn robot(extensions: &'static [&'static str]) -> Self {
+        Self {
+            siblings: &["assets", "mesh", "meshes"],
+            reads_packages: true,
+            ..Self::new(extensions, super::robot::read)
         }
     }
 

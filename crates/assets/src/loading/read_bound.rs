@@ -61,11 +61,11 @@ impl ReadBound {
         let real = |folder: &Path| Path::new(".").join(folder).canonicalize().ok();
         let mut roots: Vec<_> = files.iter().filter_map(|file| real(file.parent()?)).collect();
         let parents = roots.iter().filter_map(|root| Some(root.parent()?.into())).collect();
-        let is_robot = files.first().is_some_and(|file| may_be_robot(file));
+        let importer = files.first().and_then(|file| Importer::of(file));
+        let is_robot = importer.is_some_and(|importer| importer.reads_packages);
         let packages = roots.iter().filter(|_| is_robot).filter_map(|root| enclosing_package(root));
         let workspaces = packages.filter_map(|package| Some(package.parent()?.into())).collect();
         roots.extend(options.searched_folder.as_deref().and_then(real));
-        let importer = files.first().and_then(|file| Importer::of(file));
         let siblings = importer.map_or(&[][..], |importer| importer.siblings);
         Ok(Self { roots, parents, siblings, workspaces, are_roots_given: false })
     }
@@ -118,11 +118,6 @@ impl ReadBound {
                 .into()
         }
     }
-}
-
-fn may_be_robot(file: &Path) -> bool {
-    let extension = file.extension().unwrap_or_default();
-    ["urdf", "mjcf", "xml"].iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 fn enclosing_package(folder: &Path) -> Option<&Path> {
