@@ -224,8 +224,10 @@ fn a_wrist_camera_is_not_the_default_view() {
 fn a_text_fbx_file_that_is_cut_short_is_refused() {
     let (folder, _) = wedges();
     let text = folder.text("in/a.fbx");
-    folder.write("cut.fbx", &text[..text.rfind("C: ").unwrap()]);
-    folder.run("info cut.fbx").exits(1, "ends too early");
+    for end in ["C: ", "Connections:"] {
+        folder.write("cut.fbx", &text[..text.rfind(end).unwrap()]);
+        folder.run("info cut.fbx").exits(1, "ends too early");
+    }
 }
 
 #[test]

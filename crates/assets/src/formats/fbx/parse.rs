@@ -32,7 +32,7 @@ pub(super) fn parse(file: OpenFile, loading: &LoadContext) -> Result<SceneRoot> 
     Ok(scene)
 }
 
-/// Whether a text file leaves a block open, which ufbx takes for its end.
+/// Whether a text file ends in a block, or before the connections of its objects. ufbx accepts both.
 fn is_cut_text(bytes: &[u8]) -> bool {
     if bytes.starts_with(b"Kaydara FBX Binary") {
         return false;
@@ -48,7 +48,8 @@ fn is_cut_text(bytes: &[u8]) -> bool {
             _ => {}
         }
     }
-    depth > 0
+    let has = |block: &str| memchr::memmem::find(bytes, block.as_bytes()).is_some();
+    depth > 0 || (has("Objects:") && !has("Connections:"))
 }
 
 fn options(spare_bytes: usize, reads_names_only: bool) -> LoadOpts<'static> {

@@ -27,7 +27,7 @@ const UNPLACED_TYPES: [&str; 9] = [
     "SkelAnimation",
 ];
 /// The types that would show in a picture, and are not read.
-const UNREAD_TYPES: [&str; 9] = [
+const UNREAD_TYPES: [&str; 10] = [
     "DomeLight",
     "DomeLight_1",
     "GenerativeProcedural",
@@ -35,6 +35,7 @@ const UNREAD_TYPES: [&str; 9] = [
     "NurbsPatch",
     "ParticleField3DGaussianSplat",
     "PluginLight",
+    "PortalLight",
     "TetMesh",
     "Volume",
 ];

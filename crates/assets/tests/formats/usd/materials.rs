@@ -194,6 +194,8 @@ fn animations_and_lights_that_are_not_read_are_warnings() {
     let lights = "def Mesh 'A' { QUAD float inputs:intensity = 9 }
         def SphereLight 'B' { float inputs:radius.timeSamples = { 0: 1, 1: 3 } }";
     assert_warns(&stage(lights).load(), &["mesh light", "animates inputs:radius"]);
+    let portal = stage("def Mesh 'A' { QUAD } def PortalLight 'B' {}");
+    assert_warns(&portal.load(), &["PortalLight"]);
 }
 
 #[test]
