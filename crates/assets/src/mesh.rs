@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use crate::{Geometry, Handle, Material};
+use crate::{Geometry, Handle, InvalidGeometry, Material, SplatCloud};
 
 /// One piece of geometry in one material.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Primitive {
-    /// The primitive's triangles, lines or points.
+    /// The primitive's triangles, lines, points or splats.
     pub geometry: Handle<Geometry>,
     /// The material that the geometry is drawn in.
     pub material: Handle<Material>,
@@ -35,6 +35,11 @@ impl Mesh {
         material: impl Into<Handle<Material>>,
     ) -> Self {
         Self(Arc::new([Primitive::new(geometry, material)]))
+    }
+
+    /// A mesh that draws a cloud of splats. They have their own colours, and ignore its material.
+    pub fn splats(cloud: SplatCloud) -> Result<Self, InvalidGeometry> {
+        Ok(Self::new(Geometry::splats(cloud)?, Material::default()))
     }
 
     /// The mesh's primitives.

@@ -114,6 +114,9 @@ pub struct Model {
     pub(crate) faces_backwards: bool,
     /// The rotation that has turned the up axis which the file declares to +Y.
     pub(crate) upright: Quat,
+    /// Whether `upright` follows its format's custom, and not a declaration in the file. The command
+    /// then keeps the file's axes for its cameras.
+    pub(crate) is_upright_by_custom: bool,
     pub(crate) is_placeholder: bool,
 }
 
@@ -249,7 +252,7 @@ impl Model {
     }
 
     pub(crate) fn has_geometry(&self) -> bool {
-        self.primitives().any(|part| !part.geometry.get().clusters().is_empty())
+        self.primitives().any(|part| !part.geometry.get().is_empty())
     }
 
     pub(crate) fn lacks_texture_coordinates(&self) -> bool {

@@ -1,4 +1,5 @@
-//! Triangles, lines and points, grouped into the clusters that the GPU culls and rasterizes.
+//! Triangles, lines and points, grouped into the clusters that the GPU culls and rasterizes, or else
+//! a cloud of splats.
 
 pub(crate) mod bvh;
 mod clusters;
@@ -15,7 +16,7 @@ pub use self::clusters::Cluster;
 use self::clusters::ClusterSet;
 pub use self::lod::{LodCluster, LodError, LodHierarchy};
 pub use self::vertices::{MorphTarget, Vertices};
-use crate::Bounds;
+use crate::{Bounds, SplatCloud};
 
 /// Why vertices and triangles do not make a geometry.
 #[derive(Debug, thiserror::Error)]
@@ -30,7 +31,7 @@ pub enum Topology {
     Triangles,
     /// Straight lines with no width of their own.
     Lines,
-    /// Points with no size of their own.
+    /// Points with no size of their own, or the centres of [splats](Geometry::splat_cloud).
     Points,
 }
 
@@ -42,6 +43,7 @@ pub struct Geometry {
     vertices: Vertices,
     triangles: Vec<[u8; 3]>,
     clusters: Vec<Cluster>,
+    splat_cloud: Option<Box<SplatCloud>>,
     bounds: Bounds,
     topology: Topology,
     joint_count: usize,
@@ -122,6 +124,16 @@ impl Geometry {
         Ok(Self::assemble(&vertices, cluster_set, Topology::Points))
     }
 
+    /// Checks a cloud of Gaussian splats, which keep their order.
+    pub fn splats(mut cloud: SplatCloud) -> Result<Self, InvalidGeometry> {
+        cloud.normalize().map_err(InvalidGeometry)?;
+        Ok(Self {
+            bounds: cloud.bounds(),
+            splat_cloud: Some(Box::new(cloud)),
+            ..Self::assemble(&Vertices::default(), ClusterSet::default(), Topology::Points)
+        })
+    }
+
     fn assemble(vertices: &Vertices, cluster_set: ClusterSet, topology: Topology) -> Self {
         let ClusterSet { clusters, source_vertices, triangles } = cluster_set;
         let mut vertices = vertices.gather(&source_vertices);
@@ -133,6 +145,7 @@ impl Geometry {
             vertices,
             triangles,
             clusters,
+            splat_cloud: None,
             bounds,
             topology,
             joint_count,
@@ -146,6 +159,16 @@ impl Geometry {
     /// author.
     pub fn has_generated_tangents(&self) -> bool {
         self.has_generated_tangents
+    }
+
+    /// The geometry's splats, if it is made of them. It then has no vertices and no clusters.
+    pub fn splat_cloud(&self) -> Option<&SplatCloud> {
+        self.splat_cloud.as_deref()
+    }
+
+    /// Whether the geometry has nothing to draw.
+    pub fn is_empty(&self) -> bool {
+        self.clusters.is_empty() && self.splat_cloud().is_none_or(SplatCloud::is_empty)
     }
 
     /// Whether the geometry has triangles, lines or points.
@@ -197,13 +220,19 @@ impl Geometry {
 
     /// Roughly the memory that the geometry takes.
     pub fn bytes_in_memory(&self) -> usize {
-        self.vertices.bytes() + size_of_val(&self.triangles[..]) + size_of_val(&self.clusters[..])
+        self.vertices.bytes()
+            + size_of_val(&self.triangles[..])
+            + size_of_val(&self.clusters[..])
+            + self.splat_cloud().map_or(0, SplatCloud::bytes)
     }
 
     /// Grows `bounds` by just enough to hold the transformed vertices.
     pub fn extend_bounds(&self, transform: &Affine3A, bounds: &mut Bounds) {
         if bounds.contains(self.bounds.transformed(transform)) {
             return;
+        }
+        if self.splat_cloud.is_some() {
+            *bounds = bounds.union(self.bounds.transformed(transform));
         }
         for cluster in &self.clusters {
             let center = cluster.center();
@@ -228,6 +257,9 @@ impl std::fmt::Debug for Geometry {
         match self.topology {
             Topology::Triangles => write!(f, "Geometry({} triangles)", self.triangles.len()),
             Topology::Lines => write!(f, "Geometry({} lines)", self.triangles.len() / 2),
+            Topology::Points if let Some(cloud) = self.splat_cloud() => {
+                write!(f, "Geometry({} splats)", cloud.len())
+            }
             Topology::Points => write!(f, "Geometry({} points)", self.triangles.len() / 2),
         }
     }

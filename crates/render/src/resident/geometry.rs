@@ -150,7 +150,7 @@ fn upload(
             (HAS_GENERATED_TANGENTS, geometry.has_generated_tangents()),
             (HAS_COLORS, !source.colors.is_empty()),
             (IS_LINES, geometry.topology() == Topology::Lines),
-            (IS_POINTS, geometry.topology() == Topology::Points),
+            (IS_POINTS, geometry.topology() == Topology::Points && !geometry.clusters().is_empty()),
         ]),
         clusters: at(clusters),
         vertices: at(vertices),
