@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
-use parking_lot::Mutex;
+use parking_lot::RwLock;
 
 use crate::loading::{self, LoadError};
 use crate::{Error, Result};
@@ -41,7 +41,7 @@ impl Stamp {
 
 /// A regular file. Nothing beyond its stated length is read, since some in `/proc` never end.
 pub(crate) struct OpenFile {
-    file: Mutex<File>,
+    file: RwLock<File>,
     pub length: u64,
 }
 
@@ -74,11 +74,23 @@ impl OpenFile {
         self.read(range).map_err(LoadError::read_failed)
     }
 
+    /// Fills `bytes` from `offset` on. On Unix, many threads can do so at once.
+    pub fn read_at(&self, offset: u64, bytes: &mut [u8]) -> loading::Result<()> {
+        #[cfg(unix)]
+        let outcome = std::os::unix::fs::FileExt::read_exact_at(&*self.file.read(), bytes, offset);
+        #[cfg(not(unix))]
+        let outcome = {
+            let mut file = self.file.write();
+            file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_exact(bytes))
+        };
+        outcome.map_err(LoadError::read_failed)
+    }
+
     fn read(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
         let length = range.end - range.start;
         bytes.try_reserve_exact(length as usize)?;
-        let mut file = self.file.lock();
+        let mut file = self.file.write();
         file.seek(SeekFrom::Start(range.start))?;
         if (&*file).take(length).read_to_end(&mut bytes)? as u64 != length {
             return Err(io::Error::other("it became shorter while it was read"));

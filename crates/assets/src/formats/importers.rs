@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{gltf, obj, ply, stl};
+use super::{gltf, obj, ply, splats, stl};
 use crate::Model;
 use crate::files::OpenFile;
 use crate::loading::{LoadContext, LoadError, Result};
@@ -28,6 +28,7 @@ const IMPORTERS: &[Importer] = &[
     Importer::new(&["obj"], obj::read),
     Importer::new(&["stl"], stl::read),
     Importer::new(&["ply"], ply::read),
+    Importer::new(&["splat"], splats::raw::read),
     #[cfg(feature = "fbx")]
     Importer::new(&["fbx"], super::fbx::read),
     #[cfg(feature = "usd")]
@@ -65,7 +66,12 @@ const UNSUPPORTED: &[(&[&str], &str, &str)] = &[
         "a modelling program's own file",
         "Export it as glTF from there",
     ),
-    (&["splat", "ksplat", "spz"], "a Gaussian splat", "Export a mesh or a point cloud"),
+    (&["spz"], "SPZ", "Turn on Pyrolith's feature `spz`"),
+    (
+        &["ksplat", "sog"],
+        "a viewer's own format of Gaussian splats",
+        "Convert it to PLY with `npx @playcanvas/splat-transform FILE splats.ply`",
+    ),
     (&["drc"], "a bare Draco mesh", "Convert it to PLY with draco_decoder"),
     (&["blend"], "a Blender file", "Export it as glTF from Blender"),
     (&["step", "stp"], "STEP", "Convert it to glTF with FreeCAD or Mayo"),

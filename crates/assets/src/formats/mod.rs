@@ -12,6 +12,7 @@ mod ply;
 mod rebasing;
 #[cfg(any(feature = "mjcf", feature = "urdf"))]
 mod robot;
+pub(crate) mod splats;
 mod stl;
 pub(crate) mod surface;
 #[cfg(feature = "3mf")]

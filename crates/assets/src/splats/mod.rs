@@ -54,8 +54,13 @@ impl SplatCloud {
         opacities: Vec<f32>,
         colors: &[Vec3],
     ) -> Self {
-        let harmonics = colors.iter().map(|&color| (color - 0.5) / Self::SH_0).collect();
+        let harmonics = colors.iter().map(|&color| Self::harmonic_of(color)).collect();
         Self { positions, rotations, scales, opacities, harmonics, ..Self::default() }
+    }
+
+    /// The coefficient of degree 0 that gives `color`.
+    pub(crate) fn harmonic_of(color: Vec3) -> Vec3 {
+        (color - 0.5) / Self::SH_0
     }
 
     /// The number of splats.
@@ -87,10 +92,18 @@ impl SplatCloud {
     /// Removes the splats that have a value which is not finite, and returns their number. Lists of
     /// the wrong lengths are left for [`Geometry::splats`](crate::Geometry::splats) to refuse.
     pub fn drop_non_finite(&mut self) -> usize {
-        fn keep<T>(values: &mut Vec<T>, are_kept: &[bool]) {
+        fn keep<T: Copy>(values: &mut Vec<T>, are_kept: &[bool]) {
             let each = values.len() / are_kept.len();
-            let mut indices = 0..;
-            values.retain(|_| indices.next().is_some_and(|index| are_kept[index / each]));
+            let (mut from, mut to) = (0, 0);
+            for run in are_kept.chunk_by(bool::eq) {
+                let length = run.len() * each;
+                if run[0] {
+                    values.copy_within(from..from + length, to);
+                    to += length;
+                }
+                from += length;
+            }
+            values.truncate(to);
         }
         if self.check_lengths().is_err() {
             return 0;
@@ -132,7 +145,11 @@ impl SplatCloud {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        self.len() * size_of::<[f32; 11]>() + size_of_val(&self.harmonics[..])
+        self.len() * Self::bytes_per_splat(self.coefficient_count())
+    }
+
+    pub(crate) fn bytes_per_splat(coefficients: usize) -> usize {
+        size_of::<[f32; 11]>() + coefficients * size_of::<Vec3>()
     }
 
     fn is_finite(&self, splat: usize) -> bool {

@@ -43,10 +43,6 @@ impl Contents {
             let cause = "it has more than one list of vertices or of faces";
             return Err(LoadError::unsupported(cause, "Export it as one mesh"));
         }
-        if named("vertex").any(|element| element.find(&["packed_position"], false).is_some()) {
-            let remedy = "Convert it to a plain PLY file with SuperSplat";
-            return Err(LoadError::unsupported("it holds compressed Gaussian splats", remedy));
-        }
         let vertex_count = named("vertex").next().map_or(0, |element| element.count);
         let mut contents =
             Self { vertex_count: vertex_count.min(u32::MAX as usize), ..Self::default() };
@@ -87,8 +83,12 @@ impl Contents {
         let uv = element.find_all(UVS);
         let color = Color::find(element);
         let packed = if color.is_none() { element.find(&["rgb", "rgba"], false) } else { None };
-        if color.as_ref().is_some_and(|color| color.offset != 0.0) {
-            loading.warn("its Gaussian splats are drawn as plain points".into());
+        if color.as_ref().is_some_and(|color| color.offset != 0.0)
+            && element.find_all(&[["opacity", "scale_0"]]).is_none()
+        {
+            loading.warn(
+                "its Gaussian splats lack scales or opacities, and are drawn as points".into(),
+            );
         }
         rows.read(element, loading, |row| {
             let vector = |properties: [usize; 3]| DVec3::from(properties.map(|p| row.scalar(p)));

@@ -41,6 +41,25 @@ impl Scalar {
         })
     }
 
+    /// The number in `bytes`, which have this type's size.
+    #[inline]
+    pub fn decode(self, bytes: &[u8], encoding: Encoding) -> f64 {
+        let append = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
+        let bits = match encoding {
+            Encoding::BigEndian => bytes.iter().fold(0, append),
+            _ => bytes.iter().rfold(0, append),
+        };
+        match self {
+            Self::I8 => (bits as i8).into(),
+            Self::I16 => (bits as i16).into(),
+            Self::I32 => (bits as i32).into(),
+            Self::I64 => bits as i64 as f64,
+            Self::F32 => f32::from_bits(bits as u32).into(),
+            Self::F64 => f64::from_bits(bits),
+            Self::U8 | Self::U16 | Self::U32 | Self::U64 => bits as f64,
+        }
+    }
+
     pub fn size(self) -> usize {
         match self {
             Self::I8 | Self::U8 => 1,
@@ -87,6 +106,8 @@ pub(super) struct Header {
     pub encoding: Option<Encoding>,
     pub elements: Vec<Element>,
     pub texture_files: Vec<String>,
+    /// The other comments, in lower case and without spaces.
+    comments: Vec<String>,
 }
 
 impl Header {
@@ -104,6 +125,15 @@ impl Header {
             let added = header.add(Words::new(line));
             added.map_err(|error| error.at(format!("line {}", lines.number())))?;
         }
+    }
+
+    pub fn encoding(&self) -> Result<Encoding> {
+        Ok(self.encoding.ok_or("its header names no format")?)
+    }
+
+    /// Whether a comment is `wanted`, which is in lower case and has no spaces.
+    pub fn has_comment(&self, wanted: &str) -> bool {
+        self.comments.iter().any(|comment| comment == wanted)
     }
 
     fn add(&mut self, mut words: Words) -> Result<()> {
@@ -136,8 +166,13 @@ impl Header {
                 };
                 element.properties.push(Property { name: name(words.next()), scalar, length });
             }
-            Some(b"comment") if name(words.next()) == "texturefile" => {
-                self.texture_files.push(String::from_utf8_lossy(words.rest()).into_owned());
+            Some(b"comment") => {
+                let first = name(words.next());
+                if first == "texturefile" {
+                    self.texture_files.push(String::from_utf8_lossy(words.rest()).into_owned());
+                } else {
+                    self.comments.push(first + &name(Some(words.rest())).replace([' ', '\t'], ""));
+                }
             }
             // Any other line is a comment, or the rest of one that a writer broke over two lines.
             _ => {}

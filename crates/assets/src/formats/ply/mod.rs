@@ -1,9 +1,10 @@
-//! Reads PLY: meshes, edges and point clouds.
+//! Reads PLY: meshes, edges, point clouds and Gaussian splats.
 
 mod colors;
 mod contents;
 mod header;
 mod rows;
+mod splats;
 
 use std::collections::BTreeMap;
 use std::mem::take;
@@ -24,9 +25,19 @@ use crate::repairs::udim;
 use crate::text::{self, Lines};
 use crate::{Handle, Material, Mesh, Model, Node, Primitive, Slot, Summary, Texture, Topology};
 
+const SURPLUS_DATA: &str = "it has more data than its header declares, which was ignored";
+
 pub(crate) fn read(loading: &LoadContext, file: OpenFile) -> Result<Model> {
-    let bytes = file.into_bytes()?;
-    let (header, mut contents) = parse(loading, &bytes)?;
+    if let Some(model) = splats::read_in_place(loading, &file)? {
+        return Ok(model);
+    }
+    let bytes = with_plain_header(file.into_bytes()?);
+    let mut lines = Lines::new(bytes.trim_ascii_start(), 0);
+    let header = Header::read(&mut lines)?;
+    if splats::are_in(&header) {
+        return splats::read_rows(&header, &lines, loading);
+    }
+    let mut contents = parse(loading, &header, &lines)?;
     drop(bytes);
     if loading.wants_names_only() {
         return Ok(Model::default());
@@ -123,26 +134,26 @@ pub(crate) fn read(loading: &LoadContext, file: OpenFile) -> Result<Model> {
     Ok(Model { origin, nodes, summary, ..Model::default() })
 }
 
-fn parse(loading: &LoadContext, bytes: &[u8]) -> Result<(Header, Contents)> {
-    // A binary file starts with the signature itself, so any other file can only be text.
-    let decoded;
-    let mut bytes = bytes.trim_ascii_start();
-    if !bytes.first_chunk::<3>().is_some_and(|start| start.eq_ignore_ascii_case(b"ply")) {
-        decoded = text::decode(bytes);
-        bytes = decoded.as_bytes().trim_ascii_start();
+/// A binary file starts with the signature itself, so any other file can only be text, and is decoded.
+fn with_plain_header(bytes: Vec<u8>) -> Vec<u8> {
+    let trimmed = bytes.trim_ascii_start();
+    if trimmed.first_chunk::<3>().is_some_and(|start| start.eq_ignore_ascii_case(b"ply")) {
+        return bytes;
     }
-    let mut lines = Lines::new(bytes, 0);
-    let header = Header::read(&mut lines)?;
+    text::decode(trimmed).into_owned().into_bytes()
+}
+
+fn parse(loading: &LoadContext, header: &Header, lines: &Lines) -> Result<Contents> {
     for name in header.texture_files.iter() {
         loading.note_reference(loading.folder(), &[name]);
     }
     let rows =
         header.elements.iter().map(|element| element.count as u64).fold(0, u64::saturating_add);
     loading.add_work(rows.saturating_add(rows / 2));
-    let encoding = header.encoding.ok_or("its header names no format")?;
+    let encoding = header.encoding()?;
     let read = |layout| {
-        let mut rows = Rows::new(encoding, layout, &lines);
-        (Contents::read(&header, &mut rows, loading), rows)
+        let mut rows = Rows::new(encoding, layout, lines);
+        (Contents::read(header, &mut rows, loading), rows)
     };
     let (mut contents, mut rows) = read(Layout::OneOnEachLine);
     if contents.is_err() && encoding == Encoding::Text {
@@ -161,9 +172,9 @@ fn parse(loading: &LoadContext, bytes: &[u8]) -> Result<(Header, Contents)> {
     let contents = contents?;
     rows.number_format.check_commas(loading)?;
     if !rows.is_finished() {
-        loading.warn("it has more data than its header declares, which was ignored".into());
+        loading.warn(SURPLUS_DATA.into());
     }
-    Ok((header, contents))
+    Ok(contents)
 }
 
 /// A UDIM pattern gets a placeholder, which its tiles replace later.

@@ -80,6 +80,16 @@ impl<'a> Rows<'a> {
         }
     }
 
+    /// Refuses an element that cannot be whole, since each property takes at least a byte.
+    pub fn check_room(&self, Element { name, count, properties }: &Element) -> Result<()> {
+        if count.saturating_mul(properties.len()) > self.bytes.len() {
+            return Err(broken!(
+                "it is truncated: it has no room for {count} of the element {name:?}"
+            ));
+        }
+        Ok(())
+    }
+
     /// Reads the rows of the element that comes next.
     pub fn read(
         &mut self,
@@ -89,12 +99,7 @@ impl<'a> Rows<'a> {
     ) -> Result<()> {
         const ROWS_IN_A_STEP: usize = 1 << 16;
         let Element { name, count, properties } = element;
-        // Each property takes at least a byte.
-        if count.saturating_mul(properties.len()) > self.bytes.len() {
-            return Err(broken!(
-                "it is truncated: it has no room for {count} of the element {name:?}"
-            ));
-        }
+        self.check_room(element)?;
         let mut row = Row::default();
         let mut has_surplus = false;
         for index in 0..if properties.is_empty() { 0 } else { *count } {
@@ -163,19 +168,6 @@ impl<'a> Rows<'a> {
     #[inline]
     fn binary_number(&mut self, scalar: Scalar) -> Result<f64> {
         let bytes = self.bytes.split_off(..scalar.size()).ok_or("it is truncated")?;
-        let append = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
-        let bits = match self.encoding {
-            Encoding::BigEndian => bytes.iter().fold(0, append),
-            _ => bytes.iter().rfold(0, append),
-        };
-        Ok(match scalar {
-            Scalar::I8 => (bits as i8).into(),
-            Scalar::I16 => (bits as i16).into(),
-            Scalar::I32 => (bits as i32).into(),
-            Scalar::I64 => bits as i64 as f64,
-            Scalar::F32 => f32::from_bits(bits as u32).into(),
-            Scalar::F64 => f64::from_bits(bits),
-            Scalar::U8 | Scalar::U16 | Scalar::U32 | Scalar::U64 => bits as f64,
-        })
+        Ok(scalar.decode(bytes, self.encoding))
     }
 }
