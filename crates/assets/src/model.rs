@@ -339,11 +339,18 @@ pub trait ModelExt: Sized {
 
     /// Whether the model was turned upright because its file declares another up axis than +Y.
     fn is_turned_upright(&self) -> bool;
+
+    /// The rotation that stood the model upright, if only the custom of its format asks for it.
+    fn customary_upright(&self) -> Option<Quat>;
 }
 
 impl ModelExt for Model {
     fn is_turned_upright(&self) -> bool {
         (self.upright * glam::Vec3::Y).y < 0.5
+    }
+
+    fn customary_upright(&self) -> Option<Quat> {
+        self.is_upright_by_custom.then_some(self.upright)
     }
 
     fn node_pivot(&self, node: usize) -> DVec3 {

@@ -61,20 +61,23 @@ impl Scene {
         Ok(Self { shared: SharedScene::of_document(document), caches })
     }
 
-    #[pyo3(signature = (path, *, normalize = false, up_axis = "y", variant = None, class_id = None, asset_root = None))]
+    #[pyo3(signature = (path, *, normalize = false, up_axis = None, variant = None, class_id = None, asset_root = None))]
     #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
     fn load(
         &self,
         py: Python,
         path: PathBuf,
         normalize: bool,
-        up_axis: &str,
+        up_axis: Option<&str>,
         variant: Option<NameOrIndex>,
         class_id: Option<u32>,
         asset_root: Option<AssetRoots>,
     ) -> Result<Entity> {
-        let up_axis = UpAxis::from_name(up_axis)
-            .ok_or_else(|| value_error("up_axis must be \"y\" or \"z\""))?;
+        let up_axis = up_axis
+            .map(|name| {
+                UpAxis::from_name(name).ok_or_else(|| value_error("up_axis must be \"y\" or \"z\""))
+            })
+            .transpose()?;
         let model = detached(py, || {
             let assets = self.caches.get(asset_root);
             Ok(match variant {

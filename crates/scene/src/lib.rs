@@ -34,6 +34,7 @@ mod removal;
 mod scene;
 mod settings;
 mod snapshot;
+mod splat_ray;
 
 pub use appearance::{Billboard, MaterialOverride, Outlined, SwitchedOff, Tint};
 pub use camera::{Camera, Orbit};

@@ -41,7 +41,8 @@ pub(crate) fn any_material(scene: &Scene, is_wanted: impl Fn(&Material) -> bool)
         }
         for primitive in mesh.primitives().iter().enumerate() {
             let material = shown_material(primitive, overrides, instance.as_ref()).get();
-            if is_wanted(&material) {
+            // Splats ignore their material.
+            if is_wanted(&material) && primitive.1.geometry.get().splat_cloud().is_none() {
                 return true;
             }
         }

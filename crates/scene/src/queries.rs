@@ -69,7 +69,8 @@ impl Scene {
         Some(self.get::<Placement>(entity)?.id)
     }
 
-    /// The tight box around every visible mesh as it is posed, in world space.
+    /// The tight box around every visible mesh as it is posed, in world space. A cloud of splats
+    /// counts as its own box, floaters included.
     pub fn bounds(&self) -> Bounds {
         let mut bounds = Bounds::EMPTY;
         let mut cache = BoundsCache::default();
@@ -92,7 +93,7 @@ impl Scene {
     }
 
     /// The positions and triangles of the visible meshes at and below `root` as they are posed, in
-    /// world space. A position may come more than once.
+    /// world space. A position may come more than once. A splat gives its centre.
     pub fn geometry_of(&self, root: Entity) -> (Vec<Vec3>, Vec<[u32; 3]>) {
         let (mut positions, mut triangles) = (Vec::new(), Vec::new());
         let mut palettes = MatrixPalettes::default();
@@ -109,6 +110,10 @@ impl Scene {
                 for [a, b, c] in geometry.triangles() {
                     let corners = if is_mirrored { [a, c, b] } else { [a, b, c] };
                     triangles.push(corners.map(|corner| (positions.len() + corner) as u32));
+                }
+                if let Some(cloud) = geometry.splat_cloud() {
+                    let centers = cloud.positions.iter();
+                    positions.extend(centers.map(|&p| world_from_local.transform_point3(p)));
                 }
                 positions.extend(match &pose {
                     Some(pose) => pose.positions(&geometry),
@@ -139,7 +144,7 @@ impl Scene {
             }
         }
         for geometry in mesh.primitives().iter().map(|primitive| primitive.geometry.get()) {
-            match &pose {
+            match pose.as_ref().filter(|_| geometry.splat_cloud().is_none()) {
                 Some(pose) => *bounds = bounds.union(Bounds::of(pose.positions(&geometry))),
                 None => geometry.extend_bounds(world_from_local, bounds),
             }

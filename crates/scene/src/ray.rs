@@ -5,7 +5,7 @@ use pyrolith_assets::internal::intersect_line;
 use pyrolith_assets::{Geometry, Topology, Transform};
 
 use crate::queries::MeshQuery;
-use crate::{Billboard, Camera, Entity, MaterialOverride, Scene};
+use crate::{Billboard, Camera, Entity, MaterialOverride, Scene, splat_ray};
 
 /// A half-line in the world.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,7 +38,7 @@ pub struct Hit {
     pub primitive: usize,
     /// The intersection, in world space.
     pub point: Vec3,
-    /// The triangle's unit normal, on the side that the ray came from.
+    /// The unit normal of the triangle or the splat, on the side that the ray came from.
     pub normal: Vec3,
     /// How far along the ray the point lies.
     pub distance: f32,
@@ -78,6 +78,9 @@ impl Camera {
 impl Scene {
     /// The nearest visible triangle that a ray meets in the posed scene. Back faces of single-sided
     /// materials are culled, and alpha is ignored. Billboards face the ray.
+    ///
+    /// A cloud of splats is met where the ray's opacity, gathered from front to back, passes one
+    /// half. That takes a pass over all of its splats.
     pub fn ray_cast(&self, ray: Ray) -> Option<Hit> {
         self.ray_cast_among(ray, |_| true)
     }
@@ -108,23 +111,24 @@ impl Scene {
                 let geometry = part.geometry.get();
                 let material =
                     materials.and_then(|m| m.material(primitive)).unwrap_or(&part.material);
+                let mut keep_if_nearest = |distance: f32, normal| {
+                    if nearest.is_none_or(|hit| distance < hit.distance) {
+                        let (entity, point) = (Entity(entity), ray.at(distance));
+                        nearest = Some(Hit { entity, primitive, point, normal, distance });
+                    }
+                };
+                if let Some(cloud) = geometry.splat_cloud() {
+                    if let Some((distance, normal)) = splat_ray::intersect(ray, cloud, &world) {
+                        keep_if_nearest(distance, normal);
+                    }
+                    continue;
+                }
                 let mut meet = |corners: [Vec3; 3]| {
                     let Some((distance, normal)) = intersect(ray, corners) else { return };
                     let is_back = normal.dot(ray.direction) > 0.0;
-                    let is_seen = || {
-                        is_back == (world.matrix3.determinant() < 0.0)
-                            || material.get().double_sided
-                    };
-                    if nearest.is_none_or(|hit| distance < hit.distance) && is_seen() {
-                        let normal = if is_back { -normal } else { normal };
-                        let point = ray.at(distance);
-                        nearest = Some(Hit {
-                            entity: Entity(entity),
-                            primitive,
-                            point,
-                            normal,
-                            distance,
-                        });
+                    let is_mirrored = world.matrix3.determinant() < 0.0;
+                    if is_back == is_mirrored || material.get().double_sided {
+                        keep_if_nearest(distance, if is_back { -normal } else { normal });
                     }
                 };
                 match pose.as_ref().map(|pose| pose.positions(&geometry)) {

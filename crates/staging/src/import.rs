@@ -4,13 +4,13 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use glam::{DVec3, Quat};
+use glam::DVec3;
 use pyrolith_assets::internal::{ModelExt, composes_variants};
 use pyrolith_assets::{Assets, Handle, Model, Source, Transform};
 use pyrolith_scene::internal::{DocumentExt, SceneExt};
 use pyrolith_scene::{Document, Entity, Framing, Metering, ModelInstance, Name, Scene};
 
-use crate::{Error, Result, Selector, UpAxis};
+use crate::{Axes, Error, Result, Selector, UpAxis};
 
 /// Opens a model or scene file, as [`Document::open`] does, in a `variant`.
 /// `path` is the file as the user has named it.
@@ -98,11 +98,11 @@ pub fn add_model(
     document: &mut Document,
     handle: &Handle<Model>,
     path: &Path,
-    up_axis: UpAxis,
+    up_axis: Option<UpAxis>,
     normalize: bool,
 ) -> Result<AddedModel> {
     let model = handle.get();
-    let up_axis = if model.is_turned_upright() { UpAxis::Y } else { up_axis };
+    let axes = Axes::of_model(&model, up_axis);
     // A file's lights come in any units, so they need metering unless an exposure was chosen.
     let settings = &mut document.settings;
     let has_lights = model.nodes().iter().any(|node| node.light.is_some());
@@ -114,13 +114,13 @@ pub fn add_model(
     let root = scene.spawn(Transform::IDENTITY).id();
     let normalizer = scene.spawn(Transform::IDENTITY).id();
     let front = model.front_rotation();
-    let upright = Transform::IDENTITY.with_rotation(up_axis.rotation() * front);
+    let upright = Transform::IDENTITY.with_rotation(axes.turn * front);
     let copy = scene.spawn_model_at_its_origin(handle.clone(), upright).root();
     scene.set_parent(copy, Some(normalizer))?;
     scene.set_parent(normalizer, Some(root))?;
     scene.insert(root, Name(model.root_name(path)))?;
     if !normalize {
-        let origin = up_axis.matrix() * (front.as_dquat() * model.origin());
+        let origin = axes.turn_matrix() * (front.as_dquat() * model.origin());
         return Ok(AddedModel { root, origin, framing: None });
     }
     let mut framing = scene.framing_of(normalizer);
@@ -128,15 +128,6 @@ pub fn add_model(
     framing.bounds = framing.bounds.transformed(&normalizing);
     framing.drawn = framing.drawn.transformed(&normalizing);
     Ok(AddedModel { root, origin: DVec3::ZERO, framing: Some(framing) })
-}
-
-/// The rotation that opening the file at `path` gave its model, to make it face +Z. A scene file has
-/// none, since its coordinates include that rotation.
-pub fn front_rotation(scene: &Scene, path: &Path) -> Quat {
-    if Document::is_scene_file(path) {
-        return Quat::IDENTITY;
-    }
-    distinct_models(scene).first().map_or(Quat::IDENTITY, |model| model.front_rotation())
 }
 
 /// Each model of a scene once, in the order of its first copy.

@@ -4,6 +4,7 @@
 //! The `pyrolith` command and the Python module only translate their arguments into these types, so
 //! both give the same pictures. The interface may change with them.
 
+mod axes;
 mod camera_list;
 mod error;
 pub mod exposure;
@@ -19,13 +20,12 @@ mod staged_scene;
 mod syntax;
 mod timeline;
 
+pub use axes::{Axes, UpAxis};
 pub use camera_list::{CameraList, has_added_keys, write_cameras};
 pub use error::{Error, Result};
 pub use file_camera::{DefaultView, FileCamera, SkippedCamera};
-pub use import::{
-    AddedModel, add_model, distinct_models, front_rotation, load_variant, open_document,
-};
-pub use placement::{Placement, Playback, Selector, UpAxis, find_animation};
+pub use import::{AddedModel, add_model, distinct_models, load_variant, open_document};
+pub use placement::{Placement, Playback, Selector, find_animation};
 pub use resizable_camera::ResizableCamera;
 pub use rig::{CameraRig, look_at};
 pub use sequence::{Frame, MAX_FRAMES, Sequence, SequenceOptions, TimedCamera};

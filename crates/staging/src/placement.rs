@@ -1,52 +1,12 @@
 //! How a model stands and is posed: its up axis, its size, its variant, its animation and its joints.
 
-use std::f32::consts::FRAC_PI_2;
 use std::fmt;
 use std::path::Path;
 
-use glam::{DMat3, DVec3, Quat};
-use pyrolith_assets::internal::ModelExt;
 use pyrolith_assets::{Animation, Model};
-use pyrolith_scene::{AnimationPlayer, Document, Entity, JointError, ModelInstance, Scene};
+use pyrolith_scene::{AnimationPlayer, Document, JointError, ModelInstance, Scene};
 
-use crate::{Error, Result};
-
-/// The axis of a file that points up.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum UpAxis {
-    /// The convention of glTF, and of every scene.
-    #[default]
-    Y,
-    /// The convention of most CAD programs.
-    Z,
-}
-
-impl UpAxis {
-    /// Each axis with its name.
-    pub const NAMED: [(&str, Self); 2] = [("y", Self::Y), ("z", Self::Z)];
-
-    /// The axis that has this name, in either case.
-    pub fn from_name(name: &str) -> Option<Self> {
-        let (_, axis) = Self::NAMED.iter().find(|(known, _)| known.eq_ignore_ascii_case(name))?;
-        Some(*axis)
-    }
-
-    /// The rotation that turns this axis to +Y.
-    pub fn rotation(self) -> Quat {
-        match self {
-            Self::Y => Quat::IDENTITY,
-            Self::Z => Quat::from_rotation_x(-FRAC_PI_2),
-        }
-    }
-
-    /// The same rotation with no rounding, which survey coordinates need.
-    pub fn matrix(self) -> DMat3 {
-        match self {
-            Self::Y => DMat3::IDENTITY,
-            Self::Z => DMat3::from_cols(DVec3::X, DVec3::NEG_Z, DVec3::Y),
-        }
-    }
-}
+use crate::{Error, Result, UpAxis};
 
 /// Chooses one of a file's animations or variants.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -111,8 +71,8 @@ pub enum Playback {
 /// How the contents of a file are stood up, sized and posed.
 #[derive(Clone, Debug, Default)]
 pub struct Placement {
-    /// The file's axis that points up.
-    pub up_axis: UpAxis,
+    /// The file's axis that points up, if the user has named one.
+    pub up_axis: Option<UpAxis>,
     /// Whether to centre the model and scale its longest side to 1.
     pub normalize: bool,
     /// The variant, which [`open_document`](crate::open_document) applies.
@@ -129,32 +89,6 @@ impl Placement {
     /// Whether an animation or a time was given.
     pub fn has_pose(&self) -> bool {
         self.animation.is_some() || self.time.is_some()
-    }
-
-    /// The rotation that stands a scene upright. Models whose files declare their up axis have
-    /// been turned already.
-    pub fn turn(&self, scene: &Scene) -> Quat {
-        let is_turned = |&root: &Entity| {
-            scene
-                .get::<ModelInstance>(root)
-                .is_some_and(|copy| copy.model().get().is_turned_upright())
-        };
-        if self.up_axis == UpAxis::Y || scene.roots().iter().all(is_turned) {
-            return Quat::IDENTITY;
-        }
-        self.up_axis.rotation()
-    }
-
-    /// Rotates the scene's roots so that the up axis points along +Y.
-    pub fn stand_upright(&self, scene: &mut Scene) -> Result<()> {
-        let rotation = self.turn(scene);
-        if rotation != Quat::IDENTITY {
-            for root in scene.roots() {
-                scene
-                    .update_transform(root, |transform| *transform = transform.turned(rotation))?;
-            }
-        }
-        Ok(())
     }
 
     /// Applies the animation and the joints. Returns whether any model is posed. `path` is the file

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use glam::{DAffine3, DMat3};
+use glam::DAffine3;
 use pyrolith_assets::{Bounds, Light, Transform};
 use pyrolith_scene::internal::SceneExt;
 use pyrolith_scene::{
@@ -11,8 +11,8 @@ use pyrolith_scene::{
 
 use crate::file_camera::candidates;
 use crate::{
-    CameraRig, DefaultView, Error, Placement, Playback, Result, SettingsPatch, Space, Syntax,
-    Timeline, UpAxis, front_rotation,
+    Axes, CameraRig, DefaultView, Error, Placement, Playback, Result, SettingsPatch, Space, Syntax,
+    Timeline, UpAxis,
 };
 
 /// A rest pose that is this many times smaller than the posed model counts as empty. Exporters write
@@ -92,7 +92,8 @@ impl StagedScene {
                 "{path:?} lacks an asset, and its picture would be wrong: {cause}"
             )));
         }
-        placement.stand_upright(&mut scene)?;
+        let axes = Axes::of_scene(&scene, path, placement.up_axis);
+        axes.stand_upright(&mut scene)?;
         let rest = scene.framing();
         let is_posed = placement.pose(&mut scene, path, *playback)?;
 
@@ -111,7 +112,7 @@ impl StagedScene {
         if is_posed {
             staged.size_by_animation_if_collapsed(options);
         }
-        staged.set_up_space(path, options)?;
+        staged.set_up_space(axes, options)?;
         let rest_bounds = staged.bounds;
         if is_posed {
             staged.frame_first_pose(rest, *playback);
@@ -180,11 +181,9 @@ impl StagedScene {
     }
 
     /// Normalizes the scene if that was asked for, and relates its coordinates to the user's.
-    fn set_up_space(&mut self, path: &Path, options: &StagingOptions) -> Result<()> {
-        let front = DMat3::from_quat(front_rotation(&self.scene, path).as_dquat());
-        let to_file_axes =
-            DAffine3::from_mat3((options.placement.up_axis.matrix() * front).transpose());
-        let file_from_scene = DAffine3::from_translation(self.scene.origin()) * to_file_axes;
+    fn set_up_space(&mut self, axes: Axes, options: &StagingOptions) -> Result<()> {
+        let file_from_scene = axes.file_from_scene(&self.scene);
+        let to_file_axes = DAffine3::from_mat3(file_from_scene.matrix3);
         self.space = Space { world_from_scene: file_from_scene, world_from_file: None };
         if options.placement.normalize {
             let normalizing = Scene::normalizing(self.bounds).unwrap_or_default();
@@ -228,7 +227,8 @@ impl StagedScene {
         path: &Path,
         options: &StagingOptions,
     ) -> DefaultView {
-        let is_unmoved = !options.placement.normalize && options.placement.up_axis == UpAxis::Y;
+        let is_unmoved =
+            !options.placement.normalize && options.placement.up_axis != Some(UpAxis::Z);
         if is_unmoved && let Some(view) = saved_view {
             return DefaultView::Saved(view);
         }

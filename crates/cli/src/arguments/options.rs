@@ -50,9 +50,9 @@ pub struct ReadingOptions {
 #[command(next_help_heading = "Model")]
 pub struct ModelOptions {
     /// Which of the file's axes points up. Most CAD models need z. A file that declares
-    /// its up axis stands upright without this
-    #[arg(long, default_value = "y", ignore_case = true, value_parser = values::up_axis())]
-    pub up_axis: UpAxis,
+    /// its up axis stands upright without this [default: y, or what is usual for a file of splats]
+    #[arg(long, ignore_case = true, value_parser = values::up_axis())]
+    pub up_axis: Option<UpAxis>,
     /// Pose the model at this time [default: the rest pose; a window plays the animation]
     #[arg(long, value_name = "SECONDS", allow_hyphen_values = true, value_parser = values::number)]
     pub time: Option<f32>,

@@ -7,7 +7,7 @@ use pyrolith::assets::internal::files;
 use pyrolith::glam::Quat;
 use pyrolith::scene::FileError;
 use pyrolith::scene::internal::DocumentExt;
-use pyrolith_staging::{Playback, UpAxis};
+use pyrolith_staging::{Axes, Playback};
 
 use crate::arguments::Convert;
 use crate::error::{Error, Result};
@@ -21,14 +21,13 @@ pub fn run(convert: &Convert) -> Result<()> {
     let placement = model.placement();
     let (mut document, assets) = reading::open(file, reading, placement.variant.as_ref(), &inputs)?;
     inputs.protect(output)?;
-    let is_turned = placement.turn(&document.scene) != Quat::IDENTITY;
-    placement.stand_upright(&mut document.scene)?;
+    let axes = Axes::of_scene(&document.scene, file, placement.up_axis);
+    axes.stand_upright(&mut document.scene)?;
     placement.pose(&mut document.scene, file, Playback::Still)?;
     let has_contents = output.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
     let may_write = *force || !has_contents;
     if !Document::is_scene_file(output) {
-        let up_axis = if is_turned { placement.up_axis } else { UpAxis::Y };
-        export(document, output, up_axis, may_write)
+        export(document, output, axes, may_write)
     } else if may_write {
         Ok(document.save(output)?)
     } else if document.is_saved_at(output, &assets) {
@@ -38,12 +37,12 @@ pub fn run(convert: &Convert) -> Result<()> {
     }
 }
 
-fn export(mut document: Document, output: &Path, up_axis: UpAxis, may_write: bool) -> Result<()> {
+fn export(mut document: Document, output: &Path, axes: Axes, may_write: bool) -> Result<()> {
     // The saved view does not turn with the scene, and `render` passes it over too.
-    if up_axis != UpAxis::Y && document.camera.take().is_some() {
+    if axes.turn != Quat::IDENTITY && document.camera.take().is_some() {
         tracing::warn!("{output:?}: --up-axis turns the scene, so its saved view was left out");
     }
-    let (bytes, warnings) = document.to_gltf(output, up_axis.matrix())?;
+    let (bytes, warnings) = document.to_gltf(output, axes.turn_matrix())?;
     if may_write {
         files::write_atomically(output, &bytes).map_err(FileError::from)?;
     } else if !files::read(output).is_ok_and(|earlier| earlier == bytes) {

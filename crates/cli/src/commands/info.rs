@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 use std::fmt;
 
-use pyrolith::assets::{Lens, Projection};
-use pyrolith::glam::{Affine3A, DVec3, Vec3};
+use pyrolith::assets::{Lens, Projection, Topology};
+use pyrolith::glam::{DVec3, Vec3};
 use pyrolith::{Document, Mesh, Scene};
-use pyrolith_staging::{FileCamera, distinct_models, front_rotation};
+use pyrolith_staging::{Axes, FileCamera, distinct_models};
 use serde::Serialize;
 
 use crate::arguments::Info;
@@ -18,6 +18,10 @@ use crate::{output, reading};
 #[derive(Default, Serialize)]
 struct Report {
     triangles: u64,
+    points: u64,
+    splats: u64,
+    /// The highest degree of the splats' harmonics.
+    sh_degree: Option<usize>,
     meshes: usize,
     materials: usize,
     textures: usize,
@@ -52,16 +56,19 @@ struct Animation {
 pub fn run(info: &Info) -> Result<()> {
     let (Document { scene, warnings, .. }, _) =
         reading::open(&info.file, &info.reading, None, &Inputs::for_reading(&info.reading))?;
-    let to_file_axes = Affine3A::from_quat(front_rotation(&scene, &info.file).inverse());
+    let file_from_scene = Axes::of_scene(&scene, &info.file, None).file_from_scene(&scene);
+    let to_file_axes = file_from_scene.matrix3.as_mat3();
     let mut bounds = scene.bounds();
     if !bounds.is_empty() {
-        let corners = [bounds.min, bounds.max].map(|corner| to_file_axes.transform_point3(corner));
+        let corners = [bounds.min, bounds.max].map(|corner| to_file_axes * corner);
         bounds = pyrolith::assets::Bounds::of(corners);
     }
     let models = distinct_models(&scene);
     // A number widens through its shortest decimal, since a cast would print 0.1 as 0.10000000149.
     let widen = |number: f32| number.to_string().parse().unwrap_or(number.into());
-    let in_file = |point: Vec3| (DVec3::from(point.to_array().map(widen)) + scene.origin()).into();
+    let in_file = |point: Vec3| {
+        (DVec3::from(point.to_array().map(widen)) + file_from_scene.translation).into()
+    };
     let animations = models.iter().flat_map(|model| model.animations().iter().enumerate());
     let animations = animations.map(|(index, animation)| Animation {
         index,
@@ -75,6 +82,7 @@ pub fn run(info: &Info) -> Result<()> {
         warnings,
         ..Report::default()
     };
+    report.count_points_and_splats(&scene);
     match &models[..] {
         [model] if !Document::is_scene_file(&info.file) => report.describe_model(model),
         _ => report.describe_scene(&scene),
@@ -83,6 +91,19 @@ pub fn run(info: &Info) -> Result<()> {
 }
 
 impl Report {
+    fn count_points_and_splats(&mut self, scene: &Scene) {
+        scene.for_each::<Mesh>(|_, mesh| {
+            for geometry in mesh.primitives().iter().map(|part| part.geometry.get()) {
+                if let Some(cloud) = geometry.splat_cloud() {
+                    self.splats += cloud.len() as u64;
+                    self.sh_degree = self.sh_degree.max(Some(cloud.degree()));
+                } else if geometry.topology() == Topology::Points {
+                    self.points += geometry.vertices().positions.len() as u64;
+                }
+            }
+        });
+    }
+
     /// Counts all that the file defines, whether it is used or not.
     fn describe_model(&mut self, model: &pyrolith::Model) {
         let summary = model.summary();
@@ -143,6 +164,12 @@ impl fmt::Display for Report {
         let quoted =
             |name: &Option<String>| name.as_ref().map_or("unnamed".into(), |n| format!("{n:?}"));
         writeln!(f, "triangles  {}", self.triangles)?;
+        if self.points > 0 {
+            writeln!(f, "points     {}", self.points)?;
+        }
+        if let Some(degree) = self.sh_degree {
+            writeln!(f, "splats     {}, with harmonics of degree {degree}", self.splats)?;
+        }
         writeln!(f, "meshes     {}", self.meshes)?;
         writeln!(f, "materials  {}", self.materials)?;
         writeln!(f, "textures   {}", self.textures)?;

@@ -8,7 +8,7 @@ use pyrolith::scene::{ModelInstance, Property};
 use pyrolith::{App, Document};
 use pyrolith_batch::dataset::remove_stale_aovs;
 use pyrolith_editor::{Editor, Log, Overridden};
-use pyrolith_staging::{Placement, Playback, StagedScene, UpAxis};
+use pyrolith_staging::{Axes, Placement, Playback, StagedScene, UpAxis};
 
 use super::{render, with_gpu};
 use crate::arguments::{PresentingOptions, SequenceOptions, View};
@@ -88,8 +88,8 @@ fn overridden(document: &Document, path: &Path, placement: &Placement) -> Overri
         return overridden;
     }
     let scene = &document.scene;
-    if placement.up_axis != UpAxis::Y {
-        overridden.turn = placement.turn(scene);
+    if placement.up_axis == Some(UpAxis::Z) {
+        overridden.turn = Axes::of_scene(scene, path, placement.up_axis).turn;
         for root in scene.roots() {
             if let Some(transform) = scene.transform(root) {
                 overridden.properties.push((root, Property::Transform(transform)));

@@ -2,7 +2,7 @@
 
 use egui::Ui;
 use pyrolith::app::Context;
-use pyrolith::assets::Lens;
+use pyrolith::assets::{Lens, Primitive};
 use pyrolith::glam::{EulerRot, Quat, Vec3};
 use pyrolith::scene::{
     Billboard, Class, MaterialOverride, ModelInstance, MorphWeights, Name, Property, Text, Tint,
@@ -71,11 +71,14 @@ pub(super) fn show(ui: &mut Ui, workspace: &mut Workspace, context: &mut Context
                 changes.extend(edited(&weights, form).map(|new| Property::MorphWeights(Some(new))));
             });
         }
-        if let Some(mesh) = scene.shown_mesh(entity).filter(|mesh| !mesh.primitives().is_empty()) {
+        if let Some(mesh) = scene.shown_mesh(entity)
+            && !mesh.primitives().iter().all(is_cloud)
+        {
             section(ui, "Material", |ui| {
                 changes.extend(materials(ui, scene, entity, &mesh, &mut workspace.primitive))
             });
         }
+        splats(ui, scene, entity);
     });
     if !moved_links.is_empty() {
         workspace.edit(context, moved_links);
@@ -158,6 +161,30 @@ fn text(ui: &mut Ui, text: &mut Text) {
     fields::numbers(ui, "Offset", text.offset.as_mut() as &mut [f32; 2], 1.0);
 }
 
+fn is_cloud(primitive: &Primitive) -> bool {
+    primitive.geometry.get().splat_cloud().is_some()
+}
+
+/// Describes the clouds at and below an entity, since a click selects the root of a model.
+fn splats(ui: &mut Ui, scene: &Scene, entity: Entity) {
+    let (mut count, mut degree) = (0, None);
+    for below in scene.subtree(entity) {
+        let Some(mesh) = scene.get::<Mesh>(below) else { continue };
+        for primitive in mesh.primitives() {
+            if let Some(cloud) = primitive.geometry.get().splat_cloud() {
+                count += cloud.len();
+                degree = degree.max(Some(cloud.degree()));
+            }
+        }
+    }
+    if let Some(degree) = degree {
+        section(ui, "Splats", |ui| {
+            row(ui, "Count", |ui| ui.label(count.to_string()));
+            row(ui, "Harmonics", |ui| ui.label(format!("Degree {degree}")));
+        });
+    }
+}
+
 /// An edit makes an override, so the other users of the material keep theirs.
 fn materials(
     ui: &mut Ui,
@@ -171,6 +198,9 @@ fn materials(
     *index = last.min(*index);
     if last > 0 {
         row(ui, "Primitive", |ui| ui.add(egui::Slider::new(index, 0..=last)));
+    }
+    if is_cloud(&mesh.primitives()[*index]) {
+        return None;
     }
     let new = edited(&Material::clone(&mesh.primitives()[*index].material.get()), |copy| {
         material::show(ui, copy)

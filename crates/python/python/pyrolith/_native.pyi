@@ -291,7 +291,7 @@ class Scene:
         path: _Path,
         *,
         normalize: bool = False,
-        up_axis: Literal["y", "z"] = "y",
+        up_axis: Literal["y", "z"] | None = None,
         variant: str | int | None = None,
         class_id: int | None = None,
         asset_root: _Roots | None = None,

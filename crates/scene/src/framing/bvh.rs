@@ -1,14 +1,16 @@
 //! Traverses what a scene draws as a bounding volume hierarchy: meshes, primitives, clusters and
-//! triangles.
+//! triangles. A cloud of splats counts as the points of its subject.
 
+use std::cell::RefCell;
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::rc::Rc;
 use std::sync::Arc;
 
 use glam::{Affine3A, Mat3A, Vec3};
-use pyrolith_assets::{AlphaMode, Bounds, Geometry, Material, Mesh, Topology};
+use pyrolith_assets::{AlphaMode, AssetId, Bounds, Geometry, Material, Mesh, Topology};
 use rustc_hash::FxHashMap;
 
+use super::splats::Subject;
 use crate::appearance::shown_material;
 use crate::instance_materials::InstanceMaterials;
 use crate::queries::MeshQuery;
@@ -22,7 +24,7 @@ pub(super) enum Level {
     Mesh,
     Primitive,
     Cluster,
-    /// A triangle, a line or a point.
+    /// A triangle, a line, a point or a splat.
     Element,
 }
 
@@ -65,13 +67,18 @@ pub(super) type Step = ControlFlow<(), bool>;
 pub(super) struct SceneBvh<'a> {
     pub scene: &'a Scene,
     pub entities: Option<&'a [Entity]>,
+    pub subjects: &'a Subjects,
 }
+
+/// The subject of each cloud of splats, which all walks and all copies share.
+pub(super) type Subjects = RefCell<FxHashMap<AssetId, Rc<Subject>>>;
 
 /// A summary of a mesh's visible primitives.
 struct MeshSummary {
     bounds: Bounds,
     /// Each visible geometry, with whether it is double-sided.
     parts: Vec<(Arc<Geometry>, bool)>,
+    clouds: Vec<Rc<Subject>>,
     triangles: usize,
     lines_and_points: usize,
     has_only_points: bool,
@@ -82,6 +89,7 @@ impl MeshSummary {
         mesh: &Mesh,
         overrides: Option<&MaterialOverride>,
         instance: Option<&InstanceMaterials>,
+        subjects: &Subjects,
     ) -> Self {
         let parts = mesh.primitives().iter().enumerate().filter_map(|(index, part)| {
             let material = shown_material((index, part), overrides, instance).get();
@@ -90,20 +98,39 @@ impl MeshSummary {
         let parts: Vec<_> = parts.filter(|(geometry, _)| !geometry.clusters().is_empty()).collect();
         let geometries = || parts.iter().map(|(geometry, _)| geometry);
         let triangles = geometries().map(|geometry| geometry.triangle_count()).sum();
+        let clouds = visible_clouds(mesh, subjects);
+        let splats: usize = clouds.iter().map(|cloud| cloud.splat_count()).sum();
         Self {
             bounds: geometries()
                 .map(|geometry| geometry.bounds())
+                .chain(clouds.iter().map(|cloud| cloud.bounds))
                 .fold(Bounds::EMPTY, Bounds::union),
             triangles,
             lines_and_points: (geometries()
                 .map(|geometry| geometry.local_triangles().len())
                 .sum::<usize>()
                 - triangles)
-                / 2,
+                / 2
+                + splats,
             has_only_points: geometries().all(|geometry| geometry.topology() == Topology::Points),
             parts,
+            clouds,
         }
     }
+}
+
+/// The subjects of a mesh's clouds. Splats ignore their material, so it cannot hide them.
+fn visible_clouds(mesh: &Mesh, subjects: &Subjects) -> Vec<Rc<Subject>> {
+    let mut subjects = subjects.borrow_mut();
+    let mut clouds = Vec::new();
+    for part in mesh.primitives() {
+        if let Some(cloud) = part.geometry.get().splat_cloud() {
+            let known = subjects.entry(part.geometry.id());
+            clouds.push(Rc::clone(known.or_insert_with(|| Subject::of(cloud).into())));
+        }
+    }
+    clouds.retain(|cloud| !cloud.balls.is_empty());
+    clouds
 }
 
 fn is_invisible(material: &Material) -> bool {
@@ -144,7 +171,8 @@ impl SceneBvh<'_> {
             }
             let instance = self.scene.instance_materials(Entity(entity));
             let key = (mesh.address(), instance.as_ref().map(InstanceMaterials::address));
-            let new = || Rc::new(MeshSummary::of(mesh, overrides, instance.as_ref()));
+            let new =
+                || Rc::new(MeshSummary::of(mesh, overrides, instance.as_ref(), self.subjects));
             let shape = match overrides {
                 Some(_) => new(),
                 None => Rc::clone(shapes.entry(key).or_insert_with(new)),
@@ -160,9 +188,10 @@ impl SceneBvh<'_> {
                 area_vector: Vec3::ZERO,
                 is_double_sided: true,
             };
-            if shape.parts.is_empty() || (pose.is_none() && !visit(&whole)?) {
+            if shape.bounds.is_empty() || (pose.is_none() && !visit(&whole)?) {
                 return Continue(());
             }
+            shape.clouds.iter().try_for_each(|cloud| walk_cloud(cloud, world, &mut visit))?;
             shape.parts.iter().try_for_each(|(geometry, is_double_sided)| {
                 let posed = pose.as_ref().map(|pose| pose.positions(geometry));
                 // Joints can mirror a mesh, so the sides of a posed one are not known.
@@ -183,6 +212,33 @@ impl SceneBvh<'_> {
             self.scene.world.query_one::<Drawn>(entity.0).get().map_or(Continue(()), &mut walk_mesh)
         })
     }
+}
+
+fn walk_cloud(
+    cloud: &Subject,
+    world: &Affine3A,
+    visit: &mut impl FnMut(&BvhNode) -> Step,
+) -> ControlFlow<()> {
+    let volume = |local: Bounds, level, splats| {
+        let bounds = local.transformed(world);
+        BvhNode {
+            bounds,
+            level,
+            triangles: 0,
+            lines_and_points: splats,
+            has_only_points: true,
+            // A splat covers a picture much as a line across it does.
+            corners: [bounds.min, bounds.max, bounds.max],
+            area_vector: Vec3::ZERO,
+            is_double_sided: true,
+        }
+    };
+    if visit(&volume(cloud.bounds, Level::Primitive, cloud.splat_count()))? {
+        for ball in &cloud.balls {
+            visit(&volume(ball.bounds(), Level::Element, cloud.splats_per_ball))?;
+        }
+    }
+    Continue(())
 }
 
 fn walk_primitive(

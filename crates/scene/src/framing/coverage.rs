@@ -73,7 +73,8 @@ impl Scene {
                 | u32::from(depth > far) << 5
         };
         let mut coverage = Coverage::default();
-        let walked = SceneBvh { scene: self, entities: None }.walk(1, |volume| {
+        let volumes = SceneBvh { scene: self, entities: None, subjects: &Default::default() };
+        let walked = volumes.walk(1, |volume| {
             let box_corners = volume.bounds.corners().map(project);
             let ray =
                 if is_parallel { camera.forward() } else { volume.corners[0] - camera.position };

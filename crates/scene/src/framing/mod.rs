@@ -4,6 +4,7 @@ mod backdrops;
 mod bvh;
 mod coverage;
 mod outliers;
+mod splats;
 mod surroundings;
 
 use std::fmt;
@@ -14,6 +15,7 @@ use pyrolith_assets::{Bounds, Geometry, Mesh, Topology};
 
 use self::backdrops::Backdrop;
 use self::bvh::{Level, SceneBvh};
+pub(crate) use self::splats::MIN_OPACITY;
 use crate::{Entity, ModelInstance, Scene};
 
 /// Outliers are left out only if they would make the box this many times as long.
@@ -29,7 +31,8 @@ const MAX_ROUNDS: usize = 12;
 pub struct Framing {
     /// The tight box around the subject, in world space. It is empty if nothing is drawn.
     pub bounds: Bounds,
-    /// The tight box around everything that is drawn, including what the framing left out.
+    /// The tight box around everything that is drawn, including what the framing left out. The
+    /// floaters and the background of a cloud of splats are not in it.
     pub drawn: Bounds,
     /// Why the framing may surprise a user.
     pub warning: Option<FramingWarning>,
@@ -72,15 +75,16 @@ impl fmt::Display for FramingWarning {
 }
 
 impl Scene {
-    /// Frames the posed scene: everything that is drawn, except far outliers, a vast ground and a
-    /// sky dome.
+    /// Frames the posed scene: everything that is drawn, except far outliers, a vast ground, a
+    /// sky dome, and the floaters and the background of a cloud of splats.
     pub fn framing(&self) -> Framing {
-        frame(SceneBvh { scene: self, entities: None })
+        frame(SceneBvh { scene: self, entities: None, subjects: &Default::default() })
     }
 
     /// As [`framing`](Self::framing), for an entity and its descendants.
     pub fn framing_of(&self, root: Entity) -> Framing {
-        frame(SceneBvh { scene: self, entities: Some(&self.subtree(root)) })
+        let entities = Some(&self.subtree(root)[..]);
+        frame(SceneBvh { scene: self, entities, subjects: &Default::default() })
     }
 }
 
@@ -134,7 +138,7 @@ fn frame(volumes: SceneBvh) -> Framing {
 }
 
 /// Whether there is a plane that has no end, which no user expects to be framed.
-fn is_endless(SceneBvh { scene, entities }: SceneBvh) -> bool {
+fn is_endless(SceneBvh { scene, entities, .. }: SceneBvh) -> bool {
     let all = entities.map_or_else(|| scene.entities_with::<Mesh>(), Vec::from);
     let mut meshes = all.iter().filter_map(|&entity| scene.get::<Mesh>(entity));
     meshes.any(|mesh| match mesh.primitives() {
@@ -161,7 +165,7 @@ fn drawn_bounds(volumes: SceneBvh, window: Option<Bounds>) -> Bounds {
 }
 
 /// Why nothing is drawn. It is `None` if there is no geometry at all, which the loader reports.
-fn blank_reason(SceneBvh { scene, entities }: SceneBvh) -> Option<FramingWarning> {
+fn blank_reason(SceneBvh { scene, entities, .. }: SceneBvh) -> Option<FramingWarning> {
     let all = entities.map_or_else(|| scene.entities(), Vec::from);
     let mut seen = std::collections::HashSet::new();
     let mut geometries = Vec::new();
@@ -170,7 +174,7 @@ fn blank_reason(SceneBvh { scene, entities }: SceneBvh) -> Option<FramingWarning
             geometries.extend(mesh.primitives().iter().map(|part| part.geometry.get()));
         }
     }
-    geometries.retain(|geometry| !geometry.clusters().is_empty());
+    geometries.retain(|geometry| !geometry.is_empty());
     let can_show = |geometry: &Geometry| {
         let vertices = geometry.vertices();
         let mut triangles =
