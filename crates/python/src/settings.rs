@@ -41,7 +41,7 @@ fn value(kind: &Kind, object: &Bound<PyAny>) -> Result<Value> {
         Kind::Direction(_) => Value::Pair(object.extract()?),
         Kind::Color(_) => Value::Color(color(object)?),
         Kind::Choice(_) => Value::Name(object.extract()?),
-        Kind::Exposure => match object.extract() {
+        Kind::Exposure | Kind::PointSize => match object.extract() {
             Ok(name) => Value::Name(name),
             Err(_) => Value::Number(object.extract()?),
         },

@@ -38,7 +38,7 @@ pub use pipeline::FrameReport;
 pub use pipeline::hooks::{BuiltIn, PassContext, PassId, Passes, Point};
 pub use pyrolith_scene::{
     Background, DebugView, Environment, Integrator, Metering, PathSampling, PathSettings,
-    Rasterizer, Settings, ToneMap,
+    PointSize, Rasterizer, Settings, ToneMap,
 };
 pub use renderer::Renderer;
 pub use resident::material_shaders::shader_source;

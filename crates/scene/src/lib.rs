@@ -54,7 +54,7 @@ pub use removal::Removed;
 pub use scene::{Component, Entity, Name, Scene, Spawned};
 pub use settings::{
     Background, DebugView, Environment, Integrator, Metering, PathSampling, PathSettings,
-    Rasterizer, Settings, ToneMap,
+    PointSize, Rasterizer, Settings, ToneMap,
 };
 pub use snapshot::{EntityPose, Snapshot};
 

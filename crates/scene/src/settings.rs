@@ -114,6 +114,28 @@ pub enum Metering {
     WhenNeeded,
 }
 
+/// How wide the points of a cloud are drawn.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(
+    rename_all = "snake_case",
+    expecting = "the point size must be \"auto\" or a number of pixels"
+)]
+#[non_exhaustive]
+pub enum PointSize {
+    /// Points have a size in the world, which follows from their spacing. They are at least one
+    /// pixel wide, and at most an eighth of the image's height.
+    #[default]
+    Auto,
+    /// All points are this many pixels wide, from 1 to [`MAX_PIXELS`](Self::MAX_PIXELS).
+    #[serde(untagged)]
+    Pixels(f32),
+}
+
+impl PointSize {
+    /// The greatest fixed width. The time that a cloud takes grows with the square of it.
+    pub const MAX_PIXELS: f32 = 64.0;
+}
+
 /// The light that surrounds the scene.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -228,6 +250,8 @@ pub struct Settings {
     /// The fraction of their size at which real-time frames are rasterized, from 0.25 to 1. They are
     /// then upscaled over time. Stills and paths are always drawn at full size.
     pub render_scale: f32,
+    /// How wide the points of a cloud are drawn.
+    pub point_size: PointSize,
     /// Whether bright things glow.
     pub bloom: bool,
     /// Whether faint noise hides the steps between 8-bit levels.
@@ -284,6 +308,7 @@ impl Default for Settings {
             ambient_occlusion: true,
             gi: false,
             render_scale: 1.0,
+            point_size: PointSize::Auto,
             bloom: false,
             dither: true,
             ground: None,
@@ -325,6 +350,7 @@ diff_record! {
             ambient_occlusion: bool,
             gi: bool,
             render_scale: f32,
+            point_size: PointSize,
             bloom: bool,
             dither: bool,
             ground: Option<f32>,

@@ -20,7 +20,7 @@ fn annotation(kind: &Kind) -> String {
         Kind::Direction(_) => "tuple[float, float]".into(),
         Kind::Color(_) => "tuple[float, float, float]".into(),
         Kind::Choice(choices) => one_of(choices),
-        Kind::Exposure => r#"float | Literal["auto"]"#.into(),
+        Kind::Exposure | Kind::PointSize => r#"float | Literal["auto"]"#.into(),
         Kind::Background => format!("{} | tuple[float, float, float]", one_of(BACKGROUNDS)),
         Kind::Environment => format!("Environment | {} | None", one_of(ENVIRONMENTS)),
     }

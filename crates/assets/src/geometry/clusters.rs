@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use glam::{Vec3, Vec3A};
+use rayon::prelude::*;
 
 use crate::Bounds;
 
@@ -13,6 +14,7 @@ pub struct Cluster {
     triangles: Range<u32>,
     center: Vec3,
     radius: f32,
+    pub(super) point_radius: f32,
 }
 
 impl Cluster {
@@ -38,6 +40,12 @@ impl Cluster {
     /// The radius of the cluster's bounding sphere.
     pub fn radius(&self) -> f32 {
         self.radius
+    }
+
+    /// The radius at which the cluster's points close the surface that they sample. It is 0 for
+    /// triangles and lines, and for points that are too few to have a spacing.
+    pub fn point_radius(&self) -> f32 {
+        self.point_radius
     }
 }
 
@@ -82,6 +90,7 @@ impl ClusterSet {
             triangles: append(&mut self.triangles, triangles),
             center,
             radius: points().map(|point| point.distance(center)).fold(0.0, f32::max),
+            point_radius: 0.0,
         });
     }
 }
@@ -132,6 +141,8 @@ pub(super) fn cluster_lines_or_points<const ENDS: usize>(
 ) -> ClusterSet {
     const PER_CLUSTER: usize = Cluster::MAX_TRIANGLES / 2;
     let mut cluster_set = ClusterSet::default();
+    cluster_set.source_vertices.reserve_exact(ENDS * elements.len());
+    cluster_set.triangles.reserve_exact(2 * elements.len());
     let triangles: Vec<_> = (0..PER_CLUSTER)
         .map(|element| [element * ENDS, (element + 1) * ENDS - 1].map(|end| end as u8))
         .flat_map(|[a, b]| [[a, a, b], [b, b, a]])
@@ -142,6 +153,22 @@ pub(super) fn cluster_lines_or_points<const ENDS: usize>(
         cluster_set.add(positions, &vertices, &triangles[..2 * centroids.len()]);
     }
     cluster_set
+}
+
+/// Cuts a cloud into compact batches of one size, of at most `max_points`, to make geometries of.
+/// Batches in a file's order could lie through each other, and each would seem sparser than it is.
+pub(crate) fn point_batches(
+    positions: &[Vec3],
+    points: &[u32],
+    max_points: usize,
+) -> Vec<Vec<u32>> {
+    if points.is_empty() {
+        return Vec::new();
+    }
+    let size = points.len().div_ceil(points.len().div_ceil(max_points));
+    let order = spatial_order::<1>(positions, points.as_chunks().0, size);
+    let batch = |run: &[Centroid]| run.iter().map(|each| points[each.index as usize]).collect();
+    order.par_chunks(size).map(batch).collect()
 }
 
 #[derive(Clone, Copy)]

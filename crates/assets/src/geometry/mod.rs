@@ -7,6 +7,7 @@ mod deformation;
 pub(crate) mod intersect;
 mod lod;
 mod normals;
+mod spacing;
 mod tangents;
 mod vertices;
 
@@ -14,6 +15,7 @@ use glam::{Affine3A, Vec3};
 
 pub use self::clusters::Cluster;
 use self::clusters::ClusterSet;
+pub(crate) use self::clusters::point_batches;
 pub use self::lod::{LodCluster, LodError, LodHierarchy};
 pub use self::vertices::{MorphTarget, Vertices};
 use crate::{Bounds, SplatCloud};
@@ -31,7 +33,7 @@ pub enum Topology {
     Triangles,
     /// Straight lines with no width of their own.
     Lines,
-    /// Points with no size of their own, or the centres of [splats](Geometry::splat_cloud).
+    /// Points, which are [sized by their spacing](Cluster::point_radius), or the centres of [splats](Geometry::splat_cloud).
     Points,
 }
 
@@ -119,8 +121,9 @@ impl Geometry {
     pub fn points(mut vertices: Vertices, points: &[u32]) -> Result<Self, InvalidGeometry> {
         vertices.check(points)?;
         normals::drop_if_all_degenerate(&mut vertices);
-        let cluster_set =
+        let mut cluster_set =
             clusters::cluster_lines_or_points::<1>(&vertices.positions, points.as_chunks().0);
+        spacing::size_points(&vertices.positions, &mut cluster_set);
         Ok(Self::assemble(&vertices, cluster_set, Topology::Points))
     }
 

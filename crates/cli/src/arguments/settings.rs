@@ -94,7 +94,7 @@ fn argument(setting: &'static Setting) -> Option<Arg> {
         Kind::Integer(..) | Kind::Number(..) | Kind::Optional(..) => {
             argument.allow_negative_numbers(true).value_parser(|text: &str| parse(setting, text))
         }
-        Kind::Exposure | Kind::Direction(_) => {
+        Kind::Exposure | Kind::PointSize | Kind::Direction(_) => {
             argument.allow_hyphen_values(true).value_parser(|text: &str| parse(setting, text))
         }
         Kind::Background | Kind::Color(_) => {

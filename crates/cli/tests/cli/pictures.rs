@@ -122,6 +122,7 @@ fn the_sky_has_a_sun_and_options_that_would_do_nothing_are_refused() {
         ("--env sky --sun 0,91", "an elevation from -90 to 90"),
         ("--fog-height 2", "Give its density with --fog"),
         ("--render-scale 2", "from 0.25 to 1"),
+        ("--point-size 0", "auto, or a number from 1 to 64"),
     ] {
         folder.run(&format!("render model.gltf -o out.png {options}")).exits(2, message);
     }

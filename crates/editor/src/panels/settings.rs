@@ -3,7 +3,7 @@
 use egui::Ui;
 use pyrolith::Settings;
 use pyrolith::app::Context;
-use pyrolith::render::{Background, Environment, Integrator, PathSettings, ToneMap};
+use pyrolith::render::{Background, Environment, Integrator, PathSettings, PointSize, ToneMap};
 
 use super::fields::{self, choice, edited, row, switch};
 use crate::commands::Command;
@@ -47,6 +47,7 @@ fn form(ui: &mut Ui, settings: &mut Settings, commands: &mut Vec<Command>) {
     } else {
         raster_form(ui, settings)
     }
+    point_size_form(ui, &mut settings.point_size);
     fields::optional(ui, "Ground", &mut settings.ground, 0.0, |ui, height| {
         _ = ui.add(egui::DragValue::new(height).speed(0.01))
     });
@@ -81,6 +82,15 @@ fn fog_form(ui: &mut Ui, settings: &mut Settings) {
         row(ui, "Fog falloff", |ui| fields::amount(ui, &mut settings.fog_falloff, ""));
         row(ui, "Fog color", |ui| ui.color_edit_button_srgb(&mut settings.fog_color));
     }
+}
+
+fn point_size_form(ui: &mut Ui, size: &mut PointSize) {
+    let mut fixed = if let PointSize::Pixels(pixels) = *size { Some(pixels) } else { None };
+    fields::optional(ui, "Point size", &mut fixed, 2.0, |ui, pixels| {
+        let field = egui::DragValue::new(pixels).range(1.0..=PointSize::MAX_PIXELS);
+        ui.add(field.clamp_existing_to_range(false).speed(0.1).suffix(" px"));
+    });
+    *size = fixed.map_or(PointSize::Auto, PointSize::Pixels);
 }
 
 fn raster_form(ui: &mut Ui, settings: &mut Settings) {

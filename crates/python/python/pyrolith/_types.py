@@ -29,6 +29,7 @@ class Settings(TypedDict, total=False):
     ao: bool
     gi: bool
     render_scale: float
+    point_size: float | Literal["auto"]
     lod: bool
     occlusion_culling: bool
     bloom: bool

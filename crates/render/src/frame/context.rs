@@ -80,6 +80,7 @@ impl FrameContext<'_> {
             bounds: if needs_bounds { self.world.bounds(assets) } else { Bounds::EMPTY },
             lights,
             environment,
+            point_size: settings.point_size,
         }
     }
 

@@ -5,7 +5,7 @@ use glam::{Mat4, UVec2, Vec2, Vec3, Vec4};
 use pyrolith_assets::{Bounds, Projection};
 use pyrolith_gpu::{Adapter, Format, ImageDesc, ImageShape};
 use pyrolith_graph::{Bindings, BufferHandle, Dispatch};
-use pyrolith_scene::Camera;
+use pyrolith_scene::{Camera, PointSize};
 use smallvec::SmallVec;
 
 use super::FrameContext;
@@ -45,6 +45,7 @@ pub(crate) struct ViewContents {
     pub lights: LightSet,
     /// The views of a batch all have one, or all have none.
     pub environment: Option<EnvironmentMaps>,
+    pub point_size: PointSize,
 }
 
 /// One view of a batch.
@@ -122,6 +123,10 @@ impl View {
             environment: contents.environment.unwrap_or(Zeroable::zeroed()),
             depth_range: depth_range(contents.bounds, eye, forward),
             scene_diagonal: contents.bounds.size().length(),
+            point_size: match contents.point_size {
+                PointSize::Pixels(width) => width.clamp(1.0, PointSize::MAX_PIXELS),
+                _ => 0.0,
+            },
             ..self
         }
     }

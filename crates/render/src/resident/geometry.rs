@@ -97,11 +97,14 @@ fn upload(
     let sources = || parts().map(Geometry::vertices);
     let starts = [[0; 2], [source.positions.len(), geometry.local_triangles().len()]];
     let mut bytes = Vec::with_capacity(parts().map(Geometry::bytes_in_memory).sum());
+    let is_points = geometry.topology() == Topology::Points;
     let clusters = append(
         &mut bytes,
-        parts()
-            .zip(starts)
-            .flat_map(|(part, start)| part.clusters().iter().map(move |c| cluster(c, start))),
+        parts().zip(starts).flat_map(|(part, start)| {
+            part.clusters()
+                .iter()
+                .map(move |c| if is_points { point_cluster(c) } else { cluster(c, start) })
+        }),
     );
     let vertices = append(
         &mut bytes,
@@ -112,9 +115,12 @@ fn upload(
             })
         }),
     );
+    let stored = if is_points { pyrolith_assets::Cluster::MAX_TRIANGLES } else { usize::MAX };
     let triangles = append(
         &mut bytes,
-        parts().flat_map(Geometry::local_triangles).map(|&[a, b, c]| [a, b, c, 0]),
+        parts()
+            .flat_map(|part| part.local_triangles().iter().take(stored))
+            .map(|&[a, b, c]| [a, b, c, 0]),
     );
     let tangents = append(
         &mut bytes,
@@ -206,6 +212,11 @@ fn cluster(cluster: &pyrolith_assets::Cluster, [vertices, triangles]: [usize; 2]
         triangle_count: cluster.triangles().len() as u32,
         vertex_count: cluster.vertices().len() as u32,
     }
+}
+
+/// The row of a cluster of points. They all have the same triangles, which are stored once.
+fn point_cluster(points: &pyrolith_assets::Cluster) -> Cluster {
+    Cluster { first_triangle: points.point_radius().to_bits(), ..cluster(points, [0; 2]) }
 }
 
 /// Appends `values` and returns their offset, which is aligned for the widest loads.

@@ -15,6 +15,8 @@ pub(crate) struct PipelineNeeds {
     pub classes: u32,
     /// The features that a shader needs in order to load any of the triangles.
     pub geometry_features: u32,
+    /// Whether any geometry is a surface, and so can cast a shadow.
+    pub has_triangles: bool,
     /// The features of all blended and transmissive materials.
     pub layered_features: u32,
     /// The features of the materials that are blended but not transmissive, if there are any.
@@ -29,6 +31,8 @@ impl PipelineNeeds {
         for (_, geometry, _) in assets.geometries.rows_of(&used.geometries) {
             if geometry.flags & (IS_POINTS | IS_LINES) != 0 {
                 needs.geometry_features = FEATURE_POINTS_AND_LINES;
+            } else {
+                needs.has_triangles |= geometry.cluster_count > 0;
             }
         }
         for (_, material, _) in assets.materials.rows_of(&used.materials) {

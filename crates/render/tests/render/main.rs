@@ -19,6 +19,7 @@ mod lighting;
 mod materials;
 mod overlays;
 mod paths;
+mod points;
 mod rasterizers;
 mod ray_cast;
 mod reloading;

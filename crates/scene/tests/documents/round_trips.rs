@@ -239,6 +239,7 @@ fn a_custom_material_keeps_its_shader_and_parameters() {
 fn global_illumination_the_sky_fog_and_the_sizes_of_lights_are_saved() {
     let (folder, mut settings, mut scene) = (Folder::new(), Settings::default(), Scene::new());
     (settings.gi, settings.render_scale) = (true, 0.5);
+    settings.point_size = pyrolith_scene::PointSize::Pixels(2.5);
     (settings.environment, settings.sun) = (Environment::Sky, [10.0, 20.0]);
     (settings.env_rotation, settings.env_intensity) = (30.0, 2.0);
     (settings.fog, settings.fog_height, settings.fog_falloff) = (0.1, -1.0, 3.0);

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use pyrolith_assets::{Handle, HdrImage};
-use pyrolith_scene::{Background, Environment, Metering, Settings};
+use pyrolith_scene::{Background, Environment, Metering, PointSize, Settings};
 
 /// A value as a front end has parsed it, before it is validated.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,6 +45,8 @@ pub enum Kind {
     Choice(&'static [Choice]),
     /// A number of stops, or `auto`.
     Exposure,
+    /// A number of pixels, or `auto`.
+    PointSize,
     /// A colour, or one of [`BACKGROUNDS`].
     Background,
     /// A panorama, one of [`ENVIRONMENTS`], or none.
@@ -97,6 +99,12 @@ impl Kind {
                 settings.exposure = Range::STOPS.check(stops)?;
                 settings.metering = Metering::Off;
             }
+            (Self::PointSize, Value::Name(name)) if name == "auto" => {
+                settings.point_size = PointSize::Auto;
+            }
+            (Self::PointSize, &Value::Number(pixels)) => {
+                settings.point_size = PointSize::Pixels(Range::POINT_SIZE.check(pixels)?);
+            }
             (Self::Background, Value::Name(name)) => Choice::store(BACKGROUNDS, name, settings)?,
             (Self::Background, &Value::Color(color)) => {
                 settings.background = Background::Color(color);
@@ -124,6 +132,7 @@ impl Kind {
             Self::Color(_) => "a colour".into(),
             Self::Choice(choices) => format!("one of {}", names(choices)),
             Self::Exposure => format!("auto, or {}", Range::STOPS.description),
+            Self::PointSize => format!("auto, or {}", Range::POINT_SIZE.description),
             Self::Background => format!("{} or a colour", names(BACKGROUNDS)),
             Self::Environment => format!("{}, none or a panorama", names(ENVIRONMENTS)),
         }
@@ -143,6 +152,7 @@ impl Range {
     pub(super) const POSITIVE: Self = Self::new(f32::MIN_POSITIVE..=f32::MAX, "a number above 0");
     pub(super) const RENDER_SCALE: Self = Self::new(0.25..=1.0, "a number from 0.25 to 1");
     const ELEVATION: Self = Self::new(-90.0..=90.0, "an elevation from -90 to 90");
+    const POINT_SIZE: Self = Self::new(1.0..=PointSize::MAX_PIXELS, "a number from 1 to 64");
     const STOPS: Self = Self::new(-64.0..=64.0, "a number from -64 to 64");
 
     const fn new(values: RangeInclusive<f32>, description: &'static str) -> Self {

@@ -59,6 +59,9 @@ pub static SETTINGS: &[Setting] = &[
     Setting::new("render_scale", Kind::Number(Range::RENDER_SCALE, |s, x| s.render_scale = x))
         .value_name("X")
         .help("Draw a window's frames at X times their size, and upscale them over time [default: 1]"),
+    Setting::new("point_size", Kind::PointSize)
+        .value_name("auto|PIXELS")
+        .help("How wide points are; auto sizes them by their spacing [default: auto]"),
     Setting::new("lod", Kind::Switch(|s, on| s.level_of_detail = on))
         .help("Coarser triangles where that errs by under a pixel [default: on]"),
     Setting::new("occlusion_culling", Kind::Switch(|s, on| s.occlusion_culling = on))

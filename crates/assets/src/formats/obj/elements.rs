@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::first_pass::{ELEMENT_WORK, FirstPass, State};
 use crate::formats::surface::{self, BATCH_FACES, Corner, Triangulator, UnweldedMesh, WeldedMesh};
+use crate::geometry::point_batches;
 use crate::loading::{LoadContext, Result, broken, collect_in_order};
 use crate::text::{Lines, TextBlocks, Words};
 use crate::{Geometry, Topology, Vertices};
@@ -103,16 +104,19 @@ fn point_cloud(parts: &[Part], first_pass: &FirstPass, loading: &LoadContext) ->
     if !loose.is_empty() {
         loading.warn("it has no faces, so its vertices were taken for points".into());
     }
-    collect_in_order(loose.par_chunks(BATCH_FACES).map(|vertices| {
-        let unwelded = UnweldedMesh {
-            topology: Topology::Points,
-            has_uvs: false,
-            has_normals: pools.normals.len() == pools.positions.len() && pools.colors.is_empty(),
-            corners: vertices.iter().copied().map(Corner::at).collect(),
-        };
-        let shape = PartGeometry::Finished(unwelded.weld(pools, loading).into_geometry(None)?);
-        Ok(Part { group: 0, material: 0, shape })
-    }))
+    collect_in_order(point_batches(&pools.positions, &loose, BATCH_FACES).par_iter().map(
+        |vertices| {
+            let unwelded = UnweldedMesh {
+                topology: Topology::Points,
+                has_uvs: false,
+                has_normals: pools.normals.len() == pools.positions.len()
+                    && pools.colors.is_empty(),
+                corners: vertices.iter().copied().map(Corner::at).collect(),
+            };
+            let shape = PartGeometry::Finished(unwelded.weld(pools, loading).into_geometry(None)?);
+            Ok(Part { group: 0, material: 0, shape })
+        },
+    ))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -20,6 +20,7 @@ use crate::files::OpenFile;
 use crate::formats::surface::{
     self, AttributePools, BATCH_FACES, Corner, Triangulator, UnweldedMesh,
 };
+use crate::geometry::point_batches;
 use crate::loading::{LoadContext, Result, collect_in_order};
 use crate::repairs::udim;
 use crate::text::{self, Lines};
@@ -123,7 +124,8 @@ pub(crate) fn read(loading: &LoadContext, file: OpenFile) -> Result<Model> {
     let drawn: Vec<_> =
         geometries.iter().map(|geometry| (geometry.topology(), geometry.vertices())).collect();
     let loose = surface::loose_points(&pools.positions, &drawn, loading);
-    parts.extend(collect_in_order(loose.par_chunks(BATCH_FACES).map(|vertices| {
+    let batches = point_batches(&pools.positions, &loose, BATCH_FACES);
+    parts.extend(collect_in_order(batches.par_iter().map(|vertices| {
         let points = mesher.lines_or_points(Topology::Points, vertices.iter().copied());
         Ok(Primitive::new(mesher.geometry(points)?, plain.clone()))
     }))?);

@@ -46,6 +46,10 @@ Candidate load_candidate(CullInputs cull, uvec2 place) {
     return Candidate(view, index, instance, geometries.at[instance.geometry].clusters.at[number]);
 }
 
+float point_radius_of(Cluster points) {
+    return uintBitsToFloat(points.first_triangle);
+}
+
 // A shadow map has no layers, so there a layered surface is a mask.
 uint list_of(CullInputs cull, Instance instance) {
     return min(cull.scene.materials.at[instance.material].list, cull.is_shadow_pass != 0 ? LIST_MASKED : LIST_LAYERED);

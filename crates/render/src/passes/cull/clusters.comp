@@ -31,11 +31,13 @@ uvec4 test_candidate(uvec2 place) {
     if (is_drawn(place)) return uvec4(0);
     Candidate candidate = load_candidate(cull, place);
     Instance instance = candidate.instance;
+    vec4 sphere = candidate.cluster.sphere;
+    if (is_points(cull, instance)) sphere.w += point_reach(cull.views, candidate.view, instance, sphere, point_radius_of(candidate.cluster));
     bool passes = (!uses_lod(cull, instance) || is_in_lod_cut(cull, instance, candidate.view, place.y))
-        && in_frustum(cull.views, candidate.view, instance, candidate.cluster.sphere)
-        && (is_widened(cull, instance) || !misses_centers(cull.views, candidate.view, instance, candidate.cluster.sphere))
-        && !(cull.is_shadow_pass != 0 && is_in_hole(cull.views, candidate.view, instance, candidate.cluster.sphere))
-        && !is_occluded(depth_pyramid, candidate.view, instance, candidate.cluster.sphere, vec3(0.0), is_widened(cull, instance));
+        && in_frustum(cull.views, candidate.view, instance, sphere)
+        && (is_widened(cull, instance) || !misses_centers(cull.views, candidate.view, instance, sphere))
+        && !(cull.is_shadow_pass != 0 && is_in_hole(cull.views, candidate.view, instance, sphere))
+        && !is_occluded(depth_pyramid, candidate.view, instance, sphere, vec3(0.0), is_widened(cull, instance));
     return passes ? slots_and_chunks(cull, candidate) : uvec4(0);
 }
 

@@ -33,13 +33,15 @@ void emit(Candidate candidate, uvec4 needs, uvec4 before) {
         bool double_sided = (cull.scene.materials.at[instance.material].flags & MATERIAL_IS_DOUBLE_SIDED) != 0
             || sees_back_faces(candidate.view, instance, geometry)
             || (flags & (IS_LINES | IS_POINTS)) != 0;
+        // Points may stream in before the pipelines that know of them, so this test is not specialized.
+        uint first_triangle = (flags & IS_POINTS) != 0 ? 0 : cluster.first_triangle;
         vec2 depth_radius = depth_in_frustum(cull.views, candidate.view, instance, cluster.sphere);
         visible.clusters.at[slot] = VisibleCluster(
             Vertices(uint64_t(geometry.row.vertices) + 16ul * cluster.first_vertex),
-            Triangles(uint64_t(geometry.row.triangles) + 4ul * cluster.first_triangle),
+            Triangles(uint64_t(geometry.row.triangles) + 4ul * first_triangle),
             candidate.instance_index, candidate.view, cluster.first_vertex,
             cluster.triangle_count
-                | cluster.vertex_count << VISIBLE_VERTEX_COUNT_SHIFT
+                | (is_points(cull, instance) ? pack_point_radius(point_radius_of(cluster)) : cluster.vertex_count << VISIBLE_VERTEX_COUNT_SHIFT)
                 | (instance.signed_scale < 0.0 ? VISIBLE_MIRRORED : 0)
                 | ((flags & IS_LINES) != 0 ? VISIBLE_LINES : 0)
                 | ((flags & IS_POINTS) != 0 ? VISIBLE_POINTS : 0)

@@ -1,6 +1,7 @@
 // What the culling passes share. A pair is an instance in a view, and a candidate is a cluster of a
 // pair that has passed.
-#include "scene/visibility.glsl"
+#include "scene/features.glsl"
+#include "scene/points.glsl"
 
 const uint CULL_GROUP = 256;
 
@@ -32,7 +33,21 @@ struct CullInputs {
 
 // Points and lines are widened on the screen, and so reach beyond their bounds.
 bool is_widened(CullInputs cull, Instance instance) {
-    return (cull.scene.geometries.at[instance.geometry].flags & (IS_LINES | IS_POINTS)) != 0;
+    return HAS_FEATURE(FEATURE_POINTS_AND_LINES) && (cull.scene.geometries.at[instance.geometry].flags & (IS_LINES | IS_POINTS)) != 0;
+}
+
+bool is_points(CullInputs cull, Instance instance) {
+    return HAS_FEATURE(FEATURE_POINTS_AND_LINES) && (cull.scene.geometries.at[instance.geometry].flags & IS_POINTS) != 0;
+}
+
+// Returns how far the discs of the points in a sphere reach beyond it. All lengths are in the instance's space.
+float point_reach(Views views, uint view, Instance instance, vec4 sphere, float point_radius) {
+    float scale = max(abs(instance.signed_scale), 1e-30);
+    vec4 row = views.at[view].clip_from_relative[3];
+    // The farthest point reaches furthest, whichever limit holds its size.
+    float w = affine_dot(row, relative_position(instance, views.at[view].eye, sphere.xyz)) + sphere.w * scale * length(row.xyz);
+    float pixel_side = max(length(views.at[view].per_x), length(views.at[view].per_y)) * max(w, 0.0);
+    return point_radius_pixels(views, view, point_radius * scale, w) * pixel_side / scale;
 }
 
 // Returns how far a sphere's centre is inside the nearest plane of the frustum, and the sphere's radius.

@@ -20,9 +20,12 @@ uint candidates_of(uint pair) {
     GeometryPointer geometry = GeometryPointer(cull.scene.geometries) + instance.geometry;
     if (cull.is_shadow_pass != 0 && is_widened(cull, instance)) return 0;
     vec4 sphere = geometry.row.sphere;
+    // Only the clusters know the radii of their points, so this allows for the greatest that is drawn.
+    float reach = is_points(cull, instance) ? point_reach(cull.views, view, instance, sphere, 1e30) : 0.0;
+    sphere.w += reach;
     if (!in_frustum(cull.views, view, instance, sphere)) return 0;
     if (cull.is_shadow_pass != 0 && is_in_hole(cull.views, view, instance, sphere)) return 0;
-    if (is_occluded(depth_pyramid, view, instance, vec4(sphere.xyz, 0.0), geometry.row.half_size, is_widened(cull, instance))) return 0;
+    if (is_occluded(depth_pyramid, view, instance, vec4(sphere.xyz, reach), geometry.row.half_size, is_widened(cull, instance))) return 0;
     return candidate_count(cull, instance, view);
 }
 

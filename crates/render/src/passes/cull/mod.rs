@@ -147,8 +147,10 @@ impl CullPhase {
         let group_counts = graph.buffer::<[u32; 4]>("group counts", candidate_groups.into());
         let words = candidate_groups * (CULL_GROUP / 32);
         let pair_ranges = graph.buffer::<[u32; 2]>("pairs of candidates", words.into());
-        let each_pair = Dispatch::groups([pair_groups.min(MAX_WORKGROUPS), 1, 1]);
-        let each_candidate = Dispatch::indirect(work, 0);
+        let variant = [scene.needs.geometry_features];
+        let each_pair =
+            Dispatch::groups([pair_groups.min(MAX_WORKGROUPS), 1, 1]).specialized(variant);
+        let each_candidate = Dispatch::indirect(work, 0).specialized(variant);
         let once = Dispatch::groups([1, 1, 1]);
 
         graph.compute_shader("cull instances", each_pair, move |pass| {

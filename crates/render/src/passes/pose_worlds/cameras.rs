@@ -41,6 +41,7 @@ impl CameraPlacer {
             bounds: Bounds::EMPTY,
             lights,
             environment: layout.any_environment,
+            point_size: frame.settings.point_size,
         };
         let lens = Lens::perspective(cameras.fov_y, cameras.near);
         let mut example = View::whole(&Camera::new(Transform::IDENTITY, lens), size)?;

@@ -3,6 +3,7 @@
 //
 // Its speed follows from how many workgroups fit a processor, so it keeps little in shared memory.
 #include "triangles.glsl"
+#include "points.glsl"
 
 layout(local_size_x = RASTER_THREADS) in;
 
@@ -57,13 +58,17 @@ uint triangle_number(uint turn) {
 void list_survivors(RasterInputs raster, uint first_id) {
     VisibleCluster cluster;
     if (!load_cluster(raster.visible, first_id, cluster)) cluster.bits = 0;
+    if (HAS_FEATURE(FEATURE_POINTS_AND_LINES) && has_points(cluster)) {
+        draw_points(raster, cluster, first_id);
+        cluster.bits = 0;
+    }
     uint count = cluster.bits & VISIBLE_COUNT_MASK, triangles[TRIANGLES_PER_THREAD];
     [[unroll]] for (uint turn = 0; turn < TRIANGLES_PER_THREAD; turn++) {
         triangles[turn] = triangle_number(turn) < count ? cluster.triangles.at[triangle_number(turn)] : 0;
     }
     if ((cluster.bits & VISIBLE_IS_INSIDE) != 0) find_cells(raster, cluster, true); else find_cells(raster, cluster, false);
-    // Points and lines are widened only as each triangle is loaded.
-    bool is_widened = HAS_FEATURE(FEATURE_POINTS_AND_LINES) && (cluster.bits & (VISIBLE_LINES | VISIBLE_POINTS)) != 0;
+    // Lines are widened only as each triangle is loaded.
+    bool is_widened = HAS_FEATURE(FEATURE_POINTS_AND_LINES) && (cluster.bits & VISIBLE_LINES) != 0;
     barrier();
     [[unroll]] for (uint turn = 0; turn < TRIANGLES_PER_THREAD; turn++) {
         if (triangle_number(turn) < count && (is_widened || may_cover_a_center(unpack_corners(triangles[turn])))) {

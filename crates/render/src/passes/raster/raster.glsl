@@ -1,6 +1,7 @@
 // What both rasterizers share.
 #include "scene/layers.glsl"
 #include "scene/material.glsl"
+#include "scene/points.glsl"
 
 layout(constant_id = 1) const uint LIST = LIST_OPAQUE;
 // A shadow map's pixel is the bits of its depth alone.

@@ -8,6 +8,7 @@ use pyrolith_graph::{Dispatch, ImageHandle};
 use smallvec::SmallVec;
 
 pub(crate) use self::layers::shade_layers;
+use crate::frame::tiles::tile_margin;
 use crate::frame::{FrameContext, Illumination, Picture, VisibilityBuffer};
 use crate::passes::aov::AovTargets;
 use crate::passes::display::display_transform;
@@ -104,6 +105,7 @@ fn shade_classes(
 
     let transform = display_transform(frame.settings, targets.hdr);
     let shows_environment = frame.settings.background == Background::Environment;
+    let max_reach = tile_margin(frame.settings) as f32;
     for (bin, class) in (0..).zip(used) {
         let dispatch = match binned {
             Some((bins, _)) => Dispatch::indirect(bins, u64::from(bin) * size_of::<Bin>() as u64),
@@ -128,6 +130,8 @@ fn shade_classes(
                 planes: targets.aovs.map_or(Zeroable::zeroed(), |aovs| aovs.write(pass)),
                 bin,
                 shows_environment: shows_environment.into(),
+                max_reach,
+                padding: 0,
             }
         });
     }

@@ -2,6 +2,7 @@
 // Shades the opaque pixels of one material class.
 #include "background.glsl"
 #include "common/display.glsl"
+#include "eye_dome.glsl"
 #include "lighting/radiance.glsl"
 #include "scene/ground_truth.glsl"
 #include "tiles.glsl"
@@ -24,6 +25,9 @@ PARAMETERS Shade {
     AovPlanes planes;
     uint bin;
     uint shows_environment;
+    // Eye-dome lighting reads no further than this many pixels, which keeps it within a tile's margin.
+    float max_reach;
+    uint padding;
 };
 
 // `light` is opaque, or else nothing.
@@ -64,6 +68,10 @@ void shade(View view, uvec2 pixel) {
     if (OUTPUT == OUTPUT_PICTURE_AND_AOVS && IS_WANTED(planes.base_colors)) planes.base_colors.at[pixel_index(view, pixel)] = s.base_color;
     Lobes lobes = lobe_weights(illumination.brdf_lut, s, point.to_eye);
     vec3 light = radiance(illumination, view, s, lobes, point, ambient_visibility_at(illumination, view, pixel));
+    if (HAS_FEATURE(FEATURE_POINTS_AND_LINES) && is_plain_point(triangle)) {
+        PointSprite sprite = load_point(scene, views.views, cluster_of(visible, id_depth.x), id_depth.x);
+        light *= eye_dome_light(view, pixels, pixel, sprite, max_reach);
+    }
     if (HAS_OPTION(OPTION_FOG)) {
         vec4 fog = exposed_fog(illumination, view, point.position);
         light = fog.rgb + fog.a * light;

@@ -96,6 +96,7 @@ fn casts_shadows(FrameContext { settings, scene, world, .. }: &FrameContext) -> 
         && settings.debug_view.is_none()
         && world.lights().set().count > 0
         && scene.needs.has_surfaces()
+        && scene.needs.has_triangles
         && scene.cluster_count > 0
 }
 

@@ -83,6 +83,9 @@ struct View {
     uint headlight;
     // A finer shadow map stands in for this rectangle of a cascade: its least and greatest clip x and y.
     vec4 hole;
+    // The width of all points in pixels, or 0 if their spacing sizes them.
+    float point_size;
+    uvec3 padding;
 };
 CONSTANT_ARRAY(Views, View, 16);
 

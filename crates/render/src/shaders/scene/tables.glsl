@@ -15,6 +15,7 @@ CONSTANT_ARRAY(VertexColors, uvec2, 8);
 struct Cluster {
     vec4 sphere;
     uint first_vertex;
+    // Clusters of points all share the first triangles, and have the bits of their points' radius here.
     uint first_triangle;
     uint triangle_count;
     uint vertex_count;
@@ -35,7 +36,7 @@ CONSTANT_ARRAY(LodClusters, LodCluster, 16);
 const uint HAS_NORMALS = 1;
 const uint HAS_TANGENTS = 2;
 const uint HAS_COLORS = 4;
-// A line or a point is a pair of triangles with no area, which load_triangle() widens.
+// A line or a point is a pair of triangles with no area, which is widened on the screen.
 const uint IS_LINES = 8;
 const uint IS_POINTS = 16;
 // The tangents were generated from the texture coordinates, and are not an author's.

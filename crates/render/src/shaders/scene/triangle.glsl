@@ -27,8 +27,9 @@ Triangle triangle_of(SceneTables scene, uint instance_index) {
     return triangle;
 }
 
-// Makes half of a line (a, a, b) or of a point one pixel wide, as glTF asks. The other half runs
-// the other way, so both get the same corners, bit for bit, along the diagonal that they share.
+// Makes half of a line (a, a, b) one pixel wide, as glTF asks. The other half runs the other way, so
+// both get the same corners, bit for bit, along the diagonal that they share. A point is widened too,
+// so that it has barycentric coordinates, but the rasterizers draw its sprite.
 void expand_to_quad(inout vec4 clip[3], bool is_second, vec2 view_size) {
     precise vec2 run = (clip[2].xy * clip[0].w - clip[0].xy * clip[2].w) * view_size;
     vec2 along = normalize_or(vec3(run, 0.0), vec3(is_second ? -1.0 : 1.0, 0.0, 0.0)).xy;

@@ -33,10 +33,19 @@ struct VisibleCluster {
     uint instance;
     uint view;
     uint first_vertex;
-    // This holds the triangle count, the VISIBLE_ flags and the vertex count.
+    // This holds the triangle count, the VISIBLE_ flags, and the vertex count or else the radius of points.
     uint bits;
 };
 ARRAY(VisibleClusters, VisibleCluster, 16);
+
+// The radius is a float with no sign, and with the first 8 bits of its mantissa. It is rounded down.
+uint pack_point_radius(float radius) {
+    return floatBitsToUint(radius) >> 15 << VISIBLE_VERTEX_COUNT_SHIFT;
+}
+
+float unpack_point_radius(uint bits) {
+    return uintBitsToFloat(bits >> VISIBLE_VERTEX_COUNT_SHIFT << 15);
+}
 
 // One list's part of the chunks, with the arguments of the commands that rasterize it.
 struct ChunkList {
