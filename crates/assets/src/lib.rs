@@ -7,6 +7,7 @@
         feature = "3mf",
         feature = "collada",
         feature = "fbx",
+        feature = "las",
         feature = "mjcf",
         feature = "urdf",
         feature = "usd"

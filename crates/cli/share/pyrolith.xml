@@ -1,6 +1,14 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- A file manager calls a thumbnailer only for the types that it knows. -->
 <mime-info xmlns="http://www.freedesktop.org/standards/shared-mime-info">
+  <mime-type type="application/vnd.las">
+    <comment>LAS point cloud</comment>
+    <glob pattern="*.las"/>
+  </mime-type>
+  <mime-type type="application/vnd.laszip">
+    <comment>LAZ point cloud</comment>
+    <glob pattern="*.laz"/>
+  </mime-type>
   <mime-type type="model/3mf">
     <comment>3MF model</comment>
     <sub-class-of type="application/zip"/>
@@ -31,9 +39,20 @@
     <glob pattern="*.mjcf"/>
     <magic priority="60"><match type="string" offset="0:1024" value="&lt;mujoco"/></magic>
   </mime-type>
+  <mime-type type="model/x-pcd">
+    <comment>PCD point cloud</comment>
+    <glob pattern="*.pcd"/>
+  </mime-type>
   <mime-type type="model/x-ply">
     <comment>PLY model</comment>
     <glob pattern="*.ply"/>
+  </mime-type>
+  <mime-type type="model/x-point-list">
+    <comment>XYZ point cloud</comment>
+    <glob pattern="*.pts"/>
+    <glob pattern="*.xyz"/>
+    <glob pattern="*.xyzn"/>
+    <glob pattern="*.xyzrgb"/>
   </mime-type>
   <mime-type type="model/x-urdf+xml">
     <comment>URDF model</comment>

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{gltf, obj, ply, splats, stl};
+use super::{gltf, obj, ply, points, splats, stl};
 use crate::Model;
 use crate::files::OpenFile;
 use crate::loading::{LoadContext, LoadError, Result};
@@ -29,6 +29,10 @@ const IMPORTERS: &[Importer] = &[
     Importer::new(&["stl"], stl::read),
     Importer::new(&["ply"], ply::read),
     Importer::new(&["splat"], splats::raw::read),
+    #[cfg(feature = "las")]
+    Importer::new(&["las", "laz"], points::las::read),
+    Importer::new(&["pcd"], points::pcd::read),
+    Importer::new(&["xyz", "xyzn", "xyzrgb", "pts"], points::xyz::read),
     #[cfg(feature = "fbx")]
     Importer::new(&["fbx"], super::fbx::read),
     #[cfg(feature = "usd")]
@@ -59,6 +63,8 @@ const UNSUPPORTED: &[(&[&str], &str, &str)] = &[
     (&["dae"], "COLLADA", "Turn on Pyrolith's feature `collada`"),
     (&["urdf"], "URDF", "Turn on Pyrolith's feature `urdf`"),
     (&["mjcf"], "MJCF", "Turn on Pyrolith's feature `mjcf`"),
+    (&["las", "laz"], "LAS", "Turn on Pyrolith's feature `las`"),
+    (&["e57", "ptx"], "a laser scan in a format that is not read", "Convert it to LAZ with PDAL"),
     (&["xacro"], "a xacro macro", "Convert it to URDF with `xacro FILE > robot.urdf`"),
     (&["abc"], "Alembic", BLENDER),
     (

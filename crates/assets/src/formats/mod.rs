@@ -9,6 +9,7 @@ pub(crate) mod gltf;
 mod importers;
 mod obj;
 mod ply;
+mod points;
 mod rebasing;
 #[cfg(any(feature = "mjcf", feature = "urdf"))]
 mod robot;

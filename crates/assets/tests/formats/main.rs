@@ -8,6 +8,7 @@ mod fbx;
 mod mutations;
 mod obj;
 mod ply;
+mod points;
 #[cfg(all(feature = "collada", feature = "mjcf", feature = "urdf"))]
 mod robot;
 mod stl;
