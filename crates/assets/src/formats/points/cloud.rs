@@ -11,7 +11,7 @@ use crate::loading::{LoadContext, LoadError, Result, collect_in_order};
 use crate::{Geometry, Handle, Mesh, Model, Node, Primitive, Summary, Vertices};
 
 /// Roughly the most memory that a point takes while its cloud is loaded.
-pub(super) const POINT_BYTES: usize = 64;
+pub(super) const POINT_BYTES: usize = 96;
 /// How many points a thread parses at a time.
 pub(super) const BLOCK_POINTS: usize = 1 << 16;
 pub(super) const SUMMARY: Summary = Summary { meshes: 1, materials: 0, textures: 0 };

@@ -84,6 +84,14 @@ fn chunks_are_found_however_the_writer_left_their_table() {
 }
 
 #[test]
+fn the_first_compressor_has_no_chunks() {
+    let whole = written(3, [4, 9], true);
+    let start = offset_at(&whole, 96);
+    let unchunked = [&whole[..start], &whole[start + 8..offset_at(&whole, start)]].concat();
+    assert_twins(&laz(changed(&unchunked, LASZIP, [1])), &laz(whole), &[]);
+}
+
+#[test]
 fn sizes_are_checked_before_the_library_trusts_them() {
     let [chunked, layered] = [2, 7].map(|format| written(format, [4, 9], true));
     for whole in [&chunked, &layered] {
