@@ -6,7 +6,7 @@ pub use crate::formats::gltf::write::{
     GltfFormat, variant_meshes,
 };
 pub use crate::formats::surface::origin_for;
-pub use crate::formats::{composes_variants, is_model, is_unsupported_model};
+pub use crate::formats::{ExportFormat, composes_variants, is_model, is_unsupported_model};
 pub use crate::geometry::bvh::{Bvh, BvhChild};
 pub use crate::geometry::intersect::intersect_line;
 pub use crate::geometry::is_endless;

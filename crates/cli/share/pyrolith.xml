@@ -54,6 +54,14 @@
     <glob pattern="*.xyzn"/>
     <glob pattern="*.xyzrgb"/>
   </mime-type>
+  <mime-type type="model/x-splat">
+    <comment>Gaussian splats</comment>
+    <glob pattern="*.splat"/>
+  </mime-type>
+  <mime-type type="model/x-spz">
+    <comment>SPZ Gaussian splats</comment>
+    <glob pattern="*.spz"/>
+  </mime-type>
   <mime-type type="model/x-urdf+xml">
     <comment>URDF model</comment>
     <sub-class-of type="application/xml"/>

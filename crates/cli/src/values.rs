@@ -114,9 +114,9 @@ pub fn limit(text: &str) -> Result<(Limit, u64), String> {
 
 pub fn converted_path(text: &str) -> Result<PathBuf, &'static str> {
     let path = PathBuf::from(text);
-    let is_gltf = pyrolith::assets::internal::GltfFormat::of(&path).is_some();
-    let is_known = is_gltf || pyrolith::Document::is_scene_file(&path);
-    is_known.then_some(path).ok_or("its name must end in .json, .glb or .gltf")
+    let is_export = pyrolith::assets::internal::ExportFormat::of(&path).is_some();
+    let is_known = is_export || pyrolith::Document::is_scene_file(&path);
+    is_known.then_some(path).ok_or("its name must end in .json, .glb, .gltf or .ply")
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]

@@ -37,5 +37,5 @@ def test_what_is_lost_is_a_warning_and_another_extension_an_error(tmp_path):
     scene.add_light(Light.sphere(1, radius=0.5))
     with pytest.warns(pyrolith.PyrolithWarning, match="area lights"):
         scene.export(tmp_path / "lit.glb")
-    with pytest.raises(pyrolith.FileError, match="must end in .glb or .gltf"):
+    with pytest.raises(pyrolith.FileError, match="must end in .glb, .gltf or .ply"):
         scene.export(tmp_path / "lit.obj")

@@ -117,7 +117,7 @@ pub trait DocumentExt {
 
     /// The bytes that [exporting](Document::export) to `path` writes, and the warnings. `upright` is
     /// the rotation that the scene's roots have been given, and that its origin has not.
-    fn to_gltf(&self, path: &Path, upright: DMat3) -> Result<(Vec<u8>, Vec<String>), FileError>;
+    fn exported(&self, path: &Path, upright: DMat3) -> Result<(Vec<u8>, Vec<String>), FileError>;
 }
 
 impl DocumentExt for Document {
@@ -142,7 +142,7 @@ impl DocumentExt for Document {
         saved.is_some() && saved == text(self)
     }
 
-    fn to_gltf(&self, path: &Path, upright: DMat3) -> Result<(Vec<u8>, Vec<String>), FileError> {
+    fn exported(&self, path: &Path, upright: DMat3) -> Result<(Vec<u8>, Vec<String>), FileError> {
         export::encode(&self.scene, path, &self.settings, self.camera.as_ref(), upright)
     }
 }

@@ -3,6 +3,7 @@
 mod gltf;
 #[expect(missing_docs, reason = "the names are the documentation")]
 pub mod program;
+mod splats;
 mod validator;
 #[expect(missing_docs, reason = "the names are the documentation")]
 pub mod wayland;
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 use pyrolith_gpu::{Device, DeviceOptions, Feature, Swapchain, Validation};
 
 pub use self::gltf::Gltf;
+pub use self::splats::WorldSplat;
 pub use self::validator::gltf_errors;
 
 /// Runs `test` on a device of its own, under validation and synchronization validation.

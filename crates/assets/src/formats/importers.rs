@@ -29,6 +29,8 @@ const IMPORTERS: &[Importer] = &[
     Importer::new(&["stl"], stl::read),
     Importer::new(&["ply"], ply::read),
     Importer::new(&["splat"], splats::raw::read),
+    #[cfg(feature = "spz")]
+    Importer::new(&["spz"], splats::spz::read),
     #[cfg(feature = "las")]
     Importer::new(&["las", "laz"], points::las::read),
     Importer::new(&["pcd"], points::pcd::read),

@@ -3,6 +3,7 @@
 mod builder;
 #[cfg(feature = "collada")]
 mod collada;
+mod exporters;
 #[cfg(feature = "fbx")]
 mod fbx;
 pub(crate) mod gltf;
@@ -13,7 +14,7 @@ mod points;
 mod rebasing;
 #[cfg(any(feature = "mjcf", feature = "urdf"))]
 mod robot;
-pub(crate) mod splats;
+mod splats;
 mod stl;
 pub(crate) mod surface;
 #[cfg(feature = "3mf")]
@@ -24,6 +25,7 @@ mod usd;
 use std::path::Path;
 
 pub(crate) use self::builder::{ModelBuilder, UpAxis};
+pub use self::exporters::ExportFormat;
 pub(crate) use self::importers::Importer;
 pub use self::importers::{EXTENSIONS, composes_variants, is_model, is_unsupported_model};
 use crate::Model;

@@ -1,6 +1,9 @@
 //! Clouds of Gaussian splats: Kerbl et al., "3D Gaussian Splatting for Real-Time Radiance Field
 //! Rendering", 2023.
 
+mod baking;
+mod harmonics;
+
 use glam::{Quat, Vec3};
 use rayon::prelude::*;
 
@@ -61,6 +64,11 @@ impl SplatCloud {
     /// The coefficient of degree 0 that gives `color`.
     pub(crate) fn harmonic_of(color: Vec3) -> Vec3 {
         (color - 0.5) / Self::SH_0
+    }
+
+    /// The colour that a coefficient of degree 0 gives, which is the mean over all directions.
+    pub(crate) fn color_of(harmonic: Vec3) -> Vec3 {
+        0.5 + harmonic * Self::SH_0
     }
 
     /// The number of splats.

@@ -11,6 +11,7 @@ mod ply;
 mod points;
 #[cfg(all(feature = "collada", feature = "mjcf", feature = "urdf"))]
 mod robot;
+mod splats;
 mod stl;
 mod support;
 mod textures;

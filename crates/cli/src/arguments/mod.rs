@@ -59,7 +59,7 @@ pub enum Command {
     Batch(Batch),
     /// Describe a file, with no GPU
     Info(Info),
-    /// Export a model or a scene as one glTF file, or write a scene file that refers to it
+    /// Export a model or a scene as one glTF file or its splats as PLY, or write a scene file that refers to it
     Convert(Convert),
     /// Report on Vulkan and each GPU, with a remedy for what is wrong
     Doctor(Doctor),
@@ -182,7 +182,7 @@ pub struct Info {
 pub struct Convert {
     /// A model or scene file
     pub file: PathBuf,
-    /// The file to write: .glb or .gltf, which holds everything, or a .json scene
+    /// The file to write: .glb or .gltf, which holds everything, .ply for its Gaussian splats, or a .json scene
     #[arg(short, long, value_name = "FILE", value_parser = values::converted_path)]
     pub output: PathBuf,
     /// Replace a file that holds something else

@@ -42,7 +42,7 @@ fn export(mut document: Document, output: &Path, axes: Axes, may_write: bool) ->
     if axes.turn != Quat::IDENTITY && document.camera.take().is_some() {
         tracing::warn!("{output:?}: --up-axis turns the scene, so its saved view was left out");
     }
-    let (bytes, warnings) = document.to_gltf(output, axes.turn_matrix())?;
+    let (bytes, warnings) = document.exported(output, axes.turn_matrix())?;
     if may_write {
         files::write_atomically(output, &bytes).map_err(FileError::from)?;
     } else if !files::read(output).is_ok_and(|earlier| earlier == bytes) {

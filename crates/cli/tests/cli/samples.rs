@@ -64,13 +64,11 @@ fn every_sample_loads_but_for_those_that_are_broken_or_no_meshes() {
     let options = LoadOptions::default().asset_root(&root);
     for path in models_in(&root) {
         let entry = manifest.iter().find(|entry| path.ends_with(entry["model"].as_str().unwrap()));
-        // The first two are broken, and the third holds packed Gaussian splats.
-        let is_refused =
-            ["box-incomplete-positions.obj", "number_formats.obj", "guitar.compressed.ply"]
-                .iter()
-                .any(|name| path.ends_with(name));
+        let is_broken = ["box-incomplete-positions.obj", "number_formats.obj"]
+            .iter()
+            .any(|name| path.ends_with(name));
         let loaded = Model::load_with(&path, &options).map(drop);
-        if let Some(loadable) = entry.map_or(Some(!is_refused), |entry| entry["loadable"].as_bool())
+        if let Some(loadable) = entry.map_or(Some(!is_broken), |entry| entry["loadable"].as_bool())
         {
             assert_eq!(loaded.is_ok(), loadable, "{path:?}: {loaded:?}");
         }

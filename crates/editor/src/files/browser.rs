@@ -33,7 +33,7 @@ impl FileAction {
             Self::Open => [&["json"], EXTENSIONS].concat(),
             Self::Import => [EXTENSIONS, ENVIRONMENTS].concat(),
             Self::SaveAs => vec!["json"],
-            Self::Export => vec!["glb", "gltf"],
+            Self::Export => vec!["glb", "gltf", "ply"],
             Self::Screenshot => vec!["png", "jpg", "jpeg"],
         }
     }

@@ -302,7 +302,7 @@ class Scene:
         """
 
     def export(self, path: _Path) -> None:
-        """Write one self-contained .glb or .gltf file. What glTF cannot hold is a warning."""
+        """Write one self-contained .glb or .gltf file, or the splats as a .ply file. What it cannot hold is a warning."""
 
     def add(
         self,

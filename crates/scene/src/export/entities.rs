@@ -40,7 +40,6 @@ impl<'a> Exporter<'a> {
             exporter.add_view(view);
         }
         exporter.add_cameras();
-        exporter.warn_of_models();
         exporter
     }
 
@@ -134,7 +133,7 @@ impl<'a> Exporter<'a> {
         }
     }
 
-    fn warn_of_models(&mut self) {
+    pub fn warn_of_models(&mut self) {
         for copy in &self.copies {
             if copy.instance.model.status() == Status::Loading {
                 self.warnings.insert("a model that is still loading was left out");

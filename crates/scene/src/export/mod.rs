@@ -1,4 +1,4 @@
-//! Exports a scene as glTF. `docs/formats/export.md` says what is kept.
+//! Exports a scene as glTF, or its splats as PLY. `docs/formats/export.md` says what is kept.
 
 mod animations;
 mod entities;
@@ -7,7 +7,7 @@ mod variants;
 use std::path::Path;
 
 use glam::DMat3;
-use pyrolith_assets::internal::{GltfFormat, files};
+use pyrolith_assets::internal::{ExportFormat, files};
 
 use self::entities::Exporter;
 use crate::{Camera, Document, FileError, Metering, Scene, Settings};
@@ -15,6 +15,8 @@ use crate::{Camera, Document, FileError, Metering, Scene, Settings};
 impl Scene {
     /// Writes the scene as it is shown, with its animations, to one self-contained `.glb` or `.gltf`
     /// file, atomically. Returns a warning for each kind of thing that glTF cannot hold.
+    ///
+    /// A `.ply` file gets only the Gaussian splats that are shown, merged into one cloud.
     pub fn export(&self, path: impl AsRef<Path>) -> Result<Vec<String>, FileError> {
         write(self, path.as_ref(), &Settings::default(), None)
     }
@@ -48,18 +50,26 @@ pub(crate) fn encode(
     upright: DMat3,
 ) -> Result<(Vec<u8>, Vec<String>), FileError> {
     let unsavable = |cause: String| FileError::Unsavable { path: path.into(), cause };
-    let Some(format) = GltfFormat::of(path) else {
-        return Err(unsavable("the name of an exported file must end in .glb or .gltf".into()));
+    let Some(format) = ExportFormat::of(path) else {
+        return Err(unsavable(
+            "the name of an exported file must end in .glb, .gltf or .ply".into(),
+        ));
     };
     if let Some(cause) = scene.missing_asset(&Settings::default()) {
         return Err(unsavable(format!("the scene lacks an asset: {cause}")));
     }
     let mut exporter = Exporter::new(scene, view);
-    exporter.add_variants();
-    exporter.add_animations();
-    exporter.warn_of(settings);
+    if format == ExportFormat::Ply {
+        // The warnings so far say what glTF lacks.
+        exporter.warnings.clear();
+    } else {
+        exporter.add_variants();
+        exporter.add_animations();
+        exporter.warn_of(settings);
+    }
+    exporter.warn_of_models();
     exporter.export.origin = upright * scene.origin();
-    let (bytes, warnings) = exporter.export.encode(format).map_err(unsavable)?;
+    let (bytes, warnings) = format.encode(&exporter.export).map_err(unsavable)?;
     Ok((bytes, exporter.warnings.into_iter().map(String::from).chain(warnings).collect()))
 }
 

@@ -35,7 +35,7 @@ fn another_extension_a_missing_folder_and_a_missing_model_are_errors() {
     let folder = tempfile::tempdir().unwrap();
     let error =
         |scene: &Scene, name| scene.export(folder.path().join(name)).unwrap_err().to_string();
-    assert!(error(&Scene::new(), "scene.obj").contains("must end in .glb or .gltf"));
+    assert!(error(&Scene::new(), "scene.obj").contains("must end in .glb, .gltf or .ply"));
     assert!(error(&Scene::new(), "nowhere/scene.glb").contains("cannot write"));
 
     let path = folder.path().join("scene.json");

@@ -4,4 +4,5 @@ mod animations;
 mod files;
 mod hierarchy;
 mod materials;
+mod splats;
 mod support;

@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use serde_json::value::RawValue;
 
 use super::attributes::{Accessors, Attributes};
-use super::{CLUSTERED, GltfFile, Result, in_item, materials, schema, vertices};
-use crate::loading::{broken, collect_in_order};
+use super::{CLUSTERED, GltfFile, Result, in_item, materials, schema, splats, vertices};
+use crate::loading::{LoadError, broken, collect_in_order};
 use crate::repairs::attributes as repairs;
 use crate::{Geometry, Handle, Vertices};
 
@@ -32,6 +32,8 @@ struct GeometryKey<'a> {
     /// The texture coordinates to generate tangents from.
     tangent_uv_set: Option<u32>,
     is_clustered: bool,
+    splatting: Option<&'a schema::Splatting>,
+    is_antialiased: bool,
 }
 
 /// The geometry of every primitive, for each material that it can have.
@@ -89,17 +91,19 @@ impl<'a> Geometries<'a> {
             *uv_set.get_or_init(|| materials::tangent_uv_set(text))
         };
         let tangent_uv_set = if can_generate { candidates.find_map(uv_set_of) } else { None };
+        let has_extra =
+            |name| primitive.extras.as_ref().is_some_and(|json| json.get().contains(name));
+        let extensions = &primitive.extensions;
         GeometryKey {
             attributes,
             indices: primitive.indices,
             mode,
             targets: &primitive.targets,
-            draco: primitive.extensions.draco.as_ref(),
+            draco: extensions.draco.as_ref(),
             tangent_uv_set,
-            is_clustered: primitive
-                .extras
-                .as_ref()
-                .is_some_and(|json| json.get().contains(CLUSTERED)),
+            is_clustered: has_extra(CLUSTERED),
+            splatting: extensions.spz_splatting.as_ref().or(extensions.splatting.as_ref()),
+            is_antialiased: has_extra(splats::ANTIALIASED),
         }
     }
 }
@@ -115,7 +119,7 @@ fn reserve_triangles(source: &GltfFile, key: &GeometryKey) -> Result<()> {
     /// Roughly what a triangle takes while it is clustered, apart from its vertices.
     const TRIANGLE_BYTES: usize = 32;
     let corners = key.indices.or(key.attributes.get("POSITION").copied());
-    let (Some(corners), None) = (corners, key.draco) else { return Ok(()) };
+    let (Some(corners), None, None) = (corners, key.draco, key.splatting) else { return Ok(()) };
     source.check_count(corners)?;
     let count = source.accessor(corners)?.count / if key.mode == TRIANGLES { 3 } else { 1 };
     source.loading.reserve(count, TRIANGLE_BYTES, "triangles")
@@ -126,6 +130,9 @@ fn geometry(source: &GltfFile, key: &GeometryKey, mesh: usize) -> Result<Geometr
     if !key.attributes.contains_key("POSITION") {
         warn("a primitive has no positions, and was dropped");
         return Ok(Geometry::new(Vertices::default(), &[])?);
+    }
+    if let Some(json) = key.splatting {
+        return splat_geometry(source, key, json);
     }
     let (attributes, indices) = Attributes::new(source, key.attributes, key.indices, key.draco)?;
     let mut vertices = vertices::read(source, &attributes, key.targets)?;
@@ -162,6 +169,23 @@ fn geometry(source: &GltfFile, key: &GeometryKey, mesh: usize) -> Result<Geometr
         (_, None) => Geometry::new(vertices, indices.as_chunks().0),
     };
     Ok(geometry?)
+}
+
+fn splat_geometry(
+    source: &GltfFile,
+    key: &GeometryKey,
+    json: &schema::Splatting,
+) -> Result<Geometry> {
+    if key.draco.is_some() {
+        let remedy = "Export them again without it";
+        return Err(LoadError::unsupported("its splats are compressed with Draco", remedy));
+    }
+    if !key.targets.is_empty() || key.attributes.contains_key("JOINTS_0") {
+        source.warn("splats follow no morph targets and no skin, so those were ignored".into());
+    }
+    let mut cloud = splats::read(source, json, key.attributes, key.indices)?;
+    cloud.is_antialiased |= key.is_antialiased;
+    Ok(Geometry::splats(cloud)?)
 }
 
 fn has_weightless_vertex(vertices: &Vertices) -> bool {

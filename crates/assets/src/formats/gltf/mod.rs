@@ -15,6 +15,7 @@ mod origin;
 mod pointers;
 mod schema;
 mod skins;
+mod splats;
 mod textures;
 mod vertices;
 pub(crate) mod write;
@@ -35,6 +36,11 @@ const EXTENSIONS: &[&str] = &[
     "EXT_texture_webp",
     "KHR_animation_pointer",
     "KHR_draco_mesh_compression",
+    "KHR_gaussian_splatting",
+    #[cfg(feature = "spz")]
+    "KHR_gaussian_splatting_compression_spz",
+    #[cfg(feature = "spz")]
+    "KHR_gaussian_splatting_compression_spz_2",
     "KHR_lights_punctual",
     "KHR_materials_anisotropy",
     "KHR_materials_clearcoat",
@@ -53,6 +59,8 @@ const EXTENSIONS: &[&str] = &[
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
     "KHR_node_visibility",
+    #[cfg(feature = "spz")]
+    "KHR_spz_gaussian_splats_compression",
     "KHR_texture_basisu",
     "KHR_texture_transform",
     "KHR_xmp",

@@ -198,6 +198,43 @@ pub struct PrimitiveExtensions {
     pub variants: VariantMappings,
     #[serde(rename = "KHR_draco_mesh_compression")]
     pub draco: Option<Draco>,
+    #[serde(rename = "KHR_gaussian_splatting")]
+    pub splatting: Option<Splatting>,
+    /// The first draft of compressed splats, which stood alone.
+    #[serde(rename = "KHR_spz_gaussian_splats_compression")]
+    pub spz_splatting: Option<Splatting>,
+}
+
+#[derive(Default, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Splatting {
+    pub kernel: Option<String>,
+    pub color_space: Option<String>,
+    buffer_view: Option<usize>,
+    extensions: SplattingExtensions,
+}
+
+#[derive(Default, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(default)]
+struct SplattingExtensions {
+    #[serde(
+        rename = "KHR_gaussian_splatting_compression_spz_2",
+        alias = "KHR_gaussian_splatting_compression_spz"
+    )]
+    spz: Option<Spz>,
+}
+
+#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(rename_all = "camelCase")]
+struct Spz {
+    buffer_view: usize,
+}
+
+impl Splatting {
+    /// The buffer view that holds the splats as SPZ, if they are compressed.
+    pub fn spz_view(&self) -> Option<usize> {
+        self.extensions.spz.as_ref().map(|spz| spz.buffer_view).or(self.buffer_view)
+    }
 }
 
 #[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
@@ -277,6 +314,19 @@ pub struct Accessor {
     #[serde(rename = "type")]
     pub shape: String,
     pub sparse: Option<Box<Sparse>>,
+    #[cfg(feature = "spz")]
+    min: Option<Box<RawValue>>,
+    #[cfg(feature = "spz")]
+    max: Option<Box<RawValue>>,
+}
+
+#[cfg(feature = "spz")]
+impl Accessor {
+    /// The least and the greatest coordinates, if it declares three of each.
+    pub fn bounds(&self) -> Option<[[f32; 3]; 2]> {
+        let parse = |json: &Option<Box<RawValue>>| serde_json::from_str(json.as_ref()?.get()).ok();
+        Some([parse(&self.min)?, parse(&self.max)?])
+    }
 }
 
 #[derive(Deserialize)]

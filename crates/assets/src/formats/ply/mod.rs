@@ -16,6 +16,7 @@ use rayon::prelude::*;
 use self::contents::{Contents, Faces};
 use self::header::{Encoding, Header};
 use self::rows::{Layout, Rows};
+pub(super) use self::splats::write::encode as encode_splats;
 use crate::files::OpenFile;
 use crate::formats::surface::{
     self, AttributePools, BATCH_FACES, Corner, Triangulator, UnweldedMesh,

@@ -2,6 +2,8 @@
 
 mod blocks;
 pub(super) mod raw;
+#[cfg(feature = "spz")]
+pub(super) mod spz;
 
 use glam::{DAffine3, DMat3, DVec3, Quat};
 
@@ -20,6 +22,17 @@ pub(super) fn model(
     upright: DMat3,
     loading: &LoadContext,
 ) -> Result<Model> {
+    drop_non_finite(&mut cloud, loading)?;
+    let mut builder = ModelBuilder::new(loading, upright, 1.0);
+    builder.model.is_upright_by_custom = true;
+    builder.model.summary = Summary { meshes: 1, materials: 0, textures: 0 };
+    let node = Node { mesh: Some(Mesh::splats(cloud)?), ..Node::default() };
+    builder.add_node_at(node, DAffine3::from_translation(origin))?;
+    Ok(builder.finish())
+}
+
+/// Drops the splats that cannot be drawn, with one warning.
+pub(super) fn drop_non_finite(cloud: &mut SplatCloud, loading: &LoadContext) -> Result<()> {
     let count = cloud.len();
     match cloud.drop_non_finite() {
         0 => {}
@@ -30,12 +43,7 @@ pub(super) fn model(
             "{dropped} of its {count} splats have values that are not finite, and were dropped"
         )),
     }
-    let mut builder = ModelBuilder::new(loading, upright, 1.0);
-    builder.model.is_upright_by_custom = true;
-    builder.model.summary = Summary { meshes: 1, materials: 0, textures: 0 };
-    let node = Node { mesh: Some(Mesh::splats(cloud)?), ..Node::default() };
-    builder.add_node_at(node, DAffine3::from_translation(origin))?;
-    Ok(builder.finish())
+    Ok(())
 }
 
 /// How many harmonics a splat keeps, of the `stored` ones that its file has.

@@ -114,9 +114,8 @@ fn a_name_that_is_not_utf_8_is_called_so() {
 
 #[test]
 fn what_is_valid_but_not_supported_is_not_called_broken() {
-    let outcome =
-        Folder::new().try_picture(case("splats/compressed.ply"), "").exits(1, "is not supported");
-    assert!(
-        outcome.stderr.contains("compressed Gaussian splats") && !outcome.stderr.contains("broken")
-    );
+    let folder = Folder::new();
+    folder.write("scan.sog", b"PK");
+    let outcome = folder.try_picture("scan.sog", "").exits(1, "is not supported");
+    assert!(outcome.stderr.contains("splat-transform") && !outcome.stderr.contains("broken"));
 }

@@ -1,7 +1,5 @@
 //! Puts the document and its buffer into one file.
 
-use std::path::Path;
-
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use serde_json::{Value, json};
@@ -16,17 +14,6 @@ pub enum GltfFormat {
     Binary,
     /// JSON, with the data in a URI.
     Text,
-}
-
-impl GltfFormat {
-    /// The format that a path's extension asks for.
-    pub fn of(path: &Path) -> Option<Self> {
-        match path.extension()?.to_ascii_lowercase().to_str()? {
-            "glb" => Some(Self::Binary),
-            "gltf" => Some(Self::Text),
-            _ => None,
-        }
-    }
 }
 
 pub(super) fn assemble(

@@ -10,14 +10,21 @@ use serde_json::{Value, json};
 use super::buffer::Buffer;
 use super::materials::Surface;
 use super::table::Table;
-use super::{ExportPrimitive, Writer, geometries, values, weld};
+use super::{ExportPrimitive, Writer, geometries, splats, values, weld};
 use crate::{AssetId, Geometry, Primitive, Topology};
 
 #[derive(Default)]
 pub(super) struct Meshes {
-    /// Each geometry, with whether its tangents are written.
-    geometries: Table<(AssetId, bool), (Arc<Geometry>, bool)>,
+    geometries: Table<(AssetId, Form), (Arc<Geometry>, Form)>,
     meshes: Table<Vec<Part>, Vec<Part>>,
+}
+
+/// What else decides how a geometry is written.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Form {
+    has_tangents: bool,
+    /// The bits of the tint of splats, which no material can carry.
+    splat_tint: Option<[u32; 3]>,
 }
 
 /// A primitive, as indices into the file's lists.
@@ -49,6 +56,8 @@ impl Writer {
             && materials.any(|material| self.materials.may_turn_tangents(material));
         let has_tangents = geometry.topology() == Topology::Triangles
             && !(vertices.tangents.is_empty() || vertices.normals.is_empty() || is_left_to_reader);
+        let splat_tint = geometry.splat_cloud().map(|_| tint.to_array().map(f32::to_bits));
+        let tint = if splat_tint.is_some() { Vec3::ONE } else { tint };
         let surface = Surface { tint, uv_sets: vertices.uv_sets.len(), has_tangents };
 
         let material = self.add_material(material, surface);
@@ -57,26 +66,34 @@ impl Writer {
             mappings.entry(self.add_material(material, surface)).or_default().push(*variant);
         }
         let needs_uvs = mappings.keys().chain([&material]).any(|&i| self.materials.is_textured(i));
-        let key = (handle.id(), has_tangents);
-        let geometry = self.meshes.geometries.index(key, || (Arc::clone(&geometry), has_tangents));
+        let form = Form { has_tangents, splat_tint };
+        let geometry =
+            self.meshes.geometries.index((handle.id(), form), || (Arc::clone(&geometry), form));
         Part { geometry, material, mappings, needs_uvs }
     }
 }
 
 impl Meshes {
     pub fn write(self, buffer: &mut Buffer) -> Vec<Value> {
-        let weld = |(geometry, has_tangents): &(Arc<Geometry>, bool)| {
+        let weld = |(geometry, form): &(Arc<Geometry>, Form)| {
             let (mut vertices, indices) = weld::weld(geometry);
-            if !has_tangents {
+            if !form.has_tangents {
                 vertices.tangents = Vec::new();
             }
-            (geometry.topology(), vertices, indices)
+            (vertices, indices)
         };
         let welded: Vec<_> = self.geometries.items.par_iter().map(weld).collect();
         let mut written = Vec::new();
-        for (topology, vertices, indices) in welded {
-            let json = geometries::write(topology, &vertices, &indices, buffer);
-            written.push((json, vertices.positions.len()));
+        for ((geometry, form), (vertices, indices)) in self.geometries.items.iter().zip(welded) {
+            written.push(match geometry.splat_cloud().zip(form.splat_tint) {
+                Some((cloud, tint)) => {
+                    (splats::write(cloud, tint.map(f32::from_bits).into(), buffer), cloud.len())
+                }
+                None => {
+                    let json = geometries::write(geometry.topology(), &vertices, &indices, buffer);
+                    (json, vertices.positions.len())
+                }
+            });
         }
         self.meshes.items.iter().map(|parts| mesh(parts, &written, buffer)).collect()
     }

@@ -15,6 +15,7 @@ mod nodes;
 mod opacity;
 mod shear;
 mod skins;
+mod splats;
 mod table;
 mod textures;
 mod values;
@@ -63,7 +64,7 @@ impl Warnings {
 impl Export {
     /// The bytes of the file, and a warning for each kind of thing that glTF cannot hold. The error
     /// says why there can be no such file.
-    pub fn encode(&self, format: GltfFormat) -> Result<(Vec<u8>, Vec<String>), String> {
+    pub(crate) fn encode(&self, format: GltfFormat) -> Result<(Vec<u8>, Vec<String>), String> {
         let mut writer = Writer { materials: Materials::new(self), ..Writer::default() };
         let document = writer.write(self);
         let bytes = container::assemble(format, document, &writer.buffer.bytes)?;

@@ -93,10 +93,7 @@ impl Writer {
         }
 
         let joints = node.skin.map_or(0, |skin| export.skins[skin].0.len());
-        let drawn = node
-            .primitives
-            .iter()
-            .filter(|each| !each.primitive.geometry.get().clusters().is_empty());
+        let drawn = node.primitives.iter().filter(|each| !each.primitive.geometry.get().is_empty());
         let (skinned, rigid): (Vec<_>, Vec<_>) = drawn
             .partition(|each| (1..=joints).contains(&each.primitive.geometry.get().joint_count()));
         placement.is_skinned = !skinned.is_empty();

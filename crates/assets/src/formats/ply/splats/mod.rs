@@ -1,8 +1,9 @@
-//! Reads the PLY files that hold Gaussian splats.
+//! Reads and writes the PLY files that hold Gaussian splats.
 
 mod compressed;
 mod plain;
 mod tables;
+pub(super) mod write;
 
 use glam::DVec3;
 
