@@ -67,6 +67,16 @@ pub enum Error {
     /// A pixel's id cannot tell this many triangles apart.
     #[error("too much geometry is in view, over 33 million clusters. Render the scene in parts")]
     TooMuchGeometry,
+    /// One view would have to sort too many splats.
+    #[error(
+        "the scene has {count} splats, counting each copy, and a view can draw {limit}. Remove some clouds, or thin them out"
+    )]
+    TooManySplats {
+        /// The number of splats, with some padding after each cloud.
+        count: u64,
+        /// The most that a view can draw.
+        limit: u64,
+    },
     /// A capture was read that lacks the channel, or into memory of the wrong size.
     #[error(
         "the capture has no {0:?} channel of that length. Ask for it, and give room for every pixel"

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use glam::{DMat3, DVec3};
 use pyrolith_assets::internal::ModelExt;
-use pyrolith_assets::{Assets, Bounds, Handle, Model, Transform};
+use pyrolith_assets::{Assets, Bounds, Handle, Mesh, Model, Transform};
 
 use crate::model_instance::ModelBinding;
 use crate::{
-    Camera, Document, FileError, Metering, ModelInstance, Name, Scene, Settings, export, metering,
-    normalize,
+    Camera, Document, Entity, FileError, Metering, ModelInstance, Name, Scene, Settings, export,
+    metering, normalize,
 };
 
 /// The parts of a [`Scene`] that metering and the front ends' placement need.
@@ -22,6 +22,12 @@ pub trait SceneExt {
 
     /// Whether any material is transmissive.
     fn has_glass(&self) -> bool;
+
+    /// Whether the scene has a cloud of splats, and no other geometry.
+    fn has_only_splats(&self) -> bool;
+
+    /// Whether the entity's mesh is made of splats alone.
+    fn shows_splats(&self, entity: Entity) -> bool;
 
     /// Whether a point is in survey coordinates. Nearer to zero, single precision resolves two
     /// thousandths of a unit, so coordinates that a user has written stay as they are.
@@ -62,6 +68,16 @@ impl SceneExt for Scene {
         metering::any_material(self, |material| material.transmission > 0.0)
     }
 
+    fn has_only_splats(&self) -> bool {
+        let mut meshes = self.world.query::<&Mesh>();
+        let mut meshes = meshes.iter().peekable();
+        meshes.peek().is_some() && meshes.all(is_made_of_splats)
+    }
+
+    fn shows_splats(&self, entity: Entity) -> bool {
+        self.get::<Mesh>(entity).is_some_and(|mesh| is_made_of_splats(&mesh))
+    }
+
     fn is_far(point: DVec3) -> bool {
         point.abs().max_element() >= 32768.0
     }
@@ -93,6 +109,10 @@ impl SceneExt for Scene {
     ) -> Result<Vec<String>, FileError> {
         export::write(self, path, settings, view)
     }
+}
+
+fn is_made_of_splats(mesh: &Mesh) -> bool {
+    mesh.primitives().iter().all(|primitive| primitive.geometry.get().splat_cloud().is_some())
 }
 
 /// The part of the [`Settings`] that metering needs.

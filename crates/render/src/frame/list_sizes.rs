@@ -3,12 +3,18 @@
 use crate::shaders::{ListSizes, MAX_SLOTS};
 use crate::{Error, Result};
 
-pub(crate) const INITIAL_CAPACITIES: ListSizes =
-    ListSizes { visible_clusters: 1 << 18, tiles: 1 << 18, fragments: 1 << 21, rays: u32::MAX };
+pub(crate) const INITIAL_CAPACITIES: ListSizes = ListSizes {
+    visible_clusters: 1 << 18,
+    tiles: 1 << 18,
+    fragments: 1 << 21,
+    tiles_per_splat: 3,
+    rays: u32::MAX,
+};
 
 impl ListSizes {
     /// Whether these capacities hold the lengths that a frame `needed`.
     pub(crate) fn hold(&self, needed: &Self) -> bool {
+        let needed = Self { tiles_per_splat: 0, ..*needed };
         self.lengths().iter().zip(needed.lengths()).all(|(capacity, length)| length <= capacity)
     }
 

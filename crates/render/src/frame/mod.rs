@@ -8,6 +8,7 @@ pub(crate) mod jitter;
 mod list_sizes;
 mod planes;
 mod rays;
+mod splats;
 pub(crate) mod temporal;
 pub(crate) mod tiles;
 mod views;
@@ -19,6 +20,7 @@ pub(crate) use self::illumination::{Illumination, IndirectLight, LightGrid, Shad
 pub(crate) use self::list_sizes::INITIAL_CAPACITIES;
 pub(crate) use self::planes::{Picture, Plane};
 pub(crate) use self::rays::RaySceneBindings;
+pub(crate) use self::splats::{BlendedSplats, SceneColor, SplatLayer};
 pub(crate) use self::views::{
     Crop, MAX_VIEW_SIZE, ViewBatch, ViewContents, ViewDesc, Views, depth_range, max_batch_views,
 };

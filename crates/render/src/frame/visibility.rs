@@ -1,6 +1,7 @@
 //! The visibility buffer, as the passes that follow rasterization see it.
 
 use bytemuck::Zeroable;
+use pyrolith_gpu::BufferAddress;
 use pyrolith_graph::{Bindings, BufferHandle};
 
 use super::ViewBatch;
@@ -16,12 +17,19 @@ pub(crate) struct VisibilityBuffer {
     pub pixels: BufferHandle,
     /// The surfaces in front of it, if the scene has blended or transmissive ones.
     pub layers: Option<Layers>,
+    /// The surface that splats make in front of it, once they are blended.
+    pub splats: Option<BufferHandle>,
 }
 
 impl VisibilityBuffer {
     /// The result is all zero if there are no layers.
     pub fn read_layers(&self, pass: &mut Bindings) -> shaders::Layers {
         self.layers.map_or(Zeroable::zeroed(), |layers| layers.read(pass))
+    }
+
+    /// The result is null if there are no splats.
+    pub fn read_splats(&self, pass: &mut Bindings) -> BufferAddress {
+        self.splats.map(|splats| pass.read(splats)).unwrap_or_default()
     }
 }
 

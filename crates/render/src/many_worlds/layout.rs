@@ -15,7 +15,7 @@ use crate::shaders::{
     CameraMount, EnvironmentChoice, EnvironmentMaps, InstanceSource, LightSource, MaterialSource,
     NONE,
 };
-use crate::world::{RayScene, RenderWorld, TlasPlan, instance_bounds, light_row, rows};
+use crate::world::{CloudSlots, RayScene, RenderWorld, TlasPlan, instance_bounds, light_row, rows};
 use crate::{Result, Settings};
 
 /// The tables that are the same for all worlds.
@@ -40,6 +40,7 @@ pub(crate) struct Layout {
     pub any_environment: Option<EnvironmentMaps>,
     /// The most clusters that one world can have.
     pub cluster_count: u64,
+    pub clouds: CloudSlots,
 }
 
 /// The column that each entity follows: its own, or its nearest ancestor's.
@@ -107,6 +108,7 @@ impl Layout {
         layout.rest_poses.resize(bodies.frames.len().max(1), [0.0; 7]);
         layout.add_instances(scene, &bodies, world, assets)?;
         layout.add_mesh_choices(worlds, world, assets)?;
+        layout.add_clouds(world, assets);
         layout.add_materials(scene, worlds, world, assets)?;
         if let Some(headlight) = cameras.headlight {
             if scene.get::<Light>(headlight).is_none() {
@@ -238,6 +240,19 @@ impl Layout {
             self.cluster_count += most_clusters;
         }
         Ok(())
+    }
+
+    fn add_clouds(&mut self, world: &RenderWorld, assets: &ResidentAssets) {
+        for (instance, source) in (0..).zip(&self.instances) {
+            if source.primitive == NONE {
+                let own = world.instance_rows()[source.instance as usize].geometry;
+                self.clouds.add(instance, [own], &assets.geometries);
+            } else {
+                let meshes = self.primitives.chunks(self.primitives_per_mesh as usize);
+                let choices = meshes.map(|mesh| mesh[source.primitive as usize][0]);
+                self.clouds.add(instance, choices, &assets.geometries);
+            }
+        }
     }
 
     fn add_materials(

@@ -182,6 +182,13 @@ impl Viewport {
         let size = self.size.map(|side| (side as f32 * scale).ceil() as u32);
         let (mut sample, mut temporal, mut temporal_state) = (Sample::CENTER, None, None);
         let (mut paths, mut shadows) = (None, None);
+        // No path meets a splat, so splats take their shadows from maps in any picture.
+        if !settings.traces_paths() || frame.scene.has_splats() {
+            shadows = Shadows::planned(frame);
+            if let Some(plan) = &mut shadows {
+                plan.add_view(frame, &view, size)?;
+            }
+        }
         if settings.traces_paths() {
             let held =
                 previous.map_or(0, |previous| previous.reusable_path_samples(inputs.as_ref()));
@@ -191,11 +198,8 @@ impl Viewport {
                 has_guides: false,
             });
         } else {
-            shadows = Shadows::planned(frame);
-            if let Some(plan) = &mut shadows {
-                plan.add_view(frame, &view, size)?;
-            }
-            if settings.samples > 1 || frame.traces_rays || scale < 1.0 {
+            let is_multisampled = settings.samples > 1 && !frame.scene.has_only_splats();
+            if is_multisampled || frame.traces_rays || scale < 1.0 {
                 let state = temporal_state.insert(
                     match previous.and_then(|previous| previous.temporal_state.clone()) {
                         Some(state) => state,

@@ -18,5 +18,6 @@ pub(crate) mod raster;
 pub(crate) mod shade;
 pub(crate) mod shadows;
 pub(crate) mod skinning;
+pub(crate) mod splats;
 pub(crate) mod statistics;
 pub(crate) mod taa;

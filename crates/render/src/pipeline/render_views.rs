@@ -1,13 +1,13 @@
 //! The frame, from poses to pictures. Stills and viewports both draw through it.
 
 use pyrolith_gpu::ImageDesc;
-use pyrolith_graph::ImageHandle;
 
 use super::hooks::{BuiltIn, Hooks, Passes, Point};
 use crate::frame::jitter::Sample;
 use crate::frame::temporal::Temporal;
 use crate::frame::{
-    Crop, FrameContext, Illumination, IndirectLight, Picture, ViewBatch, Views, VisibilityBuffer,
+    BlendedSplats, Crop, FrameContext, Illumination, IndirectLight, Picture, SceneColor, ViewBatch,
+    Views, VisibilityBuffer,
 };
 use crate::passes::aov::{self, AovTargets};
 use crate::passes::bvh::{self, WorldTlases};
@@ -18,6 +18,7 @@ use crate::passes::path_tracer::{self, PathWork};
 use crate::passes::raster::{self, Shortcuts};
 use crate::passes::shade::{self, FusedTargets};
 use crate::passes::shadows::Shadows;
+use crate::passes::splats::{self, BinnedSplats};
 use crate::passes::statistics::{self, StatisticsTarget};
 use crate::passes::taa::{self, Upscaler};
 use crate::passes::{debug_view, gtao, light_clusters, mip_pyramid, motion, skinning};
@@ -100,7 +101,19 @@ pub(crate) fn render_views(
         lod_error: if targets.need_light() { frame.picture_lod_error() } else { 0.0 },
         occlusion_culling: request.culls_occluded && settings.occlusion_culling,
     };
-    let visibility = raster::rasterize(frame, views, shortcuts)?;
+    let mut visibility = raster::rasterize(frame, views, shortcuts)?;
+    let upscaler =
+        request.upscaled_size.map(|size| Upscaler::new(frame, request.views, views, size));
+    let upscaler = upscaler.transpose()?;
+    if targets.need_light() {
+        raster::sort_layers(frame, visibility);
+    }
+
+    // Splats.
+    let binned = bin_splats(frame, request, views, upscaler)?;
+    let is_shown = targets.need_light() && settings.debug_view.is_none();
+    let blended = binned.filter(|_| is_shown).map(|all| splats::blend(frame, all, visibility));
+    visibility.splats = blended.map(|blended| blended.surfaces);
 
     // Ground truth. It shares the picture's visibility only if that is one sample at full detail.
     let mut fused = fused_targets(frame, passes, request, views);
@@ -108,12 +121,14 @@ pub(crate) fn render_views(
         if sample.summed_count > 1 || shortcuts.lod_error > 0.0 {
             let centered = request.views.without_jitter(frame, views)?;
             let exact = raster::rasterize(frame, centered, Shortcuts::NONE)?;
+            let exact = with_splat_surfaces(frame, exact, binned);
             aov::write_aovs(frame, request.views, exact, aovs)?;
         } else if let Some(fused) = &mut fused
             && aovs.next_pose.is_none()
         {
             fused.aovs = Some(aovs);
         } else {
+            let visibility = with_splat_surfaces(frame, visibility, binned);
             aov::write_aovs(frame, request.views, visibility, aovs)?;
         }
     }
@@ -122,7 +137,6 @@ pub(crate) fn render_views(
     }
 
     // Motion vectors.
-    raster::sort_layers(frame, visibility);
     let mut history = None;
     if let Some(temporal) = request.temporal
         && (settings.samples > 1 || request.upscaled_size.is_some())
@@ -131,9 +145,6 @@ pub(crate) fn render_views(
             motion::motion_vectors(frame, request.views, visibility, temporal.has_scene_changed)?;
         history = Some((motion, temporal));
     }
-    let upscaler =
-        request.upscaled_size.map(|size| Upscaler::new(frame, request.views, views, size));
-    let upscaler = upscaler.transpose()?;
 
     // Indirect light.
     let mut indirect = [None; 2];
@@ -158,12 +169,13 @@ pub(crate) fn render_views(
     let mut hooks = Hooks::new(passes, request.views.described(), visibility, illumination);
     let mut color;
     if let Some(paths) = &request.paths
-        && !frame.scene.needs.has_points_or_lines()
+        && frame.scene.is_all_traceable()
     {
-        color = path_tracer::resolve_film(frame, views, paths.samples.end)?;
+        color = path_tracer::resolve_film(frame, views, paths.samples.end)?.into();
     } else if let Some(debug_view) = settings.debug_view {
         hooks.illumination.grid = light_clusters::cluster_lights(frame, views);
-        color = debug_view::show_debug_view(frame, debug_view, visibility, hooks.illumination);
+        color =
+            debug_view::show_debug_view(frame, debug_view, visibility, hooks.illumination).into();
     } else {
         prepare_direct_light(frame, request, &mut hooks)?;
         if let Some(fused) = fused {
@@ -172,15 +184,15 @@ pub(crate) fn render_views(
             return Ok(());
         }
         let behind_glass;
-        [behind_glass, color] = shade_surfaces(frame, &hooks, on_layers)?;
+        [behind_glass, color] = shade_surfaces(frame, passes, &hooks, on_layers, blended)?;
         if targets.overview {
+            let behind_glass = splats::flatten(frame, behind_glass);
             mip_pyramid::keep_pyramid_of(frame, behind_glass, OVERVIEW_BEHIND_GLASS)?;
-            return mip_pyramid::keep_pyramid_of(frame, color, OVERVIEW_COLOR);
+            return mip_pyramid::keep_pyramid_of(frame, color.light, OVERVIEW_COLOR);
         }
         if let Some(paths) = &request.paths {
-            // No ray can meet a point or a line, so those come from the rasterizer.
             let traced = path_tracer::resolve_film(frame, views, paths.samples.end)?;
-            color = path_tracer::composite_points_and_lines(frame, visibility, traced, color);
+            color = path_tracer::composite_rasterized(frame, visibility, traced, color);
         }
     }
 
@@ -193,25 +205,55 @@ pub(crate) fn render_views(
         hooks.illumination.grid = light_clusters::cluster_lights(frame, enlarged.views);
     } else if let Some((motion, temporal)) = history {
         hooks.motion = Some(motion.current);
-        color = match hooks.replace(frame, BuiltIn::AntiAliasing, Some(color))? {
-            Some(replaced) => replaced,
+        color = match hooks.replace(frame, BuiltIn::AntiAliasing, Some(color.light))? {
+            Some(replaced) => replaced.into(),
             None => taa::resolve(frame, views, color, motion, temporal)?,
         };
     }
 
     // Display.
-    color = hooks.run(frame, Point::BeforeDisplay, color)?;
+    color.light = hooks.run(frame, Point::BeforeDisplay, color.light)?;
     display_color(frame, request, &hooks, color)?;
     count_pixels(frame, visibility, targets);
     Ok(())
 }
 
+/// Sorts the splats for each tile. They are filtered already, so only upscaling jitters them.
+fn bin_splats(
+    frame: &mut FrameContext,
+    request: &FrameRequest,
+    views: ViewBatch,
+    upscaler: Option<Upscaler>,
+) -> Result<Option<BinnedSplats>> {
+    if !frame.scene.has_splats() {
+        return Ok(None);
+    }
+    if let Some(upscaler) = upscaler {
+        return splats::bin_splats(frame, views, upscaler.footprint());
+    }
+    let centered = request.views.without_jitter(frame, views)?;
+    splats::bin_splats(frame, centered, 1.0)
+}
+
+/// Returns `visibility` with the surfaces of the splats in front of it. Its layers need not be sorted.
+fn with_splat_surfaces(
+    frame: &mut FrameContext,
+    mut visibility: VisibilityBuffer,
+    binned: Option<BinnedSplats>,
+) -> VisibilityBuffer {
+    if let (None, Some(binned)) = (visibility.splats, binned) {
+        let opaque = VisibilityBuffer { layers: None, ..visibility };
+        visibility.splats = Some(splats::blend(frame, binned, opaque).surfaces);
+    }
+    visibility
+}
+
 /// Whether paths take the place of screen-space refraction in solid glass. They leave no alpha to see a
-/// transparent background through, and they cannot meet points, lines or what a user's pass has drawn.
+/// transparent background through, and they cannot meet points, lines, splats or what a user's pass has drawn.
 fn traces_glass(frame: &FrameContext, passes: &Passes) -> bool {
     frame.settings.gi
         && frame.settings.background != Background::Transparent
-        && !frame.scene.needs.has_points_or_lines()
+        && frame.scene.is_all_traceable()
         && !passes.draws_behind_layers(frame.settings)
 }
 
@@ -227,7 +269,8 @@ fn prepare_direct_light(
             Some(shadows.draw(frame, visibility, request.keeps_shadows)?);
     }
     hooks.illumination.grid = light_clusters::cluster_lights(frame, visibility.views);
-    if settings.ambient_occlusion && visibility.views.has_environment && !settings.gi {
+    let can_occlude = visibility.views.has_environment && !frame.scene.has_only_splats();
+    if settings.ambient_occlusion && can_occlude && !settings.gi {
         let occlusion = match hooks.replace(frame, BuiltIn::AmbientOcclusion, None)? {
             Some(replaced) => replaced,
             None => gtao::ambient_occlusion(frame, visibility, request.sample.index),
@@ -237,12 +280,14 @@ fn prepare_direct_light(
     Ok(())
 }
 
-/// Shades the opaque surfaces, and then the layers. Returns the colour behind all glass, and the complete colour.
+/// Shades the opaque surfaces, and then the splats and the layers. Returns the colour behind all glass, and the complete colour.
 fn shade_surfaces(
     frame: &mut FrameContext,
+    passes: &Passes,
     hooks: &Hooks,
     on_layers: Option<IndirectLight>,
-) -> Result<[ImageHandle; 2]> {
+    blended: Option<BlendedSplats>,
+) -> Result<[SceneColor; 2]> {
     let Hooks { visibility, mut illumination, .. } = *hooks;
     let opaque = match hooks.replace(frame, BuiltIn::Shading, None)? {
         Some(replaced) => replaced,
@@ -251,10 +296,19 @@ fn shade_surfaces(
     let opaque = hooks.run(frame, Point::AfterOpaque, opaque)?;
     // What was found for the opaque surfaces does not hold for those in front of them.
     (illumination.occlusion, illumination.indirect) = (None, on_layers);
+    let behind_layers = match blended {
+        Some(blended) => splats::composite(frame, blended, visibility, illumination, opaque),
+        None => opaque.into(),
+    };
+    let veils = blended.and_then(|blended| blended.veils);
     let overview = frame.kept_image(OVERVIEW_BEHIND_GLASS);
-    let [behind_glass, layered] =
-        shade::shade_layers(frame, visibility, illumination, opaque, overview);
-    Ok([behind_glass, hooks.run(frame, Point::AfterLayers, layered)?])
+    let [behind_glass, mut color] =
+        shade::shade_layers(frame, visibility, illumination, behind_layers, veils, overview);
+    if passes.reads_all_light(frame.settings) {
+        color = splats::flatten(frame, color).into();
+    }
+    color.light = hooks.run(frame, Point::AfterLayers, color.light)?;
+    Ok([behind_glass, color])
 }
 
 /// Applies bloom and the tone map, adds up a still's samples, and lays the overlay on top.
@@ -262,14 +316,14 @@ fn display_color(
     frame: &mut FrameContext,
     request: &FrameRequest,
     hooks: &Hooks,
-    color: ImageHandle,
+    color: SceneColor,
 ) -> Result<()> {
     let FrameRequest { sample, targets, .. } = *request;
     let (settings, views) = (frame.settings, hooks.visibility.views);
     let mut input = DisplayInput { views, sample, color, bloom: None };
     if settings.bloom && settings.debug_view.is_none() {
         let overview = frame.kept_image(OVERVIEW_COLOR);
-        input.bloom = Some(overview.unwrap_or_else(|| mip_pyramid::pyramid_of(frame, color)));
+        input.bloom = Some(overview.unwrap_or_else(|| mip_pyramid::pyramid_of(frame, color.light)));
     }
     if let Some(linear) = targets.linear {
         display::display(frame, input, Overlay::default(), Encoding::Linear, linear)?;
@@ -320,6 +374,7 @@ pub(crate) fn shades_to_display(frame: &FrameContext) -> bool {
     !frame.settings.bloom
         && frame.settings.debug_view.is_none()
         && !frame.scene.needs.uses_list(LIST_LAYERED)
+        && !frame.scene.has_splats()
         && !overlay::has_overlay(frame)
 }
 

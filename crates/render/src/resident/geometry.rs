@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::registry::Resources;
 use super::rig::Rig;
 use super::streaming::Uploads;
-use super::{AssetUses, Geometries};
+use super::{AssetUses, Geometries, splats};
 use crate::shaders::{
     self, Cluster, HAS_COLORS, HAS_GENERATED_TANGENTS, HAS_NORMALS, HAS_TANGENTS, IS_LINES,
     IS_POINTS, LodCluster, bits,
@@ -92,6 +92,11 @@ fn upload(
     geometry: &Arc<Geometry>,
     hierarchy: Option<&LodHierarchy>,
 ) -> Result<(shaders::Geometry, ResidentGeometry)> {
+    if let Some(cloud) = geometry.splat_cloud() {
+        let (row, buffer) = splats::upload(device, uploader, cloud)?;
+        let rig = Rig::pack(geometry.vertices(), &mut Vec::new());
+        return Ok((row, ResidentGeometry { buffer, rig, source: Arc::clone(geometry) }));
+    }
     let (source, coarser) = (geometry.vertices(), hierarchy.map(|hierarchy| &hierarchy.coarser));
     let parts = || [&**geometry].into_iter().chain(coarser);
     let sources = || parts().map(Geometry::vertices);
@@ -156,7 +161,7 @@ fn upload(
             (HAS_GENERATED_TANGENTS, geometry.has_generated_tangents()),
             (HAS_COLORS, !source.colors.is_empty()),
             (IS_LINES, geometry.topology() == Topology::Lines),
-            (IS_POINTS, geometry.topology() == Topology::Points && !geometry.clusters().is_empty()),
+            (IS_POINTS, geometry.topology() == Topology::Points),
         ]),
         clusters: at(clusters),
         vertices: at(vertices),
@@ -167,7 +172,8 @@ fn upload(
         half_size: (geometry.bounds().size() / 2.0).into(),
         lod_cluster_count: sorted.len() as u32,
         lod_clusters: at(lod_clusters),
-        padding: [0; 2],
+        splat_count: 0,
+        splat_quads: 0,
     };
     Ok((row, ResidentGeometry { buffer, rig, source: Arc::clone(geometry) }))
 }

@@ -14,6 +14,7 @@ pub(crate) mod materials;
 pub(crate) mod paints;
 mod registry;
 pub(crate) mod rig;
+mod splats;
 pub(crate) mod streaming;
 pub(crate) mod table;
 pub(crate) mod textures;

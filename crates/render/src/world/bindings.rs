@@ -3,7 +3,7 @@
 use pyrolith_gpu::Device;
 use pyrolith_graph::{Bindings, BufferHandle, Graph};
 
-use super::{PipelineNeeds, RenderWorld};
+use super::{PipelineNeeds, RenderWorld, SplatTotals};
 use crate::resident::{ResidentAssets, textures};
 use crate::shaders::SceneTables;
 
@@ -24,6 +24,9 @@ pub(crate) struct SceneBindings {
     pub instance_count: u32,
     /// The clusters of all instances, at all levels of detail.
     pub cluster_count: u64,
+    /// The instances that may show splats, and their number, if there are any.
+    pub cloud_slots: Option<(BufferHandle, u32)>,
+    pub splats: SplatTotals,
     pub has_outlines: bool,
     /// Whether some materials are not ready, so that culling must leave out their instances.
     pub awaits_materials: bool,
@@ -48,6 +51,8 @@ impl RenderWorld {
             texture_features: textures::features(device),
             instance_count: self.instances.table.rows().len() as u32,
             cluster_count: self.cluster_count,
+            cloud_slots: self.clouds.upload(graph),
+            splats: self.clouds.totals,
             has_outlines: self.instances.has_outlines(),
             awaits_materials: self.current_at().is_none(),
         }
@@ -66,6 +71,20 @@ impl RenderWorld {
 }
 
 impl SceneBindings {
+    pub fn has_splats(&self) -> bool {
+        self.splats.count > 0
+    }
+
+    /// Whether the scene has splats and no mesh. They are filtered, so one sample is enough.
+    pub fn has_only_splats(&self) -> bool {
+        self.has_splats() && self.cluster_count == 0
+    }
+
+    /// Whether rays can meet all that the scene has. They meet no point, line or splat.
+    pub fn is_all_traceable(&self) -> bool {
+        !self.needs.has_points_or_lines() && !self.has_splats()
+    }
+
     pub fn read(&self, pass: &mut Bindings) -> SceneTables {
         SceneTables {
             instances: pass.read(self.instances),

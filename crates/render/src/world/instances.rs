@@ -134,6 +134,13 @@ impl Instances {
         })
     }
 
+    /// Each instance's slot with that of its geometry, in order. Hidden instances are among them.
+    pub fn geometries(&self) -> Vec<(u32, u32)> {
+        let mut slots: Vec<_> = self.records.iter().flatten().flat_map(Record::slots).collect();
+        slots.sort_unstable();
+        slots
+    }
+
     pub fn has_outlines(&self) -> bool {
         self.outlined_count > 0
     }

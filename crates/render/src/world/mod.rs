@@ -5,6 +5,7 @@ mod bindings;
 mod bounds;
 mod cache;
 mod choices;
+mod clouds;
 mod instances;
 mod lights;
 mod lod_policy;
@@ -31,6 +32,7 @@ pub(crate) use self::bounds::instance_bounds;
 pub(crate) use self::cache::WorldCache;
 pub(crate) use self::choices::Choices;
 use self::choices::HeldChoices;
+pub(crate) use self::clouds::{CloudSlots, SplatTotals};
 use self::instances::Instances;
 pub(crate) use self::instances::rows;
 use self::lights::Lights;
@@ -78,6 +80,7 @@ pub(crate) struct RenderWorld {
     /// A bit for each slot whose geometry this world draws with levels of detail. It may be empty.
     lod_geometries: Table<u32>,
     cluster_count: u64,
+    clouds: CloudSlots,
     /// What frames are built for. While materials stream in, it lags behind `full_needs`.
     needs: PipelineNeeds,
     /// What frames need in order to draw every material that is on the GPU.
@@ -109,6 +112,7 @@ impl RenderWorld {
             lod_policy: LodPolicy::default(),
             lod_geometries: Table::new(device, "geometries with levels of detail")?,
             cluster_count: 0,
+            clouds: CloudSlots::default(),
             needs: PipelineNeeds::default(),
             full_needs: PipelineNeeds::default(),
             revision: 0,
@@ -243,6 +247,14 @@ impl RenderWorld {
         self.full_needs = PipelineNeeds::of(used, assets);
         if !was_streaming && !assets.streamer.is_waiting() {
             self.needs = self.full_needs;
+        }
+        let has_splats =
+            assets.geometries.rows_of(&used.geometries).any(|(_, row, _)| row.splat_count > 0);
+        self.clouds = CloudSlots::default();
+        if has_splats {
+            for (instance, geometry) in self.instances.geometries() {
+                self.clouds.add(instance, [geometry], &assets.geometries);
+            }
         }
         self.set_lod_geometries(&lod_slots);
         if !assets.streamer.is_busy() {

@@ -25,6 +25,7 @@ mod ray_cast;
 mod reloading;
 mod residency;
 mod shadows;
+mod splats;
 mod steady;
 mod stills;
 mod sun;

@@ -16,7 +16,7 @@ use crate::passes::cull::DepthPyramid;
 use crate::passes::path_tracer::PathWork;
 use crate::passes::shadows::Shadows;
 use crate::passes::statistics::{self, StatisticsTarget};
-use crate::passes::{indirect, light_clusters, skinning};
+use crate::passes::{indirect, light_clusters, skinning, splats};
 use crate::pipeline::{
     FrameRequest, FrameTargets, OVERVIEW_BEHIND_GLASS, OVERVIEW_COLOR, render_views,
 };
@@ -67,7 +67,9 @@ impl CaptureBatch {
         let crop = plan.job(first_job).1.crop;
         let mut bytes_per_view = view_bytes(frame, &contents, crop.size, depth_complexity);
         let bytes_per_map = culling_bytes(frame);
-        let mut shadows = match (plan.is_rasterized(), passes.is_empty() && !plan.is_tiled()) {
+        // No path meets a splat, so splats take their shadows from maps in any picture.
+        let needs_maps = plan.is_rasterized() || (plan.is_traced() && frame.scene.has_splats());
+        let mut shadows = match (needs_maps, passes.is_empty() && !plan.is_tiled()) {
             (false, _) => None,
             (true, true) => Shadows::for_stills(frame, crop.size),
             // A user's pass may ask for the shadow at any point, and tiles must agree at their seams.
@@ -289,6 +291,7 @@ fn view_bytes(
     bytes_per_pixel * u64::from(size[0] * size[1])
         + light_clusters::grid_bytes(size, ranged_lights)
         + culling_bytes(frame)
+        + splats::bytes_per_view(frame, size)
 }
 
 /// Estimates the memory that culling takes for one view or one shadow map.

@@ -6,6 +6,7 @@
 use glam::Vec3;
 use pyrolith_scene::internal::{SceneExt, SettingsExt};
 use pyrolith_scene::{Metering, Scene};
+use rustc_hash::FxHashSet;
 
 use super::{Captures, ReadbackPool};
 use crate::passes::statistics::{BLACK_LEVEL, WHITE_LEVEL};
@@ -78,10 +79,13 @@ pub(crate) fn meter_with(
     probe_settings.path.denoise = false;
     let mut probe = |settings: &Settings, channels: &[Channel]| draw(settings, size, channels);
 
+    // No exposure changes the background or a splat.
+    let clouds = scene.labels().into_iter().filter(|label| scene.shows_splats(label.entity));
+    let unexposed: FxHashSet<u32> = clouds.map(|label| label.id).chain([0]).collect();
     let picture = [Channel::Color, Channel::Id];
     let mut clipping = None;
     if settings.metering == Metering::WhenNeeded {
-        let found = Clipping::of(&probe(&probe_settings, &picture)?)?;
+        let found = Clipping::of(&probe(&probe_settings, &picture)?, &unexposed)?;
         if !found.may_matter() {
             return Ok(found.is_covered.then_some(settings.exposure));
         }
@@ -91,10 +95,10 @@ pub(crate) fn meter_with(
     probe_settings.background =
         if scene.has_glass() { Background::Color([0; 3]) } else { Background::Transparent };
     for _ in 0..MAX_READINGS {
-        let reading = Reading::of(&probe(
-            &probe_settings,
-            &[Channel::Linear, Channel::BaseColor, Channel::Id],
-        )?)?;
+        let reading = Reading::of(
+            &probe(&probe_settings, &[Channel::Linear, Channel::BaseColor, Channel::Id])?,
+            &unexposed,
+        )?;
         let is_first = probe_settings.exposure == settings.exposure;
         // Faint light can round to nothing, so an empty first reading is taken again, much brighter.
         let Some(stops) = reading.stops.or(is_first.then_some(16.0)) else { break };
@@ -112,7 +116,7 @@ pub(crate) fn meter_with(
                     && change <= -4.0
                     && scene.has_strong_punctual_light() =>
             {
-                Clipping::of(&probe(&probe_settings, &picture)?)?.black < 0.5
+                Clipping::of(&probe(&probe_settings, &picture)?, &unexposed)?.black < 0.5
             }
             Some(_) => false,
         };
@@ -135,12 +139,12 @@ struct Clipping {
 }
 
 impl Clipping {
-    fn of(captures: &[Capture]) -> Result<Self> {
+    fn of(captures: &[Capture], unexposed: &FxHashSet<u32>) -> Result<Self> {
         let (mut worst, mut covered, mut black) = (Self::default(), 0, 0);
         for capture in captures {
             let (colors, ids) =
                 (capture.read::<[u8; 4]>(Channel::Color)?, capture.read::<u32>(Channel::Id)?);
-            let shown = colors.iter().zip(ids).filter(|(_, id)| *id != 0);
+            let shown = colors.iter().zip(ids).filter(|(_, id)| !unexposed.contains(id));
             let ranges: Vec<_> =
                 shown.map(|(&[r, g, b, _], _)| (r.min(g).min(b), r.max(g).max(b))).collect();
             let fraction = |count: usize| count as f32 / ranges.len().max(1) as f32;
@@ -177,14 +181,14 @@ struct Reading {
 }
 
 impl Reading {
-    fn of(captures: &[Capture]) -> Result<Self> {
+    fn of(captures: &[Capture], unexposed: &FxHashSet<u32>) -> Result<Self> {
         let (mut levels, mut covered, mut black) = (Vec::new(), 0, 0);
         for capture in captures {
             let light = capture.read::<[f32; 4]>(Channel::Linear)?;
             let (albedos, ids) =
                 (capture.read::<Vec3>(Channel::BaseColor)?, capture.read::<u32>(Channel::Id)?);
             for ((&[r, g, b, alpha], albedo), _) in
-                light.iter().zip(albedos).zip(ids).filter(|(_, id)| *id != 0)
+                light.iter().zip(albedos).zip(ids).filter(|(_, id)| !unexposed.contains(id))
             {
                 let level = r.max(g).max(b) / alpha / albedo.max_element().max(DARKEST_ALBEDO);
                 if level.is_normal() {

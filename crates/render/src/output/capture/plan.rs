@@ -1,6 +1,7 @@
 //! What a call for captures comes to: jobs, and the frames that each batch of them takes.
 
 use pyrolith_gpu::AdapterKind;
+use pyrolith_scene::internal::SceneExt;
 use pyrolith_scene::{Label, Scene};
 
 use super::path_steps::PathSteps;
@@ -48,6 +49,10 @@ impl<'a> Plan<'a> {
     ) -> Self {
         if gathers_slowly(&settings, adapter) {
             settings.tile_size = settings.tile_size.min(SLOW_GATHER_SIDE);
+        }
+        if scene.has_only_splats() {
+            // Splats are filtered, and are drawn the same for each sample.
+            settings.samples = 1;
         }
         let tiles = tiles(request.size, tile_side(&settings), tile_margin(&settings));
         let labels = if request.wants_aovs() { scene.labels() } else { Vec::new() };

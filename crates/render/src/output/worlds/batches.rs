@@ -15,7 +15,7 @@ use crate::passes::bvh::WorldTlases;
 use crate::passes::cull::DepthPyramid;
 use crate::passes::pose_worlds::{CudaInputs, WorldBatch, pose_worlds};
 use crate::passes::shadows::{FittedShadows, Shadows};
-use crate::passes::{indirect, light_clusters};
+use crate::passes::{indirect, light_clusters, splats};
 use crate::pipeline::{FrameRequest, FrameTargets, render_views, shades_to_display};
 use crate::shaders::{
     BvhNode, CHUNK_TRIANGLES, FEATURE_ONE_TEXTURE, Instance, InstanceShading, LIST_LAYERED, Light,
@@ -130,7 +130,8 @@ impl Batches {
         let WorldsJob { cameras, view_count, .. } = *job;
         let tables = Tables::new(frame, job)?;
         let layout = &tables.layout;
-        frame.scene.cluster_count = layout.cluster_count;
+        (frame.scene.cluster_count, frame.scene.splats) =
+            (layout.cluster_count, layout.clouds.totals);
         let shadows = Shadows::fitted(frame, job.size).filter(|_| job.wants_picture());
 
         let maps = u64::from(shadows.map_or(0, |shadows| shadows.maps_per_view()));
@@ -142,6 +143,7 @@ impl Batches {
             (1 + maps) * layout.cluster_count * (size_of::<VisibleCluster>() + 4 * chunks) as u64;
         let view_bytes = cluster_bytes
             + pixel_bytes(frame, job)
+            + splats::bytes_per_view(frame, job.size)
             + table_bytes(&tables) / cameras.per_world as u64
             + (1 + maps) * 8 * layout.instances.len() as u64
             + shadows.map_or(0, |shadows| shadows.bytes_per_view());

@@ -71,6 +71,7 @@ pub(crate) fn write_aovs(
         visible: visibility.visible.read(pass),
         layers: visibility.read_layers(pass),
         pixels: pass.read(visibility.pixels),
+        splats: visibility.read_splats(pass),
         planes: targets.write(pass),
         next: targets.next_pose.map(|next| pass.read(next)).unwrap_or_default(),
         flows: targets.write_plane(pass, Channel::Motion),

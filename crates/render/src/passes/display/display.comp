@@ -3,12 +3,14 @@
 // background and encodes it. Averaging after the tone map keeps bright edges smooth.
 #include "common/display.glsl"
 #include "common/mip_pyramid.glsl"
+#include "scene/splats.glsl"
 
 layout(local_size_x = 16, local_size_y = 8) in;
 
 layout(constant_id = 0) const bool HAS_BLOOM = false;
 // The picture is linear and premultiplied, and is not tone-mapped.
 layout(constant_id = 1) const bool IS_LINEAR = false;
+layout(constant_id = 2) const bool HAS_SPLATS = false;
 
 PARAMETERS Display {
     ViewBatch views;
@@ -16,6 +18,7 @@ PARAMETERS Display {
     Picture picture;
     // The sums of the earlier samples. They are unused if there is only one.
     Colors sums;
+    SplatLayer splats;
     uint sample_index;
     uint sample_count;
     uint color;
@@ -58,6 +61,18 @@ vec4 tone_map_sample(View view, vec4 light, vec2 image_pixel) {
     return mix(background, vec4(apply_curve(straight * (1.0 - BLOOM_STRENGTH) + glow), 1.0), light.a);
 }
 
+// Splats are blended with what is behind them as it is displayed, in the space that they were trained in.
+vec4 composite_splats(View view, vec4 light, vec4 front, uvec2 pixel, vec2 image_pixel) {
+    float alpha = saturate(light.a / max(1.0 - front.a, 1e-4));
+    vec4 behind = tone_map_sample(view, vec4(light.a > 0.0 ? light.rgb * (alpha / light.a) : vec3(0.0), alpha), image_pixel);
+    behind += backdrop_at(transform.backdrop, view, pixel) * (1.0 - behind.a);
+    if (behind.a > 0.0) behind.rgb = splat_from_linear(splats, behind.rgb / behind.a) * behind.a;
+    vec4 both = front + behind * saturate(1.0 - front.a);
+    vec3 straight = linear_from_splat(splats, both.rgb / both.a);
+    if (HAS_BLOOM) straight += apply_curve(bloom_at(view, image_pixel)) * front.a;
+    return vec4(IS_LINEAR ? straight : min(straight, transform.headroom), 1.0) * saturate(both.a);
+}
+
 vec4 composite_overlay(vec4 levels, ivec2 pixel, uint layer) {
     vec4 top = overlay == NONE ? vec4(0.0) : fetch_layer(overlay, pixel, layer);
     if (text != NONE) {
@@ -74,7 +89,8 @@ void main() {
     uvec2 pixel = gl_GlobalInvocationID.xy;
     if (!is_inside(view, pixel)) return;
     vec2 image_pixel = vec2(ivec2(pixel) + view.crop_origin);
-    vec4 sum = tone_map_sample(view, fetch_layer(color, ivec2(pixel), view.layer), image_pixel);
+    vec4 light = fetch_layer(color, ivec2(pixel), view.layer), front = HAS_SPLATS ? fetch_layer(splats.color, ivec2(pixel), view.layer) : vec4(0.0);
+    vec4 sum = front.a > 0.0 ? composite_splats(view, light, front, pixel, image_pixel) : tone_map_sample(view, light, image_pixel);
 
     uint index = pixel_index(view, pixel);
     if (sample_index > 0) sum += sums.at[index];

@@ -6,7 +6,7 @@ use pyrolith_graph::ImageHandle;
 
 pub use self::hdr::Hdr;
 use crate::frame::jitter::Sample;
-use crate::frame::{FrameContext, Picture, ViewBatch};
+use crate::frame::{FrameContext, Picture, SceneColor, SplatLayer, ViewBatch};
 use crate::passes::overlay::Overlay;
 use crate::shaders::{
     Backdrop, Display, DisplayTransform, NONE, TONE_MAP_ACES, TONE_MAP_AGX, TONE_MAP_LINEAR,
@@ -24,7 +24,7 @@ const BACKDROP: [[u8; 3]; 2] = [[88, 92, 100], [44, 46, 52]];
 pub(crate) struct DisplayInput {
     pub views: ViewBatch,
     pub sample: Sample,
-    pub color: ImageHandle,
+    pub color: SceneColor,
     /// A pyramid of the whole image's colour, if it is to bloom.
     pub bloom: Option<ImageHandle>,
 }
@@ -58,15 +58,17 @@ pub(crate) fn display(
     }
     let transform = display_transform(frame.settings, hdr);
     let linear_sampler = frame.linear_sampler();
-    let dispatch = views.each_pixel().specialized([bloom.is_some().into(), is_linear.into()]);
+    let variant = [bloom.is_some(), is_linear, color.splats.is_some()].map(u32::from);
+    let dispatch = views.each_pixel().specialized(variant);
     frame.graph.compute_shader("display", dispatch, move |pass| Display {
         views: views.read(pass),
         transform,
         picture: picture.write(pass),
         sums: sums.map(|sums| pass.write(sums)).unwrap_or_default(),
+        splats: SplatLayer::read(color.splats, pass),
         sample_index: if sums.is_some() { sample.index } else { 0 },
         sample_count: sample.summed_count,
-        color: pass.sample(color),
+        color: pass.sample(color.light),
         bloom: bloom.map_or(0, |bloom| pass.sample(bloom)),
         linear_sampler,
         overlay: overlay.marks.map_or(NONE, |marks| pass.sample(marks)),
@@ -93,7 +95,7 @@ pub(crate) fn display_transform(settings: &Settings, hdr: Option<Hdr>) -> Displa
     }
 }
 
-pub(crate) fn backdrop(settings: &Settings) -> Backdrop {
+fn backdrop(settings: &Settings) -> Backdrop {
     let opaque = |[r, g, b]: [u8; 3]| [r, g, b, 255].map(|level| f32::from(level) / 255.0);
     let [top, bottom] = match settings.background {
         Background::Color(color) => [opaque(color); 2],

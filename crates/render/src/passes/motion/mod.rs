@@ -40,6 +40,7 @@ pub(crate) fn motion_vectors(
             visible: visibility.visible.read(pass),
             layers: visibility.read_layers(pass),
             pixels: pass.read(visibility.pixels),
+            splats: visibility.read_splats(pass),
             motions: pass.read(motions),
             motion_count: if has_scene_changed { motion_count } else { 0 },
             vectors: pass.store(current),

@@ -4,6 +4,7 @@
 #include "scene/layers.glsl"
 #include "scene/material.glsl"
 #include "scene/reprojection.glsl"
+#include "scene/splats.glsl"
 
 layout(local_size_x = 16, local_size_y = 8) in;
 layout(constant_id = 1) const bool HAS_LAYERS = false;
@@ -16,6 +17,7 @@ PARAMETERS WriteMotionVectors {
     VisibleSet visible;
     Layers layers;
     WordPairs pixels;
+    SplatSurfaces splats;
     Motions motions;
     uint motion_count;
     uint vectors;
@@ -41,7 +43,16 @@ void main() {
     vec2 center = vec2(pixel) + 0.5;
     vec4 now, before;
     float distance;
-    if (id_depth.y != 0) {
+    SplatSurface splat = splat_surface_at(splats, pixel_index(view, pixel));
+    // Even faint splats matter more than the background behind them.
+    if (hides(splat, id_depth.y) || (id_depth.y == 0 && splat.depth != 0)) {
+        uint index = splat.instance & ~SURFACE_IS_FAINT;
+        Instance instance = scene.instances.at[index];
+        id_depth.y = splat.depth;
+        now = vec4(unproject(view, center, linear_depth(view, splat.depth)), 1.0);
+        before = now + vec4(view.eye - previous_view.eye, 0.0);
+        if (has_moved(motions, motion_count, instance, index)) before.xyz = carry_point(instance, view.eye, now.xyz, motions.at[instance.motion], previous_view.eye);
+    } else if (id_depth.y != 0) {
         Triangle triangle = load_triangle(scene, visible, id_depth.x, view);
         Barycentrics barycentrics = barycentrics_at(triangle, pixel, view.size);
         now = vec4(position_at(triangle, barycentrics), 1.0);

@@ -2,6 +2,7 @@
 // Starts the overlay with the grid and the outlines.
 #include "depth_test.glsl"
 #include "scene/layers.glsl"
+#include "scene/splats.glsl"
 
 layout(local_size_x = 16, local_size_y = 8) in;
 
@@ -11,6 +12,7 @@ PARAMETERS DrawGridAndOutlines {
     VisibleSet visible;
     Layers layers;
     WordPairs pixels;
+    SplatSurfaces splats;
     uint has_grid;
     // The width is in pixels, and is 0 if nothing is outlined.
     int outline_width;
@@ -36,7 +38,7 @@ vec2 line_coverage(vec2 offset, vec2 footprint) {
 vec4 grid(View view, uvec2 pixel) {
     vec2 center = vec2(pixel) + 0.5;
     vec3 point = on_plane(view, center);
-    if (!(point.z > view.near && point.z < 1e30) || is_behind_surfaces(pixels, view, pixel, point.z)) return vec4(0.0);
+    if (!(point.z > view.near && point.z < 1e30) || is_behind_surfaces(pixels, splats, view, pixel, point.z)) return vec4(0.0);
     vec2 footprint = abs(on_plane(view, center + vec2(1.0, 0.0)).xy - point.xy) + abs(on_plane(view, center + vec2(0.0, 1.0)).xy - point.xy) + 1e-20;
     // Lines lie at every power of ten. Each set fades as it grows dense, and all do at the horizon.
     float level = log2(DENSEST * max(footprint.x, footprint.y)) / log2(10.0), alpha = 0.0;
@@ -51,8 +53,13 @@ vec4 grid(View view, uvec2 pixel) {
 }
 
 bool is_outlined(View view, ivec2 pixel) {
-    uvec2 id_depth = nearest_surface(pixels, layers, pixel_index(view, uvec2(clamp_to_view(view, pixel))));
-    return id_depth.y != 0 && (scene.instance_shading.at[visible.clusters.at[id_depth.x >> TRIANGLE_BITS].instance].flags & INSTANCE_IS_OUTLINED) != 0;
+    uint index = pixel_index(view, uvec2(clamp_to_view(view, pixel)));
+    uvec2 id_depth = nearest_surface(pixels, layers, index);
+    SplatSurface splat = splat_surface_at(splats, index);
+    bool is_splat = hides(splat, id_depth.y);
+    if (!is_splat && id_depth.y == 0) return false;
+    uint instance = is_splat ? splat.instance : visible.clusters.at[id_depth.x >> TRIANGLE_BITS].instance;
+    return (scene.instance_shading.at[instance].flags & INSTANCE_IS_OUTLINED) != 0;
 }
 
 vec4 outline(View view, ivec2 pixel) {

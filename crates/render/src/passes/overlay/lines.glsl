@@ -1,5 +1,6 @@
 // The parameters of the pass that draws debug lines.
 #include "common/view.glsl"
+#include "scene/splats.glsl"
 
 struct Line {
     vec3 start;
@@ -14,6 +15,7 @@ PARAMETERS DrawLines {
     ViewBatch views;
     Lines lines;
     WordPairs pixels;
+    SplatSurfaces splats;
     uint line_count;
     float half_width;
 };

@@ -69,6 +69,7 @@ fn draw_grid_and_outlines(
         visible: visibility.visible.read(pass),
         layers: visibility.read_layers(pass),
         pixels: pass.read(visibility.pixels),
+        splats: visibility.read_splats(pass),
         has_grid,
         outline_width,
         overlay: pass.store(image),
@@ -95,6 +96,7 @@ fn draw_lines(
         views: views.read(pass),
         lines: pass.read(lines),
         pixels: pass.read(visibility.pixels),
+        splats: visibility.read_splats(pass),
         line_count,
         half_width,
     });

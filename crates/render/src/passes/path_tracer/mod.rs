@@ -14,11 +14,12 @@ use pyrolith_graph::{Dispatch, ImageHandle};
 
 use self::film::FilmPlanes;
 pub(crate) use self::film::{denoise, resolve_film};
-use crate::frame::{FrameContext, RaySceneBindings, ViewBatch, VisibilityBuffer, fog};
+use crate::frame::{
+    FrameContext, RaySceneBindings, SceneColor, SplatLayer, ViewBatch, VisibilityBuffer, fog,
+};
 use crate::resident::material_shaders::MaterialFilter;
 use crate::shaders::{
-    CompositePointsAndLines, OPTION_BSDF_SAMPLING_ONLY, OPTION_LIGHT_SAMPLING_ONLY, TracePaths,
-    bits,
+    CompositeRasterized, OPTION_BSDF_SAMPLING_ONLY, OPTION_LIGHT_SAMPLING_ONLY, TracePaths, bits,
 };
 use crate::{Background, PathSampling, Result};
 
@@ -93,26 +94,28 @@ pub(crate) fn trace(
     Ok(())
 }
 
-/// Returns `traced`, with the pixels of `rasterized` that show a point or a line.
-pub(crate) fn composite_points_and_lines(
+/// Returns `traced`, with the pixels of `rasterized` that show a point or a line, and behind its splats.
+pub(crate) fn composite_rasterized(
     frame: &mut FrameContext,
     visibility: VisibilityBuffer,
     traced: ImageHandle,
-    rasterized: ImageHandle,
-) -> ImageHandle {
+    rasterized: SceneColor,
+) -> SceneColor {
     let views = visibility.views;
     let color = frame.graph.image("composited colour", views.image_desc(Format::Rgba16Float));
-    frame.graph.compute_shader("composite points and lines", views.each_pixel(), move |pass| {
-        CompositePointsAndLines {
+    frame.graph.compute_shader("composite rasterized", views.each_pixel(), move |pass| {
+        CompositeRasterized {
             views: views.read(pass),
             visible: visibility.visible.read(pass),
             layers: visibility.read_layers(pass),
             pixels: pass.read(visibility.pixels),
+            splats: visibility.read_splats(pass),
+            splat_layer: SplatLayer::read(rasterized.splats, pass),
             traced: pass.sample(traced),
-            rasterized: pass.sample(rasterized),
+            rasterized: pass.sample(rasterized.light),
             color: pass.store(color),
             padding: 0,
         }
     });
-    color
+    SceneColor { light: color, ..rasterized }
 }

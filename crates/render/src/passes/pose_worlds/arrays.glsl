@@ -1,4 +1,5 @@
 // Reads the user's arrays, which are [world, column, component] with any strides.
+#include "common/quaternion.glsl"
 #include "prelude.glsl"
 
 struct WorldArray {
@@ -69,14 +70,6 @@ bool load_pose(PoseArray poses, uint world, uint column, out RigidPose pose) {
     bool is_valid = is_finite(vec4(position, length2)) && length2 > 1e-30;
     pose = is_valid ? RigidPose(position, rotation / sqrt(length2)) : IDENTITY_POSE;
     return is_valid;
-}
-
-vec3 rotate(vec4 q, vec3 v) {
-    return v + 2.0 * cross(q.xyz, cross(q.xyz, v) + q.w * v);
-}
-
-mat3 rotation_matrix(vec4 q) {
-    return mat3(rotate(q, vec3(1.0, 0.0, 0.0)), rotate(q, vec3(0.0, 1.0, 0.0)), rotate(q, vec3(0.0, 0.0, 1.0)));
 }
 
 RigidPose compose(RigidPose outer, RigidPose inner) {

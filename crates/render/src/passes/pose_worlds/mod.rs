@@ -161,6 +161,7 @@ fn pose_instances(
     });
     let scene = &mut frame.scene;
     (scene.instances, scene.instance_shading, scene.lights) = (instances, shading, lights);
+    (scene.cloud_slots, scene.splats) = (layout.clouds.upload(graph), layout.clouds.totals);
     (bounds, next)
 }
 

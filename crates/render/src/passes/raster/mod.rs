@@ -89,7 +89,13 @@ pub(crate) fn rasterize(
             }
         }
     }
-    Ok(VisibilityBuffer { views, visible: second.unwrap_or(first).visible, pixels, layers })
+    Ok(VisibilityBuffer {
+        views,
+        visible: second.unwrap_or(first).visible,
+        pixels,
+        layers,
+        splats: None,
+    })
 }
 
 /// Orders each pixel's layers from near to far.

@@ -4,8 +4,11 @@
 // rest, which that glass can then blur and displace.
 #include "refraction.glsl"
 #include "scene/layers.glsl"
+#include "scene/splats.glsl"
 
 layout(local_size_x = 16, local_size_y = 8) in;
+
+layout(constant_id = 2) const bool HAS_SPLATS = false;
 
 PARAMETERS ShadeLayers {
     ViewBatch views;
@@ -14,8 +17,14 @@ PARAMETERS ShadeLayers {
     Illumination illumination;
     Layers layers;
     BehindLayers behind;
+    // These hold the splats in front of each fragment, and those behind the layers that this pass takes.
+    WordPairs veils;
+    SplatLayer splats_behind;
+    // This is the light behind the layers. Unlike the image that glass refracts, it has no splats.
+    uint light_behind;
+    uint curve;
     uint color;
-    uint padding;
+    uint splat_color;
 };
 
 // The first of a pixel's layers with no glass at or behind it.
@@ -37,6 +46,7 @@ void main() {
     // The transmittance of the layers so far: through gaps alone, and through glass.
     float direct = 1.0;
     vec3 refracted = vec3(0.0);
+    vec4 splats = vec4(0.0);
     vec3 ahead = -direction_to_eye(view, unproject(view, vec2(pixel) + 0.5, 1.0));
     Refraction refraction = Refraction(mat3x2(vec2(0.0), vec2(0.0), vec2(0.0)), 0.0);
 
@@ -45,6 +55,13 @@ void main() {
     uint entered = NONE;
     bool is_nearest = true;
     while (number != end && direct + max_component(refracted) > 1e-5) {
+        if (HAS_SPLATS) {
+            vec4 veil = unpack_half4(veils.at[number]);
+            splats += direct * veil;
+            if (max_component(refracted) > 0.0) sum += refracted * light_of_splats(splats_behind, curve, veil).rgb;
+            direct *= 1.0 - veil.a;
+            refracted *= 1.0 - veil.a;
+        }
         Fragment fragment = layers.fragments.at[number];
         number = fragment.next;
         Triangle triangle = load_triangle(scene, visible, fragment.id_depth.x, view);
@@ -75,7 +92,13 @@ void main() {
         }
     }
 
-    vec4 back = fetch_layer(behind.color, ivec2(pixel), view.layer);
+    vec4 back = fetch_layer(light_behind, ivec2(pixel), view.layer);
+    if (HAS_SPLATS) {
+        vec4 far = fetch_layer(splats_behind.color, ivec2(pixel), view.layer);
+        splats += direct * far;
+        back.a = saturate(back.a + far.a);
+        store_layer(splat_color, pixel, view.layer, round_to_half(splats));
+    }
     sum += direct * back.rgb;
     float transparency = direct * (1.0 - back.a);
     if (HAS_FEATURE(FEATURE_TRANSMISSION) && max_component(refracted) > 0.0) {
@@ -84,5 +107,5 @@ void main() {
         // A highlight must not be lost in a faint alpha.
         transparency = min(transparency + glass.a, 1.0 - saturate(max_component(sum)));
     }
-    store_layer(color, pixel, view.layer, vec4(min(sum, HALF_MAX), saturate(1.0 - transparency)));
+    store_layer(color, pixel, view.layer, vec4(min(sum, HALF_MAX), saturate(1.0 - transparency - splats.a)));
 }

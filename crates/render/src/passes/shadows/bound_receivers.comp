@@ -6,14 +6,17 @@
 #include "lighting/punctual.glsl"
 #include "receivers.glsl"
 #include "scene/layers.glsl"
+#include "scene/splats.glsl"
 
 layout(local_size_x = 32, local_size_y = 2) in;
 
 layout(constant_id = 0) const bool HAS_LAYERS = false;
+layout(constant_id = 2) const bool HAS_SPLATS = false;
 
 PARAMETERS BoundReceivers {
     ViewBatch views;
     WordPairs pixels;
+    SplatSurfaces splats;
     Layers layers;
     Lights lights;
     Words bins;
@@ -94,6 +97,11 @@ void main() {
         uint bin = locate(view, light, is_sun, frame, center, distance, point);
         add(run, receives ? bin : NONE, point, entry);
 
+        if (HAS_SPLATS) {
+            uint splat_depth = splats.at[at].depth;
+            bin = locate(view, light, is_sun, frame, center, linear_depth(view, splat_depth), point);
+            add(run, is_inside(view, pixel) && splat_depth != 0 ? bin : NONE, point, entry);
+        }
         uint number = HAS_LAYERS && is_inside(view, pixel) ? layers.heads.at[at] : 0;
         for (; number != 0; number = layers.fragments.at[number].next) {
             bin = locate(view, light, is_sun, frame, center, linear_depth(view, layers.fragments.at[number].id_depth.y), point);

@@ -76,10 +76,12 @@ impl FittedShadows {
             .specialized([
                 visibility.layers.is_some().into(),
                 bits([(OPTION_LOCAL_LIGHTS, views.has_local_lights)]),
+                visibility.splats.is_some().into(),
             ]);
         graph.compute_shader("bound receivers", each_column, move |pass| BoundReceivers {
             views: views.read(pass),
             pixels: pass.read(visibility.pixels),
+            splats: visibility.read_splats(pass),
             layers: visibility.read_layers(pass),
             lights: pass.read(lights),
             bins: pass.write(bins),

@@ -16,7 +16,7 @@ pub(crate) const BLACK_LEVEL: u8 = 12;
 pub struct Statistics {
     /// The number of pixels in the picture.
     pub pixels: u32,
-    /// The pixels that show a surface, a line or a point.
+    /// The pixels that show a surface, a line or a point, or that splats cover by half.
     pub covered: u32,
     /// The covered pixels in which each channel has a level of at least 245.
     pub white: u32,
@@ -67,6 +67,7 @@ pub(crate) fn count_pixels(
         views: visibility.views.read(pass),
         layers: visibility.read_layers(pass),
         pixels: pass.read(visibility.pixels),
+        splats: visibility.read_splats(pass),
         counts: pass.write(counts),
         corner,
         size,

@@ -1,10 +1,12 @@
 #version 460
 // Enlarges the visibility buffer and the motion vectors, for the overlay and for users' passes that follow upscaling.
 #include "common/view.glsl"
+#include "scene/splats.glsl"
 
 layout(local_size_x = 16, local_size_y = 8) in;
 
 layout(constant_id = 0) const bool HAS_LAYERS = false;
+layout(constant_id = 1) const bool HAS_SPLATS = false;
 
 PARAMETERS EnlargeVisibility {
     ViewBatch views;
@@ -13,6 +15,8 @@ PARAMETERS EnlargeVisibility {
     WordPairs enlarged_pixels;
     Words heads;
     Words enlarged_heads;
+    SplatSurfaces splats;
+    SplatSurfaces enlarged_splats;
     // These take a position in the output to the frame.
     vec2 scale;
     vec2 offset;
@@ -28,5 +32,6 @@ void main() {
     uint from = pixel_index(view, uvec2(nearest)), to = pixel_index(output_view, pixel);
     enlarged_pixels.at[to] = pixels.at[from];
     if (HAS_LAYERS) enlarged_heads.at[to] = heads.at[from];
+    if (HAS_SPLATS) enlarged_splats.at[to] = splats.at[from];
     store_layer(enlarged_motion, pixel, view.layer, fetch_layer(motion, nearest, view.layer) / vec4(scale, 1.0, 1.0));
 }

@@ -4,9 +4,10 @@ use glam::{UVec2, Vec2};
 use pyrolith_gpu::Format;
 use pyrolith_graph::ImageHandle;
 
+use super::{HistoryKeys, resolve_each};
 use crate::Result;
 use crate::frame::temporal::Temporal;
-use crate::frame::{Crop, FrameContext, Layers, ViewBatch, Views, VisibilityBuffer};
+use crate::frame::{Crop, FrameContext, Layers, SceneColor, ViewBatch, Views, VisibilityBuffer};
 use crate::passes::motion::MotionVectors;
 use crate::shaders::{EnlargeVisibility, UpscaleTemporal};
 
@@ -54,15 +55,26 @@ impl Upscaler {
     pub fn resolve(
         self,
         frame: &mut FrameContext,
+        color: SceneColor,
+        motion: MotionVectors,
+        temporal: Temporal,
+    ) -> Result<SceneColor> {
+        resolve_each(color, |image, keys| self.resolve_image(frame, image, keys, motion, temporal))
+    }
+
+    fn resolve_image(
+        self,
+        frame: &mut FrameContext,
         color: ImageHandle,
+        keys: HistoryKeys,
         motion: MotionVectors,
         temporal: Temporal,
     ) -> Result<ImageHandle> {
         let Self { views, output, scale, offset } = self;
         let [previous_color, resolved] =
-            frame.history_image_pair("resolved colour", output.image_desc(Format::Rgba16Float))?;
+            frame.history_image_pair(keys.color, output.image_desc(Format::Rgba16Float))?;
         let [previous_weights, weights] =
-            frame.history_image_pair("weights of samples", output.image_desc(Format::R32Float))?;
+            frame.history_image_pair(keys.weights, output.image_desc(Format::R32Float))?;
         // A pixel gets a sample only in some frames, so its history must span more of them than anti-aliasing's.
         let max_weight = (temporal.weight - 1) as f32 * MEAN_SAMPLE_WEIGHT * scale.y;
         let linear_sampler = frame.linear_sampler();
@@ -101,7 +113,10 @@ impl Upscaler {
             heads: graph.buffer::<u32>("enlarged layers", output.pixel_count()),
             ..layers
         });
-        let dispatch = output.each_pixel().specialized([layers.is_some().into()]);
+        let splats = (visibility.splats)
+            .map(|_| graph.buffer::<[u32; 4]>("enlarged splat surfaces", output.pixel_count()));
+        let dispatch =
+            output.each_pixel().specialized([layers.is_some(), splats.is_some()].map(u32::from));
         graph.compute_shader("enlarge visibility", dispatch, move |pass| EnlargeVisibility {
             views: views.read(pass),
             output_views: output.read(pass),
@@ -109,11 +124,13 @@ impl Upscaler {
             enlarged_pixels: pass.write(pixels),
             heads: visibility.read_layers(pass).heads,
             enlarged_heads: layers.map(|layers| pass.write(layers.heads)).unwrap_or_default(),
+            splats: visibility.read_splats(pass),
+            enlarged_splats: splats.map(|splats| pass.write(splats)).unwrap_or_default(),
             scale: scale.into(),
             offset: offset.into(),
             motion: pass.sample(motion),
             enlarged_motion: pass.store(enlarged_motion),
         });
-        (VisibilityBuffer { views: output, pixels, layers, ..visibility }, enlarged_motion)
+        (VisibilityBuffer { views: output, pixels, layers, splats, ..visibility }, enlarged_motion)
     }
 }

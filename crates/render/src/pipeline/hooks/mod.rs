@@ -97,6 +97,14 @@ impl Passes {
             || self.has_any(Place::At(Point::AfterOpaque), settings)
     }
 
+    /// Whether a user's pass works on the light of the whole scene, in which it expects the splats too.
+    pub(crate) fn reads_all_light(&self, settings: &Settings) -> bool {
+        self.replaces(BuiltIn::AntiAliasing, settings)
+            || [Point::AfterLayers, Point::BeforeDisplay]
+                .into_iter()
+                .any(|point| self.has_any(Place::At(point), settings))
+    }
+
     /// A debug view shows the engine's own data, so it runs no user's pass.
     fn has_any(&self, place: Place, settings: &Settings) -> bool {
         self.at(place).next().is_some() && settings.debug_view.is_none()

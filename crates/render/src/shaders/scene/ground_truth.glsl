@@ -28,6 +28,11 @@ float depth_on_plane(View view, Triangle triangle, vec3 position, vec2 center) {
     return abs(slope) > 0.002 ? depth + dot(normal, position - on_ray) / slope : depth;
 }
 
+void write_labels(AovPlanes planes, View view, uint index, uint instance) {
+    if (IS_WANTED(planes.ids)) planes.ids.at[index] = planes.labels.at[instance - view.first_instance].x;
+    if (IS_WANTED(planes.classes)) planes.classes.at[index] = planes.labels.at[instance - view.first_instance].y;
+}
+
 // Writes all but the base colour.
 void write_geometry(AovPlanes planes, View view, uvec2 pixel, Triangle triangle, Barycentrics barycentrics) {
     uint index = pixel_index(view, pixel);
@@ -38,9 +43,7 @@ void write_geometry(AovPlanes planes, View view, uvec2 pixel, Triangle triangle,
         ShadingFrame frame = shading_frame_at(triangle, barycentrics, direction_to_eye(view, position));
         planes.normals.at[index] = frame.normal * frame.side;
     }
-    uint instance = triangle.instance_index - view.first_instance;
-    if (IS_WANTED(planes.ids)) planes.ids.at[index] = planes.labels.at[instance].x;
-    if (IS_WANTED(planes.classes)) planes.classes.at[index] = planes.labels.at[instance].y;
+    write_labels(planes, view, index, triangle.instance_index);
 }
 
 void write_background(AovPlanes planes, uint index) {

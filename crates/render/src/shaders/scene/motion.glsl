@@ -12,3 +12,17 @@ struct Motion {
     float signed_scale;
 };
 ARRAY(Motions, Motion, 16);
+
+// Takes a point of an instance, relative to `eye`, to where `motion` has it, relative to `other_eye`.
+vec3 carry_point(Instance instance, vec3 eye, vec3 point, Motion motion, vec3 other_eye) {
+    vec4 rows[3] = instance.world_from_local;
+    float stretch = abs(instance.signed_scale);
+    vec3 local = (point - relative_position(instance, eye, vec3(0.0))) / stretch * inverse(mat3(rows[0].xyz, rows[1].xyz, rows[2].xyz) / stretch);
+    instance.world_from_local = motion.world_from_local;
+    return relative_position(instance, other_eye, local);
+}
+
+// Whether the scene's last change has moved an instance, which is in the row `index`.
+bool has_moved(Motions motions, uint motion_count, Instance instance, uint index) {
+    return instance.motion < motion_count && motions.at[instance.motion].instance == index;
+}

@@ -5,7 +5,7 @@
 // The point's position in the last frame, relative to that frame's eye.
 vec3 previous_position(Motions motions, uint motion_count, Triangle triangle, Barycentrics barycentrics, vec3 eye, vec3 previous_eye) {
     Instance instance = triangle.instance;
-    if (instance.motion >= motion_count || motions.at[instance.motion].instance != triangle.instance_index) {
+    if (!has_moved(motions, motion_count, instance, triangle.instance_index)) {
         return position_at(triangle, barycentrics) + (eye - previous_eye);
     }
     Motion motion = motions.at[instance.motion];

@@ -41,6 +41,9 @@ const uint IS_LINES = 8;
 const uint IS_POINTS = 16;
 // The tangents were generated from the texture coordinates, and are not an author's.
 const uint HAS_GENERATED_TANGENTS = 32;
+// These are for clouds of splats.
+const uint IS_ANTIALIASED = 0x100;
+const uint IS_LINEAR_COLOR = 0x200;
 
 struct Geometry {
     vec4 sphere;
@@ -62,7 +65,10 @@ struct Geometry {
     uint lod_cluster_count;
     // They are sorted by falling parent error, so that a far instance needs only the first few.
     LodClusters lod_clusters;
-    uvec2 padding;
+    // A cloud has no clusters. Its vertices are the centres of its splats, each with its largest standard
+    // deviation. In place of colours it has this many quads for each splat: its shape, and then its harmonics.
+    uint splat_count;
+    uint splat_quads;
 };
 CONSTANT_ARRAY(Geometries, Geometry, 16);
 ROW_POINTER(GeometryPointer, Geometry);
