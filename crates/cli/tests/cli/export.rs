@@ -6,7 +6,7 @@ use pyrolith::assets::{AlphaMode, Geometry, Slot, Texture};
 use pyrolith::glam::{Quat, Vec3};
 use pyrolith::scene::Tint;
 use pyrolith::{Camera, Document, Image, Light, Material, Mesh, Model, Transform, shapes};
-use pyrolith_testing::{gltf_errors, test_asset};
+use pyrolith_testing::{WorldSplat, gltf_errors, test_asset};
 use serde_json::json;
 
 use crate::support::*;
@@ -116,4 +116,15 @@ fn an_export_replaces_no_input_and_another_file_only_by_force() {
     scene["settings"] = json!({"fog": 0.5});
     folder.write("foggy.json", scene.to_string());
     folder.run("convert foggy.json -o foggy.gltf").exits(0, "glTF has no settings");
+}
+
+#[test]
+fn splats_convert_to_ply_and_to_gltf_and_back() {
+    let Some(source) = test_asset("splat/derived/guitar-opaque.glb") else { return };
+    let folder = Folder::new();
+    run(folder.command("convert -o a.ply").arg(&source)).exits(0, "");
+    folder.run("convert a.ply -o b.glb").exits(0, "");
+    folder.run("convert b.glb -o c.PLY").exits(0, "");
+    let splats = |path: &Path| WorldSplat::of_model(&Model::load(path).unwrap());
+    WorldSplat::assert_alike(&splats(&folder.path("c.PLY")), &splats(&source), [1e-5; 4]);
 }
