@@ -7,9 +7,6 @@ use super::harmonics::HarmonicsMap;
 use super::{SplatCloud, SplatColorSpace};
 use crate::srgb;
 
-/// The power that is nearest to sRGB's curve. Under a power, a factor on light is a factor on levels.
-const GAMMA: f32 = 2.2;
-
 impl SplatCloud {
     /// Turns, mirrors, scales or shears the cloud about its zero. Its rotations must have unit length.
     pub(crate) fn transform(&mut self, linear: DMat3) {
@@ -32,39 +29,38 @@ impl SplatCloud {
 
     /// Multiplies the light of each splat by `tint`, which is linear.
     pub(crate) fn tint(&mut self, tint: Vec3) {
-        let gain = match self.color_space {
-            SplatColorSpace::Srgb => tint.max(Vec3::ZERO).powf(1.0 / GAMMA),
-            SplatColorSpace::Linear => tint,
-        };
-        self.for_each_harmonics(|harmonics| {
-            recolor(harmonics, Self::color_of(harmonics[0]) * gain, gain);
-        });
+        let tint = tint.max(Vec3::ZERO);
+        match self.color_space {
+            SplatColorSpace::Srgb => {
+                self.map_colors(|level| (level.map(srgb::decode) * tint).map(srgb::encode));
+            }
+            SplatColorSpace::Linear => self.map_colors(|light| light * tint),
+        }
     }
 
-    /// Encodes linear colours as sRGB. A splat's mean colour is kept, and its change with the
-    /// direction is kept to first order.
+    /// Encodes linear colours as sRGB.
     pub(crate) fn encode_as_srgb(&mut self) {
-        /// sRGB's curve is steepest at black, where a wider step keeps the harmonics in bounds.
-        const STEP: f32 = 0.01;
         self.color_space = SplatColorSpace::Srgb;
+        self.map_colors(|light| light.map(srgb::encode));
+    }
+
+    /// Applies a curve to each splat's mean colour, and its slope there to the higher harmonics.
+    fn map_colors(&mut self, curve: impl Fn(Vec3) -> Vec3 + Sync) {
+        /// sRGB's curve is steep at black, where a narrower step would give wild harmonics.
+        const STEP: f32 = 0.02;
         self.for_each_harmonics(|harmonics| {
-            let light = Self::color_of(harmonics[0]).max(Vec3::ZERO);
-            let level = light.map(srgb::encode);
-            recolor(harmonics, level, ((light + STEP).map(srgb::encode) - level) / STEP);
+            let mean = Self::color_of(harmonics[0]);
+            let slope = (curve(mean + STEP) - curve(mean)) / STEP;
+            harmonics[0] = Self::harmonic_of(curve(mean));
+            for harmonic in &mut harmonics[1..] {
+                *harmonic *= slope;
+            }
         });
     }
 
     fn for_each_harmonics(&mut self, change: impl Fn(&mut [Vec3]) + Send + Sync) {
         let count = self.coefficient_count();
         self.harmonics.par_chunks_mut(count).for_each(change);
-    }
-}
-
-/// Gives a splat a `mean` colour, and multiplies the part that depends on the direction by `gain`.
-fn recolor(harmonics: &mut [Vec3], mean: Vec3, gain: Vec3) {
-    harmonics[0] = SplatCloud::harmonic_of(mean);
-    for harmonic in &mut harmonics[1..] {
-        *harmonic *= gain;
     }
 }
 

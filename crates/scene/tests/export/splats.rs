@@ -150,15 +150,20 @@ fn a_ply_file_needs_a_cloud() {
 fn a_tint_is_baked_and_the_flag_of_antialiasing_is_kept() {
     let mut cloud = random_cloud(1);
     cloud.is_antialiased = true;
+    cloud.harmonics.iter_mut().for_each(|harmonic| *harmonic *= 0.5);
     let mut scene = scene_of(&cloud, Affine3A::IDENTITY);
-    let gain = Vec3::new(1.0, 0.5, 0.0);
-    scene.insert(scene.find("cloud").unwrap(), Tint(gain.powf(2.2))).unwrap();
+    let tint = Vec3::new(1.0, 0.2, 0.0);
+    scene.insert(scene.find("cloud").unwrap(), Tint(tint)).unwrap();
     let mut expected = WorldSplat::of_cloud(&cloud, DAffine3::IDENTITY);
-    expected.iter_mut().flat_map(|splat| &mut splat.colors).for_each(|c| *c *= gain.as_dvec3());
+    for color in expected.iter_mut().flat_map(|splat| &mut splat.colors) {
+        *color = (color.as_vec3().map(srgb::decode) * tint).map(srgb::encode).as_dvec3();
+    }
     for name in ["a.ply", "a.gltf"] {
         let model = export(&scene, name).0;
         assert!(first_cloud(&model).is_antialiased);
-        WorldSplat::assert_alike(&WorldSplat::of_model(&model), &expected, ROUNDING);
+        // A tint is not quite linear in sRGB's levels, as harmonics are.
+        let allowed = [1e-5, 1e-5, 1e-5, 1.0 / 255.0];
+        WorldSplat::assert_alike(&WorldSplat::of_model(&model), &expected, allowed);
     }
 }
 

@@ -41,7 +41,12 @@ fn a_cube_half_inside_a_cloud_hides_the_splats_behind_it_and_is_veiled_by_those_
         *opacity *= f32::from(position.z > 0.0);
     }
     let mut scene = scene_of_cloud(&cloud);
-    add(&mut scene, shapes::cuboid([2.0; 3]), unlit(Vec3::Y, 1.0), Transform::at([-1.0, 0.0, -1.0]));
+    add(
+        &mut scene,
+        shapes::cuboid([2.0; 3]),
+        unlit(Vec3::Y, 1.0),
+        Transform::at([-1.0, 0.0, -1.0]),
+    );
     let [all, before] = [&cloud, &before]
         .map(|own| reference::draw(&[(own, Affine3A::IDENTITY)], &square_on(), [64; 2]));
     let expected = (0..64 * 64).map(|at| match at % 64 {
