@@ -19,6 +19,7 @@ mod read_bounds;
 mod samples;
 mod scenes;
 mod sequences;
+mod splat_placement;
 mod start_up;
 mod support;
 #[cfg(target_os = "linux")]
