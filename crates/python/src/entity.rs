@@ -16,6 +16,7 @@ use crate::joints;
 use crate::light::Light;
 use crate::material::Material;
 use crate::scene_state::{SceneState, SharedScene};
+use crate::splats::PlacedCloud;
 use crate::survey::{self, Anchor};
 
 #[pyclass(frozen, from_py_object, module = "pyrolith")]
@@ -45,6 +46,14 @@ impl From<NameOrIndex> for Selector {
 enum Scale {
     Uniform(f32),
     PerAxis([f32; 3]),
+}
+
+fn is_local(space: &str) -> Result<bool> {
+    match space {
+        "world" => Ok(false),
+        "local" => Ok(true),
+        _ => Err(value_error(format!("space must be \"world\" or \"local\", not {space:?}"))),
+    }
 }
 
 impl Entity {
@@ -205,23 +214,35 @@ impl Entity {
         py: Python<'py>,
         space: &str,
     ) -> Result<(Rows<'py, f64>, Rows<'py, u32>)> {
-        if !["world", "local"].contains(&space) {
-            return Err(value_error(format!(
-                "space must be \"world\" or \"local\", not {space:?}"
-            )));
-        }
+        let is_local = is_local(space)?;
         let (positions, triangles) = self.scene.read_centered(py, |state| {
             self.check(state)?;
             let scene = &state.document.scene;
             let (positions, triangles) = scene.geometry_of(self.entity);
             let to_space = match scene.world_transform(self.entity) {
-                Some(world) if space == "local" => world.as_daffine3().inverse(),
+                Some(world) if is_local => world.as_daffine3().inverse(),
                 _ => DAffine3::from_translation(state.offset()),
             };
             let moved = positions.iter().map(|point| to_space.transform_point3(point.as_dvec3()));
             Ok((moved.map(|point| point.to_array()).collect(), triangles))
         })?;
         Ok((arrays::from_rows(py, positions), arrays::from_rows(py, triangles)))
+    }
+
+    #[pyo3(signature = (space = "world"))]
+    fn splats<'py>(&self, py: Python<'py>, space: &str) -> Result<Bound<'py, PyDict>> {
+        let is_local = is_local(space)?;
+        let cloud = self.scene.read_centered(py, |state| {
+            self.check(state)?;
+            let scene = &state.document.scene;
+            let world = |entity| scene.world_transform(entity).unwrap_or_default().as_daffine3();
+            PlacedCloud::find(scene, self.entity, |owner| match is_local {
+                true if owner == self.entity => DAffine3::IDENTITY,
+                true => world(self.entity).inverse() * world(owner),
+                false => DAffine3::from_translation(state.offset()) * world(owner),
+            })
+        })?;
+        cloud.into_keywords(py)
     }
 
     #[getter]

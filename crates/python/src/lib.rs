@@ -18,6 +18,7 @@ mod renderer;
 mod scene;
 mod scene_state;
 mod settings;
+mod splats;
 mod survey;
 mod worlds;
 

@@ -110,7 +110,8 @@ impl Material {
 impl Material {
     /// Refuses a geometry with no texture coordinates, on which each texture would be one colour.
     pub fn check_texture_coordinates(&self, geometry: &Geometry) -> Result<()> {
-        if !self.0.get().textures.is_empty() && geometry.vertices().uv_sets.is_empty() {
+        let lacks_uvs = geometry.vertices().uv_sets.is_empty() && geometry.splat_cloud().is_none();
+        if lacks_uvs && !self.0.get().textures.is_empty() {
             return Err(value_error(
                 "the material has textures, and the mesh has no texture coordinates. Give the mesh uvs",
             ));

@@ -2,14 +2,16 @@
 
 use pyo3::prelude::*;
 use pyrolith::assets::internal::origin_for;
-use pyrolith::assets::{Geometry, Vertices};
-use pyrolith::glam::DVec3;
+use pyrolith::assets::{Geometry, SplatCloud, Vertices};
+use pyrolith::glam::{DVec3, Vec3};
 use pyrolith::scene::internal::SceneExt;
 use pyrolith::{Handle, Scene, shapes};
 
 use crate::arrays::{ArrayLike, rows};
 use crate::errors::{Result, value_error};
 use crate::fork_guard::detached;
+use crate::splats;
+use crate::worlds::quaternion_order;
 
 #[pyclass(frozen, module = "pyrolith")]
 pub struct Mesh {
@@ -30,12 +32,8 @@ impl Mesh {
         uvs: Option<ArrayLike<f32>>,
         colors: Option<ArrayLike<f32>>,
     ) -> Result<Self> {
-        let points =
-            Vec::from_iter(rows("positions", positions.as_array())?.into_iter().map(DVec3::from));
-        let center = origin_for(&points);
-        let origin = if Scene::is_far(center) { center } else { DVec3::ZERO };
-        let mut vertices =
-            Vertices::new(points.into_iter().map(|point| (point - origin).as_vec3()));
+        let (positions, origin) = rebased(&positions)?;
+        let mut vertices = Vertices::new(positions);
         if let Some(normals) = normals {
             vertices = vertices.with_normals(rows::<_, 3>("normals", normals.as_array())?);
         }
@@ -65,6 +63,44 @@ impl Mesh {
     }
 
     #[staticmethod]
+    #[pyo3(signature = (positions, rotations, scales, opacities, colors = None, *, harmonics = None, order = "xyzw", antialiased = false, color_space = "srgb"))]
+    #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
+    fn splats(
+        py: Python,
+        positions: ArrayLike<f64>,
+        rotations: ArrayLike<f32>,
+        scales: ArrayLike<f32>,
+        opacities: ArrayLike<f32>,
+        colors: Option<ArrayLike<f32>>,
+        harmonics: Option<ArrayLike<f32>>,
+        order: &str,
+        antialiased: bool,
+        color_space: &str,
+    ) -> Result<Self> {
+        let (positions, origin) = rebased(&positions)?;
+        let (colors, harmonics) = match (colors, harmonics) {
+            (Some(colors), None) => (splats::colors(&colors, positions.len())?, None),
+            (None, Some(all)) => (Vec::new(), Some(splats::harmonics(&all, positions.len())?)),
+            _ => return Err(value_error("give either colors or harmonics")),
+        };
+        let mut cloud = SplatCloud::new(
+            positions,
+            splats::rotations(&rotations, quaternion_order(order)?)?,
+            splats::vectors("scales", &scales)?,
+            splats::opacities(&opacities)?,
+            &colors,
+        );
+        if let Some(harmonics) = harmonics {
+            cloud.harmonics = harmonics;
+        }
+        cloud.is_antialiased = antialiased;
+        cloud.color_space = splats::color_space(color_space)?;
+        splats::check(py, &mut cloud)?;
+        let geometry = detached(py, || Geometry::splats(cloud).map_err(value_error))?;
+        Ok(Self { geometry: geometry.into(), origin })
+    }
+
+    #[staticmethod]
     #[pyo3(signature = (radius = 1.0))]
     fn sphere(py: Python, radius: f32) -> Result<Self> {
         shape(py, &[radius], || shapes::sphere(radius))
@@ -81,6 +117,15 @@ impl Mesh {
     fn plane(py: Python, side: f32) -> Result<Self> {
         shape(py, &[side], || shapes::plane(side))
     }
+}
+
+/// The positions in single precision, and the origin that they count from.
+fn rebased(positions: &ArrayLike<f64>) -> Result<(Vec<Vec3>, DVec3)> {
+    let points =
+        Vec::from_iter(rows("positions", positions.as_array())?.into_iter().map(DVec3::from));
+    let center = origin_for(&points);
+    let origin = if Scene::is_far(center) { center } else { DVec3::ZERO };
+    Ok((points.into_iter().map(|point| (point - origin).as_vec3()).collect(), origin))
 }
 
 /// The indices arrive as floats, since NumPy's cast to `u32` would hide fractions and negative numbers.

@@ -128,6 +128,9 @@ impl Scene {
         name: Option<String>,
         class_id: Option<u32>,
     ) -> Result<Entity> {
+        if material.is_some() && mesh.geometry.get().splat_cloud().is_some() {
+            warn(py, "splats have their own colours, so the material was ignored")?;
+        }
         let material = match material {
             Some(material) => {
                 material.check_texture_coordinates(&mesh.geometry.get())?;

@@ -9,7 +9,7 @@ use crate::srgb;
 
 impl SplatCloud {
     /// Turns, mirrors, scales or shears the cloud about its zero. Its rotations must have unit length.
-    pub(crate) fn transform(&mut self, linear: DMat3) {
+    pub fn transform(&mut self, linear: DMat3) {
         self.positions.par_iter_mut().for_each(|p| *p = (linear * p.as_dvec3()).as_vec3());
         let similarity = as_similarity(linear);
         (&mut self.rotations, &mut self.scales).into_par_iter().for_each(|(rotation, scale)| {

@@ -117,6 +117,27 @@ class Mesh:
         colors: ArrayLike | None = None,
     ) -> Self: ...
     @staticmethod
+    def splats(
+        positions: ArrayLike,
+        rotations: ArrayLike,
+        scales: ArrayLike,
+        opacities: ArrayLike,
+        colors: ArrayLike | None = None,
+        *,
+        harmonics: ArrayLike | None = None,
+        order: Literal["xyzw", "wxyz"] = "xyzw",
+        antialiased: bool = False,
+        color_space: Literal["srgb", "linear"] = "srgb",
+    ) -> Mesh:
+        """A cloud of Gaussian splats. They are not lit, and take no material.
+
+        The shapes are (n, 3), (n, 4), (n, 3) and (n,). `scales` are standard deviations, and
+        `opacities` run from 0 to 1. Give either `colors`, (n, 3), or the `harmonics` of 3DGS,
+        (n, k, 3) with a k of 1, 4, 9 or 16. Both are in `color_space`. A splat that has a value
+        which is not finite is dropped, with a warning.
+        """
+
+    @staticmethod
     def sphere(radius: float = 1.0) -> Mesh: ...
     @staticmethod
     def cuboid(size: _Vector = ...) -> Mesh: ...
@@ -236,6 +257,13 @@ class Entity:
     ) -> tuple[NDArray[np.float64], NDArray[np.uint32]]:
         """The positions and triangles of the entity and its descendants, as they are posed."""
 
+    def splats(self, space: Literal["world", "local"] = "world") -> dict[str, Any]:
+        """The one cloud of the entity or its descendants, as the keywords of `Mesh.splats`.
+
+        They are `positions`, `rotations` in xyzw, `scales`, `opacities`, `harmonics`, `antialiased`
+        and `color_space`. The ellipsoids and the harmonics turn into `space` with the positions.
+        """
+
     @property
     def children(self) -> list[Entity]: ...
     def look_at(self, target: _Vector, *, up: _Vector = ...) -> None:
@@ -299,6 +327,7 @@ class Scene:
         """Add a model. `normalize` centres it on the entity, and makes its longest side 1.
 
         `variant` is one of a glTF file's, or those of a USD file, as in `"color=red,wheels=wide"`.
+        `up_axis` is +Y unless the file declares it, or is one of splats, whose format has a custom.
         """
 
     def export(self, path: _Path) -> None:

@@ -172,7 +172,7 @@ fn entity_of(scene: &SharedScene, name: &str, entity: &Entity) -> Result<pyrolit
     Ok(entity.entity)
 }
 
-fn quaternion_order(order: &str) -> Result<QuaternionOrder> {
+pub fn quaternion_order(order: &str) -> Result<QuaternionOrder> {
     match order {
         "xyzw" => Ok(QuaternionOrder::Xyzw),
         "wxyz" => Ok(QuaternionOrder::Wxyz),
