@@ -63,7 +63,8 @@ vec4 tone_map_sample(View view, vec4 light, vec2 image_pixel) {
 
 // Splats are blended with what is behind them as it is displayed, in the space that they were trained in.
 vec4 composite_splats(View view, vec4 light, vec4 front, uvec2 pixel, vec2 image_pixel) {
-    float alpha = saturate(light.a / max(1.0 - front.a, 1e-4));
+    // Two shares that fill a pixel may fall short of 1 by their rounding.
+    float alpha = light.a > 0.0 && light.a + front.a > 0.997 ? 1.0 : saturate(light.a / max(1.0 - front.a, 1e-4));
     vec4 behind = tone_map_sample(view, vec4(light.a > 0.0 ? light.rgb * (alpha / light.a) : vec3(0.0), alpha), image_pixel);
     behind += backdrop_at(transform.backdrop, view, pixel) * (1.0 - behind.a);
     if (behind.a > 0.0) behind.rgb = splat_from_linear(splats, behind.rgb / behind.a) * behind.a;

@@ -3,13 +3,16 @@
 
 layout(local_size_x = 16, local_size_y = 8) in;
 
+// Splats are displayed as they are, and need no compression.
+layout(constant_id = 1) const bool IS_LIGHT = true;
+
 // Blending in this space keeps one bright sample from swamping the others.
 vec4 compress(vec4 c) {
-    return vec4(c.rgb / (1.0 + max_component(c.rgb)), c.a);
+    return IS_LIGHT ? vec4(c.rgb / (1.0 + max_component(c.rgb)), c.a) : c;
 }
 
 vec4 expand(vec4 c) {
-    return vec4(c.rgb / max(1.0 - max_component(c.rgb), 1.0 / HALF_MAX), c.a);
+    return IS_LIGHT ? vec4(c.rgb / max(1.0 - max_component(c.rgb), 1.0 / HALF_MAX), c.a) : c;
 }
 
 ivec2 neighbour(ivec2 pixel, int i, uvec2 size) {

@@ -1,6 +1,7 @@
 #version 460
 // Blends a frame with its reprojected history: Karis, "High Quality
 // Temporal Supersampling", 2014, with Salvi's variance clipping.
+#include "common/color.glsl"
 #include "history.glsl"
 
 PARAMETERS ResolveTemporal {
@@ -58,5 +59,5 @@ void main() {
             ? reproject_and_clip(pixel, result)
             : mix(compress(fetch_layer(previous_color, pixel, gl_WorkGroupID.z)), result, blend_factor);
     }
-    store_layer(resolved, uvec2(pixel), gl_WorkGroupID.z, expand(result));
+    store_layer(resolved, uvec2(pixel), gl_WorkGroupID.z, round_to_half(expand(result)));
 }

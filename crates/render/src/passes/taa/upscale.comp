@@ -60,7 +60,7 @@ void main() {
     vec2 center = vec2(pixel) + 0.5, position = center * scale + offset;
     ivec2 nearest = clamp(ivec2(position), ivec2(0), ivec2(size) - 1);
 
-    vec4 sum = vec4(0.0), minimum = vec4(1.0), maximum = vec4(0.0);
+    vec4 sum = vec4(0.0), minimum = vec4(HALF_MAX), maximum = vec4(0.0);
     float total = 0.0;
     [[unroll]] for (int i = 0; i < 9; i++) {
         ivec2 at = neighbour(nearest, i, size);

@@ -4,7 +4,7 @@ use glam::{UVec2, Vec2};
 use pyrolith_gpu::Format;
 use pyrolith_graph::ImageHandle;
 
-use super::{HistoryKeys, resolve_each};
+use super::{Signal, resolve_each};
 use crate::Result;
 use crate::frame::temporal::Temporal;
 use crate::frame::{Crop, FrameContext, Layers, SceneColor, ViewBatch, Views, VisibilityBuffer};
@@ -59,26 +59,29 @@ impl Upscaler {
         motion: MotionVectors,
         temporal: Temporal,
     ) -> Result<SceneColor> {
-        resolve_each(color, |image, keys| self.resolve_image(frame, image, keys, motion, temporal))
+        resolve_each(color, |image, signal| {
+            self.resolve_image(frame, image, signal, motion, temporal)
+        })
     }
 
     fn resolve_image(
         self,
         frame: &mut FrameContext,
         color: ImageHandle,
-        keys: HistoryKeys,
+        signal: Signal,
         motion: MotionVectors,
         temporal: Temporal,
     ) -> Result<ImageHandle> {
         let Self { views, output, scale, offset } = self;
         let [previous_color, resolved] =
-            frame.history_image_pair(keys.color, output.image_desc(Format::Rgba16Float))?;
+            frame.history_image_pair(signal.color, output.image_desc(Format::Rgba16Float))?;
         let [previous_weights, weights] =
-            frame.history_image_pair(keys.weights, output.image_desc(Format::R32Float))?;
+            frame.history_image_pair(signal.weights, output.image_desc(Format::R32Float))?;
         // A pixel gets a sample only in some frames, so its history must span more of them than anti-aliasing's.
         let max_weight = (temporal.weight - 1) as f32 * MEAN_SAMPLE_WEIGHT * scale.y;
         let linear_sampler = frame.linear_sampler();
-        let dispatch = output.each_pixel().specialized([temporal.has_changed.into()]);
+        let dispatch =
+            output.each_pixel().specialized([temporal.has_changed, signal.is_light].map(u32::from));
         frame.graph.compute_shader("upscale", dispatch, move |pass| UpscaleTemporal {
             size: views.size(),
             output_size: output.size(),
