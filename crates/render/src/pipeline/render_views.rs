@@ -98,7 +98,7 @@ pub(crate) fn render_views(
 
     // Visibility: culling and rasterization.
     let shortcuts = Shortcuts {
-        lod_error: if targets.need_light() { frame.picture_lod_error() } else { 0.0 },
+        lod_error: lod_error(frame, request),
         occlusion_culling: request.culls_occluded && settings.occlusion_culling,
     };
     let mut visibility = raster::rasterize(frame, views, shortcuts)?;
@@ -109,29 +109,16 @@ pub(crate) fn render_views(
         raster::sort_layers(frame, visibility);
     }
 
-    // Splats.
-    let binned = bin_splats(frame, request, views, upscaler)?;
+    // Splats: projection, sorting, and blending in front of the opaque surfaces.
+    let binned =
+        splats::bin_splats(frame, request.views, views, upscaler.map(Upscaler::footprint))?;
     let is_shown = targets.need_light() && settings.debug_view.is_none();
     let blended = binned.filter(|_| is_shown).map(|all| splats::blend(frame, all, visibility));
     visibility.splats = blended.map(|blended| blended.surfaces);
 
-    // Ground truth. It shares the picture's visibility only if that is one sample at full detail.
+    // Ground truth.
     let mut fused = fused_targets(frame, passes, request, views);
-    if let Some(aovs) = targets.aovs {
-        if sample.summed_count > 1 || shortcuts.lod_error > 0.0 {
-            let centered = request.views.without_jitter(frame, views)?;
-            let exact = raster::rasterize(frame, centered, Shortcuts::NONE)?;
-            let exact = with_splat_surfaces(frame, exact, binned);
-            aov::write_aovs(frame, request.views, exact, aovs)?;
-        } else if let Some(fused) = &mut fused
-            && aovs.next_pose.is_none()
-        {
-            fused.aovs = Some(aovs);
-        } else {
-            let visibility = with_splat_surfaces(frame, visibility, binned);
-            aov::write_aovs(frame, request.views, visibility, aovs)?;
-        }
-    }
+    write_ground_truth(frame, request, visibility, binned, fused.as_mut())?;
     if !targets.need_light() {
         return Ok(());
     }
@@ -218,34 +205,34 @@ pub(crate) fn render_views(
     Ok(())
 }
 
-/// Sorts the splats for each tile. They are filtered already, so only upscaling jitters them.
-fn bin_splats(
+/// Ground truth shares the picture's visibility only if that is one sample at full detail. Fused shading then writes it.
+fn write_ground_truth(
     frame: &mut FrameContext,
     request: &FrameRequest,
-    views: ViewBatch,
-    upscaler: Option<Upscaler>,
-) -> Result<Option<BinnedSplats>> {
-    if !frame.scene.has_splats() {
-        return Ok(None);
-    }
-    if let Some(upscaler) = upscaler {
-        return splats::bin_splats(frame, views, upscaler.footprint());
-    }
-    let centered = request.views.without_jitter(frame, views)?;
-    splats::bin_splats(frame, centered, 1.0)
-}
-
-/// Returns `visibility` with the surfaces of the splats in front of it. Its layers need not be sorted.
-fn with_splat_surfaces(
-    frame: &mut FrameContext,
     mut visibility: VisibilityBuffer,
     binned: Option<BinnedSplats>,
-) -> VisibilityBuffer {
+    fused: Option<&mut FusedTargets>,
+) -> Result<()> {
+    let Some(aovs) = request.targets.aovs else { return Ok(()) };
+    if request.sample.summed_count > 1 || lod_error(frame, request) > 0.0 {
+        let centered = request.views.without_jitter(frame, visibility.views)?;
+        visibility = raster::rasterize(frame, centered, Shortcuts::NONE)?;
+    } else if let Some(fused) = fused
+        && aovs.next_pose.is_none()
+    {
+        fused.aovs = Some(aovs);
+        return Ok(());
+    }
     if let (None, Some(binned)) = (visibility.splats, binned) {
+        // The layers may not be sorted, and the splats' surfaces do not depend on them.
         let opaque = VisibilityBuffer { layers: None, ..visibility };
         visibility.splats = Some(splats::blend(frame, binned, opaque).surfaces);
     }
-    visibility
+    aov::write_aovs(frame, request.views, visibility, aovs)
+}
+
+fn lod_error(frame: &FrameContext, request: &FrameRequest) -> f32 {
+    if request.targets.need_light() { frame.picture_lod_error() } else { 0.0 }
 }
 
 /// Whether paths take the place of screen-space refraction in solid glass. They leave no alpha to see a

@@ -118,6 +118,12 @@ impl PosedInstance {
         let Some(resident) = geometries.get(self.rest_slot) else { return Ok(None) };
         let (rest, resources) = (*geometries.row(self.rest_slot), &resident.resources);
         let pose = anchored(scene.entity_pose(self.entity).unwrap_or_default(), &resources.rig);
+        if rest.splat_count > 0 {
+            // Splats do not deform, although the mesh that they are part of may.
+            geometries.table.set(self.posed_slot, rest);
+            self.applied = None;
+            return Ok(Some((pose.world, None)));
+        }
         let source = (resident.version, resources.buffer.address());
         let previous = self.applied.take().filter(|applied| applied.source == source);
         if previous.as_ref().is_some_and(|p| p.joints == pose.joints && p.weights == pose.weights) {

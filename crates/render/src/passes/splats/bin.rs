@@ -6,7 +6,7 @@
 use pyrolith_graph::{Bindings, BufferHandle, Dispatch};
 
 use super::radix_sort::KeyLists;
-use crate::frame::{FrameContext, ViewBatch};
+use crate::frame::{FrameContext, ViewBatch, Views};
 use crate::shaders::{
     self, CountSplatTiles, DEPTH_KEY_BITS, FindSplatTiles, ListSplatTiles, MAX_WORKGROUPS, NONE,
     ProjectSplats, ProjectedSplat, SPLAT_GROUP, SPLAT_TILE,
@@ -57,17 +57,21 @@ pub(super) struct TileLists {
     pub listed_counts: BufferHandle,
 }
 
-/// Returns `None` if the scene has no splats. The output's pixels are `footprint` of the views' wide.
+/// Returns `None` if the scene has no splats. `batch` is that of `views`. If it is to be upscaled, the
+/// output's pixels are `footprint` of its own wide.
 pub(crate) fn bin_splats(
     frame: &mut FrameContext,
-    views: ViewBatch,
-    footprint: f32,
+    views: Views,
+    batch: ViewBatch,
+    footprint: Option<f32>,
 ) -> Result<Option<BinnedSplats>> {
     let scene = frame.scene;
     let Some((rows, count)) = scene.cloud_slots else { return Ok(None) };
     if scene.splats.count > MAX_SPLATS {
         return Err(Error::TooManySplats { count: scene.splats.count, limit: MAX_SPLATS });
     }
+    // Splats are filtered already, so only upscaling has a use for jitter.
+    let views = if footprint.is_some() { batch } else { views.without_jitter(frame, batch)? };
     let slots = CloudSlots { rows, count, capacity: scene.splats.count as u32 };
     let (graph, total) = (&mut *frame.graph, scene.splats.count * u64::from(views.count));
     let keys = KeyLists::new(graph, slots.capacity, views.count);
@@ -86,7 +90,7 @@ pub(crate) fn bin_splats(
         slopes: pass.write(slopes),
         rectangles: pass.write(rectangles),
         layer: shaders::SplatLayer { color: NONE, is_linear: is_linear.into() },
-        dilation: DILATION * footprint * footprint,
+        dilation: DILATION * footprint.unwrap_or(1.0).powi(2),
         padding: 0,
     });
     let by_depth = keys.sorted(graph, "sort splats by depth", DEPTH_KEY_BITS);

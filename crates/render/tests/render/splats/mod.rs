@@ -5,9 +5,9 @@ mod reference;
 mod with_meshes;
 
 use glam::{Affine3A, DVec3, DVec4, Quat, Vec3};
-use pyrolith_assets::{Image, Lens, Mesh, SplatCloud, SplatColorSpace, Transform, srgb};
-use pyrolith_render::{Background, Channel, Request, Settings, Shot, Viewport};
-use pyrolith_scene::{Camera, Entity, Scene};
+use pyrolith_assets::{Geometry, Image, Lens, Mesh, SplatCloud, SplatColorSpace, Transform, srgb};
+use pyrolith_render::{Background, Channel, Error, Request, Settings, Shot, Viewport};
+use pyrolith_scene::{Camera, Entity, MorphWeights, Scene, Tint};
 
 use crate::support::*;
 
@@ -196,4 +196,39 @@ fn many_splats_are_sorted_the_same_alone_in_a_batch_and_in_tiles() {
         let tiled = renderer.render(&scene, &camera(), &settings, size).unwrap();
         assert_matches(&tiled, over_nothing(expected));
     });
+}
+
+#[test]
+fn a_cloud_follows_its_entity_its_tint_and_an_edit_of_its_asset() {
+    let (first, second) = (random_cloud(10, 100, 1, 0.3), random_cloud(11, 900, 2, 0.2));
+    let mut scene = Scene::new();
+    let entity = add_cloud(&mut scene, &first, Transform::IDENTITY);
+    // A mesh may have splats beside primitives that deform.
+    scene.insert(entity, MorphWeights(vec![1.0])).unwrap();
+    let geometry = scene.cloned::<Mesh>(entity).unwrap().primitives()[0].geometry.clone();
+    let moved = Transform::at([0.5, 0.0, -1.0]);
+    with_renderer(|renderer| {
+        let mut check = |scene: &Scene, cloud: &SplatCloud, at: Transform, tint: DVec3| {
+            let image = renderer.render(scene, &camera(), &over_black(), SIZE).unwrap();
+            let expected = reference::draw(&[(cloud, at.matrix())], &camera(), SIZE);
+            assert_matches(&image, over_nothing(expected).map(|color| color * tint));
+        };
+        check(&scene, &first, Transform::IDENTITY, DVec3::ONE);
+        geometry.replace(Geometry::splats(second.clone()).unwrap());
+        check(&scene, &second, Transform::IDENTITY, DVec3::ONE);
+        scene.set_transform(entity, moved).unwrap();
+        scene.insert(entity, Tint(Vec3::new(1.0, 0.0, 1.0))).unwrap();
+        check(&scene, &second, moved, DVec3::new(1.0, 0.0, 1.0));
+    });
+}
+
+#[test]
+fn more_copies_than_a_view_can_sort_are_refused() {
+    let mesh = Mesh::splats(random_cloud(12, 1 << 16, 0, 0.1)).unwrap();
+    let mut scene = Scene::new();
+    for _ in 0..2049 {
+        scene.spawn(Transform::IDENTITY).with(mesh.clone());
+    }
+    let refused = with_renderer(|own| own.render(&scene, &camera(), &plain(), SIZE)).unwrap_err();
+    assert!(matches!(refused, Error::TooManySplats { count: 134_283_264, .. }), "{refused}");
 }
