@@ -185,7 +185,7 @@ fn feet_become_metres() {
 fn degrees_are_projected_with_a_warning() {
     let positions = vec![[151.2153, -33.8568, 4.0], [151.2163, -33.8558, 67.0]];
     // PROJ gives these for EPSG:32756.
-    let expected = [[334_900.5697, 6_252_288.7529, 4.0], [334_991.1653, 6_252_401.2545, 67.0]];
+    let expected = [[334_900.569_7, 6_252_288.752_9, 4.0], [334_991.165_3, 6_252_401.254_5, 67.0]];
     let wkt = br#"GEOGCS["WGS 84",UNIT["degree",0.0174532925199433]]"#.into();
     for (projection, warning) in [
         (geo_keys(&[[1024, 2]]), "are degrees, and were projected to UTM zone 56S"),
