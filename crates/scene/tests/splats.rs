@@ -97,6 +97,17 @@ fn one_visible_splat_is_framed_and_none_is_reported() {
 }
 
 #[test]
+fn a_far_floater_does_not_round_the_rest_out_of_the_bounds() {
+    let moved = Transform::at(Vec3::ONE);
+    for (far, deviation) in [(1e9, 1.0), (f32::MAX, 1e38)] {
+        let splats = [(Vec3::splat(-3.0), 0.5, 1.0), (Vec3::splat(far), deviation, 0.01)];
+        let bounds = scene_of(cloud(splats), moved).0.bounds();
+        assert_eq!(bounds, Bounds { min: Vec3::splat(-2.5), max: Vec3::splat(far) });
+    }
+    assert!(scene_of(cloud([]), moved).0.bounds().is_empty());
+}
+
+#[test]
 fn a_ray_stops_where_its_opacity_passes_one_half() {
     // After n layers, 0.8ⁿ of the light is left: 0.512 after three, and 0.41 after four.
     let layers = [5.0, 1.0, -2.0, 4.0, 2.0, 3.0].map(|depth| (Vec3::NEG_Z * depth, 0.1, 0.2));

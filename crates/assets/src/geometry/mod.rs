@@ -229,13 +229,16 @@ impl Geometry {
             + self.splat_cloud().map_or(0, SplatCloud::bytes)
     }
 
-    /// Grows `bounds` by just enough to hold the transformed vertices.
+    /// Grows `bounds` by just enough to hold the transformed vertices, or the box of the splats.
     pub fn extend_bounds(&self, transform: &Affine3A, bounds: &mut Bounds) {
-        if bounds.contains(self.bounds.transformed(transform)) {
+        if self.splat_cloud().is_some_and(|cloud| !cloud.is_empty()) {
+            // With one far floater, the box's centre and size would round the rest of the cloud away.
+            let corners = self.bounds.corners().map(|corner| transform.transform_point3(corner));
+            *bounds = bounds.union(Bounds::of(corners));
             return;
         }
-        if self.splat_cloud.is_some() {
-            *bounds = bounds.union(self.bounds.transformed(transform));
+        if bounds.contains(self.bounds.transformed(transform)) {
+            return;
         }
         for cluster in &self.clusters {
             let center = cluster.center();

@@ -142,11 +142,11 @@ impl SplatCloud {
         Ok(())
     }
 
-    /// The box that holds each centre, and its largest standard deviation around it.
+    /// The finite box that holds each centre, and its largest standard deviation around it.
     pub(crate) fn bounds(&self) -> Bounds {
         let of_splat = |(&center, scale): (&Vec3, &Vec3)| Bounds {
-            min: center - scale.max_element(),
-            max: center + scale.max_element(),
+            min: (center - scale.max_element()).max(Vec3::MIN),
+            max: (center + scale.max_element()).min(Vec3::MAX),
         };
         let splats = self.positions.par_iter().zip(&self.scales);
         splats.map(of_splat).reduce(|| Bounds::EMPTY, Bounds::union)
