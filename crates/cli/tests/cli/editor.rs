@@ -340,3 +340,16 @@ fn an_export_holds_the_edits_and_never_replaces_the_open_model() {
     editor.press(&[ENTER]);
     assert_eq!(folder.text("model.gltf"), source);
 }
+
+#[test]
+fn a_cloud_of_splats_is_picked_moved_and_saved() {
+    let (server, folder) = (Server::start(), Folder::new());
+    folder.write("ball.ply", include_bytes!("cases/splats/ball.ply"));
+    folder.run("convert ball.ply -o a.json").exits(0, "");
+    let editor = Editor::open(&server, &folder, &format!("a.json {LOOK}"));
+    server.click([0, 1].map(|axis| VIEWPORT[0][axis].midpoint(VIEWPORT[1][axis]) as i16));
+    server.drag(1, editor.x_handle(), [75, 0]);
+    editor.save();
+    let moved = entities(&folder, "a.json")[0]["transform"]["translation"].clone();
+    assert!(moved[0].as_f64() > Some(1.0) && moved[1] == 0.0, "{moved}");
+}

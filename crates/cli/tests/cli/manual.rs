@@ -64,13 +64,18 @@ fn every_link_leads_somewhere_and_the_readme_lists_every_page() {
     assert_eq!(unlisted, [root().join("README.md")]);
 }
 
-/// A folder with a ball for each model that the manual names.
+/// A folder with a stand-in for each file that the manual names.
 fn furnished() -> Folder {
     let folder = Folder::new();
     std::fs::create_dir(folder.path("models")).unwrap();
     for name in ["model", "room", "product", "Duck", "models/Duck"] {
         folder.write(&format!("{name}.glb"), shapes::sphere(0.5).to_glb());
     }
+    folder.write("capture.ply", include_bytes!("cases/splats/ball.ply"));
+    folder.write(
+        "capture.spz",
+        include_bytes!("../../../assets/tests/formats/fixtures/splats/v4.spz"),
+    );
     let grey = HdrImage::from_fn([8, 4], |_, _| [0.5, 0.5, 0.5, 1.0]);
     // The contents decide how an environment is read.
     grey.save(folder.path("grey.exr")).unwrap();
@@ -87,7 +92,7 @@ fn every_command_runs() {
     assert!(commands.len() > 5);
     for command in commands {
         let mut words: Vec<_> = command.split('#').next().unwrap().split_whitespace().collect();
-        if words.first() != Some(&"integrate") {
+        if !matches!(words[..], ["integrate" | "convert", ..]) {
             // Small enough for a software driver.
             for (option, value) in [("--size", "16x16"), ("--samples", "1")] {
                 match words.iter().position(|&word| word == option) {

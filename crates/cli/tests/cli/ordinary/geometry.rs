@@ -173,6 +173,23 @@ fn a_cloud_keeps_its_points_beside_a_few_edges() {
 }
 
 #[test]
+fn sparse_points_can_be_seen_in_a_large_picture() {
+    let (folder, pixels) = (Folder::new(), 1920 * 1080);
+    let mut command = folder.command(&format!("render -o x.png --size 1920x1080 --aov id {QUICK}"));
+    run(command.arg(case("sparse-points/plain-2048.ply"))).exits(0, "");
+    let covered = folder.array::<u32>("x.id.npy").into_iter().filter(|&id| id != 0).count();
+    assert!(covered > pixels / 50, "{covered} pixels");
+}
+
+#[test]
+fn plain_and_compressed_splats_are_drawn_as_surfaces() {
+    picture("splats/ball.ply", "").covers_over(3000).warns(&[]);
+    picture("splats/compressed.ply", "").covers_over(3000).warns(&[]);
+    let info = run(Folder::new().command("info --json").arg(case("splats/compressed.ply"))).json();
+    assert_eq!(info["splats"], 256);
+}
+
+#[test]
 fn points_and_lines_are_in_path_traced_pictures() {
     let [rasterized, traced] =
         ["", "--integrator path"].map(|options| picture("points-and-edges/one-edge.ply", options));
