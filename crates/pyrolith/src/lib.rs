@@ -24,7 +24,7 @@
 //! | `compiler` | Custom materials, and compiling and reloading shaders while the program runs. Without it, passes take SPIR-V |
 //! | `exr` | Reading and writing OpenEXR |
 //! | `tiff` | Reading TIFF textures |
-//! | `fbx`, `usd`, `3mf`, `collada`, `urdf`, `mjcf`, `las` | Reading those formats |
+//! | `fbx`, `usd`, `3mf`, `collada`, `urdf`, `mjcf`, `las`, `spz` | Reading those formats |
 //!
 //! The `internal` modules, which this documentation hides, serve Pyrolith's own crates. They may change in any release.
 

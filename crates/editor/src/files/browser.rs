@@ -22,7 +22,7 @@ impl FileAction {
             Self::Open => "Open a scene or a model",
             Self::Import => "Import a model or an environment",
             Self::SaveAs => "Save the scene",
-            Self::Export => "Export the scene as glTF",
+            Self::Export => "Export the scene as glTF, or its splats as PLY",
             Self::Screenshot => "Save a screenshot",
         }
     }

@@ -1,4 +1,4 @@
-//! Exports the scene as glTF.
+//! Exports the scene as glTF, or its splats as PLY.
 
 use std::path::Path;
 

@@ -327,11 +327,15 @@ class Scene:
         """Add a model. `normalize` centres it on the entity, and makes its longest side 1.
 
         `variant` is one of a glTF file's, or those of a USD file, as in `"color=red,wheels=wide"`.
-        `up_axis` is +Y unless the file declares it, or is one of splats, whose format has a custom.
+        `up_axis` is the file's axis that points up. Without it, that is the one which the file
+        declares, the usual one of a format of splats, or else +Y.
         """
 
     def export(self, path: _Path) -> None:
-        """Write one self-contained .glb or .gltf file, or the splats as a .ply file. What it cannot hold is a warning."""
+        """Write one self-contained .glb or .gltf file, or the splats as a .ply file.
+
+        What the format cannot hold is a warning.
+        """
 
     def add(
         self,

@@ -29,9 +29,11 @@ pub(crate) fn encode(export: &Export) -> Result<(Vec<u8>, Vec<String>), String> 
     let mut warnings = Vec::new();
     let clouds = shown_clouds(export, &mut warnings);
     if clouds.is_empty() {
-        return Err("a PLY file is written only of Gaussian splats, and the scene shows none. \
-                    Export meshes and points as .glb"
-            .into());
+        return Err(
+            "its name ends in .ply, which is for Gaussian splats, and the scene shows none \
+                    (.glb holds meshes and points)"
+                .into(),
+        );
     }
     let layout = Layout::of(&clouds, export.origin, &mut warnings);
     let count: usize = clouds.iter().map(|placed| placed.cloud().len()).sum();
