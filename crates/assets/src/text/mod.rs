@@ -18,6 +18,9 @@ pub(crate) use self::lines::Lines;
 pub(crate) use self::number_format::NumberFormat;
 pub(crate) use self::words::{Words, quoted};
 
+/// The byte order mark of UTF-8.
+pub(crate) const UTF8_MARK: &[u8] = b"\xEF\xBB\xBF";
+
 /// Decodes UTF-8, or whatever a byte-order mark says.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0

@@ -137,8 +137,12 @@ pub(crate) fn read(loading: &LoadContext, file: OpenFile) -> Result<Model> {
     Ok(Model { origin, nodes, summary, ..Model::default() })
 }
 
-/// A binary file starts with the signature itself, so any other file can only be text, and is decoded.
-fn with_plain_header(bytes: Vec<u8>) -> Vec<u8> {
+/// A binary file starts with the signature, or with a mark that a text writer put before its header.
+/// Any other file can only be text, and is decoded.
+fn with_plain_header(mut bytes: Vec<u8>) -> Vec<u8> {
+    if bytes.starts_with(text::UTF8_MARK) {
+        bytes.drain(..text::UTF8_MARK.len());
+    }
     let trimmed = bytes.trim_ascii_start();
     if trimmed.first_chunk::<3>().is_some_and(|start| start.eq_ignore_ascii_case(b"ply")) {
         return bytes;

@@ -27,6 +27,11 @@ pub(crate) fn read(loading: &LoadContext, file: OpenFile) -> Result<Model> {
         }
         Ok(())
     })?;
+    // The format has no signature, but most rows of any other binary data have a negative scale.
+    let negative = cloud.scales.iter().filter(|scale| scale.min_element() < 0.0).count();
+    if 2 * negative > cloud.len() {
+        return Err("most of its splats have negative scales, so it is not a .splat file".into());
+    }
     super::model(cloud, DVec3::ZERO, UPRIGHT_FROM_PLY, loading)
 }
 

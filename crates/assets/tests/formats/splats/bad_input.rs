@@ -2,8 +2,8 @@
 
 use pyrolith_assets::{Limit, LoadOptions};
 
-use super::fixture;
 use super::ply::{Splat, binary, text};
+use super::{cloud, fixture};
 use crate::mutations::mutated;
 use crate::support::*;
 
@@ -48,6 +48,21 @@ fn what_is_missing_or_surplus_is_named() {
     assert_warns(&Splat::new().without("scale").file().load(), &["drawn as points"]);
     Folder::of("a.ksplat", "").assert_refused("splat-transform");
     Folder::of("a.sog", "PK").assert_refused("splat-transform");
+}
+
+#[test]
+fn other_data_is_not_taken_for_rows_of_splats() {
+    let mut noise = vec![0; 32 * 100];
+    fastrand::Rng::with_seed(3).fill(&mut noise);
+    Folder::of("a.splat", noise).assert_refused("not a .splat file");
+}
+
+#[test]
+fn a_byte_order_mark_does_not_make_text_of_a_binary_file() {
+    let marked = [b"\xEF\xBB\xBF", &fixture("source.ply")[..]].concat();
+    let [found, expected] =
+        [marked, fixture("source.ply")].map(|bytes| cloud(&Folder::of("a.ply", bytes).load()));
+    assert_eq!(found, expected);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The header of a PCD file: its fields, its size and its encoding.
 
 use crate::loading::{Result, broken};
-use crate::text::{Lines, Words, quoted};
+use crate::text::{Lines, UTF8_MARK, Words, quoted};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Encoding {
@@ -75,7 +75,7 @@ struct Entries<'a> {
 impl Header {
     /// Reads the header at the start of `text`.
     pub fn read(text: &[u8]) -> Result<Self> {
-        let mut lines = Lines::new(text.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(text), 0);
+        let mut lines = Lines::new(text.strip_prefix(UTF8_MARK).unwrap_or(text), 0);
         let mut entries = Entries::default();
         let (mut width, mut height, mut points) = (None, 1, None);
         let encoding = loop {
