@@ -4,7 +4,7 @@ use std::path::Path;
 
 use glam::{DMat3, DVec3};
 use pyrolith_assets::internal::ModelExt;
-use pyrolith_assets::{Assets, Bounds, Handle, Mesh, Model, Transform};
+use pyrolith_assets::{Assets, Bounds, Handle, Mesh, Model, Primitive, Transform};
 
 use crate::model_instance::ModelBinding;
 use crate::{
@@ -22,6 +22,9 @@ pub trait SceneExt {
 
     /// Whether any material is transmissive.
     fn has_glass(&self) -> bool;
+
+    /// Whether the scene has a cloud of splats.
+    fn has_splats(&self) -> bool;
 
     /// Whether the scene has a cloud of splats, and no other geometry.
     fn has_only_splats(&self) -> bool;
@@ -68,6 +71,11 @@ impl SceneExt for Scene {
         metering::any_material(self, |material| material.transmission > 0.0)
     }
 
+    fn has_splats(&self) -> bool {
+        let mut meshes = self.world.query::<&Mesh>();
+        meshes.iter().flat_map(Mesh::primitives).any(is_cloud)
+    }
+
     fn has_only_splats(&self) -> bool {
         let mut meshes = self.world.query::<&Mesh>();
         let mut meshes = meshes.iter().peekable();
@@ -112,7 +120,11 @@ impl SceneExt for Scene {
 }
 
 fn is_made_of_splats(mesh: &Mesh) -> bool {
-    mesh.primitives().iter().all(|primitive| primitive.geometry.get().splat_cloud().is_some())
+    mesh.primitives().iter().all(is_cloud)
+}
+
+fn is_cloud(primitive: &Primitive) -> bool {
+    primitive.geometry.get().splat_cloud().is_some()
 }
 
 /// The part of the [`Settings`] that metering needs.

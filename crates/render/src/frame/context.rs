@@ -74,10 +74,15 @@ impl FrameContext<'_> {
         let needs_bounds = (settings.shadows && lights.count > 0)
             || (settings.ambient_occlusion && environment.is_some())
             || settings.debug_view.is_some();
+        let mut bounds = if needs_bounds { self.world.bounds(assets) } else { Bounds::EMPTY };
+        if settings.debug_view.is_some() {
+            // Clouds cast no shadow, and their floaters would only stretch the maps. Depths must span them.
+            bounds = bounds.union(self.world.cloud_bounds(assets));
+        }
         ViewContents {
             first_instance: 0,
             instance_count: self.scene.instance_count,
-            bounds: if needs_bounds { self.world.bounds(assets) } else { Bounds::EMPTY },
+            bounds,
             lights,
             environment,
             point_size: settings.point_size,

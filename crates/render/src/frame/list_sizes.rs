@@ -7,14 +7,14 @@ pub(crate) const INITIAL_CAPACITIES: ListSizes = ListSizes {
     visible_clusters: 1 << 18,
     tiles: 1 << 18,
     fragments: 1 << 21,
-    tiles_per_splat: 3,
+    splat_entries: 0,
     rays: u32::MAX,
 };
 
 impl ListSizes {
     /// Whether these capacities hold the lengths that a frame `needed`.
     pub(crate) fn hold(&self, needed: &Self) -> bool {
-        let needed = Self { tiles_per_splat: 0, ..*needed };
+        let needed = Self { splat_entries: 0, ..*needed };
         self.lengths().iter().zip(needed.lengths()).all(|(capacity, length)| length <= capacity)
     }
 
@@ -22,6 +22,10 @@ impl ListSizes {
     pub(crate) fn grow_for(&mut self, needed: &Self) -> Result<()> {
         if needed.visible_clusters > MAX_SLOTS {
             return Err(Error::TooMuchGeometry);
+        }
+        if needed.splat_entries < self.splat_entries / 4 {
+            // One close view must not leave all later ones with a long list.
+            self.splat_entries = 0;
         }
         let capacities = bytemuck::cast_slice_mut::<_, u32>(std::slice::from_mut(self));
         for (capacity, &length) in capacities.iter_mut().zip(needed.lengths()) {

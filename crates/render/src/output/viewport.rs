@@ -181,13 +181,10 @@ impl Viewport {
         let scale = render_scale(settings, is_replaced);
         let size = self.size.map(|side| (side as f32 * scale).ceil() as u32);
         let (mut sample, mut temporal, mut temporal_state) = (Sample::CENTER, None, None);
-        let (mut paths, mut shadows) = (None, None);
-        // No path meets a splat, so splats take their shadows from maps in any picture.
-        if !settings.traces_paths() || frame.scene.has_splats() {
-            shadows = Shadows::planned(frame);
-            if let Some(plan) = &mut shadows {
-                plan.add_view(frame, &view, size)?;
-            }
+        let mut paths = None;
+        let mut shadows = Shadows::planned(frame);
+        if let Some(plan) = &mut shadows {
+            plan.add_view(frame, &view, size)?;
         }
         if settings.traces_paths() {
             let held =

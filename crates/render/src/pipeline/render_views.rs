@@ -112,8 +112,8 @@ pub(crate) fn render_views(
     // Splats: projection, sorting, and blending in front of the opaque surfaces.
     let binned =
         splats::bin_splats(frame, request.views, views, upscaler.map(Upscaler::footprint))?;
-    let is_shown = targets.need_light() && settings.debug_view.is_none();
-    let blended = binned.filter(|_| is_shown).map(|all| splats::blend(frame, all, visibility));
+    let blended =
+        binned.filter(|_| targets.need_light()).map(|all| splats::blend(frame, all, visibility));
     visibility.splats = blended.map(|blended| blended.surfaces);
 
     // Ground truth.

@@ -173,7 +173,7 @@ fn upload(
         lod_cluster_count: sorted.len() as u32,
         lod_clusters: at(lod_clusters),
         splat_count: 0,
-        splat_quads: 0,
+        splat_stride: 0,
     };
     Ok((row, ResidentGeometry { buffer, rig, source: Arc::clone(geometry) }))
 }

@@ -59,7 +59,11 @@ impl BoundsCache {
 #[inline]
 pub(crate) fn instance_bounds(instance: &Instance, geometries: &[Geometry]) -> Option<Bounds> {
     let own = geometry::bounds(geometries.get(instance.geometry as usize)?);
+    Some(own.transformed(&world_from_local(instance)))
+}
+
+#[inline]
+pub(super) fn world_from_local(instance: &Instance) -> Affine3A {
     let [x, y, z] = instance.world_from_local;
-    let world = Mat4::from_cols_array_2d(&[x, y, z, [0.0, 0.0, 0.0, 1.0]]).transpose();
-    Some(own.transformed(&Affine3A::from_mat4(world)))
+    Affine3A::from_mat4(Mat4::from_cols_array_2d(&[x, y, z, [0.0, 0.0, 0.0, 1.0]]).transpose())
 }

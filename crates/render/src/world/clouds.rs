@@ -22,6 +22,11 @@ pub(crate) struct SplatTotals {
 }
 
 impl CloudSlots {
+    pub fn clear(&mut self) {
+        self.rows.clear();
+        self.totals = SplatTotals::default();
+    }
+
     /// Returns the rows and their number, unless there are none.
     pub fn upload(&self, graph: &mut Graph) -> Option<(BufferHandle, u32)> {
         let count = self.rows.len() as u32;

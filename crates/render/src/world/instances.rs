@@ -134,11 +134,9 @@ impl Instances {
         })
     }
 
-    /// Each instance's slot with that of its geometry, in order. Hidden instances are among them.
-    pub fn geometries(&self) -> Vec<(u32, u32)> {
-        let mut slots: Vec<_> = self.records.iter().flatten().flat_map(Record::slots).collect();
-        slots.sort_unstable();
-        slots
+    /// Each instance's slot with that of its geometry. Hidden instances are among them.
+    pub fn geometries(&self) -> impl Iterator<Item = (u32, u32)> {
+        self.records.iter().flatten().flat_map(Record::slots)
     }
 
     pub fn has_outlines(&self) -> bool {

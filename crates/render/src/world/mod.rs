@@ -80,6 +80,8 @@ pub(crate) struct RenderWorld {
     /// A bit for each slot whose geometry this world draws with levels of detail. It may be empty.
     lod_geometries: Table<u32>,
     cluster_count: u64,
+    /// The instances of clouds, and the slots of those among them that are shown.
+    cloud_instances: Vec<u32>,
     clouds: CloudSlots,
     /// What frames are built for. While materials stream in, it lags behind `full_needs`.
     needs: PipelineNeeds,
@@ -112,6 +114,7 @@ impl RenderWorld {
             lod_policy: LodPolicy::default(),
             lod_geometries: Table::new(device, "geometries with levels of detail")?,
             cluster_count: 0,
+            cloud_instances: Vec::new(),
             clouds: CloudSlots::default(),
             needs: PipelineNeeds::default(),
             full_needs: PipelineNeeds::default(),
@@ -207,6 +210,11 @@ impl RenderWorld {
             self.deformations =
                 self.instances.update_poses(&immediate.device, scene, &mut assets.geometries)?;
             self.is_unconfirmed = !self.deformations.is_empty();
+            self.clouds.clear();
+            for &instance in &self.cloud_instances {
+                let shown = self.instances.table.rows()[instance as usize].geometry;
+                self.clouds.add(instance, [shown], &assets.geometries);
+            }
         }
         if options.upload_budget.is_none() {
             self.admit_all_materials();
@@ -250,11 +258,12 @@ impl RenderWorld {
         }
         let has_splats =
             assets.geometries.rows_of(&used.geometries).any(|(_, row, _)| row.splat_count > 0);
-        self.clouds = CloudSlots::default();
+        self.cloud_instances.clear();
         if has_splats {
-            for (instance, geometry) in self.instances.geometries() {
-                self.clouds.add(instance, [geometry], &assets.geometries);
-            }
+            let is_cloud = |&(_, slot): &(u32, u32)| assets.geometries.row(slot).splat_count > 0;
+            let clouds = self.instances.geometries().filter(is_cloud);
+            self.cloud_instances.extend(clouds.map(|(instance, _)| instance));
+            self.cloud_instances.sort_unstable();
         }
         self.set_lod_geometries(&lod_slots);
         if !assets.streamer.is_busy() {
@@ -400,6 +409,16 @@ impl RenderWorld {
             let Instances { bounds, table, .. } = &self.instances;
             bounds.union(table.rows(), assets.geometries.table.rows())
         })
+    }
+
+    /// A box around the clouds that are shown, which [`bounds`](Self::bounds) leaves out.
+    pub fn cloud_bounds(&self, assets: &ResidentAssets) -> Bounds {
+        let of_cloud = |&slot: &u32| {
+            let instance = &self.instance_rows()[slot as usize];
+            let cloud = &assets.geometries.get(instance.geometry)?.resources.source;
+            Some(cloud.bounds().transformed(&bounds::world_from_local(instance)))
+        };
+        self.cloud_instances.iter().filter_map(of_cloud).fold(Bounds::EMPTY, Bounds::union)
     }
 
     /// The memory that it takes on the GPU, without the assets.

@@ -67,14 +67,13 @@ impl CaptureBatch {
         let crop = plan.job(first_job).1.crop;
         let mut bytes_per_view = view_bytes(frame, &contents, crop.size, depth_complexity);
         let bytes_per_map = culling_bytes(frame);
-        // No path meets a splat, so splats take their shadows from maps in any picture.
-        let needs_maps = plan.is_rasterized() || (plan.is_traced() && frame.scene.has_splats());
-        let mut shadows = match (needs_maps, passes.is_empty() && !plan.is_tiled()) {
-            (false, _) => None,
-            (true, true) => Shadows::for_stills(frame, crop.size),
-            // A user's pass may ask for the shadow at any point, and tiles must agree at their seams.
-            (true, false) => Shadows::planned(frame),
-        };
+        let mut shadows =
+            match (plan.request.wants_picture(), passes.is_empty() && !plan.is_tiled()) {
+                (false, _) => None,
+                (true, true) => Shadows::for_stills(frame, crop.size),
+                // A user's pass may ask for the shadow at any point, and tiles must agree at their seams.
+                (true, false) => Shadows::planned(frame),
+            };
         let mut maps_per_view = 1;
         if let Some(Shadows::Fitted(fitted)) = &shadows {
             maps_per_view = fitted.maps_per_view().into();

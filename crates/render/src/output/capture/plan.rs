@@ -19,6 +19,7 @@ pub(super) struct Plan<'a> {
     pub tiles: Vec<Tile>,
     pub labels: Vec<Label>,
     adapter: AdapterKind,
+    traces_among_splats: bool,
 }
 
 /// One frame of a batch.
@@ -50,13 +51,17 @@ impl<'a> Plan<'a> {
         if gathers_slowly(&settings, adapter) {
             settings.tile_size = settings.tile_size.min(SLOW_GATHER_SIDE);
         }
+        let traces_among_splats = settings.traces_paths() && scene.has_splats();
+        if traces_among_splats && settings.path.aperture > 0.0 {
+            tracing::warn!("the aperture is ignored, since Gaussian splats have no depth of field");
+        }
         if scene.has_only_splats() {
             // Splats are filtered, and are drawn the same for each sample.
             settings.samples = 1;
         }
         let tiles = tiles(request.size, tile_side(&settings), tile_margin(&settings));
         let labels = if request.wants_aovs() { scene.labels() } else { Vec::new() };
-        Self { scene, shots, settings, request, tiles, labels, adapter }
+        Self { scene, shots, settings, request, tiles, labels, adapter, traces_among_splats }
     }
 
     pub fn job_count(&self) -> usize {
@@ -96,7 +101,7 @@ impl<'a> Plan<'a> {
         let steps = if self.is_traced() { self.path_steps(first_job).count() } else { 0 };
         let samples = Sample::of_still(
             self.samples(),
-            self.settings.gi && self.settings.debug_view.is_none(),
+            self.settings.gi && self.settings.debug_view.is_none() && !self.is_traced(),
         );
         let count = u64::from(has_overview) + u64::from(steps) + samples.len() as u64;
         let stages = (has_overview.then_some(Stage::Overview).into_iter())
@@ -105,9 +110,11 @@ impl<'a> Plan<'a> {
         (stages, count)
     }
 
-    /// How many samples the display pass adds up. The path tracer adds up its own.
+    /// How many samples the display pass adds up. The path tracer adds up its own, but those do not
+    /// smooth the outlines of meshes before splats.
     pub fn samples(&self) -> u32 {
-        if self.is_rasterized() { self.settings.samples.max(1) } else { 1 }
+        let is_summed = self.is_rasterized() || (self.is_traced() && self.traces_among_splats);
+        if is_summed { self.settings.samples.max(1) } else { 1 }
     }
 
     pub fn path_steps(&self, first_job: usize) -> PathSteps {

@@ -146,7 +146,7 @@ impl<'a> Captures<'a> {
         let (shot, tile) = plan.job(*first_job);
         let settings = &plan.settings;
         if let Some(batch) = batch
-            && matches!(stage, Stage::Sample(_))
+            && matches!(stage, Stage::Sample(sample) if sample.index == 0)
             && plan.is_traced()
             && settings.path.denoise
         {

@@ -4,6 +4,7 @@
 #include "lighting/radiance.glsl"
 #include "modes.glsl"
 #include "scene/layers.glsl"
+#include "scene/splats.glsl"
 
 layout(local_size_x = 16, local_size_y = 8) in;
 
@@ -14,6 +15,7 @@ PARAMETERS ShowDebugView {
     Illumination illumination;
     Layers layers;
     WordPairs pixels;
+    SplatSurfaces splats;
     uint mode;
     uint color;
 };
@@ -68,11 +70,23 @@ vec3 debug_color(View view, uvec2 pixel, uvec2 id_depth) {
     return count == 0 ? vec3(0.0) : heat_map(log2(float(count)) / 5.0) * relief;
 }
 
+// Splats have no roughness, clusters, edges or lights, and are grey in those views.
+vec3 debug_color(View view, SplatSurface splat) {
+    switch (mode) {
+        case DEBUG_NORMALS: return 0.5 + 0.5 * decode_octahedral(splat.normal);
+        case DEBUG_BASE_COLOR: return unpackUnorm4x8(splat.color).rgb;
+        case DEBUG_DEPTH: return vec3(normalized_depth(view, splat.depth));
+    }
+    return vec3(0.5);
+}
+
 void main() {
     View view = view_at(views, gl_WorkGroupID.z);
     uvec2 pixel = gl_GlobalInvocationID.xy;
     if (!is_inside(view, pixel)) return;
     uvec2 id_depth = nearest_surface(pixels, layers, pixel_index(view, pixel));
     vec4 result = id_depth.y == 0 ? vec4(0.0) : vec4(linear_from_srgb(debug_color(view, pixel, id_depth)), 1.0);
+    SplatSurface splat = splat_surface_at(splats, pixel_index(view, pixel));
+    if (hides(splat, id_depth.y)) result = vec4(linear_from_srgb(debug_color(view, splat)), 1.0);
     store_layer(color, pixel, view.layer, result);
 }

@@ -37,6 +37,7 @@ pub(crate) fn show_debug_view(
             illumination: illumination.read(pass),
             layers: visibility.read_layers(pass),
             pixels: pass.read(visibility.pixels),
+            splats: visibility.read_splats(pass),
             mode,
             color: pass.store(color),
         }

@@ -57,7 +57,9 @@ pub(crate) fn trace(
     ]);
     let (bounds, exposure) = (frame.world.bounds(assets), settings.exposure.exp2());
     let positive = |value: f32| Some(value).filter(|value| value.is_normal() && *value > 0.0);
-    let lens_radius = positive(path.aperture).unwrap_or(0.0) / 2.0;
+    // Splats are seen through a pinhole, and would not fill in behind a blurred outline.
+    let aperture = positive(path.aperture).filter(|_| !frame.scene.has_splats());
+    let lens_radius = aperture.unwrap_or(0.0) / 2.0;
     let focus_distance = path.focus_distance.and_then(positive).unwrap_or(0.0);
     let default_focus_distance = positive(bounds.size().length()).unwrap_or(1.0);
     let radiance_clamp = path.clamp.and_then(positive).map_or(f32::MAX, |clamp| clamp / exposure);

@@ -92,7 +92,9 @@ pub(crate) fn warn_of_unshadowed(count: usize) {
 }
 
 fn casts_shadows(FrameContext { settings, scene, world, .. }: &FrameContext) -> bool {
+    // No path meets a splat, so splats take their shadows from maps in any picture.
     settings.shadows
+        && (!settings.traces_paths() || scene.has_splats())
         && settings.debug_view.is_none()
         && world.lights().set().count > 0
         && scene.needs.has_surfaces()

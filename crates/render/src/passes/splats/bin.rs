@@ -17,8 +17,9 @@ use crate::{Error, Result};
 const MAX_SPLATS: u64 = 1 << 27;
 /// The list of a view grows no longer than this, unless that is less than two entries for each splat.
 const MAX_ENTRIES: u64 = 1 << 26;
-/// Besides the entries for each splat, the list has room for this many that cover the whole picture.
-const SPARE_ENTRIES_PER_TILE: u32 = 256;
+/// A list has at least this many entries for each splat and for each tile, and more once frames need them.
+const ENTRIES_PER_SPLAT: u64 = 3;
+const ENTRIES_PER_TILE: u64 = 256;
 /// The variance of the low-pass filter that clouds are trained with, in square pixels.
 const DILATION: f32 = 0.3;
 
@@ -130,7 +131,7 @@ fn list_tiles(
         listed_counts: pass.write(listed_counts),
         list_sizes: pass.write_shared(list_sizes),
         tiles_across,
-        spare_entries: SPARE_ENTRIES_PER_TILE * tile_count,
+        padding: 0,
     });
 
     let entries =
@@ -155,8 +156,8 @@ pub(super) fn tile_grid(size: [u32; 2]) -> [u32; 2] {
 fn entry_capacity(frame: &FrameContext, size: [u32; 2]) -> u64 {
     let (splats, tiles) = (frame.scene.splats.count, tile_grid(size).map(u64::from));
     let tiles = tiles[0] * tiles[1];
-    let wanted = splats * u64::from(frame.capacities.tiles_per_splat)
-        + tiles * u64::from(SPARE_ENTRIES_PER_TILE);
+    let least = ENTRIES_PER_SPLAT * splats + ENTRIES_PER_TILE * tiles;
+    let wanted = least.max(frame.capacities.splat_entries.into());
     wanted.min(splats * tiles).min(MAX_ENTRIES.max(2 * splats))
 }
 

@@ -42,13 +42,14 @@ struct TileSplat {
     vec4 falloff;
     // These are v at the corner, the logarithm of the opacity, and the colour in half floats.
     vec4 appearance;
-    // These are the depth's gradient, the depth at the corner, and that of the splat's centre.
-    vec4 plane;
+    // These are the depth's gradient, and the depth at the corner.
+    vec3 plane;
 };
-const TileSplat NO_SPLAT = TileSplat(vec4(0.0), vec4(0.0, -1e30, 0.0, 0.0), vec4(0.0));
+const TileSplat NO_SPLAT = TileSplat(vec4(0.0), vec4(0.0, -1e30, 0.0, 0.0), vec3(0.0));
 
 // The last of each is NO_SPLAT, which fills up a turn.
-shared vec4 falloffs[SPLAT_GROUP + 1], appearances[SPLAT_GROUP + 1], planes[SPLAT_GROUP + 1];
+shared vec4 falloffs[SPLAT_GROUP + 1], appearances[SPLAT_GROUP + 1];
+shared vec3 planes[SPLAT_GROUP + 1];
 shared uint last_open_batch;
 
 // The splats that a tile goes through: its entries, and then all that are not listed.
@@ -66,10 +67,13 @@ struct Pixel {
     float transmittance;
     // The place in the tile's list of the splat that stands for the surface.
     uint median;
-    // The next layer, its depth, and what the splats in front of the one before have come to.
+    uint first_fragment;
+    // The last splat was in this stretch of depth between two layers. `fragment` is the farther one, or 0.
+    vec2 slab;
     uint fragment;
-    float fragment_depth;
-    vec4 veiled;
+    // These are the splats of that stretch, and those behind all layers, each as if nothing lay in front.
+    vec4 veil;
+    vec4 behind_layers;
 };
 
 TileList list_of_tile(uint view) {
@@ -94,7 +98,7 @@ TileSplat load_splat(uint index) {
     return TileSplat(
         vec4(splat.u_gradient, dot(splat.u_gradient, corner), splat.v_gradient),
         vec4(splat.v_gradient * corner.y, unpackHalf2x16(splat.color_opacity.y).y, uintBitsToFloat(splat.color_opacity)),
-        vec4(slope, splat.depth + dot(slope, corner), splat.depth));
+        vec3(slope, splat.depth + dot(slope, corner)));
 }
 
 vec2 whiten(vec4 falloff, vec4 appearance, vec2 offset) {
@@ -103,43 +107,49 @@ vec2 whiten(vec4 falloff, vec4 appearance, vec2 offset) {
 
 // Whether a staged splat may show anywhere in a box of pixels, in front of the `farthest` opaque depth there.
 bool reaches(uint staged, vec2 middle, vec2 half_size, float farthest) {
-    vec4 falloff = falloffs[staged], appearance = appearances[staged], plane = planes[staged];
+    vec4 falloff = falloffs[staged], appearance = appearances[staged];
+    vec3 plane = planes[staged];
     vec2 gap = max(abs(whiten(falloff, appearance, middle)) - vec2(dot(abs(falloff.xy), half_size), falloff.w * half_size.y), 0.0);
     bool is_in_front = !HAS_MESHES || farthest == 0.0 || plane.z + dot(plane.xy, middle) + dot(abs(plane.xy), half_size) >= 0.9999 * farthest;
     // The margins keep rounding from dropping a splat that a pixel would take.
     return appearance.y - dot(gap, gap) >= MIN_LOG_ALPHA - 0.01 && is_in_front;
 }
 
-void go_to_fragment(inout Pixel pixel, uint fragment) {
-    pixel.fragment = fragment;
-    pixel.fragment_depth = fragment != 0 ? uintBitsToFloat(layers.fragments.at[fragment].id_depth.y) : -1.0;
+void store_veil(inout Pixel pixel) {
+    if (pixel.fragment != 0) veils.at[pixel.fragment] = pack_half4(min(pixel.veil, HALF_MAX)); else pixel.behind_layers = pixel.veil;
 }
 
-// Returns the splats since the last layer, as if nothing lay in front of them.
-vec4 take_veil(inout Pixel pixel) {
-    vec4 all = vec4(pixel.color, 1.0 - pixel.transmittance), veil = (all - pixel.veiled) / max(1.0 - pixel.veiled.a, 1e-6);
-    pixel.veiled = all;
-    return min(veil, HALF_MAX);
-}
-
-// Gives their veils to the layers in front of a `depth`.
-void pass_layers(inout Pixel pixel, float depth) {
-    while (pixel.fragment_depth > depth) {
-        veils.at[pixel.fragment] = pack_half4(take_veil(pixel));
-        go_to_fragment(pixel, layers.fragments.at[pixel.fragment].next);
+// Takes up the veil of the stretch that holds a `depth`.
+void enter_slab(inout Pixel pixel, float depth) {
+    store_veil(pixel);
+    pixel.slab = vec2(3e38, -1.0);
+    for (pixel.fragment = pixel.first_fragment; pixel.fragment != 0; pixel.fragment = layers.fragments.at[pixel.fragment].next) {
+        float layer_depth = uintBitsToFloat(layers.fragments.at[pixel.fragment].id_depth.y);
+        if (layer_depth <= depth) {
+            pixel.slab.y = layer_depth;
+            break;
+        }
+        pixel.slab.x = layer_depth;
     }
+    pixel.veil = pixel.fragment != 0 ? unpack_half4(veils.at[pixel.fragment]) : pixel.behind_layers;
 }
 
 void blend(inout Pixel pixel, uint staged, uint first) {
-    vec4 appearance = appearances[staged], plane = planes[staged];
+    vec4 appearance = appearances[staged];
+    vec3 plane = planes[staged];
     vec2 uv = whiten(falloffs[staged], appearance, pixel.offset);
     float log_alpha = fma(-uv.x, uv.x, fma(-uv.y, uv.y, appearance.y));
     bool is_shown = log_alpha >= MIN_LOG_ALPHA && pixel.transmittance >= MIN_TRANSMITTANCE;
-    if (HAS_MESHES) is_shown = is_shown && max(plane.z + dot(plane.xy, pixel.offset), 0.0) >= pixel.opaque_depth;
-    if (HAS_LAYERS && is_shown) pass_layers(pixel, plane.w);
-    float weight = is_shown ? min(exp2(log_alpha), MAX_ALPHA) * pixel.transmittance : 0.0;
+    float depth = max(plane.z + dot(plane.xy, pixel.offset), 0.0);
+    if (HAS_MESHES) is_shown = is_shown && depth >= pixel.opaque_depth;
+    float alpha = is_shown ? min(exp2(log_alpha), MAX_ALPHA) : 0.0, weight = alpha * pixel.transmittance;
+    vec3 color = unpack_half4(floatBitsToUint(appearance.zw)).rgb;
+    if (HAS_LAYERS && is_shown) {
+        if (depth >= pixel.slab.x || depth < pixel.slab.y) enter_slab(pixel, depth);
+        pixel.veil += vec4(color, 1.0) * (alpha * (1.0 - pixel.veil.a));
+    }
     if (is_shown && pixel.transmittance > 0.5) pixel.median = first + staged;
-    pixel.color += weight * unpack_half4(floatBitsToUint(appearance.zw)).rgb;
+    pixel.color += weight * color;
     pixel.transmittance -= weight;
 }
 
@@ -183,8 +193,11 @@ void main() {
     uvec2 offset = uvec2(block % 2 * 8 + thread % 8, block / 2 * 4 + thread / 8 % 4), position = gl_WorkGroupID.xy * SPLAT_TILE + offset;
     uint index = pixel_index(view, min(position, view.size - 1));
     bool exists = is_inside(view, position);
-    Pixel pixel = Pixel(vec2(offset), HAS_MESHES ? uintBitsToFloat(pixels.at[index].y) : 0.0, vec3(0.0), exists ? 1.0 : 0.0, NONE, 0, -1.0, vec4(0.0));
-    if (HAS_LAYERS && exists) go_to_fragment(pixel, layers.heads.at[index]);
+    Pixel pixel = Pixel(vec2(offset), HAS_MESHES ? uintBitsToFloat(pixels.at[index].y) : 0.0, vec3(0.0), exists ? 1.0 : 0.0, NONE, 0, vec2(0.0), 0, vec4(0.0), vec4(0.0));
+    if (HAS_LAYERS && exists) {
+        pixel.first_fragment = layers.heads.at[index];
+        for (uint fragment = pixel.first_fragment; fragment != 0; fragment = layers.fragments.at[fragment].next) veils.at[fragment] = uvec2(0);
+    }
     if (thread == 0) {
         falloffs[SPLAT_GROUP] = NO_SPLAT.falloff;
         appearances[SPLAT_GROUP] = NO_SPLAT.appearance;
@@ -209,8 +222,8 @@ void main() {
     }
 
     if (!exists) return;
-    if (HAS_LAYERS) pass_layers(pixel, -0.5);
-    store_layer(layer.color, position, view.layer, round_to_half(take_veil(pixel)));
+    if (HAS_LAYERS) store_veil(pixel);
+    store_layer(layer.color, position, view.layer, round_to_half(HAS_LAYERS ? pixel.behind_layers : vec4(pixel.color, 1.0 - pixel.transmittance)));
     SplatSurface surface = SplatSurface(0, 0, 0, 0);
     if (pixel.median != NONE) surface = surface_of(view, position, pixel, splat_at(list, pixel.median));
     surfaces.at[index] = surface;

@@ -16,11 +16,11 @@ float[MAX_HARMONICS] harmonic_basis(vec3 d) {
         1.44530572 * d.z * (xx - yy), -0.59004359 * d.x * (xx - 3.0 * yy));
 }
 
-// `quads` hold the red, green and blue of each coefficient in turn, as half floats, and then zeros.
-vec3 evaluate_harmonics(WordQuads quads, uint quad_count, vec3 direction) {
-    const uint max_quads = 3 * MAX_HARMONICS / 8;
-    uvec4 loaded[max_quads];
-    [[unroll]] for (uint quad = 0; quad < max_quads; quad++) loaded[quad] = quad < quad_count ? quads.at[min(quad, quad_count - 1)] : uvec4(0);
+// `packets` hold the red, green and blue of each coefficient in turn, as half floats, and then zeros.
+vec3 evaluate_harmonics(WordQuads packets, uint packet_count, vec3 direction) {
+    const uint max_packets = 3 * MAX_HARMONICS / 8;
+    uvec4 loaded[max_packets];
+    [[unroll]] for (uint packet = 0; packet < max_packets; packet++) loaded[packet] = packet < packet_count ? packets.at[min(packet, packet_count - 1)] : uvec4(0);
     float basis[MAX_HARMONICS] = harmonic_basis(direction);
     vec3 sum = vec3(0.5);
     [[unroll]] for (uint i = 0; i < 3 * MAX_HARMONICS; i++) sum[i % 3] += basis[i / 3] * unpackHalf2x16(loaded[i / 8][i / 2 % 4])[i % 2];

@@ -12,8 +12,7 @@ PARAMETERS ListSplatTiles {
     Words listed_counts;
     ListSizesPointer list_sizes;
     uint tiles_across;
-    // The list has this many entries for each view, besides those for each splat.
-    uint spare_entries;
+    uint padding;
 };
 
 shared uint starts[SPLAT_GROUP], splats[SPLAT_GROUP];
@@ -43,7 +42,7 @@ void main() {
     if (gl_WorkGroupID.x + 1 == gl_NumWorkGroups.x && thread == 0) {
         uint64_t needed = before + block_counts.at[view * gl_NumWorkGroups.x + gl_WorkGroupID.x];
         if (needed <= entries.capacity) end_list(view, length, uint(needed));
-        if (needed > spare_entries) atomicMax(list_sizes.value.tiles_per_splat, uint((needed - spare_entries - 1) / by_depth.capacity) + 1);
+        atomicMax(list_sizes.value.splat_entries, uint(min(needed, NONE)));
     }
 
     WordPairs list = pairs_of(entries, view);

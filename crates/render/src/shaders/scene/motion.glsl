@@ -17,7 +17,10 @@ ARRAY(Motions, Motion, 16);
 vec3 carry_point(Instance instance, vec3 eye, vec3 point, Motion motion, vec3 other_eye) {
     vec4 rows[3] = instance.world_from_local;
     float stretch = abs(instance.signed_scale);
-    vec3 local = (point - relative_position(instance, eye, vec3(0.0))) / stretch * inverse(mat3(rows[0].xyz, rows[1].xyz, rows[2].xyz) / stretch);
+    mat3 linear = transpose(mat3(rows[0].xyz, rows[1].xyz, rows[2].xyz)) / stretch;
+    vec3 offset = (point - relative_position(instance, eye, vec3(0.0))) / stretch;
+    // An instance that is squashed flat has no inverse, and takes the nearest point that fits.
+    vec3 local = abs(determinant(linear)) > 1e-7 ? inverse(linear) * offset : inverse(transpose(linear) * linear + mat3(1e-4)) * (offset * linear);
     instance.world_from_local = motion.world_from_local;
     return relative_position(instance, other_eye, local);
 }

@@ -48,10 +48,17 @@ vec3 splat_from_linear(SplatLayer layer, vec3 color) {
 // Returns the light that a tone curve shows in about the colour of `splats`. Both are premultiplied.
 vec4 light_of_splats(SplatLayer layer, uint curve, vec4 splats) {
     if (splats.a <= 0.0) return vec4(0.0);
-    // No curve has an inverse for all colours, so this searches for one, and stops short of white.
-    vec3 wanted = clamp(linear_from_splat(layer, splats.rgb / splats.a), 1e-4, 0.98), light = wanted;
-    for (int step = 0; step < 8; step++) light *= pow(clamp(wanted / max(tone_map(curve, light, 1.0), 1e-5), 0.25, 4.0), vec3(0.6));
-    return vec4(light, 1.0) * splats.a;
+    // No curve has an inverse for all colours, so this searches for the nearest, and stops short of white.
+    vec3 wanted = clamp(linear_from_splat(layer, splats.rgb / splats.a), 1e-4, 0.98), light = wanted, best = wanted;
+    float least_error = 3e38;
+    for (int step = 0; step < 10; step++) {
+        vec3 shown = max(tone_map(curve, light, 1.0), 1e-5);
+        float error = distance(sqrt(shown), sqrt(wanted));
+        if (error < least_error) best = light;
+        least_error = min(error, least_error);
+        light *= pow(clamp(wanted / shown, 0.25, 4.0), vec3(0.6));
+    }
+    return vec4(best, 1.0) * splats.a;
 }
 
 vec4 unpack_half4(uvec2 bits) {

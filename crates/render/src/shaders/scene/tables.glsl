@@ -66,9 +66,9 @@ struct Geometry {
     // They are sorted by falling parent error, so that a far instance needs only the first few.
     LodClusters lod_clusters;
     // A cloud has no clusters. Its vertices are the centres of its splats, each with its largest standard
-    // deviation. In place of colours it has this many quads for each splat: its shape, and then its harmonics.
+    // deviation. In place of colours it has `splat_stride` times 16 bytes for each splat: its shape, and then its harmonics.
     uint splat_count;
-    uint splat_quads;
+    uint splat_stride;
 };
 CONSTANT_ARRAY(Geometries, Geometry, 16);
 ROW_POINTER(GeometryPointer, Geometry);

@@ -76,8 +76,8 @@ struct ListSizes {
     uint visible_clusters;
     uint tiles;
     uint fragments;
-    // The list of splats has this many entries for each splat. A frame is complete however few they are.
-    uint tiles_per_splat;
+    // This is for one view's list of the splats in its tiles. A frame is complete however short that is.
+    uint splat_entries;
     // This is no list, but a count of the rays that were traced.
     uint rays;
 };

@@ -3,7 +3,7 @@
 use glam::{Quat, Vec2, Vec3};
 use pyrolith_assets::{Lens, Light, Transform, shapes, srgb};
 use pyrolith_render::QuaternionOrder::Xyzw;
-use pyrolith_render::{WorldCameras, Worlds};
+use pyrolith_render::{DebugView, WorldCameras, Worlds};
 use pyrolith_scene::{Class, Scene};
 
 use super::*;
@@ -111,5 +111,25 @@ fn worlds_share_one_cloud_and_equal_their_scene_alone() {
             assert!((0..ids[0].len()).filter(differs).count() < ids[0].len() / 100);
             assert!((1..=3).all(|id| ids[0].contains(&id)));
         }
+    });
+}
+
+#[test]
+fn a_cloud_that_is_squashed_flat_has_motion_and_shows_in_debug_views() {
+    let mut flat = Transform::IDENTITY;
+    flat.scale.z = 0.0;
+    let mut scene = Scene::new();
+    let entity = add_cloud(&mut scene, &sheet(0.0, Vec3::new(0.2, 0.4, 0.6), 1.0), flat);
+    let next = scene.snapshot();
+    flat.translation.x = -0.5;
+    scene.set_transform(entity, flat).unwrap();
+    let mut settings = plain();
+    settings.debug_view = Some(DebugView::BaseColor);
+    let request = Request::new([16; 2], [Channel::Color, Channel::Motion]).moving_to(&next);
+    with_renderer(|renderer| {
+        let capture = renderer.capture(&scene, square_on(), &settings, &request).unwrap();
+        let flows = capture.read::<Vec2>(Channel::Motion).unwrap();
+        assert!(flows.iter().all(|flow| flow.abs_diff_eq(Vec2::X * 4.0, 0.01)));
+        assert_eq!(capture.color().unwrap().pixel(3, 9), [51, 102, 153, 255]);
     });
 }

@@ -130,18 +130,21 @@ fn splats_blend_with_the_background_in_the_space_that_they_were_trained_in() {
     let mut settings = over_black();
     (settings.background, settings.exposure) = (Background::Color([102; 3]), 3.0);
     with_renderer(|renderer| {
-        let mut draw = |cloud: &SplatCloud, settings: &Settings| {
-            renderer.render(&scene_of_cloud(cloud), &camera(), settings, SIZE).unwrap()
+        let mut draw = |scene: &Scene, settings: &Settings| {
+            renderer.render(scene, &camera(), settings, SIZE).unwrap()
         };
-        assert_matches(&draw(&cloud, &settings), over(0.4));
+        assert_matches(&draw(&scene_of_cloud(&cloud), &settings), over(0.4));
 
         let mut linear = cloud.clone();
         linear.color_space = SplatColorSpace::Linear;
+        let mut scene = scene_of_cloud(&linear);
+        let hidden = add_cloud(&mut scene, &cloud, Transform::IDENTITY);
+        scene.set_visible(hidden, false).unwrap();
         let encoded = |light: DVec3| light.map(|channel| srgb::encode(channel as f32).into());
-        assert_matches(&draw(&linear, &settings), over(srgb::decode(0.4).into()).map(encoded));
+        assert_matches(&draw(&scene, &settings), over(srgb::decode(0.4).into()).map(encoded));
 
         settings.background = Background::Transparent;
-        for (found, wanted) in levels(&draw(&cloud, &settings)).zip(&expected) {
+        for (found, wanted) in levels(&draw(&scene_of_cloud(&cloud), &settings)).zip(&expected) {
             let premultiplied = found.truncate().extend(1.0) * found.w;
             assert!(premultiplied.abs_diff_eq(*wanted, 0.01), "{found} and {wanted}");
         }

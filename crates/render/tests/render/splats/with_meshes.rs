@@ -65,15 +65,22 @@ fn a_cube_half_inside_a_cloud_hides_the_splats_behind_it_and_is_veiled_by_those_
 
 #[test]
 fn a_flat_splat_crosses_a_surface_where_its_plane_does() {
-    let mut scene = scene_of(quad(2.0), unlit(Vec3::Y, 1.0));
     let tilted = Transform::IDENTITY.with_rotation(Quat::from_rotation_y(0.5));
-    add_cloud(&mut scene, &sheet(0.0, Vec3::X, 1.0), tilted);
     let camera = Camera::looking_at([0.0, 0.0, 3.0], [0.0; 3]);
+    // The splat's centre may be far outside the picture.
+    let cases = [(1.0, 0.0), (0.999, 0.0), (1.0, 9.0), (0.999, 9.0)];
     with_renderer(|renderer| {
-        for settings in both_integrators(untoned(), 2) {
-            let image = renderer.render(&scene, &camera, &settings, SIDE).unwrap();
-            assert_levels(&image, [15, 16], Vec3::X, 1.0);
-            assert_levels(&image, [16, 16], Vec3::Y, 1.0);
+        for (alpha, aside) in cases {
+            let mut scene = scene_of(quad(2.0), unlit(Vec3::Y, alpha));
+            let mut cloud = sheet(0.0, Vec3::X, 1.0);
+            cloud.positions[0].x = aside;
+            add_cloud(&mut scene, &cloud, tilted);
+            for mut settings in both_integrators(untoned(), 2) {
+                settings.samples = 1;
+                let image = renderer.render(&scene, &camera, &settings, SIDE).unwrap();
+                assert_levels(&image, [15, 16], Vec3::X, 1.0);
+                assert_levels(&image, [16, 16], Vec3::Y, 1.0);
+            }
         }
     });
 }
@@ -142,13 +149,17 @@ fn the_edge_of_a_mesh_before_splats_settles_with_no_background_in_it() {
     let mut settings = untoned();
     settings.background = Background::Color([0, 0, 255]);
     with_renderer(|renderer| {
-        for scale in [1.0, 0.5] {
+        let path_traced =
+            renderer.render(&scene, &square_on(), &traced(settings.clone(), 16), SIDE);
+        let in_real_time = [1.0, 0.5].map(|scale| {
             settings.render_scale = scale;
             let mut viewport = Viewport::new(SIDE);
             while !viewport.is_settled() {
                 renderer.draw(&scene, &square_on(), &settings, &mut viewport).unwrap();
             }
-            let image = renderer.read(&viewport).unwrap();
+            renderer.read(&viewport).unwrap()
+        });
+        for image in in_real_time.into_iter().chain([path_traced.unwrap()]) {
             assert!(image.pixels().iter().all(|pixel| pixel[2] < 4));
             assert!(image.pixels().iter().filter(|pixel| pixel[0].min(pixel[1]) > 40).count() > 20);
             assert_levels(&image, [2, 2], Vec3::X, 1.0);
@@ -174,4 +185,16 @@ fn a_dark_capture_does_not_change_the_exposure_of_a_mesh_in_it() {
         assert!(alone < -4.0);
         assert_eq!(exposure(&scene), alone);
     });
+}
+
+#[test]
+fn a_floor_does_not_shade_the_splats_that_lie_on_it() {
+    let mut scene = scene_of(quad(9.0), lambert(0.5));
+    add_cloud(&mut scene, &sheet(0.005, Vec3::splat(0.8), 1.0), Transform::IDENTITY);
+    scene.spawn(shining_from([1.0, 0.4, 0.3])).with(Light::directional(3.0));
+    let mut settings = plain();
+    settings.shadows = true;
+    let camera = Camera::looking_at([0.5, -1.5, 3.0], [0.0; 3]);
+    let image = with_renderer(|own| own.render(&scene, &camera, &settings, SIDE).unwrap());
+    assert!(image.pixels().iter().all(|pixel| pixel[0].abs_diff(204) <= 1));
 }
