@@ -52,7 +52,7 @@ fn framing_leaves_out_floaters_and_the_sky_with_no_warning() {
         ("a faint haze", around(30_000, 6.0).map(|at| (at, 0.05, 0.02)).collect()),
         ("sparse specks", around(100, 5.0).map(|at| (at, 0.01, 1.0)).collect()),
         ("huge splats", around(50, 1.0).map(|at| (at, 20.0, 0.9)).collect()),
-        ("a fine sky", shell(4_000).map(|at| (at, 0.02, 0.9)).collect()),
+        ("a fine sky", shell(14_000).map(|at| (at, 0.02, 0.9)).collect()),
         ("a coarse sky", shell(12_000).map(|at| (at, 2.0, 0.9)).collect()),
     ];
     for (name, strays) in strays {

@@ -16,6 +16,10 @@ const HUGE: f32 = 16.0;
 const CORE: f32 = 0.75;
 /// The background starts at this many radii of the core.
 const BACKGROUND: f32 = 3.0;
+/// What lies all around, beyond this many times the median distance, is sky however much there is of it.
+const SKY: f32 = 6.0;
+/// Directions lie all around if their mean is shorter than this. That of a hemisphere is 0.5.
+const ALL_AROUND: f32 = 0.7;
 /// This share of the opacity, on each side, may be floaters.
 const TAIL: f32 = 0.01;
 /// The subject reaches into the tails by this share of its length.
@@ -91,6 +95,13 @@ fn drop_background(balls: &mut Vec<Ball>) {
     let median = |axis: usize| quantiles(balls, [0.5], |ball| ball.center[axis])[0];
     let middle = Vec3::from([0, 1, 2].map(median));
     let reach = |ball: &Ball| ball.center.distance(middle) + ball.radius;
+    let [median_reach] = quantiles(balls, [0.5], reach);
+    let is_far = |ball: &Ball| reach(ball) > SKY * median_reach;
+    let far = balls.iter().filter(|ball| is_far(ball));
+    let directions: Vec3 = far.clone().map(|ball| (ball.center - middle).normalize_or_zero()).sum();
+    if directions.length() < ALL_AROUND * far.count() as f32 {
+        balls.retain(|ball| !is_far(ball));
+    }
     let [core] = quantiles(balls, [CORE], reach);
     balls.retain(|ball| reach(ball) <= BACKGROUND * core);
 }
