@@ -30,7 +30,7 @@ pub use self::read_bound::ReadBound;
 use crate::files::OpenFile;
 use crate::internal::NodeTable;
 use crate::repairs::{twins, udim};
-use crate::{Error, Handle, Image, Model, Source, files};
+use crate::{Error, Handle, Image, Model, Source, SplatCloud, files};
 
 /// A file can have a mistake on each of a million lines, and nobody would read all the warnings.
 const MAX_WARNINGS: usize = 500;
@@ -64,6 +64,8 @@ struct LoadState {
     budget: Budget,
     is_damaged: AtomicBool,
     has_non_finite: AtomicBool,
+    /// The splats that were dropped as not finite, and all that were read.
+    splat_counts: [AtomicU64; 2],
     lacks_textures: AtomicBool,
     work: AtomicU64,
     work_done: AtomicU64,
@@ -86,6 +88,16 @@ pub(crate) fn load(source: &Source, options: &LoadOptions) -> crate::Result<Mode
     let file = loading.open_main_file()?;
     loading.state.budget.add_file(file.length);
     let mut model = crate::formats::read(&loading, file).map_err(|error| error.in_file(path))?;
+    match loading.state.splat_counts.each_ref().map(|count| count.load(Relaxed)) {
+        [0, _] => {}
+        [_, count] if !model.has_geometry() => {
+            let error = broken!("each of its {count} splats has a value that is not finite");
+            return Err(error.in_file(path));
+        }
+        [dropped, count] => loading.warn(format!(
+            "{dropped} of its {count} splats have values that are not finite, and were dropped"
+        )),
+    }
     if !model.has_geometry() && loading.has_non_finite() {
         return Err(
             broken!("all that it has to draw has a position that is not finite").in_file(path)
@@ -142,6 +154,7 @@ impl<'a> LoadContext<'a> {
             budget: Budget::default(),
             is_damaged: AtomicBool::new(false),
             has_non_finite: AtomicBool::new(false),
+            splat_counts: Default::default(),
             lacks_textures: AtomicBool::new(false),
             work: AtomicU64::new(0),
             work_done: AtomicU64::new(0),
@@ -371,6 +384,13 @@ impl<'a> LoadContext<'a> {
     /// Notes a number that drawing cannot use. One warning stands for them all.
     pub fn note_non_finite(&self) {
         self.state.has_non_finite.store(true, Relaxed);
+    }
+
+    /// Drops the splats that cannot be drawn. One warning stands for those of all clouds.
+    pub fn drop_non_finite_splats(&self, cloud: &mut SplatCloud) {
+        let [dropped, all] = &self.state.splat_counts;
+        all.fetch_add(cloud.len() as u64, Relaxed);
+        dropped.fetch_add(cloud.drop_non_finite() as u64, Relaxed);
     }
 
     pub fn has_non_finite(&self) -> bool {

@@ -44,7 +44,7 @@ pub(super) fn read(
     if let Some(kernel) = json.kernel.as_deref().filter(|&kernel| kernel != "ellipse") {
         unknown("kernel", kernel);
     }
-    splats::drop_non_finite(&mut cloud, source.loading)?;
+    source.loading.drop_non_finite_splats(&mut cloud);
     Ok(cloud)
 }
 

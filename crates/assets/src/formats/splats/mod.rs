@@ -9,7 +9,7 @@ use glam::{DAffine3, DMat3, DVec3, Quat};
 
 pub(super) use self::blocks::{Block, SplatMut, decode};
 use super::ModelBuilder;
-use crate::loading::{LoadContext, Result, broken};
+use crate::loading::{LoadContext, Result};
 use crate::{Mesh, Model, Node, SplatCloud, Summary};
 
 /// Half a turn about Z. It stands a capture up whose +Y points down, as COLMAP's does.
@@ -22,28 +22,13 @@ pub(super) fn model(
     upright: DMat3,
     loading: &LoadContext,
 ) -> Result<Model> {
-    drop_non_finite(&mut cloud, loading)?;
+    loading.drop_non_finite_splats(&mut cloud);
     let mut builder = ModelBuilder::new(loading, upright, 1.0);
     builder.model.is_upright_by_custom = true;
     builder.model.summary = Summary { meshes: 1, materials: 0, textures: 0 };
     let node = Node { mesh: Some(Mesh::splats(cloud)?), ..Node::default() };
     builder.add_node_at(node, DAffine3::from_translation(origin))?;
     Ok(builder.finish())
-}
-
-/// Drops the splats that cannot be drawn, with one warning.
-pub(super) fn drop_non_finite(cloud: &mut SplatCloud, loading: &LoadContext) -> Result<()> {
-    let count = cloud.len();
-    match cloud.drop_non_finite() {
-        0 => {}
-        dropped if dropped == count => {
-            return Err(broken!("each of its {count} splats has a value that is not finite"));
-        }
-        dropped => loading.warn(format!(
-            "{dropped} of its {count} splats have values that are not finite, and were dropped"
-        )),
-    }
-    Ok(())
 }
 
 /// How many harmonics a splat keeps, of the `stored` ones that its file has.
