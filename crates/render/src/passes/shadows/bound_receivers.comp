@@ -98,7 +98,7 @@ void main() {
         add(run, receives ? bin : NONE, point, entry);
 
         if (HAS_SPLATS) {
-            uint splat_depth = splats.at[at].depth;
+            uint splat_depth = splats.at[at].mean_depth;
             bin = locate(view, light, is_sun, frame, center, linear_depth(view, splat_depth), point);
             add(run, is_inside(view, pixel) && splat_depth != 0 ? bin : NONE, point, entry);
         }

@@ -166,7 +166,7 @@ pub(crate) fn bytes_per_view(frame: &FrameContext, size: [u32; 2]) -> u64 {
     // A splat has its slope, its rectangle and its key, of which the last two are moved to other lists.
     const PER_SPLAT: u64 = size_of::<ProjectedSplat>() as u64 + 8 + 2 * 16;
     const PER_ENTRY: u64 = 16;
-    const PER_PIXEL: u64 = 40;
+    const PER_PIXEL: u64 = 48;
     match frame.scene.splats.count {
         0 => 0,
         count => {

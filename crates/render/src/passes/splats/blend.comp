@@ -67,6 +67,8 @@ struct Pixel {
     float transmittance;
     // The place in the tile's list of the splat that stands for the surface.
     uint median;
+    // These are a sum of depths and that of their weights, which favour the front of a cloud.
+    vec2 depth_sum;
     uint first_fragment;
     // The last splat was in this stretch of depth between two layers. `fragment` is the farther one, or 0.
     vec2 slab;
@@ -149,6 +151,7 @@ void blend(inout Pixel pixel, uint staged, uint first) {
         pixel.veil += vec4(color, 1.0) * (alpha * (1.0 - pixel.veil.a));
     }
     if (is_shown && pixel.transmittance > 0.5) pixel.median = first + staged;
+    if (HAS_MESHES) pixel.depth_sum += vec2(min(depth, 1.0), 1.0) * (weight * pixel.transmittance);
     pixel.color += weight * color;
     pixel.transmittance -= weight;
 }
@@ -183,7 +186,8 @@ SplatSurface surface_of(View view, uvec2 position, Pixel pixel, uint index) {
     vec3 color = pixel.color / (1.0 - pixel.transmittance);
     return SplatSurface(
         instance | (pixel.transmittance > 0.5 ? SURFACE_IS_FAINT : 0), floatBitsToUint(depth),
-        encode_octahedral(normal), packUnorm4x8(vec4(layer.is_linear != 0 ? srgb_from_linear(color) : color, 1.0)));
+        encode_octahedral(normal), packUnorm4x8(vec4(layer.is_linear != 0 ? srgb_from_linear(color) : color, 1.0)),
+        floatBitsToUint(HAS_MESHES ? max(pixel.depth_sum.x / pixel.depth_sum.y, depth / 4.0) : depth));
 }
 
 void main() {
@@ -193,7 +197,7 @@ void main() {
     uvec2 offset = uvec2(block % 2 * 8 + thread % 8, block / 2 * 4 + thread / 8 % 4), position = gl_WorkGroupID.xy * SPLAT_TILE + offset;
     uint index = pixel_index(view, min(position, view.size - 1));
     bool exists = is_inside(view, position);
-    Pixel pixel = Pixel(vec2(offset), HAS_MESHES ? uintBitsToFloat(pixels.at[index].y) : 0.0, vec3(0.0), exists ? 1.0 : 0.0, NONE, 0, vec2(0.0), 0, vec4(0.0), vec4(0.0));
+    Pixel pixel = Pixel(vec2(offset), HAS_MESHES ? uintBitsToFloat(pixels.at[index].y) : 0.0, vec3(0.0), exists ? 1.0 : 0.0, NONE, vec2(0.0), 0, vec2(0.0), 0, vec4(0.0), vec4(0.0));
     if (HAS_LAYERS && exists) {
         pixel.first_fragment = layers.heads.at[index];
         for (uint fragment = pixel.first_fragment; fragment != 0; fragment = layers.fragments.at[fragment].next) veils.at[fragment] = uvec2(0);
@@ -224,7 +228,7 @@ void main() {
     if (!exists) return;
     if (HAS_LAYERS) store_veil(pixel);
     store_layer(layer.color, position, view.layer, round_to_half(HAS_LAYERS ? pixel.behind_layers : vec4(pixel.color, 1.0 - pixel.transmittance)));
-    SplatSurface surface = SplatSurface(0, 0, 0, 0);
+    SplatSurface surface = SplatSurface(0, 0, 0, 0, 0);
     if (pixel.median != NONE) surface = surface_of(view, position, pixel, splat_at(list, pixel.median));
     surfaces.at[index] = surface;
 }

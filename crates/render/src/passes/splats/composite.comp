@@ -59,7 +59,7 @@ void main() {
 
     SplatSurface surface = surfaces.at[index];
     if (surface.depth != 0) {
-        vec3 position = unproject(view, vec2(pixel) + 0.5, linear_depth(view, surface.depth));
+        vec3 position = unproject(view, vec2(pixel) + 0.5, linear_depth(view, surface.mean_depth));
         ShadingPoint point = ShadingPoint(pixel, position, direction_to_eye(view, position), decode_octahedral(surface.normal), 0.0, 0.0);
         vec4 fog = exposed_fog(illumination, view, position);
         vec3 haze = fog.a < 1.0 ? tone_map(curve, fog.rgb / (1.0 - fog.a), 1.0) * (1.0 - fog.a) : vec3(0.0);

@@ -11,7 +11,9 @@ use crate::frame::{
     BlendedSplats, FrameContext, Illumination, SceneColor, SplatLayer, VisibilityBuffer,
 };
 use crate::passes::display::display_transform;
-use crate::shaders::{BlendSplats, CompositeSplats, FlattenSplats, OPTION_FOG, OPTION_SHADOWS};
+use crate::shaders::{
+    BlendSplats, CompositeSplats, FlattenSplats, OPTION_FOG, OPTION_SHADOWS, SplatSurface,
+};
 
 /// Blends the splats that lie in front of the opaque surfaces of `visibility`. Its layers must be sorted.
 pub(crate) fn blend(
@@ -22,7 +24,7 @@ pub(crate) fn blend(
     let (views, graph) = (binned.views, &mut *frame.graph);
     let color = graph.image("splat colour", views.image_desc(Format::Rgba16Float));
     let layer = SplatLayer { color, is_linear: binned.is_linear };
-    let surfaces = graph.buffer::<[u32; 4]>("splat surfaces", views.pixel_count());
+    let surfaces = graph.buffer::<SplatSurface>("splat surfaces", views.pixel_count());
     let fragments = visibility.layers.map(|layers| u64::from(layers.capacity) + 1);
     let veils = fragments.map(|count| graph.buffer::<[u32; 2]>("veils", count));
     let [across, down] = bin::tile_grid(views.size());

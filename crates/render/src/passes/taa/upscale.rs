@@ -9,7 +9,7 @@ use crate::Result;
 use crate::frame::temporal::Temporal;
 use crate::frame::{Crop, FrameContext, Layers, SceneColor, ViewBatch, Views, VisibilityBuffer};
 use crate::passes::motion::MotionVectors;
-use crate::shaders::{EnlargeVisibility, UpscaleTemporal};
+use crate::shaders::{EnlargeVisibility, SplatSurface, UpscaleTemporal};
 
 /// A sample in the middle of an output pixel has a weight of 1. One that is anywhere in it has this on average.
 const MEAN_SAMPLE_WEIGHT: f32 = 0.53;
@@ -117,7 +117,7 @@ impl Upscaler {
             ..layers
         });
         let splats = (visibility.splats)
-            .map(|_| graph.buffer::<[u32; 4]>("enlarged splat surfaces", output.pixel_count()));
+            .map(|_| graph.buffer::<SplatSurface>("enlarged splat surfaces", output.pixel_count()));
         let dispatch =
             output.each_pixel().specialized([layers.is_some(), splats.is_some()].map(u32::from));
         graph.compute_shader("enlarge visibility", dispatch, move |pass| EnlargeVisibility {

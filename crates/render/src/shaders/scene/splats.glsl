@@ -15,12 +15,14 @@ struct SplatSurface {
     uint normal;
     // The mean colour of the pixel's splats, in four bytes of sRGB.
     uint color;
+    // Shadows and fog take this mean of the reversed depths, since the median jumps from splat to splat.
+    uint mean_depth;
 };
-ARRAY(SplatSurfaces, SplatSurface, 16);
+ARRAY(SplatSurfaces, SplatSurface, 4);
 
 // `surfaces` is null if the scene has no splats.
 SplatSurface splat_surface_at(SplatSurfaces surfaces, uint index) {
-    return uint64_t(surfaces) != 0 ? surfaces.at[index] : SplatSurface(0, 0, 0, 0);
+    return uint64_t(surfaces) != 0 ? surfaces.at[index] : SplatSurface(0, 0, 0, 0, 0);
 }
 
 // Whether the splats count as a surface, which is nearer than a mesh at `depth`.
