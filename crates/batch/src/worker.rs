@@ -85,6 +85,10 @@ pub fn serve<S>(
             }
         }
         // The worker exits even in the middle of a job, so that a resumed run does not find it at work.
+        // A driver's exit handlers can hang while another thread draws, and a signal runs none.
+        #[cfg(target_os = "linux")]
+        let _ =
+            rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::KILL);
         std::process::exit(0);
     });
     let answer = |outputs, review, warnings, dependencies| {
