@@ -1,30 +1,10 @@
 // Prefix sums over a workgroup of the culling passes.
-#extension GL_KHR_shader_subgroup_arithmetic : require
+#include "common/scan.glsl"
 #include "cull.glsl"
 
 layout(local_size_x = CULL_GROUP) in;
 
-// This thread's place in the order that prefix sums follow, whatever the subgroup size.
-uint scan_index() {
-    return gl_SubgroupID * gl_SubgroupSize + gl_SubgroupInvocationID;
-}
-
-shared uvec4 subgroup_sums[CULL_GROUP];
-
-// The sum of `value` over the threads before this one. Every thread must call it.
-uvec4 workgroup_exclusive_scan(uvec4 value, out uvec4 total) {
-    uvec4 inclusive = subgroupInclusiveAdd(value);
-    barrier();
-    if (gl_SubgroupInvocationID == gl_SubgroupSize - 1) subgroup_sums[gl_SubgroupID] = inclusive;
-    barrier();
-    uvec4 before = inclusive - value;
-    total = uvec4(0);
-    for (uint i = 0; i < gl_NumSubgroups; i++) {
-        if (i == gl_SubgroupID) before += total;
-        total += subgroup_sums[i];
-    }
-    return before;
-}
+DEFINE_WORKGROUP_SCAN(uvec4, CULL_GROUP)
 
 shared uvec2 packed_sums[CULL_GROUP];
 

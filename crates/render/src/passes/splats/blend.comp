@@ -193,7 +193,7 @@ SplatSurface surface_of(View view, uvec2 position, Pixel pixel, uint index) {
 void main() {
     View view = view_at(views, gl_WorkGroupID.z);
     // Each run of 32 threads has a block of 8 by 4 pixels.
-    uint thread = thread_index(), block = thread / 32;
+    uint thread = scan_index(), block = thread / 32;
     uvec2 offset = uvec2(block % 2 * 8 + thread % 8, block / 2 * 4 + thread / 8 % 4), position = gl_WorkGroupID.xy * SPLAT_TILE + offset;
     uint index = pixel_index(view, min(position, view.size - 1));
     bool exists = is_inside(view, position);

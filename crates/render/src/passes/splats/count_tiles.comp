@@ -14,11 +14,11 @@ void main() {
     uint view = gl_WorkGroupID.y, first = view * by_depth.capacity;
     uvec2 range = first + block_range(by_depth.lengths.at[view], SPLAT_GROUP);
     uint64_t count = 0;
-    for (uint at = range.x + thread_index(); at < range.y; at += SPLAT_GROUP) {
+    for (uint at = range.x + scan_index(); at < range.y; at += SPLAT_GROUP) {
         uvec2 rectangle = rectangles.at[by_depth.pairs.at[at].y];
         sorted_rectangles.at[at] = rectangle;
         count += tile_count(rectangle);
     }
     count = workgroup_sum(count);
-    if (thread_index() == 0) block_counts.at[view * gl_NumWorkGroups.x + gl_WorkGroupID.x] = count;
+    if (scan_index() == 0) block_counts.at[view * gl_NumWorkGroups.x + gl_WorkGroupID.x] = count;
 }

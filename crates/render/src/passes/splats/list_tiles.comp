@@ -35,7 +35,7 @@ void end_list(uint view, uint listed_count, uint length) {
 }
 
 void main() {
-    uint view = gl_WorkGroupID.y, thread = thread_index(), length = by_depth.lengths.at[view];
+    uint view = gl_WorkGroupID.y, thread = scan_index(), length = by_depth.lengths.at[view];
     uint64_t before = 0;
     for (uint block = thread; block < gl_WorkGroupID.x; block += SPLAT_GROUP) before += block_counts.at[view * gl_NumWorkGroups.x + block];
     before = workgroup_sum(before);
@@ -52,7 +52,7 @@ void main() {
         uint place = first + thread, at = view * by_depth.capacity + min(place, range.y - 1), total;
         uvec2 rectangle = sorted_rectangles.at[at];
         uint splat = by_depth.pairs.at[at].y, count = place < range.y ? tile_count(rectangle) : 0;
-        uint start = exclusive_scan(count, total), room = entries.capacity - next;
+        uint start = workgroup_exclusive_scan(count, total), room = entries.capacity - next;
         if (start <= room && start + count > room) end_list(view, place, next + start);
         starts[thread] = start;
         splats[thread] = splat;

@@ -12,14 +12,14 @@ PARAMETERS ScanDigits {
 
 void main() {
     uint row = gl_WorkGroupID.y * RADIX + gl_WorkGroupID.x, share = div_ceil(block_count, SPLAT_GROUP);
-    uvec2 range = row * block_count + min(uvec2(thread_index(), thread_index() + 1) * share, block_count);
+    uvec2 range = row * block_count + min(uvec2(scan_index(), scan_index() + 1) * share, block_count);
     uint sum = 0, total;
     for (uint at = range.x; at < range.y; at++) sum += histograms.at[at];
-    uint before = exclusive_scan(sum, total);
+    uint before = workgroup_exclusive_scan(sum, total);
     for (uint at = range.x; at < range.y; at++) {
         uint count = histograms.at[at];
         histograms.at[at] = before;
         before += count;
     }
-    if (thread_index() == 0) totals.at[row] = total;
+    if (scan_index() == 0) totals.at[row] = total;
 }

@@ -49,10 +49,10 @@ uint rank_in_subgroup(uvec2 pair) {
 }
 
 void main() {
-    uint view = gl_WorkGroupID.y, digit = thread_index(), row = view * RADIX + digit, length;
+    uint view = gl_WorkGroupID.y, digit = scan_index(), row = view * RADIX + digit, length;
     uvec2 range = block_range(keys.lengths.at[view], SORT_PARTITION);
     if (range.x == range.y && gl_WorkGroupID.x > 0) return;
-    uint next = exclusive_scan(totals.at[row], length) + histograms.at[row * gl_NumWorkGroups.x + gl_WorkGroupID.x];
+    uint next = workgroup_exclusive_scan(totals.at[row], length) + histograms.at[row * gl_NumWorkGroups.x + gl_WorkGroupID.x];
     if (gl_GlobalInvocationID.x == 0) sorted.lengths.at[view] = length;
 
     WordPairs source = pairs_of(keys, view), destination = pairs_of(sorted, view);
@@ -75,7 +75,7 @@ void main() {
             before[subgroup] = count;
             count += counts[subgroup][digit];
         }
-        uint start = exclusive_scan(count, kept);
+        uint start = workgroup_exclusive_scan(count, kept);
         [[unroll]] for (uint subgroup = 0; subgroup < RANKING_SUBGROUPS; subgroup++) counts[subgroup][digit] = start + before[subgroup];
         offsets[digit] = next - start;
         next += count;
@@ -84,7 +84,7 @@ void main() {
             if (pairs[i].x != NONE) reordered[counts[gl_SubgroupID][digit_of(pairs[i])] + ranks[i]] = pairs[i];
         }
         barrier();
-        for (uint place = thread_index(); place < kept; place += SPLAT_GROUP) {
+        for (uint place = scan_index(); place < kept; place += SPLAT_GROUP) {
             uvec2 pair = reordered[place];
             destination.at[offsets[digit_of(pair)] + place] = pair;
         }
