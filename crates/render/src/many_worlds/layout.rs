@@ -1,7 +1,7 @@
 //! Which column of which array each instance, material, light and camera of a world follows.
 
 use bytemuck::Zeroable;
-use glam::{Affine3A, Mat4, Quat, Vec3};
+use glam::{Affine3A, Quat, Vec3};
 use pyrolith_assets::{Bounds, Light, Transform};
 use pyrolith_scene::{Entity, Scene, Skin};
 use rustc_hash::FxHashMap;
@@ -15,7 +15,9 @@ use crate::shaders::{
     CameraMount, EnvironmentChoice, EnvironmentMaps, InstanceSource, LightSource, MaterialSource,
     NONE,
 };
-use crate::world::{CloudSlots, RayScene, RenderWorld, TlasPlan, instance_bounds, light_row, rows};
+use crate::world::{
+    CloudSlots, RayScene, RenderWorld, TlasPlan, from_rows, instance_bounds, light_row, rows,
+};
 use crate::{Result, Settings};
 
 /// The tables that are the same for all worlds.
@@ -193,9 +195,7 @@ impl Layout {
             }
         }
         for source in self.instances.iter_mut().filter(|source| source.body != NONE) {
-            let [x, y, z] = source.body_from_local;
-            let world_from_local = Mat4::from_cols_array_2d(&[x, y, z, [0.0, 0.0, 0.0, 1.0]]);
-            let world_from_local = Affine3A::from_mat4(world_from_local.transpose());
+            let world_from_local = from_rows(source.body_from_local);
             source.body_from_local =
                 rows(&(bodies.body_from_world(source.body).1 * world_from_local));
         }

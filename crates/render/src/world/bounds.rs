@@ -2,10 +2,10 @@
 
 use std::sync::OnceLock;
 
-use glam::{Affine3A, Mat4};
 use pyrolith_assets::Bounds;
 use rayon::prelude::*;
 
+use super::from_rows;
 use crate::resident::geometry;
 use crate::shaders::{Geometry, Instance};
 
@@ -59,11 +59,5 @@ impl BoundsCache {
 #[inline]
 pub(crate) fn instance_bounds(instance: &Instance, geometries: &[Geometry]) -> Option<Bounds> {
     let own = geometry::bounds(geometries.get(instance.geometry as usize)?);
-    Some(own.transformed(&world_from_local(instance)))
-}
-
-#[inline]
-pub(super) fn world_from_local(instance: &Instance) -> Affine3A {
-    let [x, y, z] = instance.world_from_local;
-    Affine3A::from_mat4(Mat4::from_cols_array_2d(&[x, y, z, [0.0, 0.0, 0.0, 1.0]]).transpose())
+    Some(own.transformed(&from_rows(instance.world_from_local)))
 }

@@ -416,6 +416,12 @@ pub(crate) fn rows(transform: &Affine3A) -> [[f32; 4]; 3] {
     [x, y, z]
 }
 
+/// The transform that has these [`rows`].
+#[inline]
+pub(crate) fn from_rows([x, y, z]: [[f32; 4]; 3]) -> Affine3A {
+    Affine3A::from_mat4(Mat4::from_cols_array_2d(&[x, y, z, [0.0, 0.0, 0.0, 1.0]]).transpose())
+}
+
 /// Gershgorin's bound on the largest singular value. Unlike the longest axis, it holds under the
 /// shear that nested scales produce, and it is exact without it.
 #[inline]

@@ -34,7 +34,7 @@ pub(crate) use self::choices::Choices;
 use self::choices::HeldChoices;
 pub(crate) use self::clouds::{CloudSlots, SplatTotals};
 use self::instances::Instances;
-pub(crate) use self::instances::rows;
+pub(crate) use self::instances::{from_rows, rows};
 use self::lights::Lights;
 pub(crate) use self::lights::{LightSet, light_row};
 pub(crate) use self::lod_policy::LodPolicy;
@@ -416,7 +416,7 @@ impl RenderWorld {
         let of_cloud = |&slot: &u32| {
             let instance = &self.instance_rows()[slot as usize];
             let cloud = &assets.geometries.get(instance.geometry)?.resources.source;
-            Some(cloud.bounds().transformed(&bounds::world_from_local(instance)))
+            Some(cloud.bounds().transformed(&from_rows(instance.world_from_local)))
         };
         self.cloud_instances.iter().filter_map(of_cloud).fold(Bounds::EMPTY, Bounds::union)
     }
