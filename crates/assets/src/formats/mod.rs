@@ -32,6 +32,8 @@ use crate::Model;
 use crate::files::OpenFile;
 use crate::loading::{LoadContext, LoadError, Result};
 
+const SURPLUS_DATA: &str = "it has more data than its header declares, which was ignored";
+
 pub(crate) fn read(loading: &LoadContext, file: OpenFile) -> Result<Model> {
     let start = file.read_range(0..file.length.min(64))?;
     let outcome = import(loading, file, &start);

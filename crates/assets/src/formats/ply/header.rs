@@ -1,6 +1,6 @@
 //! The header of a PLY file: its encoding, elements and properties.
 
-use crate::loading::{Result, broken};
+use crate::loading::{LoadError, Result, broken};
 use crate::text::{Lines, Words, quoted};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -85,6 +85,11 @@ pub(super) struct Element {
 }
 
 impl Element {
+    /// The error of a file that is too short for the element.
+    pub fn truncated(&self) -> LoadError {
+        broken!("it is truncated: it has no room for {} of the element {:?}", self.count, self.name)
+    }
+
     /// The index of the first of `names` that is a property of the right kind.
     pub fn find(&self, names: &[&str], is_list: bool) -> Option<usize> {
         names.iter().find_map(|name| {

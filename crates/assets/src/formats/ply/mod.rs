@@ -18,6 +18,7 @@ use self::header::{Encoding, Header};
 use self::rows::{Layout, Rows};
 pub(super) use self::splats::write::encode as encode_splats;
 use crate::files::OpenFile;
+use crate::formats::SURPLUS_DATA;
 use crate::formats::surface::{
     self, AttributePools, BATCH_FACES, Corner, Triangulator, UnweldedMesh,
 };
@@ -26,8 +27,6 @@ use crate::loading::{LoadContext, Result, collect_in_order};
 use crate::repairs::udim;
 use crate::text::{self, Lines};
 use crate::{Handle, Material, Mesh, Model, Node, Primitive, Slot, Summary, Texture, Topology};
-
-const SURPLUS_DATA: &str = "it has more data than its header declares, which was ignored";
 
 pub(crate) fn read(loading: &LoadContext, file: OpenFile) -> Result<Model> {
     if let Some(model) = splats::read_in_place(loading, &file)? {

@@ -81,11 +81,9 @@ impl<'a> Rows<'a> {
     }
 
     /// Refuses an element that cannot be whole, since each property takes at least a byte.
-    pub fn check_room(&self, Element { name, count, properties }: &Element) -> Result<()> {
-        if count.saturating_mul(properties.len()) > self.bytes.len() {
-            return Err(broken!(
-                "it is truncated: it has no room for {count} of the element {name:?}"
-            ));
+    pub fn check_room(&self, element: &Element) -> Result<()> {
+        if element.count.saturating_mul(element.properties.len()) > self.bytes.len() {
+            return Err(element.truncated());
         }
         Ok(())
     }

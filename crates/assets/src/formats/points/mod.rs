@@ -9,8 +9,6 @@ pub(super) mod xyz;
 
 use crate::loading::{LoadError, broken};
 
-const SURPLUS: &str = "it has more data than its header declares, which was ignored";
-
 fn truncated(found: u64, declared: u64) -> LoadError {
     broken!("it is truncated: it holds {found} of its {declared} points")
 }

@@ -6,10 +6,10 @@ use std::ops::Range;
 use glam::Vec3;
 
 use crate::files::OpenFile;
-use crate::formats::ply::SURPLUS_DATA;
+use crate::formats::SURPLUS_DATA;
 use crate::formats::ply::header::{Element, Encoding, Header, Scalar};
 use crate::formats::ply::rows::{Layout, Rows};
-use crate::loading::{LoadContext, Result, broken};
+use crate::loading::{LoadContext, Result};
 use crate::text::Lines;
 
 pub(super) struct Table<'a> {
@@ -64,14 +64,12 @@ impl<'a> Table<'a> {
         const MAX_PADDING: u64 = 4096;
         let encoding = header.encoding()?;
         let mut tables = Vec::new();
-        for element @ Element { name, count, properties } in &header.elements {
+        for element @ Element { count, properties, .. } in &header.elements {
             let scalars = properties.iter().map(|property| property.scalar);
             let table = Self::new(element, scalars, encoding, Source::File { file, start });
             start = start.saturating_add((*count as u64).saturating_mul(table.row_bytes as u64));
             if start > file.length {
-                return Err(broken!(
-                    "it is truncated: it has no room for {count} of the element {name:?}"
-                ));
+                return Err(element.truncated());
             }
             tables.push(table);
         }

@@ -12,8 +12,9 @@ use rayon::prelude::*;
 
 use super::header::{Header, RECORD_HEADER_BYTES, SHORT_HEADER_BYTES, unsigned};
 use crate::files::OpenFile;
+use crate::formats::SURPLUS_DATA;
 use crate::formats::points::cloud::{self, BLOCK_POINTS, Block, POINT_BYTES};
-use crate::formats::points::{SURPLUS, truncated};
+use crate::formats::points::truncated;
 use crate::loading::{LoadContext, LoadError, Result, broken, collect_in_order, contained};
 
 /// The compressors of LASzip. The last has a layer for each field, and is that of formats 6 to 10.
@@ -150,7 +151,7 @@ impl Laz<'_> {
             if end > rest.end {
                 return Err(DAMAGED.into());
             } else if count > declared - found {
-                self.loading.warn(SURPLUS.into());
+                self.loading.warn(SURPLUS_DATA.into());
             }
             chunks.push(Chunk { bytes: rest.start..end, count: count.min(declared - found) });
             (rest.start, found) = (end, found + count);

@@ -12,8 +12,9 @@ use self::crs::Crs;
 use self::header::{Header, unsigned};
 use self::utm::Zone;
 use super::cloud::{self, Block, Cloud, POINT_BYTES};
-use super::{SURPLUS, truncated};
+use super::truncated;
 use crate::files::OpenFile;
+use crate::formats::SURPLUS_DATA;
 use crate::formats::{ModelBuilder, UpAxis};
 use crate::loading::{LoadContext, Result};
 use crate::{Model, Node};
@@ -55,7 +56,7 @@ fn read_uncompressed(
         loading.warn(format!("its header counts no points, and all its {room} were read"));
         count = room;
     } else if room > count {
-        loading.warn(SURPLUS.into());
+        loading.warn(SURPLUS_DATA.into());
     }
     loading.reserve(count as usize, POINT_BYTES, "points")?;
     let offset = |point: usize| header.data.start + point as u64 * length;

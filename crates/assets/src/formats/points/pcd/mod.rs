@@ -7,9 +7,10 @@ mod lzf;
 use self::header::{Encoding, Field, Header, Kind};
 use self::layout::{Color, Layout};
 use super::cloud::{Block, Cloud, POINT_BYTES, in_blocks};
-use super::{SURPLUS, rows, truncated};
+use super::{rows, truncated};
 use crate::Model;
 use crate::files::OpenFile;
+use crate::formats::SURPLUS_DATA;
 use crate::loading::{LoadContext, Result, broken};
 use crate::text::{NumberFormat, TextBlocks, Words};
 
@@ -102,7 +103,7 @@ fn read_binary(
     // The library pads its files with zeros.
     let next = file.read_range(offset(count)..offset((count + 1).min(room as usize)))?;
     if next.iter().any(|&byte| byte != 0) {
-        loading.warn(SURPLUS.into());
+        loading.warn(SURPLUS_DATA.into());
     }
     let starts = starts(header.fields.iter().map(Field::bytes));
     let places = Vec::from_iter(starts.map(|start| (start, stride)));
