@@ -3,7 +3,8 @@
 use glam::Vec3;
 use rayon::prelude::*;
 
-use super::clusters::ClusterSet;
+use super::clusters::{Cluster, ClusterSet};
+use crate::Bounds;
 
 /// A point's disc reaches this many neighbours. That closes a grid, and leaves about 1% of a
 /// randomly sampled surface open.
@@ -12,6 +13,11 @@ const NEIGHBORS: usize = 4;
 const PROBES: usize = 16;
 /// A cluster that is this much sparser than its cloud's median is taken for noise.
 const MAX_OVER_MEDIAN: f32 = 8.0;
+/// A cluster that is this much sparser than the densest quarter may only be a slice of a surface,
+/// through which other clusters run.
+const SUSPECT_OVER_QUARTILE: f32 = 1.25;
+/// A box of the search tree holds this many others.
+const FAN_OUT: usize = 8;
 /// Fewer points than this describe no surface, so their discs shrink in proportion.
 const MIN_SURFACE_POINTS: usize = 1024;
 /// Smaller clouds come many at a time, and a thread that waited here would take up another.
@@ -20,39 +26,106 @@ const MIN_PARALLEL_CLUSTERS: usize = 1 << 12;
 /// Sets the radius of each cluster's points. It stays 0 in a cloud that is too small to measure.
 pub(super) fn size_points(positions: &[Vec3], cluster_set: &mut ClusterSet) {
     let ClusterSet { clusters, source_vertices, .. } = cluster_set;
-    let measures: Vec<_> = (clusters.par_iter().with_min_len(MIN_PARALLEL_CLUSTERS))
-        .map(|cluster| {
-            let points = distinct_points(positions, &source_vertices[cluster.vertices()]);
-            (points.len(), spacing(&points))
-        })
-        .collect();
-    let Some(typical) = median(measures.iter().filter_map(|&(_, spacing)| spacing)) else { return };
-    let count: usize = measures.iter().map(|&(count, _)| count).sum();
-    let share = (count as f32 / MIN_SURFACE_POINTS as f32).min(1.0);
-    for (cluster, (_, spacing)) in clusters.iter_mut().zip(measures) {
-        cluster.point_radius = share * spacing.unwrap_or(typical).min(MAX_OVER_MEDIAN * typical);
+    let cloud = Cloud { positions, source_vertices, clusters };
+    let each = || clusters.par_iter().with_min_len(MIN_PARALLEL_CLUSTERS);
+    let measure = |cluster| {
+        let points = cloud.distinct_points(cluster);
+        (points.len(), spacing(&points, |_| ()))
+    };
+    let (counts, spacings): (Vec<_>, Vec<_>) = each().map(measure).unzip();
+    let Some(typical) = median(spacings.iter().flatten().copied()) else { return };
+    let denser = spacings.iter().flatten().copied().filter(|&spacing| spacing <= typical);
+    let quartile = median(denser).unwrap_or(typical);
+    let tree = cloud.box_tree();
+    let radius = |(cluster, own): (&Cluster, Option<f32>)| {
+        let mut radius = own.unwrap_or(typical);
+        if radius > SUSPECT_OVER_QUARTILE * quartile {
+            let search = |nearest: &mut Nearest| cloud.search(&tree, 0, nearest);
+            radius = spacing(&cloud.distinct_points(cluster), search).unwrap_or(radius);
+        }
+        radius.min(MAX_OVER_MEDIAN * typical)
+    };
+    let radii: Vec<_> = each().zip(spacings).map(radius).collect();
+    let share = (counts.iter().sum::<usize>() as f32 / MIN_SURFACE_POINTS as f32).min(1.0);
+    for (cluster, radius) in clusters.iter_mut().zip(radii) {
+        cluster.point_radius = share * radius;
     }
 }
 
-fn distinct_points(positions: &[Vec3], vertices: &[u32]) -> Vec<Vec3> {
-    let mut points: Vec<_> = vertices.iter().map(|&vertex| positions[vertex as usize]).collect();
-    points.sort_unstable_by_key(|point| point.to_array().map(f32::to_bits));
-    points.dedup();
-    points
+struct Cloud<'a> {
+    positions: &'a [Vec3],
+    source_vertices: &'a [u32],
+    clusters: &'a [Cluster],
 }
 
-/// The median distance from a point to the farthest of its neighbours, which outliers do not move.
-fn spacing(points: &[Vec3]) -> Option<f32> {
-    let reach = |probe: &Vec3| {
-        // The probe itself takes the first place.
-        let mut nearest = [f32::INFINITY; NEIGHBORS + 1];
-        for point in points {
-            let mut squared = point.distance_squared(*probe);
-            for known in &mut nearest {
-                (*known, squared) = (known.min(squared), known.max(squared));
-            }
+impl Cloud<'_> {
+    fn points(&self, cluster: &Cluster) -> impl Iterator<Item = Vec3> {
+        let vertices = self.source_vertices[cluster.vertices()].iter();
+        vertices.map(|&vertex| self.positions[vertex as usize])
+    }
+
+    fn distinct_points(&self, cluster: &Cluster) -> Vec<Vec3> {
+        let mut points: Vec<_> = self.points(cluster).collect();
+        points.sort_unstable_by_key(|point| point.to_array().map(f32::to_bits));
+        points.dedup();
+        points
+    }
+
+    /// The levels of a tree of boxes, from the clusters up to one root. Clusters come in spatial order.
+    fn box_tree(&self) -> Vec<Vec<Bounds>> {
+        let leaves = self.clusters.iter().map(|cluster| Bounds::of(self.points(cluster)));
+        let union = |boxes: &[Bounds]| boxes.iter().copied().fold(Bounds::EMPTY, Bounds::union);
+        let above = |level: &Vec<Bounds>| {
+            (level.len() > 1).then(|| level.chunks(FAN_OUT).map(union).collect())
+        };
+        std::iter::successors(Some(leaves.collect()), above).collect()
+    }
+
+    /// Offers the points below a `node` of the last of `levels`, unless its box is too far away.
+    fn search(&self, levels: &[Vec<Bounds>], node: usize, nearest: &mut Nearest) {
+        let Some((level, below)) = levels.split_last() else { return };
+        let Some(bounds) = level.get(node) else { return };
+        if !nearest.reaches(nearest.probe.clamp(bounds.min, bounds.max)) {
+            return;
         }
-        nearest[NEIGHBORS].sqrt()
+        if below.is_empty() {
+            return self.points(&self.clusters[node]).for_each(|point| nearest.offer(point));
+        }
+        for child in node * FAN_OUT..(node + 1) * FAN_OUT {
+            self.search(below, child, nearest);
+        }
+    }
+}
+
+/// The nearest distinct points to a probe, with their squared distances. The probe itself is the first.
+struct Nearest {
+    probe: Vec3,
+    found: [(f32, Vec3); NEIGHBORS + 1],
+}
+
+impl Nearest {
+    fn reaches(&self, point: Vec3) -> bool {
+        point.distance_squared(self.probe) < self.found[NEIGHBORS].0
+    }
+
+    fn offer(&mut self, point: Vec3) {
+        if self.reaches(point) && self.found.iter().all(|known| known.1 != point) {
+            let squared = point.distance_squared(self.probe);
+            let place = self.found.partition_point(|known| known.0 <= squared);
+            self.found[place..].rotate_right(1);
+            self.found[place] = (squared, point);
+        }
+    }
+}
+
+/// The median distance from one of `points` to the farthest of its neighbours, which outliers do not
+/// move. `search` may offer neighbours from elsewhere.
+fn spacing(points: &[Vec3], search: impl Fn(&mut Nearest)) -> Option<f32> {
+    let reach = |&probe: &Vec3| {
+        let mut nearest = Nearest { probe, found: [(f32::INFINITY, Vec3::NAN); NEIGHBORS + 1] };
+        points.iter().for_each(|&point| nearest.offer(point));
+        search(&mut nearest);
+        nearest.found[NEIGHBORS].0.sqrt()
     };
     // An odd step does not alias with the rows of a grid.
     let probes = points.iter().step_by((points.len() / PROBES) | 1);
@@ -110,6 +183,17 @@ mod tests {
         let radii = radii(lattice([32, 32, 1]).chain(sparse));
         assert_within(&radii[..16], 1.0, 1.5);
         assert_within(&radii[16..], 4.0, 6.0);
+    }
+
+    /// A split by height runs through the roof's noise, and leaves each side a scattering of its points.
+    #[test]
+    fn a_rough_roof_above_the_ground_has_the_spacing_of_the_ground() {
+        let mut random = fastrand::Rng::with_seed(7);
+        let lift = |point: Vec3| {
+            let is_roof = (20.0..41.0).contains(&point.x) && (11.0..38.0).contains(&point.y);
+            point.with_z(if is_roof { 40.0 } else { 0.0 } + 0.01 * random.f32())
+        };
+        assert_within(&radii(lattice([64, 64, 1]).map(lift)), 1.0, 1.5);
     }
 
     #[test]
